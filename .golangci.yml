@@ -1,0 +1,50 @@
+version: "2"
+
+run:
+  build-tags: [live]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - durationcheck
+    - errorlint
+    - gochecknoinits
+    - gocognit
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - thelper
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+  settings:
+    gocognit:
+      min-complexity: 25
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets:
+      - std-error-handling # closing what was only read, and printing, cannot usefully fail
+    rules:
+      - path: _test\.go
+        linters: [gocognit] # a table of cases with its checks reads best in one piece
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/trawlfleet/trawl]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

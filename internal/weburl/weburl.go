@@ -1,0 +1,142 @@
+// Package weburl owns what Trawl knows about URLs: how they are parsed, when
+// two are the same page, which domain they belong to, and what a scope holds.
+//
+// Parsing follows the WHATWG URL standard, so that the host we check is the
+// host a browser would contact.
+package weburl
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+	"golang.org/x/net/publicsuffix"
+)
+
+// MaxLength is the longest URL accepted, in bytes.
+const MaxLength = 8192
+
+// Errors that Parse and Resolve wrap.
+var (
+	ErrScheme  = errors.New("only http and https URLs can be fetched")
+	ErrTooLong = fmt.Errorf("a URL can be at most %d bytes long", MaxLength)
+)
+
+var (
+	// A lone percent sign is escaped because net/url refuses it.
+	parser = whatwg.NewParser(whatwg.WithPercentEncodeSinglePercentSign())
+
+	schemePrefix = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
+	hostAndPort  = regexp.MustCompile(`^[^/:]+:\d+($|[/?#])`)
+)
+
+// Parse reads an absolute http or https URL.
+func Parse(raw string) (*url.URL, error) {
+	return convert(raw, parser.Parse)
+}
+
+// ParseTyped reads a URL as a person types it. Without a scheme it is https,
+// except for a local name or an IP address, which rarely has a certificate.
+func ParseTyped(raw string) (*url.URL, error) {
+	raw = strings.TrimSpace(raw)
+	if schemePrefix.MatchString(raw) && !hostAndPort.MatchString(raw) {
+		return Parse(raw)
+	}
+	if raw == "" || strings.ContainsAny(raw[:1], `/.\`) {
+		return nil, errors.New("it has no host; write it like https://example.com/page")
+	}
+	u, err := Parse("http://" + raw)
+	if err != nil || isLocal(u.Hostname()) && u.Port() != "443" {
+		return u, err
+	}
+	return Parse("https://" + raw)
+}
+
+func isLocal(host string) bool {
+	return isIP(host) || !strings.Contains(host, ".") || strings.HasSuffix(host, ".localhost")
+}
+
+func isIP(host string) bool {
+	_, err := netip.ParseAddr(host)
+	return err == nil
+}
+
+// A Base resolves the references found on one page.
+type Base struct{ url *whatwg.Url }
+
+// NewBase returns the Base for the page at the absolute URL raw.
+func NewBase(raw string) (Base, error) {
+	u, err := parser.Parse(raw)
+	if err != nil {
+		return Base{}, errMalformed
+	}
+	return Base{u}, nil
+}
+
+// Resolve returns the absolute http or https URL that ref stands for.
+func (b Base) Resolve(ref string) (*url.URL, error) {
+	return convert(ref, b.url.Parse)
+}
+
+var errMalformed = errors.New("it is not a valid URL; write it like https://example.com/page")
+
+func convert(raw string, parse func(string) (*whatwg.Url, error)) (*url.URL, error) {
+	if len(raw) > MaxLength {
+		return nil, ErrTooLong
+	}
+	parsed, err := parse(raw)
+	if err != nil {
+		return nil, errMalformed
+	}
+	if scheme := parsed.Scheme(); scheme != "http" && scheme != "https" {
+		return nil, fmt.Errorf("%w, not %s", ErrScheme, scheme)
+	}
+	href := parsed.Href(false)
+	if len(href) > MaxLength {
+		return nil, ErrTooLong
+	}
+	u, err := url.Parse(href)
+	if err != nil {
+		return nil, errMalformed
+	}
+	return u, nil
+}
+
+// Host returns the canonical form of a bare host name or IP address: lower
+// case, in ASCII, without brackets or a final dot.
+func Host(raw string) (string, error) {
+	raw = strings.TrimSpace(raw)
+	if addr, err := netip.ParseAddr(strings.Trim(raw, "[]")); err == nil {
+		return addr.Unmap().String(), nil
+	}
+	if raw != "" && raw[0] != '.' && !strings.ContainsAny(raw, `/\:@?#*,`) {
+		if u, err := parser.Parse("http://" + raw); err == nil {
+			return strings.TrimRight(u.Hostname(), "."), nil
+		}
+	}
+	return "", fmt.Errorf("%.80q is not a domain or an IP address; write it like example.com, which includes its subdomains", raw)
+}
+
+// Domain returns the registrable domain of a canonical host, or the host
+// itself when it is an IP address or has no public suffix. Rates are kept per
+// domain.
+func Domain(host string) string {
+	host = strings.TrimRight(host, ".")
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return addr.Unmap().String()
+	}
+	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+		return domain
+	}
+	return host
+}
+
+// Within reports whether host is domain or one of its subdomains.
+func Within(host, domain string) bool {
+	sub, ok := strings.CutSuffix(strings.TrimRight(host, "."), domain)
+	return ok && (sub == "" || strings.HasSuffix(sub, "."))
+}

@@ -1,0 +1,99 @@
+package tasks
+
+import (
+	"errors"
+	"fmt"
+)
+
+// A Code names the cause of an [Error]. Codes are stable; messages are not.
+type Code string
+
+// Codes that end a whole job.
+const (
+	CodeInvalidJob    Code = "invalid_job"    // the job is malformed
+	CodeIDUsed        Code = "id_used"        // a different job has this id
+	CodeNoModel       Code = "no_model"       // the job needs a model, and none is configured
+	CodeModelRejected Code = "model_rejected" // the provider refused the key, the account or the model's name
+	CodeUnknownPrice  Code = "unknown_price"  // budget_usd cannot be kept without a price
+)
+
+// Codes that end one task.
+const (
+	CodeNotFound        Code = "not_found"        // the page does not hold what was asked for
+	CodeDuplicate       Code = "duplicate"        // it redirects to a page that has a task of its own
+	CodeOutOfScope      Code = "out_of_scope"     // it redirects out of the job's scope
+	CodeUnsupportedType Code = "unsupported_type" // it is not a page
+
+	CodePrivateAddress Code = "private_address" // its address is private or otherwise special
+	CodeNotAllowed     Code = "not_allowed"     // its host is missing from an allowlist
+	CodeBlocklisted    Code = "blocklisted"     // its host is on a blocklist
+	CodeBadScheme      Code = "bad_scheme"      // it leads to a URL that is not http or https
+
+	CodeMaxSteps Code = "max_steps"
+	CodeBudget   Code = "budget"
+	CodeTimeout  Code = "timeout"
+	CodeCanceled Code = "canceled"
+
+	CodeHTTPStatus     Code = "http_status"     // the site answered 400 or above
+	CodeNetwork        Code = "network"         // the site could not be reached
+	CodeRedirects      Code = "redirects"       // too many redirects
+	CodeTooLarge       Code = "too_large"       // the page is over a size or depth limit
+	CodeBrowser        Code = "browser"         // the browser is missing, busy or crashed
+	CodeNeedsBrowser   Code = "needs_browser"   // HTTP was not enough, and render is never
+	CodeModel          Code = "model"           // the model call failed
+	CodeSchemaMismatch Code = "schema_mismatch" // the model's answer did not fit, even after repair
+	CodeGaveUp         Code = "gave_up"         // the agent said that it cannot finish
+	CodeWorkerLost     Code = "worker_lost"     // every worker that took the task died
+	CodeInternal       Code = "internal"        // a fault in Trawl
+)
+
+// Status returns the status of a result that ends with this code.
+func (c Code) Status() Status {
+	switch c {
+	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType:
+		return StatusSkipped
+	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme:
+		return StatusBlocked
+	case CodeMaxSteps, CodeBudget, CodeTimeout, CodeCanceled:
+		return Status(c)
+	default:
+		return StatusError
+	}
+}
+
+// EndsJob reports whether every other task of the job would fail the same way.
+func (c Code) EndsJob() bool {
+	return c == CodeNoModel || c == CodeModelRejected || c == CodeUnknownPrice
+}
+
+// An Error says why a task or a job did not end in done.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Field   string `json:"field,omitempty"` // the job's field at fault, if one is
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an Error with a formatted message. Messages quote pages and
+// providers, so they are cut at 2,000 characters.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf("%.2000s", fmt.Sprintf(format, args...))}
+}
+
+// AsError returns the Error that err wraps, or else err under CodeInternal.
+func AsError(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return Errorf(CodeInternal, "%v", err)
+}
+
+func invalid(field, format string, args ...any) error {
+	if field != "" {
+		format = field + ": " + format
+	}
+	err := Errorf(CodeInvalidJob, format, args...)
+	err.Field = field
+	return err
+}

@@ -1,0 +1,113 @@
+package tasks
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+)
+
+// A Kind says what a job does with its start URLs.
+type Kind string
+
+// The kinds of job.
+const (
+	KindMap    Kind = "map"    // list a site's URLs and titles
+	KindScrape Kind = "scrape" // read the given pages
+	KindCrawl  Kind = "crawl"  // map a site, and scrape each page
+	KindAgent  Kind = "agent"  // pursue the prompt from a start URL
+)
+
+// FollowsLinks reports whether the links on a page become tasks.
+func (k Kind) FollowsLinks() bool { return k == KindMap || k == KindCrawl }
+
+// Render says when a page is opened in a browser.
+type Render string
+
+// The values of Render.
+const (
+	RenderAuto   Render = "auto" // when HTTP is not enough
+	RenderNever  Render = "never"
+	RenderAlways Render = "always"
+)
+
+// A Format is a form in which a result carries its page.
+type Format string
+
+// The formats.
+const (
+	FormatMarkdown Format = "markdown"
+	FormatText     Format = "text"
+	FormatHTML     Format = "html"
+	FormatLinks    Format = "links"
+)
+
+// A Job is one request to the fleet. Fields left at their zero value take a
+// default; a pointer marks a field for which zero is a choice. The help tags
+// document the fields, here and on the command line.
+type Job struct {
+	ID   string `json:"id,omitempty" help:"the job's id; submitting the same job under it again resumes or replays it"`
+	Name string `json:"name,omitempty" help:"a label shared by the runs of a recurring job"`
+	Kind Kind   `json:"kind,omitempty" help:"map, scrape, crawl or agent (default: agent with a prompt, else scrape)"`
+
+	URL    string          `json:"url,omitempty" help:"a start URL"`
+	URLs   []string        `json:"urls,omitempty" help:"more start URLs"`
+	Prompt string          `json:"prompt,omitempty" help:"what to extract or do, in plain language"`
+	Schema json.RawMessage `json:"schema,omitempty" help:"a JSON Schema for data, which is a string without one"`
+	Vars   Vars            `json:"vars,omitempty" help:"values for {{name}} in the prompt and the URLs"`
+
+	Scope []string `json:"scope,omitempty" help:"domains or URL prefixes to follow besides the default; * is any"`
+	Allow []string `json:"allow,omitempty" help:"the only domains that any request may go to"`
+	Block []string `json:"block,omitempty" help:"domains that no request may go to"`
+
+	Limit       *int  `json:"limit,omitempty" help:"most pages per start site; 0 is no limit (default 1000)"`
+	Depth       *int  `json:"depth,omitempty" help:"most link hops from a start URL (default: no limit)"`
+	Subdomains  *bool `json:"subdomains,omitempty" help:"follow links to subdomains when starting at a site's root (default true)"`
+	IgnoreQuery bool  `json:"ignore_query,omitempty" help:"treat URLs that differ only in their query as one page"`
+
+	Render  Render   `json:"render,omitempty" help:"when to use a browser: auto, never or always (default auto)"`
+	Formats []Format `json:"formats,omitzero" help:"markdown, text, html or links (default: markdown, or none with a prompt or schema)"`
+	Rate    float64  `json:"rate,omitempty" help:"page requests a second per domain; it can only lower a fleet's rate"`
+
+	MaxSteps    *int     `json:"max_steps,omitempty" help:"most actions an agent takes (default 30)"`
+	Timeout     Duration `json:"timeout,omitempty" help:"time limit per task (default 2m; 10m for an agent)"`
+	NavTimeout  Duration `json:"nav_timeout,omitempty" help:"time limit for a page to start answering, or to load in a browser (default 15s)"`
+	ActionDelay Delay    `json:"action_delay,omitzero" help:"pause between an agent's actions, such as 1s or 1s-3s (default 0s)"`
+	MaxWait     Duration `json:"max_wait,omitempty" help:"the longest wait action (default 5s)"`
+
+	BudgetTokens *int64  `json:"budget_tokens,omitempty" help:"most model tokens for the whole job; 0 is no cap (default 2000000)"`
+	BudgetUSD    float64 `json:"budget_usd,omitempty" help:"most model cost for the whole job, in US dollars (default: no cap)"`
+
+	Model            string   `json:"model,omitempty" help:"the model to use (default: the worker's)"`
+	Temperature      *float64 `json:"temperature,omitempty" help:"sampling temperature, from 0 to 2"`
+	TopP             *float64 `json:"top_p,omitempty" help:"nucleus sampling share, from 0 to 1"`
+	MaxTokens        *int     `json:"max_tokens,omitempty" help:"most tokens in one reply of the model"`
+	FrequencyPenalty *float64 `json:"frequency_penalty,omitempty" help:"frequency penalty, from -2 to 2"`
+	PresencePenalty  *float64 `json:"presence_penalty,omitempty" help:"presence penalty, from -2 to 2"`
+}
+
+// NeedsModel reports whether the job's results carry data from a model.
+func (j *Job) NeedsModel() bool { return j.Prompt != "" || len(j.Schema) > 0 }
+
+// Wants reports whether the job asks for the format f.
+func (j *Job) Wants(f Format) bool { return slices.Contains(j.Formats, f) }
+
+// OverBudget reports whether a resolved job that has spent u may make no
+// further model call.
+func (j *Job) OverBudget(u Usage) bool {
+	return *j.BudgetTokens > 0 && u.TotalTokens >= *j.BudgetTokens ||
+		j.BudgetUSD > 0 && u.CostUSD.Dollars() >= j.BudgetUSD
+}
+
+// Digest identifies what a resolved job asks for, whatever its id and however
+// its JSON was laid out.
+func (j *Job) Digest() string {
+	content := *j
+	content.ID, content.Schema = "", nil
+	var schema any // decoded, so that the order of its keys does not count
+	_ = json.Unmarshal(j.Schema, &schema)
+
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode([]any{content, schema}) // a resolved job always encodes
+	return hex.EncodeToString(hash.Sum(nil))
+}

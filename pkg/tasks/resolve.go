@@ -1,0 +1,262 @@
+package tasks
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/trawlfleet/trawl/internal/weburl"
+)
+
+// Limits on a job.
+const (
+	MaxURLs        = 1_000_000
+	MaxPromptBytes = 64 << 10
+	MaxDomains     = 10_000 // in each of scope, allow and block
+	MaxSteps       = 1000
+	MaxDuration    = 24 * time.Hour
+	MinRate        = 0.0001
+
+	maxLabelBytes = 200
+)
+
+var (
+	idPattern      = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+	receiptPattern = regexp.MustCompile(`^job-\d+$`)
+)
+
+// ValidID reports whether id has the form of a job's id. Such an id is safe in
+// a subject and as a file name.
+func ValidID(id string) bool { return idPattern.MatchString(id) }
+
+// FreeToChoose reports whether a user may give a job this id.
+func FreeToChoose(id string) bool { return ValidID(id) && !receiptPattern.MatchString(id) }
+
+// Resolve checks the job, and returns it as the fleet runs it: with vars filled
+// in, every start URL in URLs in canonical form, and the defaults set. The
+// error is an [*Error] that names the field and the fix.
+func (j *Job) Resolve() (*Job, error) {
+	r := *j
+	for _, step := range []func() error{
+		r.checkLabels, r.resolveRequest, r.resolveURLs, r.resolveDomains, r.checkChoices, r.checkRanges, r.checkRelevance,
+	} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	r.setDefaults()
+	return &r, nil
+}
+
+func (j *Job) checkLabels() error {
+	switch {
+	case j.ID != "" && !ValidID(j.ID):
+		return invalid("id", "%.80q must be 1 to 64 letters, digits, hyphens or underscores", j.ID)
+	case j.ID != "" && !FreeToChoose(j.ID):
+		return invalid("id", "%q has the form job-<digits>, which the fleet keeps for itself; choose another", j.ID)
+	}
+	for _, label := range [][2]string{{"name", j.Name}, {"model", j.Model}} {
+		if len(label[1]) > maxLabelBytes || strings.ContainsFunc(label[1], unicode.IsControl) {
+			return invalid(label[0], "must be one line of at most %d bytes", maxLabelBytes)
+		}
+	}
+	return nil
+}
+
+func (j *Job) resolveRequest() error {
+	prompt, err := j.Vars.fill(j.Prompt, MaxPromptBytes, verbatim)
+	if err != nil {
+		return invalid("prompt", "%v", err)
+	}
+	j.Prompt = strings.TrimSpace(prompt)
+	if _, err := CompileSchema(j.Schema); err != nil {
+		return invalid("schema", "%v", err)
+	}
+	switch {
+	case j.Kind == "" && j.Prompt != "":
+		j.Kind = KindAgent
+	case j.Kind == "":
+		j.Kind = KindScrape
+	case j.Kind == KindAgent && j.Prompt == "":
+		return invalid("prompt", "an agent needs a prompt that says what to do")
+	}
+	return nil
+}
+
+func (j *Job) resolveURLs() error {
+	given := j.URLs
+	if j.URL != "" {
+		given = append([]string{j.URL}, given...)
+	}
+	switch {
+	case len(given) == 0:
+		return invalid("url", "is missing; give a start URL in url, or several in urls")
+	case len(given) > MaxURLs:
+		return invalid("urls", "has %d entries and the limit is %d; split the job", len(given), MaxURLs)
+	}
+	urls := make([]string, len(given))
+	for i, raw := range given {
+		var err error
+		if urls[i], err = j.resolveURL(raw); err == nil {
+			continue
+		}
+		if i == 0 && j.URL != "" {
+			return invalid("url", "%.100q: %v", raw, err)
+		}
+		return invalid("urls", "entry %d, %.100q: %v", i+1+len(j.URLs)-len(given), raw, err)
+	}
+	j.URL, j.URLs, j.Vars = "", urls, nil
+	return nil
+}
+
+func (j *Job) resolveURL(raw string) (string, error) {
+	filled, err := j.Vars.fill(raw, weburl.MaxLength, escapeInURL)
+	if err != nil {
+		return "", err
+	}
+	u, err := weburl.ParseTyped(filled)
+	if err != nil {
+		return "", err
+	}
+	return u.String(), nil
+}
+
+func (j *Job) resolveDomains() (err error) {
+	if len(j.Scope) > MaxDomains {
+		return invalid("scope", "has %d entries and the limit is %d", len(j.Scope), MaxDomains)
+	}
+	if _, err := weburl.ParseScope(j.Scope); err != nil {
+		return invalid("scope", "%v", err)
+	}
+	if j.Allow, err = canonicalHosts("allow", j.Allow); err != nil {
+		return err
+	}
+	j.Block, err = canonicalHosts("block", j.Block)
+	return err
+}
+
+func canonicalHosts(field string, entries []string) ([]string, error) {
+	if len(entries) > MaxDomains {
+		return nil, invalid(field, "has %d entries and the limit is %d", len(entries), MaxDomains)
+	}
+	var hosts []string
+	for _, entry := range entries {
+		host, err := weburl.Host(entry)
+		if err != nil {
+			return nil, invalid(field, "%v", err)
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
+}
+
+func (j *Job) checkChoices() error {
+	j.Render = cmp.Or(j.Render, RenderAuto)
+	err := cmp.Or(
+		oneOf("kind", j.Kind, KindMap, KindScrape, KindCrawl, KindAgent),
+		oneOf("render", j.Render, RenderAuto, RenderNever, RenderAlways),
+	)
+	for _, format := range j.Formats {
+		err = cmp.Or(err, oneOf("formats", format, FormatMarkdown, FormatText, FormatHTML, FormatLinks))
+	}
+	if j.Formats != nil {
+		j.Formats = append([]Format{}, slices.Compact(slices.Sorted(slices.Values(j.Formats)))...)
+	}
+	return err
+}
+
+func oneOf[T ~string](field string, value T, choices ...T) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	return invalid(field, "%.40q is not one of %q", value, choices)
+}
+
+func (j *Job) checkRanges() error {
+	if j.Rate != 0 && !(j.Rate >= MinRate && j.Rate <= math.MaxInt32) {
+		return invalid("rate", "must be a number of requests a second from %v up, or 0 for the fleet's rate, not %v", MinRate, j.Rate)
+	}
+	longest := Duration(MaxDuration)
+	return cmp.Or(
+		between("limit", j.Limit, 0, math.MaxInt32),
+		between("depth", j.Depth, 0, math.MaxInt32),
+		between("max_steps", j.MaxSteps, 1, MaxSteps),
+		between("timeout", &j.Timeout, 0, longest),
+		between("nav_timeout", &j.NavTimeout, 0, longest),
+		between("max_wait", &j.MaxWait, 0, longest),
+		between("action_delay", &j.ActionDelay.Min, 0, MaxDuration),
+		between("action_delay", &j.ActionDelay.Max, j.ActionDelay.Min, MaxDuration),
+		between("budget_tokens", j.BudgetTokens, 0, 1e15),
+		between("budget_usd", &j.BudgetUSD, 0, 100_000),
+		between("temperature", j.Temperature, 0, 2),
+		between("top_p", j.TopP, 0, 1),
+		between("max_tokens", j.MaxTokens, 1, 10_000_000),
+		between("frequency_penalty", j.FrequencyPenalty, -2, 2),
+		between("presence_penalty", j.PresencePenalty, -2, 2),
+	)
+}
+
+func between[T cmp.Ordered](field string, value *T, low, high T) error {
+	if value == nil || *value >= low && *value <= high {
+		return nil
+	}
+	return invalid(field, "must be from %v to %v, not %v", low, high, *value)
+}
+
+// checkRelevance refuses a field that would have no effect on this job.
+func (j *Job) checkRelevance() error {
+	type set = map[string]bool
+	rules := []struct {
+		applies bool
+		fix     string
+		given   set
+	}{
+		{j.Kind != KindMap, "has no effect on a map, which gives URLs and titles; use kind crawl", set{
+			"prompt": j.Prompt != "", "schema": len(j.Schema) > 0, "formats": len(j.Formats) > 0,
+		}},
+		{j.Kind.FollowsLinks(), "applies only where links are followed; remove it, or use kind crawl or map", set{
+			"limit": j.Limit != nil && *j.Limit != 0, "depth": j.Depth != nil && *j.Depth != 0,
+			"subdomains": j.Subdomains != nil, "ignore_query": j.IgnoreQuery,
+		}},
+		{j.Kind != KindScrape, "has no effect on a scrape, which follows no links; use allow to fence it", set{
+			"scope": len(j.Scope) > 0,
+		}},
+		{j.Kind == KindAgent, "applies only to an agent; remove it, or use kind agent", set{
+			"max_steps": j.MaxSteps != nil, "action_delay": j.ActionDelay != Delay{}, "max_wait": j.MaxWait != 0,
+		}},
+		{j.NeedsModel(), "has no effect without a model call; remove it, or add a prompt or a schema", set{
+			"model": j.Model != "", "temperature": j.Temperature != nil, "top_p": j.TopP != nil, "max_tokens": j.MaxTokens != nil,
+			"frequency_penalty": j.FrequencyPenalty != nil, "presence_penalty": j.PresencePenalty != nil,
+		}},
+	}
+	for _, field := range j.Fields() {
+		for _, rule := range rules {
+			if !rule.applies && rule.given[field.Name] {
+				return invalid(field.Name, "%s", rule.fix)
+			}
+		}
+	}
+	return nil
+}
+
+func (j *Job) setDefaults() {
+	if j.Kind.FollowsLinks() {
+		j.Limit = cmp.Or(j.Limit, new(1000))
+		j.Subdomains = cmp.Or(j.Subdomains, new(true))
+	}
+	if j.Kind == KindAgent {
+		j.MaxSteps = cmp.Or(j.MaxSteps, new(30))
+		j.MaxWait = cmp.Or(j.MaxWait, Duration(5*time.Second))
+		j.Timeout = cmp.Or(j.Timeout, Duration(10*time.Minute))
+	}
+	if j.Formats == nil && j.Kind != KindMap && !j.NeedsModel() {
+		j.Formats = []Format{FormatMarkdown}
+	}
+	j.Timeout = cmp.Or(j.Timeout, Duration(2*time.Minute))
+	j.NavTimeout = cmp.Or(j.NavTimeout, Duration(15*time.Second))
+	j.BudgetTokens = cmp.Or(j.BudgetTokens, new(int64(2_000_000)))
+}

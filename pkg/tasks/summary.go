@@ -1,0 +1,62 @@
+package tasks
+
+import "time"
+
+// A Summary is how a job ended, or how far it has come.
+type Summary struct {
+	Type        string    `json:"type"`
+	Job         string    `json:"job"`
+	RequestedID string    `json:"requested_id,omitempty"` // the id that a refused job asked for
+	Name        string    `json:"name,omitempty"`
+	Kind        Kind      `json:"kind,omitempty"`
+	Submitted   time.Time `json:"submitted,omitzero"`
+
+	Status Status `json:"status"`
+	Error  *Error `json:"error,omitempty"` // why the job was refused or stopped
+
+	// Tasks counts the tasks that have a result, and Counts splits them by status.
+	Tasks  int            `json:"tasks"`
+	Counts map[Status]int `json:"counts"`
+	// Open counts the tasks that a running job has yet to finish.
+	Open int `json:"open,omitempty"`
+	// Unstarted counts the tasks that were left when the job was stopped.
+	Unstarted int `json:"unstarted,omitempty"`
+
+	// Sites has the counts for each start URL's host.
+	Sites map[string]*SiteSummary `json:"sites,omitempty"`
+	// Dropped counts the links that never became tasks, once for each page that has one.
+	Dropped map[DropReason]int `json:"dropped,omitempty"`
+
+	// Blobs holds the fields that were too large for a NATS message, by name.
+	Blobs map[string]Blob `json:"blobs,omitempty"`
+
+	Usage      Usage `json:"usage"`
+	DurationMS int64 `json:"duration_ms"`
+}
+
+// A SiteSummary is one start site's part of a job.
+type SiteSummary struct {
+	Counts map[Status]int `json:"counts"`
+	// LimitReached is set when the site has pages that limit left out.
+	LimitReached bool `json:"limit_reached,omitempty"`
+}
+
+// A DropReason says why a link did not become a task.
+type DropReason string
+
+// The reasons for dropping a link.
+const (
+	DropOutOfScope DropReason = "out_of_scope"
+	DropNotAllowed DropReason = "not_allowed" // by the job's allow or block
+	DropDepth      DropReason = "depth"
+	DropLimit      DropReason = "limit"
+)
+
+// Refusal returns the summary of a job that was refused because of err.
+func Refusal(id, requestedID string, err error) *Summary {
+	const longestEcho = 128
+	return &Summary{
+		Type: TypeSummary, Job: id, RequestedID: requestedID[:min(len(requestedID), longestEcho)],
+		Status: StatusInvalid, Error: AsError(err), Counts: map[Status]int{},
+	}
+}

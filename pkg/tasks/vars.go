@@ -1,0 +1,78 @@
+package tasks
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// Vars holds the values for {{name}} placeholders.
+type Vars map[string]string
+
+// UnmarshalJSON accepts numbers and booleans as well as strings.
+func (v *Vars) UnmarshalJSON(data []byte) error {
+	var raw map[string]json.RawMessage
+	if json.Unmarshal(data, &raw) != nil {
+		return errors.New(`must be an object, like {"month":"March"}`)
+	}
+	*v = make(Vars, len(raw))
+	for name, value := range raw {
+		text := string(value)
+		switch value[0] {
+		case '{', '[', 'n':
+			return fmt.Errorf("the value of %.40q must be a string, a number or a boolean", name)
+		case '"':
+			if err := json.Unmarshal(value, &text); err != nil {
+				return err
+			}
+		}
+		(*v)[name] = text
+	}
+	return nil
+}
+
+var placeholder = regexp.MustCompile(`\{\{\s*([\pL_][\pL\pN_.-]*)\s*\}\}`)
+
+// fill replaces the placeholders of template, stopping with an error once the
+// text passes limit. escape sees the text before each value.
+func (v Vars) fill(template string, limit int, escape func(before, value string) string) (string, error) {
+	var out strings.Builder
+	last := 0
+	for _, m := range placeholder.FindAllStringSubmatchIndex(template, -1) {
+		name := template[m[2]:m[3]]
+		value, ok := v[name]
+		if !ok {
+			return "", fmt.Errorf("{{%.40s}} has no value; add it to vars", name)
+		}
+		out.WriteString(template[last:m[0]])
+		out.WriteString(escape(out.String(), value))
+		if last = m[1]; out.Len() > limit {
+			break
+		}
+	}
+	out.WriteString(template[last:])
+	if out.Len() > limit {
+		return "", fmt.Errorf("is longer than the limit of %d bytes; shorten it", limit)
+	}
+	return out.String(), nil
+}
+
+func verbatim(_, value string) string { return value }
+
+// escapeInURL keeps a value inside the part of the URL that it was put in.
+// Slashes stay in a path, and a value at the very start may be a whole URL.
+func escapeInURL(before, value string) string {
+	if _, rest, ok := strings.Cut(before, "://"); ok {
+		before = rest
+	}
+	switch {
+	case strings.ContainsAny(before, "?#"):
+		return url.QueryEscape(value)
+	case strings.Contains(before, "/"):
+		return strings.ReplaceAll(url.PathEscape(value), "%2F", "/")
+	}
+	return value
+}
