@@ -1,0 +1,138 @@
+// Package guard owns the answer to "may a request go there?".
+//
+// A [Guard] refuses special addresses and hosts outside its lists. It resolves
+// a name, checks every address, and dials one that it checked, so a name cannot
+// change its mind in between. When it cannot tell, it refuses. HTTP clients use
+// it as a dialer, and browsers through a [Proxy].
+package guard
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/weburl"
+)
+
+// Config sets the operator's fence. The zero Config admits the public web.
+type Config struct {
+	// AllowPrivate lists CIDRs, addresses and host names that are exempt from
+	// the ban on special addresses.
+	AllowPrivate []string
+
+	// Typed lists hosts that the operator has just named in person. One is
+	// exempt if it is loopback or private when first resolved, and only for
+	// those two classes: never for link-local, where cloud credentials live.
+	Typed []string
+
+	// Lists returns the fleet's current lists. It is asked for every request,
+	// and an error refuses the request. Default: no lists.
+	Lists func(context.Context) (Lists, error)
+
+	// Resolver looks up names. Default: [net.DefaultResolver].
+	Resolver Resolver
+
+	// Dial connects to an address that has been checked. Default: a [net.Dialer].
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// A Resolver looks up names, as [net.Resolver] does.
+type Resolver interface {
+	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
+}
+
+// A Guard decides where requests may go. It is safe for concurrent use.
+type Guard struct {
+	exempt   *exemptions
+	fleet    func(context.Context) (Lists, error)
+	job      Lists
+	resolver Resolver
+	dial     func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// New returns a Guard, or an error that names a malformed entry of cfg.
+func New(cfg Config) (*Guard, error) {
+	exempt, err := newExemptions(cfg.AllowPrivate, cfg.Typed)
+	if err != nil {
+		return nil, err
+	}
+	g := &Guard{exempt: exempt, fleet: cfg.Lists, resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), dial: cfg.Dial}
+	if g.fleet == nil {
+		g.fleet = func(context.Context) (Lists, error) { return Lists{}, nil }
+	}
+	if g.dial == nil {
+		g.dial = (&net.Dialer{Timeout: 30 * time.Second}).DialContext
+	}
+	return g, nil
+}
+
+// ForJob returns a Guard that enforces a job's lists besides the fleet's.
+func (g *Guard) ForJob(lists Lists) *Guard {
+	narrowed := *g
+	narrowed.job = lists
+	return &narrowed
+}
+
+// Check reports whether the scheme of u and the lists admit it. It looks up no
+// name, so it does not replace dialing through the Guard. Call it for every
+// request: one that reuses a connection never reaches the dialer.
+func (g *Guard) Check(ctx context.Context, u *url.URL) error {
+	if u.Scheme != "http" && u.Scheme != "https" {
+		return &Refusal{Host: u.Hostname(), Rule: RuleScheme, Detail: u.Scheme}
+	}
+	_, err := g.checkHost(ctx, u.Hostname())
+	return err
+}
+
+// checkHost applies the lists, and returns the canonical form that it judged.
+func (g *Guard) checkHost(ctx context.Context, raw string) (string, error) {
+	host, err := weburl.Host(raw)
+	if err != nil {
+		return "", err
+	}
+	fleet, err := g.fleet(ctx)
+	if err != nil {
+		return "", fmt.Errorf("the fleet's allowlist cannot be read, so %s was not contacted: %w", host, err)
+	}
+	rule := cmp.Or(fleet.violation(host, RuleFleetAllow, RuleFleetBlock), g.job.violation(host, RuleJobAllow, RuleJobBlock))
+	if rule != "" {
+		return "", &Refusal{Host: host, Rule: rule}
+	}
+	return host, nil
+}
+
+// Resolve returns the addresses of host if the lists admit it and every one of
+// them is public or exempt.
+func (g *Guard) Resolve(ctx context.Context, host string) ([]netip.Addr, error) {
+	host, err := g.checkHost(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	addrs, err := g.lookup(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	if len(addrs) == 0 {
+		return nil, &net.DNSError{Err: "no such host", Name: host, IsNotFound: true}
+	}
+	if err := g.exempt.check(host, addrs); err != nil {
+		return nil, err
+	}
+	return addrs, nil
+}
+
+func (g *Guard) lookup(ctx context.Context, host string) ([]netip.Addr, error) {
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return []netip.Addr{addr}, nil
+	}
+	// RFC 6761 reserves these names for loopback, and browsers never look them up.
+	if host == "localhost" || strings.HasSuffix(host, ".localhost") {
+		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
+	}
+	return g.resolver.LookupNetIP(ctx, "ip", host)
+}

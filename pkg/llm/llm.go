@@ -1,0 +1,78 @@
+// Package llm owns the conversation with a model behind any OpenAI-compatible
+// endpoint: timeouts, retries, what the endpoint supports, and what a call cost.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Role says who wrote a message.
+type Role string
+
+// The roles.
+const (
+	System    Role = "system"
+	User      Role = "user"
+	Assistant Role = "assistant"
+	ToolReply Role = "tool"
+)
+
+// A Message is one turn of a conversation.
+type Message struct {
+	Role   Role
+	Text   string
+	Calls  []Call // the tools that an Assistant message calls
+	CallID string // the call that a ToolReply message answers
+}
+
+// A Tool is something that the model may call.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"` // a JSON Schema
+}
+
+// A Call is the model's use of a tool.
+type Call struct {
+	ID   string
+	Name string
+	Args string // as the model wrote them, so not always JSON
+}
+
+// Sampling holds the options that are sent only when set.
+type Sampling struct {
+	Temperature      *float64 `json:"temperature,omitempty"`
+	TopP             *float64 `json:"top_p,omitempty"`
+	MaxTokens        *int     `json:"max_tokens,omitempty"`
+	FrequencyPenalty *float64 `json:"frequency_penalty,omitempty"`
+	PresencePenalty  *float64 `json:"presence_penalty,omitempty"`
+}
+
+// A Request asks for the next message of a conversation.
+type Request struct {
+	Model    string // default: the client's
+	Messages []Message
+	Sampling Sampling
+
+	// Tools are offered to the model, which is asked to call one.
+	Tools []Tool
+
+	// Schema asks for a reply in JSON of this shape. Not every endpoint can
+	// enforce it, so describe it in the messages too, and check the reply.
+	Schema json.RawMessage
+}
+
+// A Reply is the model's answer.
+type Reply struct {
+	Text      string // without any reasoning that came before it
+	Calls     []Call
+	Refusal   string // the model's words, if it declined to answer
+	Truncated bool   // the reply was cut off by a token limit
+	Usage     tasks.Usage
+}
+
+// A CompleteFunc is [Client.Complete], or a wrapper around it.
+type CompleteFunc func(context.Context, Request) (*Reply, error)
