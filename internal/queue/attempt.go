@@ -1,0 +1,125 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"strconv"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// maxDeliveries is how many workers may vanish with a task before the task is blamed.
+const maxDeliveries = 5
+
+// attempt runs a ticket under the context task, and stores the outcome under
+// ctx, which outlasts a cancellation. It returns nil if the ticket is spent.
+func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) error {
+	record, err := s.record(ctx, w.Job)
+	if record == nil {
+		return err
+	}
+	// A halted job's ticket is dropped. The dispatcher then counts it as unstarted.
+	if halt, err := s.q.last(ctx, topicHalt.subject(w.Job)); halt != nil || err != nil {
+		return err
+	}
+	if deliveries > 1 {
+		if answered, err := s.answered(ctx, w); answered || err != nil {
+			return err
+		}
+	}
+
+	w.Spec, w.Result, w.began = record.Spec, tasks.NewResult(&w.Task), time.Now()
+	if deliveries > maxDeliveries {
+		err = tasks.Errorf(tasks.CodeWorkerLost, "%d workers took this task and none finished it", maxDeliveries)
+	} else if err = s.loadPage(ctx, w); err == nil {
+		err = s.handle(task, w)
+	}
+	if ctx.Err() != nil {
+		return errShutdown
+	}
+	if err != nil {
+		w.Result.Fail(err)
+		w.step.Next = ""
+	}
+	return s.store(ctx, w)
+}
+
+// answered reports whether an earlier worker stored an outcome and died before its ack.
+func (s *server) answered(ctx context.Context, w *Work) (bool, error) {
+	if result, err := s.q.last(ctx, topicOut.subject(w.Job, w.ID)); result != nil || err != nil {
+		return result != nil, err
+	}
+	step, _ := read[Step](ctx, s.q, w.stepSubject()) // running it again replaces an unreadable one
+	return step != nil && step.Next != "", nil
+}
+
+// loadPage gets the page that came with a hand-off, and the time that it took.
+func (s *server) loadPage(ctx context.Context, w *Work) error {
+	if w.Stage == 0 || w.Need == NeedFetch {
+		return nil
+	}
+	handed, err := read[handedPage](ctx, s.q, topicPage.subject(w.Job, w.ID))
+	if handed == nil {
+		return err
+	}
+	w.Page, w.began = handed.Source, w.began.Add(-handed.Elapsed)
+	return nil
+}
+
+// handle runs the handler within the task's time limit.
+func (s *server) handle(ctx context.Context, w *Work) (err error) {
+	ctx, cancel := stopwatch.WithTimeout(ctx, time.Duration(w.Spec.Timeout),
+		tasks.Errorf(tasks.CodeTimeout, "the task did not finish within %s; raise timeout to give it longer", w.Spec.Timeout))
+	defer cancel()
+	defer func() {
+		// A page that trips a bug must not take the worker's other tasks with it.
+		if p := recover(); p != nil {
+			s.q.cfg.Logger.ErrorContext(ctx, "a task panicked", "job", w.Job, "url", w.URL, "panic", p, "stack", string(debug.Stack()))
+			err = tasks.Errorf(tasks.CodeInternal, "panic: %v", p)
+		}
+	}()
+	if err = s.Handler(ctx, w); err != nil && ctx.Err() != nil {
+		return context.Cause(ctx) // whatever failed, this is why
+	}
+	return err
+}
+
+// store writes the outcome. Links go first: once the result is stored, the
+// dispatcher may end the job.
+func (s *server) store(ctx context.Context, w *Work) error {
+	if w.step.Next != "" && w.Page != nil {
+		if _, err := s.q.write(ctx, topicPage.subject(w.Job, w.ID), handedPage{w.Page, w.Elapsed()}); err != nil {
+			return err
+		}
+	}
+	if w.step.Next != "" || w.step.At != "" || len(w.step.Links) > 0 {
+		if _, err := s.q.write(ctx, w.stepSubject(), w.step); err != nil || w.step.Next != "" {
+			return err
+		}
+	}
+
+	r := w.Result
+	if r.Error != nil && (r.Error.Code.EndsJob() || r.Error.Code == tasks.CodeBudget) {
+		// What would fail every page is said once, in the summary.
+		nothingToShow := r.Error.Code.EndsJob() && r.Usage.Calls == 0
+		if err := s.q.halt(ctx, w.Job, r.Error); err != nil || nothingToShow {
+			return err
+		}
+	}
+	r.DurationMS = w.Elapsed().Milliseconds()
+	first, err := s.q.PutResult(ctx, r)
+	if first {
+		if r.Error != nil && r.Status != tasks.StatusSkipped {
+			w.Emit(tasks.Event{Type: tasks.EventError, Status: r.Status, Message: r.Error.Message})
+		}
+		w.Emit(tasks.Event{Type: tasks.EventDone, Status: r.Status, Tier: r.Tier})
+	}
+	return err
+}
+
+func (w *Work) stepSubject() string { return topicStep.subject(w.Job, w.ID, strconv.Itoa(w.Stage)) }
+
+var errShutdown = errors.New("the worker is stopping")

@@ -1,0 +1,153 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// maxInline is the size of the largest body that travels in a message.
+	maxInline = 256 << 10
+	// blobHeader names the object that holds a message's body.
+	blobHeader = "Trawl-Blob"
+)
+
+// errBlobLost means that a message points to an object that is not there.
+var errBlobLost = errors.New("its content is missing from the object store")
+
+// putBlob stores data under a name of its own, so that a second attempt at a
+// task cannot overwrite what the first one's result points to.
+func (q *Queue) putBlob(ctx context.Context, subject string, data []byte) (string, error) {
+	name := strings.ReplaceAll(strings.TrimPrefix(subject, "trawl."), ".", "/") + "/" + rand.Text()[:12]
+	return name, q.do(ctx, func() error {
+		_, err := q.blobs.PutBytes(ctx, name, data)
+		return err
+	})
+}
+
+func (q *Queue) getBlob(ctx context.Context, name string) (data []byte, err error) {
+	var lost error
+	err = q.do(ctx, func() (err error) {
+		data, err = q.blobs.GetBytes(ctx, name)
+		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrDigestMismatch) {
+			lost, err = errBlobLost, nil
+		}
+		return err
+	})
+	return data, cmp.Or(err, lost)
+}
+
+// pack returns the message that carries v. What is too large for it is stored
+// first: the large fields of what users read, and the whole of anything else.
+func (q *Queue) pack(ctx context.Context, subject string, v any) (*nats.Msg, error) {
+	msg := nats.NewMsg(subject)
+	data, err := marshal(v)
+	if err != nil || len(data) <= maxInline {
+		msg.Data = data
+		return msg, err
+	}
+	if t, _ := splitSubject(subject); t == topicOut {
+		msg.Data, err = q.moveFields(ctx, subject, data)
+		return msg, err
+	}
+	name, err := q.putBlob(ctx, subject, data)
+	msg.Header.Set(blobHeader, name)
+	return msg, err
+}
+
+// body returns what a message carries, from the object store if need be.
+func (q *Queue) body(ctx context.Context, header nats.Header, data []byte) ([]byte, error) {
+	if name := header.Get(blobHeader); name != "" {
+		return q.getBlob(ctx, name)
+	}
+	return data, nil
+}
+
+// unpack is the reverse of pack, except that it leaves moved fields where they are.
+func (q *Queue) unpack(ctx context.Context, header nats.Header, data []byte, v any) error {
+	data, err := q.body(ctx, header, data)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, v)
+}
+
+// isText reports whether a field's blob is its bare text, and not JSON.
+func isText(field string) bool {
+	return field == "markdown" || field == "text" || field == "html" || field == "report"
+}
+
+// moveFields moves the largest fields of a JSON object to the object store
+// until the rest fits in a message.
+func (q *Queue) moveFields(ctx context.Context, subject string, object []byte) ([]byte, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(object, &fields); err != nil {
+		return nil, err
+	}
+	movable := []string{"markdown", "text", "html", "report", "links", "data", "steps", "sites"}
+	slices.SortFunc(movable, func(a, b string) int { return len(fields[b]) - len(fields[a]) })
+
+	blobs := map[string]tasks.Blob{}
+	size := len(object)
+	for _, name := range movable {
+		content := []byte(fields[name])
+		if size <= maxInline || content == nil {
+			break
+		}
+		size -= len(content)
+		if isText(name) {
+			var text string
+			if err := json.Unmarshal(content, &text); err != nil {
+				return nil, err
+			}
+			content = []byte(text)
+		}
+		object, err := q.putBlob(ctx, subject+"."+name, content)
+		if err != nil {
+			return nil, err
+		}
+		sum := sha256.Sum256(content)
+		blobs[name] = tasks.Blob{Object: object, Size: len(content), SHA256: hex.EncodeToString(sum[:])}
+		delete(fields, name)
+	}
+	var err error
+	if fields["blobs"], err = marshal(blobs); err != nil {
+		return nil, err
+	}
+	return marshal(fields)
+}
+
+// restoreFields reads moved fields back into v, and empties *blobs.
+func (q *Queue) restoreFields(ctx context.Context, blobs *map[string]tasks.Blob, v any) error {
+	for name, blob := range *blobs {
+		content, err := q.getBlob(ctx, blob.Object)
+		var value any = json.RawMessage(content)
+		if isText(name) {
+			value = string(content)
+		}
+		if err == nil {
+			content, err = marshal(map[string]any{name: value})
+		}
+		if err == nil {
+			err = json.Unmarshal(content, v)
+		}
+		if err != nil {
+			return fmt.Errorf("fetch %s from %s: %w", name, blob.Object, err)
+		}
+	}
+	*blobs = nil
+	return nil
+}

@@ -1,0 +1,97 @@
+package queue
+
+import (
+	"context"
+	"time"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A JobRecord is an accepted job. Having one is what uses up an id.
+type JobRecord struct {
+	Spec      *tasks.Job `json:"spec"`    // resolved, and without its URLs, which the journal has
+	Digest    string     `json:"digest"`  // of the whole job
+	Receipt   uint64     `json:"receipt"` // the submission's place in the log
+	Submitted time.Time  `json:"submitted"`
+}
+
+// Summary returns the summary of the job before anything has happened.
+func (r *JobRecord) Summary() tasks.Summary {
+	return tasks.Summary{
+		Type: tasks.TypeSummary, Job: r.Spec.ID, Name: r.Spec.Name, Kind: r.Spec.Kind, Submitted: r.Submitted,
+		Status: tasks.StatusRunning, Counts: map[tasks.Status]int{},
+	}
+}
+
+// PutJob records a job, unless its id has a record.
+func (q *Queue) PutJob(ctx context.Context, record *JobRecord) error {
+	_, err := q.writeOnce(ctx, topicJob.subject(record.Spec.ID), record)
+	return err
+}
+
+// Job returns the record of a job, or nil if there is none.
+func (q *Queue) Job(ctx context.Context, id string) (*JobRecord, error) {
+	return read[JobRecord](ctx, q, topicJob.subject(id))
+}
+
+// JobIDs lists the accepted jobs, finished or not, in no order.
+func (q *Queue) JobIDs(ctx context.Context) ([]string, error) {
+	ids, err := q.subjects(ctx, logStream, topicJob.subject("*"))
+	for i, subject := range ids {
+		_, tokens := splitSubject(subject)
+		ids[i] = tokens[0]
+	}
+	return ids, err
+}
+
+// A Verdict says what became of a submission.
+type Verdict struct {
+	// Job is the id under which the results or the refusal are stored.
+	Job string `json:"job"`
+	// Repeat is set when the same job had that id already.
+	Repeat bool `json:"repeat,omitempty"`
+}
+
+// PutVerdict records the verdict on a submission, and reports whether it is news.
+func (q *Queue) PutVerdict(ctx context.Context, receipt uint64, v Verdict) (first bool, err error) {
+	return q.writeOnce(ctx, topicVerdict.subject(itoa(receipt)), v)
+}
+
+// A Halt is an order to start no more of a job's tasks.
+type Halt struct {
+	// Cause has CodeCanceled, CodeBudget, or a code that ends the job.
+	Cause tasks.Error `json:"cause"`
+}
+
+// Interrupts reports whether running tasks stop too. Otherwise they may finish,
+// since their model calls are paid for.
+func (h *Halt) Interrupts() bool { return h.Cause.Code == tasks.CodeCanceled }
+
+func (q *Queue) halt(ctx context.Context, job string, cause *tasks.Error) error {
+	_, err := q.write(ctx, topicHalt.subject(job), Halt{*cause})
+	return err
+}
+
+// PutResult stores a task's result unless it has one, and reports whether it did.
+func (q *Queue) PutResult(ctx context.Context, r *tasks.Result) (first bool, err error) {
+	return q.writeOnce(ctx, topicOut.subject(r.Job, r.Task), r)
+}
+
+// PutSummary stores a job's summary unless it has one, and reports whether it did.
+func (q *Queue) PutSummary(ctx context.Context, s *tasks.Summary) (first bool, err error) {
+	return q.writeOnce(ctx, topicOut.subject(s.Job, tasks.SummaryToken), s)
+}
+
+// Summary returns a job's summary as it is stored, or nil if it has none yet.
+func (q *Queue) Summary(ctx context.Context, job string) (*tasks.Summary, error) {
+	return read[tasks.Summary](ctx, q, topicOut.subject(job, tasks.SummaryToken))
+}
+
+// Announce repeats a stored summary on the live feed of the job id.
+func (q *Queue) Announce(ctx context.Context, id string, s *tasks.Summary) error {
+	data, err := marshal(s)
+	if err != nil {
+		return err
+	}
+	return q.do(ctx, func() error { return q.conn.Publish(tasks.SummarySubject(id), data) })
+}

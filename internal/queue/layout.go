@@ -1,0 +1,154 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	logStream   = "TRAWL_LOG"
+	readyStream = "TRAWL_READY"
+	stateBucket = "TRAWL_STATE"
+	blobBucket  = "TRAWL_BLOBS"
+
+	formatKey = "trawl.format"
+	format    = "1" // of everything in the four stores
+)
+
+// A topic is the second token of a subject, and says what the message is.
+type topic string
+
+const (
+	topicSubmit     topic = "submit"     // a submission
+	topicVerdict    topic = "verdict"    // .<receipt>: what became of it
+	topicJob        topic = "job"        // .<job>: the job as workers run it
+	topicJournal    topic = "journal"    // .<job>: the dispatcher's decisions
+	topicHalt       topic = "halt"       // .<job>: an order to stop
+	topicPage       topic = "page"       // .<job>.<task>: a page that a mapper handed on
+	topicStep       topic = "step"       // .<job>.<task>.<stage>: links, and hand-offs
+	topicOut        topic = "out"        // .<job>.<task>: a result, or the summary; alone republished
+	topicCheckpoint topic = "checkpoint" // how far the dispatcher has read
+	topicReady      topic = "ready"      // .<role>.<job>.<task>.<stage>: a ticket, in TRAWL_READY
+)
+
+func (t topic) subject(tokens ...string) string {
+	return strings.Join(append([]string{"trawl", string(t)}, tokens...), ".")
+}
+
+// splitSubject returns the topic of a subject and the tokens after it. It pads
+// them, so that a stray message with too few is merely one about no known job.
+func splitSubject(subject string) (topic, []string) {
+	tokens := append(strings.Split(subject, "."), "", "", "", "", "")
+	return topic(tokens[1]), tokens[2:]
+}
+
+func itoa(n uint64) string { return strconv.FormatUint(n, 10) }
+
+// stores holds handles, which name their store and so outlive a server's restart.
+type stores struct {
+	log, ready jetstream.Stream
+	state      jetstream.KeyValue
+	blobs      jetstream.ObjectStore
+	consumers  map[Role]jetstream.Consumer
+}
+
+// setUp creates what is missing. What exists is left as the operator tuned it.
+func (q *Queue) setUp(ctx context.Context) (s stores, err error) {
+	defer func() {
+		if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+			err = fmt.Errorf("%w: the server must run with JetStream (nats-server -js)", err)
+		}
+	}()
+	if s.log, err = q.ensureStream(ctx, logConfig()); err != nil {
+		return s, err
+	}
+	if s.ready, err = q.ensureStream(ctx, q.readyConfig()); err != nil {
+		return s, err
+	}
+	if s.state, err = q.js.KeyValue(ctx, stateBucket); errors.Is(err, jetstream.ErrBucketNotFound) {
+		s.state, err = q.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: stateBucket})
+	}
+	if err != nil {
+		return s, fmt.Errorf("open %s: %w", stateBucket, err)
+	}
+	if s.blobs, err = q.js.ObjectStore(ctx, blobBucket); errors.Is(err, jetstream.ErrBucketNotFound) {
+		s.blobs, err = q.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: blobBucket})
+	}
+	if err != nil {
+		return s, fmt.Errorf("open %s: %w", blobBucket, err)
+	}
+	s.consumers = map[Role]jetstream.Consumer{}
+	for _, role := range Roles() {
+		if s.consumers[role], err = s.ready.Consumer(ctx, string(role)); errors.Is(err, jetstream.ErrConsumerNotFound) {
+			s.consumers[role], err = s.ready.CreateConsumer(ctx, q.consumerConfig(role))
+		}
+		if err != nil {
+			return s, fmt.Errorf("open the %s consumer: %w", role, err)
+		}
+	}
+	return s, nil
+}
+
+func (q *Queue) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (jetstream.Stream, error) {
+	stream, err := q.js.Stream(ctx, cfg.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = q.js.CreateStream(ctx, cfg)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", cfg.Name, err)
+	}
+	return stream, nil
+}
+
+func logConfig() jetstream.StreamConfig {
+	// One by one, since trawl.> would take in what the stream republishes.
+	subjects := []string{tasks.SubmitSubject, topicCheckpoint.subject()}
+	for _, t := range []topic{topicVerdict, topicJob, topicJournal, topicHalt, topicPage, topicStep, topicOut} {
+		subjects = append(subjects, t.subject(">"))
+	}
+	return jetstream.StreamConfig{
+		Name:     logStream,
+		Subjects: subjects,
+		Discard:  jetstream.DiscardNew,
+		Metadata: map[string]string{formatKey: format},
+		// Users hear this, and not the writes themselves, among which are rejected duplicates.
+		RePublish: &jetstream.RePublish{Source: topicOut.subject(">"), Destination: "trawl.results.>"},
+	}
+}
+
+func (q *Queue) readyConfig() jetstream.StreamConfig {
+	cfg := jetstream.StreamConfig{Name: readyStream, Subjects: []string{topicReady.subject(">")}, Retention: jetstream.WorkQueuePolicy}
+	if q.cfg.Ephemeral {
+		cfg.Storage = jetstream.MemoryStorage
+	}
+	return cfg
+}
+
+func (q *Queue) consumerConfig(role Role) jetstream.ConsumerConfig {
+	return jetstream.ConsumerConfig{
+		Durable:       string(role),
+		FilterSubject: topicReady.subject(string(role), ">"),
+		AckWait:       q.cfg.AckWait,
+		MaxDeliver:    -1, // a limit would strand the task; workers count deliveries and write a result
+		MaxAckPending: -1,
+		MaxWaiting:    1 << 16, // one pull for each free slot in the fleet
+	}
+}
+
+func (q *Queue) checkFormat() error {
+	if q.log == nil {
+		return nil
+	}
+	if found := q.log.CachedInfo().Config.Metadata[formatKey]; found != format {
+		return fmt.Errorf("the stream %s is in format %q, and this version of Trawl reads format %q; upgrade Trawl", logStream, found, format)
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+// Package queue owns everything that Trawl keeps in NATS JetStream, and is the
+// only package that speaks to it.
+//
+// TRAWL_LOG is the record: submissions, outcomes and the dispatcher's journal
+// share one stream, so that a power cut loses a suffix of all of them and never
+// one without the other. TRAWL_READY holds only the work that may run now, and
+// can be rebuilt from the log.
+//
+// Storage is exactly once, because a result is written only if its subject is
+// empty. Execution is at least once.
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/internal/outage"
+)
+
+// Config says how to reach the fleet's NATS server.
+type Config struct {
+	// URL is the server's address, or several, separated by commas.
+	URL string
+
+	// Name labels the connection in the server's monitoring.
+	Name string
+
+	// Wait makes Open wait for the server, as a service must. Otherwise Open
+	// fails, as a command should.
+	Wait bool
+
+	// Ephemeral keeps TRAWL_READY in memory. It suits a server that lives and
+	// dies with its workers.
+	Ephemeral bool
+
+	// AckWait is how long a silent worker keeps a task. It applies to a fleet
+	// that this connection is the first to use. Default: 15 seconds.
+	AckWait time.Duration
+
+	Logger *slog.Logger
+}
+
+// A Queue is a connection to the fleet's streams. Its calls sit out an outage,
+// until their context ends. It is safe for concurrent use.
+type Queue struct {
+	cfg     Config
+	conn    *nats.Conn
+	js      jetstream.JetStream
+	monitor *outage.Monitor
+	stores
+}
+
+// Open connects, and creates whatever streams are missing, so the fleet's
+// programs can start in any order.
+func Open(ctx context.Context, cfg Config) (*Queue, error) {
+	cfg.AckWait = cmp.Or(cfg.AckWait, 15*time.Second)
+	q := &Queue{cfg: cfg, monitor: outage.NewMonitor("NATS", cfg.Logger)}
+	down := func(conn *nats.Conn, err error) {
+		if err != nil && (cfg.Wait || conn.Stats().OutMsgs > 0) { // otherwise Open returns it
+			q.monitor.Down(err)
+		}
+	}
+	var err error
+	q.conn, err = nats.Connect(cfg.URL,
+		nats.Name(cfg.Name),
+		nats.RetryOnFailedConnect(cfg.Wait),
+		nats.MaxReconnects(-1),
+		nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(250*time.Millisecond),
+		nats.ReconnectBufSize(-1), // a write must fail now, not land long after it was given up
+		nats.PingInterval(10*time.Second),
+		nats.DisconnectErrHandler(down),
+		nats.ReconnectErrHandler(down),
+		nats.ReconnectHandler(func(*nats.Conn) { q.monitor.Up() }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			cfg.Logger.Debug("NATS reported an error", "error", err)
+		}),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("connect to NATS: %w", err)
+	}
+	setUp := func() (err error) {
+		q.stores, err = q.setUp(ctx)
+		return err
+	}
+	switch q.js, err = jetstream.New(q.conn); {
+	case err != nil:
+	case cfg.Wait:
+		err = q.do(ctx, setUp)
+	default:
+		err = setUp()
+	}
+	if err = cmp.Or(err, q.checkFormat()); err != nil {
+		q.conn.Close()
+		return nil, err
+	}
+	return q, nil
+}
+
+// Close sends what is buffered, and disconnects.
+func (q *Queue) Close() {
+	_ = q.conn.FlushTimeout(time.Second) // only acks and events are at stake
+	q.conn.Close()
+}
+
+// Reconnects counts the times that the connection came back. The server may
+// have lost its last writes on each.
+func (q *Queue) Reconnects() uint64 { return q.conn.Stats().Reconnects }
+
+// do runs a call to the server, until it succeeds or ctx ends.
+func (q *Queue) do(ctx context.Context, call func() error) error {
+	failed := false
+	return q.monitor.Retry(ctx, func() error {
+		if !q.conn.IsConnected() {
+			return cmp.Or(q.conn.LastError(), errNotConnected)
+		}
+		if failed {
+			_, _ = q.setUp(ctx) // the server may have come back empty; call will tell
+		}
+		err := call()
+		failed = err != nil
+		return err
+	})
+}
+
+var errNotConnected = errors.New("not connected")
+
+// ErrReconnected is for a caller that gives up its state because Reconnects has changed.
+var ErrReconnected = errors.New("the connection to NATS was lost for a time")
+
+// IsOutage reports whether err is due to an outage, which has been logged already.
+func (q *Queue) IsOutage(err error) bool {
+	return !q.conn.IsConnected() || errors.Is(err, ErrReconnected)
+}

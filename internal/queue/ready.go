@@ -1,0 +1,149 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Role is a kind of worker. Each has a consumer of its name on TRAWL_READY.
+type Role string
+
+// The roles.
+const (
+	Mapper      Role = "mapper"
+	AgentWorker Role = "agent-worker"
+)
+
+// Roles lists the roles.
+func Roles() []Role { return []Role{Mapper, AgentWorker} }
+
+// A Need is what a task requires next.
+type Need string
+
+// The needs, cheapest first.
+const (
+	NeedFetch   Need = "fetch"
+	NeedModel   Need = "model"
+	NeedBrowser Need = "browser"
+)
+
+// Role returns the role that meets the need.
+func (n Need) Role() Role {
+	if n == NeedFetch {
+		return Mapper
+	}
+	return AgentWorker
+}
+
+// A Ticket releases one stage of a task to a worker.
+type Ticket struct {
+	tasks.Task
+	Stage int  `json:"stage"` // how often the task has been handed on
+	Need  Need `json:"need"`
+}
+
+// A TicketID identifies a ticket.
+type TicketID struct {
+	Job, Task string
+	Stage     int
+}
+
+// Release puts tickets on TRAWL_READY. It is never retried, since that could
+// release one twice: after an error, Outstanding tells which were stored.
+func (q *Queue) Release(ctx context.Context, tickets []Ticket) error {
+	acks := make([]jetstream.PubAckFuture, len(tickets))
+	for i, t := range tickets {
+		data, err := marshal(t)
+		if err == nil {
+			acks[i], err = q.js.PublishAsync(topicReady.subject(string(t.Need.Role()), t.Job, t.ID, strconv.Itoa(t.Stage)), data)
+		}
+		if err != nil {
+			return fmt.Errorf("release: %w", err)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	for _, ack := range acks {
+		select {
+		case <-ack.Ok():
+		case err := <-ack.Err():
+			return fmt.Errorf("release: %w", err)
+		case <-ctx.Done():
+			return fmt.Errorf("release: %w", context.Cause(ctx))
+		}
+	}
+	return nil
+}
+
+// Outstanding returns the tickets that are waiting for a worker or held by one.
+func (q *Queue) Outstanding(ctx context.Context) (map[TicketID]bool, error) {
+	subjects, err := q.subjects(ctx, readyStream, topicReady.subject(">"))
+	ids := make(map[TicketID]bool, len(subjects))
+	for _, subject := range subjects {
+		_, tokens := splitSubject(subject)
+		stage, _ := strconv.Atoi(tokens[3]) // a stray subject matches no task anyway
+		ids[TicketID{tokens[1], tokens[2], stage}] = true
+	}
+	return ids, err
+}
+
+// Recall takes back the tickets of a halted job that no worker has been given.
+// A worker that gets one meanwhile sees the halt, and does not start it.
+func (q *Queue) Recall(ctx context.Context, job string) error {
+	for _, role := range Roles() {
+		if err := q.do(ctx, func() error { return q.recall(ctx, role, job) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *Queue) recall(ctx context.Context, role Role, job string) error {
+	info, err := q.consumerInfo(ctx, role)
+	if err != nil {
+		return err
+	}
+	ofJob := jetstream.WithGetMsgSubject(topicReady.subject(string(role), job, ">"))
+	for seq := info.Delivered.Stream; ; {
+		msg, err := q.ready.GetMsg(ctx, seq+1, ofJob)
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		seq = msg.Sequence
+		// This one fails if a worker has dropped the ticket first.
+		if err := q.ready.DeleteMsg(ctx, seq); err != nil && !errors.Is(err, jetstream.ErrMsgDeleteUnsuccessful) {
+			return err
+		}
+	}
+}
+
+// Slots returns about how many tasks the fleet's workers of a role can run at
+// once. They need not announce it: each slot either holds a ticket or is pulling one.
+func (q *Queue) Slots(ctx context.Context, role Role) (slots int, err error) {
+	err = q.do(ctx, func() error {
+		info, err := q.consumerInfo(ctx, role)
+		if err == nil {
+			slots = info.NumWaiting + info.NumAckPending
+		}
+		return err
+	})
+	return slots, err
+}
+
+func (q *Queue) consumerInfo(ctx context.Context, role Role) (*jetstream.ConsumerInfo, error) {
+	consumer, err := q.js.Consumer(ctx, readyStream, string(role))
+	if err != nil {
+		return nil, err
+	}
+	return consumer.CachedInfo(), nil
+}

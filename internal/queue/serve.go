@@ -1,0 +1,182 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
+)
+
+const (
+	pullWait = 5 * time.Second
+	// maxSpecs bounds the jobs that a worker keeps in memory.
+	maxSpecs = 256
+)
+
+// ServeConfig describes a worker.
+type ServeConfig struct {
+	Role Role
+	// Slots is the number of tasks run at once.
+	Slots int
+	// Grace is how long running tasks may go on after the worker is told to
+	// stop. Those that are left then go back to the queue.
+	Grace   time.Duration
+	Handler Handler
+}
+
+// A server runs the tickets of one role.
+type server struct {
+	ServeConfig
+	q *Queue
+
+	mu      sync.Mutex
+	running map[*Work]context.CancelCauseFunc
+	records map[string]*JobRecord
+	epoch   uint64 // the count of reconnects that records is from
+}
+
+// Serve runs tasks until ctx ends.
+func (q *Queue) Serve(ctx context.Context, cfg ServeConfig) error {
+	s := &server{ServeConfig: cfg, q: q, running: map[*Work]context.CancelCauseFunc{}, records: map[string]*JobRecord{}}
+	halts, err := q.conn.Subscribe(topicHalt.subject("*"), s.onHalt)
+	if err != nil {
+		return fmt.Errorf("listen for halts: %w", err)
+	}
+	defer func() { _ = halts.Unsubscribe() }()
+
+	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
+	var slots, timer sync.WaitGroup
+	for range cfg.Slots {
+		slots.Go(func() {
+			for ctx.Err() == nil {
+				if msg := s.pull(ctx); msg != nil {
+					s.process(working, msg)
+				}
+			}
+		})
+	}
+	<-ctx.Done()
+	timer.Go(func() {
+		_ = stopwatch.Sleep(working, cfg.Grace)
+		stopWorking(errShutdown)
+	})
+	slots.Wait()
+	stopWorking(errShutdown)
+	timer.Wait()
+	return nil
+}
+
+// pull asks for one ticket. Prefetching would let a slow worker hoard them.
+func (s *server) pull(ctx context.Context) (msg jetstream.Msg) {
+	_ = s.q.do(ctx, func() (err error) { // it fails only when ctx ends
+		ctx, cancel := context.WithTimeout(ctx, pullWait)
+		defer cancel()
+		msg, err = s.q.consumers[s.Role].Next(jetstream.FetchContext(ctx))
+		if (errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.DeadlineExceeded)) && s.q.conn.IsConnected() {
+			return nil
+		}
+		return err
+	})
+	return msg
+}
+
+// process sees a ticket through. It is the one place that acks and naks.
+func (s *server) process(ctx context.Context, msg jetstream.Msg) {
+	w := &Work{q: s.q}
+	meta, err := msg.Metadata()
+	if err = cmp.Or(err, json.Unmarshal(msg.Data(), &w.Ticket)); err != nil {
+		s.q.cfg.Logger.WarnContext(ctx, "dropped an unreadable ticket", "subject", msg.Subject(), "error", err)
+		_ = msg.Term()
+		return
+	}
+
+	// Registered before the job's state is read, so that no halt falls in between.
+	task, interrupt := context.WithCancelCause(ctx)
+	s.mu.Lock()
+	s.running[w] = interrupt
+	s.mu.Unlock()
+
+	beating, stopBeating := context.WithCancel(ctx)
+	var heart sync.WaitGroup
+	heart.Go(func() { s.beat(beating, msg, w.Job) })
+
+	err = s.attempt(ctx, task, w, meta.NumDelivered)
+
+	stopBeating()
+	heart.Wait()
+	interrupt(nil)
+	s.mu.Lock()
+	delete(s.running, w)
+	s.mu.Unlock()
+
+	// If either is lost, the ticket is delivered again and found to be done or not.
+	switch {
+	case err == nil:
+		_ = msg.Ack()
+	case ctx.Err() != nil:
+		_ = msg.Nak()
+	default:
+		s.q.cfg.Logger.ErrorContext(ctx, "could not run a task", "job", w.Job, "task", w.ID, "error", err)
+		_ = msg.NakWithDelay(time.Second)
+	}
+}
+
+// beat keeps a ticket from being delivered to another worker. It also looks for
+// a halt that came while the connection was down.
+func (s *server) beat(ctx context.Context, msg jetstream.Msg, job string) {
+	interval := s.q.consumers[s.Role].CachedInfo().Config.AckWait / 5
+	for stopwatch.Sleep(ctx, interval) == nil {
+		_ = msg.InProgress()
+		ctx, cancel := context.WithTimeout(ctx, interval)
+		if halt, _ := read[Halt](ctx, s.q, topicHalt.subject(job)); halt != nil {
+			s.obey(job, halt)
+		}
+		cancel()
+	}
+}
+
+func (s *server) onHalt(msg *nats.Msg) {
+	var halt Halt
+	if _, tokens := splitSubject(msg.Subject); json.Unmarshal(msg.Data, &halt) == nil {
+		s.obey(tokens[0], &halt)
+	}
+}
+
+func (s *server) obey(job string, halt *Halt) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for w, interrupt := range s.running {
+		if w.Job == job && halt.Interrupts() {
+			interrupt(&halt.Cause)
+		}
+	}
+}
+
+// record returns a job's record, or nil if it has none.
+func (s *server) record(ctx context.Context, job string) (*JobRecord, error) {
+	s.mu.Lock()
+	// After a reconnect the server may be a new one, on which the id is another job's.
+	if epoch := s.q.Reconnects(); epoch != s.epoch || len(s.records) > maxSpecs {
+		s.epoch = epoch
+		clear(s.records)
+	}
+	record := s.records[job]
+	s.mu.Unlock()
+	if record != nil {
+		return record, nil
+	}
+
+	record, err := s.q.Job(ctx, job)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.records[job] = record
+	return record, err
+}

@@ -1,0 +1,76 @@
+package queue
+
+import (
+	"context"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Handler does one stage of a task. It fills in w.Result, or calls w.HandOff.
+// Its error becomes the result's, and should be a [*tasks.Error].
+//
+// ctx ends when the task's time is up, its job is canceled, or the worker stops.
+type Handler func(ctx context.Context, w *Work) error
+
+// Work is a ticket in the hands of a worker.
+type Work struct {
+	Ticket
+	// Spec is the task's job, resolved. It is shared, and must not be changed.
+	Spec *tasks.Job
+	// Page is the page as the previous stage fetched it, if it did.
+	Page *page.Source
+	// Result is stored when the handler returns, unless the task was handed on.
+	Result *tasks.Result
+
+	q     *Queue
+	step  Step
+	began time.Time
+}
+
+// Elapsed returns the time that workers have spent on the task, in this stage and the last.
+func (w *Work) Elapsed() time.Duration { return time.Since(w.began) }
+
+// A handedPage is a page on its way from a mapper to an agent worker.
+type handedPage struct {
+	Source  *page.Source  `json:"source"`
+	Elapsed time.Duration `json:"elapsed"` // of the task so far
+}
+
+// Found reports the links on the task's page, if the job follows links. They
+// are stored before the result, whether or not the task then fails.
+func (w *Work) Found(p *page.Page) {
+	if !w.Spec.Kind.FollowsLinks() {
+		return
+	}
+	if w.step.Links = p.Links(); p.URL != w.Target() {
+		w.step.At = p.URL
+	}
+}
+
+// HandOff ends this stage without a result: the task goes on at the URL at,
+// with a worker that can meet need. That worker gets src, if it is not nil.
+func (w *Work) HandOff(need Need, at string, src *page.Source) {
+	w.step.Next, w.Page = need, src
+	if at != w.Target() {
+		w.step.At = at
+	}
+}
+
+// Emit publishes an event about the task. Events are not stored, and may be lost.
+func (w *Work) Emit(e tasks.Event) {
+	e.Job, e.Task, e.Time = w.Job, w.ID, time.Now().UTC()
+	if e.URL == "" {
+		e.URL = w.URL
+	}
+	if data, err := marshal(e); err == nil {
+		_ = w.q.conn.Publish(tasks.EventSubject(w.Job, w.ID), data)
+	}
+}
+
+// Begin notes that the task now runs on tier.
+func (w *Work) Begin(tier tasks.Tier) {
+	w.Result.Tier = tier
+	w.Emit(tasks.Event{Type: tasks.EventTier, Tier: tier})
+}

@@ -1,0 +1,229 @@
+package browserfleet
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/proto"
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+const (
+	launchTimeout = time.Minute
+	// controlTimeout bounds a call that a healthy browser answers at once.
+	controlTimeout = 30 * time.Second
+)
+
+// A browser is one running Chromium.
+type browser struct {
+	bin, profile string
+	pid          int
+	family       *family
+	exited       chan struct{}
+
+	url                string // of its DevTools endpoint
+	control            *connection
+	version, userAgent string
+}
+
+func launch(ctx context.Context, cfg Config) (_ *browser, err error) {
+	b := &browser{bin: cfg.Bin}
+	if b.bin == "" {
+		if b.bin, err = Find(cfg.Visible); err != nil {
+			return nil, err
+		}
+	}
+	if b.profile, err = os.MkdirTemp("", "trawl-browser-"); err != nil {
+		return nil, fmt.Errorf("make the browser's profile: %w", err)
+	}
+	defer func() {
+		if err != nil {
+			b.stop()
+			err = fmt.Errorf("start %s: %w", b.bin, err)
+		}
+	}()
+
+	ctx, cancel := context.WithTimeoutCause(ctx, launchTimeout, fmt.Errorf("it was not ready within %s", launchTimeout))
+	defer cancel()
+	if b.url, err = b.start(ctx, arguments(cfg, b.profile)); err != nil {
+		return nil, err
+	}
+	if b.control, err = connect(context.WithoutCancel(ctx), b.url); err != nil {
+		return nil, err
+	}
+	info, err := proto.BrowserGetVersion{}.Call(b.control.Context(ctx))
+	if err != nil {
+		return nil, err
+	}
+	_, b.version, _ = strings.Cut(info.Product, "/")
+	b.userAgent = strings.ReplaceAll(info.UserAgent, "HeadlessChrome", "Chrome")
+	return b, nil
+}
+
+// arguments departs from rod's launcher, which would turn site isolation off,
+// turn the sandbox off in any container, and announce automation to every page.
+func arguments(cfg Config, profile string) []string {
+	args := []string{
+		"--user-data-dir=" + profile,
+		"--remote-debugging-port=0",
+		"--no-first-run", "--no-default-browser-check", "--no-startup-window",
+		"--password-store=basic", "--use-mock-keychain", "--mute-audio", "--disable-dev-shm-usage",
+		"--site-per-process",
+		"--disable-blink-features=AutomationControlled",
+
+		// Every page is in the background, and none may be slowed for it.
+		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+
+		// Nothing leaves except through a session's proxy, which does the resolving.
+		"--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
+		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+		"--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--disable-default-apps", "--disable-extensions", "--disable-breakpad", "--no-pings",
+
+		// The first three each start a renderer that no task uses. A prerendered
+		// or cached page would be entered without asking Admit.
+		"--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup," +
+			"Prerender2,BackForwardCache,MediaRouter,Translate,OptimizationHints,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable",
+	}
+	if !cfg.Visible {
+		args = append(args, "--headless")
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // Chromium refuses to start as root otherwise
+	}
+	return append(args, cfg.Args...)
+}
+
+// start runs the browser, and returns the DevTools address that it prints.
+func (b *browser) start(ctx context.Context, args []string) (url string, err error) {
+	output, stderr, err := os.Pipe()
+	if err != nil {
+		return "", err
+	}
+	cmd := exec.Command(b.bin, args...) //nolint:noctx // it outlives the task that needs it first
+	cmd.Stderr = stderr
+	b.family, err = startFamily(cmd, b.profile)
+	if err = errors.Join(err, stderr.Close()); err != nil {
+		return "", errors.Join(err, output.Close())
+	}
+	b.pid, b.exited = cmd.Process.Pid, make(chan struct{})
+	go func() {
+		defer close(b.exited)
+		_ = cmd.Wait()                    // how it ended makes no difference
+		time.Sleep(50 * time.Millisecond) // for its last words to be read
+		_ = output.Close()
+	}()
+
+	defer context.AfterFunc(ctx, func() { _ = output.SetReadDeadline(time.Now()) })()
+	var lastWords []string
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		if url, ok := strings.CutPrefix(lines.Text(), "DevTools listening on "); ok {
+			go func() { _, _ = io.Copy(io.Discard, output) }() // a full pipe would block it
+			return strings.TrimSpace(url), nil
+		}
+		lastWords = append(lastWords[max(len(lastWords)-3, 0):], lines.Text())
+	}
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	return "", fmt.Errorf("it exited, saying: %.600s", strings.Join(lastWords, " "))
+}
+
+func (b *browser) hasExited() bool {
+	select {
+	case <-b.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// memory returns the resident size of the browser's processes, or 0 if it does
+// not answer. Pages that they share count once for each.
+func (b *browser) memory() (bytes int64) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	info, err := proto.SystemInfoGetProcessInfo{}.Call(b.control.Context(ctx))
+	if err != nil {
+		return 0
+	}
+	for _, p := range info.ProcessInfo {
+		bytes += ResidentBytes(ctx, p.ID)
+	}
+	return bytes
+}
+
+// ResidentBytes returns the resident size of a process, or 0 if it has gone.
+func ResidentBytes(ctx context.Context, pid int) int64 {
+	info, err := (&process.Process{Pid: int32(pid)}).MemoryInfoWithContext(ctx)
+	if err != nil {
+		return 0
+	}
+	return int64(info.RSS)
+}
+
+// stop kills the browser, whose profile holds nothing worth a clean exit.
+func (b *browser) stop() {
+	if b.control != nil {
+		b.control.close()
+	}
+	if b.family != nil {
+		b.family.kill()
+	}
+	if b.exited != nil {
+		<-b.exited
+	}
+	// A dying process may still add a file.
+	for try := 0; os.RemoveAll(b.profile) != nil && try < 20; try++ {
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+// A connection is a DevTools connection of its own. On a shared one, a call
+// that hangs for one task would hold up the rest.
+type connection struct {
+	*rod.Browser
+	close func()
+}
+
+// connect returns a connection that lasts until ctx ends or it is closed.
+func connect(ctx context.Context, url string) (*connection, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	impatience := time.AfterFunc(controlTimeout, cancel)
+	defer impatience.Stop()
+
+	socket := &cdp.WebSocket{Dialer: boundDialer{}}
+	err := socket.Connect(ctx, url, nil)
+	var b *rod.Browser
+	if err == nil {
+		b = rod.New().Context(ctx).NoDefaultDevice().Client(cdp.New().Start(socket))
+		err = b.Connect()
+	}
+	if err != nil {
+		cancel()
+		return nil, fmt.Errorf("connect to the browser: %w", err)
+	}
+	return &connection{b, cancel}, nil
+}
+
+// A boundDialer closes the connection when the dial's context ends. rod's own
+// would wait for ever on a frozen browser's handshake.
+type boundDialer struct{}
+
+func (boundDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err == nil {
+		context.AfterFunc(ctx, func() { _ = conn.Close() })
+	}
+	return conn, err
+}

@@ -1,0 +1,49 @@
+//go:build unix
+
+package browserfleet
+
+import (
+	_ "embed"
+	"io"
+	"os/exec"
+	"syscall"
+)
+
+//go:embed watchdog.sh
+var watchdogScript string
+
+// A family is a browser with all its processes. It is a process group, led by a
+// shell that ends the group if this process dies. A parent-death signal would
+// not do: it is Linux's alone, and reaches only a packaged browser's wrapper script.
+type family struct {
+	watchdog *exec.Cmd
+	lifeline io.Closer
+}
+
+func startFamily(browser *exec.Cmd, profile string) (*family, error) {
+	watchdog := exec.Command("/bin/sh", "-c", watchdogScript, "trawl-watchdog", profile) //nolint:noctx // it must outlive this process
+	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := watchdog.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := watchdog.Start(); err != nil {
+		return nil, err
+	}
+
+	// Its temporary files then go with its profile, unless that would make the
+	// path of its socket too long.
+	const longestTempDir = 45
+	if len(profile) <= longestTempDir {
+		browser.Env = append(browser.Environ(), "TMPDIR="+profile)
+	}
+	browser.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: watchdog.Process.Pid}
+	return &family{watchdog, lifeline}, browser.Start()
+}
+
+func (f *family) kill() {
+	// The group's id cannot have been reused, since its leader has not been reaped.
+	_ = syscall.Kill(-f.watchdog.Process.Pid, syscall.SIGKILL)
+	_ = f.lifeline.Close()
+	_ = f.watchdog.Wait()
+}
