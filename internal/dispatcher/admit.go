@@ -1,0 +1,94 @@
+package dispatcher
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// admit decides on a submission. A new term may read it again, so each step
+// here can be repeated.
+func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Submission) error {
+	if submission.Err != nil {
+		return t.refuse(ctx, in, "", tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v; submit it again", submission.Err))
+	}
+	written, err := tasks.ParseJob(submission.Data)
+	if err != nil {
+		return t.refuse(ctx, in, written.ID, err)
+	}
+	spec, err := written.Resolve()
+	if err != nil {
+		return t.refuse(ctx, in, written.ID, err)
+	}
+	spec.ID = cmp.Or(spec.ID, tasks.ReceiptID(in.Seq))
+	digest, urls := spec.Digest(), spec.URLs
+	spec.URLs = nil
+
+	record, err := t.Queue.Job(ctx, spec.ID)
+	switch {
+	case err != nil:
+		return err
+	case record == nil:
+		record = &queue.JobRecord{Spec: spec, Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC()}
+		if err := t.Queue.PutJob(ctx, record); err != nil {
+			return err
+		}
+		if _, err := t.open(ctx, record); err != nil {
+			return err
+		}
+	case record.Receipt == in.Seq:
+	case record.Digest == digest:
+		return t.repeat(ctx, in, spec.ID)
+	default:
+		used := tasks.Errorf(tasks.CodeIDUsed, "id: %q belongs to a different job; choose another id, or leave it out", spec.ID)
+		used.Field = "id"
+		return t.refuse(ctx, in, spec.ID, used)
+	}
+
+	if j := t.jobs[spec.ID]; j != nil && j.cursor == 0 {
+		j.cursor, t.touched[j] = in.Seq, true
+		j.start(urls)
+		t.Logger.InfoContext(ctx, "job accepted", "job", spec.ID, "kind", spec.Kind, "urls", len(urls))
+	}
+	_, err = t.Queue.PutVerdict(ctx, in.Seq, queue.Verdict{Job: spec.ID})
+	return err
+}
+
+// repeat answers a job that has been submitted before. It starts no work.
+func (t *term) repeat(ctx context.Context, in queue.Input, id string) error {
+	first, err := t.Queue.PutVerdict(ctx, in.Seq, queue.Verdict{Job: id, Repeat: true})
+	if !first {
+		return err
+	}
+	summary, err := t.Queue.Summary(ctx, id)
+	if summary == nil {
+		return err
+	}
+	return t.Queue.Announce(ctx, id, summary)
+}
+
+// refuse stores the refusal under the receipt, which leaves the requested id free.
+func (t *term) refuse(ctx context.Context, in queue.Input, requestedID string, cause error) error {
+	summary := tasks.Refusal(tasks.ReceiptID(in.Seq), requestedID, cause)
+	summary.Submitted = in.Time.UTC()
+	first, err := t.Queue.PutSummary(ctx, summary)
+	if err != nil {
+		return err
+	}
+	if first {
+		t.Logger.InfoContext(ctx, "job refused", "job", summary.Job, "cause", summary.Error.Message)
+	}
+	if first && tasks.FreeToChoose(requestedID) {
+		owner, err := t.Queue.Job(ctx, requestedID)
+		if err == nil && owner == nil {
+			err = t.Queue.Announce(ctx, requestedID, summary)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err = t.Queue.PutVerdict(ctx, in.Seq, queue.Verdict{Job: summary.Job})
+	return err
+}

@@ -1,0 +1,244 @@
+package dispatcher
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// maxBatch is the most inputs that share one journal write.
+	maxBatch = 256
+	// tickInterval paces what need not follow each input: progress, and news of
+	// the fleet's size and rules.
+	tickInterval = 200 * time.Millisecond
+)
+
+// A term is one unbroken period of leading. One goroutine runs it.
+type term struct {
+	Config
+	inputs chan queue.Input
+	cursor uint64 // the last input read
+	swept  uint64 // the cursor after the last sweep
+
+	jobs    map[string]*job // the unfinished ones
+	touched map[*job]bool   // those that may have changed since the last commit, or ended
+	sched   *scheduler
+}
+
+func newTerm(cfg Config) *term {
+	return &term{
+		Config: cfg, inputs: make(chan queue.Input, maxBatch),
+		jobs: map[string]*job{}, touched: map[*job]bool{}, sched: newScheduler(cfg.Rate, cfg.Concurrency),
+	}
+}
+
+// run returns only with an error.
+func (t *term) run(ctx context.Context) error {
+	reconnects := t.Queue.Reconnects()
+	if err := t.restore(ctx); err != nil {
+		return fmt.Errorf("restore: %w", err)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	cursor := t.cursor
+	group.Go(func() error { return t.Queue.ReadInputs(ctx, cursor, t.inputs) })
+	group.Go(func() error { return t.loop(ctx, reconnects) })
+	return group.Wait()
+}
+
+// restore rebuilds the unfinished jobs from their journals.
+func (t *term) restore(ctx context.Context) (err error) {
+	if t.cursor, err = t.Queue.LastCheckpoint(ctx); err != nil {
+		return err
+	}
+	ids, err := t.Queue.JobIDs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		summary, err := t.Queue.Summary(ctx, id)
+		if err != nil {
+			return err
+		}
+		if summary != nil {
+			continue
+		}
+		record, err := t.Queue.Job(ctx, id)
+		if err != nil {
+			return err
+		}
+		if _, err := t.open(ctx, record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// open takes up a job where its journal ends.
+func (t *term) open(ctx context.Context, record *queue.JobRecord) (*job, error) {
+	j := newJob(record)
+	var err error
+	j.journal, err = t.Queue.OpenJournal(ctx, j.spec.ID, func(data []byte) error {
+		var e entry
+		if err := json.Unmarshal(data, &e); err != nil {
+			return err
+		}
+		j.replay(e)
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("open the journal of %s: %w", j.spec.ID, err)
+	}
+	j.attach(t.sched)
+	t.jobs[j.spec.ID], t.touched[j] = j, true
+	return j, nil
+}
+
+func (t *term) loop(ctx context.Context, reconnects uint64) error {
+	// Nothing may be released, or ended, before it is known what workers hold.
+	if err := t.sweep(ctx); err != nil {
+		return err
+	}
+	if err := t.survey(ctx); err != nil {
+		return err
+	}
+	t.Logger.InfoContext(ctx, "dispatching", "jobs", len(t.jobs))
+
+	tick, sweep := time.NewTicker(tickInterval), time.NewTicker(t.SweepInterval)
+	defer tick.Stop()
+	defer sweep.Stop()
+	for {
+		if t.Queue.Reconnects() != reconnects {
+			return queue.ErrReconnected
+		}
+		if err := t.finishJobs(ctx); err != nil {
+			return err
+		}
+		wake, err := t.release(ctx)
+		if err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		case in := <-t.inputs:
+			err = t.handleBatch(ctx, in)
+		case <-wake:
+		case <-tick.C:
+			err = t.tick(ctx)
+		case <-sweep.C:
+			if len(t.jobs) > 0 || t.cursor != t.swept {
+				err = t.sweep(ctx)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// handleBatch handles in and the inputs waiting behind it, and commits.
+func (t *term) handleBatch(ctx context.Context, in queue.Input) error {
+	for n := 1; ; n++ {
+		if err := t.handle(ctx, in); err != nil {
+			return err
+		}
+		if n == maxBatch || len(t.inputs) == 0 {
+			return t.commit(ctx)
+		}
+		in = <-t.inputs
+	}
+}
+
+func (t *term) handle(ctx context.Context, in queue.Input) error {
+	t.cursor = in.Seq
+	if submission, ok := in.Body.(*queue.Submission); ok {
+		return t.admit(ctx, in, submission)
+	}
+	// A term rereads the inputs since the last checkpoint, and some are in the journal.
+	j := t.jobs[in.Job]
+	if j == nil || in.Seq <= j.cursor {
+		return nil
+	}
+	j.cursor, t.touched[j] = in.Seq, true
+	switch body := in.Body.(type) {
+	case *queue.Tally:
+		j.onResult(in.Task, body)
+	case *queue.Halt:
+		j.onHalt(body, in.Time)
+	case *queue.Step:
+		if duplicate := j.onStep(in.Task, body); duplicate != nil {
+			_, err := t.Queue.PutResult(ctx, duplicate)
+			return err
+		}
+	}
+	return nil
+}
+
+// commit writes the pending changes to the journals.
+func (t *term) commit(ctx context.Context) error {
+	for j := range t.touched {
+		if len(j.pending) == 0 {
+			continue
+		}
+		data, err := json.Marshal(entry{j.cursor, j.pending})
+		if err != nil {
+			return err
+		}
+		if err := j.journal.Append(ctx, data); err != nil {
+			return err
+		}
+		j.pending, j.unreported = nil, true
+	}
+	return nil
+}
+
+// release hands out what may run now. The channel fires when more may.
+func (t *term) release(ctx context.Context) (<-chan time.Time, error) {
+	now := time.Now()
+	released, next := t.sched.release(now)
+	var wake <-chan time.Time
+	if !next.IsZero() {
+		wake = time.After(next.Sub(now))
+	}
+	if len(released) == 0 {
+		return wake, nil
+	}
+	tickets := make([]queue.Ticket, len(released))
+	for i, task := range released {
+		tickets[i] = task.ticket()
+	}
+	return wake, t.Queue.Release(ctx, tickets)
+}
+
+// finishJobs stores the summaries of the jobs that have ended.
+func (t *term) finishJobs(ctx context.Context) error {
+	defer clear(t.touched)
+	for j := range t.touched {
+		if !j.ended() {
+			continue
+		}
+		summary := j.finalSummary(time.Now())
+		if _, err := t.Queue.PutSummary(ctx, &summary); err != nil {
+			return err
+		}
+		j.detach()
+		delete(t.jobs, j.spec.ID)
+		t.logEnd(ctx, &summary)
+	}
+	return nil
+}
+
+func (t *term) logEnd(ctx context.Context, s *tasks.Summary) {
+	log := t.Logger.With("job", s.Job, "status", s.Status, "tasks", s.Tasks)
+	if s.Error != nil {
+		log = log.With("cause", s.Error.Message)
+	}
+	log.InfoContext(ctx, "job ended")
+}
