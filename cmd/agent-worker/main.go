@@ -1,0 +1,6 @@
+// Agent-worker runs the tasks that need a model or a browser.
+package main
+
+import "github.com/trawlfleet/trawl/internal/cli"
+
+func main() { cli.Main(cli.AgentWorker) }

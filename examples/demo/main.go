@@ -1,0 +1,101 @@
+// Demo serves the bundled site on loopback, and runs bin/trawl on it. Run it
+// with `make demo`, or with -serve ADDRESS to keep just the site up.
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/demosite"
+)
+
+func main() {
+	serve := flag.String("serve", "", "only serve the site, at this `address`")
+	flag.Parse()
+	if err := run(*serve); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(address string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(address, "127.0.0.1:0"))
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: demosite.New(), ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	defer server.Close()
+	site := "http://" + listener.Addr().String()
+	fmt.Println("The demo site is at", site)
+	if address != "" {
+		<-ctx.Done()
+		return nil
+	}
+
+	dataDir, err := os.MkdirTemp("", "trawl-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dataDir)
+	return tour(ctx, site, append(os.Environ(), "NATS_URL=", "TRAWL_DATA_DIR="+dataDir, "TRAWL_RATE=20"))
+}
+
+func tour(ctx context.Context, site string, env []string) error {
+	trawl := func(title string, args ...string) error {
+		fmt.Printf("\n# %s\n$ trawl %s\n", title, quote(args))
+		cmd := exec.CommandContext(ctx, "bin/trawl", args...)
+		cmd.Env, cmd.Stdout, cmd.Stderr = env, os.Stdout, os.Stderr
+		if err := cmd.Run(); err != nil {
+			return fmt.Errorf("trawl %s: %w", args[0], err)
+		}
+		return nil
+	}
+
+	steps := [][]string{
+		{"Map the shop", "map", site + "/shop/"},
+		{"Read a page as Markdown, over plain HTTP", "scrape", site + "/shop/p/storm-lantern"},
+		{"Read a page that is empty until JavaScript runs; only now does a browser start", "scrape", site + "/shop/deals"},
+	}
+	hasModel := os.Getenv("LLM_API_KEY")+os.Getenv("OPENAI_API_KEY")+os.Getenv("LLM_BASE_URL") != ""
+	if hasModel {
+		task := fmt.Sprintf("Sign in as %s with the password %s, and give the number of the largest order in March.", demosite.User, demosite.Password)
+		steps = append(steps,
+			[]string{"Extract typed data from every product page", "crawl", site + "/shop/", "--prompt", "The one product that this page is about", "--schema", "examples/product.schema.json"},
+			[]string{"Send an agent into the supplier portal", "agent", site + "/portal/", task, "--max-steps", "12"},
+		)
+	}
+	for _, step := range steps {
+		if err := trawl(step[0], step[1:]...); err != nil {
+			return err
+		}
+	}
+	if !hasModel {
+		fmt.Println("\nNo model is configured, so extraction and the agent were left out.")
+		fmt.Println("Set LLM_API_KEY, or LLM_BASE_URL for a local server (docs/models.md), and run `make demo` again.")
+	}
+	return nil
+}
+
+// quote writes args as one would in a shell. None of ours holds a quote.
+func quote(args []string) string {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		if quoted[i] = arg; strings.Contains(arg, " ") {
+			quoted[i] = "'" + arg + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,0 +1,170 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// lockPatience outlasts a command that has a store open just to read it.
+const lockPatience = 3 * time.Second
+
+// A Fleet is a command's way to a fleet, remote or in this process.
+type Fleet struct {
+	*queue.Queue
+	// URL is the address of an embedded fleet's NATS server.
+	URL string
+	// Dormant is set for a stored run that no process is working on.
+	Dormant bool
+
+	undo []func() // what Close does, last first
+}
+
+// Close stops what runs in this process. Its unfinished jobs can be resumed.
+func (f *Fleet) Close() {
+	for _, undo := range slices.Backward(f.undo) {
+		undo()
+	}
+	f.undo = nil
+}
+
+func (f *Fleet) onClose(undo func()) { f.undo = append(f.undo, undo) }
+
+// orClose returns f, or closes it and returns err.
+func (f *Fleet) orClose(err error) (*Fleet, error) {
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *Fleet) connect(ctx context.Context, cfg queue.Config) (err error) {
+	cfg.Name = "trawl"
+	if f.Queue, err = queue.Open(ctx, cfg); err == nil {
+		f.onClose(f.Queue.Close)
+	}
+	return err
+}
+
+// embed starts a server on dir, and connects to it.
+func (f *Fleet) embed(ctx context.Context, dir, listen string, log *slog.Logger) error {
+	store, err := openStore(ctx, dir, listen, lockPatience, log)
+	if err != nil {
+		return err
+	}
+	f.onClose(store.close)
+	f.URL = store.url
+	return f.connect(ctx, queue.Config{URL: store.url, Ephemeral: listen == "", Logger: log})
+}
+
+// start runs roles until the Fleet is closed.
+func (f *Fleet) start(ctx context.Context, n *node, home RulesHome, roles ...Role) {
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := n.run(ctx, f.Queue, home, roles...); err != nil {
+			n.log.ErrorContext(ctx, "the embedded fleet stopped", "error", err)
+		}
+	})
+	f.Dormant = false
+	f.onClose(func() {
+		stop()
+		running.Wait()
+	})
+}
+
+// Connect returns the fleet at NATS_URL.
+func Connect(ctx context.Context, s *Settings, log *slog.Logger) (*Fleet, error) {
+	f := &Fleet{}
+	if err := f.connect(ctx, queue.Config{URL: s.NATSURL, Logger: log}); err != nil {
+		return nil, fmt.Errorf("%w; check NATS_URL, or unset it to run without a fleet", err)
+	}
+	return f, nil
+}
+
+// Serve starts a whole fleet in this process, for any client of the address listen.
+func Serve(ctx context.Context, s *Settings, listen string, log *slog.Logger) (*Fleet, error) {
+	n, err := newNode(s, nil, log)
+	if err != nil {
+		return nil, err
+	}
+	f := &Fleet{undo: []func(){n.close}}
+	if err = f.embed(ctx, serveDir(s), listen, log); errors.Is(err, errInUse) {
+		err = fmt.Errorf("another `trawl serve` is using %s; stop it, or set TRAWL_DATA_DIR", s.DataDir)
+	}
+	if err == nil {
+		f.start(ctx, n, f.Queue, Dispatcher, Mapper, AgentWorker)
+	}
+	return f.orClose(err)
+}
+
+// ServingAt returns the URL of a `trawl serve` on the same data directory, or "".
+func ServingAt(s *Settings) string { return runningAt(serveDir(s)) }
+
+func serveDir(s *Settings) string { return filepath.Join(s.DataDir, "serve") }
+
+func runDir(s *Settings, id string) string { return filepath.Join(s.DataDir, "runs", id) }
+
+// StartRun starts a fleet in this process for one resolved job, on a store of
+// its own. typedHosts are the hosts that the user named on the command line.
+func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []string, log *slog.Logger) (*Fleet, error) {
+	n, err := newNode(s, typedHosts, log)
+	if err != nil {
+		return nil, err
+	}
+	f := &Fleet{undo: []func(){n.close}}
+	home := RulesFile(s)
+	if _, err := home.Rules(ctx); err != nil {
+		return f.orClose(err)
+	}
+	// Replaying a finished job takes no model.
+	if readSummary(runDir(s, job.ID)) == nil {
+		if err := n.canRun(job); err != nil {
+			return f.orClose(err)
+		}
+	}
+	if err = f.embed(ctx, runDir(s, job.ID), "", log); errors.Is(err, errInUse) {
+		err = fmt.Errorf("the job %s is running in another process; follow it with `trawl results %[1]s --follow`", job.ID)
+	}
+	if err == nil {
+		f.onClose(func() { f.saveSummary(ctx, s, job.ID) })
+		f.start(ctx, n, home, Dispatcher, Mapper, AgentWorker)
+	}
+	return f.orClose(err)
+}
+
+// OpenRun opens an embedded run: through the process that is running it, or
+// else from its store, with no service started.
+func OpenRun(ctx context.Context, s *Settings, id string, log *slog.Logger) (*Fleet, error) {
+	dir := runDir(s, id)
+	if _, err := os.Stat(dir); err != nil || !tasks.ValidID(id) {
+		return nil, queue.ErrNoJob
+	}
+	f := &Fleet{}
+	if url := runningAt(dir); url != "" && f.connect(ctx, queue.Config{URL: url, Ephemeral: true, Logger: log}) == nil {
+		return f, nil
+	}
+	f.Dormant = true
+	return f.orClose(f.embed(ctx, dir, "", log))
+}
+
+// Wake starts a dispatcher on a dormant run, which is all that ending a
+// canceled job takes.
+func (f *Fleet) Wake(ctx context.Context, s *Settings, log *slog.Logger) error {
+	n, err := newNode(s, nil, log)
+	if err == nil {
+		f.onClose(n.close)
+		f.start(ctx, n, RulesFile(s), Dispatcher)
+	}
+	return err
+}

@@ -1,0 +1,73 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Runs returns the summaries of the embedded runs, finished or not, in no order.
+func Runs(ctx context.Context, s *Settings, log *slog.Logger) ([]*tasks.Summary, error) {
+	entries, err := os.ReadDir(runDir(s, ""))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var summaries []*tasks.Summary
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		switch summary, err := runStatus(ctx, s, entry.Name(), log); {
+		case err == nil:
+			summaries = append(summaries, summary)
+		case ctx.Err() != nil:
+			return nil, err
+		case !errors.Is(err, queue.ErrNoJob):
+			log.WarnContext(ctx, "left out a run that cannot be read", "job", entry.Name(), "error", err)
+		}
+	}
+	return summaries, nil
+}
+
+func runStatus(ctx context.Context, s *Settings, id string, log *slog.Logger) (*tasks.Summary, error) {
+	if summary := readSummary(runDir(s, id)); summary != nil {
+		return summary, nil
+	}
+	f, err := OpenRun(ctx, s, id, log)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Status(ctx, id)
+}
+
+// saveSummary keeps a copy of a finished run's summary beside its store, so
+// that listing the runs need not start a server for each.
+func (f *Fleet) saveSummary(ctx context.Context, s *Settings, id string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	summary, err := f.Status(ctx, id)
+	if err != nil || summary.Status == tasks.StatusRunning {
+		return
+	}
+	if data, err := json.Marshal(summary); err == nil {
+		_ = replaceFile(filepath.Join(runDir(s, id), summaryFile), data) // the store has it too
+	}
+}
+
+// readSummary returns what saveSummary kept, or nil.
+func readSummary(dir string) (summary *tasks.Summary) {
+	data, err := os.ReadFile(filepath.Join(dir, summaryFile))
+	if err != nil || json.Unmarshal(data, &summary) != nil {
+		return nil
+	}
+	return summary
+}

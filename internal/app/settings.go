@@ -1,0 +1,220 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/joho/godotenv"
+	"github.com/spf13/pflag"
+
+	"github.com/trawlfleet/trawl/internal/textfile"
+	"github.com/trawlfleet/trawl/pkg/llm"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Settings are the operator's choices. Each comes from a flag, else from the
+// environment, else from --env-file.
+type Settings struct {
+	NATSURL, RedisURL string
+	DataDir           string
+	LogLevel          slog.Level
+
+	Rate         float64
+	Concurrency  int
+	Slots        int
+	Grace        time.Duration
+	AllowPrivate []string
+
+	LLMAPIKey, LLMBaseURL, LLMModel string
+	LLMTimeout                      time.Duration
+	LLMPricesFile                   string
+
+	BrowserBin            string
+	BrowserHeadless       bool
+	BrowserArgs           string
+	BrowserPoolSize       int
+	BrowserAcquireTimeout time.Duration
+	BrowserMaxMemoryMB    int
+
+	envFile string
+}
+
+// A Group is a set of settings that a command has use for.
+type Group uint
+
+// The groups.
+const (
+	GroupNATS Group = 1 << iota
+	GroupDataDir
+	GroupRedis
+	GroupRate
+	GroupDispatcher
+	GroupWorker
+	GroupGrace
+	GroupAgentWorker
+
+	// GroupFleet is what it takes to run all three roles.
+	GroupFleet = GroupRate | GroupDispatcher | GroupWorker | GroupAgentWorker
+)
+
+const maxSmallFile = 1 << 20
+
+// Annotations of the flags that Register adds.
+const (
+	envAnnotation = "env"
+	// FleetAnnotation marks a flag that configures a role, and so cannot reach
+	// a fleet that runs elsewhere.
+	FleetAnnotation = "fleet"
+)
+
+// Register adds the flags of some groups to flags. Call Load after parsing them.
+func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Level) {
+	add := func(group Group, define func(*pflag.FlagSet)) {
+		set := pflag.NewFlagSet("", pflag.ContinueOnError)
+		set.SortFlags = false
+		if define(set); group != 0 && groups&group == 0 {
+			return
+		}
+		set.VisitAll(func(f *pflag.Flag) {
+			env := envName(f.Name)
+			f.Usage += " [$" + env + "]"
+			f.Annotations = map[string][]string{envAnnotation: {env}}
+			if group&GroupFleet != 0 {
+				f.Annotations[FleetAnnotation] = nil
+			}
+			flags.AddFlag(f)
+		})
+	}
+	add(GroupNATS, func(f *pflag.FlagSet) { f.StringVar(&s.NATSURL, "nats-url", "", "the fleet's NATS server") })
+	add(GroupRedis, func(f *pflag.FlagSet) { f.StringVar(&s.RedisURL, "redis-url", "", "the fleet's Redis server") })
+	add(GroupDataDir, func(f *pflag.FlagSet) {
+		f.StringVar(&s.DataDir, "data-dir", "", "where an embedded fleet keeps its store (default: the user's data directory)")
+	})
+	add(GroupRate, func(f *pflag.FlagSet) {
+		f.Float64Var(&s.Rate, "rate", 2, "page requests a second per domain; 0 is unlimited")
+	})
+	add(GroupDispatcher, func(f *pflag.FlagSet) { f.IntVar(&s.Concurrency, "concurrency", 4, "tasks at once per domain") })
+	add(GroupWorker, func(f *pflag.FlagSet) {
+		f.IntVar(&s.Slots, "slots", 0, fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)", mapperSlots, agentSlots))
+		f.StringSliceVar(&s.AllowPrivate, "allow-private", nil, "CIDRs or hosts that are exempt from the ban on private addresses")
+	})
+	add(GroupGrace, func(f *pflag.FlagSet) {
+		f.DurationVar(&s.Grace, "grace", 20*time.Second, "how long running tasks may go on after a signal to stop")
+	})
+	add(GroupAgentWorker, s.registerAgentWorker)
+	add(0, func(f *pflag.FlagSet) {
+		f.TextVar(&s.LogLevel, "log-level", logLevel, "the least `level` to log: debug, info, warn or error")
+	})
+	flags.StringVar(&s.envFile, "env-file", "", "a `file` of NAME=value lines to read settings from")
+	if groups&GroupGrace == 0 {
+		s.Grace = 0
+	}
+}
+
+func (s *Settings) registerAgentWorker(f *pflag.FlagSet) {
+	f.StringVar(&s.LLMBaseURL, "llm-base-url", "", "an OpenAI-compatible endpoint (default: OpenAI); its key comes from $LLM_API_KEY")
+	f.StringVar(&s.LLMModel, "llm-model", "", "the model for jobs that name none (default at OpenAI: "+llm.DefaultModel+")")
+	f.DurationVar(&s.LLMTimeout, "llm-timeout", llm.DefaultTimeout, "time limit for one attempt at a model call")
+	f.StringVar(&s.LLMPricesFile, "llm-prices-file", "", "a JSON `file` of prices that add to the built-in ones")
+	f.StringVar(&s.BrowserBin, "browser-bin", "", "the browser's executable (default: Chrome, Chromium, Brave or Edge, as found)")
+	f.BoolVar(&s.BrowserHeadless, "browser-headless", true, "run the browser without a window")
+	f.StringVar(&s.BrowserArgs, "browser-args", "", "more arguments for the browser, like '--lang=pt-BR --no-sandbox'")
+	f.IntVar(&s.BrowserPoolSize, "browser-pool-size", 0, "browser sessions at once (default: one per slot)")
+	f.DurationVar(&s.BrowserAcquireTimeout, "browser-acquire-timeout", 2*time.Minute, "how long a task waits for a browser session")
+	f.IntVar(&s.BrowserMaxMemoryMB, "browser-max-memory-mb", 0, "size at which the browser is replaced (default: 1024, and 256 per session)")
+}
+
+func envName(flag string) string {
+	name := strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+	if prefix, _, _ := strings.Cut(name, "_"); prefix == "NATS" || prefix == "REDIS" || prefix == "LLM" {
+		return name
+	}
+	return "TRAWL_" + name
+}
+
+// Load fills in the settings that no flag has set, and checks them all.
+func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err error) {
+	var file map[string]string
+	if s.envFile != "" {
+		if file, err = readEnvFile(s.envFile); err != nil {
+			return fmt.Errorf("--env-file: %w", err)
+		}
+	}
+	lookUp := func(name string) string { return strings.TrimSpace(cmp.Or(getenv(name), file[name])) }
+
+	flags.VisitAll(func(f *pflag.Flag) {
+		env := f.Annotations[envAnnotation]
+		if env == nil || f.Changed || lookUp(env[0]) == "" || err != nil {
+			return
+		}
+		if f.Value.Set(lookUp(env[0])) != nil {
+			err = fmt.Errorf("%s: %q is not a valid value for: %s", env[0], lookUp(env[0]), f.Usage)
+		}
+	})
+	s.LLMAPIKey = cmp.Or(lookUp("LLM_API_KEY"), lookUp("OPENAI_API_KEY"))
+	s.DataDir = cmp.Or(s.DataDir, defaultDataDir(getenv))
+	return cmp.Or(err, s.check())
+}
+
+func readEnvFile(path string) (map[string]string, error) {
+	data, err := textfile.ReadFile(path, maxSmallFile)
+	if err != nil {
+		return nil, err
+	}
+	values, err := godotenv.UnmarshalBytes(data)
+	if _, nameless := values[""]; err != nil || nameless {
+		// godotenv's own message would quote the rest of the file, keys and all.
+		return nil, fmt.Errorf("%s has a line that is not NAME=value, or a quote that is not closed", path)
+	}
+	return values, nil
+}
+
+func defaultDataDir(getenv func(string) string) string {
+	var base string
+	switch home := getenv("HOME"); {
+	case runtime.GOOS == "windows":
+		base = getenv("LocalAppData")
+	case getenv("XDG_DATA_HOME") != "":
+		base = getenv("XDG_DATA_HOME")
+	case home != "" && runtime.GOOS == "darwin":
+		base = filepath.Join(home, "Library", "Application Support")
+	case home != "":
+		base = filepath.Join(home, ".local", "share")
+	}
+	if base == "" {
+		return filepath.Join(os.TempDir(), fmt.Sprintf("trawl-%d", os.Getuid()))
+	}
+	return filepath.Join(base, "trawl")
+}
+
+func (s *Settings) check() error {
+	const most = 10_000
+	for _, c := range []struct {
+		flag, want string
+		ok         bool
+	}{
+		{"rate", fmt.Sprintf("0, or from %v up", tasks.MinRate), ValidRate(s.Rate)},
+		{"concurrency", "from 1 to 10000", s.Concurrency >= 1 && s.Concurrency <= most},
+		{"slots", "from 1 to 10000", s.Slots >= 0 && s.Slots <= most},
+		{"grace", "0s or more", s.Grace >= 0},
+		{"llm-timeout", "positive", s.LLMTimeout > 0},
+		{"browser-pool-size", "from 1 to 10000", s.BrowserPoolSize >= 0 && s.BrowserPoolSize <= most},
+		{"browser-acquire-timeout", "positive", s.BrowserAcquireTimeout > 0},
+		{"browser-max-memory-mb", "positive", s.BrowserMaxMemoryMB >= 0 && s.BrowserMaxMemoryMB <= math.MaxInt32},
+	} {
+		if !c.ok {
+			return fmt.Errorf("--%s (%s) must be %s", c.flag, envName(c.flag), c.want)
+		}
+	}
+	return nil
+}
+
+// ValidRate reports whether rate can be a domain's.
+func ValidRate(rate float64) bool { return rate == 0 || rate >= tasks.MinRate && rate <= math.MaxInt32 }

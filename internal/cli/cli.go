@@ -1,0 +1,172 @@
+// Package cli owns the command lines of Trawl's four programs. It has a file
+// for each command, and no logic that another front door would need.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// An exitStatus ends the program with that status. As an error it says
+// nothing: what there was to say has been printed.
+type exitStatus int
+
+const (
+	exitOK          exitStatus = 0
+	exitFailed      exitStatus = 1
+	exitUsage       exitStatus = 2
+	exitPartial     exitStatus = 3
+	exitInterrupted exitStatus = 130
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// A usageError is the user's to mend.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// A Process is what a command sees of the world.
+type Process struct {
+	Args           []string
+	Getenv         func(string) string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Main runs program in this process, and exits. The first signal asks it to
+// stop, and a second one ends it.
+func Main(program func(context.Context, Process) int) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(program(ctx, Process{os.Args[1:], os.Getenv, os.Stdin, os.Stdout, os.Stderr}))
+}
+
+// Trawl is the trawl program.
+func Trawl(ctx context.Context, p Process) int {
+	root := &cobra.Command{
+		Use:   "trawl",
+		Short: "Crawl sites, extract typed data, and run browser agents",
+		Long: `Trawl crawls sites, extracts typed data, and runs browser agents.
+
+With NATS_URL set, a command talks to that fleet. Without it, the command runs
+the same services in its own process.`,
+		Version: version(),
+	}
+	root.AddCommand(
+		newMap(p), newScrape(p), newCrawl(p), newAgent(p), newSubmit(p),
+		newJobs(p), newStatus(p), newResults(p), newCancel(p), newDomains(p), newServe(p), newVersion(p),
+	)
+	return execute(ctx, p, root)
+}
+
+func execute(ctx context.Context, p Process, root *cobra.Command) int {
+	root.SetArgs(append([]string{}, p.Args...)) // cobra takes nil for os.Args
+	root.SetOut(p.Stdout)
+	root.SetErr(p.Stderr)
+	root.SilenceErrors, root.SilenceUsage = true, true
+	parsed := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return int(exitOK)
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if ctx.Err() != nil {
+		return int(exitInterrupted)
+	}
+	say(p.Stderr, "%s: %v", root.Name(), err)
+	if !parsed {
+		say(p.Stderr, "See `%s --help`.", cmd.CommandPath())
+	}
+	if !parsed || errors.As(err, new(usageError)) || errors.As(err, new(app.SettingsError)) {
+		return int(exitUsage)
+	}
+	return int(exitFailed)
+}
+
+// A session is one run of a command, with its settings.
+type session struct {
+	Process
+	settings app.Settings
+	log      *slog.Logger
+	json     bool
+}
+
+// newCommand gives cmd the flags of some groups of settings, and has it call
+// run once they are loaded.
+func newCommand(p Process, cmd *cobra.Command, groups app.Group, level slog.Level, run func(context.Context, *session, []string) error) *cobra.Command {
+	s := &session{Process: p}
+	cmd.Flags().SortFlags = false
+	if level > slog.LevelInfo { // a service's output is its log
+		cmd.Flags().BoolVar(&s.json, "json", false, "print JSON, one object a line")
+	}
+	s.settings.Register(cmd.Flags(), groups, level)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := s.settings.Load(cmd.Flags(), p.Getenv); err != nil {
+			return usageError{err}
+		}
+		s.log = slog.New(slog.NewTextHandler(p.Stderr, &slog.HandlerOptions{Level: s.settings.LogLevel}))
+		return run(cmd.Context(), s, args)
+	}
+	return cmd
+}
+
+// newClient is newCommand for a command that looks at a fleet or at stored runs.
+func newClient(p Process, cmd *cobra.Command, run func(context.Context, *session, []string) error) *cobra.Command {
+	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir, slog.LevelWarn, run)
+}
+
+func (s *session) remote() bool { return s.settings.NATSURL != "" }
+
+// mentionServe points out a fleet that the user may have meant to use.
+func (s *session) mentionServe() {
+	if url := app.ServingAt(&s.settings); url != "" {
+		say(s.Stderr, "A `trawl serve` is running, and this command does not use it. To use it: export NATS_URL=%s", url)
+	}
+}
+
+// withJob calls use with the fleet that has the job id, and the job's status.
+func (s *session) withJob(ctx context.Context, id string, use func(*app.Fleet, *tasks.Summary) error) (err error) {
+	var fleet *app.Fleet
+	if s.remote() {
+		fleet, err = app.Connect(ctx, &s.settings, s.log)
+	} else {
+		s.mentionServe()
+		fleet, err = app.OpenRun(ctx, &s.settings, id, s.log)
+	}
+	var summary *tasks.Summary
+	if err == nil {
+		defer fleet.Close()
+		summary, err = fleet.Status(ctx, id)
+	}
+	if errors.Is(err, queue.ErrNoJob) {
+		return fmt.Errorf("there is no job %q; `trawl jobs` lists them", id)
+	}
+	if err != nil {
+		return err
+	}
+	return use(fleet, summary)
+}
+
+// mentionDormant explains a job that is "running" with nobody to run it.
+func (s *session) mentionDormant(fleet *app.Fleet, summary *tasks.Summary) {
+	if fleet.Dormant && summary.Status == tasks.StatusRunning {
+		say(s.Stderr, "This job was interrupted. To resume it, run its command again with --id %s", summary.Job)
+	}
+}

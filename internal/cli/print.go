@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// write prints text for people. Much of it comes from pages, so control
+// characters, which a terminal would obey, are left out.
+func write(w io.Writer, text string) error {
+	_, err := io.WriteString(w, strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text))
+	return err
+}
+
+// say prints a line of commentary. If that fails, there is nowhere to say so.
+func say(w io.Writer, format string, args ...any) { _ = write(w, fmt.Sprintf(format, args...)+"\n") }
+
+// writeJSON prints v on one line.
+func writeJSON(w io.Writer, v any) error {
+	var line bytes.Buffer
+	enc := json.NewEncoder(&line)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	// JSON lets the second block of control characters stand as they are.
+	isC1 := func(r rune) bool { return r >= 0x80 && r <= 0x9f }
+	var escaped []byte
+	rest := line.Bytes()
+	for i := bytes.IndexFunc(rest, isC1); i >= 0; i = bytes.IndexFunc(rest, isC1) {
+		escaped = fmt.Appendf(append(escaped, rest[:i]...), `\u%04x`, rest[i+1])
+		rest = rest[i+2:]
+	}
+	_, err := w.Write(append(escaped, rest...))
+	return err
+}
+
+// A printer prints the results of one job.
+type printer struct {
+	stdout, stderr io.Writer
+	json           bool
+	kind           tasks.Kind
+	single         bool // the one result needs no heading
+}
+
+func (p *printer) result(r *tasks.Result) error {
+	switch {
+	case p.json:
+		return writeJSON(p.stdout, r)
+	case r.Error != nil && r.Report == "":
+		if r.Status != tasks.StatusSkipped || r.Depth == 0 {
+			say(p.stderr, "%s: %s: %s", r.Status, r.URL, r.Error.Message)
+		}
+		return nil
+	case p.kind == tasks.KindMap:
+		return write(p.stdout, r.FinalURL+"\t"+r.Title+"\n")
+	}
+
+	var parts []string
+	if r.Report != "" {
+		parts = append(parts, r.Report)
+	} else if r.Data != nil {
+		parts = append(parts, describeData(r.Data))
+	}
+	for _, format := range []*string{r.Markdown, r.Text, r.HTML} {
+		if format != nil {
+			parts = append(parts, *format)
+		}
+	}
+	if len(r.Links) > 0 {
+		parts = append(parts, strings.Join(r.Links, "\n"))
+	}
+	text := strings.TrimRight(strings.Join(parts, "\n\n"), "\n") + "\n"
+	if !p.single {
+		text = "==> " + r.URL + " <==\n" + text + "\n"
+	}
+	return write(p.stdout, text)
+}
+
+// describeData returns a string as it is, and anything else as indented JSON.
+func describeData(data json.RawMessage) string {
+	var text string
+	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
+		return text
+	}
+	var indented bytes.Buffer
+	_ = json.Indent(&indented, data, "", "  ") // it was decoded from JSON
+	return indented.String()
+}
+
+func describeSummary(s *tasks.Summary) string {
+	if s.Status == tasks.StatusInvalid {
+		return "The job is invalid: " + s.Error.Message
+	}
+	took := (time.Duration(s.DurationMS) * time.Millisecond).Round(10 * time.Millisecond)
+	text := fmt.Sprintf("Job %s: %s after %s. Results: %s.", s.Job, s.Status, took, describeCounts(s.Counts))
+	if s.Open > 0 {
+		text += fmt.Sprintf(" Open: %d.", s.Open)
+	}
+	if s.Unstarted > 0 {
+		text += fmt.Sprintf(" Unstarted: %d.", s.Unstarted)
+	}
+	if s.Usage.Calls > 0 {
+		text += fmt.Sprintf(" Usage: %s.", s.Usage)
+	}
+	if len(s.Dropped) > 0 {
+		text += "\nLinks not followed: " + describeCounts(s.Dropped) + "."
+	}
+	if s.Dropped[tasks.DropLimit] > 0 {
+		text += " Raise --limit for more pages; 0 is no limit."
+	}
+	if s.Error != nil && s.Error.Code != tasks.CodeCanceled {
+		text += "\nStopped early: " + s.Error.Message
+	}
+	return text
+}
+
+func describeCounts[K ~string](counts map[K]int) string {
+	if len(counts) == 0 {
+		return "none"
+	}
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[key], key))
+	}
+	return strings.Join(parts, ", ")
+}

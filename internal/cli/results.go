@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func newResults(p Process) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "results ID",
+		Short:   "Print a job's stored results",
+		Example: "  trawl results docs --json > docs.jsonl",
+		Args:    cobra.ExactArgs(1),
+	}
+	follow := cmd.Flags().BoolP("follow", "f", false, "wait for the job to end, and exit with its status")
+	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
+		return s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
+			s.mentionDormant(fleet, summary)
+			single := summary.Tasks == 1 && summary.Open == 0 && !summary.Kind.FollowsLinks()
+			err := s.printResults(ctx, fleet, summary, *follow && !fleet.Dormant, single)
+			// Reading the record has worked, however the job went.
+			if !*follow && errors.As(err, new(exitStatus)) {
+				return nil
+			}
+			return err
+		})
+	})
+}
+
+// printResults prints a job's results and its summary, and returns the exit
+// status that they call for. single says that there will be only one result.
+func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks.Summary, follow, single bool) error {
+	out := printer{stdout: s.Stdout, stderr: s.Stderr, json: s.json, kind: job.Kind, single: single}
+	stop := func() {}
+	if follow && job.Status == tasks.StatusRunning {
+		stop = showProgress(ctx, fleet, job.Job, &out)
+	}
+	startFailed := false
+	summary, err := fleet.Results(ctx, job.Job, follow, func(r *tasks.Result) error {
+		startFailed = startFailed || r.Depth == 0 && r.Status != tasks.StatusDone && r.Status != tasks.StatusSkipped
+		return out.result(r)
+	})
+	stop()
+	if err != nil {
+		return err
+	}
+	return s.conclude(summary, startFailed)
+}
+
+// conclude prints a summary, and returns the exit status for it.
+func (s *session) conclude(summary *tasks.Summary, startFailed bool) error {
+	if s.json {
+		if err := writeJSON(s.Stdout, summary); err != nil {
+			return err
+		}
+	}
+	if !s.json || summary.Status == tasks.StatusInvalid {
+		say(s.Stderr, "%s", describeSummary(summary))
+	}
+	switch {
+	case summary.Status == tasks.StatusInvalid:
+		return exitUsage
+	case summary.Counts[tasks.StatusDone] == 0:
+		return exitFailed
+	case startFailed || summary.Status != tasks.StatusDone:
+		return exitPartial
+	}
+	return nil
+}

@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A jobReader makes a job from a command's arguments. It also returns the start
+// URLs that the user typed, as opposed to those from a file.
+type jobReader func(s *session, args []string) (job tasks.Job, typed []string, err error)
+
+// A jobRun is a command that submits a job and prints its results.
+type jobRun struct {
+	*session
+	flags    *pflag.FlagSet
+	jobFlags jobFlags
+	detach   bool
+}
+
+func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader) *cobra.Command {
+	r := &jobRun{flags: cmd.Flags()}
+	// --rate comes with the settings, since an embedded run takes it for its fleet's.
+	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate")...)
+	r.flags.BoolVar(&r.detach, "detach", false, "leave the job to the fleet at NATS_URL, and print its id")
+
+	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir|app.GroupFleet, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
+		r.session = s
+		if err := r.checkFlags(); err != nil {
+			return err
+		}
+		job, typed, err := read(s, args)
+		if err == nil {
+			err = r.run(ctx, &job, typed)
+		}
+		if refusal, ok := errors.AsType[*tasks.Error](err); ok {
+			return r.conclude(tasks.Refusal("", job.ID, refusal), false)
+		}
+		return err
+	})
+}
+
+// checkFlags refuses a flag that could have no effect.
+func (r *jobRun) checkFlags() (err error) {
+	if !r.remote() && r.detach {
+		return usagef("--detach needs a fleet to leave the job to; set NATS_URL")
+	}
+	r.flags.Visit(func(f *pflag.Flag) {
+		if _, ok := f.Annotations[app.FleetAnnotation]; ok && r.remote() && f.Name != "rate" {
+			err = usagef("--%s configures an embedded fleet, but NATS_URL names one that runs elsewhere; set it on that fleet's programs", f.Name)
+		}
+	})
+	return err
+}
+
+// run returns a [*tasks.Error] if the job is refused before it is submitted.
+func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error {
+	// Arguments and --url or --urls add up.
+	fromArgs := slices.DeleteFunc(slices.Clone(typed), func(u string) bool { return u == "" })
+	typed = append(slices.Clone(fromArgs), r.jobFlags.given("url", "urls")...)
+	if err := r.jobFlags.apply(job); err != nil {
+		return err
+	}
+	if len(fromArgs) > 0 && len(typed) > len(fromArgs) {
+		job.URL, job.URLs = "", typed
+	}
+	if r.remote() && r.flags.Changed("rate") {
+		job.Rate = r.settings.Rate
+	}
+	resolved, err := job.Resolve()
+	if err != nil {
+		return err
+	}
+	job.ID = cmp.Or(job.ID, newID(resolved.Kind))
+	resolved.ID = job.ID
+
+	var fleet *app.Fleet
+	if r.remote() {
+		fleet, err = app.Connect(ctx, &r.settings, r.log)
+	} else {
+		r.mentionServe()
+		fleet, err = app.StartRun(ctx, &r.settings, resolved, hostsOf(typed, job.Vars), r.log)
+	}
+	if err != nil {
+		return err
+	}
+	defer fleet.Close()
+
+	err = r.submitAndFollow(ctx, fleet, job, resolved)
+	switch {
+	case ctx.Err() == nil || errors.As(err, new(exitStatus)):
+	case r.remote():
+		say(r.Stderr, "The job goes on. Follow it with `trawl results %s --follow`, or stop it with `trawl cancel %[1]s`.", job.ID)
+	default:
+		say(r.Stderr, "Interrupted. To resume, run the same command with --id %s", job.ID)
+	}
+	return err
+}
+
+// newID makes an id that sorts by time within its kind.
+func newID(kind tasks.Kind) string {
+	return fmt.Sprintf("%s-%s-%s", kind, time.Now().UTC().Format("20060102-150405"), strings.ToLower(rand.Text()[:6]))
+}
+
+// hostsOf returns the hosts of start URLs that are known to be valid.
+func hostsOf(typed []string, vars tasks.Vars) (hosts []string) {
+	job, err := (&tasks.Job{URLs: typed, Vars: vars}).Resolve()
+	if err != nil {
+		return nil // none was typed
+	}
+	for _, raw := range job.URLs {
+		if u, err := url.Parse(raw); err == nil {
+			hosts = append(hosts, u.Hostname())
+		}
+	}
+	return hosts
+}
+
+func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job, resolved *tasks.Job) error {
+	verdict, err := r.submit(ctx, fleet, job)
+	if err != nil {
+		return err
+	}
+	summary, err := fleet.Status(ctx, verdict.Job)
+	switch {
+	case err != nil:
+		return err
+	case verdict.Job != job.ID:
+		return r.conclude(summary, false)
+	case verdict.Repeat && summary.Status == tasks.StatusRunning:
+		say(r.Stderr, "The job %s was submitted before; resuming it.", job.ID)
+	case verdict.Repeat:
+		say(r.Stderr, "The job %s has finished before; replaying its results.", job.ID)
+	}
+	switch {
+	case r.detach && r.json:
+		return writeJSON(r.Stdout, summary)
+	case r.detach:
+		return write(r.Stdout, job.ID+"\n")
+	}
+	single := len(resolved.URLs) == 1 && !resolved.Kind.FollowsLinks()
+	return r.printResults(ctx, fleet, summary, true, single)
+}
+
+func (r *jobRun) submit(ctx context.Context, fleet *app.Fleet, job *tasks.Job) (*queue.Verdict, error) {
+	receipt, err := fleet.Submit(ctx, job)
+	if err != nil {
+		return nil, fmt.Errorf("submit the job: %w", err)
+	}
+	const patience = 5 * time.Second
+	soon, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if verdict, err := fleet.Verdict(soon, receipt); err == nil {
+		return verdict, nil
+	}
+	if r.remote() && ctx.Err() == nil {
+		say(r.Stderr, "The job is stored, and waits for a dispatcher. Is one running?")
+	}
+	return fleet.Verdict(ctx, receipt)
+}
