@@ -103,9 +103,6 @@ func (s *Session) configure() error {
 	}).Call(s.conn); err != nil {
 		return err
 	}
-	if _, err := (proto.PageAddScriptToEvaluateOnNewDocument{Source: script, WorldName: worldName, RunImmediately: true}).Call(s.page); err != nil {
-		return err
-	}
 	for _, request := range []interface{ Call(proto.Client) error }{
 		proto.InspectorEnable{},
 		proto.NetworkEnable{MaxTotalBufferSize: new(0), MaxResourceBufferSize: new(0)},

@@ -1,6 +1,4 @@
-// What an element is: its ref, role, name and state. The three scripts in this
-// directory are joined, and run in an isolated world of every frame. Only the
-// top frame's copy is called.
+// What an element is: its ref, role, name and state.
 
 /** @type {Map<string, WeakRef<Element>>} */
 const elementsByRef = new Map();

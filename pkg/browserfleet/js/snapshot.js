@@ -189,11 +189,9 @@ function showsText(text) {
 }
 
 let lastChange = performance.now();
-if (window === window.top) {
-  new MutationObserver(() => {
-    lastChange = performance.now();
-  }).observe(document, { subtree: true, childList: true, characterData: true });
-}
+new MutationObserver(() => {
+  lastChange = performance.now();
+}).observe(document, { subtree: true, childList: true, characterData: true });
 
 /** Returns the milliseconds since the page's content last changed. */
 function stillFor() {

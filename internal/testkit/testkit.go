@@ -1,0 +1,108 @@
+// Package testkit owns what tests share: real servers on loopback, a site that
+// keeps a log, and a scripted model. No program imports it.
+package testkit
+
+import (
+	"bytes"
+	"log/slog"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+)
+
+// Patience is how long a test waits for what should happen. It is generous,
+// because it is only ever used up by a test that fails.
+const Patience = 90 * time.Second
+
+// Eventually waits until holds returns true.
+func Eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting until %s", what)
+		}
+	}
+}
+
+// Receive waits for a value.
+func Receive[T any](t *testing.T, what string, ch <-chan T) T {
+	t.Helper()
+	select {
+	case v := <-ch:
+		return v
+	case <-time.After(Patience):
+		t.Fatalf("timed out waiting for %s", what)
+		panic("unreachable")
+	}
+}
+
+// Must returns v, and panics if err is not nil.
+func Must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// Check ends the test if err is not nil.
+func Check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// missing skips a test that lacks a program, except in CI, where it fails.
+func missing(t *testing.T, err error) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(err)
+	}
+	t.Skipf("%v (`make test` installs it)", err)
+}
+
+// Browser returns the path of the browser to test with.
+func Browser(t *testing.T) string {
+	t.Helper()
+	if bin := os.Getenv("TRAWL_BROWSER_BIN"); bin != "" {
+		return bin
+	}
+	bin, err := browserfleet.Find(false)
+	if err != nil {
+		missing(t, err)
+	}
+	return bin
+}
+
+// A Buffer collects output that is written and read at the same time.
+type Buffer struct {
+	mu  sync.Mutex
+	buf bytes.Buffer
+}
+
+func (b *Buffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buf.Write(p)
+}
+
+func (b *Buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buf.String()
+}
+
+// Logger returns a logger whose lines are shown if the test fails, and the lines so far.
+func Logger(t *testing.T) (*slog.Logger, *Buffer) {
+	t.Helper()
+	lines := &Buffer{}
+	t.Cleanup(func() {
+		if t.Failed() && lines.String() != "" {
+			t.Log("\n" + lines.String())
+		}
+	})
+	return slog.New(slog.NewTextHandler(lines, nil)), lines
+}
