@@ -1,0 +1,32 @@
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+TESTFLAGS ?=
+
+.PHONY: build demo test test-live lint browser redis
+
+build: ## Build the four programs into bin/
+	go build -o bin/ ./cmd/...
+
+demo: build browser ## Run the fleet on a small bundled site
+	go run ./examples/demo
+
+test: browser redis ## Run every test, on real NATS, Redis and Chromium
+	go test -count=1 -timeout 15m $(TESTFLAGS) ./...
+
+test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
+	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e
+
+lint: ## Check the Go and the JavaScript
+	go vet -tags live ./...
+	GOOS=windows go vet ./pkg/browserfleet
+	go mod tidy -diff
+	go -C tools mod tidy -diff
+	go run $(GOLANGCI_LINT) run
+	npm --prefix tools ci --no-audit --no-fund
+	tools/node_modules/.bin/biome ci --error-on-warnings
+	tools/node_modules/.bin/tsc --project tools/tsconfig.json
+
+browser:
+	@scripts/need browser
+
+redis:
+	@scripts/need redis
