@@ -68,7 +68,7 @@ func RunRole(ctx context.Context, role Role, s *Settings, log *slog.Logger) erro
 	q, err := queue.Open(ctx, queue.Config{URL: cmp.Or(s.NATSURL, DefaultNATSAddress), Name: "trawl " + string(role), Wait: true, Logger: log})
 	if err != nil {
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // told to stop while waiting
+			return nil // told to stop while waiting
 		}
 		return err
 	}

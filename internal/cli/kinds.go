@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -51,7 +53,7 @@ func newAgent(p Process) *cobra.Command {
 		Args:    cobra.MaximumNArgs(2),
 	}
 	return newJobCommand(p, cmd, []string{"kind"}, func(_ *session, args []string) (tasks.Job, []string, error) {
-		given := append(args[:len(args):len(args)], "", "") // either may come from its flag
+		given := slices.Concat(args, []string{"", ""}) // either may come from its flag
 		return tasks.Job{Kind: tasks.KindAgent, URL: given[0], Prompt: given[1]}, given[:1], nil
 	})
 }

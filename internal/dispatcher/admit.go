@@ -35,7 +35,7 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 		if err := t.Queue.PutJob(ctx, record); err != nil {
 			return err
 		}
-		if _, err := t.open(ctx, record); err != nil {
+		if err := t.open(ctx, record); err != nil {
 			return err
 		}
 	case record.Receipt == in.Seq:

@@ -73,7 +73,7 @@ func (t *term) restore(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if _, err := t.open(ctx, record); err != nil {
+		if err := t.open(ctx, record); err != nil {
 			return err
 		}
 	}
@@ -81,7 +81,7 @@ func (t *term) restore(ctx context.Context) (err error) {
 }
 
 // open takes up a job where its journal ends.
-func (t *term) open(ctx context.Context, record *queue.JobRecord) (*job, error) {
+func (t *term) open(ctx context.Context, record *queue.JobRecord) error {
 	j := newJob(record)
 	var err error
 	j.journal, err = t.Queue.OpenJournal(ctx, j.spec.ID, func(data []byte) error {
@@ -93,11 +93,11 @@ func (t *term) open(ctx context.Context, record *queue.JobRecord) (*job, error) 
 		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("open the journal of %s: %w", j.spec.ID, err)
+		return fmt.Errorf("open the journal of %s: %w", j.spec.ID, err)
 	}
 	j.attach(t.sched)
 	t.jobs[j.spec.ID], t.touched[j] = j, true
-	return j, nil
+	return nil
 }
 
 func (t *term) loop(ctx context.Context, reconnects uint64) error {

@@ -148,7 +148,7 @@ func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // checkHeaders refuses, before it is downloaded, a body that will not be read.
 func checkHeaders(resp *http.Response) error {
-	if page.CheckStatus(resp.StatusCode) != nil {
+	if resp.StatusCode >= http.StatusMultipleChoices {
 		return nil
 	}
 	if err := page.CheckType(resp.Header.Get("Content-Type")); err != nil {

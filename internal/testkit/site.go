@@ -3,6 +3,7 @@ package testkit
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -125,4 +126,17 @@ func Star(n int, body string) Pages {
 		pages[path] = body
 	}
 	return pages
+}
+
+// OwnLoopback returns a loopback address that no other test is likely to use,
+// or 127.0.0.1 on a system that has no other.
+func OwnLoopback(t *testing.T) string {
+	t.Helper()
+	host := fmt.Sprintf("127.%d.%d.%d", 1+rand.N(250), rand.N(250), 1+rand.N(250))
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", host+":0")
+	if err != nil {
+		return "127.0.0.1"
+	}
+	Check(t, listener.Close())
+	return host
 }

@@ -66,6 +66,7 @@ type event struct {
 
 	FrameID    proto.PageFrameID
 	RequestID  string
+	LoaderID   string
 	TargetID   proto.TargetTargetID
 	Type       string
 	Message    string
@@ -123,7 +124,8 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 			}
 		},
 		"Network.requestWillBeSent": func(e *event) {
-			if e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script" || e.Type == "Stylesheet" {
+			// A worker's script has no loader, and its end is told to the worker alone.
+			if e.LoaderID != "" && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script" || e.Type == "Stylesheet") {
 				a.update(func() { a.requests[proto.NetworkRequestID(e.RequestID)] = time.Now() })
 			}
 		},

@@ -1,0 +1,61 @@
+package e2e
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/trawlfleet/trawl/internal/testkit"
+)
+
+const module = "github.com/trawlfleet/trawl/"
+
+// layers lists the packages from the top down, as docs/architecture.md does.
+var layers = [][]string{
+	{"cmd/trawl", "cmd/dispatcher", "cmd/mapper", "cmd/agent-worker"},
+	{"internal/cli"},
+	{"internal/app"},
+	{"internal/dispatcher", "internal/mapper", "internal/agentworker"},
+	{"internal/agent", "internal/extract", "internal/polite"},
+	{"internal/queue", "internal/fetch", "pkg/browserfleet"},
+	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/page"},
+	{"pkg/tasks", "internal/weburl", "internal/textfile", "internal/stopwatch", "internal/outage"},
+}
+
+// owners names the one package that may import each large dependency.
+var owners = map[string]string{
+	"github.com/nats-io/nats.go":        "internal/queue",
+	"github.com/gocolly/colly":          "internal/fetch",
+	"github.com/go-rod/":                "pkg/browserfleet",
+	"github.com/sashabaranov/go-openai": "pkg/llm",
+}
+
+func TestImportsPointDown(t *testing.T) {
+	t.Parallel()
+	layerOf := func(pkg string) int {
+		return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, strings.TrimPrefix(pkg, module)) })
+	}
+	listing := testkit.Must(exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"cmd/...").Output())
+	ours := 0
+	for line := range strings.Lines(string(listing)) {
+		pkg, imports, _ := strings.Cut(line, " ")
+		if !strings.HasPrefix(pkg, module) {
+			continue
+		}
+		if ours++; layerOf(pkg) < 0 {
+			t.Errorf("a program imports %s, which is in no layer", pkg)
+		}
+		for imported := range strings.FieldsSeq(imports) {
+			if strings.HasPrefix(imported, module) && layerOf(imported) < layerOf(pkg) {
+				t.Errorf("%s imports %s, which is above it", pkg, imported)
+			}
+			for dependency, owner := range owners {
+				if strings.HasPrefix(imported, dependency) && pkg != module+owner {
+					t.Errorf("%s imports %s, which belongs to %s", pkg, imported, owner)
+				}
+			}
+		}
+	}
+	testkit.Equal(t, "packages in the programs", ours, len(slices.Concat(layers...)))
+}

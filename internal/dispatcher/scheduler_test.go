@@ -1,0 +1,178 @@
+package dispatcher
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func startJob(sched *scheduler, spec tasks.Job) *job {
+	resolved := testkit.Must(spec.Resolve())
+	j := newJob(&queue.JobRecord{Spec: resolved})
+	j.attach(sched)
+	j.cursor = 1
+	j.start(resolved.URLs)
+	return j
+}
+
+func pagesOf(host string, n int) (urls []string) {
+	for i := range n {
+		urls = append(urls, fmt.Sprintf("https://%s/%d", host, i))
+	}
+	return urls
+}
+
+func finish(t *task, links ...string) {
+	j := t.job()
+	if len(links) > 0 {
+		j.onStep(t.id, &queue.Step{Stage: t.stage, Links: links})
+	}
+	j.onResult(t.id, &queue.Tally{Status: tasks.StatusDone})
+}
+
+// drain finishes each task as it is released, and returns when each was.
+func drain(sched *scheduler) map[string]time.Duration {
+	times := map[string]time.Duration{}
+	for now := epoch; ; {
+		released, wake := sched.release(now)
+		for _, t := range released {
+			times[t.url] = now.Sub(epoch)
+			finish(t)
+		}
+		if len(released) == 0 {
+			if now = wake; wake.IsZero() {
+				return times
+			}
+		}
+	}
+}
+
+func urlsOf(released []*task, _ time.Time) (urls []string) {
+	for _, t := range released {
+		urls = append(urls, t.url)
+	}
+	return urls
+}
+
+func TestASlowDomainHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	sched := newScheduler(10, 4)
+	sched.rules.Rates = map[string]float64{"slow.example": 0.5}
+	startJob(sched, tasks.Job{URLs: slices.Concat(pagesOf("slow.example", 1000), pagesOf("a.fast.example", 5), pagesOf("b.fast.example", 5))})
+	times := drain(sched)
+	testkit.Equal(t, "the last slow page", times["https://slow.example/999"], 1998*time.Second)
+	testkit.Equal(t, "the last page of a domain with two hosts", times["https://b.fast.example/4"], 900*time.Millisecond)
+}
+
+func TestJobsShareADomainInTurn(t *testing.T) {
+	t.Parallel()
+	sched := newScheduler(1, 4)
+	startJob(sched, tasks.Job{URLs: pagesOf("big.site.example", 100)})
+	startJob(sched, tasks.Job{URLs: pagesOf("small.site.example", 3)})
+	times := drain(sched)
+	testkit.Equal(t, "the small job's last page", times["https://small.site.example/2"], 5*time.Second)
+	testkit.Equal(t, "the big job's", times["https://big.site.example/99"], 102*time.Second)
+}
+
+func TestAJobCanOnlyLowerTheRate(t *testing.T) {
+	t.Parallel()
+	sched := newScheduler(2, 4)
+	startJob(sched, tasks.Job{URLs: pagesOf("a.example", 3), Rate: 0.1})
+	startJob(sched, tasks.Job{URLs: pagesOf("b.example", 3), Rate: 100})
+	times := drain(sched)
+	testkit.Equal(t, "times", []time.Duration{times["https://a.example/2"], times["https://b.example/2"]}, []time.Duration{20 * time.Second, time.Second})
+}
+
+func TestWindowsAndSlotsBoundWhatIsOut(t *testing.T) {
+	t.Parallel()
+	sched := newScheduler(0, 2)
+	startJob(sched, tasks.Job{URLs: pagesOf("a.example", 10)})
+	first, _ := sched.release(epoch)
+	testkit.Equal(t, "one domain", len(first), 2)
+	finish(first[1])
+	testkit.Equal(t, "once one is done", urlsOf(sched.release(epoch)), []string{"https://a.example/2"})
+
+	var many []string
+	for i := range 100 {
+		many = append(many, fmt.Sprintf("https://site%d.example/", i))
+	}
+	startJob(sched, tasks.Job{URLs: many})
+	sched.setSlots(queue.Mapper, 10)
+	testkit.Equal(t, "many domains", len(urlsOf(sched.release(epoch))), 2*10-2)
+}
+
+func TestWithADepthLimitALevelWaitsForTheOneAbove(t *testing.T) {
+	t.Parallel()
+	const site = "https://a.example/"
+	sched := newScheduler(0, 4)
+	startJob(sched, tasks.Job{Kind: tasks.KindMap, URL: site, Depth: new(3)})
+	root, _ := sched.release(epoch)
+	finish(root[0], site+"quick", site+"slow")
+	level, _ := sched.release(epoch)
+	finish(level[0], site+"deeper")
+	testkit.Equal(t, "while a page above is open", urlsOf(sched.release(epoch)), nil)
+	finish(level[1])
+	testkit.Equal(t, "afterwards", urlsOf(sched.release(epoch)), []string{site + "deeper"})
+}
+
+func TestReplayingTheJournalGivesTheSameJob(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(50) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		link := func() string { return fmt.Sprintf("https://site%d.example/%d", random.IntN(3), random.IntN(40)) }
+		sched := newScheduler(0, 4)
+		lived := startJob(sched, tasks.Job{Kind: tasks.KindCrawl, URLs: []string{"https://site0.example/", "https://site1.example/"}, Limit: new(30)})
+		var out []*task
+		for range random.IntN(80) {
+			released, _ := sched.release(epoch)
+			if out = append(out, released...); len(out) == 0 {
+				break
+			}
+			i := random.IntN(len(out))
+			if task := out[i]; task.stage == 0 && random.IntN(3) == 0 {
+				lived.onStep(task.id, &queue.Step{At: link(), Next: queue.NeedBrowser})
+			} else {
+				finish(task, link(), link(), link(), link(), link(), link())
+			}
+			out = slices.Delete(out, i, i+1)
+		}
+
+		var stored entry
+		testkit.Check(t, json.Unmarshal(testkit.Must(json.Marshal(entry{lived.cursor, lived.pending})), &stored))
+		replayed := newJob(&queue.JobRecord{Spec: lived.spec})
+		replayed.replay(stored)
+		testkit.Equal(t, fmt.Sprint("the summary for seed ", seed), replayed.progress(epoch), lived.progress(epoch))
+		testkit.Equal(t, fmt.Sprint("the tasks for seed ", seed), ticketsOf(replayed), ticketsOf(lived))
+	}
+}
+
+func ticketsOf(j *job) map[string]*queue.Ticket {
+	tickets := map[string]*queue.Ticket{}
+	for id, t := range j.tasks {
+		if tickets[id] = nil; t != nil {
+			tickets[id] = new(t.ticket())
+		}
+	}
+	return tickets
+}
+
+func TestAStartURLTakesItsScopeAlongARedirect(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][3]string{
+		{"https://a.example/", "https://b.example/en/home", "https://b.example/"},
+		{"https://a.example/docs", "https://a.example/manual/v2/", "https://a.example/manual/v2/"},
+	} {
+		got := rootOfLinks(&task{origin: &origin{root: c[0]}, at: c[1]})
+		testkit.Equal(t, c[0], got.String(), testkit.Must(url.Parse(c[2])).String())
+	}
+}
