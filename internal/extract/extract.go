@@ -39,7 +39,7 @@ type Question struct {
 // Read returns the data that answers q. Its error is a [*tasks.Error] or the
 // model's own, and has [tasks.CodeNotFound] if the page holds no answer.
 func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Question) (json.RawMessage, error) {
-	markdown, err := p.Markdown()
+	markdown, err := p.Markdown(false)
 	if err != nil {
 		return nil, err
 	}

@@ -1,29 +1,36 @@
 package page
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/trawlfleet/trawl/internal/htmltree"
 )
+
+const maxAnchorRunes = 200
+
+// refreshContent splits a meta refresh into its whole seconds and its target.
+var refreshContent = regexp.MustCompile(`(?is)^\s*(?:(\d+)[\d.]*|\.[\d.]*)[\s;,]\s*[;,]?\s*(?:url\s*=\s*)?(.*)`)
+
+// An Anchor is a URL that a crawl may follow, with what the page calls it.
+type Anchor struct{ URL, Text string }
 
 // Links returns the http and https URLs that the page links to or frames:
 // absolute, without fragments, each once, and in document order.
 func (p *Page) Links() []string {
 	links := []string{}
 	seen := map[string]bool{"": true}
-	for n := range elements(p.root) {
-		var ref string
-		switch n.DataAtom {
-		case atom.A, atom.Area:
-			ref = attr(n, "href")
-		case atom.Frame, atom.Iframe:
-			ref = attr(n, "src")
-		}
-		ref, _, _ = strings.Cut(strings.TrimSpace(ref), "#")
+	for _, n := range p.links {
+		ref, _, _ := strings.Cut(strings.TrimSpace(linkOf(n)), "#")
 		if ref == "" {
 			continue
 		}
-		if link := p.resolve(ref); !seen[link] {
+		if link := p.refs.resolve(ref); !seen[link] {
 			seen[link] = true
 			links = append(links, link)
 		}
@@ -31,19 +38,108 @@ func (p *Page) Links() []string {
 	return links
 }
 
-// resolve makes ref absolute, or returns "" if it is not http or https. Parsing
-// a URL costs more than tokenizing the text around it, so it is done once.
-func (p *Page) resolve(ref string) string {
-	ref, fragment, hasFragment := strings.Cut(ref, "#")
-	link, ok := p.hrefs[ref]
-	if !ok {
-		if u, err := p.base.Resolve(ref); err == nil {
-			link = u.String()
+// Anchors returns what a crawl may follow, each URL once and in document order:
+// links, frames, a meta refresh, and the next and previous pages. Only a hash
+// route, such as #/a or #!/a, keeps its fragment.
+func (p *Page) Anchors() []Anchor {
+	var anchors []Anchor
+	places := map[string]int{}
+	for _, n := range p.links {
+		url := p.refs.route(leadOf(n))
+		if url == "" {
+			continue
 		}
-		p.hrefs[ref] = link
+		text := anchorText(n)
+		if i, seen := places[url]; !seen {
+			places[url] = len(anchors)
+			anchors = append(anchors, Anchor{url, text})
+		} else if worth(text) > worth(anchors[i].Text) {
+			anchors[i].Text = text
+		}
 	}
-	if hasFragment && link != "" {
-		return link + "#" + fragment
+	return anchors
+}
+
+// Refresh returns the URL that the page at once sends a browser on to, or "".
+func (p *Page) Refresh() string {
+	for _, n := range p.metas {
+		if ref, immediate := refreshOf(n); ref != "" {
+			if url := p.refs.route(ref); immediate && url != p.URL {
+				return url
+			}
+			break
+		}
 	}
-	return link
+	return ""
+}
+
+func linkOf(n *html.Node) string {
+	switch n.DataAtom {
+	case atom.A, atom.Area:
+		return htmltree.Attr(n, "href")
+	case atom.Frame, atom.Iframe:
+		return htmltree.Attr(n, "src")
+	}
+	return ""
+}
+
+// leadOf is linkOf, with the references that readers do not see.
+func leadOf(n *html.Node) string {
+	switch n.DataAtom {
+	case atom.Meta:
+		ref, _ := refreshOf(n)
+		return ref
+	case atom.Link:
+		if htmltree.HasToken(n, "rel", "next") || htmltree.HasToken(n, "rel", "prev") || htmltree.HasToken(n, "rel", "previous") {
+			return htmltree.Attr(n, "href")
+		}
+	}
+	return linkOf(n)
+}
+
+func refreshOf(n *html.Node) (ref string, immediate bool) {
+	if n.DataAtom != atom.Meta || !htmltree.HasToken(n, "http-equiv", "refresh") {
+		return "", false
+	}
+	match := refreshContent.FindStringSubmatch(htmltree.Attr(n, "content"))
+	if match == nil {
+		return "", false
+	}
+	if ref = match[2]; strings.IndexAny(ref, `"'`) == 0 {
+		ref, _, _ = strings.Cut(ref[1:], ref[:1])
+	}
+	return ref, strings.Trim(match[1], "0") == ""
+}
+
+// anchorText falls back on a link's labels when its text says nothing.
+func anchorText(n *html.Node) string {
+	text := clip(htmltree.Excerpt(n, maxAnchorRunes*utf8.UTFMax), maxAnchorRunes)
+	if worth(text) > 1 {
+		return text
+	}
+	label := cmp.Or(htmltree.Attr(n, "aria-label"), htmltree.Attr(n, "title"), htmltree.Attr(n, "alt"))
+	for inner := range htmltree.Elements(n) {
+		if label != "" || inner.DataAtom == atom.A {
+			break
+		}
+		label = htmltree.Attr(inner, "alt")
+	}
+	return cmp.Or(clip(label, maxAnchorRunes), text)
+}
+
+// worth ranks the texts that lead to one URL. The longest says the most, unless
+// it could stand on any link.
+func worth(text string) int {
+	const longestStock = len("continue reading …")
+	if text == "" {
+		return 0
+	}
+	if len(text) <= longestStock {
+		switch strings.ToLower(strings.Trim(text, " .…<>«»‹›←→")) {
+		case "", "more", "read more", "learn more", "see more", "continue reading", "here", "click here", "link",
+			"details", "view", "view details", "next", "prev", "previous", "up", "back":
+			return 1
+		}
+	}
+	return 1 + len(text)
 }

@@ -1,77 +1,123 @@
 // Package page owns the step from bytes to what people want of a page: its
-// title, links, text and Markdown. It touches no network.
+// title, links, metadata, text and Markdown. It touches no network.
 package page
 
 import (
-	"bytes"
+	"context"
+	"errors"
 	"fmt"
-	"iter"
 	"net/http"
-	"slices"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+	"golang.org/x/text/encoding"
 
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/htmltree"
+	"github.com/trawlfleet/trawl/internal/pdftext"
+	"github.com/trawlfleet/trawl/internal/readable"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 const maxTitleRunes = 1000
 
-// A Page is a parsed [Source].
+// selfClosed matches what XHTML closes at once, but would swallow the rest of the page as HTML.
+var selfClosed = regexp.MustCompile(`<(script|style|title|textarea|iframe|noscript)(\s[^<>]*)?/>`)
+
+// A Page is a parsed [Source]. It remembers what it works out, so it is not safe
+// for concurrent use.
 type Page struct {
 	URL   string
 	Title string
 
-	content []byte     // the source in UTF-8
-	root    *html.Node // nil unless the source is HTML
-	base    weburl.Base
-	hrefs   map[string]string // references already resolved; "" if not http or https
+	header   http.Header
+	media    string
+	kind     kind
+	encoding encoding.Encoding
+	content  []byte           // the source in UTF-8, or a PDF's text
+	pdf      pdftext.Document // without its text
+
+	// These are set only for HTML.
+	root  *html.Node
+	metas []*html.Node // meta, link and script elements
+	links []*html.Node // elements that may lead to another page
+	refs  *resolver
+	main  *readable.Content // once it is asked for
 }
 
-// Parse reads src. HTML is parsed as a browser would; any other text is kept
-// as it is. The error is a [*tasks.Error].
+// Parse reads src. HTML is parsed as a browser would, a PDF gives its text, and
+// any other text is kept as it is. The error is a [*tasks.Error].
 func Parse(src *Source) (*Page, error) {
-	contentType := src.Header.Get("Content-Type")
-	if contentType == "" {
-		// The sniffer's charset is a guess, and would overrule the page's own.
-		contentType = mediaType(http.DetectContentType(src.Body))
+	if len(src.Body) > MaxBytes {
+		return nil, ErrTooLarge
 	}
-	if err := CheckType(contentType); err != nil {
-		return nil, err
-	}
-	p := &Page{URL: src.URL, content: toUTF8(src.Body, contentType), hrefs: map[string]string{}}
-	if !isHTML(mediaType(contentType)) {
-		return p, nil
-	}
-
+	p := &Page{URL: src.URL, header: src.Header}
 	var err error
-	if p.root, err = html.Parse(bytes.NewReader(p.content)); err != nil {
-		return nil, tasks.Errorf(tasks.CodeTooLarge, "the page is nested deeper than the parser's limit: %v", err)
+	switch p.media, p.kind = src.sniff(); p.kind {
+	case unsupported:
+		err = errUnsupported(p.media)
+	case pdfKind:
+		err = p.readPDF(src.Body)
+	default:
+		if p.content, p.encoding = decode(src.Body, src.Header.Get("Content-Type"), p.kind); p.kind == htmlKind {
+			err = p.readHTML()
+		}
 	}
-	if p.base, err = weburl.NewBase(src.URL); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, tasks.AsError(err)
 	}
-	p.readHead()
 	return p, nil
 }
 
-// readHead takes the first title and the first base, wherever they stand.
-func (p *Page) readHead() {
-	var hasTitle, hasBase bool
-	for n := range elements(p.root) {
-		switch {
-		case n.DataAtom == atom.Title && n.Namespace == "" && !hasTitle:
-			hasTitle = true
-			p.Title = fmt.Sprintf("%.*s", maxTitleRunes, collapse(textOf(n)))
-		case n.DataAtom == atom.Base && attr(n, "href") != "" && !hasBase:
-			hasBase = true
-			if u, err := p.base.Resolve(attr(n, "href")); err == nil {
-				p.base, _ = weburl.NewBase(u.String()) // it has just been parsed
+func (p *Page) readPDF(file []byte) error {
+	doc, err := pdftext.Read(context.Background(), file)
+	switch {
+	case errors.Is(err, pdftext.ErrTooLarge):
+		return tasks.Errorf(tasks.CodeTooLarge, "%v", err)
+	case errors.Is(err, pdftext.ErrUnreadable):
+		return tasks.Errorf(tasks.CodeUnsupportedType, "%v", err)
+	case err != nil:
+		return err
+	}
+	p.Title, p.content = clip(doc.Title, maxTitleRunes), []byte(doc.Text)
+	p.pdf, p.pdf.Text = doc, ""
+	return nil
+}
+
+func (p *Page) readHTML() (err error) {
+	document := p.content
+	if p.media == xhtmlType {
+		document = selfClosed.ReplaceAll(document, []byte("<$1$2></$1>"))
+	}
+	if p.root, err = htmltree.Parse(document); err != nil {
+		return tasks.Errorf(tasks.CodeTooLarge, "%v", err)
+	}
+	// The first title and the first base count, wherever they stand.
+	var hasTitle bool
+	var base string
+	for n := range htmltree.Elements(p.root) {
+		switch n.DataAtom {
+		case atom.Title:
+			if n.Namespace == "" && !hasTitle {
+				p.Title, hasTitle = clip(htmltree.RawText(n), maxTitleRunes), true
 			}
+		case atom.Base:
+			if base == "" {
+				base = htmltree.Attr(n, "href")
+			}
+		case atom.A, atom.Area, atom.Frame, atom.Iframe:
+			p.links = append(p.links, n)
+		case atom.Meta, atom.Link:
+			p.links, p.metas = append(p.links, n), append(p.metas, n)
+		case atom.Script:
+			p.metas = append(p.metas, n)
 		}
 	}
+	if p.refs, err = newResolver(p.URL, base, p.encoding); err != nil {
+		return fmt.Errorf("the page's URL: %w", err)
+	}
+	return p.refs.checkSize(len(p.links))
 }
 
 // Fill puts the page into r, in the formats that job asks for.
@@ -80,13 +126,13 @@ func (p *Page) Fill(r *tasks.Result, job *tasks.Job) error {
 	for _, format := range job.Formats {
 		switch format {
 		case tasks.FormatMarkdown:
-			markdown, err := p.Markdown()
+			markdown, err := p.Markdown(true)
 			if err != nil {
 				return err
 			}
 			r.Markdown = &markdown
 		case tasks.FormatText:
-			r.Text = new(p.Text())
+			r.Text = new(p.Text(true))
 		case tasks.FormatHTML:
 			r.HTML = new(string(p.content))
 		case tasks.FormatLinks:
@@ -96,45 +142,19 @@ func (p *Page) Fill(r *tasks.Result, job *tasks.Job) error {
 	return nil
 }
 
-// elements yields the elements below root in document order, leaving out the
-// inert contents of templates.
-func elements(root *html.Node) iter.Seq[*html.Node] {
-	return func(yield func(*html.Node) bool) {
-		var visit func(*html.Node) bool
-		visit = func(parent *html.Node) bool {
-			for n := range parent.ChildNodes() {
-				if n.Type == html.ElementNode && n.DataAtom != atom.Template && (!yield(n) || !visit(n)) {
-					return false
-				}
+// clip collapses white space, and keeps at most limit characters.
+func clip(text string, limit int) string {
+	var out []rune
+	for word := range strings.FieldsSeq(text) {
+		if len(out) > 0 {
+			out = append(out, ' ')
+		}
+		for _, r := range word {
+			if len(out) >= limit {
+				return strings.TrimSpace(string(out[:limit]))
 			}
-			return true
-		}
-		if root != nil {
-			visit(root)
+			out = append(out, r)
 		}
 	}
+	return string(out)
 }
-
-func attrIndex(n *html.Node, name string) int {
-	return slices.IndexFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name })
-}
-
-func attr(n *html.Node, name string) string {
-	if i := attrIndex(n, name); i >= 0 {
-		return n.Attr[i].Val
-	}
-	return ""
-}
-
-// textOf returns all the text below n, visible or not.
-func textOf(n *html.Node) string {
-	var text strings.Builder
-	for d := range n.Descendants() {
-		if d.Type == html.TextNode {
-			text.WriteString(d.Data)
-		}
-	}
-	return text.String()
-}
-
-func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/trawlfleet/trawl/internal/htmltree"
 )
 
 // A page with less text than these, in bytes, may be a shell. The weaker the
@@ -23,41 +25,64 @@ var (
 
 // IsShell reports whether the page's content has yet to be made by its scripts.
 func (p *Page) IsShell() bool {
-	var hasScript, strongSign, weakSign bool
-	for n := range elements(p.root) {
-		switch n.DataAtom {
-		case atom.Script:
-			kind := strings.ToLower(attr(n, "type"))
-			hasScript = hasScript || kind == "" || kind == "module" || strings.Contains(kind, "javascript")
-		case atom.Noscript:
-			strongSign = strongSign || placeholder.MatchString(textOf(n))
-		case atom.Div, atom.Main, atom.Section, atom.Article, atom.Ul, atom.Ol, atom.Table, atom.Tbody, 0:
-			if isVacant(n) {
-				id := attr(n, "id")
-				strongSign = strongSign || slices.Contains(mountIDs, id) || n.Data == "app-root"
-				weakSign = weakSign || id != "" || n.DataAtom == atom.Main || strings.Contains(n.Data, "-")
-			}
-		}
-	}
-	if !hasScript {
+	if !slices.ContainsFunc(p.metas, isProgram) {
 		return false
 	}
-	text := p.Text()
-	return text == "" ||
-		len(text) < shellText && strongSign ||
-		len(text) < bareShellText && (weakSign || placeholder.MatchString(text))
+	text := htmltree.Excerpt(p.root, shellText)
+	if len(text) >= shellText {
+		return false
+	}
+	var signs shellSigns
+	signs.look(p.root)
+	return text == "" || signs.strong || len(text) < bareShellText && (signs.weak || placeholder.MatchString(text))
 }
 
-// isVacant reports whether n shows no text of its own, other than a placeholder.
-func isVacant(n *html.Node) bool {
+func isProgram(n *html.Node) bool {
+	kind := strings.ToLower(htmltree.Attr(n, "type"))
+	return n.DataAtom == atom.Script && (kind == "" || kind == "module" || strings.Contains(kind, "javascript"))
+}
+
+// shellSigns are the places that a page keeps for content to come.
+type shellSigns struct{ strong, weak bool }
+
+// look notes the signs at n, and reports whether n is vacant: it shows no text
+// other than a placeholder.
+func (s *shellSigns) look(n *html.Node) (vacant bool) {
 	const longestPlaceholder = 60
-	for d := range n.Descendants() {
-		if d.Type != html.TextNode || isUnreadable(d.Parent) {
-			continue
-		}
-		if text := strings.TrimSpace(d.Data); text != "" && (len(text) > longestPlaceholder || !placeholder.MatchString(text)) {
-			return false
+	switch {
+	case n.Type == html.TextNode:
+		text := strings.TrimSpace(n.Data)
+		return text == "" || len(text) <= longestPlaceholder && placeholder.MatchString(text)
+	case n.DataAtom == atom.Noscript:
+		s.strong = s.strong || placeholder.MatchString(noscriptText(n))
+		return true
+	case n.DataAtom != atom.Head && htmltree.IsUnreadable(n):
+		return true
+	}
+	vacant = true
+	for child := range n.ChildNodes() {
+		vacant = s.look(child) && vacant
+	}
+	switch n.DataAtom {
+	case atom.Div, atom.Main, atom.Section, atom.Article, atom.Ul, atom.Ol, atom.Table, atom.Tbody, 0:
+		if vacant {
+			id := htmltree.Attr(n, "id")
+			s.strong = s.strong || slices.Contains(mountIDs, id) || n.Data == "app-root"
+			s.weak = s.weak || id != "" || n.DataAtom == atom.Main || strings.Contains(n.Data, "-")
 		}
 	}
-	return true
+	return vacant
+}
+
+// noscriptText returns the first words in a noscript, which the parser leaves as
+// markup. The loading attribute of an image in it is no placeholder.
+func noscriptText(n *html.Node) string {
+	const enough = 16 << 10
+	markup := htmltree.RawText(n)
+	var text strings.Builder
+	for tag := range htmltree.Scan([]byte(markup[:min(len(markup), enough)] + "<br>")) {
+		text.Write(tag.Before)
+		text.WriteByte(' ')
+	}
+	return clip(text.String(), shellText)
 }

@@ -1,12 +1,7 @@
 package page
 
 import (
-	"bytes"
 	"net/http"
-	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/net/html/charset"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -34,41 +29,30 @@ func Rendered(url string, status int, document string) *Source {
 	return &Source{URL: url, Status: status, Header: http.Header{"Content-Type": {"text/html; charset=utf-8"}}, Body: []byte(document)}
 }
 
+// UTF8 returns the same page with a UTF-8 body, and a Content-Type that says so
+// and overrules the page's own declaration. What is not text is returned as it is.
+func (s *Source) UTF8() *Source {
+	media, kind := s.sniff()
+	if kind == unsupported || kind == pdfKind {
+		return s
+	}
+	c := *s
+	c.Body, _ = decode(s.Body, s.Header.Get("Content-Type"), kind)
+	if c.Header = s.Header.Clone(); c.Header == nil {
+		c.Header = http.Header{}
+	}
+	c.Header.Set("Content-Type", media+"; charset=utf-8")
+	c.Header.Del("Content-Length")
+	c.Header.Del("Content-Encoding")
+	return &c
+}
+
+func (s *Source) sniff() (media string, k kind) { return sniff(s.Header.Get("Content-Type"), s.Body) }
+
 // CheckStatus returns an error if status says that the request failed.
 func CheckStatus(status int) error {
 	if status < http.StatusMultipleChoices || status == http.StatusNotModified {
 		return nil
 	}
 	return tasks.Errorf(tasks.CodeHTTPStatus, "the site answered %d %s", status, http.StatusText(status))
-}
-
-// CheckType returns an error if a body of this Content-Type cannot be a page.
-func CheckType(contentType string) error {
-	media := mediaType(contentType)
-	_, subtype, _ := strings.Cut(media, "/")
-	isData := strings.HasSuffix(subtype, "json") || subtype == "xml" || strings.HasSuffix(subtype, "+xml")
-	if media == "" || strings.HasPrefix(media, "text/") || strings.HasPrefix(media, "application/") && isData {
-		return nil
-	}
-	return tasks.Errorf(tasks.CodeUnsupportedType, "it is a file of type %.80q, not a page", media)
-}
-
-func mediaType(contentType string) string {
-	media, _, _ := strings.Cut(contentType, ";")
-	return strings.ToLower(strings.TrimSpace(media))
-}
-
-func isHTML(media string) bool { return media == "text/html" || media == "application/xhtml+xml" }
-
-func toUTF8(body []byte, contentType string) []byte {
-	encoding, name, certain := charset.DetermineEncoding(body, contentType)
-	// That looked at the first kilobyte only, and windows-1252 is its fallback.
-	isUTF8 := (name == "utf-8" || name == "windows-1252" && !certain) && utf8.Valid(body)
-	if !isUTF8 {
-		if decoded, err := encoding.NewDecoder().Bytes(body); err == nil {
-			body = decoded
-		}
-		body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
-	}
-	return bytes.TrimPrefix(body, []byte("\uFEFF"))
 }

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A sample is a saved page, with the text that people found to be its content.
+type sample struct {
+	file, url, kind, want string
+}
+
+// heldOut puts about a third of the samples aside: their score is read, and
+// their pages never are. It goes by host, so that no site is on both sides.
+func (s sample) heldOut() bool {
+	host := s.url
+	if u, err := url.Parse(s.url); err == nil {
+		host = u.Host
+	}
+	return crc32.ChecksumIEEE([]byte(host))%3 == 0
+}
+
+func (s sample) html() ([]byte, error) {
+	f, err := os.Open(s.file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	r, err := gzip.NewReader(f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.file, err)
+	}
+	return io.ReadAll(r)
+}
+
+func loadArticles(dir string) ([]sample, error) {
+	var truth map[string]struct{ ArticleBody, URL string }
+	if err := readJSON(filepath.Join(dir, "ground-truth.json"), &truth); err != nil {
+		return nil, err
+	}
+	var samples []sample
+	for _, id := range slices.Sorted(maps.Keys(truth)) {
+		samples = append(samples, sample{file: filepath.Join(dir, "html", id+".html.gz"), url: truth[id].URL, want: truth[id].ArticleBody})
+	}
+	return samples, nil
+}
+
+func loadWCXB(dir string) ([]sample, error) {
+	entries, err := os.ReadDir(filepath.Join(dir, "ground-truth"))
+	if err != nil {
+		return nil, err
+	}
+	var samples []sample
+	for _, entry := range entries {
+		var record struct {
+			URL   string
+			Truth struct {
+				MainContent string `json:"main_content"`
+			} `json:"ground_truth"`
+			Internal struct {
+				PageType struct{ Primary string } `json:"page_type"`
+			} `json:"_internal"`
+		}
+		if err := readJSON(filepath.Join(dir, "ground-truth", entry.Name()), &record); err != nil {
+			return nil, err
+		}
+		samples = append(samples, sample{
+			file: filepath.Join(dir, "html", strings.TrimSuffix(entry.Name(), ".json")+".html.gz"),
+			url:  record.URL,
+			kind: record.Internal.PageType.Primary,
+			want: record.Truth.MainContent,
+		})
+	}
+	return samples, nil
+}
+
+func readJSON(file string, v any) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, v); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}

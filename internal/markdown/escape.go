@@ -1,0 +1,103 @@
+package markdown
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+)
+
+// Escape returns plain text as Markdown that reads the same, line for line.
+func Escape(text string) string {
+	var out []byte
+	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\r", ""), "\n") {
+		out = append(appendLineStart(out, []byte(strings.TrimSpace(line))), '\n')
+	}
+	return string(bytes.TrimSpace(out))
+}
+
+// appendEscaped escapes only what could be read as markup, since most Markdown
+// is read as it is, by people and by models.
+func appendEscaped(out, text []byte) []byte {
+	done := 0
+	for i, c := range text {
+		switch c {
+		case '\\', '*', '`', '[', ']', '~':
+		case '_':
+			if i > 0 && isAlphanumeric(text[i-1]) && i+1 < len(text) && isAlphanumeric(text[i+1]) {
+				continue
+			}
+		case '<':
+			if i+1 < len(text) && text[i+1] == ' ' {
+				continue
+			}
+		case '&':
+			if !mayBeEntity(text[i+1:]) {
+				continue
+			}
+		default:
+			continue
+		}
+		out = append(append(out, text[done:i]...), '\\')
+		done = i
+	}
+	return append(out, text[done:]...)
+}
+
+// appendLineStart also escapes what would open a block.
+func appendLineStart(out, text []byte) []byte {
+	rest := bytes.TrimLeft(text, "0123456789")
+	if len(rest) > 0 {
+		digits := text[:len(text)-len(rest)]
+		standsAlone := len(rest) == 1 || rest[1] == ' ' || rest[1] == '\t'
+		isNumbered := len(digits) > 0 && (rest[0] == '.' || rest[0] == ')') && standsAlone
+		isSigned := len(digits) == 0 && (rest[0] == '>' || strings.IndexByte("#+-=:|", rest[0]) >= 0 && (len(rest) == 1 || !isAlphanumeric(rest[1])))
+		if isNumbered || isSigned {
+			out, text = append(append(out, digits...), '\\'), rest
+		}
+	}
+	return appendEscaped(out, text)
+}
+
+// mayBeEntity reports whether text, after an ampersand, is or may grow into a
+// character reference.
+func mayBeEntity[T string | []byte](text T) bool {
+	for i := range len(text) {
+		if c := text[i]; !isAlphanumeric(c) && c != '#' {
+			return c == ';'
+		}
+	}
+	return true
+}
+
+func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// appendDestination ends a link or an image.
+func appendDestination(out []byte, url string) []byte {
+	out = append(out, "]("...)
+	paired := hasPairedParentheses(url)
+	for i := range len(url) {
+		switch c := url[i]; {
+		case c <= ' ' || c == 0x7F || c == '<' || c == '>' || c == '\\' || c == '`' || c == '"' || c == '|':
+			out = fmt.Appendf(out, "%%%02X", c)
+		case (c == '(' || c == ')') && !paired, c == '&' && mayBeEntity(url[i+1:]):
+			out = append(out, '\\', c)
+		default:
+			out = append(out, c)
+		}
+	}
+	return append(out, ')')
+}
+
+// hasPairedParentheses reports whether each is closed before the next opens.
+func hasPairedParentheses(url string) bool {
+	open := false
+	for i := range len(url) {
+		if c := url[i]; c == '(' || c == ')' {
+			if open == (c == '(') {
+				return false
+			}
+			open = !open
+		}
+	}
+	return !open
+}

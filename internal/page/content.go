@@ -1,0 +1,70 @@
+package page
+
+import (
+	"maps"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/trawlfleet/trawl/internal/htmltree"
+	"github.com/trawlfleet/trawl/internal/markdown"
+	"github.com/trawlfleet/trawl/internal/readable"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Text returns the page's readable text, with a line for each block. With main,
+// it leaves out navigation and other boilerplate.
+func (p *Page) Text(main bool) string {
+	if p.kind != htmlKind {
+		return string(p.content)
+	}
+	content := p.choose(main)
+	return htmltree.Text(content.Root, content.Omit)
+}
+
+// Markdown returns the page as GitHub-flavoured Markdown with absolute links.
+// With main, it leaves out boilerplate, and opens with the page's heading. The
+// error is a [*tasks.Error].
+func (p *Page) Markdown(main bool) (string, error) {
+	if p.kind != htmlKind {
+		return p.plainMarkdown(), nil
+	}
+	content := p.choose(main)
+	opts, roots := markdown.Options{Resolve: p.refs.display, Omit: content.Omit}, []*html.Node{content.Root}
+	if content.Heading != nil {
+		opts.Omit = maps.Clone(content.Omit)
+		opts.Omit[content.Heading] = true
+		roots = []*html.Node{content.Heading, content.Root}
+	}
+	text, err := markdown.Render(opts, roots...)
+	if err != nil {
+		return "", tasks.Errorf(tasks.CodeTooLarge, "%v", err)
+	}
+	return text, nil
+}
+
+// plainMarkdown fences text whose spacing may matter, and which may hold anything.
+func (p *Page) plainMarkdown() string {
+	text := strings.TrimRight(string(p.content), "\r\n")
+	switch {
+	case text == "":
+		return ""
+	case p.kind == pdfKind:
+		return markdown.Escape(text)
+	case p.kind == jsonKind:
+		return markdown.Fence(text, "json")
+	case p.kind == xmlKind:
+		return markdown.Fence(text, "xml")
+	}
+	return markdown.Fence(text, "")
+}
+
+func (p *Page) choose(main bool) readable.Content {
+	if !main {
+		return readable.Content{Root: p.root}
+	}
+	if p.main == nil {
+		p.main = new(readable.Find(p.root))
+	}
+	return *p.main
+}

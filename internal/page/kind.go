@@ -1,0 +1,118 @@
+package page
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A kind is a family of media types that are read alike.
+type kind int
+
+const (
+	unsupported kind = iota
+	htmlKind
+	plainKind
+	jsonKind
+	xmlKind
+	pdfKind
+)
+
+const (
+	xhtmlType = "application/xhtml+xml"
+	pdfType   = "application/pdf"
+)
+
+// CheckType returns an error if this Content-Type does not name a kind of page.
+// [Sniff] judges better, where the start of the body is at hand.
+func CheckType(contentType string) error {
+	if media := mediaType(contentType); media != "" && kindOf(media) == unsupported {
+		return errUnsupported(media)
+	}
+	return nil
+}
+
+// Sniff returns an error if a body that starts with head cannot be a page. It
+// needs 512 bytes, if there are that many, and takes the place of [CheckType]:
+// it admits a PDF sent as application/octet-stream, and refuses an archive sent
+// as text/html.
+func Sniff(contentType string, head []byte) error {
+	if media, kind := sniff(contentType, head); kind == unsupported {
+		return errUnsupported(media)
+	}
+	return nil
+}
+
+func errUnsupported(media string) error {
+	return tasks.Errorf(tasks.CodeUnsupportedType, "it is a file of type %.80q, not a page", media)
+}
+
+// sniff returns the media type by which to read a body.
+func sniff(contentType string, body []byte) (media string, k kind) {
+	declared := mediaType(contentType)
+	head := body[:min(len(body), 512)]
+	detected := mediaType(http.DetectContentType(head))
+	switch k = kindOf(declared); {
+	case bytes.HasPrefix(bytes.TrimLeft(head, "\uFEFF \t\r\n"), []byte("%PDF-")) && (k != unsupported || isVague(declared)):
+		media = pdfType
+	case declared == "" && detected != "application/octet-stream":
+		media = detected
+		if detected == "text/plain" && looksLikeHTML(head) {
+			media = "text/html"
+		}
+	case k == pdfKind && detected == "text/html": // a login or error page in the file's place
+		media = detected
+	case k != unsupported && k != pdfKind && isBinary(detected, head):
+		media = detected
+	default:
+		media = cmp.Or(declared, detected)
+	}
+	return media, kindOf(media)
+}
+
+// isVague reports whether a media type says no more than "a file".
+func isVague(media string) bool {
+	return media == "" || strings.HasSuffix(media, "/octet-stream") || strings.HasSuffix(media, "download")
+}
+
+// isBinary wants a control byte as well as a signature, since some signatures,
+// such as "BM", can begin a sentence.
+func isBinary(detected string, head []byte) bool {
+	return kindOf(detected) == unsupported && !isVague(detected) && bytes.ContainsAny(head, "\x00\x01\x02\x03\x04\x08")
+}
+
+// looksLikeHTML knows the openings that the standard sniffer does not.
+func looksLikeHTML(head []byte) bool {
+	head = bytes.TrimLeft(head, "\uFEFF \t\r\n")
+	return bytes.HasPrefix(head, []byte("<")) && bytes.Contains(head, []byte(">"))
+}
+
+func kindOf(media string) kind {
+	family, subtype, _ := strings.Cut(media, "/")
+	switch {
+	case media == "text/html" || media == xhtmlType:
+		return htmlKind
+	case media == pdfType || media == "application/x-pdf":
+		return pdfKind
+	case family != "text" && family != "application":
+		return unsupported
+	case strings.HasSuffix(subtype, "json"):
+		return jsonKind
+	case subtype == "xml" || strings.HasSuffix(subtype, "+xml"):
+		return xmlKind
+	case family == "text" && subtype != "css" && subtype != "javascript" && subtype != "event-stream":
+		return plainKind
+	}
+	return unsupported
+}
+
+// mediaType also copes with a header that was sent twice, and joined by a comma.
+func mediaType(contentType string) string {
+	if end := strings.IndexAny(contentType, ";,"); end >= 0 {
+		contentType = contentType[:end]
+	}
+	return strings.ToLower(strings.TrimSpace(contentType))
+}

@@ -1,0 +1,153 @@
+package page
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// maxLinkBytes bounds what a long base can add to a page's references.
+const maxLinkBytes = 64 << 20
+
+var contactLink = regexp.MustCompile(`^(?i:mailto|tel):`)
+
+// A resolver makes one page's references absolute.
+type resolver struct {
+	base     weburl.Base
+	baseSize int
+	origin   string            // of the base, without a final slash
+	dir      string            // of the base, with one
+	query    encoding.Encoding // nil for UTF-8
+	known    map[string]string // "" for what is not http or https
+}
+
+// newResolver takes the page's URL, the href of its base if any, and its encoding.
+func newResolver(pageURL, baseRef string, enc encoding.Encoding) (*resolver, error) {
+	base, err := weburl.NewBase(pageURL)
+	if err != nil {
+		return nil, err
+	}
+	r := &resolver{base: base, baseSize: len(pageURL), known: map[string]string{}}
+	if baseRef != "" {
+		if u, err := base.Resolve(baseRef); err == nil {
+			r.base, _ = weburl.NewBase(u.String()) // it has just been parsed
+			r.baseSize = len(u.String())
+		}
+	}
+	r.origin, r.dir = strings.TrimSuffix(r.parse("/"), "/"), r.parse("./")
+	if name, _ := htmlindex.Name(enc); !strings.HasPrefix(name, "utf-") && name != "replacement" {
+		r.query = enc
+	}
+	return r, nil
+}
+
+func (r *resolver) checkSize(references int) error {
+	if references*r.baseSize > maxLinkBytes {
+		return tasks.Errorf(tasks.CodeTooLarge, "the page's links come to more than the limit of %d MiB", maxLinkBytes>>20)
+	}
+	return nil
+}
+
+// resolve returns ref without its fragment, or "" if it is not http or https.
+// Parsing a URL costs more than parsing the text around it, so plain paths are
+// spared it, and the others have it once.
+func (r *resolver) resolve(ref string) string {
+	ref, _, _ = strings.Cut(ref, "#")
+	if isPlainPath(ref) && r.dir != "" && len(r.dir)+len(ref) <= weburl.MaxLength {
+		if ref[0] == '/' {
+			return r.origin + ref
+		}
+		return r.dir + ref
+	}
+	link, ok := r.known[ref]
+	if !ok {
+		link = r.parse(r.encodeQuery(ref))
+		r.known[ref] = link
+	}
+	return link
+}
+
+// route is resolve, but keeps a fragment that names a page of an application.
+func (r *resolver) route(ref string) string {
+	ref = strings.TrimSpace(ref)
+	path, fragment, _ := strings.Cut(ref, "#")
+	if strings.HasPrefix(strings.TrimPrefix(fragment, "!"), "/") {
+		return r.parse(r.encodeQuery(path) + "#" + fragment)
+	}
+	if path == "" {
+		return ""
+	}
+	return r.resolve(path)
+}
+
+// display returns ref as a reader may be given it, or "" if it is not safe to.
+func (r *resolver) display(ref string) string {
+	link := r.resolve(ref)
+	if link == "" && contactLink.MatchString(ref) && len(ref) <= weburl.MaxLength {
+		return ref
+	}
+	if _, fragment, _ := strings.Cut(ref, "#"); link != "" && fragment != "" {
+		return link + "#" + fragment
+	}
+	return link
+}
+
+func (r *resolver) parse(ref string) string {
+	u, err := r.base.Resolve(ref)
+	if err != nil {
+		return ""
+	}
+	return u.String()
+}
+
+// isPlainPath reports whether ref is a path that resolving would leave unchanged.
+func isPlainPath(ref string) bool {
+	previous := byte('/')
+	for i := range len(ref) {
+		switch c := ref[i]; {
+		case 'a' <= c|0x20 && c|0x20 <= 'z', '0' <= c && c <= '9', c == '-', c == '_':
+		case (c == '.' || c == '/') && previous != '/', c == '/' && i == 0:
+		default:
+			return false
+		}
+		previous = ref[i]
+	}
+	return ref != ""
+}
+
+// encodeQuery writes a query in the page's own encoding, as browsers do and as
+// the page's server expects.
+func (r *resolver) encodeQuery(ref string) string {
+	path, query, _ := strings.Cut(ref, "?")
+	if r.query == nil || len(query) == utf8.RuneCountInString(query) {
+		return ref
+	}
+	out := []byte(path + "?")
+	encoder := r.query.NewEncoder()
+	for _, c := range query {
+		if c < utf8.RuneSelf {
+			out = append(out, byte(c))
+			continue
+		}
+		encoded, err := encoder.String(string(c))
+		if err != nil {
+			out = fmt.Appendf(out, "%%26%%23%d%%3B", c)
+			continue
+		}
+		for _, b := range []byte(encoded) {
+			if b > '#' && b < 0x7F {
+				out = append(out, b)
+			} else {
+				out = fmt.Appendf(out, "%%%02X", b)
+			}
+		}
+	}
+	return string(out)
+}

@@ -1,0 +1,68 @@
+// Package readable owns the choice of a page's main content.
+//
+// It works in three steps. Elements that are hidden, or call themselves
+// boilerplate, are dropped unless they hold most of the page. The search then
+// descends to the smallest element that holds nearly all the remaining prose.
+// Last, the lists of links within that element are trimmed, unless they are what
+// it is about.
+package readable
+
+import "golang.org/x/net/html"
+
+// Content is the main part of a page. The page's tree is left unchanged.
+type Content struct {
+	// Root holds all of the content.
+	Root *html.Node
+	// Omit is the boilerplate within Root. Find never leaves it nil.
+	Omit map[*html.Node]bool
+	// Heading is the page's own heading, which may stand outside Root. It is nil
+	// if there is none, or if it is a part of the text and should not be moved.
+	Heading *html.Node
+}
+
+// Find returns the main content of a document, or all that the document shows
+// when no part stands out.
+func Find(document *html.Node) Content {
+	o := newOutline(document)
+	o.dropHidden()
+	o.classify()
+	if o.root().text == 0 {
+		return Content{Root: document, Omit: map[*html.Node]bool{}}
+	}
+	shown := o.content(o.root())
+	whole := o.root().text
+
+	o.dropBoilerplate()
+	main := o.findMain()
+	o.trim(main)
+
+	const little = 100 // characters
+	if main.text == 0 || main.text < little && main.text < whole/2 && !main.holds(o.heading) && !main.is(landmark) {
+		return shown
+	}
+	return o.content(main)
+}
+
+func (o *outline) content(main *box) Content {
+	content := Content{Root: main.node, Omit: map[*html.Node]bool{}}
+	for _, b := range o.within(main) {
+		if b.dropped && !b.parent.dropped {
+			content.Omit[b.node] = true
+		}
+	}
+	if h := o.heading; h != nil && !h.holds(main) && (h.dropped || !main.holds(h) || o.opens(h, main)) {
+		content.Heading = h.node
+	}
+	return content
+}
+
+// opens reports whether only the likes of a date or a picture come before h in main.
+func (o *outline) opens(h, main *box) bool {
+	prose := 0
+	for _, b := range o.boxes[main.start:h.start] {
+		if !b.holds(h) {
+			prose += b.line.prose
+		}
+	}
+	return h.node.Data == "h1" && prose < sentence
+}
