@@ -53,8 +53,7 @@ func parseArea(entry string) (area, error) {
 // WithDirectory returns s widened to the directory that start is in. From a
 // site's root that is the whole site, and its subdomains if asked.
 func (s Scope) WithDirectory(start *url.URL, subdomains bool) Scope {
-	path := start.EscapedPath()
-	dir := path[:strings.LastIndex(path, "/")+1]
+	dir := directory(start.EscapedPath())
 	return s.with(area{host: bareHost(start), subdomains: subdomains && dir == "/", port: start.Port(), path: dir})
 }
 

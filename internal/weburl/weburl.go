@@ -1,5 +1,6 @@
 // Package weburl owns what Trawl knows about URLs: how they are parsed, when
-// two are the same page, which domain they belong to, and what a scope holds.
+// two are the same page, which domain they belong to, what a scope or a glob
+// holds, and which ones lead a crawl in circles.
 //
 // Parsing follows the WHATWG URL standard, so that the host we check is the
 // host a browser would contact.
@@ -27,8 +28,14 @@ var (
 )
 
 var (
-	// A lone percent sign is escaped because net/url refuses it.
-	parser = whatwg.NewParser(whatwg.WithPercentEncodeSinglePercentSign())
+	// The parser escapes what net/url cannot hold as it is. On meeting one of
+	// these characters net/url would escape the whole part afresh, and so turn
+	// %2F into a slash.
+	parser = whatwg.NewParser(
+		whatwg.WithPercentEncodeSinglePercentSign(),
+		whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^', '|')),
+		whatwg.WithSpecialFragmentPathPercentEncodeSet(whatwg.FragmentPercentEncodeSet.Set('^', '|', '{', '}', '\\', '#')),
+	)
 
 	schemePrefix = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 	hostAndPort  = regexp.MustCompile(`^[^/:]+:\d+($|[/?#])`)
@@ -36,7 +43,7 @@ var (
 
 // Parse reads an absolute http or https URL.
 func Parse(raw string) (*url.URL, error) {
-	return convert(raw, parser.Parse)
+	return Base{}.Resolve(raw)
 }
 
 // ParseTyped reads a URL as a person types it. Without a scheme it is https,
@@ -65,23 +72,6 @@ func isIP(host string) bool {
 	return err == nil
 }
 
-// A Base resolves the references found on one page.
-type Base struct{ url *whatwg.Url }
-
-// NewBase returns the Base for the page at the absolute URL raw.
-func NewBase(raw string) (Base, error) {
-	u, err := parser.Parse(raw)
-	if err != nil {
-		return Base{}, errMalformed
-	}
-	return Base{u}, nil
-}
-
-// Resolve returns the absolute http or https URL that ref stands for.
-func (b Base) Resolve(ref string) (*url.URL, error) {
-	return convert(ref, b.url.Parse)
-}
-
 var errMalformed = errors.New("it is not a valid URL; write it like https://example.com/page")
 
 func convert(raw string, parse func(string) (*whatwg.Url, error)) (*url.URL, error) {
@@ -95,7 +85,16 @@ func convert(raw string, parse func(string) (*whatwg.Url, error)) (*url.URL, err
 	if scheme := parsed.Scheme(); scheme != "http" && scheme != "https" {
 		return nil, fmt.Errorf("%w, not %s", ErrScheme, scheme)
 	}
-	href := parsed.Href(false)
+	// The parser leaves a lone percent sign in these parts, and net/url refuses it.
+	href := parsed.Href(true)
+	if parsed.Username() != "" || parsed.Password() != "" {
+		credentials, rest, _ := strings.Cut(href, "@")
+		href = escapeLonePercents(credentials) + "@" + rest
+	}
+	return fromCanonical(href + escapeLonePercents(parsed.Hash()))
+}
+
+func fromCanonical(href string) (*url.URL, error) {
 	if len(href) > MaxLength {
 		return nil, ErrTooLong
 	}
