@@ -7,19 +7,12 @@ import (
 	"io"
 	"os"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// Decode returns data as UTF-8 without a byte order mark. It reads UTF-16 that
-// has one, and refuses other encodings, which it could only guess at.
+// Decode returns data as UTF-8 without a byte order mark. It reads UTF-16 too,
+// and refuses other encodings, which it could only guess at.
 func Decode(data []byte) ([]byte, error) {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, err
-	}
+	data = FromUTF16(data)
 	number := 0
 	for line := range bytes.Lines(data) {
 		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
