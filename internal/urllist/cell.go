@@ -1,0 +1,162 @@
+package urllist
+
+import (
+	"errors"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/trawlfleet/trawl/internal/weburl"
+)
+
+var (
+	errNotURL  = errors.New("it is not a URL; write it like https://example.com/page, or start the line with # to skip it")
+	errSeveral = errors.New("it holds more than one URL, or a line break; give each URL a row")
+
+	// Western words do not have so many accents in a row. Other scripts, misread, do.
+	garbled = regexp.MustCompile(`[^\x00-\x7F]{3}`)
+	// What someone meant as a URL, however badly.
+	attempt = regexp.MustCompile(`(?i)^(\S*:/|https?\b\S|www\.|/|[^\s.]+\.\pL\S*$)`)
+)
+
+// parseCell is stricter than weburl.ParseTyped, to which any word is a host.
+func parseCell(cell string) (string, error) {
+	cell = unwrap(cell)
+	switch {
+	case strings.ContainsAny(cell, "\n\t"), strings.Contains(cell, " http://"), strings.Contains(cell, " https://"):
+		return "", errSeveral
+	case strings.Contains(cell, "{{") && (hasScheme(cell) || strings.HasPrefix(cell, "{{") || startsWithHost(cell)):
+		return cell, nil
+	case !strings.Contains(cell, "://") && !startsWithHost(cell):
+		return "", errNotURL
+	}
+	u, err := weburl.ParseTyped(cell)
+	if err != nil {
+		return "", err
+	}
+	// The standard allows these in a host, but they come from a row that was not split.
+	if strings.ContainsAny(u.Host, `,;"'=()`) || !hasScheme(cell) && !startsWithHost(cell) {
+		return "", errNotURL
+	}
+	return u.String(), nil
+}
+
+func isURL(cell string) bool {
+	_, err := parseCell(cell)
+	return err == nil
+}
+
+// unwrap drops what mail programs, word processors and web pages put around a URL.
+func unwrap(cell string) string {
+	cell = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+	for _, pair := range [...][2]string{{"<", ">"}, {"'", "'"}, {"“", "”"}, {"‘", "’"}} {
+		if inner, ok := strings.CutPrefix(cell, pair[0]); ok && strings.HasSuffix(inner, pair[1]) {
+			return strings.TrimSuffix(inner, pair[1])
+		}
+	}
+	return cell
+}
+
+func hasScheme(cell string) bool {
+	start := strings.ToLower(cell[:min(len(cell), len("https://"))])
+	return strings.HasPrefix(start, "http://") || start == "https://"
+}
+
+// startsWithHost tells example.com from a price, a file's name or a mail address.
+func startsWithHost(cell string) bool {
+	if i := strings.IndexAny(cell, "/?#"); i >= 0 {
+		cell = cell[:i]
+	}
+	if _, err := netip.ParseAddrPort(cell); err == nil {
+		return true
+	}
+	if _, err := netip.ParseAddr(strings.Trim(cell, "[]")); err == nil {
+		return true
+	}
+	name, port, _ := strings.Cut(cell, ":")
+	if !strings.ContainsFunc(name, unicode.IsLetter) || strings.Trim(port, "0123456789") != "" {
+		return false
+	}
+	if !strings.Contains(name, ".") {
+		return port != "" || name == "localhost"
+	}
+	host, err := weburl.Host(name)
+	if err != nil {
+		return false
+	}
+	top := host[strings.LastIndexByte(host, '.')+1:]
+	suffix, known := publicsuffix.PublicSuffix(host)
+	return known || suffix != top || port != "" ||
+		slices.Contains([]string{"example", "test", "localhost", "local", "internal", "lan", "corp"}, top)
+}
+
+// How surely the name of a column, or of a JSON field, says that it holds the page.
+const (
+	unnamed = iota
+	hinted  // product_link
+	synonym // website
+	named   // url
+)
+
+func rankName(name string) int {
+	if len(name) > 64 || strings.Contains(name, "://") {
+		return unnamed
+	}
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	for i, word := range words {
+		words[i] = strings.TrimSuffix(word, "s")
+	}
+	switch strings.Join(words, "") {
+	case "url":
+		return named
+	case "link", "uri", "href", "loc", "website", "homepage", "webpage", "pageurl", "starturl", "webaddres":
+		return synonym
+	}
+	has := func(parts ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool {
+			return slices.ContainsFunc(parts, func(part string) bool { return strings.HasPrefix(word, part) || strings.HasSuffix(word, part) })
+		})
+	}
+	if has("url", "link", "site", "page", "domain", "addres", "adresse") && !has("image", "img", "photo", "logo", "thumb", "icon", "mail") {
+		return hinted
+	}
+	return unnamed
+}
+
+// pickColumn returns the column of the page's URL, going by the names and then
+// by the values of one row. If several are as likely, it returns them all.
+func pickColumn(names, values []string) (likeliest []int) {
+	best := 1
+	for i := range max(len(names), len(values)) {
+		rank, value, score := rankName(cellAt(names, i)), cellAt(values, i), 0
+		switch {
+		case rank == named:
+			score = 100
+		case rank == synonym && value == "":
+			score = 2 * rank // a row that lacks its link must not promote its image
+		case !isURL(value):
+		case hasScheme(unwrap(value)):
+			score = 2*rank + 2
+		default:
+			score = 2*rank + 1
+		}
+		if score > best {
+			best, likeliest = score, nil
+		}
+		if score == best {
+			likeliest = append(likeliest, i)
+		}
+	}
+	return likeliest
+}
+
+func cellAt(cells []string, i int) string {
+	if i < len(cells) {
+		return cells[i]
+	}
+	return ""
+}

@@ -1,0 +1,120 @@
+package urllist
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxTitleRows is how many rows may stand above the URLs when no header shows
+// where the titles end.
+const maxTitleRows = 3
+
+func (l *list) readText(text string) error {
+	s, err := findLayout(text)
+	if err != nil {
+		return err
+	}
+	start, header := s.start()
+	add := l.addLine
+	if s.delimiter != '\n' {
+		if add, err = l.tableReader(s, header); err != nil {
+			return err
+		}
+	}
+	for r := range rows(text, s.delimiter) {
+		// Files that were joined repeat their header.
+		if r.line < start || slices.Equal(r.cells, header.cells) {
+			continue
+		}
+		if err := add(r); err != nil {
+			return atLine(r.line, err)
+		}
+	}
+	return nil
+}
+
+// tableReader finds the column of URLs, and returns a function that reads a row.
+func (l *list) tableReader(s sample, header row) (add func(row) error, err error) {
+	var first row
+	if len(s.data) > 0 {
+		first = s.data[0]
+	}
+	switch columns := pickColumn(header.cells, first.cells); {
+	case len(columns) == 0:
+		return func(r row) error { return l.addRow(r, header, 0) }, nil
+	case len(columns) == 1:
+		return func(r row) error { return l.addRow(r, header, columns[0]) }, nil
+	case len(s.data) == 1 && header.cells == nil && len(columns) == first.width():
+		return func(r row) error { return l.addAll(r.cells[:r.width()]) }, nil
+	default:
+		return nil, atLine(max(first.line, header.line), fmt.Errorf(
+			`columns %d and %d both hold URLs; name the one to read "url" in a header row`, columns[0]+1, columns[1]+1))
+	}
+}
+
+// start returns the first line that must hold a URL. A row that might have been
+// meant as one is never passed over as a title.
+func (s sample) start() (line int, header row) {
+	header, rank := s.header()
+	if rank >= synonym || len(header.cells) > 1 && !slices.ContainsFunc(header.cells, attempt.MatchString) {
+		return header.line + 1, header
+	}
+	for i, r := range s.preamble {
+		if i == maxTitleRows || len(s.data) == 0 || slices.ContainsFunc(r.cells, attempt.MatchString) {
+			return r.line, row{}
+		}
+	}
+	if len(s.data) > 0 {
+		line = s.data[0].line
+	}
+	return line, row{}
+}
+
+func (l *list) addRow(r, header row, column int) error {
+	switch cell := cellAt(r.cells, column); {
+	case cell == "":
+		return fmt.Errorf("column %d has no URL; fill it in, or remove the row", column+1)
+	case header.cells != nil && r.width() > len(header.cells):
+		return fmt.Errorf("it has %d cells and the header has %d; put quotes around a cell that holds the delimiter", r.width(), len(header.cells))
+	default:
+		return l.add(cell)
+	}
+}
+
+func (l *list) addAll(cells []string) error {
+	for _, cell := range cells {
+		if err := l.add(cell); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var (
+	endComment = regexp.MustCompile(`\s#(\s.*)?$`)
+	nextURL    = regexp.MustCompile(`(?i)[\s,;|]+(https?://)`)
+)
+
+// addLine reads a line of a plain list, where only quotes protect a space.
+func (l *list) addLine(r row) error {
+	line := r.cells[0]
+	if r.quoted || !strings.ContainsAny(line, " \t,;|") {
+		return l.add(line)
+	}
+	line = strings.TrimRight(endComment.ReplaceAllString(line, ""), " \t,;")
+	if !strings.Contains(line, "=http") { // or the later URLs are a parameter's value
+		line = nextURL.ReplaceAllString(line, "\n$1")
+	}
+	cells := strings.Split(line, "\n")
+	for _, cell := range cells {
+		if before, _, spaced := strings.Cut(cell, " "); spaced && isURL(before) {
+			return fmt.Errorf("%.80q: %w", cell, errSpace)
+		}
+	}
+	return l.addAll(cells)
+}
+
+var errSpace = errors.New(`text follows the URL; write a space in a URL as %20, and put " # " before a comment`)
