@@ -44,7 +44,7 @@ func flagKind(value any) string {
 	switch value.(type) {
 	case *json.RawMessage:
 		return "file"
-	case *tasks.Vars:
+	case *tasks.Pairs:
 		return "KEY=VALUE"
 	case *tasks.Duration, *tasks.Delay:
 		return "duration"

@@ -117,7 +117,7 @@ func newID(kind tasks.Kind) string {
 }
 
 // hostsOf returns the hosts of start URLs that are known to be valid.
-func hostsOf(typed []string, vars tasks.Vars) (hosts []string) {
+func hostsOf(typed []string, vars tasks.Pairs) (hosts []string) {
 	job, err := (&tasks.Job{URLs: typed, Vars: vars}).Resolve()
 	if err != nil {
 		return nil // none was typed

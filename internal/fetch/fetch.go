@@ -1,5 +1,6 @@
-// Package fetch owns the HTTP tier: it gets one page with colly, within limits
-// on size, time and redirects.
+// Package fetch owns the HTTP tiers: it gets one page with colly, within limits
+// on size, time and redirects, and after a refusal tries again with Chrome's
+// TLS handshake.
 package fetch
 
 import (
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gocolly/colly/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/trawlfleet/trawl/internal/page"
@@ -23,40 +25,62 @@ import (
 // MaxRedirects is the most redirects that one fetch follows.
 const MaxRedirects = 10
 
-const userAgent = "Mozilla/5.0 (compatible; trawl)"
+// ErrRedirects is the error for more than MaxRedirects.
+var ErrRedirects = tasks.Errorf(tasks.CodeRedirects, "the page redirects more than the limit of %d times", MaxRedirects)
+
+// maxRemembered bounds each of the things that a Fetcher remembers about hosts.
+const maxRemembered = 10_000
+
+// A DialFunc opens a connection, as [net.Dialer.DialContext] does.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
 
 // A Fetcher gets pages over one pool of connections. It is safe for concurrent use.
-type Fetcher struct{ transport *http.Transport }
+type Fetcher struct {
+	plain       *http.Transport
+	chrome      *chromeTransport
+	wantsChrome *lru.Cache[string, struct{}] // the domains for which only chrome has worked
+}
 
 // New returns a Fetcher that opens every connection through dial.
-func New(dial func(ctx context.Context, network, address string) (net.Conn, error)) *Fetcher {
-	return &Fetcher{&http.Transport{
-		DialContext:            dial,
+func New(dial DialFunc) *Fetcher {
+	plain := &http.Transport{
+		DialContext:            markFailures(dial),
 		ForceAttemptHTTP2:      true,
-		TLSHandshakeTimeout:    30 * time.Second,
+		DisableCompression:     true, // a body decodes itself, within limits
+		TLSHandshakeTimeout:    handshakeTimeout,
 		MaxIdleConns:           1024,
 		MaxIdleConnsPerHost:    16,
 		IdleConnTimeout:        time.Minute,
 		MaxResponseHeaderBytes: 256 << 10,
-	}}
+	}
+	return &Fetcher{plain: plain, chrome: newChromeTransport(plain), wantsChrome: newSet()}
+}
+
+func newSet() *lru.Cache[string, struct{}] {
+	set, _ := lru.New[string, struct{}](maxRemembered) // it fails only for a size below 1
+	return set
 }
 
 // Close drops the idle connections.
-func (f *Fetcher) Close() { f.transport.CloseIdleConnections() }
+func (f *Fetcher) Close() {
+	f.plain.CloseIdleConnections()
+	f.chrome.closeIdleConnections()
+}
 
 // A Request names a page to get.
 type Request struct {
 	URL string
 	// Patience is how long each request may wait for the start of its answer.
 	Patience time.Duration
-	// Admit is called before each request, redirects included, and may block.
-	// Its error ends the fetch.
+	// Admit is called before each request, redirects included. It may block, and
+	// change the request's headers. Its error ends the fetch.
 	Admit func(context.Context, Hop) error
 }
 
 // A Hop is one request of a fetch.
 type Hop struct {
 	URL       *url.URL
+	Header    http.Header
 	Redirects int  // how many led here
 	Stateful  bool // whether one of them set a cookie
 }
@@ -65,120 +89,91 @@ type Hop struct {
 // Once a server has answered, the Source describes its last answer, even beside
 // an error.
 func (f *Fetcher) Get(ctx context.Context, req Request) (*page.Source, error) {
-	jar, err := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
-	if err != nil {
-		return nil, err
-	}
-	t := &trip{transport: f.transport, req: req}
-
-	// NewCollector would let COLLY_* variables overrule these settings.
-	var c colly.Collector
-	c.Init()
-	c.SetClient(&http.Client{Transport: t, Jar: jar, CheckRedirect: limitRedirects})
-	c.Context = ctx
-	c.UserAgent = userAgent
-	c.AllowURLRevisit = true        // the dispatcher knows what has been seen
-	c.ParseHTTPErrorResponse = true // the caller judges the status
-	c.MaxBodySize = 0               // colly would cut the body silently; trip refuses it
-	c.OnRequest(func(r *colly.Request) {
-		r.Headers.Set("Accept", "text/html,application/xhtml+xml,*/*;q=0.8")
+	t, err := f.escalate(req, func(t *trip) error {
+		t.isPage = true
+		// NewCollector would let COLLY_* variables overrule these settings.
+		var c colly.Collector
+		c.Init()
+		c.SetClient(t.client())
+		c.Context = ctx
+		c.AllowURLRevisit = true        // the dispatcher knows what has been seen
+		c.ParseHTTPErrorResponse = true // the caller judges the status
+		c.MaxBodySize = 0               // colly would cut the body silently; trip refuses it
+		c.OnResponseHeaders(func(r *colly.Response) {
+			r.Headers.Del("Content-Type") // or colly would decode the charset, and ignore the page's own
+		})
+		c.OnResponse(func(r *colly.Response) { t.last.Body = r.Body })
+		return c.Visit(req.URL)
 	})
-	c.OnResponseHeaders(func(r *colly.Response) {
-		r.Headers.Del("Content-Type") // or colly would decode the charset, and ignore the page's own
-	})
-	c.OnResponse(func(r *colly.Response) { t.last.Body = r.Body })
-
-	err = c.Visit(req.URL)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // it only repeats the URL
-	}
 	return t.last, err
 }
 
-func limitRedirects(_ *http.Request, via []*http.Request) error {
-	if len(via) > MaxRedirects {
-		return tasks.Errorf(tasks.CodeRedirects, "the page redirects more than the limit of %d times", MaxRedirects)
-	}
-	return nil
-}
-
-// A trip is the transport of one fetch, and so sees each of its hops.
-type trip struct {
-	transport http.RoundTripper
-	req       Request
-	hop       Hop
-	last      *page.Source
-}
-
-func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
-	t.hop.URL = req.URL
-	if canonical, err := weburl.Parse(req.URL.String()); err == nil {
-		t.hop.URL = canonical // a Location header is not, yet
-	} else if !errors.Is(err, weburl.ErrScheme) {
-		return nil, tasks.Errorf(tasks.CodeRedirects, "the page redirects to a bad URL: %v", err)
-	}
-	if err := t.req.Admit(req.Context(), t.hop); err != nil {
-		return nil, err
-	}
-
-	ctx, cancel := context.WithCancelCause(req.Context())
-	impatience := time.AfterFunc(t.req.Patience, func() {
-		cancel(tasks.Errorf(tasks.CodeTimeout, "the site did not answer within %s; raise nav_timeout to wait longer", t.req.Patience))
+// Stream is Get for a file that is read as it comes, of any type and size. If
+// the status is a success it passes the decoded body to read, which must set
+// its own limit. The Source has no body.
+func (f *Fetcher) Stream(ctx context.Context, req Request, read func(url string, body io.Reader) error) (*page.Source, error) {
+	t, err := f.escalate(req, func(t *trip) error {
+		get, err := http.NewRequestWithContext(ctx, http.MethodGet, req.URL, nil)
+		if err != nil {
+			return err
+		}
+		resp, err := t.client().Do(get)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		if resp.StatusCode >= http.StatusMultipleChoices {
+			return nil
+		}
+		return read(t.last.URL, resp.Body)
 	})
-	req = req.WithContext(ctx)
-	req.URL = t.hop.URL
-	resp, err := t.transport.RoundTrip(req)
-	impatience.Stop()
-	if err != nil {
-		cancel(err)
-		return nil, context.Cause(ctx) // the earlier of the two causes
-	}
-	resp.Body = &limitedBody{ReadCloser: resp.Body, left: page.MaxBytes, cancel: cancel}
-	resp.Uncompressed = true // the transport has done it; colly would again, with no limit
-
-	t.hop.Redirects++
-	t.hop.Stateful = t.hop.Stateful || resp.Header.Get("Set-Cookie") != ""
-	t.last = &page.Source{URL: t.hop.URL.String(), Status: resp.StatusCode, Header: resp.Header.Clone(), Stateful: t.hop.Stateful}
-	if err := checkHeaders(resp); err != nil {
-		_ = resp.Body.Close()
-		return nil, err
-	}
-	return resp, nil
+	return t.last, err
 }
 
-// checkHeaders refuses, before it is downloaded, a body that will not be read.
-func checkHeaders(resp *http.Response) error {
-	if resp.StatusCode >= http.StatusMultipleChoices {
+// escalate makes a trip with the handshake that is known to work. If the site
+// refuses Go's, it makes another with Chrome's.
+func (f *Fetcher) escalate(req Request, run func(*trip) error) (t *trip, err error) {
+	attempt := func(transport func(*url.URL) http.RoundTripper) {
+		t = &trip{transport: transport, req: req}
+		err = run(t)
+		if wrapped, ok := errors.AsType[*url.Error](err); ok {
+			err = wrapped.Err // it only repeats the URL
+		}
+	}
+	attempt(f.remembered)
+	at := t.hop.URL
+	if at == nil || at.Scheme != "https" || t.used != f.plain || !t.refused(err) {
+		return t, err
+	}
+
+	domain := weburl.Domain(at.Hostname())
+	attempt(func(u *url.URL) http.RoundTripper {
+		if u.Scheme == "https" && weburl.Domain(u.Hostname()) == domain {
+			return f.chrome
+		}
+		return f.remembered(u)
+	})
+	if t.last != nil && !t.refused(err) {
+		f.wantsChrome.Add(domain, struct{}{})
+	}
+	return t, err
+}
+
+func (f *Fetcher) remembered(u *url.URL) http.RoundTripper {
+	if u.Scheme == "https" {
+		if _, ok := f.wantsChrome.Get(weburl.Domain(u.Hostname())); ok {
+			return f.chrome
+		}
+	}
+	return f.plain
+}
+
+func (t *trip) client() *http.Client {
+	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
+	return &http.Client{Transport: t, Jar: jar, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+		if len(via) > MaxRedirects {
+			return ErrRedirects
+		}
 		return nil
-	}
-	if err := page.CheckType(resp.Header.Get("Content-Type")); err != nil {
-		return err
-	}
-	if coding := resp.Header.Get("Content-Encoding"); coding == "br" || coding == "zstd" || coding == "deflate" {
-		return tasks.Errorf(tasks.CodeNetwork, "the site compressed the page with %s, which was not asked for", coding)
-	}
-	if resp.ContentLength > page.MaxBytes {
-		return page.ErrTooLarge
-	}
-	return nil
-}
-
-// A limitedBody fails, where io.LimitReader would pretend to have ended.
-type limitedBody struct {
-	io.ReadCloser
-	left   int
-	cancel context.CancelCauseFunc
-}
-
-func (b *limitedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if b.left -= n; b.left < 0 {
-		return 0, page.ErrTooLarge
-	}
-	return n, err
-}
-
-func (b *limitedBody) Close() error {
-	defer b.cancel(nil)
-	return b.ReadCloser.Close()
+	}}
 }

@@ -19,9 +19,14 @@ type Source struct {
 	Header http.Header `json:"header"`
 	Body   []byte      `json:"body"`
 
-	// Stateful is set when a cookie came with the page or on the way to it, so
-	// that it may only work for the client that fetched it.
-	Stateful bool `json:"stateful,omitempty"`
+	// Cookies came with the page or on the way to it. Its scripts may need them.
+	Cookies []Cookie `json:"cookies,omitempty"`
+}
+
+// A Cookie is a Set-Cookie header, with the URL that sent it.
+type Cookie struct {
+	URL       string `json:"url"`
+	SetCookie string `json:"set_cookie"`
 }
 
 // Rendered returns the Source for a document that a browser has serialized.

@@ -36,7 +36,7 @@ func (g *Guard) DialContext(ctx context.Context, network, address string) (net.C
 		if started < len(addrs) {
 			target := net.JoinHostPort(addrs[started].Unmap().String(), port)
 			go func() {
-				conn, err := g.dial(ctx, network, target)
+				conn, err := g.connect(ctx, network, host, target)
 				select {
 				case attempts <- attempt{conn, err}:
 				case <-ctx.Done():

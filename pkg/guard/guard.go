@@ -34,6 +34,10 @@ type Config struct {
 	// and an error refuses the request. Default: no lists.
 	Lists func(context.Context) (Lists, error)
 
+	// Proxies are http, https or socks5 URLs through which all connections go.
+	// A domain keeps to one for as long as that can be reached. Default: none.
+	Proxies []*url.URL
+
 	// Resolver looks up names. Default: [net.DefaultResolver].
 	Resolver Resolver
 
@@ -51,6 +55,8 @@ type Guard struct {
 	exempt   *exemptions
 	fleet    func(context.Context) (Lists, error)
 	job      Lists
+	proxies  []*url.URL
+	jobProxy bool // whether a job chose the proxy, and not the operator
 	resolver Resolver
 	dial     func(ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -61,7 +67,7 @@ func New(cfg Config) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Guard{exempt: exempt, fleet: cfg.Lists, resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), dial: cfg.Dial}
+	g := &Guard{exempt: exempt, fleet: cfg.Lists, proxies: cfg.Proxies, resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), dial: cfg.Dial}
 	if g.fleet == nil {
 		g.fleet = func(context.Context) (Lists, error) { return Lists{}, nil }
 	}

@@ -1,8 +1,9 @@
 // Package ratelimit owns the answer to "may a request go now?".
 //
-// A [Limiter] spaces requests evenly, with a burst of one. [Redis] does so for
-// a whole fleet and [Local] for one process; they behave alike. Redis also
-// holds the copy of the fleet's [Rules] that workers read.
+// A [Limiter] spaces requests evenly, with a burst of one, and backs off when a
+// site asks. [Redis] does so for a whole fleet and [Local] for one process;
+// they behave alike. Redis also holds the copy of the fleet's [Rules] that
+// workers read.
 package ratelimit
 
 import (
@@ -30,4 +31,20 @@ type Limiter interface {
 	// none and returns how long to wait before asking again. Nothing is
 	// reserved, so a caller that gives up or dies costs the others no time.
 	Take(ctx context.Context, limits ...Limit) (wait time.Duration, err error)
+
+	// BackOff gives out no turn under the limit's key for the length of pause.
+	// With slow it also halves the rate, which then recovers a little with each
+	// turn. Requests that were refused together slow it only once.
+	BackOff(ctx context.Context, limit Limit, pause time.Duration, slow bool) error
 }
+
+// How a limit slows and recovers. The gap is the interval while it is slowed.
+const (
+	firstGap      = 200 * time.Millisecond // where the rate is high or unlimited
+	maxGap        = 4 * time.Second        // where the rate is not lower still
+	recovery      = 0.95                   // what each turn leaves of the gap
+	negligibleGap = 10 * time.Millisecond
+	memory        = time.Minute // how long an idle key is kept
+)
+
+func (l Limit) slowedGap() time.Duration { return max(2*l.Interval(), firstGap) }

@@ -91,6 +91,43 @@ func TestTurnsAreSpacedAtTheCurrentRate(t *testing.T) {
 	})
 }
 
+func TestAPauseBindsEveryWorkerAtAnyRate(t *testing.T) {
+	t.Parallel()
+	eachLimiter(t, func(t *testing.T, a, b ratelimit.Limiter) { //nolint:thelper // it is the test
+		unlimited := ratelimit.Limit{Key: "a.example"}
+		testkit.Check(t, a.BackOff(t.Context(), unlimited, time.Hour, false))
+		testkit.Check(t, a.BackOff(t.Context(), unlimited, time.Millisecond, false))
+		if wait := testkit.Must(b.Take(t.Context(), unlimited)); wait < 50*time.Minute || wait > time.Hour {
+			t.Errorf("told to wait %s, want nearly an hour", wait)
+		}
+		testkit.Equal(t, "another domain", granted(t, b, ratelimit.Limit{Key: "b.example"}), true)
+	})
+}
+
+func TestASlowedLimitRecovers(t *testing.T) {
+	t.Parallel()
+	eachLimiter(t, func(t *testing.T, a, b ratelimit.Limiter) { //nolint:thelper // it is the test
+		ctx, slow := t.Context(), hourly("slow.example")
+		granted(t, a, slow)
+		testkit.Check(t, a.BackOff(ctx, slow, 0, true))
+		if wait := testkit.Must(b.Take(ctx, slow)); wait < 110*time.Minute || wait > 2*time.Hour {
+			t.Errorf("told to wait %s, want nearly two hours", wait)
+		}
+
+		unlimited, began := ratelimit.Limit{Key: "a.example"}, time.Now()
+		testkit.Check(t, a.BackOff(ctx, unlimited, 0, true))
+		for range 60 {
+			testkit.Eventually(t, "a turn comes", func() bool { return granted(t, b, unlimited) })
+		}
+		if took := time.Since(began); took < 3*time.Second {
+			t.Errorf("sixty turns came within %s", took)
+		}
+		for range 100 {
+			testkit.Equal(t, "a turn after recovering", granted(t, b, unlimited), true)
+		}
+	})
+}
+
 func TestRedisTellsNoCopyFromNoRules(t *testing.T) {
 	t.Parallel()
 	r := connect(t, testkit.StartRedis(t))

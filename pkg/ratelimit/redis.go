@@ -12,43 +12,55 @@ import (
 )
 
 const (
-	turnPrefix = "trawl:turn:"
+	pacePrefix = "trawl:pace:"
 	rulesKey   = "trawl:rules"
 )
 
-//go:embed take.lua
-var takeScript string
+var (
+	//go:embed take.lua
+	takeScript string
+	//go:embed backoff.lua
+	backOffScript string
+)
 
 // Redis is a [Limiter] shared by every process that uses the same server. All
 // that it stores expires by itself, and losing it loses no work.
 type Redis struct {
-	client redis.Cmdable
-	take   *redis.Script
+	client        redis.Cmdable
+	take, backOff *redis.Script
 }
 
 // NewRedis returns a limiter on client, which stays the caller's to close.
 func NewRedis(client redis.Cmdable) *Redis {
-	return &Redis{client: client, take: redis.NewScript(takeScript)}
+	return &Redis{client: client, take: redis.NewScript(takeScript), backOff: redis.NewScript(backOffScript)}
 }
 
 // Take implements [Limiter].
 func (r *Redis) Take(ctx context.Context, limits ...Limit) (time.Duration, error) {
 	var keys []string
-	var intervals []any
+	args := []any{recovery, negligibleGap.Microseconds(), memory.Microseconds()}
 	for _, limit := range limits {
-		if interval := limit.Interval(); interval > 0 {
-			keys = append(keys, turnPrefix+limit.Key)
-			intervals = append(intervals, interval.Microseconds())
-		}
+		keys, args = append(keys, pacePrefix+limit.Key), append(args, limit.Interval().Microseconds())
 	}
-	if len(keys) == 0 {
-		return 0, nil
-	}
-	wait, err := r.take.Run(ctx, r.client, keys, intervals...).Int64()
+	wait, err := r.take.Run(ctx, r.client, keys, args...).Int64()
 	if err != nil {
 		return 0, fmt.Errorf("take a turn: %w", err)
 	}
 	return time.Duration(wait) * time.Microsecond, nil
+}
+
+// BackOff implements [Limiter].
+func (r *Redis) BackOff(ctx context.Context, limit Limit, pause time.Duration, slow bool) error {
+	var least time.Duration
+	if slow {
+		least = limit.slowedGap()
+	}
+	err := r.backOff.Run(ctx, r.client, []string{pacePrefix + limit.Key},
+		pause.Microseconds(), least.Microseconds(), maxGap.Microseconds(), (limit.Interval() + memory).Microseconds()).Err()
+	if err != nil {
+		return fmt.Errorf("back off: %w", err)
+	}
+	return nil
 }
 
 // ErrNoCopy means that Redis holds no copy of the rules. That says nothing

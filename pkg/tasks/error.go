@@ -21,13 +21,20 @@ const (
 const (
 	CodeNotFound        Code = "not_found"        // the page does not hold what was asked for
 	CodeDuplicate       Code = "duplicate"        // it redirects to a page that has a task of its own
-	CodeOutOfScope      Code = "out_of_scope"     // it redirects out of the job's scope
+	CodeOutOfScope      Code = "out_of_scope"     // it redirects out of the job's scope, or to a page that it excludes
 	CodeUnsupportedType Code = "unsupported_type" // it is not a page
+	CodeNotIncluded     Code = "not_included"     // it is outside include, and was fetched for its links
+	CodeNoMatch         Code = "no_match"         // it has none of the words of search
+	CodeRemoved         Code = "removed"          // the earlier job read it, and the site now says that it is gone
 
-	CodePrivateAddress Code = "private_address" // its address is private or otherwise special
-	CodeNotAllowed     Code = "not_allowed"     // its host is missing from an allowlist
-	CodeBlocklisted    Code = "blocklisted"     // its host is on a blocklist
-	CodeBadScheme      Code = "bad_scheme"      // it leads to a URL that is not http or https
+	CodePrivateAddress    Code = "private_address"    // its address is private or otherwise special
+	CodeNotAllowed        Code = "not_allowed"        // its host is missing from an allowlist
+	CodeBlocklisted       Code = "blocklisted"        // its host is on a blocklist
+	CodeBadScheme         Code = "bad_scheme"         // it leads to a URL that is not http or https
+	CodeRobots            Code = "robots"             // robots.txt disallows it
+	CodeRobotsUnavailable Code = "robots_unavailable" // robots.txt answers with an error, so nothing may be fetched
+
+	CodeChallenge Code = "challenge" // a CAPTCHA or a check for bots stands in its place
 
 	CodeMaxSteps Code = "max_steps"
 	CodeBudget   Code = "budget"
@@ -35,6 +42,7 @@ const (
 	CodeCanceled Code = "canceled"
 
 	CodeHTTPStatus     Code = "http_status"     // the site answered 400 or above
+	CodeRateLimited    Code = "rate_limited"    // the site asks for a longer wait than the limit
 	CodeNetwork        Code = "network"         // the site could not be reached
 	CodeRedirects      Code = "redirects"       // too many redirects
 	CodeTooLarge       Code = "too_large"       // the page is over a size or depth limit
@@ -50,10 +58,12 @@ const (
 // Status returns the status of a result that ends with this code.
 func (c Code) Status() Status {
 	switch c {
-	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType:
+	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved:
 		return StatusSkipped
-	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme:
+	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable:
 		return StatusBlocked
+	case CodeChallenge:
+		return StatusNeedsHuman
 	case CodeMaxSteps, CodeBudget, CodeTimeout, CodeCanceled:
 		return Status(c)
 	default:

@@ -36,11 +36,27 @@ type Format string
 
 // The formats.
 const (
-	FormatMarkdown Format = "markdown"
-	FormatText     Format = "text"
-	FormatHTML     Format = "html"
-	FormatLinks    Format = "links"
+	FormatMarkdown   Format = "markdown"
+	FormatText       Format = "text"
+	FormatHTML       Format = "html"
+	FormatLinks      Format = "links"
+	FormatMetadata   Format = "metadata"
+	FormatScreenshot Format = "screenshot"
+	FormatPDF        Format = "pdf"
 )
+
+// A SitemapUse says what part sitemaps have in finding a site's pages.
+type SitemapUse string
+
+// The uses of sitemaps.
+const (
+	SitemapInclude SitemapUse = "include" // beside links
+	SitemapOnly    SitemapUse = "only"    // in place of links
+	SitemapSkip    SitemapUse = "skip"
+)
+
+// SinceLast is the value of since for the previous run of the job's name.
+const SinceLast = "last"
 
 // A Job is one request to the fleet. Fields left at their zero value take a
 // default; a pointer marks a field for which zero is a choice. The help tags
@@ -54,7 +70,7 @@ type Job struct {
 	URLs   []string        `json:"urls,omitempty" help:"more start URLs"`
 	Prompt string          `json:"prompt,omitempty" help:"what to extract or do, in plain language"`
 	Schema json.RawMessage `json:"schema,omitempty" help:"a JSON Schema for data, which is a string without one"`
-	Vars   Vars            `json:"vars,omitempty" help:"values for {{name}} in the prompt and the URLs"`
+	Vars   Pairs           `json:"vars,omitempty" help:"values for {{name}} in the prompt and the URLs"`
 
 	Scope []string `json:"scope,omitempty" help:"domains or URL prefixes to follow besides the default; * is any"`
 	Allow []string `json:"allow,omitempty" help:"the only domains that any request may go to"`
@@ -65,9 +81,21 @@ type Job struct {
 	Subdomains  *bool `json:"subdomains,omitempty" help:"follow links to subdomains when starting at a site's root (default true)"`
 	IgnoreQuery bool  `json:"ignore_query,omitempty" help:"treat URLs that differ only in their query as one page"`
 
-	Render  Render   `json:"render,omitempty" help:"when to use a browser: auto, never or always (default auto)"`
-	Formats []Format `json:"formats,omitzero" help:"markdown, text, html or links (default: markdown, or none with a prompt or schema)"`
-	Rate    float64  `json:"rate,omitempty" help:"page requests a second per domain; it can only lower a fleet's rate"`
+	Include []string   `json:"include,omitempty" help:"path globs, like /p/**, of the pages to read; others are only followed for links"`
+	Exclude []string   `json:"exclude,omitempty" help:"path globs of the pages to leave alone"`
+	Sitemap SitemapUse `json:"sitemap,omitempty" help:"use sitemaps beside links (include), in their place (only), or not (skip) (default include)"`
+	Search  string     `json:"search,omitempty" help:"words by which to rank and filter a map"`
+	Since   string     `json:"since,omitempty" help:"an earlier job's id, or last for the previous run of this name, to report changes against"`
+
+	Render            Render   `json:"render,omitempty" help:"when to use a browser: auto, never or always (default auto)"`
+	Formats           []Format `json:"formats,omitzero" help:"markdown, text, html, links, metadata, screenshot or pdf (default: markdown, or none with a prompt or schema)"`
+	MainContent       *bool    `json:"main_content,omitempty" help:"drop navigation and boilerplate from markdown and text (default true)"`
+	ScreenshotQuality *int     `json:"screenshot_quality,omitempty" help:"JPEG quality, from 1 to 100 (default 75)"`
+
+	Rate    float64 `json:"rate,omitempty" help:"page requests a second per domain; it can only lower a fleet's rate"`
+	Headers Pairs   `json:"headers,omitempty" help:"headers to send to the start URLs' sites"`
+	Cookies Pairs   `json:"cookies,omitempty" help:"cookies to send to the start URLs' sites"`
+	Proxy   string  `json:"proxy,omitempty" help:"the URL of an http, https or socks5 proxy for every request"`
 
 	MaxSteps    *int     `json:"max_steps,omitempty" help:"most actions an agent takes (default 30)"`
 	Timeout     Duration `json:"timeout,omitempty" help:"time limit per task (default 2m; 10m for an agent)"`
@@ -92,11 +120,24 @@ func (j *Job) NeedsModel() bool { return j.Prompt != "" || len(j.Schema) > 0 }
 // Wants reports whether the job asks for the format f.
 func (j *Job) Wants(f Format) bool { return slices.Contains(j.Formats, f) }
 
+// NeedsBrowser reports whether every page of the job is opened in a browser.
+func (j *Job) NeedsBrowser() bool {
+	return j.Render == RenderAlways || j.Wants(FormatScreenshot) || j.Wants(FormatPDF)
+}
+
 // OverBudget reports whether a resolved job that has spent u may make no
 // further model call.
 func (j *Job) OverBudget(u Usage) bool {
 	return *j.BudgetTokens > 0 && u.TotalTokens >= *j.BudgetTokens ||
 		j.BudgetUSD > 0 && u.CostUSD.Dollars() >= j.BudgetUSD
+}
+
+// ReadsLike reports whether two resolved jobs give the same result for a page.
+func (j *Job) ReadsLike(other *Job) bool {
+	reading := func(j *Job) string {
+		return (&Job{Prompt: j.Prompt, Schema: j.Schema, Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Model: j.Model}).Digest()
+	}
+	return j.Kind.FollowsLinks() == other.Kind.FollowsLinks() && j.Sitemap == other.Sitemap && reading(j) == reading(other)
 }
 
 // Digest identifies what a resolved job asks for, whatever its id and however

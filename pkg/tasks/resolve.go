@@ -21,7 +21,8 @@ const (
 	MaxDuration    = 24 * time.Hour
 	MinRate        = 0.0001
 
-	maxLabelBytes = 200
+	maxLabelBytes  = 200
+	maxSearchBytes = 1000
 )
 
 var (
@@ -42,7 +43,8 @@ func FreeToChoose(id string) bool { return ValidID(id) && !receiptPattern.MatchS
 func (j *Job) Resolve() (*Job, error) {
 	r := *j
 	for _, step := range []func() error{
-		r.checkLabels, r.resolveRequest, r.resolveURLs, r.resolveDomains, r.checkChoices, r.checkRanges, r.checkRelevance,
+		r.checkLabels, r.resolveRequest, r.resolveURLs, r.resolveDomains, r.checkFinding, r.resolveCredentials,
+		r.checkChoices, r.checkRanges, r.checkRelevance,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -154,14 +156,40 @@ func canonicalHosts(field string, entries []string) ([]string, error) {
 	return hosts, nil
 }
 
+// checkFinding checks the fields that say which pages a job is about.
+func (j *Job) checkFinding() error {
+	if _, err := weburl.ParseGlobs(j.Include); err != nil {
+		return invalid("include", "%v", err)
+	}
+	if _, err := weburl.ParseGlobs(j.Exclude); err != nil {
+		return invalid("exclude", "%v", err)
+	}
+	isWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	switch {
+	case j.Search != "" && (len(j.Search) > maxSearchBytes || !strings.ContainsFunc(j.Search, isWord)):
+		return invalid("search", "must be words, of at most %d bytes", maxSearchBytes)
+	case j.Sitemap == SitemapOnly && j.Depth != nil && *j.Depth == 0:
+		return invalid("depth", "is 0, which leaves out every page of a sitemap; remove it")
+	case j.Since == SinceLast && j.Name == "":
+		return invalid("since", `"last" is the previous run of the job's name, and the job has none; give it a name`)
+	case j.Since != "" && !ValidID(j.Since):
+		return invalid("since", `%.80q must be the id of an earlier job, or "last"`, j.Since)
+	}
+	return nil
+}
+
 func (j *Job) checkChoices() error {
 	j.Render = cmp.Or(j.Render, RenderAuto)
 	err := cmp.Or(
 		oneOf("kind", j.Kind, KindMap, KindScrape, KindCrawl, KindAgent),
 		oneOf("render", j.Render, RenderAuto, RenderNever, RenderAlways),
+		oneOf("sitemap", cmp.Or(j.Sitemap, SitemapInclude), SitemapInclude, SitemapOnly, SitemapSkip),
 	)
+	if j.Render == RenderNever && j.NeedsBrowser() {
+		err = cmp.Or(err, invalid("formats", "a screenshot or a PDF needs a browser, and render is never; change one of them"))
+	}
 	for _, format := range j.Formats {
-		err = cmp.Or(err, oneOf("formats", format, FormatMarkdown, FormatText, FormatHTML, FormatLinks))
+		err = cmp.Or(err, oneOf("formats", format, FormatMarkdown, FormatText, FormatHTML, FormatLinks, FormatMetadata, FormatScreenshot, FormatPDF))
 	}
 	if j.Formats != nil {
 		j.Formats = append([]Format{}, slices.Compact(slices.Sorted(slices.Values(j.Formats)))...)
@@ -184,6 +212,7 @@ func (j *Job) checkRanges() error {
 	return cmp.Or(
 		between("limit", j.Limit, 0, math.MaxInt32),
 		between("depth", j.Depth, 0, math.MaxInt32),
+		between("screenshot_quality", j.ScreenshotQuality, 1, 100),
 		between("max_steps", j.MaxSteps, 1, MaxSteps),
 		between("timeout", &j.Timeout, 0, longest),
 		between("nav_timeout", &j.NavTimeout, 0, longest),
@@ -218,9 +247,15 @@ func (j *Job) checkRelevance() error {
 		{j.Kind != KindMap, "has no effect on a map, which gives URLs and titles; use kind crawl", set{
 			"prompt": j.Prompt != "", "schema": len(j.Schema) > 0, "formats": len(j.Formats) > 0,
 		}},
+		{j.Kind == KindMap, "applies only to a map; remove it, or use kind map", set{"search": j.Search != ""}},
+		{j.Kind != KindAgent, "has no effect on an agent; remove it, or use kind scrape", set{"since": j.Since != ""}},
+		{j.Wants(FormatMarkdown) || j.Wants(FormatText) || j.Formats == nil && j.Kind != KindMap && !j.NeedsModel(),
+			"applies only to the formats markdown and text; remove it, or add one of them", set{"main_content": j.MainContent != nil}},
+		{j.Wants(FormatScreenshot), "applies only to the format screenshot; remove it, or add that", set{"screenshot_quality": j.ScreenshotQuality != nil}},
 		{j.Kind.FollowsLinks(), "applies only where links are followed; remove it, or use kind crawl or map", set{
 			"limit": j.Limit != nil && *j.Limit != 0, "depth": j.Depth != nil && *j.Depth != 0,
 			"subdomains": j.Subdomains != nil, "ignore_query": j.IgnoreQuery,
+			"include": len(j.Include) > 0, "exclude": len(j.Exclude) > 0, "sitemap": j.Sitemap != "" && j.Sitemap != SitemapSkip,
 		}},
 		{j.Kind != KindScrape, "has no effect on a scrape, which follows no links; use allow to fence it", set{
 			"scope": len(j.Scope) > 0,
@@ -247,7 +282,10 @@ func (j *Job) setDefaults() {
 	if j.Kind.FollowsLinks() {
 		j.Limit = cmp.Or(j.Limit, new(1000))
 		j.Subdomains = cmp.Or(j.Subdomains, new(true))
+		j.Sitemap = cmp.Or(j.Sitemap, SitemapInclude)
 	}
+	j.MainContent = cmp.Or(j.MainContent, new(true))
+	j.ScreenshotQuality = cmp.Or(j.ScreenshotQuality, new(75))
 	if j.Kind == KindAgent {
 		j.MaxSteps = cmp.Or(j.MaxSteps, new(30))
 		j.MaxWait = cmp.Or(j.MaxWait, Duration(5*time.Second))

@@ -11,14 +11,15 @@ type Status string
 // The statuses of a result. A summary has StatusDone, StatusCanceled,
 // StatusBudget or StatusInvalid, and StatusRunning until the job ends.
 const (
-	StatusDone     Status = "done"
-	StatusSkipped  Status = "skipped"
-	StatusBlocked  Status = "blocked"
-	StatusMaxSteps Status = "max_steps"
-	StatusBudget   Status = "budget"
-	StatusTimeout  Status = "timeout"
-	StatusCanceled Status = "canceled"
-	StatusError    Status = "error"
+	StatusDone       Status = "done"
+	StatusSkipped    Status = "skipped"
+	StatusBlocked    Status = "blocked"
+	StatusNeedsHuman Status = "needs_human"
+	StatusMaxSteps   Status = "max_steps"
+	StatusBudget     Status = "budget"
+	StatusTimeout    Status = "timeout"
+	StatusCanceled   Status = "canceled"
+	StatusError      Status = "error"
 
 	StatusInvalid Status = "invalid"
 	StatusRunning Status = "running"
@@ -39,6 +40,17 @@ type Via string
 // ViaModel marks data that a model read from the page.
 const ViaModel Via = "model"
 
+// A Change says how a page compares with what the job named by since found.
+type Change string
+
+// The changes.
+const (
+	ChangeNew     Change = "new"
+	ChangeChanged Change = "changed"
+	ChangeSame    Change = "same"
+	ChangeRemoved Change = "removed"
+)
+
 // The values of the type field, which tells results from summaries in a feed.
 const (
 	TypeResult  = "result"
@@ -54,27 +66,37 @@ type Result struct {
 	FinalURL string `json:"final_url,omitempty"`
 	Depth    int    `json:"depth"` // 0 for a start URL
 
-	Status     Status `json:"status"`
-	Error      *Error `json:"error,omitempty"` // set unless the status is done
-	Tier       Tier   `json:"tier"`
-	Via        Via    `json:"via,omitempty"`
-	HTTPStatus int    `json:"http_status,omitempty"`
-	Title      string `json:"title,omitempty"`
+	Status     Status  `json:"status"`
+	Error      *Error  `json:"error,omitempty"` // set unless the status is done
+	Tier       Tier    `json:"tier"`
+	Via        Via     `json:"via,omitempty"`
+	HTTPStatus int     `json:"http_status,omitempty"`
+	Title      string  `json:"title,omitempty"`
+	Score      float64 `json:"score,omitempty"` // how well the page matches search
+
+	// A later job compares the page by these three, and gives its Change.
+	ContentHash  string `json:"content_hash,omitempty"`
+	ETag         string `json:"etag,omitempty"`
+	LastModified string `json:"last_modified,omitempty"`
+	Change       Change `json:"change,omitempty"`
 
 	Data json.RawMessage `json:"data,omitempty"`
 
 	// A format is nil unless the job asked for it. An empty page gives "".
-	Markdown *string  `json:"markdown,omitempty"`
-	Text     *string  `json:"text,omitempty"`
-	HTML     *string  `json:"html,omitempty"`
-	Links    []string `json:"links,omitzero"`
+	Markdown   *string        `json:"markdown,omitempty"`
+	Text       *string        `json:"text,omitempty"`
+	HTML       *string        `json:"html,omitempty"`
+	Links      []string       `json:"links,omitzero"`
+	Metadata   map[string]any `json:"metadata,omitzero"`
+	Screenshot []byte         `json:"screenshot,omitempty"` // a JPEG
+	PDF        []byte         `json:"pdf,omitempty"`
 
 	Steps  []Step   `json:"steps,omitempty"`
 	Report string   `json:"report,omitempty"` // an agent's run, for people
 	Denied []string `json:"denied,omitempty"` // hosts that were refused
 	Memory *Memory  `json:"memory,omitempty"`
 
-	// Blobs holds the fields that were too large for a NATS message, by name.
+	// Blobs holds the fields that are binary or too large for a NATS message, by name.
 	Blobs map[string]Blob `json:"blobs,omitempty"`
 
 	Usage      Usage `json:"usage"`
@@ -85,7 +107,7 @@ type Result struct {
 func NewResult(t *Task) *Result {
 	return &Result{
 		Type: TypeResult, Job: t.Job, Task: t.ID, URL: t.URL, FinalURL: t.At, Depth: t.Depth,
-		Status: StatusDone, Tier: TierHTTP,
+		Status: StatusDone, Tier: TierHTTP, Title: t.Anchor,
 	}
 }
 
@@ -115,7 +137,7 @@ type Memory struct {
 }
 
 // A Blob points to a field's value in the object store: the text itself for a
-// string, and JSON for anything else.
+// string, the bytes of a screenshot or a PDF, and JSON for anything else.
 type Blob struct {
 	Object string `json:"object"`
 	Size   int    `json:"size"`

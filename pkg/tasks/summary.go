@@ -22,6 +22,10 @@ type Summary struct {
 	// Unstarted counts the tasks that were left when the job was stopped.
 	Unstarted int `json:"unstarted,omitempty"`
 
+	// Changes counts the results that have a change, and Since is the job that they were compared with.
+	Changes map[Change]int `json:"changes,omitempty"`
+	Since   string         `json:"since,omitempty"`
+
 	// Sites has the counts for each start URL's host.
 	Sites map[string]*SiteSummary `json:"sites,omitempty"`
 	// Dropped counts the links that never became tasks, once for each page that has one.
@@ -39,6 +43,10 @@ type SiteSummary struct {
 	Counts map[Status]int `json:"counts"`
 	// LimitReached is set when the site has pages that limit left out.
 	LimitReached bool `json:"limit_reached,omitempty"`
+	// Sitemaps counts the sitemaps that were read, and SitemapErrors says why
+	// the first few others could not be, or not to their end.
+	Sitemaps      int      `json:"sitemaps,omitempty"`
+	SitemapErrors []string `json:"sitemap_errors,omitempty"`
 }
 
 // A DropReason says why a link did not become a task.
@@ -48,6 +56,8 @@ type DropReason string
 const (
 	DropOutOfScope DropReason = "out_of_scope"
 	DropNotAllowed DropReason = "not_allowed" // by the job's allow or block
+	DropExcluded   DropReason = "excluded"
+	DropTrap       DropReason = "trap" // a repeating path, or yet another page of a calendar or a filter
 	DropDepth      DropReason = "depth"
 	DropLimit      DropReason = "limit"
 )

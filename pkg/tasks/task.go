@@ -14,12 +14,16 @@ type Task struct {
 	ID  string `json:"id"`
 	URL string `json:"url"`
 
-	// Root is the start URL that the task descends from. It sets the scope.
+	// Site is the host and port of the start URL, as it was given.
+	Site string `json:"site,omitempty"`
+	// Root is the start URL that the task descends from, after its redirects. It sets the scope.
 	Root string `json:"root"`
 	// Depth counts the links followed from there.
 	Depth int `json:"depth,omitempty"`
 	// At is where the URL is known to redirect, and so where work continues.
 	At string `json:"at,omitempty"`
+	// Anchor is what the link or the sitemap that led here calls the page.
+	Anchor string `json:"anchor,omitempty"`
 }
 
 // Target returns the URL to open next.

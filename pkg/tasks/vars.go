@@ -9,16 +9,16 @@ import (
 	"strings"
 )
 
-// Vars holds the values for {{name}} placeholders.
-type Vars map[string]string
+// Pairs maps names to text: the values for {{name}} placeholders, headers or cookies.
+type Pairs map[string]string
 
 // UnmarshalJSON accepts numbers and booleans as well as strings.
-func (v *Vars) UnmarshalJSON(data []byte) error {
+func (v *Pairs) UnmarshalJSON(data []byte) error {
 	var raw map[string]json.RawMessage
 	if json.Unmarshal(data, &raw) != nil {
-		return errors.New(`must be an object, like {"month":"March"}`)
+		return errors.New(`must be an object, like {"name":"value"}`)
 	}
-	*v = make(Vars, len(raw))
+	*v = make(Pairs, len(raw))
 	for name, value := range raw {
 		text := string(value)
 		switch value[0] {
@@ -38,7 +38,7 @@ var placeholder = regexp.MustCompile(`\{\{\s*([\pL_][\pL\pN_.-]*)\s*\}\}`)
 
 // fill replaces the placeholders of template, stopping with an error once the
 // text passes limit. escape sees the text before each value.
-func (v Vars) fill(template string, limit int, escape func(before, value string) string) (string, error) {
+func (v Pairs) fill(template string, limit int, escape func(before, value string) string) (string, error) {
 	var out strings.Builder
 	last := 0
 	for _, m := range placeholder.FindAllStringSubmatchIndex(template, -1) {

@@ -1,0 +1,79 @@
+package tasks
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/trawlfleet/trawl/internal/weburl"
+)
+
+// MaxHeaderBytes bounds a job's headers and cookies together.
+const MaxHeaderBytes = 64 << 10
+
+// ownHeaders describe the connection or the exchange, which are Trawl's to manage.
+var ownHeaders = []string{
+	"Host", "Connection", "Keep-Alive", "Upgrade", "Te", "Trailer", "Transfer-Encoding", "Content-Length", "Accept-Encoding",
+	"Proxy-Authorization", "Proxy-Connection", "Range", "If-None-Match", "If-Modified-Since",
+}
+
+// resolveCredentials checks headers, cookies and proxy. Its messages never
+// quote a value. A Cookie header becomes cookies, which is all that a browser takes.
+func (j *Job) resolveCredentials() error {
+	headers, cookies, size := Pairs{}, Pairs{}, 0
+	for _, name := range slices.Sorted(maps.Keys(j.Headers)) {
+		value := strings.TrimSpace(j.Headers[name])
+		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
+		switch size += len(name) + len(value); {
+		case !httpguts.ValidHeaderFieldName(name):
+			return invalid("headers", "has a name that is empty or holds a space, a colon or another sign; write it like Authorization=value")
+		case !httpguts.ValidHeaderFieldValue(value):
+			return invalid("headers", "the value of %.80s must be one line", name)
+		case slices.Contains(ownHeaders, name):
+			return invalid("headers", "%s is set by Trawl itself; remove it", name)
+		case name != "Cookie":
+			headers[name] = value
+			continue
+		}
+		for pair := range strings.SplitSeq(strings.TrimRight(value, "; "), ";") {
+			name, value, _ := strings.Cut(pair, "=")
+			cookies[strings.TrimSpace(name)] = value
+		}
+	}
+	maps.Copy(cookies, j.Cookies)
+	for _, name := range slices.Sorted(maps.Keys(cookies)) {
+		switch value := cookies[name]; {
+		case !httpguts.ValidHeaderFieldName(name):
+			return invalid("cookies", "has a name that is empty or holds a space, a semicolon or another sign; write it like session=value")
+		case !httpguts.ValidHeaderFieldValue(value) || strings.Contains(value, ";"):
+			return invalid("cookies", "the value of %.80s holds a semicolon or a line break; give each cookie by itself", name)
+		}
+		size += len(name) + len(cookies[name])
+	}
+	if size > MaxHeaderBytes {
+		return invalid("headers", "are, with the cookies, larger than the limit of %d KiB", MaxHeaderBytes>>10)
+	}
+	j.Headers, j.Cookies = headers, cookies
+
+	if j.Proxy != "" {
+		if _, err := weburl.ParseProxy(j.Proxy); err != nil {
+			return invalid("proxy", "%v", err)
+		}
+	}
+	return j.refuseSecrets()
+}
+
+// refuseSecrets keeps a placeholder from being sent as if it were the value.
+func (j *Job) refuseSecrets() error {
+	for field, values := range map[string]Pairs{"headers": j.Headers, "cookies": j.Cookies} {
+		for name, value := range values {
+			if strings.Contains(value, "{{secret:") {
+				return invalid(field, "the value of %.80s names a secret, and this version has none; give the value itself", name)
+			}
+		}
+	}
+	return nil
+}
