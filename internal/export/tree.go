@@ -1,0 +1,90 @@
+package export
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A tree writes a Markdown file for each page that is done. A page that failed
+// leaves its file from an earlier run alone.
+type tree struct {
+	// Names are safe already. The root also stops a symbolic link that leads out.
+	root *os.Root
+}
+
+func createTree(dir string, opts Options) (Writer, error) {
+	hasText := slices.Contains(opts.Formats, tasks.FormatMarkdown) || slices.Contains(opts.Formats, tasks.FormatText)
+	if len(opts.Formats) > 0 && !hasText {
+		return nil, errors.New("a directory holds Markdown, which the job does not ask for; add markdown to its formats, or write a .jsonl file")
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	probe := tempName()
+	if err := cmp.Or(root.WriteFile(probe, nil, 0o600), root.Remove(probe)); err != nil {
+		root.Close()
+		return nil, withoutPath(err)
+	}
+	return &tree{root}, nil
+}
+
+func (t *tree) Write(r *tasks.Result) error {
+	if r.Status != tasks.StatusDone {
+		return nil
+	}
+	u, err := weburl.Parse(r.URL)
+	if err != nil {
+		return fmt.Errorf("cannot name a file for %.100q: %w", r.URL, err)
+	}
+	name := filepath.FromSlash(fileName(u))
+	if err := t.replace(name, document(r)); err != nil {
+		return cannotWrite(filepath.Join(t.root.Name(), name), withoutPath(err))
+	}
+	return nil
+}
+
+// replace never leaves half a file under name.
+func (t *tree) replace(name string, content []byte) error {
+	if err := t.root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	temp := tempName()
+	err := t.root.WriteFile(temp, content, 0o666)
+	if err == nil {
+		err = t.root.Rename(temp, name)
+	}
+	if err != nil {
+		_ = t.root.Remove(temp)
+	}
+	return err
+}
+
+func (t *tree) Close(*tasks.Summary) error { return t.root.Close() }
+
+func document(r *tasks.Result) []byte {
+	var out bytes.Buffer
+	// Every escape of a quoted Go string means the same in YAML.
+	fmt.Fprintf(&out, "---\nurl: %q\ntitle: %q\n---\n", r.URL, strings.ToValidUTF8(r.Title, "\uFFFD"))
+	if body := cmp.Or(r.Markdown, r.Text); body != nil && *body != "" {
+		fmt.Fprintf(&out, "\n%s\n", strings.TrimRight(*body, "\n"))
+	}
+	var data bytes.Buffer
+	if json.Indent(&data, r.Data, "", "  ") == nil {
+		fmt.Fprintf(&out, "\n```json\n%s\n```\n", data.Bytes()) // no line of JSON can close the fence
+	}
+	return out.Bytes()
+}
