@@ -154,7 +154,10 @@ func TestErrorsFollowTheEntriesSoFar(t *testing.T) {
 func TestReadStreams(t *testing.T) {
 	t.Parallel()
 	file := strings.NewReader("<urlset>" + strings.Repeat("<url><loc>"+site+"</loc></url>", 100_000))
-	for range Read(file, weburl.Base{}) {
+	for _, err := range Read(file, weburl.Base{}) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		break
 	}
 	if taken := file.Size() - int64(file.Len()); taken > 2*headBytes {

@@ -108,12 +108,14 @@ func rankName(name string) int {
 	}
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
 	for i, word := range words {
-		words[i] = strings.TrimSuffix(word, "s")
+		if !strings.HasSuffix(word, "ss") {
+			words[i] = strings.TrimSuffix(word, "s")
+		}
 	}
 	switch strings.Join(words, "") {
 	case "url":
 		return named
-	case "link", "uri", "href", "loc", "website", "homepage", "webpage", "pageurl", "starturl", "webaddres":
+	case "link", "uri", "href", "loc", "website", "homepage", "webpage", "pageurl", "starturl", "webaddress":
 		return synonym
 	}
 	has := func(parts ...string) bool {
@@ -121,7 +123,7 @@ func rankName(name string) int {
 			return slices.ContainsFunc(parts, func(part string) bool { return strings.HasPrefix(word, part) || strings.HasSuffix(word, part) })
 		})
 	}
-	if has("url", "link", "site", "page", "domain", "addres", "adresse") && !has("image", "img", "photo", "logo", "thumb", "icon", "mail") {
+	if has("url", "link", "site", "page", "domain", "address", "adresse") && !has("image", "img", "photo", "logo", "thumb", "icon", "mail") {
 		return hinted
 	}
 	return unnamed
@@ -130,7 +132,7 @@ func rankName(name string) int {
 // pickColumn returns the column of the page's URL, going by the names and then
 // by the values of one row. If several are as likely, it returns them all.
 func pickColumn(names, values []string) (likeliest []int) {
-	best := 1
+	best := 1 // a column that scores nothing is never picked
 	for i := range max(len(names), len(values)) {
 		rank, value, score := rankName(cellAt(names, i)), cellAt(values, i), 0
 		switch {

@@ -81,15 +81,30 @@ func (s sample) evidence() int {
 		return none // the header names one column
 	case slices.ContainsFunc(s.data, s.looksSplit) && (split || s.delimiter == '\t'):
 		return byShape
-	case split && !slices.ContainsFunc(s.data, func(r row) bool { return len(r.cells) != len(first.cells) || looksWhole(r) }):
+	case split && s.isDoubtful():
 		return doubtful
 	}
 	return none
 }
 
+// isDoubtful reports whether the rows, which all have the delimiter, are as
+// regular as a table's, and most do not read as one URL.
+func (s sample) isDoubtful() bool {
+	whole := 0
+	for _, r := range s.data {
+		if len(r.cells) != len(s.data[0].cells) {
+			return false
+		}
+		if looksWhole(r) {
+			whole++
+		}
+	}
+	return 2*whole < len(s.data)
+}
+
 // looksSplit reports whether r, which starts with a URL, could not be one URL.
 func (s sample) looksSplit(r row) bool {
-	if len(r.cells) < 2 {
+	if len(r.cells) < 2 || !r.quoted && strings.Contains(r.cells[0], " ") {
 		return false
 	}
 	endsInHost := !strings.ContainsAny(strings.Replace(r.cells[0], "://", "", 1), "/?")

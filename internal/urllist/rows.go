@@ -36,14 +36,16 @@ func rows(text string, delimiter byte) iter.Seq[row] {
 }
 
 // isComment spares the rows that start with a column named #, or with a value
-// such as #12 or #ff0000. Text is the file from r on.
+// such as "#1 seller" or #ff0000. text is the file from r on.
 func isComment(text string, r row) bool {
 	if !strings.HasPrefix(r.cells[0], "#") || r.quoted {
 		return false
 	}
+	if r.width() < 2 || strings.HasPrefix(strings.TrimLeft(text, " \t"), "# ") {
+		return true
+	}
 	label := r.cells[0][1:]
-	return r.width() < 2 || strings.HasPrefix(strings.TrimLeft(text, " \t"), "# ") ||
-		strings.HasPrefix(label, "#") || strings.ContainsAny(label, " ./")
+	return strings.ContainsAny(label, "# ./") && !unicode.IsDigit(rune(label[0]))
 }
 
 // width counts the cells up to the last that is filled.

@@ -42,7 +42,11 @@ func (l *list) tableReader(s sample, header row) (add func(row) error, err error
 	if len(s.data) > 0 {
 		first = s.data[0]
 	}
-	switch columns := pickColumn(header.cells, first.cells); {
+	columns := pickColumn(header.cells, first.cells)
+	if i := slices.Index(header.cells, "url"); i >= 0 {
+		columns = []int{i} // whatever the fields beside it are called, in Trawl's own output
+	}
+	switch {
 	case len(columns) == 0:
 		return func(r row) error { return l.addRow(r, header, 0) }, nil
 	case len(columns) == 1:

@@ -50,7 +50,9 @@ func TestRead(t *testing.T) {
 		"domains":         {"example.com,1\nexample.org,2", "https://example.com/ https://example.org/"},
 		"foreign header":  {"Seite,Titel\n$A,x\n$B,y", "$A $B"},
 		"several columns": {"image_url,Product Link,mail\n$B,$A,me@example.com", "$A"},
-		"numbered":        {"#,final_url,url\n#1,$B,$A\n#ff0,$A,$B", "$A $B"},
+		"numbered":        {"#,final_url,url\n#1 seller,$B,$A\n#ff0,$A,$B", "$A $B"},
+		"own output":      {"url,urls,data.url\n$A,[],$B", "$A"},
+		"a stray tab":     {"$A,Dune book\t,1\n$B,Emma,2", "$A $B"},
 		"joined":          {"url,n\n$A,1\n\uFEFFurl,n\n$B,2", "$A $B"},
 		"Windows-1252":    {"caf\xe9;url\nx;$A\xe9", "$A%C3%A9"},
 
@@ -85,6 +87,7 @@ func TestReadErrors(t *testing.T) {
 		"$A Dune":                          "line 1: ",
 		"$A\nhttps://example.com,Dune":     "line 2: ",
 		"$A,Dune\n$B,Emma":                 "line 1: the ',' may be part of the URL",
+		"$A,Dune\n$B,AC/DC\n$A,Emma":       "may be part of the URL",
 		"$A,$B\n$B,$A":                     "columns 1 and 2 both hold URLs",
 		"name,url\n\"a\nb\",$A\nc,":        "line 4: column 2 has no URL",
 		"name,where\na,n/a\nb,$B":          "line 2: ",

@@ -1,6 +1,9 @@
 package weburl
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A role is what a parameter does, as far as its name tells.
 type role int
@@ -37,13 +40,9 @@ func roleOf(param string) role {
 	case "p", "page", "paged", "pg", "start", "offset", "cursor", "lang", "hl", "locale":
 		return paging
 	}
-	words := nameWords(lower)
-	for _, word := range words {
-		if isFilterWord(word) {
-			return filter
-		}
-	}
 	switch {
+	case slices.ContainsFunc(nameWords(lower), isFilterWord):
+		return filter
 	case strings.HasSuffix(lower, "_id"), strings.HasSuffix(name, "Id"), strings.HasSuffix(name, "ID"):
 		return identifier
 	case strings.Contains(name, "%5B"), lower == "category", lower == "cat", lower == "type":

@@ -110,7 +110,8 @@ func translateGlob(glob string) (string, error) {
 	var out strings.Builder
 	braces := 0
 	for glob != "" {
-		expr, size := "", 1
+		var expr string
+		size := 1
 		switch {
 		case glob[0] == '{':
 			expr = `(?:`

@@ -35,7 +35,7 @@ func checkPredicate(t *testing.T, is func(*url.URL) bool, yes, no []string) {
 func TestParseTyped(t *testing.T) {
 	t.Parallel()
 	for raw, want := range map[string]string{
-		" Example.COM/a b ":         "https://example.com/a%20b",
+		"\tExample.COM/a b\n":       "https://example.com/a%20b",
 		"example.com:8443":          "https://example.com:8443/",
 		"HTTP://example.com:80/../": "http://example.com/",
 		"localhost:3000/x":          "http://localhost:3000/x",
