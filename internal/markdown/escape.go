@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 )
@@ -10,9 +9,9 @@ import (
 func Escape(text string) string {
 	var out []byte
 	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\r", ""), "\n") {
-		out = append(appendLineStart(out, []byte(strings.TrimSpace(line))), '\n')
+		out = append(appendEscaped(out, []byte(strings.TrimSpace(line))), '\n')
 	}
-	return string(bytes.TrimSpace(out))
+	return escapeLineStarts(strings.TrimSpace(string(out)))
 }
 
 // appendEscaped escapes only what could be read as markup, since most Markdown
@@ -43,19 +42,38 @@ func appendEscaped(out, text []byte) []byte {
 	return append(out, text[done:]...)
 }
 
-// appendLineStart also escapes what would open a block.
-func appendLineStart(out, text []byte) []byte {
-	rest := bytes.TrimLeft(text, "0123456789")
-	if len(rest) > 0 {
-		digits := text[:len(text)-len(rest)]
-		standsAlone := len(rest) == 1 || rest[1] == ' ' || rest[1] == '\t'
-		isNumbered := len(digits) > 0 && (rest[0] == '.' || rest[0] == ')') && standsAlone
-		isSigned := len(digits) == 0 && (rest[0] == '>' || strings.IndexByte("#+-=:|", rest[0]) >= 0 && (len(rest) == 1 || !isAlphanumeric(rest[1])))
-		if isNumbered || isSigned {
-			out, text = append(append(out, digits...), '\\'), rest
-		}
+// escapeLineStarts escapes what would open a block, in text whose inline markup
+// is finished.
+func escapeLineStarts(text string) string {
+	if !strings.Contains(text, "\n") && blockSign(text) < 0 {
+		return text
 	}
-	return appendEscaped(out, text)
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		if i := blockSign(line); i >= 0 {
+			line = line[:i] + `\` + line[i:]
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+// blockSign returns the index of the sign by which line would open a block, or -1.
+func blockSign(line string) int {
+	i := len(line) - len(strings.TrimLeft(line, "0123456789"))
+	if i == len(line) {
+		return -1
+	}
+	sign, next := line[i], byte(' ')
+	if i+1 < len(line) {
+		next = line[i+1]
+	}
+	isNumber := i > 0 && (sign == '.' || sign == ')') && next <= ' '
+	isSign := i == 0 && (sign == '>' || strings.IndexByte("#+-=:|", sign) >= 0 && !isAlphanumeric(next))
+	if isNumber || isSign {
+		return i
+	}
+	return -1
 }
 
 // mayBeEntity reports whether text, after an ampersand, is or may grow into a

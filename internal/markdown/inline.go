@@ -23,7 +23,9 @@ func (r *renderer) inline(n *html.Node) {
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
 		r.style.marks |= codeMark
 	case atom.A:
-		if url := r.url(htmltree.Attr(n, "href")); url != "" {
+		ref := htmltree.Attr(n, "href")
+		isPermalink := r.heading > 0 && strings.HasPrefix(ref, "#")
+		if url := r.url(ref); url != "" && !isPermalink {
 			r.style.link = &target{url: url}
 		}
 	case atom.Img:

@@ -141,7 +141,7 @@ func (r *renderer) endBlock() {
 	case r.inCell:
 		r.para.separate(lineGap)
 	default:
-		r.doc.write(r.para.finish())
+		r.doc.write(escapeLineStarts(r.para.finish()))
 	}
 }
 
@@ -157,7 +157,7 @@ func (r *renderer) writeHeading(n *html.Node) {
 	if text == "" {
 		return
 	}
-	if bare := strings.TrimRight(text, "#"); bare != text && strings.HasSuffix(bare, " ") {
+	if bare := strings.TrimRight(text, "#"); bare == "" || strings.HasSuffix(bare, " ") {
 		text = bare + `\` + text[len(bare):] // it would be taken for a closing sequence
 	}
 	r.doc.write("######"[:level] + " " + text)
@@ -171,13 +171,13 @@ func (r *renderer) writeHeading(n *html.Node) {
 type list struct {
 	depth   int // of the frames around it
 	ordered bool
-	number  int // of the next item
-	started int // the document's length when the list began
+	number  int  // of the next item
+	started bool // an item has been written
 }
 
 func (r *renderer) writeList(n *html.Node) {
 	outer := r.list
-	r.list = &list{depth: len(r.doc.frames), ordered: n.DataAtom == atom.Ol, started: len(r.doc.out)}
+	r.list = &list{depth: len(r.doc.frames), ordered: n.DataAtom == atom.Ol}
 	r.list.number = number(n, "start", 1, 999_999)
 	r.children(n)
 	r.endBlock()
@@ -193,6 +193,7 @@ func (r *renderer) writeItem(n *html.Node) {
 		r.children(n)
 		return
 	}
+	l.started = l.started || len(r.doc.frames) > l.depth && r.doc.frames[l.depth].started
 	r.doc.popTo(l.depth)
 	marker := "- "
 	if l.ordered {
@@ -200,7 +201,7 @@ func (r *renderer) writeItem(n *html.Node) {
 		marker = strconv.Itoa(l.number) + ". "
 	}
 	// Only a list that starts at 1 may follow text without an empty line.
-	r.doc.tight = len(r.doc.out) > l.started || r.doc.inItem() && (!l.ordered || l.number == 1)
+	r.doc.tight = l.started || r.doc.inItem() && (!l.ordered || l.number == 1)
 	r.doc.push(marker, strings.Repeat(" ", len(marker)))
 	l.number++
 

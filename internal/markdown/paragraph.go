@@ -65,7 +65,6 @@ type paragraph struct {
 	links []*target // those that have text here
 
 	lineBreak string // if not Markdown's own
-	midLine   bool   // the run does not start its line
 }
 
 // A span is a mark that is open.
@@ -103,7 +102,6 @@ func (p *paragraph) image(alt, url string, s style) {
 	p.out = append(p.out, "!["...)
 	p.out = appendEscaped(p.out, []byte(strings.Join(strings.Fields(alt), " ")))
 	p.out = appendDestination(p.out, url)
-	p.midLine = true
 }
 
 // finish returns the paragraph, and starts the next.
@@ -175,7 +173,6 @@ func (p *paragraph) writeGap(g gap) {
 		p.out = append(p.out, p.lineBreak...)
 	case g == lineGap:
 		p.out = append(p.out, "  \n"...)
-		p.midLine = false
 	}
 }
 
@@ -231,18 +228,15 @@ func (p *paragraph) flush() {
 	// Code must not touch other code, whose backticks would join its own, nor
 	// make its link look like the definition of one.
 	isCode := p.style.marks&codeMark != 0 && (p.style.link == nil || !bytes.Contains(p.run, []byte("]:")))
-	switch {
-	case isCode:
+	if isCode {
 		if bytes.HasSuffix(p.out, []byte("`")) {
 			p.out = append(p.out, ' ')
 		}
 		p.out = appendCodeSpan(p.out, p.run)
-	case p.midLine || p.lineBreak != "":
+	} else {
 		p.out = appendEscaped(p.out, p.run)
-	default:
-		p.out = appendLineStart(p.out, p.run)
 	}
-	p.run, p.midLine = p.run[:0], true
+	p.run = p.run[:0]
 }
 
 // isWordRune reports whether Markdown takes r for neither space nor punctuation.

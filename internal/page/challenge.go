@@ -38,7 +38,7 @@ func IsChallenge(src *Source) (vendor string, ok bool) {
 	if kind == jsonKind && src.Status >= http.StatusBadRequest && bytes.Contains(src.Body, []byte("captcha-delivery.com/")) {
 		return "datadome", true
 	}
-	if kind != htmlKind || !isTerse(src.Body) {
+	if kind != htmlKind || !isTerse(src.Body) || !hasHint(src.Body) {
 		return "", false
 	}
 	root, err := htmltree.Parse(src.Body)
@@ -64,7 +64,15 @@ func announcedVendor(header http.Header) string {
 	return ""
 }
 
-// isTerse spares nearly every ordinary page a second parse.
+// hasHint looks for words of which every challenge has one. With isTerse, it
+// spares nearly every ordinary page a second parse.
+func hasHint(body []byte) bool {
+	return containsAny(strings.ToLower(string(body)), "captcha", "challenge", "turnstile", "human", "robot", " a bot", "verif",
+		"checking ", "unusual traffic", "security check", "characters you see", "just a moment", "access denied", "interruption",
+		"cloudflare", "chl_", "_sec/", "sec-if-cpt", "incapsula", "gokuprops")
+}
+
+// isTerse reports whether body has as little text as a challenge.
 func isTerse(body []byte) bool {
 	const longestChallenge = 2 << 20
 	if len(body) > longestChallenge {

@@ -18,6 +18,7 @@ import (
 
 var (
 	charsetParam   = regexp.MustCompile(`(?i)charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;,"'][^\s;,]*)|["'])`)
+	rawTextTag     = regexp.MustCompile(`<(?i:script|style|title|textarea|noscript)`)
 	xmlDeclaration = regexp.MustCompile(`^<\?xml[^>]*\bencoding\s*=\s*["']([^"']*)["']`)
 )
 
@@ -79,11 +80,15 @@ func encodingIn(contentType string) encoding.Encoding {
 // declaredEncoding returns the encoding that a body names for itself, if any.
 func declaredEncoding(body []byte, k kind) (enc encoding.Encoding) {
 	const prescan = 1024
+	head := body[:min(len(body), prescan)]
 	if k == htmlKind {
-		enc = metaEncoding(body)
+		if enc = metaEncoding(body); enc == nil {
+			// A browser's first look at a page does not know scripts from markup.
+			enc = metaEncoding(rawTextTag.ReplaceAllLiteral(head, []byte("<p")))
+		}
 	}
 	if enc == nil && (k == htmlKind || k == xmlKind) {
-		if match := xmlDeclaration.FindSubmatch(body[:min(len(body), prescan)]); match != nil {
+		if match := xmlDeclaration.FindSubmatch(head); match != nil {
 			enc = lookupEncoding(string(match[1]))
 		}
 	}

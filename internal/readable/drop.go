@@ -56,13 +56,13 @@ func (o *outline) dropBoilerplate() {
 	const (
 		mostChrome, mostClutter, mostBanner = 0.7, 0.5, 0.3 // shares of the page's prose
 		bannerLinks                         = 0.4
-		leastProse                          = 200 // with less, a share says nothing
+		leastProse                          = 700 // with less, a share says nothing
 	)
 	spared := o.findSpared()
 	o.dropReplies(spared)
 	total, alike := max(o.root().prose, leastProse), o.weighAlike()
 	o.dropIf(o.root(), func(b *box) bool {
-		if !b.is(chrome|clutter|banner|unseen) || spared[b] {
+		if !b.is(chrome|clutter|banner|unseen|signature) || spared[b] {
 			return false
 		}
 		weight := share(b.prose, total)
@@ -71,13 +71,25 @@ func (o *outline) dropBoilerplate() {
 			return weight < mostChrome
 		case b.isEmbedded():
 			return false
+		case !b.is(chrome | clutter | banner):
+			return o.genre == thread && weight < mostClutter
 		case b.is(chrome):
 			return weight < mostChrome && !isDisclosure(b)
 		case b.is(clutter):
-			return weight < mostClutter && share(alike[htmltree.Attr(b.node, "class")], total) < mostChrome
+			return weight < mostClutter && share(alike[htmltree.Attr(b.node, "class")], total) < mostChrome && !o.isMisnamed(b)
 		}
 		return weight < mostBanner && b.linkShare() > bannerLinks && !b.holds(o.heading) && !isCardTitle(b)
 	})
+}
+
+// isMisnamed reports whether what is named clutter wraps a page of links, or is
+// a box in the text of a manual.
+func (o *outline) isMisnamed(b *box) bool {
+	const most = 0.5
+	if b.node.DataAtom == atom.Aside {
+		return o.genre == general && b.parent.node.DataAtom == atom.Section && b.prose > sentence && b.linkShare() < most
+	}
+	return share(b.prose, o.root().prose) > most && share(b.text, o.root().text) > most
 }
 
 // weighAlike sums the prose of clutter by class. Posts that each call themselves
@@ -112,6 +124,7 @@ func (o *outline) findSpared() map[*box]bool {
 	for _, b := range o.boxes {
 		weight := share(b.prose, o.root().prose)
 		isHeart := weight > some && (b.is(landmark) || b.holds(o.heading)) ||
+			b.is(landmark) && share(b.text, o.root().text) > much ||
 			weight > much && b.is(storyBody) && !b.is(chrome|clutter|replies) ||
 			b.is(contents) && o.isIndex(b)
 		for ; isHeart && b != nil && !spared[b]; b = b.parent {
@@ -138,7 +151,7 @@ func (o *outline) trim(main *box) {
 		if share(b.prose, main.prose) > mostTrimmed || b.code > 0 || b.isEmbedded() {
 			return false
 		}
-		return b.is(credit) && o.genre != product || o.genre == story && (b.is(caption) || isLinkList(b))
+		return o.genre == general && b.is(credit) || o.genre == story && (b.is(credit|caption) || isLinkList(b))
 	})
 }
 

@@ -17,6 +17,8 @@ const (
 	clutter                     // what is put around content: adverts, sharing, related pages
 	credit                      // what is said about a story: byline, date, tags
 	caption                     // of a picture
+	signature                   // of a post, or of a function
+	note                        // an aside that belongs to the text
 	replies                     // readers' comments
 	hidden                      // not shown, at least at first
 	unseen                      // for screen readers only
@@ -41,6 +43,9 @@ func labelsOf(n *html.Node) label {
 		case "role":
 			labels |= roleLabels(a.Val)
 		}
+	}
+	if n.DataAtom == atom.Aside && labels&note == 0 {
+		labels |= clutter
 	}
 	if isHidden(n) {
 		labels |= hidden
@@ -93,8 +98,6 @@ func tagLabels(tag atom.Atom) label {
 	switch tag {
 	case atom.Nav, atom.Footer, atom.Dialog, atom.Select, atom.Svg, atom.Button:
 		return chrome
-	case atom.Aside:
-		return clutter
 	case atom.Figcaption:
 		return caption
 	case atom.Details:
@@ -115,6 +118,8 @@ func roleLabels(role string) label {
 		return clutter
 	case "tabpanel":
 		return panel
+	case "note", "doc-footnote", "doc-tip":
+		return note
 	case "doc-toc":
 		return contents
 	case "main":
@@ -187,11 +192,15 @@ func wordLabels(word string) label {
 	case "sidebar", "aside", "rail", "ad", "ads", "advert", "advertisement", "advertising", "adsense", "sponsor", "sponsored",
 		"promo", "share", "sharing", "sharedaddy", "social", "newsletter", "subscribe", "subscription", "signup",
 		"related", "relatedposts", "recommended", "recommendations", "recirc", "trending", "popular", "upsell",
-		"feedback", "filter", "filters", "facet", "facets", "signature", "nocontent":
+		"feedback", "filter", "filters", "facet", "facets", "nocontent":
 		return clutter
 	case "byline", "author", "authors", "bio", "meta", "metadata", "date", "timestamp", "dateline", "published", "credit", "credits",
 		"tags", "categories", "cta", "disclaimer", "disclosure", "gallery", "slideshow", "btn", "button", "prev", "next", "previous":
 		return credit
+	case "signature":
+		return signature
+	case "footnote", "footnotes", "note", "admonition", "topic", "tip", "warning", "caution":
+		return note
 	case "caption":
 		return caption
 	case "tab", "tabs", "tabpanel", "tabcontent", "tabbed", "accordion", "collapse", "collapsible", "faq", "spoiler":
