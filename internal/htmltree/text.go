@@ -25,6 +25,13 @@ func Excerpt(root *html.Node, enough int) string {
 	return w.out.String()
 }
 
+// HasText reports whether Text would return any.
+func HasText(root *html.Node, omit map[*html.Node]bool) bool {
+	w := textWriter{omit: omit, enough: 1}
+	w.node(root)
+	return w.out.Len() > 0
+}
+
 // A gap separates one word from the next. Of several in a row, the widest is written.
 type gap int
 

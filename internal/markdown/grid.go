@@ -112,7 +112,7 @@ func isHeaderRow(cells []*html.Node, y int) bool {
 		switch {
 		case n.DataAtom == atom.Th || y == 0 && isBold(n):
 			headers++
-		case htmltree.Excerpt(n, 1) != "":
+		case htmltree.HasText(n, nil):
 			return false
 		}
 	}

@@ -81,10 +81,10 @@ func Read(ctx context.Context, file []byte) (Document, error) {
 
 	doc, err := read(sandbox, file)
 	switch {
-	case err == nil:
-		return doc, nil
 	case ctx.Err() != nil:
 		return Document{}, ctx.Err()
+	case err == nil:
+		return doc, nil
 	case isRefusal(err):
 		return Document{}, ErrUnreadable
 	}

@@ -17,7 +17,7 @@ func (o *outline) dropHidden() {
 		if !b.is(hidden) {
 			return false
 		}
-		isFolded := b.is(panel) || b.parent.is(panel) && htmltree.IsBlock(b.node) || controlled[htmltree.Attr(b.node, "id")]
+		isFolded := b.is(panel) || b.parent.is(panel) && htmltree.IsBlock(b.node) && isContainer(b) || controlled[htmltree.Attr(b.node, "id")]
 		isPage := b.text == root.text || b.prose > substantial && share(b.prose, root.prose) > bulk
 		return !isFolded && !isPage
 	})
@@ -76,16 +76,19 @@ func (o *outline) dropBoilerplate() {
 		case b.is(chrome):
 			return weight < mostChrome && !isDisclosure(b)
 		case b.is(clutter):
-			return weight < mostClutter && share(alike[htmltree.Attr(b.node, "class")], total) < mostChrome && !o.isMisnamed(b)
+			return weight < mostClutter && !o.isMisnamed(b, alike)
 		}
 		return weight < mostBanner && b.linkShare() > bannerLinks && !b.holds(o.heading) && !isCardTitle(b)
 	})
 }
 
-// isMisnamed reports whether what is named clutter wraps a page of links, or is
-// a box in the text of a manual.
-func (o *outline) isMisnamed(b *box) bool {
-	const most = 0.5
+// isMisnamed reports whether what is named clutter is one of the posts that make
+// up the page, wraps a page of links, or is a box in the text of a manual.
+func (o *outline) isMisnamed(b *box, alike map[string]int) bool {
+	const most, nearlyAll = 0.5, 0.7
+	if together := alike[htmltree.Attr(b.node, "class")]; together > b.prose && share(together, o.root().prose) > nearlyAll {
+		return true
+	}
 	if b.node.DataAtom == atom.Aside {
 		return o.genre == general && b.parent.node.DataAtom == atom.Section && b.prose > sentence && b.linkShare() < most
 	}
@@ -104,10 +107,11 @@ func (o *outline) weighAlike() map[string]int {
 	return prose
 }
 
-// isDisclosure reports whether b is a button that heads a folded section.
+// isDisclosure reports whether b is a button that heads a folded section or a tab.
 func isDisclosure(b *box) bool {
 	const longestCommand = 25
-	return b.node.DataAtom == atom.Button && (htmltree.HeadingLevel(b.block.node) > 0 || b.text > longestCommand)
+	return b.node.DataAtom == atom.Button &&
+		(htmltree.HeadingLevel(b.block.node) > 0 || b.text > longestCommand || htmltree.Attr(b.node, "role") == "tab")
 }
 
 // isCardTitle reports whether b heads one entry of a listing.

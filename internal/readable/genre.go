@@ -98,6 +98,7 @@ func (o *outline) hasPosts() bool {
 func (o *outline) findHeading(title string) (best *box) {
 	const (
 		longest            = 300 // characters
+		sameAsTitle        = 0.6
 		leastScore         = 0.29
 		forH1, againstLink = 0.5, 0.2 // a linked one is often the site's name
 	)
@@ -120,7 +121,9 @@ func (o *outline) findHeading(title string) (best *box) {
 			}
 		}
 		score := share(shared, max(words, len(inTitle)))
-		if level == 1 {
+		if level == 1 && score < sameAsTitle && b.inFrame {
+			score = leastScore + 0.01 // likely the site's name, so any other is better
+		} else if level == 1 {
 			score += forH1 - againstLink*b.linkShare()
 		}
 		if score > max(bestScore, leastScore) {

@@ -100,8 +100,6 @@ func tagLabels(tag atom.Atom) label {
 		return chrome
 	case atom.Figcaption:
 		return caption
-	case atom.Details:
-		return panel
 	case atom.Header:
 		return banner
 	case atom.Main:

@@ -31,6 +31,8 @@ type box struct {
 	labels  label
 	direct  int // characters in the element's own text nodes
 	inLink  bool
+	inMain  bool // in a main region or an article
+	inFrame bool // in the header or the menus of the site
 	inCode  bool
 	inTable bool // in a table that has headers
 	dropped bool
@@ -123,6 +125,8 @@ func (o *outline) add(n *html.Node, parent *box) {
 		} else if isHidden(n) {
 			b.labels = hidden
 		}
+		b.inMain = parent.inMain || b.is(landmark) || n.DataAtom == atom.Article
+		b.inFrame = !b.inMain && (parent.inFrame || n.DataAtom == atom.Header || b.is(chrome))
 	}
 	o.boxes = append(o.boxes, b)
 	for child := n.FirstChild; child != nil; child = child.NextSibling {

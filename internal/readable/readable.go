@@ -7,7 +7,11 @@
 // it is about.
 package readable
 
-import "golang.org/x/net/html"
+import (
+	"golang.org/x/net/html"
+
+	"github.com/trawlfleet/trawl/internal/htmltree"
+)
 
 // Content is the main part of a page. The page's tree is left unchanged.
 type Content struct {
@@ -26,21 +30,21 @@ func Find(document *html.Node) Content {
 	o := newOutline(document)
 	o.dropHidden()
 	o.classify()
-	if o.root().text == 0 {
+	shown, whole := o.content(o.root()), o.root().text
+	if !htmltree.HasText(shown.Root, shown.Omit) {
 		return Content{Root: document, Omit: map[*html.Node]bool{}}
 	}
-	shown := o.content(o.root())
-	whole := o.root().text
 
 	o.dropBoilerplate()
 	main := o.findMain()
 	o.trim(main)
 
 	const little = 100 // characters
-	if main.text == 0 || main.text < little && main.text < whole/2 && !main.holds(o.heading) && !main.is(landmark) {
-		return shown
+	isScrap := main.text < little && main.text < whole/2 && !main.holds(o.heading) && !main.is(landmark)
+	if content := o.content(main); !isScrap && htmltree.HasText(content.Root, content.Omit) {
+		return content
 	}
-	return o.content(main)
+	return shown
 }
 
 func (o *outline) content(main *box) Content {
@@ -60,9 +64,7 @@ func (o *outline) content(main *box) Content {
 func (o *outline) opens(h, main *box) bool {
 	prose := 0
 	for _, b := range o.boxes[main.start:h.start] {
-		if !b.holds(h) {
-			prose += b.line.prose
-		}
+		prose += b.line.prose
 	}
 	return h.node.Data == "h1" && prose < sentence
 }
