@@ -130,7 +130,7 @@ func rankName(name string) int {
 }
 
 // pickColumn returns the column of the page's URL, going by the names and then
-// by the values of one row. If several are as likely, it returns them all.
+// by a value of each. If several are as likely, it returns them all.
 func pickColumn(names, values []string) (likeliest []int) {
 	best := 1 // a column that scores nothing is never picked
 	for i := range max(len(names), len(values)) {
@@ -139,7 +139,7 @@ func pickColumn(names, values []string) (likeliest []int) {
 		case rank == named:
 			score = 100
 		case rank == synonym && value == "":
-			score = 2 * rank // a row that lacks its link must not promote its image
+			score = 2 * rank // a missing link must not promote an image
 		case !isURL(value):
 		case hasScheme(unwrap(value)):
 			score = 2*rank + 2

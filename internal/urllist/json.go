@@ -94,6 +94,12 @@ func (l *list) addObject(object map[string]any) error {
 	case len(columns) > 1 && rankName(names[columns[0]]) != named:
 		return fmt.Errorf(`%.40q and %.40q both hold URLs; name the one to read "url"`, names[columns[0]], names[columns[1]])
 	}
+	// An object that lacks its URL must not give its image's instead.
+	field := names[columns[0]]
+	if l.field != "" && l.field != field && min(rankName(l.field), rankName(field)) < synonym {
+		return fmt.Errorf(`the URL is in %.40q here and in %.40q above; give every object a field "url"`, field, l.field)
+	}
+	l.field = field
 	for _, column := range columns { // a job has both url and urls
 		if err := l.addValue(object[names[column]]); err != nil {
 			return err

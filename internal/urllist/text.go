@@ -1,6 +1,7 @@
 package urllist
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -42,7 +43,7 @@ func (l *list) tableReader(s sample, header row) (add func(row) error, err error
 	if len(s.data) > 0 {
 		first = s.data[0]
 	}
-	columns := pickColumn(header.cells, first.cells)
+	columns := pickColumn(header.cells, s.typicalURLs())
 	if i := slices.Index(header.cells, "url"); i >= 0 {
 		columns = []int{i} // whatever the fields beside it are called, in Trawl's own output
 	}
@@ -57,6 +58,28 @@ func (l *list) tableReader(s sample, header row) (add func(row) error, err error
 		return nil, atLine(max(first.line, header.line), fmt.Errorf(
 			`columns %d and %d both hold URLs; name the one to read "url" in a header row`, columns[0]+1, columns[1]+1))
 	}
+}
+
+// typicalURLs returns a URL from each column that has nearly the most of them,
+// so that neither a gap in the first row nor a link in a note decides.
+func (s sample) typicalURLs() []string {
+	var urls []string
+	counts, most := map[int]int{}, 0
+	for _, r := range s.data {
+		urls = append(urls, make([]string, max(0, len(r.cells)-len(urls)))...)
+		for i, cell := range r.cells {
+			if isURL(cell) {
+				counts[i]++
+				urls[i], most = cmp.Or(urls[i], cell), max(most, counts[i])
+			}
+		}
+	}
+	for i := range urls {
+		if 2*counts[i] < most {
+			urls[i] = ""
+		}
+	}
+	return urls
 }
 
 // start returns the first line that must hold a URL. A row that might have been

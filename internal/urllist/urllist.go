@@ -69,7 +69,8 @@ func decode(data []byte) (text string, guessed bool, err error) {
 // A list gathers a file's URLs.
 type list struct {
 	urls    []string
-	guessed bool // the file was taken to be Windows-1252
+	guessed bool   // the file was taken to be Windows-1252
+	field   string // the JSON field that the last URL came from
 }
 
 func (l *list) add(cell string) error {

@@ -69,7 +69,7 @@ func TestFastPathAgreesWithTheParser(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	origins := []string{"", "https://example.com", "http://127.0.0.1:81", "http://[::1]", "http://me@example.com", "ftp://example.com", "about:"}
 	starts := []string{"", "", "/", "../", "http://", "https://", "https://example.com", "http://127.0.0.1:81"}
-	pieces := strings.Split(`a|b|Z|1|0x|-|/|/|.|..|../|./|?|#|:|:443|@|%|%2e|%2F|%41|xn--|;|'|(|\| |é|^`, "|")
+	pieces := strings.Split(`a|b|Z|1|0x|-|/|/|.|..|../|./|?|#|:|:443|@|%|%2e|%2F|%41|xn--|;|'|(|\| |é|^|`+strings.Repeat("x", 130), "|")
 	const rounds = 50_000
 	plain := 0
 	for range rounds {
