@@ -17,10 +17,10 @@ var layers = [][]string{
 	{"internal/cli"},
 	{"internal/app"},
 	{"internal/dispatcher", "internal/mapper", "internal/agentworker"},
-	{"internal/agent", "internal/extract", "internal/polite"},
-	{"internal/queue", "internal/fetch", "pkg/browserfleet"},
-	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/page"},
-	{"pkg/tasks", "internal/weburl", "internal/textfile", "internal/stopwatch", "internal/outage"},
+	{"internal/agent", "internal/extract", "internal/polite", "internal/visit"},
+	{"internal/queue", "internal/fetch", "pkg/browserfleet", "internal/export", "internal/urllist"},
+	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/page", "internal/readable", "internal/markdown", "internal/htmltree", "internal/pdftext"},
+	{"pkg/tasks", "internal/weburl", "internal/robots", "internal/sitemap", "internal/relevance", "internal/textfile", "internal/stopwatch", "internal/outage"},
 }
 
 // owners names the one package that may import each large dependency.

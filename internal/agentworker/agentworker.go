@@ -6,7 +6,6 @@ package agentworker
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/visit"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -50,9 +50,8 @@ func (w *Worker) Run(ctx context.Context) error {
 
 // A task is one piece of work, with what its stages share.
 type task struct {
-	*queue.Work
+	*visit.Visit
 	cfg    *Config
-	pass   *polite.Pass
 	schema *tasks.Schema
 	memory tasks.Memory
 }
@@ -61,8 +60,8 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 	if err := CheckModel(w.cfg.Model, work.Spec); err != nil {
 		return err
 	}
-	t := &task{Work: work, cfg: &w.cfg}
-	if t.pass, err = w.cfg.Gate.Pass(work.Spec, &work.Task); err != nil {
+	t := &task{cfg: &w.cfg}
+	if t.Visit, err = visit.Begin(ctx, w.cfg.Gate, work); err != nil {
 		return err
 	}
 	if t.schema, err = tasks.CompileSchema(work.Spec.Schema); err != nil {
@@ -93,6 +92,9 @@ func (t *task) readFetched(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := t.Select(p.URL, p.Title); err != nil {
+		return err
+	}
 	return t.read(ctx, p)
 }
 
@@ -105,22 +107,23 @@ func (t *task) renderAndRead(ctx context.Context) error {
 	if err != nil {
 		return explainBrowser(err)
 	}
-	t.Found(p)
 	return t.read(ctx, p)
 }
 
 // read puts p into the result, with the data that the job asks of it.
-func (t *task) read(ctx context.Context, p *page.Page) (err error) {
-	t.Result.FinalURL, t.Result.Title = p.URL, p.Title
-	var data json.RawMessage
-	if t.Spec.NeedsModel() {
-		question := extract.Question{Prompt: t.Spec.Prompt, Schema: t.schema, MayAct: t.Spec.Kind == tasks.KindAgent}
-		if data, err = extract.Read(ctx, t.complete, p, question); err != nil {
-			return err
-		}
+func (t *task) read(ctx context.Context, p *page.Page) error {
+	if !t.Spec.NeedsModel() {
+		return t.Deliver(p)
 	}
-	t.Result.Data = data
-	return p.Fill(t.Result, t.Spec)
+	recalled, err := t.Recall(ctx, p)
+	if !recalled && err == nil {
+		question := extract.Question{Prompt: t.Spec.Prompt, Schema: t.schema, MayAct: t.Spec.Kind == tasks.KindAgent}
+		t.Result.Data, err = extract.Read(ctx, t.complete, p, question)
+	}
+	if err != nil {
+		return err
+	}
+	return t.Deliver(p)
 }
 
 // pursue runs an agent: one look at the page as HTTP gave it, and the browser
@@ -144,19 +147,23 @@ func (t *task) pursue(ctx context.Context) error {
 		if err := agent.Run(ctx, cfg, t.Result); err != nil || len(t.Spec.Formats) == 0 {
 			return err
 		}
-		p, err := t.capture(ctx, session)
+		src, err := t.capture(ctx, session)
 		if err != nil {
 			return err
 		}
-		return p.Fill(t.Result, t.Spec)
+		p, err := page.Parse(src)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(t.Deliver(p), t.takePictures(ctx, session))
 	}))
 }
 
 // finish adds to the result what is known only at the end.
 func (t *task) finish(ctx context.Context, err error) {
 	r := t.Result
-	r.Denied = t.pass.Denied()
-	if r.Data != nil {
+	r.Denied = t.Pass.Denied()
+	if r.Data != nil && r.Via == "" {
 		r.Via = tasks.ViaModel
 	}
 	if t.Spec.Kind != tasks.KindAgent {

@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -23,18 +26,12 @@ const (
 // browse opens the task's page in a fenced browser session, and calls use.
 func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error) error {
 	t.Begin(tasks.TierBrowser)
-	proxy, err := t.pass.StartProxy(ctx)
+	proxy, err := t.Pass.StartProxy(ctx)
 	if err != nil {
 		return err
 	}
 	defer proxy.Close()
-
-	opts := browserfleet.Options{Proxy: proxy.URL(), Admit: t.pass.AdmitNavigation, Timeout: time.Duration(t.Spec.NavTimeout)}
-	// The site need not serve the page twice, unless it came with cookies that the browser lacks.
-	if src := t.Page; src != nil && src.Status == http.StatusOK && !src.Stateful {
-		opts.Fetched = &browserfleet.Response{URL: src.URL, Header: src.Header, Body: src.Body}
-	}
-	session, err := t.cfg.Browsers.Acquire(ctx, opts)
+	session, err := t.cfg.Browsers.Acquire(ctx, t.sessionOptions(proxy.URL()))
 	if err != nil {
 		return err
 	}
@@ -50,6 +47,55 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	return err
 }
 
+// sessionOptions has the browser go on from where the mapper stopped, so that
+// the site need not serve the page twice.
+func (t *task) sessionOptions(proxy string) browserfleet.Options {
+	opts := browserfleet.Options{Proxy: proxy, Admit: t.Pass.AdmitNavigation, Timeout: time.Duration(t.Spec.NavTimeout), Cookies: t.jobCookies()}
+	if len(t.Spec.Headers) > 0 {
+		header := http.Header{}
+		for name, value := range t.Spec.Headers {
+			header.Set(name, value)
+		}
+		opts.Headers = func(u *url.URL) http.Header {
+			if t.Pass.IsOwnSite(u) {
+				return header
+			}
+			return nil
+		}
+	}
+	if t.Page == nil {
+		return opts
+	}
+	src := t.Page.UTF8() // so that both tiers read the same text
+	opts.Fetched = &browserfleet.Response{URL: src.URL, Header: src.Header, Body: src.Body}
+	for _, set := range src.Cookies {
+		if cookie, err := http.ParseSetCookie(set.SetCookie); err == nil {
+			opts.Cookies = append(opts.Cookies, browserfleet.Cookie{URL: set.URL, Cookie: cookie})
+		}
+	}
+	return opts
+}
+
+// jobCookies returns the job's cookies as the start URL's site would have set them.
+func (t *task) jobCookies() (cookies []browserfleet.Cookie) {
+	site := url.URL{Scheme: "http", Host: t.Site, Path: "/"}
+	if strings.HasPrefix(t.Root, "https:") {
+		site.Scheme = "https"
+	}
+	domain := strings.TrimPrefix(site.Hostname(), "www.")
+	if _, err := netip.ParseAddr(domain); err == nil || !strings.Contains(domain, ".") {
+		domain = ""
+	}
+	for name, value := range t.Spec.Cookies {
+		cookie := &http.Cookie{Name: name, Value: value, Path: "/", Secure: site.Scheme == "https"}
+		if !strings.HasPrefix(name, "__Host-") { // which a browser refuses with a domain
+			cookie.Domain = domain
+		}
+		cookies = append(cookies, browserfleet.Cookie{URL: site.String(), Cookie: cookie})
+	}
+	return cookies
+}
+
 // open navigates to the task's page.
 func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
 	err := session.Navigate(ctx, t.Target())
@@ -58,47 +104,79 @@ func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
 	}
 	// To the browser, a site that the proxy could not reach is just a 502.
 	if status := session.Status(); err != nil || status == http.StatusBadGateway || status == http.StatusForbidden {
-		if u, parseErr := url.Parse(t.Target()); parseErr == nil {
-			return cmp.Or(t.pass.ProxyFailure(u.Hostname()), err)
+		if u, parseErr := url.Parse(t.Target()); parseErr == nil && t.Pass.ProxyFailure(u.Hostname()) != nil {
+			return t.Pass.Judge(ctx, nil, t.Pass.ProxyFailure(u.Hostname()))
 		}
 	}
 	return err
 }
 
-// render returns the task's page as its scripts leave it.
+// render returns the task's page as its scripts leave it, and takes the
+// pictures that the job asks of it.
 func (t *task) render(ctx context.Context) (p *page.Page, err error) {
 	err = t.browse(ctx, func(session *browserfleet.Session) (err error) {
 		for deadline := time.Now().Add(shellPatience); ; {
-			if p, err = t.capture(ctx, session); err != nil {
+			src, err := t.capture(ctx, session)
+			if err != nil {
 				return err
 			}
-			if err := page.CheckStatus(t.Result.HTTPStatus); err != nil || !p.IsShell() || time.Now().After(deadline) {
+			if err := t.Pass.Judge(ctx, src, nil); err != nil {
 				return err
+			}
+			if err := t.CheckStatus(src.Status); err != nil {
+				return err
+			}
+			if p, err = page.Parse(src); err != nil {
+				return err
+			}
+			if !p.IsShell() || time.Now().After(deadline) {
+				break
 			}
 			if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
 				return err
 			}
 		}
+		t.Follow(p)
+		if err := t.Select(p.URL, p.Title); err != nil {
+			return err
+		}
+		return t.takePictures(ctx, session)
 	})
 	return p, err
 }
 
 // capture returns the page that the session shows now.
-func (t *task) capture(ctx context.Context, session *browserfleet.Session) (*page.Page, error) {
+func (t *task) capture(ctx context.Context, session *browserfleet.Session) (*page.Source, error) {
 	doc, err := session.Document(ctx, page.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
-	t.Result.HTTPStatus = doc.Status
-	return page.Parse(page.Rendered(doc.URL, doc.Status, doc.HTML))
+	t.Result.FinalURL, t.Result.HTTPStatus = doc.URL, doc.Status
+	src := page.Rendered(doc.URL, doc.Status, doc.HTML)
+	for name, values := range doc.Header {
+		if name != "Content-Type" {
+			src.Header[name] = values
+		}
+	}
+	return src, nil
+}
+
+func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) error {
+	var shotErr, printErr error
+	if t.Spec.Wants(tasks.FormatScreenshot) {
+		t.Result.Screenshot, shotErr = session.Screenshot(ctx, *t.Spec.ScreenshotQuality)
+	}
+	if t.Spec.Wants(tasks.FormatPDF) {
+		t.Result.PDF, printErr = session.PDF(ctx)
+	}
+	return cmp.Or(shotErr, printErr)
 }
 
 // explainBrowser gives a failure on the browser tier its code.
 func explainBrowser(err error) error {
-	if _, known := errors.AsType[*tasks.Error](err); known || err == nil {
-		return err
-	}
 	switch {
+	case err == nil || errors.As(err, new(*tasks.Error)) || errors.As(err, new(*queue.Later)):
+		return err
 	case errors.Is(err, browserfleet.ErrTimeout):
 		return tasks.Errorf(tasks.CodeTimeout, "%v; raise nav_timeout to wait longer", err)
 	case errors.Is(err, browserfleet.ErrUnreachable):

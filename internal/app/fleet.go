@@ -137,6 +137,9 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []str
 		err = fmt.Errorf("the job %s is running in another process; follow it with `trawl results %[1]s --follow`", job.ID)
 	}
 	if err == nil {
+		err = f.importBaseline(ctx, s, job, log)
+	}
+	if err == nil {
 		f.onClose(func() { f.saveSummary(ctx, s, job.ID) })
 		f.start(ctx, n, home, Dispatcher, Mapper, AgentWorker)
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
@@ -24,6 +25,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/textfile"
+	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/llm"
@@ -82,6 +84,7 @@ type node struct {
 	settings *Settings
 	log      *slog.Logger
 	gate     *polite.Gate
+	rules    *polite.Rulebook
 	redis    *redis.Client // nil without REDIS_URL
 	model    *llm.Client   // nil if none is configured
 }
@@ -91,11 +94,18 @@ var silenceRedis = sync.OnceFunc(logging.Disable)
 
 // newNode checks the settings by building on them. It contacts nobody.
 func newNode(s *Settings, typedHosts []string, log *slog.Logger) (n *node, err error) {
-	monitor := outage.NewMonitor("Redis", log)
-	rules := &polite.Rulebook{RedisMonitor: monitor}
-	n = &node{settings: s, log: log, gate: &polite.Gate{Rules: rules, Limiter: &ratelimit.Local{}, LimiterMonitor: monitor, Rate: s.Rate}}
+	n = &node{settings: s, log: log, rules: &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)}}
+	gate := polite.Config{Rules: n.rules, Limiter: &ratelimit.Local{}, LimiterMonitor: n.rules.RedisMonitor, Rate: s.Rate, IgnoreRobots: s.Robots == "off"}
 
-	if n.gate.Guard, err = guard.New(guard.Config{AllowPrivate: s.AllowPrivate, Typed: typedHosts, Lists: rules.Lists}); err != nil {
+	fence := guard.Config{AllowPrivate: s.AllowPrivate, Typed: typedHosts, Lists: n.rules.Lists}
+	for i, raw := range strings.FieldsFunc(s.Proxies, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+		proxy, err := weburl.ParseProxy(raw)
+		if err != nil {
+			return nil, badSetting("TRAWL_PROXIES", fmt.Errorf("entry %d %w", i+1, err))
+		}
+		fence.Proxies = append(fence.Proxies, proxy)
+	}
+	if gate.Guard, err = guard.New(fence); err != nil {
 		return nil, badSetting("TRAWL_ALLOW_PRIVATE", err)
 	}
 	if n.model, err = newModel(s, log); err != nil {
@@ -105,9 +115,10 @@ func newNode(s *Settings, typedHosts []string, log *slog.Logger) (n *node, err e
 		if n.redis, err = newRedis(s.RedisURL); err != nil {
 			return nil, badSetting("REDIS_URL", err)
 		}
-		rules.Redis = ratelimit.NewRedis(n.redis)
-		n.gate.Limiter = rules.Redis
+		n.rules.Redis = ratelimit.NewRedis(n.redis)
+		gate.Limiter = n.rules.Redis
 	}
+	n.gate = polite.NewGate(gate)
 	return n, nil
 }
 
@@ -135,7 +146,7 @@ func newModel(s *Settings, log *slog.Logger) (*llm.Client, error) {
 	if s.LLMPricesFile != "" {
 		data, err := textfile.ReadFile(s.LLMPricesFile, maxSmallFile)
 		if err == nil {
-			cfg.Prices, err = llm.ParsePrices(data)
+			cfg.Prices, err = llm.ParsePrices(textfile.TidyJSON(data))
 		}
 		if err != nil {
 			return nil, badSetting("LLM_PRICES_FILE", err)
@@ -152,6 +163,7 @@ func newModel(s *Settings, log *slog.Logger) (*llm.Client, error) {
 func (n *node) canRun(job *tasks.Job) error { return agentworker.CheckModel(n.model, job) }
 
 func (n *node) close() {
+	n.gate.Close()
 	if n.redis != nil {
 		_ = n.redis.Close() // it holds nothing unsent
 	}
@@ -162,12 +174,12 @@ func (n *node) close() {
 
 // run runs roles until ctx ends.
 func (n *node) run(ctx context.Context, q *queue.Queue, home RulesHome, roles ...Role) error {
-	n.gate.Rules.Home = home.Rules
+	n.rules.Home = home.Rules
 	group, ctx := errgroup.WithContext(ctx)
 	if n.redis != nil {
 		// An idle worker would not otherwise tell that its Redis is missing.
 		group.Go(func() error {
-			_ = n.gate.LimiterMonitor.Retry(ctx, func() error { return n.redis.Ping(ctx).Err() })
+			_ = n.rules.RedisMonitor.Retry(ctx, func() error { return n.redis.Ping(ctx).Err() })
 			return nil
 		})
 	}
@@ -181,7 +193,7 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 	s := n.settings
 	switch role {
 	case Dispatcher:
-		return dispatcher.New(dispatcher.Config{Queue: q, Rules: n.gate.Rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, Logger: n.log}).Run(ctx)
+		return dispatcher.New(dispatcher.Config{Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, Logger: n.log}).Run(ctx)
 	case Mapper:
 		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
 	default:

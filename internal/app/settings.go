@@ -31,6 +31,8 @@ type Settings struct {
 	Slots        int
 	Grace        time.Duration
 	AllowPrivate []string
+	Robots       string
+	Proxies      string
 
 	LLMAPIKey, LLMBaseURL, LLMModel string
 	LLMTimeout                      time.Duration
@@ -104,6 +106,8 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add(GroupWorker, func(f *pflag.FlagSet) {
 		f.IntVar(&s.Slots, "slots", 0, fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)", mapperSlots, agentSlots))
 		f.StringSliceVar(&s.AllowPrivate, "allow-private", nil, "CIDRs or hosts that are exempt from the ban on private addresses")
+		f.StringVar(&s.Robots, "robots", "on", "obey robots.txt and nofollow: on or off")
+		f.StringVar(&s.Proxies, "proxies", "", "proxy URLs, separated by commas, over which domains are spread")
 	})
 	add(GroupGrace, func(f *pflag.FlagSet) {
 		f.DurationVar(&s.Grace, "grace", 20*time.Second, "how long running tasks may go on after a signal to stop")
@@ -203,6 +207,7 @@ func (s *Settings) check() error {
 		{"rate", fmt.Sprintf("0, or from %v up", tasks.MinRate), ValidRate(s.Rate)},
 		{"concurrency", "from 1 to 10000", s.Concurrency >= 1 && s.Concurrency <= most},
 		{"slots", "from 1 to 10000", s.Slots >= 0 && s.Slots <= most},
+		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
 		{"grace", "0s or more", s.Grace >= 0},
 		{"llm-timeout", "positive", s.LLMTimeout > 0},
 		{"browser-pool-size", "from 1 to 10000", s.BrowserPoolSize >= 0 && s.BrowserPoolSize <= most},

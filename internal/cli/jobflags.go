@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,11 +102,15 @@ func (f *jobFlag) json() (json.RawMessage, error) {
 	case "KEY=VALUE":
 		object := map[string]string{}
 		for _, pair := range f.values {
-			key, value, ok := strings.Cut(pair, "=")
-			if !ok {
-				return nil, fmt.Errorf("%q must be KEY=VALUE", pair)
+			separators := "="
+			if f.field == "headers" {
+				separators = "=:" // as curl has them
 			}
-			object[key] = value
+			i := strings.IndexAny(pair, separators)
+			if i < 0 {
+				return nil, errors.New("each must be KEY=VALUE") // this one may be a bare token, so it is not quoted
+			}
+			object[pair[:i]] = pair[i+1:]
 		}
 		return json.Marshal(object)
 	case "list":
@@ -124,11 +127,11 @@ func (f *jobFlag) json() (json.RawMessage, error) {
 	return json.Marshal(last)
 }
 
-// list also splits at commas, except in URLs, which may hold them.
+// list also splits at commas, except in URLs and globs, which may hold them.
 func (f *jobFlag) list() []string {
 	items := []string{}
 	for _, value := range f.values {
-		if f.field == "urls" || strings.Contains(value, "/") {
+		if f.field == "urls" || strings.ContainsAny(value, "/{[") {
 			items = append(items, value)
 		} else {
 			items = append(items, strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })...)
@@ -150,7 +153,7 @@ func readSchema(value string) (json.RawMessage, error) {
 	if len(data) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	schema, err := tasks.CompileSchema(data)
+	schema, err := tasks.CompileSchema(textfile.TidyJSON(data))
 	if err != nil {
 		return nil, err
 	}

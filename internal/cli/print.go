@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -49,59 +50,6 @@ func writeJSON(w io.Writer, v any) error {
 	return err
 }
 
-// A printer prints the results of one job.
-type printer struct {
-	stdout, stderr io.Writer
-	json           bool
-	kind           tasks.Kind
-	single         bool // the one result needs no heading
-}
-
-func (p *printer) result(r *tasks.Result) error {
-	switch {
-	case p.json:
-		return writeJSON(p.stdout, r)
-	case r.Error != nil && r.Report == "":
-		if r.Status != tasks.StatusSkipped || r.Depth == 0 {
-			say(p.stderr, "%s: %s: %s", r.Status, r.URL, r.Error.Message)
-		}
-		return nil
-	case p.kind == tasks.KindMap:
-		return write(p.stdout, r.FinalURL+"\t"+r.Title+"\n")
-	}
-
-	var parts []string
-	if r.Report != "" {
-		parts = append(parts, r.Report)
-	} else if r.Data != nil {
-		parts = append(parts, describeData(r.Data))
-	}
-	for _, format := range []*string{r.Markdown, r.Text, r.HTML} {
-		if format != nil {
-			parts = append(parts, *format)
-		}
-	}
-	if len(r.Links) > 0 {
-		parts = append(parts, strings.Join(r.Links, "\n"))
-	}
-	text := strings.TrimRight(strings.Join(parts, "\n\n"), "\n") + "\n"
-	if !p.single {
-		text = "==> " + r.URL + " <==\n" + text + "\n"
-	}
-	return write(p.stdout, text)
-}
-
-// describeData returns a string as it is, and anything else as indented JSON.
-func describeData(data json.RawMessage) string {
-	var text string
-	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
-		return text
-	}
-	var indented bytes.Buffer
-	_ = json.Indent(&indented, data, "", "  ") // it was decoded from JSON
-	return indented.String()
-}
-
 func describeSummary(s *tasks.Summary) string {
 	if s.Status == tasks.StatusInvalid {
 		return "The job is invalid: " + s.Error.Message
@@ -116,6 +64,14 @@ func describeSummary(s *tasks.Summary) string {
 	}
 	if s.Usage.Calls > 0 {
 		text += fmt.Sprintf(" Usage: %s.", s.Usage)
+	}
+	if len(s.Changes) > 0 {
+		text += fmt.Sprintf("\nSince %s: %s.", cmp.Or(s.Since, "no earlier run"), describeCounts(s.Changes))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Sites)) {
+		for _, problem := range s.Sites[name].SitemapErrors {
+			text += "\nA sitemap was not read to its end: " + problem
+		}
 	}
 	if len(s.Dropped) > 0 {
 		text += "\nLinks not followed: " + describeCounts(s.Dropped) + "."

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -18,11 +19,26 @@ func newResults(p Process) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	follow := cmd.Flags().BoolP("follow", "f", false, "wait for the job to end, and exit with its status")
+	var output string
+	addOutputFlag(cmd.Flags(), &output)
 	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
 		return s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
-			single := summary.Tasks == 1 && summary.Open == 0 && !summary.Kind.FollowsLinks()
-			err := s.printResults(ctx, fleet, summary, *follow && !fleet.Dormant, single)
+			record, err := fleet.Job(ctx, summary.Job)
+			if err != nil {
+				return err
+			}
+			spec := &tasks.Job{} // of a job that was refused
+			if record != nil {
+				spec = record.Spec
+			}
+			out, err := s.newPrinter(spec, output)
+			if err != nil {
+				return err
+			}
+			defer out.discard()
+			out.single = summary.Tasks == 1 && summary.Open == 0 && !summary.Kind.FollowsLinks()
+			err = s.printResults(ctx, fleet, summary, *follow && !fleet.Dormant, out)
 			// Reading the record has worked, however the job went.
 			if !*follow && errors.As(err, new(exitStatus)) {
 				return nil
@@ -33,12 +49,11 @@ func newResults(p Process) *cobra.Command {
 }
 
 // printResults prints a job's results and its summary, and returns the exit
-// status that they call for. single says that there will be only one result.
-func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks.Summary, follow, single bool) error {
-	out := printer{stdout: s.Stdout, stderr: s.Stderr, json: s.json, kind: job.Kind, single: single}
+// status that they call for.
+func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks.Summary, follow bool, out *printer) error {
 	stop := func() {}
 	if follow && job.Status == tasks.StatusRunning {
-		stop = showProgress(ctx, fleet, job.Job, &out)
+		stop = showProgress(ctx, fleet, job.Job, out)
 	}
 	startFailed := false
 	summary, err := fleet.Results(ctx, job.Job, follow, func(r *tasks.Result) error {
@@ -46,7 +61,8 @@ func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks
 		return out.result(r)
 	})
 	stop()
-	if err != nil {
+	out.stdout, out.stderr = s.Stdout, s.Stderr
+	if err = cmp.Or(out.finish(), err); err != nil {
 		return err
 	}
 	return s.conclude(summary, startFailed)

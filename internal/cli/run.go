@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,8 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/app"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/urllist"
+	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -30,6 +33,8 @@ type jobRun struct {
 	flags    *pflag.FlagSet
 	jobFlags jobFlags
 	detach   bool
+	urlsFile string
+	output   string
 }
 
 func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader) *cobra.Command {
@@ -37,6 +42,8 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	// --rate comes with the settings, since an embedded run takes it for its fleet's.
 	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate")...)
 	r.flags.BoolVar(&r.detach, "detach", false, "leave the job to the fleet at NATS_URL, and print its id")
+	r.flags.StringVar(&r.urlsFile, "urls-file", "", "a `file` of start URLs, as text, CSV or JSON Lines; - is standard input")
+	addOutputFlag(r.flags, &r.output)
 
 	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir|app.GroupFleet, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
 		r.session = s
@@ -59,6 +66,9 @@ func (r *jobRun) checkFlags() (err error) {
 	if !r.remote() && r.detach {
 		return usagef("--detach needs a fleet to leave the job to; set NATS_URL")
 	}
+	if r.detach && r.output != "" {
+		return usagef("--detach waits for no results to write; use `trawl results ID --follow -o %s` afterwards", r.output)
+	}
 	r.flags.Visit(func(f *pflag.Flag) {
 		if _, ok := f.Annotations[app.FleetAnnotation]; ok && r.remote() && f.Name != "rate" {
 			err = usagef("--%s configures an embedded fleet, but NATS_URL names one that runs elsewhere; set it on that fleet's programs", f.Name)
@@ -78,6 +88,9 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	if len(fromArgs) > 0 && len(typed) > len(fromArgs) {
 		job.URL, job.URLs = "", typed
 	}
+	if err := r.addURLsFile(job); err != nil {
+		return err
+	}
 	if r.remote() && r.flags.Changed("rate") {
 		job.Rate = r.settings.Rate
 	}
@@ -88,19 +101,26 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	job.ID = cmp.Or(job.ID, newID(resolved.Kind))
 	resolved.ID = job.ID
 
+	out, err := r.newPrinter(resolved, r.output)
+	if err != nil {
+		return err
+	}
+	defer out.discard()
+	out.single = len(resolved.URLs) == 1 && !resolved.Kind.FollowsLinks()
+
 	var fleet *app.Fleet
 	if r.remote() {
 		fleet, err = app.Connect(ctx, &r.settings, r.log)
 	} else {
 		r.mentionServe()
-		fleet, err = app.StartRun(ctx, &r.settings, resolved, hostsOf(typed, job.Vars), r.log)
+		fleet, err = app.StartRun(ctx, &r.settings, resolved, append(hostsOf(typed, job.Vars), r.typedProxy()...), r.log)
 	}
 	if err != nil {
 		return err
 	}
 	defer fleet.Close()
 
-	err = r.submitAndFollow(ctx, fleet, job, resolved)
+	err = r.submitAndFollow(ctx, fleet, job, out)
 	switch {
 	case ctx.Err() == nil || errors.As(err, new(exitStatus)):
 	case r.remote():
@@ -109,6 +129,37 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 		say(r.Stderr, "Interrupted. To resume, run the same command with --id %s", job.ID)
 	}
 	return err
+}
+
+func (r *jobRun) addURLsFile(job *tasks.Job) error {
+	if r.urlsFile == "" {
+		return nil
+	}
+	in := r.Stdin
+	if r.urlsFile != "-" {
+		f, err := os.Open(r.urlsFile)
+		if err != nil {
+			return usagef("--urls-file: %w", err)
+		}
+		defer f.Close()
+		in = f
+	}
+	urls, err := urllist.Read(in)
+	if err != nil {
+		return usagef("--urls-file %s: %w", r.urlsFile, err)
+	}
+	job.URLs = append(job.URLs, urls...)
+	return nil
+}
+
+// typedProxy returns the host of --proxy, which the user has named as they have a start URL's.
+func (r *jobRun) typedProxy() (hosts []string) {
+	for _, raw := range r.jobFlags.given("proxy") {
+		if u, err := weburl.ParseProxy(raw); err == nil {
+			hosts = append(hosts, u.Hostname())
+		}
+	}
+	return hosts
 }
 
 // newID makes an id that sorts by time within its kind.
@@ -130,7 +181,7 @@ func hostsOf(typed []string, vars tasks.Pairs) (hosts []string) {
 	return hosts
 }
 
-func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job, resolved *tasks.Job) error {
+func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tasks.Job, out *printer) error {
 	verdict, err := r.submit(ctx, fleet, job)
 	if err != nil {
 		return err
@@ -152,8 +203,7 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job, res
 	case r.detach:
 		return write(r.Stdout, job.ID+"\n")
 	}
-	single := len(resolved.URLs) == 1 && !resolved.Kind.FollowsLinks()
-	return r.printResults(ctx, fleet, summary, true, single)
+	return r.printResults(ctx, fleet, summary, true, out)
 }
 
 func (r *jobRun) submit(ctx context.Context, fleet *app.Fleet, job *tasks.Job) (*queue.Verdict, error) {

@@ -26,7 +26,7 @@ func newSubmit(p Process) *cobra.Command {
 		if err != nil {
 			return job, nil, tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v", err)
 		}
-		job, err = tasks.ParseJob(data)
+		job, err = tasks.ParseJob(textfile.TidyJSON(data))
 		return job, nil, err
 	})
 }

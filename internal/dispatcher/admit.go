@@ -11,6 +11,13 @@ import (
 // admit decides on a submission. A new term may read it again, so each step
 // here can be repeated.
 func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Submission) error {
+	// What was refused stays refused, though the cause may have gone since.
+	if ended, err := t.Queue.Summary(ctx, tasks.ReceiptID(in.Seq)); ended != nil || err != nil {
+		if err == nil {
+			_, err = t.Queue.PutVerdict(ctx, in.Seq, queue.Verdict{Job: ended.Job})
+		}
+		return err
+	}
 	if submission.Err != nil {
 		return t.refuse(ctx, in, "", tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v; submit it again", submission.Err))
 	}
@@ -32,10 +39,17 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 		return err
 	case record == nil:
 		record = &queue.JobRecord{Spec: spec, Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC()}
-		if err := t.Queue.PutJob(ctx, record); err != nil {
-			return err
+		var refusal error
+		if record.Since, refusal, err = t.baseline(ctx, spec); err == nil && refusal != nil {
+			return t.refuse(ctx, in, written.ID, refusal)
 		}
-		if err := t.open(ctx, record); err != nil {
+		if err == nil {
+			err = t.Queue.PutJob(ctx, record)
+		}
+		if err == nil {
+			err = t.open(ctx, record)
+		}
+		if err != nil {
 			return err
 		}
 	case record.Receipt == in.Seq:

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
-	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -17,23 +16,24 @@ func (j *job) start(urls []string) {
 		if _, seen := j.tasks[id]; seen {
 			continue
 		}
-		if j.isFull(j.site(u.Host), 0) {
+		if class := j.classOf(u); j.site(u.Host).room(class) > 0 {
+			j.decide(change{Add: &added{Site: u.Host, Root: raw, Class: class, Tasks: []newTask{{id, raw}}}})
+		} else {
 			j.decide(change{Drop: &drop{u.Host, map[tasks.DropReason]int{tasks.DropLimit: 1}}})
-			continue
 		}
-		j.decide(change{Add: &added{Site: u.Host, Root: raw, Tasks: [][2]string{{id, raw}}}})
 	}
-}
-
-// isFull reports whether a site has reached the limit, with extra tasks to come.
-func (j *job) isFull(s *site, extra int) bool {
-	return j.spec.Kind.FollowsLinks() && *j.spec.Limit > 0 && s.admitted+extra >= *j.spec.Limit
 }
 
 func (j *job) onResult(id string, tally *queue.Tally) {
-	if j.tasks[id] != nil {
-		j.decide(change{Done: &done{id, tally.Status, tally.Usage}})
+	t := j.tasks[id]
+	if t == nil || t.isSitemap() {
+		return
 	}
+	if tally.HTTPStatus == 0 && j.sched != nil {
+		j.sched.refund(t)
+	}
+	j.decide(change{Done: &done{Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage}})
+	j.advance(t.origin.site)
 }
 
 // onHalt keeps the first halt, unless this one also stops what is running.
@@ -45,12 +45,12 @@ func (j *job) onHalt(halt *queue.Halt, at time.Time) {
 
 // onStep takes in what a worker found. If the task turns out to be another's
 // duplicate, it returns the result to store for it.
-func (j *job) onStep(id string, step *queue.Step) *tasks.Result {
+func (j *job) onStep(id string, step *queue.Step, now time.Time) *tasks.Result {
 	t := j.tasks[id]
 	if t == nil || t.stage != step.Stage {
 		return nil // from a second run of a ticket
 	}
-	m := move{Task: id, Next: step.Next}
+	m := move{Task: id, Next: step.Next, Tries: step.Tries}
 	if at := parseCanonical(step.At); at != nil {
 		m.At = step.At
 		if j.spec.Kind.FollowsLinks() {
@@ -63,66 +63,43 @@ func (j *job) onStep(id string, step *queue.Step) *tasks.Result {
 		result.Fail(tasks.Errorf(tasks.CodeDuplicate, "it redirects to %.300s, which the job has already", step.At))
 		return result
 	}
+	if step.Wait.For > 0 {
+		m.Pause = pause{Until: now.Add(step.Wait.For), Domain: step.Wait.Domain}
+		if j.sched != nil {
+			j.sched.refund(t)
+		}
+	}
 	if m.At != "" || m.Next != "" {
 		j.decide(change{Move: &m})
 	}
-	if len(step.Links) > 0 && j.spec.Kind.FollowsLinks() {
-		j.follow(t, step.Links)
+	if j.spec.Kind.FollowsLinks() {
+		j.follow(t, step)
+		j.noteSitemaps(t.origin.site, step.Sitemaps)
+	}
+	if step.End != nil && t.isSitemap() {
+		j.decide(change{Done: &done{Task: id, Sitemap: step.End}})
+		j.advance(t.origin.site)
 	}
 	return nil
 }
 
-// follow makes tasks of the new links on the page of from.
-func (j *job) follow(from *task, links []string) {
-	s, root := from.origin.site, rootOfLinks(from)
-	inScope := j.spec.InScope(root)
-	fence := guard.Lists{Allow: j.spec.Allow, Block: j.spec.Block}
-
-	add := added{Site: s.name, Root: root.String(), Depth: from.depth + 1}
-	dropped := map[tasks.DropReason]int{}
-	onPage := map[string]bool{}
-	for _, link := range links {
-		u := parseCanonical(link)
-		if u == nil {
-			continue
-		}
-		id := j.spec.TaskID(u)
-		if _, seen := j.tasks[id]; seen || onPage[id] {
-			continue
-		}
-		onPage[id] = true
-		switch {
-		case !inScope(u):
-			dropped[tasks.DropOutOfScope]++
-		case !fence.Admits(u.Hostname()):
-			dropped[tasks.DropNotAllowed]++
-		case j.spec.Depth != nil && add.Depth > *j.spec.Depth:
-			dropped[tasks.DropDepth]++
-		case j.isFull(s, len(add.Tasks)):
-			dropped[tasks.DropLimit]++
-		default:
-			add.Tasks = append(add.Tasks, [2]string{id, link})
-		}
-	}
-	if len(add.Tasks) > 0 {
-		j.decide(change{Add: &add})
-	}
-	if len(dropped) > 0 {
-		j.decide(change{Drop: &drop{s.name, dropped}})
+// advance gives a site the work that waited for other work to end.
+func (j *job) advance(s *site) {
+	if j.spec.Kind.FollowsLinks() && s.openStarts == 0 {
+		j.readSitemaps(s)
+		j.admitPostponed(s)
 	}
 }
 
 // rootOfLinks returns the URL that sets the scope for the links on t's page. A
 // start URL that redirects takes the scope along, but a site's root stays a
 // root: a redirect from / to /en/home does not narrow the crawl to /en/.
-func rootOfLinks(t *task) *url.URL {
-	root := parseCanonical(t.origin.root)
+func rootOfLinks(t *task) string {
 	if t.depth > 0 || t.at == "" {
-		return root
+		return t.origin.root
 	}
-	at := parseCanonical(t.at)
-	if root.Path == "/" {
-		return &url.URL{Scheme: at.Scheme, Host: at.Host, Path: "/"}
+	if at := parseCanonical(t.at); parseCanonical(t.origin.root).Path == "/" {
+		return (&url.URL{Scheme: at.Scheme, Host: at.Host, Path: "/"}).String()
 	}
-	return at
+	return t.at
 }

@@ -8,22 +8,28 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/relevance"
+	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // A job is the state of one unfinished job. It changes only through apply, so
 // replaying the journal gives the same state as living through it.
 type job struct {
-	spec    *tasks.Job
+	spec             *tasks.Job
+	include, exclude weburl.Globs
+	search           relevance.Query
+	since            []string // the jobs that it is compared with
+
 	journal *queue.Journal
 	cursor  uint64   // the last input handled; 0 until the start URLs are in
 	pending []change // applied, and not yet in the journal
 
-	tasks   map[string]*task // every id seen; nil unless the task is open
-	open    int
-	sites   map[string]*site
-	origins map[[2]string]*origin // by site and root
-	halt    *halted
+	tasks              map[string]*task // every id seen; nil unless the task is open
+	open, openSitemaps int
+	sites              map[string]*site
+	halt               *halted
+	rechecked          bool
 
 	summary    tasks.Summary
 	unreported bool // the summary has changed since progress was published
@@ -33,54 +39,48 @@ type job struct {
 	backlog  gate       // tasks that mappers have handed to agent workers
 }
 
-// A site is the host of a start URL, with everything reached from there.
-type site struct {
-	name     string
-	job      *job
-	summary  *tasks.SiteSummary
-	admitted int // tasks made, which limit caps
-
-	// With a depth limit, a level waits until the one above is done. Otherwise
-	// a page could be found first by a longer way, and its links be lost.
-	openAt map[int]int
-	held   []*task
-}
-
-// An origin is the start URL that a task descends from.
-type origin struct {
-	site *site
-	root string
-}
-
 // A task is an open task.
 type task struct {
-	id, url, at string
-	origin      *origin
-	depth       int
-	order       int // in which the job's tasks were made
-	stage       int
-	need        queue.Need
+	id, url, at, anchor string
+	origin              *origin
+	depth               int
+	order               int // in which the job's tasks were made
+	stage               int
+	need                queue.Need
+	history             *history // nil for most
 
 	lane *lane // where the scheduler has it, if it does
 }
+
+// A history is what has befallen a task that was put off.
+type history struct {
+	tries queue.Tries
+	pause pause
+}
+
+func (t *task) isSitemap() bool { return t.need == queue.NeedSitemap }
 
 func (t *task) job() *job { return t.origin.site.job }
 
 func (t *task) target() string { return cmp.Or(t.at, t.url) }
 
 func (t *task) ticket() queue.Ticket {
-	return queue.Ticket{
-		Task:  tasks.Task{Job: t.job().spec.ID, ID: t.id, URL: t.url, Root: t.origin.root, Depth: t.depth, At: t.at},
-		Stage: t.stage, Need: t.need,
+	ticket := queue.Ticket{Stage: t.stage, Need: t.need, Task: tasks.Task{
+		Job: t.job().spec.ID, ID: t.id, URL: t.url, Site: t.origin.site.name, Root: t.origin.root, Depth: t.depth, At: t.at, Anchor: t.anchor,
+	}}
+	if t.history != nil {
+		ticket.Tries = t.history.tries
 	}
+	return ticket
 }
 
 func newJob(record *queue.JobRecord) *job {
 	j := &job{
-		spec: record.Spec, summary: record.Summary(),
-		tasks: map[string]*task{}, sites: map[string]*site{}, origins: map[[2]string]*origin{},
+		spec: record.Spec, search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
+		tasks: map[string]*task{}, sites: map[string]*site{},
 	}
-	j.summary.Sites, j.summary.Dropped = map[string]*tasks.SiteSummary{}, map[tasks.DropReason]int{}
+	j.include, j.exclude = j.spec.Globs()
+	j.summary.Sites, j.summary.Dropped, j.summary.Changes = map[string]*tasks.SiteSummary{}, map[tasks.DropReason]int{}, map[tasks.Change]int{}
 	return j
 }
 
@@ -114,27 +114,54 @@ func (j *job) apply(c change) {
 		j.close(c.Done)
 	case c.Halt != nil:
 		j.halt = c.Halt
+	case c.Sitemaps != nil:
+		j.site(c.Sitemaps.Site).addSitemaps(c.Sitemaps)
+	case c.Shift != nil:
+		s := j.site(c.Shift.Site)
+		s.sitemaps, s.postponed = s.sitemaps[c.Shift.Sitemaps:], s.postponed[c.Shift.Postponed:]
+		s.unhold()
+	case c.Pardon != nil:
+		j.site(c.Pardon.Site).families[c.Pardon.Family]--
+	case c.Rechecked:
+		j.rechecked = true
 	}
 }
 
 func (j *job) add(a *added) {
 	s := j.site(a.Site)
-	key := [2]string{a.Site, a.Root}
-	if j.origins[key] == nil {
-		j.origins[key] = &origin{s, a.Root}
+	if s.admitted != nil {
+		s.admitted[a.Class] += len(a.Tasks)
 	}
-	need := queue.NeedFetch
-	if j.spec.Render == tasks.RenderAlways {
-		need = queue.NeedBrowser
+	if a.Class == classPostponed {
+		s.postpone(a)
+		return
 	}
-	for _, pair := range a.Tasks {
-		t := &task{id: pair[0], url: pair[1], origin: j.origins[key], depth: a.Depth, order: len(j.tasks), need: need}
+	for _, n := range a.Tasks {
+		t := &task{id: n.id(), url: n.url(), anchor: n.anchor(), origin: s.origin(a.Root), depth: a.Depth, order: len(j.tasks), need: j.firstNeed(a)}
 		j.tasks[t.id] = t
-		j.open++
-		s.admitted++
-		s.countOpen(t.depth, +1)
+		j.count(t, +1)
 		j.schedule(t)
 	}
+}
+
+func (j *job) firstNeed(a *added) queue.Need {
+	// A map has no use for a page whose links it would not follow, unless it is to see if the page has changed.
+	isLeaf := a.Depth > 0 && (j.spec.Sitemap == tasks.SitemapOnly || j.spec.Depth != nil && a.Depth == *j.spec.Depth)
+	switch {
+	case a.Class == classSitemap:
+		return queue.NeedSitemap
+	case isLeaf && (j.spec.Kind == tasks.KindMap && j.spec.Since == "" || a.Class == classPassing):
+		return queue.NeedListing
+	}
+	return queue.NeedFetch
+}
+
+func (j *job) count(t *task, delta int) {
+	j.open += delta
+	if t.isSitemap() {
+		j.openSitemaps += delta
+	}
+	t.origin.site.count(t, delta)
 }
 
 func (j *job) move(m *move) {
@@ -143,58 +170,51 @@ func (j *job) move(m *move) {
 		j.tasks[m.AtID] = nil
 	}
 	t.at = cmp.Or(m.At, t.at)
-	if m.Next != "" {
-		j.unschedule(t)
-		t.stage, t.need = t.stage+1, m.Next
-		j.schedule(t)
+	if m.Next == "" {
+		return
 	}
+	j.unschedule(t)
+	t.stage, t.need, t.history = t.stage+1, m.Next, nil
+	if h := (history{m.Tries, m.Pause}); h != (history{}) {
+		t.history = &h
+	}
+	j.schedule(t)
 }
 
 func (j *job) close(d *done) {
 	t := j.tasks[d.Task]
+	s := t.origin.site
 	j.unschedule(t)
 	j.tasks[t.id] = nil
-	j.open--
+	j.count(t, -1)
+	defer s.unhold()
 
-	s := t.origin.site
+	if end := d.Sitemap; end != nil {
+		if end.Read {
+			s.summary.Sitemaps++
+		}
+		if end.Error != "" && len(s.summary.SitemapErrors) < maxSitemapErrors {
+			s.summary.SitemapErrors = append(s.summary.SitemapErrors, end.Error)
+		}
+		return
+	}
+	if t.depth == 0 && j.spec.Kind.FollowsLinks() {
+		s.noteStart(rootOfLinks(t))
+	}
 	s.summary.Counts[d.Status]++
 	j.summary.Counts[d.Status]++
 	j.summary.Tasks++
 	j.summary.Usage.Add(d.Usage)
-
-	if s.countOpen(t.depth, -1) == 0 {
-		held := s.held
-		s.held = nil
-		for _, t := range held {
-			j.schedule(t)
-		}
+	if d.Change != "" {
+		j.summary.Changes[d.Change]++
 	}
-}
-
-func (j *job) site(name string) *site {
-	if j.sites[name] == nil {
-		s := &site{name: name, job: j, summary: &tasks.SiteSummary{Counts: map[tasks.Status]int{}}}
-		if j.spec.Kind.FollowsLinks() && j.spec.Depth != nil {
-			s.openAt = map[int]int{}
-		}
-		j.sites[name], j.summary.Sites[name] = s, s.summary
-	}
-	return j.sites[name]
-}
-
-// countOpen adjusts and returns the number of open tasks at a depth, if levels are kept.
-func (s *site) countOpen(depth, delta int) int {
-	if s.openAt != nil {
-		s.openAt[depth] += delta
-	}
-	return s.openAt[depth]
 }
 
 func (j *job) schedule(t *task) {
 	switch s := t.origin.site; {
 	case j.sched == nil || j.tasks[t.id] == nil:
-	case s.openAt[t.depth-1] > 0:
-		s.held = append(s.held, t)
+	case s.holds(t.depth):
+		s.held[t.depth] = append(s.held[t.depth], t)
 	default:
 		j.sched.add(t)
 	}
@@ -232,7 +252,7 @@ func (j *job) ended() bool {
 
 func (j *job) progress(now time.Time) tasks.Summary {
 	s := j.summary
-	s.Open = j.open
+	s.Open = j.open - j.openSitemaps
 	s.DurationMS = max(now.Sub(s.Submitted).Milliseconds(), 0)
 	return s
 }

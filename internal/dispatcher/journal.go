@@ -16,20 +16,43 @@ type entry struct {
 
 // A change is one decision about a job. Exactly one field is set.
 type change struct {
-	Add  *added  `json:"add,omitempty"`
-	Drop *drop   `json:"drop,omitempty"`
-	Move *move   `json:"move,omitempty"`
-	Done *done   `json:"done,omitempty"`
-	Halt *halted `json:"halt,omitempty"`
+	Add      *added    `json:"add,omitempty"`
+	Drop     *drop     `json:"drop,omitempty"`
+	Move     *move     `json:"move,omitempty"`
+	Done     *done     `json:"done,omitempty"`
+	Halt     *halted   `json:"halt,omitempty"`
+	Sitemaps *sitemaps `json:"sitemaps,omitempty"`
+	Shift    *shift    `json:"shift,omitempty"`
+	Pardon   *pardon   `json:"pardon,omitempty"`
+	// Rechecked says that the earlier job's pages have been looked through.
+	Rechecked bool `json:"rechecked,omitempty"`
 }
 
-// added creates tasks.
+// added creates tasks, or postpones links.
 type added struct {
-	Site  string      `json:"site"`
-	Root  string      `json:"root"`
-	Depth int         `json:"depth,omitempty"`
-	Tasks [][2]string `json:"tasks"` // id and URL
+	Site  string    `json:"site"`
+	Root  string    `json:"root"`
+	Depth int       `json:"depth,omitempty"`
+	Class class     `json:"class,omitempty"`
+	Tasks []newTask `json:"tasks"`
 }
+
+// A class says what a link is to a site. Each has a bound of its own.
+type class string
+
+const (
+	classPage      class = ""          // it counts towards limit
+	classPassing   class = "passing"   // it is outside include, and fetched for its links
+	classPostponed class = "postponed" // it may be a trap or a file, and waits for better links to run out
+	classSitemap   class = "sitemap"
+)
+
+// A newTask is an id, a URL and its anchor text.
+type newTask [3]string
+
+func (e newTask) id() string     { return e[0] }
+func (e newTask) url() string    { return e[1] }
+func (e newTask) anchor() string { return e[2] }
 
 // drop counts links that did not become tasks.
 type drop struct {
@@ -39,21 +62,51 @@ type drop struct {
 
 // move notes where a task's URL redirects, hands the task on, or both.
 type move struct {
-	Task string     `json:"task"`
-	At   string     `json:"at,omitempty"`
-	AtID string     `json:"at_id,omitempty"` // no task is made for this id later
-	Next queue.Need `json:"next,omitempty"`
+	Task  string      `json:"task"`
+	At    string      `json:"at,omitempty"`
+	AtID  string      `json:"at_id,omitempty"` // no task is made for this id later
+	Next  queue.Need  `json:"next,omitempty"`
+	Tries queue.Tries `json:"tries,omitzero"`
+	Pause pause       `json:"pause,omitzero"`
+}
+
+// A pause keeps back a task, and with Domain the job's others on its domain.
+type pause struct {
+	Until  time.Time `json:"until"`
+	Domain bool      `json:"domain,omitempty"`
 }
 
 // done closes a task.
 type done struct {
-	Task   string       `json:"task"`
-	Status tasks.Status `json:"status"`
-	Usage  tasks.Usage  `json:"usage,omitzero"`
+	Task    string            `json:"task"`
+	Status  tasks.Status      `json:"status,omitempty"`
+	Change  tasks.Change      `json:"change,omitempty"`
+	Usage   tasks.Usage       `json:"usage,omitzero"`
+	Sitemap *queue.SitemapEnd `json:"sitemap,omitempty"` // in place of the three above
 }
 
 // halted stops a job.
 type halted struct {
 	queue.Halt
 	Time time.Time `json:"time"`
+}
+
+// sitemaps adds to a site's list of sitemaps to read.
+type sitemaps struct {
+	Site   string   `json:"site"`
+	URLs   []string `json:"urls"`
+	Search bool     `json:"search,omitempty"` // these are where the search for them begins
+}
+
+// shift takes entries off the front of a site's lists.
+type shift struct {
+	Site      string `json:"site"`
+	Sitemaps  int    `json:"sitemaps,omitempty"`
+	Postponed int    `json:"postponed,omitempty"`
+}
+
+// pardon lets a calendar or a filter have one more page.
+type pardon struct {
+	Site   string `json:"site"`
+	Family string `json:"family"`
 }

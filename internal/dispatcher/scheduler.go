@@ -31,20 +31,33 @@ type scheduler struct {
 	domains map[string]*domain
 	lanes   map[laneKey]*lane
 	out     map[*task]bool // released, and not yet answered
+	asleep  minHeap[sleeper]
 
 	now   time.Time // of the last release
 	turns uint64
 }
 
+// A sleeper is a task that belongs to a lane, and joins its line at a later time.
+type sleeper struct {
+	task  *task
+	stage int
+	until time.Time
+}
+
+func (sleeper) moveTo(int) {}
+
+func (s sleeper) before(other sleeper) bool { return s.until.Before(other.until) }
+
 type role struct {
-	ready    laneHeap
+	ready    minHeap[*lane]
 	out, cap int
 }
 
 type domain struct {
-	window gate // the tasks at work on it
-	last   time.Time
-	lanes  int
+	window   gate // the tasks at work on it
+	last     time.Time
+	lastTask *task // the one released then
+	lanes    int
 }
 
 // A gate counts something that is limited, and holds the lanes that wait for it to fall.
@@ -66,9 +79,11 @@ type lane struct {
 	tasks  int     // waiting or out
 	active bool    // in the heap or at a gate
 	last   time.Time
+	resume time.Time // when a pause ends
 
-	due  time.Time
-	turn uint64
+	due   time.Time
+	turn  uint64
+	index int // in its role's heap, or -1
 }
 
 func newScheduler(rate float64, concurrency int) *scheduler {
@@ -91,12 +106,12 @@ func (s *scheduler) setSlots(name queue.Role, slots int) {
 // add puts t at the end of its lane.
 func (s *scheduler) add(t *task) {
 	key := laneKey{job: t.job(), role: t.need.Role()}
-	if t.need != queue.NeedModel || key.job.spec.Kind == tasks.KindAgent {
+	if t.need != queue.NeedListing && (t.need != queue.NeedModel || key.job.spec.Kind == tasks.KindAgent) {
 		key.domain = weburl.Domain(parseCanonical(t.target()).Hostname())
 	}
 	l := s.lanes[key]
 	if l == nil {
-		l = &lane{laneKey: key}
+		l = &lane{laneKey: key, index: -1}
 		s.lanes[key] = l
 		if s.domains[key.domain] == nil {
 			s.domains[key.domain] = &domain{}
@@ -104,13 +119,40 @@ func (s *scheduler) add(t *task) {
 		s.domains[key.domain].lanes++
 	}
 	t.lane = l
-	l.queue = append(l.queue, t)
 	l.tasks++
 	if t.isBacklog() {
 		key.job.backlog.used++
 	}
-	if !l.active {
+	switch h := t.history; {
+	case h == nil || !h.pause.Until.After(s.now):
+	case !h.pause.Domain:
+		s.asleep.push(sleeper{t, t.stage, h.pause.Until})
+		return
+	case h.pause.Until.After(l.resume):
+		l.resume = h.pause.Until
+	}
+	s.enqueue(t)
+}
+
+func (s *scheduler) enqueue(t *task) {
+	l := t.lane
+	if l.queue = append(l.queue, t); !l.active {
 		s.toBack(l)
+	}
+}
+
+// refund gives back the turn of a task that has not used it, so that pages
+// which are refused or put off do not go at the pace of those that are fetched.
+// Workers enforce the rate whatever is released.
+func (s *scheduler) refund(t *task) {
+	l := t.lane
+	if l == nil || s.domains[l.domain].lastTask != t {
+		return
+	}
+	s.domains[l.domain].last, l.last = time.Time{}, time.Time{}
+	if l.index >= 0 && l.due.After(s.now) {
+		l.due = s.now
+		heap.Fix(&s.roles[l.role].ready, l.index)
 	}
 }
 
@@ -146,7 +188,7 @@ func (s *scheduler) remove(t *task) {
 func (s *scheduler) leave(g *gate) {
 	g.used--
 	for _, l := range g.waiting {
-		heap.Push(&s.roles[l.role].ready, l)
+		s.roles[l.role].ready.push(l)
 	}
 	g.waiting = nil
 }
@@ -165,16 +207,27 @@ func (s *scheduler) adopt(t *task) {
 // again. That is zero if only a new input can change the answer.
 func (s *scheduler) release(now time.Time) (released []*task, wake time.Time) {
 	s.now = now
+	for len(s.asleep) > 0 && !s.asleep[0].until.After(now) {
+		if woken := s.asleep.pop(); woken.task.lane != nil && woken.task.stage == woken.stage {
+			s.enqueue(woken.task)
+		}
+	}
+	if len(s.asleep) > 0 {
+		wake = s.asleep[0].until
+	}
 	for {
 		r := s.nextRole()
 		if r == nil {
-			return released, time.Time{}
+			return released, wake
 		}
 		l := r.ready[0]
 		if l.due.After(now) {
-			return released, l.due
+			if wake.IsZero() || l.due.Before(wake) {
+				wake = l.due
+			}
+			return released, wake
 		}
-		heap.Pop(&r.ready)
+		r.ready.pop()
 		if t := s.serve(l); t != nil {
 			released = append(released, t)
 		}
@@ -214,10 +267,11 @@ func (s *scheduler) serve(l *lane) *task {
 		wait := max(
 			d.last.Add(s.rules.Limit(l.domain, s.rate).Interval()).Sub(s.now),
 			l.last.Add(ratelimit.Limit{Rate: l.job.spec.Rate}.Interval()).Sub(s.now),
+			l.resume.Sub(s.now),
 		)
 		if wait > 0 {
 			l.due = s.now.Add(min(wait, maxNap))
-			heap.Push(&s.roles[l.role].ready, l)
+			s.roles[l.role].ready.push(l)
 			return nil
 		}
 	}
@@ -225,7 +279,7 @@ func (s *scheduler) serve(l *lane) *task {
 	t := l.queue[0]
 	l.queue = l.queue[1:]
 	s.adopt(t)
-	d.last, l.last = s.now, s.now
+	d.last, d.lastTask, l.last = s.now, t, s.now
 	s.toBack(l)
 	return t
 }
@@ -234,27 +288,14 @@ func (s *scheduler) serve(l *lane) *task {
 func (s *scheduler) toBack(l *lane) {
 	s.turns++
 	l.active, l.due, l.turn = true, s.now, s.turns
-	heap.Push(&s.roles[l.role].ready, l)
+	s.roles[l.role].ready.push(l)
 }
+
+func (l *lane) moveTo(index int) { l.index = index }
 
 func (l *lane) before(other *lane) bool {
 	if l.due.Equal(other.due) {
 		return l.turn < other.turn
 	}
 	return l.due.Before(other.due)
-}
-
-// A laneHeap is a [heap.Interface] with the next lane to serve on top.
-type laneHeap []*lane
-
-func (h *laneHeap) Len() int           { return len(*h) }
-func (h *laneHeap) Less(i, j int) bool { return (*h)[i].before((*h)[j]) }
-func (h *laneHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-func (h *laneHeap) Push(l any)         { *h = append(*h, l.(*lane)) }
-
-func (h *laneHeap) Pop() any {
-	last := len(*h) - 1
-	l := (*h)[last]
-	(*h)[last], *h = nil, (*h)[:last]
-	return l
 }

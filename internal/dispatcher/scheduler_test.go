@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"net/url"
 	"slices"
 	"testing"
 	"time"
@@ -33,11 +32,15 @@ func pagesOf(host string, n int) (urls []string) {
 }
 
 func finish(t *task, links ...string) {
-	j := t.job()
-	if len(links) > 0 {
-		j.onStep(t.id, &queue.Step{Stage: t.stage, Links: links})
+	j, step := t.job(), &queue.Step{Stage: t.stage}
+	for _, link := range links {
+		step.Links = append(step.Links, queue.Link{link, "text"})
 	}
-	j.onResult(t.id, &queue.Tally{Status: tasks.StatusDone})
+	if t.isSitemap() {
+		step.End = &queue.SitemapEnd{Read: true}
+	}
+	j.onStep(t.id, step, epoch)
+	j.onResult(t.id, &queue.Tally{Status: tasks.StatusDone, HTTPStatus: 200})
 }
 
 // drain finishes each task as it is released, and returns when each was.
@@ -115,7 +118,7 @@ func TestWithADepthLimitALevelWaitsForTheOneAbove(t *testing.T) {
 	t.Parallel()
 	const site = "https://a.example/"
 	sched := newScheduler(0, 4)
-	startJob(sched, tasks.Job{Kind: tasks.KindMap, URL: site, Depth: new(3)})
+	startJob(sched, tasks.Job{Kind: tasks.KindMap, URL: site, Depth: new(3), Sitemap: tasks.SitemapSkip})
 	root, _ := sched.release(epoch)
 	finish(root[0], site+"quick", site+"slow")
 	level, _ := sched.release(epoch)
@@ -125,22 +128,52 @@ func TestWithADepthLimitALevelWaitsForTheOneAbove(t *testing.T) {
 	testkit.Equal(t, "afterwards", urlsOf(sched.release(epoch)), []string{site + "deeper"})
 }
 
+func TestATaskThatIsPutOffHoldsUpOnlyWhatItSays(t *testing.T) {
+	t.Parallel()
+	for domain, want := range map[bool]time.Duration{false: 0, true: time.Minute} {
+		sched := newScheduler(1, 4)
+		j := startJob(sched, tasks.Job{URLs: slices.Concat(pagesOf("a.example", 2), pagesOf("b.example", 2))})
+		first, _ := sched.release(epoch)
+		j.onStep(first[0].id, &queue.Step{Next: queue.NeedFetch, Wait: queue.Wait{For: time.Minute, Domain: domain}}, epoch)
+		finish(first[1])
+
+		times := drain(sched)
+		testkit.Equal(t, "the next page of its domain", times["https://a.example/1"], want)
+		testkit.Equal(t, "another domain", times["https://b.example/1"], time.Second)
+		if again := times["https://a.example/0"]; again < time.Minute {
+			t.Errorf("it was released again after %s", again)
+		}
+	}
+}
+
+func TestAPageThatWasNotFetchedGivesItsTurnBack(t *testing.T) {
+	t.Parallel()
+	sched := newScheduler(1, 4)
+	j := startJob(sched, tasks.Job{URLs: pagesOf("a.example", 2)})
+	first, _ := sched.release(epoch)
+	j.onResult(first[0].id, &queue.Tally{Status: tasks.StatusBlocked})
+	testkit.Equal(t, "released at once", urlsOf(sched.release(epoch)), []string{"https://a.example/1"})
+}
+
 func TestReplayingTheJournalGivesTheSameJob(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(50) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		link := func() string { return fmt.Sprintf("https://site%d.example/%d", random.IntN(3), random.IntN(40)) }
+		link := func() string {
+			shape := []string{"%d", "%d", "%d", "photo%d.jpg", "calendar/20%02d/05", "other/%d"}[random.IntN(6)]
+			return fmt.Sprintf("https://site%d.example/"+shape, random.IntN(3), random.IntN(40))
+		}
 		sched := newScheduler(0, 4)
-		lived := startJob(sched, tasks.Job{Kind: tasks.KindCrawl, URLs: []string{"https://site0.example/", "https://site1.example/"}, Limit: new(30)})
+		lived := startJob(sched, tasks.Job{Kind: tasks.KindCrawl, URLs: []string{"https://site0.example/", "https://site1.example/"}, Limit: new(30), Include: []string{"/*", "/calendar/**"}})
 		var out []*task
-		for range random.IntN(80) {
+		for range random.IntN(150) {
 			released, _ := sched.release(epoch)
 			if out = append(out, released...); len(out) == 0 {
 				break
 			}
 			i := random.IntN(len(out))
-			if task := out[i]; task.stage == 0 && random.IntN(3) == 0 {
-				lived.onStep(task.id, &queue.Step{At: link(), Next: queue.NeedBrowser})
+			if task := out[i]; task.stage == 0 && !task.isSitemap() && random.IntN(3) == 0 {
+				lived.onStep(task.id, &queue.Step{At: link(), Next: queue.NeedBrowser, Tries: queue.Tries{Failures: 1}}, epoch)
 			} else {
 				finish(task, link(), link(), link(), link(), link(), link())
 			}
@@ -173,6 +206,6 @@ func TestAStartURLTakesItsScopeAlongARedirect(t *testing.T) {
 		{"https://a.example/docs", "https://a.example/manual/v2/", "https://a.example/manual/v2/"},
 	} {
 		got := rootOfLinks(&task{origin: &origin{root: c[0]}, at: c[1]})
-		testkit.Equal(t, c[0], got.String(), testkit.Must(url.Parse(c[2])).String())
+		testkit.Equal(t, c[0], got, c[2])
 	}
 }

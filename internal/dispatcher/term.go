@@ -173,7 +173,7 @@ func (t *term) handle(ctx context.Context, in queue.Input) error {
 	case *queue.Halt:
 		j.onHalt(body, in.Time)
 	case *queue.Step:
-		if duplicate := j.onStep(in.Task, body); duplicate != nil {
+		if duplicate := j.onStep(in.Task, body, time.Now()); duplicate != nil {
 			_, err := t.Queue.PutResult(ctx, duplicate)
 			return err
 		}
@@ -221,6 +221,11 @@ func (t *term) release(ctx context.Context) (<-chan time.Time, error) {
 func (t *term) finishJobs(ctx context.Context) error {
 	defer clear(t.touched)
 	for j := range t.touched {
+		if j.ended() && j.halt == nil && j.awaitsRecheck() {
+			if err := t.recheck(ctx, j); err != nil {
+				return err
+			}
+		}
 		if !j.ended() {
 			continue
 		}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // tick reports progress, and winds down the jobs that were halted.
@@ -64,9 +63,7 @@ func (t *term) windDown(ctx context.Context, j *job) error {
 		if task.job() != j {
 			continue
 		}
-		result := tasks.NewResult(new(task.ticket().Task))
-		result.Fail(&j.halt.Cause)
-		if _, err := t.Queue.PutResult(ctx, result); err != nil {
+		if err := t.Queue.Abandon(ctx, task.ticket(), &j.halt.Cause); err != nil {
 			return err
 		}
 	}

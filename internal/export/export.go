@@ -26,9 +26,8 @@ type Writer interface {
 	// Write saves one result, whose blobs must have been fetched.
 	Write(*tasks.Result) error
 	// Close completes the output, and only then replaces an earlier file. That
-	// file stays if there was no result, or if a Write failed. The summary is
-	// nil for a run that was interrupted; no format stores it.
-	Close(*tasks.Summary) error
+	// file stays if there was no result, or if a Write failed.
+	Close() error
 }
 
 // Create returns the Writer that path asks for: by its extension, .jsonl, .json

@@ -41,7 +41,7 @@ func save(t *testing.T, path string, opts Options, results ...*tasks.Result) {
 	for _, r := range results {
 		must(t, w.Write(r))
 	}
-	must(t, w.Close(nil))
+	must(t, w.Close())
 }
 
 func content(t *testing.T, path string) string {
@@ -88,7 +88,7 @@ func TestAnEarlierFileSurvivesUntilThereIsABetterOne(t *testing.T) {
 		must(t, err)
 		must(t, w.Write(done("a", "")))
 		expect("during a run", "earlier")
-		if w.Write(done("b", "{")) == nil || w.Close(nil) == nil {
+		if w.Write(done("b", "{")) == nil || w.Close() == nil {
 			t.Errorf("%s: data that is not JSON was written", name)
 		}
 		expect("after a failure", "earlier")

@@ -91,7 +91,7 @@ func (f *file) Write(r *tasks.Result) error {
 	return f.err
 }
 
-func (f *file) Close(*tasks.Summary) error {
+func (f *file) Close() error {
 	if f.temp == nil {
 		return f.err
 	}

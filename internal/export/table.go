@@ -27,14 +27,15 @@ type table struct {
 	hasData       bool // it is a table of records, not of pages
 	hasRecordless bool // a page with no record has a row
 	hasOverflow   bool
+	hasChange     bool
 }
 
 // A row is a record with its page, or a page alone.
 type row struct {
-	URL, Status, Title, Error string
-	Formats                   []string
-	Fields                    []string // by column; it stops at the last that is known
-	Overflow                  string   // the fields past MaxColumns, as JSON
+	URL, Status, Title, Change, Error string
+	Formats                           []string
+	Fields                            []string // by column; it stops at the last that is known
+	Overflow                          string   // the fields past MaxColumns, as JSON
 	// Incidental marks a page that a crawl passed and that had nothing to extract.
 	Incidental bool
 }
@@ -72,7 +73,7 @@ func (t *table) encode(_ io.Writer, r *tasks.Result) error {
 	all := records(data.Bytes(), t.unwrap)
 	failed := r.Status != tasks.StatusDone && r.Status != tasks.StatusSkipped
 	if len(all) == 0 {
-		page.Incidental = !failed && r.Depth > 0
+		page.Incidental = !failed && r.Depth > 0 && r.Change != tasks.ChangeRemoved
 		t.hasRecordless = t.hasRecordless || !page.Incidental
 		return t.rows.Encode(page)
 	}
@@ -90,7 +91,8 @@ func (t *table) encode(_ io.Writer, r *tasks.Result) error {
 }
 
 func (t *table) pageRow(r *tasks.Result) (row, error) {
-	page := row{URL: asText(r.URL), Status: string(r.Status), Title: asText(r.Title)}
+	page := row{URL: asText(r.URL), Status: string(r.Status), Title: asText(r.Title), Change: string(r.Change)}
+	t.hasChange = t.hasChange || r.Change != ""
 	if r.Error != nil {
 		page.Error = asText(string(r.Error.Code) + ": " + r.Error.Message)
 	}
@@ -144,6 +146,9 @@ func (t *table) layout() (names header, cells []func(*row) string) {
 	}
 	if t.hasOverflow {
 		add("other_fields", ofPage, func(r *row) string { return r.Overflow })
+	}
+	if t.hasChange {
+		add("change", ofPage, func(r *row) string { return r.Change })
 	}
 	explains := !t.hasData || t.hasRecordless
 	if explains {

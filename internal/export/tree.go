@@ -15,16 +15,16 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A tree writes a Markdown file for each page that is done. A page that failed
-// leaves its file from an earlier run alone.
+// A tree writes a Markdown file for each page that is done, with its screenshot
+// and its PDF beside it. A page that failed leaves its file from an earlier run alone.
 type tree struct {
 	// Names are safe already. The root also stops a symbolic link that leads out.
 	root *os.Root
 }
 
 func createTree(dir string, opts Options) (Writer, error) {
-	hasText := slices.Contains(opts.Formats, tasks.FormatMarkdown) || slices.Contains(opts.Formats, tasks.FormatText)
-	if len(opts.Formats) > 0 && !hasText {
+	held := []tasks.Format{tasks.FormatMarkdown, tasks.FormatText, tasks.FormatScreenshot, tasks.FormatPDF}
+	if len(opts.Formats) > 0 && !slices.ContainsFunc(opts.Formats, func(f tasks.Format) bool { return slices.Contains(held, f) }) {
 		return nil, errors.New("a directory holds Markdown, which the job does not ask for; add markdown to its formats, or write a .jsonl file")
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
@@ -50,9 +50,14 @@ func (t *tree) Write(r *tasks.Result) error {
 	if err != nil {
 		return fmt.Errorf("cannot name a file for %.100q: %w", r.URL, err)
 	}
-	name := filepath.FromSlash(fileName(u))
-	if err := t.replace(name, document(r)); err != nil {
-		return cannotWrite(filepath.Join(t.root.Name(), name), withoutPath(err))
+	for ending, content := range map[string][]byte{"": document(r), ".jpg": r.Screenshot, ".pdf": r.PDF} {
+		name := filepath.FromSlash(fileName(u)) + ending
+		if content == nil {
+			continue
+		}
+		if err := t.replace(name, content); err != nil {
+			return cannotWrite(filepath.Join(t.root.Name(), name), withoutPath(err))
+		}
 	}
 	return nil
 }
@@ -73,7 +78,7 @@ func (t *tree) replace(name string, content []byte) error {
 	return err
 }
 
-func (t *tree) Close(*tasks.Summary) error { return t.root.Close() }
+func (t *tree) Close() error { return t.root.Close() }
 
 func document(r *tasks.Result) []byte {
 	var out bytes.Buffer

@@ -45,7 +45,7 @@ func TestTreeDoesNotFollowALinkOut(t *testing.T) {
 	}
 	w, err := Create(dir, Options{})
 	must(t, err)
-	defer w.Close(nil)
+	defer w.Close()
 	err = w.Write(done("https://example.com/a", ""))
 	if leaked, _ := os.ReadDir(outside); err == nil || len(leaked) > 0 {
 		t.Errorf("wrote %v, with the error %v", leaked, err)

@@ -120,26 +120,16 @@ func (p *Page) readHTML() (err error) {
 	return p.refs.checkSize(len(p.links))
 }
 
-// Fill puts the page into r, in the formats that job asks for.
-func (p *Page) Fill(r *tasks.Result, job *tasks.Job) error {
-	r.FinalURL, r.Title = p.URL, p.Title
-	for _, format := range job.Formats {
-		switch format {
-		case tasks.FormatMarkdown:
-			markdown, err := p.Markdown(true)
-			if err != nil {
-				return err
-			}
-			r.Markdown = &markdown
-		case tasks.FormatText:
-			r.Text = new(p.Text(true))
-		case tasks.FormatHTML:
-			r.HTML = new(string(p.content))
-		case tasks.FormatLinks:
-			r.Links = p.Links()
-		}
-	}
-	return nil
+// IsHTML reports whether the page is HTML, which a browser can render.
+func (p *Page) IsHTML() bool { return p.kind == htmlKind }
+
+// HTML returns the page's source in UTF-8, or the text of a PDF.
+func (p *Page) HTML() string { return string(p.content) }
+
+// Validators returns the headers by which a later request can ask whether the page has changed.
+func (p *Page) Validators() (etag, lastModified string) {
+	const longest = 500
+	return clip(p.header.Get("ETag"), longest), clip(p.header.Get("Last-Modified"), longest)
 }
 
 // clip collapses white space, and keeps at most limit characters.

@@ -157,20 +157,6 @@ func TestParseRefuses(t *testing.T) {
 	}
 }
 
-func TestFill(t *testing.T) {
-	t.Parallel()
-	const document = `<title>T</title><nav><a href="/">Home</a></nav><h1>Hi</h1>`
-	job := &tasks.Job{Formats: []tasks.Format{tasks.FormatMarkdown, tasks.FormatText, tasks.FormatHTML, tasks.FormatLinks}}
-	var r tasks.Result
-	if err := parseHTML(t, document).Fill(&r, job); err != nil {
-		t.Fatal(err)
-	}
-	want := []string{pageURL, "T", "# Hi", "Hi", document, "https://example.com/"}
-	if diff := cmp.Diff(want, append([]string{r.FinalURL, r.Title, *r.Markdown, *r.Text, *r.HTML}, r.Links...)); diff != "" {
-		t.Error(diff)
-	}
-}
-
 func FuzzParse(f *testing.F) {
 	for _, file := range fixtures(f) {
 		f.Add("text/html", string(readFile(f, file)))

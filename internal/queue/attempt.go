@@ -31,7 +31,7 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 		}
 	}
 
-	w.Spec, w.Result, w.began = record.Spec, tasks.NewResult(&w.Task), time.Now()
+	w.Spec, w.since, w.Result, w.began = record.Spec, record.Since, tasks.NewResult(&w.Task), time.Now()
 	if deliveries > maxDeliveries {
 		err = tasks.Errorf(tasks.CodeWorkerLost, "%d workers took this task and none finished it", maxDeliveries)
 	} else if err = s.loadPage(ctx, w); err == nil {
@@ -40,10 +40,7 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 	if ctx.Err() != nil {
 		return errShutdown
 	}
-	if err != nil {
-		w.Result.Fail(err)
-		w.step.Next = ""
-	}
+	w.conclude(err)
 	return s.store(ctx, w)
 }
 
@@ -53,12 +50,12 @@ func (s *server) answered(ctx context.Context, w *Work) (bool, error) {
 		return result != nil, err
 	}
 	step, _ := read[Step](ctx, s.q, w.stepSubject()) // running it again replaces an unreadable one
-	return step != nil && step.Next != "", nil
+	return step != nil && step.isFinal(), nil
 }
 
 // loadPage gets the page that came with a hand-off, and the time that it took.
 func (s *server) loadPage(ctx context.Context, w *Work) error {
-	if w.Stage == 0 || w.Need == NeedFetch {
+	if w.Stage == 0 || w.Need.Role() == Mapper {
 		return nil
 	}
 	handed, err := read[handedPage](ctx, s.q, topicPage.subject(w.Job, w.ID))
@@ -90,13 +87,13 @@ func (s *server) handle(ctx context.Context, w *Work) (err error) {
 // store writes the outcome. Links go first: once the result is stored, the
 // dispatcher may end the job.
 func (s *server) store(ctx context.Context, w *Work) error {
-	if w.step.Next != "" && w.Page != nil {
+	if w.step.Next != "" && w.step.Wait.For == 0 && w.step.Next.Role() == AgentWorker {
 		if _, err := s.q.write(ctx, topicPage.subject(w.Job, w.ID), handedPage{w.Page, w.Elapsed()}); err != nil {
 			return err
 		}
 	}
-	if w.step.Next != "" || w.step.At != "" || len(w.step.Links) > 0 {
-		if _, err := s.q.write(ctx, w.stepSubject(), w.step); err != nil || w.step.Next != "" {
+	if !w.step.isEmpty() {
+		if _, err := s.q.write(ctx, w.stepSubject(), w.step); err != nil || w.step.isFinal() {
 			return err
 		}
 	}
@@ -120,6 +117,6 @@ func (s *server) store(ctx context.Context, w *Work) error {
 	return err
 }
 
-func (w *Work) stepSubject() string { return topicStep.subject(w.Job, w.ID, strconv.Itoa(w.Stage)) }
+func (t *Ticket) stepSubject() string { return topicStep.subject(t.Job, t.ID, strconv.Itoa(t.Stage)) }
 
 var errShutdown = errors.New("the worker is stopping")

@@ -55,7 +55,8 @@ func (q *Queue) getBlob(ctx context.Context, name string) (data []byte, err erro
 func (q *Queue) pack(ctx context.Context, subject string, v any) (*nats.Msg, error) {
 	msg := nats.NewMsg(subject)
 	data, err := marshal(v)
-	if err != nil || len(data) <= maxInline {
+	r, _ := v.(*tasks.Result)
+	if err != nil || len(data) <= maxInline && (r == nil || r.Screenshot == nil && r.PDF == nil) {
 		msg.Data = data
 		return msg, err
 	}
@@ -90,30 +91,43 @@ func isText(field string) bool {
 	return field == "markdown" || field == "text" || field == "html" || field == "report"
 }
 
-// moveFields moves the largest fields of a JSON object to the object store
-// until the rest fits in a message.
+// isBinary reports whether a field is always a blob, of its bare bytes.
+func isBinary(field string) bool { return field == "screenshot" || field == "pdf" }
+
+// blobOf returns the content of the blob for a field's JSON value.
+func blobOf(field string, value json.RawMessage) (content []byte, err error) {
+	switch {
+	case isBinary(field):
+		err = json.Unmarshal(value, &content)
+		return content, err
+	case isText(field):
+		var text string
+		err = json.Unmarshal(value, &text)
+		return []byte(text), err
+	}
+	return value, nil
+}
+
+// moveFields moves the binary fields of a JSON object to the object store, and
+// then the largest until the rest fits in a message.
 func (q *Queue) moveFields(ctx context.Context, subject string, object []byte) ([]byte, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(object, &fields); err != nil {
 		return nil, err
 	}
-	movable := []string{"markdown", "text", "html", "report", "links", "data", "steps", "sites"}
+	movable := []string{"markdown", "text", "html", "report", "links", "data", "steps", "sites", "metadata", "evidence", "ungrounded"}
 	slices.SortFunc(movable, func(a, b string) int { return len(fields[b]) - len(fields[a]) })
 
 	blobs := map[string]tasks.Blob{}
 	size := len(object)
-	for _, name := range movable {
-		content := []byte(fields[name])
-		if size <= maxInline || content == nil {
-			break
+	for _, name := range append([]string{"screenshot", "pdf"}, movable...) {
+		if fields[name] == nil || size <= maxInline && !isBinary(name) {
+			continue
 		}
-		size -= len(content)
-		if isText(name) {
-			var text string
-			if err := json.Unmarshal(content, &text); err != nil {
-				return nil, err
-			}
-			content = []byte(text)
+		size -= len(fields[name])
+		content, err := blobOf(name, fields[name])
+		if err != nil {
+			return nil, err
 		}
 		object, err := q.putBlob(ctx, subject+"."+name, content)
 		if err != nil {
@@ -137,6 +151,8 @@ func (q *Queue) restoreFields(ctx context.Context, blobs *map[string]tasks.Blob,
 		var value any = json.RawMessage(content)
 		if isText(name) {
 			value = string(content)
+		} else if isBinary(name) {
+			value = content
 		}
 		if err == nil {
 			content, err = marshal(map[string]any{name: value})

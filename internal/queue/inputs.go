@@ -26,22 +26,12 @@ type Submission struct {
 	Err  error // set if the data was to come through the object store, and did not
 }
 
-// A Step is what a worker tells the dispatcher besides a result, or in place of one.
-type Step struct {
-	Stage int `json:"-"` // of the ticket that it answers
-
-	// Links are the URLs found on the page.
-	Links []string `json:"links,omitempty"`
-	// At is where the task's URL redirects, if it does.
-	At string `json:"at,omitempty"`
-	// Next hands the task on. Without it, a result follows.
-	Next Need `json:"next,omitempty"`
-}
-
-// A Tally is the part of a result that a summary counts.
+// A Tally is the part of a result that the dispatcher counts.
 type Tally struct {
-	Status tasks.Status `json:"status"`
-	Usage  tasks.Usage  `json:"usage"`
+	Status     tasks.Status `json:"status"`
+	HTTPStatus int          `json:"http_status"`
+	Change     tasks.Change `json:"change"`
+	Usage      tasks.Usage  `json:"usage"`
 }
 
 // ReadInputs sends the inputs after cursor to out, in order, until ctx ends.

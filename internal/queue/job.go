@@ -13,14 +13,27 @@ type JobRecord struct {
 	Digest    string     `json:"digest"`  // of the whole job
 	Receipt   uint64     `json:"receipt"` // the submission's place in the log
 	Submitted time.Time  `json:"submitted"`
+	// Since lists the jobs that this one is compared with, newest first. The
+	// older ones speak for the pages that the newer did not reach.
+	Since []string `json:"since,omitempty"`
+}
+
+// AsBaseline returns the Since of a job that is compared with this one.
+func (r *JobRecord) AsBaseline() []string {
+	const maxJobs = 8
+	return append([]string{r.Spec.ID}, r.Since[:min(len(r.Since), maxJobs-1)]...)
 }
 
 // Summary returns the summary of the job before anything has happened.
 func (r *JobRecord) Summary() tasks.Summary {
-	return tasks.Summary{
+	s := tasks.Summary{
 		Type: tasks.TypeSummary, Job: r.Spec.ID, Name: r.Spec.Name, Kind: r.Spec.Kind, Submitted: r.Submitted,
 		Status: tasks.StatusRunning, Counts: map[tasks.Status]int{},
 	}
+	if len(r.Since) > 0 {
+		s.Since = r.Since[0]
+	}
+	return s
 }
 
 // PutJob records a job, unless its id has a record.
@@ -75,6 +88,18 @@ func (q *Queue) halt(ctx context.Context, job string, cause *tasks.Error) error 
 // PutResult stores a task's result unless it has one, and reports whether it did.
 func (q *Queue) PutResult(ctx context.Context, r *tasks.Result) (first bool, err error) {
 	return q.writeOnce(ctx, topicOut.subject(r.Job, r.Task), r)
+}
+
+// Abandon ends a task in the place of a worker that has gone silent with its ticket.
+func (q *Queue) Abandon(ctx context.Context, t Ticket, cause error) (err error) {
+	if t.Need == NeedSitemap {
+		_, err = q.write(ctx, t.stepSubject(), Step{End: &SitemapEnd{}})
+		return err
+	}
+	result := tasks.NewResult(&t.Task)
+	result.Fail(cause)
+	_, err = q.PutResult(ctx, result)
+	return err
 }
 
 // PutSummary stores a job's summary unless it has one, and reports whether it did.

@@ -29,6 +29,8 @@ type Need string
 
 // The needs, cheapest first.
 const (
+	NeedListing Need = "listing" // a result for a page that is not fetched
+	NeedSitemap Need = "sitemap" // the links in a sitemap, and no result
 	NeedFetch   Need = "fetch"
 	NeedModel   Need = "model"
 	NeedBrowser Need = "browser"
@@ -36,17 +38,19 @@ const (
 
 // Role returns the role that meets the need.
 func (n Need) Role() Role {
-	if n == NeedFetch {
-		return Mapper
+	if n == NeedModel || n == NeedBrowser {
+		return AgentWorker
 	}
-	return AgentWorker
+	return Mapper
 }
 
 // A Ticket releases one stage of a task to a worker.
 type Ticket struct {
 	tasks.Task
-	Stage int  `json:"stage"` // how often the task has been handed on
+	Stage int  `json:"stage"` // how often the task has been handed on or put off
 	Need  Need `json:"need"`
+	// Tries is passed on to the next stage as the handler leaves it.
+	Tries Tries `json:"tries,omitzero"`
 }
 
 // A TicketID identifies a ticket.

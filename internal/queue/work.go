@@ -2,6 +2,8 @@ package queue
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/page"
@@ -9,7 +11,7 @@ import (
 )
 
 // A Handler does one stage of a task. It fills in w.Result, or calls w.HandOff.
-// Its error becomes the result's, and should be a [*tasks.Error].
+// Its error becomes the result's, and should be a [*tasks.Error], unless it is a [*Later].
 //
 // ctx ends when the task's time is up, its job is canceled, or the worker stops.
 type Handler func(ctx context.Context, w *Work) error
@@ -25,6 +27,7 @@ type Work struct {
 	Result *tasks.Result
 
 	q     *Queue
+	since []string
 	step  Step
 	began time.Time
 }
@@ -38,14 +41,32 @@ type handedPage struct {
 	Elapsed time.Duration `json:"elapsed"` // of the task so far
 }
 
-// Found reports the links on the task's page, if the job follows links. They
-// are stored before the result, whether or not the task then fails.
-func (w *Work) Found(p *page.Page) {
-	if !w.Spec.Kind.FollowsLinks() {
-		return
+// Found reports the pages and the sitemaps that the task has led to, and the
+// URL at which it found them. They are stored before the result, whether or not
+// the task then fails.
+func (w *Work) Found(at string, found Step) {
+	w.step.Links, w.step.Sitemaps, w.step.Listed = found.Links, found.Sitemaps, found.Listed
+	if at != w.Target() && w.Need != NeedSitemap {
+		w.step.At = at
 	}
-	if w.step.Links = p.Links(); p.URL != w.Target() {
-		w.step.At = p.URL
+}
+
+// conclude turns the handler's error into the outcome.
+func (w *Work) conclude(err error) {
+	later, isLater := errors.AsType[*Later](err)
+	switch {
+	case isLater:
+		w.step = Step{Next: w.Need, Wait: Wait{max(later.For, time.Millisecond), later.Domain}}
+	case w.Need == NeedSitemap && err != nil:
+		w.step.End = &SitemapEnd{Error: fmt.Sprintf("%.300s: %.300s", w.URL, err.Error())}
+	case w.Need == NeedSitemap:
+		w.step.End = &SitemapEnd{Read: w.step.Listed}
+	case err != nil:
+		w.Result.Fail(err)
+		w.step.Next = ""
+	}
+	if w.step.Next != "" {
+		w.step.Tries = w.Tries
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package stopwatch owns time limits that can be paused, so that waiting for a
-// rate limit or for a server to come back does not count against a task.
+// Package stopwatch owns waiting. Its time limits can be paused, so that a wait
+// for a rate limit or for a server to come back does not count against a task.
 package stopwatch
 
 import (

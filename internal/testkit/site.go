@@ -69,8 +69,13 @@ func NewSiteAt(t *testing.T, host string, handler http.Handler) *Site {
 	return s
 }
 
-// Hits returns the requests so far, in order.
+// Hits returns the requests so far, in order, but for the two that any crawl makes.
 func (s *Site) Hits() []Hit {
+	return slices.DeleteFunc(s.AllHits(), func(h Hit) bool { return h.Target == "/robots.txt" || h.Target == "/sitemap.xml" })
+}
+
+// AllHits returns the requests so far, in order.
+func (s *Site) AllHits() []Hit {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.hits)

@@ -4,14 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/proto"
-
-	"github.com/trawlfleet/trawl/internal/weburl"
 )
 
 const (
@@ -26,7 +23,8 @@ type activity struct {
 	loading     bool // a new document is on its way, or being parsed
 	requests    map[proto.NetworkRequestID]time.Time
 	lastTraffic time.Time
-	status      int   // of the current document
+	status      int // of the current document
+	header      http.Header
 	refusal     error // Admit's, for the last navigation
 	notices     []string
 }
@@ -64,16 +62,23 @@ func (a *activity) network() (loading bool, quiet time.Duration) {
 type event struct {
 	method string
 
-	FrameID    proto.PageFrameID
-	RequestID  string
-	LoaderID   string
-	TargetID   proto.TargetTargetID
-	Type       string
-	Message    string
-	URL        string
-	Frame      struct{ ID proto.PageFrameID }
-	Request    struct{ URL string }
-	Response   struct{ Status int }
+	FrameID      proto.PageFrameID
+	RequestID    string
+	LoaderID     string
+	TargetID     proto.TargetTargetID
+	Type         string
+	Message      string
+	URL          string
+	Frame        struct{ ID proto.PageFrameID }
+	ResourceType string
+	Request      struct {
+		URL     string
+		Headers map[string]any
+	}
+	Response struct {
+		Status  int
+		Headers map[string]any
+	}
 	TargetInfo struct {
 		TargetID         proto.TargetTargetID
 		Type             string
@@ -131,14 +136,17 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 		},
 		"Network.responseReceived": func(e *event) {
 			if e.Type == "Document" && e.FrameID == main {
-				a.update(func() { a.status = e.Response.Status })
+				a.update(func() { a.status, a.header = e.Response.Status, toHeader(e.Response.Headers) })
 			}
 		},
 		"Network.loadingFinished": finished,
 		"Network.loadingFailed":   finished,
 		"Fetch.requestPaused": func(e *event) {
-			setLoading(true, e.FrameID)
-			fetched := s.takeFetched(e)
+			var fetched *Response
+			if s.isNavigation(e) {
+				setLoading(true, e.FrameID)
+				fetched = s.takeFetched(e)
+			}
 			s.workers.Go(func() { s.intercept(ctx, e, fetched) })
 		},
 		// An open dialog stops the page, so each is answered. Only leaving is agreed to.
@@ -158,50 +166,6 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 			}
 		},
 	}
-}
-
-// takeFetched returns Options.Fetched if it answers this request, at most once.
-func (s *Session) takeFetched(e *event) *Response {
-	fetched := s.opts.Fetched
-	if s.opts.Fetched = nil; fetched == nil {
-		return nil
-	}
-	if withoutFragment, _, _ := strings.Cut(fetched.URL, "#"); withoutFragment != e.Request.URL {
-		return nil
-	}
-	return fetched
-}
-
-// intercept decides on a request for a document. An answer fails only if the
-// request has been given up meanwhile, which needs no more from us.
-func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
-	id := proto.FetchRequestID(e.RequestID)
-	if fetched != nil {
-		_ = proto.FetchFulfillRequest{RequestID: id, ResponseCode: http.StatusOK, ResponseHeaders: headerEntries(fetched.Header), Body: fetched.Body}.Call(s.page)
-		return
-	}
-	if e.FrameID == s.page.FrameID && s.opts.Admit != nil {
-		u, err := weburl.Parse(e.Request.URL)
-		if err == nil {
-			err = s.opts.Admit(ctx, u)
-		}
-		if err != nil {
-			s.activity.update(func() { s.activity.refusal = err })
-			// Any other reason would replace the page with an error page.
-			_ = proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonAborted}.Call(s.page)
-			return
-		}
-	}
-	_ = proto.FetchContinueRequest{RequestID: id}.Call(s.page)
-}
-
-func headerEntries(header http.Header) (entries []*proto.FetchHeaderEntry) {
-	for name, values := range header {
-		for _, value := range values {
-			entries = append(entries, &proto.FetchHeaderEntry{Name: name, Value: value})
-		}
-	}
-	return entries
 }
 
 // Notices returns what has happened since the last call that the page does not

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/go-rod/rod"
@@ -56,7 +57,8 @@ func (s *Session) Snapshot(ctx context.Context) (*Snapshot, error) {
 // A Document is the page's DOM as HTML.
 type Document struct {
 	Location
-	HTML string
+	Header http.Header // that it came with
+	HTML   string
 }
 
 // Document serializes the page, unless that takes more than limit characters.
@@ -68,7 +70,7 @@ func (s *Session) Document(ctx context.Context, limit int) (*Document, error) {
 	if doc.HTML == "" {
 		return nil, ErrTooLarge
 	}
-	doc.Status = s.Status()
+	s.activity.update(func() { doc.Status, doc.Header = s.activity.status, s.activity.header })
 	return &doc, nil
 }
 

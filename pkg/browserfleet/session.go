@@ -35,13 +35,12 @@ type Options struct {
 
 	// Fetched, if set, answers the first navigation to its URL in the site's place.
 	Fetched *Response
-}
 
-// A Response is a page that has been fetched by other means.
-type Response struct {
-	URL    string
-	Header http.Header
-	Body   []byte
+	// Cookies are in the session from its start.
+	Cookies []Cookie
+
+	// Headers, if set, returns more headers for a request of the page.
+	Headers func(*url.URL) http.Header
 }
 
 // A Session is one page in a browser context of its own, with its own cookies,
@@ -107,7 +106,7 @@ func (s *Session) configure() error {
 		proto.InspectorEnable{},
 		proto.NetworkEnable{MaxTotalBufferSize: new(0), MaxResourceBufferSize: new(0)},
 		proto.NetworkSetBypassServiceWorker{Bypass: true}, // it would answer navigations unseen
-		proto.FetchEnable{Patterns: []*proto.FetchRequestPattern{{ResourceType: proto.NetworkResourceTypeDocument}}},
+		proto.FetchEnable{Patterns: s.patterns()},
 		proto.EmulationSetDeviceMetricsOverride{Width: viewportWidth, Height: viewportHeight, DeviceScaleFactor: 1},
 		proto.EmulationSetFocusEmulationEnabled{Enabled: true},
 		s.browser.identity(),
@@ -116,6 +115,7 @@ func (s *Session) configure() error {
 			return err
 		}
 	}
+	s.setCookies()
 	return nil
 }
 

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
 // An ErrorKind says what a caller can do about an [Error].
@@ -45,7 +47,8 @@ var tooLong = regexp.MustCompile(`(?i)context[ _](length|window|size)|prompt (is
 
 // explain turns a failed exchange into an Error. err is go-openai's, if any.
 func (c *Client) explain(x *exchange, err error) *Error {
-	e := &Error{Kind: KindUnavailable, Status: x.status, retryAfter: retryAfter(x.header)}
+	e := &Error{Kind: KindUnavailable, Status: x.status}
+	e.retryAfter, _ = stopwatch.RetryAfter(x.header)
 	var code string
 	switch {
 	case x.status != 0:
@@ -95,16 +98,4 @@ func readProblem(body []byte) (message, param, code string) {
 	}
 	message = cmp.Or(p.Error.Message, p.Message, p.Detail, strings.Join(strings.Fields(string(body)), " "), "an empty reply")
 	return message, p.Error.Param, strings.Trim(string(p.Error.Code), `"`)
-}
-
-// retryAfter reads Retry-After, which is in seconds or a date. It is 0 if absent.
-func retryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, 1e6) * float64(time.Second))
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return max(time.Until(date), 0)
-	}
-	return 0
 }

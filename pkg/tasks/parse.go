@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -90,6 +91,9 @@ func checkSyntax(data []byte) error {
 	return fmt.Errorf("not valid JSON at line %d, column %d: %w", line, column, syntax)
 }
 
+// wholeNumber matches one that a spreadsheet or Python has written with a point.
+var wholeNumber = regexp.MustCompile(`^(\d+)\.0+$`)
+
 // Set sets the field of this JSON name to a JSON value; null leaves it as it
 // is. The error is an [*Error].
 func (j *Job) Set(name string, value json.RawMessage) error {
@@ -99,6 +103,9 @@ func (j *Job) Set(name string, value json.RawMessage) error {
 		}
 		if string(value) == "null" {
 			return nil
+		}
+		if whole := wholeNumber.FindSubmatch(value); whole != nil {
+			value = whole[1]
 		}
 		err := json.Unmarshal(value, field.Value)
 		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

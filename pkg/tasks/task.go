@@ -41,6 +41,13 @@ func (j *Job) TaskID(u *url.URL) string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// Globs returns a resolved job's include and exclude.
+func (j *Job) Globs() (include, exclude weburl.Globs) {
+	include, _ = weburl.ParseGlobs(j.Include) // Resolve has checked both
+	exclude, _ = weburl.ParseGlobs(j.Exclude)
+	return include, exclude
+}
+
 // InScope returns the test of whether work that started at root may lead to a
 // URL. The job must be resolved.
 func (j *Job) InScope(root *url.URL) func(*url.URL) bool {

@@ -1,0 +1,41 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// importBaseline copies the run that job is compared with into the new run's
+// store, where the services find it as they would in a fleet's.
+func (f *Fleet) importBaseline(ctx context.Context, s *Settings, job *tasks.Job, log *slog.Logger) error {
+	if record, err := f.Job(ctx, job.ID); job.Since == "" || job.Since == job.ID || record != nil || err != nil {
+		return err
+	}
+	id := job.Since
+	if id == tasks.SinceLast {
+		runs, err := Runs(ctx, s, log)
+		last := tasks.LastRun(runs, job.Name)
+		if last == nil {
+			return err
+		}
+		id = last.Job
+	}
+
+	earlier, err := OpenRun(ctx, s, id, log)
+	var summary *tasks.Summary
+	if err == nil {
+		defer earlier.Close()
+		summary, err = earlier.Status(ctx, id)
+	}
+	if err != nil && !errors.Is(err, queue.ErrNoJob) {
+		return err
+	}
+	if err := tasks.CheckBaseline(id, summary); err != nil {
+		return err
+	}
+	return f.Import(ctx, earlier.Queue, id)
+}

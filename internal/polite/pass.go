@@ -1,0 +1,184 @@
+package polite
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/fetch"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/pkg/guard"
+	"github.com/trawlfleet/trawl/pkg/ratelimit"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// MaxWait is the longest that a task waits because its site asks it to.
+	MaxWait = 15 * time.Minute
+	// shortWait is the longest that a task waits for its first turn with a slot held.
+	shortWait = 2 * time.Second
+)
+
+// A Pass takes one task through a [Gate]. A browser may call its Admit methods
+// and its proxy concurrently.
+type Pass struct {
+	gate    *Gate
+	job     *tasks.Job
+	ticket  *queue.Ticket
+	route   *route
+	guard   *guard.Guard
+	inScope func(*url.URL) bool
+	exclude weburl.Globs
+	ownSite weburl.Scope
+
+	// begun is set once the task has done something that putting it off would waste.
+	begun atomic.Bool
+
+	mu       sync.Mutex
+	at       *url.URL // of the last request for a page
+	denied   map[string]bool
+	failures map[string]error // the proxy's last, by host
+}
+
+// Pass returns the pass for a ticket of job. It counts the task's tries in the ticket.
+func (g *Gate) Pass(job *tasks.Job, ticket *queue.Ticket) (*Pass, error) {
+	root, err := url.Parse(ticket.Root)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pass{gate: g, job: job, ticket: ticket, denied: map[string]bool{}, failures: map[string]error{}}
+	if p.route, err = g.routeVia(job.Proxy); err != nil {
+		return nil, err
+	}
+	p.guard = p.route.guard.ForJob(guard.Lists{Allow: job.Allow, Block: job.Block})
+	p.ownSite = weburl.Scope{}.WithDirectory(&url.URL{Host: ticket.Site, Path: "/"}, true)
+	if job.Kind.FollowsLinks() && ticket.Depth == 0 {
+		// Wherever a start URL redirects is where the site is, and a sitemap may be anywhere.
+		p.inScope = func(*url.URL) bool { return true }
+	} else {
+		p.inScope = job.InScope(root)
+		_, p.exclude = job.Globs()
+	}
+	return p, nil
+}
+
+// ObeysRobots reports whether robots.txt and nofollow bind the task. An agent
+// acts for a person, and is no crawler.
+func (p *Pass) ObeysRobots() bool { return !p.gate.cfg.IgnoreRobots && p.job.Kind != tasks.KindAgent }
+
+// Check reports whether the fence and the job's scope let the task go to u.
+func (p *Pass) Check(ctx context.Context, u *url.URL) error {
+	switch err := p.guard.Check(ctx, u); {
+	case err != nil:
+		return p.Explain(err)
+	case !p.inScope(u):
+		return tasks.Errorf(tasks.CodeOutOfScope, "%.300s is outside the job's scope; admit it with --scope %s", u.Redacted(), u.Hostname())
+	case p.exclude.Match(u):
+		return tasks.Errorf(tasks.CodeOutOfScope, "it leads to %.300s, which the job excludes", u.Redacted())
+	}
+	return nil
+}
+
+// Permit is Check, and then asks robots.txt. It takes no turn. The error may be a [*queue.Later].
+func (p *Pass) Permit(ctx context.Context, u *url.URL) (crawlDelay time.Duration, err error) {
+	if err := p.Check(ctx, u); err != nil {
+		return 0, err
+	}
+	if !p.ObeysRobots() {
+		return 0, p.healthOf(u).check(p.begun.Load())
+	}
+	rules, err := p.Robots(ctx, u)
+	if err != nil {
+		return 0, err
+	}
+	if !rules.Allows(u) {
+		return 0, tasks.Errorf(tasks.CodeRobots, "refused %.300s: the robots.txt of %s disallows it; only the operator can overrule that, with --robots off (TRAWL_ROBOTS)",
+			u.Redacted(), u.Host)
+	}
+	return rules.CrawlDelay(), nil
+}
+
+// Admit is Permit, and then waits for a turn at u's domain. The wait does not
+// count against the task's time limits.
+func (p *Pass) Admit(ctx context.Context, u *url.URL) error {
+	crawlDelay, err := p.Permit(ctx, u)
+	if err != nil {
+		return err
+	}
+	defer stopwatch.Pause(ctx)()
+	for {
+		wait, rateWait, err := p.takeTurn(ctx, u, crawlDelay)
+		switch {
+		case err != nil:
+			return err
+		case wait == 0:
+			p.begun.Store(true)
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.at = u
+			return nil
+		case wait > max(MaxWait, 2*rateWait):
+			return tasks.Errorf(tasks.CodeRateLimited, "%s asks, by Retry-After or Crawl-delay, for %s without a request, and the limit on waiting is %s; try again then",
+				u.Host, wait.Round(time.Second), MaxWait)
+		case wait > shortWait && !p.begun.Load():
+			return &queue.Later{For: min(wait, time.Minute), Domain: true}
+		}
+		// Waking early lets a change of rate take effect.
+		if err := stopwatch.Sleep(ctx, min(wait, SpreadTime)); err != nil {
+			return err
+		}
+	}
+}
+
+// takeTurn also returns the longest wait that our own rates could explain.
+func (p *Pass) takeTurn(ctx context.Context, u *url.URL, crawlDelay time.Duration) (wait, rateWait time.Duration, err error) {
+	domain, err := p.gate.limitOn(ctx, u)
+	if err != nil {
+		return 0, 0, err
+	}
+	own := ratelimit.Limit{Key: domain.Key + "/" + p.job.ID, Rate: p.job.Rate}
+	limits := []ratelimit.Limit{domain, own}
+	if crawlDelay > 0 {
+		limits = append(limits, ratelimit.Limit{Key: u.Host + "/robots.txt", Rate: 1 / crawlDelay.Seconds()})
+	}
+	err = p.gate.cfg.LimiterMonitor.Retry(ctx, func() (err error) {
+		wait, err = p.gate.cfg.Limiter.Take(ctx, limits...)
+		return err
+	})
+	return wait, max(domain.Interval(), own.Interval()), err
+}
+
+// Get fetches a page over HTTP. prepare sees each hop before it is admitted, and
+// its error ends the fetch. The page is returned whatever its status; the error
+// is as from [Pass.Judge].
+func (p *Pass) Get(ctx context.Context, target string, prepare func(context.Context, fetch.Hop) error) (*page.Source, error) {
+	src, err := p.route.fetcher.Get(ctx, p.request(target, prepare))
+	return src, p.Judge(ctx, src, err)
+}
+
+// Stream is Get for a file that read takes as it comes.
+func (p *Pass) Stream(ctx context.Context, target string, read func(url string, body io.Reader) error) (*page.Source, error) {
+	src, err := p.route.fetcher.Stream(ctx, p.request(target, func(context.Context, fetch.Hop) error { return nil }), read)
+	return src, p.Judge(ctx, src, err)
+}
+
+func (p *Pass) request(target string, prepare func(context.Context, fetch.Hop) error) fetch.Request {
+	return fetch.Request{URL: target, Patience: time.Duration(p.job.NavTimeout), Admit: func(ctx context.Context, hop fetch.Hop) error {
+		if err := prepare(ctx, hop); err != nil {
+			return err
+		}
+		if p.IsOwnSite(hop.URL) {
+			addCredentials(hop.Header, p.job)
+		}
+		return p.Admit(ctx, hop.URL)
+	}}
+}
+
+func isLater(err error) bool { return errors.As(err, new(*queue.Later)) }

@@ -1,0 +1,134 @@
+package queue
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Sighting is the last that an earlier job knew for sure of a page: that it
+// was read, or that it was gone.
+type Sighting struct {
+	*tasks.Result // with its blobs still in the object store until Fetch
+
+	q *Queue
+}
+
+func isSure(r *tasks.Result) bool {
+	return r.Status == tasks.StatusDone || r.Change == tasks.ChangeRemoved
+}
+
+// Earlier returns the latest sighting of the task's page by the jobs that this
+// one is compared with, or nil.
+func (w *Work) Earlier(ctx context.Context) (*Sighting, error) {
+	for _, job := range w.since {
+		r, err := read[tasks.Result](ctx, w.q, topicOut.subject(job, w.ID))
+		if err != nil {
+			return nil, err
+		}
+		if r != nil && isSure(r) {
+			return &Sighting{r, w.q}, nil
+		}
+	}
+	return nil, nil
+}
+
+// ReadsLike reports whether the sighting can stand in for a result of job.
+func (s *Sighting) ReadsLike(ctx context.Context, job *tasks.Job) (bool, error) {
+	record, err := s.q.Job(ctx, s.Job)
+	return record != nil && record.Spec.ReadsLike(job), err
+}
+
+// Fetch completes the result from the object store.
+func (s *Sighting) Fetch(ctx context.Context) error {
+	return s.q.restoreFields(ctx, &s.Blobs, s.Result)
+}
+
+// Found returns the last step in which the page's links were reported.
+func (s *Sighting) Found(ctx context.Context) (*Step, error) {
+	found := &Step{}
+	for stage := 0; ; stage++ {
+		step, err := read[Step](ctx, s.q, topicStep.subject(s.Job, s.Task, strconv.Itoa(stage)))
+		if step == nil {
+			return found, err
+		}
+		if len(step.Links)+len(step.Sitemaps) > 0 {
+			found = &Step{Links: step.Links, Sitemaps: step.Sitemaps, Listed: step.Listed}
+		}
+	}
+}
+
+// Sightings passes each the latest sighting of every page in some finished
+// jobs, which are given newest first.
+func (q *Queue) Sightings(ctx context.Context, jobs []string, each func(*Sighting) error) error {
+	seen := map[string]bool{tasks.SummaryToken: true}
+	for _, job := range jobs {
+		end, err := q.last(ctx, topicOut.subject(job, "*"))
+		if end != nil {
+			err = q.scan(ctx, []string{topicOut.subject(job, "*")}, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
+				var r tasks.Result
+				if _, tokens := splitSubject(msg.Subject()); !seen[tokens[1]] && json.Unmarshal(msg.Data(), &r) == nil && isSure(&r) {
+					seen[tokens[1]] = true
+					err = each(&Sighting{&r, q})
+				}
+				return meta.Sequence.Stream >= end.Sequence, err
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Import copies from another store what it takes to compare a job with the
+// finished job id. It can be repeated.
+func (q *Queue) Import(ctx context.Context, from *Queue, id string) error {
+	if summary, err := q.Summary(ctx, id); summary != nil || err != nil {
+		return err
+	}
+	record, err := from.Job(ctx, id)
+	if record == nil {
+		return err
+	}
+	jobs := record.AsBaseline()
+	if err := from.Sightings(ctx, jobs, func(s *Sighting) error { return q.importSighting(ctx, s) }); err != nil {
+		return fmt.Errorf("copy the results of %s: %w", id, err)
+	}
+	// A record without a summary would be taken up as work, and id's summary marks the end.
+	for i := len(jobs) - 1; i >= 0; i-- {
+		if record, err = from.Job(ctx, jobs[i]); record == nil {
+			return err
+		}
+		summary, err := from.Status(ctx, jobs[i])
+		if err == nil {
+			_, err = q.PutSummary(ctx, summary)
+		}
+		if err == nil {
+			err = q.PutJob(ctx, record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *Queue) importSighting(ctx context.Context, s *Sighting) error {
+	found, err := s.Found(ctx)
+	if err == nil && !found.isEmpty() {
+		_, err = q.writeOnce(ctx, topicStep.subject(s.Job, s.Task, "0"), found)
+	}
+	if err == nil {
+		err = s.Fetch(ctx)
+	}
+	if err == nil {
+		_, err = q.PutResult(ctx, s.Result)
+	}
+	return err
+}

@@ -1,0 +1,70 @@
+package queue
+
+import (
+	"fmt"
+	"time"
+)
+
+// A Step is what a worker tells the dispatcher besides a result, or in place of one.
+type Step struct {
+	Stage int `json:"-"` // of the ticket that it answers
+
+	// Links are the pages that were found, and Sitemaps the further lists of pages.
+	Links    []Link   `json:"links,omitempty"`
+	Sitemaps []string `json:"sitemaps,omitempty"`
+	// Listed is set if the links are a sitemap's, for which the site vouches.
+	Listed bool `json:"listed,omitempty"`
+
+	// At is where the task's URL redirects, if it does.
+	At string `json:"at,omitempty"`
+	// Next hands the task on, with Tries as its new counts. Without it, a result follows.
+	Next  Need  `json:"next,omitempty"`
+	Tries Tries `json:"tries,omitzero"`
+	Wait  Wait  `json:"wait,omitzero"`
+
+	// End closes a task for a sitemap, which has no result.
+	End *SitemapEnd `json:"end,omitempty"`
+}
+
+// A Link is a URL, and what it is called where it was found.
+type Link [2]string
+
+// URL returns the link's target.
+func (l Link) URL() string { return l[0] }
+
+// Text returns the link's anchor text or title, which may be empty.
+func (l Link) Text() string { return l[1] }
+
+// A SitemapEnd says how reading a sitemap went.
+type SitemapEnd struct {
+	Read  bool   `json:"read,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+// Tries counts what a task has been through that has a limit.
+type Tries struct {
+	Failures  int `json:"failures,omitempty"`  // passing failures of the site or the network
+	Outages   int `json:"outages,omitempty"`   // times that it found its whole site down
+	Refusals  int `json:"refusals,omitempty"`  // answers that asked us to slow down
+	Redirects int `json:"redirects,omitempty"` // those that went through the dispatcher
+}
+
+// A Wait is how long a task is put off.
+type Wait struct {
+	For time.Duration `json:"for"`
+	// Domain is set if the job's other tasks on the domain would have to wait too.
+	Domain bool `json:"domain,omitempty"`
+}
+
+// Later is the error with which a handler puts its task off. The task waits in
+// the dispatcher, and so holds no slot; a nak would clog the ready stream.
+type Later Wait
+
+func (l *Later) Error() string { return fmt.Sprintf("the task must wait for %s", l.For) }
+
+func (s *Step) isEmpty() bool {
+	return s.Next == "" && s.At == "" && s.End == nil && len(s.Links)+len(s.Sitemaps) == 0
+}
+
+// isFinal reports whether the ticket has no outcome besides this step.
+func (s *Step) isFinal() bool { return s.Next != "" || s.End != nil }

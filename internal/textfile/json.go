@@ -1,0 +1,31 @@
+package textfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+
+	"github.com/tailscale/hujson"
+)
+
+var fenced = regexp.MustCompile("(?s)^\\s*```[a-zA-Z0-9]*\\r?(\\n.*\\n)\\s*```\\s*$")
+
+// TidyJSON forgives what people and chat assistants leave in a JSON file:
+// comments, trailing commas and a Markdown fence. Lines keep their numbers. If
+// that does not make it JSON, the fault is left for the caller's parser to name.
+func TidyJSON(data []byte) []byte {
+	if json.Valid(data) {
+		return data
+	}
+	if m := fenced.FindSubmatch(data); m != nil {
+		data = m[1]
+	}
+	const deepest = 10_000 // hujson recurses, and encoding/json refuses more
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > deepest {
+		return data
+	}
+	if tidy, err := hujson.Standardize(append(bytes.Clone(data), '\n')); err == nil {
+		return tidy
+	}
+	return data
+}

@@ -1,0 +1,116 @@
+package visit
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"net/http"
+
+	"github.com/trawlfleet/trawl/internal/fetch"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// hash identifies what the job reads of p. It leaves out markup, in which
+// tokens and timestamps change with every request.
+func (v *Visit) hash(p *page.Page) string {
+	if r := v.Result; r.ContentHash == "" {
+		sum := sha256.New()
+		_, _ = io.WriteString(sum, p.Title+"\n") // a hash takes all
+		switch {
+		case v.Spec.NeedsModel():
+			// Data may come from anywhere on the page, its links and its metadata.
+			markdown, _ := p.Markdown(false)
+			_, _ = io.WriteString(sum, markdown)
+		case r.Markdown != nil:
+			_, _ = io.WriteString(sum, *r.Markdown)
+		case r.Text != nil:
+			_, _ = io.WriteString(sum, *r.Text)
+		default:
+			_, _ = io.WriteString(sum, p.Text(false))
+		}
+		r.ContentHash = hex.EncodeToString(sum.Sum(nil)[:16])
+	}
+	return v.Result.ContentHash
+}
+
+// compare gives the result what a later job compares by, and its own change.
+func (v *Visit) compare(p *page.Page) {
+	r, hash := v.Result, v.hash(p)
+	// What scripts make of a page can change while the page does not.
+	if r.Tier == tasks.TierHTTP {
+		r.ETag, r.LastModified = p.Validators()
+	}
+	switch {
+	case v.Spec.Since == "":
+	case v.earlier == nil:
+		r.Change = tasks.ChangeNew
+	case v.earlier.ContentHash == hash:
+		r.Change = tasks.ChangeSame
+	default:
+		r.Change = tasks.ChangeChanged
+	}
+}
+
+// Recall gives the result the data that the earlier job took from the same
+// content, if it did, which saves reading it again.
+func (v *Visit) Recall(ctx context.Context, p *page.Page) (ok bool, err error) {
+	if !v.reusable || v.earlier.ContentHash != v.hash(p) {
+		return false, nil
+	}
+	if err := v.earlier.Fetch(ctx); err != nil {
+		return false, err
+	}
+	v.Result.Data, v.Result.Via = v.earlier.Data, v.earlier.Via
+	return true, nil
+}
+
+// Condition asks the site to answer hop with 304 if the earlier result still holds.
+func (v *Visit) Condition(hop fetch.Hop) {
+	if !v.reusable || hop.URL.String() != v.earlier.FinalURL {
+		return
+	}
+	if v.earlier.ETag != "" {
+		hop.Header.Set("If-None-Match", v.earlier.ETag)
+	} else if v.earlier.LastModified != "" { // it is only good to the second
+		hop.Header.Set("If-Modified-Since", v.earlier.LastModified)
+	}
+}
+
+// Repeat makes the earlier result this one, after a 304.
+func (v *Visit) Repeat(ctx context.Context) error {
+	if !v.reusable {
+		return tasks.Errorf(tasks.CodeHTTPStatus, "the site answered 304 Not Modified, which was not asked for")
+	}
+	found, err := v.earlier.Found(ctx)
+	if err == nil {
+		err = v.earlier.Fetch(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if v.Spec.Kind.FollowsLinks() {
+		v.Found(v.earlier.FinalURL, *found)
+	}
+	if err := v.Select(v.earlier.FinalURL, v.earlier.Title); err != nil {
+		return err
+	}
+	now, r := v.Result, *v.earlier.Result
+	r.Job, r.URL, r.Depth, r.Score, r.Usage = now.Job, now.URL, now.Depth, now.Score, now.Usage
+	r.HTTPStatus, r.Change = http.StatusNotModified, tasks.ChangeSame
+	*v.Result = r
+	return nil
+}
+
+// CheckStatus returns an error if status says that the request failed. Only the
+// site's own word that a page is gone makes it removed. A crawl whose start is
+// gone has found a site that is broken, and nothing about its pages.
+func (v *Visit) CheckStatus(status int) error {
+	isGone := status == http.StatusNotFound || status == http.StatusGone
+	if !isGone || v.earlier == nil || v.Spec.Kind.FollowsLinks() && v.Depth == 0 {
+		return page.CheckStatus(status)
+	}
+	v.Result.Change, v.Result.Title = tasks.ChangeRemoved, v.earlier.Title
+	return tasks.Errorf(tasks.CodeRemoved, "the job %s read it, and now %v", v.earlier.Job, page.CheckStatus(status))
+}

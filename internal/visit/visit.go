@@ -1,0 +1,100 @@
+// Package visit owns what a job makes of a page, whichever tier has brought it:
+// the links to follow, whether it is wanted, whether it has changed, and its
+// place in the result.
+package visit
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/polite"
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/relevance"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Visit is one stage of a task, with what its steps share.
+type Visit struct {
+	*queue.Work
+	Pass *polite.Pass
+
+	earlier  *queue.Sighting // nil unless an earlier job read the page
+	reusable bool            // whether it read it as this one would
+}
+
+// Begin starts a visit.
+func Begin(ctx context.Context, gate *polite.Gate, w *queue.Work) (v *Visit, err error) {
+	v = &Visit{Work: w}
+	if v.Pass, err = gate.Pass(w.Spec, &w.Ticket); err != nil {
+		return nil, err
+	}
+	if v.earlier, err = w.Earlier(ctx); v.earlier != nil && v.earlier.Status == tasks.StatusDone {
+		v.reusable, err = v.earlier.ReadsLike(ctx, w.Spec)
+	} else {
+		v.earlier = nil
+	}
+	return v, err
+}
+
+// Follow reports the links on p, if the job follows any.
+func (v *Visit) Follow(p *page.Page) {
+	if !v.Spec.Kind.FollowsLinks() {
+		return
+	}
+	var found queue.Step
+	if v.Spec.Sitemap != tasks.SitemapOnly && (!v.Pass.ObeysRobots() || !p.NoFollow()) {
+		for _, anchor := range p.Anchors() {
+			found.Links = append(found.Links, queue.Link{anchor.URL, anchor.Text})
+		}
+	}
+	v.Found(p.URL, found)
+}
+
+// Select notes where the page is and its title, which may be unknown. It returns
+// an error if the job has no use for the page beyond its links.
+func (v *Visit) Select(finalURL, title string) error {
+	r := v.Result
+	r.FinalURL, r.Title = finalURL, cmp.Or(title, v.Anchor)
+	if include, _ := v.Spec.Globs(); !include.Empty() {
+		// By the URL that was linked, since that is how limit has counted it.
+		if u, err := url.Parse(v.URL); err != nil || !include.Match(u) {
+			return tasks.Errorf(tasks.CodeNotIncluded, "it is outside include")
+		}
+	}
+	if v.Spec.Search != "" {
+		if r.Score = relevance.New(v.Spec.Search).Score(finalURL, title, v.Anchor); r.Score == 0 {
+			return tasks.Errorf(tasks.CodeNoMatch, "its URL, title and anchor text have none of the words of search")
+		}
+	}
+	return nil
+}
+
+// Deliver puts p into the result, in the formats that need no browser.
+func (v *Visit) Deliver(p *page.Page) error {
+	r, main := v.Result, *v.Spec.MainContent
+	for _, format := range v.Spec.Formats {
+		switch format {
+		case tasks.FormatMarkdown:
+			markdown, err := p.Markdown(main)
+			if err != nil {
+				return err
+			}
+			r.Markdown = &markdown
+		case tasks.FormatText:
+			r.Text = new(p.Text(main))
+		case tasks.FormatHTML:
+			r.HTML = new(p.HTML())
+		case tasks.FormatLinks:
+			r.Links = p.Links()
+		case tasks.FormatMetadata:
+			r.Metadata = p.Metadata()
+		default:
+		}
+	}
+	if v.Spec.Kind != tasks.KindAgent {
+		v.compare(p)
+	}
+	return nil
+}

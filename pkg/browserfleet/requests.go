@@ -1,0 +1,124 @@
+package browserfleet
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/trawlfleet/trawl/internal/weburl"
+)
+
+// A Response is a page that has been fetched by other means.
+type Response struct {
+	URL    string
+	Header http.Header
+	Body   []byte
+}
+
+// A Cookie is one that the URL has set, or is taken to have set.
+type Cookie struct {
+	URL string
+	*http.Cookie
+}
+
+// patterns says which requests pause for intercept. Pausing them all costs a
+// round trip each, so that is done only for Options.Headers.
+func (s *Session) patterns() []*proto.FetchRequestPattern {
+	if s.opts.Headers != nil {
+		return []*proto.FetchRequestPattern{{URLPattern: "*"}}
+	}
+	return []*proto.FetchRequestPattern{{ResourceType: proto.NetworkResourceTypeDocument}}
+}
+
+// setCookies passes over a cookie that the browser refuses, as it would from a site.
+func (s *Session) setCookies() {
+	for _, c := range s.opts.Cookies {
+		cookie := proto.NetworkSetCookie{
+			URL: c.URL, Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HttpOnly,
+		}
+		if c.Quoted {
+			cookie.Value = `"` + c.Value + `"`
+		}
+		if c.Domain != "" {
+			cookie.Domain = "." + strings.TrimPrefix(c.Domain, ".") // which includes subdomains
+		}
+		switch {
+		case c.MaxAge < 0:
+			cookie.Expires = 1
+		case c.MaxAge == 0 && !c.Expires.IsZero():
+			cookie.Expires = proto.TimeSinceEpoch(max(c.Expires.Unix(), 1))
+		}
+		_, _ = cookie.Call(s.page)
+	}
+}
+
+// takeFetched returns Options.Fetched if it answers this request, at most once.
+func (s *Session) takeFetched(e *event) *Response {
+	fetched := s.opts.Fetched
+	if s.opts.Fetched = nil; fetched == nil {
+		return nil
+	}
+	if withoutFragment, _, _ := strings.Cut(fetched.URL, "#"); withoutFragment != e.Request.URL {
+		return nil
+	}
+	return fetched
+}
+
+// intercept decides on a paused request. An answer fails only if the request
+// has been given up meanwhile, which needs no more from us.
+func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
+	id := proto.FetchRequestID(e.RequestID)
+	if fetched != nil {
+		_ = proto.FetchFulfillRequest{RequestID: id, ResponseCode: http.StatusOK, ResponseHeaders: headerEntries(fetched.Header), Body: fetched.Body}.Call(s.page)
+		return
+	}
+	u, err := weburl.Parse(e.Request.URL)
+	if s.isNavigation(e) && s.opts.Admit != nil {
+		if err == nil {
+			err = s.opts.Admit(ctx, u)
+		}
+		if err != nil {
+			s.activity.update(func() { s.activity.refusal = err })
+			// Any other reason would replace the page with an error page.
+			_ = proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonAborted}.Call(s.page)
+			return
+		}
+	}
+	request := proto.FetchContinueRequest{RequestID: id}
+	if s.opts.Headers != nil && err == nil {
+		// They hold for this request alone, so none follows a redirect.
+		if extra := s.opts.Headers(u); len(extra) > 0 {
+			header := toHeader(e.Request.Headers)
+			maps.Copy(header, extra)
+			request.Headers = headerEntries(header)
+		}
+	}
+	_ = request.Call(s.page)
+}
+
+func (s *Session) isNavigation(e *event) bool {
+	return e.ResourceType == "Document" && e.FrameID == s.page.FrameID
+}
+
+// toHeader reads DevTools' form, in which a line break parts the values of one name.
+func toHeader(fields map[string]any) http.Header {
+	header := http.Header{}
+	for name, value := range fields {
+		if text, ok := value.(string); ok {
+			header[http.CanonicalHeaderKey(name)] = strings.Split(text, "\n")
+		}
+	}
+	return header
+}
+
+func headerEntries(header http.Header) (entries []*proto.FetchHeaderEntry) {
+	for name, values := range header {
+		for _, value := range values {
+			entries = append(entries, &proto.FetchHeaderEntry{Name: name, Value: value})
+		}
+	}
+	return entries
+}
