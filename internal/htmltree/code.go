@@ -8,6 +8,10 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// gutterDepth is how deep a line number may lie. It keeps nested gutters from
+// being read over and over.
+const gutterDepth = 6
+
 // Code returns the text of a preformatted element with its spacing, but without
 // line numbers, buttons, the elements in omit, or empty lines at its ends.
 func Code(pre *html.Node, omit map[*html.Node]bool) string {
@@ -61,15 +65,18 @@ func isGutter(n *html.Node) bool {
 		switch class {
 		case "ln", "lnt", "lntd", "gl", "lineno", "linenos", "linenum", "linenumber", "line-number", "line-numbers", "lineNumber",
 			"gutter", "rouge-gutter", "blob-num", "hljs-ln-numbers", "crayon-nums":
-			return isNumbers(n)
+			return isNumbers(n, gutterDepth)
 		}
 	}
 	return false
 }
 
-func isNumbers(n *html.Node) bool {
-	for d := range n.Descendants() {
-		if d.Type == html.TextNode && strings.Trim(d.Data, "0123456789 \t\n\u00a0") != "" {
+func isNumbers(n *html.Node, depth int) bool {
+	if n.Type == html.TextNode {
+		return strings.Trim(n.Data, "0123456789 \t\n\u00a0") == ""
+	}
+	for child := range n.ChildNodes() {
+		if depth == 0 || !isNumbers(child, depth-1) {
 			return false
 		}
 	}

@@ -129,7 +129,7 @@ func (o *openFormatting) open(tag Tag) {
 }
 
 func (o *openFormatting) close(name atom.Atom) {
-	for i := len(o.tags) - 1; i >= 0; i-- {
+	for i := range slices.Backward(o.tags) {
 		if o.tags[i].Name == name {
 			o.remove(i)
 			return

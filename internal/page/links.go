@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawlfleet/trawl/internal/htmltree"
+	"github.com/trawlfleet/trawl/internal/weburl"
 )
 
 const maxAnchorRunes = 200
@@ -98,10 +99,11 @@ func leadOf(n *html.Node) string {
 }
 
 func refreshOf(n *html.Node) (ref string, immediate bool) {
-	if n.DataAtom != atom.Meta || !htmltree.HasToken(n, "http-equiv", "refresh") {
+	content := htmltree.Attr(n, "content")
+	if n.DataAtom != atom.Meta || !htmltree.HasToken(n, "http-equiv", "refresh") || len(content) > weburl.MaxLength {
 		return "", false
 	}
-	match := refreshContent.FindStringSubmatch(htmltree.Attr(n, "content"))
+	match := refreshContent.FindStringSubmatch(content)
 	if match == nil {
 		return "", false
 	}
@@ -113,16 +115,16 @@ func refreshOf(n *html.Node) (ref string, immediate bool) {
 
 // anchorText falls back on a link's labels when its text says nothing.
 func anchorText(n *html.Node) string {
+	label := cmp.Or(htmltree.Attr(n, "aria-label"), htmltree.Attr(n, "title"), htmltree.Attr(n, "alt"))
+	for inner := range htmltree.Elements(n) {
+		if inner.DataAtom == atom.A {
+			return clip(label, maxAnchorRunes) // the text is the inner link's
+		}
+		label = cmp.Or(label, htmltree.Attr(inner, "alt"))
+	}
 	text := clip(htmltree.Excerpt(n, maxAnchorRunes*utf8.UTFMax), maxAnchorRunes)
 	if worth(text) > 1 {
 		return text
-	}
-	label := cmp.Or(htmltree.Attr(n, "aria-label"), htmltree.Attr(n, "title"), htmltree.Attr(n, "alt"))
-	for inner := range htmltree.Elements(n) {
-		if label != "" || inner.DataAtom == atom.A {
-			break
-		}
-		label = htmltree.Attr(inner, "alt")
 	}
 	return cmp.Or(clip(label, maxAnchorRunes), text)
 }

@@ -54,7 +54,7 @@ func (o *outline) dominantChild(b *box) *box {
 		return nil
 	}
 	for child := range o.children(b) {
-		if child != best && continues(child, best) {
+		if child != best && (continues(child, best) || o.opensThread(child, best)) {
 			return nil
 		}
 	}
@@ -88,6 +88,12 @@ func isContainer(b *box) bool {
 		return !b.inTable
 	}
 	return true
+}
+
+// opensThread reports whether b is the question before its answers, however
+// much longer they are.
+func (o *outline) opensThread(b, answers *box) bool {
+	return o.genre == thread && o.heading != nil && o.heading.start < b.end && b.start < answers.start && b.prose >= sentence/2
 }
 
 // continues reports whether b belongs to the same text as its sibling.

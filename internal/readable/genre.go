@@ -3,7 +3,6 @@ package readable
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -67,7 +66,8 @@ func (h head) declares(types ...string) bool {
 // classify finds the page's heading and its genre.
 func (o *outline) classify() {
 	h := readHead(o.root().node)
-	o.heading, o.genre = o.findHeading(h.title), o.findGenre(h)
+	o.title, o.genre = wordsOf(h.title), o.findGenre(h)
+	o.heading = o.findHeading()
 }
 
 func (o *outline) findGenre(h head) genre {
@@ -92,45 +92,3 @@ func (o *outline) hasPosts() bool {
 		return b.is(forum) && share(b.prose, o.root().prose) > 0.5
 	})
 }
-
-// findHeading returns the heading that agrees best with the title, favouring
-// the higher levels and then the earlier.
-func (o *outline) findHeading(title string) (best *box) {
-	const (
-		longest            = 300 // characters
-		sameAsTitle        = 0.6
-		leastScore         = 0.29
-		forH1, againstLink = 0.5, 0.2 // a linked one is often the site's name
-	)
-	title = title[:min(len(title), 2*longest)]
-	inTitle := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(strings.ToLower(title), isSeparator) {
-		inTitle[word] = true
-	}
-	var bestScore float64
-	for _, b := range o.boxes {
-		level := htmltree.HeadingLevel(b.node)
-		if level == 0 || level > 3 || b.text == 0 || b.text > longest {
-			continue
-		}
-		var words, shared int
-		for word := range strings.FieldsFuncSeq(strings.ToLower(htmltree.Text(b.node, nil)), isSeparator) {
-			words++
-			if inTitle[word] {
-				shared++
-			}
-		}
-		score := share(shared, max(words, len(inTitle)))
-		if level == 1 && score < sameAsTitle && b.inFrame {
-			score = leastScore + 0.01 // likely the site's name, so any other is better
-		} else if level == 1 {
-			score += forH1 - againstLink*b.linkShare()
-		}
-		if score > max(bestScore, leastScore) {
-			best, bestScore = b, score
-		}
-	}
-	return best
-}
-
-func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

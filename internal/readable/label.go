@@ -183,7 +183,7 @@ func nextWord(name string) (word, rest string) {
 func wordLabels(word string) label {
 	switch word {
 	case "nav", "navbar", "navigation", "navheader", "navfooter", "subnav", "topnav", "sidenav", "menu", "megamenu", "submenu",
-		"footer", "masthead", "topbar", "toolbar", "breadcrumb", "breadcrumbs", "pagination", "pager", "skip",
+		"footer", "topbar", "toolbar", "breadcrumb", "breadcrumbs", "pagination", "pager", "skip",
 		"cookie", "cookies", "consent", "gdpr", "modal", "popup", "dialog", "drawer", "offcanvas", "dropdown", "tooltip",
 		"login", "signin", "copyright", "noprint", "editsection":
 		return chrome
@@ -205,7 +205,7 @@ func wordLabels(word string) label {
 		return panel
 	case "comment", "comments", "commentlist", "respond", "disqus":
 		return replies
-	case "header":
+	case "header", "masthead":
 		return banner
 	case "toc", "toctree":
 		return contents

@@ -18,7 +18,8 @@ const sentence = 80
 type outline struct {
 	boxes   []*box // in document order, so that a subtree is a slice
 	genre   genre
-	heading *box // nil if there is none
+	title   map[string]bool // its words
+	heading *box            // nil if there is none
 }
 
 // A box is one element.

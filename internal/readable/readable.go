@@ -54,17 +54,8 @@ func (o *outline) content(main *box) Content {
 			content.Omit[b.node] = true
 		}
 	}
-	if h := o.heading; h != nil && !h.holds(main) && (h.dropped || !main.holds(h) || o.opens(h, main)) {
+	if h := o.heading; h != nil && !h.holds(main) && (h.dropped || !main.holds(h) || o.belongsFirst(main)) {
 		content.Heading = h.node
 	}
 	return content
-}
-
-// opens reports whether only the likes of a date or a picture come before h in main.
-func (o *outline) opens(h, main *box) bool {
-	prose := 0
-	for _, b := range o.boxes[main.start:h.start] {
-		prose += b.line.prose
-	}
-	return h.node.Data == "h1" && prose < sentence
 }

@@ -46,6 +46,8 @@ func TestFind(t *testing.T) {
 		{"hidden in a tab", `<div role="tabpanel">a<p hidden>b</div>`, "a"},
 		{"comments", `<div><p>PROSE</p></div><div id="comments"><p>PROSE PROSE PROSE</div>`, "PROSE"},
 		{"only comments", `<h1>a</h1><div class="comments"><p>PROSE</div>`, "a|PROSE"},
+		{"question", `<body itemtype="/QAPage"><h1>a</h1><div><p>Why is it that the tide comes in twice a day, when the moon passes once?</div><div><p>PROSE</div>`,
+			"a|Why is it that the tide comes in twice a day, when the moon passes once?|PROSE"},
 		{"links in a story", story + `<p>PROSE<ul><li><a href="a">a</a></ul>`, "PROSE"},
 		{"links in a manual", `<p>PROSE<ul><li><a href="a">a</a></ul>`, "PROSE|a"},
 		{"name within a sentence", story + `<p>PROSE <span class="author">Ann</span><p class="author">Bo`, "PROSE Ann"},
@@ -64,7 +66,9 @@ func TestHeading(t *testing.T) {
 	t.Parallel()
 	for document, want := range map[string]string{
 		`<title>Tides - Post</title><h1><a href="/">Post</a></h1><main><p>News<h1>Tides</h1><p>PROSE`: "Tides",
-		`<header class="masthead"><h1>Tides</h1></header><p>PROSE`:                                    "Tides",
+		`<header class="topbar"><h1>Tides</h1></header><p>PROSE`:                                      "Tides",
+		`<title>Tides - Post</title><p>PROSE<h1>Tides</h1><p>PROSE`:                                   "Tides",
+		`<title>Post</title><header><h2>Post</h2></header><p>PROSE`:                                   "",
 		`<h1 hidden>Unseen</h1><p>PROSE`:                                                              "",
 		`<p>PROSE<h1>Part two</h1><p>PROSE`:                                                           "",
 		`<div>PROSE<h1>Part two</h1>PROSE`:                                                            "",
