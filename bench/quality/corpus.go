@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-// A sample is a saved page, with the text that people found to be its content.
+// A sample is a saved page, with the text that its benchmark gives as its content.
 type sample struct {
 	file, url, kind, want string
 }
