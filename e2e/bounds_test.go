@@ -11,23 +11,29 @@ import (
 
 func TestWorkersHoldADomainsRateTogether(t *testing.T) {
 	t.Parallel()
-	const rate, pages = 5, 15
+	const rate, pages = 5, 20
 	f, site := newFleet(t), testkit.NewSite(t, testkit.Star(pages, "page"))
 	// The dispatcher paces nothing here, so only Redis stands between the workers.
 	f.role("dispatcher", "--concurrency", "100")
 	f.setenv("TRAWL_RATE", fmt.Sprint(rate))
 	f.role("mapper", "--slots", "2")
 	f.role("mapper", "--slots", "2")
-	f.role("agent-worker", "--slots", "2")
+	const navigations = 6
+	f.role("agent-worker", "--llm-base-url", testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		if r.Turn() == navigations {
+			return testkit.Call("done")
+		}
+		return testkit.Call("goto", "url", fmt.Sprint("/", r.Turn()+1))
+	}).URL)
 
 	began := time.Now()
 	overHTTP := f.start("trawl", "crawl", site.URL, "--json")
-	rendered := f.start("trawl", "crawl", site.URL, "--render", "always", "--limit", "6", "--json")
-	testkit.Equal(t, "results", []int{overHTTP.exits(0).feed().Summary.Tasks, rendered.exits(0).feed().Summary.Tasks}, []int{pages + 1, 6})
+	f.start("trawl", "agent", site.URL, "Look around", "--render", "always").exits(0)
+	testkit.Equal(t, "results", overHTTP.exits(0).feed().Summary.Tasks, 1+pages)
 
 	// A slow machine can only delay a request, so none may come before its turn.
 	hits := site.Hits()
-	testkit.Equal(t, "requests", len(hits), pages+1+6)
+	testkit.Equal(t, "requests", len(hits), 1+pages+1+navigations)
 	for i, hit := range hits {
 		if turn := began.Add(time.Duration(i) * time.Second / rate); hit.Time.Before(turn) {
 			t.Errorf("request %d came %s before its turn", i, turn.Sub(hit.Time))

@@ -65,9 +65,9 @@ func TestAStoppedWorkerHandsItsTasksBack(t *testing.T) {
 func TestNoBrowserOutlivesItsWorker(t *testing.T) {
 	t.Parallel()
 	f := newMachine(t)
-	site, _ := gatedSite(t, 1)
-	scrape := f.start("trawl", "scrape", site.URL+"/1", "--render", "always", "--nav-timeout", "1h")
-	awaitRequests(t, site, 1)
+	site := testkit.NewSite(t, testkit.Pages{"/": `<script src="/stuck"></script>`, "/stuck": "hang"})
+	scrape := f.start("trawl", "scrape", site.URL, "--nav-timeout", "1h")
+	awaitRequests(t, site, 2)
 	family := testkit.Descendants(scrape.cmd.Process.Pid)
 	if len(family) < 4 {
 		t.Fatalf("only %d processes run", len(family))

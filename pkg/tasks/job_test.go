@@ -108,6 +108,7 @@ func TestDefaults(t *testing.T) {
 	scrape := testkit.Must(resolve("\uFEFF Example.COM\r\n"))
 	testkit.Equal(t, "a bare URL", scrape, &tasks.Job{
 		Kind: tasks.KindScrape, URLs: []string{"https://example.com/"}, Render: tasks.RenderAuto, Formats: []tasks.Format{tasks.FormatMarkdown},
+		MainContent: new(true), ScreenshotQuality: new(75),
 		Timeout: tasks.Duration(2 * time.Minute), NavTimeout: tasks.Duration(15 * time.Second), BudgetTokens: new(int64(2_000_000)),
 	})
 
