@@ -6,7 +6,6 @@ package agentworker
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"time"
@@ -110,16 +109,16 @@ func (t *task) renderAndRead(ctx context.Context) error {
 }
 
 // read puts p into the result, with the data that the job asks of it.
-func (t *task) read(ctx context.Context, p *page.Page) (err error) {
+func (t *task) read(ctx context.Context, p *page.Page) error {
 	t.Result.FinalURL, t.Result.Title = p.URL, p.Title
-	var data json.RawMessage
 	if t.Spec.NeedsModel() {
 		question := extract.Question{Prompt: t.Spec.Prompt, Schema: t.schema, MayAct: t.Spec.Kind == tasks.KindAgent}
-		if data, err = extract.Read(ctx, t.complete, p, question); err != nil {
+		answer, err := extract.Read(ctx, t.complete, p, question)
+		if err != nil {
 			return err
 		}
+		t.Result.Data, t.Result.Evidence, t.Result.Ungrounded = answer.Data, answer.Evidence, answer.Ungrounded
 	}
-	t.Result.Data = data
 	return p.Fill(t.Result, t.Spec)
 }
 

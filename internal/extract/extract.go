@@ -34,11 +34,22 @@ type Question struct {
 	// MayAct is set when a browser could take over. The model is then asked if
 	// the prompt needs more than reading, and anything but "no" is no answer.
 	MayAct bool
+	// Only names the top-level fields to read. Empty means all.
+	Only []string
+	// Judgment names top-level fields that the page is not expected to spell out.
+	Judgment []string
+}
+
+// An Answer is what a model read, and where the page shows it.
+type Answer struct {
+	Data       json.RawMessage
+	Evidence   map[string]tasks.Evidence
+	Ungrounded []string
 }
 
 // Read returns the data that answers q. Its error is a [*tasks.Error] or the
 // model's own, and has [tasks.CodeNotFound] if the page holds no answer.
-func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Question) (json.RawMessage, error) {
+func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Question) (*Answer, error) {
 	markdown, err := p.Markdown(false)
 	if err != nil {
 		return nil, err
@@ -63,7 +74,7 @@ func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Questi
 		case problem == nil && data == nil:
 			return nil, tasks.Errorf(tasks.CodeNotFound, "the page does not hold what was asked for")
 		case problem == nil:
-			return data, nil
+			return &Answer{Data: data}, nil
 		case reply.Refusal != "":
 			return nil, tasks.Errorf(tasks.CodeModel, "the model declined: %s", reply.Refusal)
 		case reply.Truncated:

@@ -61,7 +61,9 @@ type Result struct {
 	HTTPStatus int    `json:"http_status,omitempty"`
 	Title      string `json:"title,omitempty"`
 
-	Data json.RawMessage `json:"data,omitempty"`
+	Data       json.RawMessage     `json:"data,omitempty"`
+	Evidence   map[string]Evidence `json:"evidence,omitempty"`   // by JSON pointer into Data
+	Ungrounded []string            `json:"ungrounded,omitempty"` // pointers of values that the page does not show
 
 	// A format is nil unless the job asked for it. An empty page gives "".
 	Markdown *string  `json:"markdown,omitempty"`
@@ -93,6 +95,12 @@ func NewResult(t *Task) *Result {
 func (r *Result) Fail(err error) {
 	r.Error = AsError(err)
 	r.Status = r.Error.Code.Status()
+}
+
+// Evidence is where a page shows a value.
+type Evidence struct {
+	Text     string `json:"text"`               // as the page writes it
+	Selector string `json:"selector,omitempty"` // CSS; empty for a page that is not HTML
 }
 
 // A Step is one turn of an agent.
