@@ -1,0 +1,165 @@
+// Package shape owns what extraction needs to know of a JSON Schema: which
+// fields there are, of what kind and in what order, and that any may be absent.
+package shape
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// A Kind is a JSON type.
+type Kind string
+
+// The kinds. A value of kind Any may be of several, or the schema does not say.
+const (
+	Any     Kind = ""
+	String  Kind = "string"
+	Number  Kind = "number"
+	Boolean Kind = "boolean"
+	Object  Kind = "object"
+	Array   Kind = "array"
+)
+
+// A Shape is the outline of a schema. The nil Shape allows anything.
+type Shape struct {
+	Kind   Kind
+	Choice bool    // the value is one of a fixed few: a boolean or an enum
+	Fields []Field // of an object, in the schema's order
+	Item   *Shape  // of an array
+}
+
+// A Field is a property of an object.
+type Field struct {
+	Name string
+	*Shape
+}
+
+// References can make a schema endless. What lies past these limits is of kind Any.
+const (
+	maxDepth = 16
+	maxNodes = 4096
+)
+
+// Of returns the shape of a valid schema.
+func Of(schema json.RawMessage) *Shape {
+	s := &Shape{}
+	(&reader{root: schema}).read(s, schema, 0)
+	return s
+}
+
+type reader struct {
+	root  json.RawMessage
+	nodes int
+}
+
+func (r *reader) read(s *Shape, schema json.RawMessage, depth int) {
+	if r.nodes++; depth > maxDepth || r.nodes > maxNodes {
+		return
+	}
+	for _, m := range membersOf(schema) {
+		switch m.name {
+		case "type":
+			s.Kind = kindOf(m.value)
+			s.Choice = s.Choice || s.Kind == Boolean
+		case "enum", "const":
+			s.Choice = true
+		case "properties":
+			r.readFields(s, m.value, depth)
+		case "items":
+			s.Kind, s.Item = Array, &Shape{}
+			r.read(s.Item, m.value, depth+1)
+		case "$ref":
+			r.read(s, r.follow(m.value), depth+1)
+		case "allOf", "anyOf", "oneOf":
+			branches := slices.DeleteFunc(listOf(m.value), isNullType)
+			if m.name != "allOf" && len(branches) > 1 {
+				continue
+			}
+			for _, branch := range branches {
+				r.read(s, branch, depth+1)
+			}
+		}
+	}
+}
+
+func (r *reader) readFields(s *Shape, properties json.RawMessage, depth int) {
+	s.Kind = Object
+	for _, p := range membersOf(properties) {
+		field := s.Field(p.name)
+		if field == nil {
+			field = &Shape{}
+			s.Fields = append(s.Fields, Field{p.name, field})
+		}
+		r.read(field, p.value, depth+1)
+	}
+}
+
+func (r *reader) follow(ref json.RawMessage) json.RawMessage {
+	var pointer string
+	if json.Unmarshal(ref, &pointer) != nil || !strings.HasPrefix(pointer, "#") {
+		return nil
+	}
+	schema := r.root
+	for _, name := range Split(pointer[1:]) {
+		schema = membersOf(schema).get(name)
+	}
+	return schema
+}
+
+func kindOf(types json.RawMessage) Kind {
+	names := slices.DeleteFunc(listOf(types), func(t json.RawMessage) bool { return string(t) == `"null"` })
+	if len(names) != 1 {
+		return Any
+	}
+	if kind := Kind(bytes.Trim(names[0], `"`)); kind != "integer" {
+		return kind
+	}
+	return Number
+}
+
+func isNullType(schema json.RawMessage) bool {
+	return string(membersOf(schema).get("type")) == `"null"`
+}
+
+// Field returns the shape of a property, or nil.
+func (s *Shape) Field(name string) *Shape {
+	if s == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Name == name }); i >= 0 {
+		return s.Fields[i].Shape
+	}
+	return nil
+}
+
+// Items returns the shape of an array's items, or nil.
+func (s *Shape) Items() *Shape {
+	if s == nil {
+		return nil
+	}
+	return s.Item
+}
+
+// Join adds a name to a JSON pointer.
+func Join(pointer, name string) string {
+	return pointer + "/" + strings.ReplaceAll(strings.ReplaceAll(name, "~", "~0"), "/", "~1")
+}
+
+// Split returns the names in a JSON pointer.
+func Split(pointer string) []string {
+	names := strings.Split(pointer, "/")[1:]
+	for i, name := range names {
+		names[i] = strings.ReplaceAll(strings.ReplaceAll(name, "~1", "/"), "~0", "~")
+	}
+	return names
+}
+
+// Top returns the first name in a JSON pointer, or "".
+func Top(pointer string) string {
+	if names := Split(pointer); len(names) > 0 {
+		return names[0]
+	}
+	return ""
+}

@@ -1,0 +1,124 @@
+package shape
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Decode reads JSON with its numbers as [json.Number], so that they keep their digits.
+func Decode(data json.RawMessage) (value any, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err = decoder.Decode(&value)
+	return value, err
+}
+
+// Encode writes a decoded value with its fields in the schema's order, and null
+// for those that it lacks.
+func (s *Shape) Encode(value any) json.RawMessage {
+	switch value := value.(type) {
+	case map[string]any:
+		var all members
+		for _, name := range s.names(value) {
+			all = append(all, member{name, s.Field(name).Encode(value[name])})
+		}
+		return all.encode()
+	case []any:
+		items := make([]json.RawMessage, len(value))
+		for i, item := range value {
+			items[i] = s.Items().Encode(item)
+		}
+		return encodeList(items)
+	}
+	return appendScalar(nil, value)
+}
+
+func appendScalar(out []byte, value any) []byte {
+	buffer := bytes.NewBuffer(out)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return append(out, "null"...)
+	}
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+}
+
+// names returns the schema's fields, and then the others that object has.
+func (s *Shape) names(object map[string]any) (names []string) {
+	if s != nil {
+		for _, f := range s.Fields {
+			names = append(names, f.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		if s.Field(name) == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// A Leaf is a string, a number or a boolean within a value.
+type Leaf struct {
+	Pointer string
+	Value   any
+	Choice  bool
+}
+
+// Leaves yields the leaves of a decoded value in order, but for null and blank ones.
+func (s *Shape) Leaves(value any) iter.Seq[Leaf] {
+	return func(yield func(Leaf) bool) { s.walk("", value, yield) }
+}
+
+func (s *Shape) walk(pointer string, value any, yield func(Leaf) bool) bool {
+	switch v := value.(type) {
+	case nil:
+		return true
+	case map[string]any:
+		for _, name := range s.names(v) {
+			if !s.Field(name).walk(Join(pointer, name), v[name], yield) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		for i, item := range v {
+			if !s.Items().walk(pointer+"/"+strconv.Itoa(i), item, yield) {
+				return false
+			}
+		}
+		return true
+	case string:
+		if strings.TrimSpace(v) == "" {
+			return true
+		}
+	}
+	_, isBool := value.(bool)
+	return yield(Leaf{pointer, value, isBool || s != nil && s.Choice})
+}
+
+// IsEmpty reports whether a decoded value has no leaves.
+func IsEmpty(value any) bool {
+	for range (*Shape)(nil).Leaves(value) {
+		return false
+	}
+	return true
+}
+
+// Plain returns n as a decimal without an exponent or needless zeros.
+func Plain(n json.Number) string {
+	text := string(n)
+	if strings.ContainsAny(text, "eE") {
+		f, _ := n.Float64() // one out of range is on no page
+		text = strconv.FormatFloat(f, 'f', -1, 64)
+	}
+	if strings.Contains(text, ".") {
+		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	}
+	return text
+}
