@@ -1,5 +1,5 @@
-// Package extract owns reading one page with a model: a call without tools,
-// whose answer is checked against the job's schema and repaired once.
+// Package extract owns reading one page with a model: calls without tools,
+// whose answer is checked against the job's schema and against the page.
 package extract
 
 import (
@@ -7,18 +7,28 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
+	"github.com/trawlfleet/trawl/internal/evidence"
+	"github.com/trawlfleet/trawl/internal/evidence/dom"
+	"github.com/trawlfleet/trawl/internal/evidence/shape"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// MaxPageBytes is the most Markdown that is sent to a model. A longer page is
-// refused, since an answer from part of it would pass for the whole.
-const MaxPageBytes = 400 << 10
+// Limits on a page in its compact form.
+const (
+	// PartBytes is the most that one call is sent. A longer page is read in parts.
+	PartBytes = 96 << 10
+	// MaxPageBytes is the most that is read at all. A longer page is refused,
+	// since an answer from some of it would pass for the whole.
+	MaxPageBytes = 1 << 20
+
+	// minPartBytes ends the halving of parts for a model with a small context.
+	minPartBytes = 8 << 10
+)
 
 var (
 	//go:embed system.txt
@@ -34,102 +44,112 @@ type Question struct {
 	// MayAct is set when a browser could take over. The model is then asked if
 	// the prompt needs more than reading, and anything but "no" is no answer.
 	MayAct bool
-	// Only names the top-level fields to read. Empty means all.
+	// Only names the top-level fields to read from a page that is known to
+	// match. Empty means all.
 	Only []string
-	// Judgment names top-level fields that the page is not expected to spell out.
+	// Judgment names top-level fields that pages do not spell out, such as a
+	// summary, and which are not worth a second call. "" names all of the data.
 	Judgment []string
 }
 
 // An Answer is what a model read, and where the page shows it.
 type Answer struct {
-	Data       json.RawMessage
-	Evidence   map[string]tasks.Evidence
-	Ungrounded []string
+	// Data fits the schema, except that any property is null if the page lacks it.
+	Data json.RawMessage
+	evidence.Report
 }
 
-// Read returns the data that answers q. Its error is a [*tasks.Error] or the
-// model's own, and has [tasks.CodeNotFound] if the page holds no answer.
+// Read returns the answer to q. Its error is a [*tasks.Error] or the model's
+// own, and has [tasks.CodeNotFound] if the page holds no answer.
 func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Question) (*Answer, error) {
-	markdown, err := p.Markdown(false)
-	if err != nil {
+	doc := dom.New(p)
+	r := newReader(complete, doc, q)
+	text := compact(doc, asksForTargets.MatchString(q.Prompt) || asksForTargets.Match(r.schema.JSON()))
+	if len(text) > MaxPageBytes {
+		return nil, tasks.Errorf(tasks.CodeTooLarge, "the page's text is %d KiB, and the limit for a model is %d KiB", len(text)>>10, MaxPageBytes>>10)
+	}
+	value, err := r.readAll(ctx, split(text, PartBytes))
+	switch {
+	case err != nil:
 		return nil, err
+	case value == nil && len(q.Only) > 0:
+		value = map[string]any{}
+	case value == nil:
+		return nil, tasks.Errorf(tasks.CodeNotFound, "the page does not hold what was asked for")
 	}
-	if len(markdown) > MaxPageBytes {
-		return nil, tasks.Errorf(tasks.CodeTooLarge, "the page is %d KiB as Markdown, and the limit for a model is %d KiB", len(markdown)>>10, MaxPageBytes>>10)
-	}
+	return &Answer{r.shape.Encode(value), r.finder.Report(r.shape, value)}, nil
+}
 
-	req := llm.Request{Schema: answerSchema(q), Messages: []llm.Message{
-		{Role: llm.System, Text: q.instructions()},
-		{Role: llm.User, Text: fmt.Sprintf("Request: %s\nSchema of \"data\": %s\n\nURL: %s\n%s",
-			cmp.Or(q.Prompt, "Extract what the schema describes."), q.Schema.JSON(), p.URL,
-			page.Quote("Title: "+p.Title+"\n\n"+markdown))},
-	}}
-	for repaired := false; ; repaired = true {
-		reply, err := complete(ctx, req)
-		if err != nil {
+// A reader is one question put to one page.
+type reader struct {
+	Question
+	complete llm.CompleteFunc
+	page     *page.Page
+	finder   *evidence.Finder
+	schema   *tasks.Schema // the question's, made lenient
+	shape    *shape.Shape
+}
+
+func newReader(complete llm.CompleteFunc, doc *dom.Doc, q Question) *reader {
+	r := &reader{
+		Question: q, complete: complete, page: doc.Page, finder: evidence.NewFinder(doc),
+		schema: shape.Lenient(q.Schema, q.Only), shape: shape.Of(q.Schema.JSON()),
+	}
+	r.shape.Fields = slices.DeleteFunc(r.shape.Fields, func(f shape.Field) bool { return r.omits(f.Name) })
+	return r
+}
+
+func (q Question) omits(field string) bool { return len(q.Only) > 0 && !slices.Contains(q.Only, field) }
+
+// readAll returns the merged answer for parts, or nil if none of them holds one.
+func (r *reader) readAll(ctx context.Context, parts []string) (merged any, err error) {
+	for i := 0; i < len(parts); {
+		value, err := r.readPart(ctx, r.request(parts, i))
+		switch {
+		case err == nil:
+			merged = r.merge(r.shape, merged, value)
+			i++
+		case tasks.AsError(err).Code == tasks.CodeTooLarge && len(parts[i]) > minPartBytes:
+			parts = slices.Replace(parts, i, i+1, split(parts[i], len(parts[i])*3/5)...)
+		default:
 			return nil, err
 		}
-		data, problem := q.check(reply)
-		switch {
-		case problem == nil && data == nil:
-			return nil, tasks.Errorf(tasks.CodeNotFound, "the page does not hold what was asked for")
-		case problem == nil:
-			return &Answer{Data: data}, nil
-		case reply.Refusal != "":
-			return nil, tasks.Errorf(tasks.CodeModel, "the model declined: %s", reply.Refusal)
-		case reply.Truncated:
-			return nil, tasks.Errorf(tasks.CodeModel, "the model's answer was cut off by its token limit; raise max_tokens, or ask for less")
-		case repaired:
-			return nil, tasks.Errorf(tasks.CodeSchemaMismatch, "the model's answer does not fit, even after a repair round: %v", problem)
+	}
+	if merged != nil && len(parts) > 1 {
+		if err := r.schema.Check(r.shape.Encode(merged)); err != nil {
+			return nil, tasks.Errorf(tasks.CodeSchemaMismatch, "the page was read in %d parts, whose answers together do not fit: %v", len(parts), err)
 		}
-		req.Messages = append(req.Messages,
-			llm.Message{Role: llm.Assistant, Text: cmp.Or(reply.Text, "(no answer)")},
-			llm.Message{Role: llm.User, Text: fmt.Sprintf("URL: %s\nYour answer was refused: %v. Send the whole JSON object again, corrected.", p.URL, problem)},
-		)
 	}
+	return merged, nil
 }
 
-func (q Question) instructions() string {
-	if q.MayAct {
-		return systemPrompt + actionPrompt
+// request puts what is the same for every page first, where a provider can cache it.
+func (r *reader) request(parts []string, i int) llm.Request {
+	instructions, note := systemPrompt, ""
+	if r.MayAct {
+		instructions += actionPrompt
 	}
-	return systemPrompt
-}
-
-// check returns the data of a sound reply, which is nil if it found nothing.
-func (q Question) check(reply *llm.Reply) (json.RawMessage, error) {
-	var answer struct {
-		Found       *bool           `json:"found"`
-		NeedsAction *bool           `json:"needs_action"`
-		Data        json.RawMessage `json:"data"`
+	if len(parts) > 1 {
+		note = fmt.Sprintf("This is part %d of %d of the page. Answer from this part alone; the answers will be joined.\n", i+1, len(parts))
 	}
-	// Without JSON mode, the object may come inside a code fence or a sentence.
-	text := reply.Text[max(strings.IndexByte(reply.Text, '{'), 0):]
-	if err := json.NewDecoder(strings.NewReader(text)).Decode(&answer); err != nil || answer.Found == nil {
-		return nil, errors.New(`it is not a JSON object like {"found":true,"data":...}`)
-	}
-	if !*answer.Found || q.MayAct && (answer.NeedsAction == nil || *answer.NeedsAction) {
-		return nil, nil
-	}
-	if answer.Data == nil {
-		return nil, errors.New(`"found" is true, but "data" is missing`)
-	}
-	if err := q.Schema.Check(answer.Data); err != nil {
-		return nil, fmt.Errorf(`"data" breaks the schema: %w`, err)
-	}
-	return answer.Data, nil
+	return llm.Request{Schema: r.answerSchema(), Messages: []llm.Message{
+		{Role: llm.System, Text: instructions},
+		{Role: llm.User, Text: fmt.Sprintf("Request: %s\nSchema of \"data\": %s\n\nURL: %s\n%s%s",
+			cmp.Or(r.Prompt, "Extract what the schema describes."), r.schema.JSON(), r.page.URL, note,
+			page.Quote("Title: "+r.page.Title+"\n\n"+parts[i]))},
+	}}
 }
 
 // answerSchema returns the schema of the whole answer. The verdicts come first,
 // so that a model settles them before it writes any data.
-func answerSchema(q Question) json.RawMessage {
+func (r *reader) answerSchema() json.RawMessage {
 	boolean := json.RawMessage(`{"type":"boolean"}`)
 	properties := []llm.Property{
 		{Name: "needs_action", Schema: boolean},
 		{Name: "found", Schema: boolean},
-		{Name: "data", Schema: q.Schema.JSON(), Nullable: true},
+		{Name: "data", Schema: r.schema.JSON(), Nullable: true},
 	}
-	if !q.MayAct {
+	if !r.MayAct {
 		properties = properties[1:]
 	}
 	return llm.ObjectSchema(properties...)
