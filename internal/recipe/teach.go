@@ -1,0 +1,249 @@
+package recipe
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/evidence/dom"
+	"github.com/trawlfleet/trawl/internal/evidence/shape"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/recipe/rule"
+)
+
+const (
+	// minLessons is one page to derive rules from, and two to try them on.
+	minLessons = 3
+	// patience is the lessons after which what has not been learned is left to the model.
+	patience = 12
+	// maxSetbacks is the retirements in a row after which a template is unlearnable.
+	maxSetbacks = 4
+)
+
+// A Lesson is a model's reading of a whole page.
+type Lesson struct {
+	Task   string          // whose claim, if it has one, ends
+	Data   json.RawMessage // nil if the page holds no match
+	Tokens int64           // that the reading used
+}
+
+// An Outcome is what a lesson changed.
+type Outcome struct {
+	Template string      // that the page belongs to
+	Promoted string      // the recipe that came into use, if any
+	Retired  *Retirement // the one that went out of use, if any
+}
+
+// An answer is the model's value for one slot.
+type answer struct {
+	value     any // nil if it gave none
+	shown     bool
+	proposals []*rule.Rule
+}
+
+// A lesson is a [Lesson], worked out against its page.
+type lesson struct {
+	*visit
+	empty   bool
+	answers map[string]answer // by pointer
+	now     time.Time
+}
+
+// Teach learns from the model's reading of p, whatever the reason that it was
+// asked. Values that p does not show count neither for a rule nor against one.
+func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error) {
+	l, err := b.study(p, taught.Data, now)
+	if err != nil {
+		return Outcome{}, err
+	}
+	b.Release(taught.Task)
+	if len(b.slots) > MaxFields {
+		return Outcome{}, nil
+	}
+	b.Lessons++
+
+	m := b.match(l.visit)
+	verdict := b.judge(m, l)
+	home := m.kinship
+	if m.template == nil || !m.Imported {
+		home = b.home(l)
+		b.learn(home, l)
+	}
+	home.Touched = b.Lessons
+	if taught.Tokens > 0 {
+		home.Tokens, home.Billed = home.Tokens+taught.Tokens, home.Billed+1
+	}
+
+	outcome := Outcome{Template: home.ID}
+	if m.template != nil && m.hasRecipe() {
+		m.Touched = b.Lessons
+		outcome.Retired = b.audit(m.template, verdict, l, home.template == m.template)
+	}
+	if !home.Imported && !home.hasRecipe() && b.promote(home.template, now) {
+		outcome.Promoted = home.name()
+	}
+	b.shrink()
+	return outcome, nil
+}
+
+func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson, error) {
+	var value any
+	if len(data) > 0 {
+		var err error
+		if value, err = shape.Decode(data); err != nil {
+			return nil, fmt.Errorf("teach: %w", err)
+		}
+	}
+	l := &lesson{visit: newVisit(dom.New(p)), empty: shape.IsEmpty(value), answers: map[string]answer{}, now: now}
+	if l.empty || len(b.slots) > MaxFields {
+		return l, nil
+	}
+	proposer := rule.NewProposer(l.Doc)
+	for _, slot := range b.slots {
+		a := answer{value: slot.Get(value)}
+		if a.value != nil && proposer.Shows(slot.Shape, a.value) {
+			a.proposals = proposer.Propose(slot, a.value)
+			a.shown = !slot.Choice || len(a.proposals) > 0 || b.mapsWording(slot)
+		}
+		l.answers[slot.Pointer] = a
+	}
+	return l, nil
+}
+
+// mapsWording reports whether some page has put a choice into words, so that this one may have too.
+func (b *Book) mapsWording(slot rule.Slot) bool {
+	return slices.ContainsFunc(b.Templates, func(t *template) bool {
+		f := t.Fields[slot.Pointer]
+		return f != nil && len(f.Rules) > 0 && !f.Unproven && !f.Model
+	})
+}
+
+// home returns the template that a lesson belongs to, which may be a new one.
+// Structure alone can mislead, since a site's frame may outweigh what it frames.
+func (b *Book) home(l *lesson) kinship {
+	for _, k := range b.kin(l.visit) {
+		if b.fits(k, l) {
+			b.Strays = max(b.Strays-2, 0)
+			return k
+		}
+	}
+	b.Strays = min(b.Strays+1, 4*maxStrays)
+	t := &template{ID: b.newID(l.shape), State: Learning}
+	b.Templates = append(b.Templates, t)
+	return kinship{template: t}
+}
+
+func (b *Book) fits(k kinship, l *lesson) bool {
+	switch {
+	case k.NoMatch && l.empty:
+		return true
+	case k.NoMatch:
+		return k.sameURL && k.likeness >= twin
+	case l.empty:
+		return k.sameURL && k.likeness >= kinUnderOtherURL && b.looksFull(k.template, l.visit)
+	case k.likeness >= twin || k.State == Unlearnable:
+		return true
+	}
+	var compared, alike int
+	for pointer, a := range l.answers {
+		f := k.Fields[pointer]
+		if f == nil || len(f.Pool) == 0 || len(a.proposals) == 0 {
+			continue
+		}
+		if compared++; f.knowsAny(a.proposals) {
+			alike++
+		}
+	}
+	return compared == 0 || 2*alike > compared
+}
+
+func (b *Book) newID(urlShape string) string {
+	section, _, _ := strings.Cut(urlShape[1:], "/")
+	switch section {
+	case "":
+		section = "home"
+	case "*":
+		section = "page"
+	}
+	id := b.Site + "/" + section
+	for n := 2; b.find(id) != nil; n++ {
+		id = b.Site + "/" + section + "-" + strconv.Itoa(n)
+	}
+	return id
+}
+
+// learn adds a lesson to a template's record, and mends its rules.
+func (b *Book) learn(k kinship, l *lesson) {
+	k.Lessons++
+	k.Empty.push(l.empty)
+	k.NoMatch = k.Empty == latest(k.Lessons)
+	k.admit(l.visit)
+	if k.NoMatch {
+		k.Fields = nil
+		return
+	}
+	if k.Fields == nil {
+		k.Fields = map[string]*field{}
+	}
+	for _, slot := range b.slots {
+		f := k.Fields[slot.Pointer]
+		if f == nil {
+			f = &field{}
+			k.Fields[slot.Pointer] = f
+		}
+		f.compilePool(slot)
+		if f.advance(); !l.empty {
+			f.learn(l.Doc, slot, l.answers[slot.Pointer])
+		}
+		f.choose()
+		f.Model = f.Model || f.isJudged()
+	}
+}
+
+// lessonsNeeded is higher for "no match", whose mistakes no one sees, and after each setback.
+func (t *template) lessonsNeeded() int {
+	if t.NoMatch {
+		return minLessons + 1 + t.Setbacks
+	}
+	return minLessons + t.Setbacks
+}
+
+// promote puts a template's recipe to use if it has earned that, or gives up on it for now.
+func (b *Book) promote(t *template, now time.Time) bool {
+	needed := t.lessonsNeeded()
+	if t.Setbacks >= maxSetbacks {
+		needed, t.State = 2*patience, Unlearnable
+	}
+	if t.Lessons < needed || !t.NoMatch && !b.settle(t) {
+		if t.Lessons >= patience {
+			t.State = Unlearnable
+		}
+		return false
+	}
+	b.Versions++
+	t.State, t.Version, t.LastAudit = Active, b.Versions, now
+	t.Checked, t.Streak, t.Strain, t.Disputed = min(t.Lessons, 64)-1, 0, 0, 0
+	return true
+}
+
+// settle decides which fields stay with the model, and reports whether rules account for the others.
+func (b *Book) settle(t *template) bool {
+	// One "no match" among many may be the model's slip. More, and the prompt picks among like pages.
+	if empty := t.Empty.count(); empty > 1 && 16*empty > min(t.Lessons, 64) || empty == 1 && t.Lessons < 6 {
+		return false
+	}
+	ready := true
+	for _, f := range t.Fields {
+		settled := f.choose()
+		f.Model = f.isJudged() || !settled && t.Lessons >= patience
+		ready = ready && (settled || f.Model)
+	}
+	remaining := t.remaining(b.slots)
+	return ready && slices.ContainsFunc(b.slots, func(slot rule.Slot) bool {
+		f := t.Fields[slot.Pointer]
+		return f != nil && len(f.Rules) > 0 && !f.Unproven && !slices.Contains(remaining, shape.Top(slot.Pointer))
+	})
+}
