@@ -56,7 +56,9 @@ func TestAJobsOptionsReachTheModel(t *testing.T) {
 func TestABudgetStopsTheJob(t *testing.T) {
 	t.Parallel()
 	model := testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Found("page") })
-	site := testkit.NewSite(t, testkit.Star(30, "page"))
+	pages := testkit.Star(30, "page")
+	pages["/"] += "<p>page" // an answer that the page does not show would cost a second call
+	site := testkit.NewSite(t, pages)
 	s := newUser(t).withModel(model).job(3, "crawl", site.URL, "--prompt", "x", "--slots", "1", "--budget-tokens", fmt.Sprint(3*testkit.TokensPerCall)).Summary
 	testkit.Equal(t, "summary", []any{s.Status, s.Counts[tasks.StatusDone], s.Tasks + s.Unstarted}, []any{tasks.StatusBudget, 3, 31})
 	testkit.Equal(t, "calls", len(model.Requests()), 3)
