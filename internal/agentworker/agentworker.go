@@ -8,10 +8,13 @@ import (
 	"errors"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/extract"
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/visit"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
@@ -23,8 +26,9 @@ type Config struct {
 	Queue    *queue.Queue
 	Gate     *polite.Gate
 	Browsers *browserfleet.Pool
+	Recipes  *library.Library
 
-	// Model is nil if none is configured. The worker then only renders.
+	// Model is nil if none is configured. The worker then only renders, and applies recipes.
 	Model *llm.Client
 
 	// Slots is the number of tasks run at once.
@@ -35,10 +39,17 @@ type Config struct {
 }
 
 // A Worker is the service.
-type Worker struct{ cfg Config }
+type Worker struct {
+	cfg    Config
+	probed *lru.Cache[section, recipe.Render]
+}
 
 // New returns a Worker.
-func New(cfg Config) *Worker { return &Worker{cfg} }
+func New(cfg Config) *Worker {
+	const maxSections = 10_000
+	probed, _ := lru.New[section, recipe.Render](maxSections) // it fails only for a size below 1
+	return &Worker{cfg, probed}
+}
 
 // Run works until ctx ends.
 func (w *Worker) Run(ctx context.Context) error {
@@ -51,13 +62,18 @@ type task struct {
 	cfg    *Config
 	schema *tasks.Schema
 	memory tasks.Memory
+	probed *lru.Cache[section, recipe.Render]
+
+	page     *page.Page   // that the result is made from
+	rendered *page.Source // the same, if this stage has rendered it
+	taught   bool
 }
 
 func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
-	if err := CheckModel(w.cfg.Model, work.Spec); err != nil {
+	if err := w.canRun(ctx, work); err != nil {
 		return err
 	}
-	t := &task{cfg: &w.cfg}
+	t := &task{cfg: &w.cfg, probed: w.probed}
 	if t.Visit, err = visit.Begin(ctx, w.cfg.Gate, work); err != nil {
 		return err
 	}
@@ -81,10 +97,28 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 	if r.Denied = t.Pass.Denied(); r.Data != nil && r.Via == "" {
 		r.Via = tasks.ViaModel
 	}
+	if errors.Is(err, errHandedOn) {
+		return nil
+	}
 	return err
 }
 
-// readFetched reads the page as HTTP gave it.
+// canRun lets a worker without a model go on with a job that has any recipe.
+func (w *Worker) canRun(ctx context.Context, work *queue.Work) error {
+	err := CheckModel(w.cfg.Model, work.Spec)
+	if err == nil || w.cfg.Model != nil || !work.Spec.UsesRecipes() {
+		return err
+	}
+	if book, _ := w.cfg.Recipes.Book(ctx, library.SubjectOf(work.Spec, work.Target())); book != nil && library.HasRecipe(book) {
+		return nil
+	}
+	if elsewhere, _ := w.cfg.Recipes.CanRead(ctx, work.Spec, nil); elsewhere {
+		return nil
+	}
+	return err
+}
+
+// readFetched reads the page that came with the task.
 func (t *task) readFetched(ctx context.Context) error {
 	if t.Page == nil {
 		return errors.New("the page that the mapper fetched is missing from the log")
@@ -96,7 +130,11 @@ func (t *task) readFetched(ctx context.Context) error {
 	if err := t.Select(p.URL, p.Title); err != nil {
 		return err
 	}
-	return t.read(ctx, p)
+	if err = t.read(ctx, p); errors.Is(err, errWantsRendering) {
+		t.HandOff(queue.NeedBrowser, p.URL, t.Page)
+		return nil
+	}
+	return err
 }
 
 func (t *task) renderAndRead(ctx context.Context) error {
@@ -113,16 +151,14 @@ func (t *task) renderAndRead(ctx context.Context) error {
 
 // read puts p into the result, with the data that the job asks of it.
 func (t *task) read(ctx context.Context, p *page.Page) error {
-	if !t.Spec.NeedsModel() {
-		return t.Deliver(p)
+	if t.page = p; t.Spec.NeedsModel() {
+		recalled, err := t.Recall(ctx, p)
+		if !recalled && err == nil {
+			err = t.extract(ctx, p)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	recalled, err := t.Recall(ctx, p)
-	if !recalled && err == nil {
-		question := extract.Question{Prompt: t.Spec.Prompt, Schema: t.schema, MayAct: t.Spec.Kind == tasks.KindAgent}
-		t.Result.Data, err = extract.Read(ctx, t.complete, p, question)
-	}
-	if err != nil {
-		return err
-	}
-	return t.Deliver(p)
+	return t.Deliver(t.page)
 }

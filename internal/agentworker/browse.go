@@ -129,7 +129,7 @@ func (t *task) render(ctx context.Context) (p *page.Page, err error) {
 			if p, err = page.Parse(src); err != nil {
 				return err
 			}
-			if !p.IsShell() || time.Now().After(deadline) {
+			if t.rendered = src; !p.IsShell() || time.Now().After(deadline) {
 				break
 			}
 			if err := stopwatch.Sleep(ctx, shellPoll); err != nil {

@@ -68,7 +68,7 @@ func (f *Fleet) embed(ctx context.Context, dir, listen string, log *slog.Logger)
 }
 
 // start runs roles until the Fleet is closed.
-func (f *Fleet) start(ctx context.Context, n *node, home RulesHome, roles ...Role) {
+func (f *Fleet) start(ctx context.Context, n *node, home Home, roles ...Role) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -123,13 +123,13 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []str
 		return nil, err
 	}
 	f := &Fleet{undo: []func(){n.close}}
-	home := RulesFile(s)
+	home := LocalHome(s)
 	if _, err := home.Rules(ctx); err != nil {
 		return f.orClose(err)
 	}
 	// Replaying a finished job takes no model.
 	if readSummary(runDir(s, job.ID)) == nil {
-		if err := n.canRun(job); err != nil {
+		if err := n.canRun(ctx, home, job); err != nil {
 			return f.orClose(err)
 		}
 	}
@@ -167,7 +167,7 @@ func (f *Fleet) Wake(ctx context.Context, s *Settings, log *slog.Logger) error {
 	n, err := newNode(s, nil, log)
 	if err == nil {
 		f.onClose(n.close)
-		f.start(ctx, n, RulesFile(s), Dispatcher)
+		f.start(ctx, n, LocalHome(s), Dispatcher)
 	}
 	return err
 }

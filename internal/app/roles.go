@@ -20,6 +20,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agentworker"
 	"github.com/trawlfleet/trawl/internal/dispatcher"
+	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/mapper"
 	"github.com/trawlfleet/trawl/internal/outage"
 	"github.com/trawlfleet/trawl/internal/polite"
@@ -85,6 +86,7 @@ type node struct {
 	log      *slog.Logger
 	gate     *polite.Gate
 	rules    *polite.Rulebook
+	recipes  *library.Library
 	redis    *redis.Client // nil without REDIS_URL
 	model    *llm.Client   // nil if none is configured
 }
@@ -159,8 +161,17 @@ func newModel(s *Settings, log *slog.Logger) (*llm.Client, error) {
 	return client, nil
 }
 
-// canRun reports whether this node's agent worker has the model that job needs.
-func (n *node) canRun(job *tasks.Job) error { return agentworker.CheckModel(n.model, job) }
+// canRun reports whether this node has the model that job needs, or recipes in its place.
+func (n *node) canRun(ctx context.Context, home Home, job *tasks.Job) error {
+	refusal := agentworker.CheckModel(n.model, job)
+	if refusal == nil || n.model != nil {
+		return refusal
+	}
+	if ok, err := Recipes(home).CanRead(ctx, job, job.URLs); ok || err != nil {
+		return err
+	}
+	return refusal
+}
 
 func (n *node) close() {
 	n.gate.Close()
@@ -173,8 +184,8 @@ func (n *node) close() {
 }
 
 // run runs roles until ctx ends.
-func (n *node) run(ctx context.Context, q *queue.Queue, home RulesHome, roles ...Role) error {
-	n.rules.Home = home.Rules
+func (n *node) run(ctx context.Context, q *queue.Queue, home Home, roles ...Role) error {
+	n.rules.Home, n.recipes = home.Rules, Recipes(home)
 	group, ctx := errgroup.WithContext(ctx)
 	if n.redis != nil {
 		// An idle worker would not otherwise tell that its Redis is missing.
@@ -195,7 +206,7 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 	case Dispatcher:
 		return dispatcher.New(dispatcher.Config{Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, Logger: n.log}).Run(ctx)
 	case Mapper:
-		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
+		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Recipes: n.recipes, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
 	default:
 		slots := cmp.Or(s.Slots, agentSlots)
 		browsers := browserfleet.New(browserfleet.Config{
@@ -204,7 +215,7 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 			MaxMemory: int64(s.BrowserMaxMemoryMB) << 20, Logger: n.log,
 		})
 		defer browsers.Close()
-		return agentworker.New(agentworker.Config{Queue: q, Gate: n.gate, Browsers: browsers, Model: n.model, Slots: slots, Grace: s.Grace}).Run(ctx)
+		return agentworker.New(agentworker.Config{Queue: q, Gate: n.gate, Browsers: browsers, Recipes: n.recipes, Model: n.model, Slots: slots, Grace: s.Grace}).Run(ctx)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/shelf"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -59,7 +60,7 @@ func (f *Fleet) saveSummary(ctx context.Context, s *Settings, id string) {
 		return
 	}
 	if data, err := json.Marshal(summary); err == nil {
-		_ = replaceFile(filepath.Join(runDir(s, id), summaryFile), data) // the store has it too
+		_ = shelf.ReplaceFile(filepath.Join(runDir(s, id), summaryFile), data) // the store has it too
 	}
 }
 

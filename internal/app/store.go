@@ -15,6 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/trawlfleet/trawl/internal/shelf"
 )
 
 // Files in a store's directory, beside JetStream's own.
@@ -80,7 +82,7 @@ func openStore(ctx context.Context, dir, listen string, patience time.Duration, 
 	if opts.Authorization != "" {
 		s.url = "nats://" + opts.Authorization + "@" + s.server.Addr().String()
 	}
-	return s, replaceFile(filepath.Join(dir, addressFile), []byte(s.url))
+	return s, shelf.ReplaceFile(filepath.Join(dir, addressFile), []byte(s.url))
 }
 
 func parseListen(listen string, opts *server.Options) bool {
@@ -124,22 +126,6 @@ func runningAt(dir string) string {
 		return ""
 	}
 	return string(url)
-}
-
-// replaceFile writes a file so that a reader sees the old content or the new, and never a part.
-func replaceFile(path string, data []byte) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
-	}
-	return nil
 }
 
 // serverLog passes on what an embedded server has to say.

@@ -67,7 +67,7 @@ the same services in its own process.`,
 	}
 	root.AddCommand(
 		newMap(p), newScrape(p), newCrawl(p), newAgent(p), newSubmit(p),
-		newJobs(p), newStatus(p), newResults(p), newCancel(p), newDomains(p), newServe(p), newVersion(p),
+		newJobs(p), newStatus(p), newResults(p), newCancel(p), newDomains(p), newRecipes(p), newServe(p), newVersion(p),
 	)
 	return execute(ctx, p, root)
 }
@@ -139,6 +139,20 @@ func (s *session) mentionServe() {
 	if url := app.ServingAt(&s.settings); url != "" {
 		say(s.Stderr, "A `trawl serve` is running, and this command does not use it. To use it: export NATS_URL=%s", url)
 	}
+}
+
+// withHome calls use with what the fleet's jobs share, or else the embedded runs.
+func (s *session) withHome(ctx context.Context, use func(app.Home) error) error {
+	if !s.remote() {
+		s.mentionServe()
+		return use(app.LocalHome(&s.settings))
+	}
+	fleet, err := app.Connect(ctx, &s.settings, s.log)
+	if err != nil {
+		return err
+	}
+	defer fleet.Close()
+	return use(fleet.Queue)
 }
 
 // withJob calls use with the fleet that has the job id, and the job's status.

@@ -23,7 +23,7 @@ type rulesEdit func(rules *ratelimit.Rules, args []string) error
 func newDomains(p Process) *cobra.Command {
 	sub := func(use, short string, args cobra.PositionalArgs, edit rulesEdit) *cobra.Command {
 		return newClient(p, &cobra.Command{Use: use, Short: short, Args: args}, func(ctx context.Context, s *session, args []string) error {
-			return s.editRules(ctx, edit, args)
+			return s.withHome(ctx, func(home app.Home) error { return s.editRules(ctx, home, edit, args) })
 		})
 	}
 	cmd := sub("domains", "Show and change the allowlist, the blocklist and the rates", cobra.NoArgs, nil)
@@ -45,19 +45,7 @@ NATS_URL they are that fleet's; without, they are those of embedded runs.`
 }
 
 // editRules applies edit, if there is one, and prints the rules.
-func (s *session) editRules(ctx context.Context, edit rulesEdit, args []string) error {
-	home := app.RulesFile(&s.settings)
-	if s.remote() {
-		fleet, err := app.Connect(ctx, &s.settings, s.log)
-		if err != nil {
-			return err
-		}
-		defer fleet.Close()
-		home = fleet.Queue
-	} else {
-		s.mentionServe()
-	}
-
+func (s *session) editRules(ctx context.Context, home app.Home, edit rulesEdit, args []string) error {
 	if edit != nil {
 		err := home.UpdateRules(ctx, func(rules *ratelimit.Rules) error {
 			if err := edit(rules, args); err != nil {

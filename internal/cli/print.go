@@ -65,6 +65,7 @@ func describeSummary(s *tasks.Summary) string {
 	if s.Usage.Calls > 0 {
 		text += fmt.Sprintf(" Usage: %s.", s.Usage)
 	}
+	text += describeReading(s)
 	if len(s.Changes) > 0 {
 		text += fmt.Sprintf("\nSince %s: %s.", cmp.Or(s.Since, "no earlier run"), describeCounts(s.Changes))
 	}
@@ -81,6 +82,33 @@ func describeSummary(s *tasks.Summary) string {
 	}
 	if s.Error != nil && s.Error.Code != tasks.CodeCanceled {
 		text += "\nStopped early: " + s.Error.Message
+	}
+	return text
+}
+
+// describeReading returns a line for each thing worth knowing about a job's data.
+func describeReading(s *tasks.Summary) (text string) {
+	if s.ByVia[tasks.ViaRecipe] > 0 || s.TokensSaved > 0 {
+		text += fmt.Sprintf("\nRead by: %s.", describeCounts(s.ByVia))
+	}
+	if s.TokensSaved > 0 {
+		text += fmt.Sprintf(" Recipes saved about %d tokens.", s.TokensSaved)
+	}
+	var fills []string
+	for _, name := range slices.Sorted(maps.Keys(s.Fill)) {
+		fills = append(fills, fmt.Sprintf("%s %.4g%%", name, 100*s.Fill[name]))
+	}
+	if len(fills) > 0 && s.Tasks > 1 {
+		text += "\nFilled: " + strings.Join(fills, ", ") + "."
+	}
+	if len(s.ModelFields) > 0 {
+		text += "\nThese fields need judgment, so they stay with the model: " + strings.Join(s.ModelFields, ", ") + "."
+	}
+	for _, d := range s.Doubts {
+		text += fmt.Sprintf("\nThe recipe %s was retired: %s.", d.Recipe, d.Reason)
+		if d.Results > 0 {
+			text += fmt.Sprintf(" In doubt: the %d results that name it, from result %d to result %d.", d.Results, d.From, d.To)
+		}
 	}
 	return text
 }

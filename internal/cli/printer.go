@@ -75,6 +75,13 @@ func (p *printer) emit(r *tasks.Result) error {
 			return err
 		}
 	}
+	isJudgment := func(pointer string) bool {
+		field, _, _ := strings.Cut(strings.TrimPrefix(pointer, "/"), "/")
+		return pointer == "" || slices.Contains(r.ModelFields, field)
+	}
+	if unproven := slices.DeleteFunc(slices.Clone(r.Ungrounded), isJudgment); len(unproven) > 0 && !p.json {
+		say(p.stderr, "ungrounded: %s: the page does not show %s", r.URL, strings.Join(unproven, ", "))
+	}
 	switch {
 	case p.json:
 		return writeJSON(p.stdout, r)

@@ -30,11 +30,12 @@ type jobReader func(s *session, args []string) (job tasks.Job, typed []string, e
 // A jobRun is a command that submits a job and prints its results.
 type jobRun struct {
 	*session
-	flags    *pflag.FlagSet
-	jobFlags jobFlags
-	detach   bool
-	urlsFile string
-	output   string
+	flags            *pflag.FlagSet
+	jobFlags         jobFlags
+	schema           schemaFlags
+	detach, estimate bool
+	urlsFile         string
+	output           string
 }
 
 func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader) *cobra.Command {
@@ -43,6 +44,8 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate")...)
 	r.flags.BoolVar(&r.detach, "detach", false, "leave the job to the fleet at NATS_URL, and print its id")
 	r.flags.StringVar(&r.urlsFile, "urls-file", "", "a `file` of start URLs, as text, CSV or JSON Lines; - is standard input")
+	r.schema.register(r.flags)
+	r.flags.BoolVar(&r.estimate, "estimate", false, "sample the job, print what it would take, and stop")
 	addOutputFlag(r.flags, &r.output)
 
 	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir|app.GroupFleet, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
@@ -66,6 +69,9 @@ func (r *jobRun) checkFlags() (err error) {
 	if !r.remote() && r.detach {
 		return usagef("--detach needs a fleet to leave the job to; set NATS_URL")
 	}
+	if r.estimate && (r.detach || r.output != "") {
+		return usagef("--estimate only prints its estimate; leave out --detach and -o")
+	}
 	if r.detach && r.output != "" {
 		return usagef("--detach waits for no results to write; use `trawl results ID --follow -o %s` afterwards", r.output)
 	}
@@ -88,7 +94,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	if len(fromArgs) > 0 && len(typed) > len(fromArgs) {
 		job.URL, job.URLs = "", typed
 	}
-	if err := r.addURLsFile(job); err != nil {
+	if err := cmp.Or(r.schema.apply(job, r.flags.Changed("schema")), r.addURLsFile(job)); err != nil {
 		return err
 	}
 	if r.remote() && r.flags.Changed("rate") {
@@ -98,7 +104,9 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	if err != nil {
 		return err
 	}
-	job.ID = cmp.Or(job.ID, newID(resolved.Kind))
+	if job.ID = cmp.Or(job.ID, newID(resolved.Kind)); r.estimate {
+		job.ID, resolved.Since = newID("estimate"), "" // its own id stays free
+	}
 	resolved.ID = job.ID
 
 	out, err := r.newPrinter(resolved, r.output)
@@ -120,6 +128,9 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	}
 	defer fleet.Close()
 
+	if r.estimate {
+		return r.printEstimate(ctx, fleet, resolved)
+	}
 	err = r.submitAndFollow(ctx, fleet, job, out)
 	switch {
 	case ctx.Err() == nil || errors.As(err, new(exitStatus)):

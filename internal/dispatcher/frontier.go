@@ -24,7 +24,7 @@ func (j *job) start(urls []string) {
 	}
 }
 
-func (j *job) onResult(id string, tally *queue.Tally) {
+func (j *job) onResult(id string, tally *queue.Tally, at time.Time) {
 	t := j.tasks[id]
 	if t == nil || t.isSitemap() {
 		return
@@ -32,7 +32,7 @@ func (j *job) onResult(id string, tally *queue.Tally) {
 	if tally.HTTPStatus == 0 && j.sched != nil {
 		j.sched.refund(t)
 	}
-	j.decide(change{Done: &done{Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage}})
+	j.decide(change{Done: &done{Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, Reading: readingOf(tally, at)}})
 	j.advance(t.origin.site)
 }
 
@@ -71,6 +71,9 @@ func (j *job) onStep(id string, step *queue.Step, now time.Time) *tasks.Result {
 	}
 	if m.At != "" || m.Next != "" {
 		j.decide(change{Move: &m})
+	}
+	if step.Doubt != nil {
+		j.decide(change{Doubt: step.Doubt})
 	}
 	if j.spec.Kind.FollowsLinks() {
 		j.follow(t, step)

@@ -32,6 +32,7 @@ type job struct {
 	rechecked          bool
 
 	summary    tasks.Summary
+	readings   readings
 	unreported bool // the summary has changed since progress was published
 
 	sched    *scheduler // nil while the journal is replayed
@@ -122,6 +123,8 @@ func (j *job) apply(c change) {
 		s.unhold()
 	case c.Pardon != nil:
 		j.site(c.Pardon.Site).families[c.Pardon.Family]--
+	case c.Doubt != nil:
+		j.readings.doubts = append(j.readings.doubts, *c.Doubt)
 	case c.Rechecked:
 		j.rechecked = true
 	}
@@ -205,6 +208,9 @@ func (j *job) close(d *done) {
 	j.summary.Counts[d.Status]++
 	j.summary.Tasks++
 	j.summary.Usage.Add(d.Usage)
+	if d.Reading != nil {
+		j.readings.add(d.Reading, j.summary.Tasks)
+	}
 	if d.Change != "" {
 		j.summary.Changes[d.Change]++
 	}
@@ -252,6 +258,7 @@ func (j *job) ended() bool {
 
 func (j *job) progress(now time.Time) tasks.Summary {
 	s := j.summary
+	j.readings.summarize(&s)
 	s.Open = j.open - j.openSitemaps
 	s.DurationMS = max(now.Sub(s.Submitted).Milliseconds(), 0)
 	return s

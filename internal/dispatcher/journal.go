@@ -16,14 +16,15 @@ type entry struct {
 
 // A change is one decision about a job. Exactly one field is set.
 type change struct {
-	Add      *added    `json:"add,omitempty"`
-	Drop     *drop     `json:"drop,omitempty"`
-	Move     *move     `json:"move,omitempty"`
-	Done     *done     `json:"done,omitempty"`
-	Halt     *halted   `json:"halt,omitempty"`
-	Sitemaps *sitemaps `json:"sitemaps,omitempty"`
-	Shift    *shift    `json:"shift,omitempty"`
-	Pardon   *pardon   `json:"pardon,omitempty"`
+	Add      *added       `json:"add,omitempty"`
+	Drop     *drop        `json:"drop,omitempty"`
+	Move     *move        `json:"move,omitempty"`
+	Done     *done        `json:"done,omitempty"`
+	Halt     *halted      `json:"halt,omitempty"`
+	Sitemaps *sitemaps    `json:"sitemaps,omitempty"`
+	Shift    *shift       `json:"shift,omitempty"`
+	Pardon   *pardon      `json:"pardon,omitempty"`
+	Doubt    *tasks.Doubt `json:"doubt,omitempty"`
 	// Rechecked says that the earlier job's pages have been looked through.
 	Rechecked bool `json:"rechecked,omitempty"`
 }
@@ -82,8 +83,22 @@ type done struct {
 	Status  tasks.Status      `json:"status,omitempty"`
 	Change  tasks.Change      `json:"change,omitempty"`
 	Usage   tasks.Usage       `json:"usage,omitzero"`
-	Sitemap *queue.SitemapEnd `json:"sitemap,omitempty"` // in place of the three above
+	Reading *reading          `json:"reading,omitempty"`
+	Sitemap *queue.SitemapEnd `json:"sitemap,omitempty"` // in place of all that
 }
+
+// A reading is how a result's data was got.
+type reading struct {
+	Via         tasks.Via       `json:"via,omitempty"`
+	Recipe      string          `json:"recipe,omitempty"`
+	At          int64           `json:"at,omitempty"` // when a recipe's result was stored, in Unix milliseconds
+	Saved       int64           `json:"saved,omitempty"`
+	ModelFields []string        `json:"model_fields,omitempty"`
+	Fill        map[string]fill `json:"fill,omitempty"`
+}
+
+// A fill is how many records have a value for a field, and how many have the field.
+type fill [2]int
 
 // halted stops a job.
 type halted struct {

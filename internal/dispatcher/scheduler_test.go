@@ -40,7 +40,7 @@ func finish(t *task, links ...string) {
 		step.End = &queue.SitemapEnd{Read: true}
 	}
 	j.onStep(t.id, step, epoch)
-	j.onResult(t.id, &queue.Tally{Status: tasks.StatusDone, HTTPStatus: 200})
+	j.onResult(t.id, &queue.Tally{Status: tasks.StatusDone, HTTPStatus: 200, Via: tasks.ViaRecipe, Recipe: "r@1", Data: []byte(`{"a":null}`)}, epoch)
 }
 
 // drain finishes each task as it is released, and returns when each was.
@@ -151,7 +151,7 @@ func TestAPageThatWasNotFetchedGivesItsTurnBack(t *testing.T) {
 	sched := newScheduler(1, 4)
 	j := startJob(sched, tasks.Job{URLs: pagesOf("a.example", 2)})
 	first, _ := sched.release(epoch)
-	j.onResult(first[0].id, &queue.Tally{Status: tasks.StatusBlocked})
+	j.onResult(first[0].id, &queue.Tally{Status: tasks.StatusBlocked}, epoch)
 	testkit.Equal(t, "released at once", urlsOf(sched.release(epoch)), []string{"https://a.example/1"})
 }
 

@@ -169,7 +169,7 @@ func (t *term) handle(ctx context.Context, in queue.Input) error {
 	j.cursor, t.touched[j] = in.Seq, true
 	switch body := in.Body.(type) {
 	case *queue.Tally:
-		j.onResult(in.Task, body)
+		j.onResult(in.Task, body, in.Time)
 	case *queue.Halt:
 		j.onHalt(body, in.Time)
 	case *queue.Step:

@@ -1,6 +1,6 @@
 // Package mapper owns the first stage of a task: one fetch over HTTP. It gives
-// the result if that is enough, and otherwise hands the page to an agent
-// worker. It has no browser and no model key.
+// the result if that or a recipe is enough, and otherwise hands the page to an
+// agent worker. It has no browser and no model key.
 package mapper
 
 import (
@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/fetch"
+	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/visit"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -20,8 +22,9 @@ import (
 
 // Config describes a mapper.
 type Config struct {
-	Queue *queue.Queue
-	Gate  *polite.Gate
+	Queue   *queue.Queue
+	Gate    *polite.Gate
+	Recipes *library.Library
 
 	// Slots is the number of tasks run at once.
 	Slots int
@@ -44,6 +47,7 @@ func (m *Mapper) Run(ctx context.Context) error {
 // A task is one piece of work.
 type task struct {
 	*visit.Visit
+	recipes    *library.Library
 	handedBack bool
 }
 
@@ -52,7 +56,7 @@ func (m *Mapper) handle(ctx context.Context, w *queue.Work) error {
 	if err != nil {
 		return err
 	}
-	t := &task{Visit: v}
+	t := &task{Visit: v, recipes: m.cfg.Recipes}
 	defer func() { w.Result.Denied = v.Pass.Denied() }()
 	switch w.Need {
 	case queue.NeedSitemap:
@@ -130,13 +134,36 @@ func (t *task) read(ctx context.Context, src *page.Source) error {
 	if err := t.Select(p.URL, p.Title); err != nil {
 		return err
 	}
-	if t.Spec.NeedsModel() {
-		if recalled, err := t.Recall(ctx, p); !recalled {
-			t.HandOff(queue.NeedModel, src.URL, src)
-			return err
-		}
+	if !t.Spec.NeedsModel() {
+		return t.Deliver(p)
+	}
+	need, err := t.extract(ctx, p)
+	switch {
+	case err != nil:
+		return err
+	case need != "":
+		t.HandOff(need, src.URL, src)
+		return nil
 	}
 	return t.Deliver(p)
+}
+
+// extract gives the result its data if that takes no model, and otherwise
+// returns what the task needs.
+func (t *task) extract(ctx context.Context, p *page.Page) (queue.Need, error) {
+	if recalled, err := t.Recall(ctx, p); recalled || err != nil {
+		return "", err
+	}
+	d, err := t.Plan(ctx, t.recipes, p, false)
+	switch {
+	case err != nil:
+		return "", err
+	case d.Render == recipe.RenderHelps && t.MayRender():
+		return queue.NeedBrowser, nil
+	case d.Action == recipe.Skip || d.Action == recipe.Apply && len(d.Remaining) == 0:
+		return "", t.Apply(d)
+	}
+	return queue.NeedModel, nil
 }
 
 func (t *task) needsBrowser(p *page.Page) bool {

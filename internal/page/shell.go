@@ -25,7 +25,7 @@ var (
 
 // IsShell reports whether the page's content has yet to be made by its scripts.
 func (p *Page) IsShell() bool {
-	if !slices.ContainsFunc(p.metas, isProgram) {
+	if !p.HasScripts() {
 		return false
 	}
 	text := htmltree.Excerpt(p.root, shellText)
@@ -86,3 +86,6 @@ func noscriptText(n *html.Node) string {
 	}
 	return clip(text.String(), shellText)
 }
+
+// HasScripts reports whether a browser would run any script on the page.
+func (p *Page) HasScripts() bool { return slices.ContainsFunc(p.metas, isProgram) }

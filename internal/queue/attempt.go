@@ -32,6 +32,7 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 	}
 
 	w.Spec, w.since, w.Result, w.began = record.Spec, record.Since, tasks.NewResult(&w.Task), time.Now()
+	w.Fetched = w.began
 	if deliveries > maxDeliveries {
 		err = tasks.Errorf(tasks.CodeWorkerLost, "%d workers took this task and none finished it", maxDeliveries)
 	} else if err = s.loadPage(ctx, w); err == nil {
@@ -62,7 +63,7 @@ func (s *server) loadPage(ctx context.Context, w *Work) error {
 	if handed == nil {
 		return err
 	}
-	w.Page, w.began = handed.Source, w.began.Add(-handed.Elapsed)
+	w.Page, w.Result.Tier, w.Fetched, w.began = handed.Source, handed.Tier, handed.Fetched, w.began.Add(-handed.Elapsed)
 	return nil
 }
 
@@ -88,7 +89,7 @@ func (s *server) handle(ctx context.Context, w *Work) (err error) {
 // dispatcher may end the job.
 func (s *server) store(ctx context.Context, w *Work) error {
 	if w.step.Next != "" && w.step.Wait.For == 0 && w.step.Next.Role() == AgentWorker {
-		if _, err := s.q.write(ctx, topicPage.subject(w.Job, w.ID), handedPage{w.Page, w.Elapsed()}); err != nil {
+		if _, err := s.q.write(ctx, topicPage.subject(w.Job, w.ID), handedPage{w.Page, w.Result.Tier, w.Fetched, w.Elapsed()}); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"encoding/json"
 	"strconv"
 	"time"
 
@@ -32,6 +33,12 @@ type Tally struct {
 	HTTPStatus int          `json:"http_status"`
 	Change     tasks.Change `json:"change"`
 	Usage      tasks.Usage  `json:"usage"`
+
+	Via         tasks.Via       `json:"via"`
+	Recipe      string          `json:"recipe"`
+	Data        json.RawMessage `json:"data"`
+	ModelFields []string        `json:"model_fields"`
+	TokensSaved int64           `json:"tokens_saved"`
 }
 
 // ReadInputs sends the inputs after cursor to out, in order, until ctx ends.

@@ -17,10 +17,13 @@ const (
 	logStream   = "TRAWL_LOG"
 	readyStream = "TRAWL_READY"
 	stateBucket = "TRAWL_STATE"
+	shelfBucket = "TRAWL_SHELF"
 	blobBucket  = "TRAWL_BLOBS"
 
+	shelfHistory = 8 // revisions of each document
+
 	formatKey = "trawl.format"
-	format    = "1" // of everything in the four stores
+	format    = "1" // of everything in the stores
 )
 
 // A topic is the second token of a subject, and says what the message is.
@@ -54,10 +57,10 @@ func itoa(n uint64) string { return strconv.FormatUint(n, 10) }
 
 // stores holds handles, which name their store and so outlive a server's restart.
 type stores struct {
-	log, ready jetstream.Stream
-	state      jetstream.KeyValue
-	blobs      jetstream.ObjectStore
-	consumers  map[Role]jetstream.Consumer
+	log, ready     jetstream.Stream
+	state, shelves jetstream.KeyValue
+	blobs          jetstream.ObjectStore
+	consumers      map[Role]jetstream.Consumer
 }
 
 // setUp creates what is missing. What exists is left as the operator tuned it.
@@ -73,11 +76,11 @@ func (q *Queue) setUp(ctx context.Context) (s stores, err error) {
 	if s.ready, err = q.ensureStream(ctx, q.readyConfig()); err != nil {
 		return s, err
 	}
-	if s.state, err = q.js.KeyValue(ctx, stateBucket); errors.Is(err, jetstream.ErrBucketNotFound) {
-		s.state, err = q.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: stateBucket})
+	if s.state, err = q.ensureBucket(ctx, jetstream.KeyValueConfig{Bucket: stateBucket}); err != nil {
+		return s, err
 	}
-	if err != nil {
-		return s, fmt.Errorf("open %s: %w", stateBucket, err)
+	if s.shelves, err = q.ensureBucket(ctx, jetstream.KeyValueConfig{Bucket: shelfBucket, History: shelfHistory}); err != nil {
+		return s, err
 	}
 	if s.blobs, err = q.js.ObjectStore(ctx, blobBucket); errors.Is(err, jetstream.ErrBucketNotFound) {
 		s.blobs, err = q.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: blobBucket})
@@ -106,6 +109,17 @@ func (q *Queue) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (j
 		return nil, fmt.Errorf("open %s: %w", cfg.Name, err)
 	}
 	return stream, nil
+}
+
+func (q *Queue) ensureBucket(ctx context.Context, cfg jetstream.KeyValueConfig) (jetstream.KeyValue, error) {
+	kv, err := q.js.KeyValue(ctx, cfg.Bucket)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		kv, err = q.js.CreateKeyValue(ctx, cfg)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", cfg.Bucket, err)
+	}
+	return kv, nil
 }
 
 func logConfig() jetstream.StreamConfig {

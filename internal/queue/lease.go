@@ -40,7 +40,7 @@ func (q *Queue) Lead(ctx context.Context, holder string, lead func(context.Conte
 		ctx := context.WithoutCancel(ctx)
 		for stopwatch.Sleep(term, leaseRenewal) == nil {
 			var err error
-			if revision, err = q.swap(ctx, keyLease, value, revision); err != nil {
+			if revision, err = q.stateBucket().swap(ctx, keyLease, value, revision); err != nil {
 				end(fmt.Errorf("renew the lease: %w", err))
 				return
 			}
@@ -70,7 +70,7 @@ func (q *Queue) acquireLease(ctx context.Context, holder string, value []byte) (
 		}
 		// A server that dies with its only dispatcher has no other to wait for.
 		if revision == 0 || current == holder || time.Since(since) > leaseTerm || q.cfg.Ephemeral {
-			if revision, err = q.swap(ctx, keyLease, value, revision); !errors.Is(err, errConflict) {
+			if revision, err = q.stateBucket().swap(ctx, keyLease, value, revision); !errors.Is(err, errConflict) {
 				return revision, err
 			}
 		}

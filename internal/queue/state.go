@@ -1,17 +1,10 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"math/rand/v2"
-	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -24,67 +17,38 @@ const (
 	keyProgress = "progress." // + job
 )
 
+func (q *Queue) stateBucket() bucket { return bucket{q: q, kv: q.state} }
+
 // load decodes the value of key. A missing key is the zero value at revision 0.
 func load[T any](ctx context.Context, q *Queue, key string) (v T, revision uint64, err error) {
-	var entry jetstream.KeyValueEntry
-	err = q.do(ctx, func() (err error) {
-		if entry, err = q.state.Get(ctx, key); errors.Is(err, jetstream.ErrKeyNotFound) {
-			return nil
-		}
-		return err
-	})
-	if entry == nil {
-		return v, 0, err
+	data, revision, err := q.stateBucket().get(ctx, key)
+	if err == nil {
+		v, err = decodeState[T](key, data)
 	}
-	if err := json.Unmarshal(entry.Value(), &v); err != nil {
-		return v, 0, fmt.Errorf("read %s in %s: %w", key, stateBucket, err)
-	}
-	return v, entry.Revision(), nil
+	return v, revision, err
 }
 
-// swap stores data if key is still at revision, and otherwise returns errConflict.
-func (q *Queue) swap(ctx context.Context, key string, data []byte, revision uint64) (uint64, error) {
-	var err error
-	if revision == 0 {
-		revision, err = q.state.Create(ctx, key, data)
-	} else {
-		revision, err = q.state.Update(ctx, key, data, revision)
+func decodeState[T any](key string, data []byte) (v T, err error) {
+	if data != nil {
+		if err := json.Unmarshal(data, &v); err != nil {
+			return v, fmt.Errorf("read %s in %s: %w", key, stateBucket, err)
+		}
 	}
-	if isConflict(err) || errors.Is(err, jetstream.ErrKeyExists) {
-		return 0, errConflict
-	}
-	return revision, err
+	return v, nil
 }
 
 // update applies change to the value of key, again if another writer gets in between.
 func update[T any](ctx context.Context, q *Queue, key string, change func(*T) error) error {
-	for {
-		v, revision, err := load[T](ctx, q, key)
+	return q.stateBucket().Update(ctx, key, func(old []byte) ([]byte, error) {
+		v, err := decodeState[T](key, old)
+		if err == nil {
+			err = change(&v)
+		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if err := change(&v); err != nil {
-			return err
-		}
-		data, err := marshal(v)
-		if err != nil {
-			return err
-		}
-		var conflict error
-		err = q.do(ctx, func() error {
-			_, err := q.swap(ctx, key, data, revision)
-			if errors.Is(err, errConflict) {
-				conflict, err = err, nil
-			}
-			return err
-		})
-		if conflict == nil {
-			return err
-		}
-		if err := cmp.Or(err, stopwatch.Sleep(ctx, rand.N(5*time.Millisecond))); err != nil {
-			return err
-		}
-	}
+		return marshal(v)
+	})
 }
 
 // Rules returns the fleet's rules for domains.

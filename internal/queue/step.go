@@ -3,6 +3,8 @@ package queue
 import (
 	"fmt"
 	"time"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // A Step is what a worker tells the dispatcher besides a result, or in place of one.
@@ -21,6 +23,9 @@ type Step struct {
 	Next  Need  `json:"next,omitempty"`
 	Tries Tries `json:"tries,omitzero"`
 	Wait  Wait  `json:"wait,omitzero"`
+
+	// Doubt tells of a recipe that the task has found to be wrong.
+	Doubt *tasks.Doubt `json:"doubt,omitempty"`
 
 	// End closes a task for a sitemap, which has no result.
 	End *SitemapEnd `json:"end,omitempty"`
@@ -46,6 +51,7 @@ type Tries struct {
 	Failures  int `json:"failures,omitempty"`  // passing failures of the site or the network
 	Outages   int `json:"outages,omitempty"`   // times that it found its whole site down
 	Refusals  int `json:"refusals,omitempty"`  // answers that asked us to slow down
+	Waits     int `json:"waits,omitempty"`     // for others to learn a recipe; they only set the length of the next
 	Redirects int `json:"redirects,omitempty"` // those that went through the dispatcher
 }
 
@@ -63,7 +69,7 @@ type Later Wait
 func (l *Later) Error() string { return fmt.Sprintf("the task must wait for %s", l.For) }
 
 func (s *Step) isEmpty() bool {
-	return s.Next == "" && s.At == "" && s.End == nil && len(s.Links)+len(s.Sitemaps) == 0
+	return s.Next == "" && s.At == "" && s.End == nil && s.Doubt == nil && len(s.Links)+len(s.Sitemaps) == 0
 }
 
 // isFinal reports whether the ticket has no outcome besides this step.

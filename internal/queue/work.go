@@ -23,6 +23,8 @@ type Work struct {
 	Spec *tasks.Job
 	// Page is the page as the previous stage fetched it, if it did.
 	Page *page.Source
+	// Fetched is when the first stage that had the page began.
+	Fetched time.Time
 	// Result is stored when the handler returns, unless the task was handed on.
 	Result *tasks.Result
 
@@ -35,9 +37,11 @@ type Work struct {
 // Elapsed returns the time that workers have spent on the task, in this stage and the last.
 func (w *Work) Elapsed() time.Duration { return time.Since(w.began) }
 
-// A handedPage is a page on its way from a mapper to an agent worker.
+// A handedPage is a page on its way to an agent worker.
 type handedPage struct {
 	Source  *page.Source  `json:"source"`
+	Tier    tasks.Tier    `json:"tier"`
+	Fetched time.Time     `json:"fetched"`
 	Elapsed time.Duration `json:"elapsed"` // of the task so far
 }
 
@@ -50,6 +54,9 @@ func (w *Work) Found(at string, found Step) {
 		w.step.At = at
 	}
 }
+
+// Doubt reports a recipe that has been retired, for the job's summary.
+func (w *Work) Doubt(d tasks.Doubt) { w.step.Doubt = &d }
 
 // conclude turns the handler's error into the outcome.
 func (w *Work) conclude(err error) {

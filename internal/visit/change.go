@@ -4,9 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"io"
 	"net/http"
 
+	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/fetch"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -15,29 +15,25 @@ import (
 // hash identifies what the job reads of p. It leaves out markup, in which
 // tokens and timestamps change with every request.
 func (v *Visit) hash(p *page.Page) string {
-	if r := v.Result; r.ContentHash == "" {
-		sum := sha256.New()
-		_, _ = io.WriteString(sum, p.Title+"\n") // a hash takes all
-		switch {
-		case v.Spec.NeedsModel():
-			// Data may come from anywhere on the page, its links and its metadata.
-			markdown, _ := p.Markdown(false)
-			_, _ = io.WriteString(sum, markdown)
-		case r.Markdown != nil:
-			_, _ = io.WriteString(sum, *r.Markdown)
-		case r.Text != nil:
-			_, _ = io.WriteString(sum, *r.Text)
-		default:
-			_, _ = io.WriteString(sum, p.Text(false))
-		}
-		r.ContentHash = hex.EncodeToString(sum.Sum(nil)[:16])
+	var content string
+	switch r := v.Result; {
+	case v.Spec.NeedsModel():
+		content = extract.Readable(p)
+	case r.Markdown != nil:
+		content = *r.Markdown
+	case r.Text != nil:
+		content = *r.Text
+	default:
+		content = p.Text(false)
 	}
-	return v.Result.ContentHash
+	sum := sha256.Sum256([]byte(p.Title + "\n" + content))
+	return hex.EncodeToString(sum[:16])
 }
 
 // compare gives the result what a later job compares by, and its own change.
 func (v *Visit) compare(p *page.Page) {
-	r, hash := v.Result, v.hash(p)
+	r := v.Result
+	r.ContentHash = v.hash(p)
 	// What scripts make of a page can change while the page does not.
 	if r.Tier == tasks.TierHTTP {
 		r.ETag, r.LastModified = p.Validators()
@@ -46,7 +42,7 @@ func (v *Visit) compare(p *page.Page) {
 	case v.Spec.Since == "":
 	case v.earlier == nil:
 		r.Change = tasks.ChangeNew
-	case v.earlier.ContentHash == hash:
+	case v.earlier.ContentHash == r.ContentHash:
 		r.Change = tasks.ChangeSame
 	default:
 		r.Change = tasks.ChangeChanged
@@ -56,13 +52,14 @@ func (v *Visit) compare(p *page.Page) {
 // Recall gives the result the data that the earlier job took from the same
 // content, if it did, which saves reading it again.
 func (v *Visit) Recall(ctx context.Context, p *page.Page) (ok bool, err error) {
-	if !v.reusable || v.earlier.ContentHash != v.hash(p) {
+	if !v.reusable || v.earlier.Tier != v.Result.Tier || v.earlier.ContentHash != v.hash(p) {
 		return false, nil
 	}
 	if err := v.earlier.Fetch(ctx); err != nil {
 		return false, err
 	}
-	v.Result.Data, v.Result.Via = v.earlier.Data, v.earlier.Via
+	r, e := v.Result, v.earlier
+	r.Data, r.Via, r.Recipe, r.Evidence, r.Ungrounded, r.ModelFields = e.Data, e.Via, e.Recipe, e.Evidence, e.Ungrounded, e.ModelFields
 	return true, nil
 }
 

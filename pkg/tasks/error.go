@@ -49,6 +49,7 @@ const (
 	CodeBrowser        Code = "browser"         // the browser is missing, busy or crashed
 	CodeNeedsBrowser   Code = "needs_browser"   // HTTP was not enough, and render is never
 	CodeModel          Code = "model"           // the model call failed
+	CodeNoRecipe       Code = "no_recipe"       // no recipe can read it, and there is no model
 	CodeSchemaMismatch Code = "schema_mismatch" // the model's answer did not fit, even after repair
 	CodeGaveUp         Code = "gave_up"         // the agent said that it cannot finish
 	CodeWorkerLost     Code = "worker_lost"     // every worker that took the task died

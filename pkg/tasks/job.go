@@ -103,6 +103,9 @@ type Job struct {
 	ActionDelay Delay    `json:"action_delay,omitzero" help:"pause between an agent's actions, such as 1s or 1s-3s (default 0s)"`
 	MaxWait     Duration `json:"max_wait,omitempty" help:"the longest wait action (default 5s)"`
 
+	Learn *bool    `json:"learn,omitempty" help:"use and learn recipes, which read pages without a model (default true)"`
+	Audit *float64 `json:"audit,omitempty" help:"the share of a recipe's pages that the model reads again, from 0 to 1 (default: falling to 0.005)"`
+
 	BudgetTokens *int64  `json:"budget_tokens,omitempty" help:"most model tokens for the whole job; 0 is no cap (default 2000000)"`
 	BudgetUSD    float64 `json:"budget_usd,omitempty" help:"most model cost for the whole job, in US dollars (default: no cap)"`
 
@@ -116,6 +119,11 @@ type Job struct {
 
 // NeedsModel reports whether the job's results carry data from a model.
 func (j *Job) NeedsModel() bool { return j.Prompt != "" || len(j.Schema) > 0 }
+
+// UsesRecipes reports whether the job's pages are read by recipes where they can be.
+func (j *Job) UsesRecipes() bool {
+	return j.NeedsModel() && j.Kind != KindAgent && (j.Learn == nil || *j.Learn)
+}
 
 // Wants reports whether the job asks for the format f.
 func (j *Job) Wants(f Format) bool { return slices.Contains(j.Formats, f) }

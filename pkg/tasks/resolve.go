@@ -221,6 +221,7 @@ func (j *Job) checkRanges() error {
 		between("action_delay", &j.ActionDelay.Max, j.ActionDelay.Min, MaxDuration),
 		between("budget_tokens", j.BudgetTokens, 0, 1e15),
 		between("budget_usd", &j.BudgetUSD, 0, 100_000),
+		between("audit", j.Audit, 0, 1),
 		between("temperature", j.Temperature, 0, 2),
 		between("top_p", j.TopP, 0, 1),
 		between("max_tokens", j.MaxTokens, 1, 10_000_000),
@@ -266,7 +267,9 @@ func (j *Job) checkRelevance() error {
 		{j.NeedsModel(), "has no effect without a model call; remove it, or add a prompt or a schema", set{
 			"model": j.Model != "", "temperature": j.Temperature != nil, "top_p": j.TopP != nil, "max_tokens": j.MaxTokens != nil,
 			"frequency_penalty": j.FrequencyPenalty != nil, "presence_penalty": j.PresencePenalty != nil,
+			"learn": j.Learn != nil && *j.Learn,
 		}},
+		{j.UsesRecipes(), "applies only to recipes, which need a prompt or a schema, learn, and kind scrape or crawl; remove it", set{"audit": j.Audit != nil}},
 	}
 	for _, field := range j.Fields() {
 		for _, rule := range rules {

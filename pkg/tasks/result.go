@@ -37,8 +37,11 @@ const (
 // Via says where a result's data came from.
 type Via string
 
-// ViaModel marks data that a model read from the page.
-const ViaModel Via = "model"
+// The sources of data.
+const (
+	ViaModel  Via = "model" // for all of it, or for the result's ModelFields
+	ViaRecipe Via = "recipe"
+)
 
 // A Change says how a page compares with what the job named by since found.
 type Change string
@@ -70,6 +73,7 @@ type Result struct {
 	Error      *Error  `json:"error,omitempty"` // set unless the status is done
 	Tier       Tier    `json:"tier"`
 	Via        Via     `json:"via,omitempty"`
+	Recipe     string  `json:"recipe,omitempty"` // that read or skipped the page, with its version
 	HTTPStatus int     `json:"http_status,omitempty"`
 	Title      string  `json:"title,omitempty"`
 	Score      float64 `json:"score,omitempty"` // how well the page matches search
@@ -80,7 +84,14 @@ type Result struct {
 	LastModified string `json:"last_modified,omitempty"`
 	Change       Change `json:"change,omitempty"`
 
-	Data json.RawMessage `json:"data,omitempty"`
+	Data       json.RawMessage     `json:"data,omitempty"`
+	Evidence   map[string]Evidence `json:"evidence,omitempty"`   // by JSON pointer into Data
+	Ungrounded []string            `json:"ungrounded,omitempty"` // pointers of values that the page does not show
+
+	// ModelFields are the fields of Data that need judgment, and that no recipe can fill.
+	ModelFields []string `json:"model_fields,omitempty"`
+	// TokensSaved is the mean that the model has spent on pages like one that it was spared.
+	TokensSaved int64 `json:"tokens_saved,omitempty"`
 
 	// A format is nil unless the job asked for it. An empty page gives "".
 	Markdown   *string        `json:"markdown,omitempty"`
@@ -115,6 +126,12 @@ func NewResult(t *Task) *Result {
 func (r *Result) Fail(err error) {
 	r.Error = AsError(err)
 	r.Status = r.Error.Code.Status()
+}
+
+// Evidence is where a page shows a value.
+type Evidence struct {
+	Text     string `json:"text"`               // as the page writes it
+	Selector string `json:"selector,omitempty"` // CSS; empty for a page that is not HTML
 }
 
 // A Step is one turn of an agent.

@@ -22,6 +22,16 @@ type Summary struct {
 	// Unstarted counts the tasks that were left when the job was stopped.
 	Unstarted int `json:"unstarted,omitempty"`
 
+	// ByVia counts the results that have data by its source, and Fill gives for
+	// each field the share of records in which it has a value.
+	ByVia map[Via]int        `json:"by_via,omitempty"`
+	Fill  map[string]float64 `json:"fill,omitempty"`
+	// ModelFields and TokensSaved gather those of the results.
+	ModelFields []string `json:"model_fields,omitempty"`
+	TokensSaved int64    `json:"tokens_saved,omitempty"`
+	// Doubts has an entry for each recipe that this job found to be wrong.
+	Doubts []Doubt `json:"doubts,omitempty"`
+
 	// Changes counts the results that have a change, and Since is the job that they were compared with.
 	Changes map[Change]int `json:"changes,omitempty"`
 	Since   string         `json:"since,omitempty"`
@@ -36,6 +46,19 @@ type Summary struct {
 
 	Usage      Usage `json:"usage"`
 	DurationMS int64 `json:"duration_ms"`
+}
+
+// A Doubt names the results of a recipe that has been retired, from the last
+// time that it was known to be right.
+type Doubt struct {
+	Recipe string    `json:"recipe"`
+	Reason string    `json:"reason"`
+	Since  time.Time `json:"since,omitzero"`
+	// Results counts this job's. They are those that name Recipe, from position
+	// From to position To of its record, whose first result is 1.
+	Results int `json:"results"`
+	From    int `json:"from,omitempty"`
+	To      int `json:"to,omitempty"`
 }
 
 // A SiteSummary is one start site's part of a job.

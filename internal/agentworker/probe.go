@@ -1,0 +1,123 @@
+package agentworker
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/extract"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/recipe"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A section stands in for a template where no book has one: the pages of a job
+// whose URLs have the same start and depth.
+type section struct {
+	job, host, first string
+	depth            int
+}
+
+func (t *task) sectionOf(p *page.Page) section {
+	s := section{job: t.Job}
+	if u, err := url.Parse(p.URL); err == nil {
+		segments := strings.Split(strings.TrimPrefix(u.Path, "/"), "/")
+		if s.host, s.depth = u.Host, len(segments); s.depth > 1 {
+			s.first = segments[0]
+		}
+	}
+	return s
+}
+
+// rendering returns what is known of whether pages like p need a browser for their values.
+func (t *task) rendering(d recipe.Decision, p *page.Page) recipe.Render {
+	if d.Template != "" && d.Render != recipe.RenderUnknown {
+		return d.Render
+	}
+	known, _ := t.probed.Get(t.sectionOf(p))
+	if d.Template != "" && known != renderImpossible {
+		return recipe.RenderUnknown // the section may hold other templates
+	}
+	return known
+}
+
+// renderImpossible keeps a worker without a browser from trying it on every page.
+const renderImpossible recipe.Render = "impossible"
+
+// tryRendering finds out whether a browser supplies values that a reading
+// lacks. The verdict is unknown if there was nothing to try, or the try failed.
+func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []string) (verdict recipe.Render, rendered reading) {
+	filled, lacking := fetched.count()
+	if t.Spec.Kind == tasks.KindAgent || !lacking || !fetched.page.HasScripts() {
+		return recipe.RenderUnknown, rendered
+	}
+	before := *t.Result
+	err := t.browse(ctx, func(session *browserfleet.Session) error {
+		src, err := t.capture(ctx, session)
+		if err == nil {
+			rendered.page, err = page.Parse(src)
+		}
+		return err
+	})
+	if err == nil && hasNewWords(extract.Readable(rendered.page), extract.Readable(fetched.page)) {
+		rendered, err = t.readWithModel(ctx, rendered.page, judgment)
+	}
+
+	verdict = recipe.RenderUseless
+	if more, _ := rendered.count(); err == nil && more > filled {
+		t.probed.Add(t.sectionOf(fetched.page), recipe.RenderHelps)
+		t.Follow(rendered.page)
+		return recipe.RenderHelps, rendered
+	}
+	t.Result.Tier, t.Result.FinalURL, t.Result.HTTPStatus = before.Tier, before.FinalURL, before.HTTPStatus
+	if err != nil {
+		t.probed.Add(t.sectionOf(fetched.page), renderImpossible)
+		return recipe.RenderUnknown, rendered
+	}
+	t.probed.Add(t.sectionOf(fetched.page), verdict)
+	return verdict, rendered
+}
+
+// count returns how many values a reading has, and whether it lacks any.
+func (r reading) count() (filled int, lacking bool) {
+	var data any
+	if r.answer == nil || json.Unmarshal(r.answer.Data, &data) != nil {
+		return 0, true
+	}
+	var visit func(any)
+	visit = func(value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for _, member := range value {
+				visit(member)
+			}
+		case []any:
+			lacking = lacking || len(value) == 0
+			for _, item := range value {
+				visit(item)
+			}
+		case nil:
+			lacking = true
+		default:
+			filled++
+		}
+	}
+	visit(data)
+	return filled - len(r.answer.Ungrounded), lacking || len(r.answer.Ungrounded) > 0
+}
+
+// hasNewWords spares the model a page to which scripts have added nothing.
+func hasNewWords(after, before string) bool {
+	known := map[string]bool{}
+	for word := range strings.FieldsSeq(before) {
+		known[word] = true
+	}
+	for word := range strings.FieldsSeq(after) {
+		if !known[word] {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,74 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+
+	"github.com/trawlfleet/trawl/internal/library"
+	"github.com/trawlfleet/trawl/internal/shelf"
+	"github.com/trawlfleet/trawl/pkg/ratelimit"
+)
+
+// A Home keeps what jobs share: a fleet's KV buckets, or the files of embedded runs.
+type Home interface {
+	Rules(context.Context) (ratelimit.Rules, error)
+	UpdateRules(context.Context, func(*ratelimit.Rules) error) error
+	Shelf(name string) shelf.Shelf
+}
+
+// Recipes returns the library in a home.
+func Recipes(home Home) *library.Library { return library.New(home.Shelf("recipes")) }
+
+// LocalHome returns the home of embedded runs.
+func LocalHome(s *Settings) Home { return localHome(s.DataDir) }
+
+type localHome string
+
+func (h localHome) Shelf(name string) shelf.Shelf { return shelf.Dir(filepath.Join(string(h), name)) }
+
+const (
+	rulesKey    = "domains"
+	rulesFormat = 1
+)
+
+type storedRules struct {
+	Format int `json:"format"`
+	ratelimit.Rules
+}
+
+func (h localHome) Rules(ctx context.Context) (ratelimit.Rules, error) {
+	data, err := shelf.Dir(h).Get(ctx, rulesKey)
+	if err != nil {
+		return ratelimit.Rules{}, err
+	}
+	return h.decodeRules(data)
+}
+
+func (h localHome) decodeRules(data []byte) (_ ratelimit.Rules, err error) {
+	var stored storedRules
+	if data == nil {
+		return stored.Rules, nil
+	}
+	if err = json.Unmarshal(data, &stored); err == nil && stored.Format != rulesFormat {
+		err = fmt.Errorf("it is in format %d, and this version of Trawl reads format %d", stored.Format, rulesFormat)
+	}
+	if err != nil {
+		return ratelimit.Rules{}, fmt.Errorf("read the rules for domains in %s: %w", filepath.Join(string(h), rulesKey+".json"), err)
+	}
+	return stored.Rules, nil
+}
+
+func (h localHome) UpdateRules(ctx context.Context, change func(*ratelimit.Rules) error) error {
+	return shelf.Dir(h).Update(ctx, rulesKey, func(old []byte) ([]byte, error) {
+		rules, err := h.decodeRules(old)
+		if err == nil {
+			err = change(&rules)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return json.MarshalIndent(storedRules{rulesFormat, rules}, "", "  ")
+	})
+}

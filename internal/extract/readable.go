@@ -1,0 +1,15 @@
+package extract
+
+import (
+	"github.com/trawlfleet/trawl/internal/evidence/dom"
+	"github.com/trawlfleet/trawl/internal/page"
+)
+
+// Readable returns all of p that a model could be shown. Pages for which it is
+// equal have the same answers.
+func Readable(p *page.Page) string {
+	if !p.IsHTML() {
+		return p.Text(false)
+	}
+	return compact(dom.New(p), true)
+}
