@@ -25,6 +25,8 @@ type Fleet struct {
 	URL string
 	// Dormant is set for a stored run that no process is working on.
 	Dormant bool
+	// Resumed is set for a run that was unfinished when this process took it up.
+	Resumed bool
 
 	undo []func() // what Close does, last first
 }
@@ -135,6 +137,11 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []str
 	}
 	if err = f.embed(ctx, runDir(s, job.ID), "", log); errors.Is(err, errInUse) {
 		err = fmt.Errorf("the job %s is running in another process; follow it with `trawl results %[1]s --follow`", job.ID)
+	}
+	if err == nil {
+		var summary *tasks.Summary
+		summary, err = f.Summary(ctx, job.ID)
+		f.Resumed = summary == nil
 	}
 	if err == nil {
 		err = f.importBaseline(ctx, s, job, log)

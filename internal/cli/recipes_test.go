@@ -91,12 +91,12 @@ func TestASiteIsLearnedOnce(t *testing.T) {
 	}
 }
 
-func TestARedesignRetiresItsRecipes(t *testing.T) {
+func TestARedesignLetsFewWrongResultsOut(t *testing.T) {
 	t.Parallel()
 	s := newStore(t, 300, nil)
 	u := newUser(t).withModel(s.model)
 	s.crawl(u)
-	s.Redesign(shop.Redesign{Strike: shop.StrikeClass, Share: 1})
+	s.Redesign(shop.Redesign{Strike: shop.StrikeUnseen, Share: 1})
 
 	feed := s.crawl(u)
 	if wrong := s.wrong(feed); len(wrong) > 5 {

@@ -57,7 +57,9 @@ func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks
 	}
 	startFailed := false
 	summary, err := fleet.Results(ctx, job.Job, follow, func(r *tasks.Result) error {
-		startFailed = startFailed || r.Depth == 0 && r.Status != tasks.StatusDone && r.Status != tasks.StatusSkipped
+		// A crawl's start has done its part if it was fetched, though no recipe reads it.
+		passed := r.Error == nil || r.Status == tasks.StatusSkipped || job.Kind.FollowsLinks() && r.Error.Code == tasks.CodeNoRecipe
+		startFailed = startFailed || r.Depth == 0 && !passed
 		return out.result(r)
 	})
 	stop()

@@ -203,7 +203,7 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tas
 		return err
 	case verdict.Job != job.ID:
 		return r.conclude(summary, false)
-	case verdict.Repeat && summary.Status == tasks.StatusRunning:
+	case verdict.Repeat && (summary.Status == tasks.StatusRunning || fleet.Resumed):
 		say(r.Stderr, "The job %s was submitted before; resuming it.", job.ID)
 	case verdict.Repeat:
 		say(r.Stderr, "The job %s has finished before; replaying its results.", job.ID)

@@ -97,7 +97,7 @@ func TestAPageThatIsTheSameCostsNoCall(t *testing.T) {
 	pages := &changingSite{pages: testkit.Pages{"/etag": "Price 1", "/plain": "Price 2", "/edited": "Price 3"}}
 	site, u := testkit.NewSite(t, pages), newUser(t).withModel(model)
 	scrape := func(args ...string) *testkit.Feed {
-		return u.job(0, append([]string{"scrape", site.URL + "/etag", site.URL + "/plain", site.URL + "/edited"}, args...)...)
+		return u.job(0, append([]string{"scrape", "--learn=false", site.URL + "/etag", site.URL + "/plain", site.URL + "/edited"}, args...)...)
 	}
 	scrape("--prompt", "The price", "--id", "first")
 	pages.edit(testkit.Pages{"/edited": "Price 4"})
