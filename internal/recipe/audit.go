@@ -26,6 +26,7 @@ type Retirement struct {
 type verdict struct {
 	abstained bool   // it would have left the page to the model
 	dispute   string // how it would have been wrong
+	hasValue  bool   // the model gave one, where they differ
 	undercut  bool   // the page bears the model out: it has a new, lower price
 }
 
@@ -53,7 +54,7 @@ func (b *Book) compare(r result, l *lesson) verdict {
 		if !isRead || a.value != nil && !a.shown || rule.Same(reading.Value, a.value) || r.doubt != "" && !reading.Undercut {
 			continue
 		}
-		return verdict{undercut: reading.Undercut, dispute: fmt.Sprintf("on %s it read %s as %.80s, and the model as %.80s",
+		return verdict{hasValue: a.value != nil, undercut: reading.Undercut, dispute: fmt.Sprintf("on %s it read %s as %.80s, and the model as %.80s",
 			l.Page.URL, cmp.Or(slot.Pointer, "the value"), slot.Encode(reading.Value), slot.Encode(a.value))}
 	}
 	return v
@@ -76,7 +77,7 @@ func (b *Book) audit(t *template, v verdict, l *lesson, learned bool) *Retiremen
 		return nil
 	}
 	// Rules that other pages have proven now read what the model read.
-	isMended := learned && !t.Imported && !l.empty && b.compare(b.read(t, l.visit), l) == verdict{}
+	isMended := learned && !t.Imported && v.hasValue && b.compare(b.read(t, l.visit), l) == verdict{}
 	foundMatch := !t.Imported && !l.empty && (t.NoMatch || t.Empty == latest(t.Lessons)&^1 && t.Lessons > 1)
 	if !wasDisputed && !isMended && !foundMatch && !v.undercut {
 		t.State, t.Streak, t.Disputed = Suspect, 0, 1

@@ -210,7 +210,7 @@ func (b *Book) List() []Entry {
 			Judgment: t.remaining(b.slots), Render: t.Render, Checked: t.Checked, Tokens: t.meanTokens(),
 		}
 		for _, slot := range b.slots {
-			if f := t.Fields[slot.Pointer]; f != nil && len(f.Rules) > 0 && !f.Model {
+			if t.Fields[slot.Pointer].isRuled() {
 				entries[i].Fields = append(entries[i].Fields, slot.Pointer)
 			}
 		}

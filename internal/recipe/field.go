@@ -5,17 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode"
 
 	"github.com/trawlfleet/trawl/internal/evidence/dom"
 	"github.com/trawlfleet/trawl/internal/recipe/rule"
 )
 
-const (
-	maxPool  = 48 // candidates kept for a field
-	maxRules = 6  // in use, to cover a template's variants
-	// witnesses is how many rules, each of another family, should read every page.
-	witnesses = 2
-)
+// maxPool is the most candidates that are kept for a field.
+const maxPool = 48
 
 // A fieldRecipe is the part of a field that reads pages, and that people see.
 type fieldRecipe struct {
@@ -23,8 +20,8 @@ type fieldRecipe struct {
 	Rules []*rule.Rule `json:"rules,omitempty"`
 	// Optional makes the value null if no rule finds one.
 	Optional bool `json:"optional,omitempty"`
-	// Unproven sends a page to the model if a rule does find one.
-	Unproven bool `json:"unproven,omitempty"`
+	// Digits expects text that is mostly digits, as a phone number is.
+	Digits bool `json:"digits,omitempty"`
 	// Model leaves the field to the model on every page.
 	Model bool `json:"model,omitempty"`
 }
@@ -37,6 +34,7 @@ type field struct {
 	Shown  history `json:"shown,omitempty"`  // the model gave a value that the page shows
 	Unseen history `json:"unseen,omitempty"` // it gave one that the page does not show
 	Absent history `json:"absent,omitempty"` // it gave none
+	Wordy  history `json:"wordy,omitempty"`  // the value shown was not a text of digits
 }
 
 // A candidate is a rule on trial. On a lesson in neither history, it found
@@ -49,9 +47,11 @@ type candidate struct {
 }
 
 // isProven asks for agreement on a page that the rule was not derived from, and
-// for more to outweigh each mistake, which may have been the model's.
-func (c *candidate) isProven() bool {
-	return c.Right.count() >= 1+max(len(c.Rule.Map), 1)+2*c.Wrong.count()
+// for more to outweigh each mistake, which may have been the model's. Mistakes on
+// the excused lessons count for less: another rule will be asked first there.
+func (c *candidate) isProven(excused history) bool {
+	right := c.Right.count()
+	return right >= 1+max(len(c.Rule.Map), 1)+2*(c.Wrong&^excused).count() && right > c.Wrong.count()
 }
 
 // compile leaves the pool for the next lesson: most copies of a book only read.
@@ -76,6 +76,9 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 	var doubt string
 	var struck, undercut bool
 	for _, r := range f.Rules {
+		if (r.Fallback || r.Trial) && agreed.Value != nil {
+			continue
+		}
 		reading := r.Read(doc, slot.Shape)
 		doubt, struck, undercut = cmp.Or(doubt, reading.Doubt), struck || reading.Struck, undercut || reading.Undercut
 		switch {
@@ -83,6 +86,8 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 			if r.Always {
 				agreed.Doubt = "a rule that always holds found nothing"
 			}
+		case r.Trial:
+			return rule.Reading{Value: reading.Value, Doubt: "the rule that found a value is not proven yet"}
 		case agreed.Value == nil:
 			agreed.Value, agreed.Sources = reading.Value, reading.Sources
 		case !rule.Same(agreed.Value, reading.Value):
@@ -90,8 +95,8 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 		}
 	}
 	switch agreed.Undercut = undercut; {
-	case agreed.Value != nil && f.Unproven:
-		agreed.Doubt = "the rules are not proven yet"
+	case agreed.Value != nil && f.Digits && digitShare(agreed.Value) < 0.5:
+		agreed.Doubt = "the value has words where digits were expected"
 	case agreed.Value != nil:
 		agreed.Doubt = cmp.Or(doubt, agreed.Doubt)
 	case struck:
@@ -102,6 +107,25 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 		agreed.Doubt = doubt
 	}
 	return agreed
+}
+
+// digitShare returns how much of a string's letters and digits are digits. It is 0 for any other value.
+func digitShare(value any) float64 {
+	text, _ := value.(string)
+	var digits, letters float64
+	for _, c := range text {
+		if unicode.IsDigit(c) {
+			digits++
+		} else if unicode.IsLetter(c) {
+			letters++
+		}
+	}
+	return digits / max(digits+letters, 1)
+}
+
+// isRuled reports whether the field is read by rules that are proven.
+func (f *field) isRuled() bool {
+	return f != nil && !f.Model && slices.ContainsFunc(f.Rules, func(r *rule.Rule) bool { return !r.Trial })
 }
 
 func (f *field) isJudged() bool { return isJudged(f.Unseen.count(), f.Shown.count()) }
@@ -119,7 +143,7 @@ func (f *field) recall(lessons history) {
 
 // advance makes room for a lesson.
 func (f *field) advance() {
-	f.Shown, f.Unseen, f.Absent = f.Shown<<1, f.Unseen<<1, f.Absent<<1
+	f.Shown, f.Unseen, f.Absent, f.Wordy = f.Shown<<1, f.Unseen<<1, f.Absent<<1, f.Wordy<<1
 	for _, c := range f.Pool {
 		c.Right, c.Wrong = c.Right<<1, c.Wrong<<1
 	}
@@ -148,7 +172,10 @@ func (f *field) learn(doc *dom.Doc, slot rule.Slot, a answer) {
 		f.Absent |= 1
 		return
 	}
-	f.Shown |= 1
+	if f.Shown |= 1; digitShare(a.value) < 0.7 {
+		f.Wordy |= 1
+	}
+	f.Digits = f.Shown&f.Wordy == 0
 	for _, r := range a.proposals {
 		if !known[r.Key()] {
 			f.Pool = append(f.Pool, &candidate{Rule: r.Clone(), Right: 1})
@@ -173,63 +200,6 @@ func (f *field) prune() {
 }
 
 func (c *candidate) merit() int { return 2*c.Right.count() - 3*c.Wrong.count() }
-
-// choose puts the best rules to use, and reports whether they account for the lessons.
-func (f *field) choose() (settled bool) {
-	for _, c := range f.Pool {
-		c.InUse = false
-	}
-	chosen := f.cover((*candidate).isProven)
-	if f.Unproven = len(chosen) == 0; f.Unproven {
-		chosen = f.cover(func(c *candidate) bool { return c.Wrong == 0 })
-	}
-	var right, wrong history
-	f.Rules = nil
-	for _, c := range chosen {
-		r := c.Rule.Clone()
-		r.Always = f.Shown&^(c.Right|c.Wrong) == 0
-		f.Rules, right, wrong = append(f.Rules, r), right|c.Right, wrong|c.Wrong
-	}
-	// Where a rule found a value and the model none, one of them erred: the page did not lack it.
-	f.Optional = f.Absent&^wrong != 0
-	if f.Unproven {
-		f.Unproven = len(chosen) > 0
-		return f.Optional && f.Shown.count() <= 1 && minLessons*f.Unseen.count() <= f.Absent.count()
-	}
-	return 4*(f.Shown&^right|wrong).count() <= (f.Shown | f.Absent).count()
-}
-
-// cover picks rules until every lesson has its witnesses, or no more can be had.
-func (f *field) cover(eligible func(*candidate) bool) (chosen []*candidate) {
-	var covered [witnesses]history // covered[n] has more than n
-	var families [rule.Positional + 1]history
-	var wrong history
-	for level := range covered {
-		for len(chosen) < maxRules {
-			var best *candidate
-			var bestGain int
-			for _, c := range f.Pool {
-				fresh := c.Right &^ covered[level] &^ families[c.Rule.Family()]
-				// A second opinion is not worth a rule that has erred, or that holds only at times.
-				if c.InUse || !eligible(c) || level > 0 && (c.Wrong&^wrong != 0 || 2*c.Right.count() <= f.Shown.count()) {
-					continue
-				}
-				gain := fresh.count() - 3*(c.Wrong&^wrong).count()
-				if gain > bestGain || gain == bestGain && best != nil && c.Rule.Frailty() < best.Rule.Frailty() {
-					best, bestGain = c, gain
-				}
-			}
-			if best == nil {
-				break
-			}
-			best.InUse, chosen, wrong = true, append(chosen, best), wrong|best.Wrong
-			covered[1] |= covered[0] & best.Right
-			covered[0] |= best.Right
-			families[best.Rule.Family()] |= best.Right
-		}
-	}
-	return chosen
-}
 
 // knowsAny reports whether an earlier page gave one of these rules too.
 func (f *field) knowsAny(rules []*rule.Rule) bool {

@@ -56,8 +56,8 @@ func layoutOf(doc *dom.Doc) (l layout) {
 		l.add(own[i] + 31*own[e.Parent])
 	}
 	for run := range doc.Runs {
-		if rule.IsLabel(doc, run) {
-			l.add(hash(1, doc.RunText(run)))
+		if label := rule.Label(doc, run); label != "" {
+			l.add(hash(1, label))
 		}
 	}
 	return l

@@ -116,8 +116,7 @@ func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson
 // mapsWording reports whether some page has put a choice into words, so that this one may have too.
 func (b *Book) mapsWording(slot rule.Slot) bool {
 	return slices.ContainsFunc(b.Templates, func(t *template) bool {
-		f := t.Fields[slot.Pointer]
-		return f != nil && len(f.Rules) > 0 && !f.Unproven && !f.Model
+		return t.Fields[slot.Pointer].isRuled()
 	})
 }
 
@@ -243,7 +242,6 @@ func (b *Book) settle(t *template) bool {
 	}
 	remaining := t.remaining(b.slots)
 	return ready && slices.ContainsFunc(b.slots, func(slot rule.Slot) bool {
-		f := t.Fields[slot.Pointer]
-		return f != nil && len(f.Rules) > 0 && !f.Unproven && !slices.Contains(remaining, shape.Top(slot.Pointer))
+		return t.Fields[slot.Pointer].isRuled() && !slices.Contains(remaining, shape.Top(slot.Pointer))
 	})
 }

@@ -48,7 +48,9 @@ func (r *Rule) Learn(reading Reading, value any) bool {
 // hinted returns the short texts that a word of the field's name is in, labels or names.
 func (p *Proposer) hinted(scope hit, pointer string) (sites []evidence.Site) {
 	words := nameWord.FindAllString(pointer[strings.LastIndexByte(pointer, '/')+1:], -1)
-	if slices.ContainsFunc(words, func(w string) bool { return slices.Contains([]string{"stock", "available", "availability"}, strings.ToLower(w)) }) {
+	if slices.ContainsFunc(words, func(w string) bool {
+		return slices.Contains([]string{"stock", "available", "availability"}, strings.ToLower(w))
+	}) {
 		words = append(words, "stock", "availab")
 	}
 	mentions := func(text string) bool {
@@ -65,19 +67,29 @@ func (p *Proposer) hinted(scope hit, pointer string) (sites []evidence.Site) {
 	bounds := p.doc.Elements[scope.element]
 	for run := bounds.FirstRun; run < bounds.EndRun; run++ {
 		text, element := p.doc.RunText(run), p.doc.Runs[run].Element
-		if len(text) > maxWordingBytes || IsLabel(p.doc, run) || p.doc.Elements[element].Node.Data == "a" {
+		if len(text) > maxWordingBytes || isLabel(p.doc, run) || p.doc.Elements[element].Node.Data == "a" {
 			continue
 		}
 		isNamed := slices.ContainsFunc(dom.Names(p.doc.Elements[element].Node), func(n dom.Name) bool { return mentions(n.Value) })
-		if isNamed || mentions(text) || run > 0 && IsLabel(p.doc, run-1) && mentions(p.doc.RunText(run-1)) {
+		if isNamed || mentions(text) || run > 0 && isLabel(p.doc, run-1) && mentions(p.doc.RunText(run-1)) {
 			sites = append(sites, evidence.Site{Element: element, Text: text, Span: literal.Span{End: len(text)}, FirstRun: run, EndRun: run + 1})
 		}
 	}
 	return sites[:min(len(sites), maxPartialSites)]
 }
 
-// IsLabel reports whether a run names a value, by its colon or its element.
-func IsLabel(doc *dom.Doc, run int) bool {
+// Label returns the words with which a run names a value, by its colon or its element, or "".
+func Label(doc *dom.Doc, run int) string {
 	text, tag := doc.RunText(run), doc.Elements[doc.Runs[run].Element].Node.Data
-	return len(text) <= maxLabelBytes && (text[len(text)-1] == ':' || tag == "th" || tag == "dt")
+	if len(text) <= maxLabelBytes && (text[len(text)-1] == ':' || tag == "th" || tag == "dt") {
+		return text
+	}
+	// A title may have a colon too, but not so early.
+	const maxInlineBytes = 20
+	if i := strings.Index(text[:min(len(text), maxInlineBytes)], ": "); i > 0 && slices.Contains([]string{"li", "p", "div", "td", "span"}, tag) {
+		return text[:i]
+	}
+	return ""
 }
+
+func isLabel(doc *dom.Doc, run int) bool { return Label(doc, run) == doc.RunText(run) }

@@ -85,7 +85,9 @@ func (r *Rule) open(doc *dom.Doc, element int) hit {
 }
 
 // isWordy reports whether a run has more than punctuation.
-func isWordy(doc *dom.Doc, run int) bool { return strings.TrimLeftFunc(doc.RunText(run), literal.IsFiller) != "" }
+func isWordy(doc *dom.Doc, run int) bool {
+	return strings.TrimLeftFunc(doc.RunText(run), literal.IsFiller) != ""
+}
 
 // textOf returns the text of those runs that are crossed out, or not, as the rule asks.
 func (r *Rule) textOf(doc *dom.Doc, element, first, end int) hit {

@@ -10,6 +10,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/evidence/dom"
 	"github.com/trawlfleet/trawl/internal/evidence/literal"
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
+	"github.com/trawlfleet/trawl/internal/htmltree"
 )
 
 const (
@@ -98,12 +99,23 @@ func (p *Proposer) sites(scope hit, value any) (sites []evidence.Site) {
 		if site.IsWhole() {
 			count, most = &whole[site.Source], maxWholeSites
 		}
-		if p.doc.Holds(scope.element, site.Element) && *count < most {
+		if p.doc.Holds(scope.element, site.Element) && *count < most && !isRespelled(site, value) {
 			sites = append(sites, site)
 			*count++
 		}
 	}
 	return sites
+}
+
+// isRespelled reports whether a site has the value only in passing, and in other
+// letters, as a URL has a brand. A rule from there would pass for right, and mangle it.
+func isRespelled(site evidence.Site, value any) bool {
+	text, isString := value.(string)
+	if !isString || site.Form != evidence.AsWritten || site.Text[site.Start:site.End] == text {
+		return false
+	}
+	isInWord := site.Start > 0 && strings.ContainsAny(site.Text[site.Start-1:site.Start], "./-_=@")
+	return isInWord || site.Attr == "href" || site.Attr == "src" || site.Attr == "class"
 }
 
 // sources returns rules, as yet without trimming or parsing, that may find a site's text.
@@ -187,17 +199,29 @@ func (p *Proposer) labelSources(scope hit, site evidence.Site) (rules []Rule) {
 			}
 		}
 	}
-	if label, _, ok := strings.Cut(site.Text[:site.Start], ":"); ok {
+	if label, rest, ok := strings.Cut(site.Text[:site.Start], ":"); ok && !strings.HasPrefix(rest, "//") {
 		add(site.FirstRun, label, 0)
 	}
 	struck := p.doc.IsStruck(site.FirstRun)
 	for run, skip := site.FirstRun-1, 0; run >= p.doc.Elements[scope.element].FirstRun && skip <= maxSkip; run-- {
 		if isWordy(p.doc, run) && (struck || !p.doc.IsStruck(run)) {
-			add(run, p.doc.RunText(run), skip)
+			if p.mayLabel(run, site) {
+				add(run, p.doc.RunText(run), skip)
+			}
 			skip++
 		}
 	}
 	return rules
+}
+
+// mayLabel tells a label from text that merely comes first, such as the end of a menu.
+func (p *Proposer) mayLabel(run int, site evidence.Site) bool {
+	const maxRowRuns = 8
+	n := p.doc.Elements[p.doc.Runs[run].Element].Node
+	row := p.doc.Elements[p.doc.Around(run, site.EndRun)]
+	return isLabel(p.doc, run) || htmltree.HeadingLevel(n) > 1 || slices.Contains([]string{"b", "strong", "label", "td"}, n.Data) ||
+		strings.Contains(strings.ToLower(htmltree.Attr(n, "class")), "label") || row.EndRun-row.FirstRun <= maxRowRuns ||
+		n.Data != "a" && !strings.Contains(p.doc.TextOf(run, site.FirstRun+1), "\n")
 }
 
 // labelCSS tells a label from the same words earlier on the page, as in a menu.
@@ -206,8 +230,7 @@ func (p *Proposer) labelCSS(scope hit, run int, label string) string {
 	if next, inline := earlier.afterLabel(p.doc, p.doc.Elements[scope.element].FirstRun, run); next > run && !inline {
 		return ""
 	}
-	element := p.doc.Runs[run].Element
-	return append(namedSteps(p.doc, element), dom.Tag(p.doc.Elements[element].Node))[0]
+	return bestStep(p.doc, p.doc.Runs[run].Element)
 }
 
 // fit returns source with each trimming and parsing that may turn text into value.

@@ -42,7 +42,7 @@ type observation struct {
 	missed  bool
 	point   string
 	isPrice bool
-	cheaper int
+	cheaper []string
 }
 
 // Read applies a compiled rule for a value of shape s.
@@ -90,9 +90,6 @@ func (rd *reader) value(r *Rule, scope hit, s *shape.Shape, pointer string) any 
 	}
 	return items
 }
-
-// nearby is how many runs from a price its replacement may stand.
-const nearby = 4
 
 // first returns the first hit with text. After a crossed-out one, only a
 // neighbour will do: one further on belongs to something else.
@@ -156,7 +153,7 @@ func (rd *reader) leaf(r *Rule, scope, h hit, text string, s *shape.Shape, point
 	}
 	rd.Sources = append(rd.Sources, Source{pointer, h.element, text})
 	if r.Map == nil && r.As == "" {
-		rd.observe(r, scope, h, text)
+		rd.observe(r, scope, h, text, s != nil && s.Kind == shape.Number)
 	}
 	return value
 }
@@ -230,44 +227,4 @@ func (r *Rule) date(text string) any {
 		break
 	}
 	return nil
-}
-
-// observe notes how a number is written, and whether a price has been undercut.
-// A style sheet that we never see may have crossed it out.
-func (rd *reader) observe(r *Rule, scope, h hit, text string) {
-	const maxPriceBytes = 40
-	if len(text) > maxPriceBytes {
-		return
-	}
-	n, ok := literal.FirstNumber(text)
-	if !ok {
-		return
-	}
-	o := observation{rule: r, isPrice: h.end > 0 && !r.Struck && literal.IsMoney(text, n)}
-	if _, exact := h.json.(json.Number); !exact {
-		o.point = n.Point
-	}
-	if o.isPrice {
-		o.cheaper = r.countCheaper(rd.doc, scope, h, n)
-		if r.Cheaper != nil && o.cheaper > *r.Cheaper {
-			rd.Undercut, rd.Doubt = true, fmt.Sprintf("a lower price has appeared beside %q", text)
-		}
-	}
-	rd.observed = append(rd.observed, o)
-}
-
-func (r *Rule) countCheaper(doc *dom.Doc, scope, h hit, price literal.Number) (count int) {
-	amount := func(n literal.Number) float64 {
-		f, _ := strconv.ParseFloat(n.Read(r.Decimal), 64) // one out of range is infinite
-		return f
-	}
-	bounds := doc.Elements[scope.element]
-	first, end := max(h.first-nearby/2, bounds.FirstRun), min(h.end+nearby, bounds.EndRun)
-	text := doc.TextOf(first, end)
-	for n := range literal.Numbers(text) {
-		if literal.IsMoney(text, n) && amount(n) < amount(price) && !doc.IsStruck(doc.RunAt(doc.Runs[first].Start+n.Start)) {
-			count++
-		}
-	}
-	return count
 }

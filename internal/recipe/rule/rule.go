@@ -53,11 +53,16 @@ type Rule struct {
 	// Fields reads each record of a list, by JSON pointer within the record.
 	Fields map[string]*Rule `json:"fields,omitempty"`
 
+	// Fallback is for a rule that counts only where those before it find nothing.
+	Fallback bool `json:"fallback,omitempty"`
+	// Trial is for a fallback that is not proven: what it finds is a reason to ask the model.
+	Trial bool `json:"trial,omitempty"`
 	// Always says that the rule has never missed, so that a miss is a warning.
 	Always bool `json:"always,omitempty"`
-	// Cheaper is the most lower prices that may stand beside this one. One more
-	// suggests that it has become the old price.
-	Cheaper *int `json:"cheaper_nearby,omitempty"`
+	// Cheaper lists the elements near this price that are known to hold a lower
+	// one. A lower one elsewhere suggests that this has become the old price.
+	// Without the list, even an empty one, that is not checked.
+	Cheaper []string `json:"cheaper_nearby,omitzero"`
 
 	matcher cascadia.Matcher
 	tag     atom.Atom // of every element that matcher accepts, if that is known
@@ -146,7 +151,7 @@ func isRecords(s *shape.Shape) bool { return s.Item != nil && len(s.Item.Fields)
 // Clone returns a copy that can be changed without changing r.
 func (r *Rule) Clone() *Rule {
 	c := *r
-	c.Map, c.Fields = maps.Clone(r.Map), maps.Clone(r.Fields)
+	c.Map, c.Fields, c.Cheaper = maps.Clone(r.Map), maps.Clone(r.Fields), slices.Clone(r.Cheaper)
 	for pointer, field := range c.Fields {
 		c.Fields[pointer] = field.Clone()
 	}
@@ -180,8 +185,13 @@ func (reading Reading) Absorb() {
 		if o.rule.Decimal == "" {
 			o.rule.Decimal = o.point
 		}
-		if o.isPrice && (o.rule.Cheaper == nil || *o.rule.Cheaper < o.cheaper) {
-			o.rule.Cheaper = &o.cheaper
+		if o.isPrice && o.rule.Cheaper == nil {
+			o.rule.Cheaper = []string{}
+		}
+		for _, place := range o.cheaper {
+			if !slices.Contains(o.rule.Cheaper, place) && len(o.rule.Cheaper) < maxCheaper {
+				o.rule.Cheaper = append(o.rule.Cheaper, place)
+			}
 		}
 	}
 }

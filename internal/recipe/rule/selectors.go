@@ -24,6 +24,11 @@ func namedSteps(doc *dom.Doc, element int) (steps []string) {
 	return steps[:min(len(steps), maxNames)]
 }
 
+// bestStep returns the first of namedSteps, or else the element's tag.
+func bestStep(doc *dom.Doc, element int) string {
+	return append(namedSteps(doc, element), dom.Tag(doc.Elements[element].Node))[0]
+}
+
 // selectors returns CSS that matches an element within scope, though perhaps
 // others too: by its names, by those of its ancestors, and by its position.
 // With many, the last step is left open to match the element's siblings.
@@ -32,11 +37,7 @@ func selectors(doc *dom.Doc, scope, element int, many bool) []string {
 		return []string{""}
 	}
 	n := doc.Elements[element].Node
-	found := namedSteps(doc, element)
-	own := dom.Tag(n)
-	if len(found) > 0 {
-		own = found[0]
-	}
+	found, own := namedSteps(doc, element), bestStep(doc, element)
 	if scope != dom.Root {
 		found = append(found, dom.Tag(n))
 	}

@@ -1,0 +1,61 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/trawlfleet/trawl/internal/evidence/dom"
+	"github.com/trawlfleet/trawl/internal/evidence/literal"
+)
+
+const (
+	// nearby is how many runs after a price its replacement may stand.
+	nearby = 4
+	// maxCheaper is so many places for lower prices that one more says nothing.
+	maxCheaper    = 8
+	maxPriceBytes = 40
+)
+
+// observe notes how a number is written, and whether a price has been undercut.
+// A style sheet that we never see may have crossed it out.
+func (rd *reader) observe(r *Rule, scope, h hit, text string, isNumber bool) {
+	if len(text) > maxPriceBytes {
+		return
+	}
+	n, ok := literal.FirstNumber(text)
+	if !ok {
+		return
+	}
+	o := observation{rule: r, isPrice: h.end > 0 && !r.Struck && literal.IsMoney(text, n)}
+	if isNumber {
+		o.point = n.Point
+	}
+	if o.isPrice {
+		o.cheaper = r.cheaper(rd.doc, scope, h, n)
+	}
+	isNew := func(place string) bool { return !slices.Contains(r.Cheaper, place) }
+	if r.Cheaper != nil && len(r.Cheaper) < maxCheaper && slices.ContainsFunc(o.cheaper, isNew) {
+		rd.Undercut, rd.Doubt = true, fmt.Sprintf("a lower price has appeared beside %q", text)
+	}
+	rd.observed = append(rd.observed, o)
+}
+
+// cheaper names the elements near a price that hold a lower one.
+func (r *Rule) cheaper(doc *dom.Doc, scope, h hit, price literal.Number) (places []string) {
+	amount := func(n literal.Number) float64 {
+		f, _ := strconv.ParseFloat(n.Read(r.Decimal), 64) // one out of range is infinite
+		return f
+	}
+	bounds := doc.Elements[scope.element]
+	first, end := max(h.first-nearby/2, bounds.FirstRun), min(h.end+nearby, bounds.EndRun)
+	text := doc.TextOf(first, end)
+	for n := range literal.Numbers(text) {
+		run := doc.RunAt(doc.Runs[first].Start + n.Start)
+		if literal.IsMoney(text, n) && amount(n) < amount(price) && !doc.IsStruck(run) {
+			element := doc.Runs[run].Element
+			places = append(places, bestStep(doc, doc.Elements[element].Parent)+" > "+bestStep(doc, element))
+		}
+	}
+	return places
+}
