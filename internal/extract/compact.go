@@ -30,7 +30,7 @@ var (
 	asksForTargets = regexp.MustCompile(`(?i)ur[li]|link|href|src|im[ag]|photo|foto|pic|logo|thumb|cover|avatar|site|homepage|download|pdf|file|mail|enlace|lien`)
 	tellingMeta    = regexp.MustCompile(`(?i)^(description|author|date|og:(title|description|image|type|price.*)|(product|article|book|dc|music|video)[:.].*|citation_.*)$`)
 	tellingData    = regexp.MustCompile(`^data-.*(price|sku|rating|score|stock|currency|brand|date|gtin|isbn)`)
-	ratingClass    = regexp.MustCompile(`(?i)\b(stars?|rating)\b`)
+	ratingClass    = regexp.MustCompile(`(?i)(stars?|rating)[-_ ]*(\d|one|two|three|four|five)`)
 )
 
 // compact writes all of a page's text in a Markdown that is meant for a model:
@@ -43,6 +43,7 @@ func compact(doc *dom.Doc, allTargets bool) string {
 	if u, err := url.Parse(doc.Page.URL); err == nil {
 		w.origin = u.Scheme + "://" + u.Host
 	}
+	w.inMasthead = len(doc.Tagged(atom.H1, dom.Root))+len(doc.Tagged(atom.H2, dom.Root)) > 0
 	w.element(dom.Root)
 	for _, e := range doc.Embedded() {
 		text := (*shape.Shape)(nil).Encode(e.Value)
@@ -62,11 +63,12 @@ type writer struct {
 	allTargets bool
 	spare      int // bytes left for targets, unless allTargets
 
-	out     strings.Builder
-	gap     string // owed before the next text,
-	opening string // and then these marks, which are dropped if no text comes
-	oneLine bool   // within a row, a heading or a link
-	inMenu  bool
+	out        strings.Builder
+	gap        string // owed before the next text,
+	opening    string // and then these marks, which are dropped if no text comes
+	oneLine    bool   // within a row, a heading or a link
+	inMenu     bool
+	inMasthead bool // before the page's main heading
 }
 
 func (w *writer) write(text string) {
@@ -143,6 +145,9 @@ func (w *writer) element(element int) {
 		w.endLine()
 		defer w.endLine()
 	}
+	if n.DataAtom == atom.H1 || n.DataAtom == atom.H2 || n.DataAtom == atom.Main || n.DataAtom == atom.Article {
+		w.inMasthead = false
+	}
 	if !w.inMenu && (n.DataAtom == atom.Nav || n.DataAtom == atom.Footer) {
 		w.inMenu = true
 		defer func() { w.inMenu = false }()
@@ -168,7 +173,9 @@ func (w *writer) content(element int) {
 	case n.DataAtom == atom.Li && !w.oneLine && !w.inMenu:
 		w.wrap("- ", func() { w.children(element) }, "")
 	case n.DataAtom == atom.Dd && !w.oneLine:
-		w.gap = " "
+		if w.doc.Elements[element-1].Node.DataAtom == atom.Dt {
+			w.gap = " "
+		}
 		w.wrap("= ", func() { w.children(element) }, "")
 	case n.DataAtom == atom.A:
 		if target := w.target(htmltree.Attr(n, "href")); target != "" {
@@ -237,7 +244,7 @@ func (w *writer) target(ref string) string {
 	if w.allTargets {
 		return link
 	}
-	if w.inMenu || len(link) > w.spare {
+	if w.inMenu || w.inMasthead || len(link) > w.spare {
 		return ""
 	}
 	w.spare -= len(link)
@@ -277,7 +284,10 @@ func tells(n *html.Node, a html.Attribute, silent bool) bool {
 		return true
 	case "title":
 		// A link's title often holds the whole of a name that its text cuts short.
-		return silent || n.DataAtom == atom.Abbr || n.DataAtom == atom.A && isCutShort(htmltree.RawText(n))
+		if n.DataAtom == atom.A {
+			return isCutShort(htmltree.RawText(n))
+		}
+		return silent || n.DataAtom == atom.Abbr
 	case "aria-label":
 		return silent && n.DataAtom != atom.A && !htmltree.IsControl(n)
 	case "class":

@@ -22,6 +22,8 @@ type fieldRecipe struct {
 	Optional bool `json:"optional,omitempty"`
 	// Digits expects text that is mostly digits, as a phone number is.
 	Digits bool `json:"digits,omitempty"`
+	// MaxLength is the most bytes that a text is expected to have. Zero is any number.
+	MaxLength int `json:"max_length,omitempty"`
 	// Model leaves the field to the model on every page.
 	Model bool `json:"model,omitempty"`
 }
@@ -95,10 +97,8 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 		}
 	}
 	switch agreed.Undercut = undercut; {
-	case agreed.Value != nil && f.Digits && digitShare(agreed.Value) < 0.5:
-		agreed.Doubt = "the value has words where digits were expected"
 	case agreed.Value != nil:
-		agreed.Doubt = cmp.Or(doubt, agreed.Doubt)
+		agreed.Doubt = cmp.Or(doubt, agreed.Doubt, f.oddity(agreed.Value))
 	case struck:
 		agreed.Doubt = "the value is crossed out"
 	case !f.Optional:
@@ -109,9 +109,30 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 	return agreed
 }
 
-// digitShare returns how much of a string's letters and digits are digits. It is 0 for any other value.
-func digitShare(value any) float64 {
-	text, _ := value.(string)
+// oddity says how a text is unlike those that the field has held, if it is.
+func (f *field) oddity(value any) string {
+	switch text, isText := value.(string); {
+	case isText && f.Digits && digitShare(text) < 0.5:
+		return "the value has words where digits were expected"
+	case f.MaxLength > 0 && len(text) > f.MaxLength:
+		return "the value is longer than expected"
+	}
+	return ""
+}
+
+// expect widens what oddity allows, to take in a value that the page shows.
+func (f *field) expect(value any) {
+	text, isText := value.(string)
+	if digitShare(text) < 0.7 {
+		f.Wordy |= 1
+	}
+	if f.Digits = f.Shown&f.Wordy == 0; isText {
+		f.MaxLength = max(f.MaxLength, 3*len(text)+20)
+	}
+}
+
+// digitShare returns how much of a text's letters and digits are digits.
+func digitShare(text string) float64 {
 	var digits, letters float64
 	for _, c := range text {
 		if unicode.IsDigit(c) {
@@ -172,10 +193,8 @@ func (f *field) learn(doc *dom.Doc, slot rule.Slot, a answer) {
 		f.Absent |= 1
 		return
 	}
-	if f.Shown |= 1; digitShare(a.value) < 0.7 {
-		f.Wordy |= 1
-	}
-	f.Digits = f.Shown&f.Wordy == 0
+	f.Shown |= 1
+	f.expect(a.value)
 	for _, r := range a.proposals {
 		if !known[r.Key()] {
 			f.Pool = append(f.Pool, &candidate{Rule: r.Clone(), Right: 1})

@@ -18,7 +18,8 @@ import (
 // Thresholds of likeness between a page and a template.
 const (
 	kinUnderSameURL  = 0.45 // enough to belong, if their URLs have one shape
-	kinUnderOtherURL = 0.75
+	kinUnderOtherURL = 0.6
+	closeKin         = 0.75 // needed to say "no match" of a page
 	sameURLBonus     = 0.15
 	twin             = 0.9 // so alike that a different answer does not mean a different template
 	shiftMargin      = 0.2 // how much stranger than any lesson a page may be, unchecked
@@ -182,7 +183,7 @@ func (k kinship) shift(v *visit) string {
 	switch {
 	case !k.sameURL && !slices.Contains(k.URLs, anyURL):
 		return "the URL has a new shape"
-	case k.likeness < 1-k.Spread-shiftMargin, k.NoMatch && k.likeness < kinUnderOtherURL:
+	case k.likeness < 1-k.Spread-shiftMargin, k.NoMatch && k.likeness < closeKin:
 		return "the page's structure has shifted"
 	case k.isNovel(v) && k.mindsNovelty():
 		return "the page has a part that has not been seen before"

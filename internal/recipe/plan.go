@@ -109,7 +109,7 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 		}
 		return false
 	}
-	if opts.NoModel && !m.NoMatch {
+	if opts.NoModel && !m.NoMatch && m.sameURL {
 		return true
 	}
 	if !m.Imported {

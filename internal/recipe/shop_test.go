@@ -14,12 +14,7 @@ func shopFleet(t *testing.T, cfg shop.Config, slots int) (*fleet, *shop.Shop) {
 	t.Helper()
 	s, f := shop.New(cfg), newFleet(t, shop.Schema, slots)
 	f.fetch = func(path string) *page.Page { return parse(path, string(s.Page(path))) }
-	f.model = func(path string) any {
-		if product, ok := s.Truth(path); ok {
-			return product
-		}
-		return nil
-	}
+	f.model = s.Answer
 	return f, s
 }
 

@@ -142,7 +142,7 @@ func (b *Book) fits(k kinship, l *lesson) bool {
 	case k.NoMatch:
 		return k.sameURL && k.likeness >= twin
 	case l.empty:
-		return k.sameURL && k.likeness >= kinUnderOtherURL && b.looksFull(k.template, l.visit)
+		return k.sameURL && k.likeness >= closeKin && b.looksFull(k.template, l.visit)
 	case k.likeness >= twin || k.State == Unlearnable:
 		return true
 	}

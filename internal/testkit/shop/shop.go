@@ -117,6 +117,14 @@ func (s *Shop) Truth(path string) (Product, bool) {
 	return item.Product, ok
 }
 
+// Answer returns what a faultless model says of the page at a path: a [Product], or nil.
+func (s *Shop) Answer(path string) any {
+	if product, ok := s.Truth(path); ok {
+		return product
+	}
+	return nil
+}
+
 // Offers returns what the listing at a path holds, or nil for any other page.
 func (s *Shop) Offers(path string) (offers []Offer) {
 	for _, item := range s.listingAt(path) {

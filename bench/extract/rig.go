@@ -1,0 +1,123 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+var urlLine = regexp.MustCompile(`(?m)^URL: (.*)$`)
+
+// A rig is one site, a stand-in model that knows its values, and a data directory.
+type rig struct {
+	*bench
+	site, model *httptest.Server
+	dir         string
+	calls       atomic.Int64
+}
+
+// newRig takes a truth that returns nil for a page that holds no match.
+func (b *bench) newRig(site http.Handler, schema []byte, truth func(path string) any) (*rig, error) {
+	dir, err := os.MkdirTemp(b.scratch, "")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "schema.json"), schema, 0o600); err != nil {
+		return nil, err
+	}
+	r := &rig{bench: b, dir: dir, site: httptest.NewServer(site)}
+	r.model = httptest.NewServer(r.standIn(truth))
+	return r, nil
+}
+
+func (r *rig) close() {
+	r.site.Close()
+	r.model.Close()
+}
+
+// standIn answers from the line that names the page, whatever else it is asked.
+func (r *rig) standIn(truth func(path string) any) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		var body struct{ Messages []struct{ Content string } }
+		if err := json.NewDecoder(req.Body).Decode(&body); err != nil || len(body.Messages) == 0 {
+			http.Error(w, "not a chat request", http.StatusBadRequest)
+			return
+		}
+		r.calls.Add(1)
+		time.Sleep(r.latency)
+		var data any
+		if m := urlLine.FindStringSubmatch(body.Messages[len(body.Messages)-1].Content); m != nil {
+			data = truth(pathOf(m[1]))
+		}
+		answer, _ := json.Marshal(map[string]any{"found": data != nil, "data": data}) // labels always encode
+		const bytesPerToken = 4
+		in, out := int(req.ContentLength)/bytesPerToken, len(answer)/bytesPerToken
+		_ = json.NewEncoder(w).Encode(map[string]any{ // the caller has gone
+			"choices": []any{map[string]any{"finish_reason": "stop", "message": map[string]string{"role": "assistant", "content": string(answer)}}},
+			"usage":   map[string]int{"prompt_tokens": in, "completion_tokens": out, "total_tokens": in + out},
+		})
+	}
+}
+
+func pathOf(link string) string {
+	u, err := url.Parse(link)
+	if err != nil {
+		return link
+	}
+	return u.RequestURI()
+}
+
+// A result is what is read of one that the command prints.
+type result struct {
+	Type, URL, Via, Recipe string
+	Data                   json.RawMessage
+}
+
+// A job is what came of one run of the command.
+type job struct {
+	results map[string]result // by path
+	calls   int
+}
+
+func (r *rig) run(ctx context.Context, args ...string) (job, error) {
+	cmd := exec.CommandContext(ctx, r.trawl, append(args, "--schema", filepath.Join(r.dir, "schema.json"),
+		"--json", "--rate", "0", "--budget-tokens", "0", "--concurrency", strconv.Itoa(r.concurrency))...)
+	// The user's own fleet, key and settings must play no part.
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
+		prefix, _, _ := strings.Cut(v, "_")
+		return slices.Contains([]string{"TRAWL", "LLM", "OPENAI", "NATS", "REDIS"}, prefix)
+	}), "LLM_BASE_URL="+r.model.URL+"/v1", "TRAWL_DATA_DIR="+filepath.Join(r.dir, "data"))
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	const someFailed = 3 // which the scores then show
+	if err != nil && cmd.ProcessState.ExitCode() != someFailed {
+		return job{}, fmt.Errorf("trawl %s: %w\n%.2000s", args[0], err, stderr.String())
+	}
+	j := job{results: map[string]result{}, calls: int(r.calls.Swap(0))}
+	for line := range bytes.Lines(stdout) {
+		var res result
+		if err := json.Unmarshal(line, &res); err != nil {
+			return job{}, fmt.Errorf("trawl %s printed %.200q: %w", args[0], line, err)
+		}
+		if res.Type == "result" {
+			j.results[pathOf(res.URL)] = res
+		}
+	}
+	return j, nil
+}
+
+func percent(part, whole int) float64 { return 100 * float64(part) / float64(max(whole, 1)) }
