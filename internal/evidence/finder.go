@@ -85,7 +85,9 @@ func NewFinder(doc *dom.Doc) *Finder {
 	}
 	for i, e := range doc.Elements {
 		for _, a := range e.Node.Attr {
-			if holdsContent(a.Key) && a.Val != "" && !strings.HasPrefix(a.Val, "data:") {
+			// A class stands for a value only where no text does, as in a row of stars.
+			isSign := a.Key == "class" && e.FirstRun == e.EndRun
+			if (isSign || holdsContent(a.Key)) && a.Val != "" && !strings.HasPrefix(a.Val, "data:") {
 				add(Site{Source: InAttribute, Element: i, Attr: a.Key, Text: a.Val})
 			}
 		}
@@ -112,7 +114,7 @@ func JSONText(leaf any) string {
 // holdsContent leaves out attributes such as width and style, in which any small number could be found.
 func holdsContent(attr string) bool {
 	switch attr {
-	case "content", "value", "datetime", "alt", "title", "aria-label", "class", "lang":
+	case "content", "value", "datetime", "alt", "title", "aria-label", "lang":
 		return true
 	}
 	return holdsURL(attr) || strings.HasPrefix(attr, "data-")

@@ -81,7 +81,7 @@ func New(site, prompt string, schema json.RawMessage) (*Book, error) {
 	if err := b.compile(); err != nil {
 		return nil, err
 	}
-	if b.size() > MaxBytes-2*roomBytes {
+	if sizeOf(b.state) > MaxBytes-2*roomBytes {
 		return nil, fmt.Errorf("the prompt and the schema leave no room for recipes within the limit of %d KiB", MaxBytes>>10)
 	}
 	return b, nil
@@ -127,8 +127,8 @@ func (b *Book) compile() error {
 	return nil
 }
 
-func (b *Book) size() int {
-	data, _ := b.Encode() // all that it holds came from JSON
+func sizeOf(part any) int {
+	data, _ := json.Marshal(part) // all that a book holds came from JSON
 	return len(data)
 }
 
@@ -137,17 +137,19 @@ func (b *Book) size() int {
 func (b *Book) shrink() {
 	learned := slices.DeleteFunc(slices.Clone(b.Templates), func(t *template) bool { return t.Imported && t.State != Retired })
 	slices.SortFunc(learned, func(s, t *template) int { return cmp.Or(s.worth()-t.worth(), s.Touched-t.Touched) })
+	excess := sizeOf(b.state) - (MaxBytes - roomBytes)
 	for _, t := range learned {
-		if b.size() <= MaxBytes-roomBytes {
-			break
+		if excess > 0 {
+			excess -= sizeOf(t)
+			t.dropReserves()
+			excess += sizeOf(t)
 		}
-		t.dropReserves()
 	}
 	for _, t := range learned {
-		if len(b.Templates) <= MaxTemplates && b.size() <= MaxBytes-roomBytes {
-			break
+		if excess > 0 || len(b.Templates) > MaxTemplates {
+			excess -= sizeOf(t)
+			b.Forget(t.ID)
 		}
-		b.Forget(t.ID)
 	}
 }
 

@@ -39,9 +39,6 @@ func TestRealSites(t *testing.T) {
 
 				read := slices.DeleteFunc(slices.Clone(site.Pages), func(p swde.Page) bool { return j.byRecipe[p.Path()].Recipe == "" })
 				f1 := swde.F1(site.Pages, j.data)
-				for _, w := range j.wrong(f.model) {
-					t.Log("WRONG", w)
-				}
 				t.Logf("%s: F1 %.3f, %d calls, %d by recipe with F1 %.3f", t.Name(), f1, j.calls, len(read), swde.F1(read, j.data))
 				if len(paths) > 10 {
 					if f1 < 0.97 || j.calls > 20 {

@@ -144,7 +144,7 @@ func checkCovers(t *template, slots rule.SlotList) error {
 }
 
 func (b *Book) checkRoom() error {
-	if len(b.Templates) > MaxTemplates || b.size() > MaxBytes-roomBytes {
+	if len(b.Templates) > MaxTemplates || sizeOf(b.state) > MaxBytes-roomBytes {
 		return fmt.Errorf("recipes: they pass the limit of %d recipes or %d KiB for one site, prompt and schema", MaxTemplates, (MaxBytes-roomBytes)>>10)
 	}
 	return nil

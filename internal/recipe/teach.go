@@ -47,6 +47,7 @@ type answer struct {
 // A lesson is a [Lesson], worked out against its page.
 type lesson struct {
 	*visit
+	source  uint32
 	empty   bool
 	answers map[string]answer // by pointer
 	now     time.Time
@@ -98,6 +99,7 @@ func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson
 		}
 	}
 	l := &lesson{visit: newVisit(dom.New(p)), empty: shape.IsEmpty(value), answers: map[string]answer{}, now: now}
+	l.source = uint32(hash(hash(0, p.URL), string(b.shape.Encode(value))))
 	if l.empty || len(b.slots) > MaxFields {
 		return l, nil
 	}
@@ -176,6 +178,11 @@ func (b *Book) newID(urlShape string) string {
 
 // learn adds a lesson to a template's record, and mends its rules.
 func (b *Book) learn(k kinship, l *lesson) {
+	// A page that is taught again with the same answer would only vouch for itself.
+	if slices.Contains(k.Sources, l.source) && k.State == Learning {
+		return
+	}
+	k.Sources = appendWithin(k.Sources, l.source, minLessons+1)
 	k.Lessons++
 	k.Empty.push(l.empty)
 	k.NoMatch = k.Empty == latest(k.Lessons)

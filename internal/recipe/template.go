@@ -57,10 +57,11 @@ type template struct {
 	Seen    layout   `json:"seen,omitzero"`     // of all its lessons together
 	Spread  float64  `json:"spread,omitempty"`  // how unlike the others one of those has been
 
-	Lessons int     `json:"lessons,omitempty"` // since learning last began
-	Empty   history `json:"empty,omitempty"`   // the page held no match
-	Novel   history `json:"novel,omitempty"`   // it had something not seen before
-	Touched int     `json:"touched,omitempty"` // the book's Lessons at the last one
+	Lessons int      `json:"lessons,omitempty"` // since learning last began
+	Empty   history  `json:"empty,omitempty"`   // the page held no match
+	Novel   history  `json:"novel,omitempty"`   // it had something not seen before
+	Sources []uint32 `json:"sources,omitempty"` // hashes of the last few pages with their answers
+	Touched int      `json:"touched,omitempty"` // the book's Lessons at the last one
 
 	Checked   int       `json:"checked,omitempty"`
 	Streak    int       `json:"streak,omitempty"`   // checks passed since promotion or a dispute

@@ -77,20 +77,22 @@ func (p *Proposer) draftRecords(scope hit, s *shape.Shape, records []any) (draft
 	}
 	slices.SortStableFunc(groupings, func(a, b Rule) int { return a.Frailty() - b.Frailty() })
 	seen := map[string]bool{}
-	solved := map[int]map[string]*Rule{} // by the first record's element
+	solved := map[[2]int]map[string]*Rule{} // since many selectors match the same elements
 	for _, r := range groupings {
 		if seen[r.Key()] || r.compile(&shape.Shape{}) != nil {
 			continue
 		}
 		seen[r.Key()] = true
-		items := p.align(slices.Collect(r.find(p.doc, scope, true)), keys)
-		if items == nil {
+		matches := slices.Collect(r.find(p.doc, scope, true))
+		aligned := p.align(matches, keys, records)
+		if aligned == nil {
 			continue
 		}
-		fields, known := solved[items[0].element]
+		group := [2]int{matches[0].element, len(matches)}
+		fields, known := solved[group]
 		if !known || r.JSON != "" {
-			fields = p.draftFields(s.Item, items, records)
-			solved[items[0].element] = fields
+			fields = p.draftFields(s.Item, matches, aligned)
+			solved[group] = fields
 		}
 		if r.Fields = fields; fields != nil {
 			if drafts = append(drafts, *r.Clone()); len(drafts) == maxGroupings {
@@ -111,13 +113,16 @@ func keyOf(s *shape.Shape, record any) (key any) {
 	return key
 }
 
-// align returns, for each record in turn, the next match that holds its key.
-func (p *Proposer) align(matches []hit, keys [][]evidence.Site) (items []hit) {
-	for _, match := range matches {
+// align returns the record that each match holds, which is nil for such matches
+// as a heading or an ad. It returns nil if a record is left over.
+func (p *Proposer) align(matches []hit, keys [][]evidence.Site, records []any) []any {
+	aligned, next := make([]any, len(matches)), 0
+	for i, match := range matches {
 		holdsKey := func(s evidence.Site) bool { return p.doc.Holds(match.element, s.Element) }
-		if slices.ContainsFunc(keys[len(items)], holdsKey) {
-			if items = append(items, match); len(items) == len(keys) {
-				return items
+		if slices.ContainsFunc(keys[next], holdsKey) {
+			aligned[i] = records[next]
+			if next++; next == len(records) {
+				return aligned
 			}
 		}
 	}
