@@ -12,8 +12,12 @@ import (
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
 )
 
-// maxSites bounds the places that are returned for one value.
-const maxSites = 2000
+const (
+	// maxSites bounds the places that are returned for one value.
+	maxSites = 2000
+	// shortestID is the least that counts within a URL: an id may stand there, but a 12 proves nothing.
+	shortestID = 4
+)
 
 // A Source is the part of a page that holds a value.
 type Source int
@@ -133,7 +137,8 @@ func (f *Finder) Find(value any) []Site {
 		if IsURL(value) {
 			return append(f.findURL(value), slices.DeleteFunc(f.findWords(value), isInURL)...)
 		}
-		if sites := append(f.findWords(value), f.findDate(value)...); len(sites) > 0 {
+		sites := slices.DeleteFunc(f.findWords(value), func(s Site) bool { return isInURL(s) && len(value) < shortestID })
+		if sites = append(sites, f.findDate(value)...); len(sites) > 0 {
 			return sites
 		}
 		// A price may be asked for as a string, and be given in another format.
@@ -180,8 +185,6 @@ func (f *Finder) findNumber(value string) []Site {
 	slices.SortFunc(spans, func(a, b literal.Span) int { return a.Start - b.Start })
 	spans = slices.Compact(spans)
 	f.numbers[value] = spans
-	// A digit in a link or a class is no proof of a count, but an id may stand in a link.
-	const shortestID = 4
 	return slices.DeleteFunc(f.sites(spans, AsNumber), func(s Site) bool {
 		return s.Attr == "class" || isInURL(s) && len(value) < shortestID
 	})

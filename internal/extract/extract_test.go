@@ -57,8 +57,8 @@ func TestWhatTheModelIsShown(t *testing.T) {
 		<dl><dt>Author<dd><a href="../by/herbert">Frank Herbert</a></dl>
 		<ul><li><img src=cover.png alt=Cover><li><i class="star-rating Three"></i><li><time datetime=2020-01-02>Thursday</time></ul>`
 	_, sent, _ := read(t, html, product, extract.Question{}, says(""))
-	testkit.Equal(t, "the page", sent[0][strings.Index(sent[0], "<page>"):], `<page>
-Title: Dune
+	_, shown, _ := strings.Cut(sent[0], "<page>\n")
+	testkit.Equal(t, "the page", shown, `Title: Dune
 
 {product:price:currency: BRL}
 Help

@@ -45,7 +45,7 @@ func (f *field) choose() (settled bool) {
 		p.putOnTrial(proven)
 	}
 	if f.Rules = p.rules; proven == 0 {
-		return f.Optional && f.Shown.count() <= 1 && minLessons*f.Unseen.count() <= f.Absent.count()
+		return f.Optional && (f.Shown&^p.right).count() <= 1 && minLessons*f.Unseen.count() <= f.Absent.count()
 	}
 	return 4*unread.count() <= (f.Shown | f.Absent).count()
 }
@@ -68,7 +68,7 @@ type panel struct {
 // two that work differently, as far as the pool allows.
 func (p *panel) convene() {
 	p.recruit(func(c *candidate) int {
-		if !c.isProven(p.right) {
+		if !c.isProven(p.right) || !p.maySpeakAlone(c) {
 			return 0
 		}
 		return rightWeight*(c.Right&^p.right).count() - wrongWeight*(c.Wrong&^p.wrong&^p.right).count()
@@ -81,10 +81,18 @@ func (p *panel) convene() {
 	})
 }
 
+// maySpeakAlone asks more of a rule that goes by place, where the value may be left out.
+func (p *panel) maySpeakAlone(c *candidate) bool {
+	return p.Absent.count() <= c.Wrong.count() || c.Rule.IsAnchored() || c.Right.count() >= 2*minLessons && p.Absent.count() >= minLessons
+}
+
 // maySecond reports whether a second opinion is worth the calls that its mistakes
 // will cost. Of many frail rules, one may have been right so far by luck alone, so
 // a frail lead is checked even by a rule that has erred.
 func (p *panel) maySecond(c *candidate) bool {
+	if !p.maySpeakAlone(c) && !p.rules[0].Always {
+		return false
+	}
 	isSturdy := c.Rule.Frailty() <= sturdy
 	if c.Wrong&^p.wrong != 0 {
 		return isSturdy && p.rules[0].Frailty() > 2*sturdy
@@ -116,7 +124,11 @@ func (p *panel) recruit(brings func(*candidate) int) {
 		var best *candidate
 		var most int
 		for _, c := range p.Pool {
-			if gain := brings(c) - c.Rule.Frailty(); !c.InUse && gain > most {
+			frailty := c.Rule.Frailty()
+			if len(p.rules) == 0 {
+				frailty = min(frailty, minLessons*rightWeight-1) // some pages offer nothing better
+			}
+			if gain := brings(c) - frailty; !c.InUse && gain > most {
 				best, most = c, gain
 			}
 		}

@@ -33,7 +33,7 @@ type fileRecipe struct {
 // Export returns the named recipes, or all that are in use, as a file for people
 // to read and edit.
 func (b *Book) Export(names ...string) ([]byte, error) {
-	templates := slices.DeleteFunc(slices.Clone(b.Templates), func(t *template) bool { return !t.hasRecipe() })
+	templates := slices.DeleteFunc(slices.Clone(b.Templates), func(t *template) bool { return !t.hasRecipe() || t.NoMatch && b.mayHide(t) })
 	if len(names) > 0 {
 		templates = nil
 	}
@@ -63,6 +63,14 @@ func (b *Book) Export(names ...string) ([]byte, error) {
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(f)
 	return out.Bytes(), err
+}
+
+// mayHide reports whether "no match" for t's URLs would cover matches that no
+// recipe reads. A file goes by URLs alone, having no layouts to tell them apart.
+func (b *Book) mayHide(t *template) bool {
+	return slices.ContainsFunc(b.Templates, func(other *template) bool {
+		return !other.NoMatch && !other.hasRecipe() && slices.ContainsFunc(other.URLs, func(u string) bool { return slices.Contains(t.URLs, u) })
+	})
 }
 
 // Import reads a file that [Book.Export] or a person wrote. Its recipes are in

@@ -22,6 +22,8 @@ func (d Date) Is(iso string) bool { return iso != "" && (iso == d.DayFirst || is
 
 // months holds each month's folded names in English, Portuguese, Spanish,
 // French, German, Italian and Dutch.
+//
+//nolint:misspell // most of these are not English
 const months = `january jan janeiro enero ene janvier janv januar gennaio gen januari
 february feb fevereiro fev febrero fevrier fevr februar febbraio februari
 march mar marco marzo mars marz maart mrt

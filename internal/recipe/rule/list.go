@@ -17,7 +17,7 @@ const (
 )
 
 // draftList drafts from the first item alone. The others then test the drafts.
-func (p *Proposer) draftList(scope hit, s *shape.Shape, items []any) (drafts []Rule) {
+func (p *Proposer) draftList(scope hit, items []any) (drafts []Rule) {
 	for _, site := range p.sites(scope, items[0]) {
 		for _, source := range p.sources(scope, site) {
 			if source.Piece != 0 || source.Skip != 0 || site.Source == evidence.InJSON {

@@ -18,7 +18,7 @@ const (
 	maxPartialSites = 4  // places where it must be cut out
 	maxLabelBytes   = 40
 	maxSkip         = 2
-	maxPiece        = 6
+	maxPiece        = 10
 	maxRuleBytes    = 4 << 10
 )
 
@@ -56,7 +56,7 @@ func (p *Proposer) propose(scope hit, slot Slot, value any) (rules []*Rule) {
 	case isRecords(slot.Shape):
 		drafts = p.draftRecords(scope, slot.Shape, items)
 	case isList:
-		drafts = p.draftList(scope, slot.Shape, items)
+		drafts = p.draftList(scope, items)
 	case slot.Choice:
 		drafts = p.draftChoice(scope, slot, value)
 	default:

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html/atom"
@@ -75,6 +76,8 @@ const (
 	asURL, asDate        = "url", "date"
 	dayFirst, monthFirst = "dmy", "mdy"
 )
+
+var endsInName = regexp.MustCompile(`([.#][\w-]+|\]|\b(h1|del|s|time|address))$`)
 
 var lastTag = regexp.MustCompile(`^(?:[^,]*[\s>+~])?([a-z][a-z0-9]*)(?:[.#][\w-]+|\[[^\],]*\]|:[\w-]+(?:\(\d+\))?)*$`)
 
@@ -221,6 +224,15 @@ func (r *Rule) Family() Family {
 		return Attribute
 	}
 	return Named
+}
+
+// IsAnchored reports whether the rule goes by what the page calls the value. One
+// that goes by place reads a neighbour when the value is left out.
+func (r *Rule) IsAnchored() bool {
+	if r.Label != "" || r.JSON != "" || r.Fields != nil {
+		return r.Skip == 0
+	}
+	return strings.ContainsFunc(r.After, unicode.IsLetter) || r.Piece == 0 && endsInName.MatchString(r.CSS)
 }
 
 // Frailty guesses how likely the rule is to fail on another page. Zero is best.
