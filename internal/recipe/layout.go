@@ -18,7 +18,8 @@ import (
 // Thresholds of likeness between a page and a template.
 const (
 	kinUnderSameURL  = 0.45 // enough to belong, if their URLs have one shape
-	kinUnderOtherURL = 0.75
+	kinUnderOtherURL = 0.6
+	closeKin         = 0.75 // enough to say "no match" of a page, or to share only some rules
 	sameURLBonus     = 0.15
 	twin             = 0.9 // so alike that a different answer does not mean a different template
 	shiftMargin      = 0.2 // how much stranger than any lesson a page may be, unchecked
@@ -56,8 +57,8 @@ func layoutOf(doc *dom.Doc) (l layout) {
 		l.add(own[i] + 31*own[e.Parent])
 	}
 	for run := range doc.Runs {
-		if rule.IsLabel(doc, run) {
-			l.add(hash(1, doc.RunText(run)))
+		if label := rule.Label(doc, run); label != "" {
+			l.add(hash(1, label))
 		}
 	}
 	return l
@@ -182,7 +183,7 @@ func (k kinship) shift(v *visit) string {
 	switch {
 	case !k.sameURL && !slices.Contains(k.URLs, anyURL):
 		return "the URL has a new shape"
-	case k.likeness < 1-k.Spread-shiftMargin, k.NoMatch && k.likeness < kinUnderOtherURL:
+	case k.likeness < 1-k.Spread-shiftMargin, k.NoMatch && k.likeness < closeKin:
 		return "the page's structure has shifted"
 	case k.isNovel(v) && k.mindsNovelty():
 		return "the page has a part that has not been seen before"

@@ -47,6 +47,7 @@ type answer struct {
 // A lesson is a [Lesson], worked out against its page.
 type lesson struct {
 	*visit
+	source  uint32
 	empty   bool
 	answers map[string]answer // by pointer
 	now     time.Time
@@ -98,6 +99,7 @@ func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson
 		}
 	}
 	l := &lesson{visit: newVisit(dom.New(p)), empty: shape.IsEmpty(value), answers: map[string]answer{}, now: now}
+	l.source = uint32(hash(hash(0, p.URL), string(b.shape.Encode(value))))
 	if l.empty || len(b.slots) > MaxFields {
 		return l, nil
 	}
@@ -116,8 +118,7 @@ func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson
 // mapsWording reports whether some page has put a choice into words, so that this one may have too.
 func (b *Book) mapsWording(slot rule.Slot) bool {
 	return slices.ContainsFunc(b.Templates, func(t *template) bool {
-		f := t.Fields[slot.Pointer]
-		return f != nil && len(f.Rules) > 0 && !f.Unproven && !f.Model
+		return t.Fields[slot.Pointer].isRuled()
 	})
 }
 
@@ -143,7 +144,7 @@ func (b *Book) fits(k kinship, l *lesson) bool {
 	case k.NoMatch:
 		return k.sameURL && k.likeness >= twin
 	case l.empty:
-		return k.sameURL && k.likeness >= kinUnderOtherURL && b.looksFull(k.template, l.visit)
+		return k.sameURL && k.likeness >= closeKin && b.looksFull(k.template, l.visit)
 	case k.likeness >= twin || k.State == Unlearnable:
 		return true
 	}
@@ -157,7 +158,7 @@ func (b *Book) fits(k kinship, l *lesson) bool {
 			alike++
 		}
 	}
-	return compared == 0 || 2*alike > compared
+	return alike == compared || k.likeness >= closeKin && 2*alike > compared
 }
 
 func (b *Book) newID(urlShape string) string {
@@ -177,6 +178,11 @@ func (b *Book) newID(urlShape string) string {
 
 // learn adds a lesson to a template's record, and mends its rules.
 func (b *Book) learn(k kinship, l *lesson) {
+	// A page that is taught again with the same answer would only vouch for itself.
+	if slices.Contains(k.Sources, l.source) && k.State == Learning {
+		return
+	}
+	k.Sources = appendWithin(k.Sources, l.source, minLessons+1)
 	k.Lessons++
 	k.Empty.push(l.empty)
 	k.NoMatch = k.Empty == latest(k.Lessons)
@@ -243,7 +249,6 @@ func (b *Book) settle(t *template) bool {
 	}
 	remaining := t.remaining(b.slots)
 	return ready && slices.ContainsFunc(b.slots, func(slot rule.Slot) bool {
-		f := t.Fields[slot.Pointer]
-		return f != nil && len(f.Rules) > 0 && !f.Unproven && !slices.Contains(remaining, shape.Top(slot.Pointer))
+		return t.Fields[slot.Pointer].isRuled() && !slices.Contains(remaining, shape.Top(slot.Pointer))
 	})
 }
