@@ -33,7 +33,9 @@ func (f *field) choose() (settled bool) {
 		return false
 	}
 	proven, unread := len(p.rules), f.Shown&^p.right|p.wrong
-	f.Optional = f.Absent&^p.wrong != 0 && !f.mayHaveSlipped()
+	// That no rule finds a value says little, if they have often missed one that was there.
+	missed := (f.Shown &^ p.right).count()
+	f.Optional = f.Absent&^p.wrong != 0 && !f.mayHaveSlipped() && (missed < 2 || 8*missed < f.Shown.count())
 	// An optional value that has been seen in a new place must not pass for absent there.
 	if f.Optional || proven == 0 {
 		p.recruit(func(c *candidate) int {
@@ -45,7 +47,7 @@ func (f *field) choose() (settled bool) {
 		p.putOnTrial(proven)
 	}
 	if f.Rules = p.rules; proven == 0 {
-		return f.Optional && (f.Shown&^p.right).count() <= 1 && minLessons*f.Unseen.count() <= f.Absent.count()
+		return f.Optional && minLessons*f.Unseen.count() <= f.Absent.count()
 	}
 	return 4*unread.count() <= (f.Shown | f.Absent).count()
 }

@@ -158,7 +158,7 @@ func (b *Book) fits(k kinship, l *lesson) bool {
 			alike++
 		}
 	}
-	return alike == compared || k.likeness >= closeKin && 2*alike > compared
+	return alike == compared || k.likeness >= kinUnderOtherURL && 2*alike > compared
 }
 
 func (b *Book) newID(urlShape string) string {
