@@ -69,12 +69,18 @@ func tour(ctx context.Context, site string, env []string) error {
 		{"Read a page as Markdown, over plain HTTP", "scrape", site + "/shop/p/storm-lantern"},
 		{"Read a page that is empty until JavaScript runs; only now does a browser start", "scrape", site + "/shop/deals"},
 	}
+	extraction := []string{"crawl", site + "/shop/", "--prompt", "The one product that this page is about", "--schema", "examples/product.schema.json"}
 	hasModel := os.Getenv("LLM_API_KEY")+os.Getenv("OPENAI_API_KEY")+os.Getenv("LLM_BASE_URL") != ""
 	if hasModel {
 		task := fmt.Sprintf("Sign in as %s with the password %s, and give the number of the largest order in March.", demosite.User, demosite.Password)
 		steps = append(steps,
-			[]string{"Extract typed data from every product page", "crawl", site + "/shop/", "--prompt", "The one product that this page is about", "--schema", "examples/product.schema.json"},
+			append([]string{"Extract typed data from every product page, and learn a recipe on the way"}, extraction...),
 			[]string{"Send an agent into the supplier portal", "agent", site + "/portal/", task, "--max-steps", "12"},
+		)
+	} else {
+		steps = append(steps,
+			[]string{"Import a recipe, like one that a model's answers would teach", "recipes", "import", "examples/shop.recipes.json"},
+			append([]string{"Extract typed data by that recipe, with no model; the pages that it cannot read say so"}, extraction...),
 		)
 	}
 	for _, step := range steps {
@@ -83,7 +89,7 @@ func tour(ctx context.Context, site string, env []string) error {
 		}
 	}
 	if !hasModel {
-		fmt.Println("\nNo model is configured, so extraction and the agent were left out.")
+		fmt.Println("\nNo model is configured, so learning and the agent were left out.")
 		fmt.Println("Set LLM_API_KEY, or LLM_BASE_URL for a local server (docs/models.md), and run `make demo` again.")
 	}
 	return nil

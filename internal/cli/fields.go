@@ -20,7 +20,7 @@ var fieldTypes = map[string]string{
 	"number":  `{"type":["number","null"]`,
 	"integer": `{"type":["integer","null"]`,
 	"boolean": `{"type":["boolean","null"]`,
-	"date":    `{"type":["string","null"],"description":"a date, like 2026-03-31"`,
+	"date":    `{"type":["string","null"],"description":"a date like 2026-03-31, or like 2026-03 where the page gives no day"`,
 	"url":     `{"type":["string","null"],"description":"an absolute URL"`,
 }
 

@@ -151,6 +151,9 @@ func (c *recipesCommand) export(ctx context.Context, names []string) error {
 		if len(inUse) == 0 {
 			continue
 		}
+		if s.whole {
+			inUse = nil // the book leaves out what would be unsafe to import
+		}
 		file, err := s.book.Export(inUse...)
 		if err != nil {
 			return err
