@@ -98,6 +98,10 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 // Model returns the model that serves a request which names the given one.
 func (c *Client) Model(named string) string { return cmp.Or(named, c.cfg.Model) }
 
+// TakesImages reports whether a model is shown the images in its requests. That
+// holds until the endpoint refuses one.
+func (c *Client) TakesImages(model string) bool { return !c.dialect(c.Model(model)).has(noImages) }
+
 // Complete asks the model for its next message. A failure is an [*Error], or
 // the cause of ctx.
 //

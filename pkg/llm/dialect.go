@@ -19,6 +19,7 @@ const (
 	noSystemRole
 	noJSONSchema
 	noJSONMode
+	noImages
 )
 
 // A quirk is one thing that an endpoint may refuse.
@@ -31,7 +32,12 @@ type quirk struct {
 
 func hasSchema(r Request) bool { return r.Schema != nil }
 
+func hasImage(r Request) bool {
+	return slices.ContainsFunc(r.Messages, func(m Message) bool { return len(m.Image) > 0 })
+}
+
 var quirks = []quirk{
+	{noImages, "image", []string{"vision", "multimodal", "content must be a string"}, hasImage},
 	{noMaxTokens, "max_tokens", nil, func(r Request) bool { return r.Sampling.MaxTokens != nil }},
 	{noTemperature, "temperature", nil, func(r Request) bool { return r.Sampling.Temperature != nil }},
 	{noTopP, "top_p", nil, func(r Request) bool { return r.Sampling.TopP != nil }},

@@ -68,6 +68,8 @@ func (c *Client) explain(x *exchange, err error) *Error {
 		e.Status = inner
 	}
 	switch status := e.Status; {
+	case strings.Contains(e.Message, "image input"): // llama.cpp says so with a 500, and OpenRouter with a 404
+		e.Kind = KindBadRequest
 	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden,
 		status == http.StatusNotFound, status == http.StatusMethodNotAllowed,
 		code == "insufficient_quota", code == "model_not_found", strings.Contains(e.Message, "API key not valid"):

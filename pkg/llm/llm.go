@@ -26,6 +26,10 @@ type Message struct {
 	Text   string
 	Calls  []Call // the tools that an Assistant message calls
 	CallID string // the call that a ToolReply message answers
+
+	// Image is a JPEG to show with a User or ToolReply message. It is left out
+	// for a model that takes none; see [Client.TakesImages].
+	Image []byte
 }
 
 // A Tool is something that the model may call.

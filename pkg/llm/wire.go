@@ -18,11 +18,17 @@ const maxReplyBytes = 16 << 20
 
 func encode(req Request, d dialect) openai.ChatCompletionRequest {
 	out := openai.ChatCompletionRequest{Model: req.Model}
-	for _, m := range req.Messages {
+	for _, m := range placeImages(req.Messages, d) {
 		if m.Role == System && d.has(noSystemRole) {
 			m.Role = User
 		}
 		message := openai.ChatCompletionMessage{Role: string(m.Role), Content: m.Text, ToolCallID: m.CallID}
+		if len(m.Image) > 0 {
+			message.Content, message.MultiContent = "", []openai.ChatMessagePart{
+				{Type: openai.ChatMessagePartTypeText, Text: m.Text},
+				{Type: openai.ChatMessagePartTypeImageURL, ImageURL: &openai.ChatMessageImageURL{URL: dataURL(m.Image)}},
+			}
+		}
 		for _, call := range m.Calls {
 			// Servers refuse a history whose arguments they cannot parse.
 			if !json.Valid([]byte(call.Args)) {
