@@ -3,16 +3,12 @@ package llm
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
-
-	openai "github.com/sashabaranov/go-openai"
 
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
@@ -34,13 +30,16 @@ const (
 // Config describes an endpoint.
 type Config struct {
 	// BaseURL is the endpoint, up to and without /chat/completions. Default: OpenAI.
+	// One that ends in /responses is always spoken to in that API. Azure is known by
+	// its host, or by a path that ends in /openai/deployments/NAME.
 	BaseURL string
 
-	// APIKey is sent as a bearer token. A local server needs none.
+	// APIKey is sent as a bearer token, or in Azure's header. A local server needs none.
 	APIKey string
 
-	// Model serves requests that name none. Default: DefaultModel at OpenAI, and
-	// elsewhere "default", which suits a server that holds a single model.
+	// Model serves requests that name none. Default: DefaultModel at OpenAI, the
+	// deployment in an Azure URL, and elsewhere "default", which suits a server that
+	// holds a single model.
 	Model string
 
 	// Timeout bounds one attempt. Default: DefaultTimeout.
@@ -62,8 +61,9 @@ type Config struct {
 
 // A Client calls one endpoint. It is safe for concurrent use.
 type Client struct {
-	cfg  Config
-	http *http.Client
+	cfg      Config
+	endpoint *endpoint
+	http     *http.Client
 
 	mu       sync.Mutex
 	dialects map[string]dialect // by model
@@ -71,16 +71,11 @@ type Client struct {
 
 // New returns a Client. It contacts nobody.
 func New(cfg Config) (*Client, error) {
-	base := strings.TrimRight(cmp.Or(cfg.BaseURL, DefaultBaseURL), "/")
-	cfg.BaseURL = strings.TrimSuffix(base, "/chat/completions")
-	if u, err := url.Parse(cfg.BaseURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, fmt.Errorf("%q is not an http or https URL; write it like http://localhost:8080/v1", cfg.BaseURL)
-	}
-	if cfg.BaseURL == DefaultBaseURL {
-		cfg.Model = cmp.Or(cfg.Model, DefaultModel)
-	}
 	cfg.APIKey = strings.TrimSpace(cfg.APIKey)
-	cfg.Model = cmp.Or(cfg.Model, "default")
+	endpoint, err := newEndpoint(cfg)
+	if err != nil {
+		return nil, err
+	}
 	cfg.Timeout = cmp.Or(cfg.Timeout, DefaultTimeout)
 	cfg.MaxAttempts = cmp.Or(cfg.MaxAttempts, DefaultMaxAttempts)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
@@ -89,14 +84,19 @@ func New(cfg Config) (*Client, error) {
 		own.MaxIdleConnsPerHost = own.MaxIdleConns
 		cfg.Transport = own
 	}
-	return &Client{cfg: cfg, http: &http.Client{Transport: cfg.Transport}, dialects: map[string]dialect{}}, nil
+	return &Client{
+		cfg:      cfg,
+		endpoint: endpoint,
+		http:     &http.Client{Transport: cfg.Transport, CheckRedirect: stayAtOrigin},
+		dialects: map[string]dialect{},
+	}, nil
 }
 
 // Close drops the client's idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // Model returns the model that serves a request which names the given one.
-func (c *Client) Model(named string) string { return cmp.Or(named, c.cfg.Model) }
+func (c *Client) Model(named string) string { return cmp.Or(named, c.endpoint.model) }
 
 // TakesImages reports whether a model is shown the images in its requests. That
 // holds until the endpoint refuses one.
@@ -106,24 +106,63 @@ func (c *Client) TakesImages(model string) bool { return !c.dialect(c.Model(mode
 // the cause of ctx.
 //
 // It retries passing failures, waiting as long as Retry-After asks. When the
-// endpoint refuses an option, it tries again without, and remembers.
+// endpoint refuses or ignores a feature, it tries again another way, and remembers.
 func (c *Client) Complete(ctx context.Context, req Request) (*Reply, error) {
 	req.Model = c.Model(req.Model)
-	d := c.dialect(req.Model)
+	first, err := c.negotiate(ctx, req, c.dialect(req.Model))
+	if err != nil {
+		return nil, err
+	}
+	c.remember(ctx, req.Model, first.lasting)
+	if !first.missedTools {
+		return first.Reply, nil
+	}
+
+	// The evidence is only a count, so the other way must prove itself.
+	second, err := c.negotiate(ctx, req, first.lasting|noTools)
+	if err != nil {
+		c.cfg.Logger.DebugContext(ctx, "describing the tools in the prompt did not help", "error", err)
+		return first.Reply, nil
+	}
+	if len(second.Calls) > 0 && !second.lasting.has(callsTools) {
+		c.remember(ctx, req.Model, second.lasting)
+	}
+	first.Usage.Add(second.Usage)
+	if len(second.Calls) == 0 {
+		return first.Reply, nil
+	}
+	second.Usage = first.Usage
+	return second.Reply, nil
+}
+
+// An outcome is a reply, and what it showed of the model.
+type outcome struct {
+	*Reply
+	lasting     dialect // what to assume from now on
+	missedTools bool    // the model may not have been shown the tools
+}
+
+// negotiate repeats a request, starting from d, until it is answered or nothing
+// is left to wait for or to give up.
+func (c *Client) negotiate(ctx context.Context, req Request, d dialect) (*outcome, error) {
+	lasting := d
 	for attempt := 1; ; {
-		reply, failure := c.attempt(ctx, req, d)
+		out, failure := c.attempt(ctx, req, d)
 		switch {
 		case failure == nil:
-			c.remember(req.Model, d)
-			return reply, nil
+			out.lasting |= lasting
+			return out, nil
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
-		case failure.Kind == KindBadRequest:
-			if !d.adapt(req, failure) {
-				return nil, failure
+		}
+		if flag, lasts := d.concession(req, failure); flag != 0 {
+			c.cfg.Logger.DebugContext(ctx, "changing a model call", "using", flag.String(), "error", failure)
+			if d |= flag; lasts {
+				lasting |= flag
 			}
 			continue
-		case failure.Kind != KindUnavailable || attempt >= c.cfg.MaxAttempts || failure.retryAfter > maxRetryAfter:
+		}
+		if failure.Kind != KindUnavailable || attempt >= c.cfg.MaxAttempts || failure.retryAfter > maxRetryAfter {
 			return nil, failure
 		}
 
@@ -142,35 +181,53 @@ func sleepOffTheClock(ctx context.Context, d time.Duration) error {
 	return stopwatch.Sleep(ctx, d)
 }
 
-func (c *Client) attempt(ctx context.Context, req Request, d dialect) (*Reply, *Error) {
+func (c *Client) attempt(ctx context.Context, req Request, d dialect) (*outcome, *Error) {
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
 	defer cancel()
 
-	x := &exchange{client: c.http, options: d.options(req)}
-	config := openai.DefaultConfig(c.cfg.APIKey)
-	config.BaseURL, config.HTTPClient = c.cfg.BaseURL, x
-	resp, err := openai.NewClientWithConfig(config).CreateChatCompletion(ctx, encode(req, d))
-	if err != nil || len(resp.Choices) == 0 {
-		return nil, c.explain(x, err)
+	send := chat
+	if d.speaksResponses() {
+		send = respond
+	}
+	x, sent := &exchange{client: c.http, endpoint: c.endpoint}, d.recast(req)
+	reply, usage, err := send(ctx, x, sent, d)
+	if err != nil {
+		failure := c.explain(x, err)
+		if reply = failure.asReply(); reply == nil {
+			return nil, failure
+		}
+	}
+	if failure := cutPrompt(sent, usage.PromptTokens); failure != nil {
+		return nil, failure
 	}
 
-	reply := decode(resp.Choices[0])
-	reply.Usage = c.meter(req.Model, resp.Usage, x)
-	return reply, nil
+	out := &outcome{Reply: reply}
+	if len(reply.Calls) > 0 {
+		out.lasting = callsTools
+	}
+	reply.Usage = c.meter(sent, usage, len(x.body))
+	d.restore(req, reply)
+	out.missedTools = hasTools(req) && len(reply.Calls) == 0 && reply.Refusal == "" &&
+		!d.has(noTools|callsTools) && mayHaveMissedTools(sent, usage.PromptTokens)
+	return out, nil
 }
 
 func (c *Client) dialect(model string) dialect {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.dialects[model]
+	return c.endpoint.dialect | c.dialects[model]
 }
 
-func (c *Client) remember(model string, d dialect) {
+func (c *Client) remember(ctx context.Context, model string, d dialect) {
 	const maxModels = 1000 // jobs choose the names, and some servers accept any
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if known := c.dialects[model]; known|d != known && len(c.dialects) < maxModels {
-		c.dialects[model] = known | d
-		c.cfg.Logger.Warn("the model refuses some options, so they are left out or renamed", "model", model, "options", known|d)
+	known, ok := c.dialects[model]
+	if !ok && len(c.dialects) >= maxModels {
+		return
+	}
+	c.dialects[model] = known | d
+	if news := d &^ (known | c.endpoint.dialect | callsTools); news != 0 {
+		c.cfg.Logger.WarnContext(ctx, "the model does not take requests as they are, so they are changed from now on", "model", model, "using", news.String())
 	}
 }

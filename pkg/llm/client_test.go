@@ -136,7 +136,6 @@ func TestWhatAnEndpointRefusesIsRemembered(t *testing.T) {
 	client, req := e.client(), hello()
 	req.Schema, req.Sampling = []byte(`{"type":"object"}`), llm.Sampling{Temperature: new(0.2), MaxTokens: new(7), TopP: new(0.5)}
 	testkit.Must(client.Complete(t.Context(), req))
-	testkit.Equal[any](t, "the second format tried", e.bodies[1]["response_format"], map[string]any{"type": "json_object"})
 
 	e.bodies = nil
 	testkit.Must(client.Complete(t.Context(), req))

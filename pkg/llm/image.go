@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"encoding/base64"
 	"regexp"
 	"strings"
@@ -12,18 +13,25 @@ var urlLine = regexp.MustCompile(`(?m)^URL: .*$`)
 // user message. That follows all the replies of the turn, as nothing may come
 // between them, and names the page again, as the last message must.
 func placeImages(messages []Message, d dialect) []Message {
-	var out, waiting []Message
+	var out []Message
+	var waiting [][]byte
+	var page string
 	for i, m := range messages {
-		if m.Role == ToolReply && len(m.Image) > 0 && !d.has(noImages) {
-			caption := strings.TrimSpace("Screenshot:\n" + urlLine.FindString(m.Text))
-			waiting = append(waiting, Message{Role: User, Text: caption, Image: m.Image})
-		}
-		if m.Role != User || d.has(noImages) {
+		if d.has(noImages) {
 			m.Image = nil
+		}
+		if m.Role == ToolReply {
+			page = cmp.Or(urlLine.FindString(m.Text), page)
+			if len(m.Image) > 0 {
+				waiting, m.Image = append(waiting, m.Image), nil
+			}
 		}
 		out = append(out, m)
 		if i+1 == len(messages) || messages[i+1].Role != ToolReply {
-			out, waiting = append(out, waiting...), nil
+			for _, image := range waiting {
+				out = append(out, Message{Role: User, Text: strings.TrimSpace("Screenshot:\n" + page), Image: image})
+			}
+			waiting, page = nil, ""
 		}
 	}
 	return out

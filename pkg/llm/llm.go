@@ -43,7 +43,11 @@ type Tool struct {
 type Call struct {
 	ID   string
 	Name string
-	Args string // as the model wrote them, so not always JSON
+	Args string // as the model wrote them, so not always JSON, and never if they were cut off
+
+	// Carry is what the provider wants back with the call, such as its reasoning
+	// or a signature. Put the call in the history with it unchanged.
+	Carry string
 }
 
 // Sampling holds the options that are sent only when set.
@@ -61,7 +65,8 @@ type Request struct {
 	Messages []Message
 	Sampling Sampling
 
-	// Tools are offered to the model, which is asked to call one.
+	// Tools are offered to the model, which is asked to call one. A model that
+	// has no tool calling is asked in the prompt, and its reply looks the same.
 	Tools []Tool
 
 	// Schema asks for a reply in JSON of this shape. Not every endpoint can
@@ -73,7 +78,7 @@ type Request struct {
 type Reply struct {
 	Text      string // without any reasoning that came before it
 	Calls     []Call
-	Refusal   string // the model's words, if it declined to answer
+	Refusal   string // why the model or a content filter declined to answer
 	Truncated bool   // the reply was cut off by a token limit
 	Usage     tasks.Usage
 }

@@ -64,11 +64,12 @@ func (c *Client) Price(model string) (Price, bool) {
 }
 
 // meter returns the usage of one call. Where the endpoint reports none, it
-// counts four bytes as a token, so that budgets still hold.
-func (c *Client) meter(model string, reported openai.Usage, x *exchange) tasks.Usage {
+// estimates from the sizes, so that budgets still hold.
+func (c *Client) meter(sent Request, reported openai.Usage, replyBytes int) tasks.Usage {
 	prompt, completion := int64(max(reported.PromptTokens, 0)), int64(max(reported.CompletionTokens, 0))
 	if prompt+completion == 0 && reported.TotalTokens <= 0 {
-		prompt, completion = int64(x.sentBytes/4), int64(len(x.body)/4)
+		messages, tools := size(sent)
+		prompt, completion = int64((messages+tools)/usualCharsPerToken+1), int64(replyBytes/usualCharsPerToken)
 	}
 	// Some providers count reasoning in the total alone, and bill it as output.
 	completion = max(completion, int64(reported.TotalTokens)-prompt)
@@ -77,7 +78,7 @@ func (c *Client) meter(model string, reported openai.Usage, x *exchange) tasks.U
 	if details := reported.PromptTokensDetails; details != nil {
 		u.CachedTokens = min(int64(max(details.CachedTokens, 0)), prompt)
 	}
-	price, known := c.Price(model)
+	price, known := c.Price(sent.Model)
 	u.CostUSD = tasks.Dollars((float64(prompt-u.CachedTokens)*price.Input +
 		float64(u.CachedTokens)*cmp.Or(price.Cached, price.Input) +
 		float64(completion)*price.Output) / 1e6)
