@@ -1,11 +1,8 @@
 package llm_test
 
 import (
-	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,42 +11,6 @@ import (
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
-
-const key = "sk-very-secret"
-
-// An endpoint is a script without a network, so that tests can run on a fake clock.
-type endpoint struct {
-	script func(r *http.Request, body map[string]any) testkit.Answer
-	bodies []map[string]any
-	times  []time.Time
-}
-
-func (e *endpoint) RoundTrip(r *http.Request) (*http.Response, error) {
-	var body map[string]any
-	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
-		return nil, err
-	}
-	e.bodies, e.times = append(e.bodies, body), append(e.times, time.Now())
-	answer := e.script(r, body)
-	return &http.Response{StatusCode: max(answer.Status, http.StatusOK), Header: answer.Header, Body: io.NopCloser(strings.NewReader(answer.Body))}, r.Context().Err()
-}
-
-func (e *endpoint) client() *llm.Client {
-	return testkit.Must(llm.New(llm.Config{APIKey: key, Model: "gpt-4o-mini-2024-07-18", Transport: e}))
-}
-
-// inTurn gives each answer once, and then the last for ever.
-func inTurn(answers ...testkit.Answer) *endpoint {
-	e := &endpoint{}
-	e.script = func(*http.Request, map[string]any) testkit.Answer { return answers[min(len(e.bodies), len(answers))-1] }
-	return e
-}
-
-func problem(status int, message string) testkit.Answer {
-	return testkit.Answer{Status: status, Body: `{"error":{"message":"` + message + `"}}`}
-}
-
-func hello() llm.Request { return llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "hi"}}} }
 
 func TestOptionsAreSentOnlyWhenSet(t *testing.T) {
 	t.Parallel()
@@ -94,6 +55,12 @@ func TestFailures(t *testing.T) {
 		"bad request":    {problem(400, "no"), llm.KindBadRequest, 1, "400: no"},
 		"overloaded":     {testkit.Answer{Status: 503, Body: "<h1>Busy</h1>"}, llm.KindUnavailable, llm.DefaultMaxAttempts, "Busy"},
 		"error with 200": {testkit.Answer{Body: `{"error":{"message":"upstream","code":502}}`}, llm.KindUnavailable, llm.DefaultMaxAttempts, "502: upstream"},
+		"a plain string": {testkit.Answer{Body: `{"error":"out of memory"}`}, llm.KindUnavailable, llm.DefaultMaxAttempts, "200: out of memory"},
+		"a 401 with 200": {testkit.Answer{Body: `{"error":{"message":"who?","code":401}}`}, llm.KindRejected, 1, "401: who?"},
+		"half an answer": {testkit.Answer{Body: `{"choices":[{"message":{"content":"Pa"},"finish_reason":"error","error":{"message":"gone"}}]}`}, llm.KindUnavailable, llm.DefaultMaxAttempts, "gone"},
+		"half a stream":  {testkit.Answer{Body: `data: {"choices":[{"delta":{"content":"Pa"}}]}`}, llm.KindUnavailable, llm.DefaultMaxAttempts, "broke off"},
+		"in a stream":    {testkit.Answer{Body: `data: {"error":{"message":"no funds","code":402}}`}, llm.KindRejected, 1, "no funds"},
+		"upstream":       {testkit.Answer{Status: 400, Body: `{"error":{"message":"It failed","metadata":{"raw":"{\"error\":{\"message\":\"why\"}}"}}}`}, llm.KindBadRequest, 1, "It failed: why"},
 		"a day's pause":  {testkit.Answer{Status: 429, Header: http.Header{"Retry-After": {"86400"}}}, llm.KindUnavailable, 1, "429"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -171,4 +138,18 @@ func TestANestedSchemaKeepsItsReferences(t *testing.T) {
 	testkit.Check(t, wrapped.Check([]byte(`{"data":{"n":1,"kids":[{"m":2}]}}`)))
 	testkit.Check(t, wrapped.Check([]byte(`{"data":null}`)))
 	testkit.Fails(t, wrapped.Check([]byte(`{"data":{"kids":[{"m":"2"}]}}`)), "/data/kids/0/m")
+}
+
+func TestTooLongGivesTheSizes(t *testing.T) {
+	t.Parallel()
+	for _, message := range []string{
+		"The maximum context length is 800 tokens, and you requested 900 tokens",
+		"The maximum context length is 800 tokens, and your messages resulted in 900 tokens",
+		"request (900 tokens) exceeds the available context size (800 tokens)",
+		"prompt is too long: 900 tokens > 800 maximum",
+		"The input token count (900) exceeds the maximum number of tokens allowed (800).",
+		"Request too large: Limit 800, Requested 900",
+	} {
+		testkit.Equal(t, message, summarize(inTurn(problem(400, message)).client().Complete(t.Context(), hello())), "too_long 900/800")
+	}
 }
