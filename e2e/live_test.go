@@ -61,4 +61,11 @@ func TestLiveAgent(t *testing.T) {
 	if r.Tier != tasks.TierBrowser || len(r.Steps) == 0 {
 		t.Errorf("%d steps on the %s tier", len(r.Steps), r.Tier)
 	}
+	for _, step := range r.Steps {
+		t.Logf("step %d: %s %s: %s", step.Number, step.Action, step.Args, step.Outcome)
+	}
+	// Even a model without tool calling can be brought to name a tool.
+	if !slices.ContainsFunc(r.Steps, func(step tasks.Step) bool { return step.Action != "none" }) {
+		t.Error("no reply was a call of a tool")
+	}
 }
