@@ -51,7 +51,7 @@ var quirks = []quirk{
 	{needsReasoning, "reasoning_content in every turn", words(`reasoning_content.*(passed back|missing)|missing.*reasoning_content`), always},
 	{needsSignatures, "a thought signature on every call", words(`missing.*thought_signature`), always},
 	{noCarry, "no reasoning sent back", words(`reasoning_(content|details)|extra_content|thought.signature|encrypted.content`), always},
-	{noImages, "no images", words(`image|vision|multi-?modal|content.* must be a string|'user' after role 'tool'`), hasImage},
+	{noImages, "no images", words(`image|\bvision|multi-?modal|content.* must be a string|'user' after role 'tool'`), hasImage},
 	{noMaxTokens, "max_completion_tokens for max_tokens", words(`max_tokens`), hasLimit},
 	{noTokenLimit, "no token limit", words(`max_(completion_|output_)?tokens`), hasLimit},
 	{noTemperature, "no temperature", words(`temperature`), func(r Request) bool { return r.Sampling.Temperature != nil }},
@@ -66,7 +66,7 @@ var quirks = []quirk{
 }
 
 // particular matches a complaint about one request's values. The next job's may be fine.
-var particular = words(`invalid schema|\$ref|\$defs|too (large|big)|(above|below) (max|min)imum|range|must be (between|less|greater|at |[<>])`)
+var particular = words(`invalid schema|\$ref|\$defs|too (large|big)|(above|below) (max|min)imum|\brange\b|must be (between|less|greater|at |[<>])`)
 
 func words(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?is)` + pattern) }
 
