@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/url"
+	"slices"
 
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/queue"
@@ -62,7 +63,7 @@ func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 		return nil // the start URL's result has said why
 	}
 	var found queue.Step
-	for _, ref := range append(refs[:len(refs):len(refs)], usualPath) {
+	for _, ref := range append(slices.Clip(refs), usualPath) {
 		if u, err := base.Resolve(ref); err == nil {
 			found.Sitemaps = append(found.Sitemaps, u.String())
 		}

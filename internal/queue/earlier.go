@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -101,11 +102,11 @@ func (q *Queue) Import(ctx context.Context, from *Queue, id string) error {
 		return fmt.Errorf("copy the results of %s: %w", id, err)
 	}
 	// A record without a summary would be taken up as work, and id's summary marks the end.
-	for i := len(jobs) - 1; i >= 0; i-- {
-		if record, err = from.Job(ctx, jobs[i]); record == nil {
+	for _, job := range slices.Backward(jobs) {
+		if record, err = from.Job(ctx, job); record == nil {
 			return err
 		}
-		summary, err := from.Status(ctx, jobs[i])
+		summary, err := from.Status(ctx, job)
 		if err == nil {
 			_, err = q.PutSummary(ctx, summary)
 		}

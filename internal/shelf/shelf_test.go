@@ -2,6 +2,7 @@ package shelf_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -22,7 +23,7 @@ func TestEveryShelf(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			ctx := t.Context()
-			grow := func(old []byte) ([]byte, error) { return append(old[:len(old):len(old)], '1'), nil }
+			grow := func(old []byte) ([]byte, error) { return append(slices.Clip(old), '1'), nil }
 			testkit.Equal(t, "keys at first", testkit.Must(s.Keys(ctx)), nil)
 
 			var writers sync.WaitGroup
