@@ -99,6 +99,10 @@ func TestKindsOfData(t *testing.T) {
 			wording := map[bool]string{true: fmt.Sprint(stock, " in stock"), false: "Sold out"}[stock > 0]
 			return fmt.Sprintf(`<h1>%s</h1><p class=availability>%s</p><p>State: <b>%s</b>`, name, wording, state), object{"name": name, "in_stock": stock > 0, "state": strings.ToLower(state)}
 		}},
+		"an enum of numbers": {properties("stars", `{"enum":[1,2,3]}`), func(r *rand.Rand) (string, any) {
+			stars := 1 + r.IntN(3)
+			return fmt.Sprintf(`<p>Rating: <b>%d</b>`, stars), object{"stars": stars}
+		}},
 		"lists of words": {properties("tags", listOf(text), "cast", listOf(text)), func(r *rand.Rand) (string, any) {
 			tags, cast := words(r, 4), words(r, 3)
 			return "<ul class=tags><li>" + strings.Join(tags, "<li>") + "</ul><p>Cast: " + strings.Join(cast, ", "), object{"tags": tags, "cast": cast}

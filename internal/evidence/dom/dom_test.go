@@ -43,6 +43,7 @@ func FuzzASelectorSelectsItsElementAlone(f *testing.F) {
 		f.Add(string(s.Page(path)))
 	}
 	f.Add(`<p id=a><p id=a><fb:like/><svg><a id=b /><linearGradient/></svg><a name="x y"></a><x-y></x-y><x-z class="1a b:c"></x-z><template><a></a></template>`)
+	f.Add("<p class=\vodd><p>")
 	f.Fuzz(func(t *testing.T, markup string) {
 		p, err := page.Parse(page.Rendered("https://a.example/", 200, markup))
 		if err != nil || p.Root() == nil {

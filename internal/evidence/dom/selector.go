@@ -27,7 +27,7 @@ func Names(n *html.Node) []Name {
 				names = append(names, Name{Attr: a.Key, Value: a.Val})
 			}
 		case "class":
-			for class := range strings.FieldsSeq(a.Val) {
+			for class := range strings.FieldsFuncSeq(a.Val, partsClasses) {
 				if stem := Stem(class); stem != "" && isPlain(stem, "") {
 					classes = append(classes, Name{"class", stem, stem != class})
 				}
@@ -36,6 +36,9 @@ func Names(n *html.Node) []Name {
 	}
 	return append(names, classes...)
 }
+
+// partsClasses is narrower than Unicode's white space, as in a browser.
+func partsClasses(r rune) bool { return strings.ContainsRune(" \t\n\f\r", r) }
 
 // Step returns the selector of the elements with n's tag and this name.
 func (name Name) Step(n *html.Node) string {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -104,6 +105,11 @@ func (r *Rule) compile(s *shape.Shape) error {
 		r.matcher = matcher
 		if m := lastTag.FindStringSubmatch(r.CSS); m != nil {
 			r.tag = atom.Lookup([]byte(m[1]))
+		}
+	}
+	for text, value := range r.Map {
+		if n, ok := value.(float64); ok { // as a stored rule decodes, but data never does
+			r.Map[text] = json.Number(strconv.FormatFloat(n, 'f', -1, 64))
 		}
 	}
 	if r.JSON != "" {
