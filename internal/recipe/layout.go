@@ -18,7 +18,7 @@ import (
 // Thresholds of likeness between a page and a template.
 const (
 	kinUnderSameURL  = 0.45 // enough to belong, if their URLs have one shape
-	kinUnderOtherURL = 0.6 // or if they share only some rules
+	kinUnderOtherURL = 0.6  // or if they share only some rules
 	closeKin         = 0.75 // enough to say "no match" of a page
 	sameURLBonus     = 0.15
 	twin             = 0.9 // so alike that a different answer does not mean a different template
