@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/internal/testkit/shop"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -110,4 +111,35 @@ func TestServicesSitOutAnOutage(t *testing.T) {
 	open()
 	f.startNATS()
 	testkit.Equal(t, "counts", crawl.exits(0).feed().Summary.Counts, map[tasks.Status]int{tasks.StatusDone: 11})
+}
+
+func TestALearnerThatDiesHoldsNoOneUp(t *testing.T) {
+	t.Parallel()
+	const pages = 60
+	store := shop.New(shop.Config{Pages: pages, Seed: 1})
+	site, f := testkit.NewSite(t, store), newFleet(t)
+	stuck := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		<-r.Context.Done()
+		return testkit.NotFound()
+	})
+	f.role("dispatcher")
+	f.role("mapper")
+	doomed := f.role("agent-worker", "--slots", "32", "--llm-base-url", stuck.URL)
+	crawl := f.start("trawl", "crawl", site.URL, "--schema", shop.Schema, "--render", "never", "--json")
+	awaitRequests(t, site, pages)
+	testkit.Eventually(t, "a task learns", func() bool { return len(stuck.Requests()) > 0 })
+	doomed.kill()
+	if calls := len(stuck.Requests()); calls > 6 {
+		t.Errorf("32 slots made %d calls on a cold site", calls)
+	}
+
+	f.role("agent-worker", "--llm-base-url", testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		if product, ok := store.Truth(strings.TrimPrefix(r.URL(), site.URL)); ok {
+			return testkit.Found(product)
+		}
+		return testkit.NotFound()
+	}).URL)
+	if s := crawl.exits(0).feed().Summary; s.Counts[tasks.StatusDone]+s.Counts[tasks.StatusSkipped] != pages || s.ByVia[tasks.ViaRecipe] == 0 {
+		t.Errorf("counts %v, by %v", s.Counts, s.ByVia)
+	}
 }

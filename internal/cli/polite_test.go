@@ -147,12 +147,12 @@ func TestAChallengeNeedsAHuman(t *testing.T) {
 	t.Parallel()
 	const wall = `<title>Just a moment...</title><h1>Verify you are human</h1><div class="cf-turnstile" data-sitekey="x"></div>`
 	pages := testkit.Pages{"/ok": wall, "/late": `<div id="app"></div><script>document.write(` + "`" + wall + "`" + `)</script>`}
-	site := testkit.NewSite(t, failing(pages, "/503", 99, func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Cf-Mitigated", "challenge")
+	refuse := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		fmt.Fprint(w, wall)
-	}))
-	feed := newUser(t).withBrowser().job(1, "scrape", site.URL+"/ok", site.URL+"/503", site.URL+"/late")
+	})
+	site, walled := testkit.NewSite(t, failing(pages, "/503", 99, refuse)), testkit.NewSite(t, refuse) // robots.txt too
+	feed := newUser(t).withBrowser().job(1, "scrape", site.URL+"/ok", site.URL+"/503", site.URL+"/late", walled.URL)
 	for _, r := range feed.Results {
 		testkit.Equal(t, r.URL, []any{r.Status, r.Error.Code, r.Markdown == nil}, []any{tasks.StatusNeedsHuman, tasks.CodeChallenge, true})
 	}

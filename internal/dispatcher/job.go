@@ -66,7 +66,7 @@ func (t *task) job() *job { return t.origin.site.job }
 func (t *task) target() string { return cmp.Or(t.at, t.url) }
 
 func (t *task) ticket() queue.Ticket {
-	ticket := queue.Ticket{Stage: t.stage, Need: t.need, Task: tasks.Task{
+	ticket := queue.Ticket{Stage: t.stage, Need: t.need, Position: t.order, Task: tasks.Task{
 		Job: t.job().spec.ID, ID: t.id, URL: t.url, Site: t.origin.site.name, Root: t.origin.root, Depth: t.depth, At: t.at, Anchor: t.anchor,
 	}}
 	if t.history != nil {

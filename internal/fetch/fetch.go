@@ -110,7 +110,7 @@ func (f *Fetcher) Get(ctx context.Context, req Request) (*page.Source, error) {
 
 // Stream is Get for a file that is read as it comes, of any type and size. If
 // the status is a success it passes the decoded body to read, which must set
-// its own limit. The Source has no body.
+// its own limit. Only otherwise does the Source have a body.
 func (f *Fetcher) Stream(ctx context.Context, req Request, read func(url string, body io.Reader) error) (*page.Source, error) {
 	t, err := f.escalate(req, func(t *trip) error {
 		get, err := http.NewRequestWithContext(ctx, http.MethodGet, req.URL, nil)
@@ -123,7 +123,8 @@ func (f *Fetcher) Stream(ctx context.Context, req Request, read func(url string,
 		}
 		defer resp.Body.Close()
 		if resp.StatusCode >= http.StatusMultipleChoices {
-			return nil
+			t.last.Body, err = io.ReadAll(resp.Body)
+			return err
 		}
 		return read(t.last.URL, resp.Body)
 	})

@@ -41,9 +41,8 @@ func (p *Pass) Judge(ctx context.Context, src *page.Source, err error) error {
 		return p.Explain(err)
 	}
 
-	if vendor, ok := page.IsChallenge(src); ok {
-		return tasks.Errorf(tasks.CodeChallenge, "the site shows a CAPTCHA or a check for bots (%s), which Trawl never solves; "+
-			"ask its owner for access, or pass it in a browser and give its cookies", vendor)
+	if err := checkChallenge(src); err != nil {
+		return err
 	}
 	if at == nil {
 		return nil // the browser was handed the page
@@ -59,6 +58,15 @@ func (p *Pass) Judge(ctx context.Context, src *page.Source, err error) error {
 	}
 	h.accept()
 	return nil
+}
+
+func checkChallenge(src *page.Source) error {
+	vendor, ok := page.IsChallenge(src)
+	if !ok {
+		return nil
+	}
+	return tasks.Errorf(tasks.CodeChallenge, "the site shows a CAPTCHA or a check for bots (%s), which Trawl never solves; "+
+		"ask its owner for access, or pass it in a browser and give its cookies", vendor)
 }
 
 func (p *Pass) judgeFailure(at *url.URL, failure *fetch.Error) error {

@@ -109,6 +109,9 @@ func (p *Pass) fetchRobots(ctx context.Context, u *url.URL) (*robotsCopy, error)
 	case err != nil:
 		return nil, p.outlast(u, setback{cause: p.Explain(err), tried: tried, hopeless: isNetwork && failure.Fault == fetch.Hopeless})
 	case src.Status >= http.StatusInternalServerError || src.Status == http.StatusTooManyRequests:
+		if challenge := checkChallenge(src); challenge != nil {
+			return nil, p.outlast(u, setback{cause: challenge, hopeless: true})
+		}
 		cause := tasks.Errorf(tasks.CodeRobotsUnavailable, "nothing is fetched from %s until its robots.txt can be read, and for that %v",
 			u.Host, page.CheckStatus(src.Status))
 		return nil, p.outlast(u, setback{cause: cause, tried: tried, answered: true, pause: retryAfter(src.Header)})

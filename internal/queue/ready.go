@@ -49,6 +49,8 @@ type Ticket struct {
 	tasks.Task
 	Stage int  `json:"stage"` // how often the task has been handed on or put off
 	Need  Need `json:"need"`
+	// Position is the task's among those of its job, in the order that they were made.
+	Position int `json:"position,omitempty"`
 	// Tries is passed on to the next stage as the handler leaves it.
 	Tries Tries `json:"tries,omitzero"`
 }

@@ -7,7 +7,7 @@ import (
 
 // ClaimTTL is how long a claim lasts unless it is renewed, and so the longest
 // that a dead learner can hold others up.
-const ClaimTTL = 30 * time.Second
+const ClaimTTL = 10 * time.Second
 
 // maxClaims keeps a book's claims within the room that is left for them.
 const maxClaims = 64

@@ -43,8 +43,11 @@ const (
 
 // Options are what a job and its worker bring to a plan.
 type Options struct {
-	// Task decides which pages are sampled. It should differ for each page of each job.
-	Task string
+	// Task and Position decide which pages are sampled. Between them they should
+	// differ for each page of each job. Pages that differ only in their position
+	// are sampled at even intervals, so that no run of them goes unchecked by chance.
+	Task     string
+	Position int
 	// Audit is the share of pages to re-read, in place of the adaptive one.
 	Audit *float64
 	// NoModel turns off every check that needs a model. Ask then means that the
@@ -82,7 +85,8 @@ func (b *Book) Plan(p *page.Page, opts Options) Decision {
 	}
 	v := newVisit(dom.New(p))
 	m := b.match(v)
-	draw := float64(scatter(hash(0, opts.Task))>>11) / (1 << 53)
+	const goldenStep = 0x9e3779b97f4a7c15 // its multiples spread more evenly than any other's
+	draw := float64((scatter(hash(0, opts.Task))+uint64(opts.Position)*goldenStep)>>11) / (1 << 53)
 	d := Decision{Action: Learn, Teach: true, Reason: m.doubt, stamp: b.Lessons, shape: b.shape}
 	if m.template == nil {
 		d.Judgment = b.commonJudgment()

@@ -19,7 +19,7 @@ func (v *Visit) Plan(ctx context.Context, recipes *library.Library, p *page.Page
 	if err != nil {
 		return recipe.Decision{}, err
 	}
-	return book.Plan(p, recipe.Options{Task: v.Key(), Audit: v.Spec.Audit, NoModel: noModel}), nil
+	return book.Plan(p, recipe.Options{Task: v.Job, Position: v.Position, Audit: v.Spec.Audit, NoModel: noModel}), nil
 }
 
 // Key tells the task from every other in the fleet.
