@@ -118,7 +118,7 @@ func TestNothingIsFetchedUntilRobotsAnswers(t *testing.T) {
 	for _, hit := range site.AllHits() {
 		order = append(order, hit.Target)
 	}
-	testkit.Equal(t, "requests", order, []string{"/robots.txt", "/robots.txt", "/robots.txt", "/", "/sitemap.xml"})
+	testkit.Equal(t, "requests", order, []string{"/robots.txt", "/robots.txt", "/robots.txt", "/", "/sitemap.xml", "/sitemap_index.xml", "/sitemap.xml.gz"})
 }
 
 func TestBothTiersReadTheSameText(t *testing.T) {

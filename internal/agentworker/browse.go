@@ -136,6 +136,11 @@ func (t *task) render(ctx context.Context) (p *page.Page, err error) {
 				return err
 			}
 		}
+		// A script may have gone to a page that the crawl has already. Pictures would not survive asking.
+		if t.Strayed(p.URL) && !t.Spec.Wants(tasks.FormatScreenshot) && !t.Spec.Wants(tasks.FormatPDF) {
+			t.HandOff(queue.NeedReading, p.URL, t.rendered)
+			return errHandedOn
+		}
 		t.Follow(p)
 		if err := t.Select(p.URL, p.Title); err != nil {
 			return err
@@ -175,7 +180,7 @@ func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) 
 // explainBrowser gives a failure on the browser tier its code.
 func explainBrowser(err error) error {
 	switch {
-	case err == nil || errors.As(err, new(*tasks.Error)) || errors.As(err, new(*queue.Later)):
+	case err == nil || errors.Is(err, errHandedOn) || errors.As(err, new(*tasks.Error)) || errors.As(err, new(*queue.Later)):
 		return err
 	case errors.Is(err, browserfleet.ErrTimeout):
 		return tasks.Errorf(tasks.CodeTimeout, "%v; raise nav_timeout to wait longer", err)

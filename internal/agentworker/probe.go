@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/recipe"
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -46,6 +48,9 @@ func (t *task) rendering(d recipe.Decision, p *page.Page) recipe.Render {
 // renderImpossible keeps a worker without a browser from trying it on every page.
 const renderImpossible recipe.Render = "impossible"
 
+// timerPatience is how long a page that has settled is watched for a value that a timer adds.
+const timerPatience = 2 * time.Second
+
 // tryRendering finds out whether a browser supplies values that a reading
 // lacks. The verdict is unknown if there was nothing to try, or the try failed.
 func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []string) (verdict recipe.Render, rendered reading) {
@@ -54,14 +59,22 @@ func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []str
 		return recipe.RenderUnknown, rendered
 	}
 	before := *t.Result
+	grew, plain := false, extract.Readable(fetched.page)
 	err := t.browse(ctx, func(session *browserfleet.Session) error {
-		src, err := t.capture(ctx, session)
-		if err == nil {
-			rendered.page, err = page.Parse(src)
+		for deadline := time.Now().Add(timerPatience); ; {
+			src, err := t.capture(ctx, session)
+			if err == nil {
+				rendered.page, err = page.Parse(src)
+			}
+			if grew = err == nil && hasNewWords(extract.Readable(rendered.page), plain); grew || err != nil || time.Now().After(deadline) {
+				return err
+			}
+			if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
+				return err
+			}
 		}
-		return err
 	})
-	if err == nil && hasNewWords(extract.Readable(rendered.page), extract.Readable(fetched.page)) {
+	if grew {
 		rendered, err = t.readWithModel(ctx, rendered.page, judgment)
 	}
 

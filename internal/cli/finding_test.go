@@ -1,6 +1,8 @@
 package cli_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -119,4 +121,93 @@ func TestWaysToAnotherPage(t *testing.T) {
 	testkit.Equal(t, "pages", paths(u.job(0, "map", site.URL), site), strings.Fields("/ /in/frame /in/new /in/next /in/old /in/p?utm_source=a&id=1"))
 	r := u.job(0, "scrape", site.URL+"/in/old").Results[0]
 	testkit.Equal(t, "a scrape follows a refresh", []string{r.FinalURL, *r.Markdown}, []string{site.URL + "/in/new", "Moved here"})
+}
+
+func TestRefusedAndRepeatedPagesDoNotUseUpTheLimit(t *testing.T) {
+	t.Parallel()
+	pages := testkit.Pages{"/robots.txt": "User-agent: *\nDisallow: /no/"}
+	for _, kind := range []string{"no", "again", "page"} {
+		for i := range 10 {
+			path := fmt.Sprint("/", kind, "/", i)
+			pages["/"] += testkit.Links(path)
+			pages[path] = map[string]string{"again": "-> /", "page": "text"}[kind]
+		}
+	}
+	s := newUser(t).job(0, "crawl", testkit.NewSite(t, pages).URL, "--limit", "5").Summary
+	testkit.Equal(t, "counts", s.Counts, map[tasks.Status]int{tasks.StatusDone: 5, tasks.StatusBlocked: 10, tasks.StatusSkipped: 10})
+	testkit.Equal(t, "dropped", s.Dropped, map[tasks.DropReason]int{tasks.DropLimit: 6})
+}
+
+func TestAPageHasOneResultHoweverItIsReached(t *testing.T) {
+	t.Parallel()
+	pages := testkit.Pages{
+		"/": testkit.Links("/x", "/a", "/b", "/script", "/c"), "/x": "x", "/a": "-> /x", "/b": "-> /x", "/c": "-> /y", "/y": "<h1>Y</h1>",
+		"/script": `<div id="app"></div><script>location.replace("/x")</script>`,
+	}
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Set-Cookie", "session=1")
+		pages.ServeHTTP(w, r)
+	}))
+	feed := newUser(t).withBrowser().job(0, "crawl", site.URL)
+	testkit.Equal(t, "outcomes", feed.Outcomes(site.URL), outcomes{"/": "done", "/x": "done", "/a": "duplicate", "/b": "duplicate", "/script": "duplicate", "/c": "done"})
+	testkit.Equal(t, "a page that is new", []any{*feed.Result(t, site.URL+"/c").Markdown, site.Counts()["/y"]}, []any{"# Y", 1})
+}
+
+func TestIncludeGoesByWhereARedirectEnds(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": testkit.Links("/go", "/p/moved"), "/go": "-> /p/1", "/p/1": "x", "/p/moved": "-> /other", "/other": "x"})
+	testkit.Equal(t, "outcomes", newUser(t).job(0, "crawl", site.URL, "--include", "/p/**").Outcomes(site.URL),
+		outcomes{"/": "not_included", "/go": "not_included", "/p/1": "done", "/p/moved": "not_included"})
+}
+
+func TestAStartURLThatLeadsElsewhere(t *testing.T) {
+	t.Parallel()
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	fmt.Fprint(w, urlset("/new/a"))
+	testkit.Check(t, w.Close())
+	pages := testkit.Pages{
+		"/old/": `<meta http-equiv="refresh" content="0; url=/new/">`, "/new/": testkit.Links("a"), "/new/a": "x",
+		"/maps/s.xml.gz": zipped.String(),
+	}
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := r.Cookie("gate"); r.URL.Path == "/old/" {
+			w.Header().Set("Set-Cookie", "gate=1; Path=/")
+		} else if r.URL.Path == "/new/" && err != nil {
+			w.WriteHeader(http.StatusForbidden)
+		} else if r.URL.Path == "/maps/s.xml" {
+			fmt.Fprint(w, `<?xml version="1.0"?>`+urlset("/new/a"))
+			return
+		}
+		pages.ServeHTTP(w, r)
+	}))
+	for _, start := range []string{"/old/", "/maps/s.xml", "/maps/s.xml.gz"} {
+		testkit.Equal(t, "from "+start, newUser(t).job(0, "map", site.URL+start).Outcomes(site.URL)["/new/a"], "done")
+	}
+}
+
+func TestDatedPagesThatAnIndexListsAreNoTrap(t *testing.T) {
+	t.Parallel()
+	pages := testkit.Pages{}
+	for day := 1; day <= 20; day++ {
+		path := fmt.Sprintf("/log/2020/03/%02d/", day)
+		pages["/"], pages[path] = pages["/"]+testkit.Links(path), "entry"
+	}
+	testkit.Equal(t, "pages", newUser(t).job(0, "map", testkit.NewSite(t, pages).URL, "--limit", "30").Summary.Tasks, len(pages))
+}
+
+func TestAPageMayRedirectThroughAGateAndBack(t *testing.T) {
+	t.Parallel()
+	pages := testkit.Pages{"/": testkit.Links("/page"), "/page": "Behind the gate", "/gate": "-> /page"}
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := r.Cookie("passed"); err != nil && r.URL.Path == "/page" {
+			http.Redirect(w, r, "/gate", http.StatusFound)
+			return
+		}
+		if r.URL.Path == "/gate" {
+			w.Header().Set("Set-Cookie", "passed=1")
+		}
+		pages.ServeHTTP(w, r)
+	}))
+	testkit.Equal(t, "outcomes", newUser(t).job(0, "crawl", site.URL).Outcomes(site.URL), outcomes{"/": "done", "/page": "done"})
 }

@@ -51,7 +51,7 @@ func TestRobotsAreObeyed(t *testing.T) {
 	feed := u.job(0, "crawl", site.URL)
 	testkit.Equal(t, "outcomes", feed.Outcomes(site.URL), outcomes{"/": "done", "/private": "robots", "/hop": "robots", "/meta": "done", "/header": "done"})
 	testkit.Equal(t, "requests", site.Counts(), map[string]int{"/": 1, "/hop": 1, "/meta": 1, "/header": 1})
-	testkit.Equal(t, "with robots.txt and the sitemap", len(site.AllHits()), 4+2)
+	testkit.Equal(t, "with robots.txt and the guesses at a sitemap", len(site.AllHits()), 4+4)
 	blocked := feed.Result(t, site.URL+"/private")
 	testkit.Equal(t, "a page that was not fetched", []any{blocked.Status, blocked.Title}, []any{tasks.StatusBlocked, "Accounts"})
 
@@ -191,4 +191,24 @@ func TestAFleetsProxyCarriesTheBrowserToo(t *testing.T) {
 	u.with("TRAWL_PROXIES", proxy.URL).job(0, "scrape", site.URL, "--render", "always", "--allow-private", "127.0.0.2")
 	testkit.Equal(t, "tunnels", len(proxy.Asked()), 2)
 	testkit.Contains(t, u.job(1, "scrape", site.URL, "--proxy", "socks5://user:no@"+proxy.Address).Results[0].Error.Message, "refuses the user name and password")
+}
+
+func TestALoginInTheURLReachesTheSiteAndNothingElse(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "hunter2" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, testkit.Links("http://"+r.Host+"/absolute"))
+	}))
+	c := newUser(t).run(0, "crawl", strings.Replace(site.URL, "//", "//me:hunter2@", 1), "--json")
+	testkit.Equal(t, "outcomes", c.feed().Outcomes(site.URL), outcomes{"/": "done", "/absolute": "done"})
+	testkit.Lacks(t, c.stdout.String(), "hunter2")
+}
+
+func TestAGuessAtASitemapIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, failing(testkit.Pages{"/": "page"}, "/sitemap.xml", 99, status(http.StatusServiceUnavailable)))
+	testkit.Contains(t, newUser(t).run(0, "map", site.URL).stderr.String(), "/sitemap.xml: the site answered 503")
+	testkit.Equal(t, "requests: robots.txt, the page, and two tries", len(site.AllHits()), 4)
 }

@@ -2,6 +2,7 @@ package dispatcher
 
 import (
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
@@ -32,8 +33,13 @@ func (j *job) onResult(id string, tally *queue.Tally, at time.Time) {
 	if tally.HTTPStatus == 0 && j.sched != nil {
 		j.sched.refund(t)
 	}
-	j.decide(change{Done: &done{Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, Reading: readingOf(tally, at)}})
+	j.decide(change{Done: &done{Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally), Reading: readingOf(tally, at)}})
 	j.advance(t.origin.site)
+}
+
+// isNoPage reports whether a task ended without a page of the site to show for it.
+func isNoPage(tally *queue.Tally) bool {
+	return tally.Status == tasks.StatusBlocked || tally.Error != nil && (tally.Error.Code == tasks.CodeDuplicate || tally.Error.Code == tasks.CodeOutOfScope)
 }
 
 // onHalt keeps the first halt, unless this one also stops what is running.
@@ -57,7 +63,7 @@ func (j *job) onStep(id string, step *queue.Step, now time.Time) *tasks.Result {
 			m.AtID = j.spec.TaskID(at)
 		}
 	}
-	if _, seen := j.tasks[m.AtID]; seen && step.Next == queue.NeedFetch && m.AtID != j.spec.TaskID(parseCanonical(t.target())) {
+	if (step.Next == queue.NeedFetch || step.Next == queue.NeedReading) && j.isAnothers(m.AtID, t) {
 		result := tasks.NewResult(new(t.ticket().Task))
 		result.FinalURL = step.At
 		result.Fail(tasks.Errorf(tasks.CodeDuplicate, "it redirects to %.300s, which the job has already", step.At))
@@ -69,7 +75,8 @@ func (j *job) onStep(id string, step *queue.Step, now time.Time) *tasks.Result {
 			j.sched.refund(t)
 		}
 	}
-	if m.At != "" || m.Next != "" {
+	m.Widen = step.Listed && t.depth == 0 && !t.isSitemap() && !listsOwnDirectory(t, step.Links)
+	if m.At != "" || m.Next != "" || m.Widen {
 		j.decide(change{Move: &m})
 	}
 	if step.Doubt != nil {
@@ -86,12 +93,31 @@ func (j *job) onStep(id string, step *queue.Step, now time.Time) *tasks.Result {
 	return nil
 }
 
+// isAnothers reports whether the page with this id belongs to a task other than t.
+func (j *job) isAnothers(id string, t *task) bool {
+	_, seen := j.tasks[id]
+	return seen && id != t.id && id != j.spec.TaskID(parseCanonical(t.target()))
+}
+
 // advance gives a site the work that waited for other work to end.
 func (j *job) advance(s *site) {
-	if j.spec.Kind.FollowsLinks() && s.openStarts == 0 {
+	if !j.spec.Kind.FollowsLinks() {
+		return
+	}
+	j.admitReserve(s)
+	if s.openStarts == 0 {
 		j.readSitemaps(s)
 		j.admitPostponed(s)
 	}
+}
+
+// listsOwnDirectory reports whether a start URL that is a sitemap lists any page
+// in its scope. One in /sitemaps/ or /feeds/ is about its whole site.
+func listsOwnDirectory(t *task, links []queue.Link) bool {
+	return slices.ContainsFunc(links, func(link queue.Link) bool {
+		u := parseCanonical(link.URL())
+		return u != nil && t.origin.contains(u)
+	})
 }
 
 // rootOfLinks returns the URL that sets the scope for the links on t's page. A
@@ -101,8 +127,13 @@ func rootOfLinks(t *task) string {
 	if t.depth > 0 || t.at == "" {
 		return t.origin.root
 	}
-	if at := parseCanonical(t.at); parseCanonical(t.origin.root).Path == "/" {
-		return (&url.URL{Scheme: at.Scheme, Host: at.Host, Path: "/"}).String()
+	if parseCanonical(t.origin.root).Path == "/" {
+		return siteRoot(t.at)
 	}
 	return t.at
+}
+
+func siteRoot(raw string) string {
+	u := parseCanonical(raw)
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/"}).String()
 }

@@ -120,6 +120,7 @@ func (j *job) apply(c change) {
 	case c.Shift != nil:
 		s := j.site(c.Shift.Site)
 		s.sitemaps, s.postponed = s.sitemaps[c.Shift.Sitemaps:], s.postponed[c.Shift.Postponed:]
+		s.reserve = s.reserve[c.Shift.Reserve:]
 		s.unhold()
 	case c.Pardon != nil:
 		j.site(c.Pardon.Site).families[c.Pardon.Family]--
@@ -135,7 +136,7 @@ func (j *job) add(a *added) {
 	if s.admitted != nil {
 		s.admitted[a.Class] += len(a.Tasks)
 	}
-	if a.Class == classPostponed {
+	if a.Class == classPostponed || a.Class == classReserve {
 		s.postpone(a)
 		return
 	}
@@ -172,7 +173,14 @@ func (j *job) move(m *move) {
 	if _, seen := j.tasks[m.AtID]; m.AtID != "" && !seen {
 		j.tasks[m.AtID] = nil
 	}
-	t.at = cmp.Or(m.At, t.at)
+	s := t.origin.site
+	if m.At != "" && s.admitted != nil && !t.isSitemap() {
+		s.admitted[j.classOf(parseCanonical(t.target()))]--
+		s.admitted[j.classOf(parseCanonical(m.At))]++
+	}
+	if t.at = cmp.Or(m.At, t.at); m.Widen {
+		t.origin = s.origin(siteRoot(t.target()))
+	}
 	if m.Next == "" {
 		return
 	}
@@ -203,6 +211,10 @@ func (j *job) close(d *done) {
 	}
 	if t.depth == 0 && j.spec.Kind.FollowsLinks() {
 		s.noteStart(rootOfLinks(t))
+	}
+	if d.NoPage && s.admitted != nil && j.classOf(parseCanonical(t.target())) == classPage {
+		s.admitted[classPage]--
+		s.admitted[classRefused]++
 	}
 	s.summary.Counts[d.Status]++
 	j.summary.Counts[d.Status]++

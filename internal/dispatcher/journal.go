@@ -45,6 +45,8 @@ const (
 	classPage      class = ""          // it counts towards limit
 	classPassing   class = "passing"   // it is outside include, and fetched for its links
 	classPostponed class = "postponed" // it may be a trap or a file, and waits for better links to run out
+	classReserve   class = "reserve"   // it is over the limit, unless a page that counts turns out to be none
+	classRefused   class = "refused"   // it counted towards limit until it turned out to be none
 	classSitemap   class = "sitemap"
 )
 
@@ -68,6 +70,7 @@ type move struct {
 	AtID  string      `json:"at_id,omitempty"` // no task is made for this id later
 	Next  queue.Need  `json:"next,omitempty"`
 	Tries queue.Tries `json:"tries,omitzero"`
+	Widen bool        `json:"widen,omitempty"` // its scope becomes its whole site
 	Pause pause       `json:"pause,omitzero"`
 }
 
@@ -83,6 +86,7 @@ type done struct {
 	Status  tasks.Status      `json:"status,omitempty"`
 	Change  tasks.Change      `json:"change,omitempty"`
 	Usage   tasks.Usage       `json:"usage,omitzero"`
+	NoPage  bool              `json:"no_page,omitempty"` // so that it does not count towards limit
 	Reading *reading          `json:"reading,omitempty"`
 	Sitemap *queue.SitemapEnd `json:"sitemap,omitempty"` // in place of all that
 }
@@ -117,6 +121,7 @@ type sitemaps struct {
 type shift struct {
 	Site      string `json:"site"`
 	Sitemaps  int    `json:"sitemaps,omitempty"`
+	Reserve   int    `json:"reserve,omitempty"`
 	Postponed int    `json:"postponed,omitempty"`
 }
 

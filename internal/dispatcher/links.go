@@ -12,9 +12,10 @@ import (
 
 // A sorting decides what becomes of some links of one site.
 type sorting struct {
-	job   *job
-	site  *site
-	fence guard.Lists
+	job        *job
+	site       *site
+	fence      guard.Lists
+	fromFamily bool // the links are on a page of a calendar or a filter
 
 	groups   []*added // in the order of their first link
 	taken    map[class]int
@@ -38,6 +39,8 @@ func (j *job) follow(from *task, step *queue.Step) {
 	s := from.origin.site
 	own := s.origin(rootOfLinks(from))
 	sorting := j.sort(s)
+	family, kind := weburl.Family(parseCanonical(from.url))
+	sorting.fromFamily = kind != weburl.None
 	for _, link := range step.Links {
 		u := parseCanonical(link.URL())
 		switch {
@@ -51,7 +54,7 @@ func (j *job) follow(from *task, step *queue.Step) {
 		}
 	}
 	// A page of a calendar that leads to something else is an archive, and no trap.
-	if family, kind := weburl.Family(parseCanonical(from.url)); kind != weburl.None && s.families[family] > 0 && sorting.taken[classPage] > 0 {
+	if s.families[family] > 0 && sorting.taken[classPage] > 0 {
 		j.decide(change{Pardon: &pardon{s.name, family}})
 	}
 	sorting.decide()
@@ -72,15 +75,16 @@ func (s *sorting) offer(u *url.URL, link queue.Link, o *origin, depth int, vouch
 	s.met[id] = true
 
 	class, reason := s.judge(u, link, o, depth, vouched)
-	if class == classPostponed && s.site.isPostponed[id] {
+	if reason == "" && class != classPostponed && s.isFull(classPage) {
+		class = classReserve
+	}
+	if (class == classPostponed || class == classReserve) && s.site.isPostponed[id] {
 		return
 	}
-	if family, kind := weburl.Family(u); class == classPostponed && kind != weburl.None && !vouched {
-		if s.families[family]++; s.site.families[family]+s.families[family] > j.familyCap() {
-			reason = tasks.DropTrap
-		}
+	if class == classPostponed && !vouched && s.overgrows(u) {
+		reason = tasks.DropTrap
 	}
-	if reason == "" && (s.isFull(class) || s.isFull(classPage)) {
+	if reason == "" && s.isFull(class) {
 		reason = tasks.DropLimit
 	}
 	if reason != "" {
@@ -88,6 +92,17 @@ func (s *sorting) offer(u *url.URL, link queue.Link, o *origin, depth int, vouch
 		return
 	}
 	s.take(o, depth, class, newTask{id, link.URL(), link.Text()})
+}
+
+// overgrows reports whether u is one page too many of a calendar or a filter.
+// What an ordinary page lists has an end, but its filters can still fill a limit.
+func (s *sorting) overgrows(u *url.URL) bool {
+	family, kind := weburl.Family(u)
+	if kind == weburl.None || !s.fromFamily && (kind == weburl.Calendar || *s.job.spec.Limit == 0) {
+		return false
+	}
+	s.families[family]++
+	return s.site.families[family]+s.families[family] > s.job.familyCap()
 }
 
 func (s *sorting) isFull(c class) bool { return s.taken[c] >= s.site.room(c) }
@@ -147,29 +162,4 @@ func (j *job) classOf(u *url.URL) class {
 func (j *job) familyCap() int {
 	const least, most = 3, 100
 	return min(max(cmp.Or(*j.spec.Limit, 10*most)/10, least), most)
-}
-
-// admitPostponed lets a few postponed links in once a site has nothing better
-// to do. More might use up the limit before the pages that they lead to are found.
-func (j *job) admitPostponed(s *site) {
-	const most = 16
-	for s.open == 0 && len(s.postponed) > 0 {
-		batch := s.postponed[:min(max(s.room(classPage)/4, 1), most, len(s.postponed))]
-		if s.room(classPage) == 0 {
-			batch = s.postponed
-		}
-		sorting := j.sort(s)
-		for _, p := range batch {
-			class := j.classOf(parseCanonical(p.task.url()))
-			switch _, seen := j.tasks[p.task.id()]; {
-			case seen:
-			case sorting.isFull(class) || sorting.isFull(classPage):
-				sorting.dropped[tasks.DropLimit]++
-			default:
-				sorting.take(p.origin, p.depth, class, p.task)
-			}
-		}
-		j.decide(change{Shift: &shift{Site: s.name, Postponed: len(batch)}})
-		sorting.decide()
-	}
 }

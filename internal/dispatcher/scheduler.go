@@ -106,7 +106,7 @@ func (s *scheduler) setSlots(name queue.Role, slots int) {
 // add puts t at the end of its lane.
 func (s *scheduler) add(t *task) {
 	key := laneKey{job: t.job(), role: t.need.Role()}
-	if t.need != queue.NeedListing && (t.need != queue.NeedModel || key.job.spec.Kind == tasks.KindAgent) {
+	if t.need != queue.NeedListing && t.need != queue.NeedReading && (t.need != queue.NeedModel || key.job.spec.Kind == tasks.KindAgent) {
 		key.domain = weburl.Domain(parseCanonical(t.target()).Hostname())
 	}
 	l := s.lanes[key]

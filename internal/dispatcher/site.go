@@ -27,9 +27,9 @@ type site struct {
 	openAt map[int]int
 	held   map[int][]*task
 
-	postponed   []postponed
-	isPostponed map[string]bool
-	families    map[string]int // the postponed links of each calendar or filter
+	postponed, reserve []postponed
+	isPostponed        map[string]bool
+	families           map[string]int // the postponed links of each calendar or filter
 
 	sitemaps      []string // yet to be read
 	knownSitemaps map[string]bool
@@ -43,7 +43,7 @@ type origin struct {
 	inScope func(*url.URL) bool // made when first needed
 }
 
-// A postponed link becomes a task only when its site has no other.
+// A postponed link is one that may become a task later.
 type postponed struct {
 	origin *origin
 	depth  int
@@ -106,6 +106,9 @@ func (s *site) originOf(u *url.URL) *origin {
 	}
 }
 
+// leastBound is the least room for each class of link that limit does not count.
+const leastBound = 1000
+
 // room returns how many more links of a class the site may have.
 func (s *site) room(c class) int {
 	spec := s.job.spec
@@ -113,9 +116,15 @@ func (s *site) room(c class) int {
 		return math.MaxInt
 	}
 	bound := *spec.Limit
-	if c != classPage {
-		const least = 1000
-		bound = max(10*bound, least)
+	switch c {
+	case classPage:
+		if s.admitted[classRefused] >= max(10*bound, leastBound) {
+			return 0 // links that are all refused must come to an end too
+		}
+	case classReserve:
+		bound = max(bound, leastBound)
+	default:
+		bound = max(10*bound, leastBound)
 	}
 	return max(bound-s.admitted[c], 0)
 }
@@ -154,8 +163,12 @@ func (s *site) unhold() {
 
 func (s *site) postpone(a *added) {
 	for _, t := range a.Tasks {
-		s.postponed = append(s.postponed, postponed{s.origin(a.Root), a.Depth, t})
 		s.isPostponed[t.id()] = true
+		if a.Class == classReserve {
+			s.reserve = append(s.reserve, postponed{s.origin(a.Root), a.Depth, t})
+			continue
+		}
+		s.postponed = append(s.postponed, postponed{s.origin(a.Root), a.Depth, t})
 		if family, kind := weburl.Family(parseCanonical(t.url())); kind != weburl.None {
 			s.families[family]++
 		}

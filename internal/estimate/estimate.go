@@ -218,6 +218,8 @@ func takeSample(ctx context.Context, cfg Config, job *tasks.Job, urls []string) 
 	switch {
 	case err != nil:
 		return nil, err
+	case summary.Status == tasks.StatusBudget:
+		return nil, fmt.Errorf("even a sample of %d pages does not fit: %s", len(s.urls), summary.Error.Message)
 	case s.pages == 0 && summary.Error != nil:
 		return nil, summary.Error
 	case s.pages == 0:
@@ -274,6 +276,9 @@ func (e *Estimate) addModel(ctx context.Context, cfg Config, job *tasks.Job, s *
 		// Each site learns for itself, and the sample may have met only some.
 		sites := float64(len(countByDomain(job.URLs))) / float64(len(met))
 		asked = min(pages, math.Ceil(float64(cold)*max(sites, 1)+share*pages))
+	}
+	if s.asked == 0 && s.saved == 0 {
+		return nil // imported recipes read it all, and no call has been seen to go by
 	}
 	calls, tokens := 1.0, float64(s.saved)/float64(s.pages)
 	if s.asked > 0 {

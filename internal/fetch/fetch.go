@@ -70,6 +70,8 @@ func (f *Fetcher) Close() {
 // A Request names a page to get.
 type Request struct {
 	URL string
+	// Cookies came with the page that led here, if one did.
+	Cookies []page.Cookie
 	// Patience is how long each request may wait for the start of its answer.
 	Patience time.Duration
 	// Admit is called before each request, redirects included. It may block, and
@@ -171,6 +173,12 @@ func (f *Fetcher) remembered(u *url.URL) http.RoundTripper {
 
 func (t *trip) client() *http.Client {
 	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
+	for _, set := range t.req.Cookies {
+		u, urlErr := url.Parse(set.URL)
+		if cookie, err := http.ParseSetCookie(set.SetCookie); err == nil && urlErr == nil {
+			jar.SetCookies(u, []*http.Cookie{cookie})
+		}
+	}
 	return &http.Client{Transport: t, Jar: jar, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 		if len(via) > MaxRedirects {
 			return ErrRedirects

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/page"
@@ -86,7 +87,7 @@ func headersFor(req *http.Request) http.Header {
 }
 
 func (t *trip) record(resp *http.Response) {
-	src := &page.Source{URL: t.hop.URL.String(), Status: resp.StatusCode, Header: resp.Header.Clone()}
+	src := &page.Source{URL: t.hop.URL.String(), Status: resp.StatusCode, Header: resp.Header.Clone(), Cookies: slices.Clip(t.req.Cookies)}
 	if t.last != nil {
 		src.Cookies = t.last.Cookies
 	}

@@ -4,6 +4,7 @@
 package mapper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -49,6 +50,7 @@ type task struct {
 	*visit.Visit
 	recipes    *library.Library
 	handedBack bool
+	refreshes  int
 }
 
 func (m *Mapper) handle(ctx context.Context, w *queue.Work) error {
@@ -63,8 +65,11 @@ func (m *Mapper) handle(ctx context.Context, w *queue.Work) error {
 		return t.readSitemap(ctx)
 	case queue.NeedListing:
 		return t.list(ctx)
+	case queue.NeedReading:
+		return t.readHanded(ctx)
 	default:
-		return t.fetch(ctx)
+		t.Begin(tasks.TierHTTP)
+		return t.fetch(ctx, t.Target(), nil)
 	}
 }
 
@@ -80,9 +85,9 @@ func (t *task) list(ctx context.Context) error {
 	return t.Select(t.URL, "")
 }
 
-func (t *task) fetch(ctx context.Context) error {
-	t.Begin(tasks.TierHTTP)
-	src, err := t.Pass.Get(ctx, t.Target(), t.prepare)
+// fetch gets the page at target, with the cookies of any page that led there.
+func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) error {
+	src, err := t.Pass.Get(ctx, target, cookies, t.prepare)
 	if t.handedBack {
 		return nil
 	}
@@ -93,6 +98,8 @@ func (t *task) fetch(ctx context.Context) error {
 	case src != nil && t.browserMayPass(src, err):
 		t.HandOff(queue.NeedBrowser, src.URL, nil)
 		return nil
+	case src != nil && err != nil && tasks.AsError(err).Code == tasks.CodeUnsupportedType:
+		return cmp.Or(t.tryAsSitemap(ctx, src.URL), err)
 	case err != nil:
 		return err
 	case src.Status == http.StatusNotModified:
@@ -101,7 +108,19 @@ func (t *task) fetch(ctx context.Context) error {
 	if err := t.CheckStatus(src.Status); err != nil {
 		return err
 	}
+	if t.Strayed(src.URL) {
+		t.HandOff(queue.NeedReading, src.URL, src)
+		return nil
+	}
 	return t.read(ctx, src)
+}
+
+func (t *task) readHanded(ctx context.Context) error {
+	if t.Page == nil {
+		return errors.New("the page that was fetched is missing from the log")
+	}
+	t.Result.HTTPStatus = t.Page.Status
+	return t.read(ctx, t.Page)
 }
 
 // browserMayPass reports whether a page that HTTP was refused is worth opening
@@ -119,8 +138,11 @@ func (t *task) read(ctx context.Context, src *page.Source) error {
 	if err != nil {
 		return err
 	}
-	if next := p.Refresh(); next != "" && !t.Spec.Kind.FollowsLinks() && len(src.Cookies) == 0 && next != src.URL {
-		return t.refresh(ctx, next)
+	if next := p.Refresh(); t.followsRefresh(p, next) {
+		if t.refreshes++; t.refreshes > fetch.MaxRedirects {
+			return fetch.ErrRedirects
+		}
+		return t.fetch(ctx, next, src.Cookies)
 	}
 	t.Follow(p)
 	if t.Depth == 0 && t.Spec.Kind.FollowsLinks() && !p.IsHTML() {
@@ -167,7 +189,7 @@ func (t *task) extract(ctx context.Context, p *page.Page) (queue.Need, error) {
 }
 
 func (t *task) needsBrowser(p *page.Page) bool {
-	if t.Spec.Render == tasks.RenderNever || !p.IsHTML() {
+	if t.Spec.Render == tasks.RenderNever || !p.IsHTML() || t.Result.Tier == tasks.TierBrowser {
 		return false
 	}
 	u, err := weburl.Parse(p.URL)
@@ -175,22 +197,25 @@ func (t *task) needsBrowser(p *page.Page) bool {
 	return t.Spec.NeedsBrowser() || err == nil && weburl.IsRoute(u) || t.Spec.Kind != tasks.KindAgent && p.IsShell()
 }
 
-// refresh follows a meta refresh as it would a redirect. To a crawl it is a link.
-func (t *task) refresh(ctx context.Context, next string) error {
-	u, err := weburl.Parse(next)
-	if err != nil {
-		return err
+// followsRefresh reports whether a meta refresh is taken for a redirect. To a
+// crawl it is a link, unless that would leave the crawl nowhere to start.
+func (t *task) followsRefresh(p *page.Page, next string) bool {
+	to, err := weburl.Parse(next)
+	from, fromErr := weburl.Parse(p.URL)
+	if err != nil || fromErr != nil {
+		return false
 	}
-	if t.Tries.Redirects++; t.Tries.Redirects > fetch.MaxRedirects {
-		return fetch.ErrRedirects
-	}
-	t.HandOff(queue.NeedFetch, next, nil)
-	return t.Pass.Check(ctx, u)
+	return !t.Spec.Kind.FollowsLinks() || t.Depth == 0 && !t.Spec.InScope(from)(to)
 }
 
 var errHandedBack = errors.New("the redirect is for the dispatcher to follow")
 
 func (t *task) prepare(ctx context.Context, hop fetch.Hop) error {
+	// A page that is only passed through does not count towards limit, so what it redirects to must be a link.
+	if to := hop.URL.String(); hop.Redirects > 0 && t.Depth > 0 && !t.Includes(t.Target()) && t.Includes(to) {
+		t.Found(t.Target(), queue.Step{Links: []queue.Link{{to, t.Anchor}}})
+		return visit.ErrNotIncluded
+	}
 	if !t.mayBeKnown(hop) {
 		t.Condition(hop)
 		return nil

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/queue"
@@ -15,7 +17,10 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// usualPath is tried on every site, so that there is nothing to report if it fails.
+// guesses are the paths that are tried without the site having named them, each
+// with the one to try if it is not there.
+var guesses = map[string]string{usualPath: "/sitemap_index.xml", "/sitemap_index.xml": "/sitemap.xml.gz", "/sitemap.xml.gz": ""}
+
 const usualPath = "/sitemap.xml"
 
 // readSitemap reports what a sitemap lists. robots.txt is the index of the first ones.
@@ -41,10 +46,30 @@ func (t *task) readSitemap(ctx context.Context) error {
 	if err == nil {
 		err = errors.Join(page.CheckStatus(src.Status), problem)
 	}
-	if u.Path == usualPath && !found.Listed && !errors.As(err, new(*queue.Later)) {
-		return nil
+	if _, isGuess := guesses[u.Path]; isGuess && !found.Listed {
+		return t.guessAgain(ctx, u, src, err)
 	}
 	return err
+}
+
+// guessAgain decides what follows a guess that gave no sitemap. That is nothing
+// to report, nor worth holding the site up for.
+func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, err error) error {
+	if errors.As(err, new(*queue.Later)) {
+		switch {
+		case t.Tries.Failures+t.Tries.Refusals <= 1:
+			return err
+		case src != nil:
+			return page.CheckStatus(src.Status)
+		}
+		return nil
+	}
+	if next := guesses[u.Path]; next != "" && src != nil && src.Status == http.StatusNotFound {
+		if rules, err := t.Pass.Robots(ctx, u); err == nil && len(rules.Sitemaps()) == 0 {
+			t.Found(t.URL, queue.Step{Sitemaps: []string{u.ResolveReference(&url.URL{Path: next}).String()}})
+		}
+	}
+	return nil
 }
 
 func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
@@ -77,6 +102,24 @@ func (t *task) readAsSitemap(src *page.Source) {
 	if found, _ := readEntries(src.URL, bytes.NewReader(src.Body)); found.Listed && t.Spec.Sitemap != tasks.SitemapSkip {
 		t.Found(src.URL, found)
 	}
+}
+
+// tryAsSitemap is readAsSitemap for a start URL that is gzipped, and so no page.
+func (t *task) tryAsSitemap(ctx context.Context, at string) error {
+	if t.Depth > 0 || !t.Spec.Kind.FollowsLinks() || t.Spec.Sitemap == tasks.SitemapSkip || !strings.HasSuffix(at, ".gz") {
+		return nil
+	}
+	var found queue.Step
+	_, err := t.Pass.Stream(ctx, at, func(at string, body io.Reader) (err error) {
+		if found, err = readEntries(at, body); errors.Is(err, sitemap.ErrNotSitemap) {
+			return nil
+		}
+		return err
+	})
+	if t.Found(at, found); err == nil && found.Listed {
+		return tasks.Errorf(tasks.CodeUnsupportedType, "it is a sitemap, which was read for its URLs")
+	}
+	return err
 }
 
 // readEntries returns what could be read, even beside an error.

@@ -63,15 +63,14 @@ func (p *Page) Anchors() []Anchor {
 
 // Refresh returns the URL that the page at once sends a browser on to, or "".
 func (p *Page) Refresh() string {
-	for _, n := range p.metas {
-		if ref, immediate := refreshOf(n); ref != "" {
-			if url := p.refs.route(ref); immediate && url != p.URL {
-				return url
-			}
-			break
-		}
+	ref, immediate := parseRefresh(p.header.Get("Refresh"))
+	for i := 0; ref == "" && i < len(p.metas); i++ {
+		ref, immediate = refreshOf(p.metas[i])
 	}
-	return ""
+	if ref == "" || !immediate || p.refs == nil || p.refs.route(ref) == p.URL {
+		return ""
+	}
+	return p.refs.route(ref)
 }
 
 func linkOf(n *html.Node) string {
@@ -99,8 +98,14 @@ func leadOf(n *html.Node) string {
 }
 
 func refreshOf(n *html.Node) (ref string, immediate bool) {
-	content := htmltree.Attr(n, "content")
-	if n.DataAtom != atom.Meta || !htmltree.HasToken(n, "http-equiv", "refresh") || len(content) > weburl.MaxLength {
+	if n.DataAtom != atom.Meta || !htmltree.HasToken(n, "http-equiv", "refresh") {
+		return "", false
+	}
+	return parseRefresh(htmltree.Attr(n, "content"))
+}
+
+func parseRefresh(content string) (ref string, immediate bool) {
+	if len(content) > weburl.MaxLength {
 		return "", false
 	}
 	match := refreshContent.FindStringSubmatch(content)

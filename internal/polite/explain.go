@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/trawlfleet/trawl/internal/fetch"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -17,6 +18,9 @@ const maxHosts = 100
 func (p *Pass) Explain(err error) error {
 	if known, ok := errors.AsType[*tasks.Error](err); ok {
 		return known
+	}
+	if failure, ok := errors.AsType[*fetch.Error](err); ok && failure.Fault == fetch.Broken {
+		return tasks.Errorf(tasks.CodeNetwork, "the site's answer was cut short or garbled: %v", err)
 	}
 	refusal, ok := errors.AsType[*guard.Refusal](err)
 	if !ok {

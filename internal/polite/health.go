@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
@@ -23,6 +24,8 @@ type healthKey struct{ job, origin string }
 
 // health is how an origin has been answering, apart from what any one page does.
 type health struct {
+	fencedOff atomic.Bool // its robots.txt redirects to where the job may not go
+
 	mu       sync.Mutex
 	answered bool
 

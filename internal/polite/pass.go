@@ -158,8 +158,10 @@ func (p *Pass) takeTurn(ctx context.Context, u *url.URL, crawlDelay time.Duratio
 // Get fetches a page over HTTP. prepare sees each hop before it is admitted, and
 // its error ends the fetch. The page is returned whatever its status; the error
 // is as from [Pass.Judge].
-func (p *Pass) Get(ctx context.Context, target string, prepare func(context.Context, fetch.Hop) error) (*page.Source, error) {
-	src, err := p.route.fetcher.Get(ctx, p.request(target, prepare))
+func (p *Pass) Get(ctx context.Context, target string, cookies []page.Cookie, prepare func(context.Context, fetch.Hop) error) (*page.Source, error) {
+	req := p.request(target, prepare)
+	req.Cookies = cookies
+	src, err := p.route.fetcher.Get(ctx, req)
 	return src, p.Judge(ctx, src, err)
 }
 

@@ -53,6 +53,9 @@ func (f *robotsFile) doubt() { f.current.Store(nil) }
 // [*tasks.Error], since nothing may be fetched while they are not known.
 func (p *Pass) Robots(ctx context.Context, u *url.URL) (*robots.Rules, error) {
 	file, h := p.gate.robotsOf(u), p.healthOf(u)
+	if h.fencedOff.Load() {
+		return &robots.Rules{}, h.check(p.begun.Load())
+	}
 	if rules := file.fresh(); rules != nil {
 		return rules, h.check(p.begun.Load())
 	}
@@ -101,9 +104,12 @@ func (p *Pass) fetchRobots(ctx context.Context, u *url.URL) (*robotsCopy, error)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case errors.Is(err, fetch.ErrRedirects) || isFenced && redirected:
-		// There is no file to be had. Another job's fence may be wider.
-		return &robotsCopy{&robots.Rules{}, time.Now().Add(time.Minute)}, nil
+	case errors.Is(err, fetch.ErrRedirects):
+		return &robotsCopy{&robots.Rules{}, time.Now().Add(robotsTTL)}, nil
+	case isFenced && redirected:
+		// There is no file to be had for this job. Another's fence may be wider.
+		p.healthOf(u).fencedOff.Store(true)
+		return &robotsCopy{rules: &robots.Rules{}}, nil
 	case isFenced:
 		return nil, p.Explain(err)
 	case err != nil:

@@ -56,7 +56,7 @@ func (s *server) answered(ctx context.Context, w *Work) (bool, error) {
 
 // loadPage gets the page that came with a hand-off, and the time that it took.
 func (s *server) loadPage(ctx context.Context, w *Work) error {
-	if w.Stage == 0 || w.Need.Role() == Mapper {
+	if w.Stage == 0 || !w.Need.takesPage() {
 		return nil
 	}
 	handed, err := read[handedPage](ctx, s.q, topicPage.subject(w.Job, w.ID))
@@ -88,7 +88,7 @@ func (s *server) handle(ctx context.Context, w *Work) (err error) {
 // store writes the outcome. Links go first: once the result is stored, the
 // dispatcher may end the job.
 func (s *server) store(ctx context.Context, w *Work) error {
-	if w.step.Next != "" && w.step.Wait.For == 0 && w.step.Next.Role() == AgentWorker {
+	if w.step.Next != "" && w.step.Wait.For == 0 && w.step.Next.takesPage() {
 		if _, err := s.q.write(ctx, topicPage.subject(w.Job, w.ID), handedPage{w.Page, w.Result.Tier, w.Fetched, w.Elapsed()}); err != nil {
 			return err
 		}

@@ -30,6 +30,7 @@ type Submission struct {
 // A Tally is the part of a result that the dispatcher counts.
 type Tally struct {
 	Status     tasks.Status `json:"status"`
+	Error      *tasks.Error `json:"error"`
 	HTTPStatus int          `json:"http_status"`
 	Change     tasks.Change `json:"change"`
 	Usage      tasks.Usage  `json:"usage"`

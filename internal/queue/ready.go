@@ -32,6 +32,7 @@ const (
 	NeedListing Need = "listing" // a result for a page that is not fetched
 	NeedSitemap Need = "sitemap" // the links in a sitemap, and no result
 	NeedFetch   Need = "fetch"
+	NeedReading Need = "reading" // of a page that came from another URL, unless the job has that already
 	NeedModel   Need = "model"
 	NeedBrowser Need = "browser"
 )
@@ -43,6 +44,9 @@ func (n Need) Role() Role {
 	}
 	return Mapper
 }
+
+// takesPage reports whether a page comes with a hand-off to this need.
+func (n Need) takesPage() bool { return n == NeedReading || n.Role() == AgentWorker }
 
 // A Ticket releases one stage of a task to a worker.
 type Ticket struct {

@@ -69,9 +69,9 @@ func NewSiteAt(t *testing.T, host string, handler http.Handler) *Site {
 	return s
 }
 
-// Hits returns the requests so far, in order, but for the two that any crawl makes.
+// Hits returns the requests so far, in order, but for those that any crawl makes.
 func (s *Site) Hits() []Hit {
-	return slices.DeleteFunc(s.AllHits(), func(h Hit) bool { return h.Target == "/robots.txt" || h.Target == "/sitemap.xml" })
+	return slices.DeleteFunc(s.AllHits(), func(h Hit) bool { return h.Target == "/robots.txt" || strings.HasPrefix(h.Target, "/sitemap") })
 }
 
 // AllHits returns the requests so far, in order.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
+	"strings"
 
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/fetch"
@@ -18,13 +19,16 @@ func (v *Visit) hash(p *page.Page) string {
 	var content string
 	switch r := v.Result; {
 	case v.Spec.NeedsModel():
-		content = extract.Readable(p)
+		content = extract.Readable(p) // which has the links
 	case r.Markdown != nil:
 		content = *r.Markdown
 	case r.Text != nil:
 		content = *r.Text
 	default:
 		content = p.Text(false)
+	}
+	if !v.Spec.NeedsModel() {
+		content += strings.Join(v.Result.Links, "\n")
 	}
 	sum := sha256.Sum256([]byte(p.Title + "\n" + content))
 	return hex.EncodeToString(sum[:16])

@@ -52,16 +52,31 @@ func (v *Visit) Follow(p *page.Page) {
 	v.Found(p.URL, found)
 }
 
+// ErrNotIncluded ends the task of a page outside include.
+var ErrNotIncluded = tasks.Errorf(tasks.CodeNotIncluded, "it is outside include")
+
+// Includes reports whether the job's include admits a URL.
+func (v *Visit) Includes(raw string) bool {
+	include, _ := v.Spec.Globs()
+	u, err := url.Parse(raw)
+	return include.Empty() || err == nil && include.Match(u)
+}
+
+// Strayed reports whether the task has ended up at another page, which the
+// crawl may have already. Only the dispatcher can tell.
+func (v *Visit) Strayed(at string) bool {
+	u, err := url.Parse(at)
+	target, targetErr := url.Parse(v.Target())
+	return v.Spec.Kind.FollowsLinks() && v.Depth > 0 && err == nil && targetErr == nil && v.Spec.TaskID(u) != v.Spec.TaskID(target)
+}
+
 // Select notes where the page is and its title, which may be unknown. It returns
 // an error if the job has no use for the page beyond its links.
 func (v *Visit) Select(finalURL, title string) error {
 	r := v.Result
 	r.FinalURL, r.Title = finalURL, cmp.Or(title, v.Anchor)
-	if include, _ := v.Spec.Globs(); !include.Empty() {
-		// By the URL that was linked, since that is how limit has counted it.
-		if u, err := url.Parse(v.URL); err != nil || !include.Match(u) {
-			return tasks.Errorf(tasks.CodeNotIncluded, "it is outside include")
-		}
+	if !v.Includes(finalURL) {
+		return ErrNotIncluded
 	}
 	if v.Spec.Search != "" {
 		if r.Score = relevance.New(v.Spec.Search).Score(finalURL, title, v.Anchor); r.Score == 0 {

@@ -1,8 +1,10 @@
 package tasks
 
 import (
+	"encoding/base64"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -24,6 +26,9 @@ var ownHeaders = []string{
 // quote a value. A Cookie header becomes cookies, which is all that a browser takes.
 func (j *Job) resolveCredentials() error {
 	headers, cookies, size := Pairs{}, Pairs{}, 0
+	if login := j.takeLogin(); login != "" {
+		headers["Authorization"] = login
+	}
 	for _, name := range slices.Sorted(maps.Keys(j.Headers)) {
 		value := strings.TrimSpace(j.Headers[name])
 		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
@@ -64,6 +69,25 @@ func (j *Job) resolveCredentials() error {
 		}
 	}
 	return j.refuseSecrets()
+}
+
+// takeLogin takes the user name and password out of the start URLs if they all
+// have the same, and returns the header for them. They then reach the whole
+// site, and neither results nor the model.
+func (j *Job) takeLogin() string {
+	var login *url.Userinfo
+	var bare []string
+	for _, raw := range j.URLs {
+		u, err := url.Parse(raw)
+		if err != nil || u.User == nil || login != nil && *u.User != *login {
+			return ""
+		}
+		login, u.User = u.User, nil
+		bare = append(bare, u.String())
+	}
+	j.URLs = bare
+	password, _ := login.Password()
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password))
 }
 
 // refuseSecrets keeps a placeholder from being sent as if it were the value.
