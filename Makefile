@@ -10,14 +10,14 @@ demo: build browser ## Run the fleet on a small bundled site
 	go run ./examples/demo
 
 test: browser redis ## Run every test, on real NATS, Redis and Chromium
-	go test -count=1 -timeout 15m $(TESTFLAGS) ./...
+	go test -count=1 -timeout 15m -parallel 4 $(TESTFLAGS) ./...
 
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e
 
 lint: ## Check the Go and the JavaScript
 	go vet -tags live ./...
-	GOOS=windows go vet ./pkg/browserfleet
+	GOOS=windows go build ./pkg/browserfleet
 	go mod tidy -diff
 	go -C tools mod tidy -diff
 	go run $(GOLANGCI_LINT) run
