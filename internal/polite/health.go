@@ -92,9 +92,11 @@ func (h *health) fail(s setback) error {
 			patience = outagePatience
 		}
 		h.cause, h.dead = s.cause, s.hopeless || s.pause > MaxWait || h.rounds > 1 && now.Sub(h.began) >= patience
-		if h.retryAt = now.Add(max(backoff(h.rounds), s.pause)); h.dead {
-			h.retryAt = now.Add(max(deadTime, s.pause))
+		wait := min(backoff(h.rounds), max(patience-now.Sub(h.began), time.Second)) // so that the last try comes as patience ends
+		if h.dead {
+			wait = deadTime
 		}
+		h.retryAt = now.Add(max(wait, s.pause))
 	}
 	if h.dead {
 		return h.cause

@@ -33,9 +33,9 @@ func TestHowLongAnOriginIsWaitedFor(t *testing.T) {
 		setback     setback
 		least, most time.Duration
 	}{
-		"one that never answered":     {&health{}, setback{}, strangerPatience, 9 * time.Second},
-		"one that has":                {&health{answered: true}, setback{}, outagePatience, 80 * time.Second},
-		"one whose robots.txt fails":  {&health{}, setback{answered: true}, outagePatience, 80 * time.Second},
+		"one that never answered":     {&health{}, setback{}, strangerPatience, strangerPatience + time.Second},
+		"one that has":                {&health{answered: true}, setback{}, outagePatience, outagePatience + time.Second},
+		"one whose robots.txt fails":  {&health{}, setback{answered: true}, outagePatience, outagePatience + time.Second},
 		"one with no such name":       {&health{}, setback{hopeless: true}, 0, 0},
 		"one that asks for a day off": {&health{}, setback{answered: true, pause: 24 * time.Hour}, 0, 0},
 	} {
