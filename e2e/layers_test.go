@@ -17,10 +17,10 @@ var layers = [][]string{
 	{"internal/cli"},
 	{"internal/app"},
 	{"internal/dispatcher", "internal/mapper", "internal/agentworker"},
-	{"internal/agent", "internal/extract", "internal/polite", "internal/visit", "internal/library", "internal/recipe", "internal/recipe/rule", "internal/estimate"},
+	{"internal/agent", "internal/flow", "internal/extract", "internal/polite", "internal/visit", "internal/library", "internal/recipe", "internal/recipe/rule", "internal/estimate"},
 	{"internal/queue", "internal/fetch", "pkg/browserfleet", "internal/export", "internal/urllist"},
 	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/page", "internal/readable", "internal/markdown", "internal/htmltree", "internal/pdftext", "internal/evidence", "internal/evidence/dom", "internal/evidence/shape", "internal/evidence/literal"},
-	{"pkg/tasks", "internal/weburl", "internal/robots", "internal/sitemap", "internal/relevance", "internal/textfile", "internal/stopwatch", "internal/outage", "internal/shelf"},
+	{"pkg/tasks", "internal/weburl", "internal/robots", "internal/sitemap", "internal/relevance", "internal/intent", "internal/textfile", "internal/stopwatch", "internal/outage", "internal/shelf"},
 }
 
 // owners names the one package that may import each large dependency.

@@ -50,9 +50,9 @@ func TestAnAgentWorksAJavaScriptForm(t *testing.T) {
 	events := f.subscribe("trawl.events.orders.*")
 	r := f.publish("orders", fmt.Sprintf(`{"id":"orders","url":"%s/portal/","prompt":"Which order in March is for compasses?"}`, site.URL)).Results[0]
 
-	testkit.Equal(t, "result", []any{r.Status, r.Tier, string(r.Data)}, []any{tasks.StatusDone, tasks.TierBrowser, `"PO-1049"`})
+	testkit.Equal(t, "result", []any{r.Status, r.Tier, string(r.Data)}, []any{tasks.StatusDone, tasks.TierBrowser, `"PO-1014"`})
 	testkit.Equal(t, "calls", int(r.Usage.Calls), len(r.Steps)+1)
-	testkit.Contains(t, r.Report, "both fields are filled", `Clicked button "Sign in"`, "PO-1049")
+	testkit.Contains(t, r.Report, "both fields are filled", `Clicked button "Sign in"`, "PO-1014")
 	testkit.Lacks(t, string(testkit.Must(json.Marshal(r))), demosite.Password)
 	if r.Memory.WorkerBytes == 0 {
 		t.Errorf("memory: %+v", r.Memory)

@@ -10,29 +10,51 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/internal/weburl"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
-
-// maxRepairs is how often the model may correct an answer that breaks the schema.
-const maxRepairs = 2
-
-// An ending is returned by a tool that ends the run. Its err is nil for success.
-type ending struct{ err error }
-
-func (e *ending) Error() string { return "the run has ended" }
 
 // element returns the role and name of ref, as the model saw them.
 func (r *run) element(ref string) string {
-	for line := range strings.Lines(r.page.Text) {
-		if before, _, ok := strings.Cut(line, " [ref="+ref+"]"); ok {
-			return before
-		}
+	e := r.page.Element(ref)
+	switch {
+	case e == nil:
+		return ref
+	case e.Twin && e.Row != "":
+		return fmt.Sprintf("%s in %q", e, e.Row)
 	}
-	return ref
+	return e.String()
 }
 
-func (r *run) click(ctx context.Context, a *args) (string, error) {
-	return "Clicked " + r.element(a.Ref) + ".", r.Browser.Click(ctx, a.Ref)
+func (r *run) click(ctx context.Context, a *args) (outcome string, err error) {
+	switch {
+	case a.Ref != "":
+		outcome, err = "Clicked "+r.element(a.Ref)+".", r.Browser.Click(ctx, a.Ref)
+	case a.X == nil || a.Y == nil:
+		return "", errors.New(`click needs the argument "ref", or both "x" and "y"`)
+	case !r.sighted:
+		return "", errors.New(`a click by "x" and "y" needs a screenshot, and there is none; use "ref"`)
+	default:
+		outcome, err = fmt.Sprintf("Clicked at %d,%d.", *a.X, *a.Y), r.Browser.ClickAt(ctx, *a.X, *a.Y)
+	}
+	if r.Browser.AsksForFile() {
+		outcome += " It asks for a file, which only upload can give, from the job's inputs."
+	}
+	return outcome, err
+}
+
+func (r *run) drag(ctx context.Context, a *args) (string, error) {
+	return "Dragged " + r.element(a.From) + " onto " + r.element(a.To) + ".", r.Browser.Drag(ctx, a.From, a.To)
+}
+
+func (r *run) back(ctx context.Context, _ *args) (string, error) {
+	return "Went back.", r.Browser.Back(ctx)
+}
+
+func (r *run) reload(ctx context.Context, _ *args) (string, error) {
+	return "Reloaded the page.", r.Browser.Reload(ctx)
+}
+
+func (r *run) tab(ctx context.Context, a *args) (string, error) {
+	return fmt.Sprintf("Turned to tab %d.", a.N), r.Browser.SwitchTab(ctx, a.N)
 }
 
 func (r *run) hover(ctx context.Context, a *args) (string, error) {
@@ -49,7 +71,7 @@ func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 
 func (r *run) choose(ctx context.Context, a *args) (string, error) {
 	chosen, err := r.Browser.Select(ctx, a.Ref, a.Value)
-	return fmt.Sprintf("Selected %.200q in %s.", chosen, r.element(a.Ref)), err
+	return fmt.Sprintf("Selected in %s, which now shows %.200q.", r.element(a.Ref), chosen), err
 }
 
 func (r *run) press(ctx context.Context, a *args) (string, error) {
@@ -84,25 +106,6 @@ func (r *run) wait(ctx context.Context, a *args) (string, error) {
 	}
 	length = cmp.Or(length, min(time.Second, limit))
 	return fmt.Sprintf("Waited %s.", length), stopwatch.Sleep(ctx, length)
-}
-
-func (r *run) done(_ context.Context, a *args) (string, error) {
-	if len(r.Job.Schema) == 0 && (a.Data == nil || string(a.Data) == "null") {
-		return "Finished.", &ending{}
-	}
-	problem := r.Schema.Check(a.Data)
-	if problem == nil {
-		r.result.Data = a.Data
-		return "Finished.", &ending{}
-	}
-	if r.repairs++; r.repairs > maxRepairs {
-		return "", &ending{tasks.Errorf(tasks.CodeSchemaMismatch, "the model's answer breaks the schema, even after %d repair rounds: %v", maxRepairs, problem)}
-	}
-	return "", fmt.Errorf(`"data" breaks the schema: %w; call done again with it corrected`, problem)
-}
-
-func (r *run) giveUp(_ context.Context, a *args) (string, error) {
-	return "", &ending{tasks.Errorf(tasks.CodeGaveUp, "the agent gave up: %s", cmp.Or(a.Why, a.Reason, "it gave no reason"))}
 }
 
 var errNoCall = errors.New("your reply called no tool; call exactly one, and use done to give the answer")

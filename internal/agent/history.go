@@ -3,15 +3,16 @@ package agent
 import (
 	"cmp"
 	_ "embed"
-	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
+
+// maxPassageBytes bounds what stays in the conversation of all that read has
+// returned. Two files must be there together to be compared.
+const maxPassageBytes = 4 * partBytes
 
 //go:embed system.txt
 var systemPrompt string
@@ -19,52 +20,74 @@ var systemPrompt string
 // A history is the conversation so far. It keeps only the URL of each page, and
 // the current page is added whole to the last message of each request. So its
 // size grows slowly, and its start stays the same for a provider to cache.
-type history struct{ messages []llm.Message }
-
-func newHistory(prompt string) *history {
-	return &history{[]llm.Message{{Role: llm.System, Text: systemPrompt}, {Role: llm.User, Text: "Task: " + prompt + "\n"}}}
+type history struct {
+	messages []llm.Message
+	passages []passage // oldest first
 }
 
-// with returns the messages of the next request.
-func (h *history) with(current *browserfleet.Snapshot, notices []string) []llm.Message {
+// A passage is what read has put into a message.
+type passage struct {
+	message int
+	text    string
+}
+
+func newHistory(job *tasks.Job) *history {
+	task := "Task: " + job.Prompt + "\n"
+	if len(job.Inputs) > 0 {
+		task += "Files that you may read or upload: " + fileNames(job.Inputs) + "\n"
+	}
+	return &history{messages: []llm.Message{{Role: llm.System, Text: systemPrompt}, {Role: llm.User, Text: task}}}
+}
+
+// with returns the messages of the next request. image may be nil.
+func (h *history) with(url, description string, image []byte) []llm.Message {
 	last := len(h.messages) - 1
-	h.messages[last].Text += "\nURL: " + current.URL
+	h.messages[last].Text += "\nURL: " + plain(url)
 	messages := slices.Clone(h.messages)
-	messages[last].Text += "\n" + describe(current, notices)
+	current := messages[last]
+	current.Text, current.Image = current.Text+"\n"+description, image
+	if image != nil && current.Role == llm.ToolReply {
+		// Only a user's message can hold a picture, and the page belongs beside it.
+		return append(messages, llm.Message{Role: llm.User, Text: current.Text, Image: image})
+	}
+	messages[last] = current
 	return messages
 }
 
-// add appends a reply and the outcome of its first call.
-func (h *history) add(reply *llm.Reply, outcome string) {
-	// An outcome may quote the page, and is one line so that it can pose as nothing else.
-	outcome = strings.Join(strings.Fields(outcome), " ")
-	if len(reply.Calls) == 0 {
+// add appends a turn, the outcome of its first call, and what that has read.
+func (h *history) add(t turn, outcome, read string) {
+	outcome = plain(outcome)
+	switch {
+	case t.replayed: // not as a call, since some providers refuse one that they did not sign
+		h.messages[len(h.messages)-1].Text += "\nAlready done for you, as in an earlier run: " + outcome
+	case len(t.Calls) == 0:
 		h.messages = append(h.messages,
-			llm.Message{Role: llm.Assistant, Text: cmp.Or(reply.Text, "(no answer)")},
+			llm.Message{Role: llm.Assistant, Text: cmp.Or(t.Text, "(no answer)")},
 			llm.Message{Role: llm.User, Text: outcome})
-		return
-	}
-	h.messages = append(h.messages, llm.Message{Role: llm.Assistant, Text: reply.Text, Calls: reply.Calls})
-	for _, call := range reply.Calls {
-		h.messages = append(h.messages, llm.Message{Role: llm.ToolReply, CallID: call.ID, Text: outcome})
-		outcome = "Not run: only the first call of a turn is."
+	default:
+		h.messages = append(h.messages,
+			llm.Message{Role: llm.Assistant, Text: t.Text, Calls: t.Calls},
+			llm.Message{Role: llm.ToolReply, CallID: t.Calls[0].ID, Text: outcome})
+		if read != "" {
+			h.keep("\n" + read)
+		}
+		for _, call := range t.Calls[1:] {
+			h.messages = append(h.messages, llm.Message{Role: llm.ToolReply, CallID: call.ID, Text: "Not run: only the first call of a turn is."})
+		}
 	}
 }
 
-func describe(s *browserfleet.Snapshot, notices []string) string {
-	var out strings.Builder
-	if s.Status >= http.StatusBadRequest {
-		fmt.Fprintf(&out, "The site answered %d %s.\n", s.Status, http.StatusText(s.Status))
+// keep adds a passage to the last message, and takes out the oldest if there is no room.
+func (h *history) keep(text string) {
+	last := len(h.messages) - 1
+	h.messages[last].Text += text
+	h.passages = append(h.passages, passage{last, text})
+	size := 0
+	for i, p := range slices.Backward(h.passages) {
+		if size += len(p.text); size > maxPassageBytes {
+			old := &h.messages[p.message].Text
+			*old = strings.Replace(*old, p.text, " It is no longer shown.", 1)
+			h.passages = slices.Delete(h.passages, i, i+1)
+		}
 	}
-	for _, notice := range notices {
-		out.WriteString(notice + "\n")
-	}
-	out.WriteString(page.Quote("Title: " + s.Title + "\n" + cmp.Or(s.Text, "(nothing is visible)")))
-	if s.Above > 0 {
-		fmt.Fprintf(&out, "\n%d lines above are not shown; scroll up for them.", s.Above)
-	}
-	if s.Below > 0 {
-		fmt.Fprintf(&out, "\n%d more lines are not shown; scroll down by %d to go on from here.", s.Below, s.ScrollBy)
-	}
-	return out.String()
 }

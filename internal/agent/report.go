@@ -23,6 +23,9 @@ func Report(prompt string, r *tasks.Result, took time.Duration) string {
 		if step.Args != nil {
 			text += fmt.Sprintf(" %.300s", step.Args)
 		}
+		if step.Replayed {
+			text += " (replayed)"
+		}
 		if step.Reason != "" {
 			text += "\nWhy: " + step.Reason
 		}
@@ -30,6 +33,9 @@ func Report(prompt string, r *tasks.Result, took time.Duration) string {
 	}
 	if r.FinalURL != "" && r.FinalURL != r.URL {
 		line("End", "%s", r.FinalURL)
+	}
+	for _, f := range r.Files {
+		line("File", "%q, %d bytes", f.Name, f.Size)
 	}
 	if len(r.Denied) > 0 {
 		line("Denied", "%s", strings.Join(r.Denied, ", "))

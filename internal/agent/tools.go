@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,8 +13,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // Limits on a tool's arguments, in characters. The answer's is [tasks.MaxDataBytes].
@@ -21,23 +22,47 @@ const (
 	MaxTypedChars = 10_000
 	maxShortChars = 1000 // a value, a key, a text to wait for, or a reason to give up
 	maxURLChars   = 8192
+	maxParts      = 100_000
 	maxPixels     = 10_000_000
 )
 
 // args holds the arguments of any tool.
 type args struct {
-	Ref       string          `json:"ref"`
-	Text      string          `json:"text"`
-	Submit    bool            `json:"submit"`
-	Value     string          `json:"value"`
-	Key       string          `json:"key"`
-	Direction string          `json:"direction"`
-	Amount    int             `json:"amount"`
-	URL       string          `json:"url"`
-	MS        int             `json:"ms"`
-	Data      json.RawMessage `json:"data"`
-	Why       string          `json:"why"`
-	Reason    string          `json:"reason"`
+	Ref       string `json:"ref"`
+	From      string `json:"from"`
+	To        string `json:"to"`
+	X         *int   `json:"x"`
+	Y         *int   `json:"y"`
+	Text      string `json:"text"`
+	Submit    bool   `json:"submit"`
+	Value     string `json:"value"`
+	Key       string `json:"key"`
+	Direction string `json:"direction"`
+	Amount    int    `json:"amount"`
+	URL       string `json:"url"`
+	MS        int    `json:"ms"`
+	Query     string `json:"query"`
+	Part      int    `json:"part"`
+	File      string `json:"file"`
+	N         int    `json:"n"`
+	Question  string `json:"question"`
+	Why       string `json:"why"`
+
+	Data   json.RawMessage `json:"data"`
+	Reason string          `json:"reason"`
+
+	given    map[string]any // as they were written
+	replayed bool           // by a flow
+	passage  string         // what read has to show, which is too long for an outcome
+}
+
+// fields returns the arguments that say what to do: not the reason, nor the answer.
+func (a *args) fields() map[string]any {
+	fields := maps.Clone(a.given)
+	maps.DeleteFunc(fields, func(name string, value any) bool {
+		return name == "reason" || name == "data" || value == nil || value == "" && name != "text"
+	})
+	return fields
 }
 
 // A tool is one thing that the model can do.
@@ -51,56 +76,64 @@ type tool struct {
 // on what it sends, so the two cannot drift apart.
 type param struct {
 	Type string   `json:"type"`
-	Help string   `json:"description,omitempty"`
 	Enum []string `json:"enum,omitempty"`
 
 	name     string
 	optional bool
+	isRef    bool
 	max      int             // the most characters, or the highest number
 	schema   json.RawMessage // replaces the fields above, and is checked by the tool
 }
 
 var refPattern = regexp.MustCompile(`^e\d{1,9}$`)
 
-// toolsFor returns the tools for a job.
-func toolsFor(job *tasks.Job, schema *tasks.Schema) []tool {
-	ref := param{name: "ref", Type: "string", max: maxShortChars}
+// tools returns those that are offered now. Their definitions go with every
+// request, so each word of help must earn its place.
+func (r *run) tools() []tool {
 	optional := func(p param) param {
 		p.optional = true
 		return p
 	}
-	text := func(name, help string, limit int) param {
-		return param{name: name, Type: "string", Help: help, max: limit}
+	text := func(name string, limit int) param { return param{name: name, Type: "string", max: limit} }
+	number := func(name string, limit int) param {
+		return param{name: name, Type: "integer", max: limit, optional: true}
 	}
-	longestWait := int(time.Duration(job.MaxWait).Milliseconds())
+	element := func(name string) param { return param{name: name, Type: "string", max: maxShortChars, isRef: true} }
+	ref, longestWait := element("ref"), int(time.Duration(r.Job.MaxWait).Milliseconds())
+	x, y := number("x", maxPixels), number("y", maxPixels)
 
+	click := tool{"click", "", []param{ref}, (*run).click}
+	if r.sighted {
+		click.help, click.params = "By ref, or else at x and y of the screenshot.", []param{optional(ref), x, y}
+	}
 	tools := []tool{
-		{"click", "Click an element.", []param{ref}, (*run).click},
-		{"type", "Replace the content of a field.", []param{
-			ref,
-			text("text", fmt.Sprintf("At most %d characters.", MaxTypedChars), MaxTypedChars),
-			{name: "submit", Type: "boolean", Help: "Press Enter afterwards.", optional: true},
-		}, (*run).typeText},
-		{"select", "Choose one of the options listed for a combobox.", []param{ref, text("value", "The option's text.", maxShortChars)}, (*run).choose},
-		{"press", "Press a key in the focused element.", []param{text("key", "Like Enter, Escape, Tab, ArrowDown or Control+a.", maxShortChars)}, (*run).press},
-		{"hover", "Move the mouse over an element.", []param{ref}, (*run).hover},
-		{"scroll", "Scroll the page, or the area that holds ref.", []param{
+		click,
+		{"type", "Replace a field's content; submit presses Enter.", []param{ref, text("text", MaxTypedChars), {name: "submit", Type: "boolean", optional: true}}, (*run).typeText},
+		{"select", "Choose an option by its text, in any dropdown or autocomplete.", []param{ref, text("value", maxShortChars)}, (*run).choose},
+		{"press", "Like Enter or Control+a.", []param{text("key", maxShortChars)}, (*run).press},
+		{"hover", "", []param{ref}, (*run).hover},
+		{"drag", "From one ref onto another.", []param{element("from"), element("to")}, (*run).drag},
+		{"scroll", "The page, or the area of ref; amount is in pixels.", []param{
 			{name: "direction", Type: "string", Enum: []string{"down", "up", "left", "right", "top", "bottom"}, max: maxShortChars, optional: true},
-			{name: "amount", Type: "integer", Help: "Pixels; one screen if left out.", max: maxPixels, optional: true},
-			optional(ref),
+			number("amount", maxPixels), optional(ref),
 		}, (*run).scroll},
-		{"goto", "Open a URL, which may be relative to the current page.", []param{text("url", "", maxURLChars)}, (*run).goTo},
-		{"wait", "Wait for a text to appear, or for a time. Every action already waits for the page to load.", []param{
-			{name: "ms", Type: "integer", Help: fmt.Sprintf("At most %d.", longestWait), max: longestWait, optional: true},
-			optional(text("text", "", maxShortChars)),
-		}, (*run).wait},
-		{"done", "Finish, with the answer or an account of what was done.", []param{
-			{name: "data", schema: schema.JSON(), optional: len(job.Schema) == 0},
-		}, (*run).done},
-		{"give_up", "Stop, because the task cannot be done.", []param{optional(text("why", "", maxShortChars))}, (*run).giveUp},
+		{"read", "The whole page with its links' URLs, or a file; query finds lines.", []param{
+			optional(text("query", maxShortChars)), number("part", maxParts), optional(text("file", maxShortChars)),
+		}, (*run).read},
+		{"goto", "", []param{text("url", maxURLChars)}, (*run).goTo},
+		{"back", "", nil, (*run).back},
+		{"reload", "", nil, (*run).reload},
+		{"tab", "", []param{{name: "n", Type: "integer", max: browserfleet.MaxTabs}}, (*run).tab},
+		{"wait", fmt.Sprintf("For text to appear, or up to %d ms.", longestWait), []param{number("ms", longestWait), optional(text("text", maxShortChars))}, (*run).wait},
+		{"ask_human", "", []param{text("question", maxShortChars)}, (*run).askHuman},
+		{"done", "Finish, with the answer.", []param{{name: "data", schema: r.Schema.JSON(), optional: len(r.Job.Schema) == 0}}, (*run).done},
+		{"give_up", "", []param{optional(text("why", maxShortChars))}, (*run).giveUp},
+	}
+	if len(r.Job.Inputs) > 0 {
+		tools = append(tools, tool{"upload", "Attach a file with the field or button ref.", []param{ref, text("file", maxShortChars)}, (*run).upload})
 	}
 	for i := range tools {
-		tools[i].params = append(tools[i].params, optional(text("reason", "", MaxTypedChars)))
+		tools[i].params = append(tools[i].params, optional(text("reason", MaxTypedChars)))
 	}
 	return tools
 }
@@ -121,6 +154,7 @@ func (t *tool) definition() llm.Tool {
 // parse checks the model's arguments. A null counts as left out.
 func (t *tool) parse(raw string) (*args, error) {
 	var given map[string]json.RawMessage
+	raw = cmp.Or(strings.TrimSpace(raw), "{}") // as some models write a call that takes none
 	if json.Unmarshal([]byte(raw), &given) != nil {
 		return nil, errors.New("the arguments are not a whole JSON object")
 	}
@@ -143,7 +177,7 @@ func (t *tool) parse(raw string) (*args, error) {
 		return nil, fmt.Errorf("%s has no argument %.40q; it takes %s", t.name, unknown[0], strings.Join(names, ", "))
 	}
 	var a args
-	return &a, json.Unmarshal([]byte(raw), &a)
+	return &a, cmp.Or(json.Unmarshal([]byte(raw), &a), json.Unmarshal([]byte(raw), &a.given))
 }
 
 func (p *param) check(value json.RawMessage) error {
@@ -167,7 +201,7 @@ func (p *param) check(value json.RawMessage) error {
 			return fmt.Errorf("is longer than the limit of %d characters", p.max)
 		case p.Enum != nil && !slices.Contains(p.Enum, s):
 			return fmt.Errorf("must be one of %s", strings.Join(p.Enum, ", "))
-		case p.name == "ref" && !refPattern.MatchString(s):
+		case p.isRef && !refPattern.MatchString(s):
 			return errors.New(`must be an element's ref from the page, like "e12"`)
 		}
 	}

@@ -10,6 +10,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/trawlfleet/trawl/internal/agent"
+	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/polite"
@@ -27,9 +29,12 @@ type Config struct {
 	Gate     *polite.Gate
 	Browsers *browserfleet.Pool
 	Recipes  *library.Library
+	Flows    *flow.Store
 
-	// Model is nil if none is configured. The worker then only renders, and applies recipes.
+	// Model is nil if none is configured. The worker then only renders, applies recipes and replays flows.
 	Model *llm.Client
+	// StrongModel takes over from an agent that is going in circles. Default: none.
+	StrongModel string
 
 	// Slots is the number of tasks run at once.
 	Slots int
@@ -67,6 +72,8 @@ type task struct {
 	page     *page.Page   // that the result is made from
 	rendered *page.Source // the same, if this stage has rendered it
 	taught   bool
+
+	passwords agent.Passwords
 }
 
 func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
@@ -103,9 +110,12 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 	return err
 }
 
-// canRun lets a worker without a model go on with a job that has any recipe.
+// canRun lets a worker without a model go on with a job that has a flow or any recipe.
 func (w *Worker) canRun(ctx context.Context, work *queue.Work) error {
 	err := CheckModel(w.cfg.Model, work.Spec)
+	if w.cfg.Model == nil && w.cfg.Flows.Has(ctx, work.Spec, work.URL) {
+		return nil
+	}
 	if err == nil || w.cfg.Model != nil || !work.Spec.UsesRecipes() {
 		return err
 	}

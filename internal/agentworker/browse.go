@@ -51,6 +51,7 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 // the site need not serve the page twice.
 func (t *task) sessionOptions(proxy string) browserfleet.Options {
 	opts := browserfleet.Options{Proxy: proxy, Admit: t.Pass.AdmitNavigation, Timeout: time.Duration(t.Spec.NavTimeout), Cookies: t.jobCookies()}
+	opts.Interactive = t.Spec.Kind == tasks.KindAgent
 	if len(t.Spec.Headers) > 0 {
 		header := http.Header{}
 		for name, value := range t.Spec.Headers {

@@ -1,6 +1,7 @@
 package agentworker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -38,7 +39,7 @@ func (t *task) complete(ctx context.Context, req llm.Request) (*llm.Reply, error
 		return nil, tasks.Errorf(tasks.CodeBudget, "the job has used up its budget (%s); raise budget_tokens or budget_usd", spent)
 	}
 
-	req.Model = job.Model
+	req.Model = cmp.Or(req.Model, job.Model)
 	req.Sampling = llm.Sampling{
 		Temperature: job.Temperature, TopP: job.TopP, MaxTokens: job.MaxTokens,
 		FrequencyPenalty: job.FrequencyPenalty, PresencePenalty: job.PresencePenalty,

@@ -3,9 +3,13 @@ package agentworker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/agent"
+	"github.com/trawlfleet/trawl/internal/flow"
+	"github.com/trawlfleet/trawl/internal/intent"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -15,21 +19,63 @@ import (
 // pursue runs an agent: one look at the page as HTTP gave it, and the browser
 // if that is not enough.
 func (t *task) pursue(ctx context.Context) error {
-	if t.Need == queue.NeedModel {
-		err := t.readFetched(ctx)
-		if err == nil {
-			return nil
-		}
-		code := tasks.AsError(err).Code
-		if code != tasks.CodeNotFound && code != tasks.CodeSchemaMismatch && code != tasks.CodeTooLarge {
-			return err
-		}
-		if t.Spec.Render == tasks.RenderNever {
-			return tasks.Errorf(tasks.CodeNeedsBrowser, "reading the page was not enough (%v), and render is never; set it to auto", err)
+	request := flow.RequestOf(t.Spec, t.URL, time.Now())
+	var known *flow.Flow
+	if t.Spec.UsesFlows() && t.Spec.Render != tasks.RenderNever {
+		var err error
+		if known, err = t.cfg.Flows.Find(ctx, request); err != nil {
+			t.Emit(tasks.Event{Type: tasks.EventError, Message: "Going on without a flow: " + err.Error()})
 		}
 	}
-	return explainBrowser(t.browse(ctx, func(session *browserfleet.Session) error {
-		cfg := agent.Config{Job: t.Spec, Schema: t.schema, Browser: session, Start: t.Target(), Complete: t.complete, Emit: t.Emit}
+	if t.Need == queue.NeedModel && known == nil {
+		if answered, err := t.tryReading(ctx); answered || err != nil {
+			return err
+		}
+	}
+
+	run := flow.Begin(request, known)
+	if err := explainBrowser(t.act(ctx, run)); err != nil {
+		return err
+	}
+	if learned := run.Learned(); learned != nil && t.Spec.UsesFlows() {
+		// The work is done, and must not be reported as failed for this.
+		if err := t.cfg.Flows.Save(ctx, learned); err != nil {
+			t.Emit(tasks.Event{Type: tasks.EventError, Message: "The flow was not saved: " + err.Error()})
+		}
+	}
+	return nil
+}
+
+// tryReading answers from the page that the mapper fetched, if that can be enough.
+// A page that says "Order canceled" has not canceled this one, whatever a model makes of it.
+func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
+	err = errors.New("the job asks for an action")
+	if t.cfg.Model != nil && t.Spec.Verify == nil && len(t.Spec.Inputs) == 0 && !intent.Acts(t.Spec.Prompt) {
+		if err = t.readFetched(ctx); err == nil {
+			return true, nil
+		}
+		if code := tasks.AsError(err).Code; code != tasks.CodeNotFound && code != tasks.CodeSchemaMismatch && code != tasks.CodeTooLarge {
+			return false, err
+		}
+	}
+	if t.Spec.Render == tasks.RenderNever {
+		return false, tasks.Errorf(tasks.CodeNeedsBrowser, "reading the page is not enough (%v), and render is never; set it to auto", err)
+	}
+	return false, nil
+}
+
+// act runs the agent in a browser.
+func (t *task) act(ctx context.Context, run *flow.Run) error {
+	cfg := agent.Config{
+		Job: t.Spec, Schema: t.schema, Start: t.Target(), StrongModel: t.cfg.StrongModel,
+		KeepFile: t.KeepFile, ReadFile: t.cfg.Queue.ReadFile, Flow: run, Passwords: &t.passwords, Emit: t.Emit,
+	}
+	if t.cfg.Model != nil {
+		cfg.Complete = t.complete
+		cfg.TakesImages = func(model string) bool { return t.cfg.Model.TakesImages(cmp.Or(model, t.Spec.Model)) }
+	}
+	return t.browse(ctx, func(session *browserfleet.Session) error {
+		cfg.Browser = session
 		if err := agent.Run(ctx, cfg, t.Result); err != nil || len(t.Spec.Formats) == 0 {
 			return err
 		}
@@ -42,7 +88,7 @@ func (t *task) pursue(ctx context.Context) error {
 			return err
 		}
 		return cmp.Or(t.Deliver(p), t.takePictures(ctx, session))
-	}))
+	})
 }
 
 // report adds to an agent's result what is known only at the end.
@@ -53,5 +99,5 @@ func (t *task) report(ctx context.Context, err error) {
 	if err != nil {
 		r.Fail(cmp.Or(context.Cause(ctx), err))
 	}
-	r.Report = agent.Report(t.Spec.Prompt, r, t.Elapsed())
+	r.Report = t.passwords.Mask(agent.Report(t.Spec.Prompt, r, t.Elapsed()))
 }

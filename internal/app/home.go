@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/shelf"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
@@ -20,6 +21,9 @@ type Home interface {
 
 // Recipes returns the library in a home.
 func Recipes(home Home) *library.Library { return library.New(home.Shelf("recipes")) }
+
+// Flows returns the flows in a home.
+func Flows(home Home) *flow.Store { return flow.NewStore(home.Shelf("flows")) }
 
 // LocalHome returns the home of embedded runs.
 func LocalHome(s *Settings) Home { return localHome(s.DataDir) }

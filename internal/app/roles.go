@@ -20,6 +20,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agentworker"
 	"github.com/trawlfleet/trawl/internal/dispatcher"
+	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/mapper"
 	"github.com/trawlfleet/trawl/internal/outage"
@@ -87,6 +88,7 @@ type node struct {
 	gate     *polite.Gate
 	rules    *polite.Rulebook
 	recipes  *library.Library
+	flows    *flow.Store
 	redis    *redis.Client // nil without REDIS_URL
 	model    *llm.Client   // nil if none is configured
 }
@@ -161,11 +163,14 @@ func newModel(s *Settings, log *slog.Logger) (*llm.Client, error) {
 	return client, nil
 }
 
-// canRun reports whether this node has the model that job needs, or recipes in its place.
+// canRun reports whether this node has the model that job needs, or recipes or a flow in its place.
 func (n *node) canRun(ctx context.Context, home Home, job *tasks.Job) error {
 	refusal := agentworker.CheckModel(n.model, job)
 	if refusal == nil || n.model != nil {
 		return refusal
+	}
+	if Flows(home).Has(ctx, job, job.URLs...) {
+		return nil
 	}
 	if ok, err := Recipes(home).CanRead(ctx, job, job.URLs); ok || err != nil {
 		return err
@@ -185,7 +190,7 @@ func (n *node) close() {
 
 // run runs roles until ctx ends.
 func (n *node) run(ctx context.Context, q *queue.Queue, home Home, roles ...Role) error {
-	n.rules.Home, n.recipes = home.Rules, Recipes(home)
+	n.rules.Home, n.recipes, n.flows = home.Rules, Recipes(home), Flows(home)
 	group, ctx := errgroup.WithContext(ctx)
 	if n.redis != nil {
 		// An idle worker would not otherwise tell that its Redis is missing.
@@ -215,7 +220,10 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 			MaxMemory: int64(s.BrowserMaxMemoryMB) << 20, Logger: n.log,
 		})
 		defer browsers.Close()
-		return agentworker.New(agentworker.Config{Queue: q, Gate: n.gate, Browsers: browsers, Recipes: n.recipes, Model: n.model, Slots: slots, Grace: s.Grace}).Run(ctx)
+		return agentworker.New(agentworker.Config{
+			Queue: q, Gate: n.gate, Browsers: browsers, Recipes: n.recipes, Flows: n.flows,
+			Model: n.model, StrongModel: s.LLMStrongModel, Slots: slots, Grace: s.Grace,
+		}).Run(ctx)
 	}
 }
 

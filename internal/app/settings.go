@@ -35,6 +35,7 @@ type Settings struct {
 	Proxies      string
 
 	LLMAPIKey, LLMBaseURL, LLMModel string
+	LLMStrongModel                  string
 	LLMTimeout                      time.Duration
 	LLMPricesFile                   string
 
@@ -125,6 +126,7 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 func (s *Settings) registerAgentWorker(f *pflag.FlagSet) {
 	f.StringVar(&s.LLMBaseURL, "llm-base-url", "", "an OpenAI-compatible endpoint (default: OpenAI); its key comes from $LLM_API_KEY")
 	f.StringVar(&s.LLMModel, "llm-model", "", "the model for jobs that name none (default at OpenAI: "+llm.DefaultModel+")")
+	f.StringVar(&s.LLMStrongModel, "llm-strong-model", "", "the model that takes over from an agent that is going in circles (default: none)")
 	f.DurationVar(&s.LLMTimeout, "llm-timeout", llm.DefaultTimeout, "time limit for one attempt at a model call")
 	f.StringVar(&s.LLMPricesFile, "llm-prices-file", "", "a JSON `file` of prices that add to the built-in ones")
 	f.StringVar(&s.BrowserBin, "browser-bin", "", "the browser's executable (default: Chrome, Chromium, Brave or Edge, as found)")

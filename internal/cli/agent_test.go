@@ -54,6 +54,9 @@ func TestRefusalsGoBackToTheModel(t *testing.T) {
 		{testkit.Call("click", "ref", "e99"), "no element e99"},
 		{testkit.Call("click", "ref", "e2", "force", true), `no argument "force"`},
 		{testkit.Call("type", "ref", "e1", "text", strings.Repeat("a", 10_001)), "limit of 10000 characters"},
+		{testkit.Call("click", "x", 5, "y", 5), `needs the argument "ref"`},
+		{testkit.Call("upload", "ref", "e1", "file", "/etc/hostname"), `no tool "upload"`},
+		{testkit.Call("read", "file", "/etc/hostname"), "it can open none"},
 		{testkit.Call("wait", "ms", 5001), "from 0 to 5000"},
 		{testkit.Call("scroll", "direction", "sideways"), "must be one of"},
 		{testkit.Call("goto", "url", "file:///etc/hostname"), "only http and https"},
@@ -66,7 +69,7 @@ func TestRefusalsGoBackToTheModel(t *testing.T) {
 		steps = append(steps, always(m.answer))
 	}
 	model := testkit.NewModel(t, inTurn(append(steps, always(testkit.Call("done", "data", map[string]any{"price": 4})))...))
-	r := newUser(t).withModel(model).withBrowser().job(0, "agent", site.URL, "Go", "--schema", priceSchema, "--allow-private", "127.0.0.2").Results[0]
+	r := newUser(t).withModel(model).withBrowser().job(0, "agent", site.URL, "Go", "--schema", priceSchema, "--allow-private", "127.0.0.2", "--vision", "never").Results[0]
 
 	requests := model.Requests()[2:] // after the try over HTTP, and the first step
 	for i, m := range mistakes {
@@ -87,6 +90,7 @@ func TestAnAgentHasHardLimits(t *testing.T) {
 		"budget":          {testkit.Call("scroll"), "--budget-tokens 330", 2},
 		"timeout":         {testkit.Call("wait", "ms", 5000), "--timeout 2s", -1},
 		"gave_up":         {testkit.Call("give_up", "why", "it is not here"), "", 1},
+		"question":        {testkit.Call("ask_human", "question", "Which one?"), "", 1},
 		"schema_mismatch": {testkit.Call("done", "data", 7), "", 3},
 	} {
 		t.Run(code, func(t *testing.T) {

@@ -43,11 +43,11 @@ func flagKind(value any) string {
 	switch value.(type) {
 	case *json.RawMessage:
 		return "file"
-	case *tasks.Pairs:
+	case *tasks.Pairs, **tasks.Verify:
 		return "KEY=VALUE"
 	case *tasks.Duration, *tasks.Delay:
 		return "duration"
-	case *[]string, *[]tasks.Format:
+	case *[]string, *[]tasks.Format, *[]tasks.File:
 		return "list"
 	case *bool, **bool:
 		return "bool"
@@ -100,6 +100,9 @@ func (f *jobFlag) json() (json.RawMessage, error) {
 	case "file":
 		return readSchema(last)
 	case "KEY=VALUE":
+		if f.field == "verify" && len(f.values) == 1 && strings.HasPrefix(last, "{") {
+			return json.RawMessage(last), nil
+		}
 		object := map[string]string{}
 		for _, pair := range f.values {
 			separators := "="
@@ -127,11 +130,11 @@ func (f *jobFlag) json() (json.RawMessage, error) {
 	return json.Marshal(last)
 }
 
-// list also splits at commas, except in URLs and globs, which may hold them.
+// list also splits at commas, except in URLs, paths and globs, which may hold them.
 func (f *jobFlag) list() []string {
 	items := []string{}
 	for _, value := range f.values {
-		if f.field == "urls" || strings.ContainsAny(value, "/{[") {
+		if f.field == "urls" || f.field == "inputs" || strings.ContainsAny(value, "/{[") {
 			items = append(items, value)
 		} else {
 			items = append(items, strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })...)

@@ -26,13 +26,17 @@ type printer struct {
 	job            *tasks.Job
 	single         bool          // the one result needs no heading
 	file           export.Writer // nil without -o
+	files          filesDir
 
 	ranked []*tasks.Result // those of a search, which are printed at the end
 }
 
 // newPrinter returns a printer for a resolved job, on which finish or discard must be called.
-func (s *session) newPrinter(job *tasks.Job, output string) (p *printer, err error) {
-	p = &printer{stdout: s.Stdout, stderr: s.Stderr, json: s.json, job: job}
+func (s *session) newPrinter(job *tasks.Job, output string, files filesDir) (p *printer, err error) {
+	p = &printer{stdout: s.Stdout, stderr: s.Stderr, json: s.json, job: job, files: files}
+	if err := files.prepare(job); err != nil {
+		return nil, err
+	}
 	if output != "" {
 		if p.file, err = export.Create(output, export.Options{Schema: job.Schema, Formats: job.Formats}); err != nil {
 			return nil, usageError{err}

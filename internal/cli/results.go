@@ -21,6 +21,8 @@ func newResults(p Process) *cobra.Command {
 	follow := cmd.Flags().BoolP("follow", "f", false, "wait for the job to end, and exit with its status")
 	var output string
 	addOutputFlag(cmd.Flags(), &output)
+	var files filesDir
+	files.register(cmd.Flags())
 	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
 		return s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
@@ -32,7 +34,7 @@ func newResults(p Process) *cobra.Command {
 			if record != nil {
 				spec = record.Spec
 			}
-			out, err := s.newPrinter(spec, output)
+			out, err := s.newPrinter(spec, output, files)
 			if err != nil {
 				return err
 			}
@@ -60,7 +62,7 @@ func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks
 		// A crawl's start has done its part if it was fetched, though no recipe reads it.
 		passed := r.Error == nil || r.Status == tasks.StatusSkipped || job.Kind.FollowsLinks() && r.Error.Code == tasks.CodeNoRecipe
 		startFailed = startFailed || r.Depth == 0 && !passed
-		return out.result(r)
+		return cmp.Or(out.saveFiles(ctx, fleet, r), out.result(r))
 	})
 	stop()
 	out.stdout, out.stderr = s.Stdout, s.Stderr

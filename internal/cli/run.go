@@ -36,6 +36,7 @@ type jobRun struct {
 	detach, estimate bool
 	urlsFile         string
 	output           string
+	files            filesDir
 }
 
 func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader) *cobra.Command {
@@ -47,6 +48,7 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	r.schema.register(r.flags)
 	r.flags.BoolVar(&r.estimate, "estimate", false, "sample the job, print what it would take, and stop")
 	addOutputFlag(r.flags, &r.output)
+	r.files.register(r.flags)
 
 	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir|app.GroupFleet, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
 		r.session = s
@@ -71,6 +73,9 @@ func (r *jobRun) checkFlags() (err error) {
 	}
 	if r.estimate && (r.detach || r.output != "") {
 		return usagef("--estimate only prints its estimate; leave out --detach and -o")
+	}
+	if r.files != "" && (r.detach || r.estimate) {
+		return usagef("--files saves the downloads of a job that is waited for; use `trawl results ID --follow --files %s` afterwards", r.files)
 	}
 	if r.detach && r.output != "" {
 		return usagef("--detach waits for no results to write; use `trawl results ID --follow -o %s` afterwards", r.output)
@@ -100,6 +105,10 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	if r.remote() && r.flags.Changed("rate") {
 		job.Rate = r.settings.Rate
 	}
+	inputs, err := readInputs(job)
+	if err != nil {
+		return err
+	}
 	resolved, err := job.Resolve()
 	if err != nil {
 		return err
@@ -109,7 +118,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	}
 	resolved.ID = job.ID
 
-	out, err := r.newPrinter(resolved, r.output)
+	out, err := r.newPrinter(resolved, r.output, r.files)
 	if err != nil {
 		return err
 	}
@@ -127,6 +136,9 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 		return err
 	}
 	defer fleet.Close()
+	if err := inputs.send(ctx, fleet, job); err != nil {
+		return err
+	}
 
 	if r.estimate {
 		return r.printEstimate(ctx, fleet, resolved)

@@ -1,5 +1,8 @@
 // Package demosite is the site that the demo and the end-to-end tests run on: a
 // shop with one page that only JavaScript can fill, and a supplier portal.
+//
+// The portal frames the same server under the name localhost, so a job that
+// exports from it needs --allow-private localhost.
 package demosite
 
 import (
@@ -55,9 +58,11 @@ func New() http.Handler {
 	mux.HandleFunc("GET /shop/deals.json", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, http.StatusOK, slices.DeleteFunc(Products(), func(p Product) bool { return p.Stock < 100 }))
 	})
-	mux.Handle("GET /portal/{$}", page("app.html", app{"Supplier portal", "portal.js"}))
+	mux.Handle("GET /portal/", page("app.html", app{"Supplier portal", "portal.js"}))
 	mux.HandleFunc("POST /portal/session", signIn)
-	mux.HandleFunc("GET /portal/orders", listOrders)
+	mux.HandleFunc("GET /portal/orders.json", listOrders)
+	mux.HandleFunc("GET /documents/{$}", func(w http.ResponseWriter, r *http.Request) { page("export.html", r.URL.Query())(w, r) })
+	mux.HandleFunc("GET /documents/orders.csv", exportOrders)
 	return mux
 }
 

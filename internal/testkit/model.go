@@ -13,8 +13,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/trawlfleet/trawl/internal/demosite"
 )
 
 // TokensPerCall is what every answer of a scripted model claims to have used.
@@ -35,7 +33,36 @@ type Request struct {
 	Fields   map[string]any  `json:"-"` // the whole body
 	Header   http.Header     `json:"-"`
 	Tools    []json.RawMessage
-	Messages []struct{ Role, Content string }
+	Messages []Message
+}
+
+// A Message is one of a request's.
+type Message struct {
+	Role, Content string
+	Image         string // a data URL
+}
+
+// UnmarshalJSON takes content as a string, or as parts.
+func (m *Message) UnmarshalJSON(data []byte) error {
+	var wire struct {
+		Role    string
+		Content json.RawMessage
+	}
+	if err := json.Unmarshal(data, &wire); err != nil {
+		return err
+	}
+	if m.Role = wire.Role; wire.Content == nil || json.Unmarshal(wire.Content, &m.Content) == nil {
+		return nil
+	}
+	var parts []struct {
+		Text  string
+		Image struct{ URL string } `json:"image_url"`
+	}
+	err := json.Unmarshal(wire.Content, &parts)
+	for _, part := range parts {
+		m.Content, m.Image = m.Content+part.Text, m.Image+part.Image.URL
+	}
+	return err
 }
 
 // An Answer is an HTTP response.
@@ -146,26 +173,6 @@ func completion(message map[string]any) Answer {
 		"choices": []any{map[string]any{"message": message, "finish_reason": "stop"}},
 		"usage":   map[string]int{"prompt_tokens": TokensPerCall - 10, "completion_tokens": 10, "total_tokens": TokensPerCall},
 	})))}
-}
-
-// WorkPortal is a script that signs in to the demo site's portal and answers
-// with the number of March's order of compasses.
-func WorkPortal(r *Request) Answer {
-	switch {
-	case len(r.Tools) == 0:
-		return NotFound()
-	case r.Ref("button", "Sign in") != "" && !r.Shows(`value="`+demosite.User+`"`):
-		return Call("type", "ref", r.Ref("textbox", "User name"), "text", demosite.User)
-	case r.Ref("button", "Sign in") != "" && !r.Shows("filled"):
-		return Call("type", "ref", r.Ref("textbox", "Password"), "text", demosite.Password)
-	case r.Ref("button", "Sign in") != "":
-		return Call("click", "ref", r.Ref("button", "Sign in"), "reason", "both fields are filled")
-	case !r.Shows(`value="March"`):
-		return Call("select", "ref", r.Ref("combobox", "Month"), "value", "March")
-	case !r.Shows("Brass Compass"):
-		return Call("wait", "text", "Brass Compass")
-	}
-	return Call("done", "data", r.Find(`(PO-\d+) \| Brass Compass`))
 }
 
 // ReadProduct is a script that reads the demo site's product pages.

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -53,6 +54,9 @@ func launch(ctx context.Context, cfg Config) (_ *browser, err error) {
 		}
 	}()
 
+	if err := writePreferences(b.profile); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, launchTimeout, fmt.Errorf("it was not ready within %s", launchTimeout))
 	defer cancel()
 	if b.url, err = b.start(ctx, arguments(cfg, b.profile)); err != nil {
@@ -68,6 +72,15 @@ func launch(ctx context.Context, cfg Config) (_ *browser, err error) {
 	_, b.version, _ = strings.Cut(info.Product, "/")
 	b.userAgent = strings.ReplaceAll(info.UserAgent, "HeadlessChrome", "Chrome")
 	return b, nil
+}
+
+// writePreferences has a PDF downloaded, and not shown in a viewer that no script can read.
+func writePreferences(profile string) error {
+	dir := filepath.Join(profile, "Default")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "Preferences"), []byte(`{"plugins":{"always_open_pdf_externally":true}}`), 0o600)
 }
 
 // arguments departs from rod's launcher, which would turn site isolation off,

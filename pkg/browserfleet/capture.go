@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/proto"
 )
 
@@ -13,7 +12,7 @@ const MaxScreenshotHeight = 16_384
 
 // Screenshot returns a JPEG of the whole page, at a quality from 1 to 100.
 func (s *Session) Screenshot(ctx context.Context, quality int) (jpeg []byte, err error) {
-	err = s.within(ctx, func(_ context.Context, page *rod.Page) error {
+	err = s.within(ctx, func(_ context.Context, page client) error {
 		metrics, err := proto.PageGetLayoutMetrics{}.Call(page)
 		if err != nil {
 			return err
@@ -36,7 +35,7 @@ func (s *Session) Screenshot(ctx context.Context, quality int) (jpeg []byte, err
 
 // PDF prints the page.
 func (s *Session) PDF(ctx context.Context) (pdf []byte, err error) {
-	err = s.within(ctx, func(_ context.Context, page *rod.Page) error {
+	err = s.within(ctx, func(_ context.Context, page client) error {
 		printed, err := proto.PagePrintToPDF{PrintBackground: true}.Call(page)
 		if err == nil {
 			pdf = printed.Data

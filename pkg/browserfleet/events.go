@@ -2,88 +2,53 @@ package browserfleet
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/proto"
 )
 
-const (
-	maxNotices = 10
-	// A request that is open for longer is taken for a long poll, and not waited for.
-	longPoll = 8 * time.Second
-)
-
-// activity is what the page has been doing, as its events tell.
-type activity struct {
-	mu          sync.Mutex
-	loading     bool // a new document is on its way, or being parsed
-	requests    map[proto.NetworkRequestID]time.Time
-	lastTraffic time.Time
-	status      int // of the current document
-	header      http.Header
-	refusal     error // Admit's, for the last navigation
-	notices     []string
-}
-
-func (a *activity) update(change func()) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	change()
-}
-
-func (a *activity) notice(format string, args ...any) {
-	a.update(func() {
-		if len(a.notices) < maxNotices {
-			a.notices = append(a.notices, fmt.Sprintf(format, args...))
-		}
-	})
-}
-
-// network reports whether a document is loading, and for how long no request
-// that could change the page has been open.
-func (a *activity) network() (loading bool, quiet time.Duration) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for id, began := range a.requests {
-		if time.Since(began) < longPoll {
-			return a.loading, 0
-		}
-		delete(a.requests, id)
-	}
-	return a.loading, time.Since(a.lastTraffic)
-}
-
 // An event holds the fields that we read from any DevTools event. rod's own
 // types would panic on a field that a newer browser has changed.
 type event struct {
 	method string
+	from   proto.TargetSessionID
+	tab    *tab // nil for an event of the browser
 
-	FrameID      proto.PageFrameID
-	RequestID    string
-	LoaderID     string
-	TargetID     proto.TargetTargetID
-	Type         string
-	Message      string
-	URL          string
-	Frame        struct{ ID proto.PageFrameID }
+	FrameID   proto.PageFrameID
+	RequestID string
+	LoaderID  string
+	NetworkID string
+	Type      string
+	Message   string
+	ErrorText string
+	Canceled  bool
+	Reason    string
+	Frame     struct {
+		ID  proto.PageFrameID
+		URL string
+	}
 	ResourceType string
 	Request      struct {
-		URL     string
-		Headers map[string]any
+		URL, Method, PostData string
+		Headers               map[string]any
 	}
 	Response struct {
 		Status  int
 		Headers map[string]any
 	}
+
+	SessionID  proto.TargetSessionID
 	TargetInfo struct {
 		TargetID         proto.TargetTargetID
 		Type             string
 		BrowserContextID proto.BrowserBrowserContextID
 	}
+
+	BackendNodeID                  proto.DOMBackendNodeID
+	GUID, SuggestedFilename, State string
+	TotalBytes, ReceivedBytes      float64
 }
 
 func (e *event) ProtoEvent() string { return e.method }
@@ -91,11 +56,13 @@ func (e *event) ProtoEvent() string { return e.method }
 // watch follows the session's events until it ends.
 func (s *Session) watch(ctx context.Context, events <-chan *rod.Message) {
 	defer s.end(ErrCrashed) // the connection is gone, unless the session has ended already
-	s.activity.update(func() { s.activity.requests = map[proto.NetworkRequestID]time.Time{} })
 	handlers := s.handlers(ctx)
 	for msg := range events {
-		if handle := handlers[msg.Method]; handle != nil && (msg.SessionID == s.page.SessionID || msg.SessionID == "") {
-			e := &event{method: msg.Method}
+		handle := handlers[msg.Method]
+		if handle == nil {
+			continue
+		}
+		if e := (&event{method: msg.Method, from: msg.SessionID, tab: s.activity.tabOf(msg.SessionID)}); e.tab != nil || e.from == "" {
 			msg.Load(e)
 			handle(e)
 		}
@@ -103,74 +70,134 @@ func (s *Session) watch(ctx context.Context, events <-chan *rod.Message) {
 }
 
 func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
-	a, main := &s.activity, s.page.FrameID
-	setLoading := func(loading bool, frame proto.PageFrameID) {
-		if frame == main {
-			a.update(func() { a.loading, a.lastTraffic = loading, time.Now() })
-		}
-	}
-	finished := func(e *event) {
-		a.update(func() {
-			if _, ok := a.requests[proto.NetworkRequestID(e.RequestID)]; ok {
-				delete(a.requests, proto.NetworkRequestID(e.RequestID))
-				a.lastTraffic = time.Now()
-			}
-		})
+	a := &s.activity
+	locked := func(handle func(*event)) func(*event) {
+		return func(e *event) { a.update(func() { handle(e) }) }
 	}
 	return map[string]func(*event){
-		"Inspector.targetCrashed":   func(*event) { s.end(ErrCrashed) },
-		"Inspector.detached":        func(*event) { s.end(fmt.Errorf("%w, or the page closed itself", ErrCrashed)) },
-		"Page.frameStartedLoading":  func(e *event) { setLoading(true, e.FrameID) },
-		"Page.frameStoppedLoading":  func(e *event) { setLoading(false, e.FrameID) },
-		"Page.domContentEventFired": func(*event) { setLoading(false, main) },
-		"Page.frameNavigated": func(e *event) {
-			if e.Frame.ID == main {
-				a.update(func() { clear(a.requests) })
+		"Target.attachedToTarget":   func(e *event) { s.attach(ctx, e.from, e) },
+		"Target.detachedFromTarget": func(e *event) { s.forget(e.SessionID) },
+		"Inspector.targetCrashed": func(e *event) {
+			if e.from == e.tab.session {
+				s.end(ErrCrashed)
 			}
 		},
-		"Network.requestWillBeSent": func(e *event) {
-			// A worker's script has no loader, and its end is told to the worker alone.
-			if e.LoaderID != "" && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script" || e.Type == "Stylesheet") {
-				a.update(func() { a.requests[proto.NetworkRequestID(e.RequestID)] = time.Now() })
+
+		"Page.frameStartedLoading": locked(func(e *event) { e.tab.setLoading(e.FrameID, true) }),
+		"Page.frameStoppedLoading": locked(func(e *event) { e.tab.setLoading(e.FrameID, false) }),
+		"Page.domContentEventFired": locked(func(e *event) {
+			if e.from == e.tab.session {
+				e.tab.setLoading(e.tab.id, false)
 			}
-		},
-		"Network.responseReceived": func(e *event) {
-			if e.Type == "Document" && e.FrameID == main {
-				a.update(func() { a.status, a.header = e.Response.Status, toHeader(e.Response.Headers) })
-			}
-		},
-		"Network.loadingFinished": finished,
-		"Network.loadingFailed":   finished,
+		}),
+		"Page.frameNavigated": locked(frameNavigated),
+		"Page.frameDetached":  locked(frameDetached),
+
+		"Network.requestWillBeSent": locked(s.requestBegan),
+		"Network.responseReceived":  locked(a.responseReceived),
+		"Network.loadingFinished":   locked(func(e *event) { e.tab.finish(e.RequestID) }),
+		"Network.loadingFailed":     locked(a.requestFailed),
 		"Fetch.requestPaused": func(e *event) {
 			var fetched *Response
-			if s.isNavigation(e) {
-				setLoading(true, e.FrameID)
+			if isNavigation(e) {
+				a.update(func() { navigationBegan(e) })
 				fetched = s.takeFetched(e)
 			}
 			s.workers.Go(func() { s.intercept(ctx, e, fetched) })
 		},
-		// An open dialog stops the page, so each is answered. Only leaving is agreed to.
-		"Page.javascriptDialogOpening": func(e *event) {
-			leaving := e.Type == "beforeunload"
-			if !leaving {
-				a.notice("The page showed a dialog (%s), which was dismissed: %.300q", e.Type, e.Message)
-			}
-			s.workers.Go(func() { _ = proto.PageHandleJavaScriptDialog{Accept: leaving}.Call(s.page) })
-		},
-		"Page.windowOpen": func(e *event) {
-			a.notice("The page opened %.300q in a new window, which was closed. Use goto to open it here.", e.URL)
-		},
-		"Target.targetCreated": func(e *event) {
-			if t := e.TargetInfo; t.Type == "page" && t.BrowserContextID == s.conn.BrowserContextID && t.TargetID != s.page.TargetID {
-				s.workers.Go(func() { _, _ = proto.TargetCloseTarget{TargetID: t.TargetID}.Call(s.conn) })
-			}
-		},
+
+		"Page.javascriptDialogOpening": func(e *event) { s.workers.Go(func() { s.answerDialog(ctx, e) }) },
+		"Page.fileChooserOpened":       locked(func(e *event) { a.chooser = &chooser{e.from, e.BackendNodeID} }),
+		"Browser.downloadWillBegin":    func(e *event) { s.downloadBegan(ctx, e) },
+		"Browser.downloadProgress":     func(e *event) { s.downloadMoved(ctx, e) },
 	}
 }
 
-// Notices returns what has happened since the last call that the page does not
-// show: dialogs, and new windows. They quote the page.
-func (s *Session) Notices() (notices []string) {
-	s.activity.update(func() { notices, s.activity.notices = s.activity.notices, nil })
-	return notices
+func (t *tab) setLoading(frame proto.PageFrameID, loading bool) {
+	if frame == t.id {
+		t.loading, t.lastTraffic = loading, time.Now()
+	}
+}
+
+// linkDownload is the id under which a tab waits for a link with the attribute
+// download. That pauses as a navigation does, but no event tells of its end.
+const linkDownload = "download"
+
+func navigationBegan(e *event) {
+	t := e.tab
+	if e.NetworkID == "" && t.url != "" {
+		t.requests[linkDownload] = request{began: time.Now()}
+		return
+	}
+	t.navigated, t.posting = true, e.Request.Method == http.MethodPost
+	t.setLoading(e.FrameID, true)
+}
+
+func frameNavigated(e *event) {
+	if t := e.tab; e.Frame.ID == t.id && e.Frame.URL != "about:blank" {
+		t.url, t.posted = e.Frame.URL, t.posting
+		clear(t.requests)
+		clear(t.repeats)
+		clear(t.polls)
+	}
+}
+
+// frameDetached gives up on a frame's requests, whose end nobody will report.
+func frameDetached(e *event) {
+	for id, r := range e.tab.requests {
+		if r.frame == e.FrameID && e.Reason != "swap" { // which only moves it to another process
+			e.tab.finish(id)
+		}
+	}
+}
+
+func (s *Session) requestBegan(e *event) {
+	isFrame := s.opts.Interactive && e.Type == "Document" && e.FrameID != e.tab.id
+	// A worker's script has no loader, and its end is told to the worker alone.
+	if isFrame || e.LoaderID != "" && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script" || e.Type == "Stylesheet") {
+		e.tab.begin(e)
+	}
+}
+
+func (a *activity) responseReceived(e *event) {
+	t, status := e.tab, e.Response.Status
+	if e.Type == "Document" && e.FrameID == t.id {
+		t.status, t.header = status, toHeader(e.Response.Headers)
+	} else if r, ok := t.requests[e.RequestID]; ok && status >= http.StatusBadRequest && carriesData(e) {
+		a.addNotice("A request failed with %d: %s", status, r.label)
+		t.finish(e.RequestID) // a page seldom reads the body, and then it never ends
+	}
+}
+
+func (a *activity) requestFailed(e *event) {
+	if r, ok := e.tab.requests[e.RequestID]; ok && !e.Canceled && carriesData(e) {
+		a.addNotice("A request failed with %s: %s", e.ErrorText, r.label)
+	}
+	e.tab.finish(e.RequestID)
+}
+
+func carriesData(e *event) bool { return e.Type != "Script" && e.Type != "Stylesheet" }
+
+// A Dialog is an alert, a confirm or a prompt that a page has opened.
+type Dialog struct{ Type, Message string }
+
+// OnDialog has accept decide on each dialog, all of which are otherwise
+// dismissed. It is called on another goroutine, and the page waits for it.
+func (s *Session) OnDialog(accept func(Dialog) bool) {
+	s.activity.update(func() { s.activity.onDialog = accept })
+}
+
+// answerDialog answers every dialog, since an open one stops the page. Leaving a page is always agreed to.
+func (s *Session) answerDialog(ctx context.Context, e *event) {
+	accepted := e.Type == "beforeunload"
+	if !accepted {
+		var accept func(Dialog) bool
+		s.activity.update(func() { accept = s.activity.onDialog })
+		verdict := "dismissed"
+		if accepted = accept != nil && accept(Dialog{e.Type, e.Message}); accepted {
+			verdict = "accepted"
+		}
+		s.activity.notice("The page showed a dialog (%s), which was %s: %.300q", e.Type, verdict, e.Message)
+	}
+	s.client(ctx, e.from).post(proto.PageHandleJavaScriptDialog{Accept: accepted})
 }

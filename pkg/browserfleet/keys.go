@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 )
@@ -23,11 +22,12 @@ var (
 		"enter": input.Enter, "return": input.Enter, "tab": input.Tab, "escape": input.Escape, "esc": input.Escape,
 		"space": input.Space, "backspace": input.Backspace, "delete": input.Delete,
 		"arrowup": input.ArrowUp, "arrowdown": input.ArrowDown, "arrowleft": input.ArrowLeft, "arrowright": input.ArrowRight,
+		"up": input.ArrowUp, "down": input.ArrowDown, "left": input.ArrowLeft, "right": input.ArrowRight,
 		"home": input.Home, "end": input.End, "pageup": input.PageUp, "pagedown": input.PageDown,
 	}
 	modifierKeys = map[string]int{
 		"control": input.ModifierControl, "ctrl": input.ModifierControl,
-		"shift": input.ModifierShift, "alt": input.ModifierAlt, "meta": input.ModifierMeta,
+		"shift": input.ModifierShift, "alt": input.ModifierAlt, "meta": input.ModifierMeta, "cmd": input.ModifierMeta,
 	}
 )
 
@@ -58,7 +58,7 @@ func parseKey(name string) (key, error) {
 		"ArrowRight, Home, End, PageUp, PageDown or one character, alone or after Control+, Shift+, Alt+ or Meta+", name)
 }
 
-func (k key) press(page *rod.Page) error {
+func (k key) press(page client) error {
 	for _, phase := range []proto.InputDispatchKeyEventType{proto.InputDispatchKeyEventTypeKeyDown, proto.InputDispatchKeyEventTypeKeyUp} {
 		e := k.Encode(phase, k.modifiers)
 		// rod names these two by the character that they type, and pages expect the name.

@@ -8,7 +8,6 @@ import (
 	"net"
 	"time"
 
-	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/trawlfleet/trawl/internal/stopwatch"
@@ -37,21 +36,55 @@ func (s *Session) Navigate(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	return s.act(ctx, func(_ context.Context, page *rod.Page) error {
+	failure, downloads := "", s.countDownloads()
+	err = s.act(ctx, func(_ context.Context, page client) error {
 		result, err := proto.PageNavigate{URL: u.String()}.Call(page)
-		if err == nil && result.ErrorText != "" && result.ErrorText != "net::ERR_HTTP_RESPONSE_CODE_FAILURE" {
-			return fmt.Errorf("%w: %s", ErrUnreachable, result.ErrorText)
+		if err == nil && result.ErrorText != "net::ERR_HTTP_RESPONSE_CODE_FAILURE" {
+			failure = result.ErrorText
 		}
 		return err
 	})
+	// A navigation that turns into a download counts as aborted.
+	if err == nil && failure != "" && s.countDownloads() == downloads {
+		return fmt.Errorf("%w: %s", ErrUnreachable, failure)
+	}
+	return err
+}
+
+// Back goes to the previous page of the current tab. A popup that has none is closed.
+func (s *Session) Back(ctx context.Context) error {
+	return s.act(ctx, func(ctx context.Context, page client) error {
+		history, err := proto.PageGetNavigationHistory{}.Call(page)
+		if err != nil {
+			return err
+		}
+		if i := history.CurrentIndex - 1; i >= 0 && history.Entries[i].URL != "about:blank" {
+			return page.send(proto.PageNavigateToHistoryEntry{EntryID: history.Entries[i].ID})
+		}
+		if !s.closeTab(ctx, func(t *tab) bool { return t != s.activity.tabs[0] }) {
+			return errors.New("there is no earlier page")
+		}
+		return nil
+	})
+}
+
+// Reload loads the page again, unless that would send a form a second time.
+func (s *Session) Reload(ctx context.Context) error {
+	var posted bool
+	if s.activity.update(func() { posted = s.activity.current.posted }); posted {
+		return errors.New("this page is the answer to a form, which reloading would send again; use goto or back")
+	}
+	return s.act(ctx, func(_ context.Context, page client) error { return page.send(proto.PageReload{}) })
 }
 
 // act runs an action and waits for what it sets off. If that is a navigation
 // which Admit refuses, the error is Admit's.
-func (s *Session) act(ctx context.Context, action func(context.Context, *rod.Page) error) error {
-	s.activity.update(func() { s.activity.refusal = nil })
-	err := s.within(ctx, func(ctx context.Context, page *rod.Page) error {
-		if err := action(ctx, page); err != nil {
+func (s *Session) act(ctx context.Context, action func(context.Context, client) error) error {
+	s.activity.beginAction()
+	err := s.within(ctx, func(ctx context.Context, page client) error {
+		// A popup may close itself in answer to a click, before it has acknowledged it.
+		err := s.whileOpen(ctx, s.top(), func(ctx context.Context) error { return action(ctx, s.client(ctx, page.session)) })
+		if err != nil && !errors.Is(err, errTabClosed) {
 			return err
 		}
 		return s.awaitDocument(ctx)
@@ -59,6 +92,8 @@ func (s *Session) act(ctx context.Context, action func(context.Context, *rod.Pag
 	if err == nil {
 		err = s.settle(ctx)
 	}
+	// A popup is left empty when its only navigation is refused, or becomes a download.
+	s.closeTab(ctx, func(t *tab) bool { return t.navigated && t.url == "" })
 	s.activity.update(func() {
 		if s.activity.refusal != nil && s.Err() == nil {
 			err = s.activity.refusal
@@ -68,12 +103,12 @@ func (s *Session) act(ctx context.Context, action func(context.Context, *rod.Pag
 }
 
 // within runs f under the session's time limit, and names the real cause if it fails.
-func (s *Session) within(ctx context.Context, f func(context.Context, *rod.Page) error) error {
+func (s *Session) within(ctx context.Context, f func(context.Context, client) error) error {
 	limited, cancel := stopwatch.WithTimeout(ctx, s.opts.Timeout, fmt.Errorf("%w: the limit is %s", ErrTimeout, s.opts.Timeout))
 	defer cancel()
 	defer context.AfterFunc(s.conn.GetContext(), cancel)()
 
-	err := f(limited, s.page.Context(limited))
+	err := f(limited, s.client(limited, s.top().session))
 	if _, lost := errors.AsType[*net.OpError](err); lost || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		s.end(ErrCrashed)
 	}
@@ -93,7 +128,7 @@ func (s *Session) within(ctx context.Context, f func(context.Context, *rod.Page)
 func (s *Session) stopLoading(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	_ = proto.PageStopLoading{}.Call(s.page.Context(ctx)) // if it is stuck, the next call will say so
+	_ = proto.PageStopLoading{}.Call(s.client(ctx, s.top().session)) // if it is stuck, the next call will say so
 }
 
 func (s *Session) awaitDocument(ctx context.Context) error {
@@ -114,11 +149,11 @@ func (s *Session) settle(ctx context.Context) error {
 			return err
 		}
 		var stillMS int64
-		err := s.within(ctx, func(ctx context.Context, _ *rod.Page) error {
+		err := s.onCurrentTab(ctx, func(ctx context.Context, top *frame) error {
 			if err := s.awaitDocument(ctx); err != nil {
 				return err
 			}
-			return s.call(ctx, &stillMS, "stillFor")
+			return s.call(ctx, top, &stillMS, "stillFor", s.opts.Interactive)
 		})
 		if err != nil {
 			return err

@@ -34,7 +34,7 @@ func (s *Session) patterns() []*proto.FetchRequestPattern {
 }
 
 // setCookies passes over a cookie that the browser refuses, as it would from a site.
-func (s *Session) setCookies() {
+func (s *Session) setCookies(page client) {
 	for _, c := range s.opts.Cookies {
 		cookie := proto.NetworkSetCookie{
 			URL: c.URL, Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HttpOnly,
@@ -51,7 +51,7 @@ func (s *Session) setCookies() {
 		case c.MaxAge == 0 && !c.Expires.IsZero():
 			cookie.Expires = proto.TimeSinceEpoch(max(c.Expires.Unix(), 1))
 		}
-		_, _ = cookie.Call(s.page)
+		_, _ = cookie.Call(page)
 	}
 }
 
@@ -70,20 +70,23 @@ func (s *Session) takeFetched(e *event) *Response {
 // intercept decides on a paused request. An answer fails only if the request
 // has been given up meanwhile, which needs no more from us.
 func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
-	id := proto.FetchRequestID(e.RequestID)
+	id, page := proto.FetchRequestID(e.RequestID), s.client(ctx, e.from)
 	if fetched != nil {
-		_ = proto.FetchFulfillRequest{RequestID: id, ResponseCode: http.StatusOK, ResponseHeaders: headerEntries(fetched.Header), Body: fetched.Body}.Call(s.page)
+		_ = proto.FetchFulfillRequest{RequestID: id, ResponseCode: http.StatusOK, ResponseHeaders: headerEntries(fetched.Header), Body: fetched.Body}.Call(page)
 		return
 	}
 	u, err := weburl.Parse(e.Request.URL)
-	if s.isNavigation(e) && s.opts.Admit != nil {
+	if isNavigation(e) && s.opts.Admit != nil {
 		if err == nil {
 			err = s.opts.Admit(ctx, u)
 		}
 		if err != nil {
-			s.activity.update(func() { s.activity.refusal = err })
+			s.activity.update(func() {
+				s.activity.refusal = err
+				e.tab.finish(linkDownload)
+			})
 			// Any other reason would replace the page with an error page.
-			_ = proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonAborted}.Call(s.page)
+			_ = proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonAborted}.Call(page)
 			return
 		}
 	}
@@ -96,11 +99,11 @@ func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
 			request.Headers = headerEntries(header)
 		}
 	}
-	_ = request.Call(s.page)
+	_ = request.Call(page)
 }
 
-func (s *Session) isNavigation(e *event) bool {
-	return e.ResourceType == "Document" && e.FrameID == s.page.FrameID
+func isNavigation(e *event) bool {
+	return e.ResourceType == "Document" && e.FrameID == e.tab.id
 }
 
 // toHeader reads DevTools' form, in which a line break parts the values of one name.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/ysmood/gson"
@@ -22,6 +21,10 @@ const worldName = "trawl"
 var (
 	//go:embed js/elements.js
 	elementsJS string
+	//go:embed js/hints.js
+	hintsJS string
+	//go:embed js/page.js
+	pageJS string
 	//go:embed js/snapshot.js
 	snapshotJS string
 	//go:embed js/actions.js
@@ -29,30 +32,42 @@ var (
 	//go:embed js/invoke.js
 	invokeJS string
 
-	script = elementsJS + snapshotJS + actionsJS + invokeJS
+	script = elementsJS + hintsJS + pageJS + snapshotJS + actionsJS + invokeJS
 )
 
-// call runs a function of our script in the page, and decodes what it returns
+// A frame is a tab's top frame, or one inside it.
+type frame struct {
+	id      proto.PageFrameID
+	session proto.TargetSessionID // of the target that draws it
+
+	parent *frame
+	ref    string // of its element in parent
+}
+
+// call runs a function of our script in a frame, and decodes what it returns
 // into result. What the function throws is returned as an error.
-func (s *Session) call(ctx context.Context, result any, function string, args ...any) error {
+func (s *Session) call(ctx context.Context, f *frame, result any, function string, args ...any) error {
 	request := proto.RuntimeCallFunctionOn{
 		FunctionDeclaration: "function (...args) { return invoke(...args); }",
 		ReturnByValue:       true,
 		Arguments:           []*proto.RuntimeCallArgument{{Value: gson.New(function)}},
 	}
 	for _, arg := range args {
-		request.Arguments = append(request.Arguments, &proto.RuntimeCallArgument{Value: gson.New(arg)})
+		argument, isNode := arg.(*proto.RuntimeCallArgument)
+		if !isNode {
+			argument = &proto.RuntimeCallArgument{Value: gson.New(arg)}
+		}
+		request.Arguments = append(request.Arguments, argument)
 	}
 
 	// The document may be replaced between any two calls.
 	const tries = 10
-	page := s.page.Context(ctx)
 	for try := 1; ; try++ {
-		reply, err := callInWorld(page, request)
+		reply, err := callInWorld(s.client(ctx, f.session), f.id, request)
 		if err == nil {
 			return decodeReply(reply, result)
 		}
-		if _, fromBrowser := errors.AsType[*cdp.Error](err); !fromBrowser || try == tries {
+		if !fromBrowser(err) || try == tries || f.parent != nil {
 			return err
 		}
 		if err := stopwatch.Sleep(ctx, pollInterval); err != nil {
@@ -61,23 +76,45 @@ func (s *Session) call(ctx context.Context, result any, function string, args ..
 	}
 }
 
+// fromBrowser reports whether the browser has refused a call, as it does when
+// the document, the frame or the node has gone.
+func fromBrowser(err error) bool { return errors.As(err, new(*cdp.Error)) }
+
+// node returns DevTools' handle on the element ref, or on the document for "".
+func (s *Session) node(ctx context.Context, f *frame, ref string) (proto.RuntimeRemoteObjectID, error) {
+	reply, err := callInWorld(s.client(ctx, f.session), f.id, proto.RuntimeCallFunctionOn{
+		FunctionDeclaration: "function (ref) { return nodeOf(ref); }",
+		Arguments:           []*proto.RuntimeCallArgument{{Value: gson.New(ref)}},
+	})
+	if err != nil {
+		return "", err
+	}
+	return reply.Result.ObjectID, nil
+}
+
+func worldOf(c client, frame proto.PageFrameID) (proto.RuntimeExecutionContextID, error) {
+	world, err := proto.PageCreateIsolatedWorld{FrameID: frame, WorldName: worldName}.Call(c)
+	if err != nil {
+		return 0, err
+	}
+	return world.ExecutionContextID, nil
+}
+
 // callInWorld installs the script in a document the first time that it is
 // needed there. Chromium could install it as each document loads, but after a
 // change of process it then gives that world's name to a new, empty one.
-func callInWorld(page *rod.Page, request proto.RuntimeCallFunctionOn) (*proto.RuntimeCallFunctionOnResult, error) {
-	world, err := proto.PageCreateIsolatedWorld{FrameID: page.FrameID, WorldName: worldName}.Call(page)
-	if err != nil {
+func callInWorld(c client, frame proto.PageFrameID, request proto.RuntimeCallFunctionOn) (_ *proto.RuntimeCallFunctionOnResult, err error) {
+	if request.ExecutionContextID, err = worldOf(c, frame); err != nil {
 		return nil, err
 	}
-	request.ExecutionContextID = world.ExecutionContextID
-	reply, err := request.Call(page)
-	if err != nil || reply.ExceptionDetails == nil { // invoke itself throws nothing
+	reply, err := request.Call(c)
+	if err != nil || reply.ExceptionDetails == nil { // our entry points throw nothing
 		return reply, err
 	}
-	if _, err := (proto.RuntimeEvaluate{Expression: script, ContextID: world.ExecutionContextID}).Call(page); err != nil {
+	if _, err := (proto.RuntimeEvaluate{Expression: script, ContextID: request.ExecutionContextID}).Call(c); err != nil {
 		return nil, err
 	}
-	return request.Call(page)
+	return request.Call(c)
 }
 
 func decodeReply(reply *proto.RuntimeCallFunctionOnResult, result any) error {

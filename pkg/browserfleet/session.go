@@ -6,14 +6,13 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/proto"
-	"github.com/go-rod/stealth"
 )
 
 const viewportWidth, viewportHeight = 1280, 800
@@ -24,7 +23,11 @@ type Options struct {
 	// of the session. It is required: the browser resolves no names itself.
 	Proxy string
 
-	// Admit is asked before each navigation of the page, whatever caused it,
+	// Interactive is for a session that will act on pages. It keeps the tabs that
+	// they open, reaches into frames of other sites, and takes downloads.
+	Interactive bool
+
+	// Admit is asked before each navigation of any tab, whatever caused it,
 	// and before each redirect. It may block. If it returns an error the page
 	// stays where it is. Default: admit all.
 	Admit func(context.Context, *url.URL) error
@@ -43,13 +46,13 @@ type Options struct {
 	Headers func(*url.URL) http.Header
 }
 
-// A Session is one page in a browser context of its own, with its own cookies,
+// A Session is a browser context of its own, with its own tabs, cookies,
 // storage and cache. It is for one goroutine.
 type Session struct {
 	opts    Options
 	browser *browser
 	conn    *connection
-	page    *rod.Page
+	dir     string // of its downloads and uploads
 	release func()
 
 	cause   func() error
@@ -58,6 +61,7 @@ type Session struct {
 
 	activity activity
 	lastRef  int
+	owners   map[string]*frame // of the refs in the last snapshot
 }
 
 func openSession(ctx context.Context, b *browser, opts Options) (_ *Session, err error) {
@@ -67,6 +71,7 @@ func openSession(ctx context.Context, b *browser, opts Options) (_ *Session, err
 	opts.Timeout = cmp.Or(opts.Timeout, 15*time.Second)
 	ctx, end := context.WithCancelCause(ctx)
 	s := &Session{opts: opts, browser: b, cause: func() error { return context.Cause(ctx) }, end: end}
+	s.activity.targets, s.activity.frames = map[proto.TargetSessionID]*tab{}, map[proto.PageFrameID]proto.TargetSessionID{}
 	impatience := time.AfterFunc(controlTimeout, func() { end(errors.New("the browser does not answer")) })
 	defer func() {
 		if impatience.Stop(); err != nil {
@@ -88,35 +93,14 @@ func openSession(ctx context.Context, b *browser, opts Options) (_ *Session, err
 		return nil, err
 	}
 	s.conn.BrowserContextID = isolated.BrowserContextID
-	if s.page, err = stealth.Page(s.conn.Browser); err != nil {
+	if err := s.allowDownloads(ctx); err != nil {
 		return nil, err
 	}
-	events := s.conn.Event()
-	s.workers.Go(func() { s.watch(ctx, events) })
-	return s, s.configure()
-}
-
-func (s *Session) configure() error {
-	if err := (proto.BrowserSetDownloadBehavior{
-		Behavior: proto.BrowserSetDownloadBehaviorBehaviorDeny, BrowserContextID: s.conn.BrowserContextID,
-	}).Call(s.conn); err != nil {
-		return err
+	if err := s.openFirstTab(ctx); err != nil {
+		return nil, err
 	}
-	for _, request := range []interface{ Call(proto.Client) error }{
-		proto.InspectorEnable{},
-		proto.NetworkEnable{MaxTotalBufferSize: new(0), MaxResourceBufferSize: new(0)},
-		proto.NetworkSetBypassServiceWorker{Bypass: true}, // it would answer navigations unseen
-		proto.FetchEnable{Patterns: s.patterns()},
-		proto.EmulationSetDeviceMetricsOverride{Width: viewportWidth, Height: viewportHeight, DeviceScaleFactor: 1},
-		proto.EmulationSetFocusEmulationEnabled{Enabled: true},
-		s.browser.identity(),
-	} {
-		if err := request.Call(s.page); err != nil {
-			return err
-		}
-	}
-	s.setCookies()
-	return nil
+	s.setCookies(s.client(ctx, s.top().session))
+	return s, nil
 }
 
 // identity names the browser's real version, without the word "headless", which
@@ -143,7 +127,7 @@ func (s *Session) Err() error { return s.cause() }
 func (s *Session) Memory(ctx context.Context) (browser, page int64) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if heap, err := (proto.RuntimeGetHeapUsage{}).Call(s.page.Context(ctx)); err == nil {
+	if heap, err := (proto.RuntimeGetHeapUsage{}).Call(s.client(ctx, s.top().session)); err == nil {
 		page = int64(heap.UsedSize)
 	}
 	return s.browser.memory(), page
@@ -153,6 +137,9 @@ func (s *Session) Memory(ctx context.Context) (browser, page int64) {
 func (s *Session) Close() {
 	s.end(errors.New("the session is closed"))
 	s.workers.Wait()
+	if s.dir != "" {
+		_ = os.RemoveAll(s.dir) // or it goes with the browser's profile
+	}
 	if s.release != nil {
 		s.release()
 		s.release = nil

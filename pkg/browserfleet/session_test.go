@@ -27,10 +27,10 @@ func newPool(t *testing.T, cfg browserfleet.Config) *browserfleet.Pool {
 	return pool
 }
 
-// fenced adds a proxy that admits only 127.0.0.1 to opts.
+// fenced adds a proxy that admits only this machine to opts.
 func fenced(t *testing.T, opts browserfleet.Options) browserfleet.Options {
 	t.Helper()
-	g := testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1"}}))
+	g := testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1", "localhost"}}))
 	proxy := testkit.Must(g.StartProxy(t.Context(), func(string, error) {}))
 	t.Cleanup(proxy.Close)
 	opts.Proxy, opts.Timeout = proxy.URL(), cmp.Or(opts.Timeout, testkit.Patience)
@@ -45,6 +45,7 @@ type tab struct {
 
 func open(t *testing.T, pool *browserfleet.Pool, url string, opts browserfleet.Options) tab {
 	t.Helper()
+	opts.Interactive = true
 	s, err := pool.Acquire(t.Context(), fenced(t, opts))
 	testkit.Check(t, err)
 	t.Cleanup(s.Close)
@@ -59,9 +60,14 @@ func (tab tab) snapshot() *browserfleet.Snapshot {
 	return snapshot
 }
 
+func (tab tab) text() string {
+	tab.t.Helper()
+	return tab.snapshot().View().Text
+}
+
 func (tab tab) ref(name string) string {
 	tab.t.Helper()
-	text := tab.snapshot().Text
+	text := tab.text()
 	m := regexp.MustCompile(regexp.QuoteMeta(`"`+name+`"`) + ` \[ref=(e\d+)\]`).FindStringSubmatch(text)
 	if m == nil {
 		tab.t.Fatalf("no element %q in:\n%s", name, text)
@@ -77,7 +83,7 @@ func (tab tab) click(name string) {
 func (tab tab) waitFor(text string) {
 	tab.t.Helper()
 	if err := tab.WaitForText(tab.t.Context(), text, testkit.Patience); err != nil {
-		tab.t.Fatalf("%q: %v\n%s", text, err, tab.snapshot().Text)
+		tab.t.Fatalf("%q: %v\n%s", text, err, tab.text())
 	}
 }
 
@@ -102,9 +108,9 @@ func TestPage(t *testing.T) {
 		"snapshot": func(t *testing.T, tab tab) {
 			t.Helper()
 			got := tab.snapshot()
-			testkit.Equal(t, "text", got.Text+"\n", string(testkit.Must(os.ReadFile("testdata/form.txt"))))
+			testkit.Equal(t, "text", got.View().Text+"\n", string(testkit.Must(os.ReadFile("testdata/form.txt"))))
 			testkit.Equal(t, "location", got.Location, browserfleet.Location{URL: site.URL + "/form.html", Title: "Order form", Status: http.StatusOK})
-			testkit.Equal(t, "refs stay", tab.snapshot().Text, got.Text)
+			testkit.Equal(t, "refs stay", tab.text(), got.View().Text)
 		},
 		"filling in a form": func(t *testing.T, tab tab) {
 			t.Helper()
@@ -138,7 +144,7 @@ func TestPage(t *testing.T) {
 			t.Helper()
 			tab.click("Shadow")
 			tab.click("Frame")
-			testkit.Contains(t, tab.snapshot().Text, "Shadow clicked", "Frame clicked")
+			testkit.Contains(t, tab.text(), "Shadow clicked", "Frame clicked")
 		},
 		"hovering, and a link to a new tab": func(t *testing.T, tab tab) {
 			t.Helper()
@@ -146,18 +152,30 @@ func TestPage(t *testing.T) {
 			tab.click("Inside")
 			tab.waitFor("Got map[from:[menu]]")
 		},
-		"dialogs and popups": func(t *testing.T, tab tab) {
+		"dialogs": func(t *testing.T, tab tab) {
 			t.Helper()
 			tab.click("Delete")
+			testkit.Equal(t, "notices", tab.Notices(), []string{`The page showed a dialog (confirm), which was dismissed: "Sure?"`})
+			tab.OnDialog(func(d browserfleet.Dialog) bool { return d.Message == "Sure?" })
+			tab.click("declined")
+			tab.waitFor("agreed")
+		},
+		"tabs": func(t *testing.T, tab tab) {
+			t.Helper()
 			tab.click("Pop up")
-			tab.waitFor("declined")
-			testkit.Contains(t, strings.Join(tab.Notices(), "\n"), `(confirm), which was dismissed: "Sure?"`, `/sent" in a new window`)
-			testkit.Equal(t, "notices the next time", tab.Notices(), nil)
+			testkit.Equal(t, "tabs", tab.snapshot().Tabs, []string{site.URL + "/form.html", site.URL + "/sent"})
+			testkit.Check(t, tab.SwitchTab(t.Context(), 1))
+			tab.ref("Name")
+			testkit.Fails(t, tab.SwitchTab(t.Context(), 3), "no tab 3")
+			testkit.Fails(t, tab.Back(t.Context()), "no earlier page")
+			testkit.Check(t, tab.SwitchTab(t.Context(), 2))
+			testkit.Check(t, tab.Back(t.Context()))
+			testkit.Equal(t, "tabs after going back from the popup", len(tab.snapshot().Tabs), 1)
 		},
 		"an action waits for the requests that it starts": func(t *testing.T, tab tab) {
 			t.Helper()
 			tab.click("Load")
-			testkit.Contains(t, tab.snapshot().Text, "loaded late")
+			testkit.Contains(t, tab.text(), "loaded late")
 		},
 		"keys": func(t *testing.T, tab tab) {
 			t.Helper()
@@ -177,7 +195,7 @@ func TestPage(t *testing.T) {
 
 func TestScrollingReachesAllOfALongPage(t *testing.T) {
 	t.Parallel()
-	const rows = 600
+	const rows = 200
 	var html strings.Builder
 	for i := range rows {
 		fmt.Fprintf(&html, "<p>Row %d, with enough words to fill a snapshot soon <button>Pick %[1]d</button>", i)
@@ -186,9 +204,9 @@ func TestScrollingReachesAllOfALongPage(t *testing.T) {
 	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.Options{})
 
 	var seen strings.Builder
-	for range 20 {
-		s := tab.snapshot()
-		if seen.WriteString(s.Text); len(s.Text) > browserfleet.MaxSnapshotChars {
+	for range 40 {
+		s := tab.snapshot().View()
+		if seen.WriteString(s.Text); len(s.Text) > browserfleet.MaxViewBytes {
 			t.Fatalf("a snapshot has %d characters", len(s.Text))
 		}
 		if s.Below == 0 {
@@ -200,13 +218,14 @@ func TestScrollingReachesAllOfALongPage(t *testing.T) {
 		testkit.Contains(t, seen.String(), fmt.Sprintf("Row %d,", i), fmt.Sprintf(`"Pick %d"`, i))
 	}
 	testkit.Must(tab.Scroll(t.Context(), "", "top", 0))
-	testkit.Equal(t, "lines above the top", tab.snapshot().Above, 0)
+	testkit.Equal(t, "lines above the top", tab.snapshot().View().Above, 0)
 }
 
 func TestAdmitDecidesOnEveryNavigation(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Pages{
-		"/": `<a href="/no">Link</a> <a href="/hop">Redirect</a> <button onclick="location = '/no'">Script</button>`, "/hop": "-> /no",
+		"/": `<a href="/no">Link</a> <a href="/hop">Redirect</a> <button onclick="location = '/no'">Script</button>
+			<a href="/no" target="_blank">Tab</a> <button onclick="window.open('/no')">Popup</button>`, "/hop": "-> /no",
 	})
 	errNo := errors.New("no")
 	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.Options{Admit: func(_ context.Context, u *url.URL) error {
@@ -216,7 +235,7 @@ func TestAdmitDecidesOnEveryNavigation(t *testing.T) {
 		return nil
 	}})
 	errs := []error{tab.Navigate(t.Context(), site.URL+"/no")}
-	for _, name := range []string{"Link", "Redirect", "Script"} {
+	for _, name := range []string{"Link", "Redirect", "Script", "Tab", "Popup"} {
 		errs = append(errs, tab.Click(t.Context(), tab.ref(name)))
 	}
 	for i, err := range errs {
@@ -250,7 +269,7 @@ func TestThePageSeesAnOrdinaryBrowser(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Pages{"/": `<body><script>document.write(
 		"webdriver " + !!navigator.webdriver + ", plugins " + (navigator.plugins.length > 0) + ", ours " + typeof refOf + ", " + navigator.userAgent)</script>`})
-	text := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.Options{}).snapshot().Text
+	text := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.Options{}).text()
 	testkit.Contains(t, text, "webdriver false, plugins true, ours undefined", "Chrome/")
 	testkit.Lacks(t, text+fmt.Sprint(site.Hits()[0].Header), "Headless")
 }

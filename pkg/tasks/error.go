@@ -34,7 +34,11 @@ const (
 	CodeRobots            Code = "robots"             // robots.txt disallows it
 	CodeRobotsUnavailable Code = "robots_unavailable" // robots.txt answers with an error, so nothing may be fetched
 
-	CodeChallenge Code = "challenge" // a CAPTCHA or a check for bots stands in its place
+	CodeChallenge   Code = "challenge"    // a CAPTCHA or a check for bots stands in its place
+	CodeMFA         Code = "mfa"          // the site asks an agent for a one-time code
+	CodeForbidden   Code = "forbidden"    // it keeps answering an agent with 403
+	CodeSiteFailing Code = "site_failing" // it keeps answering an agent with 500 or above
+	CodeQuestion    Code = "question"     // the agent has a question for a person
 
 	CodeMaxSteps Code = "max_steps"
 	CodeBudget   Code = "budget"
@@ -52,6 +56,8 @@ const (
 	CodeNoRecipe       Code = "no_recipe"       // no recipe can read it, and there is no model
 	CodeSchemaMismatch Code = "schema_mismatch" // the model's answer did not fit, even after repair
 	CodeGaveUp         Code = "gave_up"         // the agent said that it cannot finish
+	CodeStuck          Code = "stuck"           // the agent kept repeating an action that led nowhere
+	CodeNoFlow         Code = "no_flow"         // the agent's flow cannot go on, and there is no model
 	CodeWorkerLost     Code = "worker_lost"     // every worker that took the task died
 	CodeInternal       Code = "internal"        // a fault in Trawl
 )
@@ -63,7 +69,7 @@ func (c Code) Status() Status {
 		return StatusSkipped
 	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable:
 		return StatusBlocked
-	case CodeChallenge:
+	case CodeChallenge, CodeMFA, CodeForbidden, CodeSiteFailing, CodeQuestion:
 		return StatusNeedsHuman
 	case CodeMaxSteps, CodeBudget, CodeTimeout, CodeCanceled:
 		return Status(c)

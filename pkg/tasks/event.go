@@ -10,6 +10,7 @@ const (
 	EventTier   EventType = "tier"   // work on a tier begins
 	EventStep   EventType = "step"   // the agent has looked at the page, and asks the model
 	EventAction EventType = "action" // the agent has acted
+	EventAsk    EventType = "ask"    // it has a question for a person
 	EventError  EventType = "error"  // an action or the task failed
 	EventDone   EventType = "done"   // the result is stored
 )

@@ -103,8 +103,15 @@ type Job struct {
 	ActionDelay Delay    `json:"action_delay,omitzero" help:"pause between an agent's actions, such as 1s or 1s-3s (default 0s)"`
 	MaxWait     Duration `json:"max_wait,omitempty" help:"the longest wait action (default 5s)"`
 
-	Learn *bool    `json:"learn,omitempty" help:"use and learn recipes, which read pages without a model (default true)"`
+	Learn *bool    `json:"learn,omitempty" help:"use and learn recipes and flows, which do without a model (default true)"`
 	Audit *float64 `json:"audit,omitempty" help:"the share of a recipe's pages that the model reads again, from 0 to 1 (default: falling to 0.005)"`
+
+	Vision Vision  `json:"vision,omitempty" help:"when an agent's model gets a screenshot: auto (after two failed steps), never or always (default auto)"`
+	Verify *Verify `json:"verify,omitempty" help:"what must hold before an agent is done: url, text, selector or files"`
+	Inputs []File  `json:"inputs,omitempty" help:"files that an agent may read or upload"`
+
+	// Template is set by [Job.Resolve], and is no field that a user can give.
+	Template *Template `json:"template,omitempty"`
 
 	BudgetTokens *int64  `json:"budget_tokens,omitempty" help:"most model tokens for the whole job; 0 is no cap (default 2000000)"`
 	BudgetUSD    float64 `json:"budget_usd,omitempty" help:"most model cost for the whole job, in US dollars (default: no cap)"`

@@ -169,7 +169,9 @@ func (j *Job) Fields() []Field {
 	var fields []Field
 	for field, value := range reflect.ValueOf(j).Elem().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		fields = append(fields, Field{name, field.Tag.Get("help"), value.Addr().Interface()})
+		if help := field.Tag.Get("help"); help != "" {
+			fields = append(fields, Field{name, help, value.Addr().Interface()})
+		}
 	}
 	return fields
 }

@@ -43,7 +43,7 @@ func FreeToChoose(id string) bool { return ValidID(id) && !receiptPattern.MatchS
 func (j *Job) Resolve() (*Job, error) {
 	r := *j
 	for _, step := range []func() error{
-		r.checkLabels, r.resolveRequest, r.resolveURLs, r.resolveDomains, r.checkFinding, r.resolveCredentials,
+		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveURLs, r.resolveDomains, r.checkFinding, r.resolveCredentials,
 		r.checkChoices, r.checkRanges, r.checkRelevance,
 	} {
 		if err := step(); err != nil {
@@ -74,6 +74,7 @@ func (j *Job) resolveRequest() error {
 	if err != nil {
 		return invalid("prompt", "%v", err)
 	}
+	template := &Template{strings.TrimSpace(j.Prompt), j.Vars}
 	j.Prompt = strings.TrimSpace(prompt)
 	if _, err := CompileSchema(j.Schema); err != nil {
 		return invalid("schema", "%v", err)
@@ -85,6 +86,9 @@ func (j *Job) resolveRequest() error {
 		j.Kind = KindScrape
 	case j.Kind == KindAgent && j.Prompt == "":
 		return invalid("prompt", "an agent needs a prompt that says what to do")
+	}
+	if j.UsesFlows() && len(j.Vars) > 0 {
+		j.Template = template
 	}
 	return nil
 }
@@ -252,7 +256,7 @@ func (j *Job) checkRelevance() error {
 		{j.Kind != KindAgent, "has no effect on an agent; remove it, or use kind scrape", set{"since": j.Since != ""}},
 		{j.Wants(FormatMarkdown) || j.Wants(FormatText) || j.Formats == nil && j.Kind != KindMap && !j.NeedsModel(),
 			"applies only to the formats markdown and text; remove it, or add one of them", set{"main_content": j.MainContent != nil}},
-		{j.Wants(FormatScreenshot), "applies only to the format screenshot; remove it, or add that", set{"screenshot_quality": j.ScreenshotQuality != nil}},
+		{j.Wants(FormatScreenshot) || j.Kind == KindAgent && j.Vision != VisionNever, "applies only to the format screenshot; remove it, or add that", set{"screenshot_quality": j.ScreenshotQuality != nil}},
 		{j.Kind.FollowsLinks(), "applies only where links are followed; remove it, or use kind crawl or map", set{
 			"limit": j.Limit != nil && *j.Limit != 0, "depth": j.Depth != nil && *j.Depth != 0,
 			"subdomains": j.Subdomains != nil, "ignore_query": j.IgnoreQuery,
@@ -263,6 +267,7 @@ func (j *Job) checkRelevance() error {
 		}},
 		{j.Kind == KindAgent, "applies only to an agent; remove it, or use kind agent", set{
 			"max_steps": j.MaxSteps != nil, "action_delay": j.ActionDelay != Delay{}, "max_wait": j.MaxWait != 0,
+			"vision": j.Vision != "", "verify": j.Verify != nil, "inputs": len(j.Inputs) > 0,
 		}},
 		{j.NeedsModel(), "has no effect without a model call; remove it, or add a prompt or a schema", set{
 			"model": j.Model != "", "temperature": j.Temperature != nil, "top_p": j.TopP != nil, "max_tokens": j.MaxTokens != nil,
@@ -290,6 +295,7 @@ func (j *Job) setDefaults() {
 	j.MainContent = cmp.Or(j.MainContent, new(true))
 	j.ScreenshotQuality = cmp.Or(j.ScreenshotQuality, new(75))
 	if j.Kind == KindAgent {
+		j.Vision = cmp.Or(j.Vision, VisionAuto)
 		j.MaxSteps = cmp.Or(j.MaxSteps, new(30))
 		j.MaxWait = cmp.Or(j.MaxWait, Duration(5*time.Second))
 		j.Timeout = cmp.Or(j.Timeout, Duration(10*time.Minute))

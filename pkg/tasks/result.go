@@ -41,6 +41,7 @@ type Via string
 const (
 	ViaModel  Via = "model" // for all of it, or for the result's ModelFields
 	ViaRecipe Via = "recipe"
+	ViaFlow   Via = "flow"
 )
 
 // A Change says how a page compares with what the job named by since found.
@@ -103,6 +104,7 @@ type Result struct {
 	PDF        []byte         `json:"pdf,omitempty"`
 
 	Steps  []Step   `json:"steps,omitempty"`
+	Files  []File   `json:"files,omitempty"`  // an agent's downloads
 	Report string   `json:"report,omitempty"` // an agent's run, for people
 	Denied []string `json:"denied,omitempty"` // hosts that were refused
 	Memory *Memory  `json:"memory,omitempty"`
@@ -144,6 +146,8 @@ type Step struct {
 	Reason  string          `json:"reason,omitempty"` // in the model's words
 	Outcome string          `json:"outcome"`
 	Failed  bool            `json:"failed,omitempty"`
+
+	Replayed bool `json:"replayed,omitempty"` // a flow decided it, and not the model
 }
 
 // Memory is what was in use when a task ended, in bytes.

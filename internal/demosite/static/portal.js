@@ -1,4 +1,13 @@
 import { make, show } from "./dom.js";
+import { ordersView } from "./orders.js";
+
+function askAboutCookies() {
+  const choice = (/** @type {string} */ label) => make("button", {}, label);
+  const form = make("form", { method: "dialog" }, make("p", {}, "We use cookies."), choice("Accept cookies"), choice("Settings"));
+  const banner = make("dialog", { ariaLabel: "Cookies" }, form);
+  document.body.append(banner);
+  banner.showModal();
+}
 
 function showSignIn() {
   const problem = make("p", { role: "alert" });
@@ -11,33 +20,39 @@ function showSignIn() {
   );
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    const response = await fetch("session", { method: "POST", body: new FormData(form) });
-    if (response.ok) await showOrders();
+    const response = await fetch("/portal/session", { method: "POST", body: new FormData(form) });
+    if (response.ok) await go("/portal/home");
     else problem.textContent = await response.json();
   });
   show(make("h1", {}, "Supplier portal"), form, problem);
 }
 
+/** @param {string} path */
+function go(path) {
+  history.pushState(null, "", path);
+  return route();
+}
+
 /**
- * @param {"th" | "td"} tag
- * @param {string[]} cells
+ * @param {string} label
+ * @param {string} href
  */
-function row(tag, ...cells) {
-  return make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
+function link(label, href) {
+  const a = make("a", { href }, label);
+  a.addEventListener("click", (event) => {
+    event.preventDefault();
+    void go(href);
+  });
+  return a;
 }
 
-async function showOrders() {
-  const month = make("select", {}, ...["January", "February", "March"].map((name) => make("option", {}, name)));
-  const table = make("table", {});
-  const load = async () => {
-    /** @type {{ number: string, item: string, total: number }[]} */
-    const orders = await (await fetch(`orders?month=${month.value}`)).json();
-    const rows = orders.map((order) => row("td", order.number, order.item, `$${order.total.toFixed(2)}`));
-    table.replaceChildren(row("th", "Order", "Item", "Total"), ...rows);
-  };
-  month.addEventListener("change", load);
-  await load();
-  show(make("h1", {}, "Orders"), make("label", {}, "Month ", month), table);
+async function route() {
+  const nav = make("nav", {}, link("Home", "/portal/home"), " ", link("Orders", "/portal/orders"));
+  if (location.pathname === "/portal/orders") show(nav, ...(await ordersView()));
+  else if (location.pathname === "/portal/home") show(nav, make("h1", {}, "Welcome"), make("p", {}, "Balance: $1,240.50"));
+  else showSignIn();
 }
 
-showSignIn();
+addEventListener("popstate", route);
+await route();
+askAboutCookies();

@@ -11,19 +11,8 @@ function enabledElement(ref) {
   return el;
 }
 
-/**
- * Reports whether a click that lands on hit reaches el.
- * @param {Element} hit
- * @param {Element} el
- */
-function reaches(hit, el) {
-  /** @type {Node | null | undefined} */
-  let node = hit;
-  while (node && node !== el) {
-    node = /** @type {Element} */ (node).assignedSlot ?? node.parentNode ?? /** @type {ShadowRoot} */ (node).host;
-  }
-  return node === el || hit.closest("label")?.control === el;
-}
+/** Where on an element to try, as shares of its width and height. A badge may sit on the middle. */
+const AIMS = [0.5, 0.2, 0.8];
 
 /**
  * Scrolls an element into view, and returns a point of the viewport that is on it.
@@ -31,43 +20,80 @@ function reaches(hit, el) {
  */
 function aim(ref) {
   const el = elementOf(ref);
-  const root = /** @type {Document} */ (el.getRootNode());
   /** @type {Element | null} */
   let cover = null;
   for (const block of /** @type {const} */ (["nearest", "center"])) {
     el.scrollIntoView({ block, inline: block, behavior: "instant" });
-    const view = el.ownerDocument.defaultView ?? window;
-    for (const box of el.getClientRects()) {
-      const x = (Math.max(box.left, 0) + Math.min(box.right, view.innerWidth)) / 2;
-      const y = (Math.max(box.top, 0) + Math.min(box.bottom, view.innerHeight)) / 2;
-      const hit = root.elementFromPoint(x, y);
-      if (hit && reaches(hit, el)) {
-        const offset = frameOffset(el);
-        return { x: x + offset.x, y: y + offset.y };
+    for (const share of AIMS) {
+      for (const box of el.getClientRects()) {
+        const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+        const x = left + (Math.min(box.right, innerWidth) - left) * share;
+        const y = top + (Math.min(box.bottom, innerHeight) - top) * share;
+        const hit = elementAt(x, y);
+        if (hit && reaches(hit, el)) return { x, y };
+        cover ??= hit;
       }
-      cover = hit ?? cover;
     }
   }
-  if (!cover || !isShown(el)) throw new Error(`${ref} is not visible now`);
-  const name = nameOf(/** @type {HTMLElement} */ (cover));
-  throw new Error(`${ref} is covered by <${cover.localName}> ${quote(name)}; deal with that first`);
+  throw cover && isShown(el) ? coveredBy(cover, ref) : new Error(`${ref} is not visible now`);
+}
+
+/**
+ * @param {Element} cover
+ * @param {string} what
+ */
+function coveredBy(cover, what) {
+  const el = /** @type {HTMLElement} */ (cover.closest("dialog, [role$=dialog]") ?? cover);
+  return new Error(`${what} is covered by <${el.localName}> ${quote(nameOf(el, el.innerText))}; deal with that first`);
+}
+
+/**
+ * Turns a point of a child frame's viewport into one of this frame's, and scrolls to it.
+ * @param {string} ref the frame's element
+ * @param {{ x: number, y: number }} inner
+ */
+function aimThrough(ref, inner) {
+  const frame = elementOf(ref);
+  const locate = () => {
+    const corner = contentCorner(frame);
+    return { x: corner.x + inner.x, y: corner.y + inner.y };
+  };
+  let at = locate();
+  if (elementAt(at.x, at.y) !== frame) {
+    frame.scrollIntoView({ block: "nearest", behavior: "instant" });
+    areaAround(frame)?.scrollBy({ top: locate().y - innerHeight / 2, behavior: "instant" });
+    at = locate();
+  }
+  const hit = elementAt(at.x, at.y);
+  if (hit !== frame) throw hit ? coveredBy(hit, "its frame") : new Error("its frame is not visible now");
+  return at;
 }
 
 /** @param {string} ref */
 function aimClick(ref) {
   const el = enabledElement(ref);
-  if (isTag(el, "select") && !el.multiple) throw new Error(`${ref} is a list of options; use select on it`);
-  const point = aim(ref);
-  // A session has one tab, so whatever would open another opens here.
-  const opener = el.closest("a") ?? /** @type {HTMLButtonElement} */ (el).form;
-  const target = opener?.getAttribute("target") ?? el.ownerDocument.querySelector("base")?.target;
-  if (target === "_blank") opener?.setAttribute("target", "_top");
-  return point;
+  if (isTag(el, "select")) throw new Error(`${ref} is a list of options; use select on it`);
+  return aim(ref);
 }
 
 /** @param {string} ref */
-function isPassword(ref) {
-  return elementOf(ref).matches('input[type="password" i]');
+function isUnderMouse(ref) {
+  return elementOf(ref).ownerDocument.querySelector(":hover") !== null;
+}
+
+/**
+ * Says how a control is operated, and what it holds.
+ * @param {string} ref
+ */
+function inspect(ref) {
+  const el = enabledElement(ref);
+  const editable = el.matches(":read-write") && !(isTag(el, "input") && PICKED_TYPES.includes(el.type));
+  return {
+    native: isTag(el, "select"),
+    editable,
+    listed: el.matches("input[list]"),
+    value: isField(el) ? heldBy(el) : heldBy(el) || collapse(el.innerText),
+  };
 }
 
 /** @param {Element} el */
@@ -85,10 +111,11 @@ function announceChange(el) {
 function prepareTyping(ref, text) {
   const el = enabledElement(ref);
   const field = isTag(el, "input") || isTag(el, "textarea") ? el : null;
-  const takesText = field ? !["button", "checkbox", "radio"].includes(INPUT_ROLES[field.type] ?? "") : el.isContentEditable;
+  const takesText = field ? !["button", "checkbox", "radio", "file"].includes(INPUT_ROLES[field.type] ?? "") : el.isContentEditable;
   if (!takesText) throw new Error(`${ref} takes no text; use ${el.localName === "select" ? "select" : "click"} on it`);
   if (field?.readOnly) throw new Error(`${ref} is read-only; try clicking it`);
   aim(ref);
+  isPassword(el);
   el.focus();
   if (!el.matches(":focus")) throw new Error(`${ref} did not take the focus, so nothing was typed`);
 
@@ -108,12 +135,12 @@ function prepareTyping(ref, text) {
 }
 
 /**
+ * Chooses an option of a select element, or in a multiple one toggles it. Returns its text, if it is now chosen.
  * @param {string} ref
  * @param {string} wanted the value or the text of an option
  */
 function selectOption(ref, wanted) {
-  const el = enabledElement(ref);
-  if (!isTag(el, "select")) throw new Error(`${ref} is not a select element; click it, and then click the option`);
+  const el = /** @type {HTMLSelectElement} */ (enabledElement(ref));
   aim(ref);
   const options = Array.from(el.options);
   const option =
@@ -123,9 +150,10 @@ function selectOption(ref, wanted) {
   if (!option) throw new Error(`${ref} has no option ${quote(wanted)}; it has ${optionsOf(el)}`);
   if (option.matches(":disabled")) throw new Error(`the option ${quote(wanted)} is disabled`);
   el.focus();
-  option.selected = true;
+  option.selected = !(el.multiple && option.selected);
+  const chosen = option.selected ? collapse(option.label) : "";
   announceChange(el);
-  return Array.from(el.selectedOptions, (o) => collapse(o.label)).join(", ");
+  return chosen;
 }
 
 /**
@@ -136,7 +164,7 @@ function selectOption(ref, wanted) {
 function areaAround(el) {
   if (!el) return null;
   if (!el.matches("html, body") && scrolls(el, getComputedStyle(el))) return el;
-  return areaAround(el.parentElement) ?? el.ownerDocument.scrollingElement;
+  return areaAround(parentOf(el)) ?? document.scrollingElement;
 }
 
 /**
@@ -148,7 +176,7 @@ function scrollArea(ref, direction, pixels) {
   const page = document.scrollingElement ?? document.documentElement;
   // In an app's layout the page stands still, and its middle scrolls.
   const pageScrolls = page.scrollHeight > innerHeight || page.scrollWidth > innerWidth;
-  const start = ref ? elementOf(ref) : pageScrolls ? null : document.elementFromPoint(innerWidth / 2, innerHeight / 2);
+  const start = ref ? elementOf(ref) : pageScrolls ? null : elementAt(innerWidth / 2, innerHeight / 2);
   const area = areaAround(start) ?? page;
 
   const across = direction === "left" || direction === "right";

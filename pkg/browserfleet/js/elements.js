@@ -5,6 +5,8 @@ const elementsByRef = new Map();
 /** @type {WeakMap<Element, string>} */
 const refsByElement = new WeakMap();
 let lastRef = 0;
+/** @type {WeakSet<Element>} Fields that have held a password, which "show password" must not give away. */
+const passwordFields = new WeakSet();
 
 const MAX_NAME = 200;
 const MAX_OPTIONS = 30;
@@ -15,7 +17,7 @@ const INPUT_ROLES = {
   submit: "button",
   reset: "button",
   image: "button",
-  file: "button",
+  file: "file",
   checkbox: "checkbox",
   radio: "radio",
   range: "slider",
@@ -28,10 +30,9 @@ const WIDGET_ROLES = new Set(
    searchbox slider spinbutton switch tab textbox treeitem`.split(/\s+/),
 );
 
-const CONTROLS = "a[href], button, input, select, textarea, summary, [role], [contenteditable], [onclick]";
+const ROWS = "tr, li, [role=row], [role=listitem]";
 
 /**
- * instanceof cannot tell this for an element of another frame.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Element} el
  * @param {Tag} tag
@@ -39,6 +40,23 @@ const CONTROLS = "a[href], button, input, select, textarea, summary, [role], [co
  */
 function isTag(el, tag) {
   return el.localName === tag;
+}
+
+/**
+ * instanceof cannot tell this, or the next, for a node that another frame has handled first.
+ * @param {Node} node
+ * @returns {node is HTMLElement}
+ */
+function isElement(node) {
+  return node.nodeType === Node.ELEMENT_NODE;
+}
+
+/**
+ * @param {Node} node
+ * @returns {node is Text}
+ */
+function isText(node) {
+  return node.nodeType === Node.TEXT_NODE;
 }
 
 /** @param {Element} el */
@@ -64,7 +82,10 @@ function elementOf(ref) {
 
 /** @param {string | null | undefined} text */
 function collapse(text) {
-  return (text ?? "").replace(/\s+/g, " ").trim();
+  return (text ?? "")
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .replace(/[\u00ad\u200b\u2060\ufeff\u{e0000}-\u{e007f}]/gu, "")
+    .trim();
 }
 
 /**
@@ -72,12 +93,39 @@ function collapse(text) {
  * @param {string} text
  */
 function defuse(text) {
-  return text.replaceAll("[ref=", "[ref =");
+  return text.replace(/\[ref=/gi, "[ref =");
+}
+
+/**
+ * @param {string} text
+ * @param {number} limit
+ */
+function clip(text, limit) {
+  return text.length > limit ? `${text.slice(0, limit)}…` : text;
 }
 
 /** @param {string} text */
 function quote(text) {
-  return JSON.stringify(defuse(text.length > MAX_NAME ? `${text.slice(0, MAX_NAME)}…` : text));
+  return JSON.stringify(defuse(clip(text, MAX_NAME)));
+}
+
+/**
+ * Returns the element that el is drawn inside, across slots and shadow roots.
+ * @param {Element} el
+ * @returns {Element | null}
+ */
+function parentOf(el) {
+  return el.assignedSlot ?? el.parentElement ?? /** @type {ShadowRoot | null} */ (el.parentNode)?.host ?? null;
+}
+
+/**
+ * @param {Element} outer
+ * @param {Element | null} el
+ */
+function holds(outer, el) {
+  let at = el;
+  while (at && at !== outer) at = parentOf(at);
+  return at === outer;
 }
 
 /** @param {Element} el */
@@ -87,33 +135,66 @@ function isShown(el) {
 }
 
 /**
- * Returns the role under which el can be acted on, or "".
+ * Returns the role that el's markup gives it, or "" if that is not a control's.
  * @param {HTMLElement} el
- * @param {CSSStyleDeclaration} style
  * @returns {string}
  */
-function roleOf(el, style) {
+function roleOf(el) {
   const declared = el.getAttribute("role") ?? "";
   if (WIDGET_ROLES.has(declared)) return declared;
-  if (isTag(el, "input")) return INPUT_ROLES[el.type] ?? "textbox";
+  if (isTag(el, "input")) return INPUT_ROLES[el.type] ?? (suggests(el) ? "combobox" : "textbox");
   if (isTag(el, "select")) return "combobox";
-  if (isTag(el, "label")) return standsIn(el) ? roleOf(/** @type {HTMLElement} */ (el.control), style) : "";
-  const tag = el.localName;
-  if (tag === "a" && el.hasAttribute("href")) return "link";
-  if (tag === "button" || tag === "summary") return "button";
-  if (tag === "textarea" || (el.isContentEditable && !el.parentElement?.isContentEditable)) return "textbox";
+  if (isTag(el, "label")) return standsIn(el) ? roleOf(/** @type {HTMLElement} */ (el.control)) : "";
+  if (el.matches("a[*|href]")) return "link";
+  if (el.matches("button, summary")) return "button";
+  return el.localName === "textarea" || (el.isContentEditable && !el.parentElement?.isContentEditable) ? "textbox" : "";
+}
 
-  const pointer = style.cursor === "pointer" && (!el.parentElement || getComputedStyle(el.parentElement).cursor !== "pointer");
-  const listens = el.matches('[onclick], [onmouseover], [onmouseenter], [aria-haspopup], [tabindex="0"]');
-  return (pointer || listens) && !el.matches("html, body") ? "clickable" : "";
+/** @param {Element} el */
+function suggests(el) {
+  return el.matches('[aria-autocomplete="list"], [aria-autocomplete="both"]');
 }
 
 /**
- * Reports whether a label is all that shows of a restyled checkbox or radio button.
+ * Returns the role of a plain element that behaves as a control, or "".
+ * @param {HTMLElement} el
+ * @param {CSSStyleDeclaration} style
+ */
+function behaviourOf(el, style) {
+  const parent = parentOf(el);
+  if (!parent || el.matches("body") || (isTag(el, "label") && el.control)) return "";
+  const cursor = /pointer|grab|move/.test(style.cursor) && getComputedStyle(parent).cursor !== style.cursor ? style.cursor : "";
+  if (el.matches('[draggable="true"], .ui-draggable, .ui-sortable-handle') || /grab|move/.test(cursor)) return "draggable";
+  if (listensFor(el, "drop") || el.matches(".ui-droppable")) return "droptarget";
+  if (cursor || el.matches("[aria-haspopup]")) return "clickable";
+
+  // A list listens on behalf of its items, and a page's root on behalf of everything.
+  if (el.matches("li, tr:has(td)")) {
+    const list = el.closest("ul, ol, table");
+    if (list && (listensFor(list, "press") || listensFor(parent, "press") || list.matches("[role=listbox]"))) return "clickable";
+  }
+  const box = el.getBoundingClientRect();
+  if (el.matches("ul, ol, table, tbody, form") || box.width * box.height > (innerWidth * innerHeight) / 2) return "";
+  return listensFor(el, "press") || listensFor(el, "hover") || el.matches('[tabindex="0"]') ? "clickable" : "";
+}
+
+/**
+ * Reports whether a label is all that shows of a restyled control.
  * @param {HTMLLabelElement} label
  */
 function standsIn(label) {
-  return label.control?.matches("[type=checkbox], [type=radio]") === true && !isShown(label.control);
+  return label.control?.matches("[type=checkbox], [type=radio], [type=file]") === true && !isShown(label.control);
+}
+
+/** @param {Element} el */
+function isPassword(el) {
+  if (el.matches('input[type="password" i], input[autocomplete$="-password" i]')) passwordFields.add(el);
+  return passwordFields.has(el);
+}
+
+/** @param {HTMLElement} el */
+function isField(el) {
+  return el.matches("input, select, textarea") || el.isContentEditable;
 }
 
 /**
@@ -127,26 +208,41 @@ function labelText(node) {
   return Array.from(node.childNodes, labelText).join("");
 }
 
-/** @param {HTMLElement} el */
-function nameOf(el) {
+/**
+ * @param {HTMLElement} el
+ * @param {string} content the text that shows inside it
+ */
+function nameOf(el, content) {
   const root = /** @type {Document} */ (el.getRootNode());
   const labelledBy = collapse(el.getAttribute("aria-labelledby")).split(" ");
   const labels = /** @type {HTMLInputElement} */ (el).labels ?? [];
-  const isField = el.matches("input, select, textarea") || el.isContentEditable;
   const sources = [
-    () => labelledBy.map((id) => root.getElementById(id)?.textContent).join(" "),
+    () => labelledBy.map((id) => labelText(root.getElementById(id) ?? new Text())).join(" "),
     () => el.getAttribute("aria-label"),
     () => Array.from(labels, labelText).join(" "),
     () => (isTag(el, "input") && ["button", "submit", "reset"].includes(el.type) ? el.value || el.type : ""),
-    () => (isField ? "" : (el.innerText ?? el.textContent)),
+    () => content,
     () => (el.querySelector("img[alt]") ?? el).getAttribute("alt"),
-    ...["placeholder", "title", "name", "id"].map((attribute) => () => el.getAttribute(attribute)),
+    ...["placeholder", "data-placeholder", "title"].map((attribute) => () => el.getAttribute(attribute)),
+    () => (isField(el) ? "" : clip(collapse(el.innerText || el.querySelector("title")?.textContent), 40)), // an icon's, for screen readers
+    ...["name", "id"].map((attribute) => () => el.getAttribute(attribute)),
+    () => (isField(el) || el.matches("a[href]") ? "" : iconOf(el)),
   ];
   for (const source of sources) {
     const name = collapse(source());
-    if (name) return name;
+    if (name) return clip(name, MAX_NAME);
   }
   return "";
+}
+
+/**
+ * Returns what the markup calls a picture that has no words.
+ * @param {Element} el
+ */
+function iconOf(el) {
+  const icon = el.querySelector("img[src], use, i[class], svg[class], span[class]") ?? el;
+  const file = /([\w-]+)(\.\w+)?$/.exec(icon.getAttribute("src") ?? icon.getAttribute("href") ?? "");
+  return clip(file?.[1] ?? icon.getAttribute("class") ?? "", 40);
 }
 
 /** @param {HTMLSelectElement} select */
@@ -154,6 +250,18 @@ function optionsOf(select) {
   const labels = Array.from(select.options, (option) => quote(collapse(option.label)));
   const more = labels.length - MAX_OPTIONS;
   return labels.slice(0, MAX_OPTIONS).join(", ") + (more > 0 ? `, and ${more} more` : "");
+}
+
+/**
+ * Returns what a control holds, which for a password is nothing.
+ * @param {HTMLElement} el
+ */
+function heldBy(el) {
+  if (isTag(el, "select")) return Array.from(el.selectedOptions, (option) => collapse(option.label)).join(", ");
+  if (isTag(el, "input") && el.type === "file") return Array.from(el.files ?? [], (file) => file.name).join(", ");
+  if (isTag(el, "input") && ["button", "checkbox", "radio"].includes(INPUT_ROLES[el.type] ?? "")) return "";
+  if (isTag(el, "input") || isTag(el, "textarea")) return isPassword(el) ? "" : el.value;
+  return el.isContentEditable ? collapse(el.innerText) : (el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? "");
 }
 
 /**
@@ -165,60 +273,45 @@ function statesOf(el) {
   const states = ["checked", "selected", "expanded", "pressed", "invalid"].filter(
     (state) => el.getAttribute(`aria-${state}`) === "true",
   );
+  if (el.matches('[aria-current]:not([aria-current="false"])')) states.push("current");
   if (el.matches(':disabled, [aria-disabled="true"]')) states.push("disabled");
   if (el.matches(":required")) states.push("required");
   if (el.matches("input:checked")) states.push("checked");
   if (el.matches("details[open] > summary")) states.push("expanded");
-
-  if (isTag(el, "select")) {
-    const chosen = Array.from(el.selectedOptions, (option) => collapse(option.label));
-    states.push(`value=${quote(chosen.join(", "))}`, `options: ${optionsOf(el)}`);
-  } else if (isTag(el, "input") || isTag(el, "textarea")) {
-    states.push(...fieldStates(el));
-  } else if (isTag(el, "a") && /^https?:/.test(el.href) && !el.getAttribute("href")?.startsWith("#")) {
-    states.push(`-> ${(el.origin === location.origin ? el.href.slice(el.origin.length) : el.href).slice(0, MAX_NAME)}`);
-  } else if (el.isContentEditable && collapse(el.innerText)) {
-    states.push(`value=${quote(collapse(el.innerText))}`);
-  }
+  if (el.matches("select[multiple]")) states.push("multiple");
+  if (isTag(el, "input") || isTag(el, "textarea")) states.push(...fieldStates(el));
+  const value = heldBy(el);
+  if (value) states.push(`value=${JSON.stringify(defuse(clip(value, MAX_LINE)))}`);
+  if (isTag(el, "select")) states.push(`options: ${optionsOf(el)}`);
   return states;
 }
 
 /** @param {HTMLInputElement | HTMLTextAreaElement} field */
 function fieldStates(field) {
-  if (["button", "checkbox", "radio"].includes(INPUT_ROLES[field.type] ?? "")) return [];
+  if (["button", "checkbox", "radio", "file"].includes(INPUT_ROLES[field.type] ?? "")) return [];
   const states = ["text", "textarea", "search", "number"].includes(field.type) ? [] : [`type=${field.type}`];
   if (field.readOnly) states.push("readonly");
-  if (field.value) states.push(field.type === "password" ? "filled" : `value=${quote(field.value)}`);
-  if (field.matches(":user-invalid")) states.push(`invalid: ${quote(field.validationMessage)}`);
+  if (field.value && isPassword(field)) states.push("filled");
+  if (isTag(field, "input") && field.type === "range") states.push(`range=${Number(field.min)}..${Number(field.max || 100)}`);
+  // It often gives the format.
+  if (!field.value && field.placeholder && nameOf(field, "") !== collapse(field.placeholder)) {
+    states.push(`placeholder=${quote(collapse(field.placeholder))}`);
+  }
+  if (field.matches(":user-invalid") && !isPassword(field)) states.push(`invalid: ${quote(field.validationMessage)}`);
   return states;
 }
 
 /**
- * Returns the line of a snapshot for an element that can be acted on.
- * @param {HTMLElement} el
- * @param {string} role
- */
-function describe(el, role) {
-  return [role, quote(nameOf(el)), `[ref=${refOf(el)}]`, ...statesOf(el)].join(" ");
-}
-
-/** @param {Element} el */
-function hasControls(el) {
-  return el.querySelector(CONTROLS) !== null;
-}
-
-/**
- * Returns how far the content of el's frame is from the top frame's viewport.
+ * Returns an attribute by which el may be known on another day, or "".
  * @param {Element} el
  */
-function frameOffset(el) {
-  const offset = { x: 0, y: 0 };
-  for (let frame = el.ownerDocument.defaultView?.frameElement; frame; frame = frame.ownerDocument.defaultView?.frameElement) {
-    const box = frame.getBoundingClientRect();
-    offset.x += box.left + frame.clientLeft;
-    offset.y += box.top + frame.clientTop;
+function keyOf(el) {
+  for (const attribute of ["data-testid", "id", "name"]) {
+    const value = el.getAttribute(attribute);
+    // One with digits or colons is likely to have been generated.
+    if (value && /^[a-z_][a-z_.[\]-]{0,80}$/i.test(value)) return `${attribute}=${value}`;
   }
-  return offset;
+  return "";
 }
 
 /**
@@ -229,4 +322,29 @@ function scrolls(el, style) {
   const tall = /auto|scroll/.test(style.overflowY) && el.scrollHeight > el.clientHeight + 1;
   const wide = /auto|scroll/.test(style.overflowX) && el.scrollWidth > el.clientWidth + 1;
   return tall || wide;
+}
+
+/**
+ * Returns the innermost element at a point of the viewport.
+ * @param {number} x
+ * @param {number} y
+ */
+function elementAt(x, y) {
+  let hit = document.elementFromPoint(x, y);
+  for (;;) {
+    const inner = hit && shadowOf(hit)?.elementFromPoint(x, y);
+    if (!inner || inner === hit || !holds(/** @type {Element} */ (hit), inner)) return hit;
+    hit = inner;
+  }
+}
+
+/**
+ * Reports whether a click that lands on hit reaches el.
+ * @param {Element} hit
+ * @param {Element} el
+ */
+function reaches(hit, el) {
+  if (holds(el, hit) || hit.closest("label")?.control === el) return true;
+  // Text in a slot is hit as the host that it belongs to.
+  return el.querySelector("slot") !== null && holds(hit, el) && shadowOf(hit) !== null;
 }

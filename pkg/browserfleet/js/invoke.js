@@ -1,18 +1,22 @@
 // The way in from Go. The scripts in this directory are joined, and run in an
-// isolated world of the top frame.
+// isolated world of each frame.
 
 /** @type {Record<string, Function>} */
 const ENTRY_POINTS = {
   aim,
   aimClick,
-  isPassword,
+  aimThrough,
+  inspect,
+  isUnderMouse,
+  newHints,
   prepareTyping,
   scrollArea,
   selectOption,
   serialize,
-  showsText,
+  showsElement,
   snapshot,
   stillFor,
+  takeHints,
 };
 
 /**
@@ -25,4 +29,12 @@ function invoke(name, ...args) {
   } catch (error) {
     return { error: /** @type {Error} */ (error).message };
   }
+}
+
+/**
+ * Returns the element for a ref, or the document for none, for DevTools to hold.
+ * @param {string} ref
+ */
+function nodeOf(ref) {
+  return ref ? elementsByRef.get(ref)?.deref() : document;
 }

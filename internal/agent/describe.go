@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+)
+
+var (
+	refLike    = regexp.MustCompile(`(?i)\[ref=`)
+	markerLike = regexp.MustCompile(`(?i)<(\s*/?\s*page\s*>)`)
+)
+
+// defuse keeps text that is not a snapshot's from posing as an element.
+func defuse(text string) string { return refLike.ReplaceAllString(text, "[ref =") }
+
+// plain makes text that quotes a page safe outside the markers: one line, that
+// can pose as neither a marker nor an element.
+func plain(text string) string {
+	return markerLike.ReplaceAllString(defuse(strings.Join(strings.Fields(text), " ")), "&lt;$1")
+}
+
+// Describe returns a page as a model first sees it.
+func Describe(s *browserfleet.Snapshot) string { return describe(s, nil, nil) }
+
+// describe returns the page, and what has changed since earlier, which may be nil.
+// It is never just the changes: a model must not need an older message for a ref.
+func describe(s, earlier *browserfleet.Snapshot, notices []string) string {
+	var out strings.Builder
+	if s.Status >= http.StatusBadRequest {
+		fmt.Fprintf(&out, "The site answered %d %s.\n", s.Status, http.StatusText(s.Status))
+	}
+	if earlier != nil {
+		var changes []string
+		s, changes = compare(s, earlier)
+		notices = append(changes, notices...)
+	}
+	if len(s.Tabs) > 1 {
+		tabs := fmt.Sprintf("This is tab %d of:", s.Tab)
+		for i, url := range s.Tabs {
+			tabs += fmt.Sprintf(" (%d) %.100s", i+1, url)
+		}
+		notices = append(notices, tabs)
+	}
+	for _, notice := range notices {
+		out.WriteString(plain(notice) + "\n")
+	}
+
+	view := s.View()
+	out.WriteString(page.Quote(fmt.Sprintf("Title: %.200s\n%s", defuse(s.Title), cmp.Or(view.Text, "(nothing is visible)"))))
+	if view.Above > 0 {
+		fmt.Fprintf(&out, "\n%d lines above are not shown; scroll up, or read.", view.Above)
+	}
+	if view.Below > 0 {
+		fmt.Fprintf(&out, "\n%d more lines are not shown; scroll down by %d, or read.", view.Below, view.ScrollBy)
+	}
+	return out.String()
+}
+
+// compare returns s with its new elements marked, and an account of what has changed.
+func compare(s, earlier *browserfleet.Snapshot) (_ *browserfleet.Snapshot, changes []string) {
+	const maxAlerts = 3
+	texts, refs := map[string]bool{}, map[string]bool{}
+	for _, line := range earlier.Lines {
+		if texts[line.Text] = true; line.Element != nil {
+			refs[line.Element.Ref] = true
+		}
+	}
+	marked := *s
+	marked.Lines = slices.Clone(s.Lines)
+	kept, added, differs := 0, 0, len(s.Lines) != len(earlier.Lines)
+	for i, line := range s.Lines {
+		differs = differs || !texts[line.Text] || line.Box != earlier.Lines[i].Box
+		switch {
+		case line.Element != nil && refs[line.Element.Ref]:
+			kept++
+		case line.Element != nil:
+			added++
+			marked.Lines[i].Text += " new"
+		case line.Alert && !texts[line.Text] && len(changes) < maxAlerts:
+			changes = append(changes, fmt.Sprintf("New alert on the page: %.300q", line.Text))
+		}
+	}
+	switch gone := len(refs) - kept; {
+	case s.URL != earlier.URL:
+		changes = append(changes, "The URL has changed.")
+	case added > 0 || gone > 0:
+		changes = append(changes, fmt.Sprintf("Elements: %d new, %d gone.", added, gone))
+	case !differs:
+		changes = append(changes, "The page looks the same as before.")
+	}
+	if kept == 0 { // it is another page, and marks would tell nothing
+		return s, changes
+	}
+	return &marked, changes
+}

@@ -1,0 +1,181 @@
+// Package flow owns what an agent's successful run leaves behind: its steps and
+// a way to read its answer, so that the next run needs no model.
+//
+// A flow holds no answer and no password. It is replayed only as far as code can
+// be sure that a model would have done the same; from there on the model decides,
+// and what the two did together is the mended flow.
+package flow
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// Format is the version of both the stored and the exported form.
+	Format = 1
+	// MaxBytes bounds a flow's JSON.
+	MaxBytes = 128 << 10
+)
+
+// A Flow is how one prompt is carried out on one site. In its texts, {{name}}
+// stands for one of the job's vars, and {{hidden 1}} for a word of the prompt
+// that was typed into a password field.
+type Flow struct {
+	Format int             `json:"format"`
+	Site   string          `json:"site"`  // the start URL's host
+	Start  string          `json:"start"` // and the rest of it
+	Prompt string          `json:"prompt"`
+	Schema json.RawMessage `json:"schema,omitempty"`
+
+	// Day and Vars, which has a digest of each value, are those of the run that was recorded.
+	Day  string            `json:"day"`
+	Vars map[string]string `json:"vars,omitempty"`
+
+	Steps  []Step `json:"steps"`
+	Answer Answer `json:"answer"`
+}
+
+// A Basis says when a step may be replayed.
+type Basis string
+
+// The bases.
+const (
+	Always  Basis = ""
+	SameDay Basis = "same_day" // the model worked it out, so it holds for that day and those vars
+	Never   Basis = "never"    // the model decides it each time
+)
+
+// A Step is one action.
+type Step struct {
+	Tool string         `json:"tool"`
+	Args map[string]any `json:"args,omitempty"`
+	// Elements finds those of its arguments that are refs.
+	Elements map[string]*Locator `json:"elements,omitempty"`
+	Replay   Basis               `json:"replay,omitempty"`
+	Expect   Expect              `json:"expect,omitzero"`
+}
+
+// Expect is what must hold after a step.
+type Expect struct {
+	Path  string `json:"path,omitempty"`  // of the URL, with # for a number
+	File  string `json:"file,omitempty"`  // a part of the name of a new download; * is any
+	Alert bool   `json:"alert,omitempty"` // a new alert is no sign of trouble
+}
+
+// tools are those that a flow may hold.
+var tools = []string{"click", "type", "select", "press", "hover", "drag", "scroll", "goto", "back", "reload", "tab", "wait", "upload"}
+
+// ID names the flow. A mended one keeps its name.
+func (f *Flow) ID() string { return digest(f.Site, f.Start, f.Prompt, canonical(f.Schema)) }
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:6])
+}
+
+// canonical is the same for a schema however it is spaced and ordered.
+func canonical(schema json.RawMessage) string {
+	var value any
+	_ = json.Unmarshal(schema, &value) // none is null
+	data, _ := json.Marshal(value)     // it came from JSON
+	return string(data)
+}
+
+// Parse reads a flow that Trawl or a person has written.
+func Parse(data []byte) (*Flow, error) {
+	var f Flow
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.DisallowUnknownFields()
+	if err := dec.Decode(&f); err != nil {
+		return nil, fmt.Errorf("it is not a flow as `trawl flows export` writes one: %w", err)
+	}
+	return &f, f.check()
+}
+
+func (f *Flow) check() error {
+	if f.Format != Format {
+		return fmt.Errorf("it is in format %d, and this version of Trawl reads format %d", f.Format, Format)
+	}
+	if host, err := weburl.Host(f.Site); err != nil || host != f.Site {
+		return fmt.Errorf("site must be a host in lower case and without a port, like shop.example, not %.80q", f.Site)
+	}
+	if data, _ := json.Marshal(f); len(data) > MaxBytes {
+		return fmt.Errorf("it is over the limit of %d KiB", MaxBytes>>10)
+	}
+	if f.Prompt == "" {
+		return errors.New("it has no prompt")
+	}
+	if _, err := tasks.CompileSchema(f.Schema); err != nil {
+		return fmt.Errorf("schema: %w", err)
+	}
+	for i, step := range f.Steps {
+		if !slices.Contains(tools, step.Tool) {
+			return fmt.Errorf("step %d: the tool %.40q is not one of %q", i+1, step.Tool, tools)
+		}
+		if step.Replay != Always && step.Replay != SameDay && step.Replay != Never {
+			return fmt.Errorf("step %d: replay must be %q, %q or left out", i+1, SameDay, Never)
+		}
+		for name, locator := range step.Elements {
+			if locator == nil || locator.Role == "" {
+				return fmt.Errorf("step %d: the element %.40q needs a role", i+1, name)
+			}
+		}
+	}
+	return f.Answer.compile(f.Schema)
+}
+
+// A Request is what a task asks, as flows see it.
+type Request struct {
+	site, start string
+	origin      string
+	prompt      string // with its placeholders
+	schema      json.RawMessage
+	vars        values
+	inputs      []tasks.File
+	now         time.Time
+}
+
+// RequestOf returns the request of a resolved job's task for a start URL.
+func RequestOf(job *tasks.Job, start string, now time.Time) Request {
+	r := Request{prompt: job.Prompt, schema: job.Schema, inputs: job.Inputs, now: now}
+	if job.Template != nil {
+		r.prompt, r.vars = job.Template.Prompt, values(job.Template.Vars)
+	}
+	if u, err := url.Parse(start); err == nil {
+		r.site, _ = weburl.Host(u.Hostname())
+		r.origin = u.Scheme + "://" + u.Host
+		u.Scheme, u.Host, u.User = "", "", nil
+		r.start = unescape(u.String())
+	}
+	return r
+}
+
+func unescape(text string) string {
+	if plain, err := url.QueryUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
+
+// day is the worker's own, as "last month" is.
+func (r *Request) day() string { return r.now.Format(time.DateOnly) }
+
+// match reports whether f is for this request, and returns the hidden words of its prompt.
+func (f *Flow) match(r *Request) (hidden values, ok bool) {
+	if f.Site != r.site || canonical(f.Schema) != canonical(r.schema) {
+		return nil, false
+	}
+	hidden, ok = extractHidden(f.Prompt, r.prompt)
+	return hidden, ok && r.vars.with(hidden).fill(f.Start) == r.start
+}

@@ -1,0 +1,261 @@
+package flow
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Move is a call of one of the agent's tools.
+type Move struct {
+	Tool string
+	Args map[string]any
+}
+
+// Taken is a step that an agent has taken.
+type Taken struct {
+	Move
+	Replayed  bool // the flow decided it
+	Failed    bool
+	Confirmed bool // it accepted a confirm dialog
+
+	Before, After *browserfleet.Snapshot
+	Files         []tasks.File // all downloads so far
+}
+
+// refArgs are the arguments that hold a ref.
+var refArgs = []string{"ref", "from", "to"}
+
+// Record notes a step: in the flow that this run will leave, and as progress through the one that it follows.
+func (r *Run) Record(t Taken) {
+	r.follow(t)
+	r.modelHelped = r.modelHelped || !t.Replayed
+	if t.Tool == "read" && t.Args["file"] != nil {
+		r.hasRead = true
+	}
+	if !t.Failed && slices.Contains(tools, t.Tool) {
+		r.taken = append(r.taken, r.stepOf(t))
+		if t.Tool != "wait" && t.Tool != "scroll" {
+			r.beforeLast = t.Before
+		}
+	}
+	r.files = len(t.Files)
+}
+
+func (r *Run) stepOf(t Taken) Step {
+	step := Step{Tool: t.Tool, Args: map[string]any{}, Elements: map[string]*Locator{}, Expect: r.expectOf(t)}
+	// No rule can say where on a picture to click, what a file calls for, or what to agree to.
+	workedOut, judged := false, t.Args["x"] != nil && t.Args["ref"] == nil || r.hasRead || t.Confirmed
+
+	for name, value := range t.Args {
+		text, isText := value.(string)
+		switch target := t.Before.Element(fmt.Sprint(t.Args["ref"])); {
+		case slices.Contains(refArgs, name):
+			e := t.Before.Element(text)
+			if e == nil {
+				judged = true
+				continue
+			}
+			locator, chosen := r.locate(e, t.Before)
+			step.Elements[name], workedOut, judged = locator, workedOut || chosen, judged || !locator.finds(e, t.Before, r.values)
+		case !isText || name == "key" || name == "direction":
+			step.Args[name] = value
+		case target != nil && target.Password:
+			var given bool
+			step.Args[name], given = r.notePassword(text)
+			judged = judged || !given
+		default:
+			template, given := r.argument(t.Tool, text)
+			step.Args[name], workedOut = template, workedOut || !given
+		}
+	}
+	if judged {
+		step.Replay = Never
+	} else if workedOut {
+		step.Replay = SameDay
+	}
+	return step
+}
+
+// argument returns the template of a text, and whether the task gives that text word for word.
+func (r *Run) argument(tool, text string) (template string, given bool) {
+	switch tool {
+	case "goto":
+		if rest, ok := strings.CutPrefix(text, r.request.origin+"/"); ok {
+			text = "/" + rest
+		}
+		template = r.generalize(text, exactly)
+		return template, !dated.MatchString(literal(template)) && !r.reasons || hasWord(r.request.prompt, template)
+	case "wait":
+		return r.generalize(text, strings.EqualFold), true // it may wait in vain
+	case "select":
+		template = r.generalize(text, strings.EqualFold)
+	case "upload":
+		if text == r.values[onlyInput] {
+			return "{{" + onlyInput + "}}", true
+		}
+		fallthrough
+	default:
+		template = r.generalize(text, exactly)
+	}
+	return template, strings.TrimSpace(literal(template)) == "" || hasWord(r.request.prompt, template)
+}
+
+// generalize puts in the vars. Beside one, as in "March 2026", the year is taken to be the current one.
+func (r *Run) generalize(text string, same func(a, b string) bool) string {
+	template := r.request.vars.generalize(text, same)
+	if year := r.values[thisYear]; hasPlaceholder(template) && !hasWord(r.request.prompt, year) {
+		template = ReplaceWord(template, year, "{{"+thisYear+"}}")
+	}
+	return template
+}
+
+// notePassword returns what stands for a password, and whether the task gives it.
+// One from the prompt is hidden at the end, when every place that has it is known.
+func (r *Run) notePassword(text string) (template string, given bool) {
+	r.passwords = append(r.passwords, text)
+	for _, name := range slices.Sorted(maps.Keys(r.request.vars)) {
+		if r.request.vars[name] == text {
+			return "{{" + name + "}}", true
+		}
+	}
+	if ReplaceWord(r.request.prompt, text, "") == r.request.prompt {
+		return "", text == ""
+	}
+	return text, true
+}
+
+func (r *Run) expectOf(t Taken) (e Expect) {
+	// A search for another word leads to another page.
+	dependsOnVars := r.request.vars.generalize(fmt.Sprint(t.Args), exactly) != fmt.Sprint(t.Args)
+	if path := r.pathOf(t.After); path != r.pathOf(t.Before) && !dependsOnVars {
+		e.Path = path
+	}
+	if len(t.Files) > r.files {
+		e.File = "*"
+		if vars := placeholder.FindString(r.request.vars.generalize(t.Files[len(t.Files)-1].Name, strings.EqualFold)); vars != "" {
+			e.File = vars
+		}
+	}
+	e.Alert = newAlert(t.Before, t.After) != ""
+	return e
+}
+
+// pathOf returns what stays the same of a page's URL from one run to the next.
+func (r *Run) pathOf(page *browserfleet.Snapshot) string {
+	u, err := url.Parse(page.URL)
+	if err != nil {
+		return ""
+	}
+	route, _, _ := strings.Cut(u.Fragment, "?")
+	segments := strings.Split(u.Path+route, "/")
+	for i, segment := range segments {
+		if digits.MatchString(segment) || r.request.vars.generalize(segment, strings.EqualFold) != segment {
+			segments[i] = "#"
+		}
+	}
+	return strings.Join(segments, "/")
+}
+
+// newLines returns the lines of text that after has and before lacks.
+func newLines(before, after *browserfleet.Snapshot) []browserfleet.Line {
+	old := map[string]bool{}
+	for _, line := range before.Lines {
+		old[line.Text] = true
+	}
+	return slices.DeleteFunc(slices.Clone(after.Lines), func(l browserfleet.Line) bool { return l.Element != nil || old[l.Text] })
+}
+
+func newAlert(before, after *browserfleet.Snapshot) string {
+	for _, line := range newLines(before, after) {
+		if line.Alert {
+			return line.Text
+		}
+	}
+	return ""
+}
+
+// Finish tells a run that its answer has been accepted.
+func (r *Run) Finish(end Ending, replayed bool) {
+	if replayed && !r.modelHelped {
+		return
+	}
+	q := r.request
+	f := &Flow{
+		Format: Format, Site: q.site, Start: q.vars.generalize(q.start, exactly), Prompt: q.prompt, Schema: q.schema,
+		Day: q.day(), Vars: map[string]string{}, Steps: r.taken, Answer: r.answerOf(end),
+	}
+	if replayed {
+		f.Answer = r.flow.Answer
+	}
+	for name, value := range q.vars {
+		if !slices.Contains(r.passwords, value) { // of which even a digest would be too much
+			f.Vars[name] = digest(value)
+		}
+	}
+	for i, step := range f.Steps {
+		// A model that must work out the answer must see every page of a list.
+		if l := step.Elements["ref"]; f.Answer.From == FromModel && l != nil && paging.MatchString(l.Name) {
+			f.Steps[i].Replay = Never
+		}
+	}
+	r.hidePasswords(f)
+	if len(f.Steps) > 0 || f.Answer.From == FromRules {
+		r.learned = f
+	}
+}
+
+// Learned returns the flow to keep of a run that has finished, or nil if it has taught nothing new.
+func (r *Run) Learned() *Flow { return r.learned }
+
+// hidePasswords takes them out of every text of a flow, word by word.
+func (r *Run) hidePasswords(f *Flow) {
+	hidden := values{}
+	for _, password := range r.passwords {
+		for word := range strings.FieldsSeq(password) {
+			if hasWord(f.Prompt, word) && !slices.Contains(slices.Collect(maps.Values(hidden)), word) {
+				hidden[fmt.Sprint(hiddenPrefix, len(hidden)+1)] = word
+			}
+		}
+	}
+	f.eachText(func(text string) string {
+		text = hidden.generalize(text, exactly)
+		for _, password := range r.passwords { // those that the prompt does not give
+			text = ReplaceWord(text, password, "***")
+		}
+		return text
+	})
+}
+
+// eachText replaces every text of a flow that has come from the task or from a page.
+func (f *Flow) eachText(change func(string) string) {
+	texts := []*string{&f.Start, &f.Prompt, &f.Answer.Shows}
+	for i := range f.Steps {
+		step := &f.Steps[i]
+		texts = append(texts, &step.Expect.Path)
+		for _, l := range step.Elements {
+			texts = append(texts, &l.Name, &l.Key, &l.Href, &l.After, &l.Before)
+			for i := range l.Row {
+				texts = append(texts, &l.Row[i])
+			}
+		}
+		for name, value := range step.Args {
+			if text, ok := value.(string); ok {
+				step.Args[name] = change(text)
+			}
+		}
+	}
+	for _, rules := range f.Answer.Rules {
+		for _, r := range rules {
+			texts = append(texts, &r.Label, &r.After, &r.Before)
+		}
+	}
+	for _, text := range texts {
+		*text = change(*text)
+	}
+}

@@ -1,0 +1,267 @@
+package flow
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/intent"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// maxDetours is how many steps of its own the model may take before the flow is left behind.
+	maxDetours = 2
+	// maxSkipped is how many steps, such as closing a banner, a page may have done away with.
+	maxSkipped = 2
+)
+
+// A Run follows a flow, if there is one, and records the next. It is for one goroutine.
+type Run struct {
+	request Request
+	values  values
+	reasons bool // the prompt may call for choosing
+
+	flow      *Flow
+	next      int  // the step to replay
+	following bool // false once the model has the rest of the run
+	yielded   bool // it has the next turn
+	detours   int
+	obstacle  string
+
+	// stale is set if the day or the vars are not those of the recording. Unexplained
+	// counts the vars that have changed, and that have as yet made no step any different.
+	stale       bool
+	unexplained int
+
+	taken       []Step
+	beforeLast  *browserfleet.Snapshot // the page before the last action
+	files       int
+	passwords   []string
+	hasRead     bool
+	modelHelped bool
+	learned     *Flow
+}
+
+// Begin starts a run. known is the request's flow, or nil.
+func Begin(request Request, known *Flow) *Run {
+	r := &Run{request: request, flow: known, following: known != nil, obstacle: "there is no flow for this prompt"}
+	r.reasons = intent.Reasons(literal(request.prompt))
+	r.values = request.vars.with(values{thisYear: strconv.Itoa(request.now.Year())})
+	if len(request.inputs) == 1 {
+		r.values[onlyInput] = request.inputs[0].Name
+	}
+	if known == nil {
+		return r
+	}
+	hidden, _ := known.match(&request)
+	r.values, r.stale = r.values.with(hidden), known.Day != request.day()
+	for name, recorded := range known.Vars {
+		if digest(request.vars[name]) != recorded {
+			if r.stale = true; !known.uses(name) {
+				r.unexplained++
+			}
+		}
+	}
+	return r
+}
+
+// uses reports whether a var decides, word for word, where a flow goes or what it reads.
+func (f *Flow) uses(name string) bool {
+	texts := []string{f.Start}
+	for _, step := range f.Steps {
+		if step.Tool != "wait" {
+			texts = append(texts, fmt.Sprint(step.Args))
+		}
+		for _, l := range step.Elements {
+			texts = append(append(texts, l.Name), l.Row...)
+		}
+	}
+	for _, rules := range f.Answer.Rules {
+		for _, r := range rules {
+			texts = append(texts, r.Label)
+		}
+	}
+	return strings.Contains(strings.Join(texts, " "), "{{"+name+"}}")
+}
+
+// Obstacle says why the flow has last left a turn to the model.
+func (r *Run) Obstacle() string { return r.obstacle }
+
+func (r *Run) leave(format string, args ...any) {
+	r.following, r.obstacle = false, fmt.Sprintf(format, args...)
+}
+
+func (r *Run) needsModel(step Step) bool {
+	return step.Replay == Never || step.Replay == SameDay && r.stale
+}
+
+// mayGoOn keeps the flow from doing for new vars just what it did for the old.
+// While one is unexplained, it goes on only towards a step that the model will
+// decide afresh, and downloads nothing.
+func (r *Run) mayGoOn() bool {
+	if r.following && r.unexplained > 0 {
+		rest := r.flow.Steps[r.next:]
+		if !slices.ContainsFunc(rest, r.needsModel) || rest[0].Expect.File != "" && !r.needsModel(rest[0]) {
+			r.leave("the vars have changed, and the flow does not show what difference that makes")
+		}
+	}
+	return r.following && !r.yielded
+}
+
+// Next returns the flow's next move on a page, or nil if the turn is the model's.
+// Until it is settled, a later look at the page may give a move.
+func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
+	if !r.mayGoOn() {
+		return nil, true
+	}
+	step := r.flow.Steps[r.next]
+	if r.needsModel(step) {
+		r.obstacle = fmt.Sprintf("step %d of the flow is one that a model must work out", r.next+1)
+		return nil, true
+	}
+	move = &Move{step.Tool, r.argsOf(step)}
+	for name, locator := range step.Elements {
+		found := locator.find(page, r.values)
+		if len(found) != 1 {
+			r.obstacle = fmt.Sprintf("step %d of the flow needs one %s %q, and the page has %d", r.next+1, locator.Role, r.request.vars.fill(locator.Name), len(found))
+			return nil, r.detours > 0
+		}
+		move.Args[name] = found[0].Ref
+	}
+	return move, true
+}
+
+func (r *Run) argsOf(step Step) map[string]any {
+	args := map[string]any{}
+	for name, value := range step.Args {
+		text, isText := value.(string)
+		switch {
+		case !isText:
+			args[name] = value
+		case name == "url":
+			args[name] = r.values.fillWith(text, func(v string) string { return strings.ReplaceAll(url.QueryEscape(v), "+", "%20") })
+		default:
+			args[name] = r.values.fill(text)
+		}
+	}
+	return args
+}
+
+// ExpectsFile reports whether the step that is being replayed ends in a download.
+func (r *Run) ExpectsFile() bool { return r.expectation().File != "" }
+
+func (r *Run) expectation() Expect {
+	if r.next >= len(r.flow.Steps) {
+		return Expect{}
+	}
+	return r.flow.Steps[r.next].Expect
+}
+
+// Holds reports whether the step that is being replayed has had its effect.
+func (r *Run) Holds(page *browserfleet.Snapshot, files []tasks.File) bool {
+	e := r.expectation()
+	if e.Path != "" && r.values.fill(e.Path) != r.pathOf(page) {
+		return false
+	}
+	return e.File == "" || slices.ContainsFunc(files[r.files:], func(f tasks.File) bool { return e.File == "*" || hasWord(f.Name, r.values.fill(e.File)) })
+}
+
+// follow moves through the flow by a step that has been taken.
+func (r *Run) follow(t Taken) {
+	r.yielded = false
+	switch alert := newAlert(t.Before, t.After); {
+	case !r.following:
+	case r.next == len(r.flow.Steps):
+		r.leave("the flow's answer was not accepted")
+	case !t.Replayed:
+		r.rejoin(t)
+	case t.Failed && t.Tool != "wait":
+		r.yielded, r.obstacle = true, fmt.Sprintf("step %d of the flow failed", r.next+1)
+		r.detour()
+	case !r.Holds(t.After, t.Files):
+		r.leave("step %d of the flow did not lead where it once did", r.next+1)
+	case alert != "" && !r.expectation().Alert:
+		r.leave("after step %d of the flow, the page showed an alert that it did not before", r.next+1)
+	default:
+		r.next++
+	}
+}
+
+func (r *Run) detour() {
+	if r.detours++; r.detours > maxDetours {
+		r.following = false
+	}
+}
+
+// rejoin takes up the flow again if the model's step was one of the flow's own.
+func (r *Run) rejoin(t Taken) {
+	step := r.flow.Steps[r.next]
+	switch {
+	case t.Failed || t.Tool != step.Tool && slices.Contains([]string{"read", "wait", "scroll"}, t.Tool):
+		r.yielded = true
+	case r.needsModel(step):
+		// Only a value can be decided by itself. What follows from another click is anyone's guess.
+		if t.Tool != "type" && t.Tool != "select" || !r.isOn(step, t) || r.unexplained > 1 {
+			r.following = false
+			return
+		}
+		if !r.hasArgs(step, t) {
+			r.unexplained = 0
+		}
+		r.next, r.detours = r.next+1, 0
+	case r.replaces(step, t):
+		r.next, r.detours = r.next+1, 0
+	default:
+		for i, later := range r.flow.Steps[r.next:min(r.next+maxSkipped+1, len(r.flow.Steps))] {
+			if r.isOn(later, t) && r.hasArgs(later, t) {
+				r.next, r.detours = r.next+i+1, 0
+				return
+			}
+			if later.Tool != "click" || later.Replay != Always || later.isChoice() || later.Expect.File != "" {
+				break // the outcome may depend on it
+			}
+		}
+		r.detour()
+	}
+}
+
+// isOn reports whether the model has used a step's tool on that step's elements.
+func (r *Run) isOn(step Step, t Taken) bool {
+	for name, locator := range step.Elements {
+		if !locator.finds(t.Before.Element(fmt.Sprint(t.Args[name])), t.Before, r.values) {
+			return false
+		}
+	}
+	return step.Tool == t.Tool
+}
+
+func (r *Run) hasArgs(step Step, t Taken) bool {
+	given := maps.Clone(t.Args)
+	maps.DeleteFunc(given, func(name string, _ any) bool { return slices.Contains(refArgs, name) })
+	return fmt.Sprint(given) == fmt.Sprint(r.argsOf(step))
+}
+
+// isChoice reports whether a step picks one element of several by what the task says.
+func (s Step) isChoice() bool {
+	l := s.Elements["ref"]
+	return l != nil && (hasPlaceholder(l.Name) || l.Row != nil)
+}
+
+// replaces reports whether the model has done a step on an element that has
+// been renamed: one in the old one's place, or with its effect.
+func (r *Run) replaces(step Step, t Taken) bool {
+	old, e := step.Elements["ref"], t.Before.Element(fmt.Sprint(t.Args["ref"]))
+	if old == nil || e == nil || step.Tool != t.Tool || step.isChoice() || len(old.find(t.Before, r.values)) > 0 ||
+		!r.hasArgs(step, t) || !r.Holds(t.After, t.Files) {
+		return false
+	}
+	after, before := neighbours(e, t.Before)
+	inPlace := e.Role == old.Role && (after != "" && after == old.After || before != "" && before == old.Before || old.Key != "" && e.Key == old.Key)
+	isNext := r.next+1 < len(r.flow.Steps) && r.isOn(r.flow.Steps[r.next+1], t)
+	return !isNext && (inPlace || step.Expect.Path != "" || step.Expect.File != "")
+}

@@ -1,0 +1,135 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/evidence/dom"
+	"github.com/trawlfleet/trawl/internal/evidence/shape"
+	"github.com/trawlfleet/trawl/internal/htmltree"
+	"github.com/trawlfleet/trawl/internal/recipe/rule"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+)
+
+// maxRules is how many rules are kept for one part of the answer.
+const maxRules = 3
+
+// proposeRules returns rules that read the whole answer from the last page, or nil.
+//
+// A recipe is tried on many pages before it is trusted, and these have seen one.
+// So none is kept that could be right by chance: that reads the second row because
+// today's largest order happens to stand there.
+func (r *Run) proposeRules(end Ending) map[string][]*rule.Rule {
+	data, err := shape.Decode(end.Data)
+	if err != nil || end.Page == nil || end.ReadFile {
+		return nil
+	}
+	doc := dom.New(end.Page)
+	proposer, chosen := rule.NewProposer(doc), map[string][]*rule.Rule{}
+	for _, slot := range rule.Slots(shapeOf(r.request.schema)) {
+		value := slot.Get(data)
+		if value == nil || slot.Choice {
+			return nil
+		}
+		for _, candidate := range proposer.Propose(slot, value) {
+			general := candidate.Clone()
+			general.Label = r.request.vars.generalize(general.Label, strings.EqualFold)
+			// Anywhere but in its label, a var's value would tie the rule to this run.
+			rest := strings.Join([]string{general.CSS, general.JSON, general.After, general.Before}, " ")
+			if r.request.vars.generalize(rest, strings.EqualFold) == rest && rule.Same(r.readRule(general, slot, doc, end.Snapshot), value) {
+				chosen[slot.Pointer] = append(chosen[slot.Pointer], general)
+			}
+			if len(chosen[slot.Pointer]) == maxRules {
+				break
+			}
+		}
+		if chosen[slot.Pointer] == nil {
+			return nil
+		}
+	}
+	return chosen
+}
+
+// readRules returns the answer that the flow's rules find on the page, or nil.
+func (r *Run) readRules(end Ending) any {
+	if end.Page == nil {
+		return nil
+	}
+	doc, whole := dom.New(end.Page), shapeOf(r.request.schema)
+	var data any
+	for _, slot := range rule.Slots(whole) {
+		var agreed any
+		rules := r.flow.Answer.Rules[slot.Pointer]
+		// If the rule that names a var misses, the others would read what the old value had.
+		if i := slices.IndexFunc(rules, func(one *rule.Rule) bool { return hasPlaceholder(one.Label) }); i >= 0 {
+			rules = rules[i : i+1]
+		}
+		for _, one := range rules {
+			switch value := r.readRule(one, slot, doc, end.Snapshot); {
+			case value == nil:
+			case agreed != nil && !rule.Same(agreed, value):
+				return nil
+			default:
+				agreed = value
+			}
+		}
+		if agreed == nil {
+			return nil
+		}
+		data = slot.Put(data, agreed)
+	}
+	return whole.Encode(data)
+}
+
+// readRule returns what a rule reads, or nil if it misses or may have picked one of several.
+func (r *Run) readRule(general *rule.Rule, slot rule.Slot, doc *dom.Doc, page *browserfleet.Snapshot) any {
+	filled := general.Clone()
+	filled.Label = r.values.fill(filled.Label)
+	if filled.Compile(slot.Shape) != nil {
+		return nil
+	}
+	reading := filled.Read(doc, slot.Shape)
+	if reading.Value == nil || reading.Doubt != "" || len(reading.Sources) == 0 {
+		return nil
+	}
+	prompt, sound := r.request.prompt, false
+	switch family := general.Family(); {
+	case slot.Kind == shape.Array:
+		sound = !r.reasons && !hasNextPage(page)
+	case family == rule.Labelled:
+		named := hasPlaceholder(general.Label) || hasWord(prompt, general.Label)
+		sound = strings.Count(strings.ToLower(doc.Text), strings.ToLower(filled.Label)) == 1 || !isOneOfSeveral(doc, reading.Sources[0].Element)
+		sound = sound && (named || !r.reasons && !dated.MatchString(general.Label) && !isOneOfSeveral(doc, reading.Sources[0].Element))
+	default:
+		sound = !r.reasons && family != rule.Structured && !isOneOfSeveral(doc, reading.Sources[0].Element)
+	}
+	if !sound {
+		return nil
+	}
+	return reading.Value
+}
+
+// isOneOfSeveral reports whether an element lies in a record of a list: a row,
+// or an element with a class, that has a sibling like it.
+func isOneOfSeveral(doc *dom.Doc, element int) bool {
+	for ; element != dom.Root; element = doc.Elements[element].Parent {
+		n := doc.Elements[element].Node
+		class := htmltree.Attr(n, "class")
+		if n.Parent == nil || class == "" && !slices.Contains([]string{"tr", "li", "article"}, n.Data) {
+			continue
+		}
+		for sibling := range n.Parent.ChildNodes() {
+			if sibling != n && sibling.Type == n.Type && sibling.Data == n.Data && htmltree.Attr(sibling, "class") == class {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// hasNextPage reports whether a list may go on beyond this page.
+func hasNextPage(page *browserfleet.Snapshot) bool {
+	return slices.ContainsFunc(page.Lines, func(l browserfleet.Line) bool {
+		return l.Element != nil && paging.MatchString(l.Element.Name) && !strings.Contains(l.Text, "] disabled")
+	})
+}

@@ -1,0 +1,131 @@
+package flow
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Placeholders that are not vars. A space keeps each apart from any var's name.
+const (
+	hiddenPrefix = "hidden "
+	thisYear     = "this year"
+	onlyInput    = "the input"
+	lastFile     = "the file"
+)
+
+var placeholder = regexp.MustCompile(`\{\{\s*([^{}]+?)\s*\}\}`)
+
+// values maps the names of placeholders to what they stand for in one run.
+type values map[string]string
+
+func (v values) with(more values) values {
+	all := values{}
+	maps.Copy(all, v)
+	maps.Copy(all, more)
+	return all
+}
+
+func (v values) fill(template string) string { return v.fillWith(template, strings.Clone) }
+
+func (v values) fillWith(template string, escape func(string) string) string {
+	return placeholder.ReplaceAllStringFunc(template, func(p string) string {
+		if value, ok := v[placeholder.FindStringSubmatch(p)[1]]; ok {
+			return escape(value)
+		}
+		return p
+	})
+}
+
+// generalize is the reverse of fill: it puts placeholders where text has a value
+// word for word. A value that two names share is left, since it could be either's.
+func (v values) generalize(text string, same func(a, b string) bool) string {
+	names := slices.SortedFunc(maps.Keys(v), func(a, b string) int { return cmp.Or(len(v[b])-len(v[a]), cmp.Compare(a, b)) })
+	for _, name := range names {
+		if !slices.ContainsFunc(names, func(other string) bool { return other != name && same(v[other], v[name]) }) {
+			text = replaceWord(text, v[name], "{{"+name+"}}", same)
+		}
+	}
+	return text
+}
+
+func exactly(a, b string) bool { return a == b }
+
+// ReplaceWord replaces word wherever it is not a part of a longer one.
+func ReplaceWord(text, word, with string) string { return replaceWord(text, word, with, exactly) }
+
+func replaceWord(text, word, with string, same func(a, b string) bool) string {
+	if word == "" {
+		return text
+	}
+	var out strings.Builder
+	for i := 0; i < len(text); {
+		end := i + len(word)
+		switch {
+		case end <= len(text) && same(text[i:end], word) && isEdge(text, i) && isEdge(text, end):
+			out.WriteString(with)
+		case strings.HasPrefix(text[i:], "{{") && strings.Contains(text[i:], "}}"): // a placeholder's name is no word
+			end = i + strings.Index(text[i:], "}}")
+			out.WriteString(text[i:end])
+		default:
+			end = i + 1
+			out.WriteByte(text[i])
+		}
+		i = end
+	}
+	return out.String()
+}
+
+// isEdge reports whether i is not in the middle of a word.
+func isEdge(text string, i int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:i])
+	after, _ := utf8.DecodeRuneInString(text[i:])
+	return !isWordRune(before) || !isWordRune(after)
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// hasWord reports whether text has word, in any case.
+func hasWord(text, word string) bool { return replaceWord(text, word, "", strings.EqualFold) != text }
+
+func hasPlaceholder(template string) bool { return placeholder.MatchString(template) }
+
+// literal returns a template without its placeholders.
+func literal(template string) string { return placeholder.ReplaceAllString(template, " ") }
+
+var hiddenWord = regexp.MustCompile(`\{\{(` + hiddenPrefix + `\d+)\}\}`)
+
+// extractHidden matches a prompt against a flow's, and returns the words that the flow's leaves out.
+func extractHidden(masked, prompt string) (hidden values, ok bool) {
+	literals := hiddenWord.Split(masked, -1)
+	for i := range literals {
+		literals[i] = regexp.QuoteMeta(literals[i])
+	}
+	pattern, err := regexp.Compile(`^` + strings.Join(literals, `(\S+)`) + `$`)
+	if err != nil {
+		return nil, false
+	}
+	words := pattern.FindStringSubmatch(prompt)
+	if words == nil {
+		return nil, false
+	}
+	hidden = values{}
+	for i, m := range hiddenWord.FindAllStringSubmatch(masked, -1) {
+		hidden[m[1]] = words[i+1]
+	}
+	return hidden, hidden.fill(masked) == prompt
+}
+
+var (
+	digits = regexp.MustCompile(`\d+`)
+	// dated matches what is likely to be one of a series: a number, a month, or a step through a calendar.
+	dated = regexp.MustCompile(`(?i)\d|^[‹›«»<>←→◀▶]$|^prev|\b(previous|next|last) (day|week|month|quarter|year)|\b(` +
+		`jan(uary|eiro)?|fe[bv](ruary|ereiro|rero)?|mar(ch|ço|zo)?|a[pb]r(il)?|ma(y|io|yo)|ju[nl](e|y|ho|io)?|aug(ust)?|agosto|` +
+		`sept?(ember|iembre)?|setembro|oct(ober|ubre)?|outubro|nov(ember|embro|iembre)?|dec(ember)?|dezembro|diciembre|enero|` +
+		`(mon|tues|wednes|thurs|fri|satur|sun)day)\b`)
+	paging = regexp.MustCompile(`(?i)^(next( page)?|older|(load|show|see) more|more|pr[oó]xim[ao]|siguiente)\W*$|^[›»>→]$`)
+)

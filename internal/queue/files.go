@@ -1,0 +1,44 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// inputObject names an input by its content, so that a job stays the same job
+// when it is sent again, and can name no object but an input.
+func inputObject(f tasks.File) string { return "inputs/" + f.SHA256 }
+
+// SendInput stores the content of one of a job's inputs. Call it before Submit.
+func (q *Queue) SendInput(ctx context.Context, f tasks.File, data []byte) error {
+	return q.do(ctx, func() error {
+		// To replace it would cut off a worker that is reading it.
+		if _, err := q.blobs.GetInfo(ctx, inputObject(f)); err == nil {
+			return nil
+		}
+		_, err := q.blobs.PutBytes(ctx, inputObject(f), data)
+		return err
+	})
+}
+
+// ReadFile returns the content of a download or an input.
+func (q *Queue) ReadFile(ctx context.Context, f tasks.File) ([]byte, error) {
+	data, err := q.getBlob(ctx, cmp.Or(f.Object, inputObject(f)))
+	if errors.Is(err, errBlobLost) {
+		return nil, fmt.Errorf("read %q: %w", f.Name, err)
+	}
+	return data, err
+}
+
+// KeepFile stores a download, and adds it to the task's result.
+func (w *Work) KeepFile(ctx context.Context, name string, data []byte) (err error) {
+	f := tasks.NewFile(name, data)
+	if f.Object, err = w.q.putBlob(ctx, topicOut.subject(w.Job, w.ID)+".files", data); err == nil {
+		w.Result.Files = append(w.Result.Files, f)
+	}
+	return err
+}

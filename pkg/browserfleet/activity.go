@@ -1,0 +1,167 @@
+package browserfleet
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+)
+
+const (
+	maxNotices = 10
+	// A request that is open for longer is taken for a long poll, and not waited for.
+	longPoll = 8 * time.Second
+	// A request that one action sets off more often than this is taken for polling.
+	maxRepeats = 2
+	// maxTracked bounds what a tab remembers of its requests.
+	maxTracked = 1000
+)
+
+// activity is what the session's tabs have been doing, as their events tell.
+type activity struct {
+	mu      sync.Mutex
+	tabs    []*tab
+	current *tab
+	targets map[proto.TargetSessionID]*tab              // the tabs, and the frames in them
+	frames  map[proto.PageFrameID]proto.TargetSessionID // those with a process of their own
+
+	refusal   error // Admit's, for the last navigation
+	notices   []string
+	onDialog  func(Dialog) bool
+	chooser   *chooser // the last that the page has opened
+	downloads []*download
+}
+
+// A tab is guarded by its activity's lock, but for the first three fields, which never change.
+type tab struct {
+	frame
+	life  context.Context // ends when it closes
+	close context.CancelFunc
+
+	navigated bool   // it has asked for a document
+	posting   bool   // the last that it asked for was by POST
+	posted    bool   // and so was the one that it has
+	loading   bool   // a new document is on its way, or being parsed
+	url       string // "" until it has one
+	status    int
+	header    http.Header
+
+	requests    map[string]request // the open ones that could change the page
+	repeats     map[string]int     // by likeness, since the last action began
+	polls       map[string]bool    // by likeness
+	lastTraffic time.Time
+}
+
+type request struct {
+	label    string // its method and URL
+	likeness string
+	frame    proto.PageFrameID
+	began    time.Time
+}
+
+func (a *activity) update(change func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change()
+}
+
+// addTab needs the lock held.
+func (a *activity) addTab(id proto.TargetTargetID, session proto.TargetSessionID) {
+	a.current = &tab{
+		frame:    frame{id: proto.PageFrameID(id), session: session},
+		requests: map[string]request{}, repeats: map[string]int{}, polls: map[string]bool{}, lastTraffic: time.Now(),
+	}
+	a.current.life, a.current.close = context.WithCancel(context.Background())
+	a.tabs, a.targets[session] = append(a.tabs, a.current), a.current
+}
+
+func (a *activity) tabOf(session proto.TargetSessionID) (t *tab) {
+	a.update(func() { t = a.targets[session] })
+	return t
+}
+
+func (a *activity) hasTab(id proto.TargetTargetID) (has bool) {
+	a.update(func() { has = slices.ContainsFunc(a.tabs, func(t *tab) bool { return t.id == proto.PageFrameID(id) }) })
+	return has
+}
+
+func (a *activity) notice(format string, args ...any) {
+	a.update(func() { a.addNotice(format, args...) })
+}
+
+// addNotice needs the lock held.
+func (a *activity) addNotice(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); len(a.notices) < maxNotices && !slices.Contains(a.notices, text) {
+		a.notices = append(a.notices, text)
+	}
+}
+
+// beginAction forgets what the last action set off. A request that has outlasted
+// the wait for that one is the page's own business.
+func (a *activity) beginAction() {
+	a.update(func() {
+		t := a.current
+		a.refusal, a.chooser = nil, nil
+		for _, r := range t.requests {
+			t.markPoll(r.likeness)
+		}
+		clear(t.requests)
+		clear(t.repeats)
+	})
+}
+
+// cacheBuster matches what differs between the requests of one poll.
+var cacheBuster = regexp.MustCompile(`[\d.]{9,}`)
+
+// begin notes a request, unless it is one of a poll.
+func (t *tab) begin(e *event) {
+	label := fmt.Sprintf("%s %.200s", e.Request.Method, e.Request.URL)
+	likeness := cacheBuster.ReplaceAllString(label+e.Request.PostData, "")
+	if t.polls[likeness] || len(t.repeats) >= maxTracked {
+		return
+	}
+	if t.repeats[likeness]++; t.repeats[likeness] <= maxRepeats {
+		t.requests[e.RequestID] = request{label, likeness, e.FrameID, time.Now()}
+	}
+}
+
+func (t *tab) finish(id string) {
+	if _, ok := t.requests[id]; ok {
+		delete(t.requests, id)
+		t.lastTraffic = time.Now()
+	}
+}
+
+func (t *tab) markPoll(likeness string) {
+	if len(t.polls) < maxTracked {
+		t.polls[likeness] = true
+	}
+}
+
+// network reports whether the current tab is loading a document, and for how
+// long no request that could change it has been open.
+func (a *activity) network() (loading bool, quiet time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t := a.current
+	for id, r := range t.requests {
+		if time.Since(r.began) < longPoll {
+			return t.loading, 0
+		}
+		t.markPoll(r.likeness)
+		delete(t.requests, id)
+	}
+	return t.loading, time.Since(t.lastTraffic)
+}
+
+// Notices returns what has happened since the last call that the page does not
+// show: dialogs, failed requests and downloads that were refused. They quote the page.
+func (s *Session) Notices() (notices []string) {
+	s.activity.update(func() { notices, s.activity.notices = s.activity.notices, nil })
+	return notices
+}

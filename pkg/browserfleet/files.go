@@ -1,0 +1,163 @@
+package browserfleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
+)
+
+// Limits on a session's downloads.
+const (
+	MaxDownloads     = 50
+	MaxDownloadBytes = 64 << 20 // each
+)
+
+// A File is a download or an upload. A download's name comes from the site.
+type File struct {
+	Name string
+	Data []byte
+}
+
+type download struct {
+	guid, name string
+	state      string // DevTools' word, or "taken"
+}
+
+const inProgress, completed = "inProgress", "completed"
+
+// allowDownloads has them saved under names of the browser's choosing, in a
+// directory that goes when the session or the browser does.
+func (s *Session) allowDownloads(ctx context.Context) (err error) {
+	behavior := proto.BrowserSetDownloadBehavior{Behavior: proto.BrowserSetDownloadBehaviorBehaviorDeny, BrowserContextID: s.conn.BrowserContextID}
+	if s.opts.Interactive {
+		if s.dir, err = os.MkdirTemp(s.browser.profile, "files-"); err != nil {
+			return err
+		}
+		behavior.Behavior, behavior.DownloadPath, behavior.EventsEnabled = proto.BrowserSetDownloadBehaviorBehaviorAllowAndName, s.dir, true
+	}
+	return s.client(ctx, "").send(behavior)
+}
+
+func (s *Session) downloadBegan(ctx context.Context, e *event) {
+	a := &s.activity
+	a.update(func() {
+		if a.current.finish(linkDownload); len(a.downloads) < MaxDownloads {
+			a.downloads = append(a.downloads, &download{e.GUID, e.SuggestedFilename, inProgress})
+			return
+		}
+		a.addNotice("The download of %.100q was refused: the limit is %d files.", e.SuggestedFilename, MaxDownloads)
+		s.cancelDownload(ctx, e.GUID)
+	})
+}
+
+func (s *Session) downloadMoved(ctx context.Context, e *event) {
+	a := &s.activity
+	a.update(func() {
+		i := slices.IndexFunc(a.downloads, func(d *download) bool { return d.guid == e.GUID && d.state == inProgress })
+		if i < 0 {
+			return
+		}
+		d := a.downloads[i]
+		switch d.state = e.State; {
+		case max(e.TotalBytes, e.ReceivedBytes) > MaxDownloadBytes:
+			d.state = "canceled"
+			a.addNotice("The download of %.100q was stopped: the limit is %d MiB.", d.name, MaxDownloadBytes>>20)
+			s.cancelDownload(ctx, d.guid)
+		case d.state == "canceled":
+			a.addNotice("The download of %.100q failed.", d.name)
+		}
+	})
+}
+
+func (s *Session) cancelDownload(ctx context.Context, guid string) {
+	s.client(ctx, "").post(proto.BrowserCancelDownload{GUID: guid, BrowserContextID: s.conn.BrowserContextID})
+}
+
+func (s *Session) countDownloads() (n int) {
+	s.activity.update(func() { n = len(s.activity.downloads) })
+	return n
+}
+
+// Downloads passes each file that has arrived since the last call to take. It
+// waits for those on their way, up to the session's time limit, and counts the rest.
+func (s *Session) Downloads(ctx context.Context, take func(File) error) (pending int, err error) {
+	limited, cancel := stopwatch.WithTimeout(ctx, s.opts.Timeout, ErrTimeout)
+	defer cancel()
+	for {
+		var arrived []download
+		pending = 0
+		s.activity.update(func() {
+			for _, d := range s.activity.downloads {
+				switch d.state {
+				case inProgress:
+					pending++
+				case completed:
+					arrived, d.state = append(arrived, *d), "taken"
+				}
+			}
+		})
+		for _, d := range arrived {
+			path := filepath.Join(s.dir, d.guid)
+			data, err := os.ReadFile(path)
+			if err != nil {
+				return pending, fmt.Errorf("read the download %.100q: %w", d.name, err)
+			}
+			_ = os.Remove(path) // or it goes with the directory
+			if err := take(File{d.name, data}); err != nil {
+				return pending, err
+			}
+		}
+		if pending == 0 || stopwatch.Sleep(limited, pollInterval) != nil {
+			return pending, context.Cause(ctx)
+		}
+	}
+}
+
+// A chooser is a file input that has asked for files.
+type chooser struct {
+	session proto.TargetSessionID
+	node    proto.DOMBackendNodeID
+}
+
+// Upload clicks a file input, or whatever opens one, and chooses files in it.
+func (s *Session) Upload(ctx context.Context, ref string, files ...File) error {
+	if !s.opts.Interactive {
+		return errors.New("only an interactive session can upload")
+	}
+	dir, err := os.MkdirTemp(s.dir, "upload-")
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for _, file := range files {
+		path := filepath.Join(dir, filepath.Base(file.Name))
+		if err := os.WriteFile(path, file.Data, 0o600); err != nil {
+			return err
+		}
+		paths = append(paths, path)
+	}
+
+	if err := s.Click(ctx, ref); err != nil {
+		return err
+	}
+	var opened *chooser
+	if s.activity.update(func() { opened = s.activity.chooser }); opened == nil {
+		return fmt.Errorf("%s was clicked, and asked for no file; use the file field, or the button that opens it", ref)
+	}
+	return s.act(ctx, func(ctx context.Context, _ client) error {
+		return s.client(ctx, opened.session).send(proto.DOMSetFileInputFiles{Files: paths, BackendNodeID: opened.node})
+	})
+}
+
+// AsksForFile reports whether the last action opened a file chooser.
+func (s *Session) AsksForFile() (asks bool) {
+	s.activity.update(func() { asks = s.activity.chooser != nil })
+	return asks
+}

@@ -1,0 +1,245 @@
+package browserfleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
+)
+
+// Limits on what a snapshot reads of a page.
+const (
+	MaxLines  = 20_000
+	MaxFrames = 20
+	// framePatience is how long a frame may take to answer. An advertisement may never.
+	framePatience = 5 * time.Second
+)
+
+// A Snapshot is all that a page shows. [Snapshot.View] is what a model is sent of it.
+type Snapshot struct {
+	Location
+	Lines []Line
+	// Tabs has the URL of each open tab, and Tab is the number of this one, from 1.
+	Tabs []string
+	Tab  int
+}
+
+// A Line is some visible text, or an element that can be acted on:
+//
+//	button "Sign in" [ref=e12]
+//
+// Only the second kind holds "[ref=".
+type Line struct {
+	Text    string
+	Element *Element // nil for text
+	Alert   bool     // it is in a part of the page that announces things
+
+	Box     Box
+	Clipped bool // it is scrolled out of an area inside the page
+}
+
+// A Box is a place in the viewport, in pixels.
+type Box struct{ Left, Top, Right, Bottom float64 }
+
+// An Element is something that can be acted on.
+type Element struct {
+	Ref, Role, Name string
+
+	Row    string // the text around it, in a row or among twins
+	Twin   bool   // another has its role and name
+	Key    string // an attribute that names it, like id=export
+	Href   string // where a link leads, without the page's own origin
+	Option string // the value that it stands for in a list
+
+	Covered     bool // a click would land on something else
+	Password    bool
+	OneTimeCode bool
+}
+
+func (e *Element) String() string { return fmt.Sprintf("%s %q", e.Role, e.Name) }
+
+// Elements returns the page's elements, in order.
+func (s *Snapshot) Elements() (elements []*Element) {
+	for _, line := range s.Lines {
+		if line.Element != nil {
+			elements = append(elements, line.Element)
+		}
+	}
+	return elements
+}
+
+// Element returns the element with this ref, or nil.
+func (s *Snapshot) Element(ref string) *Element {
+	if i := slices.IndexFunc(s.Lines, func(l Line) bool { return l.Element != nil && l.Element.Ref == ref }); i >= 0 {
+		return s.Lines[i].Element
+	}
+	return nil
+}
+
+// Shows reports whether the page shows text, in any case. What has been typed
+// into a field, or could be chosen in one, does not count.
+func (s *Snapshot) Shows(text string) bool {
+	var all strings.Builder
+	for _, line := range s.Lines {
+		if line.Element != nil {
+			line.Text = line.Element.Name
+		}
+		all.WriteString(line.Text + " ")
+	}
+	return strings.Contains(fold(all.String()), fold(text))
+}
+
+// fold makes texts alike that differ only in case and spacing.
+func fold(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
+
+// Snapshot describes the current tab. An element keeps its ref while it lives,
+// and no ref is used twice in a session.
+func (s *Session) Snapshot(ctx context.Context) (*Snapshot, error) {
+	var r *reading
+	err := s.onCurrentTab(ctx, func(ctx context.Context, top *frame) (err error) {
+		r = &reading{Session: s, owners: map[string]*frame{}}
+		r.page.Lines, err = r.read(ctx, top)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.owners = r.owners
+	s.activity.update(func() {
+		for _, t := range s.activity.tabs {
+			if r.page.Tabs = append(r.page.Tabs, t.url); t == s.activity.current {
+				r.page.Tab, r.page.Status = len(r.page.Tabs), t.status
+			}
+		}
+	})
+	return &r.page, nil
+}
+
+// A reading is a snapshot in the making.
+type reading struct {
+	*Session
+	page          Snapshot
+	owners        map[string]*frame
+	lines, frames int
+}
+
+// read returns the lines of a frame and of the frames in it, placed in its viewport.
+func (r *reading) read(ctx context.Context, f *frame) (lines []Line, err error) {
+	if err := r.giveHints(ctx, f); err != nil && !fromBrowser(err) { // a document that has just been replaced is read without hints
+		return nil, err
+	}
+
+	var reply struct {
+		Location
+		LastRef int
+		Lines   []struct {
+			Line
+			Frame string
+		}
+	}
+	if err := r.call(ctx, f, &reply, "snapshot", r.lastRef, MaxLines-r.lines); err != nil {
+		r.lastRef += MaxLines // it may yet run, and hand out refs
+		return nil, err
+	}
+	if r.lastRef, r.lines = reply.LastRef, r.lines+len(reply.Lines); f.parent == nil {
+		r.page.Location = reply.Location
+	}
+	for _, line := range reply.Lines {
+		if line.Frame != "" {
+			lines = append(lines, r.readChild(ctx, f, line.Frame, line.Line)...)
+			continue
+		}
+		if lines = append(lines, line.Line); line.Element != nil {
+			r.owners[line.Element.Ref] = f
+		}
+	}
+	if f.parent == nil && r.lines >= MaxLines {
+		lines = append(lines, Line{Text: fmt.Sprintf("(the rest is left out: the limit is %d lines)", MaxLines), Clipped: true})
+	}
+	return lines, nil
+}
+
+// readChild returns the lines of the frame whose element is ref, under its heading.
+func (r *reading) readChild(ctx context.Context, parent *frame, ref string, heading Line) []Line {
+	if r.frames++; r.frames > MaxFrames {
+		heading.Text += fmt.Sprintf(" (not read: the limit is %d frames)", MaxFrames)
+		return []Line{heading}
+	}
+	ctx, cancel := context.WithTimeout(ctx, framePatience)
+	defer cancel()
+	child, err := r.childFrame(ctx, parent, ref)
+	var lines []Line
+	if err == nil {
+		lines, err = r.read(ctx, child)
+	}
+	if err != nil {
+		heading.Text += " (it could not be read just now)"
+	} else if len(lines) == 0 {
+		return nil
+	}
+	at := heading.Box
+	for i := range lines {
+		box := &lines[i].Box
+		*box = Box{box.Left + at.Left, box.Top + at.Top, box.Right + at.Left, box.Bottom + at.Top}
+		lines[i].Clipped = lines[i].Clipped || heading.Clipped || box.Bottom <= at.Top || box.Top >= at.Bottom
+	}
+	return append([]Line{heading}, lines...)
+}
+
+func (s *Session) childFrame(ctx context.Context, parent *frame, ref string) (*frame, error) {
+	element, err := s.node(ctx, parent, ref)
+	if err != nil {
+		return nil, err
+	}
+	described, err := proto.DOMDescribeNode{ObjectID: element}.Call(s.client(ctx, parent.session))
+	if err != nil {
+		return nil, err
+	}
+	child := &frame{id: described.Node.FrameID, session: parent.session, parent: parent, ref: ref}
+	s.activity.update(func() {
+		if own, ok := s.activity.frames[child.id]; ok {
+			child.session = own
+		}
+	})
+	return child, nil
+}
+
+// frameOf returns the frame in which the last snapshot found ref.
+func (s *Session) frameOf(ref string) *frame {
+	top := s.top()
+	for f := s.owners[ref]; f != nil; f = f.parent {
+		if f == top {
+			return s.owners[ref]
+		}
+	}
+	return top // whose script will say that there is no such element
+}
+
+// Await takes snapshots until holds accepts one, or limit has passed, and returns the last.
+func (s *Session) Await(ctx context.Context, limit time.Duration, holds func(*Snapshot) bool) (page *Snapshot, held bool, err error) {
+	for deadline := time.Now().Add(limit); ; {
+		if page, err = s.Snapshot(ctx); err != nil {
+			return nil, false, err
+		}
+		if held = holds(page); held || time.Now().After(deadline) {
+			return page, held, nil
+		}
+		if err := stopwatch.Sleep(ctx, quietTime); err != nil {
+			return nil, false, err
+		}
+	}
+}
+
+// WaitForText waits until the page shows text, in any case, for at most limit.
+func (s *Session) WaitForText(ctx context.Context, text string, limit time.Duration) error {
+	_, shown, err := s.Await(ctx, limit, func(page *Snapshot) bool { return page.Shows(text) })
+	if err == nil && !shown {
+		return fmt.Errorf("the text did not appear within %s", limit)
+	}
+	return err
+}

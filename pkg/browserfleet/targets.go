@@ -1,0 +1,200 @@
+package browserfleet
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/go-rod/rod/lib/proto"
+	"github.com/go-rod/stealth"
+)
+
+// MaxTabs is the most tabs that a session keeps open.
+const MaxTabs = 8
+
+// A client sends DevTools calls to one target: a tab, or a frame that has a
+// process of its own. With no session, it sends them to the browser.
+type client struct {
+	proto.Client
+	ctx     context.Context
+	session proto.TargetSessionID
+}
+
+func (c client) GetContext() context.Context         { return c.ctx }
+func (c client) GetSessionID() proto.TargetSessionID { return c.session }
+
+func (s *Session) client(ctx context.Context, session proto.TargetSessionID) client {
+	return client{s.conn, ctx, session}
+}
+
+// post sends requests in order, and waits for no answer. A target that is
+// paused at its start gives none until it has been resumed.
+func (c client) post(requests ...proto.Request) {
+	ctx, cancel := context.WithCancel(c.ctx)
+	cancel()
+	for _, request := range requests {
+		_, _ = c.Call(ctx, string(c.session), request.ProtoReq(), request)
+	}
+}
+
+// send sends requests in order, and stops at the first that fails.
+func (c client) send(requests ...proto.Request) error {
+	for _, request := range requests {
+		if _, err := c.Call(c.ctx, string(c.session), request.ProtoReq(), request); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ask is for a call whose arguments or reply rod's types do not fit.
+func (c client) ask(method string, params, reply any) error {
+	data, err := c.Call(c.ctx, string(c.session), method, params)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, reply)
+}
+
+// pauseNewTargets has each new target wait until attach has seen to it.
+func pauseNewTargets() proto.Request {
+	return proto.TargetSetAutoAttach{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: true}
+}
+
+// setup returns what a target is told before it runs.
+func (s *Session) setup(isTab bool) []proto.Request {
+	requests := []proto.Request{
+		proto.FetchEnable{Patterns: s.patterns()},
+		proto.PageEnable{},
+		proto.PageAddScriptToEvaluateOnNewDocument{Source: stealth.JS},
+		proto.NetworkEnable{MaxTotalBufferSize: new(0), MaxResourceBufferSize: new(0), MaxPostDataSize: new(1 << 10)},
+		proto.NetworkSetBypassServiceWorker{Bypass: true}, // it would answer navigations unseen
+		proto.EmulationSetFocusEmulationEnabled{Enabled: true},
+		s.browser.identity(),
+	}
+	if isTab {
+		requests = append(requests,
+			proto.InspectorEnable{},
+			proto.EmulationSetDeviceMetricsOverride{Width: viewportWidth, Height: viewportHeight, DeviceScaleFactor: 1})
+	}
+	if s.opts.Interactive {
+		requests = append(requests, proto.PageSetInterceptFileChooserDialog{Enabled: true}, pauseNewTargets())
+	}
+	return requests
+}
+
+// openFirstTab opens the tab that a session starts with.
+func (s *Session) openFirstTab(ctx context.Context) error {
+	browser := s.client(ctx, "")
+	created, err := proto.TargetCreateTarget{URL: "about:blank", BrowserContextID: s.conn.BrowserContextID}.Call(browser)
+	if err != nil {
+		return err
+	}
+	attached, err := proto.TargetAttachToTarget{TargetID: created.TargetID, Flatten: true}.Call(browser)
+	if err != nil {
+		return err
+	}
+	s.activity.update(func() { s.activity.addTab(created.TargetID, attached.SessionID) })
+	if err := s.client(ctx, attached.SessionID).send(s.setup(true)...); err != nil {
+		return err
+	}
+	events := s.conn.Event()
+	s.workers.Go(func() { s.watch(ctx, events) })
+	// Only the browser as a whole can pause a popup before its first request.
+	return browser.send(pauseNewTargets())
+}
+
+// attach sees to a new target. Those of other sessions come here too.
+func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *event) {
+	a, info := &s.activity, e.TargetInfo
+	target, resume := s.client(ctx, e.SessionID), proto.RuntimeRunIfWaitingForDebugger{}
+	switch owner := a.tabOf(from); {
+	case a.tabOf(e.SessionID) != nil: // the late news of openFirstTab's own attaching
+	case info.Type == "iframe" && owner != nil:
+		a.update(func() { a.targets[e.SessionID], a.frames[proto.PageFrameID(info.TargetID)] = owner, e.SessionID })
+		target.post(append(s.setup(false), resume)...)
+	case info.Type != "page": // a worker, whose requests take its context's proxy
+		target.post(resume)
+	case info.BrowserContextID != s.conn.BrowserContextID || a.hasTab(info.TargetID):
+		// To resume another session's popup would let it run before that session is ready.
+		s.client(ctx, from).post(proto.TargetDetachFromTarget{SessionID: e.SessionID})
+	default:
+		s.adoptPopup(target, info.TargetID)
+	}
+}
+
+// adoptPopup turns to a new tab, or closes it if there is no room or no use for it.
+func (s *Session) adoptPopup(target client, id proto.TargetTargetID) {
+	a, keep := &s.activity, false
+	a.update(func() {
+		if keep = s.opts.Interactive && len(a.tabs) < MaxTabs; keep {
+			a.addTab(id, target.session)
+		}
+	})
+	// Even one to be closed must be resumed, since its opener waits with it. Nobody answers its requests.
+	target.post(append(s.setup(true), proto.RuntimeRunIfWaitingForDebugger{})...)
+	if !keep {
+		a.notice("The page opened a new tab, which was closed: the limit is %d.", MaxTabs)
+		s.client(target.ctx, "").post(proto.TargetCloseTarget{TargetID: id})
+	}
+}
+
+// forget drops a target that has gone.
+func (s *Session) forget(session proto.TargetSessionID) {
+	a := &s.activity
+	a.update(func() {
+		t := a.targets[session]
+		delete(a.targets, session)
+		for id, drawnBy := range a.frames {
+			if drawnBy == session {
+				delete(a.frames, id)
+			}
+		}
+		switch {
+		case t == nil || t.session != session:
+		case len(a.tabs) == 1:
+			s.end(fmt.Errorf("%w, or the page closed itself", ErrCrashed))
+		default:
+			a.tabs = slices.DeleteFunc(a.tabs, func(other *tab) bool { return other == t })
+			if t.close(); a.current == t {
+				a.current = a.tabs[len(a.tabs)-1]
+			}
+		}
+	})
+}
+
+// SwitchTab turns to the tab with this number, counting from 1 as in [Snapshot.Tabs].
+func (s *Session) SwitchTab(ctx context.Context, number int) error {
+	return s.act(ctx, func(ctx context.Context, _ client) (err error) {
+		a := &s.activity
+		a.update(func() {
+			if number < 1 || number > len(a.tabs) {
+				err = fmt.Errorf("there is no tab %d; the last is %d", number, len(a.tabs))
+				return
+			}
+			a.current = a.tabs[number-1]
+		})
+		if err != nil {
+			return err
+		}
+		return s.client(ctx, s.top().session).send(proto.PageBringToFront{})
+	})
+}
+
+// closeTab closes the current tab if it is not the last and unwanted says so.
+func (s *Session) closeTab(ctx context.Context, unwanted func(*tab) bool) (closed bool) {
+	var t *tab
+	s.activity.update(func() { t, closed = s.activity.current, len(s.activity.tabs) > 1 && unwanted(s.activity.current) })
+	if closed {
+		s.forget(t.session)
+		s.client(ctx, "").post(proto.TargetCloseTarget{TargetID: proto.TargetTargetID(t.id)})
+	}
+	return closed
+}
+
+// top returns the top frame of the current tab.
+func (s *Session) top() (f *frame) {
+	s.activity.update(func() { f = &s.activity.current.frame })
+	return f
+}

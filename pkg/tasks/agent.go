@@ -1,0 +1,165 @@
+package tasks
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/andybalholm/cascadia"
+)
+
+// Limits on a job's inputs.
+const (
+	MaxInputs     = 20
+	MaxInputBytes = 64 << 20 // each
+)
+
+const maxVerifyBytes = 1000
+
+// Vision says when an agent's model is shown a screenshot.
+type Vision string
+
+// The values of Vision.
+const (
+	VisionAuto   Vision = "auto" // after two failed steps in a row
+	VisionNever  Vision = "never"
+	VisionAlways Vision = "always"
+)
+
+// Verify is what must hold before an agent is done.
+type Verify struct {
+	URL      string `json:"url,omitempty"`      // a part of the page's, in which * stands for anything
+	Text     string `json:"text,omitempty"`     // that the page shows, in any case
+	Selector string `json:"selector,omitempty"` // CSS, of an element that it shows
+	Files    int    `json:"files,omitempty"`    // the fewest downloads
+}
+
+// UnmarshalJSON refuses an unknown check, which would otherwise pass for one that held.
+func (v *Verify) UnmarshalJSON(data []byte) error {
+	var given Pairs
+	if err := json.Unmarshal(data, &given); err != nil {
+		return errors.New(`must be an object, like {"text":"Thank you","files":1}`)
+	}
+	for name, value := range given {
+		var err error
+		switch name {
+		case "url":
+			v.URL = value
+		case "text":
+			v.Text = value
+		case "selector":
+			v.Selector = value
+		case "files":
+			if v.Files, err = strconv.Atoi(value); err != nil || v.Files < 0 {
+				return fmt.Errorf("files must be a whole number, not %.40q", value)
+			}
+		default:
+			return fmt.Errorf("there is no check %.40q; use url, text, selector or files", name)
+		}
+	}
+	return nil
+}
+
+// MatchesURL reports whether a page's URL passes.
+func (v *Verify) MatchesURL(url string) bool {
+	for part := range strings.SplitSeq(v.URL, "*") {
+		var found bool
+		if _, url, found = strings.Cut(url, part); !found {
+			return false
+		}
+	}
+	return true
+}
+
+// A File is an agent's download or input. Its content is in the object store.
+type File struct {
+	Name   string `json:"name"`
+	Size   int    `json:"size"`
+	SHA256 string `json:"sha256"`
+	Object string `json:"object,omitempty"` // of a download
+	Path   string `json:"path,omitempty"`   // on the user's machine; no worker opens it
+}
+
+// NewFile describes data.
+func NewFile(name string, data []byte) File {
+	sum := sha256.Sum256(data)
+	return File{Name: name, Size: len(data), SHA256: hex.EncodeToString(sum[:])}
+}
+
+// UnmarshalJSON takes a string for the path of an input that has yet to be sent.
+func (f *File) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte(`"`)) {
+		*f = File{}
+		return json.Unmarshal(data, &f.Path)
+	}
+	type plain File
+	return json.Unmarshal(data, (*plain)(f))
+}
+
+// A Template is an agent's prompt before vars were filled in. Flows go by it.
+type Template struct {
+	Prompt string `json:"prompt"`
+	Vars   Pairs  `json:"vars"`
+}
+
+// UsesFlows reports whether the job replays and records flows.
+func (j *Job) UsesFlows() bool { return j.Kind == KindAgent && (j.Learn == nil || *j.Learn) }
+
+var sha256Pattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+// resolveAgent checks the fields that only an agent has. It comes before
+// resolveURLs, which drops the vars.
+func (j *Job) resolveAgent() error {
+	if j.Vision != "" {
+		if err := oneOf("vision", j.Vision, VisionAuto, VisionNever, VisionAlways); err != nil {
+			return err
+		}
+	}
+	if j.Render == RenderNever && (j.Verify != nil || len(j.Inputs) > 0) {
+		return invalid("render", "is never, and verify and inputs need a browser; set it to auto")
+	}
+	if err := j.resolveVerify(); err != nil {
+		return invalid("verify", "%v", err)
+	}
+	if len(j.Inputs) > MaxInputs {
+		return invalid("inputs", "has %d files and the limit is %d", len(j.Inputs), MaxInputs)
+	}
+	for i, f := range j.Inputs {
+		switch {
+		case f.Path != "" || f.Object != "" || !sha256Pattern.MatchString(f.SHA256):
+			return invalid("inputs", "entry %d has not been sent, and a worker reads no path; submit the job with the trawl command, which sends the file", i+1)
+		case strings.Trim(f.Name, ".") == "" || len(f.Name) > maxLabelBytes || strings.ContainsAny(f.Name, "/\\\x00\n"):
+			return invalid("inputs", "%.80q must be a file's name, without a directory, of at most %d bytes", f.Name, maxLabelBytes)
+		case slices.ContainsFunc(j.Inputs[:i], func(other File) bool { return other.Name == f.Name }):
+			return invalid("inputs", "two files are named %q; rename one", f.Name)
+		}
+	}
+	return nil
+}
+
+func (j *Job) resolveVerify() (err error) {
+	if j.Verify == nil {
+		return nil
+	}
+	v := *j.Verify
+	for _, check := range []*string{&v.URL, &v.Text, &v.Selector} {
+		if *check, err = j.Vars.fill(strings.TrimSpace(*check), maxVerifyBytes, verbatim); err != nil {
+			return err
+		}
+	}
+	if v == (Verify{}) {
+		return errors.New("checks nothing; give url, text, selector or files")
+	}
+	if _, err := cascadia.ParseGroup(v.Selector); err != nil && v.Selector != "" {
+		return fmt.Errorf("the selector %.80q is not CSS: %w", v.Selector, err)
+	}
+	j.Verify = &v
+	return nil
+}
