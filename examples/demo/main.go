@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -50,10 +51,10 @@ func run(address string) error {
 		return err
 	}
 	defer os.RemoveAll(dataDir)
-	return tour(ctx, site, append(os.Environ(), "NATS_URL=", "TRAWL_DATA_DIR="+dataDir, "TRAWL_RATE=20"))
+	return tour(ctx, site, filepath.Join(dataDir, "downloads"), append(os.Environ(), "NATS_URL=", "TRAWL_DATA_DIR="+dataDir, "TRAWL_RATE=20"))
 }
 
-func tour(ctx context.Context, site string, env []string) error {
+func tour(ctx context.Context, site, downloads string, env []string) error {
 	trawl := func(title string, args ...string) error {
 		fmt.Printf("\n# %s\n$ trawl %s\n", title, quote(args))
 		cmd := exec.CommandContext(ctx, "bin/trawl", args...)
@@ -71,25 +72,30 @@ func tour(ctx context.Context, site string, env []string) error {
 	}
 	extraction := []string{"crawl", site + "/shop/", "--prompt", "The one product that this page is about", "--schema", "examples/product.schema.json"}
 	hasModel := os.Getenv("LLM_API_KEY")+os.Getenv("OPENAI_API_KEY")+os.Getenv("LLM_BASE_URL") != ""
+	export := func(title, month string) []string {
+		return []string{title, "agent", site + "/portal/", demosite.ExportTask, "--vars", "month=" + month,
+			"--verify", "files=1", "--allow-private", "localhost", "--files", downloads}
+	}
 	if hasModel {
-		task := fmt.Sprintf("Sign in as %s with the password %s, and give the number of the largest order in March.", demosite.User, demosite.Password)
 		steps = append(steps,
 			append([]string{"Extract typed data from every product page, and learn a recipe on the way"}, extraction...),
-			[]string{"Send an agent into the supplier portal", "agent", site + "/portal/", task, "--max-steps", "12"},
+			export("Send an agent into the supplier portal", "March"),
 		)
 	} else {
 		steps = append(steps,
 			[]string{"Import a recipe, like one that a model's answers would teach", "recipes", "import", "examples/shop.recipes.json"},
 			append([]string{"Extract typed data by that recipe, with no model; the pages that it cannot read say so"}, extraction...),
+			[]string{"Import the flow that an agent left when it exported March's orders", "flows", "import", "examples/portal.flow.json"},
 		)
 	}
+	steps = append(steps, export("Replay the flow for another month", "April"))
 	for _, step := range steps {
 		if err := trawl(step[0], step[1:]...); err != nil {
 			return err
 		}
 	}
 	if !hasModel {
-		fmt.Println("\nNo model is configured, so learning and the agent were left out.")
+		fmt.Println("\nNo model is configured, so nothing was learned, and the agent only replayed.")
 		fmt.Println("Set LLM_API_KEY, or LLM_BASE_URL for a local server (docs/models.md), and run `make demo` again.")
 	}
 	return nil

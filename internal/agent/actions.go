@@ -63,10 +63,16 @@ func (r *run) hover(ctx context.Context, a *args) (string, error) {
 
 func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 	outcome := "Typed into " + r.element(a.Ref)
-	if a.Submit {
-		outcome += ", and pressed Enter"
+	if err := r.Browser.Type(ctx, a.Ref, a.Text, a.Submit); err != nil || a.Submit {
+		return outcome + ", and pressed Enter.", err
 	}
-	return outcome + ".", r.Browser.Type(ctx, a.Ref, a.Text, a.Submit)
+	// A field may refuse keys, or cut them short.
+	if e := r.page.Element(a.Ref); e != nil && !e.Password {
+		if held, err := r.Browser.Value(ctx, a.Ref); err == nil && plain(held) != plain(a.Text) {
+			outcome += fmt.Sprintf(", which now holds %.200q", held)
+		}
+	}
+	return outcome + ".", nil
 }
 
 func (r *run) choose(ctx context.Context, a *args) (string, error) {

@@ -58,7 +58,7 @@ func (p *portal) export(prompt, month, datePrefix string, flags ...string) *task
 
 func TestThePortalJobIsRepeatedWithoutTheModel(t *testing.T) {
 	t.Parallel()
-	const prompt = signIn + ", and export the orders of {{month}} as CSV."
+	const prompt = demosite.ExportTask
 	p := newPortal(t)
 	testkit.Equal(t, "the first run's answer", p.export(prompt, "March", "2026-03").Via, tasks.ViaModel)
 
@@ -80,6 +80,19 @@ func TestThePortalJobIsRepeatedWithoutTheModel(t *testing.T) {
 	p.run(0, "flows", "forget", "127.0.0.1")
 	testkit.Equal(t, "flows that are left", p.run(0, "flows", "list", "--json").stdout.String(), "")
 	testkit.Contains(t, p.run(2, "flows", "import", p.file("bad.json", `{"format":1,"site":"a.example","promt":""}`)).stderr.String(), `"promt"`)
+}
+
+func TestTheDemosFlowNeedsNoModel(t *testing.T) {
+	t.Parallel()
+	p := newPortal(t)
+	p.user = p.with("LLM_BASE_URL", "")
+	p.run(0, "flows", "import", "../../examples/portal.flow.json")
+	testkit.Equal(t, "via", p.export(demosite.ExportTask, "February", "2026-02").Via, tasks.ViaFlow)
+
+	p.renamed.Store(&[2]string{"Accept cookies", "Fine"})
+	r := p.job(1, "agent", p.url, demosite.ExportTask, "--vars", "month=May").Results[0]
+	testkit.Equal(t, "code", r.Error.Code, tasks.CodeNoFlow)
+	testkit.Contains(t, r.Error.Message, `step 1 of the flow needs one button "Accept cookies", and the page has 0`)
 }
 
 func TestDatesAndDifferencesAreWorkedOutAgain(t *testing.T) {

@@ -15,6 +15,9 @@ const (
 	Password = "halyard"
 )
 
+// ExportTask is the prompt that examples/portal.flow.json is the flow for.
+const ExportTask = "Sign in as " + User + " with the password " + Password + ", and export the orders of {{month}} as CSV."
+
 const (
 	sessionCookie = "portal_session"
 	// exportToken lets the documents site, which gets no cookie, serve the buyer's files.

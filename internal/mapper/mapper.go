@@ -93,6 +93,8 @@ func (t *task) fetch(ctx context.Context) error {
 	case src != nil && t.browserMayPass(src, err):
 		t.HandOff(queue.NeedBrowser, src.URL, nil)
 		return nil
+	case err != nil && t.Spec.Kind == tasks.KindAgent && tasks.AsError(err).Code == tasks.CodeHTTPStatus && src != nil && src.Status >= http.StatusInternalServerError:
+		return tasks.Errorf(tasks.CodeSiteFailing, "%v; try again later", err) // an agent's errand is somebody's to follow up
 	case err != nil:
 		return err
 	case src.Status == http.StatusNotModified:

@@ -40,6 +40,7 @@ type Request struct {
 type Message struct {
 	Role, Content string
 	Image         string // a data URL
+	Calls         string // as JSON
 }
 
 // UnmarshalJSON takes content as a string, or as parts.
@@ -47,11 +48,12 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	var wire struct {
 		Role    string
 		Content json.RawMessage
+		Calls   json.RawMessage `json:"tool_calls"`
 	}
 	if err := json.Unmarshal(data, &wire); err != nil {
 		return err
 	}
-	if m.Role = wire.Role; wire.Content == nil || json.Unmarshal(wire.Content, &m.Content) == nil {
+	if m.Role, m.Calls = wire.Role, string(wire.Calls); wire.Content == nil || json.Unmarshal(wire.Content, &m.Content) == nil {
 		return nil
 	}
 	var parts []struct {

@@ -60,8 +60,8 @@ func TestRealPages(t *testing.T) {
 		t.Helper()
 		text := tab.text()
 		testkit.Contains(t, text, `button "Closed root" [ref=`, `button "Nested root" [ref=`, `clickable "Listener" [ref=`, `clickable "Delegated two" [ref=`,
-			`] in "Rope $4"`, `] in "Cork $2"`, `button "trash" [ref=`, "[ref =e1]")
-		testkit.Lacks(t, text, "unseen", "hunter2", "covered")
+			`] in "Rope $4"`, `] in "Cork $2"`, `button "trash" [ref=`, "[ref =e1]", `tab "Once"`, `clickable "ui swatch big"`, "color=#ff0000")
+		testkit.Lacks(t, text, "unseen", "hunter2", "covered", `link "Once"`)
 		tab.click("Closed root")
 		tab.click("Show password")
 		testkit.Contains(t, tab.text(), "Closed clicked")

@@ -25,6 +25,12 @@ func (s *Session) inspect(ctx context.Context, ref string) (c control, err error
 	return c, err
 }
 
+// Value returns what a control holds or shows. For a password field that is nothing.
+func (s *Session) Value(ctx context.Context, ref string) (string, error) {
+	c, err := s.inspect(ctx, ref)
+	return c.Value, err
+}
+
 // Select chooses the option with this text or value, in a select element, a
 // custom dropdown or a field with suggestions. It returns what the control shows afterwards.
 func (s *Session) Select(ctx context.Context, ref, value string) (shown string, err error) {

@@ -4,11 +4,15 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
+
+// hoverTime is how long the mouse rests on an element. A menu opens only for one that stays.
+const hoverTime = 400 * time.Millisecond
 
 // Click clicks an element with the mouse, scrolling to it first. Like the other
 // actions it waits for the page to settle, and its error says what a model could do instead.
@@ -36,8 +40,10 @@ func (s *Session) ClickAt(ctx context.Context, x, y int) error {
 // Hover moves the mouse over an element.
 func (s *Session) Hover(ctx context.Context, ref string) error {
 	return s.act(ctx, func(ctx context.Context, page client) error {
-		_, err := s.moveTo(ctx, page, "aim", ref)
-		return err
+		if _, err := s.moveTo(ctx, page, "aim", ref); err != nil {
+			return err
+		}
+		return stopwatch.Sleep(ctx, hoverTime)
 	})
 }
 

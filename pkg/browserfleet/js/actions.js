@@ -111,7 +111,9 @@ function announceChange(el) {
 function prepareTyping(ref, text) {
   const el = enabledElement(ref);
   const field = isTag(el, "input") || isTag(el, "textarea") ? el : null;
-  const takesText = field ? !["button", "checkbox", "radio", "file"].includes(INPUT_ROLES[field.type] ?? "") : el.isContentEditable;
+  const takesText = field
+    ? !["button", "checkbox", "radio", "file"].includes(INPUT_ROLES[field.type] ?? "")
+    : el.isContentEditable;
   if (!takesText) throw new Error(`${ref} takes no text; use ${el.localName === "select" ? "select" : "click"} on it`);
   if (field?.readOnly) throw new Error(`${ref} is read-only; try clicking it`);
   aim(ref);

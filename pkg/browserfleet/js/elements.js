@@ -162,7 +162,13 @@ function suggests(el) {
  */
 function behaviourOf(el, style) {
   const parent = parentOf(el);
-  if (!parent || el.matches("body") || (isTag(el, "label") && el.control)) return "";
+  if (
+    !parent ||
+    el.matches("body, dialog, [role$=dialog]") ||
+    style.cursor.endsWith("-resize") ||
+    (isTag(el, "label") && el.control)
+  )
+    return "";
   const cursor = /pointer|grab|move/.test(style.cursor) && getComputedStyle(parent).cursor !== style.cursor ? style.cursor : "";
   if (el.matches('[draggable="true"], .ui-draggable, .ui-sortable-handle') || /grab|move/.test(cursor)) return "draggable";
   if (listensFor(el, "drop") || el.matches(".ui-droppable")) return "droptarget";
@@ -242,7 +248,20 @@ function nameOf(el, content) {
 function iconOf(el) {
   const icon = el.querySelector("img[src], use, i[class], svg[class], span[class]") ?? el;
   const file = /([\w-]+)(\.\w+)?$/.exec(icon.getAttribute("src") ?? icon.getAttribute("href") ?? "");
-  return clip(file?.[1] ?? icon.getAttribute("class") ?? "", 40);
+  // Classes repeat their prefix, and differ at the end.
+  const words = new Set(icon.getAttribute("class")?.split(/[\s_-]+/));
+  return clip(file?.[1] ?? (Array.from(words).join(" ") || (el.closest("svg") ? el.localName : "")), 50);
+}
+
+/**
+ * Returns the colour of a swatch or a shape, which may be all that tells it from the next, or "".
+ * @param {Element} el
+ * @param {CSSStyleDeclaration} style
+ */
+function colourOf(el, style) {
+  const paint = el.matches("svg *") ? style.fill : el.matches(":empty:not(input, textarea)") ? style.backgroundColor : "";
+  const channels = /^rgb\((\d+), (\d+), (\d+)\)$/.exec(paint)?.slice(1);
+  return channels ? `#${channels.map((channel) => Number(channel).toString(16).padStart(2, "0")).join("")}` : "";
 }
 
 /** @param {HTMLSelectElement} select */
@@ -261,7 +280,9 @@ function heldBy(el) {
   if (isTag(el, "input") && el.type === "file") return Array.from(el.files ?? [], (file) => file.name).join(", ");
   if (isTag(el, "input") && ["button", "checkbox", "radio"].includes(INPUT_ROLES[el.type] ?? "")) return "";
   if (isTag(el, "input") || isTag(el, "textarea")) return isPassword(el) ? "" : el.value;
-  return el.isContentEditable ? collapse(el.innerText) : (el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? "");
+  return el.isContentEditable
+    ? collapse(el.innerText)
+    : (el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? "");
 }
 
 /**

@@ -29,6 +29,9 @@
  * @property {Box | null} area the nearest that scrolls
  * @property {boolean} mute whether its text names a control already
  * @property {boolean} alert
+ * @property {Cut} cut
+ *
+ * @typedef {"" | "flow" | "absolute"} Cut how much of its content a box of no size hides
  */
 
 /** Longer text is split, so that scrolling can reach any part of it. */
@@ -64,10 +67,36 @@ function isConcealed(el, style) {
   // A restyled field is often transparent, and still takes the click.
   if (style.opacity === "0") return !el.matches("input, select");
   if (style.clipPath === "inset(50%)" || style.clipPath === "inset(100%)") return true;
-  if (/absolute|fixed/.test(style.position) && /^rect\(([01]px,? ?){4}\)$/.test(style.clip)) return true;
+  return /absolute|fixed/.test(style.position) && /^rect\(([01]px,? ?){4}\)$/.test(style.clip);
+}
+
+/**
+ * Returns what is hidden of el's content. Dialogs are often placed out of a box that hides the rest.
+ * @param {HTMLElement} el
+ * @param {CSSStyleDeclaration} style
+ * @param {Cut} outer
+ * @returns {Cut}
+ */
+function cutOf(el, style, outer) {
+  const escapes = style.position === "fixed" || (style.position === "absolute" && outer === "flow");
+  const inherited = escapes ? "" : outer;
+  if (!inherited && !isCollapsed(el, style)) return "";
+  return inherited === "absolute" || style.position !== "static" ? "absolute" : "flow";
+}
+
+/**
+ * @param {Element} el
+ * @param {CSSStyleDeclaration} style
+ */
+function isCollapsed(el, style) {
   if (style.overflow === "visible" || /^(inline|contents)$/.test(style.display) || el.matches("html, body")) return false;
   const box = el.getBoundingClientRect();
   return (box.width <= 1 && style.overflowX !== "visible") || (box.height <= 1 && style.overflowY !== "visible");
+}
+
+/** @param {Line} line */
+function isPlainLink({ element }) {
+  return element?.role === "link" && !element.href;
 }
 
 /** Turns the rendered tree into lines. */
@@ -149,8 +178,8 @@ class Outline {
     if (UNREADABLE.has(el.localName) || this.lines.length >= this.limit) return;
     const style = getComputedStyle(el);
     if ((style.display !== "contents" && !el.checkVisibility()) || isConcealed(el, style)) return;
-    const context = { ...outer, alert: outer.alert || el.matches(LIVE) };
-    const visible = style.visibility === "visible";
+    const context = { ...outer, alert: outer.alert || el.matches(LIVE), cut: cutOf(el, style, outer.cut) };
+    const visible = style.visibility === "visible" && !context.cut;
 
     if (el.matches("iframe, frame")) {
       const line = visible ? this.add(`frame ${quote(collapse(el.title))}`, el, context) : null;
@@ -186,16 +215,23 @@ class Outline {
     const inside = this.lines.slice(first);
     const words = inside.filter((l) => !l.element && !l.frame && !l.text.startsWith('img "'));
     const content = words.map((l) => l.text.replace(/^#+ /, "")).join(" ");
-    const wraps = inside.some((l) => l.element || l.frame);
-    if (role === "clickable" && wraps && (!content || (style.cursor !== "pointer" && !el.matches(ROWS)))) {
+    const inner = inside.filter((l) => l.element || l.frame);
+    if (role === "clickable" && inner.length > 0 && (!content || (style.cursor !== "pointer" && !el.matches(ROWS)))) {
       this.lines.splice(first - 1, 1); // it only listens for the controls in it
       return true;
     }
-    const whole = !wraps && content.length <= MAX_NAME;
-    if (whole) this.lines.length = first;
-    const name = nameOf(el, whole ? content : clip(content, 40));
+    // A tab or a menu item often holds just a link that leads nowhere, which is the same control.
+    const twofold = !content && inner.length === 1 && isPlainLink(inner[0]) ? inner[0].element?.name : undefined;
+    const whole = content.length <= MAX_NAME;
+    if (whole) this.lines.splice(first, inside.length, ...(twofold ? [] : inner));
+    if (twofold) this.controls.delete(inner[0]);
+
+    const name = nameOf(el, twofold || (whole ? content : clip(content, 40)));
     const states = statesOf(el);
     if (whole && content && !name.toLowerCase().includes(content.toLowerCase())) states.push(`value=${quote(content)}`);
+    const colour = colourOf(el, style);
+    const { left, top, right, bottom } = line.box;
+    if (colour) states.push(`color=${colour}`, `size=${Math.round(right - left)}x${Math.round(bottom - top)}`);
 
     line.element = describe(el, role, name);
     line.alert ||= inside.some((l) => l.alert);
@@ -211,7 +247,7 @@ class Outline {
    */
   content(el, style, outer) {
     const context = { ...outer };
-    if (!el.matches("html, body") && scrolls(el, style)) {
+    if (!context.cut && !el.matches("html, body") && scrolls(el, style)) {
       const name = collapse(el.getAttribute("aria-label") ?? el.id);
       const line = this.add(`scrollable ${quote(name)} [ref=${refOf(el)}]`, el, outer);
       if (line) line.element = describe(el, "scrollable", name);
@@ -227,7 +263,8 @@ class Outline {
     const first = this.lines.length;
 
     const transparent = /^rgba\(.*, 0\)$/.test(style.color) && style.backgroundClip !== "text";
-    const readable = style.visibility === "visible" && !transparent && !context.mute && !el.matches("details:not([open])");
+    const readable =
+      style.visibility === "visible" && !(transparent || context.mute || context.cut) && !el.matches("details:not([open])");
     const slotted = isTag(el, "slot") ? el.assignedNodes({ flatten: true }) : [];
     for (const child of slotted.length > 0 ? slotted : (shadowOf(el) ?? el).childNodes) {
       if (isElement(child)) this.element(child, context);
@@ -308,8 +345,9 @@ function ownSurroundings(el, counts) {
 function visibleText(root, except) {
   if (root === except || root.matches("select, textarea, button")) return "";
   const style = getComputedStyle(root);
-  if (style.display === "none" || style.visibility !== "visible" || isConcealed(/** @type {HTMLElement} */ (root), style)) return "";
-  if (style.fontSize === "0px" || root.getBoundingClientRect().right < -5000) return "";
+  if (style.display === "none" || style.visibility !== "visible" || isConcealed(/** @type {HTMLElement} */ (root), style))
+    return "";
+  if (isCollapsed(root, style) || style.fontSize === "0px" || root.getBoundingClientRect().right < -5000) return "";
   let text = "";
   for (const child of (shadowOf(root) ?? root).childNodes) {
     if (text.length > 2 * MAX_ROW) break;
@@ -356,7 +394,7 @@ function findCurtain() {
 function snapshot(usedRefs, limit) {
   lastRef = Math.max(lastRef, usedRefs);
   const outline = new Outline(limit);
-  if (document.documentElement) outline.element(document.documentElement, { area: null, mute: false, alert: false });
+  if (document.documentElement) outline.element(document.documentElement, { area: null, mute: false, alert: false, cut: "" });
   outline.break();
   tellTwinsApart(outline.controls);
   markCovered(outline.controls);

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"sync/atomic"
+
+	"github.com/tiktoken-go/tokenizer/codec"
+
+	"github.com/trawlfleet/trawl/internal/cli"
+	"github.com/trawlfleet/trawl/internal/demosite"
+	"github.com/trawlfleet/trawl/internal/testkit"
+)
+
+// measurePortal runs the portal's jobs with a scripted model. It counts the text
+// of the messages, and the JSON of the calls and the tools, which is more than
+// providers charge for those.
+func measurePortal(ctx context.Context, out io.Writer, tokens *codec.Codec) error {
+	var calls, total atomic.Int64
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request testkit.Request
+		if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		prompt := fmt.Sprintf("%s", request.Tools)
+		for _, m := range request.Messages {
+			prompt += fmt.Sprintf("%s\n%s%s\n", m.Role, m.Content, m.Calls)
+		}
+		size, _ := tokens.Count(prompt) // it fails only for a model that it does not know
+		calls.Add(1)
+		total.Add(int64(size))
+		_, _ = io.WriteString(w, testkit.WorkPortal(&request).Body)
+	}))
+	defer model.Close()
+	site := httptest.NewServer(demosite.New())
+	defer site.Close()
+	dir, err := os.MkdirTemp("", "trawl-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	env := map[string]string{"LLM_BASE_URL": model.URL, "TRAWL_DATA_DIR": dir, "TRAWL_BROWSER_BIN": os.Getenv("TRAWL_BROWSER_BIN")}
+	const task = demosite.ExportTask
+	var missed error
+	for _, job := range [][]string{
+		{"portal: export", task},
+		{"portal: export and compare", task + " List those that differ from the contract.",
+			"--inputs", "examples/contract.csv", "--schema", `{"type":"array","items":{"type":"string"}}`},
+	} {
+		args := append([]string{"agent", "--allow-private", "localhost", "--verify", "files=1", "--vars", "month=March", "--json", site.URL + "/portal/"}, job[1:]...)
+		if cli.Trawl(ctx, cli.Process{Args: args, Getenv: func(name string) string { return env[name] }, Stdout: io.Discard, Stderr: os.Stderr}) != 0 {
+			return fmt.Errorf("%s did not end done", job[0])
+		}
+		size := total.Swap(0)
+		fmt.Fprintf(out, "%-36s %7d prompt tokens in %d calls (target %d)\n", job[0], size, calls.Swap(0), portalTarget)
+		if size >= portalTarget {
+			missed = errors.New("the portal job is over its target")
+		}
+	}
+	return missed
+}
