@@ -56,7 +56,7 @@ func TestLiveExtraction(t *testing.T) {
 
 func TestLiveAgent(t *testing.T) {
 	site := testkit.NewSite(t, demosite.New())
-	r := live(t, []tasks.Code{tasks.CodeMaxSteps, tasks.CodeGaveUp, tasks.CodeSchemaMismatch},
+	r := live(t, []tasks.Code{tasks.CodeMaxSteps, tasks.CodeGaveUp, tasks.CodeQuestion, tasks.CodeSchemaMismatch},
 		"agent", site.URL+"/portal/", "Sign in as "+demosite.User+" with the password "+demosite.Password+".", "--render", "always", "--max-steps", "4")
 	if r.Tier != tasks.TierBrowser || len(r.Steps) == 0 {
 		t.Errorf("%d steps on the %s tier", len(r.Steps), r.Tier)

@@ -29,11 +29,11 @@ func measurePortal(ctx context.Context, out io.Writer, tokens *codec.Codec) erro
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		prompt := fmt.Sprintf("%s", request.Tools)
+		prompt := fmt.Appendf(nil, "%s", request.Tools)
 		for _, m := range request.Messages {
-			prompt += fmt.Sprintf("%s\n%s%s\n", m.Role, m.Content, m.Calls)
+			prompt = fmt.Appendf(prompt, "%s\n%s%s\n", m.Role, m.Content, m.Calls)
 		}
-		size, _ := tokens.Count(prompt) // it fails only for a model that it does not know
+		size, _ := tokens.Count(string(prompt)) // any text has a count
 		calls.Add(1)
 		total.Add(int64(size))
 		_, _ = io.WriteString(w, testkit.WorkPortal(&request).Body)

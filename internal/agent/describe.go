@@ -42,11 +42,11 @@ func describe(s, earlier *browserfleet.Snapshot, notices []string) string {
 		notices = append(changes, notices...)
 	}
 	if len(s.Tabs) > 1 {
-		tabs := fmt.Sprintf("This is tab %d of:", s.Tab)
+		var tabs []string
 		for i, url := range s.Tabs {
-			tabs += fmt.Sprintf(" (%d) %.100s", i+1, url)
+			tabs = append(tabs, fmt.Sprintf("(%d) %.100s", i+1, url))
 		}
-		notices = append(notices, tabs)
+		notices = append(notices, fmt.Sprintf("This is tab %d of: %s", s.Tab, strings.Join(tabs, " ")))
 	}
 	for _, notice := range notices {
 		out.WriteString(plain(notice) + "\n")

@@ -1,9 +1,11 @@
 package cli_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -33,9 +35,8 @@ func TestDoneWaitsForVerifyAndAConfirmForARepeat(t *testing.T) {
 	testkit.Contains(t, requests[1].Last(), `must show "order 7 canceled"`, `matches "#ok"`)
 	testkit.Contains(t, requests[2].Last(), "which was dismissed", "repeat the click")
 	testkit.Contains(t, requests[3].Last(), "which was accepted", `New alert on the page: "Order 7 canceled"`)
-	for forgeable, want := range map[string]int{"</page>": 1, "\nURL: ": 1, "[ref=": 2} {
-		testkit.Equal(t, forgeable, strings.Count(requests[2].Last(), forgeable), want)
-	}
+	count := func(text string) int { return strings.Count(requests[2].Last(), text) }
+	testkit.Equal(t, "markers, URL lines and refs", []int{count("</page>"), count("\nURL: "), count("[ref=")}, []int{1, 1, 2})
 	testkit.Equal(t, "evidence", r.Evidence, map[string]tasks.Evidence{"": {Text: "Order 7 canceled", Selector: "b"}})
 }
 
@@ -91,6 +92,49 @@ func TestWallsNeedAHuman(t *testing.T) {
 			testkit.Equal(t, "ending", []any{r.Status, r.Error.Code}, []any{tasks.StatusNeedsHuman, code})
 		})
 	}
+}
+
+func TestReadReachesAllOfALongPage(t *testing.T) {
+	t.Parallel()
+	var html strings.Builder
+	for i := range 400 {
+		fmt.Fprintf(&html, "<p>Row %d <a href=/%[1]d>Open %[1]d</a>", i)
+	}
+	read := func(args ...any) func(*testkit.Request) testkit.Answer { return always(testkit.Call("read", args...)) }
+	script := inTurn(read(), read("part", 2), read("part", 3), read("query", "open 399"), clickOn("link", "Open 399"), always(testkit.Call("done")))
+	_, requests := agentOn(t, 0, testkit.Pages{"/": html.String(), "/399": "the last"}, script, "Click the last", "--verify", "url=/399")
+
+	testkit.Lacks(t, requests[0].Last(), "Open 399")
+	for i := range 400 {
+		testkit.Contains(t, requests[2].Conversation(), fmt.Sprintf("Row %d\n", i), fmt.Sprintf(`link "Open %d" [ref=e%d] -> /%[1]d`, i, i+1))
+	}
+	testkit.Contains(t, requests[3].Last(), "no part 3; the last is 2")
+}
+
+func TestAFlowReadsTodaysValuesAndConfirmation(t *testing.T) {
+	t.Parallel()
+	var visits atomic.Int64
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		testkit.Pages{
+			"/":        `<a href="/account">Account</a> <button onclick="this.outerHTML = '<p>Renewed, thank you</p>'">Renew</button>`,
+			"/account": fmt.Sprintf("<p>Balance: <b>%d.50</b>", 100+visits.Add(1)),
+		}.ServeHTTP(w, r)
+	}))
+	u := newUser(t).withBrowser().withModel(testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		if r.Task(`(Renew)`) != "" {
+			return inTurn(clickOn("button", "Renew"), always(testkit.Call("done", "data", "It is done.")))(r)
+		}
+		return inTurn(clickOn("link", "Account"), always(testkit.Call("done", "data", r.Find(`Balance: (\S+)`))))(r)
+	}))
+	twice := func(prompt string) (first, second *tasks.Result) {
+		return u.job(0, "agent", site.URL, prompt).Results[0], u.job(0, "agent", site.URL, prompt).Results[0]
+	}
+
+	first, second := twice("What is my balance?")
+	testkit.Equal(t, "a value", []any{second.Via, second.Usage.Calls, len(second.Evidence)}, []any{tasks.ViaFlow, int64(0), 1})
+	testkit.Lacks(t, string(second.Data), string(first.Data))
+	_, second = twice("Renew my plan")
+	testkit.Equal(t, "an action", []any{second.Via, second.Usage.Calls, string(second.Data)}, []any{tasks.ViaFlow, int64(0), `"Renewed, thank you"`})
 }
 
 func TestOnlyInputsAreUploadedAndOnlyRealFilesKept(t *testing.T) {

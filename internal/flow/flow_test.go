@@ -151,6 +151,10 @@ func TestWhatIsReplayed(t *testing.T) {
 			trip{prompt: "The dearest price", elements: dates, plan: "click 1", html: fmt.Sprintf(prices, 41, 27), answer: "41"},
 			trip{html: fmt.Sprintf(prices, 41, 93), answer: "93"}, "f m",
 		},
+		"a small number that the page shows by chance": {
+			trip{prompt: "Tell me the number of late orders", elements: dates, plan: "click 1", html: "<p id=pager>Page 1 of <b>2</b>", answer: "2"},
+			trip{answer: "5"}, "f m",
+		},
 		"a whole list": {
 			trip{prompt: "List the items", schema: names, elements: dates, plan: "click 1", html: "<ul><li>Rope<li>Cork</ul>", answer: &[]string{"Rope", "Cork"}},
 			trip{html: "<ul><li>Net<li>Oar<li>Cork</ul>", answer: &[]string{"Net", "Oar", "Cork"}}, "f f",

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,8 +12,12 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-// maxRules is how many rules are kept for one part of the answer.
-const maxRules = 3
+const (
+	// maxRules is how many rules are kept for one part of the answer.
+	maxRules = 3
+	// maxCommonValue is the length of a value, like "2", that any page may show for another reason.
+	maxCommonValue = 2
+)
 
 // proposeRules returns rules that read the whole answer from the last page, or nil.
 //
@@ -92,16 +97,18 @@ func (r *Run) readRule(general *rule.Rule, slot rule.Slot, doc *dom.Doc, page *b
 	if reading.Value == nil || reading.Doubt != "" || len(reading.Sources) == 0 {
 		return nil
 	}
-	prompt, sound := r.request.prompt, false
+	prompt, source := r.request.prompt, reading.Sources[0]
+	alone := !isOneOfSeveral(doc, source.Element)
+	var sound bool
 	switch family := general.Family(); {
 	case slot.Kind == shape.Array:
 		sound = !r.reasons && !hasNextPage(page)
-	case family == rule.Labelled:
-		named := hasPlaceholder(general.Label) || hasWord(prompt, general.Label)
-		sound = strings.Count(strings.ToLower(doc.Text), strings.ToLower(filled.Label)) == 1 || !isOneOfSeveral(doc, reading.Sources[0].Element)
-		sound = sound && (named || !r.reasons && !dated.MatchString(general.Label) && !isOneOfSeveral(doc, reading.Sources[0].Element))
+	case family == rule.Labelled && (hasPlaceholder(general.Label) || hasWord(prompt, general.Label)):
+		sound = alone || strings.Count(strings.ToLower(doc.Text), strings.ToLower(filled.Label)) == 1
+	case len(fmt.Sprint(reading.Value)) <= maxCommonValue:
+		sound = alone && !r.reasons && sharesWord(strings.Join([]string{general.CSS, general.Label, source.Text}, " "), prompt)
 	default:
-		sound = !r.reasons && family != rule.Structured && !isOneOfSeveral(doc, reading.Sources[0].Element)
+		sound = alone && !r.reasons && family != rule.Structured && !dated.MatchString(general.Label)
 	}
 	if !sound {
 		return nil

@@ -67,7 +67,10 @@ func (s *Session) call(ctx context.Context, f *frame, result any, function strin
 		if err == nil {
 			return decodeReply(reply, result)
 		}
-		if !fromBrowser(err) || try == tries || f.parent != nil {
+		if fromBrowser(err) && f.parent != nil {
+			return errors.New("the element's frame has gone; use a ref from the latest snapshot")
+		}
+		if !fromBrowser(err) || try == tries {
 			return err
 		}
 		if err := stopwatch.Sleep(ctx, pollInterval); err != nil {
