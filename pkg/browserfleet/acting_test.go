@@ -136,6 +136,23 @@ func TestRealPages(t *testing.T) {
 	})
 }
 
+func TestEveryTargetIsFenced(t *testing.T) {
+	t.Parallel()
+	outside := testkit.NewSiteAt(t, "127.0.0.2", testkit.Pages{})
+	reach := fmt.Sprintf(`fetch(%q, { mode: "no-cors" })`, outside.URL)
+	site := testkit.NewSite(t, testkit.Pages{
+		"/":      `<a href="/popup" target="_blank">Open</a>`,
+		"/popup": `<body><iframe></iframe><script>document.querySelector("iframe").src = "//localhost:" + location.port + "/frame";` + reach + `.finally(() => document.body.append("popup tried"))</script>`,
+		"/frame": `<body><script>new Worker(URL.createObjectURL(new Blob(['` + reach + `.finally(() => postMessage(0))']))).onmessage = () => ` +
+			reach + `.finally(() => document.body.append("frame and worker tried"))</script>`,
+	})
+	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.Options{})
+	tab.click("Open")
+	tab.waitFor("popup tried")
+	tab.waitFor("frame and worker tried")
+	testkit.Equal(t, "connections past the fence", outside.Connections(), 0)
+}
+
 func TestAPageThatIsOnlyRenderedOpensNoTab(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Pages{"/": `<body><script>window.open("/popup"); document.write("went on")</script>`})
