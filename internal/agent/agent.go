@@ -241,6 +241,9 @@ func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (a *args, outco
 	}
 	a.replayed = t.replayed
 	step.Reason, step.Args = clip(cmp.Or(a.Reason, t.Text)), r.recordable(call.Name, a)
+	if e := r.page.Element(a.Ref); isCaptcha(e) {
+		return a, "", &ending{errCaptcha(e)}
+	}
 	r.dialogs.begin(call.Name, signature(call.Name, a, r.page))
 	outcome, err = tools[i].run(r, ctx, a)
 	return a, outcome, err

@@ -89,6 +89,10 @@ func (r *run) giveUp(_ context.Context, a *args) (string, error) {
 	if wall := r.refusal(); wall != nil {
 		return "", &ending{wall}
 	}
+	elements := r.page.Elements()
+	if i := slices.IndexFunc(elements, isCaptcha); i >= 0 {
+		return "", &ending{errCaptcha(elements[i])}
+	}
 	return "", &ending{tasks.Errorf(tasks.CodeGaveUp, "the agent gave up: %s", why)}
 }
 

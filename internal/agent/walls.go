@@ -26,7 +26,8 @@ const (
 var (
 	codeField = regexp.MustCompile(`(?i)\b(otp|totp|2fa|mfa)\b|one.time (pass)?(code|password)|two.(factor|step)|` +
 		`(verification|authentication|authenticator|sms|\d.digit) code|c[oó]digo de (verifica|autentica)`)
-	codeInPrompt = regexp.MustCompile(`(?i)(code|c[oó]digo|otp|2fa|mfa|token)\b\D{0,30}\d{4}`)
+	codeInPrompt = regexp.MustCompile(`(?i)(code|c[oó]digo|otp|2fa|mfa|token)\b\D{0,30}\d\d`)
+	captchaWords = regexp.MustCompile(`(?i)captcha|not a robot|(I am|you are) (a )?human`)
 )
 
 // arrive takes the first look, and gives a start page that is failing time to recover.
@@ -93,6 +94,15 @@ func (r *run) challenge(ctx context.Context) error {
 		return tasks.Errorf(tasks.CodeChallenge, "the site shows a CAPTCHA or a check for bots (%s), which Trawl never solves; a person must do this step", vendor)
 	}
 	return nil
+}
+
+// errCaptcha ends a run at a CAPTCHA that is only a part of its page, as in a login form.
+func errCaptcha(e *browserfleet.Element) error {
+	return tasks.Errorf(tasks.CodeChallenge, "the page has a CAPTCHA, %s, which Trawl never solves; a person must do this step", e)
+}
+
+func isCaptcha(e *browserfleet.Element) bool {
+	return e != nil && (e.Role == "checkbox" || e.Role == "textbox") && captchaWords.MatchString(e.Name)
 }
 
 // codePrompt returns the field in which the page asks for a second factor that

@@ -94,6 +94,13 @@ func TestWallsNeedAHuman(t *testing.T) {
 	}
 }
 
+func TestACaptchaInAFormIsNotTried(t *testing.T) {
+	t.Parallel()
+	site := testkit.Pages{"/": `<input type="email"> <input type="password"> <label><input type="checkbox"> I'm not a robot</label>`}
+	r, _ := agentOn(t, 1, site, clickOn("checkbox", "I'm not a robot"), "Sign in")
+	testkit.Equal(t, "ending", []any{r.Error.Code, len(r.Steps)}, []any{tasks.CodeChallenge, 1})
+}
+
 func TestReadReachesAllOfALongPage(t *testing.T) {
 	t.Parallel()
 	var html strings.Builder

@@ -3,6 +3,7 @@ package browserfleet
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -16,8 +17,8 @@ const (
 	maxNotices = 10
 	// A request that is open for longer is taken for a long poll, and not waited for.
 	longPoll = 8 * time.Second
-	// A request that one action sets off more often than this is taken for polling.
-	maxRepeats = 2
+	// A request that is made more often than this in one action is taken for polling.
+	maxRepeats = 3
 	// maxTracked bounds what a tab remembers of its requests.
 	maxTracked = 1000
 )
@@ -52,14 +53,15 @@ type tab struct {
 	header    http.Header
 
 	requests    map[string]request // the open ones that could change the page
-	repeats     map[string]int     // by likeness, since the last action began
+	repeats     map[string]int     // of similar requests, since the last action began
 	polls       map[string]bool    // by likeness
 	lastTraffic time.Time
 }
 
 type request struct {
 	label    string // its method and URL
-	likeness string
+	likeness string // that and its body, without timestamps
+	run      string // and without any numbers
 	frame    proto.PageFrameID
 	began    time.Time
 }
@@ -115,19 +117,28 @@ func (a *activity) beginAction() {
 	})
 }
 
-// cacheBuster matches what differs between the requests of one poll.
-var cacheBuster = regexp.MustCompile(`[\d.]{9,}`)
+var (
+	// timestamp matches what may differ between the requests of one poll, and number what else may.
+	timestamp = regexp.MustCompile(`[\d.]{9,}`)
+	number    = regexp.MustCompile(`\d+`)
+)
 
-// begin notes a request, unless it is one of a poll.
-func (t *tab) begin(e *event) {
-	label := fmt.Sprintf("%s %.200s", e.Request.Method, e.Request.URL)
-	likeness := cacheBuster.ReplaceAllString(label+e.Request.PostData, "")
-	if t.polls[likeness] || len(t.repeats) >= maxTracked {
-		return
+// begin notes a request. With skipPolls it passes over one of a poll: a known
+// one, or a run of similar requests, each after the last has ended.
+func (t *tab) begin(e *event, skipPolls bool) {
+	r := request{label: fmt.Sprintf("%s %.200s", e.Request.Method, e.Request.URL), frame: e.FrameID, began: time.Now()}
+	if skipPolls {
+		r.likeness = timestamp.ReplaceAllString(r.label+e.Request.PostData, "")
+		r.run = number.ReplaceAllString(r.likeness, "")
+		if t.polls[r.likeness] || len(t.repeats)+len(t.requests) >= maxTracked || t.repeats[r.run] >= maxRepeats {
+			return
+		}
+		isOpen := func(other request) bool { return other.run == r.run }
+		if !slices.ContainsFunc(slices.Collect(maps.Values(t.requests)), isOpen) {
+			t.repeats[r.run]++
+		}
 	}
-	if t.repeats[likeness]++; t.repeats[likeness] <= maxRepeats {
-		t.requests[e.RequestID] = request{label, likeness, e.FrameID, time.Now()}
-	}
+	t.requests[e.RequestID] = r
 }
 
 func (t *tab) finish(id string) {

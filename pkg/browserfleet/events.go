@@ -138,7 +138,6 @@ func frameNavigated(e *event) {
 		t.url, t.posted = e.Frame.URL, t.posting
 		clear(t.requests)
 		clear(t.repeats)
-		clear(t.polls)
 	}
 }
 
@@ -155,7 +154,7 @@ func (s *Session) requestBegan(e *event) {
 	isFrame := s.opts.Interactive && e.Type == "Document" && e.FrameID != e.tab.id
 	// A worker's script has no loader, and its end is told to the worker alone.
 	if isFrame || e.LoaderID != "" && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script" || e.Type == "Stylesheet") {
-		e.tab.begin(e)
+		e.tab.begin(e, s.opts.Interactive)
 	}
 }
 
