@@ -98,6 +98,8 @@ func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) 
 	case src != nil && t.browserMayPass(src, err):
 		t.HandOff(queue.NeedBrowser, src.URL, nil)
 		return nil
+	case src != nil && err != nil && t.Spec.Kind == tasks.KindAgent && keepsFailing(src, err):
+		return tasks.Errorf(tasks.CodeSiteFailing, "%v; try again later", err)
 	case src != nil && err != nil && tasks.AsError(err).Code == tasks.CodeUnsupportedType:
 		return cmp.Or(t.tryAsSitemap(ctx, src.URL), err)
 	case err != nil:
@@ -121,6 +123,11 @@ func (t *task) readHanded(ctx context.Context) error {
 	}
 	t.Result.HTTPStatus = t.Page.Status
 	return t.read(ctx, t.Page)
+}
+
+// keepsFailing reports whether a site has answered every try with an error of its own.
+func keepsFailing(src *page.Source, err error) bool {
+	return src.Status >= http.StatusInternalServerError && tasks.AsError(err).Code == tasks.CodeHTTPStatus
 }
 
 // browserMayPass reports whether a page that HTTP was refused is worth opening
