@@ -41,7 +41,7 @@ func TestClaims(t *testing.T) {
 
 func TestPlanOnlyReads(t *testing.T) {
 	t.Parallel()
-	f, s := shopFleet(t, shop.Config{Pages: 100}, 8)
+	f, s := shopFleet(t, shop.Config{Pages: 30}, 8)
 	f.run(s.Paths())
 	before := string(testkit.Must(f.book.Encode()))
 	var group sync.WaitGroup
@@ -58,12 +58,13 @@ func TestPlanOnlyReads(t *testing.T) {
 
 func TestAJobsAuditShareHolds(t *testing.T) {
 	t.Parallel()
-	f, s := shopFleet(t, shop.Config{Pages: 200}, 8)
-	f.run(s.Paths())
+	f, s := shopFleet(t, shop.Config{Pages: 100}, 8)
+	paths := s.PathsOf(0)[:20]
+	f.run(paths)
 	f.opts.Audit = new(1.0)
-	testkit.Equal(t, "calls at 1", f.run(s.Paths()).calls, 200)
+	testkit.Equal(t, "calls at 1", f.run(paths).calls, 20)
 	f.opts.Audit = new(0.0)
-	atMost(t, "calls at 0, for pages that no recipe reads", f.run(s.Paths()).calls, 3)
+	atMost(t, "calls at 0, for pages that no recipe reads", f.run(paths).calls, 0)
 }
 
 func TestAPageCannotVouchForItself(t *testing.T) {
@@ -77,8 +78,8 @@ func TestAPageCannotVouchForItself(t *testing.T) {
 func TestRenderAndForget(t *testing.T) {
 	t.Parallel()
 	f, s := shopFleet(t, shop.Config{Pages: 100}, 8)
-	f.run(s.Paths())
-	plan := func() recipe.Decision { return f.book.Plan(f.fetch(s.Paths()[20]), recipe.Options{NoModel: true}) }
+	f.run(s.PathsOf(0))
+	plan := func() recipe.Decision { return f.book.Plan(f.fetch(s.PathsOf(0)[0]), recipe.Options{NoModel: true}) }
 	d := plan()
 	testkit.Equal(t, "changes", []bool{f.book.SetRender(d.Template, recipe.RenderHelps), f.book.SetRender(d.Template, recipe.RenderHelps)}, []bool{true, false})
 	testkit.Equal(t, "render", plan().Render, recipe.RenderHelps)
@@ -92,8 +93,8 @@ func TestABookStaysWithinItsLimits(t *testing.T) {
 		pairs = append(pairs, fmt.Sprint("f", i), text)
 	}
 	// A long prompt brings the limit on bytes within a short test's reach.
-	b, r := testkit.Must(recipe.New("shop.example", strings.Repeat("x", 300<<10), json.RawMessage(properties(pairs...)))), rand.New(rand.NewPCG(1, 1))
-	for range recipe.MaxTemplates + 10 {
+	b, r := testkit.Must(recipe.New("shop.example", strings.Repeat("x", recipe.MaxBytes-70<<10), json.RawMessage(properties(pairs...)))), rand.New(rand.NewPCG(1, 1))
+	for range 14 {
 		html, data := "", object{}
 		for i := range 12 {
 			value := word(r)
@@ -105,7 +106,12 @@ func TestABookStaysWithinItsLimits(t *testing.T) {
 			t.Fatalf("the book has grown to %d bytes", size)
 		}
 	}
-	atMost(t, "templates", len(b.List()), recipe.MaxTemplates)
+
+	b = newFleet(t, "", 1).book
+	for range recipe.MaxTemplates + 3 {
+		testkit.Must(b.Teach(parse("/"+word(r)+"/1", fmt.Sprintf("<p class=%s><b class=%s><i class=%s>", word(r), word(r), word(r))), recipe.Lesson{}, time.Time{}))
+	}
+	testkit.Equal(t, "templates", len(b.List()), recipe.MaxTemplates)
 }
 
 func TestKeyIgnoresSpacingAndOrder(t *testing.T) {

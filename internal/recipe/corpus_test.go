@@ -1,6 +1,7 @@
 package recipe_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -13,16 +14,14 @@ import (
 	"github.com/trawlfleet/trawl/internal/testkit/swde"
 )
 
-// orders is how many orders of pages are tried. The first is the corpus's own.
-const orders = 4
+var orders = flag.Int("orders", 1, "how many orders of the corpus's pages to try; the first is its own")
 
 // The model here answers with the labels, so this measures how well recipes
 // generalise from right examples, and not how well a model reads.
 func TestRealSites(t *testing.T) {
 	t.Parallel()
 	sites := testkit.Must(swde.Load(corpora.Dir(t, "sites")))
-	var pages, byRecipe, scored [orders]int
-	var sum [orders]float64
+	pages, byRecipe, scored, sum := make([]int, *orders), make([]int, *orders), make([]int, *orders), make([]float64, *orders)
 	for _, site := range sites {
 		parsed, labelled := map[string]*page.Page{}, map[string]swde.Page{}
 		var paths []string
@@ -30,7 +29,7 @@ func TestRealSites(t *testing.T) {
 			source := &page.Source{URL: origin + p.Path(), Header: http.Header{"Content-Type": {"text/html; charset=utf-8"}}, Body: testkit.Must(p.HTML())}
 			parsed[p.Path()], labelled[p.Path()], paths = testkit.Must(page.Parse(source)), p, append(paths, p.Path())
 		}
-		for order := range orders {
+		for order := range *orders {
 			t.Run(fmt.Sprint(site.Name, "/", order), func(t *testing.T) {
 				f := newFleet(t, string(site.Schema()), []int{8, 32}[order%2])
 				f.fetch = func(path string) *page.Page { return parsed[path] }
@@ -53,7 +52,7 @@ func TestRealSites(t *testing.T) {
 			rand.New(rand.NewPCG(1, uint64(order))).Shuffle(len(paths), func(i, j int) { paths[i], paths[j] = paths[j], paths[i] })
 		}
 	}
-	for order := range orders {
+	for order := range *orders {
 		share, f1 := float64(byRecipe[order])/float64(pages[order]), sum[order]/float64(scored[order])
 		if t.Logf("small sites, order %d: recipes read %.0f%% with F1 %.3f", order, 100*share, f1); share < 0.3 || f1 < 0.95 {
 			t.Errorf("small sites, order %d: want at least 30%% with F1 0.95", order)

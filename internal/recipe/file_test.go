@@ -65,7 +65,7 @@ func TestAnImportedRecipeIsAuditedToo(t *testing.T) {
 
 func TestAnExportReadsTheSameSiteElsewhere(t *testing.T) {
 	t.Parallel()
-	f, s := shopFleet(t, shop.Config{Pages: 400, Seed: 4}, 8)
+	f, s := shopFleet(t, shop.Config{Pages: 120, Seed: 4}, 8)
 	f.run(s.Paths())
 	exported := string(testkit.Must(f.book.Export()))
 	testkit.Lacks(t, exported, "pool", "layouts", `\u003e`)

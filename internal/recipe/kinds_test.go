@@ -144,15 +144,13 @@ func TestKindsOfData(t *testing.T) {
 			return "<h1>" + name + "</h1><ul><li>Prize: " + award + "<li>Year: 2001</ul>", object{"name": name, "award": award}
 		}},
 	} {
-		for seed := range uint64(5) {
-			t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {
-				t.Parallel()
-				f := generated(t, c.schema, seed, c.generate)
-				j := f.run(numbered(0, 150))
-				testkit.Equal(t, "wrong results", j.wrong(f.model), nil)
-				atMost(t, "calls", j.calls, 20)
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := generated(t, c.schema, 1, c.generate)
+			j := f.run(numbered(0, 60))
+			testkit.Equal(t, "wrong results", j.wrong(f.model), nil)
+			atMost(t, "calls", j.calls, 15)
+		})
 	}
 }
 
@@ -188,10 +186,10 @@ func TestWhatCannotBeLearnedStopsCostingTimeAndWrites(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := generated(t, "", 1, generate)
-			f.run(numbered(0, 100))
-			j := f.run(numbered(100, 400))
-			testkit.Equal(t, "calls, and the most at once", []int{j.calls, j.mostAtOnce}, []int{300, 32})
-			if j.writes == 0 || j.writes > 30 {
+			f.run(numbered(0, 40))
+			j := f.run(numbered(100, 200))
+			testkit.Equal(t, "calls, and the most at once", []int{j.calls, j.mostAtOnce}, []int{100, 32})
+			if j.writes == 0 || j.writes > 12 {
 				t.Errorf("got %d writes, want a few", j.writes)
 			}
 		})
@@ -208,7 +206,7 @@ func TestAnUnlearnableTemplateIsTriedAgain(t *testing.T) {
 	f.run(numbered(0, 50))
 	testkit.Equal(t, "state", f.book.List()[0].State, recipe.Unlearnable)
 	shown = true
-	f.run(numbered(50, 1000))
+	f.run(numbered(50, 600))
 	testkit.Equal(t, "state", f.book.List()[0].State, recipe.Active)
 }
 

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/text/message"
 )
 
+const templates = "table,list,card"
+
 // An item is a product, with how it is shown.
 type item struct {
 	Product
@@ -26,7 +28,7 @@ func (s *Shop) item(index int) item {
 		all := strings.Split(words, ",")
 		return all[random.IntN(len(all))]
 	}
-	it := item{index: index, template: pick("table,list,card"), draw: random.Float64()}
+	it := item{index: index, template: pick(templates), draw: random.Float64()}
 	it.Name = fmt.Sprintf("%s %s %s", pick("Brass,Oak,Linen,Copper,Slate,Walnut,Cedar,Marble"),
 		pick("Lantern,Compass,Kettle,Satchel,Stool,Telescope,Hammock"), pick("Mini,Classic,Voyager,Studio,No. 5,Édition"))
 	it.Price = float64(500+random.IntN(250_000)) / 100

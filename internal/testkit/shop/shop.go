@@ -109,6 +109,17 @@ func (s *Shop) Paths() []string {
 	return paths
 }
 
+// PathsOf returns the products in the nth of the three templates, counting round.
+func (s *Shop) PathsOf(nth int) (paths []string) {
+	names := strings.Split(templates, ",")
+	for i := range s.products {
+		if it := s.item(i); it.template == names[nth%len(names)] {
+			paths = append(paths, it.Path)
+		}
+	}
+	return paths
+}
+
 func listingPath(i int) string { return "/c/" + strconv.Itoa(i+1) }
 
 // Truth returns the product at a path, or false for any other page.
