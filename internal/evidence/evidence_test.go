@@ -26,6 +26,12 @@ func TestAValueIsFoundHoweverItIsWritten(t *testing.T) {
 		{`<p>$<b>1,299</b><i>.90</i>`, `1299.90`, "1,299.90", "p"},
 		{`<p>$12<sup>99</sup>`, `12.99`, "$12.99", "p"},
 		{`<p>1.299,90`, `"1299.90"`, "1.299,90", "p"},
+		{`<p>8.1k views`, `8100`, "8.1k views", "p"},
+		{`<p>$1.6 million`, `1600000`, "$1.6 million", "p"},
+		{`<p>$1.6 million`, `1.6`, "$1.6 million", "p"},
+		{`<p>1.234M`, `1234000`, "1.234M", "p"},
+		{`<p>R$ 2,5 milhões`, `2500000`, "R$ 2,5 milhões", "p"},
+		{`<p>-0,3 mil millones`, `-3e8`, "-0,3 mil millones", "p"},
 		{`<p>1,500`, `1.5e3`, "1,500", "p"},
 		{`<title>Dune</title><p>All about Dune and its many worlds of sand<h1> DUNE </h1>`, `"Dune"`, "DUNE", "h1"},
 		{`<p>Frank <b>Her</b>bert`, `"Frank Herbert"`, "Frank Herbert", "p"},
@@ -46,8 +52,8 @@ func TestAValueIsFoundHoweverItIsWritten(t *testing.T) {
 
 func TestAnInventedValueIsUngrounded(t *testing.T) {
 	t.Parallel()
-	const html = `<p class="col-12" style="width:12px">© 2012, $112.50, 3/4/2020 <a href="/p/12">Cannon</a><script>var a=12</script><img alt=one title=two>`
-	for _, value := range []string{`12`, `"12"`, `112`, `-112.5`, `"Canon"`, `"2020-04-04"`, `"https://shop.example/p/13"`, `"one two"`} {
+	const html = `<p class="col-12" style="width:12px">© 2012, 5 m, 7 kg, $112.50, 3/4/2020 <a href="/p/12">Cannon</a><script>var a=12</script><img alt=one title=two>`
+	for _, value := range []string{`12`, `"12"`, `112`, `5000000`, `7000`, `-112.5`, `"Canon"`, `"2020-04-04"`, `"https://shop.example/p/13"`, `"one two"`} {
 		testkit.Equal(t, value, testkit.Must(locate("text/html", html, `{}`, value)), evidence.Report{Ungrounded: []string{""}})
 	}
 }

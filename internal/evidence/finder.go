@@ -196,6 +196,12 @@ func (f *Finder) indexNumbers(offset int, text string) {
 		for _, value := range slices.Compact([]string{n.Value, strings.TrimPrefix(n.Value, "-"), n.Other}) {
 			f.numbers[value] = append(f.numbers[value], span)
 		}
+		if power, end := literal.Magnitude(text, n); power > 0 {
+			span.End = offset + end
+			for _, value := range []string{literal.Scale(n.Value, power), literal.Scale(n.Other, power)} {
+				f.numbers[value] = append(f.numbers[value], span)
+			}
+		}
 	}
 }
 
