@@ -75,13 +75,17 @@ func (f *field) compilePool(slot rule.Slot) {
 
 // read returns the value that the rules agree on. Its Doubt is set if they cannot be trusted.
 func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
-	var doubt string
-	var struck, undercut bool
+	var doubt, strange string
+	var struck, undercut, isInText bool
 	for _, r := range f.Rules {
 		if (r.Fallback || r.Trial) && agreed.Value != nil {
 			continue
 		}
 		reading := r.Read(doc, slot.Shape)
+		if reading.Strange != "" {
+			strange, reading = reading.Strange, rule.Reading{}
+		}
+		isInText = isInText || reading.Value != nil && r.JSON == "" && r.Attr == ""
 		doubt, struck, undercut = cmp.Or(doubt, reading.Doubt), struck || reading.Struck, undercut || reading.Undercut
 		switch {
 		case reading.Value == nil:
@@ -95,6 +99,10 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 		case !rule.Same(agreed.Value, reading.Value):
 			return rule.Reading{Doubt: "the rules disagree"}
 		}
+	}
+	// Another rule may know the setting. Hidden data cannot vouch for what a reader sees.
+	if !isInText {
+		doubt = cmp.Or(strange, doubt)
 	}
 	switch agreed.Undercut = undercut; {
 	case agreed.Value != nil:
@@ -185,6 +193,8 @@ func (f *field) learn(doc *dom.Doc, slot rule.Slot, a answer) {
 			c.Right |= 1
 		case a.value != nil && c.Rule.Learn(reading, a.value):
 			c.Right |= 1
+		case reading.Strange != "" && (a.value != nil || c.Rule.LearnBlank(reading)):
+			// It would have held back, which is a miss and no mistake.
 		case reading.Value != nil || reading.Unmapped != "":
 			c.Wrong |= 1
 		}

@@ -261,8 +261,11 @@ func fit(source Rule, text string, value any, form evidence.Form) (rules []Rule)
 func fitNumber(source Rule, text, want string) (rules []Rule) {
 	afters := func(literal.Number) []string { return []string{""} }
 	for n := range literal.Numbers(text) {
-		if n.Value == want || n.Other == want {
-			source.Decimal = n.PointFor(want)
+		power, _ := literal.Magnitude(text, n)
+		isScaled := func(value string) bool { return literal.Scale(value, power) == want }
+		if i := slices.IndexFunc([]string{n.Value, n.Other}, func(v string) bool { return v == want || isScaled(v) }); i >= 0 {
+			written := []string{n.Value, n.Other}[i]
+			source.Decimal, source.Unscaled = n.PointFor(written), !isScaled(written)
 			for _, source.After = range afters(n) {
 				rules = append(rules, source)
 			}

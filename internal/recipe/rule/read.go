@@ -25,7 +25,11 @@ type Reading struct {
 	Struck bool
 	// Unmapped is the text that the rule's Map lacks.
 	Unmapped string
+	// Strange says how the value's setting is new to the rule. The value is then
+	// only a guess, which the model must confirm.
+	Strange string
 
+	wording  string // the new one, if that is what is strange
 	observed []observation
 }
 
@@ -41,6 +45,7 @@ type observation struct {
 	rule    *Rule
 	missed  bool
 	point   string
+	wording string
 	isPrice bool
 	cheaper []string
 }
@@ -174,8 +179,8 @@ func (rd *reader) parse(r *Rule, text string, h hit, s *shape.Shape) any {
 		if exact, ok := h.json.(json.Number); ok {
 			return json.Number(shape.Plain(exact))
 		}
-		if n, ok := literal.FirstNumber(text); ok {
-			return json.Number(n.Read(r.Decimal))
+		if value, ok := rd.number(r, h, text); ok {
+			return json.Number(value)
 		}
 	case s.Kind == shape.Boolean:
 		if value, err := strconv.ParseBool(text); err == nil {

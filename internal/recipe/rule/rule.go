@@ -52,6 +52,15 @@ type Rule struct {
 	Decimal string         `json:"decimal,omitempty"` // "." or ",", for a number such as 1.299
 	Map     map[string]any `json:"map,omitempty"`     // from text, digits aside, to a boolean or an enum's member
 
+	// Unscaled reads "1.6 million" as 1.6.
+	Unscaled bool `json:"unscaled,omitempty"`
+	// Wordings lists what may stand around a number, such as "from $ #". Without it, anything may.
+	Wordings []string `json:"wordings,omitempty"`
+	// Blank lists the wordings whose number is not the value, as in "back in # days".
+	// BlankOnce has those of which the model has said so only once.
+	Blank     []string `json:"blank,omitempty"`
+	BlankOnce []string `json:"blank_once,omitempty"`
+
 	// Fields reads each record of a list, by JSON pointer within the record.
 	Fields map[string]*Rule `json:"fields,omitempty"`
 
@@ -161,6 +170,7 @@ func isRecords(s *shape.Shape) bool { return s.Item != nil && len(s.Item.Fields)
 func (r *Rule) Clone() *Rule {
 	c := *r
 	c.Map, c.Fields, c.Cheaper = maps.Clone(r.Map), maps.Clone(r.Fields), slices.Clone(r.Cheaper)
+	c.Wordings, c.Blank, c.BlankOnce = slices.Clone(r.Wordings), slices.Clone(r.Blank), slices.Clone(r.BlankOnce)
 	for pointer, field := range c.Fields {
 		c.Fields[pointer] = field.Clone()
 	}
@@ -177,6 +187,7 @@ func (r *Rule) Key() string {
 
 func (r *Rule) forget() {
 	r.Always, r.Cheaper, r.Decimal, r.Map = false, nil, "", nil
+	r.Wordings, r.Blank, r.BlankOnce = nil, nil, nil
 	for _, field := range r.Fields {
 		field.forget()
 	}
@@ -190,6 +201,9 @@ func (reading Reading) Absorb() {
 	for _, o := range reading.observed {
 		if o.missed {
 			o.rule.Always = false
+		}
+		if o.wording != "" {
+			o.rule.Wordings = withWording(o.rule.Wordings, o.wording)
 		}
 		if o.rule.Decimal == "" {
 			o.rule.Decimal = o.point

@@ -1,0 +1,69 @@
+package recipe_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/trawlfleet/trawl/internal/testkit"
+)
+
+// changing learns from before, and returns a job on pages of which a third are
+// from after. No audit helps it.
+func changing(t *testing.T, schema string, before, after generator) *job {
+	t.Helper()
+	var changed bool
+	f := generated(t, schema, 1, func(r *rand.Rand) (string, any) {
+		if changed && r.IntN(3) == 0 {
+			return after(r)
+		}
+		return before(r)
+	})
+	f.opts.Audit, f.slots = new(0.0), 1
+	atMost(t, "calls before the change", f.run(numbered(0, 15)).calls, 6)
+	changed = true
+	j := f.run(numbered(15, 75))
+	testkit.Equal(t, "wrong results", j.wrong(f.model), nil)
+	return j
+}
+
+var product = properties("name", text, "price", number)
+
+// priced writes a number from 1.1 to 99.9 in a format. Its value is so many times that, or null for 0.
+func priced(format string, times float64) generator {
+	return func(r *rand.Rand) (string, any) {
+		name, tenths := word(r), float64(11+r.IntN(989))
+		data := object{"name": name, "price": nil}
+		if times != 0 {
+			data["price"] = tenths * times / 10
+		}
+		return fmt.Sprintf("<h1>%s</h1><span class=price>"+format+"</span><p>Good to have.", name, tenths/10), data
+	}
+}
+
+func TestANumberInANewWordingGoesToTheModel(t *testing.T) {
+	t.Parallel()
+	for format, times := range map[string]float64{
+		"Out of stock, back in %.0f days": 0,
+		"Call %.0f for price":             0,
+		"%.2f":                            0,
+		"2 for $%.2f":                     1,
+		"From $%.2f":                      1,
+		"$%.1fk":                          1e3,
+		"$%.1f million":                   1e6,
+	} {
+		t.Run(format, func(t *testing.T) {
+			t.Parallel()
+			atMost(t, "calls", changing(t, product, priced("$%.2f", 1), priced(format, times)).calls, 6)
+		})
+	}
+}
+
+func TestFreeTextBesideANumberIsNotAWording(t *testing.T) {
+	t.Parallel()
+	generate := func(r *rand.Rand) (string, any) {
+		price := 1 + r.IntN(900)
+		return fmt.Sprintf("<p class=offer>%s $%d", word(r), price), object{"price": price}
+	}
+	atMost(t, "calls", generated(t, properties("price", number), 1, generate).run(numbered(0, 60)).calls, 12)
+}
