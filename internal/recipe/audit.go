@@ -54,7 +54,7 @@ func (b *Book) compare(r result, l *lesson) verdict {
 		if !isRead || a.value != nil && !a.shown || rule.Same(reading.Value, a.value) || r.doubt != "" && !reading.Undercut {
 			continue
 		}
-		return verdict{hasValue: a.value != nil, undercut: reading.Undercut, dispute: fmt.Sprintf("on %s it read %s as %.80s, and the model as %.80s",
+		return verdict{hasValue: a.value != nil, undercut: reading.Favours(a.value), dispute: fmt.Sprintf("on %s it read %s as %.80s, and the model as %.80s",
 			l.Page.URL, cmp.Or(slot.Pointer, "the value"), slot.Encode(reading.Value), slot.Encode(a.value))}
 	}
 	return v

@@ -87,6 +87,7 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 		}
 		isInText = isInText || reading.Value != nil && r.JSON == "" && r.Attr == ""
 		doubt, struck, undercut = cmp.Or(doubt, reading.Doubt), struck || reading.Struck, undercut || reading.Undercut
+		agreed.Lower = append(agreed.Lower, reading.Lower...)
 		switch {
 		case reading.Value == nil:
 			if r.Always {

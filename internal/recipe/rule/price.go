@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/trawlfleet/trawl/internal/evidence/dom"
+	"github.com/trawlfleet/trawl/internal/evidence"
 	"github.com/trawlfleet/trawl/internal/evidence/literal"
+	"github.com/trawlfleet/trawl/internal/evidence/shape"
 )
 
 const (
@@ -32,7 +33,7 @@ func (rd *reader) observe(r *Rule, scope, h hit, text string, isNumber bool) {
 		o.point = n.Point
 	}
 	if o.isPrice {
-		o.cheaper = r.cheaper(rd.doc, scope, h, n)
+		o.cheaper = rd.cheaper(r, scope, h, n)
 	}
 	isNew := func(place string) bool { return !slices.Contains(r.Cheaper, place) }
 	if r.Cheaper != nil && len(r.Cheaper) < maxCheaper && slices.ContainsFunc(o.cheaper, isNew) {
@@ -41,8 +42,19 @@ func (rd *reader) observe(r *Rule, scope, h hit, text string, isNumber bool) {
 	rd.observed = append(rd.observed, o)
 }
 
+// Favours reports whether value holds one of the prices that undercut the reading.
+func (reading Reading) Favours(value any) bool {
+	for leaf := range (*shape.Shape)(nil).Leaves(value) {
+		if n, ok := literal.FirstNumber(evidence.JSONText(leaf.Value)); ok && slices.Contains(reading.Lower, n.Value) {
+			return reading.Undercut
+		}
+	}
+	return false
+}
+
 // cheaper names the elements near a price that hold a lower one.
-func (r *Rule) cheaper(doc *dom.Doc, scope, h hit, price literal.Number) (places []string) {
+func (rd *reader) cheaper(r *Rule, scope, h hit, price literal.Number) (places []string) {
+	doc := rd.doc
 	amount := func(n literal.Number) float64 {
 		f, _ := strconv.ParseFloat(n.Read(r.Decimal), 64) // one out of range is infinite
 		return f
@@ -53,6 +65,7 @@ func (r *Rule) cheaper(doc *dom.Doc, scope, h hit, price literal.Number) (places
 	for n := range literal.Numbers(text) {
 		run := doc.RunAt(doc.Runs[first].Start + n.Start)
 		if literal.IsMoney(text, n) && amount(n) < amount(price) && !doc.IsStruck(run) {
+			rd.Lower = append(rd.Lower, n.Read(r.Decimal))
 			element := doc.Runs[run].Element
 			places = append(places, bestStep(doc, doc.Elements[element].Parent)+" > "+bestStep(doc, element))
 		}

@@ -21,6 +21,8 @@ type Reading struct {
 	Doubt string
 	// Undercut is set when that is a new, lower price beside this one.
 	Undercut bool
+	// Lower holds the lower prices that stand beside the value.
+	Lower []string
 	// Struck is set when the rule missed because its text is crossed out.
 	Struck bool
 	// Unmapped is the text that the rule's Map lacks.
