@@ -67,3 +67,40 @@ func TestFreeTextBesideANumberIsNotAWording(t *testing.T) {
 	}
 	atMost(t, "calls", generated(t, properties("price", number), 1, generate).run(numbered(0, 60)).calls, 12)
 }
+
+// table writes rows of a name and two bare numbers, under headings in cells of a tag.
+func table(tag string, rows int, headings ...string) generator {
+	return func(r *rand.Rand) (string, any) {
+		html, records := "<table><thead><tr>", []any{}
+		for _, heading := range headings {
+			html += "<" + tag + ">" + heading
+		}
+		html += "<tbody>"
+		for range rows {
+			row := object{"Name": word(r), "Price": 1 + r.IntN(900), "Stock": 1000 + r.IntN(900)}
+			html += "<tr>"
+			for _, heading := range headings {
+				html += fmt.Sprint("<td>", row[heading])
+			}
+			records = append(records, object{"name": row["Name"], "price": row["Price"]})
+		}
+		if rows == 1 {
+			return html, records[0]
+		}
+		return html, records
+	}
+}
+
+func TestAColumnIsBoundToItsHeading(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		schema, tag string
+		rows        int
+	}{"a list": {listOf(product), "th", 4}, "one row": {product, "td", 1}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			j := changing(t, c.schema, table(c.tag, c.rows, "Name", "Price", "Stock"), table(c.tag, c.rows, "Name", "Stock", "Price"))
+			atMost(t, "calls", j.calls, 6)
+		})
+	}
+}

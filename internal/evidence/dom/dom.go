@@ -28,6 +28,7 @@ type Doc struct {
 	scripts  []int // elements that hold JSON
 	embedded []Embedded
 	byTag    map[atom.Atom][]int
+	columns  map[int]string // the heading over each cell of the tables read so far
 }
 
 // An Element is an element's place in a [Doc].

@@ -158,7 +158,9 @@ func (p *Proposer) elementSources(scope hit, site evidence.Site) (rules []Rule) 
 			pieces = p.pieces(e, site.FirstRun)
 		}
 		const slack = 4 // runs around the value, such as a label and a currency
-		if e.EndRun-e.FirstRun <= site.EndRun-site.FirstRun+slack {
+		// A whole row has no one heading to be bound to.
+		isRow := e.Node.Data == "tr" && p.doc.Column(site.Element) != ""
+		if e.EndRun-e.FirstRun <= site.EndRun-site.FirstRun+slack && !isRow {
 			pieces = append(pieces, 0)
 		}
 		for _, css := range selectors(p.doc, scope.element, element, false) {

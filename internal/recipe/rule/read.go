@@ -48,6 +48,7 @@ type observation struct {
 	missed  bool
 	point   string
 	wording string
+	column  *string
 	isPrice bool
 	cheaper []string
 }
@@ -159,6 +160,7 @@ func (rd *reader) leaf(r *Rule, scope, h hit, text string, s *shape.Shape, point
 		return nil
 	}
 	rd.Sources = append(rd.Sources, Source{pointer, h.element, text})
+	rd.checkColumn(r, scope, h)
 	if r.Map == nil && r.As == "" {
 		rd.observe(r, scope, h, text, s != nil && s.Kind == shape.Number)
 	}

@@ -39,6 +39,9 @@ type Rule struct {
 	// or with "$" for other JSON or the record in hand. "*" is every item of an array.
 	JSON string `json:"json,omitempty"`
 
+	// Columns lists the headings that a table may have over the value. Without it, or with "*", any will do.
+	Columns []string `json:"columns,omitempty"`
+
 	// Struck reads crossed-out text, which is otherwise passed over.
 	Struck bool `json:"struck,omitempty"`
 
@@ -171,6 +174,7 @@ func (r *Rule) Clone() *Rule {
 	c := *r
 	c.Map, c.Fields, c.Cheaper = maps.Clone(r.Map), maps.Clone(r.Fields), slices.Clone(r.Cheaper)
 	c.Wordings, c.Blank, c.BlankOnce = slices.Clone(r.Wordings), slices.Clone(r.Blank), slices.Clone(r.BlankOnce)
+	c.Columns = slices.Clone(r.Columns)
 	for pointer, field := range c.Fields {
 		c.Fields[pointer] = field.Clone()
 	}
@@ -187,7 +191,7 @@ func (r *Rule) Key() string {
 
 func (r *Rule) forget() {
 	r.Always, r.Cheaper, r.Decimal, r.Map = false, nil, "", nil
-	r.Wordings, r.Blank, r.BlankOnce = nil, nil, nil
+	r.Wordings, r.Blank, r.BlankOnce, r.Columns = nil, nil, nil, nil
 	for _, field := range r.Fields {
 		field.forget()
 	}
@@ -201,6 +205,9 @@ func (reading Reading) Absorb() {
 	for _, o := range reading.observed {
 		if o.missed {
 			o.rule.Always = false
+		}
+		if o.column != nil {
+			o.rule.absorbColumn(*o.column)
 		}
 		if o.wording != "" {
 			o.rule.Wordings = withWording(o.rule.Wordings, o.wording)
