@@ -13,6 +13,8 @@ const (
 	// and probation those after which a second disagreement counts as a first.
 	acquittal = 2
 	probation = 6
+	// hopeless is the checks in a row, each with a value that the page does not show, that retire a recipe.
+	hopeless = 4
 )
 
 // A Retirement puts in doubt the results that a recipe has given since a time.
@@ -26,6 +28,7 @@ type Retirement struct {
 type verdict struct {
 	abstained bool   // it would have left the page to the model
 	dispute   string // how it would have been wrong
+	unseen    bool   // the page does not show the model's value, which may be an invention
 	hasValue  bool   // the model gave one, where they differ
 	undercut  bool   // the page bears the model out: it has a new, lower price
 }
@@ -51,11 +54,15 @@ func (b *Book) compare(r result, l *lesson) verdict {
 	for _, slot := range b.slots {
 		reading, isRead := r.readings[slot.Pointer]
 		a := l.answers[slot.Pointer]
-		if !isRead || a.value != nil && !a.shown || rule.Same(reading.Value, a.value) || r.doubt != "" && !reading.Undercut {
+		if !isRead || rule.Same(reading.Value, a.value) || r.doubt != "" && !reading.Undercut {
 			continue
 		}
-		return verdict{hasValue: a.value != nil, undercut: reading.Favours(a.value), dispute: fmt.Sprintf("on %s it read %s as %.80s, and the model as %.80s",
-			l.Page.URL, cmp.Or(slot.Pointer, "the value"), slot.Encode(reading.Value), slot.Encode(a.value))}
+		dispute := fmt.Sprintf("on %s it read %s as %.80s, and the model as %.80s",
+			l.Page.URL, cmp.Or(slot.Pointer, "the value"), slot.Encode(reading.Value), slot.Encode(a.value))
+		if a.value == nil || a.shown {
+			return verdict{hasValue: a.value != nil, undercut: reading.Favours(a.value), dispute: dispute}
+		}
+		v.unseen, v.dispute = true, dispute
 	}
 	return v
 }
@@ -68,12 +75,21 @@ func (b *Book) audit(t *template, v verdict, l *lesson, learned bool) *Retiremen
 	if wasDisputed && (learned || t.Imported) {
 		t.Disputed++
 	}
-	switch {
-	case v.abstained:
+	if v.abstained {
 		t.Strain = min(t.Strain+1, 2*maxStrain)
 		return nil
+	}
+	switch t.Unbacked.push(v.unseen); {
 	case v.dispute == "":
 		t.pass(l.now)
+		return nil
+	case v.unseen && t.Unbacked&latest(hopeless) == latest(hopeless):
+		t.Disputed, wasDisputed = hopeless, true
+	case v.unseen:
+		// Once may be an invention, so it only brings the next audit forward.
+		if t.Streak = 0; (t.Unbacked & latest(probation)).count() > 1 {
+			t.State = Suspect
+		}
 		return nil
 	}
 	// Rules that other pages have proven now read what the model read.

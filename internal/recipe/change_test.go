@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
 
@@ -103,4 +104,19 @@ func TestAColumnIsBoundToItsHeading(t *testing.T) {
 			atMost(t, "calls", j.calls, 6)
 		})
 	}
+}
+
+func TestAValueThatThePageLacksPassesNoAudit(t *testing.T) {
+	t.Parallel()
+	times := 1.0
+	f := generated(t, product, 1, func(r *rand.Rand) (string, any) { return priced("$%.2f", times)(r) })
+	f.run(numbered(0, 20))
+	times, f.opts.Audit, f.slots = 1e5, new(1.0), 1
+	for i, want := range []recipe.State{recipe.Active, recipe.Suspect, recipe.Suspect} {
+		f.run(numbered(20+i, 21+i))
+		testkit.Equal(t, "state", f.book.List()[0].State, want)
+	}
+	f.opts.Audit = new(0.0)
+	j := f.run(numbered(30, 50))
+	testkit.Equal(t, "retirements, and what is left to the model", []any{len(j.retired), f.book.List()[0].Judgment}, []any{1, []string{"price"}})
 }

@@ -231,7 +231,7 @@ func (b *Book) promote(t *template, now time.Time) bool {
 	}
 	b.Versions++
 	t.State, t.Version, t.LastAudit = Active, b.Versions, now
-	t.Checked, t.Streak, t.Strain, t.Disputed = min(t.Lessons, 64)-1, 0, 0, 0
+	t.Checked, t.Streak, t.Strain, t.Disputed, t.Unbacked = min(t.Lessons, 64)-1, 0, 0, 0, 0
 	return true
 }
 

@@ -67,6 +67,7 @@ type template struct {
 	Streak    int       `json:"streak,omitempty"`   // checks passed since promotion or a dispute
 	Strain    int       `json:"strain,omitempty"`   // how often, of late, the recipe could not read a page
 	Disputed  int       `json:"disputed,omitempty"` // lessons since the model disagreed, counting that one
+	Unbacked  history   `json:"unbacked,omitempty"` // by check: the model differed, with a value that the page does not show
 	Setbacks  int       `json:"setbacks,omitempty"` // retirements without a long streak between
 	LastAudit time.Time `json:"last_audit,omitzero"`
 
