@@ -33,7 +33,7 @@ type fileRecipe struct {
 // Export returns the named recipes, or all that are in use, as a file for people
 // to read and edit.
 func (b *Book) Export(names ...string) ([]byte, error) {
-	templates := slices.DeleteFunc(slices.Clone(b.Templates), func(t *template) bool { return !t.hasRecipe() || t.NoMatch && b.mayHide(t) })
+	templates := slices.DeleteFunc(slices.Clone(b.Templates), func(t *template) bool { return !t.hasRecipe() || t.NoMatch && (b.mayHide(t) || !b.maySkip(t)) })
 	if len(names) > 0 {
 		templates = nil
 	}

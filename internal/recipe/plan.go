@@ -107,6 +107,10 @@ func (b *Book) Plan(p *page.Page, opts Options) Decision {
 
 // check reports whether the recipe may be used. If not, it tells d how to ask the model.
 func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
+	if m.mayMatch {
+		d.Action, d.Teach = Ask, m.Lessons < searchLessons || draw < searchShare
+		return false
+	}
 	if m.doubt != "" {
 		if m.State == Unlearnable || m.Strain >= maxStrain {
 			d.Action, d.Teach = Ask, draw < retryShare
@@ -117,7 +121,7 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 		return true
 	}
 	if !m.Imported {
-		d.Reason = m.shift(v)
+		d.Reason = cmp.Or(m.shift(v), m.hint)
 	}
 	share := max(firstAudit/math.Exp2(float64(m.Streak)), lastAudit)
 	if opts.Audit != nil {
@@ -194,6 +198,8 @@ func (d Decision) Complete(rest json.RawMessage) (json.RawMessage, error) {
 type match struct {
 	kinship
 	result
+	mayMatch bool   // none like it has held a match, which does not show that it holds none
+	hint     string // why the model should see it, though the rules can read it
 }
 
 // match tries imported recipes first, since a person chose them.
@@ -206,7 +212,7 @@ func (b *Book) match(v *visit) (m match) {
 		if t.NoMatch {
 			noMatch = t
 		} else if r := b.read(t, v); r.doubt == "" {
-			return match{kinship{template: t}, r}
+			return match{kinship: kinship{template: t}, result: r}
 		} else {
 			m.doubt = cmp.Or(m.doubt, r.doubt)
 		}
@@ -222,13 +228,15 @@ func (b *Book) match(v *visit) (m match) {
 		m.kinship, m.doubt = kin[0], "no recipe could be learned for pages like this one"
 	case !kin[0].hasRecipe():
 		m.kinship, m.doubt = kin[0], cmp.Or(m.doubt, "the recipe for pages like this one is still being learned")
+	case kin[0].NoMatch && !b.maySkip(kin[0].template):
+		m.kinship, m.mayMatch, m.doubt = kin[0], true, "pages like this one have held no match, but the next may"
 	case kin[0].NoMatch:
 		m = match{kinship: kin[0]}
 		if slices.ContainsFunc(kin, func(k kinship) bool { return k.sameURL && !k.NoMatch && b.looksFull(k.template, v) }) {
 			m.doubt = "the page looks both like those that hold a match and those that do not"
 		}
 	default:
-		m = match{kin[0], b.read(kin[0].template, v)}
+		m = match{kinship: kin[0], result: b.read(kin[0].template, v), hint: b.hint(kin[0].template, v)}
 	}
 	return m
 }

@@ -183,12 +183,16 @@ func (b *Book) learn(k kinship, l *lesson) {
 		return
 	}
 	k.Sources = appendWithin(k.Sources, l.source, minLessons+1)
+	if !l.empty {
+		b.noteConstants(k.template, l.visit, k.Fields == nil)
+	}
 	k.Lessons++
 	k.Empty.push(l.empty)
 	k.NoMatch = k.Empty == latest(k.Lessons)
 	k.admit(l.visit)
 	if k.NoMatch {
 		k.Fields = nil
+		k.noteListing(l.visit)
 		return
 	}
 	if k.Fields == nil {

@@ -63,6 +63,13 @@ type template struct {
 	Sources []uint32 `json:"sources,omitempty"` // hashes of the last few pages with their answers
 	Touched int      `json:"touched,omitempty"` // the book's Lessons at the last one
 
+	Listing history `json:"listing,omitempty"` // the page was mostly a list of links
+	Onward  history `json:"onward,omitempty"`  // and they led to another kind of page
+	Links   uint32  `json:"links,omitempty"`   // a hash of the last such list
+
+	Constants []constant `json:"constants,omitempty"`
+	Alarms    int        `json:"alarms,omitempty"` // matches that went to the model for lack of one
+
 	Checked   int       `json:"checked,omitempty"`
 	Streak    int       `json:"streak,omitempty"`   // checks passed since promotion or a dispute
 	Strain    int       `json:"strain,omitempty"`   // how often, of late, the recipe could not read a page
