@@ -55,3 +55,20 @@ func TestListingsStopCostingCallsBeforeAnyMatchIsKnown(t *testing.T) {
 	f, s := shopFleet(t, shop.Config{Pages: 900}, 8)
 	atMost(t, "calls", f.run(s.Paths()[1:41]).calls, 10)
 }
+
+func TestPagesThatLackedAValueDoNotStopLearning(t *testing.T) {
+	t.Parallel()
+	discontinued := 10 // in ten
+	f := generated(t, product, 1, func(r *rand.Rand) (string, any) {
+		if r.IntN(10) < discontinued {
+			return "<h1>" + word(r) + "</h1><span class=price>Discontinued</span><p>Good to have.", nil
+		}
+		return priced("$%.2f", 1)(r)
+	})
+	f.slots = 8
+	f.run(numbered(0, 20))
+	discontinued = 1
+	j := f.run(numbered(20, 120))
+	testkit.Equal(t, "wrong results", j.wrong(f.model), nil)
+	atMost(t, "calls", j.calls, 30)
+}

@@ -47,6 +47,13 @@ func (b *Book) maySkip(t *template) bool {
 	return known
 }
 
+// reopen starts learning afresh at a template's first match. The pages before it
+// may only have lacked a value, and there were no rules to try on them, so they
+// count as one: enough to ask for more lessons, and to mind the constants.
+func (t *template) reopen() {
+	t.State, t.Lessons, t.Empty, t.Strain = Learning, 2, 0b10, 0
+}
+
 func (t *template) likenessTo(other *template) (most float64) {
 	for i := range t.Layouts {
 		for j := range other.Layouts {

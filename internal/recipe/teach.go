@@ -68,9 +68,10 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 
 	m := b.match(l.visit)
 	verdict := b.judge(m, l)
-	home := m.kinship
+	home, isFirstMatch := m.kinship, false
 	if m.template == nil || !m.Imported {
 		home = b.home(l)
+		isFirstMatch = home.NoMatch && !l.empty
 		b.learn(home, l)
 	}
 	home.Touched = b.Lessons
@@ -82,6 +83,9 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 	if m.template != nil && m.hasRecipe() {
 		m.Touched = b.Lessons
 		outcome.Retired = b.audit(m.template, verdict, l, home.template == m.template)
+	}
+	if isFirstMatch {
+		home.reopen()
 	}
 	if !home.Imported && !home.hasRecipe() && b.promote(home.template, now) {
 		outcome.Promoted = home.name()
