@@ -120,3 +120,28 @@ func TestAValueThatThePageLacksPassesNoAudit(t *testing.T) {
 	j := f.run(numbered(30, 50))
 	testkit.Equal(t, "retirements, and what is left to the model", []any{len(j.retired), f.book.List()[0].Judgment}, []any{1, []string{"price"}})
 }
+
+func TestAFieldThatAppearsInsideOldText(t *testing.T) {
+	t.Parallel()
+	record := properties("name", text, "sku", text)
+	item := func(hasSKU bool) generator {
+		return func(r *rand.Rand) (string, any) {
+			data := object{"name": word(r), "sku": nil}
+			html := fmt.Sprintf("<div class=item><h2>%s</h2><p class=meta>Ships in 2 days", data["name"])
+			if hasSKU {
+				data["sku"] = fmt.Sprint("AB", r.IntN(900))
+				html += fmt.Sprint("; SKU ", data["sku"])
+			}
+			return html + "</div><p>Search by SKU or name", data
+		}
+	}
+	list := func(hasSKU bool) generator {
+		return func(r *rand.Rand) (string, any) {
+			first, a := item(false)(r)
+			second, b := item(hasSKU)(r)
+			return first + second, []any{a, b}
+		}
+	}
+	atMost(t, "calls", changing(t, record, item(false), item(true)).calls, 6)
+	atMost(t, "calls for lists", changing(t, listOf(record), list(false), list(true)).calls, 6)
+}

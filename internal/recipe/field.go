@@ -37,6 +37,8 @@ type field struct {
 	Unseen history `json:"unseen,omitempty"` // it gave one that the page does not show
 	Absent history `json:"absent,omitempty"` // it gave none
 	Wordy  history `json:"wordy,omitempty"`  // the value shown was not a text of digits
+
+	Mentions []uint32 `json:"mentions,omitempty"` // uses of its name that came with no value
 }
 
 // A candidate is a rule on trial. On a lesson in neither history, it found

@@ -63,5 +63,5 @@ func (b *Book) hint(t *template, v *visit) string {
 	if b.lacksConstant(t, v) {
 		return "the page lacks a text that every match has had"
 	}
-	return ""
+	return b.newMention(t, v)
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/evidence/dom"
+	"github.com/trawlfleet/trawl/internal/evidence/literal"
 	"github.com/trawlfleet/trawl/internal/recipe/rule"
 )
 
@@ -139,6 +140,7 @@ type visit struct {
 	url    *url.URL
 	shape  string
 	layout layout
+	words  *literal.Haystack // made on first use
 }
 
 func newVisit(doc *dom.Doc) *visit {
@@ -146,7 +148,7 @@ func newVisit(doc *dom.Doc) *visit {
 	if err != nil {
 		u = &url.URL{}
 	}
-	return &visit{doc, u, urlShape(u), layoutOf(doc)}
+	return &visit{Doc: doc, url: u, shape: urlShape(u), layout: layoutOf(doc)}
 }
 
 // A kinship is how a page stands to a template.

@@ -214,6 +214,9 @@ func (b *Book) learn(k kinship, l *lesson) {
 		}
 		f.choose()
 		f.Model = f.Model || f.isJudged()
+		if !l.empty {
+			f.noteMentions(slot, l)
+		}
 	}
 }
 
