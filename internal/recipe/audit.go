@@ -38,6 +38,8 @@ func (b *Book) judge(m match, l *lesson) verdict {
 	switch {
 	case m.template == nil || !m.hasRecipe():
 		return verdict{abstained: true}
+	case m.mayMatch && l.empty:
+		return verdict{}
 	case m.hint != "":
 		return verdict{abstained: true}
 	case m.NoMatch != l.empty && m.doubt == "" && (m.Imported || m.shift(l.visit) == ""):

@@ -247,5 +247,5 @@ func TestNoMatchIsNotSaidOfAPageWithSomethingNew(t *testing.T) {
 	stocked = true
 	j := f.run(numbered(100, 200))
 	testkit.Equal(t, "wrong results", j.wrong(f.model), nil)
-	atMost(t, "calls", j.calls, 20)
+	atMost(t, "calls", j.calls, 12)
 }

@@ -229,7 +229,8 @@ func (b *Book) match(v *visit) (m match) {
 	case !kin[0].hasRecipe():
 		m.kinship, m.doubt = kin[0], cmp.Or(m.doubt, "the recipe for pages like this one is still being learned")
 	case kin[0].NoMatch && !b.maySkip(kin[0].template):
-		m.kinship, m.mayMatch, m.doubt = kin[0], true, "pages like this one have held no match, but the next may"
+		// One that has shifted may be the first of a new template, and so waits its turn.
+		m.kinship, m.mayMatch, m.doubt = kin[0], kin[0].shift(v) == "", "pages like this one have held no match, but the next may"
 	case kin[0].NoMatch:
 		m = match{kinship: kin[0]}
 		if slices.ContainsFunc(kin, func(k kinship) bool { return k.sameURL && !k.NoMatch && b.looksFull(k.template, v) }) {
