@@ -5,7 +5,6 @@ package evidence
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/evidence/dom"
@@ -50,7 +49,15 @@ func (f *Finder) Report(s *shape.Shape, value any) Report {
 			continue
 		}
 		// Many records of a list may share a value. Each one's own is near its other fields.
-		best := slices.MinFunc(sites, func(a, b Site) int { return f.cost(a, previous) - f.cost(b, previous) })
+		best, least := &sites[0], f.cost(&sites[0], previous)
+		for i := range sites {
+			// No site costs less than its distance, which spares most the full reckoning.
+			if s := &sites[i]; max(s.Element-previous, previous-s.Element) < least {
+				if cost := f.cost(s, previous); cost < least {
+					best, least = s, cost
+				}
+			}
+		}
 		if best.Source == InText {
 			previous = best.Element
 		}
@@ -60,7 +67,7 @@ func (f *Finder) Report(s *shape.Shape, value any) Report {
 }
 
 // cost is lowest for the site that a person would point to.
-func (f *Finder) cost(s Site, previous int) int {
+func (f *Finder) cost(s *Site, previous int) int {
 	step := 4 * len(f.doc.Elements)
 	cost := s.Element - previous
 	if cost <= 0 {

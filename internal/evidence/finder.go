@@ -67,6 +67,7 @@ type Finder struct {
 	numbers map[string][]literal.Span
 	dates   map[string][]literal.Span
 	urls    map[string][]Site
+	common  map[any][]Site // what was found for values that many records share
 }
 
 type extra struct {
@@ -79,7 +80,7 @@ const fence = "\n\U00010400\n"
 
 // NewFinder returns a Finder for doc.
 func NewFinder(doc *dom.Doc) *Finder {
-	f := &Finder{doc: doc}
+	f := &Finder{doc: doc, common: map[any][]Site{}}
 	var all strings.Builder
 	all.WriteString(doc.Text)
 	add := func(s Site) {
@@ -129,7 +130,23 @@ func holdsURL(attr string) bool {
 }
 
 // Find returns the places that show a string or a [json.Number], text first.
+// Calls may share the slice, so it must not be changed.
 func (f *Finder) Find(value any) []Site {
+	switch value.(type) {
+	case string, json.Number:
+	default:
+		return nil
+	}
+	sites, known := f.common[value]
+	if !known {
+		if sites = f.find(value); len(sites) > 1 {
+			f.common[value] = sites
+		}
+	}
+	return sites
+}
+
+func (f *Finder) find(value any) []Site {
 	switch value := value.(type) {
 	case json.Number:
 		return f.findNumber(shape.Plain(value))

@@ -25,10 +25,12 @@ type Doc struct {
 	Elements []Element // in document order
 	Runs     []Run     // in document order
 
-	scripts  []int // elements that hold JSON
-	embedded []Embedded
-	byTag    map[atom.Atom][]int
-	columns  map[int]string // the heading over each cell of the tables read so far
+	scripts   []int // elements that hold JSON
+	embedded  []Embedded
+	byTag     map[atom.Atom][]int
+	positions map[int]string // of the children of each element that a selector has passed through
+	bearers   map[bearer]int // how many have a name, counted up to two
+	columns   map[int]string // the heading over each cell of the tables read so far
 }
 
 // An Element is an element's place in a [Doc].

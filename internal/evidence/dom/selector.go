@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"github.com/trawlfleet/trawl/internal/htmltree"
 )
@@ -135,17 +136,11 @@ func Position(n *html.Node) string {
 			place++
 		}
 	}
-	if tag == "*" {
-		return "*:nth-child(" + strconv.Itoa(place) + ")"
-	}
 	alone := place == 1
 	for s := n.NextSibling; s != nil && alone; s = s.NextSibling {
 		alone = !alike(s)
 	}
-	if alone {
-		return tag
-	}
-	return tag + ":nth-of-type(" + strconv.Itoa(place) + ")"
+	return positionStep(tag, place, alone)
 }
 
 // Selector returns CSS that selects the element and no other. It is empty for [Root].
@@ -156,10 +151,75 @@ func (d *Doc) Selector(element int) string {
 			steps = append(steps, step)
 			break
 		}
-		steps = append(steps, Position(d.Elements[e].Node))
+		steps = append(steps, d.position(e))
 	}
 	slices.Reverse(steps)
 	return strings.Join(steps, " > ")
+}
+
+// position is [Position], worked out for all siblings at once, since a list will ask for each.
+func (d *Doc) position(element int) string {
+	if step, known := d.positions[element]; known {
+		return step
+	}
+	if d.positions == nil {
+		d.positions = map[int]string{}
+	}
+	parent := d.Elements[element].Parent
+	places, count, next := map[int]int{}, map[string]int{}, parent+1
+	// The page's own nodes are counted, since a Doc leaves some out.
+	for n, nth := d.Elements[parent].Node.FirstChild, 0; n != nil; n = n.NextSibling {
+		if n.Type != html.ElementNode {
+			continue
+		}
+		nth++
+		count[n.Data]++
+		if next < d.Elements[parent].End && d.Elements[next].Node == n {
+			if places[next] = count[n.Data]; Tag(n) == "*" {
+				places[next] = nth
+			}
+			next = d.Elements[next].End
+		}
+	}
+	for e, place := range places {
+		n := d.Elements[e].Node
+		d.positions[e] = positionStep(Tag(n), place, count[n.Data] == 1)
+	}
+	return d.positions[element]
+}
+
+func positionStep(tag string, place int, alone bool) string {
+	switch {
+	case tag == "*":
+		return "*:nth-child(" + strconv.Itoa(place) + ")"
+	case alone:
+		return tag
+	}
+	return tag + ":nth-of-type(" + strconv.Itoa(place) + ")"
+}
+
+// A bearer is the elements of one tag that have a name.
+type bearer struct {
+	tag atom.Atom
+	Name
+}
+
+func (d *Doc) isShared(b bearer) bool {
+	count, known := d.bearers[b]
+	if !known {
+		for _, e := range d.Tagged(b.tag, Root) {
+			if strings.Contains(htmltree.Attr(d.Elements[e].Node, b.Attr), b.Value) {
+				if count++; count > 1 {
+					break
+				}
+			}
+		}
+		if d.bearers == nil {
+			d.bearers = map[bearer]int{}
+		}
+		d.bearers[b] = count
+	}
+	return count > 1
 }
 
 func (d *Doc) uniqueStep(element int) string {
@@ -167,15 +227,11 @@ func (d *Doc) uniqueStep(element int) string {
 	if Tag(n) == "*" {
 		return ""
 	}
-	peers := d.Tagged(n.DataAtom, Root)
-	if len(peers) == 1 {
+	if len(d.Tagged(n.DataAtom, Root)) == 1 {
 		return n.Data
 	}
 	for _, name := range Names(n) {
-		shared := func(e int) bool {
-			return e != element && strings.Contains(htmltree.Attr(d.Elements[e].Node, name.Attr), name.Value)
-		}
-		if !slices.ContainsFunc(peers, shared) {
+		if !d.isShared(bearer{n.DataAtom, name}) {
 			return name.Step(n)
 		}
 	}

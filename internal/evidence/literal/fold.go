@@ -3,7 +3,9 @@
 package literal
 
 import (
+	"index/suffixarray"
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -61,10 +63,17 @@ func isAccent(r rune) bool {
 }
 
 // A Haystack is a text that has been folded once, to be searched many times.
+// It is not safe for concurrent use.
 type Haystack struct {
 	text, folded string
 	origin       []int32 // for each byte of folded, an offset in text
+
+	searches int
+	index    *suffixarray.Index // of folded
 }
+
+// indexAfter is the searches by which an index has paid for itself, as it does for a long list.
+const indexAfter = 100
 
 // NewHaystack prepares text.
 func NewHaystack(text string) *Haystack {
@@ -74,27 +83,47 @@ func NewHaystack(text string) *Haystack {
 			origin = append(origin, int32(at))
 		}
 	})
-	return &Haystack{text, string(folded), origin}
+	return &Haystack{text: text, folded: string(folded), origin: origin}
 }
 
 // Find yields each place that reads as value. A place never splits a word or a
 // number, except at an offset for which isEdge, which may be nil, is true.
 func (h *Haystack) Find(value string, isEdge func(offset int) bool) iter.Seq[Span] {
 	value = strings.TrimSpace(value)
-	within, needle, locate := h.folded, Fold(value), h.unfold
+	needle, starts, locate := Fold(value), h.starts, h.unfold
 	if needle == "" { // all punctuation or pictures
-		within, needle, locate = h.text, value, func(s Span) Span { return s }
+		needle, locate = value, func(s Span) Span { return s }
+		starts = func(needle string) iter.Seq[int] { return scan(h.text, needle) }
 	}
 	clean := func(at int) bool { return !splits(h.text, at) || isEdge != nil && isEdge(at) }
 	return func(yield func(Span) bool) {
-		for from := 0; needle != ""; from++ {
-			i := strings.Index(within[from:], needle)
-			if i < 0 {
-				return
-			}
-			from += i
+		for from := range starts(needle) {
 			s := locate(Span{from, from + len(needle)})
 			if clean(s.Start) && clean(s.End) && !yield(widen(h.text, s, value)) {
+				return
+			}
+		}
+	}
+}
+
+// starts yields each offset of needle in the folded text, in order.
+func (h *Haystack) starts(needle string) iter.Seq[int] {
+	if h.searches++; h.searches <= indexAfter {
+		return scan(h.folded, needle)
+	}
+	if h.index == nil {
+		h.index = suffixarray.New([]byte(h.folded))
+	}
+	offsets := h.index.Lookup([]byte(needle), -1)
+	slices.Sort(offsets)
+	return slices.Values(offsets)
+}
+
+func scan(text, needle string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for from := 0; needle != ""; from++ {
+			i := strings.Index(text[from:], needle)
+			if from += i; i < 0 || !yield(from) {
 				return
 			}
 		}

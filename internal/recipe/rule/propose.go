@@ -91,7 +91,7 @@ func (p *Proposer) draftLeaf(scope hit, s *shape.Shape, value any) (drafts []Rul
 
 // sites returns the likeliest few places for a value within scope.
 func (p *Proposer) sites(scope hit, value any) (sites []evidence.Site) {
-	all := p.finder.Find(value)
+	all := slices.Clone(p.finder.Find(value))
 	slices.SortStableFunc(all, func(a, b evidence.Site) int { return len(a.Text) - len(b.Text) })
 	var whole, partial [evidence.InJSON + 1]int
 	for _, site := range all {
