@@ -14,7 +14,7 @@ import (
 func changing(t *testing.T, schema string, before, after generator) *job {
 	t.Helper()
 	var changed bool
-	f := generated(t, schema, 1, func(r *rand.Rand) (string, any) {
+	f := generated(t, schema, func(r *rand.Rand) (string, any) {
 		if changed && r.IntN(3) == 0 {
 			return after(r)
 		}
@@ -66,7 +66,7 @@ func TestFreeTextBesideANumberIsNotAWording(t *testing.T) {
 		price := 1 + r.IntN(900)
 		return fmt.Sprintf("<p class=offer>%s $%d", word(r), price), object{"price": price}
 	}
-	atMost(t, "calls", generated(t, properties("price", number), 1, generate).run(numbered(0, 60)).calls, 12)
+	atMost(t, "calls", generated(t, properties("price", number), generate).run(numbered(0, 60)).calls, 12)
 }
 
 // table writes rows of a name and two bare numbers, under headings in cells of a tag.
@@ -109,7 +109,7 @@ func TestAColumnIsBoundToItsHeading(t *testing.T) {
 func TestAValueThatThePageLacksPassesNoAudit(t *testing.T) {
 	t.Parallel()
 	times := 1.0
-	f := generated(t, product, 1, func(r *rand.Rand) (string, any) { return priced("$%.2f", times)(r) })
+	f := generated(t, product, func(r *rand.Rand) (string, any) { return priced("$%.2f", times)(r) })
 	f.run(numbered(0, 20))
 	times, f.opts.Audit, f.slots = 1e5, new(1.0), 1
 	for i, want := range []recipe.State{recipe.Active, recipe.Suspect, recipe.Suspect} {

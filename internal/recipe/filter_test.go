@@ -59,7 +59,7 @@ func TestListingsStopCostingCallsBeforeAnyMatchIsKnown(t *testing.T) {
 func TestPagesThatLackedAValueDoNotStopLearning(t *testing.T) {
 	t.Parallel()
 	discontinued := 10 // in ten
-	f := generated(t, product, 1, func(r *rand.Rand) (string, any) {
+	f := generated(t, product, func(r *rand.Rand) (string, any) {
 		if r.IntN(10) < discontinued {
 			return "<h1>" + word(r) + "</h1><span class=price>Discontinued</span><p>Good to have.", nil
 		}

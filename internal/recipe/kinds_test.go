@@ -35,11 +35,11 @@ func words(r *rand.Rand, most int) (all []string) {
 }
 
 // generated returns a fleet for the pages /p/0, /p/1 and so on.
-func generated(t *testing.T, schema string, seed uint64, generate generator) *fleet {
+func generated(t *testing.T, schema string, generate generator) *fleet {
 	t.Helper()
 	at := func(path string) (string, any) {
 		n := testkit.Must(strconv.ParseUint(strings.TrimPrefix(path, "/p/"), 10, 64))
-		return generate(rand.New(rand.NewPCG(seed, n)))
+		return generate(rand.New(rand.NewPCG(1, n)))
 	}
 	f := newFleet(t, schema, 32)
 	f.fetch = func(path string) *page.Page {
@@ -146,7 +146,7 @@ func TestKindsOfData(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := generated(t, c.schema, 1, c.generate)
+			f := generated(t, c.schema, c.generate)
 			j := f.run(numbered(0, 60))
 			testkit.Equal(t, "wrong results", j.wrong(f.model), nil)
 			atMost(t, "calls", j.calls, 15)
@@ -156,7 +156,7 @@ func TestKindsOfData(t *testing.T) {
 
 func TestJudgmentStaysWithTheModel(t *testing.T) {
 	t.Parallel()
-	f := generated(t, properties("summary", text, "name", text, "mood", `{"enum":["glad","sad"]}`), 1, func(r *rand.Rand) (string, any) {
+	f := generated(t, properties("summary", text, "name", text, "mood", `{"enum":["glad","sad"]}`), func(r *rand.Rand) (string, any) {
 		name := word(r)
 		return "<h1>" + name + "</h1>", object{"name": name, "summary": "About " + word(r), "mood": []string{"glad", "sad"}[r.IntN(2)]}
 	})
@@ -185,7 +185,7 @@ func TestWhatCannotBeLearnedStopsCostingTimeAndWrites(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := generated(t, "", 1, generate)
+			f := generated(t, "", generate)
 			f.run(numbered(0, 40))
 			j := f.run(numbered(100, 200))
 			testkit.Equal(t, "calls, and the most at once", []int{j.calls, j.mostAtOnce}, []int{100, 32})
@@ -199,7 +199,7 @@ func TestWhatCannotBeLearnedStopsCostingTimeAndWrites(t *testing.T) {
 func TestAnUnlearnableTemplateIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	var shown bool
-	f := generated(t, "", 1, func(r *rand.Rand) (string, any) {
+	f := generated(t, "", func(r *rand.Rand) (string, any) {
 		name := word(r)
 		return "<h1>" + map[bool]string{true: name, false: "Untitled"}[shown] + "</h1>", name
 	})
@@ -213,7 +213,7 @@ func TestAnUnlearnableTemplateIsTriedAgain(t *testing.T) {
 func TestASecondDisagreementRetiresARecipe(t *testing.T) {
 	t.Parallel()
 	var swapped bool
-	f := generated(t, properties("from", text, "to", text), 1, func(r *rand.Rand) (string, any) {
+	f := generated(t, properties("from", text, "to", text), func(r *rand.Rand) (string, any) {
 		data := object{"from": word(r), "to": word(r)}
 		if swapped { // nothing in the page gives this away
 			return fmt.Sprintf("<p><b>%s</b> <i>%s</i>", data["to"], data["from"]), data
@@ -237,7 +237,7 @@ func TestASecondDisagreementRetiresARecipe(t *testing.T) {
 func TestNoMatchIsNotSaidOfAPageWithSomethingNew(t *testing.T) {
 	t.Parallel()
 	var stocked bool
-	f := generated(t, "", 1, func(r *rand.Rand) (string, any) {
+	f := generated(t, "", func(r *rand.Rand) (string, any) {
 		if name := word(r); stocked {
 			return "<h1 class=name>" + name + "</h1>", name
 		}
