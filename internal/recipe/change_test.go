@@ -49,6 +49,7 @@ func TestANumberInANewWordingGoesToTheModel(t *testing.T) {
 		"Call %.0f for price":             0,
 		"%.2f":                            0,
 		"2 for $%.2f":                     1,
+		"Was $120.00, now $%.2f":          1,
 		"From $%.2f":                      1,
 		"$%.1fk":                          1e3,
 		"$%.1f million":                   1e6,

@@ -273,7 +273,11 @@ func fitNumber(source Rule, text, want string) (rules []Rule) {
 			}
 			break
 		}
-		afters = func(n literal.Number) []string { return openers(text[:n.Start]) }
+		afters = func(n literal.Number) []string {
+			// A currency alone does not tell "Now $5" from "Was $9".
+			words := strings.TrimRightFunc(text[:n.Start], func(c rune) bool { return !unicode.IsLetter(c) })
+			return append(openers(text[:n.Start]), openers(words)...)
+		}
 	}
 	return rules
 }
