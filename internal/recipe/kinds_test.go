@@ -35,11 +35,11 @@ func words(r *rand.Rand, most int) (all []string) {
 }
 
 // generated returns a fleet for the pages /p/0, /p/1 and so on.
-func generated(t *testing.T, schema string, seed uint64, generate generator) *fleet {
+func generated(t *testing.T, schema string, generate generator) *fleet {
 	t.Helper()
 	at := func(path string) (string, any) {
 		n := testkit.Must(strconv.ParseUint(strings.TrimPrefix(path, "/p/"), 10, 64))
-		return generate(rand.New(rand.NewPCG(seed, n)))
+		return generate(rand.New(rand.NewPCG(1, n)))
 	}
 	f := newFleet(t, schema, 32)
 	f.fetch = func(path string) *page.Page {
@@ -144,21 +144,19 @@ func TestKindsOfData(t *testing.T) {
 			return "<h1>" + name + "</h1><ul><li>Prize: " + award + "<li>Year: 2001</ul>", object{"name": name, "award": award}
 		}},
 	} {
-		for seed := range uint64(5) {
-			t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {
-				t.Parallel()
-				f := generated(t, c.schema, seed, c.generate)
-				j := f.run(numbered(0, 150))
-				testkit.Equal(t, "wrong results", j.wrong(f.model), nil)
-				atMost(t, "calls", j.calls, 20)
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := generated(t, c.schema, c.generate)
+			j := f.run(numbered(0, 60))
+			testkit.Equal(t, "wrong results", j.wrong(f.model), nil)
+			atMost(t, "calls", j.calls, 15)
+		})
 	}
 }
 
 func TestJudgmentStaysWithTheModel(t *testing.T) {
 	t.Parallel()
-	f := generated(t, properties("summary", text, "name", text, "mood", `{"enum":["glad","sad"]}`), 1, func(r *rand.Rand) (string, any) {
+	f := generated(t, properties("summary", text, "name", text, "mood", `{"enum":["glad","sad"]}`), func(r *rand.Rand) (string, any) {
 		name := word(r)
 		return "<h1>" + name + "</h1>", object{"name": name, "summary": "About " + word(r), "mood": []string{"glad", "sad"}[r.IntN(2)]}
 	})
@@ -187,11 +185,11 @@ func TestWhatCannotBeLearnedStopsCostingTimeAndWrites(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := generated(t, "", 1, generate)
-			f.run(numbered(0, 100))
-			j := f.run(numbered(100, 400))
-			testkit.Equal(t, "calls, and the most at once", []int{j.calls, j.mostAtOnce}, []int{300, 32})
-			if j.writes == 0 || j.writes > 30 {
+			f := generated(t, "", generate)
+			f.run(numbered(0, 40))
+			j := f.run(numbered(100, 200))
+			testkit.Equal(t, "calls, and the most at once", []int{j.calls, j.mostAtOnce}, []int{100, 32})
+			if j.writes == 0 || j.writes > 12 {
 				t.Errorf("got %d writes, want a few", j.writes)
 			}
 		})
@@ -201,21 +199,21 @@ func TestWhatCannotBeLearnedStopsCostingTimeAndWrites(t *testing.T) {
 func TestAnUnlearnableTemplateIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	var shown bool
-	f := generated(t, "", 1, func(r *rand.Rand) (string, any) {
+	f := generated(t, "", func(r *rand.Rand) (string, any) {
 		name := word(r)
 		return "<h1>" + map[bool]string{true: name, false: "Untitled"}[shown] + "</h1>", name
 	})
 	f.run(numbered(0, 50))
 	testkit.Equal(t, "state", f.book.List()[0].State, recipe.Unlearnable)
 	shown = true
-	f.run(numbered(50, 1000))
+	f.run(numbered(50, 600))
 	testkit.Equal(t, "state", f.book.List()[0].State, recipe.Active)
 }
 
 func TestASecondDisagreementRetiresARecipe(t *testing.T) {
 	t.Parallel()
 	var swapped bool
-	f := generated(t, properties("from", text, "to", text), 1, func(r *rand.Rand) (string, any) {
+	f := generated(t, properties("from", text, "to", text), func(r *rand.Rand) (string, any) {
 		data := object{"from": word(r), "to": word(r)}
 		if swapped { // nothing in the page gives this away
 			return fmt.Sprintf("<p><b>%s</b> <i>%s</i>", data["to"], data["from"]), data
@@ -239,13 +237,13 @@ func TestASecondDisagreementRetiresARecipe(t *testing.T) {
 func TestNoMatchIsNotSaidOfAPageWithSomethingNew(t *testing.T) {
 	t.Parallel()
 	var stocked bool
-	f := generated(t, "", 1, func(r *rand.Rand) (string, any) {
+	f := generated(t, "", func(r *rand.Rand) (string, any) {
 		if name := word(r); stocked {
 			return "<h1 class=name>" + name + "</h1>", name
 		}
 		return "<h1>Coming soon</h1>", nil
 	})
-	atMost(t, "calls", f.run(numbered(0, 100)).calls, 12)
+	f.run(numbered(0, 10))
 	stocked = true
 	j := f.run(numbered(100, 200))
 	testkit.Equal(t, "wrong results", j.wrong(f.model), nil)

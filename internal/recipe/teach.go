@@ -68,9 +68,10 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 
 	m := b.match(l.visit)
 	verdict := b.judge(m, l)
-	home := m.kinship
+	home, isFirstMatch := m.kinship, false
 	if m.template == nil || !m.Imported {
 		home = b.home(l)
+		isFirstMatch = home.NoMatch && !l.empty
 		b.learn(home, l)
 	}
 	home.Touched = b.Lessons
@@ -82,6 +83,9 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 	if m.template != nil && m.hasRecipe() {
 		m.Touched = b.Lessons
 		outcome.Retired = b.audit(m.template, verdict, l, home.template == m.template)
+	}
+	if isFirstMatch {
+		home.reopen()
 	}
 	if !home.Imported && !home.hasRecipe() && b.promote(home.template, now) {
 		outcome.Promoted = home.name()
@@ -183,12 +187,16 @@ func (b *Book) learn(k kinship, l *lesson) {
 		return
 	}
 	k.Sources = appendWithin(k.Sources, l.source, minLessons+1)
+	if !l.empty {
+		b.noteConstants(k.template, l.visit, k.Fields == nil)
+	}
 	k.Lessons++
 	k.Empty.push(l.empty)
 	k.NoMatch = k.Empty == latest(k.Lessons)
 	k.admit(l.visit)
 	if k.NoMatch {
 		k.Fields = nil
+		k.noteListing(l.visit)
 		return
 	}
 	if k.Fields == nil {
@@ -206,6 +214,9 @@ func (b *Book) learn(k kinship, l *lesson) {
 		}
 		f.choose()
 		f.Model = f.Model || f.isJudged()
+		if !l.empty {
+			f.noteMentions(slot, l)
+		}
 	}
 }
 
@@ -231,7 +242,7 @@ func (b *Book) promote(t *template, now time.Time) bool {
 	}
 	b.Versions++
 	t.State, t.Version, t.LastAudit = Active, b.Versions, now
-	t.Checked, t.Streak, t.Strain, t.Disputed = min(t.Lessons, 64)-1, 0, 0, 0
+	t.Checked, t.Streak, t.Strain, t.Disputed, t.Unbacked = min(t.Lessons, 64)-1, 0, 0, 0, 0
 	return true
 }
 

@@ -91,7 +91,7 @@ func (p *Proposer) draftLeaf(scope hit, s *shape.Shape, value any) (drafts []Rul
 
 // sites returns the likeliest few places for a value within scope.
 func (p *Proposer) sites(scope hit, value any) (sites []evidence.Site) {
-	all := p.finder.Find(value)
+	all := slices.Clone(p.finder.Find(value))
 	slices.SortStableFunc(all, func(a, b evidence.Site) int { return len(a.Text) - len(b.Text) })
 	var whole, partial [evidence.InJSON + 1]int
 	for _, site := range all {
@@ -158,7 +158,9 @@ func (p *Proposer) elementSources(scope hit, site evidence.Site) (rules []Rule) 
 			pieces = p.pieces(e, site.FirstRun)
 		}
 		const slack = 4 // runs around the value, such as a label and a currency
-		if e.EndRun-e.FirstRun <= site.EndRun-site.FirstRun+slack {
+		// A whole row has no one heading to be bound to.
+		isRow := e.Node.Data == "tr" && p.doc.Column(site.Element) != ""
+		if e.EndRun-e.FirstRun <= site.EndRun-site.FirstRun+slack && !isRow {
 			pieces = append(pieces, 0)
 		}
 		for _, css := range selectors(p.doc, scope.element, element, false) {
@@ -261,14 +263,21 @@ func fit(source Rule, text string, value any, form evidence.Form) (rules []Rule)
 func fitNumber(source Rule, text, want string) (rules []Rule) {
 	afters := func(literal.Number) []string { return []string{""} }
 	for n := range literal.Numbers(text) {
-		if n.Value == want || n.Other == want {
-			source.Decimal = n.PointFor(want)
+		power, _ := literal.Magnitude(text, n)
+		isScaled := func(value string) bool { return literal.Scale(value, power) == want }
+		if i := slices.IndexFunc([]string{n.Value, n.Other}, func(v string) bool { return v == want || isScaled(v) }); i >= 0 {
+			written := []string{n.Value, n.Other}[i]
+			source.Decimal, source.Unscaled = n.PointFor(written), !isScaled(written)
 			for _, source.After = range afters(n) {
 				rules = append(rules, source)
 			}
 			break
 		}
-		afters = func(n literal.Number) []string { return openers(text[:n.Start]) }
+		afters = func(n literal.Number) []string {
+			// A currency alone does not tell "Now $5" from "Was $9".
+			words := strings.TrimRightFunc(text[:n.Start], func(c rune) bool { return !unicode.IsLetter(c) })
+			return append(openers(text[:n.Start]), openers(words)...)
+		}
 	}
 	return rules
 }

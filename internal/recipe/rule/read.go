@@ -21,11 +21,17 @@ type Reading struct {
 	Doubt string
 	// Undercut is set when that is a new, lower price beside this one.
 	Undercut bool
+	// Lower holds the lower prices that stand beside the value.
+	Lower []string
 	// Struck is set when the rule missed because its text is crossed out.
 	Struck bool
 	// Unmapped is the text that the rule's Map lacks.
 	Unmapped string
+	// Strange says how the value's setting is new to the rule. The value is then
+	// only a guess, which the model must confirm.
+	Strange string
 
+	wording  string // the new one, if that is what is strange
 	observed []observation
 }
 
@@ -41,6 +47,8 @@ type observation struct {
 	rule    *Rule
 	missed  bool
 	point   string
+	wording string
+	column  *string
 	isPrice bool
 	cheaper []string
 }
@@ -152,6 +160,7 @@ func (rd *reader) leaf(r *Rule, scope, h hit, text string, s *shape.Shape, point
 		return nil
 	}
 	rd.Sources = append(rd.Sources, Source{pointer, h.element, text})
+	rd.checkColumn(r, scope, h)
 	if r.Map == nil && r.As == "" {
 		rd.observe(r, scope, h, text, s != nil && s.Kind == shape.Number)
 	}
@@ -174,8 +183,8 @@ func (rd *reader) parse(r *Rule, text string, h hit, s *shape.Shape) any {
 		if exact, ok := h.json.(json.Number); ok {
 			return json.Number(shape.Plain(exact))
 		}
-		if n, ok := literal.FirstNumber(text); ok {
-			return json.Number(n.Read(r.Decimal))
+		if value, ok := rd.number(r, h, text); ok {
+			return json.Number(value)
 		}
 	case s.Kind == shape.Boolean:
 		if value, err := strconv.ParseBool(text); err == nil {

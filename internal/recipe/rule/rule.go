@@ -39,6 +39,9 @@ type Rule struct {
 	// or with "$" for other JSON or the record in hand. "*" is every item of an array.
 	JSON string `json:"json,omitempty"`
 
+	// Columns lists the headings that a table may have over the value. Without it, or with "*", any will do.
+	Columns []string `json:"columns,omitempty"`
+
 	// Struck reads crossed-out text, which is otherwise passed over.
 	Struck bool `json:"struck,omitempty"`
 
@@ -51,6 +54,15 @@ type Rule struct {
 	Order   string         `json:"order,omitempty"`   // "dmy" or "mdy", for a date in digits
 	Decimal string         `json:"decimal,omitempty"` // "." or ",", for a number such as 1.299
 	Map     map[string]any `json:"map,omitempty"`     // from text, digits aside, to a boolean or an enum's member
+
+	// Unscaled reads "1.6 million" as 1.6.
+	Unscaled bool `json:"unscaled,omitempty"`
+	// Wordings lists what may stand around a number, such as "from $ #". Without it, anything may.
+	Wordings []string `json:"wordings,omitempty"`
+	// Blank lists the wordings whose number is not the value, as in "back in # days".
+	// BlankOnce has those of which the model has said so only once.
+	Blank     []string `json:"blank,omitempty"`
+	BlankOnce []string `json:"blank_once,omitempty"`
 
 	// Fields reads each record of a list, by JSON pointer within the record.
 	Fields map[string]*Rule `json:"fields,omitempty"`
@@ -161,6 +173,8 @@ func isRecords(s *shape.Shape) bool { return s.Item != nil && len(s.Item.Fields)
 func (r *Rule) Clone() *Rule {
 	c := *r
 	c.Map, c.Fields, c.Cheaper = maps.Clone(r.Map), maps.Clone(r.Fields), slices.Clone(r.Cheaper)
+	c.Wordings, c.Blank, c.BlankOnce = slices.Clone(r.Wordings), slices.Clone(r.Blank), slices.Clone(r.BlankOnce)
+	c.Columns = slices.Clone(r.Columns)
 	for pointer, field := range c.Fields {
 		c.Fields[pointer] = field.Clone()
 	}
@@ -177,6 +191,7 @@ func (r *Rule) Key() string {
 
 func (r *Rule) forget() {
 	r.Always, r.Cheaper, r.Decimal, r.Map = false, nil, "", nil
+	r.Wordings, r.Blank, r.BlankOnce, r.Columns = nil, nil, nil, nil
 	for _, field := range r.Fields {
 		field.forget()
 	}
@@ -190,6 +205,12 @@ func (reading Reading) Absorb() {
 	for _, o := range reading.observed {
 		if o.missed {
 			o.rule.Always = false
+		}
+		if o.column != nil {
+			o.rule.absorbColumn(*o.column)
+		}
+		if o.wording != "" {
+			o.rule.Wordings = withWording(o.rule.Wordings, o.wording)
 		}
 		if o.rule.Decimal == "" {
 			o.rule.Decimal = o.point
