@@ -69,7 +69,10 @@ func RunRole(ctx context.Context, role Role, s *Settings, log *slog.Logger) erro
 		log.WarnContext(ctx, "REDIS_URL is not set, so this worker keeps each domain's rate alone and not with the fleet")
 	}
 
-	q, err := queue.Open(ctx, queue.Config{URL: cmp.Or(s.NATSURL, DefaultNATSAddress), Name: "trawl " + string(role), Wait: true, Logger: log})
+	q, err := queue.Open(ctx, queue.Config{URL: cmp.Or(s.NATSURL, DefaultNATSAddress), Name: "trawl " + string(role), Wait: true, Replicas: s.Replicas, Logger: log})
+	if errors.Is(err, queue.ErrNotClustered) {
+		return badSetting("TRAWL_REPLICAS", err)
+	}
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil // told to stop while waiting

@@ -23,6 +23,7 @@ import (
 // environment, else from --env-file.
 type Settings struct {
 	NATSURL, RedisURL string
+	Replicas          int
 	DataDir           string
 	LogLevel          slog.Level
 
@@ -62,6 +63,7 @@ const (
 	GroupWorker
 	GroupGrace
 	GroupAgentWorker
+	GroupRole // a role in a process of its own
 
 	// GroupFleet is what it takes to run all three roles.
 	GroupFleet = GroupRate | GroupDispatcher | GroupWorker | GroupAgentWorker
@@ -96,6 +98,9 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 		})
 	}
 	add(GroupNATS, func(f *pflag.FlagSet) { f.StringVar(&s.NATSURL, "nats-url", "", "the fleet's NATS server") })
+	add(GroupRole, func(f *pflag.FlagSet) {
+		f.IntVar(&s.Replicas, "replicas", 1, "NATS servers that keep a copy of everything stored; 3 in a cluster of three")
+	})
 	add(GroupRedis, func(f *pflag.FlagSet) { f.StringVar(&s.RedisURL, "redis-url", "", "the fleet's Redis server") })
 	add(GroupDataDir, func(f *pflag.FlagSet) {
 		f.StringVar(&s.DataDir, "data-dir", "", "where an embedded fleet keeps its store (default: the user's data directory)")
@@ -207,6 +212,7 @@ func (s *Settings) check() error {
 		ok         bool
 	}{
 		{"rate", fmt.Sprintf("0, or from %v up", tasks.MinRate), ValidRate(s.Rate)},
+		{"replicas", "from 1 to 5", s.Replicas >= 1 && s.Replicas <= 5},
 		{"concurrency", "from 1 to 10000", s.Concurrency >= 1 && s.Concurrency <= most},
 		{"slots", "from 1 to 10000", s.Slots >= 0 && s.Slots <= most},
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},

@@ -63,7 +63,8 @@ type stores struct {
 	consumers      map[Role]jetstream.Consumer
 }
 
-// setUp creates what is missing. What exists is left as the operator tuned it.
+// setUp creates what is missing. What exists is left as the operator tuned it,
+// unless it has too few replicas. A consumer has as many as its stream.
 func (q *Queue) setUp(ctx context.Context) (s stores, err error) {
 	defer func() {
 		if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
@@ -76,16 +77,16 @@ func (q *Queue) setUp(ctx context.Context) (s stores, err error) {
 	if s.ready, err = q.ensureStream(ctx, q.readyConfig()); err != nil {
 		return s, err
 	}
-	if s.state, err = q.ensureBucket(ctx, jetstream.KeyValueConfig{Bucket: stateBucket}); err != nil {
+	if s.state, err = q.ensureBucket(ctx, stateBucket, 1); err != nil {
 		return s, err
 	}
-	if s.shelves, err = q.ensureBucket(ctx, jetstream.KeyValueConfig{Bucket: shelfBucket, History: shelfHistory}); err != nil {
+	if s.shelves, err = q.ensureBucket(ctx, shelfBucket, shelfHistory); err != nil {
 		return s, err
 	}
-	if s.blobs, err = q.js.ObjectStore(ctx, blobBucket); errors.Is(err, jetstream.ErrBucketNotFound) {
-		s.blobs, err = q.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: blobBucket})
+	if _, err = q.ensureStream(ctx, blobsConfig()); err != nil {
+		return s, err
 	}
-	if err != nil {
+	if s.blobs, err = q.js.ObjectStore(ctx, blobBucket); err != nil {
 		return s, fmt.Errorf("open %s: %w", blobBucket, err)
 	}
 	s.consumers = map[Role]jetstream.Consumer{}
@@ -102,8 +103,15 @@ func (q *Queue) setUp(ctx context.Context) (s stores, err error) {
 
 func (q *Queue) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (jetstream.Stream, error) {
 	stream, err := q.js.Stream(ctx, cfg.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		cfg.Replicas = q.cfg.Replicas
 		stream, err = q.js.CreateStream(ctx, cfg)
+	case err == nil && stream.CachedInfo().Config.Replicas < q.cfg.Replicas:
+		// Perhaps a client came first, which knows nothing of replicas.
+		cfg = stream.CachedInfo().Config
+		cfg.Replicas = q.cfg.Replicas
+		stream, err = q.js.UpdateStream(ctx, cfg)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", cfg.Name, err)
@@ -111,15 +119,29 @@ func (q *Queue) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (j
 	return stream, nil
 }
 
-func (q *Queue) ensureBucket(ctx context.Context, cfg jetstream.KeyValueConfig) (jetstream.KeyValue, error) {
-	kv, err := q.js.KeyValue(ctx, cfg.Bucket)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		kv, err = q.js.CreateKeyValue(ctx, cfg)
-	}
+// ensureBucket and blobsConfig describe the streams that the client library
+// would, but without direct reads. Any replica may answer those, and one that
+// lags would deny a value or an object that has just been stored.
+func (q *Queue) ensureBucket(ctx context.Context, name string, history int64) (jetstream.KeyValue, error) {
+	_, err := q.ensureStream(ctx, jetstream.StreamConfig{
+		Name: "KV_" + name, Subjects: []string{"$KV." + name + ".>"},
+		MaxMsgsPerSubject: history, Discard: jetstream.DiscardNew, AllowRollup: true, DenyDelete: true,
+	})
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", cfg.Bucket, err)
+		return nil, err
+	}
+	kv, err := q.js.KeyValue(ctx, name)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", name, err)
 	}
 	return kv, nil
+}
+
+func blobsConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name: "OBJ_" + blobBucket, Subjects: []string{"$O." + blobBucket + ".C.>", "$O." + blobBucket + ".M.>"},
+		Discard: jetstream.DiscardNew, AllowRollup: true,
+	}
 }
 
 func logConfig() jetstream.StreamConfig {

@@ -40,6 +40,10 @@ type Config struct {
 	// dies with its workers.
 	Ephemeral bool
 
+	// Replicas is the least number of servers that keep each stream, bucket and
+	// consumer. Default: 1.
+	Replicas int
+
 	// AckWait is how long a silent worker keeps a task. It applies to a fleet
 	// that this connection is the first to use. Default: 15 seconds.
 	AckWait time.Duration
@@ -93,7 +97,15 @@ func Open(ctx context.Context, cfg Config) (*Queue, error) {
 	switch q.js, err = jetstream.New(q.conn); {
 	case err != nil:
 	case cfg.Wait:
-		err = q.do(ctx, setUp)
+		var hopeless error
+		err = q.do(ctx, func() error {
+			err := setUp()
+			if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == codeNotClustered {
+				hopeless, err = ErrNotClustered, nil
+			}
+			return err
+		})
+		err = cmp.Or(err, hopeless)
 	default:
 		err = setUp()
 	}
@@ -129,6 +141,11 @@ func (q *Queue) do(ctx context.Context, call func() error) error {
 		return err
 	})
 }
+
+// ErrNotClustered means that replicas were asked of a server that stands alone.
+var ErrNotClustered = errors.New("more than one replica takes a NATS cluster, and this server is in none")
+
+const codeNotClustered jetstream.ErrorCode = 10074
 
 var errNotConnected = errors.New("not connected")
 

@@ -13,9 +13,15 @@ import (
 // NATS starts a server with JetStream in this process, and returns its URL.
 func NATS(t *testing.T) string {
 	t.Helper()
-	s, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, NoLog: true,
-	})
+	return StartNATS(t, &server.Options{}).ClientURL()
+}
+
+// StartNATS is NATS with options, to which it adds a loopback port and a store.
+func StartNATS(t *testing.T, opts *server.Options) *server.Server {
+	t.Helper()
+	opts.Host, opts.Port, opts.JetStream, opts.StoreDir = "127.0.0.1", server.RANDOM_PORT, true, t.TempDir()
+	opts.NoSigs, opts.NoLog = true, true
+	s, err := server.NewServer(opts)
 	Check(t, err)
 	s.Start()
 	t.Cleanup(func() {
@@ -25,7 +31,7 @@ func NATS(t *testing.T) string {
 	if !s.ReadyForConnections(Patience) {
 		t.Fatal("NATS did not start")
 	}
-	return s.ClientURL()
+	return s
 }
 
 // A Redis is a redis-server process that keeps nothing on disk.
