@@ -3,7 +3,6 @@ package browserfleet
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -19,6 +18,8 @@ const (
 	longPoll = 8 * time.Second
 	// A request that is made more often than this in one action is taken for polling.
 	maxRepeats = 3
+	// Requests that are made closer together than this count as one.
+	burst = 30 * time.Millisecond
 	// maxTracked bounds what a tab remembers of its requests.
 	maxTracked = 1000
 )
@@ -38,11 +39,13 @@ type activity struct {
 	downloads []*download
 }
 
-// A tab is guarded by its activity's lock, but for the first three fields, which never change.
+// A tab is guarded by its activity's lock, but for the first four fields, which never change.
 type tab struct {
 	frame
 	life  context.Context // ends when it closes
 	close context.CancelFunc
+
+	unwanted bool // a popup that is closed at its first request; set before it runs
 
 	navigated bool   // it has asked for a document
 	posting   bool   // the last that it asked for was by POST
@@ -53,15 +56,19 @@ type tab struct {
 	header    http.Header
 
 	requests    map[string]request // the open ones that could change the page
-	repeats     map[string]int     // of similar requests, since the last action began
+	repeats     map[string]repeat  // of similar requests, since the last action began
 	polls       map[string]bool    // by likeness
 	lastTraffic time.Time
+}
+
+type repeat struct {
+	count int
+	last  float64 // by the browser's clock, in seconds
 }
 
 type request struct {
 	label    string // its method and URL
 	likeness string // that and its body, without timestamps
-	run      string // and without any numbers
 	frame    proto.PageFrameID
 	began    time.Time
 }
@@ -72,13 +79,18 @@ func (a *activity) update(change func()) {
 	change()
 }
 
+func newTab(id proto.TargetTargetID, session proto.TargetSessionID) *tab {
+	t := &tab{
+		frame:    frame{id: proto.PageFrameID(id), session: session},
+		requests: map[string]request{}, repeats: map[string]repeat{}, polls: map[string]bool{}, lastTraffic: time.Now(),
+	}
+	t.life, t.close = context.WithCancel(context.Background())
+	return t
+}
+
 // addTab needs the lock held.
 func (a *activity) addTab(id proto.TargetTargetID, session proto.TargetSessionID) {
-	a.current = &tab{
-		frame:    frame{id: proto.PageFrameID(id), session: session},
-		requests: map[string]request{}, repeats: map[string]int{}, polls: map[string]bool{}, lastTraffic: time.Now(),
-	}
-	a.current.life, a.current.close = context.WithCancel(context.Background())
+	a.current = newTab(id, session)
 	a.tabs, a.targets[session] = append(a.tabs, a.current), a.current
 }
 
@@ -124,18 +136,21 @@ var (
 )
 
 // begin notes a request. With skipPolls it passes over one of a poll: a known
-// one, or a run of similar requests, each after the last has ended.
+// one, or one of a series that differ only in their numbers.
 func (t *tab) begin(e *event, skipPolls bool) {
 	r := request{label: fmt.Sprintf("%s %.200s", e.Request.Method, e.Request.URL), frame: e.FrameID, began: time.Now()}
 	if skipPolls {
 		r.likeness = timestamp.ReplaceAllString(r.label+e.Request.PostData, "")
-		r.run = number.ReplaceAllString(r.likeness, "")
-		if t.polls[r.likeness] || len(t.repeats)+len(t.requests) >= maxTracked || t.repeats[r.run] >= maxRepeats {
-			return
+		kind := number.ReplaceAllString(r.likeness, "")
+		series := t.repeats[kind]
+		if e.Timestamp-series.last > burst.Seconds() {
+			series = repeat{series.count + 1, e.Timestamp}
 		}
-		isOpen := func(other request) bool { return other.run == r.run }
-		if !slices.ContainsFunc(slices.Collect(maps.Values(t.requests)), isOpen) {
-			t.repeats[r.run]++
+		if len(t.repeats) < maxTracked {
+			t.repeats[kind] = series
+		}
+		if t.polls[r.likeness] || series.count > maxRepeats {
+			return
 		}
 	}
 	t.requests[e.RequestID] = r

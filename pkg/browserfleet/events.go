@@ -20,6 +20,7 @@ type event struct {
 	RequestID string
 	LoaderID  string
 	NetworkID string
+	Timestamp float64
 	Type      string
 	Message   string
 	ErrorText string

@@ -71,6 +71,11 @@ func (s *Session) takeFetched(e *event) *Response {
 // has been given up meanwhile, which needs no more from us.
 func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
 	id, page := proto.FetchRequestID(e.RequestID), s.client(ctx, e.from)
+	if e.tab.unwanted {
+		_ = proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonAborted}.Call(page)
+		s.client(ctx, "").post(proto.TargetCloseTarget{TargetID: proto.TargetTargetID(e.tab.id)})
+		return
+	}
 	if fetched != nil {
 		_ = proto.FetchFulfillRequest{RequestID: id, ResponseCode: http.StatusOK, ResponseHeaders: headerEntries(fetched.Header), Body: fetched.Body}.Call(page)
 		return

@@ -124,20 +124,20 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 	}
 }
 
-// adoptPopup turns to a new tab, or closes it if there is no room or no use for it.
+// adoptPopup turns to a new tab, unless there is no room or no use for it. Such
+// a one is not closed yet, since closing would let go of its first request.
 func (s *Session) adoptPopup(target client, id proto.TargetTargetID) {
-	a, keep := &s.activity, false
+	a := &s.activity
 	a.update(func() {
-		if keep = s.opts.Interactive && len(a.tabs) < MaxTabs; keep {
+		if s.opts.Interactive && len(a.tabs) < MaxTabs {
 			a.addTab(id, target.session)
+			return
 		}
+		popup := newTab(id, target.session)
+		popup.unwanted, a.targets[target.session] = true, popup
+		a.addNotice("The page opened a new tab, which was closed: the limit is %d.", MaxTabs)
 	})
-	// Even one to be closed must be resumed, since its opener waits with it. Nobody answers its requests.
 	target.post(append(s.setup(true), proto.RuntimeRunIfWaitingForDebugger{})...)
-	if !keep {
-		a.notice("The page opened a new tab, which was closed: the limit is %d.", MaxTabs)
-		s.client(target.ctx, "").post(proto.TargetCloseTarget{TargetID: id})
-	}
 }
 
 // forget drops a target that has gone.
@@ -152,7 +152,7 @@ func (s *Session) forget(session proto.TargetSessionID) {
 			}
 		}
 		switch {
-		case t == nil || t.session != session:
+		case t == nil || t.session != session || t.unwanted:
 		case len(a.tabs) == 1:
 			s.end(fmt.Errorf("%w, or the page closed itself", ErrCrashed))
 		default:
