@@ -101,7 +101,7 @@ func (f *fleet) start(name string, args ...string) *process {
 func (f *fleet) role(name string, args ...string) *process {
 	f.t.Helper()
 	p := f.start(name, args...)
-	p.awaitLog("msg=started")
+	p.awaitLog(`"msg":"started"`)
 	return p
 }
 

@@ -15,7 +15,7 @@ const module = "github.com/trawlfleet/trawl/"
 var layers = [][]string{
 	{"cmd/trawl", "cmd/dispatcher", "cmd/mapper", "cmd/agent-worker"},
 	{"internal/cli"},
-	{"internal/app"},
+	{"internal/app", "internal/telemetry"},
 	{"internal/dispatcher", "internal/mapper", "internal/agentworker"},
 	{"internal/agent", "internal/flow", "internal/extract", "internal/polite", "internal/visit", "internal/library", "internal/recipe", "internal/recipe/rule", "internal/estimate"},
 	{"internal/queue", "internal/fetch", "pkg/browserfleet", "internal/export", "internal/urllist"},
@@ -26,6 +26,7 @@ var layers = [][]string{
 // owners names the one package that may import each large dependency.
 var owners = map[string]string{
 	"github.com/nats-io/nats.go":        "internal/queue",
+	"github.com/prometheus/":            "internal/telemetry",
 	"github.com/gocolly/colly":          "internal/fetch",
 	"github.com/go-rod/":                "pkg/browserfleet",
 	"github.com/sashabaranov/go-openai": "pkg/llm",

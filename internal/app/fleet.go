@@ -28,8 +28,12 @@ type Fleet struct {
 	// Resumed is set for a run that was unfinished when this process took it up.
 	Resumed bool
 
-	undo []func() // what Close does, last first
+	undo     []func() // what Close does, last first
+	observer queue.Observer
 }
+
+// fleet returns a Fleet that has yet to be given a server, and that owns n.
+func (n *node) fleet() *Fleet { return &Fleet{undo: []func(){n.close}, observer: n.telemetry} }
 
 // Close stops what runs in this process. Its unfinished jobs can be resumed.
 func (f *Fleet) Close() {
@@ -51,7 +55,7 @@ func (f *Fleet) orClose(err error) (*Fleet, error) {
 }
 
 func (f *Fleet) connect(ctx context.Context, cfg queue.Config) (err error) {
-	cfg.Name = "trawl"
+	cfg.Name, cfg.Observer = "trawl", f.observer
 	if f.Queue, err = queue.Open(ctx, cfg); err == nil {
 		f.onClose(f.Queue.Close)
 	}
@@ -73,6 +77,7 @@ func (f *Fleet) embed(ctx context.Context, dir, listen string, log *slog.Logger)
 func (f *Fleet) start(ctx context.Context, n *node, home Home, roles ...Role) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
+	n.queue.Store(f.Queue)
 	running.Go(func() {
 		if err := n.run(ctx, f.Queue, home, roles...); err != nil {
 			n.log.ErrorContext(ctx, "the embedded fleet stopped", "error", err)
@@ -87,24 +92,34 @@ func (f *Fleet) start(ctx context.Context, n *node, home Home, roles ...Role) {
 
 // Connect returns the fleet at NATS_URL.
 func Connect(ctx context.Context, s *Settings, log *slog.Logger) (*Fleet, error) {
+	cfg, err := s.natsConfig()
+	if err != nil {
+		return nil, err
+	}
 	f := &Fleet{}
-	if err := f.connect(ctx, queue.Config{URL: s.NATSURL, Logger: log}); err != nil {
-		return nil, fmt.Errorf("%w; check NATS_URL, or unset it to run without a fleet", err)
+	cfg.Logger = log
+	if err := f.connect(ctx, cfg); err != nil {
+		return nil, fmt.Errorf("%w; %s", err, natsAdvice(err))
 	}
 	return f, nil
 }
 
 // Serve starts a whole fleet in this process, for any client of the address listen.
 func Serve(ctx context.Context, s *Settings, listen string, log *slog.Logger) (*Fleet, error) {
-	n, err := newNode(s, nil, log)
+	n, err := newNode(s, "trawl", nil, log)
 	if err != nil {
 		return nil, err
 	}
-	f := &Fleet{undo: []func(){n.close}}
+	f := n.fleet()
 	if err = f.embed(ctx, serveDir(s), listen, log); errors.Is(err, errInUse) {
 		err = fmt.Errorf("another `trawl serve` is using %s; stop it, or set TRAWL_DATA_DIR", s.DataDir)
 	}
+	var stopHTTP func()
 	if err == nil {
+		stopHTTP, err = n.listen(ctx, Dispatcher, Mapper, AgentWorker)
+	}
+	if err == nil {
+		f.onClose(stopHTTP)
 		f.start(ctx, n, f.Queue, Dispatcher, Mapper, AgentWorker)
 	}
 	return f.orClose(err)
@@ -120,11 +135,11 @@ func runDir(s *Settings, id string) string { return filepath.Join(s.DataDir, "ru
 // StartRun starts a fleet in this process for one resolved job, on a store of
 // its own. typedHosts are the hosts that the user named on the command line.
 func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []string, log *slog.Logger) (*Fleet, error) {
-	n, err := newNode(s, typedHosts, log)
+	n, err := newNode(s, "trawl", typedHosts, log)
 	if err != nil {
 		return nil, err
 	}
-	f := &Fleet{undo: []func(){n.close}}
+	f := n.fleet()
 	home := LocalHome(s)
 	if _, err := home.Rules(ctx); err != nil {
 		return f.orClose(err)
@@ -171,7 +186,7 @@ func OpenRun(ctx context.Context, s *Settings, id string, log *slog.Logger) (*Fl
 // Wake starts a dispatcher on a dormant run, which is all that ending a
 // canceled job takes.
 func (f *Fleet) Wake(ctx context.Context, s *Settings, log *slog.Logger) error {
-	n, err := newNode(s, nil, log)
+	n, err := newNode(s, "trawl", nil, log)
 	if err == nil {
 		f.onClose(n.close)
 		f.start(ctx, n, LocalHome(s), Dispatcher)

@@ -8,14 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"regexp"
 	"strings"
-	"sync"
-	"time"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/trawlfleet/trawl/internal/agentworker"
@@ -26,6 +25,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/outage"
 	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/telemetry"
 	"github.com/trawlfleet/trawl/internal/textfile"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -60,7 +60,11 @@ func badSetting(env string, err error) error { return SettingsError{fmt.Errorf("
 
 // RunRole runs one role of a fleet until ctx ends. It waits for NATS and Redis.
 func RunRole(ctx context.Context, role Role, s *Settings, log *slog.Logger) error {
-	n, err := newNode(s, nil, log)
+	cfg, err := s.natsConfig()
+	if err != nil {
+		return err
+	}
+	n, err := newNode(s, "trawl-"+string(role), nil, log)
 	if err != nil {
 		return err
 	}
@@ -68,8 +72,14 @@ func RunRole(ctx context.Context, role Role, s *Settings, log *slog.Logger) erro
 	if s.RedisURL == "" && role != Dispatcher {
 		log.WarnContext(ctx, "REDIS_URL is not set, so this worker keeps each domain's rate alone and not with the fleet")
 	}
+	stopHTTP, err := n.listen(ctx, role)
+	if err != nil {
+		return err
+	}
+	defer stopHTTP()
 
-	q, err := queue.Open(ctx, queue.Config{URL: cmp.Or(s.NATSURL, DefaultNATSAddress), Name: "trawl " + string(role), Wait: true, Replicas: s.Replicas, Logger: log})
+	cfg.Name, cfg.Wait, cfg.Replicas, cfg.Observer, cfg.Logger = "trawl "+string(role), true, s.Replicas, n.telemetry, log
+	q, err := queue.Open(ctx, cfg)
 	if errors.Is(err, queue.ErrNotClustered) {
 		return badSetting("TRAWL_REPLICAS", err)
 	}
@@ -80,6 +90,7 @@ func RunRole(ctx context.Context, role Role, s *Settings, log *slog.Logger) erro
 		return err
 	}
 	defer q.Close()
+	n.queue.Store(q)
 	log.InfoContext(ctx, "started", "role", role)
 	return n.run(ctx, q, q, role)
 }
@@ -94,17 +105,27 @@ type node struct {
 	flows    *flow.Store
 	redis    *redis.Client // nil without REDIS_URL
 	model    *llm.Client   // nil if none is configured
+	browsers *browserfleet.Pool
+
+	telemetry *telemetry.Telemetry
+	census    dispatcher.Census
+	queue     atomic.Pointer[queue.Queue] // nil until the roles run
 }
 
-// go-redis has one logger for the process, which would print every failed dial.
-var silenceRedis = sync.OnceFunc(logging.Disable)
-
 // newNode checks the settings by building on them. It contacts nobody.
-func newNode(s *Settings, typedHosts []string, log *slog.Logger) (n *node, err error) {
-	n = &node{settings: s, log: log, rules: &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)}}
-	gate := polite.Config{Rules: n.rules, Limiter: &ratelimit.Local{}, LimiterMonitor: n.rules.RedisMonitor, Rate: s.Rate, IgnoreRobots: s.Robots == "off"}
+func newNode(s *Settings, service string, typedHosts []string, log *slog.Logger) (_ *node, err error) {
+	n := &node{settings: s, log: log, rules: &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)}, telemetry: s.Traces.newTelemetry(service, log)}
+	defer func() {
+		if err != nil {
+			n.telemetry.Close()
+		}
+	}()
+	gate := polite.Config{
+		Rules: n.rules, Limiter: &ratelimit.Local{}, LimiterMonitor: n.rules.RedisMonitor, Waited: n.telemetry.Waited,
+		Rate: s.Rate, IgnoreRobots: s.Robots == "off",
+	}
 
-	fence := guard.Config{AllowPrivate: s.AllowPrivate, Typed: typedHosts, Lists: n.rules.Lists}
+	fence := guard.Config{AllowPrivate: s.AllowPrivate, Typed: typedHosts, Lists: n.rules.Lists, Refused: n.telemetry.Refused}
 	for i, raw := range strings.FieldsFunc(s.Proxies, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		proxy, err := weburl.ParseProxy(raw)
 		if err != nil {
@@ -115,41 +136,37 @@ func newNode(s *Settings, typedHosts []string, log *slog.Logger) (n *node, err e
 	if gate.Guard, err = guard.New(fence); err != nil {
 		return nil, badSetting("TRAWL_ALLOW_PRIVATE", err)
 	}
-	if n.model, err = newModel(s, log); err != nil {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
+	if n.model, err = newModel(s, llm.Config{Transport: n.telemetry.ModelTransport(transport), Logger: log}); err != nil {
 		return nil, err
 	}
-	if s.RedisURL != "" {
-		if n.redis, err = newRedis(s.RedisURL); err != nil {
-			return nil, badSetting("REDIS_URL", err)
-		}
+	if n.redis, err = s.newRedis(); err != nil {
+		return nil, err
+	}
+	if n.redis != nil {
 		n.rules.Redis = ratelimit.NewRedis(n.redis)
 		gate.Limiter = n.rules.Redis
 	}
-	n.gate = polite.NewGate(gate)
+	gate.Limiter = n.telemetry.Limiter(gate.Limiter)
+	n.gate, n.browsers = polite.NewGate(gate), newBrowsers(s, log)
 	return n, nil
 }
 
-func newRedis(url string) (*redis.Client, error) {
-	if !strings.Contains(url, "://") {
-		url = "redis://" + url
-	}
-	options, err := redis.ParseURL(url)
-	if err != nil {
-		// Its message may quote the password.
-		return nil, errors.New("it is not a Redis URL; write it like redis://127.0.0.1:6379")
-	}
-	silenceRedis()
-	// The monitor does the retrying.
-	options.MaxRetries, options.DialerRetries = -1, 1
-	options.DialTimeout, options.ReadTimeout = cmp.Or(options.DialTimeout, 2*time.Second), cmp.Or(options.ReadTimeout, 2*time.Second)
-	return redis.NewClient(options), nil
+func newBrowsers(s *Settings, log *slog.Logger) *browserfleet.Pool {
+	return browserfleet.New(browserfleet.Config{
+		Bin: s.BrowserBin, Visible: !s.BrowserHeadless, Args: splitArgs(s.BrowserArgs),
+		Size: cmp.Or(s.BrowserPoolSize, s.Slots, agentSlots), AcquireTimeout: s.BrowserAcquireTimeout,
+		MaxMemory: int64(s.BrowserMaxMemoryMB) << 20, Logger: log,
+	})
 }
 
-func newModel(s *Settings, log *slog.Logger) (*llm.Client, error) {
+// newModel completes cfg from the settings. It returns nil if they name no model.
+func newModel(s *Settings, cfg llm.Config) (*llm.Client, error) {
 	if s.LLMAPIKey == "" && s.LLMBaseURL == "" {
 		return nil, nil
 	}
-	cfg := llm.Config{BaseURL: s.LLMBaseURL, APIKey: s.LLMAPIKey, Model: s.LLMModel, Timeout: s.LLMTimeout, Logger: log}
+	cfg.BaseURL, cfg.APIKey, cfg.Model, cfg.Timeout = s.LLMBaseURL, s.LLMAPIKey, s.LLMModel, s.LLMTimeout
 	if s.LLMPricesFile != "" {
 		data, err := textfile.ReadFile(s.LLMPricesFile, maxSmallFile)
 		if err == nil {
@@ -182,6 +199,8 @@ func (n *node) canRun(ctx context.Context, home Home, job *tasks.Job) error {
 }
 
 func (n *node) close() {
+	n.browsers.Close()
+	n.telemetry.Close()
 	n.gate.Close()
 	if n.redis != nil {
 		_ = n.redis.Close() // it holds nothing unsent
@@ -212,20 +231,13 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 	s := n.settings
 	switch role {
 	case Dispatcher:
-		return dispatcher.New(dispatcher.Config{Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, Logger: n.log}).Run(ctx)
+		return dispatcher.New(dispatcher.Config{Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, Census: &n.census, Logger: n.log}).Run(ctx)
 	case Mapper:
 		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Recipes: n.recipes, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
 	default:
-		slots := cmp.Or(s.Slots, agentSlots)
-		browsers := browserfleet.New(browserfleet.Config{
-			Bin: s.BrowserBin, Visible: !s.BrowserHeadless, Args: splitArgs(s.BrowserArgs),
-			Size: cmp.Or(s.BrowserPoolSize, slots), AcquireTimeout: s.BrowserAcquireTimeout,
-			MaxMemory: int64(s.BrowserMaxMemoryMB) << 20, Logger: n.log,
-		})
-		defer browsers.Close()
 		return agentworker.New(agentworker.Config{
-			Queue: q, Gate: n.gate, Browsers: browsers, Recipes: n.recipes, Flows: n.flows,
-			Model: n.model, StrongModel: s.LLMStrongModel, Slots: slots, Grace: s.Grace,
+			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows,
+			Model: n.model, StrongModel: s.LLMStrongModel, Slots: cmp.Or(s.Slots, agentSlots), Grace: s.Grace,
 		}).Run(ctx)
 	}
 }

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,12 +23,18 @@ import (
 )
 
 // Settings are the operator's choices. Each comes from a flag, else from the
-// environment, else from --env-file.
+// environment, else from --env-file. NAME_FILE names a file that holds NAME.
 type Settings struct {
 	NATSURL, RedisURL string
 	Replicas          int
 	DataDir           string
-	LogLevel          slog.Level
+	NATS              NATSSettings
+	Redis             RedisSettings
+
+	LogLevel  slog.Level
+	LogFormat string
+	HTTP      string // "" is off
+	Traces    TraceSettings
 
 	Rate         float64
 	Concurrency  int
@@ -47,7 +56,9 @@ type Settings struct {
 	BrowserAcquireTimeout time.Duration
 	BrowserMaxMemoryMB    int
 
-	envFile string
+	groups     Group
+	envFile    string
+	httpChosen bool
 }
 
 // A Group is a set of settings that a command has use for.
@@ -64,6 +75,7 @@ const (
 	GroupGrace
 	GroupAgentWorker
 	GroupRole // a role in a process of its own
+	GroupServe
 
 	// GroupFleet is what it takes to run all three roles.
 	GroupFleet = GroupRate | GroupDispatcher | GroupWorker | GroupAgentWorker
@@ -81,6 +93,7 @@ const (
 
 // Register adds the flags of some groups to flags. Call Load after parsing them.
 func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Level) {
+	s.groups = groups
 	add := func(group Group, define func(*pflag.FlagSet)) {
 		set := pflag.NewFlagSet("", pflag.ContinueOnError)
 		set.SortFlags = false
@@ -97,11 +110,24 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 			flags.AddFlag(f)
 		})
 	}
-	add(GroupNATS, func(f *pflag.FlagSet) { f.StringVar(&s.NATSURL, "nats-url", "", "the fleet's NATS server") })
+	add(GroupNATS, func(f *pflag.FlagSet) {
+		f.StringVar(&s.NATSURL, "nats-url", "", "the fleet's NATS server")
+		s.NATS.register(f)
+	})
+	add(GroupRole|GroupServe, func(f *pflag.FlagSet) {
+		address := "off"
+		if groups&GroupServe != 0 {
+			address = DefaultHTTPAddress
+		}
+		f.StringVar(&s.HTTP, "http", address, "the `address` for health and metrics, or off")
+	})
 	add(GroupRole, func(f *pflag.FlagSet) {
 		f.IntVar(&s.Replicas, "replicas", 1, "NATS servers that keep a copy of everything stored; 3 in a cluster of three")
 	})
-	add(GroupRedis, func(f *pflag.FlagSet) { f.StringVar(&s.RedisURL, "redis-url", "", "the fleet's Redis server") })
+	add(GroupRedis, func(f *pflag.FlagSet) {
+		f.StringVar(&s.RedisURL, "redis-url", "", "the fleet's Redis server, whose password comes from $REDIS_PASSWORD")
+		s.Redis.TLS.register(f, "redis", "Redis")
+	})
 	add(GroupDataDir, func(f *pflag.FlagSet) {
 		f.StringVar(&s.DataDir, "data-dir", "", "where an embedded fleet keeps its store (default: the user's data directory)")
 	})
@@ -121,6 +147,7 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add(GroupAgentWorker, s.registerAgentWorker)
 	add(0, func(f *pflag.FlagSet) {
 		f.TextVar(&s.LogLevel, "log-level", logLevel, "the least `level` to log: debug, info, warn or error")
+		f.StringVar(&s.LogFormat, "log-format", "auto", "text, json, or auto: json for a service that is not at a terminal")
 	})
 	flags.StringVar(&s.envFile, "env-file", "", "a `file` of NAME=value lines to read settings from")
 	if groups&GroupGrace == 0 {
@@ -158,7 +185,15 @@ func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err e
 			return fmt.Errorf("--env-file: %w", err)
 		}
 	}
-	lookUp := func(name string) string { return strings.TrimSpace(cmp.Or(getenv(name), file[name])) }
+	var fileErr error
+	lookUp := func(name string) string {
+		value, path := cmp.Or(getenv(name), file[name]), cmp.Or(getenv(name+"_FILE"), file[name+"_FILE"])
+		if value == "" && path != "" {
+			data, err := textfile.ReadFile(strings.TrimSpace(path), maxSmallFile)
+			value, fileErr = string(data), cmp.Or(fileErr, unreadable(name+"_FILE", err))
+		}
+		return strings.TrimSpace(value)
+	}
 
 	flags.VisitAll(func(f *pflag.Flag) {
 		env := f.Annotations[envAnnotation]
@@ -169,9 +204,22 @@ func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err e
 			err = fmt.Errorf("%s: %q is not a valid value for: %s", env[0], lookUp(env[0]), f.Usage)
 		}
 	})
-	s.LLMAPIKey = cmp.Or(lookUp("LLM_API_KEY"), lookUp("OPENAI_API_KEY"))
+	// A program reads no secret that it has no use for.
+	if s.groups&GroupAgentWorker != 0 {
+		s.LLMAPIKey = cmp.Or(lookUp("LLM_API_KEY"), lookUp("OPENAI_API_KEY"))
+	}
+	if s.groups&GroupNATS != 0 {
+		s.NATS.Password, s.NATS.Token = lookUp("NATS_PASSWORD"), lookUp("NATS_TOKEN")
+	}
+	if s.groups&GroupRedis != 0 {
+		s.Redis.Password = lookUp("REDIS_PASSWORD")
+	}
+	s.Traces.load(lookUp)
+	if s.httpChosen = flags.Changed("http") || lookUp("TRAWL_HTTP") != ""; s.HTTP == "off" {
+		s.HTTP = ""
+	}
 	s.DataDir = cmp.Or(s.DataDir, defaultDataDir(getenv))
-	return cmp.Or(err, s.check())
+	return cmp.Or(fileErr, err, s.check())
 }
 
 func readEnvFile(path string) (map[string]string, error) {
@@ -213,6 +261,8 @@ func (s *Settings) check() error {
 	}{
 		{"rate", fmt.Sprintf("0, or from %v up", tasks.MinRate), ValidRate(s.Rate)},
 		{"replicas", "from 1 to 5", s.Replicas >= 1 && s.Replicas <= 5},
+		{"http", "off, or an address like " + DefaultHTTPAddress, s.HTTP == "" || isAddress(s.HTTP)},
+		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},
 		{"concurrency", "from 1 to 10000", s.Concurrency >= 1 && s.Concurrency <= most},
 		{"slots", "from 1 to 10000", s.Slots >= 0 && s.Slots <= most},
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
@@ -227,6 +277,12 @@ func (s *Settings) check() error {
 		}
 	}
 	return nil
+}
+
+func isAddress(address string) bool {
+	_, port, err := net.SplitHostPort(address)
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	return err == nil && portErr == nil
 }
 
 // ValidRate reports whether rate can be a domain's.

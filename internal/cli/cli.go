@@ -16,6 +16,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/app"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/telemetry"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -113,7 +114,8 @@ type session struct {
 func newCommand(p Process, cmd *cobra.Command, groups app.Group, level slog.Level, run func(context.Context, *session, []string) error) *cobra.Command {
 	s := &session{Process: p}
 	cmd.Flags().SortFlags = false
-	if level > slog.LevelInfo { // a service's output is its log
+	isService := level <= slog.LevelInfo
+	if !isService { // a service's output is its log
 		cmd.Flags().BoolVar(&s.json, "json", false, "print JSON, one object a line")
 	}
 	s.settings.Register(cmd.Flags(), groups, level)
@@ -121,8 +123,9 @@ func newCommand(p Process, cmd *cobra.Command, groups app.Group, level slog.Leve
 		if err := s.settings.Load(cmd.Flags(), p.Getenv); err != nil {
 			return usageError{err}
 		}
-		s.log = slog.New(slog.NewTextHandler(p.Stderr, &slog.HandlerOptions{Level: s.settings.LogLevel}))
-		return run(cmd.Context(), s, args)
+		asJSON := s.settings.LogFormat == "json" || s.settings.LogFormat == "auto" && isService && !isTerminal(p.Stderr)
+		s.log = telemetry.NewLogger(p.Stderr, s.settings.LogLevel, asJSON)
+		return run(telemetry.WithParent(cmd.Context(), s.settings.Traces.Parent), s, args)
 	}
 	return cmd
 }

@@ -100,7 +100,7 @@ func (u *user) job(status int, args ...string) *testkit.Feed {
 // serve starts `trawl serve`, and returns a user of that fleet.
 func (u *user) serve(args ...string) *user {
 	u.t.Helper()
-	c := u.start(append([]string{"serve", "--nats-listen", "127.0.0.1:0", "--allow-private", "127.0.0.0/8", "--grace", "0s"}, args...)...)
+	c := u.start(append([]string{"serve", "--nats-listen", "127.0.0.1:0", "--http", "off", "--allow-private", "127.0.0.0/8", "--grace", "0s"}, args...)...)
 	testkit.Eventually(u.t, "serve prints its address", func() bool { return c.stdout.String() != "" })
 	return newUser(u.t).with("NATS_URL", strings.TrimSpace(strings.TrimPrefix(c.stdout.String(), "export NATS_URL=")))
 }

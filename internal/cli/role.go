@@ -32,8 +32,12 @@ func runRole(ctx context.Context, p Process, role app.Role, groups app.Group, sh
 		Long:    short + ".\n\nIt is one role of a Trawl fleet. Without NATS_URL it looks for NATS at " + app.DefaultNATSAddress + ".",
 		Example: "  NATS_URL=nats://127.0.0.1:4222 REDIS_URL=redis://127.0.0.1:6379 " + string(role),
 	}
+	checkReady := cmd.Flags().Bool("check-ready", false, "start nothing, and exit with 0 if the role that runs at --http is ready")
 	groups |= app.GroupRole | app.GroupNATS | app.GroupRedis | app.GroupRate
 	return execute(ctx, p, newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {
+		if *checkReady {
+			return app.CheckReady(ctx, &s.settings)
+		}
 		return app.RunRole(ctx, role, &s.settings, s.log)
 	}))
 }

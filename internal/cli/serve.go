@@ -21,7 +21,7 @@ func newServe(p Process) *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	listen := cmd.Flags().String("nats-listen", app.DefaultNATSAddress, "the `address` on which NATS listens")
-	groups := app.GroupDataDir | app.GroupRedis | app.GroupFleet | app.GroupGrace
+	groups := app.GroupServe | app.GroupDataDir | app.GroupRedis | app.GroupFleet | app.GroupGrace
 	return newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {
 		if *listen == "" {
 			return usagef("--nats-listen needs an address, like %s", app.DefaultNATSAddress)

@@ -39,6 +39,7 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 		return err
 	case record == nil:
 		record = &queue.JobRecord{Spec: spec, Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC()}
+		record.TraceParent = submission.TraceParent
 		var refusal error
 		if record.Since, refusal, err = t.baseline(ctx, spec); err == nil && refusal != nil {
 			return t.refuse(ctx, in, written.ID, refusal)

@@ -40,6 +40,9 @@ type Config struct {
 	// silent with its tasks. Default: 20 seconds.
 	CancelGrace time.Duration
 
+	// Census is kept up to date for whoever watches. Default: nobody does.
+	Census *Census
+
 	Logger *slog.Logger
 }
 
@@ -54,6 +57,7 @@ func New(cfg Config) *Dispatcher {
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, 4)
 	cfg.SweepInterval = cmp.Or(cfg.SweepInterval, 5*time.Second)
 	cfg.CancelGrace = cmp.Or(cfg.CancelGrace, 20*time.Second)
+	cfg.Census = cmp.Or(cfg.Census, &Census{})
 	return &Dispatcher{cfg: cfg, id: rand.Text()}
 }
 

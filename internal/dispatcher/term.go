@@ -109,6 +109,7 @@ func (t *term) loop(ctx context.Context, reconnects uint64) error {
 		return err
 	}
 	t.Logger.InfoContext(ctx, "dispatching", "jobs", len(t.jobs))
+	defer t.Census.take(false, nil)
 
 	tick, sweep := time.NewTicker(tickInterval), time.NewTicker(t.SweepInterval)
 	defer tick.Stop()

@@ -9,7 +9,7 @@ import (
 
 // tick reports progress, and winds down the jobs that were halted.
 func (t *term) tick(ctx context.Context) error {
-	if len(t.jobs) == 0 {
+	if t.Census.take(true, t.jobs); len(t.jobs) == 0 {
 		return nil
 	}
 	halting := false

@@ -113,6 +113,12 @@ func (p *Pass) Admit(ctx context.Context, u *url.URL) error {
 		return err
 	}
 	defer stopwatch.Pause(ctx)()
+	var waited time.Duration
+	defer func() {
+		if waited > 0 && p.gate.cfg.Waited != nil {
+			p.gate.cfg.Waited(ctx, waited)
+		}
+	}()
 	for {
 		wait, rateWait, err := p.takeTurn(ctx, u, crawlDelay)
 		switch {
@@ -128,8 +134,10 @@ func (p *Pass) Admit(ctx context.Context, u *url.URL) error {
 			return tasks.Errorf(tasks.CodeRateLimited, "%s asks, by Retry-After or Crawl-delay, for %s without a request, and the limit on waiting is %s; try again then",
 				u.Host, wait.Round(time.Second), MaxWait)
 		case wait > shortWait && !p.begun.Load():
+			waited += min(wait, time.Minute)
 			return &queue.Later{For: min(wait, time.Minute), Domain: true}
 		}
+		waited += min(wait, SpreadTime)
 		// Waking early lets a change of rate take effect.
 		if err := stopwatch.Sleep(ctx, min(wait, SpreadTime)); err != nil {
 			return err

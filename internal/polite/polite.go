@@ -7,6 +7,7 @@ import (
 	"context"
 	"net/url"
 	"sync"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -31,6 +32,9 @@ type Config struct {
 	Limiter ratelimit.Limiter
 	// LimiterMonitor sits out the limiter's failures: no turn, no request.
 	LimiterMonitor *outage.Monitor
+
+	// Waited hears how long a task has waited for a turn, or is put off for one. Default: nobody does.
+	Waited func(context.Context, time.Duration)
 
 	// Rate is for the domains that the rules give none; 0 is unlimited.
 	Rate float64

@@ -19,7 +19,12 @@ var ErrNoJob = errors.New("no such job")
 
 // Submit stores a job for the dispatcher, and returns the stream's receipt.
 func (q *Queue) Submit(ctx context.Context, job *tasks.Job) (receipt uint64, err error) {
-	return q.write(ctx, tasks.SubmitSubject, job)
+	msg, err := q.pack(ctx, tasks.SubmitSubject, job)
+	if err != nil {
+		return 0, err
+	}
+	injectTrace(ctx, msg)
+	return q.publish(ctx, msg)
 }
 
 // Verdict waits until a dispatcher has dealt with a submission.

@@ -25,6 +25,8 @@ type Input struct {
 type Submission struct {
 	Data []byte
 	Err  error // set if the data was to come through the object store, and did not
+
+	TraceParent string
 }
 
 // A Tally is the part of a result that the dispatcher counts.
@@ -51,7 +53,7 @@ func (q *Queue) ReadInputs(ctx context.Context, cursor uint64, out chan<- Input)
 		switch t {
 		case topicSubmit:
 			data, err := q.body(ctx, msg.Headers(), msg.Data())
-			in.Body = &Submission{data, err}
+			in.Body = &Submission{data, err, traceParent(msg.Headers())}
 		case topicStep:
 			stage, _ := strconv.Atoi(tokens[2])
 			in.Body = q.decodeInput(ctx, msg, &Step{Stage: stage})

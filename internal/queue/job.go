@@ -13,6 +13,8 @@ type JobRecord struct {
 	Digest    string     `json:"digest"`  // of the whole job
 	Receipt   uint64     `json:"receipt"` // the submission's place in the log
 	Submitted time.Time  `json:"submitted"`
+	// TraceParent is the submitter's span, if it named one.
+	TraceParent string `json:"traceparent,omitempty"`
 	// Since lists the jobs that this one is compared with, newest first. The
 	// older ones speak for the pages that the newer did not reach.
 	Since []string `json:"since,omitempty"`
@@ -87,7 +89,10 @@ func (q *Queue) halt(ctx context.Context, job string, cause *tasks.Error) error 
 
 // PutResult stores a task's result unless it has one, and reports whether it did.
 func (q *Queue) PutResult(ctx context.Context, r *tasks.Result) (first bool, err error) {
-	return q.writeOnce(ctx, topicOut.subject(r.Job, r.Task), r)
+	if first, err = q.writeOnce(ctx, topicOut.subject(r.Job, r.Task), r); first {
+		q.cfg.Observer.Stored(r)
+	}
+	return first, err
 }
 
 // Abandon ends a task in the place of a worker that has gone silent with its ticket.
@@ -104,7 +109,11 @@ func (q *Queue) Abandon(ctx context.Context, t Ticket, cause error) (err error) 
 
 // PutSummary stores a job's summary unless it has one, and reports whether it did.
 func (q *Queue) PutSummary(ctx context.Context, s *tasks.Summary) (first bool, err error) {
-	return q.writeOnce(ctx, topicOut.subject(s.Job, tasks.SummaryToken), s)
+	record, _ := q.Job(ctx, s.Job) // only for the Observer
+	if first, err = q.writeOnce(ctx, topicOut.subject(s.Job, tasks.SummaryToken), s); first {
+		q.cfg.Observer.Ended(record, s)
+	}
+	return first, err
 }
 
 // Summary returns a job's summary as it is stored, or nil if it has none yet.

@@ -29,6 +29,8 @@ type Config struct {
 	// URL is the server's address, or several, separated by commas.
 	URL string
 
+	Access Access
+
 	// Name labels the connection in the server's monitoring.
 	Name string
 
@@ -48,16 +50,20 @@ type Config struct {
 	// that this connection is the first to use. Default: 15 seconds.
 	AckWait time.Duration
 
+	// Observer hears of the work that is done. Default: none.
+	Observer Observer
+
 	Logger *slog.Logger
 }
 
 // A Queue is a connection to the fleet's streams. Its calls sit out an outage,
 // until their context ends. It is safe for concurrent use.
 type Queue struct {
-	cfg     Config
-	conn    *nats.Conn
-	js      jetstream.JetStream
-	monitor *outage.Monitor
+	cfg      Config
+	conn     *nats.Conn
+	js       jetstream.JetStream
+	monitor  *outage.Monitor
+	refusals refusals
 	stores
 }
 
@@ -65,30 +71,11 @@ type Queue struct {
 // programs can start in any order.
 func Open(ctx context.Context, cfg Config) (*Queue, error) {
 	cfg.AckWait = cmp.Or(cfg.AckWait, 15*time.Second)
+	cfg.Observer = cmp.Or[Observer](cfg.Observer, unobserved{})
 	q := &Queue{cfg: cfg, monitor: outage.NewMonitor("NATS", cfg.Logger)}
-	down := func(conn *nats.Conn, err error) {
-		if err != nil && (cfg.Wait || conn.Stats().OutMsgs > 0) { // otherwise Open returns it
-			q.monitor.Down(err)
-		}
-	}
-	var err error
-	q.conn, err = nats.Connect(cfg.URL,
-		nats.Name(cfg.Name),
-		nats.RetryOnFailedConnect(cfg.Wait),
-		nats.MaxReconnects(-1),
-		nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(250*time.Millisecond),
-		nats.ReconnectBufSize(-1), // a write must fail now, not land long after it was given up
-		nats.PingInterval(10*time.Second),
-		nats.DisconnectErrHandler(down),
-		nats.ReconnectErrHandler(down),
-		nats.ReconnectHandler(func(*nats.Conn) { q.monitor.Up() }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			cfg.Logger.Debug("NATS reported an error", "error", err)
-		}),
-	)
+	err := q.connect()
 	if err != nil {
-		return nil, fmt.Errorf("connect to NATS: %w", err)
+		return nil, fmt.Errorf("connect to NATS: %w", cmp.Or(asRefusal(err), err))
 	}
 	setUp := func() (err error) {
 		q.stores, err = q.setUp(ctx)
@@ -107,13 +94,39 @@ func Open(ctx context.Context, cfg Config) (*Queue, error) {
 		})
 		err = cmp.Or(err, hopeless)
 	default:
-		err = setUp()
+		err = q.refusals.explain(setUp)
 	}
 	if err = cmp.Or(err, q.checkFormat()); err != nil {
 		q.conn.Close()
 		return nil, err
 	}
 	return q, nil
+}
+
+func (q *Queue) connect() error {
+	options, err := q.cfg.Access.options()
+	if err != nil {
+		return err
+	}
+	down := func(conn *nats.Conn, err error) {
+		if err != nil && (q.cfg.Wait || conn.Stats().OutMsgs > 0) { // otherwise Open returns it
+			q.monitor.Down(err)
+		}
+	}
+	q.conn, err = nats.Connect(q.cfg.URL, append(options,
+		nats.Name(q.cfg.Name),
+		nats.RetryOnFailedConnect(q.cfg.Wait),
+		nats.MaxReconnects(-1),
+		nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(250*time.Millisecond),
+		nats.ReconnectBufSize(-1), // a write must fail now, not land long after it was given up
+		nats.PingInterval(10*time.Second),
+		nats.DisconnectErrHandler(down),
+		nats.ReconnectErrHandler(down),
+		nats.ReconnectHandler(func(*nats.Conn) { q.monitor.Up() }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { q.hear(err) }),
+	)...)
+	return err
 }
 
 // Close sends what is buffered, and disconnects.
@@ -126,20 +139,25 @@ func (q *Queue) Close() {
 // have lost its last writes on each.
 func (q *Queue) Reconnects() uint64 { return q.conn.Stats().Reconnects }
 
-// do runs a call to the server, until it succeeds or ctx ends.
+// do runs a call to the server, until it succeeds or ctx ends. A service also
+// waits for a permission that it lacks, which a command does not.
 func (q *Queue) do(ctx context.Context, call func() error) error {
 	failed := false
-	return q.monitor.Retry(ctx, func() error {
+	var final error
+	err := q.monitor.Retry(ctx, func() error {
 		if !q.conn.IsConnected() {
 			return cmp.Or(q.conn.LastError(), errNotConnected)
 		}
 		if failed {
 			_, _ = q.setUp(ctx) // the server may have come back empty; call will tell
 		}
-		err := call()
-		failed = err != nil
+		err := q.refusals.explain(call)
+		if failed = err != nil; errors.Is(err, ErrNotPermitted) && !q.cfg.Wait {
+			final, err = err, nil
+		}
 		return err
 	})
+	return cmp.Or(err, final)
 }
 
 // ErrNotClustered means that replicas were asked of a server that stands alone.

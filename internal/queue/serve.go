@@ -98,6 +98,9 @@ func (s *server) process(ctx context.Context, msg jetstream.Msg) {
 		return
 	}
 
+	ctx, end := s.observe(ctx, w, meta)
+	defer func() { end(err) }()
+
 	// Registered before the job's state is read, so that no halt falls in between.
 	task, interrupt := context.WithCancelCause(ctx)
 	s.mu.Lock()

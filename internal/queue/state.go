@@ -70,6 +70,7 @@ func (q *Queue) Spent(ctx context.Context, job string) (tasks.Usage, error) {
 
 // Spend adds a model call to what Spent returns.
 func (q *Queue) Spend(ctx context.Context, job string, usage tasks.Usage) error {
+	q.cfg.Observer.Spent(usage)
 	return update(ctx, q, keySpend+job, func(total *tasks.Usage) error {
 		total.Add(usage)
 		return nil

@@ -9,6 +9,7 @@ package guard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -38,6 +39,9 @@ type Config struct {
 	// A domain keeps to one for as long as that can be reached. Default: none.
 	Proxies []*url.URL
 
+	// Refused hears of each refusal, perhaps concurrently. Default: nobody does.
+	Refused func(context.Context, *Refusal)
+
 	// Resolver looks up names. Default: [net.DefaultResolver].
 	Resolver Resolver
 
@@ -57,6 +61,7 @@ type Guard struct {
 	job      Lists
 	proxies  []*url.URL
 	jobProxy bool // whether a job chose the proxy, and not the operator
+	refused  func(context.Context, *Refusal)
 	resolver Resolver
 	dial     func(ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -67,7 +72,7 @@ func New(cfg Config) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Guard{exempt: exempt, fleet: cfg.Lists, proxies: cfg.Proxies, resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), dial: cfg.Dial}
+	g := &Guard{exempt: exempt, fleet: cfg.Lists, proxies: cfg.Proxies, refused: cfg.Refused, resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), dial: cfg.Dial}
 	if g.fleet == nil {
 		g.fleet = func(context.Context) (Lists, error) { return Lists{}, nil }
 	}
@@ -89,7 +94,7 @@ func (g *Guard) ForJob(lists Lists) *Guard {
 // request: one that reuses a connection never reaches the dialer.
 func (g *Guard) Check(ctx context.Context, u *url.URL) error {
 	if u.Scheme != "http" && u.Scheme != "https" {
-		return &Refusal{Host: u.Hostname(), Rule: RuleScheme, Detail: u.Scheme}
+		return g.report(ctx, &Refusal{Host: u.Hostname(), Rule: RuleScheme, Detail: u.Scheme})
 	}
 	_, err := g.checkHost(ctx, u.Hostname())
 	return err
@@ -107,7 +112,7 @@ func (g *Guard) checkHost(ctx context.Context, raw string) (string, error) {
 	}
 	rule := cmp.Or(fleet.violation(host, RuleFleetAllow, RuleFleetBlock), g.job.violation(host, RuleJobAllow, RuleJobBlock))
 	if rule != "" {
-		return "", &Refusal{Host: host, Rule: rule}
+		return "", g.report(ctx, &Refusal{Host: host, Rule: rule})
 	}
 	return host, nil
 }
@@ -127,9 +132,17 @@ func (g *Guard) Resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 		return nil, &net.DNSError{Err: "no such host", Name: host, IsNotFound: true}
 	}
 	if err := g.exempt.check(host, addrs); err != nil {
-		return nil, err
+		return nil, g.report(ctx, err)
 	}
 	return addrs, nil
+}
+
+// report passes err on, and tells Config.Refused if it is a refusal.
+func (g *Guard) report(ctx context.Context, err error) error {
+	if refusal, ok := errors.AsType[*Refusal](err); ok && g.refused != nil {
+		g.refused(ctx, refusal)
+	}
+	return err
 }
 
 func (g *Guard) lookup(ctx context.Context, host string) ([]netip.Addr, error) {

@@ -2,7 +2,7 @@ package llm
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -33,7 +33,7 @@ type endpoint struct {
 func newEndpoint(cfg Config) (*endpoint, error) {
 	u, err := url.Parse(cmp.Or(strings.TrimSpace(cfg.BaseURL), DefaultBaseURL))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, fmt.Errorf("%q is not an http or https URL; write it like http://localhost:8080/v1", cfg.BaseURL)
+		return nil, errors.New("it is not an http or https URL; write it like http://localhost:8080/v1") // unquoted, as it may hold a key
 	}
 	e := &endpoint{config: openai.DefaultConfig(cfg.APIKey), query: u.RawQuery, model: cmp.Or(cfg.Model, "default")}
 	origin := (&url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host}).String()

@@ -1,0 +1,65 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+)
+
+// A Load is the state of one role's consumer.
+type Load struct {
+	Waiting int // tickets that no worker has taken
+	Running int
+	Idle    int // slots that are asking for a ticket
+}
+
+// Load asks once for the load on a role.
+func (q *Queue) Load(ctx context.Context, role Role) (Load, error) {
+	if !q.conn.IsConnected() {
+		return Load{}, cmp.Or(asRefusal(q.conn.LastError()), errNotConnected)
+	}
+	info, err := q.consumerInfo(ctx, role)
+	if err != nil {
+		return Load{}, fmt.Errorf("ask for the %s consumer: %w", role, err)
+	}
+	return Load{int(info.NumPending), info.NumAckPending, info.NumWaiting}, nil
+}
+
+// A Store is the state of one stream, bucket or object store.
+type Store struct {
+	Name            string
+	Bytes, MaxBytes int64 // the limit is 0 if the store has none of its own
+	// Copies counts the servers that are up to date, of the Replicas that should be.
+	Copies, Replicas int
+}
+
+// Stores asks once for the state of each store.
+func (q *Queue) Stores(ctx context.Context) ([]Store, error) {
+	var stores []Store
+	for _, name := range []string{logStream, readyStream, "KV_" + stateBucket, "KV_" + shelfBucket, "OBJ_" + blobBucket} {
+		stream, err := q.js.Stream(ctx, name)
+		if err != nil {
+			return nil, fmt.Errorf("ask for %s: %w", name, err)
+		}
+		info := stream.CachedInfo()
+		store := Store{Name: name, Bytes: int64(info.State.Bytes), MaxBytes: max(info.Config.MaxBytes, 0), Copies: 1, Replicas: info.Config.Replicas}
+		if info.Cluster != nil {
+			for _, peer := range info.Cluster.Replicas {
+				if peer.Current && !peer.Offline {
+					store.Copies++
+				}
+			}
+		}
+		stores = append(stores, store)
+	}
+	return stores, nil
+}
+
+// Server describes the server at the other end of the connection.
+func (q *Queue) Server() string {
+	description := fmt.Sprintf("version %s at %s", q.conn.ConnectedServerVersion(), q.conn.ConnectedAddr())
+	if _, err := q.conn.TLSConnectionState(); err == nil {
+		description += ", over TLS"
+	}
+	return description
+}

@@ -1,0 +1,79 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// An Observer hears what one process does through its queue. Its methods are
+// called concurrently, and must not block.
+type Observer interface {
+	// BeginStage returns the context in which a ticket is run. end is called once
+	// the outcome is stored, or with the reason that it was not.
+	BeginStage(ctx context.Context, stage Stage) (_ context.Context, end func(error))
+
+	// Stored and Ended hear of each result and summary in the one process that
+	// wrote it first. A job that was refused has no record.
+	Stored(*tasks.Result)
+	Ended(*JobRecord, *tasks.Summary)
+
+	// Spent hears of each model call.
+	Spent(tasks.Usage)
+}
+
+// A Stage is one delivery of a ticket. Its Result stays nil if the ticket is not run.
+type Stage struct {
+	*Work
+	Record   *JobRecord
+	Released time.Time
+	Delivery uint64 // counting from 1
+}
+
+// Next returns what the task was handed on for, or "" if this stage ends it.
+func (s Stage) Next() Need { return s.step.Next }
+
+// PutOff reports whether the stage ended in a wait.
+func (s Stage) PutOff() bool { return s.step.Wait.For > 0 }
+
+type unobserved struct{}
+
+func (unobserved) BeginStage(ctx context.Context, _ Stage) (context.Context, func(error)) {
+	return ctx, func(error) {}
+}
+func (unobserved) Stored(*tasks.Result)             {}
+func (unobserved) Ended(*JobRecord, *tasks.Summary) {}
+func (unobserved) Spent(tasks.Usage)                {}
+
+// traceHeader carries a submitter's trace, in the W3C's format.
+const traceHeader = "traceparent"
+
+// injectTrace has msg name the span in ctx, if there is one.
+func injectTrace(ctx context.Context, msg *nats.Msg) {
+	carrier := propagation.MapCarrier{}
+	if (propagation.TraceContext{}).Inject(ctx, carrier); carrier[traceHeader] != "" {
+		msg.Header.Set(traceHeader, carrier[traceHeader])
+	}
+}
+
+// traceParent returns the span that a message names. NATS headers keep their
+// case, and HTTP's libraries capitalize this one.
+func traceParent(header nats.Header) string {
+	return fmt.Sprintf("%.55s", cmp.Or(header.Get(traceHeader), header.Get("Traceparent")))
+}
+
+// observe tells the Observer of a ticket, unless its job is gone.
+func (s *server) observe(ctx context.Context, w *Work, meta *jetstream.MsgMetadata) (_ context.Context, end func(error)) {
+	record, _ := s.record(ctx, w.Job) // attempt meets the same error
+	if record == nil {
+		return unobserved{}.BeginStage(ctx, Stage{})
+	}
+	return s.q.cfg.Observer.BeginStage(ctx, Stage{w, record, meta.Timestamp, meta.NumDelivered})
+}

@@ -1,0 +1,154 @@
+// Package telemetry owns what an operator sees of a running fleet: metrics,
+// traces, and the ids on log lines. The packages below it offer small hooks and
+// know nothing of either Prometheus or a collector.
+//
+// It keeps no global state, so several fleets can share a process.
+package telemetry
+
+import (
+	"context"
+	"log/slog"
+	"net/url"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/pkg/guard"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Config describes one process's telemetry.
+type Config struct {
+	// Service names the process in traces.
+	Service string
+
+	// Collector takes the traces. Default: none are made.
+	Collector *Collector
+
+	Logger *slog.Logger
+}
+
+// Telemetry is a [queue.Observer], and the other hooks of one process.
+type Telemetry struct {
+	metrics
+	tracing
+	log *slog.Logger
+}
+
+// New returns a Telemetry, which must be closed. It contacts nobody.
+func New(cfg Config) *Telemetry {
+	return &Telemetry{metrics: newMetrics(), tracing: newTracing(cfg), log: cfg.Logger}
+}
+
+// BeginStage implements [queue.Observer].
+func (t *Telemetry) BeginStage(ctx context.Context, s queue.Stage) (context.Context, func(error)) {
+	began, role := time.Now(), string(s.Need.Role())
+	// Two clocks meet here, the server's and this machine's.
+	t.queueWait.WithLabelValues(role).Observe(max(began.Sub(s.Released), 0).Seconds())
+	if s.Delivery > 1 {
+		t.redeliveries.WithLabelValues(role).Inc()
+	}
+	ctx, span := t.startStage(withTask(ctx, s.Job, s.ID), s)
+
+	return ctx, func(err error) {
+		defer span.End()
+		took, r := time.Since(began), s.Result
+		if r == nil {
+			span.SetAttributes(attribute.String("trawl.outcome", "not_run"))
+			return
+		}
+		t.stageDuration.WithLabelValues(string(s.Need)).Observe(took.Seconds())
+		level, message, outcome := slog.LevelDebug, "task handed on", string(s.Next())
+		switch {
+		case err != nil:
+			message, outcome = "task returned to the queue", "returned"
+		case s.PutOff():
+			message, outcome = "task put off", "put_off"
+		case s.Next() == "" && s.Need == queue.NeedSitemap:
+			message, outcome = "sitemap read", "read"
+		case s.Next() == "":
+			level, message, outcome = slog.LevelInfo, "task ended", string(r.Status)
+		}
+		// An error's message may quote the page, so only its code is told.
+		var code tasks.Code
+		if r.Error != nil {
+			if code = r.Error.Code; r.Status == tasks.StatusError || r.Status == tasks.StatusTimeout {
+				span.SetStatus(codes.Error, string(code))
+			}
+		}
+		span.SetAttributes(attribute.String("trawl.outcome", outcome), attribute.String("trawl.tier", string(r.Tier)))
+		if !t.log.Enabled(ctx, level) {
+			return
+		}
+		attrs := []any{"url", bare(s.URL), "outcome", outcome, "tier", r.Tier, "duration_ms", took.Milliseconds()}
+		if code != "" {
+			attrs = append(attrs, "code", code)
+		}
+		t.log.Log(ctx, level, message, attrs...)
+	}
+}
+
+// bare returns a URL without the parts in which credentials travel.
+func bare(raw string) string {
+	u, err := url.Parse(raw)
+	if err != nil {
+		return ""
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
+}
+
+// Stored implements [queue.Observer].
+func (t *Telemetry) Stored(r *tasks.Result) {
+	t.tasks.WithLabelValues(string(r.Status), string(r.Tier)).Inc()
+	t.taskDuration.WithLabelValues(string(r.Tier)).Observe(float64(r.DurationMS) / 1000)
+	if r.Error != nil {
+		t.taskErrors.WithLabelValues(string(r.Error.Code)).Inc()
+	}
+	if r.Via != "" {
+		t.answers.WithLabelValues(string(r.Via)).Inc()
+	}
+	t.tokensSaved.Add(float64(max(r.TokensSaved, 0)))
+	for _, step := range r.Steps {
+		via := tasks.ViaModel
+		if step.Replayed {
+			via = tasks.ViaFlow
+		}
+		t.steps.WithLabelValues(string(via), outcomeOf(step.Failed)).Inc()
+	}
+}
+
+// Ended implements [queue.Observer].
+func (t *Telemetry) Ended(record *queue.JobRecord, s *tasks.Summary) {
+	t.jobs.WithLabelValues(string(s.Status)).Inc()
+	if record != nil {
+		t.recordJob(record, s)
+	}
+}
+
+// Spent implements [queue.Observer].
+func (t *Telemetry) Spent(u tasks.Usage) {
+	// The figures are a provider's, and a counter panics on a negative one.
+	for kind, tokens := range map[string]int64{"prompt": u.PromptTokens - u.CachedTokens, "cached": u.CachedTokens, "completion": u.CompletionTokens} {
+		t.tokens.WithLabelValues(kind).Add(float64(max(tokens, 0)))
+	}
+	t.cost.Add(max(u.CostUSD.Dollars(), 0))
+	if u.CostUSD.Unknown {
+		t.unpriced.Inc()
+	}
+}
+
+// Refused hears of a request that the guard has refused.
+func (t *Telemetry) Refused(ctx context.Context, r *guard.Refusal) {
+	t.refusals.WithLabelValues(string(r.Rule)).Inc()
+	trace.SpanFromContext(ctx).AddEvent("request refused", trace.WithAttributes(attribute.String("trawl.rule", string(r.Rule))))
+	t.log.DebugContext(ctx, "request refused", "rule", r.Rule)
+}
+
+// Waited hears how long a request has waited for its domain's turn.
+func (t *Telemetry) Waited(ctx context.Context, wait time.Duration) {
+	t.rateWait.Observe(wait.Seconds())
+	trace.SpanFromContext(ctx).AddEvent("waited for a turn", trace.WithAttributes(attribute.Int64("trawl.wait_ms", wait.Milliseconds())))
+}
