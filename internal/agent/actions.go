@@ -77,6 +77,7 @@ func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 
 func (r *run) choose(ctx context.Context, a *args) (string, error) {
 	chosen, err := r.Browser.Select(ctx, a.Ref, a.Value)
+	a.selected = chosen
 	return fmt.Sprintf("Selected in %s, which now shows %.200q.", r.element(a.Ref), chosen), err
 }
 

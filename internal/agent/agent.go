@@ -75,6 +75,8 @@ type run struct {
 	repairs  int
 	refusals int // pages in a row that the site has refused
 	readFile bool
+
+	downloading, heldForDownload bool // a file is on its way; done has been refused for one
 }
 
 // A turn is one decision: the model's reply, or a flow's next step.
@@ -166,6 +168,9 @@ func (r *run) decide(ctx context.Context) (turn, error) {
 	if err == nil && reply.Refusal != "" {
 		err = tasks.Errorf(tasks.CodeModel, "the model declined: %s", reply.Refusal)
 	}
+	if err == nil {
+		r.glance(ctx)
+	}
 	r.sighted = r.sighted && r.TakesImages(r.model) // the endpoint may have refused the picture
 	return turn{Reply: reply}, err
 }
@@ -191,7 +196,7 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 		r.failures = 0
 	}
 	if end == nil {
-		end = r.review(ctx, &step, a, before)
+		end = r.review(ctx, &step, a, before, files)
 	}
 	for _, f := range r.result.Files[files:] {
 		outcome += fmt.Sprintf(" Downloaded %q (%d bytes).", f.Name, f.Size)
@@ -210,11 +215,11 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 }
 
 // review weighs what a step has led to, for the flow and against going in circles.
-func (r *run) review(ctx context.Context, step *tasks.Step, a *args, before *browserfleet.Snapshot) *ending {
+func (r *run) review(ctx context.Context, step *tasks.Step, a *args, before *browserfleet.Snapshot, files int) *ending {
 	if r.dialogs.awaitsRepeat() {
 		r.notify("If the task calls for accepting that dialog, repeat the click.")
 	}
-	if err := r.record(ctx, step, a, before); err != nil {
+	if err := r.record(ctx, step, a, before, files); err != nil {
 		return &ending{err}
 	}
 	// A flow is finite, and what it repeats was repeated when it succeeded.

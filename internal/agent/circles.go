@@ -3,8 +3,8 @@ package agent
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 
+	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -34,15 +34,12 @@ func signature(tool string, a *args, page *browserfleet.Snapshot) string {
 	return fmt.Sprint(tool, fields)
 }
 
-// incidental matches what changes on a page that stays the same: refs, and clocks.
-var incidental = regexp.MustCompile(`\[ref=e\d+\]|\d+:\d\d(:\d\d)?`)
-
 // visit reports whether the page is in a state that it has not been in before.
 func (c *circles) visit(page *browserfleet.Snapshot, files int) (isNew bool) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, page.URL, files)
 	for _, line := range page.Lines {
-		fmt.Fprintln(hash, incidental.ReplaceAllString(line.Text, ""), int(line.Box.Top), int(line.Box.Left))
+		fmt.Fprintln(hash, flow.Timeless(line.Text), int(line.Box.Top), int(line.Box.Left))
 	}
 	state := [sha256.Size]byte(hash.Sum(nil))
 	if c.states == nil {

@@ -38,7 +38,7 @@ func (r *run) takeDownloads(ctx context.Context) error {
 		}
 		return nil
 	})
-	if pending > 0 {
+	if r.downloading = pending > 0; r.downloading {
 		r.notify("A download is still on its way; wait for it.")
 	}
 	return err

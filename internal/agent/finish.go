@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -29,6 +30,10 @@ func (r *run) done(ctx context.Context, a *args) (string, error) {
 	}
 	if wall := r.refusal(); wall != nil {
 		return "", &ending{wall}
+	}
+	if r.downloading && !r.heldForDownload {
+		r.heldForDownload = true
+		return "", errors.New("a download is still on its way; wait for it, or call done again to end without it")
 	}
 	if err := r.verify(ctx); err != nil {
 		return "", err

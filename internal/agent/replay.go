@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/flow"
@@ -18,20 +19,15 @@ const (
 	// When it was recorded, the page had the model's thinking time as well.
 	replayPatience = 3 * time.Second
 	replayPoll     = 200 * time.Millisecond
+	// restTime is how long a page's text must stay the same before a flow takes
+	// a file or an answer from it. A timer gives no other sign.
+	restTime = time.Second
 )
 
 // replay returns the flow's next step as a model would have written it, or nil
 // if this turn is the model's.
 func (r *run) replay(ctx context.Context) (*llm.Reply, error) {
-	var move *flow.Move
-	err := r.await(ctx, replayPatience, func() (settled bool) {
-		if r.Flow.AwaitsAnswer() {
-			move, settled = r.Flow.Answer(r.ending(ctx))
-		} else {
-			move, settled = r.Flow.Next(r.page)
-		}
-		return settled
-	})
+	move, err := r.awaitMove(ctx)
 	if move == nil || err != nil {
 		return nil, err
 	}
@@ -39,36 +35,107 @@ func (r *run) replay(ctx context.Context) (*llm.Reply, error) {
 	return &llm.Reply{Calls: []llm.Call{{Name: move.Tool, Args: string(arguments)}}}, err
 }
 
-// record tells the flow what a step has done, once that has had time to show.
-func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *browserfleet.Snapshot) error {
-	if step.Replayed && !step.Failed {
-		patience := replayPatience
-		if r.Flow.ExpectsFile() {
-			patience = max(patience, time.Duration(r.Job.NavTimeout))
+// awaitMove watches the page until it is ready for the flow's next move, or will not be.
+func (r *run) awaitMove(ctx context.Context) (*flow.Move, error) {
+	began := time.Now()
+	deadline, text, changed := began.Add(replayPatience), flow.Text(r.page), began
+	for {
+		move, settled := r.nextMove(ctx)
+		switch {
+		case move == nil && (settled || time.Now().After(deadline)):
+			return nil, nil
+		case move != nil && (!r.Flow.Concludes() || time.Since(changed) >= restTime):
+			return move, nil
+		case move != nil && changed.After(deadline):
+			r.Flow.Yield("the page keeps changing")
+			return nil, nil
 		}
-		if err := r.await(ctx, patience, func() bool { return r.Flow.Holds(r.page, r.result.Files) }); err != nil {
+		wasLoading := flow.IsLoading(r.page)
+		if err := r.lookAgain(ctx); err != nil {
+			return nil, err
+		}
+		if wasLoading && time.Since(began) < time.Duration(r.Job.MaxWait) {
+			deadline = time.Now().Add(replayPatience)
+		}
+		if now := flow.Text(r.page); now != text {
+			text, changed = now, time.Now()
+		}
+	}
+}
+
+func (r *run) nextMove(ctx context.Context) (move *flow.Move, settled bool) {
+	if r.Flow.NoteFailures(r.Browser.FailedRequests()); r.Flow.AwaitsAnswer() {
+		return r.Flow.Answer(r.ending(ctx))
+	}
+	return r.Flow.Next(r.page)
+}
+
+// glance shows the flow what the page has come to while the model thought.
+func (r *run) glance(ctx context.Context) {
+	if !r.Flow.HasChosen() {
+		return
+	}
+	if page, err := r.Browser.Snapshot(ctx); err == nil { // the action will meet the same fault
+		r.Flow.Glance(page)
+	}
+}
+
+// record tells the flow what a step has done, once that has had time to show.
+// Before it there were this page and so many files.
+func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *browserfleet.Snapshot, files int) error {
+	if !flow.IsLoading(before) {
+		if err := r.await(ctx, replayPatience, func() bool { return !flow.IsLoading(r.page) }); err != nil {
+			return err
+		}
+	}
+	if step.Replayed && !step.Failed {
+		if err := r.awaitEffect(ctx, files); err != nil {
 			return err
 		}
 	}
 	r.Flow.Record(flow.Taken{
 		Move:     flow.Move{Tool: step.Action, Args: a.fields()},
-		Replayed: step.Replayed, Failed: step.Failed, Confirmed: r.dialogs.confirmed(),
+		Replayed: step.Replayed, Failed: step.Failed, Confirmed: r.dialogs.confirmed(), Selected: a.selected,
 		Before: before, After: r.page, Files: r.result.Files,
 	})
+	return nil
+}
+
+// awaitEffect waits for a replayed step to do what it once did. If it does not,
+// what it has downloaded may be another run's file, and is not kept.
+func (r *run) awaitEffect(ctx context.Context, known int) error {
+	if r.Flow.ExpectsFile() {
+		if err := r.await(ctx, time.Duration(r.Job.NavTimeout), func() bool { return len(r.result.Files) > known }); err != nil {
+			return err
+		}
+	}
+	if err := r.await(ctx, replayPatience, func() bool { return r.Flow.Holds(r.page, r.result.Files) }); err != nil {
+		return err
+	}
+	if !r.Flow.Holds(r.page, r.result.Files) {
+		for _, f := range r.result.Files[known:] {
+			r.notify(fmt.Sprintf("The download %q was not kept, since it may be the wrong one. If it is right, download it again.", f.Name))
+		}
+		r.result.Files = r.result.Files[:known]
+	}
 	return nil
 }
 
 // await observes the page again until holds returns true, or patience runs out.
 func (r *run) await(ctx context.Context, patience time.Duration, holds func() bool) error {
 	for deadline := time.Now().Add(patience); !holds() && time.Now().Before(deadline); {
-		if err := stopwatch.Sleep(ctx, replayPoll); err != nil {
-			return err
-		}
-		if err := r.observe(ctx); err != nil {
+		if err := r.lookAgain(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *run) lookAgain(ctx context.Context) error {
+	if err := stopwatch.Sleep(ctx, replayPoll); err != nil {
+		return err
+	}
+	return r.observe(ctx)
 }
 
 // ending returns where the run stands. Its Page is nil if that cannot be parsed.

@@ -54,6 +54,7 @@ type args struct {
 	given    map[string]any // as they were written
 	replayed bool           // by a flow
 	passage  string         // what read has to show, which is too long for an outcome
+	selected string         // what a dropdown shows after select
 }
 
 // fields returns the arguments that say what to do: not the reason, nor the answer.

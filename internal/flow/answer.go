@@ -30,6 +30,7 @@ const (
 type Answer struct {
 	From  Source `json:"from"`
 	Files int    `json:"files,omitempty"` // the fewest downloads
+	Needs Needs  `json:"needs,omitzero"`
 
 	// Rules reads each part of the data, by JSON pointer. Those of one part must agree.
 	Rules map[string][]*rule.Rule `json:"rules,omitempty"`
@@ -79,21 +80,33 @@ func (a *Answer) compile(schema json.RawMessage) error {
 // that the answer is only an account of them.
 func (r *Run) IsAboutFiles(end Ending) bool {
 	prompt := literal(r.request.prompt)
-	return len(end.Files) > 0 && (end.Data == nil || intent.Downloads(prompt) && !intent.Asks(prompt) && r.filesData(end) != nil)
+	if len(end.Files) == 0 || end.Data == nil {
+		return len(end.Files) > 0
+	}
+	// A model may open a file just to check it, but not if there is more to the task.
+	studied := end.ReadFile && (len(r.request.inputs) > 0 || r.reasons || intent.GoesOn(prompt))
+	return intent.Downloads(prompt) && !intent.Asks(prompt) && !studied && r.filesData(end) != nil
 }
 
 // answerOf returns how the answer of this run could be had without the model.
 func (r *Run) answerOf(end Ending) Answer {
 	a, prompt := Answer{From: FromModel, Files: len(end.Files)}, literal(r.request.prompt)
 	onlyActs := len(r.request.schema) == 0 && (end.Data == nil || intent.Acts(prompt) && !intent.Asks(prompt) && !digits.Match(end.Data))
-	if r.IsAboutFiles(end) {
+	switch {
+	case len(end.Files) == 0 && intent.NeedsFile(prompt): // whatever the model said, that was no success to repeat
+		return a
+	case len(end.Files) > 1 && intent.Every(prompt): // there may be more of them next time
+		return a
+	case r.IsAboutFiles(end):
 		if a.From = FromFiles; len(r.request.schema) > 0 {
 			a.Data = r.filesData(end)
 		}
-	} else if a.Rules = r.proposeRules(end); a.Rules != nil {
-		a.From = FromRules
-	} else if shows := r.confirmation(end.Snapshot); onlyActs && shows != "" {
-		a.From, a.Shows = FromConfirmation, shows
+		return a
+	}
+	if a.Rules = r.proposeRules(end); a.Rules != nil {
+		a.From, a.Needs = FromRules, r.outcomeNeeds(end.Snapshot)
+	} else if shows := r.confirmation(end.Snapshot); onlyActs && !end.ReadFile && shows != "" && !trouble.MatchString(shows) {
+		a.From, a.Shows, a.Needs = FromConfirmation, shows, Needs{MayLoad: IsLoading(end.Snapshot)}
 	}
 	return a
 }
@@ -176,6 +189,10 @@ func (r *Run) Answer(end Ending) (move *Move, settled bool) {
 	if !r.mayGoOn() {
 		return nil, true
 	}
+	needs := a.Needs
+	// If the recording's choice was the page's default, it has not seen what a choice does.
+	needs.Change = needs.Change || a.From == FromRules && r.hasNewVars
+	lack := r.lacks(needs, end.Snapshot)
 	var data any
 	switch r.obstacle = "the page does not show the answer as it once did"; {
 	case a.From == FromModel:
@@ -185,6 +202,8 @@ func (r *Run) Answer(end Ending) (move *Move, settled bool) {
 		r.obstacle = fmt.Sprintf("the flow ends with %d downloads, and there are %d", a.Files, len(end.Files))
 	case a.From == FromFiles && len(end.Files) > 0:
 		data = r.tellFiles(end.Files)
+	case lack != "":
+		r.obstacle = "at the end of the flow, " + lack
 	case a.From == FromConfirmation && a.Shows != "" && r.confirmation(end.Snapshot) == r.pattern(r.values.fill(a.Shows)):
 		data = r.news(end.Snapshot)[0]
 	case a.From == FromRules:

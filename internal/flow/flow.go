@@ -42,6 +42,9 @@ type Flow struct {
 	Day  string            `json:"day"`
 	Vars map[string]string `json:"vars,omitempty"`
 
+	// Failures has a digest of each kind of request that failed in that run, and did it no harm.
+	Failures []string `json:"failures,omitempty"`
+
 	Steps  []Step `json:"steps"`
 	Answer Answer `json:"answer"`
 }
@@ -63,14 +66,16 @@ type Step struct {
 	// Elements finds those of its arguments that are refs.
 	Elements map[string]*Locator `json:"elements,omitempty"`
 	Replay   Basis               `json:"replay,omitempty"`
+	Needs    Needs               `json:"needs,omitzero"`
 	Expect   Expect              `json:"expect,omitzero"`
 }
 
 // Expect is what must hold after a step.
 type Expect struct {
-	Path  string `json:"path,omitempty"`  // of the URL, with # for a number
-	File  string `json:"file,omitempty"`  // a part of the name of a new download; * is any
-	Alert bool   `json:"alert,omitempty"` // a new alert is no sign of trouble
+	Path     string `json:"path,omitempty"`     // of the URL, with # for a number
+	File     string `json:"file,omitempty"`     // a part of the name of a new download; * is any
+	Alert    bool   `json:"alert,omitempty"`    // a new alert is no sign of trouble
+	Selected string `json:"selected,omitempty"` // what a dropdown shows
 }
 
 // tools are those that a flow may hold.

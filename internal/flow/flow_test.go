@@ -22,21 +22,29 @@ type trip struct {
 	prompt   string
 	month    string // a var
 	daysOn   int
-	elements string // "role:name" or "role:name:row", parted by commas
+	elements string // "role:name", "role:name:row" or "role:name:row:value", parted by commas
+	texts    string // what the page says at first and after each step, parted by commas; the last stays
 	plan     string // "tool element's-number [text]", parted by commas; a click on a link downloads
 	html     string // of the page at the end
 	schema   string
 	answer   any
+
+	inputs   []tasks.File
+	readFile bool
+	selected string // what a dropdown shows, if not the value that it was given
+	failure  string // the URL of a request that fails after the first step
 }
 
-func (tr trip) snapshot() *browserfleet.Snapshot {
+func (tr trip) snapshot(steps int) *browserfleet.Snapshot {
 	s := &browserfleet.Snapshot{Location: browserfleet.Location{URL: "https://a.example/"}}
 	for i, spec := range strings.Split(tr.elements, ", ") {
-		parts := append(strings.Split(spec, ":"), "")
+		parts := append(strings.Split(spec, ":"), "", "")
 		e := &browserfleet.Element{Ref: fmt.Sprint("e", i+1), Role: parts[0], Name: parts[1], Row: parts[2], Password: parts[1] == "PIN"}
 		e.Twin = strings.Count(tr.elements, parts[0]+":"+parts[1]) > 1
-		s.Lines = append(s.Lines, browserfleet.Line{Text: spec, Element: e})
+		s.Lines = append(s.Lines, browserfleet.Line{Text: fmt.Sprintf("%s [ref=%s] value=%q", e, e.Ref, parts[3]), Element: e})
 	}
+	texts := strings.Split(tr.texts, ", ")
+	s.Lines = append(s.Lines, browserfleet.Line{Text: texts[min(steps, len(texts)-1)]})
 	return s
 }
 
@@ -49,15 +57,22 @@ func (tr trip) take(t *testing.T, store *flow.Store) (deciders string) {
 		written.Vars = tasks.Pairs{"month": tr.month}
 	}
 	job := testkit.Must(written.Resolve())
+	job.Inputs = tr.inputs
 	request := flow.RequestOf(job, job.URLs[0], time.Date(2026, time.May, 1+tr.daysOn, 12, 0, 0, 0, time.UTC))
 	run := flow.Begin(request, testkit.Must(store.Find(t.Context(), request)))
 
-	end := flow.Ending{Snapshot: tr.snapshot(), Page: testkit.Must(page.Parse(page.Rendered("https://a.example/", http.StatusOK, tr.html)))}
-	for step := range strings.SplitSeq(tr.plan, ", ") {
+	end := flow.Ending{Snapshot: tr.snapshot(0), ReadFile: tr.readFile, Page: testkit.Must(page.Parse(page.Rendered("https://a.example/", http.StatusOK, tr.html)))}
+	for i, step := range strings.Split(tr.plan, ", ") {
 		words := strings.SplitN(step, " ", 3)
 		want := flow.Move{Tool: words[0], Args: map[string]any{"ref": "e" + words[1]}}
-		if len(words) > 2 {
-			want.Args[map[string]string{"type": "text", "select": "value"}[want.Tool]] = words[2]
+		taken := flow.Taken{Before: end.Snapshot, After: tr.snapshot(i + 1)}
+		switch want.Tool {
+		case "type":
+			want.Args["text"] = words[2]
+		case "select":
+			want.Args["value"], taken.Selected = words[2], cmp.Or(tr.selected, words[2])
+		case "wait":
+			want.Args, taken.Failed = map[string]any{"text": words[2]}, !taken.After.Shows(words[2])
 		}
 		var got *flow.Move
 		if run.AwaitsAnswer() {
@@ -71,7 +86,10 @@ func (tr trip) take(t *testing.T, store *flow.Store) (deciders string) {
 		if end.Snapshot.Element("e"+words[1]).Role == "link" {
 			end.Files = append(end.Files, tasks.File{Name: "export.csv"})
 		}
-		run.Record(flow.Taken{Move: want, Replayed: got != nil, Before: end.Snapshot, After: end.Snapshot, Files: end.Files})
+		taken.Move, taken.Replayed, taken.Files, end.Snapshot = want, got != nil, end.Files, taken.After
+		if run.Record(taken); i == 0 && tr.failure != "" {
+			run.NoteFailures([]browserfleet.FailedRequest{{Method: http.MethodGet, URL: tr.failure, Cause: "500"}})
+		}
 	}
 
 	var got *flow.Move
@@ -101,6 +119,11 @@ func TestWhatIsReplayed(t *testing.T) {
 		byMonth = "Export {{month}}"
 		dates   = "button:Open, textbox:From, link:Export"
 		rows    = "link:Get:March 2026, link:Get:April 2026"
+		filter  = "combobox:Month, button:Apply, link:Export"
+		march   = "select 1 March, click 2, click 3"
+		april   = "select 1 April, click 2, click 3"
+		seasons = "button:Spring, button:Summer, button:Apply, link:Export"
+		list    = "<ul><li>Rope<li>Cork</ul>"
 		prices  = `<table><tr><td>Rope<td class=price>%d<tr><td>Cork<td class=price>%d</table>`
 		names   = `{"type":"array","items":{"type":"string"}}`
 	)
@@ -159,6 +182,101 @@ func TestWhatIsReplayed(t *testing.T) {
 			trip{prompt: "List the items", schema: names, elements: dates, plan: "click 1", html: "<ul><li>Rope<li>Cork</ul>", answer: &[]string{"Rope", "Cork"}},
 			trip{html: "<ul><li>Net<li>Oar<li>Cork</ul>", answer: &[]string{"Net", "Oar", "Cork"}}, "f f",
 		},
+		"a page that has taken up the choice": {
+			trip{prompt: byMonth, month: "March", elements: filter, plan: march, texts: "All, All, Showing March"},
+			trip{month: "April", plan: april, texts: "All, All, Showing April"}, "fff f",
+		},
+		"a page that names another choice": {
+			trip{prompt: byMonth, month: "March", elements: filter, plan: march, texts: "Showing March"}, trip{month: "April", plan: april}, "ffm f",
+		},
+		"a page that has not changed": {
+			trip{prompt: byMonth, month: "March", elements: filter, plan: march, texts: "9 rows, 9 rows, 4 rows"},
+			trip{month: "April", plan: april, texts: "9 rows as of 5s ago, 9 rows as of 6s ago, 9 rows as of 7s ago"}, "ffm f",
+		},
+		"a page that is still loading": {
+			trip{prompt: byMonth, month: "March", elements: filter, plan: march}, trip{month: "April", plan: april, texts: ", , Loading April…"}, "ffm f",
+		},
+		"a page that is always loading": {
+			trip{prompt: byMonth, month: "March", elements: filter, plan: march, texts: "Loading…"}, trip{month: "April", plan: april}, "fff f",
+		},
+		"a page that speaks of failure": {
+			trip{prompt: byMonth, month: "March", elements: filter, plan: march, texts: "All, All, Showing March"},
+			trip{month: "April", plan: april, texts: "All, All, Could not load April"}, "ffm m",
+		},
+		"a value that a choice has not changed": {
+			trip{prompt: "Total of {{month}}", month: "March", elements: dates, plan: "type 2 March", html: "<dl><dt>Total<dd>$3.50</dl>", answer: "$3.50"},
+			trip{month: "April", plan: "type 2 April", answer: "$4.00"}, "f m",
+		},
+		"a wait in vain": {
+			trip{prompt: "Export it", elements: dates, plan: "click 1, wait 1 Ready, click 3", texts: ", Ready"}, trip{texts: "Queued"}, "ffm m",
+		},
+		"a request that newly fails": {
+			trip{prompt: "Export it", elements: dates, plan: "click 1, click 3", failure: "https://a.example/ads"}, trip{failure: "https://a.example/rows"}, "fm m",
+		},
+		"a request that always fails": {
+			trip{prompt: "Export it", elements: dates, plan: "click 1, click 3", failure: "https://a.example/ads/1?t=1"}, trip{failure: "https://a.example/ads/2?t=2"}, "ff f",
+		},
+		"a file that was read for a purpose": {
+			trip{prompt: "Export it and mark the odd rows", elements: dates, plan: "click 3", readFile: true, answer: "Row A"}, trip{answer: "Row B"}, "f m",
+		},
+		"a file that was read beside an input": {
+			trip{prompt: "Audit the export", inputs: []tasks.File{{Name: "a.csv"}}, elements: dates, plan: "click 3", readFile: true, answer: "Row A"}, trip{answer: "Row B"}, "f m",
+		},
+		"a file that was read to check it": {trip{prompt: "Export it.", elements: dates, plan: "click 3", readFile: true}, trip{}, "f f"},
+		"a date that was right by chance": {
+			trip{prompt: byMonth, month: "March", elements: "textbox:From, textbox:To::2026-03-31, link:Export", plan: "type 1 2026-03-01, click 3"},
+			trip{month: "April", plan: "type 1 2026-04-01, type 2 2026-04-30, click 3"}, "mmm m",
+		},
+		"a list that now has a count of pages": {
+			trip{prompt: "List the items", schema: names, elements: dates, plan: "click 1", html: list, answer: &[]string{"Rope", "Cork"}},
+			trip{texts: "Page 1 of 3", answer: &[]string{"Rope", "Cork", "Net"}}, "f m",
+		},
+		"a list that now has a count of rows": {
+			trip{prompt: "List the items", schema: names, elements: dates, plan: "click 1", html: list, texts: "1–2 of 2", answer: &[]string{"Rope", "Cork"}},
+			trip{texts: "1–2 of 3", answer: &[]string{"Rope", "Cork", "Net"}}, "f m",
+		},
+		"a list that now has numbered links": {
+			trip{prompt: "List the items", schema: names, elements: dates, plan: "click 1", html: list, answer: &[]string{"Rope", "Cork"}},
+			trip{elements: dates + ", link:2", answer: &[]string{"Rope", "Cork", "Net"}}, "f m",
+		},
+		"a list that now has a way on": {
+			trip{prompt: "List the items", schema: names, elements: dates, plan: "click 1", html: list, answer: &[]string{"Rope", "Cork"}},
+			trip{elements: dates + ", link:See the next ten", answer: &[]string{"Rope", "Cork", "Net"}}, "f m",
+		},
+		"all of several files": {trip{prompt: "Download all invoices", elements: "link:Acme, link:Bolt", plan: "click 1, click 2"}, trip{}, "ff m"},
+		"all of what was one file": {
+			trip{prompt: "Download all invoices", elements: "link:Acme", plan: "click 1"}, trip{elements: "link:Acme, link:Bolt", plan: "click 1, click 2"}, "mm m",
+		},
+		"all in one file": {trip{prompt: "Export all orders", elements: dates, plan: "click 3"}, trip{daysOn: 1, texts: "9 orders"}, "f f"},
+		"a var that is a part of an amount": {
+			trip{prompt: "Download invoice {{month}}", month: "1001", elements: "link:Get:1001 20.00, link:Get:1002 30.00", plan: "click 1"},
+			trip{month: "250", elements: "link:Get:1001 250.00, link:Get:1002 1,250, button:Older", plan: "click 3"}, "m m",
+		},
+		"an option that only begins like the var": {
+			trip{prompt: byMonth, month: "Bolt", elements: filter, plan: "select 1 Bolt, click 3"},
+			trip{month: "Ann", plan: "select 1 Ann, click 3", selected: "Ann Lee Ltd"}, "fm m",
+		},
+		"options that say more than the var": {
+			trip{prompt: byMonth, month: "Bolt", elements: filter, plan: "select 1 Bolt, click 3", selected: "Bolt Ltd"},
+			trip{month: "Ann", plan: "select 1 Ann, click 3", selected: "Ann Inc"}, "ff f",
+		},
+		"an option that has the var inside a word": {
+			trip{prompt: byMonth, month: "Bolt", elements: filter, plan: "select 1 Bolt, click 3", selected: "Bolt Ltd"},
+			trip{month: "Ann", plan: "select 1 Ann, click 3", selected: "Annabel Inc"}, "fm m",
+		},
+		"one of a run of buttons": {
+			trip{prompt: "Export last season", elements: seasons, plan: "click 1, click 4"}, trip{daysOn: 90, plan: "click 2, click 4"}, "mm m",
+		},
+		"a routine button in a run": {trip{prompt: "Export last season", elements: seasons, plan: "click 3, click 4"}, trip{daysOn: 90}, "ff f"},
+		"the newest of the same records": {
+			trip{prompt: "Download the newest order", elements: "link:Order Oak, link:Order Elm", plan: "click 2"}, trip{}, "f f",
+		},
+		"the newest of more records": {
+			trip{prompt: "Download the newest order", elements: "link:Order Oak, link:Order Elm", plan: "click 2"},
+			trip{elements: "link:Order Oak, link:Order Elm, link:Order Ash", plan: "click 3"}, "m m",
+		},
+		"a confirmation":                    {trip{prompt: "Cancel it", elements: dates, plan: "click 1", texts: ", Canceled", answer: "Canceled"}, trip{}, "f f"},
+		"a confirmation in place of a file": {trip{prompt: "Export it", elements: dates, plan: "click 1", texts: ", Queued", answer: "Queued"}, trip{}, "f m"},
 		"a list that was whole by chance": {
 			trip{prompt: "List the items that float", schema: names, elements: dates, plan: "click 1", html: "<ul><li>Oar<li>Cork</ul>", answer: &[]string{"Oar", "Cork"}},
 			trip{html: "<ul><li>Lead<li>Cork</ul>", answer: &[]string{"Cork"}}, "f m",
@@ -173,9 +291,42 @@ func TestWhatIsReplayed(t *testing.T) {
 			testkit.Lacks(t, string(testkit.Must(json.Marshal(stored))), "s3cret", "12.50", "Nobody")
 
 			b.prompt, b.month, b.elements, b.plan = cmp.Or(b.prompt, a.prompt), cmp.Or(b.month, a.month), cmp.Or(b.elements, a.elements), cmp.Or(b.plan, a.plan)
-			b.html, b.schema = cmp.Or(b.html, a.html), a.schema
+			b.html, b.texts, b.answer = cmp.Or(b.html, a.html), cmp.Or(b.texts, a.texts), cmp.Or(b.answer, a.answer)
+			b.schema, b.inputs, b.readFile = a.schema, a.inputs, a.readFile
 			testkit.Equal(t, "who decided", b.take(t, store), c.want)
 		})
+	}
+}
+
+// recorded returns the flow that one step leaves.
+func recorded(prompt string, move flow.Move) *flow.Flow {
+	run := flow.Begin(flow.RequestOf(&tasks.Job{Prompt: prompt}, "https://a.example/", time.Now()), nil)
+	end := flow.Ending{Snapshot: trip{elements: "textbox:PIN"}.snapshot(0)}
+	run.Record(flow.Taken{Move: move, Before: end.Snapshot, After: end.Snapshot})
+	run.Finish(end, false)
+	return run.Learned()
+}
+
+func TestASecretIsKeptAsItsPlaceholder(t *testing.T) {
+	t.Parallel()
+	for _, prompt := range []string{"Sign in", "Sign in with {{secret:PIN}}"} {
+		f := recorded(prompt, flow.Move{Tool: "type", Args: map[string]any{"ref": "e1", "text": "{{secret:PIN}}"}})
+		testkit.Equal(t, prompt, []any{f.Prompt, f.Steps[0].Args["text"], f.Steps[0].Replay}, []any{prompt, "{{secret:PIN}}", flow.Always})
+	}
+}
+
+func TestAWaitIsForWhatNextMonthWillShowToo(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]any{"Ready": "Ready", "Report 17 is ready now": "is ready now", "Batch 7": "Batch 7", "$300.00": nil} {
+		f := recorded("Run batch 7", flow.Move{Tool: "wait", Args: map[string]any{"text": text}})
+		testkit.Equal(t, text, f.Steps[0].Args["text"], want)
+	}
+}
+
+func TestTimelessLeavesOutClocksAndAges(t *testing.T) {
+	t.Parallel()
+	for _, age := range []string{"12s ago", "3 minutes ago", "1m 5s ago", "a minute ago", "just now", "in 9 seconds", "há 2 minutos", "40s left", "10:15:02"} {
+		testkit.Equal(t, age, flow.Timeless("12 rows, "+age), "12 rows, ")
 	}
 }
 

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -99,7 +100,7 @@ func (r *Run) locate(e *browserfleet.Element, page *browserfleet.Snapshot) (l *L
 	case slices.Contains([]string{"option", "radio", "menuitemradio"}, e.Role):
 		workedOut = true
 	default:
-		workedOut = dated.MatchString(literal(l.Name)) || r.reasons && e.Role != "button" && !sharesWord(e.Name, r.request.prompt)
+		workedOut = dated.MatchString(literal(l.Name)) || r.reasons && r.isPick(e, page)
 	}
 	if !workedOut && !hasPlaceholder(l.Name) {
 		l.Key = e.Key
@@ -116,6 +117,34 @@ func (r *Run) locate(e *browserfleet.Element, page *browserfleet.Snapshot) (l *L
 		workedOut = workedOut || r.reasons || dated.MatchString(literal(l.Row[0]))
 	}
 	return l, workedOut
+}
+
+// routine matches the names of buttons that move a task along, whatever it asks.
+var routine = regexp.MustCompile(`(?i)^(accept|agree|allow|reject|decline|close|dismiss|got it|ok|continue|apply|search|filter|go|submit|` +
+	`(sign|log) ?in|(export|download)( as| to)?( csv| pdf| excel)?$|aceitar|aceptar|aplicar|buscar|filtrar|entrar|exportar$)\b`)
+
+// isPick reports whether an element that the prompt does not name may be what
+// the model has worked out from it: "Spring" for "last season".
+func (r *Run) isPick(e *browserfleet.Element, page *browserfleet.Snapshot) bool {
+	const fewestChoices = 3
+	elements := page.Elements()
+	from := slices.Index(elements, e)
+	to := from + 1
+	for from > 0 && elements[from-1].Role == e.Role {
+		from--
+	}
+	for to < len(elements) && elements[to].Role == e.Role {
+		to++
+	}
+	run := elements[from:to]
+	if e.Role == "button" && (len(run) < fewestChoices || routine.MatchString(e.Name)) {
+		return false
+	}
+	// A word of the prompt points to it only if its neighbours lack that word.
+	return !slices.ContainsFunc(words(e.Name), func(word string) bool {
+		return sharesWord(word, r.request.prompt) &&
+			!slices.ContainsFunc(run, func(other *browserfleet.Element) bool { return other.Name != e.Name && hasWord(other.Name, word) })
+	})
 }
 
 // namedIn returns the vars, and the names and numbers of the prompt, that a row holds.

@@ -1,12 +1,15 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/intent"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -22,7 +25,8 @@ type Taken struct {
 	Move
 	Replayed  bool // the flow decided it
 	Failed    bool
-	Confirmed bool // it accepted a confirm dialog
+	Confirmed bool   // it accepted a confirm dialog
+	Selected  string // what a dropdown shows after select
 
 	Before, After *browserfleet.Snapshot
 	Files         []tasks.File // all downloads so far
@@ -39,12 +43,23 @@ func (r *Run) Record(t Taken) {
 		r.hasRead = true
 	}
 	if !t.Failed && slices.Contains(tools, t.Tool) {
-		r.taken = append(r.taken, r.stepOf(t))
+		step := r.stepOf(t)
 		if t.Tool != "wait" && t.Tool != "scroll" {
-			r.beforeLast = t.Before
+			r.noteAction(step, t)
 		}
+		r.taken = append(r.taken, step)
 	}
-	r.files = len(t.Files)
+	r.noteFiles(len(t.Files))
+	r.glanced = nil
+}
+
+func (r *Run) noteAction(step Step, t Taken) {
+	needs := r.outcomeNeeds(cmp.Or(r.glanced, t.Before))
+	needs.Page, needs.Peers = step.Needs.Page, step.peersDigest(t.Before)
+	r.lastAction, r.beforeLast = &action{len(r.taken), needs}, t.Before
+	if step.Expect.File == "" && (step.Replay == SameDay || hasPlaceholder(step.texts())) {
+		r.beforeChoice = t.Before
+	}
 }
 
 func (r *Run) stepOf(t Taken) Step {
@@ -65,6 +80,8 @@ func (r *Run) stepOf(t Taken) Step {
 			step.Elements[name], workedOut, judged = locator, workedOut || chosen, judged || !locator.finds(e, t.Before, r.values)
 		case !isText || name == "key" || name == "direction":
 			step.Args[name] = value
+		case secret.MatchString(text):
+			step.Args[name] = text
 		case target != nil && target.Password:
 			var given bool
 			step.Args[name], given = r.notePassword(text)
@@ -79,7 +96,30 @@ func (r *Run) stepOf(t Taken) Step {
 	} else if workedOut {
 		step.Replay = SameDay
 	}
+	if t.Tool == "wait" && step.Args["text"] == "" {
+		clear(step.Args) // which leaves a pause
+	}
+	step.Needs.MayLoad = t.Tool == "wait" || IsLoading(cmp.Or(r.glanced, t.Before))
+	if step.Replay == SameDay && r.reasons { // the newest order may be another within the hour
+		step.Needs.Page = pageDigest(t.Before)
+	}
 	return step
+}
+
+var templateWord = regexp.MustCompile(`(\{\{.*?\}\}|\S)+`)
+
+// lasting returns the longest part of a text to wait for that next month's page would show too.
+func lasting(template string) (longest string) {
+	var part []string
+	for _, word := range templateWord.FindAllString(template, -1) {
+		if part = append(part, word); dated.MatchString(literal(word)) {
+			part = nil
+		}
+		if text := strings.Join(part, " "); len(text) > len(longest) {
+			longest = text
+		}
+	}
+	return longest
 }
 
 // argument returns the template of a text, and whether the task gives that text word for word.
@@ -92,7 +132,10 @@ func (r *Run) argument(tool, text string) (template string, given bool) {
 		template = r.generalize(text, exactly)
 		return template, !dated.MatchString(literal(template)) && !r.reasons || hasWord(r.request.prompt, template)
 	case "wait":
-		return r.generalize(text, strings.EqualFold), true // it may wait in vain
+		if template = r.generalize(text, strings.EqualFold); !hasWord(r.request.prompt, template) {
+			template = lasting(template)
+		}
+		return template, true
 	case "select":
 		template = r.generalize(text, strings.EqualFold)
 	case "upload":
@@ -133,7 +176,7 @@ func (r *Run) notePassword(text string) (template string, given bool) {
 func (r *Run) expectOf(t Taken) (e Expect) {
 	// A search for another word leads to another page.
 	dependsOnVars := r.request.vars.generalize(fmt.Sprint(t.Args), exactly) != fmt.Sprint(t.Args)
-	if path := r.pathOf(t.After); path != r.pathOf(t.Before) && !dependsOnVars {
+	if path := r.pathOf(t.After.URL); path != r.pathOf(t.Before.URL) && !dependsOnVars {
 		e.Path = path
 	}
 	if len(t.Files) > r.files {
@@ -142,13 +185,13 @@ func (r *Run) expectOf(t Taken) (e Expect) {
 			e.File = vars
 		}
 	}
-	e.Alert = newAlert(t.Before, t.After) != ""
+	e.Alert, e.Selected = hasNewAlert(t.Before, t.After), r.selected(t)
 	return e
 }
 
-// pathOf returns what stays the same of a page's URL from one run to the next.
-func (r *Run) pathOf(page *browserfleet.Snapshot) string {
-	u, err := url.Parse(page.URL)
+// pathOf returns what stays the same of a URL from one run to the next.
+func (r *Run) pathOf(address string) string {
+	u, err := url.Parse(address)
 	if err != nil {
 		return ""
 	}
@@ -162,33 +205,16 @@ func (r *Run) pathOf(page *browserfleet.Snapshot) string {
 	return strings.Join(segments, "/")
 }
 
-// newLines returns the lines of text that after has and before lacks.
-func newLines(before, after *browserfleet.Snapshot) []browserfleet.Line {
-	old := map[string]bool{}
-	for _, line := range before.Lines {
-		old[line.Text] = true
-	}
-	return slices.DeleteFunc(slices.Clone(after.Lines), func(l browserfleet.Line) bool { return l.Element != nil || old[l.Text] })
-}
-
-func newAlert(before, after *browserfleet.Snapshot) string {
-	for _, line := range newLines(before, after) {
-		if line.Alert {
-			return line.Text
-		}
-	}
-	return ""
-}
-
 // Finish tells a run that its answer has been accepted.
 func (r *Run) Finish(end Ending, replayed bool) {
 	if replayed && !r.modelHelped {
 		return
 	}
+	r.noteFiles(len(end.Files))
 	q := r.request
 	f := &Flow{
 		Format: Format, Site: q.site, Start: q.vars.generalize(q.start, exactly), Prompt: q.prompt, Schema: q.schema,
-		Day: q.day(), Vars: map[string]string{}, Steps: r.taken, Answer: r.answerOf(end),
+		Day: q.day(), Vars: map[string]string{}, Failures: r.failures, Steps: r.taken, Answer: r.answerOf(end),
 	}
 	if replayed {
 		f.Answer = r.flow.Answer
@@ -202,6 +228,10 @@ func (r *Run) Finish(end Ending, replayed bool) {
 		// A model that must work out the answer must see every page of a list.
 		if l := step.Elements["ref"]; f.Answer.From == FromModel && l != nil && paging.MatchString(l.Name) {
 			f.Steps[i].Replay = Never
+		}
+		// Only where the task is to take what there is does it matter what else there is.
+		if !intent.Every(literal(q.prompt)) && (len(end.Files) == 1 || hasPlaceholder(step.texts())) {
+			f.Steps[i].Needs.Peers = ""
 		}
 	}
 	r.hidePasswords(f)
@@ -237,7 +267,7 @@ func (f *Flow) eachText(change func(string) string) {
 	texts := []*string{&f.Start, &f.Prompt, &f.Answer.Shows}
 	for i := range f.Steps {
 		step := &f.Steps[i]
-		texts = append(texts, &step.Expect.Path)
+		texts = append(texts, &step.Expect.Path, &step.Expect.Selected)
 		for _, l := range step.Elements {
 			texts = append(texts, &l.Name, &l.Key, &l.Href, &l.After, &l.Before)
 			for i := range l.Row {

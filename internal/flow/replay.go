@@ -36,15 +36,20 @@ type Run struct {
 	// stale is set if the day or the vars are not those of the recording. Unexplained
 	// counts the vars that have changed, and that have as yet made no step any different.
 	stale       bool
+	hasNewVars  bool
 	unexplained int
 
-	taken       []Step
-	beforeLast  *browserfleet.Snapshot // the page before the last action
-	files       int
-	passwords   []string
-	hasRead     bool
-	modelHelped bool
-	learned     *Flow
+	taken        []Step
+	lastAction   *action
+	beforeLast   *browserfleet.Snapshot // the page before the last action
+	beforeChoice *browserfleet.Snapshot // and before the last that used a var or a worked-out value
+	glanced      *browserfleet.Snapshot // and just before this one, if the model took time
+	failures     []string
+	files        int
+	passwords    []string
+	hasRead      bool
+	modelHelped  bool
+	learned      *Flow
 }
 
 // Begin starts a run. known is the request's flow, or nil.
@@ -62,7 +67,7 @@ func Begin(request Request, known *Flow) *Run {
 	r.values, r.stale = r.values.with(hidden), known.Day != request.day()
 	for name, recorded := range known.Vars {
 		if digest(request.vars[name]) != recorded {
-			if r.stale = true; !known.uses(name) {
+			if r.stale, r.hasNewVars = true, true; !known.uses(name) {
 				r.unexplained++
 			}
 		}
@@ -75,10 +80,7 @@ func (f *Flow) uses(name string) bool {
 	texts := []string{f.Start}
 	for _, step := range f.Steps {
 		if step.Tool != "wait" {
-			texts = append(texts, fmt.Sprint(step.Args))
-		}
-		for _, l := range step.Elements {
-			texts = append(append(texts, l.Name), l.Row...)
+			texts = append(texts, step.texts())
 		}
 	}
 	for _, rules := range f.Answer.Rules {
@@ -88,6 +90,18 @@ func (f *Flow) uses(name string) bool {
 	}
 	return strings.Contains(strings.Join(texts, " "), "{{"+name+"}}")
 }
+
+// texts returns all that says what a step does, and to what.
+func (s Step) texts() string {
+	texts := []string{fmt.Sprint(s.Args)}
+	for _, l := range s.Elements {
+		texts = append(append(texts, l.Name), l.Row...)
+	}
+	return strings.Join(texts, " ")
+}
+
+// Yield leaves a turn to the model although the flow has a move, and says why.
+func (r *Run) Yield(why string) { r.obstacle = why }
 
 // Obstacle says why the flow has last left a turn to the model.
 func (r *Run) Obstacle() string { return r.obstacle }
@@ -123,6 +137,14 @@ func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
 	if r.needsModel(step) {
 		r.obstacle = fmt.Sprintf("step %d of the flow is one that a model must work out", r.next+1)
 		return nil, true
+	}
+	if step.isOutdated(page) {
+		r.obstacle = fmt.Sprintf("step %d of the flow was chosen from a page that has changed since", r.next+1)
+		return nil, false
+	}
+	if lack := r.lacks(step.Needs, page); lack != "" {
+		r.obstacle = fmt.Sprintf("before step %d of the flow, %s", r.next+1, lack)
+		return nil, false
 	}
 	move = &Move{step.Tool, r.argsOf(step)}
 	for name, locator := range step.Elements {
@@ -165,7 +187,7 @@ func (r *Run) expectation() Expect {
 // Holds reports whether the step that is being replayed has had its effect.
 func (r *Run) Holds(page *browserfleet.Snapshot, files []tasks.File) bool {
 	e := r.expectation()
-	if e.Path != "" && r.values.fill(e.Path) != r.pathOf(page) {
+	if e.Path != "" && r.values.fill(e.Path) != r.pathOf(page.URL) {
 		return false
 	}
 	return e.File == "" || slices.ContainsFunc(files[r.files:], func(f tasks.File) bool { return e.File == "*" || hasWord(f.Name, r.values.fill(e.File)) })
@@ -174,18 +196,22 @@ func (r *Run) Holds(page *browserfleet.Snapshot, files []tasks.File) bool {
 // follow moves through the flow by a step that has been taken.
 func (r *Run) follow(t Taken) {
 	r.yielded = false
-	switch alert := newAlert(t.Before, t.After); {
+	switch {
 	case !r.following:
 	case r.next == len(r.flow.Steps):
 		r.leave("the flow's answer was not accepted")
 	case !t.Replayed:
 		r.rejoin(t)
-	case t.Failed && t.Tool != "wait":
+	case t.Failed && t.Tool == "wait":
+		r.leave("step %d of the flow waited in vain", r.next+1)
+	case t.Failed:
 		r.yielded, r.obstacle = true, fmt.Sprintf("step %d of the flow failed", r.next+1)
 		r.detour()
 	case !r.Holds(t.After, t.Files):
 		r.leave("step %d of the flow did not lead where it once did", r.next+1)
-	case alert != "" && !r.expectation().Alert:
+	case t.Tool == "select" && r.selectedAnother(t):
+		r.leave("step %d of the flow found no option with just its value", r.next+1)
+	case hasNewAlert(t.Before, t.After) && !r.expectation().Alert:
 		r.leave("after step %d of the flow, the page showed an alert that it did not before", r.next+1)
 	default:
 		r.next++
@@ -204,14 +230,14 @@ func (r *Run) rejoin(t Taken) {
 	switch {
 	case t.Failed || t.Tool != step.Tool && slices.Contains([]string{"read", "wait", "scroll"}, t.Tool):
 		r.yielded = true
-	case r.needsModel(step):
+	case r.needsModel(step) || step.isOutdated(t.Before):
 		// Only a value can be decided by itself. What follows from another click is anyone's guess.
 		if t.Tool != "type" && t.Tool != "select" || !r.isOn(step, t) || r.unexplained > 1 {
 			r.following = false
 			return
 		}
 		if !r.hasArgs(step, t) {
-			r.unexplained = 0
+			r.unexplained, r.stale, r.following = 0, true, !r.leavesADate(t)
 		}
 		r.next, r.detours = r.next+1, 0
 	case r.replaces(step, t):

@@ -133,10 +133,3 @@ func isOneOfSeveral(doc *dom.Doc, element int) bool {
 	}
 	return false
 }
-
-// hasNextPage reports whether a list may go on beyond this page.
-func hasNextPage(page *browserfleet.Snapshot) bool {
-	return slices.ContainsFunc(page.Lines, func(l browserfleet.Line) bool {
-		return l.Element != nil && paging.MatchString(l.Element.Name) && !strings.Contains(l.Text, "] disabled")
-	})
-}

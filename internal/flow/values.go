@@ -80,11 +80,19 @@ func replaceWord(text, word, with string, same func(a, b string) bool) string {
 	return out.String()
 }
 
-// isEdge reports whether i is not in the middle of a word.
+// isEdge reports whether i is not in the middle of a word, or of a number like 1,250.00.
 func isEdge(text string, i int) bool {
+	if joinsDigits(text, i) || joinsDigits(text, i-1) {
+		return false
+	}
 	before, _ := utf8.DecodeLastRuneInString(text[:i])
 	after, _ := utf8.DecodeRuneInString(text[i:])
 	return !isWordRune(before) || !isWordRune(after)
+}
+
+func joinsDigits(text string, i int) bool {
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
+	return i > 0 && i+1 < len(text) && (text[i] == '.' || text[i] == ',') && isDigit(text[i-1]) && isDigit(text[i+1])
 }
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -120,12 +128,14 @@ func extractHidden(masked, prompt string) (hidden values, ok bool) {
 	return hidden, hidden.fill(masked) == prompt
 }
 
+const months = `jan(uary|eiro)?|fe[bv](ruary|ereiro|rero)?|mar(ch|ço|zo)?|a[pb]r(il)?|ma(y|io|yo)|ju[nl](e|y|ho|io)?|aug(ust)?|agosto|` +
+	`sept?(ember|iembre)?|setembro|oct(ober|ubre)?|outubro|nov(ember|embro|iembre)?|dec(ember)?|dezembro|diciembre|enero`
+
 var (
 	digits = regexp.MustCompile(`\d+`)
 	// dated matches what is likely to be one of a series: a number, a month, or a step through a calendar.
 	dated = regexp.MustCompile(`(?i)\d|^[‹›«»<>←→◀▶]$|^prev|\b(previous|next|last) (day|week|month|quarter|year)|\b(` +
-		`jan(uary|eiro)?|fe[bv](ruary|ereiro|rero)?|mar(ch|ço|zo)?|a[pb]r(il)?|ma(y|io|yo)|ju[nl](e|y|ho|io)?|aug(ust)?|agosto|` +
-		`sept?(ember|iembre)?|setembro|oct(ober|ubre)?|outubro|nov(ember|embro|iembre)?|dec(ember)?|dezembro|diciembre|enero|` +
-		`(mon|tues|wednes|thurs|fri|satur|sun)day)\b`)
-	paging = regexp.MustCompile(`(?i)^(next( page)?|older|(load|show|see) more|more|pr[oó]xim[ao]|siguiente)\W*$|^[›»>→]$`)
+		months + `|(mon|tues|wednes|thurs|fri|satur|sun)day)\b`)
+	// secret matches what stands for one. The agent fills it in, and a flow keeps it as it is.
+	secret = regexp.MustCompile(`^\{\{\s*secret:[^{}]+\}\}$`)
 )

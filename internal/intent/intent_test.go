@@ -7,6 +7,19 @@ import (
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
 
+func TestWordingAboutFiles(t *testing.T) {
+	t.Parallel()
+	type reading struct{ NeedsFile, GoesOn, Every bool }
+	for prompt, want := range map[string]reading{
+		"Save the settings":                 {},
+		"Save each invoice as a PDF.":       {NeedsFile: true, Every: true},
+		"Sign in, and export orders.csv":    {NeedsFile: true},
+		"Export the CSV. Mark the odd rows": {NeedsFile: true, GoesOn: true},
+	} {
+		testkit.Equal(t, prompt, reading{intent.NeedsFile(prompt), intent.GoesOn(prompt), intent.Every(prompt)}, want)
+	}
+}
+
 func TestWording(t *testing.T) {
 	t.Parallel()
 	type reading struct{ Acts, Downloads, Asks, Reasons bool }

@@ -33,6 +33,7 @@ type activity struct {
 
 	refusal   error // Admit's, for the last navigation
 	notices   []string
+	failures  []FailedRequest
 	onDialog  func(Dialog) bool
 	chooser   *chooser // the last that the page has opened
 	downloads []*download

@@ -3,6 +3,7 @@ package browserfleet
 import (
 	"context"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/go-rod/rod"
@@ -163,14 +164,14 @@ func (a *activity) responseReceived(e *event) {
 	if e.Type == "Document" && e.FrameID == t.id {
 		t.status, t.header = status, toHeader(e.Response.Headers)
 	} else if r, ok := t.requests[e.RequestID]; ok && status >= http.StatusBadRequest && carriesData(e) {
-		a.addNotice("A request failed with %d: %s", status, r.label)
+		a.addFailure(r, strconv.Itoa(status))
 		t.finish(e.RequestID) // a page seldom reads the body, and then it never ends
 	}
 }
 
 func (a *activity) requestFailed(e *event) {
 	if r, ok := e.tab.requests[e.RequestID]; ok && !e.Canceled && carriesData(e) {
-		a.addNotice("A request failed with %s: %s", e.ErrorText, r.label)
+		a.addFailure(r, e.ErrorText)
 	}
 	e.tab.finish(e.RequestID)
 }

@@ -1,0 +1,105 @@
+package flow
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+)
+
+var (
+	// incidental matches what changes on a page that stays the same: refs, clocks and ages.
+	incidental = regexp.MustCompile(`(?i)\[ref=e\d+\]|\d+:\d\d(:\d\d)?|\bjust now\b|` +
+		`\b((\d+|an?|a few) ?` + timeUnit + ` ?)+(ago|left|remaining)\b|\b(in|há|hace|em|en) (\d+ ?` + timeUnit + `\b ?)+`)
+
+	// loading matches "Updating", "Loading April…" and "Please wait", and not "Loading dock 4".
+	loading = regexp.MustCompile(`(?i)^\W*` + underWay + `(\W*|\W+\d+ ?%\W*|\b.{0,60}(…|\.\.\.))$|` +
+		`^.{0,60}\b(please wait|(one|just a) moment|aguarde|espere)\b.{0,60}$`)
+
+	// trouble matches a sentence of failure. A row of a table is data, whatever it says.
+	trouble = regexp.MustCompile(`(?i)^[^|]{0,80}\b(error|erro|failed|could(n.t| not)|unable to|went wrong|timed out|try again|` +
+		`falh(a|ou)|não foi possível|no se pudo)\b[^|]{0,120}$`)
+
+	// paging matches the name of an element that leads to more of a list, and onward one that may.
+	paging = regexp.MustCompile(`(?i)^\W*(next|older|more|pr[oó]xim[ao]|siguiente)\W*$|^[›»>→]+$|` +
+		`\b(next page|(page|p[aá]gina) \d+|(load|show|see|view) (\d+ )?more|(ver|carregar|cargar|mostrar) (mais|más))\b`)
+	onward = regexp.MustCompile(`(?i)\b(next|older|last page|(show|see|view) all|pr[oó]xim[ao]|seguinte|siguiente)\b|^\W*2\W*$`)
+	// position matches "Page 1 of 3" and "1–20 of 57".
+	position = regexp.MustCompile(`(?i)(?:\b(?:page|p[aá]gina|showing) |\b\d+ ?(?:-|–|to|a) ?)(\d+) ?(?:of|de|/) ?(\d[\d.,]*\d|\d)`)
+
+	fieldValue = regexp.MustCompile(`\] .*?\bvalue=("(?:[^"\\]|\\.)*")`)
+	date       = regexp.MustCompile(`(?i)\d[-/.]\d\d?[-/.]\d|\b(19|20)\d\d\b|\b(` + months + `)\b`)
+)
+
+const (
+	timeUnit = `(ms|s|m|h|(sec(ond)?|min(ute|uto)?|hr|hour|segundo|hora)s?)`
+	underWay = `((re)?loading|updating|refreshing|fetching|searching|filtering|applying|processing|preparing|generating|calculating|` +
+		`saving|working|carregando|atualizando|processando|cargando|actualizando|procesando|buscando)`
+)
+
+// Timeless returns a line of a snapshot without what changes by itself.
+func Timeless(line string) string { return incidental.ReplaceAllString(line, "") }
+
+// Text returns what a page says, apart from its elements, its clocks and any word that it is loading.
+func Text(page *browserfleet.Snapshot) string {
+	var text strings.Builder
+	for _, line := range page.Lines {
+		if line.Element == nil && !saysLoading(line) {
+			text.WriteString(Timeless(line.Text) + "\n")
+		}
+	}
+	return text.String()
+}
+
+// saysLoading allows for a button that says so while it is disabled.
+func saysLoading(line browserfleet.Line) bool {
+	if line.Element != nil {
+		return isDisabled(line) && loading.MatchString(line.Element.Name)
+	}
+	return loading.MatchString(line.Text)
+}
+
+func isDisabled(line browserfleet.Line) bool { return strings.Contains(line.Text, "] disabled") }
+
+// IsLoading reports whether a page says that it is.
+func IsLoading(page *browserfleet.Snapshot) bool { return slices.ContainsFunc(page.Lines, saysLoading) }
+
+// newLines returns the lines of text that after has and before lacks.
+func newLines(before, after *browserfleet.Snapshot) []browserfleet.Line {
+	old := map[string]bool{}
+	for _, line := range before.Lines {
+		old[line.Text] = true
+	}
+	return slices.DeleteFunc(slices.Clone(after.Lines), func(l browserfleet.Line) bool { return l.Element != nil || old[l.Text] })
+}
+
+// hasNewAlert reports whether a page has announced something, or has begun to speak of a failure.
+func hasNewAlert(before, after *browserfleet.Snapshot) bool {
+	return slices.ContainsFunc(newLines(before, after), func(l browserfleet.Line) bool { return l.Alert || trouble.MatchString(l.Text) })
+}
+
+// hasNextPage reports whether a list may go on beyond this page.
+func hasNextPage(page *browserfleet.Snapshot) bool {
+	return slices.ContainsFunc(page.Lines, func(l browserfleet.Line) bool {
+		if e := l.Element; e != nil {
+			return !isDisabled(l) && (paging.MatchString(e.Name) || onward.MatchString(e.Name))
+		}
+		m := position.FindStringSubmatch(l.Text)
+		return m != nil && m[1] != m[2]
+	})
+}
+
+// dateFields returns the fields that hold a date or a part of one, with what they hold.
+func dateFields(page *browserfleet.Snapshot) map[*browserfleet.Element]string {
+	fields := map[*browserfleet.Element]string{}
+	for _, line := range page.Lines {
+		if m := fieldValue.FindStringSubmatch(line.Text); m != nil && line.Element != nil {
+			if value, _ := strconv.Unquote(m[1]); date.MatchString(value) {
+				fields[line.Element] = value
+			}
+		}
+	}
+	return fields
+}
