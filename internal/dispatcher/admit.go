@@ -3,6 +3,7 @@ package dispatcher
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -62,12 +63,34 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 	}
 
 	if j := t.jobs[spec.ID]; j != nil && j.cursor == 0 {
-		j.cursor, t.touched[j] = in.Seq, true
-		j.start(urls)
+		if err := t.start(ctx, j, urls); err != nil {
+			return err
+		}
+		j.cursor = in.Seq
+		j.decide(change{Admitted: true})
 		t.Logger.InfoContext(ctx, "job accepted", "job", spec.ID, "kind", spec.Kind, "urls", len(urls))
 	}
 	_, err = t.Queue.PutVerdict(ctx, in.Seq, queue.Verdict{Job: spec.ID})
 	return err
+}
+
+// start makes a job's first tasks. It journals them in slices, so that a million
+// are never in memory twice, and a second go passes over those that are there.
+func (t *term) start(ctx context.Context, j *job, urls []string) error {
+	const slice = 2000
+	t.touched[j] = true
+	over := map[string]int{}
+	for some := range slices.Chunk(urls, slice) {
+		if j.start(some, over); len(j.pending) >= slice {
+			if err := t.commit(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	for site, n := range over {
+		j.decide(change{Drop: &drop{site, map[tasks.DropReason]int{tasks.DropLimit: n}}})
+	}
+	return nil
 }
 
 // repeat answers a job that has been submitted before. It starts no work.

@@ -61,7 +61,7 @@ func New(cfg Config) *Dispatcher {
 func (d *Dispatcher) Run(ctx context.Context) error {
 	var reported string
 	for {
-		err := d.cfg.Queue.Lead(ctx, d.id, func(ctx context.Context) error { return newTerm(d.cfg).run(ctx) })
+		err := d.cfg.Queue.Lead(ctx, d.id, func(ctx context.Context, lease *queue.Lease) error { return newTerm(d.cfg, lease).run(ctx) })
 		// The queue reports an outage, and one line is enough for any other cause.
 		if ctx.Err() == nil && !d.cfg.Queue.IsOutage(err) && err.Error() != reported {
 			reported = err.Error()

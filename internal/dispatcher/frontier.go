@@ -9,23 +9,28 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// start makes the tasks for the start URLs.
-func (j *job) start(urls []string) {
+// start makes the tasks for some start URLs, and counts in over those that are
+// beyond their site's limit.
+func (j *job) start(urls []string, over map[string]int) {
 	for _, raw := range urls {
 		u := parseCanonical(raw)
-		id := j.spec.TaskID(u)
+		id := j.idOf(u)
 		if _, seen := j.tasks[id]; seen {
 			continue
 		}
 		if class := j.classOf(u); j.site(u.Host).room(class) > 0 {
-			j.decide(change{Add: &added{Site: u.Host, Root: raw, Class: class, Tasks: []newTask{{id, raw}}}})
+			a := &added{Site: u.Host, Class: class, Tasks: []newTask{{id.String(), raw}}}
+			if j.spec.Kind.FollowsLinks() {
+				a.Root = raw
+			}
+			j.decide(change{Add: a})
 		} else {
-			j.decide(change{Drop: &drop{u.Host, map[tasks.DropReason]int{tasks.DropLimit: 1}}})
+			over[u.Host]++
 		}
 	}
 }
 
-func (j *job) onResult(id string, tally *queue.Tally, at time.Time) {
+func (j *job) onResult(id taskID, tally *queue.Tally, at time.Time) {
 	t := j.tasks[id]
 	if t == nil || t.isSitemap() {
 		return
@@ -51,16 +56,17 @@ func (j *job) onHalt(halt *queue.Halt, at time.Time) {
 
 // onStep takes in what a worker found. If the task turns out to be another's
 // duplicate, it returns the result to store for it.
-func (j *job) onStep(id string, step *queue.Step, now time.Time) *tasks.Result {
+func (j *job) onStep(id taskID, step *queue.Step, now time.Time) *tasks.Result {
 	t := j.tasks[id]
-	if t == nil || t.stage != step.Stage {
-		return nil // from a second run of a ticket
+	// A ticket may run twice. Only one run can hand the task on, but the result may be either's, with its links.
+	if t == nil || t.stage != step.Stage && step.Next != "" {
+		return nil
 	}
 	m := move{Task: id, Next: step.Next, Tries: step.Tries}
 	if at := parseCanonical(step.At); at != nil {
 		m.At = step.At
 		if j.spec.Kind.FollowsLinks() {
-			m.AtID = j.spec.TaskID(at)
+			m.AtID = j.idOf(at)
 		}
 	}
 	if (step.Next == queue.NeedFetch || step.Next == queue.NeedReading) && j.isAnothers(m.AtID, t) {
@@ -94,9 +100,9 @@ func (j *job) onStep(id string, step *queue.Step, now time.Time) *tasks.Result {
 }
 
 // isAnothers reports whether the page with this id belongs to a task other than t.
-func (j *job) isAnothers(id string, t *task) bool {
+func (j *job) isAnothers(id taskID, t *task) bool {
 	_, seen := j.tasks[id]
-	return seen && id != t.id && id != j.spec.TaskID(parseCanonical(t.target()))
+	return seen && id != t.id && id != j.idOf(parseCanonical(t.target()))
 }
 
 // advance gives a site the work that waited for other work to end.

@@ -17,6 +17,7 @@ import (
 // replaying the journal gives the same state as living through it.
 type job struct {
 	spec             *tasks.Job
+	receipt          uint64
 	include, exclude weburl.Globs
 	search           relevance.Query
 	since            []string // the jobs that it is compared with
@@ -25,8 +26,9 @@ type job struct {
 	cursor  uint64   // the last input handled; 0 until the start URLs are in
 	pending []change // applied, and not yet in the journal
 
-	tasks              map[string]*task // every id seen; nil unless the task is open
+	tasks              map[taskID]*task // every id seen; nil unless the task is open
 	open, openSitemaps int
+	fresh              struct{ sitemap, listing, fetch progress }
 	sites              map[string]*site
 	halt               *halted
 	rechecked          bool
@@ -38,48 +40,15 @@ type job struct {
 	sched    *scheduler // nil while the journal is replayed
 	released int        // tasks that have a ticket out
 	backlog  gate       // tasks that mappers have handed to agent workers
-}
-
-// A task is an open task.
-type task struct {
-	id, url, at, anchor string
-	origin              *origin
-	depth               int
-	order               int // in which the job's tasks were made
-	stage               int
-	need                queue.Need
-	history             *history // nil for most
-
-	lane *lane // where the scheduler has it, if it does
-}
-
-// A history is what has befallen a task that was put off.
-type history struct {
-	tries queue.Tries
-	pause pause
-}
-
-func (t *task) isSitemap() bool { return t.need == queue.NeedSitemap }
-
-func (t *task) job() *job { return t.origin.site.job }
-
-func (t *task) target() string { return cmp.Or(t.at, t.url) }
-
-func (t *task) ticket() queue.Ticket {
-	ticket := queue.Ticket{Stage: t.stage, Need: t.need, Position: t.order, Task: tasks.Task{
-		Job: t.job().spec.ID, ID: t.id, URL: t.url, Site: t.origin.site.name, Root: t.origin.root, Depth: t.depth, At: t.at, Anchor: t.anchor,
-	}}
-	if t.history != nil {
-		ticket.Tries = t.history.tries
-	}
-	return ticket
+	shares   map[queue.Role]*share
 }
 
 func newJob(record *queue.JobRecord) *job {
 	j := &job{
-		spec: record.Spec, search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
-		tasks: map[string]*task{}, sites: map[string]*site{},
+		spec: record.Spec, receipt: record.Receipt, search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
+		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[queue.Role]*share{},
 	}
+	j.fresh.sitemap.need, j.fresh.listing.need, j.fresh.fetch.need = queue.NeedSitemap, queue.NeedListing, queue.NeedFetch
 	j.include, j.exclude = j.spec.Globs()
 	j.summary.Sites, j.summary.Dropped, j.summary.Changes = map[string]*tasks.SiteSummary{}, map[tasks.DropReason]int{}, map[tasks.Change]int{}
 	return j
@@ -141,23 +110,23 @@ func (j *job) add(a *added) {
 		return
 	}
 	for _, n := range a.Tasks {
-		t := &task{id: n.id(), url: n.url(), anchor: n.anchor(), origin: s.origin(a.Root), depth: a.Depth, order: len(j.tasks), need: j.firstNeed(a)}
+		t := &task{id: n.id(), url: n.url(), anchor: n.anchor(), origin: s.origin(a.Root), depth: int32(a.Depth), order: int32(len(j.tasks)), progress: j.firstStage(a)}
 		j.tasks[t.id] = t
 		j.count(t, +1)
 		j.schedule(t)
 	}
 }
 
-func (j *job) firstNeed(a *added) queue.Need {
+func (j *job) firstStage(a *added) *progress {
 	// A map has no use for a page whose links it would not follow, unless it is to see if the page has changed.
 	isLeaf := a.Depth > 0 && (j.spec.Sitemap == tasks.SitemapOnly || j.spec.Depth != nil && a.Depth == *j.spec.Depth)
 	switch {
 	case a.Class == classSitemap:
-		return queue.NeedSitemap
+		return &j.fresh.sitemap
 	case isLeaf && (j.spec.Kind == tasks.KindMap && j.spec.Since == "" || a.Class == classPassing):
-		return queue.NeedListing
+		return &j.fresh.listing
 	}
-	return queue.NeedFetch
+	return &j.fresh.fetch
 }
 
 func (j *job) count(t *task, delta int) {
@@ -170,7 +139,7 @@ func (j *job) count(t *task, delta int) {
 
 func (j *job) move(m *move) {
 	t := j.tasks[m.Task]
-	if _, seen := j.tasks[m.AtID]; m.AtID != "" && !seen {
+	if _, seen := j.tasks[m.AtID]; m.AtID != 0 && !seen {
 		j.tasks[m.AtID] = nil
 	}
 	s := t.origin.site
@@ -178,6 +147,7 @@ func (j *job) move(m *move) {
 		s.admitted[j.classOf(parseCanonical(t.target()))]--
 		s.admitted[j.classOf(parseCanonical(m.At))]++
 	}
+	t.progress = new(*t.progress) // it may be shared
 	if t.at = cmp.Or(m.At, t.at); m.Widen {
 		t.origin = s.origin(siteRoot(t.target()))
 	}
@@ -185,10 +155,7 @@ func (j *job) move(m *move) {
 		return
 	}
 	j.unschedule(t)
-	t.stage, t.need, t.history = t.stage+1, m.Next, nil
-	if h := (history{m.Tries, m.Pause}); h != (history{}) {
-		t.history = &h
-	}
+	t.stage, t.need, t.tries, t.pause = t.stage+1, m.Next, m.Tries, m.Pause
 	j.schedule(t)
 }
 
@@ -248,7 +215,7 @@ func (j *job) unschedule(t *task) {
 func (j *job) attach(sched *scheduler) {
 	j.sched = sched
 	open := slices.DeleteFunc(slices.Collect(maps.Values(j.tasks)), func(t *task) bool { return t == nil })
-	slices.SortFunc(open, func(a, b *task) int { return a.order - b.order })
+	slices.SortFunc(open, func(a, b *task) int { return cmp.Compare(a.order, b.order) })
 	for _, t := range open {
 		j.schedule(t)
 	}

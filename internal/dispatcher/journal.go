@@ -10,7 +10,7 @@ import (
 // An entry is one write to a job's journal. The types in this file are a
 // stored format.
 type entry struct {
-	Cursor  uint64   `json:"cursor"` // the last input that the changes account for
+	Cursor  uint64   `json:"cursor"` // the last input that the changes account for; 0 while the job is being admitted
 	Changes []change `json:"changes"`
 }
 
@@ -25,6 +25,8 @@ type change struct {
 	Shift    *shift       `json:"shift,omitempty"`
 	Pardon   *pardon      `json:"pardon,omitempty"`
 	Doubt    *tasks.Doubt `json:"doubt,omitempty"`
+	// Admitted says that the job has all its first tasks.
+	Admitted bool `json:"admitted,omitempty"`
 	// Rechecked says that the earlier job's pages have been looked through.
 	Rechecked bool `json:"rechecked,omitempty"`
 }
@@ -32,7 +34,7 @@ type change struct {
 // added creates tasks, or postpones links.
 type added struct {
 	Site  string    `json:"site"`
-	Root  string    `json:"root"`
+	Root  string    `json:"root,omitempty"`
 	Depth int       `json:"depth,omitempty"`
 	Class class     `json:"class,omitempty"`
 	Tasks []newTask `json:"tasks"`
@@ -53,7 +55,7 @@ const (
 // A newTask is an id, a URL and its anchor text.
 type newTask [3]string
 
-func (e newTask) id() string     { return e[0] }
+func (e newTask) id() taskID     { return parseTaskID(e[0]) }
 func (e newTask) url() string    { return e[1] }
 func (e newTask) anchor() string { return e[2] }
 
@@ -65,9 +67,9 @@ type drop struct {
 
 // move notes where a task's URL redirects, hands the task on, or both.
 type move struct {
-	Task  string      `json:"task"`
+	Task  taskID      `json:"task"`
 	At    string      `json:"at,omitempty"`
-	AtID  string      `json:"at_id,omitempty"` // no task is made for this id later
+	AtID  taskID      `json:"at_id,omitzero"` // no task is made for this id later
 	Next  queue.Need  `json:"next,omitempty"`
 	Tries queue.Tries `json:"tries,omitzero"`
 	Widen bool        `json:"widen,omitempty"` // its scope becomes its whole site
@@ -82,7 +84,7 @@ type pause struct {
 
 // done closes a task.
 type done struct {
-	Task    string            `json:"task"`
+	Task    taskID            `json:"task"`
 	Status  tasks.Status      `json:"status,omitempty"`
 	Change  tasks.Change      `json:"change,omitempty"`
 	Usage   tasks.Usage       `json:"usage,omitzero"`

@@ -21,13 +21,13 @@ type sorting struct {
 	taken    map[class]int
 	families map[string]int
 	dropped  map[tasks.DropReason]int
-	met      map[string]bool
+	met      map[taskID]bool
 }
 
 func (j *job) sort(s *site) *sorting {
 	return &sorting{
 		job: j, site: s, fence: guard.Lists{Allow: j.spec.Allow, Block: j.spec.Block},
-		taken: map[class]int{}, families: map[string]int{}, dropped: map[tasks.DropReason]int{}, met: map[string]bool{},
+		taken: map[class]int{}, families: map[string]int{}, dropped: map[tasks.DropReason]int{}, met: map[taskID]bool{},
 	}
 }
 
@@ -48,9 +48,9 @@ func (j *job) follow(from *task, step *queue.Step) {
 		case from.isSitemap():
 			sorting.offer(u, link, s.originOf(u), 1, true)
 		case own.contains(u):
-			sorting.offer(u, link, own, from.depth+1, step.Listed)
+			sorting.offer(u, link, own, int(from.depth)+1, step.Listed)
 		default:
-			sorting.offer(u, link, nil, from.depth+1, false)
+			sorting.offer(u, link, nil, int(from.depth)+1, false)
 		}
 	}
 	// A page of a calendar that leads to something else is an archive, and no trap.
@@ -68,7 +68,7 @@ func (s *sorting) offer(u *url.URL, link queue.Link, o *origin, depth int, vouch
 		u.Fragment, u.RawFragment = "", "" // a route is only there in a browser
 		link[0] = u.String()
 	}
-	id := j.spec.TaskID(u)
+	id := j.idOf(u)
 	if _, seen := j.tasks[id]; seen || s.met[id] {
 		return
 	}
@@ -91,7 +91,7 @@ func (s *sorting) offer(u *url.URL, link queue.Link, o *origin, depth int, vouch
 		s.dropped[reason]++
 		return
 	}
-	s.take(o, depth, class, newTask{id, link.URL(), link.Text()})
+	s.take(o, depth, class, newTask{id.String(), link.URL(), link.Text()})
 }
 
 // overgrows reports whether u is one page too many of a calendar or a filter.

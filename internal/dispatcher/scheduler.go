@@ -20,8 +20,9 @@ const (
 )
 
 // A scheduler decides which task is released next. Tasks wait in lanes, one for
-// each job, domain and role. Lanes take turns, so neither a large job nor a
-// slow domain holds up the rest. It does no I/O and reads no clock.
+// each job, domain and role. Lanes take turns, so a slow domain holds up no
+// other, and jobs on one domain share it. When workers are short, the job that
+// has the fewest goes first, however many lanes it has. It does no I/O and reads no clock.
 type scheduler struct {
 	rules       ratelimit.Rules
 	rate        float64
@@ -48,11 +49,6 @@ func (sleeper) moveTo(int) {}
 
 func (s sleeper) before(other sleeper) bool { return s.until.Before(other.until) }
 
-type role struct {
-	ready    minHeap[*lane]
-	out, cap int
-}
-
 type domain struct {
 	window   gate // the tasks at work on it
 	last     time.Time
@@ -70,14 +66,16 @@ type laneKey struct {
 	job    *job
 	role   queue.Role
 	domain string // empty for tasks that will not touch their site
+
+	suspect bool // its tasks may be what kills workers
 }
 
-// A lane is a line of tasks. While it has any, it is in its role's heap or at a gate.
+// A lane is a line of tasks. While it has any, it is with its role or at a gate.
 type lane struct {
 	laneKey
 	queue  []*task // may hold tasks that have been removed or adopted since
 	tasks  int     // waiting or out
-	active bool    // in the heap or at a gate
+	active bool    // with its role or at a gate
 	last   time.Time
 	resume time.Time // when a pause ends
 
@@ -105,7 +103,7 @@ func (s *scheduler) setSlots(name queue.Role, slots int) {
 
 // add puts t at the end of its lane.
 func (s *scheduler) add(t *task) {
-	key := laneKey{job: t.job(), role: t.need.Role()}
+	key := laneKey{job: t.job(), role: t.need.Role(), suspect: t.tries.Suspect()}
 	if t.need != queue.NeedListing && t.need != queue.NeedReading && (t.need != queue.NeedModel || key.job.spec.Kind == tasks.KindAgent) {
 		key.domain = weburl.Domain(parseCanonical(t.target()).Hostname())
 	}
@@ -123,13 +121,13 @@ func (s *scheduler) add(t *task) {
 	if t.isBacklog() {
 		key.job.backlog.used++
 	}
-	switch h := t.history; {
-	case h == nil || !h.pause.Until.After(s.now):
-	case !h.pause.Domain:
-		s.asleep.push(sleeper{t, t.stage, h.pause.Until})
+	switch p := t.pause; {
+	case !p.Until.After(s.now):
+	case !p.Domain:
+		s.asleep.push(sleeper{t, t.stage, p.Until})
 		return
-	case h.pause.Until.After(l.resume):
-		l.resume = h.pause.Until
+	case p.Until.After(l.resume):
+		l.resume = p.Until
 	}
 	s.enqueue(t)
 }
@@ -168,9 +166,12 @@ func (s *scheduler) remove(t *task) {
 	d := s.domains[l.domain]
 	if s.out[t] {
 		delete(s.out, t)
-		s.roles[l.role].out--
+		s.roles[l.role].count(l, -1)
 		l.job.released--
 		s.leave(&d.window)
+		if l.suspect {
+			s.leave(&s.roles[l.role].suspects)
+		}
 	}
 	if t.isBacklog() {
 		s.leave(&l.job.backlog)
@@ -197,7 +198,10 @@ func (s *scheduler) leave(g *gate) {
 func (s *scheduler) adopt(t *task) {
 	if l := t.lane; l != nil && !s.out[t] {
 		s.out[t] = true
-		s.roles[l.role].out++
+		s.roles[l.role].count(l, +1)
+		if l.suspect {
+			s.roles[l.role].suspects.used++
+		}
 		s.domains[l.domain].window.used++
 		l.job.released++
 	}
@@ -220,14 +224,14 @@ func (s *scheduler) release(now time.Time) (released []*task, wake time.Time) {
 		if r == nil {
 			return released, wake
 		}
-		l := r.ready[0]
+		l := r.first()
 		if l.due.After(now) {
 			if wake.IsZero() || l.due.Before(wake) {
 				wake = l.due
 			}
 			return released, wake
 		}
-		r.ready.pop()
+		r.takeFirst()
 		if t := s.serve(l); t != nil {
 			released = append(released, t)
 		}
@@ -237,7 +241,8 @@ func (s *scheduler) release(now time.Time) (released []*task, wake time.Time) {
 // nextRole returns the role whose first lane is foremost, of those with room.
 func (s *scheduler) nextRole() (next *role) {
 	for _, r := range s.roles {
-		if len(r.ready) > 0 && r.out < r.cap && (next == nil || r.ready[0].before(next.ready[0])) {
+		r.lineUp(s.now)
+		if l := r.first(); l != nil && r.out < r.cap && (next == nil || l.before(next.first())) {
 			next = r
 		}
 	}
@@ -259,6 +264,10 @@ func (s *scheduler) serve(l *lane) *task {
 		l.job.backlog.waiting = append(l.job.backlog.waiting, l)
 		return nil
 	}
+	if suspects := &s.roles[l.role].suspects; l.suspect && suspects.used > 0 {
+		suspects.waiting = append(suspects.waiting, l)
+		return nil
+	}
 	if l.domain != "" {
 		if d.window.used >= s.concurrency {
 			d.window.waiting = append(d.window.waiting, l)
@@ -277,7 +286,7 @@ func (s *scheduler) serve(l *lane) *task {
 	}
 
 	t := l.queue[0]
-	l.queue = l.queue[1:]
+	l.queue[0], l.queue = nil, l.queue[1:] // the array may be kept for long
 	s.adopt(t)
 	d.last, d.lastTask, l.last = s.now, t, s.now
 	s.toBack(l)

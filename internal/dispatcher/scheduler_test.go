@@ -20,7 +20,7 @@ func startJob(sched *scheduler, spec tasks.Job) *job {
 	j := newJob(&queue.JobRecord{Spec: resolved})
 	j.attach(sched)
 	j.cursor = 1
-	j.start(resolved.URLs)
+	j.start(resolved.URLs, map[string]int{})
 	return j
 }
 
@@ -85,6 +85,51 @@ func TestJobsShareADomainInTurn(t *testing.T) {
 	times := drain(sched)
 	testkit.Equal(t, "the small job's last page", times["https://small.site.example/2"], 5*time.Second)
 	testkit.Equal(t, "the big job's", times["https://big.site.example/99"], 102*time.Second)
+}
+
+func TestAJobOnManyDomainsGetsNoMoreWorkersForThat(t *testing.T) {
+	t.Parallel()
+	sched := newScheduler(0, 4)
+	var wide []string
+	for i := range 1000 {
+		wide = append(wide, fmt.Sprintf("https://site%d.example/", i))
+	}
+	big := startJob(sched, tasks.Job{URLs: wide})
+	out, _ := sched.release(epoch)
+	for small := startJob(sched, tasks.Job{URLs: pagesOf("small.example", 20)}); small.open > 0; {
+		finish(out[0])
+		released, _ := sched.release(epoch)
+		out = append(out[1:], released...)
+	}
+	if done := len(wide) - big.open; done < 20 || done > 20+minTickets {
+		t.Errorf("the big job did %d pages while the small one did 20", done)
+	}
+}
+
+func TestSuspectsRunOneAtATime(t *testing.T) {
+	t.Parallel()
+	sched := newScheduler(0, 4)
+	j := startJob(sched, tasks.Job{URLs: slices.Concat(pagesOf("a.example", 2), pagesOf("b.example", 2))})
+	first, _ := sched.release(epoch)
+	for i, lost := range []int{3, 4, 3, 2} {
+		j.onStep(first[i].id, &queue.Step{Next: queue.NeedFetch, Tries: queue.Tries{Lost: lost}}, epoch)
+	}
+	again, _ := sched.release(epoch)
+	testkit.Equal(t, "released", urlsOf(again, epoch), []string{first[0].url, first[3].url})
+	finish(first[0])
+	testkit.Equal(t, "once the first is cleared", len(urlsOf(sched.release(epoch))), 1)
+}
+
+func TestTheLinksOfALateRunAreFollowed(t *testing.T) {
+	t.Parallel()
+	const site = "https://a.example/"
+	sched := newScheduler(0, 4)
+	j := startJob(sched, tasks.Job{Kind: tasks.KindMap, URL: site, Sitemap: tasks.SitemapSkip})
+	root, _ := sched.release(epoch)
+	j.onStep(root[0].id, &queue.Step{Next: queue.NeedFetch}, epoch)
+	j.onStep(root[0].id, &queue.Step{Links: []queue.Link{{site + "a"}}}, epoch)
+	j.onResult(root[0].id, &queue.Tally{Status: tasks.StatusDone}, epoch)
+	testkit.Equal(t, "released", urlsOf(sched.release(epoch)), []string{site + "a"})
 }
 
 func TestAJobCanOnlyLowerTheRate(t *testing.T) {
@@ -189,8 +234,8 @@ func TestReplayingTheJournalGivesTheSameJob(t *testing.T) {
 	}
 }
 
-func ticketsOf(j *job) map[string]*queue.Ticket {
-	tickets := map[string]*queue.Ticket{}
+func ticketsOf(j *job) map[taskID]*queue.Ticket {
+	tickets := map[taskID]*queue.Ticket{}
 	for id, t := range j.tasks {
 		if tickets[id] = nil; t != nil {
 			tickets[id] = new(t.ticket())
@@ -205,7 +250,7 @@ func TestAStartURLTakesItsScopeAlongARedirect(t *testing.T) {
 		{"https://a.example/", "https://b.example/en/home", "https://b.example/"},
 		{"https://a.example/docs", "https://a.example/manual/v2/", "https://a.example/manual/v2/"},
 	} {
-		got := rootOfLinks(&task{origin: &origin{root: c[0]}, at: c[1]})
+		got := rootOfLinks(&task{origin: &origin{root: c[0]}, progress: &progress{at: c[1]}})
 		testkit.Equal(t, c[0], got, c[2])
 	}
 }

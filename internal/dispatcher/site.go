@@ -24,11 +24,11 @@ type site struct {
 
 	// With a depth limit, a level waits until the one above is done. Otherwise
 	// a page could be found first by a longer way, and its links be lost.
-	openAt map[int]int
-	held   map[int][]*task
+	openAt map[int32]int
+	held   map[int32][]*task
 
 	postponed, reserve []postponed
-	isPostponed        map[string]bool
+	isPostponed        map[taskID]bool
 	families           map[string]int // the postponed links of each calendar or filter
 
 	sitemaps      []string // yet to be read
@@ -39,7 +39,7 @@ type site struct {
 // An origin is the start URL that a task descends from.
 type origin struct {
 	site    *site
-	root    string
+	root    string              // empty for tasks that are each their own, in a job that follows no links
 	inScope func(*url.URL) bool // made when first needed
 }
 
@@ -56,9 +56,9 @@ func (j *job) site(name string) *site {
 	}
 	s := &site{name: name, job: j, summary: &tasks.SiteSummary{Counts: map[tasks.Status]int{}}, origins: map[string]*origin{}}
 	if j.spec.Kind.FollowsLinks() {
-		s.starts, s.admitted, s.isPostponed, s.families = map[string][]*origin{}, map[class]int{}, map[string]bool{}, map[string]int{}
+		s.starts, s.admitted, s.isPostponed, s.families = map[string][]*origin{}, map[class]int{}, map[taskID]bool{}, map[string]int{}
 		if j.spec.Depth != nil {
-			s.openAt, s.held = map[int]int{}, map[int][]*task{}
+			s.openAt, s.held = map[int32]int{}, map[int32][]*task{}
 		}
 	}
 	j.sites[name], j.summary.Sites[name] = s, s.summary
@@ -145,7 +145,7 @@ func (s *site) count(t *task, delta int) {
 
 // holds reports whether tasks at a depth must wait for those above. What
 // sitemaps list is at depth 1, so they are above it.
-func (s *site) holds(depth int) bool {
+func (s *site) holds(depth int32) bool {
 	return s.openAt != nil && (s.openAt[depth-1] > 0 || depth == 1 && (s.awaitsSitemaps() || len(s.sitemaps) > 0))
 }
 

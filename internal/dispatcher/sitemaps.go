@@ -3,7 +3,6 @@ package dispatcher
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -55,7 +54,7 @@ func (j *job) readSitemaps(s *site) {
 	}
 	for s.openSitemaps < sitemapsAtOnce && len(s.sitemaps) > 0 {
 		next := s.sitemaps[0]
-		id := "sitemap-" + strconv.Itoa(len(j.tasks))
+		id := taskID(len(j.tasks)).String()
 		j.decide(change{Add: &added{Site: s.name, Root: next, Class: classSitemap, Tasks: []newTask{{id, next}}}})
 		j.decide(change{Shift: &shift{Site: s.name, Sitemaps: 1}})
 	}

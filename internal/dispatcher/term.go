@@ -23,6 +23,7 @@ const (
 // A term is one unbroken period of leading. One goroutine runs it.
 type term struct {
 	Config
+	lease  *queue.Lease
 	inputs chan queue.Input
 	cursor uint64 // the last input read
 	swept  uint64 // the cursor after the last sweep
@@ -32,9 +33,9 @@ type term struct {
 	sched   *scheduler
 }
 
-func newTerm(cfg Config) *term {
+func newTerm(cfg Config, lease *queue.Lease) *term {
 	return &term{
-		Config: cfg, inputs: make(chan queue.Input, maxBatch),
+		Config: cfg, lease: lease, inputs: make(chan queue.Input, maxBatch),
 		jobs: map[string]*job{}, touched: map[*job]bool{}, sched: newScheduler(cfg.Rate, cfg.Concurrency),
 	}
 }
@@ -169,11 +170,11 @@ func (t *term) handle(ctx context.Context, in queue.Input) error {
 	j.cursor, t.touched[j] = in.Seq, true
 	switch body := in.Body.(type) {
 	case *queue.Tally:
-		j.onResult(in.Task, body, in.Time)
+		j.onResult(parseTaskID(in.Task), body, in.Time)
 	case *queue.Halt:
 		j.onHalt(body, in.Time)
 	case *queue.Step:
-		if duplicate := j.onStep(in.Task, body, time.Now()); duplicate != nil {
+		if duplicate := j.onStep(parseTaskID(in.Task), body, time.Now()); duplicate != nil {
 			_, err := t.Queue.PutResult(ctx, duplicate)
 			return err
 		}
@@ -201,6 +202,10 @@ func (t *term) commit(ctx context.Context) error {
 
 // release hands out what may run now. The channel fires when more may.
 func (t *term) release(ctx context.Context) (<-chan time.Time, error) {
+	// After a stall another may lead, and a ticket from here would run its task twice.
+	if !t.lease.Fresh() {
+		return nil, nil
+	}
 	now := time.Now()
 	released, next := t.sched.release(now)
 	var wake <-chan time.Time

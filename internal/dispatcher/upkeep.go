@@ -85,13 +85,13 @@ func (t *term) sweep(ctx context.Context) error {
 	}
 	for id := range tickets {
 		if j := t.jobs[id.Job]; j != nil {
-			if task := j.tasks[id.Task]; task != nil && task.stage == id.Stage {
+			if task := j.tasks[parseTaskID(id.Task)]; task != nil && task.stage == id.Stage {
 				t.sched.adopt(task)
 			}
 		}
 	}
 	for task := range t.sched.out {
-		if j := task.job(); !tickets[queue.TicketID{Job: j.spec.ID, Task: task.id, Stage: task.stage}] {
+		if j := task.job(); !tickets[queue.TicketID{Job: j.spec.ID, Task: task.id.String(), Stage: task.stage}] {
 			t.sched.remove(task)
 			t.sched.add(task)
 			t.touched[j] = true

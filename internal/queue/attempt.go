@@ -11,38 +11,67 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// maxDeliveries is how many workers may vanish with a task before the task is blamed.
-const maxDeliveries = 5
-
 // attempt runs a ticket under the context task, and stores the outcome under
 // ctx, which outlasts a cancellation. It returns nil if the ticket is spent.
 func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) error {
-	record, err := s.record(ctx, w.Job)
-	if record == nil {
+	stalled, reconnects := s.pulse.stalled(), s.q.Reconnects()
+	if run, err := s.takeUp(ctx, w, deliveries); !run {
 		return err
 	}
-	// A halted job's ticket is dropped. The dispatcher then counts it as unstarted.
-	if halt, err := s.q.last(ctx, topicHalt.subject(w.Job)); halt != nil || err != nil {
-		return err
+
+	var outcome error
+	if w.Tries.Lost >= maxLosses {
+		outcome = blame()
+	} else if outcome = s.loadPage(ctx, w); outcome == nil {
+		outcome = s.handle(task, w)
 	}
-	if deliveries > 1 {
-		if answered, err := s.answered(ctx, w); answered || err != nil {
+
+	hasStalled := s.pulse.stalled() != stalled
+	switch {
+	case errors.Is(outcome, errStalled), hasStalled && spoiledByStall(w, outcome):
+		return errStalled
+	case ctx.Err() != nil:
+		return s.handOver(ctx, w)
+	case hasStalled || s.q.Reconnects() != reconnects:
+		if overtaken, err := s.overtaken(ctx, w); overtaken || err != nil {
 			return err
 		}
 	}
+	if errors.As(outcome, new(*Lost)) && w.Tries.Lost+1 < maxLosses {
+		w.Tries.Lost++
+		return s.putBack(ctx, w)
+	}
+	w.conclude(outcome)
+	return s.store(ctx, w)
+}
 
+// takeUp reports whether a ticket is to be run, and readies w if so. Otherwise
+// it has dealt with the ticket.
+func (s *server) takeUp(ctx context.Context, w *Work, deliveries uint64) (run bool, err error) {
+	record, err := s.record(ctx, &w.Ticket)
+	if record == nil {
+		return false, err
+	}
+	if deliveries > 1 {
+		if answered, err := s.answered(ctx, w); answered || err != nil {
+			return false, err
+		}
+	}
+	w.Tries.Lost += int(deliveries - 1)
+	switch halt, err := read[Halt](ctx, s.q, topicHalt.subject(w.Job)); {
+	case err != nil:
+		return false, err
+	case halt != nil && deliveries > 1:
+		// It has started, and its first worker may yet wake with a result, after the summary.
+		return false, s.q.Abandon(ctx, w.Ticket, &halt.Cause)
+	case halt != nil:
+		return false, nil // the dispatcher counts it as unstarted
+	case deliveries > 1 && w.Tries.Suspect() && w.Tries.Lost < maxLosses:
+		return false, s.putBack(ctx, w)
+	}
 	w.Spec, w.since, w.Result, w.began = record.Spec, record.Since, tasks.NewResult(&w.Task), time.Now()
 	w.Fetched = w.began
-	if deliveries > maxDeliveries {
-		err = tasks.Errorf(tasks.CodeWorkerLost, "%d workers took this task and none finished it", maxDeliveries)
-	} else if err = s.loadPage(ctx, w); err == nil {
-		err = s.handle(task, w)
-	}
-	if ctx.Err() != nil {
-		return errShutdown
-	}
-	w.conclude(err)
-	return s.store(ctx, w)
+	return true, nil
 }
 
 // answered reports whether an earlier worker stored an outcome and died before its ack.

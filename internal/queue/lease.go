@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -18,12 +19,20 @@ const (
 	leasePoll    = 200 * time.Millisecond
 )
 
+// A Lease is the right to lead.
+type Lease struct {
+	renewed atomic.Pointer[time.Time] // when the last write that was stored began
+}
+
+// Fresh reports whether no standby can have taken over yet.
+func (l *Lease) Fresh() bool { return time.Since(*l.renewed.Load()) < leaseTerm }
+
 // Lead waits until holder has the dispatcher's lease, and then runs lead with a
 // context that ends if the lease is lost.
 //
 // The lease keeps a standby from pacing the same hosts. It is not what keeps
 // the record right: a deposed dispatcher's journal writes fail by themselves.
-func (q *Queue) Lead(ctx context.Context, holder string, lead func(context.Context) error) error {
+func (q *Queue) Lead(ctx context.Context, holder string, lead func(context.Context, *Lease) error) error {
 	value, err := marshal(holder)
 	if err != nil {
 		return err
@@ -32,6 +41,8 @@ func (q *Queue) Lead(ctx context.Context, holder string, lead func(context.Conte
 	if err != nil {
 		return err
 	}
+	lease := &Lease{}
+	lease.renewed.Store(new(time.Now()))
 
 	term, end := context.WithCancelCause(ctx)
 	var keeper sync.WaitGroup
@@ -39,17 +50,19 @@ func (q *Queue) Lead(ctx context.Context, holder string, lead func(context.Conte
 		// A write that is cut short leaves the revision unknown, so none is.
 		ctx := context.WithoutCancel(ctx)
 		for stopwatch.Sleep(term, leaseRenewal) == nil {
+			began := time.Now()
 			var err error
 			if revision, err = q.stateBucket().swap(ctx, keyLease, value, revision); err != nil {
 				end(fmt.Errorf("renew the lease: %w", err))
 				return
 			}
+			lease.renewed.Store(&began)
 		}
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
 		_ = q.state.Delete(ctx, keyLease, jetstream.LastRevision(revision)) // or it runs out
 	})
-	err = lead(term)
+	err = lead(term, lease)
 	end(nil)
 	keeper.Wait()
 	return err

@@ -83,7 +83,7 @@ func TestALargeFieldMovesToTheObjectStore(t *testing.T) {
 func TestATaskThatOutlivesItsWorkersIsBlamed(t *testing.T) {
 	t.Parallel()
 	q := setup(t, 0)
-	for range maxDeliveries {
+	for range maxLosses {
 		testkit.Check(t, testkit.Must(q.consumers[Mapper].Next()).Nak())
 	}
 	r := serve(t, q, func(context.Context, *Work) error { return errors.New("it ran") })

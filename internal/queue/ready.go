@@ -53,11 +53,15 @@ type Ticket struct {
 	tasks.Task
 	Stage int  `json:"stage"` // how often the task has been handed on or put off
 	Need  Need `json:"need"`
+	// Receipt is its job's. An id may be used again once its job has expired.
+	Receipt uint64 `json:"receipt"`
 	// Position is the task's among those of its job, in the order that they were made.
 	Position int `json:"position,omitempty"`
 	// Tries is passed on to the next stage as the handler leaves it.
 	Tries Tries `json:"tries,omitzero"`
 }
+
+func (t *Ticket) isOf(record *JobRecord) bool { return record != nil && record.Receipt == t.Receipt }
 
 // A TicketID identifies a ticket.
 type TicketID struct {

@@ -35,7 +35,8 @@ type ServeConfig struct {
 // A server runs the tickets of one role.
 type server struct {
 	ServeConfig
-	q *Queue
+	q     *Queue
+	pulse pulse
 
 	mu      sync.Mutex
 	running map[*Work]context.CancelCauseFunc
@@ -54,6 +55,7 @@ func (q *Queue) Serve(ctx context.Context, cfg ServeConfig) error {
 
 	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
 	var slots, timer sync.WaitGroup
+	timer.Go(func() { s.watchPulse(working) })
 	for range cfg.Slots {
 		slots.Go(func() {
 			for ctx.Err() == nil {
@@ -76,6 +78,7 @@ func (q *Queue) Serve(ctx context.Context, cfg ServeConfig) error {
 
 // pull asks for one ticket. Prefetching would let a slow worker hoard them.
 func (s *server) pull(ctx context.Context) (msg jetstream.Msg) {
+	stalled := s.pulse.stalled()
 	_ = s.q.do(ctx, func() (err error) { // it fails only when ctx ends
 		ctx, cancel := context.WithTimeout(ctx, pullWait)
 		defer cancel()
@@ -85,6 +88,9 @@ func (s *server) pull(ctx context.Context) (msg jetstream.Msg) {
 		}
 		return err
 	})
+	if s.forfeits(s.pulse.stalled() - stalled) {
+		return nil
+	}
 	return msg
 }
 
@@ -121,6 +127,7 @@ func (s *server) process(ctx context.Context, msg jetstream.Msg) {
 	switch {
 	case err == nil:
 		_ = msg.Ack()
+	case errors.Is(err, errStalled):
 	case ctx.Err() != nil:
 		_ = msg.Nak()
 	default:
@@ -129,10 +136,14 @@ func (s *server) process(ctx context.Context, msg jetstream.Msg) {
 	}
 }
 
+func (s *server) ackWait() time.Duration { return s.q.consumers[s.Role].CachedInfo().Config.AckWait }
+
+func (s *server) beatInterval() time.Duration { return s.ackWait() / 5 }
+
 // beat keeps a ticket from being delivered to another worker. It also looks for
 // a halt that came while the connection was down.
 func (s *server) beat(ctx context.Context, msg jetstream.Msg, job string) {
-	interval := s.q.consumers[s.Role].CachedInfo().Config.AckWait / 5
+	interval := s.beatInterval()
 	for stopwatch.Sleep(ctx, interval) == nil {
 		_ = msg.InProgress()
 		ctx, cancel := context.WithTimeout(ctx, interval)
@@ -160,23 +171,26 @@ func (s *server) obey(job string, halt *Halt) {
 	}
 }
 
-// record returns a job's record, or nil if it has none.
-func (s *server) record(ctx context.Context, job string) (*JobRecord, error) {
+// record returns the record of a ticket's job, or nil if that is gone.
+func (s *server) record(ctx context.Context, t *Ticket) (*JobRecord, error) {
 	s.mu.Lock()
 	// After a reconnect the server may be a new one, on which the id is another job's.
 	if epoch := s.q.Reconnects(); epoch != s.epoch || len(s.records) > maxSpecs {
 		s.epoch = epoch
 		clear(s.records)
 	}
-	record := s.records[job]
+	record := s.records[t.Job]
 	s.mu.Unlock()
-	if record != nil {
+	if t.isOf(record) {
 		return record, nil
 	}
 
-	record, err := s.q.Job(ctx, job)
+	record, err := s.q.Job(ctx, t.Job)
+	if !t.isOf(record) {
+		return nil, err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.records[job] = record
-	return record, err
+	s.records[t.Job] = record
+	return record, nil
 }

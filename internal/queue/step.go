@@ -53,6 +53,7 @@ type Tries struct {
 	Refusals  int `json:"refusals,omitempty"`  // answers that asked us to slow down
 	Waits     int `json:"waits,omitempty"`     // for others to learn a recipe; they only set the length of the next
 	Redirects int `json:"redirects,omitempty"` // those that went through the dispatcher
+	Lost      int `json:"lost,omitempty"`      // workers and browsers that died with it, since it last got anywhere
 }
 
 // A Wait is how long a task is put off.

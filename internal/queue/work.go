@@ -74,6 +74,7 @@ func (w *Work) conclude(err error) {
 	}
 	if w.step.Next != "" {
 		w.step.Tries = w.Tries
+		w.step.Tries.Lost = 0
 	}
 }
 

@@ -1,0 +1,74 @@
+package dispatcher
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"net/url"
+	"strconv"
+
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A task is an open task. There may be millions, so it is kept small.
+type task struct {
+	id          taskID
+	url, anchor string
+	origin      *origin
+	depth       int32
+	order       int32 // in which the job's tasks were made
+
+	// The job's tasks share their progress until they make some.
+	*progress
+
+	lane *lane // where the scheduler has it, if it does
+}
+
+// progress is how far a task has come.
+type progress struct {
+	at    string
+	stage int
+	need  queue.Need
+	tries queue.Tries
+	pause pause
+}
+
+func (t *task) isSitemap() bool { return t.need == queue.NeedSitemap }
+
+func (t *task) job() *job { return t.origin.site.job }
+
+func (t *task) target() string { return cmp.Or(t.at, t.url) }
+
+func (t *task) ticket() queue.Ticket {
+	return queue.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries, Task: tasks.Task{
+		Job: t.job().spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.name, Root: cmp.Or(t.origin.root, t.url),
+		Depth: int(t.depth), At: t.at, Anchor: t.anchor,
+	}}
+}
+
+// A taskID is a task's id as a number, which takes a quarter of the memory. A
+// page's is a digest. A sitemap's is a count, and 0 is no task's.
+type taskID uint64
+
+func (j *job) idOf(u *url.URL) taskID { return parseTaskID(j.spec.TaskID(u)) }
+
+// parseTaskID returns 0 for what is not an id.
+func parseTaskID(text string) taskID {
+	id, err := strconv.ParseUint(text, 16, 64)
+	if err != nil {
+		return 0
+	}
+	return taskID(id)
+}
+
+func (id taskID) String() string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(id)))
+}
+
+func (id taskID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+func (id *taskID) UnmarshalText(text []byte) error {
+	*id = parseTaskID(string(text))
+	return nil
+}
