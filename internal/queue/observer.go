@@ -71,7 +71,7 @@ func traceParent(header nats.Header) string {
 
 // observe tells the Observer of a ticket, unless its job is gone.
 func (s *server) observe(ctx context.Context, w *Work, meta *jetstream.MsgMetadata) (_ context.Context, end func(error)) {
-	record, _ := s.record(ctx, w.Job) // attempt meets the same error
+	record, _ := s.record(ctx, &w.Ticket) // attempt meets the same error
 	if record == nil {
 		return unobserved{}.BeginStage(ctx, Stage{})
 	}
