@@ -6,6 +6,7 @@ package agentworker
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -35,25 +36,31 @@ type Config struct {
 	Model *llm.Client
 	// StrongModel takes over from an agent that is going in circles. Default: none.
 	StrongModel string
+	// Patience is for an outage of the model. Default: none.
+	Patience Patience
 
 	// Slots is the number of tasks run at once.
 	Slots int
 
 	// Grace is how long running tasks may go on once Run's context has ended.
 	Grace time.Duration
+
+	Logger *slog.Logger
 }
 
 // A Worker is the service.
 type Worker struct {
 	cfg    Config
 	probed *lru.Cache[section, recipe.Render]
+	models *lru.Cache[string, *modelWatch]
 }
 
 // New returns a Worker.
 func New(cfg Config) *Worker {
-	const maxSections = 10_000
+	const maxSections, maxModels = 10_000, 1000
 	probed, _ := lru.New[section, recipe.Render](maxSections) // it fails only for a size below 1
-	return &Worker{cfg, probed}
+	models, _ := lru.New[string, *modelWatch](maxModels)
+	return &Worker{cfg, probed, models}
 }
 
 // Run works until ctx ends.
@@ -68,6 +75,7 @@ type task struct {
 	schema *tasks.Schema
 	memory tasks.Memory
 	probed *lru.Cache[section, recipe.Render]
+	models *lru.Cache[string, *modelWatch]
 
 	page     *page.Page   // that the result is made from
 	rendered *page.Source // the same, if this stage has rendered it
@@ -80,7 +88,7 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 	if err := w.canRun(ctx, work); err != nil {
 		return err
 	}
-	t := &task{cfg: &w.cfg, probed: w.probed}
+	t := &task{cfg: &w.cfg, probed: w.probed, models: w.models}
 	if t.Visit, err = visit.Begin(ctx, w.cfg.Gate, work); err != nil {
 		return err
 	}
@@ -156,7 +164,7 @@ func (t *task) renderAndRead(ctx context.Context) error {
 	if err != nil {
 		return explainBrowser(err)
 	}
-	return t.read(ctx, p)
+	return t.putOffCheaply(t.read(ctx, p))
 }
 
 // read puts p into the result, with the data that the job asks of it.

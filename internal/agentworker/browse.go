@@ -24,7 +24,7 @@ const (
 )
 
 // browse opens the task's page in a fenced browser session, and calls use.
-func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error) error {
+func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error) (err error) {
 	t.Begin(tasks.TierBrowser)
 	proxy, err := t.Pass.StartProxy(ctx)
 	if err != nil {
@@ -32,10 +32,18 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	}
 	defer proxy.Close()
 	session, err := t.cfg.Browsers.Acquire(ctx, t.sessionOptions(proxy.URL()))
+	if errors.Is(err, browserfleet.ErrCrashed) {
+		return &queue.Lost{Cause: explainBrowser(err)}
+	}
 	if err != nil {
 		return err
 	}
 	defer session.Close()
+	defer func() {
+		if err != nil && !errors.Is(err, errHandedOn) && !t.Result.Committed && session.Orphaned(ctx) {
+			err = &queue.Lost{Cause: explainBrowser(browserfleet.ErrCrashed)}
+		}
+	}()
 
 	if err := t.open(ctx, session); err != nil {
 		return err

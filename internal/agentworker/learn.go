@@ -185,13 +185,9 @@ func (t *task) awaitLearners(ctx context.Context) error {
 	const first, longest = 50 * time.Millisecond, 2 * time.Second
 	wait := min(first<<min(t.Tries.Waits/2, 8), longest)
 	t.Tries.Waits++
-	switch {
-	case t.Result.Screenshot != nil || t.Result.PDF != nil:
+	if t.Result.Screenshot != nil || t.Result.PDF != nil {
 		defer stopwatch.Pause(ctx)()
 		return stopwatch.Sleep(ctx, wait)
-	case t.rendered != nil:
-		t.HandOff(queue.NeedModel, t.rendered.URL, t.rendered) // or each try would render it again
-		return errHandedOn
 	}
 	return &queue.Later{For: wait}
 }

@@ -44,7 +44,7 @@ func (t *task) complete(ctx context.Context, req llm.Request) (*llm.Reply, error
 		Temperature: job.Temperature, TopP: job.TopP, MaxTokens: job.MaxTokens,
 		FrequencyPenalty: job.FrequencyPenalty, PresencePenalty: job.PresencePenalty,
 	}
-	reply, err := t.cfg.Model.Complete(ctx, req)
+	reply, err := t.callModel(ctx, req)
 	if err != nil {
 		return nil, explainModel(err)
 	}

@@ -27,6 +27,11 @@ func (t *task) pursue(ctx context.Context) error {
 			t.Emit(tasks.Event{Type: tasks.EventError, Message: "Going on without a flow: " + err.Error()})
 		}
 	}
+	if known == nil && t.cfg.Model != nil { // before a browser is opened in vain
+		if err := t.awaitModel(ctx, t.Spec.Model); err != nil {
+			return err
+		}
+	}
 	if t.Need == queue.NeedModel && known == nil {
 		if answered, err := t.tryReading(ctx); answered || err != nil {
 			return err

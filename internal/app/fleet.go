@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,10 +136,12 @@ func runDir(s *Settings, id string) string { return filepath.Join(s.DataDir, "ru
 // StartRun starts a fleet in this process for one resolved job, on a store of
 // its own. typedHosts are the hosts that the user named on the command line.
 func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []string, log *slog.Logger) (*Fleet, error) {
+	typedHosts = withTypedBefore(s, job, typedHosts)
 	n, err := newNode(s, "trawl", typedHosts, log)
 	if err != nil {
 		return nil, err
 	}
+	n.oneRun = true
 	f := n.fleet()
 	home := LocalHome(s)
 	if _, err := home.Rules(ctx); err != nil {
@@ -162,6 +165,10 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []str
 		err = f.importBaseline(ctx, s, job, log)
 	}
 	if err == nil {
+		err = cmp.Or(f.importRetried(ctx, s, job, log), saveTyped(runDir(s, job.ID), typedHosts))
+	}
+	if err == nil {
+		expireRuns(ctx, s, log)
 		f.onClose(func() { f.saveSummary(ctx, s, job.ID) })
 		f.start(ctx, n, home, Dispatcher, Mapper, AgentWorker)
 	}
@@ -188,6 +195,7 @@ func OpenRun(ctx context.Context, s *Settings, id string, log *slog.Logger) (*Fl
 func (f *Fleet) Wake(ctx context.Context, s *Settings, log *slog.Logger) error {
 	n, err := newNode(s, "trawl", nil, log)
 	if err == nil {
+		n.oneRun = true
 		f.onClose(n.close)
 		f.start(ctx, n, LocalHome(s), Dispatcher)
 	}

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"sync/atomic"
+	"time"
 	"unicode"
 
 	"github.com/redis/go-redis/v9"
@@ -103,6 +104,7 @@ type node struct {
 	rules    *polite.Rulebook
 	recipes  *library.Library
 	flows    *flow.Store
+	oneRun   bool          // it serves an embedded run, whose user is waiting
 	redis    *redis.Client // nil without REDIS_URL
 	model    *llm.Client   // nil if none is configured
 	browsers *browserfleet.Pool
@@ -198,6 +200,16 @@ func (n *node) canRun(ctx context.Context, home Home, job *tasks.Job) error {
 	return refusal
 }
 
+// patience does not keep a user long with a model that has never answered,
+// whose address is more likely wrong than down.
+func (n *node) patience() agentworker.Patience {
+	known := cmp.Or(n.settings.LLMPatience, day)
+	if n.oneRun {
+		return agentworker.Patience{Known: known, Stranger: cmp.Or(n.settings.LLMPatience, 30*time.Second)}
+	}
+	return agentworker.Patience{Known: known, Stranger: known}
+}
+
 func (n *node) close() {
 	n.browsers.Close()
 	n.telemetry.Close()
@@ -231,13 +243,13 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 	s := n.settings
 	switch role {
 	case Dispatcher:
-		return dispatcher.New(dispatcher.Config{Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, Census: &n.census, Logger: n.log}).Run(ctx)
+		return dispatcher.New(dispatcher.Config{Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, Retention: n.retention(), Census: &n.census, Logger: n.log}).Run(ctx)
 	case Mapper:
 		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Recipes: n.recipes, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
 	default:
 		return agentworker.New(agentworker.Config{
 			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows,
-			Model: n.model, StrongModel: s.LLMStrongModel, Slots: cmp.Or(s.Slots, agentSlots), Grace: s.Grace,
+			Model: n.model, StrongModel: s.LLMStrongModel, Patience: n.patience(), Logger: n.log, Slots: cmp.Or(s.Slots, agentSlots), Grace: s.Grace,
 		}).Run(ctx)
 	}
 }

@@ -50,6 +50,11 @@ func runStatus(ctx context.Context, s *Settings, id string, log *slog.Logger) (*
 	return f.Status(ctx, id)
 }
 
+type savedSummary struct {
+	Format int `json:"format"`
+	*tasks.Summary
+}
+
 // saveSummary keeps a copy of a finished run's summary beside its store, so
 // that listing the runs need not start a server for each.
 func (f *Fleet) saveSummary(ctx context.Context, s *Settings, id string) {
@@ -59,16 +64,17 @@ func (f *Fleet) saveSummary(ctx context.Context, s *Settings, id string) {
 	if err != nil || summary.Status == tasks.StatusRunning {
 		return
 	}
-	if data, err := json.Marshal(summary); err == nil {
+	if data, err := json.Marshal(savedSummary{runFormat, summary}); err == nil {
 		_ = shelf.ReplaceFile(filepath.Join(runDir(s, id), summaryFile), data) // the store has it too
 	}
 }
 
 // readSummary returns what saveSummary kept, or nil.
-func readSummary(dir string) (summary *tasks.Summary) {
+func readSummary(dir string) *tasks.Summary {
+	var saved savedSummary
 	data, err := os.ReadFile(filepath.Join(dir, summaryFile))
-	if err != nil || json.Unmarshal(data, &summary) != nil {
+	if err != nil || json.Unmarshal(data, &saved) != nil || saved.Format != runFormat {
 		return nil
 	}
-	return summary
+	return saved.Summary
 }

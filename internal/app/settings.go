@@ -38,6 +38,7 @@ type Settings struct {
 
 	Rate         float64
 	Concurrency  int
+	Retention    Retention
 	Slots        int
 	Grace        time.Duration
 	AllowPrivate []string
@@ -47,6 +48,7 @@ type Settings struct {
 	LLMAPIKey, LLMBaseURL, LLMModel string
 	LLMStrongModel                  string
 	LLMTimeout                      time.Duration
+	LLMPatience                     time.Duration
 	LLMPricesFile                   string
 
 	BrowserBin            string
@@ -134,7 +136,11 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add(GroupRate, func(f *pflag.FlagSet) {
 		f.Float64Var(&s.Rate, "rate", 2, "page requests a second per domain; 0 is unlimited")
 	})
-	add(GroupDispatcher, func(f *pflag.FlagSet) { f.IntVar(&s.Concurrency, "concurrency", 4, "tasks at once per domain") })
+	add(GroupDispatcher, func(f *pflag.FlagSet) {
+		f.IntVar(&s.Concurrency, "concurrency", 4, "tasks at once per domain")
+		s.Retention = Retention(7 * day)
+		f.Var(&s.Retention, "retention", "how long a finished job is kept, unless it is its name's latest run; 0 is for ever")
+	})
 	add(GroupWorker, func(f *pflag.FlagSet) {
 		f.IntVar(&s.Slots, "slots", 0, fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)", mapperSlots, agentSlots))
 		f.StringSliceVar(&s.AllowPrivate, "allow-private", nil, "CIDRs or hosts that are exempt from the ban on private addresses")
@@ -160,6 +166,7 @@ func (s *Settings) registerAgentWorker(f *pflag.FlagSet) {
 	f.StringVar(&s.LLMModel, "llm-model", "", "the model for jobs that name none (default at OpenAI: "+llm.DefaultModel+")")
 	f.StringVar(&s.LLMStrongModel, "llm-strong-model", "", "the model that takes over from an agent that is going in circles (default: none)")
 	f.DurationVar(&s.LLMTimeout, "llm-timeout", llm.DefaultTimeout, "time limit for one attempt at a model call")
+	f.DurationVar(&s.LLMPatience, "llm-patience", 0, "how long work waits for a model that is down (default: 24h; in an embedded run, 30s for one that has never answered)")
 	f.StringVar(&s.LLMPricesFile, "llm-prices-file", "", "a JSON `file` of prices that add to the built-in ones")
 	f.StringVar(&s.BrowserBin, "browser-bin", "", "the browser's executable (default: Chrome, Chromium, Brave or Edge, as found)")
 	f.BoolVar(&s.BrowserHeadless, "browser-headless", true, "run the browser without a window")
@@ -268,6 +275,7 @@ func (s *Settings) check() error {
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
 		{"grace", "0s or more", s.Grace >= 0},
 		{"llm-timeout", "positive", s.LLMTimeout > 0},
+		{"llm-patience", "positive", s.LLMPatience >= 0},
 		{"browser-pool-size", "from 1 to 10000", s.BrowserPoolSize >= 0 && s.BrowserPoolSize <= most},
 		{"browser-acquire-timeout", "positive", s.BrowserAcquireTimeout > 0},
 		{"browser-max-memory-mb", "positive", s.BrowserMaxMemoryMB >= 0 && s.BrowserMaxMemoryMB <= math.MaxInt32},

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -24,6 +25,9 @@ const (
 	lockFile    = "lock"
 	addressFile = "address" // the URL of the server, while it runs
 	summaryFile = "summary.json"
+	typedFile   = "typed.json"
+
+	runFormat = 1 // of those two
 )
 
 var errInUse = errors.New("in use by another process")
@@ -126,6 +130,19 @@ func runningAt(dir string) string {
 		return ""
 	}
 	return string(url)
+}
+
+// whileUnused calls do unless a process has the store in dir. Then the error is errInUse.
+func whileUnused(dir string, do func() error) error {
+	lock := flock.New(filepath.Join(dir, lockFile))
+	if locked, err := lock.TryLock(); !locked {
+		return cmp.Or(err, errInUse)
+	}
+	if runtime.GOOS == "windows" {
+		_ = lock.Unlock() // there, any open file keeps a directory in its place
+	}
+	defer func() { _ = lock.Unlock() }()
+	return do()
 }
 
 // serverLog passes on what an embedded server has to say.

@@ -105,6 +105,9 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	if r.remote() && r.flags.Changed("rate") {
 		job.Rate = r.settings.Rate
 	}
+	if job.RetryOf != "" && r.estimate {
+		return usagef("--estimate samples a whole job, and not what is left of one; leave it out")
+	}
 	inputs, err := readInputs(job)
 	if err != nil {
 		return err
@@ -116,7 +119,11 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	if job.ID = cmp.Or(job.ID, newID(resolved.Kind)); r.estimate {
 		job.ID, resolved.Since = newID("estimate"), "" // its own id stays free
 	}
-	resolved.ID = job.ID
+	if resolved.ID = job.ID; job.RetryOf != "" {
+		if err := r.previewRetry(ctx, resolved); err != nil {
+			return err
+		}
+	}
 
 	out, err := r.newPrinter(resolved, r.output, r.files)
 	if err != nil {

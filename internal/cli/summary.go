@@ -21,6 +21,9 @@ func (s *sentences) addIf(applies bool, format string, args ...any) {
 }
 
 func describeSummary(s *tasks.Summary) string {
+	if s.Status == tasks.StatusInvalid && s.Error.Code == tasks.CodeStoreFull {
+		return "The job is refused: " + s.Error.Message
+	}
 	if s.Status == tasks.StatusInvalid {
 		return "The job is invalid: " + s.Error.Message
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -23,7 +24,7 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 		return t.refuse(ctx, in, "", tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v; submit it again", submission.Err))
 	}
 	written, err := tasks.ParseJob(submission.Data)
-	if err != nil {
+	if submission.Data = nil; err != nil { // it may be large
 		return t.refuse(ctx, in, written.ID, err)
 	}
 	spec, err := written.Resolve()
@@ -32,6 +33,7 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 	}
 	spec.ID = cmp.Or(spec.ID, tasks.ReceiptID(in.Seq))
 	digest, urls := spec.Digest(), spec.URLs
+	requestedID := written.ID
 	spec.URLs = nil
 
 	record, err := t.Queue.Job(ctx, spec.ID)
@@ -39,20 +41,13 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 	case err != nil:
 		return err
 	case record == nil:
-		record = &queue.JobRecord{Spec: spec, Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC()}
-		record.TraceParent = submission.TraceParent
-		var refusal error
-		if record.Since, refusal, err = t.baseline(ctx, spec); err == nil && refusal != nil {
-			return t.refuse(ctx, in, written.ID, refusal)
-		}
-		if err == nil {
-			err = t.Queue.PutJob(ctx, record)
-		}
-		if err == nil {
-			err = t.open(ctx, record)
-		}
+		record = &queue.JobRecord{Spec: spec, Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(), TraceParent: submission.TraceParent}
+		refusal, err := t.accept(ctx, record)
 		if err != nil {
 			return err
+		}
+		if refusal != nil {
+			return t.refuse(ctx, in, requestedID, refusal)
 		}
 	case record.Receipt == in.Seq:
 	case record.Digest == digest:
@@ -75,17 +70,51 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 	return err
 }
 
-// start makes a job's first tasks. It journals them in slices, so that a million
-// are never in memory twice, and a second go passes over those that are there.
+// accept records a new job and opens it, or else returns why it is refused.
+func (t *term) accept(ctx context.Context, record *queue.JobRecord) (refusal, err error) {
+	if time.Since(t.hadRoom) > 100*time.Millisecond {
+		if refusal, err = t.Queue.CheckRoom(ctx); refusal != nil || err != nil {
+			return refusal, err
+		}
+		t.hadRoom = time.Now()
+	}
+	select {
+	case t.janitor.door <- struct{}{}:
+		defer func() { <-t.janitor.door }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if record.Since, refusal, err = t.baseline(ctx, record.Spec); refusal != nil || err != nil {
+		return refusal, err
+	}
+	if refusal, err = t.checkRetry(ctx, record.Spec); refusal != nil || err != nil {
+		return refusal, err
+	}
+	if err := t.Queue.FreeID(ctx, record.Spec.ID); err != nil {
+		return nil, err
+	}
+	if err := t.Queue.PutJob(ctx, record); err != nil {
+		return nil, err
+	}
+	return nil, t.open(ctx, record)
+}
+
+// admitSlice is about how many of a new job's tasks share one journal write.
+const admitSlice = 2000
+
+// start makes a job's first tasks. After a crash, it passes over those that are there.
 func (t *term) start(ctx context.Context, j *job, urls []string) error {
-	const slice = 2000
 	t.touched[j] = true
+	if j.spec.RetryOf != "" {
+		if err := t.inherit(ctx, j); err != nil {
+			return err
+		}
+	}
 	over := map[string]int{}
-	for some := range slices.Chunk(urls, slice) {
-		if j.start(some, over); len(j.pending) >= slice {
-			if err := t.commit(ctx); err != nil {
-				return err
-			}
+	for some := range slices.Chunk(urls, admitSlice) {
+		j.start(some, over)
+		if err := t.commitIfLarge(ctx, j); err != nil {
+			return err
 		}
 	}
 	for site, n := range over {

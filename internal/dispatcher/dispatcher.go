@@ -12,6 +12,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
@@ -43,6 +44,9 @@ type Config struct {
 	// Census is kept up to date for whoever watches. Default: nobody does.
 	Census *Census
 
+	// Retention is how long a job is kept after it has ended; 0 is for ever.
+	Retention time.Duration
+
 	Logger *slog.Logger
 }
 
@@ -63,9 +67,14 @@ func New(cfg Config) *Dispatcher {
 
 // Run dispatches until ctx ends.
 func (d *Dispatcher) Run(ctx context.Context) error {
+	janitor := newJanitor(d.cfg)
+	var duties sync.WaitGroup
+	duties.Go(func() { janitor.run(ctx) })
+	defer duties.Wait()
+
 	var reported string
 	for {
-		err := d.cfg.Queue.Lead(ctx, d.id, func(ctx context.Context, lease *queue.Lease) error { return newTerm(d.cfg, lease).run(ctx) })
+		err := d.cfg.Queue.Lead(ctx, d.id, func(ctx context.Context, lease *queue.Lease) error { return newTerm(d.cfg, lease, janitor).run(ctx) })
 		// The queue reports an outage, and one line is enough for any other cause.
 		if ctx.Err() == nil && !d.cfg.Queue.IsOutage(err) && err.Error() != reported {
 			reported = err.Error()

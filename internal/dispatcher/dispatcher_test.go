@@ -28,8 +28,13 @@ type rig struct {
 
 func setup(t *testing.T) *rig {
 	t.Helper()
+	return setupAt(t, testkit.NATS(t))
+}
+
+func setupAt(t *testing.T, url string) *rig {
+	t.Helper()
 	logger, _ := testkit.Logger(t)
-	r := &rig{t: t, url: testkit.NATS(t)}
+	r := &rig{t: t, url: url}
 	r.Queue = testkit.Must(queue.Open(t.Context(), queue.Config{URL: r.url, Logger: logger}))
 	t.Cleanup(r.Close)
 	return r

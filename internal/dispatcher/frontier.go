@@ -38,7 +38,11 @@ func (j *job) onResult(id taskID, tally *queue.Tally, at time.Time) {
 	if tally.HTTPStatus == 0 && j.sched != nil {
 		j.sched.refund(t)
 	}
-	j.decide(change{Done: &done{Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally), Reading: readingOf(tally, at)}})
+	d := &done{Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally), Reading: readingOf(tally, at), Committed: tally.Committed}
+	if tally.Error != nil {
+		d.Code = tally.Error.Code
+	}
+	j.decide(change{Done: d})
 	j.advance(t.origin.site)
 }
 

@@ -32,6 +32,7 @@ type job struct {
 	sites              map[string]*site
 	halt               *halted
 	rechecked          bool
+	inherited          int
 
 	summary    tasks.Summary
 	readings   readings
@@ -95,6 +96,8 @@ func (j *job) apply(c change) {
 		j.site(c.Pardon.Site).families[c.Pardon.Family]--
 	case c.Doubt != nil:
 		j.readings.doubts = append(j.readings.doubts, *c.Doubt)
+	case c.Inherited > 0:
+		j.inherited = c.Inherited
 	case c.Rechecked:
 		j.rechecked = true
 	}
@@ -167,7 +170,8 @@ func (j *job) close(d *done) {
 	j.count(t, -1)
 	defer s.unhold()
 
-	if end := d.Sitemap; end != nil {
+	if t.isSitemap() {
+		end := cmp.Or(d.Sitemap, &queue.SitemapEnd{})
 		if end.Read {
 			s.summary.Sitemaps++
 		}
@@ -182,6 +186,9 @@ func (j *job) close(d *done) {
 	if d.NoPage && s.admitted != nil && j.classOf(parseCanonical(t.target())) == classPage {
 		s.admitted[classPage]--
 		s.admitted[classRefused]++
+	}
+	if d.Earlier {
+		return
 	}
 	s.summary.Counts[d.Status]++
 	j.summary.Counts[d.Status]++
@@ -246,6 +253,9 @@ func (j *job) progress(now time.Time) tasks.Summary {
 func (j *job) finalSummary(now time.Time) tasks.Summary {
 	s := j.progress(now)
 	s.Status, s.Unstarted, s.Open = tasks.StatusDone, s.Open, 0
+	if s.RetryOf != "" {
+		maps.DeleteFunc(s.Sites, func(_ string, site *tasks.SiteSummary) bool { return len(site.Counts) == 0 })
+	}
 	if j.halt == nil {
 		return s
 	}

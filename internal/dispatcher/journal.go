@@ -25,6 +25,8 @@ type change struct {
 	Shift    *shift       `json:"shift,omitempty"`
 	Pardon   *pardon      `json:"pardon,omitempty"`
 	Doubt    *tasks.Doubt `json:"doubt,omitempty"`
+	// Inherited counts the entries of the earlier job's journal that a retry has taken over.
+	Inherited int `json:"inherited,omitempty"`
 	// Admitted says that the job has all its first tasks.
 	Admitted bool `json:"admitted,omitempty"`
 	// Rechecked says that the earlier job's pages have been looked through.
@@ -91,6 +93,12 @@ type done struct {
 	NoPage  bool              `json:"no_page,omitempty"` // so that it does not count towards limit
 	Reading *reading          `json:"reading,omitempty"`
 	Sitemap *queue.SitemapEnd `json:"sitemap,omitempty"` // in place of all that
+
+	// A retry goes by these two.
+	Code      tasks.Code `json:"code,omitempty"`
+	Committed bool       `json:"committed,omitempty"`
+	// Earlier marks a task that the job inherited as closed, and does not count.
+	Earlier bool `json:"earlier,omitempty"`
 }
 
 // A reading is how a result's data was got.

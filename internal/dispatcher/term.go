@@ -23,19 +23,22 @@ const (
 // A term is one unbroken period of leading. One goroutine runs it.
 type term struct {
 	Config
-	lease  *queue.Lease
-	inputs chan queue.Input
-	cursor uint64 // the last input read
-	swept  uint64 // the cursor after the last sweep
+	lease   *queue.Lease
+	janitor *janitor
+	inputs  chan queue.Input
+	cursor  uint64 // the last input read
+	swept   uint64 // the cursor after the last sweep
 
 	jobs    map[string]*job // the unfinished ones
 	touched map[*job]bool   // those that may have changed since the last commit, or ended
 	sched   *scheduler
+
+	hadRoom time.Time // when the store was last found to have room
 }
 
-func newTerm(cfg Config, lease *queue.Lease) *term {
+func newTerm(cfg Config, lease *queue.Lease, janitor *janitor) *term {
 	return &term{
-		Config: cfg, lease: lease, inputs: make(chan queue.Input, maxBatch),
+		Config: cfg, lease: lease, janitor: janitor, inputs: make(chan queue.Input, maxBatch),
 		jobs: map[string]*job{}, touched: map[*job]bool{}, sched: newScheduler(cfg.Rate, cfg.Concurrency),
 	}
 }
@@ -109,6 +112,8 @@ func (t *term) loop(ctx context.Context, reconnects uint64) error {
 	if err := t.survey(ctx); err != nil {
 		return err
 	}
+	t.janitor.leading.Store(true)
+	defer t.janitor.leading.Store(false)
 	t.Logger.InfoContext(ctx, "dispatching", "jobs", len(t.jobs))
 	defer t.Census.take(false, nil)
 
@@ -199,6 +204,14 @@ func (t *term) commit(ctx context.Context) error {
 		j.pending, j.unreported = nil, true
 	}
 	return nil
+}
+
+// commitIfLarge commits while j is being admitted, so that a million tasks are never in memory twice.
+func (t *term) commitIfLarge(ctx context.Context, j *job) error {
+	if len(j.pending) < admitSlice {
+		return nil
+	}
+	return t.commit(ctx)
 }
 
 // release hands out what may run now. The channel fires when more may.

@@ -1,10 +1,12 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -17,8 +19,11 @@ import (
 // ErrNoJob means that no job has the id that was asked for.
 var ErrNoJob = errors.New("no such job")
 
-// Submit stores a job for the dispatcher, and returns the stream's receipt.
+// Submit stores a job for the dispatcher, and returns the stream's receipt. If
+// the store has no room even for that, the error is a [*tasks.Error].
 func (q *Queue) Submit(ctx context.Context, job *tasks.Job) (receipt uint64, err error) {
+	ctx, cancel := unlessFull(ctx)
+	defer cancel()
 	msg, err := q.pack(ctx, tasks.SubmitSubject, job)
 	if err != nil {
 		return 0, err
@@ -48,6 +53,11 @@ func (q *Queue) Status(ctx context.Context, job string) (*tasks.Summary, error) 
 	if err != nil {
 		return nil, err
 	}
+	if summary != nil && summary.Kind != "" { // a refusal never had a record
+		if err := q.checkListed(ctx, job); err != nil {
+			return nil, err
+		}
+	}
 	if summary != nil {
 		return summary, q.restoreFields(ctx, &summary.Blobs, summary)
 	}
@@ -65,6 +75,33 @@ func (q *Queue) Status(ctx context.Context, job string) (*tasks.Summary, error) 
 	return new(record.Summary()), nil
 }
 
+// checkListed returns ErrNoJob for a job that has begun to expire.
+func (q *Queue) checkListed(ctx context.Context, job string) error {
+	record, err := q.last(ctx, topicJob.subject(job))
+	if record == nil {
+		return cmp.Or(err, ErrNoJob)
+	}
+	return nil
+}
+
+// whileListed returns a context that ends if job expires, so that a reader does
+// not wait for results that are gone.
+func (q *Queue) whileListed(ctx context.Context, job string) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for stopwatch.Sleep(ctx, 5*time.Second) == nil {
+			if err := q.checkListed(ctx, job); errors.Is(err, ErrNoJob) {
+				cancel(fmt.Errorf("the job %s expired while its results were read: %w", job, err))
+			}
+		}
+	})
+	return ctx, func() {
+		cancel(nil)
+		watcher.Wait()
+	}
+}
+
 // Results passes a job's stored results to each, in order and with their blobs
 // fetched, and returns its summary. With follow it waits for the job to end;
 // otherwise it stops at the last result so far.
@@ -80,6 +117,8 @@ func (q *Queue) Results(ctx context.Context, job string, follow bool, each func(
 			return summary, err
 		}
 	}
+	ctx, stop := q.whileListed(ctx, job)
+	defer stop()
 	err = q.scan(ctx, []string{filter}, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
 		if _, tokens := splitSubject(msg.Subject()); tokens[1] == tasks.SummaryToken {
 			var err error
@@ -104,6 +143,8 @@ func (q *Queue) Cancel(ctx context.Context, job string) error {
 	if summary, err := q.Status(ctx, job); err != nil || summary.Status != tasks.StatusRunning {
 		return err
 	}
+	ctx, cancel := unlessFull(ctx)
+	defer cancel()
 	return q.halt(ctx, job, tasks.Errorf(tasks.CodeCanceled, "the job was canceled"))
 }
 
@@ -121,9 +162,14 @@ func (q *Queue) Events(job string, each func(tasks.Event)) (stop func(), err err
 // Jobs returns the Status of every accepted job, in no order.
 func (q *Queue) Jobs(ctx context.Context) ([]*tasks.Summary, error) {
 	ids, err := q.JobIDs(ctx)
-	summaries := make([]*tasks.Summary, len(ids))
-	for i := 0; i < len(ids) && err == nil; i++ {
-		summaries[i], err = q.Status(ctx, ids[i])
+	summaries := make([]*tasks.Summary, 0, len(ids))
+	for _, id := range ids {
+		switch summary, err := q.Status(ctx, id); {
+		case err == nil:
+			summaries = append(summaries, summary)
+		case !errors.Is(err, ErrNoJob): // or it has just expired
+			return nil, err
+		}
 	}
 	return summaries, err
 }

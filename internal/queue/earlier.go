@@ -90,7 +90,7 @@ func (q *Queue) Sightings(ctx context.Context, jobs []string, each func(*Sightin
 // Import copies from another store what it takes to compare a job with the
 // finished job id. It can be repeated.
 func (q *Queue) Import(ctx context.Context, from *Queue, id string) error {
-	if summary, err := q.Summary(ctx, id); summary != nil || err != nil {
+	if record, err := q.Job(ctx, id); record != nil || err != nil {
 		return err
 	}
 	record, err := from.Job(ctx, id)
@@ -101,23 +101,28 @@ func (q *Queue) Import(ctx context.Context, from *Queue, id string) error {
 	if err := from.Sightings(ctx, jobs, func(s *Sighting) error { return q.importSighting(ctx, s) }); err != nil {
 		return fmt.Errorf("copy the results of %s: %w", id, err)
 	}
-	// A record without a summary would be taken up as work, and id's summary marks the end.
+	// The record of id comes last, and marks the end.
 	for _, job := range slices.Backward(jobs) {
-		if record, err = from.Job(ctx, job); record == nil {
-			return err
-		}
-		summary, err := from.Status(ctx, job)
-		if err == nil {
-			_, err = q.PutSummary(ctx, summary)
-		}
-		if err == nil {
-			err = q.PutJob(ctx, record)
+		if record, err = from.Job(ctx, job); record != nil {
+			err = q.importEnded(ctx, from, record)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// importEnded copies a job's summary, and then its record, which alone would be taken up as work.
+func (q *Queue) importEnded(ctx context.Context, from *Queue, record *JobRecord) error {
+	summary, err := from.Status(ctx, record.Spec.ID)
+	if err == nil {
+		_, err = q.PutSummary(ctx, summary)
+	}
+	if err != nil {
+		return err
+	}
+	return q.PutJob(ctx, record)
 }
 
 func (q *Queue) importSighting(ctx context.Context, s *Sighting) error {

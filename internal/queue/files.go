@@ -11,14 +11,18 @@ import (
 
 // inputObject names an input by its content, so that a job stays the same job
 // when it is sent again, and can name no object but an input.
-func inputObject(f tasks.File) string { return "inputs/" + f.SHA256 }
+func inputObject(f tasks.File) string { return inputsDir + "/" + f.SHA256 }
+
+const inputsDir = "inputs"
 
 // SendInput stores the content of one of a job's inputs. Call it before Submit.
 func (q *Queue) SendInput(ctx context.Context, f tasks.File, data []byte) error {
+	ctx, cancel := unlessFull(ctx)
+	defer cancel()
 	return q.do(ctx, func() error {
-		// To replace it would cut off a worker that is reading it.
-		if _, err := q.blobs.GetInfo(ctx, inputObject(f)); err == nil {
-			return nil
+		// To replace it would cut off a worker that is reading it. The update restarts its retention.
+		if info, err := q.blobs.GetInfo(ctx, inputObject(f)); err == nil {
+			return q.blobs.UpdateMeta(ctx, info.Name, info.ObjectMeta)
 		}
 		_, err := q.blobs.PutBytes(ctx, inputObject(f), data)
 		return err

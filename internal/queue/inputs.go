@@ -36,6 +36,7 @@ type Tally struct {
 	HTTPStatus int          `json:"http_status"`
 	Change     tasks.Change `json:"change"`
 	Usage      tasks.Usage  `json:"usage"`
+	Committed  bool         `json:"committed"`
 
 	Via         tasks.Via       `json:"via"`
 	Recipe      string          `json:"recipe"`

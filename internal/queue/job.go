@@ -29,7 +29,7 @@ func (r *JobRecord) AsBaseline() []string {
 // Summary returns the summary of the job before anything has happened.
 func (r *JobRecord) Summary() tasks.Summary {
 	s := tasks.Summary{
-		Type: tasks.TypeSummary, Job: r.Spec.ID, Name: r.Spec.Name, Kind: r.Spec.Kind, Submitted: r.Submitted,
+		Type: tasks.TypeSummary, Job: r.Spec.ID, Name: r.Spec.Name, Kind: r.Spec.Kind, RetryOf: r.Spec.RetryOf, Submitted: r.Submitted,
 		Status: tasks.StatusRunning, Counts: map[tasks.Status]int{},
 	}
 	if len(r.Since) > 0 {

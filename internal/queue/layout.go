@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,9 @@ const (
 	stateBucket = "TRAWL_STATE"
 	shelfBucket = "TRAWL_SHELF"
 	blobBucket  = "TRAWL_BLOBS"
+
+	stateStream = "KV_" + stateBucket
+	blobStream  = "OBJ_" + blobBucket
 
 	shelfHistory = 8 // revisions of each document
 
@@ -103,9 +107,12 @@ func (q *Queue) setUp(ctx context.Context) (s stores, err error) {
 
 func (q *Queue) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (jetstream.Stream, error) {
 	stream, err := q.js.Stream(ctx, cfg.Name)
+	if err == nil {
+		err = checkFormat(stream.CachedInfo().Config)
+	}
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNotFound):
-		cfg.Replicas = q.cfg.Replicas
+		cfg.Replicas, cfg.Metadata = q.cfg.Replicas, map[string]string{formatKey: format}
 		stream, err = q.js.CreateStream(ctx, cfg)
 	case err == nil && stream.CachedInfo().Config.Replicas < q.cfg.Replicas:
 		// Perhaps a client came first, which knows nothing of replicas.
@@ -139,7 +146,7 @@ func (q *Queue) ensureBucket(ctx context.Context, name string, history int64) (j
 
 func blobsConfig() jetstream.StreamConfig {
 	return jetstream.StreamConfig{
-		Name: "OBJ_" + blobBucket, Subjects: []string{"$O." + blobBucket + ".C.>", "$O." + blobBucket + ".M.>"},
+		Name: blobStream, Subjects: []string{"$O." + blobBucket + ".C.>", "$O." + blobBucket + ".M.>"},
 		Discard: jetstream.DiscardNew, AllowRollup: true,
 	}
 }
@@ -154,7 +161,6 @@ func logConfig() jetstream.StreamConfig {
 		Name:     logStream,
 		Subjects: subjects,
 		Discard:  jetstream.DiscardNew,
-		Metadata: map[string]string{formatKey: format},
 		// Users hear this, and not the writes themselves, among which are rejected duplicates.
 		RePublish: &jetstream.RePublish{Source: topicOut.subject(">"), Destination: "trawl.results.>"},
 	}
@@ -179,12 +185,12 @@ func (q *Queue) consumerConfig(role Role) jetstream.ConsumerConfig {
 	}
 }
 
-func (q *Queue) checkFormat() error {
-	if q.log == nil {
-		return nil
-	}
-	if found := q.log.CachedInfo().Config.Metadata[formatKey]; found != format {
-		return fmt.Errorf("the stream %s is in format %q, and this version of Trawl reads format %q; upgrade Trawl", logStream, found, format)
+var errFormat = errors.New("upgrade Trawl")
+
+// checkFormat takes a stream without a version, which an operator has made, for one of ours.
+func checkFormat(cfg jetstream.StreamConfig) error {
+	if found := cmp.Or(cfg.Metadata[formatKey], format); found != format {
+		return fmt.Errorf("it is in format %q, and this version of Trawl reads format %q; %w", found, format, errFormat)
 	}
 	return nil
 }

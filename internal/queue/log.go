@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -143,9 +144,11 @@ func (q *Queue) scan(ctx context.Context, subjects []string, first uint64, visit
 			FilterSubjects: subjects,
 			DeliverPolicy:  jetstream.DeliverByStartSequencePolicy,
 			OptStartSeq:    first,
+			// A server takes only so many consumers, and one that has gone is made again.
+			InactiveThreshold: 10 * time.Second,
 		})
 		if err == nil {
-			messages, err = consumer.Messages(jetstream.PullMaxBytes(8 << 20))
+			messages, err = consumer.Messages(jetstream.PullMaxBytes(8<<20), jetstream.PullExpiry(pullWait), jetstream.PullHeartbeat(2*time.Second))
 		}
 		return err
 	})

@@ -16,12 +16,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/outage"
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
 // Config says how to reach the fleet's NATS server.
@@ -65,6 +67,8 @@ type Queue struct {
 	monitor  *outage.Monitor
 	refusals refusals
 	stores
+
+	lastFull atomic.Pointer[time.Time] // when a write was last turned down for lack of room
 }
 
 // Open connects, and creates whatever streams are missing, so the fleet's
@@ -90,13 +94,16 @@ func Open(ctx context.Context, cfg Config) (*Queue, error) {
 			if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == codeNotClustered {
 				hopeless, err = ErrNotClustered, nil
 			}
+			if errors.Is(err, errFormat) {
+				hopeless, err = err, nil
+			}
 			return err
 		})
 		err = cmp.Or(err, hopeless)
 	default:
 		err = q.refusals.explain(setUp)
 	}
-	if err = cmp.Or(err, q.checkFormat()); err != nil {
+	if err != nil {
 		q.conn.Close()
 		return nil, err
 	}
@@ -142,6 +149,28 @@ func (q *Queue) Reconnects() uint64 { return q.conn.Stats().Reconnects }
 // do runs a call to the server, until it succeeds or ctx ends. A service also
 // waits for a permission that it lacks, which a command does not.
 func (q *Queue) do(ctx context.Context, call func() error) error {
+	for {
+		full := false
+		err := q.outlast(ctx, func() error {
+			err := call()
+			if full = q.noteFull(ctx, err); full {
+				return nil // which is no outage
+			}
+			return err
+		})
+		if !full {
+			return err
+		}
+		resume := stopwatch.Pause(ctx)
+		err = stopwatch.Sleep(ctx, time.Second)
+		if resume(); err != nil {
+			return err
+		}
+	}
+}
+
+// outlast is do for the failures of the server or the way to it.
+func (q *Queue) outlast(ctx context.Context, call func() error) error {
 	failed := false
 	var final error
 	err := q.monitor.Retry(ctx, func() error {
@@ -172,5 +201,5 @@ var ErrReconnected = errors.New("the connection to NATS was lost for a time")
 
 // IsOutage reports whether err is due to an outage, which has been logged already.
 func (q *Queue) IsOutage(err error) bool {
-	return !q.conn.IsConnected() || errors.Is(err, ErrReconnected)
+	return !q.conn.IsConnected() || errors.Is(err, ErrReconnected) || q.Full()
 }

@@ -159,9 +159,16 @@ func TestSpendingAddsUpAcrossWorkers(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	t.Parallel()
 	q := setup(t, 0)
-	cfg := logConfig()
-	cfg.Metadata[formatKey] = "99"
-	testkit.Must(q.js.UpdateStream(t.Context(), cfg))
-	_, err := Open(t.Context(), q.cfg)
-	testkit.Fails(t, err, `format "99"`, "upgrade Trawl")
+	service := q.cfg
+	service.Wait = true
+	for name := range q.js.StreamNames(t.Context()).Name() {
+		cfg := testkit.Must(q.streamInfo(t.Context(), name)).Config
+		testkit.Equal(t, "the format of "+name, cfg.Metadata[formatKey], format)
+		cfg.Metadata[formatKey] = "99"
+		testkit.Must(q.js.UpdateStream(t.Context(), cfg))
+		_, err := Open(t.Context(), service)
+		testkit.Fails(t, err, name, `format "99"`, "upgrade Trawl")
+		cfg.Metadata[formatKey] = format
+		testkit.Must(q.js.UpdateStream(t.Context(), cfg))
+	}
 }

@@ -84,6 +84,7 @@ func (b bucket) swap(ctx context.Context, key string, data []byte, revision uint
 	if isConflict(err) || errors.Is(err, jetstream.ErrKeyExists) {
 		return 0, errConflict
 	}
+	b.q.noteFull(ctx, err) // a lease is written without do
 	return revision, err
 }
 

@@ -29,6 +29,7 @@ const (
 type browser struct {
 	bin, profile string
 	pid          int
+	process      *os.Process
 	family       *family
 	exited       chan struct{}
 
@@ -129,7 +130,7 @@ func (b *browser) start(ctx context.Context, args []string) (url string, err err
 	if err = errors.Join(err, stderr.Close()); err != nil {
 		return "", errors.Join(err, output.Close())
 	}
-	b.pid, b.exited = cmd.Process.Pid, make(chan struct{})
+	b.pid, b.process, b.exited = cmd.Process.Pid, cmd.Process, make(chan struct{})
 	go func() {
 		defer close(b.exited)
 		_ = cmd.Wait()                    // how it ended makes no difference

@@ -3,7 +3,7 @@
 //
 // A [Pool] starts Chromium when a task first needs it, gives each task a
 // [Session] that shares nothing with the others, and replaces a browser that
-// has crashed or grown. No browser outlives the process that started it.
+// has crashed, frozen or grown. No browser outlives the process that started it.
 package browserfleet
 
 import (
@@ -63,7 +63,7 @@ type Pool struct {
 	users   map[*browser]int // open sessions, of the current browser and retired ones
 	closed  bool
 
-	stopping sync.WaitGroup
+	duties sync.WaitGroup // that watch a browser, or stop one
 }
 
 // New returns a Pool. It starts no browser yet.
@@ -141,11 +141,15 @@ func (p *Pool) join(ctx context.Context) (*browser, error) {
 	}
 	if p.current == nil {
 		b, err := launch(ctx, p.cfg)
+		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrNotFound) {
+			b, err = launch(ctx, p.cfg) // it may have been killed as it started
+		}
 		if err != nil {
 			return nil, err
 		}
 		p.cfg.Logger.InfoContext(ctx, "browser started", "bin", b.bin, "version", b.version, "pid", b.pid)
 		p.current = b
+		p.duties.Go(b.killIfFrozen)
 	}
 	p.users[p.current]++
 	return p.current, nil
@@ -183,7 +187,7 @@ func (p *Pool) retire(b *browser, reason string) {
 	}
 	if p.users[b] == 0 {
 		delete(p.users, b)
-		p.stopping.Go(b.stop)
+		p.duties.Go(b.stop)
 	}
 }
 
@@ -191,9 +195,9 @@ func (p *Pool) retire(b *browser, reason string) {
 func (p *Pool) Close() {
 	p.lock <- struct{}{}
 	for b := range p.users {
-		p.stopping.Go(b.stop)
+		p.duties.Go(b.stop)
 	}
 	p.closed, p.current, p.users = true, nil, nil
 	<-p.lock
-	p.stopping.Wait()
+	p.duties.Wait()
 }

@@ -11,9 +11,10 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
+// The keys carry the version of what they hold.
 const (
-	pacePrefix = "trawl:pace:"
-	rulesKey   = "trawl:rules"
+	pacePrefix = "trawl:1:pace:"
+	rulesKey   = "trawl:1:rules"
 )
 
 var (

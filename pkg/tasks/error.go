@@ -12,6 +12,7 @@ type Code string
 const (
 	CodeInvalidJob    Code = "invalid_job"    // the job is malformed
 	CodeIDUsed        Code = "id_used"        // a different job has this id
+	CodeStoreFull     Code = "store_full"     // the fleet's store has no room for another job
 	CodeNoModel       Code = "no_model"       // the job needs a model, and none is configured
 	CodeModelRejected Code = "model_rejected" // the provider refused the key, the account or the model's name
 	CodeUnknownPrice  Code = "unknown_price"  // budget_usd cannot be kept without a price

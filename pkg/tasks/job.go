@@ -66,6 +66,8 @@ type Job struct {
 	Name string `json:"name,omitempty" help:"a label shared by the runs of a recurring job"`
 	Kind Kind   `json:"kind,omitempty" help:"map, scrape, crawl or agent (default: agent with a prompt, else scrape)"`
 
+	RetryOf string `json:"retry_of,omitempty" help:"a finished job, of which to run only what failed or never started"`
+
 	URL    string          `json:"url,omitempty" help:"a start URL"`
 	URLs   []string        `json:"urls,omitempty" help:"more start URLs"`
 	Prompt string          `json:"prompt,omitempty" help:"what to extract or do, in plain language"`

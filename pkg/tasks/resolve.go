@@ -60,6 +60,8 @@ func (j *Job) checkLabels() error {
 		return invalid("id", "%.80q must be 1 to 64 letters, digits, hyphens or underscores", j.ID)
 	case j.ID != "" && !FreeToChoose(j.ID):
 		return invalid("id", "%q has the form job-<digits>, which the fleet keeps for itself; choose another", j.ID)
+	case j.RetryOf != "" && (!ValidID(j.RetryOf) || j.RetryOf == j.ID):
+		return invalid("retry_of", "%.80q must be the id of an earlier job; a retry has an id of its own", j.RetryOf)
 	}
 	for _, label := range [][2]string{{"name", j.Name}, {"model", j.Model}} {
 		if len(label[1]) > maxLabelBytes || strings.ContainsFunc(label[1], unicode.IsControl) {

@@ -109,6 +109,9 @@ type Result struct {
 	Denied []string `json:"denied,omitempty"` // hosts that were refused
 	Memory *Memory  `json:"memory,omitempty"`
 
+	// Committed is set if the task made an approved sensitive action. It is never run again.
+	Committed bool `json:"committed,omitempty"`
+
 	// Blobs holds the fields that are binary or too large for a NATS message, by name.
 	Blobs map[string]Blob `json:"blobs,omitempty"`
 

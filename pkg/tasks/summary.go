@@ -9,6 +9,7 @@ type Summary struct {
 	RequestedID string    `json:"requested_id,omitempty"` // the id that a refused job asked for
 	Name        string    `json:"name,omitempty"`
 	Kind        Kind      `json:"kind,omitempty"`
+	RetryOf     string    `json:"retry_of,omitempty"`
 	Submitted   time.Time `json:"submitted,omitzero"`
 
 	Status Status `json:"status"`

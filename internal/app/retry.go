@@ -1,0 +1,58 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/shelf"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// importRetried copies the run that job is a retry of into the new run's store.
+func (f *Fleet) importRetried(ctx context.Context, s *Settings, job *tasks.Job, log *slog.Logger) error {
+	if record, err := f.Job(ctx, job.ID); job.RetryOf == "" || record != nil || err != nil {
+		return err
+	}
+	earlier, err := OpenRun(ctx, s, job.RetryOf, log)
+	if errors.Is(err, queue.ErrNoJob) {
+		return job.CheckRetry(nil)
+	}
+	if err != nil {
+		return err
+	}
+	defer earlier.Close()
+	return f.ImportForRetry(ctx, earlier.Queue, job.RetryOf)
+}
+
+// typedRecord lists the hosts that the user named on the command line of a run.
+type typedRecord struct {
+	Format int      `json:"format"`
+	Hosts  []string `json:"hosts"`
+}
+
+func saveTyped(dir string, hosts []string) error {
+	data, err := json.Marshal(typedRecord{runFormat, hosts})
+	if err != nil {
+		return err
+	}
+	return shelf.ReplaceFile(filepath.Join(dir, typedFile), data)
+}
+
+// withTypedBefore adds the hosts that the user typed for the run that job is a retry of.
+func withTypedBefore(s *Settings, job *tasks.Job, hosts []string) []string {
+	if job.RetryOf == "" {
+		return hosts
+	}
+	var before typedRecord
+	data, err := os.ReadFile(filepath.Join(runDir(s, job.RetryOf), typedFile))
+	if err != nil || json.Unmarshal(data, &before) != nil || before.Format != runFormat {
+		return hosts
+	}
+	return slices.Concat(hosts, before.Hosts)
+}

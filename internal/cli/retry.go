@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func newRetry(p Process) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "retry ID",
+		Short: "Run again what failed or never started in a job",
+		Long: `Run again what failed or never started in a job, as a new job. Flags override the old job's fields.
+
+A crawl goes on from those pages, within its scope and limit, and reads no page
+twice. A task that may have done something that must not be repeated is left out.`,
+		Example: `  trawl retry docs
+  trawl retry shop --budget-usd 5 --timeout 5m -o rest.csv`,
+		Args: cobra.ExactArgs(1),
+	}
+	return newJobCommand(p, cmd, []string{"kind", "url", "urls", "retry_of"}, func(s *session, args []string) (job tasks.Job, typed []string, err error) {
+		ctx := cmd.Context()
+		var baseline string
+		err = s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
+			s.mentionDormant(fleet, summary)
+			record, err := fleet.Job(ctx, summary.Job)
+			if err != nil {
+				return err
+			}
+			if record == nil {
+				return usagef("the job %s was refused, so nothing of it ran; mend it and submit it again", summary.Job)
+			}
+			job, err = fleet.AsWritten(ctx, record)
+			job.Kind, baseline = record.Spec.Kind, summary.Since
+			return err
+		})
+		// Under its name, these few pages would stand in for the whole run.
+		job.ID, job.Name, job.Since, job.RetryOf = "", "", "", args[0]
+		if err == nil && baseline != "" {
+			if s.withJob(ctx, baseline, func(*app.Fleet, *tasks.Summary) error { return nil }) == nil {
+				job.Since = baseline
+			} else {
+				say(s.Stderr, "The job %s has expired, so the results are not compared with it.", baseline)
+			}
+		}
+		return job, nil, err
+	})
+}
+
+// previewRetry says what a resolved job with retry_of takes up and leaves out,
+// and ends the command if that is nothing.
+func (s *session) previewRetry(ctx context.Context, job *tasks.Job) error {
+	var failed, unstarted int
+	err := s.withJob(ctx, job.RetryOf, func(fleet *app.Fleet, summary *tasks.Summary) error {
+		record, err := fleet.Job(ctx, summary.Job)
+		if err != nil {
+			return err
+		}
+		if err := job.CheckRetry(summary); err != nil {
+			return err
+		}
+		if unstarted = summary.Unstarted; summary.Tasks == summary.Counts[tasks.StatusDone]+summary.Counts[tasks.StatusSkipped] {
+			return nil
+		}
+		_, err = fleet.Results(ctx, summary.Job, false, func(r *tasks.Result) error {
+			switch {
+			case r.Error == nil:
+			case r.Error.Code.MayHaveActed():
+				say(s.Stderr, "Not retried: %s ended with %s. Check the site, and submit it as a new job if that is safe.", r.URL, r.Error.Code)
+			case r.Committed:
+				say(s.Stderr, "Not retried: %s made an approved action, which would be made again. Check the site, and submit it as a new job if that is safe.", r.URL)
+			case job.Reruns(record.Spec, r.Error.Code):
+				failed++
+			}
+			return nil
+		})
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case failed+unstarted == 0:
+		say(s.Stderr, "The job %s has nothing to retry.", job.RetryOf)
+		return exitOK
+	}
+	say(s.Stderr, "Retrying %d that failed and %d that never started in %s, as the job %s.", failed, unstarted, job.RetryOf, job.ID)
+	return nil
+}

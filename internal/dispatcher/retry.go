@@ -1,0 +1,83 @@
+package dispatcher
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// checkRetry returns why spec cannot be a retry of the job that it names, if it names one.
+func (t *term) checkRetry(ctx context.Context, spec *tasks.Job) (refusal, err error) {
+	if spec.RetryOf == "" {
+		return nil, nil
+	}
+	record, err := t.Queue.Job(ctx, spec.RetryOf)
+	if record == nil {
+		return spec.CheckRetry(nil), err
+	}
+	summary, err := t.Queue.Summary(ctx, spec.RetryOf)
+	if summary == nil {
+		summary = new(record.Summary())
+	}
+	return spec.CheckRetry(summary), err
+}
+
+// inherit gives a retry the earlier job's journal, less the ends of the tasks
+// that are to run again. So it goes on where that job failed or stopped, with
+// the same scope, depths and limits, and fetches no page that was read.
+func (t *term) inherit(ctx context.Context, j *job) error {
+	earlier, err := t.Queue.Job(ctx, j.spec.RetryOf)
+	if earlier == nil {
+		return err
+	}
+	read := func(each func(entry) error) error {
+		_, err := t.Queue.OpenJournal(ctx, j.spec.RetryOf, func(data []byte) error {
+			var e entry
+			if err := json.Unmarshal(data, &e); err != nil {
+				return fmt.Errorf("read the journal of %s: %w", j.spec.RetryOf, err)
+			}
+			return each(e)
+		})
+		return err
+	}
+
+	settled := map[taskID]bool{}
+	err = read(func(e entry) error {
+		for _, c := range e.Changes {
+			if d := c.Done; d != nil && (d.Committed || !j.spec.Reruns(earlier.Spec, d.Code)) && (d.Sitemap == nil || d.Sitemap.Error == "") {
+				settled[d.Task] = true
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	entries := 0
+	return read(func(e entry) error {
+		if entries++; entries <= j.inherited {
+			return nil // before a crash
+		}
+		for _, c := range e.Changes {
+			if c, ok := bequest(c, settled); ok {
+				j.decide(c)
+			}
+		}
+		j.decide(change{Inherited: entries})
+		return t.commitIfLarge(ctx, j)
+	})
+}
+
+// bequest returns what a retry keeps of a change to the earlier job.
+func bequest(c change, settled map[taskID]bool) (_ change, keep bool) {
+	switch {
+	case c.Done != nil:
+		// Its code stays, for a retry of the retry with another fence.
+		return change{Done: &done{Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage, Earlier: true}}, settled[c.Done.Task]
+	case c.Move != nil:
+		return c, settled[c.Move.Task]
+	}
+	return c, c.Add != nil || c.Sitemaps != nil || c.Shift != nil || c.Pardon != nil || c.Rechecked
+}

@@ -1,0 +1,29 @@
+package tasks
+
+import (
+	"slices"
+	"time"
+)
+
+// Expired returns those of some jobs that ended before cutoff. It spares the
+// latest run of each name, and the run that a since of "last" stands for, if
+// that is another.
+func Expired(jobs []*Summary, cutoff time.Time) map[*Summary]bool {
+	expired, runs := map[*Summary]bool{}, map[string][]*Summary{}
+	for _, s := range jobs {
+		if s.Status == StatusRunning {
+			continue
+		}
+		if s.Submitted.Add(time.Duration(s.DurationMS) * time.Millisecond).Before(cutoff) {
+			expired[s] = true
+		}
+		if s.Name != "" {
+			runs[s.Name] = append(runs[s.Name], s)
+		}
+	}
+	for name, runs := range runs {
+		delete(expired, slices.MaxFunc(runs, func(a, b *Summary) int { return a.Submitted.Compare(b.Submitted) }))
+		delete(expired, LastRun(runs, name))
+	}
+	return expired
+}
