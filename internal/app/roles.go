@@ -155,7 +155,7 @@ func newNode(s *Settings, service string, typedHosts []string, log *slog.Logger)
 
 func newBrowsers(s *Settings, log *slog.Logger) *browserfleet.Pool {
 	return browserfleet.New(browserfleet.Config{
-		Bin: s.BrowserBin, Visible: !s.BrowserHeadless, Args: splitArgs(s.BrowserArgs),
+		Bin: s.BrowserBin, CDPURL: s.BrowserCDPURL, Visible: !s.BrowserHeadless, Args: splitArgs(s.BrowserArgs),
 		Size: cmp.Or(s.BrowserPoolSize, s.Slots, agentSlots), AcquireTimeout: s.BrowserAcquireTimeout,
 		MaxMemory: int64(s.BrowserMaxMemoryMB) << 20, Logger: log,
 	})

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trawlfleet/trawl/internal/textfile"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -50,6 +51,7 @@ type Settings struct {
 	LLMPricesFile                   string
 
 	BrowserBin            string
+	BrowserCDPURL         string
 	BrowserHeadless       bool
 	BrowserArgs           string
 	BrowserPoolSize       int
@@ -162,6 +164,7 @@ func (s *Settings) registerAgentWorker(f *pflag.FlagSet) {
 	f.DurationVar(&s.LLMTimeout, "llm-timeout", llm.DefaultTimeout, "time limit for one attempt at a model call")
 	f.StringVar(&s.LLMPricesFile, "llm-prices-file", "", "a JSON `file` of prices that add to the built-in ones")
 	f.StringVar(&s.BrowserBin, "browser-bin", "", "the browser's executable (default: Chrome, Chromium, Brave or Edge, as found)")
+	f.StringVar(&s.BrowserCDPURL, "browser-cdp-url", "", "the DevTools address of a browser on this machine, to use in place of starting one")
 	f.BoolVar(&s.BrowserHeadless, "browser-headless", true, "run the browser without a window")
 	f.StringVar(&s.BrowserArgs, "browser-args", "", "more arguments for the browser, like '--lang=pt-BR --no-sandbox'")
 	f.IntVar(&s.BrowserPoolSize, "browser-pool-size", 0, "browser sessions at once (default: one per slot)")
@@ -274,6 +277,11 @@ func (s *Settings) check() error {
 	} {
 		if !c.ok {
 			return fmt.Errorf("--%s (%s) must be %s", c.flag, envName(c.flag), c.want)
+		}
+	}
+	if s.BrowserCDPURL != "" {
+		if err := browserfleet.CheckCDPURL(s.BrowserCDPURL); err != nil {
+			return badSetting("TRAWL_BROWSER_CDP_URL", err)
 		}
 	}
 	return nil

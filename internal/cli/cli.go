@@ -68,7 +68,7 @@ the same services in its own process.`,
 	}
 	root.AddCommand(
 		newMap(p), newScrape(p), newCrawl(p), newAgent(p), newSubmit(p),
-		newJobs(p), newStatus(p), newResults(p), newCancel(p), newDomains(p), newRecipes(p), newFlows(p), newServe(p), newVersion(p),
+		newJobs(p), newStatus(p), newResults(p), newCancel(p), newDomains(p), newRecipes(p), newFlows(p), newServe(p), newDoctor(p), newVersion(p),
 	)
 	return execute(ctx, p, root)
 }

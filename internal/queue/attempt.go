@@ -138,7 +138,7 @@ func (s *server) store(ctx context.Context, w *Work) error {
 	}
 	r.DurationMS = w.Elapsed().Milliseconds()
 	first, err := s.q.PutResult(ctx, r)
-	if first {
+	if w.stored = first; first {
 		if r.Error != nil && r.Status != tasks.StatusSkipped {
 			w.Emit(tasks.Event{Type: tasks.EventError, Status: r.Status, Message: r.Error.Message})
 		}

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
 // A Load is the state of one role's consumer.
@@ -31,6 +34,7 @@ type Store struct {
 	Bytes, MaxBytes int64 // the limit is 0 if the store has none of its own
 	// Copies counts the servers that are up to date, of the Replicas that should be.
 	Copies, Replicas int
+	Clustered        bool
 }
 
 // Stores asks once for the state of each store.
@@ -43,7 +47,7 @@ func (q *Queue) Stores(ctx context.Context) ([]Store, error) {
 		}
 		info := stream.CachedInfo()
 		store := Store{Name: name, Bytes: int64(info.State.Bytes), MaxBytes: max(info.Config.MaxBytes, 0), Copies: 1, Replicas: info.Config.Replicas}
-		if info.Cluster != nil {
+		if store.Clustered = q.conn.ConnectedClusterName() != ""; info.Cluster != nil {
 			for _, peer := range info.Cluster.Replicas {
 				if peer.Current && !peer.Offline {
 					store.Copies++
@@ -53,6 +57,19 @@ func (q *Queue) Stores(ctx context.Context) ([]Store, error) {
 		stores = append(stores, store)
 	}
 	return stores, nil
+}
+
+// HasLeader reports whether a dispatcher is renewing its lease, which may take the lease's term.
+func (q *Queue) HasLeader(ctx context.Context) (bool, error) {
+	_, first, err := q.stateBucket().get(ctx, keyLease)
+	for began := time.Now(); err == nil && first != 0 && time.Since(began) < leaseTerm; {
+		var revision uint64
+		if _, revision, err = q.stateBucket().get(ctx, keyLease); err == nil && revision != first {
+			return true, nil
+		}
+		err = cmp.Or(err, stopwatch.Sleep(ctx, leasePoll))
+	}
+	return false, err
 }
 
 // Server describes the server at the other end of the connection.

@@ -16,9 +16,9 @@ import (
 // An Observer hears what one process does through its queue. Its methods are
 // called concurrently, and must not block.
 type Observer interface {
-	// BeginStage returns the context in which a ticket is run. end is called once
-	// the outcome is stored, or with the reason that it was not.
-	BeginStage(ctx context.Context, stage Stage) (_ context.Context, end func(error))
+	// BeginStage returns the context in which a ticket is run. end is called
+	// when the worker is through with it.
+	BeginStage(ctx context.Context, stage Stage) (_ context.Context, end func())
 
 	// Stored and Ended hear of each result and summary in the one process that
 	// wrote it first. A job that was refused has no record.
@@ -29,7 +29,7 @@ type Observer interface {
 	Spent(tasks.Usage)
 }
 
-// A Stage is one delivery of a ticket. Its Result stays nil if the ticket is not run.
+// A Stage is one delivery of a ticket.
 type Stage struct {
 	*Work
 	Record   *JobRecord
@@ -37,16 +37,37 @@ type Stage struct {
 	Delivery uint64 // counting from 1
 }
 
-// Next returns what the task was handed on for, or "" if this stage ends it.
-func (s Stage) Next() Need { return s.step.Next }
+// An Outcome says how a Stage ended.
+type Outcome string
 
-// PutOff reports whether the stage ended in a wait.
-func (s Stage) PutOff() bool { return s.step.Wait.For > 0 }
+// The outcomes.
+const (
+	OutcomeResult   Outcome = "ended" // with the task's result
+	OutcomeSitemap  Outcome = "read"
+	OutcomeHandedOn Outcome = "handed_on"
+	OutcomePutOff   Outcome = "put_off"
+	OutcomeNone     Outcome = "left" // to another worker, or to none if the job was stopped
+)
+
+// Outcome is for a stage that has ended.
+func (s Stage) Outcome() Outcome {
+	switch {
+	case s.stored:
+		return OutcomeResult
+	case s.step.Wait.For > 0:
+		return OutcomePutOff
+	case s.step.Next != "":
+		return OutcomeHandedOn
+	case s.step.End != nil:
+		return OutcomeSitemap
+	}
+	return OutcomeNone
+}
 
 type unobserved struct{}
 
-func (unobserved) BeginStage(ctx context.Context, _ Stage) (context.Context, func(error)) {
-	return ctx, func(error) {}
+func (unobserved) BeginStage(ctx context.Context, _ Stage) (context.Context, func()) {
+	return ctx, func() {}
 }
 func (unobserved) Stored(*tasks.Result)             {}
 func (unobserved) Ended(*JobRecord, *tasks.Summary) {}
@@ -70,7 +91,7 @@ func traceParent(header nats.Header) string {
 }
 
 // observe tells the Observer of a ticket, unless its job is gone.
-func (s *server) observe(ctx context.Context, w *Work, meta *jetstream.MsgMetadata) (_ context.Context, end func(error)) {
+func (s *server) observe(ctx context.Context, w *Work, meta *jetstream.MsgMetadata) (_ context.Context, end func()) {
 	record, _ := s.record(ctx, &w.Ticket) // attempt meets the same error
 	if record == nil {
 		return unobserved{}.BeginStage(ctx, Stage{})

@@ -105,7 +105,7 @@ func (s *server) process(ctx context.Context, msg jetstream.Msg) {
 	}
 
 	ctx, end := s.observe(ctx, w, meta)
-	defer func() { end(err) }()
+	defer end()
 
 	// Registered before the job's state is read, so that no halt falls in between.
 	task, interrupt := context.WithCancelCause(ctx)

@@ -28,10 +28,11 @@ type Work struct {
 	// Result is stored when the handler returns, unless the task was handed on.
 	Result *tasks.Result
 
-	q     *Queue
-	since []string
-	step  Step
-	began time.Time
+	q      *Queue
+	since  []string
+	step   Step
+	began  time.Time
+	stored bool // whether Result is the one that the task got
 }
 
 // Elapsed returns the time that workers have spent on the task, in this stage and the last.

@@ -44,7 +44,7 @@ func New(cfg Config) *Telemetry {
 }
 
 // BeginStage implements [queue.Observer].
-func (t *Telemetry) BeginStage(ctx context.Context, s queue.Stage) (context.Context, func(error)) {
+func (t *Telemetry) BeginStage(ctx context.Context, s queue.Stage) (context.Context, func()) {
 	began, role := time.Now(), string(s.Need.Role())
 	// Two clocks meet here, the server's and this machine's.
 	t.queueWait.WithLabelValues(role).Observe(max(began.Sub(s.Released), 0).Seconds())
@@ -53,42 +53,34 @@ func (t *Telemetry) BeginStage(ctx context.Context, s queue.Stage) (context.Cont
 	}
 	ctx, span := t.startStage(withTask(ctx, s.Job, s.ID), s)
 
-	return ctx, func(err error) {
+	return ctx, func() {
 		defer span.End()
-		took, r := time.Since(began), s.Result
-		if r == nil {
-			span.SetAttributes(attribute.String("trawl.outcome", "not_run"))
-			return
-		}
+		took, outcome := time.Since(began), s.Outcome()
 		t.stageDuration.WithLabelValues(string(s.Need)).Observe(took.Seconds())
-		level, message, outcome := slog.LevelDebug, "task handed on", string(s.Next())
-		switch {
-		case err != nil:
-			message, outcome = "task returned to the queue", "returned"
-		case s.PutOff():
-			message, outcome = "task put off", "put_off"
-		case s.Next() == "" && s.Need == queue.NeedSitemap:
-			message, outcome = "sitemap read", "read"
-		case s.Next() == "":
-			level, message, outcome = slog.LevelInfo, "task ended", string(r.Status)
-		}
-		// An error's message may quote the page, so only its code is told.
-		var code tasks.Code
-		if r.Error != nil {
-			if code = r.Error.Code; r.Status == tasks.StatusError || r.Status == tasks.StatusTimeout {
-				span.SetStatus(codes.Error, string(code))
-			}
-		}
-		span.SetAttributes(attribute.String("trawl.outcome", outcome), attribute.String("trawl.tier", string(r.Tier)))
-		if !t.log.Enabled(ctx, level) {
+		span.SetAttributes(attribute.String("trawl.outcome", string(outcome)))
+		if outcome != queue.OutcomeResult {
+			t.log.DebugContext(ctx, "stage ended", "need", s.Need, "outcome", outcome, "duration_ms", took.Milliseconds())
 			return
 		}
-		attrs := []any{"url", bare(s.URL), "outcome", outcome, "tier", r.Tier, "duration_ms", took.Milliseconds()}
-		if code != "" {
-			attrs = append(attrs, "code", code)
-		}
-		t.log.Log(ctx, level, message, attrs...)
+		t.reportResult(ctx, s.Result)
 	}
+}
+
+// reportResult tells only an error's code, since its message may quote the page.
+func (t *Telemetry) reportResult(ctx context.Context, r *tasks.Result) {
+	span := trace.SpanFromContext(ctx)
+	span.SetAttributes(attribute.String("trawl.status", string(r.Status)), attribute.String("trawl.tier", string(r.Tier)))
+	if r.Status == tasks.StatusError || r.Status == tasks.StatusTimeout {
+		span.SetStatus(codes.Error, string(r.Error.Code))
+	}
+	if !t.log.Enabled(ctx, slog.LevelInfo) {
+		return
+	}
+	attrs := []any{"url", bare(r.URL), "status", r.Status, "tier", r.Tier, "duration_ms", r.DurationMS}
+	if r.Error != nil {
+		attrs = append(attrs, "code", r.Error.Code)
+	}
+	t.log.InfoContext(ctx, "task ended", attrs...)
 }
 
 // bare returns a URL without the parts in which credentials travel.

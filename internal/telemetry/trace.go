@@ -114,7 +114,7 @@ func (t tracing) recordJob(record *queue.JobRecord, s *tasks.Summary) {
 	job, submitter := t.jobSpan(record)
 	ctx := context.WithValue(trace.ContextWithSpanContext(context.Background(), submitter), idsKey{}, job)
 	_, span := t.tracer.Start(ctx, "job "+string(s.Kind), trace.WithTimestamp(record.Submitted), trace.WithAttributes(
-		attribute.String("trawl.job", s.Job), attribute.String("trawl.outcome", string(s.Status)),
+		attribute.String("trawl.job", s.Job), attribute.String("trawl.status", string(s.Status)),
 		attribute.Int("trawl.tasks", s.Tasks), attribute.Int64("trawl.tokens", s.Usage.TotalTokens),
 	))
 	if s.Error != nil {

@@ -42,11 +42,12 @@ type Redis struct {
 
 	t           *testing.T
 	bin, socket string
+	args        []string
 	cmd         *exec.Cmd
 }
 
-// StartRedis starts a Redis that is stopped when the test ends.
-func StartRedis(t *testing.T) *Redis {
+// StartRedis starts a Redis that is stopped when the test ends. args add to its command line.
+func StartRedis(t *testing.T, args ...string) *Redis {
 	t.Helper()
 	bin, err := exec.LookPath("redis-server")
 	if err != nil {
@@ -54,7 +55,7 @@ func StartRedis(t *testing.T) *Redis {
 	}
 	dir, err := os.MkdirTemp("", "redis") //nolint:usetesting // t.TempDir may be too long for a socket
 	Check(t, err)
-	r := &Redis{t: t, bin: bin, socket: filepath.Join(dir, "socket")}
+	r := &Redis{t: t, bin: bin, args: args, socket: filepath.Join(dir, "socket")}
 	r.URL = "unix://" + r.socket
 	t.Cleanup(func() {
 		r.Stop()
@@ -67,7 +68,7 @@ func StartRedis(t *testing.T) *Redis {
 // Start starts the server, empty.
 func (r *Redis) Start() {
 	r.t.Helper()
-	r.cmd = exec.CommandContext(r.t.Context(), r.bin, "--port", "0", "--unixsocket", r.socket, "--save", "")
+	r.cmd = exec.CommandContext(r.t.Context(), r.bin, append([]string{"--port", "0", "--unixsocket", r.socket, "--save", ""}, r.args...)...)
 	r.cmd.Dir = filepath.Dir(r.socket)
 	Check(r.t, r.cmd.Start())
 	Eventually(r.t, "Redis listens", func() bool {

@@ -31,6 +31,8 @@ type browser struct {
 	pid          int
 	family       *family
 	exited       chan struct{}
+	// An attached browser is somebody else's. A blind one does not see our files.
+	attached, blind bool
 
 	url                string // of its DevTools endpoint
 	control            *connection
@@ -38,6 +40,9 @@ type browser struct {
 }
 
 func launch(ctx context.Context, cfg Config) (_ *browser, err error) {
+	if cfg.CDPURL != "" {
+		return attachBrowser(ctx, cfg.CDPURL)
+	}
 	b := &browser{bin: cfg.Bin}
 	if b.bin == "" {
 		if b.bin, err = Find(cfg.Visible); err != nil {
@@ -62,16 +67,21 @@ func launch(ctx context.Context, cfg Config) (_ *browser, err error) {
 	if b.url, err = b.start(ctx, arguments(cfg, b.profile)); err != nil {
 		return nil, err
 	}
+	return b, b.greet(ctx)
+}
+
+// greet opens the control connection, and learns the browser's version.
+func (b *browser) greet(ctx context.Context) (err error) {
 	if b.control, err = connect(context.WithoutCancel(ctx), b.url); err != nil {
-		return nil, err
+		return err
 	}
 	info, err := proto.BrowserGetVersion{}.Call(b.control.Context(ctx))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	_, b.version, _ = strings.Cut(info.Product, "/")
 	b.userAgent = strings.ReplaceAll(info.UserAgent, "HeadlessChrome", "Chrome")
-	return b, nil
+	return nil
 }
 
 // writePreferences has a PDF downloaded, and not shown in a viewer that no script can read.
@@ -164,6 +174,9 @@ func (b *browser) hasExited() bool {
 // memory returns the resident size of the browser's processes, or 0 if it does
 // not answer. Pages that they share count once for each.
 func (b *browser) memory() (bytes int64) {
+	if b.attached {
+		return 0 // its process ids may be those of another container
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	info, err := proto.SystemInfoGetProcessInfo{}.Call(b.control.Context(ctx))

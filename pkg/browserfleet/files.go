@@ -36,12 +36,13 @@ const inProgress, completed = "inProgress", "completed"
 // directory that goes when the session or the browser does.
 func (s *Session) allowDownloads(ctx context.Context) (err error) {
 	behavior := proto.BrowserSetDownloadBehavior{Behavior: proto.BrowserSetDownloadBehaviorBehaviorDeny, BrowserContextID: s.conn.BrowserContextID}
-	if s.opts.Interactive {
+	if s.opts.Interactive && !s.browser.blind {
 		if s.dir, err = os.MkdirTemp(s.browser.profile, "files-"); err != nil {
 			return err
 		}
-		behavior.Behavior, behavior.DownloadPath, behavior.EventsEnabled = proto.BrowserSetDownloadBehaviorBehaviorAllowAndName, s.dir, true
+		behavior.Behavior, behavior.DownloadPath = proto.BrowserSetDownloadBehaviorBehaviorAllowAndName, s.dir
 	}
+	behavior.EventsEnabled = s.opts.Interactive
 	return s.client(ctx, "").send(behavior)
 }
 
@@ -70,6 +71,8 @@ func (s *Session) downloadMoved(ctx context.Context, e *event) {
 			d.state = "canceled"
 			a.addNotice("The download of %.100q was stopped: the limit is %d MiB.", d.name, MaxDownloadBytes>>20)
 			s.cancelDownload(ctx, d.guid)
+		case d.state == "canceled" && s.browser.blind:
+			a.addNotice("The download of %.100q was refused: %v.", d.name, errNoSharedFiles)
 		case d.state == "canceled":
 			a.addNotice("The download of %.100q failed.", d.name)
 		}
@@ -130,6 +133,9 @@ type chooser struct {
 func (s *Session) Upload(ctx context.Context, ref string, files ...File) error {
 	if !s.opts.Interactive {
 		return errors.New("only an interactive session can upload")
+	}
+	if s.browser.blind {
+		return errNoSharedFiles
 	}
 	dir, err := os.MkdirTemp(s.dir, "upload-")
 	if err != nil {

@@ -31,6 +31,10 @@ type Config struct {
 	// Bin is the browser's executable. Default: what [Find] finds.
 	Bin string
 
+	// CDPURL is the DevTools address of a browser on loopback, to use in place of
+	// one that the pool starts. Bin, Visible, Args and MaxMemory then do not apply.
+	CDPURL string
+
 	// Visible shows the browser's windows. Default: headless.
 	Visible bool
 
