@@ -36,6 +36,10 @@ type activity struct {
 	onDialog  func(Dialog) bool
 	chooser   *chooser // the last that the page has opened
 	downloads []*download
+
+	attended bool        // a person works the session
+	dialog   *OpenDialog // which waits for them
+	dialogs  int         // that have so far
 }
 
 // A tab is guarded by its activity's lock, but for the first three fields, which never change.

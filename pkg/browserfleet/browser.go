@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,7 +90,7 @@ func arguments(cfg Config, profile string) []string {
 	args := []string{
 		"--user-data-dir=" + profile,
 		"--remote-debugging-port=0",
-		"--no-first-run", "--no-default-browser-check", "--no-startup-window",
+		"--no-first-run", "--no-default-browser-check",
 		"--password-store=basic", "--use-mock-keychain", "--mute-audio", "--disable-dev-shm-usage",
 		"--site-per-process",
 		"--disable-blink-features=AutomationControlled",
@@ -110,6 +111,11 @@ func arguments(cfg Config, profile string) []string {
 	}
 	if !cfg.Visible {
 		args = append(args, "--headless")
+	} else {
+		args = append(args, "--test-type") // or a bar in each window warns of the flags above
+	}
+	if !slices.ContainsFunc(cfg.Args, func(arg string) bool { return strings.HasPrefix(arg, appFlag) }) {
+		args = append(args, "--no-startup-window")
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium refuses to start as root otherwise

@@ -188,6 +188,9 @@ func (s *Session) OnDialog(accept func(Dialog) bool) {
 
 // answerDialog answers every dialog, since an open one stops the page. Leaving a page is always agreed to.
 func (s *Session) answerDialog(ctx context.Context, e *event) {
+	if s.leaveToPerson(e) {
+		return
+	}
 	accepted := e.Type == "beforeunload"
 	if !accepted {
 		var accept func(Dialog) bool

@@ -111,6 +111,7 @@ func (p *Pool) open(ctx context.Context, opts Options) (*Session, error) {
 	s, err := openSession(ctx, b, opts)
 	switch {
 	case err == nil:
+		s.pool = p.cfg
 		s.release = func() {
 			p.leave(b, p.unfit(b))
 			<-p.slots

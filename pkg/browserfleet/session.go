@@ -50,6 +50,7 @@ type Options struct {
 // storage and cache. It is for one goroutine.
 type Session struct {
 	opts    Options
+	pool    Config
 	browser *browser
 	conn    *connection
 	dir     string // of its downloads and uploads
