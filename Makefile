@@ -1,7 +1,7 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TESTFLAGS ?=
 
-.PHONY: build demo test test-live lint browser redis
+.PHONY: build demo test test-live lint browser redis xvfb
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -10,6 +10,7 @@ demo: build browser ## Run the fleet on a small bundled site
 	go run ./examples/demo
 
 test: browser redis ## Run every test, on real NATS, Redis and Chromium
+	-@scripts/need xvfb # without it, the tests of windows are skipped
 	go test -count=1 -timeout 15m -parallel 4 $(TESTFLAGS) ./...
 
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
@@ -30,3 +31,6 @@ browser:
 
 redis:
 	@scripts/need redis
+
+xvfb:
+	@scripts/need xvfb

@@ -149,10 +149,12 @@ func (m *mirror) glance(ctx context.Context) (changed bool) {
 		next.Tabs = append(next.Tabs, reply.TargetInfo.URL[:min(len(reply.TargetInfo.URL), longest)])
 	}
 	if current := tabs[next.Tab-1].session; current != m.filmed {
-		m.stopFilming(ctx)
+		if m.filmed != "" { // the first is in front, and a visible one would come to cover its own mirror
+			m.stopFilming(ctx)
+			m.client(ctx, current).post(proto.PageBringToFront{})
+		}
 		m.filmed, next.JPEG = current, nil
-		m.client(ctx, current).post(proto.PageBringToFront{},
-			proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(pictureQuality)})
+		m.client(ctx, current).post(proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(pictureQuality)})
 	}
 	changed, m.screen = !reflect.DeepEqual(next, m.screen), next
 	return changed

@@ -95,6 +95,9 @@ func TestMirror(t *testing.T) {
 	inputs <- browserfleet.Input{Kind: browserfleet.InputBack}
 	see("the first tab again", func(s *browserfleet.Screen) bool { return len(s.Tabs) == 1 && s.JPEG != nil })
 
+	inputs <- browserfleet.Input{Kind: browserfleet.InputWheel, X: 600, Y: 300, DeltaY: 5}
+	site.await("scrolled")
+
 	click(100)
 	see("a second dialog", func(s *browserfleet.Screen) bool { return s.Dialog != nil && s.Dialog.Number == 2 })
 	close(inputs)
@@ -146,13 +149,19 @@ func TestTakeOver(t *testing.T) {
 			desktop.Type("Ab 12")
 			desktop.Press("BackSpace", "Return")
 			site.await("code agent-Ab 1")
+			desktop.Click(window, 600, bar/2)
+			desktop.Press("ctrl+a", "ctrl+c")
+			desktop.Click(window, 300, bar+40)
+			desktop.Press("ctrl+a", "ctrl+v", "Return")
+			site.await("code " + site.URL + "/person.html")
 
 			c.finish(desktop, window, cancel)
 			if err := testkit.Receive(t, "the end of the take-over", ended); !errors.Is(err, c.want) {
 				t.Fatalf("got %v, want %v", err, c.want)
 			}
 			tab.click("Confirm") // whose dialog is no longer left to a person
-			tab.waitFor("code agent-Ab 1. confirmed false")
+			tab.waitFor("confirmed false")
+			testkit.Contains(t, tab.text(), "code agent-Ab 1")
 		})
 	}
 }
