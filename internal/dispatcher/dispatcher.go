@@ -40,6 +40,9 @@ type Config struct {
 	// silent with its tasks. Default: 20 seconds.
 	CancelGrace time.Duration
 
+	// Census is kept up to date for whoever watches. Default: nobody does.
+	Census *Census
+
 	Logger *slog.Logger
 }
 
@@ -54,6 +57,7 @@ func New(cfg Config) *Dispatcher {
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, 4)
 	cfg.SweepInterval = cmp.Or(cfg.SweepInterval, 5*time.Second)
 	cfg.CancelGrace = cmp.Or(cfg.CancelGrace, 20*time.Second)
+	cfg.Census = cmp.Or(cfg.Census, &Census{})
 	return &Dispatcher{cfg: cfg, id: rand.Text()}
 }
 
@@ -61,7 +65,7 @@ func New(cfg Config) *Dispatcher {
 func (d *Dispatcher) Run(ctx context.Context) error {
 	var reported string
 	for {
-		err := d.cfg.Queue.Lead(ctx, d.id, func(ctx context.Context) error { return newTerm(d.cfg).run(ctx) })
+		err := d.cfg.Queue.Lead(ctx, d.id, func(ctx context.Context, lease *queue.Lease) error { return newTerm(d.cfg, lease).run(ctx) })
 		// The queue reports an outage, and one line is enough for any other cause.
 		if ctx.Err() == nil && !d.cfg.Queue.IsOutage(err) && err.Error() != reported {
 			reported = err.Error()

@@ -9,7 +9,7 @@ import (
 
 // tick reports progress, and winds down the jobs that were halted.
 func (t *term) tick(ctx context.Context) error {
-	if len(t.jobs) == 0 {
+	if t.Census.take(true, t.jobs); len(t.jobs) == 0 {
 		return nil
 	}
 	halting := false
@@ -85,13 +85,13 @@ func (t *term) sweep(ctx context.Context) error {
 	}
 	for id := range tickets {
 		if j := t.jobs[id.Job]; j != nil {
-			if task := j.tasks[id.Task]; task != nil && task.stage == id.Stage {
+			if task := j.tasks[parseTaskID(id.Task)]; task != nil && task.stage == id.Stage {
 				t.sched.adopt(task)
 			}
 		}
 	}
 	for task := range t.sched.out {
-		if j := task.job(); !tickets[queue.TicketID{Job: j.spec.ID, Task: task.id, Stage: task.stage}] {
+		if j := task.job(); !tickets[queue.TicketID{Job: j.spec.ID, Task: task.id.String(), Stage: task.stage}] {
 			t.sched.remove(task)
 			t.sched.add(task)
 			t.touched[j] = true
