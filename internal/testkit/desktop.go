@@ -78,7 +78,7 @@ func (d *Desktop) Window(title string) (id string) {
 // Point moves the mouse to a point of a window, and gives that the keyboard.
 func (d *Desktop) Point(window string, x, y int) {
 	d.t.Helper()
-	d.do("windowfocus", window, "mousemove", "--window", window, strconv.Itoa(x), strconv.Itoa(y))
+	d.do("windowraise", window, "windowfocus", window, "mousemove", "--window", window, strconv.Itoa(x), strconv.Itoa(y))
 }
 
 // Click clicks a point of a window.
@@ -86,6 +86,11 @@ func (d *Desktop) Click(window string, x, y int) {
 	d.t.Helper()
 	d.Point(window, x, y)
 	d.do("click", "1")
+}
+
+// TryClick is Click for a window that may be going away.
+func (d *Desktop) TryClick(window string, x, y int) {
+	_, _ = d.xdotool("windowraise", window, "mousemove", "--window", window, strconv.Itoa(x), strconv.Itoa(y), "click", "1")
 }
 
 // Type types text.

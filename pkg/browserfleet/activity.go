@@ -42,6 +42,11 @@ type activity struct {
 	attended bool        // a person works the session
 	dialog   *OpenDialog // which waits for them
 	dialogs  int         // that have so far
+	// outlivesTabs keeps the session when its last tab closes. That tab then stays the current one.
+	outlivesTabs bool
+
+	origins []string // that its tabs have shown
+	touring bool     // the current tab visits origins for their storage
 }
 
 // A tab is guarded by its activity's lock, but for the first four fields, which never change.

@@ -92,7 +92,7 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 				e.tab.setLoading(e.tab.id, false)
 			}
 		}),
-		"Page.frameNavigated": locked(frameNavigated),
+		"Page.frameNavigated": locked(func(e *event) { frameNavigated(e); a.noteOrigin(e) }),
 		"Page.frameDetached":  locked(frameDetached),
 
 		"Network.requestWillBeSent": locked(s.requestBegan),

@@ -69,7 +69,11 @@ func (s *Session) Mirror(ctx context.Context, inputs <-chan Input, show func(Scr
 	if err != nil {
 		return err
 	}
-	// A page that will not settle is for the next call to report.
+	return s.resume(ctx)
+}
+
+// resume waits for what a person has set off. A page that will not settle is for the next call to report.
+func (s *Session) resume(ctx context.Context) error {
 	_ = s.act(ctx, func(context.Context, client) error { return nil })
 	return s.Err()
 }
@@ -149,12 +153,10 @@ func (m *mirror) glance(ctx context.Context) (changed bool) {
 		next.Tabs = append(next.Tabs, reply.TargetInfo.URL[:min(len(reply.TargetInfo.URL), longest)])
 	}
 	if current := tabs[next.Tab-1].session; current != m.filmed {
-		if m.filmed != "" { // the first is in front, and a visible one would come to cover its own mirror
-			m.stopFilming(ctx)
-			m.client(ctx, current).post(proto.PageBringToFront{})
-		}
+		m.stopFilming(ctx)
 		m.filmed, next.JPEG = current, nil
-		m.client(ctx, current).post(proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(pictureQuality)})
+		m.client(ctx, current).post(proto.PageBringToFront{},
+			proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(pictureQuality)})
 	}
 	changed, m.screen = !reflect.DeepEqual(next, m.screen), next
 	return changed

@@ -57,6 +57,9 @@ func (s *Session) setCookies(page client) {
 
 // takeFetched returns Options.Fetched if it answers this request, at most once.
 func (s *Session) takeFetched(e *event) *Response {
+	if blank := s.storagePage(e); blank != nil {
+		return blank
+	}
 	fetched := s.opts.Fetched
 	if s.opts.Fetched = nil; fetched == nil {
 		return nil

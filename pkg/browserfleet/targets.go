@@ -153,6 +153,8 @@ func (s *Session) forget(session proto.TargetSessionID) {
 		}
 		switch {
 		case t == nil || t.session != session || t.unwanted:
+		case len(a.tabs) == 1 && a.outlivesTabs:
+			t.close()
 		case len(a.tabs) == 1:
 			s.end(fmt.Errorf("%w, or the page closed itself", ErrCrashed))
 		default:

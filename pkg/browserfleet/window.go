@@ -68,13 +68,13 @@ func windowBrowser(cfg Config) (string, error) {
 	return bin, nil
 }
 
-// TakeOver shows the session in a window, where a person works it as through
-// [Session.Mirror]. It returns nil when they close the window or press its "Hand
-// back" button, and the cause of ctx if that ends. Either way the session goes on
-// from where they left it.
+// TakeOver lets a person work the session in a window, under its proxy and its
+// Admit. It returns nil when they close the window or press "Hand back", and the
+// cause of ctx if that ends. Either way the session goes on from where they left it.
 //
-// The window is a browser of its own, so that closing it closes no tab of the
-// session. It loads nothing from the network, and is told all over DevTools.
+// For a headless pool, the window is a [Session.Mirror] in a browser of its own,
+// which loads nothing from the network. For a visible one it is the session's own,
+// with the button in a small one beside it; a page that is closed is loaded again.
 func (s *Session) TakeOver(ctx context.Context) error {
 	defer stopwatch.Pause(ctx)()
 	w, err := openWindow(ctx, s.pool)
@@ -85,13 +85,24 @@ func (s *Session) TakeOver(ctx context.Context) error {
 	defer listener.Wait()
 	defer w.close()
 
-	inputs := make(chan Input)
+	inputs, handedBack := make(chan Input), make(chan struct{})
 	listener.Go(func() {
-		defer w.close() // at once, while the page may still be settling
-		defer close(inputs)
 		w.listen(inputs)
+		close(inputs)
+		close(handedBack)
+		w.close() // at once, while the page may still be settling
 	})
-	return s.Mirror(ctx, inputs, w.show)
+	if !s.pool.Visible {
+		return s.Mirror(ctx, inputs, w.show)
+	}
+	closedAt, err := s.attend(ctx, handedBack)
+	if err != nil {
+		return err
+	}
+	if closedAt != "" {
+		_ = s.Navigate(ctx, closedAt) // a page that will not load is for the next call to report
+	}
+	return s.resume(ctx)
 }
 
 // A window is a visible browser that shows Screens, and gives Inputs.
@@ -114,9 +125,12 @@ func openWindow(ctx context.Context, cfg Config) (_ *window, err error) {
 	if cfg.Bin, err = windowBrowser(cfg); err != nil {
 		return nil, err
 	}
-	cfg.Visible = true
-	cfg.Args = append(slices.Clone(cfg.Args), appFlag+"data:text/html,",
-		fmt.Sprintf("--window-size=%d,%d", viewportWidth, viewportHeight+barHeight))
+	html := windowHTML + "<style>" + windowCSS + "</style><script type=module>" + windowJS + "</script>"
+	place := []string{fmt.Sprintf("--window-size=%d,%d", viewportWidth, viewportHeight+barHeight)}
+	if cfg.Visible {
+		html, place = html+"<body class=button-only>", []string{"--window-size=260,110", "--window-position=1100,0"}
+	}
+	cfg.Visible, cfg.Args = true, slices.Concat(cfg.Args, place, []string{appFlag + "data:text/html,"})
 	b, err := launch(ctx, cfg)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoWindow, err)
@@ -127,7 +141,7 @@ func openWindow(ctx context.Context, cfg Config) (_ *window, err error) {
 		end()
 		b.stop()
 	})
-	if err := w.load(); err != nil {
+	if err := w.load(html); err != nil {
 		w.close()
 		return nil, fmt.Errorf("%w: %w", ErrNoWindow, err)
 	}
@@ -135,7 +149,7 @@ func openWindow(ctx context.Context, cfg Config) (_ *window, err error) {
 }
 
 // load waits for the browser's first tab, and has it show our page.
-func (w *window) load() error {
+func (w *window) load(html string) error {
 	ctx, cancel := context.WithTimeoutCause(w.page.ctx, launchTimeout, errors.New("the browser did not show it in time"))
 	defer cancel()
 	c := client{Client: w.page.Client, ctx: ctx}
@@ -157,7 +171,6 @@ func (w *window) load() error {
 		}
 	}
 	w.page.session = c.session
-	html := windowHTML + "<style>" + windowCSS + "</style><script type=module>" + windowJS + "</script>"
 	err := c.send(proto.RuntimeEnable{}, proto.InspectorEnable{}, proto.RuntimeAddBinding{Name: "tell"},
 		proto.PageNavigate{URL: "data:text/html;charset=utf-8;base64," + base64.StdEncoding.EncodeToString([]byte(html))})
 	if err != nil {

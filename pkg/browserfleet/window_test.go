@@ -36,6 +36,17 @@ func (s personSite) await(what string) {
 	testkit.Eventually(s.t, "the page reports "+what, func() bool { return s.reported(what) })
 }
 
+// reach waits until a window takes the mouse to the page.
+func (s personSite) reach(desktop *testkit.Desktop, window string) {
+	s.t.Helper()
+	x := 500
+	testkit.Eventually(s.t, "the mouse reaches the page", func() bool {
+		x ^= 1
+		desktop.Point(window, x, 600)
+		return s.reported("pointed")
+	})
+}
+
 func (s personSite) open(pool *browserfleet.Pool) tab {
 	s.t.Helper()
 	return open(s.t, pool, s.URL+"/person.html", browserfleet.Options{Admit: func(_ context.Context, u *url.URL) error {
@@ -111,12 +122,11 @@ func TestTakeOver(t *testing.T) {
 	t.Parallel()
 	const bar = 44
 	for name, c := range map[string]struct {
-		visible bool
-		finish  func(d *testkit.Desktop, window string, cancel func())
-		want    error
+		finish func(d *testkit.Desktop, window string, cancel func())
+		want   error
 	}{
 		"hand back": {finish: func(d *testkit.Desktop, window string, _ func()) { d.Click(window, 1230, bar/2) }},
-		"close the window": {visible: true, finish: func(d *testkit.Desktop, window string, _ func()) {
+		"close the window": {finish: func(d *testkit.Desktop, window string, _ func()) {
 			d.Click(window, 600, bar/2)
 			d.Press("ctrl+w")
 		}},
@@ -124,12 +134,7 @@ func TestTakeOver(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			desktop, site := testkit.NewDesktop(t), newPersonSite(t)
-			cfg := browserfleet.Config{Args: []string{desktop.Flag}, Visible: c.visible, Bin: testkit.Browser(t)}
-			if c.visible {
-				cfg.Bin = ""
-			}
-			pool := browserfleet.New(cfg)
-			t.Cleanup(pool.Close)
+			pool := newPool(t, browserfleet.Config{Args: []string{desktop.Flag}})
 			testkit.Check(t, pool.CheckWindow())
 			tab := site.open(pool)
 			testkit.Check(t, tab.Type(t.Context(), tab.ref("Code"), "agent-", false))
@@ -139,12 +144,7 @@ func TestTakeOver(t *testing.T) {
 			ended := make(chan error, 1)
 			go func() { ended <- tab.TakeOver(ctx) }()
 			window := desktop.Window("you have taken over")
-			x := 500
-			testkit.Eventually(t, "the mouse reaches the page", func() bool {
-				x ^= 1
-				desktop.Point(window, x, 500)
-				return site.reported("pointed")
-			})
+			site.reach(desktop, window)
 			desktop.Click(window, 300, bar+40)
 			desktop.Type("Ab 12")
 			desktop.Press("BackSpace", "Return")
@@ -164,6 +164,41 @@ func TestTakeOver(t *testing.T) {
 			testkit.Contains(t, tab.text(), "code agent-Ab 1")
 		})
 	}
+}
+
+func TestTakeOverInAVisiblePool(t *testing.T) {
+	t.Parallel()
+	desktop, site := testkit.NewDesktop(t), newPersonSite(t)
+	pool := browserfleet.New(browserfleet.Config{Visible: true, Args: []string{desktop.Flag}})
+	t.Cleanup(pool.Close)
+	tab, ended := site.open(pool), make(chan error, 1)
+	tab.click("Code")
+
+	go func() { ended <- tab.TakeOver(t.Context()) }()
+	button, window := desktop.Window("you have taken over"), desktop.Window("For a person")
+	site.reach(desktop, window)
+	desktop.Type("42\n")
+	site.await("code 42")
+	var err error
+	testkit.Eventually(t, "the button has handed back", func() bool {
+		desktop.TryClick(button, 130, 55)
+		select {
+		case err = <-ended:
+			return true
+		default:
+			return false
+		}
+	})
+	testkit.Check(t, err)
+	testkit.Contains(t, tab.text(), "code 42")
+
+	resized := site.Counts()["/report?what=resized"]
+	go func() { ended <- tab.TakeOver(t.Context()) }()
+	testkit.Eventually(t, "the page is a person's again", func() bool { return site.Counts()["/report?what=resized"] > resized })
+	desktop.Point(window, 500, 600)
+	desktop.Press("ctrl+w")
+	testkit.Check(t, testkit.Receive(t, "the end of the take-over", ended))
+	testkit.Contains(t, tab.text(), "Confirm", "earlier: code 42")
 }
 
 func TestNoWindowWithoutADisplay(t *testing.T) {

@@ -33,7 +33,8 @@ let shown = { jpeg: null, width: 0, height: 0, tabs: null, tab: 0 };
 
 /** @param {{kind: string} & Record<string, unknown>} input */
 function send(input) {
-  Reflect.get(window, "tell")(JSON.stringify(input));
+  const wanted = input.kind === "handback" || input.kind === "ready" || !document.body.classList.contains("button-only");
+  if (wanted) Reflect.get(window, "tell")(JSON.stringify(input));
 }
 
 /** @param {MirroredScreen} next */

@@ -1,0 +1,235 @@
+package browserfleet
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/weburl"
+)
+
+// MaxItemBytes is the size of the largest [Item] that is read from a session.
+const MaxItemBytes = 1 << 20
+
+// A State is what sites have stored in a browser.
+type State struct {
+	Cookies []StoredCookie `json:"cookies,omitempty"`
+	Items   []Item         `json:"items,omitempty"`
+}
+
+// A StoredCookie is a cookie as a browser holds it.
+type StoredCookie struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	// Domain starts with a dot if the cookie goes to its subdomains too.
+	Domain string `json:"domain"`
+	Path   string `json:"path"`
+	// Expires is in seconds since 1970, or 0 for as long as the browser runs.
+	Expires  int64  `json:"expires,omitempty"`
+	Secure   bool   `json:"secure,omitempty"`
+	HTTPOnly bool   `json:"httpOnly,omitempty"`
+	SameSite string `json:"sameSite,omitempty"` // Strict, Lax or None
+	// Partition, if set, is the cookie's own site, like https://example.com, to whose pages it is kept.
+	Partition string `json:"partition,omitempty"`
+}
+
+// Host returns the cookie's domain, without a leading dot.
+func (c StoredCookie) Host() string { return strings.Trim(c.Domain, ".[]") }
+
+// An Area is a kind of storage that an origin has.
+type Area string
+
+// The areas.
+const (
+	LocalStorage   Area = "local"
+	SessionStorage Area = "session"
+	IndexedDB      Area = "indexeddb"
+)
+
+// An Item is an entry of localStorage or sessionStorage, or a whole database of
+// IndexedDB, whose Value is JSON as js/storage.js describes it.
+type Item struct {
+	Origin string `json:"origin"`
+	Area   Area   `json:"area"`
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+}
+
+//go:embed js/storage.js
+var storageJS string
+
+// storagePath is that of the blank page through which an origin's storage is reached. The site never hears of it.
+const storagePath = "/.trawl-storage"
+
+// Restore puts state into a session that has opened no page yet. It passes over
+// what the browser refuses, as that would from a site.
+func (s *Session) Restore(ctx context.Context, state State) error {
+	byOrigin := map[string][]Item{}
+	for _, item := range state.Items {
+		byOrigin[item.Origin] = append(byOrigin[item.Origin], item)
+	}
+	err := s.within(ctx, func(_ context.Context, page client) error {
+		for _, c := range state.Cookies {
+			if err := page.ask("Network.setCookie", cookieParams(c), new(any)); err != nil && !fromBrowser(err) {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil && len(byOrigin) > 0 {
+		err = s.tour(ctx, slices.Sorted(maps.Keys(byOrigin)), func(page client, top proto.PageFrameID, origin string) error {
+			return runScript(page, top, storageJS, "writeStorage", nil, byOrigin[origin])
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("restore cookies and storage: %w", err)
+	}
+	return nil
+}
+
+func cookieParams(c StoredCookie) map[string]any {
+	params := map[string]any{"name": c.Name, "value": c.Value, "domain": c.Domain, "path": c.Path, "secure": c.Secure, "httpOnly": c.HTTPOnly}
+	if c.Expires != 0 {
+		params["expires"] = c.Expires
+	}
+	if c.SameSite != "" {
+		params["sameSite"] = c.SameSite
+	}
+	if c.Partition != "" {
+		params["partitionKey"] = map[string]any{"topLevelSite": c.Partition, "hasCrossSiteAncestor": false}
+	}
+	return params
+}
+
+// Cookies returns the session's cookies, but for those that are partitioned under another site.
+func (s *Session) Cookies(ctx context.Context) (cookies []StoredCookie, err error) {
+	var reply struct {
+		Cookies []struct {
+			StoredCookie
+			Expires      float64 `json:"expires"`
+			PartitionKey struct{ TopLevelSite string }
+		}
+	}
+	request := proto.StorageGetCookies{BrowserContextID: s.conn.BrowserContextID}
+	err = s.within(ctx, func(ctx context.Context, _ client) error {
+		return s.client(ctx, "").ask(request.ProtoReq(), request, &reply)
+	})
+	for _, c := range reply.Cookies {
+		c.StoredCookie.Expires, c.Partition = max(int64(c.Expires), 0), c.PartitionKey.TopLevelSite
+		if c.Partition == "" || strings.HasSuffix(c.Partition, "://"+weburl.Domain(c.Host())) {
+			cookies = append(cookies, c.StoredCookie)
+		}
+	}
+	return cookies, err
+}
+
+// Origins returns those of the pages that the session's tabs have shown, in order.
+func (s *Session) Origins() (origins []string) {
+	s.activity.update(func() { origins = slices.Clone(s.activity.origins) })
+	return origins
+}
+
+// noteOrigin needs the lock held.
+func (a *activity) noteOrigin(e *event) {
+	u, err := weburl.Parse(e.Frame.URL)
+	if err != nil || e.Frame.ID != e.tab.id || a.touring {
+		return
+	}
+	if origin := u.Scheme + "://" + u.Host; !slices.Contains(a.origins, origin) && len(a.origins) < maxTracked {
+		a.origins = append(a.origins, origin)
+	}
+}
+
+// Storage returns what some origins have stored. Their sessionStorage is that of
+// the current tab. To read any origin but its own, that tab leaves its page for good.
+func (s *Session) Storage(ctx context.Context, origins []string) (items []Item, err error) {
+	var here string
+	err = s.onCurrentTab(ctx, func(ctx context.Context, top *frame) (err error) {
+		page := s.client(ctx, top.session)
+		if here, _, err = readStorage(page, top.id); err == nil && slices.Contains(origins, here) {
+			here, items, err = readStorage(page, top.id, LocalStorage, SessionStorage, IndexedDB)
+		}
+		return err
+	})
+	if err != nil || !slices.Contains(origins, here) { // the page may be stuck, or have moved on meanwhile
+		here, items, err = "", nil, nil
+	}
+	if others := slices.DeleteFunc(slices.Clone(origins), func(origin string) bool { return origin == here }); len(others) > 0 {
+		err = s.tour(ctx, others, func(page client, top proto.PageFrameID, _ string) error {
+			_, more, err := readStorage(page, top, LocalStorage, SessionStorage, IndexedDB)
+			items = append(items, more...)
+			return err
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the storage: %w", err)
+	}
+	return items, nil
+}
+
+func readStorage(page client, top proto.PageFrameID, areas ...Area) (origin string, items []Item, err error) {
+	var read struct {
+		Origin string
+		Items  []Item
+	}
+	err = runScript(page, top, storageJS, "readStorage", &read, append([]Area{}, areas...), MaxItemBytes)
+	return read.Origin, read.Items, err
+}
+
+// tour calls visit with the current tab on a blank page of each origin, and leaves the tab as if it were new.
+func (s *Session) tour(ctx context.Context, origins []string, visit func(page client, top proto.PageFrameID, origin string) error) error {
+	a := &s.activity
+	var t *tab
+	a.update(func() { t, a.touring = a.current, true })
+	defer a.update(func() { a.touring, t.url, t.navigated, t.status, t.header = false, "", false, 0, nil })
+
+	for _, origin := range origins {
+		err := s.within(ctx, func(ctx context.Context, _ client) error {
+			page := s.client(ctx, t.session)
+			navigation, err := proto.PageNavigate{URL: origin + storagePath}.Call(page)
+			if err == nil && navigation.ErrorText != "" {
+				err = errors.New(navigation.ErrorText)
+			}
+			for arrived := false; err == nil && !arrived; {
+				if a.update(func() { arrived = t.url == origin+storagePath }); !arrived {
+					err = stopwatch.Sleep(ctx, pollInterval/5)
+				}
+			}
+			if err != nil {
+				return err
+			}
+			return visit(page, t.id, origin)
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", origin, err)
+		}
+	}
+	return s.within(ctx, func(ctx context.Context, _ client) error {
+		page := s.client(ctx, t.session)
+		err := page.send(proto.PageNavigate{URL: "about:blank"})
+		// The history cannot be reset while that is on its way.
+		for err == nil && fromBrowser(page.send(proto.PageResetNavigationHistory{})) {
+			err = stopwatch.Sleep(ctx, pollInterval/5)
+		}
+		return err
+	})
+}
+
+// storagePage answers a navigation of a tour, and returns nil for any other.
+func (s *Session) storagePage(e *event) *Response {
+	var touring bool
+	s.activity.update(func() { touring = s.activity.touring })
+	if u, err := url.Parse(e.Request.URL); !touring || err != nil || u.Path != storagePath {
+		return nil
+	}
+	return &Response{Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(`<link rel="icon" href="data:,">`)}
+}
