@@ -31,6 +31,10 @@ type Config struct {
 	// Bin is the browser's executable. Default: what [Find] finds.
 	Bin string
 
+	// CDPURL is the DevTools address of a browser on loopback, to use in place of
+	// one that the pool starts. Bin, Visible, Args and MaxMemory then do not apply.
+	CDPURL string
+
 	// Visible shows the browser's windows. Default: headless.
 	Visible bool
 
@@ -111,6 +115,7 @@ func (p *Pool) open(ctx context.Context, opts Options) (*Session, error) {
 	s, err := openSession(ctx, b, opts)
 	switch {
 	case err == nil:
+		s.pool = p.cfg
 		s.release = func() {
 			p.leave(b, p.unfit(b))
 			<-p.slots
