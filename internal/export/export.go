@@ -47,11 +47,11 @@ func create(path string, opts Options) (Writer, error) {
 	}
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".jsonl":
-		return createFile(path, func(string) (encoder, error) { return jsonLines{}, nil })
+		return createFile(path, func(scratch) (encoder, error) { return jsonLines{}, nil })
 	case ".json":
-		return createFile(path, func(string) (encoder, error) { return &jsonArray{}, nil })
+		return createFile(path, func(scratch) (encoder, error) { return &jsonArray{}, nil })
 	case ".csv":
-		return createFile(path, func(dir string) (encoder, error) { return newTable(dir, opts) })
+		return createFile(path, func(s scratch) (encoder, error) { return newTable(s, opts) })
 	}
 	return nil, errors.New("the name must end in .jsonl, .json or .csv, or in a slash for a directory of Markdown files")
 }

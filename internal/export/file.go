@@ -3,7 +3,6 @@ package export
 import (
 	"bufio"
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -23,6 +22,7 @@ type encoder interface {
 // A file is written under a temporary name, and renamed when it is complete.
 type file struct {
 	path    string
+	scratch scratch
 	temp    *os.File
 	out     *bufio.Writer
 	encoder encoder
@@ -32,7 +32,7 @@ type file struct {
 	err      error // the first failure
 }
 
-func createFile(path string, newEncoder func(dir string) (encoder, error)) (Writer, error) {
+func createFile(path string, newEncoder func(scratch) (encoder, error)) (Writer, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -44,20 +44,20 @@ func createFile(path string, newEncoder func(dir string) (encoder, error)) (Writ
 	if err != nil {
 		return nil, err
 	}
-	// os.CreateTemp would ignore the umask, and leave the output private.
-	temp, err := os.OpenFile(filepath.Join(dir, tempName()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	scratch := newScratch(dir, filepath.Base(path))
+	temp, err := scratch.create(0o666)
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, err
 	}
 	if earlier != nil {
 		_ = temp.Chmod(earlier.Mode().Perm()) // some file systems have no modes
 	}
-	enc, err := newEncoder(dir)
+	enc, err := newEncoder(scratch)
 	if err != nil {
 		discard(temp)
 		return nil, err
 	}
-	return &file{path: path, temp: temp, out: bufio.NewWriterSize(temp, bufferBytes), encoder: enc, replaces: earlier != nil}, nil
+	return &file{path: path, scratch: scratch, temp: temp, out: bufio.NewWriterSize(temp, bufferBytes), encoder: enc, replaces: earlier != nil}, nil
 }
 
 const bufferBytes = 64 << 10
@@ -108,15 +108,11 @@ func (f *file) Close() error {
 			f.err = cannotWrite(f.path, withoutPath(err))
 		}
 	}
+	if f.err == nil && f.written {
+		f.scratch.sweep()
+	}
 	err, f.err = f.err, cannotWrite(f.path, fs.ErrClosed)
 	return err
-}
-
-func tempName() string { return ".trawl-" + rand.Text()[:12] + ".tmp" }
-
-func discard(temp *os.File) {
-	_ = temp.Close()
-	_ = os.Remove(temp.Name())
 }
 
 // withoutPath drops the name of a temporary file, which means nothing to the user.

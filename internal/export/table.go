@@ -40,11 +40,11 @@ type row struct {
 	Incidental bool
 }
 
-// The spool is in dir because the system's temporary directory may be in memory.
-func newTable(dir string, opts Options) (*table, error) {
-	spool, err := os.CreateTemp(dir, ".trawl-*.tmp")
+// The spool is beside the output because the system's temporary directory may be in memory.
+func newTable(s scratch, opts Options) (*table, error) {
+	spool, err := s.create(0o600)
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, err
 	}
 	t := &table{formats: opts.Formats, columns: columns{index: map[string]int{}}, spool: spool, hasData: len(opts.Schema) > 0}
 	t.buffer = bufio.NewWriterSize(spool, bufferBytes)

@@ -19,7 +19,8 @@ import (
 // and its PDF beside it. A page that failed leaves its file from an earlier run alone.
 type tree struct {
 	// Names are safe already. The root also stops a symbolic link that leads out.
-	root *os.Root
+	root    *os.Root
+	scratch scratch
 }
 
 func createTree(dir string, opts Options) (Writer, error) {
@@ -34,12 +35,13 @@ func createTree(dir string, opts Options) (Writer, error) {
 	if err != nil {
 		return nil, withoutPath(err)
 	}
-	probe := tempName()
+	scratch := newScratch(dir, "")
+	probe := scratch.name()
 	if err := cmp.Or(root.WriteFile(probe, nil, 0o600), root.Remove(probe)); err != nil {
 		root.Close()
 		return nil, withoutPath(err)
 	}
-	return &tree{root}, nil
+	return &tree{root, scratch}, nil
 }
 
 func (t *tree) Write(r *tasks.Result) error {
@@ -67,7 +69,7 @@ func (t *tree) replace(name string, content []byte) error {
 	if err := t.root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	temp := tempName()
+	temp := t.scratch.name()
 	err := t.root.WriteFile(temp, content, 0o666)
 	if err == nil {
 		err = t.root.Rename(temp, name)
@@ -78,7 +80,10 @@ func (t *tree) replace(name string, content []byte) error {
 	return err
 }
 
-func (t *tree) Close() error { return t.root.Close() }
+func (t *tree) Close() error {
+	t.scratch.sweep()
+	return t.root.Close()
+}
 
 func document(r *tasks.Result) []byte {
 	var out bytes.Buffer

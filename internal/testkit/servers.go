@@ -77,6 +77,12 @@ func (r *Redis) Start() {
 	})
 }
 
+// Signal sends the running server a signal.
+func (r *Redis) Signal(sig os.Signal) {
+	r.t.Helper()
+	Check(r.t, r.cmd.Process.Signal(sig))
+}
+
 // Stop kills the server.
 func (r *Redis) Stop() {
 	if r.cmd != nil {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-rod/rod"
@@ -30,7 +31,7 @@ const (
 type browser struct {
 	bin, profile string
 	pid          int
-	process      *os.Process
+	killed       sync.Once
 	family       *family
 	exited       chan struct{}
 	// An attached browser is somebody else's. A blind one does not see our files.
@@ -146,7 +147,7 @@ func (b *browser) start(ctx context.Context, args []string) (url string, err err
 	if err = errors.Join(err, stderr.Close()); err != nil {
 		return "", errors.Join(err, output.Close())
 	}
-	b.pid, b.process, b.exited = cmd.Process.Pid, cmd.Process, make(chan struct{})
+	b.pid, b.exited = cmd.Process.Pid, make(chan struct{})
 	go func() {
 		defer close(b.exited)
 		_ = cmd.Wait()                    // how it ended makes no difference
@@ -205,14 +206,18 @@ func ResidentBytes(ctx context.Context, pid int) int64 {
 	return int64(info.RSS)
 }
 
+func (b *browser) kill() {
+	if b.family != nil {
+		b.killed.Do(b.family.kill)
+	}
+}
+
 // stop kills the browser, whose profile holds nothing worth a clean exit.
 func (b *browser) stop() {
 	if b.control != nil {
 		b.control.close()
 	}
-	if b.family != nil {
-		b.family.kill()
-	}
+	b.kill()
 	if b.exited != nil {
 		<-b.exited
 	}

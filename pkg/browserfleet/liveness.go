@@ -35,7 +35,7 @@ func (b *browser) killIfFrozen() {
 			missed = 0
 			_ = stopwatch.Sleep(ctx, pingInterval)
 		} else if missed++; missed == missedPings {
-			_ = b.process.Kill() // the rest of its family goes when it is retired
+			b.kill()
 		}
 	}
 }

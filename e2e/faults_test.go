@@ -1,0 +1,247 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	system "github.com/shirou/gopsutil/v4/process"
+
+	"github.com/trawlfleet/trawl/internal/testkit"
+)
+
+// A member is a program of a fleet that is started again after it has ended.
+type member struct {
+	*process
+	name   string
+	args   []string
+	faulty bool
+}
+
+// A chaos is a fleet with two of each role, three NATS servers and Redis, and the means to harm them.
+type chaos struct {
+	*fleet
+	random  *rand.Rand
+	tmp     string
+	members []*member
+
+	redisFaulty bool
+	browsers    []*system.Process // every one that was seen
+	cures       []cure
+	deck        []fault
+	dealt       map[string]int
+}
+
+// A cure undoes a fault.
+type cure struct {
+	at time.Time
+	do func()
+}
+
+// A fault returns its cure, or nil if there is nothing for it to harm just now.
+type fault struct {
+	name   string
+	strike func() (cure func())
+}
+
+func newChaos(t *testing.T, seed uint64) *chaos {
+	t.Helper()
+	c := &chaos{fleet: newMachine(t), random: rand.New(rand.NewPCG(seed, 0)), tmp: shortTempDir(t), dealt: map[string]int{}}
+	c.redis = testkit.StartRedis(t)
+	host := testkit.OwnLoopback(t)
+	var clients, routes []string
+	for i := range 3 { // below the ports that the system hands out
+		clients = append(clients, net.JoinHostPort(host, fmt.Sprint(14222+i)))
+		routes = append(routes, "nats://"+net.JoinHostPort(host, fmt.Sprint(16222+i)))
+	}
+	for i := range 3 {
+		_, port, _ := net.SplitHostPort(clients[i])
+		c.add("nats-server", "-js", "-sd", t.TempDir(), "-a", host, "-p", port, "-n", fmt.Sprint("n", i),
+			"--cluster_name", "chaos", "--cluster", routes[i], "--routes", strings.Join(routes, ","))
+	}
+	c.natsAt = strings.Join(clients, ",")
+	c.env = append(c.env, "NATS_URL="+c.natsAt, "REDIS_URL="+c.redis.URL, "TRAWL_REPLICAS=3", "TRAWL_ALLOW_PRIVATE=127.0.0.0/8", "TMPDIR="+c.tmp)
+	return c
+}
+
+func (c *chaos) add(name string, args ...string) {
+	c.members = append(c.members, &member{process: c.start(name, args...), name: name, args: args})
+}
+
+func (c *chaos) all(name string) []*member {
+	return slices.DeleteFunc(slices.Clone(c.members), func(m *member) bool { return m.name != name })
+}
+
+// pick returns a sound member of this name, or nil. Of NATS, only one is harmed at a time.
+func (c *chaos) pick(name string) *member {
+	sound := slices.DeleteFunc(c.all(name), func(m *member) bool { return m.faulty })
+	if len(sound) == 0 || name == "nats-server" && len(sound) < 3 {
+		return nil
+	}
+	// It is the dispatcher that has led last whose loss matters.
+	if name == "dispatcher" && c.random.IntN(4) > 0 {
+		return slices.MaxFunc(sound, func(a, b *member) int { return strings.Compare(a.lastLed(), b.lastLed()) })
+	}
+	return sound[c.random.IntN(len(sound))]
+}
+
+// lastLed returns the last line in which a dispatcher took the lead, which starts with its time.
+func (m *member) lastLed() (last string) {
+	for line := range strings.Lines(m.stderr.String()) {
+		if strings.Contains(line, `"dispatching"`) {
+			last = line
+		}
+	}
+	return last
+}
+
+// signal sends sig to a member, and returns what puts it right.
+func (c *chaos) signal(m *member, sig syscall.Signal) (cure func()) {
+	if m == nil {
+		return nil
+	}
+	c.noteBrowsers()
+	m.faulty = true
+	if err := m.cmd.Process.Signal(sig); err != nil {
+		c.t.Fatalf("%s has ended by itself: %v\n%s", m.name, err, m.stderr.String())
+	}
+	return func() {
+		if m.faulty = false; sig == syscall.SIGSTOP {
+			testkit.Check(c.t, m.cmd.Process.Signal(syscall.SIGCONT))
+			return
+		}
+		testkit.Receive(c.t, m.name+" to end", m.ended)
+		m.process = c.start(m.name, m.args...)
+	}
+}
+
+// noteBrowsers returns the processes of the browsers that run now, by worker.
+func (c *chaos) noteBrowsers() (families [][]*system.Process) {
+	for _, m := range c.all("agent-worker") {
+		if m.faulty {
+			continue
+		}
+		family := testkit.Descendants(m.cmd.Process.Pid)[1:]
+		c.browsers = append(c.browsers, family...)
+		family = slices.DeleteFunc(family, func(p *system.Process) bool {
+			command, _ := p.Cmdline()
+			return !strings.Contains(command, "--user-data-dir") // the watchdog, or one that has ended
+		})
+		if len(family) > 0 {
+			families = append(families, family)
+		}
+	}
+	return families
+}
+
+func (c *chaos) signalBrowser(sig syscall.Signal) (cure func()) {
+	families := c.noteBrowsers()
+	if len(families) == 0 {
+		return nil
+	}
+	family := families[c.random.IntN(len(families))]
+	send := func(sig syscall.Signal) {
+		for _, p := range family {
+			if same, _ := p.IsRunning(); same { // and no other under its id
+				_ = p.SendSignal(sig)
+			}
+		}
+	}
+	send(sig)
+	return func() { send(syscall.SIGCONT) }
+}
+
+func (c *chaos) harmRedis(harm, mend func()) (cure func()) {
+	if c.redisFaulty {
+		return nil
+	}
+	c.redisFaulty = true
+	harm()
+	return func() {
+		mend()
+		c.redisFaulty = false
+	}
+}
+
+func (c *chaos) killAllNATS() (cure func()) {
+	if c.pick("nats-server") == nil {
+		return nil
+	}
+	var cures []func()
+	for _, m := range c.all("nats-server") {
+		cures = append(cures, c.signal(m, syscall.SIGKILL))
+	}
+	return func() {
+		for _, cure := range cures {
+			cure()
+		}
+	}
+}
+
+// faults lists one of each kind.
+func (c *chaos) faults() []fault {
+	faults := []fault{
+		{"kill Chromium", func() func() { return c.signalBrowser(syscall.SIGKILL) }},
+		{"freeze Chromium", func() func() { return c.signalBrowser(syscall.SIGSTOP) }},
+		{"kill and wipe Redis", func() func() { return c.harmRedis(c.redis.Stop, c.redis.Start) }},
+		{"freeze Redis", func() func() {
+			return c.harmRedis(func() { c.redis.Signal(syscall.SIGSTOP) }, func() { c.redis.Signal(syscall.SIGCONT) })
+		}},
+		{"kill all of NATS", c.killAllNATS},
+		{"stop a worker", func() func() {
+			return c.signal(c.pick([]string{"mapper", "agent-worker"}[c.random.IntN(2)]), syscall.SIGTERM)
+		}},
+	}
+	for _, name := range []string{"dispatcher", "mapper", "agent-worker", "nats-server"} {
+		faults = append(faults,
+			fault{"kill " + name, func() func() { return c.signal(c.pick(name), syscall.SIGKILL) }},
+			fault{"freeze " + name, func() func() { return c.signal(c.pick(name), syscall.SIGSTOP) }})
+	}
+	return faults
+}
+
+// strike deals the next fault that can be dealt, from a shuffled deck of them
+// all. Most last a moment, and one in five for up to longest.
+func (c *chaos) strike(longest time.Duration) bool {
+	if len(c.deck) == 0 {
+		c.deck = c.faults()
+		c.random.Shuffle(len(c.deck), func(i, j int) { c.deck[i], c.deck[j] = c.deck[j], c.deck[i] })
+	}
+	for i, f := range c.deck {
+		undo := f.strike()
+		if undo == nil {
+			continue
+		}
+		lasts := c.between(100*time.Millisecond, 3*time.Second)
+		if c.random.IntN(5) == 0 {
+			lasts = c.between(longest/2, longest)
+		}
+		c.t.Logf("%s %s, for %s", time.Now().UTC().Format("15:04:05.000"), f.name, lasts.Round(time.Millisecond))
+		c.dealt[f.name]++
+		c.deck, c.cures = slices.Delete(c.deck, i, i+1), append(c.cures, cure{time.Now().Add(lasts), undo})
+		return true
+	}
+	return false
+}
+
+func (c *chaos) between(least, most time.Duration) time.Duration {
+	return least + time.Duration(c.random.Int64N(int64(most-least)))
+}
+
+// cure undoes the faults whose time is up.
+func (c *chaos) cure() {
+	c.cures = slices.DeleteFunc(c.cures, func(next cure) bool {
+		due := !time.Now().Before(next.at)
+		if due {
+			next.do()
+		}
+		return due
+	})
+}
