@@ -99,6 +99,9 @@ func canonical(schema json.RawMessage) string {
 
 // Parse reads a flow that Trawl or a person has written.
 func Parse(data []byte) (*Flow, error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, errors.New("it is empty")
+	}
 	var f Flow
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.DisallowUnknownFields()
@@ -120,6 +123,9 @@ func (f *Flow) check() error {
 	}
 	if f.Prompt == "" {
 		return errors.New("it has no prompt")
+	}
+	if _, err := time.Parse(time.DateOnly, f.Day); err != nil && f.Day != "" {
+		return fmt.Errorf("day must be a date like 2026-03-31, not %.40q", f.Day)
 	}
 	if _, err := tasks.CompileSchema(f.Schema); err != nil {
 		return fmt.Errorf("schema: %w", err)

@@ -155,6 +155,9 @@ func TestWhatIsReplayed(t *testing.T) {
 			trip{prompt: "Export it", elements: "button:Agree, button:Open, link:Export", plan: "click 1, click 2, click 3"},
 			trip{elements: "button:Open, link:Export", plan: "click 1, click 2"}, "mf f",
 		},
+		"a var with a no-break space": {
+			trip{prompt: byMonth, month: "Q1 2026", elements: "link:Q1 2026, link:Q2 2026", plan: "click 1"}, trip{month: "Q2\u00a02026", plan: "click 2"}, "f f",
+		},
 		"a renamed button": {trip{prompt: "Export it", elements: dates, plan: "click 1, click 3"}, trip{elements: strings.Replace(dates, "Open", "Show", 1)}, "mf f"},
 		"another password": {
 			trip{prompt: "Use the PIN s3cret, and export it", elements: "textbox:PIN, link:Export", plan: "type 1 s3cret, click 2"},
@@ -333,6 +336,7 @@ func TestTimelessLeavesOutClocksAndAges(t *testing.T) {
 func TestParseNamesTheFault(t *testing.T) {
 	t.Parallel()
 	for fields, want := range map[string]string{
+		`"day":"31/01/2026"`:                                    "day must be",
 		`"format":2`:                                            "format 2",
 		`"site":"https://a.example"`:                            "site must be a host",
 		`"steps":[{"tool":"eval"}]`:                             `step 1: the tool "eval"`,

@@ -31,7 +31,7 @@ func (l *Locator) find(page *browserfleet.Snapshot, v values) []*browserfleet.El
 	keep := func(elements []*browserfleet.Element, wanted func(*browserfleet.Element) bool) []*browserfleet.Element {
 		return slices.DeleteFunc(slices.Clone(elements), func(e *browserfleet.Element) bool { return !wanted(e) })
 	}
-	name, key, href := v.fill(l.Name), v.fill(l.Key), v.fill(l.Href)
+	name, key, href := strings.Join(strings.Fields(v.fill(l.Name)), " "), v.fill(l.Key), v.fill(l.Href)
 	candidates := keep(page.Elements(), func(e *browserfleet.Element) bool {
 		return e.Role == l.Role && !slices.ContainsFunc(l.Row, func(words string) bool { return !hasWord(e.Row, v.fill(words)) })
 	})
