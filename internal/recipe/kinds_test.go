@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -165,6 +166,27 @@ func TestJudgmentStaysWithTheModel(t *testing.T) {
 	testkit.Equal(t, "plan", []any{d.Action, d.Remaining, d.Judgment, d.Tokens}, []any{recipe.Apply, []string{"summary", "mood"}, d.Remaining, int64(0)})
 	data := testkit.Must(d.Complete(json.RawMessage(`{"name":"other","mood":"sad","summary":"Sand."}`)))
 	testkit.Equal(t, "data", string(data), `{"summary":"Sand.","name":"Dune","mood":"sad"}`)
+}
+
+func TestAFieldThatWasGivenUpOnIsLearnedOnceItsPlaceIsClear(t *testing.T) {
+	t.Parallel()
+	inProse := true
+	f := generated(t, properties("name", text, "maker", text), func(r *rand.Rand) (string, any) {
+		name, maker := word(r), word(r)
+		line := "Maker: " + maker
+		if inProse {
+			line = strings.Join(slices.Concat(words(r, 9), []string{maker}, words(r, 9)), " ")
+		}
+		return "<h1>" + name + "</h1><p>" + line + "</p>", object{"name": name, "maker": maker}
+	})
+	f.run(numbered(0, 12))
+	testkit.Equal(t, "left to the model", f.book.Plan(f.fetch("/p/99"), recipe.Options{NoModel: true}).Remaining, []string{"maker"})
+	inProse = false
+	f.run(numbered(12, 60))
+
+	j := f.run(numbered(100, 160))
+	testkit.Equal(t, "wrong results", j.wrong(f.model), nil)
+	atMost(t, "calls", j.calls, 5)
 }
 
 func TestWhatCannotBeLearnedStopsCostingTimeAndWrites(t *testing.T) {

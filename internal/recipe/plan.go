@@ -133,6 +133,9 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 		return true
 	case m.State == Suspect:
 		d.Reason = "the model has disagreed with the recipe"
+	case m.Lessons < lastChance && m.hasUnlearnedField():
+		// The page costs a call either way, and only a whole reading teaches.
+		d.Action, d.Reason = Ask, "a field is still being learned"
 	case draw >= share:
 		return true
 	default:
@@ -144,6 +147,11 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 		}
 	}
 	return false
+}
+
+// hasUnlearnedField reports whether a field is left to the model just for want of rules.
+func (t *template) hasUnlearnedField() bool {
+	return !t.Imported && slices.ContainsFunc(slices.Collect(maps.Values(t.Fields)), func(f *field) bool { return f.Model && !f.isJudged() })
 }
 
 func (b *Book) apply(d Decision, v *visit, m match) Decision {

@@ -19,6 +19,8 @@ const (
 	minLessons = 3
 	// patience is the lessons after which what has not been learned is left to the model.
 	patience = 12
+	// lastChance is the lessons up to which such a field is still studied, if the pages show it.
+	lastChance = 4 * patience
 	// maxSetbacks is the retirements in a row after which a template is unlearnable.
 	maxSetbacks = 4
 )
@@ -212,8 +214,8 @@ func (b *Book) learn(k kinship, l *lesson) {
 		if f.advance(); !l.empty {
 			f.learn(l.Doc, slot, l.answers[slot.Pointer])
 		}
-		f.choose()
-		f.Model = f.Model || f.isJudged()
+		settled := f.choose()
+		f.Model = f.Model && !settled || f.isJudged()
 		if !l.empty {
 			f.noteMentions(slot, l)
 		}
