@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,8 +30,11 @@ const (
 type browser struct {
 	bin, profile string
 	pid          int
+	process      *os.Process
 	family       *family
 	exited       chan struct{}
+	// An attached browser is somebody else's. A blind one does not see our files.
+	attached, blind bool
 
 	url                string // of its DevTools endpoint
 	control            *connection
@@ -38,6 +42,9 @@ type browser struct {
 }
 
 func launch(ctx context.Context, cfg Config) (_ *browser, err error) {
+	if cfg.CDPURL != "" {
+		return attachBrowser(ctx, cfg.CDPURL)
+	}
 	b := &browser{bin: cfg.Bin}
 	if b.bin == "" {
 		if b.bin, err = Find(cfg.Visible); err != nil {
@@ -62,16 +69,21 @@ func launch(ctx context.Context, cfg Config) (_ *browser, err error) {
 	if b.url, err = b.start(ctx, arguments(cfg, b.profile)); err != nil {
 		return nil, err
 	}
+	return b, b.greet(ctx)
+}
+
+// greet opens the control connection, and learns the browser's version.
+func (b *browser) greet(ctx context.Context) (err error) {
 	if b.control, err = connect(context.WithoutCancel(ctx), b.url); err != nil {
-		return nil, err
+		return err
 	}
 	info, err := proto.BrowserGetVersion{}.Call(b.control.Context(ctx))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	_, b.version, _ = strings.Cut(info.Product, "/")
 	b.userAgent = strings.ReplaceAll(info.UserAgent, "HeadlessChrome", "Chrome")
-	return b, nil
+	return nil
 }
 
 // writePreferences has a PDF downloaded, and not shown in a viewer that no script can read.
@@ -89,7 +101,7 @@ func arguments(cfg Config, profile string) []string {
 	args := []string{
 		"--user-data-dir=" + profile,
 		"--remote-debugging-port=0",
-		"--no-first-run", "--no-default-browser-check", "--no-startup-window",
+		"--no-first-run", "--no-default-browser-check",
 		"--password-store=basic", "--use-mock-keychain", "--mute-audio", "--disable-dev-shm-usage",
 		"--site-per-process",
 		"--disable-blink-features=AutomationControlled",
@@ -110,6 +122,11 @@ func arguments(cfg Config, profile string) []string {
 	}
 	if !cfg.Visible {
 		args = append(args, "--headless")
+	} else {
+		args = append(args, "--test-type") // or a bar in each window warns of the flags above
+	}
+	if !slices.ContainsFunc(cfg.Args, func(arg string) bool { return strings.HasPrefix(arg, appFlag) }) {
+		args = append(args, "--no-startup-window")
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium refuses to start as root otherwise
@@ -129,7 +146,7 @@ func (b *browser) start(ctx context.Context, args []string) (url string, err err
 	if err = errors.Join(err, stderr.Close()); err != nil {
 		return "", errors.Join(err, output.Close())
 	}
-	b.pid, b.exited = cmd.Process.Pid, make(chan struct{})
+	b.pid, b.process, b.exited = cmd.Process.Pid, cmd.Process, make(chan struct{})
 	go func() {
 		defer close(b.exited)
 		_ = cmd.Wait()                    // how it ended makes no difference
@@ -164,6 +181,9 @@ func (b *browser) hasExited() bool {
 // memory returns the resident size of the browser's processes, or 0 if it does
 // not answer. Pages that they share count once for each.
 func (b *browser) memory() (bytes int64) {
+	if b.attached {
+		return 0 // its process ids may be those of another container
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	info, err := proto.SystemInfoGetProcessInfo{}.Call(b.control.Context(ctx))
