@@ -1,7 +1,7 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TESTFLAGS ?=
 
-.PHONY: build demo test test-live lint browser redis xvfb
+.PHONY: build demo test test-live chaos lint browser redis xvfb
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -15,6 +15,9 @@ test: browser redis ## Run every test, on real NATS, Redis and Chromium
 
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e
+
+chaos: browser redis ## Kill and freeze a fleet 200 times; FAULTS and SEED change that
+	go test -count=1 -timeout 0 -run TestChaos -v ./e2e -faults $(or $(FAULTS),200) -seed $(or $(SEED),$(shell date +%s))
 
 lint: ## Check the Go and the JavaScript
 	go vet -tags live ./...

@@ -184,6 +184,7 @@ func (w *workload) checkRecord() {
 
 func TestChaos(t *testing.T) {
 	t.Parallel()
+	t.Log("seed", *chaosSeed)
 	c := newChaos(t, *chaosSeed)
 	// The longest faults outlast the time that a silent worker has.
 	faults, ackWait := *chaosFaults, 15*time.Second
@@ -226,5 +227,5 @@ func TestChaos(t *testing.T) {
 	}
 	testkit.AwaitExit(t, c.browsers)
 	testkit.Eventually(t, "no browser's files are left", func() bool { return len(testkit.Must(filepath.Glob(c.tmp+"/*"))) == 0 })
-	t.Logf("seed %d: %d faults over %d jobs: %v", *chaosSeed, faults, len(w.finished), c.dealt)
+	t.Logf("%d faults over %d jobs: %v", faults, len(w.finished), c.dealt)
 }

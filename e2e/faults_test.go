@@ -109,16 +109,21 @@ func (c *chaos) signal(m *member, sig syscall.Signal) (cure func()) {
 	}
 	c.noteBrowsers()
 	m.faulty = true
-	if err := m.cmd.Process.Signal(sig); err != nil {
-		c.t.Fatalf("%s has ended by itself: %v\n%s", m.name, err, m.stderr.String())
-	}
+	m.send(sig)
 	return func() {
 		if m.faulty = false; sig == syscall.SIGSTOP {
-			testkit.Check(c.t, m.cmd.Process.Signal(syscall.SIGCONT))
+			m.send(syscall.SIGCONT)
 			return
 		}
 		testkit.Receive(c.t, m.name+" to end", m.ended)
 		m.process = c.start(m.name, m.args...)
+	}
+}
+
+func (m *member) send(sig syscall.Signal) {
+	if m.cmd.Process.Signal(sig) != nil {
+		<-m.ended
+		m.t.Fatalf("%s has ended by itself, with %s:\n%s", m.name, m.cmd.ProcessState, m.stderr.String())
 	}
 }
 

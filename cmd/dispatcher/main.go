@@ -1,6 +1,17 @@
 // Dispatcher takes jobs from trawl.submit, releases their tasks, and publishes their summaries.
 package main
 
-import "github.com/trawlfleet/trawl/internal/cli"
+import (
+	"os"
+	"runtime/debug"
 
-func main() { cli.Main(cli.Dispatcher) }
+	"github.com/trawlfleet/trawl/internal/cli"
+)
+
+func main() {
+	// Its heap is mostly the frontier, which the collector's default would double.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+	cli.Main(cli.Dispatcher)
+}

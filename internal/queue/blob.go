@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -40,7 +41,12 @@ func (q *Queue) putBlob(ctx context.Context, subject string, data []byte) (strin
 
 func (q *Queue) getBlob(ctx context.Context, name string) (data []byte, err error) {
 	var lost error
+	patience := 5 * time.Second
 	err = q.do(ctx, func() (err error) {
+		// The limit is for the whole object, which may be large and the way slow.
+		patience = min(2*patience, 10*time.Minute)
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
 		data, err = q.blobs.GetBytes(ctx, name)
 		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrDigestMismatch) {
 			lost, err = errBlobLost, nil

@@ -101,7 +101,7 @@ func Open(ctx context.Context, cfg Config) (*Queue, error) {
 		})
 		err = cmp.Or(err, hopeless)
 	default:
-		err = q.refusals.explain(setUp)
+		err = q.outlastElection(ctx, func() error { return q.refusals.explain(setUp) })
 	}
 	if err != nil {
 		q.conn.Close()
@@ -134,6 +134,18 @@ func (q *Queue) connect() error {
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { q.hear(err) }),
 	)...)
 	return err
+}
+
+// outlastElection gives a cluster that has just lost a server the time to choose new leaders.
+func (q *Queue) outlastElection(ctx context.Context, call func() error) error {
+	for deadline := time.Now().Add(20 * time.Second); ; {
+		err := call()
+		api, _ := errors.AsType[*jetstream.APIError](err)
+		passing := errors.Is(err, context.DeadlineExceeded) || api != nil && api.ErrorCode == codeNoLeader
+		if !passing || q.conn.ConnectedClusterName() == "" || time.Now().After(deadline) || stopwatch.Sleep(ctx, 250*time.Millisecond) != nil {
+			return err
+		}
+	}
 }
 
 // Close sends what is buffered, and disconnects.
@@ -192,7 +204,10 @@ func (q *Queue) outlast(ctx context.Context, call func() error) error {
 // ErrNotClustered means that replicas were asked of a server that stands alone.
 var ErrNotClustered = errors.New("more than one replica takes a NATS cluster, and this server is in none")
 
-const codeNotClustered jetstream.ErrorCode = 10074
+const (
+	codeNoLeader     jetstream.ErrorCode = 10008
+	codeNotClustered jetstream.ErrorCode = 10074
+)
 
 var errNotConnected = errors.New("not connected")
 

@@ -2,6 +2,7 @@ package weburl
 
 import (
 	"net/url"
+	"strconv"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -116,10 +117,19 @@ func isPlainText(ref string) bool {
 	return true
 }
 
-// isPlainHost reports whether host is a lower-case name with no port, which is
-// neither an IPv4 address in disguise nor Punycode that has to be checked.
+// isPlainHost reports whether host is an IPv4 address as it is usually written,
+// or a lower-case name that is neither one in disguise nor Punycode that has to
+// be checked. It may have a port that is no scheme's default.
 func isPlainHost(host string) bool {
+	host, port, hasPort := strings.Cut(host, ":")
+	if hasPort {
+		if n, err := strconv.ParseUint(port, 10, 16); err != nil || port[0] == '0' || n == 80 || n == 443 {
+			return false
+		}
+	}
 	last := host[strings.LastIndexByte(host, '.')+1:]
-	return last != "" && last[0] >= 'a' && !strings.Contains(host, "xn--") &&
-		strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
+	if last == "" || last[0] < 'a' {
+		return isIP(host)
+	}
+	return !strings.Contains(host, "xn--") && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-.") == ""
 }

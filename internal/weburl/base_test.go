@@ -83,6 +83,23 @@ func TestFastPathAgreesWithTheParser(t *testing.T) {
 	}
 }
 
+func TestFastPathAgreesOnAddressesAndPorts(t *testing.T) {
+	t.Parallel()
+	plain := 0
+	for _, scheme := range []string{"http://", "https://"} {
+		for _, host := range []string{"a.example", "a.example.", "127.0.0.1", "127.0.0.1.", "127.1", "127.0.0.01", "0x7f.0.0.1", "1.2.3.256", "a.1", ""} {
+			for _, port := range []string{"", ":", ":0", ":80", ":443", ":8080", ":08080", ":65536", ":+1", ":1:2", ":1@b"} {
+				if checkFastPath(t, "", scheme+host+port+"/a?b") {
+					plain++
+				}
+			}
+		}
+	}
+	if plain != 8 {
+		t.Errorf("%d URLs took the fast path, want 8", plain)
+	}
+}
+
 func FuzzResolve(f *testing.F) {
 	for _, ref := range []string{"", "../a?b#c", "/a%20b", "https://other.test/a", "http://a-.b_c.0x1"} {
 		f.Add("https://example.com/a/b?c", ref)

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"io"
 	"slices"
 )
 
@@ -161,11 +162,14 @@ func (j *Job) ReadsLike(other *Job) bool {
 // its JSON was laid out.
 func (j *Job) Digest() string {
 	content := *j
-	content.ID, content.Schema = "", nil
+	content.ID, content.Schema, content.URLs = "", nil, nil
 	var schema any // decoded, so that the order of its keys does not count
 	_ = json.Unmarshal(j.Schema, &schema)
 
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode([]any{content, schema}) // a resolved job always encodes
+	for _, u := range j.URLs {                               // one by one, since they may come to a hundred megabytes
+		_, _ = io.WriteString(hash, u+"\n")
+	}
 	return hex.EncodeToString(hash.Sum(nil))
 }
