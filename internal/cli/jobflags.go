@@ -45,7 +45,7 @@ func flagKind(value any) string {
 		return "file"
 	case *tasks.Pairs, **tasks.Verify:
 		return "KEY=VALUE"
-	case *tasks.Duration, *tasks.Delay:
+	case *tasks.Duration, **tasks.Duration, *tasks.Delay:
 		return "duration"
 	case *[]string, *[]tasks.Format, *[]tasks.File:
 		return "list"
@@ -130,11 +130,11 @@ func (f *jobFlag) json() (json.RawMessage, error) {
 	return json.Marshal(last)
 }
 
-// list also splits at commas, except in URLs, paths and globs, which may hold them.
+// list also splits at commas, except in URLs, paths, globs and names of elements, which may hold them.
 func (f *jobFlag) list() []string {
 	items := []string{}
 	for _, value := range f.values {
-		if f.field == "urls" || f.field == "inputs" || strings.ContainsAny(value, "/{[") {
+		if f.field == "urls" || f.field == "inputs" || f.field == "preapprove" || strings.ContainsAny(value, "/{[") {
 			items = append(items, value)
 		} else {
 			items = append(items, strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })...)

@@ -64,11 +64,14 @@ func (j *Job) resolveCredentials() error {
 	j.Headers, j.Cookies = headers, cookies
 
 	if j.Proxy != "" {
-		if _, err := weburl.ParseProxy(j.Proxy); err != nil {
+		if SecretsIn(j.Proxy[strings.LastIndexByte(j.Proxy, '@')+1:]) != nil {
+			return invalid("proxy", "can take a secret only as its user or password, as in http://user:{{secret:NAME}}@host:3128")
+		}
+		if _, err := weburl.ParseProxy(ReplaceSecrets(j.Proxy, func(string) string { return "x" })); err != nil {
 			return invalid("proxy", "%v", err)
 		}
 	}
-	return j.refuseSecrets()
+	return nil
 }
 
 // takeLogin takes the user name and password out of the start URLs if they all
@@ -88,16 +91,4 @@ func (j *Job) takeLogin() string {
 	j.URLs = bare
 	password, _ := login.Password()
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password))
-}
-
-// refuseSecrets keeps a placeholder from being sent as if it were the value.
-func (j *Job) refuseSecrets() error {
-	for field, values := range map[string]Pairs{"headers": j.Headers, "cookies": j.Cookies} {
-		for name, value := range values {
-			if strings.Contains(value, "{{secret:") {
-				return invalid(field, "the value of %.80s names a secret, and this version has none; give the value itself", name)
-			}
-		}
-	}
-	return nil
 }

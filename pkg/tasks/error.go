@@ -14,6 +14,7 @@ const (
 	CodeIDUsed        Code = "id_used"        // a different job has this id
 	CodeNoModel       Code = "no_model"       // the job needs a model, and none is configured
 	CodeModelRejected Code = "model_rejected" // the provider refused the key, the account or the model's name
+	CodeNoSecret      Code = "no_secret"      // the job names a secret that the worker does not have
 	CodeUnknownPrice  Code = "unknown_price"  // budget_usd cannot be kept without a price
 )
 
@@ -33,6 +34,12 @@ const (
 	CodeBadScheme         Code = "bad_scheme"         // it leads to a URL that is not http or https
 	CodeRobots            Code = "robots"             // robots.txt disallows it
 	CodeRobotsUnavailable Code = "robots_unavailable" // robots.txt answers with an error, so nothing may be fetched
+	CodeSecretDomain      Code = "secret_domain"      // a secret in the job's headers, cookies or proxy is not bound to that host
+	CodeDenied            Code = "denied"             // a person denied an action, and the agent found no other way
+
+	CodeApprovalNeeded Code = "approval_needed" // nobody approved an action in time
+	CodeOutcomeUnknown Code = "outcome_unknown" // a worker was lost after it began an action that must not be repeated
+	CodeLoginRejected  Code = "login_rejected"  // the site did not take the password, which is not tried again
 
 	CodeChallenge   Code = "challenge"    // a CAPTCHA or a check for bots stands in its place
 	CodeMFA         Code = "mfa"          // the site asks an agent for a one-time code
@@ -67,9 +74,9 @@ func (c Code) Status() Status {
 	switch c {
 	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved:
 		return StatusSkipped
-	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable:
+	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable, CodeSecretDomain, CodeDenied:
 		return StatusBlocked
-	case CodeChallenge, CodeMFA, CodeForbidden, CodeSiteFailing, CodeQuestion:
+	case CodeChallenge, CodeMFA, CodeForbidden, CodeSiteFailing, CodeQuestion, CodeApprovalNeeded, CodeOutcomeUnknown, CodeLoginRejected:
 		return StatusNeedsHuman
 	case CodeMaxSteps, CodeBudget, CodeTimeout, CodeCanceled:
 		return Status(c)
@@ -80,7 +87,7 @@ func (c Code) Status() Status {
 
 // EndsJob reports whether every other task of the job would fail the same way.
 func (c Code) EndsJob() bool {
-	return c == CodeNoModel || c == CodeModelRejected || c == CodeUnknownPrice
+	return c == CodeNoModel || c == CodeModelRejected || c == CodeUnknownPrice || c == CodeNoSecret
 }
 
 // An Error says why a task or a job did not end in done.

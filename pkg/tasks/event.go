@@ -29,4 +29,5 @@ type Event struct {
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
 	Status  Status `json:"status,omitempty"`
+	Ask     string `json:"ask,omitempty"` // the id to answer, if the task waits
 }

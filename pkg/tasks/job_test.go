@@ -78,7 +78,17 @@ func TestRefusalsNameTheFieldAndTheFix(t *testing.T) {
 		{with(`"scope":["*"]`), "scope", "no effect on a scrape"},
 		{with(`"kind":"crawl","max_steps":5`), "max_steps", "only to an agent"},
 		{with(`"temperature":0`), "temperature", "without a model call"},
-		{with(`"secrets":["A"]`), "secrets", "unknown field"},
+		{with(`"secrets":["A"]`), "secrets", "only an agent types"},
+		{with(`"prompt":"Go","secrets":["A@other.example"]`), "secrets", "only the operator"},
+		{with(`"prompt":"Go","secrets":["A=hunter2"]`), "secrets", "and not its value"},
+		{with(`"prompt":"Use {{secret:B}}","secrets":["A"]`), "prompt", `"B", which the job does not name`},
+		{with(`"headers":{"Authorization":"Bearer {{secret:A}}"}`), "headers", "add it to secrets"},
+		{with(`"proxy":"http://{{secret:A}}:1","secrets":["A"]`), "proxy", "only as its user or password"},
+		{`{"url":"a.example/?key={{secret:A}}"}`, "url", "cannot hold a secret"},
+		{with(`"approve":"none"`), "approve", "only to an agent"},
+		{with(`"prompt":"Go","approve":"all"`), "approve", "is not one of"},
+		{with(`"prompt":"Go","approve":"none","preapprove":["Pay"]`), "preapprove", "no effect"},
+		{with(`"prompt":"Go","ask_timeout":"25h"`), "ask_timeout", "must be from"},
 	} {
 		t.Run(fmt.Sprintf("%.60s", c.job), func(t *testing.T) {
 			t.Parallel()

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"regexp"
 	"slices"
@@ -44,7 +45,7 @@ func (j *Job) Resolve() (*Job, error) {
 	r := *j
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveURLs, r.resolveDomains, r.checkFinding, r.resolveCredentials,
-		r.checkChoices, r.checkRanges, r.checkRelevance,
+		r.resolveSecrets, r.checkApprovals, r.checkChoices, r.checkRanges, r.checkRelevance,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -123,6 +124,9 @@ func (j *Job) resolveURL(raw string) (string, error) {
 	filled, err := j.Vars.fill(raw, weburl.MaxLength, escapeInURL)
 	if err != nil {
 		return "", err
+	}
+	if SecretsIn(filled) != nil {
+		return "", errors.New("a URL is stored and shown, so it cannot hold a secret; send that in headers or cookies")
 	}
 	u, err := weburl.ParseTyped(filled)
 	if err != nil {
@@ -268,6 +272,7 @@ func (j *Job) checkRelevance() error {
 		{j.Kind == KindAgent, "applies only to an agent; remove it, or use kind agent", set{
 			"max_steps": j.MaxSteps != nil, "action_delay": j.ActionDelay != Delay{}, "max_wait": j.MaxWait != 0,
 			"vision": j.Vision != "", "verify": j.Verify != nil, "inputs": len(j.Inputs) > 0,
+			"approve": j.Approve != "", "preapprove": len(j.Preapprove) > 0, "ask_timeout": j.AskTimeout != nil,
 		}},
 		{j.NeedsModel(), "has no effect without a model call; remove it, or add a prompt or a schema", set{
 			"model": j.Model != "", "temperature": j.Temperature != nil, "top_p": j.TopP != nil, "max_tokens": j.MaxTokens != nil,
@@ -297,6 +302,8 @@ func (j *Job) setDefaults() {
 	if j.Kind == KindAgent {
 		j.Vision = cmp.Or(j.Vision, VisionAuto)
 		j.MaxSteps = cmp.Or(j.MaxSteps, new(30))
+		j.Approve = cmp.Or(j.Approve, ApproveSensitive)
+		j.AskTimeout = cmp.Or(j.AskTimeout, new(Duration(10*time.Minute)))
 		j.MaxWait = cmp.Or(j.MaxWait, Duration(5*time.Second))
 		j.Timeout = cmp.Or(j.Timeout, Duration(10*time.Minute))
 	}

@@ -108,6 +108,8 @@ type Result struct {
 	Report string   `json:"report,omitempty"` // an agent's run, for people
 	Denied []string `json:"denied,omitempty"` // hosts that were refused
 	Memory *Memory  `json:"memory,omitempty"`
+	// Committed is set once an agent has begun a sensitive action, which running the task again could repeat.
+	Committed bool `json:"committed,omitempty"`
 
 	// Blobs holds the fields that are binary or too large for a NATS message, by name.
 	Blobs map[string]Blob `json:"blobs,omitempty"`
@@ -148,6 +150,10 @@ type Step struct {
 	Failed  bool            `json:"failed,omitempty"`
 
 	Replayed bool `json:"replayed,omitempty"` // a flow decided it, and not the model
+
+	Approvals []Approval `json:"approvals,omitempty"`
+	Denied    []string   `json:"denied,omitempty"` // hosts that were first refused in it
+	Tokens    int64      `json:"tokens,omitempty"` // that deciding it took
 }
 
 // Memory is what was in use when a task ended, in bytes.

@@ -18,6 +18,9 @@ func SummarySubject(job string) string { return ResultSubject(job, SummaryToken)
 // EventSubject carries a task's events. Either argument may be the wildcard "*".
 func EventSubject(job, task string) string { return "trawl.events." + job + "." + task }
 
+// AnswerSubject takes an [Answer], as a request, while a task waits for one.
+func AnswerSubject(job, task string) string { return "trawl.answer." + job + "." + task }
+
 // ReceiptID returns the id of a job that came without one, or was refused,
 // given the sequence number in the stream's receipt.
 func ReceiptID(seq uint64) string { return "job-" + strconv.FormatUint(seq, 10) }

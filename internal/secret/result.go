@@ -1,0 +1,99 @@
+package secret
+
+import (
+	"encoding/json"
+	"regexp"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// JSON is Text for each string of a JSON value, which keeps its order.
+func (m *Mask) JSON(data json.RawMessage) json.RawMessage {
+	if m.IsEmpty() || data == nil {
+		return data
+	}
+	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
+		var text string
+		if json.Unmarshal(quoted, &text) == nil && m.Finds(text) {
+			quoted, _ = json.Marshal(m.Text(text)) // strings always encode
+		}
+		return quoted
+	})
+}
+
+// Each masks some texts in place. Any may be nil.
+func (m *Mask) Each(texts ...*string) {
+	for _, text := range texts {
+		if text != nil {
+			*text = m.Text(*text)
+		}
+	}
+}
+
+// Error returns a failure with its message masked.
+func (m *Mask) Error(err error) error {
+	if err == nil || !m.Finds(err.Error()) {
+		return err
+	}
+	masked := *tasks.AsError(err)
+	m.Each(&masked.Message)
+	return &masked
+}
+
+// Result masks all of r that may have come from a page or a model.
+func (m *Mask) Result(r *tasks.Result) {
+	if m.IsEmpty() {
+		return
+	}
+	m.Each(&r.FinalURL, &r.Title, &r.ETag, &r.LastModified, r.Markdown, r.Text, r.HTML, &r.Report)
+	if r.Error != nil {
+		r.Error = tasks.AsError(m.Error(r.Error))
+	}
+	for _, texts := range [][]string{r.Links, r.Denied, r.Ungrounded} {
+		for i := range texts {
+			m.Each(&texts[i])
+		}
+	}
+	for pointer, found := range r.Evidence {
+		m.Each(&found.Text, &found.Selector)
+		r.Evidence[pointer] = found
+	}
+	for i := range r.Steps {
+		m.Step(&r.Steps[i])
+	}
+	for i := range r.Files {
+		m.Each(&r.Files[i].Name)
+	}
+	r.Data = m.JSON(r.Data)
+	if data, err := json.Marshal(r.Metadata); err == nil && m.Finds(string(data)) {
+		r.Metadata = nil
+		_ = json.Unmarshal(m.JSON(data), &r.Metadata) // it has just been encoded
+	}
+}
+
+// Step masks a step.
+func (m *Mask) Step(s *tasks.Step) {
+	m.Each(&s.URL, &s.Action, &s.Reason, &s.Outcome)
+	s.Args = m.JSON(s.Args)
+	for i := range s.Denied {
+		m.Each(&s.Denied[i])
+	}
+	for i := range s.Approvals {
+		m.Each(&s.Approvals[i].Action)
+		m.values(s.Approvals[i].Values)
+	}
+}
+
+// Ask masks a question for a person.
+func (m *Mask) Ask(a *tasks.Ask) {
+	m.Each(&a.URL, &a.Title, &a.Message, &a.Action)
+	m.values(a.Values)
+}
+
+func (m *Mask) values(values []tasks.Value) {
+	for i := range values {
+		m.Each(&values[i].Name, &values[i].Value)
+	}
+}

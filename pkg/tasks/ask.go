@@ -1,0 +1,131 @@
+package tasks
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Approve says which of an agent's actions wait for a person.
+type Approve string
+
+// The values of Approve.
+const (
+	ApproveSensitive Approve = "sensitive" // those that pay, send, delete or confirm, and forms that write
+	ApproveWrites    Approve = "writes"    // those, and every request that is not a GET, but for the login
+	ApproveNone      Approve = "none"
+)
+
+// Limits on approvals and answers.
+const (
+	MaxPreapproved = 100
+	MaxAnswerBytes = 10_000
+)
+
+// An AskKind says what an [Ask] wants of a person.
+type AskKind string
+
+// The kinds.
+const (
+	AskApproval  AskKind = "approval"  // yes or no to an action
+	AskQuestion  AskKind = "question"  // an answer for the model
+	AskCode      AskKind = "code"      // a one-time code, which is typed for them
+	AskChallenge AskKind = "challenge" // to pass a CAPTCHA
+)
+
+// An Ask is what a paused task waits for. Its texts quote a page.
+type Ask struct {
+	ID      string    `json:"id"` // of this question alone
+	Job     string    `json:"job"`
+	Task    string    `json:"task"`
+	Kind    AskKind   `json:"kind"`
+	Expires time.Time `json:"expires"`
+
+	URL     string `json:"url"`
+	Title   string `json:"title,omitempty"`
+	Message string `json:"message"` // the question, or why the action needs approval
+
+	// Action is what would be done, and Values what it would send.
+	Action string  `json:"action,omitempty"`
+	Values []Value `json:"values,omitempty"`
+
+	Screenshot       []byte `json:"screenshot,omitempty"`        // a JPEG; on NATS it is in the object store,
+	ScreenshotObject string `json:"screenshot_object,omitempty"` // under this name
+
+	// CanTakeOver is set if the worker can open a window on the page.
+	CanTakeOver bool `json:"can_take_over,omitempty"`
+}
+
+// A Value is a field of a form or of a request.
+type Value struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// An Answer is a person's reply to an [Ask]. It is sent as a request on
+// [AnswerSubject], and never stored.
+type Answer struct {
+	ID string `json:"id"`
+	// Approve decides an approval. To another kind, true says to go on as the page now is, and false to stop.
+	Approve *bool `json:"approve,omitempty"`
+	// Text is the answer or the code, or the reason for a denial.
+	Text string `json:"text,omitempty"`
+	// TakeOver asks for a window in which to deal with the page by hand.
+	TakeOver bool `json:"take_over,omitempty"`
+}
+
+// Declines reports whether the answer is no.
+func (a *Answer) Declines() bool { return a.Approve != nil && !*a.Approve }
+
+// Check returns an error unless answer answers the ask.
+func (a *Ask) Check(answer *Answer) error {
+	switch {
+	case answer.ID != a.ID:
+		return errors.New("the task is not waiting for an answer with that id; it may have expired, or been answered")
+	case len(answer.Text) > MaxAnswerBytes:
+		return errors.New("the text is longer than the limit of 10,000 bytes")
+	case a.Kind == AskApproval && (answer.Approve == nil || answer.TakeOver):
+		return errors.New("this asks for approval; approve or deny it")
+	case answer.TakeOver && !a.CanTakeOver:
+		return errors.New("the worker cannot open a window; that takes an embedded run with a display")
+	case answer.Approve == nil && !answer.TakeOver && strings.TrimSpace(answer.Text) == "":
+		return errors.New("the answer is empty")
+	}
+	return nil
+}
+
+// A Verdict is what became of an action that needed approval.
+type Verdict string
+
+// The verdicts.
+const (
+	VerdictApproved    Verdict = "approved"
+	VerdictPreapproved Verdict = "preapproved" // by the job's preapprove, or by approve none
+	VerdictDenied      Verdict = "denied"
+	VerdictUnanswered  Verdict = "unanswered"
+)
+
+// An Approval is the record of such an action.
+type Approval struct {
+	Action  string    `json:"action"`
+	Values  []Value   `json:"values,omitempty"`
+	Verdict Verdict   `json:"verdict"`
+	Time    time.Time `json:"time"`
+}
+
+func (j *Job) checkApprovals() error {
+	if j.Approve != "" {
+		if err := oneOf("approve", j.Approve, ApproveSensitive, ApproveWrites, ApproveNone); err != nil {
+			return err
+		}
+	}
+	isBad := func(name string) bool { return strings.TrimSpace(name) == "" || len(name) > maxLabelBytes }
+	switch {
+	case len(j.Preapprove) > MaxPreapproved || slices.ContainsFunc(j.Preapprove, isBad):
+		return invalid("preapprove", `must be at most %d names of elements, like "Save draft", of at most %d bytes each`, MaxPreapproved, maxLabelBytes)
+	case len(j.Preapprove) > 0 && j.Approve == ApproveNone:
+		return invalid("preapprove", "has no effect while approve is none; remove one of them")
+	}
+	return between("ask_timeout", j.AskTimeout, 0, Duration(MaxDuration))
+}
