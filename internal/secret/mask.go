@@ -24,7 +24,7 @@ type Mask struct {
 }
 
 // A Span is the bytes of a text from Start up to End.
-type Span struct{ Start, End int }
+type Span = struct{ Start, End int }
 
 // A needle is one form of a value, folded.
 type needle struct {

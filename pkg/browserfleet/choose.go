@@ -41,6 +41,11 @@ func (s *Session) Select(ctx context.Context, ref, value string) (shown string, 
 	case c.Native:
 		// Its list is a window of the browser's, which takes no input events from DevTools.
 		err = s.act(ctx, func(ctx context.Context, _ client) error {
+			if s.opts.Vet != nil {
+				if err := s.vet(ctx, "select", s.frameOf(ref), "optionEffect", ref, value); err != nil {
+					return err
+				}
+			}
 			return s.call(ctx, s.frameOf(ref), &chosen, "selectOption", ref, value)
 		})
 	case c.Listed:

@@ -35,6 +35,7 @@ type event struct {
 	Request      struct {
 		URL, Method, PostData string
 		Headers               map[string]any
+		PostDataEntries       []struct{ Bytes []byte }
 	}
 	Response struct {
 		Status  int

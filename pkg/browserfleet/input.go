@@ -2,6 +2,7 @@ package browserfleet
 
 import (
 	"context"
+	"errors"
 
 	"github.com/go-rod/rod/lib/proto"
 )
@@ -14,13 +15,13 @@ const maxKeystrokes = 200
 // submit is set. A line break in text is never taken for Enter.
 func (s *Session) Type(ctx context.Context, ref, text string, submit bool) error {
 	return s.act(ctx, func(ctx context.Context, page client) error {
-		var needsKeys bool
-		err := s.call(ctx, s.frameOf(ref), &needsKeys, "prepareTyping", ref, text)
-		if err == nil && needsKeys {
-			err = typeText(page, text)
+		var keys *string // what is left to type
+		err := s.call(ctx, s.frameOf(ref), &keys, "prepareTyping", ref, text)
+		if err == nil && keys != nil {
+			err = typeText(page, *keys)
 		}
 		if err == nil && submit {
-			err = enterKey.press(page)
+			err = s.press(ctx, page, enterKey)
 		}
 		return err
 	})
@@ -53,5 +54,8 @@ func (s *Session) Press(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return s.act(ctx, func(_ context.Context, page client) error { return k.press(page) })
+	if k.usesClipboard() {
+		return errors.New("the clipboard is shared with other tasks, and cannot be used; use type")
+	}
+	return s.act(ctx, func(ctx context.Context, page client) error { return s.press(ctx, page, k) })
 }

@@ -58,6 +58,30 @@ func parseKey(name string) (key, error) {
 		"ArrowRight, Home, End, PageUp, PageDown or one character, alone or after Control+, Shift+, Alt+ or Meta+", name)
 }
 
+// kind says what the key could do to a page, in the words of the script's keyEffect.
+func (k key) kind() string {
+	switch k.Key {
+	case input.Enter:
+		return "enter"
+	case input.Space:
+		return "space"
+	case input.Delete, input.Backspace:
+		return "delete"
+	case input.Tab, input.Escape:
+		return "leave"
+	default:
+		if k.modifiers&input.ModifierAlt != 0 {
+			return "access"
+		}
+		return "other"
+	}
+}
+
+func (k key) usesClipboard() bool {
+	return k.modifiers&(input.ModifierControl|input.ModifierMeta) != 0 && strings.ContainsRune("cvxCVX", rune(k.Key)) ||
+		k.Key == input.Delete && k.modifiers&input.ModifierShift != 0
+}
+
 func (k key) press(page client) error {
 	for _, phase := range []proto.InputDispatchKeyEventType{proto.InputDispatchKeyEventTypeKeyDown, proto.InputDispatchKeyEventTypeKeyUp} {
 		e := k.Encode(phase, k.modifiers)

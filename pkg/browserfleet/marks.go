@@ -21,7 +21,7 @@ import (
 // the picture, so the page cannot notice them.
 func (s *Session) MarkedScreenshot(ctx context.Context, of *Snapshot, quality int) ([]byte, error) {
 	var shot image.Image
-	err := s.within(ctx, func(_ context.Context, page client) error {
+	err := s.capture(ctx, func(page client) error {
 		reply, err := proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatPng, OptimizeForSpeed: true}.Call(page)
 		if err == nil {
 			shot, err = png.Decode(bytes.NewReader(reply.Data))

@@ -1,6 +1,7 @@
 package browserfleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -19,6 +20,9 @@ const hoverTime = 400 * time.Millisecond
 func (s *Session) Click(ctx context.Context, ref string) error {
 	return s.act(ctx, func(ctx context.Context, page client) error {
 		at, err := s.moveTo(ctx, page, "aimClick", ref)
+		if err == nil {
+			err = s.vetPoint(ctx, "click", at)
+		}
 		if err != nil {
 			return err
 		}
@@ -32,8 +36,11 @@ func (s *Session) ClickAt(ctx context.Context, x, y int) error {
 		return fmt.Errorf("%d,%d is outside the screenshot, which is %d by %d", x, y, viewportWidth, viewportHeight)
 	}
 	at := proto.Point{X: float64(x), Y: float64(y)}
-	return s.act(ctx, func(_ context.Context, page client) error {
-		return page.send(mouseMove(at), mouseDown(at), mouseUp(at))
+	return s.act(ctx, func(ctx context.Context, page client) error {
+		if err := cmp.Or(page.send(mouseMove(at)), s.vetPoint(ctx, "click", at)); err != nil {
+			return err
+		}
+		return page.send(mouseDown(at), mouseUp(at))
 	})
 }
 
@@ -50,18 +57,24 @@ func (s *Session) Hover(ctx context.Context, ref string) error {
 // Drag drags one element onto another.
 func (s *Session) Drag(ctx context.Context, from, to string) error {
 	return s.act(ctx, func(ctx context.Context, page client) error {
-		if _, err := s.locate(ctx, "aim", to); err != nil { // so that both are in view, if they can be
+		end, err := s.locate(ctx, "aim", to) // so that both are in view, if they can be
+		if err == nil {
+			err = s.vetPoint(ctx, "drag", end)
+		}
+		if err != nil {
 			return err
 		}
 		start, err := s.moveTo(ctx, page, "aim", from)
+		if err == nil && from != to {
+			err = s.vetPoint(ctx, "drag", start)
+		}
 		if err != nil {
 			return err
 		}
 		if err := page.send(mouseDown(start)); err != nil {
 			return err
 		}
-		end, err := s.locate(ctx, "aim", to)
-		if err != nil {
+		if end, err = s.locate(ctx, "aim", to); err != nil {
 			page.post(mouseUp(start))
 			return err
 		}

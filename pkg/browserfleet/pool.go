@@ -111,9 +111,10 @@ func (p *Pool) open(ctx context.Context, opts Options) (*Session, error) {
 	s, err := openSession(ctx, b, opts)
 	switch {
 	case err == nil:
+		s.vacate = sync.OnceFunc(func() { <-p.slots })
 		s.release = func() {
 			p.leave(b, p.unfit(b))
-			<-p.slots
+			s.vacate()
 		}
 		return s, nil
 	case ctx.Err() != nil:

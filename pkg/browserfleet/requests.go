@@ -4,7 +4,9 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"net/url"
 	"strings"
+	"time"
 
 	"github.com/go-rod/rod/lib/proto"
 
@@ -24,13 +26,29 @@ type Cookie struct {
 	*http.Cookie
 }
 
+// A Request is one that a page is about to send.
+type Request struct {
+	Method      string
+	URL         *url.URL
+	ContentType string
+	Body        string // without the content of files
+
+	Document bool // it loads a page or a frame, as a form does
+	Top      bool // and that is a tab's own page
+	Beacon   bool // the page does not wait for its answer
+}
+
 // patterns says which requests pause for intercept. Pausing them all costs a
-// round trip each, so that is done only for Options.Headers.
+// round trip each, so that is done only where the options call for it.
 func (s *Session) patterns() []*proto.FetchRequestPattern {
-	if s.opts.Headers != nil {
+	switch document := (&proto.FetchRequestPattern{ResourceType: proto.NetworkResourceTypeDocument}); {
+	case s.opts.Headers != nil || s.opts.HoldAssets:
 		return []*proto.FetchRequestPattern{{URLPattern: "*"}}
+	case s.opts.Hold != nil:
+		return []*proto.FetchRequestPattern{document, {ResourceType: proto.NetworkResourceTypeXHR}, {ResourceType: proto.NetworkResourceTypeFetch}}
+	default:
+		return []*proto.FetchRequestPattern{document}
 	}
-	return []*proto.FetchRequestPattern{{ResourceType: proto.NetworkResourceTypeDocument}}
 }
 
 // setCookies passes over a cookie that the browser refuses, as it would from a site.
@@ -81,19 +99,16 @@ func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
 		return
 	}
 	u, err := weburl.Parse(e.Request.URL)
-	if isNavigation(e) && s.opts.Admit != nil {
-		if err == nil {
-			err = s.opts.Admit(ctx, u)
-		}
-		if err != nil {
-			s.activity.update(func() {
-				s.activity.refusal = err
+	if refusal := s.decide(ctx, e, u, err); refusal != nil {
+		s.activity.update(func() {
+			if isNavigation(e) {
+				s.activity.refusal = refusal
 				e.tab.finish(linkDownload)
-			})
-			// Any other reason would replace the page with an error page.
-			_ = proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonAborted}.Call(page)
-			return
-		}
+			}
+		})
+		// Any other reason would replace the page with an error page.
+		_ = proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonAborted}.Call(page)
+		return
 	}
 	request := proto.FetchContinueRequest{RequestID: id}
 	if s.opts.Headers != nil && err == nil {
@@ -105,6 +120,38 @@ func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
 		}
 	}
 	_ = request.Call(page)
+}
+
+// decide puts a request to Options.Admit and Options.Hold. u is nil if parsing its URL has failed.
+func (s *Session) decide(ctx context.Context, e *event, u *url.URL, parsing error) error {
+	admits := isNavigation(e) && s.opts.Admit != nil
+	if parsing != nil && (admits || s.opts.Hold != nil) {
+		return parsing
+	}
+	if admits {
+		if err := s.opts.Admit(ctx, u); err != nil {
+			return err
+		}
+	}
+	if s.opts.Hold == nil {
+		return nil
+	}
+	r := &Request{
+		Method: strings.ToUpper(e.Request.Method), URL: u, ContentType: toHeader(e.Request.Headers).Get("Content-Type"),
+		Document: e.ResourceType == "Document", Top: isNavigation(e), Beacon: e.ResourceType == "Ping" || e.ResourceType == "CSPViolationReport",
+	}
+	for _, entry := range e.Request.PostDataEntries {
+		r.Body += string(entry.Bytes)
+	}
+	began := time.Now()
+	err := s.opts.Hold(ctx, r)
+	if err == nil && time.Since(began) > quietTime && !r.Top && !r.Beacon && e.NetworkID != "" {
+		// It may have been given up on as a long poll, and must be waited for from now.
+		s.activity.update(func() {
+			e.tab.requests[e.NetworkID] = request{label: r.Method + " " + u.Path, frame: e.FrameID, began: time.Now()}
+		})
+	}
+	return err
 }
 
 func isNavigation(e *event) bool {

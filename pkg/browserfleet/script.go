@@ -29,10 +29,14 @@ var (
 	snapshotJS string
 	//go:embed js/actions.js
 	actionsJS string
+	//go:embed js/effects.js
+	effectsJS string
+	//go:embed js/secrets.js
+	secretsJS string
 	//go:embed js/invoke.js
 	invokeJS string
 
-	script = elementsJS + hintsJS + pageJS + snapshotJS + actionsJS + invokeJS
+	script = elementsJS + hintsJS + pageJS + snapshotJS + actionsJS + effectsJS + secretsJS + invokeJS
 )
 
 // A frame is a tab's top frame, or one inside it.

@@ -44,6 +44,22 @@ type Options struct {
 
 	// Headers, if set, returns more headers for a request of the page.
 	Headers func(*url.URL) http.Header
+
+	// Vet is asked before each click, key, drag and choice, whichever method
+	// makes it. It may block. If it returns an error, nothing is done.
+	Vet func(context.Context, Look) error
+
+	// Hold is asked before each request for a document or for data is sent, by
+	// any tab, frame or worker, and with HoldAssets before every other too. It
+	// may block. If it returns an error, the request fails unsent.
+	Hold       func(context.Context, *Request) error
+	HoldAssets bool
+	// CutOff closes the proxy. It is called before the session ends, for
+	// whatever reason, since the browser then lets go of what Hold is keeping.
+	CutOff func()
+
+	// Conceal finds what screenshots and PDFs must not show.
+	Conceal Concealer
 }
 
 // A Session is a browser context of its own, with its own tabs, cookies,
@@ -54,6 +70,7 @@ type Session struct {
 	conn    *connection
 	dir     string // of its downloads and uploads
 	release func()
+	vacate  func() // its place in the pool
 
 	cause   func() error
 	end     context.CancelCauseFunc
@@ -81,7 +98,14 @@ func openSession(ctx context.Context, b *browser, opts Options) (_ *Session, err
 		}
 	}()
 
-	if s.conn, err = connect(ctx, b.url); err != nil {
+	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+	s.workers.Go(func() {
+		if <-ctx.Done(); opts.CutOff != nil {
+			opts.CutOff()
+		}
+		disconnect()
+	})
+	if s.conn, err = connect(connected, b.url); err != nil {
 		return nil, err
 	}
 	isolated, err := proto.TargetCreateBrowserContext{
@@ -132,6 +156,10 @@ func (s *Session) Memory(ctx context.Context) (browser, page int64) {
 	}
 	return s.browser.memory(), page
 }
+
+// StepAside frees the session's place in the pool and keeps it open, as for a
+// long wait. The caller must bound how many sessions do.
+func (s *Session) StepAside() { s.vacate() }
 
 // Close discards the page and all that it stored, and frees its place in the pool.
 func (s *Session) Close() {

@@ -59,6 +59,7 @@ type Element struct {
 	Covered     bool // a click would land on something else
 	Password    bool
 	OneTimeCode bool
+	Filled      bool // it is an input that is not empty
 }
 
 func (e *Element) String() string { return fmt.Sprintf("%s %q", e.Role, e.Name) }

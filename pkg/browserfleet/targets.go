@@ -109,16 +109,22 @@ func (s *Session) openFirstTab(ctx context.Context) error {
 func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *event) {
 	a, info := &s.activity, e.TargetInfo
 	target, resume := s.client(ctx, e.SessionID), proto.RuntimeRunIfWaitingForDebugger{}
+	standsAlone := info.Type == "service_worker" || info.Type == "shared_worker"
 	switch owner := a.tabOf(from); {
 	case a.tabOf(e.SessionID) != nil: // the late news of openFirstTab's own attaching
 	case info.Type == "iframe" && owner != nil:
 		a.update(func() { a.targets[e.SessionID], a.frames[proto.PageFrameID(info.TargetID)] = owner, e.SessionID })
 		target.post(append(s.setup(false), resume)...)
-	case info.Type != "page": // a worker, whose requests take its context's proxy
+	case info.Type != "page" && !standsAlone: // a worker whose requests are its page's
 		target.post(resume)
 	case info.BrowserContextID != s.conn.BrowserContextID || a.hasTab(info.TargetID):
-		// To resume another session's popup would let it run before that session is ready.
+		// To resume another session's target would let it run before that session is ready.
 		s.client(ctx, from).post(proto.TargetDetachFromTarget{SessionID: e.SessionID})
+	case standsAlone && s.opts.Hold != nil && from == "":
+		a.update(func() { a.targets[e.SessionID] = a.current })
+		target.post(proto.FetchEnable{Patterns: s.patterns()}, resume)
+	case standsAlone:
+		target.post(resume)
 	default:
 		s.adoptPopup(target, info.TargetID)
 	}

@@ -103,8 +103,8 @@ function announceChange(el) {
 }
 
 /**
- * Focuses a field and selects its content, so that typing replaces it. Returns
- * false if the field takes no keys, and has been given the text directly.
+ * Focuses a field and selects its content, so that typing replaces it. Returns what
+ * to type, or null if the field takes no keys, and has been given the text directly.
  * @param {string} ref
  * @param {string} text
  */
@@ -129,21 +129,21 @@ function prepareTyping(ref, text) {
       throw new Error(`${ref} is a ${field.type} field; write a date like 2026-03-31, a month like 2026-03, a time like 14:30`);
     }
     announceChange(field);
-    return false;
+    return null;
   }
+  secretFields.delete(el); // typing replaces all that it holds
   if (field) field.select();
   else el.ownerDocument.getSelection()?.selectAllChildren(el);
-  return true;
+  // A field of one line would submit its form at a line break.
+  return isTag(el, "input") ? text.replace(/[\r\n]+$/, "").replace(/[\r\n]+/g, " ") : text;
 }
 
 /**
- * Chooses an option of a select element, or in a multiple one toggles it. Returns its text, if it is now chosen.
- * @param {string} ref
- * @param {string} wanted the value or the text of an option
+ * @param {string} ref a select element
+ * @param {string} wanted the value or the text of one of its options
  */
-function selectOption(ref, wanted) {
+function optionOf(ref, wanted) {
   const el = /** @type {HTMLSelectElement} */ (enabledElement(ref));
-  aim(ref);
   const options = Array.from(el.options);
   const option =
     options.find((o) => collapse(o.label) === collapse(wanted)) ??
@@ -151,6 +151,17 @@ function selectOption(ref, wanted) {
     options.find((o) => collapse(o.label).toLowerCase() === collapse(wanted).toLowerCase());
   if (!option) throw new Error(`${ref} has no option ${quote(wanted)}; it has ${optionsOf(el)}`);
   if (option.matches(":disabled")) throw new Error(`the option ${quote(wanted)} is disabled`);
+  return option;
+}
+
+/**
+ * Chooses an option, or in a multiple select element toggles it. Returns its text, if it is now chosen.
+ * @param {string} ref
+ * @param {string} wanted
+ */
+function selectOption(ref, wanted) {
+  const [el, option] = [/** @type {HTMLSelectElement} */ (elementOf(ref)), optionOf(ref, wanted)];
+  aim(ref);
   el.focus();
   option.selected = !(el.multiple && option.selected);
   const chosen = option.selected ? collapse(option.label) : "";

@@ -272,14 +272,14 @@ function optionsOf(select) {
 }
 
 /**
- * Returns what a control holds, which for a password is nothing.
+ * Returns what a control holds, which for a password or a secret is nothing.
  * @param {HTMLElement} el
  */
 function heldBy(el) {
   if (isTag(el, "select")) return Array.from(el.selectedOptions, (option) => collapse(option.label)).join(", ");
   if (isTag(el, "input") && el.type === "file") return Array.from(el.files ?? [], (file) => file.name).join(", ");
   if (isTag(el, "input") && ["button", "checkbox", "radio"].includes(INPUT_ROLES[el.type] ?? "")) return "";
-  if (isTag(el, "input") || isTag(el, "textarea")) return isPassword(el) ? "" : el.value;
+  if (isTag(el, "input") || isTag(el, "textarea")) return isPassword(el) || holdsSecret(el) ? "" : el.value;
   return el.isContentEditable
     ? collapse(el.innerText)
     : (el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? "");
@@ -312,13 +312,13 @@ function fieldStates(field) {
   if (["button", "checkbox", "radio", "file"].includes(INPUT_ROLES[field.type] ?? "")) return [];
   const states = ["text", "textarea", "search", "number"].includes(field.type) ? [] : [`type=${field.type}`];
   if (field.readOnly) states.push("readonly");
-  if (field.value && isPassword(field)) states.push("filled");
+  if (field.value && (isPassword(field) || holdsSecret(field))) states.push("filled");
   if (isTag(field, "input") && field.type === "range") states.push(`range=${Number(field.min)}..${Number(field.max || 100)}`);
   // It often gives the format.
   if (!field.value && field.placeholder && nameOf(field, "") !== collapse(field.placeholder)) {
     states.push(`placeholder=${quote(collapse(field.placeholder))}`);
   }
-  if (field.matches(":user-invalid") && !isPassword(field)) states.push(`invalid: ${quote(field.validationMessage)}`);
+  if (field.matches(":user-invalid") && !isPassword(field) && !holdsSecret(field)) states.push(`invalid: ${quote(field.validationMessage)}`);
   return states;
 }
 

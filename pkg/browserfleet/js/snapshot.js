@@ -16,6 +16,7 @@
  * @property {boolean} [covered]
  * @property {boolean} [password]
  * @property {boolean} [oneTimeCode]
+ * @property {boolean} [filled]
  *
  * @typedef {object} Line
  * @property {string} text
@@ -295,6 +296,7 @@ function describe(el, role, name) {
     href: leads ? defuse(el.origin === location.origin ? el.href.slice(el.origin.length) : el.href).slice(0, 2000) : undefined,
     option: (el.getAttribute("data-value") ?? (role === "option" ? el.getAttribute("value") : null))?.slice(0, MAX_NAME),
     password: isPassword(el) || undefined,
+    filled: (isTag(el, "input") && el.value !== "") || undefined,
     oneTimeCode: el.matches('input[autocomplete="one-time-code" i]') || undefined,
   };
 }

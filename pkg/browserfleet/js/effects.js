@@ -1,0 +1,209 @@
+// What a click or a key is about to set off, for Go to judge before it happens.
+
+/**
+ * @typedef {{ name: string, label: string, type: string, value: string, hint: string }} FormField
+ * @typedef {{ method: string, action: string, name: string, text: string, search: boolean, fields: FormField[] }} Form
+ *
+ * @typedef {object} Effect
+ * @property {string} [frame] the ref of the frame that gets the input, which must be asked in turn
+ * @property {{ x: number, y: number }} [at] the point, in that frame's viewport
+ * @property {string} [url]
+ * @property {string} [role]
+ * @property {string} [name]
+ * @property {string[]} [aliases]
+ * @property {string} [href]
+ * @property {string} [row]
+ * @property {string} [dialog]
+ * @property {Form} [form]
+ * @property {boolean} [submits]
+ */
+
+const MAX_FIELDS = 100;
+const MAX_CONTEXT = 600;
+const BUTTONS = "button, [role=button], input[type=submit], input[type=image], input[type=button]";
+const ENTRIES = "input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]";
+
+/**
+ * Reads a form's own property, which a field of the same name would hide.
+ * @template {keyof HTMLFormElement & string} Name
+ * @param {HTMLFormElement} form
+ * @param {Name} name
+ * @returns {HTMLFormElement[Name]}
+ */
+function formProperty(form, name) {
+  return Reflect.get(HTMLFormElement.prototype, name, form);
+}
+
+/** @param {Element} el */
+function isSubmitter(el) {
+  return (isTag(el, "button") || isTag(el, "input")) && el.form !== null && ["submit", "image"].includes(el.type);
+}
+
+/**
+ * Returns the nearest of el and its ancestors, across shadow roots, for which test holds.
+ * @param {Element | null} el
+ * @param {(el: HTMLElement) => unknown} test
+ * @param {number} levels
+ */
+function nearest(el, test, levels = Number.POSITIVE_INFINITY) {
+  for (let at = el, left = levels; at && left > 0 && !at.matches("html"); at = parentOf(at), left--) {
+    if (test(/** @type {HTMLElement} */ (at))) return /** @type {HTMLElement} */ (at);
+  }
+  return null;
+}
+
+/** @param {Element} el */
+function formOf(el) {
+  const owner = /** @type {HTMLInputElement} */ (el).form;
+  return owner ?? /** @type {HTMLFormElement | null} */ (nearest(el, (at) => isTag(at, "form")));
+}
+
+/**
+ * @param {Iterable<Element>} elements
+ * @returns {FormField[]}
+ */
+function fieldsOf(elements) {
+  const fields = [];
+  for (const element of elements) {
+    const el = /** @type {HTMLInputElement} */ (element);
+    const hidden = el.type === "hidden";
+    if (!(hidden || el.matches(ENTRIES)) || el.disabled || (/checkbox|radio/.test(el.type) && !el.checked)) continue;
+    const masked = isPassword(el) || holdsSecret(el);
+    const value = masked ? el.value && "***" : /checkbox|radio/.test(el.type) ? el.value : heldBy(el);
+    const type = isPassword(el) ? "password" : el.checkVisibility() || el.labels?.length ? (el.type ?? "textarea") : "hidden";
+    const hint = el.getAttribute("autocomplete") ?? "";
+    fields.push({ name: el.name ?? "", label: hidden ? "" : nameOf(el, ""), type, value: clip(value, MAX_CONTEXT), hint });
+  }
+  // What shows comes first, so that no number of hidden fields can push it out.
+  return fields.sort((a, b) => Number(a.type === "hidden") - Number(b.type === "hidden")).slice(0, MAX_FIELDS);
+}
+
+/**
+ * Describes the form of a control. Without one, the fields near it pass for a form that has no method.
+ * @param {HTMLElement} el
+ * @returns {Form | undefined}
+ */
+function describeForm(el) {
+  const form = formOf(el);
+  if (!form) {
+    const group = nearest(el, (at) => at.querySelector(ENTRIES) && (at.querySelector(BUTTONS) || !isField(el)), 5);
+    if (!group) return undefined;
+    const text = clip(collapse(group.innerText), MAX_CONTEXT);
+    return { method: "", action: "", name: "", text, search: false, fields: fieldsOf(group.querySelectorAll(ENTRIES)) };
+  }
+  const button = /** @type {HTMLButtonElement} */ (el);
+  const attribute = (/** @type {string} */ name) => Element.prototype.getAttribute.call(form, name) ?? "";
+  return {
+    method: (button.formMethod || formProperty(form, "method")).toUpperCase(),
+    action: (el.hasAttribute("formaction") ? button.formAction : formProperty(form, "action")).slice(0, 2000),
+    name: clip(["id", "name", "class", "aria-label"].map(attribute).join(" "), MAX_NAME),
+    text: clip(collapse(formProperty(form, "innerText")), MAX_CONTEXT),
+    search: nearest(el, (at) => at.matches("search, [role=search]")) !== null,
+    fields: fieldsOf(formProperty(form, "elements")),
+  };
+}
+
+/**
+ * Describes activating a control.
+ * @param {HTMLElement} el
+ * @param {string} role
+ * @returns {Effect}
+ */
+function effectOf(el, role) {
+  const text = isField(el) ? "" : collapse(el.innerText ?? el.textContent);
+  const row = nearest(parentOf(el), (at) => at.matches(ROWS));
+  const link = /** @type {HTMLAnchorElement | null} */ (nearest(el, (at) => isTag(at, "a") && at.hasAttribute("href")));
+  const dialog = nearest(el, (at) => at.matches("dialog, [role$=dialog], [aria-modal=true], .modal"));
+  const others = [text, el.getAttribute("title"), link?.getAttribute("data-method") ?? link?.getAttribute("data-turbo-method")];
+  return {
+    url: location.href.slice(0, 2000),
+    role,
+    name: nameOf(el, text),
+    // A label for screen readers need not say what the button does.
+    aliases: others.map((other) => clip(collapse(other), MAX_NAME)).filter(Boolean),
+    href: link && !link.getAttribute("href")?.startsWith("#") ? String(link.href).slice(0, 2000) : "",
+    row: row ? clip(collapse(visibleText(row, el)), MAX_NAME) : "",
+    dialog: clip(collapse(dialog?.innerText), MAX_CONTEXT),
+    form: describeForm(el),
+    submits: isSubmitter(el),
+  };
+}
+
+/**
+ * Describes a click on a point. That lands on whatever lies there, which may be a button inside the element that was meant.
+ * @param {{ x: number, y: number }} at
+ * @returns {Effect}
+ */
+function clickEffect(at) {
+  const hit = /** @type {HTMLElement | null} */ (elementAt(at.x, at.y));
+  if (!hit) return {};
+  if (hit.matches("iframe, frame")) {
+    const corner = contentCorner(hit);
+    return { frame: refOf(hit), at: { x: at.x - corner.x, y: at.y - corner.y } };
+  }
+  const submitter = nearest(hit, (el) => isSubmitter(el) || (isTag(el, "label") && el.control && isSubmitter(el.control)));
+  if (submitter) return effectOf(isTag(submitter, "label") && submitter.control ? submitter.control : submitter, "button");
+  const label = nearest(hit, (el) => isTag(el, "label") && el.control);
+  const marked = nearest(hit, roleOf) ?? (label && /** @type {HTMLLabelElement} */ (label).control);
+  if (marked) return effectOf(marked, roleOf(marked));
+  return effectOf(nearest(hit, (el) => behaviourOf(el, getComputedStyle(el))) ?? hit, "clickable");
+}
+
+/** Returns the element that has the focus, inside any shadow roots. */
+function focusedElement() {
+  let el = document.activeElement;
+  while (el && shadowOf(el)?.activeElement) el = shadowOf(el)?.activeElement ?? null;
+  return /** @type {HTMLElement | null} */ (el);
+}
+
+/**
+ * Describes Enter in a field, which stands for its form's first button, or for the one beside it.
+ * @param {HTMLElement} field
+ * @returns {Effect}
+ */
+function enterEffect(field) {
+  const form = formOf(field);
+  const root = /** @type {Document} */ (field.getRootNode());
+  const own = form && Array.from(root.querySelectorAll("button, input")).find((el) => isSubmitter(el) && formOf(el) === form);
+  const near = nearest(field, (at) => at.querySelector(BUTTONS), 4)?.querySelectorAll(BUTTONS) ?? [];
+  const next = Array.from(near).filter((el) => field.compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING);
+  const button = /** @type {HTMLElement | undefined} */ (own || next.at(-1));
+  const effect = button ? effectOf(button, "button") : effectOf(field, roleOf(field));
+  return { ...effect, form: own ? effect.form : describeForm(field), submits: form !== null };
+}
+
+/**
+ * Describes pressing a key.
+ * @param {"enter" | "space" | "delete" | "leave" | "access" | "other"} kind
+ * @param {string} character
+ * @returns {Effect}
+ */
+function keyEffect(kind, character) {
+  const el = focusedElement();
+  if (!el) return {};
+  if (el.matches("iframe, frame")) return { frame: refOf(el) };
+  if (holdsSecret(el) && kind !== "enter" && kind !== "leave") {
+    throw new Error("that field holds a secret, and takes only Enter, Tab and Escape; use type to replace what it holds");
+  }
+  if (kind === "access") {
+    const keyed = Array.from(document.querySelectorAll("[accesskey]")).find(
+      (other) => other.getAttribute("accesskey")?.toLowerCase() === character.toLowerCase(),
+    );
+    return keyed ? effectOf(/** @type {HTMLElement} */ (keyed), "button") : {};
+  }
+  const isEntry = el.matches(ENTRIES);
+  if (kind === "enter" && isEntry) return enterEffect(el);
+  if (kind === "delete" && !isEntry) return { ...effectOf(el, "key"), name: "Delete", aliases: [], submits: false };
+  const activates = (kind === "enter" || kind === "space") && !isEntry && !el.matches("body");
+  return activates ? effectOf(el, roleOf(el) || "clickable") : {};
+}
+
+/**
+ * Describes choosing an option of a select element.
+ * @param {string} ref
+ * @param {string} wanted
+ * @returns {Effect}
+ */
+function optionEffect(ref, wanted) {
+  return { ...effectOf(elementOf(ref), "option"), name: collapse(optionOf(ref, wanted).label), aliases: [] };
+}

@@ -1,0 +1,91 @@
+package browserfleet
+
+import (
+	"context"
+	"errors"
+
+	"github.com/go-rod/rod/lib/proto"
+)
+
+// An Action is what a click, a key or a choice is about to set off. All of its
+// text is the page's. For an input that activates nothing, only Input is set.
+type Action struct {
+	Input string // click, drag, select or press
+	URL   string // of the frame
+
+	// The control that is activated. For Enter in a field, that is the button which Enter stands for.
+	Role, Name string
+	Aliases    []string // what else it says of itself
+	Href       string
+	Row        string // the text of the row that it is in
+	Dialog     string // and of the dialog
+
+	Form    *Form // that it belongs to, if any
+	Submits bool
+}
+
+// A Form is a form, or some fields near a control that has none.
+type Form struct {
+	Method string // in capitals; empty if there is no form element
+	Action string
+	Name   string // its id, name, classes and label
+	Text   string
+	Search bool // it is marked as a search
+	Fields []Field
+}
+
+// A Field is a field of a [Form]. One that holds a password or a secret has the value "***".
+type Field struct {
+	Name, Label, Type, Value string
+	Hint                     string // its autocomplete attribute
+}
+
+// A Look describes an action as it would be now.
+type Look func() (*Action, error)
+
+// vet has Options.Vet decide on an input. The script's function describes it, starting at the frame f.
+func (s *Session) vet(ctx context.Context, input string, f *frame, function string, args ...any) error {
+	return s.opts.Vet(ctx, func() (*Action, error) { return s.describe(ctx, input, f, function, args) })
+}
+
+func (s *Session) describe(ctx context.Context, input string, f *frame, function string, args []any) (*Action, error) {
+	for range MaxFrames {
+		reply := struct {
+			Action
+			Frame string
+			At    *proto.Point
+		}{Action: Action{Input: input}}
+		err := s.call(ctx, f, &reply, function, args...)
+		if err != nil || reply.Frame == "" {
+			return &reply.Action, err
+		}
+		if f, err = s.childFrame(ctx, f, reply.Frame); err != nil {
+			return nil, err
+		}
+		if reply.At != nil {
+			args = []any{reply.At}
+		}
+	}
+	return nil, errors.New("the frames are nested too deeply to tell what this would do")
+}
+
+// vetPoint is for a mouse that is at the point already, since hovering may bring up a button there.
+func (s *Session) vetPoint(ctx context.Context, input string, at proto.Point) error {
+	if s.opts.Vet == nil {
+		return nil
+	}
+	return s.vet(ctx, input, s.top(), "clickEffect", at)
+}
+
+// press presses a key in whatever has the focus.
+func (s *Session) press(ctx context.Context, page client, k key) error {
+	if s.opts.Vet != nil {
+		if err := s.vet(ctx, "press", s.top(), "keyEffect", k.kind(), string(rune(k.Key))); err != nil {
+			return err
+		}
+	}
+	return k.press(page)
+}
+
+// Settle waits for the page as an action does. It is for after Options.Hold has kept a request waiting.
+func (s *Session) Settle(ctx context.Context) error { return s.settle(ctx) }
