@@ -147,7 +147,9 @@ func (f *form) count(is func(browserfleet.Field) bool) (n int) {
 	return n
 }
 
-func about(field browserfleet.Field) string { return words(field.Name + " " + field.Label + " " + field.Hint) }
+func about(field browserfleet.Field) string {
+	return words(field.Name + " " + field.Label + " " + field.Hint)
+}
 
 // isLogin reports whether the form is a step of signing in: a user, a password or
 // a one-time code. A form that asks for one of these to allow something else is not.

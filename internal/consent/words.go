@@ -57,7 +57,7 @@ var (
 		`certeza|desfeit[ao]|irreversivel|permanentemente|pagamento|cobrad[ao]|exclusao|transferencia|segur[ao]|deshacer|pago|eliminacion`)
 	assents = regexp.MustCompile(`^(ok|okay|yes|continue|proceed|accept|agree|i (agree|understand|am sure)|do it|go ahead|submit|` +
 		`sim|continuar|prosseguir|aceit(ar|o)|si|acept(ar|o)|de acuerdo|adelante)\b`)
-	cancels = regexp.MustCompile(`^(\w+ ){0,4}cancel(ar)?\b`) // in a dialog's question, and not as its other button
+	cancels      = regexp.MustCompile(`^(\w+ ){0,4}cancel(ar)?\b`) // in a dialog's question, and not as its other button
 	aboutCookies = anywhere(`cookies?`)
 
 	signsIn  = anywhere(`(sign|log) ?(in|on)|authenticate|entrar|acessar|iniciar ses+(ao|ion)|ingresar|acceder|identificar(se)?`)

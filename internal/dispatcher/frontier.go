@@ -62,6 +62,12 @@ func (j *job) onStep(id taskID, step *queue.Step, now time.Time) *tasks.Result {
 	if t == nil || t.stage != step.Stage && step.Next != "" {
 		return nil
 	}
+	if step.Aside {
+		if j.sched != nil && t.stage == step.Stage {
+			j.sched.stepAside(t)
+		}
+		return nil
+	}
 	m := move{Task: id, Next: step.Next, Tries: step.Tries}
 	if at := parseCanonical(step.At); at != nil {
 		m.At = step.At

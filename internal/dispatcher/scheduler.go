@@ -32,6 +32,7 @@ type scheduler struct {
 	domains map[string]*domain
 	lanes   map[laneKey]*lane
 	out     map[*task]bool // released, and not yet answered
+	aside   map[*task]bool // those of them that have waited for a person
 	asleep  minHeap[sleeper]
 
 	now   time.Time // of the last release
@@ -87,7 +88,7 @@ type lane struct {
 func newScheduler(rate float64, concurrency int) *scheduler {
 	s := &scheduler{
 		rate: rate, concurrency: concurrency,
-		roles: map[queue.Role]*role{}, domains: map[string]*domain{}, lanes: map[laneKey]*lane{}, out: map[*task]bool{},
+		roles: map[queue.Role]*role{}, domains: map[string]*domain{}, lanes: map[laneKey]*lane{}, out: map[*task]bool{}, aside: map[*task]bool{},
 	}
 	for _, name := range queue.Roles() {
 		s.roles[name] = &role{cap: minTickets}
@@ -168,7 +169,10 @@ func (s *scheduler) remove(t *task) {
 		delete(s.out, t)
 		s.roles[l.role].count(l, -1)
 		l.job.released--
-		s.leave(&d.window)
+		if !s.aside[t] {
+			s.leave(&d.window)
+		}
+		delete(s.aside, t)
 		if l.suspect {
 			s.leave(&s.roles[l.role].suspects)
 		}
@@ -192,6 +196,14 @@ func (s *scheduler) leave(g *gate) {
 		s.roles[l.role].ready.push(l)
 	}
 	g.waiting = nil
+}
+
+// stepAside takes a released task out of its domain's window, for good.
+func (s *scheduler) stepAside(t *task) {
+	if s.out[t] && !s.aside[t] {
+		s.aside[t] = true
+		s.leave(&s.domains[t.lane.domain].window)
+	}
 }
 
 // adopt counts t as released.

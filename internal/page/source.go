@@ -21,6 +21,8 @@ type Source struct {
 
 	// Cookies came with the page or on the way to it. Its scripts may need them.
 	Cookies []Cookie `json:"cookies,omitempty"`
+	// Altered is set if a secret has been taken out of it, without which its scripts may not work.
+	Altered bool `json:"altered,omitempty"`
 }
 
 // A Cookie is a Set-Cookie header, with the URL that sent it.

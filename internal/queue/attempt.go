@@ -19,11 +19,20 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 		return err
 	}
 
+	earlier, err := s.q.intentOf(ctx, &w.Ticket)
 	var outcome error
-	if w.Tries.Lost >= maxLosses {
+	switch {
+	case err != nil:
+		return err
+	case earlier != nil:
+		w.committed.Store(true)
+		w.Result.Tier, outcome = tasks.TierBrowser, earlier.err()
+	case w.Tries.Lost >= maxLosses:
 		outcome = blame()
-	} else if outcome = s.loadPage(ctx, w); outcome == nil {
-		outcome = s.handle(task, w)
+	default:
+		if outcome = s.loadPage(ctx, w); outcome == nil {
+			outcome = s.handle(task, w)
+		}
 	}
 
 	hasStalled := s.pulse.stalled() != stalled

@@ -38,16 +38,13 @@ func (i *intent) err() error {
 		"it is not done again, so look at the site, and at `trawl trace`", i.Time.Format(time.RFC3339), i.Action)
 }
 
-// unknownOutcome returns, as its first error, why a task must not be run again, if it must not.
-func (q *Queue) unknownOutcome(ctx context.Context, t *Ticket) (unknown, err error) {
+// intentOf returns what an earlier worker has begun of a task, or nil.
+func (q *Queue) intentOf(ctx context.Context, t *Ticket) (*intent, error) {
 	if t.Need.Role() != AgentWorker {
 		return nil, nil
 	}
-	earlier, revision, err := load[intent](ctx, q, intentKey(t))
-	if revision == 0 {
-		return nil, err
-	}
-	return earlier.err(), err
+	earlier, _, err := load[*intent](ctx, q, intentKey(t))
+	return earlier, err
 }
 
 // Commit records that the task is about to do what must not be done twice. From

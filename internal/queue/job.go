@@ -101,7 +101,14 @@ func (q *Queue) Abandon(ctx context.Context, t Ticket, cause error) (err error) 
 		_, err = q.write(ctx, t.stepSubject(), Step{End: &SitemapEnd{}})
 		return err
 	}
+	begun, err := q.intentOf(ctx, &t)
+	if err != nil {
+		return err
+	}
 	result := tasks.NewResult(&t.Task)
+	if result.Committed = begun != nil; result.Committed {
+		cause = begun.err()
+	}
 	result.Fail(cause)
 	_, err = q.PutResult(ctx, result)
 	return err

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
@@ -26,6 +27,8 @@ type ServeConfig struct {
 	Role Role
 	// Slots is the number of tasks run at once.
 	Slots int
+	// MaxWaiting is how many more may be open, having given up their slots to wait for a person.
+	MaxWaiting int
 	// Grace is how long running tasks may go on after the worker is told to
 	// stop. Those that are left then go back to the queue.
 	Grace   time.Duration
@@ -38,10 +41,13 @@ type server struct {
 	q     *Queue
 	pulse pulse
 
+	openSlot func()
+
 	mu      sync.Mutex
 	running map[*Work]context.CancelCauseFunc
 	records map[string]*JobRecord
 	epoch   uint64 // the count of reconnects that records is from
+	aside   int    // tasks that have given up their slots
 }
 
 // Serve runs tasks until ctx ends.
@@ -56,14 +62,20 @@ func (q *Queue) Serve(ctx context.Context, cfg ServeConfig) error {
 	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
 	var slots, timer sync.WaitGroup
 	timer.Go(func() { s.watchPulse(working) })
-	for range cfg.Slots {
+	s.openSlot = func() {
 		slots.Go(func() {
 			for ctx.Err() == nil {
+				w := &Work{q: q, server: s, Keys: &secret.Keyring{}}
 				if msg := s.pull(ctx); msg != nil {
-					s.process(working, msg)
+					if s.process(working, w, msg); s.forget(w) {
+						return // another has taken this slot's place
+					}
 				}
 			}
 		})
+	}
+	for range cfg.Slots {
+		s.openSlot()
 	}
 	<-ctx.Done()
 	timer.Go(func() {
@@ -95,8 +107,7 @@ func (s *server) pull(ctx context.Context) (msg jetstream.Msg) {
 }
 
 // process sees a ticket through. It is the one place that acks and naks.
-func (s *server) process(ctx context.Context, msg jetstream.Msg) {
-	w := &Work{q: s.q}
+func (s *server) process(ctx context.Context, w *Work, msg jetstream.Msg) {
 	meta, err := msg.Metadata()
 	if err = cmp.Or(err, json.Unmarshal(msg.Data(), &w.Ticket)); err != nil {
 		s.q.cfg.Logger.WarnContext(ctx, "dropped an unreadable ticket", "subject", msg.Subject(), "error", err)
@@ -122,9 +133,6 @@ func (s *server) process(ctx context.Context, msg jetstream.Msg) {
 	stopBeating()
 	heart.Wait()
 	interrupt(nil)
-	s.mu.Lock()
-	delete(s.running, w)
-	s.mu.Unlock()
 
 	// If either is lost, the ticket is delivered again and found to be done or not.
 	switch {
@@ -137,6 +145,16 @@ func (s *server) process(ctx context.Context, msg jetstream.Msg) {
 		s.q.cfg.Logger.ErrorContext(ctx, "could not run a task", "job", w.Job, "task", w.ID, "error", err)
 		_ = msg.NakWithDelay(time.Second)
 	}
+}
+
+// forget drops a task that has ended, and reports whether it had given up its slot.
+func (s *server) forget(w *Work) (aside bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if delete(s.running, w); w.aside {
+		s.aside--
+	}
+	return w.aside
 }
 
 func (s *server) ackWait() time.Duration { return s.q.consumers[s.Role].CachedInfo().Config.AckWait }

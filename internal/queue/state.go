@@ -1,9 +1,12 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -51,6 +54,40 @@ func update[T any](ctx context.Context, q *Queue, key string, change func(*T) er
 	})
 }
 
+// put stores v under key, whatever is there.
+func (q *Queue) put(ctx context.Context, key string, v any) error {
+	data, err := marshal(v)
+	if err != nil {
+		return err
+	}
+	return q.do(ctx, func() error {
+		_, err := q.state.Put(ctx, key, data)
+		return err
+	})
+}
+
+// loadAll decodes the values of the keys that start with some tokens, of which any may be "*".
+func loadAll[T any](ctx context.Context, q *Queue, prefix string) (all []*T, err error) {
+	err = q.do(ctx, func() error {
+		watcher, err := q.state.Watch(ctx, prefix+">", jetstream.IgnoreDeletes())
+		if err != nil {
+			return err
+		}
+		defer func() { _ = watcher.Stop() }()
+		all = nil
+		for entry := range watcher.Updates() {
+			if entry == nil { // the end of what was there
+				return nil
+			}
+			if v := new(T); json.Unmarshal(entry.Value(), v) == nil {
+				all = append(all, v)
+			}
+		}
+		return cmp.Or(ctx.Err(), errNotConnected)
+	})
+	return all, err
+}
+
 // Rules returns the fleet's rules for domains.
 func (q *Queue) Rules(ctx context.Context) (ratelimit.Rules, error) {
 	rules, _, err := load[ratelimit.Rules](ctx, q, keyRules)
@@ -84,12 +121,5 @@ func (q *Queue) SetProgress(ctx context.Context, summary tasks.Summary) error {
 	if len(summary.Sites) > maxSites {
 		summary.Sites = nil
 	}
-	data, err := marshal(summary)
-	if err != nil {
-		return err
-	}
-	return q.do(ctx, func() error {
-		_, err := q.state.Put(ctx, keyProgress+summary.Job, data)
-		return err
-	})
+	return q.put(ctx, keyProgress+summary.Job, summary)
 }

@@ -24,6 +24,9 @@ type Step struct {
 	Tries Tries `json:"tries,omitzero"`
 	Wait  Wait  `json:"wait,omitzero"`
 
+	// Aside says that the task waits for a person, and leaves its domain's window to others. It comes alone.
+	Aside bool `json:"aside,omitempty"`
+
 	// Doubt tells of a recipe that the task has found to be wrong.
 	Doubt *tasks.Doubt `json:"doubt,omitempty"`
 

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -27,6 +30,14 @@ type Work struct {
 	Fetched time.Time
 	// Result is stored when the handler returns, unless the task was handed on.
 	Result *tasks.Result
+	// Keys finds what is masked in all that the task stores or publishes. It is empty until the handler replaces it.
+	Keys *secret.Keyring
+
+	server    *server
+	aside     bool // it has given up its slot; guarded by the server's lock
+	committed atomic.Bool
+	named     sync.Once
+	attempt   string
 
 	q     *Queue
 	since []string
@@ -76,6 +87,8 @@ func (w *Work) conclude(err error) {
 		w.step.Tries = w.Tries
 		w.step.Tries.Lost = 0
 	}
+	w.Result.Committed = w.committed.Load()
+	w.conceal()
 }
 
 // HandOff ends this stage without a result: the task goes on at the URL at,
@@ -93,6 +106,7 @@ func (w *Work) Emit(e tasks.Event) {
 	if e.URL == "" {
 		e.URL = w.URL
 	}
+	w.Keys.All.Each(&e.URL, &e.Action, &e.Reason, &e.Message)
 	if data, err := marshal(e); err == nil {
 		_ = w.q.conn.Publish(tasks.EventSubject(w.Job, w.ID), data)
 	}

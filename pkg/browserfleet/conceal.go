@@ -49,6 +49,8 @@ type Concealer interface {
 // capture runs take with what Options.Conceal finds hidden. It hides it in the
 // page itself, so that no change of layout can bring it out from under a cover.
 func (s *Session) capture(ctx context.Context, take func(page client) error) error {
+	s.reading.Lock()
+	defer s.reading.Unlock()
 	return s.within(ctx, func(ctx context.Context, page client) error {
 		if s.opts.Conceal == nil || s.opts.Conceal.IsEmpty() {
 			return take(page)

@@ -125,6 +125,9 @@ func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
 // decide puts a request to Options.Admit and Options.Hold. u is nil if parsing its URL has failed.
 func (s *Session) decide(ctx context.Context, e *event, u *url.URL, parsing error) error {
 	admits := isNavigation(e) && s.opts.Admit != nil
+	if parsing != nil && !admits {
+		u, parsing = url.Parse(e.Request.URL) // it may only be longer than a page's
+	}
 	if parsing != nil && (admits || s.opts.Hold != nil) {
 		return parsing
 	}

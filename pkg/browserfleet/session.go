@@ -63,7 +63,7 @@ type Options struct {
 }
 
 // A Session is a browser context of its own, with its own tabs, cookies,
-// storage and cache. It is for one goroutine.
+// storage and cache. It is for one goroutine, though any may call Glance.
 type Session struct {
 	opts    Options
 	browser *browser
@@ -77,6 +77,7 @@ type Session struct {
 	workers sync.WaitGroup
 
 	activity activity
+	reading  sync.Mutex // held for a snapshot or a picture, which hand out refs
 	lastRef  int
 	owners   map[string]*frame // of the refs in the last snapshot
 }
