@@ -93,7 +93,7 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 				e.tab.setLoading(e.tab.id, false)
 			}
 		}),
-		"Page.frameNavigated": locked(frameNavigated),
+		"Page.frameNavigated": locked(func(e *event) { frameNavigated(e); a.noteOrigin(e) }),
 		"Page.frameDetached":  locked(frameDetached),
 
 		"Network.requestWillBeSent": locked(s.requestBegan),
@@ -191,6 +191,9 @@ func (s *Session) OnDialog(accept func(Dialog) bool) {
 
 // answerDialog answers every dialog, since an open one stops the page. Leaving a page is always agreed to.
 func (s *Session) answerDialog(ctx context.Context, e *event) {
+	if s.leaveToPerson(e) {
+		return
+	}
 	accepted := e.Type == "beforeunload"
 	if !accepted {
 		var accept func(Dialog) bool

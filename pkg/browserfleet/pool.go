@@ -112,6 +112,7 @@ func (p *Pool) open(ctx context.Context, opts Options) (*Session, error) {
 	switch {
 	case err == nil:
 		s.vacate = sync.OnceFunc(func() { <-p.slots })
+		s.pool = p.cfg
 		s.release = func() {
 			p.leave(b, p.unfit(b))
 			s.vacate()

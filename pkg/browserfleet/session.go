@@ -66,6 +66,7 @@ type Options struct {
 // storage and cache. It is for one goroutine, though any may call Glance.
 type Session struct {
 	opts    Options
+	pool    Config
 	browser *browser
 	conn    *connection
 	dir     string // of its downloads and uploads
