@@ -17,9 +17,9 @@ var layers = [][]string{
 	{"internal/cli"},
 	{"internal/app", "internal/telemetry"},
 	{"internal/dispatcher", "internal/mapper", "internal/agentworker"},
-	{"internal/agent", "internal/flow", "internal/extract", "internal/polite", "internal/visit", "internal/library", "internal/recipe", "internal/recipe/rule", "internal/estimate"},
+	{"internal/agent", "internal/consent", "internal/flow", "internal/extract", "internal/polite", "internal/visit", "internal/library", "internal/recipe", "internal/recipe/rule", "internal/estimate"},
 	{"internal/queue", "internal/fetch", "pkg/browserfleet", "internal/export", "internal/urllist"},
-	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/page", "internal/readable", "internal/markdown", "internal/htmltree", "internal/pdftext", "internal/evidence", "internal/evidence/dom", "internal/evidence/shape", "internal/evidence/literal"},
+	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/secret", "internal/page", "internal/readable", "internal/markdown", "internal/htmltree", "internal/pdftext", "internal/evidence", "internal/evidence/dom", "internal/evidence/shape", "internal/evidence/literal"},
 	{"pkg/tasks", "internal/weburl", "internal/robots", "internal/sitemap", "internal/relevance", "internal/intent", "internal/textfile", "internal/stopwatch", "internal/outage", "internal/shelf"},
 }
 

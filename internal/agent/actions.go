@@ -61,20 +61,6 @@ func (r *run) hover(ctx context.Context, a *args) (string, error) {
 	return "Hovered over " + r.element(a.Ref) + ".", r.Browser.Hover(ctx, a.Ref)
 }
 
-func (r *run) typeText(ctx context.Context, a *args) (string, error) {
-	outcome := "Typed into " + r.element(a.Ref)
-	if err := r.Browser.Type(ctx, a.Ref, a.Text, a.Submit); err != nil || a.Submit {
-		return outcome + ", and pressed Enter.", err
-	}
-	// A field may refuse keys, or cut them short.
-	if e := r.page.Element(a.Ref); e != nil && !e.Password {
-		if held, err := r.Browser.Value(ctx, a.Ref); err == nil && plain(held) != plain(a.Text) {
-			outcome += fmt.Sprintf(", which now holds %.200q", held)
-		}
-	}
-	return outcome + ".", nil
-}
-
 func (r *run) choose(ctx context.Context, a *args) (string, error) {
 	chosen, err := r.Browser.Select(ctx, a.Ref, a.Value)
 	a.selected = chosen
@@ -102,6 +88,9 @@ func (r *run) goTo(ctx context.Context, a *args) (string, error) {
 	u, err := base.Resolve(a.URL)
 	if err != nil {
 		return "", fmt.Errorf("%.200q: %w", a.URL, err)
+	}
+	if err := r.Gate.VetURL(ctx, u); err != nil {
+		return "", err
 	}
 	return fmt.Sprintf("Opened %.300s.", u), r.Browser.Navigate(ctx, u.String())
 }

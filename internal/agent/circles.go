@@ -74,6 +74,8 @@ func (r *run) escalate(strikes int, tool string) *ending {
 	switch {
 	case strikes == 2 && r.StrongModel != "":
 		r.model = r.StrongModel
+	case strikes > 2 && r.failingRequests() != nil:
+		return &ending{r.failingRequests()}
 	case strikes > 2:
 		return &ending{tasks.Errorf(tasks.CodeStuck, "the agent kept repeating %s with no progress, even after a warning; "+
 			"say more in the prompt about how to go on, or set a better model in LLM_STRONG_MODEL", tool)}

@@ -12,19 +12,16 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-var (
-	refLike    = regexp.MustCompile(`(?i)\[ref=`)
-	markerLike = regexp.MustCompile(`(?i)<(\s*/?\s*page\s*>)`)
-)
+var refLike = regexp.MustCompile(`(?i)\[ref=`)
 
 // defuse keeps text that is not a snapshot's from posing as an element.
 func defuse(text string) string { return refLike.ReplaceAllString(text, "[ref =") }
 
-// plain makes text that quotes a page safe outside the markers: one line, that
-// can pose as neither a marker nor an element.
-func plain(text string) string {
-	return markerLike.ReplaceAllString(defuse(strings.Join(strings.Fields(text), " ")), "&lt;$1")
-}
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// plain makes a text of ours that quotes a page fit for a model: one line, that
+// can pose as no element, with what it quotes between markers.
+func plain(text string) string { return page.QuoteWithin(defuse(oneLine(text))) }
 
 // Describe returns a page as a model first sees it.
 func Describe(s *browserfleet.Snapshot) string { return describe(s, nil, nil) }

@@ -20,7 +20,8 @@ const maxDownloadedBytes = 256 << 20
 
 func (r *run) takeDownloads(ctx context.Context) error {
 	pending, err := r.Browser.Downloads(ctx, func(f browserfleet.File) error {
-		name := fmt.Sprintf("%.200s", f.Name)
+		name := fmt.Sprintf("%.200s", r.Keys.Strict.Text(f.Name))
+		f.Data = r.Keys.Strict.File(f.Data)
 		total := len(f.Data)
 		for _, kept := range r.result.Files {
 			total += kept.Size

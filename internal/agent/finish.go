@@ -54,7 +54,9 @@ func (r *run) done(ctx context.Context, a *args) (string, error) {
 	if end.Data = r.result.Data; end.Data != nil && !r.Flow.IsAboutFiles(end) {
 		r.ground(end.Page)
 	}
-	r.Flow.Finish(end, a.replayed)
+	if !r.helped && !r.Gate.HasDenied() {
+		r.Flow.Finish(end, a.replayed)
+	}
 	return "Finished.", &ending{}
 }
 
@@ -89,22 +91,15 @@ func (r *run) verify(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) giveUp(_ context.Context, a *args) (string, error) {
-	why := r.Passwords.Mask(cmp.Or(a.Why, a.Reason, "it gave no reason"))
-	if wall := r.refusal(); wall != nil {
+func (r *run) giveUp(ctx context.Context, a *args) (string, error) {
+	if wall := cmp.Or(r.refusal(), r.failingRequests()); wall != nil {
 		return "", &ending{wall}
 	}
-	elements := r.page.Elements()
-	if i := slices.IndexFunc(elements, isCaptcha); i >= 0 {
-		return "", &ending{errCaptcha(elements[i])}
+	if n := r.obstacle(); n != nil && !r.helped {
+		r.helped = true
+		return r.handOff(ctx, n, a)
 	}
-	return "", &ending{tasks.Errorf(tasks.CodeGaveUp, "the agent gave up: %s", why)}
-}
-
-func (r *run) askHuman(_ context.Context, a *args) (string, error) {
-	question := r.Passwords.Mask(a.Question)
-	r.Emit(tasks.Event{Type: tasks.EventAsk, URL: r.Passwords.Mask(r.page.URL), Message: question})
-	return "", &ending{tasks.Errorf(tasks.CodeQuestion, "the agent asks: %s", question)}
+	return "", &ending{tasks.Errorf(tasks.CodeGaveUp, "the agent gave up: %s", cmp.Or(a.Why, a.Reason, "it gave no reason"))}
 }
 
 // ground looks for the answer's values in the last page, which may be nil, and
@@ -112,7 +107,7 @@ func (r *run) askHuman(_ context.Context, a *args) (string, error) {
 func (r *run) ground(last *page.Page) {
 	earlier, _ := page.Parse(&page.Source{
 		URL: r.page.URL, Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/plain; charset=utf-8"}},
-		Body: []byte(r.Passwords.Mask(strings.Join(r.sources.texts, "\n"))),
+		Body: []byte(r.Keys.All.Text(strings.Join(r.sources.texts, "\n"))),
 	})
 	result := r.result
 	for _, p := range []*page.Page{last, earlier} {
@@ -128,7 +123,6 @@ func (r *run) ground(last *page.Page) {
 		}
 		for pointer, found := range report.Evidence {
 			if _, known := result.Evidence[pointer]; !known {
-				found.Text = r.Passwords.Mask(found.Text)
 				result.Evidence[pointer] = found
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -31,10 +32,16 @@ type passage struct {
 	text    string
 }
 
-func newHistory(job *tasks.Job) *history {
+func newHistory(job *tasks.Job, keys *secret.Keyring) *history {
 	task := "Task: " + job.Prompt + "\n"
 	if len(job.Inputs) > 0 {
 		task += "Files that you may read or upload: " + fileNames(job.Inputs) + "\n"
+	}
+	for _, s := range keys.Secrets() {
+		if task += "A secret that you may type: " + tasks.SecretPlaceholder(s.Name); s.IsTOTP() {
+			task += ", a one-time code"
+		}
+		task += "\n"
 	}
 	return &history{messages: []llm.Message{{Role: llm.System, Text: systemPrompt}, {Role: llm.User, Text: task}}}
 }
@@ -58,6 +65,8 @@ func (h *history) with(url, description string, image []byte) []llm.Message {
 func (h *history) add(t turn, outcome, read string) {
 	outcome = plain(outcome)
 	switch {
+	case t.wall != nil:
+		h.messages[len(h.messages)-1].Text += "\nThe page needed a person. " + outcome + read
 	case t.replayed: // not as a call, since some providers refuse one that they did not sign
 		h.messages[len(h.messages)-1].Text += "\nAlready done for you, as in an earlier run: " + outcome
 	case len(t.Calls) == 0:

@@ -75,7 +75,7 @@ func (r *run) glance(ctx context.Context) {
 	if !r.Flow.HasChosen() {
 		return
 	}
-	if page, err := r.Browser.Snapshot(ctx); err == nil { // the action will meet the same fault
+	if page, err := r.snapshot(ctx); err == nil { // the action will meet the same fault
 		r.Flow.Glance(page)
 	}
 }
@@ -95,7 +95,7 @@ func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *bro
 	}
 	r.Flow.Record(flow.Taken{
 		Move:     flow.Move{Tool: step.Action, Args: a.fields()},
-		Replayed: step.Replayed, Failed: step.Failed, Confirmed: r.dialogs.confirmed(), Selected: a.selected,
+		Replayed: step.Replayed, Failed: step.Failed, Selected: a.selected,
 		Before: before, After: r.page, Files: r.result.Files,
 	})
 	return nil

@@ -26,6 +26,9 @@ func Report(prompt string, r *tasks.Result, took time.Duration) string {
 		if step.Replayed {
 			text += " (replayed)"
 		}
+		for _, a := range step.Approvals {
+			text += fmt.Sprintf("\nApproval (%s): %.300s", a.Verdict, a.Action)
+		}
 		if step.Reason != "" {
 			text += "\nWhy: " + step.Reason
 		}

@@ -3,12 +3,15 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -27,6 +30,10 @@ var (
 	codeField = regexp.MustCompile(`(?i)\b(otp|totp|2fa|mfa)\b|one.time (pass)?(code|password)|two.(factor|step)|` +
 		`(verification|authentication|authenticator|sms|\d.digit) code|c[oó]digo de (verifica|autentica)`)
 	codeInPrompt = regexp.MustCompile(`(?i)(code|c[oó]digo|otp|2fa|mfa|token)\b\D{0,30}\d\d`)
+	codeSecret   = regexp.MustCompile(`(?i)code|otp|2fa|mfa`)
+	searchField  = regexp.MustCompile(`(?i)search|busca|pesquis|=q$`)
+	// plainField matches a name that leaves it to the text around a field to say what it is for.
+	plainField   = regexp.MustCompile(`(?i)^(enter (the |your )?)?(code|c[oó]digo|token|digit|d[ií]gito|character|d)?[\d\W]*(of \d)?$`)
 	captchaWords = regexp.MustCompile(`(?i)captcha|not a robot|(I am|you are) (a )?human`)
 )
 
@@ -41,8 +48,8 @@ func (r *run) arrive(ctx context.Context) error {
 			r.circles.visit(r.page, 0)
 			return nil
 		case r.page.Status == http.StatusForbidden || try == maxRefusals:
-			if challenge := r.challenge(ctx); challenge != nil {
-				return challenge
+			if r.challenge(ctx) != nil {
+				return nil // which a person may pass
 			}
 			return wall
 		}
@@ -55,68 +62,129 @@ func (r *run) arrive(ctx context.Context) error {
 	}
 }
 
-// checkWalls returns an error if the page is one that only a person can get past.
-func (r *run) checkWalls(ctx context.Context) error {
+// checkWalls returns what a person must do before the page is of any use, if anything.
+// Its error is for a wall that they could not get past either.
+func (r *run) checkWalls(ctx context.Context) (*need, error) {
 	for try := 1; ; try++ {
 		challenge := r.challenge(ctx)
 		if challenge == nil {
 			break
 		}
 		if try == maxRefusals { // some pass by themselves
-			return challenge
+			return challenge, nil
 		}
 		if err := errors.Join(stopwatch.Sleep(ctx, wallPause), r.observe(ctx)); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if field := r.codePrompt(); field != nil {
-		return tasks.Errorf(tasks.CodeMFA, "the site asks for a one-time code, in %s; sign in yourself, and give the job that session's cookies", field)
+	if n := r.codePrompt(); n != nil {
+		return n, nil
 	}
 	wall := r.refusal()
 	if r.refusals++; wall == nil {
 		r.refusals = 0
 	}
 	if r.refusals >= maxRefusals {
-		return wall
+		return nil, wall
 	}
-	return nil
+	return nil, nil
 }
 
-func (r *run) challenge(ctx context.Context) error {
+func (r *run) challenge(ctx context.Context) *need {
 	if len(r.page.Lines) > maxChallengeLines {
 		return nil
 	}
 	src, err := r.source(ctx)
 	if err != nil {
-		return nil //nolint:nilerr // no challenge is too large, and the next call will meet any other fault
+		return nil // no challenge is too large, and the next call will meet any other fault
 	}
-	if vendor, is := page.IsChallenge(src); is {
-		return tasks.Errorf(tasks.CodeChallenge, "the site shows a CAPTCHA or a check for bots (%s), which Trawl never solves; a person must do this step", vendor)
+	vendor, is := page.IsChallenge(src)
+	if !is {
+		return nil
+	}
+	n := captchaIn(r.find(isCaptcha))
+	n.message = fmt.Sprintf("the site shows a CAPTCHA or a check for bots (%s), which Trawl never solves; a person must do this step", vendor)
+	return n
+}
+
+func (r *run) find(is func(*browserfleet.Element) bool) *browserfleet.Element {
+	elements := r.page.Elements()
+	if i := slices.IndexFunc(elements, is); i >= 0 {
+		return elements[i]
 	}
 	return nil
 }
 
-// errCaptcha ends a run at a CAPTCHA that is only a part of its page, as in a login form.
-func errCaptcha(e *browserfleet.Element) error {
-	return tasks.Errorf(tasks.CodeChallenge, "the page has a CAPTCHA, %s, which Trawl never solves; a person must do this step", e)
+// captchaIn is the need for a CAPTCHA that is a part of its page, as in a login form. e may be nil.
+func captchaIn(e *browserfleet.Element) *need {
+	n := &need{kind: tasks.AskChallenge, code: tasks.CodeChallenge, message: "the page has a CAPTCHA, which Trawl never solves; a person must do this step"}
+	if isCaptcha(e) && e.Role == "textbox" {
+		n.field = e
+	}
+	return n
 }
 
 func isCaptcha(e *browserfleet.Element) bool {
 	return e != nil && (e.Role == "checkbox" || e.Role == "textbox") && captchaWords.MatchString(e.Name)
 }
 
-// codePrompt returns the field in which the page asks for a second factor that
-// the task does not give. Beside other fields, it may be optional or a setting.
-func (r *run) codePrompt() *browserfleet.Element {
-	fields := slices.DeleteFunc(r.page.Elements(), func(e *browserfleet.Element) bool {
-		return e.Covered || e.Role != "textbox" && e.Role != "spinbutton"
-	})
-	asksForCode := func(e *browserfleet.Element) bool { return e.OneTimeCode || codeField.MatchString(e.Name) }
-	const digits = 6 // which some pages take in a field each
-	if len(fields) == 0 || !asksForCode(fields[0]) || len(fields) > 1 && len(fields) != digits || codeInPrompt.MatchString(r.Job.Prompt) {
+func isEntry(e *browserfleet.Element) bool {
+	return !e.Covered && (e.Role == "textbox" || e.Role == "spinbutton") && !searchField.MatchString(e.Name+" "+e.Key)
+}
+
+func asksForCode(e *browserfleet.Element) bool {
+	return isEntry(e) && (e.OneTimeCode || codeField.MatchString(e.Name+" "+strings.NewReplacer("_", " ", "=", " ").Replace(e.Key)))
+}
+
+func codeIn(field *browserfleet.Element) *need {
+	return &need{kind: tasks.AskCode, code: tasks.CodeMFA, field: field, message: fmt.Sprintf("the site asks for a one-time code, in %s", field)}
+}
+
+// codePrompt returns the need for a second factor that the task does not give.
+// Beside other fields, one may be optional or a setting.
+func (r *run) codePrompt() *need {
+	fields := slices.DeleteFunc(r.page.Elements(), func(e *browserfleet.Element) bool { return !isEntry(e) })
+	const fewestDigits, mostDigits = 4, 8 // which some pages take in a field each
+	if len(fields) == 0 || fields[0].Filled || r.hasCode() {
 		return nil
 	}
-	return fields[0]
+	isSpread := len(fields) >= fewestDigits && len(fields) <= mostDigits && !slices.ContainsFunc(fields, func(e *browserfleet.Element) bool {
+		return !asksForCode(e) && !plainField.MatchString(e.Name)
+	})
+	textAsks := plainField.MatchString(fields[0].Name) && slices.ContainsFunc(r.page.Lines, func(l browserfleet.Line) bool {
+		return l.Element == nil && codeField.MatchString(l.Text)
+	})
+	if (len(fields) == 1 || isSpread) && (asksForCode(fields[0]) || textAsks) {
+		return codeIn(fields[0])
+	}
+	return nil
+}
+
+// hasCode reports whether the task may give a one-time code, in its prompt or as a secret.
+func (r *run) hasCode() bool {
+	return codeInPrompt.MatchString(r.Job.Prompt) || slices.ContainsFunc(r.Keys.Secrets(), func(s *secret.Secret) bool {
+		return s.IsTOTP() || codeSecret.MatchString(s.Name) && !slices.Contains(r.usedSecrets, s.Name)
+	})
+}
+
+// obstacle returns what a person could do about a page on which the model is giving up, or nil.
+func (r *run) obstacle() *need {
+	if e := r.find(isCaptcha); e != nil {
+		return captchaIn(e)
+	}
+	if e := r.find(asksForCode); e != nil {
+		return codeIn(e)
+	}
+	return nil
+}
+
+// failingRequests returns an error if the site has just failed to answer the page's own requests.
+func (r *run) failingRequests() error {
+	const recent = 3 // steps
+	if r.failedAt == 0 || len(r.result.Steps)-r.failedAt >= recent {
+		return nil
+	}
+	return tasks.Errorf(tasks.CodeSiteFailing, "the site answers the requests of %.300s with errors of its own; see what it has done so far, and try again later", r.page.URL)
 }
 
 // refusal returns an error if the site has refused this page, or failed to serve it.
@@ -124,10 +192,10 @@ func (r *run) refusal() error {
 	offersLogin := slices.ContainsFunc(r.page.Elements(), func(e *browserfleet.Element) bool { return e.Password })
 	switch status := r.page.Status; {
 	case status == http.StatusForbidden && !offersLogin:
-		return tasks.Errorf(tasks.CodeForbidden, "the site answered 403 Forbidden at %.300s; ask its owner for access", r.Passwords.Mask(r.page.URL))
+		return tasks.Errorf(tasks.CodeForbidden, "the site answered 403 Forbidden at %.300s; ask its owner for access", r.page.URL)
 	case status >= http.StatusInternalServerError:
 		return tasks.Errorf(tasks.CodeSiteFailing, "the site keeps answering %d %s at %.300s; see what it has done so far, and try again later",
-			status, http.StatusText(status), r.Passwords.Mask(r.page.URL))
+			status, http.StatusText(status), r.page.URL)
 	}
 	return nil
 }
@@ -138,5 +206,5 @@ func (r *run) source(ctx context.Context) (*page.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return page.Rendered(doc.URL, doc.Status, doc.HTML), nil
+	return page.Rendered(r.Keys.Strict.Text(doc.URL), doc.Status, r.Keys.Strict.Text(doc.HTML)), nil
 }

@@ -6,11 +6,12 @@ package agentworker
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/trawlfleet/trawl/internal/agent"
+	"github.com/trawlfleet/trawl/internal/consent"
 	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/page"
@@ -39,6 +40,13 @@ type Config struct {
 	// Slots is the number of tasks run at once.
 	Slots int
 
+	// MaxWaiting is how many more may wait for a person, without a slot.
+	MaxWaiting int
+	// Unattended is set where nobody could answer, so that no task waits.
+	Unattended bool
+	// OffersWindows is set where a person sits at this machine, and may take a page over.
+	OffersWindows bool
+
 	// Grace is how long running tasks may go on once Run's context has ended.
 	Grace time.Duration
 }
@@ -58,7 +66,7 @@ func New(cfg Config) *Worker {
 
 // Run works until ctx ends.
 func (w *Worker) Run(ctx context.Context) error {
-	return w.cfg.Queue.Serve(ctx, queue.ServeConfig{Role: queue.AgentWorker, Slots: w.cfg.Slots, Grace: w.cfg.Grace, Handler: w.handle})
+	return w.cfg.Queue.Serve(ctx, queue.ServeConfig{Role: queue.AgentWorker, Slots: w.cfg.Slots, MaxWaiting: w.cfg.MaxWaiting, Grace: w.cfg.Grace, Handler: w.handle})
 }
 
 // A task is one piece of work, with what its stages share.
@@ -73,7 +81,8 @@ type task struct {
 	rendered *page.Source // the same, if this stage has rendered it
 	taught   bool
 
-	passwords agent.Passwords
+	gate    *consent.Gate // of an agent
+	session *browserfleet.Session
 }
 
 func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
@@ -101,7 +110,7 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 		err = t.readFetched(ctx)
 	}
 	r := t.Result
-	if r.Denied = t.Pass.Denied(); r.Data != nil && r.Via == "" {
+	if r.Denied = slices.Compact(slices.Sorted(slices.Values(append(t.Pass.Denied(), r.Denied...)))); r.Data != nil && r.Via == "" {
 		r.Via = tasks.ViaModel
 	}
 	if errors.Is(err, errHandedOn) {

@@ -14,6 +14,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -31,11 +32,12 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 		return err
 	}
 	defer proxy.Close()
-	session, err := t.cfg.Browsers.Acquire(ctx, t.sessionOptions(proxy.URL()))
+	session, err := t.cfg.Browsers.Acquire(ctx, t.sessionOptions(proxy))
 	if err != nil {
 		return err
 	}
 	defer session.Close()
+	t.session = session
 
 	if err := t.open(ctx, session); err != nil {
 		return err
@@ -49,26 +51,21 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 
 // sessionOptions has the browser go on from where the mapper stopped, so that
 // the site need not serve the page twice.
-func (t *task) sessionOptions(proxy string) browserfleet.Options {
-	opts := browserfleet.Options{Proxy: proxy, Admit: t.Pass.AdmitNavigation, Timeout: time.Duration(t.Spec.NavTimeout), Cookies: t.jobCookies()}
-	opts.Interactive = t.Spec.Kind == tasks.KindAgent
+func (t *task) sessionOptions(proxy *guard.Proxy) browserfleet.Options {
+	opts := browserfleet.Options{Proxy: proxy.URL(), Admit: t.Pass.AdmitNavigation, Timeout: time.Duration(t.Spec.NavTimeout), Cookies: t.jobCookies(), Conceal: &t.Keys.All}
+	if opts.Interactive = t.gate != nil; opts.Interactive {
+		opts.Vet, opts.Hold, opts.HoldAssets, opts.CutOff = t.gate.Vet, t.gate.Hold, t.gate.HoldsAssets(), proxy.Close
+	}
 	if len(t.Spec.Headers) > 0 {
-		header := http.Header{}
-		for name, value := range t.Spec.Headers {
-			header.Set(name, value)
-		}
-		opts.Headers = func(u *url.URL) http.Header {
-			if t.Pass.IsOwnSite(u) {
-				return header
-			}
-			return nil
-		}
+		opts.Headers = t.Pass.Headers
 	}
 	if t.Page == nil {
 		return opts
 	}
 	src := t.Page.UTF8() // so that both tiers read the same text
-	opts.Fetched = &browserfleet.Response{URL: src.URL, Header: src.Header, Body: src.Body}
+	if !src.Altered {
+		opts.Fetched = &browserfleet.Response{URL: src.URL, Header: src.Header, Body: src.Body}
+	}
 	for _, set := range src.Cookies {
 		if cookie, err := http.ParseSetCookie(set.SetCookie); err == nil {
 			opts.Cookies = append(opts.Cookies, browserfleet.Cookie{URL: set.URL, Cookie: cookie})
@@ -87,9 +84,11 @@ func (t *task) jobCookies() (cookies []browserfleet.Cookie) {
 	if _, err := netip.ParseAddr(domain); err == nil || !strings.Contains(domain, ".") {
 		domain = ""
 	}
-	for name, value := range t.Spec.Cookies {
+	// A secret that is bound to www is not for its siblings.
+	shared := t.Pass.Cookies(&url.URL{Scheme: site.Scheme, Host: cmp.Or(domain, site.Host)})
+	for name, value := range t.Pass.Cookies(&site) {
 		cookie := &http.Cookie{Name: name, Value: value, Path: "/", Secure: site.Scheme == "https"}
-		if !strings.HasPrefix(name, "__Host-") { // which a browser refuses with a domain
+		if _, isShared := shared[name]; isShared && !strings.HasPrefix(name, "__Host-") { // which a browser refuses with a domain
 			cookie.Domain = domain
 		}
 		cookies = append(cookies, browserfleet.Cookie{URL: site.String(), Cookie: cookie})
@@ -158,7 +157,7 @@ func (t *task) capture(ctx context.Context, session *browserfleet.Session) (*pag
 		return nil, err
 	}
 	t.Result.FinalURL, t.Result.HTTPStatus = doc.URL, doc.Status
-	src := page.Rendered(doc.URL, doc.Status, doc.HTML)
+	src := page.Rendered(t.Keys.Strict.Text(doc.URL), doc.Status, t.Keys.Strict.Text(doc.HTML))
 	for name, values := range doc.Header {
 		if name != "Content-Type" {
 			src.Header[name] = values

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -39,6 +40,11 @@ func (t *task) complete(ctx context.Context, req llm.Request) (*llm.Reply, error
 		return nil, tasks.Errorf(tasks.CodeBudget, "the job has used up its budget (%s); raise budget_tokens or budget_usd", spent)
 	}
 
+	// No secret should have come this far. This is the last place to stop one.
+	req.Messages = slices.Clone(req.Messages)
+	for i := range req.Messages {
+		t.Keys.Strict.Each(&req.Messages[i].Text)
+	}
 	req.Model = cmp.Or(req.Model, job.Model)
 	req.Sampling = llm.Sampling{
 		Temperature: job.Temperature, TopP: job.TopP, MaxTokens: job.MaxTokens,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/agent"
+	"github.com/trawlfleet/trawl/internal/consent"
 	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/intent"
 	"github.com/trawlfleet/trawl/internal/page"
@@ -34,7 +35,7 @@ func (t *task) pursue(ctx context.Context) error {
 	}
 
 	run := flow.Begin(request, known)
-	if err := explainBrowser(t.act(ctx, run)); err != nil {
+	if err := t.act(ctx, run); err != nil {
 		return err
 	}
 	if learned := run.Learned(); learned != nil && t.Spec.UsesFlows() {
@@ -50,7 +51,7 @@ func (t *task) pursue(ctx context.Context) error {
 // A page that says "Order canceled" has not canceled this one, whatever a model makes of it.
 func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
 	err = errors.New("the job asks for an action")
-	if t.cfg.Model != nil && t.Spec.Verify == nil && len(t.Spec.Inputs) == 0 && !intent.Acts(t.Spec.Prompt) {
+	if t.cfg.Model != nil && t.Spec.Verify == nil && len(t.Spec.Inputs)+len(t.Spec.Secrets) == 0 && !intent.Acts(t.Spec.Prompt) {
 		if err = t.readFetched(ctx); err == nil {
 			return true, nil
 		}
@@ -66,16 +67,19 @@ func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
 
 // act runs the agent in a browser.
 func (t *task) act(ctx context.Context, run *flow.Run) error {
+	t.gate = consent.New(consent.Config{Job: t.Spec, Keys: t.Keys, Ledger: t.Work, Ask: t.ask, Glance: t.glance})
 	cfg := agent.Config{
 		Job: t.Spec, Schema: t.schema, Start: t.Target(), StrongModel: t.cfg.StrongModel,
-		KeepFile: t.KeepFile, ReadFile: t.cfg.Queue.ReadFile, Flow: run, Passwords: &t.passwords, Emit: t.Emit,
+		KeepFile: t.KeepFile, ReadFile: t.cfg.Queue.ReadFile, Flow: run,
+		Keys: t.Keys, Gate: t.gate, Denied: t.Pass.Denied, Emit: t.Emit, Trace: t.Trace,
 	}
 	if t.cfg.Model != nil {
 		cfg.Complete = t.complete
 		cfg.TakesImages = func(model string) bool { return t.cfg.Model.TakesImages(cmp.Or(model, t.Spec.Model)) }
 	}
-	return t.browse(ctx, func(session *browserfleet.Session) error {
+	err := t.browse(ctx, func(session *browserfleet.Session) error {
 		cfg.Browser = session
+		session.OnDialog(func(d browserfleet.Dialog) bool { return t.gate.Confirm(ctx, d) })
 		if err := agent.Run(ctx, cfg, t.Result); err != nil || len(t.Spec.Formats) == 0 {
 			return err
 		}
@@ -89,6 +93,7 @@ func (t *task) act(ctx context.Context, run *flow.Run) error {
 		}
 		return cmp.Or(t.Deliver(p), t.takePictures(ctx, session))
 	})
+	return t.gate.Conclude(ctx, explainBrowser(err))
 }
 
 // report adds to an agent's result what is known only at the end.
@@ -99,5 +104,6 @@ func (t *task) report(ctx context.Context, err error) {
 	if err != nil {
 		r.Fail(cmp.Or(context.Cause(ctx), err))
 	}
-	r.Report = t.passwords.Mask(agent.Report(t.Spec.Prompt, r, t.Elapsed()))
+	t.Keys.All.Result(r) // before the report cuts its texts short
+	r.Report = agent.Report(t.Spec.Prompt, r, t.Elapsed())
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -133,9 +134,9 @@ func serveDir(s *Settings) string { return filepath.Join(s.DataDir, "serve") }
 func runDir(s *Settings, id string) string { return filepath.Join(s.DataDir, "runs", id) }
 
 // StartRun starts a fleet in this process for one resolved job, on a store of
-// its own. typedHosts are the hosts that the user named on the command line.
-func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []string, log *slog.Logger) (*Fleet, error) {
-	n, err := newNode(s, "trawl", typedHosts, log)
+// its own.
+func StartRun(ctx context.Context, s *Settings, job *tasks.Job, person Person, log *slog.Logger) (*Fleet, error) {
+	n, err := newNode(s, "trawl", &person, log)
 	if err != nil {
 		return nil, err
 	}
@@ -144,9 +145,9 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []str
 	if _, err := home.Rules(ctx); err != nil {
 		return f.orClose(err)
 	}
-	// Replaying a finished job takes no model.
+	// Replaying a finished job takes no model, and no secret.
 	if readSummary(runDir(s, job.ID)) == nil {
-		if err := n.canRun(ctx, home, job); err != nil {
+		if err := cmp.Or(person.bindSecrets(n.secrets, s, job), n.canRun(ctx, home, job)); err != nil {
 			return f.orClose(err)
 		}
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/outage"
 	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/internal/telemetry"
 	"github.com/trawlfleet/trawl/internal/textfile"
 	"github.com/trawlfleet/trawl/internal/weburl"
@@ -98,6 +99,8 @@ func RunRole(ctx context.Context, role Role, s *Settings, log *slog.Logger) erro
 // A node is what the roles in one process share, apart from the queue.
 type node struct {
 	settings *Settings
+	person   *Person // nil but in an embedded run
+	secrets  *secret.Vault
 	log      *slog.Logger
 	gate     *polite.Gate
 	rules    *polite.Rulebook
@@ -113,8 +116,8 @@ type node struct {
 }
 
 // newNode checks the settings by building on them. It contacts nobody.
-func newNode(s *Settings, service string, typedHosts []string, log *slog.Logger) (_ *node, err error) {
-	n := &node{settings: s, log: log, rules: &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)}, telemetry: s.Traces.newTelemetry(service, log)}
+func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *node, err error) {
+	n := &node{settings: s, person: person, log: log, rules: &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)}, telemetry: s.Traces.newTelemetry(service, log)}
 	defer func() {
 		if err != nil {
 			n.telemetry.Close()
@@ -124,8 +127,15 @@ func newNode(s *Settings, service string, typedHosts []string, log *slog.Logger)
 		Rules: n.rules, Limiter: &ratelimit.Local{}, LimiterMonitor: n.rules.RedisMonitor, Waited: n.telemetry.Waited,
 		Rate: s.Rate, IgnoreRobots: s.Robots == "off",
 	}
+	if n.secrets, err = secret.Open(s.SecretsFile); err != nil {
+		return nil, badSetting("TRAWL_SECRETS_FILE", err)
+	}
+	gate.Secrets = n.secrets
 
-	fence := guard.Config{AllowPrivate: s.AllowPrivate, Typed: typedHosts, Lists: n.rules.Lists, Refused: n.telemetry.Refused}
+	fence := guard.Config{AllowPrivate: s.AllowPrivate, Lists: n.rules.Lists, Refused: n.telemetry.Refused}
+	if person != nil {
+		fence.Typed = person.TypedHosts
+	}
 	for i, raw := range strings.FieldsFunc(s.Proxies, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		proxy, err := weburl.ParseProxy(raw)
 		if err != nil {
@@ -238,6 +248,7 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 		return agentworker.New(agentworker.Config{
 			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows,
 			Model: n.model, StrongModel: s.LLMStrongModel, Slots: cmp.Or(s.Slots, agentSlots), Grace: s.Grace,
+			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.AtTerminal, OffersWindows: n.person != nil,
 		}).Run(ctx)
 	}
 }

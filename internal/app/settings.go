@@ -43,6 +43,8 @@ type Settings struct {
 	AllowPrivate []string
 	Robots       string
 	Proxies      string
+	SecretsFile  string
+	MaxWaiting   int
 
 	LLMAPIKey, LLMBaseURL, LLMModel string
 	LLMStrongModel                  string
@@ -58,6 +60,7 @@ type Settings struct {
 
 	groups     Group
 	envFile    string
+	variable   func(name string) string // from the environment or that file, as it is
 	httpChosen bool
 }
 
@@ -138,6 +141,7 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add(GroupWorker, func(f *pflag.FlagSet) {
 		f.IntVar(&s.Slots, "slots", 0, fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)", mapperSlots, agentSlots))
 		f.StringSliceVar(&s.AllowPrivate, "allow-private", nil, "CIDRs or hosts that are exempt from the ban on private addresses")
+		f.StringVar(&s.SecretsFile, "secrets-file", "", "a JSON `file` of secrets, and the domains that each may be given to")
 		f.StringVar(&s.Robots, "robots", "on", "obey robots.txt and nofollow: on or off")
 		f.StringVar(&s.Proxies, "proxies", "", "proxy URLs, separated by commas, over which domains are spread")
 	})
@@ -161,6 +165,7 @@ func (s *Settings) registerAgentWorker(f *pflag.FlagSet) {
 	f.StringVar(&s.LLMStrongModel, "llm-strong-model", "", "the model that takes over from an agent that is going in circles (default: none)")
 	f.DurationVar(&s.LLMTimeout, "llm-timeout", llm.DefaultTimeout, "time limit for one attempt at a model call")
 	f.StringVar(&s.LLMPricesFile, "llm-prices-file", "", "a JSON `file` of prices that add to the built-in ones")
+	f.IntVar(&s.MaxWaiting, "max-waiting", 16, "tasks per worker that may give up their slots to wait for a person")
 	f.StringVar(&s.BrowserBin, "browser-bin", "", "the browser's executable (default: Chrome, Chromium, Brave or Edge, as found)")
 	f.BoolVar(&s.BrowserHeadless, "browser-headless", true, "run the browser without a window")
 	f.StringVar(&s.BrowserArgs, "browser-args", "", "more arguments for the browser, like '--lang=pt-BR --no-sandbox'")
@@ -185,9 +190,10 @@ func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err e
 			return fmt.Errorf("--env-file: %w", err)
 		}
 	}
+	s.variable = func(name string) string { return cmp.Or(getenv(name), file[name]) }
 	var fileErr error
 	lookUp := func(name string) string {
-		value, path := cmp.Or(getenv(name), file[name]), cmp.Or(getenv(name+"_FILE"), file[name+"_FILE"])
+		value, path := s.variable(name), s.variable(name+"_FILE")
 		if value == "" && path != "" {
 			data, err := textfile.ReadFile(strings.TrimSpace(path), maxSmallFile)
 			value, fileErr = string(data), cmp.Or(fileErr, unreadable(name+"_FILE", err))
@@ -265,6 +271,7 @@ func (s *Settings) check() error {
 		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},
 		{"concurrency", "from 1 to 10000", s.Concurrency >= 1 && s.Concurrency <= most},
 		{"slots", "from 1 to 10000", s.Slots >= 0 && s.Slots <= most},
+		{"max-waiting", "from 0 to 10000", s.MaxWaiting >= 0 && s.MaxWaiting <= most},
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
 		{"grace", "0s or more", s.Grace >= 0},
 		{"llm-timeout", "positive", s.LLMTimeout > 0},

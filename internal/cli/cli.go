@@ -135,6 +135,9 @@ func newClient(p Process, cmd *cobra.Command, run func(context.Context, *session
 	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir, slog.LevelWarn, run)
 }
 
+// atTerminal reports whether a person can be shown a question, and type an answer.
+func (s *session) atTerminal() bool { return isTerminal(s.Stdin) && isTerminal(s.Stderr) }
+
 func (s *session) remote() bool { return s.settings.NATSURL != "" }
 
 // mentionServe points out a fleet that the user may have meant to use.

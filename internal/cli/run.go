@@ -105,6 +105,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	if r.remote() && r.flags.Changed("rate") {
 		job.Rate = r.settings.Rate
 	}
+	secrets := r.typedSecrets(job)
 	inputs, err := readInputs(job)
 	if err != nil {
 		return err
@@ -130,7 +131,8 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 		fleet, err = app.Connect(ctx, &r.settings, r.log)
 	} else {
 		r.mentionServe()
-		fleet, err = app.StartRun(ctx, &r.settings, resolved, append(hostsOf(typed, job.Vars), r.typedProxy()...), r.log)
+		person := app.Person{AtTerminal: r.atTerminal(), TypedHosts: append(hostsOf(typed, job.Vars), r.typedProxy()...), TypedSecrets: secrets}
+		fleet, err = app.StartRun(ctx, &r.settings, resolved, person, r.log)
 	}
 	if err != nil {
 		return err
@@ -175,10 +177,22 @@ func (r *jobRun) addURLsFile(job *tasks.Job) error {
 	return nil
 }
 
+// typedSecrets returns the values of --secrets in an embedded run, and leaves only their names in job.
+func (r *jobRun) typedSecrets(job *tasks.Job) (typed []string) {
+	if r.remote() || !r.flags.Changed("secrets") {
+		return nil
+	}
+	typed = slices.Clone(job.Secrets)
+	for i, entry := range job.Secrets {
+		job.Secrets[i], _, _ = strings.Cut(entry, "@")
+	}
+	return typed
+}
+
 // typedProxy returns the host of --proxy, which the user has named as they have a start URL's.
 func (r *jobRun) typedProxy() (hosts []string) {
 	for _, raw := range r.jobFlags.given("proxy") {
-		if u, err := weburl.ParseProxy(raw); err == nil {
+		if u, err := weburl.ParseProxy(tasks.ReplaceSecrets(raw, strings.Clone)); err == nil {
 			hosts = append(hosts, u.Hostname())
 		}
 	}

@@ -163,12 +163,20 @@ func (g *Gate) Collect(ctx context.Context) (news News, err error) {
 // Show gives the gate a picture for when the page cannot be asked for one.
 func (g *Gate) Show(picture []byte) { g.update(func() { g.picture = picture }) }
 
+// ErrCaptcha is the error for an input that would reach a CAPTCHA, which no approval allows.
+var ErrCaptcha = errors.New("that is a CAPTCHA")
+
+var captchaFrame = regexp.MustCompile(`^https?://([^/]+\.)?(hcaptcha\.com/|challenges\.cloudflare\.com/|arkoselabs\.com/|captcha-delivery\.com/|[^/]+/recaptcha/)`)
+
 // Vet is for [browserfleet.Options].
 func (g *Gate) Vet(ctx context.Context, look browserfleet.Look) error {
 	return g.inTurn(ctx, func() error {
 		a, err := look()
 		if err != nil {
 			return err
+		}
+		if captchaFrame.MatchString(a.URL) {
+			return ErrCaptcha
 		}
 		j := judge(a)
 		g.update(func() {

@@ -95,7 +95,7 @@ func Job(ctx context.Context, cfg Config, job *tasks.Job) (*Estimate, error) {
 func smallJob(job *tasks.Job, suffix string, kind tasks.Kind, urls []string) *tasks.Job {
 	small := &tasks.Job{
 		ID: job.ID + suffix, Kind: kind, URLs: urls, Allow: job.Allow, Block: job.Block, Render: job.Render,
-		Rate: job.Rate, Headers: job.Headers, Cookies: job.Cookies, Proxy: job.Proxy, Timeout: job.Timeout, NavTimeout: job.NavTimeout,
+		Rate: job.Rate, Headers: job.Headers, Cookies: job.Cookies, Proxy: job.Proxy, Secrets: job.Secrets, Timeout: job.Timeout, NavTimeout: job.NavTimeout,
 	}
 	if kind.FollowsLinks() {
 		small.Scope, small.Subdomains, small.IgnoreQuery, small.Exclude = job.Scope, job.Subdomains, job.IgnoreQuery, job.Exclude

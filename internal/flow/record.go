@@ -23,10 +23,9 @@ type Move struct {
 // Taken is a step that an agent has taken.
 type Taken struct {
 	Move
-	Replayed  bool // the flow decided it
-	Failed    bool
-	Confirmed bool   // it accepted a confirm dialog
-	Selected  string // what a dropdown shows after select
+	Replayed bool // the flow decided it
+	Failed   bool
+	Selected string // what a dropdown shows after select
 
 	Before, After *browserfleet.Snapshot
 	Files         []tasks.File // all downloads so far
@@ -64,8 +63,8 @@ func (r *Run) noteAction(step Step, t Taken) {
 
 func (r *Run) stepOf(t Taken) Step {
 	step := Step{Tool: t.Tool, Args: map[string]any{}, Elements: map[string]*Locator{}, Expect: r.expectOf(t)}
-	// No rule can say where on a picture to click, what a file calls for, or what to agree to.
-	workedOut, judged := false, t.Args["x"] != nil && t.Args["ref"] == nil || r.hasRead || t.Confirmed
+	// No rule can say where on a picture to click, or what a file calls for.
+	workedOut, judged := false, t.Args["x"] != nil && t.Args["ref"] == nil || r.hasRead
 
 	for name, value := range t.Args {
 		text, isText := value.(string)

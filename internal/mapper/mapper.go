@@ -131,13 +131,14 @@ func keepsFailing(src *page.Source, err error) bool {
 }
 
 // browserMayPass reports whether a page that HTTP was refused is worth opening
-// in a browser: one that was asked for, or an agent's, who may have to sign in.
+// in a browser: one that was asked for, or an agent's, who may have to sign in or fetch a person.
 func (t *task) browserMayPass(src *page.Source, err error) bool {
+	isAgent := t.Spec.Kind == tasks.KindAgent && t.Spec.Render != tasks.RenderNever
 	if err != nil {
-		return tasks.AsError(err).Code == tasks.CodeChallenge && t.Spec.Render == tasks.RenderAlways
+		return tasks.AsError(err).Code == tasks.CodeChallenge && (t.Spec.Render == tasks.RenderAlways || isAgent)
 	}
 	isRefused := src.Status == http.StatusUnauthorized || src.Status == http.StatusForbidden
-	return isRefused && (t.Spec.NeedsBrowser() || t.Spec.Kind == tasks.KindAgent && t.Spec.Render != tasks.RenderNever)
+	return isRefused && (t.Spec.NeedsBrowser() || isAgent)
 }
 
 func (t *task) read(ctx context.Context, src *page.Source) error {

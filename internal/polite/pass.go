@@ -12,6 +12,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/fetch"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/guard"
@@ -32,6 +33,7 @@ type Pass struct {
 	gate    *Gate
 	job     *tasks.Job
 	ticket  *queue.Ticket
+	keys    *secret.Keyring
 	route   *route
 	guard   *guard.Guard
 	inScope func(*url.URL) bool
@@ -54,7 +56,14 @@ func (g *Gate) Pass(job *tasks.Job, ticket *queue.Ticket) (*Pass, error) {
 		return nil, err
 	}
 	p := &Pass{gate: g, job: job, ticket: ticket, denied: map[string]bool{}, failures: map[string]error{}}
-	if p.route, err = g.routeVia(job.Proxy); err != nil {
+	if p.keys, err = g.cfg.Secrets.Keyring(job); err != nil {
+		return nil, err
+	}
+	proxy, err := p.keys.FillProxy(job.Proxy)
+	if err != nil {
+		return nil, err
+	}
+	if p.route, err = g.routeVia(proxy); err != nil {
 		return nil, err
 	}
 	p.guard = p.route.guard.ForJob(guard.Lists{Allow: job.Allow, Block: job.Block})
@@ -66,7 +75,7 @@ func (g *Gate) Pass(job *tasks.Job, ticket *queue.Ticket) (*Pass, error) {
 		p.inScope = job.InScope(root)
 		_, p.exclude = job.Globs()
 	}
-	return p, nil
+	return p, p.checkCredentials(root)
 }
 
 // ObeysRobots reports whether robots.txt and nofollow bind the task. An agent
@@ -184,9 +193,7 @@ func (p *Pass) request(target string, prepare func(context.Context, fetch.Hop) e
 		if err := prepare(ctx, hop); err != nil {
 			return err
 		}
-		if p.IsOwnSite(hop.URL) {
-			addCredentials(hop.Header, p.job)
-		}
+		p.addCredentials(hop.Header, hop.URL)
 		return p.Admit(ctx, hop.URL)
 	}}
 }

@@ -4,6 +4,7 @@
 package polite
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/fetch"
 	"github.com/trawlfleet/trawl/internal/outage"
+	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
@@ -28,6 +30,8 @@ const (
 type Config struct {
 	Guard *guard.Guard
 	Rules *Rulebook
+	// Secrets fills in those that jobs name. Default: there are none.
+	Secrets *secret.Vault
 
 	Limiter ratelimit.Limiter
 	// LimiterMonitor sits out the limiter's failures: no turn, no request.
@@ -64,6 +68,7 @@ func newRoute(g *guard.Guard) *route { return &route{g, fetch.New(g.DialContext)
 
 // NewGate returns a Gate, which must be closed.
 func NewGate(cfg Config) *Gate {
+	cfg.Secrets = cmp.Or(cfg.Secrets, &secret.Vault{})
 	g := &Gate{cfg: cfg, direct: newRoute(cfg.Guard)}
 	// These fail only for a size below 1.
 	g.proxied, _ = lru.NewWithEvict(maxProxies, func(_ string, r *route) { r.fetcher.Close() })

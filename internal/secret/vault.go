@@ -102,7 +102,8 @@ func (v *Vault) find(names []string) (found []*Secret, err error) {
 	for _, name := range names {
 		s := cmp.Or(v.added[name], v.filed[name])
 		if s == nil {
-			missing := tasks.Errorf(tasks.CodeNoSecret, "secrets: there is no secret %s; the operator adds one to the workers' TRAWL_SECRETS_FILE", name)
+			missing := tasks.Errorf(tasks.CodeNoSecret, "secrets: there is no secret %s; "+
+				"an embedded run takes it from the environment with --secrets %[1]s, and a worker from TRAWL_SECRETS_FILE", name)
 			if missing.Field = "secrets"; stale != nil {
 				missing.Message += ", which cannot be read now"
 			}

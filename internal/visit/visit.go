@@ -30,6 +30,7 @@ func Begin(ctx context.Context, gate *polite.Gate, w *queue.Work) (v *Visit, err
 	if v.Pass, err = gate.Pass(w.Spec, &w.Ticket); err != nil {
 		return nil, err
 	}
+	w.Keys = v.Pass.Keys()
 	if v.earlier, err = w.Earlier(ctx); v.earlier != nil && v.earlier.Status == tasks.StatusDone {
 		v.reusable, err = v.earlier.ReadsLike(ctx, w.Spec)
 	} else {

@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/consent"
+	"github.com/trawlfleet/trawl/internal/secret"
+	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// maxWallAsks is how often a person is asked in a row about a page that stays a wall.
+const maxWallAsks = 3
+
+// A need is something that only a person can supply.
+type need struct {
+	kind    tasks.AskKind
+	code    tasks.Code // of a run that ends for lack of it
+	message string
+	field   *browserfleet.Element // into which an answer is typed; without one, it goes to the model
+}
+
+func (r *run) askHuman(ctx context.Context, a *args) (string, error) {
+	return r.handOff(ctx, &need{kind: tasks.AskQuestion, code: tasks.CodeQuestion, message: a.Question}, a)
+}
+
+// handOff pauses the run, with its page as it is, until a person has met n.
+func (r *run) handOff(ctx context.Context, n *need, a *args) (outcome string, err error) {
+	unmet := func(why any) error {
+		if n.kind == tasks.AskQuestion {
+			return &ending{tasks.Errorf(n.code, "the agent asks: %s (%v)", n.message, why)}
+		}
+		return &ending{tasks.Errorf(n.code, "%s (%v)", n.message, why)}
+	}
+	if r.wallAsks > maxWallAsks {
+		return "", unmet(fmt.Sprintf("it is still there after %d answers", maxWallAsks))
+	}
+	answer, err := r.Gate.Ask(ctx, &tasks.Ask{Kind: n.kind, Message: n.message})
+	if why, ok := errors.AsType[consent.Unanswered](err); ok {
+		return "", unmet(why)
+	}
+	switch {
+	case err != nil:
+		return "", &ending{err}
+	case answer.Declines():
+		return "", unmet("a person has declined")
+	case answer.TakeOver:
+		r.helped = true
+		return "A person has worked on the page, and handed it back.", r.takeOver(ctx, unmet)
+	case answer.Text == "":
+		return "A person says to go on.", nil
+	case n.field != nil:
+		return "A person's answer was typed into " + n.field.String() + ".", r.typeAnswer(ctx, n, strings.TrimSpace(answer.Text))
+	}
+	// It may be a password, so it is for the model alone, and no part of the record.
+	r.helped, a.passage = true, "They say: "+defuse(answer.Text)
+	return "A person has answered.", nil
+}
+
+func (r *run) takeOver(ctx context.Context, unmet func(why any) error) error {
+	defer stopwatch.Pause(ctx)()
+	late := unmet("the window was not handed back in time")
+	limited, cancel := context.WithTimeoutCause(ctx, time.Duration(*r.Job.AskTimeout), late)
+	defer cancel()
+	return r.Gate.HandOver(func() error { return r.Browser.TakeOver(limited) })
+}
+
+// typeAnswer treats a code as a secret of the page's own domain, which the model need not see.
+func (r *run) typeAnswer(ctx context.Context, n *need, text string) error {
+	isCode := n.kind == tasks.AskCode
+	if isCode {
+		r.Keys.All.Add(text, secret.Masked)
+		r.Gate.TypingCode()
+	}
+	err := r.Browser.TypeSecret(ctx, n.field.Ref, false, func(origin *url.URL) (string, error) {
+		if at, err := url.Parse(r.page.URL); err != nil || weburl.Domain(at.Hostname()) != weburl.Domain(origin.Hostname()) {
+			return "", fmt.Errorf("the field is in a frame of %.200s, which is not the page's site, so nothing was typed", origin.Host)
+		}
+		return text, nil
+	})
+	if err != nil || !isCode {
+		return err
+	}
+	// Some pages send a code by themselves at its last digit.
+	if _, err := r.Browser.Value(ctx, n.field.Ref); err != nil {
+		return r.Browser.Err()
+	}
+	return r.Browser.Press(ctx, "Enter")
+}

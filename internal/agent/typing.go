@@ -1,0 +1,99 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/secret"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func (r *run) typeText(ctx context.Context, a *args) (string, error) {
+	outcome, field := "Typed into "+r.element(a.Ref), r.page.Element(a.Ref)
+	isSecret := tasks.SecretsIn(a.Text) != nil
+	if field != nil && asksForCode(field) {
+		r.Gate.TypingCode()
+	}
+	var err error
+	if isSecret {
+		err = r.typeSecret(ctx, a, field)
+	} else {
+		if field != nil && field.Password {
+			r.Gate.TypedPassword(a.Text, false)
+		}
+		err = r.Browser.Type(ctx, a.Ref, a.Text, a.Submit)
+	}
+	if err != nil || a.Submit {
+		return outcome + ", and pressed Enter.", err
+	}
+	// A field may refuse keys, or cut them short.
+	if field != nil && !field.Password && !isSecret {
+		if held, err := r.Browser.Value(ctx, a.Ref); err == nil && oneLine(held) != oneLine(a.Text) {
+			outcome += fmt.Sprintf(", which now holds %.200q", held)
+		}
+	}
+	return outcome + ".", nil
+}
+
+func (r *run) typeSecret(ctx context.Context, a *args, field *browserfleet.Element) error {
+	names := tasks.SecretsIn(a.Text)
+	return r.Browser.TypeSecret(ctx, a.Ref, a.Submit, func(origin *url.URL) (string, error) {
+		text, err := r.Keys.FillTyped(a.Text, origin)
+		if err != nil {
+			r.refusedHosts = append(r.refusedHosts, origin.Hostname())
+			return "", err
+		}
+		r.usedSecrets = append(r.usedSecrets, names...)
+		isCode := func(s *secret.Secret) bool { return s.IsTOTP() && slices.Contains(names, s.Name) }
+		if slices.ContainsFunc(r.Keys.Secrets(), isCode) && len(names) == 1 {
+			r.Gate.TypingCode()
+		} else if field != nil && field.Password {
+			r.Gate.TypedPassword(text, true)
+		}
+		return text, nil
+	})
+}
+
+// notePassword has what is typed into a password field masked wherever it is shown
+// from now on, and reports whether that is new.
+func (r *run) notePassword(text string, field *browserfleet.Element) bool {
+	switch {
+	case !field.Password:
+		r.typedOpenly = append(r.typedOpenly, text)
+	// To mask the user's name, or the word itself, would only point it out.
+	case tasks.SecretsIn(text) == nil && !slices.Contains(r.typedOpenly, text) && !strings.EqualFold(text, "password") && !r.Keys.All.Finds(text):
+		r.Keys.All.Add(text, secret.Masked)
+		return true
+	}
+	return false
+}
+
+// checkSecrets refuses a placeholder that would not be filled in, and would reach a site as it is.
+func checkSecrets(tool string, a *args) error {
+	if tasks.SecretsIn(a.Value+a.URL) != nil {
+		return fmt.Errorf("%s takes no secret; only type does", tool)
+	}
+	return nil
+}
+
+// maskPage takes secrets out of a snapshot, before anything is made of it.
+func maskPage(page *browserfleet.Snapshot, mask *secret.Mask) {
+	if mask.IsEmpty() {
+		return
+	}
+	mask.Each(&page.URL, &page.Title)
+	for i := range page.Tabs {
+		mask.Each(&page.Tabs[i])
+	}
+	for i := range page.Lines {
+		line := &page.Lines[i]
+		if mask.Each(&line.Text); line.Element != nil {
+			e := line.Element
+			mask.Each(&e.Name, &e.Row, &e.Key, &e.Href, &e.Option)
+		}
+	}
+}

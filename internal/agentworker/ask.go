@@ -1,0 +1,36 @@
+package agentworker
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/consent"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// ask waits for a person, where there may be one.
+func (t *task) ask(ctx context.Context, ask *tasks.Ask) (*tasks.Answer, error) {
+	patience := time.Duration(*t.Spec.AskTimeout)
+	if t.cfg.Unattended || patience == 0 {
+		t.Emit(tasks.Event{Type: tasks.EventAsk, URL: ask.URL, Action: ask.Action, Message: ask.Message})
+		if patience == 0 {
+			return nil, consent.Unanswered("ask_timeout is 0")
+		}
+		return nil, consent.Unanswered("an embedded run with no terminal waits for nobody")
+	}
+	ask.CanTakeOver = ask.Kind != tasks.AskApproval && t.cfg.OffersWindows && t.session.CheckWindow() == nil
+	answer, err := t.Ask(ctx, ask, patience, t.session.StepAside)
+	if answer == nil && err == nil {
+		err = consent.Unanswered(fmt.Sprintf("nobody answered within %s", patience))
+	}
+	return answer, err
+}
+
+// glance returns a picture for a question, or nil if the page gives none at once.
+func (t *task) glance(ctx context.Context) []byte {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	picture, _ := t.session.Glance(ctx, *t.Spec.ScreenshotQuality)
+	return picture
+}
