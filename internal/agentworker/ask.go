@@ -9,8 +9,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// ask waits for a person, where there may be one.
-func (t *task) ask(ctx context.Context, ask *tasks.Ask) (*tasks.Answer, error) {
+// askPerson waits for a person, where there may be one.
+func (t *task) askPerson(ctx context.Context, ask *tasks.Ask) (*tasks.Answer, error) {
 	patience := time.Duration(*t.Spec.AskTimeout)
 	if t.cfg.Unattended || patience == 0 {
 		t.Emit(tasks.Event{Type: tasks.EventAsk, URL: ask.URL, Action: ask.Action, Message: ask.Message})

@@ -28,6 +28,11 @@ func (t *task) pursue(ctx context.Context) error {
 			t.Emit(tasks.Event{Type: tasks.EventError, Message: "Going on without a flow: " + err.Error()})
 		}
 	}
+	if known == nil && t.cfg.Model != nil { // before a browser is opened in vain
+		if err := t.awaitModel(ctx, t.Spec.Model); err != nil {
+			return err
+		}
+	}
 	if t.Need == queue.NeedModel && known == nil {
 		if answered, err := t.tryReading(ctx); answered || err != nil {
 			return err
@@ -67,7 +72,7 @@ func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
 
 // act runs the agent in a browser.
 func (t *task) act(ctx context.Context, run *flow.Run) error {
-	t.gate = consent.New(consent.Config{Job: t.Spec, Keys: t.Keys, Ledger: t.Work, Ask: t.ask, Glance: t.glance})
+	t.gate = consent.New(consent.Config{Job: t.Spec, Keys: t.Keys, Ledger: t.Work, Ask: t.askPerson, Glance: t.glance})
 	cfg := agent.Config{
 		Job: t.Spec, Schema: t.schema, Start: t.Target(), StrongModel: t.cfg.StrongModel,
 		KeepFile: t.KeepFile, ReadFile: t.cfg.Queue.ReadFile, Flow: run,

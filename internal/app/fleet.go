@@ -136,10 +136,12 @@ func runDir(s *Settings, id string) string { return filepath.Join(s.DataDir, "ru
 // StartRun starts a fleet in this process for one resolved job, on a store of
 // its own.
 func StartRun(ctx context.Context, s *Settings, job *tasks.Job, person Person, log *slog.Logger) (*Fleet, error) {
+	person.TypedHosts = withTypedBefore(s, job, person.TypedHosts)
 	n, err := newNode(s, "trawl", &person, log)
 	if err != nil {
 		return nil, err
 	}
+	n.oneRun = true
 	f := n.fleet()
 	home := LocalHome(s)
 	if _, err := home.Rules(ctx); err != nil {
@@ -163,6 +165,10 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, person Person, l
 		err = f.importBaseline(ctx, s, job, log)
 	}
 	if err == nil {
+		err = cmp.Or(f.importRetried(ctx, s, job, log), saveTyped(runDir(s, job.ID), person.TypedHosts))
+	}
+	if err == nil {
+		expireRuns(ctx, s, log)
 		f.onClose(func() { f.saveSummary(ctx, s, job.ID) })
 		f.start(ctx, n, home, Dispatcher, Mapper, AgentWorker)
 	}
@@ -176,12 +182,20 @@ func OpenRun(ctx context.Context, s *Settings, id string, log *slog.Logger) (*Fl
 	if _, err := os.Stat(dir); err != nil || !tasks.ValidID(id) {
 		return nil, queue.ErrNoJob
 	}
-	f := &Fleet{}
-	if url := runningAt(dir); url != "" && f.connect(ctx, queue.Config{URL: url, Ephemeral: true, Logger: log}) == nil {
+	if f := joinRun(ctx, dir, log); f != nil {
 		return f, nil
 	}
-	f.Dormant = true
+	f := &Fleet{Dormant: true}
 	return f.orClose(f.embed(ctx, dir, "", log))
+}
+
+// joinRun connects to the process that is running the store in dir. It returns nil if none is.
+func joinRun(ctx context.Context, dir string, log *slog.Logger) *Fleet {
+	f := &Fleet{}
+	if url := runningAt(dir); url == "" || f.connect(ctx, queue.Config{URL: url, Ephemeral: true, Logger: log}) != nil {
+		return nil
+	}
+	return f
 }
 
 // Wake starts a dispatcher on a dormant run, which is all that ending a
@@ -189,6 +203,7 @@ func OpenRun(ctx context.Context, s *Settings, id string, log *slog.Logger) (*Fl
 func (f *Fleet) Wake(ctx context.Context, s *Settings, log *slog.Logger) error {
 	n, err := newNode(s, "trawl", nil, log)
 	if err == nil {
+		n.oneRun = true
 		f.onClose(n.close)
 		f.start(ctx, n, LocalHome(s), Dispatcher)
 	}

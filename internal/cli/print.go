@@ -21,6 +21,11 @@ func write(w io.Writer, text string) error {
 	return err
 }
 
+// oneLine keeps a page's text to one line, and from turning the rest of that around.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Bidi_Control, r) }), " ")
+}
+
 // say prints a line of commentary. If that fails, there is nowhere to say so.
 func say(w io.Writer, format string, args ...any) { _ = write(w, fmt.Sprintf(format, args...)+"\n") }
 

@@ -42,11 +42,6 @@ func showProgress(ctx context.Context, fleet *app.Fleet, job string, out *printe
 	}
 
 	// The bar is a courtesy, so what fails here is left for the results to report.
-	unsubscribe, _ := fleet.Events(job, func(e tasks.Event) {
-		if e.Action != "" {
-			say(screen, "step %d: %s", e.Step, e.Message)
-		}
-	})
 	ctx, cancel := context.WithCancel(ctx)
 	var poller sync.WaitGroup
 	poller.Go(func() {
@@ -59,7 +54,6 @@ func showProgress(ctx context.Context, fleet *app.Fleet, job string, out *printe
 		}
 	})
 	return func() {
-		unsubscribe()
 		cancel()
 		poller.Wait()
 		bar.Abort(true)

@@ -54,7 +54,11 @@ func newResults(p Process) *cobra.Command {
 // status that they call for.
 func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks.Summary, follow bool, out *printer) error {
 	stop := func() {}
-	if follow && job.Status == tasks.StatusRunning {
+	switch {
+	case !follow || job.Status != tasks.StatusRunning:
+	case job.Kind == tasks.KindAgent:
+		stop = s.attend(ctx, fleet, job.Job)
+	default:
 		stop = showProgress(ctx, fleet, job.Job, out)
 	}
 	startFailed := false
@@ -62,13 +66,14 @@ func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks
 		// A crawl's start has done its part if it was fetched, though no recipe reads it.
 		passed := r.Error == nil || r.Status == tasks.StatusSkipped || job.Kind.FollowsLinks() && r.Error.Code == tasks.CodeNoRecipe
 		startFailed = startFailed || r.Depth == 0 && !passed
-		return cmp.Or(out.saveFiles(ctx, fleet, r), out.result(r))
+		return cmp.Or(out.saveFiles(ctx, fleet, r), out.log.result(ctx, fleet, r), out.result(r))
 	})
 	stop()
 	out.stdout, out.stderr = s.Stdout, s.Stderr
 	if err = cmp.Or(out.finish(), err); err != nil {
 		return err
 	}
+	out.log.line("%s", describeSummary(summary))
 	return s.conclude(summary, startFailed)
 }
 

@@ -3,6 +3,7 @@
 package page
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/htmltree"
 	"github.com/trawlfleet/trawl/internal/pdftext"
 	"github.com/trawlfleet/trawl/internal/readable"
+	"github.com/trawlfleet/trawl/internal/unseen"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -93,6 +95,7 @@ func (p *Page) readHTML() (err error) {
 	if p.root, err = htmltree.Parse(document); err != nil {
 		return tasks.Errorf(tasks.CodeTooLarge, "%v", err)
 	}
+	unseen.Blank(p.root)
 	// The first title and the first base count, wherever they stand.
 	var hasTitle bool
 	var base string
@@ -124,7 +127,14 @@ func (p *Page) readHTML() (err error) {
 func (p *Page) IsHTML() bool { return p.kind == htmlKind }
 
 // HTML returns the page's source in UTF-8, or the text of a PDF.
-func (p *Page) HTML() string { return string(p.content) }
+func (p *Page) HTML() string {
+	if !bytes.Contains(p.content, []byte(unseen.Attribute)) {
+		return string(p.content)
+	}
+	return string(computedStyle.ReplaceAll(p.content, nil))
+}
+
+var computedStyle = regexp.MustCompile(` ` + unseen.Attribute + `="[^"]*"`)
 
 // Validators returns the headers by which a later request can ask whether the page has changed.
 func (p *Page) Validators() (etag, lastModified string) {

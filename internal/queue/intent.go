@@ -69,6 +69,9 @@ func (w *Work) Commit(ctx context.Context, action string) error {
 	return err
 }
 
+// Committed reports whether Commit has succeeded. Such a task cannot be put off or run again.
+func (w *Work) Committed() bool { return w.committed.Load() }
+
 // A loginRecord is how a job's password has fared at a site.
 type loginRecord struct {
 	Task     string    `json:"task"` // that sent it

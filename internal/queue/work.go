@@ -39,10 +39,11 @@ type Work struct {
 	named     sync.Once
 	attempt   string
 
-	q     *Queue
-	since []string
-	step  Step
-	began time.Time
+	q      *Queue
+	since  []string
+	step   Step
+	began  time.Time
+	stored bool // whether Result is the one that the task got
 }
 
 // Elapsed returns the time that workers have spent on the task, in this stage and the last.

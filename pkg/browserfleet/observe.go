@@ -23,7 +23,8 @@ type Document struct {
 	HTML   string
 }
 
-// Document serializes the page, unless that takes more than limit characters.
+// Document serializes the page, unless that takes more than limit characters. An
+// element that its style may hide has that style in the attribute data-trawl-computed.
 func (s *Session) Document(ctx context.Context, limit int) (*Document, error) {
 	var doc Document
 	if err := s.query(ctx, &doc, "serialize", limit); err != nil {

@@ -4,9 +4,38 @@ function whereabouts() {
   return { url: location.href.slice(0, 8192), title: collapse(document.title).slice(0, 1000) };
 }
 
+const COMPUTED = "data-trawl-computed";
+
+/**
+ * Returns the declarations by which a reader of the HTML can tell if el is kept
+ * out of sight, whichever style sheet does that. For most elements it is "".
+ * @param {Element} el
+ */
+function hidingStyle(el) {
+  const style = getComputedStyle(el);
+  const size = (/** @type {string} */ name) => Number.parseFloat(style.getPropertyValue(name));
+  const isTiny = (/** @type {Element | null} */ at) => at && Number.parseFloat(getComputedStyle(at).fontSize) <= 1;
+  /** @type {string[]} */
+  const names = isTiny(el) || isTiny(el.parentElement) ? ["font-size"] : [];
+  if (size("text-indent") < -900) names.push("text-indent");
+  if (style.clip !== "auto" || style.clipPath !== "none") names.push("position", "clip", "clip-path");
+  if (isCollapsed(el, style)) names.push("overflow", "width", "height", "padding-top", "padding-bottom");
+  if (style.transform !== "none" && !isShown(el)) names.push("transform");
+  const box = el.getBoundingClientRect();
+  if (box.right + scrollX < 0 || box.bottom + scrollY < 0 || box.left + scrollX > FAR_RIGHT) {
+    names.push("position", "left", "top", "margin-left", "margin-top", "transform");
+  }
+  if (names.length > 0 && size("transition-duration") > 0) names.push("transition");
+  return names.map((name) => `${name}:${style.getPropertyValue(name)}`).join(";");
+}
+
 /** @param {number} limit */
 function serialize(limit) {
+  const shown = Array.from(document.querySelectorAll("body *:not(svg *)")).filter((el) => el.checkVisibility());
+  const noted = shown.map((el) => ({ el, style: hidingStyle(el) })).filter(({ style }) => style);
+  for (const { el, style } of noted) el.setAttribute(COMPUTED, style);
   const html = `<!DOCTYPE html>${document.documentElement?.outerHTML ?? ""}`;
+  for (const { el } of noted) el.removeAttribute(COMPUTED);
   return { ...whereabouts(), html: html.length > limit ? "" : html };
 }
 
