@@ -45,7 +45,7 @@ func flagKind(value any) string {
 		return "file"
 	case *tasks.Pairs, **tasks.Verify:
 		return "KEY=VALUE"
-	case *tasks.Duration, **tasks.Duration, *tasks.Delay:
+	case *tasks.Duration, **tasks.Patience, *tasks.Delay:
 		return "duration"
 	case *[]string, *[]tasks.Format, *[]tasks.File:
 		return "list"

@@ -146,6 +146,9 @@ func (g *Gate) See(ctx context.Context, page *browserfleet.Snapshot) error {
 	return g.fail(g.cfg.Ledger.EndLogin(ctx, l.site, now == accepted))
 }
 
+// ownCauses say better than a rejection why a page still asks for a password.
+var ownCauses = []tasks.Code{tasks.CodeChallenge, tasks.CodeMFA, tasks.CodeApprovalNeeded, tasks.CodeOutcomeUnknown}
+
 // concludeLogin returns an error if a run that has ended with err must be reported as a rejected login.
 func (g *Gate) concludeLogin(ctx context.Context, err error) error {
 	var l login
@@ -164,7 +167,7 @@ func (g *Gate) concludeLogin(ctx context.Context, err error) error {
 	switch {
 	case isDone || ctx.Err() != nil || err != nil && !ok:
 		return nil
-	case ok && (failure.Code == tasks.CodeLoginRejected || failure.Code == tasks.CodeChallenge && l.standing == undecided):
+	case ok && (failure.Code == tasks.CodeLoginRejected || l.standing == undecided && slices.Contains(ownCauses, failure.Code)):
 		return err
 	}
 	return errRejected(l.site, cmp.Or(failure, &tasks.Error{Message: "the agent ended there"}).Message)

@@ -71,7 +71,7 @@ func WorkPortal(r *Request) Answer {
 
 func exportAndCompare(r *Request, exportButton string) Answer {
 	said := r.Conversation()
-	download, contract := regexp.MustCompile(`Downloaded "(.*?)"`).FindStringSubmatch(said), r.Task(`upload: "(.*)"`)
+	download, contract := regexp.MustCompile(`Downloaded <page>"(.*?)"`).FindStringSubmatch(said), r.Task(`upload: "(.*)"`)
 	switch {
 	case download == nil:
 		return Call("click", "ref", exportButton)

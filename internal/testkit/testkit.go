@@ -4,8 +4,12 @@ package testkit
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -105,4 +109,22 @@ func Logger(t *testing.T) (*slog.Logger, *Buffer) {
 		}
 	})
 	return slog.New(slog.NewTextHandler(lines, nil)), lines
+}
+
+// ReadTree returns the content of every file under dir, one after another.
+func ReadTree(t *testing.T, dir string) string {
+	t.Helper()
+	var all strings.Builder
+	Check(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			var data []byte
+			data, err = os.ReadFile(path)
+			all.Write(data)
+		}
+		if errors.Is(err, fs.ErrNotExist) { // a server may be at work in it
+			return nil
+		}
+		return err
+	}))
+	return all.String()
 }

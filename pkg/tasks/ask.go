@@ -127,5 +127,5 @@ func (j *Job) checkApprovals() error {
 	case len(j.Preapprove) > 0 && j.Approve == ApproveNone:
 		return invalid("preapprove", "has no effect while approve is none; remove one of them")
 	}
-	return between("ask_timeout", j.AskTimeout, 0, Duration(MaxDuration))
+	return between("ask_timeout", j.AskTimeout, 0, Patience(MaxDuration))
 }

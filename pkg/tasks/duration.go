@@ -26,6 +26,23 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// A Patience is a [Duration] that may be zero.
+type Patience time.Duration
+
+func (p Patience) String() string { return Duration(p).String() }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (p Patience) MarshalText() ([]byte, error) { return Duration(p).MarshalText() }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (p *Patience) UnmarshalText(text []byte) error {
+	if parsed, err := time.ParseDuration(string(text)); err == nil && parsed == 0 {
+		*p = 0
+		return nil
+	}
+	return (*Duration)(p).UnmarshalText(text)
+}
+
 // A Delay is a pause of random length, written like "1s-3s", or of fixed
 // length, written like "1s".
 type Delay struct{ Min, Max time.Duration }

@@ -115,7 +115,7 @@ type Job struct {
 	Secrets    []string  `json:"secrets,omitempty" help:"names of the secrets that the job may use as {{secret:NAME}}; an embedded run also takes the environment variable NAME, or NAME@DOMAIN"`
 	Approve    Approve   `json:"approve,omitempty" help:"which actions wait for a person: sensitive, writes or none (default sensitive)"`
 	Preapprove []string  `json:"preapprove,omitempty" help:"names of buttons and links that need no approval"`
-	AskTimeout *Duration `json:"ask_timeout,omitempty" help:"how long a task waits for a person; an embedded run with no terminal does not wait (default 10m)"`
+	AskTimeout *Patience `json:"ask_timeout,omitempty" help:"how long a task waits for a person, or 0s for not at all; an embedded run with no terminal does not wait (default 10m)"`
 
 	// Template is set by [Job.Resolve], and is no field that a user can give.
 	Template *Template `json:"template,omitempty"`

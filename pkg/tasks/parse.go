@@ -125,7 +125,7 @@ func describe(t reflect.Type) string {
 		t = t.Elem()
 	}
 	switch {
-	case t == reflect.TypeFor[Duration]() || t == reflect.TypeFor[Delay]():
+	case t == reflect.TypeFor[Duration]() || t == reflect.TypeFor[Patience]() || t == reflect.TypeFor[Delay]():
 		return `a duration in quotes, like "90s"`
 	case t.Kind() == reflect.Slice:
 		return `a list of strings, like ["a","b"]`

@@ -305,7 +305,7 @@ func (j *Job) setDefaults() {
 		j.Vision = cmp.Or(j.Vision, VisionAuto)
 		j.MaxSteps = cmp.Or(j.MaxSteps, new(30))
 		j.Approve = cmp.Or(j.Approve, ApproveSensitive)
-		j.AskTimeout = cmp.Or(j.AskTimeout, new(Duration(10*time.Minute)))
+		j.AskTimeout = cmp.Or(j.AskTimeout, new(Patience(10*time.Minute)))
 		j.MaxWait = cmp.Or(j.MaxWait, Duration(5*time.Second))
 		j.Timeout = cmp.Or(j.Timeout, Duration(10*time.Minute))
 	}

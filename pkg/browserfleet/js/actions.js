@@ -78,7 +78,8 @@ function aimClick(ref) {
 
 /** @param {string} ref */
 function isUnderMouse(ref) {
-  return elementOf(ref).ownerDocument.querySelector(":hover") !== null;
+  // In a page without a doctype, :hover alone matches only links.
+  return elementOf(ref).ownerDocument.querySelector(":root:hover") !== null;
 }
 
 /**

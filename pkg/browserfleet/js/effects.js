@@ -165,7 +165,7 @@ function enterEffect(field) {
   const form = formOf(field);
   const root = /** @type {Document} */ (field.getRootNode());
   const own = form && Array.from(root.querySelectorAll("button, input")).find((el) => isSubmitter(el) && formOf(el) === form);
-  const near = nearest(field, (at) => at.querySelector(BUTTONS), 4)?.querySelectorAll(BUTTONS) ?? [];
+  const near = (form ?? nearest(field, (at) => at.querySelector(BUTTONS), 4))?.querySelectorAll(BUTTONS) ?? [];
   const next = Array.from(near).filter((el) => field.compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING);
   const button = /** @type {HTMLElement | undefined} */ (own || next.at(-1));
   const effect = button ? effectOf(button, "button") : effectOf(field, roleOf(field));
