@@ -1,6 +1,7 @@
 package browserfleet
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-rod/rod/lib/proto"
 
@@ -119,17 +121,40 @@ func (s *Session) Cookies(ctx context.Context) (cookies []StoredCookie, err erro
 			PartitionKey struct{ TopLevelSite string }
 		}
 	}
+	ctx, cancel := s.whileConnected(ctx, controlTimeout)
+	defer cancel()
 	request := proto.StorageGetCookies{BrowserContextID: s.conn.BrowserContextID}
-	err = s.within(ctx, func(ctx context.Context, _ client) error {
-		return s.client(ctx, "").ask(request.ProtoReq(), request, &reply)
-	})
+	if err := s.client(ctx, "").ask(request.ProtoReq(), request, &reply); err != nil {
+		return nil, cmp.Or(s.Err(), err)
+	}
 	for _, c := range reply.Cookies {
 		c.StoredCookie.Expires, c.Partition = max(int64(c.Expires), 0), c.PartitionKey.TopLevelSite
 		if c.Partition == "" || strings.HasSuffix(c.Partition, "://"+weburl.Domain(c.Host())) {
 			cookies = append(cookies, c.StoredCookie)
 		}
 	}
-	return cookies, err
+	return cookies, nil
+}
+
+// PeekStorage returns the origin of the current page with its localStorage and
+// sessionStorage, or nothing if the page does not answer at once. Like Cookies,
+// it may be called while the session is in use.
+func (s *Session) PeekStorage(ctx context.Context) (origin string, items []Item) {
+	ctx, cancel := s.whileConnected(ctx, glanceTimeout)
+	defer cancel()
+	top := s.top()
+	origin, items, _ = readStorage(s.client(ctx, top.session), top.id, LocalStorage, SessionStorage)
+	return origin, items
+}
+
+// whileConnected bounds a call that, unlike those under within, must not stop the page if it fails.
+func (s *Session) whileConnected(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	stop := context.AfterFunc(s.conn.GetContext(), cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }
 
 // Origins returns those of the pages that the session's tabs have shown, in order.

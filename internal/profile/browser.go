@@ -1,0 +1,111 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+)
+
+const (
+	// MaxOrigins is how many origins' storage a session is given, at a navigation each.
+	MaxOrigins = 16
+	// syncInterval is how much of a session's news is lost if its task is killed or runs out of time.
+	syncInterval = time.Second
+)
+
+// A wearing is a loan in a browser session.
+type wearing struct {
+	*Loan
+	session *browserfleet.Session
+	domains []string
+	known   state // what the session held when it was last saved
+}
+
+// Wear puts the profile into a new session that will open target, and saves the
+// session's changes as it goes. takeOff must be called when the session has no
+// more use for its page, and saves the rest.
+func (l *Loan) Wear(ctx context.Context, session *browserfleet.Session, target string) (takeOff func(), err error) {
+	content, domains, err := l.latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := &wearing{Loan: l, session: session, domains: domains, known: within(content, domains, time.Now())}
+	w.known.Items = nearest(w.known.Items, target)
+	l.tell(w.known)
+	if err := session.Restore(ctx, w.known); err != nil {
+		return nil, err
+	}
+	// What the browser has refused or rounded is no change of the site's.
+	if w.known.Cookies, err = session.Cookies(ctx); err != nil {
+		return nil, err
+	}
+
+	syncing, stop := context.WithCancel(ctx)
+	var syncer sync.WaitGroup
+	syncer.Go(func() {
+		for stopwatch.Sleep(syncing, syncInterval) == nil {
+			w.sync(ctx)
+		}
+	})
+	return func() {
+		stop()
+		syncer.Wait()
+		w.sync(ctx)
+		origins := keep(session.Origins(), func(origin string) bool { return covers(domains, hostOf(origin)) })
+		origins = origins[:min(len(origins), MaxOrigins)]
+		items, err := session.Storage(ctx, origins)
+		if err != nil {
+			l.warn(ctx, err)
+			return
+		}
+		w.note(ctx, w.known.Cookies, items, func(i item) bool { return slices.Contains(origins, i.Origin) })
+	}, nil
+}
+
+// nearest returns the items of the MaxOrigins origins that are nearest to target.
+func nearest(items []item, target string) []item {
+	host := hostOf(target)
+	distance := func(origin string) int {
+		return slices.Index([]bool{hostOf(origin) == host, weburl.Domain(hostOf(origin)) == weburl.Domain(host), true}, true)
+	}
+	var origins []string
+	for _, i := range items {
+		origins = append(origins, i.Origin)
+	}
+	origins = sortedSet(origins)
+	slices.SortStableFunc(origins, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	return keep(items, func(i item) bool { return slices.Contains(origins[:min(len(origins), MaxOrigins)], i.Origin) })
+}
+
+// sync saves what can be read without disturbing the page.
+func (w *wearing) sync(ctx context.Context) {
+	cookies, err := w.session.Cookies(ctx)
+	if err != nil {
+		return // the session is over, and its task will say why
+	}
+	origin, items := w.session.PeekStorage(ctx)
+	w.note(ctx, cookies, items, func(i item) bool { return i.Origin == origin && i.Area != browserfleet.IndexedDB })
+}
+
+// note saves the session's cookies, and items in the place of those that wasRead matches.
+func (w *wearing) note(ctx context.Context, cookies []cookie, items []item, wasRead func(item) bool) {
+	now := within(state{Cookies: cookies, Items: append(items, slices.DeleteFunc(slices.Clone(w.known.Items), wasRead)...)}, w.domains, time.Now())
+	if w.tell(now); w.save(ctx, w.known, now) {
+		w.known = now
+	}
+}
+
+// Capture returns what a person has left in a session, for [Store.Put].
+func Capture(ctx context.Context, session *browserfleet.Session, domains []string) (content browserfleet.State, err error) {
+	if content.Cookies, err = session.Cookies(ctx); err != nil {
+		return content, err
+	}
+	content.Items, err = session.Storage(ctx, keep(session.Origins(), func(origin string) bool { return covers(domains, hostOf(origin)) }))
+	return content, err
+}
