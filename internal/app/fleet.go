@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,6 +77,7 @@ func (f *Fleet) embed(ctx context.Context, dir, listen string, log *slog.Logger)
 // start runs roles until the Fleet is closed.
 func (f *Fleet) start(ctx context.Context, n *node, home Home, roles ...Role) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	n.embedded = true
 	var running sync.WaitGroup
 	n.queue.Store(f.Queue)
 	running.Go(func() {
@@ -135,10 +137,12 @@ func runDir(s *Settings, id string) string { return filepath.Join(s.DataDir, "ru
 // StartRun starts a fleet in this process for one resolved job, on a store of
 // its own. typedHosts are the hosts that the user named on the command line.
 func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []string, log *slog.Logger) (*Fleet, error) {
+	typedHosts = withTypedBefore(s, job, typedHosts)
 	n, err := newNode(s, "trawl", typedHosts, log)
 	if err != nil {
 		return nil, err
 	}
+	n.oneRun = true
 	f := n.fleet()
 	home := LocalHome(s)
 	if _, err := home.Rules(ctx); err != nil {
@@ -146,7 +150,7 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []str
 	}
 	// Replaying a finished job takes no model.
 	if readSummary(runDir(s, job.ID)) == nil {
-		if err := n.canRun(ctx, home, job); err != nil {
+		if err := cmp.Or(n.canRun(ctx, home, job), n.checkProfile(ctx, home, job)); err != nil {
 			return f.orClose(err)
 		}
 	}
@@ -162,6 +166,10 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []str
 		err = f.importBaseline(ctx, s, job, log)
 	}
 	if err == nil {
+		err = cmp.Or(f.importRetried(ctx, s, job, log), saveTyped(runDir(s, job.ID), typedHosts))
+	}
+	if err == nil {
+		expireRuns(ctx, s, log)
 		f.onClose(func() { f.saveSummary(ctx, s, job.ID) })
 		f.start(ctx, n, home, Dispatcher, Mapper, AgentWorker)
 	}
@@ -188,6 +196,7 @@ func OpenRun(ctx context.Context, s *Settings, id string, log *slog.Logger) (*Fl
 func (f *Fleet) Wake(ctx context.Context, s *Settings, log *slog.Logger) error {
 	n, err := newNode(s, "trawl", nil, log)
 	if err == nil {
+		n.oneRun = true
 		f.onClose(n.close)
 		f.start(ctx, n, LocalHome(s), Dispatcher)
 	}

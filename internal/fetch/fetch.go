@@ -72,6 +72,8 @@ type Request struct {
 	URL string
 	// Cookies came with the page that led here, if one did.
 	Cookies []page.Cookie
+	// Jar, if set, takes the place of the fetch's own cookies, and the Source then has none.
+	Jar Jar
 	// Patience is how long each request may wait for the start of its answer.
 	Patience time.Duration
 	// Admit is called before each request, redirects included. It may block, and
@@ -179,10 +181,14 @@ func (t *trip) client() *http.Client {
 			jar.SetCookies(u, []*http.Cookie{cookie})
 		}
 	}
-	return &http.Client{Transport: t, Jar: jar, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+	client := &http.Client{Transport: t, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 		if len(via) > MaxRedirects {
 			return ErrRedirects
 		}
 		return nil
 	}}
+	if t.req.Jar == nil {
+		client.Jar = jar
+	}
+	return client
 }

@@ -37,6 +37,7 @@ func (l *Loan) Wear(ctx context.Context, session *browserfleet.Session, target s
 	}
 	w := &wearing{Loan: l, session: session, domains: domains, known: within(content, domains, time.Now())}
 	w.known.Items = nearest(w.known.Items, target)
+	l.tell(within(w.known, []string{weburl.Domain(hostOf(target))}, time.Now())) // first, in case there are too many
 	l.tell(w.known)
 	if err := session.Restore(ctx, w.known); err != nil {
 		return nil, err
@@ -101,11 +102,29 @@ func (w *wearing) note(ctx context.Context, cookies []cookie, items []item, wasR
 	}
 }
 
-// Capture returns what a person has left in a session, for [Store.Put].
-func Capture(ctx context.Context, session *browserfleet.Session, domains []string) (content browserfleet.State, err error) {
-	if content.Cookies, err = session.Cookies(ctx); err != nil {
-		return content, err
+// Attend has a person sign in at start, in a new session with a window, which
+// begins with c's state. wait returns when they have finished. It returns the
+// contents as they are then, and the other domains that they have been to and
+// that have set a cookie, such as that of a single sign-on.
+func (c Contents) Attend(ctx context.Context, session *browserfleet.Session, start string, wait func() error) (_ Contents, others []string, err error) {
+	if err := session.Restore(ctx, state{Cookies: c.State.Cookies, Items: nearest(c.State.Items, start)}); err != nil {
+		return c, nil, err
 	}
-	content.Items, err = session.Storage(ctx, keep(session.Origins(), func(origin string) bool { return covers(domains, hostOf(origin)) }))
-	return content, err
+	if err := wait(); err != nil {
+		return c, nil, err
+	}
+	if c.State.Cookies, err = session.Cookies(ctx); err != nil {
+		return c, nil, err
+	}
+	var own []string
+	for _, origin := range session.Origins() {
+		if host := hostOf(origin); covers(c.Domains, host) {
+			own = append(own, origin)
+		} else if covers(DomainsOf(c.State), host) {
+			others = append(others, weburl.Domain(host))
+		}
+	}
+	items, err := session.Storage(ctx, own)
+	c.State.Items = append(items, keep(c.State.Items, func(i item) bool { return !slices.Contains(own, i.Origin) })...)
+	return c, sortedSet(others), err
 }

@@ -115,7 +115,7 @@ func (keys Keys) open(d *document) (state browserfleet.State, err error) {
 	}
 	i := slices.IndexFunc(keys, func(k key) bool { return k.id == d.KeyID })
 	if i < 0 {
-		return state, unusable("the profile %s was sealed with another key; give every worker and command the same TRAWL_PROFILE_KEY, or sign in again", d.Name)
+		return state, unusable("the profile %s was sealed with another key; give every worker and command the same TRAWL_PROFILE_KEY, or remove it and sign in again", d.Name)
 	}
 	packed, err := keys[i].aead.Open(nil, nil, d.Sealed, d.header())
 	if err != nil || json.NewDecoder(flate.NewReader(bytes.NewReader(packed))).Decode(&state) != nil {

@@ -3,8 +3,6 @@ package profile
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -16,9 +14,10 @@ import (
 
 // A Loan is a profile in the hands of one task. It is safe for concurrent use.
 type Loan struct {
-	store *Store
-	job   *tasks.Job
-	lease context.Context
+	store  *Store
+	job    *tasks.Job
+	lease  context.Context
+	reveal func(value string)
 	// domain is that of the task's start URL, if it is an agent's, who may make the profile for it.
 	domain string
 
@@ -27,7 +26,8 @@ type Loan struct {
 	created time.Time
 	// strays are the cookies that other sites have set on the way. They last for this task.
 	strays []cookie
-	notice func(value string)
+	// told are the values that reveal has heard of.
+	told map[string]bool
 }
 
 // Check reports whether a resolved job can use its profile, from some start URLs.
@@ -65,9 +65,11 @@ func (s *Store) admit(ctx context.Context, job *tasks.Job, starts ...string) (*o
 }
 
 // Borrow lends a job's profile to one of its tasks. start is the task's URL if
-// that is a start URL, and otherwise "". The error is as from Check, or a [*BusyError].
-func (s *Store) Borrow(ctx context.Context, job *tasks.Job, start string) (*Loan, error) {
-	l := &Loan{store: s, job: job}
+// that is a start URL, and otherwise "". reveal hears of each value that the task
+// meets and that could be a credential, so that it can be masked. The error is
+// as from Check, or a [*BusyError].
+func (s *Store) Borrow(ctx context.Context, job *tasks.Job, start string, reveal func(value string)) (*Loan, error) {
+	l := &Loan{store: s, job: job, reveal: reveal, told: map[string]bool{}}
 	var starts []string
 	if start != "" {
 		starts = append(starts, start)
@@ -188,36 +190,4 @@ func (l *Loan) apply(ctx context.Context, data []byte, before, after state) ([]b
 		return data, nil
 	}
 	return l.store.encode(ctx, &info, merged)
-}
-
-// Watch has notice told of each value in the profile that could be a credential,
-// now and whenever the task meets another, so that it can be masked.
-func (l *Loan) Watch(ctx context.Context, notice func(value string)) error {
-	content, _, err := l.latest(ctx)
-	if err != nil {
-		return fmt.Errorf("open the profile %s: %w", l.job.Profile, err)
-	}
-	l.notice = notice
-	l.tell(content)
-	return nil
-}
-
-func (l *Loan) tell(content state) {
-	if l.notice == nil {
-		return
-	}
-	for _, c := range content.Cookies {
-		value := strings.Trim(c.Value, `"`)
-		if unescaped, err := url.PathUnescape(value); err == nil {
-			value = unescaped
-		}
-		if isCredential(c.Name, value, c.HTTPOnly) {
-			l.notice(value)
-		}
-	}
-	for _, i := range content.Items {
-		if credentialName.MatchString(i.Name) && isCredential(i.Name, i.Value, false) {
-			l.notice(i.Value)
-		}
-	}
 }

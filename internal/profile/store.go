@@ -72,18 +72,11 @@ func (s *Store) Close() {
 	s.keepers.Wait()
 }
 
-// CheckName reports whether a profile may have this name.
-func CheckName(name string) error {
+func checkName(name string) error {
 	if !tasks.ValidID(name) {
 		return unusable("%.80q is no name for a profile; use 1 to 64 letters, digits, hyphens or underscores", name)
 	}
 	return nil
-}
-
-// CheckKeys reports whether the store has keys.
-func (s *Store) CheckKeys() error {
-	_, err := s.keys()
-	return err
 }
 
 func (s *Store) keys() (Keys, error) {
@@ -144,36 +137,57 @@ func (s *Store) encode(ctx context.Context, info *Info, content state) ([]byte, 
 	return json.Marshal(d)
 }
 
-// Put makes a profile of what content has for some domains, in the place of any
-// of that name. It waits for a job that is using that. A lifetime of 0 is for ever.
-func (s *Store) Put(ctx context.Context, name string, domains []string, lifetime time.Duration, content browserfleet.State) (*Info, error) {
-	if err := CheckName(name); err != nil {
+// Contents are what a person puts into a profile.
+type Contents struct {
+	Domains  []string
+	Lifetime time.Duration // 0 is for ever
+	// State may hold more than belongs to Domains, which is left out.
+	State browserfleet.State
+}
+
+// Put replaces a profile with what fill makes of its contents, which are empty for
+// a new one. It waits for a job that is using it, and jobs then wait for fill.
+func (s *Store) Put(ctx context.Context, name string, fill func(old Contents) (Contents, error)) (*Info, error) {
+	if err := checkName(name); err != nil {
 		return nil, err
-	}
-	if len(domains) > MaxDomains {
-		return nil, unusable("that would bind the profile to %d domains, and the limit is %d; name those that it is for with --domain", len(domains), MaxDomains)
 	}
 	release, err := s.hold(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
+	var c Contents
+	switch p, err := s.load(ctx, name); {
+	case err != nil:
+		return nil, err
+	case p == nil:
+	case p.Expired(time.Now()):
+		c = Contents{Domains: p.Domains, Lifetime: time.Duration(p.Lifetime)}
+	default:
+		c = Contents{p.Domains, time.Duration(p.Lifetime), p.state}
+	}
+	if c, err = fill(c); err != nil {
+		return nil, err
+	}
 
-	info := &Info{Name: name, Domains: sortedSet(domains), Created: time.Now().UTC()}
-	info.expireAfter(lifetime, info.Created)
-	data, err := s.encode(ctx, info, content)
+	info := &Info{Name: name, Domains: sortedSet(c.Domains), Created: time.Now().UTC()}
+	if len(info.Domains) > MaxDomains {
+		return nil, unusable("that would bind the profile to %d domains, and the limit is %d; name those that it is for with --domain", len(info.Domains), MaxDomains)
+	}
+	info.expireAfter(c.Lifetime, info.Created)
+	data, err := s.encode(ctx, info, c.State)
 	if err != nil {
 		return nil, err
 	}
 	if info.Cookies+info.Items == 0 {
-		return nil, unusable("there is no cookie in force and no storage for %s, so the profile %s was not saved", strings.Join(domains, ", "), name)
+		return nil, unusable("there is no cookie in force and no storage for %.300s, so the profile %s was not saved", strings.Join(info.Domains, ", "), name)
 	}
 	return info, s.cfg.Profiles.Update(ctx, name, func([]byte) ([]byte, error) { return data, nil })
 }
 
 // Expire sets a profile to expire after lifetime, or never for 0.
 func (s *Store) Expire(ctx context.Context, name string, lifetime time.Duration) (info *Info, err error) {
-	if err := CheckName(name); err != nil {
+	if err := checkName(name); err != nil {
 		return nil, err
 	}
 	err = s.cfg.Profiles.Update(ctx, name, func(data []byte) ([]byte, error) {
@@ -197,7 +211,7 @@ func errExpired(info *Info) error {
 
 // Remove removes a profile at once, whether or not a job is using it.
 func (s *Store) Remove(ctx context.Context, name string) error {
-	if err := CheckName(name); err != nil {
+	if err := checkName(name); err != nil {
 		return err
 	}
 	return s.cfg.Profiles.Update(ctx, name, func(data []byte) ([]byte, error) {

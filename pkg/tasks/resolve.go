@@ -44,7 +44,7 @@ func (j *Job) Resolve() (*Job, error) {
 	r := *j
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveURLs, r.resolveDomains, r.checkFinding, r.resolveCredentials,
-		r.checkChoices, r.checkRanges, r.checkRelevance,
+		r.checkProfile, r.checkChoices, r.checkRanges, r.checkRelevance,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -60,6 +60,8 @@ func (j *Job) checkLabels() error {
 		return invalid("id", "%.80q must be 1 to 64 letters, digits, hyphens or underscores", j.ID)
 	case j.ID != "" && !FreeToChoose(j.ID):
 		return invalid("id", "%q has the form job-<digits>, which the fleet keeps for itself; choose another", j.ID)
+	case j.RetryOf != "" && (!ValidID(j.RetryOf) || j.RetryOf == j.ID):
+		return invalid("retry_of", "%.80q must be the id of an earlier job; a retry has an id of its own", j.RetryOf)
 	}
 	for _, label := range [][2]string{{"name", j.Name}, {"model", j.Model}} {
 		if len(label[1]) > maxLabelBytes || strings.ContainsFunc(label[1], unicode.IsControl) {
@@ -178,6 +180,16 @@ func (j *Job) checkFinding() error {
 		return invalid("since", `"last" is the previous run of the job's name, and the job has none; give it a name`)
 	case j.Since != "" && !ValidID(j.Since):
 		return invalid("since", `%.80q must be the id of an earlier job, or "last"`, j.Since)
+	}
+	return nil
+}
+
+func (j *Job) checkProfile() error {
+	switch {
+	case j.Profile != "" && !ValidID(j.Profile):
+		return invalid("profile", "%.80q must be a profile's name, of 1 to 64 letters, digits, hyphens or underscores; `trawl profiles import` makes one from a file", j.Profile)
+	case j.Profile != "" && j.Kind == KindAgent && j.Render == RenderNever:
+		return invalid("render", "is never, and an agent with a profile needs a browser; set it to auto")
 	}
 	return nil
 }

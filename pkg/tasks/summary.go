@@ -9,6 +9,7 @@ type Summary struct {
 	RequestedID string    `json:"requested_id,omitempty"` // the id that a refused job asked for
 	Name        string    `json:"name,omitempty"`
 	Kind        Kind      `json:"kind,omitempty"`
+	RetryOf     string    `json:"retry_of,omitempty"`
 	Submitted   time.Time `json:"submitted,omitzero"`
 
 	Status Status `json:"status"`
@@ -80,7 +81,8 @@ const (
 	DropOutOfScope DropReason = "out_of_scope"
 	DropNotAllowed DropReason = "not_allowed" // by the job's allow or block
 	DropExcluded   DropReason = "excluded"
-	DropTrap       DropReason = "trap" // a repeating path, or yet another page of a calendar or a filter
+	DropTrap       DropReason = "trap"   // a repeating path, or yet another page of a calendar or a filter
+	DropLogout     DropReason = "logout" // it would end the session of the job's profile
 	DropDepth      DropReason = "depth"
 	DropLimit      DropReason = "limit"
 )
