@@ -190,3 +190,19 @@ func (c *profilesCommand) remove(ctx context.Context, names []string) (err error
 	}
 	return err
 }
+
+// mentionHolder explains why a job that has been submitted does not start.
+func (s *session) mentionHolder(ctx context.Context, fleet *app.Fleet, job *tasks.Job) {
+	if job.Profile == "" {
+		return
+	}
+	home := app.LocalHome(&s.settings)
+	if s.remote() {
+		home = fleet.Queue
+	}
+	store := app.Profiles(&s.settings, home, s.log)
+	defer store.Close()
+	if holder, _ := store.Holder(ctx, job.Profile); holder != "" && holder != job.ID {
+		say(s.Stderr, "The profile %s is in use by %s, so this job waits for its turn.", job.Profile, holder)
+	}
+}

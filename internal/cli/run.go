@@ -227,6 +227,7 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tas
 	case verdict.Repeat:
 		say(r.Stderr, "The job %s has finished before; replaying its results.", job.ID)
 	}
+	r.mentionHolder(ctx, fleet, job)
 	switch {
 	case r.detach && r.json:
 		return writeJSON(r.Stdout, summary)

@@ -68,6 +68,8 @@ type Step struct {
 	Replay   Basis               `json:"replay,omitempty"`
 	Needs    Needs               `json:"needs,omitzero"`
 	Expect   Expect              `json:"expect,omitzero"`
+	// SignIn marks a step that a run which is signed in already passes over.
+	SignIn bool `json:"sign_in,omitempty"`
 }
 
 // Expect is what must hold after a step.

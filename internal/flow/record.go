@@ -48,6 +48,7 @@ func (r *Run) Record(t Taken) {
 			r.noteAction(step, t)
 		}
 		r.taken = append(r.taken, step)
+		r.markSignIn(t)
 	}
 	r.noteFiles(len(t.Files))
 	r.glanced = nil

@@ -65,6 +65,7 @@ func Begin(request Request, known *Flow) *Run {
 	}
 	hidden, _ := known.match(&request)
 	r.values, r.stale = r.values.with(hidden), known.Day != request.day()
+	r.recallPasswords()
 	for name, recorded := range known.Vars {
 		if digest(request.vars[name]) != recorded {
 			if r.stale, r.hasNewVars = true, true; !known.uses(name) {
@@ -133,6 +134,9 @@ func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
 	if !r.mayGoOn() {
 		return nil, true
 	}
+	if r.skipSignIn(page); r.next == len(r.flow.Steps) {
+		return nil, false // the next look is for the answer
+	}
 	step := r.flow.Steps[r.next]
 	if r.needsModel(step) {
 		r.obstacle = fmt.Sprintf("step %d of the flow is one that a model must work out", r.next+1)
@@ -151,7 +155,7 @@ func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
 		found := locator.find(page, r.values)
 		if len(found) != 1 {
 			r.obstacle = fmt.Sprintf("step %d of the flow needs one %s %q, and the page has %d", r.next+1, locator.Role, r.request.vars.fill(locator.Name), len(found))
-			return nil, r.detours > 0
+			return nil, r.detours > 0 || !step.SignIn && asksToSignIn(page) && r.modelHelped
 		}
 		move.Args[name] = found[0].Ref
 	}
@@ -187,7 +191,7 @@ func (r *Run) expectation() Expect {
 // Holds reports whether the step that is being replayed has had its effect.
 func (r *Run) Holds(page *browserfleet.Snapshot, files []tasks.File) bool {
 	e := r.expectation()
-	if e.Path != "" && r.values.fill(e.Path) != r.pathOf(page.URL) {
+	if e.Path != "" && r.values.fill(e.Path) != r.pathOf(page.URL) && !r.bypassesSignIn(page) {
 		return false
 	}
 	return e.File == "" || slices.ContainsFunc(files[r.files:], func(f tasks.File) bool { return e.File == "*" || hasWord(f.Name, r.values.fill(e.File)) })
@@ -230,6 +234,7 @@ func (r *Run) rejoin(t Taken) {
 	switch {
 	case t.Failed || t.Tool != step.Tool && slices.Contains([]string{"read", "wait", "scroll"}, t.Tool):
 		r.yielded = true
+	case r.signsInAside(step, t):
 	case r.needsModel(step) || step.isOutdated(t.Before):
 		// Only a value can be decided by itself. What follows from another click is anyone's guess.
 		if t.Tool != "type" && t.Tool != "select" || !r.isOn(step, t) || r.unexplained > 1 {

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/stopwatch"
@@ -19,6 +21,9 @@ const (
 	leaseRenewal = 3 * time.Second
 	leasePoll    = 250 * time.Millisecond
 )
+
+// commandPrefix starts the name under which a command takes a lease, which no job's id can be.
+const commandPrefix = "command "
 
 // A lease says which job has a profile. Each process that has run a task of that
 // job renews it until the job ends, so it holds between tasks too.
@@ -57,8 +62,8 @@ func (l *lease) dropDead(now time.Time) {
 	maps.DeleteFunc(l.Holders, func(_ string, until time.Time) bool { return now.After(until) })
 }
 
-// holder returns the job that has a profile, or "".
-func (s *Store) holder(ctx context.Context, name string) (string, error) {
+// Holder returns the job that has a profile, or "".
+func (s *Store) Holder(ctx context.Context, name string) (string, error) {
 	data, err := s.cfg.Leases.Get(ctx, name)
 	l := readLease(data)
 	if l.dropDead(time.Now()); len(l.Holders) == 0 {
@@ -114,7 +119,11 @@ func (s *Store) acquire(ctx context.Context, c claim) (*holding, error) {
 	if busy, ok := errors.AsType[*BusyError](err); ok {
 		if told, _ := s.waiting.Get(c); told != busy.Job {
 			s.waiting.Add(c, busy.Job)
-			s.cfg.Logger.WarnContext(ctx, "waiting for a profile", "profile", c.profile, "job", c.job, "used_by", busy.Job)
+			level := slog.LevelInfo
+			if strings.HasPrefix(c.job, commandPrefix) {
+				level = slog.LevelWarn // a person is waiting
+			}
+			s.cfg.Logger.Log(ctx, level, "waiting for a profile", "profile", c.profile, "job", c.job, "used_by", busy.Job)
 		}
 	}
 	if err != nil {
@@ -154,7 +163,7 @@ func (s *Store) renew(c claim, h *holding) {
 
 // hold waits until no job has a profile, and keeps jobs from it until release is called.
 func (s *Store) hold(ctx context.Context, name string) (release func(), err error) {
-	c := claim{name, "command " + newHolderID()} // which no job's id can be
+	c := claim{name, commandPrefix + newHolderID()}
 	for {
 		h, err := s.acquire(ctx, c)
 		if err == nil {

@@ -79,7 +79,7 @@ func (s *Store) Borrow(ctx context.Context, job *tasks.Job, start string, reveal
 	}
 	// A job that is refused takes no lease, unless one that has it may yet make the profile.
 	if _, err := s.admit(ctx, job, starts...); err != nil {
-		if holder, _ := s.holder(ctx, job.Profile); holder == "" || holder == job.ID {
+		if holder, _ := s.Holder(ctx, job.Profile); holder == "" || holder == job.ID {
 			return nil, err
 		}
 	}

@@ -245,7 +245,7 @@ func (s *Store) List(ctx context.Context) (listings []Listing, err error) {
 		default:
 			listing.Info = d.Info
 		}
-		if listing.UsedBy, err = s.holder(ctx, name); err != nil {
+		if listing.UsedBy, err = s.Holder(ctx, name); err != nil {
 			return nil, err
 		}
 		listings = append(listings, listing)
