@@ -77,6 +77,7 @@ func (f *Fleet) embed(ctx context.Context, dir, listen string, log *slog.Logger)
 // start runs roles until the Fleet is closed.
 func (f *Fleet) start(ctx context.Context, n *node, home Home, roles ...Role) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	n.embedded = true
 	var running sync.WaitGroup
 	n.queue.Store(f.Queue)
 	running.Go(func() {
@@ -149,7 +150,7 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, person Person, l
 	}
 	// Replaying a finished job takes no model, and no secret.
 	if readSummary(runDir(s, job.ID)) == nil {
-		if err := cmp.Or(person.bindSecrets(n.secrets, s, job), n.canRun(ctx, home, job)); err != nil {
+		if err := cmp.Or(person.bindSecrets(n.secrets, s, job), n.canRun(ctx, home, job), n.checkProfile(ctx, home, job)); err != nil {
 			return f.orClose(err)
 		}
 	}

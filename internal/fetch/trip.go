@@ -52,6 +52,9 @@ func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err := t.req.Admit(req.Context(), t.hop); err != nil {
 		return nil, err
 	}
+	if err := t.sendJar(req.Context()); err != nil {
+		return nil, err
+	}
 
 	ctx, cancel := context.WithCancelCause(req.Context())
 	impatience := time.AfterFunc(t.req.Patience, func() { cancel(&Error{Silent, timedOut(t.req.Patience)}) })
@@ -63,6 +66,7 @@ func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
 		cancel(classify(err))
 		return nil, context.Cause(ctx) // the earlier of the two causes
 	}
+	t.fillJar(req.Context(), resp)
 	t.record(resp)
 	if err := t.openBody(ctx, cancel, resp); err != nil {
 		_ = resp.Body.Close()
@@ -97,7 +101,7 @@ func (t *trip) record(resp *http.Response) {
 	for _, name := range []string{"Set-Cookie", "Content-Encoding", "Content-Length"} {
 		src.Header.Del(name) // they are of the exchange, and no longer true of the page
 	}
-	t.last, t.hop.Stateful = src, len(src.Cookies) > 0
+	t.last, t.hop.Stateful = src, t.hop.Stateful || len(src.Cookies) > 0
 	t.hop.Redirects++
 }
 

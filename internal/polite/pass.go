@@ -39,6 +39,7 @@ type Pass struct {
 	inScope func(*url.URL) bool
 	exclude weburl.Globs
 	ownSite weburl.Scope
+	jar     fetch.Jar
 
 	// begun is set once the task has done something that putting it off would waste.
 	begun atomic.Bool
@@ -78,6 +79,9 @@ func (g *Gate) Pass(job *tasks.Job, ticket *queue.Ticket) (*Pass, error) {
 	return p, p.checkCredentials(root)
 }
 
+// UseJar has jar keep the cookies of the task's requests over HTTP.
+func (p *Pass) UseJar(jar fetch.Jar) { p.jar = jar }
+
 // ObeysRobots reports whether robots.txt and nofollow bind the task. An agent
 // acts for a person, and is no crawler.
 func (p *Pass) ObeysRobots() bool { return !p.gate.cfg.IgnoreRobots && p.job.Kind != tasks.KindAgent }
@@ -91,6 +95,8 @@ func (p *Pass) Check(ctx context.Context, u *url.URL) error {
 		return tasks.Errorf(tasks.CodeOutOfScope, "%.300s is outside the job's scope; admit it with --scope %s", u.Redacted(), u.Hostname())
 	case p.exclude.Match(u):
 		return tasks.Errorf(tasks.CodeOutOfScope, "it leads to %.300s, which the job excludes", u.Redacted())
+	case p.job.Profile != "" && p.ticket.Depth > 0 && weburl.LogsOut(u, ""):
+		return tasks.Errorf(tasks.CodeOutOfScope, "it leads to %.300s, which would sign the profile out", u.Redacted())
 	}
 	return nil
 }
@@ -189,7 +195,7 @@ func (p *Pass) Stream(ctx context.Context, target string, read func(url string, 
 }
 
 func (p *Pass) request(target string, prepare func(context.Context, fetch.Hop) error) fetch.Request {
-	return fetch.Request{URL: target, Patience: time.Duration(p.job.NavTimeout), Admit: func(ctx context.Context, hop fetch.Hop) error {
+	return fetch.Request{URL: target, Jar: p.jar, Patience: time.Duration(p.job.NavTimeout), Admit: func(ctx context.Context, hop fetch.Hop) error {
 		if err := prepare(ctx, hop); err != nil {
 			return err
 		}

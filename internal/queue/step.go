@@ -54,7 +54,7 @@ type Tries struct {
 	Failures  int `json:"failures,omitempty"`  // passing failures of the site or the network
 	Outages   int `json:"outages,omitempty"`   // times that it found its whole site down
 	Refusals  int `json:"refusals,omitempty"`  // answers that asked us to slow down
-	Waits     int `json:"waits,omitempty"`     // for others to learn a recipe; they only set the length of the next
+	Waits     int `json:"waits,omitempty"`     // for others to learn a recipe or give up a profile; they only set the length of the next
 	Redirects int `json:"redirects,omitempty"` // those that went through the dispatcher
 	Lost      int `json:"lost,omitempty"`      // workers and browsers that died with it, since it last got anywhere
 }

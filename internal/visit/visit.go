@@ -10,6 +10,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/polite"
+	"github.com/trawlfleet/trawl/internal/profile"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/relevance"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -19,6 +20,8 @@ import (
 type Visit struct {
 	*queue.Work
 	Pass *polite.Pass
+	// Profile is nil unless the job has one, and Borrow has been called.
+	Profile *profile.Loan
 
 	earlier  *queue.Sighting // nil unless an earlier job read the page
 	reusable bool            // whether it read it as this one would

@@ -45,11 +45,23 @@ func (p *Pool) CheckWindow() error {
 	return err
 }
 
+// NewVisible is [New] for a pool with windows. It passes over a Bin that has none, and its error wraps [ErrNoWindow].
+func NewVisible(cfg Config) (_ *Pool, err error) {
+	if cfg.Bin, err = windowBrowser(cfg); err != nil {
+		return nil, err
+	}
+	cfg.Visible, cfg.CDPURL = true, ""
+	return New(cfg), nil
+}
+
 // CheckWindow is [Pool.CheckWindow] for the session's pool.
 func (s *Session) CheckWindow() error {
 	_, err := windowBrowser(s.pool)
 	return err
 }
+
+// showsWindows reports whether a pool's sessions are known to have windows of their own.
+func (cfg Config) showsWindows() bool { return cfg.Visible && cfg.CDPURL == "" }
 
 // windowBrowser returns the browser that shows windows for a pool: its own, unless that is the headless shell.
 func windowBrowser(cfg Config) (string, error) {
@@ -92,7 +104,7 @@ func (s *Session) TakeOver(ctx context.Context) error {
 		close(handedBack)
 		w.close() // at once, while the page may still be settling
 	})
-	if !s.pool.Visible {
+	if !s.pool.showsWindows() {
 		return s.Mirror(ctx, inputs, w.show)
 	}
 	closedAt, err := s.attend(ctx, handedBack)
@@ -127,10 +139,10 @@ func openWindow(ctx context.Context, cfg Config) (_ *window, err error) {
 	}
 	html := windowHTML + "<style>" + windowCSS + "</style><script type=module>" + windowJS + "</script>"
 	place := []string{fmt.Sprintf("--window-size=%d,%d", viewportWidth, viewportHeight+barHeight)}
-	if cfg.Visible {
+	if cfg.showsWindows() {
 		html, place = html+"<body class=button-only>", []string{"--window-size=260,110", "--window-position=1100,0"}
 	}
-	cfg.Visible, cfg.Args = true, slices.Concat(cfg.Args, place, []string{appFlag + "data:text/html,"})
+	cfg.Visible, cfg.CDPURL, cfg.Args = true, "", slices.Concat(cfg.Args, place, []string{appFlag + "data:text/html,"})
 	b, err := launch(ctx, cfg)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoWindow, err)

@@ -17,6 +17,7 @@ const (
 	CodeModelRejected Code = "model_rejected" // the provider refused the key, the account or the model's name
 	CodeNoSecret      Code = "no_secret"      // the job names a secret that the worker does not have
 	CodeUnknownPrice  Code = "unknown_price"  // budget_usd cannot be kept without a price
+	CodeProfile       Code = "profile"        // the profile is missing, expired or damaged, or the key does not open it
 )
 
 // Codes that end one task.
@@ -36,6 +37,7 @@ const (
 	CodeRobots            Code = "robots"             // robots.txt disallows it
 	CodeRobotsUnavailable Code = "robots_unavailable" // robots.txt answers with an error, so nothing may be fetched
 	CodeSecretDomain      Code = "secret_domain"      // a secret in the job's headers, cookies or proxy is not bound to that host
+	CodeProfileDomain     Code = "profile_domain"     // the job's profile is for other sites
 	CodeDenied            Code = "denied"             // a person denied an action, and the agent found no other way
 
 	CodeApprovalNeeded Code = "approval_needed" // nobody approved an action in time
@@ -66,6 +68,7 @@ const (
 	CodeGaveUp         Code = "gave_up"         // the agent said that it cannot finish
 	CodeStuck          Code = "stuck"           // the agent kept repeating an action that led nowhere
 	CodeNoFlow         Code = "no_flow"         // the agent's flow cannot go on, and there is no model
+	CodeProfileLost    Code = "profile_lost"    // its worker was out of touch, and another job has taken the profile
 	CodeWorkerLost     Code = "worker_lost"     // every worker that took the task died
 	CodeInternal       Code = "internal"        // a fault in Trawl
 )
@@ -75,7 +78,7 @@ func (c Code) Status() Status {
 	switch c {
 	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved:
 		return StatusSkipped
-	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable, CodeSecretDomain, CodeDenied:
+	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable, CodeSecretDomain, CodeProfileDomain, CodeDenied:
 		return StatusBlocked
 	case CodeChallenge, CodeMFA, CodeForbidden, CodeSiteFailing, CodeQuestion, CodeApprovalNeeded, CodeOutcomeUnknown, CodeLoginRejected:
 		return StatusNeedsHuman
@@ -88,7 +91,7 @@ func (c Code) Status() Status {
 
 // EndsJob reports whether every other task of the job would fail the same way.
 func (c Code) EndsJob() bool {
-	return c == CodeNoModel || c == CodeModelRejected || c == CodeUnknownPrice || c == CodeNoSecret
+	return c == CodeNoModel || c == CodeModelRejected || c == CodeUnknownPrice || c == CodeNoSecret || c == CodeProfile
 }
 
 // An Error says why a task or a job did not end in done.

@@ -98,6 +98,7 @@ type Job struct {
 	Headers Pairs   `json:"headers,omitempty" help:"headers to send to the start URLs' sites"`
 	Cookies Pairs   `json:"cookies,omitempty" help:"cookies to send to the start URLs' sites"`
 	Proxy   string  `json:"proxy,omitempty" help:"the URL of an http, https or socks5 proxy for every request"`
+	Profile string  `json:"profile,omitempty" help:"a saved login, whose cookies and storage the job uses and keeps up to date"`
 
 	MaxSteps    *int     `json:"max_steps,omitempty" help:"most actions an agent takes (default 30)"`
 	Timeout     Duration `json:"timeout,omitempty" help:"time limit per task (default 2m; 10m for an agent)"`
@@ -157,7 +158,7 @@ func (j *Job) OverBudget(u Usage) bool {
 // ReadsLike reports whether two resolved jobs give the same result for a page.
 func (j *Job) ReadsLike(other *Job) bool {
 	reading := func(j *Job) string {
-		return (&Job{Prompt: j.Prompt, Schema: j.Schema, Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Model: j.Model}).Digest()
+		return (&Job{Prompt: j.Prompt, Schema: j.Schema, Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Model: j.Model, Profile: j.Profile}).Digest()
 	}
 	return j.Kind.FollowsLinks() == other.Kind.FollowsLinks() && j.Sitemap == other.Sitemap && reading(j) == reading(other)
 }
