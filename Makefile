@@ -1,7 +1,7 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TESTFLAGS ?=
 
-.PHONY: build demo test test-live lint browser redis xvfb
+.PHONY: build demo test test-live test-deploy lint browser redis xvfb
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -16,8 +16,11 @@ test: browser redis ## Run every test, on real NATS, Redis and Chromium
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e
 
+test-deploy: ## Put the manifests, the compose file and the alerts before the real programs that read them
+	dir=$$(scripts/deploy-tools) && PATH="$$dir:$$PATH" go test -count=1 -timeout 15m -tags deploy -run Accept $(TESTFLAGS) ./e2e
+
 lint: ## Check the Go and the JavaScript
-	go vet -tags live ./...
+	go vet -tags live,deploy ./...
 	GOOS=windows go build ./pkg/browserfleet
 	go mod tidy -diff
 	go -C tools mod tidy -diff

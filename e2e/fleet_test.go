@@ -79,10 +79,14 @@ type process struct {
 	ended          chan struct{}
 }
 
-// start runs a program until the test ends.
+// start runs a program, from bin or else from PATH, until the test ends.
 func (f *fleet) start(name string, args ...string) *process {
 	f.t.Helper()
-	p := &process{t: f.t, cmd: exec.CommandContext(f.t.Context(), filepath.Join(bin, name), args...), ended: make(chan struct{})}
+	path, err := exec.LookPath(filepath.Join(bin, name))
+	if err != nil {
+		path = name
+	}
+	p := &process{t: f.t, cmd: exec.CommandContext(f.t.Context(), path, args...), ended: make(chan struct{})}
 	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = f.env, &p.stdout, &p.stderr
 	testkit.Check(f.t, p.cmd.Start())
 	go func() {

@@ -58,7 +58,7 @@ var (
 
 var violation = regexp.MustCompile(`(?i)violation for (publish|subscription) to ("[^"]*")`)
 
-// asRefusal returns the server's no in our words, or nil if err is something else.
+// asRefusal returns the server's no, or ours to its certificate, or nil if err is something else.
 func asRefusal(err error) error {
 	if err == nil {
 		return nil
@@ -70,6 +70,8 @@ func asRefusal(err error) error {
 		return fmt.Errorf("%w to subscribe to %s", ErrNotPermitted, m[2])
 	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked):
 		return fmt.Errorf("%w (%w)", ErrUnauthorized, err)
+	case strings.Contains(err.Error(), "tls: "): // the client does not keep its type
+		return err
 	}
 	return nil
 }
@@ -112,7 +114,7 @@ func (r *refusals) explain(call func() error) error {
 func (q *Queue) hear(err error) {
 	refusal := asRefusal(err)
 	if refusal != nil && q.refusals.note(refusal) && q.cfg.Wait {
-		q.cfg.Logger.Warn("NATS refused this process", "error", refusal)
+		q.cfg.Logger.Warn("access to NATS has failed", "error", refusal)
 		return
 	}
 	q.cfg.Logger.Debug("NATS reported an error", "error", err)

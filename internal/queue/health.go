@@ -30,8 +30,8 @@ func (q *Queue) Load(ctx context.Context, role Role) (Load, error) {
 
 // A Store is the state of one stream, bucket or object store.
 type Store struct {
-	Name            string
-	Bytes, MaxBytes int64 // the limit is 0 if the store has none of its own
+	Name  string
+	Bytes int64
 	// Copies counts the servers that are up to date, of the Replicas that should be.
 	Copies, Replicas int
 	Clustered        bool
@@ -40,13 +40,13 @@ type Store struct {
 // Stores asks once for the state of each store.
 func (q *Queue) Stores(ctx context.Context) ([]Store, error) {
 	var stores []Store
-	for _, name := range []string{logStream, readyStream, "KV_" + stateBucket, "KV_" + shelfBucket, "OBJ_" + blobBucket} {
+	for _, name := range []string{logStream, readyStream, stateStream, "KV_" + shelfBucket, blobStream} {
 		stream, err := q.js.Stream(ctx, name)
 		if err != nil {
 			return nil, fmt.Errorf("ask for %s: %w", name, err)
 		}
 		info := stream.CachedInfo()
-		store := Store{Name: name, Bytes: int64(info.State.Bytes), MaxBytes: max(info.Config.MaxBytes, 0), Copies: 1, Replicas: info.Config.Replicas}
+		store := Store{Name: name, Bytes: int64(info.State.Bytes), Copies: 1, Replicas: info.Config.Replicas}
 		if store.Clustered = q.conn.ConnectedClusterName() != ""; info.Cluster != nil {
 			for _, peer := range info.Cluster.Replicas {
 				if peer.Current && !peer.Offline {
@@ -57,6 +57,21 @@ func (q *Queue) Stores(ctx context.Context) ([]Store, error) {
 		stores = append(stores, store)
 	}
 	return stores, nil
+}
+
+// Storage asks once for the bytes that the NATS account uses, all copies counted,
+// and for its limit, which is 0 if there is none.
+func (q *Queue) Storage(ctx context.Context) (used, limit int64, err error) {
+	account, err := q.js.AccountInfo(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	for _, tier := range account.Tiers {
+		if tier.Store > 0 { // ours
+			return int64(tier.Store), max(tier.Limits.MaxStore, 0), nil
+		}
+	}
+	return int64(account.Store), max(account.Limits.MaxStore, 0), nil
 }
 
 // HasLeader reports whether a dispatcher is renewing its lease, which may take the lease's term.

@@ -175,7 +175,11 @@ func (q *Queue) outlast(ctx context.Context, call func() error) error {
 	var final error
 	err := q.monitor.Retry(ctx, func() error {
 		if !q.conn.IsConnected() {
-			return cmp.Or(q.conn.LastError(), errNotConnected)
+			err := cmp.Or(q.conn.LastError(), errNotConnected)
+			if asRefusal(err) != nil { // no handler hears of this before the first connection
+				q.hear(err)
+			}
+			return err
 		}
 		if failed {
 			_, _ = q.setUp(ctx) // the server may have come back empty; call will tell

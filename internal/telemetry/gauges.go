@@ -33,7 +33,7 @@ type gaugeCollector struct {
 	descs []*prometheus.Desc
 
 	up, lag, running, idle                  *prometheus.Desc
-	storeBytes, storeLimit, copies, wanted  *prometheus.Desc
+	storeBytes, copies, wanted, used, limit *prometheus.Desc
 	leading, jobs, open, browsers, sessions *prometheus.Desc
 }
 
@@ -48,7 +48,8 @@ func newGaugeCollector(gauges Gauges) *gaugeCollector {
 	c.running = gauge("trawl_queue_running", "Tickets that workers hold.", "queue")
 	c.idle = gauge("trawl_queue_idle_slots", "Slots that are asking for a ticket.", "queue")
 	c.storeBytes = gauge("trawl_store_bytes", "Size of a store in NATS.", "store")
-	c.storeLimit = gauge("trawl_store_limit_bytes", "Limit on the size of a store that has one.", "store")
+	c.used = gauge("trawl_storage_bytes", "What the NATS account stores, all copies counted.")
+	c.limit = gauge("trawl_storage_limit_bytes", "What the NATS account may store, if it has a limit.")
 	c.copies = gauge("trawl_store_copies", "Servers whose copy of a store is up to date.", "store")
 	c.wanted = gauge("trawl_store_replicas", "Servers that should keep a copy of a store.", "store")
 	c.leading = gauge("trawl_dispatcher_leading", "Whether this dispatcher is the active one.")
@@ -115,8 +116,10 @@ func (c *gaugeCollector) collectQueue(ctx context.Context, set func(*prometheus.
 		set(c.storeBytes, store.Bytes, store.Name)
 		set(c.copies, int64(store.Copies), store.Name)
 		set(c.wanted, int64(store.Replicas), store.Name)
-		if store.MaxBytes > 0 {
-			set(c.storeLimit, store.MaxBytes, store.Name)
+	}
+	if used, limit, err := q.Storage(ctx); err == nil {
+		if set(c.used, used); limit > 0 {
+			set(c.limit, limit)
 		}
 	}
 }

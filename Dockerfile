@@ -1,0 +1,46 @@
+# Two images:
+#   docker build --target core  -t trawl .         dispatcher, mapper and trawl
+#   docker build --target agent -t trawl-agent .   agent-worker and trawl, with Chromium and fonts
+
+ARG GO_IMAGE=golang:1.26-trixie
+# It must be Debian, or have Debian's packages.
+ARG BASE_IMAGE=debian:trixie-slim
+
+FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY cmd cmd
+COPY internal internal
+COPY pkg pkg
+ARG TARGETARCH
+RUN --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -o /out/ ./cmd/...
+
+FROM $BASE_IMAGE AS base
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates tini \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --home-dir /tmp --no-create-home trawl
+# /tmp is all that a role writes to, so the root can be read-only.
+ENV HOME=/tmp
+WORKDIR /tmp
+# tini reaps the processes that a dead browser leaves behind.
+ENTRYPOINT ["tini", "--"]
+
+FROM base AS agent
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends chromium-headless-shell \
+        fonts-liberation fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji \
+    && rm -rf /var/lib/apt/lists/*
+COPY --from=build /out/agent-worker /out/trawl /usr/local/bin/
+# Chromium's sandbox needs user namespaces or a setuid helper. A container's
+# default seccomp profile denies the first, and no-new-privileges the second.
+ENV TRAWL_BROWSER_ARGS=--no-sandbox
+USER 10001:10001
+CMD ["agent-worker"]
+
+FROM base AS core
+COPY --from=build /out/dispatcher /out/mapper /out/trawl /usr/local/bin/
+USER 10001:10001
+CMD ["trawl", "--help"]

@@ -1,0 +1,148 @@
+# A fleet on one machine. Settings go in .env; see .env.example and docs/fleet.md.
+#
+#   docker compose up --build --wait --scale mapper=2 --scale agent-worker=2
+#   docker compose run --rm trawl scrape example.com
+name: trawl
+
+x-confined: &confined
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-server: &server
+  <<: *confined
+  restart: unless-stopped
+  logging: {driver: local} # which rotates; the default grows for ever
+
+x-role: &role
+  <<: *server
+  tmpfs: ["/tmp:mode=1777,size=1g"]
+  stop_grace_period: 40s # above TRAWL_GRACE
+
+x-build: &build
+  context: .
+  args:
+    GO_IMAGE: ${GO_IMAGE:-golang:1.26-trixie}
+    BASE_IMAGE: ${BASE_IMAGE:-debian:trixie-slim}
+
+x-healthcheck: &healthcheck
+  interval: 10s
+  timeout: 5s
+  start_period: 1m
+
+# A variable without a value here comes from the shell or from .env, if either has it.
+x-role-environment: &role-environment
+  NATS_URL: nats://nats:4222
+  TRAWL_HTTP: 0.0.0.0:8080
+  TRAWL_RATE:
+  TRAWL_LOG_LEVEL:
+  OTEL_EXPORTER_OTLP_ENDPOINT:
+  OTEL_EXPORTER_OTLP_HEADERS:
+
+x-worker-environment: &worker-environment
+  <<: *role-environment
+  REDIS_URL: redis://redis:6379
+  TRAWL_ALLOW_PRIVATE:
+  TRAWL_ROBOTS:
+  TRAWL_PROXIES:
+  TRAWL_PROFILE_KEY:
+  TRAWL_SECRETS_FILE: /run/secrets/trawl
+
+x-worker: &worker
+  <<: *role
+  secrets: [trawl]
+  extra_hosts: ["host.docker.internal:host-gateway"]
+  depends_on:
+    dispatcher: {condition: service_healthy}
+    redis: {condition: service_healthy}
+
+services:
+  nats:
+    <<: *server
+    image: ${NATS_IMAGE:-nats:2.15-alpine}
+    command: [nats-server, --config, /etc/nats/nats.conf, --jetstream, --store_dir, /var/tmp, --addr, 0.0.0.0, --port, "4222", --http_port, "8222"]
+    environment:
+      STORE_LIMIT: ${STORE_LIMIT:-20GB}
+    user: "10001:10001"
+    init: true
+    volumes:
+      # A new volume takes the mode of its directory in the image, and any user may write to this one.
+      - nats:/var/tmp
+      - ./deploy/nats.conf:/etc/nats/nats.conf:ro
+    ports: ["127.0.0.1:${NATS_PORT:-4222}:4222"]
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
+
+  # It holds nothing worth keeping, so it has no volume.
+  redis:
+    <<: *server
+    image: ${REDIS_IMAGE:-redis:8-alpine}
+    command: [redis-server, --bind, 0.0.0.0, --port, "6379", --protected-mode, "no", --save, ""]
+    user: "10001:10001"
+    init: true
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, redis-cli, -e, -h, 127.0.0.1, -p, "6379", ping]
+
+  dispatcher:
+    <<: *role
+    build: {<<: *build, target: core}
+    command: [dispatcher]
+    environment:
+      <<: *role-environment
+      TRAWL_CONCURRENCY:
+      TRAWL_RETENTION:
+    ports: ["127.0.0.1:${HTTP_PORT:-8080}:8080"]
+    depends_on:
+      nats: {condition: service_healthy}
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, dispatcher, --check-ready]
+
+  mapper:
+    <<: *worker
+    build: {<<: *build, target: core}
+    command: [mapper]
+    environment:
+      <<: *worker-environment
+      TRAWL_SLOTS: ${MAPPER_SLOTS:-32}
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, mapper, --check-ready]
+
+  agent-worker:
+    <<: *worker
+    build: {<<: *build, target: agent}
+    command: [agent-worker]
+    environment:
+      <<: *worker-environment
+      TRAWL_SLOTS: ${AGENT_SLOTS:-4}
+      LLM_API_KEY:
+      OPENAI_API_KEY:
+      LLM_BASE_URL:
+      LLM_MODEL:
+      LLM_STRONG_MODEL:
+      LLM_TIMEOUT:
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, agent-worker, --check-ready]
+
+  # The command line, for a machine that has no Go. `up` does not start it.
+  trawl:
+    <<: *confined
+    profiles: [cli]
+    build: {<<: *build, target: core}
+    entrypoint: [tini, --, trawl]
+    command: [--help]
+    environment:
+      NATS_URL: nats://nats:4222
+      TRAWL_PROFILE_KEY:
+    tmpfs: ["/tmp:mode=1777"]
+
+volumes:
+  nats:
+
+secrets:
+  trawl:
+    file: ${TRAWL_SECRETS_FILE:-./deploy/no-secrets.json}

@@ -1,0 +1,167 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/trawlfleet/trawl/internal/demosite"
+	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// natsUsers are those of users.conf, but for the operator, who may do anything.
+var natsUsers = []string{"dispatcher", "mapper", "agent-worker", "submitter", "approver"}
+
+// passwordOf begins with a digit, which NATS would read as a number if it were not quoted.
+func passwordOf(user string) string { return "1password-of-" + user }
+
+// passwords returns the variables that deploy/compose.users.yml asks for.
+func passwords() (env []string) {
+	for _, user := range append([]string{"operator", "redis"}, natsUsers...) {
+		env = append(env, strings.ToUpper(strings.ReplaceAll(user, "-", "_"))+"_PASSWORD="+passwordOf(user))
+	}
+	return env
+}
+
+func composeWithUsers(t *testing.T, env ...string) *composition {
+	t.Helper()
+	env = append(slices.Concat(env, passwords()), "TRAWL_ALLOW_PRIVATE=127.0.0.1", "TRAWL_RATE=0", "TRAWL_LOG_LEVEL=debug")
+	return composeUp(t, loadCompose(t, env, "../deploy/compose.users.yml"))
+}
+
+// as returns a machine whose commands log in as user.
+func (c *composition) as(user string) *fleet {
+	f := newMachine(c.t)
+	f.env = append(f.env, "NATS_URL=nats://"+c.at("nats", "4222"), "NATS_USER="+user, "NATS_PASSWORD="+passwordOf(user))
+	return f
+}
+
+func (f *fleet) trawl(args ...string) *process {
+	f.t.Helper()
+	return f.start("trawl", args...).exits(0)
+}
+
+// checkNothingWasDenied also finds a refusal that a program has got over, or not waited for.
+func (c *composition) checkNothingWasDenied() {
+	c.t.Helper()
+	denied := regexp.MustCompile(`.*Violation.*`).FindAllString(c.guests["nats"][0].stderr.String(), 5)
+	testkit.Equal(c.t, "what NATS denied", denied, nil)
+	for _, guests := range c.guests {
+		testkit.Lacks(c.t, guests[0].stdout.String()+guests[0].stderr.String(), passwordOf(""))
+	}
+}
+
+func TestJobsRunWithTheLeastPrivilege(t *testing.T) {
+	t.Parallel()
+	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		if strings.Contains(r.URL(), "/shop/") {
+			return testkit.ReadProduct(r)
+		}
+		return testkit.WorkPortal(r)
+	})
+	site := testkit.NewSite(t, demosite.New())
+	odd := testkit.NewSite(t, testkit.Pages{"/large": strings.Repeat("<p>A paragraph of a long page.", 100_000), "/hang": "hang"})
+	c := composeWithUsers(t, "LLM_BASE_URL="+model.URL)
+	submitter := c.as("submitter")
+
+	crawl := []string{"crawl", site.URL + "/shop/", "--schema", "../examples/product.schema.json", "--name", "shop", "--since", "last", "--json"}
+	submitter.trawl(crawl...)
+	again := submitter.trawl(crawl...).feed().Summary
+	testkit.Equal(t, "unchanged products", again.Changes[tasks.ChangeSame] >= len(demosite.Products()), true)
+	testkit.Contains(t, submitter.trawl("recipes").stdout.String(), "127.0.0.1")
+
+	const task = "Export the orders of March, and list those that differ from the contract"
+	agent := submitter.trawl("agent", site.URL+"/portal/", task, "--inputs", "../examples/contract.csv", "--schema", `{"type":"array"}`, "--files", t.TempDir(), "--json").feed().Results[0]
+	testkit.Contains(t, readFile(agent.Files[0].Path), "order,date,")
+	testkit.Contains(t, string(agent.Data), "PO-")
+
+	large := submitter.trawl("scrape", odd.URL+"/large", "--formats", "html", "--json").feed().Results[0]
+	testkit.Equal(t, "a page that went through the object store is whole", strings.Count(*large.HTML, "paragraph"), 100_000)
+
+	submitter.trawl("scrape", odd.URL+"/hang", "--id", "hung", "--nav-timeout", "10m", "--timeout", "10m", "--detach")
+	testkit.Eventually(t, "the page is asked for", func() bool { return odd.Counts()["/hang"] > 0 })
+	submitter.trawl("cancel", "hung")
+	testkit.Equal(t, "a canceled job", submitter.start("trawl", "results", "hung", "--follow", "--json").await().feed().Summary.Status, tasks.StatusCanceled)
+	submitter.trawl("retry", "hung", "--detach")
+	testkit.Contains(t, submitter.trawl("jobs").stdout.String(), "hung")
+	c.as("operator").trawl("domains", "block", "a.example")
+	c.checkNothingWasDenied()
+
+	// A command says what it may not do, and does not wait for that to change.
+	testkit.Contains(t, submitter.start("trawl", "domains", "remove", "a.example").exits(1).stderr.String(), `not permitted to publish to "$KV.TRAWL_STATE.rules"`)
+}
+
+// await waits for the process to end, however it does.
+func (p *process) await() *process {
+	p.t.Helper()
+	testkit.Receive(p.t, p.cmd.Path+" to end", p.ended)
+	return p
+}
+
+func TestWhatEachUserMayNotDo(t *testing.T) {
+	t.Parallel()
+	c := composeWithUsers(t)
+	workers := []string{"mapper", "agent-worker"}
+	// Each subject, and the only users who may use it. None of these messages means anything to the fleet.
+	publishers := map[string][]string{
+		"trawl.submit":       {"submitter"},
+		"trawl.halt.j":       {"submitter", "agent-worker"},
+		"trawl.answer.j.t":   {"approver"},
+		"trawl.out.j.t":      append([]string{"dispatcher"}, workers...),
+		"trawl.out.j.done":   {"dispatcher"},
+		"trawl.results.j.t":  nil,
+		"trawl.journal.j":    {"dispatcher"},
+		"trawl.ready.none.j": {"dispatcher"},
+
+		"$KV.TRAWL_STATE.rules":      nil,
+		"$KV.TRAWL_STATE.spend.j":    {"agent-worker"},
+		"$KV.TRAWL_STATE.ask.j.t":    {"agent-worker"},
+		"$KV.TRAWL_STATE.intent.j.t": {"agent-worker"},
+		"$KV.TRAWL_SHELF.recipes.r":  workers,
+		"$KV.TRAWL_SHELF.flows.f":    {"agent-worker"},
+
+		"$JS.API.CONSUMER.MSG.NEXT.TRAWL_READY.mapper":       {"mapper"},
+		"$JS.API.CONSUMER.MSG.NEXT.TRAWL_READY.agent-worker": {"agent-worker"},
+		"$JS.API.CONSUMER.DELETE.TRAWL_READY.none":           {"dispatcher"},
+		"$JS.API.STREAM.CREATE.NONE":                         {"dispatcher"},
+		"$JS.API.STREAM.PURGE.NONE":                          {"dispatcher"},
+		"$JS.API.STREAM.DELETE.NONE":                         nil,
+	}
+	subscribers := map[string][]string{
+		"trawl.results.>": {"submitter"}, "trawl.answer.*.*": {"agent-worker"}, "_INBOX.approver.>": {"approver"}, "_INBOX.>": nil, ">": nil,
+	}
+	for _, user := range natsUsers {
+		check := func(verb, subject string, allowed []string, try func(*nats.Conn) error) {
+			conn := testkit.Must(nats.Connect(c.at("nats", "4222"), nats.UserInfo(user, passwordOf(user)), nats.Timeout(testkit.Patience),
+				nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
+			defer conn.Close()
+			testkit.Check(t, errors.Join(try(conn), conn.FlushTimeout(testkit.Patience)))
+			testkit.Equal(t, user+" may "+verb+" to "+subject, !errors.Is(conn.LastError(), nats.ErrPermissionViolation), slices.Contains(allowed, user))
+		}
+		for subject, allowed := range publishers {
+			check("publish", subject, allowed, func(conn *nats.Conn) error { return conn.Publish(subject, nil) })
+		}
+		for subject, allowed := range subscribers {
+			check("subscribe", subject, allowed, func(conn *nats.Conn) error { _, err := conn.SubscribeSync(subject); return err })
+		}
+	}
+
+	// A role with a wrong password waits, and says why, though the server was not there at first.
+	c.guests["nats"][0].kill()
+	stranger := c.as("mapper")
+	password := filepath.Join(t.TempDir(), "password")
+	testkit.Check(t, os.WriteFile(password, []byte(passwordOf("nobody")), 0o600))
+	stranger.env = append(stranger.env, "NATS_PASSWORD=", "NATS_PASSWORD_FILE="+password)
+	mapper := stranger.start("mapper")
+	mapper.awaitLog("NATS is unavailable")
+	c.up("nats")
+	mapper.awaitLog("did not accept the credentials")
+	testkit.Lacks(t, mapper.stderr.String(), passwordOf(""))
+}

@@ -1,0 +1,79 @@
+# One is active, and the other stands by.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: dispatcher
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/component: dispatcher}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/component: dispatcher}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8080"}
+    spec:
+      terminationGracePeriodSeconds: 40
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/component: dispatcher}
+      containers:
+        - name: dispatcher
+          image: trawl
+          args: [dispatcher]
+          envFrom:
+            - configMapRef: {name: settings}
+          env:
+            - {name: NATS_USER, value: dispatcher}
+            - {name: NATS_PASSWORD_FILE, value: /run/secrets/trawl/nats-dispatcher}
+            - {name: TRAWL_HTTP, value: "0.0.0.0:8080"}
+            - {name: TRAWL_REPLICAS, value: "3"}
+            - {name: GOMEMLIMIT, value: 800MiB}
+          ports:
+            - {name: http, containerPort: 8080}
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 250m, memory: 512Mi}
+            limits: {memory: 1Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: secrets, mountPath: /run/secrets/trawl, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: secrets
+          secret:
+            secretName: trawl
+            defaultMode: 0440
+            items:
+              - {key: nats-dispatcher, path: nats-dispatcher}
+        - name: tmp
+          emptyDir: {sizeLimit: 256Mi}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: dispatcher
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/component: dispatcher}

@@ -1,0 +1,17 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+components: [../common]
+resources:
+  - namespace.yaml
+  - network.yaml
+  - nats
+  - redis.yaml
+  - dispatcher.yaml
+  - mapper.yaml
+  - agent-worker.yaml
+configMapGenerator:
+  # Every role gets these. Add LLM_MODEL, TRAWL_RETENTION and the like; a change restarts the roles.
+  - name: settings
+    literals:
+      - NATS_URL=nats://nats:4222
+      - TRAWL_RATE=2

@@ -1,0 +1,14 @@
+# KEDA reads the lag from the monitoring port of the server that leads the consumer.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: keda
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/component: nats}
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchLabels: {kubernetes.io/metadata.name: keda}
+      ports: [{port: 8222}]

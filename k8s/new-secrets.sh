@@ -1,0 +1,17 @@
+#!/bin/sh
+# Usage: k8s/new-secrets.sh DIR
+#
+# Fills DIR with the files of the Secret that the manifests mount. It changes no
+# file that is there already. Put your model's key in llm-api-key, and what
+# agents may type in secrets.json.
+set -eu
+[ $# -eq 1 ] || { echo "usage: $0 DIR" >&2 && exit 2; }
+umask 077
+mkdir -p "$1"
+cd "$1"
+
+for name in nats-dispatcher nats-mapper nats-agent-worker nats-submitter nats-approver nats-operator nats-route redis-password profile-key; do
+	[ -e $name ] || od -An -N32 -tx1 /dev/urandom | tr -d ' \n' >$name
+done
+[ -e llm-api-key ] || : >llm-api-key
+[ -e secrets.json ] || echo '{}' >secrets.json
