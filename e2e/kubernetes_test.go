@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -206,11 +207,17 @@ func (c *cluster) aim(url string) {
 	}
 }
 
-// batch runs a pod of a Job to its end, and returns what it has written.
-func (c *cluster) batch(workload, run string, status int) *testkit.Feed {
+// batch runs a pod of a Job to its end, and returns the status and the change of each result that it has written, by path.
+func (c *cluster) batch(workload, run string, status int) map[string]string {
 	c.t.Helper()
-	summary := c.run(workload, run).exits(status).stdout.String()
-	return testkit.ParseFeed(c.t, readFile(filepath.Join(c.volume(workload, "results"), run+".jsonl"))+summary)
+	c.run(workload, run).exits(status)
+	outcomes := map[string]string{}
+	for line := range strings.Lines(readFile(filepath.Join(c.volume(workload, "results"), run+".jsonl"))) {
+		var r tasks.Result
+		testkit.Check(c.t, json.Unmarshal([]byte(line), &r))
+		outcomes[r.URL[strings.LastIndex(r.URL, "/"):]] += strings.TrimSpace(fmt.Sprint(r.Status, " ", r.Change))
+	}
+	return outcomes
 }
 
 func TestTheKubernetesFleetRunsItsBatchJobs(t *testing.T) {
@@ -239,16 +246,16 @@ func TestTheKubernetesFleetRunsItsBatchJobs(t *testing.T) {
 	metrics := "http://" + pods[0].address + ":" + c.ports["8080"] + "/metrics"
 	testkit.Eventually(t, "each store has three copies", func() bool { return scrape(t, metrics).sum("trawl_store_copies") == 3*5 })
 
-	testkit.Equal(t, "the Job", c.batch("crawl", "uid-1", 0).Outcomes(site.URL), map[string]string{"/": "done", "/news": "done"})
+	testkit.Equal(t, "the Job", c.batch("crawl", "uid-1", 0), map[string]string{"/": "done", "/news": "done"})
 	requests := len(site.Hits())
-	c.batch("crawl", "uid-1", 0)
-	testkit.Equal(t, "requests after a second pod of the same Job", len(site.Hits()), requests)
+	testkit.Equal(t, "its second pod", c.batch("crawl", "uid-1", 0), map[string]string{"/": "done", "/news": "done"})
+	testkit.Equal(t, "requests after that", len(site.Hits()), requests)
 
 	c.batch("nightly", "nightly-1", 0)
 	edition.Add(1)
-	testkit.Equal(t, "the second night", c.batch("nightly", "nightly-2", 0).Summary.Changes, map[tasks.Change]int{tasks.ChangeSame: 1, tasks.ChangeChanged: 1})
+	testkit.Equal(t, "the second night", c.batch("nightly", "nightly-2", 0), map[string]string{"/": "done same", "/news": "done changed"})
 	edition.Store(-1)
-	testkit.Equal(t, "a Job that fails", c.batch("crawl", "uid-2", 1).Outcomes(site.URL), map[string]string{"/": "http_status"})
+	testkit.Equal(t, "a Job that fails", c.batch("crawl", "uid-2", 1), map[string]string{"/": "error"})
 
 	// What KEDA's triggers name is what the servers report.
 	scalers, _ := render(t, "keda")
@@ -261,10 +268,10 @@ func TestTheKubernetesFleetRunsItsBatchJobs(t *testing.T) {
 
 func TestTheEmbeddedJobNeedsNoFleet(t *testing.T) {
 	t.Parallel()
-	site := testkit.NewSite(t, testkit.Star(3, "page"))
+	site := testkit.NewSite(t, testkit.Star(1, "page"))
 	c := newCluster(t, "batch/embedded")
 	c.aim(site.URL + "/")
-	testkit.Equal(t, "results", c.batch("embedded", "uid", 0).Summary.Counts, map[tasks.Status]int{tasks.StatusDone: 4})
+	testkit.Equal(t, "results", c.batch("embedded", "uid", 0), map[string]string{"/": "done", "/1": "done"})
 	testkit.Must(os.Stat(filepath.Join(c.volume("embedded", "results"), "data", "runs", "uid")))
 }
 

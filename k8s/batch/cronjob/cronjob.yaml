@@ -33,7 +33,7 @@ spec:
           containers:
             - name: trawl
               image: trawl
-              args: [trawl, submit, /job/job.json, --id, $(RUN), --output, /results/$(RUN).jsonl, --json]
+              args: [trawl, submit, /job/job.json, --id, $(RUN), --output, /results/$(RUN).jsonl]
               env:
                 - name: RUN # nightly-<minute>, for each pod of one run
                   valueFrom:

@@ -27,7 +27,7 @@ spec:
       containers:
         - name: trawl
           image: trawl
-          args: [trawl, submit, /job/job.json, --id, $(RUN), --output, /results/$(RUN).jsonl, --json]
+          args: [trawl, submit, /job/job.json, --id, $(RUN), --output, /results/$(RUN).jsonl]
           env:
             - name: RUN # the same for each of this Job's pods, so a second one resumes
               valueFrom:
