@@ -141,6 +141,13 @@ func programsIn(target string) (programs []string) {
 
 func readFile(path string) string { return string(testkit.Must(os.ReadFile(path))) }
 
+func tempFile(t *testing.T, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	testkit.Check(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
 // get returns the status and the body at a URL, or 0 if nothing answers.
 func get(t *testing.T, url string) (int, string) {
 	t.Helper()

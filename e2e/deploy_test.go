@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -20,13 +19,6 @@ import (
 
 // keda is the release whose definition of a ScaledObject the overlay is held to.
 const keda = "github.com/kedacore/keda/v2@v2.20.2"
-
-func tempFile(t *testing.T, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "file")
-	testkit.Check(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
-}
 
 // startAPIServer starts etcd and kube-apiserver, and returns a kubectl for them. No pod is run.
 func startAPIServer(t *testing.T) (kubectl func(args ...string) *process) {

@@ -1,9 +1,8 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"errors"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,8 +66,8 @@ func TestJobsRunWithTheLeastPrivilege(t *testing.T) {
 		return testkit.WorkPortal(r)
 	})
 	site := testkit.NewSite(t, demosite.New())
-	odd := testkit.NewSite(t, testkit.Pages{"/large": strings.Repeat("<p>A paragraph of a long page.", 100_000), "/hang": "hang"})
-	c := composeWithUsers(t, "LLM_BASE_URL="+model.URL)
+	odd := testkit.NewSite(t, testkit.Pages{"/large": strings.Repeat("<p>A paragraph of a long page.", 100_000), "/own": "page", "/hang": "hang"})
+	c := composeWithUsers(t, "LLM_BASE_URL="+model.URL, "TRAWL_PROFILE_KEY="+rand.Text()+rand.Text())
 	submitter := c.as("submitter")
 
 	crawl := []string{"crawl", site.URL + "/shop/", "--schema", "../examples/product.schema.json", "--name", "shop", "--since", "last", "--json"}
@@ -84,6 +83,10 @@ func TestJobsRunWithTheLeastPrivilege(t *testing.T) {
 
 	large := submitter.trawl("scrape", odd.URL+"/large", "--formats", "html", "--json").feed().Results[0]
 	testkit.Equal(t, "a page that went through the object store is whole", strings.Count(*large.HTML, "paragraph"), 100_000)
+
+	c.run("trawl", "profiles", "import", "member", tempFile(t, "127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tseven\n")).exits(0)
+	submitter.trawl("scrape", odd.URL+"/own", "--profile", "member", "--render", "always")
+	testkit.Equal(t, "the profile's cookie", odd.Hits()[len(odd.Hits())-1].Header.Get("Cookie"), "sid=seven")
 
 	submitter.trawl("scrape", odd.URL+"/hang", "--id", "hung", "--nav-timeout", "10m", "--timeout", "10m", "--detach")
 	testkit.Eventually(t, "the page is asked for", func() bool { return odd.Counts()["/hang"] > 0 })
@@ -156,9 +159,7 @@ func TestWhatEachUserMayNotDo(t *testing.T) {
 	// A role with a wrong password waits, and says why, though the server was not there at first.
 	c.guests["nats"][0].kill()
 	stranger := c.as("mapper")
-	password := filepath.Join(t.TempDir(), "password")
-	testkit.Check(t, os.WriteFile(password, []byte(passwordOf("nobody")), 0o600))
-	stranger.env = append(stranger.env, "NATS_PASSWORD=", "NATS_PASSWORD_FILE="+password)
+	stranger.env = append(stranger.env, "NATS_PASSWORD=", "NATS_PASSWORD_FILE="+tempFile(t, passwordOf("nobody")))
 	mapper := stranger.start("mapper")
 	mapper.awaitLog("NATS is unavailable")
 	c.up("nats")

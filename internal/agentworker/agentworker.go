@@ -16,6 +16,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/polite"
+	"github.com/trawlfleet/trawl/internal/profile"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/visit"
@@ -31,6 +32,7 @@ type Config struct {
 	Browsers *browserfleet.Pool
 	Recipes  *library.Library
 	Flows    *flow.Store
+	Profiles *profile.Store
 
 	// Model is nil if none is configured. The worker then only renders, applies recipes and replays flows.
 	Model *llm.Client
@@ -92,6 +94,11 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 	if t.Visit, err = visit.Begin(ctx, w.cfg.Gate, work); err != nil {
 		return err
 	}
+	ctx, giveBack, err := t.Borrow(ctx, w.cfg.Profiles)
+	if err != nil {
+		return err
+	}
+	defer giveBack(&err)
 	if t.schema, err = tasks.CompileSchema(work.Spec.Schema); err != nil {
 		return err
 	}

@@ -45,6 +45,11 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 		}
 	}()
 
+	takeOff, err := t.Wear(ctx, session)
+	if err != nil {
+		return err
+	}
+	defer takeOff()
 	if err := t.open(ctx, session); err != nil {
 		return err
 	}

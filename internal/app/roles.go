@@ -25,6 +25,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/mapper"
 	"github.com/trawlfleet/trawl/internal/outage"
 	"github.com/trawlfleet/trawl/internal/polite"
+	"github.com/trawlfleet/trawl/internal/profile"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/telemetry"
 	"github.com/trawlfleet/trawl/internal/textfile"
@@ -104,6 +105,8 @@ type node struct {
 	rules    *polite.Rulebook
 	recipes  *library.Library
 	flows    *flow.Store
+	profiles *profile.Store
+	embedded bool          // it has a data directory, and so a key for profiles
 	oneRun   bool          // it serves an embedded run, whose user is waiting
 	redis    *redis.Client // nil without REDIS_URL
 	model    *llm.Client   // nil if none is configured
@@ -225,6 +228,8 @@ func (n *node) close() {
 // run runs roles until ctx ends.
 func (n *node) run(ctx context.Context, q *queue.Queue, home Home, roles ...Role) error {
 	n.rules.Home, n.recipes, n.flows = home.Rules, Recipes(home), Flows(home)
+	n.profiles = n.lendProfiles(q, home)
+	defer n.profiles.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	if n.redis != nil {
 		// An idle worker would not otherwise tell that its Redis is missing.
@@ -245,10 +250,10 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 	case Dispatcher:
 		return dispatcher.New(dispatcher.Config{Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, Retention: n.retention(), Census: &n.census, Logger: n.log}).Run(ctx)
 	case Mapper:
-		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Recipes: n.recipes, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
+		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Recipes: n.recipes, Profiles: n.profiles, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
 	default:
 		return agentworker.New(agentworker.Config{
-			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows,
+			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles,
 			Model: n.model, StrongModel: s.LLMStrongModel, Patience: n.patience(), Logger: n.log, Slots: cmp.Or(s.Slots, agentSlots), Grace: s.Grace,
 		}).Run(ctx)
 	}

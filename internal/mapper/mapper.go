@@ -14,6 +14,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/polite"
+	"github.com/trawlfleet/trawl/internal/profile"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/visit"
@@ -23,9 +24,10 @@ import (
 
 // Config describes a mapper.
 type Config struct {
-	Queue   *queue.Queue
-	Gate    *polite.Gate
-	Recipes *library.Library
+	Queue    *queue.Queue
+	Gate     *polite.Gate
+	Recipes  *library.Library
+	Profiles *profile.Store
 
 	// Slots is the number of tasks run at once.
 	Slots int
@@ -53,11 +55,20 @@ type task struct {
 	refreshes  int
 }
 
-func (m *Mapper) handle(ctx context.Context, w *queue.Work) error {
+func (m *Mapper) handle(ctx context.Context, w *queue.Work) (err error) {
+	if w.Spec.Kind == tasks.KindAgent && w.Spec.Profile != "" {
+		w.HandOff(queue.NeedBrowser, w.Target(), nil) // its login may be in storage, which HTTP lacks
+		return nil
+	}
 	v, err := visit.Begin(ctx, m.cfg.Gate, w)
 	if err != nil {
 		return err
 	}
+	ctx, giveBack, err := v.Borrow(ctx, m.cfg.Profiles)
+	if err != nil {
+		return err
+	}
+	defer giveBack(&err)
 	t := &task{Visit: v, recipes: m.cfg.Recipes}
 	defer func() { w.Result.Denied = v.Pass.Denied() }()
 	switch w.Need {

@@ -16,6 +16,7 @@ const (
 	CodeNoModel       Code = "no_model"       // the job needs a model, and none is configured
 	CodeModelRejected Code = "model_rejected" // the provider refused the key, the account or the model's name
 	CodeUnknownPrice  Code = "unknown_price"  // budget_usd cannot be kept without a price
+	CodeProfile       Code = "profile"        // the profile is missing, expired or damaged, or the key does not open it
 )
 
 // Codes that end one task.
@@ -34,6 +35,7 @@ const (
 	CodeBadScheme         Code = "bad_scheme"         // it leads to a URL that is not http or https
 	CodeRobots            Code = "robots"             // robots.txt disallows it
 	CodeRobotsUnavailable Code = "robots_unavailable" // robots.txt answers with an error, so nothing may be fetched
+	CodeProfileDomain     Code = "profile_domain"     // the job's profile is for other sites
 
 	CodeChallenge   Code = "challenge"    // a CAPTCHA or a check for bots stands in its place
 	CodeMFA         Code = "mfa"          // the site asks an agent for a one-time code
@@ -59,6 +61,7 @@ const (
 	CodeGaveUp         Code = "gave_up"         // the agent said that it cannot finish
 	CodeStuck          Code = "stuck"           // the agent kept repeating an action that led nowhere
 	CodeNoFlow         Code = "no_flow"         // the agent's flow cannot go on, and there is no model
+	CodeProfileLost    Code = "profile_lost"    // its worker was out of touch, and another job has taken the profile
 	CodeWorkerLost     Code = "worker_lost"     // every worker that took the task died
 	CodeInternal       Code = "internal"        // a fault in Trawl
 )
@@ -68,7 +71,7 @@ func (c Code) Status() Status {
 	switch c {
 	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved:
 		return StatusSkipped
-	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable:
+	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable, CodeProfileDomain:
 		return StatusBlocked
 	case CodeChallenge, CodeMFA, CodeForbidden, CodeSiteFailing, CodeQuestion:
 		return StatusNeedsHuman
@@ -81,7 +84,7 @@ func (c Code) Status() Status {
 
 // EndsJob reports whether every other task of the job would fail the same way.
 func (c Code) EndsJob() bool {
-	return c == CodeNoModel || c == CodeModelRejected || c == CodeUnknownPrice
+	return c == CodeNoModel || c == CodeModelRejected || c == CodeUnknownPrice || c == CodeProfile
 }
 
 // An Error says why a task or a job did not end in done.

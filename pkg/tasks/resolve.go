@@ -44,7 +44,7 @@ func (j *Job) Resolve() (*Job, error) {
 	r := *j
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveURLs, r.resolveDomains, r.checkFinding, r.resolveCredentials,
-		r.checkChoices, r.checkRanges, r.checkRelevance,
+		r.checkProfile, r.checkChoices, r.checkRanges, r.checkRelevance,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -180,6 +180,16 @@ func (j *Job) checkFinding() error {
 		return invalid("since", `"last" is the previous run of the job's name, and the job has none; give it a name`)
 	case j.Since != "" && !ValidID(j.Since):
 		return invalid("since", `%.80q must be the id of an earlier job, or "last"`, j.Since)
+	}
+	return nil
+}
+
+func (j *Job) checkProfile() error {
+	switch {
+	case j.Profile != "" && !ValidID(j.Profile):
+		return invalid("profile", "%.80q must be a profile's name, of 1 to 64 letters, digits, hyphens or underscores; `trawl profiles import` makes one from a file", j.Profile)
+	case j.Profile != "" && j.Kind == KindAgent && j.Render == RenderNever:
+		return invalid("render", "is never, and an agent with a profile needs a browser; set it to auto")
 	}
 	return nil
 }
