@@ -2,6 +2,7 @@
 rule_files: [alerts.yml]
 tests:
   - name: a busy fleet with a standby is quiet
+    interval: 1m
     input_series:
       - {series: 'trawl_dispatcher_leading{instance="a"}', values: 1x60}
       - {series: 'trawl_dispatcher_leading{instance="b"}', values: 0x60}
@@ -24,6 +25,7 @@ tests:
       - {expr: ALERTS, eval_time: 1h, exp_samples: []}
 
   - name: each of the ten alerts fires
+    interval: 1m
     input_series:
       - {series: 'trawl_dispatcher_leading{instance="b"}', values: 0x60}
       - {series: 'trawl_server_up{server="redis"}', values: 0x60}

@@ -192,7 +192,8 @@ func (p *Purge) Clear(ctx context.Context, id string) error {
 			return err
 		}
 	}
-	for _, keys := range []string{"*." + id, "*." + id + ".>"} {
+	// Not "*."+id, which would take a profile that has the same name.
+	for _, keys := range []string{keySpend + id, keyProgress + id, "*." + id + ".>"} {
 		if err := p.purge(ctx, stateStream, "$KV."+stateBucket+"."+keys, p.ends[stateStream]); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 func TestReplicasAreRefusedWithoutACluster(t *testing.T) {
@@ -17,4 +18,15 @@ func TestReplicasAreRefusedWithoutACluster(t *testing.T) {
 		}
 		testkit.Must(Open(t.Context(), Config{URL: url, Logger: logger})).Close()
 	}
+}
+
+func TestAJobsKeysAreApartFromAProfileOfTheSameName(t *testing.T) {
+	t.Parallel()
+	q, ctx := setup(t, 0), t.Context()
+	profiles := q.ShelfWithoutHistory("profiles")
+	testkit.Check(t, profiles.Update(ctx, "a", func([]byte) ([]byte, error) { return []byte("login"), nil }))
+	testkit.Check(t, q.Spend(ctx, "a", tasks.Usage{Calls: 1}))
+	testkit.Check(t, testkit.Must(q.BeginPurge(ctx)).Clear(ctx, "a"))
+	testkit.Equal(t, "the job's spending", testkit.Must(q.Spent(ctx, "a")).Calls, 0)
+	testkit.Equal(t, "the profile", string(testkit.Must(profiles.Get(ctx, "a"))), "login")
 }
