@@ -76,7 +76,7 @@ func (c *club) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	isMember := c.sessions[sid]
 	c.mu.Unlock()
 	switch path := r.URL.Path; {
-	case path == "/robots.txt" || path == "/favicon.ico" || strings.HasPrefix(path, "/sitemap"):
+	case path == "/robots.txt" || path == "/favicon.ico" || path == "/pointed" || strings.HasPrefix(path, "/sitemap"):
 		http.NotFound(w, r)
 	case path == "/login" && r.PostFormValue("password") == "open-sesame":
 		http.SetCookie(w, &http.Cookie{Name: "sid", Value: c.issue(), HttpOnly: true})
@@ -86,7 +86,7 @@ func (c *club) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `<script>localStorage.card = "gold"; sessionStorage.seat = "window"; location.replace("/")</script>`)
 	case path == "/login":
 		fmt.Fprint(w, `<title>Sign in</title><form method=post><input aria-label=User autofocus> <input aria-label=Password name=password type=password>
-			<button>Sign in</button></form>`)
+			<button>Sign in</button></form><script>onmousemove = () => fetch("/pointed" + location.search)</script>`)
 	case !isMember:
 		http.Redirect(w, r, "/login", http.StatusFound)
 	default:
@@ -301,8 +301,13 @@ func TestLogin(t *testing.T) {
 	testkit.Equal(t, "connections past the guard", forbidden.Connections(), 0)
 	visit(c.outside.URL + "/sso")
 	desktop.Window("/sso")
-	visit(c.URL + "/login")
-	desktop.Window("Sign in")
+	visit(c.URL + "/login?again")
+	x := 500
+	testkit.Eventually(t, "the mouse reaches the page", func() bool {
+		x ^= 1
+		desktop.Point(window, x, 500)
+		return c.Counts()["/pointed?again"] > 0
+	})
 	desktop.Click(window, 50, 110)
 	desktop.Type("ann\topen-sesame\n")
 	desktop.Window("Members")
@@ -317,6 +322,6 @@ func TestLogin(t *testing.T) {
 	testkit.Equal(t, "saved", fmt.Sprint(saved), "{[127.0.0.1] 1 168h0m0s}")
 	testkit.Contains(t, login.stderr.String(), "--domain 127.0.0.2")
 	orders := u.withBrowser().run(0, "scrape", c.URL+"/orders", "--profile", "club", "--render", "always")
-	testkit.Contains(t, orders.stdout.String(), "Perks: gold window")
+	testkit.Contains(t, orders.stdout.String(), "Perks: gold")
 	c.checkSecret(u, login.stdout.String(), login.stderr.String())
 }

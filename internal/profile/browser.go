@@ -125,6 +125,6 @@ func (c Contents) Attend(ctx context.Context, session *browserfleet.Session, sta
 		}
 	}
 	items, err := session.Storage(ctx, own)
-	c.State.Items = append(items, keep(c.State.Items, func(i item) bool { return !slices.Contains(own, i.Origin) })...)
+	c.State.Items = slices.Concat(items, keep(c.State.Items, func(i item) bool { return !slices.Contains(own, i.Origin) }))
 	return c, sortedSet(others), err
 }

@@ -15,11 +15,13 @@ import (
 // A storageState is the file that Playwright's storageState writes.
 type storageState struct {
 	Cookies []jsonCookie
-	Origins []struct {
-		Origin                       string
-		LocalStorage, SessionStorage []struct{ Name, Value string }
-		IndexedDB                    []database
-	}
+	Origins []jsonOrigin
+}
+
+type jsonOrigin struct {
+	Origin                       string
+	LocalStorage, SessionStorage []struct{ Name, Value string }
+	IndexedDB                    []database
 }
 
 // A jsonCookie has the fields of Playwright's cookies, and those of Selenium's and an extension's.
@@ -58,32 +60,36 @@ func (r *reading) readJSON(data []byte) error {
 		r.addCookie(where, c, given.Domain, withSubdomains, expires)
 	}
 	for i, stored := range file.Origins {
-		u, err := weburl.Parse(stored.Origin)
-		if err != nil {
-			r.note("origin %d is left out, since it is not of a web page", i+1)
-			continue
-		}
-		add := func(area browserfleet.Area, name, value string) {
-			if len(value) > browserfleet.MaxItemBytes {
-				r.note("an item of origin %d is left out, since it is over the limit of %d KiB", i+1, browserfleet.MaxItemBytes>>10)
-				return
-			}
-			r.Items = append(r.Items, item{Origin: u.Scheme + "://" + u.Host, Area: area, Name: name, Value: value})
-		}
-		for _, entry := range stored.LocalStorage {
-			add(browserfleet.LocalStorage, entry.Name, entry.Value)
-		}
-		for _, entry := range stored.SessionStorage {
-			add(browserfleet.SessionStorage, entry.Name, entry.Value)
-		}
-		for _, db := range stored.IndexedDB {
-			dump, left := db.dump()
-			if add(browserfleet.IndexedDB, db.Name, dump); left > 0 {
-				r.note("records in the IndexedDB of origin %d that are left out for their types: %d", i+1, left)
-			}
-		}
+		r.addOrigin(i+1, stored)
 	}
 	return nil
+}
+
+func (r *reading) addOrigin(number int, stored jsonOrigin) {
+	u, err := weburl.Parse(stored.Origin)
+	if err != nil {
+		r.note("origin %d is left out, since it is not of a web page", number)
+		return
+	}
+	add := func(area browserfleet.Area, name, value string) {
+		if len(value) > browserfleet.MaxItemBytes {
+			r.note("an item of origin %d is left out, since it is over the limit of %d KiB", number, browserfleet.MaxItemBytes>>10)
+			return
+		}
+		r.Items = append(r.Items, item{Origin: u.Scheme + "://" + u.Host, Area: area, Name: name, Value: value})
+	}
+	for _, entry := range stored.LocalStorage {
+		add(browserfleet.LocalStorage, entry.Name, entry.Value)
+	}
+	for _, entry := range stored.SessionStorage {
+		add(browserfleet.SessionStorage, entry.Name, entry.Value)
+	}
+	for _, db := range stored.IndexedDB {
+		dump, left := db.dump()
+		if add(browserfleet.IndexedDB, db.Name, dump); left > 0 {
+			r.note("records in the IndexedDB of origin %d that are left out for their types: %d", number, left)
+		}
+	}
 }
 
 // explainJSON names the place of a fault, where encoding/json would quote it.

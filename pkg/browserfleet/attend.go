@@ -93,13 +93,14 @@ func (at *attendance) wait(ctx context.Context, done <-chan struct{}) error {
 func (at *attendance) glance(ctx context.Context, current *tab) {
 	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
 	defer cancel()
+	defer context.AfterFunc(current.life, cancel)()
 	page := at.client(ctx, current.session)
+	if origin, items, err := readStorage(page, current.id, SessionStorage); err == nil {
+		at.kept[origin] = items
+	}
 	if !slices.Contains(at.freed, current.session) {
 		at.freed = append(at.freed, current.session)
 		page.post(proto.EmulationClearDeviceMetricsOverride{}, proto.PageSetInterceptFileChooserDialog{})
-	}
-	if origin, items, err := readStorage(page, current.id, SessionStorage); err == nil {
-		at.kept[origin] = items
 	}
 }
 

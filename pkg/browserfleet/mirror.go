@@ -1,6 +1,7 @@
 package browserfleet
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"reflect"
@@ -17,7 +18,7 @@ const (
 	// glanceInterval is how often a mirror looks at what no picture tells: the address, the tabs and dialogs.
 	glanceInterval = 100 * time.Millisecond
 	// glanceTimeout bounds a mirror's calls, which a page that is busy or shows a dialog does not answer.
-	glanceTimeout  = time.Second
+	glanceTimeout  = 5 * time.Second
 	pictureQuality = 80
 )
 
@@ -75,7 +76,7 @@ func (s *Session) Mirror(ctx context.Context, inputs <-chan Input, show func(Scr
 // resume waits for what a person has set off. A page that will not settle is for the next call to report.
 func (s *Session) resume(ctx context.Context) error {
 	_ = s.act(ctx, func(context.Context, client) error { return nil })
-	return s.Err()
+	return cmp.Or(context.Cause(ctx), s.Err())
 }
 
 func (m *mirror) run(ctx context.Context, inputs <-chan Input, show func(Screen)) error {

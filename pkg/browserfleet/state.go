@@ -137,7 +137,7 @@ func (s *Session) Cookies(ctx context.Context) (cookies []StoredCookie, err erro
 }
 
 // PeekStorage returns the origin of the current page with its localStorage and
-// sessionStorage, or nothing if the page does not answer at once. Like Cookies,
+// sessionStorage, or nothing if the page does not answer soon. Like Cookies,
 // it may be called while the session is in use.
 func (s *Session) PeekStorage(ctx context.Context) (origin string, items []Item) {
 	ctx, cancel := s.whileConnected(ctx, glanceTimeout)
