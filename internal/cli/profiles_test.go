@@ -76,8 +76,9 @@ func (c *club) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	isMember := c.sessions[sid]
 	c.mu.Unlock()
 	switch path := r.URL.Path; {
-	case path == "/robots.txt" || path == "/favicon.ico" || path == "/pointed" || strings.HasPrefix(path, "/sitemap"):
+	case path == "/robots.txt" || path == "/favicon.ico" || strings.HasPrefix(path, "/sitemap"):
 		http.NotFound(w, r)
+	case path == "/pointed":
 	case path == "/login" && r.PostFormValue("password") == "open-sesame":
 		http.SetCookie(w, &http.Cookie{Name: "sid", Value: c.issue(), HttpOnly: true})
 		c.mu.Lock()
