@@ -107,7 +107,7 @@ func (t *task) awaitModel(ctx context.Context, model string) error {
 		if wait == 0 {
 			return err
 		}
-		if wait += rand.N(wait / 4); t.Result.Usage.Calls == 0 && len(t.Result.Steps) == 0 {
+		if wait += rand.N(wait / 4); t.Result.Usage.Calls == 0 && len(t.Result.Steps) == 0 && !t.Committed() {
 			return &queue.Later{For: wait}
 		}
 		if err := stopwatch.Sleep(ctx, wait); err != nil {

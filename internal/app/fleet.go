@@ -77,6 +77,7 @@ func (f *Fleet) embed(ctx context.Context, dir, listen string, log *slog.Logger)
 // start runs roles until the Fleet is closed.
 func (f *Fleet) start(ctx context.Context, n *node, home Home, roles ...Role) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	n.embedded = true
 	var running sync.WaitGroup
 	n.queue.Store(f.Queue)
 	running.Go(func() {
@@ -134,10 +135,10 @@ func serveDir(s *Settings) string { return filepath.Join(s.DataDir, "serve") }
 func runDir(s *Settings, id string) string { return filepath.Join(s.DataDir, "runs", id) }
 
 // StartRun starts a fleet in this process for one resolved job, on a store of
-// its own. typedHosts are the hosts that the user named on the command line.
-func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []string, log *slog.Logger) (*Fleet, error) {
-	typedHosts = withTypedBefore(s, job, typedHosts)
-	n, err := newNode(s, "trawl", typedHosts, log)
+// its own.
+func StartRun(ctx context.Context, s *Settings, job *tasks.Job, person Person, log *slog.Logger) (*Fleet, error) {
+	person.TypedHosts = withTypedBefore(s, job, person.TypedHosts)
+	n, err := newNode(s, "trawl", &person, log)
 	if err != nil {
 		return nil, err
 	}
@@ -147,9 +148,9 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []str
 	if _, err := home.Rules(ctx); err != nil {
 		return f.orClose(err)
 	}
-	// Replaying a finished job takes no model.
+	// Replaying a finished job takes no model, and no secret.
 	if readSummary(runDir(s, job.ID)) == nil {
-		if err := n.canRun(ctx, home, job); err != nil {
+		if err := cmp.Or(person.bindSecrets(n.secrets, s, job), n.canRun(ctx, home, job), n.checkProfile(ctx, home, job)); err != nil {
 			return f.orClose(err)
 		}
 	}
@@ -165,7 +166,7 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, typedHosts []str
 		err = f.importBaseline(ctx, s, job, log)
 	}
 	if err == nil {
-		err = cmp.Or(f.importRetried(ctx, s, job, log), saveTyped(runDir(s, job.ID), typedHosts))
+		err = cmp.Or(f.importRetried(ctx, s, job, log), saveTyped(runDir(s, job.ID), person.TypedHosts))
 	}
 	if err == nil {
 		expireRuns(ctx, s, log)
@@ -182,12 +183,20 @@ func OpenRun(ctx context.Context, s *Settings, id string, log *slog.Logger) (*Fl
 	if _, err := os.Stat(dir); err != nil || !tasks.ValidID(id) {
 		return nil, queue.ErrNoJob
 	}
-	f := &Fleet{}
-	if url := runningAt(dir); url != "" && f.connect(ctx, queue.Config{URL: url, Ephemeral: true, Logger: log}) == nil {
+	if f := joinRun(ctx, dir, log); f != nil {
 		return f, nil
 	}
-	f.Dormant = true
+	f := &Fleet{Dormant: true}
 	return f.orClose(f.embed(ctx, dir, "", log))
+}
+
+// joinRun connects to the process that is running the store in dir. It returns nil if none is.
+func joinRun(ctx context.Context, dir string, log *slog.Logger) *Fleet {
+	f := &Fleet{}
+	if url := runningAt(dir); url == "" || f.connect(ctx, queue.Config{URL: url, Ephemeral: true, Logger: log}) != nil {
+		return nil
+	}
+	return f
 }
 
 // Wake starts a dispatcher on a dormant run, which is all that ending a

@@ -17,6 +17,8 @@ type Home interface {
 	Rules(context.Context) (ratelimit.Rules, error)
 	UpdateRules(context.Context, func(*ratelimit.Rules) error) error
 	Shelf(name string) shelf.Shelf
+	// ShelfWithoutHistory keeps nothing of a document that is replaced or removed.
+	ShelfWithoutHistory(name string) shelf.Shelf
 }
 
 // Recipes returns the library in a home.
@@ -31,6 +33,8 @@ func LocalHome(s *Settings) Home { return localHome(s.DataDir) }
 type localHome string
 
 func (h localHome) Shelf(name string) shelf.Shelf { return shelf.Dir(filepath.Join(string(h), name)) }
+
+func (h localHome) ShelfWithoutHistory(name string) shelf.Shelf { return h.Shelf(name) }
 
 const (
 	rulesKey    = "domains"

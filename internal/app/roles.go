@@ -25,7 +25,9 @@ import (
 	"github.com/trawlfleet/trawl/internal/mapper"
 	"github.com/trawlfleet/trawl/internal/outage"
 	"github.com/trawlfleet/trawl/internal/polite"
+	"github.com/trawlfleet/trawl/internal/profile"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/internal/telemetry"
 	"github.com/trawlfleet/trawl/internal/textfile"
 	"github.com/trawlfleet/trawl/internal/weburl"
@@ -99,11 +101,15 @@ func RunRole(ctx context.Context, role Role, s *Settings, log *slog.Logger) erro
 // A node is what the roles in one process share, apart from the queue.
 type node struct {
 	settings *Settings
+	person   *Person // nil but in an embedded run
+	secrets  *secret.Vault
 	log      *slog.Logger
 	gate     *polite.Gate
 	rules    *polite.Rulebook
 	recipes  *library.Library
 	flows    *flow.Store
+	profiles *profile.Store
+	embedded bool          // it has a data directory, and so a key for profiles
 	oneRun   bool          // it serves an embedded run, whose user is waiting
 	redis    *redis.Client // nil without REDIS_URL
 	model    *llm.Client   // nil if none is configured
@@ -115,8 +121,8 @@ type node struct {
 }
 
 // newNode checks the settings by building on them. It contacts nobody.
-func newNode(s *Settings, service string, typedHosts []string, log *slog.Logger) (_ *node, err error) {
-	n := &node{settings: s, log: log, rules: &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)}, telemetry: s.Traces.newTelemetry(service, log)}
+func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *node, err error) {
+	n := &node{settings: s, person: person, log: log, rules: &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)}, telemetry: s.Traces.newTelemetry(service, log)}
 	defer func() {
 		if err != nil {
 			n.telemetry.Close()
@@ -126,8 +132,15 @@ func newNode(s *Settings, service string, typedHosts []string, log *slog.Logger)
 		Rules: n.rules, Limiter: &ratelimit.Local{}, LimiterMonitor: n.rules.RedisMonitor, Waited: n.telemetry.Waited,
 		Rate: s.Rate, IgnoreRobots: s.Robots == "off",
 	}
+	if n.secrets, err = secret.Open(s.SecretsFile); err != nil {
+		return nil, badSetting("TRAWL_SECRETS_FILE", err)
+	}
+	gate.Secrets = n.secrets
 
-	fence := guard.Config{AllowPrivate: s.AllowPrivate, Typed: typedHosts, Lists: n.rules.Lists, Refused: n.telemetry.Refused}
+	fence := guard.Config{AllowPrivate: s.AllowPrivate, Lists: n.rules.Lists, Refused: n.telemetry.Refused}
+	if person != nil {
+		fence.Typed = person.TypedHosts
+	}
 	for i, raw := range strings.FieldsFunc(s.Proxies, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		proxy, err := weburl.ParseProxy(raw)
 		if err != nil {
@@ -225,6 +238,8 @@ func (n *node) close() {
 // run runs roles until ctx ends.
 func (n *node) run(ctx context.Context, q *queue.Queue, home Home, roles ...Role) error {
 	n.rules.Home, n.recipes, n.flows = home.Rules, Recipes(home), Flows(home)
+	n.profiles = n.lendProfiles(q, home)
+	defer n.profiles.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	if n.redis != nil {
 		// An idle worker would not otherwise tell that its Redis is missing.
@@ -245,10 +260,11 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 	case Dispatcher:
 		return dispatcher.New(dispatcher.Config{Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, Retention: n.retention(), Census: &n.census, Logger: n.log}).Run(ctx)
 	case Mapper:
-		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Recipes: n.recipes, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
+		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Recipes: n.recipes, Profiles: n.profiles, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
 	default:
 		return agentworker.New(agentworker.Config{
-			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows,
+			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles,
+			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.AtTerminal, OffersWindows: n.person != nil,
 			Model: n.model, StrongModel: s.LLMStrongModel, Patience: n.patience(), Logger: n.log, Slots: cmp.Or(s.Slots, agentSlots), Grace: s.Grace,
 		}).Run(ctx)
 	}

@@ -38,6 +38,29 @@ func Runs(ctx context.Context, s *Settings, log *slog.Logger) ([]*tasks.Summary,
 	return summaries, nil
 }
 
+// EachLive calls use with the fleet at NATS_URL, or else with each embedded run that a process is working on.
+func EachLive(ctx context.Context, s *Settings, log *slog.Logger, use func(*Fleet) error) error {
+	if s.NATSURL != "" {
+		f, err := Connect(ctx, s, log)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		return use(f)
+	}
+	entries, err := os.ReadDir(runDir(s, ""))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for i := 0; i < len(entries) && err == nil; i++ {
+		if f := joinRun(ctx, runDir(s, entries[i].Name()), log); f != nil {
+			err = use(f)
+			f.Close()
+		}
+	}
+	return err
+}
+
 func runStatus(ctx context.Context, s *Settings, id string, log *slog.Logger) (*tasks.Summary, error) {
 	if summary := readSummary(runDir(s, id)); summary != nil {
 		return summary, nil

@@ -45,6 +45,9 @@ type Settings struct {
 	AllowPrivate []string
 	Robots       string
 	Proxies      string
+	SecretsFile  string
+	MaxWaiting   int
+	ProfileKey   string
 
 	LLMAPIKey, LLMBaseURL, LLMModel string
 	LLMStrongModel                  string
@@ -62,6 +65,7 @@ type Settings struct {
 
 	groups     Group
 	envFile    string
+	variable   func(name string) string // from the environment or that file, as it is
 	httpChosen bool
 }
 
@@ -80,6 +84,8 @@ const (
 	GroupAgentWorker
 	GroupRole // a role in a process of its own
 	GroupServe
+	GroupProfiles // a command that opens or seals them
+	GroupLogin    // one that opens a window behind the guard
 
 	// GroupFleet is what it takes to run all three roles.
 	GroupFleet = GroupRate | GroupDispatcher | GroupWorker | GroupAgentWorker
@@ -145,14 +151,21 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	})
 	add(GroupWorker, func(f *pflag.FlagSet) {
 		f.IntVar(&s.Slots, "slots", 0, fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)", mapperSlots, agentSlots))
-		f.StringSliceVar(&s.AllowPrivate, "allow-private", nil, "CIDRs or hosts that are exempt from the ban on private addresses")
+		f.StringVar(&s.SecretsFile, "secrets-file", "", "a JSON `file` of secrets, and the domains that each may be given to")
 		f.StringVar(&s.Robots, "robots", "on", "obey robots.txt and nofollow: on or off")
+	})
+	add(GroupWorker|GroupLogin, func(f *pflag.FlagSet) {
+		f.StringSliceVar(&s.AllowPrivate, "allow-private", nil, "CIDRs or hosts that are exempt from the ban on private addresses")
 		f.StringVar(&s.Proxies, "proxies", "", "proxy URLs, separated by commas, over which domains are spread")
 	})
 	add(GroupGrace, func(f *pflag.FlagSet) {
 		f.DurationVar(&s.Grace, "grace", 20*time.Second, "how long running tasks may go on after a signal to stop")
 	})
 	add(GroupAgentWorker, s.registerAgentWorker)
+	add(GroupAgentWorker|GroupLogin, func(f *pflag.FlagSet) {
+		f.StringVar(&s.BrowserBin, "browser-bin", "", "the browser's executable (default: Chrome, Chromium, Brave or Edge, as found)")
+		f.StringVar(&s.BrowserArgs, "browser-args", "", "more arguments for the browser, like '--lang=pt-BR --no-sandbox'")
+	})
 	add(0, func(f *pflag.FlagSet) {
 		f.TextVar(&s.LogLevel, "log-level", logLevel, "the least `level` to log: debug, info, warn or error")
 		f.StringVar(&s.LogFormat, "log-format", "auto", "text, json, or auto: json for a service that is not at a terminal")
@@ -170,10 +183,9 @@ func (s *Settings) registerAgentWorker(f *pflag.FlagSet) {
 	f.DurationVar(&s.LLMTimeout, "llm-timeout", llm.DefaultTimeout, "time limit for one attempt at a model call")
 	f.DurationVar(&s.LLMPatience, "llm-patience", 0, "how long work waits for a model that is down (default: 24h; in an embedded run, 30s for one that has never answered)")
 	f.StringVar(&s.LLMPricesFile, "llm-prices-file", "", "a JSON `file` of prices that add to the built-in ones")
-	f.StringVar(&s.BrowserBin, "browser-bin", "", "the browser's executable (default: Chrome, Chromium, Brave or Edge, as found)")
+	f.IntVar(&s.MaxWaiting, "max-waiting", 16, "tasks per worker that may give up their slots to wait for a person")
 	f.StringVar(&s.BrowserCDPURL, "browser-cdp-url", "", "the DevTools address of a browser on this machine, to use in place of starting one")
 	f.BoolVar(&s.BrowserHeadless, "browser-headless", true, "run the browser without a window")
-	f.StringVar(&s.BrowserArgs, "browser-args", "", "more arguments for the browser, like '--lang=pt-BR --no-sandbox'")
 	f.IntVar(&s.BrowserPoolSize, "browser-pool-size", 0, "browser sessions at once (default: one per slot)")
 	f.DurationVar(&s.BrowserAcquireTimeout, "browser-acquire-timeout", 2*time.Minute, "how long a task waits for a browser session")
 	f.IntVar(&s.BrowserMaxMemoryMB, "browser-max-memory-mb", 0, "size at which the browser is replaced (default: 1024, and 256 per session)")
@@ -195,9 +207,10 @@ func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err e
 			return fmt.Errorf("--env-file: %w", err)
 		}
 	}
+	s.variable = func(name string) string { return cmp.Or(getenv(name), file[name]) }
 	var fileErr error
 	lookUp := func(name string) string {
-		value, path := cmp.Or(getenv(name), file[name]), cmp.Or(getenv(name+"_FILE"), file[name+"_FILE"])
+		value, path := s.variable(name), s.variable(name+"_FILE")
 		if value == "" && path != "" {
 			data, err := textfile.ReadFile(strings.TrimSpace(path), maxSmallFile)
 			value, fileErr = string(data), cmp.Or(fileErr, unreadable(name+"_FILE", err))
@@ -218,6 +231,9 @@ func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err e
 	if s.groups&GroupAgentWorker != 0 {
 		s.LLMAPIKey = cmp.Or(lookUp("LLM_API_KEY"), lookUp("OPENAI_API_KEY"))
 	}
+	if s.groups&(GroupWorker|GroupProfiles) != 0 {
+		s.ProfileKey = lookUp("TRAWL_PROFILE_KEY")
+	}
 	if s.groups&GroupNATS != 0 {
 		s.NATS.Password, s.NATS.Token = lookUp("NATS_PASSWORD"), lookUp("NATS_TOKEN")
 	}
@@ -229,7 +245,7 @@ func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err e
 		s.HTTP = ""
 	}
 	s.DataDir = cmp.Or(s.DataDir, defaultDataDir(getenv))
-	return cmp.Or(fileErr, err, s.check())
+	return cmp.Or(fileErr, err, s.check(), s.checkProfileKey())
 }
 
 func readEnvFile(path string) (map[string]string, error) {
@@ -275,6 +291,7 @@ func (s *Settings) check() error {
 		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},
 		{"concurrency", "from 1 to 10000", s.Concurrency >= 1 && s.Concurrency <= most},
 		{"slots", "from 1 to 10000", s.Slots >= 0 && s.Slots <= most},
+		{"max-waiting", "from 0 to 10000", s.MaxWaiting >= 0 && s.MaxWaiting <= most},
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
 		{"grace", "0s or more", s.Grace >= 0},
 		{"llm-timeout", "positive", s.LLMTimeout > 0},

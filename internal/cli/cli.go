@@ -68,7 +68,9 @@ the same services in its own process.`,
 	}
 	root.AddCommand(
 		newMap(p), newScrape(p), newCrawl(p), newAgent(p), newSubmit(p),
-		newJobs(p), newStatus(p), newResults(p), newCancel(p), newRetry(p), newDomains(p), newRecipes(p), newFlows(p), newServe(p), newDoctor(p), newVersion(p),
+		newInbox(p), newApprove(p), newDeny(p), newAnswer(p), newTrace(p),
+		newJobs(p), newStatus(p), newResults(p), newCancel(p), newRetry(p),
+		newDomains(p), newRecipes(p), newFlows(p), newProfiles(p), newLogin(p), newServe(p), newDoctor(p), newVersion(p),
 	)
 	return execute(ctx, p, root)
 }
@@ -134,6 +136,9 @@ func newCommand(p Process, cmd *cobra.Command, groups app.Group, level slog.Leve
 func newClient(p Process, cmd *cobra.Command, run func(context.Context, *session, []string) error) *cobra.Command {
 	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir, slog.LevelWarn, run)
 }
+
+// atTerminal reports whether a person can be shown a question, and type an answer.
+func (s *session) atTerminal() bool { return isTerminal(s.Stdin) && isTerminal(s.Stderr) }
 
 func (s *session) remote() bool { return s.settings.NATSURL != "" }
 

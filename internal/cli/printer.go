@@ -27,6 +27,7 @@ type printer struct {
 	single         bool          // the one result needs no heading
 	file           export.Writer // nil without -o
 	files          filesDir
+	log            *runLog
 
 	ranked []*tasks.Result // those of a search, which are printed at the end
 }

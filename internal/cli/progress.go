@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -20,8 +19,8 @@ import (
 
 const progressInterval = 150 * time.Millisecond
 
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
@@ -43,11 +42,6 @@ func showProgress(ctx context.Context, fleet *app.Fleet, job string, out *printe
 	}
 
 	// The bar is a courtesy, so what fails here is left for the results to report.
-	unsubscribe, _ := fleet.Events(job, func(e tasks.Event) {
-		if e.Action != "" {
-			say(screen, "step %d: %s", e.Step, e.Message)
-		}
-	})
 	ctx, cancel := context.WithCancel(ctx)
 	var poller sync.WaitGroup
 	poller.Go(func() {
@@ -60,7 +54,6 @@ func showProgress(ctx context.Context, fleet *app.Fleet, job string, out *printe
 		}
 	})
 	return func() {
-		unsubscribe()
 		cancel()
 		poller.Wait()
 		bar.Abort(true)

@@ -35,7 +35,7 @@ type jobRun struct {
 	schema           schemaFlags
 	detach, estimate bool
 	urlsFile         string
-	output           string
+	output, logDir   string
 	files            filesDir
 }
 
@@ -49,6 +49,7 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	r.flags.BoolVar(&r.estimate, "estimate", false, "sample the job, print what it would take, and stop")
 	addOutputFlag(r.flags, &r.output)
 	r.files.register(r.flags)
+	r.flags.StringVar(&r.logDir, "log-dir", "", "keep a log of the run, with an agent's steps, in this `directory`")
 
 	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir|app.GroupFleet, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
 		r.session = s
@@ -76,6 +77,9 @@ func (r *jobRun) checkFlags() (err error) {
 	}
 	if r.files != "" && (r.detach || r.estimate) {
 		return usagef("--files saves the downloads of a job that is waited for; use `trawl results ID --follow --files %s` afterwards", r.files)
+	}
+	if r.logDir != "" && (r.detach || r.estimate) {
+		return usagef("--log-dir keeps a log of a job that is waited for; use `trawl trace ID` or `trawl results ID` afterwards")
 	}
 	if r.detach && r.output != "" {
 		return usagef("--detach waits for no results to write; use `trawl results ID --follow -o %s` afterwards", r.output)
@@ -105,6 +109,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	if r.remote() && r.flags.Changed("rate") {
 		job.Rate = r.settings.Rate
 	}
+	secrets := r.typedSecrets(job)
 	if job.RetryOf != "" && r.estimate {
 		return usagef("--estimate samples a whole job, and not what is left of one; leave it out")
 	}
@@ -130,6 +135,10 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 		return err
 	}
 	defer out.discard()
+	if out.log, err = openRunLog(r.logDir, resolved); err != nil {
+		return err
+	}
+	defer out.log.close()
 	out.single = len(resolved.URLs) == 1 && !resolved.Kind.FollowsLinks()
 
 	var fleet *app.Fleet
@@ -137,7 +146,11 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 		fleet, err = app.Connect(ctx, &r.settings, r.log)
 	} else {
 		r.mentionServe()
-		fleet, err = app.StartRun(ctx, &r.settings, resolved, append(hostsOf(typed, job.Vars), r.typedProxy()...), r.log)
+		if job.AskTimeout != nil && *job.AskTimeout > 0 && !r.atTerminal() {
+			say(r.Stderr, "With no terminal, an embedded run waits for nobody, whatever ask_timeout says. To answer from elsewhere, use `trawl serve`.")
+		}
+		person := app.Person{AtTerminal: r.atTerminal(), TypedHosts: append(hostsOf(typed, job.Vars), r.typedProxy()...), TypedSecrets: secrets}
+		fleet, err = app.StartRun(ctx, &r.settings, resolved, person, r.log)
 	}
 	if err != nil {
 		return err
@@ -182,10 +195,22 @@ func (r *jobRun) addURLsFile(job *tasks.Job) error {
 	return nil
 }
 
+// typedSecrets returns the values of --secrets in an embedded run, and leaves only their names in job.
+func (r *jobRun) typedSecrets(job *tasks.Job) (typed []string) {
+	if r.remote() || !r.flags.Changed("secrets") {
+		return nil
+	}
+	typed = slices.Clone(job.Secrets)
+	for i, entry := range job.Secrets {
+		job.Secrets[i], _, _ = strings.Cut(entry, "@")
+	}
+	return typed
+}
+
 // typedProxy returns the host of --proxy, which the user has named as they have a start URL's.
 func (r *jobRun) typedProxy() (hosts []string) {
 	for _, raw := range r.jobFlags.given("proxy") {
-		if u, err := weburl.ParseProxy(raw); err == nil {
+		if u, err := weburl.ParseProxy(tasks.ReplaceSecrets(raw, strings.Clone)); err == nil {
 			hosts = append(hosts, u.Hostname())
 		}
 	}
@@ -212,6 +237,7 @@ func hostsOf(typed []string, vars tasks.Pairs) (hosts []string) {
 }
 
 func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tasks.Job, out *printer) error {
+	defer out.log.follow(fleet, job.ID)()
 	verdict, err := r.submit(ctx, fleet, job)
 	if err != nil {
 		return err
@@ -227,6 +253,7 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tas
 	case verdict.Repeat:
 		say(r.Stderr, "The job %s has finished before; replaying its results.", job.ID)
 	}
+	r.mentionHolder(ctx, fleet, job)
 	switch {
 	case r.detach && r.json:
 		return writeJSON(r.Stdout, summary)

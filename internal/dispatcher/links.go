@@ -116,6 +116,8 @@ func (s *sorting) judge(u *url.URL, link queue.Link, o *origin, depth int, vouch
 		return "", tasks.DropNotAllowed
 	case j.exclude.Match(u):
 		return "", tasks.DropExcluded
+	case j.spec.Profile != "" && weburl.LogsOut(u, link.Text()):
+		return "", tasks.DropLogout
 	case j.spec.Depth != nil && depth > *j.spec.Depth:
 		return "", tasks.DropDepth
 	case !vouched && weburl.Repeats(u):

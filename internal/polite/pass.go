@@ -12,6 +12,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/fetch"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/guard"
@@ -32,11 +33,13 @@ type Pass struct {
 	gate    *Gate
 	job     *tasks.Job
 	ticket  *queue.Ticket
+	keys    *secret.Keyring
 	route   *route
 	guard   *guard.Guard
 	inScope func(*url.URL) bool
 	exclude weburl.Globs
 	ownSite weburl.Scope
+	jar     fetch.Jar
 
 	// begun is set once the task has done something that putting it off would waste.
 	begun atomic.Bool
@@ -54,7 +57,14 @@ func (g *Gate) Pass(job *tasks.Job, ticket *queue.Ticket) (*Pass, error) {
 		return nil, err
 	}
 	p := &Pass{gate: g, job: job, ticket: ticket, denied: map[string]bool{}, failures: map[string]error{}}
-	if p.route, err = g.routeVia(job.Proxy); err != nil {
+	if p.keys, err = g.cfg.Secrets.Keyring(job); err != nil {
+		return nil, err
+	}
+	proxy, err := p.keys.FillProxy(job.Proxy)
+	if err != nil {
+		return nil, err
+	}
+	if p.route, err = g.routeVia(proxy); err != nil {
 		return nil, err
 	}
 	p.guard = p.route.guard.ForJob(guard.Lists{Allow: job.Allow, Block: job.Block})
@@ -66,8 +76,11 @@ func (g *Gate) Pass(job *tasks.Job, ticket *queue.Ticket) (*Pass, error) {
 		p.inScope = job.InScope(root)
 		_, p.exclude = job.Globs()
 	}
-	return p, nil
+	return p, p.checkCredentials(root)
 }
+
+// UseJar has jar keep the cookies of the task's requests over HTTP.
+func (p *Pass) UseJar(jar fetch.Jar) { p.jar = jar }
 
 // ObeysRobots reports whether robots.txt and nofollow bind the task. An agent
 // acts for a person, and is no crawler.
@@ -82,6 +95,8 @@ func (p *Pass) Check(ctx context.Context, u *url.URL) error {
 		return tasks.Errorf(tasks.CodeOutOfScope, "%.300s is outside the job's scope; admit it with --scope %s", u.Redacted(), u.Hostname())
 	case p.exclude.Match(u):
 		return tasks.Errorf(tasks.CodeOutOfScope, "it leads to %.300s, which the job excludes", u.Redacted())
+	case p.job.Profile != "" && p.ticket.Depth > 0 && weburl.LogsOut(u, ""):
+		return tasks.Errorf(tasks.CodeOutOfScope, "it leads to %.300s, which would sign the profile out", u.Redacted())
 	}
 	return nil
 }
@@ -180,13 +195,11 @@ func (p *Pass) Stream(ctx context.Context, target string, read func(url string, 
 }
 
 func (p *Pass) request(target string, prepare func(context.Context, fetch.Hop) error) fetch.Request {
-	return fetch.Request{URL: target, Patience: time.Duration(p.job.NavTimeout), Admit: func(ctx context.Context, hop fetch.Hop) error {
+	return fetch.Request{URL: target, Jar: p.jar, Patience: time.Duration(p.job.NavTimeout), Admit: func(ctx context.Context, hop fetch.Hop) error {
 		if err := prepare(ctx, hop); err != nil {
 			return err
 		}
-		if p.IsOwnSite(hop.URL) {
-			addCredentials(hop.Header, p.job)
-		}
+		p.addCredentials(hop.Header, hop.URL)
 		return p.Admit(ctx, hop.URL)
 	}}
 }

@@ -24,6 +24,9 @@ type bucket struct {
 // Shelf returns the fleet's shelf of this name, in TRAWL_SHELF.
 func (q *Queue) Shelf(name string) shelf.Shelf { return bucket{q, q.shelves, name + "."} }
 
+// ShelfWithoutHistory is Shelf in TRAWL_STATE, which keeps no earlier revisions.
+func (q *Queue) ShelfWithoutHistory(name string) shelf.Shelf { return bucket{q, q.state, name + "."} }
+
 func (b bucket) Get(ctx context.Context, key string) ([]byte, error) {
 	data, _, err := b.get(ctx, key)
 	return data, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/polite"
+	"github.com/trawlfleet/trawl/internal/profile"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/relevance"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -19,6 +20,8 @@ import (
 type Visit struct {
 	*queue.Work
 	Pass *polite.Pass
+	// Profile is nil unless the job has one, and Borrow has been called.
+	Profile *profile.Loan
 
 	earlier  *queue.Sighting // nil unless an earlier job read the page
 	reusable bool            // whether it read it as this one would
@@ -30,6 +33,7 @@ func Begin(ctx context.Context, gate *polite.Gate, w *queue.Work) (v *Visit, err
 	if v.Pass, err = gate.Pass(w.Spec, &w.Ticket); err != nil {
 		return nil, err
 	}
+	w.Keys = v.Pass.Keys()
 	if v.earlier, err = w.Earlier(ctx); v.earlier != nil && v.earlier.Status == tasks.StatusDone {
 		v.reusable, err = v.earlier.ReadsLike(ctx, w.Spec)
 	} else {

@@ -31,7 +31,7 @@ func (s *Session) Attend(ctx context.Context, done <-chan struct{}) error {
 
 // attend also returns the URL of the last tab, if the person has closed that.
 func (s *Session) attend(ctx context.Context, done <-chan struct{}) (closedAt string, err error) {
-	if !s.pool.Visible || !s.opts.Interactive {
+	if !s.pool.showsWindows() || !s.opts.Interactive {
 		return "", errors.New("only an interactive session of a visible pool has a window to leave to a person")
 	}
 	defer stopwatch.Pause(ctx)()
@@ -93,13 +93,14 @@ func (at *attendance) wait(ctx context.Context, done <-chan struct{}) error {
 func (at *attendance) glance(ctx context.Context, current *tab) {
 	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
 	defer cancel()
+	defer context.AfterFunc(current.life, cancel)()
 	page := at.client(ctx, current.session)
+	if origin, items, err := readStorage(page, current.id, SessionStorage); err == nil {
+		at.kept[origin] = items
+	}
 	if !slices.Contains(at.freed, current.session) {
 		at.freed = append(at.freed, current.session)
 		page.post(proto.EmulationClearDeviceMetricsOverride{}, proto.PageSetInterceptFileChooserDialog{})
-	}
-	if origin, items, err := readStorage(page, current.id, SessionStorage); err == nil {
-		at.kept[origin] = items
 	}
 }
 

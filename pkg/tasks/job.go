@@ -99,6 +99,7 @@ type Job struct {
 	Headers Pairs   `json:"headers,omitempty" help:"headers to send to the start URLs' sites"`
 	Cookies Pairs   `json:"cookies,omitempty" help:"cookies to send to the start URLs' sites"`
 	Proxy   string  `json:"proxy,omitempty" help:"the URL of an http, https or socks5 proxy for every request"`
+	Profile string  `json:"profile,omitempty" help:"a saved login, whose cookies and storage the job uses and keeps up to date"`
 
 	MaxSteps    *int     `json:"max_steps,omitempty" help:"most actions an agent takes (default 30)"`
 	Timeout     Duration `json:"timeout,omitempty" help:"time limit per task (default 2m; 10m for an agent)"`
@@ -112,6 +113,11 @@ type Job struct {
 	Vision Vision  `json:"vision,omitempty" help:"when an agent's model gets a screenshot: auto (after two failed steps), never or always (default auto)"`
 	Verify *Verify `json:"verify,omitempty" help:"what must hold before an agent is done: url, text, selector or files"`
 	Inputs []File  `json:"inputs,omitempty" help:"files that an agent may read or upload"`
+
+	Secrets    []string  `json:"secrets,omitempty" help:"names of the secrets that the job may use as {{secret:NAME}}; an embedded run also takes the environment variable NAME, or NAME@DOMAIN"`
+	Approve    Approve   `json:"approve,omitempty" help:"which actions wait for a person: sensitive, writes or none (default sensitive)"`
+	Preapprove []string  `json:"preapprove,omitempty" help:"names of buttons and links that need no approval"`
+	AskTimeout *Patience `json:"ask_timeout,omitempty" help:"how long a task waits for a person, or 0s for not at all; an embedded run with no terminal does not wait (default 10m)"`
 
 	// Template is set by [Job.Resolve], and is no field that a user can give.
 	Template *Template `json:"template,omitempty"`
@@ -153,7 +159,7 @@ func (j *Job) OverBudget(u Usage) bool {
 // ReadsLike reports whether two resolved jobs give the same result for a page.
 func (j *Job) ReadsLike(other *Job) bool {
 	reading := func(j *Job) string {
-		return (&Job{Prompt: j.Prompt, Schema: j.Schema, Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Model: j.Model}).Digest()
+		return (&Job{Prompt: j.Prompt, Schema: j.Schema, Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Model: j.Model, Profile: j.Profile}).Digest()
 	}
 	return j.Kind.FollowsLinks() == other.Kind.FollowsLinks() && j.Sitemap == other.Sitemap && reading(j) == reading(other)
 }

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"regexp"
 	"slices"
@@ -44,7 +45,7 @@ func (j *Job) Resolve() (*Job, error) {
 	r := *j
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveURLs, r.resolveDomains, r.checkFinding, r.resolveCredentials,
-		r.checkChoices, r.checkRanges, r.checkRelevance,
+		r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkRanges, r.checkRelevance,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -126,6 +127,9 @@ func (j *Job) resolveURL(raw string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if SecretsIn(filled) != nil {
+		return "", errors.New("a URL is stored and shown, so it cannot hold a secret; send that in headers or cookies")
+	}
 	u, err := weburl.ParseTyped(filled)
 	if err != nil {
 		return "", err
@@ -180,6 +184,16 @@ func (j *Job) checkFinding() error {
 		return invalid("since", `"last" is the previous run of the job's name, and the job has none; give it a name`)
 	case j.Since != "" && !ValidID(j.Since):
 		return invalid("since", `%.80q must be the id of an earlier job, or "last"`, j.Since)
+	}
+	return nil
+}
+
+func (j *Job) checkProfile() error {
+	switch {
+	case j.Profile != "" && !ValidID(j.Profile):
+		return invalid("profile", "%.80q must be a profile's name, of 1 to 64 letters, digits, hyphens or underscores; `trawl profiles import` makes one from a file", j.Profile)
+	case j.Profile != "" && j.Kind == KindAgent && j.Render == RenderNever:
+		return invalid("render", "is never, and an agent with a profile needs a browser; set it to auto")
 	}
 	return nil
 }
@@ -270,6 +284,7 @@ func (j *Job) checkRelevance() error {
 		{j.Kind == KindAgent, "applies only to an agent; remove it, or use kind agent", set{
 			"max_steps": j.MaxSteps != nil, "action_delay": j.ActionDelay != Delay{}, "max_wait": j.MaxWait != 0,
 			"vision": j.Vision != "", "verify": j.Verify != nil, "inputs": len(j.Inputs) > 0,
+			"approve": j.Approve != "", "preapprove": len(j.Preapprove) > 0, "ask_timeout": j.AskTimeout != nil,
 		}},
 		{j.NeedsModel(), "has no effect without a model call; remove it, or add a prompt or a schema", set{
 			"model": j.Model != "", "temperature": j.Temperature != nil, "top_p": j.TopP != nil, "max_tokens": j.MaxTokens != nil,
@@ -299,6 +314,8 @@ func (j *Job) setDefaults() {
 	if j.Kind == KindAgent {
 		j.Vision = cmp.Or(j.Vision, VisionAuto)
 		j.MaxSteps = cmp.Or(j.MaxSteps, new(30))
+		j.Approve = cmp.Or(j.Approve, ApproveSensitive)
+		j.AskTimeout = cmp.Or(j.AskTimeout, new(Patience(10*time.Minute)))
 		j.MaxWait = cmp.Or(j.MaxWait, Duration(5*time.Second))
 		j.Timeout = cmp.Or(j.Timeout, Duration(10*time.Minute))
 	}

@@ -4,7 +4,7 @@ import "slices"
 
 // MayHaveActed reports whether a task that ended with this code may have done
 // harm that running it again would repeat: an order placed twice, or an account locked.
-func (c Code) MayHaveActed() bool { return c == "outcome_unknown" || c == "login_rejected" }
+func (c Code) MayHaveActed() bool { return c == CodeOutcomeUnknown || c == CodeLoginRejected }
 
 // Reruns reports whether this job, as a retry of earlier, takes up a task that
 // ended with code. A page that was refused is tried again only if the fence has

@@ -81,7 +81,8 @@ const (
 	DropOutOfScope DropReason = "out_of_scope"
 	DropNotAllowed DropReason = "not_allowed" // by the job's allow or block
 	DropExcluded   DropReason = "excluded"
-	DropTrap       DropReason = "trap" // a repeating path, or yet another page of a calendar or a filter
+	DropTrap       DropReason = "trap"   // a repeating path, or yet another page of a calendar or a filter
+	DropLogout     DropReason = "logout" // it would end the session of the job's profile
 	DropDepth      DropReason = "depth"
 	DropLimit      DropReason = "limit"
 )

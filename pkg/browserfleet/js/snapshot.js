@@ -16,6 +16,7 @@
  * @property {boolean} [covered]
  * @property {boolean} [password]
  * @property {boolean} [oneTimeCode]
+ * @property {boolean} [filled]
  *
  * @typedef {object} Line
  * @property {string} text
@@ -29,6 +30,7 @@
  * @property {Box | null} area the nearest that scrolls
  * @property {boolean} mute whether its text names a control already
  * @property {boolean} alert
+ * @property {boolean} [inTable] which may be of any width
  * @property {Cut} cut
  *
  * @typedef {"" | "flow" | "absolute"} Cut how much of its content a box of no size hides
@@ -37,6 +39,8 @@
 /** Longer text is split, so that scrolling can reach any part of it. */
 const MAX_LINE = 800;
 const MAX_ROW = 80;
+/** Nothing that is meant to be seen starts further to the right than this. */
+const FAR_RIGHT = 5000;
 
 const UNREADABLE = new Set(["head", "script", "style", "noscript", "template", "datalist", "title", "defs"]);
 const LIVE = '[role=alert], [role=status], [aria-live="assertive"], [aria-live="polite"], output';
@@ -125,10 +129,10 @@ class Outline {
    * @param {Context} context
    * @returns {Line | null}
    */
-  lineAt(rect, { area, alert }) {
+  lineAt(rect, { area, alert, inTable }) {
     const leftEdge = document.dir === "rtl" ? innerWidth - document.documentElement.scrollWidth : 0;
     const offPage = area ? rect.right < area.left - 5000 : rect.right + scrollX <= leftEdge || rect.bottom + scrollY <= 0;
-    if (offPage || rect.width <= 1 || rect.height <= 1) return null;
+    if (offPage || (!area && rect.left + scrollX > FAR_RIGHT && !inTable) || rect.width <= 1 || rect.height <= 1) return null;
     return { text: "", box: boxOf(rect), alert, clipped: area !== null && (rect.bottom <= area.top || rect.top >= area.bottom) };
   }
 
@@ -258,13 +262,15 @@ class Outline {
     context.mute ||= isTag(el, "label") && el.control !== null && isShown(el.control) && !el.control.hasAttribute("aria-label");
 
     const isCell = style.display === "table-cell" || el.matches("[role$=cell], [role=columnheader]");
+    context.inTable ||= isCell;
     const isBlock = el.localName === "br" || !(isCell || /^(inline|contents|ruby)/.test(style.display));
     if (isBlock) this.break();
     const first = this.lines.length;
 
     const transparent = /^rgba\(.*, 0\)$/.test(style.color) && style.backgroundClip !== "text";
+    const tiny = Number.parseFloat(style.fontSize) <= 1;
     const readable =
-      style.visibility === "visible" && !(transparent || context.mute || context.cut) && !el.matches("details:not([open])");
+      style.visibility === "visible" && !(transparent || tiny || context.mute || context.cut) && !el.matches("details:not([open])");
     const slotted = isTag(el, "slot") ? el.assignedNodes({ flatten: true }) : [];
     for (const child of slotted.length > 0 ? slotted : (shadowOf(el) ?? el).childNodes) {
       if (isElement(child)) this.element(child, context);
@@ -295,6 +301,7 @@ function describe(el, role, name) {
     href: leads ? defuse(el.origin === location.origin ? el.href.slice(el.origin.length) : el.href).slice(0, 2000) : undefined,
     option: (el.getAttribute("data-value") ?? (role === "option" ? el.getAttribute("value") : null))?.slice(0, MAX_NAME),
     password: isPassword(el) || undefined,
+    filled: (isTag(el, "input") && el.value !== "") || undefined,
     oneTimeCode: el.matches('input[autocomplete="one-time-code" i]') || undefined,
   };
 }
