@@ -103,10 +103,8 @@ func (p *process) hasEnded() bool {
 
 // essence returns what must not depend on a job's luck, by URL.
 func essence(feed *testkit.Feed) map[string]string {
-	byURL := map[string]string{"summary": string(feed.Summary.Status)}
-	for url, outcome := range feed.Outcomes("") {
-		byURL[url] = outcome
-	}
+	byURL := feed.Outcomes("")
+	byURL["summary"] = string(feed.Summary.Status)
 	for _, r := range feed.Results {
 		if r.Status == tasks.StatusDone {
 			var data any

@@ -67,11 +67,13 @@ func TestAFrozenWorkerWakesHarmlessly(t *testing.T) {
 	scrape := f.start("trawl", "scrape", site.URL, "--id", "page", "--render", "always", "--timeout", "4s", "--json")
 	awaitRequests(t, site, 1)
 	testkit.Check(t, frozen.cmd.Process.Signal(syscall.SIGSTOP))
+	thaw := time.Now().Add(5 * time.Second)
 
 	// Another mapper hands the page on. It has no result yet when the first wakes with its time run out.
 	steps := f.subscribe("trawl.step.page.>")
 	f.role("mapper")
 	steps.until(1, ".0")
+	time.Sleep(time.Until(thaw)) // the length of the freeze is what is tested
 	testkit.Check(t, frozen.cmd.Process.Signal(syscall.SIGCONT))
 	frozen.awaitLog("stood still")
 	testkit.Check(t, frozen.cmd.Process.Signal(syscall.SIGTERM))

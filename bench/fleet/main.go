@@ -18,6 +18,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"syscall"
 )
 
 // A bench holds what all the parts share.
@@ -37,7 +38,7 @@ func main() {
 	flag.IntVar(&b.tasks, "tasks", 1000, "tasks in browser")
 	flag.Parse()
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := b.run(ctx, flag.Args())
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "fleet:", err)

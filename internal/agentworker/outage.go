@@ -110,6 +110,11 @@ func (t *task) awaitModel(ctx context.Context, model string) error {
 		if wait += rand.N(wait / 4); t.Result.Usage.Calls == 0 && len(t.Result.Steps) == 0 && !t.Committed() {
 			return &queue.Later{For: wait}
 		}
+		if t.Spec.Kind == tasks.KindAgent && t.session != nil {
+			if err := t.StepAside(ctx, t.session.StepAside); err != nil {
+				return err
+			}
+		}
 		if err := stopwatch.Sleep(ctx, wait); err != nil {
 			return err
 		}

@@ -42,12 +42,12 @@ func TestAModelOutagePausesOnlyModelWork(t *testing.T) {
 	testkit.Equal(t, "counts", reading.exits(0).feed().Summary.Counts, map[tasks.Status]int{tasks.StatusDone: 6})
 }
 
-func TestAnAgentKeepsItsPageThroughAnOutage(t *testing.T) {
+func TestAnAgentKeepsItsPageAndNotItsSlotThroughAnOutage(t *testing.T) {
 	t.Parallel()
-	var probed atomic.Int64
+	var mended atomic.Bool
 	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 		switch {
-		case r.URL() == "about:blank" && probed.Add(1) < 2, r.Turn() == 1 && probed.Load() < 2:
+		case !mended.Load() && (r.URL() == "about:blank" || r.Turn() == 1):
 			return overloaded()
 		case r.Turn() == 0:
 			return testkit.Call("goto", "url", "/1")
@@ -55,8 +55,12 @@ func TestAnAgentKeepsItsPageThroughAnOutage(t *testing.T) {
 		return testkit.Call("done", "data", "page")
 	})
 	site := testkit.NewSite(t, testkit.Star(1, "page"))
-	agent := newUser(t).withModel(model).withBrowser().run(0, "agent", site.URL, "Open the first page", "--render", "always")
-	testkit.Equal(t, "warnings", strings.Count(agent.stderr.String(), "the model is unavailable"), 1)
+	u := newUser(t).withModel(model).withBrowser().serve("--slots", "1")
+	agent := u.start("agent", site.URL, "Open the first page", "--render", "always")
+	testkit.Eventually(t, "the model is found to be down", func() bool { return probes(model) >= 1 })
+	u.run(0, "scrape", testkit.NewSite(t, testkit.Pages{"/": "page"}).URL, "--render", "always")
+	mended.Store(true)
+	agent.exits(0)
 	testkit.Equal(t, "requests", site.Counts(), map[string]int{"/": 1, "/1": 1})
 }
 

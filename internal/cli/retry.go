@@ -50,11 +50,17 @@ twice. A task that may have done something that must not be repeated is left out
 	})
 }
 
-// previewRetry says what a resolved job with retry_of takes up and leaves out,
-// and ends the command if that is nothing.
-func (s *session) previewRetry(ctx context.Context, job *tasks.Job) error {
+// previewRetry says what a resolved job takes up and leaves out if it has retry_of,
+// and ends the command if there is nothing to take up.
+func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
+	switch {
+	case job.RetryOf == "":
+		return nil
+	case r.estimate:
+		return usagef("--estimate samples a whole job, and not what is left of one; leave it out")
+	}
 	var failed, unstarted int
-	err := s.withJob(ctx, job.RetryOf, func(fleet *app.Fleet, summary *tasks.Summary) error {
+	err := r.withJob(ctx, job.RetryOf, func(fleet *app.Fleet, summary *tasks.Summary) error {
 		record, err := fleet.Job(ctx, summary.Job)
 		if err != nil {
 			return err
@@ -65,14 +71,14 @@ func (s *session) previewRetry(ctx context.Context, job *tasks.Job) error {
 		if unstarted = summary.Unstarted; summary.Tasks == summary.Counts[tasks.StatusDone]+summary.Counts[tasks.StatusSkipped] {
 			return nil
 		}
-		_, err = fleet.Results(ctx, summary.Job, false, func(r *tasks.Result) error {
+		_, err = fleet.Results(ctx, summary.Job, false, func(result *tasks.Result) error {
 			switch {
-			case r.Error == nil:
-			case r.Error.Code.MayHaveActed():
-				say(s.Stderr, "Not retried: %s ended with %s. Check the site, and submit it as a new job if that is safe.", r.URL, r.Error.Code)
-			case r.Committed:
-				say(s.Stderr, "Not retried: %s made an approved action, which would be made again. Check the site, and submit it as a new job if that is safe.", r.URL)
-			case job.Reruns(record.Spec, r.Error.Code):
+			case result.Error == nil:
+			case result.Error.Code.MayHaveActed():
+				say(r.Stderr, "Not retried: %s ended with %s. Check the site, and submit it as a new job if that is safe.", result.URL, result.Error.Code)
+			case result.Committed:
+				say(r.Stderr, "Not retried: %s made an approved action, which would be made again. Check the site, and submit it as a new job if that is safe.", result.URL)
+			case job.Reruns(record.Spec, result.Error.Code):
 				failed++
 			}
 			return nil
@@ -83,9 +89,9 @@ func (s *session) previewRetry(ctx context.Context, job *tasks.Job) error {
 	case err != nil:
 		return err
 	case failed+unstarted == 0:
-		say(s.Stderr, "The job %s has nothing to retry.", job.RetryOf)
+		say(r.Stderr, "The job %s has nothing to retry.", job.RetryOf)
 		return exitOK
 	}
-	say(s.Stderr, "Retrying %d that failed and %d that never started in %s, as the job %s.", failed, unstarted, job.RetryOf, job.ID)
+	say(r.Stderr, "Retrying %d that failed and %d that never started in %s, as the job %s.", failed, unstarted, job.RetryOf, job.ID)
 	return nil
 }

@@ -110,9 +110,6 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 		job.Rate = r.settings.Rate
 	}
 	secrets := r.typedSecrets(job)
-	if job.RetryOf != "" && r.estimate {
-		return usagef("--estimate samples a whole job, and not what is left of one; leave it out")
-	}
 	inputs, err := readInputs(job)
 	if err != nil {
 		return err
@@ -124,10 +121,9 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	if job.ID = cmp.Or(job.ID, newID(resolved.Kind)); r.estimate {
 		job.ID, resolved.Since = newID("estimate"), "" // its own id stays free
 	}
-	if resolved.ID = job.ID; job.RetryOf != "" {
-		if err := r.previewRetry(ctx, resolved); err != nil {
-			return err
-		}
+	resolved.ID = job.ID
+	if err := r.previewRetry(ctx, resolved); err != nil {
+		return err
 	}
 
 	out, err := r.newPrinter(resolved, r.output, r.files)

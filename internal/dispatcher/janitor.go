@@ -73,6 +73,10 @@ func (j *janitor) pass(ctx context.Context) error {
 			}
 		}
 	}
+	// A writer may be waiting for room, for as long as it takes a job to expire.
+	if err := purge.RemoveStrayChunks(ctx, time.Now().Add(-j.Retention-24*time.Hour)); err != nil {
+		return err
+	}
 	return j.removeShared(ctx, purge, freed)
 }
 

@@ -68,19 +68,23 @@ func TestAJobThatExpiresLeavesNothing(t *testing.T) {
 	input := tasks.NewFile("input.txt", []byte("text"))
 	testkit.Check(t, r.SendInput(ctx, input, []byte("text")))
 	r.finish(r.start(tasks.Job{URL: "a.example", Prompt: "Upload it", Inputs: []tasks.File{input}}))
-	testkit.Must(testkit.Must(js.KeyValue(ctx, "TRAWL_STATE")).PutString(ctx, "ask.a.task.1", "?"))
+	state := testkit.Must(js.KeyValue(ctx, "TRAWL_STATE"))
+	testkit.Must(state.PutString(ctx, "ask.a.task.1", "?"))
+	testkit.Must(state.PutString(ctx, "profiles.a", "of the same name"))
 	stop()
 
 	r.dispatchWith(time.Millisecond)
 	var left []string
-	defer func() { testkit.Equal(t, "left", left, []string{"trawl.checkpoint", "$KV.TRAWL_STATE.lease"}) }()
+	defer func() {
+		testkit.Equal(t, "left", left, []string{"trawl.checkpoint", "$KV.TRAWL_STATE.lease", "$KV.TRAWL_STATE.profiles.a"})
+	}()
 	testkit.Eventually(t, "the stores are empty", func() bool {
 		left = nil
 		for _, name := range []string{"TRAWL_LOG", "KV_TRAWL_STATE", "OBJ_TRAWL_BLOBS"} {
 			info := testkit.Must(testkit.Must(js.Stream(ctx, name)).Info(ctx, jetstream.WithSubjectFilter(">")))
-			left = slices.AppendSeq(left, maps.Keys(info.State.Subjects))
+			left = append(left, slices.Sorted(maps.Keys(info.State.Subjects))...)
 		}
-		return len(left) == 2
+		return len(left) <= 3
 	})
 }
 
@@ -198,12 +202,15 @@ func TestARetryRepeatsNothingThatMayHaveActed(t *testing.T) {
 	t.Parallel()
 	r := setup(t)
 	r.dispatchWith(0)
-	r.work(func(_ context.Context, w *queue.Work) error {
+	r.work(func(ctx context.Context, w *queue.Work) error {
 		_, code, _ := strings.Cut(w.URL, "example/")
-		if w.Result.Committed = code == "committed"; w.Job == "first" {
-			return tasks.Errorf(tasks.Code(code), "it failed")
+		if w.Job != "first" {
+			return nil
 		}
-		return nil
+		if code == "committed" {
+			testkit.Check(t, w.Commit(ctx, "pay"))
+		}
+		return tasks.Errorf(tasks.Code(code), "it failed")
 	})
 	job := tasks.Job{ID: "first", URLs: []string{"a.example/outcome_unknown", "a.example/login_rejected", "a.example/committed", "a.example/timeout"}}
 	r.finish(r.start(job))

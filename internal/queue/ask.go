@@ -50,11 +50,8 @@ func (w *Work) Ask(ctx context.Context, ask *tasks.Ask, patience time.Duration, 
 	defer expiry.Stop()
 	defer again.Stop()
 	for {
-		if w.server.stepAside(w) {
-			stepAside()
-			if _, err := w.q.write(ctx, w.stepSubject(), Step{Aside: true}); err != nil {
-				return nil, err
-			}
+		if err := w.StepAside(ctx, stepAside); err != nil {
+			return nil, err
 		}
 		select {
 		case <-ctx.Done():
@@ -68,6 +65,17 @@ func (w *Work) Ask(ctx context.Context, ask *tasks.Ask, patience time.Duration, 
 			}
 		}
 	}
+}
+
+// StepAside gives up the task's slot and its place in its domain's window, if the
+// worker has room for one more that waits, and then calls also. Repeat it during a long wait.
+func (w *Work) StepAside(ctx context.Context, also func()) error {
+	if !w.server.stepAside(w) {
+		return nil
+	}
+	also()
+	_, err := w.q.write(ctx, w.stepSubject(), Step{Aside: true})
+	return err
 }
 
 func (w *Work) askKey() string { return keyAsk + w.Job + "." + w.ID }

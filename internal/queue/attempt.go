@@ -39,6 +39,8 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 	switch {
 	case errors.Is(outcome, errStalled), hasStalled && spoiledByStall(w, outcome):
 		return errStalled
+	case ctx.Err() != nil && w.Committed():
+		return context.Cause(ctx) // a task that is handed over could be counted as never started
 	case ctx.Err() != nil:
 		return s.handOver(ctx, w)
 	case hasStalled || s.q.Reconnects() != reconnects:

@@ -1,20 +1,16 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -26,34 +22,11 @@ const (
 	blobHeader = "Trawl-Blob"
 )
 
-// errBlobLost means that a message points to an object that is not there.
-var errBlobLost = errors.New("its content is missing from the object store")
-
 // putBlob stores data under a name of its own, so that a second attempt at a
 // task cannot overwrite what the first one's result points to.
 func (q *Queue) putBlob(ctx context.Context, subject string, data []byte) (string, error) {
 	name := strings.ReplaceAll(strings.TrimPrefix(subject, "trawl."), ".", "/") + "/" + rand.Text()[:12]
-	return name, q.do(ctx, func() error {
-		_, err := q.blobs.PutBytes(ctx, name, data)
-		return err
-	})
-}
-
-func (q *Queue) getBlob(ctx context.Context, name string) (data []byte, err error) {
-	var lost error
-	patience := 5 * time.Second
-	err = q.do(ctx, func() (err error) {
-		// The limit is for the whole object, which may be large and the way slow.
-		patience = min(2*patience, 10*time.Minute)
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		data, err = q.blobs.GetBytes(ctx, name)
-		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrDigestMismatch) {
-			lost, err = errBlobLost, nil
-		}
-		return err
-	})
-	return data, cmp.Or(err, lost)
+	return name, q.putObject(ctx, name, data)
 }
 
 // pack returns the message that carries v. What is too large for it is stored

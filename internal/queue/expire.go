@@ -2,8 +2,8 @@ package queue
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -116,11 +116,14 @@ type Purge struct {
 	ends   map[string]uint64                  // by stream, the first sequence number to spare
 	byJob  map[string][]*jetstream.ObjectInfo // by the second part of their names
 	shared []*jetstream.ObjectInfo            // submissions and inputs
+	whole  map[string]bool                    // the ids of the objects' chunks
+
+	listedAll bool
 }
 
 // BeginPurge takes stock of the stores.
 func (q *Queue) BeginPurge(ctx context.Context) (*Purge, error) {
-	p := &Purge{q: q, ends: map[string]uint64{}, byJob: map[string][]*jetstream.ObjectInfo{}}
+	p := &Purge{q: q, ends: map[string]uint64{}, byJob: map[string][]*jetstream.ObjectInfo{}, whole: map[string]bool{}}
 	for _, name := range []string{logStream, stateStream, blobStream} {
 		info, err := q.streamInfo(ctx, name)
 		if err != nil {
@@ -128,8 +131,12 @@ func (q *Queue) BeginPurge(ctx context.Context) (*Purge, error) {
 		}
 		p.ends[name] = info.State.LastSeq + 1
 	}
+	described, err := q.subjects(ctx, blobStream, "$O."+blobBucket+".M.*")
+	if err != nil {
+		return nil, err
+	}
 	var objects []*jetstream.ObjectInfo
-	err := q.do(ctx, func() (err error) {
+	err = q.do(ctx, func() (err error) {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 		defer cancel()
 		if objects, err = q.blobs.List(ctx, jetstream.ListObjectsShowDeleted()); errors.Is(err, jetstream.ErrNoObjectsFound) {
@@ -137,7 +144,9 @@ func (q *Queue) BeginPurge(ctx context.Context) (*Purge, error) {
 		}
 		return err
 	})
+	listed := map[string]bool{}
 	for _, object := range objects {
+		p.whole[object.NUID], listed[metaSubject(object.Name)] = true, true
 		kind, rest, _ := strings.Cut(object.Name, "/")
 		if job, _, _ := strings.Cut(rest, "/"); kind == string(topicSubmit) || kind == inputsDir {
 			p.shared = append(p.shared, object)
@@ -145,6 +154,7 @@ func (q *Queue) BeginPurge(ctx context.Context) (*Purge, error) {
 			p.byJob[job] = append(p.byJob[job], object)
 		}
 	}
+	p.listedAll = !slices.ContainsFunc(described, func(subject string) bool { return !listed[subject] })
 	return p, err
 }
 
@@ -209,6 +219,28 @@ func (p *Purge) Clear(ctx context.Context, id string) error {
 	return nil
 }
 
+// RemoveStrayChunks removes what writers that died before cutoff have left of their objects.
+func (p *Purge) RemoveStrayChunks(ctx context.Context, cutoff time.Time) error {
+	// The list may have come from a replica that lags, and whole objects would then look stray.
+	if !p.listedAll {
+		return nil
+	}
+	subjects, err := p.q.subjects(ctx, blobStream, chunkPrefix+"*")
+	for _, subject := range subjects {
+		if p.whole[strings.TrimPrefix(subject, chunkPrefix)] {
+			continue
+		}
+		last, err := p.q.chunks.GetLastMsgForSubject(ctx, subject)
+		if err == nil && last.Time.Before(cutoff) {
+			err = p.purge(ctx, blobStream, subject, p.ends[blobStream])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
 // RemoveShared removes the submissions and inputs that unused approves of, by
 // their names and when they were last sent.
 func (p *Purge) RemoveShared(ctx context.Context, unused func(name string, sent time.Time) bool) error {
@@ -229,22 +261,15 @@ func (p *Purge) RemoveShared(ctx context.Context, unused func(name string, sent 
 
 // removeObject does without the library's Delete, which writes a marker that stays.
 func (p *Purge) removeObject(ctx context.Context, object *jetstream.ObjectInfo) error {
-	const prefix = "$O." + blobBucket
-	if err := p.purge(ctx, blobStream, prefix+".C."+object.NUID, p.ends[blobStream]); err != nil {
+	if err := p.purge(ctx, blobStream, chunkPrefix+object.NUID, p.ends[blobStream]); err != nil {
 		return err
 	}
-	return p.purge(ctx, blobStream, prefix+".M."+base64.URLEncoding.EncodeToString([]byte(object.Name)), p.ends[blobStream])
+	return p.purge(ctx, blobStream, metaSubject(object.Name), p.ends[blobStream])
 }
 
 func (p *Purge) purgeInSlices(ctx context.Context, filter string) error {
 	for end := uint64(0); end < p.ends[logStream]; {
-		var first *jetstream.RawStreamMsg
-		err := p.q.do(ctx, func() (err error) {
-			if first, err = p.q.log.GetMsg(ctx, max(end, 1), jetstream.WithGetMsgSubject(filter)); errors.Is(err, jetstream.ErrMsgNotFound) {
-				return nil
-			}
-			return err
-		})
+		first, err := p.q.next(ctx, p.q.log, filter, max(end, 1))
 		if first == nil {
 			return err
 		}

@@ -19,14 +19,11 @@ const inputsDir = "inputs"
 func (q *Queue) SendInput(ctx context.Context, f tasks.File, data []byte) error {
 	ctx, cancel := unlessFull(ctx)
 	defer cancel()
-	return q.do(ctx, func() error {
-		// To replace it would cut off a worker that is reading it. The update restarts its retention.
-		if info, err := q.blobs.GetInfo(ctx, inputObject(f)); err == nil {
-			return q.blobs.UpdateMeta(ctx, info.Name, info.ObjectMeta)
-		}
-		_, err := q.blobs.PutBytes(ctx, inputObject(f), data)
-		return err
-	})
+	info, err := q.blobs.GetInfo(ctx, inputObject(f))
+	if err != nil {
+		return q.putObject(ctx, inputObject(f), data)
+	}
+	return q.putMeta(ctx, info) // which restarts its retention
 }
 
 // ReadFile returns the content of a download or an input.

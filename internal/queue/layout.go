@@ -61,10 +61,10 @@ func itoa(n uint64) string { return strconv.FormatUint(n, 10) }
 
 // stores holds handles, which name their store and so outlive a server's restart.
 type stores struct {
-	log, ready     jetstream.Stream
-	state, shelves jetstream.KeyValue
-	blobs          jetstream.ObjectStore
-	consumers      map[Role]jetstream.Consumer
+	log, ready, chunks jetstream.Stream
+	state, shelves     jetstream.KeyValue
+	blobs              jetstream.ObjectStore
+	consumers          map[Role]jetstream.Consumer
 }
 
 // setUp creates what is missing. What exists is left as the operator tuned it,
@@ -87,7 +87,7 @@ func (q *Queue) setUp(ctx context.Context) (s stores, err error) {
 	if s.shelves, err = q.ensureBucket(ctx, shelfBucket, shelfHistory); err != nil {
 		return s, err
 	}
-	if _, err = q.ensureStream(ctx, blobsConfig()); err != nil {
+	if s.chunks, err = q.ensureStream(ctx, blobsConfig()); err != nil {
 		return s, err
 	}
 	if s.blobs, err = q.js.ObjectStore(ctx, blobBucket); err != nil {

@@ -106,6 +106,17 @@ func (q *Queue) last(ctx context.Context, subject string) (msg *jetstream.RawStr
 	return msg, err
 }
 
+// next returns the first message of a stream that matches filter, from the sequence number from on, or nil.
+func (q *Queue) next(ctx context.Context, stream jetstream.Stream, filter string, from uint64) (msg *jetstream.RawStreamMsg, err error) {
+	err = q.do(ctx, func() (err error) {
+		if msg, err = stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter)); errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		return err
+	})
+	return msg, err
+}
+
 // read decodes the last message on a subject of the log. It returns nil if there is none.
 func read[T any](ctx context.Context, q *Queue, subject string) (*T, error) {
 	msg, err := q.last(ctx, subject)
@@ -169,6 +180,10 @@ func (q *Queue) scan(ctx context.Context, subjects []string, first uint64, visit
 		if err != nil {
 			return err
 		}
+		if meta.Sequence.Stream < first {
+			continue // from a replica that had not come so far when the consumer was made
+		}
+		first = meta.Sequence.Stream + 1
 		if done, err := visit(msg, meta); done || err != nil {
 			return err
 		}
