@@ -51,7 +51,7 @@ func composeUp(t *testing.T, project *types.Project) *composition {
 }
 
 // up starts one more container of a service, and waits until its health check passes.
-func (c *composition) up(name string) *guest {
+func (c *composition) up(name string) {
 	c.t.Helper()
 	g := c.run(name)
 	c.guests[name] = append(c.guests[name], g)
@@ -61,14 +61,13 @@ func (c *composition) up(name string) *guest {
 	}
 	if check[0] == "wget" { // which the image has, and this machine may lack
 		awaitStatus(c.t, g.local(check[len(check)-1]), http.StatusOK)
-		return g
+		return
 	}
 	testkit.Eventually(c.t, name+" is healthy", func() bool {
 		p := g.exec(check...)
 		<-p.ended
 		return p.cmd.ProcessState.Success()
 	})
-	return g
 }
 
 // run is `docker compose run`.
@@ -111,13 +110,13 @@ func TestTheComposeFleetRunsJobs(t *testing.T) {
 	c.up("mapper") // as --scale does
 
 	host := newMachine(t)
-	host.setenv("NATS_URL", "nats://"+c.at("nats", "4222"))
+	host.setenv("NATS_URL", "nats://"+c.natsAt("4222"))
 	crawl := host.publish("shop", fmt.Sprintf(`{"id":"shop","kind":"crawl","url":"%s/shop/"}`, site.URL))
 	testkit.Equal(t, "the crawl", crawl.Summary.Counts, map[tasks.Status]int{tasks.StatusDone: len(demosite.Products()) + 2})
 	agent := c.run("trawl", "agent", site.URL+"/portal/", "Which order in March is for compasses?", "--json").exits(0).feed().Results[0]
 	testkit.Equal(t, "the agent", []any{agent.Tier, string(agent.Data)}, []any{tasks.TierBrowser, `"PO-1014"`})
 
-	_, settings := get(t, "http://"+c.at("nats", "8222")+"/varz")
+	_, settings := get(t, "http://"+c.natsAt("8222")+"/varz")
 	testkit.Contains(t, settings, `"sync_always": true`)
 	c.guests["nats"][0].kill()
 	c.up("nats")

@@ -45,8 +45,8 @@ func (s *stage) newAddress() string {
 	return address
 }
 
-// at returns where a host's port is.
-func (s *stage) at(host, port string) string { return s.hosts[host] + ":" + s.ports[port] }
+// natsAt returns where one of NATS's ports is.
+func (s *stage) natsAt(port string) string { return s.hosts["nats"] + ":" + s.ports[port] }
 
 // A container is what a compose service and a pod have in common.
 type container struct {

@@ -259,7 +259,7 @@ func TestTheKubernetesFleetRunsItsBatchJobs(t *testing.T) {
 
 	// What KEDA's triggers name is what the servers report.
 	scalers, _ := render(t, "keda")
-	_, report := get(t, "http://"+c.at("nats", "8222")+"/jsz?acc=TRAWL&consumers=true")
+	_, report := get(t, "http://"+c.natsAt("8222")+"/jsz?acc=TRAWL&consumers=true")
 	for field, name := range map[string]string{"account": "TRAWL", "stream": "TRAWL_READY", "consumer": "agent-worker"} {
 		testkit.Contains(t, scalers, field+": "+name+"\n")
 		testkit.Contains(t, report, `"name": "`+name+`"`)
@@ -283,5 +283,5 @@ func TestADispatcherAddsReplicasToWhatAClientHasMade(t *testing.T) {
 	metrics := f.role("dispatcher", "--replicas", "3", "--http", "127.0.0.1:0").httpURL() + "/metrics"
 	testkit.Eventually(t, "each store has three copies", func() bool { return scrape(t, metrics).sum("trawl_store_copies") == 3*5 })
 	f.role("mapper") // which asks for one
-	testkit.Equal(t, "replicas", scrape(t, metrics).sum("trawl_store_replicas"), 3*5)
+	testkit.Eventually(t, "they are kept", func() bool { return scrape(t, metrics).sum("trawl_store_replicas") == 3*5 })
 }

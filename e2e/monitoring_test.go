@@ -60,14 +60,14 @@ func TestMetricsAgreeWithResultsAndWithWhatIsShipped(t *testing.T) {
 	for _, role := range []string{"dispatcher", "mapper", "agent-worker"} {
 		urls = append(urls, c.guests[role][0].httpURL()+"/metrics")
 	}
-	hops := testkit.NewSite(t, testkit.Pages{"/": "-> /a", "/a": "-> /b", "/b": "page"})
+	hops := testkit.NewSite(t, testkit.Pages{"/": "-> /a", "/a": "page"})
 
 	want := map[string]float64{}
 	for _, args := range [][]string{
 		{"crawl", site.URL + "/shop/", "--schema", "../examples/product.schema.json"},
 		{"crawl", site.URL + "/shop/", "--schema", "../examples/product.schema.json"},
 		{"agent", site.URL + "/portal/", "Which order in March is for compasses?"},
-		{"scrape", hops.URL, "--rate", "1"},
+		{"scrape", hops.URL, "--rate", "0.2"},
 		{"scrape", site.URL, "--block", "127.0.0.1"},
 	} {
 		feed := c.run("trawl", append(args, "--json")...).await().feed()
@@ -84,27 +84,29 @@ func TestMetricsAgreeWithResultsAndWithWhatIsShipped(t *testing.T) {
 		}
 	}
 	want[`trawl_model_requests_total outcome="ok"`] = float64(len(model.Requests()))
-	want[`trawl_guard_refusals_total rule="job_block"`], want["trawl_dispatcher_leading"], want["trawl_server_up"] = 1, 1, 5
+	want[`trawl_guard_refusals_total rule="job_block"`], want["trawl_dispatcher_leading"] = 1, 1
 
 	// A worker counts a result just after it has stored it.
-	var got exposition
 	testkit.Eventually(t, "the fleet is idle", func() bool {
-		got = scrape(t, urls...)
-		return got.sum("trawl_queue_running") == 0 && got.sum("trawl_jobs_running") == 0
+		got := scrape(t, urls[0])
+		return got.sum("trawl_queue_idle_slots") == 32+4 && got.sum("trawl_jobs_running") == 0
 	})
-	got = scrape(t, urls...)
+	var got exposition
+	testkit.Eventually(t, "every gauge is read in time", func() bool {
+		got = scrape(t, urls...)
+		return got.sum("trawl_server_up") == 5 && got.sum("trawl_storage_limit_bytes") > 0 && got.sum("trawl_browser_memory_bytes") > 1<<20
+	})
 	for series, value := range want {
 		parts := strings.Fields(series)
 		testkit.Equal(t, series, fmt.Sprintf("%.6f", got.sum(parts[0], parts[1:]...)), fmt.Sprintf("%.6f", value))
 	}
 	for _, series := range [][]string{
-		{"trawl_answers_total", `via="recipe"`}, {"trawl_model_cost_usd_total"}, {"trawl_agent_steps_total"}, {"trawl_rate_limit_wait_seconds_sum"}, {"trawl_storage_limit_bytes"},
+		{"trawl_answers_total", `via="recipe"`}, {"trawl_model_cost_usd_total"}, {"trawl_agent_steps_total"}, {"trawl_rate_limit_wait_seconds_sum"},
 	} {
 		if got.sum(series[0], series[1:]...) <= 0 {
 			t.Errorf("%s is 0", series)
 		}
 	}
-	testkit.Eventually(t, "the browser's memory is told", func() bool { return scrape(t, urls[2]).sum("trawl_browser_memory_bytes") > 1<<20 })
 	testkit.Lacks(t, string(got), "127.0.0.1", "gpt-")
 
 	checkQueries(t, got, readFile("../deploy/alerts.yml")+strings.ReplaceAll(readFile("../deploy/dashboard.json"), `\"`, `"`))
@@ -197,6 +199,7 @@ func TestAJobIsOneTraceAcrossProcessesAndItsLogsNameIt(t *testing.T) {
 	testkit.Equal(t, "the header", collector.AllHits()[0].Header.Get("X-Key"), "a b")
 	testkit.Lacks(t, fmt.Sprint(collector.Spans("")), "hidden")
 
+	roles[2].awaitLog("task ended")
 	var ended map[string]any
 	for _, role := range roles {
 		testkit.Lacks(t, role.stderr.String(), "hidden")

@@ -38,7 +38,7 @@ func composeWithUsers(t *testing.T, env ...string) *composition {
 // as returns a machine whose commands log in as user.
 func (c *composition) as(user string) *fleet {
 	f := newMachine(c.t)
-	f.env = append(f.env, "NATS_URL=nats://"+c.at("nats", "4222"), "NATS_USER="+user, "NATS_PASSWORD="+passwordOf(user))
+	f.env = append(f.env, "NATS_URL=nats://"+c.natsAt("4222"), "NATS_USER="+user, "NATS_PASSWORD="+passwordOf(user))
 	return f
 }
 
@@ -81,6 +81,9 @@ func TestJobsRunWithTheLeastPrivilege(t *testing.T) {
 	testkit.Contains(t, readFile(agent.Files[0].Path), "order,date,")
 	testkit.Contains(t, string(agent.Data), "PO-")
 
+	spent := submitter.start("trawl", "agent", site.URL+"/portal/", "Which order in May is for compasses?", "--budget-tokens", "1", "--json").exits(1).feed().Summary
+	testkit.Equal(t, "a job that its worker stops", spent.Status, tasks.StatusBudget)
+
 	large := submitter.trawl("scrape", odd.URL+"/large", "--formats", "html", "--json").feed().Results[0]
 	testkit.Equal(t, "a page that went through the object store is whole", strings.Count(*large.HTML, "paragraph"), 100_000)
 
@@ -95,10 +98,41 @@ func TestJobsRunWithTheLeastPrivilege(t *testing.T) {
 	submitter.trawl("retry", "hung", "--detach")
 	testkit.Contains(t, submitter.trawl("jobs").stdout.String(), "hung")
 	c.as("operator").trawl("domains", "block", "a.example")
+	testkit.Contains(t, c.guests["agent-worker"][0].exec("trawl", "doctor").exits(0).stdout.String(), "nats     ok", "redis    ok")
 	c.checkNothingWasDenied()
 
 	// A command says what it may not do, and does not wait for that to change.
 	testkit.Contains(t, submitter.start("trawl", "domains", "remove", "a.example").exits(1).stderr.String(), `not permitted to publish to "$KV.TRAWL_STATE.rules"`)
+}
+
+func TestOnlyAnApproverApproves(t *testing.T) {
+	t.Parallel()
+	bank, model := testkit.NewBank(t, ""), testkit.NewModel(t, testkit.SignInToBank(testkit.PayOnce))
+	c := composeWithUsers(t, "LLM_BASE_URL="+model.URL, "TRAWL_SECRETS_FILE="+tempFile(t, testkit.BankSecrets(testkit.BankPassword)))
+	submitter, approver := c.as("submitter"), c.as("approver")
+	job := submitter.start("trawl", "agent", bank.URL, "Pay", "--secrets", "PASSWORD,OTP", "--id", "bill", "--json")
+	ask := approver.awaitAsk()
+	c.checkNothingWasDenied()
+
+	testkit.Contains(t, submitter.start("trawl", "approve", ask.ID).exits(1).stderr.String(), "not permitted to publish")
+	testkit.Equal(t, "deeds before the approval", bank.Deeds(), nil)
+	approver.trawl("approve", ask.ID)
+	job.exits(0)
+	testkit.Equal(t, "deeds", bank.Deeds(), []string{"pay 40"})
+	testkit.Contains(t, approver.trawl("trace", "bill").stdout.String(), "Pay")
+	testkit.Equal(t, "what NATS denied", strings.Count(c.guests["nats"][0].stderr.String(), "Violation"), 1)
+}
+
+func TestADispatcherMayRemoveWhatHasExpired(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": strings.Repeat("<p>A paragraph of a long page.", 20_000)})
+	c := composeWithUsers(t, "TRAWL_RETENTION=1s")
+	c.as("submitter").trawl("scrape", site.URL, "--detach")
+	metrics := c.guests["dispatcher"][0].httpURL() + "/metrics"
+	testkit.Eventually(t, "the job has ended, and its blob is gone", func() bool {
+		return scrape(t, metrics).sum("trawl_jobs_total") == 1 && strings.Contains(string(scrape(t, metrics)), `trawl_store_bytes{store="OBJ_TRAWL_BLOBS"} 0`)
+	})
+	c.checkNothingWasDenied()
 }
 
 // await waits for the process to end, however it does.
@@ -142,7 +176,7 @@ func TestWhatEachUserMayNotDo(t *testing.T) {
 	}
 	for _, user := range natsUsers {
 		check := func(verb, subject string, allowed []string, try func(*nats.Conn) error) {
-			conn := testkit.Must(nats.Connect(c.at("nats", "4222"), nats.UserInfo(user, passwordOf(user)), nats.Timeout(testkit.Patience),
+			conn := testkit.Must(nats.Connect(c.natsAt("4222"), nats.UserInfo(user, passwordOf(user)), nats.Timeout(testkit.Patience),
 				nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
 			defer conn.Close()
 			testkit.Check(t, errors.Join(try(conn), conn.FlushTimeout(testkit.Patience)))

@@ -63,6 +63,10 @@ func (w *Work) Ask(ctx context.Context, ask *tasks.Ask, patience time.Duration, 
 			return nil, nil
 		case <-again.C:
 		case msg := <-answers:
+			// A consumer can be made to deliver here by a user who may not answer. What it delivers keeps its own subject.
+			if msg.Subject != sub.Subject {
+				continue
+			}
 			if answer := accept(ask, msg); answer != nil {
 				return answer, nil
 			}
@@ -153,13 +157,19 @@ func (q *Queue) Answer(ctx context.Context, ask *tasks.Ask, answer tasks.Answer)
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	msg, err := q.conn.RequestWithContext(ctx, tasks.AnswerSubject(ask.Job, ask.Task), data)
+	var msg *nats.Msg
+	err = q.refusals.explain(func() (err error) {
+		msg, err = q.conn.RequestWithContext(ctx, tasks.AnswerSubject(ask.Job, ask.Task), data)
+		return err
+	})
 	var reply receipt
 	switch {
 	case errors.Is(err, nats.ErrNoResponders):
 		return errors.New("the task is no longer waiting; if its worker has died, the next one will ask again")
+	case errors.Is(err, ErrNotPermitted):
+		return fmt.Errorf("%w; answer as an approver", err)
 	case err != nil:
-		return fmt.Errorf("the worker did not say whether it took the answer; check that this user may publish to %s: %w", tasks.AnswerSubject("*", "*"), err)
+		return fmt.Errorf("the worker did not say whether it took the answer: %w", err)
 	case json.Unmarshal(msg.Data, &reply) != nil || !reply.OK:
 		return errors.New(cmp.Or(reply.Error, "the worker's reply cannot be read"))
 	}

@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -39,7 +40,7 @@ func (m modelTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 	outcome := modelFailed
 	switch {
-	case err != nil && req.Context().Err() == context.Canceled: //nolint:errorlint // Err returns it bare
+	case err != nil && errors.Is(req.Context().Err(), context.Canceled):
 		return resp, err // the task was stopped, which says nothing of the model
 	case err != nil, resp.StatusCode >= http.StatusInternalServerError:
 	case resp.StatusCode == http.StatusTooManyRequests:

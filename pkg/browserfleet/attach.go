@@ -77,7 +77,7 @@ func attachBrowser(ctx context.Context, address string) (_ *browser, err error) 
 	b.exited = make(chan struct{})
 	go func() {
 		defer close(b.exited)
-		for range events { //nolint:revive // the channel closes with the connection
+		for range events { // the channel closes with the connection
 		}
 	}()
 
