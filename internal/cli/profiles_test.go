@@ -106,8 +106,9 @@ func (c *club) serveMember(w http.ResponseWriter, r *http.Request, sid string) {
 		http.Redirect(w, r, "/logout", http.StatusFound)
 	case "/renew":
 		c.signOutAll()
-		http.SetCookie(w, &http.Cookie{Name: "sid", Value: c.issue(), HttpOnly: true})
-		fmt.Fprint(w, "<p>Renewed")
+		sid = c.issue()
+		http.SetCookie(w, &http.Cookie{Name: "sid", Value: sid, HttpOnly: true})
+		fmt.Fprint(w, "<p>Renewed. Your session is ", sid)
 	case "/echo":
 		w.Header().Set("X-Session", sid)
 		fmt.Fprintf(w, "<p>Your session is %s. <a href=/?from=%[1]s>Home</a>", sid)
@@ -214,6 +215,39 @@ func TestACrawlUsesAProfileOnBothTiers(t *testing.T) {
 			c.checkSecret(u, crawl.stdout.String(), crawl.stderr.String())
 		})
 	}
+}
+
+func TestACookieThatAPageRepeatsIsMasked(t *testing.T) {
+	t.Parallel()
+	c := newClub(t)
+	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		if len(r.Tools) == 0 {
+			return testkit.Found(r.Find(`(Your session is \S+)`))
+		}
+		if r.Ref("textbox", "Password") != "" {
+			return workClub(r)
+		}
+		if r.Shows("Your session") {
+			return testkit.Call("done", "data", r.Find(`(Your session is \S+)`))
+		}
+		return testkit.Call("goto", "url", c.URL+"/renew")
+	})
+	u := newUser(t).withBrowser().withModel(model)
+	var printed []string
+	for _, args := range [][]string{
+		{"agent", c.URL, "As ann, with the password open-sesame, read the session"}, // which begins during the task
+		{"crawl", c.URL + "/echo", "--formats", "markdown,html,links", "--depth", "1"},
+		{"scrape", c.URL + "/echo", "--render", "always"},
+		{"scrape", c.URL + "/echo", "--prompt", "The session"},
+	} {
+		cmd := u.run(0, append(args, "--profile", "club", "--json")...)
+		testkit.Contains(t, cmd.stdout.String(), "Your session is")
+		printed = append(printed, cmd.stdout.String(), cmd.stderr.String())
+	}
+	for _, r := range model.Requests() {
+		printed = append(printed, r.Conversation())
+	}
+	c.checkSecret(u, printed...)
 }
 
 func TestJobsTakeTurnsWithAProfile(t *testing.T) {

@@ -24,7 +24,9 @@ type wearing struct {
 	*Loan
 	session *browserfleet.Session
 	domains []string
-	known   state // what the session held when it was last saved
+
+	mu    sync.Mutex // held from reading the session to saving that
+	known state      // what the session held when it was last saved
 }
 
 // Wear puts the profile into a new session that will open target, and saves the
@@ -47,6 +49,7 @@ func (l *Loan) Wear(ctx context.Context, session *browserfleet.Session, target s
 		return nil, err
 	}
 
+	session.AfterRead(w.sync)
 	syncing, stop := context.WithCancel(ctx)
 	var syncer sync.WaitGroup
 	syncer.Go(func() {
@@ -86,6 +89,8 @@ func nearest(items []item, target string) []item {
 
 // sync saves what can be read without disturbing the page.
 func (w *wearing) sync(ctx context.Context) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	cookies, err := w.session.Cookies(ctx)
 	if err != nil {
 		return // the session is over, and its task will say why

@@ -9,6 +9,8 @@ import (
 
 var (
 	credentialName = regexp.MustCompile(`(?i)sess|sid\b|token|auth|jwt|secret|key|remember|ticket|bearer|credential`)
+	// placeName is of an id that links hold too, and a masked link leads nowhere.
+	placeName = regexp.MustCompile(`(?i)org|workspace|team|project|tenant|store|shop|last|current|selected`)
 	// tokenMember finds one in JSON, as most libraries for signing in store theirs.
 	tokenMember = regexp.MustCompile(`(?i)"(\w*(?:token|secret|jwt))"\s*:\s*"([^"\\]+)"`)
 	// readable matches what a site keeps because it shows it: an address, a link, a date, or words.
@@ -24,7 +26,7 @@ func isCredential(name, value string, httpOnly bool) bool {
 		return false
 	case credentialName.MatchString(name):
 		return !readable.MatchString(value) || len(value) >= long && !strings.ContainsAny(value, " @:")
-	case readable.MatchString(value):
+	case readable.MatchString(value) || placeName.MatchString(name):
 		return false
 	}
 	return httpOnly || len(value) >= long && strings.ContainsFunc(value, unicode.IsDigit)

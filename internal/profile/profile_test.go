@@ -256,7 +256,7 @@ func TestOnlyCredentialsAreRevealedForMasking(t *testing.T) {
 	var told []string
 	loan := testkit.Must(p.Borrow(t.Context(), &tasks.Job{ID: "a", Profile: "shop"}, "", func(value string) { told = append(told, value) }))
 	jar{loan, t}.set(shop, "lang=en-GB", "user=ann%40shop.example; HttpOnly", "tz=Europe/Lisbon", "name=Ann Lee Smith", "last=/orders/12345678901",
-		"_x=9f86d081884c7d65", "auth=s%3Aabcdefgh.ijk", "a=k3j4h5g6; HttpOnly", "session=supersecretcookievalue")
+		"lastActiveOrg=1b4e28ba-2fa1-11d2-883f", "_x=9f86d081884c7d65", "auth=s%3Aabcdefgh.ijk", "a=k3j4h5g6; HttpOnly", "session=supersecretcookievalue")
 	jar{loan, t}.get(shop)
 	testkit.Equal(t, "told", told, []string{"9f86d081884c7d65", "s:abcdefgh.ijk", "k3j4h5g6", "supersecretcookievalue", "first-1234"})
 }

@@ -3,10 +3,12 @@ package visit
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/profile"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -43,7 +45,15 @@ func (v *Visit) Borrow(ctx context.Context, profiles *profile.Store) (_ context.
 	}, nil
 }
 
-func (v *Visit) conceal(string) {}
+// conceal keeps a value of the profile inside the worker, as a secret is. One
+// that is in the start URL is no secret, and is in every link that the job follows.
+func (v *Visit) conceal(value string) {
+	if strings.Contains(v.Root, value) {
+		return
+	}
+	v.Keys.Strict.Add(value, secret.Masked)
+	v.Keys.All.Add(value, secret.Masked)
+}
 
 func (v *Visit) awaitProfile() error {
 	const first, longest = 250 * time.Millisecond, 4 * time.Second

@@ -26,6 +26,7 @@ type Document struct {
 // Document serializes the page, unless that takes more than limit characters. An
 // element that its style may hide has that style in the attribute data-trawl-computed.
 func (s *Session) Document(ctx context.Context, limit int) (*Document, error) {
+	defer s.noteRead(ctx)
 	var doc Document
 	if err := s.query(ctx, &doc, "serialize", limit); err != nil {
 		return nil, err

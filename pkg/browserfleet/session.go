@@ -77,10 +77,11 @@ type Session struct {
 	end     context.CancelCauseFunc
 	workers sync.WaitGroup
 
-	activity activity
-	reading  sync.Mutex // held for a snapshot or a picture, which hand out refs
-	lastRef  int
-	owners   map[string]*frame // of the refs in the last snapshot
+	activity  activity
+	reading   sync.Mutex // held for a snapshot or a picture, which hand out refs
+	afterRead func(context.Context)
+	lastRef   int
+	owners    map[string]*frame // of the refs in the last snapshot
 }
 
 func openSession(ctx context.Context, b *browser, opts Options) (_ *Session, err error) {

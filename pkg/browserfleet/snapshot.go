@@ -101,6 +101,7 @@ func fold(text string) string { return strings.ToLower(strings.Join(strings.Fiel
 // Snapshot describes the current tab. An element keeps its ref while it lives,
 // and no ref is used twice in a session.
 func (s *Session) Snapshot(ctx context.Context) (*Snapshot, error) {
+	defer s.noteRead(ctx)
 	s.reading.Lock()
 	defer s.reading.Unlock()
 	var r *reading

@@ -147,6 +147,16 @@ func (s *Session) PeekStorage(ctx context.Context) (origin string, items []Item)
 	return origin, items
 }
 
+// AfterRead has f called before each Snapshot or Document returns, for a caller
+// who must know of any new cookie that the page may be showing.
+func (s *Session) AfterRead(f func(context.Context)) { s.afterRead = f }
+
+func (s *Session) noteRead(ctx context.Context) {
+	if s.afterRead != nil {
+		s.afterRead(ctx)
+	}
+}
+
 // whileConnected bounds a call that, unlike those under within, must not stop the page if it fails.
 func (s *Session) whileConnected(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
