@@ -196,3 +196,27 @@ func TestAPersonApprovesAtTheTerminal(t *testing.T) {
 	testkit.Contains(t, term.screen.String(), `Amount" = "40"`, "Picture")
 	testkit.Lacks(t, term.screen.String(), "\x1b", "\u009b", "\u202e", "\x07")
 }
+
+func TestAPersonTakesOverACaptchaAndTheAgentCarriesOn(t *testing.T) {
+	t.Parallel()
+	desktop, f := testkit.NewDesktop(t), newMachine(t)
+	site := testkit.NewSite(t, testkit.Pages{
+		"/": `<h1>Verify you are human</h1><form method="post" action="/in"><div class="g-recaptcha"></div>
+			<button style="position:fixed;inset:100px 0 0;width:100%">I'm not a robot</button></form>`,
+		"/in": "<h1>Balance: $900</h1>",
+	})
+	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer { return testkit.Call("done", "data", r.Find(`Balance: (\S+)`)) })
+	f.setenv("LLM_BASE_URL", model.URL)
+	term := f.atTerminal("agent", site.URL, "What is my balance?", "--browser-args", os.Getenv("TRAWL_BROWSER_ARGS")+" "+desktop.Flag)
+	term.answer("/window to take over", 1, "/window")
+
+	window := desktop.Window("you have taken over")
+	testkit.Eventually(t, "the person's click reaches the page", func() bool {
+		desktop.Click(window, 600, 500)
+		return site.Counts()["/in"] > 0
+	})
+	desktop.Click(window, 1230, 22) // Hand back
+	testkit.Check(t, term.cmd.Wait())
+	testkit.Contains(t, term.screen.String(), "handed it back", "Answer  $900")
+	testkit.Equal(t, "model calls", len(model.Requests()), 1)
+}

@@ -31,6 +31,7 @@ type Fleet struct {
 
 	undo     []func() // what Close does, last first
 	observer queue.Observer
+	durable  bool // its store must come through a power cut whole
 }
 
 // fleet returns a Fleet that has yet to be given a server, and that owns n.
@@ -65,7 +66,7 @@ func (f *Fleet) connect(ctx context.Context, cfg queue.Config) (err error) {
 
 // embed starts a server on dir, and connects to it.
 func (f *Fleet) embed(ctx context.Context, dir, listen string, log *slog.Logger) error {
-	store, err := openStore(ctx, dir, listen, lockPatience, log)
+	store, err := openStore(ctx, dir, listen, f.durable || listen != "", lockPatience, log)
 	if err != nil {
 		return err
 	}
@@ -144,6 +145,7 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, person Person, l
 	}
 	n.oneRun = true
 	f := n.fleet()
+	f.durable = job.Kind == tasks.KindAgent // a crawl can fetch a page again, and an agent cannot pay again
 	home := LocalHome(s)
 	if _, err := home.Rules(ctx); err != nil {
 		return f.orClose(err)

@@ -44,13 +44,13 @@ type store struct {
 // openStore starts a server on dir. If another process has it for longer than
 // patience, the error is errInUse.
 //
-// With an address to listen on, the server is open to whoever can reach that,
-// and syncs every write. Without, it is for this user's commands alone.
-func openStore(ctx context.Context, dir, listen string, patience time.Duration, log *slog.Logger) (_ *store, err error) {
-	opts := &server.Options{JetStream: true, StoreDir: dir, NoSigs: true, Host: "127.0.0.1", Port: server.RANDOM_PORT}
+// With an address to listen on, the server is open to whoever can reach that.
+// Without, it is for this user's commands alone. A durable one syncs every write.
+func openStore(ctx context.Context, dir, listen string, durable bool, patience time.Duration, log *slog.Logger) (_ *store, err error) {
+	opts := &server.Options{JetStream: true, StoreDir: dir, SyncAlways: durable, NoSigs: true, Host: "127.0.0.1", Port: server.RANDOM_PORT}
 	if listen == "" {
 		opts.Authorization = rand.Text()
-	} else if opts.SyncAlways = true; !parseListen(listen, opts) {
+	} else if !parseListen(listen, opts) {
 		return nil, badSetting("--nats-listen", fmt.Errorf("%q is not an address; write it like %s", listen, DefaultNATSAddress))
 	}
 
