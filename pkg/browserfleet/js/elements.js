@@ -318,7 +318,8 @@ function fieldStates(field) {
   if (!field.value && field.placeholder && nameOf(field, "") !== collapse(field.placeholder)) {
     states.push(`placeholder=${quote(collapse(field.placeholder))}`);
   }
-  if (field.matches(":user-invalid") && !isPassword(field) && !holdsSecret(field)) states.push(`invalid: ${quote(field.validationMessage)}`);
+  if (field.matches(":user-invalid") && !isPassword(field) && !holdsSecret(field))
+    states.push(`invalid: ${quote(field.validationMessage)}`);
   return states;
 }
 

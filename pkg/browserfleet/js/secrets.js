@@ -103,7 +103,11 @@ function shownTexts(usedRefs) {
       const isPlain = style.getPropertyValue("-webkit-text-security") === "none";
       const typed = isPlain && el.matches("input, textarea") ? field.value : "";
       if (typed && (isPassword(el) || holdsSecret(el))) veil(el);
-      else note(el, [typed, field.value ? "" : field.placeholder, el.getAttribute("alt"), generatedText(el)].filter(Boolean).join(" "));
+      else
+        note(
+          el,
+          [typed, field.value ? "" : field.placeholder, el.getAttribute("alt"), generatedText(el)].filter(Boolean).join(" "),
+        );
     }
     for (const child of [...(shadowOf(el)?.childNodes ?? []), ...el.childNodes]) {
       if (isElement(child)) visit(child);

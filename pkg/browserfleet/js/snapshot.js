@@ -270,7 +270,9 @@ class Outline {
     const transparent = /^rgba\(.*, 0\)$/.test(style.color) && style.backgroundClip !== "text";
     const tiny = Number.parseFloat(style.fontSize) <= 1;
     const readable =
-      style.visibility === "visible" && !(transparent || tiny || context.mute || context.cut) && !el.matches("details:not([open])");
+      style.visibility === "visible" &&
+      !(transparent || tiny || context.mute || context.cut) &&
+      !el.matches("details:not([open])");
     const slotted = isTag(el, "slot") ? el.assignedNodes({ flatten: true }) : [];
     for (const child of slotted.length > 0 ? slotted : (shadowOf(el) ?? el).childNodes) {
       if (isElement(child)) this.element(child, context);
