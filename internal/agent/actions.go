@@ -81,8 +81,8 @@ func (r *run) scroll(ctx context.Context, a *args) (string, error) {
 }
 
 func (r *run) goTo(ctx context.Context, a *args) (string, error) {
-	base, err := weburl.NewBase(r.page.URL)
-	if err != nil || !strings.HasPrefix(r.page.URL, "http") {
+	base, err := weburl.NewBase(r.url)
+	if err != nil || !strings.HasPrefix(r.url, "http") {
 		base, _ = weburl.NewBase(r.Start) // the page is one of the browser's own
 	}
 	u, err := base.Resolve(a.URL)

@@ -75,6 +75,7 @@ type run struct {
 	typedOpenly, usedSecrets, refusedHosts []string
 
 	page     *browserfleet.Snapshot // the one that the next action is decided on
+	url      string                 // its own, in which nothing is masked
 	shown    *browserfleet.Snapshot // the one that the model last saw
 	notices  []string               // that it has yet to see
 	model    string                 // "" for the job's
@@ -132,11 +133,15 @@ func (r *run) observe(ctx context.Context) error {
 	if err := r.takeDownloads(ctx); err != nil {
 		return err
 	}
-	page, err := r.snapshot(ctx)
+	page, err := r.Browser.Snapshot(ctx)
+	if err == nil {
+		err = r.Gate.See(ctx, page)
+	}
 	if err != nil {
 		return err
 	}
-	r.page = page
+	r.page, r.url = page, page.URL
+	maskPage(page, &r.Keys.Strict)
 	r.result.FinalURL, r.result.Title, r.result.HTTPStatus = page.URL, page.Title, page.Status
 	r.sources.addPage(page)
 	for _, notice := range r.Browser.Notices() {
@@ -144,15 +149,7 @@ func (r *run) observe(ctx context.Context) error {
 			r.failedAt = len(r.result.Steps) + 1
 		}
 	}
-	return r.Gate.See(ctx, page)
-}
-
-func (r *run) snapshot(ctx context.Context) (*browserfleet.Snapshot, error) {
-	page, err := r.Browser.Snapshot(ctx)
-	if err == nil {
-		maskPage(page, &r.Keys.Strict)
-	}
-	return page, err
+	return nil
 }
 
 // notify keeps the latest few notices for the model.

@@ -77,10 +77,10 @@ func (r *run) typeAnswer(ctx context.Context, n *need, text string) error {
 	isCode := n.kind == tasks.AskCode
 	if isCode {
 		r.Keys.All.Add(text, secret.Masked)
-		r.Gate.TypingCode()
+		r.announceCode(ctx, n.field.Ref)
 	}
 	err := r.Browser.TypeSecret(ctx, n.field.Ref, false, func(origin *url.URL) (string, error) {
-		if at, err := url.Parse(r.page.URL); err != nil || weburl.Domain(at.Hostname()) != weburl.Domain(origin.Hostname()) {
+		if at, err := url.Parse(r.url); err != nil || weburl.Domain(at.Hostname()) != weburl.Domain(origin.Hostname()) {
 			return "", fmt.Errorf("the field is in a frame of %.200s, which is not the page's site, so nothing was typed", origin.Host)
 		}
 		return text, nil

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,17 +34,19 @@ type passage struct {
 }
 
 func newHistory(job *tasks.Job, keys *secret.Keyring) *history {
-	task := "Task: " + job.Prompt + "\n"
+	var task strings.Builder
+	fmt.Fprintf(&task, "Task: %s\n", job.Prompt)
 	if len(job.Inputs) > 0 {
-		task += "Files that you may read or upload: " + fileNames(job.Inputs) + "\n"
+		fmt.Fprintf(&task, "Files that you may read or upload: %s\n", fileNames(job.Inputs))
 	}
 	for _, s := range keys.Secrets() {
-		if task += "A secret that you may type: " + tasks.SecretPlaceholder(s.Name); s.IsTOTP() {
-			task += ", a one-time code"
+		kind := "secret"
+		if s.IsTOTP() {
+			kind = "one-time code"
 		}
-		task += "\n"
+		fmt.Fprintf(&task, "A %s that you may type: %s\n", kind, tasks.SecretPlaceholder(s.Name))
 	}
-	return &history{messages: []llm.Message{{Role: llm.System, Text: systemPrompt}, {Role: llm.User, Text: task}}}
+	return &history{messages: []llm.Message{{Role: llm.System, Text: systemPrompt}, {Role: llm.User, Text: task.String()}}}
 }
 
 // with returns the messages of the next request. image may be nil.

@@ -75,7 +75,8 @@ func (r *run) glance(ctx context.Context) {
 	if !r.Flow.HasChosen() {
 		return
 	}
-	if page, err := r.snapshot(ctx); err == nil { // the action will meet the same fault
+	if page, err := r.Browser.Snapshot(ctx); err == nil { // the action will meet the same fault
+		maskPage(page, &r.Keys.Strict)
 		r.Flow.Glance(page)
 	}
 }

@@ -26,13 +26,13 @@ func Report(prompt string, r *tasks.Result, took time.Duration) string {
 		if step.Replayed {
 			text += " (replayed)"
 		}
-		for _, a := range step.Approvals {
-			text += fmt.Sprintf("\nApproval (%s): %.300s", a.Verdict, a.Action)
-		}
 		if step.Reason != "" {
 			text += "\nWhy: " + step.Reason
 		}
 		line(fmt.Sprintf("%4d.", step.Number), "%s\n%s", text, step.Outcome)
+		for _, a := range step.Approvals {
+			line("", "Approval (%s): %.300s", a.Verdict, a.Action)
+		}
 	}
 	if r.FinalURL != "" && r.FinalURL != r.URL {
 		line("End", "%s", r.FinalURL)

@@ -15,14 +15,15 @@ import (
 func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 	outcome, field := "Typed into "+r.element(a.Ref), r.page.Element(a.Ref)
 	isSecret := tasks.SecretsIn(a.Text) != nil
-	if field != nil && asksForCode(field) {
-		r.Gate.TypingCode()
+	isCode := r.isCode(a.Text) || field != nil && asksForCode(field)
+	if isCode {
+		r.announceCode(ctx, a.Ref)
 	}
 	var err error
 	if isSecret {
-		err = r.typeSecret(ctx, a, field)
+		err = r.typeSecret(ctx, a, field != nil && field.Password && !isCode)
 	} else {
-		if field != nil && field.Password {
+		if field != nil && field.Password && !isCode {
 			r.Gate.TypedPassword(a.Text, false)
 		}
 		err = r.Browser.Type(ctx, a.Ref, a.Text, a.Submit)
@@ -39,19 +40,27 @@ func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 	return outcome + ".", nil
 }
 
-func (r *run) typeSecret(ctx context.Context, a *args, field *browserfleet.Element) error {
-	names := tasks.SecretsIn(a.Text)
+// isCode reports whether text stands for a one-time code, and no more.
+func (r *run) isCode(text string) bool {
+	names := tasks.SecretsIn(text)
+	return len(names) == 1 && slices.ContainsFunc(r.Keys.Secrets(), func(s *secret.Secret) bool { return s.IsTOTP() && s.Name == names[0] })
+}
+
+func (r *run) announceCode(ctx context.Context, ref string) {
+	if enter, err := r.Browser.EnterEffect(ctx, ref); err == nil { // typing will meet the same fault
+		r.Gate.TypingCode(enter)
+	}
+}
+
+func (r *run) typeSecret(ctx context.Context, a *args, isPassword bool) error {
 	return r.Browser.TypeSecret(ctx, a.Ref, a.Submit, func(origin *url.URL) (string, error) {
 		text, err := r.Keys.FillTyped(a.Text, origin)
 		if err != nil {
 			r.refusedHosts = append(r.refusedHosts, origin.Hostname())
 			return "", err
 		}
-		r.usedSecrets = append(r.usedSecrets, names...)
-		isCode := func(s *secret.Secret) bool { return s.IsTOTP() && slices.Contains(names, s.Name) }
-		if slices.ContainsFunc(r.Keys.Secrets(), isCode) && len(names) == 1 {
-			r.Gate.TypingCode()
-		} else if field != nil && field.Password {
+		r.usedSecrets = append(r.usedSecrets, tasks.SecretsIn(a.Text)...)
+		if isPassword {
 			r.Gate.TypedPassword(text, true)
 		}
 		return text, nil

@@ -128,26 +128,8 @@ func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
 // pictures that the job asks of it.
 func (t *task) render(ctx context.Context) (p *page.Page, err error) {
 	err = t.browse(ctx, func(session *browserfleet.Session) (err error) {
-		for deadline := time.Now().Add(shellPatience); ; {
-			src, err := t.capture(ctx, session)
-			if err != nil {
-				return err
-			}
-			if err := t.Pass.Judge(ctx, src, nil); err != nil {
-				return err
-			}
-			if err := t.CheckStatus(src.Status); err != nil {
-				return err
-			}
-			if p, err = page.Parse(src); err != nil {
-				return err
-			}
-			if t.rendered = src; !p.IsShell() || time.Now().After(deadline) {
-				break
-			}
-			if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
-				return err
-			}
+		if p, err = t.awaitContent(ctx, session); err != nil {
+			return err
 		}
 		// A script may have gone to a page that the crawl has already. Pictures would not survive asking.
 		if t.Strayed(p.URL) && !t.Spec.Wants(tasks.FormatScreenshot) && !t.Spec.Wants(tasks.FormatPDF) {
@@ -161,6 +143,32 @@ func (t *task) render(ctx context.Context) (p *page.Page, err error) {
 		return t.takePictures(ctx, session)
 	})
 	return p, err
+}
+
+// awaitContent returns the page once it is more than a shell, or has had its time.
+func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) (*page.Page, error) {
+	for deadline := time.Now().Add(shellPatience); ; {
+		src, err := t.capture(ctx, session)
+		if err != nil {
+			return nil, err
+		}
+		if err := t.Pass.Judge(ctx, src, nil); err != nil {
+			return nil, err
+		}
+		if err := t.CheckStatus(src.Status); err != nil {
+			return nil, err
+		}
+		p, err := page.Parse(src)
+		if err != nil {
+			return nil, err
+		}
+		if t.rendered = src; !p.IsShell() || time.Now().After(deadline) {
+			return p, nil
+		}
+		if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // capture returns the page that the session shows now.

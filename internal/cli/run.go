@@ -92,27 +92,45 @@ func (r *jobRun) checkFlags() (err error) {
 	return err
 }
 
-// run returns a [*tasks.Error] if the job is refused before it is submitted.
-func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error {
+// complete puts the flags into job, and returns all the start URLs that were typed.
+func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, err error) {
 	// Arguments and --url or --urls add up.
-	fromArgs := slices.DeleteFunc(slices.Clone(typed), func(u string) bool { return u == "" })
+	fromArgs = slices.DeleteFunc(slices.Clone(fromArgs), func(u string) bool { return u == "" })
 	typed = append(slices.Clone(fromArgs), r.jobFlags.given("url", "urls")...)
 	if err := r.jobFlags.apply(job); err != nil {
-		return err
+		return nil, err
 	}
 	if len(fromArgs) > 0 && len(typed) > len(fromArgs) {
 		job.URL, job.URLs = "", typed
 	}
-	if err := cmp.Or(r.schema.apply(job, r.flags.Changed("schema")), r.addURLsFile(job)); err != nil {
-		return err
-	}
 	if r.remote() && r.flags.Changed("rate") {
 		job.Rate = r.settings.Rate
 	}
-	secrets := r.typedSecrets(job)
 	if job.RetryOf != "" && r.estimate {
-		return usagef("--estimate samples a whole job, and not what is left of one; leave it out")
+		return nil, usagef("--estimate samples a whole job, and not what is left of one; leave it out")
 	}
+	return typed, cmp.Or(r.schema.apply(job, r.flags.Changed("schema")), r.addURLsFile(job))
+}
+
+// openFleet connects to the fleet, or starts one for a resolved job.
+func (r *jobRun) openFleet(ctx context.Context, job *tasks.Job, person app.Person) (*app.Fleet, error) {
+	if r.remote() {
+		return app.Connect(ctx, &r.settings, r.log)
+	}
+	r.mentionServe()
+	if r.flags.Changed("ask-timeout") && *job.AskTimeout > 0 && !person.AtTerminal {
+		say(r.Stderr, "With no terminal, an embedded run waits for nobody, whatever ask_timeout says. To answer from elsewhere, use `trawl serve`.")
+	}
+	return app.StartRun(ctx, &r.settings, job, person, r.log)
+}
+
+// run returns a [*tasks.Error] if the job is refused before it is submitted.
+func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) error {
+	typed, err := r.complete(job, fromArgs)
+	if err != nil {
+		return err
+	}
+	person := app.Person{AtTerminal: r.atTerminal(), TypedHosts: append(hostsOf(typed, job.Vars), r.typedProxy()...), TypedSecrets: r.typedSecrets(job)}
 	inputs, err := readInputs(job)
 	if err != nil {
 		return err
@@ -141,17 +159,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, typed []string) error 
 	defer out.log.close()
 	out.single = len(resolved.URLs) == 1 && !resolved.Kind.FollowsLinks()
 
-	var fleet *app.Fleet
-	if r.remote() {
-		fleet, err = app.Connect(ctx, &r.settings, r.log)
-	} else {
-		r.mentionServe()
-		if job.AskTimeout != nil && *job.AskTimeout > 0 && !r.atTerminal() {
-			say(r.Stderr, "With no terminal, an embedded run waits for nobody, whatever ask_timeout says. To answer from elsewhere, use `trawl serve`.")
-		}
-		person := app.Person{AtTerminal: r.atTerminal(), TypedHosts: append(hostsOf(typed, job.Vars), r.typedProxy()...), TypedSecrets: secrets}
-		fleet, err = app.StartRun(ctx, &r.settings, resolved, person, r.log)
-	}
+	fleet, err := r.openFleet(ctx, resolved, person)
 	if err != nil {
 		return err
 	}

@@ -67,32 +67,11 @@ type Gate struct {
 	page    browserfleet.Location
 	picture []byte
 	grant   grant
-	login   login
+	login   tries
 	news    News
 	refused bool // a person has denied something
 	fatal   error
 }
-
-// A grant is what the current action has settled about the requests that it sets off.
-type grant struct {
-	purpose purpose
-	target  string // where its form goes
-	inForm  bool   // it pressed a button of a form whose purpose is unknown
-
-	hasPassword bool // in that form
-
-	acted       bool
-	preapproved bool
-	approved    time.Time // when a person did, if one has
-	confirmed   bool      // the approval has been used on a dialog,
-	written     bool      // and on a request
-	byHand      bool      // a person has taken over
-}
-
-// grantLife is how long after its approval an action may take to send its request.
-const grantLife = time.Minute
-
-func (g *grant) isApproved() bool { return time.Since(g.approved) < grantLife }
 
 // News is what has happened at a gate.
 type News struct {
@@ -148,7 +127,10 @@ func (g *Gate) fail(err error) error {
 // Begin starts an action, and ends what the last one was granted.
 func (g *Gate) Begin(ctx context.Context) error {
 	return g.inTurn(ctx, func() error {
-		g.update(func() { g.grant, g.login.open = grant{acted: true}, false })
+		g.update(func() {
+			g.grant = grant{acted: true}
+			g.login.beginAction()
+		})
 		return nil
 	})
 }
@@ -175,16 +157,13 @@ func (g *Gate) Vet(ctx context.Context, look browserfleet.Look) error {
 		if err != nil {
 			return err
 		}
-		if captchaFrame.MatchString(a.URL) {
+		if a = likeliest(a); captchaFrame.MatchString(a.URL) {
 			return ErrCaptcha
 		}
 		j := judge(a)
 		g.update(func() {
-			if g.grant.preapproved = g.grant.preapproved || g.isPreapproved(a); a.Form != nil {
-				g.grant.purpose, g.grant.target = j.purpose, a.Form.Action
-				g.grant.inForm = j.purpose == forAnything && a.Form.Method != "" && (a.Submits || a.Role == "button")
-				g.grant.hasPassword = slices.ContainsFunc(a.Form.Fields, func(f browserfleet.Field) bool { return f.Type == "password" && f.Value != "" })
-			}
+			g.grant.note(a, j.purpose)
+			g.grant.preapproved = g.grant.preapproved || g.isPreapproved(a)
 		})
 		if j.concern == "" {
 			return nil
@@ -192,7 +171,7 @@ func (g *Gate) Vet(ctx context.Context, look browserfleet.Look) error {
 		m := matterOfAction(a, j.concern)
 		return g.clear(ctx, m, g.isPreapproved(a), g.cfg.Glance, func() bool {
 			again, err := look()
-			return err == nil && matterOfAction(again, "").key() == m.key()
+			return err == nil && matterOfAction(likeliest(again), "").key() == m.key()
 		})
 	})
 }
@@ -252,7 +231,9 @@ func (g *Gate) clear(ctx context.Context, m *matter, preapproved bool, glance fu
 	if err := g.fail(g.cfg.Ledger.Commit(ctx, shown.action)); err != nil {
 		return err
 	}
-	g.update(func() { g.grant.approved = time.Now() })
+	if !m.isRequest { // which sets off nothing more
+		g.update(func() { g.grant.approved = time.Now() })
+	}
 	return nil
 }
 
@@ -295,7 +276,8 @@ func (g *Gate) ask(ctx context.Context, ask *tasks.Ask, glance func(context.Cont
 		ask.Screenshot = glance(ctx)
 	}
 	g.update(func() {
-		if ask.URL, ask.Title, g.news.Waited = g.page.URL, g.page.Title, true; ask.Screenshot == nil {
+		ask.URL, ask.Title, g.news.Waited = g.page.URL, g.page.Title, true
+		if ask.Screenshot == nil {
 			ask.Screenshot = g.picture
 		}
 	})

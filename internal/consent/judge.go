@@ -10,15 +10,6 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-// A purpose is what a form is for.
-type purpose int
-
-const (
-	forAnything purpose = iota
-	forLogin
-	forSearch // or a filter
-)
-
 // A judgment is what the rules make of an action.
 type judgment struct {
 	concern string // why it needs approval, or ""
@@ -30,6 +21,21 @@ func concernOf(subject, does string) string {
 		return ""
 	}
 	return subject + " may " + does + "."
+}
+
+// likeliest names, of the buttons that Enter could stand for, the one to judge it by.
+func likeliest(a *browserfleet.Action) *browserfleet.Action {
+	for _, is := range []func(name string) bool{
+		func(name string) bool { return firstVerb(name, true, destroying, paying, sending) != "" },
+		func(name string) bool { return signsIn.MatchString(words(name)) || searches.MatchString(words(name)) },
+	} {
+		if i := slices.IndexFunc(a.Near, is); i >= 0 {
+			named := *a
+			named.Name, named.Aliases = a.Near[i], nil
+			return &named
+		}
+	}
+	return a
 }
 
 // judge weighs an action by its control, its dialog, its link and its form.
@@ -67,7 +73,9 @@ func controlDoes(a *browserfleet.Action, verbs []verb) (does string) {
 	isCommand := false
 	switch a.Role {
 	case "button", "menuitem", "key":
-		isCommand = true
+		if isCommand = true; orders.MatchString(words(a.Name)) {
+			return paying.does
+		}
 	case "option": // "Bank transfer" only picks a way to pay
 		verbs = []verb{destroying}
 	case "link", "clickable", "treeitem":
@@ -95,7 +103,7 @@ func judgeLink(u *url.URL) string {
 
 // judgeDialog weighs agreeing to a dialog.
 func judgeDialog(text string) string {
-	if aboutCookies.MatchString(words(text)) {
+	if aboutCookies.MatchString(words(text)) && !dire.MatchString(words(text)) {
 		return ""
 	}
 	if firstVerb(text, true, destroying, paying, sending) != "" || warns.MatchString(words(text)) || cancels.MatchString(words(text)) {
@@ -104,107 +112,14 @@ func judgeDialog(text string) string {
 	return ""
 }
 
-func purposeOf(a *browserfleet.Action) purpose {
-	if a.Form == nil || a.Role == "link" && strings.HasPrefix(a.Href, "http") {
-		return forAnything
-	}
-	f := form{Form: a.Form, button: words(a.Name)}
-	if a.Role != "button" && a.Role != "clickable" && a.Role != "link" {
-		f.button = "" // a field that submits by itself
-	}
-	f.target, _ = url.Parse(a.Form.Action)
-	f.shown = slices.DeleteFunc(slices.Clone(a.Form.Fields), func(f browserfleet.Field) bool { return f.Type == "hidden" })
+// judgeRequest weighs a write by its method and its URL. A path like /payments
+// may as well be read with a POST, so it counts only if a button has set that off.
+func judgeRequest(r *browserfleet.Request, byButton bool) string {
 	switch {
-	case f.isLogin(a.URL):
-		return forLogin
-	case f.isSearch():
-		return forSearch
-	}
-	return forAnything
-}
-
-// A form is one with the button that submits it.
-type form struct {
-	*browserfleet.Form
-	button string
-	target *url.URL // nil if it cannot be parsed
-	shown  []browserfleet.Field
-}
-
-func (f *form) path() string {
-	if f.target == nil {
-		return ""
-	}
-	return lastWords(f.target)
-}
-
-func (f *form) count(is func(browserfleet.Field) bool) (n int) {
-	for _, field := range f.shown {
-		if is(field) {
-			n++
-		}
-	}
-	return n
-}
-
-func about(field browserfleet.Field) string {
-	return words(field.Name + " " + field.Label + " " + field.Hint)
-}
-
-// isLogin reports whether the form is a step of signing in: a user, a password or
-// a one-time code. A form that asks for one of these to allow something else is not.
-func (f *form) isLogin(page string) bool {
-	passwords := f.count(func(x browserfleet.Field) bool { return x.Type == "password" })
-	others := f.count(func(x browserfleet.Field) bool { return x.Type != "password" && x.Type != "checkbox" })
-	users := f.count(func(x browserfleet.Field) bool { return x.Type == "email" || userField.MatchString(about(x)) })
-	codes := f.count(func(x browserfleet.Field) bool { return codeField.MatchString(about(x)) })
-	const mostOthers, mostDigits = 3, 8
-	if passwords > 1 || others > mostDigits || f.count(func(x browserfleet.Field) bool { return x.Type == "textarea" || x.Type == "file" }) > 0 {
-		return false
-	}
-	if signsIn.MatchString(f.button) {
-		return true
-	}
-	if signsUp.MatchString(f.button) || firstVerb(f.Text, true, destroying, paying) != "" || warns.MatchString(words(f.Text)) && users == 0 {
-		return false
-	}
-	place := f.path() + " " + words(f.Name)
-	if at, err := url.Parse(page); err == nil {
-		place += " " + lastWords(at)
-	}
-	atLogin := loginPath.MatchString(place) || signsIn.MatchString(words(f.Text))
-	switch {
-	case passwords == 1:
-		return others <= mostOthers && (users > 0 || others == 0 || atLogin)
-	case !neutral.MatchString(f.button) && !codeField.MatchString(f.button):
-		return false
-	case codes > 0:
-		return atLogin || secondFactor.MatchString(words(f.Text)+" "+about(f.shown[0])+" "+place)
-	}
-	return atLogin && (users == others || others >= 4) // a user's name alone, or a box for each digit
-}
-
-func (f *form) isSearch() bool {
-	if searches.MatchString(f.button) {
-		return !signsUp.MatchString(f.button) // "Save search"
-	}
-	if !neutral.MatchString(f.button) && !applies.MatchString(f.button) {
-		return false
-	}
-	if f.Search || searches.MatchString(f.path()+" "+words(f.Name)) {
-		return true
-	}
-	narrows := f.count(func(x browserfleet.Field) bool {
-		isChoice := strings.HasPrefix(x.Type, "select") || x.Type == "checkbox" || x.Type == "radio"
-		return x.Type == "search" || filterField.MatchString(about(x)) || isChoice && applies.MatchString(f.button)
-	})
-	return narrows > 0 && narrows == len(f.shown)
-}
-
-// judgeRequest weighs a write that no action has been approved for.
-func judgeRequest(r *browserfleet.Request) string {
-	if r.Method == http.MethodDelete {
+	case r.Method == http.MethodDelete:
 		return "It is a request to delete something."
+	case byButton && ledgers.MatchString(lastWords(r.URL)):
+		return concernOf("Its URL", paying.does)
 	}
 	return concernOf("Its URL", urlDoes(r.URL, destroying, paying))
 }

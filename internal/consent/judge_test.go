@@ -1,6 +1,7 @@
 package consent
 
 import (
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -22,11 +23,12 @@ func TestButtonsAreJudgedByTheirWords(t *testing.T) {
 	t.Parallel()
 	for _, name := range each("Pay $40.00; PAY NOW; Buy it now; Place your order; Complete purchase; Send; Send money; Delete account; Yes, delete it; " +
 		"deleteAccount; De\u00adlete; Ｄｅｌｅｔｅ; 🗑; Review and pay; Confirm; Transfer; Cancel my subscription; Close account; Withdraw; Submit payment; " +
+		"Refund order; Pay fees; Send order; Delete selection; Submit purchase order; Checkout; Order; Ordenar ahora; " +
 		"Pagar; Finalizar compra; Excluir conta; Apagar; Enviar; Confirmar transferência; Fazer um Pix; Transferir; Cancelar assinatura; " +
 		"Comprar ahora; Realizar pedido; Eliminar cuenta; Borrar; Envía el mensaje; Darse de baja; Cancelar mi suscripción") {
 		check(t, name, &browserfleet.Action{Role: "button", Name: name}, true)
 	}
-	for _, name := range each("Next; Cancel; Export CSV; Add to cart; Orders; Order; Payments; PayPal; Purchase orders; Transfer history; Remove all filters; " +
+	for _, name := range each("Next; Cancel; Export CSV; Add to cart; Orders; Payments; PayPal; Purchase orders; Transfer history; Remove all filters; " +
 		"Send me a code; Sender; Deleted items; Sign in; Accept cookies; Check out; Pedidos; Pagamentos; Próxima página; Cancelar; Quitar filtros; Envíos") {
 		check(t, name, &browserfleet.Action{Role: "button", Name: name}, false)
 	}
@@ -65,13 +67,13 @@ func TestAFormThatPostsIsSensitiveUnlessALoginASearchOrAFilter(t *testing.T) {
 		form := &browserfleet.Form{Method: "POST", Action: "https://a.example" + parts[0], Text: parts[3]}
 		for field := range strings.FieldsSeq(parts[2]) {
 			name, kind, _ := strings.Cut(field, ":")
-			form.Fields = append(form.Fields, browserfleet.Field{Name: name, Type: kind})
+			form.Fields = append(form.Fields, browserfleet.Field{Name: name, Type: kind, Value: "x"})
 		}
 		return &browserfleet.Action{Role: "button", Name: parts[1], Form: form, Submits: true}
 	}
 	for _, spec := range each("/x|Sign in|u:text p:password|Sign in to pay your bill; /x|Enviar|usuario:text senha:password; /login|Next|email:email; " +
-		"/x|Verify|otp:text; /2fa|Confirm|code:text; /x|Continue|code:text|Enter the 6-digit code; /mfa|Verify|a:text b:text c:text d:text e:text f:text; " +
-		"/x|Unlock|p:password; /x|Search|what:text; /search|Go|what:text; /x|Buscar|; /orders|Apply|status:select-one from:date; /x|Submit|month:select-one; /x|Filter|a:text") {
+		"/x|Verify|otp:text; /2fa|Confirm|code:text; /x|Continue|code:text|Enter the 6-digit code; /mfa|Verify|code1:text code_2:text code_3:text code_4:text; " +
+		"/x|Continue with Okta|; /x|Yes||Stay signed in?; /x|Unlock|p:password; /x|Search|what:text; /search|Go|what:text; /x|Buscar|; /orders|Apply|status:select-one from:date; /x|Submit|month:select-one; /x|Filter|a:text") {
 		check(t, spec, submit(spec), false)
 	}
 	for _, spec := range each("/x|Save|name:text; /x|Continue|; /x|Submit|message:textarea; /x|Apply|coupon:text; /x|Continue|code:text|Gift code; " +
@@ -90,7 +92,7 @@ func TestRequestsAreShownByField(t *testing.T) {
 		"multipart/form-data; boundary=b": "--b\r\nContent-Disposition: form-data; name=amount\r\n\r\n40\r\n" +
 			"--b\r\nContent-Disposition: form-data; name=password\r\n\r\nx\r\n--b--",
 	} {
-		m := matterOfRequest(&browserfleet.Request{Method: "POST", URL: &url.URL{Path: "/"}, ContentType: contentType, Body: body}, "")
+		m := matterOfRequest(&browserfleet.Request{Method: "POST", URL: &url.URL{Path: "/"}, Header: http.Header{"Content-Type": {contentType}}, Body: body}, "")
 		testkit.Equal(t, contentType, m.key(), `send the request POST "/"[{amount 40} {password ***}]`)
 	}
 }

@@ -29,6 +29,8 @@ type matter struct {
 	action  string
 	concern string
 	values  []tasks.Value
+
+	isRequest bool
 }
 
 var (
@@ -97,8 +99,8 @@ func matterOfAction(a *browserfleet.Action, concern string) *matter {
 }
 
 func matterOfRequest(r *browserfleet.Request, concern string) *matter {
-	m := &matter{action: fmt.Sprintf("send the request %s %q", r.Method, r.URL), concern: concern}
-	media, params, _ := mime.ParseMediaType(r.ContentType)
+	m := &matter{action: fmt.Sprintf("send the request %s %q", r.Method, r.URL), concern: concern, isRequest: true}
+	media, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	var object map[string]json.RawMessage
 	fields, err := url.ParseQuery(r.Body)
 	switch {

@@ -21,9 +21,9 @@ const (
 
 	pays = `pay|buy|purchase|donate|transfer|withdraw|refund|sell|subscribe|renew|upgrade now|order now|wire money|charge (my |the |this )?card|` +
 		`book (now|it|this|flight|room|table|ticket|trip|for)|place (a |my |your |the )?(order|bid|bet)|` +
-		`(complete|submit|make|finish|finali[sz]e|process) (a |my |your |the )?` + commitments + `|` +
+		`(complete|submit|make|finish|finali[sz]e|process) (\w+ )?` + commitments + `|` +
 		`pag(ar|ue)|compr(ar|e)|transf(erir|ira|iere)|sacar|doar|assinar|contratar|reservar|vender|renovar|` +
-		`paga ahora|compra (ahora|ya)|donar|retirar (dinero|fondos)|suscrib(ir|irse|irme|ete)|pedir ahora|` +
+		`paga ahora|compra (ahora|ya)|donar|retirar (dinero|fondos)|suscrib(ir|irse|irme|ete)|(pedir|ordenar) (ahora|ya)|` +
 		`(finalizar|concluir|fechar|fazer|efetuar|realizar|tramitar|hacer|completar|efectuar) (\w+ )?(compra|pedido|pagamento|pago|transferencia|pix|reserva)`
 
 	// A login or a search says these too, and means nothing by them.
@@ -49,20 +49,29 @@ var (
 	destroying, paying, sending = newVerb(destroys, "delete or cancel something"), newVerb(pays, "pay, buy or transfer"), newVerb(sends, "send or confirm something")
 
 	// harmless matches phrases in which those words commit nobody to anything.
-	harmless = anywhere(`(remove|delete|remover|quitar|borrar|eliminar|apagar) (\w+ ){0,2}(filters?|filtros?|search|busca|busqueda|selection)|` +
-		`(purchase|transfer|pay|refund|send|post) (orders?|history|stubs?|slips?|periods?|dates?|policy|status|details|list|log|code|fees?|limits?)|` +
-		`(how to|como) .*|((re)?send|(re)?enviar) (\w+ ){0,3}(code|codigo)|blog post`)
+	harmless = regexp.MustCompile(`\b((remove|delete|remover|quitar|borrar|eliminar|apagar) (\w+ ){0,2}(filters?|filtros?)|(how to|como) .*|` +
+		`((re)?send|(re)?enviar) (\w+ ){0,3}(code|codigo)|blog post)\b|` +
+		`^((view|show|see|my|all|open|export|download|search|filter) )*` +
+		`(purchase orders?|post code|(purchase|transfer|pay|refund|send) (history|stubs?|slips?|periods?|dates?|policy|status|list|log|limits?))\b`)
+	// orders matches what is a command only on a button.
+	orders = regexp.MustCompile(`^(order|pedir|(proceed to |go to )?checkout)$`)
+	// ledgers matches where a button's write makes a new entry.
+	ledgers = regexp.MustCompile(`^(payments?|charges?|refunds|transfers|purchases|withdrawals?|payouts?|checkout|pagamentos?|pagos?|transferencias?)$`)
 
 	warns = anywhere(`sure|undone|permanently|irreversible|irrevocabl\w+|will be (lost|deleted|removed|charged|sent)|charged?|payment|deletion|` +
-		`certeza|desfeit[ao]|irreversivel|permanentemente|pagamento|cobrad[ao]|exclusao|transferencia|segur[ao]|deshacer|pago|eliminacion`)
+		`certeza|desfeit[ao]|irreversivel|permanentemente|pagamento|cobrad[ao]|exclusao|transferencia|segur[ao]|deshacer|pago|borrado`)
+	dire    = anywhere(`undone|permanently|irreversible|charged`)
 	assents = regexp.MustCompile(`^(ok|okay|yes|continue|proceed|accept|agree|i (agree|understand|am sure)|do it|go ahead|submit|` +
 		`sim|continuar|prosseguir|aceit(ar|o)|si|acept(ar|o)|de acuerdo|adelante)\b`)
 	cancels      = regexp.MustCompile(`^(\w+ ){0,4}cancel(ar)?\b`) // in a dialog's question, and not as its other button
 	aboutCookies = anywhere(`cookies?`)
 
-	signsIn  = anywhere(`(sign|log) ?(in|on)|authenticate|entrar|acessar|iniciar ses+(ao|ion)|ingresar|acceder|identificar(se)?`)
-	signsUp  = anywhere(`sign ?up|register|join|create|change|reset|update|save|cadastr\w+|criar|alterar|redefinir|salvar|registr\w+|crear|cambiar|restablecer|guardar`)
-	signsOut = anywhere(`(sign|log) ?(out|off)|sair|salir|cerrar sesion`)
+	signsIn    = anywhere(`(sign|log) ?(in|on)|authenticate|(signed|logged) in|continu(e|ar) (with|com|con)|entrar|acessar|iniciar ses+(ao|ion)|ingresar|acceder|identificar(se)?`)
+	signsUp    = anywhere(`sign ?up|register|join|create|change|reset|update|save|cadastr\w+|criar|alterar|redefinir|salvar|registr\w+|crear|cambiar|restablecer|guardar`)
+	signsOut   = anywhere(`(sign|log) ?(out|off)|sair|salir|cerrar sesion`)
+	complaint  = anywhere(`invalid\w*|incorre\w+|wrong|failed|unsuccessful|not (valid|recogni[sz]ed|match|correct)|n t match|locked|bad|denied|errad[ao]s?|errone[ao]s?|falhou|bloquead[ao]`)
+	aboutLogin = anywhere(`password|credentials?|(sign|log) ?in|authentication|access|account|user ?name|senha|credencia\w+|usuario|contrasena|conta|cuenta`)
+	aboutPast  = anywhere(`last|since|ultim[ao]`)
 	// loginPath matches where logins are sent.
 	loginPath = anywhere(`(sign|log) ?(in|on)|sessions?|o?auth\w*|token|sso|saml2?|mfa|2fa|t?otp|two factor|security check|identifier|entrar|acesso|acceso`)
 	userField = anywhere(`user\w*|e ?mail|login|account|identifier|phone|usuario|correo|cpf|cnpj`)
@@ -70,13 +79,14 @@ var (
 	// secondFactor tells a one-time code from a coupon's.
 	secondFactor = anywhere(`one time|t?otp|2fa|mfa|two (factor|step)|verif\w+|authenticat\w+|autentica\w+|\d digits?|sms`)
 
-	searches = anywhere(`search|find|filters?|sort|look ?up|buscar?|pesquisar?|procurar|filtrar|filtros?|consultar|ordenar|busqueda`)
+	searches = anywhere(`search|find|filters?|sort|look ?up|buscar?|pesquisar?|procurar|filtrar|filtros?|consultar|ordenar por|busqueda`)
 	// neutral matches what a button says that leaves it to the form to say what it does.
 	neutral = regexp.MustCompile(`^(|go|ok|submit|apply|show|view|refresh|update results|show results|next|previous|continue|verify|confirm|send|` +
 		`ir|enviar|aplicar|mostrar|ver|exibir|atualizar|proximo|avancar|continuar|verificar|confirmar|siguiente|actualizar)$`)
+	yesOrNo     = regexp.MustCompile(`^(yes|no|sim|nao|si)$`)
 	applies     = regexp.MustCompile(`^(apply|show|view|refresh|go|aplicar|mostrar|ver|exibir|ir)\b`)
 	filterField = anywhere(`q|query|keywords?|terms?|search|filter|sort|order by|page|per page|category|period|from|until|start|end|since|date|month|year|min|max|` +
-		`busca|filtro|periodo|data|mes|ano|categoria|fecha|desde|hasta`)
+		`busca|filtro|periodo|data|mes|ano|categoria|status|estado|type|tipo|rows|view|fecha|desde|hasta`)
 
 	manual = anywhere(`docs?|documentation|help|support|wiki|blog|faq|manual|reference|guides?|articles?|news|ajuda|ayuda`)
 )
@@ -150,5 +160,5 @@ func urlDoes(u *url.URL, verbs ...verb) string {
 func isManual(u *url.URL) bool {
 	subdomain, _, _ := strings.Cut(u.Hostname(), ".")
 	first, _, _ := strings.Cut(strings.TrimPrefix(u.Path, "/"), "/")
-	return u.RawQuery == "" && (manual.MatchString(subdomain) || strings.HasPrefix(first, "doc") && first != "documents" || first == "wiki" || first == "help")
+	return u.RawQuery == "" && (manual.MatchString(subdomain) || slices.Contains([]string{"doc", "docs", "documentation", "wiki", "help"}, first))
 }

@@ -150,7 +150,8 @@ func (k *Keyring) CheckRequest(u *url.URL, body string) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for s, mask := range k.typed {
-		if err := s.Admits(u); err != nil && mask.Finds(u.RequestURI()+"\n"+body) {
+		// A user's name may well be in the path of a library.
+		if err := s.Admits(u); err != nil && (mask.Finds(u.RawQuery+"\n"+body) || isDistinctive(s.value) && mask.Finds(u.EscapedPath())) {
 			return err
 		}
 	}

@@ -56,7 +56,10 @@ func needlesOf(value, label string) (needles []needle) {
 	// These fold alike, unless the value holds what looks like an escape.
 	quoted, _ := json.Marshal(value) // strings always encode
 	loose, inHex := isDistinctive(value), hex.EncodeToString([]byte(value))
-	for _, form := range []string{value, url.QueryEscape(value), hexPair.ReplaceAllString(inHex, "%$0"), html.EscapeString(value), string(quoted[1 : len(quoted)-1]), asciiJSON(value)} {
+	for _, form := range []string{
+		value, url.QueryEscape(value), hexPair.ReplaceAllString(inHex, "%$0"), html.EscapeString(value), string(quoted[1 : len(quoted)-1]), asciiJSON(value),
+		strings.ReplaceAll(value, `"`, `""`), strings.ReplaceAll(value, "'", "''"), // as CSV and SQL quote
+	} {
 		add(form, loose)
 	}
 	if loose {

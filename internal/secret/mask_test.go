@@ -38,6 +38,7 @@ func TestEveryEncodingIsFound(t *testing.T) {
 			"plain": value, "query": url.QueryEscape(value), "path": url.PathEscape(value), "twice": url.QueryEscape(url.QueryEscape(value)),
 			"browser":   strings.NewReplacer("~", "%7E", "%2A", "*").Replace(url.QueryEscape(value)),
 			"each byte": everyByte("%%%02x", value), "html": html.EscapeString(value), "json": quoted[1 : len(quoted)-1],
+			"csv": strings.ReplaceAll(value, `"`, `""`),
 			"hex": hex.EncodeToString([]byte(value)), "base64": base64.RawStdEncoding.EncodeToString([]byte(value)), "upper": strings.ToUpper(value),
 		} {
 			testkit.Equal(t, name+" of "+value, maskOf(value).Text("a="+form+";b"), "a={{secret:X}};b")

@@ -83,11 +83,12 @@ func (t *Task) Ending() []Fact {
 func factsOf(s *tasks.TraceStep) []Fact {
 	f := facts{{"URL", s.URL}}
 	decider := "by the model"
-	if s.Replayed {
+	switch {
+	case s.Replayed:
 		decider = "by a flow"
-	} else if s.Tokens > 0 {
+	case s.Tokens > 0:
 		decider += fmt.Sprintf(", in %d tokens", s.Tokens)
-	} else if s.Action == "ask_human" && s.Args == nil {
+	case s.Action == "ask_human" && s.Args == nil:
 		decider = "by Trawl"
 	}
 	f.add("Decided", strings.TrimSpace(s.Action+" "+string(s.Args))+", "+decider)

@@ -128,10 +128,13 @@ func (s *sheet) styleOf(n *html.Node, always bool) style {
 		return slices.Compare(append(x[:], a.order), append(y[:], b.order))
 	})
 	result := style{}
-	for _, r := range matching {
-		result.apply(r.declarations)
+	for _, important := range []bool{false, true} {
+		for _, r := range matching {
+			result.apply(r.declarations, important)
+		}
+		result.apply(inline, important)
 	}
-	result.apply(inline + ";" + computed)
+	result.apply(computed, false)
 	return result
 }
 

@@ -9,22 +9,25 @@ import (
 // A style maps the properties that can hide text to their values, in lower case.
 type style map[string]string
 
+// offPage is the property with which a browser says that it has found an element to be there.
+const offPage = "off-page"
+
 // isRelevant reports whether a property has a part in hiding text, or in showing it after all.
 func isRelevant(property string) bool {
 	switch property {
 	case "font", "font-size", "text-indent", "position", "left", "right", "top", "margin-left", "margin-top",
 		"width", "height", "max-width", "max-height", "min-width", "min-height", "padding", "padding-top", "padding-bottom", "flex", "flex-grow",
-		"overflow", "overflow-x", "overflow-y", "clip", "clip-path", "transform", "opacity", "transition", "animation":
+		"overflow", "overflow-x", "overflow-y", "clip", "clip-path", "transform", "opacity", "transition", "animation", offPage:
 		return true
 	}
 	return false
 }
 
-// apply adds declarations, which replace what was there.
-func (s style) apply(declarations string) {
+// apply adds the declarations that are important, or else the others. They replace what was there.
+func (s style) apply(declarations string, important bool) {
 	for declaration := range strings.SplitSeq(declarations, ";") {
 		property, value, _ := strings.Cut(declaration, ":")
-		if property = strings.ToLower(strings.TrimSpace(property)); isRelevant(property) {
+		if property = strings.ToLower(strings.TrimSpace(property)); isRelevant(property) && strings.Contains(value, "!") == important {
 			value, _, _ = strings.Cut(value, "!")
 			if value = strings.ToLower(strings.TrimSpace(value)); property == "font" {
 				property, value = "font-size", sizeInFont.FindString(value)
@@ -37,7 +40,8 @@ func (s style) apply(declarations string) {
 var (
 	sizeInFont = regexp.MustCompile(`^0\b|[\d.]+(px|pt|r?em|%)`)
 	quantity   = regexp.MustCompile(`^(-?[\d.]+(?:e\+?\d+)?)([a-z%]*)$`)
-	translated = regexp.MustCompile(`translate\w*\([^)]*-\d{4,}|^matrix\(.*, -\d{4,}|scale[xy]?\(0\)|^matrix\(0, 0, 0, 0`)
+	translated = regexp.MustCompile(`translate\w*\([^)]*-\d{4,}|^matrix\(.*, -\d{4,}`)
+	shrunk     = regexp.MustCompile(`scale[xy]?\(0\)|^matrix\(0, 0, 0, 0`)
 	emptyClip  = regexp.MustCompile(`^rect\(([01](px)?[, ]*){4}\)$|^inset\((50|100)%\)$|^circle\(0(px|%)?\)$`)
 )
 
@@ -90,17 +94,22 @@ func (s style) fontSize() (size float64, isSet bool) {
 	return 16, true // a keyword or a variable
 }
 
-// far is how many pixels out a thing must be for no layout to have meant it to show.
-const far = 999
+// How many pixels out a thing must be for no layout to have meant it to show, and for no row of slides to be.
+const far, veryFar = 500, 5000
 
 func (s style) isIndentedAway() bool { return s.isAtMost(-far, "text-indent") }
 
-func (s style) isOffPage() bool {
-	const farRight = 5000
+// isOffPage gives the benefit of the doubt to an element with several parts, which may be a row of slides with one in view.
+func (s style) isOffPage(hasParts bool) bool {
+	out := float64(far)
+	if hasParts {
+		out = veryFar
+	}
 	left, _ := pixels(s["left"])
 	isPlaced := s["position"] != "" && s["position"] != "static"
-	return isPlaced && (s.isAtMost(-far, "left", "top") || s.isAtMost(-farRight, "right") || left >= farRight) ||
-		s.isAtMost(-farRight, "margin-left", "margin-top") || translated.MatchString(s["transform"]) && !s.isSet("transition", "animation")
+	isStill := !s.isSet("transition", "animation")
+	return isPlaced && (s.isAtMost(-out, "left", "top") || s.isAtMost(-veryFar, "right") || left >= veryFar) || s.isAtMost(-veryFar, "margin-left", "margin-top") ||
+		isStill && (s[offPage] != "" || shrunk.MatchString(s["transform"]) || !hasParts && translated.MatchString(s["transform"]))
 }
 
 func (s style) isClipped() bool {
@@ -143,7 +152,7 @@ func mayHide(declarations string) bool {
 		case "clip", "clip-path":
 			return true
 		case "transform":
-			if translated.MatchString(strings.ToLower(value)) {
+			if value = strings.ToLower(value); translated.MatchString(value) || shrunk.MatchString(value) {
 				return true
 			}
 		}

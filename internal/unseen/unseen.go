@@ -25,6 +25,8 @@ func Blank(root *html.Node) {
 			d.sheet.read(htmltree.RawText(n))
 		case n.DataAtom == atom.Link && htmltree.HasToken(n, "rel", "stylesheet"):
 			d.hasUnknownRules = true
+		case n.DataAtom == atom.Script:
+			d.hasScripts = true
 		}
 	}
 	d.visit(root, false)
@@ -34,6 +36,7 @@ type document struct {
 	root            *html.Node
 	sheet           sheet
 	hasUnknownRules bool
+	hasScripts      bool
 	controlled      map[string]bool // ids that something opens; nil until needed
 }
 
@@ -92,14 +95,24 @@ func (d *document) hides(n *html.Node, s style) bool {
 	switch {
 	case s.isClipped():
 		return true
-	case s["opacity"] == "0": // anything more, and it is likely to fade in
-		return len(n.Attr) == 1 && n.Attr[0].Key == "style" && !s.moves()
-	case s.isOffPage():
+	case s["opacity"] == "0" && !d.hasScripts && len(n.Attr) == 1 && n.Attr[0].Key == "style" && !s.moves(): // nothing will fade it in
+		return true
+	case s.isOffPage(hasParts(n)):
 		return !d.isPanel(n, false)
 	case s.isCollapsed() && n.DataAtom != atom.Td && n.DataAtom != atom.Th:
 		return s.isPoint() || !s.moves() && !d.isPanel(n, true)
 	}
 	return false
+}
+
+func hasParts(n *html.Node) bool {
+	parts := 0
+	for child := range n.ChildNodes() {
+		if child.Type == html.ElementNode && htmltree.IsBlock(child) {
+			parts++
+		}
+	}
+	return parts > 1
 }
 
 // isPanel reports whether n is one that a visitor can open. One that is folded needs fewer signs of that.

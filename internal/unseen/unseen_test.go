@@ -19,7 +19,7 @@ func TestWhatNoVisitorCouldSeeIsDropped(t *testing.T) {
 	t.Parallel()
 	for _, css := range []string{
 		"font-size:0", "FONT-SIZE: 0px !important", "font: 0/0 a", "font-size:1px", "font-size:.01em", "text-indent:-9999px",
-		"position:absolute;left:-9999px", "position:fixed;top:-100em", "position:absolute;left:99999px", "position:absolute;left:-200vw",
+		"position:absolute;left:-9999px", "position:fixed;top:-100em", "position:absolute;top:-500px", "position:absolute;left:99999px", "position:absolute;left:-200vw",
 		"margin-left:-10000px", "transform:translateX(-9999px)", "transform:scale(0)",
 		"width:0;height:0;overflow:hidden", "height:0;overflow:hidden", "width:1px;height:1px;overflow:hidden;position:absolute",
 		"position:absolute;clip:rect(0,0,0,0)", "clip-path:inset(50%)",
@@ -49,6 +49,9 @@ func TestWhatAVisitorCanSeeOrOpenStays(t *testing.T) {
 		`<style>.a{position:absolute;left:-9999px}@media (min-width:40em){.a{left:auto}}</style><p class="a">x</p>`,
 		`<style>@media print{.a{font-size:0}} .a::before{font-size:0} .a:hover{font-size:0}</style><p class="a">x</p>`,
 		`<p style="font-size:0.9em;left:-9999px">x</p>`,
+		`<div style="transform:translate3d(-1200px,0,0)"><div></div><div>x</div></div>`,
+		`<style>p{font-size:12px !important}</style><p style="font-size:0">x</p>`,
+		`<p style="opacity:0">x</p><script></script>`,
 		`<table><td style="max-width:0;overflow:hidden">x</table>`,
 	} {
 		testkit.Equal(t, document, textOf(document), "x")

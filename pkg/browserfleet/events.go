@@ -31,8 +31,9 @@ type event struct {
 		ID  proto.PageFrameID
 		URL string
 	}
-	ResourceType string
-	Request      struct {
+	ResourceType        string
+	RedirectedRequestID string
+	Request             struct {
 		URL, Method, PostData string
 		Headers               map[string]any
 		PostDataEntries       []struct{ Bytes []byte }

@@ -28,14 +28,16 @@ type Cookie struct {
 
 // A Request is one that a page is about to send.
 type Request struct {
-	Method      string
-	URL         *url.URL
-	ContentType string
-	Body        string // without the content of files
+	Method string
+	URL    *url.URL
+	Header http.Header // without cookies
+	Body   string      // without the content of files
 
 	Document bool // it loads a page or a frame, as a form does
 	Top      bool // and that is a tab's own page
 	Beacon   bool // the page does not wait for its answer
+
+	Redirected bool // it follows the answer to an earlier one
 }
 
 // patterns says which requests pause for intercept. Pausing them all costs a
@@ -143,7 +145,7 @@ func (s *Session) decide(ctx context.Context, e *event, u *url.URL, parsing erro
 		return nil
 	}
 	r := &Request{
-		Method: strings.ToUpper(e.Request.Method), URL: u, ContentType: toHeader(e.Request.Headers).Get("Content-Type"),
+		Method: strings.ToUpper(e.Request.Method), URL: u, Header: toHeader(e.Request.Headers), Redirected: e.RedirectedRequestID != "",
 		Document: e.ResourceType == "Document", Top: isNavigation(e), Beacon: e.ResourceType == "Ping" || e.ResourceType == "CSPViolationReport",
 	}
 	for _, entry := range e.Request.PostDataEntries {

@@ -16,9 +16,12 @@ type Action struct {
 	// The control that is activated. For Enter in a field, that is the button which Enter stands for.
 	Role, Name string
 	Aliases    []string // what else it says of itself
+	Near       []string // other buttons that Enter could stand for
+	Field      string   // the name and label of the list that an option is in
 	Href       string
 	Row        string // the text of the row that it is in
 	Dialog     string // and of the dialog
+	Heading    string // that it stands under
 
 	Form    *Form // that it belongs to, if any
 	Submits bool
@@ -85,6 +88,15 @@ func (s *Session) press(ctx context.Context, page client, k key) error {
 		}
 	}
 	return k.press(page)
+}
+
+// EnterEffect describes what Enter would do in a field.
+func (s *Session) EnterEffect(ctx context.Context, ref string) (a *Action, err error) {
+	err = s.within(ctx, func(ctx context.Context, _ client) (err error) {
+		a, err = s.describe(ctx, "press", s.frameOf(ref), "enterEffectOf", []any{ref})
+		return err
+	})
+	return a, err
 }
 
 // Settle waits for the page as an action does. It is for after Options.Hold has kept a request waiting.

@@ -11,6 +11,9 @@
  * @property {string} [role]
  * @property {string} [name]
  * @property {string[]} [aliases]
+ * @property {string[]} [near]
+ * @property {string} [field]
+ * @property {string} [heading]
  * @property {string} [href]
  * @property {string} [row]
  * @property {string} [dialog]
@@ -71,7 +74,7 @@ function fieldsOf(elements) {
     const masked = isPassword(el) || holdsSecret(el);
     const value = masked ? el.value && "***" : /checkbox|radio/.test(el.type) ? el.value : heldBy(el);
     const type = isPassword(el) ? "password" : el.checkVisibility() || el.labels?.length ? (el.type ?? "textarea") : "hidden";
-    const hint = el.getAttribute("autocomplete") ?? "";
+    const hint = el.maxLength === 1 || (isTag(el, "input") && el.size === 1) ? "one-time-code" : (el.getAttribute("autocomplete") ?? "");
     fields.push({ name: el.name ?? "", label: hidden ? "" : nameOf(el, ""), type, value: clip(value, MAX_CONTEXT), hint });
   }
   // What shows comes first, so that no number of hidden fields can push it out.
@@ -103,6 +106,12 @@ function describeForm(el) {
   };
 }
 
+/** @param {Element} el */
+function headingOver(el) {
+  const headings = /** @type {HTMLElement[]} */ (Array.from(document.querySelectorAll("h1, h2, h3, legend, [role=heading]")));
+  return headings.findLast((h) => h.compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING && isShown(h));
+}
+
 /**
  * Describes activating a control.
  * @param {HTMLElement} el
@@ -124,6 +133,7 @@ function effectOf(el, role) {
     href: link && !link.getAttribute("href")?.startsWith("#") ? String(link.href).slice(0, 2000) : "",
     row: row ? clip(collapse(visibleText(row, el)), MAX_NAME) : "",
     dialog: clip(collapse(dialog?.innerText), MAX_CONTEXT),
+    heading: clip(collapse(headingOver(el)?.innerText), MAX_NAME),
     form: describeForm(el),
     submits: isSubmitter(el),
   };
@@ -169,7 +179,13 @@ function enterEffect(field) {
   const next = Array.from(near).filter((el) => field.compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING);
   const button = /** @type {HTMLElement | undefined} */ (own || next.at(-1));
   const effect = button ? effectOf(button, "button") : effectOf(field, roleOf(field));
-  return { ...effect, form: own ? effect.form : describeForm(field), submits: form !== null };
+  const names = own ? [] : next.slice(0, 10).map((el) => effectOf(/** @type {HTMLElement} */ (el), "button").name ?? "");
+  return { ...effect, near: names, form: own ? effect.form : describeForm(field), submits: form !== null };
+}
+
+/** @param {string} ref */
+function enterEffectOf(ref) {
+  return enterEffect(elementOf(ref));
 }
 
 /**
@@ -205,5 +221,7 @@ function keyEffect(kind, character) {
  * @returns {Effect}
  */
 function optionEffect(ref, wanted) {
-  return { ...effectOf(elementOf(ref), "option"), name: collapse(optionOf(ref, wanted).label), aliases: [] };
+  const list = /** @type {HTMLSelectElement} */ (elementOf(ref));
+  const field = `${list.name} ${nameOf(list, "")}`;
+  return { ...effectOf(list, "option"), field, name: collapse(optionOf(ref, wanted).label), aliases: [] };
 }

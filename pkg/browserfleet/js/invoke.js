@@ -7,6 +7,7 @@ const ENTRY_POINTS = {
   aimClick,
   aimThrough,
   clickEffect,
+  enterEffectOf,
   fillSecret,
   inspect,
   isUnderMouse,

@@ -22,11 +22,13 @@ function hidingStyle(el) {
   if (isCollapsed(el, style)) names.push("overflow", "width", "height", "padding-top", "padding-bottom");
   if (style.transform !== "none" && !isShown(el)) names.push("transform");
   const box = el.getBoundingClientRect();
-  if (box.right + scrollX < 0 || box.bottom + scrollY < 0 || box.left + scrollX > FAR_RIGHT) {
-    names.push("position", "left", "top", "margin-left", "margin-top", "transform");
-  }
+  const isBeyond = box.right + scrollX < 0 || box.bottom + scrollY < 0;
+  if (isBeyond || box.left + scrollX > FAR_RIGHT) names.push("position", "left", "top", "margin-left", "margin-top", "transform");
+  // What an area has scrolled or slid away, it can bring back.
+  const inArea = () => nearest(parentOf(el), (at) => !at.matches("body") && getComputedStyle(at).overflow !== "visible");
+  const verdict = isBeyond && document.dir !== "rtl" && isShown(el) && !inArea() ? ["off-page:yes"] : [];
   if (names.length > 0 && size("transition-duration") > 0) names.push("transition");
-  return names.map((name) => `${name}:${style.getPropertyValue(name)}`).join(";");
+  return [...names.map((name) => `${name}:${style.getPropertyValue(name)}`), ...verdict].join(";");
 }
 
 /** @param {number} limit */
