@@ -59,11 +59,12 @@ func (g *grant) carriesForm(r *browserfleet.Request) bool {
 	})
 }
 
-// cover reports whether its approval extends to a write, and notes that it has. No
-// write is covered twice, and with onlyFirst, none after the first.
+// cover reports whether its approval extends to a write, and notes that it has. One
+// that would pay or submit a second time is not covered, and with onlyFirst, none after the first.
 func (g *grant) cover(r *browserfleet.Request, onlyFirst bool) bool {
 	write := r.Method + " " + r.URL.String()
-	if !g.isApproved() || slices.Contains(g.sent, write) || onlyFirst && len(g.sent) > 0 {
+	isRepeat := slices.Contains(g.sent, write) && (r.Document || judgeRequest(r, true) != "")
+	if !g.isApproved() || isRepeat || onlyFirst && len(g.sent) > 0 {
 		return false
 	}
 	g.sent = append(g.sent, write)

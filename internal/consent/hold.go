@@ -113,7 +113,11 @@ func (g *Gate) holdWrite(ctx context.Context, p *passage, concern string) error 
 		if covered {
 			return nil
 		}
-		return g.clear(ctx, matterOfRequest(p.Request, concern), p.grant.preapproved || p.grant.byHand, glance, nil)
+		err := g.clear(ctx, matterOfRequest(p.Request, concern), p.grant.preapproved || p.grant.byHand, glance, nil)
+		if err == nil {
+			g.update(func() { g.grant.inForm = false }) // the form has gone, and what follows only refreshes the page
+		}
+		return err
 	})
 	if err != nil && !p.Top {
 		g.notify("", "The request %s %.200s was not sent: %v.", p.Method, p.URL, err)

@@ -74,7 +74,8 @@ function fieldsOf(elements) {
     const masked = isPassword(el) || holdsSecret(el);
     const value = masked ? el.value && "***" : /checkbox|radio/.test(el.type) ? el.value : heldBy(el);
     const type = isPassword(el) ? "password" : el.checkVisibility() || el.labels?.length ? (el.type ?? "textarea") : "hidden";
-    const hint = el.maxLength === 1 || (isTag(el, "input") && el.size === 1) ? "one-time-code" : (el.getAttribute("autocomplete") ?? "");
+    const hint =
+      el.maxLength === 1 || (isTag(el, "input") && el.size === 1) ? "one-time-code" : (el.getAttribute("autocomplete") ?? "");
     fields.push({ name: el.name ?? "", label: hidden ? "" : nameOf(el, ""), type, value: clip(value, MAX_CONTEXT), hint });
   }
   // What shows comes first, so that no number of hidden fields can push it out.
@@ -89,7 +90,8 @@ function fieldsOf(elements) {
 function describeForm(el) {
   const form = formOf(el);
   if (!form) {
-    const group = nearest(el, (at) => at.querySelector(ENTRIES) && (at.querySelector(BUTTONS) || !isField(el)), 5);
+    const around = (/** @type {string} */ selector) => nearest(parentOf(el), (at) => at.querySelector(selector), 4);
+    const group = isField(el) ? (around(BUTTONS) ?? around(ENTRIES)) : around(ENTRIES);
     if (!group) return undefined;
     const text = clip(collapse(group.innerText), MAX_CONTEXT);
     return { method: "", action: "", name: "", text, search: false, fields: fieldsOf(group.querySelectorAll(ENTRIES)) };

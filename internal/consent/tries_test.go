@@ -1,0 +1,67 @@
+package consent
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+)
+
+// pageOf takes lines apart at "|". One in brackets is a control.
+func pageOf(lines string) *browserfleet.Snapshot {
+	page := &browserfleet.Snapshot{}
+	for text := range strings.SplitSeq(lines, "|") {
+		line := browserfleet.Line{Text: text}
+		if name, ok := strings.CutPrefix(text, "["); ok {
+			line.Element = &browserfleet.Element{Name: name, Password: name == "Password]"}
+		}
+		page.Lines = append(page.Lines, line)
+	}
+	return page
+}
+
+func TestAPasswordIsSentAgainOnlyOnceItIsKnownToBeRight(t *testing.T) {
+	t.Parallel()
+	const form = "[Password]"
+	for name, c := range map[string]struct {
+		pages    []string // after each action, of which the first sends it
+		withCode bool
+		standing standing
+		again    bool
+	}{
+		"refused":                       {pages: []string{"Senha incorreta|" + form}, standing: rejected},
+		"refused on a page of its own":  {pages: []string{"Wrong password|[Try again]", form}, standing: rejected},
+		"refused in another language":   {pages: []string{"Falsches Kennwort|[Zurück]", form}, standing: passed},
+		"refused after a spinner":       {pages: []string{"Wait", "Invalid|" + form}, standing: rejected},
+		"met with silence":              {pages: []string{form}, standing: undecided},
+		"refused, with a code":          {pages: []string{"Wrong|" + form}, withCode: true, standing: rejected},
+		"joined by a code":              {pages: []string{form + "|[Code]"}, withCode: true, standing: undecided, again: true},
+		"taken, with news of a failure": {pages: []string{"1 build failed|Last failed login: never", "A", "B", form}, standing: signedIn, again: true},
+		"taken, and asked for again":    {pages: []string{"[Sign out]", form}, standing: signedIn, again: true},
+	} {
+		login := &tries{}
+		login.typed("hunter2", true)
+		login.see(pageOf(form))
+		login.send("a.example", "/login")
+		for _, page := range c.pages {
+			login.see(pageOf(page))
+			login.beginAction()
+		}
+		standing := login.standing
+		login.codeTyped = c.withCode
+		testkit.Equal(t, name, []any{standing, login.send("a.example", "/login")}, []any{c.standing, c.again})
+	}
+}
+
+func TestATaskTriesTwoPasswordsAtMost(t *testing.T) {
+	t.Parallel()
+	login, sent := &tries{}, []bool{}
+	for _, password := range []string{"one", "two", "three"} {
+		login.beginAction()
+		login.typed(password, false)
+		sent = append(sent, login.send("a.example", "/login"))
+		login.see(pageOf("Wrong password " + password + "|[Password]"))
+	}
+	testkit.Equal(t, "sent", sent, []bool{true, true, false})
+}
