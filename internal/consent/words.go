@@ -73,7 +73,7 @@ var (
 	aboutLogin = anywhere(`password|credentials?|(sign|log) ?in|authentication|access|account|user ?name|senha|credencia\w+|usuario|contrasena|conta|cuenta`)
 	aboutPast  = anywhere(`last|since|ultim[ao]`)
 	// loginPath matches where logins are sent.
-	loginPath = anywhere(`(sign|log) ?(in|on)|sessions?|o?auth\w*|token|sso|saml2?|mfa|2fa|t?otp|two factor|security check|identifier|entrar|acesso|acceso`)
+	loginPath = anywhere(`(sign|log) ?(in|on)|sessions?|o?auth\w*|token|sso|saml2?|mfa|2fa|t?otp|two factor|security check|identifier|verify|verificar|entrar|acesso|acceso`)
 	userField = anywhere(`user\w*|e ?mail|login|account|identifier|phone|usuario|correo|cpf|cnpj`)
 	codeField = anywhere(`one time \w+|t?otp|2fa|mfa|code|codigo|token`)
 	// secondFactor tells a one-time code from a coupon's.
