@@ -39,6 +39,7 @@ spec:
             - {name: TRAWL_RATE, value: "2"}
             - {name: TRAWL_SLOTS, value: "4"}
             - {name: LLM_API_KEY_FILE, value: /run/secrets/trawl/llm-api-key}
+            - {name: TRAWL_SECRETS_FILE, value: /run/secrets/trawl/secrets.json}
           resources:
             requests: {cpu: "1", memory: 2Gi}
             limits: {memory: 4Gi}
@@ -62,6 +63,7 @@ spec:
             defaultMode: 0440
             items:
               - {key: llm-api-key, path: llm-api-key}
+              - {key: secrets.json, path: secrets.json}
         # The browser's profile and downloads, and its shared memory in place of /dev/shm.
         - name: tmp
           emptyDir: {medium: Memory, sizeLimit: 1Gi}
