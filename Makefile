@@ -1,11 +1,7 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TESTFLAGS ?=
 
-<<<<<<< HEAD
-.PHONY: build demo test test-live chaos lint browser redis xvfb
-=======
-.PHONY: build demo test test-live test-deploy lint browser redis xvfb
->>>>>>> main
+.PHONY: build demo test test-live chaos test-deploy lint browser redis xvfb
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -20,13 +16,11 @@ test: browser redis ## Run every test, on real NATS, Redis and Chromium
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e
 
-<<<<<<< HEAD
 chaos: browser redis ## Kill and freeze a fleet 200 times; FAULTS and SEED change that
 	go test -count=1 -timeout 0 -run TestChaos -v ./e2e -faults $(or $(FAULTS),200) -seed $(or $(SEED),$(shell date +%s))
-=======
+
 test-deploy: ## Put the manifests, the compose file and the alerts before the real programs that read them
 	dir=$$(scripts/deploy-tools) && PATH="$$dir:$$PATH" go test -count=1 -timeout 15m -tags deploy -run Accept $(TESTFLAGS) ./e2e
->>>>>>> main
 
 lint: ## Check the Go and the JavaScript
 	go vet -tags live,deploy ./...
