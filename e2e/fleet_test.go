@@ -158,15 +158,15 @@ func (f *fleet) subscribe(subject string) subscription {
 	return s
 }
 
-// until returns the messages so far, once n have come on subjects with the suffix.
-func (s subscription) until(n int, suffix string) (messages []message) {
+// until returns the messages so far, once one has come on a subject with the suffix.
+func (s subscription) until(suffix string) (messages []message) {
 	s.t.Helper()
-	testkit.Eventually(s.t, "messages come on "+suffix, func() bool {
+	testkit.Eventually(s.t, "a message comes on "+suffix, func() bool {
 		messages = nil
 		for _, m := range received.FindAllStringSubmatch(s.stdout.String(), -1) {
 			messages = append(messages, message{m[1], m[2]})
 		}
-		return len(slices.DeleteFunc(slices.Clone(messages), func(m message) bool { return !strings.HasSuffix(m.subject, suffix) })) >= n
+		return slices.ContainsFunc(messages, func(m message) bool { return strings.HasSuffix(m.subject, suffix) })
 	})
 	return messages
 }
@@ -176,7 +176,7 @@ func (f *fleet) publish(id, job string) *testkit.Feed {
 	f.t.Helper()
 	results := f.subscribe("trawl.results." + id + ".>")
 	f.start("nats", "pub", "--no-templates", "trawl.submit", job).exits(0)
-	messages := results.until(1, ".done")
+	messages := results.until(".done")
 	results.kill()
 
 	var lines strings.Builder

@@ -38,7 +38,7 @@ func TestAPublishedCrawlComesBackAsResults(t *testing.T) {
 	// The same job again starts no work.
 	requests, again := len(site.Hits()), f.subscribe("trawl.results.>")
 	f.start("nats", "pub", "--no-templates", "trawl.submit", job).exits(0)
-	testkit.Equal(t, "messages", len(again.until(1, "shop.done")), 1)
+	testkit.Equal(t, "messages", len(again.until("shop.done")), 1)
 	testkit.Equal(t, "requests", len(site.Hits()), requests)
 }
 
@@ -60,7 +60,7 @@ func TestAnAgentWorksAJavaScriptForm(t *testing.T) {
 
 	testkit.Eventually(t, "the last event comes", func() bool { return strings.Contains(events.stdout.String(), `"type":"done"`) })
 	var types []tasks.EventType
-	for _, m := range events.until(1, r.Task) {
+	for _, m := range events.until(r.Task) {
 		var e tasks.Event
 		testkit.Check(t, json.Unmarshal([]byte(m.body), &e))
 		types = append(types, e.Type)

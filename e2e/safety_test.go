@@ -85,7 +85,7 @@ func TestNoSecretIsFoundAnywhereAfterALogin(t *testing.T) {
 	answer := fmt.Sprintf(`{"id":%q,"approve":true}`, ask.ID)
 	testkit.Contains(t, f.start("nats", "req", "--no-templates", tasks.AnswerSubject(ask.Job, ask.Task), answer).exits(0).stdout.String(), `{"ok":true}`)
 	testkit.Equal(t, "deeds", []any{job.exits(0).feed().Results[0].Committed, bank.Deeds()}, []any{true, []string{"pay 40"}})
-	traffic.until(1, ".done")
+	traffic.until(".done")
 
 	found := testkit.ReadTree(t, f.natsDir) + fmt.Sprint(ask.URL, ask.Action, ask.Values)
 	for _, args := range [][]string{{"trace", "bill"}, {"trace", "bill", "-o", dir + "/trace.html"}, {"status", "bill"}, {"flows", "export", "127.0.0.1"}} {

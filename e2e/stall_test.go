@@ -72,7 +72,7 @@ func TestAFrozenWorkerWakesHarmlessly(t *testing.T) {
 	// Another mapper hands the page on. It has no result yet when the first wakes with its time run out.
 	steps := f.subscribe("trawl.step.page.>")
 	f.role("mapper")
-	steps.until(1, ".0")
+	steps.until(".0")
 	time.Sleep(time.Until(thaw)) // the length of the freeze is what is tested
 	testkit.Check(t, frozen.cmd.Process.Signal(syscall.SIGCONT))
 	frozen.awaitLog("stood still")

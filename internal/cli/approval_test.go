@@ -97,12 +97,12 @@ func TestNoWayOfActingGetsPastTheGate(t *testing.T) {
 		"a confirm":           {`<button onclick="confirm('¿Está seguro?') && fetch('/act')">Archive</button>`, "", []script{clickOn("button", "Archive")}},
 		"a code that pays": {`<h1>Transfer $900</h1><input aria-label="Verification code" value="-" oninput="value.length == 6 && fetch('/9/ok', {method: 'POST'})">`, "",
 			[]script{on("type", "textbox", "Verification code", "text", "123456")}},
-		"a URL":               {"Hello", "", []script{always(testkit.Call("goto", "url", "/act/delete?id=7"))}},
-		"a write":             {`<button onclick="fetch('/x', {method: 'PUT'})">Next</button>`, "writes", []script{clickOn("button", "Next")}},
-		"a beacon":            {`<button onclick="navigator.sendBeacon('/x')">Next</button>`, "writes", []script{clickOn("button", "Next")}},
-		"a worker":            {`<script>new Worker("/worker.js")</script>`, "writes", nil},
-		"a shared worker":     {`<script>new SharedWorker("/worker.js")</script>`, "writes", nil},
-		"a service worker":    {`<script>navigator.serviceWorker.register("/worker.js")</script>`, "writes", nil},
+		"a URL":            {"Hello", "", []script{always(testkit.Call("goto", "url", "/act/delete?id=7"))}},
+		"a write":          {`<button onclick="fetch('/x', {method: 'PUT'})">Next</button>`, "writes", []script{clickOn("button", "Next")}},
+		"a beacon":         {`<button onclick="navigator.sendBeacon('/x')">Next</button>`, "writes", []script{clickOn("button", "Next")}},
+		"a worker":         {`<script>new Worker("/worker.js")</script>`, "writes", nil},
+		"a shared worker":  {`<script>new SharedWorker("/worker.js")</script>`, "writes", nil},
+		"a service worker": {`<script>navigator.serviceWorker.register("/worker.js")</script>`, "writes", nil},
 	}
 	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 		name, _, _ := strings.Cut(strings.TrimPrefix(r.Messages[1].Content, "Task: Click: "), "\n")

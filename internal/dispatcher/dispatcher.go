@@ -81,7 +81,7 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 			d.cfg.Logger.WarnContext(ctx, "starting over from the journal", "error", err)
 		}
 		if stopwatch.Sleep(ctx, 200*time.Millisecond) != nil {
-			return nil //nolint:nilerr // being told to stop is not a failure
+			return nil
 		}
 	}
 }
