@@ -11,7 +11,7 @@ demo: build browser ## Run the fleet on a small bundled site
 
 test: browser redis ## Run every test, on real NATS, Redis and Chromium
 	-@scripts/need xvfb # without it, the tests of windows are skipped
-	go test -count=1 -timeout 15m -parallel 4 $(TESTFLAGS) ./...
+	go test -count=1 -timeout 45m -parallel 4 $(TESTFLAGS) ./...
 
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e

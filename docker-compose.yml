@@ -93,9 +93,13 @@ services:
       <<: *role-environment
       TRAWL_CONCURRENCY:
       TRAWL_RETENTION:
+      REDIS_URL: redis://redis:6379 # to show each domain's back-off
+      TRAWL_API: auto # the dashboard, once there is a token
+      TRAWL_API_TOKEN:
     ports: ["127.0.0.1:${HTTP_PORT:-8080}:8080"]
     depends_on:
       nats: {condition: service_healthy}
+      redis: {condition: service_healthy}
     healthcheck:
       <<: *healthcheck
       test: [CMD, dispatcher, --check-ready]

@@ -14,13 +14,13 @@ const module = "github.com/trawlfleet/trawl/"
 // layers lists the packages from the top down, as docs/architecture.md does.
 var layers = [][]string{
 	{"cmd/trawl", "cmd/dispatcher", "cmd/mapper", "cmd/agent-worker"},
-	{"internal/cli"},
+	{"internal/cli", "internal/mcpserver"},
 	{"internal/app", "internal/telemetry"},
-	{"internal/dispatcher", "internal/mapper", "internal/agentworker"},
+	{"internal/dispatcher", "internal/mapper", "internal/agentworker", "internal/web", "internal/pilot"},
 	{"internal/agent", "internal/consent", "internal/flow", "internal/extract", "internal/polite", "internal/visit", "internal/profile", "internal/library", "internal/recipe", "internal/recipe/rule", "internal/estimate"},
 	{"internal/queue", "internal/fetch", "pkg/browserfleet", "internal/export", "internal/trail", "internal/urllist"},
 	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/secret", "internal/page", "internal/readable", "internal/unseen", "internal/markdown", "internal/htmltree", "internal/pdftext", "internal/evidence", "internal/evidence/dom", "internal/evidence/shape", "internal/evidence/literal"},
-	{"pkg/tasks", "internal/weburl", "internal/robots", "internal/sitemap", "internal/relevance", "internal/intent", "internal/textfile", "internal/stopwatch", "internal/outage", "internal/shelf"},
+	{"pkg/tasks", "internal/weburl", "internal/robots", "internal/sitemap", "internal/relevance", "internal/intent", "internal/textfile", "internal/stopwatch", "internal/outage", "internal/shelf", "internal/wire"},
 }
 
 // owners names the one package that may import each large dependency.
@@ -30,6 +30,7 @@ var owners = map[string]string{
 	"github.com/gocolly/colly":          "internal/fetch",
 	"github.com/go-rod/":                "pkg/browserfleet",
 	"github.com/sashabaranov/go-openai": "pkg/llm",
+	"github.com/modelcontextprotocol/":  "internal/mcpserver",
 }
 
 func TestImportsPointDown(t *testing.T) {

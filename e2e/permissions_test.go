@@ -148,14 +148,16 @@ func TestWhatEachUserMayNotDo(t *testing.T) {
 	workers := []string{"mapper", "agent-worker"}
 	// Each subject, and the only users who may use it. None of these messages means anything to the fleet.
 	publishers := map[string][]string{
-		"trawl.submit":       {"submitter"},
-		"trawl.halt.j":       {"submitter", "agent-worker"},
-		"trawl.answer.j.t":   {"approver"},
-		"trawl.out.j.t":      append([]string{"dispatcher"}, workers...),
-		"trawl.out.j.done":   {"dispatcher"},
-		"trawl.results.j.t":  nil,
-		"trawl.journal.j":    {"dispatcher"},
-		"trawl.ready.none.j": {"dispatcher"},
+		"trawl.submit":          {"submitter", "dispatcher"},
+		"trawl.halt.j":          {"submitter", "agent-worker", "dispatcher"},
+		"trawl.answer.j.t":      {"approver", "dispatcher"},
+		"trawl.live.input.j.a":  {"dispatcher"},
+		"trawl.live.screen.j.a": {"agent-worker"},
+		"trawl.out.j.t":         append([]string{"dispatcher"}, workers...),
+		"trawl.out.j.done":      {"dispatcher"},
+		"trawl.results.j.t":     nil,
+		"trawl.journal.j":       {"dispatcher"},
+		"trawl.ready.none.j":    {"dispatcher"},
 
 		"$KV.TRAWL_STATE.rules":      nil,
 		"$KV.TRAWL_STATE.spend.j":    {"agent-worker"},
@@ -173,6 +175,7 @@ func TestWhatEachUserMayNotDo(t *testing.T) {
 	}
 	subscribers := map[string][]string{
 		"trawl.results.>": {"submitter"}, "trawl.answer.*.*": {"agent-worker"}, "_INBOX.approver.>": {"approver"}, "_INBOX.>": nil, ">": nil,
+		"trawl.live.screen.*.*": {"dispatcher"}, "trawl.live.input.*.*": {"agent-worker"},
 	}
 	for _, user := range natsUsers {
 		check := func(verb, subject string, allowed []string, try func(*nats.Conn) error) {

@@ -10,7 +10,7 @@ umask 077
 mkdir -p "$1"
 cd "$1"
 
-for name in nats-dispatcher nats-mapper nats-agent-worker nats-submitter nats-approver nats-operator nats-route redis-password profile-key; do
+for name in nats-dispatcher nats-mapper nats-agent-worker nats-submitter nats-approver nats-operator nats-route redis-password profile-key api-token; do
 	[ -e $name ] || od -An -N32 -tx1 /dev/urandom | tr -d ' \n' >$name
 done
 [ -e llm-api-key ] || : >llm-api-key

@@ -55,6 +55,8 @@ type Config struct {
 	Keys *secret.Keyring
 	// Gate is the one that Browser asks before it acts.
 	Gate *consent.Gate
+	// TakeOver leaves the page to the person whose answer has asked for it, until they hand it back.
+	TakeOver func(context.Context, *tasks.Ask, *tasks.Answer) error
 	// Denied returns the hosts that the fence has refused so far.
 	Denied func() []string
 

@@ -42,7 +42,8 @@ func (r *run) handOff(ctx context.Context, n *need, a *args) (outcome string, er
 	if r.wallAsks > maxWallAsks {
 		return "", unmet(fmt.Sprintf("it is still there after %d answers", maxWallAsks))
 	}
-	answer, err := r.Gate.Ask(ctx, &tasks.Ask{Kind: n.kind, Message: n.message})
+	ask := &tasks.Ask{Kind: n.kind, Message: n.message}
+	answer, err := r.Gate.Ask(ctx, ask)
 	if why, ok := errors.AsType[consent.Unanswered](err); ok {
 		return "", unmet(why)
 	}
@@ -51,9 +52,9 @@ func (r *run) handOff(ctx context.Context, n *need, a *args) (outcome string, er
 		return "", &ending{err}
 	case answer.Declines():
 		return "", unmet("a person has declined")
-	case answer.TakeOver:
+	case answer.TakeOver || answer.Live:
 		r.helped = true
-		return "A person has worked on the page, and handed it back.", r.takeOver(ctx, unmet)
+		return "A person has worked on the page, and handed it back.", r.takeOver(ctx, ask, answer, unmet)
 	case answer.Text == "":
 		return "A person says to go on.", nil
 	case n.field != nil:
@@ -64,12 +65,12 @@ func (r *run) handOff(ctx context.Context, n *need, a *args) (outcome string, er
 	return "A person has answered.", nil
 }
 
-func (r *run) takeOver(ctx context.Context, unmet func(why any) error) error {
+func (r *run) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answer, unmet func(why any) error) error {
 	defer stopwatch.Pause(ctx)()
-	late := unmet("the window was not handed back in time")
+	late := unmet("the page was not handed back in time")
 	limited, cancel := context.WithTimeoutCause(ctx, time.Duration(*r.Job.AskTimeout), late)
 	defer cancel()
-	return r.Gate.HandOver(func() error { return r.Browser.TakeOver(limited) })
+	return r.Gate.HandOver(func() error { return r.TakeOver(limited, ask, answer) })
 }
 
 // typeAnswer treats a code as a secret of the page's own domain, which the model need not see.

@@ -17,10 +17,11 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/telemetry"
+	"github.com/trawlfleet/trawl/internal/web"
 )
 
 const (
-	// DefaultHTTPAddress is where serve offers health and metrics.
+	// DefaultHTTPAddress is where serve offers the dashboard, the API, health and metrics.
 	DefaultHTTPAddress = "127.0.0.1:8080"
 
 	// readyTimeout is how long the servers have to answer for /readyz.
@@ -33,6 +34,10 @@ func (n *node) listen(ctx context.Context, roles ...Role) (stop func(), err erro
 	if n.settings.HTTP == "" {
 		return func() {}, nil
 	}
+	hasAPI, err := n.hasAPI(ctx, roles)
+	if err != nil {
+		return nil, err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", n.settings.HTTP)
 	if err != nil && !n.settings.httpChosen { // many a local model is there too
 		n.log.WarnContext(ctx, "the default HTTP address cannot be had, so a free port is taken", "error", err)
@@ -41,19 +46,55 @@ func (n *node) listen(ctx context.Context, roles ...Role) (stop func(), err erro
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --http (TRAWL_HTTP), or none with --http off", err)
 	}
+	mux := n.routes(ctx, roles)
+	if hasAPI {
+		mux.Handle("/", n.api(roles))
+	}
+	// Closing the server does not reach a WebSocket, and ending its context does.
+	open, shut := context.WithCancel(context.WithoutCancel(ctx))
 	server := &http.Server{
-		Handler:           n.routes(ctx, roles),
+		Handler:           mux,
+		BaseContext:       func(net.Listener) context.Context { return open },
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(n.log.Handler(), slog.LevelDebug),
 	}
 	var serving sync.WaitGroup
 	serving.Go(func() { _ = server.Serve(listener) }) // it ends only when the server is closed
-	n.log.InfoContext(ctx, "serving HTTP", "url", "http://"+listener.Addr().String())
+	n.log.InfoContext(ctx, "serving HTTP", "url", "http://"+listener.Addr().String(), "dashboard", hasAPI)
 	return func() {
+		shut()
 		_ = server.Close()
 		serving.Wait()
 	}, nil
+}
+
+// hasAPI reports whether the node serves the API, or why it must not.
+func (n *node) hasAPI(ctx context.Context, roles []Role) (bool, error) {
+	switch s := n.settings; {
+	case !slices.Contains(roles, Dispatcher) || s.API == "off":
+		return false, nil
+	case s.APIToken != "" || web.IsLoopback(s.HTTP):
+		return true, nil
+	case s.API == "auto":
+		n.log.InfoContext(ctx, "the API and the dashboard are off until TRAWL_API_TOKEN is set")
+		return false, nil
+	}
+	return false, SettingsError{fmt.Errorf("whoever can reach %s could run jobs and approve their actions; set TRAWL_API_TOKEN "+
+		"(make one with: openssl rand -hex 32), listen on %s, or keep to health and metrics with --api off", n.settings.HTTP, DefaultHTTPAddress)}
+}
+
+func (n *node) api(roles []Role) http.Handler {
+	cfg := web.Config{Token: n.settings.APIToken, Rate: n.settings.Rate, Logger: n.log, Fleet: func() *web.Fleet {
+		if q := n.queue.Load(); q != nil {
+			return &web.Fleet{Queue: q, Recipes: Recipes(q), Flows: Flows(q)}
+		}
+		return nil
+	}}
+	if n.redis != nil || slices.Contains(roles, Mapper) {
+		cfg.Limiter = n.limiter
+	}
+	return web.Handler(cfg)
 }
 
 func (n *node) routes(running context.Context, roles []Role) *http.ServeMux {

@@ -104,6 +104,8 @@ type node struct {
 	person   *Person // nil but in an embedded run
 	secrets  *secret.Vault
 	log      *slog.Logger
+	guard    *guard.Guard
+	limiter  ratelimit.Limiter
 	gate     *polite.Gate
 	rules    *polite.Rulebook
 	recipes  *library.Library
@@ -129,7 +131,7 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 		}
 	}()
 	gate := polite.Config{
-		Rules: n.rules, Limiter: &ratelimit.Local{}, LimiterMonitor: n.rules.RedisMonitor, Waited: n.telemetry.Waited,
+		Rules: n.rules, Limiter: s.limiter, LimiterMonitor: n.rules.RedisMonitor, Waited: n.telemetry.Waited,
 		Rate: s.Rate, IgnoreRobots: s.Robots == "off",
 	}
 	if n.secrets, err = secret.Open(s.SecretsFile); err != nil {
@@ -164,6 +166,7 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 		gate.Limiter = n.rules.Redis
 	}
 	gate.Limiter = n.telemetry.Limiter(gate.Limiter)
+	n.guard, n.limiter = gate.Guard, gate.Limiter
 	n.gate, n.browsers = polite.NewGate(gate), newBrowsers(s, log)
 	return n, nil
 }
@@ -264,7 +267,7 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 	default:
 		return agentworker.New(agentworker.Config{
 			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles,
-			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.AtTerminal, OffersWindows: n.person != nil,
+			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.CanBeAsked, OffersWindows: n.person != nil,
 			Model: n.model, StrongModel: s.LLMStrongModel, Patience: n.patience(), Logger: n.log, Slots: cmp.Or(s.Slots, agentSlots), Grace: s.Grace,
 		}).Run(ctx)
 	}

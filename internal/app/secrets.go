@@ -15,8 +15,8 @@ import (
 
 // A Person is the user of an embedded run, who is its operator too.
 type Person struct {
-	// AtTerminal is set if they can be asked. Otherwise no task waits for them.
-	AtTerminal bool
+	// CanBeAsked is set at a terminal. Otherwise no task waits for them.
+	CanBeAsked bool
 	// TypedHosts are the hosts that they have named on the command line.
 	TypedHosts []string
 	// TypedSecrets are the values of --secrets, each NAME or NAME@DOMAIN. Only

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"maps"
 	"math"
 	"net"
 	"os"
@@ -20,6 +21,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/textfile"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
+	"github.com/trawlfleet/trawl/pkg/ratelimit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -32,10 +34,11 @@ type Settings struct {
 	NATS              NATSSettings
 	Redis             RedisSettings
 
-	LogLevel  slog.Level
-	LogFormat string
-	HTTP      string // "" is off
-	Traces    TraceSettings
+	LogLevel      slog.Level
+	LogFormat     string
+	HTTP          string // "" is off
+	API, APIToken string
+	Traces        TraceSettings
 
 	Rate         float64
 	Concurrency  int
@@ -62,11 +65,15 @@ type Settings struct {
 	BrowserPoolSize       int
 	BrowserAcquireTimeout time.Duration
 	BrowserMaxMemoryMB    int
+	BrowserIdle           time.Duration
+	Session               string
 
 	groups     Group
 	envFile    string
 	variable   func(name string) string // from the environment or that file, as it is
 	httpChosen bool
+	// limiter is shared by the runs that one process makes with these settings, so that they share each domain's rate.
+	limiter *ratelimit.Local
 }
 
 // A Group is a set of settings that a command has use for.
@@ -86,6 +93,9 @@ const (
 	GroupServe
 	GroupProfiles // a command that opens or seals them
 	GroupLogin    // one that opens a window behind the guard
+	GroupSession  // one that finds a session of the hands-on browser
+	GroupPilot    // one that starts such a session
+	GroupAPI      // a service with the API and the dashboard
 
 	// GroupFleet is what it takes to run all three roles.
 	GroupFleet = GroupRate | GroupDispatcher | GroupWorker | GroupAgentWorker
@@ -103,7 +113,7 @@ const (
 
 // Register adds the flags of some groups to flags. Call Load after parsing them.
 func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Level) {
-	s.groups = groups
+	s.groups, s.limiter = groups, &ratelimit.Local{}
 	add := func(group Group, define func(*pflag.FlagSet)) {
 		set := pflag.NewFlagSet("", pflag.ContinueOnError)
 		set.SortFlags = false
@@ -129,7 +139,20 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 		if groups&GroupServe != 0 {
 			address = DefaultHTTPAddress
 		}
-		f.StringVar(&s.HTTP, "http", address, "the `address` for health and metrics, or off")
+		f.StringVar(&s.HTTP, "http", address, "the `address` for health, metrics and any API and dashboard, or off")
+	})
+	add(GroupAPI, func(f *pflag.FlagSet) {
+		f.StringVar(&s.API, "api", "on", "serve the API and the dashboard, which off loopback need $TRAWL_API_TOKEN: on, off, or auto for wherever they may be")
+	})
+	add(GroupSession, func(f *pflag.FlagSet) {
+		f.StringVar(&s.Session, "session", "", "the session's `name` (default: one for the working directory)")
+	})
+	add(GroupPilot, func(f *pflag.FlagSet) {
+		f.DurationVar(&s.BrowserIdle, "browser-idle", 30*time.Minute, "how long a session waits for a command before it ends")
+	})
+	add(GroupAgentWorker|GroupPilot, func(f *pflag.FlagSet) {
+		f.StringVar(&s.BrowserCDPURL, "browser-cdp-url", "", "the DevTools address of a browser on this machine, to use in place of starting one")
+		f.BoolVar(&s.BrowserHeadless, "browser-headless", true, "run the browser without a window")
 	})
 	add(GroupRole, func(f *pflag.FlagSet) {
 		f.IntVar(&s.Replicas, "replicas", 1, "NATS servers that keep a copy of everything stored; 3 in a cluster of three")
@@ -184,8 +207,6 @@ func (s *Settings) registerAgentWorker(f *pflag.FlagSet) {
 	f.DurationVar(&s.LLMPatience, "llm-patience", 0, "how long work waits for a model that is down (default: 24h; in an embedded run, 30s for one that has never answered)")
 	f.StringVar(&s.LLMPricesFile, "llm-prices-file", "", "a JSON `file` of prices that add to the built-in ones")
 	f.IntVar(&s.MaxWaiting, "max-waiting", 16, "tasks per worker that may give up their slots to wait for a person")
-	f.StringVar(&s.BrowserCDPURL, "browser-cdp-url", "", "the DevTools address of a browser on this machine, to use in place of starting one")
-	f.BoolVar(&s.BrowserHeadless, "browser-headless", true, "run the browser without a window")
 	f.IntVar(&s.BrowserPoolSize, "browser-pool-size", 0, "browser sessions at once (default: one per slot)")
 	f.DurationVar(&s.BrowserAcquireTimeout, "browser-acquire-timeout", 2*time.Minute, "how long a task waits for a browser session")
 	f.IntVar(&s.BrowserMaxMemoryMB, "browser-max-memory-mb", 0, "size at which the browser is replaced (default: 1024, and 256 per session)")
@@ -240,12 +261,51 @@ func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err e
 	if s.groups&GroupRedis != 0 {
 		s.Redis.Password = lookUp("REDIS_PASSWORD")
 	}
+	if s.groups&GroupAPI != 0 {
+		s.APIToken = lookUp("TRAWL_API_TOKEN")
+	}
 	s.Traces.load(lookUp)
 	if s.httpChosen = flags.Changed("http") || lookUp("TRAWL_HTTP") != ""; s.HTTP == "off" {
 		s.HTTP = ""
 	}
 	s.DataDir = cmp.Or(s.DataDir, defaultDataDir(getenv))
 	return cmp.Or(fileErr, err, s.check(), s.checkProfileKey())
+}
+
+// Given returns, by variable, the loaded settings that bear on a browser session and are not at their defaults.
+func Given(flags *pflag.FlagSet) map[string]string {
+	given := map[string]string{}
+	flags.VisitAll(func(f *pflag.Flag) {
+		env := f.Annotations[envAnnotation]
+		if env == nil || f.Value.String() == f.DefValue || slices.Contains([]string{"session", "data-dir", "log-level", "log-format"}, f.Name) {
+			return
+		}
+		given[env[0]] = f.Value.String()
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			given[env[0]] = strings.Join(list.GetSlice(), ",")
+		}
+	})
+	return given
+}
+
+// FromVariables returns the settings of some groups for a program that has no flags: those
+// given, and others from the environment. One that is given and has no use is an error.
+func FromVariables(groups Group, given map[string]string) (*Settings, error) {
+	s, flags := &Settings{}, pflag.NewFlagSet("", pflag.ContinueOnError)
+	s.Register(flags, groups, slog.LevelWarn)
+	unused := maps.Clone(given)
+	err := s.Load(flags, func(name string) string {
+		delete(unused, name)
+		if value, ok := given[name]; ok {
+			return value
+		}
+		return os.Getenv(name)
+	})
+	if err == nil && len(unused) > 0 {
+		err = fmt.Errorf("%s is no setting, or has no effect here", slices.Min(slices.Collect(maps.Keys(unused))))
+	}
+	s.variable = os.Getenv // the other is not for several goroutines
+	return s, err
 }
 
 func readEnvFile(path string) (map[string]string, error) {
@@ -288,6 +348,8 @@ func (s *Settings) check() error {
 		{"rate", fmt.Sprintf("0, or from %v up", tasks.MinRate), ValidRate(s.Rate)},
 		{"replicas", "from 1 to 5", s.Replicas >= 1 && s.Replicas <= 5},
 		{"http", "off, or an address like " + DefaultHTTPAddress, s.HTTP == "" || isAddress(s.HTTP)},
+		{"api", "on, off or auto", slices.Contains([]string{"on", "off", "auto"}, s.API)},
+		{"browser-idle", "positive", s.BrowserIdle > 0},
 		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},
 		{"concurrency", "from 1 to 10000", s.Concurrency >= 1 && s.Concurrency <= most},
 		{"slots", "from 1 to 10000", s.Slots >= 0 && s.Slots <= most},

@@ -52,7 +52,14 @@ type Process struct {
 func Main(program func(context.Context, Process) int) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	os.Exit(program(ctx, Process{os.Args[1:], os.Getenv, os.Stdin, os.Stdout, os.Stderr}))
+	// The default would end the process at a write to a closed pipe, before it has tidied up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, leave := context.WithCancelCause(ctx)
+	var stdout io.Writer = os.Stdout
+	if !isTerminal(os.Stdout) {
+		stdout = pipe{os.Stdout, leave}
+	}
+	os.Exit(program(ctx, Process{os.Args[1:], os.Getenv, os.Stdin, stdout, os.Stderr}))
 }
 
 // Trawl is the trawl program.
@@ -64,14 +71,18 @@ func Trawl(ctx context.Context, p Process) int {
 
 With NATS_URL set, a command talks to that fleet. Without it, the command runs
 the same services in its own process.`,
+		Example: `  trawl scrape https://example.com
+  trawl crawl https://example.com --limit 50 -o pages/
+  trawl agent https://example.com "Find the contact address"`,
 		Version: version(),
 	}
 	root.AddCommand(
 		newMap(p), newScrape(p), newCrawl(p), newAgent(p), newSubmit(p),
 		newInbox(p), newApprove(p), newDeny(p), newAnswer(p), newTrace(p),
 		newJobs(p), newStatus(p), newResults(p), newCancel(p), newRetry(p),
-		newDomains(p), newRecipes(p), newFlows(p), newProfiles(p), newLogin(p), newServe(p), newDoctor(p), newVersion(p),
+		newDomains(p), newRecipes(p), newFlows(p), newProfiles(p), newLogin(p), newBrowser(p), newMCP(p), newServe(p), newDoctor(p), newVersion(p),
 	)
+	addCompletion(p, root)
 	return execute(ctx, p, root)
 }
 
@@ -84,7 +95,7 @@ func execute(ctx context.Context, p Process, root *cobra.Command) int {
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	if err == nil || errors.Is(context.Cause(ctx), errNoReader) {
 		return int(exitOK)
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
@@ -93,7 +104,7 @@ func execute(ctx context.Context, p Process, root *cobra.Command) int {
 	if ctx.Err() != nil {
 		return int(exitInterrupted)
 	}
-	say(p.Stderr, "%s: %v", root.Name(), err)
+	p.sayIn(red, root.Name()+": "+err.Error())
 	if !parsed {
 		say(p.Stderr, "See `%s --help`.", cmd.CommandPath())
 	}
@@ -144,34 +155,26 @@ func (s *session) remote() bool { return s.settings.NATSURL != "" }
 
 // mentionServe points out a fleet that the user may have meant to use.
 func (s *session) mentionServe() {
-	if url := app.ServingAt(&s.settings); url != "" {
+	if url := app.ServingAt(&s.settings); url != "" && !s.remote() {
 		say(s.Stderr, "A `trawl serve` is running, and this command does not use it. To use it: export NATS_URL=%s", url)
 	}
 }
 
 // withHome calls use with what the fleet's jobs share, or else the embedded runs.
 func (s *session) withHome(ctx context.Context, use func(app.Home) error) error {
-	if !s.remote() {
-		s.mentionServe()
-		return use(app.LocalHome(&s.settings))
-	}
-	fleet, err := app.Connect(ctx, &s.settings, s.log)
+	s.mentionServe()
+	home, closeHome, err := app.OpenHome(ctx, &s.settings, s.log)
 	if err != nil {
 		return err
 	}
-	defer fleet.Close()
-	return use(fleet.Queue)
+	defer closeHome()
+	return use(home)
 }
 
 // withJob calls use with the fleet that has the job id, and the job's status.
-func (s *session) withJob(ctx context.Context, id string, use func(*app.Fleet, *tasks.Summary) error) (err error) {
-	var fleet *app.Fleet
-	if s.remote() {
-		fleet, err = app.Connect(ctx, &s.settings, s.log)
-	} else {
-		s.mentionServe()
-		fleet, err = app.OpenRun(ctx, &s.settings, id, s.log)
-	}
+func (s *session) withJob(ctx context.Context, id string, use func(*app.Fleet, *tasks.Summary) error) error {
+	s.mentionServe()
+	fleet, err := app.FleetOf(ctx, &s.settings, id, s.log)
 	var summary *tasks.Summary
 	if err == nil {
 		defer fleet.Close()

@@ -3,9 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/pflag"
 
@@ -13,47 +11,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
-
-// inputs holds the content of a job's inputs, by their place in its list.
-type inputs map[int][]byte
-
-// readInputs reads the inputs that job names by path, and leaves only their descriptions in it.
-func readInputs(job *tasks.Job) (inputs, error) {
-	read := inputs{}
-	for i, f := range job.Inputs[:min(len(job.Inputs), tasks.MaxInputs)] { // Resolve refuses more
-		if f.Path == "" {
-			continue
-		}
-		data, err := readInput(f.Path)
-		if err != nil {
-			return nil, &tasks.Error{Code: tasks.CodeInvalidJob, Field: "inputs", Message: "inputs: " + err.Error()}
-		}
-		job.Inputs[i], read[i] = tasks.NewFile(filepath.Base(f.Path), data), data
-	}
-	return read, nil
-}
-
-func readInput(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, tasks.MaxInputBytes+1))
-	if len(data) > tasks.MaxInputBytes {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, tasks.MaxInputBytes>>20)
-	}
-	return data, err
-}
-
-func (in inputs) send(ctx context.Context, fleet *app.Fleet, job *tasks.Job) error {
-	for i, data := range in {
-		if err := fleet.SendInput(ctx, job.Inputs[i], data); err != nil {
-			return fmt.Errorf("send %s: %w", job.Inputs[i].Name, err)
-		}
-	}
-	return nil
-}
 
 // A filesDir is the value of --files.
 type filesDir string

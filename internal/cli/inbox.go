@@ -43,9 +43,7 @@ func newInbox(p Process) *cobra.Command {
 
 // eachAsk calls use for what the fleet's tasks wait for, or else those of the embedded runs.
 func (s *session) eachAsk(ctx context.Context, use func(*app.Fleet, *tasks.Ask) error) error {
-	if !s.remote() {
-		s.mentionServe()
-	}
+	s.mentionServe()
 	return app.EachLive(ctx, &s.settings, s.log, func(fleet *app.Fleet) error {
 		asks, err := fleet.Asks(ctx, "*")
 		for i := 0; i < len(asks) && err == nil; i++ {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -50,7 +51,7 @@ func (s *session) listJobs(ctx context.Context) ([]*tasks.Summary, error) {
 func jobTable(jobs []*tasks.Summary) string {
 	rows := [][]string{{"ID", "NAME", "KIND", "SUBMITTED", "STATUS", "RESULTS"}}
 	for _, j := range jobs {
-		rows = append(rows, []string{j.Job, j.Name, string(j.Kind), j.Submitted.Local().Format(time.DateTime), string(j.Status), describeCounts(j.Counts)})
+		rows = append(rows, []string{j.Job, j.Name, string(j.Kind), j.Submitted.Local().Format(time.DateTime), string(j.Status), export.DescribeCounts(j.Counts)})
 	}
 	return table(rows)
 }

@@ -9,16 +9,20 @@ import (
 	"unicode"
 )
 
-// write prints text for people. Much of it comes from pages, so control
-// characters, which a terminal would obey, are left out.
+// write prints text for people.
 func write(w io.Writer, text string) error {
-	_, err := io.WriteString(w, strings.Map(func(r rune) rune {
+	_, err := io.WriteString(w, printable(text))
+	return err
+}
+
+// printable leaves out control characters, which a terminal would obey, since much text comes from pages.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
 		}
 		return r
-	}, text))
-	return err
+	}, text)
 }
 
 // oneLine keeps a page's text to one line, and from turning the rest of that around.

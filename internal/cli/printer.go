@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -108,37 +106,9 @@ func (p *printer) emit(r *tasks.Result) error {
 }
 
 func describeResult(r *tasks.Result) string {
-	var parts []string
-	if r.Report != "" {
-		parts = append(parts, r.Report)
-	} else if r.Data != nil {
-		parts = append(parts, describeData(r.Data))
-	}
-	if r.Metadata != nil {
-		metadata, _ := json.Marshal(r.Metadata) // it was decoded from JSON
-		parts = append(parts, describeData(metadata))
-	}
-	for _, format := range []*string{r.Markdown, r.Text, r.HTML} {
-		if format != nil {
-			parts = append(parts, *format)
-		}
-	}
-	if len(r.Links) > 0 {
-		parts = append(parts, strings.Join(r.Links, "\n"))
-	}
+	text := export.Describe(r)
 	if r.Screenshot != nil || r.PDF != nil {
-		parts = append(parts, fmt.Sprintf("(To save the screenshot or the PDF: trawl results %s -o DIR/)", r.Job))
+		text = strings.TrimLeft(text+fmt.Sprintf("\n\n(To save the screenshot or the PDF: trawl results %s -o DIR/)", r.Job), "\n")
 	}
-	return strings.TrimRight(strings.Join(parts, "\n\n"), "\n") + "\n"
-}
-
-// describeData returns a string as it is, and anything else as indented JSON.
-func describeData(data json.RawMessage) string {
-	var text string
-	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
-		return text
-	}
-	var indented bytes.Buffer
-	_ = json.Indent(&indented, data, "", "  ") // it was decoded from JSON
-	return indented.String()
+	return text + "\n"
 }

@@ -3,33 +3,24 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-	"golang.org/x/term"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 const progressInterval = 150 * time.Millisecond
 
-func isTerminal(stream any) bool {
-	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
-}
-
-// showProgress draws a bar for a job if standard error is a terminal, until
-// stop is called. It redirects what out prints there to above the bar.
+// showProgress draws a bar for a job on standard error, until stop is called.
+// It redirects what out prints at the terminal to above the bar.
 func showProgress(ctx context.Context, fleet *app.Fleet, job string, out *printer) (stop func()) {
-	if !isTerminal(out.stderr) {
-		return func() {}
-	}
 	var caption atomic.Value
 	caption.Store("")
 	screen := mpb.New(mpb.WithOutput(out.stderr), mpb.WithWidth(30), mpb.WithRefreshRate(progressInterval))
@@ -64,9 +55,9 @@ func showProgress(ctx context.Context, fleet *app.Fleet, job string, out *printe
 func describeProgress(s *tasks.Summary) string {
 	switch {
 	case s.Usage.Calls > 0:
-		return describeCounts(s.Counts) + "; " + s.Usage.String()
+		return export.DescribeCounts(s.Counts) + "; " + s.Usage.String()
 	case s.Tasks > 0:
-		return describeCounts(s.Counts)
+		return export.DescribeCounts(s.Counts)
 	}
 	return ""
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -58,7 +59,7 @@ func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks
 	case !follow || job.Status != tasks.StatusRunning:
 	case job.Kind == tasks.KindAgent:
 		stop = s.attend(ctx, fleet, job.Job)
-	default:
+	case s.canDraw():
 		stop = showProgress(ctx, fleet, job.Job, out)
 	}
 	startFailed := false
@@ -73,7 +74,7 @@ func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks
 	if err = cmp.Or(out.finish(), err); err != nil {
 		return err
 	}
-	out.log.line("%s", describeSummary(summary))
+	out.log.line("%s", export.DescribeSummary(summary))
 	return s.conclude(summary, startFailed)
 }
 
@@ -85,7 +86,7 @@ func (s *session) conclude(summary *tasks.Summary, startFailed bool) error {
 		}
 	}
 	if !s.json || summary.Status == tasks.StatusInvalid {
-		say(s.Stderr, "%s", describeSummary(summary))
+		s.sayIn(colorOf(summary), export.DescribeSummary(summary))
 	}
 	switch {
 	case summary.Status == tasks.StatusInvalid:

@@ -13,7 +13,7 @@ const workerGroups = app.GroupWorker | app.GroupGrace
 
 // Dispatcher is the dispatcher program.
 func Dispatcher(ctx context.Context, p Process) int {
-	return runRole(ctx, p, app.Dispatcher, app.GroupDispatcher, "Take jobs from trawl.submit, release their tasks, and publish their summaries")
+	return runRole(ctx, p, app.Dispatcher, app.GroupDispatcher|app.GroupAPI, "Take jobs from trawl.submit, release their tasks, and publish their summaries")
 }
 
 // Mapper is the mapper program.

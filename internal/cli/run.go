@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -68,7 +67,7 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 }
 
 // checkFlags refuses a flag that could have no effect.
-func (r *jobRun) checkFlags() (err error) {
+func (r *jobRun) checkFlags() error {
 	if !r.remote() && r.detach {
 		return usagef("--detach needs a fleet to leave the job to; set NATS_URL")
 	}
@@ -84,8 +83,13 @@ func (r *jobRun) checkFlags() (err error) {
 	if r.detach && r.output != "" {
 		return usagef("--detach waits for no results to write; use `trawl results ID --follow -o %s` afterwards", r.output)
 	}
-	r.flags.Visit(func(f *pflag.Flag) {
-		if _, ok := f.Annotations[app.FleetAnnotation]; ok && r.remote() && f.Name != "rate" {
+	return r.checkFleetFlags(r.flags, "rate")
+}
+
+// checkFleetFlags refuses a flag that cannot reach a remote fleet, unless it has a use here too.
+func (s *session) checkFleetFlags(flags *pflag.FlagSet, usedHere ...string) (err error) {
+	flags.Visit(func(f *pflag.Flag) {
+		if _, ok := f.Annotations[app.FleetAnnotation]; ok && s.remote() && !slices.Contains(usedHere, f.Name) {
 			err = usagef("--%s configures an embedded fleet, but NATS_URL names one that runs elsewhere; set it on that fleet's programs", f.Name)
 		}
 	})
@@ -111,14 +115,11 @@ func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, er
 
 // openFleet connects to the fleet, or starts one for a resolved job.
 func (r *jobRun) openFleet(ctx context.Context, job *tasks.Job, person app.Person) (*app.Fleet, error) {
-	if r.remote() {
-		return app.Connect(ctx, &r.settings, r.log)
-	}
 	r.mentionServe()
-	if r.flags.Changed("ask-timeout") && *job.AskTimeout > 0 && !person.AtTerminal {
+	if !r.remote() && r.flags.Changed("ask-timeout") && *job.AskTimeout > 0 && !person.CanBeAsked {
 		say(r.Stderr, "With no terminal, an embedded run waits for nobody, whatever ask_timeout says. To answer from elsewhere, use `trawl serve`.")
 	}
-	return app.StartRun(ctx, &r.settings, job, person, r.log)
+	return app.FleetFor(ctx, &r.settings, job, person, r.log)
 }
 
 // run returns a [*tasks.Error] if the job is refused before it is submitted.
@@ -127,8 +128,8 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	if err != nil {
 		return err
 	}
-	person := app.Person{AtTerminal: r.atTerminal(), TypedHosts: append(hostsOf(typed, job.Vars), r.typedProxy()...), TypedSecrets: r.typedSecrets(job)}
-	inputs, err := readInputs(job)
+	person := app.Person{CanBeAsked: r.atTerminal(), TypedHosts: append(hostsOf(typed, job.Vars), r.typedProxy()...), TypedSecrets: r.typedSecrets(job)}
+	inputs, err := job.ReadInputs(os.Open)
 	if err != nil {
 		return err
 	}
@@ -136,8 +137,8 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	if err != nil {
 		return err
 	}
-	if job.ID = cmp.Or(job.ID, newID(resolved.Kind)); r.estimate {
-		job.ID, resolved.Since = newID("estimate"), "" // its own id stays free
+	if job.ID = cmp.Or(job.ID, tasks.NewID(resolved.Kind)); r.estimate {
+		job.ID, resolved.Since = tasks.NewID("estimate"), "" // its own id stays free
 	}
 	resolved.ID = job.ID
 	if err := r.previewRetry(ctx, resolved); err != nil {
@@ -160,7 +161,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 		return err
 	}
 	defer fleet.Close()
-	if err := inputs.send(ctx, fleet, job); err != nil {
+	if err := fleet.SendInputs(ctx, job, inputs); err != nil {
 		return err
 	}
 
@@ -169,7 +170,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	}
 	err = r.submitAndFollow(ctx, fleet, job, out)
 	switch {
-	case ctx.Err() == nil || errors.As(err, new(exitStatus)):
+	case ctx.Err() == nil || errors.As(err, new(exitStatus)) || errors.Is(context.Cause(ctx), errNoReader):
 	case r.remote():
 		say(r.Stderr, "The job goes on. Follow it with `trawl results %s --follow`, or stop it with `trawl cancel %[1]s`.", job.ID)
 	default:
@@ -219,11 +220,6 @@ func (r *jobRun) typedProxy() (hosts []string) {
 		}
 	}
 	return hosts
-}
-
-// newID makes an id that sorts by time within its kind.
-func newID(kind tasks.Kind) string {
-	return fmt.Sprintf("%s-%s-%s", kind, time.Now().UTC().Format("20060102-150405"), strings.ToLower(rand.Text()[:6]))
 }
 
 // hostsOf returns the hosts of start URLs that are known to be valid.

@@ -3,25 +3,24 @@ package cli
 import (
 	"context"
 	"log/slog"
-	"net"
-	"net/netip"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/web"
 )
 
 func newServe(p Process) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Keep a whole fleet up in one process",
-		Long:  "Keep a NATS server and all three roles up in one process, for other commands and for `nats pub`.",
+		Long:  "Keep a NATS server and all three roles up in one process, for other commands and for `nats pub`.\nThe dashboard and the HTTP API are at --http.",
 		Example: `  trawl serve &
   export NATS_URL=nats://127.0.0.1:4222`,
 		Args: cobra.NoArgs,
 	}
 	listen := cmd.Flags().String("nats-listen", app.DefaultNATSAddress, "the `address` on which NATS listens")
-	groups := app.GroupServe | app.GroupDataDir | app.GroupRedis | app.GroupFleet | app.GroupGrace
+	groups := app.GroupServe | app.GroupAPI | app.GroupDataDir | app.GroupRedis | app.GroupFleet | app.GroupGrace
 	return newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {
 		if *listen == "" {
 			return usagef("--nats-listen needs an address, like %s", app.DefaultNATSAddress)
@@ -31,7 +30,7 @@ func newServe(p Process) *cobra.Command {
 			return err
 		}
 		defer fleet.Close()
-		if !isLoopback(*listen) {
+		if !web.IsLoopback(*listen) {
 			s.log.WarnContext(ctx, "NATS asks for no password, so whoever can reach this address can run jobs", "address", *listen)
 		}
 		if err := write(s.Stdout, "export NATS_URL="+fleet.URL+"\n"); err != nil {
@@ -40,10 +39,4 @@ func newServe(p Process) *cobra.Command {
 		<-ctx.Done()
 		return nil
 	})
-}
-
-func isLoopback(address string) bool {
-	host, _, _ := net.SplitHostPort(address)
-	addr, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && addr.IsLoopback()
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -28,5 +29,5 @@ func (s *session) printStatus(summary *tasks.Summary) error {
 	if s.json {
 		return writeJSON(s.Stdout, summary)
 	}
-	return write(s.Stdout, describeSummary(summary)+"\n")
+	return write(s.Stdout, export.DescribeSummary(summary)+"\n")
 }

@@ -45,13 +45,8 @@ func create(path string, opts Options) (Writer, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]) {
 		return createTree(path, opts)
 	}
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".jsonl":
-		return createFile(path, func(scratch) (encoder, error) { return jsonLines{}, nil })
-	case ".json":
-		return createFile(path, func(scratch) (encoder, error) { return &jsonArray{}, nil })
-	case ".csv":
-		return createFile(path, func(s scratch) (encoder, error) { return newTable(s, opts) })
+	if newEncoder := encoderFor(strings.ToLower(filepath.Ext(path)), opts); newEncoder != nil {
+		return createFile(path, newEncoder)
 	}
 	return nil, errors.New("the name must end in .jsonl, .json or .csv, or in a slash for a directory of Markdown files")
 }

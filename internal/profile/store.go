@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -143,6 +144,15 @@ type Contents struct {
 	Lifetime time.Duration // 0 is for ever
 	// State may hold more than belongs to Domains, which is left out.
 	State browserfleet.State
+}
+
+// With returns the contents with what state has of some domains, in the place of what they had of those.
+func (c Contents) With(domains []string, state browserfleet.State) Contents {
+	state = within(state, domains, time.Now())
+	c.Domains = slices.Concat(c.Domains, domains)
+	c.State.Cookies = append(state.Cookies, keep(c.State.Cookies, func(old cookie) bool { return !covers(domains, old.Host()) })...)
+	c.State.Items = append(state.Items, keep(c.State.Items, func(old item) bool { return !covers(domains, hostOf(old.Origin)) })...)
+	return c
 }
 
 // Put replaces a profile with what fill makes of its contents, which are empty for

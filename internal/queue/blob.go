@@ -35,6 +35,9 @@ func (q *Queue) pack(ctx context.Context, subject string, v any) (*nats.Msg, err
 	msg := nats.NewMsg(subject)
 	data, err := marshal(v)
 	r, _ := v.(*tasks.Result)
+	if r != nil {
+		msg.Header.Set(markHeader, markOf(r))
+	}
 	if err != nil || len(data) <= maxInline && (r == nil || r.Screenshot == nil && r.PDF == nil) {
 		msg.Data = data
 		return msg, err

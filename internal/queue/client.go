@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -42,6 +41,19 @@ func (q *Queue) Verdict(ctx context.Context, receipt uint64) (*Verdict, error) {
 			return nil, err
 		}
 	}
+}
+
+// Accepted is Verdict for a caller who needs only the job's id. A refusal is a [*tasks.Error].
+func (q *Queue) Accepted(ctx context.Context, receipt uint64) (id string, err error) {
+	verdict, err := q.Verdict(ctx, receipt)
+	if err != nil {
+		return "", err
+	}
+	summary, err := q.Summary(ctx, verdict.Job)
+	if summary != nil && summary.Kind == "" { // it never had a record
+		return "", summary.Error
+	}
+	return verdict.Job, err
 }
 
 // Status returns a job's summary, or its summary so far.
@@ -102,41 +114,6 @@ func (q *Queue) whileListed(ctx context.Context, job string) (_ context.Context,
 	}
 }
 
-// Results passes a job's stored results to each, in order and with their blobs
-// fetched, and returns its summary. With follow it waits for the job to end;
-// otherwise it stops at the last result so far.
-func (q *Queue) Results(ctx context.Context, job string, follow bool, each func(*tasks.Result) error) (*tasks.Summary, error) {
-	summary, err := q.Status(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	filter := topicOut.subject(job, "*")
-	var end *jetstream.RawStreamMsg
-	if !follow {
-		if end, err = q.last(ctx, filter); end == nil {
-			return summary, err
-		}
-	}
-	ctx, stop := q.whileListed(ctx, job)
-	defer stop()
-	err = q.scan(ctx, []string{filter}, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
-		if _, tokens := splitSubject(msg.Subject()); tokens[1] == tasks.SummaryToken {
-			var err error
-			summary, err = q.Status(ctx, job)
-			return true, err
-		}
-		var r tasks.Result
-		if err := json.Unmarshal(msg.Data(), &r); err != nil {
-			return false, fmt.Errorf("read %s: %w", msg.Subject(), err)
-		}
-		if err := q.restoreFields(ctx, &r.Blobs, &r); err != nil {
-			return false, err
-		}
-		return end != nil && meta.Sequence.Stream >= end.Sequence, each(&r)
-	})
-	return summary, err
-}
-
 // Cancel orders a job to stop. The order is stored, so it holds for workers and
 // dispatchers that are away. The job's summary says when it has stopped.
 func (q *Queue) Cancel(ctx context.Context, job string) error {
@@ -146,6 +123,17 @@ func (q *Queue) Cancel(ctx context.Context, job string) error {
 	ctx, cancel := unlessFull(ctx)
 	defer cancel()
 	return q.halt(ctx, job, tasks.Errorf(tasks.CodeCanceled, "the job was canceled"))
+}
+
+// CancelPatience is how long a caller who is leaving waits for Stop.
+const CancelPatience = 10 * time.Second
+
+// Stop cancels a job, and returns its summary once it has ended.
+func (q *Queue) Stop(ctx context.Context, job string) (*tasks.Summary, error) {
+	if err := q.Cancel(ctx, job); err != nil {
+		return nil, err
+	}
+	return q.Await(ctx, job)
 }
 
 // Events passes a job's live events to each, one at a time, until stop is called.

@@ -26,6 +26,16 @@ func (q *Queue) SendInput(ctx context.Context, f tasks.File, data []byte) error 
 	return q.putMeta(ctx, info) // which restarts its retention
 }
 
+// SendInputs is SendInput for each that [tasks.Job.ReadInputs] has read.
+func (q *Queue) SendInputs(ctx context.Context, job *tasks.Job, inputs tasks.Inputs) error {
+	for i, data := range inputs {
+		if err := q.SendInput(ctx, job.Inputs[i], data); err != nil {
+			return fmt.Errorf("send %s: %w", job.Inputs[i].Name, err)
+		}
+	}
+	return nil
+}
+
 // ReadFile returns the content of a download or an input.
 func (q *Queue) ReadFile(ctx context.Context, f tasks.File) ([]byte, error) {
 	data, err := q.getBlob(ctx, cmp.Or(f.Object, inputObject(f)))

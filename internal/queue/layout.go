@@ -44,6 +44,7 @@ const (
 	topicOut        topic = "out"        // .<job>.<task>: a result, or the summary; alone republished
 	topicCheckpoint topic = "checkpoint" // how far the dispatcher has read
 	topicReady      topic = "ready"      // .<role>.<job>.<task>.<stage>: a ticket, in TRAWL_READY
+	topicLive       topic = "live"       // .<screen|input>.<job>.<ask>: a take-over, in no stream
 )
 
 func (t topic) subject(tokens ...string) string {

@@ -149,15 +149,16 @@ func (q *Queue) subjects(ctx context.Context, name, filter string) (subjects []s
 // scan passes visit the messages on some subjects of the log, in order, from
 // the sequence number first. It waits for new ones until visit reports done.
 func (q *Queue) scan(ctx context.Context, subjects []string, first uint64, visit func(jetstream.Msg, *jetstream.MsgMetadata) (done bool, err error)) error {
+	return q.consume(ctx, jetstream.OrderedConsumerConfig{FilterSubjects: subjects, OptStartSeq: first}, visit)
+}
+
+func (q *Queue) consume(ctx context.Context, cfg jetstream.OrderedConsumerConfig, visit func(jetstream.Msg, *jetstream.MsgMetadata) (done bool, err error)) error {
+	first := cfg.OptStartSeq
+	cfg.DeliverPolicy = jetstream.DeliverByStartSequencePolicy
+	cfg.InactiveThreshold = 10 * time.Second // a server takes only so many consumers, and one that has gone is made again
 	var messages jetstream.MessagesContext
 	err := q.do(ctx, func() error {
-		consumer, err := q.js.OrderedConsumer(ctx, logStream, jetstream.OrderedConsumerConfig{
-			FilterSubjects: subjects,
-			DeliverPolicy:  jetstream.DeliverByStartSequencePolicy,
-			OptStartSeq:    first,
-			// A server takes only so many consumers, and one that has gone is made again.
-			InactiveThreshold: 10 * time.Second,
-		})
+		consumer, err := q.js.OrderedConsumer(ctx, logStream, cfg)
 		if err == nil {
 			messages, err = consumer.Messages(jetstream.PullMaxBytes(8<<20), jetstream.PullExpiry(pullWait), jetstream.PullHeartbeat(2*time.Second))
 		}

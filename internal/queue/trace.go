@@ -3,13 +3,17 @@ package queue
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 const keyTrace = "trace." // + job.task.attempt.step
+
+var pictureName = regexp.MustCompile(`^out/([\w-]+)/[\w-]+/seen/\w+$`)
 
 // keepPicture stores a screenshot, which may be nil, among the task's blobs.
 func (w *Work) keepPicture(ctx context.Context, jpeg []byte) (object string, err error) {
@@ -29,6 +33,18 @@ func (q *Queue) Picture(ctx context.Context, object string) ([]byte, error) {
 		return nil, fmt.Errorf("fetch a screenshot: %w", err)
 	}
 	return jpeg, nil
+}
+
+// PictureOf is Picture for a name that comes from outside. It is nil unless that is one of the job's screenshots.
+func (q *Queue) PictureOf(ctx context.Context, job, object string) ([]byte, error) {
+	if m := pictureName.FindStringSubmatch(object); m == nil || m[1] != job {
+		return nil, nil
+	}
+	jpeg, err := q.getBlob(ctx, object)
+	if errors.Is(err, errBlobLost) {
+		return nil, nil
+	}
+	return jpeg, err
 }
 
 // Trace stores a step in the audit trail, in the place of any that has its

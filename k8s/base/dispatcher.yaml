@@ -37,6 +37,9 @@ spec:
             - {name: NATS_USER, value: dispatcher}
             - {name: NATS_PASSWORD_FILE, value: /run/secrets/trawl/nats-dispatcher}
             - {name: TRAWL_HTTP, value: "0.0.0.0:8080"}
+            - {name: TRAWL_API_TOKEN_FILE, value: /run/secrets/trawl/api-token}
+            - {name: REDIS_URL, value: "redis://redis:6379"} # to show each domain's back-off
+            - {name: REDIS_PASSWORD_FILE, value: /run/secrets/trawl/redis-password}
             - {name: TRAWL_REPLICAS, value: "3"}
             - {name: GOMEMLIMIT, value: 800MiB}
           ports:
@@ -65,6 +68,8 @@ spec:
             defaultMode: 0440
             items:
               - {key: nats-dispatcher, path: nats-dispatcher}
+              - {key: api-token, path: api-token}
+              - {key: redis-password, path: redis-password}
         - name: tmp
           emptyDir: {sizeLimit: 256Mi}
 ---

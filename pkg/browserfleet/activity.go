@@ -47,6 +47,10 @@ type activity struct {
 
 	origins []string // that its tabs have shown
 	touring bool     // the current tab visits origins for their storage
+
+	viewport Viewport // as Resize has set it
+	record   record
+	backstop backstop
 }
 
 // A tab is guarded by its activity's lock, but for the first four fields, which never change.

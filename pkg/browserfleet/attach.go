@@ -52,13 +52,13 @@ func parseCDPURL(raw string) (*url.URL, error) {
 }
 
 // attachBrowser takes up a browser that somebody else runs, once that has shown
-// that it can be fenced. Stopping it only hangs up.
-func attachBrowser(ctx context.Context, address string) (_ *browser, err error) {
+// that it can be fenced, unless it is personal. Stopping it only hangs up.
+func attachBrowser(ctx context.Context, address string, personal bool) (_ *browser, err error) {
 	u, err := parseCDPURL(address)
 	if err != nil {
 		return nil, err
 	}
-	b := &browser{bin: u.Host, attached: true}
+	b := &browser{bin: u.Host, attached: true, personal: personal}
 	defer func() {
 		if err != nil {
 			b.stop()
@@ -81,15 +81,15 @@ func attachBrowser(ctx context.Context, address string) (_ *browser, err error) 
 		}
 	}()
 
+	if b.profile, err = os.MkdirTemp("", "trawl-browser-"); err != nil || personal {
+		return b, err
+	}
 	var info struct{ CommandLine string }
 	if err := (client{b.control, ctx, ""}).ask("SystemInfo.getInfo", nil, &info); err != nil {
 		return nil, err
 	}
 	if !strings.Contains(info.CommandLine, shellWebRTCFlag) || !strings.Contains(info.CommandLine, fullWebRTCFlag) {
 		return nil, fmt.Errorf("a page could go round the guard by WebRTC; start the browser with %s %s", shellWebRTCFlag, fullWebRTCFlag)
-	}
-	if b.profile, err = os.MkdirTemp("", "trawl-browser-"); err != nil {
-		return nil, err
 	}
 	return b, b.prove(ctx)
 }

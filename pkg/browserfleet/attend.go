@@ -64,7 +64,7 @@ func (s *Session) attend(ctx context.Context, done <-chan struct{}) (closedAt st
 // interactiveTab is the part of setup that would be in a person's way.
 func (s *Session) interactiveTab() []proto.Request {
 	return []proto.Request{
-		proto.EmulationSetDeviceMetricsOverride{Width: viewportWidth, Height: viewportHeight, DeviceScaleFactor: 1},
+		DefaultViewport().metrics(),
 		proto.PageSetInterceptFileChooserDialog{Enabled: true},
 	}
 }

@@ -35,7 +35,8 @@ type browser struct {
 	family       *family
 	exited       chan struct{}
 	// An attached browser is somebody else's. A blind one does not see our files.
-	attached, blind bool
+	attached, blind   bool
+	visible, personal bool // as in Config
 
 	url                string // of its DevTools endpoint
 	control            *connection
@@ -44,9 +45,9 @@ type browser struct {
 
 func launch(ctx context.Context, cfg Config) (_ *browser, err error) {
 	if cfg.CDPURL != "" {
-		return attachBrowser(ctx, cfg.CDPURL)
+		return attachBrowser(ctx, cfg.CDPURL, cfg.Personal)
 	}
-	b := &browser{bin: cfg.Bin}
+	b := &browser{bin: cfg.Bin, visible: cfg.Visible}
 	if b.bin == "" {
 		if b.bin, err = Find(cfg.Visible); err != nil {
 			return nil, err

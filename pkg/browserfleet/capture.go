@@ -12,40 +12,42 @@ const MaxScreenshotHeight = 16_384
 
 // Screenshot returns a JPEG of the whole page, at a quality from 1 to 100.
 func (s *Session) Screenshot(ctx context.Context, quality int) (jpeg []byte, err error) {
-	err = s.capture(ctx, func(page client) error {
-		metrics, err := proto.PageGetLayoutMetrics{}.Call(page)
-		if err != nil {
-			return err
-		}
-		height := min(max(metrics.CSSContentSize.Height, viewportHeight), MaxScreenshotHeight)
-		shot, err := proto.PageCaptureScreenshot{
-			Format: proto.PageCaptureScreenshotFormatJpeg, Quality: &quality,
-			CaptureBeyondViewport: true, Clip: &proto.PageViewport{Width: viewportWidth, Height: height, Scale: 1},
-		}.Call(page)
-		if err == nil {
-			jpeg = shot.Data
-		}
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("take a screenshot: %w", err)
-	}
-	return jpeg, nil
+	return s.shoot(ctx, true, proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatJpeg, Quality: &quality})
 }
 
 // Glance returns a JPEG of the viewport.
 func (s *Session) Glance(ctx context.Context, quality int) (jpeg []byte, err error) {
+	return s.shoot(ctx, false, proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatJpeg, Quality: &quality, OptimizeForSpeed: true})
+}
+
+// PNG returns a picture of the viewport, or of the whole page.
+func (s *Session) PNG(ctx context.Context, whole bool) ([]byte, error) {
+	return s.shoot(ctx, whole, proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatPng})
+}
+
+func (s *Session) shoot(ctx context.Context, whole bool, request proto.PageCaptureScreenshot) (picture []byte, err error) {
 	err = s.capture(ctx, func(page client) error {
-		shot, err := proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatJpeg, Quality: &quality, OptimizeForSpeed: true}.Call(page)
+		if whole {
+			metrics, err := proto.PageGetLayoutMetrics{}.Call(page)
+			if err != nil {
+				return err
+			}
+			width, height := float64(metrics.CSSLayoutViewport.ClientWidth), max(metrics.CSSContentSize.Height, float64(metrics.CSSLayoutViewport.ClientHeight))
+			if !s.opts.HandsOn {
+				width = viewportWidth // whether or not there is a scroll bar
+			}
+			request.CaptureBeyondViewport, request.Clip = true, &proto.PageViewport{Width: width, Height: min(height, MaxScreenshotHeight), Scale: 1}
+		}
+		shot, err := request.Call(page)
 		if err == nil {
-			jpeg = shot.Data
+			picture = shot.Data
 		}
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("take a screenshot: %w", err)
 	}
-	return jpeg, nil
+	return picture, nil
 }
 
 // PDF prints the page.

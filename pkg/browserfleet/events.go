@@ -46,6 +46,7 @@ type event struct {
 	SessionID  proto.TargetSessionID
 	TargetInfo struct {
 		TargetID         proto.TargetTargetID
+		OpenerID         proto.TargetTargetID
 		Type             string
 		BrowserContextID proto.BrowserBrowserContextID
 	}
@@ -53,6 +54,13 @@ type event struct {
 	BackendNodeID                  proto.DOMBackendNodeID
 	GUID, SuggestedFilename, State string
 	TotalBytes, ReceivedBytes      float64
+
+	URL, ErrorMessage, DefaultPrompt string
+	RedirectResponse                 *struct{ Status int }
+	Args                             []remoteValue
+	StackTrace                       stack
+	ExceptionDetails                 exception
+	Entry                            struct{ Level, Text string }
 }
 
 func (e *event) ProtoEvent() string { return e.method }
@@ -61,13 +69,23 @@ func (e *event) ProtoEvent() string { return e.method }
 func (s *Session) watch(ctx context.Context, events <-chan *rod.Message) {
 	defer s.end(ErrCrashed) // the connection is gone, unless the session has ended already
 	handlers := s.handlers(ctx)
+	var recorders map[string]func(*event)
+	if s.opts.HandsOn {
+		recorders = s.activity.record.recorders()
+	}
 	for msg := range events {
-		handle := handlers[msg.Method]
-		if handle == nil {
+		handle, record := handlers[msg.Method], recorders[msg.Method]
+		if handle == nil && record == nil {
 			continue
 		}
-		if e := (&event{method: msg.Method, from: msg.SessionID, tab: s.activity.tabOf(msg.SessionID)}); e.tab != nil || e.from == "" {
-			msg.Load(e)
+		e := &event{method: msg.Method, from: msg.SessionID, tab: s.activity.tabOf(msg.SessionID)}
+		if e.tab == nil && e.from != "" {
+			continue
+		}
+		if msg.Load(e); record != nil {
+			s.activity.update(func() { record(e) })
+		}
+		if handle != nil {
 			handle(e)
 		}
 	}
@@ -95,13 +113,22 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 			}
 		}),
 		"Page.frameNavigated": locked(func(e *event) { frameNavigated(e); a.noteOrigin(e) }),
-		"Page.frameDetached":  locked(frameDetached),
+		"Page.navigatedWithinDocument": locked(func(e *event) {
+			if e.FrameID == e.tab.id && e.tab.url != "" {
+				e.tab.url = e.URL
+			}
+		}),
+		"Page.frameDetached": locked(frameDetached),
 
 		"Network.requestWillBeSent": locked(s.requestBegan),
 		"Network.responseReceived":  locked(a.responseReceived),
 		"Network.loadingFinished":   locked(func(e *event) { e.tab.finish(e.RequestID) }),
 		"Network.loadingFailed":     locked(a.requestFailed),
 		"Fetch.requestPaused": func(e *event) {
+			if e.tab == nil {
+				s.catch(ctx, e)
+				return
+			}
 			var fetched *Response
 			if isNavigation(e) {
 				a.update(func() { navigationBegan(e) })
@@ -111,7 +138,7 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 		},
 
 		"Page.javascriptDialogOpening": func(e *event) { s.workers.Go(func() { s.answerDialog(ctx, e) }) },
-		"Page.fileChooserOpened":       locked(func(e *event) { a.chooser = &chooser{e.from, e.BackendNodeID} }),
+		"Page.fileChooserOpened":       locked(func(e *event) { a.chooser = &chooser{session: e.from, node: e.BackendNodeID} }),
 		"Browser.downloadWillBegin":    func(e *event) { s.downloadBegan(ctx, e) },
 		"Browser.downloadProgress":     func(e *event) { s.downloadMoved(ctx, e) },
 	}
@@ -205,5 +232,5 @@ func (s *Session) answerDialog(ctx context.Context, e *event) {
 		}
 		s.activity.notice("The page showed a dialog (%s), which was %s: %.300q", e.Type, verdict, e.Message)
 	}
-	s.client(ctx, e.from).post(proto.PageHandleJavaScriptDialog{Accept: accepted})
+	s.client(ctx, e.from).post(proto.PageHandleJavaScriptDialog{Accept: accepted, PromptText: e.DefaultPrompt})
 }

@@ -42,6 +42,9 @@ func (s *Session) allowDownloads(ctx context.Context) (err error) {
 		}
 		behavior.Behavior, behavior.DownloadPath = proto.BrowserSetDownloadBehaviorBehaviorAllowAndName, s.dir
 	}
+	if s.browser.personal {
+		return nil // they go where its user has them go
+	}
 	behavior.EventsEnabled = s.opts.Interactive
 	return s.client(ctx, "").send(behavior)
 }
@@ -127,6 +130,7 @@ func (s *Session) Downloads(ctx context.Context, take func(File) error) (pending
 type chooser struct {
 	session proto.TargetSessionID
 	node    proto.DOMBackendNodeID
+	object  proto.RuntimeRemoteObjectID // in the place of node
 }
 
 // Upload clicks a file input, or whatever opens one, and chooses files in it.
@@ -150,16 +154,41 @@ func (s *Session) Upload(ctx context.Context, ref string, files ...File) error {
 		paths = append(paths, path)
 	}
 
-	if err := s.Click(ctx, ref); err != nil {
+	opened, err := s.openChooser(ctx, ref)
+	if err != nil {
 		return err
 	}
-	var opened *chooser
-	if s.activity.update(func() { opened = s.activity.chooser }); opened == nil {
-		return fmt.Errorf("%s was clicked, and asked for no file; use the file field, or the button that opens it", ref)
-	}
 	return s.act(ctx, func(ctx context.Context, _ client) error {
-		return s.client(ctx, opened.session).send(proto.DOMSetFileInputFiles{Files: paths, BackendNodeID: opened.node})
+		return s.client(ctx, opened.session).send(proto.DOMSetFileInputFiles{Files: paths, BackendNodeID: opened.node, ObjectID: opened.object})
 	})
+}
+
+func (s *Session) openChooser(ctx context.Context, ref string) (opened *chooser, err error) {
+	f := s.frameOf(ref)
+	if s.opts.HandsOn { // a selector may name an input that is hidden, and takes no click
+		err := s.within(ctx, func(ctx context.Context, _ client) (err error) {
+			var isInput bool
+			if err = s.call(ctx, f, &isInput, "isFileInput", ref); isInput {
+				opened = &chooser{session: f.session}
+				opened.object, err = s.node(ctx, f, ref)
+			}
+			return err
+		})
+		if opened != nil || err != nil {
+			return opened, err
+		}
+	}
+	if s.hasOwnWindow() {
+		s.client(ctx, f.session).post(proto.PageSetInterceptFileChooserDialog{Enabled: true})
+		defer s.client(ctx, f.session).post(proto.PageSetInterceptFileChooserDialog{})
+	}
+	if err := s.Click(ctx, ref); err != nil {
+		return nil, err
+	}
+	if s.activity.update(func() { opened = s.activity.chooser }); opened == nil {
+		return nil, fmt.Errorf("%s was clicked, and asked for no file; use the file field, or the button that opens it", ref)
+	}
+	return opened, nil
 }
 
 // AsksForFile reports whether the last action opened a file chooser.

@@ -34,7 +34,7 @@ func (s *Session) MarkedScreenshot(ctx context.Context, of *Snapshot, quality in
 	canvas := image.NewRGBA(shot.Bounds())
 	draw.Draw(canvas, canvas.Rect, shot, image.Point{}, draw.Src)
 	for _, line := range of.Lines {
-		if line.Element != nil && !line.Element.Covered && line.isInViewport() {
+		if line.Element != nil && !line.Element.Covered && of.isInViewport(line) {
 			mark(canvas, line.Box, line.Element.Ref)
 		}
 	}

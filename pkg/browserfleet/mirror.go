@@ -1,11 +1,13 @@
 package browserfleet
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-rod/rod"
@@ -18,7 +20,9 @@ const (
 	// glanceInterval is how often a mirror looks at what no picture tells: the address, the tabs and dialogs.
 	glanceInterval = 100 * time.Millisecond
 	// glanceTimeout bounds a mirror's calls, which a page that is busy or shows a dialog does not answer.
-	glanceTimeout  = 5 * time.Second
+	glanceTimeout = 5 * time.Second
+	// stillInterval is the time between a mirror's pictures where each must have secrets hidden.
+	stillInterval  = 150 * time.Millisecond
 	pictureQuality = 80
 )
 
@@ -52,6 +56,7 @@ type OpenDialog struct {
 type mirror struct {
 	*Session
 	screen  Screen
+	stills  chan []byte           // nil unless they stand in for the film
 	filmed  proto.TargetSessionID // the tab that sends pictures
 	adapted []frame               // the frames whose menus are drawn in the page
 }
@@ -59,14 +64,22 @@ type mirror struct {
 // Mirror lets a person work the session from elsewhere. It calls show whenever
 // the screen changes, and no faster than show returns, and plays each input on
 // the current tab. The person is bound by the session's proxy and Admit, and
-// answers its dialogs. Once inputs is closed it waits for the page to settle, and
+// answers its dialogs. No picture shows what Options.Conceal finds. Once inputs is closed it waits for the page to settle, and
 // returns nil. The time does not count on the context's stopwatch.
 func (s *Session) Mirror(ctx context.Context, inputs <-chan Input, show func(Screen)) error {
 	defer stopwatch.Pause(ctx)()
 	m := &mirror{Session: s, screen: Screen{Width: viewportWidth, Height: viewportHeight}}
 	s.activity.update(func() { s.activity.attended, s.activity.refusal = true, nil })
+	var camera sync.WaitGroup
+	over := make(chan struct{})
+	if s.opts.Conceal != nil && !s.opts.Conceal.IsEmpty() {
+		m.stills = make(chan []byte)
+		camera.Go(func() { m.takeStills(ctx, over) })
+	}
 	err := m.run(ctx, inputs, show)
+	close(over)
 	m.leave(context.WithoutCancel(ctx))
+	camera.Wait()
 	if err != nil {
 		return err
 	}
@@ -97,6 +110,8 @@ func (m *mirror) run(ctx context.Context, inputs <-chan Input, show func(Screen)
 				return m.Err()
 			}
 			changed = m.takePicture(ctx, msg)
+		case still := <-m.stills:
+			changed, m.screen.JPEG = !bytes.Equal(still, m.screen.JPEG), still
 		case <-glances.C:
 			changed = m.glance(ctx)
 		case in, ok := <-inputs:
@@ -107,6 +122,26 @@ func (m *mirror) run(ctx context.Context, inputs <-chan Input, show func(Screen)
 		}
 		if changed {
 			show(m.screen)
+		}
+	}
+}
+
+// takeStills runs beside the mirror, since a page that shows a dialog gives no picture until that is answered.
+func (m *mirror) takeStills(ctx context.Context, over <-chan struct{}) {
+	for {
+		stills := m.stills
+		still, err := m.Glance(ctx, pictureQuality)
+		if err != nil {
+			stills = nil // the page was between documents, or the session is over
+		}
+		select {
+		case stills <- still:
+		case <-time.After(stillInterval):
+		case <-over:
+			return
+		}
+		if stopwatch.Sleep(ctx, stillInterval) != nil {
+			return
 		}
 	}
 }
@@ -156,8 +191,9 @@ func (m *mirror) glance(ctx context.Context) (changed bool) {
 	if current := tabs[next.Tab-1].session; current != m.filmed {
 		m.stopFilming(ctx)
 		m.filmed, next.JPEG = current, nil
-		m.client(ctx, current).post(proto.PageBringToFront{},
-			proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(pictureQuality)})
+		if m.client(ctx, current).post(proto.PageBringToFront{}); m.stills == nil {
+			m.client(ctx, current).post(proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(pictureQuality)})
+		}
 	}
 	changed, m.screen = !reflect.DeepEqual(next, m.screen), next
 	return changed

@@ -35,6 +35,11 @@ type Config struct {
 	// one that the pool starts. Bin, Visible, Args and MaxMemory then do not apply.
 	CDPURL string
 
+	// Personal has sessions open their tabs among those of the person at CDPURL,
+	// with that person's cookies. No proxy can be set for such a tab, so only Admit
+	// and Hold bind it. A session closes its own tabs, and touches no other.
+	Personal bool
+
 	// Visible shows the browser's windows. Default: headless.
 	Visible bool
 

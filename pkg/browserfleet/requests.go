@@ -106,6 +106,9 @@ func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
 	u, err := weburl.Parse(e.Request.URL)
 	if refusal := s.decide(ctx, e, u, err); refusal != nil {
 		s.activity.update(func() {
+			if s.opts.HandsOn {
+				s.activity.record.begin(e.NetworkID, e.Request.Method, e.Request.URL).Refusal = clip(refusal.Error())
+			}
 			if isNavigation(e) {
 				s.activity.refusal = refusal
 				e.tab.finish(linkDownload)
@@ -124,6 +127,7 @@ func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
 			request.Headers = headerEntries(header)
 		}
 	}
+	s.activity.update(func() { s.activity.backstop.notePassed(e) })
 	_ = request.Call(page)
 }
 

@@ -33,10 +33,12 @@ var (
 	effectsJS string
 	//go:embed js/secrets.js
 	secretsJS string
+	//go:embed js/handson.js
+	handsOnJS string
 	//go:embed js/invoke.js
 	invokeJS string
 
-	script = elementsJS + hintsJS + pageJS + snapshotJS + actionsJS + effectsJS + secretsJS + invokeJS
+	script = elementsJS + hintsJS + pageJS + snapshotJS + actionsJS + effectsJS + secretsJS + handsOnJS + invokeJS
 )
 
 // A frame is a tab's top frame, or one inside it.

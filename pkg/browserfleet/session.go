@@ -20,12 +20,16 @@ const viewportWidth, viewportHeight = 1280, 800
 // Options describe a session.
 type Options struct {
 	// Proxy is the URL of an HTTP proxy on 127.0.0.1 that takes every request
-	// of the session. It is required: the browser resolves no names itself.
+	// of the session. It is required, but in a personal browser: ours resolves no names itself.
 	Proxy string
 
 	// Interactive is for a session that will act on pages. It keeps the tabs that
 	// they open, reaches into frames of other sites, and takes downloads.
 	Interactive bool
+
+	// HandsOn is for an interactive session that a person drives by commands. It
+	// keeps Console and Network, and leaves a window's size and file chooser to them.
+	HandsOn bool
 
 	// Admit is asked before each navigation of any tab, whatever caused it,
 	// and before each redirect. It may block. If it returns an error the page
@@ -85,7 +89,7 @@ type Session struct {
 }
 
 func openSession(ctx context.Context, b *browser, opts Options) (_ *Session, err error) {
-	if opts.Proxy == "" {
+	if opts.Proxy == "" && !b.personal {
 		return nil, errors.New("a session needs a proxy")
 	}
 	opts.Timeout = cmp.Or(opts.Timeout, 15*time.Second)
@@ -106,20 +110,25 @@ func openSession(ctx context.Context, b *browser, opts Options) (_ *Session, err
 		if <-ctx.Done(); opts.CutOff != nil {
 			opts.CutOff()
 		}
+		if b.personal {
+			s.closeOwnTabs(connected)
+		}
 		disconnect()
 	})
 	if s.conn, err = connect(connected, b.url); err != nil {
 		return nil, err
 	}
-	isolated, err := proto.TargetCreateBrowserContext{
-		DisposeOnDetach: true, // closing the connection ends the session, however stuck its page is
-		ProxyServer:     opts.Proxy,
-		ProxyBypassList: "<-loopback>", // or loopback would go round the proxy
-	}.Call(s.conn)
-	if err != nil {
-		return nil, err
+	if !b.personal {
+		isolated, err := proto.TargetCreateBrowserContext{
+			DisposeOnDetach: true, // closing the connection ends the session, however stuck its page is
+			ProxyServer:     opts.Proxy,
+			ProxyBypassList: "<-loopback>", // or loopback would go round the proxy
+		}.Call(s.conn)
+		if err != nil {
+			return nil, err
+		}
+		s.conn.BrowserContextID = isolated.BrowserContextID
 	}
-	s.conn.BrowserContextID = isolated.BrowserContextID
 	if err := s.allowDownloads(ctx); err != nil {
 		return nil, err
 	}

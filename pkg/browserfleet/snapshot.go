@@ -27,6 +27,8 @@ type Snapshot struct {
 	// Tabs has the URL of each open tab, and Tab is the number of this one, from 1.
 	Tabs []string
 	Tab  int
+
+	width, height float64 // of the viewport
 }
 
 // A Line is some visible text, or an element that can be acted on:
@@ -114,13 +116,8 @@ func (s *Session) Snapshot(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 	s.owners = r.owners
-	s.activity.update(func() {
-		for _, t := range s.activity.tabs {
-			if r.page.Tabs = append(r.page.Tabs, t.url); t == s.activity.current {
-				r.page.Tab, r.page.Status = len(r.page.Tabs), t.status
-			}
-		}
-	})
+	r.page.Tabs, r.page.Tab = s.Tabs()
+	r.page.Status = s.Status()
 	return &r.page, nil
 }
 
@@ -140,8 +137,9 @@ func (r *reading) read(ctx context.Context, f *frame) (lines []Line, err error) 
 
 	var reply struct {
 		Location
-		LastRef int
-		Lines   []struct {
+		Width, Height float64
+		LastRef       int
+		Lines         []struct {
 			Line
 			Frame string
 		}
@@ -151,7 +149,7 @@ func (r *reading) read(ctx context.Context, f *frame) (lines []Line, err error) 
 		return nil, err
 	}
 	if r.lastRef, r.lines = reply.LastRef, r.lines+len(reply.Lines); f.parent == nil {
-		r.page.Location = reply.Location
+		r.page.Location, r.page.width, r.page.height = reply.Location, reply.Width, reply.Height
 	}
 	for _, line := range reply.Lines {
 		if line.Frame != "" {

@@ -1,6 +1,7 @@
 package browserfleet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -64,23 +65,26 @@ func pauseNewTargets() proto.Request {
 
 // setup returns what a target is told before it runs.
 func (s *Session) setup(isTab bool) []proto.Request {
+	var viewport Viewport
+	s.activity.update(func() { viewport = s.activity.viewport })
 	requests := []proto.Request{
 		proto.FetchEnable{Patterns: s.patterns()},
 		proto.PageEnable{},
-		proto.PageAddScriptToEvaluateOnNewDocument{Source: stealth.JS},
 		proto.NetworkEnable{MaxTotalBufferSize: new(0), MaxResourceBufferSize: new(0), MaxPostDataSize: new(1 << 10)},
 		proto.NetworkSetBypassServiceWorker{Bypass: true}, // it would answer navigations unseen
 		proto.EmulationSetFocusEmulationEnabled{Enabled: true},
-		s.browser.identity(),
 	}
-	if isTab {
-		requests = append(requests,
-			proto.InspectorEnable{},
-			proto.EmulationSetDeviceMetricsOverride{Width: viewportWidth, Height: viewportHeight, DeviceScaleFactor: 1})
+	add := func(wanted bool, more ...proto.Request) {
+		if wanted {
+			requests = append(requests, more...)
+		}
 	}
-	if s.opts.Interactive {
-		requests = append(requests, proto.PageSetInterceptFileChooserDialog{Enabled: true}, pauseNewTargets())
-	}
+	add(!s.browser.personal, proto.PageAddScriptToEvaluateOnNewDocument{Source: stealth.JS}, viewport.identity(s.browser))
+	add(isTab, proto.InspectorEnable{})
+	add(isTab && (viewport != Viewport{} || !s.hasOwnWindow()), cmp.Or(viewport, DefaultViewport()).metrics())
+	add(isTab && viewport.Mobile, proto.EmulationSetTouchEmulationEnabled{Enabled: true})
+	add(s.opts.HandsOn, proto.RuntimeEnable{}, proto.LogEnable{})
+	add(s.opts.Interactive, proto.PageSetInterceptFileChooserDialog{Enabled: !s.hasOwnWindow()}, pauseNewTargets())
 	return requests
 }
 
@@ -110,6 +114,10 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 	a, info := &s.activity, e.TargetInfo
 	target, resume := s.client(ctx, e.SessionID), proto.RuntimeRunIfWaitingForDebugger{}
 	standsAlone := info.Type == "service_worker" || info.Type == "shared_worker"
+	isOurs := info.BrowserContextID == s.conn.BrowserContextID
+	if s.browser.personal {
+		isOurs = !standsAlone && a.hasTab(info.OpenerID)
+	}
 	switch owner := a.tabOf(from); {
 	case a.tabOf(e.SessionID) != nil: // the late news of openFirstTab's own attaching
 	case info.Type == "iframe" && owner != nil:
@@ -117,7 +125,7 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 		target.post(append(s.setup(false), resume)...)
 	case info.Type != "page" && !standsAlone: // a worker whose requests are its page's
 		target.post(resume)
-	case info.BrowserContextID != s.conn.BrowserContextID || a.hasTab(info.TargetID):
+	case !isOurs || a.hasTab(info.TargetID):
 		// To resume another session's target would let it run before that session is ready.
 		s.client(ctx, from).post(proto.TargetDetachFromTarget{SessionID: e.SessionID})
 	case standsAlone && s.opts.Hold != nil && from == "":
@@ -126,6 +134,7 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 	case standsAlone:
 		target.post(resume)
 	default:
+		s.raiseBackstop(ctx, info.TargetID)
 		s.adoptPopup(target, info.TargetID)
 	}
 }
@@ -170,6 +179,19 @@ func (s *Session) forget(session proto.TargetSessionID) {
 			}
 		}
 	})
+}
+
+// Tabs returns the address of each tab, which is "" before its first page, and
+// the number of the current one, from 1. It answers after the session has ended, too.
+func (s *Session) Tabs() (urls []string, current int) {
+	s.activity.update(func() {
+		for _, t := range s.activity.tabs {
+			if urls = append(urls, t.url); t == s.activity.current {
+				current = len(urls)
+			}
+		}
+	})
+	return urls, current
 }
 
 // SwitchTab turns to the tab with this number, counting from 1 as in [Snapshot.Tabs].

@@ -42,14 +42,19 @@ func (l Line) brief() string {
 	return l.Text
 }
 
-func (l Line) isInViewport() bool {
-	return !l.Clipped && l.Box.Bottom > 0 && l.Box.Top < viewportHeight && l.Box.Right > 0 && l.Box.Left < viewportWidth
+func (s *Snapshot) isInViewport(l Line) bool {
+	return !l.Clipped && l.Box.Bottom > 0 && l.Box.Top < cmp.Or(s.height, viewportHeight) && l.Box.Right > 0 && l.Box.Left < cmp.Or(s.width, viewportWidth)
 }
 
 // View returns the whole page if it is short, and otherwise the viewport and some of what follows.
-func (s *Snapshot) View() View {
+func (s *Snapshot) View() View { return s.view(MaxViewBytes, usualViewBytes) }
+
+// ViewWithin is View with room for limit bytes, all of which it uses.
+func (s *Snapshot) ViewWithin(limit int) View { return s.view(limit, limit) }
+
+func (s *Snapshot) view(limit, usual int) View {
 	for _, format := range []func(Line) string{Line.Full, Line.brief} {
-		if text, fits := join(s.Lines, format); fits {
+		if text, fits := join(s.Lines, format, limit); fits {
 			return View{Text: text}
 		}
 	}
@@ -57,7 +62,7 @@ func (s *Snapshot) View() View {
 	// What a dialog covers must not crowd the dialog out.
 	rank := func(l Line) int {
 		switch {
-		case !l.isInViewport():
+		case !s.isInViewport(l):
 			return 2
 		case l.Element != nil && l.Element.Covered:
 			return 1
@@ -78,7 +83,7 @@ func (s *Snapshot) View() View {
 	size := 0
 	for n, i := range order {
 		line := s.Lines[i]
-		if size += len(line.brief()) + 1; size > MaxViewBytes || size > usualViewBytes && rank(line) > 0 {
+		if size += len(line.brief()) + 1; size > limit || size > usual && rank(line) > 0 {
 			order, view.Below, view.ScrollBy = order[:n], len(order)-n, s.distanceTo(order[n:])
 			break
 		}
@@ -88,7 +93,7 @@ func (s *Snapshot) View() View {
 	for n, i := range order {
 		shown[n] = s.Lines[i]
 	}
-	view.Text, _ = join(shown, Line.brief)
+	view.Text, _ = join(shown, Line.brief, limit)
 	return view
 }
 
@@ -98,10 +103,10 @@ func (s *Snapshot) distanceTo(lines []int) int {
 	return max(int(s.Lines[highest].Box.Top)-1, viewportHeight/4)
 }
 
-func join(lines []Line, format func(Line) string) (text string, fits bool) {
+func join(lines []Line, format func(Line) string, limit int) (text string, fits bool) {
 	var out strings.Builder
 	for _, line := range lines {
-		if out.WriteString(format(line) + "\n"); out.Len() > MaxViewBytes {
+		if out.WriteString(format(line) + "\n"); out.Len() > limit {
 			return "", false
 		}
 	}

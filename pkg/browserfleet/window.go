@@ -32,7 +32,14 @@ var (
 	windowJS string
 )
 
+// Viewer returns the parts of the page in which a person works a [Session.Mirror].
+// The script draws the detail of each event named "screen", and calls the global
+// function tell with each [Input] as JSON, or with one of the kind "ready" or "handback".
+func Viewer() (html, css, js string) { return windowHTML, windowCSS, windowJS }
+
 const (
+	windowPolicy = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">`
+
 	// appFlag has a browser start with one window, which has no tabs or toolbar.
 	appFlag = "--app="
 	// barHeight is the room that a window keeps above the page, as in window.css.
@@ -137,7 +144,7 @@ func openWindow(ctx context.Context, cfg Config) (_ *window, err error) {
 	if cfg.Bin, err = windowBrowser(cfg); err != nil {
 		return nil, err
 	}
-	html := windowHTML + "<style>" + windowCSS + "</style><script type=module>" + windowJS + "</script>"
+	html := strings.Replace(windowHTML, "<title>", windowPolicy+"<title>", 1) + "<style>" + windowCSS + "</style><script type=module>" + windowJS + "</script>"
 	place := []string{fmt.Sprintf("--window-size=%d,%d", viewportWidth, viewportHeight+barHeight)}
 	if cfg.showsWindows() {
 		html, place = html+"<body class=button-only>", []string{"--window-size=260,110", "--window-position=1100,0"}

@@ -88,7 +88,7 @@ func (c class) isLocal() bool { return c == loopback || c == private }
 type exemptions struct {
 	prefixes []netip.Prefix
 	hosts    []string
-	typed    map[string]*typedHost
+	typed    sync.Map // of host to *typedHost
 }
 
 // A typedHost is judged by its first answer, so that a public site which the
@@ -99,7 +99,7 @@ type typedHost struct {
 }
 
 func newExemptions(allowPrivate, typed []string) (*exemptions, error) {
-	e := &exemptions{typed: map[string]*typedHost{}}
+	e := &exemptions{}
 	for _, entry := range allowPrivate {
 		if prefix, err := netip.ParsePrefix(strings.TrimSpace(entry)); err == nil {
 			e.prefixes = append(e.prefixes, prefix)
@@ -116,13 +116,19 @@ func newExemptions(allowPrivate, typed []string) (*exemptions, error) {
 		}
 	}
 	for _, entry := range typed {
-		host, err := weburl.Host(entry)
-		if err != nil {
+		if err := e.addTyped(entry); err != nil {
 			return nil, err
 		}
-		e.typed[host] = &typedHost{}
 	}
 	return e, nil
+}
+
+func (e *exemptions) addTyped(entry string) error {
+	host, err := weburl.Host(entry)
+	if err == nil {
+		e.typed.LoadOrStore(host, &typedHost{})
+	}
+	return err
 }
 
 // check refuses host unless each of its addresses is public or exempt.
@@ -130,7 +136,8 @@ func (e *exemptions) check(host string, addrs []netip.Addr) error {
 	if slices.Contains(e.hosts, host) {
 		return nil
 	}
-	typed := e.typed[host]
+	entry, _ := e.typed.Load(host)
+	typed, _ := entry.(*typedHost)
 	if typed != nil {
 		typed.once.Do(func() {
 			typed.local = !slices.ContainsFunc(addrs, func(a netip.Addr) bool { return !classify(effective(a)).isLocal() })

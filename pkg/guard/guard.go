@@ -82,6 +82,9 @@ func New(cfg Config) (*Guard, error) {
 	return g, nil
 }
 
+// AddTyped adds to Config.Typed, for this Guard and all that share its Config.
+func (g *Guard) AddTyped(host string) error { return g.exempt.addTyped(host) }
+
 // ForJob returns a Guard that enforces a job's lists besides the fleet's.
 func (g *Guard) ForJob(lists Lists) *Guard {
 	narrowed := *g

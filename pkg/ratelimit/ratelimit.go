@@ -36,6 +36,9 @@ type Limiter interface {
 	// With slow it also halves the rate, which then recovers a little with each
 	// turn. Requests that were refused together slow it only once.
 	BackOff(ctx context.Context, limit Limit, pause time.Duration, slow bool) error
+
+	// Inspect returns the state of each limit, and takes no turn.
+	Inspect(ctx context.Context, limits ...Limit) ([]State, error)
 }
 
 // How a limit slows and recovers. The gap is the interval while it is slowed.

@@ -143,3 +143,15 @@ func TestRedisTellsNoCopyFromNoRules(t *testing.T) {
 	testkit.Check(t, r.CopyRules(t.Context(), ratelimit.Rules{}, time.Millisecond))
 	testkit.Eventually(t, "the copy expires", noCopy)
 }
+
+func TestInspectingShowsBackOffAndTakesNoTurn(t *testing.T) {
+	t.Parallel()
+	eachLimiter(t, func(t *testing.T, a, b ratelimit.Limiter) { //nolint:thelper // it is the test
+		refused, calm := ratelimit.Limit{Key: "a.example", Rate: 2}, hourly("b.example")
+		testkit.Check(t, a.BackOff(t.Context(), refused, time.Hour, true))
+		states := testkit.Must(b.Inspect(t.Context(), refused, calm))
+		testkit.Equal(t, "the refused", []any{states[0].Rate, states[0].Pause > 50*time.Minute}, []any{1.0, true})
+		testkit.Equal(t, "the calm", states[1], ratelimit.State{Rate: calm.Rate})
+		testkit.Equal(t, "a turn afterwards", granted(t, a, calm), true)
+	})
+}

@@ -73,6 +73,8 @@ type Answer struct {
 	Text string `json:"text,omitempty"`
 	// TakeOver asks for a window in which to deal with the page by hand.
 	TakeOver bool `json:"take_over,omitempty"`
+	// Live asks for the same over NATS. The dashboard sets it.
+	Live bool `json:"live,omitempty"`
 }
 
 // Declines reports whether the answer is no.
@@ -85,11 +87,11 @@ func (a *Ask) Check(answer *Answer) error {
 		return errors.New("the task is not waiting for an answer with that id; it may have expired, or been answered")
 	case len(answer.Text) > MaxAnswerBytes:
 		return errors.New("the text is longer than the limit of 10,000 bytes")
-	case a.Kind == AskApproval && (answer.Approve == nil || answer.TakeOver):
+	case a.Kind == AskApproval && (answer.Approve == nil || answer.TakeOver || answer.Live):
 		return errors.New("this asks for approval; approve or deny it")
 	case answer.TakeOver && !a.CanTakeOver:
-		return errors.New("the worker cannot open a window; that takes an embedded run with a display")
-	case answer.Approve == nil && !answer.TakeOver && strings.TrimSpace(answer.Text) == "":
+		return errors.New("the worker cannot open a window; that takes an embedded run with a display. Take the page over in the dashboard")
+	case answer.Approve == nil && !answer.TakeOver && !answer.Live && strings.TrimSpace(answer.Text) == "":
 		return errors.New("the answer is empty")
 	}
 	return nil

@@ -407,5 +407,5 @@ function snapshot(usedRefs, limit) {
   outline.break();
   tellTwinsApart(outline.controls);
   markCovered(outline.controls);
-  return { ...whereabouts(), lines: outline.lines, lastRef };
+  return { ...whereabouts(), lines: outline.lines, lastRef, width: innerWidth, height: innerHeight };
 }

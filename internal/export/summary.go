@@ -1,4 +1,4 @@
-package cli
+package export
 
 import (
 	"cmp"
@@ -20,7 +20,8 @@ func (s *sentences) addIf(applies bool, format string, args ...any) {
 	}
 }
 
-func describeSummary(s *tasks.Summary) string {
+// DescribeSummary returns a summary in sentences.
+func DescribeSummary(s *tasks.Summary) string {
 	if s.Status == tasks.StatusInvalid && s.Error.Code == tasks.CodeStoreFull {
 		return "The job is refused: " + s.Error.Message
 	}
@@ -29,18 +30,18 @@ func describeSummary(s *tasks.Summary) string {
 	}
 	var out sentences
 	took := (time.Duration(s.DurationMS) * time.Millisecond).Round(10 * time.Millisecond)
-	out.addIf(true, "Job %s: %s after %s. Results: %s.", s.Job, s.Status, took, describeCounts(s.Counts))
+	out.addIf(true, "Job %s: %s after %s. Results: %s.", s.Job, s.Status, took, DescribeCounts(s.Counts))
 	out.addIf(s.Open > 0, " Open: %d.", s.Open)
 	out.addIf(s.Unstarted > 0, " Unstarted: %d.", s.Unstarted)
 	out.addIf(s.Usage.Calls > 0, " Usage: %s.", s.Usage)
 	describeReading(&out, s)
-	out.addIf(len(s.Changes) > 0, "\nSince %s: %s.", cmp.Or(s.Since, "no earlier run"), describeCounts(s.Changes))
+	out.addIf(len(s.Changes) > 0, "\nSince %s: %s.", cmp.Or(s.Since, "no earlier run"), DescribeCounts(s.Changes))
 	for _, name := range slices.Sorted(maps.Keys(s.Sites)) {
 		for _, problem := range s.Sites[name].SitemapErrors {
 			out.addIf(true, "\nA sitemap was not read to its end: %s", problem)
 		}
 	}
-	out.addIf(len(s.Dropped) > 0, "\nLinks not followed: %s.", describeCounts(s.Dropped))
+	out.addIf(len(s.Dropped) > 0, "\nLinks not followed: %s.", DescribeCounts(s.Dropped))
 	out.addIf(s.Dropped[tasks.DropLimit] > 0, " Raise --limit for more pages; 0 is no limit.")
 	out.addIf(s.Error != nil && s.Error.Code != tasks.CodeCanceled, "\nStopped early: %v", s.Error)
 	return out.String()
@@ -48,7 +49,7 @@ func describeSummary(s *tasks.Summary) string {
 
 // describeReading adds what is worth knowing about a job's data.
 func describeReading(out *sentences, s *tasks.Summary) {
-	out.addIf(s.ByVia[tasks.ViaRecipe] > 0 || s.TokensSaved > 0, "\nRead by: %s.", describeCounts(s.ByVia))
+	out.addIf(s.ByVia[tasks.ViaRecipe] > 0 || s.TokensSaved > 0, "\nRead by: %s.", DescribeCounts(s.ByVia))
 	out.addIf(s.TokensSaved > 0, " Recipes saved about %d tokens.", s.TokensSaved)
 	var fills []string
 	for _, name := range slices.Sorted(maps.Keys(s.Fill)) {
@@ -62,7 +63,8 @@ func describeReading(out *sentences, s *tasks.Summary) {
 	}
 }
 
-func describeCounts[K ~string](counts map[K]int) string {
+// DescribeCounts returns a list like "2 done, 1 error".
+func DescribeCounts[K ~string](counts map[K]int) string {
 	if len(counts) == 0 {
 		return "none"
 	}

@@ -1,0 +1,129 @@
+package app
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/trawlfleet/trawl/internal/pilot"
+	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// maxSocketPath is within what every system takes.
+	maxSocketPath = 100
+	berthPoll     = 10 * time.Millisecond
+	berthPatience = time.Minute
+)
+
+// A Berth is where the process that holds a session of `trawl browser` is found.
+type Berth struct {
+	Name   string
+	socket string
+}
+
+// FindBerth returns that of the session in the settings, which by default is the working directory's.
+func FindBerth(s *Settings) (*Berth, error) {
+	digest := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:12] }
+	b := &Berth{Name: s.Session}
+	if b.Name == "" {
+		dir, err := os.Getwd()
+		if err == nil {
+			dir, err = filepath.EvalSymlinks(dir)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w; name a session with --session", err)
+		}
+		b.Name = "dir-" + digest(dir)
+	}
+	if !tasks.ValidID(b.Name) {
+		return nil, badSetting("--session", errors.New("it must be 1 to 64 letters, digits, hyphens or underscores"))
+	}
+	dir, err := filepath.Abs(filepath.Join(s.DataDir, "browser"))
+	if err != nil {
+		return nil, err
+	}
+	file := digest(dir+"\x00"+b.Name) + ".sock"
+	if len(filepath.Join(dir, file)) > maxSocketPath {
+		dir = filepath.Join(shortTempDir(), fmt.Sprintf("trawl-browser-%d.sockets", os.Getuid()))
+	}
+	b.socket = filepath.Join(dir, file)
+	return b, makePrivateDir(dir)
+}
+
+// Call runs a command in the session. If none is running, and the command is one
+// that starts it, start is run, which must lead to [Berth.Serve] in another process.
+func (b *Berth) Call(ctx context.Context, command pilot.Command, action pilot.Action, settings map[string]string, start *exec.Cmd) (*pilot.Reply, error) {
+	reply, err := pilot.Call(ctx, b.socket, command, action, settings)
+	if !errors.Is(err, pilot.ErrNoServer) || !command.Starts {
+		return reply, err
+	}
+	logPath := b.socket + ".log"
+	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	start.Stderr, start.SysProcAttr = log, detached()
+	if err := errors.Join(start.Start(), log.Close()); err != nil {
+		return nil, fmt.Errorf("start the session: %w", err)
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- start.Wait() }() // it outlives this command, unless it fails
+
+	for deadline := time.Now().Add(berthPatience); time.Now().Before(deadline) && stopwatch.Sleep(ctx, berthPoll) == nil; {
+		if reply, err = pilot.Call(ctx, b.socket, command, action, settings); !errors.Is(err, pilot.ErrNoServer) {
+			return reply, err
+		}
+		select {
+		case err := <-exited:
+			if said, _ := os.ReadFile(logPath); err != nil { // otherwise another command has started the session first
+				return nil, fmt.Errorf("the session did not start: %.2000s", strings.TrimPrefix(strings.TrimSpace(string(said)), "trawl: "))
+			}
+		default:
+		}
+	}
+	return nil, fmt.Errorf("the session did not start within %s; see %s", berthPatience, logPath)
+}
+
+// Serve holds the session until it is closed or idle. It returns at once if another process does.
+func (b *Berth) Serve(ctx context.Context, s *Settings, settings map[string]string, log *slog.Logger) error {
+	lock := flock.New(b.socket + ".lock")
+	for {
+		locked, err := lock.TryLock()
+		if err != nil {
+			return err
+		}
+		if locked {
+			break
+		}
+		// Its holder is either serving, or on its way in or out.
+		if _, err := os.Stat(b.socket); err == nil || stopwatch.Sleep(ctx, berthPoll) != nil {
+			return nil
+		}
+	}
+	defer func() { _ = lock.Unlock() }()
+	_ = os.Remove(b.socket) // of a process that was killed
+
+	p, closePilot, err := NewPilot(ctx, s, Cockpit{Name: b.Name, ByHand: true, OpenFile: os.OpenFile}, log)
+	if err != nil {
+		return err
+	}
+	defer closePilot()
+	listener, err := new(net.ListenConfig).Listen(ctx, "unix", b.socket)
+	if err != nil {
+		return err
+	}
+	(&pilot.Server{Pilot: p, Settings: settings, Idle: s.BrowserIdle}).Serve(ctx, listener)
+	return nil
+}

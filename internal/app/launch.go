@@ -1,0 +1,183 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// ErrClosed means that a [Run] or its [Launcher] has been closed.
+var ErrClosed = errors.New("the run or its fleet has been closed")
+
+// A Launcher runs jobs for a program that lasts longer than one: all on one
+// connection to the fleet at NATS_URL, or else each as an embedded run.
+type Launcher struct {
+	settings *Settings
+	log      *slog.Logger
+	remote   *Fleet // nil without NATS_URL
+
+	life context.Context // ends when it is closed
+	end  context.CancelFunc
+	mu   sync.Mutex // orders runs.Add before runs.Wait
+	runs sync.WaitGroup
+}
+
+// NewLauncher returns a Launcher that must be closed. ctx bounds only the connecting.
+func NewLauncher(ctx context.Context, s *Settings, log *slog.Logger) (_ *Launcher, err error) {
+	l := &Launcher{settings: s, log: log}
+	if s.NATSURL != "" {
+		l.remote, err = Connect(ctx, s, log)
+	} else {
+		var n *node
+		if n, err = newNode(s, "trawl", nil, log); err == nil { // so that a bad setting is found now
+			n.close()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.life, l.end = context.WithCancel(context.WithoutCancel(ctx))
+	return l, nil
+}
+
+// Close closes the runs that are still open, and waits for them.
+func (l *Launcher) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.end()
+	if l.runs.Wait(); l.remote != nil {
+		l.remote.Close()
+	}
+}
+
+// A Launch is a job on its way to a fleet.
+type Launch struct {
+	Job    tasks.Job
+	Inputs tasks.Inputs
+	Person Person
+	// Listen hears the job's events from the first, one at a time. It must not block.
+	Listen func(tasks.Event)
+}
+
+// A Run is a job that a fleet has accepted.
+type Run struct {
+	*queue.Queue
+	ID string
+
+	// Context ends with the one that the run was started with, or when it is closed.
+	Context context.Context
+	release func()
+
+	ended, closed chan struct{}
+	summary       *tasks.Summary
+	err           error
+}
+
+// Start returns once a fleet has accepted the job, which is canceled if ctx ends
+// before the Run is closed. A refusal is a [*tasks.Error].
+func (l *Launcher) Start(ctx context.Context, launch Launch) (*Run, error) {
+	l.mu.Lock()
+	if l.life.Err() != nil {
+		l.mu.Unlock()
+		return nil, ErrClosed
+	}
+	l.runs.Add(1)
+	l.mu.Unlock()
+
+	ctx, leave := context.WithCancelCause(ctx)
+	// The fleet outlives ctx, since a canceled job still has a summary to give.
+	open, release := context.WithCancel(l.life)
+	context.AfterFunc(open, func() { leave(ErrClosed) })
+
+	f, err := l.submit(ctx, &launch)
+	if err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+		release()
+		l.runs.Done()
+		return nil, err
+	}
+	r := &Run{Queue: f.Queue, ID: launch.Job.ID, Context: ctx, release: release, ended: make(chan struct{}), closed: make(chan struct{})}
+	go func() {
+		defer l.runs.Done()
+		defer close(r.closed)
+		defer f.Close()
+		r.watch()
+		<-open.Done()
+	}()
+	return r, nil
+}
+
+func (l *Launcher) submit(ctx context.Context, launch *Launch) (f *Fleet, err error) {
+	job := &launch.Job
+	resolved, err := job.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	job.ID = cmp.Or(job.ID, tasks.NewID(resolved.Kind))
+	if resolved.ID = job.ID; l.remote != nil {
+		f = &Fleet{Queue: l.remote.Queue}
+	} else if f, err = StartRun(ctx, l.settings, resolved, launch.Person, l.log); err != nil {
+		return nil, err
+	}
+	stop, err := f.Events(job.ID, launch.Listen)
+	if err == nil {
+		f.onClose(stop)
+		err = f.SendInputs(ctx, job, launch.Inputs)
+	}
+	var receipt uint64
+	if err == nil {
+		receipt, err = f.Submit(ctx, job)
+	}
+	if err == nil {
+		if _, err = f.Accepted(ctx, receipt); err != nil && ctx.Err() != nil {
+			f.withdraw(ctx, receipt)
+		}
+	}
+	return f.orClose(err)
+}
+
+// withdraw cancels a job that its caller has given up on as it was being accepted.
+func (f *Fleet) withdraw(ctx context.Context, receipt uint64) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queue.CancelPatience)
+	defer cancel()
+	if id, err := f.Accepted(ctx, receipt); err == nil {
+		_, _ = f.Stop(ctx, id) // nobody is left to tell
+	}
+}
+
+func (r *Run) watch() {
+	defer close(r.ended)
+	if r.summary, r.err = r.Await(r.Context, r.ID); r.err == nil || r.Context.Err() == nil {
+		return
+	}
+	if r.err = context.Cause(r.Context); !errors.Is(r.err, ErrClosed) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context), queue.CancelPatience)
+		defer cancel()
+		var err error
+		if r.summary, err = r.Stop(ctx, r.ID); err != nil {
+			r.err = fmt.Errorf("%w, and the job may go on, since it could not be canceled: %w", r.err, err)
+		}
+	}
+}
+
+// Ended is closed when Wait has its answer.
+func (r *Run) Ended() <-chan struct{} { return r.ended }
+
+// Wait returns the job's summary. If the run's context has ended first, the
+// error is its cause, and the summary is that of the canceled job, or nil.
+func (r *Run) Wait() (*tasks.Summary, error) {
+	<-r.ended
+	return r.summary, r.err
+}
+
+// Close leaves the job. A remote fleet goes on with it, and an embedded run can be resumed under its id.
+func (r *Run) Close() {
+	r.release()
+	<-r.closed
+}

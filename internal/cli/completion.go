@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/wire"
+)
+
+// completionTimeout keeps a fleet that is down from holding up the shell.
+const completionTimeout = 2 * time.Second
+
+// addCompletion adds the completion command, and the values that it offers.
+func addCompletion(p Process, root *cobra.Command) {
+	root.SetOut(p.Stdout) // which the command takes as it is made
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	examples := map[string]string{
+		"help": "trawl help crawl", "completion": "source <(trawl completion bash)", "bash": "source <(trawl completion bash)",
+		"zsh": "source <(trawl completion zsh)", "fish": "trawl completion fish | source",
+		"powershell": "trawl completion powershell | Out-String | Invoke-Expression",
+	}
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		if example := examples[cmd.Name()]; example != "" {
+			cmd.Example = "  " + example
+		}
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if choices := choicesOf(f.Name); choices != nil {
+				_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+			}
+		})
+		for _, child := range cmd.Commands() {
+			visit(child)
+		}
+	}
+	visit(root)
+	for _, name := range []string{"status", "results", "cancel", "retry", "trace"} {
+		cmd, _, _ := root.Find([]string{name})
+		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return jobIDs(cmd.Context(), p), cobra.ShellCompDirectiveNoFileComp
+		}
+	}
+}
+
+func choicesOf(flag string) []string {
+	if choices := wire.Choices(flag); choices != nil {
+		return choices
+	}
+	return map[string][]string{
+		"robots": {"on", "off"}, "api": {"on", "off", "auto"},
+		"log-level": {"debug", "info", "warn", "error"}, "log-format": {"text", "json", "auto"},
+	}[flag]
+}
+
+// jobIDs returns none if they cannot be had, since a shell has nowhere to say why.
+func jobIDs(ctx context.Context, p Process) []string {
+	var settings app.Settings
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	if settings.Register(flags, app.GroupNATS|app.GroupDataDir, slog.LevelError); settings.Load(flags, p.Getenv) != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+	defer cancel()
+	ids, _ := app.JobIDs(ctx, &settings, slog.New(slog.DiscardHandler))
+	return ids
+}

@@ -1,0 +1,43 @@
+package export
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Describe returns what a result holds that can be read as text.
+func Describe(r *tasks.Result) string {
+	var parts []string
+	if r.Report != "" {
+		parts = append(parts, r.Report)
+	} else if r.Data != nil {
+		parts = append(parts, describeData(r.Data))
+	}
+	if r.Metadata != nil {
+		metadata, _ := json.Marshal(r.Metadata) // it was decoded from JSON
+		parts = append(parts, describeData(metadata))
+	}
+	for _, format := range []*string{r.Markdown, r.Text, r.HTML} {
+		if format != nil {
+			parts = append(parts, *format)
+		}
+	}
+	if len(r.Links) > 0 {
+		parts = append(parts, strings.Join(r.Links, "\n"))
+	}
+	return strings.TrimRight(strings.Join(parts, "\n\n"), "\n")
+}
+
+// describeData returns a string as it is, and anything else as indented JSON.
+func describeData(data json.RawMessage) string {
+	var text string
+	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
+		return text
+	}
+	var indented bytes.Buffer
+	_ = json.Indent(&indented, data, "", "  ") // it was decoded from JSON
+	return indented.String()
+}

@@ -1,0 +1,54 @@
+package mcpserver
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
+)
+
+const (
+	progressInterval = 250 * time.Millisecond
+	// heartbeat is how often a client hears of a call that has no news, so that it goes on waiting.
+	heartbeat = 5 * time.Second
+)
+
+type progress struct {
+	done, total int // 0 if unknown
+	message     string
+}
+
+// reportProgress tells a client that has asked for it what look says, until stop is called.
+func reportProgress(ctx context.Context, req *mcp.CallToolRequest, look func() progress) (stop func()) {
+	token := req.Params.GetProgressToken()
+	if token == nil {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var reporter sync.WaitGroup
+	reporter.Go(func() {
+		var last progress
+		var told time.Time
+		var sent float64
+		for stopwatch.Sleep(ctx, progressInterval) == nil {
+			now := look()
+			if now == last && time.Since(told) < heartbeat {
+				continue
+			}
+			const step = 0.001 // the protocol has each notification's figure rise
+			last, told, sent = now, time.Now(), max(sent+step, float64(now.done))
+			params := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: sent, Message: now.message}
+			if float64(now.total) >= sent {
+				params.Total = float64(now.total)
+			}
+			_ = req.Session.NotifyProgress(ctx, params) // or the client has gone
+		}
+	})
+	return func() {
+		cancel()
+		reporter.Wait()
+	}
+}

@@ -1,0 +1,102 @@
+// Package mcpserver owns `trawl mcp`: the tools by which an MCP client runs jobs
+// and drives the hands-on browser.
+//
+// The client is a model. Its URLs are not the operator's, it reads no secret
+// from the environment, and it reaches only the files of one directory.
+package mcpserver
+
+import (
+	"context"
+	_ "embed"
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+//go:embed instructions.txt
+var instructions string
+
+// Config describes a server.
+type Config struct {
+	Settings *app.Settings
+	Version  string
+
+	// Eval offers the tool that runs a client's JavaScript in the page.
+	Eval bool
+	// Files holds the only files that a client may name. If it is nil, there are none.
+	Files *os.Root
+
+	Logger *slog.Logger
+}
+
+type server struct {
+	Config
+	launcher *app.Launcher
+	outputs  outputs
+
+	// life ends when the client has gone, and with it every call.
+	life context.Context
+}
+
+// Run serves one client until it hangs up or ctx ends. Either cancels the jobs of its calls.
+func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
+	life, end := context.WithCancel(ctx)
+	defer end()
+	launcher, err := app.NewLauncher(ctx, cfg.Settings, cfg.Logger)
+	if err != nil {
+		return err
+	}
+	defer launcher.Close()
+	s := &server{Config: cfg, launcher: launcher, life: life}
+	browser, closeBrowser, err := app.NewPilot(ctx, cfg.Settings, app.Cockpit{Name: "mcp", OpenFile: s.openFile}, cfg.Logger)
+	if err != nil {
+		return err
+	}
+	defer closeBrowser()
+
+	host := mcp.NewServer(&mcp.Implementation{Name: "trawl", Title: "Trawl", Version: cfg.Version}, &mcp.ServerOptions{Instructions: instructions})
+	s.addJobTools(host)
+	s.addBrowserTools(host, browser)
+	s.addMore(host)
+	if err := host.Run(life, &mcp.IOTransport{Reader: newInput(in, end), Writer: nopCloser{out}, MaxLineLength: tasks.MaxJobBytes}); life.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// A handler's error is the tool's, which the model reads, and not the protocol's.
+type handler func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error)
+
+func (s *server) add(host *mcp.Server, tool *mcp.Tool, handle handler) {
+	host.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(s.life, cancel)()
+		result, err := handle(ctx, req)
+		if err != nil {
+			result = &mcp.CallToolResult{}
+			result.SetError(err)
+		}
+		return result, nil
+	})
+}
+
+// newInput returns a reader that can be closed, as a terminal or a blocking pipe cannot, and that tells of its end.
+func newInput(in io.Reader, ended func()) io.ReadCloser {
+	r, w := io.Pipe()
+	go func() { // it may outlive Run, in a read that nothing can interrupt
+		defer ended()
+		_, err := io.Copy(w, in)
+		_ = w.CloseWithError(err)
+	}()
+	return r
+}
+
+type nopCloser struct{ io.Writer }
+
+func (nopCloser) Close() error { return nil }

@@ -1,0 +1,239 @@
+package pilot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/profile"
+	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+)
+
+// The commands that begin, move and end a session.
+
+type openArgs struct {
+	URL     string `json:"url" pilot:"arg" jsonschema:"the page; without a scheme it is https, or http for a local host"`
+	Visible bool   `json:"visible,omitempty" jsonschema:"show the session in a window"`
+	Profile string `json:"profile,omitempty" jsonschema:"a saved login, which the session uses and keeps up to date; a new name makes one"`
+}
+
+func (a *openArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+	if a.URL == "" {
+		return nil, usagef("open needs a URL")
+	}
+	return p.open(ctx, a.URL, a.Visible || p.flight == nil && p.cfg.Browser.Visible, a.Profile)
+}
+
+type showArgs struct {
+	URL     string `json:"url,omitempty" pilot:"arg" jsonschema:"the page to show (default: the current one)"`
+	Profile string `json:"profile,omitempty" jsonschema:"a saved login, as for open"`
+}
+
+func (a *showArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+	if a.URL == "" && (p.flight == nil || p.flight.here() == "") {
+		return nil, usagef("no page is open; give show a URL")
+	}
+	return p.open(ctx, a.URL, true, a.Profile)
+}
+
+// open goes to a page, or stays for "", in a session that has a window and a profile if those are asked for.
+func (p *Pilot) open(ctx context.Context, raw string, visible bool, wanted string) (_ *Reply, err error) {
+	var target *url.URL
+	if raw != "" {
+		if target, err = p.parse(raw); err != nil {
+			return nil, err
+		}
+	}
+	f := p.flight
+	switch {
+	case wanted != "" && p.isPersonal():
+		return nil, usagef("your own browser has its own logins, and takes no profile; unset TRAWL_BROWSER_CDP_URL to use one")
+	case f != nil && wanted != "" && wanted != f.profile && f.here() != "":
+		return nil, usagef("the session is open without the profile %s; close it first, or use another session", wanted)
+	case f == nil || f.Err() != nil || visible && !f.visible || wanted != "" && wanted != f.profile:
+		err = p.move(ctx, target, func(next *plan) {
+			next.visible, next.profile = visible || next.visible || p.isPersonal(), cmp.Or(wanted, next.profile)
+		})
+	case target != nil:
+		err = f.visit(ctx, target)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p.report(ctx, "", defaultMax)
+}
+
+func (p *Pilot) parse(raw string) (*url.URL, error) {
+	u, err := weburl.ParseTyped(raw)
+	if err == nil && p.cfg.ByHand {
+		err = p.cfg.Guard.AddTyped(u.Hostname())
+	}
+	if err != nil {
+		return nil, usagef("%.200q: %v", raw, err)
+	}
+	return u, nil
+}
+
+// move begins a flight that goes on from the last, if there was one, at target or where that was.
+func (p *Pilot) move(ctx context.Context, target *url.URL, change func(*plan)) (err error) {
+	var wish plan
+	if change(&wish); wish.visible && !p.isPersonal() { // before the last one is given up
+		if err := browserfleet.New(p.cfg.Browser).CheckWindow(); err != nil {
+			return err
+		}
+	}
+	var next plan
+	var home string
+	if last := p.flight; last != nil {
+		if !p.isPersonal() {
+			next = last.pack(ctx)
+		}
+		if last.profile != "" {
+			home = last.start
+		}
+		last.end()
+		p.flight = nil
+	}
+	if change(&next); target == nil {
+		target, _ = weburl.Parse(next.start) // nil for a blank tab
+	} else {
+		next.start = target.String()
+	}
+	next.start = cmp.Or(home, next.start) // a profile is borrowed for its own site
+	if p.flight, err = p.begin(ctx, next); err != nil || target == nil {
+		return err
+	}
+	return p.flight.visit(ctx, target)
+}
+
+type hideArgs struct {
+	Profile string `json:"profile,omitempty" jsonschema:"the profile to save the login to (default: the one in use, or one named after the session)"`
+}
+
+func (a *hideArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+	last := p.flight
+	switch {
+	case last == nil:
+		return nil, ErrNoPage
+	case p.isPersonal():
+		return nil, usagef("the tab is in your own browser, and cannot be hidden")
+	case !last.visible && a.Profile == "":
+		return p.report(ctx, "The session has no window.", 0)
+	}
+	sites := []string{last.start, last.here()}
+	var state browserfleet.State
+	moving := p.move(ctx, nil, func(next *plan) { next.visible, state = false, next.state })
+	name := cmp.Or(a.Profile, last.profile, p.cfg.Name)
+	said := fmt.Sprintf("The login is kept, and saved in the profile %s.", name)
+	if name != last.profile {
+		if err := p.save(ctx, name, state, sites); err != nil {
+			said = "The session goes on, and no profile was saved: " + err.Error()
+		}
+	}
+	if moving != nil {
+		return nil, fmt.Errorf("%w. %s", moving, said)
+	}
+	return p.report(ctx, said, 0)
+}
+
+// save puts what some pages' sites have stored into a profile, and leaves what that has of others.
+func (p *Pilot) save(ctx context.Context, name string, state browserfleet.State, pages []string) error {
+	var domains []string
+	for _, page := range pages {
+		if u, err := weburl.Parse(page); err == nil {
+			domains = append(domains, weburl.Domain(u.Hostname()))
+		}
+	}
+	store := p.cfg.Profiles()
+	defer store.Close()
+	ctx, cancel := context.WithTimeoutCause(ctx, pageTimeout, errors.New("a job is using it"))
+	defer cancel()
+	_, err := store.Put(ctx, name, func(c profile.Contents) (profile.Contents, error) { return c.With(domains, state), nil })
+	return err
+}
+
+type statusArgs struct{}
+
+// A Status describes a session.
+type Status struct {
+	Session string `json:"session"`
+	Open    bool   `json:"open"`
+	// Mode is headless, window or attached; or ended, if the window has been closed.
+	Mode     string                `json:"mode,omitempty"`
+	URL      string                `json:"url,omitempty"`
+	Tabs     int                   `json:"tabs,omitempty"`
+	Profile  string                `json:"profile,omitempty"`
+	Viewport browserfleet.Viewport `json:"viewport,omitzero"`
+	PID      int                   `json:"pid,omitempty"` // of the process that holds it
+}
+
+// Closed returns what status says of a session that is not open.
+func Closed(name string) *Reply {
+	return (&Reply{Text: fmt.Sprintf("The session %s is not open.", name)}).with(Status{Session: name})
+}
+
+func (*statusArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
+	f := p.flight
+	if f == nil {
+		return Closed(p.cfg.Name), nil
+	}
+	tabs, _ := f.Tabs()
+	s := Status{Session: p.cfg.Name, Open: true, URL: f.here(), Tabs: len(tabs), Profile: f.profile, Viewport: p.viewport, PID: os.Getpid()}
+	s.Mode = []string{"ended", "attached", "window", "headless"}[slices.Index([]bool{f.Err() != nil, p.isPersonal(), f.visible, true}, true)]
+	lines := []string{"Session: " + s.Session, "Mode: " + s.Mode, "URL: " + cmp.Or(s.URL, "about:blank"), fmt.Sprint("Tabs: ", s.Tabs)}
+	if s.Profile != "" {
+		lines = append(lines, "Profile: "+s.Profile)
+	}
+	if s.Viewport.Width > 0 {
+		lines = append(lines, "Viewport: "+describeViewport(s.Viewport))
+	}
+	return (&Reply{Text: strings.Join(append(lines, fmt.Sprint("Process: ", s.PID)), "\n"), URL: s.URL}).with(s), nil
+}
+
+type closeArgs struct{}
+
+func (*closeArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
+	if p.flight == nil {
+		return Closed(p.cfg.Name), nil
+	}
+	p.flight.end()
+	p.flight, p.viewport = nil, browserfleet.Viewport{}
+	return &Reply{Text: "Closed."}, nil
+}
+
+const minSide, maxSide = 100, 8192
+
+type resizeArgs struct {
+	Width  int  `json:"width,omitempty" pilot:"arg" jsonschema:"in pixels, from 100 to 8192 (default 1280, or 390 with mobile)"`
+	Height int  `json:"height,omitempty" pilot:"arg" jsonschema:"the same (default 800, or 844 with mobile)"`
+	Mobile bool `json:"mobile,omitempty" jsonschema:"behave as a phone does: touch, the viewport tag, and its user agent"`
+}
+
+func (a *resizeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+	v := browserfleet.DefaultViewport()
+	if a.Mobile {
+		v = browserfleet.Viewport{Width: 390, Height: 844, Mobile: true}
+	}
+	if v.Width, v.Height = cmp.Or(a.Width, v.Width), cmp.Or(a.Height, v.Height); min(v.Width, v.Height) < minSide || max(v.Width, v.Height) > maxSide {
+		return nil, usagef("the width and the height must be from %d to %d", minSide, maxSide)
+	}
+	if p.flight == nil {
+		if err := p.move(ctx, nil, func(next *plan) { next.visible = p.cfg.Browser.Visible || p.isPersonal() }); err != nil {
+			return nil, err
+		}
+	}
+	return p.act(ctx, "The viewport is "+describeViewport(v)+".", func(f *flight) error {
+		p.viewport = v
+		return f.Resize(ctx, v)
+	})
+}
+
+func describeViewport(v browserfleet.Viewport) string {
+	return fmt.Sprintf("%d by %d%s", v.Width, v.Height, map[bool]string{true: ", as a phone"}[v.Mobile])
+}

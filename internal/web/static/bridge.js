@@ -1,0 +1,40 @@
+// Joins the viewer, which is a frame of the dashboard, to a paused task's browser.
+
+import { byId, path } from "./dom.js";
+
+const address = new URL(path`v1/asks/${new URLSearchParams(location.search).get("ask") ?? ""}/live`, location.href);
+address.protocol = address.protocol.replace("http", "ws");
+let handedBack = false;
+
+/** @param {string} input */
+function tell(input) {
+  const { kind } = JSON.parse(input);
+  if (kind === "ready" || socket.readyState !== WebSocket.OPEN) return;
+  handedBack = kind === "handback";
+  if (handedBack) socket.close();
+  else socket.send(input);
+}
+
+// The page gets Tab, so the keyboard needs another way out.
+addEventListener(
+  "keydown",
+  (event) => {
+    if (event.key !== "Escape" || !event.shiftKey) return;
+    event.stopPropagation();
+    byId("handback").focus();
+  },
+  { capture: true },
+);
+byId("keys").setAttribute("aria-description", "Shift+Escape leaves the page.");
+
+Reflect.set(window, "tell", tell);
+await import(new URL("viewer.js", import.meta.url).href);
+
+const socket = new WebSocket(address);
+socket.addEventListener("message", (event) => dispatchEvent(new CustomEvent("screen", { detail: JSON.parse(event.data) })));
+socket.addEventListener("close", ({ reason }) => {
+  const why = reason
+    ? `The view has ended: ${reason}.`
+    : "The task cannot be reached. It may have gone on, or been taken over by somebody else.";
+  parent.dispatchEvent(new CustomEvent("viewerended", { detail: handedBack ? "" : why }));
+});

@@ -1,0 +1,68 @@
+// A result's data as cells, each with its evidence.
+
+import { h } from "./dom.js";
+import { clip } from "./parts.js";
+
+/** @import { Child, Result } from "./types.js" */
+
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
+const hasParts = (value) => typeof value === "object" && value !== null && !Reflect.get(JSON, "isRawJSON")?.(value);
+
+/**
+ * Returns the values inside one, by their JSON pointers.
+ * @param {unknown} value
+ * @param {string} pointer
+ * @returns {[string, unknown][]}
+ */
+export function leaves(value, pointer = "") {
+  if (!hasParts(value)) return [[pointer, value]];
+  return Object.entries(value).flatMap(([key, part]) => leaves(part, inside(pointer, key)));
+}
+
+/**
+ * @param {string} pointer
+ * @param {string} key
+ */
+const inside = (pointer, key) => `${pointer}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
+
+/**
+ * Returns the records of a result, each of which has a list of values by column.
+ * @param {Result} result
+ * @returns {Map<string, [string, unknown][]>[]}
+ */
+export function records({ data }) {
+  /** @type {(value: unknown, pointer: string) => Map<string, [string, unknown][]>} */
+  const record = (value, pointer) =>
+    hasParts(value) && !Array.isArray(value)
+      ? new Map(Object.entries(value).map(([key, part]) => [key, leaves(part, inside(pointer, key))]))
+      : new Map(value === undefined ? [] : [["data", leaves(value, pointer)]]);
+  const isList = Array.isArray(data) && data.length > 0 && data.every(hasParts);
+  return isList ? data.map((item, i) => record(item, `/${i}`)) : [record(data, "")];
+}
+
+/**
+ * @param {Result} result
+ * @param {[string, unknown]} leaf
+ * @param {number} most characters
+ * @returns {Child}
+ */
+export function proven(result, [pointer, value], most) {
+  const evidence = result.evidence?.[pointer];
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return h(
+    "div",
+    { class: value === null && "quiet" },
+    clip(text, most),
+    evidence &&
+      h(
+        "small",
+        { class: "proof good" },
+        h("q", {}, clip(evidence.text, most)),
+        h("code", {}, clip(evidence.selector ?? "", most)),
+      ),
+    result.ungrounded?.includes(pointer) && h("small", { class: "proof bad" }, "The page does not show this."),
+  );
+}

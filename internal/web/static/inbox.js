@@ -1,0 +1,126 @@
+// What agents wait for: approvals, answers, and a person to take over.
+
+import { call, every, post } from "./api.js";
+import { h, path } from "./dom.js";
+import { badge, empty, facts, form, moment, outLink, screenshot } from "./parts.js";
+
+/** @import { Ask, View } from "./types.js" */
+
+const titles = {
+  approval: "Approve this action?",
+  question: "A question",
+  code: "A code is needed",
+  challenge: "A person is needed",
+};
+
+/** @type {View} */
+export async function inbox(signal) {
+  const list = askList(signal);
+  const none = h("section", { class: "card" }, empty("No agent is waiting for you."));
+  const refresh = async () => {
+    await list.refresh();
+    none.hidden = list.element.childElementCount > 0;
+  };
+  await refresh();
+  every(signal, 1000, refresh);
+  return [h("h1", {}, "Inbox"), none, list.element];
+}
+
+/**
+ * A card stays where it is once it is settled, so that no other's button moves under the pointer.
+ * @param {AbortSignal} signal
+ * @param {string} [job]
+ */
+export function askList(signal, job) {
+  const element = h("div", { class: "stack" });
+  /** @type {Map<string, (verdict: string) => void>} */
+  const settlers = new Map();
+  return {
+    element,
+    async refresh() {
+      /** @type {Ask[]} */
+      const asks = await call("asks", { signal });
+      for (const ask of asks.filter(({ id, job: owner }) => !settlers.has(id) && (!job || owner === job))) {
+        const { section, settle } = askCard(ask);
+        element.append(section);
+        settlers.set(ask.id, settle);
+      }
+      for (const [id, settle] of settlers) {
+        if (!asks.some((ask) => ask.id === id)) settle("");
+      }
+    },
+  };
+}
+
+/** @param {Ask} ask */
+function askCard(ask) {
+  const state = h("span", { role: "status" });
+  const controls = h("fieldset", { class: "row" }, controlsFor(ask));
+  const settle = (/** @type {string} */ verdict) => {
+    if (verdict || !controls.disabled) state.replaceChildren(badge(verdict || "no longer waiting"));
+    controls.disabled = true;
+  };
+  const reply = form(async (data) => {
+    const verdict = String(data.get("verdict"));
+    const approve = verdict === "answered" ? undefined : verdict !== "denied";
+    await post(path`asks/${ask.id}`, { approve, text: approve ? undefined : data.get("text") });
+    settle(verdict);
+  }, controls);
+  const about = facts([
+    ["Action", ask.action],
+    ["Why", ask.message],
+    ["Page", [ask.title && h("div", {}, ask.title), outLink(ask.url, ask.url)]],
+    ["Job", h("a", { href: path`#/jobs/${ask.job}` }, ask.job)],
+    ["Expires", moment(ask.expires)],
+  ]);
+  const values = ask.values && [
+    h("h2", {}, "It would send"),
+    facts(ask.values.map(({ name, value }) => [name, value || "(empty)"])),
+  ];
+  const words = h(
+    "div",
+    { class: "stack" },
+    h("div", { class: "row" }, h("h2", {}, titles[ask.kind]), state),
+    about,
+    values,
+    reply,
+  );
+  return { section: h("section", { class: "card" }, h("div", { class: "pair" }, words, screenshot(ask, "The page"))), settle };
+}
+
+/** @param {Ask} ask */
+function controlsFor(ask) {
+  /** @type {(verdict: string, label: string, style?: string) => HTMLElement} */
+  const button = (verdict, label, style) => h("button", { name: "verdict", value: verdict, class: style }, label);
+  const text = (/** @type {string} */ label) =>
+    h("input", { name: "text", class: "grow", placeholder: label, "aria-label": label, autocomplete: "off" });
+  if (ask.kind === "approval") {
+    // Enter in the field presses the first button, which must not approve.
+    return [text("Reason, if you deny it"), button("denied", "Deny", "danger"), button("approved", "Approve", "primary")];
+  }
+  const takeOver = () => {
+    location.hash = path`#/inbox/${ask.id}?job=${ask.job}`;
+  };
+  return [
+    ask.kind !== "challenge" && [text(ask.kind === "code" ? "Code" : "Answer"), button("answered", "Send", "primary")],
+    h("button", { type: "button", class: ask.kind === "challenge" && "primary", click: takeOver }, "Take over"),
+    button("approved", "Go on"),
+    button("denied", "Stop", "danger"),
+  ];
+}
+
+/** @type {View} */
+export async function live(signal, ask) {
+  const job = new URLSearchParams(location.hash.split("?")[1]).get("job");
+  const back = job ? path`#/jobs/${job}` : "#/inbox";
+  const frame = h("iframe", { class: "live", title: "The agent's page", src: path`viewer.html?ask=${ask}`, "data-first": true });
+  const onEnd = (/** @type {Event} */ event) => {
+    const why = /** @type {CustomEvent<string>} */ (event).detail;
+    if (why) frame.replaceWith(h("section", { class: "card" }, empty(why, " ", h("a", { href: back }, "Go back"), ".")));
+    else location.replace(back);
+  };
+  addEventListener("viewerended", onEnd, { signal });
+  const help =
+    "Clicks and keys go to the agent's browser, and are not stored. Shift+Escape leaves the page. Leaving this view hands it back.";
+  return [h("div", { class: "row" }, h("h1", {}, "You have taken over"), h("span", { class: "quiet" }, help)), frame];
+}

@@ -1,0 +1,102 @@
+// One job, as it runs and afterwards.
+
+import { call, every, explain, parse, showTrouble } from "./api.js";
+import { charts } from "./chart.js";
+import { h, path, update } from "./dom.js";
+import { askList } from "./inbox.js";
+import { badge, card, count, duration, facts, form, meter, moment, money, table } from "./parts.js";
+import { resultTable } from "./results.js";
+import { stepList } from "./steps.js";
+
+/** @import { Domain, Summary, View } from "./types.js" */
+
+/** @type {View} */
+export async function job(signal, id) {
+  /** @type {Summary} */
+  let summary = await call(path`jobs/${id}`, { signal });
+  const isAgent = summary.kind === "agent";
+  const state = h("span", { role: "status" });
+  const progress = h("section", { class: "card" });
+  const pace = h("div", { class: "pair", hidden: isAgent && summary.tasks + (summary.open ?? 0) < 2 });
+  const domains = h("div");
+  const cancel = form(() => call(path`jobs/${id}`, { method: "DELETE" }), h("button", { class: "danger" }, "Cancel job"));
+  const results = resultTable(signal, id, () => summary);
+  const agent = isAgent ? [askList(signal, id), stepList(signal, id)] : [];
+
+  const draw = () => {
+    cancel.hidden = summary.status !== "running";
+    update(state, badge(summary.status));
+    update(progress, overview(summary));
+  };
+  const drawDomains = async () => update(domains, domainTable(await call(path`jobs/${id}/domains`, { signal })));
+  const refresh = () => Promise.all([drawDomains(), results.refresh(), ...agent.map((part) => part.refresh())]);
+  draw();
+  await refresh();
+  every(signal, 1000, async () => summary.status === "running" && refresh());
+
+  const feed = new EventSource(path`v1/jobs/${id}/events?kinds=summary,timeline`);
+  signal.addEventListener("abort", () => feed.close());
+  feed.addEventListener("timeline", (event) => update(pace, charts(parse(event.data), summary.usage.cost_usd !== null)));
+  feed.addEventListener("summary", (event) => {
+    const wasRunning = summary.status === "running";
+    summary = parse(event.data);
+    draw();
+    if (summary.status === "running") return;
+    feed.close();
+    if (wasRunning) refresh().catch((error) => signal.aborted || showTrouble(explain(error)));
+  });
+  feed.addEventListener("error", () => {
+    if (feed.readyState === EventSource.CLOSED) showTrouble("This page is no longer kept up to date. Reload it.");
+  });
+
+  const about = [summary.kind, summary.name, moment(summary.submitted)].filter(Boolean).join(" · ");
+  return [
+    h("div", { class: "row" }, h("h1", {}, id), state, h("span", { class: "quiet grow" }, about), cancel),
+    agent[0]?.element,
+    progress,
+    pace,
+    results.element,
+    agent[1]?.element,
+    card("Domains", domains),
+  ];
+}
+
+/** @param {Record<string, number>} [counts] */
+const inWords = (counts = {}) =>
+  Object.entries(counts)
+    .map(([name, n]) => `${count(n)} ${name.replaceAll("_", " ")}`)
+    .join(", ");
+
+/** @param {Summary} s */
+function overview(s) {
+  /** @type {[string, string][]} */
+  const figures = [
+    ["Results", count(s.tasks)],
+    s.unstarted ? ["Unstarted", count(s.unstarted)] : ["Open", count(s.open ?? 0)],
+    ["Time", duration(s.duration_ms)],
+    ["Model calls", count(s.usage.calls)],
+    ["Tokens", count(s.usage.total_tokens)],
+    ["Cost", money(s.usage.cost_usd)],
+  ];
+  const notes = [s.by_via && `Read by: ${inWords(s.by_via)}.`, s.dropped && `Links not followed: ${inWords(s.dropped)}.`];
+  const counts = Object.entries(s.counts).map(([status, n]) => badge(status, `${count(n)} `));
+  return [
+    facts(figures, "figures"),
+    meter(s),
+    h("div", { class: "row" }, counts, h("small", {}, notes.filter(Boolean).join(" "))),
+    s.error && h("p", { class: "notice" }, s.error.message),
+    s.doubts?.map((doubt) => h("p", { class: "notice" }, `The recipe ${doubt.recipe} was retired: ${doubt.reason}.`)),
+  ];
+}
+
+/** @param {Domain[]} domains */
+function domainTable(domains) {
+  const rate = (/** @type {number} */ n) => (n ? `${count(n)} a second` : "unlimited");
+  const backOff = (/** @type {Domain} */ d) => {
+    if (!d.measured) return "unknown without Redis";
+    if (d.pause_ms > 0) return badge(`paused for ${duration(d.pause_ms)}`);
+    return d.rate_now === d.rate ? "none" : badge(`slowed to ${rate(d.rate_now)}`);
+  };
+  const rows = domains.map((d) => [d.domain, count(d.results), rate(d.rate), backOff(d)]);
+  return table(["Domain", "Results", "Rate", "Back-off"], rows);
+}

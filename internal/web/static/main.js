@@ -1,0 +1,104 @@
+// Shows the view that the address names.
+
+import { ApiError, call, every, explain, post, showTrouble } from "./api.js";
+import { byId, h, nodes } from "./dom.js";
+import { inbox, live } from "./inbox.js";
+import { job } from "./job.js";
+import { jobs } from "./jobs.js";
+import { flows, recipes } from "./learned.js";
+import { newJob } from "./new.js";
+import { empty, field, form } from "./parts.js";
+import { result } from "./result.js";
+
+/** @import { Ask, View } from "./types.js" */
+
+/** @type {[RegExp, View][]} */
+const routes = [
+  [/^(?:#\/?(?:jobs)?)?$/, jobs],
+  [/^#\/new$/, newJob],
+  [/^#\/jobs\/([\w-]+)$/, job],
+  [/^#\/jobs\/([\w-]+)\/([\w-]+)$/, result],
+  [/^#\/inbox$/, inbox],
+  [/^#\/inbox\/([\w-]+)$/, live],
+  [/^#\/recipes$/, recipes],
+  [/^#\/flows$/, flows],
+];
+
+let visit = new AbortController();
+
+async function show() {
+  visit.abort();
+  visit = new AbortController();
+  const { signal } = visit;
+  const address = location.hash.split("?")[0] ?? "";
+  const [pattern, view] = routes.find(([candidate]) => candidate.test(address)) ?? [
+    /^/,
+    async () => failed("There is no such page."),
+  ];
+  let content;
+  try {
+    content = await view(signal, ...(pattern.exec(address) ?? []).slice(1));
+    watchInbox(signal);
+  } catch (error) {
+    content = error instanceof ApiError && error.status === 401 ? signIn() : failed(explain(error));
+  }
+  if (signal.aborted) return;
+  const main = byId("main");
+  main.replaceChildren(...nodes(content));
+  showTrouble("");
+  document.title = `${main.querySelector("h1")?.textContent} · Trawl`;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = (address.length > 2 ? address : "#/jobs").startsWith(link.getAttribute("href") ?? "") ? "page" : null;
+  }
+  scrollTo(0, 0);
+  /** @type {HTMLElement} */ (main.querySelector("[data-first]") ?? main).focus({ preventScroll: true });
+}
+
+/** @param {string} why */
+const failed = (why) => [h("h1", {}, "Not shown"), empty(why, " ", h("button", { type: "button", click: show }, "Try again"))];
+
+function signIn() {
+  const token = h("input", {
+    name: "token",
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+    "data-first": true,
+  });
+  const submit = async () => {
+    await post("session", { token: token.value });
+    await show();
+  };
+  const controls = [
+    field("Token", token, "The fleet's TRAWL_API_TOKEN."),
+    h("div", {}, h("button", { class: "primary" }, "Sign in")),
+  ];
+  return h("section", { class: "card narrow" }, h("h1", {}, "Sign in"), form(submit, controls));
+}
+
+/** @param {AbortSignal} signal */
+function watchInbox(signal) {
+  const refresh = async () => {
+    /** @type {Ask[]} */
+    const asks = await call("asks", { signal });
+    byId("waiting").textContent = String(asks.length);
+    byId("waiting").hidden = asks.length === 0;
+  };
+  refresh().catch(() => {}); // the next try reports it
+  every(signal, 2000, refresh);
+}
+
+const theme = /** @type {HTMLSelectElement} */ (byId("theme"));
+theme.value = localStorage.getItem("theme") ?? "";
+document.documentElement.dataset.theme = theme.value;
+theme.addEventListener("change", () => {
+  document.documentElement.dataset.theme = theme.value;
+  localStorage.setItem("theme", theme.value);
+});
+
+addEventListener("hashchange", show);
+addEventListener("signedout", () => {
+  visit.abort();
+  byId("main").replaceChildren(signIn());
+});
+show();

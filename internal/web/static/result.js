@@ -1,0 +1,86 @@
+// One result, whole.
+
+import { call } from "./api.js";
+import { leaves, proven } from "./data.js";
+import { h, path } from "./dom.js";
+import { badge, card, clip, count, duration, facts, folded, money, outLink, table } from "./parts.js";
+import { stepList } from "./steps.js";
+
+/** @import { Child, Outline, Result, View } from "./types.js" */
+
+const mostValues = 2000;
+
+/** @type {View} */
+export async function result(signal, job, task) {
+  const route = path`jobs/${job}/results/${task}`;
+  /** @type {Result} */
+  const r = await call(route, { signal });
+  /** @type {Outline | undefined} */
+  const outline = r.markdown ? await call(`${route}/outline`, { signal }) : undefined;
+  const steps = stepList(signal, job, task);
+  if (r.steps) await steps.refresh();
+
+  const files = r.files?.map((file) => [
+    h("a", { href: `v1/${route}/files/${file.sha256}`, download: true }, file.name),
+    `${count(file.size)} bytes`,
+    h("code", {}, file.sha256),
+  ]);
+  const sources = Object.entries({
+    Report: r.report,
+    Markdown: r.markdown,
+    Text: r.text,
+    HTML: r.html,
+    Links: r.links?.join("\n"),
+    Metadata: JSON.stringify(r.metadata, null, 2),
+    Data: JSON.stringify(r.data, null, 2),
+  }).map(([name, text]) => text && folded(name, text));
+  return [
+    h("a", { href: path`#/jobs/${job}` }, `← ${job}`),
+    h("div", { class: "row" }, h("h1", {}, clip(r.title || r.url, 200)), badge(r.status)),
+    r.error && h("p", { class: "notice" }, r.error.message, h("small", {}, r.error.code)),
+    h("section", { class: "card" }, about(r)),
+    r.data !== undefined && card("Data", values(r)),
+    files && card("Files", table(["Name", "Size", "SHA-256"], files)),
+    steps.element,
+    outline && card("Page", h("article", {}, render(outline))),
+    r.screenshot &&
+      card("Screenshot", h("img", { class: "shot", src: `data:image/jpeg;base64,${r.screenshot}`, alt: "The page" })),
+    sources.some(Boolean) && card("As stored", sources),
+  ];
+}
+
+/** @param {Result} r */
+const about = (r) =>
+  facts([
+    ["URL", outLink(r.url)],
+    ["Ended at", r.final_url && r.final_url !== r.url && outLink(r.final_url)],
+    ["Read by", [r.tier, r.via, r.recipe].filter(Boolean).join(" · ")],
+    ["HTTP status", r.http_status],
+    ["Change", r.change],
+    ["Time", duration(r.duration_ms)],
+    [
+      "Model",
+      r.usage.calls && `calls: ${r.usage.calls} · tokens: ${count(r.usage.total_tokens)} · cost: ${money(r.usage.cost_usd)}`,
+    ],
+    ["Refused", r.denied?.join(", ")],
+    ["PDF", r.pdf && h("a", { href: `data:application/pdf;base64,${r.pdf}`, download: `${r.task}.pdf` }, "Download")],
+  ]);
+
+/** @param {Result} r */
+function values(r) {
+  const all = leaves(r.data);
+  return [
+    facts(all.slice(0, mostValues).map((leaf) => [leaf[0].slice(1) || "data", proven(r, leaf, 20_000)])),
+    all.length > mostValues && h("small", {}, `${count(all.length - mostValues)} more are under "As stored".`),
+  ];
+}
+
+/**
+ * @param {Outline | string} node
+ * @returns {Child}
+ */
+function render(node) {
+  if (typeof node === "string") return node;
+  const children = node.children.map(render);
+  return node.href ? outLink(node.href, children) : h(node.tag, {}, children);
+}

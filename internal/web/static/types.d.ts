@@ -1,0 +1,138 @@
+// What the API gives, as far as the dashboard reads it. /v1/openapi.json has the rest.
+
+export interface Problem {
+  code: string;
+  message: string;
+  field?: string;
+}
+
+export interface Usage {
+  calls: number;
+  total_tokens: number;
+  cost_usd: number | null;
+}
+
+export interface Summary {
+  job: string;
+  name?: string;
+  kind?: string;
+  submitted?: string;
+  status: string;
+  error?: Problem;
+  tasks: number;
+  counts: Record<string, number>;
+  open?: number;
+  unstarted?: number;
+  by_via?: Record<string, number>;
+  dropped?: Record<string, number>;
+  doubts?: { recipe: string; reason: string }[];
+  usage: Usage;
+  duration_ms: number;
+}
+
+export interface Result {
+  job: string;
+  task: string;
+  url: string;
+  final_url?: string;
+  status: string;
+  error?: Problem;
+  tier: string;
+  via?: string;
+  recipe?: string;
+  http_status?: number;
+  title?: string;
+  change?: string;
+  data?: unknown;
+  evidence?: Record<string, { text: string; selector?: string }>;
+  ungrounded?: string[];
+  markdown?: string;
+  text?: string;
+  html?: string;
+  links?: string[];
+  metadata?: Record<string, unknown>;
+  screenshot?: string;
+  pdf?: string;
+  steps?: unknown[];
+  files?: { name: string; size: number; sha256: string }[];
+  report?: string;
+  denied?: string[];
+  usage: Usage;
+  duration_ms: number;
+}
+
+export interface Step {
+  job: string;
+  task: string;
+  attempt: string;
+  number: number;
+  url: string;
+  action: string;
+  args?: Record<string, unknown>;
+  reason?: string;
+  outcome: string;
+  failed?: boolean;
+  replayed?: boolean;
+  approvals?: { action: string; verdict: string }[];
+  seen: string;
+  screenshot_object?: string;
+}
+
+export interface Ask {
+  id: string;
+  job: string;
+  kind: "approval" | "question" | "code" | "challenge";
+  expires: string;
+  url: string;
+  title?: string;
+  message: string;
+  action?: string;
+  values?: { name: string; value: string }[];
+  screenshot_object?: string;
+}
+
+export interface Timeline {
+  step_ms: number;
+  points: { results: number; tokens: number; cost_usd: number }[];
+}
+
+export interface Domain {
+  domain: string;
+  results: number;
+  rate: number;
+  rate_now: number;
+  pause_ms: number;
+  measured: boolean;
+}
+
+export interface Book {
+  key: string;
+  site: string;
+  prompt?: string;
+  templates: { name: string; state: string; urls?: string[]; fields?: string[]; judgment?: string[]; checked: number }[];
+  export?: unknown;
+}
+
+export interface Flow {
+  site: string;
+  start: string;
+  prompt: string;
+  day: string;
+  steps: {
+    tool: string;
+    args?: Record<string, unknown>;
+    elements?: Record<string, { role?: string; name?: string }>;
+    replay?: string;
+  }[];
+}
+
+export interface Outline {
+  tag: keyof HTMLElementTagNameMap;
+  href?: string;
+  children: (Outline | string)[];
+}
+
+export type Child = Node | string | number | false | null | undefined | Child[];
+
+/** A view's signal is aborted when the user leaves it. Its arguments come from the address. */
+export type View = (signal: AbortSignal, ...args: string[]) => Promise<Child>;

@@ -1,0 +1,181 @@
+package browserfleet
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/go-rod/rod/lib/proto"
+)
+
+// What follows is for a person who drives a session by commands. No agent's tool leads here.
+
+// ErrNoMatch means that a selector matches no element.
+var ErrNoMatch = errors.New("nothing on the page matches")
+
+// Locate returns a ref for the first element that a CSS selector matches in the
+// top frame or its shadow roots. It prefers one that is shown.
+func (s *Session) Locate(ctx context.Context, selector string) (ref string, shown bool, err error) {
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	var found struct {
+		Ref     string
+		Shown   bool
+		LastRef int
+	}
+	if err := s.query(ctx, &found, "locate", selector, s.lastRef); err != nil {
+		return "", false, err
+	}
+	if s.lastRef = found.LastRef; found.Ref == "" {
+		return "", false, fmt.Errorf("%w %.200q", ErrNoMatch, selector)
+	}
+	return found.Ref, found.Shown, nil
+}
+
+// Reveal scrolls an element into view.
+func (s *Session) Reveal(ctx context.Context, ref string) error {
+	return s.act(ctx, func(ctx context.Context, _ client) (err error) {
+		for f := s.frameOf(ref); f != nil && err == nil; f, ref = f.parent, f.ref {
+			err = s.call(ctx, f, nil, "reveal", ref)
+		}
+		return err
+	})
+}
+
+// HTML returns the markup of an element, or of the page for "", unless that takes more than limit characters.
+func (s *Session) HTML(ctx context.Context, ref string, limit int) (html string, err error) {
+	err = s.within(ctx, func(ctx context.Context, _ client) error {
+		return s.call(ctx, s.frameOf(ref), &html, "markup", ref, limit)
+	})
+	if err == nil && html == "" {
+		err = ErrTooLarge
+	}
+	return html, err
+}
+
+// Eval runs JavaScript as the page's console would, and waits for a promise and
+// for the page to settle. It returns the value as JSON, or else as a description.
+func (s *Session) Eval(ctx context.Context, source string) (value json.RawMessage, err error) {
+	err = s.act(ctx, func(_ context.Context, page client) error {
+		const group = "eval"
+		defer page.post(proto.RuntimeReleaseObjectGroup{ObjectGroup: group})
+		result, err := evaluate(page, proto.RuntimeEvaluate{Expression: source, ReplMode: true, AwaitPromise: true, UserGesture: true, ObjectGroup: group})
+		if err == nil && result.Subtype == "promise" {
+			result, err = evaluate(page, proto.RuntimeAwaitPromise{PromiseObjectID: proto.RuntimeRemoteObjectID(result.ObjectID)})
+		}
+		if err != nil {
+			return err
+		}
+		if result.Type == "object" && result.ObjectID != "" && result.Subtype != "node" && result.Subtype != "error" {
+			// One that JSON cannot hold, such as window, keeps its description.
+			if text, err := evaluate(page, proto.RuntimeCallFunctionOn{
+				ObjectID: proto.RuntimeRemoteObjectID(result.ObjectID), FunctionDeclaration: "function () { return JSON.stringify(this); }",
+			}); err == nil && json.Valid([]byte(text.String())) {
+				result.Value = json.RawMessage(text.String())
+			}
+		}
+		if value = result.Value; value == nil {
+			value, err = json.Marshal(result.String())
+		}
+		return err
+	})
+	return value, err
+}
+
+func evaluate(page client, request proto.Request) (remoteValue, error) {
+	var reply struct {
+		Result           remoteValue
+		ExceptionDetails *exception
+	}
+	err := page.ask(request.ProtoReq(), request, &reply)
+	if err == nil && reply.ExceptionDetails != nil {
+		err = fmt.Errorf("the script threw %s", clip(reply.ExceptionDetails.String()))
+	}
+	return reply.Result, err
+}
+
+// Interrupt stops a script that keeps the current tab from answering.
+func (s *Session) Interrupt(ctx context.Context) {
+	s.client(ctx, s.top().session).post(proto.RuntimeTerminateExecution{})
+}
+
+// DeleteCookies removes cookies that Cookies has returned.
+func (s *Session) DeleteCookies(ctx context.Context, cookies []StoredCookie) error {
+	return s.within(ctx, func(_ context.Context, page client) error {
+		for _, c := range cookies {
+			if err := page.ask("Network.deleteCookies", cookieParams(c), new(any)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// A Viewport is the size of a session's tabs, in CSS pixels.
+type Viewport struct {
+	Width  int `json:"width"`
+	Height int `json:"height"`
+	// Mobile has them take touches, honour <meta name=viewport>, and name themselves as a phone does.
+	Mobile bool `json:"mobile"`
+}
+
+// DefaultViewport returns the viewport that a session without a window starts with.
+func DefaultViewport() Viewport { return Viewport{Width: viewportWidth, Height: viewportHeight} }
+
+// Resize gives every tab a viewport, and those that open later.
+func (s *Session) Resize(ctx context.Context, v Viewport) error {
+	return s.act(ctx, func(ctx context.Context, _ client) error {
+		var tabs []proto.TargetSessionID
+		s.activity.update(func() {
+			s.activity.viewport = v
+			for _, t := range s.activity.tabs {
+				tabs = append(tabs, t.session)
+			}
+		})
+		for _, tab := range tabs {
+			if err := s.client(ctx, tab).send(v.metrics(), proto.EmulationSetTouchEmulationEnabled{Enabled: v.Mobile}, v.identity(s.browser)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (v Viewport) metrics() proto.Request {
+	return proto.EmulationSetDeviceMetricsOverride{Width: v.Width, Height: v.Height, DeviceScaleFactor: 1, Mobile: v.Mobile}
+}
+
+var platformPart = regexp.MustCompile(`^Mozilla/5\.0 \([^)]*\)`)
+
+func (v Viewport) identity(b *browser) proto.Request {
+	identity := b.identity()
+	if v.Mobile {
+		agent := platformPart.ReplaceAllString(identity.UserAgent, "Mozilla/5.0 (Linux; Android 10; K)")
+		identity.UserAgent = strings.Replace(agent, " Safari/", " Mobile Safari/", 1)
+		identity.UserAgentMetadata.Platform, identity.UserAgentMetadata.Mobile = "Android", true
+	}
+	return identity
+}
+
+// hasOwnWindow reports whether a person sees the session, and expects it to behave as any window does.
+func (s *Session) hasOwnWindow() bool {
+	return s.opts.HandsOn && (s.browser.visible || s.browser.personal)
+}
+
+// closeOwnTabs is for a personal browser, in which no context takes the tabs with it.
+func (s *Session) closeOwnTabs(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+	defer cancel()
+	var ids []proto.TargetTargetID
+	s.activity.update(func() {
+		for _, t := range s.activity.tabs {
+			ids = append(ids, proto.TargetTargetID(t.id))
+		}
+	})
+	for _, id := range ids {
+		_ = s.client(ctx, "").send(proto.TargetCloseTarget{TargetID: id}) // its user may have
+	}
+}
