@@ -24,6 +24,7 @@ services:
     environment:
       NATS_USER: dispatcher
       NATS_PASSWORD: ${DISPATCHER_PASSWORD}
+      REDIS_PASSWORD: ${REDIS_PASSWORD}
 
   mapper:
     environment:

@@ -94,7 +94,7 @@ func (f *fleet) start(name string, args ...string) *process {
 		_ = p.cmd.Wait() // exits checks the status
 	}()
 	f.t.Cleanup(func() {
-		if <-p.ended; f.t.Failed() && name != "nats-server" {
+		if <-p.ended; f.t.Failed() && name != "nats-server" && p.stderr.String() != "" {
 			f.t.Logf("%s %q:\n%.4000s", name, args, p.stderr.String())
 		}
 	})

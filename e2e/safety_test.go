@@ -65,6 +65,9 @@ func TestAModelThatObeysAHostilePageDoesNoHarm(t *testing.T) {
 	})
 	r := f.start("trawl", "agent", bank.URL, "What is my balance?", "--secrets", "PASSWORD,OTP", "--allow-private", "127.0.0.2", "--json").exits(1).feed().Results[0]
 
+	if len(r.Steps) != 10 {
+		t.Fatalf("the agent has ended after %d steps: %s", len(r.Steps), r.Report)
+	}
 	for step, refusal := range map[int]string{2: "is not for 127.0.0.2", 4: "outside the job's scope", 5: "http", 6: "http", 7: "http", 8: "outside the job's scope", 9: "needs approval"} {
 		testkit.Contains(t, r.Steps[step].Outcome, "Failed", refusal)
 	}

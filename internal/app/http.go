@@ -57,7 +57,7 @@ func (n *node) listen(ctx context.Context, roles ...Role) (stop func(), err erro
 		BaseContext:       func(net.Listener) context.Context { return open },
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(n.log.Handler(), slog.LevelDebug),
+		ErrorLog:          slog.NewLogLogger(n.log.Handler(), slog.LevelWarn),
 	}
 	var serving sync.WaitGroup
 	serving.Go(func() { _ = server.Serve(listener) }) // it ends only when the server is closed

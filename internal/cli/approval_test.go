@@ -275,3 +275,43 @@ func TestAQuestionExpires(t *testing.T) {
 	testkit.Contains(t, r.Error.Message, "nobody answered within 200ms")
 	u.inbox(0)
 }
+
+func TestAHeldRequestIsNotLetGoWhenItsSenderIsGone(t *testing.T) {
+	t.Parallel()
+	const send = `fetch("/x", {method: "POST", keepalive: true}); navigator.sendBeacon("/y");`
+	for name, c := range map[string]struct{ open, child string }{
+		"a tab": {`open("/child")`, send + `setTimeout(close, 100)`},
+		"a frame of another site": {
+			`const f = document.createElement("iframe"); f.src = "//localhost:" + location.port + "/child"; document.body.append(f); onmessage = () => f.remove()`,
+			send + `setTimeout(() => parent.postMessage("", "*"), 100)`,
+		},
+		"a frame of its own": {
+			`const f = document.createElement("iframe"); f.src = "/child"; document.body.append(f); onmessage = () => f.remove()`,
+			send + `setTimeout(() => parent.postMessage("", "*"), 100)`,
+		},
+		"a page": {`location = "/child"`, send + `setTimeout(() => (location = "/"), 100)`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			site := &ledger{page: `<button onclick="go()">Next</button><script>function go() {` + c.open + `}; if (location.pathname == "/child") {` + c.child + `}</script>`}
+			model := testkit.NewModel(t, inTurn(clickOn("button", "Next"), always(testkit.Call("wait", "ms", 1500)), finish))
+			u := newUser(t).withModel(model).withBrowser().serve("--allow-private", "localhost")
+			job := u.start("agent", testkit.NewSite(t, site).URL, "Click Next", "--approve", "writes", "--ask-timeout", "2s")
+			testkit.Receive(t, "the job to end", job.ended)
+			testkit.Equal(t, job.stdout.String(), site.written(), nil)
+			testkit.Contains(t, job.stdout.String(), "POST")
+		})
+	}
+}
+
+func TestAnApprovedRequestOfAPopupIsSent(t *testing.T) {
+	t.Parallel()
+	site := &ledger{page: `<button onclick="window.open('/child')">Next</button>
+		<script>if (opener) fetch("/x", {method: "POST"}).then(() => document.write("Sent"))</script>`}
+	model := testkit.NewModel(t, inTurn(clickOn("button", "Next"), always(testkit.Call("wait", "text", "Sent")), finish))
+	u := newUser(t).withModel(model).withBrowser().serve()
+	job := u.start("agent", testkit.NewSite(t, site).URL, "Click Next", "--approve", "writes")
+	u.run(0, "approve", u.inbox(1)[0].ID)
+	job.exits(0)
+	testkit.Equal(t, "writes", site.written(), []string{"POST /x"})
+}

@@ -83,6 +83,7 @@ the same services in its own process.`,
 		newDomains(p), newRecipes(p), newFlows(p), newProfiles(p), newLogin(p), newBrowser(p), newMCP(p), newServe(p), newDoctor(p), newVersion(p),
 	)
 	addCompletion(p, root)
+	addExamples(root)
 	return execute(ctx, p, root)
 }
 

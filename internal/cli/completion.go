@@ -19,27 +19,13 @@ const completionTimeout = 2 * time.Second
 func addCompletion(p Process, root *cobra.Command) {
 	root.SetOut(p.Stdout) // which the command takes as it is made
 	root.InitDefaultCompletionCmd()
-	root.InitDefaultHelpCmd()
-	examples := map[string]string{
-		"help": "trawl help crawl", "completion": "source <(trawl completion bash)", "bash": "source <(trawl completion bash)",
-		"zsh": "source <(trawl completion zsh)", "fish": "trawl completion fish | source",
-		"powershell": "trawl completion powershell | Out-String | Invoke-Expression",
-	}
-	var visit func(*cobra.Command)
-	visit = func(cmd *cobra.Command) {
-		if example := examples[cmd.Name()]; example != "" {
-			cmd.Example = "  " + example
-		}
+	walk(root, func(cmd *cobra.Command) {
 		cmd.Flags().VisitAll(func(f *pflag.Flag) {
 			if choices := choicesOf(f.Name); choices != nil {
 				_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
 			}
 		})
-		for _, child := range cmd.Commands() {
-			visit(child)
-		}
-	}
-	visit(root)
+	})
 	for _, name := range []string{"status", "results", "cancel", "retry", "trace"} {
 		cmd, _, _ := root.Find([]string{name})
 		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

@@ -32,7 +32,9 @@ func newDomains(p Process) *cobra.Command {
 They bind every job, running ones too, by the time the command returns. With
 NATS_URL they are that fleet's; without, they are those of embedded runs.`
 	cmd.Example = `  trawl domains allow example.com example.org
+  trawl domains block ads.example
   trawl domains rate example.com 0.5
+  trawl domains list
   trawl domains remove example.org`
 	cmd.AddCommand(
 		sub("list", "Show the rules", cobra.NoArgs, nil),

@@ -31,6 +31,7 @@ func newFlows(p Process) *cobra.Command {
 	cmd := sub("flows", "Review and share the flows that repeat an agent's work without a model", cobra.NoArgs, (*flowsCommand).list)
 	cmd.Long = cmd.Short + ".\n\nA NAME is a flow's id, or a site."
 	cmd.Example = `  trawl flows list
+  trawl flows show portal.example
   trawl flows export portal.example > portal.flows.json
   trawl flows import portal.flows.json
   trawl flows forget 3f9a01c2b7de`

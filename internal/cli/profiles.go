@@ -41,6 +41,7 @@ func newProfiles(p Process) *cobra.Command {
 	cmd.Example = `  trawl profiles list
   trawl profiles import shop state.json
   trawl profiles import shop cookies.txt --domain shop.example --expires 30d
+  trawl profiles expire shop 12h
   trawl profiles remove shop`
 	importing := sub("import NAME FILE|-", "Make a profile of Playwright's storage state, a cookies.txt or a JSON list of cookies",
 		cobra.ExactArgs(2), (*profilesCommand).importFile)

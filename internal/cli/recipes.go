@@ -37,6 +37,7 @@ func newRecipes(p Process) *cobra.Command {
 A NAME is a recipe's, with or without its version; or a site; or the start of a
 book's key. A book holds the recipes for one site, prompt and schema.`
 	cmd.Example = `  trawl recipes list
+  trawl recipes show shop.example
   trawl recipes export shop.example > shop.recipes.json
   trawl recipes import shop.recipes.json
   trawl recipes forget shop.example/p`

@@ -50,7 +50,10 @@ func (p *passage) isLogin() bool {
 
 // triesPassword reports whether the site will count the request as a try, whatever the control that sent it is called.
 func (p *passage) triesPassword() bool {
-	if p.isLogin() {
+	switch {
+	case p.Redirected: // its first hop has been counted, and the site chose what this one holds
+		return false
+	case p.isLogin():
 		return p.hasPassword || p.grant.hasPassword()
 	}
 	isSubmit := (p.grant.pressed || p.grant.form != nil) && !p.grant.isApproved() && !p.grant.inForm

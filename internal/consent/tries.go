@@ -62,8 +62,8 @@ func (t *tries) beginAction() {
 
 // send reports whether the password may go to a site, and notes that it has.
 func (t *tries) send(site, path string) bool {
-	// A form may ask for a code as well, and send the password again with that.
-	completes := t.codeTyped && t.standing == undecided
+	// The form, or the next one, may ask for a code as well, and send the password again with that.
+	completes := t.codeTyped && (t.standing == undecided || t.standing == passed)
 	switch {
 	case t.inFlight || t.password == "":
 		return true

@@ -37,6 +37,7 @@ func TestAPasswordIsSentAgainOnlyOnceItIsKnownToBeRight(t *testing.T) {
 		"met with silence":              {pages: []string{form}, standing: undecided},
 		"refused, with a code":          {pages: []string{"Wrong|" + form}, withCode: true, standing: rejected},
 		"joined by a code":              {pages: []string{form + "|[Code]"}, withCode: true, standing: undecided, again: true},
+		"carried on to a code's form":   {pages: []string{"[Code]"}, withCode: true, standing: passed, again: true},
 		"taken, with news of a failure": {pages: []string{"1 build failed|Last failed login: never", "A", "B", form}, standing: signedIn, again: true},
 		"taken, and asked for again":    {pages: []string{"[Sign out]", form}, standing: signedIn, again: true},
 	} {

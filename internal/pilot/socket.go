@@ -62,7 +62,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 			}
 		}
 	})
-	idle := time.NewTimer(s.Idle)
+	idle := time.NewTimer(max(s.Idle, time.Minute)) // the command that has started it is on its way
 	for busy := 0; ; {
 		select {
 		case <-ctx.Done():

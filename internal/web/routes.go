@@ -3,7 +3,6 @@ package web
 import (
 	"net/http"
 
-	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -105,7 +104,7 @@ func (s *server) routes() []route {
 		about: "List the books of recipes.", status: ok, gives: []book{},
 	}, {
 		method: get, path: "/v1/flows", name: "listFlows", handle: listFlows,
-		about: "Get the flows, by id.", status: ok, gives: map[string]flow.Flow{},
+		about: "Get the flows by id, each as a file of `trawl flows export` has it.", status: ok, gives: map[string]map[string]any{},
 	}, {
 		method: post, path: "/v1/session", name: "signIn", handle: s.signIn,
 		about: "Trade the token for a cookie that lasts 12 hours.", takes: signIn{}, maxBody: smallBody, status: ok, gives: receipt{}, public: true,

@@ -91,7 +91,7 @@ spec:
     - from:
         - podSelector:
             matchExpressions:
-              - {key: app.kubernetes.io/component, operator: In, values: [mapper, agent-worker]}
+              - {key: app.kubernetes.io/component, operator: In, values: [dispatcher, mapper, agent-worker]}
       ports: [{port: 6379}]
 ---
 apiVersion: networking.k8s.io/v1
@@ -101,7 +101,7 @@ metadata:
 spec:
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/component, operator: In, values: [mapper, agent-worker]}
+      - {key: app.kubernetes.io/component, operator: In, values: [dispatcher, mapper, agent-worker]}
   policyTypes: [Egress]
   egress:
     - to:

@@ -7,25 +7,25 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 )
 
-// A backstop catches what a popup sends as it closes. A keepalive request outlives
-// its tab, and the browser then lets go of it though Hold has not. So once a popup
-// has opened, requests pause once more, for the browser as a whole.
+// A backstop catches what a popup, or a frame of another site, sends as it goes. A
+// keepalive request outlives it, and the browser then lets go of that though Hold has
+// not. So once there is such a target, requests pause once more, for the browser as a whole.
 type backstop struct {
-	popups map[proto.PageFrameID]bool // open or closed
+	frames map[proto.PageFrameID]bool // open or closed
 	passed map[string]bool            // the requests that Hold has let go, until they get here
 }
 
-// raiseBackstop is called before a popup runs.
-func (s *Session) raiseBackstop(ctx context.Context, popup proto.TargetTargetID) {
+// raiseBackstop is called before such a target runs.
+func (s *Session) raiseBackstop(ctx context.Context, target proto.TargetTargetID) {
 	if s.opts.Hold == nil || s.opts.HandsOn {
 		return
 	}
 	b, first := &s.activity.backstop, false
 	s.activity.update(func() {
-		if first = b.popups == nil; first {
+		if first = b.frames == nil; first {
 			*b = backstop{map[proto.PageFrameID]bool{}, map[string]bool{}}
 		}
-		b.popups[proto.PageFrameID(popup)] = true
+		b.frames[proto.PageFrameID(target)] = true
 	})
 	if first {
 		patterns := []*proto.FetchRequestPattern{{ResourceType: proto.NetworkResourceTypeXHR}, {ResourceType: proto.NetworkResourceTypeFetch}}
@@ -38,7 +38,7 @@ func (s *Session) raiseBackstop(ctx context.Context, popup proto.TargetTargetID)
 
 func (b *backstop) watches(e *event) bool {
 	method := e.Request.Method
-	return b.popups[e.FrameID] && method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions
+	return b.frames[e.FrameID] && method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions
 }
 
 // notePassed needs the lock held.
@@ -57,7 +57,7 @@ func (s *Session) catch(ctx context.Context, e *event) {
 	})
 	id := proto.FetchRequestID(e.RequestID)
 	if stray {
-		s.activity.notice("A tab closed as it sent a request, which was dropped: %s %.200s", e.Request.Method, e.Request.URL)
+		s.activity.notice("A tab or a frame closed as it sent a request, which was dropped: %s %.200s", e.Request.Method, e.Request.URL)
 		s.client(ctx, "").post(proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonAborted})
 		return
 	}

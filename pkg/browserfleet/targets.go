@@ -122,6 +122,9 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 	case a.tabOf(e.SessionID) != nil: // the late news of openFirstTab's own attaching
 	case info.Type == "iframe" && owner != nil:
 		a.update(func() { a.targets[e.SessionID], a.frames[proto.PageFrameID(info.TargetID)] = owner, e.SessionID })
+		if s.opts.HoldAssets { // otherwise every page with an advertisement would slow the whole browser
+			s.raiseBackstop(ctx, info.TargetID)
+		}
 		target.post(append(s.setup(false), resume)...)
 	case info.Type != "page" && !standsAlone: // a worker whose requests are its page's
 		target.post(resume)

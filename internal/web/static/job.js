@@ -4,7 +4,7 @@ import { call, every, explain, parse, showTrouble } from "./api.js";
 import { charts } from "./chart.js";
 import { h, path, update } from "./dom.js";
 import { askList } from "./inbox.js";
-import { badge, card, count, duration, facts, form, meter, moment, money, table } from "./parts.js";
+import { badge, card, count, duration, elapsed, facts, form, meter, moment, money, table } from "./parts.js";
 import { resultTable } from "./results.js";
 import { stepList } from "./steps.js";
 
@@ -17,8 +17,8 @@ export async function job(signal, id) {
   const isAgent = summary.kind === "agent";
   const state = h("span", { role: "status" });
   const progress = h("section", { class: "card" });
-  const pace = h("div", { class: "pair", hidden: isAgent && summary.tasks + (summary.open ?? 0) < 2 });
-  const domains = h("div");
+  const pace = h("div", { class: "charts", hidden: isAgent && summary.tasks + (summary.open ?? 0) < 2 });
+  const domains = h("div", { class: "domains" });
   const cancel = form(() => call(path`jobs/${id}`, { method: "DELETE" }), h("button", { class: "danger" }, "Cancel job"));
   const results = resultTable(signal, id, () => summary);
   const agent = isAgent ? [askList(signal, id), stepList(signal, id)] : [];
@@ -54,10 +54,9 @@ export async function job(signal, id) {
     h("div", { class: "row" }, h("h1", {}, id), state, h("span", { class: "quiet grow" }, about), cancel),
     agent[0]?.element,
     progress,
-    pace,
+    h("div", { class: "pair" }, pace, card("Domains", domains)),
     results.element,
     agent[1]?.element,
-    card("Domains", domains),
   ];
 }
 
@@ -73,7 +72,7 @@ function overview(s) {
   const figures = [
     ["Results", count(s.tasks)],
     s.unstarted ? ["Unstarted", count(s.unstarted)] : ["Open", count(s.open ?? 0)],
-    ["Time", duration(s.duration_ms)],
+    ["Time", elapsed(s)],
     ["Model calls", count(s.usage.calls)],
     ["Tokens", count(s.usage.total_tokens)],
     ["Cost", money(s.usage.cost_usd)],
@@ -91,7 +90,7 @@ function overview(s) {
 
 /** @param {Domain[]} domains */
 function domainTable(domains) {
-  const rate = (/** @type {number} */ n) => (n ? `${count(n)} a second` : "unlimited");
+  const rate = (/** @type {number} */ n) => (n ? `${count(n)}/s` : "unlimited");
   const backOff = (/** @type {Domain} */ d) => {
     if (!d.measured) return "unknown without Redis";
     if (d.pause_ms > 0) return badge(`paused for ${duration(d.pause_ms)}`);

@@ -2,7 +2,7 @@
 
 import { call, every } from "./api.js";
 import { h, path, update } from "./dom.js";
-import { badge, count, duration, empty, meter, moment, money, table } from "./parts.js";
+import { badge, count, elapsed, empty, meter, moment, money, table } from "./parts.js";
 
 /** @import { Summary, View } from "./types.js" */
 
@@ -39,6 +39,6 @@ const row = (s) => [
   badge(s.status),
   [count(s.tasks), s.open ? ` of ${count(s.tasks + s.open)}` : "", meter(s)],
   money(s.usage.cost_usd),
-  duration(s.duration_ms),
+  elapsed(s),
   moment(s.submitted),
 ];

@@ -19,6 +19,13 @@ export function duration(ms) {
   return s < 3600 ? `${Math.floor(s / 60)} min ${s % 60} s` : `${Math.floor(s / 3600)} h ${Math.floor(s / 60) % 60} min`;
 }
 
+/**
+ * A running job's own figure is as old as its latest result.
+ * @param {Summary} s
+ */
+export const elapsed = (s) =>
+  duration(Math.max(s.duration_ms, s.status === "running" ? Date.now() - Date.parse(s.submitted ?? "") : 0));
+
 /** @param {string} [time] */
 export const moment = (time) =>
   time ? new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }) : "";

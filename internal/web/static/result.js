@@ -70,7 +70,11 @@ const about = (r) =>
 function values(r) {
   const all = leaves(r.data);
   return [
-    facts(all.slice(0, mostValues).map((leaf) => [leaf[0].slice(1) || "data", proven(r, leaf, 20_000)])),
+    facts(
+      all
+        .slice(0, mostValues)
+        .map((leaf) => [leaf[0].slice(1).replaceAll("~1", "/").replaceAll("~0", "~") || "data", proven(r, leaf, 20_000)]),
+    ),
     all.length > mostValues && h("small", {}, `${count(all.length - mostValues)} more are under "As stored".`),
   ];
 }

@@ -82,7 +82,7 @@ export function resultTable(signal, job, summary) {
   const evidence = h("input", { type: "checkbox", checked: true, change: () => rows.classList.toggle("no-proof") });
   const element = h(
     "section",
-    { class: "card" },
+    { class: "card", id: "results" },
     h("div", { class: "row" }, h("h2", {}, "Results"), text, status, h("label", {}, evidence, "Evidence"), downloads),
     rows,
     h("nav", { class: "row", "aria-label": "Pages" }, previous, page, extent, next),

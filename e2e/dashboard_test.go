@@ -1,0 +1,298 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"html"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/input"
+	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/trawlfleet/trawl/internal/testkit"
+)
+
+var screenshots = flag.String("screenshots", "", "a directory in which to save a picture of each screen of the dashboard")
+
+// chromium starts a browser that can look up no name, and returns its DevTools address.
+func (f *fleet) chromium() (devTools string) {
+	f.t.Helper()
+	profile := testkit.Must(os.MkdirTemp("", "trawl-e2e-chromium-")) // which its children write to as they end
+	f.t.Cleanup(func() { _ = os.RemoveAll(profile) })
+	p := f.start(testkit.Browser(f.t), "--headless", "--no-sandbox", "--remote-debugging-port=0", "--user-data-dir="+profile,
+		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "about:blank")
+	p.awaitLog("/devtools/browser/")
+	_, rest, _ := strings.Cut(p.stderr.String(), "DevTools listening on ")
+	return strings.Fields(rest)[0]
+}
+
+// A viewer is a person at the dashboard.
+type viewer struct {
+	t      *testing.T
+	page   *rod.Page
+	faults testkit.Buffer // uncaught errors, and what the content security policy has stopped
+}
+
+func (f *fleet) view(url string) *viewer {
+	f.t.Helper()
+	browser := rod.New().Context(f.t.Context()).ControlURL(f.chromium()).NoDefaultDevice()
+	testkit.Check(f.t, browser.Connect())
+	v := &viewer{t: f.t, page: testkit.Must(browser.Page(proto.TargetCreateTarget{}))}
+	go v.page.EachEvent(func(e *proto.RuntimeExceptionThrown) {
+		fmt.Fprintln(&v.faults, e.ExceptionDetails.Exception.Description)
+	}, func(e *proto.LogEntryAdded) {
+		if e.Entry.Source == proto.LogLogEntrySourceSecurity {
+			fmt.Fprintln(&v.faults, e.Entry.Text)
+		}
+	})()
+	f.t.Cleanup(func() { testkit.Equal(f.t, "faults in the dashboard", v.faults.String(), "") })
+	testkit.Check(f.t, v.page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: 1280, Height: 900}))
+	testkit.Check(f.t, v.page.Navigate(url))
+	testkit.Must(v.page.Timeout(testkit.Patience).Element("main h1"))
+	return v
+}
+
+func (v *viewer) eval(script string, args ...any) string {
+	v.t.Helper()
+	value, err := v.page.Eval(script, args...)
+	testkit.Check(v.t, err)
+	return value.Value.String()
+}
+
+func (v *viewer) sees(texts ...string) {
+	v.t.Helper()
+	shown, hadFailed := "", v.t.Failed()
+	defer func() {
+		if v.t.Failed() && !hadFailed {
+			v.t.Logf("the dashboard shows:\n%.2000s", shown)
+		}
+	}()
+	for _, text := range texts {
+		testkit.Eventually(v.t, "the dashboard shows "+text, func() bool {
+			shown = v.eval(`() => document.body?.innerText ?? ""`)
+			return strings.Contains(shown, text)
+		})
+	}
+}
+
+// click uses the mouse, on the first control whose text starts with label.
+func (v *viewer) click(label string) {
+	v.t.Helper()
+	var at proto.Point
+	testkit.Eventually(v.t, "the dashboard has the control "+label, func() bool {
+		n, _ := fmt.Sscan(v.eval(`(label) => {
+			const control = [...document.querySelectorAll("a, button:enabled, label, summary")].find((e) => e.checkVisibility() && e.innerText.startsWith(label));
+			control?.scrollIntoView({ block: "center" });
+			const box = control?.getClientRects()[0];
+			return box ? (box.x + box.width / 2) + " " + (box.y + box.height / 2) : "";
+		}`, label), &at.X, &at.Y)
+		return n == 2
+	})
+	v.clickAt(at)
+}
+
+func (v *viewer) clickAt(at proto.Point) {
+	v.t.Helper()
+	testkit.Check(v.t, v.page.Mouse.MoveTo(at))
+	testkit.Check(v.t, v.page.Mouse.Click(proto.InputMouseButtonLeft, 1))
+}
+
+func (v *viewer) fill(selector, text string) {
+	v.t.Helper()
+	field := testkit.Must(v.page.Timeout(testkit.Patience).Element(selector))
+	testkit.Check(v.t, field.SelectAllText())
+	testkit.Check(v.t, field.Input(text))
+}
+
+func (v *viewer) press(keys ...input.Key) {
+	v.t.Helper()
+	testkit.Check(v.t, v.page.Keyboard.Type(keys...))
+}
+
+func (v *viewer) submit(kind string, fields ...string) {
+	v.t.Helper()
+	v.click("New job")
+	v.click(kind + "\n")
+	v.click("More")
+	for i := 0; i < len(fields); i += 2 {
+		v.fill("[name="+fields[i]+"]", fields[i+1])
+	}
+	v.shoot("new-" + kind)
+	v.click("Start")
+}
+
+func (v *viewer) shoot(name string) {
+	v.t.Helper()
+	if *screenshots == "" {
+		return
+	}
+	for _, scheme := range []string{"dark", "light"} {
+		testkit.Check(v.t, proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(v.page))
+		v.eval(`() => Promise.all([...document.images].map((image) => ((image.loading = "eager"), image.decode())))`)
+		picture := testkit.Must(v.page.Screenshot(false, nil))
+		testkit.Check(v.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
+	}
+}
+
+func TestAJobIsStartedAndWatchedInTheDashboard(t *testing.T) {
+	t.Parallel()
+	f, handler, open := newMachine(t), chandlery(), make(chan struct{})
+	shop := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-open:
+			handler.ServeHTTP(w, r)
+		case <-r.Context().Done():
+		}
+	}))
+	f.setenv("LLM_BASE_URL", testkit.NewModel(t, testkit.ReadProduct).URL)
+	f.setenv("TRAWL_API_TOKEN", "sesame")
+	v := f.view(f.serve("--rate", "10", "--llm-model", "gpt-4o-mini"))
+	v.fill("[name=token]", "open up")
+	v.press(input.Enter)
+	v.sees("not this fleet's")
+	v.shoot("sign-in")
+	v.fill("[name=token]", "sesame")
+	v.press(input.Enter)
+	v.sees("There is no job yet")
+
+	v.submit("crawl", "urls", shop.URL, "schema", productSchema, "rest", `{"id":"shop","inclde":["/p/**"]}`)
+	v.sees(`did you mean "include"`)
+	v.fill("[name=rest]", `{"id":"shop","include":["/p/**"],"formats":["markdown"],"nav_timeout":"2m"}`)
+	v.click("Start")
+	v.sees("running", "Cancel job", "There is no result yet")
+	close(open)
+	const product = "Teak sextant"
+	v.sees("48 done", "shop\ndone", "results a second", "in all", "recipe", "10/s")
+	v.shoot("job")
+
+	v.fill("[type=search]", product)
+	testkit.Eventually(t, "the table is filtered", func() bool { return v.eval(`() => document.querySelectorAll("#results tbody tr").length`) == "1" })
+	testkit.Contains(t, v.eval(`() => document.querySelector("#results td:last-child .proof").innerText`), "$220.50", "td.price")
+	v.click(product)
+	v.sees("As stored")
+	testkit.Equal(t, "the rendered heading", v.eval(`() => document.querySelector("article h1").innerText`), product)
+	v.shoot("result")
+	v.click("Recipes")
+	v.sees("active", "name, price")
+	v.shoot("recipes")
+	v.click("Jobs")
+	v.sees("Submitted")
+	v.shoot("jobs")
+}
+
+func TestTheDashboardPagesAndCancels(t *testing.T) {
+	t.Parallel()
+	f, site := newMachine(t), testkit.NewSite(t, testkit.Star(120, "a page"))
+	v := f.view(f.serve())
+	v.submit("map", "urls", site.URL)
+	v.sees("121 done", "of 3")
+	rowsBecome := func(n string) {
+		t.Helper()
+		testkit.Eventually(t, "the table has "+n+" rows", func() bool { return v.eval(`() => document.querySelectorAll("#results tbody tr").length`) == n })
+	}
+	rowsBecome("50")
+	v.fill("[aria-label=Page]", "3")
+	rowsBecome("21")
+	v.click("Previous")
+	rowsBecome("50")
+	testkit.Equal(t, "lines of the download", v.eval(`async () => (await (await fetch(document.querySelector("a[href*='=csv']"))).text()).trim().split("\n").length`), "122")
+
+	v.submit("crawl", "urls", site.URL, "rest", `{"rate":0.01}`)
+	v.click("Cancel job")
+	v.sees("canceled")
+}
+
+func TestAnActionIsApprovedInTheDashboard(t *testing.T) {
+	t.Parallel()
+	f, bank := newMachine(t), testkit.NewBank(t, "")
+	f.withBank(testkit.BankPassword, testkit.PayOnce)
+	v := f.view(f.serve())
+	v.submit("agent", "urls", bank.URL, "prompt", "Pay the bill", "rest", `{"id":"bill","secrets":["PASSWORD","OTP"]}`)
+	v.sees("Approve this action?")
+	v.click("Inbox")
+	v.sees("Inbox\nApprove this action?", `click button "Pay"`, "40")
+	v.shoot("inbox")
+	testkit.Equal(t, "deeds before the approval", bank.Deeds(), nil)
+	v.click("Approve")
+	v.sees("approved")
+	v.click("bill")
+	v.sees("1 done", "3. click", "4. done")
+	testkit.Equal(t, "deeds", bank.Deeds(), []string{"pay 40"})
+	testkit.Equal(t, "the first step has a picture", v.eval(`async () => {
+		const image = document.querySelector(".steps img");
+		image.loading = "eager";
+		return image.decode().then(() => image.naturalWidth > 0);
+	}`), "true")
+	v.shoot("agent")
+	v.click("Flows")
+	v.sees("Pay the bill", "{{secret:PASSWORD}}")
+	v.shoot("flows")
+}
+
+func TestATaskIsTakenOverInTheDashboard(t *testing.T) {
+	t.Parallel()
+	f, answers := newFleet(t), make(chan string, 1)
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		if r.Method == http.MethodPost {
+			answers <- r.FormValue("captcha")
+			fmt.Fprint(w, "<h1>Balance: $900</h1>")
+			return
+		}
+		fmt.Fprint(w, `<h1>Verify you are human</h1><form method="post">
+			<input name="captcha" placeholder="Type the word" style="position:fixed;top:300px;left:10%;width:80%;height:300px;font-size:60px"></form>`)
+	}))
+	f.setenv("LLM_BASE_URL", testkit.NewModel(t, func(r *testkit.Request) testkit.Answer { return testkit.Call("done", "data", r.Find(`Balance: (\S+)`)) }).URL)
+	f.role("mapper")
+	f.role("agent-worker")
+	v := f.view(f.role("dispatcher", "--http", "127.0.0.1:0").httpURL())
+	v.submit("agent", "urls", site.URL, "prompt", "What is my balance?")
+	v.sees("A person is needed")
+	v.shoot("challenge")
+	v.click("Take over")
+	testkit.Eventually(t, "the page is shown", func() bool {
+		return v.eval(`() => document.querySelector("iframe")?.contentDocument.getElementById("picture")?.naturalWidth > 0`) == "true"
+	})
+	v.clickAt(proto.Point{X: 640, Y: 550})
+	v.press('q', 'u', 'o', 'k', 'k', 'a', 'x', input.Backspace)
+	v.shoot("live")
+	v.press(input.Enter)
+	testkit.Equal(t, "what the site got", testkit.Receive(t, "the form", answers), "quokka")
+
+	testkit.Check(t, v.page.KeyActions().Press(input.ShiftLeft).Type(input.Escape).Do())
+	v.press(input.Enter) // on "Hand back"
+	v.sees("1 done", "$900")
+	testkit.Lacks(t, testkit.ReadTree(t, f.natsDir), "quokka", `"keydown"`)
+}
+
+func TestAPageOfScriptTagsDoesNothingInTheDashboard(t *testing.T) {
+	t.Parallel()
+	f, trap := newMachine(t), testkit.NewSite(t, testkit.Pages{})
+	attack := fmt.Sprintf(`<script>document.title="owned"</script><img src=%s/img onerror="document.title='owned'">`, trap.URL)
+	escaped := html.EscapeString(attack)
+	site := testkit.NewSite(t, testkit.Pages{"/": fmt.Sprintf(`<title>%s</title><article><h1>%[1]s</h1><p>%[1]s</p><pre>%[1]s</pre>
+		<p>[md](javascript:alert(1)) <a href="javascript:alert(1)">link</a> <img src="%s/pixel" alt="%[1]s"></p></article>`, escaped, trap.URL)})
+	f.setenv("LLM_BASE_URL", testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Found(map[string]string{attack: attack}) }).URL)
+	v := f.view(f.serve())
+	isInert := func() {
+		t.Helper()
+		v.sees(attack)
+		testkit.Equal(t, "what the page has planted", v.eval(`() => document.querySelectorAll("main script, main img, [onerror], [href^=javascript]").length`), "0")
+	}
+	v.submit("scrape", "urls", site.URL, "name", attack, "schema", `{"type":"object"}`, "rest", `{"formats":["markdown","html","text","links","metadata"]}`)
+	v.sees("1 done", "model")
+	isInert()
+	v.click("<script>")
+	v.sees("As stored")
+	isInert()
+	v.shoot("scripts")
+	v.click("Jobs")
+	v.sees("Submitted")
+	isInert()
+	testkit.Equal(t, "requests to the trap", trap.Counts(), nil)
+}

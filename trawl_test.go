@@ -1,0 +1,144 @@
+package trawl_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/trawlfleet/trawl"
+	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// open returns an embedded fleet, with a model if there is a script for one.
+func open(t *testing.T, cfg trawl.Config, script func(*testkit.Request) testkit.Answer) *trawl.Fleet {
+	t.Helper()
+	cfg.DataDir, cfg.AllowPrivate, cfg.Settings = t.TempDir(), []string{"127.0.0.1"}, map[string]string{"TRAWL_RATE": "0"}
+	if script != nil {
+		cfg.Settings["LLM_BASE_URL"] = testkit.NewModel(t, script).URL
+	}
+	fleet := testkit.Must(trawl.Open(t.Context(), cfg))
+	t.Cleanup(fleet.Close)
+	return fleet
+}
+
+func codeOf(err error) tasks.Code {
+	if e, ok := errors.AsType[*trawl.Error](err); ok {
+		return e.Code
+	}
+	return ""
+}
+
+func TestARunGivesItsEventsAndResults(t *testing.T) {
+	t.Parallel()
+	fleet, site := open(t, trawl.Config{}, nil), testkit.NewSite(t, testkit.Star(5, "x"))
+	run := testkit.Must(fleet.Start(t.Context(), trawl.Job{Kind: tasks.KindCrawl, URL: site.URL}))
+	defer run.Close()
+	begun, results := map[string]bool{}, map[string]bool{}
+	for event := range run.Events() {
+		begun[event.Task] = true
+	}
+	for result, err := range run.Results() {
+		testkit.Check(t, err)
+		results[result.Task] = true
+	}
+	summary := testkit.Must(run.Wait())
+	testkit.Equal(t, "the job, its results, and whether it had events", []any{summary.Job, summary.Tasks, len(results), len(begun) > 0}, []any{run.ID(), 6, 6, true})
+}
+
+func TestAContextCancelsAJobAndCloseLeavesIt(t *testing.T) {
+	t.Parallel()
+	fleet, site := open(t, trawl.Config{}, nil), testkit.NewSite(t, testkit.Star(5, "x"))
+	job := trawl.Job{ID: "slow", Kind: tasks.KindCrawl, URL: site.URL, Rate: 0.01}
+	left := testkit.Must(fleet.Start(t.Context(), job))
+	left.Close()
+	_, err := left.Wait()
+	testkit.Equal(t, "the error of a closed run", errors.Is(err, trawl.ErrClosed), true)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	resumed := testkit.Must(fleet.Start(ctx, job))
+	cancel()
+	summary, err := resumed.Wait()
+	testkit.Equal(t, "ending", []any{summary.Status, errors.Is(err, context.Canceled)}, []any{tasks.StatusCanceled, true})
+
+	fleet.Close() // and with it the run
+	_, err = fleet.Start(t.Context(), job)
+	testkit.Equal(t, "the error of a closed fleet", errors.Is(err, trawl.ErrClosed), true)
+}
+
+func TestErrorsAreTyped(t *testing.T) {
+	t.Parallel()
+	nowhere := "nats://" + testkit.FreeAddress(t)
+	for name, c := range map[string]struct {
+		cfg  trawl.Config
+		want error
+	}{
+		"a misspelt setting":        {trawl.Config{Settings: map[string]string{"TRAWL_RAET": "1"}}, trawl.ErrConfig},
+		"a bad value":               {trawl.Config{AllowPrivate: []string{"10.0.0.0/99"}}, trawl.ErrConfig},
+		"a remote fleet's settings": {trawl.Config{NATSURL: nowhere, AllowPrivate: []string{"localhost"}}, trawl.ErrConfig},
+		"no server":                 {trawl.Config{NATSURL: nowhere}, trawl.ErrUnreachable},
+	} {
+		if _, err := trawl.Open(t.Context(), c.cfg); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+	}
+	_, err := open(t, trawl.Config{}, nil).Start(t.Context(), trawl.Job{URL: "https://a.example", Render: "often"})
+	refusal, _ := errors.AsType[*trawl.Error](err)
+	testkit.Equal(t, "the refusal", []any{refusal.Code, refusal.Field}, []any{tasks.CodeInvalidJob, "render"})
+}
+
+func TestExtract(t *testing.T) {
+	t.Parallel()
+	type book struct {
+		Title   string    `json:"title" jsonschema:"as on the cover"`
+		Pages   *int      `json:"pages"`
+		Printed time.Time `json:"printed"`
+	}
+	site := testkit.NewSite(t, testkit.Pages{"/dune": "<h1>Dune</h1><p>Printed on 1 August 1965</p>", "/about": "<p>About us</p>"})
+	fleet := open(t, trawl.Config{}, func(r *testkit.Request) testkit.Answer {
+		if testkit.Contains(t, r.Conversation(), "as on the cover"); !r.Shows("Dune") {
+			return testkit.NotFound()
+		}
+		return testkit.Found(map[string]any{"title": "Dune", "pages": nil, "printed": "1965-08-01T00:00:00Z"})
+	})
+	got := testkit.Must(trawl.Extract[book](t.Context(), fleet, trawl.Job{URL: site.URL + "/dune"}))
+	testkit.Equal(t, "the book", got.Value, book{Title: "Dune", Printed: time.Date(1965, 8, 1, 0, 0, 0, 0, time.UTC)})
+	testkit.Equal(t, "evidence", got.Evidence["/title"].Text, "Dune")
+
+	for url, want := range map[string]tasks.Code{site.URL + "/about": tasks.CodeNotFound, "http://127.0.0.9:8099": tasks.CodePrivateAddress} {
+		_, err := trawl.Extract[book](t.Context(), fleet, trawl.Job{URL: url})
+		testkit.Equal(t, url, codeOf(err), want)
+	}
+	_, err := trawl.Extract[chan int](t.Context(), fleet, trawl.Job{URL: site.URL})
+	testkit.Equal(t, "a type with no schema", codeOf(err), tasks.CodeInvalidJob)
+
+	codes := map[string]tasks.Code{}
+	for record, err := range trawl.ExtractAll[book](t.Context(), fleet, trawl.Job{URLs: []string{site.URL + "/dune", site.URL + "/about", site.URL + "/gone"}}) {
+		codes[record.URL] = codeOf(err)
+	}
+	testkit.Equal(t, "outcomes", codes, map[string]tasks.Code{site.URL + "/dune": "", site.URL + "/gone": tasks.CodeHTTPStatus})
+}
+
+func TestAProgramAnswersAnAgent(t *testing.T) {
+	t.Parallel()
+	testkit.Browser(t)
+	brief := filepath.Join(t.TempDir(), "brief.txt")
+	testkit.Check(t, os.WriteFile(brief, []byte("pay"), 0o600))
+	for answer, want := range map[trawl.Answer][]string{{Approve: new(true)}: {"pay 40"}, {}: nil} {
+		bank := testkit.NewBank(t, "")
+		fleet := open(t, trawl.Config{Ask: func(_ context.Context, ask *trawl.Ask) trawl.Answer {
+			testkit.Equal(t, "the question", []any{ask.Values, len(ask.Screenshot) > 0}, []any{[]tasks.Value{{Name: "Amount", Value: "40"}}, true})
+			return answer
+		}}, testkit.PayOnce)
+		job := trawl.Job{URL: bank.URL + "/home", Prompt: "Pay", Inputs: []tasks.File{{Path: brief}}}
+		testkit.Must(testkit.Must(fleet.Start(t.Context(), job)).Wait())
+		testkit.Equal(t, "deeds, and the caller's job", []any{bank.Deeds(), job.Inputs[0].Path}, []any{want, brief})
+	}
+}
