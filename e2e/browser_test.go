@@ -139,7 +139,8 @@ func TestEveryBrowserCommand(t *testing.T) {
 	testkit.Contains(t, waiting.exits(0).stdout.String(), "Arrived")
 
 	testkit.Contains(t, d.do("click", "#broken"), "Uncaught errors: 1")
-	line := strings.Count(appPage[:strings.Index(appPage, "it broke")], "\n") + 1
+	above, _, _ := strings.Cut(appPage, "it broke")
+	line := strings.Count(above, "\n") + 1
 	testkit.Contains(t, d.do("console"), "[log] ready 42", "Really?", "it broke", fmt.Sprintf("(%s/:%d)", site.URL, line))
 	testkit.Lacks(t, d.do("console", "--tail", "1"), "ready")
 	testkit.Contains(t, d.do("network"), "GET 200 "+site.URL+"/\n", "GET 404 "+site.URL+"/missing.png", "GET refused http://127.0.0.9:8099/fenced.png (by Trawl: ")

@@ -2,7 +2,7 @@
 
 // Fleet measures a fleet of separate processes, on real NATS, Redis and Chromium.
 //
-//	make build && go run ./bench/fleet [fairness] [pacing] [scale] [browser]
+//	make build && go run ./bench/fleet [fairness] [pacing] [scale] [browser] [snapshot] [rows]
 //
 // Its sites are addresses in 127.0.0.0/8 that it serves itself. Each target is a
 // ratio or a bound within one run, and the exit status is 1 when one is missed.
@@ -61,13 +61,15 @@ func (b *bench) run(ctx context.Context, names []string) (err error) {
 	}
 	defer os.RemoveAll(b.scratch)
 
-	parts := map[string]func(context.Context) error{"fairness": b.fairness, "pacing": b.pacing, "scale": b.scale, "browser": b.browser}
+	parts := map[string]func(context.Context) error{
+		"fairness": b.fairness, "pacing": b.pacing, "scale": b.scale, "browser": b.browser, "snapshot": b.snapshot, "rows": b.rows,
+	}
 	if len(names) == 0 {
-		names = []string{"fairness", "pacing", "scale", "browser"}
+		names = []string{"fairness", "pacing", "scale", "browser", "snapshot", "rows"}
 	}
 	for _, name := range names {
 		if parts[name] == nil {
-			return fmt.Errorf("there is no part named %q; choose from fairness, pacing, scale and browser", name)
+			return fmt.Errorf("there is no part named %q; choose from fairness, pacing, scale, browser, snapshot and rows", name)
 		}
 		b.say("\n== %s", name)
 		if err := parts[name](ctx); err != nil {

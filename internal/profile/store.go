@@ -150,8 +150,8 @@ type Contents struct {
 func (c Contents) With(domains []string, state browserfleet.State) Contents {
 	state = within(state, domains, time.Now())
 	c.Domains = slices.Concat(c.Domains, domains)
-	c.State.Cookies = append(state.Cookies, keep(c.State.Cookies, func(old cookie) bool { return !covers(domains, old.Host()) })...)
-	c.State.Items = append(state.Items, keep(c.State.Items, func(old item) bool { return !covers(domains, hostOf(old.Origin)) })...)
+	c.State.Cookies = slices.Concat(state.Cookies, keep(c.State.Cookies, func(old cookie) bool { return !covers(domains, old.Host()) }))
+	c.State.Items = slices.Concat(state.Items, keep(c.State.Items, func(old item) bool { return !covers(domains, hostOf(old.Origin)) }))
 	return c
 }
 

@@ -77,7 +77,7 @@ func takeOver(c *call) (any, error) {
 	defer line.HangUp()
 	socket, err := websocket.Accept(c.w, c.Request, &websocket.AcceptOptions{InsecureSkipVerify: true}) // guard has checked the origin
 	if err != nil {
-		return nil, nil //nolint:nilerr // Accept has answered
+		return nil, nil // Accept has answered
 	}
 	socket.SetReadLimit(queue.MaxLineBytes)
 
