@@ -1,28 +1,35 @@
 package trawl
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"iter"
 	"reflect"
-	"time"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/trawlfleet/trawl/internal/evidence/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A Record is a page's data as a Go value. The result has its URL and its evidence.
+// A Record is a page's data as a Go value. The result has its URL and its evidence,
+// and is empty beside an error that is about no page.
 type Record[T any] struct {
 	Value T
-	*Result
+	Result
 }
 
 // Extract runs a job for one page, with the schema of T, and returns its data.
 // A task that gives none, since the page has none for instance, is an [*Error].
 //
 // A field is named by its json tag, and described by its jsonschema tag. It must
-// be on the page, unless it is a pointer or a slice, or has omitempty.
+// be on the page, unless it can be nil or has omitempty. If it is not, the error
+// has [tasks.CodeNotFound], and the record has the other values.
+//
+// A type without fields, such as a string, needs a Prompt. As in any job, a
+// Prompt without a Kind makes an agent; with [tasks.KindScrape] the page is only read.
 func Extract[T any](ctx context.Context, f *Fleet, job Job) (Record[T], error) {
 	if job.Kind.FollowsLinks() || len(job.URLs) > 1 || len(job.URLs) == 1 && job.URL != "" {
 		return Record[T]{}, invalid("urls", "Extract reads one page; use ExtractAll for more")
@@ -35,7 +42,7 @@ func Extract[T any](ctx context.Context, f *Fleet, job Job) (Record[T], error) {
 
 // ExtractAll is [Extract] for a list of pages or a crawl. It passes over the pages
 // that are skipped, and goes on after one that fails, for which it yields the
-// result and its [*Error]. An error without a result ends it. So does leaving
+// result and its [*Error]. An error about no page ends it. So does leaving
 // the loop, which cancels the job.
 func ExtractAll[T any](ctx context.Context, f *Fleet, job Job) iter.Seq2[Record[T], error] {
 	return extract[T](ctx, f, job, false)
@@ -45,18 +52,19 @@ func extract[T any](ctx context.Context, f *Fleet, job Job, single bool) iter.Se
 	return func(yield func(Record[T], error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		run, err := startFor[T](ctx, f, job)
+		run, schema, err := startFor[T](ctx, f, job)
 		if err != nil {
 			yield(Record[T]{}, err)
 			return
 		}
 		defer run.Close()
+		defer cancel() // before that, so that a loop that panics leaves no job behind
 		for result, err := range run.Results() {
 			if err != nil {
 				yield(Record[T]{}, err)
 				return
 			}
-			if (single || result.Status != tasks.StatusSkipped) && !yield(decode[T](result)) {
+			if (single || result.Status != tasks.StatusSkipped) && !yield(decode[T](schema, result)) {
 				if !single { // which is ending by itself
 					cancel()
 				}
@@ -70,29 +78,42 @@ func extract[T any](ctx context.Context, f *Fleet, job Job, single bool) iter.Se
 	}
 }
 
-func startFor[T any](ctx context.Context, f *Fleet, job Job) (*Run, error) {
+func startFor[T any](ctx context.Context, f *Fleet, job Job) (*Run, *jsonschema.Schema, error) {
 	if job.Schema != nil {
-		return nil, invalid("schema", "it is taken from the type; leave it out, or use Start")
+		return nil, nil, invalid("schema", "it is taken from the type; leave it out, or use Start")
 	}
-	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[time.Time](): {Type: "string", Format: "date-time", Examples: []any{"2026-03-31T00:00:00Z"}},
-	}})
+	schema, err := schemaOf(reflect.TypeFor[T](), nil)
 	if err == nil {
 		job.Schema, err = json.Marshal(schema)
 	}
-	if err != nil {
-		return nil, invalid("schema", err.Error())
+	switch {
+	case err != nil:
+		return nil, nil, invalid("schema", err.Error())
+	case schema.Type == "":
+		return nil, nil, invalid("schema", "the type allows any value; use a struct, or map[string]any")
+	case job.Prompt == "" && !bytes.Contains(job.Schema, []byte(`"properties":`)):
+		return nil, nil, invalid("prompt", "the type has no fields that say what to extract; say it in Prompt")
 	}
-	return f.Start(ctx, job)
+	run, err := f.Start(ctx, job)
+	return run, schema, err
 }
 
-func decode[T any](result *Result) (Record[T], error) {
-	record := Record[T]{Result: result}
+func decode[T any](schema *jsonschema.Schema, result *Result) (Record[T], error) {
+	record := Record[T]{Result: *result}
 	if result.Error != nil {
 		return record, result.Error
 	}
-	if err := json.Unmarshal(result.Data, &record.Value); err != nil {
-		return record, tasks.Errorf(tasks.CodeSchemaMismatch, "the data of %s does not fit its type: %v", result.URL, err)
+	var missing []string
+	value, err := shape.Decode(result.Data)
+	if err == nil {
+		data, _ := json.Marshal(conform(schema, value, "", &missing)) // it has just been decoded
+		err = json.Unmarshal(data, &record.Value)
+	}
+	switch {
+	case err != nil:
+		return record, tasks.Errorf(tasks.CodeSchemaMismatch, "the page's data does not fit its type: %v", err)
+	case missing != nil:
+		return record, tasks.Errorf(tasks.CodeNotFound, "the page has no value for %.200s; make a field that may be missing a pointer", strings.Join(missing, ", "))
 	}
 	return record, nil
 }

@@ -35,11 +35,16 @@ func run(urls []string) error {
 	}
 	defer fleet.Close()
 
-	var failures error
+	var failures []error
 	for record, err := range trawl.ExtractAll[product](ctx, fleet, trawl.Job{Kind: tasks.KindCrawl, URLs: urls}) {
-		if failures = errors.Join(failures, err); err == nil {
+		switch {
+		case err == nil:
 			fmt.Printf("%q costs %.2f, and the page says %q\n", record.Value.Name, record.Value.Price, record.Evidence["/price"].Text)
+		case record.URL != "":
+			failures = append(failures, fmt.Errorf("%s: %w", record.URL, err))
+		default:
+			failures = append(failures, err)
 		}
 	}
-	return failures
+	return errors.Join(failures...)
 }
