@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"iter"
 	"os"
 	"slices"
@@ -11,6 +13,8 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -22,9 +26,8 @@ const (
 
 // A Run is a job that a fleet has accepted. It must be closed.
 type Run struct {
-	run       *app.Run
-	events    chan Event
-	attendant sync.WaitGroup
+	run    *app.Run
+	events chan Event
 }
 
 // Start submits a job, and returns once the fleet has accepted it. If ctx ends
@@ -32,6 +35,7 @@ type Run struct {
 // names the field at fault.
 //
 // The same job under the same ID starts no new work: it is resumed, or replayed.
+// An embedded fleet refuses an ID whose Run is still open.
 // Inputs that have a Path are read from there.
 func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
 	job.Inputs = slices.Clone(job.Inputs) // which is about to change
@@ -45,11 +49,16 @@ func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
 			offer(asked, e)
 		}
 	}})
-	if err != nil {
+	switch {
+	case errors.As(err, new(app.SettingsError)) || errors.As(err, new(*fs.PathError)): // the data directory, say
+		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
+	case errors.Is(err, queue.ErrNotPermitted):
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+	case err != nil:
 		return nil, err
 	}
 	if f.ask != nil {
-		r.attendant.Go(func() { f.attend(r.run, asked) })
+		go f.attend(r.run, asked) // Close does not wait for it, since Ask may be reading a terminal
 	}
 	return r, nil
 }
@@ -113,22 +122,33 @@ func (r *Run) Wait() (*Summary, error) {
 }
 
 // ReadFile returns the content of one of a result's Files.
-func (r *Run) ReadFile(file tasks.File) ([]byte, error) { return r.run.ReadFile(r.run.Context, file) }
+func (r *Run) ReadFile(file tasks.File) ([]byte, error) {
+	data, err := r.run.ReadFile(r.run.Context, file)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(r.run.Context), err)
+	}
+	return data, nil
+}
 
 // Close leaves the job without canceling it. A remote fleet goes on with it. An
 // embedded one stops, and resumes it when it is next started under the same ID.
-func (r *Run) Close() {
-	r.run.Close()
-	r.attendant.Wait()
-}
+func (r *Run) Close() { r.run.Close() }
 
-// attend puts a job's questions to the program until the job ends.
+// attend puts each of a job's questions to the program once, until the job ends.
 func (f *Fleet) attend(run *app.Run, asked <-chan Event) {
-	answered := map[string]bool{}
+	answers := map[string]Answer{}
 	for {
 		asks, _ := run.Asks(run.Context, run.ID) // what fails here is left for the results to report
 		for _, ask := range asks {
-			answered[ask.ID] = answered[ask.ID] || f.answer(run, ask)
+			if _, known := answers[ask.ID]; !known && isWaiting(run.Context, run, ask) { // the one before may have taken long
+				answers[ask.ID] = f.consult(run, ask)
+			}
+			// One that is still listed has not taken its answer.
+			if answer, known := answers[ask.ID]; known && run.Context.Err() == nil {
+				if err := run.Answer(run.Context, ask, answer); err != nil {
+					f.log.WarnContext(run.Context, "an answer was not taken", "job", ask.Job, "ask", ask.ID, "error", err)
+				}
+			}
 		}
 		select {
 		case <-asked:
@@ -139,18 +159,28 @@ func (f *Fleet) attend(run *app.Run, asked <-chan Event) {
 	}
 }
 
-// answer reports whether the task has taken the answer.
-func (f *Fleet) answer(run *app.Run, ask *Ask) bool {
+func isWaiting(ctx context.Context, run *app.Run, ask *Ask) bool {
+	asks, _ := run.Asks(ctx, run.ID) // it fails only when ctx ends
+	return slices.ContainsFunc(asks, func(other *Ask) bool { return other.ID == ask.ID })
+}
+
+// consult gives the program for as long as the question waits. Somebody else may answer it first.
+func (f *Fleet) consult(run *app.Run, ask *Ask) Answer {
 	ctx, cancel := context.WithDeadline(run.Context, ask.Expires)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
 	defer cancel()
+	watcher.Go(func() {
+		for stopwatch.Sleep(ctx, askPoll) == nil {
+			if !isWaiting(ctx, run, ask) {
+				cancel()
+			}
+		}
+	})
 	ask.Screenshot, _ = run.Picture(ctx, ask.ScreenshotObject) // the question stands without it
 	answer := f.ask(ctx, new(*ask))
 	if answer.ID = ask.ID; ask.Check(&answer) != nil {
-		answer = Answer{Approve: new(false)}
+		return Answer{Approve: new(false)}
 	}
-	err := run.Answer(ctx, ask, answer)
-	if err != nil {
-		f.log.WarnContext(ctx, "an answer was not taken", "job", ask.Job, "ask", ask.ID, "error", err)
-	}
-	return err == nil
+	return answer
 }

@@ -65,7 +65,7 @@ type Config struct {
 	Settings map[string]string
 
 	// Ask answers an agent's questions and approvals, one at a time for each job.
-	// Its context ends when the question expires. An answer that does not fit is a no.
+	// Its context ends when the question no longer waits. An answer that does not fit is a no.
 	// Without it, an embedded agent waits for nobody, and a remote one for the inbox.
 	Ask func(context.Context, *Ask) Answer
 
@@ -110,5 +110,5 @@ func Open(ctx context.Context, cfg Config) (*Fleet, error) {
 	return f, nil
 }
 
-// Close closes the fleet's runs, and waits for what they have started to stop.
+// Close closes the fleet's runs, and waits for what they have started to stop, but for a call of Ask.
 func (f *Fleet) Close() { f.launcher.Close() }

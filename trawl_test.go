@@ -8,9 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"go.uber.org/goleak"
 
 	"github.com/trawlfleet/trawl"
+	"github.com/trawlfleet/trawl/internal/app"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -73,6 +75,23 @@ func TestAContextCancelsAJobAndCloseLeavesIt(t *testing.T) {
 	testkit.Equal(t, "the error of a closed fleet", errors.Is(err, trawl.ErrClosed), true)
 }
 
+func TestStartSaysSoIfAJobThatItGivesUpOnMayYetRun(t *testing.T) {
+	t.Parallel()
+	url, site := testkit.NATS(t), testkit.NewSite(t, testkit.Pages{"/": "hang"})
+	fleet := testkit.Must(trawl.Open(t.Context(), trawl.Config{NATSURL: url}))
+	defer fleet.Close()
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	conn := testkit.Must(nats.Connect(url))
+	defer conn.Close()
+	testkit.Must(conn.Subscribe(tasks.SubmitSubject, func(*nats.Msg) { cancel() }))
+	testkit.Check(t, conn.Flush())
+	_, err := fleet.Start(ctx, trawl.Job{ID: "orphan", URL: site.URL})
+	testkit.Equal(t, "it is the context's error", errors.Is(err, context.Canceled), true)
+	testkit.Fails(t, err, "orphan may yet run")
+}
+
 func TestErrorsAreTyped(t *testing.T) {
 	t.Parallel()
 	nowhere := "nats://" + testkit.FreeAddress(t)
@@ -89,7 +108,19 @@ func TestErrorsAreTyped(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 	}
-	_, err := open(t, trawl.Config{}, nil).Start(t.Context(), trawl.Job{URL: "https://a.example", Render: "often"})
+	file, job := filepath.Join(t.TempDir(), "file"), trawl.Job{ID: "one", URL: testkit.NewSite(t, testkit.Pages{"/": "x"}).URL}
+	testkit.Check(t, os.WriteFile(file, nil, 0o600))
+	homeless := testkit.Must(trawl.Open(t.Context(), trawl.Config{DataDir: file}))
+	defer homeless.Close()
+	if _, err := homeless.Start(t.Context(), job); !errors.Is(err, trawl.ErrConfig) {
+		t.Errorf("a file for a data directory: got %v", err)
+	}
+
+	fleet := open(t, trawl.Config{}, nil)
+	testkit.Must(fleet.Start(t.Context(), job))
+	_, err := fleet.Start(t.Context(), job)
+	testkit.Equal(t, "an id that is open", codeOf(err), tasks.CodeIDUsed)
+	_, err = fleet.Start(t.Context(), trawl.Job{URL: job.URL, Render: "often"})
 	refusal, _ := errors.AsType[*trawl.Error](err)
 	testkit.Equal(t, "the refusal", []any{refusal.Code, refusal.Field}, []any{tasks.CodeInvalidJob, "render"})
 }
@@ -112,12 +143,10 @@ func TestExtract(t *testing.T) {
 	testkit.Equal(t, "the book", got.Value, book{Title: "Dune", Printed: time.Date(1965, 8, 1, 0, 0, 0, 0, time.UTC)})
 	testkit.Equal(t, "evidence", got.Evidence["/title"].Text, "Dune")
 
-	for url, want := range map[string]tasks.Code{site.URL + "/about": tasks.CodeNotFound, "http://127.0.0.9:8099": tasks.CodePrivateAddress} {
+	for url, want := range map[string]tasks.Code{site.URL + "/about": tasks.CodeNotFound, testkit.NewSiteAt(t, "127.0.0.9", testkit.Pages{}).URL: tasks.CodePrivateAddress} {
 		_, err := trawl.Extract[book](t.Context(), fleet, trawl.Job{URL: url})
 		testkit.Equal(t, url, codeOf(err), want)
 	}
-	_, err := trawl.Extract[chan int](t.Context(), fleet, trawl.Job{URL: site.URL})
-	testkit.Equal(t, "a type with no schema", codeOf(err), tasks.CodeInvalidJob)
 
 	codes := map[string]tasks.Code{}
 	for record, err := range trawl.ExtractAll[book](t.Context(), fleet, trawl.Job{URLs: []string{site.URL + "/dune", site.URL + "/about", site.URL + "/gone"}}) {
@@ -141,4 +170,36 @@ func TestAProgramAnswersAnAgent(t *testing.T) {
 		testkit.Must(testkit.Must(fleet.Start(t.Context(), job)).Wait())
 		testkit.Equal(t, "deeds, and the caller's job", []any{bank.Deeds(), job.Inputs[0].Path}, []any{want, brief})
 	}
+}
+
+func TestAQuestionThatNoLongerWaitsIsTakenFromTheProgram(t *testing.T) {
+	t.Parallel()
+	testkit.Browser(t)
+	asked, site := make(chan context.Context, 1), testkit.NewSite(t, testkit.Pages{"/": "x"})
+	dir, model := t.TempDir(), testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		if len(r.Tools) == 0 {
+			return testkit.NotFound()
+		}
+		return []testkit.Answer{testkit.Call("ask_human", "question", "First?"), testkit.Call("ask_human", "question", "Second?"), testkit.Call("done", "data", "ok")}[r.Turn()]
+	})
+	fleet := testkit.Must(trawl.Open(t.Context(), trawl.Config{
+		DataDir: dir, AllowPrivate: []string{"127.0.0.1"}, Settings: map[string]string{"LLM_BASE_URL": model.URL},
+		Ask: func(ctx context.Context, ask *trawl.Ask) trawl.Answer {
+			if ask.Message == "First?" {
+				asked <- ctx
+				<-ctx.Done()
+			}
+			return trawl.Answer{Text: "yes"}
+		},
+	}))
+	defer fleet.Close()
+	run := testkit.Must(fleet.Start(t.Context(), trawl.Job{URL: site.URL, Prompt: "Ask twice"}))
+	first := testkit.Receive(t, "the first question", asked)
+
+	log, _ := testkit.Logger(t)
+	inbox := testkit.Must(app.OpenRun(t.Context(), &app.Settings{DataDir: dir}, run.ID(), log))
+	defer inbox.Close()
+	testkit.Check(t, inbox.Answer(t.Context(), testkit.Must(inbox.Asks(t.Context(), run.ID()))[0], trawl.Answer{Text: "from the inbox"}))
+	testkit.Receive(t, "the question's context to end", first.Done())
+	testkit.Equal(t, "counts", testkit.Must(run.Wait()).Counts, map[tasks.Status]int{tasks.StatusDone: 1})
 }

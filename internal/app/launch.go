@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -92,12 +93,18 @@ func (l *Launcher) Start(ctx context.Context, launch Launch) (*Run, error) {
 
 	ctx, leave := context.WithCancelCause(ctx)
 	// The fleet outlives ctx, since a canceled job still has a summary to give.
-	open, release := context.WithCancel(l.life)
+	open, shut := context.WithCancel(l.life)
 	context.AfterFunc(open, func() { leave(ErrClosed) })
+	release := func() {
+		leave(ErrClosed)
+		shut()
+	}
 
 	f, err := l.submit(ctx, &launch)
 	if err != nil {
-		err = cmp.Or(context.Cause(ctx), err)
+		if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
+			err = cause
+		}
 		release()
 		l.runs.Done()
 		return nil, err
@@ -109,6 +116,7 @@ func (l *Launcher) Start(ctx context.Context, launch Launch) (*Run, error) {
 		defer f.Close()
 		r.watch()
 		<-open.Done()
+		release()
 	}()
 	return r, nil
 }
@@ -116,13 +124,16 @@ func (l *Launcher) Start(ctx context.Context, launch Launch) (*Run, error) {
 func (l *Launcher) submit(ctx context.Context, launch *Launch) (f *Fleet, err error) {
 	job := &launch.Job
 	resolved, err := job.Resolve()
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	job.ID = cmp.Or(job.ID, tasks.NewID(resolved.Kind))
 	if resolved.ID = job.ID; l.remote != nil {
 		f = &Fleet{Queue: l.remote.Queue}
 	} else if f, err = StartRun(ctx, l.settings, resolved, launch.Person, l.log); err != nil {
+		if runningAt(runDir(l.settings, job.ID)) != "" {
+			err = &tasks.Error{Code: tasks.CodeIDUsed, Field: "id", Message: fmt.Sprintf("id: a run of %q is open, in this program or another; close that first", job.ID)}
+		}
 		return nil, err
 	}
 	stop, err := f.Events(job.ID, launch.Listen)
@@ -130,25 +141,26 @@ func (l *Launcher) submit(ctx context.Context, launch *Launch) (f *Fleet, err er
 		f.onClose(stop)
 		err = f.SendInputs(ctx, job, launch.Inputs)
 	}
-	var receipt uint64
 	if err == nil {
-		receipt, err = f.Submit(ctx, job)
-	}
-	if err == nil {
-		if _, err = f.Accepted(ctx, receipt); err != nil && ctx.Err() != nil {
-			f.withdraw(ctx, receipt)
-		}
+		err = f.enter(ctx, job)
 	}
 	return f.orClose(err)
 }
 
-// withdraw cancels a job that its caller has given up on as it was being accepted.
-func (f *Fleet) withdraw(ctx context.Context, receipt uint64) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queue.CancelPatience)
+// enter submits a job, and waits for it to be accepted. One that has been sent may
+// be stored, so this outlasts ctx by a little, and leaves the Run to cancel it.
+func (f *Fleet) enter(ctx context.Context, job *tasks.Job) error {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	if id, err := f.Accepted(ctx, receipt); err == nil {
-		_, _ = f.Stop(ctx, id) // nobody is left to tell
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(queue.CancelPatience, cancel) })()
+	receipt, err := f.Submit(longer, job)
+	if err == nil {
+		_, err = f.Accepted(longer, receipt)
 	}
+	if err != nil && longer.Err() != nil {
+		return fmt.Errorf("%w, and the job %s may yet run, since no dispatcher has answered", context.Cause(ctx), job.ID)
+	}
+	return err
 }
 
 func (r *Run) watch() {
