@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coder/websocket"
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
@@ -238,4 +240,90 @@ func TestTheAPINeedsATokenOffLoopback(t *testing.T) {
 	cookie, _, _ := strings.Cut(resp.Header.Get("Set-Cookie"), ";")
 	testkit.Lacks(t, cookie, "sesame")
 	a.with("Cookie", cookie).do("GET", "/v1/jobs", "", http.StatusOK)
+}
+
+func TestEveryFailureIsJSONAndNoParameterIsDropped(t *testing.T) {
+	t.Parallel()
+	a := &api{t: t, url: newMachine(t).serve(), header: http.Header{}} // with no document, which has no such routes
+	a.run("one", fmt.Sprintf(`{"id":"one","url":%q}`, testkit.NewSite(t, testkit.Pages{"/": "x"}).URL))
+	testkit.Contains(t, a.do("GET", "/v1/job", "", http.StatusNotFound), `"code":"not_found"`)
+	testkit.Contains(t, a.do("PUT", "/v1/jobs", "", http.StatusMethodNotAllowed), `"code":"bad_request"`, "POST or GET")
+	for _, query := range []string{"q=100%", "q=a;b", "status=done&status=error"} {
+		a.do("GET", "/v1/jobs/one/results?"+query, "", http.StatusBadRequest)
+	}
+}
+
+func TestRowsAndDownloadsAreFilteredAlikeByTheValuesOfData(t *testing.T) {
+	t.Parallel()
+	f, site := newMachine(t), testkit.NewSite(t, testkit.Pages{"/long": "x", "/short": "x"})
+	f.setenv("LLM_BASE_URL", testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		if strings.HasSuffix(r.URL(), "/long") { // too long for a message
+			return testkit.Found(map[string]string{"caption": strings.Repeat("word ", 60_000) + "needle"})
+		}
+		return testkit.Found(map[string]string{"caption": `a 12" R&D disk`})
+	}).URL)
+	a := newAPI(t, f.serve())
+	a.run("two", fmt.Sprintf(`{"id":"two","urls":["%s/long","%[1]s/short"],"schema":{"type":"object"},"learn":false}`, site.URL))
+	for text, want := range map[string]int{"needle": 1, `12" r&d`: 1, "caption": 0, "": 2} {
+		query := "q=" + url.QueryEscape(text)
+		page, whole := read[rows](a, "/v1/jobs/two/rows?"+query), read[[]tasks.Result](a, "/v1/jobs/two/results?format=json&"+query)
+		testkit.Equal(t, "rows with "+text, page.Results, whole)
+		testkit.Equal(t, "results with "+text, len(whole), want)
+	}
+}
+
+func TestTheAPISaysThatNATSIsDownAndItsStreamsGoOn(t *testing.T) {
+	t.Parallel()
+	f, open := newFleet(t), make(chan struct{})
+	site := testkit.NewSite(t, held(open, testkit.Star(5, "x")))
+	f.role("mapper")
+	f.role("agent-worker")
+	a := newAPI(t, f.role("dispatcher", "--http", "127.0.0.1:0").httpURL())
+	a.do("POST", "/v1/jobs", fmt.Sprintf(`{"id":"star","kind":"crawl","url":%q,"nav_timeout":"2m"}`, site.URL), http.StatusAccepted)
+	stream := testkit.Must(http.DefaultClient.Do(testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, a.url+"/v1/jobs/star/events", nil))))
+	defer stream.Body.Close()
+
+	f.nats.kill()
+	testkit.Contains(t, a.do("GET", "/v1/jobs", "", http.StatusServiceUnavailable), `"code":"unavailable"`)
+	f.startNATS()
+	close(open)
+	events := string(testkit.Must(io.ReadAll(stream.Body)))
+	testkit.Equal(t, "results", strings.Count(events, "event: result"), 6)
+}
+
+// held returns a handler that answers nothing until open is closed.
+func held(open <-chan struct{}, handler http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-open:
+			handler.ServeHTTP(w, r)
+		case <-r.Context().Done():
+		}
+	}
+}
+
+func TestOnePersonHasAPageUntilTheyAreSilent(t *testing.T) {
+	t.Parallel()
+	f, site := newMachine(t), testkit.NewSite(t, testkit.Pages{"/": "x"})
+	f.setenv("LLM_BASE_URL", testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		if len(r.Tools) == 0 {
+			return testkit.NotFound()
+		}
+		return []testkit.Answer{testkit.Call("ask_human", "question", "Which?"), testkit.Call("done", "data", "went on")}[r.Turn()]
+	}).URL)
+	a := newAPI(t, f.serve())
+	a.do("POST", "/v1/jobs", fmt.Sprintf(`{"id":"desk","url":%q,"prompt":"Ask"}`, site.URL), http.StatusAccepted)
+	address, sockets := a.url+"/v1/asks/"+a.awaitAsk().ID+"/live", make(chan *websocket.Conn)
+	for range 2 {
+		go func() {
+			socket, _, _ := websocket.Dial(t.Context(), address, nil) //nolint:bodyclose // Dial sees to that
+			sockets <- socket
+		}()
+	}
+	first, second := <-sockets, <-sockets
+	if (first == nil) == (second == nil) {
+		t.Fatalf("the two people got %v and %v", first, second)
+	}
+	defer cmp.Or(first, second).CloseNow() //nolint:errcheck // it is never read, as on a laptop that has gone to sleep
+	testkit.Eventually(t, "the agent goes on", func() bool { return read[tasks.Summary](a, "/v1/jobs/desk").Counts[tasks.StatusDone] == 1 })
 }

@@ -141,14 +141,8 @@ func (v *viewer) shoot(name string) {
 
 func TestAJobIsStartedAndWatchedInTheDashboard(t *testing.T) {
 	t.Parallel()
-	f, handler, open := newMachine(t), chandlery(), make(chan struct{})
-	shop := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		select {
-		case <-open:
-			handler.ServeHTTP(w, r)
-		case <-r.Context().Done():
-		}
-	}))
+	f, open := newMachine(t), make(chan struct{})
+	shop := testkit.NewSite(t, held(open, chandlery()))
 	f.setenv("LLM_BASE_URL", testkit.NewModel(t, testkit.ReadProduct).URL)
 	f.setenv("TRAWL_API_TOKEN", "sesame")
 	v := f.view(f.serve("--rate", "10", "--llm-model", "gpt-4o-mini"))

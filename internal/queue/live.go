@@ -16,9 +16,10 @@ import (
 const (
 	// MaxLineBytes is the size of the largest message on a [Line].
 	MaxLineBytes = 1000 << 10
+	// LineSilence is how long either end of one waits for a sign of the other.
+	LineSilence = 15 * time.Second
 
 	lineBeat    = 2 * time.Second
-	lineSilence = 15 * time.Second
 	lineBacklog = 256
 
 	// lineHeader marks a message that only says that its end is there, or is leaving.
@@ -29,7 +30,7 @@ const (
 // Errors with which a [Line] ends.
 var (
 	ErrHungUp = errors.New("the other end has hung up")
-	ErrSilent = fmt.Errorf("the other end has been silent for %s", lineSilence)
+	ErrSilent = fmt.Errorf("the other end has been silent for %s", LineSilence)
 )
 
 // A Line joins a task and the person who has taken it over. It runs on core
@@ -85,7 +86,7 @@ func (l *Line) Receive(ctx context.Context) ([]byte, error) {
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
-		case <-time.After(lineSilence):
+		case <-time.After(LineSilence):
 			return nil, ErrSilent
 		case msg := <-l.in:
 			if data, err := l.open(msg); data != nil || err != nil {

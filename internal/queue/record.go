@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -82,8 +83,19 @@ func (q *Queue) Walk(ctx context.Context, job string, w Walk, each func(Mark) (e
 	return summary, err
 }
 
-// Peek returns the result at a mark, and leaves its blobs where they are.
+// Peek returns the result at a mark with its data and evidence, and perhaps without its formats, steps and report.
 func (q *Queue) Peek(ctx context.Context, job string, m Mark) (*tasks.Result, error) {
+	r, err := q.stored(ctx, job, m)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(r.Blobs, func(field string, _ tasks.Blob) bool {
+		return field != "data" && field != "evidence" && field != "ungrounded"
+	})
+	return r, q.restoreFields(ctx, &r.Blobs, r)
+}
+
+func (q *Queue) stored(ctx context.Context, job string, m Mark) (*tasks.Result, error) {
 	var data []byte
 	if m.msg != nil {
 		data = m.msg.Data()
@@ -103,7 +115,7 @@ func (q *Queue) Peek(ctx context.Context, job string, m Mark) (*tasks.Result, er
 
 // Read returns the result at a mark, whole.
 func (q *Queue) Read(ctx context.Context, job string, m Mark) (*tasks.Result, error) {
-	r, err := q.Peek(ctx, job, m)
+	r, err := q.stored(ctx, job, m)
 	if err != nil {
 		return nil, err
 	}
@@ -133,6 +145,9 @@ func (q *Queue) Result(ctx context.Context, job, task string) (*tasks.Result, er
 	}
 	return r, q.restoreFields(ctx, &r.Blobs, r)
 }
+
+// Connected reports whether a call would reach the server now, for a caller that will not sit out an outage.
+func (q *Queue) Connected() bool { return q.conn.IsConnected() }
 
 // Await waits for a job to end, and returns its summary.
 func (q *Queue) Await(ctx context.Context, job string) (*tasks.Summary, error) {

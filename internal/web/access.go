@@ -104,8 +104,9 @@ func (s *server) signIn(c *call) (any, error) {
 	if !s.isToken(given.Token) {
 		return nil, &failure{http.StatusUnauthorized, "unauthorized", "that is not this fleet's TRAWL_API_TOKEN"}
 	}
+	// Without a Path it is for this route's directory, wherever a proxy has put that.
 	http.SetCookie(c.w, &http.Cookie{
-		Name: sessionCookie, Value: s.pass(time.Now().Add(sessionLife).Unix()), Path: "/v1/", MaxAge: int(sessionLife.Seconds()),
+		Name: sessionCookie, Value: s.pass(time.Now().Add(sessionLife).Unix()), MaxAge: int(sessionLife.Seconds()),
 		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: strings.HasPrefix(c.Header.Get("Origin"), "https:"),
 	})
 	return receipt{true}, nil

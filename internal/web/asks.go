@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/coder/websocket"
 
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -82,24 +84,45 @@ func takeOver(c *call) (any, error) {
 	socket.SetReadLimit(queue.MaxLineBytes)
 
 	ctx, stop := context.WithCancel(c.Context())
-	var reader sync.WaitGroup
-	defer reader.Wait()
-	reader.Go(func() {
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer stop()
+	helpers.Go(func() {
 		defer stop()
 		for {
 			_, input, err := socket.Read(c.Context())
-			if err != nil || line.Send(input) != nil {
+			if err != nil {
 				return
 			}
+			_ = line.Send(input) // an outage that lasts ends the line, as silence
 		}
 	})
+	helpers.Go(func() {
+		defer stop()
+		awaitSilence(ctx, socket)
+	})
 	err = relayScreens(ctx, line, socket)
-	if errors.Is(err, queue.ErrSilent) {
+	switch {
+	case errors.Is(err, queue.ErrSilent):
 		_ = socket.Close(websocket.StatusGoingAway, "the worker has gone silent")
-	} else {
+	case errors.Is(err, queue.ErrHungUp):
 		_ = socket.Close(websocket.StatusNormalClosure, "the task has gone on")
+	default: // nobody is there to be told
+		_ = socket.CloseNow()
 	}
 	return nil, nil
+}
+
+// awaitSilence returns once the person's browser has stopped answering. The line
+// says that they are there for as long as it is open, and a still page writes nothing that could fail.
+func awaitSilence(ctx context.Context, socket *websocket.Conn) {
+	for err := error(nil); err == nil; {
+		if err = stopwatch.Sleep(ctx, time.Second); err == nil {
+			waiting, cancel := context.WithTimeout(ctx, queue.LineSilence)
+			err = socket.Ping(waiting)
+			cancel()
+		}
+	}
 }
 
 func relayScreens(ctx context.Context, line *queue.Line, socket *websocket.Conn) error {

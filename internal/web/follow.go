@@ -51,10 +51,7 @@ func follow(c *call) (any, error) {
 	c.w.Header().Set("Content-Type", "text/event-stream")
 	c.w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold it back
 	f.timeline = timeline{Start: summary.Submitted, StepMS: firstStep.Milliseconds()}
-	if f.run(summary, after) != nil {
-		return nil, errCutShort
-	}
-	return nil, nil
+	return nil, cutShort(f.run(summary, after))
 }
 
 func (f *feed) wants(kind string) bool { return slices.Contains(f.kinds, kind) }

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -42,7 +43,7 @@ func submit(c *call) (any, error) {
 	soon, cancel := context.WithTimeout(ctx, verdictPatience)
 	defer cancel()
 	id, err := c.Accepted(soon, receipt)
-	if soon.Err() != nil { // it is stored, and will be taken up
+	if errors.Is(err, context.DeadlineExceeded) { // it is stored, and will be taken up
 		id, err = cmp.Or(job.ID, tasks.ReceiptID(receipt)), nil
 	}
 	if err == nil {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"mime"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/evidence/shape"
 	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -21,7 +23,7 @@ type filter struct {
 }
 
 func (c *call) filter() (filter, error) {
-	f := filter{tasks.Status(c.URL.Query().Get("status")), strings.ToLower(c.URL.Query().Get("q"))}
+	f := filter{tasks.Status(c.URL.Query().Get("status")), strings.ToLower(strings.TrimSpace(c.URL.Query().Get("q")))}
 	if !slices.Contains([]tasks.Status{
 		"", tasks.StatusDone, tasks.StatusSkipped, tasks.StatusBlocked, tasks.StatusNeedsHuman, tasks.StatusMaxSteps,
 		tasks.StatusBudget, tasks.StatusTimeout, tasks.StatusCanceled, tasks.StatusError,
@@ -33,12 +35,22 @@ func (c *call) filter() (filter, error) {
 
 func (f filter) passes(m queue.Mark) bool { return f.status == "" || m.Status == f.status }
 
+// matches looks at the values of data, since its JSON has escapes, and the same names in every result.
 func (f filter) matches(r *tasks.Result) bool {
-	texts := []string{r.URL, r.Title, string(r.Data)}
+	if f.text == "" {
+		return true
+	}
+	texts := []string{r.URL, r.Title}
 	if r.Error != nil {
 		texts = append(texts, string(r.Error.Code), r.Error.Message)
 	}
-	return f.text == "" || slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), f.text) })
+	if r.Data != nil {
+		data, _ := shape.Decode(r.Data) // it came in a JSON object
+		for leaf := range new(shape.Shape).Leaves(data) {
+			texts = append(texts, fmt.Sprint(leaf.Value))
+		}
+	}
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), f.text) })
 }
 
 func listResults(c *call) (any, error) {
@@ -67,7 +79,7 @@ func listResults(c *call) (any, error) {
 	if record != nil {
 		opts = export.Options{Schema: record.Spec.Schema, Formats: record.Spec.Formats}
 	}
-	out, err := export.Stream(c.w, format, opts)
+	out, err := export.NewStream(c.w, format, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -92,10 +104,11 @@ func listResults(c *call) (any, error) {
 			return false, cmp.Or(out.Write(r), flush())
 		})
 	}
-	if cmp.Or(out.Close(), err) != nil {
-		return nil, errCutShort
+	if err != nil {
+		out.Abandon()
+		return nil, cutShort(err)
 	}
-	return nil, nil
+	return nil, cutShort(out.Close())
 }
 
 func (c *call) attach(name string) {

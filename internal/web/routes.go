@@ -30,7 +30,7 @@ const smallBody = 64 << 10
 func (s *server) routes() []route {
 	const get, post, ok = http.MethodGet, http.MethodPost, http.StatusOK
 	const job, task = "/v1/jobs/{id}", "/v1/jobs/{id}/results/{task}"
-	const byStatus, byText = "Only results of this status.", "Only results with this text, in any case, in their URL, title, data or error."
+	const byStatus, byText = "Only results of this status.", "Only results with this text, in any case, in their URL, title, values or error."
 	return []route{{
 		method: post, path: "/v1/jobs", name: "submitJob", handle: submit,
 		about: "Submit a job, or one bare URL. The same job under the same id starts no new work.",

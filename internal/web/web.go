@@ -3,6 +3,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,9 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/flow"
@@ -56,9 +59,21 @@ type server struct{ cfg Config }
 // Handler serves the API under /v1, and the dashboard at /.
 func Handler(cfg Config) http.Handler {
 	s, mux := &server{cfg}, http.NewServeMux()
+	methods := map[string][]string{}
 	for _, route := range s.routes() {
 		mux.Handle(route.method+" "+route.path, s.serve(route))
+		methods[route.path] = append(methods[route.path], route.method)
 	}
+	// The mux's own refusals are plain text.
+	for path, allowed := range methods {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			s.fail(w, r, &failure{http.StatusMethodNotAllowed, "bad_request", "this route takes " + strings.Join(allowed, " or ")})
+		})
+	}
+	mux.HandleFunc("/v1/", func(w http.ResponseWriter, r *http.Request) {
+		s.fail(w, r, notFound("there is no route %.200q; /v1/openapi.json lists them", r.URL.Path))
+	})
 	serveDashboard(mux)
 	return s.guard(mux)
 }
@@ -91,6 +106,9 @@ func (s *server) serve(route route) http.HandlerFunc {
 		}
 		switch {
 		case errors.Is(err, errCutShort):
+			if r.Context().Err() == nil { // or the client has gone
+				s.cfg.Logger.WarnContext(r.Context(), "a stream has failed", "route", r.Pattern, "error", err)
+			}
 			panic(http.ErrAbortHandler) // so that the client does not take a part for the whole
 		case err != nil:
 			s.fail(w, r, err)
@@ -101,9 +119,17 @@ func (s *server) serve(route route) http.HandlerFunc {
 }
 
 func (s *server) admit(c *call, route route) error {
-	for name := range c.URL.Query() {
+	// A filter that was dropped would pass for one that matches everything.
+	query, err := url.ParseQuery(c.URL.RawQuery)
+	if err != nil {
+		return badRequest("the query cannot be read: %v; write %% as %%25, and ; as %%3B", err)
+	}
+	for name, values := range query {
 		if route.query[name] == "" {
 			return badRequest("this route has no parameter %.40q; /v1/openapi.json lists those that it has", name)
+		}
+		if len(values) > 1 {
+			return badRequest("%s is given %d times; keep one", name, len(values))
 		}
 	}
 	switch {
@@ -114,7 +140,7 @@ func (s *server) admit(c *call, route route) error {
 		return &failure{http.StatusUnauthorized, "unauthorized", "send TRAWL_API_TOKEN in the header Authorization: Bearer TOKEN"}
 	case c.ContentLength > route.maxBody:
 		return &http.MaxBytesError{Limit: route.maxBody}
-	case c.Fleet == nil:
+	case c.Fleet == nil || !c.Connected():
 		return errUnavailable
 	}
 	return nil
@@ -142,6 +168,14 @@ var (
 	// errCutShort ends a stream that has failed after its first byte.
 	errCutShort = errors.New("the answer was cut short")
 )
+
+// cutShort marks the failure of a stream, if it has had one.
+func cutShort(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", errCutShort, err)
+}
 
 // A problem is the body of every failure.
 type problem struct {
@@ -176,7 +210,9 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 func writeJSON(w http.ResponseWriter, status int, v any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(v) // or the client has gone
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // which keeps URLs readable, as they are in a download
+	_ = encoder.Encode(v)        // or the client has gone
 }
 
 func (c *call) body() ([]byte, error) {
@@ -191,13 +227,16 @@ func (c *call) body() ([]byte, error) {
 }
 
 func (c *call) decode(v any) error {
-	decoder := json.NewDecoder(c.Body)
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(v)
-	if err != nil && !errors.As(err, new(*http.MaxBytesError)) {
-		err = badRequest("the body cannot be read: %v", err)
+	data, err := c.body()
+	if err != nil {
+		return err
 	}
-	return err
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(v); err != nil {
+		return badRequest("the body is not the JSON that /v1/openapi.json describes: %v", err)
+	}
+	return nil
 }
 
 // number returns a parameter of the query, which is from 0 to most.

@@ -18,7 +18,7 @@ const hasParts = (value) => typeof value === "object" && value !== null && !Refl
  * @returns {[string, unknown][]}
  */
 export function leaves(value, pointer = "") {
-  if (!hasParts(value)) return [[pointer, value]];
+  if (!hasParts(value) || Object.keys(value).length === 0) return [[pointer, value]];
   return Object.entries(value).flatMap(([key, part]) => leaves(part, inside(pointer, key)));
 }
 
@@ -27,6 +27,13 @@ export function leaves(value, pointer = "") {
  * @param {string} key
  */
 const inside = (pointer, key) => `${pointer}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
+
+/** @param {string} pointer */
+export const names = (pointer) =>
+  pointer
+    .split("/")
+    .slice(1)
+    .map((name) => name.replaceAll("~1", "/").replaceAll("~0", "~"));
 
 /**
  * Returns the records of a result, each of which has a list of values by column.

@@ -30,7 +30,7 @@ export function h(tag, attributes = {}, ...children) {
 }
 
 /**
- * Replaces those of an element's children that differ, and keeps the keyboard's place.
+ * Replaces only what differs inside an element, so that what is scrolled, selected or being clicked stays so.
  * @param {Element} parent
  * @param {Child[]} children
  */
@@ -38,17 +38,27 @@ export function update(parent, ...children) {
   const stops = () => [...parent.querySelectorAll("a, button, summary, [tabindex]")];
   const focused = document.activeElement;
   const place = focused ? stops().indexOf(focused) : -1;
-  const next = [...h("div", {}, children).childNodes];
-  next.forEach((node, i) => {
-    const old = parent.childNodes[i];
-    if (!old) parent.append(node);
-    else if (!old.isEqualNode(node)) old.replaceWith(node);
-  });
-  while (parent.childNodes.length > next.length) parent.lastChild?.remove();
+  patch(parent, h("div", {}, children));
   if (place >= 0 && !focused?.isConnected) {
     const heir = stops().find((stop) => stop.isEqualNode(focused)) ?? stops()[place];
     if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
   }
+}
+
+/**
+ * @param {Node} parent
+ * @param {Node} model whose children it is to have
+ */
+function patch(parent, model) {
+  const next = [...model.childNodes];
+  next.forEach((node, i) => {
+    const old = parent.childNodes[i];
+    if (!old) parent.appendChild(node);
+    else if (old.isEqualNode(node)) return;
+    else if (old.cloneNode().isEqualNode(node.cloneNode())) patch(old, node);
+    else old.replaceWith(node);
+  });
+  while (parent.childNodes.length > next.length) parent.lastChild?.remove();
 }
 
 /** @param {string} id */

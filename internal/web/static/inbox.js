@@ -114,13 +114,17 @@ export async function live(signal, ask) {
   const job = new URLSearchParams(location.hash.split("?")[1]).get("job");
   const back = job ? path`#/jobs/${job}` : "#/inbox";
   const frame = h("iframe", { class: "live", title: "The agent's page", src: path`viewer.html?ask=${ask}`, "data-first": true });
-  const onEnd = (/** @type {Event} */ event) => {
-    const why = /** @type {CustomEvent<string>} */ (event).detail;
-    if (why) frame.replaceWith(h("section", { class: "card" }, empty(why, " ", h("a", { href: back }, "Go back"), ".")));
-    else location.replace(back);
-  };
-  addEventListener("viewerended", onEnd, { signal });
   const help =
     "Clicks and keys go to the agent's browser, and are not stored. Shift+Escape leaves the page. Leaving this view hands it back.";
-  return [h("div", { class: "row" }, h("h1", {}, "You have taken over"), h("span", { class: "quiet" }, help)), frame];
+  const heading = h("div", { class: "row" }, h("h1", {}, "You have taken over"), h("span", { class: "quiet" }, help));
+  const onEnd = (/** @type {Event} */ event) => {
+    const why = /** @type {CustomEvent<string>} */ (event).detail;
+    if (!why) return location.replace(back);
+    const link = h("a", { href: back }, "Go back");
+    heading.replaceChildren(h("h1", {}, "You do not have the page"));
+    frame.replaceWith(h("section", { class: "card" }, empty(why, " ", link, ".")));
+    link.focus();
+  };
+  addEventListener("viewerended", onEnd, { signal });
+  return [heading, frame];
 }

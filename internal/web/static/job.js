@@ -1,14 +1,14 @@
 // One job, as it runs and afterwards.
 
-import { call, every, explain, parse, showTrouble } from "./api.js";
+import { call, every, parse } from "./api.js";
 import { charts } from "./chart.js";
 import { h, path, update } from "./dom.js";
 import { askList } from "./inbox.js";
-import { badge, card, count, duration, elapsed, facts, form, meter, moment, money, table } from "./parts.js";
+import { badge, card, count, duration, elapsed, empty, facts, form, meter, moment, money, table } from "./parts.js";
 import { resultTable } from "./results.js";
 import { stepList } from "./steps.js";
 
-/** @import { Domain, Summary, View } from "./types.js" */
+/** @import { Domain, Summary, Timeline, View } from "./types.js" */
 
 /** @type {View} */
 export async function job(signal, id) {
@@ -28,25 +28,20 @@ export async function job(signal, id) {
     update(state, badge(summary.status));
     update(progress, overview(summary));
   };
-  const drawDomains = async () => update(domains, domainTable(await call(path`jobs/${id}/domains`, { signal })));
-  const refresh = () => Promise.all([drawDomains(), results.refresh(), ...agent.map((part) => part.refresh())]);
+  const drawDomains = async () => update(domains, domainTable(await call(path`jobs/${id}/domains`, { signal }), summary));
+  let isStale = true; // until all has been read after the job's end
+  const refresh = async () => {
+    const isRunning = summary.status === "running";
+    await Promise.all([drawDomains(), results.refresh(), ...agent.map((part) => part.refresh())]);
+    isStale = isRunning;
+  };
   draw();
   await refresh();
-  every(signal, 1000, async () => summary.status === "running" && refresh());
-
-  const feed = new EventSource(path`v1/jobs/${id}/events?kinds=summary,timeline`);
-  signal.addEventListener("abort", () => feed.close());
-  feed.addEventListener("timeline", (event) => update(pace, charts(parse(event.data), summary.usage.cost_usd !== null)));
-  feed.addEventListener("summary", (event) => {
-    const wasRunning = summary.status === "running";
-    summary = parse(event.data);
+  every(signal, 1000, async () => isStale && refresh());
+  follow(signal, id, (latest, timeline) => {
+    summary = latest;
     draw();
-    if (summary.status === "running") return;
-    feed.close();
-    if (wasRunning) refresh().catch((error) => signal.aborted || showTrouble(explain(error)));
-  });
-  feed.addEventListener("error", () => {
-    if (feed.readyState === EventSource.CLOSED) showTrouble("This page is no longer kept up to date. Reload it.");
+    update(pace, charts(timeline, summary.usage.cost_usd !== null));
   });
 
   const about = [summary.kind, summary.name, moment(summary.submitted)].filter(Boolean).join(" · ");
@@ -58,6 +53,40 @@ export async function job(signal, id) {
     results.element,
     agent[1]?.element,
   ];
+}
+
+/**
+ * Passes on a job's progress until it ends.
+ * @param {AbortSignal} signal
+ * @param {string} id
+ * @param {(summary: Summary, timeline: Timeline) => void} show
+ */
+function follow(signal, id, show) {
+  /** @type {EventSource | undefined} */
+  let feed;
+  let hasEnded = false;
+  const attend = () => {
+    // A browser has six connections to a server, which tabs out of view must not use up.
+    if (signal.aborted || document.hidden || hasEnded) return feed?.close();
+    // It connects again by itself, but not after an answer such as 503.
+    if (feed && feed.readyState !== EventSource.CLOSED) return;
+    /** @type {Timeline} */
+    let timeline;
+    feed = new EventSource(path`v1/jobs/${id}/events?kinds=summary,timeline`);
+    feed.addEventListener("timeline", (event) => {
+      timeline = parse(event.data);
+    });
+    feed.addEventListener("summary", (event) => {
+      const summary = parse(event.data);
+      hasEnded = summary.status !== "running";
+      attend();
+      show(summary, timeline);
+    });
+  };
+  attend();
+  every(signal, 2000, async () => attend());
+  document.addEventListener("visibilitychange", attend, { signal });
+  signal.addEventListener("abort", attend);
 }
 
 /** @param {Record<string, number>} [counts] */
@@ -88,8 +117,14 @@ function overview(s) {
   ];
 }
 
-/** @param {Domain[]} domains */
-function domainTable(domains) {
+/**
+ * @param {Domain[]} domains
+ * @param {Summary} summary
+ */
+function domainTable(domains, summary) {
+  if (domains.length === 0) {
+    return empty(summary.status === "running" && summary.open ? "A job with over 100 sites lists them when it ends." : "None.");
+  }
   const rate = (/** @type {number} */ n) => (n ? `${count(n)}/s` : "unlimited");
   const backOff = (/** @type {Domain} */ d) => {
     if (!d.measured) return "unknown without Redis";

@@ -10,7 +10,7 @@ import { newJob } from "./new.js";
 import { empty, field, form } from "./parts.js";
 import { result } from "./result.js";
 
-/** @import { Ask, View } from "./types.js" */
+/** @import { Ask, Child, View } from "./types.js" */
 
 /** @type {[RegExp, View][]} */
 const routes = [
@@ -42,7 +42,14 @@ async function show() {
   } catch (error) {
     content = error instanceof ApiError && error.status === 401 ? signIn() : failed(explain(error));
   }
-  if (signal.aborted) return;
+  if (!signal.aborted) present(content, address);
+}
+
+/**
+ * @param {Child} content
+ * @param {string} address
+ */
+function present(content, address) {
   const main = byId("main");
   main.replaceChildren(...nodes(content));
   showTrouble("");
@@ -99,6 +106,6 @@ theme.addEventListener("change", () => {
 addEventListener("hashchange", show);
 addEventListener("signedout", () => {
   visit.abort();
-  byId("main").replaceChildren(signIn());
+  present(signIn(), location.hash);
 });
 show();

@@ -1,7 +1,7 @@
 // One result, whole.
 
 import { call } from "./api.js";
-import { leaves, proven } from "./data.js";
+import { leaves, names, proven } from "./data.js";
 import { h, path } from "./dom.js";
 import { badge, card, clip, count, duration, facts, folded, money, outLink, table } from "./parts.js";
 import { stepList } from "./steps.js";
@@ -70,11 +70,7 @@ const about = (r) =>
 function values(r) {
   const all = leaves(r.data);
   return [
-    facts(
-      all
-        .slice(0, mostValues)
-        .map((leaf) => [leaf[0].slice(1).replaceAll("~1", "/").replaceAll("~0", "~") || "data", proven(r, leaf, 20_000)]),
-    ),
+    facts(all.slice(0, mostValues).map((leaf) => [names(leaf[0]).join("/") || "data", proven(r, leaf, 20_000)])),
     all.length > mostValues && h("small", {}, `${count(all.length - mostValues)} more are under "As stored".`),
   ];
 }

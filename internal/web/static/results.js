@@ -1,7 +1,7 @@
 // A job's results as a table, which the server filters and pages.
 
 import { call, explain } from "./api.js";
-import { proven, records } from "./data.js";
+import { names, proven, records } from "./data.js";
 import { h, path, update } from "./dom.js";
 import { badge, clip, count, duration, empty, table } from "./parts.js";
 
@@ -32,26 +32,31 @@ export function resultTable(signal, job, summary) {
   const page = h("input", { type: "number", min: 1, "aria-label": "Page", value: start.get("page") ?? 1 });
   const [rows, downloads, extent] = [h("div"), h("span", { class: "row" }), h("span", { class: "quiet" })];
   const number = () => Math.min(Math.max(Math.floor(page.valueAsNumber) || 1, 1), 10_000_000);
-  let [more, asked, loading] = [false, 0, false];
+  let [more, loading, latest] = [false, false, new AbortController()];
 
   async function load() {
-    const [mine, at] = [++asked, number()];
+    latest.abort(); // or the server would finish a search for each word typed
+    latest = new AbortController();
+    const [mine, at] = [latest.signal, number()];
     const filter = path`status=${status.value}&q=${text.value}`;
-    loading = true;
+    const route = `${path`jobs/${job}/rows?offset=${(at - 1) * pageSize}&limit=${pageSize}`}&${filter}`;
     /** @type {{results: Result[], more: boolean}} */
-    const got = await call(`${path`jobs/${job}/rows?offset=${(at - 1) * pageSize}&limit=${pageSize}`}&${filter}`, {
-      signal,
-    }).finally(() => {
-      loading &&= mine !== asked;
-    });
-    if (mine !== asked) return;
+    let got;
+    loading = true;
+    try {
+      got = await call(route, { signal: AbortSignal.any([signal, mine]) });
+    } catch (error) {
+      if (mine.aborted) return;
+      more = false; // so that a refresh tries again
+      throw error;
+    } finally {
+      if (!mine.aborted) [loading, rows.ariaBusy] = [false, null];
+    }
     more = got.more;
     [previous.ariaDisabled, next.ariaDisabled] = [String(at === 1), String(!more)];
     const isFiltered = status.value || text.value || at > 1;
-    update(
-      rows,
-      got.results.length > 0 ? dataTable(got.results) : empty(isFiltered ? "No result matches." : "There is no result yet."),
-    );
+    const none = summary().status === "running" ? "There is no result yet." : "The job has no result.";
+    update(rows, got.results.length > 0 ? dataTable(got.results) : empty(isFiltered ? "No result matches." : none));
     const link = (/** @type {string} */ format) =>
       h("a", { href: `${path`v1/jobs/${job}/results?format=${format}`}&${filter}`, download: true }, format.toUpperCase());
     update(downloads, h("span", { class: "quiet" }, "Download"), ["csv", "json", "jsonl"].map(link));
@@ -62,6 +67,7 @@ export function resultTable(signal, job, summary) {
     page.value = String(to);
     history.replaceState(null, "", path`#/jobs/${job}?page=${to}&status=${status.value}&q=${text.value}`);
     countPages();
+    rows.ariaBusy = "true";
     load().catch((error) => update(rows, empty(explain(error))));
   }
 
@@ -106,8 +112,8 @@ function dataTable(results) {
   for (const { result, list } of all) {
     const href = path`#/jobs/${result.job}/${result.task}`;
     const rest = (/** @type {number} */ n) => n > 0 && h("a", { href }, `${count(n)} more`);
-    const cell = (/** @type {[string, unknown][]} */ values = []) => [
-      values.slice(0, most.values).map((leaf) => proven(result, leaf, most.characters)),
+    const cell = (/** @type {string} */ column, /** @type {[string, unknown][]} */ values = []) => [
+      values.slice(0, most.values).map((leaf) => [label(leaf[0], column), proven(result, leaf, most.characters)]),
       rest(values.length - most.values),
     ];
     const about = [
@@ -118,11 +124,22 @@ function dataTable(results) {
       [badge(result.status), h("small", {}, result.error ? clip(result.error.message, most.characters) : howRead(result))],
     ];
     list.slice(0, most.records).forEach((record, i) => {
-      rows.push([...(i === 0 ? about : ["", ""]), ...columns.map((column) => cell(record.get(column)))]);
+      rows.push([...(i === 0 ? about : ["", ""]), ...columns.map((column) => cell(column, record.get(column)))]);
     });
     if (list.length > most.records) rows.push(["", "", rest(list.length - most.records)]);
   }
   return table(["Page", "Status", ...columns.map((column) => clip(column, 40))], rows);
+}
+
+/**
+ * Names a value that lies deeper than its column.
+ * @param {string} pointer
+ * @param {string} column
+ */
+function label(pointer, column) {
+  const [name, ...above] = names(pointer).reverse();
+  const isNamed = name === undefined || /^\d+$/.test(name) || (name === column && !above.includes(column));
+  return !isNamed && h("small", {}, clip(name, 40));
 }
 
 /** @param {Result} r */

@@ -15,7 +15,8 @@ const most = 300;
  */
 export function stepList(signal, job, task = "") {
   const list = h("ol", { class: "steps" });
-  const element = card("Steps", list);
+  const note = h("small", { hidden: true }, `These are the first ${most}. Each result's page has all of its own.`);
+  const element = card("Steps", list, note);
   element.hidden = true;
   const shown = new Set();
   return {
@@ -30,6 +31,7 @@ export function stepList(signal, job, task = "") {
         shown.add(key);
       }
       element.hidden = shown.size === 0;
+      note.hidden = task !== "" || shown.size < most;
     },
   };
 }
