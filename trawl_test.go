@@ -67,8 +67,11 @@ func TestAContextCancelsAJobAndCloseLeavesIt(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	resumed := testkit.Must(fleet.Start(ctx, job))
 	cancel()
-	summary, err := resumed.Wait()
-	testkit.Equal(t, "ending", []any{summary.Status, errors.Is(err, context.Canceled)}, []any{tasks.StatusCanceled, true})
+	_, err = resumed.Wait()
+	testkit.Equal(t, "the error of a canceled run", errors.Is(err, context.Canceled), true)
+	resumed.Close()
+	summary, err := testkit.Must(fleet.Start(t.Context(), job)).Wait() // which, unlike the canceled run, has no time limit
+	testkit.Equal(t, "ending", []any{summary.Status, codeOf(err)}, []any{tasks.StatusCanceled, tasks.CodeCanceled})
 
 	fleet.Close() // and with it the run
 	_, err = fleet.Start(t.Context(), job)

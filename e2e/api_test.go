@@ -27,7 +27,9 @@ import (
 // serve starts `trawl serve`, and returns its web address.
 func (f *fleet) serve(args ...string) string {
 	f.t.Helper()
-	return f.start("trawl", append([]string{"serve", "--nats-listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--allow-private", "127.0.0.0/8"}, args...)...).httpURL()
+	p := f.start("trawl", append([]string{"serve", "--nats-listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--allow-private", "127.0.0.0/8"}, args...)...)
+	p.awaitLog(`"msg":"dispatching"`) // it listens before it has a fleet
+	return p.httpURL()
 }
 
 // An api is a client that holds every answer to the server's own OpenAPI document.
@@ -214,6 +216,7 @@ func TestTheAPIRefusesWhatItShould(t *testing.T) {
 	testkit.Contains(t, a.do("POST", "/v1/jobs", `{"url":"https://a.example","inputs":["/etc/hostname"],"prompt":"x"}`, http.StatusBadRequest), `"field":"inputs"`)
 	a.run("one", fmt.Sprintf(`{"id":"one","url":%q}`, site.URL))
 	a.do("POST", "/v1/jobs", fmt.Sprintf(`{"id":"one","url":"%s/other"}`, site.URL), http.StatusConflict)
+	a.do("POST", "/v1/jobs", fmt.Sprintf("\uFEFF{\"url\":%q, // as Notepad saves it\r\n}", site.URL), http.StatusAccepted)
 	a.do("POST", "/v1/asks/x", `{"text":"`+strings.Repeat("x", 100_000)+`"}`, http.StatusRequestEntityTooLarge)
 	for _, path := range []string{"none", "none/results", "none/rows", "none/events", "a.%3E/steps", "one/results/*", "one/results/done"} {
 		a.do("GET", "/v1/jobs/"+path, "", http.StatusNotFound)

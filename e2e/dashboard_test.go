@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"html"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-rod/rod"
@@ -80,20 +83,29 @@ func (v *viewer) sees(texts ...string) {
 	}
 }
 
-// click uses the mouse, on the first control whose text starts with label.
+// click uses the mouse, on the first control whose text starts with label. A
+// live page may move that as the pointer is on its way, so a miss is stopped and tried again.
 func (v *viewer) click(label string) {
 	v.t.Helper()
-	var at proto.Point
-	testkit.Eventually(v.t, "the dashboard has the control "+label, func() bool {
+	testkit.Eventually(v.t, "a click lands on the control "+label, func() bool {
+		var at proto.Point
 		n, _ := fmt.Sscan(v.eval(`(label) => {
 			const control = [...document.querySelectorAll("a, button:enabled, label, summary")].find((e) => e.checkVisibility() && e.innerText.startsWith(label));
 			control?.scrollIntoView({ block: "center" });
 			const box = control?.getClientRects()[0];
-			return box ? (box.x + box.width / 2) + " " + (box.y + box.height / 2) : "";
+			if (!box) return "";
+			window.landed = false;
+			window.aim?.abort();
+			window.aim = new AbortController();
+			const judge = (e) => (landed = control.contains(e.target)) || (e.preventDefault(), e.stopPropagation());
+			addEventListener("click", judge, { capture: true, once: true, signal: aim.signal });
+			return (box.x + box.width / 2) + " " + (box.y + box.height / 2);
 		}`, label), &at.X, &at.Y)
-		return n == 2
+		if n == 2 {
+			v.clickAt(at)
+		}
+		return n == 2 && v.eval(`() => landed`) == "true"
 	})
-	v.clickAt(at)
 }
 
 func (v *viewer) clickAt(at proto.Point) {
@@ -196,7 +208,7 @@ func TestTheDashboardPagesAndCancels(t *testing.T) {
 	rowsBecome("50")
 	testkit.Equal(t, "lines of the download", v.eval(`async () => (await (await fetch(document.querySelector("a[href*='=csv']"))).text()).trim().split("\n").length`), "122")
 
-	v.submit("crawl", "urls", site.URL, "rest", `{"rate":0.01}`)
+	v.submit("crawl", "urls", site.URL, "rest", `{"rate":0.001}`)
 	v.click("Cancel job")
 	v.sees("canceled")
 }
@@ -289,4 +301,59 @@ func TestAPageOfScriptTagsDoesNothingInTheDashboard(t *testing.T) {
 	v.sees("Submitted")
 	isInert()
 	testkit.Equal(t, "requests to the trap", trap.Counts(), nil)
+}
+
+func TestTheDashboardCatchesUpBehindAProxyThatHasFailed(t *testing.T) {
+	t.Parallel()
+	f, open := newMachine(t), make(chan struct{})
+	site := testkit.NewSite(t, held(open, testkit.Pages{"/": "<h1>Dune</h1><p>By Frank Herbert</p><ol start=5><li>five</ol>"}))
+	f.setenv("LLM_BASE_URL", testkit.NewModel(t, func(*testkit.Request) testkit.Answer {
+		return testkit.Found(map[string]any{"author": map[string]string{"surname": "Herbert"}, "awards": []string{}})
+	}).URL)
+	f.setenv("TRAWL_API_TOKEN", "sesame")
+	server := http.StripPrefix("/trawl", httputil.NewSingleHostReverseProxy(testkit.Must(url.Parse(f.serve("--llm-model", "unpriced")))))
+	var hasFailed atomic.Bool
+	proxy := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/events") && !hasFailed.Swap(true) {
+			w.WriteHeader(http.StatusBadGateway)
+			close(open)
+			return
+		}
+		server.ServeHTTP(w, r)
+	}))
+	v := f.view(proxy.URL + "/trawl/")
+	v.fill("[name=token]", "sesame")
+	v.press(input.Enter)
+	v.sees("There is no job yet")
+	v.submit("scrape", "urls", site.URL, "schema", `{"type":"object"}`, "rest", `{"formats":["markdown"],"nav_timeout":"2m"}`)
+	v.sees("1 done", "at an unknown price", "surname\nHerbert", "[]")
+	v.click(site.URL)
+	v.sees("As stored")
+	testkit.Equal(t, "the list's first number", v.eval(`() => document.querySelector("article ol").start`), "5")
+}
+
+func TestANarrowDashboardShowsBackOffAndStaysScrolled(t *testing.T) {
+	t.Parallel()
+	f := newMachine(t)
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/" {
+			w.Header().Set("Retry-After", "600")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	}))
+	v := f.view(f.serve())
+	testkit.Check(t, v.page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: 360, Height: 900}))
+	v.submit("scrape", "urls", site.URL, "rest", `{"id":"busy"}`)
+	v.sees("paused for")
+	v.shoot("narrow")
+	testkit.Equal(t, "the page fits", v.eval(`() => document.documentElement.scrollWidth <= innerWidth`), "true")
+
+	v.click("Jobs")
+	v.sees("Submitted")
+	v.eval(`async () => {
+		document.querySelector(".scroll").scrollLeft = 100;
+		await fetch("v1/jobs/busy", { method: "DELETE" });
+	}`)
+	v.sees("canceled")
+	testkit.Equal(t, "how far the table is scrolled", v.eval(`() => document.querySelector(".scroll").scrollLeft`), "100")
 }

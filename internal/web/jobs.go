@@ -27,7 +27,7 @@ func submit(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	job, err := tasks.ParseJob(textfile.TidyJSON(data))
+	job, err := tasks.ParseJob(textfile.TidyJSON(textfile.FromUTF16(data)))
 	if err == nil {
 		_, err = job.Resolve() // as the dispatcher will, so that a mistake leaves nothing in the store
 	}

@@ -20,7 +20,8 @@ const maxOutlineBytes = 1 << 20
 // strings. The dashboard builds it piece by piece, and so never parses markup.
 type node struct {
 	Tag      string `json:"tag"`
-	Href     string `json:"href,omitempty"` // http or https
+	Href     string `json:"href,omitempty"`  // http or https
+	Start    string `json:"start,omitempty"` // of a numbered list
 	Children []any  `json:"children"`
 }
 
@@ -65,6 +66,8 @@ func nodeOf(el *html.Node) *node {
 			if u, err := weburl.Parse(attribute.Val); err == nil {
 				n.Tag, n.Href = "a", u.String()
 			}
+		case "start":
+			n.Start = attribute.Val
 		case "alt":
 			n.Children = append(n.Children, "[image] "+attribute.Val)
 		}

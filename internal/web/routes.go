@@ -75,7 +75,7 @@ func (s *server) routes() []route {
 		about: "Get one task's result, whole.", status: ok, gives: tasks.Result{},
 	}, {
 		method: get, path: task + "/outline", name: "getOutline", handle: getOutline,
-		about: "Get a result's Markdown as a tree, in which a node is a text or has a tag, children and perhaps an href.", status: ok, gives: map[string]any{},
+		about: "Get a result's Markdown as a tree, in which a node is a text or has a tag, children and perhaps an href or a start.", status: ok, gives: map[string]any{},
 	}, {
 		method: get, path: task + "/files/{name}", name: "getFile", handle: getFile,
 		about: "Download a file that an agent has downloaded.", status: ok, gives: media{"application/octet-stream"},

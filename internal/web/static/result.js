@@ -82,5 +82,5 @@ function values(r) {
 function render(node) {
   if (typeof node === "string") return node;
   const children = node.children.map(render);
-  return node.href ? outLink(node.href, children) : h(node.tag, {}, children);
+  return node.href ? outLink(node.href, children) : h(node.tag, { start: node.start }, children);
 }

@@ -129,6 +129,7 @@ export interface Flow {
 export interface Outline {
   tag: keyof HTMLElementTagNameMap;
   href?: string;
+  start?: string;
   children: (Outline | string)[];
 }
 
