@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -83,6 +84,15 @@ func (d *driver) fails(status int, args ...string) string {
 	return d.begin(args...).exits(status).stderr.String()
 }
 
+// awaits runs a command until it prints all of some texts.
+func (d *driver) awaits(command string, texts ...string) {
+	d.t.Helper()
+	testkit.Eventually(d.t, fmt.Sprintf("%s prints %q", command, texts), func() bool {
+		printed := d.do(command)
+		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(printed, text) })
+	})
+}
+
 func (d *driver) status() pilot.Status {
 	d.t.Helper()
 	var reply struct{ Data pilot.Status }
@@ -102,7 +112,7 @@ func TestEveryBrowserCommand(t *testing.T) {
 	d := f.drive("dev")
 	testkit.Contains(t, d.fails(1, "snapshot"), "begin with `trawl browser open URL`")
 	opened := d.do("open", strings.TrimPrefix(site.URL, "http://"))
-	testkit.Contains(t, opened, "URL: "+site.URL, "Title: Workshop", "The end", "Trawl has refused: 1")
+	testkit.Contains(t, opened, "URL: "+site.URL, "Title: Workshop", "The end", "Trawl has refused: ")
 	testkit.Contains(t, d.do("snapshot", "--max", "200"), "Workshop", "are not shown")
 
 	testkit.Contains(t, d.do("click", refIn(opened, `button "Count"`)), "Counted 1")
@@ -143,7 +153,7 @@ func TestEveryBrowserCommand(t *testing.T) {
 	line := strings.Count(above, "\n") + 1
 	testkit.Contains(t, d.do("console"), "[log] ready 42", "Really?", "it broke", fmt.Sprintf("(%s/:%d)", site.URL, line))
 	testkit.Lacks(t, d.do("console", "--tail", "1"), "ready")
-	testkit.Contains(t, d.do("network"), "GET 200 "+site.URL+"/\n", "GET 404 "+site.URL+"/missing.png", "GET refused http://127.0.0.9:8099/fenced.png (by Trawl: ")
+	testkit.Contains(t, d.do("network"), "GET 200 "+site.URL+"/\n", "GET 404 "+site.URL+"/missing.png", "GET refused http://127.0.0.9:8099/fenced.js (by Trawl: ")
 	testkit.Equal(t, "lines", strings.Count(d.do("network", "--tail", "2"), "\n"), 2)
 
 	size := func(args ...string) [2]int {
@@ -200,11 +210,7 @@ func TestABrowserSessionEndsWhenIdleAndComesBackAfterAKill(t *testing.T) {
 	testkit.AwaitExit(t, browser)
 
 	testkit.Contains(t, d.do("open", site.URL, "--browser-idle", "1ms"), "Workshop")
-	testkit.Eventually(t, "the session ends", func() bool {
-		p := d.begin("status")
-		<-p.ended
-		return strings.Contains(p.stdout.String(), "is not open")
-	})
+	d.awaits("status", "is not open")
 }
 
 func TestAWaitTellsOfAClosedWindow(t *testing.T) {
@@ -219,6 +225,133 @@ func TestAWaitTellsOfAClosedWindow(t *testing.T) {
 	desktop.Press("ctrl+w")
 	testkit.Contains(t, waiting.exits(1).stderr.String(), "the window was closed", site.URL+"/who")
 	testkit.Contains(t, d.do("open", site.URL), "Workshop")
+}
+
+func TestTheBrowserShowsAnAppAsItIsNow(t *testing.T) {
+	t.Parallel()
+	var version atomic.Int32
+	mux := http.NewServeMux()
+	mux.Handle("/", testkit.Pages{"/": `<p id="out"></p><input id="q" aria-label="Sum"><script src="/app.js"></script>`})
+	mux.HandleFunc("/app.js", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Cache-Control", "max-age=3600")
+		fmt.Fprintf(w, `out.append("Version %d")`, version.Load())
+	})
+	mux.HandleFunc("/worker.js", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/javascript")
+		fmt.Fprint(w, `fetch("/data").then((answer) => answer.text()).then(postMessage)`)
+	})
+	site, d := testkit.NewSite(t, mux), newMachine(t).drive("dev")
+	for n, path := range []string{"/", "/", "/#/cart", "/#/cart"} {
+		want := min(n, 1) + n/3 // to change only the fragment loads nothing
+		version.Store(int32(want))
+		testkit.Contains(t, d.do("open", site.URL+path), fmt.Sprint("Version ", want))
+	}
+	testkit.Equal(t, "the address", d.status().URL, site.URL+"/#/cart")
+
+	d.do("eval", `console.warn("%c%s is %d%", "color: red", "Ann", 5, "sure"); new Promise((done) => (new Worker("/worker.js").onmessage = done))`)
+	d.awaits("console", "[warning] Ann is 5% sure")
+	d.awaits("network", "GET 200 "+site.URL+"/worker.js", "GET 404 "+site.URL+"/data")
+	testkit.Contains(t, d.fails(2, "type", "#q", "-5"), "then -- and the arguments")
+	testkit.Contains(t, d.start("trawl", "browser", "type", "--session", d.session, "--", "#q", "-5").exits(0).stdout.String(), `"-5"`)
+}
+
+func TestAServerThatIsDownIsToldFromOneThatFails(t *testing.T) {
+	t.Parallel()
+	host, mux := testkit.OwnLoopback(t), http.NewServeMux()
+	down := "http://" + host + ":8099/" // no other test listens at this host
+	mux.Handle("/away", http.RedirectHandler(down, http.StatusFound))
+	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		w.WriteHeader(http.StatusBadGateway)
+		fmt.Fprintf(w, `<a href="%s">Next</a><img src="%[1]s">`, down)
+	})
+	site, d := testkit.NewSiteAt(t, host, mux), newMachine(t).drive("dev")
+	testkit.Contains(t, d.do("open", site.URL), "The site answered 502")
+	clicked := d.do("click", "a")
+	testkit.Contains(t, clicked, down+" could not be reached")
+	testkit.Lacks(t, clicked, "The site answered")
+	testkit.Contains(t, d.do("network"), "GET 502 "+site.URL+"/\n", "GET failed "+down)
+	testkit.Contains(t, d.fails(1, "open", site.URL+"/away"), down+" could not be reached")
+	secure := strings.Replace(down, "http", "https", 1)
+	testkit.Contains(t, d.fails(1, "open", secure), "could not be reached")
+	testkit.Contains(t, d.do("snapshot"), "URL: "+secure)
+	testkit.Contains(t, d.fails(1, "wait", "--url", "chrome-error", "--timeout", "0.1"), "the page is at "+secure)
+}
+
+func TestAWaitLeavesASlowPageToArrive(t *testing.T) {
+	t.Parallel()
+	leave, asked, answer := make(chan struct{}), make(chan struct{}), make(chan struct{})
+	until := func(r *http.Request, signal chan struct{}) {
+		select {
+		case <-signal:
+		case <-r.Context().Done():
+		}
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", testkit.Pages{"/": `<img src="/signal" onerror="location = '/receipt'">`})
+	mux.HandleFunc("/signal", func(_ http.ResponseWriter, r *http.Request) { until(r, leave) })
+	mux.HandleFunc("/receipt", func(w http.ResponseWriter, r *http.Request) {
+		close(asked)
+		until(r, answer)
+		fmt.Fprint(w, `<p>Paid. <a href="/file">File</a>`)
+	})
+	finish := make(chan struct{})
+	mux.HandleFunc("/file", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Disposition", "attachment; filename=slow.txt")
+		fmt.Fprint(w, strings.Repeat("x", 5000))
+		_ = http.NewResponseController(w).Flush()
+		until(r, finish)
+	})
+	site, d := testkit.NewSite(t, mux), newMachine(t).drive("dev")
+	d.do("open", site.URL)
+	close(leave)
+	testkit.Receive(t, "the next page to be asked for", asked)
+	testkit.Contains(t, d.fails(1, "wait", "--text", "Paid", "--timeout", "0.1"), "timed out")
+	close(answer)
+	d.do("wait", "--text", "Paid")
+
+	testkit.Lacks(t, d.do("click", "a"), "not saved")
+	d.awaits("snapshot", "Downloads still on their way: 1.")
+	close(finish)
+	d.awaits("snapshot", "Downloaded ", "slow.txt")
+}
+
+func TestMovingASessionKeepsWhatItHasAndNoMore(t *testing.T) {
+	t.Parallel()
+	f, desktop := newMachine(t), testkit.NewDesktop(t)
+	f.setenv("TRAWL_BROWSER_ARGS", os.Getenv("TRAWL_BROWSER_ARGS")+" "+desktop.Flag)
+	site, _ := newApp(t)
+	other := strings.Replace(site.URL, "127.0.0.1", "localhost", 1)
+	d := f.drive("dev")
+	d.do("open", site.URL+"/login", "--profile", "app")
+	d.do("show", other+"/login")
+	d.do("eval", "localStorage.token = 'ann'")
+	testkit.Contains(t, d.fails(2, "hide", "--profile", "no good"), "no name for a profile")
+	testkit.Contains(t, d.do("hide"), "saved in the profile app")
+	d.do("close")
+	testkit.Contains(t, d.do("open", other+"/who", "--profile", "app"), "Signed in: true")
+	d.do("close")
+
+	d.do("open", site.URL+"/who#top")
+	d.do("eval", "localStorage.token = 'ann'")
+	testkit.Contains(t, d.do("show"), "URL: "+site.URL+"/who#top")
+	testkit.Equal(t, "the token", d.do("eval", "const was = localStorage.token; localStorage.clear(); was"), "ann\n")
+	d.do("hide")
+	testkit.Equal(t, "the token after signing out", d.do("eval", "localStorage.token"), "undefined\n")
+}
+
+func TestAWindowThatCannotOpenLosesNoLogin(t *testing.T) {
+	t.Parallel()
+	f := newMachine(t)
+	testkit.NewDesktop(t) // which skips the test where there is no full browser
+	f.setenv("DISPLAY", filepath.Join(t.TempDir(), "none:0"))
+	f.setenv("TRAWL_BROWSER_HEADLESS", "false")
+	site, _ := newApp(t)
+	d := f.drive("dev")
+	testkit.Contains(t, d.fails(2, "open", site.URL, "--allow-private", "nope/9"), "nope/9")
+	d.do("open", site.URL+"/login", "--browser-headless=true")
+	d.fails(1, "show", "--browser-headless=true")
+	testkit.Contains(t, d.do("open", site.URL+"/who", "--browser-headless=true"), "Signed in: true")
 }
 
 func TestTheUsersOwnBrowserLosesOnlyOurTab(t *testing.T) {
@@ -244,7 +377,7 @@ func TestTheUsersOwnBrowserLosesOnlyOurTab(t *testing.T) {
 	d := f.drive("dev")
 	testkit.Contains(t, d.do("open", site.URL+"/who?ours"), "Signed in: true")
 	testkit.Equal(t, "our tabs", d.do("tabs"), "1 "+site.URL+"/who?ours (current)\n")
-	testkit.Contains(t, d.do("open", site.URL), "Trawl has refused: 1")
+	testkit.Contains(t, d.do("open", site.URL), "Trawl has refused: ")
 	d.do("close")
 	testkit.Eventually(t, "only the user's tabs are left", func() bool { return slices.Equal(tabs(), want) })
 }

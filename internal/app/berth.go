@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -25,6 +26,8 @@ const (
 	maxSocketPath = 100
 	berthPoll     = 10 * time.Millisecond
 	berthPatience = time.Minute
+	// usageStatus is how a process exits that has been given a bad setting.
+	usageStatus = 2
 )
 
 // A Berth is where the process that holds a session of `trawl browser` is found.
@@ -62,38 +65,47 @@ func FindBerth(s *Settings) (*Berth, error) {
 	return b, makePrivateDir(dir)
 }
 
-// Call runs a command in the session. If none is running, and the command is one
-// that starts it, start is run, which must lead to [Berth.Serve] in another process.
-func (b *Berth) Call(ctx context.Context, command pilot.Command, action pilot.Action, settings map[string]string, start *exec.Cmd) (*pilot.Reply, error) {
-	reply, err := pilot.Call(ctx, b.socket, command, action, settings)
-	if !errors.Is(err, pilot.ErrNoServer) || !command.Starts {
-		return reply, err
-	}
+// Call runs a command in the session. If none is running, and the command is one that starts
+// it, it runs what holder returns, which must lead to [Berth.Serve] in another process.
+func (b *Berth) Call(ctx context.Context, command pilot.Command, action pilot.Action, settings map[string]string, holder func() *exec.Cmd) (*pilot.Reply, error) {
 	logPath := b.socket + ".log"
-	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	start.Stderr, start.SysProcAttr = log, detached()
-	if err := errors.Join(start.Start(), log.Close()); err != nil {
-		return nil, fmt.Errorf("start the session: %w", err)
-	}
 	exited := make(chan error, 1)
-	go func() { exited <- start.Wait() }() // it outlives this command, unless it fails
-
-	for deadline := time.Now().Add(berthPatience); time.Now().Before(deadline) && stopwatch.Sleep(ctx, berthPoll) == nil; {
-		if reply, err = pilot.Call(ctx, b.socket, command, action, settings); !errors.Is(err, pilot.ErrNoServer) {
+	exited <- nil
+	for deadline := time.Now().Add(berthPatience); time.Now().Before(deadline) && ctx.Err() == nil; _ = stopwatch.Sleep(ctx, berthPoll) {
+		if reply, err := pilot.Call(ctx, b.socket, command, action, settings); !errors.Is(err, pilot.ErrNoServer) || !command.Starts {
 			return reply, err
 		}
 		select {
 		case err := <-exited:
-			if said, _ := os.ReadFile(logPath); err != nil { // otherwise another command has started the session first
-				return nil, fmt.Errorf("the session did not start: %.2000s", strings.TrimPrefix(strings.TrimSpace(string(said)), "trawl: "))
+			if err != nil {
+				said, _ := os.ReadFile(logPath)
+				why := fmt.Sprintf("the session did not start: %.2000s", cmp.Or(strings.TrimPrefix(strings.TrimSpace(string(said)), "trawl: "), err.Error()))
+				if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == usageStatus {
+					return nil, pilot.UsageError(why)
+				}
+				return nil, errors.New(why)
+			}
+			// The last one, if any, has met another, or been ended by a command that came before this one.
+			if err := startDetached(holder(), logPath, exited); err != nil {
+				return nil, fmt.Errorf("start the session: %w", err)
 			}
 		default:
 		}
 	}
 	return nil, fmt.Errorf("the session did not start within %s; see %s", berthPatience, logPath)
+}
+
+func startDetached(cmd *exec.Cmd, logPath string, exited chan<- error) error {
+	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	cmd.Stderr, cmd.SysProcAttr = log, detached()
+	if err := errors.Join(cmd.Start(), log.Close()); err != nil {
+		return err
+	}
+	go func() { exited <- cmd.Wait() }() // it outlives this command, unless it fails
+	return nil
 }
 
 // Serve holds the session until it is closed or idle. It returns at once if another process does.

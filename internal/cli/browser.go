@@ -64,6 +64,14 @@ func newBrowserCommand(p Process, command pilot.Command) *cobra.Command {
 	}
 	params := pilot.Params(action)
 	positional := declare(cmd, params)
+	if len(positional) > 0 {
+		cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+			if errors.As(err, new(*pflag.NotExistError)) || errors.As(err, new(*pflag.InvalidSyntaxError)) {
+				return fmt.Errorf("%w; if that is an argument, put the flags first, and then -- and the arguments", err)
+			}
+			return err
+		})
+	}
 	groups := sessionGroups
 	if command.Starts {
 		groups = startGroups
@@ -94,14 +102,23 @@ func (s *session) callSession(ctx context.Context, flags *pflag.FlagSet, command
 	if err != nil {
 		return nil, err
 	}
-	// Settings go by the environment, since a proxy's URL may hold a password.
 	given := app.Given(flags)
-	hold := exec.Command(self, "browser", "hold", "--session", berth.Name, "--data-dir", s.settings.DataDir, "--env-file", flags.Lookup("env-file").Value.String()) //nolint:noctx // it outlives this command
-	hold.Env = os.Environ()
-	for name, value := range given {
-		hold.Env = append(hold.Env, name+"="+value)
+	args := []string{"browser", "hold", "--session=" + berth.Name, "--data-dir=" + s.settings.DataDir, "--env-file=" + flags.Lookup("env-file").Value.String()}
+	env := os.Environ()
+	for name, value := range given { // not as arguments, since a proxy's URL may hold a password
+		env = append(env, name+"="+value)
 	}
-	reply, err := berth.Call(ctx, command, action, given, hold)
+	flags.Visit(func(f *pflag.Flag) {
+		// A flag that puts a setting back to its default must overrule the environment there too.
+		if f.Annotations != nil && f.Value.String() == f.DefValue && f.Name != "session" && f.Name != "data-dir" {
+			args = append(args, "--"+f.Name+"="+strings.Trim(f.DefValue, "[]"))
+		}
+	})
+	reply, err := berth.Call(ctx, command, action, given, func() *exec.Cmd {
+		hold := exec.Command(self, args...) //nolint:noctx // it outlives this command
+		hold.Env = env
+		return hold
+	})
 	switch {
 	case !errors.Is(err, pilot.ErrNoServer):
 		return reply, err

@@ -3,7 +3,6 @@ package pilot
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -51,7 +50,7 @@ func (p *Pilot) actOn(ctx context.Context, target, done string, do func(f *fligh
 		if err != nil {
 			return err
 		}
-		if err = do(f, ref); err != nil && !refPattern.MatchString(target) {
+		if err = do(f, ref); err != nil && !refPattern.MatchString(strings.TrimSpace(target)) {
 			err = fmt.Errorf("%.200s is %s: %w", target, ref, err)
 		}
 		return err
@@ -184,7 +183,7 @@ func (a *evalArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 		return nil, err
 	}
 	value, err := f.Eval(ctx, a.Script)
-	if errors.Is(err, browserfleet.ErrTimeout) || ctx.Err() != nil {
+	if ctx.Err() != nil {
 		f.unstick(context.WithoutCancel(ctx))
 	}
 	if err != nil {

@@ -2,8 +2,10 @@ package pilot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"reflect"
 	"strings"
 )
@@ -79,13 +81,16 @@ func (c Command) Parse(data json.RawMessage) (Action, error) {
 	if len(data) > 0 {
 		decoder := json.NewDecoder(bytes.NewReader(data))
 		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(action); err != nil {
+		err := decoder.Decode(action)
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, usagef("%s cannot be a JSON %s; see the schema of %s", cmp.Or(wrong.Field, "the arguments"), wrong.Value, c.Name)
+		} else if err != nil {
 			return nil, usagef("the arguments of %s cannot be read: %s", c.Name, strings.TrimPrefix(err.Error(), "json: "))
 		}
 		_ = json.Unmarshal(data, &given) // it has just been read
 	}
 	for _, p := range Params(action) {
-		if p.Required && given[p.Name] == nil {
+		if p.Required && (given[p.Name] == nil || string(given[p.Name]) == "null") {
 			return nil, usagef("%s needs %s: %s", c.Name, p.Name, p.Help)
 		}
 	}

@@ -2,9 +2,12 @@ package pilot
 
 import (
 	"context"
+	"errors"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -54,15 +57,30 @@ func (f *fence) causeOf(x browserfleet.Exchange) error {
 	if err != nil || x.Failure == "" && x.Status != http.StatusForbidden && x.Status != http.StatusBadGateway {
 		return nil
 	}
-	// The browser's news of a request may come after the request itself.
-	const lag = time.Second
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	i := slices.IndexFunc(f.failures, func(at failure) bool {
-		return at.host == u.Hostname() && at.time.After(x.Time.Add(-lag)) && at.time.Before(x.Time.Add(pageTimeout+lag))
+		return at.host == u.Hostname() && at.explains(x, u.Port())
 	})
 	if i < 0 {
 		return nil
 	}
 	return f.failures[i].err
+}
+
+// explains keeps a site's own answer from being put down to a failure at the same host.
+func (at failure) explains(x browserfleet.Exchange, port string) bool {
+	// The browser's news of a request comes after the request itself, and long after from a page
+	// that floods its console. A refusal holds for that long; a server that was down may be back.
+	lag, status := time.Second, http.StatusBadGateway
+	if errors.As(at.err, new(*guard.Refusal)) {
+		lag, status = pageTimeout, http.StatusForbidden
+	}
+	// A developer has several servers on one host, and the proxy names only the host.
+	if op, ok := at.err.(*net.OpError); ok && port != "" { //nolint:errorlint // a wrapped one has the port of an upstream proxy
+		if to, ok := op.Addr.(*net.TCPAddr); ok && strconv.Itoa(to.Port) != port {
+			return false
+		}
+	}
+	return (x.Status == 0 || x.Status == status) && at.time.After(x.Time.Add(-lag)) && at.time.Before(x.Time.Add(pageTimeout+lag))
 }

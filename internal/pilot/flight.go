@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,10 +35,10 @@ type flight struct {
 
 	shown    *browserfleet.Snapshot // as the last command left the page
 	reported time.Time              // up to which errors and refusals have been mentioned
+	pending  int                    // downloads that were then on their way
 
-	mu      sync.Mutex
-	cookies []browserfleet.StoredCookie    // as last seen
-	items   map[string][]browserfleet.Item // the same, by origin
+	mu    sync.Mutex
+	state browserfleet.State // as last seen
 }
 
 // A plan says how to begin a flight.
@@ -73,7 +73,7 @@ func (p *Pilot) begin(ctx context.Context, plan plan) (_ *flight, err error) {
 			return nil, err
 		}
 	}
-	if f.remember(plan.state); f.visible && !p.isPersonal() {
+	if f.state = plan.state; f.visible && !p.isPersonal() {
 		f.keepLogin(life)
 	}
 	return f, nil
@@ -107,9 +107,6 @@ func (p *Pilot) acquire(life context.Context, f *flight) (err error) {
 
 // wear borrows the profile as an agent would, which makes one that does not exist.
 func (p *Pilot) wear(life context.Context, f *flight) error {
-	if !tasks.ValidID(f.profile) {
-		return usagef("%.80q is no name for a profile; use 1 to 64 letters, digits, hyphens or underscores", f.profile)
-	}
 	store := p.cfg.Profiles()
 	f.undo = append(f.undo, store.Close)
 	loan, err := store.Borrow(life, &tasks.Job{ID: "trawl browser " + p.cfg.Name, Kind: tasks.KindAgent, Profile: f.profile}, f.start, func(string) {})
@@ -137,27 +134,19 @@ func (f *flight) keepLogin(life context.Context) {
 	keeper.Go(func() {
 		for stopwatch.Sleep(ctx, keepInterval) == nil {
 			if cookies, err := f.Cookies(ctx); err == nil {
-				_, items := f.PeekStorage(ctx)
-				f.remember(browserfleet.State{Cookies: cookies, Items: items})
+				origin, items := f.PeekStorage(ctx)
+				f.remember(cookies, items, func(i browserfleet.Item) bool { return i.Origin == origin && i.Area != browserfleet.IndexedDB })
 			}
 		}
 	})
 	f.undo = append(f.undo, keeper.Wait, stop)
 }
 
-// remember replaces the cookies, and the storage of the origins that state has items of.
-func (f *flight) remember(state browserfleet.State) {
-	items := map[string][]browserfleet.Item{}
-	for _, item := range state.Items {
-		items[item.Origin] = append(items[item.Origin], item)
-	}
+// remember replaces the cookies, and the items that wasRead matches. To sign out may leave none of those.
+func (f *flight) remember(cookies []browserfleet.StoredCookie, items []browserfleet.Item, wasRead func(browserfleet.Item) bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.items == nil {
-		f.items = items
-	}
-	f.cookies = state.Cookies
-	maps.Copy(f.items, items)
+	f.state = browserfleet.State{Cookies: cookies, Items: append(items, slices.DeleteFunc(slices.Clone(f.state.Items), wasRead)...)}
 }
 
 // pack returns what the next flight needs to go on from this one, whose page is then of no more use.
@@ -165,13 +154,13 @@ func (f *flight) pack(ctx context.Context) plan {
 	here := f.here()
 	if cookies, err := f.Cookies(ctx); err == nil {
 		origins := f.Origins()
-		items, _ := f.Storage(ctx, origins[max(len(origins)-profile.MaxOrigins, 0):]) // or what was last seen will do
-		f.remember(browserfleet.State{Cookies: cookies, Items: items})
+		origins = origins[max(len(origins)-profile.MaxOrigins, 0):]
+		items, err := f.Storage(ctx, origins) // if that fails, what was last seen will do
+		f.remember(cookies, items, func(i browserfleet.Item) bool { return err == nil && slices.Contains(origins, i.Origin) })
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	state := browserfleet.State{Cookies: f.cookies, Items: slices.Concat(slices.Collect(maps.Values(f.items))...)}
-	return plan{visible: f.visible, profile: f.profile, start: here, state: state}
+	return plan{visible: f.visible, profile: f.profile, start: here, state: f.state}
 }
 
 // here returns the address of the current tab, or the last that it had. It is "" before the first page.
@@ -188,22 +177,31 @@ func (f *flight) explainEnd() error {
 	return fmt.Errorf("%s; the page was at %s. Go on with open", what, cmp.Or(f.here(), "about:blank"))
 }
 
-// visit opens a page, and fails if what answers is the proxy and not the site.
+// visit loads a page, and fails if what answers is the proxy and not the site.
 func (f *flight) visit(ctx context.Context, u *url.URL) error {
-	began := time.Now()
+	began, was := time.Now(), f.here()
 	err := f.Navigate(ctx, u.String())
+	if err == nil && was == u.String() && strings.Contains(was, "#") { // which has only scrolled
+		err = f.Reload(ctx)
+	}
 	if err != nil && !errors.Is(err, browserfleet.ErrUnreachable) {
 		return err
 	}
-	if cause := f.fence.causeOf(browserfleet.Exchange{Time: began, URL: u.String(), Status: f.Status(), Failure: errorText(err)}); cause != nil {
-		return fmt.Errorf("%s could not be reached: %w", u.Redacted(), cause)
-	}
-	return err
+	return cmp.Or(f.unreached(began), err)
 }
 
-func errorText(err error) string {
-	if err == nil {
-		return ""
+// unreached returns the proxy's reason, if it has answered in the place of a page that was asked for since some time.
+func (f *flight) unreached(since time.Time) error {
+	here, _, _ := strings.Cut(f.here(), "#")
+	for _, x := range slices.Backward(f.Network()) {
+		if x.URL != here || x.Time.Before(since) {
+			continue
+		}
+		if cause := f.fence.causeOf(x); cause != nil {
+			u, _ := url.Parse(here) // as causeOf has
+			return fmt.Errorf("%s could not be reached: %w", u.Redacted(), cause)
+		}
+		break
 	}
-	return err.Error()
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -48,8 +47,11 @@ func (a *consoleArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
 		return nil, ErrNoPage
 	}
 	return tail(p.flight.Console(), a.Tail, "The console is empty.", func(m browserfleet.Message) string {
-		if m.URL == "" {
+		switch {
+		case m.URL == "":
 			return fmt.Sprintf("[%s] %s", m.Level, m.Text)
+		case m.Line == 0:
+			return fmt.Sprintf("[%s] %s (%s)", m.Level, m.Text, m.URL)
 		}
 		return fmt.Sprintf("[%s] %s (%s:%d)", m.Level, m.Text, m.URL, m.Line)
 	})
@@ -83,7 +85,7 @@ func (f *flight) exchanges() []browserfleet.Exchange {
 			x.Failure = ""
 		case errors.As(cause, new(*guard.Refusal)):
 			x.Status, x.Failure, x.Refusal = 0, "", cause.Error()
-		case cause != nil && x.Status != http.StatusForbidden:
+		case cause != nil:
 			x.Status, x.Failure = 0, cause.Error()
 		}
 	}

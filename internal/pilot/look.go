@@ -33,11 +33,13 @@ const (
 func (p *Pilot) report(ctx context.Context, done string, limit int) (*Reply, error) {
 	f := p.flight
 	lines := slices.Concat([]string{done}, p.saveDownloads(ctx), f.news())
-	now, err := f.Snapshot(ctx)
+	now, err := f.look(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if now.Status >= http.StatusBadRequest {
+	if err := f.unreached(time.Time{}); err != nil {
+		lines = append(lines, err.Error()+".")
+	} else if now.Status >= http.StatusBadRequest {
 		lines = append(lines, fmt.Sprintf("The site answered %d %s.", now.Status, http.StatusText(now.Status)))
 	}
 	if len(now.Tabs) > 1 {
@@ -60,7 +62,23 @@ func (p *Pilot) report(ctx context.Context, done string, limit int) (*Reply, err
 	return &Reply{Text: strings.TrimPrefix(strings.Join(lines, "\n"), "\n"), URL: now.URL, Title: now.Title}, nil
 }
 
+// look takes a snapshot, in which the browser's own error page has the address that was asked for.
+func (f *flight) look(ctx context.Context) (*browserfleet.Snapshot, error) {
+	now, err := f.Snapshot(ctx)
+	if err == nil && strings.HasPrefix(now.URL, "chrome-error:") {
+		now.URL = f.here()
+	}
+	return now, err
+}
+
+// saveDownloads waits a little for a new download, and not again for one that is slow.
 func (p *Pilot) saveDownloads(ctx context.Context) (said []string) {
+	patience := 5 * time.Second
+	if p.flight.pending > 0 {
+		patience = 0
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	pending, err := p.flight.Downloads(ctx, func(file browserfleet.File) error {
 		path, err := p.keep(file.Name, file.Data)
 		if err == nil {
@@ -68,10 +86,10 @@ func (p *Pilot) saveDownloads(ctx context.Context) (said []string) {
 		}
 		return err
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, ctx.Err()) {
 		said = append(said, "A download was not saved: "+err.Error())
 	}
-	if pending > 0 {
+	if p.flight.pending = pending; pending > 0 {
 		said = append(said, fmt.Sprintf("Downloads still on their way: %d.", pending))
 	}
 	return said

@@ -89,8 +89,13 @@ func (p *Pilot) Do(ctx context.Context, action Action) (*Reply, error) {
 		return nil, context.Cause(ctx)
 	}
 	reply, err := action.run(ctx, p)
-	if f := p.flight; err != nil && f != nil && f.Err() != nil {
+	switch f := p.flight; {
+	case err == nil || f == nil:
+	case errors.Is(err, f.Err()):
 		return nil, f.explainEnd()
+	case errors.Is(err, browserfleet.ErrTimeout):
+		f.unstick(ctx)
+		return nil, fmt.Errorf("%w. It has been stopped; network shows what it was waiting for, unless that was a script of its own", err)
 	}
 	return reply, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/profile"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // The commands that begin, move and end a session.
@@ -44,6 +45,9 @@ func (a *showArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 
 // open goes to a page, or stays for "", in a session that has a window and a profile if those are asked for.
 func (p *Pilot) open(ctx context.Context, raw string, visible bool, wanted string) (_ *Reply, err error) {
+	if err := checkProfile(wanted); err != nil {
+		return nil, err
+	}
 	var target *url.URL
 	if raw != "" {
 		if target, err = p.parse(raw); err != nil {
@@ -57,9 +61,7 @@ func (p *Pilot) open(ctx context.Context, raw string, visible bool, wanted strin
 	case f != nil && wanted != "" && wanted != f.profile && f.here() != "":
 		return nil, usagef("the session is open without the profile %s; close it first, or use another session", wanted)
 	case f == nil || f.Err() != nil || visible && !f.visible || wanted != "" && wanted != f.profile:
-		err = p.move(ctx, target, func(next *plan) {
-			next.visible, next.profile = visible || next.visible || p.isPersonal(), cmp.Or(wanted, next.profile)
-		})
+		err = p.move(ctx, target, visible, wanted)
 	case target != nil:
 		err = f.visit(ctx, target)
 	}
@@ -81,35 +83,55 @@ func (p *Pilot) parse(raw string) (*url.URL, error) {
 }
 
 // move begins a flight that goes on from the last, if there was one, at target or where that was.
-func (p *Pilot) move(ctx context.Context, target *url.URL, change func(*plan)) (err error) {
-	var wish plan
-	if change(&wish); wish.visible && !p.isPersonal() { // before the last one is given up
+func (p *Pilot) move(ctx context.Context, target *url.URL, visible bool, wanted string) error {
+	if visible && !p.isPersonal() { // before the last one is given up
 		if err := browserfleet.New(p.cfg.Browser).CheckWindow(); err != nil {
 			return err
 		}
 	}
-	var next plan
-	var home string
-	if last := p.flight; last != nil {
-		if !p.isPersonal() {
-			next = last.pack(ctx)
-		}
-		if last.profile != "" {
-			home = last.start
-		}
-		last.end()
-		p.flight = nil
+	next := p.land(ctx)
+	next.visible, next.profile = visible || next.visible || p.isPersonal(), cmp.Or(wanted, next.profile)
+	return p.takeOff(ctx, next, target)
+}
+
+// land ends the flight, if there is one. It stays the pilot's until another has begun, so that a failure loses no login.
+func (p *Pilot) land(ctx context.Context) (next plan) {
+	last := p.flight
+	if last == nil {
+		return next
 	}
-	if change(&next); target == nil {
+	if p.saveDownloads(ctx); !p.isPersonal() {
+		next = last.pack(context.WithoutCancel(ctx))
+	}
+	last.end()
+	return next
+}
+
+// takeOff begins a flight at target, or for nil where the last one was.
+func (p *Pilot) takeOff(ctx context.Context, next plan, target *url.URL) error {
+	if target == nil {
 		target, _ = weburl.Parse(next.start) // nil for a blank tab
 	} else {
 		next.start = target.String()
 	}
-	next.start = cmp.Or(home, next.start) // a profile is borrowed for its own site
-	if p.flight, err = p.begin(ctx, next); err != nil || target == nil {
+	if last := p.flight; last != nil && last.profile != "" && last.profile == next.profile {
+		next.start = last.start // a profile is borrowed for its own site
+	}
+	f, err := p.begin(ctx, next)
+	if err != nil {
 		return err
 	}
-	return p.flight.visit(ctx, target)
+	if p.flight = f; target == nil {
+		return nil
+	}
+	return f.visit(ctx, target)
+}
+
+func checkProfile(name string) error {
+	if name != "" && !tasks.ValidID(name) {
+		return usagef("%.80q is no name for a profile; use 1 to 64 letters, digits, hyphens or underscores", name)
+	}
+	return nil
 }
 
 type hideArgs struct {
@@ -118,7 +140,9 @@ type hideArgs struct {
 
 func (a *hideArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	last := p.flight
-	switch {
+	switch err := checkProfile(a.Profile); {
+	case err != nil:
+		return nil, err
 	case last == nil:
 		return nil, ErrNoPage
 	case p.isPersonal():
@@ -126,35 +150,39 @@ func (a *hideArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	case !last.visible && a.Profile == "":
 		return p.report(ctx, "The session has no window.", 0)
 	}
-	sites := []string{last.start, last.here()}
-	var state browserfleet.State
-	moving := p.move(ctx, nil, func(next *plan) { next.visible, state = false, next.state })
+	next := p.land(ctx)
 	name := cmp.Or(a.Profile, last.profile, p.cfg.Name)
 	said := fmt.Sprintf("The login is kept, and saved in the profile %s.", name)
-	if name != last.profile {
-		if err := p.save(ctx, name, state, sites); err != nil {
-			said = "The session goes on, and no profile was saved: " + err.Error()
-		}
+	saving := p.save(ctx, name, next.state, []string{last.start, next.start}, name == last.profile)
+	if saving != nil {
+		said = "The session goes on, and no profile was saved: " + saving.Error()
 	}
-	if moving != nil {
-		return nil, fmt.Errorf("%w. %s", moving, said)
+	next.visible = false
+	if err := p.takeOff(ctx, next, nil); err != nil {
+		return nil, fmt.Errorf("%w. %s", err, said)
+	}
+	if saving != nil && a.Profile != "" {
+		return nil, fmt.Errorf("the session goes on, and no profile was saved: %w", saving)
 	}
 	return p.report(ctx, said, 0)
 }
 
 // save puts what some pages' sites have stored into a profile, and leaves what that has of others.
-func (p *Pilot) save(ctx context.Context, name string, state browserfleet.State, pages []string) error {
-	var domains []string
-	for _, page := range pages {
-		if u, err := weburl.Parse(page); err == nil {
-			domains = append(domains, weburl.Domain(u.Hostname()))
-		}
-	}
+// One that has been worn is up to date for the sites that it has.
+func (p *Pilot) save(ctx context.Context, name string, state browserfleet.State, pages []string, worn bool) error {
 	store := p.cfg.Profiles()
 	defer store.Close()
 	ctx, cancel := context.WithTimeoutCause(ctx, pageTimeout, errors.New("a job is using it"))
 	defer cancel()
-	_, err := store.Put(ctx, name, func(c profile.Contents) (profile.Contents, error) { return c.With(domains, state), nil })
+	_, err := store.Put(ctx, name, func(c profile.Contents) (profile.Contents, error) {
+		var domains []string
+		for _, page := range pages {
+			if u, err := weburl.Parse(page); err == nil && (!worn || !slices.Contains(c.Domains, weburl.Domain(u.Hostname()))) {
+				domains = append(domains, weburl.Domain(u.Hostname()))
+			}
+		}
+		return c.With(domains, state), nil
+	})
 	return err
 }
 
@@ -198,13 +226,14 @@ func (*statusArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
 
 type closeArgs struct{}
 
-func (*closeArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
+func (*closeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	if p.flight == nil {
 		return Closed(p.cfg.Name), nil
 	}
+	said := p.saveDownloads(ctx)
 	p.flight.end()
 	p.flight, p.viewport = nil, browserfleet.Viewport{}
-	return &Reply{Text: "Closed."}, nil
+	return &Reply{Text: strings.Join(append(said, "Closed."), "\n")}, nil
 }
 
 const minSide, maxSide = 100, 8192
@@ -224,7 +253,7 @@ func (a *resizeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 		return nil, usagef("the width and the height must be from %d to %d", minSide, maxSide)
 	}
 	if p.flight == nil {
-		if err := p.move(ctx, nil, func(next *plan) { next.visible = p.cfg.Browser.Visible || p.isPersonal() }); err != nil {
+		if err := p.move(ctx, nil, p.cfg.Browser.Visible, ""); err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package pilot
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +14,11 @@ import (
 	"time"
 )
 
-const maxRequestBytes = 16 << 20
+const (
+	maxRequestBytes = 16 << 20
+	// greeting tells a caller that its command will be taken. A server that is ending may accept a connection, and take none.
+	greeting = "\n"
+)
 
 // A request is one command, on a connection of its own. Hanging up cancels it.
 type request struct {
@@ -41,55 +46,47 @@ type Server struct {
 // Serve returns, and closes the listener, when a command leaves no session open,
 // when none has come for s.Idle, or when ctx ends.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) {
-	ctx, stop := context.WithCancel(ctx)
+	open, shut := context.WithCancel(ctx)
+	context.AfterFunc(open, func() { _ = listener.Close() })
 	var running sync.WaitGroup
 	defer running.Wait()
-	defer stop()
 	defer listener.Close()
+	defer shut()
 
-	arrived, answered := make(chan net.Conn), make(chan struct{})
-	running.Go(func() {
-		defer stop()
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			select {
-			case arrived <- conn:
-			case <-ctx.Done():
-				_ = conn.Close()
-			}
+	var mu sync.Mutex
+	busy := 0
+	idle := time.AfterFunc(max(s.Idle, time.Minute), shut) // the command that has started it is on its way
+	defer idle.Stop()
+	take := func() bool {
+		mu.Lock()
+		defer mu.Unlock()
+		busy++
+		return (idle.Stop() || busy > 1) && open.Err() == nil
+	}
+	done := func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if busy--; busy == 0 && s.Pilot.IsOpen() {
+			idle.Reset(s.Idle)
+		} else if busy == 0 {
+			shut()
 		}
-	})
-	idle := time.NewTimer(max(s.Idle, time.Minute)) // the command that has started it is on its way
-	for busy := 0; ; {
-		select {
-		case <-ctx.Done():
+	}
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
 			return
-		case <-idle.C:
-			return
-		case conn := <-arrived:
-			busy++
-			idle.Stop()
-			running.Go(func() {
-				s.answer(ctx, conn)
-				select {
-				case answered <- struct{}{}:
-				case <-ctx.Done():
-				}
-			})
-		case <-answered:
-			if busy--; busy == 0 && !s.Pilot.IsOpen() {
-				return
-			} else if busy == 0 {
-				idle.Reset(s.Idle)
-			}
 		}
+		if !take() {
+			_ = conn.Close()
+			return
+		}
+		running.Go(func() { s.answer(ctx, conn, done) })
 	}
 }
 
-func (s *Server) answer(ctx context.Context, conn net.Conn) {
+// answer calls done before it replies, so that the caller's next command finds no server that is on its way out.
+func (s *Server) answer(ctx context.Context, conn net.Conn, done func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
@@ -97,16 +94,20 @@ func (s *Server) answer(ctx context.Context, conn net.Conn) {
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 
 	var req request
-	if json.NewDecoder(io.LimitReader(conn, maxRequestBytes)).Decode(&req) != nil {
-		return
+	var reply *Reply
+	_, err := io.WriteString(conn, greeting)
+	if err == nil {
+		err = json.NewDecoder(io.LimitReader(conn, maxRequestBytes)).Decode(&req)
 	}
-	watcher.Go(func() {
-		_, _ = io.Copy(io.Discard, conn)
-		cancel()
-	})
-	reply, err := s.do(ctx, req)
+	if err == nil {
+		watcher.Go(func() {
+			_, _ = io.Copy(io.Discard, conn)
+			cancel()
+		})
+		reply, err = s.do(ctx, req)
+	}
 	resp := response{Reply: reply}
-	if err != nil {
+	if done(); err != nil {
 		resp = response{Error: err.Error(), IsUsage: errors.As(err, new(UsageError))}
 	}
 	_ = json.NewEncoder(conn).Encode(resp) // or the caller has gone
@@ -146,6 +147,9 @@ func Call(ctx context.Context, socket string, command Command, action Action, se
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
+	if _, err := io.ReadFull(conn, make([]byte, len(greeting))); err != nil {
+		return nil, cmp.Or(ctx.Err(), ErrNoServer)
+	}
 	var resp response
 	if err = json.NewEncoder(conn).Encode(request{command.Name, args, settings}); err == nil {
 		err = json.NewDecoder(conn).Decode(&resp)

@@ -18,6 +18,7 @@ const (
 	defaultWait Seconds = 120
 	maxWait     Seconds = 600
 	waitPoll            = 200 * time.Millisecond
+	leastLook           = 5 * time.Second // which a busy machine may need
 )
 
 // Seconds is a length of time. As a flag it may also be written like 2m.
@@ -53,6 +54,8 @@ func (a *waitArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	switch {
 	case *a == waitArgs{Timeout: a.Timeout}:
 		return nil, usagef("say what to wait for: url, text, selector or changed")
+	case refPattern.MatchString(a.Selector):
+		return nil, usagef("selector takes CSS, and not a ref")
 	case patience < 0 || patience > maxWait:
 		return nil, usagef("timeout must be up to %v seconds", float64(maxWait))
 	}
@@ -62,19 +65,21 @@ func (a *waitArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return nil, err
 		}
+		// A page answers nothing while the next is on its way. A look must end before pageTimeout would abandon that.
+		soon, cancel := context.WithTimeout(ctx, min(max(time.Until(deadline), leastLook), pageTimeout/2))
 		unmet := []string{"a page that answers"}
-		now, err := f.Snapshot(ctx)
-		if err == nil {
+		if now, failure := f.look(soon); failure == nil {
 			before = cmp.Or(before, f.shown, now)
-			unmet, err = a.unmet(ctx, f, before, now)
+			unmet, err = a.unmet(soon, f, before, now)
 		}
-		switch {
-		case err != nil && !errors.Is(err, browserfleet.ErrTimeout):
+		switch cancel(); {
+		case err != nil:
 			return nil, err
-		case err == nil && len(unmet) == 0:
+		case len(unmet) == 0:
 			return p.report(ctx, "The wait is over.", 0)
-		case time.Now().After(deadline):
-			return nil, fmt.Errorf("timed out after %v seconds, waiting for %s; the page is at %s", float64(patience), strings.Join(unmet, " and "), f.here())
+		case time.Now().After(deadline) && f.Err() == nil:
+			return nil, fmt.Errorf("timed out after %v seconds, waiting for %s; the page is at %s",
+				float64(patience), strings.Join(unmet, " and "), cmp.Or(f.here(), "about:blank"))
 		}
 	}
 }
@@ -88,7 +93,7 @@ func (a *waitArgs) unmet(ctx context.Context, f *flight, before, now *browserfle
 	}
 	if a.Selector != "" {
 		_, shown, err := f.Locate(ctx, a.Selector)
-		if err != nil && !errors.Is(err, browserfleet.ErrNoMatch) {
+		if err != nil && !errors.Is(err, browserfleet.ErrNoMatch) && ctx.Err() == nil {
 			return nil, err
 		}
 		if !shown {

@@ -1,6 +1,7 @@
 package browserfleet
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strconv"
@@ -28,8 +29,8 @@ type event struct {
 	Canceled  bool
 	Reason    string
 	Frame     struct {
-		ID  proto.PageFrameID
-		URL string
+		ID                               proto.PageFrameID
+		URL, URLFragment, UnreachableURL string
 	}
 	ResourceType        string
 	RedirectedRequestID string
@@ -60,7 +61,10 @@ type event struct {
 	Args                             []remoteValue
 	StackTrace                       stack
 	ExceptionDetails                 exception
-	Entry                            struct{ Level, Text string }
+	Entry                            struct {
+		Level, Text, URL string
+		LineNumber       *int
+	}
 }
 
 func (e *event) ProtoEvent() string { return e.method }
@@ -112,7 +116,7 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 				e.tab.setLoading(e.tab.id, false)
 			}
 		}),
-		"Page.frameNavigated": locked(func(e *event) { frameNavigated(e); a.noteOrigin(e) }),
+		"Page.frameNavigated": locked(func(e *event) { s.frameNavigated(e); a.noteOrigin(e) }),
 		"Page.navigatedWithinDocument": locked(func(e *event) {
 			if e.FrameID == e.tab.id && e.tab.url != "" {
 				e.tab.url = e.URL
@@ -164,9 +168,12 @@ func navigationBegan(e *event) {
 	t.setLoading(e.FrameID, true)
 }
 
-func frameNavigated(e *event) {
+func (s *Session) frameNavigated(e *event) {
 	if t := e.tab; e.Frame.ID == t.id && e.Frame.URL != "about:blank" {
 		t.url, t.posted = e.Frame.URL, t.posting
+		if s.opts.HandsOn { // as the address bar has it
+			t.url = cmp.Or(e.Frame.UnreachableURL, e.Frame.URL+e.Frame.URLFragment)
+		}
 		clear(t.requests)
 		clear(t.repeats)
 	}

@@ -92,6 +92,9 @@ func (s *Session) act(ctx context.Context, action func(context.Context, client) 
 	if err == nil {
 		err = s.settle(ctx)
 	}
+	if err != nil && ctx.Err() != nil && s.opts.HandsOn {
+		s.stopLoading(context.WithoutCancel(ctx))
+	}
 	// A popup is left empty when its only navigation is refused, or becomes a download.
 	s.closeTab(ctx, func(t *tab) bool { return t.navigated && t.url == "" })
 	s.activity.update(func() {
@@ -118,7 +121,9 @@ func (s *Session) within(ctx context.Context, f func(context.Context, client) er
 	case s.Err() != nil:
 		return s.Err()
 	case limited.Err() != nil:
-		s.stopLoading(ctx)
+		if ctx.Err() == nil || !s.opts.HandsOn { // a person who gives up on a look has not given up on the page
+			s.stopLoading(ctx)
+		}
 		return context.Cause(limited)
 	}
 	return err

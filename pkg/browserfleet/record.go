@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -94,18 +95,14 @@ func (r *record) begin(id, method, url string) *Exchange {
 func (r *record) recorders() map[string]func(*event) {
 	status := func(e *event) { r.exchange(e.RequestID).Status = e.Response.Status }
 	return map[string]func(*event){
-		"Runtime.consoleAPICalled": func(e *event) {
-			var texts []string
-			for _, arg := range e.Args {
-				texts = append(texts, arg.String())
-			}
-			r.say(e.Type, strings.Join(texts, " "), e.StackTrace.top())
-		},
+		"Runtime.consoleAPICalled": func(e *event) { r.say(e.Type, format(e.Args), e.StackTrace.top()) },
 		"Runtime.exceptionThrown": func(e *event) {
 			thrown := e.ExceptionDetails
 			r.say("uncaught", thrown.String(), cmp.Or(thrown.StackTrace.top(), thrown.place))
 		},
-		"Log.entryAdded":               func(e *event) { r.say(e.Entry.Level, e.Entry.Text, place{}) },
+		"Log.entryAdded": func(e *event) {
+			r.say(e.Entry.Level, e.Entry.Text, place{e.Entry.URL, *cmp.Or(e.Entry.LineNumber, new(-1))})
+		},
 		"Page.javascriptDialogOpening": func(e *event) { r.say("dialog", e.Type+": "+e.Message, place{}) },
 
 		"Network.requestWillBeSent": func(e *event) {
@@ -124,7 +121,31 @@ func (r *record) recorders() map[string]func(*event) {
 	}
 }
 
-// A place is a line of a script, counting from 0.
+var placeholder = regexp.MustCompile(`%[sdifoOc]`)
+
+// format joins the arguments of a call of the console. The first may have placeholders for the others.
+func format(args []remoteValue) string {
+	var texts []string
+	for _, arg := range args {
+		texts = append(texts, arg.String())
+	}
+	if len(args) == 0 || args[0].Type != "string" {
+		return strings.Join(texts, " ")
+	}
+	rest := texts[1:]
+	first := placeholder.ReplaceAllStringFunc(texts[0], func(mark string) (text string) {
+		if len(rest) == 0 {
+			return mark
+		}
+		if text, rest = rest[0], rest[1:]; mark == "%c" { // a style
+			return ""
+		}
+		return text
+	})
+	return strings.Join(append([]string{first}, rest...), " ")
+}
+
+// A place is a line of a script, counting from 0, or -1 for a whole file.
 type place struct {
 	URL        string
 	LineNumber int

@@ -84,6 +84,7 @@ func (s *Session) setup(isTab bool) []proto.Request {
 	add(isTab && (viewport != Viewport{} || !s.hasOwnWindow()), cmp.Or(viewport, DefaultViewport()).metrics())
 	add(isTab && viewport.Mobile, proto.EmulationSetTouchEmulationEnabled{Enabled: true})
 	add(s.opts.HandsOn, proto.RuntimeEnable{}, proto.LogEnable{})
+	add(s.opts.HandsOn, proto.NetworkSetCacheDisabled{CacheDisabled: true}) // or an app that has been edited would show as it was
 	add(s.opts.Interactive, proto.PageSetInterceptFileChooserDialog{Enabled: !s.hasOwnWindow()}, pauseNewTargets())
 	return requests
 }
@@ -127,6 +128,10 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 		}
 		target.post(append(s.setup(false), resume)...)
 	case info.Type != "page" && !standsAlone: // a worker whose requests are its page's
+		if s.opts.HandsOn && owner != nil { // which is not told of them
+			a.update(func() { a.targets[e.SessionID] = owner })
+			target.post(proto.NetworkEnable{MaxTotalBufferSize: new(0), MaxResourceBufferSize: new(0)})
+		}
 		target.post(resume)
 	case !isOurs || a.hasTab(info.TargetID):
 		// To resume another session's target would let it run before that session is ready.
