@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -109,6 +111,63 @@ func TestAnMCPClientScrapesAndBrowses(t *testing.T) {
 	testkit.Contains(t, c.refusal("browser_type", "target", "#q"), "needs text")
 	testkit.Contains(t, c.call("browser_type", "target", "#q", "text", "lamp", "submit", true), "/found?q=lamp")
 	c.call("browser_close")
+}
+
+func TestAnMCPClientIsSentNothingThatAProviderRefuses(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": `<p style="height: 9000px">Long</p><input id="q" value="kept">`})
+	c := newMachine(t).mcp("--allow-private", "127.0.0.1", "--eval")
+	for _, tool := range testkit.Must(c.ListTools(t.Context(), nil)).Tools {
+		schema := string(testkit.Must(json.Marshal(tool.InputSchema)))
+		testkit.Contains(t, schema, `"properties":{`)
+		testkit.Lacks(t, schema, `"examples"`, `"type":[`, `"sha256"`, "environment variable")
+	}
+	text, pictures := c.result(false, "scrape", "url", site.URL, "formats", []string{"screenshot"})
+	testkit.Contains(t, text, "files that are not shown")
+	c.call("browser_open", "url", site.URL)
+	text, more := c.result(false, "browser_screenshot", "full", true)
+	testkit.Contains(t, text, "too large to show", "screenshot.png")
+	testkit.Equal(t, "pictures", len(pictures)+len(more), 0)
+
+	testkit.Contains(t, c.refusal("browser_type", "target", "#q", "text", nil), "needs text")
+	testkit.Contains(t, c.refusal("browser_wait", "timeout", "3"), "timeout cannot be a JSON string")
+}
+
+func TestEmbeddedMCPJobsTakeTurns(t *testing.T) {
+	t.Parallel()
+	const most = 4
+	arrived, release := make(chan struct{}, most+1), make(chan struct{})
+	mux := http.NewServeMux()
+	mux.HandleFunc("/page/", func(w http.ResponseWriter, r *http.Request) {
+		arrived <- struct{}{}
+		select {
+		case <-release:
+		case <-r.Context().Done():
+		}
+		fmt.Fprint(w, "<p>Here</p>")
+	})
+	site, c := testkit.NewSite(t, mux), newMachine(t).mcp("--allow-private", "127.0.0.1")
+	failed := make(chan bool, most+1)
+	for n := range most + 1 {
+		call := params("scrape", "url", fmt.Sprint(site.URL, "/page/", n), "render", "never", "nav_timeout", "2m")
+		if n == most {
+			call.SetProgressToken("last")
+		}
+		go func() {
+			result, err := c.CallTool(t.Context(), call)
+			failed <- err != nil || result.IsError
+		}()
+		if n < most {
+			testkit.Receive(t, "a request", arrived)
+		}
+	}
+	for range 2 { // the second is a heartbeat
+		testkit.Contains(t, testkit.Receive(t, "progress", c.progress).Message, "waiting for the job to be accepted")
+	}
+	close(release)
+	for range most + 1 {
+		testkit.Equal(t, "a call has failed", testkit.Receive(t, "an answer", failed), false)
+	}
 }
 
 func TestAnMCPClientIsNotTheOperator(t *testing.T) {

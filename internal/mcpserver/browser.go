@@ -1,8 +1,13 @@
 package mcpserver
 
 import (
+	"bytes"
 	"context"
-	"net/http"
+	"fmt"
+	"image"
+	_ "image/jpeg" // for DecodeConfig
+	_ "image/png"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -15,14 +20,10 @@ func (s *server) addBrowserTools(host *mcp.Server, browser *pilot.Pilot) {
 		if command.Name == "eval" && !s.Eval {
 			continue
 		}
-		schema := wire.Of(command.Type())
-		for _, property := range schema.Properties {
-			wire.WithoutNull(property)
-		}
 		s.add(host, &mcp.Tool{
-			Name: "browser_" + command.Name, Description: command.Help + ".", InputSchema: schema,
+			Name: "browser_" + command.Name, Description: command.Help + ".",
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: command.Effect == pilot.Looks, DestructiveHint: new(command.Effect == pilot.Acts)},
-		}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		}, wire.Of(command.Type()), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			action, err := command.Parse(req.Params.Arguments)
 			if err != nil {
 				return nil, err
@@ -32,20 +33,29 @@ func (s *server) addBrowserTools(host *mcp.Server, browser *pilot.Pilot) {
 			if err != nil {
 				return nil, err
 			}
-			result := s.outputs.first(output{text: reply.Text})
-			if reply.Image != nil {
-				result.Content = append(result.Content, picture(reply.Image))
+			out := output{text: reply.Text}
+			if len(out.text) > maxOutputBytes {
+				out = output{head: fmt.Sprintf("Only the first %d MiB follow.", maxOutputBytes>>20), text: strings.Clone(out.text[:maxOutputBytes])}
+			}
+			shown := picture(reply.Image)
+			if reply.Image != nil && shown == nil {
+				out.head = "The picture is too large to show; scroll, and take it in parts. It is saved at:"
+			}
+			result := s.outputs.first(out)
+			if shown != nil {
+				result.Content = append(result.Content, shown)
 			}
 			return result, nil
 		})
 	}
 }
 
-// picture leaves out what models' providers refuse, since the text says where it is.
+// picture returns nil for one that models' providers refuse. They would refuse the rest of the conversation with it.
 func picture(data []byte) mcp.Content {
-	const most = 3 << 20
-	if len(data) > most {
-		return &mcp.TextContent{Text: "The picture is too large to show."}
+	const mostBytes, mostPixels = 3 << 20, 8000
+	size, format, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil || len(data) > mostBytes || max(size.Width, size.Height) > mostPixels {
+		return nil
 	}
-	return &mcp.ImageContent{Data: data, MIMEType: http.DetectContentType(data)}
+	return &mcp.ImageContent{Data: data, MIMEType: "image/" + format}
 }

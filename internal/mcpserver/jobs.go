@@ -18,8 +18,12 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// maxPictures is how many of a job's screenshots the client is shown.
-const maxPictures = 4
+const (
+	// maxPictures is how many of a job's screenshots the client is shown.
+	maxPictures = 4
+	// maxEmbedded is how many embedded jobs run at once, since each has a store and may have a browser.
+	maxEmbedded = 4
+)
 
 func (s *server) addJobTools(host *mcp.Server) {
 	for kind, about := range map[tasks.Kind]string{
@@ -30,9 +34,9 @@ func (s *server) addJobTools(host *mcp.Server) {
 	} {
 		acts := kind == tasks.KindAgent
 		s.add(host, &mcp.Tool{
-			Name: string(kind), Description: about, InputSchema: wire.JobOf(kind),
+			Name: string(kind), Description: about,
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !acts, DestructiveHint: new(acts)},
-		}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		}, wire.JobOf(kind), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			launch, err := s.parseJob(kind, req.Params.Arguments)
 			if err != nil {
 				return nil, err
@@ -59,12 +63,23 @@ func (s *server) parseJob(kind tasks.Kind, arguments []byte) (launch app.Launch,
 func (s *server) runJob(ctx context.Context, req *mcp.CallToolRequest, launch app.Launch) (*mcp.CallToolResult, error) {
 	var latest atomic.Pointer[tasks.Event]
 	launch.Listen = func(e tasks.Event) { latest.Store(&e) }
+	var started atomic.Pointer[app.Run]
+	stop := reportProgress(ctx, req, func() progress { return progressOf(ctx, started.Load(), latest.Load()) })
+	defer stop()
+	if s.Settings.NATSURL == "" {
+		select {
+		case s.embedded <- struct{}{}:
+			defer func() { <-s.embedded }()
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 	run, err := s.launcher.Start(ctx, launch)
 	if err != nil {
 		return nil, err
 	}
 	defer run.Close()
-	stop := reportProgress(ctx, req, func() progress { return progressOf(ctx, run, latest.Load()) })
+	started.Store(run)
 	summary, err := run.Wait()
 	if stop(); err != nil {
 		return nil, err
@@ -81,6 +96,9 @@ func (s *server) runJob(ctx context.Context, req *mcp.CallToolRequest, launch ap
 }
 
 func progressOf(ctx context.Context, run *app.Run, latest *tasks.Event) progress {
+	if run == nil {
+		return progress{message: "waiting for the job to be accepted"}
+	}
 	summary, err := run.Status(ctx, run.ID)
 	if err != nil {
 		return progress{message: "waiting for the fleet"}
@@ -120,11 +138,12 @@ func (a *account) add(r *tasks.Result) error {
 		return errFull
 	}
 	a.entries = append(a.entries, entry{r.Score, text})
-	if r.Screenshot != nil && len(a.pictures) < maxPictures {
-		a.pictures = append(a.pictures, picture(r.Screenshot))
-	} else if r.Screenshot != nil || r.PDF != nil || r.Files != nil {
+	if shown := picture(r.Screenshot); shown != nil && len(a.pictures) < maxPictures {
+		a.pictures = append(a.pictures, shown)
+	} else if r.Screenshot != nil {
 		a.unshown = true
 	}
+	a.unshown = a.unshown || r.PDF != nil || r.Files != nil
 	return nil
 }
 

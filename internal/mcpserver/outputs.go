@@ -95,9 +95,9 @@ func (s *server) addMore(host *mcp.Server) {
 		Cursor string `json:"cursor" jsonschema:"as given at the end of the last part"`
 	}
 	s.add(host, &mcp.Tool{
-		Name: "more", Description: "Get the next part of a long output.", InputSchema: wire.Of(reflect.TypeFor[arguments]()),
+		Name: "more", Description: "Get the next part of a long output.",
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)},
-	}, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	}, wire.Of(reflect.TypeFor[arguments]()), func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		var given arguments
 		if json.Unmarshal(req.Params.Arguments, &given) != nil {
 			return nil, errors.New("more needs a cursor, which is a string")

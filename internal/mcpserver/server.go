@@ -12,9 +12,11 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/wire"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -38,6 +40,7 @@ type server struct {
 	Config
 	launcher *app.Launcher
 	outputs  outputs
+	embedded chan struct{} // a place for each job that runs in this process
 
 	// life ends when the client has gone, and with it every call.
 	life context.Context
@@ -52,7 +55,7 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 		return err
 	}
 	defer launcher.Close()
-	s := &server{Config: cfg, launcher: launcher, life: life}
+	s := &server{Config: cfg, launcher: launcher, life: life, embedded: make(chan struct{}, maxEmbedded)}
 	browser, closeBrowser, err := app.NewPilot(ctx, cfg.Settings, app.Cockpit{Name: "mcp", OpenFile: s.openFile}, cfg.Logger)
 	if err != nil {
 		return err
@@ -72,7 +75,8 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 // A handler's error is the tool's, which the model reads, and not the protocol's.
 type handler func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error)
 
-func (s *server) add(host *mcp.Server, tool *mcp.Tool, handle handler) {
+func (s *server) add(host *mcp.Server, tool *mcp.Tool, arguments *jsonschema.Schema, handle handler) {
+	tool.InputSchema = wire.ForTool(arguments)
 	host.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()

@@ -62,7 +62,7 @@ func Job(except ...string) *jsonschema.Schema {
 		if slices.Contains(except, field.Name) {
 			continue
 		}
-		schema := WithoutNull(all[field.Name])
+		schema := withoutNull(all[field.Name])
 		schema.Description = field.Help
 		job.Properties[field.Name], job.PropertyOrder = schema, append(job.PropertyOrder, field.Name)
 		if schema.Items != nil {
@@ -75,7 +75,7 @@ func Job(except ...string) *jsonschema.Schema {
 	return job
 }
 
-// JobOf returns the schema of a job of one kind, without the fields that it has no use for.
+// JobOf returns the schema of a job of one kind as an MCP client writes it, without the fields that it has no use for.
 func JobOf(kind tasks.Kind) *jsonschema.Schema {
 	links := []string{"limit", "depth", "subdomains", "ignore_query", "include", "exclude", "sitemap"}
 	acting := []string{"max_steps", "action_delay", "max_wait", "vision", "verify", "inputs", "approve", "preapprove", "ask_timeout"}
@@ -83,16 +83,32 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 		"prompt", "schema", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
 		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty",
 	}
-	return Job(append(map[tasks.Kind][]string{
+	job := Job(append(map[tasks.Kind][]string{
 		tasks.KindMap:    slices.Concat(acting, reading),
 		tasks.KindScrape: slices.Concat(acting, links, []string{"search", "scope"}),
 		tasks.KindCrawl:  slices.Concat(acting, []string{"search"}),
 		tasks.KindAgent:  slices.Concat(links, []string{"search", "since", "audit"}),
 	}[kind], "kind")...)
+	job.Properties["secrets"].Description = "names of the operator's secrets that the job may use as {{secret:NAME}}"
+	if inputs := job.Properties["inputs"]; inputs != nil {
+		inputs.Items, inputs.Description = &jsonschema.Schema{Type: "string"}, "paths of files that an agent may read or upload"
+	}
+	return job
 }
 
-// WithoutNull gives an optional field its one type, since many models' providers take no list of them.
-func WithoutNull(s *jsonschema.Schema) *jsonschema.Schema {
+// ForTool puts the schema of a tool's arguments into the narrow dialect that every model's provider takes.
+func ForTool(s *jsonschema.Schema) *jsonschema.Schema {
+	if s.Properties == nil {
+		s.Properties = map[string]*jsonschema.Schema{} // which must be there, even if empty
+	}
+	for _, property := range s.Properties {
+		withoutNull(property).Examples = nil
+	}
+	return s
+}
+
+// withoutNull gives an optional field its one type, since many models' providers take no list of them.
+func withoutNull(s *jsonschema.Schema) *jsonschema.Schema {
 	if types := slices.DeleteFunc(slices.Clone(s.Types), func(t string) bool { return t == "null" }); len(types) == 1 {
 		s.Type, s.Types = types[0], nil
 	}
