@@ -65,10 +65,10 @@ func addFields(s *jsonschema.Schema, t reflect.Type, within []reflect.Type, allO
 	var embedded []reflect.Type
 	for field := range t.Fields() {
 		tag := strings.Split(field.Tag.Get("json"), ",")
-		name, isStruct := cmp.Or(tag[0], field.Name), pointee(field.Type).Kind() == reflect.Struct
+		name, embeds := cmp.Or(tag[0], field.Name), field.Anonymous && pointee(field.Type).Kind() == reflect.Struct
 		switch {
-		case field.Tag.Get("json") == "-" || !field.IsExported() && (!field.Anonymous || !isStruct):
-		case field.Anonymous && isStruct && tag[0] == "":
+		case field.Tag.Get("json") == "-" || !field.IsExported() && !embeds:
+		case embeds && tag[0] == "":
 			embedded = append(embedded, field.Type)
 		case s.Properties[name] == nil:
 			property, err := schemaOf(field.Type, within)
@@ -80,8 +80,7 @@ func addFields(s *jsonschema.Schema, t reflect.Type, within []reflect.Type, allO
 			}
 			property.Description = field.Tag.Get("jsonschema")
 			s.Properties[name], s.PropertyOrder = property, append(s.PropertyOrder, name)
-			canBeNil := slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface}, field.Type.Kind())
-			if !allOptional && !canBeNil && !slices.Contains(tag[1:], "omitempty") && !slices.Contains(tag[1:], "omitzero") {
+			if !allOptional && !isOptional(field.Type, tag[1:]) {
 				s.Required = append(s.Required, name)
 			}
 		}
@@ -94,6 +93,11 @@ func addFields(s *jsonschema.Schema, t reflect.Type, within []reflect.Type, allO
 		}
 	}
 	return nil
+}
+
+func isOptional(t reflect.Type, options []string) bool {
+	canBeNil := slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface}, t.Kind())
+	return canBeNil || slices.Contains(options, "omitempty") || slices.Contains(options, "omitzero")
 }
 
 func pointee(t reflect.Type) reflect.Type {

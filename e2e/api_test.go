@@ -283,7 +283,7 @@ func TestTheAPISaysThatNATSIsDownAndItsStreamsGoOn(t *testing.T) {
 	f.role("agent-worker")
 	a := newAPI(t, f.role("dispatcher", "--http", "127.0.0.1:0").httpURL())
 	a.do("POST", "/v1/jobs", fmt.Sprintf(`{"id":"star","kind":"crawl","url":%q,"nav_timeout":"2m"}`, site.URL), http.StatusAccepted)
-	stream := testkit.Must(http.DefaultClient.Do(testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, a.url+"/v1/jobs/star/events", nil))))
+	stream := testkit.Must(http.DefaultClient.Do(testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, a.url+"/v1/jobs/star/events", nil)))) //nolint:bodyclose // it cannot see through Must
 	defer stream.Body.Close()
 
 	f.nats.kill()
