@@ -71,14 +71,10 @@ func addFields(s *jsonschema.Schema, t reflect.Type, within []reflect.Type, allO
 		case embeds && tag[0] == "":
 			embedded = append(embedded, field.Type)
 		case s.Properties[name] == nil:
-			property, err := schemaOf(field.Type, within)
+			property, err := fieldSchema(field, tag[1:], within)
 			if err != nil {
-				return fmt.Errorf("%s: %w", field.Name, err)
+				return err
 			}
-			if slices.Contains(tag[1:], "string") && slices.Contains([]string{"integer", "number", "boolean"}, property.Type) {
-				property = &jsonschema.Schema{Type: "string", Title: "A bare " + property.Type + ", in quotes"}
-			}
-			property.Description = field.Tag.Get("jsonschema")
 			s.Properties[name], s.PropertyOrder = property, append(s.PropertyOrder, name)
 			if !allOptional && !isOptional(field.Type, tag[1:]) {
 				s.Required = append(s.Required, name)
@@ -93,6 +89,18 @@ func addFields(s *jsonschema.Schema, t reflect.Type, within []reflect.Type, allO
 		}
 	}
 	return nil
+}
+
+func fieldSchema(field reflect.StructField, options []string, within []reflect.Type) (*jsonschema.Schema, error) {
+	s, err := schemaOf(field.Type, within)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", field.Name, err)
+	}
+	if slices.Contains(options, "string") && slices.Contains([]string{"integer", "number", "boolean"}, s.Type) {
+		s = &jsonschema.Schema{Type: "string", Title: "A bare " + s.Type + ", in quotes"}
+	}
+	s.Description = field.Tag.Get("jsonschema")
+	return s, nil
 }
 
 func isOptional(t reflect.Type, options []string) bool {
