@@ -40,7 +40,11 @@ func (w *Work) Ask(ctx context.Context, ask *tasks.Ask, patience time.Duration, 
 	if err != nil {
 		return nil, fmt.Errorf("listen for an answer: %w", err)
 	}
-	defer func() { _ = sub.Unsubscribe() }()
+	defer func() {
+		for _ = sub.Unsubscribe(); len(answers) > 0; { // whoever came second is told so
+			respond(<-answers, errors.New("the question has been answered, or has expired"))
+		}
+	}()
 	defer w.withdraw(ctx)
 	if err := w.post(ctx, *ask); err != nil {
 		return nil, err
@@ -115,13 +119,19 @@ func accept(ask *tasks.Ask, msg *nats.Msg) *tasks.Answer {
 	if time.Now().After(ask.Expires) { // as it is for a worker that was frozen
 		err = errors.New("the question has expired")
 	}
-	reply := receipt{OK: err == nil}
-	if err != nil {
-		reply.Error, answer = err.Error(), nil
+	if respond(msg, err); err != nil {
+		return nil
+	}
+	return answer
+}
+
+func respond(msg *nats.Msg, refusal error) {
+	reply := receipt{OK: refusal == nil}
+	if refusal != nil {
+		reply.Error = refusal.Error()
 	}
 	data, _ := marshal(reply) // a bool and a string
 	_ = msg.Respond(data)     // a plain publish has nobody to tell
-	return answer
 }
 
 // stepAside gives w's slot to another task, unless too many have given up theirs.

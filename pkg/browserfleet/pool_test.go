@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -71,6 +72,28 @@ func TestACrashedBrowserIsReplaced(t *testing.T) {
 	}
 	open(t, pool, site.URL, browserfleet.Options{}).waitFor("fine")
 	testkit.Equal(t, "browsers", len(started(log)), 2)
+}
+
+func TestASessionKeepsItsProxyThroughABrowserThatDiesAsItOpens(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": "fine"})
+	logger, log := testkit.Logger(t)
+	pool := newPool(t, browserfleet.Config{Logger: logger})
+	open(t, pool, site.URL, browserfleet.Options{}).Close()
+
+	// Frozen, it cannot be seen to be dead before it is asked for a session.
+	family := testkit.Descendants(started(log)[0])
+	testkit.Check(t, family[0].Suspend())
+	time.AfterFunc(time.Second, func() {
+		for _, p := range family {
+			_ = p.Kill() // it may have gone with its parent
+		}
+	})
+	var cuts atomic.Int32
+	session := open(t, pool, site.URL, browserfleet.Options{CutOff: func() { cuts.Add(1) }})
+	testkit.Equal(t, "browsers and cuts", []int{len(started(log)), int(cuts.Load())}, []int{2, 0})
+	session.Close()
+	testkit.Equal(t, "cuts at the end", cuts.Load(), 1)
 }
 
 func TestAGrownBrowserIsReplacedOnceItsSessionsEnd(t *testing.T) {

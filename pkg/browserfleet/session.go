@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -106,8 +107,9 @@ func openSession(ctx context.Context, b *browser, opts Options) (_ *Session, err
 	}()
 
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+	var opened atomic.Bool // until then the proxy must stay, for the pool's try with another browser
 	s.workers.Go(func() {
-		if <-ctx.Done(); opts.CutOff != nil {
+		if <-ctx.Done(); opened.Load() && opts.CutOff != nil {
 			opts.CutOff()
 		}
 		if b.personal {
@@ -136,6 +138,7 @@ func openSession(ctx context.Context, b *browser, opts Options) (_ *Session, err
 		return nil, err
 	}
 	s.setCookies(s.client(ctx, s.top().session))
+	opened.Store(true)
 	return s, nil
 }
 
