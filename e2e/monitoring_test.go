@@ -94,7 +94,7 @@ func TestMetricsAgreeWithResultsAndWithWhatIsShipped(t *testing.T) {
 	var got exposition
 	testkit.Eventually(t, "every gauge is read in time", func() bool {
 		got = scrape(t, urls...)
-		return got.sum("trawl_server_up") == 5 && got.sum("trawl_storage_limit_bytes") > 0 && got.sum("trawl_browser_memory_bytes") > 1<<20
+		return got.sum("trawl_server_up") == 3*2 && got.sum("trawl_storage_limit_bytes") > 0 && got.sum("trawl_browser_memory_bytes") > 1<<20
 	})
 	for series, value := range want {
 		parts := strings.Fields(series)

@@ -6,6 +6,7 @@
 package pdftext
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,8 +69,8 @@ func Read(ctx context.Context, file []byte) (Document, error) {
 		return Document{}, fmt.Errorf("start the PDF reader: %w", err)
 	}
 	sandbox, err := pool.GetInstanceWithContext(ctx)
-	if err != nil {
-		return Document{}, fmt.Errorf("start the PDF reader: %w", err)
+	if err != nil { // the pool calls a context's end a timeout
+		return Document{}, fmt.Errorf("start the PDF reader: %w", cmp.Or(ctx.Err(), err))
 	}
 	limited, cancel := context.WithTimeout(ctx, maxTime)
 	defer cancel()
