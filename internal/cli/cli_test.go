@@ -67,7 +67,11 @@ func (u *user) start(args ...string) *command {
 			Stdin: strings.NewReader(u.stdin), Stdout: &c.stdout, Stderr: &c.stderr,
 		})
 	}()
-	u.t.Cleanup(func() { <-c.ended })
+	u.t.Cleanup(func() {
+		if <-c.ended; u.t.Failed() && c.stderr.String() != "" {
+			u.t.Logf("trawl %q:\n%.3000s", args, c.stderr.String())
+		}
+	})
 	return c
 }
 

@@ -136,13 +136,15 @@ func (q *Queue) connect() error {
 	return err
 }
 
-// outlastElection gives a cluster that has just lost a server the time to choose new leaders.
+// outlastElection gives a cluster that has just lost a server the time to choose new
+// leaders, and an embedded server the time that a stalled machine takes.
 func (q *Queue) outlastElection(ctx context.Context, call func() error) error {
 	for deadline := time.Now().Add(20 * time.Second); ; {
 		err := call()
 		api, _ := errors.AsType[*jetstream.APIError](err)
 		passing := errors.Is(err, context.DeadlineExceeded) || api != nil && api.ErrorCode == codeNoLeader
-		if !passing || q.conn.ConnectedClusterName() == "" || time.Now().After(deadline) || stopwatch.Sleep(ctx, 250*time.Millisecond) != nil {
+		mayRecover := q.cfg.Ephemeral || q.conn.ConnectedClusterName() != ""
+		if !passing || !mayRecover || time.Now().After(deadline) || stopwatch.Sleep(ctx, 250*time.Millisecond) != nil {
 			return err
 		}
 	}
