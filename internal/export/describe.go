@@ -14,11 +14,11 @@ func Describe(r *tasks.Result) string {
 	if r.Report != "" {
 		parts = append(parts, r.Report)
 	} else if r.Data != nil {
-		parts = append(parts, describeData(r.Data))
+		parts = append(parts, DescribeData(r.Data))
 	}
 	if r.Metadata != nil {
 		metadata, _ := json.Marshal(r.Metadata) // it was decoded from JSON
-		parts = append(parts, describeData(metadata))
+		parts = append(parts, DescribeData(metadata))
 	}
 	for _, format := range []*string{r.Markdown, r.Text, r.HTML} {
 		if format != nil {
@@ -31,8 +31,8 @@ func Describe(r *tasks.Result) string {
 	return strings.TrimRight(strings.Join(parts, "\n\n"), "\n")
 }
 
-// describeData returns a string as it is, and anything else as indented JSON.
-func describeData(data json.RawMessage) string {
+// DescribeData returns a string as it is, and anything else as indented JSON.
+func DescribeData(data json.RawMessage) string {
 	var text string
 	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
 		return text

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -189,7 +190,7 @@ func (a *evalArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reply{Text: describeValue(value), Data: value}, nil
+	return &Reply{Text: export.DescribeData(value), Data: value}, nil
 }
 
 // unstick stops a script that never ends. A page that answers has none, and its next one must not be stopped.

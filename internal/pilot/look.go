@@ -1,10 +1,8 @@
 package pilot
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -210,15 +208,4 @@ func (p *Pilot) write(path, fallback string, data []byte) (_ *Reply, err error) 
 		err = errors.Join(err, file.Close())
 	}
 	return &Reply{Text: path, File: path}, err
-}
-
-// describeValue returns a string as it is, and anything else as indented JSON.
-func describeValue(value json.RawMessage) string {
-	var text string
-	if value[0] == '"' && json.Unmarshal(value, &text) == nil {
-		return text
-	}
-	var indented bytes.Buffer
-	_ = json.Indent(&indented, value, "", "  ") // the session has checked it
-	return indented.String()
 }
