@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,12 +20,13 @@ const completionTimeout = 2 * time.Second
 func addCompletion(p Process, root *cobra.Command) {
 	root.SetOut(p.Stdout) // which the command takes as it is made
 	root.InitDefaultCompletionCmd()
+	choices := flagChoices()
 	walk(root, func(cmd *cobra.Command) {
-		cmd.Flags().VisitAll(func(f *pflag.Flag) {
-			if choices := choicesOf(f.Name); choices != nil {
-				_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+		for name, values := range choices {
+			if cmd.Flags().Lookup(name) != nil {
+				_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
 			}
-		})
+		}
 	})
 	for _, name := range []string{"status", "results", "cancel", "retry", "trace"} {
 		cmd, _, _ := root.Find([]string{name})
@@ -37,14 +39,13 @@ func addCompletion(p Process, root *cobra.Command) {
 	}
 }
 
-func choicesOf(flag string) []string {
-	if choices := wire.Choices(flag); choices != nil {
-		return choices
-	}
-	return map[string][]string{
+func flagChoices() map[string][]string {
+	choices := wire.Choices()
+	maps.Copy(choices, map[string][]string{
 		"robots": {"on", "off"}, "api": {"on", "off", "auto"},
 		"log-level": {"debug", "info", "warn", "error"}, "log-format": {"text", "json", "auto"},
-	}[flag]
+	})
+	return choices
 }
 
 // jobIDs returns none if they cannot be had, since a shell has nowhere to say why.

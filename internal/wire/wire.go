@@ -33,8 +33,8 @@ func Of(t reflect.Type) *jsonschema.Schema {
 	return schema
 }
 
-// Choices returns the values of a job's field, or nil if it has no fixed set.
-func Choices(field string) []string {
+// Choices returns, by name, the values of those of a job's fields that have a fixed set.
+func Choices() map[string][]string {
 	return map[string][]string{
 		"kind":    names(tasks.KindMap, tasks.KindScrape, tasks.KindCrawl, tasks.KindAgent),
 		"render":  names(tasks.RenderAuto, tasks.RenderNever, tasks.RenderAlways),
@@ -42,7 +42,7 @@ func Choices(field string) []string {
 		"vision":  names(tasks.VisionAuto, tasks.VisionNever, tasks.VisionAlways),
 		"approve": names(tasks.ApproveSensitive, tasks.ApproveWrites, tasks.ApproveNone),
 		"formats": names(tasks.FormatMarkdown, tasks.FormatText, tasks.FormatHTML, tasks.FormatLinks, tasks.FormatMetadata, tasks.FormatScreenshot, tasks.FormatPDF),
-	}[field]
+	}
 }
 
 func names[T ~string](values ...T) (all []string) {
@@ -58,6 +58,7 @@ func Job(except ...string) *jsonschema.Schema {
 	all := Of(reflect.TypeFor[tasks.Job]()).Properties
 	all["schema"] = &jsonschema.Schema{Type: "object"}
 	job := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
+	choices := Choices()
 	for _, field := range new(tasks.Job).Fields() {
 		if slices.Contains(except, field.Name) {
 			continue
@@ -68,7 +69,7 @@ func Job(except ...string) *jsonschema.Schema {
 		if schema.Items != nil {
 			schema = schema.Items
 		}
-		for _, choice := range Choices(field.Name) {
+		for _, choice := range choices[field.Name] {
 			schema.Enum = append(schema.Enum, choice)
 		}
 	}
