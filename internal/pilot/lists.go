@@ -110,7 +110,10 @@ func (*tabsArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
 		tabs = append(tabs, tab{i + 1, cmp.Or(url, "about:blank"), i+1 == current})
 	}
 	return list(tabs, "", func(t tab) string {
-		return fmt.Sprintf("%d %s%s", t.Number, t.URL, map[bool]string{true: " (current)"}[t.Current])
+		if t.Current {
+			return fmt.Sprintf("%d %s (current)", t.Number, t.URL)
+		}
+		return fmt.Sprintf("%d %s", t.Number, t.URL)
 	}), nil
 }
 
@@ -138,8 +141,11 @@ func (a *cookiesArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The user's own browser has the cookies of every site that they use.
-	if domain := cmp.Or(a.Domain, map[bool]string{true: cmp.Or(f.here(), "none.invalid")}[p.isPersonal()]); domain != "" {
+	domain := a.Domain
+	if p.isPersonal() { // it has the cookies of every site that the user visits
+		domain = cmp.Or(domain, f.here(), "none.invalid")
+	}
+	if domain != "" {
 		u, err := weburl.ParseTyped(strings.TrimPrefix(domain, "."))
 		if err != nil {
 			return nil, usagef("%.100q is not a domain", domain)

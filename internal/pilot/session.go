@@ -213,7 +213,16 @@ func (*statusArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
 	}
 	tabs, _ := f.Tabs()
 	s := Status{Session: p.cfg.Name, Open: true, URL: f.here(), Tabs: len(tabs), Profile: f.profile, Viewport: p.viewport, PID: os.Getpid()}
-	s.Mode = []string{"ended", "attached", "window", "headless"}[slices.Index([]bool{f.Err() != nil, p.isPersonal(), f.visible, true}, true)]
+	switch {
+	case f.Err() != nil:
+		s.Mode = "ended"
+	case p.isPersonal():
+		s.Mode = "attached"
+	case f.visible:
+		s.Mode = "window"
+	default:
+		s.Mode = "headless"
+	}
 	lines := []string{"Session: " + s.Session, "Mode: " + s.Mode, "URL: " + cmp.Or(s.URL, "about:blank"), fmt.Sprint("Tabs: ", s.Tabs)}
 	if s.Profile != "" {
 		lines = append(lines, "Profile: "+s.Profile)
@@ -264,5 +273,9 @@ func (a *resizeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 }
 
 func describeViewport(v browserfleet.Viewport) string {
-	return fmt.Sprintf("%d by %d%s", v.Width, v.Height, map[bool]string{true: ", as a phone"}[v.Mobile])
+	size := fmt.Sprintf("%d by %d", v.Width, v.Height)
+	if v.Mobile {
+		return size + ", as a phone"
+	}
+	return size
 }

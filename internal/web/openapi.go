@@ -25,7 +25,10 @@ func openAPI(routes []route) object {
 			parameters = append(parameters, object{"name": m[1], "in": "path", "required": true, "schema": object{"type": "string"}})
 		}
 		for _, name := range slices.Sorted(maps.Keys(r.query)) {
-			kind := map[bool]string{true: "integer", false: "string"}[name == "limit" || name == "offset"]
+			kind := "string"
+			if name == "limit" || name == "offset" {
+				kind = "integer"
+			}
 			parameters = append(parameters, object{"name": name, "in": "query", "description": r.query[name], "schema": object{"type": kind}})
 		}
 		operation := object{"operationId": r.name, "summary": r.about, "parameters": parameters, "responses": object{
