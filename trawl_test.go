@@ -206,3 +206,25 @@ func TestAQuestionThatNoLongerWaitsIsTakenFromTheProgram(t *testing.T) {
 	testkit.Receive(t, "the question's context to end", first.Done())
 	testkit.Equal(t, "counts", testkit.Must(run.Wait()).Counts, map[tasks.Status]int{tasks.StatusDone: 1})
 }
+
+func TestAProgramReadsADownload(t *testing.T) {
+	t.Parallel()
+	testkit.Browser(t)
+	site := testkit.NewSite(t, testkit.Pages{"/": `<a href="/notes.txt" download>Notes</a>`, "/notes.txt": "the notes"})
+	fleet := open(t, trawl.Config{}, func(r *testkit.Request) testkit.Answer {
+		if r.Turn() == 0 {
+			return testkit.Call("click", "ref", r.Ref("link", "Notes"))
+		}
+		return testkit.Call("done", "data", "saved")
+	})
+	run := testkit.Must(fleet.Start(t.Context(), trawl.Job{URL: site.URL, Prompt: "Save the notes", Verify: &tasks.Verify{Files: 1}}))
+	defer run.Close()
+	var contents []string
+	for result, err := range run.Results() {
+		testkit.Check(t, err)
+		for _, file := range result.Files {
+			contents = append(contents, string(testkit.Must(run.ReadFile(file))))
+		}
+	}
+	testkit.Equal(t, "downloads", contents, []string{"the notes"})
+}
