@@ -32,7 +32,7 @@ type Record[T any] struct {
 // Prompt without a Kind makes an agent; with [tasks.KindScrape] the page is only read.
 func Extract[T any](ctx context.Context, f *Fleet, job Job) (Record[T], error) {
 	if job.Kind.FollowsLinks() || len(job.URLs) > 1 || len(job.URLs) == 1 && job.URL != "" {
-		return Record[T]{}, invalid("urls", "Extract reads one page; use ExtractAll for more")
+		return Record[T]{}, tasks.Invalidf("urls", "Extract reads one page; use ExtractAll for more")
 	}
 	for record, err := range extract[T](ctx, f, job, true) {
 		return record, err
@@ -80,7 +80,7 @@ func extract[T any](ctx context.Context, f *Fleet, job Job, single bool) iter.Se
 
 func startFor[T any](ctx context.Context, f *Fleet, job Job) (*Run, *jsonschema.Schema, error) {
 	if job.Schema != nil {
-		return nil, nil, invalid("schema", "it is taken from the type; leave it out, or use Start")
+		return nil, nil, tasks.Invalidf("schema", "it is taken from the type; leave it out, or use Start")
 	}
 	schema, err := schemaOf(reflect.TypeFor[T](), nil)
 	if err == nil {
@@ -88,11 +88,11 @@ func startFor[T any](ctx context.Context, f *Fleet, job Job) (*Run, *jsonschema.
 	}
 	switch {
 	case err != nil:
-		return nil, nil, invalid("schema", err.Error())
+		return nil, nil, tasks.Invalidf("schema", "%v", err)
 	case schema.Type == "":
-		return nil, nil, invalid("schema", "the type allows any value; use a struct, or map[string]any")
+		return nil, nil, tasks.Invalidf("schema", "the type allows any value; use a struct, or map[string]any")
 	case job.Prompt == "" && !bytes.Contains(job.Schema, []byte(`"properties":`)):
-		return nil, nil, invalid("prompt", "the type has no fields that say what to extract; say it in Prompt")
+		return nil, nil, tasks.Invalidf("prompt", "the type has no fields that say what to extract; say it in Prompt")
 	}
 	run, err := f.Start(ctx, job)
 	return run, schema, err
@@ -116,8 +116,4 @@ func decode[T any](schema *jsonschema.Schema, result *Result) (Record[T], error)
 		return record, tasks.Errorf(tasks.CodeNotFound, "the page has no value for %.200s; make a field that may be missing a pointer", strings.Join(missing, ", "))
 	}
 	return record, nil
-}
-
-func invalid(field, message string) error {
-	return &Error{Code: tasks.CodeInvalidJob, Field: field, Message: field + ": " + message}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -39,7 +40,7 @@ type Run struct {
 // Inputs that have a Path are read from there.
 func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
 	job.Inputs = slices.Clone(job.Inputs) // which is about to change
-	inputs, err := job.ReadInputs(os.Open)
+	inputs, err := attachment.Take(&job, os.Open)
 	if err != nil {
 		return nil, err
 	}

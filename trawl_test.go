@@ -166,7 +166,7 @@ func TestAProgramAnswersAnAgent(t *testing.T) {
 	for answer, want := range map[trawl.Answer][]string{{Approve: new(true)}: {"pay 40"}, {}: nil} {
 		bank := testkit.NewBank(t, "")
 		fleet := open(t, trawl.Config{Ask: func(_ context.Context, ask *trawl.Ask) trawl.Answer {
-			testkit.Equal(t, "the question", []any{ask.Values, len(ask.Screenshot) > 0}, []any{[]tasks.Value{{Name: "Amount", Value: "40"}}, true})
+			testkit.Equal(t, "the question", []any{ask.Values, len(ask.Screenshot) > 0}, []any{[]tasks.FormValue{{Name: "Amount", Value: "40"}}, true})
 			return answer
 		}}, testkit.PayOnce)
 		job := trawl.Job{URL: bank.URL + "/home", Prompt: "Pay", Inputs: []tasks.File{{Path: brief}}}

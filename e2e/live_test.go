@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/demosite"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -50,7 +51,7 @@ func TestLiveExtraction(t *testing.T) {
 	r := live(t, []tasks.Code{tasks.CodeNotFound, tasks.CodeSchemaMismatch},
 		"scrape", site.URL+"/shop/p/storm-lantern", "--prompt", "The product on this page", "--schema", schemaFile)
 	if r.Status == tasks.StatusDone {
-		testkit.Check(t, testkit.Must(tasks.CompileSchema(testkit.Must(os.ReadFile(schemaFile)))).Check(r.Data))
+		testkit.Check(t, testkit.Must(dataschema.Compile(testkit.Must(os.ReadFile(schemaFile)))).Check(r.Data))
 	}
 }
 

@@ -14,9 +14,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/resident"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/internal/testkit"
-	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
 // A footprint is what an idle agent worker holds.
@@ -115,10 +115,10 @@ func measure(ctx context.Context, pid int, address, tmp string) (f footprint, er
 		*value, _ = strconv.ParseInt(string(m[1]), 10, 64) // digits
 	}
 
-	f.Memory = megabytes(browserfleet.ResidentBytes(ctx, pid))
+	f.Memory = megabytes(resident.Bytes(ctx, pid))
 	for _, p := range testkit.Descendants(pid)[1:] {
 		f.Processes++
-		f.BrowserMemory += megabytes(browserfleet.ResidentBytes(ctx, int(p.Pid)))
+		f.BrowserMemory += megabytes(resident.Bytes(ctx, int(p.Pid)))
 	}
 	err = filepath.WalkDir(tmp, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil {

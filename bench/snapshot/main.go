@@ -44,7 +44,7 @@ func measurePages(ctx context.Context, out io.Writer, tokens *codec.Codec, dir s
 	if len(pages) == 0 {
 		return fmt.Errorf("there are no pages in %s; set TRAWL_CORPORA to the directory that holds snapshot-pages", dir)
 	}
-	pool := browserfleet.New(browserfleet.Config{Bin: os.Getenv("TRAWL_BROWSER_BIN")})
+	pool := browserfleet.NewPool(browserfleet.Config{Bin: os.Getenv("TRAWL_BROWSER_BIN")})
 	defer pool.Close()
 
 	var sizes []int

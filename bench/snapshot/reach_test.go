@@ -17,7 +17,7 @@ import (
 // shares nothing with the snapshot's: it scrolls to each, and asks what is under the mouse.
 func checkReach(t *testing.T, pages []string) {
 	t.Helper()
-	pool := browserfleet.New(browserfleet.Config{Bin: testkit.Browser(t), Size: 2, AcquireTimeout: 10 * testkit.Patience})
+	pool := browserfleet.NewPool(browserfleet.Config{Bin: testkit.Browser(t), Size: 2, AcquireTimeout: 10 * testkit.Patience})
 	t.Cleanup(pool.Close)
 	census := fmt.Sprintf("<script nonce=%q>%s</script>", ownScript, testkit.Must(os.ReadFile("testdata/census.js")))
 	for _, path := range pages {

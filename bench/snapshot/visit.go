@@ -37,7 +37,7 @@ func visit(ctx context.Context, pool *browserfleet.Pool, html []byte, use func(*
 		return err
 	}
 	defer proxy.Close()
-	s, err := pool.Acquire(ctx, browserfleet.Options{Proxy: proxy.URL(), Interactive: true, Timeout: time.Minute})
+	s, err := pool.Acquire(ctx, browserfleet.SessionOptions{Proxy: proxy.URL(), Interactive: true, Timeout: time.Minute})
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/trawlfleet/trawl/internal/consent"
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
@@ -29,7 +30,7 @@ const failuresBeforeLooking = 2
 type Config struct {
 	// Job is a resolved job of kind agent, and Schema its compiled schema.
 	Job    *tasks.Job
-	Schema *tasks.Schema
+	Schema *dataschema.Schema
 
 	// Browser is an interactive session that has the page at the URL Start open.
 	Browser *browserfleet.Session

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/internal/pdftext"
 	"github.com/trawlfleet/trawl/internal/textfile"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -26,7 +27,7 @@ func (r *run) takeDownloads(ctx context.Context) error {
 		for _, kept := range r.result.Files {
 			total += kept.Size
 		}
-		sum := tasks.NewFile(name, f.Data).SHA256
+		sum := attachment.Describe(name, f.Data).SHA256
 		switch problem := checkContent(name, f.Data); {
 		case problem != "":
 			r.notify(fmt.Sprintf("The download %q was not kept: %s.", name, problem))

@@ -90,7 +90,7 @@ func (r *run) typeAnswer(ctx context.Context, n *need, text string) error {
 		return err
 	}
 	// Some pages send a code by themselves at its last digit.
-	if _, err := r.Browser.Value(ctx, n.field.Ref); err != nil {
+	if _, err := r.Browser.ValueOf(ctx, n.field.Ref); err != nil {
 		return r.Browser.Err()
 	}
 	return r.Browser.Press(ctx, "Enter")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/secret"
+	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -44,9 +45,9 @@ func newHistory(job *tasks.Job, keys *secret.Keyring) *history {
 		if s.IsTOTP() {
 			kind = "one-time code"
 		}
-		fmt.Fprintf(&task, "A %s that you may type: %s\n", kind, tasks.SecretPlaceholder(s.Name))
+		fmt.Fprintf(&task, "A %s that you may type: %s\n", kind, secretref.For(s.Name))
 	}
-	return &history{messages: []llm.Message{{Role: llm.System, Text: systemPrompt}, {Role: llm.User, Text: task.String()}}}
+	return &history{messages: []llm.Message{{Role: llm.RoleSystem, Text: systemPrompt}, {Role: llm.RoleUser, Text: task.String()}}}
 }
 
 // with returns the messages of the next request. image may be nil.
@@ -56,9 +57,9 @@ func (h *history) with(url, description string, image []byte) []llm.Message {
 	messages := slices.Clone(h.messages)
 	current := messages[last]
 	current.Text, current.Image = current.Text+"\n"+description, image
-	if image != nil && current.Role == llm.ToolReply {
+	if image != nil && current.Role == llm.RoleTool {
 		// Only a user's message can hold a picture, and the page belongs beside it.
-		return append(messages, llm.Message{Role: llm.User, Text: current.Text, Image: image})
+		return append(messages, llm.Message{Role: llm.RoleUser, Text: current.Text, Image: image})
 	}
 	messages[last] = current
 	return messages
@@ -74,17 +75,17 @@ func (h *history) add(t turn, outcome, read string) {
 		h.messages[len(h.messages)-1].Text += "\nAlready done for you, as in an earlier run: " + outcome
 	case len(t.Calls) == 0:
 		h.messages = append(h.messages,
-			llm.Message{Role: llm.Assistant, Text: cmp.Or(t.Text, "(no answer)")},
-			llm.Message{Role: llm.User, Text: outcome})
+			llm.Message{Role: llm.RoleAssistant, Text: cmp.Or(t.Text, "(no answer)")},
+			llm.Message{Role: llm.RoleUser, Text: outcome})
 	default:
 		h.messages = append(h.messages,
-			llm.Message{Role: llm.Assistant, Text: t.Text, Calls: t.Calls},
-			llm.Message{Role: llm.ToolReply, CallID: t.Calls[0].ID, Text: outcome})
+			llm.Message{Role: llm.RoleAssistant, Text: t.Text, Calls: t.Calls},
+			llm.Message{Role: llm.RoleTool, CallID: t.Calls[0].ID, Text: outcome})
 		if read != "" {
 			h.keep("\n" + read)
 		}
 		for _, call := range t.Calls[1:] {
-			h.messages = append(h.messages, llm.Message{Role: llm.ToolReply, CallID: call.ID, Text: "Not run: only the first call of a turn is."})
+			h.messages = append(h.messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: "Not run: only the first call of a turn is."})
 		}
 	}
 }

@@ -19,7 +19,7 @@ func (r *run) read(ctx context.Context, a *args) (string, error) {
 	var lines []string
 	if a.File == "" {
 		for _, line := range r.page.Lines {
-			lines = append(lines, line.Full())
+			lines = append(lines, line.WithHref())
 		}
 	} else {
 		text, err := r.fileText(ctx, a.File)

@@ -32,7 +32,7 @@ func (r *run) replay(ctx context.Context) (*llm.Reply, error) {
 		return nil, err
 	}
 	arguments, err := json.Marshal(move.Args)
-	return &llm.Reply{Calls: []llm.Call{{Name: move.Tool, Args: string(arguments)}}}, err
+	return &llm.Reply{Calls: []llm.ToolCall{{Name: move.Tool, Args: string(arguments)}}}, err
 }
 
 // awaitMove watches the page until it is ready for the flow's next move, or will not be.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/consent"
 	"github.com/trawlfleet/trawl/internal/secret"
+	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -126,7 +127,7 @@ func (r *run) prepare(ctx context.Context, tool string, a *args) error {
 func (r *run) recordable(tool string, a *args) json.RawMessage {
 	fields := a.fields()
 	// A ref that has gone may have been such a field's.
-	if field := r.page.Element(a.Ref); (field == nil || field.Password) && !tasks.OnlySecrets(a.Text) {
+	if field := r.page.Element(a.Ref); (field == nil || field.Password) && !secretref.Only(a.Text) {
 		if name := map[string]string{"type": "text", "select": "value"}[tool]; name != "" {
 			fields[name] = secret.Masked
 		}

@@ -21,7 +21,7 @@ type sight struct {
 func (r *run) photograph(ctx context.Context) []byte {
 	ctx, cancel := context.WithTimeout(ctx, glancePatience)
 	defer cancel()
-	picture, _ := r.Browser.Glance(ctx, *r.Job.ScreenshotQuality)
+	picture, _ := r.Browser.ViewportScreenshot(ctx, *r.Job.ScreenshotQuality)
 	return picture
 }
 

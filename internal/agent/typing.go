@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/secret"
+	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 	outcome, field := "Typed into "+r.element(a.Ref), r.page.Element(a.Ref)
-	isSecret := tasks.SecretsIn(a.Text) != nil
+	isSecret := secretref.Names(a.Text) != nil
 	isCode := r.isCode(a.Text) || field != nil && asksForCode(field)
 	if isCode {
 		r.announceCode(ctx, a.Ref)
@@ -33,7 +33,7 @@ func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 	}
 	// A field may refuse keys, or cut them short.
 	if field != nil && !field.Password && !isSecret {
-		if held, err := r.Browser.Value(ctx, a.Ref); err == nil && oneLine(held) != oneLine(a.Text) {
+		if held, err := r.Browser.ValueOf(ctx, a.Ref); err == nil && oneLine(held) != oneLine(a.Text) {
 			outcome += fmt.Sprintf(", which now holds %.200q", held)
 		}
 	}
@@ -42,7 +42,7 @@ func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 
 // isCode reports whether text stands for a one-time code, and no more.
 func (r *run) isCode(text string) bool {
-	names := tasks.SecretsIn(text)
+	names := secretref.Names(text)
 	return len(names) == 1 && slices.ContainsFunc(r.Keys.Secrets(), func(s *secret.Secret) bool { return s.IsTOTP() && s.Name == names[0] })
 }
 
@@ -59,7 +59,7 @@ func (r *run) typeSecret(ctx context.Context, a *args, isPassword bool) error {
 			r.refusedHosts = append(r.refusedHosts, origin.Hostname())
 			return "", err
 		}
-		r.usedSecrets = append(r.usedSecrets, tasks.SecretsIn(a.Text)...)
+		r.usedSecrets = append(r.usedSecrets, secretref.Names(a.Text)...)
 		if isPassword {
 			r.Gate.TypedPassword(text, true)
 		}
@@ -74,7 +74,7 @@ func (r *run) notePassword(text string, field *browserfleet.Element) bool {
 	case !field.Password:
 		r.typedOpenly = append(r.typedOpenly, text)
 	// To mask the user's name, or the word itself, would only point it out.
-	case tasks.SecretsIn(text) == nil && !slices.Contains(r.typedOpenly, text) && !strings.EqualFold(text, "password") && !r.Keys.All.Finds(text):
+	case secretref.Names(text) == nil && !slices.Contains(r.typedOpenly, text) && !strings.EqualFold(text, "password") && !r.Keys.All.Finds(text):
 		r.Keys.All.Add(text, secret.Masked)
 		return true
 	}
@@ -83,7 +83,7 @@ func (r *run) notePassword(text string, field *browserfleet.Element) bool {
 
 // checkSecrets refuses a placeholder that would not be filled in, and would reach a site as it is.
 func checkSecrets(tool string, a *args) error {
-	if tasks.SecretsIn(a.Value+a.URL) != nil {
+	if secretref.Names(a.Value+a.URL) != nil {
 		return fmt.Errorf("%s takes no secret; only type does", tool)
 	}
 	return nil

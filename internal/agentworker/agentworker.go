@@ -13,6 +13,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/trawlfleet/trawl/internal/consent"
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/page"
@@ -82,7 +83,7 @@ func (w *Worker) Run(ctx context.Context) error {
 type task struct {
 	*visit.Visit
 	cfg    *Config
-	schema *tasks.Schema
+	schema *dataschema.Schema
 	memory tasks.Memory
 	probed *lru.Cache[section, recipe.Render]
 	models *lru.Cache[string, *modelWatch]
@@ -108,7 +109,7 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 		return err
 	}
 	defer giveBack(&err)
-	if t.schema, err = tasks.CompileSchema(work.Spec.Schema); err != nil {
+	if t.schema, err = dataschema.Compile(work.Spec.Schema); err != nil {
 		return err
 	}
 	if work.Page != nil {

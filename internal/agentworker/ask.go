@@ -19,8 +19,8 @@ func (t *task) askPerson(ctx context.Context, ask *tasks.Ask) (*tasks.Answer, er
 		}
 		return nil, consent.Unanswered("an embedded run with no terminal waits for nobody")
 	}
-	ask.CanTakeOver = ask.Kind != tasks.AskApproval && t.cfg.OffersWindows && t.session.CheckWindow() == nil
-	answer, err := t.Ask(ctx, ask, patience, t.session.StepAside)
+	ask.CanTakeOver = ask.Kind != tasks.AskApproval && t.cfg.OffersWindows && t.cfg.Browsers.CheckWindow() == nil
+	answer, err := t.Ask(ctx, ask, patience, t.session.YieldSlot)
 	if answer == nil && err == nil {
 		err = consent.Unanswered(fmt.Sprintf("nobody answered within %s", patience))
 	}
@@ -31,6 +31,6 @@ func (t *task) askPerson(ctx context.Context, ask *tasks.Ask) (*tasks.Answer, er
 func (t *task) glance(ctx context.Context) []byte {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	picture, _ := t.session.Glance(ctx, *t.Spec.ScreenshotQuality)
+	picture, _ := t.session.ViewportScreenshot(ctx, *t.Spec.ScreenshotQuality)
 	return picture
 }

@@ -42,7 +42,7 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	defer session.Close()
 	t.session = session
 	defer func() {
-		if err != nil && !errors.Is(err, errHandedOn) && !t.Committed() && session.Orphaned(ctx) {
+		if err != nil && !errors.Is(err, errHandedOn) && !t.Committed() && session.BrowserDied(ctx) {
 			err = &queue.Lost{Cause: explainBrowser(browserfleet.ErrCrashed)}
 		}
 	}()
@@ -64,8 +64,8 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 
 // sessionOptions has the browser go on from where the mapper stopped, so that
 // the site need not serve the page twice.
-func (t *task) sessionOptions(proxy *guard.Proxy) browserfleet.Options {
-	opts := browserfleet.Options{Proxy: proxy.URL(), Admit: t.Pass.AdmitNavigation, Timeout: time.Duration(t.Spec.NavTimeout), Cookies: t.jobCookies(), Conceal: &t.Keys.All}
+func (t *task) sessionOptions(proxy *guard.Proxy) browserfleet.SessionOptions {
+	opts := browserfleet.SessionOptions{Proxy: proxy.URL(), Admit: t.Pass.AdmitNavigation, Timeout: time.Duration(t.Spec.NavTimeout), Cookies: t.jobCookies(), Conceal: &t.Keys.All}
 	if opts.Interactive = t.gate != nil; opts.Interactive {
 		opts.Vet, opts.Hold, opts.HoldAssets, opts.CutOff = t.gate.Vet, t.gate.Hold, t.gate.HoldsAssets(), proxy.Close
 	}
@@ -77,18 +77,18 @@ func (t *task) sessionOptions(proxy *guard.Proxy) browserfleet.Options {
 	}
 	src := t.Page.UTF8() // so that both tiers read the same text
 	if !src.Altered {
-		opts.Fetched = &browserfleet.Response{URL: src.URL, Header: src.Header, Body: src.Body}
+		opts.Fetched = &browserfleet.FetchedPage{URL: src.URL, Header: src.Header, Body: src.Body}
 	}
 	for _, set := range src.Cookies {
 		if cookie, err := http.ParseSetCookie(set.SetCookie); err == nil {
-			opts.Cookies = append(opts.Cookies, browserfleet.Cookie{URL: set.URL, Cookie: cookie})
+			opts.Cookies = append(opts.Cookies, browserfleet.InitialCookie{URL: set.URL, Cookie: cookie})
 		}
 	}
 	return opts
 }
 
 // jobCookies returns the job's cookies as the start URL's site would have set them.
-func (t *task) jobCookies() (cookies []browserfleet.Cookie) {
+func (t *task) jobCookies() (cookies []browserfleet.InitialCookie) {
 	site := url.URL{Scheme: "http", Host: t.Site, Path: "/"}
 	if strings.HasPrefix(t.Root, "https:") {
 		site.Scheme = "https"
@@ -104,7 +104,7 @@ func (t *task) jobCookies() (cookies []browserfleet.Cookie) {
 		if _, isShared := shared[name]; isShared && !strings.HasPrefix(name, "__Host-") { // which a browser refuses with a domain
 			cookie.Domain = domain
 		}
-		cookies = append(cookies, browserfleet.Cookie{URL: site.String(), Cookie: cookie})
+		cookies = append(cookies, browserfleet.InitialCookie{URL: site.String(), Cookie: cookie})
 	}
 	return cookies
 }
@@ -116,7 +116,7 @@ func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
 		return err
 	}
 	// To the browser, a site that the proxy could not reach is just a 502.
-	if status := session.Status(); err != nil || status == http.StatusBadGateway || status == http.StatusForbidden {
+	if status := session.HTTPStatus(); err != nil || status == http.StatusBadGateway || status == http.StatusForbidden {
 		if u, parseErr := url.Parse(t.Target()); parseErr == nil && t.Pass.ProxyFailure(u.Hostname()) != nil {
 			return t.Pass.Judge(ctx, nil, t.Pass.ProxyFailure(u.Hostname()))
 		}

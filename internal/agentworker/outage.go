@@ -111,7 +111,7 @@ func (t *task) awaitModel(ctx context.Context, model string) error {
 			return &queue.Later{For: wait}
 		}
 		if t.Spec.Kind == tasks.KindAgent && t.session != nil {
-			if err := t.StepAside(ctx, t.session.StepAside); err != nil {
+			if err := t.StepAside(ctx, t.session.YieldSlot); err != nil {
 				return err
 			}
 		}

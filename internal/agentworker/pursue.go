@@ -13,6 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/intent"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/resident"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -104,7 +105,7 @@ func (t *task) act(ctx context.Context, run *flow.Run) error {
 // report adds to an agent's result what is known only at the end.
 func (t *task) report(ctx context.Context, err error) {
 	r := t.Result
-	t.memory.WorkerBytes = browserfleet.ResidentBytes(context.WithoutCancel(ctx), os.Getpid())
+	t.memory.WorkerBytes = resident.Bytes(context.WithoutCancel(ctx), os.Getpid())
 	r.Memory = &t.memory
 	if err != nil {
 		r.Fail(cmp.Or(context.Cause(ctx), err))

@@ -74,16 +74,16 @@ func Diagnose(ctx context.Context, s *Settings, log *slog.Logger) []Finding {
 func checkBrowser(ctx context.Context, s *Settings, log *slog.Logger) Finding {
 	browsers := newBrowsers(s, log)
 	defer browsers.Close()
-	name, err := browsers.Try(ctx)
+	name, err := browsers.Probe(ctx)
 	switch {
 	case err == nil:
 		return healthy("%s renders a page", name)
-	case errors.Is(err, browserfleet.ErrNotFound):
+	case errors.Is(err, browserfleet.ErrNoBrowser):
 		_, fix, _ := strings.Cut(err.Error(), "; ")
 		if s.NATSURL != "" {
 			return warning("none was found, and only an agent worker needs one", fix)
 		}
-		return failed(browserfleet.ErrNotFound, fix)
+		return failed(browserfleet.ErrNoBrowser, fix)
 	case s.BrowserCDPURL != "":
 		return failed(err, "mend that, or unset TRAWL_BROWSER_CDP_URL to have a browser started")
 	case strings.Contains(err.Error(), "sandbox"), strings.Contains(err.Error(), "namespace"):
@@ -214,7 +214,7 @@ func checkModel(ctx context.Context, s *Settings, log *slog.Logger) Finding {
 	}
 	for _, name := range names {
 		_, err := model.Complete(ctx, llm.Request{
-			Model: name, Messages: []llm.Message{{Role: llm.User, Text: "Say OK."}}, Sampling: llm.Sampling{MaxTokens: new(64)},
+			Model: name, Messages: []llm.Message{{Role: llm.RoleUser, Text: "Say OK."}}, Sampling: llm.Sampling{MaxTokens: new(64)},
 		})
 		if err != nil {
 			return failed(fmt.Errorf("%s: %w", name, err), modelAdvice(err))

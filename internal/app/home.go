@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/trawlfleet/trawl/internal/domains"
 	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/shelf"
-	"github.com/trawlfleet/trawl/pkg/ratelimit"
 )
 
 // A Home keeps what jobs share: a fleet's KV buckets, or the files of embedded runs.
 type Home interface {
-	Rules(context.Context) (ratelimit.Rules, error)
-	UpdateRules(context.Context, func(*ratelimit.Rules) error) error
+	Rules(context.Context) (domains.Rules, error)
+	UpdateRules(context.Context, func(*domains.Rules) error) error
 	Shelf(name string) shelf.Shelf
 	// ShelfWithoutHistory keeps nothing of a document that is replaced or removed.
 	ShelfWithoutHistory(name string) shelf.Shelf
@@ -43,18 +43,18 @@ const (
 
 type storedRules struct {
 	Format int `json:"format"`
-	ratelimit.Rules
+	domains.Rules
 }
 
-func (h localHome) Rules(ctx context.Context) (ratelimit.Rules, error) {
+func (h localHome) Rules(ctx context.Context) (domains.Rules, error) {
 	data, err := shelf.Dir(h).Get(ctx, rulesKey)
 	if err != nil {
-		return ratelimit.Rules{}, err
+		return domains.Rules{}, err
 	}
 	return h.decodeRules(data)
 }
 
-func (h localHome) decodeRules(data []byte) (_ ratelimit.Rules, err error) {
+func (h localHome) decodeRules(data []byte) (_ domains.Rules, err error) {
 	var stored storedRules
 	if data == nil {
 		return stored.Rules, nil
@@ -63,12 +63,12 @@ func (h localHome) decodeRules(data []byte) (_ ratelimit.Rules, err error) {
 		err = fmt.Errorf("it is in format %d, and this version of Trawl reads format %d", stored.Format, rulesFormat)
 	}
 	if err != nil {
-		return ratelimit.Rules{}, fmt.Errorf("read the rules for domains in %s: %w", filepath.Join(string(h), rulesKey+".json"), err)
+		return domains.Rules{}, fmt.Errorf("read the rules for domains in %s: %w", filepath.Join(string(h), rulesKey+".json"), err)
 	}
 	return stored.Rules, nil
 }
 
-func (h localHome) UpdateRules(ctx context.Context, change func(*ratelimit.Rules) error) error {
+func (h localHome) UpdateRules(ctx context.Context, change func(*domains.Rules) error) error {
 	return shelf.Dir(h).Update(ctx, rulesKey, func(old []byte) ([]byte, error) {
 		rules, err := h.decodeRules(old)
 		if err == nil {

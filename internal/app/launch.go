@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -60,7 +61,7 @@ func (l *Launcher) Close() {
 // A Launch is a job on its way to a fleet.
 type Launch struct {
 	Job    tasks.Job
-	Inputs tasks.Inputs
+	Inputs attachment.Contents
 	Person Person
 	// Listen hears the job's events from the first, one at a time. It must not block.
 	Listen func(tasks.Event)

@@ -35,7 +35,7 @@ type Login struct {
 
 // Run also returns the domains that were visited and set cookies, which the profile does not keep.
 func (l *Login) Run(ctx context.Context, s *Settings, home Home, log *slog.Logger) (_ *profile.Info, others []string, err error) {
-	browsers, err := browserfleet.NewVisible(browserfleet.Config{Bin: s.BrowserBin, Args: splitArgs(s.BrowserArgs), Logger: log})
+	browsers, err := browserfleet.NewVisiblePool(browserfleet.Config{Bin: s.BrowserBin, Args: splitArgs(s.BrowserArgs), Logger: log})
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; or sign in elsewhere, and use `trawl profiles import`", err)
 	}
@@ -51,7 +51,7 @@ func (l *Login) Run(ctx context.Context, s *Settings, home Home, log *slog.Logge
 	n.rules.Home = home.Rules
 	// A person goes wherever signing in leads, inside the fence.
 	start := l.Start.String()
-	pass, err := n.gate.Pass(&tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}, &queue.Ticket{Task: tasks.Task{URL: start, Root: start}})
+	pass, err := n.gate.Pass(&tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}, &queue.Ticket{Task: queue.Task{URL: start, Root: start}})
 	if err == nil {
 		err = pass.Check(ctx, l.Start)
 	}
@@ -76,7 +76,7 @@ func (l *Login) browse(ctx context.Context, browsers *browserfleet.Pool, pass *p
 		return c, nil, err
 	}
 	defer proxy.Close()
-	session, err := browsers.Acquire(ctx, browserfleet.Options{Proxy: proxy.URL(), Interactive: true, Admit: func(ctx context.Context, u *url.URL) error {
+	session, err := browsers.Acquire(ctx, browserfleet.SessionOptions{Proxy: proxy.URL(), Interactive: true, Admit: func(ctx context.Context, u *url.URL) error {
 		err := pass.AdmitNavigation(ctx, u)
 		if err != nil && ctx.Err() == nil && *u != *l.Start { // which is Run's to report
 			l.Refused(err)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/lineage"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -82,7 +83,7 @@ func expireRuns(ctx context.Context, s *Settings, log *slog.Logger) {
 			}
 		}
 	}
-	for summary := range tasks.Expired(ended, cutoff) {
+	for summary := range lineage.Expired(ended, cutoff) {
 		removeRun(ctx, s, summary.Job, log)
 	}
 }

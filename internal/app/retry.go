@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/trawlfleet/trawl/internal/lineage"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/shelf"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -21,7 +22,7 @@ func (f *Fleet) importRetried(ctx context.Context, s *Settings, job *tasks.Job, 
 	}
 	earlier, err := OpenRun(ctx, s, job.RetryOf, log)
 	if errors.Is(err, queue.ErrNoJob) {
-		return job.CheckRetry(nil)
+		return lineage.CheckRetry(job, nil)
 	}
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agentworker"
 	"github.com/trawlfleet/trawl/internal/dispatcher"
+	"github.com/trawlfleet/trawl/internal/domains"
 	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/mapper"
@@ -139,9 +140,9 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 	}
 	gate.Secrets = n.secrets
 
-	fence := guard.Config{AllowPrivate: s.AllowPrivate, Lists: n.rules.Lists, Refused: n.telemetry.Refused}
+	fence := guard.Config{AllowPrivate: s.AllowPrivate, Lists: n.rules.Lists, OnRefusal: n.telemetry.Refused}
 	if person != nil {
-		fence.Typed = person.TypedHosts
+		fence.TypedHosts = person.TypedHosts
 	}
 	for i, raw := range strings.FieldsFunc(s.Proxies, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		proxy, err := weburl.ParseProxy(raw)
@@ -162,8 +163,7 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 		return nil, err
 	}
 	if n.redis != nil {
-		n.rules.Redis = ratelimit.NewRedis(n.redis)
-		gate.Limiter = n.rules.Redis
+		n.rules.Copy, gate.Limiter = &domains.Copy{Redis: n.redis}, ratelimit.NewRedis(n.redis)
 	}
 	gate.Limiter = n.telemetry.Limiter(gate.Limiter)
 	n.guard, n.limiter = gate.Guard, gate.Limiter
@@ -172,7 +172,7 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 }
 
 func newBrowsers(s *Settings, log *slog.Logger) *browserfleet.Pool {
-	return browserfleet.New(browserfleet.Config{
+	return browserfleet.NewPool(browserfleet.Config{
 		Bin: s.BrowserBin, CDPURL: s.BrowserCDPURL, Visible: !s.BrowserHeadless, Args: splitArgs(s.BrowserArgs),
 		Size: cmp.Or(s.BrowserPoolSize, s.Slots, agentSlots), AcquireTimeout: s.BrowserAcquireTimeout,
 		MaxMemory: int64(s.BrowserMaxMemoryMB) << 20, Logger: log,

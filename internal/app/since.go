@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 
+	"github.com/trawlfleet/trawl/internal/lineage"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -18,7 +19,7 @@ func (f *Fleet) importBaseline(ctx context.Context, s *Settings, job *tasks.Job,
 	id := job.Since
 	if id == tasks.SinceLast {
 		runs, err := Runs(ctx, s, log)
-		last := tasks.LastRun(runs, job.Name)
+		last := lineage.LastRun(runs, job.Name)
 		if last == nil {
 			return err
 		}
@@ -34,7 +35,7 @@ func (f *Fleet) importBaseline(ctx context.Context, s *Settings, job *tasks.Job,
 	if err != nil && !errors.Is(err, queue.ErrNoJob) {
 		return err
 	}
-	if err := tasks.CheckBaseline(id, summary); err != nil {
+	if err := lineage.CheckBaseline(id, summary); err != nil {
 		return err
 	}
 	return f.Import(ctx, earlier.Queue, id)

@@ -156,7 +156,7 @@ func TestAnApprovalIsForOneActionOnce(t *testing.T) {
 
 	first := u.inbox(1)[0]
 	testkit.Equal(t, "question", []any{first.Kind, first.URL, first.Title, first.Action, first.Values},
-		[]any{tasks.AskApproval, url + "/", "Bills", `click button "Pay"`, []tasks.Value{{Name: "Amount", Value: "40"}, {Name: "PIN", Value: "***"}}})
+		[]any{tasks.AskApproval, url + "/", "Bills", `click button "Pay"`, []tasks.FormValue{{Name: "Amount", Value: "40"}, {Name: "PIN", Value: "***"}}})
 	testkit.Must(jpeg.DecodeConfig(bytes.NewReader(first.Screenshot)))
 	testkit.Contains(t, u.run(0, "inbox").stdout.String(), `"Amount" = "40"`, "trawl approve "+first.ID)
 	testkit.Contains(t, u.run(1, "approve", "bill").stderr.String(), "not a question's id")
@@ -222,7 +222,7 @@ func TestARequestHeldOverHTTPSGoesOnlyIfApproved(t *testing.T) {
 			job := u.start("agent", testkit.NewSite(t, site).URL, "Click next", "--id", "held", "--approve", "writes", "--verify", "text=Stored", "--json")
 			ask := u.inbox(1)[0]
 			testkit.Equal(t, "question", []any{ask.Action, ask.Values, ask.Screenshot != nil, site.written()},
-				[]any{`send the request POST "` + url + `/x"`, []tasks.Value{{Name: "n", Value: "1"}}, true, []string(nil)})
+				[]any{`send the request POST "` + url + `/x"`, []tasks.FormValue{{Name: "n", Value: "1"}}, true, []string(nil)})
 			if ending == "approve" {
 				u.run(0, "approve", ask.ID)
 				job.exits(0)

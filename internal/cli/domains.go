@@ -10,15 +10,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/domains"
 	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/internal/weburl"
-	"github.com/trawlfleet/trawl/pkg/ratelimit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // A rulesEdit changes the rules according to a command's arguments.
-type rulesEdit func(rules *ratelimit.Rules, args []string) error
+type rulesEdit func(rules *domains.Rules, args []string) error
 
 func newDomains(p Process) *cobra.Command {
 	sub := func(use, short string, args cobra.PositionalArgs, edit rulesEdit) *cobra.Command {
@@ -49,7 +49,7 @@ NATS_URL they are that fleet's; without, they are those of embedded runs.`
 // editRules applies edit, if there is one, and prints the rules.
 func (s *session) editRules(ctx context.Context, home app.Home, edit rulesEdit, args []string) error {
 	if edit != nil {
-		err := home.UpdateRules(ctx, func(rules *ratelimit.Rules) error {
+		err := home.UpdateRules(ctx, func(rules *domains.Rules) error {
 			if err := edit(rules, args); err != nil {
 				return usageError{err}
 			}
@@ -75,8 +75,8 @@ func (s *session) editRules(ctx context.Context, home app.Home, edit rulesEdit, 
 	return write(s.Stdout, describeRules(rules))
 }
 
-func eachHost(edit func(*ratelimit.Rules, string) error) rulesEdit {
-	return func(rules *ratelimit.Rules, args []string) error {
+func eachHost(edit func(*domains.Rules, string) error) rulesEdit {
+	return func(rules *domains.Rules, args []string) error {
 		for _, arg := range args {
 			host, err := weburl.Host(arg)
 			if err == nil {
@@ -98,18 +98,18 @@ func without(list []string, host string) []string {
 	return slices.DeleteFunc(list, func(entry string) bool { return entry == host })
 }
 
-func allowHost(rules *ratelimit.Rules, host string) error {
+func allowHost(rules *domains.Rules, host string) error {
 	rules.Allow, rules.Block = with(rules.Allow, host), without(rules.Block, host)
 	return nil
 }
 
 // blockHost leaves the allowlist alone: emptying it would admit every other domain.
-func blockHost(rules *ratelimit.Rules, host string) error {
+func blockHost(rules *domains.Rules, host string) error {
 	rules.Block = with(rules.Block, host)
 	return nil
 }
 
-func removeHost(rules *ratelimit.Rules, host string) error {
+func removeHost(rules *domains.Rules, host string) error {
 	if _, rated := rules.Rates[host]; !rated && !slices.Contains(rules.Allow, host) && !slices.Contains(rules.Block, host) {
 		return fmt.Errorf("there is no rule for %s; `trawl domains` lists them", host)
 	}
@@ -118,7 +118,7 @@ func removeHost(rules *ratelimit.Rules, host string) error {
 	return nil
 }
 
-func setRate(rules *ratelimit.Rules, args []string) error {
+func setRate(rules *domains.Rules, args []string) error {
 	host, err := weburl.Host(args[0])
 	if err != nil {
 		return err
@@ -141,7 +141,7 @@ func setRate(rules *ratelimit.Rules, args []string) error {
 	return nil
 }
 
-func describeRules(rules ratelimit.Rules) string {
+func describeRules(rules domains.Rules) string {
 	var rows [][]string
 	for _, host := range rules.Allow {
 		rows = append(rows, []string{"allow", host})

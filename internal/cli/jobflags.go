@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/textfile"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -45,7 +46,7 @@ func flagKind(value any) string {
 		return "file"
 	case *tasks.Pairs, **tasks.Verify:
 		return "KEY=VALUE"
-	case *tasks.Duration, **tasks.Patience, *tasks.Delay:
+	case *tasks.Duration, **tasks.Duration, *tasks.Delay:
 		return "duration"
 	case *[]string, *[]tasks.Format, *[]tasks.File:
 		return "list"
@@ -73,9 +74,7 @@ func (flags jobFlags) apply(job *tasks.Job) error {
 		}
 		value, err := f.json()
 		if err != nil {
-			invalid := tasks.Errorf(tasks.CodeInvalidJob, "%s: %v", f.field, err)
-			invalid.Field = f.field
-			return invalid
+			return tasks.Invalidf(f.field, "%v", err)
 		}
 		if err := job.Set(f.field, value); err != nil {
 			return err
@@ -149,14 +148,14 @@ func readSchema(value string) (json.RawMessage, error) {
 	if !strings.HasPrefix(strings.TrimSpace(value), "{") {
 		var err error
 		// Twice the limit, since UTF-16 halves when it is decoded.
-		if data, err = textfile.ReadFile(value, 2*tasks.MaxSchemaBytes); err != nil {
+		if data, err = textfile.ReadFile(value, 2*dataschema.MaxBytes); err != nil {
 			return nil, err
 		}
 	}
 	if len(data) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	schema, err := tasks.CompileSchema(textfile.TidyJSON(data))
+	schema, err := dataschema.Compile(textfile.TidyJSON(data))
 	if err != nil {
 		return nil, err
 	}

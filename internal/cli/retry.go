@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/lineage"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -65,7 +66,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 		if err != nil {
 			return err
 		}
-		if err := job.CheckRetry(summary); err != nil {
+		if err := lineage.CheckRetry(job, summary); err != nil {
 			return err
 		}
 		if unstarted = summary.Unstarted; summary.Tasks == summary.Counts[tasks.StatusDone]+summary.Counts[tasks.StatusSkipped] {
@@ -78,7 +79,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 				say(r.Stderr, "Not retried: %s ended with %s. Check the site, and submit it as a new job if that is safe.", result.URL, result.Error.Code)
 			case result.Committed:
 				say(r.Stderr, "Not retried: %s made an approved action, which would be made again. Check the site, and submit it as a new job if that is safe.", result.URL)
-			case job.Reruns(record.Spec, result.Error.Code):
+			case lineage.Reruns(job, record.Spec, result.Error.Code):
 				failed++
 			}
 			return nil

@@ -16,7 +16,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/internal/urllist"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -60,7 +62,7 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 			err = r.run(ctx, &job, typed)
 		}
 		if refusal, ok := errors.AsType[*tasks.Error](err); ok {
-			return r.conclude(tasks.Refusal("", job.ID, refusal), false)
+			return r.conclude(queue.Refusal("", job.ID, refusal), false)
 		}
 		return err
 	})
@@ -129,7 +131,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 		return err
 	}
 	person := app.Person{CanBeAsked: r.atTerminal(), TypedHosts: append(hostsOf(typed, job.Vars), r.typedProxy()...), TypedSecrets: r.typedSecrets(job)}
-	inputs, err := job.ReadInputs(os.Open)
+	inputs, err := attachment.Take(job, os.Open)
 	if err != nil {
 		return err
 	}
@@ -215,7 +217,7 @@ func (r *jobRun) typedSecrets(job *tasks.Job) (typed []string) {
 // typedProxy returns the host of --proxy, which the user has named as they have a start URL's.
 func (r *jobRun) typedProxy() (hosts []string) {
 	for _, raw := range r.jobFlags.given("proxy") {
-		if u, err := weburl.ParseProxy(tasks.ReplaceSecrets(raw, strings.Clone)); err == nil {
+		if u, err := weburl.ParseProxy(secretref.Replace(raw, strings.Clone)); err == nil {
 			hosts = append(hosts, u.Hostname())
 		}
 	}

@@ -22,7 +22,7 @@ func purposeOf(a *browserfleet.Action) purpose {
 	if a.Form == nil || a.Role == "link" && strings.HasPrefix(a.Href, "http") && !signsIn.MatchString(words(a.Name)) {
 		return forAnything
 	}
-	f := form{Action: a, fields: slices.DeleteFunc(slices.Clone(a.Form.Fields), func(f browserfleet.Field) bool { return f.Type == "hidden" })}
+	f := form{Action: a, fields: slices.DeleteFunc(slices.Clone(a.Form.Fields), func(f browserfleet.FormField) bool { return f.Type == "hidden" })}
 	if a.Role == "button" || a.Role == "clickable" || a.Role == "link" {
 		f.button = words(a.Name)
 	}
@@ -38,8 +38,8 @@ func purposeOf(a *browserfleet.Action) purpose {
 // A form is one with the action that submits it.
 type form struct {
 	*browserfleet.Action
-	button string               // in words; "" for a field that submits by itself
-	fields []browserfleet.Field // those that show
+	button string                   // in words; "" for a field that submits by itself
+	fields []browserfleet.FormField // those that show
 }
 
 // place returns what the form's address and markup call it.
@@ -53,7 +53,7 @@ func pathWords(raw string) string {
 	return lastWords(u)
 }
 
-func count(fields []browserfleet.Field, is func(browserfleet.Field) bool) (n int) {
+func count(fields []browserfleet.FormField, is func(browserfleet.FormField) bool) (n int) {
 	for _, field := range fields {
 		if is(field) {
 			n++
@@ -62,11 +62,11 @@ func count(fields []browserfleet.Field, is func(browserfleet.Field) bool) (n int
 	return n
 }
 
-func about(f browserfleet.Field) string { return words(f.Name + " " + f.Label + " " + f.Hint) }
+func about(f browserfleet.FormField) string { return words(f.Name + " " + f.Label + " " + f.Hint) }
 
 // passwordsIn leaves out empty fields, which may be those of a sign-up beside a login.
-func passwordsIn(fields []browserfleet.Field) int {
-	return count(fields, func(f browserfleet.Field) bool { return f.Type == "password" && f.Value != "" })
+func passwordsIn(fields []browserfleet.FormField) int {
+	return count(fields, func(f browserfleet.FormField) bool { return f.Type == "password" && f.Value != "" })
 }
 
 // isLogin reports whether the form is a step of signing in: a user, a password or
@@ -74,9 +74,9 @@ func passwordsIn(fields []browserfleet.Field) int {
 func (f *form) isLogin() bool {
 	const mostBesidePassword, mostDigits = 3, 8
 	passwords := passwordsIn(f.fields)
-	others := count(f.fields, func(x browserfleet.Field) bool { return x.Type != "password" && x.Type != "checkbox" })
-	users := count(f.fields, func(x browserfleet.Field) bool { return x.Type == "email" || userField.MatchString(about(x)) })
-	hasProse := slices.ContainsFunc(f.fields, func(x browserfleet.Field) bool { return x.Type == "textarea" || x.Type == "file" })
+	others := count(f.fields, func(x browserfleet.FormField) bool { return x.Type != "password" && x.Type != "checkbox" })
+	users := count(f.fields, func(x browserfleet.FormField) bool { return x.Type == "email" || userField.MatchString(about(x)) })
+	hasProse := slices.ContainsFunc(f.fields, func(x browserfleet.FormField) bool { return x.Type == "textarea" || x.Type == "file" })
 	text := f.Form.Text + " " + f.Heading
 	switch {
 	case passwords > 1 || others > mostDigits || hasProse:
@@ -88,7 +88,7 @@ func (f *form) isLogin() bool {
 	}
 
 	atLogin := loginPath.MatchString(f.place()+" "+pathWords(f.URL)) || signsIn.MatchString(words(text))
-	code := slices.IndexFunc(f.fields, func(x browserfleet.Field) bool { return codeField.MatchString(about(x)) })
+	code := slices.IndexFunc(f.fields, func(x browserfleet.FormField) bool { return codeField.MatchString(about(x)) })
 	switch {
 	case passwords == 1:
 		return others <= mostBesidePassword && (users > 0 || others == 0 || code >= 0 || atLogin)
@@ -111,7 +111,7 @@ func (f *form) isSearch() bool {
 	case f.Field != "": // a list that submits its whole page; one in a row changes that row
 		return f.Row == "" && filterField.MatchString(words(f.Field))
 	}
-	narrowing := count(f.fields, func(x browserfleet.Field) bool {
+	narrowing := count(f.fields, func(x browserfleet.FormField) bool {
 		isChoice := strings.HasPrefix(x.Type, "select") || x.Type == "checkbox" || x.Type == "radio"
 		return x.Type == "search" || filterField.MatchString(about(x)) || isChoice && applies.MatchString(f.button)
 	})

@@ -151,7 +151,7 @@ var ErrCaptcha = errors.New("that is a CAPTCHA")
 var captchaFrame = regexp.MustCompile(`^https?://([^/]+\.)?(hcaptcha\.com/|challenges\.cloudflare\.com/|arkoselabs\.com/|captcha-delivery\.com/|[^/]+/recaptcha/)`)
 
 // Vet is for [browserfleet.Options].
-func (g *Gate) Vet(ctx context.Context, look browserfleet.Look) error {
+func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
 	return g.inTurn(ctx, func() error {
 		a, err := look()
 		if err != nil {

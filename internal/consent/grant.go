@@ -54,7 +54,7 @@ func (g *grant) isTarget(u *url.URL) bool {
 // carriesForm reports whether a request has something that was entered in its form.
 func (g *grant) carriesForm(r *browserfleet.Request) bool {
 	const shortest = 2
-	return g.form != nil && slices.ContainsFunc(g.form.Fields, func(f browserfleet.Field) bool {
+	return g.form != nil && slices.ContainsFunc(g.form.Fields, func(f browserfleet.FormField) bool {
 		return f.Type != "hidden" && len(f.Value) >= shortest && (strings.Contains(r.Body, f.Value) || strings.Contains(r.Body, url.QueryEscape(f.Value)))
 	})
 }

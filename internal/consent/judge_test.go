@@ -67,7 +67,7 @@ func TestAFormThatPostsIsSensitiveUnlessALoginASearchOrAFilter(t *testing.T) {
 		form := &browserfleet.Form{Method: "POST", Action: "https://a.example" + parts[0], Text: parts[3]}
 		for field := range strings.FieldsSeq(parts[2]) {
 			name, kind, _ := strings.Cut(field, ":")
-			form.Fields = append(form.Fields, browserfleet.Field{Name: name, Type: kind, Value: "x"})
+			form.Fields = append(form.Fields, browserfleet.FormField{Name: name, Type: kind, Value: "x"})
 		}
 		return &browserfleet.Action{Role: "button", Name: parts[1], Form: form, Submits: true}
 	}

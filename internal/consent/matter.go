@@ -28,7 +28,7 @@ const (
 type matter struct {
 	action  string
 	concern string
-	values  []tasks.Value
+	values  []tasks.FormValue
 
 	isRequest bool
 }
@@ -48,7 +48,7 @@ func (m *matter) add(name, value string) {
 		value = secret.Masked
 	}
 	if !plumbing.MatchString(name) {
-		m.values = append(m.values, tasks.Value{Name: name, Value: value})
+		m.values = append(m.values, tasks.FormValue{Name: name, Value: value})
 	}
 }
 
@@ -62,10 +62,10 @@ func (m *matter) shown(mask *secret.Mask) matter {
 	}
 	shown := matter{action: mask.Text(m.action), concern: m.concern}
 	for _, v := range m.values[:min(len(m.values), maxValues)] {
-		shown.values = append(shown.values, tasks.Value{Name: clip(v.Name), Value: clip(v.Value)})
+		shown.values = append(shown.values, tasks.FormValue{Name: clip(v.Name), Value: clip(v.Value)})
 	}
 	if more := len(m.values) - maxValues; more > 0 {
-		shown.values = append(shown.values, tasks.Value{Name: "…", Value: fmt.Sprintf("and %d more", more)})
+		shown.values = append(shown.values, tasks.FormValue{Name: "…", Value: fmt.Sprintf("and %d more", more)})
 	}
 	return shown
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/lineage"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -32,7 +33,7 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 		return t.refuse(ctx, in, written.ID, err)
 	}
 	spec.ID = cmp.Or(spec.ID, tasks.ReceiptID(in.Seq))
-	digest, urls := spec.Digest(), spec.URLs
+	digest, urls := lineage.Digest(spec), spec.URLs
 	requestedID := written.ID
 	spec.URLs = nil
 
@@ -138,7 +139,7 @@ func (t *term) repeat(ctx context.Context, in queue.Input, id string) error {
 
 // refuse stores the refusal under the receipt, which leaves the requested id free.
 func (t *term) refuse(ctx context.Context, in queue.Input, requestedID string, cause error) error {
-	summary := tasks.Refusal(tasks.ReceiptID(in.Seq), requestedID, cause)
+	summary := queue.Refusal(tasks.ReceiptID(in.Seq), requestedID, cause)
 	summary.Submitted = in.Time.UTC()
 	first, err := t.Queue.PutSummary(ctx, summary)
 	if err != nil {
@@ -147,7 +148,7 @@ func (t *term) refuse(ctx context.Context, in queue.Input, requestedID string, c
 	if first {
 		t.Logger.InfoContext(ctx, "job refused", "job", summary.Job, "cause", summary.Error.Message)
 	}
-	if first && tasks.FreeToChoose(requestedID) {
+	if first && tasks.ValidID(requestedID) && !tasks.IsReceiptID(requestedID) {
 		owner, err := t.Queue.Job(ctx, requestedID)
 		if err == nil && owner == nil {
 			err = t.Queue.Announce(ctx, requestedID, summary)

@@ -15,9 +15,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/domains"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
-	"github.com/trawlfleet/trawl/pkg/ratelimit"
 )
 
 // Config describes a dispatcher.
@@ -25,7 +25,7 @@ type Config struct {
 	Queue *queue.Queue
 
 	// Rules returns the fleet's current rules, for their rates.
-	Rules func(context.Context) (ratelimit.Rules, error)
+	Rules func(context.Context) (domains.Rules, error)
 
 	// Rate is for the domains that the rules give none; 0 is unlimited. Workers
 	// enforce it; pacing releases by it keeps them from waiting with a slot held.

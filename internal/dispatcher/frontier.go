@@ -80,7 +80,7 @@ func (j *job) onStep(id taskID, step *queue.Step, now time.Time) *tasks.Result {
 		}
 	}
 	if (step.Next == queue.NeedFetch || step.Next == queue.NeedReading) && j.isAnothers(m.AtID, t) {
-		result := tasks.NewResult(new(t.ticket().Task))
+		result := queue.NewResult(new(t.ticket().Task))
 		result.FinalURL = step.At
 		result.Fail(tasks.Errorf(tasks.CodeDuplicate, "it redirects to %.300s, which the job has already", step.At))
 		return result

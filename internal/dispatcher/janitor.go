@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/lineage"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -107,7 +108,7 @@ func (j *janitor) due() []*queue.Deposit {
 	for _, d := range j.ended {
 		summaries = append(summaries, d.Summary)
 	}
-	expired := tasks.Expired(summaries, time.Now().Add(-j.Retention))
+	expired := lineage.Expired(summaries, time.Now().Add(-j.Retention))
 	return slices.DeleteFunc(slices.Collect(maps.Values(j.ended)), func(d *queue.Deposit) bool { return !expired[d.Summary] })
 }
 

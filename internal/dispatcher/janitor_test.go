@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/internal/dispatcher"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -65,7 +66,7 @@ func TestAJobThatExpiresLeavesNothing(t *testing.T) {
 	r.finish(r.start(large))
 	r.start(large)
 	r.start(tasks.Job{ID: "refused"})
-	input := tasks.NewFile("input.txt", []byte("text"))
+	input := attachment.Describe("input.txt", []byte("text"))
 	testkit.Check(t, r.SendInput(ctx, input, []byte("text")))
 	r.finish(r.start(tasks.Job{URL: "a.example", Prompt: "Upload it", Inputs: []tasks.File{input}}))
 	state := testkit.Must(js.KeyValue(ctx, "TRAWL_STATE"))

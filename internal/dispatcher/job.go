@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/reach"
 	"github.com/trawlfleet/trawl/internal/relevance"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -50,7 +51,7 @@ func newJob(record *queue.JobRecord) *job {
 		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[queue.Role]*share{},
 	}
 	j.fresh.sitemap.need, j.fresh.listing.need, j.fresh.fetch.need = queue.NeedSitemap, queue.NeedListing, queue.NeedFetch
-	j.include, j.exclude = j.spec.Globs()
+	j.include, j.exclude = reach.Globs(j.spec)
 	j.summary.Sites, j.summary.Dropped, j.summary.Changes = map[string]*tasks.SiteSummary{}, map[tasks.DropReason]int{}, map[tasks.Change]int{}
 	return j
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/trawlfleet/trawl/internal/lineage"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -15,13 +16,13 @@ func (t *term) checkRetry(ctx context.Context, spec *tasks.Job) (refusal, err er
 	}
 	record, err := t.Queue.Job(ctx, spec.RetryOf)
 	if record == nil {
-		return spec.CheckRetry(nil), err
+		return lineage.CheckRetry(spec, nil), err
 	}
 	summary, err := t.Queue.Summary(ctx, spec.RetryOf)
 	if summary == nil {
 		summary = new(record.Summary())
 	}
-	return spec.CheckRetry(summary), err
+	return lineage.CheckRetry(spec, summary), err
 }
 
 // inherit gives a retry the earlier job's journal, less the ends of the tasks
@@ -46,7 +47,7 @@ func (t *term) inherit(ctx context.Context, j *job) error {
 	settled := map[taskID]bool{}
 	err = read(func(e entry) error {
 		for _, c := range e.Changes {
-			if d := c.Done; d != nil && (d.Committed || !j.spec.Reruns(earlier.Spec, d.Code)) && (d.Sitemap == nil || d.Sitemap.Error == "") {
+			if d := c.Done; d != nil && (d.Committed || !lineage.Reruns(j.spec, earlier.Spec, d.Code)) && (d.Sitemap == nil || d.Sitemap.Error == "") {
 				settled[d.Task] = true
 			}
 		}

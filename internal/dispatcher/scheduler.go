@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/domains"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
@@ -24,7 +25,7 @@ const (
 // other, and jobs on one domain share it. When workers are short, the job that
 // has the fewest goes first, however many lanes it has. It does no I/O and reads no clock.
 type scheduler struct {
-	rules       ratelimit.Rules
+	rules       domains.Rules
 	rate        float64
 	concurrency int
 

@@ -3,6 +3,7 @@ package dispatcher
 import (
 	"context"
 
+	"github.com/trawlfleet/trawl/internal/lineage"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -17,17 +18,17 @@ func (t *term) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, re
 	if spec.Since == tasks.SinceLast {
 		var all []*tasks.Summary
 		all, err = t.Queue.Jobs(ctx)
-		earlier = tasks.LastRun(all, spec.Name)
+		earlier = lineage.LastRun(all, spec.Name)
 	} else {
 		earlier, err = t.Queue.Summary(ctx, spec.Since)
-		refusal = tasks.CheckBaseline(spec.Since, earlier)
+		refusal = lineage.CheckBaseline(spec.Since, earlier)
 	}
 	if earlier == nil || refusal != nil || err != nil {
 		return nil, refusal, err
 	}
 	record, err := t.Queue.Job(ctx, earlier.Job)
 	if record == nil {
-		return nil, tasks.CheckBaseline(earlier.Job, nil), err
+		return nil, lineage.CheckBaseline(earlier.Job, nil), err
 	}
 	return record.AsBaseline(), nil, nil
 }

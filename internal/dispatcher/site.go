@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/reach"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -74,7 +75,7 @@ func (s *site) origin(root string) *origin {
 
 func (o *origin) contains(u *url.URL) bool {
 	if o.inScope == nil {
-		o.inScope = o.site.job.spec.InScope(parseCanonical(o.root))
+		o.inScope = reach.Scope(o.site.job.spec, parseCanonical(o.root))
 	}
 	return o.inScope(u)
 }

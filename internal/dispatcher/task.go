@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/trawlfleet/trawl/internal/queue"
-	"github.com/trawlfleet/trawl/pkg/tasks"
+	"github.com/trawlfleet/trawl/internal/reach"
 )
 
 // A task is an open task. There may be millions, so it is kept small.
@@ -41,7 +41,7 @@ func (t *task) job() *job { return t.origin.site.job }
 func (t *task) target() string { return cmp.Or(t.at, t.url) }
 
 func (t *task) ticket() queue.Ticket {
-	return queue.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries, Task: tasks.Task{
+	return queue.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries, Task: queue.Task{
 		Job: t.job().spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.name, Root: cmp.Or(t.origin.root, t.url),
 		Depth: int(t.depth), At: t.at, Anchor: t.anchor,
 	}}
@@ -51,7 +51,7 @@ func (t *task) ticket() queue.Ticket {
 // page's is a digest. A sitemap's is a count, and 0 is no task's.
 type taskID uint64
 
-func (j *job) idOf(u *url.URL) taskID { return parseTaskID(j.spec.TaskID(u)) }
+func (j *job) idOf(u *url.URL) taskID { return parseTaskID(reach.TaskID(j.spec, u)) }
 
 // parseTaskID returns 0 for what is not an id.
 func parseTaskID(text string) taskID {

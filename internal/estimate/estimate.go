@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/library"
+	"github.com/trawlfleet/trawl/internal/reach"
 	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -107,11 +108,11 @@ func smallJob(job *tasks.Job, suffix string, kind tasks.Kind, urls []string) *ta
 // explore returns the pages that the job would read, as far as the sitemaps and
 // the links on a few pages tell.
 func explore(ctx context.Context, cfg Config, job *tasks.Job) (urls []string, atLeast bool, err error) {
-	include, exclude := job.Globs()
+	include, exclude := reach.Globs(job)
 	known := map[string]string{}
 	note := func(raw string) {
 		if u, err := url.Parse(raw); err == nil && (include.Empty() || include.Match(u)) && !exclude.Match(u) && !weburl.IsAsset(u) {
-			known[job.TaskID(u)] = raw
+			known[reach.TaskID(job, u)] = raw
 		}
 	}
 
@@ -157,7 +158,7 @@ func followLinks(ctx context.Context, cfg Config, job *tasks.Job, note func(url 
 	failed := map[string]bool{}
 	for _, r := range pages {
 		if root, err := url.Parse(cmp.Or(r.FinalURL, r.URL)); err == nil && r.Depth == 0 {
-			scopes = append(scopes, job.InScope(root))
+			scopes = append(scopes, reach.Scope(job, root))
 		}
 		if failed[r.URL] = r.Status != tasks.StatusDone; !failed[r.URL] {
 			note(r.URL)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/evidence/dom"
 	"github.com/trawlfleet/trawl/internal/evidence/literal"
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
@@ -28,7 +29,7 @@ type Report struct {
 }
 
 // Locate looks in p for every leaf of data, which fits schema.
-func Locate(p *page.Page, schema *tasks.Schema, data json.RawMessage) (Report, error) {
+func Locate(p *page.Page, schema *dataschema.Schema, data json.RawMessage) (Report, error) {
 	value, err := shape.Decode(data)
 	if err != nil {
 		return Report{}, fmt.Errorf("locate: %w", err)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/evidence"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -16,7 +17,7 @@ func locate(media, body, schema, data string) (evidence.Report, error) {
 	if err != nil {
 		return evidence.Report{}, err
 	}
-	return evidence.Locate(p, testkit.Must(tasks.CompileSchema(json.RawMessage(schema))), json.RawMessage(data))
+	return evidence.Locate(p, testkit.Must(dataschema.Compile(json.RawMessage(schema))), json.RawMessage(data))
 }
 
 func TestAValueIsFoundHoweverItIsWritten(t *testing.T) {

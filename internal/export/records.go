@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/pkg/tasks"
+	"github.com/trawlfleet/trawl/internal/dataschema"
 )
 
 // records splits compact data into the values that get a row each. An object
@@ -32,7 +32,7 @@ type field []string
 // flatten visits the values of a record that get a cell each.
 func flatten(value json.RawMessage, at field, visit func(field, json.RawMessage)) {
 	all := members(value)
-	if len(all) == 0 || len(at) == tasks.MaxSchemaDepth {
+	if len(all) == 0 || len(at) == dataschema.MaxDepth {
 		visit(at, value)
 		return
 	}

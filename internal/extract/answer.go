@@ -76,8 +76,8 @@ func (r *reader) missing(value any) (pointers []string) {
 
 func (r *reader) followUp(req llm.Request, reply *llm.Reply, complaint string) llm.Request {
 	req.Messages = append(slices.Clip(req.Messages),
-		llm.Message{Role: llm.Assistant, Text: cmp.Or(reply.Text, "(no answer)")},
-		llm.Message{Role: llm.User, Text: fmt.Sprintf("URL: %s\n%s Send the whole JSON object again, corrected.", r.page.URL, complaint)},
+		llm.Message{Role: llm.RoleAssistant, Text: cmp.Or(reply.Text, "(no answer)")},
+		llm.Message{Role: llm.RoleUser, Text: fmt.Sprintf("URL: %s\n%s Send the whole JSON object again, corrected.", r.page.URL, complaint)},
 	)
 	return req
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/evidence"
 	"github.com/trawlfleet/trawl/internal/evidence/dom"
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
@@ -40,7 +41,7 @@ var (
 // A Question is what to read from a page.
 type Question struct {
 	Prompt string // may be empty, if the schema says it all
-	Schema *tasks.Schema
+	Schema *dataschema.Schema
 	// MayAct is set when a browser could take over. The model is then asked if
 	// the prompt needs more than reading, and anything but "no" is no answer.
 	MayAct bool
@@ -86,7 +87,7 @@ type reader struct {
 	complete llm.CompleteFunc
 	page     *page.Page
 	finder   *evidence.Finder
-	schema   *tasks.Schema // the question's, made lenient
+	schema   *dataschema.Schema // the question's, made lenient
 	shape    *shape.Shape
 }
 
@@ -133,8 +134,8 @@ func (r *reader) request(parts []string, i int) llm.Request {
 		note = fmt.Sprintf("This is part %d of %d of the page. Answer from this part alone; the answers will be joined.\n", i+1, len(parts))
 	}
 	return llm.Request{Schema: r.answerSchema(), Messages: []llm.Message{
-		{Role: llm.System, Text: instructions},
-		{Role: llm.User, Text: fmt.Sprintf("Request: %s\nSchema of \"data\": %s\n\nURL: %s\n%s%s",
+		{Role: llm.RoleSystem, Text: instructions},
+		{Role: llm.RoleUser, Text: fmt.Sprintf("Request: %s\nSchema of \"data\": %s\n\nURL: %s\n%s%s",
 			cmp.Or(r.Prompt, "Extract what the schema describes."), r.schema.JSON(), r.page.URL, note,
 			page.Quote("Title: "+r.page.Title+"\n\n"+parts[i]))},
 	}}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -24,7 +25,7 @@ func read(t *testing.T, html, schema string, q extract.Question, script func(las
 	if err != nil {
 		return nil, nil, err
 	}
-	q.Schema = testkit.Must(tasks.CompileSchema(json.RawMessage(schema)))
+	q.Schema = testkit.Must(dataschema.Compile(json.RawMessage(schema)))
 	answer, err := extract.Read(t.Context(), func(_ context.Context, req llm.Request) (*llm.Reply, error) {
 		last := req.Messages[len(req.Messages)-1].Text
 		sent = append(sent, last)

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -129,7 +130,7 @@ func (f *Flow) check() error {
 	if _, err := time.Parse(time.DateOnly, f.Day); err != nil && f.Day != "" {
 		return fmt.Errorf("day must be a date like 2026-03-31, not %.40q", f.Day)
 	}
-	if _, err := tasks.CompileSchema(f.Schema); err != nil {
+	if _, err := dataschema.Compile(f.Schema); err != nil {
 		return fmt.Errorf("schema: %w", err)
 	}
 	for i, step := range f.Steps {

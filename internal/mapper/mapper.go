@@ -16,6 +16,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/profile"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/reach"
 	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/visit"
 	"github.com/trawlfleet/trawl/internal/weburl"
@@ -224,7 +225,7 @@ func (t *task) followsRefresh(p *page.Page, next string) bool {
 	if err != nil || fromErr != nil {
 		return false
 	}
-	return !t.Spec.Kind.FollowsLinks() || t.Depth == 0 && !t.Spec.InScope(from)(to)
+	return !t.Spec.Kind.FollowsLinks() || t.Depth == 0 && !reach.Scope(t.Spec, from)(to)
 }
 
 var errHandedBack = errors.New("the redirect is for the dispatcher to follow")
@@ -254,5 +255,5 @@ func (t *task) prepare(ctx context.Context, hop fetch.Hop) error {
 func (t *task) mayBeKnown(hop fetch.Hop) bool {
 	const maxHandBacks = 3
 	return t.Spec.Kind.FollowsLinks() && t.Depth > 0 && t.Tries.Redirects < maxHandBacks &&
-		hop.Redirects == 1 && !hop.Stateful && t.Spec.TaskID(hop.URL) != t.ID
+		hop.Redirects == 1 && !hop.Stateful && reach.TaskID(t.Spec, hop.URL) != t.ID
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/internal/wire"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -56,7 +57,7 @@ func (s *server) parseJob(kind tasks.Kind, arguments []byte) (launch app.Launch,
 	if launch.Job.Kind = cmp.Or(launch.Job.Kind, kind); launch.Job.Kind != kind { // or a read-only tool could act
 		return launch, fmt.Errorf("kind: this tool runs a job of kind %s; leave kind out, or call another", kind)
 	}
-	launch.Inputs, err = launch.Job.ReadInputs(func(path string) (*os.File, error) { return s.openFile(path, os.O_RDONLY, 0) })
+	launch.Inputs, err = attachment.Take(&launch.Job, func(path string) (*os.File, error) { return s.openFile(path, os.O_RDONLY, 0) })
 	return launch, err
 }
 

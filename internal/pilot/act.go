@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -113,7 +114,7 @@ func (a *uploadArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	}
 	var files []browserfleet.File
 	for _, path := range a.Files {
-		data, err := tasks.ReadInput(func(path string) (*os.File, error) { return p.cfg.OpenFile(path, os.O_RDONLY, 0) }, path)
+		data, err := attachment.Read(func(path string) (*os.File, error) { return p.cfg.OpenFile(path, os.O_RDONLY, 0) }, path)
 		if err != nil {
 			return nil, UsageError(err.Error())
 		}
@@ -139,7 +140,7 @@ func (a *scrollArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	case a.To != "" && *a != scrollArgs{To: a.To}:
 		return nil, usagef("to names where to scroll, and takes no direction, amount or area")
 	case a.To != "":
-		return p.actOn(ctx, a.To, "Scrolled to %s.", func(f *flight, ref string) error { return f.Reveal(ctx, ref) })
+		return p.actOn(ctx, a.To, "Scrolled to %s.", func(f *flight, ref string) error { return f.ScrollTo(ctx, ref) })
 	case !slices.Contains([]string{"up", "down", "left", "right", "top", "bottom"}, direction):
 		return nil, usagef("%.40q is not a direction; use up, down, left, right, top or bottom", direction)
 	case a.Amount < 0 || a.Amount > 0 && (direction == "top" || direction == "bottom"):

@@ -82,7 +82,7 @@ func (p *Pilot) begin(ctx context.Context, plan plan) (_ *flight, err error) {
 func (p *Pilot) acquire(life context.Context, f *flight) (err error) {
 	cfg := p.cfg.Browser
 	cfg.Personal, cfg.Visible = p.isPersonal(), false
-	opts := browserfleet.Options{Interactive: true, HandsOn: true, Timeout: pageTimeout, Admit: f.fence.check}
+	opts := browserfleet.SessionOptions{Interactive: true, HandsOn: true, Timeout: pageTimeout, Admit: f.fence.check}
 	if cfg.Personal {
 		opts.Hold, opts.HoldAssets = f.fence.hold, true
 	} else {
@@ -92,9 +92,9 @@ func (p *Pilot) acquire(life context.Context, f *flight) (err error) {
 		}
 		opts.Proxy, f.undo = proxy.URL(), append(f.undo, proxy.Close)
 	}
-	pool := browserfleet.New(cfg)
+	pool := browserfleet.NewPool(cfg)
 	if f.visible && !cfg.Personal {
-		if pool, err = browserfleet.NewVisible(cfg); err != nil {
+		if pool, err = browserfleet.NewVisiblePool(cfg); err != nil {
 			return err
 		}
 	}
@@ -135,7 +135,7 @@ func (f *flight) keepLogin(life context.Context) {
 		for stopwatch.Sleep(ctx, keepInterval) == nil {
 			if cookies, err := f.Cookies(ctx); err == nil {
 				origin, items := f.PeekStorage(ctx)
-				f.remember(cookies, items, func(i browserfleet.Item) bool { return i.Origin == origin && i.Area != browserfleet.IndexedDB })
+				f.remember(cookies, items, func(i browserfleet.StorageItem) bool { return i.Origin == origin && i.Area != browserfleet.IndexedDB })
 			}
 		}
 	})
@@ -143,7 +143,7 @@ func (f *flight) keepLogin(life context.Context) {
 }
 
 // remember replaces the cookies, and the items that wasRead matches. To sign out may leave none of those.
-func (f *flight) remember(cookies []browserfleet.StoredCookie, items []browserfleet.Item, wasRead func(browserfleet.Item) bool) {
+func (f *flight) remember(cookies []browserfleet.Cookie, items []browserfleet.StorageItem, wasRead func(browserfleet.StorageItem) bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.state = browserfleet.State{Cookies: cookies, Items: append(items, slices.DeleteFunc(slices.Clone(f.state.Items), wasRead)...)}
@@ -156,7 +156,7 @@ func (f *flight) pack(ctx context.Context) plan {
 		origins := f.Origins()
 		origins = origins[max(len(origins)-profile.MaxOrigins, 0):]
 		items, err := f.Storage(ctx, origins) // if that fails, what was last seen will do
-		f.remember(cookies, items, func(i browserfleet.Item) bool { return err == nil && slices.Contains(origins, i.Origin) })
+		f.remember(cookies, items, func(i browserfleet.StorageItem) bool { return err == nil && slices.Contains(origins, i.Origin) })
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

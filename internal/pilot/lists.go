@@ -46,7 +46,7 @@ func (a *consoleArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
 	if p.flight == nil { // it is worth most after a crash
 		return nil, ErrNoPage
 	}
-	return tail(p.flight.Console(), a.Tail, "The console is empty.", func(m browserfleet.Message) string {
+	return tail(p.flight.Console(), a.Tail, "The console is empty.", func(m browserfleet.ConsoleMessage) string {
 		switch {
 		case m.URL == "":
 			return fmt.Sprintf("[%s] %s", m.Level, m.Text)
@@ -150,7 +150,7 @@ func (a *cookiesArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 		if err != nil {
 			return nil, usagef("%.100q is not a domain", domain)
 		}
-		stored = slices.DeleteFunc(stored, func(c browserfleet.StoredCookie) bool {
+		stored = slices.DeleteFunc(stored, func(c browserfleet.Cookie) bool {
 			return !strings.HasSuffix("."+c.Host(), "."+u.Hostname()) && (c.Domain[0] != '.' || !strings.HasSuffix(u.Hostname(), c.Domain))
 		})
 	}

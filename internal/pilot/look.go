@@ -105,7 +105,7 @@ func (f *flight) news() []string {
 	since, news := f.reported, f.Notices()
 	f.reported = time.Now()
 	f.FailedRequests() // which the notices have told of
-	thrown := slices.DeleteFunc(f.Console(), func(m browserfleet.Message) bool { return m.Level != "uncaught" || !m.Time.After(since) })
+	thrown := slices.DeleteFunc(f.Console(), func(m browserfleet.ConsoleMessage) bool { return m.Level != "uncaught" || !m.Time.After(since) })
 	if len(thrown) > 0 {
 		news = append(news, fmt.Sprintf("Uncaught errors: %d; see console. The first is %.200q", len(thrown), thrown[0].Text))
 	}
@@ -171,7 +171,7 @@ func (a *screenshotArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	case a.Full:
 		picture, err = f.Screenshot(ctx, quality)
 	default:
-		picture, err = f.Glance(ctx, quality)
+		picture, err = f.ViewportScreenshot(ctx, quality)
 	}
 	if err != nil {
 		return nil, err

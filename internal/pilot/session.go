@@ -74,7 +74,7 @@ func (p *Pilot) open(ctx context.Context, raw string, visible bool, wanted strin
 func (p *Pilot) parse(raw string) (*url.URL, error) {
 	u, err := weburl.ParseTyped(raw)
 	if err == nil && p.cfg.ByHand {
-		err = p.cfg.Guard.AddTyped(u.Hostname())
+		err = p.cfg.Guard.AddTypedHost(u.Hostname())
 	}
 	if err != nil {
 		return nil, usagef("%.200q: %v", raw, err)
@@ -85,7 +85,7 @@ func (p *Pilot) parse(raw string) (*url.URL, error) {
 // move begins a flight that goes on from the last, if there was one, at target or where that was.
 func (p *Pilot) move(ctx context.Context, target *url.URL, visible bool, wanted string) error {
 	if visible && !p.isPersonal() { // before the last one is given up
-		if err := browserfleet.New(p.cfg.Browser).CheckWindow(); err != nil {
+		if err := browserfleet.NewPool(p.cfg.Browser).CheckWindow(); err != nil {
 			return err
 		}
 	}

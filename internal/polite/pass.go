@@ -12,6 +12,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/fetch"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/reach"
 	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/internal/weburl"
@@ -73,8 +74,8 @@ func (g *Gate) Pass(job *tasks.Job, ticket *queue.Ticket) (*Pass, error) {
 		// Wherever a start URL redirects is where the site is, and a sitemap may be anywhere.
 		p.inScope = func(*url.URL) bool { return true }
 	} else {
-		p.inScope = job.InScope(root)
-		_, p.exclude = job.Globs()
+		p.inScope = reach.Scope(job, root)
+		_, p.exclude = reach.Globs(job)
 	}
 	return p, p.checkCredentials(root)
 }

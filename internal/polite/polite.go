@@ -91,7 +91,7 @@ func (g *Gate) routeVia(proxy string) (*route, error) {
 	if err != nil {
 		return nil, err
 	}
-	return obtain(&g.mu, g.proxied, proxy, func() *route { return newRoute(g.cfg.Guard.Via(upstream)) }), nil
+	return obtain(&g.mu, g.proxied, proxy, func() *route { return newRoute(g.cfg.Guard.ViaProxy(upstream)) }), nil
 }
 
 // obtain returns the cache's entry for key, making one if need be.

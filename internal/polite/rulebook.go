@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/domains"
 	"github.com/trawlfleet/trawl/internal/outage"
 	"github.com/trawlfleet/trawl/pkg/guard"
-	"github.com/trawlfleet/trawl/pkg/ratelimit"
 )
 
 const (
@@ -24,9 +24,9 @@ const (
 // list" from "list lost".
 type Rulebook struct {
 	// Home reads the rules from where the operator changes them.
-	Home func(context.Context) (ratelimit.Rules, error)
-	// Redis is nil in a fleet of one process.
-	Redis *ratelimit.Redis
+	Home func(context.Context) (domains.Rules, error)
+	// Copy is nil in a fleet of one process.
+	Copy *domains.Copy
 	// RedisMonitor hears of Redis's failures.
 	RedisMonitor *outage.Monitor
 
@@ -34,12 +34,12 @@ type Rulebook struct {
 }
 
 type cachedRules struct {
-	ratelimit.Rules
+	domains.Rules
 	expires time.Time
 }
 
 // Rules returns the rules, or an error if they cannot be read from anywhere.
-func (b *Rulebook) Rules(ctx context.Context) (ratelimit.Rules, error) {
+func (b *Rulebook) Rules(ctx context.Context) (domains.Rules, error) {
 	if c := b.cached.Load(); c != nil && time.Now().Before(c.expires) {
 		return c.Rules, nil
 	}
@@ -50,16 +50,16 @@ func (b *Rulebook) Rules(ctx context.Context) (ratelimit.Rules, error) {
 	return rules, err
 }
 
-func (b *Rulebook) read(ctx context.Context) (ratelimit.Rules, error) {
-	if b.Redis == nil {
+func (b *Rulebook) read(ctx context.Context) (domains.Rules, error) {
+	if b.Copy == nil {
 		return b.Home(ctx)
 	}
-	rules, err := b.Redis.Rules(ctx)
-	if errors.Is(err, ratelimit.ErrNoCopy) {
+	rules, err := b.Copy.Get(ctx)
+	if errors.Is(err, domains.ErrNoCopy) {
 		if rules, err = b.Home(ctx); err != nil {
 			return rules, err
 		}
-		err = b.Redis.CopyRules(ctx, rules, copyTTL)
+		err = b.Copy.Put(ctx, rules, copyTTL)
 	}
 	if err == nil {
 		b.RedisMonitor.Up()

@@ -27,12 +27,12 @@ func TestSessionsWearAProfileAndMergeTheirChanges(t *testing.T) {
 		return profile.Contents{Domains: []string{"127.0.0.1"}, State: imported}, nil
 	}))
 
-	pool := browserfleet.New(browserfleet.Config{Bin: testkit.Browser(t)})
+	pool := browserfleet.NewPool(browserfleet.Config{Bin: testkit.Browser(t)})
 	t.Cleanup(pool.Close)
 	proxy := testkit.Must(testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1"}})).StartProxy(ctx, func(string, error) {}))
 	t.Cleanup(proxy.Close)
 	wear := func(path string) (*browserfleet.Session, func()) {
-		session := testkit.Must(pool.Acquire(ctx, browserfleet.Options{Proxy: proxy.URL(), Timeout: testkit.Patience}))
+		session := testkit.Must(pool.Acquire(ctx, browserfleet.SessionOptions{Proxy: proxy.URL(), Timeout: testkit.Patience}))
 		t.Cleanup(session.Close)
 		loan := testkit.Must(p.Borrow(ctx, &tasks.Job{ID: "a", Profile: "shop"}, site.URL, func(string) {}))
 		takeOff := testkit.Must(loan.Wear(ctx, session, site.URL+path))

@@ -71,9 +71,9 @@ func (r *reading) addOrigin(number int, stored jsonOrigin) {
 		r.note("origin %d is left out, since it is not of a web page", number)
 		return
 	}
-	add := func(area browserfleet.Area, name, value string) {
-		if len(value) > browserfleet.MaxItemBytes {
-			r.note("an item of origin %d is left out, since it is over the limit of %d KiB", number, browserfleet.MaxItemBytes>>10)
+	add := func(area browserfleet.StorageArea, name, value string) {
+		if len(value) > browserfleet.MaxStorageItemBytes {
+			r.note("an item of origin %d is left out, since it is over the limit of %d KiB", number, browserfleet.MaxStorageItemBytes>>10)
 			return
 		}
 		r.Items = append(r.Items, item{Origin: u.Scheme + "://" + u.Host, Area: area, Name: name, Value: value})

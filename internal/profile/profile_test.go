@@ -56,7 +56,7 @@ func start(t *testing.T, cfg profile.Config) process {
 
 func (p process) put(lifetime time.Duration, state browserfleet.State) *profile.Info {
 	p.t.Helper()
-	state.Cookies = append(state.Cookies, browserfleet.StoredCookie{Name: "sid", Value: "first-1234", Domain: "www.shop.example", Path: "/"})
+	state.Cookies = append(state.Cookies, browserfleet.Cookie{Name: "sid", Value: "first-1234", Domain: "www.shop.example", Path: "/"})
 	info, err := p.Put(p.t.Context(), "shop", func(profile.Contents) (profile.Contents, error) {
 		return profile.Contents{Domains: []string{"shop.example"}, Lifetime: lifetime, State: state}, nil
 	})
@@ -236,13 +236,13 @@ func TestTheSeal(t *testing.T) {
 func TestALargeProfileKeepsItsSmallEntries(t *testing.T) {
 	t.Parallel()
 	cfg := inFiles(t)
-	state := browserfleet.State{Items: []browserfleet.Item{{Origin: "https://shop.example", Area: browserfleet.LocalStorage, Name: "token", Value: "t"}}}
+	state := browserfleet.State{Items: []browserfleet.StorageItem{{Origin: "https://shop.example", Area: browserfleet.LocalStorage, Name: "token", Value: "t"}}}
 	for i := range 3 {
 		var noise strings.Builder
 		for noise.Len() < 600<<10 {
 			noise.WriteString(rand.Text())
 		}
-		state.Items = append(state.Items, browserfleet.Item{Origin: "https://shop.example", Area: browserfleet.LocalStorage, Name: fmt.Sprint(i), Value: noise.String()})
+		state.Items = append(state.Items, browserfleet.StorageItem{Origin: "https://shop.example", Area: browserfleet.LocalStorage, Name: fmt.Sprint(i), Value: noise.String()})
 	}
 	info := start(t, cfg).put(0, state)
 	testkit.Equal(t, "cookies and items", [2]int{info.Cookies, info.Items}, [2]int{1, 2})

@@ -14,7 +14,7 @@ func fixture(name string) string { return string(testkit.Must(os.ReadFile("testd
 
 func TestEveryKindOfFileGivesTheSameCookies(t *testing.T) {
 	t.Parallel()
-	want := []browserfleet.StoredCookie{
+	want := []browserfleet.Cookie{
 		{Name: "sid", Value: "abc123def456", Domain: ".shop.example", Path: "/", Expires: 4102444800, Secure: true, HTTPOnly: true},
 		{Name: "lang", Value: "en", Domain: "www.shop.example", Path: "/"},
 	}
@@ -37,7 +37,7 @@ func TestEveryKindOfFileGivesTheSameCookies(t *testing.T) {
 		testkit.Equal(t, name, got, want)
 	}
 	state, notes, _ := profile.Read(strings.NewReader(netscape))
-	testkit.Equal(t, "the rest", state.Cookies[2:], []browserfleet.StoredCookie{{Name: "empty", Domain: "www.shop.example", Path: "/cart"}})
+	testkit.Equal(t, "the rest", state.Cookies[2:], []browserfleet.Cookie{{Name: "empty", Domain: "www.shop.example", Path: "/cart"}})
 	testkit.Equal(t, "notes", notes, []string{"cookies that have expired, and are left out: 1"})
 }
 

@@ -21,8 +21,8 @@ const (
 )
 
 type (
-	cookie = browserfleet.StoredCookie
-	item   = browserfleet.Item
+	cookie = browserfleet.Cookie
+	item   = browserfleet.StorageItem
 )
 
 // A state is never changed in place, so tasks can share one.

@@ -80,7 +80,7 @@ func (s *server) takeUp(ctx context.Context, w *Work, deliveries uint64) (run bo
 	case deliveries > 1 && w.Tries.Suspect() && w.Tries.Lost < maxLosses:
 		return false, s.putBack(ctx, w)
 	}
-	w.Spec, w.since, w.Result, w.began = record.Spec, record.Since, tasks.NewResult(&w.Task), time.Now()
+	w.Spec, w.since, w.Result, w.began = record.Spec, record.Since, NewResult(&w.Task), time.Now()
 	w.Fetched = w.began
 	return true, nil
 }

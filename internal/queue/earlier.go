@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/trawlfleet/trawl/internal/lineage"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -42,7 +43,7 @@ func (w *Work) Earlier(ctx context.Context) (*Sighting, error) {
 // ReadsLike reports whether the sighting can stand in for a result of job.
 func (s *Sighting) ReadsLike(ctx context.Context, job *tasks.Job) (bool, error) {
 	record, err := s.q.Job(ctx, s.Job)
-	return record != nil && record.Spec.ReadsLike(job), err
+	return record != nil && lineage.ReadAlike(record.Spec, job), err
 }
 
 // Fetch completes the result from the object store.

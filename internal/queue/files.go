@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -27,7 +28,7 @@ func (q *Queue) SendInput(ctx context.Context, f tasks.File, data []byte) error 
 }
 
 // SendInputs is SendInput for each that [tasks.Job.ReadInputs] has read.
-func (q *Queue) SendInputs(ctx context.Context, job *tasks.Job, inputs tasks.Inputs) error {
+func (q *Queue) SendInputs(ctx context.Context, job *tasks.Job, inputs attachment.Contents) error {
 	for i, data := range inputs {
 		if err := q.SendInput(ctx, job.Inputs[i], data); err != nil {
 			return fmt.Errorf("send %s: %w", job.Inputs[i].Name, err)
@@ -47,7 +48,7 @@ func (q *Queue) ReadFile(ctx context.Context, f tasks.File) ([]byte, error) {
 
 // KeepFile stores a download, and adds it to the task's result.
 func (w *Work) KeepFile(ctx context.Context, name string, data []byte) (err error) {
-	f := tasks.NewFile(name, data)
+	f := attachment.Describe(name, data)
 	if f.Object, err = w.q.putBlob(ctx, topicOut.subject(w.Job, w.ID)+".files", data); err == nil {
 		w.Result.Files = append(w.Result.Files, f)
 	}

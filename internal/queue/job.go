@@ -105,7 +105,7 @@ func (q *Queue) Abandon(ctx context.Context, t Ticket, cause error) (err error) 
 	if err != nil {
 		return err
 	}
-	result := tasks.NewResult(&t.Task)
+	result := NewResult(&t.Task)
 	if result.Committed = begun != nil; result.Committed {
 		cause = begun.err()
 	}
@@ -135,4 +135,13 @@ func (q *Queue) Announce(ctx context.Context, id string, s *tasks.Summary) error
 		return err
 	}
 	return q.do(ctx, func() error { return q.conn.Publish(tasks.SummarySubject(id), data) })
+}
+
+// Refusal returns the summary of a job that was refused because of err.
+func Refusal(id, requestedID string, err error) *tasks.Summary {
+	const longestEcho = 128
+	return &tasks.Summary{
+		Type: tasks.TypeSummary, Job: id, RequestedID: requestedID[:min(len(requestedID), longestEcho)],
+		Status: tasks.StatusInvalid, Error: tasks.AsError(err), Counts: map[tasks.Status]int{},
+	}
 }

@@ -43,7 +43,7 @@ func TestADeadBrowserIsALoss(t *testing.T) {
 	testkit.Equal(t, "the first result", serve(t, q, handler), nil)
 	testkit.Equal(t, "step", stepOf(t, q), &Step{Next: NeedFetch, Tries: Tries{Lost: 1}})
 
-	last := Ticket{Task: tasks.Task{Job: "a", ID: "t"}, Need: NeedFetch, Stage: 1, Tries: Tries{Lost: maxLosses - 1}}
+	last := Ticket{Task: Task{Job: "a", ID: "t"}, Need: NeedFetch, Stage: 1, Tries: Tries{Lost: maxLosses - 1}}
 	testkit.Check(t, q.Release(t.Context(), []Ticket{last}))
 	testkit.Equal(t, "the last", serve(t, q, handler).Error, crash)
 }
@@ -60,7 +60,7 @@ func TestATicketOfAnEarlierJobOfTheSameIDIsDropped(t *testing.T) {
 	t.Parallel()
 	q := setup(t, 0)
 	testkit.Check(t, q.ready.Purge(t.Context()))
-	testkit.Check(t, q.Release(t.Context(), []Ticket{{Task: tasks.Task{Job: "a", ID: "t"}, Need: NeedFetch, Receipt: 7}}))
+	testkit.Check(t, q.Release(t.Context(), []Ticket{{Task: Task{Job: "a", ID: "t"}, Need: NeedFetch, Receipt: 7}}))
 	testkit.Equal(t, "result", serve(t, q, func(context.Context, *Work) error { return nil }), nil)
 }
 

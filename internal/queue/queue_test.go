@@ -28,7 +28,7 @@ func setup(t *testing.T, ackWait time.Duration) *Queue {
 	t.Cleanup(q.Close)
 	spec := testkit.Must((&tasks.Job{ID: "a", URL: "a.example"}).Resolve())
 	testkit.Check(t, q.PutJob(t.Context(), &JobRecord{Spec: spec}))
-	testkit.Check(t, q.Release(t.Context(), []Ticket{{Task: tasks.Task{Job: "a", ID: "t", URL: spec.URLs[0]}, Need: NeedFetch}}))
+	testkit.Check(t, q.Release(t.Context(), []Ticket{{Task: Task{Job: "a", ID: "t", URL: spec.URLs[0]}, Need: NeedFetch}}))
 	return q
 }
 

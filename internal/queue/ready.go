@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // A Role is a kind of worker. Each has a consumer of its name on TRAWL_READY.
@@ -50,7 +48,7 @@ func (n Need) takesPage() bool { return n == NeedReading || n.Role() == AgentWor
 
 // A Ticket releases one stage of a task to a worker.
 type Ticket struct {
-	tasks.Task
+	Task
 	Stage int  `json:"stage"` // how often the task has been handed on or put off
 	Need  Need `json:"need"`
 	// Receipt is its job's. An id may be used again once its job has expired.

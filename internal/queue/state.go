@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/trawlfleet/trawl/pkg/ratelimit"
+	"github.com/trawlfleet/trawl/internal/domains"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -89,13 +89,13 @@ func loadAll[T any](ctx context.Context, q *Queue, prefix string) (all []*T, err
 }
 
 // Rules returns the fleet's rules for domains.
-func (q *Queue) Rules(ctx context.Context) (ratelimit.Rules, error) {
-	rules, _, err := load[ratelimit.Rules](ctx, q, keyRules)
+func (q *Queue) Rules(ctx context.Context) (domains.Rules, error) {
+	rules, _, err := load[domains.Rules](ctx, q, keyRules)
 	return rules, err
 }
 
 // UpdateRules changes the fleet's rules. change may be called more than once.
-func (q *Queue) UpdateRules(ctx context.Context, change func(*ratelimit.Rules) error) error {
+func (q *Queue) UpdateRules(ctx context.Context, change func(*domains.Rules) error) error {
 	return update(ctx, q, keyRules, change)
 }
 

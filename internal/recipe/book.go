@@ -16,9 +16,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
 	"github.com/trawlfleet/trawl/internal/recipe/rule"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // Format is the version of both the stored and the exported form.
@@ -40,7 +40,7 @@ const (
 type Book struct {
 	state
 
-	lenient *tasks.Schema
+	lenient *dataschema.Schema
 	shape   *shape.Shape
 	slots   rule.SlotList
 }
@@ -113,7 +113,7 @@ func checkFormat(format int) error {
 func (b *Book) Encode() ([]byte, error) { return json.Marshal(b.state) }
 
 func (b *Book) compile() error {
-	schema, err := tasks.CompileSchema(b.Schema)
+	schema, err := dataschema.Compile(b.Schema)
 	if err != nil {
 		return fmt.Errorf("schema: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -43,7 +44,7 @@ func (v *Vault) Keyring(job *tasks.Job) (k *Keyring, err error) {
 	}
 	for _, value := range credentialsOf(job) {
 		// A short one, like "1" or "en", is a setting, and would be found all over a page.
-		if len(value) >= 8 && isDistinctive(value) && tasks.SecretsIn(value) == nil {
+		if len(value) >= 8 && isDistinctive(value) && secretref.Names(value) == nil {
 			k.All.Add(value, Masked)
 		}
 	}
@@ -87,7 +88,7 @@ func (k *Keyring) Fill(text string, u *url.URL) (string, error) {
 // FillProxy is Fill for the URL of a proxy. Few proxies speak HTTPS, so the host alone counts.
 func (k *Keyring) FillProxy(proxy string) (string, error) {
 	return k.fill(proxy, func(s *Secret) error {
-		u, err := weburl.ParseProxy(tasks.ReplaceSecrets(proxy, func(string) string { return "x" }))
+		u, err := weburl.ParseProxy(secretref.Replace(proxy, func(string) string { return "x" }))
 		if err == nil && !s.covers(u) {
 			return s.errDomain(u)
 		}
@@ -110,7 +111,7 @@ func (k *Keyring) FillTyped(text string, origin *url.URL) (string, error) {
 	if k.typed == nil {
 		k.typed = map[*Secret]*Mask{}
 	}
-	for _, name := range tasks.SecretsIn(text) {
+	for _, name := range secretref.Names(text) {
 		s := k.named(name)
 		if k.typed[s] == nil {
 			k.typed[s] = &Mask{}
@@ -129,7 +130,7 @@ func (k *Keyring) named(name string) *Secret {
 }
 
 func (k *Keyring) fill(text string, admit func(*Secret) error, escape func(string) string) (_ string, err error) {
-	filled := tasks.ReplaceSecrets(text, func(name string) string {
+	filled := secretref.Replace(text, func(name string) string {
 		s := k.named(name)
 		if s == nil {
 			err = cmp.Or(err, fmt.Errorf("the job may use no secret %.100q", name))

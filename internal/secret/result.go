@@ -92,7 +92,7 @@ func (m *Mask) Ask(a *tasks.Ask) {
 	m.values(a.Values)
 }
 
-func (m *Mask) values(values []tasks.Value) {
+func (m *Mask) values(values []tasks.FormValue) {
 	for i := range values {
 		m.Each(&values[i].Name, &values[i].Value)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/pquerna/otp/totp"
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -51,7 +52,7 @@ func (e *entry) secret(name string) (_ *Secret, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the secret %s %w", name, err)
 	}
-	s.needles = needlesOf(s.value, tasks.SecretPlaceholder(name))
+	s.needles = needlesOf(s.value, secretref.For(name))
 	return s, nil
 }
 

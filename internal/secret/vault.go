@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/internal/textfile"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -156,7 +157,7 @@ func parse(data []byte) (map[string]*Secret, error) {
 	}
 	secrets := map[string]*Secret{}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		if !tasks.ValidSecretName(name) {
+		if !secretref.ValidName(name) {
 			return nil, errors.New("a secret's name must be 1 to 100 letters, digits, dots, hyphens or underscores")
 		}
 		var e entry

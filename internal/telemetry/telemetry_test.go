@@ -29,7 +29,7 @@ func newRecord(id string) *queue.JobRecord {
 }
 
 func runStage(ctx context.Context, worker *Telemetry, record *queue.JobRecord, position int, need queue.Need) {
-	ticket := queue.Ticket{Task: tasks.Task{Job: record.Spec.ID, ID: fmt.Sprint(position)}, Need: need, Position: position}
+	ticket := queue.Ticket{Task: queue.Task{Job: record.Spec.ID, ID: fmt.Sprint(position)}, Need: need, Position: position}
 	_, end := worker.BeginStage(ctx, queue.Stage{Work: &queue.Work{Ticket: ticket}, Record: record})
 	end()
 }

@@ -3,6 +3,8 @@ package textfile
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"regexp"
 
 	"github.com/tailscale/hujson"
@@ -28,4 +30,19 @@ func TidyJSON(data []byte) []byte {
 		return tidy
 	}
 	return data
+}
+
+// CheckJSON says where data stops being JSON.
+func CheckJSON(data []byte) error {
+	if len(data) > 0 && json.Valid(data) {
+		return nil
+	}
+	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(struct{})))
+	if !ok {
+		return errors.New("not valid JSON")
+	}
+	before := data[:syntax.Offset]
+	line := 1 + bytes.Count(before, []byte("\n"))
+	column := len(bytes.Runes(before[bytes.LastIndexByte(before, '\n')+1:]))
+	return fmt.Errorf("not valid JSON at line %d, column %d: %w", line, column, syntax)
 }

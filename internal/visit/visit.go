@@ -12,6 +12,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/profile"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/reach"
 	"github.com/trawlfleet/trawl/internal/relevance"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -61,7 +62,7 @@ var ErrNotIncluded = tasks.Errorf(tasks.CodeNotIncluded, "it is outside include"
 
 // Includes reports whether the job's include admits a URL.
 func (v *Visit) Includes(raw string) bool {
-	include, _ := v.Spec.Globs()
+	include, _ := reach.Globs(v.Spec)
 	u, err := url.Parse(raw)
 	return include.Empty() || err == nil && include.Match(u)
 }
@@ -71,7 +72,7 @@ func (v *Visit) Includes(raw string) bool {
 func (v *Visit) Strayed(at string) bool {
 	u, err := url.Parse(at)
 	target, targetErr := url.Parse(v.Target())
-	return v.Spec.Kind.FollowsLinks() && v.Depth > 0 && err == nil && targetErr == nil && v.Spec.TaskID(u) != v.Spec.TaskID(target)
+	return v.Spec.Kind.FollowsLinks() && v.Depth > 0 && err == nil && targetErr == nil && reach.TaskID(v.Spec, u) != reach.TaskID(v.Spec, target)
 }
 
 // Select notes where the page is and its title, which may be unknown. It returns

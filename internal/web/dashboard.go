@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 
-	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/internal/viewer"
 )
 
 //go:embed static
@@ -23,9 +23,8 @@ func serveDashboard(mux *http.ServeMux) {
 	}
 
 	// The live view is the page of the window in which a person takes over an embedded run.
-	html, css, js := browserfleet.Viewer()
-	html += `<link rel="stylesheet" href="viewer.css"><script type="module" src="bridge.js"></script>`
-	for name, file := range map[string][2]string{"viewer.html": {"text/html", html}, "viewer.css": {"text/css", css}, "viewer.js": {"text/javascript", js}} {
+	html := viewer.HTML + `<link rel="stylesheet" href="viewer.css"><script type="module" src="bridge.js"></script>`
+	for name, file := range map[string][2]string{"viewer.html": {"text/html", html}, "viewer.css": {"text/css", viewer.CSS}, "viewer.js": {"text/javascript", viewer.JS}} {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", file[0]+"; charset=utf-8")
 			_, _ = io.WriteString(w, file[1])

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/internal/textfile"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
@@ -61,7 +62,7 @@ func sendInput(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := tasks.NewFile(name, data)
+	file := attachment.Describe(name, data)
 	return file, c.SendInput(c.Context(), file, data)
 }
 

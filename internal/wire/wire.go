@@ -24,7 +24,6 @@ func Of(t reflect.Type) *jsonschema.Schema {
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
 		reflect.TypeFor[tasks.Cost]():      {Types: []string{"number", "null"}, Description: "US dollars, or null where a price is unknown."},
 		reflect.TypeFor[tasks.Duration]():  text("90s"),
-		reflect.TypeFor[tasks.Patience]():  text("10m"),
 		reflect.TypeFor[tasks.Delay]():     text("1s-3s"),
 	}})
 	if err != nil {

@@ -52,7 +52,7 @@ func TestRealPages(t *testing.T) {
 	run := func(name, page string, test func(*testing.T, tab)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, open(t, pool, site.URL+"/"+page, browserfleet.Options{}))
+			test(t, open(t, pool, site.URL+"/"+page, browserfleet.SessionOptions{}))
 		})
 	}
 
@@ -146,7 +146,7 @@ func TestEveryTargetIsFenced(t *testing.T) {
 		"/frame": `<body><script>new Worker(URL.createObjectURL(new Blob(['` + reach + `.finally(() => postMessage(0))']))).onmessage = () => ` +
 			reach + `.finally(() => document.body.append("frame and worker tried"))</script>`,
 	})
-	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.Options{})
+	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.SessionOptions{})
 	tab.click("Open")
 	tab.waitFor("popup tried")
 	tab.waitFor("frame and worker tried")
@@ -156,7 +156,7 @@ func TestEveryTargetIsFenced(t *testing.T) {
 func TestAPageThatIsOnlyRenderedOpensNoTab(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Pages{"/": `<body><script>window.open("/popup"); document.write("went on")</script>`})
-	s := testkit.Must(newPool(t, browserfleet.Config{}).Acquire(t.Context(), fenced(t, browserfleet.Options{
+	s := testkit.Must(newPool(t, browserfleet.Config{}).Acquire(t.Context(), fenced(t, browserfleet.SessionOptions{
 		Admit: func(context.Context, *url.URL) error { return nil },
 	})))
 	defer s.Close()

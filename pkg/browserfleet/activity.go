@@ -39,9 +39,9 @@ type activity struct {
 	chooser   *chooser // the last that the page has opened
 	downloads []*download
 
-	attended bool        // a person works the session
-	dialog   *OpenDialog // which waits for them
-	dialogs  int         // that have so far
+	attended bool           // a person works the session
+	dialog   *PendingDialog // which waits for them
+	dialogs  int            // that have so far
 	// outlivesTabs keeps the session when its last tab closes. That tab then stays the current one.
 	outlivesTabs bool
 

@@ -50,7 +50,7 @@ func TestAnAttachedBrowserIsFencedAndLeftRunning(t *testing.T) {
 	stop := runBrowser(t, address, noWebRTC...)
 
 	first := newPool(t, browserfleet.Config{CDPURL: address})
-	page := open(t, first, site.URL, browserfleet.Options{})
+	page := open(t, first, site.URL, browserfleet.SessionOptions{})
 	page.waitFor("refused")
 	testkit.Equal(t, "connections round the proxy", outside.Connections(), 0)
 	testkit.Check(t, page.Click(t.Context(), page.ref("Get")))
@@ -63,12 +63,12 @@ func TestAnAttachedBrowserIsFencedAndLeftRunning(t *testing.T) {
 	first.Close()
 
 	second := newPool(t, browserfleet.Config{CDPURL: "http://" + address})
-	testkit.Must(second.Try(t.Context()))
+	testkit.Must(second.Probe(t.Context()))
 	stop()
-	_, err := second.Try(t.Context())
+	_, err := second.Probe(t.Context())
 	testkit.Fails(t, err, "--remote-debugging-port")
 	runBrowser(t, address, noWebRTC...)
-	testkit.Must(second.Try(t.Context()))
+	testkit.Must(second.Probe(t.Context()))
 }
 
 func TestABrowserThatCannotBeFencedIsRefused(t *testing.T) {
@@ -81,7 +81,7 @@ func TestABrowserThatCannotBeFencedIsRefused(t *testing.T) {
 		"ws://browser.invalid:9222":             "must be on loopback",
 		"127.0.0.1":                             "with a port",
 	} {
-		_, err := newPool(t, browserfleet.Config{CDPURL: url}).Try(t.Context())
+		_, err := newPool(t, browserfleet.Config{CDPURL: url}).Probe(t.Context())
 		testkit.Fails(t, err, want)
 	}
 }

@@ -17,7 +17,7 @@ type attendance struct {
 	*Session
 	freed []proto.TargetSessionID // the tabs that behave as a person expects
 	// kept has each origin's sessionStorage as last seen, since that goes with its tab.
-	kept map[string][]Item
+	kept map[string][]StorageItem
 }
 
 // Attend leaves an interactive session of a visible pool to the person at its
@@ -35,7 +35,7 @@ func (s *Session) attend(ctx context.Context, done <-chan struct{}) (closedAt st
 		return "", errors.New("only an interactive session of a visible pool has a window to leave to a person")
 	}
 	defer stopwatch.Pause(ctx)()
-	at, a := &attendance{Session: s, kept: map[string][]Item{}}, &s.activity
+	at, a := &attendance{Session: s, kept: map[string][]StorageItem{}}, &s.activity
 	a.update(func() { a.attended, a.outlivesTabs = true, true })
 	s.client(ctx, s.top().session).post(proto.PageBringToFront{})
 	err = at.wait(ctx, done)
@@ -120,7 +120,7 @@ func (at *attendance) replace(ctx context.Context, last *tab) error {
 	if _, err := (proto.PageCaptureScreenshot{}).Call(at.client(ctx, at.top().session)); err != nil {
 		return err
 	}
-	var items []Item
+	var items []StorageItem
 	for _, kept := range at.kept {
 		items = append(items, kept...)
 	}

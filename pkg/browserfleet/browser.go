@@ -18,7 +18,8 @@ import (
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
-	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/trawlfleet/trawl/internal/resident"
 )
 
 const (
@@ -193,18 +194,9 @@ func (b *browser) memory() (bytes int64) {
 		return 0
 	}
 	for _, p := range info.ProcessInfo {
-		bytes += ResidentBytes(ctx, p.ID)
+		bytes += resident.Bytes(ctx, p.ID)
 	}
 	return bytes
-}
-
-// ResidentBytes returns the resident size of a process, or 0 if it has gone.
-func ResidentBytes(ctx context.Context, pid int) int64 {
-	info, err := (&process.Process{Pid: int32(pid)}).MemoryInfoWithContext(ctx)
-	if err != nil {
-		return 0
-	}
-	return int64(info.RSS)
 }
 
 func (b *browser) kill() {

@@ -7,16 +7,16 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 )
 
-// MaxScreenshotHeight is how many pixels of a page's length a screenshot shows.
-const MaxScreenshotHeight = 16_384
+// maxScreenshotHeight is how many pixels of a page's length a screenshot shows.
+const maxScreenshotHeight = 16_384
 
 // Screenshot returns a JPEG of the whole page, at a quality from 1 to 100.
 func (s *Session) Screenshot(ctx context.Context, quality int) (jpeg []byte, err error) {
 	return s.shoot(ctx, true, proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatJpeg, Quality: &quality})
 }
 
-// Glance returns a JPEG of the viewport.
-func (s *Session) Glance(ctx context.Context, quality int) (jpeg []byte, err error) {
+// ViewportScreenshot returns a JPEG of the viewport.
+func (s *Session) ViewportScreenshot(ctx context.Context, quality int) (jpeg []byte, err error) {
 	return s.shoot(ctx, false, proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatJpeg, Quality: &quality, OptimizeForSpeed: true})
 }
 
@@ -36,7 +36,7 @@ func (s *Session) shoot(ctx context.Context, whole bool, request proto.PageCaptu
 			if !s.opts.HandsOn {
 				width = viewportWidth // whether or not there is a scroll bar
 			}
-			request.CaptureBeyondViewport, request.Clip = true, &proto.PageViewport{Width: width, Height: min(height, MaxScreenshotHeight), Scale: 1}
+			request.CaptureBeyondViewport, request.Clip = true, &proto.PageViewport{Width: width, Height: min(height, maxScreenshotHeight), Scale: 1}
 		}
 		shot, err := request.Call(page)
 		if err == nil {

@@ -25,8 +25,8 @@ func (s *Session) inspect(ctx context.Context, ref string) (c control, err error
 	return c, err
 }
 
-// Value returns what a control holds or shows. For a password field that is nothing.
-func (s *Session) Value(ctx context.Context, ref string) (string, error) {
+// ValueOf returns what a control holds or shows. For a password field that is nothing.
+func (s *Session) ValueOf(ctx context.Context, ref string) (string, error) {
 	c, err := s.inspect(ctx, ref)
 	return c.Value, err
 }

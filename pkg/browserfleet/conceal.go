@@ -46,7 +46,7 @@ type Concealer interface {
 	Spans(text string) []Span
 }
 
-// capture runs take with what Options.Conceal finds hidden. It hides it in the
+// capture runs take with what SessionOptions.Conceal finds hidden. It hides it in the
 // page itself, so that no change of layout can bring it out from under a cover.
 func (s *Session) capture(ctx context.Context, take func(page client) error) error {
 	s.reading.Lock()
@@ -124,7 +124,7 @@ func (v *veiling) hideChild(ctx context.Context, parent *frame, ref string, dept
 	if err != nil {
 		return false, err
 	}
-	if depth > MaxFrames {
+	if depth > maxFrames {
 		return false, errors.New("the frames are nested too deeply")
 	}
 	return v.hide(ctx, child, depth+1)

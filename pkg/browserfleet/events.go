@@ -133,7 +133,7 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 				s.catch(ctx, e)
 				return
 			}
-			var fetched *Response
+			var fetched *FetchedPage
 			if isNavigation(e) {
 				a.update(func() { navigationBegan(e) })
 				fetched = s.takeFetched(e)

@@ -15,7 +15,7 @@ import (
 
 // Limits on a session's downloads.
 const (
-	MaxDownloads     = 50
+	maxDownloads     = 50
 	MaxDownloadBytes = 64 << 20 // each
 )
 
@@ -52,11 +52,11 @@ func (s *Session) allowDownloads(ctx context.Context) (err error) {
 func (s *Session) downloadBegan(ctx context.Context, e *event) {
 	a := &s.activity
 	a.update(func() {
-		if a.current.finish(linkDownload); len(a.downloads) < MaxDownloads {
+		if a.current.finish(linkDownload); len(a.downloads) < maxDownloads {
 			a.downloads = append(a.downloads, &download{e.GUID, e.SuggestedFilename, inProgress})
 			return
 		}
-		a.addNotice("The download of %.100q was refused: the limit is %d files.", e.SuggestedFilename, MaxDownloads)
+		a.addNotice("The download of %.100q was refused: the limit is %d files.", e.SuggestedFilename, maxDownloads)
 		s.cancelDownload(ctx, e.GUID)
 	})
 }

@@ -13,14 +13,14 @@ import (
 // Find returns the path of an installed Chrome, Chromium, Brave or Edge, or of
 // the Chromium that rod has downloaded. Unless a window is wanted it prefers
 // the headless shell, which takes less memory and time. Its error wraps
-// [ErrNotFound].
+// [ErrNoBrowser].
 func Find(visible bool) (string, error) {
 	for _, name := range candidates(runtime.GOOS, visible) {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%w; install Chrome, Chromium, Brave or Edge (on Debian: sudo apt-get install chromium), or set TRAWL_BROWSER_BIN", ErrNotFound)
+	return "", fmt.Errorf("%w; install Chrome, Chromium, Brave or Edge (on Debian: sudo apt-get install chromium), or set TRAWL_BROWSER_BIN", ErrNoBrowser)
 }
 
 func candidates(goos string, visible bool) []string {

@@ -35,8 +35,8 @@ func (s *Session) Locate(ctx context.Context, selector string) (ref string, show
 	return found.Ref, found.Shown, nil
 }
 
-// Reveal scrolls an element into view.
-func (s *Session) Reveal(ctx context.Context, ref string) error {
+// ScrollTo scrolls an element into view.
+func (s *Session) ScrollTo(ctx context.Context, ref string) error {
 	return s.act(ctx, func(ctx context.Context, _ client) (err error) {
 		for f := s.frameOf(ref); f != nil && err == nil; f, ref = f.parent, f.ref {
 			err = s.call(ctx, f, nil, "reveal", ref)
@@ -103,7 +103,7 @@ func (s *Session) Interrupt(ctx context.Context) {
 }
 
 // DeleteCookies removes cookies that Cookies has returned.
-func (s *Session) DeleteCookies(ctx context.Context, cookies []StoredCookie) error {
+func (s *Session) DeleteCookies(ctx context.Context, cookies []Cookie) error {
 	return s.within(ctx, func(_ context.Context, page client) error {
 		for _, c := range cookies {
 			if err := page.ask("Network.deleteCookies", cookieParams(c), new(any)); err != nil {

@@ -40,8 +40,8 @@ func (b *browser) killIfFrozen() {
 	}
 }
 
-// Orphaned reports whether the session's whole browser has died, which is no
+// BrowserDied reports whether the session's whole browser has died, which is no
 // fault of its page. It waits to learn what becomes of one that is frozen.
-func (s *Session) Orphaned(ctx context.Context) bool {
+func (s *Session) BrowserDied(ctx context.Context) bool {
 	return s.browser.ping(ctx, controlTimeout) != nil && ctx.Err() == nil
 }

@@ -38,13 +38,13 @@ type Screen struct {
 	Tab  int      `json:"tab"`
 
 	// Dialog is open, and stops the page until an [InputAnswer].
-	Dialog *OpenDialog `json:"dialog,omitempty"`
-	// Refusal says why Options.Admit did not let the page go where the last input led.
+	Dialog *PendingDialog `json:"dialog,omitempty"`
+	// Refusal says why SessionOptions.Admit did not let the page go where the last input led.
 	Refusal string `json:"refusal,omitempty"`
 }
 
-// An OpenDialog is an alert, a confirm, a prompt or a beforeunload that waits for a person.
-type OpenDialog struct {
+// A PendingDialog is an alert, a confirm, a prompt or a beforeunload that waits for a person.
+type PendingDialog struct {
 	Number  int    `json:"number"` // tells it from an earlier one that said the same
 	Type    string `json:"type"`
 	Message string `json:"message"`
@@ -64,7 +64,7 @@ type mirror struct {
 // Mirror lets a person work the session from elsewhere. It calls show whenever
 // the screen changes, and no faster than show returns, and plays each input on
 // the current tab. The person is bound by the session's proxy and Admit, and
-// answers its dialogs. No picture shows what Options.Conceal finds. Once inputs is closed it waits for the page to settle, and
+// answers its dialogs. No picture shows what SessionOptions.Conceal finds. Once inputs is closed it waits for the page to settle, and
 // returns nil. The time does not count on the context's stopwatch.
 func (s *Session) Mirror(ctx context.Context, inputs <-chan Input, show func(Screen)) error {
 	defer stopwatch.Pause(ctx)()
@@ -130,7 +130,7 @@ func (m *mirror) run(ctx context.Context, inputs <-chan Input, show func(Screen)
 func (m *mirror) takeStills(ctx context.Context, over <-chan struct{}) {
 	for {
 		stills := m.stills
-		still, err := m.Glance(ctx, pictureQuality)
+		still, err := m.ViewportScreenshot(ctx, pictureQuality)
 		if err != nil {
 			stills = nil // the page was between documents, or the session is over
 		}
@@ -223,7 +223,7 @@ func (s *Session) leaveToPerson(e *event) (left bool) {
 	a.update(func() {
 		if left = a.attended; left {
 			a.dialogs++
-			a.dialog = &OpenDialog{a.dialogs, e.Type, e.Message, e.from}
+			a.dialog = &PendingDialog{a.dialogs, e.Type, e.Message, e.from}
 		}
 	})
 	return left
@@ -231,7 +231,7 @@ func (s *Session) leaveToPerson(e *event) (left bool) {
 
 // answer answers the dialog that was left to a person, if there is one.
 func (s *Session) answer(ctx context.Context, accept bool, text string) {
-	var dialog *OpenDialog
+	var dialog *PendingDialog
 	if s.activity.update(func() { dialog, s.activity.dialog = s.activity.dialog, nil }); dialog != nil {
 		s.client(ctx, dialog.session).post(proto.PageHandleJavaScriptDialog{Accept: accept, PromptText: text})
 	}

@@ -82,8 +82,8 @@ func (s *Session) whileOpen(ctx context.Context, top *frame, f func(context.Cont
 	return err
 }
 
-// Status returns the HTTP status of the current document, or 0 before the first.
-func (s *Session) Status() (status int) {
+// HTTPStatus returns the HTTP status of the current document, or 0 before the first.
+func (s *Session) HTTPStatus() (status int) {
 	s.activity.update(func() { status = s.activity.current.status })
 	return status
 }

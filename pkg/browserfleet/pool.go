@@ -20,10 +20,10 @@ import (
 
 // Errors that a Pool and its sessions wrap.
 var (
-	ErrNotFound = errors.New("no browser was found")
-	ErrBusy     = errors.New("the browser pool is full")
-	ErrCrashed  = errors.New("the browser crashed")
-	ErrClosed   = errors.New("the browser pool is closed")
+	ErrNoBrowser = errors.New("no browser was found")
+	ErrBusy      = errors.New("the browser pool is full")
+	ErrCrashed   = errors.New("the browser crashed")
+	ErrClosed    = errors.New("the browser pool is closed")
 )
 
 // Config describes a pool.
@@ -75,8 +75,8 @@ type Pool struct {
 	duties sync.WaitGroup // that watch a browser, or stop one
 }
 
-// New returns a Pool. It starts no browser yet.
-func New(cfg Config) *Pool {
+// NewPool returns a Pool. It starts no browser yet.
+func NewPool(cfg Config) *Pool {
 	cfg.Size = cmp.Or(cfg.Size, 4)
 	cfg.AcquireTimeout = cmp.Or(cfg.AcquireTimeout, 2*time.Minute)
 	cfg.MaxMemory = cmp.Or(cfg.MaxMemory, 1<<30+int64(cfg.Size)<<28)
@@ -85,7 +85,7 @@ func New(cfg Config) *Pool {
 }
 
 // Acquire opens a session, which lasts until ctx ends and must be closed.
-func (p *Pool) Acquire(ctx context.Context, opts Options) (*Session, error) {
+func (p *Pool) Acquire(ctx context.Context, opts SessionOptions) (*Session, error) {
 	if err := p.waitForRoom(ctx); err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (p *Pool) waitForRoom(ctx context.Context) error {
 	}
 }
 
-func (p *Pool) open(ctx context.Context, opts Options) (*Session, error) {
+func (p *Pool) open(ctx context.Context, opts SessionOptions) (*Session, error) {
 	b, err := p.join(ctx)
 	if err != nil {
 		return nil, err
@@ -152,7 +152,7 @@ func (p *Pool) join(ctx context.Context) (*browser, error) {
 	}
 	if p.current == nil {
 		b, err := launch(ctx, p.cfg)
-		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrNotFound) {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrNoBrowser) {
 			b, err = launch(ctx, p.cfg) // it may have been killed as it started
 		}
 		if err != nil {

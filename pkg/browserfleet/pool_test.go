@@ -34,16 +34,16 @@ func TestSessionsShareABrowserAndNothingElse(t *testing.T) {
 	pool := newPool(t, browserfleet.Config{Size: 2, AcquireTimeout: 50 * time.Millisecond, Logger: logger})
 	testkit.Equal(t, "browsers before the first session", started(log), nil)
 
-	first := open(t, pool, site.URL, browserfleet.Options{})
+	first := open(t, pool, site.URL, browserfleet.SessionOptions{})
 	testkit.Check(t, first.Navigate(t.Context(), site.URL))
 	first.waitFor("saw [a=b!]")
-	open(t, pool, site.URL, browserfleet.Options{}).waitFor("saw []")
+	open(t, pool, site.URL, browserfleet.SessionOptions{}).waitFor("saw []")
 
-	if _, err := pool.Acquire(t.Context(), fenced(t, browserfleet.Options{})); !errors.Is(err, browserfleet.ErrBusy) {
+	if _, err := pool.Acquire(t.Context(), fenced(t, browserfleet.SessionOptions{})); !errors.Is(err, browserfleet.ErrBusy) {
 		t.Errorf("a third session: got %v, want ErrBusy", err)
 	}
 	first.Close()
-	open(t, pool, site.URL, browserfleet.Options{}).waitFor("saw []")
+	open(t, pool, site.URL, browserfleet.SessionOptions{}).waitFor("saw []")
 	testkit.Equal(t, "browsers", len(started(log)), 1)
 
 	family := testkit.Descendants(started(log)[0])
@@ -60,7 +60,7 @@ func TestACrashedBrowserIsReplaced(t *testing.T) {
 	site := testkit.NewSite(t, testkit.Pages{"/": "fine"})
 	logger, log := testkit.Logger(t)
 	pool := newPool(t, browserfleet.Config{Logger: logger})
-	victim := open(t, pool, site.URL, browserfleet.Options{})
+	victim := open(t, pool, site.URL, browserfleet.SessionOptions{})
 
 	family := testkit.Descendants(started(log)[0])
 	for _, p := range family {
@@ -70,7 +70,7 @@ func TestACrashedBrowserIsReplaced(t *testing.T) {
 	if _, err := victim.Snapshot(t.Context()); !errors.Is(err, browserfleet.ErrCrashed) {
 		t.Errorf("got %v, want ErrCrashed", err)
 	}
-	open(t, pool, site.URL, browserfleet.Options{}).waitFor("fine")
+	open(t, pool, site.URL, browserfleet.SessionOptions{}).waitFor("fine")
 	testkit.Equal(t, "browsers", len(started(log)), 2)
 }
 
@@ -79,7 +79,7 @@ func TestASessionKeepsItsProxyThroughABrowserThatDiesAsItOpens(t *testing.T) {
 	site := testkit.NewSite(t, testkit.Pages{"/": "fine"})
 	logger, log := testkit.Logger(t)
 	pool := newPool(t, browserfleet.Config{Logger: logger})
-	open(t, pool, site.URL, browserfleet.Options{}).Close()
+	open(t, pool, site.URL, browserfleet.SessionOptions{}).Close()
 
 	// Frozen, it cannot be seen to be dead before it is asked for a session.
 	family := testkit.Descendants(started(log)[0])
@@ -90,7 +90,7 @@ func TestASessionKeepsItsProxyThroughABrowserThatDiesAsItOpens(t *testing.T) {
 		}
 	})
 	var cuts atomic.Int32
-	session := open(t, pool, site.URL, browserfleet.Options{CutOff: func() { cuts.Add(1) }})
+	session := open(t, pool, site.URL, browserfleet.SessionOptions{CutOff: func() { cuts.Add(1) }})
 	testkit.Equal(t, "browsers and cuts", []int{len(started(log)), int(cuts.Load())}, []int{2, 0})
 	session.Close()
 	testkit.Equal(t, "cuts at the end", cuts.Load(), 1)
@@ -101,12 +101,12 @@ func TestAGrownBrowserIsReplacedOnceItsSessionsEnd(t *testing.T) {
 	site := testkit.NewSite(t, testkit.Pages{"/": "fine"})
 	logger, log := testkit.Logger(t)
 	pool := newPool(t, browserfleet.Config{MaxMemory: 1, Logger: logger})
-	lasting := open(t, pool, site.URL, browserfleet.Options{})
+	lasting := open(t, pool, site.URL, browserfleet.SessionOptions{})
 	family := testkit.Descendants(started(log)[0])
 
 	// A browser that is too busy to be measured is measured the next time.
 	testkit.Eventually(t, "a second browser starts", func() bool {
-		open(t, pool, site.URL, browserfleet.Options{}).Close()
+		open(t, pool, site.URL, browserfleet.SessionOptions{}).Close()
 		return len(started(log)) > 1
 	})
 	testkit.Contains(t, log.String(), "it has grown")
@@ -119,8 +119,8 @@ func TestLaunchFailuresSayWhy(t *testing.T) {
 	t.Parallel()
 	broken := filepath.Join(t.TempDir(), "missing")
 	for bin, want := range map[string]string{broken: "no such file", "/bin/sh": "it exited, saying"} {
-		pool := browserfleet.New(browserfleet.Config{Bin: bin})
-		_, err := pool.Acquire(t.Context(), fenced(t, browserfleet.Options{}))
+		pool := browserfleet.NewPool(browserfleet.Config{Bin: bin})
+		_, err := pool.Acquire(t.Context(), fenced(t, browserfleet.SessionOptions{}))
 		testkit.Fails(t, err, bin, want)
 		pool.Close()
 	}
@@ -129,7 +129,7 @@ func TestLaunchFailuresSayWhy(t *testing.T) {
 func TestArgumentsReachTheBrowser(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Pages{"/": "fine"})
-	open(t, newPool(t, browserfleet.Config{Args: []string{"--user-agent=Custom agent"}}), site.URL, browserfleet.Options{})
+	open(t, newPool(t, browserfleet.Config{Args: []string{"--user-agent=Custom agent"}}), site.URL, browserfleet.SessionOptions{})
 	testkit.Equal(t, "user agent", site.Hits()[0].Header.Get("User-Agent"), "Custom agent")
 }
 

@@ -16,8 +16,8 @@ const (
 	maxRecordText = 2000
 )
 
-// A Message is a line of the page's console.
-type Message struct {
+// A ConsoleMessage is a line of the page's console.
+type ConsoleMessage struct {
 	Time time.Time `json:"time"`
 	// Level is the console's word, like log or error; or uncaught, or dialog.
 	Level string `json:"level"`
@@ -42,12 +42,12 @@ type Exchange struct {
 
 // A record is guarded by its activity's lock.
 type record struct {
-	messages  []Message
+	messages  []ConsoleMessage
 	exchanges []Exchange
 }
 
 // Console returns what a hands-on session's tabs have logged and thrown, oldest first.
-func (s *Session) Console() (messages []Message) {
+func (s *Session) Console() (messages []ConsoleMessage) {
 	s.activity.update(func() { messages = slices.Clone(s.activity.record.messages) })
 	return messages
 }
@@ -65,7 +65,7 @@ func appendBounded[T any](list []T, item T) []T {
 func clip(text string) string { return fmt.Sprintf("%.*s", maxRecordText, text) }
 
 func (r *record) say(level, text string, at place) {
-	m := Message{Time: time.Now(), Level: level, Text: clip(text), URL: clip(at.URL)}
+	m := ConsoleMessage{Time: time.Now(), Level: level, Text: clip(text), URL: clip(at.URL)}
 	if at.URL != "" {
 		m.Line = at.LineNumber + 1
 	}

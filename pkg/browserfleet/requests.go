@@ -13,15 +13,15 @@ import (
 	"github.com/trawlfleet/trawl/internal/weburl"
 )
 
-// A Response is a page that has been fetched by other means.
-type Response struct {
+// A FetchedPage is a page that has been fetched by other means.
+type FetchedPage struct {
 	URL    string
 	Header http.Header
 	Body   []byte
 }
 
-// A Cookie is one that the URL has set, or is taken to have set.
-type Cookie struct {
+// An InitialCookie is one that the URL has set, or is taken to have set.
+type InitialCookie struct {
 	URL string
 	*http.Cookie
 }
@@ -75,8 +75,8 @@ func (s *Session) setCookies(page client) {
 	}
 }
 
-// takeFetched returns Options.Fetched if it answers this request, at most once.
-func (s *Session) takeFetched(e *event) *Response {
+// takeFetched returns SessionOptions.Fetched if it answers this request, at most once.
+func (s *Session) takeFetched(e *event) *FetchedPage {
 	if blank := s.storagePage(e); blank != nil {
 		return blank
 	}
@@ -92,7 +92,7 @@ func (s *Session) takeFetched(e *event) *Response {
 
 // intercept decides on a paused request. An answer fails only if the request
 // has been given up meanwhile, which needs no more from us.
-func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
+func (s *Session) intercept(ctx context.Context, e *event, fetched *FetchedPage) {
 	id, page := proto.FetchRequestID(e.RequestID), s.client(ctx, e.from)
 	if e.tab.unwanted {
 		_ = proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonAborted}.Call(page)
@@ -131,7 +131,7 @@ func (s *Session) intercept(ctx context.Context, e *event, fetched *Response) {
 	_ = request.Call(page)
 }
 
-// decide puts a request to Options.Admit and Options.Hold. u is nil if parsing its URL has failed.
+// decide puts a request to SessionOptions.Admit and SessionOptions.Hold. u is nil if parsing its URL has failed.
 func (s *Session) decide(ctx context.Context, e *event, u *url.URL, parsing error) error {
 	admits := isNavigation(e) && s.opts.Admit != nil
 	if parsing != nil && !admits {

@@ -18,8 +18,8 @@ import (
 
 const viewportWidth, viewportHeight = 1280, 800
 
-// Options describe a session.
-type Options struct {
+// SessionOptions describe a session.
+type SessionOptions struct {
 	// Proxy is the URL of an HTTP proxy on 127.0.0.1 that takes every request
 	// of the session. It is required, but in a personal browser: ours resolves no names itself.
 	Proxy string
@@ -42,17 +42,17 @@ type Options struct {
 	Timeout time.Duration
 
 	// Fetched, if set, answers the first navigation to its URL in the site's place.
-	Fetched *Response
+	Fetched *FetchedPage
 
 	// Cookies are in the session from its start.
-	Cookies []Cookie
+	Cookies []InitialCookie
 
 	// Headers, if set, returns more headers for a request of the page.
 	Headers func(*url.URL) http.Header
 
 	// Vet is asked before each click, key, drag and choice, whichever method
 	// makes it. It may block. If it returns an error, nothing is done.
-	Vet func(context.Context, Look) error
+	Vet func(context.Context, DescribeFunc) error
 
 	// Hold is asked before each request for a document or for data is sent, by
 	// any tab, frame or worker, and with HoldAssets before every other too. It
@@ -68,9 +68,9 @@ type Options struct {
 }
 
 // A Session is a browser context of its own, with its own tabs, cookies,
-// storage and cache. It is for one goroutine, though any may call Glance.
+// storage and cache. It is for one goroutine, though any may call ViewportScreenshot.
 type Session struct {
-	opts    Options
+	opts    SessionOptions
 	pool    Config
 	browser *browser
 	conn    *connection
@@ -89,7 +89,7 @@ type Session struct {
 	owners    map[string]*frame // of the refs in the last snapshot
 }
 
-func openSession(ctx context.Context, b *browser, opts Options) (_ *Session, err error) {
+func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Session, err error) {
 	if opts.Proxy == "" && !b.personal {
 		return nil, errors.New("a session needs a proxy")
 	}
@@ -172,9 +172,9 @@ func (s *Session) Memory(ctx context.Context) (browser, page int64) {
 	return s.browser.memory(), page
 }
 
-// StepAside frees the session's place in the pool and keeps it open, as for a
+// YieldSlot frees the session's place in the pool and keeps it open, as for a
 // long wait. The caller must bound how many sessions do.
-func (s *Session) StepAside() { s.vacate() }
+func (s *Session) YieldSlot() { s.vacate() }
 
 // Close discards the page and all that it stored, and frees its place in the pool.
 func (s *Session) Close() {

@@ -22,13 +22,13 @@ import (
 func newPool(t *testing.T, cfg browserfleet.Config) *browserfleet.Pool {
 	t.Helper()
 	cfg.Bin = testkit.Browser(t)
-	pool := browserfleet.New(cfg)
+	pool := browserfleet.NewPool(cfg)
 	t.Cleanup(pool.Close)
 	return pool
 }
 
 // fenced adds a proxy that admits only this machine to opts.
-func fenced(t *testing.T, opts browserfleet.Options) browserfleet.Options {
+func fenced(t *testing.T, opts browserfleet.SessionOptions) browserfleet.SessionOptions {
 	t.Helper()
 	g := testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1", "localhost"}}))
 	proxy := testkit.Must(g.StartProxy(t.Context(), func(string, error) {}))
@@ -43,7 +43,7 @@ type tab struct {
 	t *testing.T
 }
 
-func open(t *testing.T, pool *browserfleet.Pool, url string, opts browserfleet.Options) tab {
+func open(t *testing.T, pool *browserfleet.Pool, url string, opts browserfleet.SessionOptions) tab {
 	t.Helper()
 	opts.Interactive = true
 	s, err := pool.Acquire(t.Context(), fenced(t, opts))
@@ -188,7 +188,7 @@ func TestPage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, open(t, pool, site.URL+"/form.html", browserfleet.Options{}))
+			test(t, open(t, pool, site.URL+"/form.html", browserfleet.SessionOptions{}))
 		})
 	}
 }
@@ -201,7 +201,7 @@ func TestScrollingReachesAllOfALongPage(t *testing.T) {
 		fmt.Fprintf(&html, "<p>Row %d, with enough words to fill a snapshot soon <button>Pick %[1]d</button>", i)
 	}
 	site := testkit.NewSite(t, testkit.Pages{"/": html.String()})
-	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.Options{})
+	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.SessionOptions{})
 
 	var seen strings.Builder
 	for range 40 {
@@ -228,7 +228,7 @@ func TestAdmitDecidesOnEveryNavigation(t *testing.T) {
 			<a href="/no" target="_blank">Tab</a> <button onclick="window.open('/no')">Popup</button>`, "/hop": "-> /no",
 	})
 	errNo := errors.New("no")
-	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.Options{Admit: func(_ context.Context, u *url.URL) error {
+	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.SessionOptions{Admit: func(_ context.Context, u *url.URL) error {
 		if u.Path == "/no" {
 			return errNo
 		}
@@ -250,7 +250,7 @@ func TestAdmitDecidesOnEveryNavigation(t *testing.T) {
 func TestAFetchedPageIsNotFetchedAgain(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Pages{"/": "from the site", "/data": "with data"})
-	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.Options{Fetched: &browserfleet.Response{
+	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.SessionOptions{Fetched: &browserfleet.FetchedPage{
 		URL: site.URL + "/", Header: http.Header{"Content-Type": {"text/html"}},
 		Body: []byte(`<body><script>fetch("/data").then((r) => r.text()).then((text) => document.body.append("handed over " + text))</script>`),
 	}})
@@ -269,7 +269,7 @@ func TestThePageSeesAnOrdinaryBrowser(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Pages{"/": `<body><script>document.write(
 		"webdriver " + !!navigator.webdriver + ", plugins " + (navigator.plugins.length > 0) + ", ours " + typeof refOf + ", " + navigator.userAgent)</script>`})
-	text := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.Options{}).text()
+	text := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.SessionOptions{}).text()
 	testkit.Contains(t, text, "webdriver false, plugins true, ours undefined", "Chrome/")
 	testkit.Lacks(t, text+fmt.Sprint(site.Hits()[0].Header), "Headless")
 }
@@ -279,11 +279,11 @@ func TestAStuckPageCostsOnlyItsOwnSession(t *testing.T) {
 	site := testkit.NewSite(t, testkit.Pages{"/": "fine", "/spin": "<script>for (;;) {}</script>", "/silent": "hang"})
 	pool := newPool(t, browserfleet.Config{})
 	for _, path := range []string{"/spin", "/silent"} {
-		s := testkit.Must(pool.Acquire(t.Context(), fenced(t, browserfleet.Options{Timeout: 500 * time.Millisecond})))
+		s := testkit.Must(pool.Acquire(t.Context(), fenced(t, browserfleet.SessionOptions{Timeout: 500 * time.Millisecond})))
 		if err := s.Navigate(t.Context(), site.URL+path); !errors.Is(err, browserfleet.ErrTimeout) {
 			t.Errorf("%s: got %v, want ErrTimeout", path, err)
 		}
 		s.Close()
 	}
-	open(t, pool, site.URL, browserfleet.Options{}).waitFor("fine")
+	open(t, pool, site.URL, browserfleet.SessionOptions{}).waitFor("fine")
 }

@@ -14,8 +14,8 @@ import (
 
 // Limits on what a snapshot reads of a page.
 const (
-	MaxLines  = 20_000
-	MaxFrames = 20
+	maxLines  = 20_000
+	maxFrames = 20
 	// framePatience is how long a frame may take to answer. An advertisement may never.
 	framePatience = 5 * time.Second
 )
@@ -117,7 +117,7 @@ func (s *Session) Snapshot(ctx context.Context) (*Snapshot, error) {
 	}
 	s.owners = r.owners
 	r.page.Tabs, r.page.Tab = s.Tabs()
-	r.page.Status = s.Status()
+	r.page.Status = s.HTTPStatus()
 	return &r.page, nil
 }
 
@@ -144,8 +144,8 @@ func (r *reading) read(ctx context.Context, f *frame) (lines []Line, err error) 
 			Frame string
 		}
 	}
-	if err := r.call(ctx, f, &reply, "snapshot", r.lastRef, MaxLines-r.lines); err != nil {
-		r.lastRef += MaxLines // it may yet run, and hand out refs
+	if err := r.call(ctx, f, &reply, "snapshot", r.lastRef, maxLines-r.lines); err != nil {
+		r.lastRef += maxLines // it may yet run, and hand out refs
 		return nil, err
 	}
 	if r.lastRef, r.lines = reply.LastRef, r.lines+len(reply.Lines); f.parent == nil {
@@ -160,16 +160,16 @@ func (r *reading) read(ctx context.Context, f *frame) (lines []Line, err error) 
 			r.owners[line.Element.Ref] = f
 		}
 	}
-	if f.parent == nil && r.lines >= MaxLines {
-		lines = append(lines, Line{Text: fmt.Sprintf("(the rest is left out: the limit is %d lines)", MaxLines), Clipped: true})
+	if f.parent == nil && r.lines >= maxLines {
+		lines = append(lines, Line{Text: fmt.Sprintf("(the rest is left out: the limit is %d lines)", maxLines), Clipped: true})
 	}
 	return lines, nil
 }
 
 // readChild returns the lines of the frame whose element is ref, under its heading.
 func (r *reading) readChild(ctx context.Context, parent *frame, ref string, heading Line) []Line {
-	if r.frames++; r.frames > MaxFrames {
-		heading.Text += fmt.Sprintf(" (not read: the limit is %d frames)", MaxFrames)
+	if r.frames++; r.frames > maxFrames {
+		heading.Text += fmt.Sprintf(" (not read: the limit is %d frames)", maxFrames)
 		return []Line{heading}
 	}
 	ctx, cancel := context.WithTimeout(ctx, framePatience)

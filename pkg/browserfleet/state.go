@@ -19,17 +19,17 @@ import (
 	"github.com/trawlfleet/trawl/internal/weburl"
 )
 
-// MaxItemBytes is the size of the largest [Item] that is read from a session.
-const MaxItemBytes = 1 << 20
+// MaxStorageItemBytes is the size of the largest [StorageItem] that is read from a session.
+const MaxStorageItemBytes = 1 << 20
 
 // A State is what sites have stored in a browser.
 type State struct {
-	Cookies []StoredCookie `json:"cookies,omitempty"`
-	Items   []Item         `json:"items,omitempty"`
+	Cookies []Cookie      `json:"cookies,omitempty"`
+	Items   []StorageItem `json:"items,omitempty"`
 }
 
-// A StoredCookie is a cookie as a browser holds it.
-type StoredCookie struct {
+// A Cookie is a cookie as a browser holds it.
+type Cookie struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
 	// Domain starts with a dot if the cookie goes to its subdomains too.
@@ -45,25 +45,25 @@ type StoredCookie struct {
 }
 
 // Host returns the cookie's domain, without a leading dot.
-func (c StoredCookie) Host() string { return strings.Trim(c.Domain, ".[]") }
+func (c Cookie) Host() string { return strings.Trim(c.Domain, ".[]") }
 
-// An Area is a kind of storage that an origin has.
-type Area string
+// A StorageArea is a kind of storage that an origin has.
+type StorageArea string
 
 // The areas.
 const (
-	LocalStorage   Area = "local"
-	SessionStorage Area = "session"
-	IndexedDB      Area = "indexeddb"
+	LocalStorage   StorageArea = "local"
+	SessionStorage StorageArea = "session"
+	IndexedDB      StorageArea = "indexeddb"
 )
 
-// An Item is an entry of localStorage or sessionStorage, or a whole database of
+// A StorageItem is an entry of localStorage or sessionStorage, or a whole database of
 // IndexedDB, whose Value is JSON as js/storage.js describes it.
-type Item struct {
-	Origin string `json:"origin"`
-	Area   Area   `json:"area"`
-	Name   string `json:"name"`
-	Value  string `json:"value"`
+type StorageItem struct {
+	Origin string      `json:"origin"`
+	Area   StorageArea `json:"area"`
+	Name   string      `json:"name"`
+	Value  string      `json:"value"`
 }
 
 //go:embed js/storage.js
@@ -75,7 +75,7 @@ const storagePath = "/.trawl-storage"
 // Restore puts state into a session that has opened no page yet. It passes over
 // what the browser refuses, as that would from a site.
 func (s *Session) Restore(ctx context.Context, state State) error {
-	byOrigin := map[string][]Item{}
+	byOrigin := map[string][]StorageItem{}
 	for _, item := range state.Items {
 		byOrigin[item.Origin] = append(byOrigin[item.Origin], item)
 	}
@@ -98,7 +98,7 @@ func (s *Session) Restore(ctx context.Context, state State) error {
 	return nil
 }
 
-func cookieParams(c StoredCookie) map[string]any {
+func cookieParams(c Cookie) map[string]any {
 	params := map[string]any{"name": c.Name, "value": c.Value, "domain": c.Domain, "path": c.Path, "secure": c.Secure, "httpOnly": c.HTTPOnly}
 	if c.Expires != 0 {
 		params["expires"] = c.Expires
@@ -113,10 +113,10 @@ func cookieParams(c StoredCookie) map[string]any {
 }
 
 // Cookies returns the session's cookies, but for those that are partitioned under another site.
-func (s *Session) Cookies(ctx context.Context) (cookies []StoredCookie, err error) {
+func (s *Session) Cookies(ctx context.Context) (cookies []Cookie, err error) {
 	var reply struct {
 		Cookies []struct {
-			StoredCookie
+			Cookie
 			Expires      float64 `json:"expires"`
 			PartitionKey struct{ TopLevelSite string }
 		}
@@ -128,9 +128,9 @@ func (s *Session) Cookies(ctx context.Context) (cookies []StoredCookie, err erro
 		return nil, cmp.Or(s.Err(), err)
 	}
 	for _, c := range reply.Cookies {
-		c.StoredCookie.Expires, c.Partition = max(int64(c.Expires), 0), c.PartitionKey.TopLevelSite
+		c.Cookie.Expires, c.Partition = max(int64(c.Expires), 0), c.PartitionKey.TopLevelSite
 		if c.Partition == "" || strings.HasSuffix(c.Partition, "://"+weburl.Domain(c.Host())) {
-			cookies = append(cookies, c.StoredCookie)
+			cookies = append(cookies, c.Cookie)
 		}
 	}
 	return cookies, nil
@@ -139,7 +139,7 @@ func (s *Session) Cookies(ctx context.Context) (cookies []StoredCookie, err erro
 // PeekStorage returns the origin of the current page with its localStorage and
 // sessionStorage, or nothing if the page does not answer soon. Like Cookies,
 // it may be called while the session is in use.
-func (s *Session) PeekStorage(ctx context.Context) (origin string, items []Item) {
+func (s *Session) PeekStorage(ctx context.Context) (origin string, items []StorageItem) {
 	ctx, cancel := s.whileConnected(ctx, glanceTimeout)
 	defer cancel()
 	top := s.top()
@@ -186,7 +186,7 @@ func (a *activity) noteOrigin(e *event) {
 
 // Storage returns what some origins have stored. Their sessionStorage is that of
 // the current tab. To read any origin but its own, that tab leaves its page for good.
-func (s *Session) Storage(ctx context.Context, origins []string) (items []Item, err error) {
+func (s *Session) Storage(ctx context.Context, origins []string) (items []StorageItem, err error) {
 	var here string
 	err = s.onCurrentTab(ctx, func(ctx context.Context, top *frame) (err error) {
 		page := s.client(ctx, top.session)
@@ -211,12 +211,12 @@ func (s *Session) Storage(ctx context.Context, origins []string) (items []Item, 
 	return items, nil
 }
 
-func readStorage(page client, top proto.PageFrameID, areas ...Area) (origin string, items []Item, err error) {
+func readStorage(page client, top proto.PageFrameID, areas ...StorageArea) (origin string, items []StorageItem, err error) {
 	var read struct {
 		Origin string
-		Items  []Item
+		Items  []StorageItem
 	}
-	err = runScript(page, top, storageJS, "readStorage", &read, append([]Area{}, areas...), MaxItemBytes)
+	err = runScript(page, top, storageJS, "readStorage", &read, append([]StorageArea{}, areas...), MaxStorageItemBytes)
 	return read.Origin, read.Items, err
 }
 
@@ -260,11 +260,11 @@ func (s *Session) tour(ctx context.Context, origins []string, visit func(page cl
 }
 
 // storagePage answers a navigation of a tour, and returns nil for any other.
-func (s *Session) storagePage(e *event) *Response {
+func (s *Session) storagePage(e *event) *FetchedPage {
 	var touring bool
 	s.activity.update(func() { touring = s.activity.touring })
 	if u, err := url.Parse(e.Request.URL); !touring || err != nil || u.Path != storagePath {
 		return nil
 	}
-	return &Response{Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(`<link rel="icon" href="data:,">`)}
+	return &FetchedPage{Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(`<link rel="icon" href="data:,">`)}
 }

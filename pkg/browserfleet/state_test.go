@@ -14,7 +14,7 @@ func TestStateMovesToAnotherSession(t *testing.T) {
 	t.Parallel()
 	ctx, pool := t.Context(), newPool(t, browserfleet.Config{})
 	sites := []*testkit.Site{testkit.NewSite(t, http.FileServer(http.Dir("testdata"))), testkit.NewSite(t, http.FileServer(http.Dir("testdata")))}
-	first := open(t, pool, sites[0].URL+"/storage.html?write", browserfleet.Options{})
+	first := open(t, pool, sites[0].URL+"/storage.html?write", browserfleet.SessionOptions{})
 	first.waitFor("end")
 	testkit.Check(t, first.Navigate(ctx, sites[1].URL+"/storage.html?write"))
 	first.waitFor("end")
@@ -22,7 +22,7 @@ func TestStateMovesToAnotherSession(t *testing.T) {
 	state := browserfleet.State{Cookies: testkit.Must(first.Cookies(ctx)), Items: testkit.Must(first.Storage(ctx, first.Origins()))}
 	testkit.Equal(t, "items, of which one in each origin is too large", len(state.Items), 6)
 
-	s := testkit.Must(pool.Acquire(ctx, fenced(t, browserfleet.Options{Interactive: true})))
+	s := testkit.Must(pool.Acquire(ctx, fenced(t, browserfleet.SessionOptions{Interactive: true})))
 	t.Cleanup(s.Close)
 	second := tab{s, t}
 	testkit.Check(t, second.Restore(ctx, state))
@@ -37,8 +37,8 @@ func TestStateMovesToAnotherSession(t *testing.T) {
 			testkit.Fails(t, second.Back(ctx), "no earlier page")
 		}
 	}
-	byName := func(cookies []browserfleet.StoredCookie) []browserfleet.StoredCookie {
-		return slices.SortedFunc(slices.Values(cookies), func(a, b browserfleet.StoredCookie) int { return strings.Compare(a.Name, b.Name) })
+	byName := func(cookies []browserfleet.Cookie) []browserfleet.Cookie {
+		return slices.SortedFunc(slices.Values(cookies), func(a, b browserfleet.Cookie) int { return strings.Compare(a.Name, b.Name) })
 	}
 	testkit.Equal(t, "cookies", byName(testkit.Must(second.Cookies(ctx))), byName(state.Cookies))
 	testkit.Contains(t, sites[0].Hits()[1].Header.Get("Cookie"), `plain=a b,{"c":1}`, "__Host-strict=1")

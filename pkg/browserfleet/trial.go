@@ -12,14 +12,14 @@ import (
 	"sync/atomic"
 )
 
-// Try has the pool's browser run a page, as a task would, and returns the browser's name and version.
-func (p *Pool) Try(ctx context.Context) (string, error) {
+// Probe has the pool's browser run a page, as a task would, and returns the browser's name and version.
+func (p *Pool) Probe(ctx context.Context) (string, error) {
 	proxy, err := startTrialProxy(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer proxy.close()
-	s, err := p.Acquire(ctx, Options{Proxy: proxy.url, Timeout: launchTimeout})
+	s, err := p.Acquire(ctx, SessionOptions{Proxy: proxy.url, Timeout: launchTimeout})
 	if err != nil {
 		return "", err
 	}

@@ -34,25 +34,25 @@ type Form struct {
 	Name   string // its id, name, classes and label
 	Text   string
 	Search bool // it is marked as a search
-	Fields []Field
+	Fields []FormField
 }
 
-// A Field is a field of a [Form]. One that holds a password or a secret has the value "***".
-type Field struct {
+// A FormField is a field of a [Form]. One that holds a password or a secret has the value "***".
+type FormField struct {
 	Name, Label, Type, Value string
 	Hint                     string // its autocomplete attribute
 }
 
-// A Look describes an action as it would be now.
-type Look func() (*Action, error)
+// A DescribeFunc describes an action as it would be now.
+type DescribeFunc func() (*Action, error)
 
-// vet has Options.Vet decide on an input. The script's function describes it, starting at the frame f.
+// vet has SessionOptions.Vet decide on an input. The script's function describes it, starting at the frame f.
 func (s *Session) vet(ctx context.Context, input string, f *frame, function string, args ...any) error {
 	return s.opts.Vet(ctx, func() (*Action, error) { return s.describe(ctx, input, f, function, args) })
 }
 
 func (s *Session) describe(ctx context.Context, input string, f *frame, function string, args []any) (*Action, error) {
-	for range MaxFrames {
+	for range maxFrames {
 		reply := struct {
 			Action
 			Frame string
@@ -99,5 +99,5 @@ func (s *Session) EnterEffect(ctx context.Context, ref string) (a *Action, err e
 	return a, err
 }
 
-// Settle waits for the page as an action does. It is for after Options.Hold has kept a request waiting.
+// Settle waits for the page as an action does. It is for after SessionOptions.Hold has kept a request waiting.
 func (s *Session) Settle(ctx context.Context) error { return s.settle(ctx) }

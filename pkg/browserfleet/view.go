@@ -26,8 +26,8 @@ type View struct {
 	ScrollBy int
 }
 
-// Full returns the line with the address that it links to.
-func (l Line) Full() string {
+// WithHref returns the line with the address that it links to.
+func (l Line) WithHref() string {
 	if l.Element == nil || l.Element.Href == "" {
 		return l.Text
 	}
@@ -53,7 +53,7 @@ func (s *Snapshot) View() View { return s.view(MaxViewBytes, usualViewBytes) }
 func (s *Snapshot) ViewWithin(limit int) View { return s.view(limit, limit) }
 
 func (s *Snapshot) view(limit, usual int) View {
-	for _, format := range []func(Line) string{Line.Full, Line.brief} {
+	for _, format := range []func(Line) string{Line.WithHref, Line.brief} {
 		if text, fits := join(s.Lines, format, limit); fits {
 			return View{Text: text}
 		}

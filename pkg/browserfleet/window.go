@@ -2,7 +2,6 @@ package browserfleet
 
 import (
 	"context"
-	_ "embed"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -18,31 +17,18 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/viewer"
 )
 
 // ErrNoWindow means that this machine cannot show a window.
 var ErrNoWindow = errors.New("no window can be opened")
-
-var (
-	//go:embed window/window.html
-	windowHTML string
-	//go:embed window/window.css
-	windowCSS string
-	//go:embed window/window.js
-	windowJS string
-)
-
-// Viewer returns the parts of the page in which a person works a [Session.Mirror].
-// The script draws the detail of each event named "screen", and calls the global
-// function tell with each [Input] as JSON, or with one of the kind "ready" or "handback".
-func Viewer() (html, css, js string) { return windowHTML, windowCSS, windowJS }
 
 const (
 	windowPolicy = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">`
 
 	// appFlag has a browser start with one window, which has no tabs or toolbar.
 	appFlag = "--app="
-	// barHeight is the room that a window keeps above the page, as in window.css.
+	// barHeight is the room that a window keeps above the page, as in viewer.css.
 	barHeight = 44
 )
 
@@ -52,19 +38,13 @@ func (p *Pool) CheckWindow() error {
 	return err
 }
 
-// NewVisible is [New] for a pool with windows. It passes over a Bin that has none, and its error wraps [ErrNoWindow].
-func NewVisible(cfg Config) (_ *Pool, err error) {
+// NewVisiblePool is [NewPool] for a pool with windows. It passes over a Bin that has none, and its error wraps [ErrNoWindow].
+func NewVisiblePool(cfg Config) (_ *Pool, err error) {
 	if cfg.Bin, err = windowBrowser(cfg); err != nil {
 		return nil, err
 	}
 	cfg.Visible, cfg.CDPURL = true, ""
-	return New(cfg), nil
-}
-
-// CheckWindow is [Pool.CheckWindow] for the session's pool.
-func (s *Session) CheckWindow() error {
-	_, err := windowBrowser(s.pool)
-	return err
+	return NewPool(cfg), nil
 }
 
 // showsWindows reports whether a pool's sessions are known to have windows of their own.
@@ -144,7 +124,7 @@ func openWindow(ctx context.Context, cfg Config) (_ *window, err error) {
 	if cfg.Bin, err = windowBrowser(cfg); err != nil {
 		return nil, err
 	}
-	html := strings.Replace(windowHTML, "<title>", windowPolicy+"<title>", 1) + "<style>" + windowCSS + "</style><script type=module>" + windowJS + "</script>"
+	html := strings.Replace(viewer.HTML, "<title>", windowPolicy+"<title>", 1) + "<style>" + viewer.CSS + "</style><script type=module>" + viewer.JS + "</script>"
 	place := []string{fmt.Sprintf("--window-size=%d,%d", viewportWidth, viewportHeight+barHeight)}
 	if cfg.showsWindows() {
 		html, place = html+"<body class=button-only>", []string{"--window-size=260,110", "--window-position=1100,0"}

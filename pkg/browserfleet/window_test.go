@@ -49,7 +49,7 @@ func (s personSite) reach(desktop *testkit.Desktop, window string) {
 
 func (s personSite) open(pool *browserfleet.Pool) tab {
 	s.t.Helper()
-	return open(s.t, pool, s.URL+"/person.html", browserfleet.Options{Admit: func(_ context.Context, u *url.URL) error {
+	return open(s.t, pool, s.URL+"/person.html", browserfleet.SessionOptions{Admit: func(_ context.Context, u *url.URL) error {
 		if u.Path == "/forbidden" {
 			return errors.New("not there")
 		}
@@ -169,7 +169,7 @@ func TestTakeOver(t *testing.T) {
 func TestTakeOverInAVisiblePool(t *testing.T) {
 	t.Parallel()
 	desktop, site := testkit.NewDesktop(t), newPersonSite(t)
-	pool := browserfleet.New(browserfleet.Config{Visible: true, Args: []string{desktop.Flag}})
+	pool := browserfleet.NewPool(browserfleet.Config{Visible: true, Args: []string{desktop.Flag}})
 	t.Cleanup(pool.Close)
 	tab, ended := site.open(pool), make(chan error, 1)
 	tab.click("Code")
@@ -207,7 +207,7 @@ func TestNoWindowWithoutADisplay(t *testing.T) {
 	}
 	t.Setenv("DISPLAY", "")
 	t.Setenv("WAYLAND_DISPLAY", "")
-	err := browserfleet.New(browserfleet.Config{}).CheckWindow()
+	err := browserfleet.NewPool(browserfleet.Config{}).CheckWindow()
 	testkit.Fails(t, err, "no display", "DISPLAY")
 	testkit.Equal(t, "is ErrNoWindow", errors.Is(err, browserfleet.ErrNoWindow), true)
 
@@ -215,6 +215,6 @@ func TestNoWindowWithoutADisplay(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv("HOME", t.TempDir())
 	if _, err := browserfleet.Find(true); err != nil { // rod's download may be found even so
-		testkit.Fails(t, browserfleet.New(browserfleet.Config{Bin: "/opt/chrome-headless-shell"}).CheckWindow(), "headless shell", "install")
+		testkit.Fails(t, browserfleet.NewPool(browserfleet.Config{Bin: "/opt/chrome-headless-shell"}).CheckWindow(), "headless shell", "install")
 	}
 }

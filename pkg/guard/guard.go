@@ -26,10 +26,10 @@ type Config struct {
 	// the ban on special addresses.
 	AllowPrivate []string
 
-	// Typed lists hosts that the operator has just named in person. One is
+	// TypedHosts lists hosts that the operator has just named in person. One is
 	// exempt if it is loopback or private when first resolved, and only for
 	// those two classes: never for link-local, where cloud credentials live.
-	Typed []string
+	TypedHosts []string
 
 	// Lists returns the fleet's current lists. It is asked for every request,
 	// and an error refuses the request. Default: no lists.
@@ -39,8 +39,8 @@ type Config struct {
 	// A domain keeps to one for as long as that can be reached. Default: none.
 	Proxies []*url.URL
 
-	// Refused hears of each refusal, perhaps concurrently. Default: nobody does.
-	Refused func(context.Context, *Refusal)
+	// OnRefusal hears of each refusal, perhaps concurrently. Default: nobody does.
+	OnRefusal func(context.Context, *Refusal)
 
 	// Resolver looks up names. Default: [net.DefaultResolver].
 	Resolver Resolver
@@ -68,11 +68,11 @@ type Guard struct {
 
 // New returns a Guard, or an error that names a malformed entry of cfg.
 func New(cfg Config) (*Guard, error) {
-	exempt, err := newExemptions(cfg.AllowPrivate, cfg.Typed)
+	exempt, err := newExemptions(cfg.AllowPrivate, cfg.TypedHosts)
 	if err != nil {
 		return nil, err
 	}
-	g := &Guard{exempt: exempt, fleet: cfg.Lists, proxies: cfg.Proxies, refused: cfg.Refused, resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), dial: cfg.Dial}
+	g := &Guard{exempt: exempt, fleet: cfg.Lists, proxies: cfg.Proxies, refused: cfg.OnRefusal, resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), dial: cfg.Dial}
 	if g.fleet == nil {
 		g.fleet = func(context.Context) (Lists, error) { return Lists{}, nil }
 	}
@@ -82,8 +82,8 @@ func New(cfg Config) (*Guard, error) {
 	return g, nil
 }
 
-// AddTyped adds to Config.Typed, for this Guard and all that share its Config.
-func (g *Guard) AddTyped(host string) error { return g.exempt.addTyped(host) }
+// AddTypedHost adds to Config.TypedHosts, for this Guard and all that share its Config.
+func (g *Guard) AddTypedHost(host string) error { return g.exempt.addTyped(host) }
 
 // ForJob returns a Guard that enforces a job's lists besides the fleet's.
 func (g *Guard) ForJob(lists Lists) *Guard {

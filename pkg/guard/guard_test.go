@@ -132,11 +132,11 @@ func TestExemptions(t *testing.T) {
 		"by name":             {guard.Config{AllowPrivate: []string{"Wiki.Corp"}}, "wiki.corp", []string{"10.1.1.1"}, []guard.Rule{""}},
 		"not its subdomain":   {guard.Config{AllowPrivate: []string{"wiki.corp"}}, "x.wiki.corp", []string{"10.1.1.1"}, []guard.Rule{guard.RuleAddress}},
 		"localhost":           {guard.Config{AllowPrivate: []string{"127.0.0.1"}}, "localhost", nil, []guard.Rule{""}},
-		"typed":               {guard.Config{Typed: []string{"wiki.corp"}}, "wiki.corp", []string{"10.1.1.1"}, []guard.Rule{""}},
-		"another than typed":  {guard.Config{Typed: []string{"127.0.0.1"}}, "127.0.0.2", nil, []guard.Rule{guard.RuleAddress}},
-		"typed link-local":    {guard.Config{Typed: []string{"169.254.169.254"}}, "169.254.169.254", nil, []guard.Rule{guard.RuleAddress}},
-		"typed metadata":      {guard.Config{Typed: []string{"fd00:ec2::254"}}, "fd00:ec2::254", nil, []guard.Rule{guard.RuleAddress}},
-		"typed, then rebound": {guard.Config{Typed: []string{"a.example"}}, "a.example", []string{"93.184.215.14", "127.0.0.1"}, []guard.Rule{"", guard.RuleAddress}},
+		"typed":               {guard.Config{TypedHosts: []string{"wiki.corp"}}, "wiki.corp", []string{"10.1.1.1"}, []guard.Rule{""}},
+		"another than typed":  {guard.Config{TypedHosts: []string{"127.0.0.1"}}, "127.0.0.2", nil, []guard.Rule{guard.RuleAddress}},
+		"typed link-local":    {guard.Config{TypedHosts: []string{"169.254.169.254"}}, "169.254.169.254", nil, []guard.Rule{guard.RuleAddress}},
+		"typed metadata":      {guard.Config{TypedHosts: []string{"fd00:ec2::254"}}, "fd00:ec2::254", nil, []guard.Rule{guard.RuleAddress}},
+		"typed, then rebound": {guard.Config{TypedHosts: []string{"a.example"}}, "a.example", []string{"93.184.215.14", "127.0.0.1"}, []guard.Rule{"", guard.RuleAddress}},
 	} {
 		g := (&network{answers: c.answers}).guard(c.cfg)
 		for _, want := range c.want {

@@ -26,9 +26,9 @@ import (
 // trying again is of no use.
 var ErrProxyRefused = errors.New("the proxy refuses")
 
-// Via returns a Guard that connects through a job's proxy, which is an http,
+// ViaProxy returns a Guard that connects through a job's proxy, which is an http,
 // https or socks5 URL. The proxy's own address must pass the operator's fence.
-func (g *Guard) Via(upstream *url.URL) *Guard {
+func (g *Guard) ViaProxy(upstream *url.URL) *Guard {
 	routed := *g
 	routed.proxies, routed.jobProxy = []*url.URL{upstream}, true
 	return &routed

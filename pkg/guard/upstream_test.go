@@ -16,11 +16,11 @@ func TestAProxyIsAskedForTheAddressThatWasChecked(t *testing.T) {
 	for _, scheme := range []string{"http", "socks5"} {
 		proxy := testkit.NewProxy(t, scheme)
 		g := testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1"}, Resolver: &network{answers: []string{"93.184.216.34", "10.0.0.1"}}}))
-		via := g.Via(testkit.Must(url.Parse(proxy.URL)))
+		via := g.ViaProxy(testkit.Must(url.Parse(proxy.URL)))
 		testkit.Equal(t, "rules", []guard.Rule{try(t, via, "a.example"), try(t, via, "a.example")}, []guard.Rule{"", guard.RuleAddress})
 		testkit.Equal(t, scheme, proxy.Asked(), []string{"93.184.216.34:80"}) // which the test's proxy never dials
 
-		_, err := g.Via(testkit.Must(url.Parse(strings.Replace(proxy.URL, "ss@", "wrong@", 1)))).DialContext(t.Context(), "tcp", "127.0.0.1:80")
+		_, err := g.ViaProxy(testkit.Must(url.Parse(strings.Replace(proxy.URL, "ss@", "wrong@", 1)))).DialContext(t.Context(), "tcp", "127.0.0.1:80")
 		if !errors.Is(err, guard.ErrProxyRefused) || strings.Contains(err.Error(), "wrong") {
 			t.Errorf("%s with a wrong password: %v", scheme, err)
 		}
@@ -30,7 +30,7 @@ func TestAProxyIsAskedForTheAddressThatWasChecked(t *testing.T) {
 func TestAJobsProxyIsFencedAndTheOperatorsIsNot(t *testing.T) {
 	t.Parallel()
 	n := &network{}
-	testkit.Equal(t, "a job's", try(t, n.guard(guard.Config{}).Via(&url.URL{Scheme: "http", Host: "10.0.0.1:3128"}), "93.184.216.34"), guard.RuleAddress)
+	testkit.Equal(t, "a job's", try(t, n.guard(guard.Config{}).ViaProxy(&url.URL{Scheme: "http", Host: "10.0.0.1:3128"}), "93.184.216.34"), guard.RuleAddress)
 	testkit.Equal(t, "dialed", n.dialed, nil)
 
 	own := testkit.Must(url.Parse(testkit.NewProxy(t, "http").URL))

@@ -25,7 +25,7 @@ func (c carry) String() string {
 }
 
 // carried returns what to send back to model with a call.
-func (d dialect) carried(call Call, model string) carry {
+func (d dialect) carried(call ToolCall, model string) carry {
 	var c carry
 	if d.has(noCarry) || json.Unmarshal([]byte(call.Carry), &c) != nil || c.Model != model {
 		return carry{}
@@ -34,7 +34,7 @@ func (d dialect) carried(call Call, model string) carry {
 }
 
 // keepCarries fills in the calls of a Chat reply from its body.
-func keepCarries(calls []Call, body []byte, model string) {
+func keepCarries(calls []ToolCall, body []byte, model string) {
 	var reply struct{ Choices []struct{ Message object } }
 	if json.Unmarshal(body, &reply) != nil || len(reply.Choices) == 0 {
 		return
@@ -57,7 +57,7 @@ func keepCarries(calls []Call, body []byte, model string) {
 func (d dialect) returnCarries(body object, req Request) {
 	body.edit("messages", func(i int, message object) {
 		m := req.Messages[i]
-		if m.Role == Assistant && d.has(needsReasoning) {
+		if m.Role == RoleAssistant && d.has(needsReasoning) {
 			message["reasoning_content"] = marshal("")
 		}
 		message.edit("tool_calls", func(j int, call object) {

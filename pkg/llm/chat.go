@@ -97,7 +97,7 @@ func decodeChat(choice openai.ChatCompletionChoice) (*Reply, error) {
 		}
 	}
 	for _, call := range message.ToolCalls {
-		reply.Calls = append(reply.Calls, Call{ID: call.ID, Name: call.Function.Name, Args: call.Function.Arguments})
+		reply.Calls = append(reply.Calls, ToolCall{ID: call.ID, Name: call.Function.Name, Args: call.Function.Arguments})
 	}
 	return reply, nil
 }

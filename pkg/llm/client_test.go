@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -132,9 +133,9 @@ func TestUsage(t *testing.T) {
 
 func TestANestedSchemaKeepsItsReferences(t *testing.T) {
 	t.Parallel()
-	tree := testkit.Must(tasks.CompileSchema([]byte(`{"$id":"https://a.example/tree","type":"object","definitions":{"n":{"type":"integer"}},
+	tree := testkit.Must(dataschema.Compile([]byte(`{"$id":"https://a.example/tree","type":"object","definitions":{"n":{"type":"integer"}},
 		"properties":{"n":{"$ref":"#/definitions/n"},"m":{"$ref":"#/properties/n"},"kids":{"type":"array","items":{"$ref":"#"}}}}`)))
-	wrapped := testkit.Must(tasks.CompileSchema(llm.ObjectSchema(llm.Property{Name: "data", Schema: tree.JSON(), Nullable: true})))
+	wrapped := testkit.Must(dataschema.Compile(llm.ObjectSchema(llm.Property{Name: "data", Schema: tree.JSON(), Nullable: true})))
 	testkit.Check(t, wrapped.Check([]byte(`{"data":{"n":1,"kids":[{"m":2}]}}`)))
 	testkit.Check(t, wrapped.Check([]byte(`{"data":null}`)))
 	testkit.Fails(t, wrapped.Check([]byte(`{"data":{"kids":[{"m":"2"}]}}`)), "/data/kids/0/m")

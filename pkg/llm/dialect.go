@@ -80,7 +80,7 @@ func hasImage(r Request) bool {
 }
 
 func hasSystem(r Request) bool {
-	return slices.ContainsFunc(r.Messages, func(m Message) bool { return m.Role == System })
+	return slices.ContainsFunc(r.Messages, func(m Message) bool { return m.Role == RoleSystem })
 }
 
 // concession returns what to add to d to get past a failure of req, or 0 if

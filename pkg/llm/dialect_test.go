@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/llm"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // refusing refuses each request that holds one of the texts, with the words that
@@ -66,7 +66,7 @@ func TestOneJobsFaultIsNotHeldAgainstTheModel(t *testing.T) {
 
 func TestComplaints(t *testing.T) {
 	t.Parallel()
-	req := nextTurn(t, acting(), &llm.Reply{Calls: []llm.Call{{ID: "a", Name: "click", Args: "{}"}}})
+	req := nextTurn(t, acting(), &llm.Reply{Calls: []llm.ToolCall{{ID: "a", Name: "click", Args: "{}"}}})
 	req.Model, req.Messages[1].Image = "big-vision", []byte("jpeg")
 	for complaint, sent := range map[string]string{
 		"Thinking mode does not support this tool_choice":         `"tools":`,
@@ -83,7 +83,7 @@ func TestComplaints(t *testing.T) {
 
 func TestImages(t *testing.T) {
 	t.Parallel()
-	req := nextTurn(t, acting(), &llm.Reply{Calls: []llm.Call{{ID: "a", Name: "click"}, {ID: "b", Name: "click"}}})
+	req := nextTurn(t, acting(), &llm.Reply{Calls: []llm.ToolCall{{ID: "a", Name: "click"}, {ID: "b", Name: "click"}}})
 	req.Messages[3].Image = []byte("jpeg")
 
 	e := inTurn(testkit.Call("click"))
@@ -107,11 +107,11 @@ func TestAModelWithoutToolCalling(t *testing.T) {
 	testkit.Equal(t, "reply", summarize(reply, nil), `"I will." `+clicked)
 
 	format := e.bodies[1]["response_format"].(map[string]any)["json_schema"].(map[string]any)
-	schema := testkit.Must(tasks.CompileSchema([]byte(encode(format["schema"]))))
+	schema := testkit.Must(dataschema.Compile([]byte(encode(format["schema"]))))
 	testkit.Check(t, schema.Check([]byte(`{"name":"done","arguments":{"data":[[]]}}`)))
 	testkit.Fails(t, schema.Check([]byte(`{"name":"done","arguments":{"ref":"e1"}}`)))
 
-	reply.Calls = append(reply.Calls, llm.Call{ID: "b", Name: "done"})
+	reply.Calls = append(reply.Calls, llm.ToolCall{ID: "b", Name: "done"})
 	testkit.Must(client.Complete(t.Context(), nextTurn(t, acting(), reply)))
 	testkit.Contains(t, e.last(), "- click: Click an element.",
 		strings.Trim(encode("I will.\n\n"+written), `"`), `"role":"assistant"},{"content":"Done.\n\nDone.\n`+pageLine+`","role":"user"}]`)
@@ -140,7 +140,7 @@ func TestToolsThatAServerDropsInSilence(t *testing.T) {
 	client, req := dropping(written).client(), acting()
 	req.Messages[1].Text = strings.Repeat("a long page ", 500)
 	testkit.Equal(t, "beside a long page", summarize(client.Complete(t.Context(), req)), `"I cannot click."`)
-	req.Messages = append(req.Messages, llm.Message{Role: llm.Assistant, Text: "I cannot click."}, llm.Message{Role: llm.User, Text: "Do."})
+	req.Messages = append(req.Messages, llm.Message{Role: llm.RoleAssistant, Text: "I cannot click."}, llm.Message{Role: llm.RoleUser, Text: "Do."})
 	testkit.Equal(t, "at the second miss", summarize(client.Complete(t.Context(), req)), clicked)
 
 	e = dropping("Nor now.")

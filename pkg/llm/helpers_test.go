@@ -59,7 +59,9 @@ func problem(status int, message string) testkit.Answer {
 	return testkit.Answer{Status: status, Body: `{"error":{"message":` + encode(message) + `}}`}
 }
 
-func hello() llm.Request { return llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "hi"}}} }
+func hello() llm.Request {
+	return llm.Request{Messages: []llm.Message{{Role: llm.RoleUser, Text: "hi"}}}
+}
 
 // choice answers with a message, given as JSON, that ended for a reason.
 func choice(message, reason string) testkit.Answer {
@@ -72,7 +74,7 @@ func counted(text string, promptTokens int) testkit.Answer {
 }
 
 func instructed() llm.Request {
-	return llm.Request{Messages: []llm.Message{{Role: llm.System, Text: "Be brief."}, {Role: llm.User, Text: "hi"}}}
+	return llm.Request{Messages: []llm.Message{{Role: llm.RoleSystem, Text: "Be brief."}, {Role: llm.RoleUser, Text: "hi"}}}
 }
 
 func reading() llm.Request {
@@ -100,12 +102,12 @@ const pageLine = "URL: https://shop.example/cart"
 // nextTurn goes on from a reply as an agent does, and checks the ids of its calls.
 func nextTurn(t *testing.T, req llm.Request, reply *llm.Reply) llm.Request {
 	t.Helper()
-	req.Messages = append(slices.Clone(req.Messages), llm.Message{Role: llm.Assistant, Text: reply.Text, Calls: reply.Calls})
+	req.Messages = append(slices.Clone(req.Messages), llm.Message{Role: llm.RoleAssistant, Text: reply.Text, Calls: reply.Calls})
 	for _, call := range reply.Calls {
 		if slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return m.CallID == call.ID }) {
 			t.Errorf("the id %q is empty or used", call.ID)
 		}
-		req.Messages = append(req.Messages, llm.Message{Role: llm.ToolReply, CallID: call.ID, Text: "Done."})
+		req.Messages = append(req.Messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: "Done."})
 	}
 	req.Messages[len(req.Messages)-1].Text += "\n" + pageLine
 	return req

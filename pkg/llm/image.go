@@ -20,16 +20,16 @@ func placeImages(messages []Message, d dialect) []Message {
 		if d.has(noImages) {
 			m.Image = nil
 		}
-		if m.Role == ToolReply {
+		if m.Role == RoleTool {
 			page = cmp.Or(urlLine.FindString(m.Text), page)
 			if len(m.Image) > 0 {
 				waiting, m.Image = append(waiting, m.Image), nil
 			}
 		}
 		out = append(out, m)
-		if i+1 == len(messages) || messages[i+1].Role != ToolReply {
+		if i+1 == len(messages) || messages[i+1].Role != RoleTool {
 			for _, image := range waiting {
-				out = append(out, Message{Role: User, Text: strings.TrimSpace("Screenshot:\n" + page), Image: image})
+				out = append(out, Message{Role: RoleUser, Text: strings.TrimSpace("Screenshot:\n" + page), Image: image})
 			}
 			waiting, page = nil, ""
 		}

@@ -14,20 +14,20 @@ type Role string
 
 // The roles.
 const (
-	System    Role = "system"
-	User      Role = "user"
-	Assistant Role = "assistant"
-	ToolReply Role = "tool"
+	RoleSystem    Role = "system"
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
 )
 
 // A Message is one turn of a conversation.
 type Message struct {
 	Role   Role
 	Text   string
-	Calls  []Call // the tools that an Assistant message calls
-	CallID string // the call that a ToolReply message answers
+	Calls  []ToolCall // the tools that a message of RoleAssistant calls
+	CallID string     // the call that a message of RoleTool answers
 
-	// Image is a JPEG to show with a User or ToolReply message. It is left out
+	// Image is a JPEG to show with a message of RoleUser or RoleTool. It is left out
 	// for a model that takes none; see [Client.TakesImages].
 	Image []byte
 }
@@ -39,8 +39,8 @@ type Tool struct {
 	Parameters  json.RawMessage `json:"parameters"` // a JSON Schema
 }
 
-// A Call is the model's use of a tool.
-type Call struct {
+// A ToolCall is the model's use of a tool.
+type ToolCall struct {
 	ID   string
 	Name string
 	Args string // as the model wrote them, so not always JSON, and never if they were cut off
@@ -77,7 +77,7 @@ type Request struct {
 // A Reply is the model's answer.
 type Reply struct {
 	Text      string // without any reasoning that came before it
-	Calls     []Call
+	Calls     []ToolCall
 	Refusal   string // why the model or a content filter declined to answer
 	Truncated bool   // the reply was cut off by a token limit
 	Usage     tasks.Usage

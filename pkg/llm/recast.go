@@ -54,8 +54,8 @@ func (d dialect) answersByTool(req Request) bool {
 
 // instruct adds to the system message, as many chat templates allow only one.
 func instruct(messages []Message, text string) []Message {
-	if len(messages) == 0 || messages[0].Role != System {
-		return slices.Concat([]Message{{Role: System, Text: text}}, messages)
+	if len(messages) == 0 || messages[0].Role != RoleSystem {
+		return slices.Concat([]Message{{Role: RoleSystem, Text: text}}, messages)
 	}
 	messages = slices.Clone(messages)
 	messages[0].Text = paragraphs(messages[0].Text, text)
@@ -100,8 +100,8 @@ func spellOutCalls(messages []Message) []Message {
 		for _, call := range m.Calls {
 			m.Text = paragraphs(m.Text, fmt.Sprintf(`{"name": %s, "arguments": %s}`, marshal(call.Name), call.wholeArgs()))
 		}
-		if m.Role == ToolReply {
-			m.Role = User
+		if m.Role == RoleTool {
+			m.Role = RoleUser
 		}
 		out = append(out, Message{Role: m.Role, Text: m.Text, Image: m.Image})
 	}
@@ -113,10 +113,10 @@ func spellOutCalls(messages []Message) []Message {
 func alternate(messages []Message, d dialect) []Message {
 	var out []Message
 	for _, m := range messages {
-		if m.Role == System && d.has(noSystemRole) {
-			m.Role = User
+		if m.Role == RoleSystem && d.has(noSystemRole) {
+			m.Role = RoleUser
 		}
-		if last := len(out) - 1; last >= 0 && m.Role == User && out[last].Role == User && len(out[last].Image) == 0 {
+		if last := len(out) - 1; last >= 0 && m.Role == RoleUser && out[last].Role == RoleUser && len(out[last].Image) == 0 {
 			out[last].Text, out[last].Image = paragraphs(out[last].Text, m.Text), m.Image
 		} else {
 			out = append(out, m)

@@ -73,7 +73,7 @@ func inputItems(req Request, d dialect) []any {
 			items = append(items, d.carried(m.Calls[0], req.Model).Items...)
 		}
 		switch {
-		case m.Role == ToolReply:
+		case m.Role == RoleTool:
 			items = append(items, openai.ResponseFunctionCallOutput{Type: "function_call_output", CallID: m.CallID, Output: m.Text})
 		case len(m.Image) > 0:
 			items = append(items, openai.ResponseInputMessage{Role: string(m.Role), Content: []any{
@@ -108,7 +108,7 @@ func decodeResponses(resp openai.CreateResponseResponse, model string) *Reply {
 				reasoning.Items = append(reasoning.Items, raw)
 			}
 		case "function_call":
-			reply.Calls = append(reply.Calls, Call{ID: item.CallID, Name: item.Name, Args: item.Arguments})
+			reply.Calls = append(reply.Calls, ToolCall{ID: item.CallID, Name: item.Name, Args: item.Arguments})
 		case "message":
 			for _, part := range item.Content {
 				reply.Text += part.Text

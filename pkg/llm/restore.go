@@ -20,7 +20,7 @@ func (d dialect) restore(req Request, reply *Reply) {
 	}
 	if tools := d.callable(req); len(reply.Calls) == 0 && len(tools) > 0 {
 		if call, preamble, ok := writtenCall(reply.Text, tools, d.has(noTools)); ok {
-			reply.Calls, reply.Text = []Call{call}, preamble
+			reply.Calls, reply.Text = []ToolCall{call}, preamble
 		}
 	}
 
@@ -55,7 +55,7 @@ func plainArgs(args string) string {
 
 // wholeArgs returns arguments that may go in a history. Servers refuse one whose
 // arguments they cannot parse.
-func (c Call) wholeArgs() string {
+func (c ToolCall) wholeArgs() string {
 	if parseObject([]byte(c.Args)) == nil {
 		return "{}"
 	}
@@ -64,7 +64,7 @@ func (c Call) wholeArgs() string {
 
 // renewIDs gives each call an id that is its own in the conversation. Some
 // providers send none, or the same one each time, and then refuse that.
-func renewIDs(calls []Call, history []Message) {
+func renewIDs(calls []ToolCall, history []Message) {
 	taken := map[string]bool{"": true}
 	for _, m := range history {
 		for _, call := range m.Calls {

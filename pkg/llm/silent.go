@@ -42,7 +42,7 @@ func mayHaveMissedTools(req Request, promptTokens int) bool {
 		return true
 	}
 	// Beside a long page the tools are lost in the count. Then it takes a second miss.
-	return slices.ContainsFunc(req.Messages, func(m Message) bool { return m.Role == Assistant && len(m.Calls) == 0 })
+	return slices.ContainsFunc(req.Messages, func(m Message) bool { return m.Role == RoleAssistant && len(m.Calls) == 0 })
 }
 
 // cutPrompt returns an error if the server evidently read only part of req.

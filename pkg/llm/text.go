@@ -70,12 +70,12 @@ func firstObject(text string) (before, value string) {
 // writtenCall finds the first call that a model wrote as text, and the words
 // before it. Unless the model was asked to write one, a call must be marked as
 // such and name one of tools, so that JSON in passing stays text.
-func writtenCall(text string, tools []Tool, asked bool) (call Call, preamble string, ok bool) {
+func writtenCall(text string, tools []Tool, asked bool) (call ToolCall, preamble string, ok bool) {
 	before, value := firstObject(text)
 	if m := taggedCall.FindStringSubmatch(text); m != nil {
-		call, preamble = Call{Name: m[2], Args: taggedArgs(m[3], find(tools, m[2]))}, m[1]
+		call, preamble = ToolCall{Name: m[2], Args: taggedArgs(m[3], find(tools, m[2]))}, m[1]
 	} else if m := namedLead.FindStringSubmatch(before); m != nil && value != "" {
-		call, preamble = Call{Name: m[1], Args: value}, strings.TrimSuffix(before, m[0])
+		call, preamble = ToolCall{Name: m[1], Args: value}, strings.TrimSuffix(before, m[0])
 	} else if asked || plainLead.MatchString(before) {
 		call, preamble = envelope(value), plainLead.ReplaceAllString(before, "")
 	}
@@ -90,10 +90,10 @@ func find(tools []Tool, name string) *Tool {
 }
 
 // envelope reads {"name":…,"arguments":…} and its near misses.
-func envelope(value string) Call {
+func envelope(value string) ToolCall {
 	fields := parseObject([]byte(value))
 	if m := firstName.FindStringSubmatch(value); fields == nil && m != nil {
-		return Call{Name: m[1], Args: value} // cut off, and so not JSON
+		return ToolCall{Name: m[1], Args: value} // cut off, and so not JSON
 	}
 	if inner := parseObject(fields["function"]); inner != nil {
 		fields = inner
@@ -101,12 +101,12 @@ func envelope(value string) Call {
 	name := cmp.Or(fields.text("name"), fields.text("tool"))
 	for _, key := range []string{"arguments", "parameters", "args"} {
 		if args, ok := fields[key]; ok {
-			return Call{Name: name, Args: plainArgs(string(args))}
+			return ToolCall{Name: name, Args: plainArgs(string(args))}
 		}
 	}
 	delete(fields, "name")
 	delete(fields, "tool")
-	return Call{Name: name, Args: string(marshal(fields))}
+	return ToolCall{Name: name, Args: string(marshal(fields))}
 }
 
 // taggedArgs reads <parameter=name>value</parameter>, where only the tool's

@@ -2,8 +2,7 @@
 //
 // A [Limiter] spaces requests evenly, with a burst of one, and backs off when a
 // site asks. [Redis] does so for a whole fleet and [Local] for one process;
-// they behave alike. Redis also holds the copy of the fleet's [Rules] that
-// workers read.
+// they behave alike.
 package ratelimit
 
 import (

@@ -1,7 +1,6 @@
 package ratelimit_test
 
 import (
-	"errors"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -126,22 +125,6 @@ func TestASlowedLimitRecovers(t *testing.T) {
 			testkit.Equal(t, "a turn after recovering", granted(t, b, unlimited), true)
 		}
 	})
-}
-
-func TestRedisTellsNoCopyFromNoRules(t *testing.T) {
-	t.Parallel()
-	r := connect(t, testkit.StartRedis(t))
-	noCopy := func() bool {
-		_, err := r.Rules(t.Context())
-		return errors.Is(err, ratelimit.ErrNoCopy)
-	}
-	testkit.Equal(t, "no copy at first", noCopy(), true)
-	for _, rules := range []ratelimit.Rules{{}, {Allow: []string{"a.example"}, Rates: map[string]float64{"a.example": 0}}} {
-		testkit.Check(t, r.CopyRules(t.Context(), rules, time.Hour))
-		testkit.Equal(t, "rules", testkit.Must(r.Rules(t.Context())), rules)
-	}
-	testkit.Check(t, r.CopyRules(t.Context(), ratelimit.Rules{}, time.Millisecond))
-	testkit.Eventually(t, "the copy expires", noCopy)
 }
 
 func TestInspectingShowsBackOffAndTakesNoTurn(t *testing.T) {

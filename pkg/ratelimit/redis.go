@@ -3,19 +3,14 @@ package ratelimit
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// The keys carry the version of what they hold.
-const (
-	pacePrefix = "trawl:1:pace:"
-	rulesKey   = "trawl:1:rules"
-)
+// pacePrefix carries the version of what its keys hold.
+const pacePrefix = "trawl:1:pace:"
 
 var (
 	//go:embed take.lua
@@ -60,39 +55,6 @@ func (r *Redis) BackOff(ctx context.Context, limit Limit, pause time.Duration, s
 		pause.Microseconds(), least.Microseconds(), maxGap.Microseconds(), (limit.Interval() + memory).Microseconds()).Err()
 	if err != nil {
 		return fmt.Errorf("back off: %w", err)
-	}
-	return nil
-}
-
-// ErrNoCopy means that Redis holds no copy of the rules. That says nothing
-// about whether there are any, so the caller must ask their home.
-var ErrNoCopy = errors.New("no copy of the rules in Redis")
-
-// Rules returns the copy that CopyRules made, or [ErrNoCopy].
-func (r *Redis) Rules(ctx context.Context) (Rules, error) {
-	var rules Rules
-	data, err := r.client.Get(ctx, rulesKey).Bytes()
-	if errors.Is(err, redis.Nil) {
-		return rules, ErrNoCopy
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &rules)
-	}
-	if err != nil {
-		return Rules{}, fmt.Errorf("read the rules: %w", err)
-	}
-	return rules, nil
-}
-
-// CopyRules stores rules for the other workers to read. The copy expires after
-// ttl, which bounds how long a change takes to reach them.
-func (r *Redis) CopyRules(ctx context.Context, rules Rules, ttl time.Duration) error {
-	data, err := json.Marshal(rules)
-	if err == nil {
-		err = r.client.Set(ctx, rulesKey, data, ttl).Err()
-	}
-	if err != nil {
-		return fmt.Errorf("copy the rules: %w", err)
 	}
 	return nil
 }

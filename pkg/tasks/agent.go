@@ -2,8 +2,6 @@ package tasks
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,14 +12,6 @@ import (
 
 	"github.com/andybalholm/cascadia"
 )
-
-// Limits on a job's inputs.
-const (
-	MaxInputs     = 20
-	MaxInputBytes = 64 << 20 // each
-)
-
-const maxVerifyBytes = 1000
 
 // Vision says when an agent's model is shown a screenshot.
 type Vision string
@@ -87,12 +77,6 @@ type File struct {
 	Path   string `json:"path,omitempty"`   // on the user's machine; no worker opens it
 }
 
-// NewFile describes data.
-func NewFile(name string, data []byte) File {
-	sum := sha256.Sum256(data)
-	return File{Name: name, Size: len(data), SHA256: hex.EncodeToString(sum[:])}
-}
-
 // UnmarshalJSON takes a string for the path of an input that has yet to be sent.
 func (f *File) UnmarshalJSON(data []byte) error {
 	if bytes.HasPrefix(data, []byte(`"`)) {
@@ -123,22 +107,22 @@ func (j *Job) resolveAgent() error {
 		}
 	}
 	if j.Render == RenderNever && (j.Verify != nil || len(j.Inputs) > 0) {
-		return invalid("render", "is never, and verify and inputs need a browser; set it to auto")
+		return Invalidf("render", "is never, and verify and inputs need a browser; set it to auto")
 	}
 	if err := j.resolveVerify(); err != nil {
-		return invalid("verify", "%v", err)
+		return Invalidf("verify", "%v", err)
 	}
 	if len(j.Inputs) > MaxInputs {
-		return invalid("inputs", "has %d files and the limit is %d", len(j.Inputs), MaxInputs)
+		return Invalidf("inputs", "has %d files and the limit is %d", len(j.Inputs), MaxInputs)
 	}
 	for i, f := range j.Inputs {
 		switch {
 		case f.Path != "" || f.Object != "" || !sha256Pattern.MatchString(f.SHA256):
-			return invalid("inputs", "entry %d has not been sent, and a worker reads no path; submit the job with the trawl command, which sends the file", i+1)
+			return Invalidf("inputs", "entry %d has not been sent, and a worker reads no path; submit the job with the trawl command, which sends the file", i+1)
 		case strings.Trim(f.Name, ".") == "" || len(f.Name) > maxLabelBytes || strings.ContainsAny(f.Name, "/\\\x00\n"):
-			return invalid("inputs", "%.80q must be a file's name, without a directory, of at most %d bytes", f.Name, maxLabelBytes)
+			return Invalidf("inputs", "%.80q must be a file's name, without a directory, of at most %d bytes", f.Name, maxLabelBytes)
 		case slices.ContainsFunc(j.Inputs[:i], func(other File) bool { return other.Name == f.Name }):
-			return invalid("inputs", "two files are named %q; rename one", f.Name)
+			return Invalidf("inputs", "two files are named %q; rename one", f.Name)
 		}
 	}
 	return nil

@@ -17,12 +17,6 @@ const (
 	ApproveNone      Approve = "none"
 )
 
-// Limits on approvals and answers.
-const (
-	MaxPreapproved = 100
-	MaxAnswerBytes = 10_000
-)
-
 // An AskKind says what an [Ask] wants of a person.
 type AskKind string
 
@@ -47,8 +41,8 @@ type Ask struct {
 	Message string `json:"message"` // the question, or why the action needs approval
 
 	// Action is what would be done, and Values what it would send.
-	Action string  `json:"action,omitempty"`
-	Values []Value `json:"values,omitempty"`
+	Action string      `json:"action,omitempty"`
+	Values []FormValue `json:"values,omitempty"`
 
 	Screenshot       []byte `json:"screenshot,omitempty"`        // a JPEG; on NATS it is in the object store,
 	ScreenshotObject string `json:"screenshot_object,omitempty"` // under this name
@@ -57,8 +51,8 @@ type Ask struct {
 	CanTakeOver bool `json:"can_take_over,omitempty"`
 }
 
-// A Value is a field of a form or of a request.
-type Value struct {
+// A FormValue is a field of a form or of a request.
+type FormValue struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
 }
@@ -110,10 +104,10 @@ const (
 
 // An Approval is the record of such an action.
 type Approval struct {
-	Action  string    `json:"action"`
-	Values  []Value   `json:"values,omitempty"`
-	Verdict Verdict   `json:"verdict"`
-	Time    time.Time `json:"time"`
+	Action  string      `json:"action"`
+	Values  []FormValue `json:"values,omitempty"`
+	Verdict Verdict     `json:"verdict"`
+	Time    time.Time   `json:"time"`
 }
 
 func (j *Job) checkApprovals() error {
@@ -124,10 +118,10 @@ func (j *Job) checkApprovals() error {
 	}
 	isBad := func(name string) bool { return strings.TrimSpace(name) == "" || len(name) > maxLabelBytes }
 	switch {
-	case len(j.Preapprove) > MaxPreapproved || slices.ContainsFunc(j.Preapprove, isBad):
-		return invalid("preapprove", `must be at most %d names of elements, like "Save draft", of at most %d bytes each`, MaxPreapproved, maxLabelBytes)
+	case len(j.Preapprove) > maxPreapproved || slices.ContainsFunc(j.Preapprove, isBad):
+		return Invalidf("preapprove", `must be at most %d names of elements, like "Save draft", of at most %d bytes each`, maxPreapproved, maxLabelBytes)
 	case len(j.Preapprove) > 0 && j.Approve == ApproveNone:
-		return invalid("preapprove", "has no effect while approve is none; remove one of them")
+		return Invalidf("preapprove", "has no effect while approve is none; remove one of them")
 	}
-	return between("ask_timeout", j.AskTimeout, 0, Patience(MaxDuration))
+	return between("ask_timeout", j.AskTimeout, 0, Duration(maxDuration))
 }

@@ -10,11 +10,9 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/internal/weburl"
 )
-
-// MaxHeaderBytes bounds a job's headers and cookies together.
-const MaxHeaderBytes = 64 << 10
 
 // ownHeaders describe the connection or the exchange, which are Trawl's to manage.
 var ownHeaders = []string{
@@ -34,11 +32,11 @@ func (j *Job) resolveCredentials() error {
 		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
 		switch size += len(name) + len(value); {
 		case !httpguts.ValidHeaderFieldName(name):
-			return invalid("headers", "has a name that is empty or holds a space, a colon or another sign; write it like Authorization=value")
+			return Invalidf("headers", "has a name that is empty or holds a space, a colon or another sign; write it like Authorization=value")
 		case !httpguts.ValidHeaderFieldValue(value):
-			return invalid("headers", "the value of %.80s must be one line", name)
+			return Invalidf("headers", "the value of %.80s must be one line", name)
 		case slices.Contains(ownHeaders, name):
-			return invalid("headers", "%s is set by Trawl itself; remove it", name)
+			return Invalidf("headers", "%s is set by Trawl itself; remove it", name)
 		case name != "Cookie":
 			headers[name] = value
 			continue
@@ -52,23 +50,23 @@ func (j *Job) resolveCredentials() error {
 	for _, name := range slices.Sorted(maps.Keys(cookies)) {
 		switch value := cookies[name]; {
 		case !httpguts.ValidHeaderFieldName(name):
-			return invalid("cookies", "has a name that is empty or holds a space, a semicolon or another sign; write it like session=value")
+			return Invalidf("cookies", "has a name that is empty or holds a space, a semicolon or another sign; write it like session=value")
 		case !httpguts.ValidHeaderFieldValue(value) || strings.Contains(value, ";"):
-			return invalid("cookies", "the value of %.80s holds a semicolon or a line break; give each cookie by itself", name)
+			return Invalidf("cookies", "the value of %.80s holds a semicolon or a line break; give each cookie by itself", name)
 		}
 		size += len(name) + len(cookies[name])
 	}
-	if size > MaxHeaderBytes {
-		return invalid("headers", "are, with the cookies, larger than the limit of %d KiB", MaxHeaderBytes>>10)
+	if size > maxHeaderBytes {
+		return Invalidf("headers", "are, with the cookies, larger than the limit of %d KiB", maxHeaderBytes>>10)
 	}
 	j.Headers, j.Cookies = headers, cookies
 
 	if j.Proxy != "" {
-		if SecretsIn(j.Proxy[strings.LastIndexByte(j.Proxy, '@')+1:]) != nil {
-			return invalid("proxy", "can take a secret only as its user or password, as in http://user:{{secret:NAME}}@host:3128")
+		if secretref.Names(j.Proxy[strings.LastIndexByte(j.Proxy, '@')+1:]) != nil {
+			return Invalidf("proxy", "can take a secret only as its user or password, as in http://user:{{secret:NAME}}@host:3128")
 		}
-		if _, err := weburl.ParseProxy(ReplaceSecrets(j.Proxy, func(string) string { return "x" })); err != nil {
-			return invalid("proxy", "%v", err)
+		if _, err := weburl.ParseProxy(secretref.Replace(j.Proxy, func(string) string { return "x" })); err != nil {
+			return Invalidf("proxy", "%v", err)
 		}
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A Duration is a positive length of time, written like "90s".
+// A Duration is a length of time, written like "90s". It is never negative.
 type Duration time.Duration
 
 // String returns the duration in the form that UnmarshalText reads.
@@ -19,28 +19,15 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(string(text))
-	if err != nil || parsed <= 0 {
-		return fmt.Errorf(`%.40q is not a positive duration; write it like "90s" or "2m"`, text)
+	if err != nil || parsed < 0 {
+		return notPositive(string(text))
 	}
 	*d = Duration(parsed)
 	return nil
 }
 
-// A Patience is a [Duration] that may be zero.
-type Patience time.Duration
-
-func (p Patience) String() string { return Duration(p).String() }
-
-// MarshalText implements [encoding.TextMarshaler].
-func (p Patience) MarshalText() ([]byte, error) { return Duration(p).MarshalText() }
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (p *Patience) UnmarshalText(text []byte) error {
-	if parsed, err := time.ParseDuration(string(text)); err == nil && parsed == 0 {
-		*p = 0
-		return nil
-	}
-	return (*Duration)(p).UnmarshalText(text)
+func notPositive(text string) error {
+	return fmt.Errorf(`%.40q is not a positive duration; write it like "90s" or "2m"`, text)
 }
 
 // A Delay is a pause of random length, written like "1s-3s", or of fixed

@@ -94,6 +94,10 @@ func (c Code) EndsJob() bool {
 	return c == CodeNoModel || c == CodeModelRejected || c == CodeUnknownPrice || c == CodeNoSecret || c == CodeProfile
 }
 
+// MayHaveActed reports whether a task that ended with this code may have done
+// harm that running it again would repeat: an order placed twice, or an account locked.
+func (c Code) MayHaveActed() bool { return c == CodeOutcomeUnknown || c == CodeLoginRejected }
+
 // An Error says why a task or a job did not end in done.
 type Error struct {
 	Code    Code   `json:"code"`
@@ -117,7 +121,9 @@ func AsError(err error) *Error {
 	return Errorf(CodeInternal, "%v", err)
 }
 
-func invalid(field, format string, args ...any) error {
+// Invalidf returns the [*Error] that refuses a job because of one of its fields,
+// or as a whole if field is "".
+func Invalidf(field, format string, args ...any) error {
 	if field != "" {
 		format = field + ": " + format
 	}

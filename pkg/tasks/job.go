@@ -1,10 +1,8 @@
 package tasks
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"cmp"
 	"encoding/json"
-	"io"
 	"slices"
 )
 
@@ -117,7 +115,7 @@ type Job struct {
 	Secrets    []string  `json:"secrets,omitempty" help:"names of the secrets that the job may use as {{secret:NAME}}; an embedded run also takes the environment variable NAME, or NAME@DOMAIN"`
 	Approve    Approve   `json:"approve,omitempty" help:"which actions wait for a person: sensitive, writes or none (default sensitive)"`
 	Preapprove []string  `json:"preapprove,omitempty" help:"names of buttons and links that need no approval"`
-	AskTimeout *Patience `json:"ask_timeout,omitempty" help:"how long a task waits for a person, or 0s for not at all; an embedded run with no terminal does not wait (default 10m)"`
+	AskTimeout *Duration `json:"ask_timeout,omitempty" help:"how long a task waits for a person, or 0s for not at all; an embedded run with no terminal does not wait (default 10m)"`
 
 	// Template is set by [Job.Resolve], and is no field that a user can give.
 	Template *Template `json:"template,omitempty"`
@@ -149,33 +147,8 @@ func (j *Job) NeedsBrowser() bool {
 	return j.Render == RenderAlways || j.Wants(FormatScreenshot) || j.Wants(FormatPDF)
 }
 
-// OverBudget reports whether a resolved job that has spent u may make no
-// further model call.
+// OverBudget reports whether a job that has spent u may make no further model call.
 func (j *Job) OverBudget(u Usage) bool {
-	return *j.BudgetTokens > 0 && u.TotalTokens >= *j.BudgetTokens ||
-		j.BudgetUSD > 0 && u.CostUSD.Dollars() >= j.BudgetUSD
-}
-
-// ReadsLike reports whether two resolved jobs give the same result for a page.
-func (j *Job) ReadsLike(other *Job) bool {
-	reading := func(j *Job) string {
-		return (&Job{Prompt: j.Prompt, Schema: j.Schema, Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Model: j.Model, Profile: j.Profile}).Digest()
-	}
-	return j.Kind.FollowsLinks() == other.Kind.FollowsLinks() && j.Sitemap == other.Sitemap && reading(j) == reading(other)
-}
-
-// Digest identifies what a resolved job asks for, whatever its id and however
-// its JSON was laid out.
-func (j *Job) Digest() string {
-	content := *j
-	content.ID, content.Schema, content.URLs = "", nil, nil
-	var schema any // decoded, so that the order of its keys does not count
-	_ = json.Unmarshal(j.Schema, &schema)
-
-	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode([]any{content, schema}) // a resolved job always encodes
-	for _, u := range j.URLs {                               // one by one, since they may come to a hundred megabytes
-		_, _ = io.WriteString(hash, u+"\n")
-	}
-	return hex.EncodeToString(hash.Sum(nil))
+	tokens := *cmp.Or(j.BudgetTokens, new(defaultBudgetTokens))
+	return tokens > 0 && u.TotalTokens >= tokens || j.BudgetUSD > 0 && u.CostUSD.Dollars() >= j.BudgetUSD
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/lineage"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -138,29 +139,6 @@ func TestVarsStayInTheirPartOfAURL(t *testing.T) {
 	testkit.Equal(t, "prompt", job.Prompt, "Find a&b {{n}}")
 }
 
-func TestDigestIgnoresLayoutOnly(t *testing.T) {
-	t.Parallel()
-	digest := func(job string) string { return testkit.Must(resolve(job)).Digest() }
-	base := digest(`{"id":"a","url":"a.example","schema":{"type":"object","required":["x"]}}`)
-	if digest(`{"schema":{"required":["x"], "type":"object"},"urls":["https://a.example/"],"kind":"scrape"}`) != base {
-		t.Error("the same job has another digest")
-	}
-	if digest(`{"id":"a","url":"a.example","schema":{"type":"object","required":["y"]}}`) == base {
-		t.Error("another job has the same digest")
-	}
-}
-
-func TestSchemaCheckSaysWhere(t *testing.T) {
-	t.Parallel()
-	schema := testkit.Must(tasks.CompileSchema([]byte(`{"type":"object","properties":{"price":{"type":"number"}},"required":["name"]}`)))
-	testkit.Check(t, schema.Check([]byte(`{"name":"x","price":12345678901234567890}`)))
-	testkit.Fails(t, schema.Check([]byte(`{"price":"9"}`)), "/price", "want number", "missing property 'name'")
-
-	text := testkit.Must(tasks.CompileSchema(nil))
-	testkit.Fails(t, text.Check([]byte(`7`)), "want string")
-	testkit.Fails(t, text.Check([]byte(`"`+strings.Repeat("x", tasks.MaxDataBytes)+`"`)), "the limit is")
-}
-
 func FuzzParseJob(f *testing.F) {
 	f.Add(`{"url":"a.example","kind":"crawl","depth":0,"scope":["*"],"formats":[]}`)
 	f.Add(`{"url":"a.example/{{x}}","vars":{"x":1},"prompt":"p","action_delay":"1s-2s","schema":{"type":"array"}}`)
@@ -176,7 +154,7 @@ func FuzzParseJob(f *testing.F) {
 		// Workers read the job back from JSON.
 		var stored tasks.Job
 		testkit.Check(t, json.Unmarshal(testkit.Must(json.Marshal(job)), &stored))
-		testkit.Equal(t, "digest", stored.Digest(), job.Digest())
+		testkit.Equal(t, "digest", lineage.Digest(&stored), lineage.Digest(job))
 	})
 }
 

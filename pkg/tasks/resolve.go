@@ -4,39 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
+	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/internal/weburl"
 )
-
-// Limits on a job.
-const (
-	MaxURLs        = 1_000_000
-	MaxPromptBytes = 64 << 10
-	MaxDomains     = 10_000 // in each of scope, allow and block
-	MaxSteps       = 1000
-	MaxDuration    = 24 * time.Hour
-	MinRate        = 0.0001
-
-	maxLabelBytes  = 200
-	maxSearchBytes = 1000
-)
-
-var (
-	idPattern      = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
-	receiptPattern = regexp.MustCompile(`^job-\d+$`)
-)
-
-// ValidID reports whether id has the form of a job's id. Such an id is safe in
-// a subject and as a file name.
-func ValidID(id string) bool { return idPattern.MatchString(id) }
-
-// FreeToChoose reports whether a user may give a job this id.
-func FreeToChoose(id string) bool { return ValidID(id) && !receiptPattern.MatchString(id) }
 
 // Resolve checks the job, and returns it as the fleet runs it: with vars filled
 // in, every start URL in URLs in canonical form, and the defaults set. The
@@ -58,29 +34,29 @@ func (j *Job) Resolve() (*Job, error) {
 func (j *Job) checkLabels() error {
 	switch {
 	case j.ID != "" && !ValidID(j.ID):
-		return invalid("id", "%.80q must be 1 to 64 letters, digits, hyphens or underscores", j.ID)
-	case j.ID != "" && !FreeToChoose(j.ID):
-		return invalid("id", "%q has the form job-<digits>, which the fleet keeps for itself; choose another", j.ID)
+		return Invalidf("id", "%.80q must be 1 to 64 letters, digits, hyphens or underscores", j.ID)
+	case IsReceiptID(j.ID):
+		return Invalidf("id", "%q has the form job-<digits>, which the fleet keeps for itself; choose another", j.ID)
 	case j.RetryOf != "" && (!ValidID(j.RetryOf) || j.RetryOf == j.ID):
-		return invalid("retry_of", "%.80q must be the id of an earlier job; a retry has an id of its own", j.RetryOf)
+		return Invalidf("retry_of", "%.80q must be the id of an earlier job; a retry has an id of its own", j.RetryOf)
 	}
 	for _, label := range [][2]string{{"name", j.Name}, {"model", j.Model}} {
 		if len(label[1]) > maxLabelBytes || strings.ContainsFunc(label[1], unicode.IsControl) {
-			return invalid(label[0], "must be one line of at most %d bytes", maxLabelBytes)
+			return Invalidf(label[0], "must be one line of at most %d bytes", maxLabelBytes)
 		}
 	}
 	return nil
 }
 
 func (j *Job) resolveRequest() error {
-	prompt, err := j.Vars.fill(j.Prompt, MaxPromptBytes, verbatim)
+	prompt, err := j.Vars.fill(j.Prompt, maxPromptBytes, verbatim)
 	if err != nil {
-		return invalid("prompt", "%v", err)
+		return Invalidf("prompt", "%v", err)
 	}
 	template := &Template{strings.TrimSpace(j.Prompt), j.Vars}
 	j.Prompt = strings.TrimSpace(prompt)
-	if _, err := CompileSchema(j.Schema); err != nil {
-		return invalid("schema", "%v", err)
+	if _, err := dataschema.Compile(j.Schema); err != nil {
+		return Invalidf("schema", "%v", err)
 	}
 	switch {
 	case j.Kind == "" && j.Prompt != "":
@@ -88,7 +64,7 @@ func (j *Job) resolveRequest() error {
 	case j.Kind == "":
 		j.Kind = KindScrape
 	case j.Kind == KindAgent && j.Prompt == "":
-		return invalid("prompt", "an agent needs a prompt that says what to do")
+		return Invalidf("prompt", "an agent needs a prompt that says what to do")
 	}
 	if j.UsesFlows() && len(j.Vars) > 0 {
 		j.Template = template
@@ -103,9 +79,9 @@ func (j *Job) resolveURLs() error {
 	}
 	switch {
 	case len(given) == 0:
-		return invalid("url", "is missing; give a start URL in url, or several in urls")
+		return Invalidf("url", "is missing; give a start URL in url, or several in urls")
 	case len(given) > MaxURLs:
-		return invalid("urls", "has %d entries and the limit is %d; split the job", len(given), MaxURLs)
+		return Invalidf("urls", "has %d entries and the limit is %d; split the job", len(given), MaxURLs)
 	}
 	urls := make([]string, len(given))
 	for i, raw := range given {
@@ -114,9 +90,9 @@ func (j *Job) resolveURLs() error {
 			continue
 		}
 		if i == 0 && j.URL != "" {
-			return invalid("url", "%.100q: %v", raw, err)
+			return Invalidf("url", "%.100q: %v", raw, err)
 		}
-		return invalid("urls", "entry %d, %.100q: %v", i+1+len(j.URLs)-len(given), raw, err)
+		return Invalidf("urls", "entry %d, %.100q: %v", i+1+len(j.URLs)-len(given), raw, err)
 	}
 	j.URL, j.URLs, j.Vars = "", urls, nil
 	return nil
@@ -127,7 +103,7 @@ func (j *Job) resolveURL(raw string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if SecretsIn(filled) != nil {
+	if secretref.Names(filled) != nil {
 		return "", errors.New("a URL is stored and shown, so it cannot hold a secret; send that in headers or cookies")
 	}
 	u, err := weburl.ParseTyped(filled)
@@ -139,10 +115,10 @@ func (j *Job) resolveURL(raw string) (string, error) {
 
 func (j *Job) resolveDomains() (err error) {
 	if len(j.Scope) > MaxDomains {
-		return invalid("scope", "has %d entries and the limit is %d", len(j.Scope), MaxDomains)
+		return Invalidf("scope", "has %d entries and the limit is %d", len(j.Scope), MaxDomains)
 	}
 	if _, err := weburl.ParseScope(j.Scope); err != nil {
-		return invalid("scope", "%v", err)
+		return Invalidf("scope", "%v", err)
 	}
 	if j.Allow, err = canonicalHosts("allow", j.Allow); err != nil {
 		return err
@@ -153,13 +129,13 @@ func (j *Job) resolveDomains() (err error) {
 
 func canonicalHosts(field string, entries []string) ([]string, error) {
 	if len(entries) > MaxDomains {
-		return nil, invalid(field, "has %d entries and the limit is %d", len(entries), MaxDomains)
+		return nil, Invalidf(field, "has %d entries and the limit is %d", len(entries), MaxDomains)
 	}
 	var hosts []string
 	for _, entry := range entries {
 		host, err := weburl.Host(entry)
 		if err != nil {
-			return nil, invalid(field, "%v", err)
+			return nil, Invalidf(field, "%v", err)
 		}
 		hosts = append(hosts, host)
 	}
@@ -169,21 +145,21 @@ func canonicalHosts(field string, entries []string) ([]string, error) {
 // checkFinding checks the fields that say which pages a job is about.
 func (j *Job) checkFinding() error {
 	if _, err := weburl.ParseGlobs(j.Include); err != nil {
-		return invalid("include", "%v", err)
+		return Invalidf("include", "%v", err)
 	}
 	if _, err := weburl.ParseGlobs(j.Exclude); err != nil {
-		return invalid("exclude", "%v", err)
+		return Invalidf("exclude", "%v", err)
 	}
 	isWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 	switch {
 	case j.Search != "" && (len(j.Search) > maxSearchBytes || !strings.ContainsFunc(j.Search, isWord)):
-		return invalid("search", "must be words, of at most %d bytes", maxSearchBytes)
+		return Invalidf("search", "must be words, of at most %d bytes", maxSearchBytes)
 	case j.Sitemap == SitemapOnly && j.Depth != nil && *j.Depth == 0:
-		return invalid("depth", "is 0, which leaves out every page of a sitemap; remove it")
+		return Invalidf("depth", "is 0, which leaves out every page of a sitemap; remove it")
 	case j.Since == SinceLast && j.Name == "":
-		return invalid("since", `"last" is the previous run of the job's name, and the job has none; give it a name`)
+		return Invalidf("since", `"last" is the previous run of the job's name, and the job has none; give it a name`)
 	case j.Since != "" && !ValidID(j.Since):
-		return invalid("since", `%.80q must be the id of an earlier job, or "last"`, j.Since)
+		return Invalidf("since", `%.80q must be the id of an earlier job, or "last"`, j.Since)
 	}
 	return nil
 }
@@ -191,9 +167,9 @@ func (j *Job) checkFinding() error {
 func (j *Job) checkProfile() error {
 	switch {
 	case j.Profile != "" && !ValidID(j.Profile):
-		return invalid("profile", "%.80q must be a profile's name, of 1 to 64 letters, digits, hyphens or underscores; `trawl profiles import` makes one from a file", j.Profile)
+		return Invalidf("profile", "%.80q must be a profile's name, of 1 to 64 letters, digits, hyphens or underscores; `trawl profiles import` makes one from a file", j.Profile)
 	case j.Profile != "" && j.Kind == KindAgent && j.Render == RenderNever:
-		return invalid("render", "is never, and an agent with a profile needs a browser; set it to auto")
+		return Invalidf("render", "is never, and an agent with a profile needs a browser; set it to auto")
 	}
 	return nil
 }
@@ -206,7 +182,7 @@ func (j *Job) checkChoices() error {
 		oneOf("sitemap", cmp.Or(j.Sitemap, SitemapInclude), SitemapInclude, SitemapOnly, SitemapSkip),
 	)
 	if j.Render == RenderNever && j.NeedsBrowser() {
-		err = cmp.Or(err, invalid("formats", "a screenshot or a PDF needs a browser, and render is never; change one of them"))
+		err = cmp.Or(err, Invalidf("formats", "a screenshot or a PDF needs a browser, and render is never; change one of them"))
 	}
 	for _, format := range j.Formats {
 		err = cmp.Or(err, oneOf("formats", format, FormatMarkdown, FormatText, FormatHTML, FormatLinks, FormatMetadata, FormatScreenshot, FormatPDF))
@@ -221,24 +197,24 @@ func oneOf[T ~string](field string, value T, choices ...T) error {
 	if slices.Contains(choices, value) {
 		return nil
 	}
-	return invalid(field, "%.40q is not one of %q", value, choices)
+	return Invalidf(field, "%.40q is not one of %q", value, choices)
 }
 
 func (j *Job) checkRanges() error {
 	if j.Rate != 0 && !(j.Rate >= MinRate && j.Rate <= math.MaxInt32) {
-		return invalid("rate", "must be a number of requests a second from %v up, or 0 for the fleet's rate, not %v", MinRate, j.Rate)
+		return Invalidf("rate", "must be a number of requests a second from %v up, or 0 for the fleet's rate, not %v", MinRate, j.Rate)
 	}
-	longest := Duration(MaxDuration)
+	longest := Duration(maxDuration)
 	return cmp.Or(
 		between("limit", j.Limit, 0, math.MaxInt32),
 		between("depth", j.Depth, 0, math.MaxInt32),
 		between("screenshot_quality", j.ScreenshotQuality, 1, 100),
-		between("max_steps", j.MaxSteps, 1, MaxSteps),
+		between("max_steps", j.MaxSteps, 1, maxSteps),
 		between("timeout", &j.Timeout, 0, longest),
 		between("nav_timeout", &j.NavTimeout, 0, longest),
 		between("max_wait", &j.MaxWait, 0, longest),
-		between("action_delay", &j.ActionDelay.Min, 0, MaxDuration),
-		between("action_delay", &j.ActionDelay.Max, j.ActionDelay.Min, MaxDuration),
+		between("action_delay", &j.ActionDelay.Min, 0, maxDuration),
+		between("action_delay", &j.ActionDelay.Max, j.ActionDelay.Min, maxDuration),
 		between("budget_tokens", j.BudgetTokens, 0, 1e15),
 		between("budget_usd", &j.BudgetUSD, 0, 100_000),
 		between("audit", j.Audit, 0, 1),
@@ -254,7 +230,7 @@ func between[T cmp.Ordered](field string, value *T, low, high T) error {
 	if value == nil || *value >= low && *value <= high {
 		return nil
 	}
-	return invalid(field, "must be from %v to %v, not %v", low, high, *value)
+	return Invalidf(field, "must be from %v to %v, not %v", low, high, *value)
 }
 
 // checkRelevance refuses a field that would have no effect on this job.
@@ -296,12 +272,14 @@ func (j *Job) checkRelevance() error {
 	for _, field := range j.Fields() {
 		for _, rule := range rules {
 			if !rule.applies && rule.given[field.Name] {
-				return invalid(field.Name, "%s", rule.fix)
+				return Invalidf(field.Name, "%s", rule.fix)
 			}
 		}
 	}
 	return nil
 }
+
+const defaultBudgetTokens int64 = 2_000_000
 
 func (j *Job) setDefaults() {
 	if j.Kind.FollowsLinks() {
@@ -315,7 +293,7 @@ func (j *Job) setDefaults() {
 		j.Vision = cmp.Or(j.Vision, VisionAuto)
 		j.MaxSteps = cmp.Or(j.MaxSteps, new(30))
 		j.Approve = cmp.Or(j.Approve, ApproveSensitive)
-		j.AskTimeout = cmp.Or(j.AskTimeout, new(Patience(10*time.Minute)))
+		j.AskTimeout = cmp.Or(j.AskTimeout, new(Duration(10*time.Minute)))
 		j.MaxWait = cmp.Or(j.MaxWait, Duration(5*time.Second))
 		j.Timeout = cmp.Or(j.Timeout, Duration(10*time.Minute))
 	}
@@ -324,5 +302,5 @@ func (j *Job) setDefaults() {
 	}
 	j.Timeout = cmp.Or(j.Timeout, Duration(2*time.Minute))
 	j.NavTimeout = cmp.Or(j.NavTimeout, Duration(15*time.Second))
-	j.BudgetTokens = cmp.Or(j.BudgetTokens, new(int64(2_000_000)))
+	j.BudgetTokens = cmp.Or(j.BudgetTokens, new(defaultBudgetTokens))
 }

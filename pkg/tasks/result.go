@@ -118,14 +118,6 @@ type Result struct {
 	DurationMS int64 `json:"duration_ms"`
 }
 
-// NewResult returns the result of t as it stands before anything has failed.
-func NewResult(t *Task) *Result {
-	return &Result{
-		Type: TypeResult, Job: t.Job, Task: t.ID, URL: t.URL, FinalURL: t.At, Depth: t.Depth,
-		Status: StatusDone, Tier: TierHTTP, Title: t.Anchor,
-	}
-}
-
 // Fail records err as the reason that the task is not done.
 func (r *Result) Fail(err error) {
 	r.Error = AsError(err)

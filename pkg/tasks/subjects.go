@@ -1,13 +1,5 @@
 package tasks
 
-import (
-	"crypto/rand"
-	"fmt"
-	"strconv"
-	"strings"
-	"time"
-)
-
 // SubmitSubject takes a job as JSON, or one bare URL.
 const SubmitSubject = "trawl.submit"
 
@@ -26,12 +18,3 @@ func EventSubject(job, task string) string { return "trawl.events." + job + "." 
 
 // AnswerSubject takes an [Answer], as a request, while a task waits for one.
 func AnswerSubject(job, task string) string { return "trawl.answer." + job + "." + task }
-
-// NewID makes an id for a job that sorts by time within its kind.
-func NewID(kind Kind) string {
-	return fmt.Sprintf("%s-%s-%s", kind, time.Now().UTC().Format("20060102-150405"), strings.ToLower(rand.Text()[:6]))
-}
-
-// ReceiptID returns the id of a job that came without one, or was refused,
-// given the sequence number in the stream's receipt.
-func ReceiptID(seq uint64) string { return "job-" + strconv.FormatUint(seq, 10) }

@@ -86,32 +86,3 @@ const (
 	DropDepth      DropReason = "depth"
 	DropLimit      DropReason = "limit"
 )
-
-// Refusal returns the summary of a job that was refused because of err.
-func Refusal(id, requestedID string, err error) *Summary {
-	const longestEcho = 128
-	return &Summary{
-		Type: TypeSummary, Job: id, RequestedID: requestedID[:min(len(requestedID), longestEcho)],
-		Status: StatusInvalid, Error: AsError(err), Counts: map[Status]int{},
-	}
-}
-
-// LastRun returns, of some jobs, the one that a since of "last" stands for: the
-// latest of this name that has ended and has read a page. It is nil if none has.
-func LastRun(jobs []*Summary, name string) (last *Summary) {
-	for _, s := range jobs {
-		if s.Name == name && s.Status != StatusRunning && s.Counts[StatusDone] > 0 && (last == nil || s.Submitted.After(last.Submitted)) {
-			last = s
-		}
-	}
-	return last
-}
-
-// CheckBaseline reports whether a job can be compared with the job id, whose
-// summary is nil if there is none.
-func CheckBaseline(id string, s *Summary) error {
-	if s == nil || s.Status == StatusRunning || s.Status == StatusInvalid {
-		return invalid("since", "there is no finished job %q; it may be running still, or have expired. `trawl jobs` lists them", id)
-	}
-	return nil
-}

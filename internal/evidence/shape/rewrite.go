@@ -5,18 +5,18 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/trawlfleet/trawl/pkg/tasks"
+	"github.com/trawlfleet/trawl/internal/dataschema"
 )
 
 // Lenient returns schema with null allowed for every property. A model that is
 // held to a required string has to make one up when the page has none. If only
 // is not empty, the other top-level properties are left out.
-func Lenient(schema *tasks.Schema, only []string) *tasks.Schema {
+func Lenient(schema *dataschema.Schema, only []string) *dataschema.Schema {
 	source := schema.JSON()
 	if len(only) > 0 {
 		source = narrow(source, only)
 	}
-	lenient, err := tasks.CompileSchema(relax(source))
+	lenient, err := dataschema.Compile(relax(source))
 	if err != nil {
 		return schema // a reference led into what was rewritten, or a limit was passed
 	}

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"testing"
 
+	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
 	"github.com/trawlfleet/trawl/internal/testkit"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 const order = `{"type":"object","required":["total","buyer"],"$defs":{"person":{"type":"object","properties":{"name":{"type":"string","minLength":1}}}},
@@ -15,7 +15,7 @@ const order = `{"type":"object","required":["total","buyer"],"$defs":{"person":{
 
 func TestLenientAllowsNullAndNothingElse(t *testing.T) {
 	t.Parallel()
-	lenient := shape.Lenient(testkit.Must(tasks.CompileSchema(json.RawMessage(order))), nil)
+	lenient := shape.Lenient(testkit.Must(dataschema.Compile(json.RawMessage(order))), nil)
 	for data, fits := range map[string]bool{
 		`{"total":null,"state":null,"buyer":null,"lines":null}`:    true,
 		`{"total":1,"buyer":{"name":null},"lines":[{"sku":null}]}`: true,
@@ -41,7 +41,7 @@ func FuzzAnySchemaHasAShape(f *testing.F) {
 	f.Add(order)
 	f.Add(`{"properties":{"a":{"$ref":"#"},"b":{"$ref":"#"},"c":{"items":{"$ref":"#"}}}}`)
 	f.Fuzz(func(_ *testing.T, source string) {
-		if schema, err := tasks.CompileSchema(json.RawMessage(source)); err == nil {
+		if schema, err := dataschema.Compile(json.RawMessage(source)); err == nil {
 			shape.Of(shape.Lenient(schema, []string{"a"}).JSON()).Encode(map[string]any{})
 		}
 	})

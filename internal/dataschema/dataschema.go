@@ -1,4 +1,6 @@
-package tasks
+// Package dataschema owns the JSON Schema of a job: whether it is one, and
+// whether some data fits it.
+package dataschema
 
 import (
 	"bytes"
@@ -9,13 +11,15 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/trawlfleet/trawl/internal/textfile"
 )
 
 // Limits on a schema, and on the data that a model returns for it.
 const (
-	MaxSchemaBytes = 256 << 10
-	MaxSchemaDepth = 64
-	MaxDataBytes   = 1 << 20
+	MaxBytes     = 256 << 10
+	MaxDepth     = 64
+	MaxDataBytes = 1 << 20
 
 	maxProblems = 8
 )
@@ -26,16 +30,16 @@ type Schema struct {
 	compiled *jsonschema.Schema
 }
 
-// CompileSchema reads a JSON Schema. Without one, data is a string. A schema
+// Compile reads a JSON Schema. Without one, data is a string. A schema
 // stands alone: references to files and URLs are refused, never fetched.
-func CompileSchema(source json.RawMessage) (*Schema, error) {
-	if len(source) > MaxSchemaBytes {
-		return nil, fmt.Errorf("is larger than the limit of %d KiB", MaxSchemaBytes>>10)
+func Compile(source json.RawMessage) (*Schema, error) {
+	if len(source) > MaxBytes {
+		return nil, fmt.Errorf("is larger than the limit of %d KiB", MaxBytes>>10)
 	}
 	if len(source) == 0 {
 		source = json.RawMessage(`{"type":"string"}`)
 	}
-	if err := checkSyntax(source); err != nil {
+	if err := textfile.CheckJSON(source); err != nil {
 		return nil, fmt.Errorf("is %w", err)
 	}
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
@@ -77,8 +81,8 @@ func checkShape(doc any) error {
 	if len(object) > 0 && !slices.ContainsFunc(keywords, func(k string) bool { return object[k] != nil }) {
 		return errors.New(`has no "type" or "properties", so it would allow anything; write a JSON Schema, ` + example)
 	}
-	if depth(doc) > MaxSchemaDepth {
-		return fmt.Errorf("is nested deeper than the limit of %d levels", MaxSchemaDepth)
+	if depth(doc) > MaxDepth {
+		return fmt.Errorf("is nested deeper than the limit of %d levels", MaxDepth)
 	}
 	return nil
 }

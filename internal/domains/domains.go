@@ -1,4 +1,8 @@
-package ratelimit
+// Package domains owns the operator's rules for domains, which `trawl domains`
+// edits, and the copy of them that workers read.
+package domains
+
+import "github.com/trawlfleet/trawl/pkg/ratelimit"
 
 // Rules are the operator's decisions about domains. They bind every job.
 type Rules struct {
@@ -12,9 +16,9 @@ type Rules struct {
 
 // Limit returns the limit on domain, whose rate is fallback unless the rules
 // set one.
-func (r Rules) Limit(domain string, fallback float64) Limit {
+func (r Rules) Limit(domain string, fallback float64) ratelimit.Limit {
 	if rate, ok := r.Rates[domain]; ok {
-		return Limit{domain, rate}
+		return ratelimit.Limit{Key: domain, Rate: rate}
 	}
-	return Limit{domain, fallback}
+	return ratelimit.Limit{Key: domain, Rate: fallback}
 }
