@@ -32,6 +32,13 @@ lint: ## Check the Go and the JavaScript
 	tools/node_modules/.bin/biome ci --error-on-warnings
 	tools/node_modules/.bin/tsc --project tools/tsconfig.json
 
+.PHONY: dist
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+dist: ## Build the release's archives into dist/; VERSION and PLATFORMS change that
+	@scripts/dist '$(VERSION)' $(PLATFORMS)
+
 browser:
 	@scripts/need browser
 

@@ -21,8 +21,14 @@ func newVersion(p Process) *cobra.Command {
 	return cmd
 }
 
-// version returns what the Go toolchain stamped from the commit, if it did.
+// release is set by the linker, in scripts/dist, and by nothing else.
+var release string
+
+// version returns the release's, or else what the Go toolchain stamped from the commit, if it did.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
