@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -60,25 +61,26 @@ const expiredPrefix = ".expired-"
 // expireRuns removes the embedded runs whose retention is over. An interrupted
 // run stays, and a run that builds on another has its own copy of that.
 func expireRuns(ctx context.Context, s *Settings, log *slog.Logger) {
-	entries, err := os.ReadDir(runDir(s, ""))
-	if err != nil || s.Retention == 0 {
+	if s.Retention == 0 {
 		return
 	}
+	halfRemoved, _ := fs.Glob(os.DirFS(runDir(s, "")), expiredPrefix+"*") // the pattern is well formed
+	for _, name := range halfRemoved {
+		_ = os.RemoveAll(runDir(s, name)) // or the next run does
+	}
+	ids, _ := runIDs(s) // what cannot be listed cannot be removed
 	cutoff := time.Now().Add(-time.Duration(s.Retention))
 	var ended []*tasks.Summary
-	for _, entry := range entries {
-		id := entry.Name()
+	for _, id := range ids {
 		summary := readSummary(runDir(s, id))
-		switch info, err := entry.Info(); {
-		case strings.HasPrefix(id, expiredPrefix):
-			_ = os.RemoveAll(runDir(s, id)) // or the next run does
+		switch info, err := os.Stat(runDir(s, id)); {
 		case summary != nil && summary.Job == id:
 			ended = append(ended, summary)
 		case err == nil && info.ModTime().Before(cutoff) && isStore(runDir(s, id)) && runningAt(runDir(s, id)) == "":
 			// Its process died before it saved the summary, or it never had a job.
 			if summary, err := runStatus(ctx, s, id, log); err == nil {
 				ended = append(ended, summary)
-			} else if errors.Is(err, queue.ErrNoJob) && tasks.ValidID(id) {
+			} else if errors.Is(err, queue.ErrNoJob) {
 				removeRun(ctx, s, id, log)
 			}
 		}

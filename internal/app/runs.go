@@ -15,50 +15,38 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// Runs returns the summaries of the embedded runs, finished or not, in no order.
-func Runs(ctx context.Context, s *Settings, log *slog.Logger) ([]*tasks.Summary, error) {
+// runIDs lists the embedded runs, without opening any.
+func runIDs(s *Settings) (ids []string, err error) {
 	entries, err := os.ReadDir(runDir(s, ""))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && tasks.ValidID(entry.Name()) {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return ids, err
+}
+
+// runSummaries returns the summaries of the embedded runs, finished or not, in no order.
+func runSummaries(ctx context.Context, s *Settings, log *slog.Logger) ([]*tasks.Summary, error) {
+	ids, err := runIDs(s)
+	if err != nil {
 		return nil, err
 	}
 	var summaries []*tasks.Summary
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
-		}
-		switch summary, err := runStatus(ctx, s, entry.Name(), log); {
+	for _, id := range ids {
+		switch summary, err := runStatus(ctx, s, id, log); {
 		case err == nil:
 			summaries = append(summaries, summary)
 		case ctx.Err() != nil:
 			return nil, err
 		case !errors.Is(err, queue.ErrNoJob):
-			log.WarnContext(ctx, "left out a run that cannot be read", "job", entry.Name(), "error", err)
+			log.WarnContext(ctx, "left out a run that cannot be read", "job", id, "error", err)
 		}
 	}
 	return summaries, nil
-}
-
-// EachLive calls use with the fleet at NATS_URL, or else with each embedded run that a process is working on.
-func EachLive(ctx context.Context, s *Settings, log *slog.Logger, use func(*Fleet) error) error {
-	if s.NATSURL != "" {
-		f, err := Connect(ctx, s, log)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		return use(f)
-	}
-	entries, err := os.ReadDir(runDir(s, ""))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for i := 0; i < len(entries) && err == nil; i++ {
-		if f := joinRun(ctx, runDir(s, entries[i].Name()), log); f != nil {
-			err = use(f)
-			f.Close()
-		}
-	}
-	return err
 }
 
 func runStatus(ctx context.Context, s *Settings, id string, log *slog.Logger) (*tasks.Summary, error) {

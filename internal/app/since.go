@@ -18,7 +18,7 @@ func (f *Fleet) importBaseline(ctx context.Context, s *Settings, job *tasks.Job,
 	}
 	id := job.Since
 	if id == tasks.SinceLast {
-		runs, err := Runs(ctx, s, log)
+		runs, err := runSummaries(ctx, s, log)
 		last := lineage.LastRun(runs, job.Name)
 		if last == nil {
 			return err

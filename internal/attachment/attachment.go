@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -20,6 +21,7 @@ type Contents map[int][]byte
 // descriptions in it. open is like [os.Open]. The error is an [*tasks.Error].
 func Take(j *tasks.Job, open func(path string) (*os.File, error)) (Contents, error) {
 	read := Contents{}
+	j.Inputs = slices.Clone(j.Inputs)                                  // the list may be its caller's
 	for i, f := range j.Inputs[:min(len(j.Inputs), tasks.MaxInputs)] { // Resolve refuses more
 		if f.Path == "" {
 			continue

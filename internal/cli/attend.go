@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,37 +12,36 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// askPoll is how often the inbox is looked at, since an event may be lost.
-const askPoll = 2 * time.Second
-
-// An attendant follows an agent's job for a person: it shows the steps at a
-// terminal, and puts the questions there, or says how to answer them.
-type attendant struct {
+// A prompter puts an agent's questions to the person at the terminal.
+type prompter struct {
 	*session
 	fleet *app.Fleet
-	job   string
-
-	stirred chan struct{} // by an event
-	lines   chan string   // nil until a question needs one; closed at the end of the input
-	told    map[string]bool
+	lines chan string // nil until a question needs one; closed at the end of the input
 }
 
-// attend follows a job until stop is called.
+// attend follows an agent's job for a person, until stop is called: it shows the
+// steps at a terminal, and puts the questions there, or says how to answer them.
 func (s *session) attend(ctx context.Context, fleet *app.Fleet, job string) (stop func()) {
-	a := &attendant{session: s, fleet: fleet, job: job, stirred: make(chan struct{}, 1), told: map[string]bool{}}
-	showsSteps := isTerminal(s.Stderr)
+	attendant, showsSteps := app.NewAttendant(job), isTerminal(s.Stderr)
 	unsubscribe, _ := fleet.Events(job, func(e tasks.Event) { // without events, polling finds the questions
 		if showsSteps && e.Step > 0 && e.Action != "" {
 			say(s.Stderr, "step %d: %s", e.Step, oneLine(e.Message))
 		}
-		select {
-		case a.stirred <- struct{}{}:
-		default:
-		}
+		attendant.Stir()
 	})
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	running.Go(func() { a.run(ctx) })
+	if s.remote() || s.atTerminal() { // or else no task will wait
+		p := &prompter{session: s, fleet: fleet}
+		running.Go(func() {
+			attendant.Run(ctx, fleet.Queue, func(waiting context.Context, ask *tasks.Ask) bool {
+				if !s.atTerminal() || !p.put(ctx, waiting.Done(), ask) {
+					say(s.Stderr, "%s  Answer   %s", describeAsk(ask, ""), howToAnswer(ask))
+				}
+				return true
+			})
+		})
+	}
 	return func() {
 		unsubscribe()
 		cancel()
@@ -51,78 +49,50 @@ func (s *session) attend(ctx context.Context, fleet *app.Fleet, job string) (sto
 	}
 }
 
-func (a *attendant) run(ctx context.Context) {
-	if !a.remote() && !a.atTerminal() {
-		return // no task will wait
-	}
-	for ctx.Err() == nil {
-		asks, _ := a.fleet.Asks(ctx, a.job) // what fails here is left for the results to report
-		i := slices.IndexFunc(asks, func(ask *tasks.Ask) bool { return !a.told[ask.ID] })
-		if i < 0 {
-			a.await(ctx, nil)
-			continue
-		}
-		if a.told[asks[i].ID] = true; !a.atTerminal() || !a.put(ctx, asks[i]) {
-			say(a.Stderr, "%s  Answer   %s", describeAsk(asks[i], ""), howToAnswer(asks[i]))
-		}
-	}
-}
-
-// await waits for news, or for one of lines. It returns nil unless that came.
-func (a *attendant) await(ctx context.Context, lines <-chan string) (line *string, ended bool) {
-	select {
-	case text, ok := <-lines:
-		return &text, !ok
-	case <-a.stirred:
-	case <-time.After(askPoll):
-	case <-ctx.Done():
-	}
-	return nil, false
-}
-
-// put asks at the terminal until the question is answered or gone. It returns false if the input has ended.
-func (a *attendant) put(ctx context.Context, ask *tasks.Ask) bool {
-	a.listen(ctx)
-	picture, remove := a.savePicture(ctx, ask)
+// put asks until the question is answered or gone. It returns false if the input has ended.
+func (p *prompter) put(ctx context.Context, gone <-chan struct{}, ask *tasks.Ask) bool {
+	p.listen(ctx)
+	picture, remove := p.savePicture(ctx, ask)
 	defer remove()
-	_ = write(a.Stderr, "\n"+describeAsk(ask, picture)+promptFor(ask))
-	for ctx.Err() == nil {
-		line, ended := a.await(ctx, a.lines)
-		if ended {
+	_ = write(p.Stderr, "\n"+describeAsk(ask, picture)+promptFor(ask))
+	for {
+		var line string
+		var more bool
+		select {
+		case line, more = <-p.lines:
+		case <-gone:
+			if ctx.Err() == nil {
+				say(p.Stderr, "\nThe question %s no longer waits.", ask.ID)
+			}
+			return true
+		}
+		if !more {
 			return false
 		}
-		if line == nil {
-			if asks, err := a.fleet.Asks(ctx, a.job); err == nil && !slices.ContainsFunc(asks, func(other *tasks.Ask) bool { return other.ID == ask.ID }) {
-				say(a.Stderr, "\nThe question %s no longer waits.", ask.ID)
-				break
-			}
-			continue
-		}
-		answer, understood := parseAnswer(ask, *line)
+		answer, understood := parseAnswer(ask, line)
 		if !understood {
-			_ = write(a.Stderr, promptFor(ask))
+			_ = write(p.Stderr, promptFor(ask))
 			continue
 		}
-		if err := a.fleet.Answer(ctx, ask, answer); err != nil {
-			say(a.Stderr, "That was not taken: %v", err)
+		if err := p.fleet.Answer(ctx, ask, answer); err != nil {
+			say(p.Stderr, "That was not taken: %v", err)
 		} else if answer.TakeOver {
-			say(a.Stderr, `A window is opening. Close it, or press "Hand back", when the agent should go on.`)
+			say(p.Stderr, `A window is opening. Close it, or press "Hand back", when the agent should go on.`)
 		}
-		break
+		return true
 	}
-	return true
 }
 
 // listen starts reading lines, and drops those typed so far, which were not meant for the next question.
-func (a *attendant) listen(ctx context.Context) {
-	if a.lines == nil {
-		a.lines = make(chan string)
+func (p *prompter) listen(ctx context.Context) {
+	if p.lines == nil {
+		p.lines = make(chan string)
 		// Nothing can interrupt a read of a terminal, so this may outlive the command.
 		go func() {
-			defer close(a.lines)
-			for scanner := bufio.NewScanner(a.Stdin); scanner.Scan(); {
+			defer close(p.lines)
+			for scanner := bufio.NewScanner(p.Stdin); scanner.Scan(); {
 				select {
-				case a.lines <- scanner.Text():
+				case p.lines <- scanner.Text():
 				case <-ctx.Done():
 					return
 				}
@@ -132,7 +102,7 @@ func (a *attendant) listen(ctx context.Context) {
 	const typedAhead = 200 * time.Millisecond
 	for ok := true; ok; {
 		select {
-		case _, ok = <-a.lines:
+		case _, ok = <-p.lines:
 		case <-time.After(typedAhead):
 			return
 		}
@@ -140,8 +110,8 @@ func (a *attendant) listen(ctx context.Context) {
 }
 
 // savePicture returns "" if there is none, or nowhere to put it.
-func (a *attendant) savePicture(ctx context.Context, ask *tasks.Ask) (path string, remove func()) {
-	jpeg, _ := a.fleet.Picture(ctx, ask.ScreenshotObject)
+func (p *prompter) savePicture(ctx context.Context, ask *tasks.Ask) (path string, remove func()) {
+	jpeg, _ := p.fleet.Picture(ctx, ask.ScreenshotObject)
 	if jpeg == nil {
 		return "", func() {}
 	}

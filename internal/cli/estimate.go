@@ -14,10 +14,7 @@ func (r *jobRun) printEstimate(ctx context.Context, fleet *app.Fleet, job *tasks
 	if job.Kind == tasks.KindAgent {
 		return usagef("--estimate cannot sample an agent, whose actions would be real")
 	}
-	home := app.Home(fleet.Queue)
-	if !r.remote() {
-		home = app.LocalHome(&r.settings)
-	}
+	home := app.HomeOf(&r.settings, fleet)
 	rules, err := home.Rules(ctx)
 	if err != nil {
 		return err

@@ -89,7 +89,11 @@ func describeAsk(ask *tasks.Ask, screenshot string) string {
 	for _, v := range ask.Values {
 		line("Value", fmt.Sprintf("%q = %q", v.Name, v.Value))
 	}
-	line(map[bool]string{true: "Why", false: "Asks"}[ask.Kind == tasks.AskApproval], ask.Message)
+	if ask.Kind == tasks.AskApproval {
+		line("Why", ask.Message)
+	} else {
+		line("Asks", ask.Message)
+	}
 	line("Picture", screenshot)
 	return out.String()
 }

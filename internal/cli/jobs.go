@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,7 +15,8 @@ import (
 func newJobs(p Process) *cobra.Command {
 	cmd := &cobra.Command{Use: "jobs", Short: "List the jobs, oldest first", Example: "  trawl jobs", Args: cobra.NoArgs}
 	return newClient(p, cmd, func(ctx context.Context, s *session, _ []string) error {
-		jobs, err := s.listJobs(ctx)
+		s.mentionServe()
+		jobs, err := app.Jobs(ctx, &s.settings, s.log)
 		if err != nil {
 			return err
 		}
@@ -35,33 +33,10 @@ func newJobs(p Process) *cobra.Command {
 	})
 }
 
-func (s *session) listJobs(ctx context.Context) ([]*tasks.Summary, error) {
-	if !s.remote() {
-		s.mentionServe()
-		return app.Runs(ctx, &s.settings, s.log)
-	}
-	fleet, err := app.Connect(ctx, &s.settings, s.log)
-	if err != nil {
-		return nil, err
-	}
-	defer fleet.Close()
-	return fleet.Jobs(ctx)
-}
-
 func jobTable(jobs []*tasks.Summary) string {
 	rows := [][]string{{"ID", "NAME", "KIND", "SUBMITTED", "STATUS", "RESULTS"}}
 	for _, j := range jobs {
 		rows = append(rows, []string{j.Job, j.Name, string(j.Kind), j.Submitted.Local().Format(time.DateTime), string(j.Status), export.DescribeCounts(j.Counts)})
 	}
 	return table(rows)
-}
-
-func table(rows [][]string) string {
-	var out strings.Builder
-	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		_, _ = fmt.Fprintln(w, strings.Join(row, "\t")) // a Builder takes all
-	}
-	_ = w.Flush()
-	return out.String()
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 )
 
@@ -51,4 +52,14 @@ func writeJSON(w io.Writer, v any) error {
 	}
 	_, err := w.Write(append(escaped, rest...))
 	return err
+}
+
+func table(rows [][]string) string {
+	var out strings.Builder
+	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		_, _ = fmt.Fprintln(w, strings.Join(row, "\t")) // a Builder takes all
+	}
+	_ = w.Flush()
+	return out.String()
 }

@@ -197,11 +197,7 @@ func (s *session) mentionHolder(ctx context.Context, fleet *app.Fleet, job *task
 	if job.Profile == "" {
 		return
 	}
-	home := app.LocalHome(&s.settings)
-	if s.remote() {
-		home = fleet.Queue
-	}
-	store := app.Profiles(&s.settings, home, s.log)
+	store := app.Profiles(&s.settings, app.HomeOf(&s.settings, fleet), s.log)
 	defer store.Close()
 	if holder, _ := store.Holder(ctx, job.Profile); holder != "" && holder != job.ID {
 		say(s.Stderr, "The profile %s is in use by %s, so this job waits for its turn.", job.Profile, holder)

@@ -6,21 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/trawlfleet/trawl/internal/app"
-	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/internal/queue"
-	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/internal/urllist"
-	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -115,13 +110,13 @@ func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, er
 	return typed, cmp.Or(r.schema.apply(job, r.flags.Changed("schema")), r.addURLsFile(job))
 }
 
-// openFleet connects to the fleet, or starts one for a resolved job.
-func (r *jobRun) openFleet(ctx context.Context, job *tasks.Job, person app.Person) (*app.Fleet, error) {
+// openFleet connects to the fleet, or starts one for the job.
+func (r *jobRun) openFleet(ctx context.Context, launch *app.Launch) (*app.Fleet, error) {
 	r.mentionServe()
-	if !r.remote() && r.flags.Changed("ask-timeout") && *job.AskTimeout > 0 && !person.CanBeAsked {
+	if !r.remote() && r.flags.Changed("ask-timeout") && *launch.Resolved.AskTimeout > 0 && !launch.Person.CanBeAsked {
 		say(r.Stderr, "With no terminal, an embedded run waits for nobody, whatever ask_timeout says. To answer from elsewhere, use `trawl serve`.")
 	}
-	return app.FleetFor(ctx, &r.settings, job, person, r.log)
+	return app.FleetFor(ctx, &r.settings, launch, r.log)
 }
 
 // run returns a [*tasks.Error] if the job is refused before it is submitted.
@@ -130,19 +125,15 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	if err != nil {
 		return err
 	}
-	person := app.Person{CanBeAsked: r.atTerminal(), TypedHosts: append(hostsOf(typed, job.Vars), r.typedProxy()...), TypedSecrets: r.typedSecrets(job)}
-	inputs, err := attachment.Take(job, os.Open)
+	launch, err := app.NewLaunch(job, r.person(job, typed), os.Open)
 	if err != nil {
 		return err
 	}
-	resolved, err := job.Resolve()
-	if err != nil {
-		return err
+	resolved := launch.Resolved
+	if r.estimate {
+		launch.SetID(tasks.NewID("estimate")) // its own id stays free
+		resolved.Since = ""
 	}
-	if job.ID = cmp.Or(job.ID, tasks.NewID(resolved.Kind)); r.estimate {
-		job.ID, resolved.Since = tasks.NewID("estimate"), "" // its own id stays free
-	}
-	resolved.ID = job.ID
 	if err := r.previewRetry(ctx, resolved); err != nil {
 		return err
 	}
@@ -158,12 +149,12 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	defer out.log.close()
 	out.single = len(resolved.URLs) == 1 && !resolved.Kind.FollowsLinks()
 
-	fleet, err := r.openFleet(ctx, resolved, person)
+	fleet, err := r.openFleet(ctx, launch)
 	if err != nil {
 		return err
 	}
 	defer fleet.Close()
-	if err := fleet.SendInputs(ctx, job, inputs); err != nil {
+	if err := launch.SendInputs(ctx, fleet); err != nil {
 		return err
 	}
 
@@ -200,42 +191,6 @@ func (r *jobRun) addURLsFile(job *tasks.Job) error {
 	}
 	job.URLs = append(job.URLs, urls...)
 	return nil
-}
-
-// typedSecrets returns the values of --secrets in an embedded run, and leaves only their names in job.
-func (r *jobRun) typedSecrets(job *tasks.Job) (typed []string) {
-	if r.remote() || !r.flags.Changed("secrets") {
-		return nil
-	}
-	typed = slices.Clone(job.Secrets)
-	for i, entry := range job.Secrets {
-		job.Secrets[i], _, _ = strings.Cut(entry, "@")
-	}
-	return typed
-}
-
-// typedProxy returns the host of --proxy, which the user has named as they have a start URL's.
-func (r *jobRun) typedProxy() (hosts []string) {
-	for _, raw := range r.jobFlags.given("proxy") {
-		if u, err := weburl.ParseProxy(secretref.Replace(raw, strings.Clone)); err == nil {
-			hosts = append(hosts, u.Hostname())
-		}
-	}
-	return hosts
-}
-
-// hostsOf returns the hosts of start URLs that are known to be valid.
-func hostsOf(typed []string, vars tasks.Pairs) (hosts []string) {
-	job, err := (&tasks.Job{URLs: typed, Vars: vars}).Resolve()
-	if err != nil {
-		return nil // none was typed
-	}
-	for _, raw := range job.URLs {
-		if u, err := url.Parse(raw); err == nil {
-			hosts = append(hosts, u.Hostname())
-		}
-	}
-	return hosts
 }
 
 func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tasks.Job, out *printer) error {

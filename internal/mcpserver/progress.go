@@ -2,12 +2,17 @@ package mcpserver
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 const (
@@ -51,4 +56,23 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest, look func() p
 		cancel()
 		reporter.Wait()
 	}
+}
+
+func progressOf(ctx context.Context, run *app.Run, latest *tasks.Event) progress {
+	if run == nil {
+		return progress{message: "waiting for the job to be accepted"}
+	}
+	summary, err := run.Status(ctx, run.ID)
+	if err != nil {
+		return progress{message: "waiting for the fleet"}
+	}
+	p := progress{done: summary.Tasks, total: summary.Tasks + summary.Open, message: "Results: " + export.DescribeCounts(summary.Counts)}
+	switch {
+	case latest == nil:
+	case latest.Ask != "":
+		p.message = "Waiting for a person to answer " + latest.Ask + " in the dashboard or in `trawl inbox`"
+	case latest.Step > 0:
+		p.message = strings.TrimSpace(fmt.Sprintf("Step %d %s", latest.Step, latest.Action))
+	}
+	return p
 }

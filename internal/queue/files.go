@@ -27,7 +27,7 @@ func (q *Queue) SendInput(ctx context.Context, f tasks.File, data []byte) error 
 	return q.putMeta(ctx, info) // which restarts its retention
 }
 
-// SendInputs is SendInput for each that [tasks.Job.ReadInputs] has read.
+// SendInputs is SendInput for each that [attachment.Take] has read.
 func (q *Queue) SendInputs(ctx context.Context, job *tasks.Job, inputs attachment.Contents) error {
 	for i, data := range inputs {
 		if err := q.SendInput(ctx, job.Inputs[i], data); err != nil {
