@@ -30,7 +30,7 @@ func newCancel(p Process) *cobra.Command {
 			if fleet.Dormant {
 				err := fleet.Wake(ctx, &s.settings, s.log)
 				if err == nil {
-					summary, err = fleet.Results(ctx, summary.Job, true, func(*tasks.Result) error { return nil })
+					summary, err = fleet.Await(ctx, summary.Job)
 				}
 				if err != nil {
 					return err

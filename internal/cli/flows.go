@@ -15,19 +15,13 @@ import (
 	"github.com/trawlfleet/trawl/internal/flow"
 )
 
-const maxFlowsFile = 64 << 20
-
 type flowsCommand struct {
 	*session
 	store *flow.Store
 }
 
 func newFlows(p Process) *cobra.Command {
-	sub := func(use, short string, args cobra.PositionalArgs, run func(*flowsCommand, context.Context, []string) error) *cobra.Command {
-		return newClient(p, &cobra.Command{Use: use, Short: short, Args: args}, func(ctx context.Context, s *session, args []string) error {
-			return s.withHome(ctx, func(home app.Home) error { return run(&flowsCommand{s, app.Flows(home)}, ctx, args) })
-		})
-	}
+	sub := verbsOf(p, func(s *session, home app.Home) *flowsCommand { return &flowsCommand{s, app.Flows(home)} })
 	cmd := sub("flows", "Review and share the flows that repeat an agent's work without a model", cobra.NoArgs, (*flowsCommand).list)
 	cmd.Long = cmd.Short + ".\n\nA NAME is a flow's id, or a site."
 	cmd.Example = `  trawl flows list
@@ -78,7 +72,7 @@ func (c *flowsCommand) list(ctx context.Context, names []string) error {
 			}))
 		}
 		rows = append(rows, []string{f.ID(), f.Site, strconv.Itoa(len(f.Steps)), string(f.Answer.From), f.Day,
-			fmt.Sprintf("%.60s", strings.Join(strings.Fields(f.Prompt), " "))})
+			fmt.Sprintf("%.60s", oneLine(f.Prompt))})
 	}
 	if c.json {
 		return err
@@ -120,35 +114,21 @@ func describeStep(step flow.Step) []string {
 	return []string{strings.Join(elements, " onto "), strings.Join(args, " "), string(cmp.Or(step.Replay, "always")), then}
 }
 
-// export prints one flow as an object, and several as an array.
 func (c *flowsCommand) export(ctx context.Context, names []string) error {
 	switch flows, err := c.find(ctx, names); {
 	case err != nil:
 		return err
 	case len(flows) == 0:
 		return errors.New("there are no flows yet; an agent leaves one when it succeeds in a browser")
-	case len(flows) == 1:
-		return c.printDocument(flows[0])
 	default:
-		return c.printDocument(flows)
+		return printDocuments(c.session, flows)
 	}
 }
 
-// importFiles checks them all before it stores any.
 func (c *flowsCommand) importFiles(ctx context.Context, paths []string) error {
-	var flows []*flow.Flow
-	for _, path := range paths {
-		documents, err := c.readDocuments(path, maxFlowsFile)
-		if err != nil {
-			return err
-		}
-		for _, document := range documents {
-			f, err := flow.Parse(document)
-			if err != nil {
-				return usagef("%s: %w", path, err)
-			}
-			flows = append(flows, f)
-		}
+	flows, err := parseDocuments(c.session, paths, flow.Parse)
+	if err != nil {
+		return err
 	}
 	var ids []string
 	for _, f := range flows {
@@ -162,10 +142,8 @@ func (c *flowsCommand) importFiles(ctx context.Context, paths []string) error {
 
 func (c *flowsCommand) forget(ctx context.Context, names []string) error {
 	_, damaged, err := c.store.All(ctx)
-	for key := range damaged {
-		if i := slices.Index(names, key); i >= 0 {
-			names, err = slices.Delete(names, i, i+1), cmp.Or(err, c.store.Remove(ctx, key))
-		}
+	if err == nil {
+		names, err = removeDamaged(ctx, names, damaged, c.store.Remove)
 	}
 	if err != nil || len(names) == 0 {
 		return err

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,10 +16,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/app"
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/recipe"
-	"github.com/trawlfleet/trawl/internal/textfile"
 )
-
-const maxRecipesFile = 64 << 20
 
 type recipesCommand struct {
 	*session
@@ -26,11 +24,7 @@ type recipesCommand struct {
 }
 
 func newRecipes(p Process) *cobra.Command {
-	sub := func(use, short string, args cobra.PositionalArgs, run func(*recipesCommand, context.Context, []string) error) *cobra.Command {
-		return newClient(p, &cobra.Command{Use: use, Short: short, Args: args}, func(ctx context.Context, s *session, args []string) error {
-			return s.withHome(ctx, func(home app.Home) error { return run(&recipesCommand{s, app.Recipes(home)}, ctx, args) })
-		})
-	}
+	sub := verbsOf(p, func(s *session, home app.Home) *recipesCommand { return &recipesCommand{s, app.Recipes(home)} })
 	cmd := sub("recipes", "Review and share the recipes that read pages without a model", cobra.NoArgs, (*recipesCommand).list)
 	cmd.Long = `Review and share the recipes that read pages without a model.
 
@@ -117,7 +111,7 @@ func (c *recipesCommand) list(ctx context.Context, names []string) error {
 				reads = "(no match)"
 			}
 			rows = append(rows, []string{e.Name, string(e.State), strconv.Itoa(e.Checked), fmt.Sprintf("%.50s", reads), s.book.Key()[:8],
-				fmt.Sprintf("%.40s", strings.Join(strings.Fields(s.book.Prompt), " "))})
+				fmt.Sprintf("%.40s", oneLine(s.book.Prompt))})
 		}
 	}
 	if c.json {
@@ -135,7 +129,6 @@ func (c *recipesCommand) show(ctx context.Context, names []string) error {
 	return c.export(ctx, names)
 }
 
-// export prints one book as an object, and several as an array.
 func (c *recipesCommand) export(ctx context.Context, names []string) error {
 	found, err := c.find(ctx, names)
 	if err != nil {
@@ -161,57 +154,16 @@ func (c *recipesCommand) export(ctx context.Context, names []string) error {
 		}
 		files = append(files, bytes.TrimSpace(file))
 	}
-	switch {
-	case len(files) == 0:
-		return fmt.Errorf("no such recipe is in use yet; a template needs a few pages that the model has read")
-	case len(files) > 1:
-		return c.printDocument(files)
+	if len(files) == 0 {
+		return errors.New("no such recipe is in use yet; a template needs a few pages that the model has read")
 	}
-	return c.printDocument(files[0])
+	return printDocuments(c.session, files)
 }
 
-// printDocument prints JSON that people may edit: indented, unless --json asks for a line.
-func (s *session) printDocument(v any) error {
-	var line, indented bytes.Buffer
-	if err := writeJSON(&line, v); err != nil || s.json {
-		return cmp.Or(err, write(s.Stdout, line.String()))
-	}
-	_ = json.Indent(&indented, line.Bytes(), "", "  ") // it has just been encoded
-	return write(s.Stdout, indented.String())
-}
-
-// readDocuments reads a file, or standard input, of one JSON object or an array of them.
-func (s *session) readDocuments(path string, limit int) (documents []json.RawMessage, err error) {
-	var data []byte
-	if path == "-" {
-		data, err = textfile.Read(s.Stdin, limit)
-	} else {
-		data, err = textfile.ReadFile(path, limit)
-	}
-	if err != nil {
-		return nil, usageError{err}
-	}
-	if data = textfile.TidyJSON(data); json.Unmarshal(data, &documents) != nil || len(documents) == 0 {
-		documents = []json.RawMessage{data}
-	}
-	return documents, nil
-}
-
-// importFiles checks them all before it stores any.
 func (c *recipesCommand) importFiles(ctx context.Context, paths []string) error {
-	var books []*recipe.Book
-	for _, path := range paths {
-		documents, err := c.readDocuments(path, maxRecipesFile)
-		if err != nil {
-			return err
-		}
-		for _, document := range documents {
-			book, err := recipe.Import(document)
-			if err != nil {
-				return usagef("%s: %w", path, err)
-			}
-			books = append(books, book)
-		}
+	books, err := parseDocuments(c.session, paths, recipe.Import)
+	if err != nil {
+		return err
 	}
 	var keys []string
 	for _, imported := range books {
@@ -225,12 +177,9 @@ func (c *recipesCommand) importFiles(ctx context.Context, paths []string) error 
 
 func (c *recipesCommand) forget(ctx context.Context, names []string) error {
 	_, damaged, err := c.library.Books(ctx)
-	names = slices.DeleteFunc(names, func(name string) bool {
-		if damaged[name] != nil {
-			err = cmp.Or(err, c.library.Remove(ctx, name))
-		}
-		return damaged[name] != nil
-	})
+	if err == nil {
+		names, err = removeDamaged(ctx, names, damaged, c.library.Remove)
+	}
 	if err != nil || len(names) == 0 {
 		return err
 	}

@@ -83,16 +83,6 @@ func (r *jobRun) checkFlags() error {
 	return r.checkFleetFlags(r.flags, "rate")
 }
 
-// checkFleetFlags refuses a flag that cannot reach a remote fleet, unless it has a use here too.
-func (s *session) checkFleetFlags(flags *pflag.FlagSet, usedHere ...string) (err error) {
-	flags.Visit(func(f *pflag.Flag) {
-		if _, ok := f.Annotations[app.FleetAnnotation]; ok && s.remote() && !slices.Contains(usedHere, f.Name) {
-			err = usagef("--%s configures an embedded fleet, but NATS_URL names one that runs elsewhere; set it on that fleet's programs", f.Name)
-		}
-	})
-	return err
-}
-
 // complete puts the flags into job, and returns all the start URLs that were typed.
 func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, err error) {
 	// Arguments and --url or --urls add up.

@@ -17,12 +17,7 @@ func newSubmit(p Process) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	return newJobCommand(p, cmd, nil, func(s *session, args []string) (job tasks.Job, typed []string, err error) {
-		var data []byte
-		if args[0] == "-" {
-			data, err = textfile.Read(s.Stdin, tasks.MaxJobBytes)
-		} else {
-			data, err = textfile.ReadFile(args[0], tasks.MaxJobBytes)
-		}
+		data, err := s.readFile(args[0], tasks.MaxJobBytes)
 		if err != nil {
 			return job, nil, tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v", err)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/wire"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -74,9 +75,7 @@ func newMetrics() metrics {
 func (m metrics) startAtZero() {
 	for _, tier := range []tasks.Tier{tasks.TierHTTP, tasks.TierBrowser} {
 		m.taskDuration.WithLabelValues(string(tier))
-		zero(m.tasks.MustCurryWith(prometheus.Labels{"tier": string(tier)}),
-			tasks.StatusDone, tasks.StatusSkipped, tasks.StatusBlocked, tasks.StatusNeedsHuman, tasks.StatusMaxSteps,
-			tasks.StatusBudget, tasks.StatusTimeout, tasks.StatusCanceled, tasks.StatusError)
+		zero(m.tasks.MustCurryWith(prometheus.Labels{"tier": string(tier)}), wire.Statuses()...)
 	}
 	for _, failed := range []bool{false, true} {
 		zero(m.steps.MustCurryWith(prometheus.Labels{"outcome": outcomeOf(failed)}), tasks.ViaModel, tasks.ViaFlow)

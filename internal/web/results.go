@@ -13,6 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
 	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/wire"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -24,10 +25,7 @@ type filter struct {
 
 func (c *call) filter() (filter, error) {
 	f := filter{tasks.Status(c.URL.Query().Get("status")), strings.ToLower(strings.TrimSpace(c.URL.Query().Get("q")))}
-	if !slices.Contains([]tasks.Status{
-		"", tasks.StatusDone, tasks.StatusSkipped, tasks.StatusBlocked, tasks.StatusNeedsHuman, tasks.StatusMaxSteps,
-		tasks.StatusBudget, tasks.StatusTimeout, tasks.StatusCanceled, tasks.StatusError,
-	}, f.status) {
+	if f.status != "" && !slices.Contains(wire.Statuses(), f.status) {
 		return f, badRequest("%.40q is no result's status; use one like done, skipped, blocked or error", f.status)
 	}
 	return f, nil
