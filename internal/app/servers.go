@@ -7,23 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
-	"sync"
-	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/pflag"
-
-	"github.com/trawlfleet/trawl/internal/queue"
 )
 
-// No error in this file quotes a setting. A URL may hold a password, and a key
-// is easily pasted where the name of its file belongs.
+// What the settings for NATS and for Redis share. No error about either quotes a
+// setting: a URL may hold a password, and a key is easily pasted where the name
+// of its file belongs.
 
 // TLSFiles name the PEM files for a connection.
 type TLSFiles struct{ CA, Cert, Key string }
@@ -86,74 +80,7 @@ func unreadable(env string, err error) error {
 	return badSetting(env, fmt.Errorf("the file that it names cannot be read: %w", err))
 }
 
-// NATSSettings are the credentials for NATS, under the names that its own command line uses.
-type NATSSettings struct {
-	User, Password, Token string
-	Creds, NKey, Inbox    string
-	TLS                   TLSFiles
-}
-
-func (n *NATSSettings) register(f *pflag.FlagSet) {
-	f.StringVar(&n.User, "nats-user", "", "the NATS user, whose password comes from $NATS_PASSWORD")
-	f.StringVar(&n.Creds, "nats-creds", "", "a NATS credentials `file`, with a JWT and its seed")
-	f.StringVar(&n.NKey, "nats-nkey", "", "a `file` with the seed of a NATS nkey")
-	f.StringVar(&n.Inbox, "nats-inbox", "", "the `subject` under which NATS replies (default: _INBOX.USER)")
-	n.TLS.register(f, "nats", "NATS")
-}
-
-var (
-	tlsWords     = regexp.MustCompile(`tls|x509|secure connection`)
-	subjectToken = regexp.MustCompile(`^[\w-]+$`)
-	plainSubject = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
-)
-
-// natsConfig checks the settings for the NATS server at NATS_URL, or else at the default address.
-func (s *Settings) natsConfig() (cfg queue.Config, err error) {
-	n := s.NATS
-	cfg = queue.Config{URL: cmp.Or(s.NATSURL, DefaultNATSAddress), Access: queue.Access{
-		User: n.User, Password: n.Password, Token: n.Token, CredsFile: n.Creds, NKeyFile: n.NKey,
-		CAFile: n.TLS.CA, CertFile: n.TLS.Cert, KeyFile: n.TLS.Key, Inbox: n.Inbox,
-	}}
-	user := n.User
-	for server := range strings.SplitSeq(strings.TrimSuffix(cfg.URL, ","), ",") {
-		u, ok := parseServer(strings.TrimSpace(server), "nats")
-		if !ok || u.Host == "" {
-			return cfg, badURL("NATS_URL", "nats://127.0.0.1:4222")
-		}
-		if _, named := u.User.Password(); named { // otherwise it is a token
-			user = u.User.Username()
-		}
-	}
-	if n.Inbox == "" && subjectToken.MatchString(user) {
-		cfg.Access.Inbox = "_INBOX." + user
-	}
-	switch {
-	case n.Password != "" && n.User == "":
-		err = badSetting("NATS_PASSWORD", errors.New("it needs NATS_USER"))
-	case n.Creds != "" && n.NKey != "":
-		err = badSetting("NATS_NKEY", errors.New("the file in NATS_CREDS has a seed of its own; set one of the two"))
-	case n.Inbox != "" && !plainSubject.MatchString(n.Inbox):
-		err = badSetting("NATS_INBOX", errors.New("it must be a subject without wildcards, like _INBOX.mapper"))
-	default:
-		_, err = n.TLS.config("NATS")
-	}
-	return cfg, cmp.Or(err, checkFile("NATS_CREDS", n.Creds), checkFile("NATS_NKEY", n.NKey))
-}
-
-// natsAdvice says what to do about a failure to open the queue.
-func natsAdvice(err error) string {
-	switch text := err.Error(); {
-	case errors.Is(err, queue.ErrUnauthorized):
-		return "check NATS_USER and NATS_PASSWORD, or NATS_TOKEN, NATS_CREDS or NATS_NKEY"
-	case errors.Is(err, queue.ErrNotPermitted) && strings.Contains(text, ".CREATE."):
-		return "start a dispatcher, which creates the streams"
-	case errors.Is(err, queue.ErrNotPermitted):
-		return "give the user the permissions of its role, and check NATS_INBOX"
-	case isTLS(err):
-		return "check NATS_CA, and NATS_CERT and NATS_KEY if the server asks for a client's certificate"
-	}
-	return "check NATS_URL, or unset it to run without a fleet"
-}
+var tlsWords = regexp.MustCompile(`tls|x509|secure connection`)
 
 // isTLS goes by the text, since neither client keeps the error's type.
 func isTLS(err error) bool { return tlsWords.MatchString(err.Error()) }
@@ -170,42 +97,4 @@ func parseServer(raw, scheme string) (*url.URL, bool) {
 
 func badURL(env, example string) error {
 	return badSetting(env, fmt.Errorf("it is not a server's URL; write it like %s, and put a password in %s", example, strings.Replace(env, "URL", "PASSWORD", 1)))
-}
-
-// RedisSettings add to what REDIS_URL holds.
-type RedisSettings struct {
-	Password string
-	TLS      TLSFiles
-}
-
-// go-redis has one logger for the process, which would print every failed dial.
-var silenceRedis = sync.OnceFunc(logging.Disable)
-
-// newRedis returns a client that has contacted nobody yet, or nil without REDIS_URL.
-func (s *Settings) newRedis() (*redis.Client, error) {
-	if s.RedisURL == "" {
-		return nil, nil
-	}
-	var options *redis.Options
-	if u, ok := parseServer(s.RedisURL, "redis"); ok {
-		options, _ = redis.ParseURL(u.String())
-	}
-	if options == nil {
-		return nil, badURL("REDIS_URL", "redis://127.0.0.1:6379")
-	}
-	config, err := s.Redis.TLS.config("REDIS")
-	if err != nil {
-		return nil, err
-	}
-	if config != nil {
-		config.ServerName, _, _ = net.SplitHostPort(options.Addr)
-		options.TLSConfig = config
-	}
-	options.Password = cmp.Or(s.Redis.Password, options.Password)
-
-	silenceRedis()
-	// The monitor does the retrying.
-	options.MaxRetries, options.DialerRetries = -1, 1
-	options.DialTimeout, options.ReadTimeout = cmp.Or(options.DialTimeout, 2*time.Second), cmp.Or(options.ReadTimeout, 2*time.Second)
-	return redis.NewClient(options), nil
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/profile"
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/guard"
 )
@@ -103,10 +104,7 @@ func (p *Pilot) Do(ctx context.Context, action Action) (*Reply, error) {
 // yield lets other commands run for a while.
 func (p *Pilot) yield(ctx context.Context, d time.Duration) {
 	<-p.turn
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
+	_ = stopwatch.Sleep(ctx, d) // the caller looks at ctx
 	p.turn <- struct{}{}
 }
 

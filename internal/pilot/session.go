@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
@@ -186,53 +185,6 @@ func (p *Pilot) save(ctx context.Context, name string, state browserfleet.State,
 	return err
 }
 
-type statusArgs struct{}
-
-// A Status describes a session.
-type Status struct {
-	Session string `json:"session"`
-	Open    bool   `json:"open"`
-	// Mode is headless, window or attached; or ended, if the window has been closed.
-	Mode     string                `json:"mode,omitempty"`
-	URL      string                `json:"url,omitempty"`
-	Tabs     int                   `json:"tabs,omitempty"`
-	Profile  string                `json:"profile,omitempty"`
-	Viewport browserfleet.Viewport `json:"viewport,omitzero"`
-	PID      int                   `json:"pid,omitempty"` // of the process that holds it
-}
-
-// Closed returns what status says of a session that is not open.
-func Closed(name string) *Reply {
-	return (&Reply{Text: fmt.Sprintf("The session %s is not open.", name)}).with(Status{Session: name})
-}
-
-func (*statusArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
-	f := p.flight
-	if f == nil {
-		return Closed(p.cfg.Name), nil
-	}
-	tabs, _ := f.Tabs()
-	s := Status{Session: p.cfg.Name, Open: true, URL: f.here(), Tabs: len(tabs), Profile: f.profile, Viewport: p.viewport, PID: os.Getpid()}
-	switch {
-	case f.Err() != nil:
-		s.Mode = "ended"
-	case p.isPersonal():
-		s.Mode = "attached"
-	case f.visible:
-		s.Mode = "window"
-	default:
-		s.Mode = "headless"
-	}
-	lines := []string{"Session: " + s.Session, "Mode: " + s.Mode, "URL: " + cmp.Or(s.URL, "about:blank"), fmt.Sprint("Tabs: ", s.Tabs)}
-	if s.Profile != "" {
-		lines = append(lines, "Profile: "+s.Profile)
-	}
-	if s.Viewport.Width > 0 {
-		lines = append(lines, "Viewport: "+describeViewport(s.Viewport))
-	}
-	return (&Reply{Text: strings.Join(append(lines, fmt.Sprint("Process: ", s.PID)), "\n"), URL: s.URL}).with(s), nil
-}
-
 type closeArgs struct{}
 
 func (*closeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
@@ -243,39 +195,4 @@ func (*closeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	p.flight.end()
 	p.flight, p.viewport = nil, browserfleet.Viewport{}
 	return &Reply{Text: strings.Join(append(said, "Closed."), "\n")}, nil
-}
-
-const minSide, maxSide = 100, 8192
-
-type resizeArgs struct {
-	Width  int  `json:"width,omitempty" pilot:"arg" jsonschema:"in pixels, from 100 to 8192 (default 1280, or 390 with mobile)"`
-	Height int  `json:"height,omitempty" pilot:"arg" jsonschema:"the same (default 800, or 844 with mobile)"`
-	Mobile bool `json:"mobile,omitempty" jsonschema:"behave as a phone does: touch, the viewport tag, and its user agent"`
-}
-
-func (a *resizeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
-	v := browserfleet.DefaultViewport()
-	if a.Mobile {
-		v = browserfleet.Viewport{Width: 390, Height: 844, Mobile: true}
-	}
-	if v.Width, v.Height = cmp.Or(a.Width, v.Width), cmp.Or(a.Height, v.Height); min(v.Width, v.Height) < minSide || max(v.Width, v.Height) > maxSide {
-		return nil, usagef("the width and the height must be from %d to %d", minSide, maxSide)
-	}
-	if p.flight == nil {
-		if err := p.move(ctx, nil, p.cfg.Browser.Visible, ""); err != nil {
-			return nil, err
-		}
-	}
-	return p.act(ctx, "The viewport is "+describeViewport(v)+".", func(f *flight) error {
-		p.viewport = v
-		return f.Resize(ctx, v)
-	})
-}
-
-func describeViewport(v browserfleet.Viewport) string {
-	size := fmt.Sprintf("%d by %d", v.Width, v.Height)
-	if v.Mobile {
-		return size + ", as a phone"
-	}
-	return size
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"mime"
 	"net/http"
 	"slices"
 	"strconv"
@@ -109,10 +108,6 @@ func listResults(c *call) (any, error) {
 	return nil, cutShort(out.Close())
 }
 
-func (c *call) attach(name string) {
-	c.w.Header().Set("Content-Disposition", cmp.Or(mime.FormatMediaType("attachment", map[string]string{"filename": name}), "attachment"))
-}
-
 type rows struct {
 	Results []*tasks.Result `json:"results"`
 	// More is set if others follow these.
@@ -149,14 +144,6 @@ func pageResults(c *call) (any, error) {
 	return page, err
 }
 
-func (c *call) result() (*tasks.Result, error) {
-	r, err := c.Result(c.Context(), c.PathValue("id"), c.PathValue("task"))
-	if r == nil && err == nil {
-		err = notFound("the job %.80q has no result for the task %.80q", c.PathValue("id"), c.PathValue("task"))
-	}
-	return r, err
-}
-
 func getOutline(c *call) (any, error) {
 	r, err := c.result()
 	if err != nil {
@@ -166,56 +153,4 @@ func getOutline(c *call) (any, error) {
 		return nil, notFound("the result has no Markdown")
 	}
 	return outline(*r.Markdown), nil
-}
-
-// getFile never gives a site's own type, which a browser would run in the dashboard's origin.
-func getFile(c *call) (any, error) {
-	r, err := c.result()
-	if err != nil {
-		return nil, err
-	}
-	name := c.PathValue("name")
-	i := slices.IndexFunc(r.Files, func(f tasks.File) bool { return f.Name == name || f.SHA256 == name })
-	if i < 0 {
-		return nil, notFound("the result has no file whose name or sha256 is %.200q", name)
-	}
-	data, err := c.ReadFile(c.Context(), r.Files[i])
-	if err != nil {
-		return nil, err
-	}
-	c.attach(r.Files[i].Name)
-	c.send("application/octet-stream", data)
-	return nil, nil
-}
-
-func (c *call) send(kind string, data []byte) {
-	c.w.Header().Set("Content-Type", kind)
-	c.w.Header().Set("Content-Length", strconv.Itoa(len(data)))
-	_, _ = c.w.Write(data) // or the client has gone
-}
-
-func listSteps(c *call) (any, error) {
-	summary, err := c.job()
-	if err != nil {
-		return nil, err
-	}
-	task := c.URL.Query().Get("task")
-	if task != "" && !tasks.ValidID(task) {
-		return nil, badRequest("%.80q is no task's id", task)
-	}
-	steps, err := c.Trace(c.Context(), summary.Job, cmp.Or(task, "*"))
-	return append([]*tasks.TraceStep{}, steps...), err
-}
-
-func getScreenshot(c *call) (any, error) {
-	jpeg, err := c.PictureOf(c.Context(), c.PathValue("id"), c.URL.Query().Get("object"))
-	if err != nil {
-		return nil, err
-	}
-	if jpeg == nil {
-		return nil, notFound("the job has no such screenshot")
-	}
-	c.w.Header().Set("Cache-Control", "private, max-age=3600") // an object never changes
-	c.send("image/jpeg", jpeg)
-	return nil, nil
 }

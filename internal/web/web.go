@@ -3,16 +3,11 @@
 package web
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,7 +15,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 const (
@@ -76,13 +70,6 @@ func Handler(cfg Config) http.Handler {
 	})
 	serveDashboard(mux)
 	return s.guard(mux)
-}
-
-// A call is one request to the API.
-type call struct {
-	*http.Request
-	*Fleet
-	w http.ResponseWriter
 }
 
 func (s *server) serve(route route) http.HandlerFunc {
@@ -144,116 +131,4 @@ func (s *server) admit(c *call, route route) error {
 		return errUnavailable
 	}
 	return nil
-}
-
-// A failure is an answer other than success.
-type failure struct {
-	status  int
-	code    tasks.Code
-	message string
-}
-
-func (f *failure) Error() string { return f.message }
-
-func badRequest(format string, args ...any) error {
-	return &failure{http.StatusBadRequest, "bad_request", fmt.Sprintf(format, args...)}
-}
-
-func notFound(format string, args ...any) error {
-	return &failure{http.StatusNotFound, "not_found", fmt.Sprintf(format, args...)}
-}
-
-var (
-	errUnavailable = &failure{http.StatusServiceUnavailable, "unavailable", "NATS does not answer; /readyz and the log say why"}
-	// errCutShort ends a stream that has failed after its first byte.
-	errCutShort = errors.New("the answer was cut short")
-)
-
-// cutShort marks the failure of a stream, if it has had one.
-func cutShort(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%w: %w", errCutShort, err)
-}
-
-// A problem is the body of every failure.
-type problem struct {
-	Error tasks.Error `json:"error"`
-}
-
-func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
-	if refusal, ok := errors.AsType[*tasks.Error](err); ok {
-		status, known := map[tasks.Code]int{tasks.CodeIDUsed: http.StatusConflict, tasks.CodeStoreFull: http.StatusInsufficientStorage}[refusal.Code]
-		if !known {
-			status = http.StatusBadRequest
-		}
-		writeJSON(w, status, problem{*refusal})
-		return
-	}
-	f, known := errors.AsType[*failure](err)
-	switch tooLarge, _ := errors.AsType[*http.MaxBytesError](err); {
-	case known:
-	case tooLarge != nil:
-		f = &failure{http.StatusRequestEntityTooLarge, tasks.CodeTooLarge, fmt.Sprintf("the body is over this route's limit of %d bytes", tooLarge.Limit)}
-	case errors.Is(err, queue.ErrNoJob):
-		f = &failure{http.StatusNotFound, "not_found", fmt.Sprintf("there is no job %.80q; it may have expired", r.PathValue("id"))}
-	case errors.Is(err, context.DeadlineExceeded) || r.Context().Err() != nil:
-		f = errUnavailable
-	default:
-		s.cfg.Logger.ErrorContext(r.Context(), "a request has failed", "route", r.Pattern, "error", err)
-		f = &failure{http.StatusInternalServerError, tasks.CodeInternal, err.Error()}
-	}
-	writeJSON(w, f.status, problem{tasks.Error{Code: f.code, Message: f.message}})
-}
-
-func writeJSON(w http.ResponseWriter, status int, v any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false) // which keeps URLs readable, as they are in a download
-	_ = encoder.Encode(v)        // or the client has gone
-}
-
-func (c *call) body() ([]byte, error) {
-	controller := http.NewResponseController(c.w)
-	_ = controller.SetReadDeadline(time.Now().Add(bodyTimeout)) // a writer that has none is a test's
-	defer func() { _ = controller.SetReadDeadline(time.Time{}) }()
-	data, err := io.ReadAll(c.Body)
-	if err != nil && !errors.As(err, new(*http.MaxBytesError)) {
-		err = badRequest("the body did not arrive whole: %v", err)
-	}
-	return data, err
-}
-
-func (c *call) decode(v any) error {
-	data, err := c.body()
-	if err != nil {
-		return err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(v); err != nil {
-		return badRequest("the body is not the JSON that /v1/openapi.json describes: %v", err)
-	}
-	return nil
-}
-
-// number returns a parameter of the query, which is from 0 to most.
-func (c *call) number(name string, fallback, most int) (int, error) {
-	if !c.URL.Query().Has(name) {
-		return fallback, nil
-	}
-	n, err := strconv.Atoi(c.URL.Query().Get(name))
-	if err != nil || n < 0 || n > most {
-		return 0, badRequest("%s must be a whole number from 0 to %d", name, most)
-	}
-	return n, nil
-}
-
-// job returns the status of the job in the path, within the time that any answer has.
-func (c *call) job() (*tasks.Summary, error) {
-	ctx, cancel := context.WithTimeout(c.Context(), answerTimeout)
-	defer cancel()
-	return c.Status(ctx, c.PathValue("id"))
 }

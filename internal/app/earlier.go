@@ -40,3 +40,19 @@ func (f *Fleet) importBaseline(ctx context.Context, s *Settings, job *tasks.Job,
 	}
 	return f.Import(ctx, earlier.Queue, id)
 }
+
+// importRetried copies the run that job is a retry of into the new run's store.
+func (f *Fleet) importRetried(ctx context.Context, s *Settings, job *tasks.Job, log *slog.Logger) error {
+	if record, err := f.Job(ctx, job.ID); job.RetryOf == "" || record != nil || err != nil {
+		return err
+	}
+	earlier, err := OpenRun(ctx, s, job.RetryOf, log)
+	if errors.Is(err, queue.ErrNoJob) {
+		return lineage.CheckRetry(job, nil)
+	}
+	if err != nil {
+		return err
+	}
+	defer earlier.Close()
+	return f.ImportForRetry(ctx, earlier.Queue, job.RetryOf)
+}

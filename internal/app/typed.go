@@ -1,35 +1,14 @@
 package app
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/trawlfleet/trawl/internal/lineage"
-	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/shelf"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
-
-// importRetried copies the run that job is a retry of into the new run's store.
-func (f *Fleet) importRetried(ctx context.Context, s *Settings, job *tasks.Job, log *slog.Logger) error {
-	if record, err := f.Job(ctx, job.ID); job.RetryOf == "" || record != nil || err != nil {
-		return err
-	}
-	earlier, err := OpenRun(ctx, s, job.RetryOf, log)
-	if errors.Is(err, queue.ErrNoJob) {
-		return lineage.CheckRetry(job, nil)
-	}
-	if err != nil {
-		return err
-	}
-	defer earlier.Close()
-	return f.ImportForRetry(ctx, earlier.Queue, job.RetryOf)
-}
 
 // typedRecord lists the hosts that the user named on the command line of a run.
 type typedRecord struct {
