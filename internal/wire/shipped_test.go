@@ -14,6 +14,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	validator "github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/trawlfleet/trawl/internal/attachment"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/internal/wire"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -79,7 +80,7 @@ func judge(t *testing.T) func(job string, valid bool) {
 		}
 		job, err := tasks.ParseJob([]byte(text))
 		if err == nil {
-			_, err = job.ReadInputs(os.Open)
+			_, err = attachment.Take(&job, os.Open)
 		}
 		if err == nil {
 			_, err = job.Resolve()
