@@ -1,0 +1,24 @@
+// Lists a site's pages and their titles with Crawlee, with its queue in memory.
+import { CheerioCrawler, Configuration, LogLevel, log } from "@crawlee/cheerio";
+
+const concurrency = Number(process.env.CONCURRENCY);
+log.setLevel(LogLevel.OFF);
+
+const crawler = new CheerioCrawler(
+  {
+    minConcurrency: concurrency,
+    maxConcurrency: concurrency,
+    maxRequestRetries: 0,
+    navigationTimeoutSecs: 600,
+    requestHandlerTimeoutSecs: 600,
+    respectRobotsTxtFile: true,
+    useSessionPool: false,
+    persistCookiesPerSession: false,
+    async requestHandler({ request, $, enqueueLinks }) {
+      console.log(JSON.stringify({ url: request.url, title: $("title").text() }));
+      await enqueueLinks();
+    },
+  },
+  new Configuration({ persistStorage: false }),
+);
+await crawler.run([process.argv[2]]);

@@ -1,0 +1,138 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/trawlfleet/trawl/bench/internal/harness"
+)
+
+// A contender is one tool, set up for a piece of work.
+type contender struct {
+	name    string
+	command []string
+	env     []string
+	// drive runs the command, if that takes more than waiting for it.
+	drive func(context.Context, *exec.Cmd) error
+	// once is set for a tool that takes minutes, and is far from any target.
+	once bool
+}
+
+// trawlWith returns Trawl as a contender. Its store, the guard and robots.txt
+// are as they always are. Only the rate is lifted, as it is for the peers.
+func (b *bench) trawlWith(args ...string) contender {
+	return contender{name: "Trawl", command: slices.Concat([]string{b.trawl}, args, []string{"--json", "--rate", "0"})}
+}
+
+// standings has the median cost of each contender that ran, by its name.
+type standings map[string]cost
+
+// race runs the contenders in turn, several times, so that a busy spell of the
+// machine falls on all. The first is Trawl. check is given each run's output.
+func (b *bench) race(ctx context.Context, title string, check func(name string, output []byte) error, contenders ...contender) (standings, error) {
+	only, err := regexp.Compile(b.only)
+	if err != nil {
+		return nil, err
+	}
+	trawl := contenders[0].name
+	contenders = slices.DeleteFunc(contenders, func(c contender) bool { return c.name != trawl && !only.MatchString(c.name) })
+	costs := map[string][]cost{}
+	for round := range b.runs {
+		for _, c := range contenders {
+			if c.once && round > 0 {
+				continue
+			}
+			spent, output, err := b.runOnce(ctx, c)
+			if err == nil {
+				err = check(c.name, output)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", c.name, err)
+			}
+			costs[c.name] = append(costs[c.name], spent)
+		}
+	}
+
+	s := standings{}
+	b.Say("\n%-34s %4s %16s %16s %16s", title, "runs", "CPU-s", "wall s", "peak MB")
+	for _, c := range contenders {
+		s[c.name] = medianCost(costs[c.name])
+		own, ours := s[c.name], s[trawl]
+		b.Say("%-34s %4d %8.2f %6.1f× %8.2f %6.1f× %8d %6.1f×", c.name, len(costs[c.name]),
+			own.cpu.Seconds(), ratio(own.cpu, ours.cpu), own.wall.Seconds(), ratio(own.wall, ours.wall), own.memory/1e6, ratio(own.memory, ours.memory))
+	}
+	return s, nil
+}
+
+// runOnce runs c in a new directory, in which it has stored nothing yet.
+func (b *bench) runOnce(ctx context.Context, c contender) (_ cost, output []byte, err error) {
+	dir, err := os.MkdirTemp(b.scratch, "")
+	if err != nil {
+		return cost{}, nil, err
+	}
+	defer os.RemoveAll(dir)
+	// Files, since a pipe would make its reader's speed part of the measure.
+	stdout, outErr := os.Create(filepath.Join(dir, "stdout"))
+	stderr, errErr := os.Create(filepath.Join(dir, "stderr"))
+	defer stdout.Close()
+	defer stderr.Close()
+	if err := errors.Join(outErr, errErr); err != nil {
+		return cost{}, nil, err
+	}
+
+	cmd := exec.CommandContext(ctx, c.command[0], c.command[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, stdout, stderr
+	cmd.Env = append(harness.Environ("TRAWL_DATA_DIR="+dir, "CRAWL4_AI_BASE_DIRECTORY="+dir, "CONCURRENCY="+concurrency), c.env...)
+	spent, err := measure(func() error {
+		if c.drive != nil {
+			return c.drive(ctx, cmd)
+		}
+		return cmd.Run()
+	})
+	if err != nil {
+		log, _ := os.ReadFile(stderr.Name()) // it only explains the error
+		return spent, nil, fmt.Errorf("%w\n%s", err, log[max(len(log)-2000, 0):])
+	}
+	output, err = os.ReadFile(stdout.Name())
+	return spent, output, err
+}
+
+func medianCost(costs []cost) cost {
+	var cpu, wall []time.Duration
+	var memory []int64
+	for _, c := range costs {
+		cpu, wall, memory = append(cpu, c.cpu), append(wall, c.wall), append(memory, c.memory)
+	}
+	return cost{harness.Median(cpu), harness.Median(wall), harness.Median(memory)}
+}
+
+func ratio[T ~int | ~int64](a, b T) float64 { return float64(a) / float64(b) }
+
+// A yardstick is one of the things that a cost holds.
+type yardstick struct {
+	name string
+	of   func(cost) int64
+}
+
+var (
+	cpuTime    = yardstick{"CPU time", func(c cost) int64 { return int64(c.cpu) }}
+	wallTime   = yardstick{"wall time", func(c cost) int64 { return int64(c.wall) }}
+	peakMemory = yardstick{"memory", func(c cost) int64 { return c.memory }}
+)
+
+// wantLead sets the target that a peer takes at least so many times what Trawl does.
+func (b *bench) wantLead(s standings, peer string, y yardstick, times float64) {
+	if theirs, ran := s[peer]; ran {
+		lead := ratio(y.of(theirs), y.of(s["Trawl"]))
+		b.Want(lead >= times, "%s takes %.2f times Trawl's %s; the target is %v", peer, lead, y.name, times)
+	}
+}
