@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -131,6 +133,26 @@ func TestAnMCPClientIsSentNothingThatAProviderRefuses(t *testing.T) {
 
 	testkit.Contains(t, c.refusal("browser_type", "target", "#q", "text", nil), "needs text")
 	testkit.Contains(t, c.refusal("browser_wait", "timeout", "3"), "timeout cannot be a JSON string")
+}
+
+func TestALineThatIsNoMessageIsAnsweredAndEndsNothing(t *testing.T) {
+	t.Parallel()
+	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "trawl"), "mcp")
+	cmd.Env = newMachine(t).env
+	in, replies := testkit.Must(cmd.StdinPipe()), bufio.NewReader(testkit.Must(cmd.StdoutPipe()))
+	testkit.Check(t, cmd.Start())
+	for _, c := range []struct{ line, want string }{
+		{"hello", `"code":-32700`},
+		{`{"jsonrpc":"2.0","id":1,`, `"code":-32700`},
+		{"42", `"code":-32600`},
+		{"[]", `"code":-32600`},
+		{`{"id":1,"method":"ping"}`, `"code":-32600`},
+		{"\n" + `{"jsonrpc":"2.0","id":7,"method":"ping"}`, `"id":7,"result"`},
+	} {
+		fmt.Fprintln(in, c.line)
+		testkit.Contains(t, testkit.Must(replies.ReadString('\n')), c.want)
+	}
+	testkit.Check(t, errors.Join(in.Close(), cmd.Wait()))
 }
 
 func TestEmbeddedMCPJobsTakeTurns(t *testing.T) {

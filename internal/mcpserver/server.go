@@ -17,7 +17,6 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/app"
 	"github.com/trawlfleet/trawl/internal/wire"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 //go:embed instructions.txt
@@ -66,7 +65,7 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	s.addJobTools(host)
 	s.addBrowserTools(host, browser)
 	s.addMore(host)
-	if err := host.Run(life, &mcp.IOTransport{Reader: newInput(in, end), Writer: nopCloser{out}, MaxLineLength: tasks.MaxJobBytes}); life.Err() == nil {
+	if err := host.Run(life, newTransport(in, out, end)); life.Err() == nil {
 		return err
 	}
 	return nil
@@ -89,18 +88,3 @@ func (s *server) add(host *mcp.Server, tool *mcp.Tool, arguments *jsonschema.Sch
 		return result, nil
 	})
 }
-
-// newInput returns a reader that can be closed, as a terminal or a blocking pipe cannot, and that tells of its end.
-func newInput(in io.Reader, ended func()) io.ReadCloser {
-	r, w := io.Pipe()
-	go func() { // it may outlive Run, in a read that nothing can interrupt
-		defer ended()
-		_, err := io.Copy(w, in)
-		_ = w.CloseWithError(err)
-	}()
-	return r
-}
-
-type nopCloser struct{ io.Writer }
-
-func (nopCloser) Close() error { return nil }
