@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -292,6 +294,28 @@ func TestTheAPISaysThatNATSIsDownAndItsStreamsGoOn(t *testing.T) {
 	close(open)
 	events := string(testkit.Must(io.ReadAll(stream.Body)))
 	testkit.Equal(t, "results", strings.Count(events, "event: result"), 6)
+}
+
+func TestAStreamThatResumesBeyondTheRecordEndsWithItsJob(t *testing.T) {
+	t.Parallel()
+	open := make(chan struct{})
+	site, a := testkit.NewSite(t, held(open, testkit.Star(1, "x"))), newAPI(t, newMachine(t).serve())
+	a.do("POST", "/v1/jobs", fmt.Sprintf(`{"id":"one","url":%q,"nav_timeout":"2m"}`, site.URL), http.StatusAccepted)
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
+	defer cancel()
+	req := testkit.Must(http.NewRequestWithContext(ctx, http.MethodGet, a.url+"/v1/jobs/one/events", nil))
+	req.Header.Set("Last-Event-ID", "999999999999")
+	stream := testkit.Must(http.DefaultClient.Do(req)) //nolint:bodyclose // it cannot see through Must
+	defer stream.Body.Close()
+
+	// The second summary comes on a tick, by when the walk has begun.
+	events := bufio.NewReader(stream.Body)
+	for summaries := 0; summaries < 2; {
+		summaries += strings.Count(testkit.Must(events.ReadString('\n')), "event: summary")
+	}
+	close(open)
+	rest := string(testkit.Must(io.ReadAll(events)))
+	testkit.Contains(t, rest[strings.LastIndex(rest, "event: "):], "event: summary", `"status":"done"`)
 }
 
 // held returns a handler that answers nothing until open is closed.

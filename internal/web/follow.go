@@ -97,7 +97,14 @@ func (f *feed) walk(ctx context.Context, job string, after uint64) (*tasks.Summa
 	switch {
 	case f.wants("timeline"): // which needs them all
 	case f.wants("result"):
-		walk.After = after
+		// To start beyond the job's last result would be to miss its end.
+		known, err := f.reaches(ctx, job, after)
+		if err != nil {
+			return nil, err
+		}
+		if known {
+			walk.After = after
+		}
 	default:
 		return f.Await(ctx, job)
 	}
@@ -114,6 +121,18 @@ func (f *feed) walk(ctx context.Context, job string, after uint64) (*tasks.Summa
 		}
 		return false, f.send("result", strconv.FormatUint(m.Seq, 10), r)
 	})
+}
+
+// reaches reports whether a job's record has a result at seq, or after it.
+func (f *feed) reaches(ctx context.Context, job string, seq uint64) (found bool, err error) {
+	if seq == 0 {
+		return false, nil
+	}
+	_, err = f.Walk(ctx, job, queue.Walk{After: seq - 1, Skim: true}, func(queue.Mark) (bool, error) {
+		found = true
+		return true, nil
+	})
+	return found, err
 }
 
 // report sends events, and progress. The final summary is for run to send, after the last result.
