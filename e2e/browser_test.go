@@ -213,6 +213,17 @@ func TestABrowserSessionEndsWhenIdleAndComesBackAfterAKill(t *testing.T) {
 	d.awaits("status", "is not open")
 }
 
+func TestStatusAndCloseGetPastACommandThatHangs(t *testing.T) {
+	t.Parallel()
+	site, _ := newApp(t)
+	d := newMachine(t).drive("dev")
+	hanging := d.begin("open", site.URL+"/slow")
+	testkit.Eventually(t, "the page is asked for", func() bool { return len(site.Hits()) > 0 })
+	testkit.Equal(t, "open", d.status().Open, true)
+	testkit.Contains(t, d.do("close"), "Closed.")
+	testkit.Contains(t, hanging.exits(1).stderr.String(), "the session was closed")
+}
+
 func TestAWaitTellsOfAClosedWindow(t *testing.T) {
 	t.Parallel()
 	f, desktop := newMachine(t), testkit.NewDesktop(t)

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/profile"
@@ -42,7 +43,12 @@ type Config struct {
 
 // A Pilot takes commands from any goroutine, and runs them one at a time.
 type Pilot struct {
-	cfg  Config
+	cfg Config
+
+	// For the commands that do not wait for one that hangs.
+	interrupt  atomic.Pointer[context.CancelCauseFunc] // of the command whose turn it is
+	lastStatus atomic.Pointer[Reply]
+
 	turn chan struct{} // held to use what follows
 
 	flight   *flight // nil before the first page, and after close
@@ -50,7 +56,11 @@ type Pilot struct {
 }
 
 // New returns a Pilot that has started no browser yet. It must be closed.
-func New(cfg Config) *Pilot { return &Pilot{cfg: cfg, turn: make(chan struct{}, 1)} }
+func New(cfg Config) *Pilot {
+	p := &Pilot{cfg: cfg, turn: make(chan struct{}, 1)}
+	p.noteStatus()
+	return p
+}
 
 // A Reply is what a command has to say. Much of it quotes the page.
 type Reply struct {
@@ -82,15 +92,25 @@ func usagef(format string, args ...any) error { return UsageError(fmt.Sprintf(fo
 // ErrNoPage means that a command needs a page, and none has been opened.
 var ErrNoPage = errors.New("no page is open, or the session has ended; begin with open")
 
+var errClosed = errors.New("the session was closed before the command ended")
+
 // Do runs a command.
 func (p *Pilot) Do(ctx context.Context, action Action) (*Reply, error) {
-	p.turn <- struct{}{}
+	if !p.awaitTurn(action) {
+		return p.lastStatus.Load(), nil
+	}
 	defer func() { <-p.turn }()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	p.interrupt.Store(&interrupt)
+	p.noteStatus()
 	reply, err := action.run(ctx, p)
 	switch f := p.flight; {
+	case err != nil && errors.Is(context.Cause(ctx), errClosed):
+		return nil, errClosed
 	case err == nil || f == nil:
 	case errors.Is(err, f.Err()):
 		return nil, f.explainEnd()
@@ -101,11 +121,40 @@ func (p *Pilot) Do(ctx context.Context, action Action) (*Reply, error) {
 	return reply, err
 }
 
+// turnPatience is how long close and status wait for the command before them.
+const turnPatience = 2 * time.Second
+
+// awaitTurn takes the turn. Close and status are what a person reaches for when a
+// command hangs, so the one interrupts it, and the other returns false with no turn.
+func (p *Pilot) awaitTurn(action Action) bool {
+	_, isStatus := action.(*statusArgs)
+	_, isClose := action.(*closeArgs)
+	var impatient <-chan time.Time
+	if isStatus || isClose {
+		impatient = time.Tick(turnPatience)
+	}
+	for {
+		select {
+		case p.turn <- struct{}{}:
+			return true
+		case <-impatient:
+		}
+		if isStatus {
+			return false
+		}
+		if interrupt := p.interrupt.Load(); interrupt != nil {
+			(*interrupt)(errClosed)
+		}
+	}
+}
+
 // yield lets other commands run for a while.
 func (p *Pilot) yield(ctx context.Context, d time.Duration) {
+	mine := p.interrupt.Load()
 	<-p.turn
 	_ = stopwatch.Sleep(ctx, d) // the caller looks at ctx
 	p.turn <- struct{}{}
+	p.interrupt.Store(mine)
 }
 
 // IsOpen reports whether there is a session that a later command could use.

@@ -120,7 +120,8 @@ func (p *Pilot) takeOff(ctx context.Context, next plan, target *url.URL) error {
 	if err != nil {
 		return err
 	}
-	if p.flight = f; target == nil {
+	p.flight = f
+	if p.noteStatus(); target == nil {
 		return nil
 	}
 	return f.visit(ctx, target)

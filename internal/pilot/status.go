@@ -30,10 +30,15 @@ func Closed(name string) *Reply {
 	return (&Reply{Text: fmt.Sprintf("The session %s is not open.", name)}).with(Status{Session: name})
 }
 
-func (*statusArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
+func (*statusArgs) run(_ context.Context, p *Pilot) (*Reply, error) { return p.status(), nil }
+
+// noteStatus keeps what status is to say while a command holds the turn.
+func (p *Pilot) noteStatus() { p.lastStatus.Store(p.status()) }
+
+func (p *Pilot) status() *Reply {
 	f := p.flight
 	if f == nil {
-		return Closed(p.cfg.Name), nil
+		return Closed(p.cfg.Name)
 	}
 	tabs, _ := f.Tabs()
 	s := Status{Session: p.cfg.Name, Open: true, URL: f.here(), Tabs: len(tabs), Profile: f.profile, Viewport: p.viewport, PID: os.Getpid()}
@@ -54,5 +59,5 @@ func (*statusArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
 	if s.Viewport.Width > 0 {
 		lines = append(lines, "Viewport: "+describeViewport(s.Viewport))
 	}
-	return (&Reply{Text: strings.Join(append(lines, fmt.Sprint("Process: ", s.PID)), "\n"), URL: s.URL}).with(s), nil
+	return (&Reply{Text: strings.Join(append(lines, fmt.Sprint("Process: ", s.PID)), "\n"), URL: s.URL}).with(s)
 }
