@@ -86,6 +86,9 @@ func checkBrowser(ctx context.Context, s *Settings, log *slog.Logger) Finding {
 		return failed(browserfleet.ErrNoBrowser, fix)
 	case s.BrowserCDPURL != "":
 		return failed(err, "mend that, or unset TRAWL_BROWSER_CDP_URL to have a browser started")
+	case strings.Contains(err.Error(), "sandbox cannot start"):
+		cause, fix, _ := strings.Cut(err.Error(), "; ")
+		return failed(errors.New(cause), fix)
 	case strings.Contains(err.Error(), "sandbox"), strings.Contains(err.Error(), "namespace"):
 		return failed(err, "allow user namespaces, or in a container set TRAWL_BROWSER_ARGS=--no-sandbox")
 	case strings.Contains(err.Error(), "profile"):

@@ -57,6 +57,7 @@ func TestDoctorSaysHowToMendEach(t *testing.T) {
 		fix                string
 	}{
 		{"browser", "", "", app.HealthFailed, "TRAWL_BROWSER_BIN"},
+		{"browser", "TRAWL_BROWSER_BIN", "../../pkg/browserfleet/testdata/unsandboxed-browser", app.HealthFailed, "chromium-sandbox"},
 		{"browser", "TRAWL_BROWSER_CDP_URL", closed, app.HealthFailed, "TRAWL_BROWSER_CDP_URL"},
 		{"nats", "NATS_URL", closed, app.HealthFailed, "check NATS_URL"},
 		{"nats", "NATS_URL", testkit.NATS(t), app.HealthWarning, "start dispatcher and mapper and agent-worker"},

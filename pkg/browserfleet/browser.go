@@ -164,6 +164,11 @@ func (b *browser) start(ctx context.Context, args []string) (url string, err err
 			go func() { _, _ = io.Copy(io.Discard, output) }() // a full pipe would block it
 			return strings.TrimSpace(url), nil
 		}
+		// Chromium's own advice is a flag, which a user would try on our command line.
+		if strings.Contains(lines.Text(), "No usable sandbox") || strings.Contains(lines.Text(), "Failed to move to new namespace") {
+			return "", errors.New("its sandbox cannot start for this user; allow user namespaces or install its helper " +
+				"(on Debian: chromium-sandbox), or in a container set TRAWL_BROWSER_ARGS=--no-sandbox")
+		}
 		lastWords = append(lastWords[max(len(lastWords)-3, 0):], lines.Text())
 	}
 	if ctx.Err() != nil {

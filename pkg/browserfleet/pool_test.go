@@ -118,7 +118,9 @@ func TestAGrownBrowserIsReplacedOnceItsSessionsEnd(t *testing.T) {
 func TestLaunchFailuresSayWhy(t *testing.T) {
 	t.Parallel()
 	broken := filepath.Join(t.TempDir(), "missing")
-	for bin, want := range map[string]string{broken: "no such file", "/bin/sh": "it exited, saying"} {
+	for bin, want := range map[string]string{
+		broken: "no such file", "/bin/sh": "it exited, saying", "testdata/unsandboxed-browser": "set TRAWL_BROWSER_ARGS=--no-sandbox",
+	} {
 		pool := browserfleet.NewPool(browserfleet.Config{Bin: bin})
 		_, err := pool.Acquire(t.Context(), fenced(t, browserfleet.SessionOptions{}))
 		testkit.Fails(t, err, bin, want)
