@@ -29,7 +29,7 @@ func TestSessionsWearAProfileAndMergeTheirChanges(t *testing.T) {
 
 	pool := browserfleet.NewPool(browserfleet.Config{Bin: testkit.Browser(t)})
 	t.Cleanup(pool.Close)
-	proxy := testkit.Must(testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1"}})).StartProxy(ctx, func(string, error) {}))
+	proxy := testkit.Must(testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1"}})).StartProxy(ctx, nil))
 	t.Cleanup(proxy.Close)
 	wear := func(path string) (*browserfleet.Session, func()) {
 		session := testkit.Must(pool.Acquire(ctx, browserfleet.SessionOptions{Proxy: proxy.URL(), Timeout: testkit.Patience}))

@@ -13,11 +13,10 @@ import (
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
-// Limits on a session's downloads.
-const (
-	maxDownloads     = 50
-	MaxDownloadBytes = 64 << 20 // each
-)
+// MaxDownloadBytes is the size of the largest download that a session takes.
+const MaxDownloadBytes = 64 << 20
+
+const maxDownloads = 50
 
 // A File is a download or an upload. A download's name comes from the site.
 type File struct {

@@ -64,8 +64,8 @@ type mirror struct {
 // Mirror lets a person work the session from elsewhere. It calls show whenever
 // the screen changes, and no faster than show returns, and plays each input on
 // the current tab. The person is bound by the session's proxy and Admit, and
-// answers its dialogs. No picture shows what SessionOptions.Conceal finds. Once inputs is closed it waits for the page to settle, and
-// returns nil. The time does not count on the context's stopwatch.
+// answers its dialogs. No picture shows what SessionOptions.Conceal finds. Once
+// inputs is closed it waits for the page to settle, and returns nil.
 func (s *Session) Mirror(ctx context.Context, inputs <-chan Input, show func(Screen)) error {
 	defer stopwatch.Pause(ctx)()
 	m := &mirror{Session: s, screen: Screen{Width: viewportWidth, Height: viewportHeight}}

@@ -1,9 +1,14 @@
 // Package browserfleet owns the browser: finding it, running it, and driving a
-// page in it. It is the only package that uses rod.
+// page in it.
 //
 // A [Pool] starts Chromium when a task first needs it, gives each task a
 // [Session] that shares nothing with the others, and replaces a browser that
 // has crashed, frozen or grown. No browser outlives the process that started it.
+//
+// A session sends every request through a proxy, such as one that package guard
+// starts. [Session.Snapshot] describes its page as lines of text, and gives each
+// element a ref, which [Session.Click] and the other actions take. The hooks in
+// [SessionOptions] can stop a navigation, an action or a request before it happens.
 package browserfleet
 
 import (

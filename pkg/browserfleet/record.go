@@ -10,11 +10,11 @@ import (
 	"time"
 )
 
-// Limits on what a hands-on session records. The oldest entries make room.
-const (
-	MaxRecorded   = 1000 // of messages, and of requests
-	maxRecordText = 2000
-)
+// MaxRecorded is how many messages, and how many requests, a hands-on session
+// keeps. The oldest make room.
+const MaxRecorded = 1000
+
+const maxRecordText = 2000
 
 // A ConsoleMessage is a line of the page's console.
 type ConsoleMessage struct {

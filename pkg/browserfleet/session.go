@@ -37,8 +37,7 @@ type SessionOptions struct {
 	// stays where it is. Default: admit all.
 	Admit func(context.Context, *url.URL) error
 
-	// Timeout bounds each call that waits for the page, leaving out time for
-	// which Admit pauses the context's stopwatch. Default: 15 seconds.
+	// Timeout bounds each call that waits for the page. Default: 15 seconds.
 	Timeout time.Duration
 
 	// Fetched, if set, answers the first navigation to its URL in the site's place.
@@ -68,7 +67,8 @@ type SessionOptions struct {
 }
 
 // A Session is a browser context of its own, with its own tabs, cookies,
-// storage and cache. It is for one goroutine, though any may call ViewportScreenshot.
+// storage and cache. It is for one goroutine, though any may call
+// [Session.ViewportScreenshot], [Session.Cookies] and [Session.PeekStorage].
 type Session struct {
 	opts    SessionOptions
 	pool    Config

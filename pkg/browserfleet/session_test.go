@@ -31,7 +31,7 @@ func newPool(t *testing.T, cfg browserfleet.Config) *browserfleet.Pool {
 func fenced(t *testing.T, opts browserfleet.SessionOptions) browserfleet.SessionOptions {
 	t.Helper()
 	g := testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1", "localhost"}}))
-	proxy := testkit.Must(g.StartProxy(t.Context(), func(string, error) {}))
+	proxy := testkit.Must(g.StartProxy(t.Context(), nil))
 	t.Cleanup(proxy.Close)
 	opts.Proxy, opts.Timeout = proxy.URL(), cmp.Or(opts.Timeout, testkit.Patience)
 	return opts

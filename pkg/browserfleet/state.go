@@ -58,7 +58,7 @@ const (
 )
 
 // A StorageItem is an entry of localStorage or sessionStorage, or a whole database of
-// IndexedDB, whose Value is JSON as js/storage.js describes it.
+// IndexedDB, whose Value is then JSON that only [Session.Restore] need understand.
 type StorageItem struct {
 	Origin string      `json:"origin"`
 	Area   StorageArea `json:"area"`

@@ -7,10 +7,11 @@ import (
 	"strings"
 )
 
-// Sizes of a [View], in bytes, which follow tokens more closely across scripts than characters do.
+// MaxViewBytes bounds a [View]. A page that fits is shown whole. Bytes follow
+// tokens more closely across scripts than characters do.
+const MaxViewBytes = 7000
+
 const (
-	// MaxViewBytes bounds a view. A page that fits is shown whole.
-	MaxViewBytes = 7000
 	// usualViewBytes is how far a longer page's view is filled with what lies below the viewport.
 	usualViewBytes = 3800
 	// maxBriefHref is the most of a link's address that a view shows.

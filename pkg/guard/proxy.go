@@ -29,7 +29,7 @@ type Proxy struct {
 //
 // A browser shows a refusal as an ordinary error page, so report is the only
 // trustworthy record: it is called, concurrently, for each request that was
-// refused or could not be delivered.
+// refused or could not be delivered. It may be nil.
 func (g *Guard) StartProxy(ctx context.Context, report func(host string, err error)) (*Proxy, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -116,7 +116,7 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
-	if r.Context().Err() == nil {
+	if p.report != nil && r.Context().Err() == nil {
 		p.report(r.URL.Hostname(), err)
 	}
 	// The page can read this reply, so it says nothing about the network.

@@ -105,6 +105,7 @@ type Error struct {
 	Field   string `json:"field,omitempty"` // the job's field at fault, if one is
 }
 
+// Error returns the message.
 func (e *Error) Error() string { return e.Message }
 
 // Errorf returns an Error with a formatted message. Messages quote pages and

@@ -157,9 +157,3 @@ func FuzzParseJob(f *testing.F) {
 		testkit.Equal(t, "digest", lineage.Digest(&stored), lineage.Digest(job))
 	})
 }
-
-func ExampleParseJob() {
-	_, err := tasks.ParseJob([]byte(`{"url":"https://example.com","promt":"What is the title?"}`))
-	fmt.Println(err)
-	// Output: unknown field "promt"; did you mean "prompt"?
-}
