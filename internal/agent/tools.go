@@ -17,7 +17,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/llm"
 )
 
-// Limits on a tool's arguments, in characters. The answer's is [tasks.MaxDataBytes].
+// Limits on a tool's arguments, in characters. The answer's is [dataschema.MaxDataBytes].
 const (
 	MaxTypedChars = 10_000
 	maxShortChars = 1000 // a value, a key, a text to wait for, or a reason to give up

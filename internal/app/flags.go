@@ -72,7 +72,7 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add(GroupRole|GroupServe, func(f *pflag.FlagSet) {
 		address := "off"
 		if groups&GroupServe != 0 {
-			address = DefaultHTTPAddress
+			address = defaultHTTPAddress
 		}
 		f.StringVar(&s.HTTP, "http", address, "the `address` for health, metrics and any API and dashboard, or off")
 	})

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// DefaultHTTPAddress is where serve offers the dashboard, the API, health and metrics.
-	DefaultHTTPAddress = "127.0.0.1:8080"
+	// defaultHTTPAddress is where serve offers the dashboard, the API, health and metrics.
+	defaultHTTPAddress = "127.0.0.1:8080"
 
 	// readyTimeout is how long the servers have to answer for /readyz.
 	readyTimeout = 2 * time.Second
@@ -81,7 +81,7 @@ func (n *node) hasAPI(ctx context.Context, roles []Role) (bool, error) {
 		return false, nil
 	}
 	return false, SettingsError{fmt.Errorf("whoever can reach %s could run jobs and approve their actions; set TRAWL_API_TOKEN "+
-		"(make one with: openssl rand -hex 32), listen on %s, or keep to health and metrics with --api off", n.settings.HTTP, DefaultHTTPAddress)}
+		"(make one with: openssl rand -hex 32), listen on %s, or keep to health and metrics with --api off", n.settings.HTTP, defaultHTTPAddress)}
 }
 
 func (n *node) api(roles []Role) http.Handler {

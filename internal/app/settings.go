@@ -188,7 +188,7 @@ func (s *Settings) check() error {
 	}{
 		{"rate", fmt.Sprintf("0, or from %v up", tasks.MinRate), ValidRate(s.Rate)},
 		{"replicas", "from 1 to 5", s.Replicas >= 1 && s.Replicas <= 5},
-		{"http", "off, or an address like " + DefaultHTTPAddress, s.HTTP == "" || isAddress(s.HTTP)},
+		{"http", "off, or an address like " + defaultHTTPAddress, s.HTTP == "" || isAddress(s.HTTP)},
 		{"api", "on, off or auto", slices.Contains([]string{"on", "off", "auto"}, s.API)},
 		{"browser-idle", "positive", s.BrowserIdle > 0},
 		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},

@@ -22,8 +22,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// MaxAsks is how often one task may turn to a person.
-const MaxAsks = 100
+// maxAsks is how often one task may turn to a person.
+const maxAsks = 100
 
 // A Ledger outlives the worker. Its errors end the task.
 type Ledger interface {
@@ -150,7 +150,7 @@ var ErrCaptcha = errors.New("that is a CAPTCHA")
 
 var captchaFrame = regexp.MustCompile(`^https?://([^/]+\.)?(hcaptcha\.com/|challenges\.cloudflare\.com/|arkoselabs\.com/|captcha-delivery\.com/|[^/]+/recaptcha/)`)
 
-// Vet is for [browserfleet.Options].
+// Vet is for [browserfleet.SessionOptions].
 func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
 	return g.inTurn(ctx, func() error {
 		a, err := look()
@@ -269,8 +269,8 @@ func (g *Gate) Ask(ctx context.Context, ask *tasks.Ask) (answer *tasks.Answer, e
 }
 
 func (g *Gate) ask(ctx context.Context, ask *tasks.Ask, glance func(context.Context) []byte) (*tasks.Answer, error) {
-	if g.asks++; g.asks > MaxAsks {
-		return nil, Unanswered(fmt.Sprintf("the task has asked %d times, which is the limit", MaxAsks))
+	if g.asks++; g.asks > maxAsks {
+		return nil, Unanswered(fmt.Sprintf("the task has asked %d times, which is the limit", maxAsks))
 	}
 	if glance != nil {
 		ask.Screenshot = glance(ctx)

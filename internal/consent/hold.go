@@ -80,7 +80,7 @@ func (p *passage) concern(allWrites bool) string {
 	return byURL
 }
 
-// Hold is for [browserfleet.Options].
+// Hold is for [browserfleet.SessionOptions].
 func (g *Gate) Hold(ctx context.Context, r *browserfleet.Request) error {
 	if err := g.cfg.Keys.CheckRequest(r.URL, contentOf(r)); err != nil {
 		g.notify(r.URL.Hostname(), "The page tried to send a secret away, and was stopped: %v.", err)

@@ -3,27 +3,18 @@
 package estimate
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"maps"
 	"math"
 	"net/url"
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/library"
-	"github.com/trawlfleet/trawl/internal/reach"
 	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 const (
-	// explored is how many pages of a site are fetched to see how many it has.
-	explored = 20
-	// sampled is how many pages are read as the job would read them.
-	sampled = 20
 
 	// The calls that a template costs until its audits have thinned, and the share of pages that cost one after that.
 	callsToLearn = 10
@@ -105,147 +96,6 @@ func smallJob(job *tasks.Job, suffix string, kind tasks.Kind, urls []string) *ta
 	return small
 }
 
-// explore returns the pages that the job would read, as far as the sitemaps and
-// the links on a few pages tell.
-func explore(ctx context.Context, cfg Config, job *tasks.Job) (urls []string, atLeast bool, err error) {
-	include, exclude := reach.Globs(job)
-	known := map[string]string{}
-	note := func(raw string) {
-		if u, err := url.Parse(raw); err == nil && (include.Empty() || include.Match(u)) && !exclude.Match(u) && !weburl.IsAsset(u) {
-			known[reach.TaskID(job, u)] = raw
-		}
-	}
-
-	if job.Sitemap != tasks.SitemapSkip && (job.Depth == nil || *job.Depth > 0) {
-		listing := smallJob(job, "-sitemaps", tasks.KindMap, job.URLs)
-		listing.Sitemap, listing.Limit, listing.Include = tasks.SitemapOnly, job.Limit, job.Include
-		if _, err := cfg.Run(ctx, listing, func(r *tasks.Result) {
-			if r.Status == tasks.StatusDone {
-				note(r.URL)
-			}
-		}); err != nil {
-			return nil, false, err
-		}
-	}
-	listed := len(known)
-	if job.Sitemap != tasks.SitemapOnly {
-		if atLeast, err = followLinks(ctx, cfg, job, note); err != nil {
-			return nil, false, err
-		}
-	}
-
-	// In the order of their ids, which is as good as random.
-	for _, id := range slices.Sorted(maps.Keys(known)) {
-		urls = append(urls, known[id])
-	}
-	if most := *job.Limit * len(job.URLs); most > 0 && len(urls) >= most {
-		return urls[:most], false, nil
-	}
-	return urls, atLeast && 2*listed < len(urls), nil
-}
-
-// followLinks notes the pages that a short crawl reads or sees links to, and reports whether it was cut short.
-func followLinks(ctx context.Context, cfg Config, job *tasks.Job, note func(url string)) (cut bool, err error) {
-	short := smallJob(job, "-links", tasks.KindCrawl, job.URLs)
-	short.Sitemap, short.Limit, short.Depth, short.Formats = tasks.SitemapSkip, new(explored), job.Depth, []tasks.Format{tasks.FormatLinks}
-	var pages []*tasks.Result
-	summary, err := cfg.Run(ctx, short, func(r *tasks.Result) { pages = append(pages, r) })
-	if err != nil {
-		return false, err
-	}
-
-	var scopes []func(*url.URL) bool
-	failed := map[string]bool{}
-	for _, r := range pages {
-		if root, err := url.Parse(cmp.Or(r.FinalURL, r.URL)); err == nil && r.Depth == 0 {
-			scopes = append(scopes, reach.Scope(job, root))
-		}
-		if failed[r.URL] = r.Status != tasks.StatusDone; !failed[r.URL] {
-			note(r.URL)
-		}
-	}
-	cut = summary.Dropped[tasks.DropLimit] > 0
-	for _, r := range pages {
-		if !cut || job.Depth != nil && r.Depth >= *job.Depth {
-			continue
-		}
-		for _, link := range r.Links {
-			u, err := url.Parse(link)
-			if err == nil && !failed[link] && slices.ContainsFunc(scopes, func(contains func(*url.URL) bool) bool { return contains(u) }) {
-				note(link)
-			}
-		}
-	}
-	return cut, nil
-}
-
-// A sample is what a few of the job's pages took.
-type sample struct {
-	urls        []string
-	pages, rows int
-	usage       tasks.Usage
-
-	asked            int   // pages that cost a call
-	saved            int64 // tokens, on the others
-	askedMS, otherMS int64
-	needsJudgment    bool
-}
-
-func takeSample(ctx context.Context, cfg Config, job *tasks.Job, urls []string) (*sample, error) {
-	s := &sample{}
-	if len(urls) == 0 {
-		urls = job.URLs // their results will say why
-	}
-	// Sorted URLs stand by template, so even steps meet each in proportion.
-	for i := range min(sampled, len(urls)) {
-		s.urls = append(s.urls, urls[i*len(urls)/min(sampled, len(urls))])
-	}
-	small := smallJob(job, "", tasks.KindScrape, s.urls)
-	small.Prompt, small.Schema, small.Formats, small.Learn, small.Audit = job.Prompt, job.Schema, job.Formats, job.Learn, job.Audit
-	small.Model, small.MaxTokens, small.BudgetTokens, small.BudgetUSD = job.Model, job.MaxTokens, job.BudgetTokens, job.BudgetUSD
-
-	var failure error
-	summary, err := cfg.Run(ctx, small, func(r *tasks.Result) {
-		if r.Status != tasks.StatusDone && r.Status != tasks.StatusSkipped {
-			failure = r.Error
-			return
-		}
-		s.pages, s.rows, s.saved = s.pages+1, s.rows+rowsOf(r), s.saved+r.TokensSaved
-		if r.Usage.Calls > 0 {
-			s.asked, s.askedMS = s.asked+1, s.askedMS+r.DurationMS
-		} else {
-			s.otherMS += r.DurationMS
-		}
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case summary.Status == tasks.StatusBudget:
-		return nil, fmt.Errorf("even a sample of %d pages does not fit: %s", len(s.urls), summary.Error.Message)
-	case s.pages == 0 && summary.Error != nil:
-		return nil, summary.Error
-	case s.pages == 0:
-		return nil, fmt.Errorf("no page of the sample could be read: %s", failure.Error())
-	}
-	s.usage, s.needsJudgment = summary.Usage, len(summary.ModelFields) > 0
-	return s, nil
-}
-
-// rowsOf counts records as a CSV file does.
-func rowsOf(r *tasks.Result) int {
-	var list []json.RawMessage
-	var wrapper map[string][]json.RawMessage
-	switch {
-	case r.Status != tasks.StatusDone:
-		return 0
-	case json.Unmarshal(r.Data, &list) == nil:
-		return len(list)
-	case json.Unmarshal(r.Data, &wrapper) == nil && len(wrapper) == 1:
-		return len(slices.Collect(maps.Values(wrapper))[0])
-	}
-	return 1
-}
-
 func (e *Estimate) addModel(ctx context.Context, cfg Config, job *tasks.Job, s *sample) error {
 	if !job.NeedsModel() {
 		return nil
@@ -289,16 +139,6 @@ func (e *Estimate) addModel(ctx context.Context, cfg Config, job *tasks.Job, s *
 	e.Calls, e.Tokens, e.MostTokens = int64(math.Round(asked*calls)), int64(asked*tokens), int64(pages*tokens)
 	e.CostUSD, e.MostCostUSD = s.costOf(e.Tokens), s.costOf(e.MostTokens)
 	return nil
-}
-
-func (s *sample) costOf(tokens int64) tasks.Cost {
-	if tokens == 0 {
-		return tasks.Cost{}
-	}
-	if s.usage.TotalTokens == 0 || s.usage.CostUSD.Unknown {
-		return tasks.Cost{Unknown: true}
-	}
-	return tasks.Dollars(s.usage.CostUSD.Dollars() * float64(tokens) / float64(s.usage.TotalTokens))
 }
 
 // addTime takes the longer of the work and the slowest domain's rate.

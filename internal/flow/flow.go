@@ -23,10 +23,10 @@ import (
 )
 
 const (
-	// Format is the version of both the stored and the exported form.
-	Format = 1
-	// MaxBytes bounds a flow's JSON.
-	MaxBytes = 128 << 10
+	// fileFormat is the version of both the stored and the exported form.
+	fileFormat = 1
+	// maxFlowBytes bounds a flow's JSON.
+	maxFlowBytes = 128 << 10
 )
 
 // A Flow is how one prompt is carried out on one site. In its texts, {{name}}
@@ -115,14 +115,14 @@ func Parse(data []byte) (*Flow, error) {
 }
 
 func (f *Flow) check() error {
-	if f.Format != Format {
-		return fmt.Errorf("it is in format %d, and this version of Trawl reads format %d", f.Format, Format)
+	if f.Format != fileFormat {
+		return fmt.Errorf("it is in format %d, and this version of Trawl reads format %d", f.Format, fileFormat)
 	}
 	if host, err := weburl.Host(f.Site); err != nil || host != f.Site {
 		return fmt.Errorf("site must be a host in lower case and without a port, like shop.example, not %.80q", f.Site)
 	}
-	if data, _ := json.Marshal(f); len(data) > MaxBytes {
-		return fmt.Errorf("it is over the limit of %d KiB", MaxBytes>>10)
+	if data, _ := json.Marshal(f); len(data) > maxFlowBytes {
+		return fmt.Errorf("it is over the limit of %d KiB", maxFlowBytes>>10)
 	}
 	if f.Prompt == "" {
 		return errors.New("it has no prompt")

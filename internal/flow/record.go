@@ -153,7 +153,7 @@ func (r *Run) argument(tool, text string) (template string, given bool) {
 func (r *Run) generalize(text string, same func(a, b string) bool) string {
 	template := r.request.vars.generalize(text, same)
 	if year := r.values[thisYear]; hasPlaceholder(template) && !hasWord(r.request.prompt, year) {
-		template = ReplaceWord(template, year, "{{"+thisYear+"}}")
+		template = replaceWord(template, year, "{{"+thisYear+"}}")
 	}
 	return template
 }
@@ -167,7 +167,7 @@ func (r *Run) notePassword(text string) (template string, given bool) {
 			return "{{" + name + "}}", true
 		}
 	}
-	if ReplaceWord(r.request.prompt, text, "") == r.request.prompt {
+	if replaceWord(r.request.prompt, text, "") == r.request.prompt {
 		return "", text == ""
 	}
 	return text, true
@@ -213,7 +213,7 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	r.noteFiles(len(end.Files))
 	q := r.request
 	f := &Flow{
-		Format: Format, Site: q.site, Start: q.vars.generalize(q.start, exactly), Prompt: q.prompt, Schema: q.schema,
+		Format: fileFormat, Site: q.site, Start: q.vars.generalize(q.start, exactly), Prompt: q.prompt, Schema: q.schema,
 		Day: q.day(), Vars: map[string]string{}, Failures: r.failures, Steps: r.taken, Answer: r.answerOf(end),
 	}
 	if replayed {
@@ -256,7 +256,7 @@ func (r *Run) hidePasswords(f *Flow) {
 	f.eachText(func(text string) string {
 		text = hidden.generalize(text, exactly)
 		for _, password := range r.passwords { // those that the prompt does not give
-			text = ReplaceWord(text, password, "***")
+			text = replaceWord(text, password, "***")
 		}
 		return text
 	})

@@ -11,8 +11,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// MaxSiteBytes bounds the flows of one site together. Past it, the one recorded longest ago goes.
-const MaxSiteBytes = 512 << 10
+// maxSiteBytes bounds the flows of one site together. Past it, the one recorded longest ago goes.
+const maxSiteBytes = 512 << 10
 
 // A Store keeps flows, in one document for each site. They cannot be kept under
 // a digest of the prompt, which may hold a password.
@@ -107,7 +107,7 @@ func (s *Store) replace(ctx context.Context, old *Flow, with ...*Flow) error {
 		}
 		flows = append(slices.DeleteFunc(flows, func(f *Flow) bool { return f.ID() == old.ID() }), with...)
 		for ; len(flows) > 0; flows = flows[1:] {
-			if data, err = json.Marshal(flows); err != nil || len(data) <= MaxSiteBytes {
+			if data, err = json.Marshal(flows); err != nil || len(data) <= maxSiteBytes {
 				return data, err
 			}
 		}

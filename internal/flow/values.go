@@ -47,7 +47,7 @@ func (v values) generalize(text string, same func(a, b string) bool) string {
 	names := slices.SortedFunc(maps.Keys(v), func(a, b string) int { return cmp.Or(len(v[b])-len(v[a]), cmp.Compare(a, b)) })
 	for _, name := range names {
 		if !slices.ContainsFunc(names, func(other string) bool { return other != name && same(v[other], v[name]) }) {
-			text = replaceWord(text, v[name], "{{"+name+"}}", same)
+			text = replaceWordFunc(text, v[name], "{{"+name+"}}", same)
 		}
 	}
 	return text
@@ -55,10 +55,10 @@ func (v values) generalize(text string, same func(a, b string) bool) string {
 
 func exactly(a, b string) bool { return a == b }
 
-// ReplaceWord replaces word wherever it is not a part of a longer one.
-func ReplaceWord(text, word, with string) string { return replaceWord(text, word, with, exactly) }
+// replaceWord replaces word wherever it is not a part of a longer one.
+func replaceWord(text, word, with string) string { return replaceWordFunc(text, word, with, exactly) }
 
-func replaceWord(text, word, with string, same func(a, b string) bool) string {
+func replaceWordFunc(text, word, with string, same func(a, b string) bool) string {
 	if word == "" {
 		return text
 	}
@@ -98,7 +98,9 @@ func joinsDigits(text string, i int) bool {
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // hasWord reports whether text has word, in any case.
-func hasWord(text, word string) bool { return replaceWord(text, word, "", strings.EqualFold) != text }
+func hasWord(text, word string) bool {
+	return replaceWordFunc(text, word, "", strings.EqualFold) != text
+}
 
 func hasPlaceholder(template string) bool { return placeholder.MatchString(template) }
 

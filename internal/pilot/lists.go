@@ -44,7 +44,7 @@ type consoleArgs struct {
 
 func (a *consoleArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
 	if p.flight == nil { // it is worth most after a crash
-		return nil, ErrNoPage
+		return nil, errNoPage
 	}
 	return tail(p.flight.Console(), a.Tail, "The console is empty.", func(m browserfleet.ConsoleMessage) string {
 		switch {
@@ -61,7 +61,7 @@ type networkArgs consoleArgs
 
 func (a *networkArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
 	if p.flight == nil {
-		return nil, ErrNoPage
+		return nil, errNoPage
 	}
 	return tail(p.flight.exchanges(), a.Tail, "There has been no request.", func(x browserfleet.Exchange) string {
 		switch {

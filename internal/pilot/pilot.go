@@ -89,8 +89,8 @@ func (e UsageError) Error() string { return string(e) }
 
 func usagef(format string, args ...any) error { return UsageError(fmt.Sprintf(format, args...)) }
 
-// ErrNoPage means that a command needs a page, and none has been opened.
-var ErrNoPage = errors.New("no page is open, or the session has ended; begin with open")
+// errNoPage means that a command needs a page, and none has been opened.
+var errNoPage = errors.New("no page is open, or the session has ended; begin with open")
 
 var errClosed = errors.New("the session was closed before the command ended")
 
@@ -157,8 +157,8 @@ func (p *Pilot) yield(ctx context.Context, d time.Duration) {
 	p.interrupt.Store(mine)
 }
 
-// IsOpen reports whether there is a session that a later command could use.
-func (p *Pilot) IsOpen() bool {
+// isOpen reports whether there is a session that a later command could use.
+func (p *Pilot) isOpen() bool {
 	p.turn <- struct{}{}
 	defer func() { <-p.turn }()
 	return p.flight != nil
@@ -170,7 +170,7 @@ func (p *Pilot) Close() { _, _ = p.Do(context.Background(), &closeArgs{}) } // w
 // page returns the session, if it is fit for use.
 func (p *Pilot) page() (*flight, error) {
 	if p.flight == nil {
-		return nil, ErrNoPage
+		return nil, errNoPage
 	}
 	return p.flight, p.flight.Err()
 }

@@ -144,7 +144,7 @@ func (a *hideArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	case err != nil:
 		return nil, err
 	case last == nil:
-		return nil, ErrNoPage
+		return nil, errNoPage
 	case p.isPersonal():
 		return nil, usagef("the tab is in your own browser, and cannot be hidden")
 	case !last.visible && a.Profile == "":

@@ -66,7 +66,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 	done := func() {
 		mu.Lock()
 		defer mu.Unlock()
-		if busy--; busy == 0 && s.Pilot.IsOpen() {
+		if busy--; busy == 0 && s.Pilot.isOpen() {
 			idle.Reset(s.Idle)
 		} else if busy == 0 {
 			shut()

@@ -35,7 +35,7 @@ func (k keyed) describe() map[string]any {
 	return map[string]any{"name": k.Name, "keyPath": k.KeyPath}
 }
 
-// dump returns the database as the Value of a [browserfleet.Item], and counts the records that this cannot hold.
+// dump returns the database as the Value of a [browserfleet.StorageItem], and counts the records that this cannot hold.
 func (db *database) dump() (dump string, left int) {
 	stores := []any{}
 	for _, given := range db.Stores {

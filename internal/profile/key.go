@@ -62,8 +62,8 @@ func ParseKeys(text string) (keys Keys, err error) {
 	return keys, nil
 }
 
-// ReadKeys reads the keys in a file.
-func ReadKeys(path string) (Keys, error) {
+// readKeys reads the keys in a file.
+func readKeys(path string) (Keys, error) {
 	const limit = 64 << 10
 	data, err := textfile.ReadFile(path, limit)
 	if err != nil {
@@ -76,9 +76,9 @@ func ReadKeys(path string) (Keys, error) {
 	return keys, nil
 }
 
-// ReadOrMakeKeys is ReadKeys, but first makes a missing file, which only its owner can read.
+// ReadOrMakeKeys is readKeys, but first makes a missing file, which only its owner can read.
 func ReadOrMakeKeys(path string) (Keys, error) {
-	if keys, err := ReadKeys(path); !errors.Is(err, fs.ErrNotExist) {
+	if keys, err := readKeys(path); !errors.Is(err, fs.ErrNotExist) {
 		return keys, err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -94,7 +94,7 @@ func ReadOrMakeKeys(path string) (Keys, error) {
 			return nil, err
 		}
 	}
-	return ReadKeys(path)
+	return readKeys(path)
 }
 
 // seal puts state into d, whose Info must be final but for the counts.
@@ -104,7 +104,7 @@ func (keys Keys) seal(d *document, state browserfleet.State) error {
 	if err := errors.Join(json.NewEncoder(w).Encode(state), w.Close()); err != nil {
 		return err
 	}
-	d.Format, d.Cookies, d.Items = Format, len(state.Cookies), len(state.Items)
+	d.Format, d.Cookies, d.Items = fileFormat, len(state.Cookies), len(state.Items)
 	d.KeyID, d.Sealed = keys[0].id, keys[0].aead.Seal(nil, nil, packed.Bytes(), d.header())
 	return nil
 }

@@ -54,7 +54,7 @@ func (s *Store) admit(ctx context.Context, job *tasks.Job, starts ...string) (*o
 		}
 	}
 	for _, start := range starts {
-		if host := hostOf(start); !covers(p.Domains, host) && (p.MadeBy != job.ID || len(p.Domains) >= MaxDomains) {
+		if host := hostOf(start); !covers(p.Domains, host) && (p.MadeBy != job.ID || len(p.Domains) >= maxDomains) {
 			refusal := tasks.Errorf(tasks.CodeProfileDomain, "the profile %s is for %.300s, and not for %s; use another profile, or make this one again with --domain %s",
 				p.Name, strings.Join(p.Domains, ", "), host, weburl.Domain(host))
 			refusal.Field = "profile"

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// Format is the version of the stored form.
-	Format = 1
-	// MaxDomains is the most domains that a profile is bound to.
-	MaxDomains = 100
+	// fileFormat is the version of the stored form.
+	fileFormat = 1
+	// maxDomains is the most domains that a profile is bound to.
+	maxDomains = 100
 )
 
 // Info is what can be known of a profile without the key.
@@ -88,9 +88,9 @@ func decode(name string, data []byte) (*document, error) {
 	var d document
 	err := json.Unmarshal(data, &d)
 	switch {
-	case d.Format > Format:
-		return nil, unusable("the profile %s is in format %d, and this version of Trawl reads format %d; upgrade Trawl", name, d.Format, Format)
-	case err != nil || d.Format != Format:
+	case d.Format > fileFormat:
+		return nil, unusable("the profile %s is in format %d, and this version of Trawl reads format %d; upgrade Trawl", name, d.Format, fileFormat)
+	case err != nil || d.Format != fileFormat:
 		return nil, errDamaged(name)
 	}
 	d.Name = name

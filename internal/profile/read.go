@@ -15,8 +15,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-// MaxFileBytes is the size of the largest file that Read takes.
-const MaxFileBytes = 64 << 20
+// maxFileBytes is the size of the largest file that Read takes.
+const maxFileBytes = 64 << 20
 
 // startsAsJSON does not match a row whose domain is an IPv6 address in brackets.
 var startsAsJSON = regexp.MustCompile(`^\s*(\{|\[[^:\w]|\[$)`)
@@ -33,7 +33,7 @@ type reading struct {
 // browser extensions write one, or a Netscape cookies.txt. The notes say what it
 // has passed over. Neither they nor the error quote the file.
 func Read(in io.Reader) (_ browserfleet.State, notes []string, err error) {
-	data, err := textfile.Read(in, MaxFileBytes)
+	data, err := textfile.Read(in, maxFileBytes)
 	if err != nil {
 		return state{}, nil, err
 	}

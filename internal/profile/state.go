@@ -13,11 +13,11 @@ import (
 
 // Limits on what a profile holds. Beyond them, the largest items of storage and then the oldest cookies go.
 const (
-	MaxCookies = 3000
-	// MaxBytes bounds the values of its storage together.
-	MaxBytes = 4 << 20
-	// MaxSealedBytes bounds all of it after compression, so that it fits a NATS message.
-	MaxSealedBytes = 700 << 10
+	maxCookies = 3000
+	// maxStateBytes bounds the values of its storage together.
+	maxStateBytes = 4 << 20
+	// maxSealedBytes bounds all of it after compression, so that it fits a NATS message.
+	maxSealedBytes = 700 << 10
 )
 
 type (
@@ -121,16 +121,16 @@ func mergeList[T any](latest, before, after []T, key func(T) [4]string, same fun
 
 // sealWithinLimits seals as much of s as fits, and returns that.
 func sealWithinLimits(keys Keys, d *document, s state) (state, error) {
-	s.Cookies = s.Cookies[max(len(s.Cookies)-MaxCookies, 0):]
+	s.Cookies = s.Cookies[max(len(s.Cookies)-maxCookies, 0):]
 	// A login is small, and what is large is a cache.
 	s.Items = slices.SortedStableFunc(slices.Values(s.Items), func(a, b item) int { return cmp.Compare(sizeOf(a), sizeOf(b)) })
-	for room := MaxBytes; ; room = room * 3 / 4 {
+	for room := maxStateBytes; ; room = room * 3 / 4 {
 		used := 0
 		s.Items = keep(s.Items, func(i item) bool {
 			used += sizeOf(i)
 			return used <= room
 		})
-		if err := keys.seal(d, s); err != nil || len(d.Sealed) <= MaxSealedBytes {
+		if err := keys.seal(d, s); err != nil || len(d.Sealed) <= maxSealedBytes {
 			return s, err
 		}
 		if room = min(room, used); len(s.Items) == 0 {

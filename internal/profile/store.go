@@ -181,8 +181,8 @@ func (s *Store) Put(ctx context.Context, name string, fill func(old Contents) (C
 	}
 
 	info := &Info{Name: name, Domains: sortedSet(c.Domains), Created: time.Now().UTC()}
-	if len(info.Domains) > MaxDomains {
-		return nil, unusable("that would bind the profile to %d domains, and the limit is %d; name those that it is for with --domain", len(info.Domains), MaxDomains)
+	if len(info.Domains) > maxDomains {
+		return nil, unusable("that would bind the profile to %d domains, and the limit is %d; name those that it is for with --domain", len(info.Domains), maxDomains)
 	}
 	info.expireAfter(c.Lifetime, info.Created)
 	data, err := s.encode(ctx, info, c.State)

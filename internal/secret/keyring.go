@@ -82,7 +82,7 @@ func (k *Keyring) Secrets() []*Secret { return k.secrets }
 
 // Fill returns text with the values of its placeholders, if each may be given to u.
 func (k *Keyring) Fill(text string, u *url.URL) (string, error) {
-	return k.fill(text, func(s *Secret) error { return s.Admits(u) }, strings.Clone)
+	return k.fill(text, func(s *Secret) error { return s.admits(u) }, strings.Clone)
 }
 
 // FillProxy is Fill for the URL of a proxy. Few proxies speak HTTPS, so the host alone counts.
@@ -152,7 +152,7 @@ func (k *Keyring) CheckRequest(u *url.URL, body string) error {
 	defer k.mu.Unlock()
 	for s, mask := range k.typed {
 		// A user's name may well be in the path of a library.
-		if err := s.Admits(u); err != nil && (mask.Finds(u.RawQuery+"\n"+body) || isDistinctive(s.value) && mask.Finds(u.EscapedPath())) {
+		if err := s.admits(u); err != nil && (mask.Finds(u.RawQuery+"\n"+body) || isDistinctive(s.value) && mask.Finds(u.EscapedPath())) {
 			return err
 		}
 	}

@@ -37,8 +37,8 @@ func (e *entry) secret(name string) (_ *Secret, err error) {
 	switch {
 	case (e.Value == "") == (e.TOTP == ""):
 		err = errors.New(`must have either "value" or "totp"`)
-	case len(e.Value)+len(e.TOTP) > MaxValueBytes:
-		err = fmt.Errorf("is longer than the limit of %d KiB", MaxValueBytes>>10)
+	case len(e.Value)+len(e.TOTP) > maxValueBytes:
+		err = fmt.Errorf("is longer than the limit of %d KiB", maxValueBytes>>10)
 	case len(e.Domains) == 0:
 		err = errors.New(`must have "domains", the sites that it may be given to`)
 	case e.TOTP != "":
@@ -117,8 +117,8 @@ func (s *Secret) covers(u *url.URL) bool {
 	})
 }
 
-// Admits returns an error unless the secret may be given to u. The error is a [*tasks.Error].
-func (s *Secret) Admits(u *url.URL) error {
+// admits returns an error unless the secret may be given to u. The error is a [*tasks.Error].
+func (s *Secret) admits(u *url.URL) error {
 	switch {
 	case !s.covers(u):
 		return s.errDomain(u)

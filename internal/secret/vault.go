@@ -20,8 +20,8 @@ import (
 
 // Limits on secrets.
 const (
-	MaxFileBytes  = 1 << 20
-	MaxValueBytes = 16 << 10
+	maxFileBytes  = 1 << 20
+	maxValueBytes = 16 << 10
 )
 
 // A Vault holds a worker's secrets. It is safe for concurrent use, and its zero value is empty.
@@ -54,7 +54,7 @@ func (v *Vault) refresh() error {
 	if v.read != nil && (!info.Mode().IsRegular() || info.ModTime().Equal(v.read.ModTime()) && info.Size() == v.read.Size()) {
 		return nil
 	}
-	data, err := textfile.ReadFile(v.path, MaxFileBytes)
+	data, err := textfile.ReadFile(v.path, maxFileBytes)
 	if err != nil {
 		return err
 	}

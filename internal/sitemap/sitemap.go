@@ -15,9 +15,9 @@ import (
 // Limits on one file. The protocol allows 50 MiB and 50,000 entries, which
 // real sites exceed.
 const (
-	MaxBytes      = 512 << 20 // after decompression
-	MaxEntries    = 2_000_000
-	MaxTokenBytes = 8 << 20 // one tag, line or run of text
+	maxBytes      = 512 << 20 // after decompression
+	maxEntries    = 2_000_000
+	maxTokenBytes = 8 << 20 // one tag, line or run of text
 )
 
 // Errors that Read yields or wraps.
@@ -38,7 +38,7 @@ type Entry struct {
 // those that have no http or https URL. An error comes last, after the entries
 // that could be read.
 func Read(r io.Reader, base weburl.Base) iter.Seq2[Entry, error] {
-	return limits{bytes: MaxBytes, entries: MaxEntries, token: MaxTokenBytes}.read(r, base)
+	return limits{bytes: maxBytes, entries: maxEntries, token: maxTokenBytes}.read(r, base)
 }
 
 type limits struct{ bytes, entries, token int }
