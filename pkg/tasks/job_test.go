@@ -114,6 +114,16 @@ func TestARefusedJobKeepsItsID(t *testing.T) {
 	}
 }
 
+func TestOnlyTheWaitForAPersonMayBeZero(t *testing.T) {
+	t.Parallel()
+	for _, field := range []string{"timeout", "nav_timeout", "max_wait"} {
+		_, err := resolve(`{"url":"a.example","prompt":"p","` + field + `":"0s"}`)
+		testkit.Fails(t, err, field+`: "0s" is not a positive duration`)
+	}
+	job := testkit.Must(resolve(`{"url":"a.example","prompt":"p","ask_timeout":"0s"}`))
+	testkit.Equal(t, "ask_timeout", *job.AskTimeout, 0)
+}
+
 func TestDefaults(t *testing.T) {
 	t.Parallel()
 	scrape := testkit.Must(resolve("\uFEFF Example.COM\r\n"))
