@@ -148,7 +148,12 @@ func (t *task) teach(ctx context.Context, lessons []reading, verdict recipe.Rend
 
 // claim asks for one of the few turns with the model that a cold template has, or renews it.
 func (t *task) claim(ctx context.Context, d recipe.Decision, p *page.Page) (claimed bool, err error) {
-	err = t.cfg.Recipes.Update(ctx, library.SubjectOf(t.Spec, p.URL), func(book *recipe.Book) (bool, error) {
+	subject := library.SubjectOf(t.Spec, p.URL)
+	// Most are refused, and this worker's copy can tell that without a write.
+	if book, err := t.cfg.Recipes.Book(ctx, subject); err != nil || !book.WouldGrant(d, t.Key(), time.Now()) {
+		return false, err
+	}
+	err = t.cfg.Recipes.Update(ctx, subject, func(book *recipe.Book) (bool, error) {
 		claimed = book.Claim(d, t.Key(), time.Now())
 		return claimed, nil
 	})

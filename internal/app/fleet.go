@@ -72,7 +72,7 @@ func (f *Fleet) embed(ctx context.Context, dir, listen string, log *slog.Logger)
 	}
 	f.onClose(store.close)
 	f.URL = store.url
-	return f.connect(ctx, queue.Config{URL: store.url, Ephemeral: listen == "", Logger: log})
+	return f.connect(ctx, queue.Config{URL: store.url, Local: store.server, Ephemeral: listen == "", Logger: log})
 }
 
 // start runs roles until the Fleet is closed.

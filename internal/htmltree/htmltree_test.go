@@ -16,11 +16,11 @@ import (
 
 func parse(t *testing.T, document string) *html.Node {
 	t.Helper()
-	root, err := Parse([]byte(document))
+	tree, err := Parse([]byte(document))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return root
+	return tree.Root
 }
 
 // numbered repeats a format that takes its own index.

@@ -30,9 +30,31 @@ var (
 	ErrTooSlow           = fmt.Errorf("the page takes longer to parse than the limit of %v", maxParseTime)
 )
 
+// A Tree is a parsed document.
+type Tree struct {
+	Root  *html.Node
+	arena arena
+}
+
 // Parse builds the tree of a UTF-8 document as a browser would, or refuses a
 // document whose tree would cost too much.
-func Parse(document []byte) (*html.Node, error) {
+func Parse(document []byte) (t *Tree, err error) {
+	t = &Tree{}
+	if t.Root = parseQuickly(document, &t.arena); t.Root == nil {
+		t.Release()
+		t.Root, err = parseFully(document)
+	}
+	return t, err
+}
+
+// Release lets another tree have the nodes, none of which may be used
+// afterwards. Their strings stay good. It only saves time, and need not be called.
+func (t *Tree) Release() {
+	t.Root = nil
+	t.arena.release()
+}
+
+func parseFully(document []byte) (*html.Node, error) {
 	if err := checkSize(document); err != nil {
 		return nil, err
 	}

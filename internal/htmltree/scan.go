@@ -51,7 +51,7 @@ func indexTag(text []byte) int {
 		if i += next + 1; next < 0 || i == len(text) {
 			return -1
 		}
-		if c := text[i]; isLetter(c) || c == '/' || c == '!' || c == '?' {
+		if c := text[i]; opensMarkup(c) {
 			return i - 1
 		}
 	}
@@ -116,7 +116,7 @@ func skipAttribute(text []byte, i int) int {
 	return i
 }
 
-func skipSpace(text []byte, i int) int {
+func skipSpace[T string | []byte](text T, i int) int {
 	for i < len(text) && isSpace(text[i]) {
 		i++
 	}
@@ -158,6 +158,9 @@ func lookup(name []byte) atom.Atom {
 	}
 	return atom.Lookup(lower[:len(name)])
 }
+
+// opensMarkup reports whether a "<" is more than text when c follows it.
+func opensMarkup(c byte) bool { return isLetter(c) || c == '/' || c == '!' || c == '?' }
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 func isSpace(c byte) bool  { return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f' }

@@ -88,12 +88,17 @@ func (w *textWriter) node(n *html.Node) {
 
 func (w *textWriter) words(text string) {
 	for text != "" && w.out.Len() < w.enough {
-		var word string
-		var spaced bool
-		if word, text, spaced = NextWord(text); spaced {
+		start := skipRunes(text, 0, true)
+		if start > 0 {
 			w.separate(spaceGap)
 		}
-		w.write(word)
+		end := skipRunes(text, start, false)
+		// Words that single spaces part are written at once.
+		for end+1 < len(text) && end-start < w.enough-w.out.Len() && text[end] == ' ' && ' ' < text[end+1] && text[end+1] < utf8.RuneSelf {
+			end = skipRunes(text, end+1, false)
+		}
+		w.write(text[start:end])
+		text = text[end:]
 	}
 }
 
@@ -103,6 +108,7 @@ func (w *textWriter) write(text string) {
 	if text == "" {
 		return
 	}
+	w.out.Grow(len(text) + 1) // which doubles, where appending would add a quarter
 	if w.out.Len() > 0 {
 		w.out.WriteString(w.gap.String())
 	}

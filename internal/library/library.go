@@ -29,6 +29,7 @@ const (
 type Library struct {
 	shelf  shelf.Shelf
 	copies *lru.Cache[string, *bookCopy]
+	keys   *lru.Cache[[3]string, string] // of subjects as they are written, since working one out takes as long as reading a page
 }
 
 // A bookCopy is a book as this process last saw it. Its lock also has the
@@ -43,7 +44,18 @@ type bookCopy struct {
 // New returns the library on s.
 func New(s shelf.Shelf) *Library {
 	copies, _ := lru.New[string, *bookCopy](maxCopies) // it fails only for a size below 1
-	return &Library{s, copies}
+	keys, _ := lru.New[[3]string, string](maxCopies)
+	return &Library{s, copies, keys}
+}
+
+func (l *Library) keyOf(subject recipe.Subject) string {
+	written := [3]string{subject.Site, subject.Prompt, string(subject.Schema)}
+	key, ok := l.keys.Get(written)
+	if !ok {
+		key = subject.Key()
+		l.keys.Add(written, key)
+	}
+	return key
 }
 
 // SubjectOf returns what the book is about that a job uses for a URL.
@@ -80,7 +92,7 @@ func decode(subject recipe.Subject, data []byte) (*recipe.Book, error) {
 
 // Book returns the book on a subject, which may be empty, and must not be changed.
 func (l *Library) Book(ctx context.Context, subject recipe.Subject) (*recipe.Book, error) {
-	key := subject.Key()
+	key := l.keyOf(subject)
 	c := l.lock(key)
 	defer c.mu.Unlock()
 	if time.Since(c.checked) < freshFor {
@@ -104,7 +116,7 @@ func (l *Library) Book(ctx context.Context, subject recipe.Subject) (*recipe.Boo
 // Update applies change to the latest book on a subject. change reports whether
 // it has changed the book, and may be called more than once.
 func (l *Library) Update(ctx context.Context, subject recipe.Subject, change func(*recipe.Book) (bool, error)) error {
-	key := subject.Key()
+	key := l.keyOf(subject)
 	c := l.lock(key)
 	defer c.mu.Unlock()
 	var book *recipe.Book

@@ -158,6 +158,7 @@ func (t *task) read(ctx context.Context, src *page.Source) error {
 	if err != nil {
 		return err
 	}
+	defer p.Release()
 	if next := p.Refresh(); t.followsRefresh(p, next) {
 		if t.refreshes++; t.refreshes > fetch.MaxRedirects {
 			return fetch.ErrRedirects

@@ -41,11 +41,12 @@ func IsChallenge(src *Source) (vendor string, ok bool) {
 	if kind != htmlKind || !isTerse(src.Body) || !hasHint(src.Body) {
 		return "", false
 	}
-	root, err := htmltree.Parse(src.Body)
+	tree, err := htmltree.Parse(src.Body)
 	if err != nil {
 		return "", false
 	}
-	w := readWall(root)
+	defer tree.Release()
+	w := readWall(tree.Root)
 	if vendor = w.vendor(); vendor == "" && w.standsAlone(src.Status) {
 		vendor = w.widget
 	}
@@ -64,12 +65,30 @@ func announcedVendor(header http.Header) string {
 	return ""
 }
 
-// hasHint looks for words of which every challenge has one. With isTerse, it
-// spares nearly every ordinary page a second parse.
+// hints are words of which every challenge has one, by their first two letters.
+var hints = func() (table [1 << 10][]string) {
+	for _, word := range []string{
+		"captcha", "challenge", "turnstile", "human", "robot", " a bot", "verif", "checking ", "unusual traffic", "security check",
+		"characters you see", "just a moment", "access denied", "interruption", "cloudflare", "chl_", "_sec/", "sec-if-cpt", "incapsula", "gokuprops",
+	} {
+		table[pairOf(word[0], word[1])] = append(table[pairOf(word[0], word[1])], word)
+	}
+	return table
+}()
+
+// pairOf is the same for either case.
+func pairOf(a, b byte) int { return int(a&31)<<5 | int(b&31) }
+
+// hasHint, with isTerse, spares nearly every ordinary page a second parse.
 func hasHint(body []byte) bool {
-	return containsAny(strings.ToLower(string(body)), "captcha", "challenge", "turnstile", "human", "robot", " a bot", "verif",
-		"checking ", "unusual traffic", "security check", "characters you see", "just a moment", "access denied", "interruption",
-		"cloudflare", "chl_", "_sec/", "sec-if-cpt", "incapsula", "gokuprops")
+	for i := 0; i+2 < len(body); i++ {
+		for _, word := range hints[pairOf(body[i], body[i+1])] {
+			if body[i+2]&31 == word[2]&31 && bytes.EqualFold(body[i:min(i+len(word), len(body))], []byte(word)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isTerse reports whether body has as little text as a challenge.
@@ -80,8 +99,10 @@ func isTerse(body []byte) bool {
 	}
 	size := 0
 	for tag := range htmltree.Scan(body) {
-		for word := range bytes.FieldsSeq(tag.Before) {
-			size += len(word)
+		for _, c := range tag.Before {
+			if c > ' ' {
+				size++
+			}
 		}
 		if size > challengeText {
 			return false

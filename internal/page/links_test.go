@@ -1,7 +1,6 @@
 package page
 
 import (
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -44,27 +43,6 @@ func TestAnchors(t *testing.T) {
 	} {
 		if diff := cmp.Diff(want, parseHTML(t, document).Anchors()); diff != "" {
 			t.Errorf("%.40q: %s", document, diff)
-		}
-	}
-}
-
-func TestPlainPathsResolveAsOthersDo(t *testing.T) {
-	t.Parallel()
-	random := rand.New(rand.NewPCG(5, 6))
-	for _, base := range []string{pageURL, "http://u:p@Example.com:80", "https://example.com:8443/a%20b//c/?q=/x#/y"} {
-		r, err := newResolver(base, "", nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for range 3000 {
-			const alphabet = "aZ0-_..//:%"
-			ref := make([]byte, 1+random.IntN(6))
-			for i := range ref {
-				ref[i] = alphabet[random.IntN(len(alphabet))]
-			}
-			if got, want := r.resolve(string(ref)), r.parse(string(ref)); got != want {
-				t.Fatalf("%q on %s: got %q, want %q", ref, base, got, want)
-			}
 		}
 	}
 }

@@ -41,6 +41,7 @@ type Page struct {
 	pdf      pdftext.Document // without its text
 
 	// These are set only for HTML.
+	tree  *htmltree.Tree
 	root  *html.Node
 	metas []*html.Node // meta, link and script elements
 	links []*html.Node // elements that may lead to another page
@@ -92,9 +93,10 @@ func (p *Page) readHTML() (err error) {
 	if p.media == xhtmlType {
 		document = selfClosed.ReplaceAll(document, []byte("<$1$2></$1>"))
 	}
-	if p.root, err = htmltree.Parse(document); err != nil {
+	if p.tree, err = htmltree.Parse(document); err != nil {
 		return tasks.Errorf(tasks.CodeTooLarge, "%v", err)
 	}
+	p.root = p.tree.Root
 	unseen.Blank(p.root)
 	// The first title and the first base count, wherever they stand.
 	var hasTitle bool
@@ -123,6 +125,15 @@ func (p *Page) readHTML() (err error) {
 	return p.refs.checkSize(len(p.links))
 }
 
+// Release gives the page's memory to the next one, and leaves it empty. What its
+// methods have returned stays good, but for nodes. It need not be called.
+func (p *Page) Release() {
+	if p.tree != nil {
+		p.tree.Release()
+	}
+	*p = Page{}
+}
+
 // IsHTML reports whether the page is HTML, which a browser can render.
 func (p *Page) IsHTML() bool { return p.kind == htmlKind }
 
@@ -144,17 +155,20 @@ func (p *Page) Validators() (etag, lastModified string) {
 
 // clip collapses white space, and keeps at most limit characters.
 func clip(text string, limit int) string {
-	var out []rune
+	var out strings.Builder
+	out.Grow(min(len(text), limit))
 	for word := range strings.FieldsSeq(text) {
-		if len(out) > 0 {
-			out = append(out, ' ')
+		if out.Len() > 0 {
+			out.WriteByte(' ')
+			limit--
 		}
 		for _, r := range word {
-			if len(out) >= limit {
-				return strings.TrimSpace(string(out[:limit]))
+			if limit <= 0 {
+				return strings.TrimSpace(out.String())
 			}
-			out = append(out, r)
+			out.WriteRune(r)
+			limit--
 		}
 	}
-	return string(out)
+	return out.String()
 }

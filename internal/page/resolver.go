@@ -22,8 +22,6 @@ var contactLink = regexp.MustCompile(`^(?i:mailto|tel):`)
 type resolver struct {
 	base     weburl.Base
 	baseSize int
-	origin   string            // of the base, without a final slash
-	dir      string            // of the base, with one
 	query    encoding.Encoding // nil for UTF-8
 	known    map[string]string // "" for what is not http or https
 }
@@ -41,7 +39,6 @@ func newResolver(pageURL, baseRef string, enc encoding.Encoding) (*resolver, err
 			r.baseSize = len(u.String())
 		}
 	}
-	r.origin, r.dir = strings.TrimSuffix(r.parse("/"), "/"), r.parse("./")
 	if name, _ := htmlindex.Name(enc); !strings.HasPrefix(name, "utf-") && name != "replacement" {
 		r.query = enc
 	}
@@ -56,19 +53,11 @@ func (r *resolver) checkSize(references int) error {
 }
 
 // resolve returns ref without its fragment, or "" if it is not http or https.
-// Parsing a URL costs more than parsing the text around it, so plain paths are
-// spared it, and the others have it once.
 func (r *resolver) resolve(ref string) string {
 	ref, _, _ = strings.Cut(ref, "#")
-	if isPlainPath(ref) && r.dir != "" && len(r.dir)+len(ref) <= weburl.MaxLength {
-		if ref[0] == '/' {
-			return r.origin + ref
-		}
-		return r.dir + ref
-	}
 	link, ok := r.known[ref]
 	if !ok {
-		link = r.parse(r.encodeQuery(ref))
+		link = r.base.Href(r.encodeQuery(ref))
 		r.known[ref] = link
 	}
 	return link
@@ -79,7 +68,7 @@ func (r *resolver) route(ref string) string {
 	ref = strings.TrimSpace(ref)
 	path, fragment, _ := strings.Cut(ref, "#")
 	if strings.HasPrefix(strings.TrimPrefix(fragment, "!"), "/") {
-		return r.parse(r.encodeQuery(path) + "#" + fragment)
+		return r.base.Href(r.encodeQuery(path) + "#" + fragment)
 	}
 	if path == "" {
 		return ""
@@ -97,29 +86,6 @@ func (r *resolver) display(ref string) string {
 		return link + "#" + fragment
 	}
 	return link
-}
-
-func (r *resolver) parse(ref string) string {
-	u, err := r.base.Resolve(ref)
-	if err != nil {
-		return ""
-	}
-	return u.String()
-}
-
-// isPlainPath reports whether ref is a path that resolving would leave unchanged.
-func isPlainPath(ref string) bool {
-	previous := byte('/')
-	for i := range len(ref) {
-		switch c := ref[i]; {
-		case 'a' <= c|0x20 && c|0x20 <= 'z', '0' <= c && c <= '9', c == '-', c == '_':
-		case (c == '.' || c == '/') && previous != '/', c == '/' && i == 0:
-		default:
-			return false
-		}
-		previous = ref[i]
-	}
-	return ref != ""
 }
 
 // encodeQuery writes a query in the page's own encoding, as browsers do and as

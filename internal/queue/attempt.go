@@ -69,7 +69,7 @@ func (s *server) takeUp(ctx context.Context, w *Work, deliveries uint64) (run bo
 		}
 	}
 	w.Tries.Lost += int(deliveries - 1)
-	switch halt, err := read[Halt](ctx, s.q, topicHalt.subject(w.Job)); {
+	switch halt, err := s.haltOf(ctx, &w.Ticket, deliveries); {
 	case err != nil:
 		return false, err
 	case halt != nil && deliveries > 1:

@@ -65,7 +65,7 @@ func (q *Queue) unpack(ctx context.Context, header nats.Header, data []byte, v a
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(data, v)
+	return unmarshal(data, v)
 }
 
 // isText reports whether a field's blob is its bare text, and not JSON.
@@ -80,11 +80,11 @@ func isBinary(field string) bool { return field == "screenshot" || field == "pdf
 func blobOf(field string, value json.RawMessage) (content []byte, err error) {
 	switch {
 	case isBinary(field):
-		err = json.Unmarshal(value, &content)
+		err = unmarshal(value, &content)
 		return content, err
 	case isText(field):
 		var text string
-		err = json.Unmarshal(value, &text)
+		err = unmarshal(value, &text)
 		return []byte(text), err
 	}
 	return value, nil
@@ -94,7 +94,7 @@ func blobOf(field string, value json.RawMessage) (content []byte, err error) {
 // then the largest until the rest fits in a message.
 func (q *Queue) moveFields(ctx context.Context, subject string, object []byte) ([]byte, error) {
 	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(object, &fields); err != nil {
+	if err := unmarshal(object, &fields); err != nil {
 		return nil, err
 	}
 	movable := []string{"markdown", "text", "html", "report", "links", "data", "steps", "sites", "metadata", "evidence", "ungrounded"}
@@ -140,7 +140,7 @@ func (q *Queue) restoreFields(ctx context.Context, blobs *map[string]tasks.Blob,
 			content, err = marshal(map[string]any{name: value})
 		}
 		if err == nil {
-			err = json.Unmarshal(content, v)
+			err = unmarshal(content, v)
 		}
 		if err != nil {
 			return fmt.Errorf("fetch %s from %s: %w", name, blob.Object, err)

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -74,7 +73,7 @@ func (q *Queue) Sightings(ctx context.Context, jobs []string, each func(*Sightin
 		if end != nil {
 			err = q.scan(ctx, []string{topicOut.subject(job, "*")}, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
 				var r tasks.Result
-				if _, tokens := splitSubject(msg.Subject()); !seen[tokens[1]] && json.Unmarshal(msg.Data(), &r) == nil && isSure(&r) {
+				if _, tokens := splitSubject(msg.Subject()); !seen[tokens[1]] && unmarshal(msg.Data(), &r) == nil && isSure(&r) {
 					seen[tokens[1]] = true
 					err = each(&Sighting{&r, q})
 				}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	quickjson "github.com/segmentio/encoding/json"
 )
 
 // errConflict means that a conditional write found that its subject had moved on.
@@ -25,6 +26,10 @@ func marshal(v any) ([]byte, error) {
 	err := enc.Encode(v)
 	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
 }
+
+// unmarshal is json.Unmarshal at several times the speed, which counts since
+// every page and every link is read back at least once.
+func unmarshal(data []byte, v any) error { return quickjson.Unmarshal(data, v) }
 
 // write appends v to the log, through the object store if it is large.
 func (q *Queue) write(ctx context.Context, subject string, v any) (seq uint64, err error) {
@@ -146,6 +151,10 @@ func (q *Queue) subjects(ctx context.Context, name, filter string) (subjects []s
 	return subjects, err
 }
 
+// A reader of the log is sent this much at a time. With a limit on bytes alone,
+// the client would set aside room for a million messages.
+const readAhead, readAheadBytes = 256, 8 << 20
+
 // scan passes visit the messages on some subjects of the log, in order, from
 // the sequence number first. It waits for new ones until visit reports done.
 func (q *Queue) scan(ctx context.Context, subjects []string, first uint64, visit func(jetstream.Msg, *jetstream.MsgMetadata) (done bool, err error)) error {
@@ -160,7 +169,7 @@ func (q *Queue) consume(ctx context.Context, cfg jetstream.OrderedConsumerConfig
 	err := q.do(ctx, func() error {
 		consumer, err := q.js.OrderedConsumer(ctx, logStream, cfg)
 		if err == nil {
-			messages, err = consumer.Messages(jetstream.PullMaxBytes(8<<20), jetstream.PullExpiry(pullWait), jetstream.PullHeartbeat(2*time.Second))
+			messages, err = consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(readAhead, readAheadBytes), jetstream.PullExpiry(pullWait), jetstream.PullHeartbeat(2*time.Second))
 		}
 		return err
 	})

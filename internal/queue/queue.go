@@ -33,6 +33,9 @@ type Config struct {
 
 	Access Access
 
+	// Local is a server in this process, which is then reached without a socket.
+	Local nats.InProcessConnProvider
+
 	// Name labels the connection in the server's monitoring.
 	Name string
 
@@ -122,6 +125,7 @@ func (q *Queue) connect() error {
 	}
 	q.conn, err = nats.Connect(q.cfg.URL, append(options,
 		nats.Name(q.cfg.Name),
+		nats.InProcessServer(q.cfg.Local),
 		nats.RetryOnFailedConnect(q.cfg.Wait),
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),

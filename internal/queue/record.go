@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"strconv"
@@ -107,7 +106,7 @@ func (q *Queue) stored(ctx context.Context, job string, m Mark) (*tasks.Result, 
 		data = msg.Data
 	}
 	r := &tasks.Result{}
-	if err := json.Unmarshal(data, r); err != nil {
+	if err := unmarshal(data, r); err != nil {
 		return nil, fmt.Errorf("read result %d of %s: %w", m.Seq, job, err)
 	}
 	return r, nil

@@ -16,11 +16,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
-const (
-	pullWait = 5 * time.Second
-	// maxSpecs bounds the jobs that a worker keeps in memory.
-	maxSpecs = 256
-)
+const pullWait = 5 * time.Second
 
 // ServeConfig describes a worker.
 type ServeConfig struct {
@@ -45,14 +41,14 @@ type server struct {
 
 	mu      sync.Mutex
 	running map[*Work]context.CancelCauseFunc
-	records map[string]*JobRecord
-	epoch   uint64 // the count of reconnects that records is from
+	known   map[string]*knownJob
+	epoch   uint64 // the count of reconnects that known is from
 	aside   int    // tasks that have given up their slots
 }
 
 // Serve runs tasks until ctx ends.
 func (q *Queue) Serve(ctx context.Context, cfg ServeConfig) error {
-	s := &server{ServeConfig: cfg, q: q, running: map[*Work]context.CancelCauseFunc{}, records: map[string]*JobRecord{}}
+	s := &server{ServeConfig: cfg, q: q, running: map[*Work]context.CancelCauseFunc{}, known: map[string]*knownJob{}}
 	halts, err := q.conn.Subscribe(topicHalt.subject("*"), s.onHalt)
 	if err != nil {
 		return fmt.Errorf("listen for halts: %w", err)
@@ -109,7 +105,7 @@ func (s *server) pull(ctx context.Context) (msg jetstream.Msg) {
 // process sees a ticket through. It is the one place that acks and naks.
 func (s *server) process(ctx context.Context, w *Work, msg jetstream.Msg) {
 	meta, err := msg.Metadata()
-	if err = cmp.Or(err, json.Unmarshal(msg.Data(), &w.Ticket)); err != nil {
+	if err = cmp.Or(err, unmarshal(msg.Data(), &w.Ticket)); err != nil {
 		s.q.cfg.Logger.WarnContext(ctx, "dropped an unreadable ticket", "subject", msg.Subject(), "error", err)
 		_ = msg.Term()
 		return
@@ -124,14 +120,9 @@ func (s *server) process(ctx context.Context, w *Work, msg jetstream.Msg) {
 	s.running[w] = interrupt
 	s.mu.Unlock()
 
-	beating, stopBeating := context.WithCancel(ctx)
-	var heart sync.WaitGroup
-	heart.Go(func() { s.beat(beating, msg, w.Job) })
-
+	stopBeating := s.startBeating(ctx, msg, w.Job)
 	err = s.attempt(ctx, task, w, meta.NumDelivered)
-
 	stopBeating()
-	heart.Wait()
 	interrupt(nil)
 
 	// If either is lost, the ticket is delivered again and found to be done or not.
@@ -161,11 +152,26 @@ func (s *server) ackWait() time.Duration { return s.q.consumers[s.Role].CachedIn
 
 func (s *server) beatInterval() time.Duration { return s.ackWait() / 5 }
 
+// startBeating starts no goroutine for a task that ends before its first beat, as most do.
+func (s *server) startBeating(ctx context.Context, msg jetstream.Msg, job string) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	stopped := make(chan struct{})
+	first := time.AfterFunc(s.beatInterval(), func() {
+		defer close(stopped)
+		s.beat(ctx, msg, job)
+	})
+	return func() {
+		if cancel(); !first.Stop() {
+			<-stopped
+		}
+	}
+}
+
 // beat keeps a ticket from being delivered to another worker. It also looks for
 // a halt that came while the connection was down.
 func (s *server) beat(ctx context.Context, msg jetstream.Msg, job string) {
 	interval := s.beatInterval()
-	for stopwatch.Sleep(ctx, interval) == nil {
+	for err := ctx.Err(); err == nil; err = stopwatch.Sleep(ctx, interval) {
 		_ = msg.InProgress()
 		ctx, cancel := context.WithTimeout(ctx, interval)
 		if halt, _ := read[Halt](ctx, s.q, topicHalt.subject(job)); halt != nil {
@@ -185,33 +191,12 @@ func (s *server) onHalt(msg *nats.Msg) {
 func (s *server) obey(job string, halt *Halt) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if known := s.known[job]; known != nil {
+		known.heard = true
+	}
 	for w, interrupt := range s.running {
 		if w.Job == job && halt.Interrupts() {
 			interrupt(&halt.Cause)
 		}
 	}
-}
-
-// record returns the record of a ticket's job, or nil if that is gone.
-func (s *server) record(ctx context.Context, t *Ticket) (*JobRecord, error) {
-	s.mu.Lock()
-	// After a reconnect the server may be a new one, on which the id is another job's.
-	if epoch := s.q.Reconnects(); epoch != s.epoch || len(s.records) > maxSpecs {
-		s.epoch = epoch
-		clear(s.records)
-	}
-	record := s.records[t.Job]
-	s.mu.Unlock()
-	if t.isOf(record) {
-		return record, nil
-	}
-
-	record, err := s.q.Job(ctx, t.Job)
-	if !t.isOf(record) {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.records[t.Job] = record
-	return record, nil
 }

@@ -3,6 +3,7 @@ package readable
 import (
 	"iter"
 	"slices"
+	"sync"
 	"unicode"
 
 	"golang.org/x/net/html"
@@ -101,15 +102,35 @@ func hasHeaders(table *html.Node) bool {
 }
 
 func newOutline(document *html.Node) *outline {
-	o := &outline{}
+	o := outlines.Get().(*outline)
 	o.add(document, nil)
 	o.weigh()
 	return o
 }
 
+// outlines keeps the boxes of one page for the next.
+var outlines = sync.Pool{New: func() any { return new(outline) }}
+
+func (o *outline) release() {
+	for _, b := range o.boxes {
+		*b = box{}
+	}
+	*o = outline{boxes: o.boxes[:0]}
+	outlines.Put(o)
+}
+
+// newBox appends an empty box, which is one of an earlier page if there is any left.
+func (o *outline) newBox() *box {
+	n := len(o.boxes)
+	if o.boxes = slices.Grow(o.boxes, 1)[:n+1]; o.boxes[n] == nil {
+		o.boxes[n] = new(box)
+	}
+	return o.boxes[n]
+}
+
 func (o *outline) add(n *html.Node, parent *box) {
-	b := &box{node: n, parent: parent, start: len(o.boxes)}
-	b.block = b
+	b := o.newBox()
+	b.node, b.parent, b.block, b.start = n, parent, b, len(o.boxes)-1
 	if parent != nil {
 		b.inLink = parent.inLink || n.DataAtom == atom.A && htmltree.Attr(n, "href") != ""
 		b.inCode = parent.inCode || n.DataAtom == atom.Pre
@@ -129,7 +150,6 @@ func (o *outline) add(n *html.Node, parent *box) {
 		b.inMain = parent.inMain || b.is(landmark) || n.DataAtom == atom.Article
 		b.inFrame = !b.inMain && (parent.inFrame || n.DataAtom == atom.Header || b.is(chrome))
 	}
-	o.boxes = append(o.boxes, b)
 	for child := n.FirstChild; child != nil; child = child.NextSibling {
 		if child.Type == html.TextNode {
 			b.direct += length(child.Data)

@@ -28,6 +28,7 @@ type Content struct {
 // when no part stands out.
 func Find(document *html.Node) Content {
 	o := newOutline(document)
+	defer o.release()
 	o.dropHidden()
 	o.classify()
 	shown, whole := o.content(o.root()), o.root().text

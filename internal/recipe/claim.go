@@ -23,7 +23,7 @@ type claim struct {
 // unchanged, and means that enough tasks are learning, or that one has taught
 // something since d was planned.
 func (b *Book) Claim(d Decision, task string, now time.Time) bool {
-	if _, held := b.Claims[task]; !held && !b.hasTurn(d, now) {
+	if !b.WouldGrant(d, task, now) {
 		return false
 	}
 	maps.DeleteFunc(b.Claims, func(_ string, c claim) bool { return !now.Before(c.Until) })
@@ -32,6 +32,12 @@ func (b *Book) Claim(d Decision, task string, now time.Time) bool {
 	}
 	b.Claims[task] = claim{d.Template, now.Add(ClaimTTL)}
 	return true
+}
+
+// WouldGrant reports what Claim would, and leaves the book unchanged.
+func (b *Book) WouldGrant(d Decision, task string, now time.Time) bool {
+	_, held := b.Claims[task]
+	return held || b.hasTurn(d, now)
 }
 
 func (b *Book) hasTurn(d Decision, now time.Time) bool {

@@ -83,7 +83,9 @@ func (s *sheet) add(selectors, declarations string, isConditional bool) {
 		if len(s.rules[key]) < maxRulesPerKey {
 			s.count++
 			s.rules[key] = append(s.rules[key], &rule{selector: selector, declarations: declarations, order: s.count})
-			s.hiding[key] = s.hiding[key] || hides
+			if hides {
+				s.hiding[key] = true
+			}
 		}
 	}
 }
@@ -105,18 +107,28 @@ func keysOf(n *html.Node) []string {
 	return keys
 }
 
+// mayHide reports whether a rule that hides has one of n's keys. It is asked of
+// every element, and allocates nothing.
+func (s *sheet) mayHide(n *html.Node) bool {
+	if len(s.hiding) == 0 {
+		return false
+	}
+	for class := range strings.FieldsSeq(htmltree.Attr(n, "class")) {
+		if s.hiding["."+class] {
+			return true
+		}
+	}
+	return s.hiding[""] || s.hiding[n.Data] || s.hiding["#"+htmltree.Attr(n, "id")]
+}
+
 // styleOf returns an element's style. Unless always is set, that is nil if nothing in it could hide.
 func (s *sheet) styleOf(n *html.Node, always bool) style {
 	inline, computed := htmltree.Attr(n, "style"), htmltree.Attr(n, Attribute)
-	var keys []string
-	if len(s.rules) > 0 {
-		keys = keysOf(n)
-	}
-	if !always && computed == "" && !mayHide(inline) && !slices.ContainsFunc(keys, func(key string) bool { return s.hiding[key] }) {
+	if !always && computed == "" && !mayHide(inline) && !s.mayHide(n) {
 		return nil
 	}
 	var matching []*rule
-	for _, key := range keys {
+	for _, key := range keysOf(n) {
 		for _, r := range s.rules[key] {
 			if r.matches(n) {
 				matching = append(matching, r)

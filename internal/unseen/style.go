@@ -136,6 +136,9 @@ func (s style) moves() bool { return s.isSet("transition", "animation", "transfo
 
 // mayHide is a quick test of some declarations, true of all that could hide anything.
 func mayHide(declarations string) bool {
+	if declarations == "" {
+		return false
+	}
 	for declaration := range strings.SplitSeq(declarations, ";") {
 		property, value, _ := strings.Cut(declaration, ":")
 		value = strings.TrimSpace(value)

@@ -10,7 +10,7 @@ import (
 )
 
 func textOf(document string) string {
-	root := testkit.Must(htmltree.Parse([]byte(document)))
+	root := testkit.Must(htmltree.Parse([]byte(document))).Root
 	unseen.Blank(root)
 	return strings.Join(strings.Fields(htmltree.Text(root, nil)), " ")
 }

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
@@ -11,7 +12,7 @@ import (
 // A Base resolves the references found on one page. The zero Base resolves
 // only absolute URLs.
 type Base struct {
-	url *whatwg.Url
+	url func() (*whatwg.Url, error) // which most pages never need
 
 	// The parts that a plain reference is joined to. They are empty unless the
 	// page's URL is http or https.
@@ -22,11 +23,16 @@ type Base struct {
 
 // NewBase returns the Base for the page at the absolute URL raw.
 func NewBase(raw string) (Base, error) {
-	parsed, err := parser.Parse(raw)
+	b := Base{url: sync.OnceValues(func() (*whatwg.Url, error) { return parser.Parse(raw) })}
+	if href, ok := b.joinPlain(raw); ok && !strings.ContainsAny(href, "?#") {
+		start := len("https://") + strings.IndexByte(href[len("https://"):], '/')
+		b.origin, b.path = href[:start], href[start:]
+		return b, nil
+	}
+	parsed, err := b.url()
 	if err != nil {
 		return Base{}, errMalformed
 	}
-	b := Base{url: parsed}
 	if scheme := parsed.Scheme(); (scheme == "http" || scheme == "https") && parsed.Username()+parsed.Password() == "" {
 		b.origin, b.path = scheme+"://"+parsed.Host(), parsed.Pathname()
 		b.query = parsed.Href(true)[len(b.origin)+len(b.path):]
@@ -42,11 +48,27 @@ func (b Base) Resolve(ref string) (*url.URL, error) {
 	return b.resolveFully(ref)
 }
 
+// Href is Resolve for a caller who wants only the text of the URL, or else "".
+func (b Base) Href(ref string) string {
+	if href, ok := b.joinPlain(ref); ok && len(href) <= MaxLength {
+		return strings.TrimSuffix(href, "#")
+	}
+	u, err := b.resolveFully(ref)
+	if err != nil {
+		return ""
+	}
+	return u.String()
+}
+
 func (b Base) resolveFully(ref string) (*url.URL, error) {
 	if b.url == nil {
 		return convert(ref, parser.Parse)
 	}
-	return convert(ref, b.url.Parse)
+	base, err := b.url()
+	if err != nil {
+		return nil, errMalformed
+	}
+	return convert(ref, base.Parse)
 }
 
 // joinPlain resolves a reference in which the parser would change nothing.

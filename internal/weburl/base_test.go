@@ -53,6 +53,9 @@ func checkFastPath(t *testing.T, page, ref string) bool {
 	if diff := cmp.Diff(want, got); diff != "" || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
 		t.Fatalf("%q against %q: error %v, want %v; (-want +got):\n%s", ref, page, gotErr, wantErr, diff)
 	}
+	if href := base.Href(ref); wantErr == nil && href != want.String() || wantErr != nil && href != "" {
+		t.Fatalf("%q against %q: the text is %q, want %q", ref, page, href, want)
+	}
 	return true
 }
 

@@ -80,6 +80,7 @@ type Rule struct {
 
 	matcher cascadia.Matcher
 	tag     atom.Atom // of every element that matcher accepts, if that is known
+	byName  bool
 	path    []string
 }
 
@@ -114,7 +115,7 @@ func (r *Rule) compile(s *shape.Shape) error {
 		if err != nil {
 			return fmt.Errorf("css: %q is not a selector: %w", r.CSS, err)
 		}
-		r.matcher = matcher
+		r.matcher, r.byName = matcher, endsInName.MatchString(r.CSS)
 		if m := lastTag.FindStringSubmatch(r.CSS); m != nil {
 			r.tag = atom.Lookup([]byte(m[1]))
 		}
@@ -259,7 +260,14 @@ func (r *Rule) IsAnchored() bool {
 	if r.Label != "" || r.JSON != "" || r.Fields != nil {
 		return r.Skip == 0
 	}
-	return strings.ContainsFunc(r.After, unicode.IsLetter) || r.Piece == 0 && endsInName.MatchString(r.CSS)
+	return strings.ContainsFunc(r.After, unicode.IsLetter) || r.Piece == 0 && r.selectsByName()
+}
+
+func (r *Rule) selectsByName() bool {
+	if r.matcher != nil {
+		return r.byName // which compile has worked out, since it is asked on every page
+	}
+	return endsInName.MatchString(r.CSS)
 }
 
 // Frailty guesses how likely the rule is to fail on another page. Zero is best.

@@ -1,0 +1,389 @@
+package htmltree
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Beyond these a document is left to the library, and to the limits on that.
+const (
+	quickDepth  = 256
+	quickNodes  = maxElements / 2
+	quickMerges = 100 // of text with the text before it, each of which copies both
+)
+
+// A phase is how far a builder has come through the frame of a document.
+type phase int
+
+const (
+	beforeDoctype phase = iota
+	beforeHTML
+	beforeHead
+	inHead
+	afterHead
+	inBody
+	afterBody
+	afterHTML
+)
+
+// A builder makes the very tree that [html.Parse] would, several times as fast,
+// of a document that needs none of HTML's harder repairs: no formatting tag
+// overlaps another element, and nothing has strayed into a table. Each method
+// that returns false has met something else, and the library must start over.
+type builder struct {
+	lexer
+	*arena
+	doc    *html.Node
+	open   []*html.Node
+	phase  phase
+	quirks bool
+	merges int
+}
+
+// parseQuickly returns nil for a document that is not for a builder.
+func parseQuickly(document []byte, a *arena) *html.Node {
+	b := builder{lexer: lexer{rest: string(document)}, arena: a, doc: a.node(), quirks: true}
+	if strings.Contains(b.rest, "\x00") {
+		return nil
+	}
+	b.rest = strings.ReplaceAll(strings.ReplaceAll(b.rest, "\r\n", "\n"), "\r", "\n")
+	b.doc.Type, b.open = html.DocumentNode, append(make([]*html.Node, 0, 64), b.doc)
+	for b.rest != "" {
+		if !b.take(b.next()) || len(b.open) > quickDepth || len(a.slabs) > quickNodes/slabSize || b.merges > quickMerges {
+			return nil
+		}
+	}
+	b.advance(inBody)
+	return b.doc
+}
+
+func (b *builder) take(kind html.TokenType) bool {
+	switch kind {
+	case html.TextToken:
+		return b.text(b.token.Data)
+	case html.CommentToken:
+		b.comment()
+		return true
+	case html.DoctypeToken:
+		return b.doctype()
+	case html.StartTagToken, html.SelfClosingTagToken:
+		return b.startTag()
+	case html.EndTagToken:
+		return b.endTag()
+	default:
+		return false
+	}
+}
+
+func (b *builder) top() *html.Node { return b.open[len(b.open)-1] }
+
+func (b *builder) pop() { b.open = b.open[:len(b.open)-1] }
+
+func (b *builder) add(parent *html.Node, kind html.NodeType, data string) *html.Node {
+	n := b.node()
+	n.Type, n.Data = kind, data
+	parent.AppendChild(n)
+	return n
+}
+
+// push opens the element of the current token.
+func (b *builder) push() *html.Node {
+	n := b.add(b.top(), html.ElementNode, b.token.Data)
+	n.DataAtom, n.Attr, b.open = b.token.DataAtom, b.keep(b.token.Attr), append(b.open, n)
+	return n
+}
+
+// imply opens an element whose start tag has been left out.
+func (b *builder) imply(name atom.Atom) {
+	n := b.add(b.top(), html.ElementNode, name.String())
+	n.DataAtom, b.open = name, append(b.open, n)
+}
+
+// advance supplies what a document has left out of its frame, up to a phase.
+func (b *builder) advance(to phase) {
+	for ; b.phase < to; b.phase++ {
+		switch b.phase {
+		case beforeHTML:
+			b.imply(atom.Html)
+		case beforeHead:
+			b.imply(atom.Head)
+		case inHead:
+			b.pop()
+		case afterHead:
+			b.imply(atom.Body)
+		default:
+		}
+	}
+	b.phase = to
+}
+
+// doctype asks the library, which has the long list of those that mean quirks.
+func (b *builder) doctype() bool {
+	probe, err := html.Parse(strings.NewReader(b.token.Data + "<p><table>"))
+	if err != nil || b.phase != beforeDoctype {
+		return false
+	}
+	doctype, body := probe.FirstChild, probe.LastChild.LastChild
+	probe.RemoveChild(doctype)
+	b.doc.AppendChild(doctype)
+	b.phase, b.quirks = beforeHTML, body.LastChild.DataAtom == atom.P
+	return true
+}
+
+func (b *builder) comment() {
+	switch b.phase {
+	case afterBody:
+		b.add(b.open[1], html.CommentNode, b.token.Data)
+	case afterHTML:
+		b.add(b.doc, html.CommentNode, b.token.Data)
+	default:
+		b.add(b.top(), html.CommentNode, b.token.Data)
+	}
+}
+
+func (b *builder) text(text string) bool {
+	top := b.top()
+	if b.phase != inBody || is(top, tableFrame) {
+		words := text[skipSpace(text, 0):]
+		switch {
+		case words == "" && b.phase < inHead:
+			return true
+		case words == "":
+		case is(top, tableFrame):
+			return false
+		case b.phase < inHead:
+			text = words
+			b.advance(inBody)
+		case b.phase < inBody:
+			b.addText(text[:len(text)-len(words)])
+			text = words
+			fallthrough
+		default:
+			b.advance(inBody)
+		}
+	}
+	b.addText(text)
+	return true
+}
+
+func (b *builder) addText(text string) {
+	top := b.top()
+	if top.FirstChild == nil && (top.DataAtom == atom.Pre || top.DataAtom == atom.Textarea) {
+		text = strings.TrimPrefix(strings.TrimPrefix(text, "\r"), "\n")
+	}
+	switch last := top.LastChild; {
+	case text == "":
+	case last != nil && last.Type == html.TextNode:
+		last.Data += text
+		b.merges++
+	default:
+		b.add(top, html.TextNode, text)
+	}
+}
+
+func (b *builder) startTag() bool {
+	name := b.token.DataAtom
+	kind := kindOf(name)
+	switch {
+	case b.top().Namespace != "":
+		return b.startInSVG()
+	case name == atom.Html:
+		return b.startFrame(beforeHTML)
+	case name == atom.Head:
+		return b.startFrame(beforeHead)
+	case name == atom.Body:
+		return b.startFrame(afterHead)
+	case kind&obscure != 0, kind&ofHead != 0 && b.phase == afterHead && name != atom.Noscript:
+		return false
+	case kind&ofHead != 0 && b.phase <= inHead:
+		b.advance(inHead)
+	default:
+		b.advance(inBody)
+	}
+	if kind&tablePart != 0 {
+		return b.startTablePart()
+	}
+	if is(b.top(), tableFrame) && (name != atom.Script || b.top().DataAtom == atom.Colgroup) || !b.makeRoom(name, kind) {
+		return false
+	}
+	switch {
+	case name == atom.Svg:
+		return b.startInSVG()
+	case kind&rawText != 0:
+		return b.fillWithText(b.push())
+	case kind&void != 0:
+		b.push()
+		b.pop()
+	case kind&formatting != 0:
+		slices.SortFunc(b.push().Attr, func(x, y html.Attribute) int { return cmp.Compare(x.Key, y.Key) }) // as the library does
+	default:
+		b.push()
+	}
+	return true
+}
+
+// startFrame opens html, head or body, each of which belongs in one phase.
+func (b *builder) startFrame(at phase) bool {
+	if b.phase > at {
+		return false
+	}
+	b.advance(at)
+	b.push()
+	b.phase++
+	return true
+}
+
+func (b *builder) fillWithText(n *html.Node) bool {
+	text, closed := b.rawText(n.Data)
+	if n.DataAtom == atom.Title || n.DataAtom == atom.Textarea {
+		text = html.UnescapeString(text)
+	}
+	b.addText(text)
+	b.pop()
+	// A script that writes a script within a comment does not end at the first end tag.
+	_, commented, _ := strings.Cut(text, "<!--")
+	return closed && (n.DataAtom != atom.Script || !strings.Contains(strings.ToLower(commented), "<script"))
+}
+
+// makeRoom closes the elements that a start tag ends.
+func (b *builder) makeRoom(name atom.Atom, kind kind) bool {
+	switch name {
+	case atom.A, atom.Button, atom.Select, atom.Form: // none of which nests
+		if b.find(name, 0) > 0 {
+			return false
+		}
+	case atom.Input, atom.Hr:
+		if b.find(atom.Select, 0) > 0 {
+			return false
+		}
+	case atom.Option, atom.Optgroup:
+		if b.top().DataAtom == atom.Option {
+			b.pop()
+		}
+		return b.top().DataAtom == atom.Select || b.top().DataAtom == atom.Optgroup && name == atom.Option || b.find(atom.Select, 0) == 0
+	case atom.Li:
+		if !b.closeFrom(b.find(atom.Li, holdsItems)) {
+			return false
+		}
+	case atom.Dd, atom.Dt:
+		if !b.closeFrom(max(b.find(atom.Dd, holdsItems), b.find(atom.Dt, holdsItems))) {
+			return false
+		}
+	case atom.Table:
+		if b.quirks {
+			return true
+		}
+	}
+	return kind&block == 0 || b.closeFrom(b.find(atom.P, scope|buttonScope)) && (kind&heading == 0 || !is(b.top(), heading))
+}
+
+// find returns the place of the innermost open element of a name, or 0 if there
+// is none, or if an element of a kind in bounds comes first.
+func (b *builder) find(name atom.Atom, bounds kind) int {
+	for i := len(b.open) - 1; i > 0; i-- {
+		if n := b.open[i]; n.DataAtom == name {
+			return i
+		} else if is(n, bounds) {
+			break
+		}
+	}
+	return 0
+}
+
+// closeFrom closes the element at a place that find has given, and those within
+// it. A formatting element or a form among those would live on in some way.
+func (b *builder) closeFrom(place int) bool {
+	if place == 0 {
+		return true
+	}
+	within := b.open[place+1:]
+	b.open = b.open[:place]
+	return !slices.ContainsFunc(within, func(n *html.Node) bool { return is(n, formatting) || n.DataAtom == atom.Form })
+}
+
+func (b *builder) endTag() bool {
+	name, top := b.token.DataAtom, b.top()
+	switch {
+	case name == atom.Head && b.phase == inHead:
+		b.advance(afterHead)
+		return true
+	case b.phase < inBody || name == atom.Head:
+		return false
+	case name == atom.Body || name == atom.Html:
+		if b.phase = afterBody; name == atom.Html {
+			b.phase = afterHTML
+		}
+		return b.find(atom.Body, scope) > 0 && top.Namespace == ""
+	}
+	b.phase = inBody
+	if top.Data == b.token.Data || top.Namespace != "" && strings.EqualFold(top.Data, b.token.Data) {
+		b.pop()
+		return true
+	}
+	return top.Namespace == "" && b.endEarly(name, kindOf(name))
+}
+
+// endEarly takes an end tag that is not that of the innermost element.
+func (b *builder) endEarly(name atom.Atom, kind kind) bool {
+	switch {
+	case name == atom.Table || kind&tablePart != 0:
+		place := b.find(name, tableScope)
+		return place > 0 && b.closeCell(place)
+	case name == 0 || name == atom.Br || name == atom.Form || kind&(obscure|heading) != 0 || is(b.top(), tableFrame):
+		return false
+	case kind&formatting != 0:
+		return b.find(name, 0) == 0
+	case name == atom.P:
+		if b.find(atom.P, scope|buttonScope) == 0 {
+			b.imply(atom.P)
+		}
+		return b.closeFrom(b.find(atom.P, scope|buttonScope))
+	case name == atom.Li:
+		return b.closeFrom(b.find(name, scope|listScope))
+	case kind&block != 0 || name == atom.Button || name == atom.Select:
+		return b.closeFrom(b.find(name, scope))
+	}
+	return b.closeFrom(b.find(name, special))
+}
+
+// closeCell is closeFrom for a part of a table, with which any formatting ends too.
+func (b *builder) closeCell(place int) bool {
+	within := b.open[place:]
+	b.open = b.open[:place]
+	return !slices.ContainsFunc(within, func(n *html.Node) bool { return n.DataAtom == atom.Form })
+}
+
+// startTablePart opens a part of a table within its proper parent.
+func (b *builder) startTablePart() bool {
+	name, table := b.token.DataAtom, b.find(atom.Table, 0)
+	var parents []atom.Atom
+	switch name {
+	case atom.Col:
+		parents = []atom.Atom{atom.Colgroup}
+	case atom.Tr:
+		parents = []atom.Atom{atom.Tbody}
+	case atom.Td, atom.Th:
+		parents = []atom.Atom{atom.Tbody, atom.Tr}
+	}
+	if table == 0 || b.find(atom.Caption, tableScope) > 0 {
+		return false
+	}
+	place := table + 1
+	for ; len(parents) > 0 && place < len(b.open); place, parents = place+1, parents[1:] {
+		if has := b.open[place].DataAtom; has != parents[0] && (parents[0] != atom.Tbody || has != atom.Thead && has != atom.Tfoot) {
+			break
+		}
+	}
+	closed := b.closeCell(place)
+	for _, parent := range parents {
+		b.imply(parent)
+	}
+	if b.push(); name == atom.Col {
+		b.pop()
+	}
+	return closed
+}
