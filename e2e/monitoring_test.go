@@ -112,8 +112,13 @@ func TestMetricsAgreeWithResultsAndWithWhatIsShipped(t *testing.T) {
 	checkQueries(t, got, readFile("../deploy/alerts.yml")+strings.ReplaceAll(readFile("../deploy/dashboard.json"), `\"`, `"`))
 	manual := readFile("../docs/monitoring.md")
 	checkQueries(t, got, manual)
-	for _, m := range regexp.MustCompile(`# TYPE (trawl_\w+)`).FindAllStringSubmatch(string(got), -1) {
-		testkit.Contains(t, manual, "`"+m[1]+"`")
+	rows := markdown(manual).rows(t, "Metrics", "Metric")
+	agree(t, "metrics", codeIn(rows, 0), submatches(`# TYPE (trawl_\w+)`, string(got)))
+	for _, row := range rows {
+		for _, metric := range row[0].code() {
+			series := submatches(`(?m)^`+metric+`(?:_count)?(\{.*\})`, string(got))
+			agree(t, "the labels of "+metric, row[1].code(), submatches(`[{,](\w+)="`, strings.Join(series, "")))
+		}
 	}
 }
 

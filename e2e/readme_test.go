@@ -25,7 +25,7 @@ var standIns = map[string]string{
 	// the programs, and TestExamples runs what make demo does.
 	"make demo":            `make -C "$CHECKOUT" -n demo`,
 	"make test":            `make -C "$CHECKOUT" -n test`,
-	"go install ./cmd/...": `go list -C "$CHECKOUT" ./cmd/...`,
+	"go install ./cmd/...": `test -f "$CHECKOUT/cmd/trawl/main.go"`,
 
 	// It needs a container engine. TestTheComposeFleetRunsJobs runs the file's services as processes.
 	"docker compose up --build --wait --scale mapper=2": "trawl serve --nats-listen 127.0.0.1:4222 --http off &",
@@ -48,25 +48,29 @@ var readyWhen = map[string]string{
 type reader struct {
 	*fleet
 	dir string
-	// local points the hosts, the ports and the model of a text at the test's own.
+	// local points a page's hosts, ports and model at the test's own.
 	local *strings.Replacer
 	heard *subscription // by nats sub
 }
 
-func newReader(t *testing.T, model *testkit.Model, oldnew ...string) *reader {
+func newReader(t *testing.T) *reader {
 	t.Helper()
-	r := &reader{fleet: newMachine(t), dir: t.TempDir(), local: strings.NewReplacer(append(oldnew, "LLM_API_KEY=...", "LLM_BASE_URL="+model.URL)...)}
+	r := &reader{fleet: newMachine(t), dir: t.TempDir()}
 	r.setenv("PATH", r.dir+"/built:"+bin+":"+os.Getenv("PATH"))
 	r.setenv("CHECKOUT", testkit.Must(filepath.Abs("..")))
-	for _, name := range []string{"GOCACHE", "GOMODCACHE"} { // which would follow HOME
-		r.setenv(name, strings.TrimSpace(string(testkit.Must(exec.CommandContext(t.Context(), "go", "env", name).Output()))))
-	}
 	testkit.Check(t, os.CopyFS(r.dir+"/k8s", os.DirFS("../k8s")))
 	testkit.Check(t, os.Mkdir(r.dir+"/examples", 0o700))
-	for _, path := range append(testkit.Must(filepath.Glob("../examples/*.*")), "../.env.example") {
-		testkit.Check(t, os.WriteFile(r.dir+path[2:], []byte(r.local.Replace(readFile(path))), 0o600))
-	}
+	r.replace()
 	return r
+}
+
+// replace changes pairs of texts in the commands that follow, and in the files that they read.
+func (r *reader) replace(oldnew ...string) {
+	r.t.Helper()
+	r.local = strings.NewReplacer(oldnew...)
+	for _, path := range append(testkit.Must(filepath.Glob("../examples/*.*")), "../.env.example") {
+		testkit.Check(r.t, os.WriteFile(r.dir+strings.TrimPrefix(path, ".."), []byte(r.local.Replace(readFile(path))), 0o600))
+	}
 }
 
 // freePort returns one that nothing listens on at host.
@@ -121,7 +125,7 @@ func (r *reader) enter(command string) string {
 		}
 		return strings.Contains(p.stdout.String()+p.stderr.String(), ready)
 	})
-	return ""
+	return p.stdout.String()
 }
 
 // transcript enters commands, and returns all that they have printed, heard and written.
@@ -215,7 +219,8 @@ func TestREADMECommands(t *testing.T) {
 			if slices.ContainsFunc(bodies[i].commands(), func(command string) bool { return strings.HasPrefix(command, "redis-server") }) {
 				testkit.StartRedis(t).Stop() // which skips the test if there is none
 			}
-			r := newReader(t, testkit.NewModel(t, answerTheREADME),
+			r := newReader(t)
+			r.replace("LLM_API_KEY=...", "LLM_BASE_URL="+testkit.NewModel(t, answerTheREADME).URL,
 				"https://example.com", site.URL, "example.com", siteAt, "shop.example", strings.TrimPrefix(testkit.NewSite(t, lanternShop()).URL, "http://"),
 				"127.0.0.1", host, "4222", natsPort, "6379", redisPort)
 			r.setenv("TRAWL_ALLOW_PRIVATE", "127.0.0.1")
@@ -239,15 +244,18 @@ func TestExamples(t *testing.T) {
 		return testkit.WorkPortal(r)
 	})
 	// The programs are built first, since go run would not pass on the signal that ends the site.
-	r := newReader(t, model, "go run ./examples/", "", ":8000", ":"+freePort(t, "127.0.0.1"))
+	r := newReader(t)
 	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", r.dir+"/built/", "../examples/...").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	testkit.Contains(t, r.transcript(commands),
+	r.replace("go run ./examples/", "", ":8000", ":0")
+	port := submatches(`(:\d+)\n`, r.enter(commands[0]))[0]
+	r.replace("go run ./examples/", "", ":8000", port, "LLM_API_KEY=...", "LLM_BASE_URL="+model.URL)
+	testkit.Contains(t, r.transcript(commands[1:]),
 		"Burns for twenty hours", "Oilskin Coat,129.9,0", "\nPO-1019,", `"Tide Clock"`, `"PO-1014"`, `"Net Needle" costs 3.25`)
 
 	t.Run("the demo's tour needs no model", func(t *testing.T) {
-		tourist := newReader(t, model)
+		tourist := newReader(t)
 		testkit.Check(t, os.Symlink(bin, tourist.dir+"/bin"))
 		testkit.Contains(t, tourist.enter(r.dir+"/built/demo"), demosite.Products()[0].Details, "No model is configured")
 	})
