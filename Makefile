@@ -1,7 +1,8 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TESTFLAGS ?=
+BENCH ?= peers fleet extract snapshot quality
 
-.PHONY: build demo test test-live chaos test-deploy lint browser redis xvfb
+.PHONY: build demo test test-live chaos test-deploy bench lint browser redis xvfb
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -22,7 +23,11 @@ chaos: browser redis ## Kill and freeze a fleet 200 times; FAULTS and SEED chang
 test-deploy: ## Put the manifests, the compose file and the alerts before the real programs that read them
 	dir=$$(scripts/deploy-tools) && PATH="$$dir:$$PATH" go test -count=1 -timeout 15m -tags deploy -run Accept $(TESTFLAGS) ./e2e
 
-lint: ## Check the Go and the JavaScript
+bench: build browser redis ## Measure every figure in the manual; BENCH names some of peers, fleet, extract, snapshot and quality
+	@missed=; for name in $(BENCH); do go run ./bench/$$name || missed="$$missed $$name"; done; \
+	test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
+
+lint: ## Check the Go, the JavaScript and the Python
 	go vet -tags live,deploy ./...
 	GOOS=windows go build ./pkg/browserfleet
 	go mod tidy -diff
@@ -31,6 +36,12 @@ lint: ## Check the Go and the JavaScript
 	npm --prefix tools ci --no-audit --no-fund
 	tools/node_modules/.bin/biome ci --error-on-warnings
 	tools/node_modules/.bin/tsc --project tools/tsconfig.json
+	tools/node_modules/.bin/tsc --project tools/tsconfig.node.json
+	python3 -m venv tools/.venv
+	tools/.venv/bin/pip install --quiet --disable-pip-version-check -r tools/requirements.txt
+	tools/.venv/bin/ruff check --no-cache bench
+	tools/.venv/bin/ruff format --no-cache --check bench
+	tools/.venv/bin/mypy --config-file bench/peers/programs/pyproject.toml --cache-dir tools/.venv/mypy bench/peers/programs
 
 .PHONY: dist
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)

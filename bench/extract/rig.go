@@ -12,11 +12,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/trawlfleet/trawl/bench/internal/harness"
 )
 
 var urlLine = regexp.MustCompile(`(?m)^URL: (.*)$`)
@@ -95,11 +95,7 @@ type job struct {
 func (r *rig) run(ctx context.Context, args ...string) (job, error) {
 	cmd := exec.CommandContext(ctx, r.trawl, append(args, "--schema", filepath.Join(r.dir, "schema.json"),
 		"--json", "--rate", "0", "--budget-tokens", "0", "--concurrency", strconv.Itoa(r.concurrency))...)
-	// The user's own fleet, key and settings must play no part.
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
-		prefix, _, _ := strings.Cut(v, "_")
-		return slices.Contains([]string{"TRAWL", "LLM", "OPENAI", "NATS", "REDIS"}, prefix)
-	}), "LLM_BASE_URL="+r.model.URL+"/v1", "TRAWL_DATA_DIR="+filepath.Join(r.dir, "data"))
+	cmd.Env = harness.Environ("LLM_BASE_URL="+r.model.URL+"/v1", "TRAWL_DATA_DIR="+filepath.Join(r.dir, "data"))
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()

@@ -37,13 +37,13 @@ func (r *rig) crawl(ctx context.Context, s *shop.Shop, name string) (shopScore, 
 			}
 		}
 	}
-	fmt.Fprintf(r.out, "%-32s %6d %6d %8.2f%% %9.0f%% %6d\n",
+	fmt.Fprintf(r.Out, "%-32s %6d %6d %8.2f%% %9.0f%% %6d\n",
 		name, score.pages, score.calls, percent(score.calls, score.pages), percent(score.byRecipe, score.pages), score.wrong)
 	return score, nil
 }
 
 func (b *bench) shopHeading(name string) {
-	fmt.Fprintf(b.out, "%-32s %6s %6s %9s %10s %6s\n", name, "pages", "calls", "of pages", "by recipe", "wrong")
+	fmt.Fprintf(b.Out, "%-32s %6s %6s %9s %10s %6s\n", name, "pages", "calls", "of pages", "by recipe", "wrong")
 }
 
 func (b *bench) shop(ctx context.Context) error {
@@ -60,7 +60,7 @@ func (b *bench) shop(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.want(percent(score.calls, score.pages) <= limit && score.wrong == 0, "%s of the shop should be right, with calls for at most %v%% of pages", name, limit)
+		b.Want(percent(score.calls, score.pages) <= limit && score.wrong == 0, "%s of the shop should be right, with calls for at most %v%% of pages", name, limit)
 	}
 	return nil
 }
@@ -92,6 +92,6 @@ func (b *bench) scoreRedesign(ctx context.Context, cfg shop.Config, redesign sho
 		name += ", with JSON-LD"
 	}
 	score, err := r.crawl(ctx, s, name)
-	b.want(score.wrong <= 5 && score.unnamed == 0, "%s should let at most 5 wrong results out, each naming its recipe", name)
+	b.Want(score.wrong <= 5 && score.unnamed == 0, "%s should let at most 5 wrong results out, each naming its recipe", name)
 	return err
 }

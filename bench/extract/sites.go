@@ -24,7 +24,7 @@ func (b *bench) sites(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w; set TRAWL_CORPORA to the folder that holds them", err)
 	}
-	fmt.Fprintf(b.out, "%-24s %6s %6s %6s %10s %12s\n", "site", "pages", "F1", "calls", "by recipe", "F1 of those")
+	fmt.Fprintf(b.Out, "%-24s %6s %6s %6s %10s %12s\n", "site", "pages", "F1", "calls", "by recipe", "F1 of those")
 	var pages, byRecipe int
 	var sum, scored float64
 	for _, site := range sites {
@@ -33,16 +33,16 @@ func (b *bench) sites(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", site.Name, err)
 		}
 		n := len(site.Pages)
-		fmt.Fprintf(b.out, "%-24s %6d %6.3f %6d %9.0f%% %12.3f\n", site.Name, n, s.f1, s.calls, percent(s.byRecipe, n), s.recipeF1)
+		fmt.Fprintf(b.Out, "%-24s %6d %6.3f %6d %9.0f%% %12.3f\n", site.Name, n, s.f1, s.calls, percent(s.byRecipe, n), s.recipeF1)
 		if n > smallSite {
-			b.want(s.f1 >= 0.97 && s.calls <= 20, "%s should have F1 0.97 with at most 20 calls", site.Name)
+			b.Want(s.f1 >= 0.97 && s.calls <= 20, "%s should have F1 0.97 with at most 20 calls", site.Name)
 		} else if pages, byRecipe = pages+n, byRecipe+s.byRecipe; s.byRecipe > 0 {
 			sum, scored = sum+s.recipeF1, scored+1
 		}
 	}
 	share, f1 := percent(byRecipe, pages), sum/max(scored, 1)
-	fmt.Fprintf(b.out, "On the small sites, recipes read %.0f%% of %d pages, with a mean F1 of %.3f.\n", share, pages, f1)
-	b.want(share >= 30 && f1 >= 0.95, "recipes should read 30%% of the small sites, with F1 0.95")
+	fmt.Fprintf(b.Out, "On the small sites, recipes read %.0f%% of %d pages, with a mean F1 of %.3f.\n", share, pages, f1)
+	b.Want(share >= 30 && f1 >= 0.95, "recipes should read 30%% of the small sites, with F1 0.95")
 	return nil
 }
 

@@ -68,7 +68,7 @@ func (b *bench) browser(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.say("after %4d tasks: %+v", upTo, f)
+		b.Say("after %4d tasks: %+v", upTo, f)
 		prints, done = append(prints, f), upTo
 	}
 	b.compareFootprints(prints[0], prints[len(prints)-1])
@@ -85,7 +85,7 @@ func (b *bench) compareFootprints(early, late footprint) {
 		{"goroutines", early.Goroutines, late.Goroutines}, {"descriptors", early.Descriptors, late.Descriptors},
 		{"processes", early.Processes, late.Processes}, {"temporary files", early.TempFiles, late.TempFiles},
 	} {
-		b.want(c.late <= c.early*6/5, "%s: %.2f times the level after 50", c.what, float64(c.late)/float64(c.early))
+		b.Want(c.late <= c.early*6/5, "%s: %.2f times the level after 50", c.what, float64(c.late)/float64(c.early))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/trawlfleet/trawl/bench/internal/harness"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -23,7 +24,7 @@ func timeOf(n int, do func() error) (time.Duration, error) {
 		times = append(times, time.Since(began))
 	}
 
-	return median(times).Round(100 * time.Microsecond), nil
+	return harness.Median(times).Round(100 * time.Microsecond), nil
 }
 
 // snapshot times `trawl browser snapshot` from outside, beside a command that does nothing.
@@ -54,7 +55,7 @@ func (b *bench) snapshot(ctx context.Context) error {
 		return err
 	}
 	warm, err := timeOf(runs, command("browser", "snapshot"))
-	b.want(warm < 100*time.Millisecond, "a warm snapshot takes %s, which is %.1f times the %s of `trawl version`", warm, float64(warm)/float64(nothing), nothing)
+	b.Want(warm < 100*time.Millisecond, "a warm snapshot takes %s, which is %.1f times the %s of `trawl version`", warm, float64(warm)/float64(nothing), nothing)
 	return err
 }
 
@@ -90,7 +91,7 @@ func (b *bench) rows(ctx context.Context) error {
 		}
 		var took time.Duration
 		took, err = timeOf(5, func() error { return getRows(ctx, "http://"+address+"/v1/jobs/long/rows?"+query, pageSize) })
-		b.say("rows?%-13s %s", query, took)
+		b.Say("rows?%-13s %s", query, took)
 	}
 	return err
 }

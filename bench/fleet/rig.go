@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/bench/internal/harness"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -47,12 +48,7 @@ func (b *bench) newRig(ctx context.Context, settings ...string) (r *rig, err err
 	if r.natsAt, err = freeAddress(ctx); err != nil {
 		return nil, err
 	}
-	// The user's own fleet, key and settings must play no part.
-	r.env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		prefix, _, _ := strings.Cut(v, "_")
-		return slices.Contains([]string{"TRAWL", "LLM", "OPENAI", "NATS", "REDIS", "OTEL"}, prefix) && !strings.HasPrefix(v, "TRAWL_BROWSER_BIN=")
-	})
-	r.env = append(append(r.env, "NATS_URL="+r.natsAt, "REDIS_URL=unix://"+r.dir+"/redis", "TRAWL_ALLOW_PRIVATE=127.0.0.0/8"), settings...)
+	r.env = append(harness.Environ("NATS_URL="+r.natsAt, "REDIS_URL=unix://"+r.dir+"/redis", "TRAWL_ALLOW_PRIVATE=127.0.0.0/8"), settings...)
 	if err = r.startRedis(ctx); err == nil {
 		err = r.startNATS(ctx)
 	}

@@ -32,10 +32,10 @@ func (b *bench) scale(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.want(megabytes(large.dispatcher) < 500, "the dispatcher's peak is %d MB", megabytes(large.dispatcher))
+	b.Want(megabytes(large.dispatcher) < 500, "the dispatcher's peak is %d MB", megabytes(large.dispatcher))
 	first, last := large.mapper[0], large.mapper[len(large.mapper)-1]
-	b.want(last <= first*5/4, "the mapper has %d MB after a tenth, and %d MB at the end", megabytes(first), megabytes(last))
-	b.want(large.resume < 30*time.Second, "work resumed %s after the restart", large.resume.Round(100*time.Millisecond))
+	b.Want(last <= first*5/4, "the mapper has %d MB after a tenth, and %d MB at the end", megabytes(first), megabytes(last))
+	b.Want(large.resume < 30*time.Second, "work resumed %s after the restart", large.resume.Round(100*time.Millisecond))
 	for _, ratio := range []struct {
 		of           string
 		small, large int64
@@ -43,7 +43,7 @@ func (b *bench) scale(ctx context.Context) error {
 		{"time", int64(small.wall), int64(large.wall)}, {"CPU time", int64(small.cpu), int64(large.cpu)},
 		{"the dispatcher's memory", small.dispatcher, large.dispatcher}, {"all memory", small.memory, large.memory},
 	} {
-		b.want(ratio.large <= 11*ratio.small, "%s grew %.1f times", ratio.of, float64(ratio.large)/float64(ratio.small))
+		b.Want(ratio.large <= 11*ratio.small, "%s grew %.1f times", ratio.of, float64(ratio.large)/float64(ratio.small))
 	}
 	return nil
 }
@@ -71,12 +71,12 @@ func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error)
 	if err := r.submit(ctx, kind, "large", urls(w.hosts, pages), flags...); err != nil {
 		return run, err
 	}
-	b.say("%d URLs, by %s: accepted after %s", n, kind, time.Since(began).Round(100*time.Millisecond))
+	b.Say("%d URLs, by %s: accepted after %s", n, kind, time.Since(began).Round(100*time.Millisecond))
 
 	for tenth := 1; tenth <= 10 && err == nil; tenth++ {
 		err = await(ctx, func() bool { return w.served.Load() >= int64(tenth*n/10) })
 		run.mapper = append(run.mapper, resident.Bytes(ctx, roles[1].cmd.Process.Pid))
-		b.say("  %3d%% after %4.0f s, with the mapper at %d MB", 10*tenth, time.Since(began).Seconds(), megabytes(run.mapper[tenth-1]))
+		b.Say("  %3d%% after %4.0f s, with the mapper at %d MB", 10*tenth, time.Since(began).Seconds(), megabytes(run.mapper[tenth-1]))
 		if tenth == 5 && err == nil {
 			run.resume, err = r.restart(ctx, roles[0], &w)
 		}
@@ -91,13 +91,13 @@ func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error)
 		return run, err
 	}
 	r.close()
-	for _, name := range []string{"dispatcher", "mapper", "nats-server", "redis-server"} {
+	for _, name := range fleetPrograms {
 		cpu, peak := r.cost(name)
 		run.cpu, run.memory = run.cpu+cpu, run.memory+peak
-		b.say("  %-12s %6.1f CPU-s, and %4d MB at its peak", name, cpu.Seconds(), megabytes(peak))
+		b.Say("  %-12s %6.1f CPU-s, and %4d MB at its peak", name, cpu.Seconds(), megabytes(peak))
 	}
 	_, run.dispatcher = r.cost("dispatcher")
-	b.say("  in all %s, and %.0f CPU-s: %s a URL", run.wall.Round(time.Second), run.cpu.Seconds(), (run.cpu / time.Duration(n)).Round(time.Microsecond))
+	b.Say("  in all %s, and %.0f CPU-s: %s a URL", run.wall.Round(time.Second), run.cpu.Seconds(), (run.cpu / time.Duration(n)).Round(time.Microsecond))
 	return run, nil
 }
 
@@ -116,7 +116,7 @@ func (r *rig) restart(ctx context.Context, dispatcher *process, w *web) (time.Du
 	const moreThanWereOut = 100
 	before := w.served.Load()
 	err := await(ctx, func() bool { return w.served.Load() > before+moreThanWereOut })
-	r.say("  the dispatcher and NATS were killed: NATS was back after %.1f s, and work after %.1f s", natsTook.Seconds(), time.Since(began).Seconds())
+	r.Say("  the dispatcher and NATS were killed: NATS was back after %.1f s, and work after %.1f s", natsTook.Seconds(), time.Since(began).Seconds())
 	return time.Since(began), err
 }
 

@@ -6,10 +6,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/bench/internal/harness"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
@@ -22,14 +22,10 @@ func (b *bench) fairness(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		ratio := median(beside).Seconds() / median(alone).Seconds()
-		b.want(ratio <= 1.25, "50 domains of %d pages at rate %d: %v alone, and %v beside the backlog; the medians' ratio is %.2f", c.pages, c.rate, alone, beside, ratio)
+		ratio := harness.Median(beside).Seconds() / harness.Median(alone).Seconds()
+		b.Want(ratio <= 1.25, "50 domains of %d pages at rate %d: %v alone, and %v beside the backlog; the medians' ratio is %.2f", c.pages, c.rate, alone, beside, ratio)
 	}
 	return nil
-}
-
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 // timeBesideABacklog has two fleets take turns, so that a busy spell of the machine falls on both.
@@ -128,7 +124,7 @@ func (b *bench) pacing(ctx context.Context) error {
 	if err := cmp.Or(err1, err2); err != nil {
 		return err
 	}
-	b.say("two jobs on the same %d domains took %s and %s", domains, one, two)
+	b.Say("two jobs on the same %d domains took %s and %s", domains, one, two)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -136,7 +132,7 @@ func (b *bench) pacing(ctx context.Context) error {
 	for _, times := range w.times {
 		worst = max(worst, excess(times, rate))
 	}
-	b.want(worst <= 1, "in its worst stretch, a domain got %.2f requests more than its rate of %d a second gives; a burst is 1", worst, rate)
+	b.Want(worst <= 1, "in its worst stretch, a domain got %.2f requests more than its rate of %d a second gives; a burst is 1", worst, rate)
 	return nil
 }
 

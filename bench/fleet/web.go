@@ -20,10 +20,11 @@ type web struct {
 	server *http.Server
 	served atomic.Int64
 
-	linked int  // if not 0, that many pages of each host link to one another as a tree
-	timed  bool // the time of each request is kept
-	mu     sync.Mutex
-	times  map[string][]time.Time // by host
+	latency time.Duration // of every answer
+	linked  int           // if not 0, that many pages of each host link to one another as a tree
+	timed   bool          // the time of each request is kept
+	mu      sync.Mutex
+	times   map[string][]time.Time // by host
 }
 
 // listen starts n hosts.
@@ -54,6 +55,7 @@ func urls(hosts []string, pages int) (all []string) {
 }
 
 func (w *web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
+	time.Sleep(w.latency)
 	page, err := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/"))
 	if err != nil {
 		http.NotFound(out, r)

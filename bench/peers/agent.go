@@ -84,7 +84,9 @@ func (b *bench) agent(ctx context.Context) error {
 	trawl.env = []string{"LLM_BASE_URL=" + model.URL}
 	playwright := contender{
 		name: "Playwright MCP", command: append(server, "--headless", "--isolated", "--no-sandbox", "--codegen", "none", "--executable-path", browser),
-		drive: func(ctx context.Context, cmd *exec.Cmd) error { return driveMCP(ctx, cmd, site.URL+"/portal/", &theirs) },
+		drive: func(ctx context.Context, cmd *exec.Cmd) error {
+			return driveMCP(ctx, cmd, site.URL+"/portal/", &theirs)
+		},
 	}
 
 	s, err := b.race(ctx, "10 steps in "+filepath.Base(browser), func(string, []byte) error {

@@ -29,7 +29,7 @@ type bench struct {
 	harness.Report
 	cache
 	trawl, scratch string
-	runs           int
+	runs, pages    int
 	only           string
 }
 
@@ -37,14 +37,15 @@ func main() {
 	b := &bench{Report: harness.Report{Out: os.Stdout}}
 	flag.StringVar(&b.trawl, "trawl", filepath.Join("bin", "trawl"), "the built command")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each contender, of which the median counts")
+	flag.IntVar(&b.pages, "pages", 200, "pages in render")
 	flag.StringVar(&b.only, "only", "", "run just the contenders whose names match this `regexp`, beside Trawl")
 	flag.Parse()
 	harness.Main("peers", b.run)
 }
 
 func (b *bench) run(ctx context.Context, scratch string) (err error) {
-	if b.runs < 1 {
-		return errors.New("-runs must be at least 1")
+	if b.runs < 1 || b.pages < 1 || b.pages > 1000 {
+		return errors.New("-runs must be at least 1, and -pages from 1 to 1000")
 	}
 	if _, err := os.Stat(b.trawl); err != nil {
 		return fmt.Errorf("%w; run make build first", err)

@@ -20,11 +20,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-const (
-	renderedPages = 200
-	// tabs is how many pages each renders at once, which is Trawl's default.
-	tabs = "4"
-)
+// tabs is how many pages each renders at once, which is Trawl's default.
+const tabs = "4"
 
 //go:embed app
 var app embed.FS
@@ -45,8 +42,8 @@ func (b *bench) render(ctx context.Context) error {
 		return err
 	}
 	m.Close()
-	pages := slices.DeleteFunc(slices.Sorted(maps.Keys(m.files)), func(file string) bool { return !strings.HasPrefix(file, "/sql-") })
-	pages = append(pages, slices.DeleteFunc(slices.Sorted(maps.Keys(m.files)), func(file string) bool { return !strings.HasPrefix(file, "/catalog-") })...)[:renderedPages]
+	pages := slices.DeleteFunc(slices.Sorted(maps.Keys(m.files)), func(file string) bool { return path.Ext(file) != ".html" })
+	pages = pages[len(pages)-b.pages:]
 	site := httptest.NewServer(appOf(m.files))
 	defer site.Close()
 	list := filepath.Join(b.scratch, "urls.txt")
@@ -62,7 +59,7 @@ func (b *bench) render(ctx context.Context) error {
 		}
 		return nil
 	}
-	s, err := b.race(ctx, fmt.Sprint(renderedPages, " pages in ", filepath.Base(browser)), check,
+	s, err := b.race(ctx, fmt.Sprint(b.pages, " pages in ", filepath.Base(browser)), check,
 		b.trawlWith("scrape", "--urls-file", list, "--allow-private", "127.0.0.1", "--concurrency", tabs),
 		contender{name: "Playwright", command: append(playwright, browser, tabs, list)})
 	if err == nil {

@@ -2,17 +2,16 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"sync/atomic"
 
 	"github.com/tiktoken-go/tokenizer/codec"
 
+	"github.com/trawlfleet/trawl/bench/internal/harness"
 	"github.com/trawlfleet/trawl/internal/cli"
 	"github.com/trawlfleet/trawl/internal/demosite"
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -23,21 +22,12 @@ import (
 // providers charge for those.
 func measurePortal(ctx context.Context, out io.Writer, tokens *codec.Codec) error {
 	var calls, total atomic.Int64
-	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var request testkit.Request
-		if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		prompt := fmt.Appendf(nil, "%s", request.Tools)
-		for _, m := range request.Messages {
-			prompt = fmt.Appendf(prompt, "%s\n%s%s\n", m.Role, m.Content, m.Calls)
-		}
-		size, _ := tokens.Count(string(prompt)) // any text has a count
+	model := harness.NewModel(func(r *testkit.Request) testkit.Answer {
+		size, _ := tokens.Count(harness.Prompt(r)) // any text has a count
 		calls.Add(1)
 		total.Add(int64(size))
-		_, _ = io.WriteString(w, testkit.WorkPortal(&request).Body)
-	}))
+		return testkit.WorkPortal(r)
+	})
 	defer model.Close()
 	site := httptest.NewServer(demosite.New())
 	defer site.Close()

@@ -19,7 +19,7 @@ import (
 
 // Limits on a tool's arguments, in characters. The answer's is [dataschema.MaxDataBytes].
 const (
-	MaxTypedChars = 10_000
+	maxTypedChars = 10_000
 	maxShortChars = 1000 // a value, a key, a text to wait for, or a reason to give up
 	maxURLChars   = 8192
 	maxParts      = 100_000
@@ -109,7 +109,7 @@ func (r *run) tools() []tool {
 	}
 	tools := []tool{
 		click,
-		{"type", "Replace a field's content; submit presses Enter.", []param{ref, text("text", MaxTypedChars), {name: "submit", Type: "boolean", optional: true}}, (*run).typeText},
+		{"type", "Replace a field's content; submit presses Enter.", []param{ref, text("text", maxTypedChars), {name: "submit", Type: "boolean", optional: true}}, (*run).typeText},
 		{"select", "Choose an option by its text, in any dropdown or autocomplete.", []param{ref, text("value", maxShortChars)}, (*run).choose},
 		{"press", "Like Enter or Control+a.", []param{text("key", maxShortChars)}, (*run).press},
 		{"hover", "", []param{ref}, (*run).hover},
@@ -134,7 +134,7 @@ func (r *run) tools() []tool {
 		tools = append(tools, tool{"upload", "Attach a file with the field or button ref.", []param{ref, text("file", maxShortChars)}, (*run).upload})
 	}
 	for i := range tools {
-		tools[i].params = append(tools[i].params, optional(text("reason", MaxTypedChars)))
+		tools[i].params = append(tools[i].params, optional(text("reason", maxTypedChars)))
 	}
 	return tools
 }

@@ -64,6 +64,7 @@ type Worker struct {
 	cfg    Config
 	probed *lru.Cache[section, recipe.Render]
 	models *lru.Cache[string, *modelWatch]
+	tabs   tabRack
 }
 
 // New returns a Worker.
@@ -71,11 +72,12 @@ func New(cfg Config) *Worker {
 	const maxSections, maxModels = 10_000, 1000
 	probed, _ := lru.New[section, recipe.Render](maxSections) // it fails only for a size below 1
 	models, _ := lru.New[string, *modelWatch](maxModels)
-	return &Worker{cfg, probed, models}
+	return &Worker{cfg: cfg, probed: probed, models: models}
 }
 
 // Run works until ctx ends.
 func (w *Worker) Run(ctx context.Context) error {
+	defer w.tabs.close()
 	return w.cfg.Queue.Serve(ctx, queue.ServeConfig{Role: queue.AgentWorker, Slots: w.cfg.Slots, MaxWaiting: w.cfg.MaxWaiting, Grace: w.cfg.Grace, Handler: w.handle})
 }
 
@@ -87,6 +89,7 @@ type task struct {
 	memory tasks.Memory
 	probed *lru.Cache[section, recipe.Render]
 	models *lru.Cache[string, *modelWatch]
+	tabs   *tabRack
 
 	page     *page.Page   // that the result is made from
 	rendered *page.Source // the same, if this stage has rendered it
@@ -100,7 +103,7 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 	if err := w.canRun(ctx, work); err != nil {
 		return err
 	}
-	t := &task{cfg: &w.cfg, probed: w.probed, models: w.models}
+	t := &task{cfg: &w.cfg, probed: w.probed, models: w.models, tabs: &w.tabs}
 	if t.Visit, err = visit.Begin(ctx, w.cfg.Gate, work); err != nil {
 		return err
 	}

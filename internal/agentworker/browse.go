@@ -14,7 +14,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
-	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -26,20 +25,16 @@ const (
 
 // browse opens the task's page in a fenced browser session, and calls use.
 func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error) (err error) {
-	t.Begin(tasks.TierBrowser)
-	proxy, err := t.Pass.StartProxy(ctx)
-	if err != nil {
-		return err
-	}
-	defer proxy.Close()
-	session, err := t.cfg.Browsers.Acquire(ctx, t.sessionOptions(proxy))
+	t.EnterTier(tasks.TierBrowser)
+	tab, giveBack, err := t.takeTab(ctx)
 	if errors.Is(err, browserfleet.ErrCrashed) {
 		return &queue.Lost{Cause: explainBrowser(err)}
 	}
 	if err != nil {
 		return err
 	}
-	defer session.Close()
+	defer func() { giveBack(err == nil) }()
+	session := tab.Session
 	t.session = session
 	defer func() {
 		if err != nil && !errors.Is(err, errHandedOn) && !t.Committed() && session.BrowserDied(ctx) {
@@ -62,29 +57,34 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	return err
 }
 
-// sessionOptions has the browser go on from where the mapper stopped, so that
-// the site need not serve the page twice.
-func (t *task) sessionOptions(proxy *guard.Proxy) browserfleet.SessionOptions {
-	opts := browserfleet.SessionOptions{Proxy: proxy.URL(), Admit: t.Pass.AdmitNavigation, Timeout: time.Duration(t.Spec.NavTimeout), Cookies: t.jobCookies(), Conceal: &t.Keys.All}
+func (t *task) sessionOptions(b *tab) browserfleet.SessionOptions {
+	opts := browserfleet.SessionOptions{Proxy: b.proxy.URL(), Admit: b.admit, Timeout: time.Duration(t.Spec.NavTimeout), Conceal: &t.Keys.All}
 	if opts.Interactive = t.gate != nil; opts.Interactive {
-		opts.Vet, opts.Hold, opts.HoldAssets, opts.CutOff = t.gate.Vet, t.gate.Hold, t.gate.HoldsAssets(), proxy.Close
+		opts.Vet, opts.Hold, opts.HoldAssets, opts.CutOff = t.gate.Vet, t.gate.Hold, t.gate.HoldsAssets(), b.proxy.Close
 	}
 	if len(t.Spec.Headers) > 0 {
 		opts.Headers = t.Pass.Headers
 	}
-	if t.Page == nil {
-		return opts
+	opts.Fetched, opts.Cookies = t.handedOver()
+	return opts
+}
+
+// handedOver has the browser go on from where the mapper stopped, so that the
+// site need not serve the page twice.
+func (t *task) handedOver() (fetched *browserfleet.FetchedPage, cookies []browserfleet.InitialCookie) {
+	if cookies = t.jobCookies(); t.Page == nil {
+		return nil, cookies
 	}
 	src := t.Page.UTF8() // so that both tiers read the same text
 	if !src.Altered {
-		opts.Fetched = &browserfleet.FetchedPage{URL: src.URL, Header: src.Header, Body: src.Body}
+		fetched = &browserfleet.FetchedPage{URL: src.URL, Header: src.Header, Body: src.Body}
 	}
 	for _, set := range src.Cookies {
 		if cookie, err := http.ParseSetCookie(set.SetCookie); err == nil {
-			opts.Cookies = append(opts.Cookies, browserfleet.InitialCookie{URL: set.URL, Cookie: cookie})
+			cookies = append(cookies, browserfleet.InitialCookie{URL: set.URL, Cookie: cookie})
 		}
 	}
-	return opts
+	return fetched, cookies
 }
 
 // jobCookies returns the job's cookies as the start URL's site would have set them.

@@ -163,7 +163,7 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 		return nil, err
 	}
 	if n.redis != nil {
-		n.rules.Copy, gate.Limiter = &domains.Copy{Redis: n.redis}, ratelimit.NewRedis(n.redis)
+		n.rules.Copy, gate.Limiter, gate.Redis = &domains.Copy{Redis: n.redis}, ratelimit.NewRedis(n.redis), n.redis
 	}
 	gate.Limiter = n.telemetry.Limiter(gate.Limiter)
 	n.guard, n.limiter = gate.Guard, gate.Limiter

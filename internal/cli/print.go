@@ -42,16 +42,31 @@ func writeJSON(w io.Writer, v any) error {
 	if err := enc.Encode(v); err != nil {
 		return err
 	}
-	// JSON lets the second block of control characters stand as they are.
-	isC1 := func(r rune) bool { return r >= 0x80 && r <= 0x9f }
-	var escaped []byte
-	rest := line.Bytes()
-	for i := bytes.IndexFunc(rest, isC1); i >= 0; i = bytes.IndexFunc(rest, isC1) {
-		escaped = fmt.Appendf(append(escaped, rest[:i]...), `\u%04x`, rest[i+1])
-		rest = rest[i+2:]
+	out := line.Bytes()
+	if bytes.IndexByte(out, c1Lead) >= 0 {
+		out = escapeC1(out)
 	}
-	_, err := w.Write(append(escaped, rest...))
+	_, err := w.Write(out)
 	return err
+}
+
+// c1Lead starts, in UTF-8, each of the second block of control characters, which JSON lets stand as they are.
+const c1Lead = 0xc2
+
+func escapeC1(text []byte) []byte {
+	escaped := make([]byte, 0, len(text))
+	for {
+		i := bytes.IndexByte(text, c1Lead)
+		switch {
+		case i < 0 || i+1 == len(text):
+			return append(escaped, text...)
+		case text[i+1] <= 0x9f:
+			escaped = fmt.Appendf(append(escaped, text[:i]...), `\u%04x`, text[i+1])
+		default:
+			escaped = append(escaped, text[:i+2]...)
+		}
+		text = text[i+2:]
+	}
 }
 
 func table(rows [][]string) string {

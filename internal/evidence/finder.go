@@ -151,7 +151,7 @@ func (f *Finder) find(value any) []Site {
 	case json.Number:
 		return f.findNumber(shape.Plain(value))
 	case string:
-		if IsURL(value) {
+		if isURL(value) {
 			return append(f.findURL(value), slices.DeleteFunc(f.findWords(value), isInURL)...)
 		}
 		sites := slices.DeleteFunc(f.findWords(value), func(s Site) bool { return isInURL(s) && len(value) < shortestID })
@@ -166,10 +166,10 @@ func (f *Finder) find(value any) []Site {
 	return nil
 }
 
-func isInURL(s Site) bool { return s.Source != InText && (holdsURL(s.Attr) || IsURL(s.Text)) }
+func isInURL(s Site) bool { return s.Source != InText && (holdsURL(s.Attr) || isURL(s.Text)) }
 
-// IsURL reports whether text is an absolute URL or a path from a site's root.
-func IsURL(text string) bool {
+// isURL reports whether text is an absolute URL or a path from a site's root.
+func isURL(text string) bool {
 	return (strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "/")) &&
 		!strings.Contains(text, " ")
 }

@@ -1,8 +1,9 @@
 package htmltree
 
 import (
+	"bytes"
 	"math"
-	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -12,24 +13,25 @@ import (
 
 // Text returns the readable text at root, with a line for each block and a tab
 // between cells. It leaves out the elements in omit, which may be nil.
-func Text(root *html.Node, omit map[*html.Node]bool) string {
-	w := textWriter{omit: omit, enough: math.MaxInt}
-	w.node(root)
-	return w.out.String()
-}
+func Text(root *html.Node, omit map[*html.Node]bool) string { return textOf(root, omit, math.MaxInt) }
 
 // Excerpt is Text, but stops soon after it has enough bytes.
-func Excerpt(root *html.Node, enough int) string {
-	w := textWriter{enough: enough}
-	w.node(root)
-	return w.out.String()
-}
+func Excerpt(root *html.Node, enough int) string { return textOf(root, nil, enough) }
 
 // HasText reports whether Text would return any.
-func HasText(root *html.Node, omit map[*html.Node]bool) bool {
-	w := textWriter{omit: omit, enough: 1}
+func HasText(root *html.Node, omit map[*html.Node]bool) bool { return textOf(root, omit, 1) != "" }
+
+// textWriters have buffers that have grown already.
+var textWriters = sync.Pool{New: func() any { return new(textWriter) }}
+
+func textOf(root *html.Node, omit map[*html.Node]bool, enough int) string {
+	w := textWriters.Get().(*textWriter)
+	defer textWriters.Put(w)
+	w.out.Reset()
+	w.omit, w.enough, w.gap = omit, enough, noGap
 	w.node(root)
-	return w.out.Len() > 0
+	w.omit = nil
+	return w.out.String()
 }
 
 // A gap separates one word from the next. Of several in a row, the widest is written.
@@ -60,7 +62,7 @@ func gapAround(n *html.Node) gap {
 type textWriter struct {
 	omit   map[*html.Node]bool
 	enough int
-	out    strings.Builder
+	out    bytes.Buffer
 	gap    gap
 }
 
@@ -108,7 +110,6 @@ func (w *textWriter) write(text string) {
 	if text == "" {
 		return
 	}
-	w.out.Grow(len(text) + 1) // which doubles, where appending would add a quarter
 	if w.out.Len() > 0 {
 		w.out.WriteString(w.gap.String())
 	}

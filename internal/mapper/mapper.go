@@ -80,7 +80,7 @@ func (m *Mapper) handle(ctx context.Context, w *queue.Work) (err error) {
 	case queue.NeedReading:
 		return t.readHanded(ctx)
 	default:
-		t.Begin(tasks.TierHTTP)
+		t.EnterTier(tasks.TierHTTP)
 		return t.fetch(ctx, t.Target(), nil)
 	}
 }

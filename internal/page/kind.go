@@ -26,19 +26,9 @@ const (
 	pdfType   = "application/pdf"
 )
 
-// CheckType returns an error if this Content-Type does not name a kind of page.
-// [Sniff] judges better, where the start of the body is at hand.
-func CheckType(contentType string) error {
-	if media := mediaType(contentType); media != "" && kindOf(media) == unsupported {
-		return errUnsupported(media)
-	}
-	return nil
-}
-
 // Sniff returns an error if a body that starts with head cannot be a page. It
-// needs 512 bytes, if there are that many, and takes the place of [CheckType]:
-// it admits a PDF sent as application/octet-stream, and refuses an archive sent
-// as text/html.
+// needs 512 bytes, if there are that many. It admits a PDF sent as
+// application/octet-stream, and refuses an archive sent as text/html.
 func Sniff(contentType string, head []byte) error {
 	if media, kind := sniff(contentType, head); kind == unsupported {
 		return errUnsupported(media)

@@ -16,15 +16,15 @@ func TestCheckStatus(t *testing.T) {
 	}
 }
 
-func TestCheckType(t *testing.T) {
+func TestSniffGoesByTheTypeWhereTheBodySaysNothing(t *testing.T) {
 	t.Parallel()
 	for _, contentType := range []string{"", "Text/HTML; charset=x", "text/html, text/html", "text/csv", "application/atom+xml", "application/x-ndjson", pdfType} {
-		if err := CheckType(contentType); err != nil {
+		if err := Sniff(contentType, nil); err != nil {
 			t.Errorf("%q: %v", contentType, err)
 		}
 	}
 	for _, contentType := range []string{"image/svg+xml", "text/css", "application/zip", "application/octet-stream", "html"} {
-		if got := codeOf(CheckType(contentType)); got != tasks.CodeUnsupportedType {
+		if got := codeOf(Sniff(contentType, nil)); got != tasks.CodeUnsupportedType {
 			t.Errorf("%q: got %q", contentType, got)
 		}
 	}

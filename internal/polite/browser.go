@@ -3,6 +3,7 @@ package polite
 import (
 	"context"
 	"net/url"
+	"sync/atomic"
 
 	"github.com/trawlfleet/trawl/internal/fetch"
 	"github.com/trawlfleet/trawl/pkg/guard"
@@ -28,16 +29,33 @@ func (p *Pass) AdmitNavigation(ctx context.Context, u *url.URL) error {
 	return nil
 }
 
-// StartProxy starts the proxy that fences a browser for this task.
-func (p *Pass) StartProxy(ctx context.Context) (*guard.Proxy, error) {
-	return p.guard.StartProxy(ctx, func(host string, err error) {
-		_ = p.Explain(err) // for Denied
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if len(p.failures) < maxHosts {
-			p.failures[host] = fetch.DialFailure(err)
-		}
-	})
+// A Proxy fences a browser for the tasks of one job, one at a time.
+type Proxy struct {
+	*guard.Proxy
+	pass atomic.Pointer[Pass]
+}
+
+// StartProxy starts a Proxy for this task.
+func (p *Pass) StartProxy(ctx context.Context) (_ *Proxy, err error) {
+	proxy := &Proxy{}
+	proxy.ReportTo(p)
+	proxy.Proxy, err = p.guard.StartProxy(ctx, func(host string, err error) { proxy.pass.Load().noteFailure(host, err) })
+	if err != nil {
+		return nil, err
+	}
+	return proxy, nil
+}
+
+// ReportTo has what the proxy refuses or fails to reach from now on count for another task.
+func (p *Proxy) ReportTo(pass *Pass) { p.pass.Store(pass) }
+
+func (p *Pass) noteFailure(host string, err error) {
+	_ = p.Explain(err) // for Denied
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.failures) < maxHosts {
+		p.failures[host] = fetch.DialFailure(err)
+	}
 }
 
 // ProxyFailure returns why the proxy has failed to reach host since the last

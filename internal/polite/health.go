@@ -91,7 +91,7 @@ func (h *health) fail(s setback) error {
 		if h.answered || s.answered {
 			patience = outagePatience
 		}
-		h.cause, h.dead = s.cause, s.hopeless || s.pause > MaxWait || h.rounds > 1 && now.Sub(h.began) >= patience
+		h.cause, h.dead = s.cause, s.hopeless || s.pause > maxWait || h.rounds > 1 && now.Sub(h.began) >= patience
 		wait := min(backoff(h.rounds), max(patience-now.Sub(h.began), time.Second)) // so that the last try comes as patience ends
 		if h.dead {
 			wait = deadTime

@@ -125,9 +125,9 @@ func (p *Pass) backOff(ctx context.Context, at *url.URL, src *page.Source, round
 		return err
 	}
 	switch {
-	case pause > MaxWait:
+	case pause > maxWait:
 		return tasks.Errorf(tasks.CodeRateLimited, "%v and asks for %s without a request, and the limit on waiting is %s; try again then",
-			page.CheckStatus(src.Status), pause.Round(time.Second), MaxWait)
+			page.CheckStatus(src.Status), pause.Round(time.Second), maxWait)
 	case rounds >= most:
 		return tasks.Errorf(tasks.CodeHTTPStatus, "%v, and kept doing so after %d pauses", page.CheckStatus(src.Status), most-1)
 	}

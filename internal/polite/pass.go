@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// MaxWait is the longest that a task waits because its site asks it to.
-	MaxWait = 15 * time.Minute
+	// maxWait is the longest that a task waits because its site asks it to.
+	maxWait = 15 * time.Minute
 	// shortWait is the longest that a task waits for its first turn with a slot held.
 	shortWait = 2 * time.Second
 )
@@ -146,9 +146,9 @@ func (p *Pass) Admit(ctx context.Context, u *url.URL) error {
 			defer p.mu.Unlock()
 			p.at = u
 			return nil
-		case wait > max(MaxWait, 2*rateWait):
+		case wait > max(maxWait, 2*rateWait):
 			return tasks.Errorf(tasks.CodeRateLimited, "%s asks, by Retry-After or Crawl-delay, for %s without a request, and the limit on waiting is %s; try again then",
-				u.Host, wait.Round(time.Second), MaxWait)
+				u.Host, wait.Round(time.Second), maxWait)
 		case wait > shortWait && !p.begun.Load():
 			waited += min(wait, time.Minute)
 			return &queue.Later{For: min(wait, time.Minute), Domain: true}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/redis/go-redis/v9"
 
 	"github.com/trawlfleet/trawl/internal/fetch"
 	"github.com/trawlfleet/trawl/internal/outage"
@@ -37,6 +38,9 @@ type Config struct {
 	// LimiterMonitor sits out the limiter's failures: no turn, no request.
 	LimiterMonitor *outage.Monitor
 
+	// Redis passes robots.txt files between workers. Default: each fetches its own.
+	Redis redis.Cmdable
+
 	// Waited hears how long a task has waited for a turn, or is put off for one. Default: nobody does.
 	Waited func(context.Context, time.Duration)
 
@@ -50,6 +54,7 @@ type Config struct {
 // A Gate holds what a worker's tasks share. It is safe for concurrent use.
 type Gate struct {
 	cfg     Config
+	shared  sharedRobots
 	direct  *route
 	proxied *lru.Cache[string, *route] // by a job's proxy
 
@@ -69,7 +74,7 @@ func newRoute(g *guard.Guard) *route { return &route{g, fetch.New(g.DialContext)
 // NewGate returns a Gate, which must be closed.
 func NewGate(cfg Config) *Gate {
 	cfg.Secrets = cmp.Or(cfg.Secrets, &secret.Vault{})
-	g := &Gate{cfg: cfg, direct: newRoute(cfg.Guard)}
+	g := &Gate{cfg: cfg, shared: sharedRobots{cfg.Redis}, direct: newRoute(cfg.Guard)}
 	// These fail only for a size below 1.
 	g.proxied, _ = lru.NewWithEvict(maxProxies, func(_ string, r *route) { r.fetcher.Close() })
 	g.robots, _ = lru.New[string, *robotsFile](maxOrigins)

@@ -28,6 +28,7 @@ const (
 type robotsFile struct {
 	fetching chan struct{} // held by the one task that fetches it
 	current  atomic.Pointer[robotsCopy]
+	doubted  atomic.Bool // so that no other worker's copy will do
 }
 
 type robotsCopy struct {
@@ -47,7 +48,10 @@ func (f *robotsFile) fresh() *robots.Rules {
 }
 
 // doubt has the next task fetch the file again.
-func (f *robotsFile) doubt() { f.current.Store(nil) }
+func (f *robotsFile) doubt() {
+	f.doubted.Store(true)
+	f.current.Store(nil)
+}
 
 // Robots returns the rules of u's origin. The error is a [*queue.Later] or a
 // [*tasks.Error], since nothing may be fetched while they are not known.
@@ -75,6 +79,12 @@ func (p *Pass) Robots(ctx context.Context, u *url.URL) (*robots.Rules, error) {
 	if err := h.check(false); err != nil {
 		return nil, err
 	}
+	if !file.doubted.Load() {
+		if shared := p.gate.shared.get(ctx, originOf(u)); shared != nil {
+			file.current.Store(shared)
+			return shared.rules, nil
+		}
+	}
 	fetched, err := p.fetchRobots(ctx, u)
 	if err != nil {
 		return nil, err
@@ -86,16 +96,16 @@ func (p *Pass) Robots(ctx context.Context, u *url.URL) (*robots.Rules, error) {
 
 // fetchRobots follows RFC 9309, and takes a 429 for a failure of the server.
 func (p *Pass) fetchRobots(ctx context.Context, u *url.URL) (*robotsCopy, error) {
-	tried, rules, redirected := time.Now(), &robots.Rules{}, false
+	tried, redirected := time.Now(), false
+	var text []byte
 	src, err := p.route.fetcher.Stream(ctx, fetch.Request{
 		URL: originOf(u) + "/robots.txt", Patience: time.Duration(p.job.NavTimeout),
 		Admit: func(ctx context.Context, hop fetch.Hop) error {
 			redirected = hop.Redirects > 0
 			return p.guard.Check(ctx, hop.URL)
 		},
-	}, func(_ string, body io.Reader) error {
-		text, err := io.ReadAll(io.LimitReader(body, robots.MaxBytes+1))
-		rules = robots.Parse(text, robotsToken)
+	}, func(_ string, body io.Reader) (err error) {
+		text, err = io.ReadAll(io.LimitReader(body, robots.MaxBytes+1))
 		return err
 	})
 
@@ -122,7 +132,11 @@ func (p *Pass) fetchRobots(ctx context.Context, u *url.URL) (*robotsCopy, error)
 			u.Host, page.CheckStatus(src.Status))
 		return nil, p.outlast(u, setback{cause: cause, tried: tried, answered: true, pause: retryAfter(src.Header)})
 	}
-	return &robotsCopy{rules, time.Now().Add(lifetime(src.Header))}, nil
+	expires := time.Now().Add(lifetime(src.Header))
+	if p.route == p.gate.direct { // what a job's own proxy says is no word of the site's for the fleet
+		p.gate.shared.put(ctx, sharedFile{originOf(u), text, expires})
+	}
+	return &robotsCopy{robots.Parse(text, robotsToken), expires}, nil
 }
 
 var maxAge = regexp.MustCompile(`(?i)(?:^|[, ])max-age=(\d{1,9})`)

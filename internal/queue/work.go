@@ -113,8 +113,8 @@ func (w *Work) Emit(e tasks.Event) {
 	}
 }
 
-// Begin notes that the task now runs on tier.
-func (w *Work) Begin(tier tasks.Tier) {
+// EnterTier notes that the task now runs on tier.
+func (w *Work) EnterTier(tier tasks.Tier) {
 	w.Result.Tier = tier
 	w.Emit(tasks.Event{Type: tasks.EventTier, Tier: tier})
 }

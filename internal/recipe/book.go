@@ -28,8 +28,8 @@ const Format = 1
 const (
 	MaxBytes     = 512 << 10
 	MaxTemplates = 64
-	// MaxFields is the most values and lists in a schema for which recipes are learned.
-	MaxFields = 128
+	// maxFields is the most values and lists in a schema for which recipes are learned.
+	maxFields = 128
 
 	// roomBytes is left free for what is added without a check: claims and flags.
 	roomBytes = 32 << 10

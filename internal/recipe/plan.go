@@ -80,8 +80,8 @@ type Decision struct {
 
 // Plan decides what to do with p. It does not change the book.
 func (b *Book) Plan(p *page.Page, opts Options) Decision {
-	if len(b.slots) > MaxFields {
-		return Decision{Action: Ask, Reason: fmt.Sprintf("recipes cover at most %d fields", MaxFields)}
+	if len(b.slots) > maxFields {
+		return Decision{Action: Ask, Reason: fmt.Sprintf("recipes cover at most %d fields", maxFields)}
 	}
 	v := newVisit(dom.New(p))
 	m := b.match(v)

@@ -63,7 +63,7 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 		return Outcome{}, err
 	}
 	b.Release(taught.Task)
-	if len(b.slots) > MaxFields {
+	if len(b.slots) > maxFields {
 		return Outcome{}, nil
 	}
 	b.Lessons++
@@ -106,7 +106,7 @@ func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson
 	}
 	l := &lesson{visit: newVisit(dom.New(p)), empty: shape.IsEmpty(value), answers: map[string]answer{}, now: now}
 	l.source = uint32(hash(hash(0, p.URL), string(b.shape.Encode(value))))
-	if l.empty || len(b.slots) > MaxFields {
+	if l.empty || len(b.slots) > maxFields {
 		return l, nil
 	}
 	proposer := rule.NewProposer(l.Doc)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -27,11 +28,12 @@ func (v *Visit) hash(p *page.Page) string {
 	default:
 		content = p.Text(false)
 	}
+	digest := sha256.New()
+	fmt.Fprint(digest, p.Title, "\n", content)
 	if !v.Spec.NeedsModel() {
-		content += strings.Join(v.Result.Links, "\n")
+		fmt.Fprint(digest, strings.Join(v.Result.Links, "\n"))
 	}
-	sum := sha256.Sum256([]byte(p.Title + "\n" + content))
-	return hex.EncodeToString(sum[:16])
+	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
 
 // compare gives the result what a later job compares by, and its own change.

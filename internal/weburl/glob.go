@@ -12,8 +12,8 @@ import (
 
 // Limits on a list of globs.
 const (
-	MaxGlobs      = 1000
-	MaxGlobLength = 1024
+	maxGlobs      = 1000
+	maxGlobLength = 1024
 )
 
 // Globs is a set of path patterns. The zero Globs matches nothing.
@@ -34,8 +34,8 @@ type Globs struct {
 
 // ParseGlobs reads a job's include or exclude patterns.
 func ParseGlobs(globs []string) (Globs, error) {
-	if len(globs) > MaxGlobs {
-		return Globs{}, fmt.Errorf("has %d patterns and the limit is %d", len(globs), MaxGlobs)
+	if len(globs) > maxGlobs {
+		return Globs{}, fmt.Errorf("has %d patterns and the limit is %d", len(globs), maxGlobs)
 	}
 	var g Globs
 	for _, glob := range globs {
@@ -93,8 +93,8 @@ func checkGlob(glob string) error {
 	switch {
 	case glob == "":
 		return errors.New("is empty; write a path pattern, like /blog/**")
-	case len(glob) > MaxGlobLength:
-		return fmt.Errorf("is longer than the limit of %d bytes", MaxGlobLength)
+	case len(glob) > maxGlobLength:
+		return fmt.Errorf("is longer than the limit of %d bytes", maxGlobLength)
 	case strings.Contains(glob, "://"):
 		return errors.New("is a URL, but a pattern matches only the path; write it like /blog/**, or use scope")
 	case strings.Contains(query, "="):

@@ -31,7 +31,7 @@ func (s *Session) Attend(ctx context.Context, done <-chan struct{}) error {
 
 // attend also returns the URL of the last tab, if the person has closed that.
 func (s *Session) attend(ctx context.Context, done <-chan struct{}) (closedAt string, err error) {
-	if !s.pool.showsWindows() || !s.opts.Interactive {
+	if !s.owner.cfg.showsWindows() || !s.opts.Interactive {
 		return "", errors.New("only an interactive session of a visible pool has a window to leave to a person")
 	}
 	defer stopwatch.Pause(ctx)()

@@ -119,9 +119,9 @@ func arguments(cfg Config, profile string) []string {
 		"--disable-default-apps", "--disable-extensions", "--disable-breakpad", "--no-pings",
 
 		// The first three each start a renderer that no task uses. A prerendered
-		// or cached page would be entered without asking Admit.
+		// or cached page would be entered without asking Admit. The last two only add work to each navigation.
 		"--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup," +
-			"Prerender2,BackForwardCache,MediaRouter,Translate,OptimizationHints,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable",
+			"Prerender2,BackForwardCache,MediaRouter,Translate,OptimizationHints,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,RenderDocument,PaintHolding",
 	}
 	if !cfg.Visible {
 		args = append(args, "--headless")

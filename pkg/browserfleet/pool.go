@@ -126,7 +126,7 @@ func (p *Pool) open(ctx context.Context, opts SessionOptions) (*Session, error) 
 	switch {
 	case err == nil:
 		s.vacate = sync.OnceFunc(func() { <-p.slots })
-		s.pool = p.cfg
+		s.owner = p
 		s.release = func() {
 			p.leave(b, p.unfit(b))
 			s.vacate()
@@ -180,6 +180,16 @@ func (p *Pool) unfit(b *browser) string {
 		return fmt.Sprintf("it has grown to %d MiB", memory>>20)
 	}
 	return ""
+}
+
+// takesSessions reports whether b is fit, and is not being replaced.
+func (p *Pool) takesSessions(b *browser) bool {
+	if p.unfit(b) != "" {
+		return false
+	}
+	p.lock <- struct{}{}
+	defer func() { <-p.lock }()
+	return b == p.current
 }
 
 // leave uncounts a user of b, and retires b if there is a reason to.

@@ -80,8 +80,8 @@ func (s *Session) takeFetched(e *event) *FetchedPage {
 	if blank := s.storagePage(e); blank != nil {
 		return blank
 	}
-	fetched := s.opts.Fetched
-	if s.opts.Fetched = nil; fetched == nil {
+	var fetched *FetchedPage
+	if s.activity.update(func() { fetched, s.opts.Fetched = s.opts.Fetched, nil }); fetched == nil {
 		return nil
 	}
 	if withoutFragment, _, _ := strings.Cut(fetched.URL, "#"); withoutFragment != e.Request.URL {

@@ -71,7 +71,7 @@ type SessionOptions struct {
 // [Session.ViewportScreenshot], [Session.Cookies] and [Session.PeekStorage].
 type Session struct {
 	opts    SessionOptions
-	pool    Config
+	owner   *Pool
 	browser *browser
 	conn    *connection
 	dir     string // of its downloads and uploads

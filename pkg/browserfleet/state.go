@@ -222,40 +222,47 @@ func readStorage(page client, top proto.PageFrameID, areas ...StorageArea) (orig
 
 // tour calls visit with the current tab on a blank page of each origin, and leaves the tab as if it were new.
 func (s *Session) tour(ctx context.Context, origins []string, visit func(page client, top proto.PageFrameID, origin string) error) error {
-	a := &s.activity
-	var t *tab
-	a.update(func() { t, a.touring = a.current, true })
-	defer a.update(func() { a.touring, t.url, t.navigated, t.status, t.header = false, "", false, 0, nil })
-
+	defer s.beginTour()()
 	for _, origin := range origins {
-		err := s.within(ctx, func(ctx context.Context, _ client) error {
-			page := s.client(ctx, t.session)
-			navigation, err := proto.PageNavigate{URL: origin + storagePath}.Call(page)
-			if err == nil && navigation.ErrorText != "" {
-				err = errors.New(navigation.ErrorText)
-			}
-			for arrived := false; err == nil && !arrived; {
-				if a.update(func() { arrived = t.url == origin+storagePath }); !arrived {
-					err = stopwatch.Sleep(ctx, pollInterval/5)
-				}
-			}
-			if err != nil {
-				return err
-			}
-			return visit(page, t.id, origin)
-		})
-		if err != nil {
+		if err := s.visitBlank(ctx, origin, visit); err != nil {
 			return fmt.Errorf("%s: %w", origin, err)
 		}
 	}
-	return s.within(ctx, func(ctx context.Context, _ client) error {
-		page := s.client(ctx, t.session)
+	return s.within(ctx, func(ctx context.Context, page client) error {
 		err := page.send(proto.PageNavigate{URL: "about:blank"})
 		// The history cannot be reset while that is on its way.
 		for err == nil && fromBrowser(page.send(proto.PageResetNavigationHistory{})) {
 			err = stopwatch.Sleep(ctx, pollInterval/5)
 		}
 		return err
+	})
+}
+
+func (s *Session) beginTour() (end func()) {
+	a := &s.activity
+	var t *tab
+	a.update(func() { t, a.touring = a.current, true })
+	return func() {
+		a.update(func() { a.touring, t.url, t.navigated, t.status, t.header = false, "", false, 0, nil })
+	}
+}
+
+// visitBlank is one stop of a tour.
+func (s *Session) visitBlank(ctx context.Context, origin string, visit func(page client, top proto.PageFrameID, origin string) error) error {
+	return s.within(ctx, func(ctx context.Context, page client) error {
+		navigation, err := proto.PageNavigate{URL: origin + storagePath}.Call(page)
+		if err == nil && navigation.ErrorText != "" {
+			err = errors.New(navigation.ErrorText)
+		}
+		for arrived := false; err == nil && !arrived; {
+			if s.activity.update(func() { arrived = s.activity.current.url == origin+storagePath }); !arrived {
+				err = stopwatch.Sleep(ctx, pollInterval/5)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return visit(page, s.top().id, origin)
 	})
 }
 

@@ -14,6 +14,9 @@ import (
 // MaxTabs is the most tabs that a session keeps open.
 const MaxTabs = 8
 
+// disguise is stealth's script, which the blank page of a tour is spared.
+const disguise = `if (location.pathname !== "` + storagePath + `") {` + stealth.JS + `}`
+
 // A client sends DevTools calls to one target: a tab, or a frame that has a
 // process of its own. With no session, it sends them to the browser.
 type client struct {
@@ -79,7 +82,7 @@ func (s *Session) setup(isTab bool) []proto.Request {
 			requests = append(requests, more...)
 		}
 	}
-	add(!s.browser.personal, proto.PageAddScriptToEvaluateOnNewDocument{Source: stealth.JS}, viewport.identity(s.browser))
+	add(!s.browser.personal, proto.PageAddScriptToEvaluateOnNewDocument{Source: disguise}, viewport.identity(s.browser))
 	add(isTab, proto.InspectorEnable{})
 	add(isTab && (viewport != Viewport{} || !s.hasOwnWindow()), cmp.Or(viewport, DefaultViewport()).metrics())
 	add(isTab && viewport.Mobile, proto.EmulationSetTouchEmulationEnabled{Enabled: true})

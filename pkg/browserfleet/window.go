@@ -76,7 +76,7 @@ func windowBrowser(cfg Config) (string, error) {
 // with the button in a small one beside it; a page that is closed is loaded again.
 func (s *Session) TakeOver(ctx context.Context) error {
 	defer stopwatch.Pause(ctx)()
-	w, err := openWindow(ctx, s.pool)
+	w, err := openWindow(ctx, s.owner.cfg)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (s *Session) TakeOver(ctx context.Context) error {
 		close(handedBack)
 		w.close() // at once, while the page may still be settling
 	})
-	if !s.pool.showsWindows() {
+	if !s.owner.cfg.showsWindows() {
 		return s.Mirror(ctx, inputs, w.show)
 	}
 	closedAt, err := s.attend(ctx, handedBack)

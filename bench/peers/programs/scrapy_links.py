@@ -5,6 +5,7 @@ from typing import Any
 
 from scrapy import Request, Spider
 from scrapy.http import HtmlResponse, Response
+
 from scrapy_runner import run
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from scrapy import Request, Spider
 from scrapy.http import Response
+
 from scrapy_runner import run
 
 # Each template's root, and below that its name, price, SKU, brand and colour.

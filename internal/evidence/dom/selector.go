@@ -24,7 +24,7 @@ func Names(n *html.Node) []Name {
 	for _, a := range n.Attr {
 		switch a.Key {
 		case "itemprop", "property", "name", "id", "rel", "data-testid", "data-test", "data-qa", "data-field":
-			if isPlain(a.Val, ":. ") && IsStable(a.Val) {
+			if isPlain(a.Val, ":. ") && isStable(a.Val) {
 				names = append(names, Name{Attr: a.Key, Value: a.Val})
 			}
 		case "class":
@@ -73,8 +73,8 @@ func isPlain(name, also string) bool {
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
-// IsStable reports whether a name is free of hashes and serial numbers.
-func IsStable(name string) bool { return Stem(name) == name }
+// isStable reports whether a name is free of hashes and serial numbers.
+func isStable(name string) bool { return Stem(name) == name }
 
 // Stem returns a name up to its first part that a tool made up: "price_" of
 // "price_x8Fq2". It is empty if nothing telling is left.

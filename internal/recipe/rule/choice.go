@@ -38,7 +38,7 @@ func (p *Proposer) draftChoice(scope hit, slot Slot, value any) (drafts []Rule) 
 
 // Learn adds the wording that a reading lacked to the rule's Map, if there is room.
 func (r *Rule) Learn(reading Reading, value any) bool {
-	if r.Map == nil || reading.Unmapped == "" || len(reading.Unmapped) > maxWordingBytes || len(r.Map) >= MaxMap {
+	if r.Map == nil || reading.Unmapped == "" || len(reading.Unmapped) > maxWordingBytes || len(r.Map) >= maxMap {
 		return false
 	}
 	r.Map[reading.Unmapped] = value

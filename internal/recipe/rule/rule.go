@@ -198,8 +198,8 @@ func (r *Rule) forget() {
 	}
 }
 
-// MaxMap is the most texts that a learned Map holds. A field with more wordings needs judgment.
-const MaxMap = 12
+// maxMap is the most texts that a learned Map holds. A field with more wordings needs judgment.
+const maxMap = 12
 
 // Absorb adds to its rule what a reading that proved right shows of the site's habits.
 func (reading Reading) Absorb() {
