@@ -28,6 +28,7 @@ type job struct {
 	pending []change // applied, and not yet in the journal
 
 	tasks              map[taskID]*task // every id seen; nil unless the task is open
+	familiar           map[string]bool  // some links that have a task, as they were written
 	open, openSitemaps int
 	fresh              struct{ sitemap, listing, fetch progress }
 	sites              map[string]*site

@@ -42,6 +42,9 @@ func (j *job) follow(from *task, step *queue.Step) {
 	family, kind := weburl.Family(parseCanonical(from.url))
 	sorting.fromFamily = kind != weburl.None
 	for _, link := range step.Links {
+		if j.familiar[link.URL()] {
+			continue
+		}
 		u := parseCanonical(link.URL())
 		switch {
 		case u == nil:
@@ -69,7 +72,11 @@ func (s *sorting) offer(u *url.URL, link queue.Link, o *origin, depth int, vouch
 		link[0] = u.String()
 	}
 	id := j.idOf(u)
-	if _, seen := j.tasks[id]; seen || s.met[id] {
+	if _, seen := j.tasks[id]; seen {
+		j.familiarize(link.URL())
+		return
+	}
+	if s.met[id] {
 		return
 	}
 	s.met[id] = true
@@ -92,6 +99,16 @@ func (s *sorting) offer(u *url.URL, link queue.Link, o *origin, depth int, vouch
 		return
 	}
 	s.take(o, depth, class, newTask{id.String(), link.URL(), link.Text()})
+}
+
+// familiarize notes a link that has a task. Most of a page's links are those of
+// its site's menus, and telling that by their text spares parsing them again.
+func (j *job) familiarize(link string) {
+	const most = 2048
+	if j.familiar == nil || len(j.familiar) == most {
+		j.familiar = map[string]bool{}
+	}
+	j.familiar[link] = true
 }
 
 // overgrows reports whether u is one page too many of a calendar or a filter.

@@ -129,8 +129,11 @@ func cutValue(s string) (value, rest string) {
 		return "", s
 	}
 	if s = s[skipSpace(s, 1):]; s != "" && (s[0] == '"' || s[0] == '\'') {
-		value, rest, _ = strings.Cut(s[1:], s[:1])
-		return unescapeValue(value), rest
+		end := 1 + strings.IndexByte(s[1:], s[0])
+		if end == 0 {
+			return "", ""
+		}
+		return unescapeValue(s[1:end]), s[end+1:]
 	}
 	end := max(strings.IndexAny(s, " \t\n\f>"), 0)
 	if end == 0 && !strings.HasPrefix(s, ">") {
@@ -141,10 +144,10 @@ func cutValue(s string) (value, rest string) {
 
 // unescapeValue is stricter than for text, so that a URL's &copy=1 or &region=2 is left alone.
 func unescapeValue(value string) string {
-	before, after, found := strings.Cut(value, "&")
-	if !found {
+	if strings.IndexByte(value, '&') < 0 {
 		return value
 	}
+	before, after, _ := strings.Cut(value, "&")
 	out := append(make([]byte, 0, len(value)), before...)
 	for piece := range strings.SplitSeq(after, "&") {
 		rest := strings.TrimLeftFunc(piece, func(r rune) bool { return r < 0x80 && isLetter(byte(r)) || '0' <= r && r <= '9' })

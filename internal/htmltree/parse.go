@@ -37,7 +37,8 @@ type Tree struct {
 }
 
 // Parse builds the tree of a UTF-8 document as a browser would, or refuses a
-// document whose tree would cost too much.
+// document whose tree would cost too much. The tree's strings may be parts of
+// document, which must never change afterwards.
 func Parse(document []byte) (t *Tree, err error) {
 	t = &Tree{}
 	if t.Root = parseQuickly(document, &t.arena); t.Root == nil {

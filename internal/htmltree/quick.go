@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -46,19 +47,37 @@ type builder struct {
 
 // parseQuickly returns nil for a document that is not for a builder.
 func parseQuickly(document []byte, a *arena) *html.Node {
-	b := builder{lexer: lexer{rest: string(document)}, arena: a, doc: a.node(), quirks: true}
+	b := builder{lexer: lexer{rest: unsafe.String(unsafe.SliceData(document), len(document))}, arena: a, doc: a.node(), quirks: true}
 	if strings.Contains(b.rest, "\x00") {
 		return nil
 	}
-	b.rest = strings.ReplaceAll(strings.ReplaceAll(b.rest, "\r\n", "\n"), "\r", "\n")
+	if strings.Contains(b.rest, "\r") {
+		b.rest = strings.ReplaceAll(strings.ReplaceAll(b.rest, "\r\n", "\n"), "\r", "\n")
+	}
 	b.doc.Type, b.open = html.DocumentNode, append(make([]*html.Node, 0, 64), b.doc)
 	for b.rest != "" {
+		if b.closesTop() {
+			continue
+		}
 		if !b.take(b.next()) || len(b.open) > quickDepth || len(a.slabs) > quickNodes/slabSize || b.merges > quickMerges {
 			return nil
 		}
 	}
 	b.advance(inBody)
 	return b.doc
+}
+
+// closesTop takes the plain end tag of the innermost element, which nearly half of all tags are, without the lexer.
+func (b *builder) closesTop() bool {
+	const framing = 3 // the document, html and body
+	name, s := b.top().Data, b.rest
+	end := len("</") + len(name)
+	if b.phase != inBody || len(b.open) <= framing || len(s) <= end || s[end] != '>' || s[:2] != "</" || s[2:end] != name {
+		return false
+	}
+	b.pop()
+	b.rest = s[end+1:]
+	return true
 }
 
 func (b *builder) take(kind html.TokenType) bool {

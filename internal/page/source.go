@@ -17,7 +17,7 @@ type Source struct {
 	URL    string      `json:"url"` // after redirects
 	Status int         `json:"status"`
 	Header http.Header `json:"header"`
-	Body   []byte      `json:"body"`
+	Body   []byte      `json:"body"` // it must not change once it has been parsed
 
 	// Cookies came with the page or on the way to it. Its scripts may need them.
 	Cookies []Cookie `json:"cookies,omitempty"`

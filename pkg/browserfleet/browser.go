@@ -151,10 +151,9 @@ func (b *browser) start(ctx context.Context, args []string) (url string, err err
 	}
 	b.pid, b.exited = cmd.Process.Pid, make(chan struct{})
 	go func() {
-		defer close(b.exited)
-		_ = cmd.Wait()                    // how it ended makes no difference
-		time.Sleep(50 * time.Millisecond) // for its last words to be read
-		_ = output.Close()
+		_ = cmd.Wait() // how it ended makes no difference
+		close(b.exited)
+		time.AfterFunc(50*time.Millisecond, func() { _ = output.Close() }) // once its last words have been read
 	}()
 
 	defer context.AfterFunc(ctx, func() { _ = output.SetReadDeadline(time.Now()) })()

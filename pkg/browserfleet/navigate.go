@@ -149,8 +149,8 @@ func (s *Session) awaitDocument(ctx context.Context) error {
 
 // settle waits until the page has settled, or has had long enough to.
 func (s *Session) settle(ctx context.Context) error {
-	for began := time.Now(); ; {
-		if err := stopwatch.Sleep(ctx, pollInterval); err != nil {
+	for began, pause := time.Now(), time.Duration(0); ; {
+		if err := stopwatch.Sleep(ctx, pause); err != nil {
 			return err
 		}
 		var stillMS int64
@@ -166,9 +166,10 @@ func (s *Session) settle(ctx context.Context) error {
 		loading, quiet := s.activity.network()
 		waited := time.Since(began)
 		quiet = min(quiet, waited)
-		still := time.Duration(stillMS)*time.Millisecond >= quietTime
-		if !loading && (quiet >= quietTime && still || quiet >= maxAnimation) || waited >= maxSettle {
+		lacking := quietTime - min(quiet, time.Duration(stillMS)*time.Millisecond)
+		if !loading && (lacking <= 0 || quiet >= maxAnimation) || waited >= maxSettle {
 			return nil
 		}
+		pause = min(max(lacking, time.Millisecond), 2*pollInterval)
 	}
 }
