@@ -31,6 +31,9 @@ type manual struct {
 	found []string          // the pages that the first contender has found
 }
 
+// xmlDeclaration is left out of every page, since Crawl4AI reads nothing of one that has it.
+var xmlDeclaration = regexp.MustCompile(`^<\?xml .*?\?>\s*`)
+
 func (b *bench) serveManual(ctx context.Context, name string) (*manual, error) {
 	dir, err := b.manual(ctx, name)
 	if err != nil {
@@ -38,9 +41,11 @@ func (b *bench) serveManual(ctx context.Context, name string) (*manual, error) {
 	}
 	m, root := &manual{files: map[string][]byte{"/robots.txt": []byte("User-agent: *\nDisallow: /private/\n")}}, os.DirFS(dir)
 	err = fs.WalkDir(root, ".", func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			m.files["/"+file], err = fs.ReadFile(root, file)
+		if err != nil || !entry.Type().IsRegular() {
+			return err
 		}
+		content, err := fs.ReadFile(root, file)
+		m.files["/"+file] = xmlDeclaration.ReplaceAll(content, nil)
 		return err
 	})
 	if err == nil {

@@ -30,7 +30,8 @@ func (s *Session) Park(ctx context.Context) error {
 		if err := runScript(page, top, forgetJS, "forgetTab", nil); err != nil {
 			return err
 		}
-		page.post(proto.PageResetNavigationHistory{})
+		// Left to itself, the process would keep the remains of dozens of pages.
+		page.post(proto.PageResetNavigationHistory{}, proto.HeapProfilerCollectGarbage{})
 		return page.send(proto.NetworkClearBrowserCookies{}, proto.StorageClearDataForOrigin{Origin: origin, StorageTypes: storageTypes})
 	})
 	if err != nil {
