@@ -68,11 +68,14 @@ func (m *manual) start() string { return m.URL + "/index.html" }
 
 var pageInLine = regexp.MustCompile(`http://[\d.:]+(/[^"\s#?]*\.html)`)
 
-// checkPages requires that an output names the same pages as the first, each at the start of a line.
+// failed matches the line of a page that Trawl or Crawl4AI could not read.
+var failed = regexp.MustCompile(`"error":\{"code"|"markdown": ?(null|"")`)
+
+// checkPages requires that an output has the same pages as the first, each named at the start of a line.
 func (m *manual) checkPages(_ string, output []byte) error {
 	found := map[string]bool{}
 	for line := range bytes.Lines(output) {
-		if match := pageInLine.FindSubmatch(line[:min(len(line), 300)]); match != nil && m.files[string(match[1])] != nil {
+		if match := pageInLine.FindSubmatch(line[:min(len(line), 300)]); match != nil && m.files[string(match[1])] != nil && !failed.Match(line) {
 			found[string(match[1])] = true
 		}
 	}
@@ -123,7 +126,7 @@ func (b *bench) mapManuals(ctx context.Context) error {
 		b.wantLead(s, "colly", peakMemory, 1)
 	},
 		contender{name: "Scrapy", command: scrapy},
-		contender{name: "Crawlee", command: crawlee, once: true},
+		contender{name: "Crawlee", command: crawlee},
 		contender{name: "colly", command: colly},
 		contender{name: "wget", command: wget, drive: forgiveDeadLinks},
 	)

@@ -23,7 +23,7 @@ type contender struct {
 	env     []string
 	// drive runs the command, if that takes more than waiting for it.
 	drive func(context.Context, *exec.Cmd) error
-	// once is set for a tool that takes minutes, and is far from any target.
+	// once is set for a tool that takes minutes.
 	once bool
 }
 

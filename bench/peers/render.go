@@ -61,7 +61,8 @@ func (b *bench) render(ctx context.Context) error {
 	}
 	s, err := b.race(ctx, fmt.Sprint(b.pages, " pages in ", filepath.Base(browser)), check,
 		b.trawlWith("scrape", "--urls-file", list, "--allow-private", "127.0.0.1", "--concurrency", tabs),
-		contender{name: "Playwright", command: append(playwright, browser, tabs, list)})
+		contender{name: "Playwright", command: slices.Concat(playwright, []string{browser, tabs, list}), once: true},
+		contender{name: "Playwright, with tabs reused", command: slices.Concat(playwright, []string{browser, tabs, list, "reuse"})})
 	if err == nil {
 		b.Say("Each read all of every page.")
 		b.wantLead(s, "Playwright", wallTime, 1.5)

@@ -2,6 +2,7 @@ package agentworker
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"slices"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/polite"
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
@@ -59,18 +61,22 @@ func (t *task) takeTab(ctx context.Context) (_ *tab, giveBack func(wentWell bool
 	b := t.tabs.take(key)
 	if b != nil {
 		b.serve(ctx, t.Pass)
-		if fetched, cookies := t.handedOver(); b.Resume(ctx, fetched, cookies) != nil {
+		fetched, cookies := t.handedOver()
+		if err = b.Resume(ctx, fetched, cookies); err != nil {
 			b.close()
-			b = nil
 		}
 	}
-	if b == nil {
+	if errors.Is(err, browserfleet.ErrBusy) {
+		return nil, nil, err
+	}
+	if b == nil || err != nil {
 		if b, err = t.openTab(ctx, key); err != nil {
 			return nil, nil, err
 		}
 	}
 	detach := b.endWith(ctx)
 	return b, func(wentWell bool) {
+		defer stopwatch.Pause(ctx)() // this is for the next task's sake
 		parking, cancel := context.WithTimeout(ctx, parkPatience)
 		defer cancel()
 		if b.uses++; wentWell && key != (tabKey{}) && b.uses < maxUses && b.Park(parking) == nil && detach() {

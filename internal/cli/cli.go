@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -102,6 +103,9 @@ func execute(ctx context.Context, p Process, root *cobra.Command) int {
 		return int(exitInterrupted)
 	}
 	p.sayIn(red, root.Name()+": "+err.Error())
+	if !parsed && strings.Contains(err.Error(), " arg(s)") { // cobra only counts them
+		say(p.Stderr, "Write it like `%s`.", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+	}
 	if !parsed {
 		say(p.Stderr, "See `%s --help`.", cmd.CommandPath())
 	}

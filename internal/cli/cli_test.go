@@ -114,6 +114,7 @@ func TestBadUsage(t *testing.T) {
 	u := newUser(t)
 	const url = "http://127.0.0.1:1/"
 	for want, args := range map[string][]string{
+		"like `trawl flows show NAME...`":    {"flows", "show"},
 		`unknown command "crwal"`:            {"crwal"},
 		"unknown flag: --lmit":               {"crawl", url, "--lmit", "3"},
 		"url: is missing":                    {"scrape"},

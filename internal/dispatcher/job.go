@@ -33,6 +33,7 @@ type job struct {
 	fresh              struct{ sitemap, listing, fetch progress }
 	sites              map[string]*site
 	halt               *halted
+	windingSince       time.Time
 	rechecked          bool
 	inherited          int
 

@@ -53,6 +53,12 @@ func (t *term) survey(ctx context.Context) (err error) {
 // windDown takes back a halted job's waiting tickets; the sweep then finds them
 // gone. If workers have died with the others, it ends those tasks in their place.
 func (t *term) windDown(ctx context.Context, j *job) error {
+	if j.windingSince.IsZero() {
+		j.windingSince = time.Now() // the halt's own time is by another clock
+	}
+	if time.Since(j.windingSince) <= queue.HaltSpread {
+		return nil
+	}
 	if err := t.Queue.Recall(ctx, j.spec.ID); err != nil {
 		return err
 	}

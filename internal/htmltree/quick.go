@@ -12,9 +12,10 @@ import (
 
 // Beyond these a document is left to the library, and to the limits on that.
 const (
-	quickDepth  = 256
-	quickNodes  = maxElements / 2
-	quickMerges = 100 // of text with the text before it, each of which copies both
+	quickDepth   = 256
+	quickNodes   = maxElements / 2
+	quickRepairs = 100_000 // end tags out of turn, each of which searches the open elements
+	quickMerges  = 100     // of text with the text before it, each of which copies both
 )
 
 // A phase is how far a builder has come through the frame of a document.
@@ -38,11 +39,11 @@ const (
 type builder struct {
 	lexer
 	*arena
-	doc    *html.Node
-	open   []*html.Node
-	phase  phase
-	quirks bool
-	merges int
+	doc             *html.Node
+	open            []*html.Node
+	phase           phase
+	quirks          bool
+	merges, repairs int
 }
 
 // parseQuickly returns nil for a document that is not for a builder.
@@ -343,7 +344,8 @@ func (b *builder) endTag() bool {
 		b.pop()
 		return true
 	}
-	return top.Namespace == "" && b.endEarly(name, kindOf(name))
+	b.repairs++
+	return top.Namespace == "" && b.repairs <= quickRepairs && b.endEarly(name, kindOf(name))
 }
 
 // endEarly takes an end tag that is not that of the innermost element.

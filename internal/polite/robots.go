@@ -133,7 +133,9 @@ func (p *Pass) fetchRobots(ctx context.Context, u *url.URL) (*robotsCopy, error)
 		return nil, p.outlast(u, setback{cause: cause, tried: tried, answered: true, pause: retryAfter(src.Header)})
 	}
 	expires := time.Now().Add(lifetime(src.Header))
-	if p.route == p.gate.direct { // what a job's own proxy says is no word of the site's for the fleet
+	// A refusal may be meant for this worker alone, and what a job's own proxy says may not be the site's word.
+	isForAll := src.Status < http.StatusMultipleChoices || src.Status == http.StatusNotFound || src.Status == http.StatusGone
+	if isForAll && p.route == p.gate.direct {
 		p.gate.shared.put(ctx, sharedFile{originOf(u), text, expires})
 	}
 	return &robotsCopy{robots.Parse(text, robotsToken), expires}, nil

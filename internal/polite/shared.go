@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/trawlfleet/trawl/internal/robots"
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
 // Origins share so many keys, which bounds what a crawl of any breadth can put into Redis.
@@ -37,6 +38,7 @@ func (s sharedRobots) get(ctx context.Context, origin string) *robotsCopy {
 	if s.redis == nil {
 		return nil
 	}
+	defer stopwatch.Pause(ctx)() // a Redis that hangs is no fault of the task
 	var file sharedFile
 	data, err := s.redis.Get(ctx, sharedKey(origin)).Bytes()
 	if err != nil || json.Unmarshal(data, &file) != nil || file.Origin != origin || time.Now().After(file.Expires) {
@@ -46,6 +48,7 @@ func (s sharedRobots) get(ctx context.Context, origin string) *robotsCopy {
 }
 
 func (s sharedRobots) put(ctx context.Context, file sharedFile) {
+	defer stopwatch.Pause(ctx)()
 	if data, err := json.Marshal(file); err == nil && s.redis != nil && len(file.Text) <= maxSharedBytes {
 		s.redis.Set(ctx, sharedKey(file.Origin), data, max(time.Until(file.Expires), time.Second))
 	}

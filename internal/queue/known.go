@@ -8,9 +8,9 @@ import (
 const (
 	// maxKnown bounds the jobs that a worker keeps in memory.
 	maxKnown = 256
-	// haltFreshness is how long a worker relies on hearing of a halt as it is
-	// published, before it asks the log again.
-	haltFreshness = 100 * time.Millisecond
+	// HaltSpread is how long after a halt is stored a worker may still start a task
+	// of its job. For that long it relies on hearing of one, and does not ask the log.
+	HaltSpread = 100 * time.Millisecond
 )
 
 // A knownJob is what a worker remembers of a job. The server's lock guards it.
@@ -49,7 +49,7 @@ func (s *server) record(ctx context.Context, t *Ticket) (*JobRecord, error) {
 func (s *server) haltOf(ctx context.Context, t *Ticket, deliveries uint64) (*Halt, error) {
 	s.mu.Lock()
 	job, now := s.known[t.Job], time.Now()
-	isRunning := job != nil && !job.heard && now.Sub(job.running) < haltFreshness
+	isRunning := job != nil && !job.heard && now.Sub(job.running) < HaltSpread
 	s.mu.Unlock()
 	if isRunning && s.Role == Mapper && deliveries == 1 {
 		return nil, nil

@@ -153,7 +153,7 @@ func (q *Queue) subjects(ctx context.Context, name, filter string) (subjects []s
 
 // A reader of the log is sent this much at a time. With a limit on bytes alone,
 // the client would set aside room for a million messages.
-const readAhead, readAheadBytes = 256, 8 << 20
+const readAhead, readAheadBytes = 128, 8 << 20
 
 // scan passes visit the messages on some subjects of the log, in order, from
 // the sequence number first. It waits for new ones until visit reports done.

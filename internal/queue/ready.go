@@ -107,7 +107,8 @@ func (q *Queue) Outstanding(ctx context.Context) (map[TicketID]bool, error) {
 }
 
 // Recall takes back the tickets of a halted job that no worker has been given.
-// A worker that gets one meanwhile sees the halt, and does not start it.
+// A worker that gets one meanwhile sees the halt, and does not start it, so the
+// halt must be older than [HaltSpread].
 func (q *Queue) Recall(ctx context.Context, job string) error {
 	for _, role := range Roles() {
 		if err := q.do(ctx, func() error { return q.recall(ctx, role, job) }); err != nil {

@@ -32,7 +32,7 @@ func (s *Session) Park(ctx context.Context) error {
 		}
 		// Left to itself, the process would keep the remains of dozens of pages.
 		page.post(proto.PageResetNavigationHistory{}, proto.HeapProfilerCollectGarbage{})
-		return page.send(proto.NetworkClearBrowserCookies{}, proto.StorageClearDataForOrigin{Origin: origin, StorageTypes: storageTypes})
+		return page.send(proto.StorageClearDataForOrigin{Origin: origin, StorageTypes: storageTypes})
 	})
 	if err != nil {
 		return fmt.Errorf("park the session: %w", err)
@@ -41,7 +41,7 @@ func (s *Session) Park(ctx context.Context) error {
 	return nil
 }
 
-// storageTypes leaves out the caches, in which a page can keep nothing of its own.
+// storageTypes is where a page can keep things of its own, apart from cookies.
 const storageTypes = "local_storage,indexeddb,file_systems,cache_storage,service_workers"
 
 //go:embed js/forget.js
@@ -56,6 +56,10 @@ func (s *Session) Resume(ctx context.Context, fetched *FetchedPage, cookies []In
 	s.vacate = sync.OnceFunc(func() { <-s.owner.slots })
 	s.activity.update(func() { s.opts.Fetched, s.opts.Cookies = fetched, cookies })
 	return s.within(ctx, func(_ context.Context, page client) error {
+		// Only now, since the answer to a page's parting beacon may set one.
+		if err := page.send(proto.NetworkClearBrowserCookies{}); err != nil {
+			return err
+		}
 		s.setCookies(page)
 		return s.Err()
 	})

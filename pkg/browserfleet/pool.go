@@ -2,7 +2,7 @@
 // page in it.
 //
 // A [Pool] starts Chromium when a task first needs it, gives each task a
-// [Session] that shares nothing with the others, and replaces a browser that
+// [Session] that shares nothing with any other, and replaces a browser that
 // has crashed, frozen or grown. No browser outlives the process that started it.
 //
 // A session sends every request through a proxy, such as one that package guard

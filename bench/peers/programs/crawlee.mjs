@@ -16,7 +16,11 @@ const crawler = new CheerioCrawler(
     persistCookiesPerSession: false,
     async requestHandler({ request, $, enqueueLinks }) {
       console.log(JSON.stringify({ url: request.url, title: $("title").text() }));
-      await enqueueLinks();
+      const hrefs = new Set($("a[href]").map((_, a) => a.attribs.href.split("#")[0]));
+      await enqueueLinks({
+        strategy: "same-origin",
+        urls: [...hrefs].map((href) => URL.parse(href, request.url)?.href ?? request.url),
+      });
     },
   },
   new Configuration({ persistStorage: false }),

@@ -1,10 +1,11 @@
-// Colly lists a site's pages and their titles in the way that colly's own examples do.
+// Colly lists a site's pages and their titles with colly alone, and keeps nothing.
 package main
 
 import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"net/http"
 	"os"
 	"strconv"
 	"strings"
@@ -26,6 +27,7 @@ func crawl(start string) error {
 	c := colly.NewCollector(colly.Async(), colly.AllowedDomains("127.0.0.1"))
 	c.IgnoreRobotsTxt = false
 	c.DisableCookies()
+	c.WithTransport(&http.Transport{MaxIdleConnsPerHost: concurrency})
 	if err := c.Limit(&colly.LimitRule{DomainGlob: "*", Parallelism: concurrency}); err != nil {
 		return err
 	}
@@ -33,16 +35,15 @@ func crawl(start string) error {
 		line, _ := json.Marshal([]string{e.Request.URL.String(), e.Text}) // strings always encode
 		fmt.Printf("%s\n", line)
 	})
-	c.OnHTML("a[href]", func(e *colly.HTMLElement) {
-		if link := e.Request.AbsoluteURL(e.Attr("href")); link != "" {
-			_ = c.Visit(dropFragment(link)) // most have been visited
+	c.OnHTML("body", func(e *colly.HTMLElement) {
+		met := map[string]bool{"": true}
+		for _, href := range e.ChildAttrs("a[href]", "href") {
+			if href, _, _ = strings.Cut(href, "#"); !met[href] {
+				met[href] = true
+				_ = e.Request.Visit(href) // most have been visited
+			}
 		}
 	})
 	defer c.Wait()
 	return c.Visit(start)
-}
-
-func dropFragment(link string) string {
-	link, _, _ = strings.Cut(link, "#")
-	return link
 }
