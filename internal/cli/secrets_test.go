@@ -52,11 +52,12 @@ func TestCredentialsReachTheSiteAndNoResult(t *testing.T) {
 }
 
 // Two secrets of one length must give the same picture, wherever the page has put them.
+// The page has no curves, which Chromium shades differently when it redraws only a part.
 func TestNoPictureShowsASecret(t *testing.T) {
 	t.Parallel()
 	mux := http.NewServeMux()
 	mux.Handle("/frame", testkit.Pages{"/frame": `<script>onmessage = (e) => document.body.append(e.data)</script><body style="font-family:monospace">`})
-	mux.Handle("/", testkit.Pages{"/": `<style>* {font-family: monospace; caret-color: transparent} u::after {content: attr(title)}</style>
+	mux.Handle("/", testkit.Pages{"/": `<style>* {font-family: monospace; caret-color: transparent; outline: none; border-radius: 0} u::after {content: attr(title)}</style>
 		<input aria-label="Key"><textarea aria-label="Copy"></textarea><p><b></b><i></i></p><u></u><div></div><script>
 		document.write('<iframe src="//localhost:' + location.port + '/frame"></iframe>');
 		const $ = (name) => document.querySelector(name), shadow = $("div").attachShadow({mode: "closed"});
