@@ -9,8 +9,6 @@ const crawler = new CheerioCrawler(
     minConcurrency: concurrency,
     maxConcurrency: concurrency,
     maxRequestRetries: 0,
-    navigationTimeoutSecs: 600,
-    requestHandlerTimeoutSecs: 600,
     respectRobotsTxtFile: true,
     useSessionPool: false,
     persistCookiesPerSession: false,
@@ -26,3 +24,5 @@ const crawler = new CheerioCrawler(
   new Configuration({ persistStorage: false }),
 );
 await crawler.run([process.argv[2]]);
+// A download that it has turned down would keep the process alive.
+process.exit();
