@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -89,7 +90,7 @@ func (q *Queue) Peek(ctx context.Context, job string, m Mark) (*tasks.Result, er
 		return nil, err
 	}
 	maps.DeleteFunc(r.Blobs, func(field string, _ tasks.Blob) bool {
-		return field != "data" && field != "evidence" && field != "ungrounded"
+		return !slices.Contains([]string{"data", "evidence", "ungrounded", "rejected", "diff", "previous"}, field)
 	})
 	return r, q.restoreFields(ctx, &r.Blobs, r)
 }

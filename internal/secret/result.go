@@ -66,7 +66,12 @@ func (m *Mask) Result(r *tasks.Result) {
 	for i := range r.Files {
 		m.Each(&r.Files[i].Name)
 	}
+	for pointer, guess := range r.Rejected {
+		r.Rejected[pointer] = m.JSON(guess)
+	}
 	r.Data = m.JSON(r.Data)
+	r.Diff = m.JSON(r.Diff)
+	r.Previous = m.JSON(r.Previous)
 	if data, err := json.Marshal(r.Metadata); err == nil && m.Finds(string(data)) {
 		r.Metadata = nil
 		_ = json.Unmarshal(m.JSON(data), &r.Metadata) // it has just been encoded

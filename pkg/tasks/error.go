@@ -103,6 +103,10 @@ type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
 	Field   string `json:"field,omitempty"` // the job's field at fault, if one is
+
+	// Outage is set if the fault is not the page's: its host or the model was
+	// down for longer than the job would wait. Such a job is not complete.
+	Outage bool `json:"outage,omitempty"`
 }
 
 // Error returns the message.

@@ -70,6 +70,10 @@ type Result struct {
 	FinalURL string `json:"final_url,omitempty"`
 	Depth    int    `json:"depth"` // 0 for a start URL
 
+	// Corrects names the task whose result this one replaces. That page was read
+	// again because its recipe was found to be wrong.
+	Corrects string `json:"corrects,omitempty"`
+
 	Status     Status  `json:"status"`
 	Error      *Error  `json:"error,omitempty"` // set unless the status is done
 	Tier       Tier    `json:"tier"`
@@ -85,9 +89,19 @@ type Result struct {
 	LastModified string `json:"last_modified,omitempty"`
 	Change       Change `json:"change,omitempty"`
 
+	// Diff says how a changed result differs from the earlier one. For data it is an
+	// object from JSON pointers to {"from":…,"to":…}. For a page it is a string
+	// that holds a unified diff.
+	Diff json.RawMessage `json:"diff,omitempty"`
+	// Previous is the last data of a page that is removed.
+	Previous json.RawMessage `json:"previous,omitempty"`
+
 	Data       json.RawMessage     `json:"data,omitempty"`
 	Evidence   map[string]Evidence `json:"evidence,omitempty"`   // by JSON pointer into Data
-	Ungrounded []string            `json:"ungrounded,omitempty"` // pointers of values that the page does not show
+	Ungrounded []string            `json:"ungrounded,omitempty"` // pointers of values that were worked out, and that the page does not show
+
+	// Rejected has the model's guesses that the page does not bear out, by JSON pointer. Data has null in their places.
+	Rejected map[string]json.RawMessage `json:"rejected,omitempty"`
 
 	// ModelFields are the fields of Data that need judgment, and that no recipe can fill.
 	ModelFields []string `json:"model_fields,omitempty"`

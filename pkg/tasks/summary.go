@@ -30,6 +30,12 @@ type Summary struct {
 	// ModelFields and TokensSaved gather those of the results.
 	ModelFields []string `json:"model_fields,omitempty"`
 	TokensSaved int64    `json:"tokens_saved,omitempty"`
+	// Rejected counts the values that were made null because their page does not
+	// show them, and Ungrounded those that were kept because they were worked out.
+	Rejected   int `json:"rejected,omitempty"`
+	Ungrounded int `json:"ungrounded,omitempty"`
+	// ModelReason says why the model has judged every page, where a recipe could have read them.
+	ModelReason string `json:"model_reason,omitempty"`
 	// Doubts has an entry for each recipe that this job found to be wrong.
 	Doubts []Doubt `json:"doubts,omitempty"`
 
