@@ -46,7 +46,7 @@ func shipped() *jsonschema.Schema {
 	}
 	fields["id"].Not = &jsonschema.Schema{Pattern: `^job-[0-9]+$`}
 	const duration = `(0|([0-9.]+(ns|us|µs|ms|s|m|h))+)`
-	for _, name := range []string{"timeout", "nav_timeout", "max_wait", "ask_timeout"} {
+	for _, name := range []string{"timeout", "nav_timeout", "site_patience", "max_wait", "ask_timeout"} {
 		fields[name].Pattern = `^` + duration + `$`
 	}
 	fields["action_delay"].Pattern = `^` + duration + `( *- *` + duration + `)?$`
@@ -120,7 +120,7 @@ func TestTheSchemaAndTrawlAgree(t *testing.T) {
 	check(`{"prompt":"No URL"}`, false)
 	for fields, valid := range map[string]bool{
 		`"vars":{"n":3,"all":true}`: true, `"inputs":["wire.go"]`: true, `"timeout":"1m30s"`: true, `"ask_timeout":"0s"`: true,
-		`"action_delay":"0.5s-3s"`: true, `"id":"job-a"`: true,
+		`"action_delay":"0.5s-3s"`: true, `"id":"job-a"`: true, `"site_patience":"0s"`: true,
 
 		`"max_step":3`: false, `"kind":"spider"`: false, `"formats":["docx"]`: false, `"formats":"text"`: false, `"max_steps":1.5`: false,
 		`"timeout":90`: false, `"timeout":"90"`: false, `"action_delay":"1-3s"`: false, `"id":"a b"`: false, `"id":"job-7"`: false,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"time"
 )
 
 // A Kind says what a job does with its start URLs.
@@ -105,6 +106,9 @@ type Job struct {
 	ActionDelay Delay    `json:"action_delay,omitzero" help:"pause between an agent's actions, such as 1s or 1s-3s (default 0s)"`
 	MaxWait     Duration `json:"max_wait,omitempty" help:"the longest wait action (default 5s)"`
 
+	// SitePatience stays nil unless it is given. Read it with [Job.PatienceWithSites].
+	SitePatience *Duration `json:"site_patience,omitempty" help:"how long tasks wait for a site that has answered the job and then goes down, or 0s for not at all (default 15m)"`
+
 	Learn *bool    `json:"learn,omitempty" help:"use and learn recipes and flows, which do without a model (default true)"`
 	Audit *float64 `json:"audit,omitempty" help:"the share of a recipe's pages that the model reads again, from 0 to 1 (default: falling to 0.005)"`
 
@@ -145,6 +149,18 @@ func (j *Job) Wants(f Format) bool { return slices.Contains(j.Formats, f) }
 // NeedsBrowser reports whether every page of the job is opened in a browser.
 func (j *Job) NeedsBrowser() bool {
 	return j.Render == RenderAlways || j.Wants(FormatScreenshot) || j.Wants(FormatPDF)
+}
+
+const defaultSitePatience = 15 * time.Minute
+
+// PatienceWithSites returns site_patience, or its default. [Job.Resolve] does not
+// fill that in: it would change the digest of a job stored without the field,
+// which could then not be resumed.
+func (j *Job) PatienceWithSites() time.Duration {
+	if j.SitePatience == nil {
+		return defaultSitePatience
+	}
+	return time.Duration(*j.SitePatience)
 }
 
 // OverBudget reports whether a job that has spent u may make no further model call.

@@ -212,6 +212,7 @@ func (j *Job) checkRanges() error {
 		between("max_steps", j.MaxSteps, 1, maxSteps),
 		between("timeout", &j.Timeout, 0, longest),
 		between("nav_timeout", &j.NavTimeout, 0, longest),
+		between("site_patience", j.SitePatience, 0, longest),
 		between("max_wait", &j.MaxWait, 0, longest),
 		between("action_delay", &j.ActionDelay.Min, 0, maxDuration),
 		between("action_delay", &j.ActionDelay.Max, j.ActionDelay.Min, maxDuration),
