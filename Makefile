@@ -2,7 +2,7 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TESTFLAGS ?=
 BENCH ?= peers fleet extract snapshot quality
 
-.PHONY: build demo test test-live chaos test-deploy bench lint browser redis xvfb
+.PHONY: build demo test test-live chaos test-deploy bench lint browser redis desktop
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -11,7 +11,7 @@ demo: build browser ## Run the fleet on a small bundled site
 	go run ./examples/demo
 
 test: browser redis ## Run every test, on real NATS, Redis and Chromium
-	-@scripts/need xvfb # without it, the tests of windows are skipped
+	-@$(MAKE) --no-print-directory desktop # without it, the tests of windows are skipped
 	go test -count=1 -timeout 45m -parallel 4 $(TESTFLAGS) ./...
 
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
@@ -56,5 +56,6 @@ browser:
 redis:
 	@scripts/need redis
 
-xvfb:
+desktop:
 	@scripts/need xvfb
+	@scripts/need windowed-browser

@@ -27,11 +27,9 @@ func (f *fleet) chromium() (devTools string) {
 	f.t.Helper()
 	profile := testkit.Must(os.MkdirTemp("", "trawl-e2e-chromium-")) // which its children write to as they end
 	f.t.Cleanup(func() { _ = os.RemoveAll(profile) })
-	p := f.start(testkit.Browser(f.t), "--headless", "--no-sandbox", "--remote-debugging-port=0", "--user-data-dir="+profile,
+	devTools, _ = testkit.StartBrowser(f.t, "--headless", "--no-sandbox", "--remote-debugging-port=0", "--user-data-dir="+profile,
 		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "about:blank")
-	p.awaitLog("/devtools/browser/")
-	_, rest, _ := strings.Cut(p.stderr.String(), "DevTools listening on ")
-	return strings.Fields(rest)[0]
+	return devTools
 }
 
 // A viewer is a person at the dashboard.

@@ -15,27 +15,30 @@ concurrency:
 jobs:
   ci:
     runs-on: ubuntu-24.04
+    # The Debian release of the Dockerfile, so that the tests get the browser that the image ships.
+    container:
+      image: golang:1.26-trixie
+      options: --init # reaps the processes that a killed browser leaves behind
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-go@v6
+      - uses: actions/cache@v4
         with:
-          go-version: 1.26.x
-          cache-dependency-path: |
-            go.sum
-            tools/go.sum
+          path: |
+            /go/pkg/mod
+            /root/.cache/go-build
+          key: go-${{ hashFiles('go.sum', 'tools/go.sum') }}
       - uses: actions/setup-node@v5
         with:
           node-version: 22
           cache: npm
           cache-dependency-path: tools/package-lock.json
 
-      # The runner's user is not root, so the browser keeps its sandbox, and Ubuntu
-      # denies that its user namespaces.
-      - name: Let Chrome make its sandbox
-        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      # The checkout belongs to the runner's user, and go build asks git for the version.
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends python3-venv
 
-      # It finds the runner's Chrome, and installs Redis and Xvfb with sudo.
+      # It installs both of Debian's browsers, Redis and Xvfb.
       - run: .ci/run

@@ -2,7 +2,6 @@ package browserfleet_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -23,22 +22,7 @@ func runBrowser(t *testing.T, address string, args ...string) (stop func()) {
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
-	var said testkit.Buffer
-	cmd := exec.Command(testkit.Browser(t), append(args, "about:blank")...) //nolint:noctx // stop ends all its processes
-	cmd.Stderr = &said
-	testkit.Check(t, cmd.Start())
-	stop = func() {
-		if cmd.ProcessState == nil {
-			family := testkit.Descendants(cmd.Process.Pid)
-			for _, p := range family {
-				_ = p.Kill() // it may have gone with its parent
-			}
-			_ = cmd.Wait()
-			testkit.AwaitExit(t, family)
-		}
-	}
-	t.Cleanup(stop)
-	testkit.Eventually(t, "the browser listens", func() bool { return strings.Contains(said.String(), "DevTools listening") })
+	_, stop = testkit.StartBrowser(t, append(args, "about:blank")...)
 	return stop
 }
 

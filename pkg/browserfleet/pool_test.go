@@ -83,7 +83,9 @@ func TestASessionKeepsItsProxyThroughABrowserThatDiesAsItOpens(t *testing.T) {
 
 	// Frozen, it cannot be seen to be dead before it is asked for a session.
 	family := testkit.Descendants(started(log)[0])
-	testkit.Check(t, family[0].Suspend())
+	for _, p := range family { // the first may be only a launcher script
+		_ = p.Suspend() // some are short-lived
+	}
 	time.AfterFunc(time.Second, func() {
 		for _, p := range family {
 			_ = p.Kill() // it may have gone with its parent
@@ -94,6 +96,28 @@ func TestASessionKeepsItsProxyThroughABrowserThatDiesAsItOpens(t *testing.T) {
 	testkit.Equal(t, "browsers and cuts", []int{len(started(log)), int(cuts.Load())}, []int{2, 0})
 	session.Close()
 	testkit.Equal(t, "cuts at the end", cuts.Load(), 1)
+}
+
+func TestABrowserBehindALauncherScriptIsStoppedWithIt(t *testing.T) {
+	t.Setenv("LAUNCHED_BROWSER", testkit.Browser(t))
+	site := testkit.NewSite(t, testkit.Pages{"/": "fine"})
+	logger, log := testkit.Logger(t)
+	pool := browserfleet.NewPool(browserfleet.Config{Bin: "testdata/launcher-script", Logger: logger})
+	t.Cleanup(pool.Close)
+	open(t, pool, site.URL, browserfleet.SessionOptions{}).Close()
+
+	// The script dies alone, and the browser that it has started runs on.
+	first := testkit.Descendants(started(log)[0])
+	testkit.Check(t, first[0].Kill())
+	testkit.Eventually(t, "a second browser starts", func() bool {
+		open(t, pool, site.URL, browserfleet.SessionOptions{}).Close()
+		return len(started(log)) > 1
+	})
+	testkit.AwaitExit(t, first)
+
+	second := testkit.Descendants(started(log)[1])
+	pool.Close()
+	testkit.AwaitExit(t, second)
 }
 
 func TestAGrownBrowserIsReplacedOnceItsSessionsEnd(t *testing.T) {

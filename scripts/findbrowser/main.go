@@ -3,6 +3,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"os"
 
@@ -10,7 +11,9 @@ import (
 )
 
 func main() {
-	path, err := browserfleet.Find(false)
+	windowed := flag.Bool("windowed", false, "find one that can open a window")
+	flag.Parse()
+	path, err := browserfleet.Find(*windowed)
 	if err != nil {
 		os.Exit(1)
 	}
