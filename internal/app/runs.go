@@ -50,7 +50,7 @@ func runSummaries(ctx context.Context, s *Settings, log *slog.Logger) ([]*tasks.
 }
 
 func runStatus(ctx context.Context, s *Settings, id string, log *slog.Logger) (*tasks.Summary, error) {
-	if summary := readSummary(runDir(s, id)); summary != nil {
+	if summary := readSummary(runDir(s, id)); summary != nil && !queue.LacksCompleteness(summary) {
 		return summary, nil
 	}
 	f, err := OpenRun(ctx, s, id, log)
@@ -58,6 +58,7 @@ func runStatus(ctx context.Context, s *Settings, id string, log *slog.Logger) (*
 		return nil, err
 	}
 	defer f.Close()
+	f.saveSummary(ctx, s, id)
 	return f.Status(ctx, id)
 }
 

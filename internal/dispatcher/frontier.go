@@ -40,7 +40,16 @@ func (j *job) onResult(id taskID, tally *queue.Tally, at time.Time) {
 	}
 	d := &done{Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally), Reading: readingOf(tally, at), Committed: tally.Committed}
 	if tally.Error != nil {
-		d.Code = tally.Error.Code
+		d.Code, d.Outage = tally.Error.Code, tally.Error.Outage
+	}
+	if tally.Error.LosesWork() && !j.losses.HasReason(d.Code) {
+		d.Reason = tally.Error.Message
+	}
+	switch {
+	case d.Outage && d.Code != tasks.CodeModel:
+		j.giveUpHost(t)
+	case tally.HTTPStatus != 0:
+		j.endOutage(t)
 	}
 	j.decide(change{Done: d})
 	j.advance(t.origin.site)
@@ -90,6 +99,14 @@ func (j *job) onStep(id taskID, step *queue.Step, now time.Time) *tasks.Result {
 		if j.sched != nil {
 			j.sched.refund(t)
 		}
+	}
+	switch {
+	case step.Wait.Outage != nil:
+		j.noteOutage(step.Wait, now)
+	case step.End != nil && step.End.Lost != "":
+		j.giveUpHost(t)
+	case step.End != nil && step.End.Read, step.Wait.For == 0 && j.handsOnPage(step.Next):
+		j.endOutage(t)
 	}
 	m.Widen = step.Listed && t.depth == 0 && !t.isSitemap() && !listsOwnDirectory(t, step.Links)
 	if m.At != "" || m.Next != "" || m.Widen {

@@ -33,24 +33,28 @@ type job struct {
 	fresh              struct{ sitemap, listing, fetch progress }
 	sites              map[string]*site
 	halt               *halted
+	goodPages          map[string]string // by origin, the last page that it has served
 	windingSince       time.Time
 	rechecked          bool
 	inherited          int
 
 	summary    tasks.Summary
 	readings   readings
+	losses     queue.Losses
 	unreported bool // the summary has changed since progress was published
 
 	sched    *scheduler // nil while the journal is replayed
 	released int        // tasks that have a ticket out
 	backlog  gate       // tasks that mappers have handed to agent workers
 	shares   map[queue.Role]*share
+	outages  map[string]*outage // by origin
 }
 
 func newJob(record *queue.JobRecord) *job {
 	j := &job{
 		spec: record.Spec, receipt: record.Receipt, search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
 		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[queue.Role]*share{},
+		goodPages: map[string]string{}, outages: map[string]*outage{},
 	}
 	j.fresh.sitemap.need, j.fresh.listing.need, j.fresh.fetch.need = queue.NeedSitemap, queue.NeedListing, queue.NeedFetch
 	j.include, j.exclude = reach.Globs(j.spec)
@@ -160,6 +164,9 @@ func (j *job) move(m *move) {
 	if m.Next == "" {
 		return
 	}
+	if j.handsOnPage(m.Next) {
+		j.noteGoodPage(t)
+	}
 	j.unschedule(t)
 	t.stage, t.need, t.tries, t.pause = t.stage+1, m.Next, m.Tries, m.Pause
 	j.schedule(t)
@@ -181,7 +188,13 @@ func (j *job) close(d *done) {
 		if end.Error != "" && len(s.summary.SitemapErrors) < maxSitemapErrors {
 			s.summary.SitemapErrors = append(s.summary.SitemapErrors, end.Error)
 		}
+		if end.Lost != "" {
+			j.losses.AddSitemap(end.Lost, end.Error)
+		}
 		return
+	}
+	if wasServed(t, d.Code) {
+		j.noteGoodPage(t)
 	}
 	if t.depth == 0 && j.spec.Kind.FollowsLinks() {
 		s.noteStart(rootOfLinks(t))
@@ -197,6 +210,9 @@ func (j *job) close(d *done) {
 	j.summary.Counts[d.Status]++
 	j.summary.Tasks++
 	j.summary.Usage.Add(d.Usage)
+	if cause := (&tasks.Error{Code: d.Code, Outage: d.Outage}); cause.LosesWork() {
+		j.losses.AddTask(d.Code, d.Reason)
+	}
 	if d.Reading != nil {
 		j.readings.add(d.Reading, j.summary.Tasks)
 	}
@@ -249,6 +265,7 @@ func (j *job) progress(now time.Time) tasks.Summary {
 	s := j.summary
 	j.readings.summarize(&s)
 	s.Open = j.open - j.openSitemaps
+	s.Waiting = j.waiting()
 	s.DurationMS = max(now.Sub(s.Submitted).Milliseconds(), 0)
 	return s
 }
@@ -259,10 +276,14 @@ func (j *job) finalSummary(now time.Time) tasks.Summary {
 	if s.RetryOf != "" {
 		maps.DeleteFunc(s.Sites, func(_ string, site *tasks.SiteSummary) bool { return len(site.Counts) == 0 })
 	}
+	if j.halt != nil {
+		s.Error = &j.halt.Cause
+	}
+	s.Waiting = nil
+	j.losses.Conclude(&s, j.openSitemaps)
 	if j.halt == nil {
 		return s
 	}
-	s.Error = &j.halt.Cause
 	switch code := s.Error.Code; {
 	case code == tasks.CodeBudget:
 		s.Status = tasks.StatusBudget

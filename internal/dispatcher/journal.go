@@ -97,6 +97,9 @@ type done struct {
 	// A retry goes by these two.
 	Code      tasks.Code `json:"code,omitempty"`
 	Committed bool       `json:"committed,omitempty"`
+	// Outage is that of the result's error. Reason is its message, kept only for the job's first loss with this code.
+	Outage bool   `json:"outage,omitempty"`
+	Reason string `json:"reason,omitempty"`
 	// Earlier marks a task that the job inherited as closed, and does not count.
 	Earlier bool `json:"earlier,omitempty"`
 }

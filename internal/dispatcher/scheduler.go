@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"container/heap"
 	"time"
 
@@ -8,7 +9,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 const (
@@ -49,7 +49,11 @@ type sleeper struct {
 
 func (sleeper) moveTo(int) {}
 
-func (s sleeper) before(other sleeper) bool { return s.until.Before(other.until) }
+// before wakes the tasks that waited for one host in the order in which they were
+// made, but the least tried first, so that each try of the host is with another page.
+func (s sleeper) before(other sleeper) bool {
+	return cmp.Or(s.until.Compare(other.until), cmp.Compare(s.stage, other.stage), cmp.Compare(s.task.order, other.task.order)) < 0
+}
 
 type domain struct {
 	window   gate // the tasks at work on it
@@ -106,7 +110,7 @@ func (s *scheduler) setSlots(name queue.Role, slots int) {
 // add puts t at the end of its lane.
 func (s *scheduler) add(t *task) {
 	key := laneKey{job: t.job(), role: t.need.Role(), suspect: t.tries.Suspect()}
-	if t.need != queue.NeedListing && t.need != queue.NeedReading && (t.need != queue.NeedModel || key.job.spec.Kind == tasks.KindAgent) {
+	if t.touchesSite() {
 		key.domain = weburl.Domain(parseCanonical(t.target()).Hostname())
 	}
 	l := s.lanes[key]
@@ -229,26 +233,21 @@ func (s *scheduler) release(now time.Time) (released []*task, wake time.Time) {
 			s.enqueue(woken.task)
 		}
 	}
-	if len(s.asleep) > 0 {
-		wake = s.asleep[0].until
-	}
-	for {
-		r := s.nextRole()
-		if r == nil {
-			return released, wake
-		}
+	for r := s.nextRole(); r != nil; r = s.nextRole() {
 		l := r.first()
 		if l.due.After(now) {
-			if wake.IsZero() || l.due.Before(wake) {
-				wake = l.due
-			}
-			return released, wake
+			wake = l.due
+			break
 		}
 		r.takeFirst()
 		if t := s.serve(l); t != nil {
 			released = append(released, t)
 		}
 	}
+	if len(s.asleep) > 0 && (wake.IsZero() || s.asleep[0].until.Before(wake)) {
+		wake = s.asleep[0].until
+	}
+	return released, wake
 }
 
 // nextRole returns the role whose first lane is foremost, of those with room.
@@ -264,9 +263,7 @@ func (s *scheduler) nextRole() (next *role) {
 
 // serve releases the first task of l if it may go, and puts l where it waits next.
 func (s *scheduler) serve(l *lane) *task {
-	for len(l.queue) > 0 && (l.queue[0].lane != l || s.out[l.queue[0]]) {
-		l.queue = l.queue[1:]
-	}
+	s.skipToReady(l)
 	if len(l.queue) == 0 || l.job.halt != nil {
 		l.queue, l.active = nil, false
 		return nil
@@ -304,6 +301,23 @@ func (s *scheduler) serve(l *lane) *task {
 	d.last, d.lastTask, l.last = s.now, t, s.now
 	s.toBack(l)
 	return t
+}
+
+// skipToReady takes off the front of l the tasks that have left it, and those
+// whose host is down. The latter sleep until the host is tried again, while the
+// domain's other hosts go on.
+func (s *scheduler) skipToReady(l *lane) {
+	for ; len(l.queue) > 0; l.queue = l.queue[1:] {
+		t := l.queue[0]
+		if t.lane != l || s.out[t] {
+			continue
+		}
+		down := l.job.outageOf(t)
+		if down == nil || !down.retryAt.After(s.now) {
+			return
+		}
+		s.asleep.push(sleeper{t, t.stage, down.retryAt})
+	}
 }
 
 // toBack puts l behind every lane that is ready.

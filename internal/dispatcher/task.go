@@ -9,6 +9,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/reach"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // A task is an open task. There may be millions, so it is kept small.
@@ -35,6 +36,14 @@ type progress struct {
 }
 
 func (t *task) isSitemap() bool { return t.need == queue.NeedSitemap }
+
+// touchesSite reports whether the task's present stage makes requests to its site.
+func (t *task) touchesSite() bool {
+	if t.need == queue.NeedModel {
+		return t.job().spec.Kind == tasks.KindAgent
+	}
+	return t.need != queue.NeedListing && t.need != queue.NeedReading
+}
 
 func (t *task) job() *job { return t.origin.site.job }
 

@@ -232,6 +232,7 @@ func (t *term) release(ctx context.Context) (<-chan time.Time, error) {
 	tickets := make([]queue.Ticket, len(released))
 	for i, task := range released {
 		tickets[i] = task.ticket()
+		tickets[i].Host = task.job().hostOf(task, now)
 	}
 	return wake, t.Queue.Release(ctx, tickets)
 }
@@ -260,9 +261,9 @@ func (t *term) finishJobs(ctx context.Context) error {
 }
 
 func (t *term) logEnd(ctx context.Context, s *tasks.Summary) {
-	log := t.Logger.With("job", s.Job, "status", s.Status, "tasks", s.Tasks)
-	if s.Error != nil {
-		log = log.With("cause", s.Error.Message)
+	log := t.Logger.With("job", s.Job, "status", s.Status, "tasks", s.Tasks, "complete", s.Complete)
+	if s.Incomplete != nil {
+		log = log.With("cause", s.Incomplete.Message)
 	}
 	log.InfoContext(ctx, "job ended")
 }

@@ -18,7 +18,6 @@ import (
 const (
 	maxRetries        = 3 // after a passing failure
 	maxTimeoutRetries = 1 // each of which takes all of nav_timeout
-	maxOutageRetries  = 8 // spread over workers that each think the outage young
 
 	maxRefusals     = 5  // answers of 429 or 503
 	maxToldRefusals = 10 // that say when to come back
@@ -96,7 +95,10 @@ func (p *Pass) retry(cause error, most int) error {
 // found it so spends a try.
 func (p *Pass) outlast(at *url.URL, s setback) error {
 	err := p.healthOf(at).fail(s)
-	if p.ticket.Tries.Outages++; p.ticket.Tries.Outages > maxOutageRetries {
+	if later, ok := errors.AsType[*queue.Later](err); ok {
+		p.ticket.Tries.Downtime += later.For
+	}
+	if p.ticket.Tries.Downtime > 2*outagePatience {
 		return s.cause
 	}
 	return err

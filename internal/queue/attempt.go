@@ -119,10 +119,23 @@ func (s *server) handle(ctx context.Context, w *Work) (err error) {
 			err = tasks.Errorf(tasks.CodeInternal, "panic: %v", p)
 		}
 	}()
-	if err = s.Handler(ctx, w); err != nil && ctx.Err() != nil {
-		return context.Cause(ctx) // whatever failed, this is why
+	err = s.Handler(ctx, w)
+	if err == nil || ctx.Err() == nil {
+		return err
 	}
-	return err
+	cause := context.Cause(ctx)
+	if tasks.AsError(cause).Code == tasks.CodeTimeout && blamesOutage(err) {
+		return err // the outage is why the time ran out
+	}
+	return cause // whatever failed, this is why
+}
+
+// blamesOutage reports whether a handler has put its task off, or failed it, because of an outage.
+func blamesOutage(err error) bool {
+	if later, ok := errors.AsType[*Later](err); ok {
+		return later.Outage != nil
+	}
+	return tasks.AsError(err).Outage
 }
 
 // store writes the outcome. Links go first: once the result is stored, the

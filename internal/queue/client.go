@@ -71,6 +71,9 @@ func (q *Queue) Status(ctx context.Context, job string) (*tasks.Summary, error) 
 		}
 	}
 	if summary != nil {
+		if err := q.fillCompleteness(ctx, summary); err != nil {
+			return nil, err
+		}
 		return summary, q.restoreFields(ctx, &summary.Blobs, summary)
 	}
 	progress, revision, err := load[tasks.Summary](ctx, q, keyProgress+job)

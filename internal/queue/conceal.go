@@ -26,6 +26,9 @@ func (w *Work) conceal() {
 	if step.End != nil {
 		mask.Each(&step.End.Error)
 	}
+	if outage := step.Wait.Outage; outage != nil {
+		mask.Each(&outage.Origin, &outage.Reason)
+	}
 	if w.Page != nil && step.Next != "" {
 		w.Page = concealPage(w.Page, mask)
 	}

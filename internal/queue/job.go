@@ -98,7 +98,7 @@ func (q *Queue) PutResult(ctx context.Context, r *tasks.Result) (first bool, err
 // Abandon ends a task in the place of a worker that has gone silent with its ticket.
 func (q *Queue) Abandon(ctx context.Context, t Ticket, cause error) (err error) {
 	if t.Need == NeedSitemap {
-		_, err = q.write(ctx, t.stepSubject(), Step{End: &SitemapEnd{}})
+		_, err = q.write(ctx, t.stepSubject(), Step{End: failedSitemap(t.URL, cause)})
 		return err
 	}
 	begun, err := q.intentOf(ctx, &t)
@@ -130,6 +130,9 @@ func (q *Queue) Summary(ctx context.Context, job string) (*tasks.Summary, error)
 
 // Announce repeats a stored summary on the live feed of the job id.
 func (q *Queue) Announce(ctx context.Context, id string, s *tasks.Summary) error {
+	if err := q.fillCompleteness(ctx, s); err != nil {
+		return err
+	}
 	data, err := marshal(s)
 	if err != nil {
 		return err
@@ -140,8 +143,10 @@ func (q *Queue) Announce(ctx context.Context, id string, s *tasks.Summary) error
 // Refusal returns the summary of a job that was refused because of err.
 func Refusal(id, requestedID string, err error) *tasks.Summary {
 	const longestEcho = 128
+	cause := tasks.AsError(err)
 	return &tasks.Summary{
 		Type: tasks.TypeSummary, Job: id, RequestedID: requestedID[:min(len(requestedID), longestEcho)],
-		Status: tasks.StatusInvalid, Error: tasks.AsError(err), Counts: map[tasks.Status]int{},
+		Status: tasks.StatusInvalid, Error: cause, Counts: map[tasks.Status]int{},
+		Incomplete: &tasks.Incomplete{Code: cause.Code, Message: cause.Message},
 	}
 }

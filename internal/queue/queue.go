@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -72,6 +73,8 @@ type Queue struct {
 	stores
 
 	lastFull atomic.Pointer[time.Time] // when a write was last turned down for lack of room
+
+	storedLosses *lru.Cache[string, *Losses] // of the jobs whose summaries lack `complete`
 }
 
 // Open connects, and creates whatever streams are missing, so the fleet's
@@ -80,6 +83,7 @@ func Open(ctx context.Context, cfg Config) (*Queue, error) {
 	cfg.AckWait = cmp.Or(cfg.AckWait, 15*time.Second)
 	cfg.Observer = cmp.Or[Observer](cfg.Observer, unobserved{})
 	q := &Queue{cfg: cfg, monitor: outage.NewMonitor("NATS", cfg.Logger)}
+	q.storedLosses, _ = lru.New[string, *Losses](maxStoredLosses) // it fails only for a size below 1
 	err := q.connect()
 	if err != nil {
 		return nil, fmt.Errorf("connect to NATS: %w", cmp.Or(asRefusal(err), err))

@@ -57,6 +57,16 @@ type Ticket struct {
 	Position int `json:"position,omitempty"`
 	// Tries is passed on to the next stage as the handler leaves it.
 	Tries Tries `json:"tries,omitzero"`
+	// Host is what the whole fleet has learned, in this job, of the host of the task's Target.
+	Host Host `json:"host,omitzero"`
+}
+
+// A Host is how a host has treated a job. A worker may be new to both.
+type Host struct {
+	// GoodPage is the URL of the last page that it has served, if any.
+	GoodPage string `json:"good_page,omitempty"`
+	// DownFor is how long it has been down, if it is.
+	DownFor time.Duration `json:"down_for,omitempty"`
 }
 
 func (t *Ticket) isOf(record *JobRecord) bool { return record != nil && record.Receipt == t.Receipt }

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -47,16 +48,29 @@ func (l Link) Text() string { return l[1] }
 type SitemapEnd struct {
 	Read  bool   `json:"read,omitempty"`
 	Error string `json:"error,omitempty"`
+	// Lost is the code of that error, if the fault was not the sitemap's own.
+	Lost tasks.Code `json:"lost,omitempty"`
+}
+
+// failedSitemap returns the end of the sitemap at url, which could not be read because of err.
+func failedSitemap(url string, err error) *SitemapEnd {
+	end := &SitemapEnd{Error: fmt.Sprintf("%.300s: %.300s", url, err.Error())}
+	if cause, ok := errors.AsType[*tasks.Error](err); ok && cause.LosesWork() {
+		end.Lost = cause.Code
+	}
+	return end
 }
 
 // Tries counts what a task has been through that has a limit.
 type Tries struct {
 	Failures  int `json:"failures,omitempty"`  // passing failures of the site or the network
-	Outages   int `json:"outages,omitempty"`   // times that it found its whole site down
 	Refusals  int `json:"refusals,omitempty"`  // answers that asked us to slow down
 	Waits     int `json:"waits,omitempty"`     // for others to learn a recipe or give up a profile; they only set the length of the next
 	Redirects int `json:"redirects,omitempty"` // those that went through the dispatcher
 	Lost      int `json:"lost,omitempty"`      // workers and browsers that died with it, since it last got anywhere
+
+	// Downtime adds up its waits after finding its whole host down.
+	Downtime time.Duration `json:"downtime,omitempty"`
 }
 
 // A Wait is how long a task is put off.
@@ -64,6 +78,18 @@ type Wait struct {
 	For time.Duration `json:"for"`
 	// Domain is set if the job's other tasks on the domain would have to wait too.
 	Domain bool `json:"domain,omitempty"`
+	// Outage is set if the task waits for a host that is down. The job's other tasks on that host wait too.
+	Outage *Outage `json:"outage,omitempty"`
+}
+
+// An Outage is a worker's report of a host that is down.
+type Outage struct {
+	Origin string `json:"origin"` // the scheme, host and port
+	Reason string `json:"reason"`
+	// Lasted is how long the host has been down, and Patience how long it may be.
+	// They are not points in time, since the fleet's clocks may differ.
+	Lasted   time.Duration `json:"lasted"`
+	Patience time.Duration `json:"patience"`
 }
 
 // Later is the error with which a handler puts its task off. The task waits in

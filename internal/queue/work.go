@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -75,9 +74,10 @@ func (w *Work) conclude(err error) {
 	later, isLater := errors.AsType[*Later](err)
 	switch {
 	case isLater:
-		w.step = Step{Next: w.Need, Wait: Wait{max(later.For, time.Millisecond), later.Domain}}
+		w.step = Step{Next: w.Need, Wait: Wait(*later)}
+		w.step.Wait.For = max(later.For, time.Millisecond)
 	case w.Need == NeedSitemap && err != nil:
-		w.step.End = &SitemapEnd{Error: fmt.Sprintf("%.300s: %.300s", w.URL, err.Error())}
+		w.step.End = failedSitemap(w.URL, err)
 	case w.Need == NeedSitemap:
 		w.step.End = &SitemapEnd{Read: w.step.Listed}
 	case err != nil:

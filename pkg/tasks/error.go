@@ -109,6 +109,20 @@ type Error struct {
 	Outage bool `json:"outage,omitempty"`
 }
 
+// LosesWork reports whether a task that ended with e was lost to something other
+// than its page, so that its job is not complete. e may be nil.
+func (e *Error) LosesWork() bool {
+	if e == nil {
+		return false
+	}
+	switch e.Code {
+	case CodeRobotsUnavailable, CodeRateLimited, CodeBudget, CodeCanceled, CodeBrowser, CodeProfileLost, CodeWorkerLost, CodeInternal:
+		return true
+	default:
+		return e.Outage || e.Code.EndsJob()
+	}
+}
+
 // Error returns the message.
 func (e *Error) Error() string { return e.Message }
 

@@ -15,6 +15,13 @@ type Summary struct {
 	Status Status `json:"status"`
 	Error  *Error `json:"error,omitempty"` // why the job was refused or stopped
 
+	// Complete is set once the job has ended without losing work to anything but
+	// the pages themselves. A job that ends otherwise has the reason in Incomplete.
+	Complete   bool        `json:"complete"`
+	Incomplete *Incomplete `json:"incomplete,omitempty"`
+	// Waiting lists some of the hosts that are down, and that a running job waits for.
+	Waiting []HostWait `json:"waiting,omitempty"`
+
 	// Tasks counts the tasks that have a result, and Counts splits them by status.
 	Tasks  int            `json:"tasks"`
 	Counts map[Status]int `json:"counts"`
@@ -53,6 +60,25 @@ type Summary struct {
 
 	Usage      Usage `json:"usage"`
 	DurationMS int64 `json:"duration_ms"`
+}
+
+// Incomplete says why a job that has ended is not complete.
+type Incomplete struct {
+	// Code and Message give what stopped the job, or else what lost it the most work.
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	// Tasks counts the tasks that were lost or never started.
+	Tasks int `json:"tasks,omitempty"`
+	// Sitemaps counts the sitemaps that were lost. What they list is not counted in Tasks.
+	Sitemaps int `json:"sitemaps,omitempty"`
+}
+
+// A HostWait tells of a host that is down.
+type HostWait struct {
+	Host   string    `json:"host"`
+	Reason string    `json:"reason"`
+	Since  time.Time `json:"since"`
+	Until  time.Time `json:"until"` // when the job gives it up
 }
 
 // A Doubt names the results of a recipe that has been retired, from the last
