@@ -18,7 +18,7 @@ const filtered = "the provider's content filter withheld the answer"
 var errNoAnswer = errors.New("the reply holds no answer")
 
 // chat sends a recast request to Chat Completions.
-func chat(ctx context.Context, x *exchange, req Request, d dialect) (*Reply, openai.Usage, error) {
+func chat(ctx context.Context, x *exchange, req Request, d dialect) (*Reply, error) {
 	x.mend = mendChat
 	x.amend = func(body object) {
 		maps.Copy(body, d.options(req.Sampling))
@@ -26,13 +26,13 @@ func chat(ctx context.Context, x *exchange, req Request, d dialect) (*Reply, ope
 	}
 	resp, err := x.endpoint.api(x).CreateChatCompletion(ctx, encodeChat(req, d))
 	if err != nil || len(resp.Choices) == 0 || readProblem(x.body).stated {
-		return nil, resp.Usage, cmp.Or(err, errNoAnswer)
+		return nil, cmp.Or(err, errNoAnswer)
 	}
 	reply, err := decodeChat(resp.Choices[0])
 	if err == nil {
-		keepCarries(reply.Calls, x.body, req.Model)
+		keepCarries(reply.Calls, x.body, req)
 	}
-	return reply, resp.Usage, err
+	return reply, err
 }
 
 func encodeChat(req Request, d dialect) openai.ChatCompletionRequest {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/stopwatch"
@@ -16,7 +17,7 @@ import (
 // Defaults for [Config].
 const (
 	DefaultBaseURL     = "https://api.openai.com/v1"
-	DefaultModel       = "gpt-5.4-mini"
+	DefaultModel       = "gpt-6-luna"
 	DefaultTimeout     = 2 * time.Minute
 	DefaultMaxAttempts = 5
 )
@@ -25,6 +26,8 @@ const (
 	firstBackoff = 500 * time.Millisecond
 	// A provider that asks for a longer pause has run out of quota, not of breath.
 	maxRetryAfter = 5 * time.Minute
+	// maxModels bounds what is remembered by model. Jobs choose the names, and some servers accept any.
+	maxModels = 1000
 )
 
 // Config describes an endpoint.
@@ -41,6 +44,9 @@ type Config struct {
 	// deployment in an Azure URL, and elsewhere "default", which suits a server that
 	// holds a single model.
 	Model string
+
+	// ReasoningEffort serves requests that name none. Default: the model's own.
+	ReasoningEffort string
 
 	// Timeout bounds one attempt. Default: DefaultTimeout.
 	Timeout time.Duration
@@ -67,6 +73,9 @@ type Client struct {
 
 	mu       sync.Mutex
 	dialects map[string]dialect // by model
+	windows  map[string]window  // by model
+
+	reportsCost atomic.Bool // a reply has said what it cost
 }
 
 // New returns a Client. It contacts nobody.
@@ -89,6 +98,7 @@ func New(cfg Config) (*Client, error) {
 		endpoint: endpoint,
 		http:     &http.Client{Transport: cfg.Transport, CheckRedirect: stayAtOrigin},
 		dialects: map[string]dialect{},
+		windows:  map[string]window{},
 	}, nil
 }
 
@@ -109,6 +119,7 @@ func (c *Client) TakesImages(model string) bool { return !c.dialect(c.Model(mode
 // endpoint refuses or ignores a feature, it tries again another way, and remembers.
 func (c *Client) Complete(ctx context.Context, req Request) (*Reply, error) {
 	req.Model = c.Model(req.Model)
+	req.Sampling.ReasoningEffort = cmp.Or(req.Sampling.ReasoningEffort, c.cfg.ReasoningEffort)
 	first, err := c.negotiate(ctx, req, c.dialect(req.Model))
 	if err != nil {
 		return nil, err
@@ -140,6 +151,11 @@ type outcome struct {
 	*Reply
 	lasting     dialect // what to assume from now on
 	missedTools bool    // the model may not have been shown the tools
+
+	sent         Request // as it was recast
+	dialect      dialect // that it was sent in
+	promptTokens int     // as the server counted them, or 0
+	fromOllama   bool
 }
 
 // negotiate repeats a request, starting from d, until it is answered or nothing
@@ -148,6 +164,9 @@ func (c *Client) negotiate(ctx context.Context, req Request, d dialect) (*outcom
 	lasting := d
 	for attempt := 1; ; {
 		out, failure := c.attempt(ctx, req, d)
+		if failure == nil {
+			failure = c.checkWhole(ctx, req, out)
+		}
 		switch {
 		case failure == nil:
 			out.lasting |= lasting
@@ -162,12 +181,12 @@ func (c *Client) negotiate(ctx context.Context, req Request, d dialect) (*outcom
 			}
 			continue
 		}
-		if failure.Kind != KindUnavailable || attempt >= c.cfg.MaxAttempts || failure.retryAfter > maxRetryAfter {
+		if failure.Kind != KindUnavailable || attempt >= c.cfg.MaxAttempts || failure.RetryAfter > maxRetryAfter {
 			return nil, failure
 		}
 
 		backoff := firstBackoff << min(attempt-1, 6)
-		pause := cmp.Or(failure.retryAfter, backoff/2+rand.N(backoff/2))
+		pause := cmp.Or(failure.RetryAfter, backoff/2+rand.N(backoff/2))
 		c.cfg.Logger.DebugContext(ctx, "retrying a model call", "after", pause, "error", failure)
 		if err := sleepOffTheClock(ctx, pause); err != nil {
 			return nil, err
@@ -190,25 +209,27 @@ func (c *Client) attempt(ctx context.Context, req Request, d dialect) (*outcome,
 		send = respond
 	}
 	x, sent := &exchange{client: c.http, endpoint: c.endpoint}, d.recast(req)
-	reply, usage, err := send(ctx, x, sent, d)
+	reply, err := send(ctx, x, sent, d)
 	if err != nil {
 		failure := c.explain(x, err)
 		if reply = failure.asReply(); reply == nil {
 			return nil, failure
 		}
 	}
-	if failure := cutPrompt(sent, usage.PromptTokens); failure != nil {
-		return nil, failure
-	}
 
-	out := &outcome{Reply: reply}
+	bill := readBill(x.body)
+	out := &outcome{Reply: reply, sent: sent, dialect: d, promptTokens: int(bill.prompt)}
+	out.fromOllama = parseObject(x.body).text("system_fingerprint") == "fp_ollama" || c.endpoint.isOllama
 	if len(reply.Calls) > 0 {
-		out.lasting = callsTools
+		out.lasting |= callsTools
 	}
-	reply.Usage = c.meter(sent, usage, len(x.body))
+	if reply.hasPhase {
+		out.lasting |= usesPhases
+	}
+	reply.Usage = c.meter(sent, bill, reply, len(x.body))
 	d.restore(req, reply)
 	out.missedTools = hasTools(req) && len(reply.Calls) == 0 && reply.Refusal == "" &&
-		!d.has(noTools|callsTools) && mayHaveMissedTools(sent, usage.PromptTokens)
+		!d.has(noTools|callsTools) && mayHaveMissedTools(sent, out.promptTokens)
 	return out, nil
 }
 
@@ -219,7 +240,6 @@ func (c *Client) dialect(model string) dialect {
 }
 
 func (c *Client) remember(ctx context.Context, model string, d dialect) {
-	const maxModels = 1000 // jobs choose the names, and some servers accept any
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known, ok := c.dialects[model]
@@ -227,7 +247,7 @@ func (c *Client) remember(ctx context.Context, model string, d dialect) {
 		return
 	}
 	c.dialects[model] = known | d
-	if news := d &^ (known | c.endpoint.dialect | callsTools); news != 0 {
+	if news := d &^ (known | c.endpoint.dialect | habits); news != 0 {
 		c.cfg.Logger.WarnContext(ctx, "the model does not take requests as they are, so they are changed from now on", "model", model, "using", news.String())
 	}
 }

@@ -24,12 +24,17 @@ const (
 	noTopP
 	noFrequencyPenalty
 	noPresencePenalty
+	noEffort
 	noToolChoice
 	noSystemRole
 	noJSONSchema
 	noJSONMode
 	noTools
 	callsTools // it has made a call in the API's own way
+	usesPhases // it has given a message a phase
+
+	// habits are what the model has shown of itself, as against what it has refused.
+	habits = callsTools | usesPhases
 )
 
 func (d dialect) has(flag dialect) bool { return d&flag != 0 }
@@ -48,9 +53,10 @@ type quirk struct {
 // more than its cause, so the narrow ones come first.
 var quirks = []quirk{
 	{viaResponses, "the Responses API", words(`v1/responses|responses api|chatcompletion operation does not work`), always},
+	{noEffort, "no reasoning effort", effortComplaint, func(r Request) bool { return r.Sampling.ReasoningEffort != "" }},
 	{needsReasoning, "reasoning_content in every turn", words(`reasoning_content.*(passed back|missing)|missing.*reasoning_content`), always},
 	{needsSignatures, "a thought signature on every call", words(`missing.*thought_signature`), always},
-	{noCarry, "no reasoning sent back", words(`reasoning_(content|details)|extra_content|thought.signature|encrypted.content`), always},
+	{noCarry, "no reasoning sent back", carryComplaint, always},
 	{noImages, "no images", words(`image|\bvision|multi-?modal|content.* must be a string|'user' after role 'tool'`), hasImage},
 	{noMaxTokens, "max_completion_tokens for max_tokens", words(`max_tokens`), hasLimit},
 	{noTokenLimit, "no token limit", words(`max_(completion_|output_)?tokens`), hasLimit},
@@ -65,8 +71,14 @@ var quirks = []quirk{
 	{noTools, "tools described in the prompt", words(`\btools\b|(tool|function).(use|calling|choice)|for function|grammar|must alternate`), hasTools},
 }
 
+var (
+	carryComplaint = words(`reasoning_(content|details)|['"\x60.]reasoning['"\x60:]|extra_content|thought.signature|encrypted.content|` +
+		`thinking.? ?blocks?|signature.*thinking|thinking.*signature`)
+	effortComplaint = words(`reasoning.?effort|does not support thinking|thinking (level|budget)|think value`)
+)
+
 // particular matches a complaint about one request's values. The next job's may be fine.
-var particular = words(`invalid schema|\$ref|\$defs|too (large|big)|(above|below) (max|min)imum|\brange\b|must be (between|less|greater|at |[<>])`)
+var particular = words(`invalid schema|\$ref|\$defs|too (large|big|small|low|high)|exceed|> ?\d|(above|below) (max|min)imum|\brange\b|must be (between|less|greater|at |[<>])`)
 
 func words(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?is)` + pattern) }
 
@@ -94,7 +106,7 @@ func (d dialect) concession(req Request, failure *Error) (flag dialect, lasting 
 	}
 	// A model may well be called "vision" or "tool-use".
 	name := regexp.MustCompile(`\b` + regexp.QuoteMeta(strings.ToValidUTF8(req.Model, "")) + `\b`)
-	complaint := name.ReplaceAllString(failure.Message, "") + " " + failure.param
+	complaint := name.ReplaceAllString(failure.Message, "") + " " + failure.problem.param
 	sent := d.recast(req)
 	for _, q := range quirks {
 		if !d.has(q.flag) && q.applies(sent) && q.complaint.MatchString(complaint) {
@@ -116,6 +128,14 @@ func (d dialect) options(s Sampling) object {
 	set("top_p", s.TopP, d.has(noTopP))
 	set("frequency_penalty", s.FrequencyPenalty, d.has(noFrequencyPenalty) || d.speaksResponses())
 	set("presence_penalty", s.PresencePenalty, d.has(noPresencePenalty) || d.speaksResponses())
+
+	switch effort := marshal(s.ReasoningEffort); {
+	case s.ReasoningEffort == "" || d.has(noEffort):
+	case d.speaksResponses():
+		options["reasoning"] = marshal(object{"effort": effort})
+	default:
+		options["reasoning_effort"] = effort
+	}
 
 	switch limit := marshal(s.MaxTokens); {
 	case s.MaxTokens == nil || d.has(noTokenLimit):

@@ -28,6 +28,10 @@ type endpoint struct {
 	query   string      // likewise
 	model   string      // for requests that name none
 	dialect dialect     // what no refusal would teach
+
+	host        string
+	isOllama    bool // it is on Ollama's port
+	reportsCost bool // it is known to say what each call cost
 }
 
 func newEndpoint(cfg Config) (*endpoint, error) {
@@ -36,6 +40,9 @@ func newEndpoint(cfg Config) (*endpoint, error) {
 		return nil, errors.New("it is not an http or https URL; write it like http://localhost:8080/v1") // unquoted, as it may hold a key
 	}
 	e := &endpoint{config: openai.DefaultConfig(cfg.APIKey), query: u.RawQuery, model: cmp.Or(cfg.Model, "default")}
+	e.host = strings.ToLower(u.Hostname())
+	e.isOllama = u.Port() == "11434"
+	e.reportsCost = e.host == "openrouter.ai"
 	origin := (&url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host}).String()
 	path := strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/chat/completions")
 	path, responses := strings.CutSuffix(path, "/responses")

@@ -1,9 +1,7 @@
 package llm
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
 // An ErrorKind says what a caller can do about an [Error].
@@ -36,9 +32,25 @@ type Error struct {
 	// would do. Either is 0 if the provider did not say.
 	Tokens, Limit int
 
-	param, code string
-	generation  string // what the model wrote, where its provider made an error of that
-	retryAfter  time.Duration
+	// RetryAfter is how long the provider asked to be left alone, or 0.
+	RetryAfter time.Duration
+
+	problem problem
+}
+
+// IsRateLimit reports whether the model is up, and the account must wait its turn.
+func (e *Error) IsRateLimit() bool {
+	return e.Kind == KindUnavailable && (e.Status == http.StatusTooManyRequests || e.Status == http.StatusPaymentRequired)
+}
+
+// IsBilling reports whether the account has no credit, or has reached a limit
+// on its spending. Unlike a rate limit, that does not pass.
+func (e *Error) IsBilling() bool {
+	if e.Status == http.StatusPaymentRequired {
+		// OpenRouter's passes when it is for requests in flight, whose cost has yet to settle.
+		return e.RetryAfter == 0 && !strings.Contains(e.problem.labels, "in_flight_budget")
+	}
+	return billingLabel.MatchString(e.problem.labels) || billingMessage.MatchString(e.Message)
 }
 
 func (e *Error) Error() string {
@@ -53,22 +65,33 @@ var (
 	tokensSent = words(`(?:requested(?: about)?|resulted in|too long:|request \(|token count \() ?(\d+)`)
 	tokenLimit = words(`(?:context length(?: is|:)|context size \(|\blimit|tokens >|allowed \(|must be <=) ?(\d+)`)
 
-	badKey = words(`api key not valid|pass a valid api key|credit balance is too low`)
-	// Refusals of a feature that llama.cpp and Ollama send as a 500, and OpenRouter as a 404.
-	misfiled = words(`image input|requires --jinja|must alternate|system role not supported|no endpoints found that support`)
+	billingLabel = words(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|billing_|` +
+		`blocked_api_access|organization_on_hold|openrouter_(key_limit|guardrail_budget|workspace_budget)`)
+	billingMessage = words(`credit balance is too low|reached your [\w ]*usage limits|exceeded its [\w ]*spending cap|` +
+		`credits are depleted|(key|budget) limit exceeded|quota exceeded for metric[^\n]*limit: 0\b`)
+
+	accessLabel   = words(`invalid_api_key|model_not_found|model_decommissioned|invalid_model`)
+	accessMessage = words(`api key not valid|api key expired|pass a valid api key|not a valid model id|^invalid model\b|model not exist`)
+
+	// OpenAI sends a reply that ran out of tokens before it began as a 400.
+	outOfTokens = words(`model output limit was reached`)
+
+	// Refusals of a feature that llama.cpp and Ollama send as a 500, OpenRouter as a 404, and some gateways as a 429.
+	misfiled = words(`image input|requires --jinja|must alternate|system role not supported|no endpoints found that support|invalid .?signature.? in .?thinking`)
 )
 
 // explain turns a failed exchange into an Error. err is go-openai's, if any.
 func (c *Client) explain(x *exchange, err error) *Error {
 	e := &Error{Status: x.status}
-	e.retryAfter, _ = stopwatch.RetryAfter(x.header)
 	switch {
 	case x.status/100 == 3:
 		target, _, _ := strings.Cut(x.header.Get("Location"), "?")
 		e.Message = fmt.Sprintf("it redirects to %q, where the key is not sent; if you trust that address, make it the base URL", target)
 	case x.status != 0:
-		p := readProblem(x.body)
-		e.Message, e.param, e.code, e.generation = p.message, p.param, p.code, p.generation
+		e.problem = readProblem(x.body)
+		e.RetryAfter = askedWait(x.header, e.problem)
+		// The message may quote the key, so only the copy that is masked below is kept.
+		e.Message, e.problem.message = e.problem.message, ""
 	case errors.Is(err, context.DeadlineExceeded):
 		e.Message = fmt.Sprintf("no reply within %s", c.cfg.Timeout)
 	default:
@@ -80,7 +103,7 @@ func (c *Client) explain(x *exchange, err error) *Error {
 	e.Message = fmt.Sprintf("%.500s", e.Message)
 
 	// Gateways report an upstream failure with status 200 and the real one inside.
-	if inner, _ := strconv.Atoi(e.code); x.status == http.StatusOK && inner >= http.StatusBadRequest && inner < 600 {
+	if inner, _ := strconv.Atoi(e.problem.code); x.status == http.StatusOK && inner >= http.StatusBadRequest && inner < 600 {
 		e.Status = inner
 	}
 	if e.Kind = e.classify(); !x.sent { // go-openai would not send it
@@ -93,19 +116,21 @@ func (c *Client) explain(x *exchange, err error) *Error {
 }
 
 func (e *Error) classify() ErrorKind {
-	switch status := e.Status; {
+	switch status, code := e.Status, e.problem.code; {
 	case status == 0:
 		return KindUnavailable
+	case e.IsBilling():
+		return KindRejected
 	case misfiled.MatchString(e.Message), status == http.StatusNotFound && strings.Contains(e.Message, "v1/responses"):
 		return KindBadRequest
-	case e.code == "context_length_exceeded", status == http.StatusRequestEntityTooLarge, tooLong.MatchString(e.Message):
+	case code == "context_length_exceeded", status == http.StatusRequestEntityTooLarge, tooLong.MatchString(e.Message):
 		return KindTooLong
-	case status/100 == 3, status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden,
+	case status/100 == 3, status == http.StatusUnauthorized, status == http.StatusForbidden,
 		status == http.StatusNotFound, status == http.StatusMethodNotAllowed,
-		e.code == "insufficient_quota", e.code == "model_not_found", e.code == "invalid_api_key", badKey.MatchString(e.Message):
+		accessLabel.MatchString(e.problem.labels), accessMessage.MatchString(e.Message):
 		return KindRejected
 	case status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooManyRequests,
-		e.code == "tool_use_failed", e.code == "json_validate_failed":
+		status == http.StatusPaymentRequired, code == "tool_use_failed", code == "json_validate_failed":
 		return KindUnavailable
 	case status/100 == 4:
 		return KindBadRequest
@@ -117,12 +142,15 @@ func (e *Error) classify() ErrorKind {
 // filter is a refusal. And Groq checks what the model wrote, which is better left
 // to the caller, who can tell the model what is wrong with it.
 func (e *Error) asReply() *Reply {
-	switch {
-	case e.code == "content_filter", e.code == "content_policy_violation", e.code == "invalid_prompt",
-		e.Status == http.StatusForbidden && strings.Contains(e.Message, "flagged"): // OpenRouter's moderation
+	switch code := e.problem.code; {
+	case code == "content_filter", code == "content_policy_violation", code == "invalid_prompt":
 		return &Reply{Refusal: e.Message}
-	case e.generation != "":
-		return &Reply{Text: e.generation}
+	case e.Status == http.StatusForbidden && (e.problem.flagged || strings.Contains(e.Message, "flagged")):
+		return &Reply{Refusal: e.Message}
+	case outOfTokens.MatchString(e.Message), strings.Contains(e.problem.labels, "max_tokens_exceeded"):
+		return &Reply{Truncated: true}
+	case e.problem.generation != "":
+		return &Reply{Text: e.problem.generation}
 	}
 	return nil
 }
@@ -132,41 +160,4 @@ func number(pattern *regexp.Regexp, text string) (n int) {
 		n, _ = strconv.Atoi(m[1]) // digits
 	}
 	return n
-}
-
-// A problem is what a body says went wrong.
-type problem struct {
-	stated                           bool // it has an error member, whatever its status
-	message, param, code, generation string
-}
-
-// readProblem reads an error body in any of the shapes that providers use.
-func readProblem(body []byte) problem {
-	root := firstOf(body)
-	holder := root
-	if choice := firstOf(root["choices"]); choice["error"] != nil {
-		holder = choice
-	}
-	inner := parseObject(holder["error"])
-	stated := cmp.Or(inner.text("message"), holder.text("error"))
-	p := problem{
-		stated:     stated != "",
-		message:    cmp.Or(stated, root.text("message"), root.text("detail"), strings.Join(strings.Fields(string(body)), " "), "an empty reply"),
-		param:      inner.text("param"),
-		code:       strings.Trim(string(inner["code"]), `"`),
-		generation: inner.text("failed_generation"),
-	}
-	// OpenRouter's own message is only "Provider returned error".
-	if raw := parseObject(inner["metadata"]).text("raw"); raw != "" {
-		p.message += ": " + cmp.Or(parseObject(firstOf([]byte(raw))["error"]).text("message"), raw)
-	}
-	return p
-}
-
-// firstOf returns the object in data, or the first of a list of them.
-func firstOf(data []byte) object {
-	if list := []object{}; json.Unmarshal(data, &list) == nil && len(list) > 0 {
-		return list[0]
-	}
-	return parseObject(data)
 }

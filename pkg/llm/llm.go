@@ -57,6 +57,9 @@ type Sampling struct {
 	MaxTokens        *int     `json:"max_tokens,omitempty"`
 	FrequencyPenalty *float64 `json:"frequency_penalty,omitempty"`
 	PresencePenalty  *float64 `json:"presence_penalty,omitempty"`
+
+	// ReasoningEffort is in the provider's words, such as "low". Default: the client's.
+	ReasoningEffort string `json:"reasoning_effort,omitempty"`
 }
 
 // A Request asks for the next message of a conversation.
@@ -81,6 +84,8 @@ type Reply struct {
 	Refusal   string // why the model or a content filter declined to answer
 	Truncated bool   // the reply was cut off by a token limit
 	Usage     tasks.Usage
+
+	hasPhase bool // its message was labelled as commentary or as the final answer
 }
 
 // A CompleteFunc is [Client.Complete], or a wrapper around it.

@@ -3,22 +3,40 @@ package llm
 import (
 	"bytes"
 	"cmp"
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"sync"
-
-	openai "github.com/sashabaranov/go-openai"
+	"time"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // A Price is what a model costs, in US dollars per million tokens.
 type Price struct {
-	Input  float64 `json:"input"`
-	Cached float64 `json:"cached,omitempty"` // default: Input
-	Output float64 `json:"output"`
+	Input      float64 `json:"input"`
+	Cached     float64 `json:"cached,omitempty"`      // input that is read from the cache; default: Input
+	CacheWrite float64 `json:"cache_write,omitempty"` // input that is written to the cache; default: Input
+	Output     float64 `json:"output"`
+
+	// Long is the price of a whole call whose prompt has more than LongAbove tokens. Default: the same.
+	Long      *Price `json:"long,omitempty"`
+	LongAbove int64  `json:"long_above,omitempty"`
+}
+
+func (p Price) costOf(u tasks.Usage) tasks.Cost {
+	if p.Long != nil && u.PromptTokens > p.LongAbove {
+		return p.Long.costOf(u)
+	}
+	plainTokens := u.PromptTokens - u.CachedTokens - u.CacheWriteTokens
+	millionths := float64(plainTokens)*p.Input +
+		float64(u.CachedTokens)*cmp.Or(p.Cached, p.Input) +
+		float64(u.CacheWriteTokens)*cmp.Or(p.CacheWrite, p.Input) +
+		float64(u.CompletionTokens)*p.Output
+	return tasks.Dollars(millionths / 1e6)
+}
+
+func (p Price) isNegative() bool {
+	return min(p.Input, p.Cached, p.CacheWrite, p.Output) < 0 || p.Long != nil && p.Long.isNegative()
 }
 
 // Prices maps the names of models to their prices.
@@ -33,55 +51,31 @@ func ParsePrices(data []byte) (Prices, error) {
 		return nil, fmt.Errorf(`%w; write dollars per million tokens like {"my-model":{"input":0.4,"output":1.6}}`, err)
 	}
 	for model, price := range prices {
-		if min(price.Input, price.Cached, price.Output) < 0 {
+		if price.isNegative() {
 			return nil, fmt.Errorf("the price of %q is negative", model)
 		}
 	}
 	return prices, nil
 }
 
-//go:embed prices.json
-var pricesJSON []byte
+var snapshotSuffix = regexp.MustCompile(`-(\d{4}-\d{2}-\d{2}|\d{8}|latest)$`)
 
-var (
-	builtinPrices = sync.OnceValue(func() Prices {
-		prices, _ := ParsePrices(pricesJSON) // a test holds it well formed
-		return prices
-	})
-	snapshotDate = regexp.MustCompile(`-\d{4}-\d{2}-\d{2}$`)
-)
-
-// Price returns the price of a model, and whether it is known.
+// Price returns the price of a model at this moment, and whether it is known.
+// A dated snapshot without a price of its own has that of its model.
 func (c *Client) Price(model string) (Price, bool) {
-	for _, table := range []Prices{c.cfg.Prices, builtinPrices()} {
-		for _, name := range []string{model, snapshotDate.ReplaceAllString(model, "")} {
-			if price, ok := table[name]; ok {
-				return price, true
-			}
+	names := []string{model, snapshotSuffix.ReplaceAllString(model, "")}
+	for _, name := range names {
+		if price, ok := c.cfg.Prices[name]; ok {
+			return price, true
+		}
+	}
+	if c.endpoint.isOllama {
+		return Price{}, false // it serves its makers' models under their names, and not at their prices
+	}
+	for _, name := range names {
+		if price, ok := listedPrice(c.endpoint.host, name, time.Now()); ok {
+			return price, true
 		}
 	}
 	return Price{}, false
-}
-
-// meter returns the usage of one call. Where the endpoint reports none, it
-// estimates from the sizes, so that budgets still hold.
-func (c *Client) meter(sent Request, reported openai.Usage, replyBytes int) tasks.Usage {
-	prompt, completion := int64(max(reported.PromptTokens, 0)), int64(max(reported.CompletionTokens, 0))
-	if prompt+completion == 0 && reported.TotalTokens <= 0 {
-		messages, tools := size(sent)
-		prompt, completion = int64((messages+tools)/usualCharsPerToken+1), int64(replyBytes/usualCharsPerToken)
-	}
-	// Some providers count reasoning in the total alone, and bill it as output.
-	completion = max(completion, int64(reported.TotalTokens)-prompt)
-
-	u := tasks.Usage{Calls: 1, PromptTokens: prompt, CompletionTokens: completion, TotalTokens: prompt + completion}
-	if details := reported.PromptTokensDetails; details != nil {
-		u.CachedTokens = min(int64(max(details.CachedTokens, 0)), prompt)
-	}
-	price, known := c.Price(sent.Model)
-	u.CostUSD = tasks.Dollars((float64(prompt-u.CachedTokens)*price.Input +
-		float64(u.CachedTokens)*cmp.Or(price.Cached, price.Input) +
-		float64(completion)*price.Output) / 1e6)
-	u.CostUSD.Unknown = !known
-	return u
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // respond sends a recast request to the Responses API.
-func respond(ctx context.Context, x *exchange, req Request, d dialect) (*Reply, openai.Usage, error) {
+func respond(ctx context.Context, x *exchange, req Request, d dialect) (*Reply, error) {
 	x.amend = func(body object) {
 		maps.Copy(body, d.options(req.Sampling))
 		// Strict mode refuses an optional property, and go-openai cannot send a false.
@@ -27,17 +27,22 @@ func respond(ctx context.Context, x *exchange, req Request, d dialect) (*Reply, 
 	resp, err := x.endpoint.api(x).CreateResponse(ctx, request)
 	ended := resp.Status == openai.ResponseStatusCompleted || resp.Status == openai.ResponseStatusIncomplete
 	if err != nil || !ended {
-		return nil, openai.Usage{}, cmp.Or(err, errNoAnswer)
+		return nil, cmp.Or(err, errNoAnswer)
 	}
+	return decodeResponses(resp, req), nil
+}
 
-	var usage openai.Usage
-	if u := resp.Usage; u != nil {
-		usage = openai.Usage{PromptTokens: u.InputTokens, CompletionTokens: u.OutputTokens, TotalTokens: u.TotalTokens}
-		if u.InputTokensDetails != nil {
-			usage.PromptTokensDetails = &openai.PromptTokensDetails{CachedTokens: u.InputTokensDetails.CachedTokens}
-		}
-	}
-	return decodeResponses(resp, req.Model), usage, nil
+// The phases of an assistant's message. A model that uses them wants them back.
+const (
+	phaseCommentary = "commentary"
+	phaseFinal      = "final_answer"
+)
+
+// An assistantMessage is an input item that go-openai has no phase for.
+type assistantMessage struct {
+	Role    Role   `json:"role"`
+	Content string `json:"content"`
+	Phase   string `json:"phase,omitempty"`
 }
 
 func encodeResponses(req Request, d dialect) openai.CreateResponseRequest {
@@ -68,10 +73,14 @@ func encodeResponses(req Request, d dialect) openai.CreateResponseRequest {
 
 func inputItems(req Request, d dialect) []any {
 	var items []any
-	for _, m := range req.Messages {
+	for i, m := range req.Messages {
+		var carried carry
 		if len(m.Calls) > 0 {
-			items = append(items, d.carried(m.Calls[0], req.Model).Items...)
+			carried = d.carried(req, i, m.Calls[0])
+		} else if d.has(usesPhases) {
+			carried.Phase = phaseFinal // a turn without a call ended with its message
 		}
+		items = append(items, carried.Items...)
 		switch {
 		case m.Role == RoleTool:
 			items = append(items, openai.ResponseFunctionCallOutput{Type: "function_call_output", CallID: m.CallID, Output: m.Text})
@@ -80,6 +89,8 @@ func inputItems(req Request, d dialect) []any {
 				openai.ResponseInputText{Type: "input_text", Text: m.Text},
 				openai.ResponseInputImage{Type: "input_image", ImageURL: dataURL(m.Image), Detail: "auto"},
 			}})
+		case m.Text != "" && m.Role == RoleAssistant:
+			items = append(items, assistantMessage{Role: m.Role, Content: m.Text, Phase: carried.Phase})
 		case m.Text != "":
 			items = append(items, openai.ResponseInputMessage{Role: string(m.Role), Content: m.Text})
 		}
@@ -90,16 +101,17 @@ func inputItems(req Request, d dialect) []any {
 	return items
 }
 
-func decodeResponses(resp openai.CreateResponseResponse, model string) *Reply {
+func decodeResponses(resp openai.CreateResponseResponse, req Request) *Reply {
 	if details := resp.IncompleteDetails; details != nil && details.Reason == "content_filter" {
 		return &Reply{Refusal: filtered}
 	}
 	reply := &Reply{Truncated: resp.Status == openai.ResponseStatusIncomplete}
-	reasoning := carry{Model: model}
+	reasoning := carry{Model: req.Model}
 	for _, raw := range resp.Output {
 		var item struct {
 			openai.ResponseOutputItem
 			Encrypted string `json:"encrypted_content"`
+			Phase     string `json:"phase"`
 		}
 		_ = json.Unmarshal(marshal(raw), &item) // an item of another shape is of no use here
 		switch item.Type {
@@ -110,6 +122,11 @@ func decodeResponses(resp openai.CreateResponseResponse, model string) *Reply {
 		case "function_call":
 			reply.Calls = append(reply.Calls, ToolCall{ID: item.CallID, Name: item.Name, Args: item.Arguments})
 		case "message":
+			if reasoning.Phase == phaseCommentary && item.Phase == phaseFinal {
+				reply.Text = "" // the commentary is no part of the answer
+			}
+			reasoning.Phase = item.Phase
+			reply.hasPhase = item.Phase != ""
 			for _, part := range item.Content {
 				reply.Text += part.Text
 				reply.Refusal += part.Refusal
@@ -117,6 +134,7 @@ func decodeResponses(resp openai.CreateResponseResponse, model string) *Reply {
 		}
 	}
 	if len(reply.Calls) > 0 {
+		reasoning.bindTo(req)
 		reply.Calls[0].Carry = reasoning.String()
 	}
 	return reply

@@ -1,9 +1,6 @@
 package llm
 
 import (
-	"fmt"
-	"math/bits"
-	"net/http"
 	"slices"
 	"unicode/utf8"
 )
@@ -43,23 +40,4 @@ func mayHaveMissedTools(req Request, promptTokens int) bool {
 	}
 	// Beside a long page the tools are lost in the count. Then it takes a second miss.
 	return slices.ContainsFunc(req.Messages, func(m Message) bool { return m.Role == RoleAssistant && len(m.Calls) == 0 })
-}
-
-// cutPrompt returns an error if the server evidently read only part of req.
-// Ollama cuts a prompt to its context or to half of that, so the count is both
-// too low for the text and next to a power of two.
-func cutPrompt(req Request, promptTokens int) *Error {
-	const smallestContext, slack = 2048, 8
-	messages, _ := size(req)
-	if promptTokens < smallestContext-slack || promptTokens >= messages/mostCharsPerToken {
-		return nil
-	}
-	if power := 1 << (bits.Len(uint(promptTokens+slack)) - 1); promptTokens > power+slack {
-		return nil
-	}
-	needed := messages / usualCharsPerToken
-	return &Error{
-		Kind: KindTooLong, Status: http.StatusOK, Tokens: needed, Limit: promptTokens,
-		Message: fmt.Sprintf("it read only %d of about %d tokens; give the server a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH)", promptTokens, needed),
-	}
 }

@@ -33,6 +33,7 @@ func joinStream(body []byte) []byte {
 			return []byte(brokenStream)
 		}
 		s.add(chunk)
+		s.addUnknown(parseObject(data))
 	}
 	switch {
 	case !s.begun:
@@ -40,7 +41,7 @@ func joinStream(body []byte) []byte {
 	case s.finish == "":
 		return []byte(brokenStream)
 	}
-	return marshal(s.reply())
+	return s.body()
 }
 
 // A stream gathers the pieces of a reply.
@@ -50,7 +51,10 @@ type stream struct {
 	calls                    []*streamedCall
 	byIndex                  map[int]*streamedCall
 	finish                   openai.FinishReason
-	usage                    openai.Usage
+
+	// What go-openai has no place for: the whole of the usage, and reasoning under its other name.
+	usage          json.RawMessage
+	plainReasoning []byte
 }
 
 type streamedCall struct {
@@ -59,9 +63,6 @@ type streamedCall struct {
 }
 
 func (s *stream) add(chunk openai.ChatCompletionStreamResponse) {
-	if chunk.Usage != nil {
-		s.usage = *chunk.Usage
-	}
 	if len(chunk.Choices) == 0 {
 		return
 	}
@@ -81,10 +82,34 @@ func (s *stream) add(chunk openai.ChatCompletionStreamResponse) {
 	}
 }
 
+func (s *stream) addUnknown(chunk object) {
+	if parseObject(chunk["usage"]) != nil {
+		s.usage = chunk["usage"]
+	}
+	delta := parseObject(firstOf(chunk["choices"])["delta"])
+	s.plainReasoning = append(s.plainReasoning, delta.text("reasoning")...)
+}
+
+// body returns the reply as a server would have sent it in one piece.
+func (s *stream) body() []byte {
+	body := parseObject(marshal(s.reply()))
+	if s.usage != nil {
+		body["usage"] = s.usage
+	}
+	if len(s.plainReasoning) > 0 {
+		body.edit("choices", func(_ int, choice object) {
+			choice.edit("message", func(_ int, message object) {
+				message["reasoning"] = marshal(string(s.plainReasoning))
+			})
+		})
+	}
+	return marshal(body)
+}
+
 func (s *stream) reply() openai.ChatCompletionResponse {
 	message := openai.ChatCompletionMessage{Content: string(s.text), ReasoningContent: string(s.reasoning), Refusal: string(s.refusal)}
 	for _, call := range s.calls {
 		message.ToolCalls = append(message.ToolCalls, openai.ToolCall{ID: call.id, Function: openai.FunctionCall{Name: call.name, Arguments: string(call.args)}})
 	}
-	return openai.ChatCompletionResponse{Choices: []openai.ChatCompletionChoice{{Message: message, FinishReason: s.finish}}, Usage: s.usage}
+	return openai.ChatCompletionResponse{Choices: []openai.ChatCompletionChoice{{Message: message, FinishReason: s.finish}}}
 }

@@ -14,6 +14,9 @@ type Usage struct {
 	TotalTokens      int64 `json:"total_tokens"`
 	CachedTokens     int64 `json:"cached_tokens"` // the part of PromptTokens that the provider had cached
 	CostUSD          Cost  `json:"cost_usd"`
+
+	// CacheWriteTokens is the part of PromptTokens that the provider put in its cache, for which some charge more.
+	CacheWriteTokens int64 `json:"cache_write_tokens,omitempty"`
 }
 
 // Add counts other into u.
@@ -23,6 +26,7 @@ func (u *Usage) Add(other Usage) {
 	u.CompletionTokens += other.CompletionTokens
 	u.TotalTokens += other.TotalTokens
 	u.CachedTokens += other.CachedTokens
+	u.CacheWriteTokens += other.CacheWriteTokens
 	u.CostUSD.Nano += other.CostUSD.Nano
 	u.CostUSD.Unknown = u.CostUSD.Unknown || other.CostUSD.Unknown
 }
