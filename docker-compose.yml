@@ -127,7 +127,11 @@ services:
       LLM_BASE_URL:
       LLM_MODEL:
       LLM_STRONG_MODEL:
+      LLM_REASONING_EFFORT:
       LLM_TIMEOUT:
+      LLM_PATIENCE:
+      LLM_PRICES_FILE: /run/secrets/prices
+    secrets: [trawl, prices]
     healthcheck:
       <<: *healthcheck
       test: [CMD, agent-worker, --check-ready]
@@ -150,3 +154,6 @@ volumes:
 secrets:
   trawl:
     file: ${TRAWL_SECRETS_FILE:-./deploy/no-secrets.json}
+  # No secret, but this is how Compose hands a container one file.
+  prices:
+    file: ${LLM_PRICES_FILE:-./deploy/no-prices.json}

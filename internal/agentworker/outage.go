@@ -3,9 +3,10 @@ package agentworker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"sync"
+	"regexp"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
@@ -14,111 +15,147 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-const (
-	// The pause between probes of a model that is down grows with the outage, within these.
-	shortestPause, longestPause = time.Second, 30 * time.Second
-	// longSilence is how long a call goes unanswered before the model is probed.
-	longSilence = 45 * time.Second
-)
-
 // Patience is how long model work waits for a model that is down, before it fails.
 type Patience struct {
-	// Stranger is for a model that has never answered this worker, and Known for one that has.
+	// Stranger is for a model that has never given this worker a usable reply, and Known for one that has.
 	Stranger, Known time.Duration
-}
-
-// A modelWatch is what a worker knows of whether one model is up.
-type modelWatch struct {
-	mu       sync.Mutex
-	answered time.Time  // when a call last was
-	cause    *llm.Error // nil while the model is taken to be up
-	since    time.Time  // the start of the outage
-	probeAt  time.Time
-}
-
-func (t *task) watchOf(model string) *modelWatch {
-	fresh := &modelWatch{}
-	if known, ok, _ := t.models.PeekOrAdd(t.cfg.Model.Model(model), fresh); ok {
-		return known
-	}
-	return fresh
 }
 
 // callModel makes a call, and sits out an outage. A request that keeps failing
 // while the model answers others fails its task. The error may be a [*queue.Later].
 func (t *task) callModel(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 	watch := t.watchOf(req.Model)
-	for failedAlone := false; ; {
+	// A request gets one more try after it fails alone, in case an outage ended just before the probe.
+	hasFailedAlone, hasStalledAlone := false, false
+	for {
 		if err := t.awaitModel(ctx, req.Model); err != nil {
 			return nil, err
 		}
-		reply, err := t.callUnlessSilent(ctx, req, watch)
-		failure, ok := errors.AsType[*llm.Error](err)
+		began := time.Now()
+		reply, err := t.callInTime(ctx, req, watch, hasStalledAlone)
+		failure, isFailure := errors.AsType[*llm.Error](err)
 		switch {
-		case err == nil:
-			watch.answer()
-			return reply, nil
-		case !ok || failure.Kind != llm.KindUnavailable:
-			return nil, err
-		case failure.Status == http.StatusTooManyRequests || errors.Is(err, errSilent) || !t.probe(ctx, req.Model):
-			if ctx.Err() == nil && watch.fail(failure) {
-				t.cfg.Logger.WarnContext(ctx, "the model is unavailable; work that needs it waits", "model", t.cfg.Model.Model(req.Model), "error", failure)
+		case errors.Is(err, errStalled) && hasStalledAlone:
+			return nil, t.stallError(req.Model)
+		case errors.Is(err, errStalled):
+			othersWereAnswered := watch.silentFor() < time.Since(began)
+			hasStalledAlone = othersWereAnswered || t.probe(ctx, req.Model)
+			if !hasStalledAlone {
+				t.noteOutage(ctx, req.Model, tasks.CodeTimeout, errSilent)
 			}
-		case failedAlone:
+		case !isFailure:
+			return reply, err
+		case failure.Kind != llm.KindUnavailable:
+			return nil, t.placeRefusal(ctx, req.Model, failure)
+		case failure.IsRateLimit() || errors.Is(err, errSilent) || !t.probe(ctx, req.Model):
+			t.noteOutage(ctx, req.Model, tasks.CodeModel, failure)
+		case hasFailedAlone:
 			return nil, err
 		default:
-			failedAlone = true // or an outage has just ended
+			hasFailedAlone = true
 		}
 	}
 }
 
-var errSilent = &llm.Error{Kind: llm.KindUnavailable, Message: "it takes calls and answers none"}
-
-// callUnlessSilent gives a call up if the model turns out to hang on every one.
-// Otherwise that outage would end each task with a timeout.
-func (t *task) callUnlessSilent(ctx context.Context, req llm.Request, watch *modelWatch) (*llm.Reply, error) {
-	ctx, end := context.WithCancelCause(ctx)
-	var listener sync.WaitGroup
-	defer listener.Wait()
-	defer end(nil)
-	listener.Go(func() {
-		if stopwatch.Sleep(ctx, longSilence) == nil && watch.silentFor() >= longSilence && !t.probe(ctx, req.Model) {
-			end(errSilent)
-		}
-	})
-	return t.cfg.Model.Complete(ctx, req)
+// noteOutage makes work that needs a model wait for it.
+func (t *task) noteOutage(ctx context.Context, model string, code tasks.Code, failure *llm.Error) {
+	if ctx.Err() != nil {
+		return // the probe was cut short, and shows nothing
+	}
+	name := t.cfg.Model.Model(model)
+	o := &outage{
+		code:        code,
+		reason:      fmt.Sprintf("the model %q is unavailable: %v", name, failure),
+		isRateLimit: failure.IsRateLimit(),
+		askedPause:  failure.RetryAfter,
+	}
+	switch {
+	case o.isRateLimit:
+		o.advice = "Check the account's rate limits"
+	case failure.Status >= http.StatusInternalServerError:
+		o.advice = "Try again later"
+	default:
+		o.advice = "Check LLM_BASE_URL"
+	}
+	if t.watchOf(model).fail(o) {
+		t.cfg.Logger.WarnContext(ctx, "the model is unavailable; work that needs it waits", "model", name, "error", failure)
+	}
 }
 
+// wordWithDigit matches what differs between two of the same error, such as a request's id.
+var wordWithDigit = regexp.MustCompile(`\S*\d\S*`)
+
+// placeRefusal finds out whether a 400 or a 403 is about one request or about
+// all of them. Providers use both statuses for both, in words that no list can
+// keep up with. It returns the failure with the kind that fits.
+func (t *task) placeRefusal(ctx context.Context, model string, failure *llm.Error) error {
+	isForbidden := failure.Status == http.StatusForbidden && !failure.IsBilling()
+	if failure.Kind != llm.KindBadRequest && !isForbidden {
+		return failure
+	}
+	pingFailure := t.ping(ctx, model)
+	placed := *failure
+	switch {
+	case pingFailure != nil && pingFailure.Kind == llm.KindRejected:
+		return pingFailure
+	case pingFailure != nil && wordWithDigit.ReplaceAllString(pingFailure.Message, "") == wordWithDigit.ReplaceAllString(failure.Message, ""):
+		placed.Kind = llm.KindRejected
+	default:
+		placed.Kind = llm.KindBadRequest
+	}
+	return &placed
+}
+
+// probe reports whether the model takes calls just now.
 func (t *task) probe(ctx context.Context, model string) bool {
+	failure := t.ping(ctx, model)
+	return failure == nil || failure.Kind != llm.KindUnavailable
+}
+
+// ping makes a tiny call, off the task's clock. A model that needs longer for it
+// than the task has for everything counts as silent.
+func (t *task) ping(ctx context.Context, model string) *llm.Error {
+	const shortestLimit = 10 * time.Second
 	defer stopwatch.Pause(ctx)()
-	return t.cfg.Model.Available(ctx, model)
+	ctx, cancel := context.WithTimeout(ctx, max(time.Duration(t.Spec.Timeout), shortestLimit))
+	defer cancel()
+	return t.cfg.Model.Ping(ctx, model)
 }
 
 // awaitModel returns nil once the model is taken to be up. A task that has
 // nothing to lose is put off meanwhile, so that its slot serves other work.
 func (t *task) awaitModel(ctx context.Context, model string) error {
 	watch := t.watchOf(model)
-	defer stopwatch.Pause(ctx)()
 	for {
 		if watch.claimProbe() && t.probe(ctx, model) && watch.recover() {
 			t.cfg.Logger.InfoContext(ctx, "the model is back", "model", t.cfg.Model.Model(model))
 		}
-		wait, err := watch.check(t.cfg.Patience)
+		wait, err := watch.check(watch.patience(t.cfg.Patience))
 		if wait == 0 {
 			return err
 		}
-		if wait += rand.N(wait / 4); t.Result.Usage.Calls == 0 && len(t.Result.Steps) == 0 && !t.Committed() {
+		wait += rand.N(wait / 4)
+		if t.Result.Usage.Calls == 0 && !t.hasActed() {
 			return &queue.Later{For: wait}
 		}
-		if t.Spec.Kind == tasks.KindAgent && t.session != nil {
-			if err := t.StepAside(ctx, t.session.YieldSlot); err != nil {
-				return err
-			}
-		}
-		if err := stopwatch.Sleep(ctx, wait); err != nil {
+		if err := t.sitOut(ctx, wait); err != nil {
 			return err
 		}
 	}
+}
+
+// hasActed reports whether the task is an agent that cannot start afresh.
+func (t *task) hasActed() bool { return len(t.Result.Steps) > 0 || t.Committed() }
+
+// sitOut waits in place, off the task's clock. An agent gives up its slot, and keeps its page.
+func (t *task) sitOut(ctx context.Context, wait time.Duration) error {
+	defer stopwatch.Pause(ctx)()
+	if t.Spec.Kind == tasks.KindAgent && t.session != nil {
+		if err := t.StepAside(ctx, t.session.YieldSlot); err != nil {
+			return err
+		}
+	}
+	return stopwatch.Sleep(ctx, wait)
 }
 
 // putOffCheaply keeps a page that was rendered, if its task is put off, so that
@@ -129,77 +166,4 @@ func (t *task) putOffCheaply(err error) error {
 		return errHandedOn
 	}
 	return err
-}
-
-func (w *modelWatch) answer() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.answered, w.cause, w.since = time.Now(), nil, time.Time{}
-}
-
-func (w *modelWatch) silentFor() time.Duration {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return time.Since(w.answered)
-}
-
-// fail records an outage, and reports whether it is news.
-func (w *modelWatch) fail(cause *llm.Error) (news bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if news = w.cause == nil; news {
-		w.schedule()
-	}
-	w.cause = cause
-	return news
-}
-
-// schedule sets the time of the next probe. An outage that no task has looked
-// at for long counts afresh, since it may have ended in between.
-func (w *modelWatch) schedule() {
-	now := time.Now()
-	if w.since.IsZero() || now.Sub(w.probeAt) > 10*time.Minute {
-		w.since = now
-	}
-	w.probeAt = now.Add(min(max(now.Sub(w.since)/4, shortestPause), longestPause))
-}
-
-// claimProbe reports whether the caller is to see if an outage has ended.
-func (w *modelWatch) claimProbe() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	due := w.cause != nil && !time.Now().Before(w.probeAt)
-	if due {
-		w.schedule()
-	}
-	return due
-}
-
-// recover lets calls through again, and reports whether that is news. A tiny
-// call may pass a limit on tokens, so only a real one ends such an outage.
-func (w *modelWatch) recover() (news bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if news = w.cause != nil; news && w.cause.Status != http.StatusTooManyRequests {
-		w.since = time.Time{}
-	}
-	w.cause = nil
-	return news
-}
-
-// check returns how long to wait for the model, or else 0 and why not to.
-func (w *modelWatch) check(p Patience) (time.Duration, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	patience := p.Known
-	if w.answered.IsZero() {
-		patience = p.Stranger
-	}
-	switch down := time.Since(w.since); {
-	case w.cause == nil:
-		return 0, nil
-	case down >= patience:
-		return 0, tasks.Errorf(tasks.CodeModel, "%v; it has been down for %s. Check LLM_BASE_URL, or raise LLM_PATIENCE to wait longer", w.cause, down.Round(time.Second))
-	}
-	return max(time.Until(w.probeAt), shortestPause), nil
 }

@@ -224,7 +224,7 @@ func checkModel(ctx context.Context, s *Settings, log *slog.Logger) Finding {
 		}
 	}
 	note := ""
-	if _, known := model.Price(names[0]); !known {
+	if !model.KnowsCost(names[0]) {
 		note = "; its price is unknown, so budget_usd needs LLM_PRICES_FILE"
 	}
 	return healthy("%s answered%s", strings.Join(names, " and "), note)
@@ -232,7 +232,10 @@ func checkModel(ctx context.Context, s *Settings, log *slog.Logger) Finding {
 
 func modelAdvice(err error) string {
 	failure, _ := errors.AsType[*llm.Error](err)
-	switch status := cmp.Or(failure, &llm.Error{}).Status; {
+	failure = cmp.Or(failure, &llm.Error{})
+	switch status := failure.Status; {
+	case failure.IsBilling():
+		return "add credit to the account, or raise its limit on spending"
 	case status == 0:
 		return "start the model's server, or check LLM_BASE_URL; for a slow one, raise LLM_TIMEOUT"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:

@@ -185,6 +185,7 @@ func newModel(s *Settings, cfg llm.Config) (*llm.Client, error) {
 		return nil, nil
 	}
 	cfg.BaseURL, cfg.APIKey, cfg.Model, cfg.Timeout = s.LLMBaseURL, s.LLMAPIKey, s.LLMModel, s.LLMTimeout
+	cfg.ReasoningEffort = s.LLMReasoningEffort
 	if s.LLMPricesFile != "" {
 		data, err := textfile.ReadFile(s.LLMPricesFile, maxSmallFile)
 		if err == nil {
@@ -216,8 +217,8 @@ func (n *node) canRun(ctx context.Context, home Home, job *tasks.Job) error {
 	return refusal
 }
 
-// patience does not keep a user long with a model that has never answered,
-// whose address is more likely wrong than down.
+// patience does not keep a user long with a model that has never given a usable
+// reply, which is more likely the wrong one than down.
 func (n *node) patience() agentworker.Patience {
 	known := cmp.Or(n.settings.LLMPatience, day)
 	if n.oneRun {

@@ -53,6 +53,7 @@ type Settings struct {
 
 	LLMAPIKey, LLMBaseURL, LLMModel string
 	LLMStrongModel                  string
+	LLMReasoningEffort              string
 	LLMTimeout                      time.Duration
 	LLMPatience                     time.Duration
 	LLMPricesFile                   string
@@ -197,6 +198,7 @@ func (s *Settings) check() error {
 		{"max-waiting", "from 0 to 10000", s.MaxWaiting >= 0 && s.MaxWaiting <= most},
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
 		{"grace", "0s or more", s.Grace >= 0},
+		{"llm-reasoning-effort", "none, minimal, low, medium, high, xhigh or max", slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"}, s.LLMReasoningEffort)},
 		{"llm-timeout", "positive", s.LLMTimeout > 0},
 		{"llm-patience", "positive", s.LLMPatience >= 0},
 		{"browser-pool-size", "from 1 to 10000", s.BrowserPoolSize >= 0 && s.BrowserPoolSize <= most},

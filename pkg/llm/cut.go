@@ -95,7 +95,7 @@ func (w *window) goal(out *outcome) int {
 		if most <= w.holds || most < smallestContext/4 {
 			return 0
 		}
-		return most * 5 / 4
+		return most * 3 / 2
 	case hasOlderMessages(out.sent):
 		// The usual contexts are powers of two. See if one lies between the count and the prompt's likely size.
 		usual := max(nextPowerOfTwo(max(count, w.holds)-countSlack), smallestContext)

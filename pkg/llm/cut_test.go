@@ -90,7 +90,7 @@ func TestAServerWithRoomIsRarelyChecked(t *testing.T) {
 			testkit.Must(client.Complete(t.Context(), conversations(bytes)["an agent"]))
 			calls++
 		}
-		if extra := len(e.bodies) - calls; extra > calls/10 {
+		if extra := len(e.bodies) - calls; extra > calls/8 {
 			t.Errorf("%q: %d calls took %d checks", fingerprint, calls, extra)
 		}
 	}

@@ -1,0 +1,162 @@
+package agentworker
+
+import (
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// The pause between probes of a model that is down grows with the outage, within these.
+	shortestPause, longestPause = time.Second, 30 * time.Second
+	// longestAskedPause bounds a pause that the provider has asked for.
+	longestAskedPause = 5 * time.Minute
+	// An outage that no task has looked at for staleOutage counts afresh, since it may have ended in between.
+	staleOutage = 10 * time.Minute
+)
+
+// An outage is the reason why a model is taken to be down.
+type outage struct {
+	code   tasks.Code // of the tasks that give up on it
+	reason string
+	advice string
+
+	isRateLimit bool
+	askedPause  time.Duration // how long the provider asked to be left alone
+}
+
+// giveUp returns the failure of a task that waits no longer.
+func (o *outage) giveUp(lasted time.Duration) *tasks.Error {
+	err := tasks.Errorf(o.code, "%s; it has been so for %s. %s, or raise LLM_PATIENCE to wait longer", o.reason, lasted.Round(time.Second), o.advice)
+	err.Outage = true
+	return err
+}
+
+// A modelWatch is what a worker knows of whether one model is up.
+type modelWatch struct {
+	// replies has what is known of its replies, by job.
+	replies *lru.Cache[string, *replyWatch]
+
+	mu        sync.Mutex
+	answered  time.Time     // when a call last was
+	slowest   time.Duration // the longest that a recent answer took
+	wasUsable bool          // it has given a reply that a task could use
+	outage    *outage       // nil while the model is taken to be up
+	since     time.Time     // the start of the outage
+	probeAt   time.Time
+}
+
+func (t *task) watchOf(model string) *modelWatch {
+	const maxJobs = 100
+	name := t.cfg.Model.Model(model)
+	if known, ok := t.models.Get(name); ok {
+		return known
+	}
+	fresh := &modelWatch{}
+	fresh.replies, _ = lru.New[string, *replyWatch](maxJobs) // it fails only for a size below 1
+	if known, ok, _ := t.models.PeekOrAdd(name, fresh); ok {
+		return known
+	}
+	return fresh
+}
+
+// answer records that a call was answered, which ends any outage.
+func (w *modelWatch) answer(took time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.answered = time.Now()
+	w.slowest = max(took, w.slowest-w.slowest/20)
+	w.outage = nil
+	w.since = time.Time{}
+}
+
+func (w *modelWatch) slowestAnswer() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.slowest
+}
+
+func (w *modelWatch) silentFor() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return time.Since(w.answered)
+}
+
+func (w *modelWatch) markUsable() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.wasUsable = true
+}
+
+// patience returns which of p the model has earned.
+func (w *modelWatch) patience(p Patience) time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.wasUsable {
+		return p.Known
+	}
+	return p.Stranger
+}
+
+// fail records an outage, and reports whether it is news.
+func (w *modelWatch) fail(o *outage) (isNews bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	isNews = w.outage == nil
+	w.outage = o
+	if isNews {
+		w.schedule()
+	}
+	return isNews
+}
+
+// schedule sets the time of the next probe.
+func (w *modelWatch) schedule() {
+	now := time.Now()
+	if w.since.IsZero() || now.Sub(w.probeAt) > staleOutage {
+		w.since = now
+	}
+	pause := min(max(now.Sub(w.since)/4, shortestPause), longestPause)
+	w.probeAt = now.Add(max(pause, min(w.outage.askedPause, longestAskedPause)))
+}
+
+// claimProbe reports whether the caller is to see if an outage has ended.
+func (w *modelWatch) claimProbe() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	isDue := w.outage != nil && !time.Now().Before(w.probeAt)
+	if isDue {
+		w.schedule()
+	}
+	return isDue
+}
+
+// recover lets calls through again, and reports whether that is news. A tiny
+// call may pass a limit on tokens, so only a real one ends such an outage.
+func (w *modelWatch) recover() (isNews bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	isNews = w.outage != nil
+	if isNews && !w.outage.isRateLimit {
+		w.since = time.Time{}
+	}
+	w.outage = nil
+	return isNews
+}
+
+// check returns how long to wait for the model, or else 0 and why not to.
+func (w *modelWatch) check(patience time.Duration) (time.Duration, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	lasted := time.Since(w.since)
+	switch {
+	case w.outage == nil:
+		return 0, nil
+	case lasted >= patience:
+		return 0, w.outage.giveUp(lasted)
+	}
+	return max(min(time.Until(w.probeAt), patience-lasted, longestPause), shortestPause), nil
+}
