@@ -119,7 +119,7 @@ func JSONText(leaf any) string {
 // holdsContent leaves out attributes such as width and style, in which any small number could be found.
 func holdsContent(attr string) bool {
 	switch attr {
-	case "content", "value", "datetime", "alt", "title", "aria-label", "lang":
+	case "content", "value", "datetime", "alt", "title", "aria-label", "lang", "min", "max":
 		return true
 	}
 	return holdsURL(attr) || strings.HasPrefix(attr, "data-")

@@ -152,6 +152,11 @@ func (w *writer) element(element int) {
 		w.inMenu = true
 		defer func() { w.inMenu = false }()
 	}
+	if htmltree.FollowsOption(n) {
+		w.space()
+		w.write("/")
+		w.space()
+	}
 	if e.Struck && !w.doc.Elements[e.Parent].Struck {
 		w.wrap("~~", func() { w.content(element) }, "~~")
 	} else {
@@ -183,6 +188,10 @@ func (w *writer) content(element int) {
 		} else {
 			w.children(element)
 		}
+	case n.DataAtom == atom.Select:
+		w.space()
+		w.wrap("(options: ", w.flat(element), ")")
+		w.space()
 	case n.DataAtom == atom.Img:
 		w.image(n)
 	case n.DataAtom == atom.Meta || n.DataAtom == atom.Link:
@@ -275,6 +284,9 @@ func (w *writer) note(element int) string {
 			notes = append(notes, fmt.Sprintf("%s: %s", strings.TrimPrefix(a.Key, "data-"), tidy(a.Val)))
 		}
 	}
+	if state := htmltree.State(e.Node); state != "" && e.Node.DataAtom != atom.Optgroup && htmltree.Attr(e.Node, "type") != "hidden" {
+		notes = append(notes, state)
+	}
 	return strings.Join(notes, ", ")
 }
 
@@ -282,6 +294,8 @@ func tells(n *html.Node, a html.Attribute, silent bool) bool {
 	switch a.Key {
 	case "content", "datetime":
 		return true
+	case "min", "max":
+		return n.DataAtom == atom.Input
 	case "title":
 		// A link's title often holds the whole of a name that its text cuts short.
 		if n.DataAtom == atom.A {

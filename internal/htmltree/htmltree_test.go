@@ -78,7 +78,7 @@ func TestText(t *testing.T) {
 		"<p> one\n two </p><p>th<b>ree</b>&nbsp;four":                                 "one two\nthree four",
 		"a<br>b<table><tr><td>c<td>d<tr><td>e</table>":                                "a\nb\nc\td\ne",
 		"<title>t</title><style>s</style>a<script>s</script><template>t</template>":   "a",
-		"<select><option>a<option>b</select><button>c</button>":                       "a b c",
+		"<select><option>a<option>b</select><button>c</button>":                       "a / b c",
 		`<h2>Title<a href="#title">¶</a></h2>`:                                        "Title",
 		"<pre>\n\n  a\n\n\tb \n</pre>":                                                "  a\n\n\tb",
 		"<pre>a<br>b&#13;c&nbsp;d<button>Copy</button></pre>":                         "a\nb\nc d",

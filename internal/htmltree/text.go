@@ -80,12 +80,26 @@ func (w *textWriter) node(n *html.Node) {
 	case w.omit[n]:
 	case IsPreformatted(n):
 		w.write(Code(n, w.omit))
+	case IsControl(n):
+		w.control(n)
 	default:
-		for child := n.FirstChild; child != nil && w.out.Len() < w.enough; child = child.NextSibling {
-			w.node(child)
-		}
+		w.children(n)
 	}
 	w.separate(around)
+}
+
+func (w *textWriter) children(n *html.Node) {
+	for child := n.FirstChild; child != nil && w.out.Len() < w.enough; child = child.NextSibling {
+		w.node(child)
+	}
+}
+
+func (w *textWriter) control(n *html.Node) {
+	if FollowsOption(n) {
+		w.words("/ ")
+	}
+	w.children(n)
+	w.words(" " + Caption(n))
 }
 
 func (w *textWriter) words(text string) {

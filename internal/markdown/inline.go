@@ -37,15 +37,22 @@ func (r *renderer) inline(n *html.Node) {
 			r.para.text("^", r.style)
 		}
 	}
-	isControl := htmltree.IsControl(n)
-	if isControl {
-		r.para.separate(spaceGap)
-	}
-	r.children(n)
-	if isControl {
-		r.para.separate(spaceGap)
+	if htmltree.IsControl(n) {
+		r.control(n)
+	} else {
+		r.children(n)
 	}
 	r.style = outer
+}
+
+// control writes a button, an option or a field apart from the words beside it, and with its state.
+func (r *renderer) control(n *html.Node) {
+	r.para.separate(spaceGap)
+	if htmltree.FollowsOption(n) {
+		r.para.text("/ ", r.style)
+	}
+	r.children(n)
+	r.para.text(" "+htmltree.Caption(n)+" ", r.style)
 }
 
 // emphasize adds a mark, unless that would break a piece of code in two.

@@ -68,10 +68,11 @@ func (o *outline) outweighs(child, parent *box) bool {
 		blurb             = 600
 	)
 	losesHeading := parent.holds(o.heading) && !o.heading.dropped && !child.holds(o.heading)
+	losesOffer := parent.holds(o.offer) && !child.holds(o.offer)
 	switch {
 	case o.genre == story:
 		return share(child.prose, parent.prose) >= ofStory
-	case losesHeading && o.genre != thread:
+	case losesHeading && o.genre != thread, losesOffer:
 		return false
 	case child.prose < blurb && child.text < parent.text:
 		return false // it introduces an index or a listing, whose links are not prose

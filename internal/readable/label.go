@@ -47,6 +47,9 @@ func labelsOf(n *html.Node) label {
 	if n.DataAtom == atom.Aside && labels&note == 0 {
 		labels |= clutter
 	}
+	if n.DataAtom == atom.Input && htmltree.IsButton(n) {
+		labels |= chrome
+	}
 	if isHidden(n) {
 		labels |= hidden
 	}

@@ -21,6 +21,7 @@ type outline struct {
 	genre   genre
 	title   map[string]bool // its words
 	heading *box            // nil if there is none
+	offer   *box            // holds the controls that buy what the page shows; nil if there are none
 }
 
 // A box is one element.
@@ -73,7 +74,7 @@ func (b *box) is(labels label) bool { return b.labels&labels != 0 }
 // names, such as "date" or "menu", then say what it means, and not where it stands.
 func (b *box) isEmbedded() bool {
 	switch b.node.DataAtom {
-	case atom.Button, atom.Select, atom.Svg:
+	case atom.Button, atom.Input, atom.Select, atom.Svg:
 		return false
 	case atom.Td, atom.Th, atom.Tr, atom.Thead:
 		return b.inTable

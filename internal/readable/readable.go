@@ -36,6 +36,7 @@ func Find(document *html.Node) Content {
 		return Content{Root: document, Omit: map[*html.Node]bool{}}
 	}
 
+	o.keepOffer()
 	o.dropBoilerplate()
 	main := o.findMain()
 	o.trim(main)

@@ -48,6 +48,8 @@ type candidate struct {
 	Right history    `json:"right,omitempty"`
 	Wrong history    `json:"wrong,omitempty"`
 	InUse bool       `json:"in_use,omitempty"`
+	// Foretold has the values that a rule on a control's state has read rightly, without being told.
+	Foretold []string `json:"foretold,omitempty"`
 }
 
 // isProven asks for agreement on a page that the rule was not derived from, and
@@ -55,6 +57,10 @@ type candidate struct {
 // the excused lessons count for less: another rule will be asked first there.
 func (c *candidate) isProven(excused history) bool {
 	right := c.Right.count()
+	// Any page has controls that never change, and that match a value for as long as it does not.
+	if c.Rule.State && (len(c.Foretold) < 2 || c.Wrong != 0 || right < 2*minLessons) {
+		return false
+	}
 	return right >= 1+max(len(c.Rule.Map), 1)+2*(c.Wrong&^excused).count() && right > c.Wrong.count()
 }
 
@@ -160,6 +166,11 @@ func (f *field) isRuled() bool {
 	return f != nil && !f.Model && slices.ContainsFunc(f.Rules, func(r *rule.Rule) bool { return !r.Trial })
 }
 
+// hasPromisingState reports whether a control has changed with the field's value, and has never misled.
+func (f *field) hasPromisingState() bool {
+	return slices.ContainsFunc(f.Pool, func(c *candidate) bool { return c.Rule.State && c.Wrong == 0 && c.Rule.TellsApart() })
+}
+
 func (f *field) isJudged() bool { return isJudged(f.Unseen.count(), f.Shown.count()) }
 
 // isJudged reports whether the model's values are mostly its own words.
@@ -194,6 +205,9 @@ func (f *field) learn(doc *dom.Doc, slot rule.Slot, a answer) {
 		case reading.Value != nil && rule.Same(reading.Value, a.value):
 			reading.Absorb()
 			c.Right |= 1
+			if value := fmt.Sprint(a.value); c.Rule.State && !slices.Contains(c.Foretold, value) {
+				c.Foretold = append(c.Foretold, value)
+			}
 		case a.value != nil && c.Rule.Learn(reading, a.value):
 			c.Right |= 1
 		case reading.Strange != "" && (a.value != nil || c.Rule.LearnBlank(reading)):

@@ -13,6 +13,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/evidence/dom"
 	"github.com/trawlfleet/trawl/internal/evidence/literal"
+	"github.com/trawlfleet/trawl/internal/htmltree"
 	"github.com/trawlfleet/trawl/internal/recipe/rule"
 )
 
@@ -35,7 +36,8 @@ const (
 )
 
 // A layout is the structure of a page without its content: a set with a bit for
-// each pair of parent and child, by tag and lasting names, and for each label.
+// each pair of parent and child, by tag and lasting names, for each label, and for
+// each state of a control.
 // How often a pair occurs does not count, so lists of any length look alike.
 type layout [32]uint64
 
@@ -56,6 +58,11 @@ func layoutOf(doc *dom.Doc) (l layout) {
 			own[i]++
 		}
 		l.add(own[i] + 31*own[e.Parent])
+		if htmltree.IsControl(e.Node) {
+			if state := htmltree.State(e.Node); state != "" {
+				l.add(hash(own[i], state))
+			}
+		}
 	}
 	for run := range doc.Runs {
 		if label := rule.Label(doc, run); label != "" {

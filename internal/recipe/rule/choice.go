@@ -11,7 +11,8 @@ import (
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
 )
 
-const maxWordingBytes = 60
+// The longest text that a learned Map holds: of a page's words, and of its controls' states.
+const maxWordingBytes, maxStateBytes = 60, 200
 
 var nameWord = regexp.MustCompile(`\p{Lu}?\p{Ll}{3,}`)
 
@@ -33,12 +34,16 @@ func (p *Proposer) draftChoice(scope hit, slot Slot, value any) (drafts []Rule) 
 			}
 		}
 	}
-	return drafts
+	return append(drafts, p.draftStates(scope, value)...)
 }
 
 // Learn adds the wording that a reading lacked to the rule's Map, if there is room.
 func (r *Rule) Learn(reading Reading, value any) bool {
-	if r.Map == nil || reading.Unmapped == "" || len(reading.Unmapped) > maxWordingBytes || len(r.Map) >= maxMap {
+	longest := maxWordingBytes
+	if r.State {
+		longest = maxStateBytes
+	}
+	if r.Map == nil || reading.Unmapped == "" || len(reading.Unmapped) > longest || len(r.Map) >= maxMap {
 		return false
 	}
 	r.Map[reading.Unmapped] = value

@@ -63,6 +63,8 @@ func (r *Rule) open(doc *dom.Doc, element int) hit {
 	switch {
 	case r.Fields != nil:
 		return hit{element: element}
+	case r.State:
+		return hit{element: element, text: stateOf(doc, element)}
 	case r.Attr != "" && e.Struck && !r.Struck:
 		return hit{element: element, first: e.FirstRun, end: e.EndRun, struck: true}
 	case r.Attr != "":

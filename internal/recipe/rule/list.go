@@ -158,7 +158,7 @@ func (p *Proposer) draftField(slot Slot, items []hit, values []any) *Rule {
 		// In a short list, a neighbour that happens to repeat would pass for a label.
 		slices.SortStableFunc(rules, func(a, b *Rule) int { return recordFrailty(a) - recordFrailty(b) })
 		for _, r := range rules {
-			if r.holdsFor(p.doc, slot, items, values) {
+			if r.holdsFor(p.doc, slot, items, values) && (!r.State || r.TellsApart()) {
 				r.Always = true
 				return r
 			}

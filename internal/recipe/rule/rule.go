@@ -27,6 +27,8 @@ type Rule struct {
 	// the record's own element.
 	CSS  string `json:"css,omitempty"`
 	Attr string `json:"attr,omitempty"` // read in place of the element's text
+	// State reads a control's label and state, as in "Add to cart: disabled", for Map.
+	State bool `json:"state,omitempty"`
 	// Piece reads just one of the element's text nodes: 1 is the first, -1 the last.
 	Piece int `json:"piece,omitempty"`
 
@@ -154,6 +156,8 @@ func (r *Rule) check(s *shape.Shape) error {
 		return errors.New(`has both "label" and "json"; make them two rules`)
 	case (r.Attr != "" || r.Piece != 0) && (r.Label != "" || r.JSON != ""):
 		return errors.New(`"attr" and "piece" go with "css" alone`)
+	case r.State && (r.Map == nil || r.Attr != "" || r.Piece != 0 || r.Label != "" || r.JSON != ""):
+		return errors.New(`"state" goes with "css" and "map" alone`)
 	case r.Label == "" && (r.Skip != 0 || r.Extent != ""):
 		return errors.New(`"skip" and "extent" need a "label"`)
 	case r.Skip < 0:

@@ -38,6 +38,7 @@ func selectors(doc *dom.Doc, scope, element int, many bool) []string {
 	}
 	n := doc.Elements[element].Node
 	found, own := namedSteps(doc, element), bestStep(doc, element)
+	found = append(found, stateSelectors(doc, element, many)...)
 	if scope != dom.Root {
 		found = append(found, dom.Tag(n))
 	}

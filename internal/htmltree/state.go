@@ -1,0 +1,140 @@
+package htmltree
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// State returns what a visitor sees of a control besides its label, such as
+// "disabled" or "disabled, selected". It is empty for an element in none of the
+// states disabled, checked and selected.
+func State(n *html.Node) string {
+	var disabled, checked, selected bool
+	for _, a := range n.Attr {
+		switch a.Key {
+		case "disabled":
+			disabled = true
+		case "checked":
+			checked = true
+		case "selected":
+			selected = true
+		case "aria-disabled":
+			disabled = disabled || a.Val == "true"
+		case "aria-checked", "aria-pressed":
+			checked = checked || a.Val == "true"
+		case "aria-selected":
+			selected = selected || a.Val == "true"
+		case "class":
+			disabled = disabled || hasStateClass(a.Val, "disabled")
+			selected = selected || hasStateClass(a.Val, "selected")
+		}
+	}
+	var states []string
+	if disabled || inheritsDisabled(n) {
+		states = append(states, "disabled")
+	}
+	if checked {
+		states = append(states, "checked")
+	}
+	if selected {
+		states = append(states, "selected")
+	}
+	return strings.Join(states, ", ")
+}
+
+// HasAttr reports whether n has an attribute, even an empty one.
+func HasAttr(n *html.Node, name string) bool {
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name })
+}
+
+// hasStateClass knows "disabled", "is-disabled" and "btn--disabled". It passes
+// over a styling rule such as "disabled:opacity-50", which is there in any state.
+func hasStateClass(classes, state string) bool {
+	if !strings.Contains(classes, state) {
+		return false
+	}
+	return slices.ContainsFunc(strings.Fields(classes), func(class string) bool {
+		return class == state || class == "is-"+state || class == "btn-"+state || strings.HasSuffix(class, "--"+state)
+	})
+}
+
+func inheritsDisabled(n *html.Node) bool {
+	if !IsControl(n) {
+		return false
+	}
+	for ancestor := range n.Ancestors() {
+		switch ancestor.DataAtom {
+		case atom.Fieldset, atom.Select, atom.Optgroup:
+			if HasAttr(ancestor, "disabled") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// IsButton reports whether n is a button, by its tag, its type or its role.
+func IsButton(n *html.Node) bool {
+	if n.DataAtom == atom.Input {
+		kind := strings.ToLower(Attr(n, "type"))
+		return kind == "submit" || kind == "button" || kind == "image"
+	}
+	return n.DataAtom == atom.Button || Attr(n, "role") == "button"
+}
+
+// Caption returns what a control shows that is in none of its text nodes: the
+// label of an input that is a button, and the state of a button, an option or a
+// form's field, as in "Add to cart (disabled)".
+func Caption(n *html.Node) string {
+	if !IsControl(n) || n.DataAtom == atom.Input && !isFormField(n) {
+		return ""
+	}
+	var label string
+	if n.DataAtom == atom.Input && IsButton(n) {
+		label = Attr(n, "value")
+	}
+	state := State(n)
+	if state == "" || n.DataAtom == atom.Button && strings.TrimSpace(RawText(n)) == "" {
+		return label
+	}
+	return strings.TrimSpace(label + " (" + state + ")")
+}
+
+// isFormField leaves out the inputs that only work a page's tabs and menus.
+func isFormField(input *html.Node) bool {
+	if IsButton(input) {
+		return true
+	}
+	if strings.EqualFold(Attr(input, "type"), "hidden") {
+		return false
+	}
+	for ancestor := range input.Ancestors() {
+		if ancestor.DataAtom == atom.Form {
+			return true
+		}
+	}
+	return false
+}
+
+// FollowsOption reports whether n is an option that has another before it in its list.
+func FollowsOption(n *html.Node) bool {
+	if n.DataAtom != atom.Option {
+		return false
+	}
+	if n.Parent.DataAtom == atom.Optgroup && hasElementBefore(n.Parent) {
+		return true
+	}
+	return hasElementBefore(n)
+}
+
+func hasElementBefore(n *html.Node) bool {
+	for before := n.PrevSibling; before != nil; before = before.PrevSibling {
+		if before.Type == html.ElementNode {
+			return true
+		}
+	}
+	return false
+}
