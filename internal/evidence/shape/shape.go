@@ -142,6 +142,23 @@ func (s *Shape) Items() *Shape {
 	return s.Item
 }
 
+// Records returns the shape of one record of the data. That is s itself, unless
+// the data is a list of records, or an object that holds nothing but such a list.
+// It is nil if the data has no named fields.
+func (s *Shape) Records() *Shape {
+	list := s
+	if len(s.Fields) == 1 {
+		list = s.Fields[0].Shape
+	}
+	switch {
+	case list.Item != nil && len(list.Item.Fields) > 0:
+		return list.Item
+	case len(s.Fields) > 0:
+		return s
+	}
+	return nil
+}
+
 // Join adds a name to a JSON pointer.
 func Join(pointer, name string) string {
 	return pointer + "/" + strings.ReplaceAll(strings.ReplaceAll(name, "~", "~0"), "/", "~1")

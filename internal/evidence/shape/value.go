@@ -102,6 +102,27 @@ func (s *Shape) walk(pointer string, value any, yield func(Leaf) bool) bool {
 	return yield(Leaf{pointer, value, isBool || s != nil && s.Choice})
 }
 
+// Replace puts leaf in the place of the leaf at a pointer, and returns the value.
+// It changes the value's own objects and lists.
+func Replace(value any, pointer string, leaf any) any {
+	return replace(value, Split(pointer), leaf)
+}
+
+func replace(value any, names []string, leaf any) any {
+	if len(names) == 0 {
+		return leaf
+	}
+	switch parent := value.(type) {
+	case map[string]any:
+		parent[names[0]] = replace(parent[names[0]], names[1:], leaf)
+	case []any:
+		if i, err := strconv.Atoi(names[0]); err == nil && 0 <= i && i < len(parent) {
+			parent[i] = replace(parent[i], names[1:], leaf)
+		}
+	}
+	return value
+}
+
 // IsEmpty reports whether a decoded value has no leaves.
 func IsEmpty(value any) bool {
 	for range (*Shape)(nil).Leaves(value) {
