@@ -122,20 +122,23 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 	switch {
 	case work.Spec.Kind == tasks.KindAgent:
 		err = t.pursue(ctx)
-		defer t.report(ctx, err)
+		defer func() { t.report(ctx, err) }()
 	case work.Need == queue.NeedBrowser:
 		err = t.renderAndRead(ctx)
 	default:
 		err = t.readFetched(ctx)
 	}
 	r := t.Result
-	if r.Denied = slices.Compact(slices.Sorted(slices.Values(append(t.Pass.Denied(), r.Denied...)))); r.Data != nil && r.Via == "" {
+	denied := append(t.Pass.Denied(), r.Denied...)
+	slices.Sort(denied)
+	r.Denied = slices.Compact(denied)
+	if r.Data != nil && r.Via == "" {
 		r.Via = tasks.ViaModel
 	}
 	if errors.Is(err, errHandedOn) {
 		return nil
 	}
-	return err
+	return t.Settle(ctx, err)
 }
 
 // canRun lets a worker without a model go on with a job that has a flow or any recipe.

@@ -31,6 +31,8 @@ func (t *task) extract(ctx context.Context, p *page.Page) error {
 			return err
 		case t.MayRender() && t.rendering(d, p) == recipe.RenderHelps:
 			return errWantsRendering
+		case t.Audits != "":
+			return t.auditLastStretch(ctx, d, p)
 		case d.Action == recipe.Apply || d.Action == recipe.Skip:
 			return t.apply(ctx, d, p)
 		case t.cfg.Model == nil:
@@ -59,7 +61,7 @@ func (t *task) apply(ctx context.Context, d recipe.Decision, p *page.Page) error
 		return err
 	}
 	r := t.Result
-	answer, err := extract.Read(ctx, t.complete, p, extract.Question{Prompt: t.Spec.Prompt, Schema: t.schema, Only: d.Remaining, Judgment: d.Judgment})
+	answer, err := t.readPage(ctx, p, extract.Question{Prompt: t.Spec.Prompt, Schema: t.schema, Only: d.Remaining, Judgment: d.Judgment})
 	if err == nil {
 		r.Data, err = d.Complete(answer.Data)
 	}
@@ -67,12 +69,12 @@ func (t *task) apply(ctx context.Context, d recipe.Decision, p *page.Page) error
 		r.Via, r.Data, r.Evidence = "", nil, nil
 		return err
 	}
-	r.Via, r.Ungrounded = tasks.ViaModel, answer.Ungrounded
+	r.Via, r.Ungrounded, r.Rejected = tasks.ViaModel, answer.Ungrounded, answer.Rejected
 	maps.Copy(r.Evidence, answer.Evidence)
 	return nil
 }
 
-// A reading is the model's answer for a page, which is nil if it found no match.
+// A reading is the model's answer for a page.
 type reading struct {
 	page   *page.Page
 	answer *extract.Answer
@@ -81,12 +83,9 @@ type reading struct {
 
 func (t *task) readWithModel(ctx context.Context, p *page.Page, judgment []string) (reading, error) {
 	before := t.Result.Usage.TotalTokens
-	answer, err := extract.Read(ctx, t.complete, p, extract.Question{
+	answer, err := t.readPage(ctx, p, extract.Question{
 		Prompt: t.Spec.Prompt, Schema: t.schema, MayAct: t.Spec.Kind == tasks.KindAgent, Judgment: judgment,
 	})
-	if err != nil && tasks.AsError(err).Code == tasks.CodeNotFound {
-		err = nil
-	}
 	return reading{p, answer, t.Result.Usage.TotalTokens - before}, err
 }
 
@@ -104,15 +103,16 @@ func (t *task) ask(ctx context.Context, d recipe.Decision, p *page.Page) error {
 		}
 	}
 	if t.Spec.UsesRecipes() && (d.Teach || verdict != recipe.RenderUnknown) {
-		if err := t.teach(ctx, lessons, verdict); err != nil {
+		if _, err := t.teach(ctx, lessons, verdict); err != nil {
 			return err
 		}
 	}
 
-	if read.answer == nil {
+	r := t.Result
+	r.Rejected, r.ModelReason = read.answer.Rejected, d.Selecting
+	if read.answer.Data == nil {
 		return tasks.Errorf(tasks.CodeNotFound, "the page does not hold what was asked for")
 	}
-	r := t.Result
 	r.Via, r.Data, r.Evidence, r.Ungrounded = tasks.ViaModel, read.answer.Data, read.answer.Evidence, read.answer.Ungrounded
 	r.ModelFields = slices.DeleteFunc(slices.Clone(d.Judgment), func(name string) bool { return name == "" })
 	return nil
@@ -120,30 +120,36 @@ func (t *task) ask(ctx context.Context, d recipe.Decision, p *page.Page) error {
 
 // teach records readings of the task's page. The verdict on rendering is for
 // the template of the first, which is the page as HTTP gave it.
-func (t *task) teach(ctx context.Context, lessons []reading, verdict recipe.Render) error {
+func (t *task) teach(ctx context.Context, lessons []reading, verdict recipe.Render) (last recipe.Outcome, err error) {
 	var retired *recipe.Retirement
-	err := t.cfg.Recipes.Update(ctx, library.SubjectOf(t.Spec, lessons[0].page.URL), func(book *recipe.Book) (bool, error) {
+	err = t.cfg.Recipes.Update(ctx, library.SubjectOf(t.Spec, lessons[0].page.URL), func(book *recipe.Book) (_ bool, err error) {
 		retired = nil
 		for i, read := range lessons {
-			lesson := recipe.Lesson{Task: t.Key(), Tokens: read.tokens}
-			if read.answer != nil {
-				lesson.Data = read.answer.Data
+			// A guess teaches no rule. A null in its place would teach that the value may be absent.
+			lesson := recipe.Lesson{
+				Task: t.Key(), Data: read.answer.AsGiven, Tokens: read.tokens,
+				Selects: read.answer.Selects, Condition: read.answer.Condition,
 			}
 			// An audit vouches for the time at which its page was fetched, and no later.
-			outcome, err := book.Teach(read.page, lesson, t.Fetched)
-			if err != nil {
+			if last, err = book.Teach(read.page, lesson, t.Fetched); err != nil {
 				return false, err
 			}
-			if retired = cmp.Or(outcome.Retired, retired); i == 0 && verdict != recipe.RenderUnknown {
-				book.SetRender(outcome.Template, verdict)
+			retired = cmp.Or(last.Retired, retired)
+			if i == 0 && verdict != recipe.RenderUnknown {
+				book.SetRender(last.Template, verdict)
 			}
 		}
 		return true, nil
 	})
-	if t.taught = err == nil; t.taught && retired != nil {
-		t.Doubt(tasks.Doubt{Recipe: retired.Recipe, Reason: retired.Reason, Since: retired.Since.UTC()})
+	t.taught = err == nil
+	switch {
+	case err != nil:
+	case retired != nil:
+		t.Retire(tasks.Doubt{Recipe: retired.Recipe, Reason: retired.Reason, Since: retired.Since.UTC()})
+	case last.Vouches:
+		t.Vouch(last.Agreed)
 	}
-	return err
+	return last, err
 }
 
 // claim asks for one of the few turns with the model that a cold template has, or renews it.

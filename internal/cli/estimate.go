@@ -64,6 +64,9 @@ func describeEstimate(e *estimate.Estimate, job *tasks.Job) string {
 	}
 	rows = append(rows, []string{"Time", (time.Duration(e.DurationMS) * time.Millisecond).Round(time.Second).String()})
 	text := table(rows) + fmt.Sprintf("From a sample of %d pages, which took %s.\n", e.Sampled, e.Usage)
+	if e.ModelReason != "" {
+		text += "Each page costs a call because " + e.ModelReason + ".\n"
+	}
 	if job.NeedsModel() && job.OverBudget(tasks.Usage{TotalTokens: e.Tokens, CostUSD: e.CostUSD}) {
 		text += "That is more than the job's budget; raise --budget-tokens or --budget-usd.\n"
 	}

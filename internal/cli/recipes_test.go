@@ -39,6 +39,9 @@ func newStore(t *testing.T, pages int, edit func(path string, answer map[string]
 		if edit != nil {
 			edit(pathOf(r.URL()), answer)
 		}
+		if answer["verdict"] != nil {
+			return testkit.WorkedOut(answer, "/data/verdict", product.Name)
+		}
 		return testkit.Found(answer)
 	})
 	return s
@@ -91,7 +94,7 @@ func TestASiteIsLearnedOnce(t *testing.T) {
 	}
 }
 
-func TestARedesignLetsFewWrongResultsOut(t *testing.T) {
+func TestARedesignLetsNoWrongResultOut(t *testing.T) {
 	t.Parallel()
 	s := newStore(t, 300, nil)
 	u := newUser(t).withModel(s.model)
@@ -99,9 +102,7 @@ func TestARedesignLetsFewWrongResultsOut(t *testing.T) {
 	s.Redesign(shop.Redesign{Strike: shop.StrikeUnseen, Share: 1})
 
 	feed := s.crawl(u)
-	if wrong := s.wrong(feed); len(wrong) > 5 {
-		t.Errorf("%d wrong results", len(wrong))
-	}
+	testkit.Equal(t, "wrong results", len(s.wrong(feed)), 0)
 	if sum := feed.Summary; len(sum.Doubts) == 0 || sum.ByVia[tasks.ViaRecipe] < 200 {
 		t.Errorf("the summary: %s", testkit.Must(json.Marshal(sum)))
 	}
@@ -118,7 +119,9 @@ func TestAnInventedValueIsCaughtAndTeachesNothing(t *testing.T) {
 	feed := s.crawl(newUser(t).withModel(s.model))
 	wrong := s.wrong(feed)
 	testkit.Equal(t, "wrong results", len(wrong), 1)
-	testkit.Equal(t, "the invention", []any{pathOf(wrong[0].URL), wrong[0].Ungrounded, wrong[0].Usage.Calls}, []any{victim.Load(), []string{"/price"}, int64(2)})
+	testkit.Equal(t, "the invention", []any{pathOf(wrong[0].URL), string(wrong[0].Rejected["/price"]), wrong[0].Usage.Calls}, []any{victim.Load(), "98765.43", int64(2)})
+	testkit.Contains(t, string(wrong[0].Data), `"price":null`)
+	testkit.Equal(t, "guesses in the summary", feed.Summary.Rejected, 1)
 	if feed.Summary.ByVia[tasks.ViaRecipe] < 120 {
 		t.Errorf("via: %v", feed.Summary.ByVia)
 	}

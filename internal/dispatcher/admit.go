@@ -42,7 +42,9 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 	case err != nil:
 		return err
 	case record == nil:
-		record = &queue.JobRecord{Spec: spec, Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(), TraceParent: submission.TraceParent}
+		record = &queue.JobRecord{
+			Spec: spec, Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(), TraceParent: submission.TraceParent, Reading: queue.CurrentReading,
+		}
 		refusal, err := t.accept(ctx, record)
 		if err != nil {
 			return err

@@ -30,15 +30,18 @@ func (j *job) start(urls []string, over map[string]int) {
 	}
 }
 
-func (j *job) onResult(id taskID, tally *queue.Tally, at time.Time) {
+func (j *job) onResult(id taskID, tally *queue.Tally) {
 	t := j.tasks[id]
-	if t == nil || t.isSitemap() {
+	if t == nil || t.isSitemap() || t.audits() != "" {
 		return
 	}
 	if tally.HTTPStatus == 0 && j.sched != nil {
 		j.sched.refund(t)
 	}
-	d := &done{Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally), Reading: readingOf(tally, at), Committed: tally.Committed}
+	d := &done{
+		Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally),
+		Reading: readingOf(tally), Standing: tally.Standing, Committed: tally.Committed,
+	}
 	if tally.Error != nil {
 		d.Code, d.Outage = tally.Error.Code, tally.Error.Outage
 	}
@@ -52,6 +55,7 @@ func (j *job) onResult(id taskID, tally *queue.Tally, at time.Time) {
 		j.endOutage(t)
 	}
 	j.decide(change{Done: d})
+	j.correct()
 	j.advance(t.origin.site)
 }
 
@@ -81,15 +85,19 @@ func (j *job) onStep(id taskID, step *queue.Step, now time.Time) *tasks.Result {
 		}
 		return nil
 	}
+	if step.Audit != nil {
+		j.onAudit(t, step)
+		return nil
+	}
 	m := move{Task: id, Next: step.Next, Tries: step.Tries}
 	if at := parseCanonical(step.At); at != nil {
 		m.At = step.At
-		if j.spec.Kind.FollowsLinks() {
+		if j.spec.Kind.FollowsLinks() && t.reread == nil {
 			m.AtID = j.idOf(at)
 		}
 	}
 	if (step.Next == queue.NeedFetch || step.Next == queue.NeedReading) && j.isAnothers(m.AtID, t) {
-		result := queue.NewResult(new(t.ticket().Task))
+		result := queue.NewResult(new(t.ticket()))
 		result.FinalURL = step.At
 		result.Fail(tasks.Errorf(tasks.CodeDuplicate, "it redirects to %.300s, which the job has already", step.At))
 		return result
@@ -115,7 +123,7 @@ func (j *job) onStep(id taskID, step *queue.Step, now time.Time) *tasks.Result {
 	if step.Doubt != nil {
 		j.decide(change{Doubt: step.Doubt})
 	}
-	if j.spec.Kind.FollowsLinks() {
+	if j.spec.Kind.FollowsLinks() && t.reread == nil {
 		j.follow(t, step)
 		j.noteSitemaps(t.origin.site, step.Sitemaps)
 	}

@@ -42,7 +42,7 @@ func (s *randomSite) answer(t *task, now time.Time) {
 		s.pages++
 	}
 	j.onStep(t.id, step, now)
-	j.onResult(t.id, &queue.Tally{Status: status}, now)
+	j.onResult(t.id, &queue.Tally{Status: status})
 }
 
 func TestEveryCrawlEndsAndKeepsItsLimit(t *testing.T) {

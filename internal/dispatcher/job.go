@@ -30,6 +30,7 @@ type job struct {
 	tasks              map[taskID]*task // every id seen; nil unless the task is open
 	familiar           map[string]bool  // some links that have a task, as they were written
 	open, openSitemaps int
+	openAudits         int
 	fresh              struct{ sitemap, listing, fetch progress }
 	sites              map[string]*site
 	halt               *halted
@@ -38,10 +39,11 @@ type job struct {
 	rechecked          bool
 	inherited          int
 
-	summary    tasks.Summary
-	readings   readings
-	losses     queue.Losses
-	unreported bool // the summary has changed since progress was published
+	summary     tasks.Summary
+	readings    readings
+	corrections corrections
+	losses      queue.Losses
+	unreported  bool // the summary has changed since progress was published
 
 	sched    *scheduler // nil while the journal is replayed
 	released int        // tasks that have a ticket out
@@ -54,7 +56,7 @@ func newJob(record *queue.JobRecord) *job {
 	j := &job{
 		spec: record.Spec, receipt: record.Receipt, search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
 		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[queue.Role]*share{},
-		goodPages: map[string]string{}, outages: map[string]*outage{},
+		goodPages: map[string]string{}, outages: map[string]*outage{}, corrections: newCorrections(),
 	}
 	j.fresh.sitemap.need, j.fresh.listing.need, j.fresh.fetch.need = queue.NeedSitemap, queue.NeedListing, queue.NeedFetch
 	j.include, j.exclude = reach.Globs(j.spec)
@@ -131,6 +133,8 @@ func (j *job) firstStage(a *added) *progress {
 	// A map has no use for a page whose links it would not follow, unless it is to see if the page has changed.
 	isLeaf := a.Depth > 0 && (j.spec.Sitemap == tasks.SitemapOnly || j.spec.Depth != nil && a.Depth == *j.spec.Depth)
 	switch {
+	case a.Class == classAudit || a.Class == classCorrection:
+		return &progress{need: queue.NeedFetch, reread: j.rereadOf(a)}
 	case a.Class == classSitemap:
 		return &j.fresh.sitemap
 	case isLeaf && (j.spec.Kind == tasks.KindMap && j.spec.Since == "" || a.Class == classPassing):
@@ -144,6 +148,9 @@ func (j *job) count(t *task, delta int) {
 	if t.isSitemap() {
 		j.openSitemaps += delta
 	}
+	if t.audits() != "" {
+		j.openAudits += delta
+	}
 	t.origin.site.count(t, delta)
 }
 
@@ -153,7 +160,7 @@ func (j *job) move(m *move) {
 		j.tasks[m.AtID] = nil
 	}
 	s := t.origin.site
-	if m.At != "" && s.admitted != nil && !t.isSitemap() {
+	if m.At != "" && s.admitted != nil && !t.isSitemap() && t.reread == nil {
 		s.admitted[j.classOf(parseCanonical(t.target()))]--
 		s.admitted[j.classOf(parseCanonical(m.At))]++
 	}
@@ -193,31 +200,42 @@ func (j *job) close(d *done) {
 		}
 		return
 	}
+	if d.Audit != nil {
+		j.summary.Usage.Add(d.Audit.Usage)
+		j.corrections.noteAudit(t.audits(), d)
+		return
+	}
 	if wasServed(t, d.Code) {
 		j.noteGoodPage(t)
 	}
 	if t.depth == 0 && j.spec.Kind.FollowsLinks() {
 		s.noteStart(rootOfLinks(t))
 	}
-	if d.NoPage && s.admitted != nil && j.classOf(parseCanonical(t.target())) == classPage {
+	if d.NoPage && s.admitted != nil && t.reread == nil && j.classOf(parseCanonical(t.target())) == classPage {
 		s.admitted[classPage]--
 		s.admitted[classRefused]++
 	}
 	if d.Earlier {
 		return
 	}
-	s.summary.Counts[d.Status]++
-	j.summary.Counts[d.Status]++
-	j.summary.Tasks++
 	j.summary.Usage.Add(d.Usage)
 	if cause := (&tasks.Error{Code: d.Code, Outage: d.Outage}); cause.LosesWork() {
 		j.losses.AddTask(d.Code, d.Reason)
 	}
-	if d.Reading != nil {
-		j.readings.add(d.Reading, j.summary.Tasks)
+	j.countResult(s, d, +1)
+	if replaced := j.corrections.noteResult(t, d); replaced != nil {
+		j.countResult(s, replaced, -1)
 	}
-	if d.Change != "" {
-		j.summary.Changes[d.Change]++
+}
+
+// countResult adds a result of a site to the summary, or with a sign of -1 takes it out again.
+func (j *job) countResult(s *site, d *done, sign int) {
+	j.summary.Tasks += sign
+	addCount(s.summary.Counts, d.Status, sign)
+	addCount(j.summary.Counts, d.Status, sign)
+	addCount(j.summary.Changes, d.Change, sign)
+	if d.Reading != nil {
+		j.readings.add(d.Reading, sign)
 	}
 }
 
@@ -264,7 +282,8 @@ func (j *job) ended() bool {
 func (j *job) progress(now time.Time) tasks.Summary {
 	s := j.summary
 	j.readings.summarize(&s)
-	s.Open = j.open - j.openSitemaps
+	j.corrections.summarize(&s)
+	s.Open = j.open - j.openSitemaps - j.openAudits
 	s.Waiting = j.waiting()
 	s.DurationMS = max(now.Sub(s.Submitted).Milliseconds(), 0)
 	return s

@@ -40,18 +40,22 @@ type added struct {
 	Depth int       `json:"depth,omitempty"`
 	Class class     `json:"class,omitempty"`
 	Tasks []newTask `json:"tasks"`
+	// Recipe is the one that a task of classAudit audits.
+	Recipe string `json:"recipe,omitempty"`
 }
 
 // A class says what a link is to a site. Each has a bound of its own.
 type class string
 
 const (
-	classPage      class = ""          // it counts towards limit
-	classPassing   class = "passing"   // it is outside include, and fetched for its links
-	classPostponed class = "postponed" // it may be a trap or a file, and waits for better links to run out
-	classReserve   class = "reserve"   // it is over the limit, unless a page that counts turns out to be none
-	classRefused   class = "refused"   // it counted towards limit until it turned out to be none
-	classSitemap   class = "sitemap"
+	classPage       class = ""          // it counts towards limit
+	classPassing    class = "passing"   // it is outside include, and fetched for its links
+	classPostponed  class = "postponed" // it may be a trap or a file, and waits for better links to run out
+	classReserve    class = "reserve"   // it is over the limit, unless a page that counts turns out to be none
+	classRefused    class = "refused"   // it counted towards limit until it turned out to be none
+	classSitemap    class = "sitemap"
+	classCorrection class = "correction" // its page is read again, since its result is in doubt
+	classAudit      class = "audit"      // its page is read again, to audit the last stretch of a recipe
 )
 
 // A newTask is an id, a URL and its anchor text.
@@ -86,13 +90,19 @@ type pause struct {
 
 // done closes a task.
 type done struct {
-	Task    taskID            `json:"task"`
-	Status  tasks.Status      `json:"status,omitempty"`
-	Change  tasks.Change      `json:"change,omitempty"`
-	Usage   tasks.Usage       `json:"usage,omitzero"`
-	NoPage  bool              `json:"no_page,omitempty"` // so that it does not count towards limit
-	Reading *reading          `json:"reading,omitempty"`
-	Sitemap *queue.SitemapEnd `json:"sitemap,omitempty"` // in place of all that
+	Task     taskID          `json:"task"`
+	Status   tasks.Status    `json:"status,omitempty"`
+	Change   tasks.Change    `json:"change,omitempty"`
+	Usage    tasks.Usage     `json:"usage,omitzero"`
+	NoPage   bool            `json:"no_page,omitempty"` // so that it does not count towards limit
+	Reading  *reading        `json:"reading,omitempty"`
+	Standing *queue.Standing `json:"standing,omitempty"`
+
+	// A task without a result has one of these in place of all that.
+	Sitemap *queue.SitemapEnd `json:"sitemap,omitempty"`
+	Audit   *queue.AuditEnd   `json:"audit,omitempty"`
+	// Suspects is set if that audit has put its recipe's last stretch in doubt.
+	Suspects bool `json:"suspects,omitempty"`
 
 	// A retry goes by these two.
 	Code      tasks.Code `json:"code,omitempty"`
@@ -107,10 +117,11 @@ type done struct {
 // A reading is how a result's data was got.
 type reading struct {
 	Via         tasks.Via       `json:"via,omitempty"`
-	Recipe      string          `json:"recipe,omitempty"`
-	At          int64           `json:"at,omitempty"` // when a recipe's result was stored, in Unix milliseconds
 	Saved       int64           `json:"saved,omitempty"`
 	ModelFields []string        `json:"model_fields,omitempty"`
+	ModelReason string          `json:"model_reason,omitempty"`
+	Rejected    int             `json:"rejected,omitempty"`
+	Ungrounded  int             `json:"ungrounded,omitempty"`
 	Fill        map[string]fill `json:"fill,omitempty"`
 }
 

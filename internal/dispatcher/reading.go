@@ -5,8 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sort"
-	"time"
 
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -18,29 +16,24 @@ const maxFields = 200
 
 // readings is the account of how a job's pages were read.
 type readings struct {
-	via         map[tasks.Via]int
-	fill        map[string]fill
-	modelFields map[string]bool
-	saved       int64
+	via                  map[tasks.Via]int
+	fill                 map[string]fill
+	modelFields          map[string]bool
+	modelReasons         map[string]int // how many pages each has sent to the model
+	saved                int64
+	rejected, ungrounded int
 
-	byRecipe map[string][]use
-	doubts   []tasks.Doubt
-}
-
-// A use is a result that a recipe gave.
-type use struct {
-	at       int64 // Unix milliseconds
-	position int   // among the job's results, from 1
+	doubts []tasks.Doubt
 }
 
 // readingOf returns the journal's record of how a result was read, or nil if it was not.
-func readingOf(tally *queue.Tally, at time.Time) *reading {
-	if tally.Via == "" && tally.Recipe == "" {
+func readingOf(tally *queue.Tally) *reading {
+	if tally.Via == "" && tally.Recipe == "" && tally.ModelReason == "" && len(tally.Rejected) == 0 {
 		return nil
 	}
-	r := &reading{Via: tally.Via, Recipe: tally.Recipe, Saved: tally.TokensSaved, ModelFields: tally.ModelFields, Fill: map[string]fill{}}
-	if r.Recipe != "" {
-		r.At = at.UnixMilli()
+	r := &reading{
+		Via: tally.Via, Saved: tally.TokensSaved, ModelFields: tally.ModelFields, ModelReason: tally.ModelReason,
+		Rejected: len(tally.Rejected), Ungrounded: len(tally.Ungrounded), Fill: map[string]fill{},
 	}
 	var data any
 	if json.Unmarshal(tally.Data, &data) == nil {
@@ -72,39 +65,47 @@ func countFields(counts map[string]fill, prefix string, value any) {
 	}
 }
 
-func (a *readings) add(r *reading, position int) {
+// add counts a reading in, or with a sign of -1 takes it out again.
+func (a *readings) add(r *reading, sign int) {
 	if a.via == nil {
-		a.via, a.fill, a.modelFields, a.byRecipe = map[tasks.Via]int{}, map[string]fill{}, map[string]bool{}, map[string][]use{}
+		a.via, a.fill, a.modelFields, a.modelReasons = map[tasks.Via]int{}, map[string]fill{}, map[string]bool{}, map[string]int{}
 	}
-	if a.saved += r.Saved; r.Via != "" {
-		a.via[r.Via]++
-	}
-	if r.Recipe != "" {
-		a.byRecipe[r.Recipe] = append(a.byRecipe[r.Recipe], use{r.At, position})
-	}
+	a.saved += int64(sign) * r.Saved
+	a.rejected += sign * r.Rejected
+	a.ungrounded += sign * r.Ungrounded
+	addCount(a.via, r.Via, sign)
+	addCount(a.modelReasons, r.ModelReason, sign)
 	for _, name := range r.ModelFields {
 		a.modelFields[name] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Fill)) {
 		if f, known := a.fill[name]; known || len(a.fill) < maxFields {
-			a.fill[name] = fill{f[0] + r.Fill[name][0], f[1] + r.Fill[name][1]}
+			a.fill[name] = fill{f[0] + sign*r.Fill[name][0], f[1] + sign*r.Fill[name][1]}
 		}
+	}
+}
+
+// addCount keeps no count of the empty key, and none of zero.
+func addCount[K ~string](counts map[K]int, key K, n int) {
+	counts[key] += n
+	if key == "" || counts[key] == 0 {
+		delete(counts, key)
 	}
 }
 
 func (a *readings) summarize(s *tasks.Summary) {
 	s.ByVia, s.TokensSaved, s.ModelFields = a.via, a.saved, slices.Sorted(maps.Keys(a.modelFields))
+	s.Rejected, s.Ungrounded = a.rejected, a.ungrounded
+	s.Doubts = slices.Clone(a.doubts)
 	s.Fill = map[string]float64{}
 	for name, f := range a.fill {
-		s.Fill[name] = math.Round(1000*float64(f[0])/float64(f[1])) / 1000
+		if f[1] > 0 {
+			s.Fill[name] = math.Round(1000*float64(f[0])/float64(f[1])) / 1000
+		}
 	}
-	// Results that were on their way when a recipe was retired are in doubt too.
-	s.Doubts = slices.Clone(a.doubts)
-	for i := range s.Doubts {
-		d, uses := &s.Doubts[i], a.byRecipe[s.Doubts[i].Recipe]
-		uses = uses[sort.Search(len(uses), func(i int) bool { return uses[i].at >= d.Since.UnixMilli() }):]
-		if d.Results = len(uses); len(uses) > 0 {
-			d.From, d.To = uses[0].position, uses[len(uses)-1].position
+	for _, reason := range slices.Sorted(maps.Keys(a.modelReasons)) {
+		if a.modelReasons[reason] > a.modelReasons[s.ModelReason] {
+			s.ModelReason = reason
 		}
 	}
 }

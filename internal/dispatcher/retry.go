@@ -47,7 +47,7 @@ func (t *term) inherit(ctx context.Context, j *job) error {
 	settled := map[taskID]bool{}
 	err = read(func(e entry) error {
 		for _, c := range e.Changes {
-			if d := c.Done; d != nil && (d.Committed || !lineage.Reruns(j.spec, earlier.Spec, d.Code)) && (d.Sitemap == nil || d.Sitemap.Error == "") {
+			if d := c.Done; d != nil && d.Audit == nil && (d.Committed || !lineage.Reruns(j.spec, earlier.Spec, d.Code)) && (d.Sitemap == nil || d.Sitemap.Error == "") {
 				settled[d.Task] = true
 			}
 		}
@@ -79,6 +79,8 @@ func bequest(c change, settled map[taskID]bool) (_ change, keep bool) {
 		return change{Done: &done{Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage, Earlier: true}}, settled[c.Done.Task]
 	case c.Move != nil:
 		return c, settled[c.Move.Task]
+	case c.Add != nil:
+		return c, c.Add.Class != classAudit // which is of the earlier job's results
 	}
-	return c, c.Add != nil || c.Sitemaps != nil || c.Shift != nil || c.Pardon != nil || c.Rechecked
+	return c, c.Sitemaps != nil || c.Shift != nil || c.Pardon != nil || c.Rechecked
 }

@@ -40,7 +40,7 @@ func finish(t *task, links ...string) {
 		step.End = &queue.SitemapEnd{Read: true}
 	}
 	j.onStep(t.id, step, epoch)
-	j.onResult(t.id, &queue.Tally{Status: tasks.StatusDone, HTTPStatus: 200, Via: tasks.ViaRecipe, Recipe: "r@1", Data: []byte(`{"a":null}`)}, epoch)
+	j.onResult(t.id, &queue.Tally{Status: tasks.StatusDone, HTTPStatus: 200, Via: tasks.ViaRecipe, Recipe: "r@1", Data: []byte(`{"a":null}`)})
 }
 
 // drain finishes each task as it is released, and returns when each was.
@@ -128,7 +128,7 @@ func TestTheLinksOfALateRunAreFollowed(t *testing.T) {
 	root, _ := sched.release(epoch)
 	j.onStep(root[0].id, &queue.Step{Next: queue.NeedFetch}, epoch)
 	j.onStep(root[0].id, &queue.Step{Links: []queue.Link{{site + "a"}}}, epoch)
-	j.onResult(root[0].id, &queue.Tally{Status: tasks.StatusDone}, epoch)
+	j.onResult(root[0].id, &queue.Tally{Status: tasks.StatusDone})
 	testkit.Equal(t, "released", urlsOf(sched.release(epoch)), []string{site + "a"})
 }
 
@@ -196,7 +196,7 @@ func TestAPageThatWasNotFetchedGivesItsTurnBack(t *testing.T) {
 	sched := newScheduler(1, 4)
 	j := startJob(sched, tasks.Job{URLs: pagesOf("a.example", 2)})
 	first, _ := sched.release(epoch)
-	j.onResult(first[0].id, &queue.Tally{Status: tasks.StatusBlocked}, epoch)
+	j.onResult(first[0].id, &queue.Tally{Status: tasks.StatusBlocked})
 	testkit.Equal(t, "released at once", urlsOf(sched.release(epoch)), []string{"https://a.example/1"})
 }
 

@@ -33,6 +33,23 @@ func (t *term) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, re
 	return record.AsBaseline(), nil, nil
 }
 
+// putDuplicate stores the result of a task that redirects to another's page. If it
+// was a page of its own in the earlier job, it is removed.
+func (t *term) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error {
+	earlier, err := t.Queue.Sighting(ctx, j.spec, j.since, r.Task)
+	if err != nil {
+		return err
+	}
+	if earlier != nil && earlier.Status == tasks.StatusDone && earlier.HasMovedTo(j.spec, parseCanonical(r.FinalURL)) {
+		if err := earlier.MarkRemoved(ctx, r); err != nil {
+			return err
+		}
+		r.Fail(earlier.Removed("it redirects to " + r.FinalURL))
+	}
+	_, err = t.Queue.PutResult(ctx, r)
+	return err
+}
+
 func (j *job) awaitsRecheck() bool {
 	return j.spec.Kind.FollowsLinks() && len(j.since) > 0 && !j.rechecked
 }

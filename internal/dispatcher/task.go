@@ -28,11 +28,20 @@ type task struct {
 
 // progress is how far a task has come.
 type progress struct {
-	at    string
-	stage int
-	need  queue.Need
-	tries queue.Tries
-	pause pause
+	at     string
+	stage  int
+	need   queue.Need
+	tries  queue.Tries
+	pause  pause
+	reread *queue.Reread // nil unless the job has read the page before
+}
+
+// audits returns the recipe whose last stretch the task audits, or "".
+func (t *task) audits() string {
+	if t.reread == nil {
+		return ""
+	}
+	return t.reread.Audits
 }
 
 func (t *task) isSitemap() bool { return t.need == queue.NeedSitemap }
@@ -50,10 +59,14 @@ func (t *task) job() *job { return t.origin.site.job }
 func (t *task) target() string { return cmp.Or(t.at, t.url) }
 
 func (t *task) ticket() queue.Ticket {
-	return queue.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries, Task: queue.Task{
+	ticket := queue.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries, Task: queue.Task{
 		Job: t.job().spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.name, Root: cmp.Or(t.origin.root, t.url),
 		Depth: int(t.depth), At: t.at, Anchor: t.anchor,
 	}}
+	if t.reread != nil {
+		ticket.Reread = *t.reread
+	}
+	return ticket
 }
 
 // A taskID is a task's id as a number, which takes a quarter of the memory. A
@@ -70,6 +83,12 @@ func parseTaskID(text string) taskID {
 	}
 	return taskID(id)
 }
+
+// correction returns the id of the task that replaces this one's result.
+func (id taskID) correction() taskID { return parseTaskID(queue.CorrectionID(id.String())) }
+
+// audit returns the id of the task that audits a recipe on this one's page. It is past those of any correction.
+func (id taskID) audit() taskID { return id + queue.MaxCorrections + 1 }
 
 func (id taskID) String() string {
 	return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(id)))

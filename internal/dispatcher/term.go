@@ -176,13 +176,12 @@ func (t *term) handle(ctx context.Context, in queue.Input) error {
 	j.cursor, t.touched[j] = in.Seq, true
 	switch body := in.Body.(type) {
 	case *queue.Tally:
-		j.onResult(parseTaskID(in.Task), body, in.Time)
+		j.onResult(parseTaskID(in.Task), body)
 	case *queue.Halt:
 		j.onHalt(body, in.Time)
 	case *queue.Step:
 		if duplicate := j.onStep(parseTaskID(in.Task), body, time.Now()); duplicate != nil {
-			_, err := t.Queue.PutResult(ctx, duplicate)
-			return err
+			return t.putDuplicate(ctx, j, duplicate)
 		}
 	}
 	return nil
@@ -241,10 +240,8 @@ func (t *term) release(ctx context.Context) (<-chan time.Time, error) {
 func (t *term) finishJobs(ctx context.Context) error {
 	defer clear(t.touched)
 	for j := range t.touched {
-		if j.ended() && j.halt == nil && j.awaitsRecheck() {
-			if err := t.recheck(ctx, j); err != nil {
-				return err
-			}
+		if err := t.tieUp(ctx, j); err != nil {
+			return err
 		}
 		if !j.ended() {
 			continue
@@ -258,6 +255,24 @@ func (t *term) finishJobs(ctx context.Context) error {
 		t.logEnd(ctx, &summary)
 	}
 	return nil
+}
+
+// tieUp removes a job's corrected results. If it has run out of tasks, it makes
+// those that come last: for the pages of the earlier job, and then for audits.
+func (t *term) tieUp(ctx context.Context, j *job) error {
+	if err := t.removeReplaced(ctx, j); err != nil {
+		return err
+	}
+	if j.ended() && j.halt == nil && j.awaitsRecheck() {
+		if err := t.recheck(ctx, j); err != nil {
+			return err
+		}
+	}
+	if !j.ended() || j.halt != nil {
+		return nil
+	}
+	j.auditLastStretches()
+	return t.commit(ctx)
 }
 
 func (t *term) logEnd(ctx context.Context, s *tasks.Summary) {

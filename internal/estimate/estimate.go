@@ -3,6 +3,7 @@
 package estimate
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"net/url"
@@ -47,6 +48,9 @@ type Estimate struct {
 	Tokens     int64      `json:"tokens"`
 	CostUSD    tasks.Cost `json:"cost_usd"`
 	DurationMS int64      `json:"duration_ms"`
+
+	// ModelReason says why the prompt makes every page cost a call, if it does.
+	ModelReason string `json:"model_reason,omitempty"`
 
 	// These two are for a model that reads every page, should no recipe hold.
 	MostTokens  int64      `json:"tokens_without_recipes"`
@@ -112,6 +116,7 @@ func (e *Estimate) addModel(ctx context.Context, cfg Config, job *tasks.Job, s *
 		if err != nil {
 			return err
 		}
+		e.ModelReason = cmp.Or(e.ModelReason, book.SelectionReason())
 		for _, entry := range book.List() {
 			e.Templates++
 			cold += max(callsToLearn-entry.Checked, 0)
@@ -124,7 +129,7 @@ func (e *Estimate) addModel(ctx context.Context, cfg Config, job *tasks.Job, s *
 	if job.Audit != nil {
 		share = *job.Audit
 	}
-	if learnable {
+	if learnable && e.ModelReason == "" {
 		// Each site learns for itself, and the sample may have met only some.
 		sites := float64(len(countByDomain(job.URLs))) / float64(len(met))
 		asked = min(pages, math.Ceil(float64(cold)*max(sites, 1)+share*pages))

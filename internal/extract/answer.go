@@ -15,8 +15,19 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// maxNamed is how many of the values that were not found a model is told of.
-const maxNamed = 20
+// An envelope is the JSON object with which a model answers.
+type envelope struct {
+	Found       *bool           `json:"found"`
+	NeedsAction *bool           `json:"needs_action"`
+	Data        json.RawMessage `json:"data"`
+
+	// An answer is sound without these three, so one of the wrong type counts as absent.
+	Selects   any             `json:"selects"`
+	Condition any             `json:"condition"`
+	WorkedOut json.RawMessage `json:"worked_out"`
+
+	value any // Data, decoded; nil if the model found nothing
+}
 
 // readPart makes at most three calls: the question, one to repair an answer
 // that does not fit, and one for values that the page does not show.
@@ -26,10 +37,11 @@ func (r *reader) readPart(ctx context.Context, req llm.Request) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		value, problem := r.check(reply)
+		answer, problem := r.check(reply)
 		switch {
 		case problem == nil:
-			return r.ground(ctx, req, reply, value)
+			r.noteSelection(answer)
+			return r.ground(ctx, req, reply, answer)
 		case reply.Refusal != "":
 			return nil, tasks.Errorf(tasks.CodeModel, "the model declined: %s", reply.Refusal)
 		case reply.Truncated:
@@ -41,37 +53,19 @@ func (r *reader) readPart(ctx context.Context, req llm.Request) (any, error) {
 	}
 }
 
-// ground gives values that the page does not show one more chance. The first
-// answer stands unless the second is at least as good.
-func (r *reader) ground(ctx context.Context, req llm.Request, reply *llm.Reply, value any) (any, error) {
-	missing := r.missing(value)
-	if len(missing) == 0 {
-		return value, nil
+// noteSelection keeps what an answer says of the prompt. Of the answers for the
+// parts of a page, one that says that it selects outweighs the others.
+func (r *reader) noteSelection(answer *envelope) {
+	selects, said := answer.Selects.(bool)
+	if !said || !r.asksSelects() {
+		return
 	}
-	reply, err := r.complete(ctx, r.followUp(req, reply, fmt.Sprintf(
-		"The page does not show the values at %s. Copy each as the page writes it, or make it null if the page lacks it. "+
-			"Keep one only if the request calls for your own words or judgment.", strings.Join(missing[:min(len(missing), maxNamed)], ", "))))
-	if err != nil {
-		return value, context.Cause(ctx)
+	if r.selects == nil || selects {
+		r.selects = &selects
 	}
-	if second, problem := r.check(reply); problem == nil && second != nil && len(r.missing(second)) <= len(missing) {
-		return second, nil
+	if condition, ok := answer.Condition.(string); ok && selects && r.asksCondition() {
+		r.condition = cmp.Or(r.condition, strings.TrimSpace(condition))
 	}
-	return value, nil
-}
-
-// missing returns the pointers of the values that the page should show, and does not.
-func (r *reader) missing(value any) (pointers []string) {
-	if _, isProse := value.(string); isProse && r.MayAct {
-		return nil // an agent answers in its own words
-	}
-	for leaf := range r.shape.Leaves(value) {
-		isJudged := slices.Contains(r.Judgment, "") || slices.Contains(r.Judgment, shape.Top(leaf.Pointer))
-		if !leaf.Choice && !isJudged && len(r.finder.Find(leaf.Value)) == 0 {
-			pointers = append(pointers, "/data"+leaf.Pointer)
-		}
-	}
-	return pointers
 }
 
 func (r *reader) followUp(req llm.Request, reply *llm.Reply, complaint string) llm.Request {
@@ -82,20 +76,16 @@ func (r *reader) followUp(req llm.Request, reply *llm.Reply, complaint string) l
 	return req
 }
 
-// check returns the decoded data of a sound reply, which is nil if it found nothing.
-func (r *reader) check(reply *llm.Reply) (any, error) {
-	var answer struct {
-		Found       *bool           `json:"found"`
-		NeedsAction *bool           `json:"needs_action"`
-		Data        json.RawMessage `json:"data"`
-	}
+// check returns the answer in a reply, or what is wrong with it.
+func (r *reader) check(reply *llm.Reply) (*envelope, error) {
+	answer := &envelope{}
 	// Without JSON mode, the object may come inside a code fence or a sentence.
 	text := reply.Text[max(strings.IndexByte(reply.Text, '{'), 0):]
-	if err := json.NewDecoder(strings.NewReader(text)).Decode(&answer); err != nil || answer.Found == nil {
+	if err := json.NewDecoder(strings.NewReader(text)).Decode(answer); err != nil || answer.Found == nil {
 		return nil, errors.New(`it is not a JSON object like {"found":true,"data":...}`)
 	}
 	if !*answer.Found || r.MayAct && (answer.NeedsAction == nil || *answer.NeedsAction) {
-		return nil, nil
+		return answer, nil
 	}
 	value, err := shape.Decode(answer.Data)
 	if err != nil {
@@ -112,5 +102,6 @@ func (r *reader) check(reply *llm.Reply) (any, error) {
 	if problem != nil {
 		return nil, fmt.Errorf(`"data" breaks the schema: %w`, problem)
 	}
-	return value, nil
+	answer.value = value
+	return answer, nil
 }

@@ -36,6 +36,12 @@ var (
 	systemPrompt string
 	//go:embed action.txt
 	actionPrompt string
+	//go:embed selects.txt
+	selectsPrompt string
+	//go:embed condition.txt
+	conditionPrompt string
+	//go:embed derived.txt
+	derivedPrompt string
 )
 
 // A Question is what to read from a page.
@@ -48,20 +54,32 @@ type Question struct {
 	// Only names the top-level fields to read from a page that is known to
 	// match. Empty means all.
 	Only []string
-	// Judgment names top-level fields that pages do not spell out, such as a
-	// summary, and which are not worth a second call. "" names all of the data.
+	// Judgment names top-level fields that pages like this one do not spell out,
+	// such as a summary. The model is asked at once what it worked them out from,
+	// which saves a second call. "" names all of the data.
 	Judgment []string
 }
 
 // An Answer is what a model read, and where the page shows it.
 type Answer struct {
-	// Data fits the schema, except that any property is null if the page lacks it.
+	// Data fits the schema, except that a value is null if the page lacks it. It is
+	// nil if the page holds no match.
 	Data json.RawMessage
 	evidence.Report
+	// Rejected has the values that the model gave and the page does not bear out,
+	// by pointer. AsGiven is Data with those values in their places.
+	Rejected map[string]json.RawMessage
+	AsGiven  json.RawMessage
+
+	// Selects is the model's word on whether the prompt picks among like pages or
+	// records. It is nil if the model did not say.
+	Selects *bool
+	// Condition is what the prompt picks by, in the form of a job's where. It is
+	// the model's text, and may be empty or wrong.
+	Condition string
 }
 
-// Read returns the answer to q. Its error is a [*tasks.Error] or the model's
-// own, and has [tasks.CodeNotFound] if the page holds no answer.
+// Read returns the answer to q. Its error is a [*tasks.Error] or the model's own.
 func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Question) (*Answer, error) {
 	doc := dom.New(p)
 	r := newReader(complete, doc, q)
@@ -70,15 +88,23 @@ func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Questi
 		return nil, tasks.Errorf(tasks.CodeTooLarge, "the page's text is %d KiB, and the limit for a model is %d KiB", len(text)>>10, MaxPageBytes>>10)
 	}
 	value, err := r.readAll(ctx, split(text, PartBytes))
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case value == nil && len(q.Only) > 0:
-		value = map[string]any{}
-	case value == nil:
-		return nil, tasks.Errorf(tasks.CodeNotFound, "the page does not hold what was asked for")
 	}
-	return &Answer{r.shape.Encode(value), r.finder.Report(r.shape, value)}, nil
+	answer := &Answer{Selects: r.selects, Condition: r.condition}
+	if value == nil && len(q.Only) > 0 {
+		value = map[string]any{}
+	}
+	if value == nil {
+		return answer, nil
+	}
+	answer.AsGiven = r.shape.Encode(value)
+	value, answer.Rejected = evidence.Reject(r.shape, value, r.guesses(value))
+	if value != nil {
+		answer.Data = r.shape.Encode(value)
+		answer.Report = r.finder.Report(r.shape, value)
+	}
+	return answer, nil
 }
 
 // A reader is one question put to one page.
@@ -89,6 +115,10 @@ type reader struct {
 	finder   *evidence.Finder
 	schema   *dataschema.Schema // the question's, made lenient
 	shape    *shape.Shape
+
+	// These gather what the replies so far have said of the prompt.
+	selects   *bool
+	condition string
 }
 
 func newReader(complete llm.CompleteFunc, doc *dom.Doc, q Question) *reader {
@@ -124,16 +154,32 @@ func (r *reader) readAll(ctx context.Context, parts []string) (merged any, err e
 	return merged, nil
 }
 
+// asksSelects reports whether the model is to say if the prompt picks among like pages.
+func (r *reader) asksSelects() bool { return r.Prompt != "" && !r.MayAct && len(r.Only) == 0 }
+
+// asksCondition reports whether it is also to say by what. Only a single record has one outcome to test.
+func (r *reader) asksCondition() bool { return r.asksSelects() && r.shape.Records() == r.shape }
+
 // request puts what is the same for every page first, where a provider can cache it.
 func (r *reader) request(parts []string, i int) llm.Request {
 	instructions, note := systemPrompt, ""
 	if r.MayAct {
 		instructions += actionPrompt
 	}
+	if r.asksSelects() {
+		instructions += selectsPrompt
+	}
+	if r.asksCondition() {
+		instructions += conditionPrompt
+	}
+	expectsDerived := len(r.Judgment) > 0
+	if expectsDerived {
+		instructions += "\n" + derivedPrompt
+	}
 	if len(parts) > 1 {
 		note = fmt.Sprintf("This is part %d of %d of the page. Answer from this part alone; the answers will be joined.\n", i+1, len(parts))
 	}
-	return llm.Request{Schema: r.answerSchema(), Messages: []llm.Message{
+	return llm.Request{Schema: r.answerSchema(expectsDerived), Messages: []llm.Message{
 		{Role: llm.RoleSystem, Text: instructions},
 		{Role: llm.RoleUser, Text: fmt.Sprintf("Request: %s\nSchema of \"data\": %s\n\nURL: %s\n%s%s",
 			cmp.Or(r.Prompt, "Extract what the schema describes."), r.schema.JSON(), r.page.URL, note,
@@ -143,15 +189,24 @@ func (r *reader) request(parts []string, i int) llm.Request {
 
 // answerSchema returns the schema of the whole answer. The verdicts come first,
 // so that a model settles them before it writes any data.
-func (r *reader) answerSchema() json.RawMessage {
+func (r *reader) answerSchema(withDerived bool) json.RawMessage {
 	boolean := json.RawMessage(`{"type":"boolean"}`)
-	properties := []llm.Property{
-		{Name: "needs_action", Schema: boolean},
-		{Name: "found", Schema: boolean},
-		{Name: "data", Schema: r.schema.JSON(), Nullable: true},
+	var properties []llm.Property
+	if r.MayAct {
+		properties = append(properties, llm.Property{Name: "needs_action", Schema: boolean})
 	}
-	if !r.MayAct {
-		properties = properties[1:]
+	if r.asksSelects() {
+		properties = append(properties, llm.Property{Name: "selects", Schema: boolean})
+	}
+	if r.asksCondition() {
+		properties = append(properties, llm.Property{Name: "condition", Schema: json.RawMessage(`{"type":"string"}`), Nullable: true})
+	}
+	properties = append(properties,
+		llm.Property{Name: "found", Schema: boolean},
+		llm.Property{Name: "data", Schema: r.schema.JSON(), Nullable: true},
+	)
+	if withDerived {
+		properties = append(properties, llm.Property{Name: "worked_out", Schema: json.RawMessage(evidence.DerivationsSchema)})
 	}
 	return llm.ObjectSchema(properties...)
 }

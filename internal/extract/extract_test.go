@@ -1,6 +1,7 @@
 package extract_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -81,22 +82,45 @@ JSON-LD: {"@type":"Book","isbn":"123"}
 func TestAnswers(t *testing.T) {
 	t.Parallel()
 	const right, invented = `{"name":"Dune","price":12,"summary":null}`, `{"name":"Dune","price":13,"summary":null}`
-	const summed = `{"name":"Dune","price":12,"summary":"Sand."}`
+	const summed, priceless = `{"name":"Dune","price":12,"summary":"Sand."}`, `{"name":"Dune","price":null,"summary":null}`
+	from := func(pointer, quote string) string {
+		return fmt.Sprintf(`,"worked_out":[{"pointer":%q,"quote":%q}]`, pointer, quote)
+	}
 	for name, c := range map[string]struct {
 		question   extract.Question
 		answers    []string
 		want       string
 		ungrounded []string
+		rejected   string
 		calls      int
 	}{
 		"an optional field is filled with null": {answers: []string{`{"price":12,"name":"Dune"}`}, want: right, calls: 1},
 		"a required field may be null":          {answers: []string{`{"name":"Dune","price":null}`}, want: `{"name":"Dune","price":null,"summary":null}`, calls: 1},
 		"an invention is put right":             {answers: []string{invented, right}, want: right, calls: 2},
-		"or else listed":                        {answers: []string{invented}, want: invented, ungrounded: []string{"/price"}, calls: 2},
-		"a worse second answer is dropped":      {answers: []string{invented, `7`}, want: invented, ungrounded: []string{"/price"}, calls: 2},
+		"or else made null":                     {answers: []string{invented}, want: priceless, rejected: `{"/price":13}`, calls: 2},
+		"a worse second answer is dropped":      {answers: []string{invented, `7`}, want: priceless, rejected: `{"/price":13}`, calls: 2},
 		"a repair does not use up the chance":   {answers: []string{`7`, invented, right}, want: right, calls: 3},
+		"what is worked out from the page's words stays": {
+			answers: []string{invented, invented + from("/data/price", "a baker's dozen")}, want: invented, ungrounded: []string{"/price"}, calls: 2,
+		},
+		"but not with a quote that the page lacks": {
+			answers: []string{invented, invented + from("/data/price", "thirteen")}, want: priceless, rejected: `{"/price":13}`, calls: 2,
+		},
+		"nor with an empty one": {
+			answers: []string{invented, invented + from("/data/price", "$")}, want: priceless, rejected: `{"/price":13}`, calls: 2,
+		},
+		"nor with one for all the data": {
+			answers: []string{invented, invented + from("/data", "Dune")}, want: priceless, rejected: `{"/price":13}`, calls: 2,
+		},
+		"nor before its second chance": {
+			answers: []string{invented + from("/data/price", "Dune"), invented}, want: priceless, rejected: `{"/price":13}`, calls: 2,
+		},
 		"judgment costs no second call": {
-			question: extract.Question{Judgment: []string{"summary"}}, answers: []string{summed}, want: summed, ungrounded: []string{"/summary"}, calls: 1,
+			question: extract.Question{Judgment: []string{"summary"}}, answers: []string{summed + from("/summary", "Dune")},
+			want: summed, ungrounded: []string{"/summary"}, calls: 1,
+		},
+		"though it needs its quote": {
+			question: extract.Question{Judgment: []string{"summary"}}, answers: []string{summed}, want: right, rejected: `{"/summary":"Sand."}`, calls: 2,
 		},
 		"fields that were not asked for are dropped": {
 			question: extract.Question{Only: []string{"name"}}, answers: []string{invented}, want: `{"name":"Dune"}`, calls: 1,
@@ -105,10 +129,57 @@ func TestAnswers(t *testing.T) {
 			question: extract.Question{Only: []string{"summary"}}, answers: []string{""}, want: `{"summary":null}`, calls: 1,
 		},
 	} {
-		answer, sent, err := read(t, "<h1>Dune</h1>$12", product, c.question, says(c.answers...))
+		answer, sent, err := read(t, "<h1>Dune</h1>$12<p>Sold by a baker's dozen.", product, c.question, says(c.answers...))
 		testkit.Check(t, err)
 		testkit.Equal(t, name, []any{string(answer.Data), answer.Ungrounded, len(sent)}, []any{c.want, c.ungrounded, c.calls})
+		testkit.Equal(t, name+": rejected", string(testkit.Must(json.Marshal(answer.Rejected))), cmp.Or(c.rejected, "null"))
 	}
+}
+
+func TestWhatTheModelSaysOfThePrompt(t *testing.T) {
+	t.Parallel()
+	const data = `{"name":"Dune","price":12}`
+	for said, want := range map[string][]any{
+		``:                {(*bool)(nil), ""},
+		`,"selects":"no"`: {(*bool)(nil), ""},
+		`,"selects":false,"condition":"price < 9"`: {new(false), ""},
+		`,"selects":true,"condition":null`:         {new(true), ""},
+		`,"selects":true,"condition":"price < 50"`: {new(true), "price < 50"},
+	} {
+		answer, _, err := read(t, "<h1>Dune</h1>$12", product, extract.Question{Prompt: "Cheap books"}, says(data+said))
+		testkit.Check(t, err)
+		testkit.Equal(t, said, []any{answer.Selects, answer.Condition}, want)
+	}
+}
+
+func TestTheModelIsShownTheStateOfControls(t *testing.T) {
+	t.Parallel()
+	const html = `<form>Size <select><option selected>Extra small<option disabled>Extra large<optgroup label=Kids disabled><option>4</select>
+		<input type=number value=1 min=1 max=3> <label><input type=checkbox checked> Gift wrap</label>
+		<button disabled>Add to cart</button> <a class="btn disabled:opacity-50">Share</a> <div role=button aria-disabled=true>Reserve</div></form>`
+	_, sent, _ := read(t, html, product, extract.Question{}, says(""))
+	testkit.Contains(t, sent[0], "Size (options: Extra small {selected} / Extra large {disabled} / 4 {disabled}) {value: 1, min: 1, max: 3} "+
+		"{checked} Gift wrap Add to cart {disabled} Share\nReserve {disabled}")
+}
+
+func TestGuessesInALongPageKeepTheirPlaces(t *testing.T) {
+	t.Parallel()
+	const schema = `{"type":"array","items":{"type":"object","properties":{"name":{"type":"string"},"price":{"type":"number"}}}}`
+	html := "<p>Alpha" + strings.Repeat("<p>Some filler.", extract.PartBytes/12) + "<p>Omega"
+	part := ""
+	answer, _, err := read(t, html, schema, extract.Question{}, func(last string) (string, error) {
+		if strings.Contains(last, "<page>") {
+			part = last
+		}
+		if strings.Contains(part, "Alpha") {
+			return `[{"name":"Alpha","price":7}],"worked_out":[{"pointer":"/data/0/price","quote":"some filler"}]`, nil
+		}
+		return `[{"name":"Omega","price":7}]`, nil
+	})
+	testkit.Check(t, err)
+	testkit.Equal(t, "data", string(answer.Data), `[{"name":"Alpha","price":7},{"name":"Omega","price":null}]`)
+	testkit.Equal(t, "ungrounded", answer.Ungrounded, []string{"/0/price"})
+	testkit.Equal(t, "rejected", answer.Rejected, map[string]json.RawMessage{"/1/price": json.RawMessage("7")})
 }
 
 func TestALongPageIsReadWhole(t *testing.T) {

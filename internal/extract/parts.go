@@ -51,22 +51,24 @@ func (r *reader) merge(s *shape.Shape, earlier, later any) any {
 		items, _ := later.([]any)
 		return append(earlier, slices.DeleteFunc(items, func(item any) bool { return seen[string(s.Items().Encode(item))] })...)
 	}
-	return r.mergeLeaves(s, earlier, later)
+	return r.mergeLeaves(earlier, later)
 }
 
-// mergeLeaves prefers a value that the page shows. Prose that it does not show,
-// such as a summary, speaks for its own part only, so all of it is kept.
-func (r *reader) mergeLeaves(s *shape.Shape, earlier, later any) any {
+// mergeLeaves prefers a value that the page shows, and then one that was worked
+// out. Prose such as a summary speaks for its own part only, so all of it is kept.
+func (r *reader) mergeLeaves(earlier, later any) any {
+	first, firstIsDerived := earlier.(derived)
+	second, secondIsDerived := later.(derived)
 	switch {
 	case len(r.finder.Find(earlier)) > 0:
 		return earlier
-	case len(r.finder.Find(later)) > 0:
+	case len(r.finder.Find(later)) > 0, secondIsDerived && !firstIsDerived:
 		return later
 	}
-	first, _ := earlier.(string)
-	second, _ := later.(string)
-	if first != "" && !strings.Contains(first, second) && (s == nil || !s.Choice) {
-		return first + "\n\n" + second
+	opening, _ := first.value.(string)
+	sequel, _ := second.value.(string)
+	if opening != "" && !strings.Contains(opening, sequel) {
+		return derived{opening + "\n\n" + sequel}
 	}
 	return earlier
 }

@@ -78,10 +78,10 @@ func (m *Mapper) handle(ctx context.Context, w *queue.Work) (err error) {
 	case queue.NeedListing:
 		return t.list(ctx)
 	case queue.NeedReading:
-		return t.readHanded(ctx)
+		return t.Settle(ctx, t.readHanded(ctx))
 	default:
 		t.EnterTier(tasks.TierHTTP)
-		return t.fetch(ctx, t.Target(), nil)
+		return t.Settle(ctx, t.fetch(ctx, t.Target(), nil))
 	}
 }
 
@@ -120,6 +120,9 @@ func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) 
 		return t.Repeat(ctx)
 	}
 	if err := t.CheckStatus(src.Status); err != nil {
+		return err
+	}
+	if err := t.CheckRedirect(ctx, src.URL); err != nil {
 		return err
 	}
 	if t.Strayed(src.URL) {
@@ -203,6 +206,7 @@ func (t *task) extract(ctx context.Context, p *page.Page) (queue.Need, error) {
 		return "", err
 	case d.Render == recipe.RenderHelps && t.MayRender():
 		return queue.NeedBrowser, nil
+	case t.Audits != "":
 	case d.Action == recipe.Skip || d.Action == recipe.Apply && len(d.Remaining) == 0:
 		return "", t.Apply(d)
 	}
@@ -244,6 +248,10 @@ func (t *task) prepare(ctx context.Context, hop fetch.Hop) error {
 	if err := t.Pass.Check(ctx, hop.URL); err != nil {
 		return err
 	}
+	// The other page keeps a task of its own, which the dispatcher would give to this one.
+	if err := t.CheckRedirect(ctx, hop.URL.String()); err != nil {
+		return err
+	}
 	t.Tries.Redirects++
 	t.HandOff(queue.NeedFetch, hop.URL.String(), nil)
 	t.handedBack = true
@@ -255,6 +263,6 @@ func (t *task) prepare(ctx context.Context, hop fetch.Hop) error {
 // cookie, that leads back, or that ends a long chain is followed here instead.
 func (t *task) mayBeKnown(hop fetch.Hop) bool {
 	const maxHandBacks = 3
-	return t.Spec.Kind.FollowsLinks() && t.Depth > 0 && t.Tries.Redirects < maxHandBacks &&
+	return t.MayBeDuplicate() && t.Tries.Redirects < maxHandBacks &&
 		hop.Redirects == 1 && !hop.Stateful && reach.TaskID(t.Spec, hop.URL) != t.ID
 }

@@ -59,8 +59,8 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 // takeUp reports whether a ticket is to be run, and readies w if so. Otherwise
 // it has dealt with the ticket.
 func (s *server) takeUp(ctx context.Context, w *Work, deliveries uint64) (run bool, err error) {
-	record, err := s.record(ctx, &w.Ticket)
-	if record == nil {
+	job, err := s.jobOf(ctx, &w.Ticket)
+	if job == nil {
 		return false, err
 	}
 	if deliveries > 1 {
@@ -80,15 +80,17 @@ func (s *server) takeUp(ctx context.Context, w *Work, deliveries uint64) (run bo
 	case deliveries > 1 && w.Tries.Suspect() && w.Tries.Lost < maxLosses:
 		return false, s.putBack(ctx, w)
 	}
-	w.Spec, w.since, w.Result, w.began = record.Spec, record.Since, NewResult(&w.Task), time.Now()
+	w.Spec, w.since, w.where = job.record.Spec, job.record.Since, job.where
+	w.Result = NewResult(&w.Ticket)
+	w.began = time.Now()
 	w.Fetched = w.began
 	return true, nil
 }
 
 // answered reports whether an earlier worker stored an outcome and died before its ack.
 func (s *server) answered(ctx context.Context, w *Work) (bool, error) {
-	if result, err := s.q.last(ctx, topicOut.subject(w.Job, w.ID)); result != nil || err != nil {
-		return result != nil, err
+	if stored, err := s.q.hasResult(ctx, w.Job, w.ID); stored || err != nil {
+		return stored, err
 	}
 	step, _ := read[Step](ctx, s.q, w.stepSubject()) // running it again replaces an unreadable one
 	return step != nil && step.isFinal(), nil
@@ -161,7 +163,7 @@ func (s *server) store(ctx context.Context, w *Work) error {
 		}
 	}
 	r.DurationMS = w.Elapsed().Milliseconds()
-	first, err := s.q.PutResult(ctx, r)
+	first, err := s.q.putResult(ctx, r, w.finalStanding())
 	if w.stored = first; first {
 		if r.Error != nil && r.Status != tasks.StatusSkipped {
 			w.Emit(tasks.Event{Type: tasks.EventError, Status: r.Status, Message: r.Error.Message})

@@ -23,6 +23,9 @@ func (w *Work) conceal() {
 	for i := range step.Sitemaps {
 		mask.Each(&step.Sitemaps[i])
 	}
+	if step.Doubt != nil {
+		mask.Each(&step.Doubt.Reason)
+	}
 	if step.End != nil {
 		mask.Each(&step.End.Error)
 	}

@@ -3,12 +3,14 @@ package queue
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/lineage"
+	"github.com/trawlfleet/trawl/internal/reach"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -27,13 +29,36 @@ func isSure(r *tasks.Result) bool {
 // Earlier returns the latest sighting of the task's page by the jobs that this
 // one is compared with, or nil.
 func (w *Work) Earlier(ctx context.Context) (*Sighting, error) {
-	for _, job := range w.since {
-		r, err := read[tasks.Result](ctx, w.q, topicOut.subject(job, w.ID))
+	id := w.ID
+	if w.IsReread() {
+		u, err := url.Parse(w.URL)
+		if err != nil {
+			return nil, err
+		}
+		id = reach.TaskID(w.Spec, u)
+	}
+	return w.EarlierOf(ctx, id)
+}
+
+// EarlierOf is Earlier for the page of another task.
+func (w *Work) EarlierOf(ctx context.Context, task string) (*Sighting, error) {
+	return w.q.Sighting(ctx, w.Spec, w.since, task)
+}
+
+// Sighting returns the latest sighting of a task's page by some earlier runs of
+// a job, which are given newest first. It is nil if there is none.
+func (q *Queue) Sighting(ctx context.Context, job *tasks.Job, earlier []string, task string) (*Sighting, error) {
+	corrections := 0
+	if job.NeedsModel() {
+		corrections = MaxCorrections
+	}
+	for _, id := range earlier {
+		r, err := q.latestResult(ctx, id, task, corrections)
 		if err != nil {
 			return nil, err
 		}
 		if r != nil && isSure(r) {
-			return &Sighting{r, w.q}, nil
+			return &Sighting{r, q}, nil
 		}
 	}
 	return nil, nil
@@ -42,7 +67,32 @@ func (w *Work) Earlier(ctx context.Context) (*Sighting, error) {
 // ReadsLike reports whether the sighting can stand in for a result of job.
 func (s *Sighting) ReadsLike(ctx context.Context, job *tasks.Job) (bool, error) {
 	record, err := s.q.Job(ctx, s.Job)
-	return record != nil && lineage.ReadAlike(record.Spec, job), err
+	if record == nil || job.NeedsModel() && record.Reading != CurrentReading {
+		return false, err
+	}
+	return lineage.ReadAlike(record.Spec, job), nil
+}
+
+// HasMovedTo reports whether target is, to job, another page than the sighting was of or led to.
+func (s *Sighting) HasMovedTo(job *tasks.Job, target *url.URL) bool {
+	return !slices.ContainsFunc([]string{s.URL, s.FinalURL}, func(raw string) bool {
+		u, err := url.Parse(raw)
+		return err == nil && reach.TaskID(job, u) == reach.TaskID(job, target)
+	})
+}
+
+// Removed returns the error that ends the task of a page that is gone. now says what has become of it.
+func (s *Sighting) Removed(now string) error {
+	return tasks.Errorf(tasks.CodeRemoved, "the job %s read it, and now %s", s.Job, now)
+}
+
+// MarkRemoved makes r the result for a page that is gone, with what the page last held.
+func (s *Sighting) MarkRemoved(ctx context.Context, r *tasks.Result) error {
+	if err := s.Fetch(ctx); err != nil {
+		return err
+	}
+	r.Change, r.Title, r.Previous = tasks.ChangeRemoved, s.Title, s.Data
+	return nil
 }
 
 // Fetch completes the result from the object store.
@@ -67,14 +117,15 @@ func (s *Sighting) Found(ctx context.Context) (*Step, error) {
 // Sightings passes each the latest sighting of every page in some finished
 // jobs, which are given newest first.
 func (q *Queue) Sightings(ctx context.Context, jobs []string, each func(*Sighting) error) error {
-	seen := map[string]bool{tasks.SummaryToken: true}
+	seen := map[string]bool{} // by URL, since a correction has an id of its own
 	for _, job := range jobs {
 		end, err := q.last(ctx, topicOut.subject(job, "*"))
 		if end != nil {
 			err = q.scan(ctx, []string{topicOut.subject(job, "*")}, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
 				var r tasks.Result
-				if _, tokens := splitSubject(msg.Subject()); !seen[tokens[1]] && unmarshal(msg.Data(), &r) == nil && isSure(&r) {
-					seen[tokens[1]] = true
+				_, tokens := splitSubject(msg.Subject())
+				if tokens[1] != tasks.SummaryToken && unmarshal(msg.Data(), &r) == nil && isSure(&r) && !seen[r.URL] {
+					seen[r.URL] = true
 					err = each(&Sighting{&r, q})
 				}
 				return meta.Sequence.Stream >= end.Sequence, err

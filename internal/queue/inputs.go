@@ -38,11 +38,16 @@ type Tally struct {
 	Usage      tasks.Usage  `json:"usage"`
 	Committed  bool         `json:"committed"`
 
-	Via         tasks.Via       `json:"via"`
-	Recipe      string          `json:"recipe"`
-	Data        json.RawMessage `json:"data"`
-	ModelFields []string        `json:"model_fields"`
-	TokensSaved int64           `json:"tokens_saved"`
+	Via         tasks.Via                  `json:"via"`
+	Recipe      string                     `json:"recipe"`
+	Data        json.RawMessage            `json:"data"`
+	ModelFields []string                   `json:"model_fields"`
+	ModelReason string                     `json:"model_reason"`
+	TokensSaved int64                      `json:"tokens_saved"`
+	Ungrounded  []string                   `json:"ungrounded"`
+	Rejected    map[string]json.RawMessage `json:"rejected"`
+
+	Standing *Standing `json:"-"`
 }
 
 // ReadInputs sends the inputs after cursor to out, in order, until ctx ends.
@@ -59,7 +64,7 @@ func (q *Queue) ReadInputs(ctx context.Context, cursor uint64, out chan<- Input)
 			stage, _ := strconv.Atoi(tokens[2])
 			in.Body = q.decodeInput(ctx, msg, &Step{Stage: stage})
 		case topicOut:
-			in.Body = q.decodeInput(ctx, msg, &Tally{})
+			in.Body = q.decodeInput(ctx, msg, &Tally{Standing: standingOf(msg.Headers())})
 		case topicHalt:
 			in.Body = q.decodeInput(ctx, msg, &Halt{})
 		default:

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -18,7 +19,13 @@ type JobRecord struct {
 	// Since lists the jobs that this one is compared with, newest first. The
 	// older ones speak for the pages that the newer did not reach.
 	Since []string `json:"since,omitempty"`
+	// Reading is the [CurrentReading] of the version that accepted the job.
+	Reading int `json:"reading,omitempty"`
 }
+
+// CurrentReading numbers the rules by which data is taken from a page. It goes up when
+// the data of an earlier version must no longer stand in for a page that has not changed.
+const CurrentReading = 1
 
 // AsBaseline returns the Since of a job that is compared with this one.
 func (r *JobRecord) AsBaseline() []string {
@@ -89,7 +96,19 @@ func (q *Queue) halt(ctx context.Context, job string, cause *tasks.Error) error 
 
 // PutResult stores a task's result unless it has one, and reports whether it did.
 func (q *Queue) PutResult(ctx context.Context, r *tasks.Result) (first bool, err error) {
-	if first, err = q.writeOnce(ctx, topicOut.subject(r.Job, r.Task), r); first {
+	return q.putResult(ctx, r, nil)
+}
+
+func (q *Queue) putResult(ctx context.Context, r *tasks.Result, standing *Standing) (first bool, err error) {
+	msg, err := q.pack(ctx, topicOut.subject(r.Job, r.Task), r)
+	if err != nil {
+		return false, err
+	}
+	if standing != nil {
+		header, _ := json.Marshal(standing) // strings and a number always encode
+		msg.Header.Set(standingHeader, string(header))
+	}
+	if first, err = q.publishOnce(ctx, msg); first {
 		q.cfg.Observer.Stored(r)
 	}
 	return first, err
@@ -101,11 +120,15 @@ func (q *Queue) Abandon(ctx context.Context, t Ticket, cause error) (err error) 
 		_, err = q.write(ctx, t.stepSubject(), Step{End: failedSitemap(t.URL, cause)})
 		return err
 	}
+	if t.Audits != "" {
+		_, err = q.write(ctx, t.stepSubject(), Step{Audit: &AuditEnd{}})
+		return err
+	}
 	begun, err := q.intentOf(ctx, &t)
 	if err != nil {
 		return err
 	}
-	result := NewResult(&t.Task)
+	result := NewResult(&t)
 	if result.Committed = begun != nil; result.Committed {
 		cause = begun.err()
 	}

@@ -2,7 +2,10 @@ package queue
 
 import (
 	"context"
+	"sync"
 	"time"
+
+	"github.com/trawlfleet/trawl/internal/condition"
 )
 
 const (
@@ -16,12 +19,13 @@ const (
 // A knownJob is what a worker remembers of a job. The server's lock guards it.
 type knownJob struct {
 	record  *JobRecord
-	running time.Time // when it was last found to have no halt
-	heard   bool      // a halt has been published, which the log may yet refuse
+	where   func() (*condition.Condition, error) // compiled on first use
+	running time.Time                            // when it was last found to have no halt
+	heard   bool                                 // a halt has been published, which the log may yet refuse
 }
 
-// record returns the record of a ticket's job, or nil if that is gone.
-func (s *server) record(ctx context.Context, t *Ticket) (*JobRecord, error) {
+// jobOf returns a ticket's job, or nil if that is gone.
+func (s *server) jobOf(ctx context.Context, t *Ticket) (*knownJob, error) {
 	s.mu.Lock()
 	// After a reconnect the server may be a new one, on which the id is another job's.
 	if epoch := s.q.Reconnects(); epoch != s.epoch || len(s.known) > maxKnown {
@@ -31,17 +35,19 @@ func (s *server) record(ctx context.Context, t *Ticket) (*JobRecord, error) {
 	job := s.known[t.Job]
 	s.mu.Unlock()
 	if job != nil && t.isOf(job.record) {
-		return job.record, nil
+		return job, nil
 	}
 
 	record, err := s.q.Job(ctx, t.Job)
 	if !t.isOf(record) {
 		return nil, err
 	}
+	compile := func() (*condition.Condition, error) { return condition.Compile(record.Spec.Where, record.Spec.Schema) }
+	job = &knownJob{record: record, where: sync.OnceValues(compile)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.known[t.Job] = &knownJob{record: record}
-	return record, nil
+	s.known[t.Job] = job
+	return job, nil
 }
 
 // haltOf returns the order to stop a ticket's job, or nil. A mapper's tasks are

@@ -46,6 +46,10 @@ func (q *Queue) writeOnce(ctx context.Context, subject string, v any) (first boo
 	if err != nil {
 		return false, err
 	}
+	return q.publishOnce(ctx, msg)
+}
+
+func (q *Queue) publishOnce(ctx context.Context, msg *nats.Msg) (first bool, err error) {
 	if _, err = q.publishAfter(ctx, msg, 0); errors.Is(err, errConflict) {
 		return false, nil
 	}

@@ -92,9 +92,9 @@ func traceParent(header nats.Header) string {
 
 // observe tells the Observer of a ticket, unless its job is gone.
 func (s *server) observe(ctx context.Context, w *Work, meta *jetstream.MsgMetadata) (_ context.Context, end func()) {
-	record, _ := s.record(ctx, &w.Ticket) // attempt meets the same error
-	if record == nil {
+	job, _ := s.jobOf(ctx, &w.Ticket) // attempt meets the same error
+	if job == nil {
 		return unobserved{}.BeginStage(ctx, Stage{})
 	}
-	return s.q.cfg.Observer.BeginStage(ctx, Stage{w, record, meta.Timestamp, meta.NumDelivered})
+	return s.q.cfg.Observer.BeginStage(ctx, Stage{w, job.record, meta.Timestamp, meta.NumDelivered})
 }

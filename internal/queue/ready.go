@@ -57,9 +57,23 @@ type Ticket struct {
 	Position int `json:"position,omitempty"`
 	// Tries is passed on to the next stage as the handler leaves it.
 	Tries Tries `json:"tries,omitzero"`
+	Reread
 	// Host is what the whole fleet has learned, in this job, of the host of the task's Target.
 	Host Host `json:"host,omitzero"`
 }
+
+// A Reread says why a task reads a page that its job has read already. It is empty for any other task.
+type Reread struct {
+	// Audits is the recipe whose last stretch the page stands for. Such a task has no result.
+	Audits string `json:"audits,omitempty"`
+	// Corrects is the task whose result this one's replaces.
+	Corrects string `json:"corrects,omitempty"`
+	// ModelOnly is set if no recipe may read the page, since two have been in doubt on it.
+	ModelOnly bool `json:"model_only,omitempty"`
+}
+
+// IsReread reports whether the task reads its page again.
+func (r Reread) IsReread() bool { return r != Reread{} }
 
 // A Host is how a host has treated a job. A worker may be new to both.
 type Host struct {

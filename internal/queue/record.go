@@ -26,7 +26,8 @@ type Mark struct {
 	Tokens int64
 	Cost   tasks.Cost // the part that is known
 
-	msg jetstream.Msg // nil if only the headers have come
+	standing *Standing
+	msg      jetstream.Msg // nil if only the headers have come
 }
 
 func markOf(r *tasks.Result) string {
@@ -73,7 +74,7 @@ func (q *Queue) Walk(ctx context.Context, job string, w Walk, each func(Mark) (e
 			summary, err = q.Status(ctx, job)
 			return true, err
 		}
-		mark := Mark{Seq: meta.Sequence.Stream, Time: meta.Timestamp}
+		mark := Mark{Seq: meta.Sequence.Stream, Time: meta.Timestamp, standing: standingOf(msg.Headers())}
 		if mark.parse(msg.Headers().Get(markHeader)); !w.Skim {
 			mark.msg = msg
 		}
@@ -122,15 +123,15 @@ func (q *Queue) Read(ctx context.Context, job string, m Mark) (*tasks.Result, er
 	return r, q.restoreFields(ctx, &r.Blobs, r)
 }
 
-// Results passes a job's stored results to each, in order and whole, and returns
-// its summary. With follow it waits for the job to end.
+// Results passes a job's stored results to each, whole and in the order of
+// [Queue.WalkSettled], and returns its summary. With follow it waits for the job to end.
 func (q *Queue) Results(ctx context.Context, job string, follow bool, each func(*tasks.Result) error) (*tasks.Summary, error) {
-	return q.Walk(ctx, job, Walk{Follow: follow}, func(m Mark) (bool, error) {
+	return q.WalkSettled(ctx, job, follow, func(m Mark) error {
 		r, err := q.Read(ctx, job, m)
 		if err != nil {
-			return false, err
+			return err
 		}
-		return false, each(r)
+		return each(r)
 	})
 }
 

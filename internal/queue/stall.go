@@ -75,6 +75,5 @@ func (s *server) overtaken(ctx context.Context, w *Work) (bool, error) {
 	if summary, err := s.q.last(ctx, topicOut.subject(w.Job, tasks.SummaryToken)); summary != nil || err != nil {
 		return true, err
 	}
-	result, err := s.q.last(ctx, topicOut.subject(w.Job, w.ID))
-	return result != nil, err
+	return s.q.hasResult(ctx, w.Job, w.ID)
 }

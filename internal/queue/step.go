@@ -33,6 +33,8 @@ type Step struct {
 
 	// End closes a task for a sitemap, which has no result.
 	End *SitemapEnd `json:"end,omitempty"`
+	// Audit closes the audit of a recipe's last stretch, which has none either.
+	Audit *AuditEnd `json:"audit,omitempty"`
 }
 
 // A Link is a URL, and what it is called where it was found.
@@ -99,8 +101,8 @@ type Later Wait
 func (l *Later) Error() string { return fmt.Sprintf("the task must wait for %s", l.For) }
 
 func (s *Step) isEmpty() bool {
-	return s.Next == "" && s.At == "" && s.End == nil && s.Doubt == nil && len(s.Links)+len(s.Sitemaps) == 0
+	return !s.isFinal() && s.At == "" && s.Doubt == nil && len(s.Links)+len(s.Sitemaps) == 0
 }
 
 // isFinal reports whether the ticket has no outcome besides this step.
-func (s *Step) isFinal() bool { return s.Next != "" || s.End != nil }
+func (s *Step) isFinal() bool { return s.Next != "" || s.End != nil || s.Audit != nil }

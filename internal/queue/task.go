@@ -30,10 +30,10 @@ func (t *Task) Target() string {
 	return t.URL
 }
 
-// NewResult returns the result of t as it stands before anything has failed.
-func NewResult(t *Task) *tasks.Result {
+// NewResult returns the result of a ticket's task as it stands before anything has failed.
+func NewResult(t *Ticket) *tasks.Result {
 	return &tasks.Result{
-		Type: tasks.TypeResult, Job: t.Job, Task: t.ID, URL: t.URL, FinalURL: t.At, Depth: t.Depth,
+		Type: tasks.TypeResult, Job: t.Job, Task: t.ID, URL: t.URL, FinalURL: t.At, Depth: t.Depth, Corrects: t.Corrects,
 		Status: tasks.StatusDone, Tier: tasks.TierHTTP, Title: t.Anchor,
 	}
 }

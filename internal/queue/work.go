@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/condition"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -38,11 +39,13 @@ type Work struct {
 	named     sync.Once
 	attempt   string
 
-	q      *Queue
-	since  []string
-	step   Step
-	began  time.Time
-	stored bool // whether Result is the one that the task got
+	q        *Queue
+	since    []string
+	where    func() (*condition.Condition, error)
+	step     Step
+	standing Standing
+	began    time.Time
+	stored   bool // whether Result is the one that the task got
 }
 
 // Elapsed returns the time that workers have spent on the task, in this stage and the last.
@@ -66,9 +69,6 @@ func (w *Work) Found(at string, found Step) {
 	}
 }
 
-// Doubt reports a recipe that has been retired, for the job's summary.
-func (w *Work) Doubt(d tasks.Doubt) { w.step.Doubt = &d }
-
 // conclude turns the handler's error into the outcome.
 func (w *Work) conclude(err error) {
 	later, isLater := errors.AsType[*Later](err)
@@ -80,6 +80,9 @@ func (w *Work) conclude(err error) {
 		w.step.End = failedSitemap(w.URL, err)
 	case w.Need == NeedSitemap:
 		w.step.End = &SitemapEnd{Read: w.step.Listed}
+	case w.Audits != "" && (err != nil || !w.IsHandedOff()):
+		audit := &AuditEnd{Settled: w.standing.Vouches == w.Audits, Retires: w.standing.Retires, Usage: w.Result.Usage}
+		w.step = Step{Audit: audit, Doubt: w.step.Doubt}
 	case err != nil:
 		w.Result.Fail(err)
 		w.step.Next = ""
@@ -100,6 +103,12 @@ func (w *Work) HandOff(need Need, at string, src *page.Source) {
 		w.step.At = at
 	}
 }
+
+// IsHandedOff reports whether HandOff has been called.
+func (w *Work) IsHandedOff() bool { return w.step.Next != "" }
+
+// Where returns the job's where, which must not be empty. A worker compiles it once for all the job's tasks.
+func (w *Work) Where() (*condition.Condition, error) { return w.where() }
 
 // Emit publishes an event about the task. Events are not stored, and may be lost.
 func (w *Work) Emit(e tasks.Event) {

@@ -124,7 +124,7 @@ func (t *template) pass(now time.Time) {
 		t.Disputed, t.Setbacks = 0, 0
 	}
 	// While a dispute is open, what came before it stays in doubt.
-	if t.Disputed == 0 {
+	if t.Disputed == 0 && now.After(t.LastAudit) {
 		t.LastAudit = now
 	}
 }

@@ -57,6 +57,7 @@ type state struct {
 	Subject
 	Templates []*template      `json:"templates,omitempty"`
 	Claims    map[string]claim `json:"claims,omitempty"` // by task
+	Selection selection        `json:"selection,omitzero"`
 
 	Lessons  int `json:"lessons,omitempty"`  // ever taught, which serves as a clock
 	Versions int `json:"versions,omitempty"` // ever promoted, so that no name is used twice
@@ -120,7 +121,7 @@ func (b *Book) compile() error {
 	b.lenient, b.shape = shape.Lenient(schema, nil), shape.Of(schema.JSON())
 	b.slots = rule.Slots(b.shape)
 	for i, t := range b.Templates {
-		if err := t.compile(b.slots); err != nil {
+		if err := t.compile(b.Schema, b.slots); err != nil {
 			return fmt.Errorf("recipes[%d]: %w", i, err)
 		}
 	}
@@ -162,6 +163,12 @@ func (b *Book) find(name string) *template {
 	return nil
 }
 
+// Trusts reports whether the recipe of this name and version is in use, and not suspected.
+func (b *Book) Trusts(name string) bool {
+	t := b.find(name)
+	return t != nil && t.name() == name && t.State == Active && (!b.isKnownToSelect() || t.Filter.isTrusted())
+}
+
 // Forget removes a recipe, named with or without its version, and reports whether it was there.
 func (b *Book) Forget(name string) bool {
 	gone := b.find(name)
@@ -198,6 +205,7 @@ type Entry struct {
 	NoMatch  bool     `json:"no_match,omitempty"`
 	Fields   []string `json:"fields,omitempty"`   // the pointers that rules fill
 	Judgment []string `json:"judgment,omitempty"` // the top-level fields that stay with the model
+	Where    string   `json:"where,omitempty"`    // the prompt's condition, once it is trusted
 	Render   Render   `json:"render,omitempty"`
 	Checked  int      `json:"checked"` // pages on which the recipe agreed with the model
 	Tokens   int64    `json:"tokens"`  // the mean for a page that the model read
@@ -209,7 +217,7 @@ func (b *Book) List() []Entry {
 	for i, t := range b.Templates {
 		entries[i] = Entry{
 			Name: t.name(), State: t.State, URLs: slices.Clone(t.URLs), Imported: t.Imported, NoMatch: t.NoMatch,
-			Judgment: t.remaining(b.slots), Render: t.Render, Checked: t.Checked, Tokens: t.meanTokens(),
+			Judgment: t.remaining(b.slots), Where: t.trustedWhere(), Render: t.Render, Checked: t.Checked, Tokens: t.meanTokens(),
 		}
 		for _, slot := range b.slots {
 			if t.Fields[slot.Pointer].isRuled() {

@@ -19,6 +19,8 @@ import (
 type file struct {
 	Format int `json:"format"`
 	Subject
+	// Selects is the model's word on whether the prompt picks among like pages.
+	Selects *bool        `json:"selects,omitempty"`
 	Recipes []fileRecipe `json:"recipes"`
 }
 
@@ -27,6 +29,7 @@ type fileRecipe struct {
 	URLs    []string               `json:"urls,omitempty"`
 	Render  Render                 `json:"render,omitempty"`
 	NoMatch bool                   `json:"no_match,omitempty"`
+	Where   string                 `json:"where,omitempty"`
 	Fields  map[string]fieldRecipe `json:"fields,omitempty"`
 }
 
@@ -48,8 +51,11 @@ func (b *Book) Export(names ...string) ([]byte, error) {
 		templates = append(templates, t)
 	}
 	f := file{Format: Format, Subject: b.Subject, Recipes: []fileRecipe{}}
+	if b.Selection.Said > 0 {
+		f.Selects = new(b.maySelect())
+	}
 	for _, t := range templates {
-		r := fileRecipe{t.name(), t.URLs, t.Render, t.NoMatch, map[string]fieldRecipe{}}
+		r := fileRecipe{t.name(), t.URLs, t.Render, t.NoMatch, t.trustedWhere(), map[string]fieldRecipe{}}
 		for pointer, field := range t.Fields {
 			if r.Fields[pointer] = field.fieldRecipe; field.Model {
 				r.Fields[pointer] = fieldRecipe{Model: true}
@@ -96,7 +102,12 @@ func Import(data []byte) (*Book, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.noteSelection(Lesson{Selects: f.Selects})
+	b.Selection.Asked = b.Selection.Said
 	for i, r := range f.Recipes {
+		if r.Where != "" && (f.Prompt == "" || f.Selects == nil || !*f.Selects || r.NoMatch) {
+			return nil, fmt.Errorf(`recipes[%d]: where: needs "fields", and a file with a prompt and "selects":true`, i)
+		}
 		if err := b.add(r); err != nil {
 			return nil, fmt.Errorf("recipes[%d]: %w", i, err)
 		}
@@ -123,7 +134,10 @@ func (b *Book) add(r fileRecipe) error {
 	for pointer, f := range r.Fields {
 		t.Fields[pointer] = &field{fieldRecipe: f}
 	}
-	if err := t.compile(b.slots); err != nil {
+	if r.Where != "" {
+		t.Filter = filter{Where: r.Where, Passed: minAgreements, Failed: minAgreements}
+	}
+	if err := t.compile(b.Schema, b.slots); err != nil {
 		return err
 	}
 	if !t.NoMatch {
@@ -170,6 +184,9 @@ func (b *Book) Adopt(imported *Book) error {
 			own.Version = max(t.Version, b.Versions+1)
 		}
 		b.Templates, b.Versions = append(b.Templates, &own), max(b.Versions, own.Version)
+	}
+	if imported.Selection.Said > 0 && !b.isKnownToSelect() {
+		b.Selection = imported.Selection
 	}
 	b.shrink()
 	return b.checkRoom()

@@ -18,6 +18,7 @@ func filtering(t *testing.T, isLamp func(n int) bool) *fleet {
 	t.Helper()
 	f := newFleet(t, product, 8)
 	f.book = testkit.Must(recipe.New("shop.example", "Lamps only", json.RawMessage(product)))
+	f.selects = new(false) // wrongly, which leaves the signs on the pages
 	at := func(path string) (string, any) {
 		var n int
 		testkit.Must(fmt.Sscanf(path, "/p/%d", &n))

@@ -30,6 +30,9 @@ type fleet struct {
 
 	fetch func(path string) *page.Page
 	model func(path string) any // nil for no match
+	// These two are what the model says of the prompt.
+	selects   *bool
+	condition string
 }
 
 func newFleet(t *testing.T, schema string, slots int) *fleet {
@@ -110,7 +113,7 @@ func (f *fleet) land(j *job, c call) {
 	}
 	j.writes++
 	f.book = testkit.Must(recipe.Decode(testkit.Must(f.book.Encode())))
-	outcome := testkit.Must(f.book.Teach(c.page, recipe.Lesson{Task: c.task, Data: j.data[c.path], Tokens: tokensPerPage}, f.now))
+	outcome := testkit.Must(f.book.Teach(c.page, recipe.Lesson{Task: c.task, Data: j.data[c.path], Tokens: tokensPerPage, Selects: f.selects, Condition: f.condition}, f.now))
 	if outcome.Retired != nil {
 		j.retired = append(j.retired, *outcome.Retired)
 	}

@@ -70,9 +70,13 @@ type Decision struct {
 	Remaining []string // top-level fields that are null in Data, and left to the model
 	Tokens    int64    // saved, going by the pages that the model has read
 
-	// These are for Ask and Learn.
+	// Reason says why, for every action but Apply.
 	Reason string
-	Teach  bool // the model's answer is worth the write that [Book.Teach] costs
+
+	// These are for Ask and Learn.
+	Teach bool // the model's answer is worth the write that [Book.Teach] costs
+	// Selecting is set if the model is asked because the prompt may pick among like pages, and says so.
+	Selecting string
 
 	stamp int // how far the template had come, for Claim
 	shape *shape.Shape
@@ -90,14 +94,15 @@ func (b *Book) Plan(p *page.Page, opts Options) Decision {
 	d := Decision{Action: Learn, Teach: true, Reason: m.doubt, stamp: b.Lessons, shape: b.shape}
 	if m.template == nil {
 		d.Judgment = b.commonJudgment()
-		if b.Strays >= maxStrays {
-			d.Action, d.Teach = Ask, b.Strays < 4*maxStrays || draw < retryShare
-		}
 	} else {
 		d.Template, d.Render, d.Judgment, d.stamp = m.ID, m.Render, m.judgment(b.slots), m.Touched
-		if m.check(&d, v, opts, draw) {
-			return b.apply(d, v, m)
-		}
+	}
+	switch {
+	case b.maySelect() && b.planSelection(&d, &m, opts, draw):
+	case m.template == nil && b.Strays >= maxStrays:
+		d.Action, d.Teach = Ask, b.Strays < 4*maxStrays || draw < retryShare
+	case m.template != nil && m.check(&d, v, opts, draw):
+		return b.apply(d, v, m)
 	}
 	if opts.NoModel {
 		d.Action, d.Teach = Ask, false
@@ -133,7 +138,7 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 		return true
 	case m.State == Suspect:
 		d.Reason = "the model has disagreed with the recipe"
-	case m.Lessons < lastChance && m.hasUnlearnedField():
+	case m.isStudying():
 		// The page costs a call either way, and only a whole reading teaches.
 		d.Action, d.Reason = Ask, "a field is still being learned"
 	case draw >= share:
@@ -149,9 +154,11 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 	return false
 }
 
-// hasUnlearnedField reports whether a field is left to the model just for want of rules.
-func (t *template) hasUnlearnedField() bool {
-	return !t.Imported && slices.ContainsFunc(slices.Collect(maps.Values(t.Fields)), func(f *field) bool { return f.Model && !f.isJudged() })
+// isStudying reports whether a field is left to the model just for want of rules, which may yet be found.
+func (t *template) isStudying() bool {
+	return !t.Imported && slices.ContainsFunc(slices.Collect(maps.Values(t.Fields)), func(f *field) bool {
+		return f.Model && !f.isJudged() && (t.Lessons < lastChance || f.hasPromisingState())
+	})
 }
 
 func (b *Book) apply(d Decision, v *visit, m match) Decision {
@@ -159,7 +166,12 @@ func (b *Book) apply(d Decision, v *visit, m match) Decision {
 	if len(d.Remaining) == 0 {
 		d.Tokens = m.meanTokens()
 	}
-	if m.NoMatch {
+	switch {
+	case m.NoMatch:
+		d.Reason = "pages like this one do not hold what was asked for"
+		return d
+	case m.fails:
+		d.Reason = "its record fails the prompt's condition, " + m.Filter.Where
 		return d
 	}
 	d.Action, d.Data, d.Evidence = Apply, m.data, map[string]tasks.Evidence{}
@@ -207,6 +219,7 @@ type match struct {
 	kinship
 	result
 	mayMatch bool   // none like it has held a match, which does not show that it holds none
+	fails    bool   // the prompt's condition leaves it out
 	hint     string // why the model should see it, though the rules can read it
 }
 

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -30,6 +31,11 @@ type Lesson struct {
 	Task   string          // whose claim, if it has one, ends
 	Data   json.RawMessage // nil if the page holds no match
 	Tokens int64           // that the reading used
+
+	// Selects is the model's word on whether the prompt picks among like pages, or
+	// nil if it gave none. Condition is what it picks by, if the model could say.
+	Selects   *bool
+	Condition string
 }
 
 // An Outcome is what a lesson changed.
@@ -37,6 +43,12 @@ type Outcome struct {
 	Template string      // that the page belongs to
 	Promoted string      // the recipe that came into use, if any
 	Retired  *Retirement // the one that went out of use, if any
+	// Agreed names the recipe in use that would have given the model's answer, if one would.
+	Agreed string
+	// Vouches is set if that also clears what the recipe read before this page.
+	Vouches bool
+	// Dispute says how the recipe in use would have been wrong, if the page bears the model out.
+	Dispute string
 }
 
 // An answer is the model's value for one slot.
@@ -50,6 +62,7 @@ type answer struct {
 type lesson struct {
 	*visit
 	source  uint32
+	data    any // decoded
 	empty   bool
 	answers map[string]answer // by pointer
 	now     time.Time
@@ -69,6 +82,32 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 	b.Lessons++
 
 	m := b.match(l.visit)
+	wasSelecting := b.maySelect()
+	offered := b.noteSelection(taught)
+	outcome := Outcome{Retired: b.auditSelection(m, l, wasSelecting)}
+	home := m.template
+	if b.isLeftOut(m, l) {
+		if passes, tested := b.test(m); tested && m.Filter.decides(passes) {
+			outcome.Agreed = m.name()
+			m.pass(l.now)
+		}
+	} else {
+		home = b.learnAndAudit(m, l, &outcome)
+	}
+	if offered != nil && home.Filter.Where == "" {
+		home.Filter = *offered
+	}
+	outcome.Template, home.Touched = home.ID, b.Lessons
+	if taught.Tokens > 0 {
+		home.Tokens, home.Billed = home.Tokens+taught.Tokens, home.Billed+1
+	}
+	b.shrink()
+	return outcome, nil
+}
+
+// learnAndAudit teaches the rules of the page's template, which it returns, and
+// audits the recipe that would have read the page.
+func (b *Book) learnAndAudit(m match, l *lesson, outcome *Outcome) *template {
 	verdict := b.judge(m, l)
 	home, isFirstMatch := m.kinship, false
 	if m.template == nil || !m.Imported {
@@ -76,24 +115,28 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 		isFirstMatch = home.NoMatch && !l.empty
 		b.learn(home, l)
 	}
-	home.Touched = b.Lessons
-	if taught.Tokens > 0 {
-		home.Tokens, home.Billed = home.Tokens+taught.Tokens, home.Billed+1
-	}
-
-	outcome := Outcome{Template: home.ID}
 	if m.template != nil && m.hasRecipe() {
 		m.Touched = b.Lessons
-		outcome.Retired = b.audit(m.template, verdict, l, home.template == m.template)
+		retired := b.audit(m.template, verdict, l, home.template == m.template)
+		if retired != nil && b.maySelect() {
+			retired.Since = time.Time{} // no audit has vouched for anything
+		}
+		outcome.Retired = cmp.Or(outcome.Retired, retired)
+		if !verdict.unseen {
+			outcome.Dispute = verdict.dispute
+		}
+		if !verdict.abstained && verdict.dispute == "" && (!b.maySelect() || m.Filter.isTrusted()) {
+			outcome.Agreed = m.name()
+			outcome.Vouches = m.Disputed == 0 && !b.maySelect()
+		}
 	}
 	if isFirstMatch {
 		home.reopen()
 	}
-	if !home.Imported && !home.hasRecipe() && b.promote(home.template, now) {
+	if !home.Imported && !home.hasRecipe() && b.promote(home.template, l.now) {
 		outcome.Promoted = home.name()
 	}
-	b.shrink()
-	return outcome, nil
+	return home.template
 }
 
 func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson, error) {
@@ -104,7 +147,7 @@ func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson
 			return nil, fmt.Errorf("teach: %w", err)
 		}
 	}
-	l := &lesson{visit: newVisit(dom.New(p)), empty: shape.IsEmpty(value), answers: map[string]answer{}, now: now}
+	l := &lesson{visit: newVisit(dom.New(p)), data: value, empty: shape.IsEmpty(value), answers: map[string]answer{}, now: now}
 	l.source = uint32(hash(hash(0, p.URL), string(b.shape.Encode(value))))
 	if l.empty || len(b.slots) > maxFields {
 		return l, nil

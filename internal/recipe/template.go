@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/condition"
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
 	"github.com/trawlfleet/trawl/internal/recipe/rule"
 	"github.com/trawlfleet/trawl/internal/weburl"
@@ -52,6 +54,7 @@ type template struct {
 
 	NoMatch bool              `json:"no_match,omitempty"`
 	Fields  map[string]*field `json:"fields,omitempty"` // by JSON pointer
+	Filter  filter            `json:"filter,omitzero"`  // for a prompt that selects
 
 	Layouts []layout `json:"layouts,omitempty"` // of a few pages that differ
 	Seen    layout   `json:"seen,omitzero"`     // of all its lessons together
@@ -100,13 +103,18 @@ func splitName(name string) (id string, version int) {
 	return name, 0
 }
 
-func (t *template) compile(slots rule.SlotList) (err error) {
+func (t *template) compile(schema json.RawMessage, slots rule.SlotList) (err error) {
 	if t == nil {
 		return errors.New("is null")
 	}
 	if t.Imported {
 		if t.globs, err = weburl.ParseGlobs(t.URLs); err != nil {
 			return fmt.Errorf("urls: %w", err)
+		}
+	}
+	if t.Filter.Where != "" {
+		if t.Filter.compiled, err = condition.Compile(t.Filter.Where, schema); err != nil {
+			return fmt.Errorf("where: %w", err)
 		}
 	}
 	for _, pointer := range slices.Sorted(maps.Keys(t.Fields)) {

@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,8 @@ import (
 type Feed struct {
 	Results []*tasks.Result
 	Summary *tasks.Summary
+	// Replaced has the results that a later one in the feed has corrected.
+	Replaced []*tasks.Result
 }
 
 // ParseFeed reads JSON lines, and checks what holds for every job: each task
@@ -36,6 +39,12 @@ func ParseFeed(t *testing.T, lines string) *Feed {
 			t.Fatalf("the status and the error disagree: %.300s", line)
 		default:
 			seen[r.Task] = true
+			if seen[r.Corrects] {
+				i := slices.IndexFunc(f.Results, func(old *tasks.Result) bool { return old.Task == r.Corrects })
+				Equal(t, "the page of a result that is corrected", f.Results[i].URL, r.URL)
+				f.Replaced = append(f.Replaced, f.Results[i])
+				f.Results = slices.Delete(f.Results, i, i+1)
+			}
 			f.Results = append(f.Results, &r)
 		}
 	}

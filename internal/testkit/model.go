@@ -144,11 +144,25 @@ func Say(text string) Answer { return completion(map[string]any{"role": "assista
 
 // Found answers a request to read a page with data.
 func Found(data any) Answer {
-	return Say(string(Must(json.Marshal(map[string]any{"found": true, "needs_action": false, "data": data}))))
+	return Say(string(Must(json.Marshal(map[string]any{"found": true, "needs_action": false, "selects": false, "data": data}))))
+}
+
+// WorkedOut is Found for data with a value that follows from some words of the page.
+func WorkedOut(data any, pointer, quote string) Answer {
+	return Say(string(Must(json.Marshal(map[string]any{
+		"found": true, "needs_action": false, "selects": false, "data": data,
+		"worked_out": []any{map[string]string{"pointer": pointer, "quote": quote}},
+	}))))
+}
+
+// Picked answers a request to read a page under a prompt that picks among like
+// pages. data is nil for a page that it leaves out, and condition may be empty.
+func Picked(data any, condition string) Answer {
+	return Say(string(Must(json.Marshal(map[string]any{"found": data != nil, "selects": true, "condition": condition, "data": data}))))
 }
 
 // NotFound answers a request to read a page with nothing.
-func NotFound() Answer { return Say(`{"found":false,"needs_action":true,"data":null}`) }
+func NotFound() Answer { return Say(`{"found":false,"needs_action":true,"selects":false,"data":null}`) }
 
 // Call answers with a call of a tool, whose arguments are names and values in turn.
 func Call(tool string, args ...any) Answer {

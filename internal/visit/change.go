@@ -36,23 +36,43 @@ func (v *Visit) hash(p *page.Page) string {
 	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
 
-// compare gives the result what a later job compares by, and its own change.
-func (v *Visit) compare(p *page.Page) {
+// fingerprint gives the result what a later job compares its page by.
+func (v *Visit) fingerprint(p *page.Page) {
 	r := v.Result
 	r.ContentHash = v.hash(p)
 	// What scripts make of a page can change while the page does not.
 	if r.Tier == tasks.TierHTTP {
 		r.ETag, r.LastModified = p.Validators()
 	}
+}
+
+// compare gives a result that is done its change. A job with data is about the
+// data, whatever else on the page has moved.
+func (v *Visit) compare(ctx context.Context) error {
+	r := v.Result
 	switch {
-	case v.Spec.Since == "":
+	case v.Spec.Since == "" || r.Change != "":
+		return nil
 	case v.earlier == nil:
 		r.Change = tasks.ChangeNew
-	case v.earlier.ContentHash == r.ContentHash:
+		return nil
+	case !v.Spec.NeedsModel() && v.earlier.ContentHash == r.ContentHash:
 		r.Change = tasks.ChangeSame
-	default:
-		r.Change = tasks.ChangeChanged
+		return nil
 	}
+	if err := v.earlier.Fetch(ctx); err != nil {
+		return err
+	}
+	r.Change = tasks.ChangeChanged
+	if !v.Spec.NeedsModel() {
+		r.Diff = diffPages(v.earlier.Result, r)
+		return nil
+	}
+	r.Diff = diffData(v.earlier.Data, r.Data)
+	if r.Diff == nil {
+		r.Change = tasks.ChangeSame
+	}
+	return nil
 }
 
 // Recall gives the result the data that the earlier job took from the same
@@ -65,7 +85,8 @@ func (v *Visit) Recall(ctx context.Context, p *page.Page) (ok bool, err error) {
 		return false, err
 	}
 	r, e := v.Result, v.earlier
-	r.Data, r.Via, r.Recipe, r.Evidence, r.Ungrounded, r.ModelFields = e.Data, e.Via, e.Recipe, e.Evidence, e.Ungrounded, e.ModelFields
+	r.Data, r.Via, r.Recipe, r.ModelFields = e.Data, e.Via, e.Recipe, e.ModelFields
+	r.Evidence, r.Ungrounded, r.Rejected = e.Evidence, e.Ungrounded, e.Rejected
 	return true, nil
 }
 
@@ -101,19 +122,8 @@ func (v *Visit) Repeat(ctx context.Context) error {
 	}
 	now, r := v.Result, *v.earlier.Result
 	r.Job, r.URL, r.Depth, r.Score, r.Usage = now.Job, now.URL, now.Depth, now.Score, now.Usage
-	r.HTTPStatus, r.Change = http.StatusNotModified, tasks.ChangeSame
+	r.Task, r.Corrects, r.ModelReason = now.Task, now.Corrects, ""
+	r.HTTPStatus, r.Change, r.Diff = http.StatusNotModified, tasks.ChangeSame, nil
 	*v.Result = r
 	return nil
-}
-
-// CheckStatus returns an error if status says that the request failed. Only the
-// site's own word that a page is gone makes it removed. A crawl whose start is
-// gone has found a site that is broken, and nothing about its pages.
-func (v *Visit) CheckStatus(status int) error {
-	isGone := status == http.StatusNotFound || status == http.StatusGone
-	if !isGone || v.earlier == nil || v.Spec.Kind.FollowsLinks() && v.Depth == 0 {
-		return page.CheckStatus(status)
-	}
-	v.Result.Change, v.Result.Title = tasks.ChangeRemoved, v.earlier.Title
-	return tasks.Errorf(tasks.CodeRemoved, "the job %s read it, and now %v", v.earlier.Job, page.CheckStatus(status))
 }

@@ -19,7 +19,33 @@ func (v *Visit) Plan(ctx context.Context, recipes *library.Library, p *page.Page
 	if err != nil {
 		return recipe.Decision{}, err
 	}
-	return book.Plan(p, recipe.Options{Task: v.Job, Position: v.Position, Audit: v.Spec.Audit, NoModel: noModel}), nil
+	opts := recipe.Options{Task: v.Job, Position: v.Position, Audit: v.Spec.Audit, NoModel: noModel}
+	if v.Audits != "" {
+		opts.Audit = new(0.0) // so that the plan shows which recipe reads the page
+	}
+	d := book.Plan(p, opts)
+	if noModel || d.Action != recipe.Apply && d.Action != recipe.Skip {
+		return d, nil
+	}
+	needsModel, err := v.needsSecondOpinion(ctx, d)
+	if needsModel {
+		d.Action, d.Teach = recipe.Ask, true
+	}
+	return d, err
+}
+
+// needsSecondOpinion reports whether a plan to apply a recipe, or to skip the page,
+// goes against an earlier result. No record is reported gone on a recipe's word. A
+// result in doubt is settled by a recipe only if that is a new one, and agrees with it.
+func (v *Visit) needsSecondOpinion(ctx context.Context, d recipe.Decision) (bool, error) {
+	if d.Action == recipe.Skip && v.hadRecord() || v.ModelOnly {
+		return true, nil
+	}
+	if v.Corrects == "" {
+		return false, nil
+	}
+	doubted, err := v.Doubted(ctx)
+	return doubted == nil || doubted.Recipe == d.Recipe || diffData(doubted.Data, d.Data) != nil, err
 }
 
 // Key tells the task from every other in the fleet.
@@ -34,8 +60,9 @@ func (v *Visit) MayRender() bool {
 func (v *Visit) Apply(d recipe.Decision) error {
 	r := v.Result
 	r.Recipe, r.TokensSaved = d.Recipe, d.Tokens
+	v.ReadBy(d.Recipe)
 	if d.Action == recipe.Skip {
-		return tasks.Errorf(tasks.CodeNotFound, "pages like this one do not hold what was asked for")
+		return tasks.Errorf(tasks.CodeNotFound, "%s", d.Reason)
 	}
 	r.Via, r.Data, r.Evidence, r.ModelFields = tasks.ViaRecipe, d.Data, d.Evidence, d.Remaining
 	return nil

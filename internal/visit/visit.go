@@ -35,12 +35,31 @@ func Begin(ctx context.Context, gate *polite.Gate, w *queue.Work) (v *Visit, err
 		return nil, err
 	}
 	w.Keys = v.Pass.Keys()
-	if v.earlier, err = w.Earlier(ctx); v.earlier != nil && v.earlier.Status == tasks.StatusDone {
-		v.reusable, err = v.earlier.ReadsLike(ctx, w.Spec)
-	} else {
-		v.earlier = nil
+	if w.Audits != "" {
+		return v, nil // which reads the page afresh, and has no result to compare
+	}
+	earlier, err := w.Earlier(ctx)
+	if earlier != nil && earlier.Status == tasks.StatusDone {
+		v.earlier = earlier
+		v.reusable, err = earlier.ReadsLike(ctx, w.Spec)
 	}
 	return v, err
+}
+
+// Settle takes a stage's outcome, which is nil if all went well. If the task ends
+// with this stage, Settle holds its data to the job's where, and compares it
+// with the earlier job's. It returns the task's outcome.
+func (v *Visit) Settle(ctx context.Context, outcome error) error {
+	if outcome == nil && v.IsHandedOff() || v.Audits != "" {
+		return outcome
+	}
+	if outcome == nil {
+		outcome = v.applyWhere()
+	}
+	if outcome = v.noteRemoval(ctx, outcome); outcome != nil {
+		return outcome
+	}
+	return v.compare(ctx)
 }
 
 // Follow reports the links on p, if the job follows any.
@@ -67,12 +86,18 @@ func (v *Visit) Includes(raw string) bool {
 	return include.Empty() || err == nil && include.Match(u)
 }
 
+// MayBeDuplicate reports whether a redirect could lead the task to a page that
+// another task has. One that reads a page again has that page already.
+func (v *Visit) MayBeDuplicate() bool {
+	return v.Spec.Kind.FollowsLinks() && v.Depth > 0 && !v.IsReread()
+}
+
 // Strayed reports whether the task has ended up at another page, which the
 // crawl may have already. Only the dispatcher can tell.
 func (v *Visit) Strayed(at string) bool {
 	u, err := url.Parse(at)
 	target, targetErr := url.Parse(v.Target())
-	return v.Spec.Kind.FollowsLinks() && v.Depth > 0 && err == nil && targetErr == nil && reach.TaskID(v.Spec, u) != reach.TaskID(v.Spec, target)
+	return v.MayBeDuplicate() && err == nil && targetErr == nil && reach.TaskID(v.Spec, u) != reach.TaskID(v.Spec, target)
 }
 
 // Select notes where the page is and its title, which may be unknown. It returns
@@ -114,7 +139,7 @@ func (v *Visit) Deliver(p *page.Page) error {
 		}
 	}
 	if v.Spec.Kind != tasks.KindAgent {
-		v.compare(p)
+		v.fingerprint(p)
 	}
 	return nil
 }

@@ -72,6 +72,7 @@ type Job struct {
 	URLs   []string        `json:"urls,omitempty" help:"more start URLs"`
 	Prompt string          `json:"prompt,omitempty" help:"what to extract or do, in plain language"`
 	Schema json.RawMessage `json:"schema,omitempty" help:"a JSON Schema for data, which is a string without one"`
+	Where  string          `json:"where,omitempty" help:"a condition that each record must pass, such as price < 50 && in_stock"`
 	Vars   Pairs           `json:"vars,omitempty" help:"values for {{name}} in the prompt and the URLs"`
 
 	Scope []string `json:"scope,omitempty" help:"domains or URL prefixes to follow besides the default; * is any"`

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/trawlfleet/trawl/internal/condition"
 	"github.com/trawlfleet/trawl/internal/dataschema"
 	"github.com/trawlfleet/trawl/internal/secretref"
 	"github.com/trawlfleet/trawl/internal/weburl"
@@ -21,7 +22,7 @@ func (j *Job) Resolve() (*Job, error) {
 	r := *j
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveURLs, r.resolveDomains, r.checkFinding, r.resolveCredentials,
-		r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkRanges, r.checkRelevance,
+		r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkRanges, r.checkRelevance, r.checkWhere,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -68,6 +69,16 @@ func (j *Job) resolveRequest() error {
 	}
 	if j.UsesFlows() && len(j.Vars) > 0 {
 		j.Template = template
+	}
+	return nil
+}
+
+func (j *Job) checkWhere() error {
+	if j.Where == "" {
+		return nil
+	}
+	if _, err := condition.Compile(j.Where, j.Schema); err != nil {
+		return Invalidf("where", "%v", err)
 	}
 	return nil
 }
@@ -243,7 +254,7 @@ func (j *Job) checkRelevance() error {
 		given   set
 	}{
 		{j.Kind != KindMap, "has no effect on a map, which gives URLs and titles; use kind crawl", set{
-			"prompt": j.Prompt != "", "schema": len(j.Schema) > 0, "formats": len(j.Formats) > 0,
+			"prompt": j.Prompt != "", "schema": len(j.Schema) > 0, "where": j.Where != "", "formats": len(j.Formats) > 0,
 		}},
 		{j.Kind == KindMap, "applies only to a map; remove it, or use kind map", set{"search": j.Search != ""}},
 		{j.Kind != KindAgent, "has no effect on an agent; remove it, or use kind scrape", set{"since": j.Since != ""}},

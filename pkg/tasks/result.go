@@ -105,6 +105,8 @@ type Result struct {
 
 	// ModelFields are the fields of Data that need judgment, and that no recipe can fill.
 	ModelFields []string `json:"model_fields,omitempty"`
+	// ModelReason says why the model had to judge the page, if that is because of what the prompt asks.
+	ModelReason string `json:"model_reason,omitempty"`
 	// TokensSaved is the mean that the model has spent on pages like one that it was spared.
 	TokensSaved int64 `json:"tokens_saved,omitempty"`
 

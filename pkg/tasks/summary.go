@@ -39,9 +39,9 @@ type Summary struct {
 	TokensSaved int64    `json:"tokens_saved,omitempty"`
 	// Rejected counts the values that were made null because their page does not
 	// show them, and Ungrounded those that were kept because they were worked out.
-	Rejected   int `json:"rejected,omitempty"`
-	Ungrounded int `json:"ungrounded,omitempty"`
-	// ModelReason says why the model has judged every page, where a recipe could have read them.
+	Rejected   int `json:"rejected_values,omitempty"`
+	Ungrounded int `json:"ungrounded_values,omitempty"`
+	// ModelReason is the commonest of those of the results.
 	ModelReason string `json:"model_reason,omitempty"`
 	// Doubts has an entry for each recipe that this job found to be wrong.
 	Doubts []Doubt `json:"doubts,omitempty"`
@@ -81,17 +81,18 @@ type HostWait struct {
 	Until  time.Time `json:"until"` // when the job gives it up
 }
 
-// A Doubt names the results of a recipe that has been retired, from the last
-// time that it was known to be right.
+// A Doubt tells of a recipe that has been found wrong, and of its results from
+// the last time that it was known to be right.
 type Doubt struct {
 	Recipe string    `json:"recipe"`
 	Reason string    `json:"reason"`
 	Since  time.Time `json:"since,omitzero"`
-	// Results counts this job's. They are those that name Recipe, from position
-	// From to position To of its record, whose first result is 1.
+	// Results counts those of this job, whose pages are read again.
 	Results int `json:"results"`
-	From    int `json:"from,omitempty"`
-	To      int `json:"to,omitempty"`
+	// From and To are set only in a stored summary whose results in doubt were not
+	// corrected. They are positions in its record, whose first result is 1.
+	From int `json:"from,omitempty"`
+	To   int `json:"to,omitempty"`
 }
 
 // A SiteSummary is one start site's part of a job.
