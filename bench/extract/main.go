@@ -1,7 +1,7 @@
 // Extract measures what recipes save, and what they get wrong, by driving the
 // built command line over real sites and a generated shop.
 //
-//	make build && TRAWL_CORPORA=DIR go run ./bench/extract [sites] [shop] [redesign]
+//	make build && TRAWL_CORPORA=DIR go run ./bench/extract [sites] [crawl] [labels] [shop] [redesign] [filter]
 //
 // DIR holds the folder sites. Everything is served on loopback. The model is a
 // stand-in that answers with each page's labels, so the figures say how well
@@ -29,6 +29,7 @@ type bench struct {
 	scratch     string
 	pages       int
 	concurrency int
+	orders      int
 	latency     time.Duration
 }
 
@@ -37,6 +38,7 @@ func main() {
 	flag.StringVar(&b.trawl, "trawl", filepath.Join("bin", "trawl"), "the built command")
 	flag.IntVar(&b.pages, "pages", 5000, "pages in the shop")
 	flag.IntVar(&b.concurrency, "concurrency", 8, "pages fetched at once")
+	flag.IntVar(&b.orders, "orders", 5, "orders of the pages, for crawl and filter")
 	flag.DurationVar(&b.latency, "latency", 100*time.Millisecond, "how long the stand-in takes to answer")
 	flag.Parse()
 	harness.Main("extract", b.run)
@@ -50,7 +52,10 @@ func (b *bench) run(ctx context.Context, scratch string) error {
 	b.Say("The model is a stand-in that answers with each page's labels.")
 	return b.Run(ctx, flag.Args(),
 		harness.Part{Name: "sites", Run: b.sites},
+		harness.Part{Name: "crawl", Run: b.crawlSites},
+		harness.Part{Name: "labels", Run: b.labels},
 		harness.Part{Name: "shop", Run: b.shop},
 		harness.Part{Name: "redesign", Run: b.redesign},
+		harness.Part{Name: "filter", Run: b.filter},
 	)
 }

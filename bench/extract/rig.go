@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -27,6 +28,9 @@ type rig struct {
 	site, model *httptest.Server
 	dir         string
 	calls       atomic.Int64
+	// selects and condition are what the model says of a job's prompt.
+	selects   bool
+	condition string
 }
 
 // newRig takes a truth that returns nil for a page that holds no match.
@@ -62,7 +66,7 @@ func (r *rig) standIn(truth func(path string) any) http.HandlerFunc {
 		if m := urlLine.FindStringSubmatch(body.Messages[len(body.Messages)-1].Content); m != nil {
 			data = truth(pathOf(m[1]))
 		}
-		answer, _ := json.Marshal(map[string]any{"found": data != nil, "data": data}) // labels always encode
+		answer, _ := json.Marshal(map[string]any{"found": data != nil, "data": data, "selects": r.selects, "condition": r.condition}) // labels always encode
 		const bytesPerToken = 4
 		in, out := int(req.ContentLength)/bytesPerToken, len(answer)/bytesPerToken
 		_ = json.NewEncoder(w).Encode(map[string]any{ // the caller has gone
@@ -92,16 +96,49 @@ type job struct {
 	calls   int
 }
 
-func (r *rig) run(ctx context.Context, args ...string) (job, error) {
-	cmd := exec.CommandContext(ctx, r.trawl, append(args, "--schema", filepath.Join(r.dir, "schema.json"),
-		"--json", "--rate", "0", "--budget-tokens", "0", "--concurrency", strconv.Itoa(r.concurrency))...)
+// command runs trawl against the stand-in, and returns its standard output.
+func (r *rig) command(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, r.trawl, append(args, "--rate", "0", "--budget-tokens", "0", "--concurrency", strconv.Itoa(r.concurrency))...)
 	cmd.Env = harness.Environ("LLM_BASE_URL="+r.model.URL+"/v1", "TRAWL_DATA_DIR="+filepath.Join(r.dir, "data"))
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
 	const someFailed = 3 // which the scores then show
 	if err != nil && cmd.ProcessState.ExitCode() != someFailed {
-		return job{}, fmt.Errorf("trawl %s: %w\n%.2000s", args[0], err, stderr.String())
+		return nil, fmt.Errorf("trawl %s: %w\n%.2000s", args[0], err, stderr.String())
+	}
+	return stdout, nil
+}
+
+// crawlToCSV crawls the site, and returns the rows of its CSV file by their path and column.
+func (r *rig) crawlToCSV(ctx context.Context, args ...string) (map[string]map[string]string, error) {
+	path := filepath.Join(r.dir, "out.csv")
+	if _, err := r.command(ctx, append([]string{"crawl", r.site.URL, "--limit", "0", "-o", path}, args...)...); err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	lines, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
+	if err != nil {
+		return nil, err
+	}
+	rows := map[string]map[string]string{}
+	for _, line := range lines[1:] {
+		row := map[string]string{}
+		for i, column := range lines[0] {
+			row[column] = line[i]
+		}
+		rows[pathOf(row["url"])] = row
+	}
+	return rows, nil
+}
+
+func (r *rig) run(ctx context.Context, args ...string) (job, error) {
+	stdout, err := r.command(ctx, append(args, "--schema", filepath.Join(r.dir, "schema.json"), "--json")...)
+	if err != nil {
+		return job{}, err
 	}
 	j := job{results: map[string]result{}, calls: int(r.calls.Swap(0))}
 	for line := range bytes.Lines(stdout) {

@@ -14,7 +14,7 @@ const redesignPages = 300
 
 type shopScore struct {
 	pages, calls, byRecipe int
-	wrong, unnamed         int // unnamed are the wrong ones that name no recipe
+	wrong                  int
 }
 
 // crawl counts a product that is missing, and data for a page that has none, as wrong.
@@ -32,9 +32,7 @@ func (r *rig) crawl(ctx context.Context, s *shop.Shop, name string) (shopScore, 
 		var got shop.Product
 		_ = json.Unmarshal(res.Data, &got) // no data is no product
 		if want, _ := s.Truth(path); !reflect.DeepEqual(got, want) {
-			if score.wrong++; res.Recipe == "" {
-				score.unnamed++
-			}
+			score.wrong++
 		}
 	}
 	fmt.Fprintf(r.Out, "%-32s %6d %6d %8.2f%% %9.0f%% %6d\n",
@@ -92,6 +90,6 @@ func (b *bench) scoreRedesign(ctx context.Context, cfg shop.Config, redesign sho
 		name += ", with JSON-LD"
 	}
 	score, err := r.crawl(ctx, s, name)
-	b.Want(score.wrong <= 5 && score.unnamed == 0, "%s should let at most 5 wrong results out, each naming its recipe", name)
+	b.Want(score.wrong == 0, "%s should let no wrong result out", name)
 	return err
 }

@@ -19,10 +19,30 @@ type siteScore struct {
 	calls, byRecipe int
 }
 
-func (b *bench) sites(ctx context.Context) error {
+func (b *bench) loadSites() ([]swde.Site, error) {
 	sites, err := swde.Load(filepath.Join(b.corpora, "sites"))
 	if err != nil {
-		return fmt.Errorf("%w; set TRAWL_CORPORA to the folder that holds them", err)
+		return nil, fmt.Errorf("%w; set TRAWL_CORPORA to the folder that holds them", err)
+	}
+	return sites, nil
+}
+
+// loadPages returns each page's HTML and the stand-in's answer for it, by its path.
+func loadPages(site swde.Site) (bodies map[string][]byte, answers map[string]any, err error) {
+	bodies, answers = map[string][]byte{}, map[string]any{}
+	for _, p := range site.Pages {
+		if bodies[p.Path()], err = p.HTML(); err != nil {
+			return nil, nil, err
+		}
+		answers[p.Path()] = p.Answer()
+	}
+	return bodies, answers, nil
+}
+
+func (b *bench) sites(ctx context.Context) error {
+	sites, err := b.loadSites()
+	if err != nil {
+		return err
 	}
 	fmt.Fprintf(b.Out, "%-24s %6s %6s %6s %10s %12s\n", "site", "pages", "F1", "calls", "by recipe", "F1 of those")
 	var pages, byRecipe int
@@ -47,13 +67,9 @@ func (b *bench) sites(ctx context.Context) error {
 }
 
 func (b *bench) scoreSite(ctx context.Context, site swde.Site) (siteScore, error) {
-	bodies, answers := map[string][]byte{}, map[string]any{}
-	for _, p := range site.Pages {
-		body, err := p.HTML()
-		if err != nil {
-			return siteScore{}, err
-		}
-		bodies[p.Path()], answers[p.Path()] = body, p.Answer()
+	bodies, answers, err := loadPages(site)
+	if err != nil {
+		return siteScore{}, err
 	}
 	r, err := b.newRig(serveSaved(bodies), site.Schema(), func(path string) any { return answers[path] })
 	if err != nil {
