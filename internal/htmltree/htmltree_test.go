@@ -65,10 +65,12 @@ func TestParseLimits(t *testing.T) {
 	}
 }
 
-func TestLateReaderStopsTheParser(t *testing.T) {
+func TestMarkupThatTheEstimateMissesRunsOutOfWork(t *testing.T) {
 	t.Parallel()
-	if _, err := html.Parse(&timedReader{[]byte("<p>x"), time.Time{}}); !errors.Is(err, ErrTooSlow) {
-		t.Errorf("got %v, want %v", err, ErrTooSlow)
+	// Each stray end tag makes the parser copy all the text before it, which would take hours.
+	document := strings.Repeat("a line of text </x>", maxElements)
+	if _, err := parseWithin([]byte(document), time.Millisecond); !errors.Is(err, ErrTooMuchWork) {
+		t.Errorf("got %v, want %v", err, ErrTooMuchWork)
 	}
 }
 

@@ -2,6 +2,7 @@ package htmltree
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
 const (
@@ -18,7 +21,11 @@ const (
 	maxAttributes    = 2_000_000
 	maxOwnAttributes = 2_000 // one element with more slows the parsing of every later one
 	maxCopies        = 2_000_000
-	maxParseTime     = 10 * time.Second
+
+	// The parser may keep a processor busy for baseWork, and workPerMiB more for each MiB
+	// of the document. That is several times what a page within the other limits needs.
+	baseWork   = 10 * time.Second
+	workPerMiB = 2 * time.Second
 )
 
 // The errors of Parse. Each names the limit that the page is over.
@@ -27,7 +34,7 @@ var (
 	ErrTooManyElements   = fmt.Errorf("the page has more than the limit of %d elements", maxElements)
 	ErrTooManyAttributes = fmt.Errorf("the page has more than the limit of %d attributes, or %d on one element", maxAttributes, maxOwnAttributes)
 	ErrTooManyCopies     = fmt.Errorf("the page's unclosed formatting tags would repeat more than the limit of %d times", maxCopies)
-	ErrTooSlow           = fmt.Errorf("the page takes longer to parse than the limit of %v", maxParseTime)
+	ErrTooMuchWork       = fmt.Errorf("parsing the page takes more than the limit of %v of processor time, and %v for each MiB", baseWork, workPerMiB)
 )
 
 // A Tree is a parsed document.
@@ -59,8 +66,16 @@ func parseFully(document []byte) (*html.Node, error) {
 	if err := checkSize(document); err != nil {
 		return nil, err
 	}
-	root, err := html.Parse(&timedReader{document, time.Now().Add(maxParseTime)})
-	if err != nil && !errors.Is(err, ErrTooSlow) {
+	return parseWithin(document, baseWork+workPerMiB*time.Duration(len(document)>>20))
+}
+
+// parseWithin runs the parser for at most so much processor time. That is the
+// last resort against markup that checkSize misjudges.
+func parseWithin(document []byte, work time.Duration) (root *html.Node, err error) {
+	stopwatch.LimitWork(context.Background(), work, ErrTooMuchWork, func(ctx context.Context) {
+		root, err = html.Parse(&stoppableReader{ctx: ctx, rest: document})
+	})
+	if err != nil && !errors.Is(err, ErrTooMuchWork) {
 		return nil, ErrTooDeep // the parser's one complaint of its own
 	}
 	return root, err
@@ -175,20 +190,20 @@ func (o *openFormatting) remove(i int) {
 // weightOf counts a tag's attributes and its length, since every copy has them.
 func weightOf(tag Tag) int { return 1 + tag.Attributes + len(tag.Raw)/256 }
 
-// A timedReader fails after a deadline. It is the last resort against what
-// checkSize misjudges: the parser's input is the only handle by which to stop it.
-type timedReader struct {
-	rest     []byte
-	deadline time.Time
+// A stoppableReader fails once its context has ended. The parser's input is the
+// only handle by which to stop it.
+type stoppableReader struct {
+	ctx  context.Context
+	rest []byte
 }
 
-func (r *timedReader) Read(p []byte) (int, error) {
+func (r *stoppableReader) Read(p []byte) (int, error) {
 	const sip = 4096
 	if len(r.rest) == 0 {
 		return 0, io.EOF
 	}
-	if time.Now().After(r.deadline) {
-		return 0, ErrTooSlow
+	if r.ctx.Err() != nil {
+		return 0, context.Cause(r.ctx)
 	}
 	n := copy(p[:min(len(p), sip)], r.rest)
 	r.rest = r.rest[n:]

@@ -24,19 +24,25 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 )
 
 const (
 	maxMemory = 256 << 20 // for each file
 	maxText   = 32 << 20
-	maxTime   = 30 * time.Second
 	maxOpen   = 2 // files being read at once
+
+	// A file may keep a processor busy for baseWork, and workPerMiB more for each MiB of its size.
+	baseWork   = 30 * time.Second
+	workPerMiB = 4 * time.Second
 )
 
 // The errors of Read that are the file's fault.
 var (
 	ErrUnreadable = errors.New("the PDF is damaged, or needs a password")
-	ErrTooLarge   = fmt.Errorf("the PDF is over the limit of %d MiB of memory, %d MiB of text or %v", maxMemory>>20, maxText>>20, maxTime)
+	ErrTooLarge   = fmt.Errorf("the PDF is over the limit of %d MiB of memory, %d MiB of text, or %v of processor time and %v for each MiB",
+		maxMemory>>20, maxText>>20, baseWork, workPerMiB)
 )
 
 // A Document is what a PDF says.
@@ -64,6 +70,10 @@ var sandboxes = sync.OnceValues(func() (pdfium.Pool, error) {
 
 // Read returns the text of a PDF file: all of it, or an error.
 func Read(ctx context.Context, file []byte) (Document, error) {
+	return readWithin(ctx, file, baseWork+workPerMiB*time.Duration(len(file)>>20))
+}
+
+func readWithin(ctx context.Context, file []byte, work time.Duration) (Document, error) {
 	pool, err := sandboxes()
 	if err != nil {
 		return Document{}, fmt.Errorf("start the PDF reader: %w", err)
@@ -72,15 +82,16 @@ func Read(ctx context.Context, file []byte) (Document, error) {
 	if err != nil { // the pool calls a context's end a timeout
 		return Document{}, fmt.Errorf("start the PDF reader: %w", cmp.Or(ctx.Err(), err))
 	}
-	limited, cancel := context.WithTimeout(ctx, maxTime)
-	defer cancel()
 	// Killing is also how a sandbox is freed: closing it would run more of a
 	// reader that may have crashed.
 	kill := sync.OnceFunc(func() { _ = sandbox.Kill() })
 	defer kill()
-	defer context.AfterFunc(limited, kill)()
 
-	doc, err := read(sandbox, file)
+	var doc Document
+	stopwatch.LimitWork(ctx, work, ErrTooLarge, func(limited context.Context) {
+		defer context.AfterFunc(limited, kill)()
+		doc, err = read(sandbox, file)
+	})
 	switch {
 	case ctx.Err() != nil:
 		return Document{}, ctx.Err()

@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -78,6 +81,14 @@ func TestBombCostsOnlyItsSandbox(t *testing.T) {
 	}
 	if doc, err := Read(t.Context(), build(show("(a) Tj"))); doc.Text != "a" {
 		t.Errorf("the next file gave %q and %v", doc.Text, err)
+	}
+}
+
+func TestAFileThatNeedsTooMuchWorkIsStopped(t *testing.T) {
+	t.Parallel()
+	pages := slices.Repeat([]string{show(strings.Repeat("(word) Tj 0 -1 Td ", 500))}, 2000)
+	if _, err := readWithin(t.Context(), build(pages...), time.Millisecond); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v, want %v", err, ErrTooLarge)
 	}
 }
 
