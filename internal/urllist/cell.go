@@ -2,13 +2,10 @@ package urllist
 
 import (
 	"errors"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-
-	"golang.org/x/net/publicsuffix"
 
 	"github.com/trawlfleet/trawl/internal/weburl"
 )
@@ -19,28 +16,29 @@ var (
 
 	// Western words do not have so many accents in a row. Other scripts, misread, do.
 	garbled = regexp.MustCompile(`[^\x00-\x7F]{3}`)
-	// What someone meant as a URL, however badly.
-	attempt = regexp.MustCompile(`(?i)^(\S*:/|https?\b\S|www\.|/|[^\s.]+\.\pL\S*$)`)
+	// What someone meant as a URL, however badly, or put in the place of one, like "n/a".
+	attempt = regexp.MustCompile(`(?i)^(\S*:/|https?\b\S|www\.|/|[^\s.]+\.\pL\S*$|\pL/\pL$|\pL+//)`)
 )
 
-// parseCell is stricter than weburl.ParseTyped, to which any word is a host.
+// parseCell returns the URL in a cell.
 func parseCell(cell string) (string, error) {
 	cell = unwrap(cell)
 	switch {
 	case strings.ContainsAny(cell, "\n\t"), strings.Contains(cell, " http://"), strings.Contains(cell, " https://"):
 		return "", errSeveral
-	case strings.Contains(cell, "{{") && (hasScheme(cell) || strings.HasPrefix(cell, "{{") || startsWithHost(cell)):
+	case strings.Contains(cell, "{{") && (hasScheme(cell) || strings.HasPrefix(cell, "{{") || weburl.StartsWithHost(cell)):
 		return cell, nil
-	case !strings.Contains(cell, "://") && !startsWithHost(cell):
+	case !strings.Contains(cell, "://") && !weburl.StartsWithHost(cell):
 		return "", errNotURL
 	}
-	u, err := weburl.ParseTyped(cell)
-	if err != nil {
+	u, err := weburl.ParseStart(cell)
+	switch {
+	case errors.Is(err, weburl.ErrNotURL):
+		return "", errNotURL
+	case errors.Is(err, weburl.ErrSeveral):
+		return "", errSeveral
+	case err != nil:
 		return "", err
-	}
-	// The standard allows these in a host, but they come from a row that was not split.
-	if strings.ContainsAny(u.Host, `,;"'=()`) || !hasScheme(cell) && !startsWithHost(cell) {
-		return "", errNotURL
 	}
 	return u.String(), nil
 }
@@ -64,34 +62,6 @@ func unwrap(cell string) string {
 func hasScheme(cell string) bool {
 	start := strings.ToLower(cell[:min(len(cell), len("https://"))])
 	return strings.HasPrefix(start, "http://") || start == "https://"
-}
-
-// startsWithHost tells example.com from a price, a file's name or a mail address.
-func startsWithHost(cell string) bool {
-	if i := strings.IndexAny(cell, "/?#"); i >= 0 {
-		cell = cell[:i]
-	}
-	if _, err := netip.ParseAddrPort(cell); err == nil {
-		return true
-	}
-	if _, err := netip.ParseAddr(strings.Trim(cell, "[]")); err == nil {
-		return true
-	}
-	name, port, _ := strings.Cut(cell, ":")
-	if !strings.ContainsFunc(name, unicode.IsLetter) || strings.Trim(port, "0123456789") != "" {
-		return false
-	}
-	if !strings.Contains(name, ".") {
-		return port != "" || name == "localhost"
-	}
-	host, err := weburl.Host(name)
-	if err != nil {
-		return false
-	}
-	top := host[strings.LastIndexByte(host, '.')+1:]
-	suffix, known := publicsuffix.PublicSuffix(host)
-	return known || suffix != top || port != "" ||
-		slices.Contains([]string{"example", "test", "localhost", "local", "internal", "lan", "corp"}, top)
 }
 
 // How surely the name of a column, or of a JSON field, says that it holds the page.

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -36,35 +35,11 @@ var (
 		whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^', '|')),
 		whatwg.WithSpecialFragmentPathPercentEncodeSet(whatwg.FragmentPercentEncodeSet.Set('^', '|', '{', '}', '\\', '#')),
 	)
-
-	schemePrefix = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
-	hostAndPort  = regexp.MustCompile(`^[^/:]+:\d+($|[/?#])`)
 )
 
 // Parse reads an absolute http or https URL.
 func Parse(raw string) (*url.URL, error) {
 	return Base{}.Resolve(raw)
-}
-
-// ParseTyped reads a URL as a person types it. Without a scheme it is https,
-// except for a local name or an IP address, which rarely has a certificate.
-func ParseTyped(raw string) (*url.URL, error) {
-	raw = strings.TrimSpace(raw)
-	if schemePrefix.MatchString(raw) && !hostAndPort.MatchString(raw) {
-		return Parse(raw)
-	}
-	if raw == "" || strings.ContainsAny(raw[:1], `/.\`) {
-		return nil, errors.New("it has no host; write it like https://example.com/page")
-	}
-	u, err := Parse("http://" + raw)
-	if err != nil || isLocal(u.Hostname()) && u.Port() != "443" {
-		return u, err
-	}
-	return Parse("https://" + raw)
-}
-
-func isLocal(host string) bool {
-	return isIP(host) || !strings.Contains(host, ".") || strings.HasSuffix(host, ".localhost")
 }
 
 func isIP(host string) bool {
