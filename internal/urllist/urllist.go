@@ -9,12 +9,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/trawlfleet/trawl/internal/textfile"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
+
+// fenceLine matches the lines around a list that was copied from Markdown.
+var fenceLine = regexp.MustCompile("(?m)^```\\w*$")
 
 // Read returns the URLs in r, in order and with any repeats. Each is in
 // canonical form, unless it has a {{name}} that the job is yet to fill.
@@ -30,6 +34,7 @@ func Read(r io.Reader) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	text = fenceLine.ReplaceAllString(text, "")
 	l := list{guessed: guessed}
 	if isJSON(text) {
 		err = l.readJSON(text)

@@ -40,6 +40,7 @@ func TestRead(t *testing.T) {
 		"spaced":              {"$A $B\n$A", "$A $B $A"},
 
 		"table":            {"name,url\n\"Dune, \"\"1\"\"\n# x\",$A\n,\n# note\n12\" disc, \"$B,c\"", "$A $B,c"},
+		"fenced":           {"```csv\nname,url\nDune,$A\n```\n", "$A"},
 		"stray quote":      {"name,url\n\"Dune,$A\nEmma,$B", "$A $B"},
 		"semicolons":       {"Our sites;;\nName;Preis;Link\nA;1,5;$A,x\nB;2,5;$B", "$A,x $B"},
 		"sep":              {"sep=;\n$A;x\n$B;y", "$A $B"},
