@@ -216,8 +216,7 @@ func (t *task) readsTestPage(ctx context.Context, model string) (bool, error) {
 
 // unlessWrongAnswer returns nil for an error that only means that a test was failed.
 func unlessWrongAnswer(err error) error {
-	code := tasks.AsError(err).Code
-	if isUnusableReply(err) || code == tasks.CodeNotFound || code == tasks.CodeTooLarge {
+	if isUnusableReply(err) || tasks.AsError(err).Code == tasks.CodeTooLarge {
 		return nil
 	}
 	return err

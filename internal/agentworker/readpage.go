@@ -3,6 +3,7 @@ package agentworker
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"reflect"
 	"strings"
 
@@ -16,34 +17,40 @@ import (
 // no use for any page, the task waits as in any other outage, so the error may
 // be a [*queue.Later].
 func (t *task) readPage(ctx context.Context, p *page.Page, q extract.Question) (*extract.Answer, error) {
+	if q.MayAct {
+		// Where this fails the agent takes over, and its replies are watched.
+		return extract.Read(ctx, t.complete, p, q)
+	}
+
 	var answer *extract.Answer
-	read := func() (*precedent, error) {
-		var latest *precedent
-		var err error
-		answer, err = extract.Read(ctx, func(ctx context.Context, req llm.Request) (*llm.Reply, error) {
+	madeUp := tasks.Errorf(tasks.CodeModel, "none of the values in the model's answer is on the page")
+	err := t.withSoundModel(ctx, t.Spec.Model, func() (latest *precedent, err error) {
+		complete := func(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 			reply, err := t.complete(ctx, req)
 			if err == nil && readingIn(reply) != nil {
 				latest = readingPrecedent(req, reply)
 			}
 			return reply, err
-		}, p, q)
-
-		if err != nil && tasks.AsError(err).Code != tasks.CodeNotFound {
-			return nil, err
 		}
-		return latest, err
-	}
-
-	var err error
-	if q.MayAct {
-		_, err = read() // where this fails the agent takes over, and its replies are watched
-	} else {
-		err = t.withSoundModel(ctx, t.Spec.Model, read)
-	}
-	if err != nil {
+		answer, err = extract.Read(ctx, complete, p, q)
+		switch {
+		case err != nil:
+			return nil, err
+		case isAllMadeUp(answer):
+			return nil, madeUp
+		}
+		return latest, nil
+	})
+	if err != nil && !errors.Is(err, madeUp) {
 		return nil, err
 	}
 	return answer, nil
+}
+
+// isAllMadeUp reports whether an answer has several values, and the page bears
+// out none. That is what babble looks like when a server forces it into the schema.
+func isAllMadeUp(answer *extract.Answer) bool {
+	return len(answer.Rejected) > 1 && len(answer.Evidence) == 0 && len(answer.Ungrounded) == 0
 }
 
 // A readingReply is the part of a reply that says what a page holds.

@@ -16,6 +16,13 @@ func overloaded() testkit.Answer {
 	return testkit.Answer{Status: http.StatusServiceUnavailable, Header: http.Header{"Retry-After": {"0.001"}}, Body: "overloaded"}
 }
 
+// starOfPages is a star on which every page, the first too, shows the word "page".
+func starOfPages(n int) testkit.Pages {
+	pages := testkit.Star(n, "page")
+	pages["/"] += "<p>page"
+	return pages
+}
+
 func probes(m *testkit.Model) (n int) {
 	for _, r := range m.Requests() {
 		if r.URL() == "about:blank" {
@@ -34,7 +41,7 @@ func TestAModelOutagePausesOnlyModelWork(t *testing.T) {
 		}
 		return testkit.Found("page")
 	})
-	site, u := testkit.NewSite(t, testkit.Star(5, "page")), newUser(t).withModel(model).withBrowser().serve("--slots", "1")
+	site, u := testkit.NewSite(t, starOfPages(5)), newUser(t).withModel(model).withBrowser().serve("--slots", "1")
 	reading := u.start("crawl", site.URL, "--id", "reading", "--prompt", "The text", "--learn=false", "--render", "never", "--json")
 	testkit.Eventually(t, "the model is found to be down, and down again", func() bool { return probes(model) >= 2 })
 
@@ -56,7 +63,7 @@ func TestAnAgentKeepsItsPageAndNotItsSlotThroughAnOutage(t *testing.T) {
 		}
 		return testkit.Call("done", "data", "page")
 	})
-	site := testkit.NewSite(t, testkit.Star(1, "page"))
+	site := testkit.NewSite(t, starOfPages(1))
 	u := newUser(t).withModel(model).withBrowser().serve("--slots", "1")
 	agent := u.start("agent", site.URL, "Open the first page", "--render", "always")
 	testkit.Eventually(t, "the model is found to be down", func() bool { return probes(model) >= 1 })
@@ -74,7 +81,7 @@ func TestAPageThatBreaksTheModelIsNoOutage(t *testing.T) {
 		}
 		return testkit.Found("page")
 	})
-	site := testkit.NewSite(t, testkit.Star(2, "page"))
+	site := testkit.NewSite(t, starOfPages(2))
 	feed := newUser(t).withModel(model).job(0, "crawl", site.URL, "--prompt", "The text", "--learn=false", "--render", "never")
 	testkit.Equal(t, "outcomes", feed.Outcomes(site.URL), map[string]string{"/": "done", "/1": "done", "/2": "model"})
 }
@@ -112,7 +119,7 @@ func TestACallThatStallsIsTriedAgain(t *testing.T) {
 		}
 		return testkit.Found("page")
 	})
-	site := testkit.NewSite(t, testkit.Star(2, "page"))
+	site := testkit.NewSite(t, starOfPages(2))
 	feed := newUser(t).withModel(model).run(0, readEveryPage(site.URL, "--timeout", "5s", "--model", "slowpoke")...).feed()
 	testkit.Equal(t, "outcomes", feed.Outcomes(site.URL), outcomes{"/": "done", "/1": "done", "/2": "timeout"})
 	testkit.Contains(t, feed.Result(t, site.URL+"/2").Error.Message, `the model "slowpoke" did not answer`)
@@ -141,7 +148,7 @@ func TestARefusalOfEveryCallEndsTheJobInAnyWords(t *testing.T) {
 		model := testkit.NewModel(t, func(*testkit.Request) testkit.Answer {
 			return refusal(status, fmt.Sprintf("This plan is paused (request r%d)", calls.Add(1)))
 		})
-		site := testkit.NewSite(t, testkit.Star(20, "page"))
+		site := testkit.NewSite(t, starOfPages(20))
 		summary := newUser(t).withModel(model).run(2, readEveryPage(site.URL)...).feed().Summary
 		testkit.Equal(t, "code", summary.Error.Code, tasks.CodeModelRejected)
 		testkit.Contains(t, summary.Error.Message, "This plan is paused")
@@ -157,7 +164,7 @@ func TestARefusalOfOneCallFailsOnlyItsPage(t *testing.T) {
 			}
 			return testkit.Found("page")
 		})
-		site := testkit.NewSite(t, testkit.Star(2, "page"))
+		site := testkit.NewSite(t, starOfPages(2))
 		feed := newUser(t).withModel(model).run(0, readEveryPage(site.URL)...).feed()
 		testkit.Equal(t, "outcomes", feed.Outcomes(site.URL), outcomes{"/": "done", "/1": "done", "/2": "model"})
 	}
