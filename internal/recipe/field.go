@@ -61,6 +61,10 @@ func (c *candidate) isProven(excused history) bool {
 	if c.Rule.State && (len(c.Foretold) < 2 || c.Wrong != 0 || right < 2*minLessons) {
 		return false
 	}
+	// A text that has stayed the same while the value changed says nothing of it.
+	if c.Rule.Map != nil && !c.Rule.TellsApart() && c.Wrong != 0 {
+		return false
+	}
 	return right >= 1+max(len(c.Rule.Map), 1)+2*(c.Wrong&^excused).count() && right > c.Wrong.count()
 }
 

@@ -63,5 +63,8 @@ func (b *Book) hint(t *template, v *visit) string {
 	if b.lacksConstant(t, v) {
 		return "the page lacks a text that every match has had"
 	}
+	if b.hasNewControls(t, v) {
+		return "a control has a label or a state that has not been seen before"
+	}
 	return b.newMention(t, v)
 }

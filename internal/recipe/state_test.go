@@ -56,6 +56,34 @@ func TestAControlThatNeverChangesTeachesNothing(t *testing.T) {
 	testkit.Equal(t, "wrong results", f.run(numbered(0, 200)).wrongByRules(f.model), nil)
 }
 
+func TestATextThatNeverChangesDoesNotOutvoteAButton(t *testing.T) {
+	t.Parallel()
+	const schema = `{"type":"object","properties":{"name":{"type":"string"},"in_stock":{"type":"boolean"}}}`
+	f := generated(t, schema, func(r *rand.Rand) (string, any) {
+		name, inStock := word(r), r.IntN(30) > 0
+		label := map[bool]string{true: "Buy", false: "Notify me"}[inStock]
+		return "<h1>" + name + "</h1><p>Stock is counted daily</p><button>" + label + "</button>", map[string]any{"name": name, "in_stock": inStock}
+	})
+	f.slots = 8
+	j := f.run(numbered(0, 400))
+	testkit.Equal(t, "wrong results", j.wrongByRules(f.model), nil)
+	atMost(t, "pages that cost a call", j.costly(), 120)
+}
+
+func TestARareLayoutThatWasMisreadKeepsGoingToTheModel(t *testing.T) {
+	t.Parallel()
+	f := generated(t, product, func(r *rand.Rand) (string, any) {
+		name, price := word(r), 100+r.IntN(800)
+		html := fmt.Sprintf("<h1>%s</h1><p><span class=price>$%d</span>", name, price)
+		if r.IntN(40) == 0 {
+			price += 1000
+			html += fmt.Sprintf(" a month, or <em class=outright>$%d</em>", price)
+		}
+		return html, map[string]any{"name": name, "price": price}
+	})
+	testkit.Equal(t, "wrong results", f.run(numbered(0, 600)).wrong(f.model), nil)
+}
+
 func TestOptionsAreReadByTheirState(t *testing.T) {
 	t.Parallel()
 	const schema = `{"type":"object","properties":{"chosen":{"type":"string"},"sizes":{"type":"array","items":{"type":"string"}}}}`

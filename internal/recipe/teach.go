@@ -113,7 +113,12 @@ func (b *Book) learnAndAudit(m match, l *lesson, outcome *Outcome) *template {
 	if m.template == nil || !m.Imported {
 		home = b.home(l)
 		isFirstMatch = home.NoMatch && !l.empty
+		seen := home.Seen
 		b.learn(home, l)
+		// What is new on a page that the recipe has misread stays new, so that the next like it goes to the model too.
+		if verdict.dispute != "" && verdict.hasValue && home.template == m.template {
+			home.Seen = seen
+		}
 	}
 	if m.template != nil && m.hasRecipe() {
 		m.Touched = b.Lessons
@@ -234,6 +239,7 @@ func (b *Book) learn(k kinship, l *lesson) {
 	k.Sources = appendWithin(k.Sources, l.source, minLessons+1)
 	if !l.empty {
 		b.noteConstants(k.template, l.visit, k.Fields == nil)
+		k.noteControls(l.visit)
 	}
 	k.Lessons++
 	k.Empty.push(l.empty)

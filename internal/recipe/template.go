@@ -71,7 +71,8 @@ type template struct {
 	Links   uint32  `json:"links,omitempty"`   // a hash of the last such list
 
 	Constants []constant `json:"constants,omitempty"`
-	Alarms    int        `json:"alarms,omitempty"` // matches that went to the model for lack of one
+	Controls  []uint32   `json:"controls,omitempty"` // a hash for each set of controls that a match has had
+	Alarms    int        `json:"alarms,omitempty"`   // matches that went to the model for lack of one
 
 	Checked   int       `json:"checked,omitempty"`
 	Streak    int       `json:"streak,omitempty"`   // checks passed since promotion or a dispute

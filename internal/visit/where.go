@@ -25,7 +25,9 @@ func (v *Visit) applyWhere() error {
 		r.Via = ""
 	}
 	r.Evidence = relocate(r.Evidence, filtered)
-	r.Rejected = relocate(r.Rejected, filtered)
+	if r.Data != nil { // otherwise they may be why no record is left
+		r.Rejected = relocate(r.Rejected, filtered)
+	}
 	var ungrounded []string
 	for _, pointer := range r.Ungrounded {
 		if moved, kept := filtered.Locate(pointer); kept {

@@ -82,23 +82,38 @@ func isStateful(doc *dom.Doc, element int) bool {
 	return htmltree.IsButton(n)
 }
 
-// draftStates maps the state of each of the first few controls to a choice. They
-// are taken from the page's main heading on, since a site's own come before that.
-func (p *Proposer) draftStates(scope hit, value any) (drafts []Rule) {
-	start, controls := scope.element, 0
-	if headings := p.doc.Tagged(atom.H1, scope.element); len(headings) > 0 {
+// controlsIn returns the first few controls and forms within scope. They are taken
+// from the main heading on, since a site's own come before that.
+func controlsIn(doc *dom.Doc, scope int) (controls []int) {
+	start := scope
+	if headings := doc.Tagged(atom.H1, scope); len(headings) > 0 {
 		start = headings[0]
 	}
-	for element := start; element < p.doc.Elements[scope.element].End && controls < maxControls; element++ {
-		if !isStateful(p.doc, element) && p.doc.Elements[element].Node.DataAtom != atom.Form {
-			continue
+	for element := start; element < doc.Elements[scope].End && len(controls) < maxControls; element++ {
+		if isStateful(doc, element) || doc.Elements[element].Node.DataAtom == atom.Form {
+			controls = append(controls, element)
 		}
-		state := stateOf(p.doc, element)
+	}
+	return controls
+}
+
+// Controls returns a text that is the same for pages whose main controls have the same labels and states.
+func Controls(doc *dom.Doc) string {
+	var states []string
+	for _, control := range controlsIn(doc, dom.Root) {
+		states = append(states, wording(stateOf(doc, control)))
+	}
+	return strings.Join(slices.Compact(states), "\n")
+}
+
+// draftStates maps the state of each of the main controls to a choice.
+func (p *Proposer) draftStates(scope hit, value any) (drafts []Rule) {
+	for _, control := range controlsIn(p.doc, scope.element) {
+		state := stateOf(p.doc, control)
 		if state == "" || len(state) > maxStateBytes {
 			continue
 		}
-		controls++
-		for _, css := range selectors(p.doc, scope.element, element, false) {
+		for _, css := range selectors(p.doc, scope.element, control, false) {
 			drafts = append(drafts, Rule{CSS: css, State: true, Map: map[string]any{state: value}})
 		}
 	}
