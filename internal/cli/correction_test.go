@@ -1,10 +1,12 @@
 package cli_test
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/nats-io/nats.go"
@@ -54,6 +56,53 @@ func TestResultsInDoubtAreReadAgain(t *testing.T) {
 			testkit.Equal(t, "the next run's changes", again.Summary.Changes, map[tasks.Change]int{tasks.ChangeSame: 200})
 		})
 	}
+}
+
+// heldAtCorrections returns a shop whose last stretch is wrong. Its model holds its
+// answers from the second page of that stretch on, and so stops the job amid its corrections.
+func heldAtCorrections(t *testing.T) (s lampShop, held <-chan struct{}, release func()) {
+	t.Helper()
+	reached, released := make(chan struct{}), make(chan struct{})
+	reach, release := sync.OnceFunc(func() { close(reached) }), sync.OnceFunc(func() { close(released) })
+	var calls atomic.Int64
+	s = newLampShop(t, 60, func(lamp *shop.Lamp) testkit.Answer {
+		if lamp != nil && lamp.Name >= "Lamp L0050" && calls.Add(1) > 1 {
+			reach()
+			<-released
+		}
+		return everyLamp(lamp)
+	})
+	t.Cleanup(release)
+	s.Edit(func(i int, shelf *shop.Shelf) { shelf.Swapped = i >= 50 })
+	return s, reached, release
+}
+
+func TestCorrectionsGoOnAfterAnInterruption(t *testing.T) {
+	t.Parallel()
+	s, held, release := heldAtCorrections(t)
+	u, command := newUser(t).withModel(s.model), s.command("name,price:number", "--id", "lamps", "--audit", "0.000001", "--concurrency", "1")
+	c := u.start(append(command, "--json")...)
+	testkit.Receive(t, "a correction", held)
+	c.interrupt()
+	testkit.Lacks(t, c.exits(130).stdout.String(), `"price":4.95`)
+	release()
+	testkit.Equal(t, "prices", pricesIn(t, u.job(0, command...).Results), s.prices(anyLamp))
+}
+
+func TestARetryTakesUpTheCorrectionsThatWereLeft(t *testing.T) {
+	t.Parallel()
+	s, held, release := heldAtCorrections(t)
+	u := newUser(t).withModel(s.model).serve("--concurrency", "1")
+	u.run(0, s.command("name,price:number", "--id", "lamps", "--audit", "0.000001", "--detach")...)
+	testkit.Receive(t, "a correction", held)
+	u.run(0, "cancel", "lamps")
+	first := u.job(3, "results", "lamps", "--follow")
+	testkit.Equal(t, "complete", first.Summary.Complete, false)
+	release()
+
+	prices := pricesIn(t, first.Results)
+	maps.Copy(prices, pricesIn(t, u.job(0, "retry", "lamps").Results))
+	testkit.Equal(t, "prices", prices, s.prices(anyLamp))
 }
 
 func TestTheLastAuditLeavesNoTraceWhenItPasses(t *testing.T) {

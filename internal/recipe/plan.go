@@ -19,7 +19,7 @@ import (
 const (
 	// The share of a recipe's pages that the model re-reads halves with each check
 	// that is passed, from firstAudit down to lastAudit.
-	firstAudit = 0.2
+	firstAudit = 0.1
 	lastAudit  = 0.005
 
 	// retryShare is the share of pages that still teach, where teaching has not paid.
