@@ -74,6 +74,7 @@ func (r *run) press(ctx context.Context, a *args) (string, error) {
 func (r *run) scroll(ctx context.Context, a *args) (string, error) {
 	direction := cmp.Or(a.Direction, "down")
 	moved, err := r.Browser.Scroll(ctx, a.Ref, direction, a.Amount)
+	a.scrolled = moved
 	if moved == 0 {
 		return "Nothing moved: it scrolls no further that way.", err
 	}

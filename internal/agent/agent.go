@@ -92,12 +92,18 @@ type run struct {
 	helped   bool // a person has done or said something that no flow could repeat
 
 	downloading, heldForDownload bool // a file is on its way; done has been refused for one
+
+	// wrote is set once the current step has sent a request that may change something.
+	wrote bool
+	// toldObstacle is the last reason that the model was given for a flow's stop.
+	toldObstacle string
 }
 
 // A turn is one decision: the model's reply, a flow's next step, or to turn to a person.
 type turn struct {
 	*llm.Reply
 	replayed bool
+	repeated bool // it is a further round of a flow's step
 	wall     *need
 	seen     sight
 }
@@ -109,18 +115,22 @@ func Run(ctx context.Context, cfg Config, result *tasks.Result) error {
 	if err := cmp.Or(r.collect(ctx, &tasks.Step{}), r.arrive(ctx)); err != nil {
 		return err
 	}
+	repeats := 0 // a flow's step counts once, however often it is repeated
 	for number := 1; ; number++ {
 		wall, err := r.checkWalls(ctx)
 		if err != nil {
 			return err
 		}
-		if number > *r.Job.MaxSteps && wall == nil {
+		if number-repeats > *r.Job.MaxSteps && wall == nil && !r.Flow.IsRepeating() {
 			return tasks.Errorf(tasks.CodeMaxSteps, "the agent had not finished after %d steps; raise max_steps to give it more", *r.Job.MaxSteps)
 		}
 		r.Emit(tasks.Event{Type: tasks.EventStep, Step: number, URL: r.page.URL})
 		t, err := r.decide(ctx, wall)
 		if err != nil {
 			return err
+		}
+		if t.repeated {
+			repeats++
 		}
 		if end := r.step(ctx, number, t); end != nil {
 			return end.err
@@ -174,6 +184,7 @@ func (r *run) decide(ctx context.Context, wall *need) (t turn, err error) {
 		r.wallAsks = 0
 		t.Reply, err = r.replay(ctx)
 		t.replayed = t.Reply != nil
+		t.repeated = t.replayed && r.Flow.IsRepeating()
 	}
 	switch {
 	case err != nil:
@@ -202,7 +213,7 @@ func (r *run) consult(ctx context.Context) (t turn, err error) {
 		photographer.Go(func() { t.seen.picture = r.photograph(ctx) }) // while the model thinks
 	}
 	description := r.Keys.All.Text(describe(r.page, r.shown, r.notices))
-	request := llm.Request{Model: r.model, Messages: r.history.with(r.Keys.All.Text(r.page.URL), description, image)}
+	request := llm.Request{Model: r.model, Messages: r.history.with(r.Keys.All.Text(r.page.URL), r.handOverNote(), description, image)}
 	r.shown, r.notices = r.page, nil
 	for _, t := range r.tools() {
 		request.Tools = append(request.Tools, t.definition())

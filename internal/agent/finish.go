@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/evidence"
+	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -51,13 +52,18 @@ func (r *run) done(ctx context.Context, a *args) (string, error) {
 	}
 
 	end := r.ending(ctx)
+	end.Purpose = flow.Purpose{Wants: flow.Wants(a.Wants), Judged: a.Judged}
 	if end.Data = r.result.Data; end.Data != nil && !r.Flow.IsAboutFiles(end) {
 		r.ground(end.Page)
 	}
-	if !r.helped && !r.Gate.HasDenied() {
+	outcome := "Finished."
+	if r.Job.UsesFlows() && !r.helped && !r.Gate.HasDenied() {
+		if !a.replayed {
+			outcome += r.probeBeforeFinish(ctx)
+		}
 		r.Flow.Finish(end, a.replayed)
 	}
-	return "Finished.", &ending{}
+	return outcome, &ending{}
 }
 
 // verify returns what does not hold of the job's checks.

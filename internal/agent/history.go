@@ -50,10 +50,14 @@ func newHistory(job *tasks.Job, keys *secret.Keyring) *history {
 	return &history{messages: []llm.Message{{Role: llm.RoleSystem, Text: systemPrompt}, {Role: llm.RoleUser, Text: task.String()}}}
 }
 
-// with returns the messages of the next request. image may be nil.
-func (h *history) with(url, description string, image []byte) []llm.Message {
+// with returns the messages of the next request. image may be nil. The note
+// stays in the conversation, and the description does not.
+func (h *history) with(url, note, description string, image []byte) []llm.Message {
 	last := len(h.messages) - 1
 	h.messages[last].Text += "\nURL: " + plain(url)
+	if note != "" {
+		h.messages[last].Text += "\n" + plain(note)
+	}
 	messages := slices.Clone(h.messages)
 	current := messages[last]
 	current.Text, current.Image = current.Text+"\n"+description, image

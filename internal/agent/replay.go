@@ -35,8 +35,40 @@ func (r *run) replay(ctx context.Context) (*llm.Reply, error) {
 	return &llm.Reply{Calls: []llm.ToolCall{{Name: move.Tool, Args: string(arguments)}}}, err
 }
 
-// awaitMove watches the page until it is ready for the flow's next move, or will not be.
+// awaitMove returns the flow's next move once it is safe to make, or nil.
 func (r *run) awaitMove(ctx context.Context) (*flow.Move, error) {
+	for {
+		move, err := r.watchPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if move == nil {
+			if r.Flow.EndRepeat(r.page) {
+				continue
+			}
+			return nil, nil
+		}
+		if why := r.Flow.WouldStrand(); why != "" && r.Complete == nil {
+			r.Flow.Yield(why)
+			return nil, nil
+		}
+		p := r.Flow.ProbeBeforeMove(r.page)
+		if p == nil {
+			return move, nil
+		}
+		foundMore, err := r.probe(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		r.Flow.Probed(foundMore)
+		if err := r.observe(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// watchPage watches the page until it is ready for the flow's next move, or will not be.
+func (r *run) watchPage(ctx context.Context) (*flow.Move, error) {
 	began := time.Now()
 	deadline, text, changed := began.Add(replayPatience), flow.Text(r.page), began
 	for {
@@ -44,23 +76,39 @@ func (r *run) awaitMove(ctx context.Context) (*flow.Move, error) {
 		switch {
 		case move == nil && (settled || time.Now().After(deadline)):
 			return nil, nil
+		case move != nil && time.Now().Before(r.Flow.NotBefore()):
+			deadline = time.Now().Add(replayPatience)
 		case move != nil && (!r.Flow.Concludes() || time.Since(changed) >= restTime):
 			return move, nil
 		case move != nil && changed.After(deadline):
 			r.Flow.Yield("the page keeps changing")
 			return nil, nil
 		}
-		wasLoading := flow.IsLoading(r.page)
+		wasAtWork := r.Flow.IsWaiting(r.page)
 		if err := r.lookAgain(ctx); err != nil {
 			return nil, err
 		}
-		if wasLoading && time.Since(began) < time.Duration(r.Job.MaxWait) {
+		if wasAtWork && time.Since(began) < time.Duration(r.Job.MaxWait) {
 			deadline = time.Now().Add(replayPatience)
 		}
 		if now := flow.Text(r.page); now != text {
 			text, changed = now, time.Now()
 		}
 	}
+}
+
+// handOverNote tells the model why a flow has left this turn to it. It is "" if there is nothing new to tell.
+func (r *run) handOverNote() string {
+	if !r.Flow.HasFlow() || r.Flow.Obstacle() == r.toldObstacle {
+		return ""
+	}
+	isFirst := r.toldObstacle == ""
+	r.toldObstacle = r.Flow.Obstacle()
+	note := "You take over from the replay of an earlier run (the flow), because " + r.toldObstacle + "."
+	if isFirst && r.Flow.HasPassedRecords(r.page) {
+		note += " It has moved past earlier rows of this list, which you have not seen; go back for them if the task needs them."
+	}
+	return r.Keys.All.Text(note + " See that the whole task gets done, and not just a part.")
 }
 
 func (r *run) nextMove(ctx context.Context) (move *flow.Move, settled bool) {
@@ -90,13 +138,14 @@ func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *bro
 		}
 	}
 	if step.Replayed && !step.Failed {
-		if err := r.awaitEffect(ctx, files); err != nil {
+		if err := r.awaitEffect(ctx, before, files); err != nil {
 			return err
 		}
 	}
 	r.Flow.Record(flow.Taken{
 		Move:     flow.Move{Tool: step.Action, Args: a.fields()},
-		Replayed: step.Replayed, Failed: step.Failed, Selected: a.selected,
+		Replayed: step.Replayed, Failed: step.Failed, Selected: a.selected, Scrolled: a.scrolled,
+		Wrote: r.wrote, Approved: len(step.Approvals) > 0, Began: step.Time, Source: a.source,
 		Before: before, After: r.page, Files: r.result.Files,
 	})
 	return nil
@@ -104,13 +153,13 @@ func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *bro
 
 // awaitEffect waits for a replayed step to do what it once did. If it does not,
 // what it has downloaded may be another run's file, and is not kept.
-func (r *run) awaitEffect(ctx context.Context, known int) error {
+func (r *run) awaitEffect(ctx context.Context, before *browserfleet.Snapshot, known int) error {
 	if r.Flow.ExpectsFile() {
 		if err := r.await(ctx, time.Duration(r.Job.NavTimeout), func() bool { return len(r.result.Files) > known }); err != nil {
 			return err
 		}
 	}
-	if err := r.await(ctx, replayPatience, func() bool { return r.Flow.Holds(r.page, r.result.Files) }); err != nil {
+	if err := r.await(ctx, replayPatience, func() bool { return r.Flow.HasSettled(before, r.page, r.result.Files) }); err != nil {
 		return err
 	}
 	if !r.Flow.Holds(r.page, r.result.Files) {

@@ -20,6 +20,7 @@ import (
 func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	step := tasks.Step{Number: number, Time: time.Now().UTC(), URL: r.page.URL, Action: "none", Replayed: t.replayed, Tokens: t.Usage.TotalTokens}
 	before, files := r.page, len(r.result.Files)
+	r.wrote = false
 	a, outcome, err := r.act(ctx, t, &step)
 
 	end, _ := errors.AsType[*ending](err)
@@ -46,7 +47,9 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	}
 
 	step.Outcome = outcome
-	r.history.add(t, r.Keys.All.Text(outcome), r.Keys.All.Text(a.passage))
+	if !t.repeated || step.Failed {
+		r.history.add(t, r.Keys.All.Text(outcome), r.Keys.All.Text(a.passage))
+	}
 	if err := r.log(ctx, step, t.seen); err != nil && end == nil {
 		end = &ending{err}
 	}
@@ -91,6 +94,9 @@ func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (a *args, outco
 	step.Reason, step.Args = clip(cmp.Or(a.Reason, t.Text)), r.recordable(call.Name, a)
 	if err := r.prepare(ctx, call.Name, a); err != nil {
 		return a, "", err
+	}
+	if r.Job.UsesFlows() && r.Flow.MayPassPage(call.Name) {
+		a.source, _ = r.source(ctx) // without it, the flow leaves the answer to the model
 	}
 	field := r.page.Element(a.Ref)
 	if !isCaptcha(field) {

@@ -13,6 +13,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/trawlfleet/trawl/internal/flow"
+	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
 )
@@ -49,12 +51,16 @@ type args struct {
 	Why       string `json:"why"`
 
 	Data   json.RawMessage `json:"data"`
+	Wants  string          `json:"wants"`
+	Judged bool            `json:"judged"`
 	Reason string          `json:"reason"`
 
 	given    map[string]any // as they were written
 	replayed bool           // by a flow
 	passage  string         // what read has to show, which is too long for an outcome
 	selected string         // what a dropdown shows after select
+	scrolled int            // pixels, after scroll
+	source   *page.Source   // the page before the action, if the flow may need it
 }
 
 // fields returns the arguments that say what to do: not the reason, nor the answer.
@@ -81,6 +87,8 @@ type param struct {
 
 	name     string
 	optional bool
+	// expected is for an optional one that the model is asked for all the same.
+	expected bool
 	isRef    bool
 	max      int             // the most characters, or the highest number
 	schema   json.RawMessage // replaces the fields above, and is checked by the tool
@@ -127,7 +135,7 @@ func (r *run) tools() []tool {
 		{"tab", "", []param{{name: "n", Type: "integer", max: browserfleet.MaxTabs}}, (*run).tab},
 		{"wait", fmt.Sprintf("For text to appear, or up to %d ms.", longestWait), []param{number("ms", longestWait), optional(text("text", maxShortChars))}, (*run).wait},
 		{"ask_human", "", []param{text("question", maxShortChars)}, (*run).askHuman},
-		{"done", "Finish, with the answer.", []param{{name: "data", schema: r.Schema.JSON(), optional: len(r.Job.Schema) == 0}}, (*run).done},
+		r.doneTool(),
 		{"give_up", "", []param{optional(text("why", maxShortChars))}, (*run).giveUp},
 	}
 	if len(r.Job.Inputs) > 0 {
@@ -139,6 +147,21 @@ func (r *run) tools() []tool {
 	return tools
 }
 
+// doneTool also asks what kind of task it was, if the run is to leave a flow.
+func (r *run) doneTool() tool {
+	done := tool{"done", "Finish, with the answer.", []param{{name: "data", schema: r.Schema.JSON(), optional: len(r.Job.Schema) == 0}}, (*run).done}
+	if !r.Job.UsesFlows() {
+		return done
+	}
+	done.help += " wants: what the task asks for; answer if it asks to be told anything." +
+		" judged: whether you had to pick, filter, limit, compare or calculate, beyond what the task names."
+	wants := []string{string(flow.WantsFile), string(flow.WantsAction), string(flow.WantsAnswer)}
+	done.params = append(done.params,
+		param{name: "wants", Type: "string", Enum: wants, max: maxShortChars, optional: true, expected: true},
+		param{name: "judged", Type: "boolean", optional: true, expected: true})
+	return done
+}
+
 // definition describes t to the model.
 func (t *tool) definition() llm.Tool {
 	var properties []llm.Property
@@ -147,7 +170,7 @@ func (t *tool) definition() llm.Tool {
 		if schema == nil {
 			schema, _ = json.Marshal(p) // strings always encode
 		}
-		properties = append(properties, llm.Property{Name: p.name, Schema: schema, Optional: p.optional})
+		properties = append(properties, llm.Property{Name: p.name, Schema: schema, Optional: p.optional && !p.expected})
 	}
 	return llm.Tool{Name: t.name, Description: t.help, Parameters: llm.ObjectSchema(properties...)}
 }

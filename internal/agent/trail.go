@@ -31,6 +31,7 @@ func (r *run) collect(ctx context.Context, step *tasks.Step) error {
 	for {
 		news, err := r.Gate.Collect(ctx)
 		step.Approvals, r.refusedHosts = append(step.Approvals, news.Approvals...), append(r.refusedHosts, news.Hosts...)
+		r.wrote = r.wrote || news.Wrote
 		if r.notify(news.Notices...); err != nil || !news.Waited {
 			return err
 		}

@@ -77,6 +77,26 @@ func TestAprilsRunNeverReturnsAnotherMonthsFile(t *testing.T) {
 	}
 }
 
+func TestAChoiceThatIsTakenUpSilentlyGetsTimeBeforeTheDownload(t *testing.T) {
+	t.Parallel()
+	mux := http.NewServeMux()
+	mux.Handle("/", testkit.Pages{"/": monthly("setTimeout(() => { month = pick.value }, pick.value == 'April' ? 2000 : 0)")})
+	mux.HandleFunc("/export", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Disposition", "attachment; filename=export.csv")
+		_, _ = io.WriteString(w, r.URL.RawQuery)
+	})
+	chooseMarch := func(r *testkit.Request) testkit.Answer {
+		return testkit.Call("select", "ref", r.Ref("combobox", "Month"), "value", "March")
+	}
+	model := testkit.NewModel(t, inTurn(chooseMarch, clickOn("button", "Apply"), clickOn("button", "Export"), always(testkit.Call("done", "data", "ok"))))
+	u := newUser(t).withBrowser().withModel(model)
+	args := []string{"agent", testkit.NewSite(t, mux).URL, "Export {{month}}", "--files", t.TempDir(), "--vars"}
+	u.job(0, append(args, "month=March")...)
+
+	r := withoutModel(u).job(0, append(args, "month=April")...).Results[0]
+	testkit.Equal(t, "the file", string(testkit.Must(os.ReadFile(r.Files[0].Path))), "April")
+}
+
 func TestDoneIsRefusedOnceWhileADownloadIsOnItsWay(t *testing.T) {
 	t.Parallel()
 	mux := http.NewServeMux()

@@ -79,6 +79,7 @@ type News struct {
 	Notices   []string // for the model
 	Hosts     []string // that were refused a secret
 	Waited    bool     // the page was kept waiting for a person
+	Wrote     bool     // the page has sent a request that may change something, other than to sign in
 }
 
 // New returns a Gate.

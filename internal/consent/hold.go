@@ -92,6 +92,9 @@ func (g *Gate) Hold(ctx context.Context, r *browserfleet.Request) error {
 			return err
 		}
 	}
+	if isWrite(r) && !r.Beacon && (p.own || r.Top) && !p.isLogin() {
+		g.update(func() { g.news.Wrote = true })
+	}
 	if !p.triesPassword() {
 		return nil
 	}

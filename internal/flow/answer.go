@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
 	"github.com/trawlfleet/trawl/internal/intent"
@@ -47,6 +48,7 @@ type Ending struct {
 	Files    []tasks.File
 	ReadFile bool
 	Data     json.RawMessage // the accepted answer, once there is one
+	Purpose  Purpose         // as the model has stated it with that answer
 }
 
 func shapeOf(schema json.RawMessage) *shape.Shape {
@@ -84,16 +86,16 @@ func (r *Run) IsAboutFiles(end Ending) bool {
 		return len(end.Files) > 0
 	}
 	// A model may open a file just to check it, but not if there is more to the task.
-	studied := end.ReadFile && (len(r.request.inputs) > 0 || r.reasons || intent.GoesOn(prompt))
-	return intent.Downloads(prompt) && !intent.Asks(prompt) && !studied && r.filesData(end) != nil
+	studied := end.ReadFile && (len(r.request.inputs) > 0 || r.reasons || end.Purpose.Judged || intent.GoesOn(prompt))
+	return end.Purpose.wantsOnlyFiles(prompt) && !studied && r.filesData(end) != nil
 }
 
 // answerOf returns how the answer of this run could be had without the model.
 func (r *Run) answerOf(end Ending) Answer {
 	a, prompt := Answer{From: FromModel, Files: len(end.Files)}, literal(r.request.prompt)
-	onlyActs := len(r.request.schema) == 0 && (end.Data == nil || intent.Acts(prompt) && !intent.Asks(prompt) && !digits.Match(end.Data))
+	onlyActs := len(r.request.schema) == 0 && (end.Data == nil || end.Purpose.wantsOnlyAction(prompt) && !digits.Match(end.Data))
 	switch {
-	case len(end.Files) == 0 && intent.NeedsFile(prompt): // whatever the model said, that was no success to repeat
+	case len(end.Files) == 0 && end.Purpose.needsFile(prompt): // whatever the model said, that was no success to repeat
 		return a
 	case len(end.Files) > 1 && intent.Every(prompt): // there may be more of them next time
 		return a
@@ -104,11 +106,49 @@ func (r *Run) answerOf(end Ending) Answer {
 		return a
 	}
 	if a.Rules = r.proposeRules(end); a.Rules != nil {
-		a.From, a.Needs = FromRules, r.outcomeNeeds(end.Snapshot)
+		a.From, a.Needs = FromRules, r.outcomeNeeds(end.Snapshot, time.Now())
 	} else if shows := r.confirmation(end.Snapshot); onlyActs && !end.ReadFile && shows != "" && !trouble.MatchString(shows) {
 		a.From, a.Shows, a.Needs = FromConfirmation, shows, Needs{MayLoad: IsLoading(end.Snapshot)}
 	}
 	return a
+}
+
+// answerScene returns the scene in which an answer was given.
+func (r *Run) answerScene(a Answer, end Ending) *Scene {
+	data, _ := shape.Decode(end.Data) // none is nil
+	scene := r.sceneOf(end.Snapshot, r.answerCounts(a, end.Snapshot, data))
+	scene.UnusedControl = r.scopeOf(a) == forList && r.hasUnusedControl(end.Snapshot)
+	return scene
+}
+
+// answerCounts returns the counts that bear on an answer.
+func (r *Run) answerCounts(a Answer, page *browserfleet.Snapshot, data any) counts {
+	if r.scopeOf(a) != forList {
+		all := r.countsOf(page)
+		if r.beforeLast != nil && a.From != FromFiles {
+			all.addEarlier(r.countsOf(r.beforeLast))
+		}
+		return all
+	}
+	// The rows of the last page may be only a part of the list, so the answer's own are counted.
+	all := r.statedCounts(page)
+	for _, slot := range rule.Slots(shapeOf(r.request.schema)) {
+		if records, ok := slot.Get(data).([]any); ok {
+			all[r.mark("records", slot.Pointer)] = count{len(records), fmt.Sprintf("the %d records that were read", len(records)), -1}
+		}
+	}
+	return all
+}
+
+func (r *Run) scopeOf(a Answer) scope {
+	hasWritten := slices.ContainsFunc(r.taken, func(s Step) bool { return s.Writes && s.onTickedRows })
+	switch {
+	case a.From == FromRules && r.wantsList():
+		return forList
+	case a.From == FromRules && !hasWritten:
+		return forValue
+	}
+	return forAction
 }
 
 // filesData returns a template of the answer, or nil if that tells more than the file's name and the vars.
@@ -189,6 +229,12 @@ func (r *Run) Answer(end Ending) (move *Move, settled bool) {
 	if !r.mayGoOn() {
 		return nil, true
 	}
+	r.doubted = false
+	r.weighSoFar(end.Snapshot)
+	if why := r.unrecordedAnswer(); why != "" {
+		r.leave("%s", why)
+		return nil, true
+	}
 	needs := a.Needs
 	// If the recording's choice was the page's default, it has not seen what a choice does.
 	needs.Change = needs.Change || a.From == FromRules && r.hasNewVars
@@ -211,6 +257,14 @@ func (r *Run) Answer(end Ending) (move *Move, settled bool) {
 	}
 	if data == nil {
 		return nil, false
+	}
+	all := r.answerCounts(*a, end.Snapshot, data)
+	if why := r.surprise(a.Needs.Scene, end.Snapshot, all, r.scopeOf(*a)); why != "" {
+		r.doubt("at the end of the flow, %s", why)
+		return nil, false
+	}
+	if a.From == FromRules {
+		data = shapeOf(r.request.schema).Encode(data)
 	}
 	return &Move{"done", map[string]any{"data": data}}, true
 }

@@ -24,7 +24,7 @@ import (
 
 const (
 	// fileFormat is the version of both the stored and the exported form.
-	fileFormat = 1
+	fileFormat = 2
 	// maxFlowBytes bounds a flow's JSON.
 	maxFlowBytes = 128 << 10
 )
@@ -45,6 +45,11 @@ type Flow struct {
 
 	// Failures has a digest of each kind of request that failed in that run, and did it no harm.
 	Failures []string `json:"failures,omitempty"`
+
+	// Judged is set if the model has said that the task takes choosing, or working something out.
+	Judged bool `json:"judged,omitempty"`
+	// Seen has a digest of each control that the recording saw.
+	Seen string `json:"seen,omitempty"`
 
 	Steps  []Step `json:"steps"`
 	Answer Answer `json:"answer"`
@@ -71,6 +76,21 @@ type Step struct {
 	Expect   Expect              `json:"expect,omitzero"`
 	// SignIn marks a step that a run which is signed in already passes over.
 	SignIn bool `json:"sign_in,omitempty"`
+	// Writes marks a step that may change something on the site.
+	Writes bool `json:"writes,omitempty"`
+	// Repeat is nil for a step that is taken once.
+	Repeat *Repeat `json:"repeat,omitempty"`
+
+	// The rest is known only while a run is recorded.
+
+	// stretch is nil unless the step scrolled, or moved a list on.
+	stretch *stretch
+	// changedList is set if a list had new records after it.
+	changedList bool
+	// onTickedRows is set if it activated something while several rows were ticked.
+	onTickedRows bool
+	// pickedFrom is a digest of the page, if the step may be a choice among several things there.
+	pickedFrom string
 }
 
 // Expect is what must hold after a step.
@@ -79,6 +99,8 @@ type Expect struct {
 	File     string `json:"file,omitempty"`     // a part of the name of a new download; * is any
 	Alert    bool   `json:"alert,omitempty"`    // a new alert is no sign of trouble
 	Selected string `json:"selected,omitempty"` // what a dropdown shows
+	// Spent is set if no control of the clicked one's name could be used any more.
+	Spent bool `json:"spent,omitempty"`
 }
 
 // tools are those that a flow may hold.
@@ -115,8 +137,8 @@ func Parse(data []byte) (*Flow, error) {
 }
 
 func (f *Flow) check() error {
-	if f.Format != fileFormat {
-		return fmt.Errorf("it is in format %d, and this version of Trawl reads format %d", f.Format, fileFormat)
+	if f.Format != firstFormat && f.Format != fileFormat {
+		return fmt.Errorf("it is in format %d, and this version of Trawl reads formats %d and %d", f.Format, firstFormat, fileFormat)
 	}
 	if host, err := weburl.Host(f.Site); err != nil || host != f.Site {
 		return fmt.Errorf("site must be a host in lower case and without a port, like shop.example, not %.80q", f.Site)
@@ -143,6 +165,11 @@ func (f *Flow) check() error {
 		for name, locator := range step.Elements {
 			if locator == nil || locator.Role == "" {
 				return fmt.Errorf("step %d: the element %.40q needs a role", i+1, name)
+			}
+		}
+		if step.Repeat != nil {
+			if err := step.checkRepeat(i == len(f.Steps)-1); err != nil {
+				return fmt.Errorf("step %d: %w", i+1, err)
 			}
 		}
 	}

@@ -31,8 +31,10 @@ type trip struct {
 
 	inputs   []tasks.File
 	readFile bool
-	selected string // what a dropdown shows, if not the value that it was given
-	failure  string // the URL of a request that fails after the first step
+	purpose  flow.Purpose // as the model states it
+	inRows   bool         // each element is a row of one list
+	selected string       // what a dropdown shows, if not the value that it was given
+	failure  string       // the URL of a request that fails after the first step
 }
 
 func (tr trip) snapshot(steps int) *browserfleet.Snapshot {
@@ -42,6 +44,10 @@ func (tr trip) snapshot(steps int) *browserfleet.Snapshot {
 		e := &browserfleet.Element{Ref: fmt.Sprint("e", i+1), Role: parts[0], Name: parts[1], Row: parts[2], Password: parts[1] == "PIN"}
 		e.Twin = strings.Count(tr.elements, parts[0]+":"+parts[1]) > 1
 		s.Lines = append(s.Lines, browserfleet.Line{Text: fmt.Sprintf("%s [ref=%s] value=%q", e, e.Ref, parts[3]), Element: e})
+		if tr.inRows {
+			s.Lines[i].Records, s.Lines[i].Row = []browserfleet.Record{{List: 1, ID: i + 1}}, true
+			e.Href = "/" + e.Name
+		}
 	}
 	texts := strings.Split(tr.texts, ", ")
 	s.Lines = append(s.Lines, browserfleet.Line{Text: texts[min(steps, len(texts)-1)]})
@@ -61,7 +67,7 @@ func (tr trip) take(t *testing.T, store *flow.Store) (deciders string) {
 	request := flow.RequestOf(job, job.URLs[0], time.Date(2026, time.May, 1+tr.daysOn, 12, 0, 0, 0, time.UTC))
 	run := flow.Begin(request, testkit.Must(store.Find(t.Context(), request)))
 
-	end := flow.Ending{Snapshot: tr.snapshot(0), ReadFile: tr.readFile, Page: testkit.Must(page.Parse(page.Rendered("https://a.example/", http.StatusOK, tr.html)))}
+	end := flow.Ending{Snapshot: tr.snapshot(0), ReadFile: tr.readFile, Purpose: tr.purpose, Page: testkit.Must(page.Parse(page.Rendered("https://a.example/", http.StatusOK, tr.html)))}
 	for i, step := range strings.Split(tr.plan, ", ") {
 		words := strings.SplitN(step, " ", 3)
 		want := flow.Move{Tool: words[0], Args: map[string]any{"ref": "e" + words[1]}}
@@ -278,6 +284,28 @@ func TestWhatIsReplayed(t *testing.T) {
 			trip{prompt: "Download the newest order", elements: "link:Order Oak, link:Order Elm", plan: "click 2"},
 			trip{elements: "link:Order Oak, link:Order Elm, link:Order Ash", plan: "click 3"}, "m m",
 		},
+		"a download, in another language": {
+			trip{prompt: "Lataa tilaukset", elements: dates, plan: "click 3", purpose: flow.Purpose{Wants: flow.WantsFile}}, trip{}, "f f",
+		},
+		"files and a verdict, in mixed languages": {
+			trip{prompt: "Export ja kerro myöhästyneet", elements: dates, plan: "click 3", answer: "Ei ketään", purpose: flow.Purpose{Wants: flow.WantsAnswer}},
+			trip{answer: "Ann"}, "f m",
+		},
+		"last season, in another language": {
+			trip{prompt: "Lataa viime kausi", elements: seasons, plan: "click 1, click 4", purpose: flow.Purpose{Wants: flow.WantsFile, Judged: true}},
+			trip{daysOn: 90, plan: "click 2, click 4"}, "mm m",
+		},
+		"a filtered list, in another language": {
+			trip{
+				prompt: "Luettele kelluvat", schema: names, elements: dates, plan: "click 1", html: list, answer: &[]string{"Rope", "Cork"},
+				purpose: flow.Purpose{Wants: flow.WantsAnswer, Judged: true},
+			},
+			trip{html: "<ul><li>Lead<li>Cork</ul>", answer: &[]string{"Cork"}}, "f m",
+		},
+		"a row that the prompt does not name, among more rows": {
+			trip{prompt: "Lataa laskut", elements: "link:Acme", inRows: true, plan: "click 1", purpose: flow.Purpose{Wants: flow.WantsFile}},
+			trip{elements: "link:Acme, link:Bolt", plan: "click 1, click 2"}, "mm m",
+		},
 		"a confirmation":                    {trip{prompt: "Cancel it", elements: dates, plan: "click 1", texts: ", Canceled", answer: "Canceled"}, trip{}, "f f"},
 		"a confirmation in place of a file": {trip{prompt: "Export it", elements: dates, plan: "click 1", texts: ", Queued", answer: "Queued"}, trip{}, "f m"},
 		"a list that was whole by chance": {
@@ -296,6 +324,7 @@ func TestWhatIsReplayed(t *testing.T) {
 			b.prompt, b.month, b.elements, b.plan = cmp.Or(b.prompt, a.prompt), cmp.Or(b.month, a.month), cmp.Or(b.elements, a.elements), cmp.Or(b.plan, a.plan)
 			b.html, b.texts, b.answer = cmp.Or(b.html, a.html), cmp.Or(b.texts, a.texts), cmp.Or(b.answer, a.answer)
 			b.schema, b.inputs, b.readFile = a.schema, a.inputs, a.readFile
+			b.purpose, b.inRows = a.purpose, a.inRows
 			testkit.Equal(t, "who decided", b.take(t, store), c.want)
 		})
 	}
@@ -336,14 +365,17 @@ func TestTimelessLeavesOutClocksAndAges(t *testing.T) {
 func TestParseNamesTheFault(t *testing.T) {
 	t.Parallel()
 	for fields, want := range map[string]string{
-		`"day":"31/01/2026"`:                                    "day must be",
-		`"format":2`:                                            "format 2",
-		`"site":"https://a.example"`:                            "site must be a host",
-		`"steps":[{"tool":"eval"}]`:                             `step 1: the tool "eval"`,
-		`"steps":[{"tool":"back","replay":"?"}]`:                "step 1: replay",
-		`"steps":[{"tool":"click","elements":{"ref":null}}]`:    "needs a role",
-		`"answer":{"from":"cache"}`:                             "from must be",
-		`"answer":{"from":"rules","rules":{"":[{"css":"p["}]}}`: "the rules for",
+		`"day":"31/01/2026"`: "day must be",
+		`"format":3`:         "format 3",
+		`"steps":[{"tool":"scroll","repeat":{"until":"tired"}}]`: "step 1: repeat: until must be",
+		`"steps":[{"tool":"back","repeat":{"until":"gone"}}]`:    "can be repeated",
+		`"steps":[{"tool":"scroll","repeat":{"until":"found"}}]`: "the last step cannot",
+		`"site":"https://a.example"`:                             "site must be a host",
+		`"steps":[{"tool":"eval"}]`:                              `step 1: the tool "eval"`,
+		`"steps":[{"tool":"back","replay":"?"}]`:                 "step 1: replay",
+		`"steps":[{"tool":"click","elements":{"ref":null}}]`:     "needs a role",
+		`"answer":{"from":"cache"}`:                              "from must be",
+		`"answer":{"from":"rules","rules":{"":[{"css":"p["}]}}`:  "the rules for",
 	} {
 		_, err := flow.Parse([]byte(`{"format":1,"site":"a.example","prompt":"Go","answer":{"from":"model"},` + fields + "}"))
 		testkit.Fails(t, err, want)

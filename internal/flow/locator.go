@@ -119,6 +119,28 @@ func (r *Run) locate(e *browserfleet.Element, page *browserfleet.Snapshot) (l *L
 	return l, workedOut
 }
 
+// isNamed reports whether the task itself says which element a locator means, by its name or by words of its row.
+func (r *Run) isNamed(l *Locator) bool {
+	given := func(template string) bool {
+		return strings.TrimSpace(literal(template)) == "" || hasWord(r.request.prompt, template)
+	}
+	if l.Row != nil {
+		return !slices.ContainsFunc(l.Row, func(words string) bool { return !given(words) })
+	}
+	return hasWord(r.request.prompt, l.Name) || hasPlaceholder(l.Name)
+}
+
+// peersOf returns the elements that have the role and the place of e, which is among them.
+func peersOf(e *browserfleet.Element, page *browserfleet.Snapshot) (peers []*browserfleet.Element) {
+	place := page.Lines[lineOf(e, page)].Place
+	for _, line := range page.Lines {
+		if line.Element != nil && line.Element.Role == e.Role && line.Place == place {
+			peers = append(peers, line.Element)
+		}
+	}
+	return peers
+}
+
 // routine matches the names of buttons that move a task along, whatever it asks.
 var routine = regexp.MustCompile(`(?i)^(accept|agree|allow|reject|decline|close|dismiss|got it|ok|continue|apply|search|filter|go|submit|` +
 	`(sign|log) ?in|(export|download)( as| to)?( csv| pdf| excel)?$|aceitar|aceptar|aplicar|buscar|filtrar|entrar|exportar$)\b`)

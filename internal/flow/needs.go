@@ -6,12 +6,19 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
 // maxFailures bounds how many kinds of failed request a flow takes for normal.
 const maxFailures = 100
+
+// The bounds on how long a flow waits after a choice of which the page gives no sign.
+const (
+	shortestPause = 3 * time.Second
+	longestPause  = 30 * time.Second
+)
 
 // Needs is what must hold before a step or the answer. A page may take up a
 // choice on a timer, or fail to, and then its buttons still work: for the old choice.
@@ -24,11 +31,18 @@ type Needs struct {
 	Mentions []string `json:"mentions,omitempty"`
 	// MayLoad is set if the page may say that it is loading.
 	MayLoad bool `json:"may_load,omitempty"`
+	// PauseMS is how long after the last action the recording came to this point.
+	// It is kept only if the page gave no sign of having taken up the run's choice.
+	PauseMS int64 `json:"pause_ms,omitempty"`
+	// Scene is what the recording saw here, if it matters.
+	Scene *Scene `json:"scene,omitempty"`
 
 	// Page is a digest of the page from which the model chose, and Peers one of
 	// the elements of the same role. What it chose holds only while they are the same.
 	Page  string `json:"page,omitempty"`
 	Peers string `json:"peers,omitempty"`
+	// Rows is a digest of the records among which it picked one that the task does not name.
+	Rows string `json:"rows,omitempty"`
 }
 
 // HasChosen reports whether a step has told the page what this run in particular wants.
@@ -43,17 +57,35 @@ func (r *Run) Concludes() bool {
 	if r.AwaitsAnswer() {
 		return r.flow.Answer.From != FromFiles
 	}
-	return r.ExpectsFile() || r.flow.Steps[r.next].Needs.Rest
+	step := r.flow.Steps[r.next]
+	return r.ExpectsFile() || step.Needs.Rest || step.Needs.Scene != nil || step.Repeat != nil && step.Repeat.Turns
+}
+
+// NotBefore returns the earliest time for the flow's next move. A page that takes
+// up a choice silently gets as long as it had in the recording.
+func (r *Run) NotBefore() time.Time {
+	needs := r.flow.Answer.Needs
+	if !r.AwaitsAnswer() {
+		needs = r.flow.Steps[r.next].Needs
+	}
+	if !needs.Rest || needs.Change || len(needs.Mentions) > 0 || !r.HasChosen() {
+		return time.Time{}
+	}
+	pause := time.Duration(needs.PauseMS) * time.Millisecond
+	return r.actionTime.Add(min(max(pause, shortestPause), longestPause))
 }
 
 // outcomeNeeds returns the signs by which a page shows that it has taken up the run's choices.
-func (r *Run) outcomeNeeds(page *browserfleet.Snapshot) Needs {
+func (r *Run) outcomeNeeds(page *browserfleet.Snapshot, at time.Time) Needs {
 	text := Text(page)
 	needs := Needs{Rest: true, MayLoad: IsLoading(page), Change: r.HasChosen() && text != Text(r.beforeChoice)}
 	for _, name := range slices.Sorted(maps.Keys(r.request.vars)) {
 		if value := r.request.vars[name]; len(value) > maxCommonValue && hasWord(text, value) {
 			needs.Mentions = append(needs.Mentions, name)
 		}
+	}
+	if r.HasChosen() && !needs.Change && len(needs.Mentions) == 0 && at.After(r.actionTime) {
+		needs.PauseMS = at.Sub(r.actionTime).Milliseconds()
 	}
 	return needs
 }
@@ -90,8 +122,24 @@ func (r *Run) lacks(needs Needs, page *browserfleet.Snapshot) string {
 }
 
 // isOutdated reports whether the page offers other things than those from which a step was chosen.
-func (s Step) isOutdated(page *browserfleet.Snapshot) bool {
-	return s.Needs.Page != "" && s.Needs.Page != pageDigest(page) || s.Needs.Peers != "" && s.Needs.Peers != s.peersDigest(page)
+func (r *Run) isOutdated(s Step, page *browserfleet.Snapshot) bool {
+	if s.Needs.Page != "" && s.Needs.Page != pageDigest(page) || s.Needs.Peers != "" && s.Needs.Peers != s.peersDigest(page) {
+		return true
+	}
+	if s.Needs.Rows == "" || s.Elements["ref"] == nil {
+		return false
+	}
+	found := s.Elements["ref"].find(page, r.values)
+	return len(found) == 1 && s.Needs.Rows != rowsDigest(found[0], page)
+}
+
+// rowsDigest covers the elements that stand where e does in the other records of its list.
+func rowsDigest(e *browserfleet.Element, page *browserfleet.Snapshot) string {
+	var rows []string
+	for _, peer := range peersOf(e, page) {
+		rows = append(rows, Timeless(peer.Name+" "+peer.Row))
+	}
+	return digest(rows...)
 }
 
 func pageDigest(page *browserfleet.Snapshot) string {

@@ -8,8 +8,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/intent"
+	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -26,7 +28,13 @@ type Taken struct {
 	Replayed bool // the flow decided it
 	Failed   bool
 	Selected string // what a dropdown shows after select
+	Scrolled int    // pixels, after scroll
+	Wrote    bool   // it has sent a request that may change something
+	Approved bool   // it was put to the approval rules as sensitive
+	Began    time.Time
 
+	// Source is the page before it, if [Run.MayPassPage] has asked for that.
+	Source        *page.Source
 	Before, After *browserfleet.Snapshot
 	Files         []tasks.File // all downloads so far
 }
@@ -41,31 +49,64 @@ func (r *Run) Record(t Taken) {
 	if t.Tool == "read" && t.Args["file"] != nil {
 		r.hasRead = true
 	}
+	maps.Copy(r.seen, r.marksOf(t.Before, r.glanced, t.After))
 	if !t.Failed && slices.Contains(tools, t.Tool) {
-		step := r.stepOf(t)
-		if t.Tool != "wait" && t.Tool != "scroll" {
-			r.noteAction(step, t)
-		}
-		r.taken = append(r.taken, step)
-		r.markSignIn(t)
+		r.addStep(t)
+	}
+	if last := r.lastAction; last != nil && (t.Wrote || t.Approved) { // perhaps late, in a step that only waits
+		r.taken[last.step].Writes = true
+		r.taken[last.step].Expect.Spent = r.isSpent(r.taken[last.step], r.beforeLast, t.After)
 	}
 	r.noteFiles(len(t.Files))
 	r.glanced = nil
 }
 
-func (r *Run) noteAction(step Step, t Taken) {
-	needs := r.outcomeNeeds(cmp.Or(r.glanced, t.Before))
-	needs.Page, needs.Peers = step.Needs.Page, step.peersDigest(t.Before)
+func (r *Run) addStep(t Taken) {
+	step := r.stepOf(t)
+	if t.Tool != "wait" {
+		r.weighLast(cmp.Or(r.glanced, t.Before))
+		r.pending = &pendingStep{Taken: t, index: len(r.taken), continues: t.Replayed && r.rounds.count > 1}
+	}
+	if t.Tool != "wait" && t.Tool != "scroll" {
+		r.noteAction(&step, t)
+	}
+	if e := t.Before.Element(fmt.Sprint(t.Args["ref"])); e != nil && !t.Replayed {
+		r.usedByModel[r.nameMark(e)] = true
+	}
+	r.taken = append(r.taken, step)
+	r.markSignIn(t)
+}
+
+func (r *Run) noteAction(step *Step, t Taken) {
+	step.Needs.Scene = r.sceneBefore(t)
+	step.onTickedRows = (t.Tool == "click" || t.Tool == "press") && checkedRecords(t.Before) >= fewestRows
+	needs := r.outcomeNeeds(cmp.Or(r.glanced, t.Before), t.Began)
+	needs.Page, needs.Rows, needs.Scene = step.Needs.Page, step.Needs.Rows, step.Needs.Scene
+	needs.Peers = step.peersDigest(t.Before)
 	r.lastAction, r.beforeLast = &action{len(r.taken), needs}, t.Before
 	if step.Expect.File == "" && (step.Replay == SameDay || hasPlaceholder(step.texts())) {
 		r.beforeChoice = t.Before
 	}
+	r.actionTime = time.Now()
+}
+
+// isSpent reports whether a click has left its page with no usable control of the clicked one's name.
+func (r *Run) isSpent(step Step, before, after *browserfleet.Snapshot) bool {
+	l := step.Elements["ref"]
+	if step.Tool != "click" || l == nil || r.pathOf(before.URL) != r.pathOf(after.URL) {
+		return false
+	}
+	name := r.nameMark(&browserfleet.Element{Role: l.Role, Name: r.values.fill(l.Name)})
+	return !slices.ContainsFunc(controlsOf(after), func(c control) bool {
+		return r.nameMark(c.Element) == name && (!r.isNamed(l) || l.Row == nil || slices.Contains(l.find(after, r.values), c.Element))
+	})
 }
 
 func (r *Run) stepOf(t Taken) Step {
 	step := Step{Tool: t.Tool, Args: map[string]any{}, Elements: map[string]*Locator{}, Expect: r.expectOf(t)}
 	// No rule can say where on a picture to click, or what a file calls for.
 	workedOut, judged := false, t.Args["x"] != nil && t.Args["ref"] == nil || r.hasRead
+	mayBePick := t.Tool == "goto" && !hasWord(r.request.prompt, fmt.Sprint(t.Args["url"]))
 
 	for name, value := range t.Args {
 		text, isText := value.(string)
@@ -78,6 +119,12 @@ func (r *Run) stepOf(t Taken) Step {
 			}
 			locator, chosen := r.locate(e, t.Before)
 			step.Elements[name], workedOut, judged = locator, workedOut || chosen, judged || !locator.finds(e, t.Before, r.values)
+			if !r.isNamed(locator) && !isField(e) && t.Tool != "scroll" {
+				if name == "ref" && isData(e, t.Before) {
+					step.Needs.Rows = rowsDigest(e, t.Before)
+				}
+				mayBePick = mayBePick || locator.Row != nil || r.isPick(e, t.Before)
+			}
 		case !isText || name == "key" || name == "direction":
 			step.Args[name] = value
 		case secret.MatchString(text):
@@ -102,6 +149,9 @@ func (r *Run) stepOf(t Taken) Step {
 	step.Needs.MayLoad = t.Tool == "wait" || IsLoading(cmp.Or(r.glanced, t.Before))
 	if step.Replay == SameDay && r.reasons { // the newest order may be another within the hour
 		step.Needs.Page = pageDigest(t.Before)
+	}
+	if workedOut || mayBePick {
+		step.pickedFrom = pageDigest(t.Before)
 	}
 	return step
 }
@@ -211,13 +261,30 @@ func (r *Run) Finish(end Ending, replayed bool) {
 		return
 	}
 	r.noteFiles(len(end.Files))
+	r.weighLast(end.Snapshot)
+	r.closeStretch(end.Snapshot, nil)
+	if r.stoppedShort && r.stretch != nil {
+		r.stretch.ended = false
+	}
+	maps.Copy(r.seen, r.marksOf(end.Snapshot))
 	q := r.request
 	f := &Flow{
 		Format: fileFormat, Site: q.site, Start: q.vars.generalize(q.start, exactly), Prompt: q.prompt, Schema: q.schema,
-		Day: q.day(), Vars: map[string]string{}, Failures: r.failures, Steps: r.taken, Answer: r.answerOf(end),
+		Day: q.day(), Vars: map[string]string{}, Failures: r.failures, Seen: r.seen.String(), Steps: r.taken,
+		Judged: end.Purpose.Judged || r.flow != nil && r.flow.Judged,
+	}
+	if f.Judged {
+		r.reasons = true
+		applyJudgment(f.Steps)
 	}
 	if replayed {
 		f.Answer = r.flow.Answer
+		r.answerSpansPages = r.flow.endsInRepeat() && len(r.passedPages()) > 0
+	} else {
+		f.Answer = r.answerOf(end)
+	}
+	if f.Answer.From != FromModel {
+		f.Answer.Needs.Scene = r.answerScene(f.Answer, end)
 	}
 	for name, value := range q.vars {
 		if !slices.Contains(r.passwords, value) { // of which even a digest would be too much
@@ -229,11 +296,14 @@ func (r *Run) Finish(end Ending, replayed bool) {
 		if l := step.Elements["ref"]; f.Answer.From == FromModel && l != nil && paging.MatchString(l.Name) {
 			f.Steps[i].Replay = Never
 		}
-		// Only where the task is to take what there is does it matter what else there is.
+		// Only where the task may be to take what there is does it matter what else there is.
 		if !intent.Every(literal(q.prompt)) && (len(end.Files) == 1 || hasPlaceholder(step.texts())) {
 			f.Steps[i].Needs.Peers = ""
 		}
 	}
+	r.purposeKnown = end.Purpose.Wants != "" || replayed && r.flow.hasSearch()
+	f.Steps = r.fold(f.Steps, f.Answer)
+	dropNeedlessScenes(f)
 	r.hidePasswords(f)
 	if len(f.Steps) > 0 || f.Answer.From == FromRules {
 		r.learned = f

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/intent"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -32,6 +33,15 @@ type Run struct {
 	yielded   bool // it has the next turn
 	detours   int
 	obstacle  string
+	// doubted is set while the page has something that the recording cannot account for.
+	doubted bool
+	// probed is set once the list has been probed for the next move.
+	probed bool
+	rounds rounds
+	// beforeReplayed is the page before the last step, if the flow decided that.
+	beforeReplayed *browserfleet.Snapshot
+	// usedByModel marks the controls that the model has used in this run.
+	usedByModel marks
 
 	// stale is set if the day or the vars are not those of the recording. Unexplained
 	// counts the vars that have changed, and that have as yet made no step any different.
@@ -50,12 +60,27 @@ type Run struct {
 	hasRead      bool
 	modelHelped  bool
 	learned      *Flow
+
+	// actionTime is when the last action ended.
+	actionTime time.Time
+	// seen marks every control of this run.
+	seen    marks
+	pending *pendingStep
+	// stretch is the one that the latest steps belong to, or nil.
+	stretch *stretch
+	// stoppedShort is set if the list had more than the model's answer covers.
+	stoppedShort bool
+	// purposeKnown is set if the model has said what kind of task this is.
+	purposeKnown bool
+	// answerSpansPages is set if rules gather the answer from the pages of the last stretch.
+	answerSpansPages bool
 }
 
 // Begin starts a run. known is the request's flow, or nil.
 func Begin(request Request, known *Flow) *Run {
 	r := &Run{request: request, flow: known, following: known != nil, obstacle: "there is no flow for this prompt"}
-	r.reasons = intent.Reasons(literal(request.prompt))
+	r.seen, r.usedByModel = marks{}, marks{}
+	r.reasons = intent.Reasons(literal(request.prompt)) || known != nil && known.Judged
 	r.values = request.vars.with(values{thisYear: strconv.Itoa(request.now.Year())})
 	if len(request.inputs) == 1 {
 		r.values[onlyInput] = request.inputs[0].Name
@@ -107,6 +132,9 @@ func (r *Run) Yield(why string) { r.obstacle = why }
 // Obstacle says why the flow has last left a turn to the model.
 func (r *Run) Obstacle() string { return r.obstacle }
 
+// HasFlow reports whether the run began with a flow.
+func (r *Run) HasFlow() bool { return r.flow != nil }
+
 func (r *Run) leave(format string, args ...any) {
 	r.following, r.obstacle = false, fmt.Sprintf(format, args...)
 }
@@ -138,11 +166,24 @@ func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
 		return nil, false // the next look is for the answer
 	}
 	step := r.flow.Steps[r.next]
+	r.doubted = false
 	if r.needsModel(step) {
 		r.obstacle = fmt.Sprintf("step %d of the flow is one that a model must work out", r.next+1)
 		return nil, true
 	}
-	if step.isOutdated(page) {
+	if r.flow.Format == firstFormat {
+		r.weighSoFar(page)
+	}
+	if r.rounds.count == 0 {
+		if why := r.surpriseBefore(step, page); why != "" && r.offersAll(page, step) {
+			r.doubt("before step %d of the flow, %s", r.next+1, why)
+			return nil, false
+		}
+	}
+	if step.Repeat != nil {
+		return r.nextRound(step, page)
+	}
+	if r.isOutdated(step, page) {
 		r.obstacle = fmt.Sprintf("step %d of the flow was chosen from a page that has changed since", r.next+1)
 		return nil, false
 	}
@@ -160,6 +201,12 @@ func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
 		move.Args[name] = found[0].Ref
 	}
 	return move, true
+}
+
+// offersAll reports whether the page has what a step needs. If not, that is the
+// first thing to tell: the control that seems new may be the step's own, renamed.
+func (r *Run) offersAll(page *browserfleet.Snapshot, step Step) bool {
+	return len(step.Elements) == 0 || step.Repeat != nil || r.offers(page, step)
 }
 
 func (r *Run) argsOf(step Step) map[string]any {
@@ -199,11 +246,19 @@ func (r *Run) Holds(page *browserfleet.Snapshot, files []tasks.File) bool {
 
 // follow moves through the flow by a step that has been taken.
 func (r *Run) follow(t Taken) {
-	r.yielded = false
+	r.yielded, r.probed = false, false
+	r.beforeReplayed = nil
+	if t.Replayed {
+		r.beforeReplayed = t.Before
+	}
 	switch {
 	case !r.following:
+	case r.doubted && !t.Replayed:
+		r.following = false
 	case r.next == len(r.flow.Steps):
 		r.leave("the flow's answer was not accepted")
+	case r.flow.Steps[r.next].Repeat != nil:
+		r.followRound(t)
 	case !t.Replayed:
 		r.rejoin(t)
 	case t.Failed && t.Tool == "wait":
@@ -213,6 +268,8 @@ func (r *Run) follow(t Taken) {
 		r.detour()
 	case !r.Holds(t.After, t.Files):
 		r.leave("step %d of the flow did not lead where it once did", r.next+1)
+	case !r.isSpentAsRecorded(t.Before, t.After):
+		r.leave("after step %d of the flow its control can still be used, and in the recording there was nothing left to use it on", r.next+1)
 	case t.Tool == "select" && r.selectedAnother(t):
 		r.leave("step %d of the flow found no option with just its value", r.next+1)
 	case hasNewAlert(t.Before, t.After) && !r.expectation().Alert:
@@ -220,6 +277,33 @@ func (r *Run) follow(t Taken) {
 	default:
 		r.next++
 	}
+}
+
+// followRound is follow for a step that repeats.
+func (r *Run) followRound(t Taken) {
+	switch {
+	case !t.Replayed:
+		r.following = false
+	case t.Failed:
+		r.leave("step %d of the flow failed before the list had ended", r.next+1)
+	case t.Approved:
+		r.leave("step %d of the flow needed approval, which it did not in the recording", r.next+1)
+	default:
+		r.noteRound(t)
+	}
+}
+
+// isSpentAsRecorded reports whether the step that is being replayed has used up its control, if it once did.
+func (r *Run) isSpentAsRecorded(before, after *browserfleet.Snapshot) bool {
+	if !r.expectation().Spent || r.pathOf(before.URL) != r.pathOf(after.URL) {
+		return true
+	}
+	return r.isSpent(r.flow.Steps[r.next], before, after)
+}
+
+// HasSettled reports whether the step that is being replayed has had all of its effect.
+func (r *Run) HasSettled(before, after *browserfleet.Snapshot, files []tasks.File) bool {
+	return r.Holds(after, files) && r.isSpentAsRecorded(before, after)
 }
 
 func (r *Run) detour() {
@@ -235,7 +319,7 @@ func (r *Run) rejoin(t Taken) {
 	case t.Failed || t.Tool != step.Tool && slices.Contains([]string{"read", "wait", "scroll"}, t.Tool):
 		r.yielded = true
 	case r.signsInAside(step, t):
-	case r.needsModel(step) || step.isOutdated(t.Before):
+	case r.needsModel(step) || r.isOutdated(step, t.Before):
 		// Only a value can be decided by itself. What follows from another click is anyone's guess.
 		if t.Tool != "type" && t.Tool != "select" || !r.isOn(step, t) || r.unexplained > 1 {
 			r.following = false
@@ -249,6 +333,9 @@ func (r *Run) rejoin(t Taken) {
 		r.next, r.detours = r.next+1, 0
 	default:
 		for i, later := range r.flow.Steps[r.next:min(r.next+maxSkipped+1, len(r.flow.Steps))] {
+			if later.Repeat != nil {
+				break // one round is not the whole step
+			}
 			if r.isOn(later, t) && r.hasArgs(later, t) {
 				r.next, r.detours = r.next+i+1, 0
 				return

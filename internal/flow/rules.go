@@ -30,29 +30,48 @@ func (r *Run) proposeRules(end Ending) map[string][]*rule.Rule {
 		return nil
 	}
 	doc := dom.New(end.Page)
+	spansPages := false
 	proposer, chosen := rule.NewProposer(doc), map[string][]*rule.Rule{}
 	for _, slot := range rule.Slots(shapeOf(r.request.schema)) {
 		value := slot.Get(data)
 		if value == nil || slot.Choice {
 			return nil
 		}
-		for _, candidate := range proposer.Propose(slot, value) {
-			general := candidate.Clone()
-			general.Label = r.request.vars.generalize(general.Label, strings.EqualFold)
-			// Anywhere but in its label, a var's value would tie the rule to this run.
-			rest := strings.Join([]string{general.CSS, general.JSON, general.After, general.Before}, " ")
-			if r.request.vars.generalize(rest, strings.EqualFold) == rest && rule.Same(r.readRule(general, slot, doc, end.Snapshot), value) {
+		if slot.Kind == shape.Array && r.stoppedShort {
+			return nil
+		}
+		for _, general := range r.generalRules(proposer.Propose(slot, value)) {
+			if rule.Same(r.readRule(general, slot, doc, end.Snapshot), value) {
 				chosen[slot.Pointer] = append(chosen[slot.Pointer], general)
 			}
 			if len(chosen[slot.Pointer]) == maxRules {
 				break
 			}
 		}
+		if chosen[slot.Pointer] == nil && slot.Kind == shape.Array {
+			chosen[slot.Pointer] = r.proposeGathering(slot, value, doc)
+			spansPages = true
+		}
 		if chosen[slot.Pointer] == nil {
 			return nil
 		}
 	}
+	r.answerSpansPages = spansPages
 	return chosen
+}
+
+// generalRules returns those of some rules that do not depend on this run's vars, with a placeholder for any in a label.
+func (r *Run) generalRules(candidates []*rule.Rule) (rules []*rule.Rule) {
+	for _, candidate := range candidates {
+		general := candidate.Clone()
+		general.Label = r.request.vars.generalize(general.Label, strings.EqualFold)
+		// Anywhere but in its label, a var's value would tie the rule to this run.
+		rest := strings.Join([]string{general.CSS, general.JSON, general.After, general.Before}, " ")
+		if r.request.vars.generalize(rest, strings.EqualFold) == rest {
+			rules = append(rules, general)
+		}
+	}
+	return rules
 }
 
 // readRules returns the answer that the flow's rules find on the page, or nil.
@@ -69,8 +88,8 @@ func (r *Run) readRules(end Ending) any {
 		if i := slices.IndexFunc(rules, func(one *rule.Rule) bool { return hasPlaceholder(one.Label) }); i >= 0 {
 			rules = rules[i : i+1]
 		}
-		for _, one := range rules {
-			switch value := r.readRule(one, slot, doc, end.Snapshot); {
+		for _, value := range r.readEach(rules, slot, doc, end.Snapshot) {
+			switch {
 			case value == nil:
 			case agreed != nil && !rule.Same(agreed, value):
 				return nil
@@ -83,18 +102,38 @@ func (r *Run) readRules(end Ending) any {
 		}
 		data = slot.Put(data, agreed)
 	}
-	return whole.Encode(data)
+	return data
+}
+
+// readEach returns what each rule reads. A list that the flow has moved through is gathered from all its pages.
+func (r *Run) readEach(rules []*rule.Rule, slot rule.Slot, doc *dom.Doc, page *browserfleet.Snapshot) (found []any) {
+	if slot.Kind == shape.Array && r.flow.endsInRepeat() {
+		return r.gather(rules, slot, doc)
+	}
+	for _, one := range rules {
+		found = append(found, r.readRule(one, slot, doc, page))
+	}
+	return found
+}
+
+// read applies a rule with this run's vars. The reading is empty if the rule misses or is in doubt.
+func (r *Run) read(general *rule.Rule, slot rule.Slot, doc *dom.Doc) rule.Reading {
+	filled := general.Clone()
+	filled.Label = r.values.fill(filled.Label)
+	if filled.Compile(slot.Shape) != nil {
+		return rule.Reading{}
+	}
+	reading := filled.Read(doc, slot.Shape)
+	if reading.Doubt != "" || len(reading.Sources) == 0 {
+		return rule.Reading{}
+	}
+	return reading
 }
 
 // readRule returns what a rule reads, or nil if it misses or may have picked one of several.
 func (r *Run) readRule(general *rule.Rule, slot rule.Slot, doc *dom.Doc, page *browserfleet.Snapshot) any {
-	filled := general.Clone()
-	filled.Label = r.values.fill(filled.Label)
-	if filled.Compile(slot.Shape) != nil {
-		return nil
-	}
-	reading := filled.Read(doc, slot.Shape)
-	if reading.Value == nil || reading.Doubt != "" || len(reading.Sources) == 0 {
+	reading := r.read(general, slot, doc)
+	if reading.Value == nil {
 		return nil
 	}
 	prompt, source := r.request.prompt, reading.Sources[0]
@@ -102,9 +141,10 @@ func (r *Run) readRule(general *rule.Rule, slot rule.Slot, doc *dom.Doc, page *b
 	var sound bool
 	switch family := general.Family(); {
 	case slot.Kind == shape.Array:
-		sound = !r.reasons && !hasNextPage(page)
+		clickedToTheEnd := r.stretch != nil && r.stretch.grewByClick && r.stretch.ended
+		sound = !r.reasons && (clickedToTheEnd || !hasNextPage(page))
 	case family == rule.Labelled && (hasPlaceholder(general.Label) || hasWord(prompt, general.Label)):
-		sound = alone || strings.Count(strings.ToLower(doc.Text), strings.ToLower(filled.Label)) == 1
+		sound = alone || strings.Count(strings.ToLower(doc.Text), strings.ToLower(r.values.fill(general.Label))) == 1
 	case len(fmt.Sprint(reading.Value)) <= maxCommonValue:
 		sound = alone && !r.reasons && sharesWord(strings.Join([]string{general.CSS, general.Label, source.Text}, " "), prompt)
 	default:

@@ -55,6 +55,9 @@ func Text(page *browserfleet.Snapshot) string {
 
 // saysLoading allows for a button that says so while it is disabled.
 func saysLoading(line browserfleet.Line) bool {
+	if line.Busy {
+		return true
+	}
 	if line.Element != nil {
 		return isDisabled(line) && loading.MatchString(line.Element.Name)
 	}

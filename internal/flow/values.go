@@ -16,6 +16,7 @@ const (
 	thisYear     = "this year"
 	onlyInput    = "the input"
 	lastFile     = "the file"
+	nextPage     = "the next page"
 )
 
 var placeholder = regexp.MustCompile(`\{\{\s*([^{}]+?)\s*\}\}`)

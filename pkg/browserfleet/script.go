@@ -25,6 +25,8 @@ var (
 	hintsJS string
 	//go:embed js/page.js
 	pageJS string
+	//go:embed js/records.js
+	recordsJS string
 	//go:embed js/snapshot.js
 	snapshotJS string
 	//go:embed js/actions.js
@@ -38,7 +40,7 @@ var (
 	//go:embed js/invoke.js
 	invokeJS string
 
-	script = elementsJS + hintsJS + pageJS + snapshotJS + actionsJS + effectsJS + secretsJS + handsOnJS + invokeJS
+	script = elementsJS + hintsJS + pageJS + recordsJS + snapshotJS + actionsJS + effectsJS + secretsJS + handsOnJS + invokeJS
 )
 
 // A frame is a tab's top frame, or one inside it.

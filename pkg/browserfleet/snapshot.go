@@ -43,6 +43,29 @@ type Line struct {
 
 	Box     Box
 	Clipped bool // it is scrolled out of an area inside the page
+	Busy    bool // it is in a part of the page that is marked aria-busy
+
+	// Place is a hash of the tags and classes that lead down to it. It is the same
+	// in each record of a list, and from one visit to the next.
+	Place uint32
+	// Records has the records of lists that it lies in, from the innermost.
+	Records []Record
+	// Row is set if it lies in a table's row or a list's item, by the markup's own account.
+	Row bool
+	// Margin is set if it lies in a menu, a sidebar, or the page's header or footer.
+	Margin bool
+	// Area is the ref of the nearest area around it that scrolls up and down, or "".
+	Area string
+	// Framed is set if it lies in a frame.
+	Framed bool
+}
+
+// A Record is one row, card or item of a list.
+type Record struct {
+	// List is the place that it shares with the other records of its list.
+	List uint32
+	// ID tells it from them, within one snapshot.
+	ID int
 }
 
 // A Box is a place in the viewport, in pixels.
@@ -62,6 +85,9 @@ type Element struct {
 	Password    bool
 	OneTimeCode bool
 	Filled      bool // it is an input that is not empty
+	Checked     bool
+	Disabled    bool
+	RelNext     bool // it is a link with rel="next"
 }
 
 func (e *Element) String() string { return fmt.Sprintf("%s %q", e.Role, e.Name) }
@@ -186,6 +212,7 @@ func (r *reading) readChild(ctx context.Context, parent *frame, ref string, head
 	}
 	at := heading.Box
 	for i := range lines {
+		lines[i].Framed = true
 		box := &lines[i].Box
 		*box = Box{box.Left + at.Left, box.Top + at.Top, box.Right + at.Left, box.Bottom + at.Top}
 		lines[i].Clipped = lines[i].Clipped || heading.Clipped || box.Bottom <= at.Top || box.Top >= at.Bottom

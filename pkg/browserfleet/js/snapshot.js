@@ -17,12 +17,21 @@
  * @property {boolean} [password]
  * @property {boolean} [oneTimeCode]
  * @property {boolean} [filled]
+ * @property {boolean} [checked]
+ * @property {boolean} [disabled]
+ * @property {boolean} [relNext]
  *
  * @typedef {object} Line
  * @property {string} text
  * @property {Box} box its place in the frame's viewport
  * @property {boolean} [clipped] whether it is scrolled out of an area inside the page
  * @property {boolean} [alert]
+ * @property {boolean} [busy]
+ * @property {number} [place]
+ * @property {ListRecord[]} [records]
+ * @property {boolean} [row]
+ * @property {boolean} [margin]
+ * @property {string} [area] the ref of the nearest area that scrolls up and down
  * @property {Control} [element]
  * @property {string} [frame] the ref of the frame whose lines go here
  *
@@ -30,6 +39,12 @@
  * @property {Box | null} area the nearest that scrolls
  * @property {boolean} mute whether its text names a control already
  * @property {boolean} alert
+ * @property {boolean} [busy]
+ * @property {number} place
+ * @property {ListRecord[]} records those that it lies in, from the innermost
+ * @property {boolean} [row] whether the markup calls one of them a row or an item
+ * @property {boolean} margin
+ * @property {string} [areaRef]
  * @property {boolean} [inTable] which may be of any width
  * @property {Cut} cut
  *
@@ -111,6 +126,7 @@ class Outline {
   open = null;
   /** @type {Map<Line, HTMLElement>} */
   controls = new Map();
+  recordFinder = new RecordFinder();
 
   /** @param {number} limit the most lines */
   constructor(limit) {
@@ -129,11 +145,23 @@ class Outline {
    * @param {Context} context
    * @returns {Line | null}
    */
-  lineAt(rect, { area, alert, inTable }) {
+  lineAt(rect, context) {
+    const { area, alert, inTable } = context;
     const leftEdge = document.dir === "rtl" ? innerWidth - document.documentElement.scrollWidth : 0;
     const offPage = area ? rect.right < area.left - 5000 : rect.right + scrollX <= leftEdge || rect.bottom + scrollY <= 0;
     if (offPage || (!area && rect.left + scrollX > FAR_RIGHT && !inTable) || rect.width <= 1 || rect.height <= 1) return null;
-    return { text: "", box: boxOf(rect), alert, clipped: area !== null && (rect.bottom <= area.top || rect.top >= area.bottom) };
+    return {
+      text: "",
+      box: boxOf(rect),
+      alert,
+      clipped: area !== null && (rect.bottom <= area.top || rect.top >= area.bottom),
+      busy: context.busy || undefined,
+      place: context.place,
+      records: context.records.length > 0 ? context.records : undefined,
+      row: context.row || undefined,
+      margin: context.margin || undefined,
+      area: context.areaRef,
+    };
   }
 
   /**
@@ -182,7 +210,14 @@ class Outline {
     if (UNREADABLE.has(el.localName) || this.lines.length >= this.limit) return;
     const style = getComputedStyle(el);
     if ((style.display !== "contents" && !el.checkVisibility()) || isConcealed(el, style)) return;
-    const context = { ...outer, alert: outer.alert || el.matches(LIVE), cut: cutOf(el, style, outer.cut) };
+    const context = {
+      ...outer,
+      ...this.recordFinder.locate(el, outer),
+      row: outer.row || (el.matches(ROWS) && !el.matches("thead > *, tfoot > *")),
+      alert: outer.alert || el.matches(LIVE),
+      busy: outer.busy || el.matches('[aria-busy="true"]'),
+      cut: cutOf(el, style, outer.cut),
+    };
     const visible = style.visibility === "visible" && !context.cut;
 
     if (el.matches("iframe, frame")) {
@@ -256,8 +291,10 @@ class Outline {
       const line = this.add(`scrollable ${quote(name)} [ref=${refOf(el)}]`, el, outer);
       if (line) line.element = describe(el, "scrollable", name);
       context.area = boxOf(el.getBoundingClientRect());
+      if (line && el.scrollHeight > el.clientHeight + 1) context.areaRef = refOf(el);
     } else if (style.position === "fixed") {
       context.area = null;
+      context.areaRef = undefined;
     }
     context.mute ||= isTag(el, "label") && el.control !== null && isShown(el.control) && !el.control.hasAttribute("aria-label");
 
@@ -305,6 +342,10 @@ function describe(el, role, name) {
     password: isPassword(el) || undefined,
     filled: (isTag(el, "input") && el.value !== "") || undefined,
     oneTimeCode: el.matches('input[autocomplete="one-time-code" i]') || undefined,
+    checked: (isTag(el, "label") ? (el.control ?? el) : el).matches('input:checked, [aria-checked="true"]') || undefined,
+    // Pagers often disable a link by a class alone.
+    disabled: el.matches(':disabled, [aria-disabled="true"], .disabled, li.disabled > *') || undefined,
+    relNext: el.matches('a[rel~="next" i]') || undefined,
   };
 }
 
@@ -403,7 +444,9 @@ function findCurtain() {
 function snapshot(usedRefs, limit) {
   lastRef = Math.max(lastRef, usedRefs);
   const outline = new Outline(limit);
-  if (document.documentElement) outline.element(document.documentElement, { area: null, mute: false, alert: false, cut: "" });
+  /** @type {Context} */
+  const root = { area: null, mute: false, alert: false, cut: "", place: 1, records: [], margin: false };
+  if (document.documentElement) outline.element(document.documentElement, root);
   outline.break();
   tellTwinsApart(outline.controls);
   markCovered(outline.controls);
