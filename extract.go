@@ -16,6 +16,10 @@ import (
 
 // A Record is a page's data as a Go value. The result has its URL and its evidence,
 // and is empty beside an error that is about no page.
+//
+// Ungrounded points to the values that the model worked out, and Rejected to its
+// guesses that the page does not bear out, which Value leaves empty. In a job with
+// Since, Diff says what has changed, and a removed page's Value is its last data.
 type Record[T any] struct {
 	Value T
 	Result
@@ -42,8 +46,10 @@ func Extract[T any](ctx context.Context, f *Fleet, job Job) (Record[T], error) {
 
 // ExtractAll is [Extract] for a list of pages or a crawl. It passes over the pages
 // that are skipped, and goes on after one that fails, for which it yields the
-// result and its [*Error]. An error about no page ends it. So does leaving
-// the loop, which cancels the job.
+// result and its [*Error]. A page that is removed comes with [tasks.CodeRemoved].
+//
+// An error about no page ends it, and says why if the job is not complete.
+// Leaving the loop ends it too, and cancels the job.
 func ExtractAll[T any](ctx context.Context, f *Fleet, job Job) iter.Seq2[Record[T], error] {
 	return extract[T](ctx, f, job, false)
 }
@@ -64,7 +70,8 @@ func extract[T any](ctx context.Context, f *Fleet, job Job, single bool) iter.Se
 				yield(Record[T]{}, err)
 				return
 			}
-			if (single || result.Status != tasks.StatusSkipped) && !yield(decode[T](schema, result)) {
+			isWanted := single || result.Status != tasks.StatusSkipped || result.Change == tasks.ChangeRemoved
+			if isWanted && !yield(decode[T](schema, result)) {
 				if !single { // which is ending by itself
 					cancel()
 				}
@@ -100,15 +107,13 @@ func startFor[T any](ctx context.Context, f *Fleet, job Job) (*Run, *jsonschema.
 
 func decode[T any](schema *jsonschema.Schema, result *Result) (Record[T], error) {
 	record := Record[T]{Result: *result}
+	if result.Change == tasks.ChangeRemoved && result.Previous != nil {
+		_, _ = fill(&record.Value, schema, result.Previous) // the earlier job may have had another type
+	}
 	if result.Error != nil {
 		return record, result.Error
 	}
-	var missing []string
-	value, err := shape.Decode(result.Data)
-	if err == nil {
-		data, _ := json.Marshal(conform(schema, value, "", &missing)) // it has just been decoded
-		err = json.Unmarshal(data, &record.Value)
-	}
+	missing, err := fill(&record.Value, schema, result.Data)
 	switch {
 	case err != nil:
 		return record, tasks.Errorf(tasks.CodeSchemaMismatch, "the page's data does not fit its type: %v", err)
@@ -116,4 +121,14 @@ func decode[T any](schema *jsonschema.Schema, result *Result) (Record[T], error)
 		return record, tasks.Errorf(tasks.CodeNotFound, "the page has no value for %.200s; make a field that may be missing a pointer", strings.Join(missing, ", "))
 	}
 	return record, nil
+}
+
+// fill decodes data into target, and returns the pointers of the required values that data lacks.
+func fill(target any, schema *jsonschema.Schema, data json.RawMessage) (missing []string, err error) {
+	value, err := shape.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	conformed, _ := json.Marshal(conform(schema, value, "", &missing)) // it has just been decoded
+	return missing, json.Unmarshal(conformed, target)
 }

@@ -18,7 +18,8 @@ import (
 func extractFrom[T any](t *testing.T, data string) (T, error) {
 	t.Helper()
 	fleet := open(t, trawl.Config{}, func(*testkit.Request) testkit.Answer { return testkit.Found(json.RawMessage(data)) })
-	job := trawl.Job{Kind: tasks.KindScrape, URL: testkit.NewSite(t, testkit.Pages{"/": "<p>A page</p>"}).URL, Prompt: "Read it"}
+	page := "<p>A page</p><p>" + data // a value that the page does not show would be rejected
+	job := trawl.Job{Kind: tasks.KindScrape, URL: testkit.NewSite(t, testkit.Pages{"/": page}).URL, Prompt: "Read it"}
 	record, err := trawl.Extract[T](t.Context(), fleet, job)
 	return record.Value, err
 }

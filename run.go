@@ -98,15 +98,19 @@ func (r *Run) Events() iter.Seq[Event] {
 	}
 }
 
-// Wait returns the job's summary when it ends. If it has been stopped early, by
-// its budget say, the error is the summary's [*Error]. If Start's context has
-// ended, the error is that context's, and the summary may be nil.
+// Wait returns the job's summary when it ends. If the job is not complete, because
+// its budget ran out or a site stayed down, say, an [*Error] gives the cause beside
+// the summary. If Start's context has ended, the error is that context's, and the
+// summary may be nil.
 func (r *Run) Wait() (*Summary, error) {
 	summary, err := r.run.Wait()
-	if err == nil && summary.Error != nil {
-		err = summary.Error
+	switch {
+	case err != nil || summary.Complete:
+		return summary, err
+	case summary.Error != nil:
+		return summary, summary.Error
 	}
-	return summary, err
+	return summary, tasks.Errorf(summary.Incomplete.Code, "the job %s is incomplete: %s", summary.Job, summary.Incomplete.Message)
 }
 
 // ReadFile returns the content of one of a result's Files.

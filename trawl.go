@@ -33,7 +33,7 @@ type (
 	Ask = tasks.Ask
 	// An Answer is the reply to an Ask.
 	Answer = tasks.Answer
-	// An Error says, with a stable code, why a job was refused or stopped, or why a task failed.
+	// An Error says, with a stable code, why a job was refused, stopped or left incomplete, or why a task failed.
 	Error = tasks.Error
 )
 

@@ -3,6 +3,7 @@ package trawl_test
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -53,6 +54,19 @@ func TestARunGivesItsEventsAndResults(t *testing.T) {
 	}
 	summary := testkit.Must(run.Wait())
 	testkit.Equal(t, "the job, its results, and whether it had events", []any{summary.Job, summary.Tasks, len(results), len(begun) > 0}, []any{run.ID(), 6, 6, true})
+}
+
+func TestAnIncompleteJobIsAnError(t *testing.T) {
+	t.Parallel()
+	failing := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	healthy := testkit.NewSite(t, testkit.Pages{"/": "page"})
+	fleet := open(t, trawl.Config{}, nil)
+	for url, want := range map[string]tasks.Code{healthy.URL + "/missing": "", failing.URL: tasks.CodeRobotsUnavailable} {
+		run := testkit.Must(fleet.Start(t.Context(), trawl.Job{URLs: []string{healthy.URL, url}, SitePatience: new(tasks.Duration(0))}))
+		summary, err := run.Wait()
+		run.Close()
+		testkit.Equal(t, "the code, and whether complete", []any{codeOf(err), summary.Complete}, []any{want, want == ""})
+	}
 }
 
 func TestAContextCancelsAJobAndCloseLeavesIt(t *testing.T) {

@@ -12,16 +12,20 @@ import (
 
 func TestAClosedPipeEndsACommandQuietly(t *testing.T) {
 	t.Parallel()
-	site := testkit.NewSite(t, testkit.Star(300, strings.Repeat("<p>a long page</p>", 200)))
+	pages := testkit.Star(300, strings.Repeat("<p>a long page</p>", 200))
+	pages["/300"] = "hang" // so that the job cannot end by itself
+	site := testkit.NewSite(t, pages)
 	var stderr testkit.Buffer
-	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "trawl"), "crawl", site.URL)
-	cmd.Env, cmd.Stderr = newMachine(t).env, &stderr
+	f := newMachine(t)
+	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "trawl"), "crawl", site.URL, "--id", "docs", "--nav-timeout", "1h")
+	cmd.Env, cmd.Stderr = f.env, &stderr
 	stdout := testkit.Must(cmd.StdoutPipe())
 	testkit.Check(t, cmd.Start())
 	testkit.Contains(t, testkit.Must(bufio.NewReader(stdout).ReadString('\n')), site.URL)
 	testkit.Check(t, stdout.Close())
 	testkit.Check(t, cmd.Wait())
 	testkit.Equal(t, "standard error", stderr.String(), "")
+	testkit.Contains(t, f.start("trawl", "status", "docs", "--json").exits(0).stdout.String(), `"status":"canceled"`)
 }
 
 func TestColorIsForATerminalThatWantsIt(t *testing.T) {

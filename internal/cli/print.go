@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -29,6 +30,20 @@ func printable(text string) string {
 // oneLine keeps a page's text to one line, and from turning the rest of that around.
 func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Bidi_Control, r) }), " ")
+}
+
+// shellWord returns text as one word of a command that a person can paste.
+func shellWord(text string) string {
+	isSpecial := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("./_-:", r)
+	}
+	if !strings.ContainsFunc(text, isSpecial) {
+		return text
+	}
+	if runtime.GOOS == "windows" {
+		return `"` + text + `"`
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // say prints a line of commentary. If that fails, there is nowhere to say so.

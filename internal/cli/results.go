@@ -62,6 +62,10 @@ func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks
 	case s.canDraw():
 		stop = showProgress(ctx, fleet, job.Job, out)
 	}
+	stopNotices := func() {}
+	if follow && job.Status == tasks.StatusRunning {
+		stopNotices = announceWaits(ctx, fleet, job.Job, out.stderr)
+	}
 	startFailed := false
 	summary, err := fleet.Results(ctx, job.Job, follow, func(r *tasks.Result) error {
 		// A crawl's start has done its part if it was fetched, though no recipe reads it.
@@ -69,31 +73,40 @@ func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks
 		startFailed = startFailed || r.Depth == 0 && !passed
 		return cmp.Or(out.saveFiles(ctx, fleet, r), out.log.result(ctx, fleet, r), out.result(r))
 	})
+	stopNotices()
 	stop()
 	out.stdout, out.stderr = s.Stdout, s.Stderr
-	if err = cmp.Or(out.finish(), err); err != nil {
+	if err != nil {
+		summary = nil
+	}
+	if err = cmp.Or(out.finish(summary), err); err != nil {
+		out.mentionPartial()
 		return err
 	}
 	out.log.line("%s", export.DescribeSummary(summary))
-	return s.conclude(summary, startFailed)
+	return s.conclude(summary, startFailed, out)
 }
 
-// conclude prints a summary, and returns the exit status for it.
-func (s *session) conclude(summary *tasks.Summary, startFailed bool) error {
+// conclude prints a summary, and returns the exit status for it. out has had the job's results, if any.
+func (s *session) conclude(summary *tasks.Summary, startFailed bool, out *printer) error {
 	if s.json {
 		if err := writeJSON(s.Stdout, summary); err != nil {
 			return err
 		}
 	}
 	if !s.json || summary.Status == tasks.StatusInvalid {
-		s.sayIn(colorOf(summary), export.DescribeSummary(summary))
+		s.sayIn(colorOf(summary), export.DescribeResults(summary))
+	}
+	out.mentionPartial()
+	if line := export.DescribeIncomplete(summary); line != "" {
+		s.sayIn(colorOf(summary), line+out.retryFlags())
 	}
 	switch {
 	case summary.Status == tasks.StatusInvalid:
 		return exitUsage
 	case summary.Counts[tasks.StatusDone] == 0:
 		return exitFailed
-	case startFailed || summary.Status != tasks.StatusDone:
+	case startFailed || !summary.Complete:
 		return exitPartial
 	}
 	return nil

@@ -56,6 +56,11 @@ func TestAResumedRunWritesEachResultOnce(t *testing.T) {
 		awaitRequest(t, site, "/4")
 		first.interrupt()
 		first.exits(130)
+		if output != "out/" {
+			partial := strings.Replace(path, "/out.", "/out.partial.", 1)
+			testkit.Contains(t, first.stderr.String(), partial)
+			testkit.Equal(t, "the files of an interrupted run", testkit.Must(filepath.Glob(filepath.Dir(path)+"/*")), []string{partial})
+		}
 		mended.Store(true)
 		u.run(0, args...)
 

@@ -69,7 +69,11 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 		if err := lineage.CheckRetry(job, summary); err != nil {
 			return err
 		}
-		if unstarted = summary.Unstarted; summary.Tasks == summary.Counts[tasks.StatusDone]+summary.Counts[tasks.StatusSkipped] {
+		unstarted = summary.Unstarted
+		if summary.Incomplete != nil {
+			unstarted += summary.Incomplete.Sitemaps
+		}
+		if summary.Tasks == summary.Counts[tasks.StatusDone]+summary.Counts[tasks.StatusSkipped] {
 			return nil
 		}
 		_, err = fleet.Results(ctx, summary.Job, false, func(result *tasks.Result) error {

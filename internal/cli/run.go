@@ -57,7 +57,7 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 			err = r.run(ctx, &job, typed)
 		}
 		if refusal, ok := errors.AsType[*tasks.Error](err); ok {
-			return r.conclude(queue.Refusal("", job.ID, refusal), false)
+			return r.conclude(queue.Refusal("", job.ID, refusal), false, &printer{})
 		}
 		return err
 	})
@@ -194,7 +194,7 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tas
 	case err != nil:
 		return err
 	case verdict.Job != job.ID:
-		return r.conclude(summary, false)
+		return r.conclude(summary, false, out)
 	case verdict.Repeat && (summary.Status == tasks.StatusRunning || fleet.Resumed):
 		say(r.Stderr, "The job %s was submitted before; resuming it.", job.ID)
 	case verdict.Repeat:
@@ -207,7 +207,22 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tas
 	case r.detach:
 		return write(r.Stdout, job.ID+"\n")
 	}
-	return r.printResults(ctx, fleet, summary, true, out)
+	err = r.printResults(ctx, fleet, summary, true, out)
+	// On a fleet, a job that was submitted before is somebody else's to stop.
+	if errors.Is(context.Cause(ctx), errNoReader) && !(r.remote() && verdict.Repeat) {
+		r.cancelUnread(ctx, fleet, job.ID)
+	}
+	return err
+}
+
+// cancelUnread ends a job whose results nobody reads any more. Left alone, an
+// embedded run would stay running, and never expire.
+func (r *jobRun) cancelUnread(ctx context.Context, fleet *app.Fleet, id string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queue.CancelPatience)
+	defer cancel()
+	if _, err := fleet.Stop(ctx, id); err != nil {
+		say(r.Stderr, "The job could not be canceled: %v. Stop it with `trawl cancel %s`.", err, id)
+	}
 }
 
 func (r *jobRun) submit(ctx context.Context, fleet *app.Fleet, job *tasks.Job) (*queue.Verdict, error) {

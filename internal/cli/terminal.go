@@ -34,7 +34,7 @@ func colorOf(summary *tasks.Summary) color {
 	switch done := summary.Counts[tasks.StatusDone]; {
 	case done == 0 && summary.Status != tasks.StatusRunning:
 		return red
-	case summary.Status == tasks.StatusDone && done+summary.Counts[tasks.StatusSkipped] == summary.Tasks:
+	case summary.Complete && done+summary.Counts[tasks.StatusSkipped] == summary.Tasks:
 		return green
 	}
 	return yellow

@@ -1,44 +1,56 @@
 package export
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// MaxColumns is the most fields that get a CSV column of their own. Data that
-// uses ids as keys would otherwise add columns without end.
+// MaxColumns is the most fields that get a CSV column of their own.
 const MaxColumns = 1000
 
-// columns numbers the fields of a table, in the order that they were first seen.
+// columns numbers the fields of a table, in the order of the job's schema.
 type columns struct {
-	fields []field
-	filled []bool // some row has a value for it
-	index  map[string]int
+	fields   []field
+	index    map[string]int  // by key
+	isParent map[string]bool // the keys of the objects whose own fields have columns
 }
 
-// place returns the column of f, or false if it is new and there is no room.
-func (c *columns) place(f field) (int, bool) {
-	key := strings.Join(append(field{""}, f...), "\x00")
-	i, ok := c.index[key]
-	if !ok && len(c.fields) < MaxColumns {
-		i, ok = len(c.fields), true
-		c.index[key] = i
-		c.fields, c.filled = append(c.fields, f), append(c.filled, false)
-	}
-	return i, ok
-}
-
-// shown returns the columns to write. It leaves out an object that was only
-// ever seen as null, when its own fields have columns.
-func (c *columns) shown() (shown []int) {
-	for i, f := range c.fields {
-		isChild := func(g field) bool { return len(g) > len(f) && slices.Equal(g[:len(f)], f) }
-		if c.filled[i] || len(f) > 0 && !slices.ContainsFunc(c.fields, isChild) {
-			shown = append(shown, i)
+func newColumns(fields []field) columns {
+	c := columns{index: map[string]int{}, isParent: map[string]bool{}}
+	for _, f := range fields {
+		if _, known := c.index[f.key()]; known || len(c.fields) == MaxColumns {
+			continue
+		}
+		c.index[f.key()] = len(c.fields)
+		c.fields = append(c.fields, f)
+		for depth := range f {
+			c.isParent[f[:depth].key()] = true
 		}
 	}
-	return shown
+	return c
+}
+
+// split returns a compact record's cell for each column, and by name the values that have no column.
+func (c *columns) split(record json.RawMessage) (cells []string, others map[string]json.RawMessage) {
+	cells, others = make([]string, len(c.fields)), map[string]json.RawMessage{}
+	var place func(at field, value json.RawMessage)
+	place = func(at field, value json.RawMessage) {
+		i, hasColumn := c.index[at.key()]
+		switch {
+		case c.isParent[at.key()] && isObject(value):
+			for _, m := range members(value) {
+				place(append(slices.Clip(at), m.name), m.value)
+			}
+		case hasColumn:
+			cells[i] = cell(value)
+		case cell(value) != "":
+			others[at.name()] = value
+		}
+	}
+	place(nil, record)
+	return cells, others
 }
 
 // A header is a table's first row.
@@ -55,6 +67,11 @@ func (h *header) add(name, prefix string) {
 	}
 	*h = append(*h, unique)
 }
+
+// A field is the path to a value in a record. It is empty for the record itself.
+type field []string
+
+func (f field) key() string { return strings.Join(append(field{""}, f...), "\x00") }
 
 func (f field) name() string {
 	if len(f) == 0 {

@@ -13,21 +13,43 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// Options says what the job's results will hold.
+// Options says what the job's results will hold, and so which columns a CSV file has.
 type Options struct {
-	// Schema orders a CSV file's columns. Without it they come as first seen.
-	Schema json.RawMessage
-	// Formats each get a column of a CSV file.
+	// HasData is set for a job with a prompt or a schema. Schema names and orders its fields.
+	HasData bool
+	Schema  json.RawMessage
 	Formats []tasks.Format
+	// Compared is set for a job with since.
+	Compared bool
 }
 
-// A Writer saves results. It is not safe for concurrent use.
+// OptionsFor returns the Options of a resolved job.
+func OptionsFor(job *tasks.Job) Options {
+	return Options{HasData: job.NeedsModel(), Schema: job.Schema, Formats: job.Formats, Compared: job.Since != ""}
+}
+
+// A Writer saves results. It is not safe for concurrent use. One of Close,
+// ClosePartial and Discard must be called. After a failed Write, none leaves a file.
 type Writer interface {
 	// Write saves one result, whose blobs must have been fetched.
 	Write(*tasks.Result) error
-	// Close completes the output, and only then replaces an earlier file. That
-	// file stays if there was no result, or if a Write failed.
+	// Close completes the output, and only then replaces an earlier file.
 	Close() error
+	// ClosePartial is Close for results that must not pass for the whole. It leaves
+	// an earlier file alone, and returns the path that it has written instead. That
+	// is "" for a directory, in which each page's file is whole.
+	ClosePartial() (path string, err error)
+	// Discard drops what has been written to a file. After either Close it does nothing.
+	Discard()
+}
+
+// IsWhole reports whether a job's results may replace those of an earlier run. s is nil if it is unknown.
+func IsWhole(s *tasks.Summary) bool { return s != nil && s.Complete && s.Counts[tasks.StatusDone] > 0 }
+
+// Variant returns path with a word before its extension, as in out.partial.csv.
+func Variant(path, word string) string {
+	extension := filepath.Ext(path)
+	return strings.TrimSuffix(path, extension) + "." + word + extension
 }
 
 // Create returns the Writer that path asks for: by its extension, .jsonl, .json
@@ -45,8 +67,8 @@ func create(path string, opts Options) (Writer, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]) {
 		return createTree(path, opts)
 	}
-	if newEncoder := encoderFor(strings.ToLower(filepath.Ext(path)), opts); newEncoder != nil {
-		return createFile(path, newEncoder)
+	if enc := encoderFor(strings.ToLower(filepath.Ext(path)), opts); enc != nil {
+		return createFile(path, enc)
 	}
 	return nil, errors.New("the name must end in .jsonl, .json or .csv, or in a slash for a directory of Markdown files")
 }

@@ -81,10 +81,12 @@ func TestAnEarlierFileSurvivesUntilThereIsABetterOne(t *testing.T) {
 		expect("with no results", empty)
 
 		must(t, os.WriteFile(path, []byte("earlier"), 0o600))
-		save(t, path, Options{})
-		expect("after an empty run", "earlier")
-
 		w, err := Create(path, Options{})
+		must(t, err)
+		w.Discard()
+		expect("after a run that never began", "earlier")
+
+		w, err = Create(path, Options{})
 		must(t, err)
 		must(t, w.Write(done("a", "")))
 		expect("during a run", "earlier")
@@ -96,6 +98,24 @@ func TestAnEarlierFileSurvivesUntilThereIsABetterOne(t *testing.T) {
 		save(t, path, Options{}, done("a", ""))
 		if left, _ := os.ReadDir(dir); len(left) != 1 || content(t, path) == "earlier" {
 			t.Errorf("%s was not replaced cleanly: %v", name, left)
+		}
+	}
+}
+
+func TestPartialResultsGetAFileOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]string{"a.csv": "a.partial.csv", "a.b.jsonl": "a.b.partial.jsonl", "a.JSON": "a.partial.JSON"} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, name)
+		must(t, os.WriteFile(path, []byte("earlier"), 0o600))
+		w, err := Create(path, Options{})
+		must(t, err)
+		must(t, w.Write(done("https://example.com/", "")))
+		partial, err := w.ClosePartial()
+		must(t, err)
+		w.Discard()
+		if partial != filepath.Join(dir, want) || content(t, path) != "earlier" || !strings.Contains(content(t, partial), "example.com") {
+			t.Errorf("%s: wrote %s, and left %q", name, partial, content(t, path))
 		}
 	}
 }

@@ -15,24 +15,23 @@ import (
 // An encoder is one format of a single file.
 type encoder interface {
 	encode(w io.Writer, r *tasks.Result) error
-	// finish writes what is left and releases the encoder, even if it fails.
+	// finish writes what is left.
 	finish(w io.Writer) error
 }
 
 // A file is written under a temporary name, and renamed when it is complete.
 type file struct {
-	path    string
+	path    string // with any symbolic link followed
+	partial string // the path for results that are not whole
 	scratch scratch
 	temp    *os.File
 	out     *bufio.Writer
 	encoder encoder
-
-	replaces bool // there was a file at path
-	written  bool
-	err      error // the first failure
+	err     error // the first failure
 }
 
-func createFile(path string, newEncoder func(scratch) (encoder, error)) (Writer, error) {
+func createFile(path string, enc encoder) (Writer, error) {
+	partial := Variant(path, "partial")
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -52,12 +51,7 @@ func createFile(path string, newEncoder func(scratch) (encoder, error)) (Writer,
 	if earlier != nil {
 		_ = temp.Chmod(earlier.Mode().Perm()) // some file systems have no modes
 	}
-	enc, err := newEncoder(scratch)
-	if err != nil {
-		discard(temp)
-		return nil, err
-	}
-	return &file{path: path, scratch: scratch, temp: temp, out: bufio.NewWriterSize(temp, bufferBytes), encoder: enc, replaces: earlier != nil}, nil
+	return &file{path: path, partial: partial, scratch: scratch, temp: temp, out: bufio.NewWriterSize(temp, bufferBytes), encoder: enc}, nil
 }
 
 const bufferBytes = 64 << 10
@@ -83,7 +77,6 @@ func checkReplaceable(path string) (fs.FileInfo, error) {
 
 func (f *file) Write(r *tasks.Result) error {
 	if f.err == nil {
-		f.written = true
 		if err := f.encoder.encode(f.out, r); err != nil {
 			f.err = cannotWrite(f.path, withoutPath(err))
 		}
@@ -91,28 +84,42 @@ func (f *file) Write(r *tasks.Result) error {
 	return f.err
 }
 
-func (f *file) Close() error {
-	if f.temp == nil {
+func (f *file) Close() error { return f.saveAs(f.path) }
+
+func (f *file) ClosePartial() (string, error) {
+	// A rename cannot cross file systems, as a symbolic link can.
+	beside := filepath.Join(filepath.Dir(f.path), filepath.Base(f.partial))
+	if !isSameDirectory(filepath.Dir(f.path), filepath.Dir(f.partial)) {
+		f.partial = beside
+	}
+	return f.partial, f.saveAs(f.partial)
+}
+
+func isSameDirectory(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func (f *file) saveAs(path string) error {
+	defer f.Discard()
+	if f.err != nil {
 		return f.err
 	}
-	temp := f.temp
-	f.temp = nil
-	defer discard(temp)
+	err := cmp.Or(f.encoder.finish(f.out), f.out.Flush(), f.temp.Sync(), f.temp.Close())
+	if err == nil {
+		err = os.Rename(f.temp.Name(), path)
+	}
+	if err != nil {
+		return cannotWrite(path, withoutPath(err))
+	}
+	f.scratch.sweep()
+	return nil
+}
 
-	err := f.encoder.finish(f.out)
-	if f.err == nil && (f.written || !f.replaces) {
-		if err = cmp.Or(err, f.out.Flush(), temp.Sync(), temp.Close()); err == nil {
-			err = os.Rename(temp.Name(), f.path)
-		}
-		if err != nil {
-			f.err = cannotWrite(f.path, withoutPath(err))
-		}
-	}
-	if f.err == nil && f.written {
-		f.scratch.sweep()
-	}
-	err, f.err = f.err, cannotWrite(f.path, fs.ErrClosed)
-	return err
+func (f *file) Discard() {
+	discard(f.temp)
+	f.err = cannotWrite(f.path, fs.ErrClosed)
 }
 
 // withoutPath drops the name of a temporary file, which means nothing to the user.

@@ -1,44 +1,86 @@
 package export
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/dataschema"
+	"github.com/trawlfleet/trawl/internal/evidence/shape"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// records splits compact data into the values that get a row each. An object
-// whose only property is a list of records stands for that list, if unwrap.
-func records(data json.RawMessage, unwrap bool) []json.RawMessage {
+// A record is a part of a result's data that gets a row, with what the result
+// says of its values. Those are named by their JSON pointers into the whole data.
+type record struct {
+	value json.RawMessage // compact; nil for a page that has no record
+
+	ungrounded []string
+	rejected   map[string]json.RawMessage
+	diff       map[string]json.RawMessage
+}
+
+// recordsOf splits the data of a result into records, or its last data if the
+// page is removed. A result that has none gives one record without a value.
+// An object whose only property is a list of records stands for that list, if unwrap.
+func recordsOf(r *tasks.Result, unwrap bool) ([]record, error) {
+	source := r.Data
+	if len(source) == 0 {
+		source = r.Previous
+	}
+	var data bytes.Buffer
+	if len(source) > 0 {
+		if err := json.Compact(&data, source); err != nil {
+			return nil, err
+		}
+	}
+	values, listPointer := splitList(data.Bytes(), unwrap)
+	all := make([]record, max(len(values), 1))
+	for i := range all {
+		all[i] = record{rejected: map[string]json.RawMessage{}, diff: map[string]json.RawMessage{}}
+		if i < len(values) {
+			all[i].value = values[i]
+		}
+	}
+
+	// What belongs to no record, such as the change of one that has left the list, goes with the first.
+	owner := func(pointer string) *record {
+		rest, isInList := strings.CutPrefix(pointer, listPointer+"/")
+		position, _, _ := strings.Cut(rest, "/")
+		if i, err := strconv.Atoi(position); isInList && err == nil && i >= 0 && i < len(all) {
+			return &all[i]
+		}
+		return &all[0]
+	}
+	for _, pointer := range r.Ungrounded {
+		own := owner(pointer)
+		own.ungrounded = append(own.ungrounded, pointer)
+	}
+	for pointer, guess := range r.Rejected {
+		owner(pointer).rejected[pointer] = guess
+	}
+	for _, change := range members(r.Diff) {
+		owner(change.name).diff[change.name] = change.value
+	}
+	return all, nil
+}
+
+// splitList returns the records in compact data, and the pointer of their list if they are in one.
+func splitList(data json.RawMessage, unwrap bool) (values []json.RawMessage, pointer string) {
 	if len(data) == 0 {
-		return nil
+		return nil, ""
 	}
 	list := data
 	if all := members(data); unwrap && len(all) == 1 {
-		list = all[0].value
+		list, pointer = all[0].value, shape.Join("", all[0].name)
 	}
-	var elements []json.RawMessage
-	if list[0] == '[' && json.Unmarshal(list, &elements) == nil &&
-		!slices.ContainsFunc(elements, func(e json.RawMessage) bool { return !isObject(e) }) {
-		return elements
+	// A record all of whose values were rejected may be null.
+	isOther := func(value json.RawMessage) bool { return !isObject(value) && string(value) != "null" }
+	if list[0] == '[' && json.Unmarshal(list, &values) == nil && !slices.ContainsFunc(values, isOther) {
+		return values, pointer
 	}
-	return []json.RawMessage{data}
-}
-
-// A field is the path to a value in a record. It is empty for the record itself.
-type field []string
-
-// flatten visits the values of a record that get a cell each.
-func flatten(value json.RawMessage, at field, visit func(field, json.RawMessage)) {
-	all := members(value)
-	if len(all) == 0 || len(at) == dataschema.MaxDepth {
-		visit(at, value)
-		return
-	}
-	for _, m := range all {
-		flatten(m.value, append(slices.Clip(at), m.name), visit)
-	}
+	return []json.RawMessage{data}, ""
 }
 
 // cell returns the text of a compact value. A number keeps its own digits.

@@ -6,10 +6,12 @@ import (
 	"strings"
 )
 
-// A shape is what a JSON Schema says about the layout of a value.
-type shape struct {
+// A layout is what a JSON Schema says about the layout of a value.
+type layout struct {
 	properties []member
 	items      json.RawMessage
+	// isOpen is set if it invites properties that it does not name, or has several forms.
+	isOpen bool
 }
 
 // A schemaReader finds the fields that a schema promises.
@@ -18,49 +20,66 @@ type schemaReader struct {
 	// References can loop, or fan out without end.
 	budget int
 	active []string // the references that are being followed
+
+	allowsOthers bool
 }
 
-// schemaFields returns the fields of a record in the schema's order, and
-// whether an object that holds just a list of records stands for that list.
-func schemaFields(schema json.RawMessage) (fields []field, unwrap bool) {
+// recordFields is what a schema promises of each record.
+type recordFields struct {
+	fields []field // in the schema's order
+	// unwrap is set if an object that holds just a list of records stands for that list.
+	unwrap bool
+	// allowsOthers is set if the schema provides for values beyond fields.
+	allowsOthers bool
+}
+
+func schemaFields(schema json.RawMessage) (found recordFields) {
 	r := schemaReader{root: schema, budget: 10 * MaxColumns}
-	r.visit(schema, func(top shape) {
+	r.visit(schema, func(top layout) {
 		list := top
-		if unwrap = len(top.properties) <= 1; len(top.properties) == 1 {
-			r.visit(top.properties[0].value, func(only shape) { list = only })
+		if found.unwrap = len(top.properties) == 1; found.unwrap {
+			r.visit(top.properties[0].value, func(only layout) { list = only })
 		}
-		r.visit(list.items, func(record shape) { fields = r.fields(record, nil) })
-		if fields == nil && len(top.properties) > 0 && !holdsObjects(list) {
-			fields, unwrap = r.fields(top, nil), false
+		r.visit(list.items, func(record layout) { found.fields = r.fields(record, nil) })
+		switch {
+		case found.fields != nil:
+			r.allowsOthers = r.allowsOthers || top.isOpen || list.isOpen
+		case len(top.properties) > 0 && !holdsObjects(list):
+			found.fields, found.unwrap = r.fields(top, nil), false
 		}
 	})
-	return fields, unwrap
+	if found.fields == nil {
+		found.fields = []field{nil} // the whole record, in one column
+	}
+	found.allowsOthers = r.allowsOthers || r.budget < 0
+	return found
 }
 
-func holdsObjects(list shape) bool {
+func holdsObjects(list layout) bool {
 	return string(lookup(list.items, "type")) == `"object"`
 }
 
-func (r *schemaReader) fields(s shape, at field) (fields []field) {
+func (r *schemaReader) fields(s layout, at field) (fields []field) {
 	if len(s.properties) == 0 && at != nil {
 		return []field{at}
 	}
+	r.allowsOthers = r.allowsOthers || s.isOpen && len(s.properties) > 0
 	for _, p := range s.properties {
-		r.visit(p.value, func(child shape) { fields = append(fields, r.fields(child, append(slices.Clip(at), p.name))...) })
+		r.visit(p.value, func(child layout) { fields = append(fields, r.fields(child, append(slices.Clip(at), p.name))...) })
 	}
 	return fields
 }
 
-// visit calls use with the shape of schema, while its references count as active.
-func (r *schemaReader) visit(schema json.RawMessage, use func(shape)) {
+// visit calls use with the layout of schema, while its references count as active.
+func (r *schemaReader) visit(schema json.RawMessage, use func(layout)) {
 	outer := len(r.active)
-	var s shape
+	var s layout
 	r.merge(&s, schema)
 	use(s)
 	r.active = r.active[:outer]
 }
 
-func (r *schemaReader) merge(s *shape, schema json.RawMessage) {
+func (r *schemaReader) merge(s *layout, schema json.RawMessage) {
 	if r.budget--; r.budget < 0 {
 		return
 	}
@@ -76,6 +95,15 @@ func (r *schemaReader) merge(s *shape, schema json.RawMessage) {
 			for _, choice := range choices {
 				r.merge(s, choice)
 			}
+			isNull := func(choice json.RawMessage) bool { return string(lookup(choice, "type")) == `"null"` }
+			s.isOpen = s.isOpen || m.name != "allOf" && len(slices.DeleteFunc(choices, isNull)) > 1
+		case "type":
+			var types []string
+			_ = json.Unmarshal(m.value, &types) // a single type is one form
+			s.isOpen = s.isOpen || len(slices.DeleteFunc(types, func(t string) bool { return t == "null" })) > 1
+		case "additionalProperties", "unevaluatedProperties", "patternProperties", "dependentSchemas", "then", "else":
+			allowsNone := string(m.value) == "false" || lookup(m.value, "not") != nil
+			s.isOpen = s.isOpen || !allowsNone
 		case "$ref":
 			r.merge(s, r.follow(m.value))
 		}

@@ -1,7 +1,6 @@
 package export_test
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -10,15 +9,11 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-func TestAnAbandonedStreamHasNoEndingAndLeavesNoFile(t *testing.T) {
-	dir := t.TempDir()
-	t.Setenv("TMPDIR", dir)
-	for format, ending := range map[string]string{"json": "\n]", "csv": "url,"} {
-		var out strings.Builder
-		stream := testkit.Must(export.NewStream(&out, format, export.Options{}))
-		testkit.Check(t, stream.Write(&tasks.Result{URL: "https://a.example/"}))
-		stream.Abandon()
-		testkit.Lacks(t, out.String(), ending)
-	}
-	testkit.Equal(t, "temporary files", len(testkit.Must(os.ReadDir(dir))), 0)
+func TestAStreamThatIsNotClosedHasNoEnding(t *testing.T) {
+	t.Parallel()
+	var out strings.Builder
+	stream := testkit.Must(export.NewStream(&out, "json", export.Options{}))
+	testkit.Check(t, stream.Write(&tasks.Result{URL: "https://a.example/"}))
+	testkit.Contains(t, out.String(), "https://a.example/")
+	testkit.Lacks(t, out.String(), "\n]")
 }

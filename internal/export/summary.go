@@ -20,8 +20,44 @@ func (s *sentences) addIf(applies bool, format string, args ...any) {
 	}
 }
 
-// DescribeSummary returns a summary in sentences.
+// DescribeSummary returns a summary in sentences. If the job is incomplete, the last line says why.
 func DescribeSummary(s *tasks.Summary) string {
+	return strings.TrimSuffix(DescribeResults(s)+"\n"+DescribeIncomplete(s), "\n")
+}
+
+// DescribeStatus returns a job's status, or "incomplete" for one that is done and has lost work.
+func DescribeStatus(s *tasks.Summary) string {
+	if s.Status == tasks.StatusDone && s.Incomplete != nil {
+		return "incomplete"
+	}
+	return string(s.Status)
+}
+
+// DescribeIncomplete returns one line that says why a job is incomplete, and ends
+// in the command that finishes it. It returns "" if there is nothing to finish.
+func DescribeIncomplete(s *tasks.Summary) string {
+	why := s.Incomplete
+	if why == nil || s.Status == tasks.StatusInvalid {
+		return ""
+	}
+	var out sentences
+	out.addIf(s.Error == nil, "Incomplete: ")
+	out.addIf(s.Error != nil, "Stopped early, and incomplete: ")
+	out.addIf(true, "%s.", strings.TrimSuffix(strings.Join(strings.Fields(why.Message), " "), "."))
+	out.addIf(why.Tasks > 0, " Tasks left: %d.", why.Tasks)
+	out.addIf(why.Sitemaps > 0, " Sitemaps left: %d.", why.Sitemaps)
+	out.addIf(true, " To get the rest, run: trawl retry %s", s.Job)
+	return out.String()
+}
+
+// DescribeWait says in one line that a job waits for a host.
+func DescribeWait(w tasks.HostWait) string {
+	reason := strings.Join(strings.Fields(w.Reason), " ")
+	return fmt.Sprintf("Waiting for %s, for up to %s (site_patience): %s", w.Host, w.Until.Sub(w.Since).Round(time.Second), reason)
+}
+
+// DescribeResults is DescribeSummary without the line of DescribeIncomplete.
+func DescribeResults(s *tasks.Summary) string {
 	if s.Status == tasks.StatusInvalid && s.Error.Code == tasks.CodeStoreFull {
 		return "The job is refused: " + s.Error.Message
 	}
@@ -30,7 +66,7 @@ func DescribeSummary(s *tasks.Summary) string {
 	}
 	var out sentences
 	took := (time.Duration(s.DurationMS) * time.Millisecond).Round(10 * time.Millisecond)
-	out.addIf(true, "Job %s: %s after %s. Results: %s.", s.Job, s.Status, took, DescribeCounts(s.Counts))
+	out.addIf(true, "Job %s: %s after %s. Results: %s.", s.Job, DescribeStatus(s), took, DescribeCounts(s.Counts))
 	out.addIf(s.Open > 0, " Open: %d.", s.Open)
 	out.addIf(s.Unstarted > 0, " Unstarted: %d.", s.Unstarted)
 	out.addIf(s.Usage.Calls > 0, " Usage: %s.", s.Usage)
@@ -43,7 +79,9 @@ func DescribeSummary(s *tasks.Summary) string {
 	}
 	out.addIf(len(s.Dropped) > 0, "\nLinks not followed: %s.", DescribeCounts(s.Dropped))
 	out.addIf(s.Dropped[tasks.DropLimit] > 0, " Raise --limit for more pages; 0 is no limit.")
-	out.addIf(s.Error != nil && s.Error.Code != tasks.CodeCanceled, "\nStopped early: %v", s.Error)
+	for _, wait := range s.Waiting {
+		out.addIf(true, "\n%s", DescribeWait(wait))
+	}
 	return out.String()
 }
 
@@ -56,6 +94,9 @@ func describeReading(out *sentences, s *tasks.Summary) {
 		fills = append(fills, fmt.Sprintf("%s %.4g%%", name, 100*s.Fill[name]))
 	}
 	out.addIf(len(fills) > 0 && s.Tasks > 1, "\nFilled: %s.", strings.Join(fills, ", "))
+	out.addIf(s.Rejected > 0, "\nValues rejected and left empty, since their pages do not show them: %d.", s.Rejected)
+	out.addIf(s.Ungrounded > 0, "\nValues ungrounded, which the model worked out from their pages: %d.", s.Ungrounded)
+	out.addIf(s.ModelReason != "", "\nWhy the model judged pages: %s.", strings.TrimSuffix(s.ModelReason, "."))
 	out.addIf(len(s.ModelFields) > 0, "\nThese fields need judgment, so they stay with the model: %s.", strings.Join(s.ModelFields, ", "))
 	for _, d := range s.Doubts {
 		out.addIf(true, "\nThe recipe %s was retired: %s.", d.Recipe, d.Reason)

@@ -1,203 +1,152 @@
 package export
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/csv"
-	"encoding/gob"
 	"encoding/json"
-	"errors"
 	"io"
-	"os"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A table writes CSV. The header comes first but is known last, so the rows
-// wait in a spool file.
+// A table writes CSV. Its header follows from the job alone, so a program that
+// reads the file finds the same columns after every run.
 type table struct {
-	formats []tasks.Format
+	opts    Options
 	unwrap  bool
 	columns columns
 
-	spool  *os.File
-	buffer *bufio.Writer
-	rows   *gob.Encoder
-
-	hasData       bool // it is a table of records, not of pages
-	hasRecordless bool // a page with no record has a row
-	hasOverflow   bool
-	hasChange     bool
+	header  header
+	cells   []func(*row) any // for each column, its text, or a value to write as JSON
+	started bool
 }
 
 // A row is a record with its page, or a page alone.
 type row struct {
-	URL, Status, Title, Change, Error string
-	Formats                           []string
-	Fields                            []string // by column; it stops at the last that is known
-	Overflow                          string   // the fields past MaxColumns, as JSON
-	// Incidental marks a page that a crawl passed and that had nothing to extract.
-	Incidental bool
+	*tasks.Result
+	record
+	fields  []string
+	others  map[string]json.RawMessage
+	isFirst bool // of its page
 }
 
-// The spool is beside the output because the system's temporary directory may be in memory.
-func newTable(s scratch, opts Options) (*table, error) {
-	spool, err := s.create(0o600)
-	if err != nil {
-		return nil, err
-	}
-	t := &table{formats: opts.Formats, columns: columns{index: map[string]int{}}, spool: spool, hasData: len(opts.Schema) > 0}
-	t.buffer = bufio.NewWriterSize(spool, bufferBytes)
-	t.rows = gob.NewEncoder(t.buffer)
-
-	var fields []field
-	fields, t.unwrap = schemaFields(opts.Schema)
-	for _, f := range fields {
-		t.columns.place(f)
-	}
-	return t, nil
-}
-
-func (t *table) encode(_ io.Writer, r *tasks.Result) error {
-	page, err := t.pageRow(r)
-	if err != nil {
-		return err
-	}
-	var data bytes.Buffer
-	if len(r.Data) > 0 {
-		t.hasData = true
-		if err := json.Compact(&data, r.Data); err != nil {
-			return err
-		}
-	}
-	all := records(data.Bytes(), t.unwrap)
-	failed := r.Status != tasks.StatusDone && r.Status != tasks.StatusSkipped
-	if len(all) == 0 {
-		page.Incidental = !failed && r.Depth > 0 && r.Change != tasks.ChangeRemoved
-		t.hasRecordless = t.hasRecordless || !page.Incidental
-		return t.rows.Encode(page)
-	}
-	t.hasRecordless = t.hasRecordless || failed
-	for _, record := range all {
-		if page.Fields, page.Overflow, err = t.cells(record); err != nil {
-			return err
-		}
-		if err := t.rows.Encode(page); err != nil {
-			return err
-		}
-		page.Formats = nil // a long list would repeat its page hundreds of times
-	}
-	return nil
-}
-
-func (t *table) pageRow(r *tasks.Result) (row, error) {
-	page := row{URL: asText(r.URL), Status: string(r.Status), Title: asText(r.Title), Change: string(r.Change)}
-	t.hasChange = t.hasChange || r.Change != ""
-	if r.Error != nil {
-		page.Error = asText(string(r.Error.Code) + ": " + r.Error.Message)
-	}
-	if len(t.formats) == 0 {
-		return page, nil
-	}
-	// A result has each format under the format's own name.
-	encoded, err := marshal(r)
-	if err != nil {
-		return row{}, err
-	}
-	var byName map[tasks.Format]json.RawMessage
-	err = json.Unmarshal(encoded, &byName)
-	for _, format := range t.formats {
-		page.Formats = append(page.Formats, cell(byName[format]))
-	}
-	return page, err
-}
-
-func (t *table) cells(record json.RawMessage) (cells []string, overflow string, err error) {
-	extra := map[string]json.RawMessage{}
-	flatten(record, nil, func(f field, value json.RawMessage) {
-		i, ok := t.columns.place(f)
-		if !ok {
-			extra[f.name()] = value
-			return
-		}
-		cells = append(cells, make([]string, max(0, i+1-len(cells)))...)
-		cells[i] = cell(value)
-		t.columns.filled[i] = t.columns.filled[i] || cells[i] != ""
-	})
-	if len(extra) == 0 {
-		return cells, "", nil
-	}
-	t.hasOverflow = true
-	encoded, err := marshal(extra)
-	return cells, string(encoded), err
-}
-
-// layout returns the header, and for each of its columns a way to read a row.
-// A field keeps its name from run to run, whichever of the page's columns are there.
-func (t *table) layout() (names header, cells []func(*row) string) {
-	add := func(name, prefix string, cell func(*row) string) {
-		names.add(name, prefix)
-		cells = append(cells, cell)
-	}
+func newTable(opts Options) *table {
+	t := &table{opts: opts}
 	const ofData, ofPage = "data.", "page_"
-	add("url", ofPage, func(r *row) string { return r.URL })
-	for _, i := range t.columns.shown() {
-		add(t.columns.fields[i].name(), ofData, func(r *row) string { return cellAt(r.Fields, i) })
+	add := func(name, prefix string, cell func(*row) any) {
+		t.header.add(name, prefix)
+		t.cells = append(t.cells, cell)
 	}
-	if t.hasOverflow {
-		add("other_fields", ofPage, func(r *row) string { return r.Overflow })
+
+	add("url", ofPage, func(r *row) any { return asText(r.URL) })
+	if opts.HasData {
+		found := schemaFields(opts.Schema)
+		t.unwrap, t.columns = found.unwrap, newColumns(found.fields)
+		for i, f := range t.columns.fields {
+			add(f.name(), ofData, func(r *row) any { return r.fields[i] })
+		}
+		if found.allowsOthers || len(found.fields) > MaxColumns {
+			add("other_fields", ofPage, func(r *row) any { return r.others })
+		}
 	}
-	if t.hasChange {
-		add("change", ofPage, func(r *row) string { return r.Change })
+	if opts.Compared {
+		add("change", ofPage, func(r *row) any { return string(r.Change) })
 	}
-	explains := !t.hasData || t.hasRecordless
-	if explains {
-		add("status", ofPage, func(r *row) string { return r.Status })
+	add("status", ofPage, func(r *row) any { return string(r.Status) })
+	if !opts.HasData {
+		add("title", ofPage, func(r *row) any { return asText(r.Title) })
 	}
-	if !t.hasData {
-		add("title", ofPage, func(r *row) string { return r.Title })
+	for _, format := range opts.Formats {
+		add(string(format), ofPage, func(r *row) any { return r.format(format) })
 	}
-	for i, format := range t.formats {
-		add(string(format), ofPage, func(r *row) string { return cellAt(r.Formats, i) })
+	add("error", ofPage, (*row).failure)
+	if opts.Compared {
+		add("diff", ofPage, (*row).difference)
 	}
-	if explains {
-		add("error", ofPage, func(r *row) string { return r.Error })
+	if opts.HasData {
+		add("ungrounded", ofPage, func(r *row) any { return r.ungrounded })
+		add("rejected", ofPage, func(r *row) any { return r.rejected })
 	}
-	return names, cells
+	return t
 }
 
-func (t *table) finish(w io.Writer) error {
-	defer discard(t.spool)
-	if err := t.buffer.Flush(); err != nil {
+// format returns the page in a format. A long list would repeat that hundreds of times, so only its first row has it.
+func (r *row) format(format tasks.Format) any {
+	if !r.isFirst {
+		return ""
+	}
+	return map[tasks.Format]any{
+		tasks.FormatMarkdown: r.Markdown, tasks.FormatText: r.Text, tasks.FormatHTML: r.HTML, tasks.FormatLinks: r.Links,
+		tasks.FormatMetadata: r.Metadata, tasks.FormatScreenshot: r.Screenshot, tasks.FormatPDF: r.PDF,
+	}[format]
+}
+
+func (r *row) failure() any {
+	if r.Error == nil {
+		return ""
+	}
+	return asText(string(r.Error.Code) + ": " + r.Error.Message)
+}
+
+// difference returns the changes to the row's record, or the unified diff of its page.
+func (r *row) difference() any {
+	if r.isFirst && len(r.Diff) > 0 && !isObject(r.Diff) {
+		return r.Diff
+	}
+	return r.diff
+}
+
+func (t *table) encode(w io.Writer, r *tasks.Result) error {
+	records, err := recordsOf(r, t.unwrap)
+	if err != nil {
 		return err
 	}
-	if _, err := t.spool.Seek(0, io.SeekStart); err != nil {
-		return err
+	if t.opts.HasData && records[0].value == nil && isIncidental(r) {
+		return nil
 	}
-	names, cells := t.layout()
-	out := csv.NewWriter(w)
-	err := out.Write(names)
-	line := make([]string, len(cells))
-	for rows := gob.NewDecoder(bufio.NewReaderSize(t.spool, bufferBytes)); err == nil; {
-		var r row
-		if err = rows.Decode(&r); err != nil || r.Incidental && t.hasData {
+	var lines [][]string
+	for i, record := range records {
+		next := row{Result: r, record: record, isFirst: i == 0}
+		next.fields, next.others = t.columns.split(record.value)
+		line, err := t.line(&next)
+		if err != nil {
+			return err
+		}
+		lines = append(lines, line)
+	}
+	return t.write(w, lines)
+}
+
+// isIncidental reports whether a page without a record is one that a crawl only passed, with nothing to tell.
+func isIncidental(r *tasks.Result) bool {
+	failed := r.Status != tasks.StatusDone && r.Status != tasks.StatusSkipped
+	hasNews := r.Change == tasks.ChangeRemoved || len(r.Diff) > 0 || len(r.Rejected) > 0
+	return r.Depth > 0 && !failed && !hasNews
+}
+
+func (t *table) line(r *row) ([]string, error) {
+	line := make([]string, len(t.cells))
+	for i, read := range t.cells {
+		value := read(r)
+		if text, isText := value.(string); isText {
+			line[i] = text
 			continue
 		}
-		for i, cell := range cells {
-			line[i] = cell(&r)
+		encoded, err := marshal(value)
+		if err != nil {
+			return nil, err
 		}
-		err = out.Write(line)
+		line[i] = cell(encoded)
 	}
-	if !errors.Is(err, io.EOF) {
-		return err
-	}
-	out.Flush()
-	return out.Error()
+	return line, nil
 }
 
-func cellAt(cells []string, i int) string {
-	if i < len(cells) {
-		return cells[i]
+// write puts the header before the first lines.
+func (t *table) write(w io.Writer, lines [][]string) error {
+	if !t.started {
+		t.started = true
+		lines = append([][]string{t.header}, lines...)
 	}
-	return ""
+	return csv.NewWriter(w).WriteAll(lines)
 }
+
+func (t *table) finish(w io.Writer) error { return t.write(w, nil) }

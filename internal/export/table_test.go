@@ -29,6 +29,27 @@ func parseCSV(t *testing.T, text string) [][]string {
 	return rows
 }
 
+// withData returns the Options of a job with a schema.
+func withData(schema string) Options { return Options{HasData: true, Schema: json.RawMessage(schema)} }
+
+// withFields returns the Options of a job whose schema has fields of any type.
+func withFields(names ...string) Options {
+	var properties []string
+	for _, name := range names {
+		properties = append(properties, fmt.Sprintf("%q:{}", name))
+	}
+	return withData(`{"properties":{` + strings.Join(properties, ",") + `}}`)
+}
+
+func expectCSV(t *testing.T, name, got, want string) {
+	t.Helper()
+	if diff := cmp.Diff(strings.ReplaceAll(want, "|", "\n")+"\n", got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", name, diff)
+	}
+}
+
+const listOfX = `{"items":{"properties":{"x":{}}}}`
+
 func TestCSV(t *testing.T) {
 	t.Parallel()
 	page := func(data string) *tasks.Result {
@@ -37,75 +58,129 @@ func TestCSV(t *testing.T) {
 		return r
 	}
 	type results = []*tasks.Result
+	const rest, fine = ",status,error,ungrounded,rejected|", ",done,,,"
 	for name, c := range map[string]struct {
-		schema  string
-		formats []tasks.Format
+		opts    Options
 		results results
 		want    string
 	}{
 		"pages": {
-			formats: []tasks.Format{tasks.FormatMarkdown, tasks.FormatLinks},
-			results: results{page(""), failed("b", tasks.CodeDuplicate, 1)},
-			want:    `url,status,title,markdown,links,error|a,done,'=T,'- x,"[""l&m""]",|b,skipped,,,,duplicate: why`,
+			Options{Formats: []tasks.Format{tasks.FormatMarkdown, tasks.FormatLinks}},
+			results{page(""), failed("b", tasks.CodeDuplicate, 1)},
+			`url,status,title,markdown,links,error|a,done,'=T,'- x,"[""l&m""]",|b,skipped,,,,duplicate: why`,
 		},
 		"values": {
-			results: results{done("a", `{"n": -1.50, "big":12345678901234567890123, "o":{"p":{"q":true}}, "l":[1, 2], "z":null}`)},
-			want:    `url,n,big,o.p.q,l,z|a,-1.50,12345678901234567890123,true,"[1,2]",`,
+			withFields("n", "big", "o", "l", "z"),
+			results{done("a", `{"n": -1.50, "big":12345678901234567890123, "o":{"p":true}, "l":[1, 2], "z":null}`)},
+			"url,n,big,o,l,z" + rest + `a,-1.50,12345678901234567890123,"{""p"":true}","[1,2]",` + fine,
 		},
 		"formulas": {
-			results: results{done("a", `{"=h":"=1","b":"+1","c":"-1","d":"@x","e":"\tx","f":" =1","g":"a=1"}`)},
-			want:    "url,'=h,b,c,d,e,f,g|a,'=1,'+1,'-1,'@x,'\tx,' =1,a=1",
+			withFields("=h", "b", "c", "d", "e", "f", "g"),
+			results{done("a", `{"=h":"=1","b":"+1","c":"-1","d":"@x","e":"\tx","f":" =1","g":"a=1"}`)},
+			"url,'=h,b,c,d,e,f,g" + rest + "a,'=1,'+1,'-1,'@x,'\tx,' =1,a=1" + fine,
 		},
-		"late fields": {
-			results: results{done("a", `{"x":1,"o":null}`), done("b", `{"o":{"p":2},"x":3}`)},
-			want:    "url,x,o.p|a,1,|b,3,2",
+		"a list with its page": {
+			Options{HasData: true, Schema: json.RawMessage(listOfX), Formats: []tasks.Format{tasks.FormatMarkdown}},
+			results{page(`[{"x":1},{"x":2}]`)},
+			"url,x,status,markdown,error,ungrounded,rejected|a,1,done,'- x,,,|a,2,done,,,,",
 		},
-		"lists": {
-			formats: []tasks.Format{tasks.FormatMarkdown},
-			results: results{page(`[{"x":1},{"x":2}]`), done("b", `{"items":[{"x":3}]}`)},
-			want:    "url,x,markdown|a,1,'- x|a,2,|b,3,",
+		"a prompt alone": {withData(""), results{done("a", `"text"`)}, "url,data" + rest + "a,text" + fine},
+		"a schema that names no field": {
+			withData(`{"type":"object"}`), results{done("a", `{"x":1}`)}, "url,data" + rest + `a,"{""x"":1}"` + fine,
 		},
-		"no records": {results: results{done("a", `"text"`), done("b", `[1]`)}, want: "url,data|a,text|b,[1]"},
+		"fields that the schema invites": {
+			withData(`{"properties":{"x":{},"y":{}},"additionalProperties":{"type":"number"}}`),
+			results{done("a", `{"x":1,"late":2}`)},
+			"url,x,y,other_fields" + rest + `a,1,,"{""late"":2}"` + fine,
+		},
+		"a field of several forms": {
+			withData(`{"properties":{"x":{"anyOf":[{"type":"string"},{"properties":{"p":{}}}]}}}`),
+			results{done("a", `{"x":"text"}`), done("b", `{"x":{"p":1}}`)},
+			"url,x.p,other_fields" + rest + `a,,"{""x"":""text""}"` + fine + "|b,1," + fine,
+		},
 		"clashes": {
-			results: results{done("a", `{"url":"u","status":"s","a.b":1,"a":{"b":2}}`), failed("b", tasks.CodeNetwork, 1)},
-			want:    "url,data.url,status,a.b,data.a.b,page_status,error|a,u,s,1,2,done,|b,,,,,error,network: why",
+			withData(`{"properties":{"url":{},"status":{},"a.b":{},"a":{"properties":{"b":{}}},"rejected":{}}}`),
+			results{done("a", `{"url":"u","status":"s","a.b":1,"a":{"b":2},"rejected":true}`)},
+			"url,data.url,status,a.b,data.a.b,rejected,page_status,error,ungrounded,page_rejected|a,u,s,1,2,true" + fine,
 		},
 		"pages without records": {
-			results: results{failed("a", tasks.CodeNotFound, 1), done("b", `[{"x":1}]`), done("c", `[]`), failed("d", tasks.CodeNotFound, 0)},
-			want:    "url,x,status,error|b,1,done,|c,,done,|d,,skipped,not_found: why",
+			withData(listOfX),
+			results{failed("a", tasks.CodeNotFound, 1), done("c", `[]`), failed("d", tasks.CodeNotFound, 0), failed("e", tasks.CodeNetwork, 1)},
+			"url,x" + rest + "c," + fine + "|d,,skipped,not_found: why,,|e,,error,network: why,,",
 		},
 		"schema order": {
-			schema:  `{"properties":{"z":{},"o":{"anyOf":[{"properties":{"q":{},"p":{}}},{"type":"null"}]},"a":{}}}`,
-			results: results{done("a", `{"a":1,"o":{"p":2}}`)},
-			want:    "url,z,o.q,o.p,a|a,,,2,1",
+			withData(`{"properties":{"z":{},"o":{"anyOf":[{"properties":{"q":{},"p":{}}},{"type":"null"}]},"a":{}}}`),
+			results{done("a", `{"a":1,"o":{"p":2}}`), done("b", `{"o":null}`)},
+			"url,z,o.q,o.p,a" + rest + "a,,,2,1" + fine + "|b,,,," + fine,
 		},
 		"schema of a wrapped list": {
-			schema:  `{"properties":{"all":{"items":{"$ref":"#/$defs/n"}}},"$defs":{"n":{"properties":{"z":{},"a":{},"next":{"$ref":"#/$defs/n"}}}}}`,
-			results: results{done("a", `{"all":[{"a":1,"z":2}]}`)},
-			want:    "url,z,a,next|a,2,1,",
+			withData(`{"properties":{"all":{"items":{"$ref":"#/$defs/n"}}},"$defs":{"n":{"properties":{"z":{},"a":{},"next":{"$ref":"#/$defs/n"}}}}}`),
+			results{done("a", `{"all":[{"a":1,"z":2}]}`)},
+			"url,z,a,next" + rest + "a,2,1," + fine,
 		},
 		"a list beside a missing field": {
-			schema:  `{"properties":{"name":{},"offers":{"items":{"properties":{"x":{}}}}}}`,
-			results: results{done("a", `{"offers":[{"x":1}]}`)},
-			want:    `url,name,offers|a,,"[{""x"":1}]"`,
+			withData(`{"properties":{"name":{},"offers":{"items":{"properties":{"x":{}}}}}}`),
+			results{done("a", `{"offers":[{"x":1}]}`)},
+			"url,name,offers" + rest + `a,,"[{""x"":1}]"` + fine,
 		},
-		"a list of words": {schema: `{"properties":{"tags":{"items":{}}}}`, results: results{done("a", `{"tags":[]}`)}, want: "url,tags|a,[]"},
+		"a list of words": {withData(`{"properties":{"tags":{"items":{}}}}`), results{done("a", `{"tags":[]}`)}, "url,tags" + rest + "a,[]" + fine},
 	} {
-		got := saveCSV(t, Options{Schema: json.RawMessage(c.schema), Formats: c.formats}, c.results...)
-		if diff := cmp.Diff(strings.ReplaceAll(c.want, "|", "\n")+"\n", got); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", name, diff)
-		}
+		got := saveCSV(t, c.opts, c.results...)
+		expectCSV(t, name, got, c.want)
+
+		header, _, _ := strings.Cut(got, "\n")
+		expectCSV(t, name+", with no result", saveCSV(t, c.opts), header)
 	}
+}
+
+func TestEachRowTellsOfItsOwnGuessesAndChanges(t *testing.T) {
+	t.Parallel()
+	changed := done("a", `{"all":[{"x":1},{"x":null},{"x":12}]}`)
+	changed.Change = tasks.ChangeChanged
+	changed.Ungrounded = []string{"/all/2/x"}
+	changed.Rejected = map[string]json.RawMessage{"/all/1/x": json.RawMessage(`"=1"`)}
+	changed.Diff = json.RawMessage(`{"/all/2/x": {"from":6, "to":12}, "/all/3": {"from":{"x":4},"to":null}}`)
+
+	removed := failed("b", tasks.CodeRemoved, 1)
+	removed.Change, removed.Previous = tasks.ChangeRemoved, json.RawMessage(`{"all":[{"x":7},{"x":8}]}`)
+
+	invented := failed("c", tasks.CodeNotFound, 1)
+	invented.Rejected = map[string]json.RawMessage{"/all/0/x": json.RawMessage(`9`)}
+
+	opts := withData(`{"properties":{"all":` + listOfX + `}}`)
+	opts.Compared = true
+	want := [][]string{
+		{"url", "x", "change", "status", "error", "diff", "ungrounded", "rejected"},
+		{"a", "1", "changed", "done", "", `{"/all/3":{"from":{"x":4},"to":null}}`, "", ""},
+		{"a", "", "changed", "done", "", "", "", `{"/all/1/x":"=1"}`},
+		{"a", "12", "changed", "done", "", `{"/all/2/x":{"from":6,"to":12}}`, `["/all/2/x"]`, ""},
+		{"b", "7", "removed", "skipped", "removed: why", "", "", ""},
+		{"b", "8", "removed", "skipped", "removed: why", "", "", ""},
+		{"c", "", "", "skipped", "not_found: why", "", "", `{"/all/0/x":9}`},
+	}
+	if diff := cmp.Diff(want, parseCSV(t, saveCSV(t, opts, changed, removed, invented))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAPagesDiffIsTextToASpreadsheet(t *testing.T) {
+	t.Parallel()
+	r := done("a", "")
+	r.Change, r.Diff = tasks.ChangeChanged, json.RawMessage(`"@@ -1 +1 @@\n-old\n+new"`)
+	expectCSV(t, "a page", saveCSV(t, Options{Compared: true}, r), `url,change,status,title,error,diff|a,changed,done,,,"'@@ -1 +1 @@|-old|+new"`)
+}
+
+func numberedFields(n int) (names []string) {
+	for i := range n {
+		names = append(names, fmt.Sprint("f", i))
+	}
+	return names
 }
 
 func TestFieldsPastTheLimitShareAColumn(t *testing.T) {
 	t.Parallel()
-	var results []*tasks.Result
-	for i := range MaxColumns + 1 {
-		results = append(results, done("a", fmt.Sprintf(`{"f%d":1}`, i)))
-	}
-	rows := parseCSV(t, saveCSV(t, Options{}, results...))
-	if name, value := rows[0][MaxColumns+1], rows[MaxColumns+1][MaxColumns+1]; name != "other_fields" || value != `{"f1000":1}` {
+	rows := parseCSV(t, saveCSV(t, withFields(numberedFields(MaxColumns+1)...), done("a", `{"f1000":1}`)))
+	if name, value := rows[0][MaxColumns+1], rows[1][MaxColumns+1]; name != "other_fields" || value != `{"f1000":1}` {
 		t.Errorf("the last column is %s, with %s", name, value)
 	}
 }
@@ -123,10 +198,10 @@ func TestEveryValueLandsUnderItsField(t *testing.T) {
 		}
 		data, err := json.Marshal(record)
 		must(t, err)
-		record["url"] = fmt.Sprint(i)
+		record["url"], record["status"] = fmt.Sprint(i), "done"
 		results, want = append(results, done(record["url"], string(data))), append(want, record)
 	}
-	rows := parseCSV(t, saveCSV(t, Options{}, results...))
+	rows := parseCSV(t, saveCSV(t, withFields(numberedFields(50)...), results...))
 	var got []map[string]string
 	for _, row := range rows[1:] {
 		record := map[string]string{}
@@ -148,7 +223,7 @@ func FuzzCSV(f *testing.F) {
 		if !json.Valid([]byte(data)) {
 			return
 		}
-		rows := parseCSV(t, saveCSV(t, Options{Schema: json.RawMessage(schema)}, done("a", data)))
+		rows := parseCSV(t, saveCSV(t, withData(schema), done("a", data)))
 		for _, cell := range slices.Concat(rows...) {
 			if cell != asText(cell) && !json.Valid([]byte(cell)) {
 				t.Errorf("%q is neither text nor a number", cell)

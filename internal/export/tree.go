@@ -1,15 +1,13 @@
 package export
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/trawlfleet/trawl/internal/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -45,12 +43,16 @@ func createTree(dir string, opts Options) (Writer, error) {
 }
 
 func (t *tree) Write(r *tasks.Result) error {
-	if r.Status != tasks.StatusDone {
+	isRemoved := r.Change == tasks.ChangeRemoved
+	if r.Status != tasks.StatusDone && !isRemoved {
 		return nil
 	}
 	u, err := weburl.Parse(r.URL)
 	if err != nil {
 		return fmt.Errorf("cannot name a file for %.100q: %w", r.URL, err)
+	}
+	if isRemoved {
+		return t.markRemoved(filepath.FromSlash(fileName(u)), r)
 	}
 	for ending, content := range map[string][]byte{"": document(r), ".jpg": r.Screenshot, ".pdf": r.PDF} {
 		name := filepath.FromSlash(fileName(u)) + ending
@@ -58,10 +60,29 @@ func (t *tree) Write(r *tasks.Result) error {
 			continue
 		}
 		if err := t.replace(name, content); err != nil {
-			return cannotWrite(filepath.Join(t.root.Name(), name), withoutPath(err))
+			return t.explain(name, err)
 		}
 	}
 	return nil
+}
+
+// markRemoved keeps the earlier file of a page that is gone from passing for a current one.
+func (t *tree) markRemoved(name string, r *tasks.Result) error {
+	earlier, err := t.root.ReadFile(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && len(r.Previous) == 0:
+		return nil
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return t.explain(name, err)
+	}
+	if err := t.replace(name, removedDocument(r, earlier)); err != nil {
+		return t.explain(name, err)
+	}
+	return nil
+}
+
+func (t *tree) explain(name string, err error) error {
+	return cannotWrite(filepath.Join(t.root.Name(), name), withoutPath(err))
 }
 
 // replace never leaves half a file under name.
@@ -85,16 +106,6 @@ func (t *tree) Close() error {
 	return t.root.Close()
 }
 
-func document(r *tasks.Result) []byte {
-	var out bytes.Buffer
-	// Every escape of a quoted Go string means the same in YAML.
-	fmt.Fprintf(&out, "---\nurl: %q\ntitle: %q\n---\n", r.URL, strings.ToValidUTF8(r.Title, "\uFFFD"))
-	if body := cmp.Or(r.Markdown, r.Text); body != nil && *body != "" {
-		fmt.Fprintf(&out, "\n%s\n", strings.TrimRight(*body, "\n"))
-	}
-	var data bytes.Buffer
-	if json.Indent(&data, r.Data, "", "  ") == nil {
-		fmt.Fprintf(&out, "\n```json\n%s\n```\n", data.Bytes()) // no line of JSON can close the fence
-	}
-	return out.Bytes()
-}
+func (t *tree) ClosePartial() (string, error) { return "", t.Close() }
+
+func (t *tree) Discard() { _ = t.root.Close() } // it may be closed already

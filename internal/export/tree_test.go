@@ -1,6 +1,7 @@
 package export
 
 import (
+	"encoding/json"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -33,6 +34,32 @@ title: "Say \"hi\": é\n---"
 
 ` + "```json\n{\n  \"a\": 1\n}\n```\n"
 	if diff := cmp.Diff(want, content(t, filepath.Join(dir, "example.com", "docs", "intro.md"))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTreeTellsOfGuessesAndChanges(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	path := filepath.Join(dir, "example.com", "lamp.md")
+	const head, body = "---\nurl: \"https://example.com/lamp\"\ntitle: \"\"\n", "---\n\n# Lamp\n"
+	page := done("https://example.com/lamp", "")
+	page.Markdown, page.Change, page.Diff = new("# Lamp"), tasks.ChangeChanged, json.RawMessage(`{"/count": {"from": 6, "to": 12}}`)
+	page.Ungrounded, page.Rejected = []string{"/count"}, map[string]json.RawMessage{"/price": json.RawMessage("\"\\n---\u0085\"")}
+	save(t, dir, Options{}, page)
+	want := head + `change: "changed"
+diff: {"/count":{"from":6,"to":12}}
+ungrounded: ["/count"]
+rejected: {"/price":"\n---\u0085"}
+` + body
+	if diff := cmp.Diff(want, content(t, path)); diff != "" {
+		t.Error(diff)
+	}
+
+	gone := failed(page.URL, tasks.CodeRemoved, 1)
+	gone.Change, gone.Previous = tasks.ChangeRemoved, json.RawMessage(`{"count":12}`)
+	save(t, dir, Options{}, gone)
+	if diff := cmp.Diff(head+"change: \"removed\"\nprevious: {\"count\":12}\n"+body, content(t, path)); diff != "" {
 		t.Error(diff)
 	}
 }

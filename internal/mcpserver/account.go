@@ -52,22 +52,36 @@ func (a *account) add(r *tasks.Result) error {
 func (a *account) describe(r *tasks.Result) string {
 	heading := strings.TrimSpace(cmp.Or(r.FinalURL, r.URL) + " " + string(r.Change))
 	switch {
-	case r.Status == tasks.StatusSkipped && r.Depth > 0 && r.Change == "":
+	case r.Status == tasks.StatusSkipped && r.Depth > 0 && r.Change == "" && len(r.Rejected) == 0:
 		return ""
 	case r.Error != nil && r.Report == "":
-		return fmt.Sprintf("%s: %s: %s\n", r.Status, heading, r.Error.Message)
+		return fmt.Sprintf("%s: %s: %s\n%s", r.Status, heading, r.Error.Message, remarks(r))
 	case a.kind == tasks.KindMap:
-		return heading + "\t" + r.Title + "\n"
+		return heading + "\t" + r.Title + "\n" + remarks(r)
 	}
-	text := fmt.Sprintf("==> %s <==\n%s\n", heading, export.Describe(r))
-	if len(r.Ungrounded) > 0 {
-		text += "The page does not show these values: " + strings.Join(r.Ungrounded, ", ") + "\n"
+	return fmt.Sprintf("==> %s <==\n%s\n%s\n", heading, export.Describe(r), remarks(r))
+}
+
+// remarks returns the lines that say what there is to know about a result's data.
+func remarks(r *tasks.Result) string {
+	var out strings.Builder
+	if text := export.DescribeRejected(r); text != "" {
+		fmt.Fprintf(&out, "Rejected: %s\n", text)
 	}
-	return text + "\n"
+	if text := export.DescribeUngrounded(r); text != "" {
+		fmt.Fprintf(&out, "Ungrounded: %s\n", text)
+	}
+	if text := export.DescribeChange(r); text != "" {
+		fmt.Fprintf(&out, "Since the earlier job:\n%s\n", text)
+	}
+	return out.String()
 }
 
 func (a *account) output(summary *tasks.Summary) output {
 	out := output{head: export.DescribeSummary(summary), fromPage: true}
+	if summary.Incomplete != nil && summary.Status != tasks.StatusInvalid {
+		out.head += fmt.Sprintf("\nWhat follows is not the whole. For the rest, call this tool again with the same arguments, but with retry_of %q and no id or name.", a.id)
+	}
 	if a.size > maxOutputBytes {
 		out.head += fmt.Sprintf("\nOnly the first %d MiB follow; `trawl results %s` has them all.", maxOutputBytes>>20, a.id)
 	}

@@ -68,6 +68,8 @@ func progressOf(ctx context.Context, run *app.Run, latest *tasks.Event) progress
 	}
 	p := progress{done: summary.Tasks, total: summary.Tasks + summary.Open, message: "Results: " + export.DescribeCounts(summary.Counts)}
 	switch {
+	case len(summary.Waiting) > 0:
+		p.message = export.DescribeWait(summary.Waiting[0])
 	case latest == nil:
 	case latest.Ask != "":
 		p.message = "Waiting for a person to answer " + latest.Ask + " in the dashboard or in `trawl inbox`"

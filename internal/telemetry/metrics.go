@@ -19,7 +19,8 @@ import (
 type metrics struct {
 	registry *prometheus.Registry
 
-	jobs, tasks, taskErrors, redeliveries  *prometheus.CounterVec
+	jobs, incompleteJobs                   *prometheus.CounterVec
+	tasks, taskErrors, redeliveries        *prometheus.CounterVec
 	taskDuration, stageDuration, queueWait *prometheus.HistogramVec
 
 	rateWait prometheus.Histogram
@@ -45,13 +46,14 @@ func newMetrics() metrics {
 	m := metrics{
 		registry: registry,
 
-		jobs:          counters("trawl_jobs_total", "Jobs that have ended.", "status"),
-		tasks:         counters("trawl_tasks_total", "Tasks that have ended.", "status", "tier"),
-		taskErrors:    counters("trawl_task_errors_total", "Tasks that have ended in anything but done.", "code"),
-		redeliveries:  counters("trawl_redeliveries_total", "Tickets that another worker had been given before.", "queue"),
-		taskDuration:  factory.NewHistogramVec(seconds("trawl_task_duration_seconds", "Time that workers spent on a task."), []string{"tier"}),
-		stageDuration: factory.NewHistogramVec(seconds("trawl_stage_duration_seconds", "Time that a worker spent on one ticket."), []string{"need"}),
-		queueWait:     factory.NewHistogramVec(seconds("trawl_queue_wait_seconds", "Time from a ticket's release until a worker took it."), []string{"queue"}),
+		jobs:           counters("trawl_jobs_total", "Jobs that have ended.", "status"),
+		incompleteJobs: counters("trawl_jobs_incomplete_total", "Jobs that have ended as done, and lost work on the way.", "code"),
+		tasks:          counters("trawl_tasks_total", "Tasks that have ended.", "status", "tier"),
+		taskErrors:     counters("trawl_task_errors_total", "Tasks that have ended in anything but done.", "code"),
+		redeliveries:   counters("trawl_redeliveries_total", "Tickets that another worker had been given before.", "queue"),
+		taskDuration:   factory.NewHistogramVec(seconds("trawl_task_duration_seconds", "Time that workers spent on a task."), []string{"tier"}),
+		stageDuration:  factory.NewHistogramVec(seconds("trawl_stage_duration_seconds", "Time that a worker spent on one ticket."), []string{"need"}),
+		queueWait:      factory.NewHistogramVec(seconds("trawl_queue_wait_seconds", "Time from a ticket's release until a worker took it."), []string{"queue"}),
 
 		rateWait: factory.NewHistogram(seconds("trawl_rate_limit_wait_seconds", "Waits of workers for a domain's turn.")),
 		backOffs: counter("trawl_rate_limit_backoffs_total", "Times that a site made the fleet pause or slow down."),
@@ -81,6 +83,7 @@ func (m metrics) startAtZero() {
 		zero(m.steps.MustCurryWith(prometheus.Labels{"outcome": outcomeOf(failed)}), tasks.ViaModel, tasks.ViaFlow)
 	}
 	zero(m.jobs, tasks.StatusDone, tasks.StatusCanceled, tasks.StatusBudget, tasks.StatusInvalid)
+	zero(m.incompleteJobs, tasks.CodeNetwork, tasks.CodeHTTPStatus, tasks.CodeTimeout, tasks.CodeModel)
 	zero(m.taskErrors, tasks.CodeWorkerLost, tasks.CodeInternal, tasks.CodeBrowser)
 	zero(m.redeliveries, queue.Roles()...)
 	zero(m.refusals, guard.RuleScheme, guard.RuleAddress, guard.RuleFleetAllow, guard.RuleFleetBlock, guard.RuleJobAllow, guard.RuleJobBlock)

@@ -115,6 +115,9 @@ func (t *Telemetry) Stored(r *tasks.Result) {
 // Ended implements [queue.Observer].
 func (t *Telemetry) Ended(record *queue.JobRecord, s *tasks.Summary) {
 	t.jobs.WithLabelValues(string(s.Status)).Inc()
+	if s.Status == tasks.StatusDone && s.Incomplete != nil {
+		t.incompleteJobs.WithLabelValues(string(s.Incomplete.Code)).Inc()
+	}
 	if record != nil {
 		t.recordJob(record, s)
 	}

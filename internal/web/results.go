@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"net/http"
@@ -41,14 +42,17 @@ func (f filter) matches(r *tasks.Result) bool {
 	if r.Error != nil {
 		texts = append(texts, string(r.Error.Code), r.Error.Message)
 	}
-	if r.Data != nil {
-		data, _ := shape.Decode(r.Data) // it came in a JSON object
+	for _, raw := range []json.RawMessage{r.Data, r.Previous} {
+		data, _ := shape.Decode(raw) // it came in a JSON object, or is missing
 		for leaf := range new(shape.Shape).Leaves(data) {
 			texts = append(texts, fmt.Sprint(leaf.Value))
 		}
 	}
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), f.text) })
 }
+
+// completeHeader repeats the summary's complete beside a job's results. It is a trailer if they follow a running job.
+const completeHeader = "Trawl-Complete"
 
 func listResults(c *call) (any, error) {
 	query := c.URL.Query()
@@ -68,20 +72,32 @@ func listResults(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	record, err := c.Job(c.Context(), summary.Job)
+	id := summary.Job
+	record, err := c.Job(c.Context(), id)
 	if err != nil {
 		return nil, err
 	}
 	var opts export.Options
 	if record != nil {
-		opts = export.Options{Schema: record.Spec.Schema, Formats: record.Spec.Formats}
+		opts = export.OptionsFor(record.Spec)
 	}
 	out, err := export.NewStream(c.w, format, opts)
 	if err != nil {
 		return nil, err
 	}
-	if c.w.Header().Set("Content-Type", kind); query.Has("format") {
-		c.attach(summary.Job + "." + format)
+	c.w.Header().Set("Content-Type", kind)
+	name := id + "." + format
+	awaitsEnd := following && summary.Status == tasks.StatusRunning
+	if awaitsEnd {
+		c.w.Header().Set("Trailer", completeHeader)
+	} else {
+		c.w.Header().Set(completeHeader, strconv.FormatBool(summary.Complete))
+	}
+	if !awaitsEnd && !summary.Complete {
+		name = export.Variant(name, "partial")
+	}
+	if query.Has("format") {
+		c.attach(name)
 	}
 	flush := func() error {
 		if !following {
@@ -90,20 +106,22 @@ func listResults(c *call) (any, error) {
 		return http.NewResponseController(c.w).Flush()
 	}
 	if err = flush(); err == nil {
-		_, err = c.Walk(c.Context(), summary.Job, queue.Walk{Follow: following}, func(m queue.Mark) (bool, error) {
+		summary, err = c.WalkSettled(c.Context(), id, following, func(m queue.Mark) error {
 			if !wanted.passes(m) {
-				return false, nil
+				return nil
 			}
-			r, err := c.Read(c.Context(), summary.Job, m)
+			r, err := c.Read(c.Context(), id, m)
 			if err != nil || !wanted.matches(r) {
-				return false, err
+				return err
 			}
-			return false, cmp.Or(out.Write(r), flush())
+			return cmp.Or(out.Write(r), flush())
 		})
 	}
 	if err != nil {
-		out.Abandon()
 		return nil, cutShort(err)
+	}
+	if awaitsEnd {
+		c.w.Header().Set(completeHeader, strconv.FormatBool(summary.Complete))
 	}
 	return nil, cutShort(out.Close())
 }

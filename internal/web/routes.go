@@ -45,13 +45,13 @@ func (s *server) routes() []route {
 		status: ok, gives: []tasks.Summary{},
 	}, {
 		method: get, path: job, name: "getJob", handle: func(c *call) (any, error) { return c.job() },
-		about: "Get a job's summary so far. Its status is running until the end.", status: ok, gives: tasks.Summary{},
+		about: "Get a job's summary so far. Its status is running until the end, and complete says whether it then has all its results.", status: ok, gives: tasks.Summary{},
 	}, {
 		method: http.MethodDelete, path: job, name: "cancelJob", handle: cancel,
 		about: "Cancel a job. Its results are kept, and its summary says when it has stopped.", status: http.StatusAccepted, gives: tasks.Summary{},
 	}, {
 		method: get, path: job + "/results", name: "listResults", handle: listResults,
-		about: "Get a job's results, whole and in order, by default one JSON object a line.",
+		about: "Get a job's results, whole and in order, by default one JSON object a line. The header Trawl-Complete says whether the job is complete; it is a trailer when a running job is followed.",
 		query: map[string]string{
 			"format": "jsonl, json or csv, as a file to save.", "follow": "true waits for the job to end.", "status": byStatus, "q": byText,
 		},

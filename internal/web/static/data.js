@@ -36,11 +36,27 @@ export const names = (pointer) =>
     .map((name) => name.replaceAll("~1", "/").replaceAll("~0", "~"));
 
 /**
+ * Returns a result's data, or its last data if the page is removed.
+ * @param {Result} result
+ */
+export const shownData = (result) => (result.data === undefined ? result.previous : result.data);
+
+/** @param {unknown} value */
+export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value ?? null));
+
+/**
+ * Returns the changes to a result's data, by their JSON pointers.
+ * @param {Result} result
+ */
+export const changes = (result) => (typeof result.diff === "object" ? result.diff : {});
+
+/**
  * Returns the records of a result, each of which has a list of values by column.
  * @param {Result} result
  * @returns {Map<string, [string, unknown][]>[]}
  */
-export function records({ data }) {
+export function records(result) {
+  const data = shownData(result);
   /** @type {(value: unknown, pointer: string) => Map<string, [string, unknown][]>} */
   const record = (value, pointer) =>
     hasParts(value) && !Array.isArray(value)
@@ -58,11 +74,12 @@ export function records({ data }) {
  */
 export function proven(result, [pointer, value], most) {
   const evidence = result.evidence?.[pointer];
-  const text = typeof value === "string" ? value : JSON.stringify(value);
+  const guess = result.rejected?.[pointer];
+  const change = changes(result)[pointer];
   return h(
     "div",
-    { class: value === null && "quiet" },
-    clip(text, most),
+    { class: (value === null || result.data === undefined) && "quiet" },
+    clip(asText(value), most),
     evidence &&
       h(
         "small",
@@ -70,6 +87,8 @@ export function proven(result, [pointer, value], most) {
         h("q", {}, clip(evidence.text, most)),
         h("code", {}, clip(evidence.selector ?? "", most)),
       ),
-    result.ungrounded?.includes(pointer) && h("small", { class: "proof bad" }, "The page does not show this."),
+    result.ungrounded?.includes(pointer) && h("small", { class: "proof warn" }, "Worked out. The page does not show this."),
+    guess !== undefined && h("small", { class: "proof bad" }, `Rejected. The page does not show ${clip(asText(guess), most)}.`),
+    change && h("small", { class: "proof warn" }, `Was ${clip(asText(change.from), most)}.`),
   );
 }

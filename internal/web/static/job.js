@@ -4,7 +4,7 @@ import { call, every, parse } from "./api.js";
 import { charts } from "./chart.js";
 import { h, path, update } from "./dom.js";
 import { askList } from "./inbox.js";
-import { badge, card, count, duration, elapsed, empty, facts, form, meter, moment, money, table } from "./parts.js";
+import { badge, card, count, duration, elapsed, empty, facts, form, jobBadge, meter, moment, money, table } from "./parts.js";
 import { resultTable } from "./results.js";
 import { stepList } from "./steps.js";
 
@@ -25,7 +25,7 @@ export async function job(signal, id) {
 
   const draw = () => {
     cancel.hidden = summary.status !== "running";
-    update(state, badge(summary.status));
+    update(state, jobBadge(summary));
     update(progress, overview(summary));
   };
   const drawDomains = async () => update(domains, domainTable(await call(path`jobs/${id}/domains`, { signal }), summary));
@@ -95,6 +95,19 @@ const inWords = (counts = {}) =>
     .map(([name, n]) => `${count(n)} ${name.replaceAll("_", " ")}`)
     .join(", ");
 
+/** @param {string} text */
+const sentence = (text) => (text.endsWith(".") ? text : `${text}.`);
+
+/** @param {Summary} s */
+function whyIncomplete(s) {
+  if (!s.incomplete) return null;
+  if (s.status === "invalid") return h("p", { class: "notice" }, s.incomplete.message);
+  const { message, tasks, sitemaps } = s.incomplete;
+  const left = [tasks && `Tasks left: ${count(tasks)}. `, sitemaps && `Sitemaps left: ${count(sitemaps)}. `].filter(Boolean);
+  const retry = h("code", {}, `trawl retry ${s.job}`);
+  return h("p", { class: "notice" }, `Incomplete: ${sentence(message)} `, left, "To get the rest, run ", retry);
+}
+
 /** @param {Summary} s */
 function overview(s) {
   /** @type {[string, string][]} */
@@ -106,13 +119,21 @@ function overview(s) {
     ["Tokens", count(s.usage.total_tokens)],
     ["Cost", money(s.usage.cost_usd)],
   ];
-  const notes = [s.by_via && `Read by: ${inWords(s.by_via)}.`, s.dropped && `Links not followed: ${inWords(s.dropped)}.`];
+  const notes = [
+    s.by_via && `Read by: ${inWords(s.by_via)}.`,
+    s.model_reason && `Why the model judged pages: ${sentence(s.model_reason)}`,
+    s.rejected_values && `Values rejected and left empty: ${count(s.rejected_values)}.`,
+    s.ungrounded_values && `Values that the model worked out: ${count(s.ungrounded_values)}.`,
+    s.changes && `Since the earlier job: ${inWords(s.changes)}.`,
+    s.dropped && `Links not followed: ${inWords(s.dropped)}.`,
+  ];
   const counts = Object.entries(s.counts).map(([status, n]) => badge(status, `${count(n)} `));
   return [
     facts(figures, "figures"),
     meter(s),
     h("div", { class: "row" }, counts, h("small", {}, notes.filter(Boolean).join(" "))),
-    s.error && h("p", { class: "notice" }, s.error.message),
+    s.waiting?.map((wait) => h("p", { class: "notice" }, `Waiting for ${wait.host} until ${moment(wait.until)}: ${wait.reason}`)),
+    whyIncomplete(s),
     s.doubts?.map((doubt) => h("p", { class: "notice" }, `The recipe ${doubt.recipe} was retired: ${doubt.reason}.`)),
   ];
 }

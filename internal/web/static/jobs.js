@@ -2,7 +2,7 @@
 
 import { call, every } from "./api.js";
 import { h, path, update } from "./dom.js";
-import { badge, count, elapsed, empty, meter, moment, money, table } from "./parts.js";
+import { count, elapsed, empty, jobBadge, meter, moment, money, table } from "./parts.js";
 
 /** @import { Summary, View } from "./types.js" */
 
@@ -36,7 +36,7 @@ export async function jobs(signal) {
 const row = (s) => [
   [h("a", { href: path`#/jobs/${s.job}` }, s.job), s.name && h("small", {}, s.name)],
   s.kind,
-  badge(s.status),
+  jobBadge(s),
   [count(s.tasks), s.open ? ` of ${count(s.tasks + s.open)}` : "", meter(s)],
   money(s.usage.cost_usd),
   elapsed(s),

@@ -50,6 +50,12 @@ function tone(state) {
  */
 export const badge = (state, before = "") => h("span", { class: `badge ${tone(state)}` }, before, state.replaceAll("_", " "));
 
+/**
+ * A job that is done and has lost work must not look like a success.
+ * @param {Summary} s
+ */
+export const jobBadge = (s) => badge(s.status === "done" && s.incomplete ? "incomplete" : s.status);
+
 /** @param {Summary} summary */
 export function meter(summary) {
   const total = summary.tasks + (summary.open ?? 0) + (summary.unstarted ?? 0);

@@ -1,7 +1,7 @@
 // One result, whole.
 
 import { call } from "./api.js";
-import { leaves, names, proven } from "./data.js";
+import { asText, changes, leaves, names, proven, shownData } from "./data.js";
 import { h, path } from "./dom.js";
 import { badge, card, clip, count, duration, facts, folded, money, outLink, table } from "./parts.js";
 import { stepList } from "./steps.js";
@@ -32,14 +32,16 @@ export async function result(signal, job, task) {
     HTML: r.html,
     Links: r.links?.join("\n"),
     Metadata: JSON.stringify(r.metadata, null, 2),
-    Data: JSON.stringify(r.data, null, 2),
+    Data: JSON.stringify(shownData(r), null, 2),
   }).map(([name, text]) => text && folded(name, text));
   return [
     h("a", { href: path`#/jobs/${job}` }, `← ${job}`),
     h("div", { class: "row" }, h("h1", {}, clip(r.title || r.url, 200)), badge(r.status)),
     r.error && h("p", { class: "notice" }, r.error.message, h("small", {}, r.error.code)),
     h("section", { class: "card" }, about(r)),
-    r.data !== undefined && card("Data", values(r)),
+    shownData(r) !== undefined && card(r.data === undefined ? "Last data" : "Data", values(r)),
+    r.rejected && card("Rejected guesses", guesses(r.rejected)),
+    r.diff && card("Changes", differences(r)),
     files && card("Files", table(["Name", "Size", "SHA-256"], files)),
     steps.element,
     outline && card("Page", h("article", {}, render(outline))),
@@ -66,11 +68,27 @@ const about = (r) =>
     ["PDF", r.pdf && h("a", { href: `data:application/pdf;base64,${r.pdf}`, download: `${r.task}.pdf` }, "Download")],
   ]);
 
+/** @param {string} pointer */
+const fieldName = (pointer) => names(pointer).join("/") || "data";
+
+/** @param {Record<string, unknown>} rejected */
+function guesses(rejected) {
+  const rows = Object.entries(rejected).map(([pointer, guess]) => [fieldName(pointer), asText(guess)]);
+  return table(["Field", "The model's guess"], rows.slice(0, mostValues));
+}
+
+/** @param {Result} r */
+function differences(r) {
+  if (typeof r.diff === "string") return h("pre", { tabindex: 0 }, r.diff);
+  const rows = Object.entries(changes(r)).map(([pointer, { from, to }]) => [fieldName(pointer), asText(from), asText(to)]);
+  return table(["Field", "From", "To"], rows.slice(0, mostValues));
+}
+
 /** @param {Result} r */
 function values(r) {
-  const all = leaves(r.data);
+  const all = leaves(shownData(r));
   return [
-    facts(all.slice(0, mostValues).map((leaf) => [names(leaf[0]).join("/") || "data", proven(r, leaf, 20_000)])),
+    facts(all.slice(0, mostValues).map((leaf) => [fieldName(leaf[0]), proven(r, leaf, 20_000)])),
     all.length > mostValues && h("small", {}, `${count(all.length - mostValues)} more are under "As stored".`),
   ];
 }

@@ -98,7 +98,8 @@ export function resultTable(signal, job, summary) {
     async refresh() {
       countPages();
       const hasEnded = summary().status !== "running";
-      if (!more && (hasEnded || !loading)) await load(); // a full page never changes
+      // A full page changes only when a result is corrected, which the end of the job settles.
+      if (hasEnded || !(more || loading)) await load();
     },
   };
 }

@@ -19,6 +19,13 @@ export interface Summary {
   submitted?: string;
   status: string;
   error?: Problem;
+  complete: boolean;
+  incomplete?: { code: string; message: string; tasks?: number; sitemaps?: number };
+  waiting?: { host: string; reason: string; until: string }[];
+  rejected_values?: number;
+  ungrounded_values?: number;
+  model_reason?: string;
+  changes?: Record<string, number>;
   tasks: number;
   counts: Record<string, number>;
   open?: number;
@@ -46,6 +53,9 @@ export interface Result {
   data?: unknown;
   evidence?: Record<string, { text: string; selector?: string }>;
   ungrounded?: string[];
+  rejected?: Record<string, unknown>;
+  diff?: string | Record<string, { from?: unknown; to?: unknown }>;
+  previous?: unknown;
   markdown?: string;
   text?: string;
   html?: string;
