@@ -99,7 +99,8 @@ func TestARefusalPausesTheDomainAndSpendsNoRetry(t *testing.T) {
 func TestAWaitBeyondTheLimitIsAnError(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, failing(testkit.Star(5, "page"), "/1", 1, status(http.StatusTooManyRequests, "Retry-After", "86400")))
-	feed := newUser(t).job(0, "crawl", site.URL, "--concurrency", "1", "--sitemap", "skip")
+	feed := newUser(t).job(3, "crawl", site.URL, "--concurrency", "1", "--sitemap", "skip")
+	testkit.Equal(t, "cause", feed.Summary.Incomplete.Code, tasks.CodeRateLimited)
 	testkit.Equal(t, "counts", feed.Summary.Counts, map[tasks.Status]int{tasks.StatusDone: 1, tasks.StatusError: 5})
 	testkit.Equal(t, "code", feed.Outcomes(site.URL)["/5"], "rate_limited")
 	testkit.Equal(t, "requests", len(site.Hits()), 2)
@@ -210,5 +211,5 @@ func TestAGuessAtASitemapIsNotWaitedFor(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, failing(testkit.Pages{"/": "page"}, "/sitemap.xml", 99, status(http.StatusServiceUnavailable)))
 	testkit.Contains(t, newUser(t).run(0, "map", site.URL).stderr.String(), "/sitemap.xml: the site answered 503")
-	testkit.Equal(t, "requests: robots.txt, the page, and two tries", len(site.AllHits()), 4)
+	testkit.Equal(t, "requests: robots.txt, the page, two tries, and a probe", len(site.AllHits()), 5)
 }

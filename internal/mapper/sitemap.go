@@ -33,6 +33,7 @@ func (t *task) readSitemap(ctx context.Context) error {
 		return t.findSitemaps(ctx, u)
 	}
 
+	triesBefore := t.Tries
 	var found queue.Step
 	var problem error // with the file, and not with getting it
 	src, err := t.Pass.Stream(ctx, t.URL, func(at string, body io.Reader) (err error) {
@@ -47,22 +48,26 @@ func (t *task) readSitemap(ctx context.Context) error {
 		err = errors.Join(page.CheckStatus(src.Status), problem)
 	}
 	if _, isGuess := guesses[u.Path]; isGuess && !found.Listed {
-		return t.guessAgain(ctx, u, src, err)
+		return t.guessAgain(ctx, u, src, triesBefore, err)
 	}
 	return err
 }
 
 // guessAgain decides what follows a guess that gave no sitemap. That is nothing
-// to report, nor worth holding the site up for.
-func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, err error) error {
+// to report, nor worth more than two tries, unless the whole host is down.
+func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, before queue.Tries, err error) error {
+	if isOutage(err) {
+		return err
+	}
 	if errors.As(err, new(*queue.Later)) {
-		switch {
-		case t.Tries.Failures+t.Tries.Refusals <= 1:
+		earlier, now := before.Failures+before.Refusals, t.Tries.Failures+t.Tries.Refusals
+		if earlier == 0 || now <= earlier {
 			return err
-		case src != nil:
-			return page.CheckStatus(src.Status)
 		}
-		return nil
+		if err := t.Pass.CheckHost(ctx, u); err != nil || src == nil {
+			return err
+		}
+		return page.CheckStatus(src.Status)
 	}
 	if next := guesses[u.Path]; next != "" && src != nil && src.Status == http.StatusNotFound {
 		if rules, err := t.Pass.Robots(ctx, u); err == nil && len(rules.Sitemaps()) == 0 {
@@ -71,6 +76,9 @@ func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, err
 	}
 	return nil
 }
+
+// isOutage reports whether err says that the host has been given up.
+func isOutage(err error) bool { return err != nil && tasks.AsError(err).Outage }
 
 func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 	base, err := weburl.NewBase(t.URL)
@@ -82,7 +90,7 @@ func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 	case err == nil:
 		refs = rules.Sitemaps()
 	case !t.Pass.ObeysRobots():
-	case errors.As(err, new(*queue.Later)):
+	case errors.As(err, new(*queue.Later)) || isOutage(err):
 		return err
 	default:
 		return nil // the start URL's result has said why

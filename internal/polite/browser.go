@@ -7,11 +7,13 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/fetch"
 	"github.com/trawlfleet/trawl/pkg/guard"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// AdmitNavigation is Admit for a browser, whose task is never put off from
-// here on. It also checks the host's addresses, so that a refusal leaves the
-// browser where it is and not on an error page. The proxy checks them again.
+// AdmitNavigation is Permit for a browser, and then waits for a turn. From here
+// on a task is put off only for an outage, and an agent not even for that.
+// It also checks the host's addresses, so that a refusal leaves the browser
+// where it is and not on an error page. The proxy checks them again.
 func (p *Pass) AdmitNavigation(ctx context.Context, u *url.URL) error {
 	p.begun.Store(true)
 	if err := p.Check(ctx, u); err != nil {
@@ -23,10 +25,12 @@ func (p *Pass) AdmitNavigation(ctx context.Context, u *url.URL) error {
 	p.mu.Lock()
 	delete(p.failures, u.Hostname())
 	p.mu.Unlock()
-	if err := p.Admit(ctx, u); err != nil {
-		return p.Explain(err)
+	repeatable := p.job.Kind != tasks.KindAgent
+	err := p.admit(ctx, u, repeatable)
+	if err == nil || repeatable && isLater(err) {
+		return err
 	}
-	return nil
+	return p.Explain(err)
 }
 
 // A Proxy fences a browser for the tasks of one job, one at a time.

@@ -9,18 +9,25 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-var errDown = errors.New("down")
+const patience = 15 * time.Minute
 
-// outlasted fails h each time that it allows a try, and returns how long it takes to give up.
-func outlasted(h *health, s setback) time.Duration {
+func down() setback {
+	return setback{cause: tasks.Errorf(tasks.CodeNetwork, "down"), tried: time.Now(), patience: patience}
+}
+
+// outlasted fails h each time that it allows a try. It returns how long it takes to give up, and with what.
+func outlasted(h *health, adjust func(*setback)) (time.Duration, *tasks.Error) {
 	began := time.Now()
 	for {
-		s.cause, s.tried = errDown, time.Now()
-		later, ok := errors.AsType[*queue.Later](h.fail(s))
+		s := down()
+		adjust(&s)
+		err := h.fail(s)
+		later, ok := errors.AsType[*queue.Later](err)
 		if !ok {
-			return time.Since(began)
+			return time.Since(began), tasks.AsError(err)
 		}
 		time.Sleep(later.For)
 	}
@@ -29,19 +36,23 @@ func outlasted(h *health, s setback) time.Duration {
 func TestHowLongAnOriginIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		health      *health
-		setback     setback
-		least, most time.Duration
+		answered bool
+		adjust   func(*setback)
+		want     time.Duration
+		isOutage bool
 	}{
-		"one that never answered":     {&health{}, setback{}, strangerPatience, strangerPatience + time.Second},
-		"one that has":                {&health{answered: true}, setback{}, outagePatience, outagePatience + time.Second},
-		"one whose robots.txt fails":  {&health{}, setback{answered: true}, outagePatience, outagePatience + time.Second},
-		"one with no such name":       {&health{}, setback{hopeless: true}, 0, 0},
-		"one that asks for a day off": {&health{}, setback{answered: true, pause: 24 * time.Hour}, 0, 0},
+		"one that never answered":      {false, func(*setback) {}, strangerPatience, true},
+		"one that has":                 {true, func(*setback) {}, patience, true},
+		"by a job with no patience":    {true, func(s *setback) { s.patience = 0 }, 0, true},
+		"one that gives only errors":   {false, func(s *setback) { s.answered = true }, errorPatience, true},
+		"one with no such name":        {false, func(s *setback) { s.hopeless = true }, 0, false},
+		"one that asks for a day off":  {true, func(s *setback) { s.pause = 24 * time.Hour }, 0, true},
+		"by a worker that comes later": {true, func(s *setback) { s.downFor = 10 * time.Minute }, 5 * time.Minute, true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			if took := outlasted(c.health, c.setback); took < c.least || took > c.most {
-				t.Errorf("%s: given up after %s", name, took)
+			took, cause := outlasted(&health{answered: c.answered}, c.adjust)
+			if took < c.want || took > c.want+time.Second || cause.Outage != c.isOutage {
+				t.Errorf("%s: given up after %s, with %+v", name, took, *cause)
 			}
 		})
 	}
@@ -52,17 +63,27 @@ func TestADeadOriginFailsItsTasksAtOnceUntilItIsBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := &health{}
 		for range 100 {
-			_ = h.fail(setback{cause: errDown, tried: time.Now()})
+			_ = h.fail(down())
 		}
-		testkit.Equal(t, "rounds, after failing together", h.rounds, 1)
+		testkit.Equal(t, "rounds, after failing together", h.outage.rounds, 1)
 		testkit.Equal(t, "a new task is put off", isLater(h.check(false)), true)
 
-		outlasted(h, setback{})
+		outlasted(h, func(*setback) {})
 		testkit.Fails(t, h.check(false), "down")
 		time.Sleep(deadTime)
 		testkit.Check(t, h.check(false))
-		h.recover()
-		testkit.Equal(t, "the next failure is waited out", isLater(h.fail(setback{cause: errDown, tried: time.Now()})), true)
+		h.recover("")
+		testkit.Equal(t, "the next failure is waited out", isLater(h.fail(down())), true)
+	})
+}
+
+func TestAnOutageThatAWorkerHasLostSightOfCountsAfresh(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		h := &health{answered: true}
+		_ = h.fail(down())
+		time.Sleep(time.Hour) // in which other workers have had all the tasks
+		testkit.Equal(t, "the next outage is waited out", isLater(h.fail(down())), true)
 	})
 }
 

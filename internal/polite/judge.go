@@ -1,8 +1,10 @@
 package polite
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -11,53 +13,88 @@ import (
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// How often a task is tried again.
+// How often a task is tried again while its host is up.
 const (
-	maxRetries        = 3 // after a passing failure
-	maxTimeoutRetries = 1 // each of which takes all of nav_timeout
-
+	maxRetries      = 3  // after a passing failure
 	maxRefusals     = 5  // answers of 429 or 503
 	maxToldRefusals = 10 // that say when to come back
 )
+
+// notablePause is the shortest Retry-After that a job's summary tells of.
+const notablePause = 5 * time.Second
 
 // Judge decides what the outcome of a request means. It returns nil if the site
 // has had its say, whatever the status; a [*queue.Later] if the task should try
 // again; and otherwise a [*tasks.Error].
 func (p *Pass) Judge(ctx context.Context, src *page.Source, err error) error {
 	p.mu.Lock()
-	at := p.at
+	at, tried := p.at, p.tried
 	p.mu.Unlock()
 	failure, isNetwork := errors.AsType[*fetch.Error](err)
 	switch {
-	case isLater(err) || ctx.Err() != nil:
+	case isLater(err):
+		return err
+	case ctx.Err() != nil && src == nil && at != nil:
+		return cmp.Or(p.judgeTimeout(ctx, at), err)
+	case ctx.Err() != nil:
 		return err
 	case isNetwork && at != nil:
-		return p.judgeFailure(at, failure)
+		return p.judgeFailure(at, failure, tried)
 	case err != nil:
 		return p.Explain(err)
+	case at == nil:
+		return cmp.Or(checkChallenge(src), p.judgeHandedPage(ctx, src))
 	}
 
-	if err := checkChallenge(src); err != nil {
-		return err
+	if denial := denialOf(src); denial != nil {
+		return cmp.Or(p.judgeDenial(ctx, at, denial), checkChallenge(src))
 	}
-	if at == nil {
-		return nil // the browser was handed the page
+	switch {
+	case isRefusal(src):
+		return p.backOff(ctx, at, src)
+	case isFailing(src):
+		return p.retry(at, src.Status, setback{cause: statusError(src), tried: tried, answered: true})
+	case page.CheckStatus(src.Status) == nil && p.ticket.Need != queue.NeedSitemap:
+		p.healthOf(at).recover(at.String())
+	default:
+		p.healthOf(at).recover("")
 	}
-	h := p.healthOf(at)
-	h.recover()
-	switch src.Status {
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		return p.backOff(ctx, at, src, h.refuse())
-	case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusInternalServerError, http.StatusBadGateway, http.StatusGatewayTimeout,
-		520, 521, 522, 523, 524: // Cloudflare's, for an origin that is failing
-		return p.retry(page.CheckStatus(src.Status), maxRetries)
-	}
-	h.accept()
 	return nil
 }
+
+// isRefusal reports whether the site asks to be left alone for a while.
+func isRefusal(src *page.Source) bool {
+	return src.Status == http.StatusTooManyRequests || src.Status == http.StatusServiceUnavailable
+}
+
+// isFailing reports whether an answer is one that a site gives while it is down or overloaded.
+func isFailing(src *page.Source) bool {
+	switch src.Status {
+	case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusInternalServerError, http.StatusBadGateway, http.StatusGatewayTimeout,
+		http.StatusInsufficientStorage,
+		508, 509, // a shared host's, for a site that is over its quota
+		520, 521, 522, 523, 524, 525, 526, 527, 529, 530: // Cloudflare's and others', for an origin that is failing
+		return true
+	}
+	return isRefusal(src)
+}
+
+// denialOf returns why an answer denies access, or nil if it does not.
+func denialOf(src *page.Source) error {
+	if challenge := checkChallenge(src); challenge != nil {
+		return challenge
+	}
+	if src.Status == http.StatusUnauthorized || src.Status == http.StatusForbidden {
+		return page.CheckStatus(src.Status)
+	}
+	return nil
+}
+
+func statusError(src *page.Source) *tasks.Error { return tasks.AsError(page.CheckStatus(src.Status)) }
 
 func checkChallenge(src *page.Source) error {
 	vendor, ok := page.IsChallenge(src)
@@ -68,73 +105,159 @@ func checkChallenge(src *page.Source) error {
 		"ask its owner for access, or pass it in a browser and give its cookies", vendor)
 }
 
-func (p *Pass) judgeFailure(at *url.URL, failure *fetch.Error) error {
-	cause := p.Explain(failure)
-	switch failure.Fault {
-	case fetch.Broken:
-		return p.retry(cause, maxRetries)
-	case fetch.Silent:
-		// Whether the page or the whole host is silent, robots.txt will tell.
-		p.gate.robotsOf(at).doubt()
-		return p.retry(cause, maxTimeoutRetries)
-	default:
-		return p.outlast(at, setback{cause: cause, tried: time.Now(), hopeless: failure.Fault == fetch.Hopeless})
+// judgeTimeout sees whether a task has run out of time because its whole host is silent.
+func (p *Pass) judgeTimeout(ctx context.Context, at *url.URL) error {
+	if tasks.AsError(context.Cause(ctx)).Code != tasks.CodeTimeout || !p.healthOf(at).hasAnswered() {
+		return nil
 	}
+	// The probe needs a turn, and then nav_timeout.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute+time.Duration(p.job.NavTimeout))
+	defer cancel()
+	return p.CheckHost(ctx, at)
 }
 
-// retry spends one of the task's retries, or returns cause if none is left.
-func (p *Pass) retry(cause error, most int) error {
-	tries := &p.ticket.Tries
-	if tries.Failures++; tries.Failures > most {
-		return cause
+// judgeHandedPage is for a page that the browser was given and did not ask for.
+// It is not whole if its host has gone down before its scripts could load the rest.
+func (p *Pass) judgeHandedPage(ctx context.Context, src *page.Source) error {
+	u, err := url.Parse(src.URL)
+	if err != nil || p.vetted.Load() || !errors.As(p.ProxyFailure(u.Hostname()), new(*fetch.Error)) {
+		return nil
 	}
-	return &queue.Later{For: backoff(tries.Failures)}
+	return p.CheckHost(ctx, u)
 }
 
-// outlast has the task wait for an origin that is down. Only the task that has
-// found it so spends a try.
-func (p *Pass) outlast(at *url.URL, s setback) error {
-	err := p.healthOf(at).fail(s)
-	if later, ok := errors.AsType[*queue.Later](err); ok {
-		p.ticket.Tries.Downtime += later.For
+func (p *Pass) judgeFailure(at *url.URL, failure *fetch.Error, tried time.Time) error {
+	if failure.Fault == fetch.Unreachable || failure.Fault == fetch.Hopeless {
+		return p.outlastFailure(at, failure, tried)
 	}
-	if p.ticket.Tries.Downtime > 2*outagePatience {
-		return s.cause
+	err := p.retry(at, 0, setback{cause: tasks.AsError(p.Explain(failure)), tried: tried})
+	if failure.Fault == fetch.Silent && p.ticket.Tries.Failures > 0 {
+		// Each try takes all of nav_timeout, so the next is the last.
+		p.ticket.Tries.Failures = max(p.ticket.Tries.Failures, maxRetries)
 	}
 	return err
 }
 
-// backOff pauses and slows a domain for the whole fleet, and has the task wait
-// unless the site has been refusing for too long. Then each task gets one try.
-func (p *Pass) backOff(ctx context.Context, at *url.URL, src *page.Source, rounds int) error {
-	tries := &p.ticket.Tries
-	tries.Refusals++
-	rounds = max(rounds, tries.Refusals)
+// isLastTry reports whether one more failure or refusal may end the task.
+func (p *Pass) isLastTry() bool {
+	tries := p.ticket.Tries
+	return tries.Failures >= maxRetries || tries.Refusals == maxRefusals-1 || tries.Refusals >= maxToldRefusals-1
+}
 
-	pause, most := retryAfter(src.Header), maxToldRefusals
-	if pause == 0 {
-		if pause, most = backoff(rounds), maxRefusals; rounds >= most {
-			pause = time.Second
+// retry spends one of the task's retries, or returns the cause if none is left.
+// During an outage it spends none. status is 0 if there was no answer.
+func (p *Pass) retry(at *url.URL, status int, s setback) error {
+	h := p.healthOf(at)
+	h.noteFailure(at.String(), status, s)
+	if h.isDown() {
+		return p.outlast(at, s)
+	}
+	tries := &p.ticket.Tries
+	tries.Failures++
+	if tries.Failures > maxRetries {
+		return s.cause
+	}
+	return &queue.Later{For: backoff(tries.Failures)}
+}
+
+// outlastFailure is outlast for a host that has not answered a request.
+func (p *Pass) outlastFailure(at *url.URL, failure *fetch.Error, tried time.Time) error {
+	s := setback{cause: tasks.AsError(p.Explain(failure)), tried: tried}
+	// A name or a certificate that was good a moment ago may be mended. One that never was is the link's fault.
+	s.hopeless = failure.Fault == fetch.Hopeless && !p.healthOf(at).hasAnswered()
+	if errors.Is(failure, guard.ErrProxyRefused) {
+		s.cause = asOutage(s.cause)
+	}
+	return p.outlast(at, s)
+}
+
+// outlastAnswer is outlast for a host that has answered with an error.
+func (p *Pass) outlastAnswer(ctx context.Context, at *url.URL, src *page.Source) error {
+	s := setback{cause: statusError(src), tried: time.Now(), answered: true}
+	if isRefusal(src) {
+		s.pause = retryAfter(src.Header)
+	}
+	if s.pause > 0 {
+		if err := p.pauseDomain(ctx, at, s.pause, false); err != nil {
+			return err
 		}
 	}
+	return p.outlast(at, s)
+}
+
+// outlast has the task wait for a host that is down. The tries that it has
+// spent were the host's fault, so it gets them back.
+func (p *Pass) outlast(at *url.URL, s setback) error {
+	s.patience, s.downFor = p.job.PatienceWithSites(), p.toldOf(at).DownFor
+	if p.job.Kind == tasks.KindAgent && s.cause.Code == tasks.CodeHTTPStatus {
+		s.cause = tasks.Errorf(tasks.CodeSiteFailing, "%v; try again later", s.cause)
+	}
+	err := p.healthOf(at).fail(s)
+	later, ok := errors.AsType[*queue.Later](err)
+	if !ok {
+		return err
+	}
+	tries := &p.ticket.Tries
+	tries.Failures, tries.Refusals = 0, 0
+	tries.Downtime += later.For
+	// A page that brings its host down each time would otherwise begin outage after outage.
+	if tries.Downtime > 2*later.Outage.Patience+errorPatience {
+		return asOutage(tasks.Errorf(s.cause.Code, "%s keeps going down: %v", at.Host, s.cause))
+	}
+	return later
+}
+
+// backOff pauses and slows a domain for the whole fleet, and has the task wait
+// unless its page keeps being refused by a host that serves others.
+func (p *Pass) backOff(ctx context.Context, at *url.URL, src *page.Source) error {
+	h, asked := p.healthOf(at), retryAfter(src.Header)
+	rounds, lasted := h.noteRefusal(src, asked)
+	if h.isDown() {
+		return p.outlastAnswer(ctx, at, src)
+	}
+	tries := &p.ticket.Tries
+	tries.Refusals++
+
+	pause, most := asked, maxToldRefusals
+	if asked == 0 {
+		pause, most = backoff(min(max(rounds, tries.Refusals), maxRefusals-1)), maxRefusals
+	}
+	isPagesFault := tries.Refusals >= most && p.vetted.Load()
+	if isPagesFault && asked == 0 {
+		pause = time.Second
+	}
+	// A page that is always refused says nothing new about the rate.
+	if err := p.pauseDomain(ctx, at, pause, tries.Refusals == 1 && rounds < most); err != nil {
+		return err
+	}
+
+	patience := p.job.PatienceWithSites()
+	switch {
+	case pause > longestWait(patience):
+		return asOutage(tasks.Errorf(tasks.CodeRateLimited, "%v and asks for %s without a request, and site_patience is %s; try again then",
+			statusError(src), pause.Round(time.Second), patience))
+	case isPagesFault:
+		return tasks.Errorf(tasks.CodeHTTPStatus, "%v, and kept doing so after %d pauses", statusError(src), tries.Refusals-1)
+	}
+	later := &queue.Later{For: pause, Domain: true}
+	if asked >= notablePause {
+		reason := fmt.Sprintf("%v and asks for %s without a request", statusError(src), asked.Round(time.Second))
+		later.Outage = &queue.Outage{Origin: h.origin, Reason: reason, Lasted: lasted, Patience: max(patience, lasted+asked)}
+	}
+	return later
+}
+
+func (p *Pass) pauseDomain(ctx context.Context, at *url.URL, pause time.Duration, slow bool) error {
 	limit, err := p.gate.limitOn(ctx, at)
 	if err != nil {
 		return err
 	}
-	// A page that is always refused says nothing new about the rate.
-	slow := tries.Refusals == 1 && rounds < most
-	if err := p.gate.cfg.LimiterMonitor.Retry(ctx, func() error { return p.gate.cfg.Limiter.BackOff(ctx, limit, pause, slow) }); err != nil {
-		return err
-	}
-	switch {
-	case pause > maxWait:
-		return tasks.Errorf(tasks.CodeRateLimited, "%v and asks for %s without a request, and the limit on waiting is %s; try again then",
-			page.CheckStatus(src.Status), pause.Round(time.Second), maxWait)
-	case rounds >= most:
-		return tasks.Errorf(tasks.CodeHTTPStatus, "%v, and kept doing so after %d pauses", page.CheckStatus(src.Status), most-1)
-	}
-	return &queue.Later{For: pause, Domain: true}
+	return p.gate.cfg.LimiterMonitor.Retry(ctx, func() error { return p.gate.cfg.Limiter.BackOff(ctx, limit, pause, slow) })
 }
+
+// longestWait returns the longest pause that a site may ask of a job with some
+// site_patience. A short one is a rate limit and no outage, so it is always kept.
+func longestWait(patience time.Duration) time.Duration { return max(patience, 10*time.Second) }
 
 // retryAfter is 0 if the header is absent, and otherwise from a second to a day.
 func retryAfter(header http.Header) time.Duration {

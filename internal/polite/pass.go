@@ -22,13 +22,13 @@ import (
 )
 
 const (
-	// maxWait is the longest that a task waits because its site asks it to.
-	maxWait = 15 * time.Minute
+	// maxCrawlDelay is the longest Crawl-delay that a task waits for, whatever its site_patience.
+	maxCrawlDelay = 15 * time.Minute
 	// shortWait is the longest that a task waits for its first turn with a slot held.
 	shortWait = 2 * time.Second
 )
 
-// A Pass takes one task through a [Gate]. A browser may call its Admit methods
+// A Pass takes one task through a [Gate]. A browser may call AdmitNavigation
 // and its proxy concurrently.
 type Pass struct {
 	gate    *Gate
@@ -42,11 +42,16 @@ type Pass struct {
 	ownSite weburl.Scope
 	jar     fetch.Jar
 
+	ownOrigin string // that of the ticket's target
+
 	// begun is set once the task has done something that putting it off would waste.
 	begun atomic.Bool
+	// vetted is set once the task has seen that its host is up, so that a failure is its page's.
+	vetted atomic.Bool
 
 	mu       sync.Mutex
-	at       *url.URL // of the last request for a page
+	at       *url.URL  // of the last request for a page
+	tried    time.Time // when that began
 	denied   map[string]bool
 	failures map[string]error // the proxy's last, by host
 }
@@ -58,6 +63,9 @@ func (g *Gate) Pass(job *tasks.Job, ticket *queue.Ticket) (*Pass, error) {
 		return nil, err
 	}
 	p := &Pass{gate: g, job: job, ticket: ticket, denied: map[string]bool{}, failures: map[string]error{}}
+	if target, err := url.Parse(ticket.Target()); err == nil {
+		p.ownOrigin = originOf(target)
+	}
 	if p.keys, err = g.cfg.Secrets.Keyring(job); err != nil {
 		return nil, err
 	}
@@ -121,14 +129,31 @@ func (p *Pass) Permit(ctx context.Context, u *url.URL) (crawlDelay time.Duration
 	return rules.CrawlDelay(), nil
 }
 
-// Admit is Permit, and then waits for a turn at u's domain. The wait does not
-// count against the task's time limits.
-func (p *Pass) Admit(ctx context.Context, u *url.URL) error {
+// admit is Permit, and then waits for a turn at u's domain. A task that can be
+// repeated from its start is put off while its host is down.
+func (p *Pass) admit(ctx context.Context, u *url.URL, repeatable bool) error {
 	crawlDelay, err := p.Permit(ctx, u)
 	if err != nil {
 		return err
 	}
+	if repeatable {
+		if err := p.vetHost(ctx, u); err != nil {
+			return err
+		}
+	}
+	if err := p.awaitTurn(ctx, u, crawlDelay); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.at, p.tried = u, time.Now()
+	return nil
+}
+
+// awaitTurn waits for a turn at u's domain. The wait does not count against the task's time limits.
+func (p *Pass) awaitTurn(ctx context.Context, u *url.URL, crawlDelay time.Duration) error {
 	defer stopwatch.Pause(ctx)()
+	longest := max(longestWait(p.job.PatienceWithSites()), min(crawlDelay, maxCrawlDelay))
 	var waited time.Duration
 	defer func() {
 		if waited > 0 && p.gate.cfg.Waited != nil {
@@ -142,13 +167,10 @@ func (p *Pass) Admit(ctx context.Context, u *url.URL) error {
 			return err
 		case wait == 0:
 			p.begun.Store(true)
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			p.at = u
 			return nil
-		case wait > max(maxWait, 2*rateWait):
-			return tasks.Errorf(tasks.CodeRateLimited, "%s asks, by Retry-After or Crawl-delay, for %s without a request, and the limit on waiting is %s; try again then",
-				u.Host, wait.Round(time.Second), maxWait)
+		case wait > max(longest, 2*rateWait):
+			return asOutage(tasks.Errorf(tasks.CodeRateLimited, "%s asks, by Retry-After or Crawl-delay, for %s without a request, and site_patience is %s; try again then",
+				u.Host, wait.Round(time.Second), p.job.PatienceWithSites()))
 		case wait > shortWait && !p.begun.Load():
 			waited += min(wait, time.Minute)
 			return &queue.Later{For: min(wait, time.Minute), Domain: true}
@@ -201,7 +223,7 @@ func (p *Pass) request(target string, prepare func(context.Context, fetch.Hop) e
 			return err
 		}
 		p.addCredentials(hop.Header, hop.URL)
-		return p.Admit(ctx, hop.URL)
+		return p.admit(ctx, hop.URL, true)
 	}}
 }
 

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -112,6 +113,11 @@ func obtain[K comparable, V any](mu *sync.Mutex, cache *lru.Cache[K, V], key K, 
 }
 
 func originOf(u *url.URL) string { return u.Scheme + "://" + u.Host }
+
+func hostOf(origin string) string {
+	_, host, _ := strings.Cut(origin, "://")
+	return host
+}
 
 func (g *Gate) limitOn(ctx context.Context, u *url.URL) (ratelimit.Limit, error) {
 	rules, err := g.cfg.Rules.Rules(ctx)

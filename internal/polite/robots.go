@@ -28,7 +28,6 @@ const (
 type robotsFile struct {
 	fetching chan struct{} // held by the one task that fetches it
 	current  atomic.Pointer[robotsCopy]
-	doubted  atomic.Bool // so that no other worker's copy will do
 }
 
 type robotsCopy struct {
@@ -45,12 +44,6 @@ func (f *robotsFile) fresh() *robots.Rules {
 		return c.rules
 	}
 	return nil
-}
-
-// doubt has the next task fetch the file again.
-func (f *robotsFile) doubt() {
-	f.doubted.Store(true)
-	f.current.Store(nil)
 }
 
 // Robots returns the rules of u's origin. The error is a [*queue.Later] or a
@@ -79,17 +72,15 @@ func (p *Pass) Robots(ctx context.Context, u *url.URL) (*robots.Rules, error) {
 	if err := h.check(false); err != nil {
 		return nil, err
 	}
-	if !file.doubted.Load() {
-		if shared := p.gate.shared.get(ctx, originOf(u)); shared != nil {
-			file.current.Store(shared)
-			return shared.rules, nil
-		}
+	if shared := p.gate.shared.get(ctx, originOf(u)); shared != nil {
+		file.current.Store(shared)
+		return shared.rules, nil
 	}
 	fetched, err := p.fetchRobots(ctx, u)
 	if err != nil {
 		return nil, err
 	}
-	h.recover()
+	h.noteAnswer()
 	file.current.Store(fetched)
 	return fetched.rules, nil
 }
@@ -122,11 +113,13 @@ func (p *Pass) fetchRobots(ctx context.Context, u *url.URL) (*robotsCopy, error)
 		return &robotsCopy{rules: &robots.Rules{}}, nil
 	case isFenced:
 		return nil, p.Explain(err)
+	case isNetwork:
+		return nil, p.outlastFailure(u, failure, tried)
 	case err != nil:
-		return nil, p.outlast(u, setback{cause: p.Explain(err), tried: tried, hopeless: isNetwork && failure.Fault == fetch.Hopeless})
+		return nil, p.outlast(u, setback{cause: tasks.AsError(p.Explain(err)), tried: tried})
 	case src.Status >= http.StatusInternalServerError || src.Status == http.StatusTooManyRequests:
 		if challenge := checkChallenge(src); challenge != nil {
-			return nil, p.outlast(u, setback{cause: challenge, hopeless: true})
+			return nil, p.outlast(u, setback{cause: tasks.AsError(challenge), tried: tried, hopeless: true})
 		}
 		cause := tasks.Errorf(tasks.CodeRobotsUnavailable, "nothing is fetched from %s until its robots.txt can be read, and for that %v",
 			u.Host, page.CheckStatus(src.Status))
