@@ -114,13 +114,14 @@ func isTerse(body []byte) bool {
 // A wall is what a short page shows of being a challenge. Its markup is kept
 // apart from its text, since a page may write about a vendor's markup.
 type wall struct {
-	title, text string // in lower case
-	markup      string // ids, classes, sources and scripts, in lower case
-	frames      string // their sources
-	widget      string // the CAPTCHA's vendor, or "generic"
-	hasWidget   bool
-	hasForm     bool
-	hasPurpose  bool // there is an article, or a form that asks for more than an answer
+	title, text  string // in lower case
+	markup       string // ids, classes, sources and scripts, in lower case
+	frames       string // their sources
+	widget       string // the CAPTCHA's vendor, or "generic"
+	hasWidget    bool
+	hasForm      bool
+	namesCaptcha bool // a picture or a field is called one
+	hasPurpose   bool // there is an article, or a form that asks for more than an answer
 }
 
 func readWall(root *html.Node) wall {
@@ -146,6 +147,7 @@ func readWall(root *html.Node) wall {
 		case atom.Input, atom.Textarea:
 			fields += fieldWeight(n)
 		}
+		w.namesCaptcha = w.namesCaptcha || isNamedCaptcha(n)
 		w.hasForm = w.hasForm || n.DataAtom == atom.Form
 		w.hasPurpose = w.hasPurpose || n.DataAtom == atom.Article
 	}
@@ -189,7 +191,20 @@ func (w wall) standsAlone(status int) bool {
 	if wallWording.MatchString(w.title + "\n" + w.text) {
 		return isBare || isRefusal || w.hasWidget || w.hasForm
 	}
+	// In any language, a site's programmers call its own test a captcha.
+	if w.hasForm && w.namesCaptcha && isBare {
+		return true
+	}
 	return w.hasWidget && (isBare || isRefusal && status != http.StatusNotFound)
+}
+
+func isNamedCaptcha(n *html.Node) bool {
+	if n.DataAtom != atom.Img && (n.DataAtom != atom.Input || fieldWeight(n) == 0) {
+		return false
+	}
+	return slices.ContainsFunc([]string{"id", "name", "class", "src"}, func(attr string) bool {
+		return strings.Contains(strings.ToLower(htmltree.Attr(n, attr)), "captcha")
+	})
 }
 
 // widgetOf names the CAPTCHA that n shows. An invisible one blocks nothing.

@@ -28,7 +28,10 @@ func TestIsChallenge(t *testing.T) {
 		{200, `<iframe src="https://challenges.cloudflare.com/x"></iframe>`, "turnstile"},
 		{200, `<h1>Verify you’re a human</h1>`, "generic"},
 		{200, prose + `<form>Enter the characters you see below <input name="answer"></form>`, "generic"},
+		{200, `<form>Bitte die Zeichen eingeben <img src="/Captcha.png"><input name="antwort"></form>`, "generic"},
+		{200, `<form>文字を入力してください <input name="captcha_code"></form>`, "generic"},
 
+		{200, `<form>Suche <input name="q"><input type="hidden" name="captcha_token"></form>`, ""},
 		{200, `<h1>Contact</h1><form><input name="name"><textarea></textarea>` + widget + `</form>`, ""},
 		{200, `<form>Prove you are human <input type="email">` + widget + `</form>`, ""},
 		{200, `<form><button class="g-recaptcha">Vote</button></form>`, ""},
