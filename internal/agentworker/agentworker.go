@@ -128,6 +128,7 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 	default:
 		err = t.readFetched(ctx)
 	}
+	t.reclaimUsage(err)
 	r := t.Result
 	denied := append(t.Pass.Denied(), r.Denied...)
 	slices.Sort(denied)

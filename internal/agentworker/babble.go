@@ -122,7 +122,6 @@ func (t *task) noteSense(ctx context.Context, model string, replies *replyWatch,
 // awaitSense returns nil once the task may use the model. During an outage, a
 // task that can start afresh is put off, and what it has spent is kept for its return.
 func (t *task) awaitSense(ctx context.Context, watch *modelWatch, replies *replyWatch) error {
-	t.Result.Usage.Add(replies.withdraw(t.ID))
 	for {
 		wait, err := replies.admit(t.ID, watch.patience(t.cfg.Patience))
 		if wait == 0 {
@@ -136,6 +135,15 @@ func (t *task) awaitSense(ctx context.Context, watch *modelWatch, replies *reply
 			return err
 		}
 	}
+}
+
+// reclaimUsage adds what the task spent before it was put off, once err is its outcome.
+func (t *task) reclaimUsage(err error) {
+	goesOn := errors.As(err, new(*queue.Later)) || errors.Is(err, errHandedOn)
+	if goesOn || t.cfg.Model == nil || !t.Spec.NeedsModel() {
+		return
+	}
+	t.Result.Usage.Add(t.watchOf(t.Spec.Model).repliesTo(t.Spec.ID).withdraw(t.ID))
 }
 
 // awaitOtherPages waits, without a slot, until the model has read or failed

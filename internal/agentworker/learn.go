@@ -98,7 +98,11 @@ func (t *task) ask(ctx context.Context, d recipe.Decision, p *page.Page) error {
 	lessons, verdict := []reading{read}, recipe.RenderUnknown
 	if t.MayRender() && t.rendering(d, p) == recipe.RenderUnknown {
 		var rendered reading
-		if verdict, rendered = t.tryRendering(ctx, read, d.Judgment); verdict == recipe.RenderHelps {
+		verdict, rendered, err = t.tryRendering(ctx, read, d.Judgment)
+		if err != nil {
+			return err
+		}
+		if verdict == recipe.RenderHelps {
 			lessons, read, t.page = append(lessons, rendered), rendered, rendered.page
 		}
 	}

@@ -3,12 +3,14 @@ package agentworker
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -52,11 +54,12 @@ const renderImpossible recipe.Render = "impossible"
 const timerPatience = 2 * time.Second
 
 // tryRendering finds out whether a browser supplies values that a reading
-// lacks. The verdict is unknown if there was nothing to try, or the try failed.
-func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []string) (verdict recipe.Render, rendered reading) {
+// lacks. The verdict is unknown if there was nothing to try, or the browser failed.
+// The error is the model's, or says that the task must wait.
+func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []string) (verdict recipe.Render, rendered reading, _ error) {
 	filled, lacking := fetched.count()
 	if t.Spec.Kind == tasks.KindAgent || !lacking || !fetched.page.HasScripts() {
-		return recipe.RenderUnknown, rendered
+		return recipe.RenderUnknown, rendered, nil
 	}
 	before := *t.Result
 	grew, plain := false, extract.Readable(fetched.page)
@@ -77,20 +80,24 @@ func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []str
 	if grew {
 		rendered, err = t.readWithModel(ctx, rendered.page, judgment)
 	}
+	// The page may have the values, so it must not pass as one that lacks them.
+	if err != nil && (grew || errors.As(err, new(*queue.Later))) {
+		return recipe.RenderUnknown, rendered, err
+	}
 
 	verdict = recipe.RenderUseless
 	if more, _ := rendered.count(); err == nil && more > filled {
 		t.probed.Add(t.sectionOf(fetched.page), recipe.RenderHelps)
 		t.Follow(rendered.page)
-		return recipe.RenderHelps, rendered
+		return recipe.RenderHelps, rendered, nil
 	}
 	t.Result.Tier, t.Result.FinalURL, t.Result.HTTPStatus = before.Tier, before.FinalURL, before.HTTPStatus
 	if err != nil {
 		t.probed.Add(t.sectionOf(fetched.page), renderImpossible)
-		return recipe.RenderUnknown, rendered
+		return recipe.RenderUnknown, rendered, nil
 	}
 	t.probed.Add(t.sectionOf(fetched.page), verdict)
-	return verdict, rendered
+	return verdict, rendered, nil
 }
 
 // count returns how many values a reading has, and whether it lacks any.

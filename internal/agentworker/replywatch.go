@@ -135,6 +135,7 @@ func (w *replyWatch) deposit(task string, spent tasks.Usage) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if spent.Calls > 0 && len(w.deposits) < maxTracked {
+		spent.Add(w.deposits[task])
 		w.deposits[task] = spent
 	}
 }

@@ -53,7 +53,7 @@ func (l *list) tableReader(s sample, header row) (add func(row) error, err error
 	case len(columns) == 1:
 		return func(r row) error { return l.addRow(r, header, columns[0]) }, nil
 	case len(s.data) == 1 && header.cells == nil && len(columns) == first.width():
-		return func(r row) error { return l.addAll(r.cells[:r.width()]) }, nil
+		return nil, atLine(first.line, errSeveral)
 	default:
 		return nil, atLine(max(first.line, header.line), fmt.Errorf(
 			`columns %d and %d both hold URLs; name the one to read "url" in a header row`, columns[0]+1, columns[1]+1))
@@ -106,24 +106,20 @@ func (l *list) addRow(r, header row, column int) error {
 		return fmt.Errorf("column %d has no URL; fill it in, or remove the row", column+1)
 	case header.cells != nil && r.width() > len(header.cells):
 		return fmt.Errorf("it has %d cells and the header has %d; put quotes around a cell that holds the delimiter", r.width(), len(header.cells))
+	case header.cells == nil && holdsOnlyURLs(r):
+		return errSeveral
 	default:
 		return l.add(cell)
 	}
 }
 
-func (l *list) addAll(cells []string) error {
-	for _, cell := range cells {
-		if err := l.add(cell); err != nil {
-			return err
-		}
-	}
-	return nil
+// holdsOnlyURLs reports whether a row is several URLs on one line, and no row of a table.
+func holdsOnlyURLs(r row) bool {
+	cells := r.cells[:r.width()]
+	return len(cells) > 1 && !slices.ContainsFunc(cells, func(cell string) bool { return !hasScheme(cell) })
 }
 
-var (
-	endComment = regexp.MustCompile(`\s#(\s.*)?$`)
-	nextURL    = regexp.MustCompile(`(?i)[\s,;|]+(https?://)`)
-)
+var endComment = regexp.MustCompile(`\s#(\s.*)?$`)
 
 // addLine reads a line of a plain list, where only quotes protect a space.
 func (l *list) addLine(r row) error {
@@ -132,16 +128,11 @@ func (l *list) addLine(r row) error {
 		return l.add(line)
 	}
 	line = strings.TrimRight(endComment.ReplaceAllString(line, ""), " \t,;")
-	if !strings.Contains(line, "=http") { // or the later URLs are a parameter's value
-		line = nextURL.ReplaceAllString(line, "\n$1")
+	before, after, spaced := strings.Cut(line, " ")
+	if spaced && isURL(before) && !hasScheme(strings.TrimSpace(after)) {
+		return fmt.Errorf("%.80q: %w", line, errSpace)
 	}
-	cells := strings.Split(line, "\n")
-	for _, cell := range cells {
-		if before, _, spaced := strings.Cut(cell, " "); spaced && isURL(before) {
-			return fmt.Errorf("%.80q: %w", cell, errSpace)
-		}
-	}
-	return l.addAll(cells)
+	return l.add(line)
 }
 
 var errSpace = errors.New(`text follows the URL; write a space in a URL as %20, and put " # " before a comment`)

@@ -117,7 +117,7 @@ func (j *Job) resolveURL(raw string) (string, error) {
 	if secretref.Names(filled) != nil {
 		return "", errors.New("a URL is stored and shown, so it cannot hold a secret; send that in headers or cookies")
 	}
-	u, err := weburl.ParseTyped(filled)
+	u, err := weburl.ParseStart(filled)
 	if err != nil {
 		return "", err
 	}
