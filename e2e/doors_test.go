@@ -66,7 +66,7 @@ func TestEveryDoorTellsOfGuessesChangesAndLostWork(t *testing.T) {
 
 	a := newAPI(t, serve.httpURL())
 	testkit.Contains(t, a.do("GET", "/v1/jobs/lamps", "", http.StatusOK), `"complete":false`, `"incomplete":{"code":"network"`)
-	resp, csv := a.exchange("GET", "/v1/jobs/lamps/results?format=csv", "")
+	resp, csv := a.exchange("GET", "/v1/jobs/lamps/results?format=csv", "") //nolint:bodyclose // exchange has closed it
 	testkit.Equal(t, "Trawl-Complete", resp.Header.Get("Trawl-Complete"), "false")
 	testkit.Contains(t, resp.Header.Get("Content-Disposition"), "lamps.partial.csv")
 	testkit.Contains(t, csv, "url,name,price,bulbs,change,status,error,diff,ungrounded,rejected\n", "/orb,Orb lamp,40,1,removed,skipped,")
@@ -88,7 +88,8 @@ func TestFollowedResultsEndWithWhetherTheyAreComplete(t *testing.T) {
 	a.do("POST", "/v1/jobs", `{"id":"docs","kind":"crawl","nav_timeout":"1h","url":"`+site.URL+`"}`, http.StatusAccepted)
 
 	req := testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, a.url+"/v1/jobs/docs/results?follow=true", nil))
-	resp := testkit.Must(http.DefaultTransport.RoundTrip(req))
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	testkit.Check(t, err)
 	defer resp.Body.Close()
 	open()
 	testkit.Must(io.Copy(io.Discard, resp.Body))

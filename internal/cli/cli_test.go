@@ -142,7 +142,7 @@ func TestBadUsage(t *testing.T) {
 func TestSettingsComeFromFlagsThenTheEnvironmentThenAFile(t *testing.T) {
 	t.Parallel()
 	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer { return testkit.Found(r.Fields["model"]) })
-	site := testkit.NewSite(t, testkit.Pages{"/": "text"})
+	site := testkit.NewSite(t, testkit.Pages{"/": "file env flag"})
 	u := newUser(t)
 	args := []string{"scrape", site.URL, "--prompt", "x", "--env-file", u.file("env", "\uFEFFLLM_BASE_URL="+model.URL+"\r\nLLM_MODEL=file\r\n")}
 

@@ -60,7 +60,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 	case r.estimate:
 		return usagef("--estimate samples a whole job, and not what is left of one; leave it out")
 	}
-	var failed, unstarted int
+	var failed, unstarted, sitemaps int
 	err := r.withJob(ctx, job.RetryOf, func(fleet *app.Fleet, summary *tasks.Summary) error {
 		record, err := fleet.Job(ctx, summary.Job)
 		if err != nil {
@@ -71,7 +71,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 		}
 		unstarted = summary.Unstarted
 		if summary.Incomplete != nil {
-			unstarted += summary.Incomplete.Sitemaps
+			sitemaps = summary.Incomplete.Sitemaps
 		}
 		if summary.Tasks == summary.Counts[tasks.StatusDone]+summary.Counts[tasks.StatusSkipped] {
 			return nil
@@ -93,10 +93,13 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 	switch {
 	case err != nil:
 		return err
-	case failed+unstarted == 0:
+	case failed+unstarted+sitemaps == 0:
 		say(r.Stderr, "The job %s has nothing to retry.", job.RetryOf)
 		return exitOK
 	}
 	say(r.Stderr, "Retrying %d that failed and %d that never started in %s, as the job %s.", failed, unstarted, job.RetryOf, job.ID)
+	if sitemaps > 0 {
+		say(r.Stderr, "Sitemaps that are still to be read: %d.", sitemaps)
+	}
 	return nil
 }

@@ -49,7 +49,9 @@ func TestARetryGoesOnFromWhatFailed(t *testing.T) {
 func TestARetryTakesUpWhatNeverStarted(t *testing.T) {
 	t.Parallel()
 	model := testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Found("page") })
-	site, u := testkit.NewSite(t, testkit.Star(100, "page")), newUser(t).withModel(model)
+	pages := testkit.Star(100, "page")
+	pages["/"] += "<p>page" // an answer that the page does not show would be rejected
+	site, u := testkit.NewSite(t, pages), newUser(t).withModel(model)
 	first := u.job(3, "crawl", site.URL, "--id", "poor", "--prompt", "The text", "--learn=false", "--render", "never", "--budget-tokens", "500", "--slots", "1")
 	if first.Summary.Unstarted == 0 {
 		t.Fatalf("every task started: %+v", first.Summary)

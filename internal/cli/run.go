@@ -209,7 +209,8 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tas
 	}
 	err = r.printResults(ctx, fleet, summary, true, out)
 	// On a fleet, a job that was submitted before is somebody else's to stop.
-	if errors.Is(context.Cause(ctx), errNoReader) && !(r.remote() && verdict.Repeat) {
+	isOurs := !r.remote() || !verdict.Repeat
+	if isOurs && errors.Is(context.Cause(ctx), errNoReader) {
 		r.cancelUnread(ctx, fleet, job.ID)
 	}
 	return err

@@ -68,7 +68,7 @@ func TestADeadOriginFailsItsTasksAtOnceUntilItIsBack(t *testing.T) {
 		testkit.Equal(t, "rounds, after failing together", h.outage.rounds, 1)
 		testkit.Equal(t, "a new task is put off", isLater(h.check(false)), true)
 
-		outlasted(h, func(*setback) {})
+		_, _ = outlasted(h, func(*setback) {})
 		testkit.Fails(t, h.check(false), "down")
 		time.Sleep(deadTime)
 		testkit.Check(t, h.check(false))

@@ -120,7 +120,10 @@ func (p *Pass) judgeTimeout(ctx context.Context, at *url.URL) error {
 // It is not whole if its host has gone down before its scripts could load the rest.
 func (p *Pass) judgeHandedPage(ctx context.Context, src *page.Source) error {
 	u, err := url.Parse(src.URL)
-	if err != nil || p.vetted.Load() || !errors.As(p.ProxyFailure(u.Hostname()), new(*fetch.Error)) {
+	if err != nil {
+		return p.Explain(err)
+	}
+	if p.vetted.Load() || !errors.As(p.ProxyFailure(u.Hostname()), new(*fetch.Error)) {
 		return nil
 	}
 	return p.CheckHost(ctx, u)
