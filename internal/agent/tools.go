@@ -153,8 +153,7 @@ func (r *run) doneTool() tool {
 	if !r.Job.UsesFlows() {
 		return done
 	}
-	done.help += " wants: what the task asks for; answer if it asks to be told anything." +
-		" judged: whether you had to pick, filter, limit, compare or calculate, beyond what the task names."
+	done.help += " wants: answer if the task asks to be told anything. judged: you had to pick, filter, limit or calculate yourself."
 	wants := []string{string(flow.WantsFile), string(flow.WantsAction), string(flow.WantsAnswer)}
 	done.params = append(done.params,
 		param{name: "wants", Type: "string", Enum: wants, max: maxShortChars, optional: true, expected: true},

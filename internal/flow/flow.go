@@ -4,6 +4,11 @@
 // A flow holds no answer and no password. It is replayed only as far as code can
 // be sure that a model would have done the same; from there on the model decides,
 // and what the two did together is the mended flow.
+//
+// A flow must do the whole job on a list of any length. Steps that move through a
+// list are found by their effect (stretch.go), folded into one (fold.go) and
+// repeated to the list's end (repeat.go). Before a step takes effect, the page is
+// compared with what the recording saw there (scene.go).
 package flow
 
 import (
@@ -156,24 +161,29 @@ func (f *Flow) check() error {
 		return fmt.Errorf("schema: %w", err)
 	}
 	for i, step := range f.Steps {
-		if !slices.Contains(tools, step.Tool) {
-			return fmt.Errorf("step %d: the tool %.40q is not one of %q", i+1, step.Tool, tools)
-		}
-		if step.Replay != Always && step.Replay != SameDay && step.Replay != Never {
-			return fmt.Errorf("step %d: replay must be %q, %q or left out", i+1, SameDay, Never)
-		}
-		for name, locator := range step.Elements {
-			if locator == nil || locator.Role == "" {
-				return fmt.Errorf("step %d: the element %.40q needs a role", i+1, name)
-			}
-		}
-		if step.Repeat != nil {
-			if err := step.checkRepeat(i == len(f.Steps)-1); err != nil {
-				return fmt.Errorf("step %d: %w", i+1, err)
-			}
+		if err := step.check(i == len(f.Steps)-1); err != nil {
+			return fmt.Errorf("step %d: %w", i+1, err)
 		}
 	}
 	return f.Answer.compile(f.Schema)
+}
+
+func (s Step) check(isLast bool) error {
+	if !slices.Contains(tools, s.Tool) {
+		return fmt.Errorf("the tool %.40q is not one of %q", s.Tool, tools)
+	}
+	if s.Replay != Always && s.Replay != SameDay && s.Replay != Never {
+		return fmt.Errorf("replay must be %q, %q or left out", SameDay, Never)
+	}
+	for name, locator := range s.Elements {
+		if locator == nil || locator.Role == "" {
+			return fmt.Errorf("the element %.40q needs a role", name)
+		}
+	}
+	if s.Repeat != nil {
+		return s.checkRepeat(isLast)
+	}
+	return nil
 }
 
 // A Request is what a task asks, as flows see it.

@@ -77,7 +77,8 @@ func (r *Run) wasSearch(s *stretch, rest []Step) bool {
 	next := rest[0]
 	goesOn := slices.ContainsFunc(rest, func(later Step) bool { return later.stretch != nil && later.stretch.movesThroughList() })
 	// A run that wrote at the list's end may have been looking for all such rows, and not for the first.
-	return !goesOn && next.Replay == Always && next.Needs.Rows == "" && !(s.ended && next.Writes)
+	mayWantAll := s.ended && next.Writes
+	return !goesOn && !mayWantAll && next.Replay == Always && next.Needs.Rows == ""
 }
 
 func (f *Flow) hasSearch() bool {

@@ -63,6 +63,7 @@ func (r *Run) Record(t Taken) {
 
 func (r *Run) addStep(t Taken) {
 	step := r.stepOf(t)
+	r.notePick(&step, t)
 	if t.Tool != "wait" {
 		r.weighLast(cmp.Or(r.glanced, t.Before))
 		r.pending = &pendingStep{Taken: t, index: len(r.taken), continues: t.Replayed && r.rounds.count > 1}
@@ -106,7 +107,6 @@ func (r *Run) stepOf(t Taken) Step {
 	step := Step{Tool: t.Tool, Args: map[string]any{}, Elements: map[string]*Locator{}, Expect: r.expectOf(t)}
 	// No rule can say where on a picture to click, or what a file calls for.
 	workedOut, judged := false, t.Args["x"] != nil && t.Args["ref"] == nil || r.hasRead
-	mayBePick := t.Tool == "goto" && !hasWord(r.request.prompt, fmt.Sprint(t.Args["url"]))
 
 	for name, value := range t.Args {
 		text, isText := value.(string)
@@ -119,12 +119,6 @@ func (r *Run) stepOf(t Taken) Step {
 			}
 			locator, chosen := r.locate(e, t.Before)
 			step.Elements[name], workedOut, judged = locator, workedOut || chosen, judged || !locator.finds(e, t.Before, r.values)
-			if !r.isNamed(locator) && !isField(e) && t.Tool != "scroll" {
-				if name == "ref" && isData(e, t.Before) {
-					step.Needs.Rows = rowsDigest(e, t.Before)
-				}
-				mayBePick = mayBePick || locator.Row != nil || r.isPick(e, t.Before)
-			}
 		case !isText || name == "key" || name == "direction":
 			step.Args[name] = value
 		case secret.MatchString(text):
@@ -150,10 +144,25 @@ func (r *Run) stepOf(t Taken) Step {
 	if step.Replay == SameDay && r.reasons { // the newest order may be another within the hour
 		step.Needs.Page = pageDigest(t.Before)
 	}
-	if workedOut || mayBePick {
+	return step
+}
+
+// notePick notes what a step has picked from, if the task does not name its element or its value.
+func (r *Run) notePick(step *Step, t Taken) {
+	mayBePick := step.Replay == SameDay || t.Tool == "goto" && !hasWord(r.request.prompt, fmt.Sprint(step.Args["url"]))
+	for name, locator := range step.Elements {
+		e := t.Before.Element(fmt.Sprint(t.Args[name]))
+		if r.isNamed(locator) || isField(e) || t.Tool == "scroll" {
+			continue
+		}
+		if name == "ref" && isData(e, t.Before) {
+			step.Needs.Rows = rowsDigest(e, t.Before)
+		}
+		mayBePick = mayBePick || locator.Row != nil || r.isPick(e, t.Before)
+	}
+	if mayBePick {
 		step.pickedFrom = pageDigest(t.Before)
 	}
-	return step
 }
 
 var templateWord = regexp.MustCompile(`(\{\{.*?\}\}|\S)+`)
@@ -291,22 +300,27 @@ func (r *Run) Finish(end Ending, replayed bool) {
 			f.Vars[name] = digest(value)
 		}
 	}
-	for i, step := range f.Steps {
-		// A model that must work out the answer must see every page of a list.
-		if l := step.Elements["ref"]; f.Answer.From == FromModel && l != nil && paging.MatchString(l.Name) {
-			f.Steps[i].Replay = Never
-		}
-		// Only where the task may be to take what there is does it matter what else there is.
-		if !intent.Every(literal(q.prompt)) && (len(end.Files) == 1 || hasPlaceholder(step.texts())) {
-			f.Steps[i].Needs.Peers = ""
-		}
-	}
+	r.fitStepsToAnswer(f, end)
 	r.purposeKnown = end.Purpose.Wants != "" || replayed && r.flow.hasSearch()
 	f.Steps = r.fold(f.Steps, f.Answer)
 	dropNeedlessScenes(f)
 	r.hidePasswords(f)
 	if len(f.Steps) > 0 || f.Answer.From == FromRules {
 		r.learned = f
+	}
+}
+
+// fitStepsToAnswer settles what could not be known of each step until the run had its answer.
+func (r *Run) fitStepsToAnswer(f *Flow, end Ending) {
+	for i, step := range f.Steps {
+		// A model that must work out the answer must see every page of a list.
+		if l := step.Elements["ref"]; f.Answer.From == FromModel && l != nil && paging.MatchString(l.Name) {
+			f.Steps[i].Replay = Never
+		}
+		// Only where the task may be to take what there is does it matter what else there is.
+		if !intent.Every(literal(r.request.prompt)) && (len(end.Files) == 1 || hasPlaceholder(step.texts())) {
+			f.Steps[i].Needs.Peers = ""
+		}
 	}
 }
 
