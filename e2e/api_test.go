@@ -260,10 +260,11 @@ func TestEveryFailureIsJSONAndNoParameterIsDropped(t *testing.T) {
 
 func TestRowsAndDownloadsAreFilteredAlikeByTheValuesOfData(t *testing.T) {
 	t.Parallel()
-	f, site := newMachine(t), testkit.NewSite(t, testkit.Pages{"/long": "x", "/short": "x"})
+	long := strings.Repeat("word ", 60_000) + "needle"
+	f, site := newMachine(t), testkit.NewSite(t, testkit.Pages{"/long": long, "/short": `a 12" R&amp;D disk`})
 	f.setenv("LLM_BASE_URL", testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 		if strings.HasSuffix(r.URL(), "/long") { // too long for a message
-			return testkit.Found(map[string]string{"caption": strings.Repeat("word ", 60_000) + "needle"})
+			return testkit.Found(map[string]string{"caption": long})
 		}
 		return testkit.Found(map[string]string{"caption": `a 12" R&D disk`})
 	}).URL)

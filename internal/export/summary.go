@@ -53,7 +53,7 @@ func DescribeIncomplete(s *tasks.Summary) string {
 // DescribeWait says in one line that a job waits for a host.
 func DescribeWait(w tasks.HostWait) string {
 	reason := strings.Join(strings.Fields(w.Reason), " ")
-	return fmt.Sprintf("Waiting for %s, for up to %s (site_patience): %s", w.Host, w.Until.Sub(w.Since).Round(time.Second), reason)
+	return fmt.Sprintf("Waiting for %s, for up to %s: %s", w.Host, w.Until.Sub(w.Since).Round(time.Second), reason)
 }
 
 // DescribeResults is DescribeSummary without the line of DescribeIncomplete.

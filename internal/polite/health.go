@@ -87,11 +87,15 @@ func (h *health) hearOf(page string) {
 	}
 }
 
-// noteAnswer records an answer that does not show whether pages are served, such as a robots.txt.
-func (h *health) noteAnswer() {
+// noteRobots records that robots.txt has been read. That does not show whether
+// pages are served, so it only ends an outage that came before any page.
+func (h *health) noteRobots() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.answered = true
+	if h.goodPage == "" && len(h.streak.pages) == 0 {
+		h.streak, h.outage = streak{}, downtime{}
+	}
 }
 
 // recover records that the origin is up. goodPage is the page that it has served, or "".

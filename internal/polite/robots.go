@@ -80,7 +80,7 @@ func (p *Pass) Robots(ctx context.Context, u *url.URL) (*robots.Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.noteAnswer()
+	h.noteRobots()
 	file.current.Store(fetched)
 	return fetched.rules, nil
 }
