@@ -237,7 +237,9 @@ func controlAfter(page *browserfleet.Snapshot) *browserfleet.Element {
 		return nil
 	}
 	for _, c := range controlsOf(page) {
-		if c.isData || isField(c.Element) || leadsAway(c, page) {
+		// A link to more of a list says where to go on from. One without a number is a filter or a sort.
+		isFilter := c.Href != "" && !c.RelNext && !addsANumber(c.Href, page.URL)
+		if c.isData || isField(c.Element) || isFilter || leadsAway(c, page) {
 			continue
 		}
 		if distance := lineOf(c.Element, page) - main.lastLine(); distance >= 0 && distance <= nearbyLines {
@@ -245,4 +247,15 @@ func controlAfter(page *browserfleet.Snapshot) *browserfleet.Element {
 		}
 	}
 	return nil
+}
+
+// addsANumber reports whether a link's address has more numbers than the page's, or other ones.
+func addsANumber(href, pageURL string) bool {
+	here, err := url.Parse(pageURL)
+	if err != nil {
+		return true
+	}
+	known := digits.FindAllString(here.RequestURI(), -1)
+	linked := digits.FindAllString(href, -1)
+	return len(linked) > len(known) || slices.ContainsFunc(linked, func(number string) bool { return !slices.Contains(known, number) })
 }
