@@ -62,11 +62,17 @@ func (t *task) apply(ctx context.Context, d recipe.Decision, p *page.Page) error
 	}
 	r := t.Result
 	answer, err := t.readPage(ctx, p, extract.Question{Prompt: t.Spec.Prompt, Schema: t.schema, Only: d.Remaining, Judgment: d.Judgment})
+	if err == nil && answer.Data == nil {
+		// The page may lack only these fields, or be no match at all. A whole reading tells which.
+		t.Unapply()
+		d.Teach = true
+		return t.ask(ctx, d, p)
+	}
 	if err == nil {
 		r.Data, err = d.Complete(answer.Data)
 	}
 	if err != nil {
-		r.Via, r.Data, r.Evidence = "", nil, nil
+		t.Unapply()
 		return err
 	}
 	r.Via, r.Ungrounded, r.Rejected = tasks.ViaModel, answer.Ungrounded, answer.Rejected
@@ -131,7 +137,7 @@ func (t *task) teach(ctx context.Context, lessons []reading, verdict recipe.Rend
 		for i, read := range lessons {
 			// A guess teaches no rule. A null in its place would teach that the value may be absent.
 			lesson := recipe.Lesson{
-				Task: t.Key(), Data: read.answer.AsGiven, Tokens: read.tokens,
+				Task: t.Key(), Data: read.answer.AsGiven, Tokens: read.tokens, Answered: time.Now(),
 				Selects: read.answer.Selects, Condition: read.answer.Condition,
 			}
 			// An audit vouches for the time at which its page was fetched, and no later.

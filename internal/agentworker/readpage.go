@@ -50,7 +50,7 @@ func (t *task) readPage(ctx context.Context, p *page.Page, q extract.Question) (
 // isAllMadeUp reports whether an answer has several values, and the page bears
 // out none. That is what babble looks like when a server forces it into the schema.
 func isAllMadeUp(answer *extract.Answer) bool {
-	return len(answer.Rejected) > 1 && len(answer.Evidence) == 0 && len(answer.Ungrounded) == 0
+	return answer.Data != nil && len(answer.Rejected) > 1 && len(answer.Evidence) == 0 && len(answer.Ungrounded) == 0
 }
 
 // A readingReply is the part of a reply that says what a page holds.

@@ -117,3 +117,25 @@ func TestARecordThatStopsPassingWhereIsRemoved(t *testing.T) {
 	testkit.Equal(t, "the result", []any{r.Change, r.Error.Code}, []any{tasks.ChangeRemoved, tasks.CodeNoMatch})
 	testkit.Contains(t, string(r.Previous), `"in_stock":true`)
 }
+
+func TestAPageThatRedirectsIsRemovedOnce(t *testing.T) {
+	t.Parallel()
+	s := newLampShop(t, 2, everyLamp)
+	u := newUser(t).withModel(s.model)
+	command := []string{"scrape", s.site.URL + "/p/0", s.site.URL + "/p/1", "--fields", shop.LampFields, "--name", "lamps", "--since", "last"}
+	u.job(0, command...)
+	s.Edit(func(i int, shelf *shop.Shelf) { shelf.Fate = []shop.Fate{shop.Sold, shop.Replaced}[i] })
+	for _, want := range []tasks.Change{tasks.ChangeRemoved, "", ""} {
+		r := u.job(0, command...).Result(t, s.site.URL+"/p/1")
+		testkit.Equal(t, "status and change", []any{r.Status, r.Change}, []any{tasks.StatusSkipped, want})
+	}
+}
+
+func TestAPageThatRedirectsOutOfIncludeIsRemoved(t *testing.T) {
+	t.Parallel()
+	s := newLampShop(t, 2, everyLamp)
+	u, command := newUser(t).withModel(s.model), s.command(shop.LampFields, "--include", "/p/*", "--name", "lamps", "--since", "last")
+	u.job(0, command...)
+	s.Edit(func(i int, shelf *shop.Shelf) { shelf.Fate = []shop.Fate{shop.Sold, shop.Moved}[i] })
+	testkit.Equal(t, "changes", u.job(0, command...).Summary.Changes, map[tasks.Change]int{tasks.ChangeSame: 1, tasks.ChangeRemoved: 1})
+}

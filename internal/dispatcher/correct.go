@@ -10,8 +10,8 @@ import (
 
 const (
 	// minUses is how many pages a recipe must have read for a job to get an audit
-	// at the job's end. For a smaller job, the audits that are drawn must do.
-	minUses = 15
+	// at the job's end. For a single page it would double the requests, and save no call.
+	minUses = 2
 	// maxAuditTries is how many pages are tried for one such audit, if they show nothing either way.
 	maxAuditTries = 3
 )

@@ -54,7 +54,7 @@ func TestAValueIsFoundHoweverItIsWritten(t *testing.T) {
 func TestAnInventedValueIsUngrounded(t *testing.T) {
 	t.Parallel()
 	const html = `<p class="col-12" style="width:12px">© 2012, 5 m, 7 kg, $112.50, 3/4/2020 <a href="/p/12">Cannon</a><script>var a=12</script><img alt=one title=two>`
-	for _, value := range []string{`12`, `"12"`, `112`, `5000000`, `7000`, `-112.5`, `"Canon"`, `"2020-04-04"`, `"https://shop.example/p/13"`, `"one two"`} {
+	for _, value := range []string{`12`, `"12"`, `112`, `4`, `5000000`, `7000`, `-112.5`, `"Canon"`, `"2020-04-04"`, `"https://shop.example/p/13"`, `"one two"`} {
 		testkit.Equal(t, value, testkit.Must(locate("text/html", html, `{}`, value)), evidence.Report{Ungrounded: []string{""}})
 	}
 }

@@ -203,8 +203,20 @@ func (f *Finder) findNumber(value string) []Site {
 	spans = slices.Compact(spans)
 	f.numbers[value] = spans
 	return slices.DeleteFunc(f.sites(spans, AsNumber), func(s Site) bool {
-		return s.Attr == "class" || isInURL(s) && len(value) < shortestID
+		return s.Attr == "class" || len(value) < shortestID && (isInURL(s) || isInDate(s))
 	})
+}
+
+// isInDate reports whether a site is a part of a whole date, such as its day.
+func isInDate(s Site) bool {
+	const reach = len("31 de septiembre de 2026")
+	from := max(s.Start-reach, 0)
+	for d := range literal.Dates(s.Text[from:min(s.End+reach, len(s.Text))]) {
+		if from+d.Start <= s.Start && s.End <= from+d.End {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *Finder) indexNumbers(offset int, text string) {

@@ -51,7 +51,7 @@ type Question struct {
 	// MayAct is set when a browser could take over. The model is then asked if
 	// the prompt needs more than reading, and anything but "no" is no answer.
 	MayAct bool
-	// Only names the top-level fields to read from a page that is known to
+	// Only names the top-level fields to read from a page that is taken to
 	// match. Empty means all.
 	Only []string
 	// Judgment names top-level fields that pages like this one do not spell out,
@@ -92,14 +92,13 @@ func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Questi
 		return nil, err
 	}
 	answer := &Answer{Selects: r.selects, Condition: r.condition}
-	if value == nil && len(q.Only) > 0 {
-		value = map[string]any{}
-	}
 	if value == nil {
+		answer.Rejected = r.withdrawn
 		return answer, nil
 	}
 	answer.AsGiven = r.shape.Encode(value)
 	value, answer.Rejected = evidence.Reject(r.shape, value, r.guesses(value))
+	answer.Rejected = r.withWithdrawn(answer.Rejected, value)
 	if value != nil {
 		answer.Data = r.shape.Encode(value)
 		answer.Report = r.finder.Report(r.shape, value)
@@ -119,6 +118,8 @@ type reader struct {
 	// These gather what the replies so far have said of the prompt.
 	selects   *bool
 	condition string
+	// withdrawn has the guesses that the model took back on its second chance, by pointer.
+	withdrawn map[string]json.RawMessage
 }
 
 func newReader(complete llm.CompleteFunc, doc *dom.Doc, q Question) *reader {

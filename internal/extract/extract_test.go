@@ -98,6 +98,9 @@ func TestAnswers(t *testing.T) {
 		"a required field may be null":          {answers: []string{`{"name":"Dune","price":null}`}, want: `{"name":"Dune","price":null,"summary":null}`, calls: 1},
 		"an invention is put right":             {answers: []string{invented, right}, want: right, calls: 2},
 		"or else made null":                     {answers: []string{invented}, want: priceless, rejected: `{"/price":13}`, calls: 2},
+		"a guess that is taken back is kept":    {answers: []string{invented, priceless}, want: priceless, rejected: `{"/price":13}`, calls: 2},
+		"so is a whole record":                  {answers: []string{`{"name":"Emma","price":13}`, ""}, rejected: `{"/name":"Emma","/price":13}`, calls: 2},
+		"but a proved value is not taken back":  {answers: []string{invented, ""}, want: priceless, rejected: `{"/price":13}`, calls: 2},
 		"a worse second answer is dropped":      {answers: []string{invented, `7`}, want: priceless, rejected: `{"/price":13}`, calls: 2},
 		"a repair does not use up the chance":   {answers: []string{`7`, invented, right}, want: right, calls: 3},
 		"what is worked out from the page's words stays": {
@@ -125,8 +128,8 @@ func TestAnswers(t *testing.T) {
 		"fields that were not asked for are dropped": {
 			question: extract.Question{Only: []string{"name"}}, answers: []string{invented}, want: `{"name":"Dune"}`, calls: 1,
 		},
-		"a page that is known to match stays found": {
-			question: extract.Question{Only: []string{"summary"}}, answers: []string{""}, want: `{"summary":null}`, calls: 1,
+		"a page that was taken to match may not": {
+			question: extract.Question{Only: []string{"summary"}}, answers: []string{""}, calls: 1,
 		},
 	} {
 		answer, sent, err := read(t, "<h1>Dune</h1>$12<p>Sold by a baker's dozen.", product, c.question, says(c.answers...))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,13 +40,37 @@ func (r *reader) ground(ctx context.Context, req llm.Request, reply *llm.Reply, 
 	if err != nil {
 		return nil, err
 	}
-	if again, problem := r.check(reply); problem == nil && again.value != nil {
-		second := r.markDerived(again, func(string) bool { return true })
-		if len(r.guesses(second)) <= len(guesses) {
-			return second, nil
-		}
+	again, problem := r.check(reply)
+	if problem != nil {
+		return first, nil //nolint:nilerr // the first answer stands
 	}
-	return first, nil
+	second := r.markDerived(again, func(string) bool { return true })
+	dropsProof := second == nil && len(r.finder.Report(r.shape, first).Evidence) > 0
+	if dropsProof || len(r.guesses(second)) > len(guesses) {
+		return first, nil
+	}
+	r.noteWithdrawn(first, guesses)
+	return second, nil
+}
+
+// noteWithdrawn keeps the guesses of an answer that another has replaced.
+func (r *reader) noteWithdrawn(value any, guesses []string) {
+	_, guessed := evidence.Reject(r.shape, value, guesses)
+	if r.withdrawn == nil {
+		r.withdrawn = map[string]json.RawMessage{}
+	}
+	maps.Copy(r.withdrawn, guessed)
+}
+
+// withWithdrawn adds to rejected the withdrawn guesses in whose place value has a null.
+func (r *reader) withWithdrawn(rejected map[string]json.RawMessage, value any) map[string]json.RawMessage {
+	all := maps.Clone(r.withdrawn)
+	maps.DeleteFunc(all, func(pointer string, _ json.RawMessage) bool { return !shape.IsNullAt(value, pointer) })
+	if len(all) == 0 {
+		return rejected
+	}
+	maps.Copy(all, rejected)
+	return all
 }
 
 // isJudged reports whether a value is of a field that pages like this one do not spell out.

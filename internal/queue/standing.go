@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -15,7 +16,8 @@ const standingHeader = "Trawl-Standing"
 
 // A Standing is what a result has to do with trust in recipes, which it names with their versions.
 type Standing struct {
-	// Fetched is when the result's page was, in Unix milliseconds.
+	// Fetched is when the result's page was, in Unix milliseconds: for an audit the
+	// earliest that it can have been served, and for a recipe's result the latest.
 	Fetched int64 `json:"fetched"`
 	// ReadBy is the recipe that read or skipped the page, with no model to check it.
 	ReadBy string `json:"read_by,omitempty"`
@@ -64,6 +66,9 @@ func (w *Work) finalStanding() *Standing {
 		return nil
 	}
 	standing.Fetched = w.Fetched.UnixMilli()
+	if standing.ReadBy != "" {
+		standing.Fetched = time.Now().UnixMilli()
+	}
 	return &standing
 }
 

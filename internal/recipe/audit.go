@@ -26,11 +26,12 @@ type Retirement struct {
 
 // A verdict is how a recipe fared against the model on one page.
 type verdict struct {
-	abstained bool   // it would have left the page to the model
-	dispute   string // how it would have been wrong
-	unseen    bool   // the page does not show the model's value, which may be an invention
-	hasValue  bool   // the model gave one, where they differ
-	undercut  bool   // the page bears the model out: it has a new, lower price
+	abstained  bool   // it would have left the page to the model
+	dispute    string // how it would have been wrong
+	unseen     bool   // the page does not show the model's value, which may be an invention
+	hasValue   bool   // the model gave one, where they differ
+	overlooked bool   // the rules found none there
+	undercut   bool   // the page bears the model out: it has a new, lower price
 }
 
 // judge must run before the lesson changes any rule.
@@ -61,14 +62,19 @@ func (b *Book) compare(r result, l *lesson) verdict {
 		if !isRead || rule.Same(reading.Value, a.value) || r.doubt != "" && !reading.Undercut {
 			continue
 		}
-		dispute := fmt.Sprintf("on %s it read %s as %.80s, and the model as %.80s",
-			l.Page.URL, cmp.Or(slot.Pointer, "the value"), slot.Encode(reading.Value), slot.Encode(a.value))
+		dispute := l.dispute(slot, reading.Value)
 		if a.value == nil || a.shown {
-			return verdict{hasValue: a.value != nil, undercut: reading.Favours(a.value), dispute: dispute}
+			return verdict{hasValue: a.value != nil, overlooked: reading.Value == nil, undercut: reading.Favours(a.value), dispute: dispute}
 		}
 		v.unseen, v.dispute = true, dispute
 	}
 	return v
+}
+
+// dispute says how a value that rules have read differs from the model's.
+func (l *lesson) dispute(slot rule.Slot, read any) string {
+	return fmt.Sprintf("on %s it read %s as %.80s, and the model as %.80s",
+		l.Page.URL, cmp.Or(slot.Pointer, "the value"), slot.Encode(read), slot.Encode(l.answers[slot.Pointer].value))
 }
 
 // audit records a verdict on a recipe, and retires it if need be. The model errs
@@ -103,7 +109,7 @@ func (b *Book) audit(t *template, v verdict, l *lesson, learned bool) *Retiremen
 		t.State, t.Streak, t.Disputed = Suspect, 0, 1
 		return nil
 	}
-	retirement := &Retirement{Recipe: t.name(), Since: t.LastAudit, Reason: v.dispute}
+	retirement := &Retirement{Recipe: t.name(), Reason: v.dispute}
 	t.State = Learning
 	t.Setbacks++
 	switch {

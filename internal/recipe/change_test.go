@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -145,4 +146,28 @@ func TestAFieldThatAppearsInsideOldText(t *testing.T) {
 	}
 	atMost(t, "calls", changing(t, record, item(false), item(true)).calls, 6)
 	atMost(t, "calls for lists", changing(t, listOf(record), list(false), list(true)).calls, 6)
+}
+
+func TestARecipeThatHasLainUnusedIsAuditedFirst(t *testing.T) {
+	t.Parallel()
+	f := generated(t, product, priced("$%.2f", 1))
+	f.run(numbered(0, 300))
+	for wait, want := range map[time.Duration]recipe.Action{time.Minute: recipe.Apply, 24 * time.Hour: recipe.Learn} {
+		d := f.book.Plan(f.fetch("/p/300"), recipe.Options{Task: "a", Fetched: f.now.Add(wait)})
+		testkit.Equal(t, fmt.Sprint("the action after ", wait), d.Action, want)
+	}
+}
+
+func TestARareValueThatNoRuleCanReadStaysWithTheModel(t *testing.T) {
+	t.Parallel()
+	f := generated(t, properties("name", text, "note", text), func(r *rand.Rand) (string, any) {
+		data, note := object{"name": word(r), "note": nil}, "On foot only"
+		if r.IntN(30) == 0 {
+			note = word(r) + " " + word(r)
+			data["note"] = note
+		}
+		return fmt.Sprintf("<h1>%s</h1><h2>Boarding</h2><p>%s", data["name"], note), data
+	})
+	f.slots = 1
+	testkit.Equal(t, "wrong results", f.run(numbered(0, 200)).wrongByRules(f.model), nil)
 }

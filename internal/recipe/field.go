@@ -175,6 +175,9 @@ func (f *field) hasPromisingState() bool {
 	return slices.ContainsFunc(f.Pool, func(c *candidate) bool { return c.Rule.State && c.Wrong == 0 && c.Rule.TellsApart() })
 }
 
+// isUnreadable reports whether a page has had a value, and no rule would notice the next.
+func (f *field) isUnreadable() bool { return f.Shown != 0 && len(f.Rules) == 0 && f.Optional }
+
 func (f *field) isJudged() bool { return isJudged(f.Unseen.count(), f.Shown.count()) }
 
 // isJudged reports whether the model's values are mostly its own words.

@@ -102,7 +102,7 @@ func Import(data []byte) (*Book, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.noteSelection(Lesson{Selects: f.Selects})
+	b.noteSelection(Lesson{Selects: f.Selects}, true)
 	b.Selection.Asked = b.Selection.Said
 	for i, r := range f.Recipes {
 		if r.Where != "" && (f.Prompt == "" || f.Selects == nil || !*f.Selects || r.NoMatch) {

@@ -34,36 +34,50 @@ func constantsOf(doc *dom.Doc) (all []constant) {
 	return all
 }
 
-// lacksConstant reports whether a page lacks something that the prompt may be picking pages by.
-func (b *Book) lacksConstant(t *template, v *visit) bool {
+// missing returns the constants that are not among some texts.
+func missing(constants, texts []constant) []constant {
+	return slices.DeleteFunc(slices.Clone(constants), func(c constant) bool { return slices.Contains(texts, c) })
+}
+
+// shared returns the constants that are among some texts.
+func shared(constants, texts []constant) []constant {
+	return slices.DeleteFunc(slices.Clone(constants), func(c constant) bool { return !slices.Contains(texts, c) })
+}
+
+// lacksConstant reports whether a page with these texts lacks something that the prompt may be picking pages by.
+func (b *Book) lacksConstant(t *template, texts []constant) bool {
 	filters := t.Empty != 0
-	if len(t.Constants) == 0 || !filters && (b.Prompt == "" || t.Alarms >= maxAlarms) {
+	if !filters && (b.Prompt == "" || t.Alarms >= maxAlarms) {
 		return false
 	}
-	has := constantsOf(v.Doc)
-	return slices.ContainsFunc(t.Constants, func(c constant) bool { return (filters || c&1 == 1) && !slices.Contains(has, c) })
+	return slices.ContainsFunc(missing(t.Constants, texts), func(c constant) bool { return filters || c&1 == 1 })
 }
 
 // noteConstants keeps those that one more match has too.
 func (b *Book) noteConstants(t *template, v *visit, isFirst bool) {
-	has := constantsOf(v.Doc)
+	texts := constantsOf(v.Doc)
 	if isFirst {
-		slices.SortStableFunc(has, func(a, b constant) int { return int(b&1) - int(a&1) })
-		t.Constants = has[:min(len(has), maxConstants)]
+		slices.SortStableFunc(texts, func(a, b constant) int { return int(b&1) - int(a&1) })
+		t.Constants = texts[:min(len(texts), maxConstants)]
 		return
 	}
-	if t.hasRecipe() && b.lacksConstant(t, v) {
+	if t.hasRecipe() && b.lacksConstant(t, texts) {
 		t.Alarms++
 	}
-	t.Constants = slices.DeleteFunc(t.Constants, func(c constant) bool { return !slices.Contains(has, c) })
+	t.Constants = shared(t.Constants, texts)
 }
 
 // hint says why a page that t's rules can read may need the model all the same.
 func (b *Book) hint(t *template, v *visit) string {
-	if b.lacksConstant(t, v) {
+	switch texts := constantsOf(v.Doc); {
+	case b.lacksConstant(t, texts):
 		return "the page lacks a text that every match has had"
-	}
-	if b.hasNewControls(t, v) {
+	case 2*len(missing(t.Constants, texts)) > len(t.Constants):
+		// An apology for a product that has gone may be built like the product's page.
+		return "the page lacks most of the texts that every match has had"
+	case t.mayHideValue(texts):
+		return "the page has new text, and a field has no proven rule"
+	case b.hasNewControls(t, v):
 		return "a control has a label or a state that has not been seen before"
 	}
 	return b.newMention(t, v)

@@ -209,11 +209,7 @@ func (t *template) mindsNovelty() bool {
 	const window, grace = 16, 6
 	lessons := min(t.Lessons, window)
 	novel := (t.Novel & latest(lessons)).count()
-	isBlind := t.NoMatch
-	for _, f := range t.Fields {
-		isBlind = isBlind || len(f.Rules) == 0 && !f.Model
-	}
-	return 2*novel <= lessons || isBlind && novel < grace
+	return 2*novel <= lessons || (t.NoMatch || t.isBlind()) && novel < grace
 }
 
 // admit makes a page's URL and structure familiar.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/evidence"
 	"github.com/trawlfleet/trawl/internal/evidence/dom"
@@ -21,6 +22,8 @@ const (
 	// that is passed, from firstAudit down to lastAudit.
 	firstAudit = 0.1
 	lastAudit  = 0.005
+	// maxUnchecked is how long after its last passed audit a recipe's next page is audited too.
+	maxUnchecked = time.Hour
 
 	// retryShare is the share of pages that still teach, where teaching has not paid.
 	retryShare = 0.05
@@ -48,6 +51,8 @@ type Options struct {
 	// are sampled at even intervals, so that no run of them goes unchecked by chance.
 	Task     string
 	Position int
+	// Fetched is when the request for the page began. It may be zero.
+	Fetched time.Time
 	// Audit is the share of pages to re-read, in place of the adaptive one.
 	Audit *float64
 	// NoModel turns off every check that needs a model. Ask then means that the
@@ -136,11 +141,16 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 	case d.Reason != "":
 	case opts.NoModel:
 		return true
+	case m.predates(opts.Fetched):
+		// Its lesson would be of the old design.
+		d.Action, d.Teach, d.Reason = Ask, false, "the page was fetched before the site was seen to change"
 	case m.State == Suspect:
 		d.Reason = "the model has disagreed with the recipe"
 	case m.isStudying():
 		// The page costs a call either way, and only a whole reading teaches.
 		d.Action, d.Reason = Ask, "a field is still being learned"
+	case opts.Audit == nil && m.isStale(opts.Fetched):
+		d.Reason = "the recipe has not been audited for an hour"
 	case draw >= share:
 		return true
 	default:

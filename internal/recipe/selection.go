@@ -131,7 +131,7 @@ func (b *Book) planSelection(d *Decision, m *match, opts Options, draw float64) 
 	}
 	d.Selecting = b.whySelecting(m.template)
 	d.Reason = d.Selecting
-	if b.Selection.Asked == 0 {
+	if b.Selection.Asked == 0 && b.Lessons < patience {
 		d.Selecting = ""
 		return true // it waits its turn, since the first answer may free it
 	}
@@ -143,8 +143,10 @@ func (b *Book) planSelection(d *Decision, m *match, opts Options, draw float64) 
 }
 
 // noteSelection records what a lesson says of the prompt, and returns its condition if that is sound.
-func (b *Book) noteSelection(taught Lesson) *filter {
-	if b.Prompt == "" {
+// A "no" counts only from a page with a record. Another gives the model nothing to pick among.
+func (b *Book) noteSelection(taught Lesson, hasRecord bool) *filter {
+	saysNo := taught.Selects != nil && !*taught.Selects
+	if b.Prompt == "" || saysNo && !hasRecord {
 		return nil
 	}
 	s := &b.Selection

@@ -126,3 +126,11 @@ func TestAnExportedRecipeTakesItsConditionAlong(t *testing.T) {
 	testkit.Equal(t, "from a file that says nothing, with no model", plan(file, "/p/1", alone), recipe.Apply)
 	testkit.Equal(t, "and with one", plan(file, "/p/1", recipe.Options{}), recipe.Learn)
 }
+
+func TestAPageWithoutARecordCannotFreeThePrompt(t *testing.T) {
+	t.Parallel()
+	f := cheapOnly(t, oneIn25)
+	testkit.Must(f.book.Teach(parse("/", "<h1>Welcome</h1>"), recipe.Lesson{Selects: new(false)}, f.now))
+	f.selects, f.condition = nil, ""
+	testkit.Equal(t, "pages that no one judged", len(f.run(numbered(0, 40)).byRecipe), 0)
+}

@@ -31,6 +31,8 @@ type Lesson struct {
 	Task   string          // whose claim, if it has one, ends
 	Data   json.RawMessage // nil if the page holds no match
 	Tokens int64           // that the reading used
+	// Answered is when the model gave it. A page that was fetched later is no older than this one.
+	Answered time.Time
 
 	// Selects is the model's word on whether the prompt picks among like pages, or
 	// nil if it gave none. Condition is what it picks by, if the model could say.
@@ -83,7 +85,7 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 
 	m := b.match(l.visit)
 	wasSelecting := b.maySelect()
-	offered := b.noteSelection(taught)
+	offered := b.noteSelection(taught, !l.empty)
 	outcome := Outcome{Retired: b.auditSelection(m, l, wasSelecting)}
 	home := m.template
 	if b.isLeftOut(m, l) {
@@ -93,6 +95,9 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 		}
 	} else {
 		home = b.learnAndAudit(m, l, &outcome)
+	}
+	if outcome.Retired != nil {
+		m.Changed, m.StretchRules = taught.Answered, nil
 	}
 	if offered != nil && home.Filter.Where == "" {
 		home.Filter = *offered
@@ -109,6 +114,9 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 // audits the recipe that would have read the page.
 func (b *Book) learnAndAudit(m match, l *lesson, outcome *Outcome) *template {
 	verdict := b.judge(m, l)
+	if m.template != nil {
+		m.keepStretchRules()
+	}
 	home, isFirstMatch := m.kinship, false
 	if m.template == nil || !m.Imported {
 		home = b.home(l)
@@ -121,19 +129,7 @@ func (b *Book) learnAndAudit(m match, l *lesson, outcome *Outcome) *template {
 		}
 	}
 	if m.template != nil && m.hasRecipe() {
-		m.Touched = b.Lessons
-		retired := b.audit(m.template, verdict, l, home.template == m.template)
-		if retired != nil && b.maySelect() {
-			retired.Since = time.Time{} // no audit has vouched for anything
-		}
-		outcome.Retired = cmp.Or(outcome.Retired, retired)
-		if !verdict.unseen {
-			outcome.Dispute = verdict.dispute
-		}
-		if !verdict.abstained && verdict.dispute == "" && (!b.maySelect() || m.Filter.isTrusted()) {
-			outcome.Agreed = m.name()
-			outcome.Vouches = m.Disputed == 0 && !b.maySelect()
-		}
+		b.concludeAudit(m.template, verdict, l, home.template == m.template, outcome)
 	}
 	if isFirstMatch {
 		home.reopen()
@@ -142,6 +138,37 @@ func (b *Book) learnAndAudit(m match, l *lesson, outcome *Outcome) *template {
 		outcome.Promoted = home.name()
 	}
 	return home.template
+}
+
+// concludeAudit records a verdict on t's recipe, and puts into outcome what follows
+// for the pages that it has read. learned says whether t's rules have had the lesson.
+func (b *Book) concludeAudit(t *template, v verdict, l *lesson, learned bool, outcome *Outcome) {
+	t.Touched = b.Lessons
+	since := t.LastAudit
+	if b.maySelect() {
+		since = time.Time{} // no audit has vouched for anything
+	}
+	retired := b.audit(t, v, l, learned)
+	if retired == nil {
+		retired = b.settleStretch(t, v, l)
+	}
+	if retired != nil {
+		retired.Since = since
+	}
+	outcome.Retired = cmp.Or(outcome.Retired, retired)
+	if !v.unseen {
+		outcome.Dispute = v.dispute
+	}
+	if v.abstained || v.dispute != "" {
+		return
+	}
+	if t.Disputed == 0 {
+		t.StretchRules = nil
+	}
+	if !b.maySelect() || t.Filter.isTrusted() {
+		outcome.Agreed = t.name()
+		outcome.Vouches = t.Disputed == 0 && !b.maySelect() && (t.Imported || !t.isBlind())
+	}
 }
 
 func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson, error) {
@@ -264,10 +291,13 @@ func (b *Book) learn(k kinship, l *lesson) {
 			f.learn(l.Doc, slot, l.answers[slot.Pointer])
 		}
 		settled := f.choose()
-		f.Model = f.Model && !settled || f.isJudged()
+		f.Model = f.Model && !settled || f.isJudged() || f.isUnreadable()
 		if !l.empty {
 			f.noteMentions(slot, l)
 		}
+	}
+	if !l.empty {
+		k.noteVacancy(l)
 	}
 }
 
@@ -292,7 +322,7 @@ func (b *Book) promote(t *template, now time.Time) bool {
 		return false
 	}
 	b.Versions++
-	t.State, t.Version, t.LastAudit = Active, b.Versions, now
+	t.State, t.Version, t.LastAudit, t.StretchRules = Active, b.Versions, now, nil
 	t.Checked, t.Streak, t.Strain, t.Disputed, t.Unbacked = min(t.Lessons, 64)-1, 0, 0, 0, 0
 	return true
 }
@@ -306,7 +336,7 @@ func (b *Book) settle(t *template) bool {
 	ready := true
 	for _, f := range t.Fields {
 		settled := f.choose()
-		f.Model = f.isJudged() || !settled && t.Lessons >= patience
+		f.Model = f.isJudged() || f.isUnreadable() || !settled && t.Lessons >= patience
 		ready = ready && (settled || f.Model)
 	}
 	remaining := t.remaining(b.slots)

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -73,6 +74,7 @@ type template struct {
 	Constants []constant `json:"constants,omitempty"`
 	Controls  []uint32   `json:"controls,omitempty"` // a hash for each set of controls that a match has had
 	Alarms    int        `json:"alarms,omitempty"`   // matches that went to the model for lack of one
+	Vacancy   vacancy    `json:"vacancy,omitzero"`
 
 	Checked   int       `json:"checked,omitempty"`
 	Streak    int       `json:"streak,omitempty"`   // checks passed since promotion or a dispute
@@ -81,6 +83,10 @@ type template struct {
 	Unbacked  history   `json:"unbacked,omitempty"` // by check: the model differed, with a value that the page does not show
 	Setbacks  int       `json:"setbacks,omitempty"` // retirements without a long streak between
 	LastAudit time.Time `json:"last_audit,omitzero"`
+	Changed   time.Time `json:"changed,omitzero"` // when a version was last found wrong
+
+	// StretchRules are the rules as they were after the last passed audit, once a lesson may have changed them.
+	StretchRules map[string]*field `json:"stretch_rules,omitempty"`
 
 	Tokens int64 `json:"tokens,omitempty"`
 	Billed int64 `json:"billed,omitempty"` // the pages that Tokens is the sum of
@@ -118,10 +124,14 @@ func (t *template) compile(schema json.RawMessage, slots rule.SlotList) (err err
 			return fmt.Errorf("where: %w", err)
 		}
 	}
-	for _, pointer := range slices.Sorted(maps.Keys(t.Fields)) {
+	return cmp.Or(compileFields(t.Fields, slots), compileFields(t.StretchRules, slots))
+}
+
+func compileFields(fields map[string]*field, slots rule.SlotList) error {
+	for _, pointer := range slices.Sorted(maps.Keys(fields)) {
 		slot, err := slots.Find(pointer)
 		if err == nil {
-			err = t.Fields[pointer].compile(slot)
+			err = fields[pointer].compile(slot)
 		}
 		if err != nil {
 			return fmt.Errorf("fields[%q]: %w", pointer, err)

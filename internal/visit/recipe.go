@@ -19,7 +19,7 @@ func (v *Visit) Plan(ctx context.Context, recipes *library.Library, p *page.Page
 	if err != nil {
 		return recipe.Decision{}, err
 	}
-	opts := recipe.Options{Task: v.Job, Position: v.Position, Audit: v.Spec.Audit, NoModel: noModel}
+	opts := recipe.Options{Task: v.Job, Position: v.Position, Fetched: v.Fetched, Audit: v.Spec.Audit, NoModel: noModel}
 	if v.Audits != "" {
 		opts.Audit = new(0.0) // so that the plan shows which recipe reads the page
 	}
@@ -35,11 +35,19 @@ func (v *Visit) Plan(ctx context.Context, recipes *library.Library, p *page.Page
 }
 
 // needsSecondOpinion reports whether a plan to apply a recipe, or to skip the page,
-// goes against an earlier result. No record is reported gone on a recipe's word. A
+// goes against an earlier result. A recipe alone does not say whether a record has gone. A
 // result in doubt is settled by a recipe only if that is a new one, and agrees with it.
 func (v *Visit) needsSecondOpinion(ctx context.Context, d recipe.Decision) (bool, error) {
 	if d.Action == recipe.Skip && v.hadRecord() || v.ModelOnly {
 		return true, nil
+	}
+	if v.hadRecord() {
+		if err := v.earlier.Fetch(ctx); err != nil {
+			return false, err
+		}
+		if mayBeGone(v.earlier.Data, d.Data, d.Remaining) {
+			return true, nil
+		}
 	}
 	if v.Corrects == "" {
 		return false, nil
@@ -66,4 +74,12 @@ func (v *Visit) Apply(d recipe.Decision) error {
 	}
 	r.Via, r.Data, r.Evidence, r.ModelFields = tasks.ViaRecipe, d.Data, d.Evidence, d.Remaining
 	return nil
+}
+
+// Unapply takes back what Apply has put into the result.
+func (v *Visit) Unapply() {
+	r := v.Result
+	r.Recipe, r.TokensSaved = "", 0
+	r.Via, r.Data, r.Evidence, r.ModelFields = "", nil, nil, nil
+	v.ReadBy("")
 }

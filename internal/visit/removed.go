@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
 	"github.com/trawlfleet/trawl/internal/page"
@@ -26,16 +27,22 @@ func (v *Visit) CheckStatus(status int) error {
 	return v.earlier.Removed(page.CheckStatus(status).Error())
 }
 
-// CheckRedirect returns an error if the page was its own in the earlier job, and
-// now redirects to another that the job read.
+// CheckRedirect returns an error if the page was its own in an earlier job, and
+// now redirects to another that the job read, or that it has no use for.
 func (v *Visit) CheckRedirect(ctx context.Context, to string) error {
+	if v.removedTo == to {
+		v.Result.FinalURL = to
+		return tasks.Errorf(tasks.CodeDuplicate, "it still redirects to %s", to)
+	}
 	target, err := url.Parse(to)
 	if !v.mayBeRemoved() || err != nil || !v.earlier.HasMovedTo(v.Spec, target) {
 		return nil //nolint:nilerr // a URL that has been fetched always parses
 	}
-	other, err := v.EarlierOf(ctx, reach.TaskID(v.Spec, target))
-	if other == nil || other.Status != tasks.StatusDone {
-		return err
+	if v.Includes(to) {
+		other, err := v.EarlierOf(ctx, reach.TaskID(v.Spec, target))
+		if other == nil || other.Status != tasks.StatusDone {
+			return err
+		}
 	}
 	v.Result.FinalURL = to
 	return v.earlier.Removed("it redirects to " + to)
@@ -53,6 +60,38 @@ func (v *Visit) hadRecord() bool {
 func hasValues(data []byte) bool {
 	value, _ := shape.Decode(data) // no data is null
 	return !shape.IsEmpty(value)
+}
+
+// mayBeGone reports whether what a recipe reads now could be the words of an
+// apology, in the place of the earlier record: a value has vanished, or no text
+// is what it was. The recipe has not read the fields in unread.
+func mayBeGone(earlier, now []byte, unread []string) bool {
+	before, after := fieldsOf(earlier), fieldsOf(now)
+	var texts, kept int
+	for name, value := range before {
+		if shape.IsEmpty(value) || slices.Contains(unread, name) {
+			continue
+		}
+		if shape.IsEmpty(after[name]) {
+			return true
+		}
+		if text, isText := value.(string); isText {
+			texts++
+			if after[name] == text {
+				kept++
+			}
+		}
+	}
+	return texts > 0 && kept == 0
+}
+
+// fieldsOf returns the members of an object. Any other data is one field without a name.
+func fieldsOf(data []byte) map[string]any {
+	value, _ := shape.Decode(data) // no data is null
+	if fields, isObject := value.(map[string]any); isObject {
+		return fields
+	}
+	return map[string]any{"": value}
 }
 
 // noteRemoval marks the result as removed if outcome, which may be nil, shows that

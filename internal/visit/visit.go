@@ -26,6 +26,8 @@ type Visit struct {
 
 	earlier  *queue.Sighting // nil unless an earlier job read the page
 	reusable bool            // whether it read it as this one would
+	// removedTo is where the page redirected to, if an earlier job found it removed for that.
+	removedTo string
 }
 
 // Begin starts a visit.
@@ -42,6 +44,9 @@ func Begin(ctx context.Context, gate *polite.Gate, w *queue.Work) (v *Visit, err
 	if earlier != nil && earlier.Status == tasks.StatusDone {
 		v.earlier = earlier
 		v.reusable, err = earlier.ReadsLike(ctx, w.Spec)
+	}
+	if earlier != nil && earlier.Change == tasks.ChangeRemoved && earlier.FinalURL != earlier.URL {
+		v.removedTo = earlier.FinalURL
 	}
 	return v, err
 }

@@ -123,6 +123,25 @@ func replace(value any, names []string, leaf any) any {
 	return value
 }
 
+// IsNullAt reports whether a decoded value has a null at a pointer. A member that an object lacks is null.
+func IsNullAt(value any, pointer string) bool {
+	for _, name := range Split(pointer) {
+		switch parent := value.(type) {
+		case map[string]any:
+			value = parent[name]
+		case []any:
+			i, err := strconv.Atoi(name)
+			if err != nil || i < 0 || i >= len(parent) {
+				return false
+			}
+			value = parent[i]
+		default:
+			return false
+		}
+	}
+	return value == nil
+}
+
 // IsEmpty reports whether a decoded value has no leaves.
 func IsEmpty(value any) bool {
 	for range (*Shape)(nil).Leaves(value) {
