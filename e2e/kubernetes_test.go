@@ -211,8 +211,12 @@ func (c *cluster) aim(url string) {
 func (c *cluster) batch(workload, run string, status int) map[string]string {
 	c.t.Helper()
 	c.run(workload, run).exits(status)
+	file := run + ".jsonl"
+	if status != 0 {
+		file = run + ".partial.jsonl"
+	}
 	outcomes := map[string]string{}
-	for line := range strings.Lines(readFile(filepath.Join(c.volume(workload, "results"), run+".jsonl"))) {
+	for line := range strings.Lines(readFile(filepath.Join(c.volume(workload, "results"), file))) {
 		var r tasks.Result
 		testkit.Check(c.t, json.Unmarshal([]byte(line), &r))
 		outcomes[r.URL[strings.LastIndex(r.URL, "/"):]] += strings.TrimSpace(fmt.Sprint(r.Status, " ", r.Change))

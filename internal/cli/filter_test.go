@@ -15,7 +15,7 @@ func isCheap(lamp shop.Lamp) bool { return lamp.Price < 50 }
 
 func makeOneIn25Dear(i int, s *shop.Shelf) {
 	if i%25 == 24 {
-		s.Price += 100
+		s.Price = float64(10000+i*379%3900) / 100
 	}
 }
 

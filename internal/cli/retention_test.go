@@ -57,9 +57,12 @@ func TestAResumedRunWritesEachResultOnce(t *testing.T) {
 		first.interrupt()
 		first.exits(130)
 		if output != "out/" {
+			// The interruption may come before the command has been given any result.
 			partial := strings.Replace(path, "/out.", "/out.partial.", 1)
-			testkit.Contains(t, first.stderr.String(), partial)
-			testkit.Equal(t, "the files of an interrupted run", testkit.Must(filepath.Glob(filepath.Dir(path)+"/*")), []string{partial})
+			for _, file := range testkit.Must(filepath.Glob(filepath.Dir(path) + "/*")) {
+				testkit.Equal(t, "the file of an interrupted run", file, partial)
+				testkit.Contains(t, first.stderr.String(), partial)
+			}
 		}
 		mended.Store(true)
 		u.run(0, args...)
