@@ -89,13 +89,7 @@ func (j *job) onStep(id taskID, step *queue.Step, now time.Time) *tasks.Result {
 		j.onAudit(t, step)
 		return nil
 	}
-	m := move{Task: id, Next: step.Next, Tries: step.Tries}
-	if at := parseCanonical(step.At); at != nil {
-		m.At = step.At
-		if j.spec.Kind.FollowsLinks() && t.reread == nil {
-			m.AtID = j.idOf(at)
-		}
-	}
+	m := j.moveOf(t, step)
 	if (step.Next == queue.NeedFetch || step.Next == queue.NeedReading) && j.isAnothers(m.AtID, t) {
 		result := queue.NewResult(new(t.ticket()))
 		result.FinalURL = step.At
@@ -108,14 +102,7 @@ func (j *job) onStep(id taskID, step *queue.Step, now time.Time) *tasks.Result {
 			j.sched.refund(t)
 		}
 	}
-	switch {
-	case step.Wait.Outage != nil:
-		j.noteOutage(step.Wait, now)
-	case step.End != nil && step.End.Lost != "":
-		j.giveUpHost(t)
-	case step.End != nil && step.End.Read, step.Wait.For == 0 && j.handsOnPage(step.Next):
-		j.endOutage(t)
-	}
+	j.trackHost(t, step, now)
 	m.Widen = step.Listed && t.depth == 0 && !t.isSitemap() && !listsOwnDirectory(t, step.Links)
 	if m.At != "" || m.Next != "" || m.Widen {
 		j.decide(change{Move: &m})
@@ -132,6 +119,20 @@ func (j *job) onStep(id taskID, step *queue.Step, now time.Time) *tasks.Result {
 		j.advance(t.origin.site)
 	}
 	return nil
+}
+
+// moveOf returns where a step takes its task.
+func (j *job) moveOf(t *task, step *queue.Step) move {
+	m := move{Task: t.id, Next: step.Next, Tries: step.Tries}
+	at := parseCanonical(step.At)
+	if at == nil {
+		return m
+	}
+	m.At = step.At
+	if j.spec.Kind.FollowsLinks() && t.reread == nil {
+		m.AtID = j.idOf(at)
+	}
+	return m
 }
 
 // isAnothers reports whether the page with this id belongs to a task other than t.

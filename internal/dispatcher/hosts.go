@@ -67,6 +67,18 @@ func (j *job) outageOf(t *task) *outage {
 	return j.outages[originOf(t.target())]
 }
 
+// trackHost takes in what a step shows of whether the host of t is up.
+func (j *job) trackHost(t *task, step *queue.Step, now time.Time) {
+	switch {
+	case step.Wait.Outage != nil:
+		j.noteOutage(step.Wait, now)
+	case step.End != nil && step.End.Lost != "":
+		j.giveUpHost(t)
+	case step.End != nil && step.End.Read, step.Wait.For == 0 && j.handsOnPage(step.Next):
+		j.endOutage(t)
+	}
+}
+
 // noteOutage takes in the wait of a task whose host is down.
 func (j *job) noteOutage(wait queue.Wait, now time.Time) {
 	report := wait.Outage
