@@ -29,7 +29,7 @@ exists already is opened as it is, and added to.`,
 	groups := app.GroupNATS | app.GroupDataDir | app.GroupProfiles | app.GroupLogin
 	return newCommand(p, cmd, groups, slog.LevelWarn, func(ctx context.Context, s *session, args []string) (err error) {
 		login := app.Login{Profile: args[0], Opened: s.awaitEnter, Refused: func(err error) { say(s.Stderr, "%v", err) }}
-		if login.Start, err = weburl.ParseTyped(args[1]); err != nil {
+		if login.Start, err = weburl.ParseStart(args[1]); err != nil {
 			return usagef("%.100q: %w", args[1], err)
 		}
 		if login.Domains, login.Lifetime, err = flags.read(); err != nil {

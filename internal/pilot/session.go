@@ -71,7 +71,7 @@ func (p *Pilot) open(ctx context.Context, raw string, visible bool, wanted strin
 }
 
 func (p *Pilot) parse(raw string) (*url.URL, error) {
-	u, err := weburl.ParseTyped(raw)
+	u, err := weburl.ParseStart(raw)
 	if err == nil && p.cfg.ByHand {
 		err = p.cfg.Guard.AddTypedHost(u.Hostname())
 	}
