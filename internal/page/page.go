@@ -82,6 +82,8 @@ func (p *Page) readPDF(file []byte) error {
 		return tasks.Errorf(tasks.CodeUnsupportedType, "%v", err)
 	case err != nil:
 		return err
+	case strings.TrimSpace(doc.Text) == "":
+		return tasks.Errorf(tasks.CodeUnsupportedType, "the PDF has no text, as a scan has none; run it through OCR first")
 	}
 	p.Title, p.content = clip(doc.Title, maxTitleRunes), []byte(doc.Text)
 	p.pdf, p.pdf.Text = doc, ""
