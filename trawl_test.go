@@ -159,6 +159,8 @@ func TestExtract(t *testing.T) {
 	got := testkit.Must(trawl.Extract[book](t.Context(), fleet, trawl.Job{URL: site.URL + "/dune"}))
 	testkit.Equal(t, "the book", got.Value, book{Title: "Dune", Printed: time.Date(1965, 8, 1, 0, 0, 0, 0, time.UTC)})
 	testkit.Equal(t, "evidence", got.Evidence["/title"].Text, "Dune")
+	_, err := trawl.Extract[book](t.Context(), fleet, trawl.Job{URL: site.URL + "/dune", Where: `title != "Dune"`})
+	testkit.Equal(t, "a book that fails where", codeOf(err), tasks.CodeNoMatch)
 
 	for url, want := range map[string]tasks.Code{site.URL + "/about": tasks.CodeNotFound, testkit.NewSiteAt(t, "127.0.0.9", testkit.Pages{}).URL: tasks.CodePrivateAddress} {
 		_, err := trawl.Extract[book](t.Context(), fleet, trawl.Job{URL: url})

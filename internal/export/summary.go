@@ -100,7 +100,9 @@ func describeReading(out *sentences, s *tasks.Summary) {
 	out.addIf(len(s.ModelFields) > 0, "\nThese fields need judgment, so they stay with the model: %s.", strings.Join(s.ModelFields, ", "))
 	for _, d := range s.Doubts {
 		out.addIf(true, "\nThe recipe %s was retired: %s.", d.Recipe, d.Reason)
-		out.addIf(d.Results > 0, " In doubt: the %d that name it, from result %d to result %d.", d.Results, d.From, d.To)
+		wereCorrected := d.To == 0 // a summary from before corrections has their positions
+		out.addIf(d.Results > 0 && wereCorrected, " Its results that were read again: %d.", d.Results)
+		out.addIf(d.Results > 0 && !wereCorrected, " Its results that were left in doubt: %d.", d.Results)
 	}
 }
 

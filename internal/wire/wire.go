@@ -88,7 +88,7 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 	links := []string{"limit", "depth", "subdomains", "ignore_query", "include", "exclude", "sitemap"}
 	acting := []string{"max_steps", "action_delay", "max_wait", "vision", "verify", "inputs", "approve", "preapprove", "ask_timeout"}
 	reading := []string{
-		"prompt", "schema", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
+		"prompt", "schema", "where", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
 		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty",
 	}
 	job := Job(append(map[tasks.Kind][]string{

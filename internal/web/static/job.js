@@ -108,6 +108,13 @@ function whyIncomplete(s) {
   return h("p", { class: "notice" }, `Incomplete: ${sentence(message)} `, left, "To get the rest, run ", retry);
 }
 
+/** @param {NonNullable<Summary["doubts"]>[number]} doubt */
+function describeDoubt({ recipe, reason, results, to }) {
+  const retired = `The recipe ${recipe} was retired: ${sentence(reason)}`;
+  if (!results) return retired;
+  return `${retired} Its results that were ${to ? "left in doubt" : "read again"}: ${count(results)}.`;
+}
+
 /** @param {Summary} s */
 function overview(s) {
   /** @type {[string, string][]} */
@@ -134,7 +141,7 @@ function overview(s) {
     h("div", { class: "row" }, counts, h("small", {}, notes.filter(Boolean).join(" "))),
     s.waiting?.map((wait) => h("p", { class: "notice" }, `Waiting for ${wait.host} until ${moment(wait.until)}: ${wait.reason}`)),
     whyIncomplete(s),
-    s.doubts?.map((doubt) => h("p", { class: "notice" }, `The recipe ${doubt.recipe} was retired: ${doubt.reason}.`)),
+    s.doubts?.map((doubt) => h("p", { class: "notice" }, describeDoubt(doubt))),
   ];
 }
 

@@ -13,6 +13,9 @@ const kinds = {
   agent: "Do a task in a browser.",
 };
 
+// These go into the job as they are typed.
+const plainFields = ["kind", "name", "prompt", "where", "render", "site_patience", "approve"];
+
 /**
  * @param {string} name
  * @param {string[]} options the first of which is the default
@@ -49,6 +52,14 @@ export async function newJob() {
       ),
     ],
     [
+      reading,
+      field(
+        "Where",
+        h("input", { name: "where", class: "mono", placeholder: "price < 50 && in_stock", spellcheck: "false" }),
+        "A condition that each record must pass.",
+      ),
+    ],
+    [
       ["crawl", "map"],
       field(
         "Limit",
@@ -73,6 +84,7 @@ export async function newJob() {
   const more = [
     field("Name", h("input", { name: "name" }), "A label for the runs of a recurring job."),
     field("Browser", choice("render", "auto", "never", "always"), "When a page is rendered."),
+    field("Site patience", h("input", { name: "site_patience", placeholder: "15m" }), "How long to wait out an outage."),
     field("Other fields", code("rest", '{"depth": 2, "formats": ["markdown", "links"]}'), "Any of a job's fields, as JSON."),
   ];
   const content = form(
@@ -125,7 +137,7 @@ async function jobOf(data) {
     }
   };
   const job = {
-    ...Object.fromEntries(["kind", "name", "prompt", "render", "approve"].map((name) => [name, text(name)])),
+    ...Object.fromEntries(plainFields.map((name) => [name, text(name)])),
     urls: (text("urls") ?? "").split(/\s*\n\s*/),
     schema: object("schema", "Schema"),
     limit: text("limit") && Number(text("limit")),

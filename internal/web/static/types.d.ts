@@ -32,7 +32,7 @@ export interface Summary {
   unstarted?: number;
   by_via?: Record<string, number>;
   dropped?: Record<string, number>;
-  doubts?: { recipe: string; reason: string }[];
+  doubts?: { recipe: string; reason: string; results: number; to?: number }[];
   usage: Usage;
   duration_ms: number;
 }
