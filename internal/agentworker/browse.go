@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -22,6 +24,23 @@ const (
 	shellPatience = 3 * time.Second
 	shellPoll     = 250 * time.Millisecond
 )
+
+// A loadError says that the task's page did not open, and what it had asked for by then.
+type loadError struct {
+	error
+	resources []browserfleet.Resource
+}
+
+func (e *loadError) Unwrap() error { return e.error }
+
+// failedLoad returns the loadError in err, if the site may be at fault for it and nothing has judged that yet.
+func failedLoad(ctx context.Context, err error) (*loadError, bool) {
+	load, ok := errors.AsType[*loadError](err)
+	if !ok || errors.As(err, new(*queue.Later)) || tasks.AsError(err).Outage {
+		return nil, false
+	}
+	return load, ctx.Err() != nil || errors.Is(err, browserfleet.ErrTimeout) || errors.Is(err, browserfleet.ErrUnreachable)
+}
 
 // browse opens the task's page in a fenced browser session, and calls use.
 func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error) (err error) {
@@ -47,8 +66,11 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 		return err
 	}
 	defer takeOff()
+	if t.Page != nil {
+		t.Pass.NoteHandedPage(t.Page)
+	}
 	if err := t.open(ctx, session); err != nil {
-		return err
+		return &loadError{err, session.Resources()}
 	}
 	err = use(session)
 	if t.Spec.Kind == tasks.KindAgent {
@@ -142,17 +164,23 @@ func (t *task) render(ctx context.Context) (p *page.Page, err error) {
 		}
 		return t.takePictures(ctx, session)
 	})
+	if load, ok := failedLoad(ctx, err); ok {
+		return nil, t.Pass.JudgeLoad(ctx, load.resources, tasks.AsError(explainBrowser(load.error)))
+	}
 	return p, err
 }
 
 // awaitContent returns the page once it is more than a shell, or has had its time.
 func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) (*page.Page, error) {
-	for deadline := time.Now().Add(shellPatience); ; {
+	for began := time.Now(); ; {
 		src, err := t.capture(ctx, session)
 		if err != nil {
 			return nil, err
 		}
 		if err := t.Pass.Judge(ctx, src, nil); err != nil {
+			return nil, err
+		}
+		if err := t.CheckSession(src); err != nil {
 			return nil, err
 		}
 		if err := t.CheckStatus(src.Status); err != nil {
@@ -162,13 +190,22 @@ func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) 
 		if err != nil {
 			return nil, err
 		}
-		if t.rendered = src; !p.IsShell() || time.Now().After(deadline) {
-			return p, nil
+		t.rendered = src
+		render := polite.Render{URL: p.URL, Resources: session.Resources(), IsEmpty: p.IsShell()}
+		if !render.IsEmpty || !t.mayYetFill(render, time.Since(began)) {
+			return p, t.Pass.JudgeRender(ctx, render)
 		}
 		if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// mayYetFill reports whether a shell is worth more waiting. A request that it has open gets nav_timeout.
+func (t *task) mayYetFill(shell polite.Render, waited time.Duration) bool {
+	limit := time.Duration(t.Spec.NavTimeout)
+	isAwaited := func(r browserfleet.Resource) bool { return r.Open && r.Unanswered < limit }
+	return waited < shellPatience || waited < limit && slices.ContainsFunc(shell.Resources, isAwaited)
 }
 
 // capture returns the page that the session shows now.

@@ -1,6 +1,7 @@
 package agentworker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/polite"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/recipe"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
@@ -62,21 +64,13 @@ func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []str
 		return recipe.RenderUnknown, rendered, nil
 	}
 	before := *t.Result
-	grew, plain := false, extract.Readable(fetched.page)
-	err := t.browse(ctx, func(session *browserfleet.Session) error {
-		for deadline := time.Now().Add(timerPatience); ; {
-			src, err := t.capture(ctx, session)
-			if err == nil {
-				rendered.page, err = page.Parse(src)
-			}
-			if grew = err == nil && hasNewWords(extract.Readable(rendered.page), plain); grew || err != nil || time.Now().After(deadline) {
-				return err
-			}
-			if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
-				return err
-			}
-		}
-	})
+	var grew bool
+	var err error
+	rendered.page, grew, err = t.watchForWords(ctx, fetched.page)
+	if isSiteOutage(err) {
+		// The browser's stage waits for the site, and calls no model for each try.
+		return recipe.RenderUnknown, rendered, errWantsRendering
+	}
 	if grew {
 		rendered, err = t.readWithModel(ctx, rendered.page, judgment)
 	}
@@ -98,6 +92,41 @@ func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []str
 	}
 	t.probed.Add(t.sectionOf(fetched.page), verdict)
 	return verdict, rendered, nil
+}
+
+// watchForWords renders a page until it has words that it lacked as it was fetched, or has had its time.
+func (t *task) watchForWords(ctx context.Context, fetched *page.Page) (rendered *page.Page, grew bool, err error) {
+	plain := extract.Readable(fetched)
+	err = t.browse(ctx, func(session *browserfleet.Session) error {
+		for deadline := time.Now().Add(timerPatience); ; {
+			src, err := t.capture(ctx, session)
+			if err != nil {
+				return err
+			}
+			if rendered, err = page.Parse(src); err != nil {
+				return err
+			}
+			grew = hasNewWords(extract.Readable(rendered), plain)
+			if grew || time.Now().After(deadline) {
+				return t.Pass.CheckResources(ctx, polite.Render{URL: rendered.URL, Resources: session.Resources()})
+			}
+			if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
+				return err
+			}
+		}
+	})
+	if load, ok := failedLoad(ctx, err); ok {
+		err = cmp.Or(t.Pass.CheckLoad(ctx, load.resources), err)
+	}
+	return rendered, grew && err == nil, err
+}
+
+// isSiteOutage reports whether err puts a task off, or fails it, because a site is down.
+func isSiteOutage(err error) bool {
+	if later, ok := errors.AsType[*queue.Later](err); ok {
+		return later.Outage != nil
+	}
+	return err != nil && tasks.AsError(err).Outage
 }
 
 // count returns how many values a reading has, and whether it lacks any.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/fetch"
@@ -54,6 +55,7 @@ type task struct {
 	recipes    *library.Library
 	handedBack bool
 	refreshes  int
+	lastHop    *url.URL // of the page's redirects
 }
 
 func (m *Mapper) handle(ctx context.Context, w *queue.Work) (err error) {
@@ -106,6 +108,9 @@ func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) 
 	if src != nil {
 		t.Result.FinalURL, t.Result.HTTPStatus = src.URL, src.Status
 	}
+	if signedOut := t.checkSession(src, err); signedOut != nil {
+		return signedOut
+	}
 	switch {
 	case src != nil && t.browserMayPass(src, err):
 		t.HandOff(queue.NeedBrowser, src.URL, nil)
@@ -122,6 +127,10 @@ func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) 
 	if err := t.CheckStatus(src.Status); err != nil {
 		return err
 	}
+	if t.mayHideSignIn(src) {
+		t.HandOff(queue.NeedBrowser, t.Target(), nil) // which follows the redirect again, and sees the form
+		return nil
+	}
 	if err := t.CheckRedirect(ctx, src.URL); err != nil {
 		return err
 	}
@@ -130,6 +139,33 @@ func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) 
 		return nil
 	}
 	return t.read(ctx, src)
+}
+
+// checkSession returns an error if the outcome of a fetch shows that the job's session has ended.
+func (t *task) checkSession(src *page.Source, err error) error {
+	if err == nil {
+		return t.CheckSession(src)
+	}
+	code := tasks.AsError(err).Code
+	isRefused := code == tasks.CodeOutOfScope || code == tasks.CodeRobots || code == tasks.CodeNotAllowed
+	if !isRefused || t.lastHop == nil {
+		return nil
+	}
+	return t.CheckRefusedRedirect(t.lastHop)
+}
+
+// mayHideSignIn reports whether a task that needs a session has been redirected to
+// a shell, whose scripts may make a form to sign in with.
+func (t *task) mayHideSignIn(src *page.Source) bool {
+	if t.Spec.Render == tasks.RenderNever || !t.MayBeSignedOut(src.URL) {
+		return false
+	}
+	p, err := page.Parse(src)
+	if err != nil {
+		return false
+	}
+	defer p.Release()
+	return p.IsShell()
 }
 
 func (t *task) readHanded(ctx context.Context) error {
@@ -236,6 +272,7 @@ func (t *task) followsRefresh(p *page.Page, next string) bool {
 var errHandedBack = errors.New("the redirect is for the dispatcher to follow")
 
 func (t *task) prepare(ctx context.Context, hop fetch.Hop) error {
+	t.lastHop = hop.URL
 	// A page that is only passed through does not count towards limit, so what it redirects to must be a link.
 	if to := hop.URL.String(); hop.Redirects > 0 && t.Depth > 0 && !t.Includes(t.Target()) && t.Includes(to) {
 		t.Found(t.Target(), queue.Step{Links: []queue.Link{{to, t.Anchor}}})
@@ -260,9 +297,10 @@ func (t *task) prepare(ctx context.Context, hop fetch.Hop) error {
 
 // mayBeKnown reports whether a redirect leads to a page that the crawl may have
 // already, which only the dispatcher can tell. A redirect that depends on a
-// cookie, that leads back, or that ends a long chain is followed here instead.
+// cookie, that leads back, or that ends a long chain is followed here instead. So is
+// one in a job with a session, where each page must be seen not to lead to a sign-in.
 func (t *task) mayBeKnown(hop fetch.Hop) bool {
 	const maxHandBacks = 3
-	return t.MayBeDuplicate() && t.Tries.Redirects < maxHandBacks &&
+	return t.MayBeDuplicate() && !t.NeedsSession() && t.Tries.Redirects < maxHandBacks &&
 		hop.Redirects == 1 && !hop.Stateful && reach.TaskID(t.Spec, hop.URL) != t.ID
 }

@@ -47,7 +47,7 @@ func (p *Pass) Judge(ctx context.Context, src *page.Source, err error) error {
 	case err != nil:
 		return p.Explain(err)
 	case at == nil:
-		return cmp.Or(checkChallenge(src), p.judgeHandedPage(ctx, src))
+		return checkChallenge(src) // the browser was handed the page, and did not ask for it
 	}
 
 	if denial := denialOf(src); denial != nil {
@@ -110,23 +110,14 @@ func (p *Pass) judgeTimeout(ctx context.Context, at *url.URL) error {
 	if tasks.AsError(context.Cause(ctx)).Code != tasks.CodeTimeout || !p.healthOf(at).hasAnswered() {
 		return nil
 	}
-	// The probe needs a turn, and then nav_timeout.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute+time.Duration(p.job.NavTimeout))
+	ctx, cancel := p.timeToProbe(ctx)
 	defer cancel()
 	return p.CheckHost(ctx, at)
 }
 
-// judgeHandedPage is for a page that the browser was given and did not ask for.
-// It is not whole if its host has gone down before its scripts could load the rest.
-func (p *Pass) judgeHandedPage(ctx context.Context, src *page.Source) error {
-	u, err := url.Parse(src.URL)
-	if err != nil {
-		return p.Explain(err)
-	}
-	if p.vetted.Load() || !errors.As(p.ProxyFailure(u.Hostname()), new(*fetch.Error)) {
-		return nil
-	}
-	return p.CheckHost(ctx, u)
+// timeToProbe returns a context for a probe after the task's time is up. The probe needs a turn, and then nav_timeout.
+func (p *Pass) timeToProbe(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), time.Minute+time.Duration(p.job.NavTimeout))
 }
 
 func (p *Pass) judgeFailure(at *url.URL, failure *fetch.Error, tried time.Time) error {
@@ -190,18 +181,21 @@ func (p *Pass) outlastAnswer(ctx context.Context, at *url.URL, src *page.Source)
 
 // outlast has the task wait for a host that is down. The tries that it has
 // spent were the host's fault, so it gets them back.
-func (p *Pass) outlast(at *url.URL, s setback) error {
+func (p *Pass) outlast(at *url.URL, s setback) error { return p.outlastOn(p.healthOf(at), at, s) }
+
+// outlastOn is outlast with the health that the setback counts against.
+func (p *Pass) outlastOn(h *health, at *url.URL, s setback) error {
 	s.patience, s.downFor = p.job.PatienceWithSites(), p.toldOf(at).DownFor
 	if p.job.Kind == tasks.KindAgent && s.cause.Code == tasks.CodeHTTPStatus {
 		s.cause = tasks.Errorf(tasks.CodeSiteFailing, "%v; try again later", s.cause)
 	}
-	err := p.healthOf(at).fail(s)
+	err := h.fail(s)
 	later, ok := errors.AsType[*queue.Later](err)
 	if !ok {
 		return err
 	}
 	tries := &p.ticket.Tries
-	tries.Failures, tries.Refusals = 0, 0
+	tries.Failures, tries.Refusals, tries.Reloads = 0, 0, 0
 	tries.Downtime += later.For
 	// A page that brings its host down each time would otherwise begin outage after outage.
 	if tries.Downtime > 2*later.Outage.Patience+errorPatience {

@@ -62,6 +62,8 @@ type Gate struct {
 	mu     sync.Mutex
 	robots *lru.Cache[string, *robotsFile] // by origin
 	health *lru.Cache[healthKey, *health]
+
+	services *lru.Cache[healthKey, *service]
 }
 
 // A route is a way out to the network.
@@ -80,6 +82,7 @@ func NewGate(cfg Config) *Gate {
 	g.proxied, _ = lru.NewWithEvict(maxProxies, func(_ string, r *route) { r.fetcher.Close() })
 	g.robots, _ = lru.New[string, *robotsFile](maxOrigins)
 	g.health, _ = lru.New[healthKey, *health](maxOrigins)
+	g.services, _ = lru.New[healthKey, *service](maxOrigins)
 	return g
 }
 

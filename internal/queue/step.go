@@ -67,6 +67,7 @@ func failedSitemap(url string, err error) *SitemapEnd {
 type Tries struct {
 	Failures  int `json:"failures,omitempty"`  // passing failures of the site or the network
 	Refusals  int `json:"refusals,omitempty"`  // answers that asked us to slow down
+	Reloads   int `json:"reloads,omitempty"`   // of a page that a browser did not get whole
 	Waits     int `json:"waits,omitempty"`     // for others to learn a recipe or give up a profile; they only set the length of the next
 	Redirects int `json:"redirects,omitempty"` // those that went through the dispatcher
 	Lost      int `json:"lost,omitempty"`      // workers and browsers that died with it, since it last got anywhere

@@ -73,6 +73,8 @@ type tab struct {
 	repeats     map[string]repeat  // of similar requests, since the last action began
 	polls       map[string]bool    // by likeness
 	lastTraffic time.Time
+
+	resources resources
 }
 
 type repeat struct {

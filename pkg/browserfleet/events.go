@@ -42,6 +42,8 @@ type event struct {
 	Response struct {
 		Status  int
 		Headers map[string]any
+
+		FromDiskCache, FromServiceWorker bool
 	}
 
 	SessionID  proto.TargetSessionID
@@ -176,6 +178,7 @@ func (s *Session) frameNavigated(e *event) {
 		}
 		clear(t.requests)
 		clear(t.repeats)
+		t.resources = resources{}
 	}
 }
 
@@ -194,10 +197,14 @@ func (s *Session) requestBegan(e *event) {
 	if isFrame || e.LoaderID != "" && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script" || e.Type == "Stylesheet") {
 		e.tab.begin(e, s.opts.Interactive)
 	}
+	if e.LoaderID != "" && e.FrameID == e.tab.id && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script") {
+		e.tab.resources.begin(e)
+	}
 }
 
 func (a *activity) responseReceived(e *event) {
 	t, status := e.tab, e.Response.Status
+	t.resources.answer(e)
 	if e.Type == "Document" && e.FrameID == t.id {
 		t.status, t.header = status, toHeader(e.Response.Headers)
 	} else if r, ok := t.requests[e.RequestID]; ok && status >= http.StatusBadRequest && carriesData(e) {
@@ -207,6 +214,7 @@ func (a *activity) responseReceived(e *event) {
 }
 
 func (a *activity) requestFailed(e *event) {
+	e.tab.resources.fail(e)
 	if r, ok := e.tab.requests[e.RequestID]; ok && !e.Canceled && carriesData(e) {
 		a.addFailure(r, e.ErrorText)
 	}

@@ -69,6 +69,7 @@ const (
 	CodeStuck          Code = "stuck"           // the agent kept repeating an action that led nowhere
 	CodeNoFlow         Code = "no_flow"         // the agent's flow cannot go on, and there is no model
 	CodeProfileLost    Code = "profile_lost"    // its worker was out of touch, and another job has taken the profile
+	CodeSignedOut      Code = "signed_out"      // the job has a login, and the site sends it to sign in
 	CodeWorkerLost     Code = "worker_lost"     // every worker that took the task died
 	CodeInternal       Code = "internal"        // a fault in Trawl
 )
@@ -116,7 +117,7 @@ func (e *Error) LosesWork() bool {
 		return false
 	}
 	switch e.Code {
-	case CodeRobotsUnavailable, CodeRateLimited, CodeBudget, CodeCanceled, CodeBrowser, CodeProfileLost, CodeWorkerLost, CodeInternal:
+	case CodeRobotsUnavailable, CodeRateLimited, CodeBudget, CodeCanceled, CodeBrowser, CodeProfileLost, CodeSignedOut, CodeWorkerLost, CodeInternal:
 		return true
 	default:
 		return e.Outage || e.Code.EndsJob()
