@@ -97,6 +97,11 @@ type run struct {
 	wrote bool
 	// toldObstacle is the last reason that the model was given for a flow's stop.
 	toldObstacle string
+	// toldOfGuesses is set once done has been refused for values that nothing shows.
+	toldOfGuesses bool
+	// spareSteps do not count towards max_steps. They are the further rounds of a
+	// flow's step, and the model's second chance at its guesses.
+	spareSteps int
 }
 
 // A turn is one decision: the model's reply, a flow's next step, or to turn to a person.
@@ -115,13 +120,12 @@ func Run(ctx context.Context, cfg Config, result *tasks.Result) error {
 	if err := cmp.Or(r.collect(ctx, &tasks.Step{}), r.arrive(ctx)); err != nil {
 		return err
 	}
-	repeats := 0 // a flow's step counts once, however often it is repeated
 	for number := 1; ; number++ {
 		wall, err := r.checkWalls(ctx)
 		if err != nil {
 			return err
 		}
-		if number-repeats > *r.Job.MaxSteps && wall == nil && !r.Flow.IsRepeating() {
+		if number-r.spareSteps > *r.Job.MaxSteps && wall == nil && !r.Flow.IsRepeating() {
 			return tasks.Errorf(tasks.CodeMaxSteps, "the agent had not finished after %d steps; raise max_steps to give it more", *r.Job.MaxSteps)
 		}
 		r.Emit(tasks.Event{Type: tasks.EventStep, Step: number, URL: r.page.URL})
@@ -130,7 +134,7 @@ func Run(ctx context.Context, cfg Config, result *tasks.Result) error {
 			return err
 		}
 		if t.repeated {
-			repeats++
+			r.spareSteps++
 		}
 		if end := r.step(ctx, number, t); end != nil {
 			return end.err
@@ -156,9 +160,13 @@ func (r *run) observe(ctx context.Context) error {
 	r.page, r.url = page, page.URL
 	maskPage(page, &r.Keys.Strict)
 	r.result.FinalURL, r.result.Title, r.result.HTTPStatus = page.URL, page.Title, page.Status
-	r.sources.addPage(page)
+	r.sources.addPage(page, r.typedOpenly)
 	for _, notice := range r.Browser.Notices() {
-		if r.notify(notice); strings.HasPrefix(notice, "A request failed with 5") {
+		r.notify(notice)
+		if !strings.HasPrefix(notice, "A request failed") { // a dialog may hold the answer
+			r.sources.texts.add(notice)
+		}
+		if strings.HasPrefix(notice, "A request failed with 5") {
 			r.failedAt = len(r.result.Steps) + 1
 		}
 	}

@@ -36,7 +36,9 @@ func (r *run) takeDownloads(ctx context.Context) error {
 		case total > maxDownloadedBytes:
 			r.notify(fmt.Sprintf("The download %q was not kept: the limit is %d MiB in all.", name, maxDownloadedBytes>>20))
 		default:
-			return r.KeepFile(ctx, r.unusedName(name), f.Data)
+			name = r.unusedName(name)
+			r.sources.texts.add(name)
+			return r.KeepFile(ctx, name, f.Data)
 		}
 		return nil
 	})

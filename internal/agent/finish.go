@@ -3,16 +3,14 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/evidence"
+	"github.com/trawlfleet/trawl/internal/dataschema"
+	"github.com/trawlfleet/trawl/internal/evidence/shape"
 	"github.com/trawlfleet/trawl/internal/flow"
-	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -39,23 +37,16 @@ func (r *run) done(ctx context.Context, a *args) (string, error) {
 	if err := r.verify(ctx); err != nil {
 		return "", err
 	}
-	if len(r.Job.Schema) > 0 || a.Data != nil && string(a.Data) != "null" {
-		if problem := r.Schema.Check(a.Data); problem != nil {
-			if r.repairs++; r.repairs > maxRepairs {
-				return "", &ending{tasks.Errorf(tasks.CodeSchemaMismatch, "the model's answer breaks the schema, even after %d repair rounds: %v", maxRepairs, problem)}
-			}
-			return "", fmt.Errorf(`"data" breaks the schema: %w; call done again with it corrected`, problem)
-		}
-		if r.result.Data = a.Data; a.replayed {
-			r.result.Via = tasks.ViaFlow
-		}
-	}
 
 	end := r.ending(ctx)
 	end.Purpose = flow.Purpose{Wants: flow.Wants(a.Wants), Judged: a.Judged}
-	if end.Data = r.result.Data; end.Data != nil && !r.Flow.IsAboutFiles(end) {
-		r.ground(end.Page)
+	if len(r.Job.Schema) > 0 || a.Data != nil && string(a.Data) != "null" {
+		if err := r.acceptAnswer(a, end); err != nil {
+			return "", err
+		}
 	}
+	end.Data = r.result.Data
+	end.HasGuesses = r.toldOfGuesses
 	outcome := "Finished."
 	if r.Job.UsesFlows() && !r.helped && !r.Gate.HasDenied() {
 		if !a.replayed {
@@ -64,6 +55,42 @@ func (r *run) done(ctx context.Context, a *args) (string, error) {
 		r.Flow.Finish(end, a.replayed)
 	}
 	return outcome, &ending{}
+}
+
+// acceptAnswer puts the data of done into the result, or returns why it may not stand.
+func (r *run) acceptAnswer(a *args, end flow.Ending) error {
+	if problem := r.checkAnswer(a.Data); problem != nil {
+		r.repairs++
+		if r.repairs > maxRepairs {
+			return &ending{tasks.Errorf(tasks.CodeSchemaMismatch, "the model's answer breaks the schema, even after %d repair rounds: %v", maxRepairs, problem)}
+		}
+		return fmt.Errorf(`"data" breaks the schema: %w; call done again with it corrected`, problem)
+	}
+	end.Data = a.Data
+	if r.Flow.IsAboutFiles(end) {
+		r.result.Data = a.Data
+	} else if err := r.ground(a, end.Page); err != nil {
+		return err
+	}
+	if a.replayed {
+		r.result.Via = tasks.ViaFlow
+	}
+	return nil
+}
+
+// answerSchema returns the job's schema. Once the model has been told of its guesses, any field may be null.
+func (r *run) answerSchema() *dataschema.Schema {
+	if r.toldOfGuesses {
+		return shape.Lenient(r.Schema, nil)
+	}
+	return r.Schema
+}
+
+func (r *run) checkAnswer(data json.RawMessage) error {
+	if r.toldOfGuesses && string(data) == "null" {
+		return nil
+	}
+	return r.answerSchema().Check(data)
 }
 
 // verify returns what does not hold of the job's checks.
@@ -106,63 +133,4 @@ func (r *run) giveUp(ctx context.Context, a *args) (string, error) {
 		return r.handOff(ctx, n, a)
 	}
 	return "", &ending{tasks.Errorf(tasks.CodeGaveUp, "the agent gave up: %s", cmp.Or(a.Why, a.Reason, "it gave no reason"))}
-}
-
-// ground looks for the answer's values in the last page, which may be nil, and
-// then in the text of all that the run has read.
-func (r *run) ground(last *page.Page) {
-	earlier, _ := page.Parse(&page.Source{
-		URL: r.page.URL, Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/plain; charset=utf-8"}},
-		Body: []byte(r.Keys.All.Text(strings.Join(r.sources.texts, "\n"))),
-	})
-	result := r.result
-	for _, p := range []*page.Page{last, earlier} {
-		if p == nil {
-			continue
-		}
-		report, err := evidence.Locate(p, r.Schema, result.Data)
-		if err != nil {
-			continue
-		}
-		if result.Evidence == nil {
-			result.Evidence, result.Ungrounded = map[string]tasks.Evidence{}, report.Ungrounded
-		}
-		for pointer, found := range report.Evidence {
-			if _, known := result.Evidence[pointer]; !known {
-				result.Evidence[pointer] = found
-			}
-		}
-		result.Ungrounded = slices.DeleteFunc(result.Ungrounded, func(pointer string) bool { return !slices.Contains(report.Ungrounded, pointer) })
-	}
-}
-
-// maxSourceBytes bounds the text in which evidence is looked for. The oldest goes first.
-const maxSourceBytes = 2 << 20
-
-// sources is the text of the pages, frames and files that a run has read.
-type sources struct {
-	texts []string
-	size  int
-}
-
-// addPage leaves out the values of fields, which the model may have typed itself.
-func (s *sources) addPage(p *browserfleet.Snapshot) {
-	var text strings.Builder
-	for _, line := range p.Lines {
-		if e := line.Element; e != nil {
-			line.Text = e.Name + "\n" + e.Href
-		}
-		text.WriteString(line.Text + "\n")
-	}
-	s.add(text.String())
-}
-
-func (s *sources) add(text string) {
-	if text = text[:min(len(text), maxSourceBytes)]; slices.Contains(s.texts, text) {
-		return
-	}
-	s.texts, s.size = append(s.texts, text), s.size+len(text)
-	for s.size > maxSourceBytes {
-		s.texts, s.size = s.texts[1:], s.size-len(s.texts[0])
-	}
 }

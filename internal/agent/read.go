@@ -26,7 +26,6 @@ func (r *run) read(ctx context.Context, a *args) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		r.sources.add(text)
 		what, r.readFile = fmt.Sprintf("%q", a.File), true
 		lines = strings.Split(strings.TrimRight(defuse(strings.ReplaceAll(text, "\r", "")), "\n"), "\n")
 	}
@@ -41,6 +40,9 @@ func (r *run) read(ctx context.Context, a *args) (string, error) {
 	n := max(a.Part, 1)
 	if n > len(parts) {
 		return "", fmt.Errorf("there is no part %d; the last is %d", n, len(parts))
+	}
+	if a.File != "" {
+		r.sources.texts.add(parts[n-1])
 	}
 	a.passage = page.Quote(parts[n-1])
 	return fmt.Sprintf("Read %s, part %d of %d.", what, n, len(parts)), nil

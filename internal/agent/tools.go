@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/trawlfleet/trawl/internal/evidence"
 	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -50,10 +51,11 @@ type args struct {
 	Question  string `json:"question"`
 	Why       string `json:"why"`
 
-	Data   json.RawMessage `json:"data"`
-	Wants  string          `json:"wants"`
-	Judged bool            `json:"judged"`
-	Reason string          `json:"reason"`
+	Data      json.RawMessage `json:"data"`
+	WorkedOut json.RawMessage `json:"worked_out"`
+	Wants     string          `json:"wants"`
+	Judged    bool            `json:"judged"`
+	Reason    string          `json:"reason"`
 
 	given    map[string]any // as they were written
 	replayed bool           // by a flow
@@ -149,7 +151,10 @@ func (r *run) tools() []tool {
 
 // doneTool also asks what kind of task it was, if the run is to leave a flow.
 func (r *run) doneTool() tool {
-	done := tool{"done", "Finish, with the answer.", []param{{name: "data", schema: r.Schema.JSON(), optional: len(r.Job.Schema) == 0}}, (*run).done}
+	done := tool{"done", "Finish, with the answer.", []param{{name: "data", schema: r.answerSchema().JSON(), optional: len(r.Job.Schema) == 0}}, (*run).done}
+	if r.toldOfGuesses {
+		done.params = append(done.params, param{name: "worked_out", schema: json.RawMessage(evidence.DerivationsSchema), optional: true})
+	}
 	if !r.Job.UsesFlows() {
 		return done
 	}

@@ -49,6 +49,8 @@ type Ending struct {
 	ReadFile bool
 	Data     json.RawMessage // the accepted answer, once there is one
 	Purpose  Purpose         // as the model has stated it with that answer
+	// HasGuesses is set if the model has given a value that no page shows. Rules would learn to leave it out.
+	HasGuesses bool
 }
 
 func shapeOf(schema json.RawMessage) *shape.Shape {

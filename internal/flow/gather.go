@@ -14,6 +14,14 @@ func (r *Run) wantsList() bool {
 	return slices.ContainsFunc(rule.Slots(shapeOf(r.request.schema)), func(slot rule.Slot) bool { return slot.Kind == shape.Array })
 }
 
+// PassedSources returns the pages of a list that the run has left behind.
+func (r *Run) PassedSources() (sources []*page.Source) {
+	for _, passed := range r.passedPages() {
+		sources = append(sources, passed.source)
+	}
+	return sources
+}
+
 // gather returns what each of some rules reads from the pages that the run has
 // passed and from the last, as one list. It is nil for a rule that misses on any of them.
 func (r *Run) gather(rules []*rule.Rule, slot rule.Slot, last *dom.Doc) []any {

@@ -129,6 +129,9 @@ func (s Step) texts() string {
 // Yield leaves a turn to the model although the flow has a move, and says why.
 func (r *Run) Yield(why string) { r.obstacle = why }
 
+// Refuse leaves the rest of the run to the model, since the flow's move was not accepted, and says why.
+func (r *Run) Refuse(why string) { r.leave("%s", why) }
+
 // Obstacle says why the flow has last left a turn to the model.
 func (r *Run) Obstacle() string { return r.obstacle }
 

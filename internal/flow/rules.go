@@ -26,7 +26,7 @@ const (
 // today's largest order happens to stand there.
 func (r *Run) proposeRules(end Ending) map[string][]*rule.Rule {
 	data, err := shape.Decode(end.Data)
-	if err != nil || end.Page == nil || end.ReadFile {
+	if err != nil || end.Page == nil || end.ReadFile || end.HasGuesses {
 		return nil
 	}
 	doc := dom.New(end.Page)
