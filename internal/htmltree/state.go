@@ -1,6 +1,7 @@
 package htmltree
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -85,38 +86,77 @@ func IsButton(n *html.Node) bool {
 	return n.DataAtom == atom.Button || Attr(n, "role") == "button"
 }
 
-// Caption returns what a control shows that is in none of its text nodes: the
-// label of an input that is a button, and the state of a button, an option or a
-// form's field, as in "Add to cart (disabled)".
+// Caption returns what a control shows that is in none of its text nodes: its state,
+// and the label of an input that is a button or of an icon that is in some state,
+// as in "Add to cart (disabled)". It is empty for any other element.
 func Caption(n *html.Node) string {
-	if !IsControl(n) || n.DataAtom == atom.Input && !isFormField(n) {
+	if !IsControl(n) && !actsAsControl(n) {
 		return ""
 	}
 	var label string
-	if n.DataAtom == atom.Input && IsButton(n) {
-		label = Attr(n, "value")
+	if n.DataAtom == atom.Input {
+		if strings.EqualFold(Attr(n, "type"), "hidden") {
+			return ""
+		}
+		if IsButton(n) {
+			label = Attr(n, "value")
+		}
 	}
 	state := State(n)
-	if state == "" || n.DataAtom == atom.Button && strings.TrimSpace(RawText(n)) == "" {
+	if state == "" {
 		return label
+	}
+	if label == "" && isWordless(n) {
+		label = cmp.Or(Attr(n, "aria-label"), Attr(n, "title"), Attr(n, "alt"))
 	}
 	return strings.TrimSpace(label + " (" + state + ")")
 }
 
-// isFormField leaves out the inputs that only work a page's tabs and menus.
-func isFormField(input *html.Node) bool {
-	if IsButton(input) {
-		return true
-	}
-	if strings.EqualFold(Attr(input, "type"), "hidden") {
-		return false
-	}
-	for ancestor := range input.Ancestors() {
-		if ancestor.DataAtom == atom.Form {
-			return true
+// actsAsControl reports whether n is a plain element that its markup makes a
+// control with a state. A tab is none, since all its panels are shown.
+func actsAsControl(n *html.Node) bool {
+	for _, a := range n.Attr {
+		switch a.Key {
+		case "role":
+			switch a.Val {
+			case "button", "checkbox", "radio", "switch", "option":
+				return true
+			}
+		case "aria-disabled":
+			if a.Val == "true" {
+				return true
+			}
+		case "class":
+			if n.DataAtom == atom.A && hasStateClass(a.Val, "disabled") {
+				return true
+			}
 		}
 	}
 	return false
+}
+
+// isWordless reports whether n has no text in it, as a checkbox or an icon has none.
+func isWordless(n *html.Node) bool {
+	for inner := range n.Descendants() {
+		if inner.Type == html.TextNode && strings.TrimSpace(inner.Data) != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// IsLoose reports whether n is a control that shows only its state, and is no field
+// of a form. Such a one mostly works a page's tabs and menus.
+func IsLoose(n *html.Node) bool {
+	if Caption(n) == "" || !isWordless(n) {
+		return false
+	}
+	for ancestor := range n.Ancestors() {
+		if ancestor.DataAtom == atom.Form {
+			return n.DataAtom != atom.Input
+		}
+	}
+	return true
 }
 
 // FollowsOption reports whether n is an option that has another before it in its list.

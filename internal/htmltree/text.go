@@ -84,6 +84,9 @@ func (w *textWriter) node(n *html.Node) {
 		w.control(n)
 	default:
 		w.children(n)
+		if caption := Caption(n); caption != "" {
+			w.words(" " + caption + " ")
+		}
 	}
 	w.separate(around)
 }

@@ -41,8 +41,16 @@ func (r *renderer) inline(n *html.Node) {
 		r.control(n)
 	} else {
 		r.children(n)
+		r.writeCaption(n)
 	}
 	r.style = outer
+}
+
+// writeCaption writes the state of a plain element that acts as a control.
+func (r *renderer) writeCaption(n *html.Node) {
+	if caption := htmltree.Caption(n); caption != "" {
+		r.para.text(" "+caption+" ", r.style)
+	}
 }
 
 // control writes a button, an option or a field apart from the words beside it, and with its state.

@@ -93,6 +93,7 @@ func (r *renderer) element(n *html.Node) {
 	default:
 		r.block(n)
 	}
+	r.writeCaption(n)
 	r.endBlock()
 }
 

@@ -28,6 +28,7 @@ const (
 	storyBody                   // the text of a story
 	contents                    // a table of contents
 	forum                       // a discussion
+	loose                       // a control without words, outside any form
 )
 
 func labelsOf(n *html.Node) label {
@@ -49,6 +50,9 @@ func labelsOf(n *html.Node) label {
 	}
 	if n.DataAtom == atom.Input && htmltree.IsButton(n) {
 		labels |= chrome
+	}
+	if htmltree.IsLoose(n) {
+		labels |= loose
 	}
 	if isHidden(n) {
 		labels |= hidden

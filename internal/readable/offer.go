@@ -24,11 +24,17 @@ var amount = regexp.MustCompile(`\p{Sc}\s?\d|\d\s?\p{Sc}`)
 // are often the only sign of whether a thing can be had.
 func (o *outline) keepOffer() {
 	o.offer = o.findOffer()
+	if o.offer == nil && o.genre != product {
+		o.dropLoose()
+	}
+	if o.offer != nil || o.genre == product || o.genre == general {
+		o.keepDisabled()
+	}
 	if o.offer == nil {
 		return
 	}
 	for _, b := range o.boxes[o.offer.start:o.offer.end] {
-		if !b.isControl() || b.isAside(o.offer) {
+		if !b.isControl() || b.isAside(o.offer) || o.isInOtherForm(b) {
 			continue
 		}
 		for _, inner := range o.within(b) {
@@ -40,19 +46,59 @@ func (o *outline) keepOffer() {
 	}
 }
 
+// dropLoose drops the controls that would show a state and no words. It spares those
+// by a price, since a product's page may have neither a button nor metadata.
+func (o *outline) dropLoose() {
+	tried := 0
+	o.dropIf(o.root(), func(b *box) bool {
+		if !b.is(loose) {
+			return false
+		}
+		tried++
+		return o.genre != general || tried > maxButtons || !b.mayOffer(o.root()) || !o.standsByPrice(b)
+	})
+}
+
+// keepDisabled keeps the disabled controls of a product that stand apart from its
+// offer. The first button by the price may be another than the one that buys.
+func (o *outline) keepDisabled() {
+	tried := 0
+	for _, b := range o.afterHeading() {
+		if !b.is(chrome|credit) || !b.isDisabledControl() || !b.mayOffer(o.root()) {
+			continue
+		}
+		tried++
+		if tried > maxButtons {
+			return
+		}
+		if !o.isInOtherForm(b) && o.standsByPrice(b) {
+			b.labels &^= chrome | credit
+		}
+	}
+}
+
+func (o *outline) afterHeading() []*box {
+	if o.heading == nil {
+		return o.boxes
+	}
+	return o.boxes[o.heading.start:]
+}
+
+// mayOffer reports whether b is shown, and is no part of the site's frame or of a piece of code.
+func (b *box) mayOffer(root *box) bool {
+	return !b.dropped && !b.inCode && b.parent != nil && !b.parent.inFrame && !b.isAside(root)
+}
+
 // findOffer returns the form, or else the parent, of the first button after the
 // page's heading that stands by a price or is in a product's form.
 func (o *outline) findOffer() *box {
 	if o.genre == thread {
 		return nil
 	}
-	after, tried := o.boxes, 0
-	if o.heading != nil {
-		after = o.boxes[o.heading.start:]
-	}
+	tried := 0
 	var priced *box
-	for _, b := range after {
-		if b.dropped || b.inCode || b.parent == nil || b.parent.inFrame || !htmltree.IsButton(b.node) || b.isAside(o.root()) {
+	for _, b := range o.afterHeading() {
+		if !htmltree.IsButton(b.node) || !b.mayOffer(o.root()) {
 			continue
 		}
 		if tried++; tried > maxButtons {
@@ -71,6 +117,16 @@ func (o *outline) findOffer() *box {
 
 func (b *box) isControl() bool {
 	return b.node.DataAtom == atom.Select || htmltree.IsButton(b.node)
+}
+
+func (b *box) isDisabledControl() bool {
+	return (b.isControl() || b.node.DataAtom == atom.A) && strings.Contains(htmltree.State(b.node), "disabled")
+}
+
+// isInOtherForm reports whether b is in a form that takes text, unless that wraps the page.
+func (o *outline) isInOtherForm(b *box) bool {
+	form := b.closest(atom.Form)
+	return form != nil && !form.holds(o.heading) && !form.holds(o.offer) && o.takesText(form)
 }
 
 // isAside reports whether b, or what holds it within outer, is clutter, a menu or readers' comments.

@@ -287,3 +287,21 @@ func TestAStuckPageCostsOnlyItsOwnSession(t *testing.T) {
 	}
 	open(t, pool, site.URL, browserfleet.SessionOptions{}).waitFor("fine")
 }
+
+func TestADocumentHasTheLiveStateOfItsControls(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": `<input id=on type=checkbox><input id=off type=checkbox checked><input id=stock value=9>
+		<select id=size><option selected>S<option>XL</select><select><option>Red<option>Blue</select><textarea id=note>old</textarea>
+		<input id=pin type=password value=first-pin><input aria-label=Name><script>
+		on.checked = true; off.checked = false; stock.value = 0; size.value = "XL"; note.value = "a <new> note"; pin.value = "second-pin"
+		</script>`})
+	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.SessionOptions{})
+	testkit.Check(t, tab.Type(t.Context(), tab.ref("Name"), "Typed words", false))
+	shown := tab.text()
+
+	html, _, _ := strings.Cut(testkit.Must(tab.Document(t.Context(), 1<<20)).HTML, "<script>")
+	testkit.Contains(t, html, `<input id="on" type="checkbox" checked="">`, `<input id="off" type="checkbox">`, `<input id="stock" value="0">`,
+		`<option>S</option><option selected="">XL</option>`, "<option>Red</option>", ">a &lt;new&gt; note</textarea>")
+	testkit.Lacks(t, html, "-pin", "Typed words", "data-trawl-stale")
+	testkit.Equal(t, "the page afterwards", tab.text(), shown)
+}

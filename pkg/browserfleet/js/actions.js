@@ -119,6 +119,7 @@ function prepareTyping(ref, text) {
   if (field?.readOnly) throw new Error(`${ref} is read-only; try clicking it`);
   aim(ref);
   isPassword(el);
+  typedTexts.set(el, text);
   el.focus();
   if (!el.matches(":focus")) throw new Error(`${ref} did not take the focus, so nothing was typed`);
 

@@ -31,12 +31,77 @@ function hidingStyle(el) {
   return [...names.map((name) => `${name}:${style.getPropertyValue(name)}`), ...verdict].join(";");
 }
 
+/** Marks a control while the page is serialised, so that its HTML is unlike any other's. */
+const STALE = "data-trawl-stale";
+
+/** @type {WeakMap<Element, string>} What has been typed into each field, which is not the site's own word. */
+const typedTexts = new WeakMap();
+
+/**
+ * Reports whether an option is chosen only because its dropdown must show one.
+ * @param {HTMLOptionElement} option
+ */
+function isChosenByDefault(option) {
+  const select = option.closest("select");
+  if (select?.type !== "select-one" || select.querySelector("option[selected]")) return false;
+  return option === select.querySelector("option:enabled");
+}
+
+/**
+ * Returns what would bring the markup of a control up to its state, or null if it is there already.
+ * @param {Element} el
+ * @returns {((copy: Element) => unknown) | null}
+ */
+function stateUpdate(el) {
+  if (isTag(el, "option")) {
+    const isStale = el.selected !== el.defaultSelected && !isChosenByDefault(el);
+    return isStale ? (copy) => copy.toggleAttribute("selected", el.selected) : null;
+  }
+  const field = /** @type {HTMLInputElement} */ (el);
+  if (field.type === "checkbox" || field.type === "radio") {
+    return field.checked === field.defaultChecked ? null : (copy) => copy.toggleAttribute("checked", field.checked);
+  }
+  if (isPassword(el) || holdsSecret(el)) return el.hasAttribute("value") ? (copy) => copy.removeAttribute("value") : null;
+  if (field.type === "file" || field.value === field.defaultValue || field.value === typedTexts.get(el)) return null;
+  return (copy) => Object.assign(copy, { defaultValue: field.value });
+}
+
+/**
+ * Returns the page's HTML with the live state of its controls. That is written to
+ * copies, since a change to these attributes would change the controls themselves.
+ */
+function liveHTML() {
+  const stale = Array.from(document.querySelectorAll("input, option, textarea")).flatMap((el) => {
+    const update = stateUpdate(el);
+    return update ? [{ el, update }] : [];
+  });
+  const inert = document.implementation.createHTMLDocument();
+  const swaps = stale.map(({ el, update }) => {
+    const copy = inert.importNode(el, true);
+    update(copy);
+    el.setAttribute(STALE, "");
+    return { before: el.outerHTML, after: copy.outerHTML };
+  });
+  const html = document.documentElement?.outerHTML ?? "";
+  for (const { el } of stale) el.removeAttribute(STALE);
+
+  let live = "";
+  let end = 0;
+  for (const { before, after } of swaps) {
+    const start = html.indexOf(before, end);
+    if (start < 0) continue;
+    live += html.slice(end, start) + after;
+    end = start + before.length;
+  }
+  return live + html.slice(end);
+}
+
 /** @param {number} limit */
 function serialize(limit) {
   const shown = Array.from(document.querySelectorAll("body *:not(svg *)")).filter((el) => el.checkVisibility());
   const noted = shown.map((el) => ({ el, style: hidingStyle(el) })).filter(({ style }) => style);
   for (const { el, style } of noted) el.setAttribute(COMPUTED, style);
-  const html = `<!DOCTYPE html>${document.documentElement?.outerHTML ?? ""}`;
+  const html = `<!DOCTYPE html>${liveHTML()}`;
   for (const { el } of noted) el.removeAttribute(COMPUTED);
   return { ...whereabouts(), html: html.length > limit ? "" : html };
 }
