@@ -56,7 +56,7 @@ func TestCredentialsReachTheSiteAndNoResult(t *testing.T) {
 func TestNoPictureShowsASecret(t *testing.T) {
 	t.Parallel()
 	mux := http.NewServeMux()
-	mux.Handle("/frame", testkit.Pages{"/frame": `<script>onmessage = (e) => document.body.append(e.data)</script><body style="font-family:monospace">`})
+	mux.Handle("/frame", testkit.Pages{"/frame": `<script>onmessage = (e) => document.body.append(e.data, " Got it")</script><body style="font-family:monospace">Ready`})
 	mux.Handle("/", testkit.Pages{"/": `<style>* {font-family: monospace; caret-color: transparent; outline: none; border-radius: 0} u::after {content: attr(title)}</style>
 		<input aria-label="Key"><textarea aria-label="Copy"></textarea><p><b></b><i></i></p><u></u><div></div><script>
 		document.write('<iframe src="//localhost:' + location.port + '/frame"></iframe>');
@@ -69,16 +69,17 @@ func TestNoPictureShowsASecret(t *testing.T) {
 	url := testkit.NewSite(t, mux).URL
 	typeKey := on("type", "textbox", "Key", "text", "{{secret:KEY}}")
 	press := func(key string) script { return always(testkit.Call("press", "key", key)) }
+	waitFor := func(text string) script { return always(testkit.Call("wait", "text", text)) }
 	var pictures [][]byte
 	for _, value := range []string{"aaaa1111aaaa", "WWWW8888WWWW"} {
-		model := testkit.NewModel(t, inTurn(typeKey, press("Backspace"), press("Control+c"), finish))
+		model := testkit.NewModel(t, inTurn(waitFor("Ready"), typeKey, press("Backspace"), press("Control+c"), waitFor("Got it"), finish))
 		r := newUser(t).withModel(model).withBrowser().with("KEY", value).job(0, "agent", url, "Type the key", "--secrets", "KEY",
-			"--allow-private", "localhost", "--formats", "screenshot,text").Results[0]
+			"--allow-private", "localhost", "--formats", "screenshot,text", "--max-wait", testkit.Patience.String()).Results[0]
 		pictures = append(pictures, r.Screenshot)
 
-		testkit.Contains(t, r.Steps[1].Outcome+r.Steps[2].Outcome, "holds a secret", "clipboard")
+		testkit.Contains(t, r.Steps[2].Outcome+r.Steps[3].Outcome, "holds a secret", "clipboard")
 		testkit.Contains(t, *r.Text, "{{secret:KEY}}")
-		testkit.Lacks(t, string(testkit.Must(json.Marshal(model.Requests()[3].Messages))), value[:4], value[4:])
+		testkit.Lacks(t, string(testkit.Must(json.Marshal(model.Requests()[5].Messages))), value[:4], value[4:])
 	}
 	if !bytes.Equal(pictures[0], pictures[1]) {
 		t.Error("the screenshots differ, so they show something of the secrets")
@@ -191,7 +192,7 @@ func TestUnseenTextReachesNoModelOnEitherTier(t *testing.T) {
 	u, url := newUser(t).withModel(model).withBrowser(), testkit.NewSite(t, mux).URL
 	u.job(0, "scrape", url+"/inline", "--prompt", "The name", "--render", "never")
 	r := u.job(0, "scrape", url+"/linked", "--prompt", "The name", "--render", "always", "--formats", "html").Results[0]
-	u.job(0, "agent", url+"/linked", "Click nothing")
+	u.job(0, "agent", url+"/linked", "Click nothing", "--render", "always")
 
 	testkit.Lacks(t, *r.HTML, "data-trawl")
 	for _, request := range model.Requests() {

@@ -93,12 +93,14 @@ func (v *veiling) hide(ctx context.Context, f *frame, depth int) (found bool, er
 	var shown struct {
 		Texts, Frames []string
 		LastRef       int
+		Veiled        bool // something in the frame is hidden already, such as a field that holds a secret
 	}
 	v.frames = append(v.frames, f)
 	if err := v.call(ctx, f, &shown, "shownTexts", v.lastRef); err != nil {
 		return false, err
 	}
 	v.lastRef = shown.LastRef
+	found = shown.Veiled && f.session != v.top().session
 	if changes := blot(shown.Texts, v.opts.Conceal); len(changes) > 0 {
 		if found, err = true, v.call(ctx, f, nil, "veilTexts", changes); err != nil {
 			return false, err
@@ -108,7 +110,8 @@ func (v *veiling) hide(ctx context.Context, f *frame, depth int) (found bool, er
 		inside, err := v.hideChild(ctx, f, ref, depth)
 		// A session that types nothing does not reach into other sites' frames, and has given them nothing.
 		if err != nil && v.opts.Interactive {
-			if inside, err = true, v.call(ctx, f, nil, "veilFrame", ref); err != nil {
+			inside = true
+			if err := v.call(ctx, f, nil, "veilFrame", ref); err != nil {
 				return false, err
 			}
 		}
@@ -127,7 +130,12 @@ func (v *veiling) hideChild(ctx context.Context, parent *frame, ref string, dept
 	if depth > maxFrames {
 		return false, errors.New("the frames are nested too deeply")
 	}
-	return v.hide(ctx, child, depth+1)
+	found, err = v.hide(ctx, child, depth+1)
+	if found && err == nil && child.session != parent.session {
+		// A picture does not wait for another process to draw, and may show its frame as it was before.
+		err = v.call(ctx, parent, nil, "veilFrame", ref)
+	}
+	return found, err
 }
 
 func (v *veiling) undo(ctx context.Context) {

@@ -79,6 +79,8 @@ function fillSecret(ref, text, done) {
 let shownNodes = [];
 /** @type {(() => void)[]} */
 let unveilings = [];
+/** @type {Set<Element>} */
+const veiledFrames = new Set();
 
 /**
  * Lists all text that a picture of this frame could show, and the frames in it.
@@ -98,7 +100,7 @@ function shownTexts(usedRefs) {
     const style = getComputedStyle(el);
     if (UNREADABLE.has(el.localName) || style.display === "none") return;
     if (style.visibility === "visible") {
-      if (el.matches("iframe, frame")) frames.push(refOf(el));
+      if (el.matches("iframe, frame") && !veiledFrames.has(el)) frames.push(refOf(el));
       const field = /** @type {HTMLInputElement} */ (el);
       const isPlain = style.getPropertyValue("-webkit-text-security") === "none";
       const typed = isPlain && el.matches("input, textarea") ? field.value : "";
@@ -115,7 +117,7 @@ function shownTexts(usedRefs) {
     }
   };
   if (document.documentElement) visit(document.documentElement);
-  return { texts, frames, lastRef };
+  return { texts, frames, lastRef, veiled: unveilings.length > 0 };
 }
 
 /** @param {Element} el */
@@ -130,7 +132,17 @@ function generatedText(el) {
  */
 function veil(el) {
   const isFilled = el.matches("input, textarea") && /** @type {HTMLInputElement} */ (el).value !== "";
-  const [name, value] = isFilled ? ["-webkit-text-security", "disc"] : ["visibility", "hidden"];
+  if (isFilled) override(el, "-webkit-text-security", "disc");
+  else override(el, "visibility", "hidden");
+}
+
+/**
+ * Sets a style until unveil is called.
+ * @param {HTMLElement} el
+ * @param {string} name
+ * @param {string} value
+ */
+function override(el, name, value) {
   const [before, priority] = [el.style.getPropertyValue(name), el.style.getPropertyPriority(name)];
   el.style.setProperty(name, value, "important");
   unveilings.push(() => el.style.setProperty(name, before, priority));
@@ -155,12 +167,18 @@ function veilTexts(changes) {
   }
 }
 
-/** @param {string} ref */
+/**
+ * Hides a whole frame until unveil is called. It is clipped, since one that is made invisible loses the focus.
+ * @param {string} ref
+ */
 function veilFrame(ref) {
-  veil(elementOf(ref));
+  const frame = elementOf(ref);
+  veiledFrames.add(frame);
+  override(frame, "clip-path", "inset(50%)");
 }
 
 function unveil() {
   for (const undo of unveilings.reverse()) undo();
   [shownNodes, unveilings] = [[], []];
+  veiledFrames.clear();
 }
