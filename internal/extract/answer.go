@@ -84,7 +84,10 @@ func (r *reader) check(reply *llm.Reply) (*envelope, error) {
 	if err := json.NewDecoder(strings.NewReader(text)).Decode(answer); err != nil || answer.Found == nil {
 		return nil, errors.New(`it is not a JSON object like {"found":true,"data":...}`)
 	}
-	if !*answer.Found || r.MayAct && (answer.NeedsAction == nil || *answer.NeedsAction) {
+	if r.MayAct && *answer.Found && (answer.NeedsAction == nil || *answer.NeedsAction) {
+		r.needsAction = true
+	}
+	if !*answer.Found || r.needsAction {
 		return answer, nil
 	}
 	value, err := shape.Decode(answer.Data)

@@ -120,6 +120,8 @@ type reader struct {
 	condition string
 	// withdrawn has the guesses that the model took back on its second chance, by pointer.
 	withdrawn map[string]json.RawMessage
+	// needsAction is set once a reply with an answer has not ruled out that the prompt needs an action.
+	needsAction bool
 }
 
 func newReader(complete llm.CompleteFunc, doc *dom.Doc, q Question) *reader {
@@ -138,6 +140,8 @@ func (r *reader) readAll(ctx context.Context, parts []string) (merged any, err e
 	for i := 0; i < len(parts); {
 		value, err := r.readPart(ctx, r.request(parts, i))
 		switch {
+		case r.needsAction: // whatever the other parts hold
+			return nil, nil
 		case err == nil:
 			merged = r.merge(r.shape, merged, value)
 			i++
