@@ -111,6 +111,9 @@ func describeStep(step flow.Step) []string {
 	if step.Expect.File != "" {
 		then = "a download"
 	}
+	if step.Repeat != nil {
+		then = "repeats until " + string(step.Repeat.Until)
+	}
 	return []string{strings.Join(elements, " onto "), strings.Join(args, " "), string(cmp.Or(step.Replay, "always")), then}
 }
 

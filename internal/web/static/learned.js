@@ -54,7 +54,7 @@ function flowCard(id, flow) {
     `${i + 1}. ${step.tool}`,
     Object.values(step.elements ?? {}).map(({ role, name }) => h("div", {}, role, " ", name && h("q", {}, name))),
     step.args && h("code", {}, clip(JSON.stringify(step.args), 300)),
-    step.replay?.replace("_", " ") ?? "always",
+    [step.replay?.replace("_", " ") ?? "always", step.repeat && `, repeats until ${step.repeat.until}`],
   ]);
   return card(
     flow.site + flow.start,

@@ -133,6 +133,7 @@ export interface Flow {
     args?: Record<string, unknown>;
     elements?: Record<string, { role?: string; name?: string }>;
     replay?: string;
+    repeat?: { until: string };
   }[];
 }
 
