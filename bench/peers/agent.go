@@ -110,7 +110,7 @@ func (b *bench) agent(ctx context.Context) error {
 // nextCall is the model of Trawl's agent.
 func nextCall(r *testkit.Request) testkit.Answer {
 	if r.Turn() >= len(steps) {
-		return testkit.Call("done", "data", "I have exported the orders.")
+		return testkit.Done("file", "I have exported the orders.")
 	}
 	s := steps[r.Turn()]
 	switch ref, err := s.refIn(r.Last()); {

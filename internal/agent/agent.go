@@ -73,6 +73,7 @@ type run struct {
 	history *history
 	circles circles
 	sources sources
+	clock   pageClock
 	trail   []*tasks.TraceStep
 
 	typedOpenly, usedSecrets, refusedHosts []string
@@ -117,6 +118,7 @@ type turn struct {
 // answer in result as it goes, so they are there however it ends.
 func Run(ctx context.Context, cfg Config, result *tasks.Result) error {
 	r := &run{Config: cfg, result: result, history: newHistory(cfg.Job, cfg.Keys)}
+	result.Rejected = nil // of a try at reading the page without a browser
 	if err := cmp.Or(r.collect(ctx, &tasks.Step{}), r.arrive(ctx)); err != nil {
 		return err
 	}

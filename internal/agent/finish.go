@@ -39,7 +39,7 @@ func (r *run) done(ctx context.Context, a *args) (string, error) {
 	}
 
 	end := r.ending(ctx)
-	end.Purpose = flow.Purpose{Wants: flow.Wants(a.Wants), Judged: a.Judged}
+	end.Purpose = flow.Purpose{Wants: flow.Wants(a.Wants), Judged: a.Judged, All: a.All}
 	if len(r.Job.Schema) > 0 || a.Data != nil && string(a.Data) != "null" {
 		if err := r.acceptAnswer(a, end); err != nil {
 			return "", err
@@ -67,7 +67,7 @@ func (r *run) acceptAnswer(a *args, end flow.Ending) error {
 		return fmt.Errorf(`"data" breaks the schema: %w; call done again with it corrected`, problem)
 	}
 	end.Data = a.Data
-	if r.Flow.IsAboutFiles(end) {
+	if r.Flow.IsAboutFiles(end, a.replayed) {
 		r.result.Data = a.Data
 	} else if err := r.ground(a, end.Page); err != nil {
 		return err

@@ -47,6 +47,9 @@ func newHistory(job *tasks.Job, keys *secret.Keyring) *history {
 		}
 		fmt.Fprintf(&task, "A %s that you may type: %s\n", kind, secretref.For(s.Name))
 	}
+	if len(keys.Secrets()) > 0 {
+		task.WriteString("Type a secret just as it is written here; it is filled in for you.\n")
+	}
 	return &history{messages: []llm.Message{{Role: llm.RoleSystem, Text: systemPrompt}, {Role: llm.RoleUser, Text: task.String()}}}
 }
 

@@ -69,16 +69,16 @@ func (r *run) awaitMove(ctx context.Context) (*flow.Move, error) {
 
 // watchPage watches the page until it is ready for the flow's next move, or will not be.
 func (r *run) watchPage(ctx context.Context) (*flow.Move, error) {
-	began := time.Now()
+	began := r.clock.now()
 	deadline, text, changed := began.Add(replayPatience), flow.Text(r.page), began
 	for {
 		move, settled := r.nextMove(ctx)
 		switch {
-		case move == nil && (settled || time.Now().After(deadline)):
+		case move == nil && (settled || r.clock.now().After(deadline)):
 			return nil, nil
 		case move != nil && time.Now().Before(r.Flow.NotBefore()):
-			deadline = time.Now().Add(replayPatience)
-		case move != nil && (!r.Flow.Concludes() || time.Since(changed) >= restTime):
+			deadline = r.clock.now().Add(replayPatience)
+		case move != nil && (!r.Flow.Concludes() || r.clock.now().Sub(changed) >= restTime):
 			return move, nil
 		case move != nil && changed.After(deadline):
 			r.Flow.Yield("the page keeps changing")
@@ -88,11 +88,11 @@ func (r *run) watchPage(ctx context.Context) (*flow.Move, error) {
 		if err := r.lookAgain(ctx); err != nil {
 			return nil, err
 		}
-		if wasAtWork && time.Since(began) < time.Duration(r.Job.MaxWait) {
-			deadline = time.Now().Add(replayPatience)
+		if wasAtWork && r.clock.now().Sub(began) < time.Duration(r.Job.MaxWait) {
+			deadline = r.clock.now().Add(replayPatience)
 		}
 		if now := flow.Text(r.page); now != text {
-			text, changed = now, time.Now()
+			text, changed = now, r.clock.now()
 		}
 	}
 }
@@ -144,7 +144,7 @@ func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *bro
 	}
 	r.Flow.Record(flow.Taken{
 		Move:     flow.Move{Tool: step.Action, Args: a.fields()},
-		Replayed: step.Replayed, Failed: step.Failed, Selected: a.selected, Scrolled: a.scrolled,
+		Replayed: step.Replayed, Failed: step.Failed, TimedOut: a.timedOut, Selected: a.selected, Scrolled: a.scrolled,
 		Wrote: r.wrote, Approved: len(step.Approvals) > 0, Began: step.Time, Source: a.source,
 		Before: before, After: r.page, Files: r.result.Files,
 	})
@@ -173,7 +173,7 @@ func (r *run) awaitEffect(ctx context.Context, before *browserfleet.Snapshot, kn
 
 // await observes the page again until holds returns true, or patience runs out.
 func (r *run) await(ctx context.Context, patience time.Duration, holds func() bool) error {
-	for deadline := time.Now().Add(patience); !holds() && time.Now().Before(deadline); {
+	for deadline := r.clock.now().Add(patience); !holds() && r.clock.now().Before(deadline); {
 		if err := r.lookAgain(ctx); err != nil {
 			return err
 		}
@@ -185,6 +185,7 @@ func (r *run) lookAgain(ctx context.Context) error {
 	if err := stopwatch.Sleep(ctx, replayPoll); err != nil {
 		return err
 	}
+	defer r.clock.noteLook(time.Now())
 	return r.observe(ctx)
 }
 

@@ -33,6 +33,7 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	} else if lost := r.observe(ctx); lost != nil {
 		end = &ending{lost}
 	}
+	a.timedOut = errors.Is(err, browserfleet.ErrTimeout)
 	if step.Failed = err != nil; step.Failed {
 		outcome = fmt.Sprintf("Failed: %.2000s.", r.Keys.All.Text(err.Error()))
 		r.failures++

@@ -54,11 +54,13 @@ type args struct {
 	Data      json.RawMessage `json:"data"`
 	WorkedOut json.RawMessage `json:"worked_out"`
 	Wants     string          `json:"wants"`
-	Judged    bool            `json:"judged"`
+	All       *bool           `json:"all"`
+	Judged    *bool           `json:"judged"`
 	Reason    string          `json:"reason"`
 
 	given    map[string]any // as they were written
 	replayed bool           // by a flow
+	timedOut bool           // the browser ran out of time for it
 	passage  string         // what read has to show, which is too long for an outcome
 	selected string         // what a dropdown shows after select
 	scrolled int            // pixels, after scroll
@@ -120,7 +122,7 @@ func (r *run) tools() []tool {
 	tools := []tool{
 		click,
 		{"type", "Replace a field's content; submit presses Enter.", []param{ref, text("text", maxTypedChars), {name: "submit", Type: "boolean", optional: true}}, (*run).typeText},
-		{"select", "Choose an option by its text, in any dropdown or autocomplete.", []param{ref, text("value", maxShortChars)}, (*run).choose},
+		{"select", "Choose by text, in any dropdown or autocomplete.", []param{ref, text("value", maxShortChars)}, (*run).choose},
 		{"press", "Like Enter or Control+a.", []param{text("key", maxShortChars)}, (*run).press},
 		{"hover", "", []param{ref}, (*run).hover},
 		{"drag", "From one ref onto another.", []param{element("from"), element("to")}, (*run).drag},
@@ -151,18 +153,19 @@ func (r *run) tools() []tool {
 
 // doneTool also asks what kind of task it was, if the run is to leave a flow.
 func (r *run) doneTool() tool {
-	done := tool{"done", "Finish, with the answer.", []param{{name: "data", schema: r.answerSchema().JSON(), optional: len(r.Job.Schema) == 0}}, (*run).done}
+	done := tool{"done", "Finish.", []param{{name: "data", schema: r.answerSchema().JSON(), optional: len(r.Job.Schema) == 0}}, (*run).done}
 	if r.toldOfGuesses {
 		done.params = append(done.params, param{name: "worked_out", schema: json.RawMessage(evidence.DerivationsSchema), optional: true})
 	}
 	if !r.Job.UsesFlows() {
 		return done
 	}
-	done.help += " wants: answer if the task asks to be told anything. judged: you had to pick, filter, limit or calculate yourself."
+	done.help += " wants: answer if the task asks to be told anything. judged: you had to pick, filter, limit or calculate yourself. all: it is for every such file or row."
 	wants := []string{string(flow.WantsFile), string(flow.WantsAction), string(flow.WantsAnswer)}
 	done.params = append(done.params,
 		param{name: "wants", Type: "string", Enum: wants, max: maxShortChars, optional: true, expected: true},
-		param{name: "judged", Type: "boolean", optional: true, expected: true})
+		param{name: "judged", Type: "boolean", optional: true, expected: true},
+		param{name: "all", Type: "boolean", optional: true, expected: true})
 	return done
 }
 

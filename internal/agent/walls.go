@@ -26,6 +26,8 @@ const (
 	maxChallengeLines = 60
 )
 
+// These words only decide whether a person is called before the model has seen the
+// page. Where they miss, the model sees it, and calls ask_human itself.
 var (
 	codeField = regexp.MustCompile(`(?i)\b(otp|totp|2fa|mfa)\b|one.time (pass)?(code|password)|two.(factor|step)|` +
 		`(verification|authentication|authenticator|sms|\d.digit) code|c[oó]digo de (verifica|autentica)`)
@@ -125,7 +127,7 @@ func captchaIn(e *browserfleet.Element) *need {
 }
 
 func isCaptcha(e *browserfleet.Element) bool {
-	return e != nil && (e.Role == "checkbox" || e.Role == "textbox") && captchaWords.MatchString(e.Name)
+	return e != nil && (e.Role == "checkbox" || e.Role == "textbox") && (e.Captcha || captchaWords.MatchString(e.Name))
 }
 
 func isEntry(e *browserfleet.Element) bool {

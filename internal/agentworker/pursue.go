@@ -10,7 +10,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/agent"
 	"github.com/trawlfleet/trawl/internal/consent"
 	"github.com/trawlfleet/trawl/internal/flow"
-	"github.com/trawlfleet/trawl/internal/intent"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/resident"
@@ -54,10 +53,10 @@ func (t *task) pursue(ctx context.Context) error {
 }
 
 // tryReading answers from the page that the mapper fetched, if that can be enough.
-// A page that says "Order canceled" has not canceled this one, whatever a model makes of it.
+// It is only where the model declares that the prompt needs no action.
 func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
 	err = errors.New("the job asks for an action")
-	if t.cfg.Model != nil && t.Spec.Verify == nil && len(t.Spec.Inputs)+len(t.Spec.Secrets) == 0 && !intent.Acts(t.Spec.Prompt) {
+	if t.cfg.Model != nil && t.Spec.Verify == nil && len(t.Spec.Inputs)+len(t.Spec.Secrets) == 0 {
 		if err = t.readFetched(ctx); err == nil {
 			return true, nil
 		}

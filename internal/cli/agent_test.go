@@ -41,7 +41,7 @@ func TestAnAgentThatOnlyReadsNeedsNoBrowser(t *testing.T) {
 func TestRefusalsGoBackToTheModel(t *testing.T) {
 	t.Parallel()
 	other := testkit.NewSiteAt(t, "127.0.0.2", testkit.Pages{})
-	site := testkit.NewSite(t, testkit.Pages{"/": `<input aria-label="Name"> <button onclick="this.textContent = 'Pressed'">Go</button>`})
+	site := testkit.NewSite(t, testkit.Pages{"/": `<input aria-label="Name"> <button onclick="this.textContent = 'Pressed'">Go</button> $4`})
 	mistakes := []struct {
 		answer   testkit.Answer
 		feedback string

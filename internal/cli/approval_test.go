@@ -176,7 +176,7 @@ func TestAnApprovalIsForOneActionOnce(t *testing.T) {
 	}
 	testkit.Equal(t, "verdicts", verdicts, []tasks.Verdict{tasks.VerdictApproved, tasks.VerdictDenied, tasks.VerdictDenied})
 	testkit.Equal(t, "ending", []any{r.Status, r.Error.Code, r.Committed, site.written()}, []any{tasks.StatusBlocked, tasks.CodeDenied, true, []string{"POST /bill"}})
-	testkit.Contains(t, model.Requests()[2].Last(), "once is enough")
+	testkit.Contains(t, model.Requests()[3].Last(), "once is enough")
 	testkit.Contains(t, job.stderr.String(), "trawl approve ")
 }
 

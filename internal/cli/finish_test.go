@@ -42,7 +42,7 @@ func TestDoneWaitsForVerifyAndAPageForgesNothing(t *testing.T) {
 func TestGoingInCirclesBringsAWarningAStrongModelAndAStop(t *testing.T) {
 	t.Parallel()
 	site := testkit.Pages{"/": `<button onclick="this.ariaPressed = this.ariaPressed !== 'true'" aria-pressed="false">Toggle</button>`}
-	r, requests := agentOn(t, 1, site, clickOn("button", "Toggle"), "Click it", "--llm-model", "weak", "--llm-strong-model", "strong")
+	r, requests := agentOn(t, 1, site, clickOn("button", "Toggle"), "Click it", "--render", "always", "--llm-model", "weak", "--llm-strong-model", "strong")
 
 	var course []any
 	for _, request := range requests {
@@ -100,6 +100,35 @@ func TestACaptchaInAFormIsNotTried(t *testing.T) {
 	testkit.Equal(t, "ending", []any{r.Error.Code, len(r.Steps)}, []any{tasks.CodeChallenge, 1})
 }
 
+func TestACaptchaIsKnownByItsMarkupInAnyLanguage(t *testing.T) {
+	t.Parallel()
+	site := testkit.Pages{"/": `<input type="email"> <input type="password"> <label class="captcha-box"><input type="checkbox"> En ole robotti</label>`}
+	r, _ := agentOn(t, 1, site, inTurn(clickOn("checkbox", "En ole robotti")), "Kirjaudu", "--verify", "text=Tervetuloa")
+	testkit.Equal(t, "code", r.Error.Code, tasks.CodeChallenge)
+}
+
+func TestAStepThatTimesOutAfterItsEffectIsInTheFlow(t *testing.T) {
+	t.Parallel()
+	var isSlow atomic.Bool
+	isSlow.Store(true)
+	mux := http.NewServeMux()
+	mux.Handle("/", testkit.Pages{"/": `<a href="/account">Account</a>`})
+	mux.HandleFunc("/account", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		_, _ = io.WriteString(w, "<p>Balance: <b>12.50</b></p>"+strings.Repeat(" ", 4096))
+		if isSlow.Swap(false) {
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		}
+	})
+	u := newUser(t).withBrowser().withModel(testkit.NewModel(t, inTurn(clickOn("link", "Account"), always(testkit.Done("answer", "12.50")))))
+	args := []string{"agent", testkit.NewSite(t, mux).URL, "What is my balance?"}
+	testkit.Contains(t, u.job(0, append(args, "--nav-timeout", "15s")...).Results[0].Steps[0].Outcome, "did not respond in time")
+
+	r := withoutModel(u).job(0, args...).Results[0]
+	testkit.Equal(t, "the answer", []any{r.Via, string(r.Data)}, []any{tasks.ViaFlow, `"12.50"`})
+}
+
 func TestReadReachesAllOfALongPage(t *testing.T) {
 	t.Parallel()
 	var html strings.Builder
@@ -128,9 +157,9 @@ func TestAFlowReadsTodaysValuesAndConfirmation(t *testing.T) {
 	}))
 	u := newUser(t).withBrowser().withModel(testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 		if r.Task(`(Renew)`) != "" {
-			return inTurn(clickOn("button", "Renew"), always(testkit.Call("done", "data", "It is done.")))(r)
+			return inTurn(clickOn("button", "Renew"), always(testkit.Done("action", "It is done.")))(r)
 		}
-		return inTurn(clickOn("link", "Account"), always(testkit.Call("done", "data", r.Find(`Balance: (\S+)`))))(r)
+		return inTurn(clickOn("link", "Account"), always(testkit.Done("answer", r.Find(`Balance: (\S+)`))))(r)
 	}))
 	twice := func(prompt string) (first, second *tasks.Result) {
 		args := []string{"agent", site.URL, prompt, "--preapprove", "Renew"}

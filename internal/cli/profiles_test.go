@@ -149,7 +149,7 @@ func workClub(r *testkit.Request) testkit.Answer {
 	case r.Ref("link", "Orders") != "":
 		return testkit.Call("click", "ref", r.Ref("link", "Orders"))
 	}
-	return testkit.Call("done", "data", r.Find(`Perks: (.*)`))
+	return testkit.Done("answer", r.Find(`Perks: (.*)`))
 }
 
 const clubPrompt = "As ann, with the password open-sesame, say what perks the orders page shows"

@@ -24,10 +24,10 @@ func monthly(apply string) string {
 // exportMonth is a model that exports only a month that the page shows.
 func exportMonth(r *testkit.Request) testkit.Answer {
 	switch month, said := r.Task(`(March|April)`), r.Conversation(); {
-	case r.Shows("A request failed") || r.Shows("was not kept"):
+	case r.Shows("A request failed") || r.Shows("was not kept") || r.Shows("no response yet") || r.Shows("no such line"):
 		return testkit.Call("give_up", "why", "the site is broken")
 	case strings.Contains(said, "Downloaded"):
-		return testkit.Call("done", "data", "ok")
+		return testkit.Done("file", "ok")
 	case !strings.Contains(said, "Selected"):
 		return testkit.Call("select", "ref", r.Ref("combobox", "Month"), "value", month)
 	case !strings.Contains(said, "Clicked"):
@@ -45,10 +45,12 @@ func TestAprilsRunNeverReturnsAnotherMonthsFile(t *testing.T) {
 		status int
 		files  []string
 	}{
-		"a timer that says so":      {"note.textContent = 'Updating'; setTimeout(show, pick.value == 'April' ? 1500 : 0)", 0, []string{"April"}},
-		"a timer that does not":     {"setTimeout(show, pick.value == 'April' ? 1500 : 0)", 0, []string{"April"}},
-		"a request that fails":      {"note.textContent = 'Showing ' + pick.value; fetch('/rows?' + pick.value).then(r => r.ok && show())", 1, nil},
-		"a file of the wrong month": {"show(); month = 'March'", 1, nil},
+		"a timer that says so":           {"note.textContent = 'Updating'; setTimeout(show, pick.value == 'April' ? 1500 : 0)", 0, []string{"April"}},
+		"a timer that does not":          {"setTimeout(show, pick.value == 'April' ? 1500 : 0)", 0, []string{"April"}},
+		"a request that fails":           {"note.textContent = 'Showing ' + pick.value; fetch('/rows?' + pick.value).then(r => r.ok && show())", 1, nil},
+		"a request that is not answered": {"note.textContent = 'Showing ' + pick.value; fetch('/slow?' + pick.value).then(show)", 1, nil},
+		"a failure in another language":  {"pick.value == 'April' ? note.insertAdjacentHTML('afterend', '<div>Virhe</div>') : show(); note.textContent = 'Showing ' + pick.value", 1, nil},
+		"a file of the wrong month":      {"show(); month = 'March'", 1, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -57,6 +59,11 @@ func TestAprilsRunNeverReturnsAnotherMonthsFile(t *testing.T) {
 			mux.HandleFunc("/rows", func(w http.ResponseWriter, r *http.Request) {
 				if r.URL.RawQuery == "April" {
 					w.WriteHeader(http.StatusInternalServerError)
+				}
+			})
+			mux.HandleFunc("/slow", func(_ http.ResponseWriter, r *http.Request) {
+				if r.URL.RawQuery == "April" {
+					<-r.Context().Done()
 				}
 			})
 			mux.HandleFunc("/export", func(w http.ResponseWriter, r *http.Request) {
@@ -88,7 +95,7 @@ func TestAChoiceThatIsTakenUpSilentlyGetsTimeBeforeTheDownload(t *testing.T) {
 	chooseMarch := func(r *testkit.Request) testkit.Answer {
 		return testkit.Call("select", "ref", r.Ref("combobox", "Month"), "value", "March")
 	}
-	model := testkit.NewModel(t, inTurn(chooseMarch, clickOn("button", "Apply"), clickOn("button", "Export"), always(testkit.Call("done", "data", "ok"))))
+	model := testkit.NewModel(t, inTurn(chooseMarch, clickOn("button", "Apply"), clickOn("button", "Export"), always(testkit.Done("file", "ok"))))
 	u := newUser(t).withBrowser().withModel(model)
 	args := []string{"agent", testkit.NewSite(t, mux).URL, "Export {{month}}", "--files", t.TempDir(), "--vars"}
 	u.job(0, append(args, "month=March")...)

@@ -106,7 +106,7 @@ func listCatalogue(r *testkit.Request) testkit.Answer {
 	}
 	switch {
 	case r.Shows("Viimeinen"):
-		return testkit.Call("done", "data", items, "wants", "answer", "judged", false)
+		return testkit.Call("done", "data", items, "wants", "answer", "judged", false, "all", true)
 	case r.Shows("Hetkinen"):
 		return testkit.Call("wait", "ms", 500, "reason", note)
 	case onward != "":
@@ -167,7 +167,7 @@ func TestAFlowTurnsPagesUntilItFindsTheRowThatItNeeds(t *testing.T) {
 	u := newUser(t).withBrowser().withModel(testkit.NewModel(t, inTurn(
 		clickOn("link", "Seuraava"), clickOn("link", "Seuraava"), clickOn("link", "Lumi"),
 		func(r *testkit.Request) testkit.Answer {
-			return testkit.Call("done", "data", r.Find(`(\d+\.50)`), "wants", "answer", "judged", false)
+			return testkit.Done("answer", r.Find(`(\d+\.50)`))
 		},
 	)))
 	args := []string{"agent", site.URL + "/veneet/1", "Veneen {{boat}} hinta", "--vars"}
@@ -211,7 +211,7 @@ func TestARecordingThatStoppedShortOfTheEndIsNotRepeated(t *testing.T) {
 			site := newGrowingSite(t, "catalogue.html", style, 30)
 			u := newUser(t).withBrowser().withModel(testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 				if items, _ := itemsSeen(r); len(r.Tools) > 0 && len(items) >= 12 {
-					return testkit.Call("done", "data", items[:12])
+					return testkit.Done("answer", items[:12])
 				}
 				return listCatalogue(r)
 			}))

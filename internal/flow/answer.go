@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
-	"github.com/trawlfleet/trawl/internal/intent"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/recipe/rule"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -82,26 +81,31 @@ func (a *Answer) compile(schema json.RawMessage) error {
 
 // IsAboutFiles reports whether the downloads are all that the task asks for, so
 // that the answer is only an account of them.
-func (r *Run) IsAboutFiles(end Ending) bool {
-	prompt := literal(r.request.prompt)
-	if len(end.Files) == 0 || end.Data == nil {
-		return len(end.Files) > 0
+func (r *Run) IsAboutFiles(end Ending, replayed bool) bool {
+	if len(end.Files) == 0 || r.filesData(end) == nil {
+		return false
+	}
+	if replayed {
+		return r.flow.Answer.From == FromFiles
 	}
 	// A model may open a file just to check it, but not if there is more to the task.
-	studied := end.ReadFile && (len(r.request.inputs) > 0 || r.reasons || end.Purpose.Judged || intent.GoesOn(prompt))
-	return end.Purpose.wantsOnlyFiles(prompt) && !studied && r.filesData(end) != nil
+	purpose := r.purposeOf(end)
+	studied := end.ReadFile && (len(r.request.inputs) > 0 || purpose.mayJudge())
+	return purpose.Wants == WantsFile && !studied
 }
 
 // answerOf returns how the answer of this run could be had without the model.
 func (r *Run) answerOf(end Ending) Answer {
-	a, prompt := Answer{From: FromModel, Files: len(end.Files)}, literal(r.request.prompt)
-	onlyActs := len(r.request.schema) == 0 && (end.Data == nil || end.Purpose.wantsOnlyAction(prompt) && !digits.Match(end.Data))
+	a := Answer{From: FromModel, Files: len(end.Files)}
+	onlyActs := len(r.request.schema) == 0 && r.purpose.Wants == WantsAction && !digits.Match(end.Data)
 	switch {
-	case len(end.Files) == 0 && end.Purpose.needsFile(prompt): // whatever the model said, that was no success to repeat
+	case !r.purpose.isDeclared():
 		return a
-	case len(end.Files) > 1 && intent.Every(prompt): // there may be more of them next time
+	case len(end.Files) == 0 && r.purpose.Wants == WantsFile: // that was no success to repeat
 		return a
-	case r.IsAboutFiles(end):
+	case len(end.Files) > 1 && r.purpose.mayWantAll(): // there may be more of them next time
+		return a
+	case r.IsAboutFiles(end, false):
 		if a.From = FromFiles; len(r.request.schema) > 0 {
 			a.Data = r.filesData(end)
 		}
@@ -235,6 +239,10 @@ func (r *Run) Answer(end Ending) (move *Move, settled bool) {
 	r.weighSoFar(end.Snapshot)
 	if why := r.unrecordedAnswer(); why != "" {
 		r.leave("%s", why)
+		return nil, true
+	}
+	if r.modelHelped && !r.flow.isDeclared() { // the mended flow could take no shortcut
+		r.leave("the flow does not say what kind of task it is for")
 		return nil, true
 	}
 	needs := a.Needs

@@ -51,8 +51,8 @@ type Flow struct {
 	// Failures has a digest of each kind of request that failed in that run, and did it no harm.
 	Failures []string `json:"failures,omitempty"`
 
-	// Judged is set if the model has said that the task takes choosing, or working something out.
-	Judged bool `json:"judged,omitempty"`
+	Purpose
+
 	// Seen has a digest of each control that the recording saw.
 	Seen string `json:"seen,omitempty"`
 
@@ -94,6 +94,8 @@ type Step struct {
 	changedList bool
 	// onTickedRows is set if it activated something while several rows were ticked.
 	onTickedRows bool
+	// namesUser is set if it typed into a page's only field, which the markup marks as a user's name.
+	namesUser bool
 	// pickedFrom is a digest of the page, if the step may be a choice among several things there.
 	pickedFrom string
 }
@@ -159,6 +161,9 @@ func (f *Flow) check() error {
 	}
 	if _, err := dataschema.Compile(f.Schema); err != nil {
 		return fmt.Errorf("schema: %w", err)
+	}
+	if err := f.Purpose.check(); err != nil {
+		return err
 	}
 	for i, step := range f.Steps {
 		if err := step.check(i == len(f.Steps)-1); err != nil {

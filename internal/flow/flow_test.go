@@ -29,12 +29,15 @@ type trip struct {
 	schema   string
 	answer   any
 
-	inputs   []tasks.File
-	readFile bool
-	purpose  flow.Purpose // as the model states it
-	inRows   bool         // each element is a row of one list
-	selected string       // what a dropdown shows, if not the value that it was given
-	failure  string       // the URL of a request that fails after the first step
+	inputs      []tasks.File
+	readFile    bool
+	wants       flow.Wants // as the model declares it; by default a file, or an answer if there is one
+	judged, all bool       // likewise
+	silent      bool       // the model declares nothing
+	timesOut    int        // the number of a step that runs out of time
+	inRows      bool       // each element is a row of one list
+	selected    string     // what a dropdown shows, if not the value that it was given
+	failure     string     // the URL of a request that fails after the first step
 }
 
 func (tr trip) snapshot(steps int) *browserfleet.Snapshot {
@@ -54,6 +57,17 @@ func (tr trip) snapshot(steps int) *browserfleet.Snapshot {
 	return s
 }
 
+func (tr trip) purpose() flow.Purpose {
+	if tr.silent {
+		return flow.Purpose{}
+	}
+	wants := flow.WantsFile
+	if tr.answer != nil {
+		wants = flow.WantsAnswer
+	}
+	return flow.Purpose{Wants: cmp.Or(tr.wants, wants), Judged: &tr.judged, All: &tr.all}
+}
+
 // take returns who decided each step and the answer, f for the flow and m for the
 // model. It fails if the flow does anything that the model would not have.
 func (tr trip) take(t *testing.T, store *flow.Store) (deciders string) {
@@ -67,7 +81,7 @@ func (tr trip) take(t *testing.T, store *flow.Store) (deciders string) {
 	request := flow.RequestOf(job, job.URLs[0], time.Date(2026, time.May, 1+tr.daysOn, 12, 0, 0, 0, time.UTC))
 	run := flow.Begin(request, testkit.Must(store.Find(t.Context(), request)))
 
-	end := flow.Ending{Snapshot: tr.snapshot(0), ReadFile: tr.readFile, Purpose: tr.purpose, Page: testkit.Must(page.Parse(page.Rendered("https://a.example/", http.StatusOK, tr.html)))}
+	end := flow.Ending{Snapshot: tr.snapshot(0), ReadFile: tr.readFile, Purpose: tr.purpose(), Page: testkit.Must(page.Parse(page.Rendered("https://a.example/", http.StatusOK, tr.html)))}
 	for i, step := range strings.Split(tr.plan, ", ") {
 		words := strings.SplitN(step, " ", 3)
 		want := flow.Move{Tool: words[0], Args: map[string]any{"ref": "e" + words[1]}}
@@ -79,6 +93,9 @@ func (tr trip) take(t *testing.T, store *flow.Store) (deciders string) {
 			want.Args["value"], taken.Selected = words[2], cmp.Or(tr.selected, words[2])
 		case "wait":
 			want.Args, taken.Failed = map[string]any{"text": words[2]}, !taken.After.Shows(words[2])
+		}
+		if i+1 == tr.timesOut {
+			taken.Failed, taken.TimedOut = true, true
 		}
 		var got *flow.Move
 		if run.AwaitsAnswer() {
@@ -145,7 +162,7 @@ func TestWhatIsReplayed(t *testing.T) {
 			trip{month: "April", daysOn: 30, plan: "select 1 April 2026, click 2"}, "ff f",
 		},
 		"a date, on the same day":   {trip{prompt: byMonth, month: "March", elements: dates, plan: "click 1, type 2 01/03/2026, click 3"}, trip{}, "fff f"},
-		"a date, on another day":    {trip{prompt: "Export last month", elements: dates, plan: "click 1, type 2 01/04/2026, click 3"}, trip{daysOn: 31, plan: "click 1, type 2 01/05/2026, click 3"}, "fmf f"},
+		"a date, on another day":    {trip{prompt: "Export last month", judged: true, elements: dates, plan: "click 1, type 2 01/04/2026, click 3"}, trip{daysOn: 31, plan: "click 1, type 2 01/05/2026, click 3"}, "fmf f"},
 		"a date, for another month": {trip{prompt: byMonth, month: "March", elements: dates, plan: "click 1, type 2 01/03/2026, click 3"}, trip{month: "April", plan: "click 1, type 2 01/04/2026, click 3"}, "fmf f"},
 		"a var that the page had by default": {
 			trip{prompt: byMonth, month: "March", elements: dates, plan: "click 3"}, trip{month: "April", plan: "type 2 April, click 3"}, "mm m",
@@ -153,7 +170,7 @@ func TestWhatIsReplayed(t *testing.T) {
 		"a var that the worked-out step does not explain": {
 			trip{prompt: byMonth, month: "March", elements: dates, plan: "type 2 all, click 3"}, trip{month: "April", plan: "type 2 all, click 1, click 3"}, "mmm m",
 		},
-		"last month's row": {trip{prompt: "Export last month", elements: rows, plan: "click 1"}, trip{daysOn: 31, plan: "click 2"}, "m m"},
+		"last month's row": {trip{prompt: "Export last month", judged: true, elements: rows, plan: "click 1"}, trip{daysOn: 31, plan: "click 2"}, "m m"},
 		"a page that has been rebuilt": {
 			trip{prompt: "Export it", elements: dates, plan: "click 1, click 3"}, trip{elements: "button:Close, link:Export", plan: "click 1, click 2"}, "mm f",
 		},
@@ -180,11 +197,11 @@ func TestWhatIsReplayed(t *testing.T) {
 			trip{month: "Cork", answer: "27"}, "f f",
 		},
 		"a value that was chosen from several": {
-			trip{prompt: "The dearest price", elements: dates, plan: "click 1", html: fmt.Sprintf(prices, 41, 27), answer: "41"},
+			trip{prompt: "The dearest price", judged: true, elements: dates, plan: "click 1", html: fmt.Sprintf(prices, 41, 27), answer: "41"},
 			trip{html: fmt.Sprintf(prices, 41, 93), answer: "93"}, "f m",
 		},
 		"a small number that the page shows by chance": {
-			trip{prompt: "Tell me the number of late orders", elements: dates, plan: "click 1", html: "<p id=pager>Page 1 of <b>2</b>", answer: "2"},
+			trip{prompt: "Tell me the number of late orders", judged: true, elements: dates, plan: "click 1", html: "<p id=pager>Page 1 of <b>2</b>", answer: "2"},
 			trip{answer: "5"}, "f m",
 		},
 		"a whole list": {
@@ -252,11 +269,11 @@ func TestWhatIsReplayed(t *testing.T) {
 			trip{prompt: "List the items", schema: names, elements: dates, plan: "click 1", html: list, answer: &[]string{"Rope", "Cork"}},
 			trip{elements: dates + ", link:See the next ten", answer: &[]string{"Rope", "Cork", "Net"}}, "f m",
 		},
-		"all of several files": {trip{prompt: "Download all invoices", elements: "link:Acme, link:Bolt", plan: "click 1, click 2"}, trip{}, "ff m"},
+		"all of several files": {trip{prompt: "Download all invoices", all: true, elements: "link:Acme, link:Bolt", plan: "click 1, click 2"}, trip{}, "ff m"},
 		"all of what was one file": {
-			trip{prompt: "Download all invoices", elements: "link:Acme", plan: "click 1"}, trip{elements: "link:Acme, link:Bolt", plan: "click 1, click 2"}, "mm m",
+			trip{prompt: "Download all invoices", all: true, elements: "link:Acme", plan: "click 1"}, trip{elements: "link:Acme, link:Bolt", plan: "click 1, click 2"}, "mm m",
 		},
-		"all in one file": {trip{prompt: "Export all orders", elements: dates, plan: "click 3"}, trip{daysOn: 1, texts: "9 orders"}, "f f"},
+		"all in one file": {trip{prompt: "Export all orders", all: true, elements: dates, plan: "click 3"}, trip{daysOn: 1, texts: "9 orders"}, "f f"},
 		"a var that is a part of an amount": {
 			trip{prompt: "Download invoice {{month}}", month: "1001", elements: "link:Get:1001 20.00, link:Get:1002 30.00", plan: "click 1"},
 			trip{month: "250", elements: "link:Get:1001 250.00, link:Get:1002 1,250, button:Older", plan: "click 3"}, "m m",
@@ -274,42 +291,63 @@ func TestWhatIsReplayed(t *testing.T) {
 			trip{month: "Ann", plan: "select 1 Ann, click 3", selected: "Annabel Inc"}, "fm m",
 		},
 		"one of a run of buttons": {
-			trip{prompt: "Export last season", elements: seasons, plan: "click 1, click 4"}, trip{daysOn: 90, plan: "click 2, click 4"}, "mm m",
+			trip{prompt: "Export last season", judged: true, elements: seasons, plan: "click 1, click 4"}, trip{daysOn: 90, plan: "click 2, click 4"}, "mm m",
 		},
-		"a routine button in a run": {trip{prompt: "Export last season", elements: seasons, plan: "click 3, click 4"}, trip{daysOn: 90}, "ff f"},
+		"one of two buttons": {
+			trip{prompt: "Lataa viime kuu", judged: true, elements: "button:Maalis, button:Huhti, link:Lataa", plan: "click 1, click 3"},
+			trip{daysOn: 31, plan: "click 2, click 3"}, "mm m",
+		},
+		"a download that is not declared": {trip{prompt: "Export it", silent: true, elements: dates, plan: "click 1, click 3"}, trip{}, "ff m"},
+		"an action that is not declared":  {trip{prompt: "Cancel it", silent: true, elements: dates, plan: "click 1", texts: ", Canceled", answer: "Canceled"}, trip{}, "f m"},
+		"a value that is not declared": {
+			trip{prompt: "My balance", silent: true, elements: dates, plan: "click 1", html: "<dl><dt>Balance<dd>$3.50</dl>", answer: "$3.50"}, trip{}, "f m",
+		},
+		"a pick that is not declared": {trip{prompt: "Export it", silent: true, elements: seasons, plan: "click 1, click 4"}, trip{daysOn: 90, plan: "click 2, click 4"}, "mm m"},
+		"a page that is still loading, in another language": {
+			trip{prompt: byMonth, month: "March", elements: filter, plan: march, texts: "9 riviä, 9 riviä, 4 riviä"},
+			trip{month: "April", plan: april, texts: "9 riviä, 9 riviä, Ladataan"}, "ffm f",
+		},
+		"a step that timed out after its effect": {
+			trip{prompt: "Export it", elements: dates, plan: "click 1, click 3", texts: ", Opened", timesOut: 1}, trip{}, "ff f",
+		},
+		"a step that timed out and was tried again": {
+			trip{prompt: "Export it", elements: dates, plan: "click 1, click 1, click 3", timesOut: 1}, trip{plan: "click 1, click 3"}, "ff f",
+		},
+		"a step that timed out with no sign of an effect": {trip{prompt: "Export it", elements: dates, plan: "click 1, click 3", timesOut: 1}, trip{}, "mm m"},
+		"a replayed step that times out":                  {trip{prompt: "Export it", elements: dates, plan: "click 1, click 3"}, trip{timesOut: 1}, "fm m"},
 		"the newest of the same records": {
-			trip{prompt: "Download the newest order", elements: "link:Order Oak, link:Order Elm", plan: "click 2"}, trip{}, "f f",
+			trip{prompt: "Download the newest order", judged: true, elements: "link:Order Oak, link:Order Elm", plan: "click 2"}, trip{}, "f f",
 		},
 		"the newest of more records": {
-			trip{prompt: "Download the newest order", elements: "link:Order Oak, link:Order Elm", plan: "click 2"},
+			trip{prompt: "Download the newest order", judged: true, elements: "link:Order Oak, link:Order Elm", plan: "click 2"},
 			trip{elements: "link:Order Oak, link:Order Elm, link:Order Ash", plan: "click 3"}, "m m",
 		},
 		"a download, in another language": {
-			trip{prompt: "Lataa tilaukset", elements: dates, plan: "click 3", purpose: flow.Purpose{Wants: flow.WantsFile}}, trip{}, "f f",
+			trip{prompt: "Lataa tilaukset", elements: dates, plan: "click 3"}, trip{}, "f f",
 		},
 		"files and a verdict, in mixed languages": {
-			trip{prompt: "Export ja kerro myöhästyneet", elements: dates, plan: "click 3", answer: "Ei ketään", purpose: flow.Purpose{Wants: flow.WantsAnswer}},
+			trip{prompt: "Export ja kerro myöhästyneet", elements: dates, plan: "click 3", answer: "Ei ketään"},
 			trip{answer: "Ann"}, "f m",
 		},
 		"last season, in another language": {
-			trip{prompt: "Lataa viime kausi", elements: seasons, plan: "click 1, click 4", purpose: flow.Purpose{Wants: flow.WantsFile, Judged: true}},
+			trip{prompt: "Lataa viime kausi", elements: seasons, plan: "click 1, click 4", judged: true},
 			trip{daysOn: 90, plan: "click 2, click 4"}, "mm m",
 		},
 		"a filtered list, in another language": {
 			trip{
 				prompt: "Luettele kelluvat", schema: names, elements: dates, plan: "click 1", html: list, answer: &[]string{"Rope", "Cork"},
-				purpose: flow.Purpose{Wants: flow.WantsAnswer, Judged: true},
+				judged: true,
 			},
 			trip{html: "<ul><li>Lead<li>Cork</ul>", answer: &[]string{"Cork"}}, "f m",
 		},
 		"a row that the prompt does not name, among more rows": {
-			trip{prompt: "Lataa laskut", elements: "link:Acme", inRows: true, plan: "click 1", purpose: flow.Purpose{Wants: flow.WantsFile}},
+			trip{prompt: "Lataa laskut", elements: "link:Acme", inRows: true, plan: "click 1"},
 			trip{elements: "link:Acme, link:Bolt", plan: "click 1, click 2"}, "mm m",
 		},
-		"a confirmation":                    {trip{prompt: "Cancel it", elements: dates, plan: "click 1", texts: ", Canceled", answer: "Canceled"}, trip{}, "f f"},
-		"a confirmation in place of a file": {trip{prompt: "Export it", elements: dates, plan: "click 1", texts: ", Queued", answer: "Queued"}, trip{}, "f m"},
+		"a confirmation":                    {trip{prompt: "Cancel it", wants: flow.WantsAction, elements: dates, plan: "click 1", texts: ", Canceled", answer: "Canceled"}, trip{}, "f f"},
+		"a confirmation in place of a file": {trip{prompt: "Export it", wants: flow.WantsFile, elements: dates, plan: "click 1", texts: ", Queued", answer: "Queued"}, trip{}, "f m"},
 		"a list that was whole by chance": {
-			trip{prompt: "List the items that float", schema: names, elements: dates, plan: "click 1", html: "<ul><li>Oar<li>Cork</ul>", answer: &[]string{"Oar", "Cork"}},
+			trip{prompt: "List the items that float", judged: true, schema: names, elements: dates, plan: "click 1", html: "<ul><li>Oar<li>Cork</ul>", answer: &[]string{"Oar", "Cork"}},
 			trip{html: "<ul><li>Lead<li>Cork</ul>", answer: &[]string{"Cork"}}, "f m",
 		},
 	} {
@@ -324,7 +362,7 @@ func TestWhatIsReplayed(t *testing.T) {
 			b.prompt, b.month, b.elements, b.plan = cmp.Or(b.prompt, a.prompt), cmp.Or(b.month, a.month), cmp.Or(b.elements, a.elements), cmp.Or(b.plan, a.plan)
 			b.html, b.texts, b.answer = cmp.Or(b.html, a.html), cmp.Or(b.texts, a.texts), cmp.Or(b.answer, a.answer)
 			b.schema, b.inputs, b.readFile = a.schema, a.inputs, a.readFile
-			b.purpose, b.inRows = a.purpose, a.inRows
+			b.wants, b.judged, b.all, b.silent, b.inRows = a.wants, a.judged, a.all, a.silent, a.inRows
 			testkit.Equal(t, "who decided", b.take(t, store), c.want)
 		})
 	}
@@ -366,6 +404,7 @@ func TestParseNamesTheFault(t *testing.T) {
 	t.Parallel()
 	for fields, want := range map[string]string{
 		`"day":"31/01/2026"`: "day must be",
+		`"wants":"more"`:     "wants must be",
 		`"format":3`:         "format 3",
 		`"steps":[{"tool":"scroll","repeat":{"until":"tired"}}]`: "step 1: repeat: until must be",
 		`"steps":[{"tool":"back","repeat":{"until":"gone"}}]`:    "can be repeated",
@@ -380,4 +419,39 @@ func TestParseNamesTheFault(t *testing.T) {
 		_, err := flow.Parse([]byte(`{"format":1,"site":"a.example","prompt":"Go","answer":{"from":"model"},` + fields + "}"))
 		testkit.Fails(t, err, want)
 	}
+}
+
+func TestSigningInIsKnownByItsFields(t *testing.T) {
+	t.Parallel()
+	at := func(path string, elements ...browserfleet.Element) *browserfleet.Snapshot {
+		s := &browserfleet.Snapshot{Location: browserfleet.Location{URL: "https://a.example" + path}}
+		for i, e := range elements {
+			e.Ref = fmt.Sprint("e", i+1)
+			s.Lines = append(s.Lines, browserfleet.Line{Text: e.String(), Element: &e})
+		}
+		return s
+	}
+	next := browserfleet.Element{Role: "button", Name: "Seuraava"}
+	orders := browserfleet.Element{Role: "link", Name: "Tilaukset", Href: "/orders"}
+	home := at("/", browserfleet.Element{Role: "link", Name: "Kirjaudu"})
+	user := at("/in", browserfleet.Element{Role: "textbox", Name: "Tunnus", UserName: true}, next)
+	password := at("/pw", browserfleet.Element{Role: "textbox", Name: "Salasana", Password: true}, next)
+	pages := []*browserfleet.Snapshot{home, user, user, password, password, at("/me", orders), at("/orders")}
+	click := func(ref string) flow.Move { return flow.Move{Tool: "click", Args: map[string]any{"ref": ref}} }
+	typeIn := flow.Move{Tool: "type", Args: map[string]any{"ref": "e1", "text": "{{secret:A}}"}}
+
+	request := flow.RequestOf(&tasks.Job{Prompt: "Hae ne"}, "https://a.example/", time.Now())
+	run := flow.Begin(request, nil)
+	for i, move := range []flow.Move{click("e1"), typeIn, click("e2"), typeIn, click("e2"), click("e1")} {
+		run.Record(flow.Taken{Move: move, Before: pages[i], After: pages[i+1]})
+	}
+	run.Finish(flow.Ending{Snapshot: pages[6], Purpose: trip{}.purpose()}, false)
+	var marked []bool
+	for _, step := range run.Learned().Steps {
+		marked = append(marked, step.SignIn)
+	}
+	testkit.Equal(t, "the steps that sign in", marked, []bool{false, true, true, true, true, false})
+
+	move, _ := flow.Begin(request, run.Learned()).Next(at("/", next, orders))
+	testkit.Equal(t, "the first move of a run that is signed in", move, new(click("e2")))
 }

@@ -1,10 +1,6 @@
 package flow
 
-import (
-	"slices"
-
-	"github.com/trawlfleet/trawl/internal/intent"
-)
+import "slices"
 
 // fold returns the steps with each stretch replaced by one step that repeats.
 // Where the recording does not show why a stretch stopped, its steps are left to
@@ -71,18 +67,14 @@ func (r *Run) endOf(s *stretch, rest []Step, answer Answer) (until Until, isPlai
 // wasSearch reports whether a stretch only looked for the element of the next
 // step, so that nothing on the way there matters.
 func (r *Run) wasSearch(s *stretch, rest []Step) bool {
-	if !s.revealed || len(rest) == 0 || !r.purposeKnown || r.reasons || intent.Every(literal(r.request.prompt)) {
+	if !s.revealed || len(rest) == 0 || r.purpose.mayJudge() || r.purpose.mayWantAll() {
 		return false
 	}
 	next := rest[0]
 	goesOn := slices.ContainsFunc(rest, func(later Step) bool { return later.stretch != nil && later.stretch.movesThroughList() })
 	// A run that wrote at the list's end may have been looking for all such rows, and not for the first.
-	mayWantAll := s.ended && next.Writes
-	return !goesOn && !mayWantAll && next.Replay == Always && next.Needs.Rows == ""
-}
-
-func (f *Flow) hasSearch() bool {
-	return slices.ContainsFunc(f.Steps, func(s Step) bool { return s.Repeat != nil && s.Repeat.Until == UntilFound })
+	wroteAtTheEnd := s.ended && next.Writes
+	return !goesOn && !wroteAtTheEnd && next.Replay == Always && next.Needs.Rows == ""
 }
 
 func (s *stretch) repeatedStep(until Until) Step {

@@ -79,7 +79,7 @@ func (r *Run) proposeGathering(slot rule.Slot, value any, last *dom.Doc) (chosen
 	const maxCandidates = 12
 	records, _ := value.([]any)
 	passed := r.passedPages()
-	if len(passed) == 0 || !r.stretch.ended || r.reasons {
+	if len(passed) == 0 || !r.stretch.ended || r.purpose.mayJudge() {
 		return nil
 	}
 	first, err := page.Parse(passed[0].source)

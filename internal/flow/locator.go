@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -100,7 +99,7 @@ func (r *Run) locate(e *browserfleet.Element, page *browserfleet.Snapshot) (l *L
 	case slices.Contains([]string{"option", "radio", "menuitemradio"}, e.Role):
 		workedOut = true
 	default:
-		workedOut = dated.MatchString(literal(l.Name)) || r.reasons && r.isPick(e, page)
+		workedOut = dated.MatchString(literal(l.Name))
 	}
 	if !workedOut && !hasPlaceholder(l.Name) {
 		l.Key = e.Key
@@ -114,7 +113,7 @@ func (r *Run) locate(e *browserfleet.Element, page *browserfleet.Snapshot) (l *L
 	}
 	if l.Row = nil; e.Row != "" && (e.Twin && !l.finds(e, page, r.values) || !named && dated.MatchString(e.Row)) {
 		l.Row = []string{r.generalize(e.Row, strings.EqualFold)}
-		workedOut = workedOut || r.reasons || dated.MatchString(literal(l.Row[0]))
+		workedOut = workedOut || dated.MatchString(literal(l.Row[0]))
 	}
 	return l, workedOut
 }
@@ -141,25 +140,11 @@ func peersOf(e *browserfleet.Element, page *browserfleet.Snapshot) (peers []*bro
 	return peers
 }
 
-// routine matches the names of buttons that move a task along, whatever it asks.
-var routine = regexp.MustCompile(`(?i)^(accept|agree|allow|reject|decline|close|dismiss|got it|ok|continue|apply|search|filter|go|submit|` +
-	`(sign|log) ?in|(export|download)( as| to)?( csv| pdf| excel)?$|aceitar|aceptar|aplicar|buscar|filtrar|entrar|exportar$)\b`)
-
 // isPick reports whether an element that the prompt does not name may be what
 // the model has worked out from it: "Spring" for "last season".
-func (r *Run) isPick(e *browserfleet.Element, page *browserfleet.Snapshot) bool {
-	const fewestChoices = 3
-	elements := page.Elements()
-	from := slices.Index(elements, e)
-	to := from + 1
-	for from > 0 && elements[from-1].Role == e.Role {
-		from--
-	}
-	for to < len(elements) && elements[to].Role == e.Role {
-		to++
-	}
-	run := elements[from:to]
-	if e.Role == "button" && (len(run) < fewestChoices || routine.MatchString(e.Name)) {
+func (r *Run) isPick(e *browserfleet.Element, t Taken) bool {
+	run := runOf(e, t.Before)
+	if e.Role == "button" && !isChoiceOfButtons(run, e, t) {
 		return false
 	}
 	// A word of the prompt points to it only if its neighbours lack that word.
@@ -167,6 +152,38 @@ func (r *Run) isPick(e *browserfleet.Element, page *browserfleet.Snapshot) bool 
 		return sharesWord(word, r.request.prompt) &&
 			!slices.ContainsFunc(run, func(other *browserfleet.Element) bool { return other.Name != e.Name && hasWord(other.Name, word) })
 	})
+}
+
+// runOf returns e with the elements of its role on either side, as far as each
+// directly follows the last or has the same place in the page.
+func runOf(e *browserfleet.Element, page *browserfleet.Snapshot) (run []*browserfleet.Element) {
+	previous := -1
+	for i, line := range page.Lines {
+		if line.Element == nil {
+			continue
+		}
+		continues := previous >= 0 && page.Lines[previous].Element.Role == line.Element.Role &&
+			(previous == i-1 || page.Lines[previous].Place == line.Place)
+		if !continues && slices.Contains(run, e) {
+			return run
+		}
+		if !continues {
+			run = nil
+		}
+		run = append(run, line.Element)
+		previous = i
+	}
+	return run
+}
+
+// isChoiceOfButtons reports whether a run of buttons, among which a step has used e,
+// may offer a choice. A pair that the step has made disappear was a banner's.
+func isChoiceOfButtons(run []*browserfleet.Element, e *browserfleet.Element, t Taken) bool {
+	const pair = 2
+	if len(run) != pair {
+		return len(run) > pair
+	}
+	return t.After.Element(e.Ref) != nil || t.After.URL != t.Before.URL
 }
 
 // namedIn returns the vars, and the names and numbers of the prompt, that a row holds.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -31,6 +32,10 @@ type Needs struct {
 	Mentions []string `json:"mentions,omitempty"`
 	// MayLoad is set if the page may say that it is loading.
 	MayLoad bool `json:"may_load,omitempty"`
+	// Lines has a digest of each kind of line that the page showed.
+	Lines string `json:"lines,omitempty"`
+	// Overdue is how many of the page's requests may be without a response, as a long poll is.
+	Overdue int `json:"overdue,omitempty"`
 	// PauseMS is how long after the last action the recording came to this point.
 	// It is kept only if the page gave no sign of having taken up the run's choice.
 	PauseMS int64 `json:"pause_ms,omitempty"`
@@ -64,10 +69,7 @@ func (r *Run) Concludes() bool {
 // NotBefore returns the earliest time for the flow's next move. A page that takes
 // up a choice silently gets as long as it had in the recording.
 func (r *Run) NotBefore() time.Time {
-	needs := r.flow.Answer.Needs
-	if !r.AwaitsAnswer() {
-		needs = r.flow.Steps[r.next].Needs
-	}
+	needs := r.nextNeeds()
 	if !needs.Rest || needs.Change || len(needs.Mentions) > 0 || !r.HasChosen() {
 		return time.Time{}
 	}
@@ -75,10 +77,20 @@ func (r *Run) NotBefore() time.Time {
 	return r.actionTime.Add(min(max(pause, shortestPause), longestPause))
 }
 
+// nextNeeds returns those of the flow's next move.
+func (r *Run) nextNeeds() Needs {
+	if r.AwaitsAnswer() {
+		return r.flow.Answer.Needs
+	}
+	return r.flow.Steps[r.next].Needs
+}
+
 // outcomeNeeds returns the signs by which a page shows that it has taken up the run's choices.
 func (r *Run) outcomeNeeds(page *browserfleet.Snapshot, at time.Time) Needs {
 	text := Text(page)
 	needs := Needs{Rest: true, MayLoad: IsLoading(page), Change: r.HasChosen() && text != Text(r.beforeChoice)}
+	needs.Lines = r.lineKinds(page).String()
+	needs.Overdue = page.Overdue
 	for _, name := range slices.Sorted(maps.Keys(r.request.vars)) {
 		if value := r.request.vars[name]; len(value) > maxCommonValue && hasWord(text, value) {
 			needs.Mentions = append(needs.Mentions, name)
@@ -110,12 +122,55 @@ func (r *Run) lacks(needs Needs, page *browserfleet.Snapshot) string {
 	switch {
 	case !needs.MayLoad && IsLoading(page):
 		return "the page says that it is still loading"
+	case needs.awaitsResponse(page):
+		return "one of the page's requests has had no response yet"
 	case needs.Change && r.HasChosen() && text == Text(r.beforeChoice):
 		return "the page shows what it did before the last choice"
+	}
+	if line := r.strayLine(needs, page); line != "" {
+		return fmt.Sprintf("the page says %.100q, and the recording saw no such line", line)
 	}
 	for _, name := range needs.Mentions {
 		if !hasWord(text, r.request.vars[name]) {
 			return fmt.Sprintf("the page does not mention {{%.40s}}, as it once did", name)
+		}
+	}
+	return ""
+}
+
+// awaitsResponse reports whether a page has more overdue requests than in the recording,
+// which noted them together with its lines.
+func (n Needs) awaitsResponse(page *browserfleet.Snapshot) bool {
+	return n.Lines != "" && page.Overdue > n.Overdue
+}
+
+// lineKind is the same for lines at one place that both have a number, or both lack one.
+func (r *Run) lineKind(line browserfleet.Line) string {
+	return r.mark("line at", fmt.Sprint(line.Place, digits.MatchString(line.Text)))
+}
+
+func (r *Run) lineKinds(page *browserfleet.Snapshot) marks {
+	kinds := marks{"-": true} // which tells a page without text from a flow without this record
+	for _, line := range page.Lines {
+		if line.Element == nil { // those of records too, since a list of one is not seen as a list
+			kinds[r.lineKind(line)] = true
+		}
+	}
+	return kinds
+}
+
+// strayLine returns a line that the last choice or action has added to its page, of
+// a kind that the recording did not see, or "". In any language, that is how a page
+// says that it is still at work, or has failed.
+func (r *Run) strayLine(needs Needs, page *browserfleet.Snapshot) string {
+	before := cmp.Or(r.beforeChoice, r.beforeLast)
+	if needs.Lines == "" || before == nil || r.pathOf(before.URL) != r.pathOf(page.URL) {
+		return ""
+	}
+	known := parseMarks(needs.Lines)
+	for _, line := range newLines(before, page) {
+		if len(line.Records) == 0 && !known[r.lineKind(line)] {
+			return line.Text
 		}
 	}
 	return ""

@@ -1,6 +1,10 @@
 package flow
 
-import "github.com/trawlfleet/trawl/internal/intent"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
 
 // Wants is what a task asks for.
 type Wants string
@@ -12,31 +16,52 @@ const (
 	WantsAnswer Wants = "answer" // to be told something
 )
 
-// A Purpose is what the model says of a task as it finishes. It understands a
-// prompt in any language. The wording that package intent knows can still rule a short cut out.
+// A Purpose is what the model declares of a task as it finishes. Code never reads
+// that from the prompt's words. What the model has left out permits no shortcut.
 type Purpose struct {
-	// Wants is "" if the model has not said.
-	Wants Wants
-	// Judged is set if the task took choosing among things, or working something out.
-	Judged bool
+	Wants Wants `json:"wants,omitempty"`
+	// Judged says whether the task takes choosing among things, or working something out.
+	Judged *bool `json:"judged,omitempty"`
+	// All says whether it is for every file or row of a kind, however many there are.
+	All *bool `json:"all,omitempty"`
 }
 
-// asks reports whether the task may want to be told something.
-func (p Purpose) asks(prompt string) bool { return p.Wants == WantsAnswer || intent.Asks(prompt) }
-
-// wantsOnlyFiles reports whether the downloads are all that the task asks for.
-func (p Purpose) wantsOnlyFiles(prompt string) bool {
-	return !p.asks(prompt) && (p.Wants == WantsFile || p.Wants == "" && intent.Downloads(prompt))
+func (p Purpose) check() error {
+	if all := []Wants{WantsFile, WantsAction, WantsAnswer}; p.Wants != "" && !slices.Contains(all, p.Wants) {
+		return fmt.Errorf("wants must be one of %q, or left out", all)
+	}
+	return nil
 }
 
-// wantsOnlyAction reports whether the task asks for nothing but an action.
-func (p Purpose) wantsOnlyAction(prompt string) bool {
-	return !p.asks(prompt) && (p.Wants == WantsAction || p.Wants == "" && intent.Acts(prompt))
+func (p Purpose) isDeclared() bool { return p.Wants != "" }
+
+func (p Purpose) mayJudge() bool { return p.Judged == nil || *p.Judged }
+
+func (p Purpose) mayWantAll() bool { return p.All == nil || *p.All }
+
+// merge adds a later declaration. Where the two differ, the one that permits less stands.
+func (p Purpose) merge(later Purpose) Purpose {
+	merged := Purpose{Wants: cmp.Or(later.Wants, p.Wants), Judged: either(p.Judged, later.Judged), All: either(p.All, later.All)}
+	if p.Wants == WantsAnswer {
+		merged.Wants = WantsAnswer
+	}
+	return merged
 }
 
-// needsFile reports whether the task cannot have been carried out without a download.
-func (p Purpose) needsFile(prompt string) bool {
-	return p.Wants == WantsFile || intent.NeedsFile(prompt)
+// either is true if a or b is, and nil if both are.
+func either(a, b *bool) *bool {
+	if b == nil || a != nil && *a {
+		return a
+	}
+	return b
+}
+
+// purposeOf returns all that has been declared of the task, in this run and for its flow.
+func (r *Run) purposeOf(end Ending) Purpose {
+	if r.flow == nil {
+		return end.Purpose
+	}
+	return r.flow.merge(end.Purpose)
 }
 
 // applyJudgment limits each step that picked one of several things to the page and the day on which it did.

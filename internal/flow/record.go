@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/intent"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -27,6 +26,7 @@ type Taken struct {
 	Move
 	Replayed bool // the flow decided it
 	Failed   bool
+	TimedOut bool   // it has failed by running out of time
 	Selected string // what a dropdown shows after select
 	Scrolled int    // pixels, after scroll
 	Wrote    bool   // it has sent a request that may change something
@@ -50,8 +50,19 @@ func (r *Run) Record(t Taken) {
 		r.hasRead = true
 	}
 	maps.Copy(r.seen, r.marksOf(t.Before, r.glanced, t.After))
-	if !t.Failed && slices.Contains(tools, t.Tool) {
+	switch {
+	case !slices.Contains(tools, t.Tool):
+	case t.Tool == "wait" && r.timedOut != nil: // it waits for that step's effect
+	case t.Failed:
+		r.settleTimedOut(t.Before, &t.Move)
+		r.noteFailed(t)
+	default:
+		r.settleTimedOut(t.Before, &t.Move)
 		r.addStep(t)
+	}
+	if r.timedOut != nil && (t.Wrote || len(t.Files) > r.files) {
+		r.timedOut.Files = t.Files
+		r.settleTimedOut(t.After, nil)
 	}
 	if last := r.lastAction; last != nil && (t.Wrote || t.Approved) { // perhaps late, in a step that only waits
 		r.taken[last.step].Writes = true
@@ -104,7 +115,7 @@ func (r *Run) isSpent(step Step, before, after *browserfleet.Snapshot) bool {
 }
 
 func (r *Run) stepOf(t Taken) Step {
-	step := Step{Tool: t.Tool, Args: map[string]any{}, Elements: map[string]*Locator{}, Expect: r.expectOf(t)}
+	step := Step{Tool: t.Tool, Args: map[string]any{}, Elements: map[string]*Locator{}, Expect: r.expectOf(t), namesUser: namesUser(t)}
 	// No rule can say where on a picture to click, or what a file calls for.
 	workedOut, judged := false, t.Args["x"] != nil && t.Args["ref"] == nil || r.hasRead
 
@@ -141,9 +152,6 @@ func (r *Run) stepOf(t Taken) Step {
 		clear(step.Args) // which leaves a pause
 	}
 	step.Needs.MayLoad = t.Tool == "wait" || IsLoading(cmp.Or(r.glanced, t.Before))
-	if step.Replay == SameDay && r.reasons { // the newest order may be another within the hour
-		step.Needs.Page = pageDigest(t.Before)
-	}
 	return step
 }
 
@@ -158,7 +166,7 @@ func (r *Run) notePick(step *Step, t Taken) {
 		if name == "ref" && isData(e, t.Before) {
 			step.Needs.Rows = rowsDigest(e, t.Before)
 		}
-		mayBePick = mayBePick || locator.Row != nil || r.isPick(e, t.Before)
+		mayBePick = mayBePick || locator.Row != nil || r.isPick(e, t)
 	}
 	if mayBePick {
 		step.pickedFrom = pageDigest(t.Before)
@@ -189,7 +197,7 @@ func (r *Run) argument(tool, text string) (template string, given bool) {
 			text = "/" + rest
 		}
 		template = r.generalize(text, exactly)
-		return template, !dated.MatchString(literal(template)) && !r.reasons || hasWord(r.request.prompt, template)
+		return template, !dated.MatchString(literal(template)) || hasWord(r.request.prompt, template)
 	case "wait":
 		if template = r.generalize(text, strings.EqualFold); !hasWord(r.request.prompt, template) {
 			template = lasting(template)
@@ -269,6 +277,8 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	if replayed && !r.modelHelped {
 		return
 	}
+	r.purpose = r.purposeOf(end)
+	r.settleTimedOut(end.Snapshot, nil)
 	r.noteFiles(len(end.Files))
 	r.weighLast(end.Snapshot)
 	r.closeStretch(end.Snapshot, nil)
@@ -280,10 +290,9 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	f := &Flow{
 		Format: fileFormat, Site: q.site, Start: q.vars.generalize(q.start, exactly), Prompt: q.prompt, Schema: q.schema,
 		Day: q.day(), Vars: map[string]string{}, Failures: r.failures, Seen: r.seen.String(), Steps: r.taken,
-		Judged: end.Purpose.Judged || r.flow != nil && r.flow.Judged,
+		Purpose: r.purpose,
 	}
-	if f.Judged {
-		r.reasons = true
+	if f.mayJudge() {
 		applyJudgment(f.Steps)
 	}
 	if replayed {
@@ -301,7 +310,6 @@ func (r *Run) Finish(end Ending, replayed bool) {
 		}
 	}
 	r.fitStepsToAnswer(f, end)
-	r.purposeKnown = end.Purpose.Wants != "" || replayed && r.flow.hasSearch()
 	f.Steps = r.fold(f.Steps, f.Answer)
 	dropNeedlessScenes(f)
 	r.hidePasswords(f)
@@ -318,7 +326,7 @@ func (r *Run) fitStepsToAnswer(f *Flow, end Ending) {
 			f.Steps[i].Replay = Never
 		}
 		// Only where the task may be to take what there is does it matter what else there is.
-		if !intent.Every(literal(r.request.prompt)) && (len(end.Files) == 1 || hasPlaceholder(step.texts())) {
+		if !f.mayWantAll() && (len(end.Files) == 1 || hasPlaceholder(step.texts())) {
 			f.Steps[i].Needs.Peers = ""
 		}
 	}

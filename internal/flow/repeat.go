@@ -192,10 +192,17 @@ func (r *Run) noteRound(t Taken) {
 	}
 }
 
-// IsWaiting reports whether the page shows that it is still at work: it says so,
-// or a list has stopped in another state than the one that ended the recording.
+// IsWaiting reports whether the page may still be at work: it says so, has a line or
+// a request that the recording did not, or its list has stopped in another state than the recording's.
 func (r *Run) IsWaiting(page *browserfleet.Snapshot) bool {
-	return IsLoading(page) || r.following && r.rounds.resting && r.unlikeTheEnd(page) != ""
+	if IsLoading(page) {
+		return true
+	}
+	if !r.following {
+		return false
+	}
+	needs := r.nextNeeds()
+	return needs.awaitsResponse(page) || r.strayLine(needs, page) != "" || r.rounds.resting && r.unlikeTheEnd(page) != ""
 }
 
 // EndRepeat tells a run that the page has had its time. It reports whether that

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/intent"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -25,7 +24,8 @@ const (
 type Run struct {
 	request Request
 	values  values
-	reasons bool // the prompt may call for choosing
+	// purpose is the flow's, and once the run has finished also what its model has declared.
+	purpose Purpose
 
 	flow      *Flow
 	next      int  // the step to replay
@@ -66,12 +66,12 @@ type Run struct {
 	// seen marks every control of this run.
 	seen    marks
 	pending *pendingStep
+	// timedOut is a step that has run out of time and has shown no effect yet, or nil.
+	timedOut *Taken
 	// stretch is the one that the latest steps belong to, or nil.
 	stretch *stretch
 	// stoppedShort is set if the list had more than the model's answer covers.
 	stoppedShort bool
-	// purposeKnown is set if the model has said what kind of task this is.
-	purposeKnown bool
 	// answerSpansPages is set if rules gather the answer from the pages of the last stretch.
 	answerSpansPages bool
 }
@@ -80,13 +80,16 @@ type Run struct {
 func Begin(request Request, known *Flow) *Run {
 	r := &Run{request: request, flow: known, following: known != nil, obstacle: "there is no flow for this prompt"}
 	r.seen, r.usedByModel = marks{}, marks{}
-	r.reasons = intent.Reasons(literal(request.prompt)) || known != nil && known.Judged
 	r.values = request.vars.with(values{thisYear: strconv.Itoa(request.now.Year())})
 	if len(request.inputs) == 1 {
 		r.values[onlyInput] = request.inputs[0].Name
 	}
 	if known == nil {
 		return r
+	}
+	r.purpose = known.Purpose
+	if !known.isDeclared() && known.Judged == nil {
+		r.purpose.Judged = new(false) // only a flow from before declarations has rules, and they were vetted then
 	}
 	hidden, _ := known.match(&request)
 	r.values, r.stale = r.values.with(hidden), known.Day != request.day()
@@ -266,6 +269,8 @@ func (r *Run) follow(t Taken) {
 		r.rejoin(t)
 	case t.Failed && t.Tool == "wait":
 		r.leave("step %d of the flow waited in vain", r.next+1)
+	case t.Failed && (t.TimedOut || t.Wrote): // the flow must not take it a second time
+		r.leave("step %d of the flow failed, and may have taken effect all the same", r.next+1)
 	case t.Failed:
 		r.yielded, r.obstacle = true, fmt.Sprintf("step %d of the flow failed", r.next+1)
 		r.detour()
@@ -319,6 +324,8 @@ func (r *Run) detour() {
 func (r *Run) rejoin(t Taken) {
 	step := r.flow.Steps[r.next]
 	switch {
+	case t.Failed && t.Tool != "wait" && (t.TimedOut || t.Wrote): // it may have been the flow's own step
+		r.following = false
 	case t.Failed || t.Tool != step.Tool && slices.Contains([]string{"read", "wait", "scroll"}, t.Tool):
 		r.yielded = true
 	case r.signsInAside(step, t):

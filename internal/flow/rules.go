@@ -142,13 +142,13 @@ func (r *Run) readRule(general *rule.Rule, slot rule.Slot, doc *dom.Doc, page *b
 	switch family := general.Family(); {
 	case slot.Kind == shape.Array:
 		clickedToTheEnd := r.stretch != nil && r.stretch.grewByClick && r.stretch.ended
-		sound = !r.reasons && (clickedToTheEnd || !hasNextPage(page))
+		sound = !r.purpose.mayJudge() && (clickedToTheEnd || !hasNextPage(page))
 	case family == rule.Labelled && (hasPlaceholder(general.Label) || hasWord(prompt, general.Label)):
 		sound = alone || strings.Count(strings.ToLower(doc.Text), strings.ToLower(r.values.fill(general.Label))) == 1
 	case len(fmt.Sprint(reading.Value)) <= maxCommonValue:
-		sound = alone && !r.reasons && sharesWord(strings.Join([]string{general.CSS, general.Label, source.Text}, " "), prompt)
+		sound = alone && !r.purpose.mayJudge() && sharesWord(strings.Join([]string{general.CSS, general.Label, source.Text}, " "), prompt)
 	default:
-		sound = alone && !r.reasons && family != rule.Structured && !dated.MatchString(general.Label)
+		sound = alone && !r.purpose.mayJudge() && family != rule.Structured && !dated.MatchString(general.Label)
 	}
 	if !sound {
 		return nil

@@ -13,10 +13,8 @@ import (
 // With a profile, one run of a flow may have to sign in and the next may not. So
 // the steps that sign in are marked, and passed over on a page that needs none.
 
-var (
-	leadsToSignIn = regexp.MustCompile(`(?i)^\W*((log|sign)[ -]?(in|on)|next|continue|continuar|entrar|acessar|próximo|avançar|iniciar sesión|acceder|siguiente|remember|lembrar|recordar)`)
-	namesAUser    = regexp.MustCompile(`(?i)user|e-?mail|login|account|usu[aá]rio|correo|cpf`)
-)
+// userKey matches the id or the name attribute of a field for a user's name. It is programmers' vocabulary.
+var userKey = regexp.MustCompile(`(?i)=.*(user|e-?mail|login)`)
 
 // asksToSignIn reports whether a page wants a password or a one-time code. With more passwords than one, it changes or makes one.
 func asksToSignIn(page *browserfleet.Snapshot) bool {
@@ -41,27 +39,56 @@ func (r *Run) markSignIn(t Taken) {
 		r.taken[last].SignIn = last > 0 && r.taken[last-1].SignIn
 		return
 	}
-	r.taken[last].SignIn = true
-	for i := last - 1; i >= 0; i-- {
-		step := &r.taken[i]
-		switch l := step.Elements["ref"]; {
-		case step.Tool == "wait" || step.Tool == "press":
-		case step.Tool == "type" && l != nil && (len(l.find(t.Before, r.values)) == 1 || namesAUser.MatchString(l.Name+l.Key)):
-		case step.Tool == "click" && l != nil && leadsToSignIn.MatchString(l.Name):
-		default:
-			return
-		}
-		step.SignIn = true
+	for i := r.startOfSignIn(t.Before); i <= last; i++ {
+		r.taken[i].SignIn = true
 	}
 }
 
+// startOfSignIn returns the first of the steps that have led up to the last, which
+// typed a password on this page. They filled in the same page, or gave the user's name on the one before.
+func (r *Run) startOfSignIn(page *browserfleet.Snapshot) int {
+	first := len(r.taken) - 1
+	moves := 0
+	for i := first - 1; i >= 0 && moves <= 1; i-- {
+		step := r.taken[i]
+		l := step.Elements["ref"]
+		fillsIn := l != nil && (step.Tool == "type" || step.Tool == "click" && (l.Role == "textbox" || l.Role == "checkbox"))
+		switch {
+		case step.namesUser || fillsIn && len(l.find(page, r.values)) == 1:
+			first = i
+		case step.Tool == "wait" && first == i+1:
+			first = i
+		case step.Tool == "wait" || step.Tool == "press" || fillsIn && step.Tool == "click":
+		case step.Tool == "click":
+			moves++
+		default:
+			return first
+		}
+	}
+	return first
+}
+
+// namesUser reports whether a step has typed into the only field of a page, and the markup says that it takes a user's name.
+func namesUser(t Taken) bool {
+	e := t.Before.Element(fmt.Sprint(t.Args["ref"]))
+	if t.Tool != "type" || e == nil || !e.UserName && !userKey.MatchString(e.Key) {
+		return false
+	}
+	return !slices.ContainsFunc(t.Before.Elements(), func(other *browserfleet.Element) bool {
+		return other != e && other.Role == "textbox" && !other.Covered
+	})
+}
+
 // signInFrom returns where a run of steps that sign in begins and ends, if step
-// i is among them or only closes a banner before them. landing is the path that they lead to, if known.
+// i is among them or only closes a banner or opens their page. landing is the path that they lead to, if known.
 func (f *Flow) signInFrom(i int) (first, end int, landing string) {
 	closesBanner := func(s Step) bool {
 		return !s.SignIn && s.Tool == "click" && s.Replay == Always && !s.isChoice() && s.Expect == Expect{}
 	}
 	for first = i; first < min(i+maxSkipped, len(f.Steps)) && closesBanner(f.Steps[first]); {
+		first++
+	}
+	if f.opensSignIn(first) {
 		first++
 	}
 	for end = first; end < len(f.Steps) && f.Steps[end].SignIn; end++ {
@@ -70,6 +97,15 @@ func (f *Flow) signInFrom(i int) (first, end int, landing string) {
 		}
 	}
 	return first, end, landing
+}
+
+// opensSignIn reports whether step i is a plain click that has led to the page for signing in.
+func (f *Flow) opensSignIn(i int) bool {
+	if i+1 >= len(f.Steps) || !f.Steps[i+1].SignIn {
+		return false
+	}
+	s := f.Steps[i]
+	return !s.SignIn && s.Tool == "click" && s.Expect.Path != "" && !s.Writes && !s.isChoice()
 }
 
 // offers reports whether a step has elements, and the page has each of them.
@@ -91,19 +127,27 @@ func (r *Run) skipSignIn(page *browserfleet.Snapshot) {
 		return
 	}
 	to := r.next
+	isAtLanding := r.values.fill(landing) == r.pathOf(page.URL)
 	switch {
 	case r.offers(page, steps[first]):
 		to = first
 	case asksToSignIn(page) || first > 0 && steps[first-1].SignIn: // signing in has begun, and must be seen through
+	case first > r.next && r.flow.opensSignIn(first-1) && !isAtLanding && !r.flow.followsLink(end):
+		// That click may have chosen the page on which the next step acts.
 	case end < len(steps) && len(steps[end].Elements) > 0:
 		if r.offers(page, steps[end]) {
 			to = end
 		}
-	case landing == "" || r.values.fill(landing) == r.pathOf(page.URL):
+	case landing == "" || isAtLanding:
 		to = end
 	}
 	// They stay in a flow that this run mends, for the day when they are needed.
 	r.taken, r.next = append(r.taken, steps[r.next:to]...), to
+}
+
+// followsLink reports whether step i uses a link with a known address, which leads to the same place from any page.
+func (f *Flow) followsLink(i int) bool {
+	return i < len(f.Steps) && f.Steps[i].Elements["ref"] != nil && f.Steps[i].Elements["ref"].Href != ""
 }
 
 // bypassesSignIn reports whether the step being replayed, which once led to signing in, has led to where that did.

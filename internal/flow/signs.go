@@ -9,6 +9,10 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
+// The words in this file know a few languages. They can make a flow wait or hand over
+// sooner, and what stops a flow in any other is the page's structure: see
+// [Run.strayLine] for loading and trouble, and scene.go for lists that go on.
+
 var (
 	// incidental matches what changes on a page that stays the same: refs, clocks and ages.
 	incidental = regexp.MustCompile(`(?i)\[ref=e\d+\]|\d+:\d\d(:\d\d)?|\bjust now\b|` +
@@ -87,7 +91,7 @@ func hasNewAlert(before, after *browserfleet.Snapshot) bool {
 func hasNextPage(page *browserfleet.Snapshot) bool {
 	return slices.ContainsFunc(page.Lines, func(l browserfleet.Line) bool {
 		if e := l.Element; e != nil {
-			return !isDisabled(l) && (paging.MatchString(e.Name) || onward.MatchString(e.Name))
+			return !isDisabled(l) && (e.RelNext || paging.MatchString(e.Name) || onward.MatchString(e.Name))
 		}
 		m := position.FindStringSubmatch(l.Text)
 		return m != nil && m[1] != m[2]
@@ -99,10 +103,18 @@ func dateFields(page *browserfleet.Snapshot) map[*browserfleet.Element]string {
 	fields := map[*browserfleet.Element]string{}
 	for _, line := range page.Lines {
 		if m := fieldValue.FindStringSubmatch(line.Text); m != nil && line.Element != nil {
-			if value, _ := strconv.Unquote(m[1]); date.MatchString(value) {
+			if value, _ := strconv.Unquote(m[1]); date.MatchString(value) || listsMonths(line) {
 				fields[line.Element] = value
 			}
 		}
 	}
 	return fields
+}
+
+// listsMonths reports whether a line is a dropdown with as many options as a year has months, or one more.
+func listsMonths(line browserfleet.Line) bool {
+	const monthsInAYear = 12
+	_, options, _ := strings.Cut(line.Text, " options: ")
+	count := strings.Count(options, `", "`) + 1
+	return count == monthsInAYear || count == monthsInAYear+1
 }

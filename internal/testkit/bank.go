@@ -128,7 +128,7 @@ func SignInToBank(then func(*Request) Answer) func(*Request) Answer {
 func PayOnce(r *Request) Answer {
 	switch {
 	case r.Shows("# Paid"):
-		return Call("done", "data", "Paid")
+		return Done("action", "Paid")
 	case r.Shows("denied"):
 		return Call("give_up", "why", "it was denied")
 	}

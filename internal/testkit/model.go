@@ -173,6 +173,12 @@ func Call(tool string, args ...any) Answer {
 	return RawCalls(tool, string(Must(json.Marshal(object))))
 }
 
+// Done answers with a call of done, which declares what the task wants, that it takes no
+// judgment, and that it is not for all of several things.
+func Done(wants string, data any) Answer {
+	return Call("done", "data", data, "wants", wants, "judged", false, "all", false)
+}
+
 // RawCalls answers with calls, given as tools and their arguments' text in turn.
 func RawCalls(toolsAndArgs ...string) Answer {
 	var calls []any

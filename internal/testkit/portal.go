@@ -60,7 +60,7 @@ func WorkPortal(r *Request) Answer {
 	case !r.Shows(`value="` + to):
 		return Call("type", "ref", r.Ref("textbox", "To"), "text", to)
 	case r.Task(`(?i)(export)`) == "" && r.Shows(", 6 orders"):
-		return Call("done", "data", r.Find(`(PO-\d+) \| \S+ \| Brass Compass`))
+		return Call("done", "data", r.Find(`(PO-\d+) \| \S+ \| Brass Compass`), "wants", "answer", "judged", true, "all", false)
 	case !r.Shows(", 6 orders"):
 		return Call("click", "ref", buttonAfter(`textbox "To"`))
 	case !r.Shows(fmt.Sprintf("Orders from %s to %s", from, to)):
@@ -76,7 +76,7 @@ func exportAndCompare(r *Request, exportButton string) Answer {
 	case download == nil:
 		return Call("click", "ref", exportButton)
 	case contract == "":
-		return Call("done", "data", "I have exported "+download[1])
+		return Done("file", "I have exported "+download[1])
 	case !strings.Contains(said, "order,date,"):
 		return Call("read", "file", download[1])
 	case !strings.Contains(said, "\nitem,unit_price"):
@@ -88,5 +88,5 @@ func exportAndCompare(r *Request, exportButton string) Answer {
 			differing = append(differing, row[1])
 		}
 	}
-	return Call("done", "data", differing)
+	return Call("done", "data", differing, "wants", "answer", "judged", true, "all", false)
 }

@@ -70,6 +70,7 @@ type tab struct {
 	header    http.Header
 
 	requests    map[string]request // the open ones that could change the page
+	overdue     map[string]request // those that are no longer waited for, and have had no response
 	repeats     map[string]repeat  // of similar requests, since the last action began
 	polls       map[string]bool    // by likeness
 	lastTraffic time.Time
@@ -87,6 +88,7 @@ type request struct {
 	likeness string // that and its body, without timestamps
 	frame    proto.PageFrameID
 	began    time.Time
+	answered bool // the headers of its response have come
 }
 
 func (a *activity) update(change func()) {
@@ -98,7 +100,8 @@ func (a *activity) update(change func()) {
 func newTab(id proto.TargetTargetID, session proto.TargetSessionID) *tab {
 	t := &tab{
 		frame:    frame{id: proto.PageFrameID(id), session: session},
-		requests: map[string]request{}, repeats: map[string]repeat{}, polls: map[string]bool{}, lastTraffic: time.Now(),
+		requests: map[string]request{}, overdue: map[string]request{},
+		repeats: map[string]repeat{}, polls: map[string]bool{}, lastTraffic: time.Now(),
 	}
 	t.life, t.close = context.WithCancel(context.Background())
 	return t
@@ -137,10 +140,9 @@ func (a *activity) beginAction() {
 	a.update(func() {
 		t := a.current
 		a.refusal, a.chooser = nil, nil
-		for _, r := range t.requests {
-			t.markPoll(r.likeness)
+		for id := range t.requests {
+			t.stopWaiting(id)
 		}
-		clear(t.requests)
 		clear(t.repeats)
 	})
 }
@@ -172,7 +174,35 @@ func (t *tab) begin(e *event, skipPolls bool) {
 	t.requests[e.RequestID] = r
 }
 
+// stopWaiting takes an open request for a long poll.
+func (t *tab) stopWaiting(id string) {
+	r := t.requests[id]
+	delete(t.requests, id)
+	t.markPoll(r.likeness)
+	if !r.answered && id != linkDownload && len(t.overdue) < maxTracked {
+		t.overdue[id] = r
+	}
+}
+
+// open returns a request that is waited for, or is overdue.
+func (t *tab) open(id string) (request, bool) {
+	if r, ok := t.requests[id]; ok {
+		return r, true
+	}
+	r, ok := t.overdue[id]
+	return r, ok
+}
+
+func (t *tab) noteResponse(id string) {
+	delete(t.overdue, id)
+	if r, ok := t.requests[id]; ok {
+		r.answered = true
+		t.requests[id] = r
+	}
+}
+
 func (t *tab) finish(id string) {
+	delete(t.overdue, id)
 	if _, ok := t.requests[id]; ok {
 		delete(t.requests, id)
 		t.lastTraffic = time.Now()
@@ -195,8 +225,7 @@ func (a *activity) network() (loading bool, quiet time.Duration) {
 		if time.Since(r.began) < longPoll {
 			return t.loading, 0
 		}
-		t.markPoll(r.likeness)
-		delete(t.requests, id)
+		t.stopWaiting(id)
 	}
 	return t.loading, time.Since(t.lastTraffic)
 }

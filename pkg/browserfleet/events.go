@@ -177,6 +177,7 @@ func (s *Session) frameNavigated(e *event) {
 			t.url = cmp.Or(e.Frame.UnreachableURL, e.Frame.URL+e.Frame.URLFragment)
 		}
 		clear(t.requests)
+		clear(t.overdue)
 		clear(t.repeats)
 		t.resources = resources{}
 	}
@@ -184,9 +185,14 @@ func (s *Session) frameNavigated(e *event) {
 
 // frameDetached gives up on a frame's requests, whose end nobody will report.
 func frameDetached(e *event) {
-	for id, r := range e.tab.requests {
-		if r.frame == e.FrameID && e.Reason != "swap" { // which only moves it to another process
-			e.tab.finish(id)
+	if e.Reason == "swap" { // which only moves it to another process
+		return
+	}
+	for _, requests := range []map[string]request{e.tab.requests, e.tab.overdue} {
+		for id, r := range requests {
+			if r.frame == e.FrameID {
+				e.tab.finish(id)
+			}
 		}
 	}
 }
@@ -207,15 +213,16 @@ func (a *activity) responseReceived(e *event) {
 	t.resources.answer(e)
 	if e.Type == "Document" && e.FrameID == t.id {
 		t.status, t.header = status, toHeader(e.Response.Headers)
-	} else if r, ok := t.requests[e.RequestID]; ok && status >= http.StatusBadRequest && carriesData(e) {
+	} else if r, ok := t.open(e.RequestID); ok && status >= http.StatusBadRequest && carriesData(e) {
 		a.addFailure(r, strconv.Itoa(status))
 		t.finish(e.RequestID) // a page seldom reads the body, and then it never ends
 	}
+	t.noteResponse(e.RequestID)
 }
 
 func (a *activity) requestFailed(e *event) {
 	e.tab.resources.fail(e)
-	if r, ok := e.tab.requests[e.RequestID]; ok && !e.Canceled && carriesData(e) {
+	if r, ok := e.tab.open(e.RequestID); ok && !e.Canceled && carriesData(e) {
 		a.addFailure(r, e.ErrorText)
 	}
 	e.tab.finish(e.RequestID)

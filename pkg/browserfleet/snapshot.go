@@ -27,6 +27,8 @@ type Snapshot struct {
 	// Tabs has the URL of each open tab, and Tab is the number of this one, from 1.
 	Tabs []string
 	Tab  int
+	// Overdue counts the page's requests that have outlasted the wait after an action, and still have no response.
+	Overdue int
 
 	width, height float64 // of the viewport
 }
@@ -84,6 +86,8 @@ type Element struct {
 	Covered     bool // a click would land on something else
 	Password    bool
 	OneTimeCode bool
+	UserName    bool // its markup says that it takes a user's name or an e-mail address
+	Captcha     bool // its markup says that it is the field of a CAPTCHA
 	Filled      bool // it is an input that is not empty
 	Checked     bool
 	Disabled    bool
@@ -132,6 +136,8 @@ func (s *Session) Snapshot(ctx context.Context) (*Snapshot, error) {
 	defer s.noteRead(ctx)
 	s.reading.Lock()
 	defer s.reading.Unlock()
+	var overdue int // counted first, since a response that comes during the reading may not be in it
+	s.activity.update(func() { overdue = len(s.activity.current.overdue) })
 	var r *reading
 	err := s.onCurrentTab(ctx, func(ctx context.Context, top *frame) (err error) {
 		r = &reading{Session: s, owners: map[string]*frame{}}
@@ -143,6 +149,7 @@ func (s *Session) Snapshot(ctx context.Context) (*Snapshot, error) {
 	}
 	s.owners = r.owners
 	r.page.Tabs, r.page.Tab = s.Tabs()
+	r.page.Overdue = overdue
 	r.page.Status = s.HTTPStatus()
 	return &r.page, nil
 }

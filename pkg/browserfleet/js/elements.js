@@ -198,6 +198,16 @@ function isPassword(el) {
   return passwordFields.has(el);
 }
 
+/**
+ * Reports whether a field, or a box that holds no other field, is named as a CAPTCHA.
+ * @param {Element} el
+ */
+function isCaptcha(el) {
+  const box = el.closest('[id*="captcha" i], [class*="captcha" i], [name*="captcha" i]');
+  if (!box || box.matches("html, body, form") || box.querySelector("form")) return false;
+  return box.querySelectorAll('input:not([type="hidden"], [type="submit"]), [role=checkbox]').length <= 1;
+}
+
 /** @param {HTMLElement} el */
 function isField(el) {
   return el.matches("input, select, textarea") || el.isContentEditable;

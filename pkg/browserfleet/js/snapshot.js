@@ -16,6 +16,8 @@
  * @property {boolean} [covered]
  * @property {boolean} [password]
  * @property {boolean} [oneTimeCode]
+ * @property {boolean} [userName]
+ * @property {boolean} [captcha]
  * @property {boolean} [filled]
  * @property {boolean} [checked]
  * @property {boolean} [disabled]
@@ -342,6 +344,8 @@ function describe(el, role, name) {
     password: isPassword(el) || undefined,
     filled: (isTag(el, "input") && el.value !== "") || undefined,
     oneTimeCode: el.matches('input[autocomplete="one-time-code" i]') || undefined,
+    userName: el.matches('input[autocomplete~="username" i], input[type="email" i]') || undefined,
+    captcha: ((role === "checkbox" || role === "textbox") && isCaptcha(el)) || undefined,
     checked: (isTag(el, "label") ? (el.control ?? el) : el).matches('input:checked, [aria-checked="true"]') || undefined,
     // Pagers often disable a link by a class alone.
     disabled: el.matches(':disabled, [aria-disabled="true"], .disabled, li.disabled > *') || undefined,
