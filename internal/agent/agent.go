@@ -9,6 +9,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -100,6 +101,8 @@ type run struct {
 	toldObstacle string
 	// toldOfGuesses is set once done has been refused for values that nothing shows.
 	toldOfGuesses bool
+	// firstGuesses has those values, by pointer.
+	firstGuesses map[string]json.RawMessage
 	// spareSteps do not count towards max_steps. They are the further rounds of a
 	// flow's step, and the model's second chance at its guesses.
 	spareSteps int

@@ -39,7 +39,7 @@ func TestAnAgentsGuessBecomesNull(t *testing.T) {
 		ungrounded     []string
 	}{
 		"it insists":             {doneWith(guessed), nulled, "11", nil},
-		"it withdraws the guess": {doneWith(nulled), nulled, "", nil},
+		"it withdraws the guess": {doneWith(nulled), nulled, "11", nil},
 		"it invents a quote":     {doneWith(guessed, quoting("/data/price", "Only eleven dollars")...), nulled, "11", nil},
 		"it quotes a page":       {doneWith(dozen, quoting("/data/price", "by the dozen")...), dozen, "", []string{"/price"}},
 	} {
