@@ -88,7 +88,7 @@ func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []str
 	t.Result.Tier, t.Result.FinalURL, t.Result.HTTPStatus = before.Tier, before.FinalURL, before.HTTPStatus
 	if err != nil {
 		t.probed.Add(t.sectionOf(fetched.page), renderImpossible)
-		return recipe.RenderUnknown, rendered, nil
+		return recipe.RenderUnknown, rendered, nil //nolint:nilerr // with no browser, the fetched reading stands
 	}
 	t.probed.Add(t.sectionOf(fetched.page), verdict)
 	return verdict, rendered, nil

@@ -125,7 +125,7 @@ func (p *Pass) failureOf(resource browserfleet.Resource, u *url.URL) *tasks.Erro
 	case errors.As(proxyFailure, new(*fetch.Error)):
 		return tasks.AsError(p.Explain(proxyFailure))
 	case proxyFailure != nil:
-		return nil // the fence has refused it
+		return nil //nolint:nilerr // the fence has refused it, which is no outage
 	case isFailing(answer):
 		return statusError(answer)
 	case resource.Status >= http.StatusBadRequest:

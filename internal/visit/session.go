@@ -52,7 +52,7 @@ func (v *Visit) CheckSession(src *page.Source) error {
 	}
 	p, err := page.Parse(src)
 	if err != nil {
-		return nil //nolint:nilerr // what is no page has no form, and reading it will say why
+		return nil // what is no page has no form, and reading it will say why
 	}
 	defer p.Release()
 	if !p.AsksForPassword() {
