@@ -153,7 +153,7 @@ func (r *run) tools() []tool {
 
 // doneTool also asks what kind of task it was, if the run is to leave a flow.
 func (r *run) doneTool() tool {
-	done := tool{"done", "Finish.", []param{{name: "data", schema: r.answerSchema().JSON(), optional: len(r.Job.Schema) == 0}}, (*run).done}
+	done := tool{"done", "Finish, with the answer.", []param{{name: "data", schema: r.answerSchema().JSON(), optional: len(r.Job.Schema) == 0}}, (*run).done}
 	if r.toldOfGuesses {
 		done.params = append(done.params, param{name: "worked_out", schema: json.RawMessage(evidence.DerivationsSchema), optional: true})
 	}

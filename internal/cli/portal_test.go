@@ -49,6 +49,7 @@ func newPortal(t *testing.T) *portal {
 func (p *portal) export(prompt, month, datePrefix string, flags ...string) *tasks.Result {
 	p.t.Helper()
 	r := p.job(0, append([]string{"agent", p.url, prompt, "--vars", "month=" + month, "--files", p.t.TempDir()}, flags...)...).Results[0]
+	p.t.Log(r.Report) // which shows the step at which a model took over
 	testkit.Equal(p.t, "files", len(r.Files), 1)
 	csv := string(testkit.Must(os.ReadFile(r.Files[0].Path)))
 	testkit.Equal(p.t, "rows, and those of "+month, []int{strings.Count(csv, "\nPO-"), strings.Count(csv, datePrefix)}, []int{6, 6})

@@ -292,7 +292,7 @@ func TestADocumentHasTheLiveStateOfItsControls(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Pages{"/": `<input id=on type=checkbox><input id=off type=checkbox checked><input id=stock value=9>
 		<select id=size><option selected>S<option>XL</select><select><option>Red<option>Blue</select><textarea id=note>old</textarea>
-		<input id=pin type=password value=first-pin><input aria-label=Name><script>
+		<input id=pin type=password value=first-pin><input aria-label=Name oninput="defaultValue = value"><script>
 		on.checked = true; off.checked = false; stock.value = 0; size.value = "XL"; note.value = "a <new> note"; pin.value = "second-pin"
 		</script>`})
 	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.SessionOptions{})

@@ -62,7 +62,11 @@ function stateUpdate(el) {
     return field.checked === field.defaultChecked ? null : (copy) => copy.toggleAttribute("checked", field.checked);
   }
   if (isPassword(el) || holdsSecret(el)) return el.hasAttribute("value") ? (copy) => copy.removeAttribute("value") : null;
-  if (field.type === "file" || field.value === field.defaultValue || field.value === typedTexts.get(el)) return null;
+  // Some frameworks copy what is typed into the markup.
+  const isTyped = field.value === typedTexts.get(el);
+  const isInMarkup = field.value === field.defaultValue;
+  if (isTyped && isInMarkup) return (copy) => Object.assign(copy, { defaultValue: "" });
+  if (isTyped || isInMarkup || field.type === "file") return null;
   return (copy) => Object.assign(copy, { defaultValue: field.value });
 }
 
