@@ -217,6 +217,16 @@ func TestACrawlUsesAProfileOnBothTiers(t *testing.T) {
 	}
 }
 
+func TestALoginInStorageIsUsedByDefault(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": `<h1>Your account</h1><p id=who>Sign in to see what you have ordered, and when it will come.</p>
+		<script>if (localStorage.card) who.textContent = "You have a " + localStorage.card + " card."</script>`})
+	u := newUser(t).withBrowser()
+	state := fmt.Sprintf(`{"cookies":[],"origins":[{"origin":%q,"localStorage":[{"name":"card","value":"silver"}]}]}`, site.URL)
+	u.run(0, "profiles", "import", "club", u.file("state.json", state))
+	testkit.Contains(t, u.run(0, "scrape", site.URL, "--profile", "club").stdout.String(), "silver card")
+}
+
 func TestACookieThatAPageRepeatsIsMasked(t *testing.T) {
 	t.Parallel()
 	c := newClub(t)

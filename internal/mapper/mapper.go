@@ -208,7 +208,11 @@ func (t *task) read(ctx context.Context, src *page.Source) error {
 	if t.Depth == 0 && t.Spec.Kind.FollowsLinks() && !p.IsHTML() {
 		t.readAsSitemap(src)
 	}
-	if t.needsBrowser(p) {
+	needsBrowser, err := t.needsBrowser(ctx, p)
+	if err != nil {
+		return err
+	}
+	if needsBrowser {
 		t.HandOff(queue.NeedBrowser, src.URL, src)
 		return nil
 	}
@@ -249,13 +253,22 @@ func (t *task) extract(ctx context.Context, p *page.Page) (queue.Need, error) {
 	return queue.NeedModel, nil
 }
 
-func (t *task) needsBrowser(p *page.Page) bool {
+func (t *task) needsBrowser(ctx context.Context, p *page.Page) (bool, error) {
 	if t.Spec.Render == tasks.RenderNever || !p.IsHTML() || t.Result.Tier == tasks.TierBrowser {
-		return false
+		return false, nil
 	}
 	u, err := weburl.Parse(p.URL)
+	if err != nil {
+		return false, err
+	}
 	// An agent first reads even a shell, whose title may be all that is asked.
-	return t.Spec.NeedsBrowser() || err == nil && weburl.IsRoute(u) || t.Spec.Kind != tasks.KindAgent && p.IsShell()
+	if t.Spec.NeedsBrowser() || weburl.IsRoute(u) || t.Spec.Kind != tasks.KindAgent && p.IsShell() {
+		return true, nil
+	}
+	if t.Profile == nil {
+		return false, nil
+	}
+	return t.Profile.MayNeedStorage(ctx, u)
 }
 
 // followsRefresh reports whether a meta refresh is taken for a redirect. To a

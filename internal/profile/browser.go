@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -132,4 +133,14 @@ func (c Contents) Attend(ctx context.Context, session *browserfleet.Session, sta
 	items, err := session.Storage(ctx, own)
 	c.State.Items = slices.Concat(items, keep(c.State.Items, func(i item) bool { return !slices.Contains(own, i.Origin) }))
 	return c, sortedSet(others), err
+}
+
+// MayNeedStorage reports whether the login for u may be in storage, which only
+// a browser can use: the profile has storage for u's origin, and no HttpOnly cookie for u.
+func (l *Loan) MayNeedStorage(ctx context.Context, u *url.URL) (bool, error) {
+	content, _, err := l.latest(ctx)
+	origin := u.Scheme + "://" + u.Host
+	hasStorage := slices.ContainsFunc(content.Items, func(i item) bool { return i.Origin == origin })
+	hasSession := slices.ContainsFunc(content.Cookies, func(c cookie) bool { return c.HTTPOnly && goesTo(c, u) })
+	return hasStorage && !hasSession, err
 }
