@@ -78,6 +78,8 @@ type run struct {
 	trail   []*tasks.TraceStep
 
 	typedOpenly, usedSecrets, refusedHosts []string
+	// passwordSecrets names the secrets that have gone into a password field.
+	passwordSecrets []string
 
 	page     *browserfleet.Snapshot // the one that the next action is decided on
 	url      string                 // its own, in which nothing is masked

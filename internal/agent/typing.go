@@ -20,6 +20,9 @@ func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 		r.announceCode(ctx, a.Ref)
 	}
 	var err error
+	if err := r.keepPasswordsInPlace(a.Text, field); err != nil {
+		return "", err
+	}
 	if isSecret {
 		err = r.typeSecret(ctx, a, field != nil && field.Password && !isCode)
 	} else {
@@ -38,6 +41,19 @@ func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 		}
 	}
 	return outcome + ".", nil
+}
+
+// keepPasswordsInPlace refuses a secret that has gone into a password field, if field is of another kind.
+func (r *run) keepPasswordsInPlace(text string, field *browserfleet.Element) error {
+	for _, name := range secretref.Names(text) {
+		switch {
+		case field != nil && field.Password:
+			r.passwordSecrets = append(r.passwordSecrets, name)
+		case slices.Contains(r.passwordSecrets, name):
+			return fmt.Errorf("%s is a password, and goes only into a password field", secretref.For(name))
+		}
+	}
+	return nil
 }
 
 // isCode reports whether text stands for a one-time code, and no more.
