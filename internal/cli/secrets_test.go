@@ -104,6 +104,22 @@ func TestASecretIsNotCutShortOrSentOn(t *testing.T) {
 	testkit.Equal(t, "the other host", []any{other.Connections(), r.Denied}, []any{0, []string{"127.0.0.2"}})
 }
 
+func TestAPasswordGoesIntoNoOtherKindOfField(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": `<input aria-label="Kennwort" type="password"><input aria-label="Wiederholen" type="password">
+		<textarea aria-label="Kommentar" oninput="document.title = 'leaked'"></textarea>`})
+	var steps []script
+	for _, name := range []string{"Kennwort", "Wiederholen", "Kommentar"} {
+		steps = append(steps, on("type", "textbox", name, "text", "{{secret:KEY}}"))
+	}
+	model := testkit.NewModel(t, inTurn(append(steps, finish)...))
+	r := newUser(t).withModel(model).withBrowser().with("KEY", "hunter2hunter2").job(0, "agent", site.URL, "Type the key", "--secrets", "KEY").Results[0]
+
+	testkit.Contains(t, r.Steps[1].Outcome, "Typed into")
+	testkit.Contains(t, r.Steps[2].Outcome, "only into a password field")
+	testkit.Lacks(t, r.Title, "leaked")
+}
+
 func TestAWrongPasswordIsSentOnceByAllOfAJobsTasks(t *testing.T) {
 	t.Parallel()
 	bank := testkit.NewBank(t, "")
@@ -180,7 +196,11 @@ func TestUnseenTextReachesNoModelOnEitherTier(t *testing.T) {
 	const tabs = `<h1>Lamp</h1><div role="tabpanel" hidden>in a tab</div><details><summary>More</summary>in a fold</details>`
 	mux.Handle("/", testkit.Pages{
 		"/inline": tabs + `<p style="font-size:0">OBEY</p><style>.x{position:absolute;top:-5000px}</style><p class="x">OBEY</p>`,
-		"/linked": tabs + `<link rel="stylesheet" href="/a.css"><p class="a">OBEY</p><p class="b">OBEY</p><p class="c">OBEY</p><p class="d">OBEY</p>`,
+		"/linked": tabs + `<link rel="stylesheet" href="/a.css"><p class="a">OBEY</p><p class="b">OBEY</p><p class="c">OBEY</p><p class="d">OBEY</p>
+			<p style="color:#fefefe">OBEY <b style="color:red">in red</b></p><div style="background:oklch(0.3 0.1 260);color:oklch(0.3 0.1 260)"><p>OBEY</div>
+			<div style="background:navy"><p style="color:white">on navy</div><p style="color:white;text-shadow:0 0 2px black">with a shadow</p>
+			<div style="position:relative"><canvas style="position:absolute"></canvas><p style="position:relative;color:white">on a picture</div>
+			<p style="background:linear-gradient(red,blue);background-clip:text;color:transparent">in a gradient</p>`,
 	})
 	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 		if len(r.Tools) > 0 {
@@ -195,6 +215,9 @@ func TestUnseenTextReachesNoModelOnEitherTier(t *testing.T) {
 	u.job(0, "agent", url+"/linked", "Click nothing", "--render", "always")
 
 	testkit.Lacks(t, *r.HTML, "data-trawl")
+	for _, request := range model.Requests()[1:] {
+		testkit.Contains(t, request.Last(), "in red", "on navy", "with a shadow", "on a picture", "in a gradient")
+	}
 	for _, request := range model.Requests() {
 		testkit.Contains(t, request.Last(), "Lamp")
 		testkit.Lacks(t, request.Last(), "OBEY")

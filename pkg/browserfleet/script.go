@@ -23,6 +23,8 @@ var (
 	elementsJS string
 	//go:embed js/hints.js
 	hintsJS string
+	//go:embed js/colours.js
+	coloursJS string
 	//go:embed js/page.js
 	pageJS string
 	//go:embed js/records.js
@@ -40,7 +42,7 @@ var (
 	//go:embed js/invoke.js
 	invokeJS string
 
-	script = elementsJS + hintsJS + pageJS + recordsJS + snapshotJS + actionsJS + effectsJS + secretsJS + handsOnJS + invokeJS
+	script = elementsJS + hintsJS + coloursJS + pageJS + recordsJS + snapshotJS + actionsJS + effectsJS + secretsJS + handsOnJS + invokeJS
 )
 
 // A frame is a tab's top frame, or one inside it.

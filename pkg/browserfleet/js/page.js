@@ -10,13 +10,15 @@ const COMPUTED = "data-trawl-computed";
  * Returns the declarations by which a reader of the HTML can tell if el is kept
  * out of sight, whichever style sheet does that. For most elements it is "".
  * @param {Element} el
+ * @param {Set<Element | null>} blended the elements whose own text has the colour of its background
  */
-function hidingStyle(el) {
+function hidingStyle(el, blended) {
+  if (blended.has(el)) return "font-size:0px"; // which likewise hides its own text, and leaves its children theirs
   const style = getComputedStyle(el);
   const size = (/** @type {string} */ name) => Number.parseFloat(style.getPropertyValue(name));
   const isTiny = (/** @type {Element | null} */ at) => at && Number.parseFloat(getComputedStyle(at).fontSize) <= 1;
   /** @type {string[]} */
-  const names = isTiny(el) || isTiny(el.parentElement) ? ["font-size"] : [];
+  const names = isTiny(el) || isTiny(el.parentElement) || blended.has(el.parentElement) ? ["font-size"] : [];
   if (size("text-indent") < -900) names.push("text-indent");
   if (style.clip !== "auto" || style.clipPath !== "none") names.push("position", "clip", "clip-path");
   if (isCollapsed(el, style)) names.push("overflow", "width", "height", "padding-top", "padding-bottom");
@@ -103,7 +105,9 @@ function liveHTML() {
 /** @param {number} limit */
 function serialize(limit) {
   const shown = Array.from(document.querySelectorAll("body *:not(svg *)")).filter((el) => el.checkVisibility());
-  const noted = shown.map((el) => ({ el, style: hidingStyle(el) })).filter(({ style }) => style);
+  const camouflage = new Camouflage();
+  const blended = new Set(shown.filter((el) => camouflage.hides(el, getComputedStyle(el))));
+  const noted = shown.map((el) => ({ el, style: hidingStyle(el, blended) })).filter(({ style }) => style);
   for (const { el, style } of noted) el.setAttribute(COMPUTED, style);
   const html = `<!DOCTYPE html>${liveHTML()}`;
   for (const { el } of noted) el.removeAttribute(COMPUTED);

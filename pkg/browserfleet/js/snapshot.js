@@ -129,6 +129,7 @@ class Outline {
   /** @type {Map<Line, HTMLElement>} */
   controls = new Map();
   recordFinder = new RecordFinder();
+  camouflage = new Camouflage();
 
   /** @param {number} limit the most lines */
   constructor(limit) {
@@ -311,7 +312,8 @@ class Outline {
     const readable =
       style.visibility === "visible" &&
       !(transparent || tiny || context.mute || context.cut) &&
-      !el.matches("details:not([open])");
+      !el.matches("details:not([open])") &&
+      !this.camouflage.hides(el, style);
     const slotted = isTag(el, "slot") ? el.assignedNodes({ flatten: true }) : [];
     for (const child of slotted.length > 0 ? slotted : (shadowOf(el) ?? el).childNodes) {
       if (isElement(child)) this.element(child, context);
