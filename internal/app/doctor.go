@@ -75,9 +75,15 @@ func checkBrowser(ctx context.Context, s *Settings, log *slog.Logger) Finding {
 	browsers := newBrowsers(s, log)
 	defer browsers.Close()
 	name, err := browsers.Probe(ctx)
+	confinement, isOwn := browsers.Confinement()
 	switch {
-	case err == nil:
+	case err == nil && !isOwn:
 		return healthy("%s renders a page", name)
+	case err == nil && os.Geteuid() == 0 && !confinement.Unprivileged:
+		return warning(fmt.Sprintf("%s renders a page, and runs %s", name, confinement),
+			"run as another user, or use a headless browser and a TMPDIR that the user nobody can reach")
+	case err == nil:
+		return healthy("%s renders a page, and runs %s", name, confinement)
 	case errors.Is(err, browserfleet.ErrNoBrowser):
 		_, fix, _ := strings.Cut(err.Error(), "; ")
 		if s.NATSURL != "" {

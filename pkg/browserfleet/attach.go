@@ -81,7 +81,7 @@ func attachBrowser(ctx context.Context, address string, personal bool) (_ *brows
 		}
 	}()
 
-	if b.profile, err = os.MkdirTemp("", "trawl-browser-"); err != nil || personal {
+	if b.profile, err = newProfileDir(Confinement{}); err != nil || personal {
 		return b, err
 	}
 	var info struct{ CommandLine string }
@@ -149,7 +149,7 @@ func (b *browser) prove(ctx context.Context) error {
 		return cmp.Or(err, errors.New("its requests do not reach the guard's proxy on 127.0.0.1; it must share this process's network, and no policy may set its proxy"))
 	}
 
-	probe := filepath.Join(b.profile, "probe.txt")
+	probe := filepath.Join(b.profile.Name(), "probe.txt")
 	if err := os.WriteFile(probe, []byte("probe"), 0o600); err != nil {
 		return err
 	}

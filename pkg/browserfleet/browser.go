@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -30,32 +29,31 @@ const (
 
 // A browser is one running Chromium.
 type browser struct {
-	bin, profile string
-	pid          int
-	killed       sync.Once
-	family       *family
-	exited       chan struct{}
+	bin     string
+	profile *profileDir
+	pid     int
+	killed  sync.Once
+	family  *family
+	exited  chan struct{}
 	// An attached browser is somebody else's. A blind one does not see our files.
 	attached, blind   bool
 	visible, personal bool // as in Config
+	confinement       Confinement
 
 	url                string // of its DevTools endpoint
 	control            *connection
 	version, userAgent string
 }
 
-func launch(ctx context.Context, cfg Config) (_ *browser, err error) {
-	if cfg.CDPURL != "" {
-		return attachBrowser(ctx, cfg.CDPURL, cfg.Personal)
-	}
-	b := &browser{bin: cfg.Bin, visible: cfg.Visible}
+func launchConfined(ctx context.Context, cfg Config, confinement Confinement) (_ *browser, err error) {
+	b := &browser{bin: cfg.Bin, visible: cfg.Visible, confinement: confinement}
 	if b.bin == "" {
 		if b.bin, err = Find(cfg.Visible); err != nil {
 			return nil, err
 		}
 	}
-	if b.profile, err = os.MkdirTemp("", "trawl-browser-"); err != nil {
-		return nil, fmt.Errorf("make the browser's profile: %w", err)
+	if b.profile, err = newProfileDir(confinement); err != nil {
+		return nil, err
 	}
 	defer func() {
 		if err != nil {
@@ -64,12 +62,12 @@ func launch(ctx context.Context, cfg Config) (_ *browser, err error) {
 		}
 	}()
 
-	if err := writePreferences(b.profile); err != nil {
+	if err := b.writePreferences(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, launchTimeout, fmt.Errorf("it was not ready within %s", launchTimeout))
 	defer cancel()
-	if b.url, err = b.start(ctx, arguments(cfg, b.profile)); err != nil {
+	if b.url, err = b.start(ctx, arguments(cfg, b.profile.Name(), confinement)); err != nil {
 		return nil, err
 	}
 	return b, b.greet(ctx)
@@ -90,17 +88,16 @@ func (b *browser) greet(ctx context.Context) (err error) {
 }
 
 // writePreferences has a PDF downloaded, and not shown in a viewer that no script can read.
-func writePreferences(profile string) error {
-	dir := filepath.Join(profile, "Default")
-	if err := os.Mkdir(dir, 0o700); err != nil {
+func (b *browser) writePreferences() error {
+	if err := b.profile.addDir("Default"); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, "Preferences"), []byte(`{"plugins":{"always_open_pdf_externally":true}}`), 0o600)
+	return b.profile.addFile("Default/Preferences", []byte(`{"plugins":{"always_open_pdf_externally":true}}`))
 }
 
 // arguments departs from rod's launcher, which would turn site isolation off,
 // turn the sandbox off in any container, and announce automation to every page.
-func arguments(cfg Config, profile string) []string {
+func arguments(cfg Config, profile string, confinement Confinement) []string {
 	args := []string{
 		"--user-data-dir=" + profile,
 		"--remote-debugging-port=0",
@@ -131,8 +128,8 @@ func arguments(cfg Config, profile string) []string {
 	if !slices.ContainsFunc(cfg.Args, func(arg string) bool { return strings.HasPrefix(arg, appFlag) }) {
 		args = append(args, "--no-startup-window")
 	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium refuses to start as root otherwise
+	if !confinement.Sandbox {
+		args = append(args, noSandboxFlag)
 	}
 	return append(args, cfg.Args...)
 }
@@ -145,13 +142,13 @@ func (b *browser) start(ctx context.Context, args []string) (url string, err err
 	}
 	cmd := exec.Command(b.bin, args...) //nolint:noctx // it outlives the task that needs it first
 	cmd.Stderr = stderr
-	b.family, err = startFamily(cmd, b.profile)
+	b.family, err = startFamily(cmd, b.profile.Name(), b.confinement)
 	if err = errors.Join(err, stderr.Close()); err != nil {
 		return "", errors.Join(err, output.Close())
 	}
 	b.pid, b.exited = cmd.Process.Pid, make(chan struct{})
 	go func() {
-		_ = cmd.Wait() // how it ended makes no difference
+		_ = cmd.Wait() // its last words say more
 		close(b.exited)
 		time.AfterFunc(50*time.Millisecond, func() { _ = output.Close() }) // once its last words have been read
 	}()
@@ -173,7 +170,17 @@ func (b *browser) start(ctx context.Context, args []string) (url string, err err
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
-	return "", fmt.Errorf("it exited, saying: %.600s", strings.Join(lastWords, " "))
+	err = fmt.Errorf("it exited, saying: %.600s", strings.Join(lastWords, " "))
+	select {
+	case <-b.exited:
+	case <-ctx.Done():
+		return "", err
+	}
+	// A shell and a loader end with these when they cannot run a program.
+	if status := cmd.ProcessState.ExitCode(); status == 126 || status == 127 {
+		return "", fmt.Errorf("%w: %w", errOutOfReach, err)
+	}
+	return "", err
 }
 
 func (b *browser) hasExited() bool {
@@ -218,9 +225,8 @@ func (b *browser) stop() {
 	if b.exited != nil {
 		<-b.exited
 	}
-	// A dying process may still add a file.
-	for try := 0; os.RemoveAll(b.profile) != nil && try < 20; try++ {
-		time.Sleep(50 * time.Millisecond)
+	if b.profile != nil {
+		b.profile.remove()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"io"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 )
 
@@ -20,7 +21,7 @@ type family struct {
 	lifeline io.Closer
 }
 
-func startFamily(browser *exec.Cmd, profile string) (*family, error) {
+func startFamily(browser *exec.Cmd, profile string, confinement Confinement) (*family, error) {
 	watchdog := exec.Command("/bin/sh", "-c", watchdogScript, "trawl-watchdog", profile) //nolint:noctx // it must outlive this process
 	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := watchdog.StdinPipe()
@@ -31,14 +32,23 @@ func startFamily(browser *exec.Cmd, profile string) (*family, error) {
 		return nil, err
 	}
 
+	f := &family{watchdog, lifeline}
+	browser.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: watchdog.Process.Pid}
+	if confinement.Unprivileged {
+		if browser.Path, err = filepath.Abs(browser.Path); err != nil {
+			return f, err
+		}
+		browser.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+		browser.Env = append(publicEnvironment(), "HOME="+profile)
+		browser.Dir = profile // so that the start fails if that user cannot reach it
+	}
 	// Its temporary files then go with its profile, unless that would make the
 	// path of its socket too long.
 	const longestTempDir = 45
 	if len(profile) <= longestTempDir {
 		browser.Env = append(browser.Environ(), "TMPDIR="+profile)
 	}
-	browser.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: watchdog.Process.Pid}
-	return &family{watchdog, lifeline}, browser.Start()
+	return f, browser.Start()
 }
 
 func (f *family) kill() {

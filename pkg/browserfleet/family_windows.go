@@ -12,7 +12,7 @@ import (
 // Windows ends when the last handle to it closes, as it does if this process dies.
 type family struct{ job windows.Handle }
 
-func startFamily(browser *exec.Cmd, _ string) (*family, error) {
+func startFamily(browser *exec.Cmd, _ string, _ Confinement) (*family, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err

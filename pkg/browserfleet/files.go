@@ -2,9 +2,9 @@ package browserfleet
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -33,13 +33,15 @@ const inProgress, completed = "inProgress", "completed"
 
 // allowDownloads has them saved under names of the browser's choosing, in a
 // directory that goes when the session or the browser does.
-func (s *Session) allowDownloads(ctx context.Context) (err error) {
+func (s *Session) allowDownloads(ctx context.Context) error {
 	behavior := proto.BrowserSetDownloadBehavior{Behavior: proto.BrowserSetDownloadBehaviorBehaviorDeny, BrowserContextID: s.conn.BrowserContextID}
 	if s.opts.Interactive && !s.browser.blind {
-		if s.dir, err = os.MkdirTemp(s.browser.profile, "files-"); err != nil {
+		s.dir = "files-" + rand.Text()
+		if err := s.browser.profile.addDir(s.dir); err != nil {
 			return err
 		}
-		behavior.Behavior, behavior.DownloadPath = proto.BrowserSetDownloadBehaviorBehaviorAllowAndName, s.dir
+		behavior.Behavior = proto.BrowserSetDownloadBehaviorBehaviorAllowAndName
+		behavior.DownloadPath = filepath.Join(s.browser.profile.Name(), s.dir)
 	}
 	if s.browser.personal {
 		return nil // they go where its user has them go
@@ -109,12 +111,12 @@ func (s *Session) Downloads(ctx context.Context, take func(File) error) (pending
 			}
 		})
 		for _, d := range arrived {
-			path := filepath.Join(s.dir, d.guid)
-			data, err := os.ReadFile(path)
+			name := filepath.Join(s.dir, d.guid)
+			data, err := s.browser.profile.ReadFile(name)
 			if err != nil {
 				return pending, fmt.Errorf("read the download %.100q: %w", d.name, err)
 			}
-			_ = os.Remove(path) // or it goes with the directory
+			_ = s.browser.profile.Remove(name) // or it goes with the directory
 			if err := take(File{d.name, data}); err != nil {
 				return pending, err
 			}
@@ -140,17 +142,17 @@ func (s *Session) Upload(ctx context.Context, ref string, files ...File) error {
 	if s.browser.blind {
 		return errNoSharedFiles
 	}
-	dir, err := os.MkdirTemp(s.dir, "upload-")
-	if err != nil {
+	profile, dir := s.browser.profile, filepath.Join(s.dir, "upload-"+rand.Text())
+	if err := profile.addDir(dir); err != nil {
 		return err
 	}
 	var paths []string
 	for _, file := range files {
-		path := filepath.Join(dir, filepath.Base(file.Name))
-		if err := os.WriteFile(path, file.Data, 0o600); err != nil {
+		name := filepath.Join(dir, filepath.Base(file.Name))
+		if err := profile.addFile(name, file.Data); err != nil {
 			return err
 		}
-		paths = append(paths, path)
+		paths = append(paths, filepath.Join(profile.Name(), name))
 	}
 
 	opened, err := s.openChooser(ctx, ref)

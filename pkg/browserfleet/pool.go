@@ -48,8 +48,8 @@ type Config struct {
 	// Visible shows the browser's windows. Default: headless.
 	Visible bool
 
-	// Args are added to the browser's command line. Its sandbox is turned off
-	// only for root, or by --no-sandbox here.
+	// Args are added to the browser's command line. --no-sandbox here turns its
+	// sandbox off. For root it is off if it cannot start; see [Confinement].
 	Args []string
 
 	// Size is the most sessions open at once. Default: 4.
@@ -163,7 +163,7 @@ func (p *Pool) join(ctx context.Context) (*browser, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.cfg.Logger.InfoContext(ctx, "browser started", "bin", b.bin, "version", b.version, "pid", b.pid)
+		p.cfg.Logger.InfoContext(ctx, "browser started", "bin", b.bin, "version", b.version, "pid", b.pid, "runs", b.confinement.String())
 		p.current = b
 		p.duties.Go(b.killIfFrozen)
 	}

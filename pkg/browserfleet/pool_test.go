@@ -99,7 +99,7 @@ func TestASessionKeepsItsProxyThroughABrowserThatDiesAsItOpens(t *testing.T) {
 }
 
 func TestABrowserBehindALauncherScriptIsStoppedWithIt(t *testing.T) {
-	t.Setenv("LAUNCHED_BROWSER", testkit.Browser(t))
+	t.Setenv("CHROME_BIN", testkit.Browser(t))
 	site := testkit.NewSite(t, testkit.Pages{"/": "fine"})
 	logger, log := testkit.Logger(t)
 	pool := browserfleet.NewPool(browserfleet.Config{Bin: "testdata/launcher-script", Logger: logger})

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -181,7 +180,7 @@ func (s *Session) Close() {
 	s.end(errors.New("the session is closed"))
 	s.workers.Wait()
 	if s.dir != "" {
-		_ = os.RemoveAll(s.dir) // or it goes with the browser's profile
+		_ = s.browser.profile.RemoveAll(s.dir) // or it goes with the browser's profile
 	}
 	if s.release != nil {
 		s.release()
