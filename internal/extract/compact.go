@@ -303,7 +303,7 @@ func tells(n *html.Node, a html.Attribute, silent bool) bool {
 		}
 		return silent || n.DataAtom == atom.Abbr
 	case "aria-label":
-		return silent && n.DataAtom != atom.A && !htmltree.IsControl(n)
+		return silent && (htmltree.IsButton(n) || n.DataAtom != atom.A && !htmltree.IsControl(n))
 	case "class":
 		return silent && ratingClass.MatchString(a.Val)
 	case "value":

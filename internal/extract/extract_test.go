@@ -159,10 +159,11 @@ func TestTheModelIsShownTheStateOfControls(t *testing.T) {
 	t.Parallel()
 	const html = `<form>Size <select><option selected>Extra small<option disabled>Extra large<optgroup label=Kids disabled><option>4</select>
 		<input type=number value=1 min=1 max=3> <label><input type=checkbox checked> Gift wrap</label>
-		<button disabled>Add to cart</button> <a class="btn disabled:opacity-50">Share</a> <div role=button aria-disabled=true>Reserve</div></form>`
+		<button disabled>Add to cart</button> <a class="btn disabled:opacity-50">Share</a> <div role=button aria-disabled=true>Reserve</div>
+		<button aria-label="Sold out"><svg></svg></button></form>`
 	_, sent, _ := read(t, html, product, extract.Question{}, says(""))
 	testkit.Contains(t, sent[0], "Size (options: Extra small {selected} / Extra large {disabled} / 4 {disabled}) {value: 1, min: 1, max: 3} "+
-		"{checked} Gift wrap Add to cart {disabled} Share\nReserve {disabled}")
+		"{checked} Gift wrap Add to cart {disabled} Share\nReserve {disabled}", "{aria-label: Sold out}")
 }
 
 func TestGuessesInALongPageKeepTheirPlaces(t *testing.T) {
