@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -117,7 +116,7 @@ func (r *run) ground(a *args, last *page.Page) error {
 	}
 
 	value, rejected := evidence.Reject(p.shape, p.value, guesses)
-	r.result.Rejected = r.withWithdrawn(rejected, value)
+	r.result.Rejected = evidence.AddWithdrawn(rejected, r.firstGuesses, value)
 	if value == nil && r.toldOfGuesses {
 		return &ending{tasks.Errorf(tasks.CodeNotFound, "nothing that the agent has seen shows what was asked for")}
 	}
@@ -128,17 +127,6 @@ func (r *run) ground(a *args, last *page.Page) error {
 	r.result.Evidence = p.evidence
 	r.result.Ungrounded = derived
 	return nil
-}
-
-// withWithdrawn adds to rejected those of the model's first guesses in whose place value has a null.
-func (r *run) withWithdrawn(rejected map[string]json.RawMessage, value any) map[string]json.RawMessage {
-	all := maps.Clone(r.firstGuesses)
-	maps.DeleteFunc(all, func(pointer string, _ json.RawMessage) bool { return !shape.IsNullAt(value, pointer) })
-	if len(all) == 0 {
-		return rejected
-	}
-	maps.Copy(all, rejected)
-	return all
 }
 
 func namePointers(pointers []string) string {

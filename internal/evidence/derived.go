@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"encoding/json"
+	"maps"
 	"strings"
 	"unicode"
 
@@ -58,4 +59,16 @@ func Reject(s *shape.Shape, value any, pointers []string) (_ any, rejected map[s
 		}
 	}
 	return value, rejected
+}
+
+// AddWithdrawn returns rejected with those of a model's earlier guesses in whose
+// place its last answer, value, has a null.
+func AddWithdrawn(rejected, earlier map[string]json.RawMessage, value any) map[string]json.RawMessage {
+	all := maps.Clone(earlier)
+	maps.DeleteFunc(all, func(pointer string, _ json.RawMessage) bool { return !shape.IsNullAt(value, pointer) })
+	if len(all) == 0 {
+		return rejected
+	}
+	maps.Copy(all, rejected)
+	return all
 }

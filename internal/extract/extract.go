@@ -98,7 +98,7 @@ func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Questi
 	}
 	answer.AsGiven = r.shape.Encode(value)
 	value, answer.Rejected = evidence.Reject(r.shape, value, r.guesses(value))
-	answer.Rejected = r.withWithdrawn(answer.Rejected, value)
+	answer.Rejected = evidence.AddWithdrawn(answer.Rejected, r.withdrawn, value)
 	if value != nil {
 		answer.Data = r.shape.Encode(value)
 		answer.Report = r.finder.Report(r.shape, value)

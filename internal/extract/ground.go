@@ -62,17 +62,6 @@ func (r *reader) noteWithdrawn(value any, guesses []string) {
 	maps.Copy(r.withdrawn, guessed)
 }
 
-// withWithdrawn adds to rejected the withdrawn guesses in whose place value has a null.
-func (r *reader) withWithdrawn(rejected map[string]json.RawMessage, value any) map[string]json.RawMessage {
-	all := maps.Clone(r.withdrawn)
-	maps.DeleteFunc(all, func(pointer string, _ json.RawMessage) bool { return !shape.IsNullAt(value, pointer) })
-	if len(all) == 0 {
-		return rejected
-	}
-	maps.Copy(all, rejected)
-	return all
-}
-
 // isJudged reports whether a value is of a field that pages like this one do not spell out.
 func (r *reader) isJudged(pointer string) bool {
 	return slices.Contains(r.Judgment, "") || slices.Contains(r.Judgment, shape.Top(pointer))
