@@ -93,9 +93,11 @@ services:
       <<: *role-environment
       TRAWL_CONCURRENCY:
       TRAWL_RETENTION:
+      TRAWL_MIN_APPROVE:
       REDIS_URL: redis://redis:6379 # to show each domain's back-off
       TRAWL_API: auto # the dashboard, once there is a token
       TRAWL_API_TOKEN:
+      TRAWL_API_TOKENS:
     ports: ["127.0.0.1:${HTTP_PORT:-8080}:8080"]
     depends_on:
       nats: {condition: service_healthy}
@@ -122,6 +124,7 @@ services:
     environment:
       <<: *worker-environment
       TRAWL_SLOTS: ${AGENT_SLOTS:-4}
+      TRAWL_MIN_APPROVE:
       LLM_API_KEY:
       OPENAI_API_KEY:
       LLM_BASE_URL:

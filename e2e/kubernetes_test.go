@@ -49,7 +49,9 @@ type podSpec struct {
 		Command, Args []string
 		Env           []struct {
 			Name, Value string
-			From        any `yaml:"valueFrom"`
+			From        *struct {
+				Secret *struct{ Key string } `yaml:"secretKeyRef"`
+			} `yaml:"valueFrom"`
 		}
 		EnvFrom []struct {
 			ConfigMap struct{ Name string } `yaml:"configMapRef"`
@@ -148,7 +150,12 @@ func (c *cluster) run(workload, name string) *pod {
 		maps.Copy(spec.env, c.configMaps[from.ConfigMap.Name])
 	}
 	for _, v := range first.Env {
-		if spec.env[v.Name] = v.Value; v.From != nil {
+		switch {
+		case v.From == nil:
+			spec.env[v.Name] = v.Value
+		case v.From.Secret != nil:
+			spec.env[v.Name] = string(testkit.Must(os.ReadFile(filepath.Join(c.secrets, v.From.Secret.Key))))
+		default:
 			spec.env[v.Name] = name
 		}
 		for i, arg := range spec.command {

@@ -40,6 +40,9 @@ type Config struct {
 	Model *llm.Client
 	// StrongModel takes over from an agent that is going in circles. Default: none.
 	StrongModel string
+
+	// MinApprove binds a job that was accepted under a lower floor too. Default: none.
+	MinApprove tasks.Approve
 	// Patience is for an outage of the model. Default: none.
 	Patience Patience
 
@@ -103,6 +106,7 @@ func (w *Worker) handle(ctx context.Context, work *queue.Work) (err error) {
 	if err := w.canRun(ctx, work); err != nil {
 		return err
 	}
+	work.Spec = work.Spec.RaisedTo(w.cfg.MinApprove)
 	t := &task{cfg: &w.cfg, probed: w.probed, models: w.models, tabs: &w.tabs}
 	if t.Visit, err = visit.Begin(ctx, w.cfg.Gate, work); err != nil {
 		return err

@@ -107,6 +107,9 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 		s.Retention = Retention(7 * day)
 		f.Var(&s.Retention, "retention", "how long a finished job is kept, unless it is its name's latest run; 0 is for ever")
 	})
+	add(GroupDispatcher|GroupAgentWorker, func(f *pflag.FlagSet) {
+		f.StringVar(&s.MinApprove, "min-approve", "none", "the least that a job's approve may be: none, sensitive or writes; the last two rule out preapprove")
+	})
 	add(GroupWorker, func(f *pflag.FlagSet) {
 		f.IntVar(&s.Slots, "slots", 0, fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)", mapperSlots, agentSlots))
 		f.StringVar(&s.SecretsFile, "secrets-file", "", "a JSON `file` of secrets, and the domains that each may be given to")

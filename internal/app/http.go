@@ -18,6 +18,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/telemetry"
 	"github.com/trawlfleet/trawl/internal/web"
+	"github.com/trawlfleet/trawl/pkg/guard"
 )
 
 const (
@@ -46,6 +47,7 @@ func (n *node) listen(ctx context.Context, roles ...Role) (stop func(), err erro
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --http (TRAWL_HTTP), or none with --http off", err)
 	}
+	n.listening.Store(listener.Addr().(*net.TCPAddr))
 	mux := n.routes(ctx, roles)
 	if hasAPI {
 		mux.Handle("/", n.api(roles))
@@ -53,7 +55,7 @@ func (n *node) listen(ctx context.Context, roles ...Role) (stop func(), err erro
 	// Closing the server does not reach a WebSocket, and ending its context does.
 	open, shut := context.WithCancel(context.WithoutCancel(ctx))
 	server := &http.Server{
-		Handler:           mux,
+		Handler:           guard.Protect(mux),
 		BaseContext:       func(net.Listener) context.Context { return open },
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
@@ -74,7 +76,7 @@ func (n *node) hasAPI(ctx context.Context, roles []Role) (bool, error) {
 	switch s := n.settings; {
 	case !slices.Contains(roles, Dispatcher) || s.API == "off":
 		return false, nil
-	case s.APIToken != "" || web.IsLoopback(s.HTTP):
+	case len(s.APITokens) > 0 || web.IsLoopback(s.HTTP):
 		return true, nil
 	case s.API == "auto":
 		n.log.InfoContext(ctx, "the API and the dashboard are off until TRAWL_API_TOKEN is set")
@@ -85,7 +87,7 @@ func (n *node) hasAPI(ctx context.Context, roles []Role) (bool, error) {
 }
 
 func (n *node) api(roles []Role) http.Handler {
-	cfg := web.Config{Token: n.settings.APIToken, Rate: n.settings.Rate, Logger: n.log, Fleet: func() *web.Fleet {
+	cfg := web.Config{Tokens: n.settings.APITokens, Rate: n.settings.Rate, Logger: n.log, Fleet: func() *web.Fleet {
 		if q := n.queue.Load(); q != nil {
 			return &web.Fleet{Queue: q, Recipes: Recipes(q), Flows: Flows(q)}
 		}

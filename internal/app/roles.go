@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"regexp"
 	"strings"
@@ -121,6 +122,9 @@ type node struct {
 	telemetry *telemetry.Telemetry
 	census    dispatcher.Census
 	queue     atomic.Pointer[queue.Queue] // nil until the roles run
+
+	natsURLs  []string
+	listening atomic.Pointer[net.TCPAddr] // nil without an HTTP server
 }
 
 // newNode checks the settings by building on them. It contacts nobody.
@@ -140,7 +144,8 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 	}
 	gate.Secrets = n.secrets
 
-	fence := guard.Config{AllowPrivate: s.AllowPrivate, Lists: n.rules.Lists, OnRefusal: n.telemetry.Refused}
+	n.natsURLs = natsURLs(s)
+	fence := guard.Config{AllowPrivate: s.AllowPrivate, Doors: n.doors, Lists: n.rules.Lists, OnRefusal: n.telemetry.Refused}
 	if person != nil {
 		fence.TypedHosts = person.TypedHosts
 	}
@@ -262,7 +267,10 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 	s := n.settings
 	switch role {
 	case Dispatcher:
-		return dispatcher.New(dispatcher.Config{Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, Retention: n.retention(), Census: &n.census, Logger: n.log}).Run(ctx)
+		return dispatcher.New(dispatcher.Config{
+			Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, MinApprove: tasks.Approve(s.MinApprove),
+			Retention: n.retention(), Census: &n.census, Logger: n.log,
+		}).Run(ctx)
 	case Mapper:
 		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Recipes: n.recipes, Profiles: n.profiles, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
 	default:
@@ -270,6 +278,7 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles,
 			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.CanBeAsked, OffersWindows: n.person != nil,
 			Model: n.model, StrongModel: s.LLMStrongModel, Patience: n.patience(), Logger: n.log, Slots: cmp.Or(s.Slots, agentSlots), Grace: s.Grace,
+			MinApprove: tasks.Approve(s.MinApprove),
 		}).Run(ctx)
 	}
 }

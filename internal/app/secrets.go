@@ -50,8 +50,7 @@ func (p *Person) bindSecrets(vault *secret.Vault, s *Settings, job *tasks.Job) e
 			return &tasks.Error{Code: tasks.CodeNoSecret, Field: "secrets", Message: "secrets: " + err.Error()}
 		}
 	}
-	_, err := vault.Keyring(job)
-	return err
+	return vault.Check(job)
 }
 
 func soleDomain(urls []string, name string) (sole string, _ error) {

@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trawlfleet/trawl/internal/textfile"
+	"github.com/trawlfleet/trawl/internal/web"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -33,11 +34,12 @@ type Settings struct {
 	NATS              NATSSettings
 	Redis             RedisSettings
 
-	LogLevel      slog.Level
-	LogFormat     string
-	HTTP          string // "" is off
-	API, APIToken string
-	Traces        TraceSettings
+	LogLevel  slog.Level
+	LogFormat string
+	HTTP      string // "" is off
+	API       string
+	APITokens []web.Token
+	Traces    TraceSettings
 
 	Rate         float64
 	Concurrency  int
@@ -49,6 +51,7 @@ type Settings struct {
 	Proxies      string
 	SecretsFile  string
 	MaxWaiting   int
+	MinApprove   string
 	ProfileKey   string
 
 	LLMAPIKey, LLMBaseURL, LLMModel string
@@ -120,7 +123,11 @@ func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err e
 		s.Redis.Password = lookUp("REDIS_PASSWORD")
 	}
 	if s.groups&GroupAPI != 0 {
-		s.APIToken = lookUp("TRAWL_API_TOKEN")
+		tokens, tokensErr := web.ParseTokens(lookUp("TRAWL_API_TOKEN"), lookUp("TRAWL_API_TOKENS"))
+		if tokensErr != nil {
+			return badSetting("TRAWL_API_TOKENS", tokensErr)
+		}
+		s.APITokens = tokens
 	}
 	s.Traces.load(lookUp)
 	if s.httpChosen = flags.Changed("http") || lookUp("TRAWL_HTTP") != ""; s.HTTP == "off" {
@@ -196,6 +203,7 @@ func (s *Settings) check() error {
 		{"concurrency", "from 1 to 10000", s.Concurrency >= 1 && s.Concurrency <= most},
 		{"slots", "from 1 to 10000", s.Slots >= 0 && s.Slots <= most},
 		{"max-waiting", "from 0 to 10000", s.MaxWaiting >= 0 && s.MaxWaiting <= most},
+		{"min-approve", "none, sensitive or writes", slices.Contains([]string{"none", "sensitive", "writes"}, s.MinApprove)},
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
 		{"grace", "0s or more", s.Grace >= 0},
 		{"llm-reasoning-effort", "none, minimal, low, medium, high, xhigh or max", slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"}, s.LLMReasoningEffort)},

@@ -34,16 +34,18 @@ func (t *term) admit(ctx context.Context, in queue.Input, submission *queue.Subm
 	}
 	spec.ID = cmp.Or(spec.ID, tasks.ReceiptID(in.Seq))
 	digest, urls := lineage.Digest(spec), spec.URLs
-	requestedID := written.ID
+	requestedID, belowFloor := written.ID, written.CheckFloor(t.MinApprove)
 	spec.URLs = nil
 
 	record, err := t.Queue.Job(ctx, spec.ID)
 	switch {
 	case err != nil:
 		return err
+	case record == nil && belowFloor != nil:
+		return t.refuse(ctx, in, requestedID, belowFloor)
 	case record == nil:
 		record = &queue.JobRecord{
-			Spec: spec, Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(), TraceParent: submission.TraceParent, Reading: queue.CurrentReading,
+			Spec: spec.RaisedTo(t.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(), TraceParent: submission.TraceParent, Reading: queue.CurrentReading,
 		}
 		refusal, err := t.accept(ctx, record)
 		if err != nil {
@@ -90,7 +92,7 @@ func (t *term) accept(ctx context.Context, record *queue.JobRecord) (refusal, er
 	if record.Since, refusal, err = t.baseline(ctx, record.Spec); refusal != nil || err != nil {
 		return refusal, err
 	}
-	if refusal, err = t.checkRetry(ctx, record.Spec); refusal != nil || err != nil {
+	if refusal, err = t.checkRetry(ctx, record); refusal != nil || err != nil {
 		return refusal, err
 	}
 	if err := t.Queue.FreeID(ctx, record.Spec.ID); err != nil {

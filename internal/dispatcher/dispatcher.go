@@ -18,6 +18,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/domains"
 	"github.com/trawlfleet/trawl/internal/queue"
 	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // Config describes a dispatcher.
@@ -33,6 +34,9 @@ type Config struct {
 
 	// Concurrency is the most tasks at work on one domain. Default: 4.
 	Concurrency int
+
+	// MinApprove refuses a new job that asks for fewer approvals. Default: none.
+	MinApprove tasks.Approve
 
 	// SweepInterval is how often lost tickets are looked for. Default: 5 seconds.
 	SweepInterval time.Duration

@@ -1,16 +1,19 @@
 package dispatcher
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 
 	"github.com/trawlfleet/trawl/internal/lineage"
-	"github.com/trawlfleet/trawl/pkg/tasks"
+	"github.com/trawlfleet/trawl/internal/queue"
 )
 
-// checkRetry returns why spec cannot be a retry of the job that it names, if it names one.
-func (t *term) checkRetry(ctx context.Context, spec *tasks.Job) (refusal, err error) {
+// checkRetry returns why a job cannot be a retry of the job that it names, if it
+// names one. It notes that job's name in the record.
+func (t *term) checkRetry(ctx context.Context, retry *queue.JobRecord) (refusal, err error) {
+	spec := retry.Spec
 	if spec.RetryOf == "" {
 		return nil, nil
 	}
@@ -18,6 +21,7 @@ func (t *term) checkRetry(ctx context.Context, spec *tasks.Job) (refusal, err er
 	if record == nil {
 		return lineage.CheckRetry(spec, nil), err
 	}
+	retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
 	summary, err := t.Queue.Summary(ctx, spec.RetryOf)
 	if summary == nil {
 		summary = new(record.Summary())

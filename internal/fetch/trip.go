@@ -10,6 +10,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -65,6 +66,11 @@ func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		cancel(classify(err))
 		return nil, context.Cause(ctx) // the earlier of the two causes
+	}
+	if err := guard.CheckAnswer(resp); err != nil {
+		_ = resp.Body.Close()
+		cancel(err)
+		return nil, err
 	}
 	t.fillJar(req.Context(), resp)
 	t.record(resp)

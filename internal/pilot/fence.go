@@ -33,8 +33,7 @@ func (f *fence) check(ctx context.Context, u *url.URL) error {
 	if err := f.guard.Check(ctx, u); err != nil {
 		return err
 	}
-	_, err := f.guard.Resolve(ctx, u.Hostname())
-	return err
+	return f.guard.CheckAddress(ctx, u)
 }
 
 // hold stands in for the proxy in the user's own browser, whose extensions have schemes of their own.

@@ -19,7 +19,7 @@ func (p *Pass) AdmitNavigation(ctx context.Context, u *url.URL) error {
 	if err := p.Check(ctx, u); err != nil {
 		return err
 	}
-	if _, err := p.guard.Resolve(ctx, u.Hostname()); err != nil {
+	if err := p.guard.CheckAddress(ctx, u); err != nil {
 		return p.Explain(err)
 	}
 	p.mu.Lock()

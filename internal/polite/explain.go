@@ -36,7 +36,7 @@ func (p *Pass) Explain(err error) error {
 	switch refusal.Rule {
 	case guard.RuleScheme:
 		code = tasks.CodeBadScheme
-	case guard.RuleAddress:
+	case guard.RuleAddress, guard.RuleDoor:
 		code = tasks.CodePrivateAddress
 	case guard.RuleFleetBlock, guard.RuleJobBlock:
 		code = tasks.CodeBlocklisted

@@ -80,7 +80,7 @@ func (s *server) takeUp(ctx context.Context, w *Work, deliveries uint64) (run bo
 	case deliveries > 1 && w.Tries.Suspect() && w.Tries.Lost < maxLosses:
 		return false, s.putBack(ctx, w)
 	}
-	w.Spec, w.since, w.where = job.record.Spec, job.record.Since, job.where
+	w.Spec, w.since, w.where = job.record.specForWorkers(), job.record.Since, job.where
 	w.Result = NewResult(&w.Ticket)
 	w.began = time.Now()
 	w.Fetched = w.began

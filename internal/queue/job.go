@@ -21,6 +21,18 @@ type JobRecord struct {
 	Since []string `json:"since,omitempty"`
 	// Reading is the [CurrentReading] of the version that accepted the job.
 	Reading int `json:"reading,omitempty"`
+	// RetriedName is the name of the job that this one retries, perhaps through other retries.
+	RetriedName string `json:"retried_name,omitempty"`
+}
+
+// specForWorkers gives a retry the name of the job that it retries, so that it may use the same secrets.
+func (r *JobRecord) specForWorkers() *tasks.Job {
+	if r.Spec.Name != "" || r.RetriedName == "" {
+		return r.Spec
+	}
+	named := *r.Spec
+	named.Name = r.RetriedName
+	return &named
 }
 
 // CurrentReading numbers the rules by which data is taken from a page. It goes up when

@@ -164,6 +164,9 @@ func (q *Queue) Close() {
 	q.conn.Close()
 }
 
+// Servers returns the URLs of the servers that were named, and of the others in their cluster.
+func (q *Queue) Servers() []string { return q.conn.Servers() }
+
 // Reconnects counts the times that the connection came back. The server may
 // have lost its last writes on each.
 func (q *Queue) Reconnects() uint64 { return q.conn.Stats().Reconnects }

@@ -39,6 +39,9 @@ func (v *Vault) Keyring(job *tasks.Job) (k *Keyring, err error) {
 		return nil, err
 	}
 	for _, s := range k.secrets {
+		if err := s.admitsJob(job.Name); err != nil {
+			return nil, err
+		}
 		k.Strict.add(s.needles)
 		k.All.add(s.needles)
 	}

@@ -26,6 +26,7 @@ type Secret struct {
 	value   string // or the seed
 	codes   *totp.ValidateOpts
 	domains []domain
+	jobs    []string // the names of the jobs that may use it; nil for any job
 	needles []needle
 }
 
@@ -33,7 +34,7 @@ type Secret struct {
 type domain struct{ host, port string }
 
 func (e *entry) secret(name string) (_ *Secret, err error) {
-	s := &Secret{Name: name, value: string(e.Value)}
+	s := &Secret{Name: name, value: string(e.Value), jobs: e.Jobs}
 	switch {
 	case (e.Value == "") == (e.TOTP == ""):
 		err = errors.New(`must have either "value" or "totp"`)
@@ -41,6 +42,8 @@ func (e *entry) secret(name string) (_ *Secret, err error) {
 		err = fmt.Errorf("is longer than the limit of %d KiB", maxValueBytes>>10)
 	case len(e.Domains) == 0:
 		err = errors.New(`must have "domains", the sites that it may be given to`)
+	case e.Jobs != nil && (len(e.Jobs) == 0 || slices.Contains(e.Jobs, "")):
+		err = errors.New(`has "jobs" with a name missing; list the names of the jobs that may use it, or leave "jobs" out for any job`)
 	case e.TOTP != "":
 		err = s.setSeed(e.TOTP)
 	}
@@ -126,6 +129,18 @@ func (s *Secret) admits(u *url.URL) error {
 		return tasks.Errorf(tasks.CodeSecretDomain, "the secret %s is given only over HTTPS, and %s://%.200s is not that", s.Name, u.Scheme, u.Host)
 	}
 	return nil
+}
+
+// admitsJob returns a [*tasks.Error] unless a job of this name may use the secret.
+// It does not tell which names may, since a submitter could then take one.
+func (s *Secret) admitsJob(name string) error {
+	if s.jobs == nil || slices.Contains(s.jobs, name) {
+		return nil
+	}
+	refusal := tasks.Errorf(tasks.CodeNoSecret, "secrets: the secret %s is only for jobs of certain names, and this job's name is %.100q; "+
+		`the operator lists them under "jobs" in TRAWL_SECRETS_FILE`, s.Name, name)
+	refusal.Field = "secrets"
+	return refusal
 }
 
 func (s *Secret) errDomain(u *url.URL) error {

@@ -92,6 +92,17 @@ func (v *Vault) Add(name, value string, domains []string) error {
 	return nil
 }
 
+// Check returns the error that Keyring would give a job that is yet to be
+// submitted. Only a worker can tell the name that a retry goes by.
+func (v *Vault) Check(job *tasks.Job) (err error) {
+	if job.RetryOf != "" {
+		_, err = v.find(job.Secrets)
+	} else {
+		_, err = v.Keyring(job)
+	}
+	return err
+}
+
 // find returns the secrets with these names. Its error is a [*tasks.Error].
 func (v *Vault) find(names []string) (found []*Secret, err error) {
 	if len(names) == 0 {
@@ -120,6 +131,7 @@ type entry struct {
 	Value   text   `json:"value"`
 	TOTP    string `json:"totp"`
 	Domains list   `json:"domains"`
+	Jobs    list   `json:"jobs"`
 }
 
 // A text may be written as a number, as a PIN often is.
@@ -163,7 +175,7 @@ func parse(data []byte) (map[string]*Secret, error) {
 		var e entry
 		decoder := json.NewDecoder(bytes.NewReader(entries[name]))
 		if decoder.DisallowUnknownFields(); decoder.Decode(&e) != nil {
-			return nil, fmt.Errorf(`the secret %s must be like %s, or have "totp" in place of "value"`, name, form)
+			return nil, fmt.Errorf(`the secret %s must be like %s, or have "totp" in place of "value"; it may also have "jobs"`, name, form)
 		}
 		if secrets[name], err = e.secret(name); err != nil {
 			return nil, err

@@ -66,6 +66,22 @@ func TestASecretGoesOnlyToItsDomainsOverHTTPS(t *testing.T) {
 	testkit.Fails(t, err, `no secret "B"`)
 }
 
+func TestASecretIsOnlyForTheJobsThatItNames(t *testing.T) {
+	t.Parallel()
+	vault := testkit.Must(secret.Open(fileOf(t, `{"A":{"value":"hunter2","domains":"a.example","jobs":["payroll","audit"]}}`)))
+	testkit.Must(vault.Keyring(&tasks.Job{Name: "audit", Secrets: []string{"A"}}))
+	for _, name := range []string{"", "Audit", "audit-2"} {
+		_, err := vault.Keyring(&tasks.Job{Name: name, Secrets: []string{"A"}})
+		if testkit.Fails(t, err, "only for jobs of certain names"); err != nil {
+			testkit.Lacks(t, err.Error(), "payroll")
+		}
+	}
+	for _, jobs := range []string{`[]`, `""`, `["audit",""]`, `7`} {
+		_, err := secret.Open(fileOf(t, `{"A":{"value":"hunter2","domains":"a.example","jobs":`+jobs+`}}`))
+		testkit.Fails(t, err, `"jobs"`)
+	}
+}
+
 func TestATypedSecretIsKeptFromOtherHosts(t *testing.T) {
 	t.Parallel()
 	k := keyringOf(t, `{"A":{"value":"p@ss word1","domains":"bank.example"}}`, "A")

@@ -86,7 +86,7 @@ func (m metrics) startAtZero() {
 	zero(m.incompleteJobs, tasks.CodeNetwork, tasks.CodeHTTPStatus, tasks.CodeTimeout, tasks.CodeModel)
 	zero(m.taskErrors, tasks.CodeWorkerLost, tasks.CodeInternal, tasks.CodeBrowser)
 	zero(m.redeliveries, queue.Roles()...)
-	zero(m.refusals, guard.RuleScheme, guard.RuleAddress, guard.RuleFleetAllow, guard.RuleFleetBlock, guard.RuleJobAllow, guard.RuleJobBlock)
+	zero(m.refusals, guard.RuleScheme, guard.RuleAddress, guard.RuleDoor, guard.RuleFleetAllow, guard.RuleFleetBlock, guard.RuleJobAllow, guard.RuleJobBlock)
 	zero(m.modelRequests, modelOK, modelRefused, modelLimited, modelFailed)
 	zero(m.tokens, "prompt", "cached", "completion")
 	zero(m.answers, tasks.ViaModel, tasks.ViaRecipe, tasks.ViaFlow)

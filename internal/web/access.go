@@ -4,9 +4,11 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,7 +41,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 			w.Header().Set(name, value)
 		}
 		switch {
-		case s.cfg.Token == "" && !IsLoopback(r.Host):
+		case len(s.cfg.Tokens) == 0 && !IsLoopback(r.Host):
 			s.fail(w, r, &failure{http.StatusForbidden, "forbidden", "without TRAWL_API_TOKEN, this answers only to localhost and loopback addresses"})
 		case strings.HasPrefix(r.URL.Path, "/v1/") && isCrossOrigin(r):
 			s.fail(w, r, &failure{http.StatusForbidden, "forbidden", "a page of another origin may not use this API"})
@@ -58,32 +60,58 @@ func isCrossOrigin(r *http.Request) bool {
 	return site != "" && site != "none" || origin != "" && (err != nil || u.Host != r.Host)
 }
 
-func (s *server) isAuthorized(r *http.Request) bool {
-	if s.cfg.Token == "" {
-		return true
+// authorize holds a call to its token's rights, and notes the token's name in it.
+func (s *server) authorize(c *call, needed right) error {
+	if len(s.cfg.Tokens) == 0 {
+		return nil
 	}
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return s.isToken(token)
+	token := s.tokenOf(c.Request)
+	if token == nil {
+		c.w.Header().Set("WWW-Authenticate", "Bearer")
+		return &failure{http.StatusUnauthorized, "unauthorized", "send TRAWL_API_TOKEN, or one of TRAWL_API_TOKENS, in the header Authorization: Bearer TOKEN"}
+	}
+	c.tokenName = token.name
+	if !slices.Contains(token.rights, needed) {
+		return &failure{http.StatusForbidden, "forbidden", fmt.Sprintf("the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS", c.tokenName, needed)}
+	}
+	return nil
+}
+
+// tokenOf returns the token that a request has, or has a pass for, or else nil.
+func (s *server) tokenOf(r *http.Request) *Token {
+	if scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return s.findToken(given)
 	}
 	for _, cookie := range r.CookiesNamed(sessionCookie) {
 		until, _, _ := strings.Cut(cookie.Value, ".")
-		if expiry, err := strconv.ParseInt(until, 10, 64); err == nil && time.Now().Unix() < expiry && hmac.Equal([]byte(cookie.Value), []byte(s.pass(expiry))) {
-			return true
+		expiry, err := strconv.ParseInt(until, 10, 64)
+		if err != nil || time.Now().Unix() >= expiry {
+			continue
+		}
+		for _, token := range s.cfg.Tokens {
+			if hmac.Equal([]byte(cookie.Value), []byte(token.pass(expiry))) {
+				return &token
+			}
 		}
 	}
-	return false
+	return nil
 }
 
-// isToken compares digests, which tell nothing of the token's length.
-func (s *server) isToken(given string) bool {
-	a, b := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(s.cfg.Token))
-	return hmac.Equal(a[:], b[:])
+// findToken compares digests, which tell nothing of a token's length.
+func (s *server) findToken(given string) *Token {
+	digest := sha256.Sum256([]byte(strings.TrimSpace(given)))
+	for _, token := range s.cfg.Tokens {
+		if own := sha256.Sum256([]byte(token.value)); hmac.Equal(digest[:], own[:]) {
+			return &token
+		}
+	}
+	return nil
 }
 
 // pass is what a browser holds in the token's place, since it sends a cookie to every port of a host.
-func (s *server) pass(expiry int64) string {
+func (t *Token) pass(expiry int64) string {
 	until := strconv.FormatInt(expiry, 10)
-	mac := hmac.New(sha256.New, []byte(s.cfg.Token))
+	mac := hmac.New(sha256.New, []byte(t.value))
 	mac.Write([]byte(sessionCookie + until))
 	return until + "." + hex.EncodeToString(mac.Sum(nil))
 }
@@ -101,12 +129,16 @@ func (s *server) signIn(c *call) (any, error) {
 	if err := c.decode(&given); err != nil {
 		return nil, err
 	}
-	if !s.isToken(given.Token) {
-		return nil, &failure{http.StatusUnauthorized, "unauthorized", "that is not this fleet's TRAWL_API_TOKEN"}
+	if len(s.cfg.Tokens) == 0 && strings.TrimSpace(given.Token) == "" {
+		return receipt{true}, nil // no cookie is needed
+	}
+	token := s.findToken(given.Token)
+	if token == nil {
+		return nil, &failure{http.StatusUnauthorized, "unauthorized", "that is not this fleet's TRAWL_API_TOKEN, nor one of its TRAWL_API_TOKENS"}
 	}
 	// Without a Path it is for this route's directory, wherever a proxy has put that.
 	http.SetCookie(c.w, &http.Cookie{
-		Name: sessionCookie, Value: s.pass(time.Now().Add(sessionLife).Unix()), MaxAge: int(sessionLife.Seconds()),
+		Name: sessionCookie, Value: token.pass(time.Now().Add(sessionLife).Unix()), MaxAge: int(sessionLife.Seconds()),
 		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: strings.HasPrefix(c.Header.Get("Origin"), "https:"),
 	})
 	return receipt{true}, nil

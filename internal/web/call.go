@@ -20,6 +20,9 @@ type call struct {
 	*http.Request
 	*Fleet
 	w http.ResponseWriter
+
+	// tokenName names the token that came with the request. It is "" where the API has none.
+	tokenName string
 }
 
 func (c *call) body() ([]byte, error) {

@@ -40,6 +40,8 @@ func openAPI(routes []route) object {
 		}
 		if r.public {
 			operation["security"] = []object{}
+		} else {
+			operation["description"] = "A named token needs the right " + string(r.neededRight()) + "."
 		}
 		if paths[r.path] == nil {
 			paths[r.path] = object{}
@@ -50,7 +52,7 @@ func openAPI(routes []route) object {
 		"openapi": "3.1.0", "info": object{"title": "Trawl", "version": "1", "license": object{"name": "MIT"}},
 		"paths": paths, "security": []object{{"token": []string{}}, {}},
 		"components": object{"schemas": schemas, "securitySchemes": object{
-			"token": object{"type": "http", "scheme": "bearer", "description": "TRAWL_API_TOKEN, if the fleet has one."},
+			"token": object{"type": "http", "scheme": "bearer", "description": "TRAWL_API_TOKEN or one of TRAWL_API_TOKENS, if the fleet has any."},
 		}},
 	}
 }

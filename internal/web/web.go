@@ -36,9 +36,9 @@ type Config struct {
 	// Fleet returns nil until the process has reached NATS.
 	Fleet func() *Fleet
 
-	// Token must come with every request for data. Without one, only requests
-	// that name a loopback host are answered.
-	Token string
+	// One of Tokens must come with every request for data. Without any, only
+	// requests that name a loopback host are answered.
+	Tokens []Token
 
 	// Rate is for the domains that the rules give none.
 	Rate float64
@@ -85,7 +85,7 @@ func (s *server) serve(route route) http.HandlerFunc {
 		}
 		w.Header().Set("Cache-Control", "no-store")
 		r.Body = http.MaxBytesReader(w, r.Body, route.maxBody)
-		c := &call{r, s.cfg.Fleet(), w}
+		c := &call{Request: r, Fleet: s.cfg.Fleet(), w: w}
 		var answer any
 		err := s.admit(c, route)
 		if err == nil {
@@ -119,12 +119,13 @@ func (s *server) admit(c *call, route route) error {
 			return badRequest("%s is given %d times; keep one", name, len(values))
 		}
 	}
-	switch {
-	case route.public:
+	if route.public {
 		return nil
-	case !s.isAuthorized(c.Request):
-		c.w.Header().Set("WWW-Authenticate", "Bearer")
-		return &failure{http.StatusUnauthorized, "unauthorized", "send TRAWL_API_TOKEN in the header Authorization: Bearer TOKEN"}
+	}
+	if err := s.authorize(c, route.neededRight()); err != nil {
+		return err
+	}
+	switch {
 	case c.ContentLength > route.maxBody:
 		return &http.MaxBytesError{Limit: route.maxBody}
 	case c.Fleet == nil || !c.Connected():

@@ -38,6 +38,9 @@ spec:
             - {name: NATS_PASSWORD_FILE, value: /run/secrets/trawl/nats-dispatcher}
             - {name: TRAWL_HTTP, value: "0.0.0.0:8080"}
             - {name: TRAWL_API_TOKEN_FILE, value: /run/secrets/trawl/api-token}
+            - name: TRAWL_API_TOKENS
+              valueFrom:
+                secretKeyRef: {name: trawl, key: api-tokens, optional: true}
             - {name: REDIS_URL, value: "redis://redis:6379"} # to show each domain's back-off
             - {name: REDIS_PASSWORD_FILE, value: /run/secrets/trawl/redis-password}
             - {name: TRAWL_REPLICAS, value: "3"}

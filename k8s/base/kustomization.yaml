@@ -15,3 +15,4 @@ configMapGenerator:
     literals:
       - NATS_URL=nats://nats:4222
       - TRAWL_RATE=2
+      - TRAWL_MIN_APPROVE=none # sensitive or writes keeps every job from waiving approvals

@@ -18,7 +18,7 @@ func (g *Guard) DialContext(ctx context.Context, network, address string) (net.C
 	if err != nil {
 		return nil, err
 	}
-	addrs, err := g.Resolve(ctx, host)
+	addrs, err := g.resolveAt(ctx, host, port)
 	if err != nil {
 		return nil, err
 	}

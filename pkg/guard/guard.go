@@ -1,9 +1,9 @@
 // Package guard owns the answer to "may a request go there?".
 //
-// A [Guard] refuses special addresses and hosts outside its lists. It resolves
-// a name, checks every address, and dials one that it checked, so a name cannot
-// change its mind in between. When it cannot tell, it refuses. HTTP clients use
-// it as a dialer, and browsers through a [Proxy].
+// A [Guard] refuses special addresses, doors and hosts outside its lists. It
+// resolves a name, checks every address, and dials one that it checked, so a
+// name cannot change its mind in between. When it cannot tell, it refuses. HTTP
+// clients use it as a dialer, and browsers through a [Proxy].
 package guard
 
 import (
@@ -31,6 +31,10 @@ type Config struct {
 	// those two classes: never for link-local, where cloud credentials live.
 	TypedHosts []string
 
+	// Doors returns the servers that are refused even at an exempt address. It
+	// is asked for every connection. Default: none.
+	Doors func() []Door
+
 	// Lists returns the fleet's current lists. It is asked for every request,
 	// and an error refuses the request. Default: no lists.
 	Lists func(context.Context) (Lists, error)
@@ -44,6 +48,9 @@ type Config struct {
 
 	// Resolver looks up names. Default: [net.DefaultResolver].
 	Resolver Resolver
+
+	// Interfaces returns this machine's addresses. Default: those of [net.InterfaceAddrs].
+	Interfaces func() ([]netip.Addr, error)
 
 	// Dial connects to an address that has been checked. Default: a [net.Dialer].
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
@@ -64,6 +71,9 @@ type Guard struct {
 	refused  func(context.Context, *Refusal)
 	resolver Resolver
 	dial     func(ctx context.Context, network, address string) (net.Conn, error)
+
+	doors      func() []Door
+	interfaces func() ([]netip.Addr, error)
 }
 
 // New returns a Guard, or an error that names a malformed entry of cfg.
@@ -75,6 +85,13 @@ func New(cfg Config) (*Guard, error) {
 	g := &Guard{exempt: exempt, fleet: cfg.Lists, proxies: cfg.Proxies, refused: cfg.OnRefusal, resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), dial: cfg.Dial}
 	if g.fleet == nil {
 		g.fleet = func(context.Context) (Lists, error) { return Lists{}, nil }
+	}
+	g.doors, g.interfaces = cfg.Doors, cfg.Interfaces
+	if g.doors == nil {
+		g.doors = func() []Door { return nil }
+	}
+	if g.interfaces == nil {
+		g.interfaces = interfaceAddresses
 	}
 	if g.dial == nil {
 		g.dial = (&net.Dialer{Timeout: 30 * time.Second}).DialContext
@@ -100,6 +117,14 @@ func (g *Guard) Check(ctx context.Context, u *url.URL) error {
 		return g.report(ctx, &Refusal{Host: u.Hostname(), Rule: RuleScheme, Detail: u.Scheme})
 	}
 	_, err := g.checkHost(ctx, u.Hostname())
+	return err
+}
+
+// CheckAddress reports whether DialContext would admit the host and port of an
+// http or https URL. It connects to nothing.
+func (g *Guard) CheckAddress(ctx context.Context, u *url.URL) error {
+	port := cmp.Or(u.Port(), map[string]string{"https": "443"}[u.Scheme], "80")
+	_, err := g.resolveAt(ctx, u.Hostname(), port)
 	return err
 }
 

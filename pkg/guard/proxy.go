@@ -41,11 +41,12 @@ func (g *Guard) StartProxy(ctx context.Context, report func(host string, err err
 	p.transport = &http.Transport{DialContext: g.DialContext, DisableCompression: true, MaxIdleConnsPerHost: 6}
 	p.forward = &httputil.ReverseProxy{
 		// ReverseProxy would drop the query parameters that it cannot parse.
-		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport:     p.transport,
-		FlushInterval: -1,
-		ErrorHandler:  p.fail,
-		ErrorLog:      quiet,
+		Rewrite:        func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		Transport:      p.transport,
+		ModifyResponse: func(resp *http.Response) error { return g.report(resp.Request.Context(), CheckAnswer(resp)) },
+		FlushInterval:  -1,
+		ErrorHandler:   p.fail,
+		ErrorLog:       quiet,
 	}
 	p.server = &http.Server{
 		Handler:           http.HandlerFunc(p.serve),
@@ -77,6 +78,10 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err := p.guard.Check(r.Context(), r.URL); err != nil {
+		p.fail(w, r, err)
+		return
+	}
+	if err := p.guard.markWrite(r); err != nil {
 		p.fail(w, r, err)
 		return
 	}
@@ -124,5 +129,7 @@ func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if _, ok := errors.AsType[*Refusal](err); ok {
 		status = http.StatusForbidden
 	}
+	// A browser gives this reply the origin that was refused, so it must not send as that origin.
+	w.Header().Set("Content-Security-Policy", "connect-src 'none'; form-action 'none'")
 	http.Error(w, http.StatusText(status), status)
 }

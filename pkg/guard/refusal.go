@@ -9,6 +9,7 @@ type Rule string
 const (
 	RuleScheme     Rule = "scheme"
 	RuleAddress    Rule = "address"
+	RuleDoor       Rule = "door"
 	RuleFleetAllow Rule = "fleet_allow"
 	RuleFleetBlock Rule = "fleet_block"
 	RuleJobAllow   Rule = "job_allow"
@@ -19,8 +20,8 @@ const (
 type Refusal struct {
 	Host string
 	Rule Rule
-	// Detail is the scheme for RuleScheme, and the address and its class for
-	// RuleAddress.
+	// Detail is the scheme for RuleScheme, the address and its class for
+	// RuleAddress, and which server it is for RuleDoor.
 	Detail string
 }
 
@@ -31,6 +32,8 @@ func (r *Refusal) Error() string {
 		return fmt.Sprintf("refused a %.20s: URL: only http and https are allowed", r.Detail)
 	case RuleAddress:
 		return fmt.Sprintf("refused %s: %s; the operator can admit it with --allow-private %[1]s (TRAWL_ALLOW_PRIVATE)", r.Host, r.Detail)
+	case RuleDoor:
+		return fmt.Sprintf("refused %s: %s, which no setting admits", r.Host, r.Detail)
 	case RuleFleetAllow:
 		return fmt.Sprintf("refused %s: it is not on the fleet's allowlist; admit it with `trawl domains allow %[1]s`", r.Host)
 	case RuleFleetBlock:

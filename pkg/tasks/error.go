@@ -15,7 +15,7 @@ const (
 	CodeStoreFull     Code = "store_full"     // the fleet's store has no room for another job
 	CodeNoModel       Code = "no_model"       // the job needs a model, and none is configured
 	CodeModelRejected Code = "model_rejected" // the provider refused the key, the account or the model's name
-	CodeNoSecret      Code = "no_secret"      // the job names a secret that the worker does not have
+	CodeNoSecret      Code = "no_secret"      // the job names a secret that the worker does not have, or has only for other jobs
 	CodeUnknownPrice  Code = "unknown_price"  // budget_usd cannot be kept without a price
 	CodeProfile       Code = "profile"        // the profile is missing, expired or damaged, or the key does not open it
 )
@@ -30,7 +30,7 @@ const (
 	CodeNoMatch         Code = "no_match"         // it has none of the words of search, or no record that passes where
 	CodeRemoved         Code = "removed"          // the earlier job read it, and the site now says that it is gone
 
-	CodePrivateAddress    Code = "private_address"    // its address is private or otherwise special
+	CodePrivateAddress    Code = "private_address"    // its address is private or otherwise special, or one of Trawl's own servers
 	CodeNotAllowed        Code = "not_allowed"        // its host is missing from an allowlist
 	CodeBlocklisted       Code = "blocklisted"        // its host is on a blocklist
 	CodeBadScheme         Code = "bad_scheme"         // it leads to a URL that is not http or https

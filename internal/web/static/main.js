@@ -77,7 +77,7 @@ function signIn() {
     await show();
   };
   const controls = [
-    field("Token", token, "The fleet's TRAWL_API_TOKEN."),
+    field("Token", token, "The fleet's TRAWL_API_TOKEN, or a named token that may read."),
     h("div", {}, h("button", { class: "primary" }, "Sign in")),
   ];
   return h("section", { class: "card narrow" }, h("h1", {}, "Sign in"), form(submit, controls));
