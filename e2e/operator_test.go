@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
@@ -48,6 +49,10 @@ func TestAFleetKeepsJobsFromDoorsThatItsWorkersDoNotKnow(t *testing.T) {
 	_, port, _ := net.SplitHostPort(redisAt)
 	testkit.StartRedis(t, "--bind", host, "--port", port, "--protected-mode", "no")
 	f.setenv("REDIS_URL", "redis://"+redisAt)
+	f.setenv("TRAWL_BROWSER_ARGS", os.Getenv("TRAWL_BROWSER_ARGS")+" --ignore-certificate-errors")
+	f.setenv("LLM_BASE_URL", testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		return testkit.Call("goto", "url", r.Find(`Door: (\S+)`))
+	}).URL)
 	api := f.role("dispatcher", "--http", "127.0.0.1:0").httpURL()
 	f.role("mapper")
 	metrics := f.role("agent-worker", "--http", "127.0.0.1:0").httpURL() + "/metrics"
@@ -73,7 +78,15 @@ func TestAFleetKeepsJobsFromDoorsThatItsWorkersDoNotKnow(t *testing.T) {
 	testkit.Contains(t, page, "GET got 403", "POST got 403")
 	testkit.Lacks(t, newAPI(t, api).do("GET", "/v1/jobs", "", http.StatusOK), "planted")
 
+	// Inside HTTPS a worker sees no answer, so the door must refuse.
+	secure := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(testkit.Must(url.Parse(api))))
+	t.Cleanup(secure.Close)
+	agent := f.start("trawl", "agent", testkit.NewSite(t, testkit.Pages{"/": "<p>Door: " + secure.URL + "/v1/jobs"}).URL, "Open the door",
+		"--scope", secure.URL, "--render", "always", "--json").exits(1).feed().Results[0]
+	testkit.Equal(t, "the agent's ending", agent.Error.Code, tasks.CodeForbidden)
+
 	c := f.mcp()
+	testkit.Contains(t, c.call("browser_open", "url", secure.URL+"/v1/jobs"), "a job may not use")
 	testkit.Contains(t, c.refusal("browser_open", "url", "http://"+f.natsAt), "is Trawl's own NATS")
 	testkit.Contains(t, c.refusal("browser_open", "url", api+"/v1/jobs"), "is Trawl's own HTTP server")
 }

@@ -87,6 +87,7 @@ func (t *task) sessionOptions(b *tab) browserfleet.SessionOptions {
 	if len(t.Spec.Headers) > 0 {
 		opts.Headers = t.Pass.Headers
 	}
+	opts.DocumentHeaders = t.Pass.TunnelMark
 	opts.Fetched, opts.Cookies = t.handedOver()
 	return opts
 }

@@ -90,6 +90,7 @@ func (p *Pilot) acquire(life context.Context, f *flight) (err error) {
 		if err != nil {
 			return err
 		}
+		opts.DocumentHeaders = p.cfg.Guard.TunnelMark
 		opts.Proxy, f.undo = proxy.URL(), append(f.undo, proxy.Close)
 	}
 	pool := browserfleet.NewPool(cfg)

@@ -2,6 +2,7 @@ package polite
 
 import (
 	"context"
+	"net/http"
 	"net/url"
 	"sync/atomic"
 
@@ -31,6 +32,11 @@ func (p *Pass) AdmitNavigation(ctx context.Context, u *url.URL) error {
 		return err
 	}
 	return p.Explain(err)
+}
+
+// TunnelMark is [guard.Guard.TunnelMark], which is the same for every task of a job.
+func (p *Pass) TunnelMark(ctx context.Context, u *url.URL) http.Header {
+	return p.guard.TunnelMark(ctx, u)
 }
 
 // A Proxy fences a browser for the tasks of one job, one at a time.

@@ -75,6 +75,17 @@ func (s *Session) setCookies(page client) {
 	}
 }
 
+func (s *Session) extraHeaders(ctx context.Context, e *event, u *url.URL) http.Header {
+	extra := http.Header{}
+	if s.opts.Headers != nil {
+		maps.Copy(extra, s.opts.Headers(u))
+	}
+	if s.opts.DocumentHeaders != nil && e.ResourceType == "Document" {
+		maps.Copy(extra, s.opts.DocumentHeaders(ctx, u))
+	}
+	return extra
+}
+
 // takeFetched returns SessionOptions.Fetched if it answers this request, at most once.
 func (s *Session) takeFetched(e *event) *FetchedPage {
 	if blank := s.storagePage(e); blank != nil {
@@ -119,9 +130,9 @@ func (s *Session) intercept(ctx context.Context, e *event, fetched *FetchedPage)
 		return
 	}
 	request := proto.FetchContinueRequest{RequestID: id}
-	if s.opts.Headers != nil && err == nil {
+	if err == nil {
 		// They hold for this request alone, so none follows a redirect.
-		if extra := s.opts.Headers(u); len(extra) > 0 {
+		if extra := s.extraHeaders(ctx, e, u); len(extra) > 0 {
 			header := toHeader(e.Request.Headers)
 			maps.Copy(header, extra)
 			request.Headers = headerEntries(header)

@@ -47,6 +47,8 @@ type SessionOptions struct {
 
 	// Headers, if set, returns more headers for a request of the page.
 	Headers func(*url.URL) http.Header
+	// DocumentHeaders, if set, returns more for one that loads a page or a frame. It may block.
+	DocumentHeaders func(context.Context, *url.URL) http.Header
 
 	// Vet is asked before each click, key, drag and choice, whichever method
 	// makes it. It may block. If it returns an error, nothing is done.

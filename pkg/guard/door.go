@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,16 +32,21 @@ type Door struct {
 const (
 	// headerDoor marks a door's every answer.
 	headerDoor = "Trawl-Door"
-	// headerFenced marks a browser's write to an address that is not public.
+	// headerFenced marks a browser's request to an address that is not public.
 	headerFenced = "Trawl-Fenced"
 )
 
+// sendNothing is the policy of a refusal. A browser gives that page the origin
+// that was refused, so a script on it could otherwise send as the door's own page.
+const sendNothing = "connect-src 'none'; form-action 'none'"
+
 // Protect makes an HTTP server a door to every Guard, wherever that runs. The
-// server marks its answers for [CheckAnswer], and refuses a write from a [Proxy].
+// server marks its answers for [CheckAnswer], and refuses a marked request.
 func Protect(server http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(headerDoor, "1")
 		if r.Header.Get(headerFenced) != "" {
+			w.Header().Set("Content-Security-Policy", sendNothing)
 			http.Error(w, "a job may not use Trawl's own servers", http.StatusForbidden)
 			return
 		}
@@ -63,10 +70,27 @@ func (g *Guard) markWrite(r *http.Request) error {
 		return nil
 	}
 	addrs, err := g.Resolve(r.Context(), r.URL.Hostname())
-	if slices.ContainsFunc(addrs, func(addr netip.Addr) bool { return classify(effective(addr)) != public }) {
-		r.Header.Set(headerFenced, "1")
-	}
+	maps.Copy(r.Header, markFor(addrs))
 	return err
+}
+
+// TunnelMark returns the headers for a page that a browser loads over HTTPS,
+// whose answer a [Proxy] cannot see. A server behind [Protect] refuses them.
+func (g *Guard) TunnelMark(ctx context.Context, u *url.URL) http.Header {
+	if u.Scheme != "https" {
+		return nil
+	}
+	quiet := *g
+	quiet.refused = nil
+	addrs, _ := quiet.Resolve(ctx, u.Hostname()) // the dial meets the same failure, and reports it
+	return markFor(addrs)
+}
+
+func markFor(addrs []netip.Addr) http.Header {
+	if slices.ContainsFunc(addrs, func(addr netip.Addr) bool { return classify(effective(addr)) != public }) {
+		return http.Header{headerFenced: {"1"}}
+	}
+	return nil
 }
 
 // resolveAt is Resolve, and also refuses a port at which any of the addresses has a door.

@@ -62,6 +62,14 @@ func TestADoorThatCannotBeLookedUpClosesItsPortAlone(t *testing.T) {
 	testkit.Equal(t, "another port", try(t, g, "93.184.215.14"), "")
 }
 
+func TestOnlyAPrivateAddressSeesAMark(t *testing.T) {
+	t.Parallel()
+	for addr, marks := range map[string]int{"10.0.0.9": 1, "93.184.215.14": 0} {
+		g := (&network{answers: []string{addr}}).guard(guard.Config{AllowPrivate: []string{"10.0.0.0/8"}})
+		testkit.Equal(t, addr, len(g.TunnelMark(t.Context(), &url.URL{Scheme: "https", Host: "site.example"})), marks)
+	}
+}
+
 func TestAProtectedServerShowsABrowserNothingAndTakesNoWrite(t *testing.T) {
 	t.Parallel()
 	var writes atomic.Int64
@@ -75,7 +83,8 @@ func TestAProtectedServerShowsABrowserNothingAndTakesNoWrite(t *testing.T) {
 	transport := &http.Transport{}
 	get, _ := through(t, testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1"}})), transport)
 	post := func(target string) int {
-		resp := testkit.Must(transport.RoundTrip(testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, target, nil))))
+		resp, err := transport.RoundTrip(testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, target, nil)))
+		testkit.Check(t, err)
 		defer resp.Body.Close()
 		return resp.StatusCode
 	}

@@ -129,7 +129,6 @@ func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if _, ok := errors.AsType[*Refusal](err); ok {
 		status = http.StatusForbidden
 	}
-	// A browser gives this reply the origin that was refused, so it must not send as that origin.
-	w.Header().Set("Content-Security-Policy", "connect-src 'none'; form-action 'none'")
+	w.Header().Set("Content-Security-Policy", sendNothing)
 	http.Error(w, http.StatusText(status), status)
 }
