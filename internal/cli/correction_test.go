@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -134,5 +135,19 @@ func subscribe(t *testing.T, u *user, subject string) func() *testkit.Feed {
 	return func() *testkit.Feed {
 		testkit.Receive(t, "the summary", ended)
 		return testkit.ParseFeed(t, heard.String())
+	}
+}
+
+func TestAModelThatFailsOnManyPagesLeavesTheJobIncomplete(t *testing.T) {
+	t.Parallel()
+	for oneIn, status := range map[int]int{3: 3, 30: 0} {
+		s := newLampShop(t, 30, func(lamp *shop.Lamp) testkit.Answer {
+			if lamp != nil && testkit.Must(strconv.Atoi(lamp.Name[len("Lamp L"):]))%oneIn == 2 {
+				return testkit.Say("la la la")
+			}
+			return everyLamp(lamp)
+		})
+		summary := newUser(t).withModel(s.model).job(status, s.command("name,price:number", "--learn=false", "--concurrency", "1")...).Summary
+		testkit.Equal(t, "complete", summary.Complete, status == 0)
 	}
 }

@@ -227,6 +227,7 @@ func TestWithItsPatienceUsedUpARunLeavesTheEarlierFileAlone(t *testing.T) {
 	testkit.Contains(t, u.run(0, "status", "night").stdout.String(), "trawl retry night")
 
 	site.mend()
+	testkit.Contains(t, u.run(2, "retry", "night", "-o", path).stderr.String(), "only the rest")
 	u.run(0, "retry", "night", "-o", beside("pages.rest.csv"))
 	testkit.Equal(t, "pages in the rest", doneIn("pages.rest.csv"), 16)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,7 @@ func newRetry(p Process) *cobra.Command {
 		Long: `Run again what failed or never started in a job, as a new job. Flags override the old job's fields.
 
 A crawl goes on from those pages, within its scope and limit, and reads no page
-twice. A task that may have done something that must not be repeated is left out.`,
+twice but to audit a recipe. A task that may have done something that must not be repeated is left out.`,
 		Example: `  trawl retry docs
   trawl retry shop --budget-usd 5 --timeout 5m -o rest.csv`,
 		Args: cobra.ExactArgs(1),
@@ -60,7 +61,10 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 	case r.estimate:
 		return usagef("--estimate samples a whole job, and not what is left of one; leave it out")
 	}
-	var failed, unstarted, sitemaps int
+	if file, err := os.Stat(r.output); err == nil && file.Mode().IsRegular() && file.Size() > 0 {
+		return usagef("%s exists, and a retry would replace it with only the rest of the job; give -o a file of its own", r.output)
+	}
+	var failed, unstarted, sitemaps, unaudited int
 	err := r.withJob(ctx, job.RetryOf, func(fleet *app.Fleet, summary *tasks.Summary) error {
 		record, err := fleet.Job(ctx, summary.Job)
 		if err != nil {
@@ -70,6 +74,9 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 			return err
 		}
 		unstarted = summary.Unstarted
+		if summary.AwaitsAudit() {
+			unaudited = summary.Unaudited
+		}
 		if summary.Incomplete != nil {
 			sitemaps = summary.Incomplete.Sitemaps
 		}
@@ -93,13 +100,16 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 	switch {
 	case err != nil:
 		return err
-	case failed+unstarted+sitemaps == 0:
+	case failed+unstarted+sitemaps+unaudited == 0:
 		say(r.Stderr, "The job %s has nothing to retry.", job.RetryOf)
 		return exitOK
 	}
 	say(r.Stderr, "Retrying %d that failed and %d that never started in %s, as the job %s.", failed, unstarted, job.RetryOf, job.ID)
 	if sitemaps > 0 {
 		say(r.Stderr, "Sitemaps that are still to be read: %d.", sitemaps)
+	}
+	if unaudited > 0 {
+		say(r.Stderr, "Results that are still to be audited: %d. A result with \"corrects\" replaces one of them.", unaudited)
 	}
 	return nil
 }

@@ -27,7 +27,9 @@ func tripOf(i int) trip { return trip{From: fmt.Sprint("Port P", i), To: fmt.Spr
 type timetable struct {
 	site  *testkit.Site
 	model *testkit.Model
-	truth sync.Map // by path, the trip that was last served there
+	// isRefused makes the model answer 401.
+	isRefused atomic.Bool
+	truth     sync.Map // by path, the trip that was last served there
 }
 
 // newTimetable serves /t/0, /t/1 and so on. show returns a page's trip, which is empty if it has none, and its HTML.
@@ -51,6 +53,9 @@ func newTimetable(t *testing.T, pages int, show func(i int) (trip, string)) *tim
 		}
 	}))
 	table.model = testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		if table.isRefused.Load() {
+			return testkit.Answer{Status: http.StatusUnauthorized}
+		}
 		if record, ok := table.truth.Load(pathOf(r.URL())); ok && record != (trip{}) {
 			return testkit.Found(record)
 		}
@@ -112,6 +117,33 @@ func TestASmallJobAuditsARecipeThatItWasLeft(t *testing.T) {
 	u.job(0, table.command("from,to")...)
 	isSwapped.Store(true)
 	table.check(t, u.job(0, table.command("from,to")...))
+}
+
+func TestResultsThatCouldNotBeAuditedAreNotTakenForRight(t *testing.T) {
+	t.Parallel()
+	for name, mend := range map[string]func(command []string) []string{
+		"by a retry":   func([]string) []string { return []string{"retry", "tuesday"} },
+		"by a recrawl": func(command []string) []string { return append(command, "--since", "tuesday") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var isSwapped atomic.Bool
+			table := newTimetable(t, 6, func(i int) (trip, string) { return swappable(i, isSwapped.Load()) })
+			u, command := newUser(t).withModel(table.model), []string{"scrape", "--fields", "from,to", "--render", "never", "--audit", "0.000001"}
+			for i := range 6 {
+				command = append(command, fmt.Sprint(table.site.URL, "/t/", i))
+			}
+			u.job(0, command...)
+			isSwapped.Store(true)
+			table.isRefused.Store(true)
+			summary := u.job(3, append(command, "--id", "tuesday")...).Summary
+			testkit.Equal(t, "unaudited results", summary.Unaudited, 6)
+			testkit.Contains(t, summary.Incomplete.Message, "could not be audited")
+
+			table.isRefused.Store(false)
+			table.check(t, u.job(0, mend(command)...))
+		})
+	}
 }
 
 func TestARareValueIsNotLost(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"cel.dev/cel-go/cel"
@@ -34,6 +35,7 @@ var ErrTooCostly = fmt.Errorf("it takes more than the limit of %d operations for
 type Condition struct {
 	program cel.Program
 	data    *shape.Shape
+	source  string
 }
 
 // Compile checks source against the records that a valid JSON Schema describes.
@@ -58,6 +60,9 @@ func Compile(source string, schema json.RawMessage) (*Condition, error) {
 	if issues.Err() != nil {
 		return nil, explain(issues.Errors()[0].Message, record)
 	}
+	if err := checkDates(tree.NativeRep()); err != nil {
+		return nil, err
+	}
 	if kind := tree.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
 		return nil, errors.New("must be true or false for a record, like price < 50 && in_stock")
 	}
@@ -65,9 +70,9 @@ func Compile(source string, schema json.RawMessage) (*Condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Condition{program, data}
+	c := &Condition{program, data, source}
 	if _, err := c.Holds(map[string]any{}); err != nil {
-		return nil, err // even a record with no values is too much
+		return nil, err // it fails whatever the record
 	}
 	return c, nil
 }
@@ -107,7 +112,7 @@ func explain(message string, record *shape.Shape) error {
 }
 
 // Holds reports whether a decoded record passes. As in SQL, one for which a null
-// leaves the outcome open does not. The error is [ErrTooCostly].
+// leaves the outcome open does not. The error is [ErrTooCostly], or says what could not be worked out.
 func (c *Condition) Holds(record any) (bool, error) {
 	fields, _ := toCEL(c.data.Records(), record).(map[string]any)
 	variables := map[string]any{wholeRecord: fields}
@@ -118,5 +123,11 @@ func (c *Condition) Holds(record any) (bool, error) {
 	if errors.As(err, new(interpreter.EvalCancelledError)) {
 		return false, ErrTooCostly
 	}
+	if err != nil && !missingValue.MatchString(err.Error()) {
+		return false, fmt.Errorf("it cannot be worked out: %.300s", err)
+	}
 	return outcome == types.True, nil
 }
+
+// missingValue matches what CEL says of an operation on a null, or on a member or an item that is not there.
+var missingValue = regexp.MustCompile(`no such (overload|key|attribute)|index out of|null`)

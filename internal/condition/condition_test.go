@@ -65,6 +65,8 @@ func TestRefusals(t *testing.T) {
 		`price == "50"`:                "no matching overload",
 		`price`:                        "must be true or false",
 		`price < 50 and in_stock`:      "with || for or",
+		`day >= "01/02/2026"`:          "as year-month-day",
+		`"2026-1-1" < day`:             "as year-month-day",
 		`price = 50`:                   "Syntax error",
 		`name.matches("(")`:            "invalid matches argument",
 		strings.Repeat("true&&", 1000): "limit of 4096 bytes",
@@ -101,5 +103,25 @@ func TestFilteringAListMovesItsPointers(t *testing.T) {
 
 		filtered = testkit.Must(testkit.Must(condition.Compile(`price < 0`, json.RawMessage(c.schema))).Filter(json.RawMessage(c.data)))
 		testkit.Equal(t, "data with no record left", filtered.Data, nil)
+	}
+}
+
+func TestWhatCannotBeWorkedOutIsAnError(t *testing.T) {
+	t.Parallel()
+	compiled := testkit.Must(condition.Compile(`timestamp(day) > timestamp("2026-01-01T00:00:00Z")`, json.RawMessage(record)))
+	_, err := compiled.Holds(map[string]any{"day": "2026-03-05"})
+	testkit.Fails(t, err, "cannot be worked out")
+}
+
+func TestARecordAtALimitIsBorderline(t *testing.T) {
+	t.Parallel()
+	compiled := testkit.Must(condition.Compile(`price < 50 && day >= "2026-01-01"`, json.RawMessage(record)))
+	for data, want := range map[string]bool{
+		`{"price":50,"day":"2026-02-01"}`:    true,
+		`{"price":10,"day":"2026-01-01"}`:    true,
+		`{"price":49.99,"day":"2026-02-01"}`: false,
+		`{"price":50,"day":"2025-02-01"}`:    false,
+	} {
+		testkit.Equal(t, data, compiled.IsBorderline(json.RawMessage(data)), want)
 	}
 }

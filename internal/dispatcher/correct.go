@@ -8,13 +8,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-const (
-	// minUses is how many pages a recipe must have read for a job to get an audit
-	// at the job's end. For a single page it would double the requests, and save no call.
-	minUses = 2
-	// maxAuditTries is how many pages are tried for one such audit, if they show nothing either way.
-	maxAuditTries = 3
-)
+// maxAuditTries is how many pages are tried for the audit of a recipe's last stretch, if they show nothing either way.
+const maxAuditTries = 3
 
 // A recipeResult is a result that a recipe gave, with what it takes to read its page again.
 type recipeResult struct {
@@ -26,9 +21,9 @@ type recipeResult struct {
 // of a job, it follows from the journal.
 type corrections struct {
 	stretches  queue.Stretches[recipeResult]
-	uses       map[string]int // by recipe, the pages that it has read
-	auditTries map[string]int // by recipe, the audits of its last stretch that have shown nothing
-	doubted    map[string]int // by recipe, its results that have been put in doubt
+	failures   map[string]*tasks.Error // by recipe, why the last of those audits failed, if it did
+	auditTries map[string]int          // by recipe, the audits of its last stretch that have shown nothing
+	doubted    map[string]int          // by recipe, its results that have been put in doubt
 
 	due      []recipeResult   // in doubt, and with no task yet
 	replaces map[taskID]*done // by the task that reads a page again, the result that it is to replace
@@ -37,15 +32,12 @@ type corrections struct {
 }
 
 func newCorrections() corrections {
-	return corrections{uses: map[string]int{}, auditTries: map[string]int{}, doubted: map[string]int{}, replaces: map[taskID]*done{}}
+	return corrections{failures: map[string]*tasks.Error{}, auditTries: map[string]int{}, doubted: map[string]int{}, replaces: map[taskID]*done{}}
 }
 
 // noteResult follows a task's result. It returns the result that this one replaces, or nil.
 func (c *corrections) noteResult(t *task, d *done) (replaced *done) {
 	if d.Standing != nil {
-		if d.Standing.ReadBy != "" {
-			c.uses[d.Standing.ReadBy]++
-		}
 		_, doubted := c.stretches.Add(d.Standing, recipeResult{t, d})
 		c.doubt(doubted)
 	}
@@ -69,7 +61,13 @@ func (c *corrections) noteAudit(recipe string, d *done) {
 		c.stretches.Take(recipe)
 	default:
 		c.auditTries[recipe]++
+		c.failures[recipe] = d.Audit.Failure
 	}
+}
+
+// triesLeft returns how many more pages may be tried for the audit of a recipe's last stretch.
+func (c *corrections) triesLeft(recipe string) int {
+	return min(maxAuditTries, len(c.stretches.Unaudited(recipe))) - c.auditTries[recipe]
 }
 
 // doubt puts the latest results first. They are the likeliest to show what is wrong.
@@ -96,18 +94,36 @@ func (j *job) correct() {
 	j.corrections.due = nil
 }
 
+func (j *job) wantsAudits() bool { return j.spec.Audit == nil || *j.spec.Audit > 0 }
+
 // auditLastStretches makes a task for each recipe that has read pages since its
 // last passed audit. Nothing else would check those before the job ends.
 func (j *job) auditLastStretches() {
-	if j.spec.Audit != nil && *j.spec.Audit == 0 {
+	// For a job of one page, that would double the requests and save no call.
+	if !j.wantsAudits() || len(j.tasks) == 1 {
 		return
 	}
 	c := &j.corrections
 	for _, recipe := range c.stretches.Recipes() {
-		results, tries := c.stretches.Unaudited(recipe), c.auditTries[recipe]
-		if c.uses[recipe] >= minUses && tries < min(maxAuditTries, len(results)) {
-			last := results[len(results)-1-tries].task
+		if c.triesLeft(recipe) > 0 {
+			results := c.stretches.Unaudited(recipe)
+			last := results[len(results)-1-c.auditTries[recipe]].task
 			j.reread(last, last.id.audit(), &added{Class: classAudit, Recipe: recipe})
+		}
+	}
+}
+
+// concludeAudits counts the results of an ended job that no audit has vouched
+// for. If that is because an audit failed, the job has lost work.
+func (j *job) concludeAudits(s *tasks.Summary) {
+	if !j.wantsAudits() {
+		return
+	}
+	c := &j.corrections
+	for _, recipe := range c.stretches.Recipes() {
+		s.Unaudited += len(c.stretches.Unaudited(recipe))
+		if failure := c.failures[recipe]; failure != nil {
+			j.losses.AddTask(failure.Code, "the recipe "+recipe+" could not be audited: "+failure.Message)
 		}
 	}
 }
@@ -134,10 +150,15 @@ func (j *job) rereadOf(a *added) *queue.Reread {
 
 // onAudit takes in the end of an audit of a recipe's last stretch.
 func (j *job) onAudit(t *task, step *queue.Step) {
-	if step.Doubt != nil {
-		j.decide(change{Doubt: step.Doubt})
+	doubt, audit := step.Doubt, step.Audit
+	isInconclusive := doubt == nil && !audit.Settled && audit.Failure == nil
+	if isInconclusive && j.corrections.triesLeft(t.audits()) == 1 {
+		doubt = &tasks.Doubt{Recipe: t.audits(), Reason: "no audit of its last pages could confirm it"}
 	}
-	j.decide(change{Done: &done{Task: t.id, Audit: step.Audit, Suspects: step.Doubt != nil && step.Doubt.Recipe == t.audits()}})
+	if doubt != nil {
+		j.decide(change{Doubt: doubt})
+	}
+	j.decide(change{Done: &done{Task: t.id, Audit: audit, Suspects: doubt != nil && doubt.Recipe == t.audits()}})
 	j.correct()
 }
 

@@ -104,7 +104,7 @@ func (j *job) apply(c change) {
 	case c.Pardon != nil:
 		j.site(c.Pardon.Site).families[c.Pardon.Family]--
 	case c.Doubt != nil:
-		j.readings.doubts = append(j.readings.doubts, *c.Doubt)
+		j.readings.addDoubt(*c.Doubt)
 	case c.Inherited > 0:
 		j.inherited = c.Inherited
 	case c.Rechecked:
@@ -215,15 +215,18 @@ func (j *job) close(d *done) {
 		s.admitted[classPage]--
 		s.admitted[classRefused]++
 	}
+	replaced := j.corrections.noteResult(t, d)
 	if d.Earlier {
 		return
 	}
 	j.summary.Usage.Add(d.Usage)
 	if cause := (&tasks.Error{Code: d.Code, Outage: d.Outage}); cause.LosesWork() {
 		j.losses.AddTask(d.Code, d.Reason)
+	} else if d.Code == tasks.CodeModel || d.Code == tasks.CodeSchemaMismatch {
+		j.losses.AddBadAnswer()
 	}
 	j.countResult(s, d, +1)
-	if replaced := j.corrections.noteResult(t, d); replaced != nil {
+	if replaced != nil && !replaced.Earlier {
 		j.countResult(s, replaced, -1)
 	}
 }
@@ -299,6 +302,7 @@ func (j *job) finalSummary(now time.Time) tasks.Summary {
 		s.Error = &j.halt.Cause
 	}
 	s.Waiting = nil
+	j.concludeAudits(&s)
 	j.losses.Conclude(&s, j.openSitemaps)
 	if j.halt == nil {
 		return s

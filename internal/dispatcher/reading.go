@@ -85,6 +85,13 @@ func (a *readings) add(r *reading, sign int) {
 	}
 }
 
+// addDoubt keeps the first doubt of each recipe.
+func (a *readings) addDoubt(doubt tasks.Doubt) {
+	if !slices.ContainsFunc(a.doubts, func(known tasks.Doubt) bool { return known.Recipe == doubt.Recipe }) {
+		a.doubts = append(a.doubts, doubt)
+	}
+}
+
 // addCount keeps no count of the empty key, and none of zero.
 func addCount[K ~string](counts map[K]int, key K, n int) {
 	counts[key] += n

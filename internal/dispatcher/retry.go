@@ -37,6 +37,11 @@ func (t *term) inherit(ctx context.Context, j *job) error {
 	if earlier == nil {
 		return err
 	}
+	summary, err := t.Queue.Summary(ctx, j.spec.RetryOf)
+	if err != nil {
+		return err
+	}
+	takesAudits := summary != nil && summary.AwaitsAudit()
 	read := func(each func(entry) error) error {
 		_, err := t.Queue.OpenJournal(ctx, j.spec.RetryOf, func(data []byte) error {
 			var e entry
@@ -66,7 +71,7 @@ func (t *term) inherit(ctx context.Context, j *job) error {
 			return nil // before a crash
 		}
 		for _, c := range e.Changes {
-			if c, ok := bequest(c, settled); ok {
+			if c, ok := bequest(c, settled, takesAudits); ok {
 				j.decide(c)
 			}
 		}
@@ -75,12 +80,17 @@ func (t *term) inherit(ctx context.Context, j *job) error {
 	})
 }
 
-// bequest returns what a retry keeps of a change to the earlier job.
-func bequest(c change, settled map[taskID]bool) (_ change, keep bool) {
+// bequest returns what a retry keeps of a change to the earlier job. With
+// takesAudits it keeps what it needs to audit that job's results, and to correct them.
+func bequest(c change, settled map[taskID]bool, takesAudits bool) (_ change, keep bool) {
 	switch {
 	case c.Done != nil:
 		// Its code stays, for a retry of the retry with another fence.
-		return change{Done: &done{Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage, Earlier: true}}, settled[c.Done.Task]
+		kept := &done{Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage, Earlier: true}
+		if takesAudits {
+			kept.Standing = c.Done.Standing
+		}
+		return change{Done: kept}, settled[c.Done.Task]
 	case c.Move != nil:
 		return c, settled[c.Move.Task]
 	case c.Add != nil:

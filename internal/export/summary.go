@@ -98,6 +98,7 @@ func describeReading(out *sentences, s *tasks.Summary) {
 	out.addIf(s.Ungrounded > 0, "\nValues ungrounded, which the model worked out from their pages: %d.", s.Ungrounded)
 	out.addIf(s.ModelReason != "", "\nWhy the model judged pages: %s.", strings.TrimSuffix(s.ModelReason, "."))
 	out.addIf(len(s.ModelFields) > 0, "\nThese fields need judgment, so they stay with the model: %s.", strings.Join(s.ModelFields, ", "))
+	out.addIf(s.AwaitsAudit(), "\nResults of recipes that no audit has vouched for: %d.", s.Unaudited)
 	for _, d := range s.Doubts {
 		out.addIf(true, "\nThe recipe %s was retired: %s.", d.Recipe, d.Reason)
 		wereCorrected := d.To == 0 // a summary from before corrections has their positions

@@ -21,6 +21,7 @@ const maxStoredLosses = 10_000
 type Losses struct {
 	tasks, sitemaps int
 	byCode          map[tasks.Code]loss
+	badAnswers      int
 }
 
 type loss struct {
@@ -33,6 +34,10 @@ func (l *Losses) AddTask(code tasks.Code, reason string) {
 	l.tasks++
 	l.add(code, reason)
 }
+
+// AddBadAnswer counts a task for which a model that passes its probes gave no
+// usable answer. A few of those are their pages' fault, and many are the model's.
+func (l *Losses) AddBadAnswer() { l.badAnswers++ }
 
 // AddSitemap counts a sitemap that was lost.
 func (l *Losses) AddSitemap(code tasks.Code, reason string) {
@@ -54,6 +59,13 @@ func (l *Losses) HasReason(code tasks.Code) bool { return l.byCode[code].reason 
 // Conclude sets Complete and Incomplete in the summary of a job that has ended.
 // The summary must have its Error and Unstarted already.
 func (l *Losses) Conclude(s *tasks.Summary, unstartedSitemaps int) {
+	const fewBadAnswers, onePageIn = 2, 10
+	if l.badAnswers > fewBadAnswers && l.badAnswers*onePageIn > s.Tasks {
+		reason := fmt.Sprintf("the model gave no usable answer for %d of %d pages", l.badAnswers, s.Tasks)
+		for ; l.badAnswers > 0; l.badAnswers-- {
+			l.AddTask(tasks.CodeModel, reason)
+		}
+	}
 	s.Complete = s.Error == nil && len(l.byCode) == 0
 	if s.Complete {
 		return

@@ -11,6 +11,9 @@ import (
 // conceal takes secrets out of all that the task is about to store, whatever the handler has made of them.
 func (w *Work) conceal() {
 	w.Keys.All.Result(w.Result)
+	if audit := w.step.Audit; audit != nil && audit.Failure != nil {
+		w.Keys.All.Each(&audit.Failure.Message)
+	}
 	mask := &w.Keys.Strict
 	if mask.IsEmpty() {
 		return

@@ -70,7 +70,24 @@ func (s *Sighting) ReadsLike(ctx context.Context, job *tasks.Job) (bool, error) 
 	if record == nil || job.NeedsModel() && record.Reading != CurrentReading {
 		return false, err
 	}
-	return lineage.ReadAlike(record.Spec, job), nil
+	isAlike := lineage.ReadAlike(record.Spec, job)
+	if !isAlike || s.Recipe == "" {
+		return isAlike, nil
+	}
+	return s.q.wasAudited(ctx, record)
+}
+
+// wasAudited reports whether audits have vouched for all that recipes read in an ended job.
+func (q *Queue) wasAudited(ctx context.Context, record *JobRecord) (bool, error) {
+	if audited, known := q.audited.Get(record.Receipt); known {
+		return audited, nil
+	}
+	summary, err := q.Summary(ctx, record.Spec.ID)
+	if summary == nil {
+		return false, err
+	}
+	q.audited.Add(record.Receipt, summary.Unaudited == 0)
+	return summary.Unaudited == 0, nil
 }
 
 // HasMovedTo reports whether target is, to job, another page than the sighting was of or led to.

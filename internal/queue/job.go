@@ -133,7 +133,7 @@ func (q *Queue) Abandon(ctx context.Context, t Ticket, cause error) (err error) 
 		return err
 	}
 	if t.Audits != "" {
-		_, err = q.write(ctx, t.stepSubject(), Step{Audit: &AuditEnd{}})
+		_, err = q.write(ctx, t.stepSubject(), Step{Audit: &AuditEnd{Failure: tasks.AsError(cause)}})
 		return err
 	}
 	begun, err := q.intentOf(ctx, &t)

@@ -75,6 +75,7 @@ type Queue struct {
 	lastFull atomic.Pointer[time.Time] // when a write was last turned down for lack of room
 
 	storedLosses *lru.Cache[string, *Losses] // of the jobs whose summaries lack `complete`
+	audited      *lru.Cache[uint64, bool]    // by the receipt of an ended job, whether it has no unaudited result
 }
 
 // Open connects, and creates whatever streams are missing, so the fleet's
@@ -84,6 +85,7 @@ func Open(ctx context.Context, cfg Config) (*Queue, error) {
 	cfg.Observer = cmp.Or[Observer](cfg.Observer, unobserved{})
 	q := &Queue{cfg: cfg, monitor: outage.NewMonitor("NATS", cfg.Logger)}
 	q.storedLosses, _ = lru.New[string, *Losses](maxStoredLosses) // it fails only for a size below 1
+	q.audited, _ = lru.New[uint64, bool](maxStoredLosses)
 	err := q.connect()
 	if err != nil {
 		return nil, fmt.Errorf("connect to NATS: %w", cmp.Or(asRefusal(err), err))

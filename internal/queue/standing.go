@@ -77,8 +77,10 @@ type AuditEnd struct {
 	// Settled is set if no further audit is needed.
 	Settled bool `json:"settled,omitempty"`
 	// Retires is the recipe that the audit has put out of use, if any.
-	Retires string      `json:"retires,omitempty"`
-	Usage   tasks.Usage `json:"usage,omitzero"`
+	Retires string `json:"retires,omitempty"`
+	// Failure is why the page could not be fetched or read, if it could not.
+	Failure *tasks.Error `json:"failure,omitempty"`
+	Usage   tasks.Usage  `json:"usage,omitzero"`
 }
 
 // Stretches follows a job's results in the order of its record. For each recipe

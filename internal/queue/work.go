@@ -82,6 +82,9 @@ func (w *Work) conclude(err error) {
 		w.step.End = &SitemapEnd{Read: w.step.Listed}
 	case w.Audits != "" && (err != nil || !w.IsHandedOff()):
 		audit := &AuditEnd{Settled: w.standing.Vouches == w.Audits, Retires: w.standing.Retires, Usage: w.Result.Usage}
+		if err != nil {
+			audit.Failure = new(*tasks.AsError(err))
+		}
 		w.step = Step{Audit: audit, Doubt: w.step.Doubt}
 	case err != nil:
 		w.Result.Fail(err)

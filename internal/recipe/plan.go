@@ -22,6 +22,8 @@ const (
 	// that is passed, from firstAudit down to lastAudit.
 	firstAudit = 0.1
 	lastAudit  = 0.005
+	// leastFilterAudit is the least share under a prompt's condition, which may be wrong on only a few pages.
+	leastFilterAudit = 0.04
 	// maxUnchecked is how long after its last passed audit a recipe's next page is audited too.
 	maxUnchecked = time.Hour
 
@@ -134,6 +136,9 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 		d.Reason = cmp.Or(m.shift(v), m.hint)
 	}
 	share := max(firstAudit/math.Exp2(float64(m.Streak)), lastAudit)
+	if m.Filter.isTrusted() {
+		share = max(share, leastFilterAudit)
+	}
 	if opts.Audit != nil {
 		share = *opts.Audit
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/trawlfleet/trawl/internal/condition"
+	"github.com/trawlfleet/trawl/internal/evidence/literal"
 	"github.com/trawlfleet/trawl/internal/evidence/shape"
 )
 
@@ -118,7 +120,7 @@ func (b *Book) test(m match) (passes, ok bool) {
 // if the page can be planned as any other, and then notes in m whether it passes.
 func (b *Book) planSelection(d *Decision, m *match, opts Options, draw float64) (planned bool) {
 	passes, tested := b.test(*m)
-	if tested && m.Filter.decides(passes) {
+	if tested && m.Filter.decides(passes) && (opts.NoModel || !m.Filter.compiled.IsBorderline(m.data)) {
 		m.fails = !passes
 		if m.fails {
 			m.hint = "" // what it lacks may be what it fails by
@@ -159,12 +161,29 @@ func (b *Book) noteSelection(taught Lesson, hasRecord bool) *filter {
 	if taught.Condition == "" || b.shape.Records() != b.shape {
 		return nil
 	}
+	if !hasNumbersOf(taught.Condition, b.Prompt) {
+		return nil // it has left out a part of the test
+	}
 	compiled, err := condition.Compile(taught.Condition, b.Schema)
 	if err != nil {
 		return nil // the model goes on judging each page
 	}
 	s.Offered = true
 	return &filter{Where: taught.Condition, compiled: compiled}
+}
+
+// hasNumbersOf reports whether a condition has each number that a prompt has.
+func hasNumbersOf(condition, prompt string) bool {
+	stated := map[string]bool{}
+	for n := range literal.Numbers(condition) {
+		stated[strings.TrimPrefix(n.Value, "-")] = true
+	}
+	for n := range literal.Numbers(prompt) {
+		if !stated[strings.TrimPrefix(n.Value, "-")] && !stated[n.Other] {
+			return false
+		}
+	}
+	return true
 }
 
 // isLeftOut reports whether a lesson is of a page that has a record, which the

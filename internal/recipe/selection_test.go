@@ -48,7 +48,7 @@ func TestWithoutATestedConditionTheModelJudgesEveryPage(t *testing.T) {
 		"has not said":               func(f *fleet) { f.selects, f.condition = nil, "" },
 		"no condition that code can": func(f *fleet) { f.condition = "" },
 		"by no condition":            func(f *fleet) { f.condition = "cost < 50" },
-		"has proved wrong":           func(f *fleet) { f.condition = "price < 500" },
+		"has proved wrong":           func(f *fleet) { f.condition = "price < 50 * 10" },
 	} {
 		f := cheapOnly(t, oneIn25)
 		change(f)
@@ -85,7 +85,7 @@ func TestAConditionThatProvesWrongPutsAllItsResultsInDoubt(t *testing.T) {
 		}
 		return 10 + n%30 + n%4/3*100
 	})
-	f.condition = "price < 60"
+	f.condition = "price < 50 + 10"
 	byRecipe := f.run(numbered(0, 60)).byRecipe["/p/59"].Recipe
 	f.opts.Audit = new(1.0)
 	retired := f.run(numbered(1000, 1003)).retired
@@ -133,4 +133,25 @@ func TestAPageWithoutARecordCannotFreeThePrompt(t *testing.T) {
 	testkit.Must(f.book.Teach(parse("/", "<h1>Welcome</h1>"), recipe.Lesson{Selects: new(false)}, f.now))
 	f.selects, f.condition = nil, ""
 	testkit.Equal(t, "pages that no one judged", len(f.run(numbered(0, 40)).byRecipe), 0)
+}
+
+func TestAConditionThatLacksANumberOfThePromptIsNotTried(t *testing.T) {
+	t.Parallel()
+	f := cheapOnly(t, oneIn25)
+	f.book = testkit.Must(recipe.New("shop.example", "Unter 50 $, ab 4 Sternen", json.RawMessage(product)))
+	f.selects, f.condition = new(true), "price < 50"
+	testkit.Equal(t, "pages that the condition judged", len(f.run(numbered(0, 100)).byRecipe), 0)
+}
+
+func TestTheModelJudgesAPageAtTheConditionsLimit(t *testing.T) {
+	t.Parallel()
+	f := cheapOnly(t, func(n int) int {
+		if n > 100 && n%20 == 0 {
+			return 50
+		}
+		return oneIn25(n)
+	})
+	f.selects, f.condition = new(true), "price <= 50"
+	j := f.run(numbered(0, 200))
+	testkit.Equal(t, "wrong results, and retirements", []int{len(j.wrong(f.model)), len(j.retired)}, []int{0, 1})
 }

@@ -123,8 +123,9 @@ func (b *Book) learnAndAudit(m match, l *lesson, outcome *Outcome) *template {
 		isFirstMatch = home.NoMatch && !l.empty
 		seen := home.Seen
 		b.learn(home, l)
-		// What is new on a page that the recipe has misread stays new, so that the next like it goes to the model too.
-		if verdict.dispute != "" && verdict.hasValue && home.template == m.template {
+		// What is new on a page that rules misread stays new, so that the next like it goes to the model too.
+		wasMisread := verdict.dispute != "" && verdict.hasValue && home.template == m.template
+		if wasMisread || home.Setbacks > 0 && b.lacksRule(home.template, l) {
 			home.Seen = seen
 		}
 	}
@@ -138,6 +139,17 @@ func (b *Book) learnAndAudit(m match, l *lesson, outcome *Outcome) *template {
 		outcome.Promoted = home.name()
 	}
 	return home.template
+}
+
+// lacksRule reports whether a lesson's page shows a value that no rule reads which has been right on another page too.
+func (b *Book) lacksRule(t *template, l *lesson) bool {
+	for pointer, f := range t.Fields {
+		isRead := slices.ContainsFunc(f.Pool, func(c *candidate) bool { return c.Right&1 != 0 && c.Right.count() > 1 })
+		if l.answers[pointer].shown && !f.Model && !isRead {
+			return true
+		}
+	}
+	return false
 }
 
 // concludeAudit records a verdict on t's recipe, and puts into outcome what follows

@@ -45,6 +45,8 @@ type Summary struct {
 	ModelReason string `json:"model_reason,omitempty"`
 	// Doubts has an entry for each recipe that this job found to be wrong.
 	Doubts []Doubt `json:"doubts,omitempty"`
+	// Unaudited counts the results of recipes that no audit had vouched for when the job ended.
+	Unaudited int `json:"unaudited,omitempty"`
 
 	// Changes counts the results that have a change, and Since is the job that they were compared with.
 	Changes map[Change]int `json:"changes,omitempty"`
@@ -72,6 +74,9 @@ type Incomplete struct {
 	// Sitemaps counts the sitemaps that were lost. What they list is not counted in Tasks.
 	Sitemaps int `json:"sitemaps,omitempty"`
 }
+
+// AwaitsAudit reports whether the job fell short with unaudited results, which a retry then audits.
+func (s *Summary) AwaitsAudit() bool { return s.Unaudited > 0 && !s.Complete }
 
 // A HostWait tells of a host that is down.
 type HostWait struct {
