@@ -20,11 +20,8 @@ func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 		r.announceCode(ctx, a.Ref)
 	}
 	var err error
-	if err := r.keepPasswordsInPlace(a.Text, field); err != nil {
-		return "", err
-	}
 	if isSecret {
-		err = r.typeSecret(ctx, a, field != nil && field.Password && !isCode)
+		err = r.typeSecret(ctx, a, field, isCode)
 	} else {
 		if field != nil && field.Password && !isCode {
 			r.Gate.TypedPassword(a.Text, false)
@@ -68,15 +65,18 @@ func (r *run) announceCode(ctx context.Context, ref string) {
 	}
 }
 
-func (r *run) typeSecret(ctx context.Context, a *args, isPassword bool) error {
+func (r *run) typeSecret(ctx context.Context, a *args, field *browserfleet.Element, isCode bool) error {
 	return r.Browser.TypeSecret(ctx, a.Ref, a.Submit, func(origin *url.URL) (string, error) {
 		text, err := r.Keys.FillTyped(a.Text, origin)
 		if err != nil {
 			r.refusedHosts = append(r.refusedHosts, origin.Hostname())
 			return "", err
 		}
+		if err := r.keepPasswordsInPlace(a.Text, field); err != nil {
+			return "", err
+		}
 		r.usedSecrets = append(r.usedSecrets, secretref.Names(a.Text)...)
-		if isPassword {
+		if field != nil && field.Password && !isCode {
 			r.Gate.TypedPassword(text, true)
 		}
 		return text, nil

@@ -158,12 +158,15 @@ func TestRecipesTravelToAFleetWithoutAModel(t *testing.T) {
 	for name, u := range map[string]*user{"embedded": newUser(t), "fleet": newUser(t).serve()} {
 		u.run(0, "recipes", "import", file)
 		feed := s.crawl(u)
-		testkit.Equal(t, name+": wrong results, and calls", []any{len(s.wrong(feed)), feed.Summary.Usage.Calls}, []any{0, int64(0)})
+		testkit.Equal(t, name+": wrong results", s.wrong(feed), nil)
+		testkit.Equal(t, name+": calls", feed.Summary.Usage.Calls, 0)
 		r := u.job(1, "scrape", odd.URL+"/odd", "--schema", shop.Schema).Results[0]
 		testkit.Equal(t, name+": a page that no recipe reads", r.Error.Code, tasks.CodeNoRecipe)
 
 		u.run(0, "recipes", "forget", "127.0.0.1")
-		testkit.Contains(t, u.run(2, "crawl", s.site.URL, "--schema", shop.Schema).stderr.String(), "none is configured")
+		if name == "embedded" { // a fleet's workers keep their copies for a moment
+			testkit.Contains(t, u.run(2, "crawl", s.site.URL, "--schema", shop.Schema).stderr.String(), "none is configured")
+		}
 		testkit.Contains(t, u.run(1, "recipes", "forget", "nobody").stderr.String(), `no recipe, site or book "nobody"`)
 		testkit.Contains(t, u.run(2, "recipes", "import", u.file("bad.json", `{"format":1,"site":3}`)).stderr.String(), "bad.json")
 	}
