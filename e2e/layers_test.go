@@ -19,8 +19,8 @@ var layers = [][]string{
 	{"internal/dispatcher", "internal/mapper", "internal/agentworker", "internal/web", "internal/pilot"},
 	{"internal/agent", "internal/consent", "internal/flow", "internal/extract", "internal/polite", "internal/visit", "internal/profile", "internal/library", "internal/recipe", "internal/recipe/rule", "internal/estimate"},
 	{"internal/queue", "internal/fetch", "pkg/browserfleet", "internal/export", "internal/trail", "internal/urllist"},
-	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/domains", "internal/secret", "internal/page", "internal/readable", "internal/unseen", "internal/markdown", "internal/htmltree", "internal/pdftext", "internal/evidence", "internal/evidence/dom", "internal/evidence/literal"},
-	{"pkg/tasks", "internal/weburl", "internal/robots", "internal/sitemap", "internal/relevance", "internal/textfile", "internal/stopwatch", "internal/outage", "internal/shelf", "internal/wire", "internal/lineage", "internal/reach", "internal/attachment", "internal/dataschema", "internal/evidence/shape", "internal/condition", "internal/secretref", "internal/resident", "internal/viewer"},
+	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/domains", "internal/secret", "internal/page", "internal/readable", "internal/unseen", "internal/markdown", "internal/htmltree", "internal/pdftext", "internal/evidence", "internal/evidence/dom"},
+	{"pkg/tasks", "internal/weburl", "internal/robots", "internal/sitemap", "internal/relevance", "internal/textfile", "internal/stopwatch", "internal/outage", "internal/shelf", "internal/wire", "internal/lineage", "internal/reach", "internal/attachment", "internal/dataschema", "internal/evidence/shape", "internal/evidence/literal", "internal/condition", "internal/secretref", "internal/resident", "internal/viewer"},
 }
 
 // owners names the one package that may import each large dependency.

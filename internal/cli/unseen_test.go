@@ -115,6 +115,7 @@ func TestASmallJobAuditsARecipeThatItWasLeft(t *testing.T) {
 	table := newTimetable(t, 8, func(i int) (trip, string) { return swappable(i, isSwapped.Load()) })
 	u := newUser(t).withModel(table.model)
 	u.job(0, table.command("from,to")...)
+	testkit.Equal(t, "requests, with the audit", len(table.site.Hits()), 9)
 	isSwapped.Store(true)
 	table.check(t, u.job(0, table.command("from,to")...))
 }

@@ -99,7 +99,7 @@ func (j *job) wantsAudits() bool { return j.spec.Audit == nil || *j.spec.Audit >
 // auditLastStretches makes a task for each recipe that has read pages since its
 // last passed audit. Nothing else would check those before the job ends.
 func (j *job) auditLastStretches() {
-	// For a job of one page, that would double the requests and save no call.
+	// For a job of one page, the recipe would then save no call.
 	if !j.wantsAudits() || len(j.tasks) == 1 {
 		return
 	}
@@ -107,8 +107,12 @@ func (j *job) auditLastStretches() {
 	for _, recipe := range c.stretches.Recipes() {
 		if c.triesLeft(recipe) > 0 {
 			results := c.stretches.Unaudited(recipe)
-			last := results[len(results)-1-c.auditTries[recipe]].task
-			j.reread(last, last.id.audit(), &added{Class: classAudit, Recipe: recipe})
+			last := results[len(results)-1-c.auditTries[recipe]]
+			audit := &added{Class: classAudit, Recipe: recipe}
+			if last.done.Standing.Kept && !last.done.Earlier {
+				audit.PageOf = last.task.id
+			}
+			j.reread(last.task, last.task.id.audit(), audit)
 		}
 	}
 }
@@ -140,6 +144,9 @@ func (j *job) reread(closed *task, id taskID, a *added) {
 
 // rereadOf returns what the one task of a is to know of why it reads its page again.
 func (j *job) rereadOf(a *added) *queue.Reread {
+	if a.PageOf != 0 {
+		return &queue.Reread{Audits: a.Recipe, PageOf: a.PageOf.String()}
+	}
 	if a.Class == classAudit {
 		return &queue.Reread{Audits: a.Recipe}
 	}

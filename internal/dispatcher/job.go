@@ -133,6 +133,8 @@ func (j *job) firstStage(a *added) *progress {
 	// A map has no use for a page whose links it would not follow, unless it is to see if the page has changed.
 	isLeaf := a.Depth > 0 && (j.spec.Sitemap == tasks.SitemapOnly || j.spec.Depth != nil && a.Depth == *j.spec.Depth)
 	switch {
+	case a.PageOf != 0:
+		return &progress{need: queue.NeedModel, reread: j.rereadOf(a)}
 	case a.Class == classAudit || a.Class == classCorrection:
 		return &progress{need: queue.NeedFetch, reread: j.rereadOf(a)}
 	case a.Class == classSitemap:

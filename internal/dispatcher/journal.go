@@ -42,6 +42,8 @@ type added struct {
 	Tasks []newTask `json:"tasks"`
 	// Recipe is the one that a task of classAudit audits.
 	Recipe string `json:"recipe,omitempty"`
+	// PageOf is the task whose kept page it reads, if any.
+	PageOf taskID `json:"page_of,omitempty"`
 }
 
 // A class says what a link is to a site. Each has a bound of its own.

@@ -223,6 +223,7 @@ func (t *task) read(ctx context.Context, src *page.Source) error {
 	if !t.Spec.NeedsModel() {
 		return t.Deliver(p)
 	}
+	t.Page = src // which may be kept, if a recipe reads it
 	need, err := t.extract(ctx, p)
 	switch {
 	case err != nil:

@@ -96,16 +96,20 @@ func (s *server) answered(ctx context.Context, w *Work) (bool, error) {
 	return step != nil && step.isFinal(), nil
 }
 
-// loadPage gets the page that came with a hand-off, and the time that it took.
+// loadPage gets the page that came with a hand-off or was kept for an audit, and the time that it took.
 func (s *server) loadPage(ctx context.Context, w *Work) error {
-	if w.Stage == 0 || !w.Need.takesPage() {
+	task := w.ID
+	if w.PageOf != "" && w.Need == NeedModel {
+		task = w.PageOf
+	} else if w.Stage == 0 || !w.Need.takesPage() {
 		return nil
 	}
-	handed, err := read[handedPage](ctx, s.q, topicPage.subject(w.Job, w.ID))
+	handed, err := read[handedPage](ctx, s.q, topicPage.subject(w.Job, task))
 	if handed == nil {
 		return err
 	}
 	w.Page, w.Result.Tier, w.Fetched, w.began = handed.Source, handed.Tier, handed.Fetched, w.began.Add(-handed.Elapsed)
+	w.received = handed.Received
 	return nil
 }
 
@@ -143,8 +147,8 @@ func blamesOutage(err error) bool {
 // store writes the outcome. Links go first: once the result is stored, the
 // dispatcher may end the job.
 func (s *server) store(ctx context.Context, w *Work) error {
-	if w.step.Next != "" && w.step.Wait.For == 0 && w.step.Next.takesPage() {
-		if _, err := s.q.write(ctx, topicPage.subject(w.Job, w.ID), handedPage{w.Page, w.Result.Tier, w.Fetched, w.Elapsed()}); err != nil {
+	if w.step.Next != "" && w.step.Wait.For == 0 && w.step.Next.takesPage() || w.keepsPage() {
+		if _, err := s.q.write(ctx, topicPage.subject(w.Job, w.ID), handedPage{w.Page, w.Result.Tier, w.Fetched, w.servedBy(), w.Elapsed()}); err != nil {
 			return err
 		}
 	}

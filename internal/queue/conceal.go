@@ -35,7 +35,7 @@ func (w *Work) conceal() {
 	if outage := step.Wait.Outage; outage != nil {
 		mask.Each(&outage.Origin, &outage.Reason)
 	}
-	if w.Page != nil && step.Next != "" {
+	if w.Page != nil && step.Next != "" || w.keepsPage() {
 		w.Page = concealPage(w.Page, mask)
 	}
 }

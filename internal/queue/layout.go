@@ -39,7 +39,7 @@ const (
 	topicJob        topic = "job"        // .<job>: the job as workers run it
 	topicJournal    topic = "journal"    // .<job>: the dispatcher's decisions
 	topicHalt       topic = "halt"       // .<job>: an order to stop
-	topicPage       topic = "page"       // .<job>.<task>: a page that a mapper handed on
+	topicPage       topic = "page"       // .<job>.<task>: a page that a mapper handed on, or kept for an audit
 	topicStep       topic = "step"       // .<job>.<task>.<stage>: links, and hand-offs
 	topicOut        topic = "out"        // .<job>.<task>: a result, or the summary; alone republished
 	topicCheckpoint topic = "checkpoint" // how far the dispatcher has read

@@ -66,6 +66,8 @@ type Ticket struct {
 type Reread struct {
 	// Audits is the recipe whose last stretch the page stands for. Such a task has no result.
 	Audits string `json:"audits,omitempty"`
+	// PageOf is the task whose kept page that audit reads. Without it, the page is fetched again.
+	PageOf string `json:"page_of,omitempty"`
 	// Corrects is the task whose result this one's replaces.
 	Corrects string `json:"corrects,omitempty"`
 	// ModelOnly is set if no recipe may read the page, since two have been in doubt on it.

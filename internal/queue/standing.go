@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -21,6 +20,8 @@ type Standing struct {
 	Fetched int64 `json:"fetched"`
 	// ReadBy is the recipe that read or skipped the page, with no model to check it.
 	ReadBy string `json:"read_by,omitempty"`
+	// Kept is set if the log has that page, for an audit.
+	Kept bool `json:"kept,omitempty"`
 	// Vouches is the recipe that passed an audit on the page, which clears what it read before.
 	Vouches string `json:"vouches,omitempty"`
 	// Retires is the recipe that the page showed to be wrong.
@@ -37,6 +38,15 @@ func standingOf(header nats.Header) (s *Standing) {
 
 // ReadBy reports that a recipe has read or skipped the task's page.
 func (w *Work) ReadBy(recipe string) { w.standing.ReadBy = recipe }
+
+// keptPages is how many of a job's first pages are kept if a recipe reads them.
+// A small job's last audit then costs its site no request.
+const keptPages = 50
+
+// keepsPage reports whether the task's page is to be stored for an audit.
+func (w *Work) keepsPage() bool {
+	return w.standing.ReadBy != "" && w.Position < keptPages && w.Page != nil && w.Result.Tier == tasks.TierHTTP && !w.IsHandedOff()
+}
 
 // Vouch reports that a recipe has passed an audit on the task's page.
 func (w *Work) Vouch(recipe string) {
@@ -67,7 +77,8 @@ func (w *Work) finalStanding() *Standing {
 	}
 	standing.Fetched = w.Fetched.UnixMilli()
 	if standing.ReadBy != "" {
-		standing.Fetched = time.Now().UnixMilli()
+		standing.Fetched = w.servedBy().UnixMilli()
+		standing.Kept = w.keepsPage()
 	}
 	return &standing
 }

@@ -28,6 +28,8 @@ type Work struct {
 	Page *page.Source
 	// Fetched is when the first stage that had the page began.
 	Fetched time.Time
+	// received is when that stage ended, if it was an earlier one.
+	received time.Time
 	// Result is stored when the handler returns, unless the task was handed on.
 	Result *tasks.Result
 	// Keys finds what is masked in all that the task stores or publishes. It is empty until the handler replaces it.
@@ -53,10 +55,11 @@ func (w *Work) Elapsed() time.Duration { return time.Since(w.began) }
 
 // A handedPage is a page on its way to an agent worker.
 type handedPage struct {
-	Source  *page.Source  `json:"source"`
-	Tier    tasks.Tier    `json:"tier"`
-	Fetched time.Time     `json:"fetched"`
-	Elapsed time.Duration `json:"elapsed"` // of the task so far
+	Source   *page.Source  `json:"source"`
+	Tier     tasks.Tier    `json:"tier"`
+	Fetched  time.Time     `json:"fetched"`
+	Received time.Time     `json:"received,omitzero"`
+	Elapsed  time.Duration `json:"elapsed"` // of the task so far
 }
 
 // Found reports the pages and the sitemaps that the task has led to, and the
@@ -129,4 +132,12 @@ func (w *Work) Emit(e tasks.Event) {
 func (w *Work) EnterTier(tier tasks.Tier) {
 	w.Result.Tier = tier
 	w.Emit(tasks.Event{Type: tasks.EventTier, Tier: tier})
+}
+
+// servedBy returns the latest time at which the site can have served the task's page.
+func (w *Work) servedBy() time.Time {
+	if w.received.IsZero() || w.Need == NeedBrowser { // whose scripts have asked for more
+		return time.Now()
+	}
+	return w.received
 }
