@@ -41,6 +41,7 @@ require (
 	github.com/tetratelabs/wazero v1.12.0
 	github.com/tiktoken-go/tokenizer v0.10.0
 	github.com/vbauerster/mpb/v8 v8.16.2
+	github.com/vektah/gqlparser/v2 v2.5.67
 	github.com/ysmood/gson v0.7.3
 	github.com/yuin/goldmark v1.8.7
 	go.opentelemetry.io/otel v1.48.0

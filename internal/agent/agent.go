@@ -99,6 +99,9 @@ type run struct {
 
 	// wrote is set once the current step has sent a request that may change something.
 	wrote bool
+	// sensitive is set once it has needed approval, and denial if a person has refused that.
+	sensitive bool
+	denial    error
 	// toldObstacle is the last reason that the model was given for a flow's stop.
 	toldObstacle string
 	// toldOfGuesses is set once done has been refused for values that nothing shows.

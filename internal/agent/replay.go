@@ -145,7 +145,7 @@ func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *bro
 	r.Flow.Record(flow.Taken{
 		Move:     flow.Move{Tool: step.Action, Args: a.fields()},
 		Replayed: step.Replayed, Failed: step.Failed, TimedOut: a.timedOut, Selected: a.selected, Scrolled: a.scrolled,
-		Wrote: r.wrote, Approved: len(step.Approvals) > 0, Began: step.Time, Source: a.source,
+		Wrote: r.wrote, Approved: r.sensitive, Began: step.Time, Source: a.source,
 		Before: before, After: r.page, Files: r.result.Files,
 	})
 	return nil

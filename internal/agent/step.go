@@ -20,7 +20,7 @@ import (
 func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	step := tasks.Step{Number: number, Time: time.Now().UTC(), URL: r.page.URL, Action: "none", Replayed: t.replayed, Tokens: t.Usage.TotalTokens}
 	before, files := r.page, len(r.result.Files)
-	r.wrote = false
+	r.wrote, r.sensitive, r.denial = false, false, nil
 	a, outcome, err := r.act(ctx, t, &step)
 
 	end, _ := errors.AsType[*ending](err)
@@ -34,6 +34,7 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 		end = &ending{lost}
 	}
 	a.timedOut = errors.Is(err, browserfleet.ErrTimeout)
+	err = cmp.Or(err, r.denial)
 	if step.Failed = err != nil; step.Failed {
 		outcome = fmt.Sprintf("Failed: %.2000s.", r.Keys.All.Text(err.Error()))
 		r.failures++
@@ -73,7 +74,7 @@ func (r *run) review(ctx context.Context, step *tasks.Step, a *args, before *bro
 func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (a *args, outcome string, err error) {
 	if t.wall != nil {
 		a, step.Action, step.Reason = &args{}, "ask_human", t.wall.message
-		if err = r.Gate.Begin(ctx); err == nil {
+		if err = r.Gate.Begin(ctx, ""); err == nil {
 			outcome, err = r.handOff(ctx, t.wall, a)
 		}
 		return a, outcome, err
@@ -118,8 +119,8 @@ func (r *run) prepare(ctx context.Context, tool string, a *args) error {
 		}
 	}
 	// A page may take a while to send what the last action was approved for.
-	if tool != "wait" && tool != "read" {
-		if err := r.Gate.Begin(ctx); err != nil {
+	if tool != "wait" && tool != "read" && tool != "done" {
+		if err := r.Gate.Begin(ctx, a.Reason); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -31,7 +32,7 @@ func (r *run) collect(ctx context.Context, step *tasks.Step) error {
 	for {
 		news, err := r.Gate.Collect(ctx)
 		step.Approvals, r.refusedHosts = append(step.Approvals, news.Approvals...), append(r.refusedHosts, news.Hosts...)
-		r.wrote = r.wrote || news.Wrote
+		r.wrote, r.sensitive, r.denial = r.wrote || news.Wrote, r.sensitive || news.Sensitive, cmp.Or(r.denial, news.Denial)
 		if r.notify(news.Notices...); err != nil || !news.Waited {
 			return err
 		}

@@ -36,6 +36,9 @@ type Config struct {
 	Flows    *flow.Store
 	Profiles *profile.Store
 
+	// Allowances has the kinds of request that need no approval.
+	Allowances *consent.Allowances
+
 	// Model is nil if none is configured. The worker then only renders, applies recipes and replays flows.
 	Model *llm.Client
 	// StrongModel takes over from an agent that is going in circles. Default: none.

@@ -9,6 +9,13 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
+func (t *task) newGate() *consent.Gate {
+	return consent.New(consent.Config{
+		Job: t.Spec, Keys: t.Keys, Ledger: t.Work, Allowances: t.cfg.Allowances, Ask: t.askPerson, Glance: t.glance,
+		Warn: func(message string) { t.Emit(tasks.Event{Type: tasks.EventError, Message: message}) },
+	})
+}
+
 // askPerson waits for a person, where there may be one.
 func (t *task) askPerson(ctx context.Context, ask *tasks.Ask) (*tasks.Answer, error) {
 	patience := time.Duration(*t.Spec.AskTimeout)

@@ -82,7 +82,7 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 func (t *task) sessionOptions(b *tab) browserfleet.SessionOptions {
 	opts := browserfleet.SessionOptions{Proxy: b.proxy.URL(), Admit: b.admit, Timeout: time.Duration(t.Spec.NavTimeout), Conceal: &t.Keys.All}
 	if opts.Interactive = t.gate != nil; opts.Interactive {
-		opts.Vet, opts.Hold, opts.HoldAssets, opts.CutOff = t.gate.Vet, t.gate.Hold, t.gate.HoldsAssets(), b.proxy.Close
+		opts.Vet, opts.Hold, opts.CutOff = t.gate.Vet, t.gate.Hold, b.proxy.Close
 	}
 	if len(t.Spec.Headers) > 0 {
 		opts.Headers = t.Pass.Headers

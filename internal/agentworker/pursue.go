@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/agent"
-	"github.com/trawlfleet/trawl/internal/consent"
 	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/queue"
@@ -72,7 +71,7 @@ func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
 
 // act runs the agent in a browser.
 func (t *task) act(ctx context.Context, run *flow.Run) error {
-	t.gate = consent.New(consent.Config{Job: t.Spec, Keys: t.Keys, Ledger: t.Work, Ask: t.askPerson, Glance: t.glance})
+	t.gate = t.newGate()
 	cfg := agent.Config{
 		Job: t.Spec, Schema: t.schema, Start: t.Target(), StrongModel: t.cfg.StrongModel,
 		KeepFile: t.KeepFile, ReadFile: t.cfg.Queue.ReadFile, Flow: run,

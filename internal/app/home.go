@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/trawlfleet/trawl/internal/consent"
 	"github.com/trawlfleet/trawl/internal/domains"
 	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/library"
@@ -23,6 +24,9 @@ type Home interface {
 
 // Recipes returns the library in a home.
 func Recipes(home Home) *library.Library { return library.New(home.Shelf("recipes")) }
+
+// Allowances returns what has been approved for good in a home.
+func Allowances(home Home) *consent.Allowances { return consent.NewAllowances(home.Shelf("approvals")) }
 
 // Flows returns the flows in a home.
 func Flows(home Home) *flow.Store { return flow.NewStore(home.Shelf("flows")) }

@@ -89,7 +89,7 @@ func (n *node) hasAPI(ctx context.Context, roles []Role) (bool, error) {
 func (n *node) api(roles []Role) http.Handler {
 	cfg := web.Config{Tokens: n.settings.APITokens, Rate: n.settings.Rate, Logger: n.log, Fleet: func() *web.Fleet {
 		if q := n.queue.Load(); q != nil {
-			return &web.Fleet{Queue: q, Recipes: Recipes(q), Flows: Flows(q)}
+			return &web.Fleet{Queue: q, Recipes: Recipes(q), Flows: Flows(q), Allowances: Allowances(q)}
 		}
 		return nil
 	}}

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/trawlfleet/trawl/internal/agentworker"
+	"github.com/trawlfleet/trawl/internal/consent"
 	"github.com/trawlfleet/trawl/internal/dispatcher"
 	"github.com/trawlfleet/trawl/internal/domains"
 	"github.com/trawlfleet/trawl/internal/flow"
@@ -112,6 +113,7 @@ type node struct {
 	rules    *polite.Rulebook
 	recipes  *library.Library
 	flows    *flow.Store
+	allowed  *consent.Allowances
 	profiles *profile.Store
 	embedded bool          // it has a data directory, and so a key for profiles
 	oneRun   bool          // it serves an embedded run, whose user is waiting
@@ -247,6 +249,7 @@ func (n *node) close() {
 // run runs roles until ctx ends.
 func (n *node) run(ctx context.Context, q *queue.Queue, home Home, roles ...Role) error {
 	n.rules.Home, n.recipes, n.flows = home.Rules, Recipes(home), Flows(home)
+	n.allowed = Allowances(home)
 	n.profiles = n.lendProfiles(q, home)
 	defer n.profiles.Close()
 	group, ctx := errgroup.WithContext(ctx)
@@ -275,7 +278,7 @@ func (n *node) runRole(ctx context.Context, q *queue.Queue, role Role) error {
 		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Recipes: n.recipes, Profiles: n.profiles, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
 	default:
 		return agentworker.New(agentworker.Config{
-			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles,
+			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles, Allowances: n.allowed,
 			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.CanBeAsked, OffersWindows: n.person != nil,
 			Model: n.model, StrongModel: s.LLMStrongModel, Patience: n.patience(), Logger: n.log, Slots: cmp.Or(s.Slots, agentSlots), Grace: s.Grace,
 			MinApprove: tasks.Approve(s.MinApprove),

@@ -14,14 +14,18 @@ import (
 
 func newApprove(p Process) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "approve ID",
-		Short:   "Let a waiting agent do one action, once",
-		Long:    "Let a waiting agent do one action, once. ID is the question's, from `trawl inbox`.",
-		Example: "  trawl approve k3x9q2mfa7",
-		Args:    cobra.ExactArgs(1),
+		Use:   "approve ID",
+		Short: "Let a waiting agent do one action, once",
+		Long: "Let a waiting agent do one action, once. ID is the question's, from `trawl inbox`.\n\n" +
+			"With --always, requests of that kind count as reads from then on: no job asks about them, and they may be sent twice. " +
+			"`trawl approvals` lists and forgets these.",
+		Example: `  trawl approve k3x9q2mfa7
+  trawl approve k3x9q2mfa7 --always`,
+		Args: cobra.ExactArgs(1),
 	}
+	always := cmd.Flags().Bool("always", false, "allow this kind of request for good, as one that only reads")
 	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
-		return s.answer(ctx, args[0], tasks.Answer{Approve: new(true)}, "Approved")
+		return s.answer(ctx, args[0], tasks.Answer{Approve: new(true), Always: *always}, "Approved")
 	})
 }
 
@@ -85,6 +89,8 @@ func (s *session) answer(ctx context.Context, id string, answer tasks.Answer, do
 		return fmt.Errorf("no question %q waits for an answer; %s", id, hint)
 	case s.json:
 		return writeJSON(s.Stdout, answered)
+	case answer.Always:
+		return write(s.Stdout, done+" for good: "+oneLine(describeKinds(answered))+"\n")
 	case answered.Action != "":
 		return write(s.Stdout, done+": "+oneLine(answered.Action)+"\n")
 	}

@@ -127,6 +127,9 @@ func (p *prompter) savePicture(ctx context.Context, ask *tasks.Ask) (path string
 }
 
 func promptFor(ask *tasks.Ask) string {
+	if len(ask.Always) > 0 {
+		return "Approve? Type y, always if it only reads, or n and perhaps a reason: "
+	}
 	if ask.Kind == tasks.AskApproval {
 		return "Approve? Type y, or n and perhaps a reason: "
 	}
@@ -142,6 +145,8 @@ func parseAnswer(ask *tasks.Ask, line string) (_ tasks.Answer, understood bool) 
 	switch word = strings.ToLower(strings.TrimRight(word, ",.:")); {
 	case ask.Kind == tasks.AskApproval && (word == "n" || word == "no"):
 		return tasks.Answer{Approve: new(false), Text: rest}, true
+	case ask.Kind == tasks.AskApproval && word == "always":
+		return tasks.Answer{Approve: new(true), Always: true}, len(ask.Always) > 0 && rest == ""
 	case ask.Kind == tasks.AskApproval: // "yes, but" is no yes
 		return tasks.Answer{Approve: new(true)}, (word == "y" || word == "yes") && rest == ""
 	case line == "/window":

@@ -83,22 +83,43 @@ func describeAsk(ask *tasks.Ask, screenshot string) string {
 		}
 	}
 	fmt.Fprintf(&out, "%s: the job %s waits for a person (%s), for %s more\n", ask.ID, ask.Job, ask.Kind, time.Until(ask.Expires).Round(time.Second))
+	line("Name", ask.Name)
+	line("Prompt", ask.Prompt)
 	line("Page", ask.URL)
 	line("Title", ask.Title)
+	line("Heading", ask.Heading)
+	line("Text", ask.Text)
+	line("Reason", ask.Reason)
 	line("Action", ask.Action)
+	if ask.Ticked > 0 {
+		line("Ticked", fmt.Sprintf("%d of the rows", ask.Ticked))
+	}
 	for _, v := range ask.Values {
-		line("Value", fmt.Sprintf("%q = %q", v.Name, v.Value))
+		line("Value", v.Describe())
 	}
 	if ask.Kind == tasks.AskApproval {
 		line("Why", ask.Message)
 	} else {
 		line("Asks", ask.Message)
 	}
+	line("Always", describeKinds(ask))
 	line("Picture", screenshot)
 	return out.String()
 }
 
+// describeKinds says what an answer of "always" allows.
+func describeKinds(ask *tasks.Ask) string {
+	var kinds []string
+	for _, kind := range ask.Always {
+		kinds = append(kinds, kind.String())
+	}
+	return strings.Join(kinds, ", and ")
+}
+
 func howToAnswer(ask *tasks.Ask) string {
+	if len(ask.Always) > 0 {
+		return fmt.Sprintf("trawl approve %s, with --always if it only reads, or trawl deny %[1]s", ask.ID)
+	}
 	if ask.Kind == tasks.AskApproval {
 		return fmt.Sprintf("trawl approve %s, or trawl deny %[1]s", ask.ID)
 	}

@@ -8,49 +8,49 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-// A purpose is what a form is for.
+// A purpose is what a form is for, going by its structure.
 type purpose int
 
 const (
 	forAnything purpose = iota
+	forSearch
 	forLogin
-	forSearch // or a filter
+	// forLoginIfSentToOne is a form that other forms resemble, as a lone password
+	// resembles the last step of closing an account. The address that it goes to decides.
+	forLoginIfSentToOne
 )
 
-func purposeOf(a *browserfleet.Action) purpose {
+// Limits on the fields of a login.
+const (
+	maxBesidePassword = 3
+	minDigits         = 4 // of a code that has a field for each
+	maxDigits         = 8
+)
+
+// purposeOf tells a login and a search from other forms. Words can only count against either.
+func purposeOf(a *browserfleet.Action, login *tries) purpose {
 	// A link beside a form leads away from it, unless a script has made it the form's button.
-	if a.Form == nil || a.Role == "link" && strings.HasPrefix(a.Href, "http") && !signsIn.MatchString(words(a.Name)) {
+	if a.Form == nil || a.Role == "link" && strings.HasPrefix(a.Href, "http") {
 		return forAnything
 	}
-	f := form{Action: a, fields: slices.DeleteFunc(slices.Clone(a.Form.Fields), func(f browserfleet.FormField) bool { return f.Type == "hidden" })}
-	if a.Role == "button" || a.Role == "clickable" || a.Role == "link" {
-		f.button = words(a.Name)
-	}
-	switch {
-	case f.isLogin():
-		return forLogin
-	case f.isSearch():
+	f := form{Action: a, fields: shownFields(a.Form)}
+	if f.isSearch() {
 		return forSearch
 	}
-	return forAnything
+	if f.saysMoreThanLogin() {
+		return forAnything
+	}
+	return f.loginPurpose(login)
 }
 
 // A form is one with the action that submits it.
 type form struct {
 	*browserfleet.Action
-	button string                   // in words; "" for a field that submits by itself
 	fields []browserfleet.FormField // those that show
 }
 
-// place returns what the form's address and markup call it.
-func (f *form) place() string { return pathWords(f.Form.Action) + " " + words(f.Form.Name) }
-
-func pathWords(raw string) string {
-	u, err := url.Parse(raw)
-	if err != nil {
-		return ""
-	}
-	return lastWords(u)
+func shownFields(f *browserfleet.Form) []browserfleet.FormField {
+	return slices.DeleteFunc(slices.Clone(f.Fields), func(field browserfleet.FormField) bool { return field.Type == "hidden" })
 }
 
 func count(fields []browserfleet.FormField, is func(browserfleet.FormField) bool) (n int) {
@@ -62,58 +62,95 @@ func count(fields []browserfleet.FormField, is func(browserfleet.FormField) bool
 	return n
 }
 
-func about(f browserfleet.FormField) string { return words(f.Name + " " + f.Label + " " + f.Hint) }
+func hasHint(f browserfleet.FormField, hint string) bool {
+	return slices.Contains(strings.Fields(strings.ToLower(f.Hint)), hint)
+}
 
 // passwordsIn leaves out empty fields, which may be those of a sign-up beside a login.
 func passwordsIn(fields []browserfleet.FormField) int {
 	return count(fields, func(f browserfleet.FormField) bool { return f.Type == "password" && f.Value != "" })
 }
 
-// isLogin reports whether the form is a step of signing in: a user, a password or
-// a one-time code. A form that asks for one of these to allow something else is not.
-func (f *form) isLogin() bool {
-	const mostBesidePassword, mostDigits = 3, 8
-	passwords := passwordsIn(f.fields)
-	others := count(f.fields, func(x browserfleet.FormField) bool { return x.Type != "password" && x.Type != "checkbox" })
-	users := count(f.fields, func(x browserfleet.FormField) bool { return x.Type == "email" || userField.MatchString(about(x)) })
-	hasProse := slices.ContainsFunc(f.fields, func(x browserfleet.FormField) bool { return x.Type == "textarea" || x.Type == "file" })
-	text := f.Form.Text + " " + f.Heading
-	switch {
-	case passwords > 1 || others > mostDigits || hasProse:
-		return false
-	case signsIn.MatchString(f.button):
-		return true
-	case signsUp.MatchString(f.button) || firstVerb(text, true, destroying, paying) != "" || warns.MatchString(words(text)) && users == 0:
-		return false
+// identityOf is the same for a form before and after it is filled in.
+func identityOf(f *browserfleet.Form) string {
+	identity := f.Action
+	for _, field := range shownFields(f) {
+		if field.Type != "checkbox" {
+			identity += "\n" + field.Name + "\n" + field.Label
+		}
 	}
+	return identity
+}
 
-	atLogin := loginPath.MatchString(f.place()+" "+pathWords(f.URL)) || signsIn.MatchString(words(text))
-	code := slices.IndexFunc(f.fields, func(x browserfleet.FormField) bool { return codeField.MatchString(about(x)) })
-	switch {
-	case passwords == 1:
-		return others <= mostBesidePassword && (users > 0 || others == 0 || code >= 0 || atLogin)
-	case !neutral.MatchString(f.button) && !codeField.MatchString(f.button) && !yesOrNo.MatchString(f.button):
-		return false
-	case code >= 0:
-		return atLogin || secondFactor.MatchString(words(text)+" "+about(f.fields[code])+" "+f.place())
+// buttonWords is "" for a field that submits by itself.
+func (f *form) buttonWords() string {
+	if f.Role == "button" || f.Role == "clickable" || f.Role == "link" {
+		return words(f.Name)
 	}
-	return atLogin && users == others // a user's name alone, or no field, as in "Stay signed in?"
+	return ""
 }
 
 func (f *form) isSearch() bool {
-	switch {
-	case searches.MatchString(f.button):
-		return !signsUp.MatchString(f.button) // "Save search"
-	case !neutral.MatchString(f.button) && !applies.MatchString(f.button):
-		return false
-	case f.Form.Search || searches.MatchString(f.place()):
-		return true
-	case f.Field != "": // a list that submits its whole page; one in a row changes that row
-		return f.Row == "" && filterField.MatchString(words(f.Field))
-	}
-	narrowing := count(f.fields, func(x browserfleet.FormField) bool {
-		isChoice := strings.HasPrefix(x.Type, "select") || x.Type == "checkbox" || x.Type == "radio"
-		return x.Type == "search" || filterField.MatchString(about(x)) || isChoice && applies.MatchString(f.button)
-	})
-	return narrowing > 0 && narrowing == len(f.fields) && f.Row == ""
+	hasOnlySearchField := len(f.fields) == 1 && f.fields[0].Type == "search"
+	isSecondButton := f.Submits && !f.Default // as "Save this search" is
+	return (f.Form.Search || hasOnlySearchField) && !isSecondButton && passwordsIn(f.fields) == 0 && !signsUp.MatchString(f.buttonWords())
 }
+
+// saysMoreThanLogin reports whether the form's words speak of signing up, paying or deleting.
+func (f *form) saysMoreThanLogin() bool {
+	if signsIn.MatchString(f.buttonWords()) { // as under "Sign in to pay your bill"
+		return false
+	}
+	return signsUp.MatchString(f.buttonWords()) || firstVerb(f.Form.Text+" "+f.Heading, true, destroying, paying) != ""
+}
+
+// loginPurpose recognizes a step of signing in: a user, a password or a one-time code.
+func (f *form) loginPurpose(login *tries) purpose {
+	doesMore := slices.ContainsFunc(f.fields, func(x browserfleet.FormField) bool {
+		return x.Type == "textarea" || x.Type == "file" || hasHint(x, "new-password") && x.Value != ""
+	})
+	others := slices.DeleteFunc(slices.Clone(f.fields), func(x browserfleet.FormField) bool { return x.Type == "password" || x.Type == "checkbox" })
+	others, hasCode := withoutCode(others)
+	passwords := passwordsIn(f.fields)
+	hasOnlyUser := len(others) == 1 && slices.Contains([]string{"text", "email", "tel"}, others[0].Type)
+
+	var isCertain bool
+	switch {
+	case doesMore || passwords > 1 || len(others) > maxBesidePassword:
+		return forAnything
+	case login.codeForm != "" && login.codeForm == identityOf(f.Form) && len(others) <= 1:
+		isCertain = true
+	case passwords == 1:
+		isCertain = !login.standing.isGood() && (hasOnlyUser || len(others) == 0 && login.userSent)
+	case hasCode && len(others) == 0:
+		isCertain = login.standing != signedIn // after that, a code confirms something else
+	case hasOnlyUser:
+		isCertain = !login.standing.isGood() && hasHint(others[0], "username") && !f.hasOtherUse()
+	default:
+		return forAnything
+	}
+	if isCertain {
+		return forLogin
+	}
+	return forLoginIfSentToOne
+}
+
+// hasOtherUse reports whether a form with a user's name alone is sent by another button than its first, such as "Mail me a new password".
+func (f *form) hasOtherUse() bool { return f.Submits && !f.Default }
+
+// withoutCode removes the field of a one-time code, or its row of digits.
+func withoutCode(fields []browserfleet.FormField) (rest []browserfleet.FormField, hasCode bool) {
+	digits := count(fields, func(f browserfleet.FormField) bool { return hasHint(f, "digit") })
+	isSpread := digits >= minDigits && digits <= maxDigits
+	for _, f := range fields {
+		if hasHint(f, "one-time-code") || isSpread && hasHint(f, "digit") {
+			hasCode = true
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	return rest, hasCode
+}
+
+// isLoginAddress reports whether a URL ends in one of the names that programmers give to a login.
+func isLoginAddress(u *url.URL) bool { return loginAddress.MatchString(lastWords(u)) }

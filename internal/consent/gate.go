@@ -1,6 +1,6 @@
-// Package consent owns what an agent may do without a person: which actions and
-// requests wait for approval, that none of them is done twice, and that a
-// rejected password is not sent again.
+// Package consent owns what an agent may do without a person: a write waits for
+// approval unless its structure shows it to be harmless. It also sees to it that
+// none is done twice, and that a rejected password is not sent again.
 //
 // A [Gate] sits under the browser's input and its network, so it binds a model, a
 // replayed flow and the page's own scripts alike.
@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,9 +24,12 @@ import (
 // maxAsks is how often one task may turn to a person.
 const maxAsks = 100
 
+// maxNameBytes bounds the name of whoever has answered.
+const maxNameBytes = 200
+
 // A Ledger outlives the worker. Its errors end the task.
 type Ledger interface {
-	// Commit records that a sensitive action is about to be done.
+	// Commit records that a write is about to be done.
 	Commit(ctx context.Context, action string) error
 	// BeginLogin records that a password is about to be sent to a site, and EndLogin how that went.
 	BeginLogin(ctx context.Context, site string) error
@@ -42,14 +44,17 @@ func (u Unanswered) Error() string { return string(u) }
 // Config describes a gate.
 type Config struct {
 	// Job is a resolved job of kind agent.
-	Job    *tasks.Job
-	Keys   *secret.Keyring
-	Ledger Ledger
+	Job        *tasks.Job
+	Keys       *secret.Keyring
+	Ledger     Ledger
+	Allowances *Allowances
 
 	// Ask waits for a person's answer. Its error may be [Unanswered].
 	Ask func(context.Context, *tasks.Ask) (*tasks.Answer, error)
 	// Glance returns a picture of the page, or nil.
 	Glance func(context.Context) []byte
+	// Warn hears of a fault that the task goes on after.
+	Warn func(message string)
 }
 
 // A Gate decides for one task. It is safe for concurrent use, and puts one
@@ -66,7 +71,9 @@ type Gate struct {
 	mu      sync.Mutex
 	page    browserfleet.Location
 	picture []byte
-	grant   grant
+	grant   *grant     // of the current action
+	waiting []*passage // the requests that wait for the turn
+	routine routine
 	login   tries
 	news    News
 	refused bool // a person has denied something
@@ -80,11 +87,13 @@ type News struct {
 	Hosts     []string // that were refused a secret
 	Waited    bool     // the page was kept waiting for a person
 	Wrote     bool     // the page has sent a request that may change something, other than to sign in
+	Sensitive bool     // something has needed approval, other than a script's write that a job lets through unasked
+	Denial    error    // set if a person has denied something
 }
 
 // New returns a Gate.
 func New(cfg Config) *Gate {
-	g := &Gate{cfg: cfg, turn: make(chan struct{}, 1), denied: map[string]bool{}}
+	g := &Gate{cfg: cfg, turn: make(chan struct{}, 1), denied: map[string]bool{}, grant: &grant{}, routine: routine{}}
 	for _, name := range cfg.Job.Preapprove {
 		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.Join(strings.Fields(name), " ")), `\*`, ".*")
 		g.preapproved = append(g.preapproved, regexp.MustCompile(`(?i)^`+strings.ToValidUTF8(pattern, "")+`$`))
@@ -125,11 +134,11 @@ func (g *Gate) fail(err error) error {
 	return err
 }
 
-// Begin starts an action, and ends what the last one was granted.
-func (g *Gate) Begin(ctx context.Context) error {
+// Begin starts an action, and ends what the last one was granted. reason is the model's, if it gave one.
+func (g *Gate) Begin(ctx context.Context, reason string) error {
 	return g.inTurn(ctx, func() error {
 		g.update(func() {
-			g.grant = grant{acted: true}
+			g.grant = &grant{acted: true, reason: reason}
 			g.login.beginAction()
 		})
 		return nil
@@ -146,118 +155,75 @@ func (g *Gate) Collect(ctx context.Context) (news News, err error) {
 // Show gives the gate a picture for when the page cannot be asked for one.
 func (g *Gate) Show(picture []byte) { g.update(func() { g.picture = picture }) }
 
-// ErrCaptcha is the error for an input that would reach a CAPTCHA, which no approval allows.
-var ErrCaptcha = errors.New("that is a CAPTCHA")
-
-var captchaFrame = regexp.MustCompile(`^https?://([^/]+\.)?(hcaptcha\.com/|challenges\.cloudflare\.com/|arkoselabs\.com/|captcha-delivery\.com/|[^/]+/recaptcha/)`)
-
-// Vet is for [browserfleet.SessionOptions].
-func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
-	return g.inTurn(ctx, func() error {
-		a, err := look()
-		if err != nil {
-			return err
-		}
-		if a = likeliest(a); captchaFrame.MatchString(a.URL) {
-			return ErrCaptcha
-		}
-		j := judge(a)
-		g.update(func() {
-			g.grant.note(a, j.purpose)
-			g.grant.preapproved = g.grant.preapproved || g.isPreapproved(a)
-		})
-		if j.concern == "" {
-			return nil
-		}
-		m := matterOfAction(a, j.concern)
-		return g.clear(ctx, m, g.isPreapproved(a), g.cfg.Glance, func() bool {
-			again, err := look()
-			return err == nil && matterOfAction(likeliest(again), "").key() == m.key()
-		})
-	})
+// needsNobody reports whether an action is approved without a question.
+func (g *Gate) needsNobody(action *grant) bool {
+	return action.preapproved || action.byHand || g.cfg.Job.Approve == tasks.ApproveNone
 }
 
-func (g *Gate) isPreapproved(a *browserfleet.Action) bool {
-	return a.Name != "" && slices.ContainsFunc(g.preapproved, func(name *regexp.Regexp) bool {
-		return name.MatchString(a.Name) || slices.ContainsFunc(a.Aliases, name.MatchString)
-	})
-}
-
-// VetURL is Vet for opening a URL.
-func (g *Gate) VetURL(ctx context.Context, u *url.URL) error {
-	concern := judgeLink(u)
-	if concern == "" {
-		return nil
-	}
-	return g.inTurn(ctx, func() error {
-		return g.clear(ctx, &matter{action: fmt.Sprintf("open %q", u), concern: concern}, false, g.cfg.Glance, nil)
-	})
-}
-
-// Confirm reports whether a dialog is to be accepted.
-func (g *Gate) Confirm(ctx context.Context, d browserfleet.Dialog) bool {
-	return d.Type == "confirm" && g.inTurn(ctx, func() error {
-		var was grant
-		g.update(func() { was, g.grant.confirmed = g.grant, true })
-		switch concern := judgeDialog(d.Message); {
-		case !was.acted:
-			return errors.New("no action has raised it")
-		case concern == "" || was.isApproved() && !was.confirmed:
-			return nil
-		default:
-			// An open dialog stops the page, which then takes no picture.
-			return g.clear(ctx, &matter{action: fmt.Sprintf("accept the dialog %q", d.Message), concern: concern}, was.preapproved, nil, nil)
-		}
-	}) == nil
-}
-
-// clear gets a matter approved and recorded. glance may be nil, and so may
+// clear gets a matter of an action approved and recorded. glance may be nil, and so may
 // unchanged, which reports whether the matter is still what the person saw.
-func (g *Gate) clear(ctx context.Context, m *matter, preapproved bool, glance func(context.Context) []byte, unchanged func() bool) error {
-	shown := m.shown(&g.cfg.Keys.All)
-	verdict, err := tasks.VerdictPreapproved, error(nil)
-	if !preapproved && g.cfg.Job.Approve != tasks.ApproveNone {
-		verdict, err = g.seekApproval(ctx, m.key(), &shown, glance)
+func (g *Gate) clear(ctx context.Context, m *matter, action *grant, glance func(context.Context) []byte, unchanged func() bool) (_ tasks.Verdict, err error) {
+	ask := m.question(g.cfg.Job, action, &g.cfg.Keys.All)
+	record := tasks.Approval{Action: ask.Action, Values: ask.Values, Verdict: tasks.VerdictPreapproved}
+	if !g.needsNobody(action) {
+		record.Verdict, record.By, err = g.seekApproval(ctx, m.key, ask, glance)
 	}
+	record.Time = time.Now().UTC()
 	g.update(func() {
-		g.refused = g.refused || verdict == tasks.VerdictDenied
-		g.news.Approvals = append(g.news.Approvals, tasks.Approval{Action: shown.action, Values: shown.values, Verdict: verdict, Time: time.Now().UTC()})
+		if record.Verdict == tasks.VerdictDenied {
+			g.refused, g.news.Denial = true, err
+		}
+		g.news.Approvals = append(g.news.Approvals, record)
+		g.news.Sensitive = g.news.Sensitive || record.Verdict != tasks.VerdictAlways && (m.isSensitive || !g.needsNobody(action))
 	})
 	switch {
-	case err != nil:
-		return err
-	case verdict == tasks.VerdictApproved && unchanged != nil && !unchanged():
-		return errors.New("the page changed while a person was approving this, so it was not done; look at the page again")
+	case err != nil || record.Verdict == tasks.VerdictAlways:
+		return record.Verdict, err
+	case record.Verdict == tasks.VerdictApproved && unchanged != nil && !unchanged():
+		return record.Verdict, errors.New("the page changed while a person was approving this, so it was not done; look at the page again")
 	}
-	if err := g.fail(g.cfg.Ledger.Commit(ctx, shown.action)); err != nil {
-		return err
-	}
-	if !m.isRequest { // which sets off nothing more
-		g.update(func() { g.grant.approved = time.Now() })
-	}
-	return nil
+	return record.Verdict, g.fail(g.cfg.Ledger.Commit(ctx, ask.Action))
 }
 
-func (g *Gate) seekApproval(ctx context.Context, key string, m *matter, glance func(context.Context) []byte) (tasks.Verdict, error) {
-	denial := errors.New("a person has denied this action; do not try it again, in any way")
+func (g *Gate) seekApproval(ctx context.Context, key string, ask *tasks.Ask, glance func(context.Context) []byte) (_ tasks.Verdict, by string, _ error) {
 	if g.denied[key] {
-		return tasks.VerdictDenied, denial
+		return tasks.VerdictDenied, "", errors.New("a person has denied this very action before; do not try it again")
 	}
-	answer, err := g.ask(ctx, &tasks.Ask{Kind: tasks.AskApproval, Message: m.concern, Action: m.action, Values: m.values}, glance)
+	answer, err := g.ask(ctx, ask, glance)
 	if why, ok := errors.AsType[Unanswered](err); ok {
-		err = tasks.Errorf(tasks.CodeApprovalNeeded, "the agent needs approval to %.800s. %s It was not done, since %s; "+
-			"to do without, name the element in preapprove, or set approve to none", m.action, m.concern, why)
+		err = tasks.Errorf(tasks.CodeApprovalNeeded, "the agent needs approval to %.800s. It was not done, since %s; to do without, name the element in preapprove, "+
+			"set approve to none, or, if it only reads, answer once with `trawl approve ID --always`", ask.Action, why)
 	}
+	if err != nil {
+		return tasks.VerdictUnanswered, "", g.fail(err)
+	}
+	by = strings.ToValidUTF8(answer.By[:min(len(answer.By), maxNameBytes)], "")
 	switch {
-	case err != nil:
-		return tasks.VerdictUnanswered, g.fail(err)
-	case !answer.Declines():
-		return tasks.VerdictApproved, nil
-	case answer.Text != "":
-		denial = fmt.Errorf("%w. They say: %s", denial, answer.Text)
+	case answer.Declines():
+		g.denied[key] = true
+		return tasks.VerdictDenied, by, errDenied(answer.Text)
+	case answer.Always && g.allowForGood(ctx, ask.Always, by):
+		return tasks.VerdictAlways, by, nil
 	}
-	g.denied[key] = true
-	return tasks.VerdictDenied, denial
+	return tasks.VerdictApproved, by, nil
+}
+
+func errDenied(reason string) error {
+	if reason == "" {
+		return errors.New("a person has denied this action; do not try it again, in any way")
+	}
+	return fmt.Errorf("a person has denied this action as it was. If their reason asks for a change, make it and try again, and they will be asked anew. They say: %s", reason)
+}
+
+// allowForGood reports whether it has stored the kinds.
+func (g *Gate) allowForGood(ctx context.Context, kinds []tasks.RequestKind, by string) bool {
+	for _, kind := range kinds {
+		if err := g.cfg.Allowances.Add(ctx, Allowance{RequestKind: kind, By: by, Time: time.Now().UTC()}); err != nil {
+			g.cfg.Warn("The action is approved only this once, since the approval could not be stored: " + err.Error())
+			return false
+		}
+	}
+	return true
 }
 
 // Ask puts a question other than an approval to a person.
@@ -288,8 +254,8 @@ func (g *Gate) ask(ctx context.Context, ask *tasks.Ask, glance func(context.Cont
 
 // HandOver lets through what a person does while they work the page themselves.
 func (g *Gate) HandOver(work func() error) error {
-	g.update(func() { g.grant = grant{acted: true, byHand: true} })
-	defer g.update(func() { g.grant.byHand = false })
+	g.update(func() { g.grant = &grant{acted: true, byHand: true} })
+	defer g.update(func() { g.grant = &grant{acted: true} })
 	return work()
 }
 

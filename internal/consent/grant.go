@@ -12,27 +12,53 @@ import (
 // grantLife is how long after its approval an action may take to send its requests.
 const grantLife = time.Minute
 
-// A grant is what the current action has settled about the requests that it sets off.
+// maxCovered is how many requests that must not be repeated one approval covers.
+const maxCovered = 1000
+
+// A grant is what an action has settled about the requests that it sets off.
 type grant struct {
 	acted   bool // there has been an action; before the first, all is the page's own doing
 	pressed bool // it has activated a button
 	byHand  bool // a person has taken over
 
-	purpose purpose
-	form    *browserfleet.Form // nil unless it was in or near one
-	inForm  bool               // that is a real one, of unknown purpose, whose script may send it
+	reason string               // the model's
+	input  *browserfleet.Action // the last that reached a control, or nil
+	typed  string
+	dialog string // the text of the dialog that it has accepted
+
+	purpose  purpose
+	form     *browserfleet.Form // nil unless it was in or near one
+	inForm   bool               // that is a real one, of unknown purpose, whose script may send it
+	submits  bool               // the input sends a real form, or is a code that may send itself
+	formSent bool               // a login or a search has gone
+
+	// concern is set if the action's words speak of a consequence. Even its GET requests then wait.
+	concern string
 
 	preapproved bool
 	approved    time.Time // when it was cleared, if it was
+	denial      error     // set once a person has denied one of its requests
 	confirmed   bool      // it has answered a dialog
-	sent        []string  // the writes that its approval has covered
+	sent        []string  // the writes that its approval has covered, and would not cover again
+	hasCovered  bool
 }
 
 // note takes in an input of the action.
 func (g *grant) note(a *browserfleet.Action, p purpose) {
+	g.acted = true
+	if a.Role != "" {
+		g.input = a
+	}
+	if a.Input == "type" {
+		g.typed = a.Typed
+		if p == forSearch { // which may send each key
+			g.purpose, g.form = p, a.Form
+		}
+		return
+	}
 	g.pressed = g.pressed || a.Role == "button" || a.Role == "clickable" || a.Role == "menuitem"
 	if a.Form != nil {
-		g.purpose, g.form = p, a.Form
+		g.purpose, g.form, g.submits = p, a.Form, a.Submits
 		g.inForm = p == forAnything && a.Form.Method != "" && (a.Submits || a.Role == "button")
 	}
 }
@@ -51,22 +77,36 @@ func (g *grant) isTarget(u *url.URL) bool {
 	return err == nil && target.Host == u.Host && target.Path == u.Path
 }
 
-// carriesForm reports whether a request has something that was entered in its form.
-func (g *grant) carriesForm(r *browserfleet.Request) bool {
+// carriesInput reports whether a request has something that was typed, or that its form holds.
+func (g *grant) carriesInput(r *browserfleet.Request) bool {
 	const shortest = 2
-	return g.form != nil && slices.ContainsFunc(g.form.Fields, func(f browserfleet.FormField) bool {
-		return f.Type != "hidden" && len(f.Value) >= shortest && (strings.Contains(r.Body, f.Value) || strings.Contains(r.Body, url.QueryEscape(f.Value)))
+	entered := []string{g.typed}
+	if g.form != nil {
+		for _, f := range shownFields(g.form) {
+			entered = append(entered, f.Value)
+		}
+	}
+	return slices.ContainsFunc(append(valuesOf(r), queryValues(r.URL.RawQuery)...), func(sent value) bool {
+		isTypedSoFar := sent.text != "" && strings.HasPrefix(g.typed, sent.text)
+		return isTypedSoFar || slices.ContainsFunc(entered, func(text string) bool {
+			return len(text) >= shortest && strings.Contains(sent.text, text)
+		})
 	})
 }
 
-// cover reports whether its approval extends to a write, and notes that it has. One
+// cover reports whether its approval extends to a request, and notes that it has. One
 // that would pay or submit a second time is not covered, and with onlyFirst, none after the first.
 func (g *grant) cover(r *browserfleet.Request, onlyFirst bool) bool {
-	write := r.Method + " " + r.URL.String()
-	isRepeat := slices.Contains(g.sent, write) && (r.Document || judgeRequest(r, true) != "")
-	if !g.isApproved() || isRepeat || onlyFirst && len(g.sent) > 0 {
+	if !g.isApproved() || onlyFirst && g.hasCovered {
 		return false
 	}
-	g.sent = append(g.sent, write)
+	if isWrite(r) && (r.Document || judgeRequest(r, true) != "") {
+		write := r.Method + " " + r.URL.String()
+		if slices.Contains(g.sent, write) || len(g.sent) >= maxCovered {
+			return false
+		}
+		g.sent = append(g.sent, write)
+	}
+	g.hasCovered = g.hasCovered || isWrite(r)
 	return true
 }

@@ -10,11 +10,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-// A judgment is what the rules make of an action.
-type judgment struct {
-	concern string // why it needs approval, or ""
-	purpose purpose
-}
+// What follows judges by words, which can only add to what waits.
 
 func concernOf(subject, does string) string {
 	if does == "" {
@@ -38,36 +34,46 @@ func likeliest(a *browserfleet.Action) *browserfleet.Action {
 	return a
 }
 
-// judge weighs an action by its control, its dialog, its link and its form.
-func judge(a *browserfleet.Action) judgment {
-	j := judgment{purpose: purposeOf(a)}
-	link, _ := url.Parse(a.Href)
-	if a.Role == "link" && link != nil && isManual(link) {
-		return j
+// judge returns why an action's control, dialog, link or form speaks of a consequence, or "".
+func judge(a *browserfleet.Action, p purpose) string {
+	link, err := url.Parse(a.Href)
+	if err != nil {
+		link = &url.URL{}
+	}
+	if a.Input == "type" || a.Role == "link" && (isManual(link) || opensConfirmation(a, link)) {
+		return ""
 	}
 	verbs := []verb{destroying, paying}
-	if j.purpose == forAnything && !aboutCookies.MatchString(words(a.Dialog)) {
+	if p == forAnything && !aboutCookies.MatchString(words(a.Dialog)) {
 		verbs = append(verbs, sending)
 	}
-	j.concern = concernOf("It", controlDoes(a, verbs))
-	if a.Dialog != "" && assents.MatchString(words(a.Name)) && j.purpose == forAnything {
-		j.concern = cmp.Or(j.concern, judgeDialog(a.Dialog))
+	concern := concernOf("It", controlDoes(a, verbs))
+	if a.Dialog != "" && assents.MatchString(words(a.Name)) && p == forAnything {
+		concern = cmp.Or(concern, judgeDialog(a.Dialog))
 	}
-	if link != nil {
-		j.concern = cmp.Or(j.concern, judgeLink(link))
-	}
-	if f := a.Form; a.Submits && f != nil {
-		if target, err := url.Parse(f.Action); err == nil && j.purpose != forSearch {
-			j.concern = cmp.Or(j.concern, concernOf("Its form", urlDoes(target, verbs...)))
-		}
-		if f.Method == http.MethodPost && j.purpose == forAnything {
-			j.concern = cmp.Or(j.concern, concernForm)
+	concern = cmp.Or(concern, judgeLink(link))
+	if a.Submits && a.Form != nil && p != forSearch {
+		if target, err := url.Parse(a.Form.Action); err == nil {
+			concern = cmp.Or(concern, concernOf("Its form", urlDoes(target, verbs...)))
 		}
 	}
-	return j
+	return concern
 }
 
-const concernForm = "It sends a form that is not a login, a search or a filter."
+// opensConfirmation reports whether a link shows signs of leading to a page that asks first.
+// Without one, it cannot be told from a link that acts as soon as it is opened.
+func opensConfirmation(a *browserfleet.Action, link *url.URL) bool {
+	if !strings.HasPrefix(link.Scheme, "http") || assents.MatchString(words(a.Name)) {
+		return false
+	}
+	hasArguments := slices.ContainsFunc(queryValues(link.RawQuery), func(v value) bool {
+		isWayBack := strings.ContainsAny(v.text, "/=")
+		return !isWayBack || plumbing.MatchString(v.name)
+	})
+	standsInPostForm := a.Form != nil && a.Form.Method == http.MethodPost // so the site writes by POST
+	namesNoRecord := !strings.ContainsAny(link.Path, "0123456789") && judgeLink(link) == ""
+	return !hasArguments && (standsInPostForm || namesNoRecord || confirmationPage.MatchString(lastWords(link)))
+}
 
 func controlDoes(a *browserfleet.Action, verbs []verb) (does string) {
 	isCommand := false

@@ -20,10 +20,13 @@ func (g *Gate) TypedPassword(password string, isSecret bool) {
 // Enter would do in that field. A page may do the same by itself at the last digit.
 func (g *Gate) TypingCode(enter *browserfleet.Action) {
 	a := likeliest(enter)
-	p := purposeOf(a)
 	g.update(func() {
+		if followsPassword := g.login.standing == undecided || g.login.standing == passed; followsPassword && a.Form != nil {
+			g.login.codeForm = identityOf(a.Form)
+		}
+		p := purposeOf(a, &g.login)
 		g.grant.note(a, p)
-		g.grant.inForm, g.login.codeTyped = p != forLogin, true
+		g.grant.inForm, g.grant.submits, g.login.codeTyped = p == forAnything, true, true
 	})
 }
 

@@ -37,6 +37,9 @@ type tries struct {
 	codeTyped  bool // since then
 	actions    int  // begun since it passed
 
+	userSent bool   // a form has sent the user's name alone, and no password has followed
+	codeForm string // the identity of the form that asks for a code straight after the password, until it is sent
+
 	lines, before map[string]bool // of the latest page, and of the one from which it was sent
 }
 

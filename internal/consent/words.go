@@ -74,19 +74,12 @@ var (
 	aboutPast  = anywhere(`last|since|ultim[ao]`)
 	// loginPath matches where logins are sent.
 	loginPath = anywhere(`(sign|log) ?(in|on)|sessions?|o?auth\w*|token|sso|saml2?|mfa|2fa|t?otp|two factor|security check|identifier|verify|verificar|entrar|acesso|acceso`)
-	userField = anywhere(`user\w*|e ?mail|login|account|identifier|phone|usuario|correo|cpf|cnpj`)
-	codeField = anywhere(`one time \w+|t?otp|2fa|mfa|code|codigo|token`)
-	// secondFactor tells a one-time code from a coupon's.
-	secondFactor = anywhere(`one time|t?otp|2fa|mfa|two (factor|step)|verif\w+|authenticat\w+|autentica\w+|\d digits?|sms`)
+	// loginAddress matches those of them that are given to nothing else.
+	loginAddress = regexp.MustCompile(`^((wp|user|do|ajax|j) )?((sign|log) ?(in|on)( check)?|sessions?|o?auth|authenticate|token|sso|mfa|2fa|t?otp|two factor|security check|identifier)$`)
+	// confirmationPage matches the end of the path of a page that asks before it acts.
+	confirmationPage = anywhere(`confirm(ation)?`)
 
 	searches = anywhere(`search|find|filters?|sort|look ?up|buscar?|pesquisar?|procurar|filtrar|filtros?|consultar|ordenar por|busqueda`)
-	// neutral matches what a button says that leaves it to the form to say what it does.
-	neutral = regexp.MustCompile(`^(|go|ok|submit|apply|show|view|refresh|update results|show results|next|previous|continue|verify|confirm|send|` +
-		`ir|enviar|aplicar|mostrar|ver|exibir|atualizar|proximo|avancar|continuar|verificar|confirmar|siguiente|actualizar)$`)
-	yesOrNo     = regexp.MustCompile(`^(yes|no|sim|nao|si)$`)
-	applies     = regexp.MustCompile(`^(apply|show|view|refresh|go|aplicar|mostrar|ver|exibir|ir)\b`)
-	filterField = anywhere(`q|query|keywords?|terms?|search|filter|sort|order by|page|per page|category|period|from|until|start|end|since|date|month|year|min|max|` +
-		`busca|filtro|periodo|data|mes|ano|categoria|status|estado|type|tipo|rows|view|fecha|desde|hasta`)
 
 	manual = anywhere(`docs?|documentation|help|support|wiki|blog|faq|manual|reference|guides?|articles?|news|ajuda|ayuda`)
 )

@@ -84,7 +84,7 @@ func (p *Pilot) acquire(life context.Context, f *flight) (err error) {
 	cfg.Personal, cfg.Visible = p.isPersonal(), false
 	opts := browserfleet.SessionOptions{Interactive: true, HandsOn: true, Timeout: pageTimeout, Admit: f.fence.check}
 	if cfg.Personal {
-		opts.Hold, opts.HoldAssets = f.fence.hold, true
+		opts.Hold = f.fence.hold
 	} else {
 		proxy, err := p.cfg.Guard.StartProxy(life, f.fence.note)
 		if err != nil {

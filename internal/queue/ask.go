@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
+	"os/user"
 	"slices"
 	"strings"
 	"time"
@@ -122,6 +124,7 @@ func accept(ask *tasks.Ask, msg *nats.Msg) *tasks.Answer {
 	if respond(msg, err); err != nil {
 		return nil
 	}
+	answer.By = msg.Header.Get(tasks.HeaderAnsweredBy)
 	return answer
 }
 
@@ -166,6 +169,24 @@ func (q *Queue) Asks(ctx context.Context, job string) (asks []*tasks.Ask, err er
 	return asks, err
 }
 
+// whoAnswers names this process's system user, and its NATS user if it has one.
+func (q *Queue) whoAnswers() string {
+	var names []string
+	if system, err := user.Current(); err == nil {
+		names = append(names, system.Username)
+	}
+	natsUser := q.cfg.Access.User
+	if u, err := url.Parse(q.cfg.URL); err == nil {
+		if _, hasPassword := u.User.Password(); hasPassword { // a name alone is a token
+			natsUser = u.User.Username()
+		}
+	}
+	if natsUser != "" {
+		names = append(names, "NATS user "+natsUser)
+	}
+	return strings.Join(names, ", ")
+}
+
 // Answer gives a waiting task its answer, and returns once the task has taken it.
 func (q *Queue) Answer(ctx context.Context, ask *tasks.Ask, answer tasks.Answer) error {
 	answer.ID = ask.ID
@@ -175,9 +196,12 @@ func (q *Queue) Answer(ctx context.Context, ask *tasks.Ask, answer tasks.Answer)
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
+	request := nats.NewMsg(tasks.AnswerSubject(ask.Job, ask.Task))
+	request.Data = data
+	request.Header.Set(tasks.HeaderAnsweredBy, cmp.Or(answer.By, q.whoAnswers()))
 	var msg *nats.Msg
 	err = q.refusals.explain(func() (err error) {
-		msg, err = q.conn.RequestWithContext(ctx, tasks.AnswerSubject(ask.Job, ask.Task), data)
+		msg, err = q.conn.RequestMsgWithContext(ctx, request)
 		return err
 	})
 	var reply receipt

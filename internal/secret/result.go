@@ -93,12 +93,12 @@ func (m *Mask) Step(s *tasks.Step) {
 
 // Ask masks a question for a person.
 func (m *Mask) Ask(a *tasks.Ask) {
-	m.Each(&a.URL, &a.Title, &a.Message, &a.Action)
+	m.Each(&a.URL, &a.Title, &a.Message, &a.Action, &a.Heading, &a.Text, &a.Prompt, &a.Reason)
 	m.values(a.Values)
 }
 
 func (m *Mask) values(values []tasks.FormValue) {
 	for i := range values {
-		m.Each(&values[i].Name, &values[i].Value)
+		m.Each(&values[i].Name, &values[i].Value, &values[i].Label)
 	}
 }

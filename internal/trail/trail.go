@@ -95,8 +95,9 @@ func factsOf(s *tasks.TraceStep) []Fact {
 	f.add("Why", s.Reason)
 	for _, a := range s.Approvals {
 		f.add("Approval", fmt.Sprintf("%s at %s: %s", a.Verdict, a.Time.Format(time.TimeOnly), a.Action))
+		f.add("By", a.By)
 		for _, v := range a.Values {
-			f.add("Value", fmt.Sprintf("%q = %q", v.Name, v.Value))
+			f.add("Value", v.Describe())
 		}
 	}
 	f.add("Refused", strings.Join(s.Denied, ", "))

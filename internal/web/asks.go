@@ -39,6 +39,7 @@ func (c *call) ask() (*tasks.Ask, error) {
 // An answer is as much of a [tasks.Answer] as a request can give.
 type answer struct {
 	Approve *bool  `json:"approve,omitempty" jsonschema:"Decides an approval. To another kind, true says to go on, and false to stop."`
+	Always  bool   `json:"always,omitempty" jsonschema:"Beside an approval, allows the kinds of request in the question's always from then on, as reads."`
 	Text    string `json:"text,omitempty" jsonschema:"The answer or the code, or the reason for a denial."`
 }
 
@@ -53,7 +54,7 @@ func answerAsk(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply := tasks.Answer{ID: ask.ID, Approve: given.Approve, Text: given.Text}
+	reply := tasks.Answer{ID: ask.ID, Approve: given.Approve, Always: given.Always, Text: given.Text, By: "the API or the dashboard"}
 	if err := ask.Check(&reply); err != nil {
 		return nil, badRequest("%v", err)
 	}

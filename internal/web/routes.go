@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 
+	"github.com/trawlfleet/trawl/internal/consent"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -100,6 +101,12 @@ func (s *server) routes() []route {
 		method: get, path: "/v1/asks/{ask}/live", name: "takeOver", handle: takeOver, needs: mayApprove,
 		about:  "Take over the page of a question other than an approval, by a WebSocket. Closing that hands it back.",
 		status: http.StatusSwitchingProtocols, streams: true,
+	}, {
+		method: get, path: "/v1/approvals", name: "listApprovals", handle: listApprovals,
+		about: "List the kinds of request that are allowed for good.", status: ok, gives: []consent.ListedAllowance{},
+	}, {
+		method: http.MethodDelete, path: "/v1/approvals/{approval}", name: "forgetApproval", handle: forgetApproval,
+		about: "Have a kind of request wait for a person again.", status: ok, gives: receipt{},
 	}, {
 		method: get, path: "/v1/recipes", name: "listRecipes", handle: listRecipes,
 		about: "List the books of recipes.", status: ok, gives: []book{},

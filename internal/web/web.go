@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/consent"
 	"github.com/trawlfleet/trawl/internal/flow"
 	"github.com/trawlfleet/trawl/internal/library"
 	"github.com/trawlfleet/trawl/internal/queue"
@@ -29,6 +30,8 @@ type Fleet struct {
 	*queue.Queue
 	Recipes *library.Library
 	Flows   *flow.Store
+
+	Allowances *consent.Allowances
 }
 
 // Config describes a handler.

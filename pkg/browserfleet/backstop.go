@@ -12,7 +12,7 @@ import (
 // not. So once there is such a target, requests pause once more, for the browser as a whole.
 type backstop struct {
 	frames map[proto.PageFrameID]bool // open or closed
-	passed map[string]bool            // the requests that Hold has let go, until they get here
+	passed map[string]int             // counts by network id the requests that Hold has let go, until they get here
 }
 
 // raiseBackstop is called before such a target runs.
@@ -23,16 +23,21 @@ func (s *Session) raiseBackstop(ctx context.Context, target proto.TargetTargetID
 	b, first := &s.activity.backstop, false
 	s.activity.update(func() {
 		if first = b.frames == nil; first {
-			*b = backstop{map[proto.PageFrameID]bool{}, map[string]bool{}}
+			*b = backstop{map[proto.PageFrameID]bool{}, map[string]int{}}
 		}
 		b.frames[proto.PageFrameID(target)] = true
 	})
 	if first {
-		patterns := []*proto.FetchRequestPattern{{ResourceType: proto.NetworkResourceTypeXHR}, {ResourceType: proto.NetworkResourceTypeFetch}}
-		if s.opts.HoldAssets {
-			patterns = append(patterns, &proto.FetchRequestPattern{ResourceType: proto.NetworkResourceTypePing})
-		}
-		s.client(ctx, "").post(proto.FetchEnable{Patterns: patterns})
+		s.client(ctx, "").post(proto.FetchEnable{Patterns: []*proto.FetchRequestPattern{
+			{ResourceType: proto.NetworkResourceTypeXHR}, {ResourceType: proto.NetworkResourceTypeFetch}, {ResourceType: proto.NetworkResourceTypePing},
+		}})
+	}
+}
+
+// frameAttached has the backstop watch a frame inside a watched one, since they go together. It needs the lock held.
+func (a *activity) frameAttached(e *event) {
+	if a.backstop.frames[e.ParentFrameID] {
+		a.backstop.frames[e.FrameID] = true
 	}
 }
 
@@ -44,7 +49,7 @@ func (b *backstop) watches(e *event) bool {
 // notePassed needs the lock held.
 func (b *backstop) notePassed(e *event) {
 	if b.watches(e) && e.ResourceType != "Document" {
-		b.passed[e.NetworkID] = true
+		b.passed[e.NetworkID]++
 	}
 }
 
@@ -52,8 +57,14 @@ func (b *backstop) notePassed(e *event) {
 func (s *Session) catch(ctx context.Context, e *event) {
 	b, stray := &s.activity.backstop, false
 	s.activity.update(func() {
-		stray = b.watches(e) && !b.passed[e.NetworkID]
-		delete(b.passed, e.NetworkID)
+		if !b.watches(e) {
+			return
+		}
+		stray = b.passed[e.NetworkID] == 0
+		b.passed[e.NetworkID]--
+		if b.passed[e.NetworkID] <= 0 {
+			delete(b.passed, e.NetworkID)
+		}
 	})
 	id := proto.FetchRequestID(e.RequestID)
 	if stray {

@@ -18,17 +18,18 @@ type event struct {
 	from   proto.TargetSessionID
 	tab    *tab // nil for an event of the browser
 
-	FrameID   proto.PageFrameID
-	RequestID string
-	LoaderID  string
-	NetworkID string
-	Timestamp float64
-	Type      string
-	Message   string
-	ErrorText string
-	Canceled  bool
-	Reason    string
-	Frame     struct {
+	FrameID       proto.PageFrameID
+	ParentFrameID proto.PageFrameID
+	RequestID     string
+	LoaderID      string
+	NetworkID     string
+	Timestamp     float64
+	Type          string
+	Message       string
+	ErrorText     string
+	Canceled      bool
+	Reason        string
+	Frame         struct {
 		ID                               proto.PageFrameID
 		URL, URLFragment, UnreachableURL string
 	}
@@ -37,6 +38,7 @@ type event struct {
 	Request             struct {
 		URL, Method, PostData string
 		Headers               map[string]any
+		HasPostData           bool
 		PostDataEntries       []struct{ Bytes []byte }
 	}
 	Response struct {
@@ -53,6 +55,9 @@ type event struct {
 		Type             string
 		BrowserContextID proto.BrowserBrowserContextID
 	}
+
+	Name, Payload      string
+	ExecutionContextID proto.RuntimeExecutionContextID
 
 	BackendNodeID                  proto.DOMBackendNodeID
 	GUID, SuggestedFilename, State string
@@ -124,12 +129,15 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 				e.tab.url = e.URL
 			}
 		}),
+		"Page.frameAttached": locked(a.frameAttached),
 		"Page.frameDetached": locked(frameDetached),
 
 		"Network.requestWillBeSent": locked(s.requestBegan),
 		"Network.responseReceived":  locked(a.responseReceived),
 		"Network.loadingFinished":   locked(func(e *event) { e.tab.finish(e.RequestID) }),
 		"Network.loadingFailed":     locked(a.requestFailed),
+		"Network.webSocketCreated":  func(e *event) { s.socketCreated(ctx, e) },
+		"Runtime.bindingCalled":     func(e *event) { s.messageHeld(ctx, e) },
 		"Fetch.requestPaused": func(e *event) {
 			if e.tab == nil {
 				s.catch(ctx, e)

@@ -15,6 +15,9 @@ const maxKeystrokes = 200
 // submit is set. A line break in text is never taken for Enter.
 func (s *Session) Type(ctx context.Context, ref, text string, submit bool) error {
 	return s.act(ctx, func(ctx context.Context, page client) error {
+		if err := s.vetTyping(ctx, ref, text); err != nil {
+			return err
+		}
 		var keys *string // what is left to type
 		err := s.call(ctx, s.frameOf(ref), &keys, "prepareTyping", ref, text)
 		if err == nil && keys != nil {

@@ -33,9 +33,11 @@ type Request struct {
 	Header http.Header // without cookies
 	Body   string      // without the content of files
 
+	Partial  bool // it sends more than Body holds
 	Document bool // it loads a page or a frame, as a form does
 	Top      bool // and that is a tab's own page
 	Beacon   bool // the page does not wait for its answer
+	Asset    bool // it loads a picture, a script, a style or the like
 
 	Redirected bool // it follows the answer to an earlier one
 }
@@ -43,14 +45,10 @@ type Request struct {
 // patterns says which requests pause for intercept. Pausing them all costs a
 // round trip each, so that is done only where the options call for it.
 func (s *Session) patterns() []*proto.FetchRequestPattern {
-	switch document := (&proto.FetchRequestPattern{ResourceType: proto.NetworkResourceTypeDocument}); {
-	case s.opts.Headers != nil || s.opts.HoldAssets:
+	if s.opts.Headers != nil || s.opts.Hold != nil {
 		return []*proto.FetchRequestPattern{{URLPattern: "*"}}
-	case s.opts.Hold != nil:
-		return []*proto.FetchRequestPattern{document, {ResourceType: proto.NetworkResourceTypeXHR}, {ResourceType: proto.NetworkResourceTypeFetch}}
-	default:
-		return []*proto.FetchRequestPattern{document}
 	}
+	return []*proto.FetchRequestPattern{{ResourceType: proto.NetworkResourceTypeDocument}}
 }
 
 // setCookies passes over a cookie that the browser refuses, as it would from a site.
@@ -165,10 +163,13 @@ func (s *Session) decide(ctx context.Context, e *event, u *url.URL, parsing erro
 	}
 	for _, entry := range e.Request.PostDataEntries {
 		r.Body += string(entry.Bytes)
+		r.Partial = r.Partial || len(entry.Bytes) == 0
 	}
+	r.Partial = r.Partial || e.Request.HasPostData && r.Body == ""
+	r.Asset = !r.Document && !r.Beacon && e.ResourceType != "XHR" && e.ResourceType != "Fetch"
 	began := time.Now()
 	err := s.opts.Hold(ctx, r)
-	if err == nil && time.Since(began) > quietTime && !r.Top && !r.Beacon && e.NetworkID != "" {
+	if err == nil && time.Since(began) > quietTime && !r.Top && !r.Beacon && !r.Asset && e.NetworkID != "" {
 		// It may have been given up on as a long poll, and must be waited for from now.
 		s.activity.update(func() {
 			e.tab.requests[e.NetworkID] = request{label: r.Method + " " + u.Path, frame: e.FrameID, began: time.Now()}

@@ -50,15 +50,14 @@ type SessionOptions struct {
 	// DocumentHeaders, if set, returns more for one that loads a page or a frame. It may block.
 	DocumentHeaders func(context.Context, *url.URL) http.Header
 
-	// Vet is asked before each click, key, drag and choice, whichever method
-	// makes it. It may block. If it returns an error, nothing is done.
+	// Vet is asked before each click, key, drag, choice and typed text, whichever
+	// method makes it. It may block. If it returns an error, nothing is done.
 	Vet func(context.Context, DescribeFunc) error
 
-	// Hold is asked before each request for a document or for data is sent, by
-	// any tab, frame or worker, and with HoldAssets before every other too. It
-	// may block. If it returns an error, the request fails unsent.
-	Hold       func(context.Context, *Request) error
-	HoldAssets bool
+	// Hold is asked before each request is sent, by any tab, frame or worker, and
+	// unless HandsOn is set, before each message on a WebSocket. It may block. If
+	// it returns an error, the request fails unsent.
+	Hold func(context.Context, *Request) error
 	// CutOff closes the proxy. It is called before the session ends, for
 	// whatever reason, since the browser then lets go of what Hold is keeping.
 	CutOff func()
@@ -83,6 +82,7 @@ type Session struct {
 	end     context.CancelCauseFunc
 	workers sync.WaitGroup
 
+	sockets   socketHook
 	activity  activity
 	reading   sync.Mutex // held for a snapshot or a picture, which hand out refs
 	afterRead func(context.Context)
@@ -96,7 +96,7 @@ func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Sessi
 	}
 	opts.Timeout = cmp.Or(opts.Timeout, 15*time.Second)
 	ctx, end := context.WithCancelCause(ctx)
-	s := &Session{opts: opts, browser: b, cause: func() error { return context.Cause(ctx) }, end: end}
+	s := &Session{opts: opts, browser: b, cause: func() error { return context.Cause(ctx) }, end: end, sockets: newSocketHook()}
 	s.activity.targets, s.activity.frames = map[proto.TargetSessionID]*tab{}, map[proto.PageFrameID]proto.TargetSessionID{}
 	impatience := time.AfterFunc(controlTimeout, func() { end(errors.New("the browser does not answer")) })
 	defer func() {

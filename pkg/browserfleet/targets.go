@@ -83,6 +83,7 @@ func (s *Session) setup(isTab bool) []proto.Request {
 		}
 	}
 	add(!s.browser.personal, proto.PageAddScriptToEvaluateOnNewDocument{Source: disguise}, viewport.identity(s.browser))
+	add(s.holdsSockets(), proto.PageAddScriptToEvaluateOnNewDocument{Source: s.sockets.script()})
 	add(isTab, proto.InspectorEnable{})
 	add(isTab && (viewport != Viewport{} || !s.hasOwnWindow()), cmp.Or(viewport, DefaultViewport()).metrics())
 	add(isTab && viewport.Mobile, proto.EmulationSetTouchEmulationEnabled{Enabled: true})
@@ -126,14 +127,16 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 	case a.tabOf(e.SessionID) != nil: // the late news of openFirstTab's own attaching
 	case info.Type == "iframe" && owner != nil:
 		a.update(func() { a.targets[e.SessionID], a.frames[proto.PageFrameID(info.TargetID)] = owner, e.SessionID })
-		if s.opts.HoldAssets { // otherwise every page with an advertisement would slow the whole browser
-			s.raiseBackstop(ctx, info.TargetID)
-		}
+		s.raiseBackstop(ctx, info.TargetID)
 		target.post(append(s.setup(false), resume)...)
 	case info.Type != "page" && !standsAlone: // a worker whose requests are its page's
 		if s.opts.HandsOn && owner != nil { // which is not told of them
 			a.update(func() { a.targets[e.SessionID] = owner })
 			target.post(proto.NetworkEnable{MaxTotalBufferSize: new(0), MaxResourceBufferSize: new(0)})
+		}
+		if s.holdsSockets() && owner != nil {
+			a.update(func() { a.targets[e.SessionID] = owner })
+			target.post(append(s.workerSetup(), pauseNewTargets())...)
 		}
 		target.post(resume)
 	case !isOurs || a.hasTab(info.TargetID):
@@ -141,7 +144,8 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 		s.client(ctx, from).post(proto.TargetDetachFromTarget{SessionID: e.SessionID})
 	case standsAlone && s.opts.Hold != nil && from == "":
 		a.update(func() { a.targets[e.SessionID] = a.current })
-		target.post(proto.FetchEnable{Patterns: s.patterns()}, resume)
+		target.post(proto.FetchEnable{Patterns: s.patterns()})
+		target.post(append(s.workerSetup(), resume)...)
 	case standsAlone:
 		target.post(resume)
 	default:

@@ -10,8 +10,9 @@ import (
 // An Action is what a click, a key or a choice is about to set off. All of its
 // text is the page's. For an input that activates nothing, only Input is set.
 type Action struct {
-	Input string // click, drag, select or press
+	Input string // click, drag, select, press or type
 	URL   string // of the frame
+	Typed string // the text of a type, which may be a password
 
 	// The control that is activated. For Enter in a field, that is the button which Enter stands for.
 	Role, Name string
@@ -22,9 +23,13 @@ type Action struct {
 	Row        string // the text of the row that it is in
 	Dialog     string // and of the dialog
 	Heading    string // that it stands under
+	Headline   string // the page's main heading
+	Around     string // the text around a form that has no fields to show
+	Ticked     int    // how many rows are ticked, in its form or else on its page
 
 	Form    *Form // that it belongs to, if any
 	Submits bool
+	Default bool // it is the button that Enter in its form stands for
 }
 
 // A Form is a form, or some fields near a control that has none.
@@ -40,7 +45,10 @@ type Form struct {
 // A FormField is a field of a [Form]. One that holds a password or a secret has the value "***".
 type FormField struct {
 	Name, Label, Type, Value string
-	Hint                     string // its autocomplete attribute
+	Hint                     string // its autocomplete attribute, or "digit" for a field of one character
+
+	// Choices has the text that stands for each value of a list, a box or a radio button.
+	Choices map[string]string
 }
 
 // A DescribeFunc describes an action as it would be now.
@@ -78,6 +86,21 @@ func (s *Session) vetPoint(ctx context.Context, input string, at proto.Point) er
 		return nil
 	}
 	return s.vet(ctx, input, s.top(), "clickEffect", at)
+}
+
+// vetTyping is for text that is about to be typed into a field.
+func (s *Session) vetTyping(ctx context.Context, ref, text string) error {
+	if s.opts.Vet == nil {
+		return nil
+	}
+	return s.opts.Vet(ctx, func() (*Action, error) {
+		a, err := s.describe(ctx, "type", s.frameOf(ref), "typingEffect", []any{ref})
+		if err != nil {
+			return nil, err
+		}
+		a.Typed = text
+		return a, nil
+	})
 }
 
 // press presses a key in whatever has the focus.

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,8 +13,8 @@ type Approve string
 
 // The values of Approve.
 const (
-	ApproveSensitive Approve = "sensitive" // those that pay, send, delete or confirm, and forms that write
-	ApproveWrites    Approve = "writes"    // those, and every request that is not a GET, but for the login
+	ApproveSensitive Approve = "sensitive" // those that send a write, unless it is known to be harmless
+	ApproveWrites    Approve = "writes"    // every request that is not a GET, each by itself, but for the login
 	ApproveNone      Approve = "none"
 )
 
@@ -44,6 +45,19 @@ type Ask struct {
 	Action string      `json:"action,omitempty"`
 	Values []FormValue `json:"values,omitempty"`
 
+	// What the page says of an action: its headings, the text that it confirms, and how many rows are ticked.
+	Heading string `json:"heading,omitempty"`
+	Text    string `json:"text,omitempty"`
+	Ticked  int    `json:"ticked,omitempty"`
+
+	// The job's name and prompt, and the reason that the model gave for the action.
+	Name   string `json:"name,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
+	Reason string `json:"reason,omitempty"`
+
+	// Always has the kinds of request that an answer with Always would allow for good. Without any, that answer is refused.
+	Always []RequestKind `json:"always,omitempty"`
+
 	Screenshot       []byte `json:"screenshot,omitempty"`        // a JPEG; on NATS it is in the object store,
 	ScreenshotObject string `json:"screenshot_object,omitempty"` // under this name
 
@@ -55,6 +69,15 @@ type Ask struct {
 type FormValue struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
+	Label string `json:"label,omitempty"` // what the page shows for the value, such as an option's text
+}
+
+// Describe returns the value as one line, in which the page's texts are quoted.
+func (v FormValue) Describe() string {
+	if v.Label == "" {
+		return fmt.Sprintf("%q = %q", v.Name, v.Value)
+	}
+	return fmt.Sprintf("%q = %q, shown as %q", v.Name, v.Value, v.Label)
 }
 
 // An Answer is a person's reply to an [Ask]. It is sent as a request on
@@ -63,13 +86,21 @@ type Answer struct {
 	ID string `json:"id"`
 	// Approve decides an approval. To another kind, true says to go on as the page now is, and false to stop.
 	Approve *bool `json:"approve,omitempty"`
+	// Always, beside an approval, allows the question's kinds of request from then on, as reads.
+	Always bool `json:"always,omitempty"`
 	// Text is the answer or the code, or the reason for a denial.
 	Text string `json:"text,omitempty"`
 	// TakeOver asks for a window in which to deal with the page by hand.
 	TakeOver bool `json:"take_over,omitempty"`
 	// Live asks for the same over NATS. The dashboard sets it.
 	Live bool `json:"live,omitempty"`
+
+	// By names who answers, for the trail. It travels in the header [HeaderAnsweredBy], and is not verified.
+	By string `json:"-"`
 }
+
+// HeaderAnsweredBy is the header of an answer's message that holds [Answer.By].
+const HeaderAnsweredBy = "Trawl-By"
 
 // Declines reports whether the answer is no.
 func (a *Answer) Declines() bool { return a.Approve != nil && !*a.Approve }
@@ -83,6 +114,10 @@ func (a *Ask) Check(answer *Answer) error {
 		return errors.New("the text is longer than the limit of 10,000 bytes")
 	case a.Kind == AskApproval && (answer.Approve == nil || answer.TakeOver || answer.Live):
 		return errors.New("this asks for approval; approve or deny it")
+	case answer.Always && (answer.Approve == nil || answer.Declines()):
+		return errors.New("always goes only with an approval")
+	case answer.Always && len(a.Always) == 0:
+		return errors.New("this cannot be allowed for good; approve it once, or deny it")
 	case answer.TakeOver && !a.CanTakeOver:
 		return errors.New("the worker cannot open a window; that takes an embedded run with a display. Take the page over in the dashboard")
 	case answer.Approve == nil && !answer.TakeOver && !answer.Live && strings.TrimSpace(answer.Text) == "":
@@ -97,6 +132,7 @@ type Verdict string
 // The verdicts.
 const (
 	VerdictApproved    Verdict = "approved"
+	VerdictAlways      Verdict = "always"      // approved, and allowed from then on as a read
 	VerdictPreapproved Verdict = "preapproved" // by the job's preapprove, or by approve none
 	VerdictDenied      Verdict = "denied"
 	VerdictUnanswered  Verdict = "unanswered"
@@ -107,6 +143,7 @@ type Approval struct {
 	Action  string      `json:"action"`
 	Values  []FormValue `json:"values,omitempty"`
 	Verdict Verdict     `json:"verdict"`
+	By      string      `json:"by,omitempty"` // who answered, as their client says
 	Time    time.Time   `json:"time"`
 }
 

@@ -1,6 +1,7 @@
 // What agents wait for: approvals, answers, and a person to take over.
 
 import { call, every, post } from "./api.js";
+import { describeKind } from "./approvals.js";
 import { h, path } from "./dom.js";
 import { badge, empty, facts, form, moment, outLink, screenshot } from "./parts.js";
 
@@ -63,19 +64,27 @@ function askCard(ask) {
   const reply = form(async (data) => {
     const verdict = String(data.get("verdict"));
     const approve = verdict === "answered" ? undefined : verdict !== "denied";
-    await post(path`asks/${ask.id}`, { approve, text: approve ? undefined : data.get("text") });
+    const always = verdict === "always" || undefined;
+    await post(path`asks/${ask.id}`, { approve, always, text: approve ? undefined : data.get("text") });
     settle(verdict);
   }, controls);
   const about = facts([
     ["Action", ask.action],
+    ["Rows ticked", ask.ticked?.toString()],
     ["Why", ask.message],
+    ["The agent's reason", ask.reason],
+    ["Heading", ask.heading],
+    ["The page says", ask.text],
     ["Page", [ask.title && h("div", {}, ask.title), outLink(ask.url, ask.url)]],
     ["Job", h("a", { href: path`#/jobs/${ask.job}` }, ask.job)],
+    ["Name", ask.name],
+    ["Prompt", ask.prompt],
+    ["Always would allow", ask.always?.map((kind) => h("div", {}, describeKind(kind)))],
     ["Expires", moment(ask.expires)],
   ]);
   const values = ask.values && [
     h("h2", {}, "It would send"),
-    facts(ask.values.map(({ name, value }) => [name, value || "(empty)"])),
+    facts(ask.values.map(({ name, value, label }) => [name, [value || "(empty)", label && h("small", {}, label)]])),
   ];
   const words = h(
     "div",
@@ -96,7 +105,12 @@ function controlsFor(ask) {
     h("input", { name: "text", class: "grow", placeholder: label, "aria-label": label, autocomplete: "off" });
   if (ask.kind === "approval") {
     // Enter in the field presses the first button, which must not approve.
-    return [text("Reason, if you deny it"), button("denied", "Deny", "danger"), button("approved", "Approve", "primary")];
+    return [
+      text("Reason, if you deny it"),
+      button("denied", "Deny", "danger"),
+      button("approved", "Approve", "primary"),
+      ask.always && button("always", "Always allow, as a read"),
+    ];
   }
   const takeOver = () => {
     location.hash = path`#/inbox/${ask.id}?job=${ask.job}`;

@@ -1,6 +1,7 @@
 // Shows the view that the address names.
 
 import { ApiError, call, every, explain, post, showTrouble } from "./api.js";
+import { approvals } from "./approvals.js";
 import { byId, h, nodes } from "./dom.js";
 import { inbox, live } from "./inbox.js";
 import { job } from "./job.js";
@@ -22,6 +23,7 @@ const routes = [
   [/^#\/inbox\/([\w-]+)$/, live],
   [/^#\/recipes$/, recipes],
   [/^#\/flows$/, flows],
+  [/^#\/approvals$/, approvals],
 ];
 
 let visit = new AbortController();

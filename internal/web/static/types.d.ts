@@ -97,8 +97,29 @@ export interface Ask {
   title?: string;
   message: string;
   action?: string;
-  values?: { name: string; value: string }[];
+  values?: { name: string; value: string; label?: string }[];
+  heading?: string;
+  text?: string;
+  ticked?: number;
+  name?: string;
+  prompt?: string;
+  reason?: string;
+  always?: RequestKind[];
   screenshot_object?: string;
+}
+
+export interface RequestKind {
+  site: string;
+  method: string;
+  path: string;
+  operation?: string;
+  control?: string;
+}
+
+export interface Allowance extends RequestKind {
+  id: string;
+  by?: string;
+  time?: string;
 }
 
 export interface Timeline {

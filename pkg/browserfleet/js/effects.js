@@ -1,7 +1,7 @@
 // What a click or a key is about to set off, for Go to judge before it happens.
 
 /**
- * @typedef {{ name: string, label: string, type: string, value: string, hint: string }} FormField
+ * @typedef {{ name: string, label: string, type: string, value: string, hint: string, choices: Record<string, string> }} FormField
  * @typedef {{ method: string, action: string, name: string, text: string, search: boolean, fields: FormField[] }} Form
  *
  * @typedef {object} Effect
@@ -14,14 +14,19 @@
  * @property {string[]} [near]
  * @property {string} [field]
  * @property {string} [heading]
+ * @property {string} [headline]
+ * @property {string} [around]
+ * @property {number} [ticked]
  * @property {string} [href]
  * @property {string} [row]
  * @property {string} [dialog]
  * @property {Form} [form]
  * @property {boolean} [submits]
+ * @property {boolean} [default]
  */
 
 const MAX_FIELDS = 100;
+const MAX_CHOICES = 500;
 const MAX_CONTEXT = 600;
 const BUTTONS = "button, [role=button], input[type=submit], input[type=image], input[type=button]";
 const ENTRIES = "input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]";
@@ -62,6 +67,22 @@ function formOf(el) {
 }
 
 /**
+ * Returns the text that a person sees for each value that a field can send.
+ * @param {HTMLElement} el
+ * @returns {Record<string, string>}
+ */
+function choicesOf(el) {
+  if (isTag(el, "select")) {
+    // Some pages select a list's options only as they send it.
+    const options = [...el.selectedOptions, ...el.options].slice(0, MAX_CHOICES);
+    return Object.fromEntries(options.map((option) => [clip(option.value, MAX_NAME), clip(collapse(option.label), MAX_NAME)]));
+  }
+  if (!isTag(el, "input") || !/checkbox|radio/.test(el.type)) return {};
+  const row = el.labels?.length ? null : nearest(el, (at) => at.matches(ROWS));
+  return { [clip(el.value, MAX_NAME)]: row ? clip(collapse(visibleText(row, el)), MAX_NAME) : nameOf(el, "") };
+}
+
+/**
  * @param {Iterable<Element>} elements
  * @returns {FormField[]}
  */
@@ -74,9 +95,10 @@ function fieldsOf(elements) {
     const masked = isPassword(el) || holdsSecret(el);
     const value = masked ? el.value && "***" : /checkbox|radio/.test(el.type) ? el.value : heldBy(el);
     const type = isPassword(el) ? "password" : el.checkVisibility() || el.labels?.length ? (el.type ?? "textarea") : "hidden";
-    const hint =
-      el.maxLength === 1 || (isTag(el, "input") && el.size === 1) ? "one-time-code" : (el.getAttribute("autocomplete") ?? "");
-    fields.push({ name: el.name ?? "", label: hidden ? "" : nameOf(el, ""), type, value: clip(value, MAX_CONTEXT), hint });
+    const isDigit = el.maxLength === 1 || (isTag(el, "input") && el.size === 1);
+    const hint = isDigit ? "digit" : (el.getAttribute("autocomplete") ?? "");
+    const label = hidden ? "" : nameOf(el, "");
+    fields.push({ name: el.name ?? "", label, type, value: clip(value, MAX_CONTEXT), hint, choices: choicesOf(el) });
   }
   // What shows comes first, so that no number of hidden fields can push it out.
   return fields.sort((a, b) => Number(a.type === "hidden") - Number(b.type === "hidden")).slice(0, MAX_FIELDS);
@@ -89,12 +111,13 @@ function fieldsOf(elements) {
  */
 function describeForm(el) {
   const form = formOf(el);
+  const search = nearest(el, (at) => at.matches("search, [role=search]")) !== null;
   if (!form) {
     const around = (/** @type {string} */ selector) => nearest(parentOf(el), (at) => at.querySelector(selector), 4);
     const group = isField(el) ? (around(BUTTONS) ?? around(ENTRIES)) : around(ENTRIES);
     if (!group) return undefined;
     const text = clip(collapse(group.innerText), MAX_CONTEXT);
-    return { method: "", action: "", name: "", text, search: false, fields: fieldsOf(group.querySelectorAll(ENTRIES)) };
+    return { method: "", action: "", name: "", text, search, fields: fieldsOf(group.querySelectorAll(ENTRIES)) };
   }
   const button = /** @type {HTMLButtonElement} */ (el);
   const attribute = (/** @type {string} */ name) => Element.prototype.getAttribute.call(form, name) ?? "";
@@ -103,15 +126,47 @@ function describeForm(el) {
     action: (el.hasAttribute("formaction") ? button.formAction : formProperty(form, "action")).slice(0, 2000),
     name: clip(["id", "name", "class", "aria-label"].map(attribute).join(" "), MAX_NAME),
     text: clip(collapse(formProperty(form, "innerText")), MAX_CONTEXT),
-    search: nearest(el, (at) => at.matches("search, [role=search]")) !== null,
+    search,
     fields: fieldsOf(formProperty(form, "elements")),
   };
 }
 
-/** @param {Element} el */
-function headingOver(el) {
-  const headings = /** @type {HTMLElement[]} */ (Array.from(document.querySelectorAll("h1, h2, h3, legend, [role=heading]")));
-  return headings.findLast((h) => h.compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING && isShown(h));
+/**
+ * Returns the text of the last heading before an element.
+ * @param {Element} el
+ * @param {string} selector
+ */
+function headingOver(el, selector) {
+  const headings = /** @type {HTMLElement[]} */ (Array.from(document.querySelectorAll(selector)));
+  const heading = headings.findLast((h) => h.compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING && isShown(h));
+  return clip(collapse(heading?.innerText), MAX_NAME);
+}
+
+/**
+ * Returns the text around a form that is only buttons, which is where a page says what they confirm.
+ * @param {HTMLFormElement | null} form
+ */
+function textAround(form) {
+  if (!form || Array.from(formProperty(form, "elements")).some((el) => el.matches(ENTRIES))) return "";
+  const own = collapse(formProperty(form, "innerText"));
+  const outer = nearest(parentOf(form), (at) => collapse(at.innerText) !== own, 3);
+  return clip(outer ? collapse(outer.innerText) : own, MAX_CONTEXT);
+}
+
+/** @param {Element} scope */
+function countTickedRows(scope) {
+  const ticked = scope.querySelectorAll("input[type=checkbox]:checked, [role=checkbox][aria-checked=true]");
+  const rows = Array.from(ticked, (box) => (box.closest("thead, [role=columnheader]") ? null : box.closest(ROWS)));
+  return new Set(rows.filter(Boolean)).size;
+}
+
+/**
+ * Returns the button that Enter in one of a form's fields stands for.
+ * @param {HTMLFormElement} form
+ */
+function defaultButtonOf(form) {
+  const root = /** @type {Document} */ (form.getRootNode());
+  return Array.from(root.querySelectorAll("button, input")).find((el) => isSubmitter(el) && formOf(el) === form);
 }
 
 /**
@@ -125,6 +180,7 @@ function effectOf(el, role) {
   const row = nearest(parentOf(el), (at) => at.matches(ROWS));
   const link = /** @type {HTMLAnchorElement | null} */ (nearest(el, (at) => isTag(at, "a") && at.hasAttribute("href")));
   const dialog = nearest(el, (at) => at.matches("dialog, [role$=dialog], [aria-modal=true], .modal"));
+  const form = formOf(el);
   const others = [text, el.getAttribute("title"), link?.getAttribute("data-method") ?? link?.getAttribute("data-turbo-method")];
   return {
     url: location.href.slice(0, 2000),
@@ -135,9 +191,13 @@ function effectOf(el, role) {
     href: link && !link.getAttribute("href")?.startsWith("#") ? String(link.href).slice(0, 2000) : "",
     row: row ? clip(collapse(visibleText(row, el)), MAX_NAME) : "",
     dialog: clip(collapse(dialog?.innerText), MAX_CONTEXT),
-    heading: clip(collapse(headingOver(el)?.innerText), MAX_NAME),
+    heading: headingOver(el, "h1, h2, h3, legend, [role=heading]"),
+    headline: headingOver(el, "h1"),
+    around: textAround(form),
+    ticked: countTickedRows(form ?? document.documentElement),
     form: describeForm(el),
     submits: isSubmitter(el),
+    default: form !== null && defaultButtonOf(form) === el,
   };
 }
 
@@ -175,19 +235,27 @@ function focusedElement() {
  */
 function enterEffect(field) {
   const form = formOf(field);
-  const root = /** @type {Document} */ (field.getRootNode());
-  const own = form && Array.from(root.querySelectorAll("button, input")).find((el) => isSubmitter(el) && formOf(el) === form);
+  const own = form && defaultButtonOf(form);
   const near = (form ?? nearest(field, (at) => at.querySelector(BUTTONS), 4))?.querySelectorAll(BUTTONS) ?? [];
   const next = Array.from(near).filter((el) => field.compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING);
   const button = /** @type {HTMLElement | undefined} */ (own || next.at(-1));
   const effect = button ? effectOf(button, "button") : effectOf(field, roleOf(field));
   const names = own ? [] : next.slice(0, 10).map((el) => effectOf(/** @type {HTMLElement} */ (el), "button").name ?? "");
-  return { ...effect, near: names, form: own ? effect.form : describeForm(field), submits: form !== null };
+  return { ...effect, near: names, form: own ? effect.form : describeForm(field), submits: form !== null, default: true };
 }
 
 /** @param {string} ref */
 function enterEffectOf(ref) {
   return enterEffect(elementOf(ref));
+}
+
+/**
+ * Describes typing into a field.
+ * @param {string} ref
+ */
+function typingEffect(ref) {
+  const field = elementOf(ref);
+  return effectOf(field, roleOf(field));
 }
 
 /**

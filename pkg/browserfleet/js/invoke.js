@@ -28,6 +28,7 @@ const ENTRY_POINTS = {
   snapshot,
   stillFor,
   takeHints,
+  typingEffect,
   unveil,
   veilFrame,
   veilTexts,
