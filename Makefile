@@ -2,7 +2,7 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TESTFLAGS ?=
 BENCH ?= peers fleet extract snapshot quality
 
-.PHONY: build demo test test-live chaos test-deploy bench lint browser redis desktop
+.PHONY: build demo test test-live test-writes chaos test-deploy bench lint browser redis desktop
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -16,6 +16,9 @@ test: browser redis ## Run every test, on real NATS, Redis and Chromium
 
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e
+
+test-writes: browser redis ## Try every way for a page to write under every label; make test tries a sample
+	go test -count=1 -timeout 60m -run TestNoWriteGoesUnaskedOrTwice $(TESTFLAGS) ./e2e -cross
 
 chaos: browser redis ## Kill and freeze a fleet 200 times; FAULTS and SEED change that
 	go test -count=1 -timeout 0 -run TestChaos -v ./e2e -faults $(or $(FAULTS),200) -seed $(or $(SEED),$(shell date +%s))

@@ -238,6 +238,30 @@ func TestAnActionIsApprovedInTheDashboard(t *testing.T) {
 	v.shoot("flows")
 }
 
+func TestARequestIsAllowedForGoodInTheDashboard(t *testing.T) {
+	t.Parallel()
+	f := newMachine(t)
+	site := testkit.NewSite(t, testkit.Pages{"/": `<button onclick="fetch('/rows', {method: 'POST'})">More</button>`, "/rows": "Rows"})
+	f.setenv("LLM_BASE_URL", testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		switch {
+		case len(r.Tools) == 0:
+			return testkit.NotFound()
+		case r.Turn() == 0:
+			return testkit.Call("click", "ref", r.Ref("button", "More"))
+		}
+		return testkit.Call("done")
+	}).URL)
+	v := f.view(f.serve())
+	v.submit("agent", "urls", site.URL, "prompt", "Click More")
+	v.sees("Always would allow")
+	v.click("Always allow, as a read")
+	v.sees("1 done")
+	v.click("Approvals")
+	v.sees("/rows", "the API or the dashboard")
+	v.click("Forget")
+	v.sees("forgotten")
+}
+
 func TestATaskIsTakenOverInTheDashboard(t *testing.T) {
 	t.Parallel()
 	f, answers := newFleet(t), make(chan string, 1)

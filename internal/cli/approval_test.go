@@ -198,7 +198,7 @@ func TestAnApprovalLapsesIfThePageChanges(t *testing.T) {
 		}
 	})
 	u := newUser(t).withModel(testkit.NewModel(t, inTurn(clickOn("button", "Pay"), finish))).withBrowser().serve()
-	job := u.start("agent", testkit.NewSite(t, mux).URL, "Pay the bill", "--json")
+	job := u.start("agent", testkit.NewSite(t, mux).URL, "Pay the bill", "--approve", "writes", "--json")
 	ask := u.inbox(1)[0]
 	close(raise)
 	testkit.Receive(t, "the page to change", changed)
@@ -270,7 +270,7 @@ func TestAWaitingTaskGivesUpItsSlotAndItsWindowUpToTheCap(t *testing.T) {
 func TestAQuestionExpires(t *testing.T) {
 	t.Parallel()
 	u := newUser(t).withModel(testkit.NewModel(t, clickOn("button", "Pay"))).withBrowser().serve()
-	r := u.job(1, "agent", testkit.NewSite(t, testkit.Pages{"/": "<button>Pay</button>"}).URL, "Pay", "--ask-timeout", "200ms").Results[0]
+	r := u.job(1, "agent", testkit.NewSite(t, testkit.Pages{"/": `<button onclick="fetch('/act')">Pay</button>`}).URL, "Pay", "--ask-timeout", "200ms").Results[0]
 	testkit.Equal(t, "ending", []any{r.Status, r.Steps[0].Approvals[0].Verdict}, []any{tasks.StatusNeedsHuman, tasks.VerdictUnanswered})
 	testkit.Contains(t, r.Error.Message, "nobody answered within 200ms")
 	u.inbox(0)
@@ -278,7 +278,7 @@ func TestAQuestionExpires(t *testing.T) {
 
 func TestAHeldRequestIsNotLetGoWhenItsSenderIsGone(t *testing.T) {
 	t.Parallel()
-	const send = `fetch("/x", {method: "POST", keepalive: true}); navigator.sendBeacon("/y");`
+	const send = `fetch("/x", {method: "PUT", keepalive: true}); navigator.sendBeacon("/y");`
 	for name, c := range map[string]struct{ open, child string }{
 		"a tab": {`open("/child")`, send + `setTimeout(close, 100)`},
 		"a frame of another site": {
@@ -289,17 +289,24 @@ func TestAHeldRequestIsNotLetGoWhenItsSenderIsGone(t *testing.T) {
 			`const f = document.createElement("iframe"); f.src = "/child"; document.body.append(f); onmessage = () => f.remove()`,
 			send + `setTimeout(() => parent.postMessage("", "*"), 100)`,
 		},
-		"a page": {`location = "/child"`, send + `setTimeout(() => (location = "/"), 100)`},
+		"a frame inside a frame of another site": {
+			`const f = document.createElement("iframe"); f.src = "//localhost:" + location.port + "/nest"; document.body.append(f); onmessage = () => f.remove()`,
+			send + `setTimeout(() => top.postMessage("", "*"), 100)`,
+		},
+		"a frame inside a tab":                {`open("/nest")`, send + `setTimeout(() => top.close(), 100)`},
+		"a page that leaves for another site": {`location = "/child"`, send + `setTimeout(() => (location = "//localhost:" + location.port), 100)`},
+		"a page":                              {`location = "/child"`, send + `setTimeout(() => (location = "/"), 100)`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			site := &ledger{page: `<button onclick="go()">Next</button><script>function go() {` + c.open + `}; if (location.pathname == "/child") {` + c.child + `}</script>`}
+			site := &ledger{page: `<button onclick="go()">Next</button><script>function go() {` + c.open + `}; if (location.pathname == "/child") {` + c.child + `}
+				if (location.pathname == "/nest") document.write('<iframe src="/child"></iframe>')</script>`}
 			model := testkit.NewModel(t, inTurn(clickOn("button", "Next"), always(testkit.Call("wait", "ms", 1500)), finish))
 			u := newUser(t).withModel(model).withBrowser().serve("--allow-private", "localhost")
-			job := u.start("agent", testkit.NewSite(t, site).URL, "Click Next", "--approve", "writes", "--ask-timeout", "2s")
+			job := u.start("agent", testkit.NewSite(t, site).URL, "Click Next", "--scope", "localhost", "--ask-timeout", "2s")
 			testkit.Receive(t, "the job to end", job.ended)
 			testkit.Equal(t, job.stdout.String(), site.written(), nil)
-			testkit.Contains(t, job.stdout.String(), "POST")
+			testkit.Contains(t, job.stdout.String(), "approval_needed")
 		})
 	}
 }
