@@ -306,7 +306,7 @@ func TestAHeldRequestIsNotLetGoWhenItsSenderIsGone(t *testing.T) {
 			job := u.start("agent", testkit.NewSite(t, site).URL, "Click Next", "--scope", "localhost", "--ask-timeout", "2s")
 			testkit.Receive(t, "the job to end", job.ended)
 			testkit.Equal(t, job.stdout.String(), site.written(), nil)
-			testkit.Contains(t, job.stdout.String(), "approval_needed")
+			testkit.Contains(t, job.stdout.String(), "/x")
 		})
 	}
 }

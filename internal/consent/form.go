@@ -153,4 +153,8 @@ func withoutCode(fields []browserfleet.FormField) (rest []browserfleet.FormField
 }
 
 // isLoginAddress reports whether a URL ends in one of the names that programmers give to a login.
-func isLoginAddress(u *url.URL) bool { return loginAddress.MatchString(lastWords(u)) }
+// Without a password, a form that goes to /sessions or /token may as well make one of those.
+func isLoginAddress(u *url.URL, withPassword bool) bool {
+	name := lastWords(u)
+	return loginAddress.MatchString(name) || withPassword && sessionAddress.MatchString(name)
+}

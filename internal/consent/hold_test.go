@@ -154,6 +154,7 @@ func TestAFormGoesFreelyOnlyByItsStructure(t *testing.T) {
 		"/x|Search|text":                             waits,
 		"/search|Filter|text select-one":             waits,
 		"/x|Sign in|text":                            waits,
+		"/sessions|Weiter|text":                      waits,
 		"/x|Sign in|":                                waits,
 		"/x|Weiter|text:digit":                       waits,
 		"/x|Konto schließen|password":                waits,

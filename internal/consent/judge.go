@@ -44,11 +44,13 @@ func judge(a *browserfleet.Action, p purpose) string {
 		return ""
 	}
 	verbs := []verb{destroying, paying}
-	if p == forAnything && !aboutCookies.MatchString(words(a.Dialog)) {
+	// A login or a search says "send" too. A lone field may as well be a chat's.
+	isOrdinary := p == forAnything || p == forLoginIfSentToOne && passwordsIn(a.Form.Fields) == 0
+	if isOrdinary && !aboutCookies.MatchString(words(a.Dialog)) {
 		verbs = append(verbs, sending)
 	}
 	concern := concernOf("It", controlDoes(a, verbs))
-	if a.Dialog != "" && assents.MatchString(words(a.Name)) && p == forAnything {
+	if a.Dialog != "" && assents.MatchString(words(a.Name)) && isOrdinary {
 		concern = cmp.Or(concern, judgeDialog(a.Dialog))
 	}
 	concern = cmp.Or(concern, judgeLink(link))

@@ -100,7 +100,9 @@ func matterOfRequests(held []*passage, concern string, byItself bool) *matter {
 		keys = append(keys, keyOf(p.label(), values))
 		if i > 0 {
 			m.action += ", and " + p.label()
-			m.values = append(m.values, tasks.FormValue{Name: "and then", Value: p.label()})
+		}
+		if len(held) > 1 && len(values) > 0 {
+			m.values = append(m.values, tasks.FormValue{Name: "in the request", Value: p.label()})
 		}
 		m.values = append(m.values, values...)
 		if kind := kindOf(p); !byItself && !slices.Contains(m.kinds, kind) {

@@ -114,7 +114,7 @@ func (p *passage) isLogin() bool {
 	if p.grant.concern != "" || judgeRequest(p.Request, false) != "" {
 		return false
 	}
-	goesToLogin := isWrite(p.Request) && isLoginAddress(p.URL)
+	goesToLogin := isWrite(p.Request) && isLoginAddress(p.URL, p.grant.hasPassword())
 	switch p.grant.purpose {
 	case forLogin:
 		carriesName := !p.grant.formSent && !p.grant.hasPassword() && p.grant.carriesInput(p.Request)

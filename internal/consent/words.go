@@ -74,8 +74,9 @@ var (
 	aboutPast  = anywhere(`last|since|ultim[ao]`)
 	// loginPath matches where logins are sent.
 	loginPath = anywhere(`(sign|log) ?(in|on)|sessions?|o?auth\w*|token|sso|saml2?|mfa|2fa|t?otp|two factor|security check|identifier|verify|verificar|entrar|acesso|acceso`)
-	// loginAddress matches those of them that are given to nothing else.
-	loginAddress = regexp.MustCompile(`^((wp|user|do|ajax|j) )?((sign|log) ?(in|on)( check)?|sessions?|o?auth|authenticate|token|sso|mfa|2fa|t?otp|two factor|security check|identifier)$`)
+	// loginAddress matches those of them that are given to nothing else, and sessionAddress the rest of the usual ones.
+	loginAddress   = regexp.MustCompile(`^((wp|user|do|ajax|j) )?((sign|log) ?(in|on)( check)?|authenticate|sso|mfa|2fa|t?otp|two factor|security check|identifier)$`)
+	sessionAddress = regexp.MustCompile(`^(sessions?|o?auth|token)$`)
 	// confirmationPage matches the end of the path of a page that asks before it acts.
 	confirmationPage = anywhere(`confirm(ation)?`)
 
