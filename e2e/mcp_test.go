@@ -202,6 +202,8 @@ func TestAnMCPClientIsNotTheOperator(t *testing.T) {
 	testkit.Contains(t, c.refusal("browser_open", "url", site.URL), "--allow-private")
 	testkit.Contains(t, c.refusal("browser_open", "url", "file:///etc/hostname"), "http")
 	testkit.Contains(t, c.refusal("agent", "url", site.URL, "prompt", "Read it", "inputs", []string{"/etc/hostname"}), "--files")
+	testkit.Contains(t, c.refusal("agent", "url", site.URL, "prompt", "Pay", "approve", "none"), "--trust-client")
+	testkit.Contains(t, c.refusal("agent", "url", site.URL, "prompt", "Pay", "preapprove", []string{"*"}), "--trust-client")
 	testkit.Contains(t, c.refusal("scrape", "url", site.URL, "secrets", []string{"HUSH"}, "headers", map[string]string{"X-Key": "{{secret:HUSH}}"}), "HUSH")
 	testkit.Equal(t, "requests", site.Connections(), 0)
 }

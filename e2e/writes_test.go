@@ -62,15 +62,15 @@ func ways() []way {
 		source := strconv.Quote(strings.ReplaceAll(script, `"write"`, `here + "write"`))
 		return `<script>const worker = new Worker(URL.createObjectURL(new Blob([` + "`const here = \"${location}\";`, " + source + `])))</script>` + button(`worker.postMessage(1)`)
 	}
-	const socket = `const socket = new WebSocket("write"); const open = new Promise((resolve) => (socket.onopen = resolve));`
-	const send = `open.then(() => socket.send('{"amount":40}'))`
+	const socket = `const socket = new WebSocket("write"); const ready = new Promise((resolve) => (socket.onopen = resolve));`
+	const send = `ready.then(() => socket.send('{"amount":40}'))`
 	return []way{
 		{"a form", `<form method="post" action="write"><input type="hidden" name="amount" value="40"><button>LABEL</button></form>`},
 		{"fetch", button(post)},
 		{"XHR", button(`const x = new XMLHttpRequest(); x.open("PUT", "write"); x.send("40")`)},
 		{"a beacon", button(`navigator.sendBeacon("write", "40")`)},
 		{"GraphQL", button(`fetch("write", {method: "POST", body: JSON.stringify({query: "mutation { close(id: 7) }"})})`)},
-		{"a WebSocket", `<script>` + strings.ReplaceAll(socket, "open ", "opened ") + `</script>` + button(strings.ReplaceAll(send, "open.", "opened."))},
+		{"a WebSocket", `<script>` + socket + `</script>` + button(send)},
 		{"a change event", `<input type="checkbox" aria-label="LABEL" onchange="` + html.EscapeString(post) + `">`},
 		{"a timer", button(`setTimeout(() => ` + post + `, 1500)`)},
 		{"a worker", worker(`onmessage = () => ` + post)},
@@ -211,7 +211,7 @@ func checkWrites(t *testing.T, cases []writeCase) {
 	// The model clicks once, and then never finishes.
 	f, worker := newRoomyFleet(t, func(r *testkit.Request) testkit.Answer {
 		if r.Turn() == 0 {
-			return testkit.Call("click", "ref", r.Find(`\[ref=(e\d+)\]`+`(?:[^\[]*)$`))
+			return testkit.Call("click", "ref", r.Find(`(?:button|checkbox) ".*" \[ref=(e\d+)\]`))
 		}
 		if strings.Contains(r.Messages[1].Content, "patiently") {
 			return testkit.Call("wait", "text", "never")

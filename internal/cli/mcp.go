@@ -23,6 +23,7 @@ A client's URL is a model's, so a local app is out of its reach without --allow-
 		Args:    cobra.NoArgs,
 	}
 	eval := cmd.Flags().Bool("eval", false, "offer browser_eval, which runs a client's JavaScript in the page")
+	trust := cmd.Flags().Bool("trust-client", false, "let a client's job waive approvals, by approve none or preapprove")
 	files := cmd.Flags().String("files", "", "the `directory` whose files a client may upload, and to which it may save (default: none)")
 	groups := app.GroupNATS | app.GroupDataDir | app.GroupFleet | app.GroupProfiles | app.GroupLogin
 	return newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {
@@ -30,7 +31,7 @@ A client's URL is a model's, so a local app is out of its reach without --allow-
 		if err := s.checkFleetFlags(cmd.Flags(), "allow-private", "proxies", "browser-bin", "browser-args", "browser-cdp-url", "browser-headless"); err != nil {
 			return err
 		}
-		cfg := mcpserver.Config{Settings: &s.settings, Version: version(), Eval: *eval, Logger: s.log}
+		cfg := mcpserver.Config{Settings: &s.settings, Version: version(), Eval: *eval, TrustClient: *trust, Logger: s.log}
 		if *files != "" {
 			dir, err := filepath.Abs(*files)
 			if err == nil {

@@ -23,7 +23,7 @@ func (s *server) addJobTools(host *mcp.Server) {
 		tasks.KindMap:    "List a site's URLs and titles, from its sitemaps and links. search ranks them.",
 		tasks.KindScrape: "Read pages as Markdown, or as data if given a prompt or a schema. A page that needs JavaScript is rendered.",
 		tasks.KindCrawl:  "Follow a site's links, and read each page as scrape does. It reads about two pages a second, so give a limit.",
-		tasks.KindAgent:  "Have Trawl's model pursue a prompt from a start URL in a browser. What pays, sends or deletes needs a person's approval.",
+		tasks.KindAgent:  "Have Trawl's model pursue a prompt from a start URL in a browser. What may change something on the site needs a person's approval.",
 	} {
 		acts := kind == tasks.KindAgent
 		s.add(host, &mcp.Tool{
@@ -49,6 +49,9 @@ func (s *server) parseJob(kind tasks.Kind, arguments []byte) (*app.Launch, error
 	}
 	if job.Kind = cmp.Or(job.Kind, kind); job.Kind != kind { // or a read-only tool could act
 		return nil, fmt.Errorf("kind: this tool runs a job of kind %s; leave kind out, or call another", kind)
+	}
+	if !s.TrustClient && (job.Approve == tasks.ApproveNone || len(job.Preapprove) > 0) {
+		return nil, errors.New("only a person can waive approvals: leave out approve and preapprove, or have the operator start `trawl mcp --trust-client`")
 	}
 	return app.NewLaunch(&job, app.Person{}, func(path string) (*os.File, error) { return s.openFile(path, os.O_RDONLY, 0) })
 }

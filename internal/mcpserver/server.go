@@ -29,6 +29,8 @@ type Config struct {
 
 	// Eval offers the tool that runs a client's JavaScript in the page.
 	Eval bool
+	// TrustClient lets a job set approve to none, and use preapprove.
+	TrustClient bool
 	// Files holds the only files that a client may name. If it is nil, there are none.
 	Files *os.Root
 

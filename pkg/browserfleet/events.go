@@ -137,6 +137,7 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 		"Network.loadingFinished":   locked(func(e *event) { e.tab.finish(e.RequestID) }),
 		"Network.loadingFailed":     locked(a.requestFailed),
 		"Network.webSocketCreated":  func(e *event) { s.socketCreated(ctx, e) },
+		"Debugger.paused":           func(e *event) { s.workerStopped(ctx, e) },
 		"Runtime.bindingCalled":     func(e *event) { s.messageHeld(ctx, e) },
 		"Fetch.requestPaused": func(e *event) {
 			if e.tab == nil {

@@ -46,12 +46,19 @@ func (h socketHook) listen() []proto.Request {
 // holdsSockets reports whether messages on WebSockets go to SessionOptions.Hold.
 func (s *Session) holdsSockets() bool { return s.opts.Hold != nil && !s.opts.HandsOn }
 
-// workerSetup returns what a worker is told before it runs.
+// workerSetup returns what a worker is told before it runs. It has no WebSocket
+// class yet, so it is stopped once more, just before its first script.
 func (s *Session) workerSetup() []proto.Request {
 	if !s.holdsSockets() {
 		return nil
 	}
-	return append(s.sockets.listen(), proto.RuntimeEvaluate{Expression: s.sockets.script()})
+	stop := proto.DebuggerSetInstrumentationBreakpoint{Instrumentation: proto.DebuggerSetInstrumentationBreakpointInstrumentationBeforeScriptExecution}
+	return append(s.sockets.listen(), proto.DebuggerEnable{}, stop)
+}
+
+// workerStopped installs the script, and lets the worker run.
+func (s *Session) workerStopped(ctx context.Context, e *event) {
+	s.client(ctx, e.from).post(proto.RuntimeEvaluate{Expression: s.sockets.script()}, proto.DebuggerDisable{})
 }
 
 func (s *Session) socketCreated(ctx context.Context, e *event) {
