@@ -9,6 +9,9 @@ import (
 
 // probe tries to get more of a list than the page shows, and reports whether there was any.
 func (r *run) probe(ctx context.Context, p *flow.Probe) (foundMore bool, err error) {
+	if err := r.Gate.Begin(ctx, "to learn whether the list has ended"); err != nil {
+		return false, err
+	}
 	if p.Click != "" {
 		if err := r.Browser.Click(ctx, p.Click); err != nil {
 			return false, err

@@ -40,7 +40,7 @@ type grant struct {
 	denial      error     // set once a person has denied one of its requests
 	confirmed   bool      // it has answered a dialog
 	sent        []string  // the writes that its approval has covered, and would not cover again
-	hasCovered  bool
+	hasCovered  bool      // its approval has covered a write
 }
 
 // note takes in an input of the action.
@@ -97,16 +97,23 @@ func (g *grant) carriesInput(r *browserfleet.Request) bool {
 // cover reports whether its approval extends to a request, and notes that it has. One
 // that would pay or submit a second time is not covered, and with onlyFirst, none after the first.
 func (g *grant) cover(r *browserfleet.Request, onlyFirst bool) bool {
-	if !g.isApproved() || onlyFirst && g.hasCovered {
+	if !g.isApproved() {
 		return false
 	}
-	if isWrite(r) && (r.Document || judgeRequest(r, true) != "") {
+	if !isWrite(r) {
+		return true
+	}
+	if onlyFirst && g.hasCovered {
+		return false
+	}
+	if r.Document || judgeRequest(r, true) != "" {
 		write := r.Method + " " + r.URL.String()
 		if slices.Contains(g.sent, write) || len(g.sent) >= maxCovered {
 			return false
 		}
 		g.sent = append(g.sent, write)
 	}
-	g.hasCovered = g.hasCovered || isWrite(r)
+	g.hasCovered = true
+	g.concern = "" // this is what its words spoke of, so a later GET only refreshes the page
 	return true
 }

@@ -79,7 +79,8 @@ func (p *passage) concern(allWrites bool) string {
 // mayActByGET reports whether a GET could be how a control does what its words say.
 func (p *passage) mayActByGET() bool {
 	isFile := p.Asset && path.Ext(p.URL.Path) != ""
-	return (p.own || p.Top) && !isFile && !p.Redirected && !p.isRoutine
+	isForData := !p.Asset && !p.Document
+	return (p.own || p.Top || isForData) && !isFile && !p.Redirected && !p.isRoutine
 }
 
 // isKnownRead reports whether the structure of a write shows it to be harmless.
