@@ -86,7 +86,7 @@ func (m *Mask) Step(s *tasks.Step) {
 		m.Each(&s.Denied[i])
 	}
 	for i := range s.Approvals {
-		m.Each(&s.Approvals[i].Action)
+		m.Each(&s.Approvals[i].Action, &s.Approvals[i].By)
 		m.values(s.Approvals[i].Values)
 	}
 }

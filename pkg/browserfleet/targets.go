@@ -146,6 +146,9 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 		a.update(func() { a.targets[e.SessionID] = a.current })
 		target.post(proto.FetchEnable{Patterns: s.patterns()})
 		target.post(append(s.workerSetup(), resume)...)
+	case standsAlone && s.holdsSockets():
+		// The browser reports this worker as well as its page does. To resume it here would let it run before that has set it up.
+		s.client(ctx, from).post(proto.TargetDetachFromTarget{SessionID: e.SessionID})
 	case standsAlone:
 		target.post(resume)
 	default:
