@@ -73,13 +73,13 @@ func passwordsIn(fields []browserfleet.FormField) int {
 
 // identityOf is the same for a form before and after it is filled in.
 func identityOf(f *browserfleet.Form) string {
-	identity := f.Action
+	parts := []string{f.Action}
 	for _, field := range shownFields(f) {
 		if field.Type != "checkbox" {
-			identity += "\n" + field.Name + "\n" + field.Label
+			parts = append(parts, field.Name, field.Label)
 		}
 	}
-	return identity
+	return strings.Join(parts, "\n")
 }
 
 // buttonWords is "" for a field that submits by itself.

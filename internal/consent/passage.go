@@ -61,6 +61,7 @@ func (p *passage) concern(allWrites bool) string {
 		return ""
 	}
 	byWords := cmp.Or(p.grant.concern, judgeRequest(p.Request, p.grant.pressed && p.grant.purpose == forAnything))
+	isOwnForm := p.Document && (p.own || p.Top)
 	switch {
 	case p.isLogin() || p.passesLoginOn():
 		return ""
@@ -70,7 +71,7 @@ func (p *passage) concern(allWrites bool) string {
 		return cmp.Or(byWords, concernAllWrites)
 	case p.isKnownRead():
 		return ""
-	case !p.grant.acted && !(p.Document && (p.own || p.Top)): // any visit sends it
+	case !p.grant.acted && !isOwnForm: // any visit sends it
 		return byWords
 	}
 	return cmp.Or(byWords, concernWrite)
