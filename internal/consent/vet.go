@@ -36,11 +36,11 @@ func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
 			p := purposeOf(a, &g.login)
 			concern = judge(a, p)
 			g.grant.note(a, p)
-			g.grant.concern = cmp.Or(g.grant.concern, concern)
 			g.grant.preapproved = g.grant.preapproved || g.isPreapproved(a)
 			action = *g.grant
 		})
 		if concern == "" || !g.clearsInputs(&action) || a.Submits && !g.needsNobody(&action) {
+			g.update(func() { g.grant.concern = cmp.Or(g.grant.concern, concern) })
 			return nil
 		}
 		m := matterOfAction(a, concern)
