@@ -127,7 +127,7 @@ type rows struct {
 func TestEveryRouteAnswersAsItsDocumentSays(t *testing.T) {
 	t.Parallel()
 	f, shop := newMachine(t), testkit.NewSite(t, chandlery())
-	desk := testkit.NewSite(t, testkit.Pages{"/": `<a href="/notes.txt" download>Notes</a>`, "/notes.txt": "the notes"})
+	desk := testkit.NewSite(t, testkit.Pages{"/": `<a href="/notes.txt" download>Notes</a><button onclick="fetch('/', {method: 'POST'})">More</button>`, "/notes.txt": "the notes"})
 	f.setenv("TRAWL_API_TOKEN", "sesame")
 	f.setenv("LLM_BASE_URL", testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 		if len(r.Tools) == 0 {
@@ -135,6 +135,7 @@ func TestEveryRouteAnswersAsItsDocumentSays(t *testing.T) {
 		}
 		return []testkit.Answer{
 			testkit.Call("ask_human", "question", "Which file?"), testkit.Call("ask_human", "question", "Sure?"),
+			testkit.Call("click", "ref", r.Ref("button", "More")),
 			testkit.Call("click", "ref", r.Ref("link", "Notes")), testkit.Call("done", "data", "saved"),
 		}[r.Turn()]
 	}).URL)
@@ -175,9 +176,18 @@ func TestEveryRouteAnswersAsItsDocumentSays(t *testing.T) {
 	})
 	a.with("Connection", "Upgrade").with("Upgrade", "websocket").with("Sec-WebSocket-Version", "13").with("Sec-WebSocket-Key", "AAAAAAAAAAAAAAAAAAAAAA==").
 		do("GET", "/v1/asks/"+ask.ID+"/live", "", http.StatusSwitchingProtocols) // and hanging up hands it back
+	testkit.Eventually(t, "an approval is asked for", func() bool {
+		ask = a.awaitAsk()
+		return ask.Kind == tasks.AskApproval
+	})
+	a.do("POST", "/v1/asks/"+ask.ID, `{"approve":false,"always":true}`, http.StatusBadRequest)
+	a.do("POST", "/v1/asks/"+ask.ID, `{"approve":true,"always":true}`, http.StatusOK)
 	testkit.Contains(t, a.do("GET", "/v1/jobs/desk/results?follow=true", "", http.StatusOK), `"data":"saved"`)
 	testkit.Equal(t, "the file", a.do("GET", "/v1/jobs/desk/results/"+ask.Task+"/files/notes.txt", "", http.StatusOK), "the notes")
-	testkit.Equal(t, "steps", len(read[[]tasks.TraceStep](a, "/v1/jobs/desk/steps")), 4)
+	testkit.Equal(t, "steps", len(read[[]tasks.TraceStep](a, "/v1/jobs/desk/steps")), 5)
+	testkit.Contains(t, a.do("GET", "/v1/approvals", "", http.StatusOK), ask.Always[0].ID())
+	a.do("DELETE", "/v1/approvals/"+ask.Always[0].ID(), "", http.StatusOK)
+	a.do("DELETE", "/v1/approvals/"+ask.Always[0].ID(), "", http.StatusNotFound)
 	a.do("GET", "/v1/flows", "", http.StatusOK)
 
 	a.do("POST", "/v1/jobs", fmt.Sprintf(`{"id":"slow","kind":"crawl","url":%q,"rate":0.01}`, shop.URL), http.StatusAccepted)
