@@ -185,7 +185,7 @@ func TestEveryRouteAnswersAsItsDocumentSays(t *testing.T) {
 	testkit.Contains(t, a.do("GET", "/v1/jobs/desk/results?follow=true", "", http.StatusOK), `"data":"saved"`)
 	testkit.Equal(t, "the file", a.do("GET", "/v1/jobs/desk/results/"+ask.Task+"/files/notes.txt", "", http.StatusOK), "the notes")
 	testkit.Equal(t, "steps", len(read[[]tasks.TraceStep](a, "/v1/jobs/desk/steps")), 5)
-	testkit.Contains(t, a.do("GET", "/v1/approvals", "", http.StatusOK), ask.Always[0].ID())
+	testkit.Contains(t, a.do("GET", "/v1/approvals", "", http.StatusOK), ask.Always[0].ID(), "the token TRAWL_API_TOKEN")
 	a.do("DELETE", "/v1/approvals/"+ask.Always[0].ID(), "", http.StatusOK)
 	a.do("DELETE", "/v1/approvals/"+ask.Always[0].ID(), "", http.StatusNotFound)
 	a.do("GET", "/v1/flows", "", http.StatusOK)

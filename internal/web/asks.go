@@ -45,6 +45,13 @@ type answer struct {
 
 func notTaken(err error) error { return &failure{http.StatusConflict, "not_taken", err.Error()} }
 
+func (c *call) whoAnswers() string {
+	if c.tokenName == "" {
+		return "the API or the dashboard"
+	}
+	return "the token " + c.tokenName
+}
+
 func answerAsk(c *call) (any, error) {
 	var given answer
 	if err := c.decode(&given); err != nil {
@@ -54,7 +61,7 @@ func answerAsk(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply := tasks.Answer{ID: ask.ID, Approve: given.Approve, Always: given.Always, Text: given.Text, By: "the API or the dashboard"}
+	reply := tasks.Answer{ID: ask.ID, Approve: given.Approve, Always: given.Always, Text: given.Text, By: c.whoAnswers()}
 	if err := ask.Check(&reply); err != nil {
 		return nil, badRequest("%v", err)
 	}
