@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -116,15 +117,13 @@ func explain(message string, record *shape.Shape) error {
 func (c *Condition) Holds(record any) (bool, error) {
 	fields, _ := toCEL(c.data.Records(), record).(map[string]any)
 	variables := map[string]any{wholeRecord: fields}
-	for name, value := range fields {
-		variables[name] = value
-	}
+	maps.Copy(variables, fields)
 	outcome, _, err := c.program.Eval(variables)
 	if errors.As(err, new(interpreter.EvalCancelledError)) {
 		return false, ErrTooCostly
 	}
 	if err != nil && !missingValue.MatchString(err.Error()) {
-		return false, fmt.Errorf("it cannot be worked out: %.300s", err)
+		return false, fmt.Errorf("it cannot be worked out: %.300s", err.Error())
 	}
 	return outcome == types.True, nil
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/html"
+
 	"github.com/trawlfleet/trawl/internal/evidence/dom"
 	"github.com/trawlfleet/trawl/internal/evidence/literal"
 	"github.com/trawlfleet/trawl/internal/htmltree"
@@ -44,16 +46,7 @@ type layout [32]uint64
 func layoutOf(doc *dom.Doc) (l layout) {
 	own := make([]uint64, len(doc.Elements))
 	for i, e := range doc.Elements {
-		own[i] = hash(0, e.Node.Data)
-		for _, a := range e.Node.Attr {
-			if a.Key == "class" || a.Key == "id" || a.Key == "itemprop" {
-				for name := range strings.FieldsSeq(a.Val) {
-					if stem := dom.Stem(name); stem != "" {
-						own[i] += hash(0, stem) // a sum, since their order means nothing
-					}
-				}
-			}
-		}
+		own[i] = hashOfNames(e.Node)
 		if e.Struck {
 			own[i]++
 		}
@@ -70,6 +63,22 @@ func layoutOf(doc *dom.Doc) (l layout) {
 		}
 	}
 	return l
+}
+
+// hashOfNames identifies an element by its tag and its lasting names.
+func hashOfNames(n *html.Node) uint64 {
+	sum := hash(0, n.Data)
+	for _, a := range n.Attr {
+		if a.Key != "class" && a.Key != "id" && a.Key != "itemprop" {
+			continue
+		}
+		for name := range strings.FieldsSeq(a.Val) {
+			if stem := dom.Stem(name); stem != "" {
+				sum += hash(0, stem) // a sum, since their order means nothing
+			}
+		}
+	}
+	return sum
 }
 
 // hash is FNV-1a, which unlike maphash is the same in every process.
