@@ -78,7 +78,7 @@ func (r *run) typeAnswer(ctx context.Context, n *need, text string) error {
 	isCode := n.kind == tasks.AskCode
 	if isCode {
 		r.Keys.All.Add(text, secret.Masked)
-		r.announceCode(ctx, n.field.Ref)
+		r.announceCode(ctx, n.field.Ref, true) // a person has given it for this field
 	}
 	err := r.Browser.TypeSecret(ctx, n.field.Ref, false, func(origin *url.URL) (string, error) {
 		if at, err := url.Parse(r.url); err != nil || weburl.Domain(at.Hostname()) != weburl.Domain(origin.Hostname()) {

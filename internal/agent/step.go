@@ -123,6 +123,9 @@ func (r *run) prepare(ctx context.Context, tool string, a *args) error {
 		if err := r.Gate.Begin(ctx, a.Reason); err != nil {
 			return err
 		}
+		if a.Irreversible {
+			r.Gate.ExpectConsequence()
+		}
 	}
 	if field := r.page.Element(a.Ref); tool == "select" && field != nil && field.Password {
 		return errors.New("that is a password field; use type on it")

@@ -51,6 +51,8 @@ type args struct {
 	Question  string `json:"question"`
 	Why       string `json:"why"`
 
+	Irreversible bool `json:"irreversible"`
+
 	Data      json.RawMessage `json:"data"`
 	WorkedOut json.RawMessage `json:"worked_out"`
 	Wants     string          `json:"wants"`
@@ -119,6 +121,7 @@ func (r *run) tools() []tool {
 	if r.sighted {
 		click.help, click.params = "By ref, or else at x and y of the screenshot.", []param{optional(ref), x, y}
 	}
+	click.params = append(click.params, param{name: "irreversible", Type: "boolean", optional: true})
 	tools := []tool{
 		click,
 		{"type", "Replace a field's content; submit presses Enter.", []param{ref, text("text", maxTypedChars), {name: "submit", Type: "boolean", optional: true}}, (*run).typeText},

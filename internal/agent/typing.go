@@ -15,9 +15,10 @@ import (
 func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 	outcome, field := "Typed into "+r.element(a.Ref), r.page.Element(a.Ref)
 	isSecret := secretref.Names(a.Text) != nil
-	isCode := r.isCode(a.Text) || field != nil && asksForCode(field)
+	isCertainCode := r.isCode(a.Text) || field != nil && field.OneTimeCode
+	isCode := isCertainCode || field != nil && asksForCode(field)
 	if isCode {
-		r.announceCode(ctx, a.Ref)
+		r.announceCode(ctx, a.Ref, isCertainCode)
 	}
 	var err error
 	if isSecret {
@@ -59,9 +60,9 @@ func (r *run) isCode(text string) bool {
 	return len(names) == 1 && slices.ContainsFunc(r.Keys.Secrets(), func(s *secret.Secret) bool { return s.IsTOTP() && s.Name == names[0] })
 }
 
-func (r *run) announceCode(ctx context.Context, ref string) {
+func (r *run) announceCode(ctx context.Context, ref string, isCertain bool) {
 	if enter, err := r.Browser.EnterEffect(ctx, ref); err == nil { // typing will meet the same fault
-		r.Gate.TypingCode(enter)
+		r.Gate.TypingCode(enter, isCertain)
 	}
 }
 

@@ -248,6 +248,41 @@ func TestAReplayedFlowIsAskedAboutToo(t *testing.T) {
 	testkit.Contains(t, r.Error.Message, `click button "Send"`, "no terminal", "preapprove")
 }
 
+func TestTheModelsWordAddsAHoldThatItsFlowKeeps(t *testing.T) {
+	t.Parallel()
+	site := &ledger{page: `<a href="/act/7">Poista tili</a>`}
+	model := testkit.NewModel(t, inTurn(on("click", "link", "Poista tili", "irreversible", true), finish))
+	u, url := newUser(t).withModel(model).withBrowser(), testkit.NewSite(t, site).URL
+	r := u.job(1, "agent", url, "Poista se").Results[0]
+	testkit.Equal(t, "unattended", []any{r.Error.Code, site.written()}, []any{tasks.CodeApprovalNeeded, []string(nil)})
+
+	testkit.Equal(t, "committed", u.job(0, "agent", url, "Poista se", "--approve", "none").Results[0].Committed, true)
+	r = u.job(1, "agent", url, "Poista se").Results[0]
+	testkit.Equal(t, "replayed", []any{r.Steps[0].Replayed, r.Error.Code, site.written()}, []any{true, tasks.CodeApprovalNeeded, []string{"GET /act/7"}})
+}
+
+func TestTypingIntoAnotherSitesFrameWaits(t *testing.T) {
+	t.Parallel()
+	const field = `<input aria-label="Note" onkeydown="new Image().src = '/seen'">`
+	for name, steps := range map[string][]script{
+		"text": {on("type", "textbox", "Note", "text", "900"), finish},
+		"keys": {clickOn("textbox", "Note"), always(testkit.Call("press", "key", "9")), finish},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			other := testkit.NewSiteAt(t, "127.0.0.2", testkit.Pages{"/frame": field})
+			url := testkit.NewSite(t, testkit.Pages{"/": `<p>Balance: 900</p><iframe src="` + other.URL + `/frame"></iframe>`}).URL
+			u := newUser(t).withModel(testkit.NewModel(t, inTurn(steps...))).withBrowser()
+			command := []string{"agent", url, "Note the balance", "--allow-private", "127.0.0.2", "--learn=false"}
+
+			r := u.job(1, command...).Results[0]
+			testkit.Equal(t, "the code, and what the other site got", []any{r.Error.Code, other.Counts()}, []any{tasks.CodeApprovalNeeded, map[string]int{"/frame": 1}})
+			testkit.Contains(t, r.Error.Message, "into a frame of", other.URL)
+			u.job(0, append(command, "--scope", "127.0.0.2")...)
+		})
+	}
+}
+
 func TestAWaitingTaskGivesUpItsSlotAndItsWindowUpToTheCap(t *testing.T) {
 	t.Parallel()
 	model := testkit.NewModel(t, inTurn(always(testkit.Call("ask_human", "question", "Which?")), func(r *testkit.Request) testkit.Answer {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,6 +50,8 @@ type Config struct {
 	Ledger     Ledger
 	Allowances *Allowances
 
+	// InScope reports whether the job's scope has a URL.
+	InScope func(*url.URL) bool
 	// Ask waits for a person's answer. Its error may be [Unanswered].
 	Ask func(context.Context, *tasks.Ask) (*tasks.Answer, error)
 	// Glance returns a picture of the page, or nil.

@@ -17,11 +17,13 @@ func (g *Gate) TypedPassword(password string, isSecret bool) {
 }
 
 // TypingCode tells the gate that a one-time code is about to be typed, and what
-// Enter would do in that field. A page may do the same by itself at the last digit.
-func (g *Gate) TypingCode(enter *browserfleet.Action) {
+// Enter would do in that field. A page may do the same by itself at the last digit. Unless isCertain,
+// only the field's words speak of a code, and its form is not taken for a part of the login.
+func (g *Gate) TypingCode(enter *browserfleet.Action, isCertain bool) {
 	a := likeliest(enter)
 	g.update(func() {
-		if followsPassword := g.login.standing == undecided || g.login.standing == passed; followsPassword && a.Form != nil {
+		followsPassword := g.login.standing == undecided || g.login.standing == passed
+		if isCertain && followsPassword && a.Form != nil {
 			g.login.codeForm = identityOf(a.Form)
 		}
 		p := purposeOf(a, &g.login)

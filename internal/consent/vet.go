@@ -30,6 +30,9 @@ func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
 		if captchaFrame.MatchString(a.URL) {
 			return ErrCaptcha
 		}
+		if err := g.clearForeignTyping(ctx, a); err != nil {
+			return err
+		}
 		var concern string
 		var action grant
 		g.update(func() {
@@ -49,6 +52,30 @@ func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
 			return err == nil && matterOfAction(likeliest(again), "").key == m.key
 		})
 	})
+}
+
+// clearForeignTyping has text approved that is to go into another site's frame, whose
+// scripts can read each key. The approval covers nothing else. It needs the turn.
+func (g *Gate) clearForeignTyping(ctx context.Context, a *browserfleet.Action) error {
+	if a.Typed == "" || a.FrameOrigin == "" {
+		return nil
+	}
+	var action grant
+	var page string
+	g.update(func() { action, page = *g.grant, g.page.URL })
+	origin, err := url.Parse(a.FrameOrigin)
+	isOwn := err == nil && origin.Host != "" && (sharesDomain(page, origin) || g.cfg.InScope(origin))
+	if isOwn || g.needsNobody(&action) || g.isPreapproved(a) {
+		return nil
+	}
+	typing := fmt.Sprintf("type %.500q into a frame of %q", a.Typed, a.FrameOrigin)
+	_, err = g.clear(ctx, matterOfText(typing, "That site is outside the job's scope, and can read what is typed."), &action, g.cfg.Glance, nil)
+	return err
+}
+
+// ExpectConsequence takes the model's word that the current action cannot be undone. Even its GET requests then wait.
+func (g *Gate) ExpectConsequence() {
+	g.update(func() { g.grant.concern = cmp.Or(g.grant.concern, "The agent says that it cannot be undone.") })
 }
 
 // clearsInputs reports whether an input whose words speak of a consequence is approved or recorded before it is made.

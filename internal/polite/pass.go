@@ -95,6 +95,9 @@ func (p *Pass) UseJar(jar fetch.Jar) { p.jar = jar }
 // acts for a person, and is no crawler.
 func (p *Pass) ObeysRobots() bool { return !p.gate.cfg.IgnoreRobots && p.job.Kind != tasks.KindAgent }
 
+// InScope reports whether the job's scope has u.
+func (p *Pass) InScope(u *url.URL) bool { return p.inScope(u) }
+
 // Check reports whether the fence and the job's scope let the task go to u.
 func (p *Pass) Check(ctx context.Context, u *url.URL) error {
 	switch err := p.guard.Check(ctx, u); {

@@ -8,11 +8,13 @@ import (
 )
 
 // An Action is what a click, a key or a choice is about to set off. All of its
-// text is the page's. For an input that activates nothing, only Input is set.
+// text is the page's. For an input that activates nothing, only Input, FrameOrigin and Typed are set.
 type Action struct {
 	Input string // click, drag, select, press or type
 	URL   string // of the frame
-	Typed string // the text of a type, which may be a password
+	Typed string // the text of a type, which may be a password, or the character of a press
+	// FrameOrigin is empty unless the input goes to a frame within the page. It is "null" for one that has no origin.
+	FrameOrigin string
 
 	// The control that is activated. For Enter in a field, that is the button which Enter stands for.
 	Role, Name string
@@ -105,10 +107,19 @@ func (s *Session) vetTyping(ctx context.Context, ref, text string) error {
 
 // press presses a key in whatever has the focus.
 func (s *Session) press(ctx context.Context, page client, k key) error {
-	if s.opts.Vet != nil {
-		if err := s.vet(ctx, "press", s.top(), "keyEffect", k.kind(), string(rune(k.Key))); err != nil {
-			return err
+	if s.opts.Vet == nil {
+		return k.press(page)
+	}
+	character := string(rune(k.Key))
+	err := s.opts.Vet(ctx, func() (*Action, error) {
+		a, err := s.describe(ctx, "press", s.top(), "keyEffect", []any{k.kind(), character})
+		if err == nil && k.kind() == "other" && k.Printable() {
+			a.Typed = character
 		}
+		return a, err
+	})
+	if err != nil {
+		return err
 	}
 	return k.press(page)
 }

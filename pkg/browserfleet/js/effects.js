@@ -5,6 +5,7 @@
  * @typedef {{ method: string, action: string, name: string, text: string, search: boolean, fields: FormField[] }} Form
  *
  * @typedef {object} Effect
+ * @property {string} [frameOrigin] see frameOrigin
  * @property {string} [frame] the ref of the frame that gets the input, which must be asked in turn
  * @property {{ x: number, y: number }} [at] the point, in that frame's viewport
  * @property {string} [url]
@@ -184,6 +185,7 @@ function effectOf(el, role) {
   const others = [text, el.getAttribute("title"), link?.getAttribute("data-method") ?? link?.getAttribute("data-turbo-method")];
   return {
     url: location.href.slice(0, 2000),
+    frameOrigin: frameOrigin(),
     role,
     name: nameOf(el, text),
     // A label for screen readers need not say what the button does.
@@ -281,7 +283,12 @@ function keyEffect(kind, character) {
   if (kind === "enter" && isEntry) return enterEffect(el);
   if (kind === "delete" && !isEntry) return { ...effectOf(el, "key"), name: "Delete", aliases: [], submits: false };
   const activates = (kind === "enter" || kind === "space") && !isEntry && !el.matches("body");
-  return activates ? effectOf(el, roleOf(el) || "clickable") : {};
+  return activates ? effectOf(el, roleOf(el) || "clickable") : { frameOrigin: frameOrigin() };
+}
+
+/** Returns this frame's origin, which is "null" if it has none, or "" if it is the whole page. */
+function frameOrigin() {
+  return window === window.top ? "" : self.origin;
 }
 
 /**
