@@ -28,13 +28,19 @@ type client struct {
 
 func (f *fleet) mcp(args ...string) *client {
 	f.t.Helper()
+	return f.mcpWith(&mcp.ClientOptions{}, "", args...)
+}
+
+// mcpWith connects by a version of the protocol, or for "" by the latest.
+func (f *fleet) mcpWith(options *mcp.ClientOptions, version string, args ...string) *client {
+	f.t.Helper()
 	var stderr testkit.Buffer
 	cmd := exec.CommandContext(context.Background(), filepath.Join(bin, "trawl"), append([]string{"mcp"}, args...)...)
 	cmd.Env, cmd.Stderr = f.env, &stderr
 	c := &client{t: f.t, progress: make(chan *mcp.ProgressNotificationParams, 1000)}
-	options := &mcp.ClientOptions{ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) { c.progress <- req.Params }}
+	options.ProgressNotificationHandler = func(_ context.Context, req *mcp.ProgressNotificationClientRequest) { c.progress <- req.Params }
 	transport := &mcp.CommandTransport{Command: cmd, TerminateDuration: testkit.Patience}
-	c.ClientSession = testkit.Must(mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(f.t.Context(), transport, nil))
+	c.ClientSession = testkit.Must(mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(f.t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version}))
 	f.t.Cleanup(func() {
 		if err := c.Close(); err != nil || f.t.Failed() {
 			f.t.Errorf("trawl mcp: %v\n%.3000s", err, stderr.String())
@@ -92,7 +98,7 @@ func TestAnMCPClientScrapesAndBrowses(t *testing.T) {
 	hints := c.hints()
 	const reads, acts = "read-only true, destructive false", "read-only false, destructive true"
 	testkit.Equal(t, "hints", []any{len(hints), hints["map"], hints["scrape"], hints["crawl"], hints["browser_snapshot"], hints["agent"], hints["browser_click"]},
-		[]any{30, reads, reads, reads, reads, acts, acts})
+		[]any{31, reads, reads, reads, reads, acts, acts})
 
 	testkit.Contains(t, c.call("scrape", "url", url+"/found"), "1 done", "<page>", "# Found it")
 	testkit.Contains(t, c.call("map", "url", url), url+"/\tWorkshop")
@@ -204,8 +210,22 @@ func TestAnMCPClientIsNotTheOperator(t *testing.T) {
 	testkit.Contains(t, c.refusal("agent", "url", site.URL, "prompt", "Read it", "inputs", []string{"/etc/hostname"}), "--files")
 	testkit.Contains(t, c.refusal("agent", "url", site.URL, "prompt", "Pay", "approve", "none"), "--trust-client")
 	testkit.Contains(t, c.refusal("agent", "url", site.URL, "prompt", "Pay", "preapprove", []string{"*"}), "--trust-client")
+	testkit.Contains(t, c.refusal("agent", "url", site.URL, "prompt", "Pay", "scope", []string{"*"}), "scope:", "--trust-client")
+	testkit.Contains(t, c.refusal("scrape", "url", site.URL, "proxy", site.URL), "proxy:", "--trust-client")
+	testkit.Contains(t, c.refusal("browser_open", "url", site.URL, "Profile", "bank"), "profile:", "--trust-client")
+	testkit.Contains(t, c.refusal("browser_show", "profile", "bank"), "profile:", "--trust-client")
+	testkit.Contains(t, c.refusal("browser_hide", "profile", "bank"), "profile:", "--trust-client")
 	testkit.Contains(t, c.refusal("scrape", "url", site.URL, "secrets", []string{"HUSH"}, "headers", map[string]string{"X-Key": "{{secret:HUSH}}"}), "HUSH")
 	testkit.Equal(t, "requests", site.Connections(), 0)
+}
+
+func TestAnMCPClientsRetryInheritsNoTypedHost(t *testing.T) {
+	t.Parallel()
+	f, site := newMachine(t), testkit.NewSite(t, http.NotFoundHandler())
+	f.start("trawl", "scrape", site.URL, "--id", "typed").exits(1)
+	before := site.Connections()
+	testkit.Contains(t, f.mcp().refusal("scrape", "url", site.URL, "retry_of", "typed"), "blocked", "--allow-private")
+	testkit.Equal(t, "connections", site.Connections(), before)
 }
 
 func TestAnMCPCallIsPagedFollowedAndCanceled(t *testing.T) {

@@ -141,6 +141,7 @@ func TestAWorkerHoldsAnAcceptedJobToItsFloor(t *testing.T) {
 	for _, waiver := range []string{"--approve=none", "--preapprove=Pay"} {
 		r := f.start("trawl", "agent", bank.URL, "Pay", "--secrets", "PASSWORD,OTP", waiver, "--ask-timeout", "0s", "--json").exits(1).feed().Results[0]
 		testkit.Equal(t, waiver, r.Error.Code, tasks.CodeApprovalNeeded)
+		testkit.Lacks(t, r.Error.Message, "preapprove", "approve to none")
 	}
 	testkit.Equal(t, "deeds", bank.Deeds(), nil)
 }

@@ -138,7 +138,9 @@ func runDir(s *Settings, id string) string { return filepath.Join(s.DataDir, "ru
 // StartRun starts a fleet in this process for one resolved job, on a store of
 // its own.
 func StartRun(ctx context.Context, s *Settings, job *tasks.Job, person Person, log *slog.Logger) (*Fleet, error) {
-	person.TypedHosts = withTypedBefore(s, job, person.TypedHosts)
+	if !person.ViaModel {
+		person.TypedHosts = withTypedBefore(s, job, person.TypedHosts)
+	}
 	n, err := newNode(s, "trawl", &person, log)
 	if err != nil {
 		return nil, err

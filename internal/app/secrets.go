@@ -22,6 +22,9 @@ type Person struct {
 	// TypedSecrets are the values of --secrets, each NAME or NAME@DOMAIN. Only
 	// these are looked for in the environment: a job's file could name any variable.
 	TypedSecrets []string
+	// ViaModel is set if a model has written the job for them. A retry then
+	// does not inherit the hosts that they typed for the earlier run.
+	ViaModel bool
 }
 
 // bindSecrets adds to a vault the variables that the person has named for a resolved job.

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/internal/textfile"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -90,7 +91,7 @@ func (s *session) answer(ctx context.Context, id string, answer tasks.Answer, do
 	case s.json:
 		return writeJSON(s.Stdout, answered)
 	case answer.Always:
-		return write(s.Stdout, done+" for good: "+oneLine(describeKinds(answered))+"\n")
+		return write(s.Stdout, done+" for good: "+oneLine(export.DescribeAlways(answered))+"\n")
 	case answered.Action != "":
 		return write(s.Stdout, done+": "+oneLine(answered.Action)+"\n")
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -36,7 +37,7 @@ func (s *session) attend(ctx context.Context, fleet *app.Fleet, job string) (sto
 		running.Go(func() {
 			attendant.Run(ctx, fleet.Queue, func(waiting context.Context, ask *tasks.Ask) bool {
 				if !s.atTerminal() || !p.put(ctx, waiting.Done(), ask) {
-					say(s.Stderr, "%s  Answer   %s", describeAsk(ask, ""), howToAnswer(ask))
+					say(s.Stderr, "%s  Answer   %s", export.DescribeAsk(ask, ""), export.HowToAnswer(ask))
 				}
 				return true
 			})
@@ -54,7 +55,7 @@ func (p *prompter) put(ctx context.Context, gone <-chan struct{}, ask *tasks.Ask
 	p.listen(ctx)
 	picture, remove := p.savePicture(ctx, ask)
 	defer remove()
-	_ = write(p.Stderr, "\n"+describeAsk(ask, picture)+promptFor(ask))
+	_ = write(p.Stderr, "\n"+export.DescribeAsk(ask, picture)+promptFor(ask))
 	for {
 		var line string
 		var more bool

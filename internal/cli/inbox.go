@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -71,61 +68,5 @@ func (s *session) printAsk(ctx context.Context, fleet *app.Fleet, ask *tasks.Ask
 	if path == "" && ask.ScreenshotObject != "" {
 		path = "trawl inbox --screenshots DIR"
 	}
-	return write(s.Stdout, describeAsk(ask, path)+fmt.Sprintf("  Answer   %s\n\n", howToAnswer(ask)))
-}
-
-// describeAsk keeps each of the page's texts to one line, so that none can pose as another.
-func describeAsk(ask *tasks.Ask, screenshot string) string {
-	var out strings.Builder
-	line := func(label, text string) {
-		if text != "" {
-			fmt.Fprintf(&out, "  %-8s %s\n", label, oneLine(text))
-		}
-	}
-	fmt.Fprintf(&out, "%s: the job %s waits for a person (%s), for %s more\n", ask.ID, ask.Job, ask.Kind, time.Until(ask.Expires).Round(time.Second))
-	line("Name", ask.Name)
-	line("Prompt", ask.Prompt)
-	line("Page", ask.URL)
-	line("Title", ask.Title)
-	line("Heading", ask.Heading)
-	line("Text", ask.Text)
-	line("Reason", ask.Reason)
-	line("Action", ask.Action)
-	if ask.Ticked > 0 {
-		line("Ticked", fmt.Sprintf("%d of the rows", ask.Ticked))
-	}
-	for _, v := range ask.Values {
-		line("Value", v.Describe())
-	}
-	if ask.Kind == tasks.AskApproval {
-		line("Why", ask.Message)
-	} else {
-		line("Asks", ask.Message)
-	}
-	line("Always", describeKinds(ask))
-	line("Picture", screenshot)
-	return out.String()
-}
-
-// describeKinds says what an answer of "always" allows.
-func describeKinds(ask *tasks.Ask) string {
-	var kinds []string
-	for _, kind := range ask.Always {
-		kinds = append(kinds, kind.String())
-	}
-	return strings.Join(kinds, ", and ")
-}
-
-func howToAnswer(ask *tasks.Ask) string {
-	if len(ask.Always) > 0 {
-		return fmt.Sprintf("trawl approve %s, with --always if it only reads, or trawl deny %[1]s", ask.ID)
-	}
-	if ask.Kind == tasks.AskApproval {
-		return fmt.Sprintf("trawl approve %s, or trawl deny %[1]s", ask.ID)
-	}
-	ways := []string{"trawl answer " + ask.ID + " TEXT", "trawl deny " + ask.ID}
-	if ask.CanTakeOver {
-		ways = slices.Insert(ways, 1, "trawl answer "+ask.ID+" --take-over")
-	}
-	return strings.Join(ways, ", or ")
+	return write(s.Stdout, export.DescribeAsk(ask, path)+fmt.Sprintf("  Answer   %s\n\n", export.HowToAnswer(ask)))
 }

@@ -23,7 +23,7 @@ A client's URL is a model's, so a local app is out of its reach without --allow-
 		Args:    cobra.NoArgs,
 	}
 	eval := cmd.Flags().Bool("eval", false, "offer browser_eval, which runs a client's JavaScript in the page")
-	trust := cmd.Flags().Bool("trust-client", false, "let a client's job waive approvals, by approve none or preapprove")
+	trust := cmd.Flags().Bool("trust-client", false, "let a client waive approvals, widen an agent's scope, name a proxy, and browse with a profile")
 	files := cmd.Flags().String("files", "", "the `directory` whose files a client may upload, and to which it may save (default: none)")
 	groups := app.GroupNATS | app.GroupDataDir | app.GroupFleet | app.GroupProfiles | app.GroupLogin
 	return newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {

@@ -49,6 +49,8 @@ type Config struct {
 	Keys       *secret.Keyring
 	Ledger     Ledger
 	Allowances *Allowances
+	// Floor is the operator's, so that no message suggests what it rules out. Default: none.
+	Floor tasks.Approve
 
 	// InScope reports whether the job's scope has a URL.
 	InScope func(*url.URL) bool
@@ -194,8 +196,7 @@ func (g *Gate) seekApproval(ctx context.Context, key string, ask *tasks.Ask, gla
 	}
 	answer, err := g.ask(ctx, ask, glance)
 	if why, ok := errors.AsType[Unanswered](err); ok {
-		err = tasks.Errorf(tasks.CodeApprovalNeeded, "the agent needs approval to %.800s. It was not done, since %s; to do without, name the element in preapprove, "+
-			"set approve to none, or, if it only reads, answer once with `trawl approve ID --always`", ask.Action, why)
+		err = tasks.Errorf(tasks.CodeApprovalNeeded, "the agent needs approval to %.800s. It was not done, since %s; %s", ask.Action, why, remedy(g.cfg.Floor))
 	}
 	if err != nil {
 		return tasks.VerdictUnanswered, "", g.fail(err)

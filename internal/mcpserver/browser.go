@@ -28,7 +28,10 @@ func (s *server) addBrowserTools(host *mcp.Server, browser *pilot.Pilot) {
 			if err != nil {
 				return nil, err
 			}
-			defer reportProgress(ctx, req, func() progress { return progress{message: "waiting for the page"} })()
+			if err := s.checkBrowserTrust(action); err != nil {
+				return nil, err
+			}
+			defer reportProgress(ctx, req, func(context.Context) progress { return progress{message: "waiting for the page"} })()
 			reply, err := browser.Do(ctx, action)
 			if err != nil {
 				return nil, err

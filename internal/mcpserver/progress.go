@@ -27,7 +27,8 @@ type progress struct {
 }
 
 // reportProgress tells a client that has asked for it what look says, until stop is called.
-func reportProgress(ctx context.Context, req *mcp.CallToolRequest, look func() progress) (stop func()) {
+// stop also ends look's context, since a read of a run that has closed is retried until then.
+func reportProgress(ctx context.Context, req *mcp.CallToolRequest, look func(context.Context) progress) (stop func()) {
 	token := req.Params.GetProgressToken()
 	if token == nil {
 		return func() {}
@@ -39,7 +40,7 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest, look func() p
 		var told time.Time
 		var sent float64
 		for stopwatch.Sleep(ctx, progressInterval) == nil {
-			now := look()
+			now := look(ctx)
 			if now == last && time.Since(told) < heartbeat {
 				continue
 			}

@@ -2,7 +2,8 @@
 // and drives the hands-on browser.
 //
 // The client is a model. Its URLs are not the operator's, it reads no secret
-// from the environment, and it reaches only the files of one directory.
+// from the environment, it reaches only the files of one directory, and it
+// answers no question of an agent.
 package mcpserver
 
 import (
@@ -11,6 +12,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -29,7 +31,7 @@ type Config struct {
 
 	// Eval offers the tool that runs a client's JavaScript in the page.
 	Eval bool
-	// TrustClient lets a job set approve to none, and use preapprove.
+	// TrustClient lets the client do what trust.go otherwise refuses, and lets a form allow a request for good.
 	TrustClient bool
 	// Files holds the only files that a client may name. If it is nil, there are none.
 	Files *os.Root
@@ -42,21 +44,27 @@ type server struct {
 	launcher *app.Launcher
 	outputs  outputs
 	embedded chan struct{} // a place for each job that runs in this process
+	agents   agents
+	running  sync.WaitGroup // of the jobs, which may outlast their calls
 
-	// life ends when the client has gone, and with it every call.
+	// life ends when the client has gone, and with it every call and job.
 	life context.Context
 }
 
-// Run serves one client until it hangs up or ctx ends. Either cancels the jobs of its calls.
+// Run serves one client until it hangs up or ctx ends. Either cancels its jobs.
 func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(ctx)
 	defer end()
-	launcher, err := app.NewLauncher(ctx, cfg.Settings, cfg.Logger)
+	launcher, err := app.NewLauncher(ctx, cfg.jobSettings(), cfg.Logger)
 	if err != nil {
 		return err
 	}
 	defer launcher.Close()
 	s := &server{Config: cfg, launcher: launcher, life: life, embedded: make(chan struct{}, maxEmbedded)}
+	defer func() { // before the launcher closes, which would leave a fleet's jobs running
+		end()
+		s.running.Wait()
+	}()
 	browser, closeBrowser, err := app.NewPilot(ctx, cfg.Settings, app.Cockpit{Name: "mcp", OpenFile: s.openFile}, cfg.Logger)
 	if err != nil {
 		return err
@@ -65,6 +73,7 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 
 	host := mcp.NewServer(&mcp.Implementation{Name: "trawl", Title: "Trawl", Version: cfg.Version}, &mcp.ServerOptions{Instructions: instructions})
 	s.addJobTools(host)
+	s.addAgentWait(host)
 	s.addBrowserTools(host, browser)
 	s.addMore(host)
 	if err := host.Run(life, newTransport(in, out, end)); life.Err() == nil {
