@@ -122,7 +122,7 @@ func (p *process) exits(status int) *process {
 	p.t.Helper()
 	testkit.Receive(p.t, p.cmd.Path+" to end", p.ended)
 	if got := p.cmd.ProcessState.ExitCode(); got != status {
-		p.t.Fatalf("%s: exit status %d, want %d\n%.3000s", p.cmd.Path, got, status, p.stdout.String())
+		p.t.Fatalf("%s: exit status %d, want %d\n%.3000s\n%.3000s", p.cmd.Path, got, status, p.stdout.String(), p.stderr.String())
 	}
 	return p
 }

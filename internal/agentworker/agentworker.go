@@ -195,6 +195,7 @@ func (t *task) renderAndRead(ctx context.Context) error {
 	if err != nil {
 		return explainBrowser(err)
 	}
+	t.Page = t.rendered // which may be kept, if a recipe reads it
 	return t.putOffCheaply(t.read(ctx, p))
 }
 

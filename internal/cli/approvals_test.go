@@ -84,10 +84,10 @@ func TestWhatIsAllowedForGoodAsksNoMoreUntilItIsForgotten(t *testing.T) {
 func TestApprovalsThatAreNotSoundAreNotImported(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	const good = `{"site":"a.example","method":"POST","path":"/x"}`
+	const good = `{"site":"A.example","method":" post","path":"/x"}`
 	for bad, want := range map[string]string{
 		`{"site":"https://a.example/","method":"POST","path":"/x"}`:        "must be a host",
-		`{"site":"a.example","method":"post","path":"/x"}`:                 "capitals",
+		`{"site":"a.example","method":"po st","path":"/x"}`:                "like POST",
 		`{"site":"a.example","method":"POST","path":"/x*"}`:                "whole segment",
 		`{"site":"a.example","method":"POST","path":"/x","operaton":"ls"}`: "operaton",
 	} {

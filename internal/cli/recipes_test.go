@@ -118,7 +118,9 @@ func TestAnInventedValueIsCaughtAndTeachesNothing(t *testing.T) {
 	})
 	feed := s.crawl(newUser(t).withModel(s.model))
 	wrong := s.wrong(feed)
-	testkit.Equal(t, "wrong results", len(wrong), 1)
+	if len(wrong) != 1 {
+		t.Fatalf("want one wrong result, and got: %s", testkit.Must(json.Marshal(wrong)))
+	}
 	testkit.Equal(t, "the invention", []any{pathOf(wrong[0].URL), string(wrong[0].Rejected["/price"]), wrong[0].Usage.Calls}, []any{victim.Load(), "98765.43", int64(2)})
 	testkit.Contains(t, string(wrong[0].Data), `"price":null`)
 	testkit.Equal(t, "guesses in the summary", feed.Summary.Rejected, 1)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/shelf"
@@ -59,6 +60,8 @@ func ParseAllowances(data []byte) ([]Allowance, error) {
 	if decoder.More() {
 		return nil, errors.New("several approvals must be in one array, as `trawl approvals export` writes them")
 	}
+	a.Site = strings.ToLower(strings.TrimSpace(a.Site))
+	a.Method = strings.ToUpper(strings.TrimSpace(a.Method))
 	return []Allowance{a.Allowance}, a.check()
 }
 
@@ -74,9 +77,9 @@ func checkKind(k tasks.RequestKind) error {
 	case len(k.String()) > maxKindBytes:
 		return fmt.Errorf("an approval is longer than the limit of %d bytes", maxKindBytes)
 	case !siteForm.MatchString(k.Site):
-		return fmt.Errorf("site %q must be a host in lower case, like portal.example or localhost:3000", k.Site)
+		return fmt.Errorf("site %q must be a host in ASCII, like portal.example or localhost:3000", k.Site)
 	case !methodForm.MatchString(k.Method):
-		return fmt.Errorf("method %q must be in capitals, like POST", k.Method)
+		return fmt.Errorf("method %q must be one like POST or WEBSOCKET", k.Method)
 	case !pathForm.MatchString(k.Path):
 		return fmt.Errorf("path %q must start with / and have no query; * stands for a whole segment, as in /orders/*/rows", k.Path)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -71,7 +72,7 @@ func (q *Queue) Walk(ctx context.Context, job string, w Walk, each func(Mark) (e
 	err = q.consume(ctx, from, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
 		if _, tokens := splitSubject(msg.Subject()); tokens[1] == tasks.SummaryToken {
 			var err error
-			summary, err = q.Status(ctx, job)
+			summary, err = q.awaitSummary(ctx, job)
 			return true, err
 		}
 		mark := Mark{Seq: meta.Sequence.Stream, Time: meta.Timestamp, standing: standingOf(msg.Headers())}
@@ -82,6 +83,20 @@ func (q *Queue) Walk(ctx context.Context, job string, w Walk, each func(Mark) (e
 		return enough || end != nil && mark.Seq >= end.Sequence, err
 	})
 	return summary, err
+}
+
+// awaitSummary returns the summary of a job that is known to have ended. In a
+// cluster, a replica may deliver it a moment before the stream's leader can return it.
+func (q *Queue) awaitSummary(ctx context.Context, job string) (*tasks.Summary, error) {
+	for {
+		summary, err := q.Status(ctx, job)
+		if err != nil || summary.Status != tasks.StatusRunning {
+			return summary, err
+		}
+		if err := stopwatch.Sleep(ctx, 10*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // Peek returns the result at a mark with its data and evidence, and perhaps without its formats, steps and report.

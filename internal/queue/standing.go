@@ -45,7 +45,7 @@ const keptPages = 50
 
 // keepsPage reports whether the task's page is to be stored for an audit.
 func (w *Work) keepsPage() bool {
-	return w.standing.ReadBy != "" && w.Position < keptPages && w.Page != nil && w.Result.Tier == tasks.TierHTTP && !w.IsHandedOff()
+	return w.standing.ReadBy != "" && w.Position < keptPages && w.Page != nil && !w.IsHandedOff()
 }
 
 // Vouch reports that a recipe has passed an audit on the task's page.
