@@ -41,7 +41,7 @@ func (b *Book) judge(m match, l *lesson) verdict {
 		return verdict{abstained: true}
 	case m.mayMatch && l.empty:
 		return verdict{}
-	case m.hint != "":
+	case m.hint != "" && (m.hint != whyMoreTexts || m.shift(l.visit) != ""):
 		return verdict{abstained: true}
 	case m.NoMatch != l.empty && m.doubt == "" && (m.Imported || m.shift(l.visit) == ""):
 		if l.empty {

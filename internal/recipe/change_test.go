@@ -171,3 +171,21 @@ func TestARareValueThatNoRuleCanReadStaysWithTheModel(t *testing.T) {
 	f.slots = 1
 	testkit.Equal(t, "wrong results", f.run(numbered(0, 200)).wrongByRules(f.model), nil)
 }
+
+func TestAFirstValueThatLeftNoSureSignPutsEarlierPagesInDoubt(t *testing.T) {
+	t.Parallel()
+	var hasNote bool
+	f := generated(t, properties("name", text, "note", text), func(r *rand.Rand) (string, any) {
+		data := object{"name": word(r), "note": nil}
+		html := fmt.Sprintf("<h1>%s</h1><p>On foot only", data["name"])
+		if hasNote {
+			data["note"] = word(r)
+			html += fmt.Sprint("<p>", data["note"])
+		}
+		return html, data
+	})
+	f.slots = 1
+	f.run(numbered(0, 20))
+	hasNote = true
+	testkit.Equal(t, "retirements", len(f.run(numbered(20, 21)).retired), 1)
+}

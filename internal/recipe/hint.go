@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/evidence/dom"
@@ -69,16 +70,15 @@ func (b *Book) noteConstants(t *template, v *visit, isFirst bool) {
 
 // hint says why a page that t's rules can read may need the model all the same.
 func (b *Book) hint(t *template, v *visit) string {
-	switch texts := constantsOf(v.Doc); {
+	texts := constantsOf(v.Doc)
+	switch {
 	case b.lacksConstant(t, texts):
 		return "the page lacks a text that every match has had"
 	case 2*len(missing(t.Constants, texts)) > len(t.Constants):
 		// An apology for a product that has gone may be built like the product's page.
 		return "the page lacks most of the texts that every match has had"
-	case t.mayHideValue(texts):
-		return "the page has new text, and a field has no proven rule"
 	case b.hasNewControls(t, v):
 		return "a control has a label or a state that has not been seen before"
 	}
-	return b.newMention(t, v)
+	return cmp.Or(b.newMention(t, v), t.whyMayHideValue(v.Doc, texts))
 }
