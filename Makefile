@@ -1,4 +1,5 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
 BENCH ?= peers fleet extract snapshot quality
 
@@ -42,9 +43,9 @@ lint: ## Check the Go, the JavaScript and the Python
 	tools/node_modules/.bin/tsc --project tools/tsconfig.node.json
 	python3 -m venv tools/.venv
 	tools/.venv/bin/pip install --quiet --disable-pip-version-check -r tools/requirements.txt
-	tools/.venv/bin/ruff check --no-cache bench
-	tools/.venv/bin/ruff format --no-cache --check bench
-	tools/.venv/bin/mypy --config-file bench/peers/programs/pyproject.toml --cache-dir tools/.venv/mypy bench/peers/programs
+	tools/.venv/bin/ruff check --no-cache --config $(PYPROJECT) bench scripts
+	tools/.venv/bin/ruff format --no-cache --config $(PYPROJECT) --check bench scripts
+	tools/.venv/bin/mypy --config-file $(PYPROJECT) --cache-dir tools/.venv/mypy bench/peers/programs scripts/prices.py
 
 .PHONY: dist
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)

@@ -3,11 +3,15 @@
 import json
 import re
 import sys
+from collections.abc import Iterator
 from datetime import date
 from importlib import metadata
 from pathlib import Path
 
 from genai_prices.data import providers
+from genai_prices.types import MatchLogic, ModelInfo, ModelPrice, Provider, TimeOfDateConstraint
+
+Tariff = dict[str, object]
 
 AZURE = ["openai.azure.com", "cognitiveservices.azure.com", "services.ai.azure.com"]
 
@@ -33,7 +37,7 @@ DEFAULTS = {"openai", "anthropic", "google", "deepseek", "mistral", "x-ai", "ope
 RATES = {"input": "input_mtok", "cached": "cache_read_mtok", "cache_write": "cache_write_mtok", "output": "output_mtok"}
 
 
-def names_in(clause):
+def names_in(clause: MatchLogic) -> Iterator[str]:
     """Yields the names that a rule for matching models spells out."""
     for part in getattr(clause, "or_", None) or getattr(clause, "and_", None) or []:
         yield from names_in(part)
@@ -43,9 +47,9 @@ def names_in(clause):
             yield name
 
 
-def price_for(prices, prompt_tokens):
+def price_for(prices: ModelPrice, prompt_tokens: int) -> Tariff:
     """Returns the rates of a call with so many tokens, and those of longer calls under "long"."""
-    price = {}
+    price: Tariff = {}
     next_tiers = []
     for key, attribute in RATES.items():
         rate = getattr(prices, attribute, None)
@@ -64,15 +68,15 @@ def price_for(prices, prompt_tokens):
     return price
 
 
-def tariffs_of(model):
+def tariffs_of(model: ModelInfo) -> list[Tariff]:
     """Returns a model's present and announced prices. The last that applies holds."""
     if not isinstance(model.prices, list):
         return [price_for(model.prices, 0)]
-    tariffs = []
+    tariffs: list[Tariff] = []
     for conditional in model.prices:
         tariff = price_for(conditional.prices, 0)
         rule = conditional.constraint
-        if hasattr(rule, "start_time"):
+        if isinstance(rule, TimeOfDateConstraint):
             tariff["from"] = rule.start_time.strftime("%H:%M:%S")
             tariff["until"] = rule.end_time.strftime("%H:%M:%S")
         elif rule is None or rule.start_date <= date.today():
@@ -83,7 +87,7 @@ def tariffs_of(model):
     return tariffs
 
 
-def models_of(provider):
+def models_of(provider: Provider) -> dict[str, list[Tariff]]:
     """Returns the tariffs of the models that write text, under each of their names."""
     models = {}
     for model in provider.models:
@@ -98,21 +102,24 @@ def models_of(provider):
     return models
 
 
-def seller_text(provider):
+def seller_text(provider: Provider) -> str:
     """Returns a provider as JSON with a line for each model, so that an update reads well as a diff."""
     head = {"name": provider.id, "domains": DOMAINS[provider.id], "default": provider.id in DEFAULTS}
     lines = [f"  {json.dumps(name)}: {json.dumps(tariffs)}" for name, tariffs in sorted(models_of(provider).items())]
     return json.dumps(head)[:-1] + ', "models": {\n' + ",\n".join(lines) + "\n}}"
 
 
-def main():
+def main() -> None:
     target = Path(sys.argv[1])
     package = metadata.distribution("genai-prices")
+    licence = package.read_text("licenses/LICENSE")
+    if licence is None:
+        sys.exit("genai-prices has no licenses/LICENSE")
     by_id = {provider.id: provider for provider in providers}
     source = f"Generated from genai-prices {package.version}, under the licence in prices.LICENSE. Do not edit."
     sellers = ",\n".join(seller_text(by_id[name]) for name in DOMAINS)
     target.write_text(f'{{"source": {json.dumps(source)}, "sellers": [\n{sellers}\n]}}\n')
-    target.with_suffix(".LICENSE").write_text(package.read_text("licenses/LICENSE"))
+    target.with_suffix(".LICENSE").write_text(licence)
 
 
 main()
