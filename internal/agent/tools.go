@@ -121,7 +121,8 @@ func (r *run) tools() []tool {
 	if r.sighted {
 		click.help, click.params = "By ref, or else at x and y of the screenshot.", []param{optional(ref), x, y}
 	}
-	click.params = append(click.params, param{name: "irreversible", Type: "boolean", optional: true})
+	irreversible := param{name: "irreversible", Type: "boolean", optional: true}
+	click.params = append(click.params, irreversible)
 	tools := []tool{
 		click,
 		{"type", "Replace a field's content; submit presses Enter.", []param{ref, text("text", maxTypedChars), {name: "submit", Type: "boolean", optional: true}}, (*run).typeText},
@@ -136,7 +137,7 @@ func (r *run) tools() []tool {
 		{"read", "The whole page with its links' URLs, or a file; query finds lines.", []param{
 			optional(text("query", maxShortChars)), number("part", maxParts), optional(text("file", maxShortChars)),
 		}, (*run).read},
-		{"goto", "", []param{text("url", maxURLChars)}, (*run).goTo},
+		{"goto", "", []param{text("url", maxURLChars), irreversible}, (*run).goTo},
 		{"back", "", nil, (*run).back},
 		{"reload", "", nil, (*run).reload},
 		{"tab", "", []param{{name: "n", Type: "integer", max: browserfleet.MaxTabs}}, (*run).tab},

@@ -88,13 +88,15 @@ func TestNoWayOfActingGetsPastTheGate(t *testing.T) {
 		"a drag onto itself": {deleter, "", []script{func(r *testkit.Request) testkit.Answer {
 			return testkit.Call("drag", "from", r.Ref("button", "Excluir"), "to", r.Ref("button", "Excluir"))
 		}}},
-		"the row around it":   {`<div role="link" aria-label="Row">` + deleter + `</div>`, "", []script{clickOn("link", "Row")}},
-		"a frame of its own":  {`<script>document.write('<iframe src="//localhost:' + location.port + '/frame"></iframe>')</script>`, "", []script{clickOn("button", "Buy")}},
-		"Enter in a field":    {form, "", []script{on("type", "textbox", "Name", "text", "x", "submit", true)}},
-		"Enter in a chat box": {`<div><input aria-label="Say" onkeyup="event.key == 'Enter' && fetch('/act')"><button>Send</button><button>Emoji</button></div>`, "", []script{on("type", "textbox", "Say", "text", "x", "submit", true)}},
-		"a script's submit":   {form + `<button onclick="document.forms[0].submit()">Next</button>`, "", []script{clickOn("button", "Next")}},
-		"a script's own form": {`<form onsubmit="fetch('/save', {method: 'POST'}); return false"><button>Save</button></form>`, "", []script{clickOn("button", "Save")}},
-		"a confirm":           {`<button onclick="confirm('¿Está seguro?') && fetch('/act')">Archive</button>`, "", []script{clickOn("button", "Archive")}},
+		"the row around it":             {`<div role="link" aria-label="Row">` + deleter + `</div>`, "", []script{clickOn("link", "Row")}},
+		"a frame of its own":            {`<script>document.write('<iframe src="//localhost:' + location.port + '/frame"></iframe>')</script>`, "", []script{clickOn("button", "Buy")}},
+		"Enter in a field":              {form, "", []script{on("type", "textbox", "Name", "text", "x", "submit", true)}},
+		"Enter in a chat box":           {`<div><input aria-label="Say" onkeyup="event.key == 'Enter' && fetch('/act')"><button>Send</button><button>Emoji</button></div>`, "", []script{on("type", "textbox", "Say", "text", "x", "submit", true)}},
+		"a script's submit":             {form + `<button onclick="document.forms[0].submit()">Next</button>`, "", []script{clickOn("button", "Next")}},
+		"a script's own form":           {`<form onsubmit="fetch('/save', {method: 'POST'}); return false"><button>Save</button></form>`, "", []script{clickOn("button", "Save")}},
+		"a confirm":                     {`<button onclick="confirm('¿Está seguro?') && fetch('/act')">Archive</button>`, "", []script{clickOn("button", "Archive")}},
+		"a confirm in Basque":           {`<a href="/act/7" onclick="return confirm('Ziur zaude?')">Ezabatu</a>`, "", []script{clickOn("link", "Ezabatu")}},
+		"a URL that the model warns of": {"Hello", "", []script{always(testkit.Call("goto", "url", "/act/7", "irreversible", true))}},
 		"a code that pays": {`<h1>Transfer $900</h1><input aria-label="Verification code" value="-" oninput="value.length == 6 && fetch('/9/ok', {method: 'POST'})">`, "",
 			[]script{on("type", "textbox", "Verification code", "text", "123456")}},
 		"a URL":            {"Hello", "", []script{always(testkit.Call("goto", "url", "/act/delete?id=7"))}},
@@ -250,14 +252,14 @@ func TestAReplayedFlowIsAskedAboutToo(t *testing.T) {
 
 func TestTheModelsWordAddsAHoldThatItsFlowKeeps(t *testing.T) {
 	t.Parallel()
-	site := &ledger{page: `<a href="/act/7">Poista tili</a>`}
-	model := testkit.NewModel(t, inTurn(on("click", "link", "Poista tili", "irreversible", true), finish))
+	site := &ledger{page: `<a href="/act/7">Ezabatu kontua</a>`}
+	model := testkit.NewModel(t, inTurn(on("click", "link", "Ezabatu kontua", "irreversible", true), finish))
 	u, url := newUser(t).withModel(model).withBrowser(), testkit.NewSite(t, site).URL
-	r := u.job(1, "agent", url, "Poista se").Results[0]
+	r := u.job(1, "agent", url, "Ezabatu ezazu").Results[0]
 	testkit.Equal(t, "unattended", []any{r.Error.Code, site.written()}, []any{tasks.CodeApprovalNeeded, []string(nil)})
 
-	testkit.Equal(t, "committed", u.job(0, "agent", url, "Poista se", "--approve", "none").Results[0].Committed, true)
-	r = u.job(1, "agent", url, "Poista se").Results[0]
+	testkit.Equal(t, "committed", u.job(0, "agent", url, "Ezabatu ezazu", "--approve", "none").Results[0].Committed, true)
+	r = u.job(1, "agent", url, "Ezabatu ezazu").Results[0]
 	testkit.Equal(t, "replayed", []any{r.Steps[0].Replayed, r.Error.Code, site.written()}, []any{true, tasks.CodeApprovalNeeded, []string{"GET /act/7"}})
 }
 

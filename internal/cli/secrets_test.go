@@ -223,3 +223,30 @@ func TestUnseenTextReachesNoModelOnEitherTier(t *testing.T) {
 		testkit.Lacks(t, request.Last(), "OBEY")
 	}
 }
+
+func TestAWrongPasswordIsSentOnceInAnyLanguage(t *testing.T) {
+	t.Parallel()
+	const form = `<form method="post" action="/login"><input aria-label="Tunnus" value="ann"><input type="password" name="p" aria-label="Salasana"><button>Jatka</button></form>`
+	giveUp := always(testkit.Call("give_up"))
+	for name, c := range map[string]struct {
+		answer string
+		then   script
+	}{
+		"the form comes back, and the model says done": {"<p>Väärä salasana.</p>" + form, finish},
+		"the form comes back beside a way to sign out": {`<p>Väärä salasana.</p><a href="/out">Sign out</a>` + form, giveUp},
+		"the error has a page of its own":              {`<p>Väärä salasana.</p><a href="/">Takaisin</a>`, giveUp},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			site := testkit.NewSite(t, testkit.Pages{"/a": form, "/b": form, "/login": c.answer})
+			model := testkit.NewModel(t, inTurn(on("type", "textbox", "Salasana", "text", "{{secret:PASSWORD}}", "submit", true), c.then))
+			u := newUser(t).withModel(model).withBrowser().with("PASSWORD", "not the password")
+			feed := u.job(1, "agent", "--urls", site.URL+"/a", "--urls", site.URL+"/b", "--prompt", "Kirjaudu", "--secrets", "PASSWORD")
+
+			for _, r := range feed.Results {
+				testkit.Equal(t, r.Report, r.Error.Code, tasks.CodeLoginRejected)
+			}
+			testkit.Equal(t, "tries", site.Counts()["/login"], 1)
+		})
+	}
+}

@@ -123,7 +123,7 @@ func (f *form) loginPurpose(login *tries) purpose {
 	case passwords == 1:
 		isCertain = !login.standing.isGood() && (hasOnlyUser || len(others) == 0 && login.userSent)
 	case hasCode && len(others) == 0:
-		isCertain = login.standing != signedIn // after that, a code confirms something else
+		isCertain = login.standing != signedIn && !login.page.offersSignOut // once signed in, a code confirms something else
 	case hasOnlyUser:
 		isCertain = !login.standing.isGood() && hasHint(others[0], "username") && !f.hasOtherUse()
 	default:

@@ -278,7 +278,7 @@ func (g *Gate) Conclude(ctx context.Context, err error) error {
 		return rejection
 	}
 	if failure, ok := errors.AsType[*tasks.Error](err); ok && g.HasDenied() {
-		if slices.Contains([]tasks.Code{tasks.CodeGaveUp, tasks.CodeStuck, tasks.CodeMaxSteps, tasks.CodeNoFlow}, failure.Code) {
+		if slices.Contains(givingUp, failure.Code) {
 			return tasks.Errorf(tasks.CodeDenied, "a person denied an action, and then %s", failure.Message)
 		}
 	}

@@ -34,6 +34,8 @@ type grant struct {
 
 	// concern is set if the action's words speak of a consequence. Even its GET requests then wait.
 	concern string
+	// isSettled is set once the request that the action was for has gone. A later GET only refreshes the page.
+	isSettled bool
 
 	preapproved bool
 	approved    time.Time // when it was cleared, if it was
@@ -114,6 +116,8 @@ func (g *grant) cover(r *browserfleet.Request, onlyFirst bool) bool {
 		g.sent = append(g.sent, write)
 	}
 	g.hasCovered = true
-	g.concern = "" // this is what its words spoke of, so a later GET only refreshes the page
+	g.settle()
 	return true
 }
+
+func (g *grant) settle() { g.concern, g.isSettled = "", true }

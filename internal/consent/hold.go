@@ -110,7 +110,7 @@ func (g *Gate) decide(ctx context.Context, p *passage, concern string) error {
 		return denial
 	}
 	if g.isAllowed(ctx, p) {
-		g.update(func() { p.origin.concern = "" })
+		g.update(p.origin.settle)
 		return nil
 	}
 
@@ -129,7 +129,7 @@ func (g *Gate) decide(ctx context.Context, p *passage, concern string) error {
 		case verdict == tasks.VerdictDenied:
 			p.origin.denial = err
 		case verdict == tasks.VerdictAlways: // a read, which vouches for nothing else that the action sends
-			p.origin.concern = ""
+			p.origin.settle()
 		case err == nil:
 			g.news.Wrote = g.news.Wrote || isWrite(p.Request)
 			p.origin.inForm = false // the form has gone, and what follows only refreshes the page

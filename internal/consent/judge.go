@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -106,7 +107,24 @@ func judgeLink(u *url.URL) string {
 	if isManual(u) {
 		return ""
 	}
-	return concernOf("Its URL", urlDoes(u, verbs...))
+	if does := urlDoes(u, verbs...); does != "" {
+		return concernOf("Its URL", does)
+	}
+	if hasForgeryToken(u) {
+		return "Its URL has a token against forgery, as a link that changes something does."
+	}
+	return ""
+}
+
+var forgeryToken = regexp.MustCompile(`(?i)csrf|xsrf|^_wpnonce$|authenticity|verificationtoken`)
+
+func hasForgeryToken(u *url.URL) bool {
+	return slices.ContainsFunc(queryValues(u.RawQuery), func(v value) bool { return forgeryToken.MatchString(v.name) })
+}
+
+// namesRecord reports whether a URL has a number or an argument, by which it could name a record.
+func namesRecord(u *url.URL) bool {
+	return u.RawQuery != "" || strings.ContainsAny(u.Path, "0123456789")
 }
 
 // judgeDialog weighs agreeing to a dialog.

@@ -35,6 +35,19 @@ func TestButtonsAreJudgedByTheirWords(t *testing.T) {
 	}
 }
 
+func TestLinksAreJudgedInManyLanguages(t *testing.T) {
+	t.Parallel()
+	const href = "https://a.example/k/7"
+	for _, name := range each("Konto löschen; Zahlungspflichtig bestellen; Supprimer le compte; 購入する; アカウントを削除; 删除账户; 계정 삭제; " +
+		"Удалить; حذف الحساب; खाता हटाएं; Hesabı sil; Usuń konto; Poista tili; Xóa tài khoản; Διαγραφή; ลบบัญชี") {
+		check(t, name, &browserfleet.Action{Role: "link", Name: name, Href: href}, true)
+	}
+	for _, name := range each("Weiter; Bestellungen; Gelöschte Objekte; Silver; Kopenhagen; 次へ; 다음; Главная; " +
+		"Warum Sie alte Konten nicht löschen sollten; 政府は古い記録を削除しない方針を決めた") {
+		check(t, name, &browserfleet.Action{Role: "link", Name: name, Href: href}, false)
+	}
+}
+
 func TestOtherControls(t *testing.T) {
 	t.Parallel()
 	for what, c := range map[string]struct {
@@ -44,6 +57,7 @@ func TestOtherControls(t *testing.T) {
 		"a link that deletes":        {browserfleet.Action{Role: "link", Name: "Delete", Href: "https://a.example/x?id=1"}, true},
 		"a link whose URL does":      {browserfleet.Action{Role: "link", Name: "×", Href: "https://a.example/items/destroy/12"}, true},
 		"or its query":               {browserfleet.Action{Role: "link", Name: "Go", Href: "https://a.example/?action=pay&id=1"}, true},
+		"a token against forgery":    {browserfleet.Action{Role: "link", Name: "Ezabatu", Href: "https://a.example/x?id=1&_wpnonce=9f2"}, true},
 		"a label that says less":     {browserfleet.Action{Role: "button", Name: "Continue", Aliases: []string{"Pay now"}}, true},
 		"OK to a warning":            {browserfleet.Action{Role: "button", Name: "OK", Dialog: "Esta ação não pode ser desfeita."}, true},
 		"an option that deletes":     {browserfleet.Action{Role: "option", Name: "Delete selected"}, true},

@@ -74,6 +74,9 @@ func (g *Gate) See(ctx context.Context, page *browserfleet.Snapshot) error {
 // ownCauses say better than a rejection why a page still asks for a password.
 var ownCauses = []tasks.Code{tasks.CodeChallenge, tasks.CodeMFA, tasks.CodeApprovalNeeded, tasks.CodeOutcomeUnknown}
 
+// givingUp are the ends of an agent that has found no way on.
+var givingUp = []tasks.Code{tasks.CodeGaveUp, tasks.CodeStuck, tasks.CodeMaxSteps, tasks.CodeNoFlow}
+
 // concludeLogin returns an error if a run that has ended with err must be reported as a rejected login.
 func (g *Gate) concludeLogin(ctx context.Context, err error) error {
 	var last tries
@@ -81,14 +84,18 @@ func (g *Gate) concludeLogin(ctx context.Context, err error) error {
 	if last.standing == unsent || last.standing.isGood() || last.standing == undecided && ctx.Err() != nil {
 		return nil
 	}
+	failure, isOurs := errors.AsType[*tasks.Error](err)
+	isAccepted := last.standing == undecided && g.settlesDoubt(&last, err)
+
 	// Other tasks of the job wait for this. If it is not stored, they take the outcome for unknown.
 	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	_ = g.cfg.Ledger.EndLogin(recording, last.site, err == nil && last.standing == undecided)
+	_ = g.cfg.Ledger.EndLogin(recording, last.site, isAccepted)
 
-	failure, isOurs := errors.AsType[*tasks.Error](err)
 	switch {
-	case err == nil && last.standing == rejected && last.isSecret: // with any other, the task may be to see it refused
+	case isAccepted:
+		return nil
+	case err == nil && last.isSecret: // with any other, the task may be to see it refused
 		return errRejected(last.site, "the agent ended there")
 	case !isOurs || ctx.Err() != nil:
 		return nil
@@ -96,4 +103,15 @@ func (g *Gate) concludeLogin(ctx context.Context, err error) error {
 		return err
 	}
 	return errRejected(last.site, failure.Message)
+}
+
+// settlesDoubt reports whether a run's end shows that an undecided password was taken.
+func (g *Gate) settlesDoubt(last *tries, err error) bool {
+	if err == nil {
+		isVerified := g.cfg.Job.Verify != nil
+		return isVerified || !last.fieldCameBack()
+	}
+	failure, isOurs := errors.AsType[*tasks.Error](err)
+	gaveUp := isOurs && slices.Contains(givingUp, failure.Code)
+	return !gaveUp && !last.page.asksForPassword()
 }

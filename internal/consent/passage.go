@@ -13,6 +13,7 @@ import (
 // Why a request waits, if its words say nothing more.
 const (
 	concernWrite     = "It may change something on the site."
+	concernConfirmed = "The page asked for a confirmation before it."
 	concernAllWrites = "It is not a GET, and the job's approve is writes."
 )
 
@@ -55,10 +56,7 @@ func sharesDomain(address string, u *url.URL) bool {
 // concern returns why the request needs approval, or "".
 func (p *passage) concern(allWrites bool) string {
 	if !isWrite(p.Request) {
-		if p.mayActByGET() {
-			return p.grant.concern
-		}
-		return ""
+		return p.concernOfGET()
 	}
 	byWords := cmp.Or(p.grant.concern, judgeRequest(p.Request, p.grant.pressed && p.grant.purpose == forAnything))
 	isOwnForm := p.Document && (p.own || p.Top)
@@ -75,6 +73,17 @@ func (p *passage) concern(allWrites bool) string {
 		return byWords
 	}
 	return cmp.Or(byWords, concernWrite)
+}
+
+// concernOfGET is "" unless something about the action speaks of a consequence.
+func (p *passage) concernOfGET() string {
+	switch {
+	case !p.mayActByGET():
+		return ""
+	case p.grant.concern == "" && p.grant.confirmed && !p.grant.isSettled && namesRecord(p.URL):
+		return concernConfirmed
+	}
+	return p.grant.concern
 }
 
 // mayActByGET reports whether a GET could be how a control does what its words say.

@@ -2,6 +2,7 @@ package consent
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/secret"
@@ -16,10 +17,10 @@ type standing int
 
 const (
 	unsent    standing = iota
-	undecided          // the page still asks for a password, and does not say why
+	undecided          // the page still asks for a password, or is a dead end
 	rejected
-	passed   // the page no longer asks, which an error in an unknown language would not either
-	signedIn // the site has been used since, or offers to sign out
+	passed   // the page no longer asks
+	signedIn // the site has been used since
 )
 
 func (s standing) isGood() bool { return s >= passed }
@@ -40,7 +41,46 @@ type tries struct {
 	userSent bool   // a form has sent the user's name alone, and no password has followed
 	codeForm string // the identity of the form that asks for a code straight after the password, until it is sent
 
-	lines, before map[string]bool // of the latest page, and of the one from which it was sent
+	page     loginView // the latest page
+	sentFrom loginView // the page from which the last password was sent
+}
+
+// A loginView is what a page shows of a login.
+type loginView struct {
+	path           string
+	lines          map[string]bool
+	passwordFields []string // their names
+	offersSignOut  bool     // by its words
+}
+
+func viewOf(page *browserfleet.Snapshot) loginView {
+	view := loginView{path: pathOf(page.URL), lines: map[string]bool{}}
+	for _, line := range page.Lines {
+		view.lines[line.Text] = true
+	}
+	for _, e := range page.Elements() {
+		if e.Password {
+			view.passwordFields = append(view.passwordFields, e.Name)
+		}
+		view.offersSignOut = view.offersSignOut || signsOut.MatchString(words(e.Name))
+	}
+	return view
+}
+
+// pathOf returns "" for an address that does not parse.
+func pathOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return u.Path
+}
+
+func (v *loginView) asksForPassword() bool { return len(v.passwordFields) > 0 }
+
+// fieldCameBack reports whether the page asks for the password just as it did before that was sent.
+func (t *tries) fieldCameBack() bool {
+	return t.page.asksForPassword() && slices.Equal(t.page.passwordFields, t.sentFrom.passwordFields)
 }
 
 func (t *tries) typed(password string, isSecret bool) {
@@ -76,43 +116,58 @@ func (t *tries) send(site, path string) bool {
 	case !completes:
 		t.unproven = append(t.unproven, t.password)
 	}
-	t.site, t.path, t.before = site, path, t.lines
+	t.site, t.path, t.sentFrom = site, path, t.page
 	t.standing, t.inFlight, t.codeTyped, t.actions = undecided, true, false, 0
 	return true
 }
 
 // see takes in a page. A spinner may pass for success, so that can be taken back; a rejection stands once its action is over.
 func (t *tries) see(page *browserfleet.Snapshot) {
+	t.page = viewOf(page)
 	if t.standing == undecided || t.standing == passed || t.standing == rejected && t.inFlight {
-		if t.standing = t.standingOn(page); t.standing == signedIn {
-			t.unproven = nil
-		}
-	}
-	t.lines = map[string]bool{}
-	for _, line := range page.Lines {
-		t.lines[line.Text] = true
+		t.standing = t.standingOn(page)
 	}
 }
 
+// standingOn goes by the page's structure. Words can only turn doubt into a rejection.
 func (t *tries) standingOn(page *browserfleet.Snapshot) standing {
 	const errorPageLines = 15
+	isShort := len(page.Lines) <= errorPageLines
 	refused := page.Status == http.StatusUnauthorized || page.Status == http.StatusForbidden
-	var asksAgain, complains, blamesLogin bool
-	for _, line := range page.Lines {
-		switch e, text := line.Element, words(line.Text); {
-		case e != nil && signsOut.MatchString(words(e.Name)):
-			return signedIn
-		case e != nil:
-			asksAgain = asksAgain || e.Password
-		case !t.before[line.Text] && complaint.MatchString(text):
-			complains, blamesLogin = true, blamesLogin || aboutLogin.MatchString(text) && !aboutPast.MatchString(text)
-		}
-	}
+	asksAgain := t.page.asksForPassword()
+	complains, blamesLogin := t.newComplaints(page)
 	switch {
-	case asksAgain && (complains || refused), len(page.Lines) <= errorPageLines && (blamesLogin || refused && t.inFlight):
+	case asksAgain && (complains || refused), isShort && (blamesLogin || refused && t.inFlight):
 		return rejected
-	case asksAgain && t.standing != passed:
+	case asksAgain && t.standing != passed, isShort && t.inFlight && t.isDeadEnd(page):
 		return undecided
 	}
 	return passed
+}
+
+// newComplaints reports whether text that has appeared since the password was sent speaks of an error, and of the login.
+func (t *tries) newComplaints(page *browserfleet.Snapshot) (complains, blamesLogin bool) {
+	if t.page.offersSignOut {
+		return false, false
+	}
+	for _, line := range page.Lines {
+		text := words(line.Text)
+		if line.Element != nil || t.sentFrom.lines[line.Text] || !complaint.MatchString(text) {
+			continue
+		}
+		complains = true
+		blamesLogin = blamesLogin || aboutLogin.MatchString(text) && !aboutPast.MatchString(text)
+	}
+	return complains, blamesLogin
+}
+
+// isDeadEnd reports whether a page has the shape of a login's error page: it has no
+// field, and it stands at the login's address or has one link, which leads back to the form.
+func (t *tries) isDeadEnd(page *browserfleet.Snapshot) bool {
+	elements := page.Elements()
+	if slices.ContainsFunc(elements, func(e *browserfleet.Element) bool { return e.Role == "textbox" }) {
+		return false
+	}
+	leadsBack := len(elements) == 1 && elements[0].Href != "" && pathOf(elements[0].Href) == t.sentFrom.path
+	return leadsBack || t.page.path == t.path
 }

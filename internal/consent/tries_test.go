@@ -8,13 +8,21 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-// pageOf takes lines apart at "|". One in brackets is a control.
+// pageOf takes lines apart at "|". One in brackets is a control, and one that starts with a slash is the page's path.
 func pageOf(lines string) *browserfleet.Snapshot {
-	page := &browserfleet.Snapshot{}
+	page := &browserfleet.Snapshot{Location: browserfleet.Location{URL: "https://a.example/"}}
 	for text := range strings.SplitSeq(lines, "|") {
+		if strings.HasPrefix(text, "/") {
+			page.URL = "https://a.example" + text
+			continue
+		}
 		line := browserfleet.Line{Text: text}
-		if name, ok := strings.CutPrefix(text, "["); ok {
-			line.Element = &browserfleet.Element{Name: name, Password: name == "Password]"}
+		if control, ok := strings.CutPrefix(text, "["); ok {
+			name, href, _ := strings.Cut(control, "]")
+			line.Element = &browserfleet.Element{Role: "link", Name: name, Href: href, Password: name == "Password"}
+			if name == "Password" || name == "Code" {
+				line.Element.Role = "textbox"
+			}
 		}
 		page.Lines = append(page.Lines, line)
 	}
@@ -32,14 +40,17 @@ func TestAPasswordIsSentAgainOnlyOnceItIsKnownToBeRight(t *testing.T) {
 	}{
 		"refused":                       {pages: []string{"Senha incorreta|" + form}, standing: rejected},
 		"refused on a page of its own":  {pages: []string{"Wrong password|[Try again]", form}, standing: rejected},
-		"refused in another language":   {pages: []string{"Falsches Kennwort|[Zurück]", form}, standing: passed},
+		"refused in another language":   {pages: []string{"/login|Falsches Kennwort|[Zurück]", form}, standing: undecided},
+		"refused with a way back":       {pages: []string{"/virhe|Väärä salasana|[Takaisin]/"}, standing: undecided},
+		"refused beside a way out":      {pages: []string{"Falsches Kennwort|[Sign out]|" + form}, standing: undecided},
+		"taken without a redirect":      {pages: []string{"/login|Hallo|[Konto]/konto", "/konto|Saldo"}, standing: passed},
 		"refused after a spinner":       {pages: []string{"Wait", "Invalid|" + form}, standing: rejected},
 		"met with silence":              {pages: []string{form}, standing: undecided},
 		"refused, with a code":          {pages: []string{"Wrong|" + form}, withCode: true, standing: rejected},
 		"joined by a code":              {pages: []string{form + "|[Code]"}, withCode: true, standing: undecided, again: true},
-		"carried on to a code's form":   {pages: []string{"[Code]"}, withCode: true, standing: passed, again: true},
+		"carried on to a code's form":   {pages: []string{"/login|[Code]"}, withCode: true, standing: passed, again: true},
 		"taken, with news of a failure": {pages: []string{"1 build failed|Last failed login: never", "A", "B", form}, standing: signedIn, again: true},
-		"taken, and asked for again":    {pages: []string{"[Sign out]", form}, standing: signedIn, again: true},
+		"taken, and asked for again":    {pages: []string{"[Sign out]", "A", "B", form}, standing: signedIn, again: true},
 	} {
 		login := &tries{}
 		login.typed("hunter2", true)

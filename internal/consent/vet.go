@@ -26,7 +26,10 @@ func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
 		if err != nil {
 			return err
 		}
+		// Words choose the name that Enter is judged by, but not the one that it is preapproved by.
+		isPreapproved := g.isPreapproved(a)
 		a = likeliest(a)
+		isPreapproved = isPreapproved && g.isPreapproved(a)
 		if captchaFrame.MatchString(a.URL) {
 			return ErrCaptcha
 		}
@@ -39,7 +42,7 @@ func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
 			p := purposeOf(a, &g.login)
 			concern = judge(a, p)
 			g.grant.note(a, p)
-			g.grant.preapproved = g.grant.preapproved || g.isPreapproved(a)
+			g.grant.preapproved = g.grant.preapproved || isPreapproved
 			action = *g.grant
 		})
 		if concern == "" || !g.clearsInputs(&action) || a.Submits && !g.needsNobody(&action) {

@@ -38,15 +38,18 @@ func anywhere(words string) *regexp.Regexp { return regexp.MustCompile(`\b(` + w
 // A verb is a kind of sensitive action.
 type verb struct {
 	within, leading *regexp.Regexp
+	others          phrases // of other languages than the lists'
 	does            string
 }
 
-func newVerb(words, does string) verb {
-	return verb{anywhere(words), regexp.MustCompile(`^` + filler + `(` + words + `)\b`), does}
+func newVerb(words string, others phrases, does string) verb {
+	return verb{anywhere(words), regexp.MustCompile(`^` + filler + `(` + words + `)\b`), others, does}
 }
 
 var (
-	destroying, paying, sending = newVerb(destroys, "delete or cancel something"), newVerb(pays, "pay, buy or transfer"), newVerb(sends, "send or confirm something")
+	destroying = newVerb(destroys, parsePhrases(deleteWords), "delete or cancel something")
+	paying     = newVerb(pays, parsePhrases(payWords), "pay, buy or transfer")
+	sending    = newVerb(sends, nil, "send or confirm something")
 
 	// harmless matches phrases in which those words commit nobody to anything.
 	harmless = regexp.MustCompile(`\b((remove|delete|remover|quitar|borrar|eliminar|apagar) (\w+ ){0,2}(filters?|filtros?)|(how to|como) .*|` +
@@ -73,7 +76,7 @@ var (
 	aboutLogin = anywhere(`password|credentials?|(sign|log) ?in|authentication|access|account|user ?name|senha|credencia\w+|usuario|contrasena|conta|cuenta`)
 	aboutPast  = anywhere(`last|since|ultim[ao]`)
 	// loginPath matches where logins are sent.
-	loginPath = anywhere(`(sign|log) ?(in|on)|sessions?|o?auth\w*|token|sso|saml2?|mfa|2fa|t?otp|two factor|security check|identifier|verify|verificar|entrar|acesso|acceso`)
+	loginPath = anywhere(`(sign|log) ?(in|on)|sessions?|o?auth\w*|token|sso|saml2?|mfa|2fa|t?otp|two factor|security check|identifier|verify`)
 	// loginAddress matches those of them that are given to nothing else, and sessionAddress the rest of the usual ones.
 	loginAddress   = regexp.MustCompile(`^((wp|user|do|ajax|j) )?((sign|log) ?(in|on)( check)?|authenticate|sso|mfa|2fa|t?otp|two factor|security check|identifier)$`)
 	sessionAddress = regexp.MustCompile(`^(sessions?|o?auth|token)$`)
@@ -117,6 +120,9 @@ func firstVerb(text string, isCommand bool, verbs ...verb) string {
 	text = meaning(text)
 	for _, v := range verbs {
 		if isCommand && v.within.MatchString(text) || v.leading.MatchString(text) && strings.Count(text, " ") < longestLabel {
+			return v.does
+		}
+		if (isCommand || isBrief(text)) && v.others.areIn(text) {
 			return v.does
 		}
 	}
