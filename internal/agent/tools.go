@@ -129,8 +129,8 @@ func (r *run) tools() []tool {
 		{"select", "Choose by text, in any dropdown or autocomplete.", []param{ref, text("value", maxShortChars)}, (*run).choose},
 		{"press", "Like Enter or Control+a.", []param{text("key", maxShortChars)}, (*run).press},
 		{"hover", "", []param{ref}, (*run).hover},
-		{"drag", "From one ref onto another.", []param{element("from"), element("to")}, (*run).drag},
-		{"scroll", "The page, or the area of ref; amount is in pixels.", []param{
+		{"drag", "Takes refs.", []param{element("from"), element("to")}, (*run).drag},
+		{"scroll", "The page or ref; amount in pixels.", []param{
 			{name: "direction", Type: "string", Enum: []string{"down", "up", "left", "right", "top", "bottom"}, max: maxShortChars, optional: true},
 			number("amount", maxPixels), optional(ref),
 		}, (*run).scroll},
