@@ -3,7 +3,7 @@ package trawl
 import (
 	"context"
 
-	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/fleet/app"
 )
 
 // attend puts each of a job's questions to the program once, until the job ends.

@@ -9,8 +9,8 @@ import (
 	"iter"
 	"os"
 
-	"github.com/trawlfleet/trawl/internal/app"
-	"github.com/trawlfleet/trawl/internal/queue"
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -47,7 +47,7 @@ func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
 	switch {
 	case errors.As(err, new(app.SettingsError)) || errors.As(err, new(*fs.PathError)): // the data directory, say
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
-	case errors.Is(err, queue.ErrNotPermitted):
+	case errors.Is(err, store.ErrNotPermitted):
 		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	case err != nil:
 		return nil, err

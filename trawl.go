@@ -15,7 +15,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/fleet/app"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 

@@ -13,7 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/trawlfleet/trawl"
-	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/fleet/app"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )

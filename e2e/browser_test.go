@@ -22,7 +22,7 @@ import (
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/proto"
 
-	"github.com/trawlfleet/trawl/internal/pilot"
+	"github.com/trawlfleet/trawl/internal/frontend/browsercmd"
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
 
@@ -93,9 +93,9 @@ func (d *driver) awaits(command string, texts ...string) {
 	})
 }
 
-func (d *driver) status() pilot.Status {
+func (d *driver) status() browsercmd.Status {
 	d.t.Helper()
-	var reply struct{ Data pilot.Status }
+	var reply struct{ Data browsercmd.Status }
 	testkit.Check(d.t, json.Unmarshal([]byte(d.do("status", "--json")), &reply))
 	return reply.Data
 }
@@ -192,7 +192,7 @@ func TestEveryBrowserCommand(t *testing.T) {
 	testkit.Contains(t, f.drive("other").do("open", site.URL+"/who"), "Signed in: false")
 
 	var names []string
-	for _, command := range pilot.Commands() {
+	for _, command := range browsercmd.Commands() {
 		names = append(names, command.Name)
 	}
 	testkit.Equal(t, "commands that were tried", slices.Sorted(maps.Keys(d.used)), slices.Sorted(slices.Values(names)))

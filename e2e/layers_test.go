@@ -14,24 +14,24 @@ const module = "github.com/trawlfleet/trawl/"
 // layers lists the packages from the top down, as docs/architecture.md does.
 var layers = [][]string{
 	{"cmd/trawl", "cmd/dispatcher", "cmd/mapper", "cmd/agent-worker"},
-	{"internal/cli", "internal/mcpserver"},
-	{"internal/app", "internal/telemetry"},
-	{"internal/dispatcher", "internal/mapper", "internal/agentworker", "internal/web", "internal/pilot"},
-	{"internal/agent", "internal/consent", "internal/flow", "internal/extract", "internal/polite", "internal/visit", "internal/profile", "internal/library", "internal/recipe", "internal/recipe/rule", "internal/estimate"},
-	{"internal/queue", "internal/fetch", "pkg/browserfleet", "internal/export", "internal/trail", "internal/urllist"},
-	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/domains", "internal/secret", "internal/page", "internal/readable", "internal/unseen", "internal/markdown", "internal/htmltree", "internal/pdftext", "internal/evidence", "internal/evidence/dom"},
-	{"pkg/tasks", "internal/weburl", "internal/robots", "internal/sitemap", "internal/relevance", "internal/textfile", "internal/stopwatch", "internal/outage", "internal/shelf", "internal/wire", "internal/lineage", "internal/reach", "internal/attachment", "internal/dataschema", "internal/evidence/shape", "internal/evidence/literal", "internal/condition", "internal/secretref", "internal/resident", "internal/viewer"},
+	{"internal/frontend/cli", "internal/frontend/mcpserver"},
+	{"internal/fleet/app", "internal/fleet/telemetry"},
+	{"internal/fleet/dispatcher", "internal/fleet/mapper", "internal/fleet/agentworker", "internal/frontend/httpapi", "internal/frontend/browsercmd"},
+	{"internal/agent", "internal/agent/approval", "internal/agent/flow", "internal/extract", "internal/crawl/polite", "internal/fleet/pipeline", "internal/credentials/profile", "internal/extract/recipestore", "internal/extract/recipe", "internal/extract/recipe/rule", "internal/fleet/estimate"},
+	{"internal/store", "internal/crawl/fetch", "pkg/browserfleet", "internal/output/export", "internal/output/trail", "internal/job/urllist"},
+	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/store/domainrules", "internal/credentials/secret", "internal/page", "internal/page/maincontent", "internal/page/hiddentext", "internal/page/markdown", "internal/page/htmltree", "internal/page/pdftext", "internal/extract/evidence", "internal/extract/dom"},
+	{"pkg/tasks", "internal/job/weburl", "internal/crawl/robots", "internal/crawl/sitemap", "internal/crawl/relevance", "internal/job/textfile", "internal/job/stopwatch", "internal/store/outage", "internal/store/docstore", "internal/frontend/apischema", "internal/job/lineage", "internal/job/urlscope", "internal/job/attachment", "internal/job/dataschema", "internal/job/shape", "internal/job/literal", "internal/job/condition", "internal/job/secretref", "internal/browser/memory", "internal/browser/takeover"},
 }
 
 // owners names the one package that may import each large dependency.
 var owners = map[string]string{
-	"github.com/nats-io/nats.go":        "internal/queue",
-	"github.com/prometheus/":            "internal/telemetry",
-	"cel.dev/":                          "internal/condition",
-	"github.com/gocolly/colly":          "internal/fetch",
+	"github.com/nats-io/nats.go":        "internal/store",
+	"github.com/prometheus/":            "internal/fleet/telemetry",
+	"cel.dev/":                          "internal/job/condition",
+	"github.com/gocolly/colly":          "internal/crawl/fetch",
 	"github.com/go-rod/":                "pkg/browserfleet",
 	"github.com/sashabaranov/go-openai": "pkg/llm",
-	"github.com/modelcontextprotocol/":  "internal/mcpserver",
+	"github.com/modelcontextprotocol/":  "internal/frontend/mcpserver",
 }
 
 func TestImportsPointDown(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trawlfleet/trawl/internal/dataschema"
-	"github.com/trawlfleet/trawl/internal/demosite"
+	"github.com/trawlfleet/trawl/internal/job/dataschema"
 	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/internal/testkit/demosite"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/trawlfleet/trawl/internal/demosite"
 	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/internal/testkit/demosite"
 )
 
 // httpURL returns where the process has said that it serves HTTP.

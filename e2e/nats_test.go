@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trawlfleet/trawl/internal/demosite"
 	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/internal/testkit/demosite"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trawlfleet/trawl/internal/app"
+	"github.com/trawlfleet/trawl/internal/fleet/app"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"github.com/trawlfleet/trawl/internal/demosite"
 	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/internal/testkit/demosite"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 

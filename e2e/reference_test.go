@@ -16,10 +16,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/trawlfleet/trawl/internal/app"
-	"github.com/trawlfleet/trawl/internal/cli"
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/frontend/apischema"
+	"github.com/trawlfleet/trawl/internal/frontend/cli"
 	"github.com/trawlfleet/trawl/internal/testkit"
-	"github.com/trawlfleet/trawl/internal/wire"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -55,7 +55,7 @@ func plainValues(values []string) (plain []string) {
 }
 
 func jsonFields[T any]() []string {
-	return slices.Collect(maps.Keys(wire.Of(reflect.TypeFor[T]()).Properties))
+	return slices.Collect(maps.Keys(apischema.Of(reflect.TypeFor[T]()).Properties))
 }
 
 // constantsOf returns the values that pkg/tasks declares for a type.
@@ -93,7 +93,7 @@ func TestTheManualHasAJobsFieldsAndDefaults(t *testing.T) {
 	for _, row := range rows {
 		for _, name := range row[0].code() {
 			agree(t, "the default of "+name, plainValues(row[1].code()), plainValues(defaults[name]))
-			if choices := wire.Choices()[name]; choices != nil {
+			if choices := apischema.Choices()[name]; choices != nil {
 				agree(t, "the values of "+name, row[2].code(), choices)
 			}
 		}

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/bench/internal/harness"
-	"github.com/trawlfleet/trawl/internal/evidence"
-	"github.com/trawlfleet/trawl/internal/evidence/dom"
+	"github.com/trawlfleet/trawl/internal/extract/dom"
+	"github.com/trawlfleet/trawl/internal/extract/evidence"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/testkit/swde"
 )

@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/resident"
-	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/browser/memory"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
 
@@ -115,10 +115,10 @@ func measure(ctx context.Context, pid int, address, tmp string) (f footprint, er
 		*value, _ = strconv.ParseInt(string(m[1]), 10, 64) // digits
 	}
 
-	f.Memory = megabytes(resident.Bytes(ctx, pid))
+	f.Memory = megabytes(memory.Bytes(ctx, pid))
 	for _, p := range testkit.Descendants(pid)[1:] {
 		f.Processes++
-		f.BrowserMemory += megabytes(resident.Bytes(ctx, int(p.Pid)))
+		f.BrowserMemory += megabytes(memory.Bytes(ctx, int(p.Pid)))
 	}
 	err = filepath.WalkDir(tmp, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil {

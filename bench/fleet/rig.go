@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/bench/internal/harness"
-	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/resident"
+	"github.com/trawlfleet/trawl/internal/browser/memory"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -75,7 +75,7 @@ func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error)
 
 	for tenth := 1; tenth <= 10 && err == nil; tenth++ {
 		err = await(ctx, func() bool { return w.served.Load() >= int64(tenth*n/10) })
-		run.mapper = append(run.mapper, resident.Bytes(ctx, roles[1].cmd.Process.Pid))
+		run.mapper = append(run.mapper, memory.Bytes(ctx, roles[1].cmd.Process.Pid))
 		b.Say("  %3d%% after %4.0f s, with the mapper at %d MB", 10*tenth, time.Since(began).Seconds(), megabytes(run.mapper[tenth-1]))
 		if tenth == 5 && err == nil {
 			run.resume, err = r.restart(ctx, roles[0], &w)

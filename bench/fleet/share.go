@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/bench/internal/harness"
-	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
 // fairness times a job on 50 domains alone, and beside 100,000 URLs on a domain

@@ -19,8 +19,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/trawlfleet/trawl/bench/internal/harness"
-	"github.com/trawlfleet/trawl/internal/demosite"
 	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/internal/testkit/demosite"
 )
 
 const agentTask = "Sign in as " + demosite.User + " with the password " + demosite.Password + ", and export the orders of March as CSV."

@@ -12,9 +12,9 @@ import (
 	"github.com/tiktoken-go/tokenizer/codec"
 
 	"github.com/trawlfleet/trawl/bench/internal/harness"
-	"github.com/trawlfleet/trawl/internal/cli"
-	"github.com/trawlfleet/trawl/internal/demosite"
+	"github.com/trawlfleet/trawl/internal/frontend/cli"
 	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/internal/testkit/demosite"
 )
 
 // measurePortal runs the portal's jobs with a scripted model. It counts the text

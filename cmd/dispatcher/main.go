@@ -5,7 +5,7 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/trawlfleet/trawl/internal/cli"
+	"github.com/trawlfleet/trawl/internal/frontend/cli"
 )
 
 func main() {

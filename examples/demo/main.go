@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/demosite"
+	"github.com/trawlfleet/trawl/internal/testkit/demosite"
 )
 
 func main() {

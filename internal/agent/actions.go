@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/stopwatch"
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 // element returns the role and name of ref, as the model saw them.

@@ -14,11 +14,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/trawlfleet/trawl/internal/consent"
-	"github.com/trawlfleet/trawl/internal/dataschema"
-	"github.com/trawlfleet/trawl/internal/flow"
-	"github.com/trawlfleet/trawl/internal/secret"
-	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/agent/approval"
+	"github.com/trawlfleet/trawl/internal/agent/flow"
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/internal/job/dataschema"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -56,7 +56,7 @@ type Config struct {
 	// Keys has the job's secrets, and is told what is typed into password fields.
 	Keys *secret.Keyring
 	// Gate is the one that Browser asks before it acts.
-	Gate *consent.Gate
+	Gate *approval.Gate
 	// TakeOver leaves the page to the person whose answer has asked for it, until they hand it back.
 	TakeOver func(context.Context, *tasks.Ask, *tasks.Answer) error
 	// Denied returns the hosts that the fence has refused so far.

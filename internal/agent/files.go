@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/attachment"
-	"github.com/trawlfleet/trawl/internal/pdftext"
-	"github.com/trawlfleet/trawl/internal/textfile"
+	"github.com/trawlfleet/trawl/internal/job/attachment"
+	"github.com/trawlfleet/trawl/internal/job/textfile"
+	"github.com/trawlfleet/trawl/internal/page/pdftext"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )

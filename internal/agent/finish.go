@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/dataschema"
-	"github.com/trawlfleet/trawl/internal/evidence/shape"
-	"github.com/trawlfleet/trawl/internal/flow"
+	"github.com/trawlfleet/trawl/internal/agent/flow"
+	"github.com/trawlfleet/trawl/internal/job/dataschema"
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/evidence"
-	"github.com/trawlfleet/trawl/internal/evidence/dom"
-	"github.com/trawlfleet/trawl/internal/evidence/shape"
+	"github.com/trawlfleet/trawl/internal/extract/dom"
+	"github.com/trawlfleet/trawl/internal/extract/evidence"
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/consent"
-	"github.com/trawlfleet/trawl/internal/secret"
-	"github.com/trawlfleet/trawl/internal/stopwatch"
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/agent/approval"
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -44,7 +44,7 @@ func (r *run) handOff(ctx context.Context, n *need, a *args) (outcome string, er
 	}
 	ask := &tasks.Ask{Kind: n.kind, Message: n.message}
 	answer, err := r.Gate.Ask(ctx, ask)
-	if why, ok := errors.AsType[consent.Unanswered](err); ok {
+	if why, ok := errors.AsType[approval.Unanswered](err); ok {
 		return "", unmet(why)
 	}
 	switch {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/secret"
-	"github.com/trawlfleet/trawl/internal/secretref"
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )

@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	"github.com/trawlfleet/trawl/internal/flow"
+	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 

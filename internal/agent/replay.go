@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/flow"
+	"github.com/trawlfleet/trawl/internal/agent/flow"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"

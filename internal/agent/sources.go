@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/secret"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 

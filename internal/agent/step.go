@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/consent"
-	"github.com/trawlfleet/trawl/internal/secret"
-	"github.com/trawlfleet/trawl/internal/secretref"
+	"github.com/trawlfleet/trawl/internal/agent/approval"
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -104,7 +104,7 @@ func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (a *args, outco
 	if !isCaptcha(field) {
 		outcome, err = tools[i].run(r, ctx, a)
 	}
-	if isCaptcha(field) || errors.Is(err, consent.ErrCaptcha) {
+	if isCaptcha(field) || errors.Is(err, approval.ErrCaptcha) {
 		r.helped = true
 		outcome, err = r.handOff(ctx, captchaIn(field), a)
 	}

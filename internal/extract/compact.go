@@ -10,9 +10,9 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/trawlfleet/trawl/internal/evidence/dom"
-	"github.com/trawlfleet/trawl/internal/evidence/shape"
-	"github.com/trawlfleet/trawl/internal/htmltree"
+	"github.com/trawlfleet/trawl/internal/extract/dom"
+	"github.com/trawlfleet/trawl/internal/job/shape"
+	"github.com/trawlfleet/trawl/internal/page/htmltree"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/evidence"
-	"github.com/trawlfleet/trawl/internal/evidence/shape"
+	"github.com/trawlfleet/trawl/internal/extract/evidence"
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/llm"
 )
 

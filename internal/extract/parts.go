@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/trawlfleet/trawl/internal/evidence/shape"
+	"github.com/trawlfleet/trawl/internal/job/shape"
 )
 
 // split cuts text into parts of at most size bytes, where a record is least likely to be cut.

@@ -1,7 +1,7 @@
 package extract
 
 import (
-	"github.com/trawlfleet/trawl/internal/evidence/dom"
+	"github.com/trawlfleet/trawl/internal/extract/dom"
 	"github.com/trawlfleet/trawl/internal/page"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/trawlfleet/trawl/internal/htmltree"
-	"github.com/trawlfleet/trawl/internal/markdown"
-	"github.com/trawlfleet/trawl/internal/readable"
+	"github.com/trawlfleet/trawl/internal/page/htmltree"
+	"github.com/trawlfleet/trawl/internal/page/maincontent"
+	"github.com/trawlfleet/trawl/internal/page/markdown"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -59,12 +59,12 @@ func (p *Page) plainMarkdown() string {
 	return markdown.Fence(text, "")
 }
 
-func (p *Page) choose(main bool) readable.Content {
+func (p *Page) choose(main bool) maincontent.Content {
 	if !main {
-		return readable.Content{Root: p.root}
+		return maincontent.Content{Root: p.root}
 	}
 	if p.main == nil {
-		p.main = new(readable.Find(p.root))
+		p.main = new(maincontent.Find(p.root))
 	}
 	return *p.main
 }

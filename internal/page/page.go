@@ -15,10 +15,10 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/text/encoding"
 
-	"github.com/trawlfleet/trawl/internal/htmltree"
-	"github.com/trawlfleet/trawl/internal/pdftext"
-	"github.com/trawlfleet/trawl/internal/readable"
-	"github.com/trawlfleet/trawl/internal/unseen"
+	"github.com/trawlfleet/trawl/internal/page/hiddentext"
+	"github.com/trawlfleet/trawl/internal/page/htmltree"
+	"github.com/trawlfleet/trawl/internal/page/maincontent"
+	"github.com/trawlfleet/trawl/internal/page/pdftext"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -46,7 +46,7 @@ type Page struct {
 	metas []*html.Node // meta, link and script elements
 	links []*html.Node // elements that may lead to another page
 	refs  *resolver
-	main  *readable.Content // once it is asked for
+	main  *maincontent.Content // once it is asked for
 }
 
 // Parse reads src. HTML is parsed as a browser would, a PDF gives its text, and
@@ -99,7 +99,7 @@ func (p *Page) readHTML() (err error) {
 		return tasks.Errorf(tasks.CodeTooLarge, "%v", err)
 	}
 	p.root = p.tree.Root
-	unseen.Blank(p.root)
+	hiddentext.Blank(p.root)
 	// The first title and the first base count, wherever they stand.
 	var hasTitle bool
 	var base string
@@ -141,13 +141,13 @@ func (p *Page) IsHTML() bool { return p.kind == htmlKind }
 
 // HTML returns the page's source in UTF-8, or the text of a PDF.
 func (p *Page) HTML() string {
-	if !bytes.Contains(p.content, []byte(unseen.Attribute)) {
+	if !bytes.Contains(p.content, []byte(hiddentext.Attribute)) {
 		return string(p.content)
 	}
 	return string(computedStyle.ReplaceAll(p.content, nil))
 }
 
-var computedStyle = regexp.MustCompile(` ` + unseen.Attribute + `="[^"]*"`)
+var computedStyle = regexp.MustCompile(` ` + hiddentext.Attribute + `="[^"]*"`)
 
 // Validators returns the headers by which a later request can ask whether the page has changed.
 func (p *Page) Validators() (etag, lastModified string) {

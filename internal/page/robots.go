@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/htmltree"
+	"github.com/trawlfleet/trawl/internal/page/htmltree"
 )
 
 // robotName is the name by which a site addresses Trawl.

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/trawlfleet/trawl/internal/htmltree"
+	"github.com/trawlfleet/trawl/internal/page/htmltree"
 )
 
 // A page with less text than these, in bytes, may be a shell. The weaker the

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/demosite"
+	"github.com/trawlfleet/trawl/internal/testkit/demosite"
 )
 
 // Task returns the first group of pattern in the message that sets the task, or "".

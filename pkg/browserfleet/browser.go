@@ -18,7 +18,7 @@ import (
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 
-	"github.com/trawlfleet/trawl/internal/resident"
+	"github.com/trawlfleet/trawl/internal/browser/memory"
 )
 
 const (
@@ -205,7 +205,7 @@ func (b *browser) memory() (bytes int64) {
 		return 0
 	}
 	for _, p := range info.ProcessInfo {
-		bytes += resident.Bytes(ctx, p.ID)
+		bytes += memory.Bytes(ctx, p.ID)
 	}
 	return bytes
 }

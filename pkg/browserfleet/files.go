@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
-	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
 // MaxDownloadBytes is the size of the largest download that a session takes.

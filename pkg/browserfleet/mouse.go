@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
-	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
 // hoverTime is how long the mouse rests on an element. A menu opens only for one that stays.

@@ -20,7 +20,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/stopwatch"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
 // Errors that a Pool and its sessions wrap.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
-	"github.com/trawlfleet/trawl/internal/stopwatch"
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 // MaxStorageItemBytes is the size of the largest [StorageItem] that is read from a session.

@@ -16,8 +16,8 @@ import (
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/proto"
 
-	"github.com/trawlfleet/trawl/internal/stopwatch"
-	"github.com/trawlfleet/trawl/internal/viewer"
+	"github.com/trawlfleet/trawl/internal/browser/takeover"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
 // ErrNoWindow means that this machine cannot show a window.
@@ -124,7 +124,7 @@ func openWindow(ctx context.Context, cfg Config) (_ *window, err error) {
 	if cfg.Bin, err = windowBrowser(cfg); err != nil {
 		return nil, err
 	}
-	html := strings.Replace(viewer.HTML, "<title>", windowPolicy+"<title>", 1) + "<style>" + viewer.CSS + "</style><script type=module>" + viewer.JS + "</script>"
+	html := strings.Replace(takeover.HTML, "<title>", windowPolicy+"<title>", 1) + "<style>" + takeover.CSS + "</style><script type=module>" + takeover.JS + "</script>"
 	place := []string{fmt.Sprintf("--window-size=%d,%d", viewportWidth, viewportHeight+barHeight)}
 	if cfg.showsWindows() {
 		html, place = html+"<body class=button-only>", []string{"--window-size=260,110", "--window-position=1100,0"}

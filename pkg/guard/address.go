@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 // A class says what kind of network an address is in.

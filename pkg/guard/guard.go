@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 // Config sets the operator's fence. The zero Config admits the public web.

@@ -3,7 +3,7 @@ package guard
 import (
 	"slices"
 
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 // Lists fence requests by host. An entry is an IP address, or a lower-case

@@ -19,7 +19,7 @@ import (
 
 	"golang.org/x/net/proxy"
 
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 // ErrProxyRefused means that an upstream proxy will not serve us, so that

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trawlfleet/trawl/internal/dataschema"
+	"github.com/trawlfleet/trawl/internal/job/dataschema"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/llm"
 )

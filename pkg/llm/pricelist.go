@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 //go:generate ../../scripts/prices prices.json

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/trawlfleet/trawl/internal/secretref"
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 // ownHeaders describe the connection or the exchange, which are Trawl's to manage.

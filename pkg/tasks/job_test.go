@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/lineage"
+	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )

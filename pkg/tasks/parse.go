@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"github.com/trawlfleet/trawl/internal/textfile"
+	"github.com/trawlfleet/trawl/internal/job/textfile"
 )
 
 // ParseJob reads a submission: a job as JSON, or one bare URL. It checks the

@@ -9,10 +9,10 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/trawlfleet/trawl/internal/condition"
-	"github.com/trawlfleet/trawl/internal/dataschema"
-	"github.com/trawlfleet/trawl/internal/secretref"
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/job/condition"
+	"github.com/trawlfleet/trawl/internal/job/dataschema"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 // Resolve checks the job, and returns it as the fleet runs it: with vars filled

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/secretref"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
 )
 
 // resolveSecrets checks that the job names each secret that it uses. It comes after resolveCredentials.

@@ -1,0 +1,123 @@
+package approval
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+)
+
+// grantLife is how long after its approval an action may take to send its requests.
+const grantLife = time.Minute
+
+// maxCovered is how many requests that must not be repeated one approval covers.
+const maxCovered = 1000
+
+// A grant is what an action has settled about the requests that it sets off.
+type grant struct {
+	acted   bool // there has been an action; before the first, all is the page's own doing
+	pressed bool // it has activated a button
+	byHand  bool // a person has taken over
+
+	reason string               // the model's
+	input  *browserfleet.Action // the last that reached a control, or nil
+	typed  string
+	dialog string // the text of the dialog that it has accepted
+
+	purpose  purpose
+	form     *browserfleet.Form // nil unless it was in or near one
+	inForm   bool               // that is a real one, of unknown purpose, whose script may send it
+	submits  bool               // the input sends a real form, or is a code that may send itself
+	formSent bool               // a login or a search has gone
+
+	// concern is set if the action's words speak of a consequence. Even its GET requests then wait.
+	concern string
+	// isSettled is set once the request that the action was for has gone. A later GET only refreshes the page.
+	isSettled bool
+
+	preapproved bool
+	approved    time.Time // when it was cleared, if it was
+	denial      error     // set once a person has denied one of its requests
+	confirmed   bool      // it has answered a dialog
+	sent        []string  // the writes that its approval has covered, and would not cover again
+	hasCovered  bool      // its approval has covered a write
+}
+
+// note takes in an input of the action.
+func (g *grant) note(a *browserfleet.Action, p purpose) {
+	g.acted = true
+	if a.Role != "" {
+		g.input = a
+	}
+	if a.Input == "type" {
+		g.typed = a.Typed
+		if p == forSearch { // which may send each key
+			g.purpose, g.form = p, a.Form
+		}
+		return
+	}
+	g.pressed = g.pressed || a.Role == "button" || a.Role == "clickable" || a.Role == "menuitem"
+	if a.Form != nil {
+		g.purpose, g.form, g.submits = p, a.Form, a.Submits
+		g.inForm = p == forAnything && a.Form.Method != "" && (a.Submits || a.Role == "button")
+	}
+}
+
+func (g *grant) isApproved() bool { return time.Since(g.approved) < grantLife }
+
+// hasPassword reports whether its form holds a password.
+func (g *grant) hasPassword() bool { return g.form != nil && passwordsIn(g.form.Fields) > 0 }
+
+// isTarget reports whether u is where its form goes.
+func (g *grant) isTarget(u *url.URL) bool {
+	if g.form == nil {
+		return false
+	}
+	target, err := url.Parse(g.form.Action)
+	return err == nil && target.Host == u.Host && target.Path == u.Path
+}
+
+// carriesInput reports whether a request has something that was typed, or that its form holds.
+func (g *grant) carriesInput(r *browserfleet.Request) bool {
+	const shortest = 2
+	entered := []string{g.typed}
+	if g.form != nil {
+		for _, f := range shownFields(g.form) {
+			entered = append(entered, f.Value)
+		}
+	}
+	return slices.ContainsFunc(append(valuesOf(r), queryValues(r.URL.RawQuery)...), func(sent value) bool {
+		isTypedSoFar := sent.text != "" && strings.HasPrefix(g.typed, sent.text)
+		return isTypedSoFar || slices.ContainsFunc(entered, func(text string) bool {
+			return len(text) >= shortest && strings.Contains(sent.text, text)
+		})
+	})
+}
+
+// cover reports whether its approval extends to a request, and notes that it has. One
+// that would pay or submit a second time is not covered, and with onlyFirst, none after the first.
+func (g *grant) cover(r *browserfleet.Request, onlyFirst bool) bool {
+	if !g.isApproved() {
+		return false
+	}
+	if !isWrite(r) {
+		return true
+	}
+	if onlyFirst && g.hasCovered {
+		return false
+	}
+	if r.Document || judgeRequest(r, true) != "" {
+		write := r.Method + " " + r.URL.String()
+		if slices.Contains(g.sent, write) || len(g.sent) >= maxCovered {
+			return false
+		}
+		g.sent = append(g.sent, write)
+	}
+	g.hasCovered = true
+	g.settle()
+	return true
+}
+
+func (g *grant) settle() { g.concern, g.isSettled = "", true }

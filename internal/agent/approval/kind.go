@@ -1,0 +1,91 @@
+package approval
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+var (
+	// idSegment matches a segment of a path that is a number, a UUID or a long run of hex digits.
+	idSegment = regexp.MustCompile(`^(\d+|[\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}|[\da-fA-F]{16,})$`)
+	// operationField matches the names of the fields by which programs choose among the operations at one address.
+	operationField = regexp.MustCompile(`(?i)^(\[\d+\]\.|params\.)?(_?method|_?action|op|operation|operationName|do|cmd|command|type|event|intent)$|sha256Hash$`)
+	// eventName matches the start of a message of Socket.IO.
+	eventName = regexp.MustCompile(`^\d+(?:/[^,]*,)?\d*\["([^"]*)"`)
+)
+
+// kindOf returns what a request has in common with others that do the same to other records.
+func kindOf(p *passage) tasks.RequestKind {
+	segments := strings.Split(p.URL.EscapedPath(), "/")
+	for i, segment := range segments {
+		segments[i] = strings.ReplaceAll(segment, "*", "%2A")
+		if idSegment.MatchString(segment) {
+			segments[i] = "*"
+		}
+	}
+	kind := tasks.RequestKind{Site: p.URL.Host, Method: p.Method, Path: "/" + strings.Join(segments[1:], "/"), Operation: operationOf(p.Request)}
+	if p.grant.concern != "" && p.grant.input != nil {
+		kind.Control = p.grant.input.Name
+	}
+	return kind
+}
+
+func operationOf(r *browserfleet.Request) string {
+	var parts []string
+	operations, _ := graphQLOperations(r)
+	for _, operation := range operations {
+		parts = append(parts, fmt.Sprintf("%s %s", operation.Operation, strings.Join(selectedNames(operation.SelectionSet), ",")))
+	}
+	values := append(queryValues(r.URL.RawQuery), valuesOf(r)...)
+	for _, v := range values {
+		if operationField.MatchString(v.name) {
+			parts = append(parts, v.name+"="+v.text)
+		}
+	}
+	for _, name := range []string{"X-Http-Method-Override", "Soapaction", "Next-Action", "X-Amz-Target"} {
+		if text := r.Header.Get(name); text != "" {
+			parts = append(parts, name+": "+text)
+		}
+	}
+	if len(parts) == 0 && r.Method == browserfleet.MethodSocket {
+		return messageShape(r.Body, values)
+	}
+	slices.Sort(parts)
+	return strings.Join(slices.Compact(parts), "; ")
+}
+
+// messageShape stands for the operation of a message that names none, since all of a socket's messages share its path.
+func messageShape(body string, values []value) string {
+	if event := eventName.FindStringSubmatch(body); event != nil {
+		return "event=" + event[1]
+	}
+	var names []string
+	for _, v := range values {
+		if v.name == "body" {
+			return number.ReplaceAllString(body, "*")
+		}
+		names = append(names, v.name)
+	}
+	return strings.Join(slices.Compact(names), ",")
+}
+
+func selectedNames(selections ast.SelectionSet) (names []string) {
+	for _, selection := range selections {
+		switch s := selection.(type) {
+		case *ast.Field:
+			names = append(names, s.Name)
+		case *ast.FragmentSpread:
+			names = append(names, "..."+s.Name)
+		case *ast.InlineFragment:
+			names = append(names, selectedNames(s.SelectionSet)...)
+		}
+	}
+	return names
+}

@@ -1,0 +1,232 @@
+package approval
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Limits on what a person is shown of a form or a request.
+const (
+	maxValues     = 100
+	maxValueSize  = 500
+	maxActionSize = 3000
+)
+
+// A matter is something that needs approval.
+type matter struct {
+	action  string
+	concern string
+	values  []tasks.FormValue
+	kinds   []tasks.RequestKind // that could be allowed for good
+
+	// key is the same for two matters that a person could not tell apart, but for a countdown.
+	key string
+	// isSensitive is false for a script's write of which nothing more is known. A flow may repeat one, to page through a list.
+	isSensitive bool
+}
+
+var (
+	// plumbing matches the fields that mean nothing to a person, and change by themselves.
+	plumbing     = regexp.MustCompile(`(?i)csrf|xsrf|nonce|captcha|authenticity|verificationtoken|^_*token$|^__(viewstate|eventvalidation)`)
+	passwordName = regexp.MustCompile(`(?i)passw|pwd|(^|\.)(pass|pin)$|senha|contrase|cvv|cvc`)
+	clock        = regexp.MustCompile(`\d+:\d\d(:\d\d)?`)
+)
+
+func keyOf(action string, values []tasks.FormValue) string {
+	return clock.ReplaceAllString(action, "") + noise.ReplaceAllString(fmt.Sprint(values), "")
+}
+
+func describeInput(a *browserfleet.Action) string {
+	text := fmt.Sprintf("%s %s %q", a.Input, a.Role, a.Name)
+	switch a.Input {
+	case "press":
+		text = fmt.Sprintf("press a key that activates %s %q", a.Role, a.Name)
+	case "type":
+		text = fmt.Sprintf("type into %s %q", a.Role, a.Name)
+	}
+	if a.Row != "" {
+		text += fmt.Sprintf(" in the row %q", a.Row)
+	}
+	if a.Dialog != "" {
+		text += fmt.Sprintf(" in the dialog %q", a.Dialog)
+	}
+	return text
+}
+
+func matterOfText(action, concern string) *matter {
+	return &matter{action: action, concern: concern, key: keyOf(action, nil), isSensitive: true}
+}
+
+// matterOfAction is for an input that has not been made yet.
+func matterOfAction(a *browserfleet.Action, concern string) *matter {
+	m := &matter{action: describeInput(a), concern: concern, values: formValues(a.Form), isSensitive: true}
+	if a.Href != "" {
+		m.action += fmt.Sprintf(", which opens %q", a.Href)
+	}
+	if a.Form != nil && a.Submits {
+		m.action += fmt.Sprintf(", which sends a form to %q", a.Form.Action)
+	}
+	m.key = keyOf(m.action, m.values)
+	return m
+}
+
+// matterOfRequests is for held requests of one action. With byItself, an approval would not cover the rest of that action.
+func matterOfRequests(held []*passage, concern string, byItself bool) *matter {
+	first := held[0]
+	input := first.grant.input
+	var form *browserfleet.Form
+	if input != nil {
+		form = input.Form
+	}
+	m := &matter{concern: concern, isSensitive: first.Document || first.grant.inForm || concern != concernWrite}
+	m.action = "send the request " + first.label()
+	if input != nil && (!byItself || first.Document) {
+		m.action = describeInput(input) + ", which sends " + first.label()
+	}
+	if first.grant.acted && !byItself {
+		m.concern += " An approval also covers what else this action sends within a minute."
+	}
+
+	var keys []string
+	for i, p := range held[:min(len(held), maxShownRequests)] {
+		values := requestValues(p.Request, form)
+		keys = append(keys, keyOf(p.label(), values))
+		if i > 0 {
+			m.action += ", and " + p.label()
+		}
+		if len(held) > 1 && len(values) > 0 {
+			m.values = append(m.values, tasks.FormValue{Name: "in the request", Value: p.label()})
+		}
+		m.values = append(m.values, values...)
+		if kind := kindOf(p); !byItself && !slices.Contains(m.kinds, kind) {
+			m.kinds = append(m.kinds, kind)
+		}
+	}
+	if more := len(held) - maxShownRequests; more > 0 {
+		m.action += fmt.Sprintf(", and %d more", more)
+	}
+	if !isWrite(first.Request) && !first.Document { // it may only prepare the write that sends the form
+		m.values = append(m.values, formValues(form)...)
+	}
+	slices.Sort(keys)
+	m.key = fmt.Sprint(keys) + keyOf("", formValues(form))
+	if input != nil {
+		m.key += keyOf(input.Row, nil)
+	}
+	return m
+}
+
+func (p *passage) label() string { return fmt.Sprintf("%s %q", p.Method, p.URL) }
+
+// formValues returns what a form shows. form may be nil.
+func formValues(form *browserfleet.Form) (values []tasks.FormValue) {
+	if form == nil {
+		return nil
+	}
+	for _, f := range form.Fields {
+		if name := cmp.Or(f.Label, f.Name); f.Value != "" && !plumbing.MatchString(name) {
+			values = append(values, tasks.FormValue{Name: name, Value: conceal(name, f.Value, &f)})
+		}
+	}
+	return values
+}
+
+// requestValues returns what a request sends, a line for each name, with the labels that its form has for them. form may be nil.
+func requestValues(r *browserfleet.Request, form *browserfleet.Form) (values []tasks.FormValue) {
+	sent := valuesOf(r)
+	if !isWrite(r) {
+		sent = queryValues(r.URL.RawQuery)
+	}
+	var names []string
+	texts := map[string][]string{}
+	for _, v := range sent {
+		if texts[v.name] == nil && !plumbing.MatchString(v.name) {
+			names = append(names, v.name)
+		}
+		texts[v.name] = append(texts[v.name], v.text)
+	}
+	for _, name := range names {
+		values = append(values, labeled(name, texts[name], form))
+	}
+	if r.Partial {
+		values = append(values, tasks.FormValue{Name: "…", Value: "and a file or other data that cannot be shown"})
+	}
+	return values
+}
+
+func labeled(name string, texts []string, form *browserfleet.Form) tasks.FormValue {
+	var fields []browserfleet.FormField
+	if form != nil {
+		fields = slices.DeleteFunc(slices.Clone(form.Fields), func(f browserfleet.FormField) bool {
+			return f.Name == "" || f.Name != name && !strings.HasSuffix(name, "."+f.Name)
+		})
+	}
+	v := tasks.FormValue{Name: name, Value: strings.Join(texts, ", ")}
+	if len(fields) == 0 {
+		v.Value = conceal(name, v.Value, &browserfleet.FormField{})
+		return v
+	}
+	field := &fields[0]
+	v.Value = conceal(name, v.Value, field)
+	if field.Type != "checkbox" && field.Type != "radio" { // whose label is that of a value
+		v.Name = cmp.Or(field.Label, name)
+	}
+	var labels []string
+	for _, text := range texts {
+		if i := slices.IndexFunc(fields, func(f browserfleet.FormField) bool { return f.Choices[text] != "" }); i >= 0 {
+			labels = append(labels, fields[i].Choices[text])
+		}
+	}
+	if label := strings.Join(labels, "; "); label != v.Value && v.Value != secret.Masked {
+		v.Label = label
+	}
+	return v
+}
+
+// conceal masks a password and a card's number and code.
+func conceal(name, text string, field *browserfleet.FormField) string {
+	isSecret := field.Type == "password" || hasHint(*field, "cc-number") || hasHint(*field, "cc-csc") || passwordName.MatchString(name)
+	if isSecret && text != "" {
+		return secret.Masked
+	}
+	return text
+}
+
+// question returns m as a person is shown it: masked, and only then cut to size, so that no cut leaves a part of a secret.
+func (m *matter) question(job *tasks.Job, action *grant, mask *secret.Mask) *tasks.Ask {
+	clipTo := func(size int, text string) string {
+		if text = mask.Text(text); len([]rune(text)) > size {
+			return fmt.Sprintf("%.*s…", size, text)
+		}
+		return text
+	}
+	clip := func(text string) string { return clipTo(maxValueSize, text) }
+	ask := &tasks.Ask{
+		Kind: tasks.AskApproval, Message: m.concern, Action: clipTo(maxActionSize, m.action),
+		Name: job.Name, Prompt: clip(job.Prompt), Reason: clip(action.reason), Text: clip(action.dialog),
+	}
+	if a := action.input; a != nil {
+		headings := slices.Compact([]string{a.Headline, a.Heading})
+		ask.Heading = clip(strings.Trim(strings.Join(headings, " / "), " /"))
+		ask.Text = cmp.Or(ask.Text, clip(a.Around))
+		ask.Ticked = a.Ticked
+	}
+	for _, v := range m.values[:min(len(m.values), maxValues)] {
+		ask.Values = append(ask.Values, tasks.FormValue{Name: clip(v.Name), Value: clip(v.Value), Label: clip(v.Label)})
+	}
+	if more := len(m.values) - maxValues; more > 0 {
+		ask.Values = append(ask.Values, tasks.FormValue{Name: "…", Value: fmt.Sprintf("and %d more", more)})
+	}
+	cannotBeKept := func(kind tasks.RequestKind) bool { return checkKind(kind) != nil || mask.Finds(kind.String()) }
+	if !slices.ContainsFunc(m.kinds, cannotBeKept) {
+		ask.Always = m.kinds
+	}
+	return ask
+}

@@ -1,0 +1,133 @@
+package approval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+)
+
+// ErrCaptcha is the error for an input that would reach a CAPTCHA, which no approval allows.
+var ErrCaptcha = errors.New("that is a CAPTCHA")
+
+var captchaFrame = regexp.MustCompile(`^https?://([^/]+\.)?(hcaptcha\.com/|challenges\.cloudflare\.com/|arkoselabs\.com/|captcha-delivery\.com/|[^/]+/recaptcha/)`)
+
+// Vet is for [browserfleet.SessionOptions]. It notes what an input is, for the requests that follow. The
+// question waits for those, since only they tell what would be sent, and a control may only open a dialog.
+func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
+	return g.inTurn(ctx, func() error {
+		a, err := look()
+		if err != nil {
+			return err
+		}
+		// Words choose the name that Enter is judged by, but not the one that it is preapproved by.
+		isPreapproved := g.isPreapproved(a)
+		a = likeliest(a)
+		isPreapproved = isPreapproved && g.isPreapproved(a)
+		if captchaFrame.MatchString(a.URL) {
+			return ErrCaptcha
+		}
+		if err := g.clearForeignTyping(ctx, a); err != nil {
+			return err
+		}
+		var concern string
+		var action grant
+		g.update(func() {
+			p := purposeOf(a, &g.login)
+			concern = judge(a, p)
+			g.grant.note(a, p)
+			g.grant.preapproved = g.grant.preapproved || isPreapproved
+			action = *g.grant
+		})
+		if concern == "" || !g.clearsInputs(&action) || a.Submits && !g.needsNobody(&action) {
+			g.update(func() { g.grant.concern = cmp.Or(g.grant.concern, concern) })
+			return nil
+		}
+		m := matterOfAction(a, concern)
+		return g.clearInput(ctx, m, g.cfg.Glance, func() bool {
+			again, err := look()
+			return err == nil && matterOfAction(likeliest(again), "").key == m.key
+		})
+	})
+}
+
+// clearForeignTyping has text approved that is to go into another site's frame, whose
+// scripts can read each key. The approval covers nothing else. It needs the turn.
+func (g *Gate) clearForeignTyping(ctx context.Context, a *browserfleet.Action) error {
+	if a.Typed == "" || a.FrameOrigin == "" {
+		return nil
+	}
+	var action grant
+	var page string
+	g.update(func() { action, page = *g.grant, g.page.URL })
+	origin, err := url.Parse(a.FrameOrigin)
+	isOwn := err == nil && origin.Host != "" && (sharesDomain(page, origin) || g.cfg.InScope(origin))
+	if isOwn || g.needsNobody(&action) || g.isPreapproved(a) {
+		return nil
+	}
+	typing := fmt.Sprintf("type %.500q into a frame of %q", a.Typed, a.FrameOrigin)
+	_, err = g.clear(ctx, matterOfText(typing, "That site is outside the job's scope, and can read what is typed."), &action, g.cfg.Glance, nil)
+	return err
+}
+
+// ExpectConsequence takes the model's word that the current action cannot be undone. Even its GET requests then wait.
+func (g *Gate) ExpectConsequence() {
+	g.update(func() { g.grant.concern = cmp.Or(g.grant.concern, "The agent says that it cannot be undone.") })
+}
+
+// clearsInputs reports whether an input whose words speak of a consequence is approved or recorded before it is made.
+func (g *Gate) clearsInputs(action *grant) bool { return g.holdsWrites() || g.needsNobody(action) }
+
+func (g *Gate) isPreapproved(a *browserfleet.Action) bool {
+	return a.Name != "" && slices.ContainsFunc(g.preapproved, func(name *regexp.Regexp) bool {
+		return name.MatchString(a.Name) || slices.ContainsFunc(a.Aliases, name.MatchString)
+	})
+}
+
+// VetURL is Vet for opening a URL.
+func (g *Gate) VetURL(ctx context.Context, u *url.URL) error {
+	concern := judgeLink(u)
+	if concern == "" {
+		return nil
+	}
+	return g.inTurn(ctx, func() error {
+		return g.clearInput(ctx, matterOfText(fmt.Sprintf("open %q", u), concern), g.cfg.Glance, nil)
+	})
+}
+
+// Confirm reports whether a dialog is to be accepted. What the page sends after one that warns waits.
+func (g *Gate) Confirm(ctx context.Context, d browserfleet.Dialog) bool {
+	return d.Type == "confirm" && g.inTurn(ctx, func() error {
+		concern := judgeDialog(d.Message)
+		var was grant
+		g.update(func() {
+			was = *g.grant
+			g.grant.confirmed, g.grant.dialog, g.grant.concern = true, d.Message, cmp.Or(was.concern, concern)
+		})
+		switch {
+		case !was.acted:
+			return errors.New("no action has raised it")
+		case concern == "" || !g.clearsInputs(&was) || was.isApproved() && !was.confirmed:
+			return nil
+		}
+		// An open dialog stops the page, which then takes no picture.
+		return g.clearInput(ctx, matterOfText(fmt.Sprintf("accept the dialog %q", d.Message), concern), nil, nil)
+	}) == nil
+}
+
+// clearInput is clear for the current action, whose requests it then covers. It needs the turn.
+func (g *Gate) clearInput(ctx context.Context, m *matter, glance func(context.Context) []byte, unchanged func() bool) error {
+	var action grant
+	g.update(func() { action = *g.grant })
+	if _, err := g.clear(ctx, m, &action, glance, unchanged); err != nil {
+		return err
+	}
+	g.update(func() { g.grant.approved = time.Now() })
+	return nil
+}

@@ -1,0 +1,194 @@
+// Package fetch owns the HTTP tiers: it gets one page with colly, within limits
+// on size, time and redirects, and after a refusal tries again with Chrome's
+// TLS handshake.
+package fetch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"time"
+
+	"github.com/gocolly/colly/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// MaxRedirects is the most redirects that one fetch follows.
+const MaxRedirects = 10
+
+// ErrRedirects is the error for more than MaxRedirects.
+var ErrRedirects = tasks.Errorf(tasks.CodeRedirects, "the page redirects more than the limit of %d times", MaxRedirects)
+
+// maxRemembered bounds each of the things that a Fetcher remembers about hosts.
+const maxRemembered = 10_000
+
+// A DialFunc opens a connection, as [net.Dialer.DialContext] does.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// A Fetcher gets pages over one pool of connections. It is safe for concurrent use.
+type Fetcher struct {
+	plain       *http.Transport
+	chrome      *chromeTransport
+	wantsChrome *lru.Cache[string, struct{}] // the domains for which only chrome has worked
+}
+
+// New returns a Fetcher that opens every connection through dial.
+func New(dial DialFunc) *Fetcher {
+	plain := &http.Transport{
+		DialContext:            markFailures(dial),
+		ForceAttemptHTTP2:      true,
+		DisableCompression:     true, // a body decodes itself, within limits
+		TLSHandshakeTimeout:    handshakeTimeout,
+		MaxIdleConns:           1024,
+		MaxIdleConnsPerHost:    16,
+		IdleConnTimeout:        time.Minute,
+		MaxResponseHeaderBytes: 256 << 10,
+	}
+	return &Fetcher{plain: plain, chrome: newChromeTransport(plain), wantsChrome: newSet()}
+}
+
+func newSet() *lru.Cache[string, struct{}] {
+	set, _ := lru.New[string, struct{}](maxRemembered) // it fails only for a size below 1
+	return set
+}
+
+// Close drops the idle connections.
+func (f *Fetcher) Close() {
+	f.plain.CloseIdleConnections()
+	f.chrome.closeIdleConnections()
+}
+
+// A Request names a page to get.
+type Request struct {
+	URL string
+	// Cookies came with the page that led here, if one did.
+	Cookies []page.Cookie
+	// Jar, if set, takes the place of the fetch's own cookies, and the Source then has none.
+	Jar Jar
+	// Patience is how long each request may wait for the start of its answer.
+	Patience time.Duration
+	// Admit is called before each request, redirects included. It may block, and
+	// change the request's headers. Its error ends the fetch.
+	Admit func(context.Context, Hop) error
+}
+
+// A Hop is one request of a fetch.
+type Hop struct {
+	URL       *url.URL
+	Header    http.Header
+	Redirects int  // how many led here
+	Stateful  bool // whether one of them set a cookie
+}
+
+// Get fetches a page, whatever its status. Cookies last for this one fetch.
+// Once a server has answered, the Source describes its last answer, even beside
+// an error.
+func (f *Fetcher) Get(ctx context.Context, req Request) (*page.Source, error) {
+	t, err := f.escalate(req, func(t *trip) error {
+		t.isPage = true
+		// NewCollector would let COLLY_* variables overrule these settings.
+		var c colly.Collector
+		c.Init()
+		c.SetClient(t.client())
+		c.Context = ctx
+		c.AllowURLRevisit = true        // the dispatcher knows what has been seen
+		c.ParseHTTPErrorResponse = true // the caller judges the status
+		c.MaxBodySize = 0               // colly would cut the body silently; trip refuses it
+		c.OnResponseHeaders(func(r *colly.Response) {
+			r.Headers.Del("Content-Type") // or colly would decode the charset, and ignore the page's own
+		})
+		c.OnResponse(func(r *colly.Response) { t.last.Body = r.Body })
+		return c.Visit(req.URL)
+	})
+	return t.last, err
+}
+
+// Stream is Get for a file that is read as it comes, of any type and size. If
+// the status is a success it passes the decoded body to read, which must set
+// its own limit. Only otherwise does the Source have a body.
+func (f *Fetcher) Stream(ctx context.Context, req Request, read func(url string, body io.Reader) error) (*page.Source, error) {
+	t, err := f.escalate(req, func(t *trip) error {
+		get, err := http.NewRequestWithContext(ctx, http.MethodGet, req.URL, nil)
+		if err != nil {
+			return err
+		}
+		resp, err := t.client().Do(get)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		if resp.StatusCode >= http.StatusMultipleChoices {
+			t.last.Body, err = io.ReadAll(resp.Body)
+			return err
+		}
+		return read(t.last.URL, resp.Body)
+	})
+	return t.last, err
+}
+
+// escalate makes a trip with the handshake that is known to work. If the site
+// refuses Go's, it makes another with Chrome's.
+func (f *Fetcher) escalate(req Request, run func(*trip) error) (t *trip, err error) {
+	attempt := func(transport func(*url.URL) http.RoundTripper) {
+		t = &trip{transport: transport, req: req}
+		err = run(t)
+		if wrapped, ok := errors.AsType[*url.Error](err); ok {
+			err = wrapped.Err // it only repeats the URL
+		}
+	}
+	attempt(f.remembered)
+	at := t.hop.URL
+	if at == nil || at.Scheme != "https" || t.used != f.plain || !t.refused(err) {
+		return t, err
+	}
+
+	domain := weburl.Domain(at.Hostname())
+	attempt(func(u *url.URL) http.RoundTripper {
+		if u.Scheme == "https" && weburl.Domain(u.Hostname()) == domain {
+			return f.chrome
+		}
+		return f.remembered(u)
+	})
+	if t.last != nil && !t.refused(err) {
+		f.wantsChrome.Add(domain, struct{}{})
+	}
+	return t, err
+}
+
+func (f *Fetcher) remembered(u *url.URL) http.RoundTripper {
+	if u.Scheme == "https" {
+		if _, ok := f.wantsChrome.Get(weburl.Domain(u.Hostname())); ok {
+			return f.chrome
+		}
+	}
+	return f.plain
+}
+
+func (t *trip) client() *http.Client {
+	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
+	for _, set := range t.req.Cookies {
+		u, urlErr := url.Parse(set.URL)
+		if cookie, err := http.ParseSetCookie(set.SetCookie); err == nil && urlErr == nil {
+			jar.SetCookies(u, []*http.Cookie{cookie})
+		}
+	}
+	client := &http.Client{Transport: t, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+		if len(via) > MaxRedirects {
+			return ErrRedirects
+		}
+		return nil
+	}}
+	if t.req.Jar == nil {
+		client.Jar = jar
+	}
+	return client
+}

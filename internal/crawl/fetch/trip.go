@@ -1,0 +1,125 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/pkg/guard"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// browserHeaders are those with which Chrome on Linux opens a page. They must
+// agree with one another, since sites check that they do.
+var browserHeaders = [][2]string{
+	{"User-Agent", "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36"},
+	{"Sec-Ch-Ua", `"Chromium";v="156", "Not_A Brand";v="24"`},
+	{"Sec-Ch-Ua-Mobile", "?0"},
+	{"Sec-Ch-Ua-Platform", `"Linux"`},
+	{"Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,*/*;q=0.8"},
+	{"Accept-Encoding", "gzip, deflate, br, zstd"},
+	{"Accept-Language", "en-US,en;q=0.9"},
+	{"Upgrade-Insecure-Requests", "1"},
+	{"Sec-Fetch-Dest", "document"},
+	{"Sec-Fetch-Mode", "navigate"},
+	{"Sec-Fetch-Site", "none"},
+	{"Sec-Fetch-User", "?1"},
+}
+
+// A trip is the transport of one fetch, and so sees each of its hops.
+type trip struct {
+	transport func(*url.URL) http.RoundTripper
+	req       Request
+	isPage    bool // the body must be a page, of a page's size
+
+	hop  Hop
+	used http.RoundTripper // for the last hop; nil if that was not admitted
+	last *page.Source
+}
+
+func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
+	t.hop.URL, t.used = req.URL, nil
+	if canonical, err := weburl.Parse(req.URL.String()); err == nil {
+		t.hop.URL = canonical // a Location header is not, yet
+	} else if !errors.Is(err, weburl.ErrScheme) {
+		return nil, tasks.Errorf(tasks.CodeRedirects, "the page redirects to a bad URL: %v", err)
+	}
+	t.hop.Header = headersFor(req)
+	if err := t.req.Admit(req.Context(), t.hop); err != nil {
+		return nil, err
+	}
+	if err := t.sendJar(req.Context()); err != nil {
+		return nil, err
+	}
+
+	ctx, cancel := context.WithCancelCause(req.Context())
+	impatience := time.AfterFunc(t.req.Patience, func() { cancel(&Error{Silent, timedOut(t.req.Patience)}) })
+	req = req.WithContext(ctx)
+	req.URL, req.Header, t.used = t.hop.URL, t.hop.Header, t.transport(t.hop.URL)
+	resp, err := t.used.RoundTrip(req)
+	impatience.Stop()
+	if err != nil {
+		cancel(classify(err))
+		return nil, context.Cause(ctx) // the earlier of the two causes
+	}
+	if err := guard.CheckAnswer(resp); err != nil {
+		_ = resp.Body.Close()
+		cancel(err)
+		return nil, err
+	}
+	t.fillJar(req.Context(), resp)
+	t.record(resp)
+	if err := t.openBody(ctx, cancel, resp); err != nil {
+		_ = resp.Body.Close()
+		return nil, err
+	}
+	return resp, nil
+}
+
+// headersFor makes each hop's headers afresh, so that none follows a redirect to
+// another site. Only those that the client derives from the hop's own URL stay.
+func headersFor(req *http.Request) http.Header {
+	header := make(http.Header, len(browserHeaders))
+	for _, pair := range browserHeaders {
+		header[pair[0]] = []string{pair[1]}
+	}
+	for _, name := range []string{"Cookie", "Authorization"} {
+		if values := req.Header[name]; values != nil {
+			header[name] = values
+		}
+	}
+	return header
+}
+
+func (t *trip) record(resp *http.Response) {
+	src := &page.Source{URL: t.hop.URL.String(), Status: resp.StatusCode, Header: resp.Header.Clone(), Cookies: slices.Clip(t.req.Cookies)}
+	if t.last != nil {
+		src.Cookies = t.last.Cookies
+	}
+	for _, line := range resp.Header.Values("Set-Cookie") {
+		src.Cookies = append(src.Cookies, page.Cookie{URL: src.URL, SetCookie: line})
+	}
+	for _, name := range []string{"Set-Cookie", "Content-Encoding", "Content-Length"} {
+		src.Header.Del(name) // they are of the exchange, and no longer true of the page
+	}
+	t.last, t.hop.Stateful = src, t.hop.Stateful || len(src.Cookies) > 0
+	t.hop.Redirects++
+}
+
+// refused reports whether the trip ended as a site that judges clients by their
+// handshake would end it.
+func (t *trip) refused(err error) bool {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Fault == Broken
+	}
+	if err != nil {
+		return false
+	}
+	_, challenged := page.IsChallenge(t.last)
+	return challenged || t.last.Status == http.StatusForbidden || t.last.Status == http.StatusNotAcceptable
+}

@@ -1,0 +1,53 @@
+package polite
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/trawlfleet/trawl/internal/crawl/fetch"
+	"github.com/trawlfleet/trawl/pkg/guard"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// maxHosts bounds what one task remembers of the hosts that it could not reach.
+const maxHosts = 100
+
+// Explain turns the failure of a request into a [*tasks.Error], and notes a
+// refusal for Denied.
+func (p *Pass) Explain(err error) error {
+	if known, ok := errors.AsType[*tasks.Error](err); ok {
+		return known
+	}
+	if failure, ok := errors.AsType[*fetch.Error](err); ok && failure.Fault == fetch.Broken {
+		return tasks.Errorf(tasks.CodeNetwork, "the site's answer was cut short or garbled: %v", err)
+	}
+	refusal, ok := errors.AsType[*guard.Refusal](err)
+	if !ok {
+		return tasks.Errorf(tasks.CodeNetwork, "the site could not be reached: %v", err)
+	}
+	p.mu.Lock()
+	if refusal.Host != "" && len(p.denied) < maxHosts {
+		p.denied[refusal.Host] = true
+	}
+	p.mu.Unlock()
+
+	code := tasks.CodeNotAllowed
+	switch refusal.Rule {
+	case guard.RuleScheme:
+		code = tasks.CodeBadScheme
+	case guard.RuleAddress, guard.RuleDoor:
+		code = tasks.CodePrivateAddress
+	case guard.RuleFleetBlock, guard.RuleJobBlock:
+		code = tasks.CodeBlocklisted
+	case guard.RuleFleetAllow, guard.RuleJobAllow:
+	}
+	return tasks.Errorf(code, "%v", refusal)
+}
+
+// Denied returns the hosts that were refused, sorted.
+func (p *Pass) Denied() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Sorted(maps.Keys(p.denied))
+}

@@ -1,0 +1,152 @@
+package recipe
+
+import (
+	"slices"
+
+	"github.com/trawlfleet/trawl/internal/extract/recipe/rule"
+)
+
+const (
+	// maxRules is the most rules in use for a field, which cover its template's variants.
+	maxRules = 6
+
+	// What a lesson read right, and one read wrong, weigh against a rule's frailty.
+	rightWeight = 10
+	wrongWeight = 30
+	// sturdy is the frailty of a rule that goes by a name or a label, and cuts nothing.
+	sturdy = 3
+	// maxFrailty is more than that of any rule worth a trial.
+	maxFrailty = 100
+)
+
+// choose puts the best candidates to use, and reports whether they account for the lessons.
+func (f *field) choose() (settled bool) {
+	for _, c := range f.Pool {
+		c.InUse = false
+	}
+	p := &panel{field: f}
+	p.convene()
+	if doubter := p.doubter(); doubter != nil {
+		p.add(doubter)
+		p.putOnTrial(0)
+		f.Rules = p.rules
+		return false
+	}
+	proven, unread := len(p.rules), f.Shown&^p.right|p.wrong
+	// That no rule finds a value says little, if they have often missed one that was there.
+	missed := (f.Shown &^ p.right).count()
+	f.Optional = f.Absent&^p.wrong != 0 && !f.mayHaveSlipped() && (missed < 2 || 8*missed < f.Shown.count())
+	// An optional value that has been seen in a new place must not pass for absent there.
+	if f.Optional || proven == 0 {
+		p.recruit(func(c *candidate) int {
+			if c.Wrong&^p.right != 0 || c.Right&^p.right == 0 {
+				return 0
+			}
+			return maxFrailty + rightWeight*(c.Right&^p.right).count()
+		})
+		p.putOnTrial(proven)
+	}
+	if f.Rules = p.rules; proven == 0 {
+		return f.Optional && minLessons*f.Unseen.count() <= f.Absent.count()
+	}
+	return 4*unread.count() <= (f.Shown | f.Absent).count()
+}
+
+// mayHaveSlipped reports whether the one page that lacked the value, by the
+// model's word, had one by that of a rule which has otherwise always been right.
+func (f *field) mayHaveSlipped() bool {
+	return f.Absent.count() == 1 && slices.ContainsFunc(f.Pool, func(c *candidate) bool { return c.Right == f.Shown && c.Wrong == f.Absent })
+}
+
+// A panel is the rules that have been chosen so far, with their record together.
+type panel struct {
+	*field
+	rules               []*rule.Rule
+	right, twice, wrong history // twice is where two of them were right
+	byFamily            [rule.Positional + 1]history
+}
+
+// convene picks rules until every lesson is read, and then until each is read by
+// two that work differently, as far as the pool allows.
+func (p *panel) convene() {
+	p.recruit(func(c *candidate) int {
+		if !c.isProven(p.right) || !p.maySpeakAlone(c) {
+			return 0
+		}
+		return rightWeight*(c.Right&^p.right).count() - wrongWeight*(c.Wrong&^p.wrong&^p.right).count()
+	})
+	p.recruit(func(c *candidate) int {
+		if !c.isProven(0) || len(p.rules) == 0 || !p.maySecond(c) {
+			return 0
+		}
+		return rightWeight * (c.Right &^ p.twice &^ p.byFamily[c.Rule.Family()]).count()
+	})
+}
+
+// maySpeakAlone asks more of a rule that goes by place, where the value may be left out.
+func (p *panel) maySpeakAlone(c *candidate) bool {
+	return p.Absent.count() <= c.Wrong.count() || c.Rule.IsAnchored() || c.Right.count() >= 2*minLessons && p.Absent.count() >= minLessons
+}
+
+// maySecond reports whether a second opinion is worth the calls that its mistakes
+// will cost. Of many frail rules, one may have been right so far by luck alone, so
+// a frail lead is checked even by a rule that has erred.
+func (p *panel) maySecond(c *candidate) bool {
+	if !p.maySpeakAlone(c) && !p.rules[0].Always {
+		return false
+	}
+	isSturdy := c.Rule.Frailty() <= sturdy
+	if c.Wrong&^p.wrong != 0 {
+		return isSturdy && p.rules[0].Frailty() > 2*sturdy
+	}
+	return isSturdy || 2*c.Right.count() > p.Shown.count()
+}
+
+// doubter returns a rule as sturdy as the panel's that has been right about every
+// value, and once found one that the model left out. More pages will tell who erred.
+func (p *panel) doubter() *candidate {
+	for _, c := range p.Pool {
+		if c.Right == p.Shown && c.Right != 0 && c.Wrong.count() == 1 && !c.isProven(0) &&
+			(p.right != p.Shown || c.Rule.Frailty() <= p.rules[0].Frailty()) {
+			return c
+		}
+	}
+	return nil
+}
+
+func (p *panel) putOnTrial(from int) {
+	for _, r := range p.rules[from:] {
+		r.Trial, r.Always, r.Fallback = true, false, false
+	}
+}
+
+// recruit adds the candidate that brings the most, for as long as one brings more than its frailty.
+func (p *panel) recruit(brings func(*candidate) int) {
+	for len(p.rules) < maxRules {
+		var best *candidate
+		var most int
+		for _, c := range p.Pool {
+			frailty := c.Rule.Frailty()
+			if len(p.rules) == 0 {
+				frailty = min(frailty, minLessons*rightWeight-1) // some pages offer nothing better
+			}
+			if gain := brings(c) - frailty; !c.InUse && gain > most {
+				best, most = c, gain
+			}
+		}
+		if best == nil {
+			return
+		}
+		p.add(best)
+	}
+}
+
+func (p *panel) add(c *candidate) {
+	r := c.Rule.Clone()
+	r.Always, r.Fallback = p.Shown&^(c.Right|c.Wrong) == 0, c.Wrong&p.right != 0 && c.Right&^p.right != 0
+	c.InUse, p.rules = true, append(p.rules, r)
+	p.wrong |= c.Wrong &^ p.right
+	p.twice |= c.Right & p.right
+	p.right |= c.Right
+	p.byFamily[r.Family()] |= c.Right
+}

@@ -1,0 +1,327 @@
+package recipe
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/extract/dom"
+	"github.com/trawlfleet/trawl/internal/extract/evidence"
+	"github.com/trawlfleet/trawl/internal/extract/recipe/rule"
+	"github.com/trawlfleet/trawl/internal/job/shape"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// The share of a recipe's pages that the model re-reads halves with each check
+	// that is passed, from firstAudit down to lastAudit.
+	firstAudit = 0.1
+	lastAudit  = 0.005
+	// leastFilterAudit is the least share under a prompt's condition, which may be wrong on only a few pages.
+	leastFilterAudit = 0.04
+	// maxUnchecked is how long after its last passed audit a recipe's next page is audited too.
+	maxUnchecked = time.Hour
+
+	// retryShare is the share of pages that still teach, where teaching has not paid.
+	retryShare = 0.05
+
+	// Past these, waiting for another task's lesson is unlikely to save a call.
+	maxStrays = 6
+	maxStrain = 16
+)
+
+// An Action is what to do with a page.
+type Action string
+
+// The actions.
+const (
+	Apply Action = "apply" // use Data, and ask the model for Remaining, if any
+	Skip  Action = "skip"  // the page holds no match
+	Ask   Action = "ask"   // ask the model now
+	Learn Action = "learn" // ask the model if [Book.Claim] allows; else wait, and plan again
+)
+
+// Options are what a job and its worker bring to a plan.
+type Options struct {
+	// Task and Position decide which pages are sampled. Between them they should
+	// differ for each page of each job. Pages that differ only in their position
+	// are sampled at even intervals, so that no run of them goes unchecked by chance.
+	Task     string
+	Position int
+	// Fetched is when the request for the page began. It may be zero.
+	Fetched time.Time
+	// Audit is the share of pages to re-read, in place of the adaptive one.
+	Audit *float64
+	// NoModel turns off every check that needs a model. Ask then means that the
+	// page cannot be read.
+	NoModel bool
+}
+
+// A Decision is the plan for one page.
+type Decision struct {
+	Action   Action
+	Template string // "" for a page like no other
+	Render   Render
+	// Judgment names the top-level fields that the template's pages do not spell out.
+	Judgment []string
+
+	// These are for Apply and Skip.
+	Recipe    string
+	Data      json.RawMessage
+	Evidence  map[string]tasks.Evidence
+	Remaining []string // top-level fields that are null in Data, and left to the model
+	Tokens    int64    // saved, going by the pages that the model has read
+
+	// Reason says why, for every action but Apply.
+	Reason string
+
+	// These are for Ask and Learn.
+	Teach bool // the model's answer is worth the write that [Book.Teach] costs
+	// Selecting is set if the model is asked because the prompt may pick among like pages, and says so.
+	Selecting string
+
+	stamp int // how far the template had come, for Claim
+	shape *shape.Shape
+}
+
+// Plan decides what to do with p. It does not change the book.
+func (b *Book) Plan(p *page.Page, opts Options) Decision {
+	if len(b.slots) > maxFields {
+		return Decision{Action: Ask, Reason: fmt.Sprintf("recipes cover at most %d fields", maxFields)}
+	}
+	v := newVisit(dom.New(p))
+	m := b.match(v)
+	const goldenStep = 0x9e3779b97f4a7c15 // its multiples spread more evenly than any other's
+	draw := float64((scatter(hash(0, opts.Task))+uint64(opts.Position)*goldenStep)>>11) / (1 << 53)
+	d := Decision{Action: Learn, Teach: true, Reason: m.doubt, stamp: b.Lessons, shape: b.shape}
+	if m.template == nil {
+		d.Judgment = b.commonJudgment()
+	} else {
+		d.Template, d.Render, d.Judgment, d.stamp = m.ID, m.Render, m.judgment(b.slots), m.Touched
+	}
+	switch {
+	case b.maySelect() && b.planSelection(&d, &m, opts, draw):
+	case m.template == nil && b.Strays >= maxStrays:
+		d.Action, d.Teach = Ask, b.Strays < 4*maxStrays || draw < retryShare
+	case m.template != nil && m.check(&d, v, opts, draw):
+		return b.apply(d, v, m)
+	}
+	if opts.NoModel {
+		d.Action, d.Teach = Ask, false
+	}
+	return d
+}
+
+// check reports whether the recipe may be used. If not, it tells d how to ask the model.
+func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
+	if m.mayMatch {
+		d.Action, d.Teach = Ask, m.Lessons < searchLessons || draw < searchShare
+		return false
+	}
+	if m.doubt != "" {
+		if m.State == Unlearnable || m.Strain >= maxStrain {
+			d.Action, d.Teach = Ask, draw < retryShare
+		}
+		return false
+	}
+	if opts.NoModel && !m.NoMatch && m.sameURL {
+		return true
+	}
+	if !m.Imported {
+		d.Reason = cmp.Or(m.shift(v), m.hint)
+	}
+	share := max(firstAudit/math.Exp2(float64(m.Streak)), lastAudit)
+	if m.Filter.isTrusted() {
+		share = max(share, leastFilterAudit)
+	}
+	if opts.Audit != nil {
+		share = *opts.Audit
+	}
+	switch {
+	case d.Reason != "":
+	case opts.NoModel:
+		return true
+	case m.predates(opts.Fetched):
+		// Its lesson would be of the old design.
+		d.Action, d.Teach, d.Reason = Ask, false, "the page was fetched before the site was seen to change"
+	case m.State == Suspect:
+		d.Reason = "the model has disagreed with the recipe"
+	case m.isStudying():
+		// The page costs a call either way, and only a whole reading teaches.
+		d.Action, d.Reason = Ask, "a field is still being learned"
+	case opts.Audit == nil && m.isStale(opts.Fetched):
+		d.Reason = "the recipe has not been audited for an hour"
+	case draw >= share:
+		return true
+	default:
+		d.Reason = "the page was drawn for an audit"
+		// Each early audit thins the rest, so they take turns. Otherwise a fast
+		// crawl would draw hundreds before the first had returned.
+		if opts.Audit != nil || draw < lastAudit {
+			d.Action = Ask
+		}
+	}
+	return false
+}
+
+// isStudying reports whether a field is left to the model just for want of rules, which may yet be found.
+func (t *template) isStudying() bool {
+	return !t.Imported && slices.ContainsFunc(slices.Collect(maps.Values(t.Fields)), func(f *field) bool {
+		return f.Model && !f.isJudged() && (t.Lessons < lastChance || f.hasPromisingState())
+	})
+}
+
+func (b *Book) apply(d Decision, v *visit, m match) Decision {
+	d.Action, d.Teach, d.Recipe, d.Remaining = Skip, false, m.name(), m.remaining(b.slots)
+	if len(d.Remaining) == 0 {
+		d.Tokens = m.meanTokens()
+	}
+	switch {
+	case m.NoMatch:
+		d.Reason = "pages like this one do not hold what was asked for"
+		return d
+	case m.fails:
+		d.Reason = "its record fails the prompt's condition, " + m.Filter.Where
+		return d
+	}
+	d.Action, d.Data, d.Evidence = Apply, m.data, map[string]tasks.Evidence{}
+	for pointer, reading := range m.readings {
+		for _, s := range reading.Sources {
+			d.Evidence[pointer+s.Pointer] = evidence.Cite(v.Doc, s.Element, s.Text)
+		}
+	}
+	return d
+}
+
+// commonJudgment spares second calls on a site whose pages share no template.
+func (b *Book) commonJudgment() (names []string) {
+	for _, slot := range b.slots {
+		var unseen, shown int
+		for _, t := range b.Templates {
+			if f := t.Fields[slot.Pointer]; f != nil {
+				unseen, shown = unseen+f.Unseen.count(), shown+f.Shown.count()
+			}
+		}
+		if isJudged(unseen, shown) {
+			names = append(names, shape.Top(slot.Pointer))
+		}
+	}
+	return slices.Compact(names)
+}
+
+// Complete returns Data with the model's answer for Remaining in it.
+func (d Decision) Complete(rest json.RawMessage) (json.RawMessage, error) {
+	var all, added map[string]json.RawMessage
+	if err := cmp.Or(json.Unmarshal(d.Data, &all), json.Unmarshal(rest, &added)); err != nil {
+		return nil, fmt.Errorf("complete a recipe's data: %w", err)
+	}
+	maps.DeleteFunc(added, func(name string, _ json.RawMessage) bool { return !slices.Contains(d.Remaining, name) })
+	maps.Copy(all, added)
+	object := map[string]any{}
+	for name, value := range all {
+		object[name] = value
+	}
+	return d.shape.Encode(object), nil
+}
+
+// A match is the template that a page falls to, and what its recipe makes of the page.
+type match struct {
+	kinship
+	result
+	mayMatch bool   // none like it has held a match, which does not show that it holds none
+	fails    bool   // the prompt's condition leaves it out
+	hint     string // why the model should see it, though the rules can read it
+}
+
+// match tries imported recipes first, since a person chose them.
+func (b *Book) match(v *visit) (m match) {
+	var noMatch *template
+	for _, t := range b.Templates {
+		if !t.Imported || !t.hasRecipe() || len(t.URLs) > 0 && !t.globs.Match(v.url) {
+			continue
+		}
+		if t.NoMatch {
+			noMatch = t
+		} else if r := b.read(t, v); r.doubt == "" {
+			return match{kinship: kinship{template: t}, result: r}
+		} else {
+			m.doubt = cmp.Or(m.doubt, r.doubt)
+		}
+	}
+	if noMatch != nil && m.doubt == "" {
+		return match{kinship: kinship{template: noMatch}}
+	}
+	kin := b.kin(v)
+	switch {
+	case len(kin) == 0:
+		m.doubt = cmp.Or(m.doubt, "no recipe covers pages like this one")
+	case kin[0].State == Unlearnable:
+		m.kinship, m.doubt = kin[0], "no recipe could be learned for pages like this one"
+	case !kin[0].hasRecipe():
+		m.kinship, m.doubt = kin[0], cmp.Or(m.doubt, "the recipe for pages like this one is still being learned")
+	case kin[0].NoMatch && !b.maySkip(kin[0].template):
+		// One that has shifted may be the first of a new template, and so waits its turn.
+		m.kinship, m.mayMatch, m.doubt = kin[0], kin[0].shift(v) == "", "pages like this one have held no match, but the next may"
+	case kin[0].NoMatch:
+		m = match{kinship: kin[0]}
+		if slices.ContainsFunc(kin, func(k kinship) bool { return k.sameURL && !k.NoMatch && b.looksFull(k.template, v) }) {
+			m.doubt = "the page looks both like those that hold a match and those that do not"
+		}
+	default:
+		m = match{kinship: kin[0], result: b.read(kin[0].template, v), hint: b.hint(kin[0].template, v)}
+	}
+	return m
+}
+
+// A result is what a recipe makes of a page.
+type result struct {
+	readings map[string]rule.Reading // by pointer
+	data     json.RawMessage
+	doubt    string // why it cannot be used
+}
+
+func (b *Book) read(t *template, v *visit) result {
+	r := result{readings: make(map[string]rule.Reading, len(b.slots))}
+	remaining := t.remaining(b.slots)
+	var data any
+	for _, slot := range b.slots {
+		f := t.Fields[slot.Pointer]
+		if f == nil || len(remaining) > 0 && slices.Contains(remaining, shape.Top(slot.Pointer)) {
+			continue
+		}
+		reading := f.read(v.Doc, slot)
+		if r.readings[slot.Pointer], data = reading, slot.Put(data, reading.Value); reading.Doubt != "" && r.doubt == "" {
+			r.doubt = fmt.Sprintf("%s, at %s: %s", t.name(), cmp.Or(slot.Pointer, "the value"), reading.Doubt)
+		}
+	}
+	if r.doubt != "" {
+		return r
+	}
+	r.data = b.shape.Encode(data)
+	if shape.IsEmpty(data) {
+		r.doubt = t.name() + " found nothing"
+	} else if err := b.lenient.Check(r.data); err != nil {
+		r.doubt = fmt.Sprintf("%s breaks the schema: %v", t.name(), err)
+	}
+	return r
+}
+
+// looksFull reports whether t's rules, proven or not, find all that its pages always have.
+func (b *Book) looksFull(t *template, v *visit) bool {
+	found := false
+	for _, slot := range b.slots {
+		f := t.Fields[slot.Pointer]
+		if f == nil || len(f.Rules) == 0 || f.Optional {
+			continue
+		}
+		if found = f.read(v.Doc, slot).Value != nil; !found {
+			break
+		}
+	}
+	return found
+}

@@ -1,0 +1,44 @@
+package agentworker
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/agent/approval"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func (t *task) newGate() *approval.Gate {
+	return approval.New(approval.Config{
+		Job: t.Spec, Keys: t.Keys, Ledger: t.Work, Allowances: t.cfg.Allowances, Ask: t.askPerson, Glance: t.glance,
+		InScope: t.Pass.InScope, Floor: t.cfg.MinApprove,
+		Warn: func(message string) { t.Emit(tasks.Event{Type: tasks.EventError, Message: message}) },
+	})
+}
+
+// askPerson waits for a person, where there may be one.
+func (t *task) askPerson(ctx context.Context, ask *tasks.Ask) (*tasks.Answer, error) {
+	patience := time.Duration(*t.Spec.AskTimeout)
+	if t.cfg.Unattended || patience == 0 {
+		t.Emit(tasks.Event{Type: tasks.EventAsk, URL: ask.URL, Action: ask.Action, Message: ask.Message})
+		if patience == 0 {
+			return nil, approval.Unanswered("ask_timeout is 0")
+		}
+		return nil, approval.Unanswered("an embedded run with no terminal waits for nobody")
+	}
+	ask.CanTakeOver = ask.Kind != tasks.AskApproval && t.cfg.OffersWindows && t.cfg.Browsers.CheckWindow() == nil
+	answer, err := t.Ask(ctx, ask, patience, t.session.YieldSlot)
+	if answer == nil && err == nil {
+		err = approval.Unanswered(fmt.Sprintf("nobody answered within %s", patience))
+	}
+	return answer, err
+}
+
+// glance returns a picture for a question, or nil if the page gives none at once.
+func (t *task) glance(ctx context.Context) []byte {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	picture, _ := t.session.ViewportScreenshot(ctx, *t.Spec.ScreenshotQuality)
+	return picture
+}

@@ -1,0 +1,231 @@
+package agentworker
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/extract"
+	"github.com/trawlfleet/trawl/internal/job/dataschema"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/llm"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A job's first failure waits between these times for its other pages to show who is at fault.
+const shortestLoneWait, longestLoneWait = time.Second, 20 * time.Second
+
+// A precedent is a request that the model has answered well.
+type precedent struct {
+	request llm.Request
+	isRight func(*llm.Reply) bool
+}
+
+// An attempt is one use of the model. If its reply was usable, it returns that as a precedent.
+type attempt func() (*precedent, error)
+
+// withSoundModel runs try, and returns its error if that is the page's own. If
+// the fault is the model's, it waits for the model and runs try again.
+func (t *task) withSoundModel(ctx context.Context, model string, try attempt) error {
+	watch := t.watchOf(model)
+	replies := watch.repliesTo(t.Spec.ID)
+	for {
+		if err := t.awaitSense(ctx, watch, replies); err != nil {
+			return err
+		}
+		inOutage := replies.isDown()
+		usable, err := try()
+		if usable != nil {
+			watch.markUsable()
+			t.noteSense(ctx, model, replies, usable)
+		}
+		if !isUnusableReply(err) {
+			return err
+		}
+
+		failure := tasks.AsError(err)
+		isPagesFault, err := t.blame(ctx, model, replies, failure)
+		if err != nil {
+			return err
+		}
+		// A model that has just recovered may have done so after this page's reply.
+		if isPagesFault && !inOutage {
+			return failure
+		}
+	}
+}
+
+// isUnusableReply reports whether the model was reached, and yet gave nothing that a task could use.
+func isUnusableReply(err error) bool {
+	failure, ok := errors.AsType[*tasks.Error](err)
+	return ok && !failure.Outage && (failure.Code == tasks.CodeSchemaMismatch || failure.Code == tasks.CodeModel)
+}
+
+// blame finds out whether an unusable reply is the page's fault. If not, the
+// task is to try again, once any outage that blame has recorded is over.
+func (t *task) blame(ctx context.Context, model string, replies *replyWatch, failure *tasks.Error) (isPagesFault bool, err error) {
+	hasFailedBefore := replies.suspect(t.ID)
+	known := replies.latestPrecedent()
+	isSound, err := t.answersRightly(ctx, model, known)
+	if err != nil {
+		return false, err
+	}
+	if isSound {
+		t.noteSense(ctx, model, replies, nil)
+		return true, nil
+	}
+
+	// A weak model may fail the test page and still read others. So with no
+	// precedent to go by, it takes a second page to make an outage.
+	if known == nil {
+		if hasFailedBefore && replies.isAlone() {
+			return true, nil
+		}
+		if err := t.awaitOtherPages(ctx, replies); err != nil {
+			return false, err
+		}
+		if !replies.failedFromTheStart() {
+			// If it passes the test now, it was out of order and has recovered.
+			hasRecovered, err := t.readsTestPage(ctx, model)
+			return !hasRecovered, err
+		}
+	}
+
+	name := t.cfg.Model.Model(model)
+	isNews := replies.fail(&outage{
+		code:   failure.Code,
+		reason: fmt.Sprintf("the model %q gives no usable reply, even for a test page (%.300s)", name, failure.Message),
+		advice: "Check LLM_MODEL and its server",
+	})
+	if isNews {
+		t.cfg.Logger.WarnContext(ctx, "the model's replies are unusable; work that needs it waits", "model", name, "error", failure)
+	}
+	return false, nil
+}
+
+// noteSense records that the model makes sense. usable may be nil.
+func (t *task) noteSense(ctx context.Context, model string, replies *replyWatch, usable *precedent) {
+	if replies.recover(usable) {
+		t.cfg.Logger.InfoContext(ctx, "the model is back", "model", t.cfg.Model.Model(model))
+	}
+}
+
+// awaitSense returns nil once the task may use the model. During an outage, a
+// task that can start afresh is put off, and what it has spent is kept for its return.
+func (t *task) awaitSense(ctx context.Context, watch *modelWatch, replies *replyWatch) error {
+	for {
+		wait, err := replies.admit(t.ID, watch.patience(t.cfg.Patience))
+		if wait == 0 {
+			return err
+		}
+		if !t.hasActed() {
+			replies.deposit(t.ID, t.Result.Usage)
+			return &store.Later{For: wait}
+		}
+		if err := t.sitOut(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+// reclaimUsage adds what the task spent before it was put off, once err is its outcome.
+func (t *task) reclaimUsage(err error) {
+	goesOn := errors.As(err, new(*store.Later)) || errors.Is(err, errHandedOn)
+	if goesOn || t.cfg.Model == nil || !t.Spec.NeedsModel() {
+		return
+	}
+	t.Result.Usage.Add(t.watchOf(t.Spec.Model).repliesTo(t.Spec.ID).withdraw(t.ID))
+}
+
+// awaitOtherPages waits, without a slot, until the model has read or failed
+// another page of the job, or no other is left.
+func (t *task) awaitOtherPages(ctx context.Context, replies *replyWatch) error {
+	const interval = 200 * time.Millisecond
+	defer stopwatch.Pause(ctx)()
+	if replies.isAlone() && t.Spec.Kind != tasks.KindAgent { // an agent steps aside in sitOut
+		if err := t.StepAside(ctx, func() {}); err != nil {
+			return err
+		}
+	}
+	for waited := time.Duration(0); waited < longestLoneWait && replies.isAlone(); waited += interval {
+		if waited >= shortestLoneWait && t.isLastTask(ctx) {
+			return nil
+		}
+		if err := t.sitOut(ctx, interval); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *task) isLastTask(ctx context.Context) bool {
+	progress, err := t.cfg.Queue.Status(ctx, t.Spec.ID)
+	return err == nil && progress.Open <= 1
+}
+
+// answersRightly puts requests to the model whose answers are known: the test
+// page, and then the precedent, which may be nil.
+func (t *task) answersRightly(ctx context.Context, model string, known *precedent) (bool, error) {
+	isRight, err := t.readsTestPage(ctx, model)
+	if isRight || err != nil || known == nil {
+		return isRight, err
+	}
+	reply, err := t.completeTest(ctx, known.request)
+	if err != nil {
+		return false, unlessWrongAnswer(err)
+	}
+	return known.isRight(reply), nil
+}
+
+var (
+	//go:embed testpage.html
+	testPage string
+	//go:embed testpage.schema.json
+	testSchema []byte
+)
+
+// readsTestPage reports whether the model can copy a random code from a tiny page.
+func (t *task) readsTestPage(ctx context.Context, model string) (bool, error) {
+	code := rand.Text()[:8]
+	p, err := page.Parse(page.Rendered("https://probe.invalid/", http.StatusOK, strings.ReplaceAll(testPage, "{{code}}", code)))
+	if err != nil {
+		return false, err
+	}
+	schema, err := dataschema.Compile(testSchema)
+	if err != nil {
+		return false, err
+	}
+
+	// One call settles it, so the reader's rounds of repair get the same reply.
+	var reply *llm.Reply
+	askOnce := func(ctx context.Context, req llm.Request) (_ *llm.Reply, err error) {
+		if reply == nil {
+			req.Model = cmp.Or(req.Model, model)
+			reply, err = t.completeTest(ctx, req)
+		}
+		return reply, err
+	}
+	answer, err := extract.Read(ctx, askOnce, p, extract.Question{Schema: schema})
+	if err != nil {
+		return false, unlessWrongAnswer(err)
+	}
+	var read struct{ Code string }
+	return json.Unmarshal(answer.Data, &read) == nil && read.Code == code, nil
+}
+
+// unlessWrongAnswer returns nil for an error that only means that a test was failed.
+func unlessWrongAnswer(err error) error {
+	if isUnusableReply(err) || tasks.AsError(err).Code == tasks.CodeTooLarge {
+		return nil
+	}
+	return err
+}

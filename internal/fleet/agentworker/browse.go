@@ -1,0 +1,254 @@
+package agentworker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A page that has settled and still looks like a shell may be waiting on a timer.
+const (
+	shellPatience = 3 * time.Second
+	shellPoll     = 250 * time.Millisecond
+)
+
+// A loadError says that the task's page did not open, and what it had asked for by then.
+type loadError struct {
+	error
+	resources []browserfleet.Resource
+}
+
+func (e *loadError) Unwrap() error { return e.error }
+
+// failedLoad returns the loadError in err, if the site may be at fault for it and nothing has judged that yet.
+func failedLoad(ctx context.Context, err error) (*loadError, bool) {
+	load, ok := errors.AsType[*loadError](err)
+	if !ok || errors.As(err, new(*store.Later)) || tasks.AsError(err).Outage {
+		return nil, false
+	}
+	return load, ctx.Err() != nil || errors.Is(err, browserfleet.ErrTimeout) || errors.Is(err, browserfleet.ErrUnreachable)
+}
+
+// browse opens the task's page in a fenced browser session, and calls use.
+func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error) (err error) {
+	t.EnterTier(tasks.TierBrowser)
+	tab, giveBack, err := t.takeTab(ctx)
+	if errors.Is(err, browserfleet.ErrCrashed) {
+		return &store.Lost{Cause: explainBrowser(err)}
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { giveBack(err == nil) }()
+	session := tab.Session
+	t.session = session
+	defer func() {
+		if err != nil && !errors.Is(err, errHandedOn) && !t.Committed() && session.BrowserDied(ctx) {
+			err = &store.Lost{Cause: explainBrowser(browserfleet.ErrCrashed)}
+		}
+	}()
+
+	takeOff, err := t.Wear(ctx, session)
+	if err != nil {
+		return err
+	}
+	defer takeOff()
+	if t.Page != nil {
+		t.Pass.NoteHandedPage(t.Page)
+	}
+	if err := t.open(ctx, session); err != nil {
+		return &loadError{err, session.Resources()}
+	}
+	err = use(session)
+	if t.Spec.Kind == tasks.KindAgent {
+		t.memory.BrowserBytes, t.memory.PageBytes = session.Memory(ctx)
+	}
+	return err
+}
+
+func (t *task) sessionOptions(b *tab) browserfleet.SessionOptions {
+	opts := browserfleet.SessionOptions{Proxy: b.proxy.URL(), Admit: b.admit, Timeout: time.Duration(t.Spec.NavTimeout), Conceal: &t.Keys.All}
+	if opts.Interactive = t.gate != nil; opts.Interactive {
+		opts.Vet, opts.Hold, opts.CutOff = t.gate.Vet, t.gate.Hold, b.proxy.Close
+	}
+	if len(t.Spec.Headers) > 0 {
+		opts.Headers = t.Pass.Headers
+	}
+	opts.DocumentHeaders = t.Pass.TunnelMark
+	opts.Fetched, opts.Cookies = t.handedOver()
+	return opts
+}
+
+// handedOver has the browser go on from where the mapper stopped, so that the
+// site need not serve the page twice.
+func (t *task) handedOver() (fetched *browserfleet.FetchedPage, cookies []browserfleet.InitialCookie) {
+	if cookies = t.jobCookies(); t.Page == nil {
+		return nil, cookies
+	}
+	src := t.Page.UTF8() // so that both tiers read the same text
+	if !src.Altered {
+		fetched = &browserfleet.FetchedPage{URL: src.URL, Header: src.Header, Body: src.Body}
+	}
+	for _, set := range src.Cookies {
+		if cookie, err := http.ParseSetCookie(set.SetCookie); err == nil {
+			cookies = append(cookies, browserfleet.InitialCookie{URL: set.URL, Cookie: cookie})
+		}
+	}
+	return fetched, cookies
+}
+
+// jobCookies returns the job's cookies as the start URL's site would have set them.
+func (t *task) jobCookies() (cookies []browserfleet.InitialCookie) {
+	site := url.URL{Scheme: "http", Host: t.Site, Path: "/"}
+	if strings.HasPrefix(t.Root, "https:") {
+		site.Scheme = "https"
+	}
+	domain := strings.TrimPrefix(site.Hostname(), "www.")
+	if _, err := netip.ParseAddr(domain); err == nil || !strings.Contains(domain, ".") {
+		domain = ""
+	}
+	// A secret that is bound to www is not for its siblings.
+	shared := t.Pass.Cookies(&url.URL{Scheme: site.Scheme, Host: cmp.Or(domain, site.Host)})
+	for name, value := range t.Pass.Cookies(&site) {
+		cookie := &http.Cookie{Name: name, Value: value, Path: "/", Secure: site.Scheme == "https"}
+		if _, isShared := shared[name]; isShared && !strings.HasPrefix(name, "__Host-") { // which a browser refuses with a domain
+			cookie.Domain = domain
+		}
+		cookies = append(cookies, browserfleet.InitialCookie{URL: site.String(), Cookie: cookie})
+	}
+	return cookies
+}
+
+// open navigates to the task's page.
+func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
+	err := session.Navigate(ctx, t.Target())
+	if err != nil && !errors.Is(err, browserfleet.ErrUnreachable) {
+		return err
+	}
+	// To the browser, a site that the proxy could not reach is just a 502.
+	if status := session.HTTPStatus(); err != nil || status == http.StatusBadGateway || status == http.StatusForbidden {
+		if u, parseErr := url.Parse(t.Target()); parseErr == nil && t.Pass.ProxyFailure(u.Hostname()) != nil {
+			return t.Pass.Judge(ctx, nil, t.Pass.ProxyFailure(u.Hostname()))
+		}
+	}
+	return err
+}
+
+// render returns the task's page as its scripts leave it, and takes the
+// pictures that the job asks of it.
+func (t *task) render(ctx context.Context) (p *page.Page, err error) {
+	err = t.browse(ctx, func(session *browserfleet.Session) (err error) {
+		if p, err = t.awaitContent(ctx, session); err != nil {
+			return err
+		}
+		// A script may have gone to a page that the crawl has already. Pictures would not survive asking.
+		if t.Strayed(p.URL) && !t.Spec.Wants(tasks.FormatScreenshot) && !t.Spec.Wants(tasks.FormatPDF) {
+			t.HandOff(store.NeedReading, p.URL, t.rendered)
+			return errHandedOn
+		}
+		t.Follow(p)
+		if err := t.Select(p.URL, p.Title); err != nil {
+			return err
+		}
+		return t.takePictures(ctx, session)
+	})
+	if load, ok := failedLoad(ctx, err); ok {
+		return nil, t.Pass.JudgeLoad(ctx, load.resources, tasks.AsError(explainBrowser(load.error)))
+	}
+	return p, err
+}
+
+// awaitContent returns the page once it is more than a shell, or has had its time.
+func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) (*page.Page, error) {
+	for began := time.Now(); ; {
+		src, err := t.capture(ctx, session)
+		if err != nil {
+			return nil, err
+		}
+		if err := t.Pass.Judge(ctx, src, nil); err != nil {
+			return nil, err
+		}
+		if err := t.CheckSession(src); err != nil {
+			return nil, err
+		}
+		if err := t.CheckStatus(src.Status); err != nil {
+			return nil, err
+		}
+		p, err := page.Parse(src)
+		if err != nil {
+			return nil, err
+		}
+		t.rendered = src
+		render := polite.Render{URL: p.URL, Resources: session.Resources(), IsEmpty: p.IsShell()}
+		if !render.IsEmpty || !t.mayYetFill(render, time.Since(began)) {
+			return p, t.Pass.JudgeRender(ctx, render)
+		}
+		if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// mayYetFill reports whether a shell is worth more waiting. A request that it has open gets nav_timeout.
+func (t *task) mayYetFill(shell polite.Render, waited time.Duration) bool {
+	limit := time.Duration(t.Spec.NavTimeout)
+	isAwaited := func(r browserfleet.Resource) bool { return r.Open && r.Unanswered < limit }
+	return waited < shellPatience || waited < limit && slices.ContainsFunc(shell.Resources, isAwaited)
+}
+
+// capture returns the page that the session shows now.
+func (t *task) capture(ctx context.Context, session *browserfleet.Session) (*page.Source, error) {
+	doc, err := session.Document(ctx, page.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	t.Result.FinalURL, t.Result.HTTPStatus = doc.URL, doc.Status
+	src := page.Rendered(t.Keys.Strict.Text(doc.URL), doc.Status, t.Keys.Strict.Text(doc.HTML))
+	for name, values := range doc.Header {
+		if name != "Content-Type" {
+			src.Header[name] = values
+		}
+	}
+	return src, nil
+}
+
+func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) error {
+	var shotErr, printErr error
+	if t.Spec.Wants(tasks.FormatScreenshot) {
+		t.Result.Screenshot, shotErr = session.Screenshot(ctx, *t.Spec.ScreenshotQuality)
+	}
+	if t.Spec.Wants(tasks.FormatPDF) {
+		t.Result.PDF, printErr = session.PDF(ctx)
+	}
+	return cmp.Or(shotErr, printErr)
+}
+
+// explainBrowser gives a failure on the browser tier its code.
+func explainBrowser(err error) error {
+	switch {
+	case err == nil || errors.Is(err, errHandedOn) || errors.As(err, new(*tasks.Error)) || errors.As(err, new(*store.Later)):
+		return err
+	case errors.Is(err, browserfleet.ErrTimeout):
+		return tasks.Errorf(tasks.CodeTimeout, "%v; raise nav_timeout to wait longer", err)
+	case errors.Is(err, browserfleet.ErrUnreachable):
+		return tasks.Errorf(tasks.CodeNetwork, "%v", err)
+	case errors.Is(err, browserfleet.ErrTooLarge):
+		return page.ErrTooLarge
+	case errors.Is(err, browserfleet.ErrBusy):
+		return tasks.Errorf(tasks.CodeBrowser, "%v; raise TRAWL_BROWSER_POOL_SIZE or TRAWL_BROWSER_ACQUIRE_TIMEOUT", err)
+	}
+	return tasks.Errorf(tasks.CodeBrowser, "%v", err)
+}

@@ -1,0 +1,100 @@
+package agentworker
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"image/jpeg"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// screenInterval keeps a page that never stops moving to 15 pictures a second.
+const screenInterval = time.Second / 15
+
+// takeOver leaves the page to the person who has asked for it, until they hand it back or are gone.
+func (t *task) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answer) error {
+	if !answer.Live {
+		return t.session.TakeOver(ctx)
+	}
+	line, err := t.Line(ctx, ask)
+	if err != nil {
+		return err
+	}
+	defer line.HangUp()
+	relaying, stop := context.WithCancel(ctx)
+	var relays sync.WaitGroup
+	defer relays.Wait()
+	defer stop()
+
+	inputs, latest := make(chan browserfleet.Input), make(chan browserfleet.Screen, 1)
+	relays.Go(func() { relayInputs(relaying, line, inputs) })
+	relays.Go(func() { t.relayScreens(relaying, line, latest) })
+	return t.session.Mirror(ctx, inputs, func(screen browserfleet.Screen) {
+		select {
+		case <-latest: // which has not been sent, and no longer need be
+		default:
+		}
+		latest <- screen
+	})
+}
+
+func relayInputs(ctx context.Context, line *store.Line, inputs chan<- browserfleet.Input) {
+	defer close(inputs)
+	for {
+		data, err := line.Receive(ctx)
+		if err != nil {
+			return
+		}
+		var in browserfleet.Input
+		if json.Unmarshal(data, &in) != nil {
+			continue
+		}
+		select {
+		case inputs <- in:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (t *task) relayScreens(ctx context.Context, line *store.Line, latest <-chan browserfleet.Screen) {
+	for stopwatch.Sleep(ctx, screenInterval) == nil {
+		select {
+		case screen := <-latest:
+			_ = line.Send(encodeScreen(t.mask(screen))) // the next change brings another
+		case <-ctx.Done():
+		}
+	}
+}
+
+// mask does for a screen's texts what the session has done for its picture.
+func (t *task) mask(screen browserfleet.Screen) browserfleet.Screen {
+	screen.Tabs = slices.Clone(screen.Tabs)
+	for i := range screen.Tabs {
+		t.Keys.All.Each(&screen.Tabs[i])
+	}
+	if t.Keys.All.Each(&screen.Refusal); screen.Dialog != nil {
+		screen.Dialog = new(*screen.Dialog)
+		t.Keys.All.Each(&screen.Dialog.Message)
+	}
+	return screen
+}
+
+// encodeScreen coarsens a picture that would not fit in a message.
+func encodeScreen(screen browserfleet.Screen) []byte {
+	const roomForPicture, coarse = store.MaxLineBytes / 2, 30
+	if len(screen.JPEG) > roomForPicture {
+		var smaller bytes.Buffer
+		if picture, err := jpeg.Decode(bytes.NewReader(screen.JPEG)); err == nil && jpeg.Encode(&smaller, picture, &jpeg.Options{Quality: coarse}) == nil {
+			screen.JPEG = smaller.Bytes()
+		}
+	}
+	data, _ := json.Marshal(screen) // it has only strings and numbers
+	return data
+}

@@ -1,0 +1,169 @@
+package agentworker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"regexp"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/llm"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Patience is how long model work waits for a model that is down, before it fails.
+type Patience struct {
+	// Stranger is for a model that has never given this worker a usable reply, and Known for one that has.
+	Stranger, Known time.Duration
+}
+
+// callModel makes a call, and sits out an outage. A request that keeps failing
+// while the model answers others fails its task. The error may be a [*store.Later].
+func (t *task) callModel(ctx context.Context, req llm.Request) (*llm.Reply, error) {
+	watch := t.watchOf(req.Model)
+	// A request gets one more try after it fails alone, in case an outage ended just before the probe.
+	hasFailedAlone, hasStalledAlone := false, false
+	for {
+		if err := t.awaitModel(ctx, req.Model); err != nil {
+			return nil, err
+		}
+		began := time.Now()
+		reply, err := t.callInTime(ctx, req, watch, hasStalledAlone)
+		failure, isFailure := errors.AsType[*llm.Error](err)
+		switch {
+		case errors.Is(err, errStalled) && hasStalledAlone:
+			return nil, t.stallError(req.Model)
+		case errors.Is(err, errStalled):
+			othersWereAnswered := watch.silentFor() < time.Since(began)
+			hasStalledAlone = othersWereAnswered || t.probe(ctx, req.Model)
+			if !hasStalledAlone {
+				t.noteOutage(ctx, req.Model, tasks.CodeTimeout, errSilent)
+			}
+		case !isFailure:
+			return reply, err
+		case failure.Kind != llm.KindUnavailable:
+			return nil, t.placeRefusal(ctx, req.Model, failure)
+		case failure.IsRateLimit() || errors.Is(err, errSilent) || !t.probe(ctx, req.Model):
+			t.noteOutage(ctx, req.Model, tasks.CodeModel, failure)
+		case hasFailedAlone:
+			return nil, err
+		default:
+			hasFailedAlone = true
+		}
+	}
+}
+
+// noteOutage makes work that needs a model wait for it.
+func (t *task) noteOutage(ctx context.Context, model string, code tasks.Code, failure *llm.Error) {
+	if ctx.Err() != nil {
+		return // the probe was cut short, and shows nothing
+	}
+	name := t.cfg.Model.Model(model)
+	o := &outage{
+		code:        code,
+		reason:      fmt.Sprintf("the model %q is unavailable: %v", name, failure),
+		isRateLimit: failure.IsRateLimit(),
+		askedPause:  failure.RetryAfter,
+	}
+	switch {
+	case o.isRateLimit:
+		o.advice = "Check the account's rate limits"
+	case failure.Status >= http.StatusInternalServerError:
+		o.advice = "Try again later"
+	default:
+		o.advice = "Check LLM_BASE_URL"
+	}
+	if t.watchOf(model).fail(o) {
+		t.cfg.Logger.WarnContext(ctx, "the model is unavailable; work that needs it waits", "model", name, "error", failure)
+	}
+}
+
+// wordWithDigit matches what differs between two of the same error, such as a request's id.
+var wordWithDigit = regexp.MustCompile(`\S*\d\S*`)
+
+// placeRefusal finds out whether a 400 or a 403 is about one request or about
+// all of them. Providers use both statuses for both, in words that no list can
+// keep up with. It returns the failure with the kind that fits.
+func (t *task) placeRefusal(ctx context.Context, model string, failure *llm.Error) error {
+	isForbidden := failure.Status == http.StatusForbidden && !failure.IsBilling()
+	if failure.Kind != llm.KindBadRequest && !isForbidden {
+		return failure
+	}
+	pingFailure := t.ping(ctx, model)
+	placed := *failure
+	switch {
+	case pingFailure != nil && pingFailure.Kind == llm.KindRejected:
+		return pingFailure
+	case pingFailure != nil && wordWithDigit.ReplaceAllString(pingFailure.Message, "") == wordWithDigit.ReplaceAllString(failure.Message, ""):
+		placed.Kind = llm.KindRejected
+	default:
+		placed.Kind = llm.KindBadRequest
+	}
+	return &placed
+}
+
+// probe reports whether the model takes calls just now.
+func (t *task) probe(ctx context.Context, model string) bool {
+	failure := t.ping(ctx, model)
+	return failure == nil || failure.Kind != llm.KindUnavailable
+}
+
+// ping makes a tiny call, off the task's clock. A model that needs longer for it
+// than the task has for everything counts as silent.
+func (t *task) ping(ctx context.Context, model string) *llm.Error {
+	const shortestLimit = 10 * time.Second
+	defer stopwatch.Pause(ctx)()
+	ctx, cancel := context.WithTimeout(ctx, max(time.Duration(t.Spec.Timeout), shortestLimit))
+	defer cancel()
+	return t.cfg.Model.Ping(ctx, model)
+}
+
+// awaitModel returns nil once the model is taken to be up. A task that has
+// nothing to lose is put off meanwhile, so that its slot serves other work.
+func (t *task) awaitModel(ctx context.Context, model string) error {
+	watch := t.watchOf(model)
+	for {
+		if watch.claimProbe() && t.probe(ctx, model) && watch.recover() {
+			t.cfg.Logger.InfoContext(ctx, "the model is back", "model", t.cfg.Model.Model(model))
+		}
+		wait, err := watch.check(watch.patience(t.cfg.Patience))
+		if wait == 0 {
+			return err
+		}
+		wait += rand.N(wait / 4)
+		if t.Result.Usage.Calls == 0 && !t.hasActed() {
+			return &store.Later{For: wait}
+		}
+		if err := t.sitOut(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+// hasActed reports whether the task is an agent that cannot start afresh.
+func (t *task) hasActed() bool { return len(t.Result.Steps) > 0 || t.Committed() }
+
+// sitOut waits in place, off the task's clock. An agent gives up its slot, and keeps its page.
+func (t *task) sitOut(ctx context.Context, wait time.Duration) error {
+	defer stopwatch.Pause(ctx)()
+	if t.Spec.Kind == tasks.KindAgent && t.session != nil {
+		if err := t.StepAside(ctx, t.session.YieldSlot); err != nil {
+			return err
+		}
+	}
+	return stopwatch.Sleep(ctx, wait)
+}
+
+// putOffCheaply keeps a page that was rendered, if its task is put off, so that
+// each try need not render it again.
+func (t *task) putOffCheaply(err error) error {
+	if errors.As(err, new(*store.Later)) && t.rendered != nil && t.Result.Screenshot == nil && t.Result.PDF == nil {
+		t.HandOff(store.NeedModel, t.rendered.URL, t.rendered)
+		return errHandedOn
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/trawlfleet/trawl/internal/credentials/profile"
+	"github.com/trawlfleet/trawl/internal/frontend/browsercmd"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+)
+
+// A Cockpit says who drives a hands-on browser.
+type Cockpit struct {
+	// Name is the session's.
+	Name string
+	// ByHand is set for the operator's own commands, and not for a model's.
+	ByHand bool
+	// OpenFile opens the files that commands name.
+	OpenFile func(name string, flag int, perm os.FileMode) (*os.File, error)
+}
+
+// NewPilot returns a hands-on browser behind the guard, with the lists and profiles of the
+// fleet at NATS_URL or else of embedded runs. closePilot ends its session.
+func NewPilot(ctx context.Context, s *Settings, c Cockpit, log *slog.Logger) (_ *browsercmd.Pilot, closePilot func(), err error) {
+	n, err := newNode(s, "trawl", nil, log)
+	if err != nil {
+		return nil, nil, err
+	}
+	home, closeHome, err := OpenHome(ctx, s, log)
+	if err != nil {
+		n.close()
+		return nil, nil, err
+	}
+	n.rules.Home = home.Rules
+	p := browsercmd.New(browsercmd.Config{
+		Name: c.Name, ByHand: c.ByHand, OpenFile: c.OpenFile, Guard: n.guard, Downloads: filepath.Join(s.DataDir, "downloads", c.Name),
+		Browser:  browserfleet.Config{Bin: s.BrowserBin, CDPURL: s.BrowserCDPURL, Visible: !s.BrowserHeadless, Args: splitArgs(s.BrowserArgs), Logger: log},
+		Profiles: func() *profile.Store { return Profiles(s, home, log) },
+	})
+	return p, func() {
+		p.Close()
+		closeHome()
+		n.close()
+	}, nil
+}

@@ -1,0 +1,166 @@
+package dispatcher
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/job/lineage"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// admit decides on a submission. A new term may read it again, so each step
+// here can be repeated.
+func (t *term) admit(ctx context.Context, in store.Input, submission *store.Submission) error {
+	// What was refused stays refused, though the cause may have gone since.
+	if ended, err := t.Queue.Summary(ctx, tasks.ReceiptID(in.Seq)); ended != nil || err != nil {
+		if err == nil {
+			_, err = t.Queue.PutVerdict(ctx, in.Seq, store.Verdict{Job: ended.Job})
+		}
+		return err
+	}
+	if submission.Err != nil {
+		return t.refuse(ctx, in, "", tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v; submit it again", submission.Err))
+	}
+	written, err := tasks.ParseJob(submission.Data)
+	if submission.Data = nil; err != nil { // it may be large
+		return t.refuse(ctx, in, written.ID, err)
+	}
+	spec, err := written.Resolve()
+	if err != nil {
+		return t.refuse(ctx, in, written.ID, err)
+	}
+	spec.ID = cmp.Or(spec.ID, tasks.ReceiptID(in.Seq))
+	digest, urls := lineage.Digest(spec), spec.URLs
+	requestedID, belowFloor := written.ID, written.CheckFloor(t.MinApprove)
+	spec.URLs = nil
+
+	record, err := t.Queue.Job(ctx, spec.ID)
+	switch {
+	case err != nil:
+		return err
+	case record == nil && belowFloor != nil:
+		return t.refuse(ctx, in, requestedID, belowFloor)
+	case record == nil:
+		record = &store.JobRecord{
+			Spec: spec.RaisedTo(t.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(), TraceParent: submission.TraceParent, Reading: store.CurrentReading,
+		}
+		refusal, err := t.accept(ctx, record)
+		if err != nil {
+			return err
+		}
+		if refusal != nil {
+			return t.refuse(ctx, in, requestedID, refusal)
+		}
+	case record.Receipt == in.Seq:
+	case record.Digest == digest:
+		return t.repeat(ctx, in, spec.ID)
+	default:
+		used := tasks.Errorf(tasks.CodeIDUsed, "id: %q belongs to a different job; choose another id, or leave it out", spec.ID)
+		used.Field = "id"
+		return t.refuse(ctx, in, spec.ID, used)
+	}
+
+	if j := t.jobs[spec.ID]; j != nil && j.cursor == 0 {
+		if err := t.start(ctx, j, urls); err != nil {
+			return err
+		}
+		j.cursor = in.Seq
+		j.decide(change{Admitted: true})
+		t.Logger.InfoContext(ctx, "job accepted", "job", spec.ID, "kind", spec.Kind, "urls", len(urls))
+	}
+	_, err = t.Queue.PutVerdict(ctx, in.Seq, store.Verdict{Job: spec.ID})
+	return err
+}
+
+// accept records a new job and opens it, or else returns why it is refused.
+func (t *term) accept(ctx context.Context, record *store.JobRecord) (refusal, err error) {
+	if time.Since(t.hadRoom) > 100*time.Millisecond {
+		if refusal, err = t.Queue.CheckRoom(ctx); refusal != nil || err != nil {
+			return refusal, err
+		}
+		t.hadRoom = time.Now()
+	}
+	select {
+	case t.janitor.door <- struct{}{}:
+		defer func() { <-t.janitor.door }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if record.Since, refusal, err = t.baseline(ctx, record.Spec); refusal != nil || err != nil {
+		return refusal, err
+	}
+	if refusal, err = t.checkRetry(ctx, record); refusal != nil || err != nil {
+		return refusal, err
+	}
+	if err := t.Queue.FreeID(ctx, record.Spec.ID); err != nil {
+		return nil, err
+	}
+	if err := t.Queue.PutJob(ctx, record); err != nil {
+		return nil, err
+	}
+	return nil, t.open(ctx, record)
+}
+
+// admitSlice is about how many of a new job's tasks share one journal write.
+const admitSlice = 2000
+
+// start makes a job's first tasks. After a crash, it passes over those that are there.
+func (t *term) start(ctx context.Context, j *job, urls []string) error {
+	t.touched[j] = true
+	if j.spec.RetryOf != "" {
+		if err := t.inherit(ctx, j); err != nil {
+			return err
+		}
+	}
+	over := map[string]int{}
+	for some := range slices.Chunk(urls, admitSlice) {
+		j.start(some, over)
+		if err := t.commitIfLarge(ctx, j); err != nil {
+			return err
+		}
+	}
+	for site, n := range over {
+		j.decide(change{Drop: &drop{site, map[tasks.DropReason]int{tasks.DropLimit: n}}})
+	}
+	return nil
+}
+
+// repeat answers a job that has been submitted before. It starts no work.
+func (t *term) repeat(ctx context.Context, in store.Input, id string) error {
+	first, err := t.Queue.PutVerdict(ctx, in.Seq, store.Verdict{Job: id, Repeat: true})
+	if !first {
+		return err
+	}
+	summary, err := t.Queue.Summary(ctx, id)
+	if summary == nil {
+		return err
+	}
+	return t.Queue.Announce(ctx, id, summary)
+}
+
+// refuse stores the refusal under the receipt, which leaves the requested id free.
+func (t *term) refuse(ctx context.Context, in store.Input, requestedID string, cause error) error {
+	summary := store.Refusal(tasks.ReceiptID(in.Seq), requestedID, cause)
+	summary.Submitted = in.Time.UTC()
+	first, err := t.Queue.PutSummary(ctx, summary)
+	if err != nil {
+		return err
+	}
+	if first {
+		t.Logger.InfoContext(ctx, "job refused", "job", summary.Job, "cause", summary.Error.Message)
+	}
+	if first && tasks.ValidID(requestedID) && !tasks.IsReceiptID(requestedID) {
+		owner, err := t.Queue.Job(ctx, requestedID)
+		if err == nil && owner == nil {
+			err = t.Queue.Announce(ctx, requestedID, summary)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err = t.Queue.PutVerdict(ctx, in.Seq, store.Verdict{Job: summary.Job})
+	return err
+}

@@ -1,0 +1,181 @@
+package dispatcher
+
+import (
+	"context"
+	"slices"
+
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// maxAuditTries is how many pages are tried for the audit of a recipe's last stretch, if they show nothing either way.
+const maxAuditTries = 3
+
+// A recipeResult is a result that a recipe gave, with what it takes to read its page again.
+type recipeResult struct {
+	task *task
+	done *done
+}
+
+// corrections is the account of a job's results that may be wrong. Like the rest
+// of a job, it follows from the journal.
+type corrections struct {
+	stretches  store.Stretches[recipeResult]
+	failures   map[string]*tasks.Error // by recipe, why the last of those audits failed, if it did
+	auditTries map[string]int          // by recipe, the audits of its last stretch that have shown nothing
+	doubted    map[string]int          // by recipe, its results that have been put in doubt
+
+	due      []recipeResult   // in doubt, and with no task yet
+	replaces map[taskID]*done // by the task that reads a page again, the result that it is to replace
+	replaced []taskID         // the tasks whose results have been replaced
+	removed  int              // how many of those this term has taken out of the record
+}
+
+func newCorrections() corrections {
+	return corrections{failures: map[string]*tasks.Error{}, auditTries: map[string]int{}, doubted: map[string]int{}, replaces: map[taskID]*done{}}
+}
+
+// noteResult follows a task's result. It returns the result that this one replaces, or nil.
+func (c *corrections) noteResult(t *task, d *done) (replaced *done) {
+	if d.Standing != nil {
+		_, doubted := c.stretches.Add(d.Standing, recipeResult{t, d})
+		c.doubt(doubted)
+	}
+	replaced = c.replaces[t.id]
+	if replaced != nil {
+		delete(c.replaces, t.id)
+		c.replaced = append(c.replaced, replaced.Task)
+	}
+	return replaced
+}
+
+// noteAudit follows the end of an audit of a recipe's last stretch.
+func (c *corrections) noteAudit(recipe string, d *done) {
+	if d.Audit.Retires != "" {
+		c.doubt(c.stretches.Retire(d.Audit.Retires))
+	}
+	switch {
+	case d.Suspects:
+		c.doubt(c.stretches.Take(recipe))
+	case d.Audit.Settled:
+		c.stretches.Take(recipe)
+	default:
+		c.auditTries[recipe]++
+		c.failures[recipe] = d.Audit.Failure
+	}
+}
+
+// triesLeft returns how many more pages may be tried for the audit of a recipe's last stretch.
+func (c *corrections) triesLeft(recipe string) int {
+	return min(maxAuditTries, len(c.stretches.Unaudited(recipe))) - c.auditTries[recipe]
+}
+
+// doubt puts the latest results first. They are the likeliest to show what is wrong.
+func (c *corrections) doubt(results []recipeResult) {
+	for _, r := range slices.Backward(results) {
+		c.doubted[r.done.Standing.ReadBy]++
+		c.replaces[r.task.id.correction()] = r.done
+		c.due = append(c.due, r)
+	}
+}
+
+// summarize gives a summary's doubts their counts.
+func (c *corrections) summarize(s *tasks.Summary) {
+	for i := range s.Doubts {
+		s.Doubts[i].Results = c.doubted[s.Doubts[i].Recipe]
+	}
+}
+
+// correct makes a task for each result that has been put in doubt.
+func (j *job) correct() {
+	for _, r := range j.corrections.due {
+		j.reread(r.task, r.task.id.correction(), &added{Class: classCorrection})
+	}
+	j.corrections.due = nil
+}
+
+func (j *job) wantsAudits() bool { return j.spec.Audit == nil || *j.spec.Audit > 0 }
+
+// auditLastStretches makes a task for each recipe that has read pages since its
+// last passed audit. Nothing else would check those before the job ends.
+func (j *job) auditLastStretches() {
+	// For a job of one page, the recipe would then save no call.
+	if !j.wantsAudits() || len(j.tasks) == 1 {
+		return
+	}
+	c := &j.corrections
+	for _, recipe := range c.stretches.Recipes() {
+		if c.triesLeft(recipe) > 0 {
+			results := c.stretches.Unaudited(recipe)
+			last := results[len(results)-1-c.auditTries[recipe]]
+			audit := &added{Class: classAudit, Recipe: recipe}
+			if last.done.Standing.Kept && !last.done.Earlier {
+				audit.PageOf = last.task.id
+			}
+			j.reread(last.task, last.task.id.audit(), audit)
+		}
+	}
+}
+
+// concludeAudits counts the results of an ended job that no audit has vouched
+// for. If that is because an audit failed, the job has lost work.
+func (j *job) concludeAudits(s *tasks.Summary) {
+	if !j.wantsAudits() {
+		return
+	}
+	c := &j.corrections
+	for _, recipe := range c.stretches.Recipes() {
+		s.Unaudited += len(c.stretches.Unaudited(recipe))
+		if failure := c.failures[recipe]; failure != nil {
+			j.losses.AddTask(failure.Code, "the recipe "+recipe+" could not be audited: "+failure.Message)
+		}
+	}
+}
+
+// reread completes and decides a, which makes a task for the page of a closed one.
+func (j *job) reread(closed *task, id taskID, a *added) {
+	if _, made := j.tasks[id]; made {
+		return // before the journal was replayed
+	}
+	a.Site, a.Root, a.Depth = closed.origin.site.name, closed.origin.root, int(closed.depth)
+	a.Tasks = []newTask{{id.String(), closed.url, closed.anchor}}
+	j.decide(change{Add: a})
+}
+
+// rereadOf returns what the one task of a is to know of why it reads its page again.
+func (j *job) rereadOf(a *added) *store.Reread {
+	if a.PageOf != 0 {
+		return &store.Reread{Audits: a.Recipe, PageOf: a.PageOf.String()}
+	}
+	if a.Class == classAudit {
+		return &store.Reread{Audits: a.Recipe}
+	}
+	id := a.Tasks[0].id()
+	corrections := id - j.idOf(parseCanonical(a.Tasks[0].url()))
+	return &store.Reread{Corrects: (id - 1).String(), ModelOnly: corrections >= store.MaxCorrections}
+}
+
+// onAudit takes in the end of an audit of a recipe's last stretch.
+func (j *job) onAudit(t *task, step *store.Step) {
+	doubt, audit := step.Doubt, step.Audit
+	isInconclusive := doubt == nil && !audit.Settled && audit.Failure == nil
+	if isInconclusive && j.corrections.triesLeft(t.audits()) == 1 {
+		doubt = &tasks.Doubt{Recipe: t.audits(), Reason: "no audit of its last pages could confirm it"}
+	}
+	if doubt != nil {
+		j.decide(change{Doubt: doubt})
+	}
+	j.decide(change{Done: &done{Task: t.id, Audit: audit, Suspects: doubt != nil && doubt.Recipe == t.audits()}})
+	j.correct()
+}
+
+// removeReplaced takes the results that have been corrected out of the record. The
+// journal must have their corrections, since a new term would not find them again.
+func (t *term) removeReplaced(ctx context.Context, j *job) error {
+	for c := &j.corrections; c.removed < len(c.replaced); c.removed++ {
+		if err := t.Queue.RemoveResult(ctx, j.spec.ID, c.replaced[c.removed].String()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package dispatcher owns the frontier: it admits jobs, turns links into tasks,
+// releases tasks fairly, and ends each job with its summary.
+//
+// It reads its inputs from the log, in order, and writes what it decides to each
+// job's journal before acting on it. All else that it knows is in memory and
+// lasts one term. After any failure it drops that and starts a new term from
+// the journals, so recovering from an error and from a crash are the same code.
+package dispatcher
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/domainrules"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Config describes a dispatcher.
+type Config struct {
+	Queue *store.Queue
+
+	// Rules returns the fleet's current rules, for their rates.
+	Rules func(context.Context) (domainrules.Rules, error)
+
+	// Rate is for the domains that the rules give none; 0 is unlimited. Workers
+	// enforce it; pacing releases by it keeps them from waiting with a slot held.
+	Rate float64
+
+	// Concurrency is the most tasks at work on one domain. Default: 4.
+	Concurrency int
+
+	// MinApprove refuses a new job that asks for fewer approvals. Default: none.
+	MinApprove tasks.Approve
+
+	// SweepInterval is how often lost tickets are looked for. Default: 5 seconds.
+	SweepInterval time.Duration
+
+	// CancelGrace is how long a canceled job waits for workers that have gone
+	// silent with its tasks. Default: 20 seconds.
+	CancelGrace time.Duration
+
+	// Census is kept up to date for whoever watches. Default: nobody does.
+	Census *Census
+
+	// Retention is how long a job is kept after it has ended; 0 is for ever.
+	Retention time.Duration
+
+	Logger *slog.Logger
+}
+
+// A Dispatcher is the service. Of several on one fleet, one leads and the rest stand by.
+type Dispatcher struct {
+	cfg Config
+	id  string
+}
+
+// New returns a Dispatcher.
+func New(cfg Config) *Dispatcher {
+	cfg.Concurrency = cmp.Or(cfg.Concurrency, 4)
+	cfg.SweepInterval = cmp.Or(cfg.SweepInterval, 5*time.Second)
+	cfg.CancelGrace = cmp.Or(cfg.CancelGrace, 20*time.Second)
+	cfg.Census = cmp.Or(cfg.Census, &Census{})
+	return &Dispatcher{cfg: cfg, id: rand.Text()}
+}
+
+// Run dispatches until ctx ends.
+func (d *Dispatcher) Run(ctx context.Context) error {
+	janitor := newJanitor(d.cfg)
+	var duties sync.WaitGroup
+	duties.Go(func() { janitor.run(ctx) })
+	defer duties.Wait()
+
+	var reported string
+	for {
+		err := d.cfg.Queue.Lead(ctx, d.id, func(ctx context.Context, lease *store.Lease) error { return newTerm(d.cfg, lease, janitor).run(ctx) })
+		// The queue reports an outage, and one line is enough for any other cause.
+		if ctx.Err() == nil && !d.cfg.Queue.IsOutage(err) && err.Error() != reported {
+			reported = err.Error()
+			d.cfg.Logger.WarnContext(ctx, "starting over from the journal", "error", err)
+		}
+		if stopwatch.Sleep(ctx, 200*time.Millisecond) != nil {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package dispatcher
+
+import (
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// start makes the tasks for some start URLs, and counts in over those that are
+// beyond their site's limit.
+func (j *job) start(urls []string, over map[string]int) {
+	for _, raw := range urls {
+		u := parseCanonical(raw)
+		id := j.idOf(u)
+		if _, seen := j.tasks[id]; seen {
+			continue
+		}
+		if class := j.classOf(u); j.site(u.Host).room(class) > 0 {
+			a := &added{Site: u.Host, Class: class, Tasks: []newTask{{id.String(), raw}}}
+			if j.spec.Kind.FollowsLinks() {
+				a.Root = raw
+			}
+			j.decide(change{Add: a})
+		} else {
+			over[u.Host]++
+		}
+	}
+}
+
+func (j *job) onResult(id taskID, tally *store.Tally) {
+	t := j.tasks[id]
+	if t == nil || t.isSitemap() || t.audits() != "" {
+		return
+	}
+	if tally.HTTPStatus == 0 && j.sched != nil {
+		j.sched.refund(t)
+	}
+	d := &done{
+		Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally),
+		Reading: readingOf(tally), Standing: tally.Standing, Committed: tally.Committed,
+	}
+	if tally.Error != nil {
+		d.Code, d.Outage = tally.Error.Code, tally.Error.Outage
+	}
+	if tally.Error.LosesWork() && !j.losses.HasReason(d.Code) {
+		d.Reason = tally.Error.Message
+	}
+	switch {
+	case d.Outage && d.Code != tasks.CodeModel:
+		j.giveUpHost(t)
+	case tally.HTTPStatus != 0:
+		j.endOutage(t)
+	}
+	j.decide(change{Done: d})
+	j.correct()
+	j.advance(t.origin.site)
+}
+
+// isNoPage reports whether a task ended without a page of the site to show for it.
+func isNoPage(tally *store.Tally) bool {
+	return tally.Status == tasks.StatusBlocked || tally.Error != nil && (tally.Error.Code == tasks.CodeDuplicate || tally.Error.Code == tasks.CodeOutOfScope)
+}
+
+// onHalt keeps the first halt, unless this one also stops what is running.
+func (j *job) onHalt(halt *store.Halt, at time.Time) {
+	if j.halt == nil || halt.Interrupts() && !j.halt.Interrupts() {
+		j.decide(change{Halt: &halted{*halt, at}})
+	}
+}
+
+// onStep takes in what a worker found. If the task turns out to be another's
+// duplicate, it returns the result to store for it.
+func (j *job) onStep(id taskID, step *store.Step, now time.Time) *tasks.Result {
+	t := j.tasks[id]
+	// A ticket may run twice. Only one run can hand the task on, but the result may be either's, with its links.
+	if t == nil || t.stage != step.Stage && step.Next != "" {
+		return nil
+	}
+	if step.Aside {
+		if j.sched != nil && t.stage == step.Stage {
+			j.sched.stepAside(t)
+		}
+		return nil
+	}
+	if step.Audit != nil {
+		j.onAudit(t, step)
+		return nil
+	}
+	m := j.moveOf(t, step)
+	if (step.Next == store.NeedFetch || step.Next == store.NeedReading) && j.isAnothers(m.AtID, t) {
+		result := store.NewResult(new(t.ticket()))
+		result.FinalURL = step.At
+		result.Fail(tasks.Errorf(tasks.CodeDuplicate, "it redirects to %.300s, which the job has already", step.At))
+		return result
+	}
+	if step.Wait.For > 0 {
+		m.Pause = pause{Until: now.Add(step.Wait.For), Domain: step.Wait.Domain}
+		if j.sched != nil {
+			j.sched.refund(t)
+		}
+	}
+	j.trackHost(t, step, now)
+	m.Widen = step.Listed && t.depth == 0 && !t.isSitemap() && !listsOwnDirectory(t, step.Links)
+	if m.At != "" || m.Next != "" || m.Widen {
+		j.decide(change{Move: &m})
+	}
+	if step.Doubt != nil {
+		j.decide(change{Doubt: step.Doubt})
+	}
+	if j.spec.Kind.FollowsLinks() && t.reread == nil {
+		j.follow(t, step)
+		j.noteSitemaps(t.origin.site, step.Sitemaps)
+	}
+	if step.End != nil && t.isSitemap() {
+		j.decide(change{Done: &done{Task: id, Sitemap: step.End}})
+		j.advance(t.origin.site)
+	}
+	return nil
+}
+
+// moveOf returns where a step takes its task.
+func (j *job) moveOf(t *task, step *store.Step) move {
+	m := move{Task: t.id, Next: step.Next, Tries: step.Tries}
+	at := parseCanonical(step.At)
+	if at == nil {
+		return m
+	}
+	m.At = step.At
+	if j.spec.Kind.FollowsLinks() && t.reread == nil {
+		m.AtID = j.idOf(at)
+	}
+	return m
+}
+
+// isAnothers reports whether the page with this id belongs to a task other than t.
+func (j *job) isAnothers(id taskID, t *task) bool {
+	_, seen := j.tasks[id]
+	return seen && id != t.id && id != j.idOf(parseCanonical(t.target()))
+}
+
+// advance gives a site the work that waited for other work to end.
+func (j *job) advance(s *site) {
+	if !j.spec.Kind.FollowsLinks() {
+		return
+	}
+	j.admitReserve(s)
+	if s.openStarts == 0 {
+		j.readSitemaps(s)
+		j.admitPostponed(s)
+	}
+}
+
+// listsOwnDirectory reports whether a start URL that is a sitemap lists any page
+// in its scope. One in /sitemaps/ or /feeds/ is about its whole site.
+func listsOwnDirectory(t *task, links []store.Link) bool {
+	return slices.ContainsFunc(links, func(link store.Link) bool {
+		u := parseCanonical(link.URL())
+		return u != nil && t.origin.contains(u)
+	})
+}
+
+// rootOfLinks returns the URL that sets the scope for the links on t's page. A
+// start URL that redirects takes the scope along, but a site's root stays a
+// root: a redirect from / to /en/home does not narrow the crawl to /en/.
+func rootOfLinks(t *task) string {
+	if t.depth > 0 || t.at == "" {
+		return t.origin.root
+	}
+	if parseCanonical(t.origin.root).Path == "/" {
+		return siteRoot(t.at)
+	}
+	return t.at
+}
+
+func siteRoot(raw string) string {
+	u := parseCanonical(raw)
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/"}).String()
+}

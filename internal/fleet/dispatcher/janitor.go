@@ -1,0 +1,196 @@
+package dispatcher
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/job/lineage"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A janitor removes the jobs whose retention is over. It works for the leader,
+// and for anyone when the store is so full that no lease can be written.
+type janitor struct {
+	Config
+	leading atomic.Bool
+	// door is held to admit a job and to unlist some, so that no job is accepted
+	// on the strength of an earlier one that is just going.
+	door chan struct{}
+
+	ended map[uint64]*store.Deposit // by receipt; they never change
+}
+
+func newJanitor(cfg Config) *janitor {
+	return &janitor{Config: cfg, door: make(chan struct{}, 1), ended: map[uint64]*store.Deposit{}}
+}
+
+func (j *janitor) run(ctx context.Context) {
+	interval := min(max(j.Retention/4, 100*time.Millisecond), time.Minute)
+	for j.Retention > 0 && stopwatch.Sleep(ctx, interval) == nil {
+		if !j.leading.Load() && !j.Queue.Full() {
+			continue
+		}
+		if err := j.pass(ctx); err != nil && ctx.Err() == nil {
+			j.Logger.WarnContext(ctx, "could not remove the jobs that have expired", "error", err)
+		}
+	}
+}
+
+func (j *janitor) pass(ctx context.Context) error {
+	if err := j.survey(ctx); err != nil {
+		return err
+	}
+	if err := j.Queue.TrimCheckpoints(ctx); err != nil {
+		return err
+	}
+	due := j.due()
+	if len(due) == 0 {
+		return nil
+	}
+	purge, err := j.Queue.BeginPurge(ctx)
+	if err != nil {
+		return err
+	}
+	const batch = 100
+	freed := map[string]bool{}
+	for some := range slices.Chunk(due, batch) {
+		if some, err = j.unlist(ctx, purge, some); err != nil {
+			return err
+		}
+		for _, d := range some {
+			if err := purge.Remove(ctx, d); err != nil {
+				return err
+			}
+			for _, name := range d.Objects {
+				freed[name] = true
+			}
+			if delete(j.ended, d.Receipt); d.Summary.Job != "" {
+				j.Logger.InfoContext(ctx, "job expired", "job", d.Summary.Job)
+			}
+		}
+	}
+	// A writer may be waiting for room, for as long as it takes a job to expire.
+	if err := purge.RemoveStrayChunks(ctx, time.Now().Add(-j.Retention-24*time.Hour)); err != nil {
+		return err
+	}
+	return j.removeShared(ctx, purge, freed)
+}
+
+// survey brings ended up to date.
+func (j *janitor) survey(ctx context.Context) error {
+	receipts, err := j.Queue.Receipts(ctx)
+	if err != nil {
+		return err
+	}
+	ended := make(map[uint64]*store.Deposit, len(receipts))
+	for _, receipt := range receipts {
+		d := j.ended[receipt]
+		if d == nil {
+			if d, err = j.Queue.Deposit(ctx, receipt); err != nil {
+				return err
+			}
+		}
+		if d != nil {
+			ended[receipt] = d
+		}
+	}
+	j.ended = ended
+	return nil
+}
+
+func (j *janitor) due() []*store.Deposit {
+	var summaries []*tasks.Summary
+	for _, d := range j.ended {
+		summaries = append(summaries, d.Summary)
+	}
+	expired := lineage.Expired(summaries, time.Now().Add(-j.Retention))
+	return slices.DeleteFunc(slices.Collect(maps.Values(j.ended)), func(d *store.Deposit) bool { return !expired[d.Summary] })
+}
+
+// running returns the records of the jobs that had not ended at the last survey.
+func (j *janitor) running(ctx context.Context) (records []*store.JobRecord, err error) {
+	ids, err := j.Queue.JobIDs(ctx)
+	ended := map[string]bool{}
+	for _, d := range j.ended {
+		ended[d.Summary.Job] = true
+	}
+	for i := 0; i < len(ids) && err == nil; i++ {
+		var record *store.JobRecord
+		if !ended[ids[i]] {
+			record, err = j.Queue.Job(ctx, ids[i])
+		}
+		if record != nil {
+			records = append(records, record)
+		}
+	}
+	return records, err
+}
+
+// unlist takes the first step for the deposits that no running job builds on, and returns them.
+func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.Deposit) ([]*store.Deposit, error) {
+	leave, err := j.shutDoor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	running, err := j.running(ctx)
+	needed := map[string]bool{}
+	for _, record := range running {
+		for _, id := range append(record.Since, record.Spec.RetryOf) {
+			needed[id] = id != ""
+		}
+	}
+	due = slices.DeleteFunc(due, func(d *store.Deposit) bool { return needed[d.Summary.Job] })
+	for i := 0; i < len(due) && err == nil; i++ {
+		err = purge.Unlist(ctx, due[i])
+	}
+	return due, err
+}
+
+// shutDoor waits for an admission to end, unless that is itself waiting for room.
+func (j *janitor) shutDoor(ctx context.Context) (leave func(), err error) {
+	for !j.Queue.Full() {
+		select {
+		case j.door <- struct{}{}:
+			return func() { <-j.door }, nil
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(time.Second):
+		}
+	}
+	return func() {}, nil
+}
+
+// removeShared removes the inputs and submissions that no job has. One that no
+// job has had may be for a job that is yet to be admitted, and gets more time.
+func (j *janitor) removeShared(ctx context.Context, purge *store.Purge, freed map[string]bool) error {
+	running, err := j.running(ctx)
+	if err != nil {
+		return err
+	}
+	used := map[string]bool{}
+	keep := func(names []string) {
+		for _, name := range names {
+			used[name] = true
+		}
+	}
+	for _, d := range j.ended {
+		keep(d.Objects)
+	}
+	for _, record := range running {
+		names, err := j.Queue.SharedObjects(ctx, record.Receipt, record)
+		if err != nil {
+			return err
+		}
+		keep(names)
+	}
+	return purge.RemoveShared(ctx, func(name string, sent time.Time) bool {
+		age := time.Since(sent)
+		return !used[name] && age > j.Retention && (freed[name] || age > time.Hour && j.leading.Load())
+	})
+}

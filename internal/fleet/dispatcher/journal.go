@@ -1,0 +1,158 @@
+package dispatcher
+
+import (
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// An entry is one write to a job's journal. The types in this file are a
+// stored format.
+type entry struct {
+	Cursor  uint64   `json:"cursor"` // the last input that the changes account for; 0 while the job is being admitted
+	Changes []change `json:"changes"`
+}
+
+// A change is one decision about a job. Exactly one field is set.
+type change struct {
+	Add      *added       `json:"add,omitempty"`
+	Drop     *drop        `json:"drop,omitempty"`
+	Move     *move        `json:"move,omitempty"`
+	Done     *done        `json:"done,omitempty"`
+	Halt     *halted      `json:"halt,omitempty"`
+	Sitemaps *sitemaps    `json:"sitemaps,omitempty"`
+	Shift    *shift       `json:"shift,omitempty"`
+	Pardon   *pardon      `json:"pardon,omitempty"`
+	Doubt    *tasks.Doubt `json:"doubt,omitempty"`
+	// Inherited counts the entries of the earlier job's journal that a retry has taken over.
+	Inherited int `json:"inherited,omitempty"`
+	// Admitted says that the job has all its first tasks.
+	Admitted bool `json:"admitted,omitempty"`
+	// Rechecked says that the earlier job's pages have been looked through.
+	Rechecked bool `json:"rechecked,omitempty"`
+}
+
+// added creates tasks, or postpones links.
+type added struct {
+	Site  string    `json:"site"`
+	Root  string    `json:"root,omitempty"`
+	Depth int       `json:"depth,omitempty"`
+	Class class     `json:"class,omitempty"`
+	Tasks []newTask `json:"tasks"`
+	// Recipe is the one that a task of classAudit audits.
+	Recipe string `json:"recipe,omitempty"`
+	// PageOf is the task whose kept page it reads, if any.
+	PageOf taskID `json:"page_of,omitempty"`
+}
+
+// A class says what a link is to a site. Each has a bound of its own.
+type class string
+
+const (
+	classPage       class = ""          // it counts towards limit
+	classPassing    class = "passing"   // it is outside include, and fetched for its links
+	classPostponed  class = "postponed" // it may be a trap or a file, and waits for better links to run out
+	classReserve    class = "reserve"   // it is over the limit, unless a page that counts turns out to be none
+	classRefused    class = "refused"   // it counted towards limit until it turned out to be none
+	classSitemap    class = "sitemap"
+	classCorrection class = "correction" // its page is read again, since its result is in doubt
+	classAudit      class = "audit"      // its page is read again, to audit the last stretch of a recipe
+)
+
+// A newTask is an id, a URL and its anchor text.
+type newTask [3]string
+
+func (e newTask) id() taskID     { return parseTaskID(e[0]) }
+func (e newTask) url() string    { return e[1] }
+func (e newTask) anchor() string { return e[2] }
+
+// drop counts links that did not become tasks.
+type drop struct {
+	Site   string                   `json:"site"`
+	Counts map[tasks.DropReason]int `json:"counts"`
+}
+
+// move notes where a task's URL redirects, hands the task on, or both.
+type move struct {
+	Task  taskID      `json:"task"`
+	At    string      `json:"at,omitempty"`
+	AtID  taskID      `json:"at_id,omitzero"` // no task is made for this id later
+	Next  store.Need  `json:"next,omitempty"`
+	Tries store.Tries `json:"tries,omitzero"`
+	Widen bool        `json:"widen,omitempty"` // its scope becomes its whole site
+	Pause pause       `json:"pause,omitzero"`
+}
+
+// A pause keeps back a task, and with Domain the job's others on its domain.
+type pause struct {
+	Until  time.Time `json:"until"`
+	Domain bool      `json:"domain,omitempty"`
+}
+
+// done closes a task.
+type done struct {
+	Task     taskID          `json:"task"`
+	Status   tasks.Status    `json:"status,omitempty"`
+	Change   tasks.Change    `json:"change,omitempty"`
+	Usage    tasks.Usage     `json:"usage,omitzero"`
+	NoPage   bool            `json:"no_page,omitempty"` // so that it does not count towards limit
+	Reading  *reading        `json:"reading,omitempty"`
+	Standing *store.Standing `json:"standing,omitempty"`
+
+	// A task without a result has one of these in place of all that.
+	Sitemap *store.SitemapEnd `json:"sitemap,omitempty"`
+	Audit   *store.AuditEnd   `json:"audit,omitempty"`
+	// Suspects is set if that audit has put its recipe's last stretch in doubt.
+	Suspects bool `json:"suspects,omitempty"`
+
+	// A retry goes by these two.
+	Code      tasks.Code `json:"code,omitempty"`
+	Committed bool       `json:"committed,omitempty"`
+	// Outage is that of the result's error. Reason is its message, kept only for the job's first loss with this code.
+	Outage bool   `json:"outage,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Earlier marks a task that the job inherited as closed, and does not count.
+	Earlier bool `json:"earlier,omitempty"`
+}
+
+// A reading is how a result's data was got.
+type reading struct {
+	Via         tasks.Via       `json:"via,omitempty"`
+	Saved       int64           `json:"saved,omitempty"`
+	ModelFields []string        `json:"model_fields,omitempty"`
+	ModelReason string          `json:"model_reason,omitempty"`
+	Rejected    int             `json:"rejected,omitempty"`
+	Ungrounded  int             `json:"ungrounded,omitempty"`
+	Fill        map[string]fill `json:"fill,omitempty"`
+}
+
+// A fill is how many records have a value for a field, and how many have the field.
+type fill [2]int
+
+// halted stops a job.
+type halted struct {
+	store.Halt
+	Time time.Time `json:"time"`
+}
+
+// sitemaps adds to a site's list of sitemaps to read.
+type sitemaps struct {
+	Site   string   `json:"site"`
+	URLs   []string `json:"urls"`
+	Search bool     `json:"search,omitempty"` // these are where the search for them begins
+}
+
+// shift takes entries off the front of a site's lists.
+type shift struct {
+	Site      string `json:"site"`
+	Sitemaps  int    `json:"sitemaps,omitempty"`
+	Reserve   int    `json:"reserve,omitempty"`
+	Postponed int    `json:"postponed,omitempty"`
+}
+
+// pardon lets a calendar or a filter have one more page.
+type pardon struct {
+	Site   string `json:"site"`
+	Family string `json:"family"`
+}

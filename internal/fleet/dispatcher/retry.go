@@ -1,0 +1,100 @@
+package dispatcher
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/trawlfleet/trawl/internal/job/lineage"
+	"github.com/trawlfleet/trawl/internal/store"
+)
+
+// checkRetry returns why a job cannot be a retry of the job that it names, if it
+// names one. It notes that job's name in the record.
+func (t *term) checkRetry(ctx context.Context, retry *store.JobRecord) (refusal, err error) {
+	spec := retry.Spec
+	if spec.RetryOf == "" {
+		return nil, nil
+	}
+	record, err := t.Queue.Job(ctx, spec.RetryOf)
+	if record == nil {
+		return lineage.CheckRetry(spec, nil), err
+	}
+	retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
+	summary, err := t.Queue.Summary(ctx, spec.RetryOf)
+	if summary == nil {
+		summary = new(record.Summary())
+	}
+	return lineage.CheckRetry(spec, summary), err
+}
+
+// inherit gives a retry the earlier job's journal, less the ends of the tasks
+// that are to run again. So it goes on where that job failed or stopped, with
+// the same scope, depths and limits, and fetches no page that was read.
+func (t *term) inherit(ctx context.Context, j *job) error {
+	earlier, err := t.Queue.Job(ctx, j.spec.RetryOf)
+	if earlier == nil {
+		return err
+	}
+	summary, err := t.Queue.Summary(ctx, j.spec.RetryOf)
+	if err != nil {
+		return err
+	}
+	takesAudits := summary != nil && summary.AwaitsAudit()
+	read := func(each func(entry) error) error {
+		_, err := t.Queue.OpenJournal(ctx, j.spec.RetryOf, func(data []byte) error {
+			var e entry
+			if err := json.Unmarshal(data, &e); err != nil {
+				return fmt.Errorf("read the journal of %s: %w", j.spec.RetryOf, err)
+			}
+			return each(e)
+		})
+		return err
+	}
+
+	settled := map[taskID]bool{}
+	err = read(func(e entry) error {
+		for _, c := range e.Changes {
+			if d := c.Done; d != nil && d.Audit == nil && (d.Committed || !lineage.Reruns(j.spec, earlier.Spec, d.Code)) && (d.Sitemap == nil || d.Sitemap.Error == "") {
+				settled[d.Task] = true
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	entries := 0
+	return read(func(e entry) error {
+		if entries++; entries <= j.inherited {
+			return nil // before a crash
+		}
+		for _, c := range e.Changes {
+			if c, ok := bequest(c, settled, takesAudits); ok {
+				j.decide(c)
+			}
+		}
+		j.decide(change{Inherited: entries})
+		return t.commitIfLarge(ctx, j)
+	})
+}
+
+// bequest returns what a retry keeps of a change to the earlier job. With
+// takesAudits it keeps what it needs to audit that job's results, and to correct them.
+func bequest(c change, settled map[taskID]bool, takesAudits bool) (_ change, keep bool) {
+	switch {
+	case c.Done != nil:
+		// Its code stays, for a retry of the retry with another fence.
+		kept := &done{Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage, Earlier: true}
+		if takesAudits {
+			kept.Standing = c.Done.Standing
+		}
+		return change{Done: kept}, settled[c.Done.Task]
+	case c.Move != nil:
+		return c, settled[c.Move.Task]
+	case c.Add != nil:
+		return c, c.Add.Class != classAudit // which is of the earlier job's results
+	}
+	return c, c.Sitemaps != nil || c.Shift != nil || c.Pardon != nil || c.Rechecked
+}

@@ -1,0 +1,96 @@
+package dispatcher
+
+import (
+	"context"
+
+	"github.com/trawlfleet/trawl/internal/job/lineage"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// baseline returns the jobs that spec is to be compared with, or else why it cannot be.
+func (t *term) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, refusal, err error) {
+	if spec.Since == "" {
+		return nil, nil, nil
+	}
+	var earlier *tasks.Summary
+	if spec.Since == tasks.SinceLast {
+		var all []*tasks.Summary
+		all, err = t.Queue.Jobs(ctx)
+		earlier = lineage.LastRun(all, spec.Name)
+	} else {
+		earlier, err = t.Queue.Summary(ctx, spec.Since)
+		refusal = lineage.CheckBaseline(spec.Since, earlier)
+	}
+	if earlier == nil || refusal != nil || err != nil {
+		return nil, refusal, err
+	}
+	record, err := t.Queue.Job(ctx, earlier.Job)
+	if record == nil {
+		return nil, lineage.CheckBaseline(earlier.Job, nil), err
+	}
+	return record.AsBaseline(), nil, nil
+}
+
+// putDuplicate stores the result of a task that redirects to another's page. If it
+// was a page of its own in the earlier job, it is removed.
+func (t *term) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error {
+	earlier, err := t.Queue.Sighting(ctx, j.spec, j.since, r.Task)
+	if err != nil {
+		return err
+	}
+	if earlier != nil && earlier.Status == tasks.StatusDone && earlier.HasMovedTo(j.spec, parseCanonical(r.FinalURL)) {
+		if err := earlier.MarkRemoved(ctx, r); err != nil {
+			return err
+		}
+		r.Fail(earlier.Removed("it redirects to " + r.FinalURL))
+	}
+	_, err = t.Queue.PutResult(ctx, r)
+	return err
+}
+
+func (j *job) awaitsRecheck() bool {
+	return j.spec.Kind.FollowsLinks() && len(j.since) > 0 && !j.rechecked
+}
+
+// recheck makes tasks of the pages that the earlier job read and to which no
+// link has led now. Only the site can say that one is gone, and a site that has
+// given us no page at all is not asked.
+func (t *term) recheck(ctx context.Context, j *job) error {
+	byDomain := map[string][]*sorting{}
+	var sortings []*sorting
+	for _, s := range j.sites {
+		if s.summary.Counts[tasks.StatusDone] > 0 {
+			domain := weburl.Domain(parseCanonical(s.starts[""][0].root).Hostname())
+			sortings = append(sortings, j.sort(s))
+			byDomain[domain] = append(byDomain[domain], sortings[len(sortings)-1])
+		}
+	}
+	err := t.Queue.Sightings(ctx, j.since, func(page *store.Sighting) error {
+		u := parseCanonical(page.URL)
+		if u == nil || page.Status != tasks.StatusDone {
+			return nil
+		}
+		candidates := byDomain[weburl.Domain(u.Hostname())]
+		if candidates == nil && len(sortings) > 0 {
+			candidates = sortings[:1] // the job's own scope may admit it
+		}
+		for _, s := range candidates {
+			if o := s.site.originOf(u); o != nil {
+				s.offer(u, store.Link{page.URL, page.Title}, o, max(page.Depth, 1), true)
+				break
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	j.decide(change{Rechecked: true})
+	for _, s := range sortings {
+		s.decide()
+		j.advance(s.site)
+	}
+	return t.commit(ctx)
+}

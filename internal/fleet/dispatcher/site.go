@@ -1,0 +1,188 @@
+package dispatcher
+
+import (
+	"math"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/job/urlscope"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A site is the host of a start URL, with everything reached from there.
+type site struct {
+	name    string
+	job     *job
+	summary *tasks.SiteSummary
+
+	origins map[string]*origin   // by root
+	starts  map[string][]*origin // where its start URLs ended up, by directory
+
+	admitted                       map[class]int
+	open, openStarts, openSitemaps int
+
+	// With a depth limit, a level waits until the one above is done. Otherwise
+	// a page could be found first by a longer way, and its links be lost.
+	openAt map[int32]int
+	held   map[int32][]*task
+
+	postponed, reserve []postponed
+	isPostponed        map[taskID]bool
+	families           map[string]int // the postponed links of each calendar or filter
+
+	sitemaps      []string // yet to be read
+	knownSitemaps map[string]bool
+	searched      bool
+}
+
+// An origin is the start URL that a task descends from.
+type origin struct {
+	site    *site
+	root    string              // empty for tasks that are each their own, in a job that follows no links
+	inScope func(*url.URL) bool // made when first needed
+}
+
+// A postponed link is one that may become a task later.
+type postponed struct {
+	origin *origin
+	depth  int
+	task   newTask
+}
+
+func (j *job) site(name string) *site {
+	if s := j.sites[name]; s != nil {
+		return s
+	}
+	s := &site{name: name, job: j, summary: &tasks.SiteSummary{Counts: map[tasks.Status]int{}}, origins: map[string]*origin{}}
+	if j.spec.Kind.FollowsLinks() {
+		s.starts, s.admitted, s.isPostponed, s.families = map[string][]*origin{}, map[class]int{}, map[taskID]bool{}, map[string]int{}
+		if j.spec.Depth != nil {
+			s.openAt, s.held = map[int32]int{}, map[int32][]*task{}
+		}
+	}
+	j.sites[name], j.summary.Sites[name] = s, s.summary
+	return s
+}
+
+func (s *site) origin(root string) *origin {
+	if s.origins[root] == nil {
+		s.origins[root] = &origin{site: s, root: root}
+	}
+	return s.origins[root]
+}
+
+func (o *origin) contains(u *url.URL) bool {
+	if o.inScope == nil {
+		o.inScope = urlscope.Scope(o.site.job.spec, parseCanonical(o.root))
+	}
+	return o.inScope(u)
+}
+
+// noteStart records where a start URL ended up.
+func (s *site) noteStart(root string) {
+	u := parseCanonical(root)
+	dir := directory(u.EscapedPath())
+	sameHost := func(o *origin) bool { return parseCanonical(o.root).Host == u.Host }
+	if !slices.ContainsFunc(s.starts[dir], sameHost) {
+		s.starts[dir] = append(s.starts[dir], s.origin(root))
+	}
+	if s.starts[""] == nil { // for what only the job's own scope admits
+		s.starts[""] = []*origin{s.origin(root)}
+	}
+}
+
+func directory(path string) string { return path[:strings.LastIndex(path, "/")+1] }
+
+// originOf returns a start URL in whose scope u is, or nil.
+func (s *site) originOf(u *url.URL) *origin {
+	for dir := directory(u.EscapedPath()); ; dir = directory(dir[:len(dir)-1]) {
+		if i := slices.IndexFunc(s.starts[dir], func(o *origin) bool { return o.contains(u) }); i >= 0 {
+			return s.starts[dir][i]
+		}
+		if dir == "" {
+			return nil
+		}
+	}
+}
+
+// leastBound is the least room for each class of link that limit does not count.
+const leastBound = 1000
+
+// room returns how many more links of a class the site may have.
+func (s *site) room(c class) int {
+	spec := s.job.spec
+	if !spec.Kind.FollowsLinks() || *spec.Limit == 0 {
+		return math.MaxInt
+	}
+	bound := *spec.Limit
+	switch c {
+	case classPage:
+		if s.admitted[classRefused] >= max(10*bound, leastBound) {
+			return 0 // links that are all refused must come to an end too
+		}
+	case classReserve:
+		bound = max(bound, leastBound)
+	default:
+		bound = max(10*bound, leastBound)
+	}
+	return max(bound-s.admitted[c], 0)
+}
+
+// count adjusts the numbers of open tasks for t.
+func (s *site) count(t *task, delta int) {
+	s.open += delta
+	switch {
+	case t.isSitemap():
+		s.openSitemaps += delta
+	case t.depth == 0:
+		s.openStarts += delta
+	}
+	if s.openAt != nil {
+		s.openAt[t.depth] += delta
+	}
+}
+
+// holds reports whether tasks at a depth must wait for those above. What
+// sitemaps list is at depth 1, so they are above it.
+func (s *site) holds(depth int32) bool {
+	return s.openAt != nil && (s.openAt[depth-1] > 0 || depth == 1 && (s.awaitsSitemaps() || len(s.sitemaps) > 0))
+}
+
+// unhold schedules the held tasks whose turn has come.
+func (s *site) unhold() {
+	for depth, held := range s.held {
+		if !s.holds(depth) {
+			delete(s.held, depth)
+			for _, t := range held {
+				s.job.schedule(t)
+			}
+		}
+	}
+}
+
+func (s *site) postpone(a *added) {
+	for _, t := range a.Tasks {
+		s.isPostponed[t.id()] = true
+		if a.Class == classReserve {
+			s.reserve = append(s.reserve, postponed{s.origin(a.Root), a.Depth, t})
+			continue
+		}
+		s.postponed = append(s.postponed, postponed{s.origin(a.Root), a.Depth, t})
+		if family, kind := weburl.Family(parseCanonical(t.url())); kind != weburl.None {
+			s.families[family]++
+		}
+	}
+}
+
+func (s *site) addSitemaps(more *sitemaps) {
+	if s.knownSitemaps == nil {
+		s.knownSitemaps = map[string]bool{}
+	}
+	for _, raw := range more.URLs {
+		s.knownSitemaps[raw] = true
+	}
+	s.sitemaps = append(s.sitemaps, more.URLs...)
+	s.searched = s.searched || more.Search
+}

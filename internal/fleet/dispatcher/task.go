@@ -1,0 +1,102 @@
+package dispatcher
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"net/url"
+	"strconv"
+
+	"github.com/trawlfleet/trawl/internal/job/urlscope"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A task is an open task. There may be millions, so it is kept small.
+type task struct {
+	id          taskID
+	url, anchor string
+	origin      *origin
+	depth       int32
+	order       int32 // in which the job's tasks were made
+
+	// The job's tasks share their progress until they make some.
+	*progress
+
+	lane *lane // where the scheduler has it, if it does
+}
+
+// progress is how far a task has come.
+type progress struct {
+	at     string
+	stage  int
+	need   store.Need
+	tries  store.Tries
+	pause  pause
+	reread *store.Reread // nil unless the job has read the page before
+}
+
+// audits returns the recipe whose last stretch the task audits, or "".
+func (t *task) audits() string {
+	if t.reread == nil {
+		return ""
+	}
+	return t.reread.Audits
+}
+
+func (t *task) isSitemap() bool { return t.need == store.NeedSitemap }
+
+// touchesSite reports whether the task's present stage makes requests to its site.
+func (t *task) touchesSite() bool {
+	if t.need == store.NeedModel {
+		return t.job().spec.Kind == tasks.KindAgent
+	}
+	return t.need != store.NeedListing && t.need != store.NeedReading
+}
+
+func (t *task) job() *job { return t.origin.site.job }
+
+func (t *task) target() string { return cmp.Or(t.at, t.url) }
+
+func (t *task) ticket() store.Ticket {
+	ticket := store.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries, Task: store.Task{
+		Job: t.job().spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.name, Root: cmp.Or(t.origin.root, t.url),
+		Depth: int(t.depth), At: t.at, Anchor: t.anchor,
+	}}
+	if t.reread != nil {
+		ticket.Reread = *t.reread
+	}
+	return ticket
+}
+
+// A taskID is a task's id as a number, which takes a quarter of the memory. A
+// page's is a digest. A sitemap's is a count, and 0 is no task's.
+type taskID uint64
+
+func (j *job) idOf(u *url.URL) taskID { return parseTaskID(urlscope.TaskID(j.spec, u)) }
+
+// parseTaskID returns 0 for what is not an id.
+func parseTaskID(text string) taskID {
+	id, err := strconv.ParseUint(text, 16, 64)
+	if err != nil {
+		return 0
+	}
+	return taskID(id)
+}
+
+// correction returns the id of the task that replaces this one's result.
+func (id taskID) correction() taskID { return parseTaskID(store.CorrectionID(id.String())) }
+
+// audit returns the id of the task that audits a recipe on this one's page. It is past those of any correction.
+func (id taskID) audit() taskID { return id + store.MaxCorrections + 1 }
+
+func (id taskID) String() string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(id)))
+}
+
+func (id taskID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+func (id *taskID) UnmarshalText(text []byte) error {
+	*id = parseTaskID(string(text))
+	return nil
+}

@@ -1,0 +1,152 @@
+package mapper
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/crawl/sitemap"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// guesses are the paths that are tried without the site having named them, each
+// with the one to try if it is not there.
+var guesses = map[string]string{usualPath: "/sitemap_index.xml", "/sitemap_index.xml": "/sitemap.xml.gz", "/sitemap.xml.gz": ""}
+
+const usualPath = "/sitemap.xml"
+
+// readSitemap reports what a sitemap lists. robots.txt is the index of the first ones.
+func (t *task) readSitemap(ctx context.Context) error {
+	u, err := weburl.Parse(t.URL)
+	if err != nil {
+		return err
+	}
+	if u.Path == "/robots.txt" {
+		return t.findSitemaps(ctx, u)
+	}
+
+	triesBefore := t.Tries
+	var found store.Step
+	var problem error // with the file, and not with getting it
+	src, err := t.Pass.Stream(ctx, t.URL, func(at string, body io.Reader) (err error) {
+		found, err = readEntries(at, body)
+		if errors.Is(err, sitemap.ErrNotSitemap) || errors.Is(err, sitemap.ErrTooLarge) || errors.Is(err, sitemap.ErrTruncated) {
+			problem, err = err, nil
+		}
+		return err
+	})
+	t.Found(t.URL, found)
+	if err == nil {
+		err = errors.Join(page.CheckStatus(src.Status), problem)
+	}
+	if _, isGuess := guesses[u.Path]; isGuess && !found.Listed {
+		return t.guessAgain(ctx, u, src, triesBefore, err)
+	}
+	return err
+}
+
+// guessAgain decides what follows a guess that gave no sitemap. That is nothing
+// to report, nor worth more than two tries, unless the whole host is down.
+func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, before store.Tries, err error) error {
+	if isOutage(err) {
+		return err
+	}
+	if errors.As(err, new(*store.Later)) {
+		earlier, now := before.Failures+before.Refusals, t.Tries.Failures+t.Tries.Refusals
+		if earlier == 0 || now <= earlier {
+			return err
+		}
+		if err := t.Pass.CheckHost(ctx, u); err != nil || src == nil {
+			return err
+		}
+		return page.CheckStatus(src.Status)
+	}
+	if next := guesses[u.Path]; next != "" && src != nil && src.Status == http.StatusNotFound {
+		if rules, err := t.Pass.Robots(ctx, u); err == nil && len(rules.Sitemaps()) == 0 {
+			t.Found(t.URL, store.Step{Sitemaps: []string{u.ResolveReference(&url.URL{Path: next}).String()}})
+		}
+	}
+	return nil
+}
+
+// isOutage reports whether err says that the host has been given up.
+func isOutage(err error) bool { return err != nil && tasks.AsError(err).Outage }
+
+func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
+	base, err := weburl.NewBase(t.URL)
+	if err != nil {
+		return err
+	}
+	var refs []string
+	switch rules, err := t.Pass.Robots(ctx, robotsURL); {
+	case err == nil:
+		refs = rules.Sitemaps()
+	case !t.Pass.ObeysRobots():
+	case errors.As(err, new(*store.Later)) || isOutage(err):
+		return err
+	default:
+		return nil // the start URL's result has said why
+	}
+	var found store.Step
+	for _, ref := range append(slices.Clip(refs), usualPath) {
+		if u, err := base.Resolve(ref); err == nil {
+			found.Sitemaps = append(found.Sitemaps, u.String())
+		}
+	}
+	t.Found(t.URL, found)
+	return nil
+}
+
+// readAsSitemap lets a crawl start from a sitemap or a feed.
+func (t *task) readAsSitemap(src *page.Source) {
+	if found, _ := readEntries(src.URL, bytes.NewReader(src.Body)); found.Listed && t.Spec.Sitemap != tasks.SitemapSkip {
+		t.Found(src.URL, found)
+	}
+}
+
+// tryAsSitemap is readAsSitemap for a start URL that is gzipped, and so no page.
+func (t *task) tryAsSitemap(ctx context.Context, at string) error {
+	if t.Depth > 0 || !t.Spec.Kind.FollowsLinks() || t.Spec.Sitemap == tasks.SitemapSkip || !strings.HasSuffix(at, ".gz") {
+		return nil
+	}
+	var found store.Step
+	_, err := t.Pass.Stream(ctx, at, func(at string, body io.Reader) (err error) {
+		if found, err = readEntries(at, body); errors.Is(err, sitemap.ErrNotSitemap) {
+			return nil
+		}
+		return err
+	})
+	if t.Found(at, found); err == nil && found.Listed {
+		return tasks.Errorf(tasks.CodeUnsupportedType, "it is a sitemap, which was read for its URLs")
+	}
+	return err
+}
+
+// readEntries returns what could be read, even beside an error.
+func readEntries(at string, body io.Reader) (found store.Step, err error) {
+	base, err := weburl.NewBase(at)
+	if err != nil {
+		return found, err
+	}
+	for entry, err := range sitemap.Read(body, base) {
+		switch {
+		case err != nil:
+			return found, err
+		case entry.Sitemap:
+			found.Sitemaps = append(found.Sitemaps, entry.URL)
+		default:
+			found.Links = append(found.Links, store.Link{entry.URL, entry.Title})
+		}
+		found.Listed = true
+	}
+	found.Listed = true
+	return found, nil
+}

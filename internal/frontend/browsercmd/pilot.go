@@ -1,0 +1,178 @@
+// Package browsercmd owns the hands-on browser: one session that lasts from command
+// to command, for `trawl browser` and for the MCP server's browser tools.
+//
+// It is bound by the guard as any task is. It takes no turns at the limiter and
+// asks for no approvals, since each action is somebody's own command.
+package browsercmd
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/credentials/profile"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/guard"
+)
+
+// Config describes a pilot.
+type Config struct {
+	// Name tells this session from the user's others. It is a valid id.
+	Name string
+
+	// Browser says which browser to start. One at its CDPURL is the user's own.
+	Browser browserfleet.Config
+
+	Guard *guard.Guard
+	// ByHand is set if the URLs of commands are typed by the operator, whose own hosts are then exempt.
+	ByHand bool
+
+	// Profiles returns a new store, whose leases end when it is closed.
+	Profiles func() *profile.Store
+
+	// OpenFile opens the files that commands name, as [os.OpenFile] does.
+	OpenFile func(name string, flag int, perm os.FileMode) (*os.File, error)
+	// Downloads is the directory for what pages download, and for pictures that are given no name.
+	Downloads string
+}
+
+// A Pilot takes commands from any goroutine, and runs them one at a time.
+type Pilot struct {
+	cfg Config
+
+	// For the commands that do not wait for one that hangs.
+	interrupt  atomic.Pointer[context.CancelCauseFunc] // of the command whose turn it is
+	lastStatus atomic.Pointer[Reply]
+
+	turn chan struct{} // held to use what follows
+
+	flight   *flight // nil before the first page, and after close
+	viewport browserfleet.Viewport
+}
+
+// New returns a Pilot that has started no browser yet. It must be closed.
+func New(cfg Config) *Pilot {
+	p := &Pilot{cfg: cfg, turn: make(chan struct{}, 1)}
+	p.noteStatus()
+	return p
+}
+
+// A Reply is what a command has to say. Much of it quotes the page.
+type Reply struct {
+	// Text is all of it, for a reader.
+	Text string `json:"text"`
+
+	URL   string `json:"url,omitempty"`
+	Title string `json:"title,omitempty"`
+	// Data is the list or the value that the command was asked for.
+	Data json.RawMessage `json:"data,omitempty"`
+	// File is where a picture or a PDF has been saved.
+	File string `json:"file,omitempty"`
+	// Image is that picture.
+	Image []byte `json:"-"`
+}
+
+func (r *Reply) with(data any) *Reply {
+	r.Data, _ = json.Marshal(data) // ours always encodes
+	return r
+}
+
+// A UsageError means that a command's arguments make no sense.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
+
+func usagef(format string, args ...any) error { return UsageError(fmt.Sprintf(format, args...)) }
+
+// errNoPage means that a command needs a page, and none has been opened.
+var errNoPage = errors.New("no page is open, or the session has ended; begin with open")
+
+var errClosed = errors.New("the session was closed before the command ended")
+
+// Do runs a command.
+func (p *Pilot) Do(ctx context.Context, action Action) (*Reply, error) {
+	if !p.awaitTurn(action) {
+		return p.lastStatus.Load(), nil
+	}
+	defer func() { <-p.turn }()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	p.interrupt.Store(&interrupt)
+	p.noteStatus()
+	reply, err := action.run(ctx, p)
+	switch f := p.flight; {
+	case err != nil && errors.Is(context.Cause(ctx), errClosed):
+		return nil, errClosed
+	case err == nil || f == nil:
+	case errors.Is(err, f.Err()):
+		return nil, f.explainEnd()
+	case errors.Is(err, browserfleet.ErrTimeout):
+		f.unstick(ctx)
+		return nil, fmt.Errorf("%w. It has been stopped; network shows what it was waiting for, unless that was a script of its own", err)
+	}
+	return reply, err
+}
+
+// turnPatience is how long close and status wait for the command before them.
+const turnPatience = 2 * time.Second
+
+// awaitTurn takes the turn. Close and status are what a person reaches for when a
+// command hangs, so the one interrupts it, and the other returns false with no turn.
+func (p *Pilot) awaitTurn(action Action) bool {
+	_, isStatus := action.(*statusArgs)
+	_, isClose := action.(*closeArgs)
+	var impatient <-chan time.Time
+	if isStatus || isClose {
+		impatient = time.Tick(turnPatience)
+	}
+	for {
+		select {
+		case p.turn <- struct{}{}:
+			return true
+		case <-impatient:
+		}
+		if isStatus {
+			return false
+		}
+		if interrupt := p.interrupt.Load(); interrupt != nil {
+			(*interrupt)(errClosed)
+		}
+	}
+}
+
+// yield lets other commands run for a while.
+func (p *Pilot) yield(ctx context.Context, d time.Duration) {
+	mine := p.interrupt.Load()
+	<-p.turn
+	_ = stopwatch.Sleep(ctx, d) // the caller looks at ctx
+	p.turn <- struct{}{}
+	p.interrupt.Store(mine)
+}
+
+// isOpen reports whether there is a session that a later command could use.
+func (p *Pilot) isOpen() bool {
+	p.turn <- struct{}{}
+	defer func() { <-p.turn }()
+	return p.flight != nil
+}
+
+// Close ends the session, and saves its profile.
+func (p *Pilot) Close() { _, _ = p.Do(context.Background(), &closeArgs{}) } // which never fails
+
+// page returns the session, if it is fit for use.
+func (p *Pilot) page() (*flight, error) {
+	if p.flight == nil {
+		return nil, errNoPage
+	}
+	return p.flight, p.flight.Err()
+}
+
+func (p *Pilot) isPersonal() bool { return p.cfg.Browser.CDPURL != "" }

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/frontend/apischema"
+)
+
+// completionTimeout keeps a fleet that is down from holding up the shell.
+const completionTimeout = 2 * time.Second
+
+// addCompletion adds the completion command, and the values that it offers.
+func addCompletion(p Process, root *cobra.Command) {
+	root.SetOut(p.Stdout) // which the command takes as it is made
+	root.InitDefaultCompletionCmd()
+	choices := flagChoices()
+	walk(root, func(cmd *cobra.Command) {
+		for name, values := range choices {
+			if cmd.Flags().Lookup(name) != nil {
+				_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+			}
+		}
+	})
+	for _, name := range []string{"status", "results", "cancel", "retry", "trace"} {
+		cmd, _, _ := root.Find([]string{name})
+		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return jobIDs(cmd.Context(), p), cobra.ShellCompDirectiveNoFileComp
+		}
+	}
+}
+
+func flagChoices() map[string][]string {
+	choices := apischema.Choices()
+	maps.Copy(choices, map[string][]string{
+		"robots": {"on", "off"}, "api": {"on", "off", "auto"},
+		"log-level": {"debug", "info", "warn", "error"}, "log-format": {"text", "json", "auto"},
+	})
+	return choices
+}
+
+// jobIDs returns none if they cannot be had, since a shell has nowhere to say why.
+func jobIDs(ctx context.Context, p Process) []string {
+	var settings app.Settings
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	if settings.Register(flags, app.GroupNATS|app.GroupDataDir, slog.LevelError); settings.Load(flags, p.Getenv) != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+	defer cancel()
+	ids, _ := app.JobIDs(ctx, &settings, slog.New(slog.DiscardHandler))
+	return ids
+}

@@ -1,0 +1,88 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/testkit"
+)
+
+// diagnose runs the doctor, and returns its finding on one check.
+func (u *user) diagnose(check string) (found app.Finding) {
+	u.t.Helper()
+	c := u.start("doctor", "--json")
+	testkit.Receive(u.t, "the doctor to end", c.ended)
+	testkit.Lacks(u.t, c.output(), "ecret")
+	status := 0
+	for line := range strings.Lines(c.stdout.String()) {
+		var f app.Finding
+		if testkit.Check(u.t, json.Unmarshal([]byte(line), &f)); f.Check == check {
+			found = f
+		}
+		if f.Health == app.HealthFailed {
+			status = 1
+		}
+	}
+	c.exits(status)
+	return found
+}
+
+func TestDoctorPassesAWorkingMachine(t *testing.T) {
+	t.Parallel()
+	model := testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Say("OK") })
+	u := newUser(t).withBrowser().withModel(model).with("REDIS_URL", testkit.StartRedis(t).URL)
+	said := u.run(0, "doctor").stdout.String()
+	testkit.Contains(t, said, "browser  ok", "nats     ok       embedded", "redis    ok", "model    ok")
+	testkit.Equal(t, "what is left in the data directory", len(testkit.Must(os.ReadDir(u.env["TRAWL_DATA_DIR"]))), 0)
+	testkit.Equal(t, "model calls", len(model.Requests()), 1)
+}
+
+func TestDoctorSaysHowToMendEach(t *testing.T) {
+	t.Parallel()
+	u := newUser(t).with("TRAWL_BROWSER_BIN", filepath.Join(t.TempDir(), "missing"))
+	model := func(status int) string {
+		return testkit.NewModel(t, func(*testkit.Request) testkit.Answer {
+			return testkit.Answer{Status: status, Body: `{"error":{"message":"no, ` + rightSecret + `"}}`}
+		}).URL
+	}
+	closed := testkit.FreeAddress(t)
+	for _, c := range []struct {
+		check, name, value string
+		health             app.Health
+		fix                string
+	}{
+		{"browser", "", "", app.HealthFailed, "TRAWL_BROWSER_BIN"},
+		{"browser", "TRAWL_BROWSER_BIN", "../../../pkg/browserfleet/testdata/unsandboxed-browser", app.HealthFailed, "chromium-sandbox"},
+		{"browser", "TRAWL_BROWSER_CDP_URL", closed, app.HealthFailed, "TRAWL_BROWSER_CDP_URL"},
+		{"nats", "NATS_URL", closed, app.HealthFailed, "check NATS_URL"},
+		{"nats", "NATS_URL", testkit.NATS(t), app.HealthWarning, "start dispatcher and mapper and agent-worker"},
+		{"nats", "TRAWL_DATA_DIR", u.file("file", ""), app.HealthFailed, "TRAWL_DATA_DIR"},
+		{"redis", "REDIS_URL", closed, app.HealthFailed, "start Redis"},
+		{"redis", "REDIS_URL", "http://" + closed, app.HealthFailed, "correct that setting"},
+		{"model", "LLM_API_KEY", "", app.HealthWarning, "set LLM_API_KEY"},
+		{"model", "LLM_BASE_URL", "http://" + closed, app.HealthFailed, "start the model's server"},
+		{"model", "LLM_BASE_URL", model(http.StatusUnauthorized), app.HealthFailed, "check LLM_API_KEY"},
+		{"model", "LLM_BASE_URL", model(http.StatusNotFound), app.HealthFailed, "check LLM_MODEL"},
+	} {
+		patient := u.with(c.name, c.value)
+		if c.name == "LLM_BASE_URL" {
+			patient = patient.with("LLM_API_KEY", rightSecret)
+		}
+		f := patient.diagnose(c.check)
+		testkit.Equal(t, f.Detail, f.Health, c.health)
+		testkit.Contains(t, f.Fix, c.fix)
+	}
+}
+
+func TestDoctorCountsAFleetsSlots(t *testing.T) {
+	t.Parallel()
+	u := newUser(t).serve("--slots", "3").with("TRAWL_BROWSER_BIN", "none")
+	testkit.Eventually(t, "all roles are seen", func() bool {
+		return strings.HasSuffix(u.diagnose("nats").Detail, "a dispatcher, 3 mapper slots and 3 agent-worker slots")
+	})
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/output/export"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func newInbox(p Process) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "inbox",
+		Short:   "List the approvals and questions that agents are waiting for",
+		Example: "  trawl inbox --screenshots shots/",
+		Args:    cobra.NoArgs,
+	}
+	dir := cmd.Flags().String("screenshots", "", "save each question's screenshot in this `directory`")
+	return newClient(p, cmd, func(ctx context.Context, s *session, _ []string) error {
+		if *dir != "" {
+			if err := os.MkdirAll(*dir, 0o700); err != nil {
+				return usagef("--screenshots: %w", err)
+			}
+		}
+		waiting := 0
+		err := s.eachAsk(ctx, func(fleet *app.Fleet, ask *tasks.Ask) error {
+			waiting++
+			return s.printAsk(ctx, fleet, ask, *dir)
+		})
+		if waiting == 0 && err == nil && !s.json {
+			say(s.Stderr, "No task is waiting.")
+		}
+		return err
+	})
+}
+
+// eachAsk calls use for what the fleet's tasks wait for, or else those of the embedded runs.
+func (s *session) eachAsk(ctx context.Context, use func(*app.Fleet, *tasks.Ask) error) error {
+	s.mentionServe()
+	return app.EachLive(ctx, &s.settings, s.log, func(fleet *app.Fleet) error {
+		asks, err := fleet.Asks(ctx, "*")
+		for i := 0; i < len(asks) && err == nil; i++ {
+			err = use(fleet, asks[i])
+		}
+		return err
+	})
+}
+
+func (s *session) printAsk(ctx context.Context, fleet *app.Fleet, ask *tasks.Ask, dir string) (err error) {
+	if s.json || dir != "" {
+		if ask.Screenshot, err = fleet.Picture(ctx, ask.ScreenshotObject); err != nil {
+			return err
+		}
+	}
+	var path string
+	if dir != "" && ask.Screenshot != nil {
+		if path, err = export.SaveDownload(dir, ask.ID+".jpg", ask.Screenshot); err != nil {
+			return err
+		}
+	}
+	if s.json {
+		return writeJSON(s.Stdout, ask)
+	}
+	if path == "" && ask.ScreenshotObject != "" {
+		path = "trawl inbox --screenshots DIR"
+	}
+	return write(s.Stdout, export.DescribeAsk(ask, path)+fmt.Sprintf("  Answer   %s\n\n", export.HowToAnswer(ask)))
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/output/export"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func newJobs(p Process) *cobra.Command {
+	cmd := &cobra.Command{Use: "jobs", Short: "List the jobs, oldest first", Example: "  trawl jobs", Args: cobra.NoArgs}
+	return newClient(p, cmd, func(ctx context.Context, s *session, _ []string) error {
+		s.mentionServe()
+		jobs, err := app.Jobs(ctx, &s.settings, s.log)
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(jobs, func(a, b *tasks.Summary) int { return a.Submitted.Compare(b.Submitted) })
+		if !s.json {
+			return write(s.Stdout, jobTable(jobs))
+		}
+		for _, job := range jobs {
+			if err := writeJSON(s.Stdout, job); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func jobTable(jobs []*tasks.Summary) string {
+	rows := [][]string{{"ID", "NAME", "KIND", "SUBMITTED", "STATUS", "RESULTS"}}
+	for _, j := range jobs {
+		rows = append(rows, []string{j.Job, j.Name, string(j.Kind), j.Submitted.Local().Format(time.DateTime), export.DescribeStatus(j), export.DescribeCounts(j.Counts)})
+	}
+	return table(rows)
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/job/textfile"
+)
+
+// What the commands for recipes and for flows have in common.
+
+const maxImportBytes = 64 << 20
+
+// A verb is a subcommand that works on a C, which is made for each run.
+type verb[C any] func(c C, ctx context.Context, args []string) error
+
+// verbsOf returns a maker of the commands whose C open makes from the home.
+func verbsOf[C any](p Process, open func(*session, app.Home) C) func(use, short string, args cobra.PositionalArgs, run verb[C]) *cobra.Command {
+	return func(use, short string, args cobra.PositionalArgs, run verb[C]) *cobra.Command {
+		return newClient(p, &cobra.Command{Use: use, Short: short, Args: args}, func(ctx context.Context, s *session, args []string) error {
+			return s.withHome(ctx, func(home app.Home) error { return run(open(s, home), ctx, args) })
+		})
+	}
+}
+
+// parseDocuments reads files that each hold one JSON object or an array of them.
+// It returns none unless all are sound, so that an import is not left half done.
+func parseDocuments[T any](s *session, paths []string, parse func([]byte) (T, error)) (all []T, err error) {
+	for _, path := range paths {
+		data, err := s.readFile(path, maxImportBytes)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		var documents []json.RawMessage
+		if data = textfile.TidyJSON(data); json.Unmarshal(data, &documents) != nil || len(documents) == 0 {
+			documents = []json.RawMessage{data}
+		}
+		for _, document := range documents {
+			parsed, err := parse(document)
+			if err != nil {
+				return nil, usagef("%s: %w", path, err)
+			}
+			all = append(all, parsed)
+		}
+	}
+	return all, nil
+}
+
+// printDocuments prints what parseDocuments reads: one as an object, and several
+// as an array. People may edit it, so it is indented, unless --json asks for a line.
+func printDocuments[T any](s *session, documents []T) error {
+	var v any = documents
+	if len(documents) == 1 {
+		v = documents[0]
+	}
+	var line, indented bytes.Buffer
+	if err := writeJSON(&line, v); err != nil || s.json {
+		return cmp.Or(err, write(s.Stdout, line.String()))
+	}
+	_ = json.Indent(&indented, line.Bytes(), "", "  ") // it has just been encoded
+	return write(s.Stdout, indented.String())
+}
+
+// removeDamaged removes those of names that are the keys of documents which
+// cannot be read, and so cannot be found by any other name. It returns the rest.
+func removeDamaged(ctx context.Context, names []string, damaged map[string]error, remove func(context.Context, string) error) (rest []string, err error) {
+	for _, name := range names {
+		if damaged[name] == nil {
+			rest = append(rest, name)
+		} else if err := remove(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	return rest, nil
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// person describes who is at the command line. What they have typed is the
+// operator's own word, which a job from a file is not.
+func (r *jobRun) person(job *tasks.Job, typedURLs []string) app.Person {
+	return app.Person{
+		CanBeAsked:   r.atTerminal(),
+		TypedHosts:   append(hostsOf(typedURLs, job.Vars), r.typedProxy()...),
+		TypedSecrets: r.typedSecrets(job),
+	}
+}
+
+// typedSecrets returns the values of --secrets in an embedded run, and leaves only their names in job.
+func (r *jobRun) typedSecrets(job *tasks.Job) (typed []string) {
+	if r.remote() || !r.flags.Changed("secrets") {
+		return nil
+	}
+	typed = slices.Clone(job.Secrets)
+	for i, entry := range job.Secrets {
+		job.Secrets[i], _, _ = strings.Cut(entry, "@")
+	}
+	return typed
+}
+
+// typedProxy returns the host of --proxy, which the user has named as they have a start URL's.
+func (r *jobRun) typedProxy() (hosts []string) {
+	for _, raw := range r.jobFlags.given("proxy") {
+		if u, err := weburl.ParseProxy(secretref.Replace(raw, strings.Clone)); err == nil {
+			hosts = append(hosts, u.Hostname())
+		}
+	}
+	return hosts
+}
+
+// hostsOf returns the hosts of start URLs that are known to be valid.
+func hostsOf(typed []string, vars tasks.Pairs) (hosts []string) {
+	job, err := (&tasks.Job{URLs: typed, Vars: vars}).Resolve()
+	if err != nil {
+		return nil // none was typed
+	}
+	for _, raw := range job.URLs {
+		if u, err := url.Parse(raw); err == nil {
+			hosts = append(hosts, u.Hostname())
+		}
+	}
+	return hosts
+}

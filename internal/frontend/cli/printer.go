@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/trawlfleet/trawl/internal/output/export"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func addOutputFlag(flags *pflag.FlagSet, path *string) {
+	flags.StringVarP(path, "output", "o", "", "write the results to a .jsonl, .json or .csv `file`, or to a DIR/ of Markdown files")
+}
+
+// A printer prints or saves the results of one job.
+type printer struct {
+	stdout, stderr io.Writer
+	json           bool
+	job            *tasks.Job
+	single         bool          // the one result needs no heading
+	file           export.Writer // nil without -o
+	output         string        // the path of file
+	files          filesDir
+	log            *runLog
+
+	ranked []*tasks.Result // those of a search, which are printed at the end
+
+	lastOutage string // the message of the last result that was lost to an outage
+	partial    string // where the results went, if they were not fit to replace output
+}
+
+// newPrinter returns a printer for a resolved job, on which finish or discard must be called.
+func (s *session) newPrinter(job *tasks.Job, output string, files filesDir) (p *printer, err error) {
+	p = &printer{stdout: s.Stdout, stderr: s.Stderr, json: s.json, job: job, output: output, files: files}
+	if err := files.prepare(job); err != nil {
+		return nil, err
+	}
+	if output != "" {
+		if p.file, err = export.Create(output, export.OptionsFor(job)); err != nil {
+			return nil, usageError{err}
+		}
+	}
+	return p, nil
+}
+
+func (p *printer) result(r *tasks.Result) error {
+	if p.job.Search != "" {
+		p.ranked = append(p.ranked, r)
+		return nil
+	}
+	return p.emit(r)
+}
+
+// finish completes the output with the results so far. summary is nil unless all of the job's results so far have been read.
+func (p *printer) finish(summary *tasks.Summary) (err error) {
+	slices.SortFunc(p.ranked, func(a, b *tasks.Result) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.URL, b.URL)) })
+	for i := 0; i < len(p.ranked) && err == nil; i++ {
+		err = p.emit(p.ranked[i])
+	}
+	neverRan := summary != nil && summary.Status == tasks.StatusInvalid && summary.Tasks == 0
+	switch {
+	case err != nil || p.file == nil || neverRan:
+		return err
+	case export.IsWhole(summary):
+		return p.file.Close()
+	}
+	partial, err := p.file.ClosePartial()
+	if err == nil {
+		p.partial = partial
+	}
+	return err
+}
+
+// mentionPartial says where the results went, if not to the path that was asked for.
+func (p *printer) mentionPartial() {
+	if p.partial == "" {
+		return
+	}
+	text := "The results are partial, so they are in " + p.partial
+	if _, err := os.Stat(p.output); err == nil {
+		say(p.stderr, "%s, and %s is as it was.", text, p.output)
+	} else {
+		say(p.stderr, "%s, and not in %s.", text, p.output)
+	}
+}
+
+// retryFlags returns the flags for the retry of an incomplete job. Its results
+// are only the rest, so they get a file of their own.
+func (p *printer) retryFlags() string {
+	switch {
+	case p.partial != "":
+		return " -o " + shellWord(export.Variant(p.output, "rest"))
+	case p.output != "":
+		return " -o " + shellWord(p.output)
+	}
+	return ""
+}
+
+// discard drops a file that finish has not saved.
+func (p *printer) discard() {
+	if p.file != nil {
+		p.file.Discard()
+	}
+}
+
+func (p *printer) emit(r *tasks.Result) error {
+	if p.file != nil {
+		if err := p.file.Write(r); err != nil {
+			return err
+		}
+	}
+	if p.json {
+		return writeJSON(p.stdout, r)
+	}
+	err := p.print(r)
+	p.remark(r)
+	return err
+}
+
+// remark says what there is to know about a result's data. It keeps to standard error, since a program may read the data.
+func (p *printer) remark(r *tasks.Result) {
+	if text := export.DescribeRejected(r); text != "" {
+		say(p.stderr, "rejected: %s: %s", r.URL, oneLine(text))
+	}
+	if text := export.DescribeUngrounded(r); text != "" {
+		say(p.stderr, "ungrounded: %s: %s", r.URL, oneLine(text))
+	}
+	change := export.DescribeChange(r)
+	if p.file != nil {
+		change = "" // the file has it
+	}
+	if change != "" || r.Change == tasks.ChangeRemoved {
+		say(p.stderr, "%s: %s%s", r.Change, r.URL, indented(change))
+	}
+}
+
+// indented puts each line of text on a line of its own, where it cannot pass for one of the command's.
+func indented(text string) string {
+	if text == "" {
+		return ""
+	}
+	return strings.ReplaceAll("\n"+text, "\n", "\n  ")
+}
+
+func (p *printer) print(r *tasks.Result) error {
+	switch {
+	case r.Change == tasks.ChangeRemoved:
+	case r.Error != nil && r.Error.Outage && r.Report == "":
+		// One line is enough for all the pages of a host that is down.
+		if r.Error.Message != p.lastOutage {
+			say(p.stderr, "%s: %s: %s", r.Status, r.URL, r.Error.Message)
+		}
+		p.lastOutage = r.Error.Message
+	case r.Error != nil && (r.Report == "" || p.file != nil):
+		if r.Status != tasks.StatusSkipped || r.Depth == 0 && !p.job.Kind.FollowsLinks() || r.Depth == 0 && r.Error.Code == tasks.CodeUnsupportedType {
+			say(p.stderr, "%s: %s: %s", r.Status, r.URL, r.Error.Message)
+		}
+	case p.file != nil:
+	case p.job.Kind == tasks.KindMap:
+		return write(p.stdout, strings.TrimSuffix(r.FinalURL+"\t"+r.Title+"\t"+string(r.Change), "\t")+"\n")
+	case p.single:
+		return write(p.stdout, describeResult(r))
+	default:
+		return write(p.stdout, "==> "+strings.TrimSpace(r.URL+" "+string(r.Change))+" <==\n"+describeResult(r)+"\n")
+	}
+	return nil
+}
+
+func describeResult(r *tasks.Result) string {
+	text := export.Describe(r)
+	if r.Screenshot != nil || r.PDF != nil {
+		text = strings.TrimLeft(text+fmt.Sprintf("\n\n(To save the screenshot or the PDF: trawl results %s -o DIR/)", r.Job), "\n")
+	}
+	return text + "\n"
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/output/export"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func newResults(p Process) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "results ID",
+		Short:   "Print a job's stored results",
+		Example: "  trawl results docs --json > docs.jsonl",
+		Args:    cobra.ExactArgs(1),
+	}
+	follow := cmd.Flags().BoolP("follow", "f", false, "wait for the job to end, and exit with its status")
+	var output string
+	addOutputFlag(cmd.Flags(), &output)
+	var files filesDir
+	files.register(cmd.Flags())
+	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
+		return s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
+			s.mentionDormant(fleet, summary)
+			record, err := fleet.Job(ctx, summary.Job)
+			if err != nil {
+				return err
+			}
+			spec := &tasks.Job{} // of a job that was refused
+			if record != nil {
+				spec = record.Spec
+			}
+			out, err := s.newPrinter(spec, output, files)
+			if err != nil {
+				return err
+			}
+			defer out.discard()
+			out.single = summary.Tasks == 1 && summary.Open == 0 && !summary.Kind.FollowsLinks()
+			err = s.printResults(ctx, fleet, summary, *follow && !fleet.Dormant, out)
+			// Reading the record has worked, however the job went.
+			if !*follow && errors.As(err, new(exitStatus)) {
+				return nil
+			}
+			return err
+		})
+	})
+}
+
+// printResults prints a job's results and its summary, and returns the exit
+// status that they call for.
+func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks.Summary, follow bool, out *printer) error {
+	stop := func() {}
+	switch {
+	case !follow || job.Status != tasks.StatusRunning:
+	case job.Kind == tasks.KindAgent:
+		stop = s.attend(ctx, fleet, job.Job)
+	case s.canDraw():
+		stop = showProgress(ctx, fleet, job.Job, out)
+	}
+	stopNotices := func() {}
+	if follow && job.Status == tasks.StatusRunning {
+		stopNotices = announceWaits(ctx, fleet, job.Job, out.stderr)
+	}
+	startFailed := false
+	summary, err := fleet.Results(ctx, job.Job, follow, func(r *tasks.Result) error {
+		// A crawl's start has done its part if it was fetched, though no recipe reads it.
+		passed := r.Error == nil || r.Status == tasks.StatusSkipped || job.Kind.FollowsLinks() && r.Error.Code == tasks.CodeNoRecipe
+		startFailed = startFailed || r.Depth == 0 && !passed
+		return cmp.Or(out.saveFiles(ctx, fleet, r), out.log.result(ctx, fleet, r), out.result(r))
+	})
+	stopNotices()
+	stop()
+	out.stdout, out.stderr = s.Stdout, s.Stderr
+	if err != nil {
+		summary = nil
+	}
+	if err = cmp.Or(out.finish(summary), err); err != nil {
+		out.mentionPartial()
+		return err
+	}
+	out.log.line("%s", export.DescribeSummary(summary))
+	return s.conclude(summary, startFailed, out)
+}
+
+// conclude prints a summary, and returns the exit status for it. out has had the job's results, if any.
+func (s *session) conclude(summary *tasks.Summary, startFailed bool, out *printer) error {
+	if s.json {
+		if err := writeJSON(s.Stdout, summary); err != nil {
+			return err
+		}
+	}
+	if !s.json || summary.Status == tasks.StatusInvalid {
+		s.sayIn(colorOf(summary), export.DescribeResults(summary))
+	}
+	out.mentionPartial()
+	if line := export.DescribeIncomplete(summary); line != "" {
+		s.sayIn(colorOf(summary), line+out.retryFlags())
+	}
+	switch {
+	case summary.Status == tasks.StatusInvalid:
+		return exitUsage
+	case summary.Counts[tasks.StatusDone] == 0:
+		return exitFailed
+	case startFailed || !summary.Complete:
+		return exitPartial
+	}
+	return nil
+}

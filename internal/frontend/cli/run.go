@@ -1,0 +1,244 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/job/urllist"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A jobReader makes a job from a command's arguments. It also returns the start
+// URLs that the user typed, as opposed to those from a file.
+type jobReader func(s *session, args []string) (job tasks.Job, typed []string, err error)
+
+// A jobRun is a command that submits a job and prints its results.
+type jobRun struct {
+	*session
+	flags            *pflag.FlagSet
+	jobFlags         jobFlags
+	schema           schemaFlags
+	detach, estimate bool
+	urlsFile         string
+	output, logDir   string
+	files            filesDir
+}
+
+func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader) *cobra.Command {
+	r := &jobRun{flags: cmd.Flags()}
+	// --rate comes with the settings, since an embedded run takes it for its fleet's.
+	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate")...)
+	r.flags.BoolVar(&r.detach, "detach", false, "leave the job to the fleet at NATS_URL, and print its id")
+	r.flags.StringVar(&r.urlsFile, "urls-file", "", "a `file` of start URLs, as text, CSV or JSON Lines; - is standard input")
+	r.schema.register(r.flags)
+	r.flags.BoolVar(&r.estimate, "estimate", false, "sample the job, print what it would take, and stop")
+	addOutputFlag(r.flags, &r.output)
+	r.files.register(r.flags)
+	r.flags.StringVar(&r.logDir, "log-dir", "", "keep a log of the run, with an agent's steps, in this `directory`")
+
+	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir|app.GroupFleet, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
+		r.session = s
+		if err := r.checkFlags(); err != nil {
+			return err
+		}
+		job, typed, err := read(s, args)
+		if err == nil {
+			err = r.run(ctx, &job, typed)
+		}
+		if refusal, ok := errors.AsType[*tasks.Error](err); ok {
+			return r.conclude(store.Refusal("", job.ID, refusal), false, &printer{})
+		}
+		return err
+	})
+}
+
+// checkFlags refuses a flag that could have no effect.
+func (r *jobRun) checkFlags() error {
+	if !r.remote() && r.detach {
+		return usagef("--detach needs a fleet to leave the job to; set NATS_URL")
+	}
+	if r.estimate && (r.detach || r.output != "") {
+		return usagef("--estimate only prints its estimate; leave out --detach and -o")
+	}
+	if r.files != "" && (r.detach || r.estimate) {
+		return usagef("--files saves the downloads of a job that is waited for; use `trawl results ID --follow --files %s` afterwards", r.files)
+	}
+	if r.logDir != "" && (r.detach || r.estimate) {
+		return usagef("--log-dir keeps a log of a job that is waited for; use `trawl trace ID` or `trawl results ID` afterwards")
+	}
+	if r.detach && r.output != "" {
+		return usagef("--detach waits for no results to write; use `trawl results ID --follow -o %s` afterwards", r.output)
+	}
+	return r.checkFleetFlags(r.flags, "rate")
+}
+
+// complete puts the flags into job, and returns all the start URLs that were typed.
+func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, err error) {
+	// Arguments and --url or --urls add up.
+	fromArgs = slices.DeleteFunc(slices.Clone(fromArgs), func(u string) bool { return u == "" })
+	typed = append(slices.Clone(fromArgs), r.jobFlags.given("url", "urls")...)
+	if err := r.jobFlags.apply(job); err != nil {
+		return nil, err
+	}
+	if len(fromArgs) > 0 && len(typed) > len(fromArgs) {
+		job.URL, job.URLs = "", typed
+	}
+	if r.remote() && r.flags.Changed("rate") {
+		job.Rate = r.settings.Rate
+	}
+	return typed, cmp.Or(r.schema.apply(job, r.flags.Changed("schema")), r.addURLsFile(job))
+}
+
+// openFleet connects to the fleet, or starts one for the job.
+func (r *jobRun) openFleet(ctx context.Context, launch *app.Launch) (*app.Fleet, error) {
+	r.mentionServe()
+	if !r.remote() && r.flags.Changed("ask-timeout") && *launch.Resolved.AskTimeout > 0 && !launch.Person.CanBeAsked {
+		say(r.Stderr, "With no terminal, an embedded run waits for nobody, whatever ask_timeout says. To answer from elsewhere, use `trawl serve`.")
+	}
+	return app.FleetFor(ctx, &r.settings, launch, r.log)
+}
+
+// run returns a [*tasks.Error] if the job is refused before it is submitted.
+func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) error {
+	typed, err := r.complete(job, fromArgs)
+	if err != nil {
+		return err
+	}
+	launch, err := app.NewLaunch(job, r.person(job, typed), os.Open)
+	if err != nil {
+		return err
+	}
+	resolved := launch.Resolved
+	if r.estimate {
+		launch.SetID(tasks.NewID("estimate")) // its own id stays free
+		resolved.Since = ""
+	}
+	if err := r.previewRetry(ctx, resolved); err != nil {
+		return err
+	}
+
+	out, err := r.newPrinter(resolved, r.output, r.files)
+	if err != nil {
+		return err
+	}
+	defer out.discard()
+	if out.log, err = openRunLog(r.logDir, resolved); err != nil {
+		return err
+	}
+	defer out.log.close()
+	out.single = len(resolved.URLs) == 1 && !resolved.Kind.FollowsLinks()
+
+	fleet, err := r.openFleet(ctx, launch)
+	if err != nil {
+		return err
+	}
+	defer fleet.Close()
+	if err := launch.SendInputs(ctx, fleet); err != nil {
+		return err
+	}
+
+	if r.estimate {
+		return r.printEstimate(ctx, fleet, resolved)
+	}
+	err = r.submitAndFollow(ctx, fleet, job, out)
+	switch {
+	case ctx.Err() == nil || errors.As(err, new(exitStatus)) || errors.Is(context.Cause(ctx), errNoReader):
+	case r.remote():
+		say(r.Stderr, "The job goes on. Follow it with `trawl results %s --follow`, or stop it with `trawl cancel %[1]s`.", job.ID)
+	default:
+		say(r.Stderr, "Interrupted. To resume, run the same command with --id %s", job.ID)
+	}
+	return err
+}
+
+func (r *jobRun) addURLsFile(job *tasks.Job) error {
+	if r.urlsFile == "" {
+		return nil
+	}
+	in := r.Stdin
+	if r.urlsFile != "-" {
+		f, err := os.Open(r.urlsFile)
+		if err != nil {
+			return usagef("--urls-file: %w", err)
+		}
+		defer f.Close()
+		in = f
+	}
+	urls, err := urllist.Read(in)
+	if err != nil {
+		return usagef("--urls-file %s: %w", r.urlsFile, err)
+	}
+	job.URLs = append(job.URLs, urls...)
+	return nil
+}
+
+func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tasks.Job, out *printer) error {
+	defer out.log.follow(fleet, job.ID)()
+	verdict, err := r.submit(ctx, fleet, job)
+	if err != nil {
+		return err
+	}
+	summary, err := fleet.Status(ctx, verdict.Job)
+	switch {
+	case err != nil:
+		return err
+	case verdict.Job != job.ID:
+		return r.conclude(summary, false, out)
+	case verdict.Repeat && (summary.Status == tasks.StatusRunning || fleet.Resumed):
+		say(r.Stderr, "The job %s was submitted before; resuming it.", job.ID)
+	case verdict.Repeat:
+		say(r.Stderr, "The job %s has finished before; replaying its results.", job.ID)
+	}
+	r.mentionHolder(ctx, fleet, job)
+	switch {
+	case r.detach && r.json:
+		return writeJSON(r.Stdout, summary)
+	case r.detach:
+		return write(r.Stdout, job.ID+"\n")
+	}
+	err = r.printResults(ctx, fleet, summary, true, out)
+	// On a fleet, a job that was submitted before is somebody else's to stop.
+	isOurs := !r.remote() || !verdict.Repeat
+	if isOurs && errors.Is(context.Cause(ctx), errNoReader) {
+		r.cancelUnread(ctx, fleet, job.ID)
+	}
+	return err
+}
+
+// cancelUnread ends a job whose results nobody reads any more. Left alone, an
+// embedded run would stay running, and never expire.
+func (r *jobRun) cancelUnread(ctx context.Context, fleet *app.Fleet, id string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.CancelPatience)
+	defer cancel()
+	if _, err := fleet.Stop(ctx, id); err != nil {
+		say(r.Stderr, "The job could not be canceled: %v. Stop it with `trawl cancel %s`.", err, id)
+	}
+}
+
+func (r *jobRun) submit(ctx context.Context, fleet *app.Fleet, job *tasks.Job) (*store.Verdict, error) {
+	receipt, err := fleet.Submit(ctx, job)
+	if err != nil {
+		return nil, fmt.Errorf("submit the job: %w", err)
+	}
+	const patience = 5 * time.Second
+	soon, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if verdict, err := fleet.Verdict(soon, receipt); err == nil {
+		return verdict, nil
+	}
+	if r.remote() && ctx.Err() == nil {
+		say(r.Stderr, "The job is stored, and waits for a dispatcher. Is one running?")
+	}
+	return fleet.Verdict(ctx, receipt)
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/output/export"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func newStatus(p Process) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status ID",
+		Short:   "Print a job's summary, or its summary so far",
+		Example: "  trawl status docs --json",
+		Args:    cobra.ExactArgs(1),
+	}
+	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
+		return s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
+			s.mentionDormant(fleet, summary)
+			return s.printStatus(summary)
+		})
+	})
+}
+
+func (s *session) printStatus(summary *tasks.Summary) error {
+	if s.json {
+		return writeJSON(s.Stdout, summary)
+	}
+	return write(s.Stdout, export.DescribeSummary(summary)+"\n")
+}

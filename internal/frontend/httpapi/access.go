@@ -1,0 +1,145 @@
+package httpapi
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	sessionCookie = "trawl_session"
+	sessionLife   = 12 * time.Hour
+
+	// policy lets the dashboard load nothing from elsewhere, and make no markup from a string.
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; frame-src 'self'; " +
+		"frame-ancestors 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+)
+
+// IsLoopback reports whether a host, with or without a port, is this machine by any name's reckoning.
+func IsLoopback(host string) bool {
+	name := strings.ToLower((&url.URL{Host: host}).Hostname())
+	addr, err := netip.ParseAddr(name)
+	return name == "localhost" || err == nil && addr.IsLoopback()
+}
+
+// guard keeps a page of another origin from the API, whether it asks across
+// origins or has pointed its own name at this address.
+func (s *server) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range map[string]string{
+			"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer",
+			"Cross-Origin-Resource-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin",
+		} {
+			w.Header().Set(name, value)
+		}
+		switch {
+		case len(s.cfg.Tokens) == 0 && !IsLoopback(r.Host):
+			s.fail(w, r, &failure{http.StatusForbidden, "forbidden", "without TRAWL_API_TOKEN, this answers only to localhost and loopback addresses"})
+		case strings.HasPrefix(r.URL.Path, "/v1/") && isCrossOrigin(r):
+			s.fail(w, r, &failure{http.StatusForbidden, "forbidden", "a page of another origin may not use this API"})
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func isCrossOrigin(r *http.Request) bool {
+	site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin")
+	if site == "same-origin" { // which holds behind a proxy that rewrites Host
+		return false
+	}
+	u, err := url.Parse(origin)
+	return site != "" && site != "none" || origin != "" && (err != nil || u.Host != r.Host)
+}
+
+// authorize holds a call to its token's rights, and notes the token's name in it.
+func (s *server) authorize(c *call, needed right) error {
+	if len(s.cfg.Tokens) == 0 {
+		return nil
+	}
+	token := s.tokenOf(c.Request)
+	if token == nil {
+		c.w.Header().Set("WWW-Authenticate", "Bearer")
+		return &failure{http.StatusUnauthorized, "unauthorized", "send TRAWL_API_TOKEN, or one of TRAWL_API_TOKENS, in the header Authorization: Bearer TOKEN"}
+	}
+	c.tokenName = token.name
+	if !slices.Contains(token.rights, needed) {
+		return &failure{http.StatusForbidden, "forbidden", fmt.Sprintf("the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS", c.tokenName, needed)}
+	}
+	return nil
+}
+
+// tokenOf returns the token that a request has, or has a pass for, or else nil.
+func (s *server) tokenOf(r *http.Request) *Token {
+	if scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return s.findToken(given)
+	}
+	for _, cookie := range r.CookiesNamed(sessionCookie) {
+		until, _, _ := strings.Cut(cookie.Value, ".")
+		expiry, err := strconv.ParseInt(until, 10, 64)
+		if err != nil || time.Now().Unix() >= expiry {
+			continue
+		}
+		for _, token := range s.cfg.Tokens {
+			if hmac.Equal([]byte(cookie.Value), []byte(token.pass(expiry))) {
+				return &token
+			}
+		}
+	}
+	return nil
+}
+
+// findToken compares digests, which tell nothing of a token's length.
+func (s *server) findToken(given string) *Token {
+	digest := sha256.Sum256([]byte(strings.TrimSpace(given)))
+	for _, token := range s.cfg.Tokens {
+		if own := sha256.Sum256([]byte(token.value)); hmac.Equal(digest[:], own[:]) {
+			return &token
+		}
+	}
+	return nil
+}
+
+// pass is what a browser holds in the token's place, since it sends a cookie to every port of a host.
+func (t *Token) pass(expiry int64) string {
+	until := strconv.FormatInt(expiry, 10)
+	mac := hmac.New(sha256.New, []byte(t.value))
+	mac.Write([]byte(sessionCookie + until))
+	return until + "." + hex.EncodeToString(mac.Sum(nil))
+}
+
+type signIn struct {
+	Token string `json:"token"`
+}
+
+type receipt struct {
+	OK bool `json:"ok"`
+}
+
+func (s *server) signIn(c *call) (any, error) {
+	var given signIn
+	if err := c.decode(&given); err != nil {
+		return nil, err
+	}
+	if len(s.cfg.Tokens) == 0 && strings.TrimSpace(given.Token) == "" {
+		return receipt{true}, nil // no cookie is needed
+	}
+	token := s.findToken(given.Token)
+	if token == nil {
+		return nil, &failure{http.StatusUnauthorized, "unauthorized", "that is not this fleet's TRAWL_API_TOKEN, nor one of its TRAWL_API_TOKENS"}
+	}
+	// Without a Path it is for this route's directory, wherever a proxy has put that.
+	http.SetCookie(c.w, &http.Cookie{
+		Name: sessionCookie, Value: token.pass(time.Now().Add(sessionLife).Unix()), MaxAge: int(sessionLife.Seconds()),
+		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: strings.HasPrefix(c.Header.Get("Origin"), "https:"),
+	})
+	return receipt{true}, nil
+}

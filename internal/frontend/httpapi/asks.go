@@ -1,0 +1,148 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func listAsks(c *call) (any, error) {
+	asks, err := c.Asks(c.Context(), "*")
+	return append([]*tasks.Ask{}, asks...), err
+}
+
+// ask returns the question in the path.
+func (c *call) ask() (*tasks.Ask, error) {
+	ctx, cancel := context.WithTimeout(c.Context(), answerTimeout)
+	defer cancel()
+	asks, err := c.Asks(ctx, "*")
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(asks, func(ask *tasks.Ask) bool { return ask.ID == c.PathValue("ask") })
+	if i < 0 {
+		return nil, notFound("no question %.80q waits; it may have expired, or been answered", c.PathValue("ask"))
+	}
+	return asks[i], nil
+}
+
+// An answer is as much of a [tasks.Answer] as a request can give.
+type answer struct {
+	Approve *bool  `json:"approve,omitempty" jsonschema:"Decides an approval. To another kind, true says to go on, and false to stop."`
+	Always  bool   `json:"always,omitempty" jsonschema:"Beside an approval, allows the kinds of request in the question's always from then on, as reads."`
+	Text    string `json:"text,omitempty" jsonschema:"The answer or the code, or the reason for a denial."`
+}
+
+func notTaken(err error) error { return &failure{http.StatusConflict, "not_taken", err.Error()} }
+
+func (c *call) whoAnswers() string {
+	if c.tokenName == "" {
+		return "the API or the dashboard"
+	}
+	return "the token " + c.tokenName
+}
+
+func answerAsk(c *call) (any, error) {
+	var given answer
+	if err := c.decode(&given); err != nil {
+		return nil, err
+	}
+	ask, err := c.ask()
+	if err != nil {
+		return nil, err
+	}
+	reply := tasks.Answer{ID: ask.ID, Approve: given.Approve, Always: given.Always, Text: given.Text, By: c.whoAnswers()}
+	if err := ask.Check(&reply); err != nil {
+		return nil, badRequest("%v", err)
+	}
+	if err := c.Answer(c.Context(), ask, reply); err != nil {
+		return nil, notTaken(err)
+	}
+	return receipt{true}, nil
+}
+
+// takeOver joins a WebSocket to a task's line, and reads nothing of what they say.
+func takeOver(c *call) (any, error) {
+	if !strings.EqualFold(c.Header.Get("Upgrade"), "websocket") {
+		return nil, badRequest("this route is a WebSocket")
+	}
+	ask, err := c.ask()
+	if err != nil {
+		return nil, err
+	}
+	line, err := c.TakeOver(c.Context(), ask)
+	if err != nil {
+		return nil, notTaken(err)
+	}
+	defer line.HangUp()
+	socket, err := websocket.Accept(c.w, c.Request, &websocket.AcceptOptions{InsecureSkipVerify: true}) // guard has checked the origin
+	if err != nil {
+		return nil, nil // Accept has answered
+	}
+	socket.SetReadLimit(store.MaxLineBytes)
+
+	ctx, stop := context.WithCancel(c.Context())
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer stop()
+	helpers.Go(func() {
+		defer stop()
+		for {
+			_, input, err := socket.Read(c.Context())
+			if err != nil {
+				return
+			}
+			_ = line.Send(input) // an outage that lasts ends the line, as silence
+		}
+	})
+	helpers.Go(func() {
+		defer stop()
+		awaitSilence(ctx, socket)
+	})
+	err = relayScreens(ctx, line, socket)
+	switch {
+	case errors.Is(err, store.ErrSilent):
+		_ = socket.Close(websocket.StatusGoingAway, "the worker has gone silent")
+	case errors.Is(err, store.ErrHungUp):
+		_ = socket.Close(websocket.StatusNormalClosure, "the task has gone on")
+	default: // nobody is there to be told
+		_ = socket.CloseNow()
+	}
+	return nil, nil
+}
+
+// awaitSilence returns once the person's browser has stopped answering. The line
+// says that they are there for as long as it is open, and a still page writes nothing that could fail.
+func awaitSilence(ctx context.Context, socket *websocket.Conn) {
+	for err := error(nil); err == nil; {
+		if err = stopwatch.Sleep(ctx, time.Second); err == nil {
+			waiting, cancel := context.WithTimeout(ctx, store.LineSilence)
+			err = socket.Ping(waiting)
+			cancel()
+		}
+	}
+}
+
+func relayScreens(ctx context.Context, line *store.Line, socket *websocket.Conn) error {
+	for {
+		screen, err := line.ReceiveLatest(ctx)
+		if err != nil {
+			return err
+		}
+		writing, cancel := context.WithTimeout(ctx, writeTimeout)
+		err = socket.Write(writing, websocket.MessageText, screen)
+		if cancel(); err != nil {
+			return err
+		}
+	}
+}

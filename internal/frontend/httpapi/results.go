@@ -1,0 +1,174 @@
+package httpapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/frontend/apischema"
+	"github.com/trawlfleet/trawl/internal/job/shape"
+	"github.com/trawlfleet/trawl/internal/output/export"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A filter picks some of a job's results.
+type filter struct {
+	status tasks.Status
+	text   string // in lower case
+}
+
+func (c *call) filter() (filter, error) {
+	f := filter{tasks.Status(c.URL.Query().Get("status")), strings.ToLower(strings.TrimSpace(c.URL.Query().Get("q")))}
+	if f.status != "" && !slices.Contains(apischema.Statuses(), f.status) {
+		return f, badRequest("%.40q is no result's status; use one like done, skipped, blocked or error", f.status)
+	}
+	return f, nil
+}
+
+func (f filter) passes(m store.Mark) bool { return f.status == "" || m.Status == f.status }
+
+// matches looks at the values of data, since its JSON has escapes, and the same names in every result.
+func (f filter) matches(r *tasks.Result) bool {
+	if f.text == "" {
+		return true
+	}
+	texts := []string{r.URL, r.Title}
+	if r.Error != nil {
+		texts = append(texts, string(r.Error.Code), r.Error.Message)
+	}
+	for _, raw := range []json.RawMessage{r.Data, r.Previous} {
+		data, _ := shape.Decode(raw) // it came in a JSON object, or is missing
+		for leaf := range new(shape.Shape).Leaves(data) {
+			texts = append(texts, fmt.Sprint(leaf.Value))
+		}
+	}
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), f.text) })
+}
+
+// completeHeader repeats the summary's complete beside a job's results. It is a trailer if they follow a running job.
+const completeHeader = "Trawl-Complete"
+
+func listResults(c *call) (any, error) {
+	query := c.URL.Query()
+	format := cmp.Or(query.Get("format"), "jsonl")
+	kind := map[string]string{"jsonl": "application/x-ndjson", "json": "application/json", "csv": "text/csv; charset=utf-8"}[format]
+	following, notBool := strconv.ParseBool(cmp.Or(query.Get("follow"), "false"))
+	wanted, err := c.filter()
+	switch {
+	case err != nil:
+		return nil, err
+	case kind == "":
+		return nil, badRequest("format must be jsonl, json or csv")
+	case notBool != nil:
+		return nil, badRequest("follow must be true or false")
+	}
+	summary, err := c.job()
+	if err != nil {
+		return nil, err
+	}
+	id := summary.Job
+	record, err := c.Job(c.Context(), id)
+	if err != nil {
+		return nil, err
+	}
+	var opts export.Options
+	if record != nil {
+		opts = export.OptionsFor(record.Spec)
+	}
+	out, err := export.NewStream(c.w, format, opts)
+	if err != nil {
+		return nil, err
+	}
+	c.w.Header().Set("Content-Type", kind)
+	name := id + "." + format
+	awaitsEnd := following && summary.Status == tasks.StatusRunning
+	if awaitsEnd {
+		c.w.Header().Set("Trailer", completeHeader)
+	} else {
+		c.w.Header().Set(completeHeader, strconv.FormatBool(summary.Complete))
+	}
+	if !awaitsEnd && !summary.Complete {
+		name = export.Variant(name, "partial")
+	}
+	if query.Has("format") {
+		c.attach(name)
+	}
+	flush := func() error {
+		if !following {
+			return nil
+		}
+		return http.NewResponseController(c.w).Flush()
+	}
+	if err = flush(); err == nil {
+		summary, err = c.WalkSettled(c.Context(), id, following, func(m store.Mark) error {
+			if !wanted.passes(m) {
+				return nil
+			}
+			r, err := c.Read(c.Context(), id, m)
+			if err != nil || !wanted.matches(r) {
+				return err
+			}
+			return cmp.Or(out.Write(r), flush())
+		})
+	}
+	if err != nil {
+		return nil, cutShort(err)
+	}
+	if awaitsEnd {
+		c.w.Header().Set(completeHeader, strconv.FormatBool(summary.Complete))
+	}
+	return nil, cutShort(out.Close())
+}
+
+type rows struct {
+	Results []*tasks.Result `json:"results"`
+	// More is set if others follow these.
+	More bool `json:"more"`
+}
+
+func pageResults(c *call) (any, error) {
+	offset, badOffset := c.number("offset", 0, math.MaxInt32)
+	limit, badLimit := c.number("limit", 50, 500)
+	wanted, err := c.filter()
+	if err = cmp.Or(badOffset, badLimit, err); err != nil {
+		return nil, err
+	}
+	ctx, job, page := c.Context(), c.PathValue("id"), rows{Results: []*tasks.Result{}}
+	_, err = c.Walk(ctx, job, store.Walk{Skim: wanted.text == ""}, func(m store.Mark) (enough bool, err error) {
+		if !wanted.passes(m) {
+			return false, nil
+		}
+		var r *tasks.Result
+		if offset <= 0 || wanted.text != "" { // or its mark is enough to pass over it
+			if r, err = c.Peek(ctx, job, m); err != nil || !wanted.matches(r) {
+				return false, err
+			}
+		}
+		if offset--; offset >= 0 {
+			return false, nil
+		}
+		if page.More = len(page.Results) == limit; !page.More {
+			r.Markdown, r.Text, r.HTML, r.Links, r.Metadata, r.Steps, r.Report = nil, nil, nil, nil, nil, nil, ""
+			page.Results = append(page.Results, r)
+		}
+		return page.More, nil
+	})
+	return page, err
+}
+
+func getOutline(c *call) (any, error) {
+	r, err := c.result()
+	if err != nil {
+		return nil, err
+	}
+	if r.Markdown == nil {
+		return nil, notFound("the result has no Markdown")
+	}
+	return outline(*r.Markdown), nil
+}

@@ -1,0 +1,123 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/trawlfleet/trawl/internal/agent/approval"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A route is served, and described in the OpenAPI document, from this one account of it.
+type route struct {
+	method, path string
+	name, about  string
+	handle       func(*call) (answer any, err error) // a nil answer has been written
+
+	query   map[string]string // the help for each parameter
+	takes   any               // a value of the body's type, or a media
+	maxBody int64
+
+	status  int
+	gives   any // as takes
+	streams bool
+	public  bool
+	needs   right // default: read for a GET, and otherwise approve
+}
+
+// A media lists the types of a body that is not one JSON value.
+type media []string
+
+const smallBody = 64 << 10
+
+func (s *server) routes() []route {
+	const get, post, ok = http.MethodGet, http.MethodPost, http.StatusOK
+	const job, task = "/v1/jobs/{id}", "/v1/jobs/{id}/results/{task}"
+	const byStatus, byText = "Only results of this status.", "Only results with this text, in any case, in their URL, title, values or error."
+	return []route{{
+		method: post, path: "/v1/jobs", name: "submitJob", handle: submit, needs: maySubmit,
+		about: "Submit a job, or one bare URL. The same job under the same id starts no new work.",
+		takes: tasks.Job{}, maxBody: tasks.MaxJobBytes, status: http.StatusAccepted, gives: accepted{},
+	}, {
+		method: post, path: "/v1/inputs", name: "sendInput", handle: sendInput, needs: maySubmit,
+		about: "Store a file, and describe it for a job's inputs.", query: map[string]string{"name": "The file's name."},
+		takes: media{"application/octet-stream"}, maxBody: tasks.MaxInputBytes, status: http.StatusCreated, gives: tasks.File{},
+	}, {
+		method: get, path: "/v1/jobs", name: "listJobs", handle: listJobs,
+		about: "List the jobs, newest first, without their counts per site.", query: map[string]string{"limit": "The most to list, up to 10000. Default: 100."},
+		status: ok, gives: []tasks.Summary{},
+	}, {
+		method: get, path: job, name: "getJob", handle: func(c *call) (any, error) { return c.job() },
+		about: "Get a job's summary so far. Its status is running until the end, and complete says whether it then has all its results.", status: ok, gives: tasks.Summary{},
+	}, {
+		method: http.MethodDelete, path: job, name: "cancelJob", handle: cancel, needs: maySubmit,
+		about: "Cancel a job. Its results are kept, and its summary says when it has stopped.", status: http.StatusAccepted, gives: tasks.Summary{},
+	}, {
+		method: get, path: job + "/results", name: "listResults", handle: listResults,
+		about: "Get a job's results, whole and in order, by default one JSON object a line. The header Trawl-Complete says whether the job is complete; it is a trailer when a running job is followed.",
+		query: map[string]string{
+			"format": "jsonl, json or csv, as a file to save.", "follow": "true waits for the job to end.", "status": byStatus, "q": byText,
+		},
+		status: ok, gives: media{"application/x-ndjson", "application/json", "text/csv"}, streams: true,
+	}, {
+		method: get, path: job + "/rows", name: "pageResults", handle: pageResults,
+		about: "Get some of a job's results, without their formats, steps and reports.",
+		query: map[string]string{
+			"offset": "How many to pass over.", "limit": "The most to give, up to 500. Default: 50.", "status": byStatus, "q": byText,
+		},
+		status: ok, gives: rows{},
+	}, {
+		method: get, path: job + "/events", name: "followJob", handle: follow,
+		about: "Follow a job by server-sent events, until it ends. Last-Event-ID resumes the results.",
+		query: map[string]string{
+			"kinds": "Which to send, separated by commas: summary, result, event and timeline. Default: the first three.",
+		},
+		status: ok, gives: media{"text/event-stream"}, streams: true,
+	}, {
+		method: get, path: task, name: "getResult", handle: func(c *call) (any, error) { return c.result() },
+		about: "Get one task's result, whole.", status: ok, gives: tasks.Result{},
+	}, {
+		method: get, path: task + "/outline", name: "getOutline", handle: getOutline,
+		about: "Get a result's Markdown as a tree, in which a node is a text or has a tag, children and perhaps an href or a start.", status: ok, gives: map[string]any{},
+	}, {
+		method: get, path: task + "/files/{name}", name: "getFile", handle: getFile,
+		about: "Download a file that an agent has downloaded.", status: ok, gives: media{"application/octet-stream"},
+	}, {
+		method: get, path: job + "/steps", name: "listSteps", handle: listSteps,
+		about: "Get an agent's audit trail so far.", query: map[string]string{"task": "Only this task's."}, status: ok, gives: []tasks.TraceStep{},
+	}, {
+		method: get, path: job + "/screenshot", name: "getScreenshot", handle: getScreenshot,
+		about: "Get the screenshot of a step or of a question.", query: map[string]string{"object": "Its screenshot_object."},
+		status: ok, gives: media{"image/jpeg"},
+	}, {
+		method: get, path: job + "/domains", name: "listDomains", handle: s.listDomains,
+		about: "List up to 100 of a job's start domains, with their rates and back-off.", status: ok, gives: []domain{},
+	}, {
+		method: get, path: "/v1/asks", name: "listAsks", handle: listAsks,
+		about: "List what agents wait for.", status: ok, gives: []tasks.Ask{},
+	}, {
+		method: post, path: "/v1/asks/{ask}", name: "answerAsk", handle: answerAsk,
+		about: "Approve, deny or answer a question.", takes: answer{}, maxBody: smallBody, status: ok, gives: receipt{},
+	}, {
+		method: get, path: "/v1/asks/{ask}/live", name: "takeOver", handle: takeOver, needs: mayApprove,
+		about:  "Take over the page of a question other than an approval, by a WebSocket. Closing that hands it back.",
+		status: http.StatusSwitchingProtocols, streams: true,
+	}, {
+		method: get, path: "/v1/approvals", name: "listApprovals", handle: listApprovals,
+		about: "List the kinds of request that are allowed for good.", status: ok, gives: []approval.ListedAllowance{},
+	}, {
+		method: http.MethodDelete, path: "/v1/approvals/{approval}", name: "forgetApproval", handle: forgetApproval,
+		about: "Have a kind of request wait for a person again.", status: ok, gives: receipt{},
+	}, {
+		method: get, path: "/v1/recipes", name: "listRecipes", handle: listRecipes,
+		about: "List the books of recipes.", status: ok, gives: []book{},
+	}, {
+		method: get, path: "/v1/flows", name: "listFlows", handle: listFlows,
+		about: "Get the flows by id, each as a file of `trawl flows export` has it.", status: ok, gives: map[string]map[string]any{},
+	}, {
+		method: post, path: "/v1/session", name: "signIn", handle: s.signIn,
+		about: "Trade the token for a cookie that lasts 12 hours.", takes: signIn{}, maxBody: smallBody, status: ok, gives: receipt{}, public: true,
+	}, {
+		method: get, path: "/v1/openapi.json", name: "getOpenAPI", handle: func(*call) (any, error) { return openAPI(s.routes()), nil },
+		about: "Get this document.", status: ok, gives: map[string]any{}, public: true,
+	}}
+}

@@ -1,0 +1,101 @@
+// Package mcpserver owns `trawl mcp`: the tools by which an MCP client runs jobs
+// and drives the hands-on browser.
+//
+// The client is a model. Its URLs are not the operator's, it reads no secret
+// from the environment, it reaches only the files of one directory, and it
+// answers no question of an agent.
+package mcpserver
+
+import (
+	"context"
+	_ "embed"
+	"io"
+	"log/slog"
+	"os"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/frontend/apischema"
+)
+
+//go:embed instructions.txt
+var instructions string
+
+// Config describes a server.
+type Config struct {
+	Settings *app.Settings
+	Version  string
+
+	// Eval offers the tool that runs a client's JavaScript in the page.
+	Eval bool
+	// TrustClient lets the client do what trust.go otherwise refuses, and lets a form allow a request for good.
+	TrustClient bool
+	// Files holds the only files that a client may name. If it is nil, there are none.
+	Files *os.Root
+
+	Logger *slog.Logger
+}
+
+type server struct {
+	Config
+	launcher *app.Launcher
+	outputs  outputs
+	embedded chan struct{} // a place for each job that runs in this process
+	agents   agents
+	running  sync.WaitGroup // of the jobs, which may outlast their calls
+
+	// life ends when the client has gone, and with it every call and job.
+	life context.Context
+}
+
+// Run serves one client until it hangs up or ctx ends. Either cancels its jobs.
+func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
+	life, end := context.WithCancel(ctx)
+	defer end()
+	launcher, err := app.NewLauncher(ctx, cfg.jobSettings(), cfg.Logger)
+	if err != nil {
+		return err
+	}
+	defer launcher.Close()
+	s := &server{Config: cfg, launcher: launcher, life: life, embedded: make(chan struct{}, maxEmbedded)}
+	defer func() { // before the launcher closes, which would leave a fleet's jobs running
+		end()
+		s.running.Wait()
+	}()
+	browser, closeBrowser, err := app.NewPilot(ctx, cfg.Settings, app.Cockpit{Name: "mcp", OpenFile: s.openFile}, cfg.Logger)
+	if err != nil {
+		return err
+	}
+	defer closeBrowser()
+
+	host := mcp.NewServer(&mcp.Implementation{Name: "trawl", Title: "Trawl", Version: cfg.Version}, &mcp.ServerOptions{Instructions: instructions})
+	s.addJobTools(host)
+	s.addAgentWait(host)
+	s.addBrowserTools(host, browser)
+	s.addMore(host)
+	if err := host.Run(life, newTransport(in, out, end)); life.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// A handler's error is the tool's, which the model reads, and not the protocol's.
+type handler func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error)
+
+func (s *server) add(host *mcp.Server, tool *mcp.Tool, arguments *jsonschema.Schema, handle handler) {
+	tool.InputSchema = apischema.ForTool(arguments)
+	host.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(s.life, cancel)()
+		result, err := handle(ctx, req)
+		if err != nil {
+			result = &mcp.CallToolResult{}
+			result.SetError(err)
+		}
+		return result, nil
+	})
+}

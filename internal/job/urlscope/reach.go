@@ -1,0 +1,40 @@
+// Package urlscope owns which URLs a resolved job leads to, and which of them are
+// one task.
+package urlscope
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"net/url"
+
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// TaskID returns the id of a job's task for u. URLs that are the same page
+// have the same id.
+func TaskID(j *tasks.Job, u *url.URL) string {
+	sum := sha256.Sum256([]byte(weburl.Key(u, j.IgnoreQuery)))
+	return hex.EncodeToString(sum[:8])
+}
+
+// Globs returns a job's include and exclude.
+func Globs(j *tasks.Job) (include, exclude weburl.Globs) {
+	include, _ = weburl.ParseGlobs(j.Include) // Resolve has checked both
+	exclude, _ = weburl.ParseGlobs(j.Exclude)
+	return include, exclude
+}
+
+// Scope returns the test of whether work that started at root may lead to a
+// URL.
+func Scope(j *tasks.Job, root *url.URL) func(*url.URL) bool {
+	scope, _ := weburl.ParseScope(j.Scope) // Resolve has checked it
+	switch j.Kind {
+	case tasks.KindMap, tasks.KindCrawl:
+		return scope.WithDirectory(root, *j.Subdomains).Contains
+	case tasks.KindAgent:
+		return scope.WithDomain(root).Contains
+	default:
+		return func(*url.URL) bool { return true }
+	}
+}

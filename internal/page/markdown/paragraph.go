@@ -1,0 +1,245 @@
+package markdown
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/trawlfleet/trawl/internal/page/htmltree"
+)
+
+// A mark is a way to set text off. In a set of them, the lowest is outermost.
+type mark uint8
+
+const (
+	strongMark mark = 1 << iota
+	emphasisMark
+	strikeMark
+	linkMark
+	codeMark
+)
+
+func (m mark) delimiter() string {
+	switch m {
+	case strongMark:
+		return "**"
+	case emphasisMark:
+		return "*"
+	case strikeMark:
+		return "~~"
+	}
+	return ""
+}
+
+// A style is what the elements around a piece of text ask for.
+type style struct {
+	marks mark
+	link  *target // nil outside a link
+}
+
+// A target is where one link leads.
+type target struct {
+	url   string
+	spent bool // a link around several blocks is written on the first with text
+}
+
+// A gap separates one word from the next. Of several in a row, the widest is written.
+type gap int
+
+const (
+	noGap gap = iota
+	spaceGap
+	lineGap
+)
+
+// A paragraph gathers inline content. Marks open and close only when a word
+// needs it, so they hug their text, neighbours merge, and empty ones vanish.
+type paragraph struct {
+	out   []byte
+	run   []byte // text of one style, which is escaped once it is whole
+	style style  // of the run
+	open  []span
+	gap   gap
+	links []*target // those that have text here
+
+	lineBreak string // if not Markdown's own
+}
+
+// A span is a mark that is open.
+type span struct {
+	mark  mark
+	start int // of its delimiter in out
+}
+
+func (p *paragraph) separate(g gap) { p.gap = max(p.gap, g) }
+
+func (p *paragraph) isMidWord() bool { return p.gap == noGap && len(p.run) > 0 }
+
+func (p *paragraph) text(text string, s style) {
+	for text != "" {
+		word, rest, spaced := htmltree.NextWord(text)
+		if spaced {
+			p.separate(spaceGap)
+		}
+		if text = rest; word == "" {
+			return
+		}
+		first, _ := utf8.DecodeRuneInString(word)
+		p.begin(s, first)
+		p.run = append(p.run, word...)
+		if link := p.style.link; link != nil && (len(p.links) == 0 || p.links[len(p.links)-1] != link) {
+			p.links = append(p.links, link)
+		}
+	}
+}
+
+func (p *paragraph) image(alt, url string, s style) {
+	s.marks &^= codeMark
+	p.begin(s, '!')
+	p.flush()
+	p.out = append(p.out, "!["...)
+	p.out = appendEscaped(p.out, []byte(strings.Join(strings.Fields(alt), " ")))
+	p.out = appendDestination(p.out, url)
+}
+
+// finish returns the paragraph, and starts the next.
+func (p *paragraph) finish() string {
+	p.flush()
+	p.closeTo(0, ' ')
+	for _, link := range p.links {
+		link.spent = true
+	}
+	text := string(p.out)
+	*p = paragraph{out: p.out[:0], run: p.run, open: p.open, links: p.links[:0], lineBreak: p.lineBreak}
+	return text
+}
+
+// begin writes the gap and the marks that come before a word.
+func (p *paragraph) begin(s style, first rune) {
+	if s.link != nil && !s.link.spent {
+		s.marks |= linkMark
+	} else {
+		s.link = nil
+	}
+	g := p.gap
+	if p.gap = noGap; len(p.out)+len(p.run) == 0 {
+		g = noGap
+	}
+	if s == p.style && g != lineGap {
+		if g == spaceGap {
+			p.run = append(p.run, ' ')
+		}
+		return
+	}
+
+	p.flush()
+	keep := p.lasting(s, g)
+	next := first
+	if g != noGap {
+		next = ' '
+	} else if s.marks&(linkMark|codeMark)&^marksOf(p.open[:keep]) != 0 {
+		next = '['
+	}
+	p.closeTo(keep, next)
+	p.writeGap(g)
+	p.openMarks(s, first)
+}
+
+// lasting returns how many of the open spans go on into text of style s.
+func (p *paragraph) lasting(s style, g gap) int {
+	for i, open := range p.open {
+		if s.marks&open.mark == 0 || open.mark == codeMark || open.mark == linkMark && s.link != p.style.link ||
+			g == lineGap && open.mark != linkMark {
+			return i
+		}
+	}
+	return len(p.open)
+}
+
+func marksOf(spans []span) (marks mark) {
+	for _, s := range spans {
+		marks |= s.mark
+	}
+	return marks
+}
+
+func (p *paragraph) writeGap(g gap) {
+	switch {
+	case g == spaceGap:
+		p.out = append(p.out, ' ')
+	case g == lineGap && p.lineBreak != "":
+		p.out = append(p.out, p.lineBreak...)
+	case g == lineGap:
+		p.out = append(p.out, "  \n"...)
+	}
+}
+
+func (p *paragraph) openMarks(s style, first rune) {
+	wanted := s.marks &^ marksOf(p.open)
+	last, _ := utf8.DecodeLastRune(p.out)
+	// Markdown cannot start emphasis between a letter and punctuation, nor tell
+	// where one run of asterisks ends and the next begins.
+	isPunctuated := !isWordRune(first) || wanted&(linkMark|codeMark) != 0 || wanted&strikeMark != 0 && wanted != strikeMark
+	if last == '*' || last == '~' || isWordRune(last) && isPunctuated {
+		wanted &= linkMark | codeMark
+	}
+	for m := strongMark; m <= codeMark; m <<= 1 {
+		if wanted&m == 0 {
+			continue
+		}
+		if m == linkMark {
+			if bytes.HasSuffix(p.out, []byte("!")) {
+				p.out = append(p.out[:len(p.out)-1], `\!`...) // or the link would be an image
+			}
+			p.out = append(p.out, '[')
+		}
+		p.open = append(p.open, span{m, len(p.out)})
+		p.out = append(p.out, m.delimiter()...)
+	}
+	p.style = style{marksOf(p.open), s.link}
+}
+
+// closeTo closes all but the outermost spans. next is what will follow them.
+func (p *paragraph) closeTo(keep int, next rune) {
+	for i := len(p.open) - 1; i >= keep; i-- {
+		s := p.open[i]
+		last, _ := utf8.DecodeLastRune(p.out)
+		delimiter := s.mark.delimiter()
+		switch {
+		case s.mark == linkMark:
+			p.out = appendDestination(p.out, p.style.link.url)
+		case !isWordRune(last) && isWordRune(next) && marksOf(p.open[keep:i])&linkMark == 0:
+			// Nor can it end emphasis there, so the text goes without.
+			p.out = slices.Delete(p.out, s.start, s.start+len(delimiter))
+		default:
+			p.out = append(p.out, delimiter...)
+		}
+	}
+	p.open = p.open[:keep]
+}
+
+// flush moves the run to out.
+func (p *paragraph) flush() {
+	if len(p.run) == 0 {
+		return
+	}
+	// Code must not touch other code, whose backticks would join its own, nor
+	// make its link look like the definition of one.
+	isCode := p.style.marks&codeMark != 0 && (p.style.link == nil || !bytes.Contains(p.run, []byte("]:")))
+	if isCode {
+		if bytes.HasSuffix(p.out, []byte("`")) {
+			p.out = append(p.out, ' ')
+		}
+		p.out = appendCodeSpan(p.out, p.run)
+	} else {
+		p.out = appendEscaped(p.out, p.run)
+	}
+	p.run = p.run[:0]
+}
+
+// isWordRune reports whether Markdown takes r for neither space nor punctuation.
+func isWordRune(r rune) bool {
+	return !unicode.IsSpace(r) && !unicode.IsPunct(r) && !unicode.IsSymbol(r)
+}

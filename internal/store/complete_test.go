@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func TestASummaryStoredWithoutCompleteGetsItFromItsResults(t *testing.T) {
+	t.Parallel()
+	answered := func(status int) tasks.Result {
+		return tasks.Result{Status: tasks.StatusError, HTTPStatus: status, Error: tasks.Errorf(tasks.CodeHTTPStatus, "%d", status)}
+	}
+	refused := tasks.Result{Status: tasks.StatusError, Error: tasks.Errorf(tasks.CodeNetwork, "refused")}
+	for name, c := range map[string]struct {
+		ending   string
+		failures []tasks.Result
+		want     *tasks.Incomplete
+	}{
+		"no failure":    {`"status":"done"`, nil, nil},
+		"broken pages":  {`"status":"done"`, []tasks.Result{answered(404), answered(404), answered(500)}, nil},
+		"a dead host":   {`"status":"done"`, []tasks.Result{refused, answered(404)}, &tasks.Incomplete{Code: tasks.CodeNetwork, Message: "refused", Tasks: 1}},
+		"a run of 502s": {`"status":"done"`, []tasks.Result{answered(502), answered(502), answered(502)}, &tasks.Incomplete{Code: tasks.CodeHTTPStatus, Message: "502", Tasks: 3}},
+		"a budget": {
+			`"status":"budget","error":{"code":"budget","message":"spent"},"unstarted":7`, nil,
+			&tasks.Incomplete{Code: tasks.CodeBudget, Message: "spent", Tasks: 7},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			q := setup(t, 0)
+			for i, r := range c.failures {
+				r.Job, r.Task = "a", fmt.Sprint(i)
+				testkit.Must(q.PutResult(t.Context(), &r))
+			}
+			stored := fmt.Sprintf(`{"type":"summary","job":"a","kind":"scrape",%s,"tasks":%d,"counts":{"error":%[2]d}}`, c.ending, len(c.failures))
+			testkit.Must(q.write(t.Context(), topicOut.subject("a", tasks.SummaryToken), json.RawMessage(stored)))
+
+			s := testkit.Must(q.Status(t.Context(), "a"))
+			testkit.Equal(t, "complete", s.Complete, c.want == nil)
+			testkit.Equal(t, "incomplete", s.Incomplete, c.want)
+		})
+	}
+}
+
+func TestAnOutageThatOutlastsTheTimeoutIsStillAnOutage(t *testing.T) {
+	t.Parallel()
+	wait := &Later{For: time.Second, Outage: &Outage{Origin: "https://a.example"}}
+	givenUp := &tasks.Error{Code: tasks.CodeNetwork, Outage: true}
+	for _, outcome := range []error{wait, givenUp} {
+		s := &server{ServeConfig: ServeConfig{Handler: func(ctx context.Context, _ *Work) error {
+			<-ctx.Done()
+			return outcome
+		}}}
+		got := s.handle(t.Context(), &Work{Spec: &tasks.Job{Timeout: tasks.Duration(time.Millisecond)}})
+		testkit.Equal(t, "the outcome", got, outcome)
+	}
+}

@@ -1,0 +1,111 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// An Input is a message of the log that the dispatcher acts on.
+type Input struct {
+	Seq       uint64
+	Time      time.Time
+	Job, Task string
+	// Body is a *Submission, *Step, *Tally or *Halt. It is nil for a message that
+	// only moves the cursor.
+	Body any
+}
+
+// A Submission is what somebody sent to trawl.submit.
+type Submission struct {
+	Data []byte
+	Err  error // set if the data was to come through the object store, and did not
+
+	TraceParent string
+}
+
+// A Tally is the part of a result that the dispatcher counts.
+type Tally struct {
+	Status     tasks.Status `json:"status"`
+	Error      *tasks.Error `json:"error"`
+	HTTPStatus int          `json:"http_status"`
+	Change     tasks.Change `json:"change"`
+	Usage      tasks.Usage  `json:"usage"`
+	Committed  bool         `json:"committed"`
+
+	Via         tasks.Via                  `json:"via"`
+	Recipe      string                     `json:"recipe"`
+	Data        json.RawMessage            `json:"data"`
+	ModelFields []string                   `json:"model_fields"`
+	ModelReason string                     `json:"model_reason"`
+	TokensSaved int64                      `json:"tokens_saved"`
+	Ungrounded  []string                   `json:"ungrounded"`
+	Rejected    map[string]json.RawMessage `json:"rejected"`
+
+	Standing *Standing `json:"-"`
+}
+
+// ReadInputs sends the inputs after cursor to out, in order, until ctx ends.
+func (q *Queue) ReadInputs(ctx context.Context, cursor uint64, out chan<- Input) error {
+	subjects := []string{tasks.SubmitSubject, topicStep.subject(">"), topicOut.subject(">"), topicHalt.subject(">"), topicCheckpoint.subject()}
+	return q.scan(ctx, subjects, cursor+1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
+		t, tokens := splitSubject(msg.Subject())
+		in := Input{Seq: meta.Sequence.Stream, Time: meta.Timestamp, Job: tokens[0], Task: tokens[1]}
+		switch t {
+		case topicSubmit:
+			data, err := q.body(ctx, msg.Headers(), msg.Data())
+			in.Body = &Submission{data, err, traceParent(msg.Headers())}
+		case topicStep:
+			stage, _ := strconv.Atoi(tokens[2])
+			in.Body = q.decodeInput(ctx, msg, &Step{Stage: stage})
+		case topicOut:
+			in.Body = q.decodeInput(ctx, msg, &Tally{Standing: standingOf(msg.Headers())})
+		case topicHalt:
+			in.Body = q.decodeInput(ctx, msg, &Halt{})
+		default:
+		}
+		if ctx.Err() != nil {
+			return false, context.Cause(ctx) // the body may be incomplete
+		}
+		select {
+		case out <- in:
+			return false, nil
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		}
+	})
+}
+
+// decodeInput returns body filled from msg, or nil: one unreadable message must
+// not stop the fleet. Its task, if it has one, is released again.
+func (q *Queue) decodeInput(ctx context.Context, msg jetstream.Msg, body any) any {
+	err := q.unpack(ctx, msg.Headers(), msg.Data(), body)
+	if err == nil {
+		return body
+	}
+	if ctx.Err() == nil {
+		q.cfg.Logger.WarnContext(ctx, "skipped an unreadable message", "subject", msg.Subject(), "error", err)
+	}
+	return nil
+}
+
+// Checkpoint notes that every input up to cursor is in the journals. The note
+// is an input itself: whoever reads the returned sequence number has caught up
+// with the moment of the call.
+func (q *Queue) Checkpoint(ctx context.Context, cursor uint64) (seq uint64, err error) {
+	return q.write(ctx, topicCheckpoint.subject(), cursor)
+}
+
+// LastCheckpoint returns the cursor of the last checkpoint, or 0.
+func (q *Queue) LastCheckpoint(ctx context.Context) (uint64, error) {
+	cursor, err := read[uint64](ctx, q, topicCheckpoint.subject())
+	if cursor == nil {
+		return 0, err
+	}
+	return *cursor, nil
+}
