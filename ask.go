@@ -9,7 +9,7 @@ import (
 // attend puts each of a job's questions to the program once, until the job ends.
 func (f *Fleet) attend(run *app.Run, attendant *app.Attendant) {
 	answers := map[string]Answer{} // kept for a task that does not take its answer at once
-	attendant.Run(run.Running, run.Queue, func(waiting context.Context, ask *Ask) bool {
+	attendant.Run(run.Running, run.Store, func(waiting context.Context, ask *Ask) bool {
 		answer, known := answers[ask.ID]
 		if !known {
 			answer = f.consult(waiting, run, *ask)
@@ -18,7 +18,7 @@ func (f *Fleet) attend(run *app.Run, attendant *app.Attendant) {
 		if waiting.Err() != nil {
 			return true
 		}
-		err := run.Answer(run.Context, ask, answer)
+		err := run.Asks.Answer(run.Context, ask, answer)
 		if err != nil {
 			f.log.WarnContext(run.Context, "an answer was not taken", "job", ask.Job, "ask", ask.ID, "error", err)
 		}
@@ -27,7 +27,7 @@ func (f *Fleet) attend(run *app.Run, attendant *app.Attendant) {
 }
 
 func (f *Fleet) consult(ctx context.Context, run *app.Run, ask Ask) Answer {
-	ask.Screenshot, _ = run.Picture(ctx, ask.ScreenshotObject) // the question stands without it
+	ask.Screenshot, _ = run.Files.Picture(ctx, ask.ScreenshotObject) // the question stands without it
 	answer := f.ask(ctx, new(ask))
 	if answer.ID = ask.ID; ask.Check(&answer) != nil {
 		return Answer{Approve: new(false)}

@@ -10,7 +10,7 @@ import (
 	"os"
 
 	"github.com/trawlfleet/trawl/internal/fleet/app"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -47,7 +47,7 @@ func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
 	switch {
 	case errors.As(err, new(app.SettingsError)) || errors.As(err, new(*fs.PathError)): // the data directory, say
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
-	case errors.Is(err, store.ErrNotPermitted):
+	case errors.Is(err, streams.ErrNotPermitted):
 		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	case err != nil:
 		return nil, err
@@ -67,7 +67,7 @@ func (r *Run) ID() string { return r.run.ID }
 func (r *Run) Results() iter.Seq2[*Result, error] {
 	return func(yield func(*Result, error) bool) {
 		enough := errors.New("enough")
-		_, err := r.run.Results(r.run.Context, r.run.ID, true, func(result *Result) error {
+		_, err := r.run.Results.Each(r.run.Context, r.run.ID, true, func(result *Result) error {
 			if !yield(result, nil) {
 				return enough
 			}
@@ -115,7 +115,7 @@ func (r *Run) Wait() (*Summary, error) {
 
 // ReadFile returns the content of one of a result's Files.
 func (r *Run) ReadFile(file tasks.File) ([]byte, error) {
-	data, err := r.run.ReadFile(r.run.Context, file)
+	data, err := r.run.Files.Read(r.run.Context, file)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(r.run.Context), err)
 	}

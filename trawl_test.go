@@ -218,7 +218,7 @@ func TestAQuestionThatNoLongerWaitsIsTakenFromTheProgram(t *testing.T) {
 	log, _ := testkit.Logger(t)
 	inbox := testkit.Must(app.OpenRun(t.Context(), &app.Settings{DataDir: dir}, run.ID(), log))
 	defer inbox.Close()
-	testkit.Check(t, inbox.Answer(t.Context(), testkit.Must(inbox.Asks(t.Context(), run.ID()))[0], trawl.Answer{Text: "from the inbox"}))
+	testkit.Check(t, inbox.Asks.Answer(t.Context(), testkit.Must(inbox.Asks.List(t.Context(), run.ID()))[0], trawl.Answer{Text: "from the inbox"}))
 	testkit.Receive(t, "the question's context to end", first.Done())
 	testkit.Equal(t, "counts", testkit.Must(run.Wait()).Counts, map[tasks.Status]int{tasks.StatusDone: 1})
 }

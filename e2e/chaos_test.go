@@ -21,6 +21,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/internal/testkit/shop"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -45,7 +46,7 @@ func shortTempDir(t *testing.T) string {
 func (f *fleet) setAckWait(wait time.Duration, replicas int) {
 	f.t.Helper()
 	logger, _ := testkit.Logger(f.t)
-	testkit.Must(store.Open(f.t.Context(), store.Config{URL: f.natsAt, Wait: true, AckWait: wait, Replicas: replicas, Logger: logger})).Close()
+	testkit.Must(store.Open(f.t.Context(), streams.Config{URL: f.natsAt, Wait: true, AckWait: wait, Replicas: replicas, Logger: logger}, nil)).Close()
 }
 
 // chaosJobs starts the sites and the model, and returns a command line for each kind of work.

@@ -1,12 +1,11 @@
 package store
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"testing"
-	"time"
 
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -36,28 +35,14 @@ func TestASummaryStoredWithoutCompleteGetsItFromItsResults(t *testing.T) {
 			q := setup(t, 0)
 			for i, r := range c.failures {
 				r.Job, r.Task = "a", fmt.Sprint(i)
-				testkit.Must(q.PutResult(t.Context(), &r))
+				testkit.Must(q.Results.Put(t.Context(), &r))
 			}
 			stored := fmt.Sprintf(`{"type":"summary","job":"a","kind":"scrape",%s,"tasks":%d,"counts":{"error":%[2]d}}`, c.ending, len(c.failures))
-			testkit.Must(q.write(t.Context(), topicOut.subject("a", tasks.SummaryToken), json.RawMessage(stored)))
+			testkit.Must(q.Conn.Write(t.Context(), streams.TopicOut.Subject("a", tasks.SummaryToken), json.RawMessage(stored)))
 
-			s := testkit.Must(q.Status(t.Context(), "a"))
+			s := testkit.Must(q.Jobs.Status(t.Context(), "a"))
 			testkit.Equal(t, "complete", s.Complete, c.want == nil)
 			testkit.Equal(t, "incomplete", s.Incomplete, c.want)
 		})
-	}
-}
-
-func TestAnOutageThatOutlastsTheTimeoutIsStillAnOutage(t *testing.T) {
-	t.Parallel()
-	wait := &Later{For: time.Second, Outage: &Outage{Origin: "https://a.example"}}
-	givenUp := &tasks.Error{Code: tasks.CodeNetwork, Outage: true}
-	for _, outcome := range []error{wait, givenUp} {
-		s := &server{ServeConfig: ServeConfig{Handler: func(ctx context.Context, _ *Work) error {
-			<-ctx.Done()
-			return outcome
-		}}}
-		got := s.handle(t.Context(), &Work{Spec: &tasks.Job{Timeout: tasks.Duration(time.Millisecond)}})
-		testkit.Equal(t, "the outcome", got, outcome)
 	}
 }

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/trawlfleet/trawl/internal/job/attachment"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -17,40 +20,72 @@ func inputObject(f tasks.File) string { return inputsDir + "/" + f.SHA256 }
 const inputsDir = "inputs"
 
 // SendInput stores the content of one of a job's inputs. Call it before Submit.
-func (q *Queue) SendInput(ctx context.Context, f tasks.File, data []byte) error {
-	ctx, cancel := unlessFull(ctx)
+func (fs *Files) SendInput(ctx context.Context, f tasks.File, data []byte) error {
+	ctx, cancel := streams.FailWhenFull(ctx)
 	defer cancel()
-	info, err := q.blobs.GetInfo(ctx, inputObject(f))
+	info, err := fs.conn.Blobs.GetInfo(ctx, inputObject(f))
 	if err != nil {
-		return q.putObject(ctx, inputObject(f), data)
+		return fs.conn.PutObject(ctx, inputObject(f), data)
 	}
-	return q.putMeta(ctx, info) // which restarts its retention
+	return fs.conn.PutMeta(ctx, info) // which restarts its retention
 }
 
 // SendInputs is SendInput for each that [attachment.Take] has read.
-func (q *Queue) SendInputs(ctx context.Context, job *tasks.Job, inputs attachment.Contents) error {
+func (fs *Files) SendInputs(ctx context.Context, job *tasks.Job, inputs attachment.Contents) error {
 	for i, data := range inputs {
-		if err := q.SendInput(ctx, job.Inputs[i], data); err != nil {
+		if err := fs.SendInput(ctx, job.Inputs[i], data); err != nil {
 			return fmt.Errorf("send %s: %w", job.Inputs[i].Name, err)
 		}
 	}
 	return nil
 }
 
-// ReadFile returns the content of a download or an input.
-func (q *Queue) ReadFile(ctx context.Context, f tasks.File) ([]byte, error) {
-	data, err := q.getBlob(ctx, cmp.Or(f.Object, inputObject(f)))
-	if errors.Is(err, errBlobLost) {
+// Read returns the content of a download or an input.
+func (fs *Files) Read(ctx context.Context, f tasks.File) ([]byte, error) {
+	data, err := fs.conn.GetObject(ctx, cmp.Or(f.Object, inputObject(f)))
+	if errors.Is(err, streams.ErrObjectLost) {
 		return nil, fmt.Errorf("read %q: %w", f.Name, err)
 	}
 	return data, err
 }
 
-// KeepFile stores a download, and adds it to the task's result.
-func (w *Work) KeepFile(ctx context.Context, name string, data []byte) (err error) {
-	f := attachment.Describe(name, data)
-	if f.Object, err = w.q.putBlob(ctx, topicOut.subject(w.Job, w.ID)+".files", data); err == nil {
-		w.Result.Files = append(w.Result.Files, f)
+// PutDownload stores a file that a ticket's task has downloaded.
+func (fs *Files) PutDownload(ctx context.Context, t *message.Ticket, name string, data []byte) (f tasks.File, err error) {
+	f = attachment.Describe(name, data)
+	f.Object, err = fs.conn.PutBlob(ctx, streams.TopicOut.Subject(t.Job, t.ID)+".files", data)
+	return f, err
+}
+
+var pictureName = regexp.MustCompile(`^out/([\w-]+)/[\w-]+/seen/\w+$`)
+
+// putPicture stores a screenshot, which may be nil, among a task's blobs.
+func (fs *Files) putPicture(ctx context.Context, job, task string, jpeg []byte) (object string, err error) {
+	if jpeg == nil {
+		return "", nil
 	}
-	return err
+	return fs.conn.PutBlob(ctx, streams.TopicOut.Subject(job, task)+".seen", jpeg)
+}
+
+// Picture returns the screenshot of an ask or of a step. It is nil if object is "".
+func (fs *Files) Picture(ctx context.Context, object string) ([]byte, error) {
+	if object == "" {
+		return nil, nil
+	}
+	jpeg, err := fs.conn.GetObject(ctx, object)
+	if err != nil {
+		return nil, fmt.Errorf("fetch a screenshot: %w", err)
+	}
+	return jpeg, nil
+}
+
+// PictureOf is Picture for a name that comes from outside. It is nil unless that is one of the job's screenshots.
+func (fs *Files) PictureOf(ctx context.Context, job, object string) ([]byte, error) {
+	if m := pictureName.FindStringSubmatch(object); m == nil || m[1] != job {
+		return nil, nil
+	}
+	jpeg, err := fs.conn.GetObject(ctx, object)
+	if errors.Is(err, streams.ErrObjectLost) {
+		return nil, nil
+	}
+	return jpeg, err
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -47,26 +49,26 @@ type Tally struct {
 	Ungrounded  []string                   `json:"ungrounded"`
 	Rejected    map[string]json.RawMessage `json:"rejected"`
 
-	Standing *Standing `json:"-"`
+	Trust *message.Trust `json:"-"`
 }
 
 // ReadInputs sends the inputs after cursor to out, in order, until ctx ends.
-func (q *Queue) ReadInputs(ctx context.Context, cursor uint64, out chan<- Input) error {
-	subjects := []string{tasks.SubmitSubject, topicStep.subject(">"), topicOut.subject(">"), topicHalt.subject(">"), topicCheckpoint.subject()}
-	return q.scan(ctx, subjects, cursor+1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
-		t, tokens := splitSubject(msg.Subject())
+func (d *Dispatch) ReadInputs(ctx context.Context, cursor uint64, out chan<- Input) error {
+	subjects := []string{tasks.SubmitSubject, streams.TopicStep.Subject(">"), streams.TopicOut.Subject(">"), streams.TopicHalt.Subject(">"), streams.TopicCheckpoint.Subject()}
+	return d.conn.Scan(ctx, subjects, cursor+1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
+		t, tokens := streams.SplitSubject(msg.Subject())
 		in := Input{Seq: meta.Sequence.Stream, Time: meta.Timestamp, Job: tokens[0], Task: tokens[1]}
 		switch t {
-		case topicSubmit:
-			data, err := q.body(ctx, msg.Headers(), msg.Data())
+		case streams.TopicSubmit:
+			data, err := d.conn.Body(ctx, msg.Headers(), msg.Data())
 			in.Body = &Submission{data, err, traceParent(msg.Headers())}
-		case topicStep:
+		case streams.TopicStep:
 			stage, _ := strconv.Atoi(tokens[2])
-			in.Body = q.decodeInput(ctx, msg, &Step{Stage: stage})
-		case topicOut:
-			in.Body = q.decodeInput(ctx, msg, &Tally{Standing: standingOf(msg.Headers())})
-		case topicHalt:
-			in.Body = q.decodeInput(ctx, msg, &Halt{})
+			in.Body = d.decodeInput(ctx, msg, &message.Step{Stage: stage})
+		case streams.TopicOut:
+			in.Body = d.decodeInput(ctx, msg, &Tally{Trust: trustOf(msg.Headers())})
+		case streams.TopicHalt:
+			in.Body = d.decodeInput(ctx, msg, &message.Halt{})
 		default:
 		}
 		if ctx.Err() != nil {
@@ -83,13 +85,13 @@ func (q *Queue) ReadInputs(ctx context.Context, cursor uint64, out chan<- Input)
 
 // decodeInput returns body filled from msg, or nil: one unreadable message must
 // not stop the fleet. Its task, if it has one, is released again.
-func (q *Queue) decodeInput(ctx context.Context, msg jetstream.Msg, body any) any {
-	err := q.unpack(ctx, msg.Headers(), msg.Data(), body)
+func (d *Dispatch) decodeInput(ctx context.Context, msg jetstream.Msg, body any) any {
+	err := d.conn.Unpack(ctx, msg.Headers(), msg.Data(), body)
 	if err == nil {
 		return body
 	}
 	if ctx.Err() == nil {
-		q.cfg.Logger.WarnContext(ctx, "skipped an unreadable message", "subject", msg.Subject(), "error", err)
+		d.conn.Logger.WarnContext(ctx, "skipped an unreadable message", "subject", msg.Subject(), "error", err)
 	}
 	return nil
 }
@@ -97,15 +99,22 @@ func (q *Queue) decodeInput(ctx context.Context, msg jetstream.Msg, body any) an
 // Checkpoint notes that every input up to cursor is in the journals. The note
 // is an input itself: whoever reads the returned sequence number has caught up
 // with the moment of the call.
-func (q *Queue) Checkpoint(ctx context.Context, cursor uint64) (seq uint64, err error) {
-	return q.write(ctx, topicCheckpoint.subject(), cursor)
+func (d *Dispatch) Checkpoint(ctx context.Context, cursor uint64) (seq uint64, err error) {
+	return d.conn.Write(ctx, streams.TopicCheckpoint.Subject(), cursor)
 }
 
 // LastCheckpoint returns the cursor of the last checkpoint, or 0.
-func (q *Queue) LastCheckpoint(ctx context.Context) (uint64, error) {
-	cursor, err := read[uint64](ctx, q, topicCheckpoint.subject())
+func (d *Dispatch) LastCheckpoint(ctx context.Context) (uint64, error) {
+	cursor, err := streams.Read[uint64](ctx, d.conn, streams.TopicCheckpoint.Subject())
 	if cursor == nil {
 		return 0, err
 	}
 	return *cursor, nil
+}
+
+// TrimCheckpoints removes all checkpoints but the last.
+func (d *Dispatch) TrimCheckpoints(ctx context.Context) error {
+	return d.conn.Do(ctx, func() error {
+		return d.conn.Log.Purge(ctx, jetstream.WithPurgeSubject(streams.TopicCheckpoint.Subject()), jetstream.WithPurgeKeep(1))
+	})
 }

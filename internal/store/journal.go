@@ -7,6 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/internal/store/streams"
 )
 
 // An entry that is too large for one message is split, and not moved to the
@@ -18,23 +20,23 @@ const (
 
 // A Journal is the list of the dispatcher's decisions about one job.
 type Journal struct {
-	q       *Queue
+	store   *Store
 	subject string
 	last    uint64
 }
 
 // OpenJournal passes each whole entry of a job's journal to replay, and returns
 // the journal ready for more.
-func (q *Queue) OpenJournal(ctx context.Context, job string, replay func(entry []byte) error) (*Journal, error) {
-	j := &Journal{q: q, subject: topicJournal.subject(job)}
-	end, err := q.last(ctx, j.subject)
+func (d *Dispatch) OpenJournal(ctx context.Context, job string, replay func(entry []byte) error) (*Journal, error) {
+	j := &Journal{store: d.store, subject: streams.TopicJournal.Subject(job)}
+	end, err := d.conn.Last(ctx, j.subject)
 	if end == nil {
 		return j, err
 	}
 	j.last = end.Sequence
 
 	var entry []byte
-	return j, q.scan(ctx, []string{j.subject}, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
+	return j, d.conn.Scan(ctx, []string{j.subject}, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
 		if msg.Headers().Get(partHeader) == "0" {
 			entry = entry[:0] // drops an entry that a crash cut short
 		}
@@ -51,13 +53,13 @@ func (q *Queue) OpenJournal(ctx context.Context, job string, replay func(entry [
 func (j *Journal) Append(ctx context.Context, entry []byte) error {
 	for part := 0; len(entry) > 0; part++ {
 		msg := nats.NewMsg(j.subject)
-		size := min(len(entry), maxInline)
+		size := min(len(entry), streams.MaxInline)
 		msg.Data, entry = entry[:size], entry[size:]
 		msg.Header.Set(partHeader, strconv.Itoa(part))
 		if len(entry) > 0 {
 			msg.Header.Set(moreHeader, "true")
 		}
-		seq, err := j.q.publishAfter(ctx, msg, j.last)
+		seq, err := j.store.Conn.PublishAfter(ctx, msg, j.last)
 		if err != nil {
 			return fmt.Errorf("append to %s: %w", j.subject, err)
 		}

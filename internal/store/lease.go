@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 )
 
 const (
@@ -32,12 +34,12 @@ func (l *Lease) Fresh() bool { return time.Since(*l.renewed.Load()) < leaseTerm 
 //
 // The lease keeps a standby from pacing the same hosts. It is not what keeps
 // the record right: a deposed dispatcher's journal writes fail by themselves.
-func (q *Queue) Lead(ctx context.Context, holder string, lead func(context.Context, *Lease) error) error {
-	value, err := marshal(holder)
+func (d *Dispatch) Lead(ctx context.Context, holder string, lead func(context.Context, *Lease) error) error {
+	value, err := streams.Marshal(holder)
 	if err != nil {
 		return err
 	}
-	revision, err := q.acquireLease(ctx, holder, value)
+	revision, err := d.acquireLease(ctx, holder, value)
 	if err != nil {
 		return err
 	}
@@ -52,7 +54,7 @@ func (q *Queue) Lead(ctx context.Context, holder string, lead func(context.Conte
 		for stopwatch.Sleep(term, leaseRenewal) == nil {
 			began := time.Now()
 			var err error
-			if revision, err = q.stateBucket().swap(ctx, keyLease, value, revision); err != nil {
+			if revision, err = d.conn.StateBucket().Swap(ctx, keyLease, value, revision); err != nil {
 				end(fmt.Errorf("renew the lease: %w", err))
 				return
 			}
@@ -60,7 +62,7 @@ func (q *Queue) Lead(ctx context.Context, holder string, lead func(context.Conte
 		}
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		_ = q.state.Delete(ctx, keyLease, jetstream.LastRevision(revision)) // or it runs out
+		_ = d.conn.State.Delete(ctx, keyLease, jetstream.LastRevision(revision)) // or it runs out
 	})
 	err = lead(term, lease)
 	end(nil)
@@ -70,11 +72,11 @@ func (q *Queue) Lead(ctx context.Context, holder string, lead func(context.Conte
 
 // acquireLease takes the lease once it is free or has stood still for a term.
 // Watching it, and not reading a time in it, needs no agreement between clocks.
-func (q *Queue) acquireLease(ctx context.Context, holder string, value []byte) (uint64, error) {
+func (d *Dispatch) acquireLease(ctx context.Context, holder string, value []byte) (uint64, error) {
 	var seen uint64
 	var since time.Time
 	for {
-		current, revision, err := load[string](ctx, q, keyLease)
+		current, revision, err := streams.Load[string](ctx, d.conn, keyLease)
 		if err != nil {
 			return 0, err
 		}
@@ -82,8 +84,8 @@ func (q *Queue) acquireLease(ctx context.Context, holder string, value []byte) (
 			seen, since = revision, time.Now()
 		}
 		// A server that dies with its only dispatcher has no other to wait for.
-		if revision == 0 || current == holder || time.Since(since) > leaseTerm || q.cfg.Ephemeral {
-			if revision, err = q.stateBucket().swap(ctx, keyLease, value, revision); !errors.Is(err, errConflict) {
+		if revision == 0 || current == holder || time.Since(since) > leaseTerm || d.conn.IsEphemeral() {
+			if revision, err = d.conn.StateBucket().Swap(ctx, keyLease, value, revision); !errors.Is(err, streams.ErrConflict) {
 				return revision, err
 			}
 		}
@@ -91,4 +93,17 @@ func (q *Queue) acquireLease(ctx context.Context, holder string, value []byte) (
 			return 0, err
 		}
 	}
+}
+
+// HasLeader reports whether a dispatcher is renewing its lease, which may take the lease's term.
+func (d *Dispatch) HasLeader(ctx context.Context) (bool, error) {
+	_, first, err := d.conn.StateBucket().GetRevision(ctx, keyLease)
+	for began := time.Now(); err == nil && first != 0 && time.Since(began) < leaseTerm; {
+		var revision uint64
+		if _, revision, err = d.conn.StateBucket().GetRevision(ctx, keyLease); err == nil && revision != first {
+			return true, nil
+		}
+		err = cmp.Or(err, stopwatch.Sleep(ctx, leasePoll))
+	}
+	return false, err
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -15,24 +17,24 @@ const maxHeldBytes = 8 << 20
 // WalkSettled is Walk from the start of the record, for a reader who cannot take
 // a result back. While it follows a running job, it holds a recipe's result until an
 // audit has vouched for it or the job has ended, and passes over one that has been corrected.
-func (q *Queue) WalkSettled(ctx context.Context, job string, follow bool, each func(Mark) error) (*tasks.Summary, error) {
-	summary, err := q.Status(ctx, job)
+func (rs *Results) WalkSettled(ctx context.Context, job string, follow bool, each func(Mark) error) (*tasks.Summary, error) {
+	summary, err := rs.store.Jobs.Status(ctx, job)
 	if err != nil {
 		return nil, err
 	}
 	if !follow || summary.Status != tasks.StatusRunning {
-		return q.Walk(ctx, job, Walk{}, func(m Mark) (bool, error) { return false, each(m) })
+		return rs.Walk(ctx, job, Walk{}, func(m Mark) (bool, error) { return false, each(m) })
 	}
 
-	var stretches Stretches[Mark]
+	var stretches message.Unaudited[Mark]
 	var left []Mark
 	heldBytes := 0
-	summary, err = q.Walk(ctx, job, Walk{Follow: true}, func(m Mark) (bool, error) {
-		if m.standing != nil && heldBytes+m.size() > maxHeldBytes {
+	summary, err = rs.Walk(ctx, job, Walk{Follow: true}, func(m Mark) (bool, error) {
+		if m.trust != nil && heldBytes+m.size() > maxHeldBytes {
 			m.msg = nil
 		}
 		heldBytes += m.size()
-		cleared, doubted := stretches.Add(m.standing, m)
+		cleared, doubted := stretches.Add(m.trust, m)
 		left = append(left, doubted...)
 		for _, m := range cleared {
 			heldBytes -= m.size()
@@ -48,15 +50,15 @@ func (q *Queue) WalkSettled(ctx context.Context, job string, follow bool, each f
 	for _, recipe := range stretches.Recipes() {
 		left = append(left, stretches.Take(recipe)...)
 	}
-	return summary, q.passOnUncorrected(ctx, summary, left, each)
+	return summary, rs.passOnUncorrected(ctx, summary, left, each)
 }
 
 // passOnUncorrected passes each those marks of an ended job that its record still has.
-func (q *Queue) passOnUncorrected(ctx context.Context, summary *tasks.Summary, marks []Mark, each func(Mark) error) error {
+func (rs *Results) passOnUncorrected(ctx context.Context, summary *tasks.Summary, marks []Mark, each func(Mark) error) error {
 	slices.SortFunc(marks, func(a, b Mark) int { return cmp.Compare(a.Seq, b.Seq) })
 	for _, m := range marks {
 		if len(summary.Doubts) > 0 {
-			next, err := q.next(ctx, q.log, topicOut.subject(summary.Job, "*"), m.Seq)
+			next, err := rs.conn.Next(ctx, rs.conn.Log, streams.TopicOut.Subject(summary.Job, "*"), m.Seq)
 			if err != nil {
 				return err
 			}

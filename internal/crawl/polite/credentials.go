@@ -10,7 +10,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -26,7 +26,7 @@ func (p *Pass) Keys() *secret.Keyring { return p.keys }
 
 // checkCredentials fails a task whose own start would have to go without a secret.
 func (p *Pass) checkCredentials(root *url.URL) error {
-	if !p.isOwnSite(root) || p.ticket.Need == store.NeedSitemap {
+	if !p.isOwnSite(root) || p.ticket.Need == message.NeedSitemap {
 		return nil
 	}
 	for _, pairs := range []tasks.Pairs{p.job.Headers, p.job.Cookies} {

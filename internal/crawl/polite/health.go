@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -70,9 +70,9 @@ func (p *Pass) healthOf(u *url.URL) *health {
 }
 
 // toldOf returns what the dispatcher has said of u's origin. It only speaks of the task's own.
-func (p *Pass) toldOf(u *url.URL) store.Host {
+func (p *Pass) toldOf(u *url.URL) message.Host {
 	if originOf(u) != p.ownOrigin {
-		return store.Host{}
+		return message.Host{}
 	}
 	return p.ticket.Host
 }
@@ -150,8 +150,8 @@ func (h *health) verdict() error {
 	if h.outage.givenUp {
 		return h.outage.cause
 	}
-	report := &store.Outage{Origin: h.origin, Reason: h.outage.cause.Message, Lasted: time.Since(h.streak.began), Patience: h.outage.patience}
-	return &store.Later{For: time.Until(h.outage.retryAt), Outage: report}
+	report := &message.Outage{Origin: h.origin, Reason: h.outage.cause.Message, Lasted: time.Since(h.streak.began), Timeout: h.outage.patience}
+	return &message.RetryAfter{For: time.Until(h.outage.retryAt), Outage: report}
 }
 
 // A setback is what one failed request says of its whole origin.

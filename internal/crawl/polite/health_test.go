@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -25,7 +25,7 @@ func outlasted(h *health, adjust func(*setback)) (time.Duration, *tasks.Error) {
 		s := down()
 		adjust(&s)
 		err := h.fail(s)
-		later, ok := errors.AsType[*store.Later](err)
+		later, ok := errors.AsType[*message.RetryAfter](err)
 		if !ok {
 			return time.Since(began), tasks.AsError(err)
 		}

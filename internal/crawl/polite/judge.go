@@ -12,7 +12,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/crawl/fetch"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -58,7 +58,7 @@ func (p *Pass) Judge(ctx context.Context, src *page.Source, err error) error {
 		return p.backOff(ctx, at, src)
 	case isFailing(src):
 		return p.retry(at, src.Status, setback{cause: statusError(src), tried: tried, answered: true})
-	case page.CheckStatus(src.Status) == nil && p.ticket.Need != store.NeedSitemap:
+	case page.CheckStatus(src.Status) == nil && p.ticket.Need != message.NeedSitemap:
 		p.healthOf(at).recover(at.String())
 	default:
 		p.healthOf(at).recover("")
@@ -151,7 +151,7 @@ func (p *Pass) retry(at *url.URL, status int, s setback) error {
 	if tries.Failures > maxRetries {
 		return s.cause
 	}
-	return &store.Later{For: backoff(tries.Failures)}
+	return &message.RetryAfter{For: backoff(tries.Failures)}
 }
 
 // outlastFailure is outlast for a host that has not answered a request.
@@ -190,7 +190,7 @@ func (p *Pass) outlastOn(h *health, at *url.URL, s setback) error {
 		s.cause = tasks.Errorf(tasks.CodeSiteFailing, "%v; try again later", s.cause)
 	}
 	err := h.fail(s)
-	later, ok := errors.AsType[*store.Later](err)
+	later, ok := errors.AsType[*message.RetryAfter](err)
 	if !ok {
 		return err
 	}
@@ -198,7 +198,7 @@ func (p *Pass) outlastOn(h *health, at *url.URL, s setback) error {
 	tries.Failures, tries.Refusals, tries.Reloads = 0, 0, 0
 	tries.Downtime += later.For
 	// A page that brings its host down each time would otherwise begin outage after outage.
-	if tries.Downtime > 2*later.Outage.Patience+errorPatience {
+	if tries.Downtime > 2*later.Outage.Timeout+errorPatience {
 		return asOutage(tasks.Errorf(s.cause.Code, "%s keeps going down: %v", at.Host, s.cause))
 	}
 	return later
@@ -236,10 +236,10 @@ func (p *Pass) backOff(ctx context.Context, at *url.URL, src *page.Source) error
 	case isPagesFault:
 		return tasks.Errorf(tasks.CodeHTTPStatus, "%v, and kept doing so after %d pauses", statusError(src), tries.Refusals-1)
 	}
-	later := &store.Later{For: pause, Domain: true}
+	later := &message.RetryAfter{For: pause, Domain: true}
 	if asked >= notablePause {
 		reason := fmt.Sprintf("%v and asks for %s without a request", statusError(src), asked.Round(time.Second))
-		later.Outage = &store.Outage{Origin: h.origin, Reason: reason, Lasted: lasted, Patience: max(patience, lasted+asked)}
+		later.Outage = &message.Outage{Origin: h.origin, Reason: reason, Lasted: lasted, Timeout: max(patience, lasted+asked)}
 	}
 	return later
 }

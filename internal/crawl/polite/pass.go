@@ -15,7 +15,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/urlscope"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -33,7 +33,7 @@ const (
 type Pass struct {
 	gate    *Gate
 	job     *tasks.Job
-	ticket  *store.Ticket
+	ticket  *message.Ticket
 	keys    *secret.Keyring
 	route   *route
 	guard   *guard.Guard
@@ -57,7 +57,7 @@ type Pass struct {
 }
 
 // Pass returns the pass for a ticket of job. It counts the task's tries in the ticket.
-func (g *Gate) Pass(job *tasks.Job, ticket *store.Ticket) (*Pass, error) {
+func (g *Gate) Pass(job *tasks.Job, ticket *message.Ticket) (*Pass, error) {
 	root, err := url.Parse(ticket.Root)
 	if err != nil {
 		return nil, err
@@ -176,7 +176,7 @@ func (p *Pass) awaitTurn(ctx context.Context, u *url.URL, crawlDelay time.Durati
 				u.Host, wait.Round(time.Second), p.job.PatienceWithSites()))
 		case wait > shortWait && !p.begun.Load():
 			waited += min(wait, time.Minute)
-			return &store.Later{For: min(wait, time.Minute), Domain: true}
+			return &message.RetryAfter{For: min(wait, time.Minute), Domain: true}
 		}
 		waited += min(wait, SpreadTime)
 		// Waking early lets a change of rate take effect.
@@ -230,4 +230,4 @@ func (p *Pass) request(target string, prepare func(context.Context, fetch.Hop) e
 	}}
 }
 
-func isLater(err error) bool { return errors.As(err, new(*store.Later)) }
+func isLater(err error) bool { return errors.As(err, new(*message.RetryAfter)) }

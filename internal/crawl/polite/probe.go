@@ -13,7 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/crawl/fetch"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -54,7 +54,7 @@ func (p *Pass) CheckHost(ctx context.Context, u *url.URL) error {
 	}
 	if wasDown && p.ticket.Tries.Failures == 0 {
 		p.ticket.Tries.Failures++
-		return &store.Later{} // it has only just come back
+		return &message.RetryAfter{} // it has only just come back
 	}
 	return nil
 }

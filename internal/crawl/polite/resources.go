@@ -15,7 +15,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -211,7 +211,7 @@ func (p *Pass) probeService(ctx context.Context, s *service, l lack) error {
 // checkOtherHost is CheckHost for a host that is not the page's, with an error that says what the page needs of it.
 func (p *Pass) checkOtherHost(ctx context.Context, l lack) error {
 	err := p.CheckHost(ctx, l.url)
-	if later, ok := errors.AsType[*store.Later](err); ok && later.Outage != nil {
+	if later, ok := errors.AsType[*message.RetryAfter](err); ok && later.Outage != nil {
 		later.Outage.Reason = l.cause.Message
 	}
 	if failure, ok := errors.AsType[*tasks.Error](err); ok {
@@ -224,7 +224,7 @@ func (p *Pass) checkOtherHost(ctx context.Context, l lack) error {
 // asOwnOutage reports a wait under the page's own origin. The dispatcher then holds
 // back the other pages that would fail alike, and sees when the outage ends.
 func (p *Pass) asOwnOutage(err error) error {
-	if later, ok := errors.AsType[*store.Later](err); ok && later.Outage != nil {
+	if later, ok := errors.AsType[*message.RetryAfter](err); ok && later.Outage != nil {
 		later.Outage.Origin = p.ownOrigin
 	}
 	return err
@@ -319,5 +319,5 @@ func (p *Pass) reload(cause *tasks.Error) error {
 		return cause
 	}
 	tries.Reloads++
-	return &store.Later{For: backoff(tries.Reloads)}
+	return &message.RetryAfter{For: backoff(tries.Reloads)}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/docstore"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -116,9 +117,9 @@ func TestCookiesGoWhereABrowserWouldSendThem(t *testing.T) {
 
 func TestTheChangesOfAJobsTasksMerge(t *testing.T) {
 	t.Parallel()
-	q := testkit.Must(store.Open(t.Context(), store.Config{URL: testkit.NATS(t)}))
+	q := testkit.Must(store.Open(t.Context(), streams.Config{URL: testkit.NATS(t)}, nil))
 	t.Cleanup(q.Close)
-	inKV := withKeys(profile.Config{Profiles: q.ShelfWithoutHistory("profiles"), Leases: q.ShelfWithoutHistory("leases")}, firstKey)
+	inKV := withKeys(profile.Config{Profiles: q.DocumentsWithoutHistory("profiles"), Leases: q.DocumentsWithoutHistory("leases")}, firstKey)
 	for _, cfg := range []profile.Config{inFiles(t), inKV} {
 		workers := []process{start(t, cfg), start(t, cfg)}
 		var running sync.WaitGroup

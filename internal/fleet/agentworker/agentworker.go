@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2"
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
@@ -19,9 +19,11 @@ import (
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
 	"github.com/trawlfleet/trawl/internal/fleet/pipeline"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/job/dataschema"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -29,7 +31,7 @@ import (
 
 // Config describes an agent worker.
 type Config struct {
-	Queue    *store.Queue
+	Queue    *store.Store
 	Gate     *polite.Gate
 	Browsers *browserfleet.Pool
 	Recipes  *recipestore.Library
@@ -61,6 +63,8 @@ type Config struct {
 
 	// Grace is how long running tasks may go on once Run's context has ended.
 	Grace time.Duration
+	// Observer hears of each task. Default: none.
+	Observer worker.Observer
 
 	Logger *slog.Logger
 }
@@ -84,7 +88,10 @@ func New(cfg Config) *Worker {
 // Run works until ctx ends.
 func (w *Worker) Run(ctx context.Context) error {
 	defer w.tabs.close()
-	return w.cfg.Queue.Serve(ctx, store.ServeConfig{Role: store.AgentWorker, Slots: w.cfg.Slots, MaxWaiting: w.cfg.MaxWaiting, Grace: w.cfg.Grace, Handler: w.handle})
+	return worker.Run(ctx, worker.Config{
+		Store: w.cfg.Queue, Role: message.AgentWorker, Handler: w.handle,
+		Slots: w.cfg.Slots, MaxWaiting: w.cfg.MaxWaiting, Grace: w.cfg.Grace, Observer: w.cfg.Observer, Logger: w.cfg.Logger,
+	})
 }
 
 // A task is one piece of work, with what its stages share.
@@ -105,7 +112,7 @@ type task struct {
 	session *browserfleet.Session
 }
 
-func (w *Worker) handle(ctx context.Context, work *store.Work) (err error) {
+func (w *Worker) handle(ctx context.Context, work *worker.Work) (err error) {
 	if err := w.canRun(ctx, work); err != nil {
 		return err
 	}
@@ -130,7 +137,7 @@ func (w *Worker) handle(ctx context.Context, work *store.Work) (err error) {
 	case work.Spec.Kind == tasks.KindAgent:
 		err = t.pursue(ctx)
 		defer func() { t.report(ctx, err) }()
-	case work.Need == store.NeedBrowser:
+	case work.Need == message.NeedBrowser:
 		err = t.renderAndRead(ctx)
 	default:
 		err = t.readFetched(ctx)
@@ -150,7 +157,7 @@ func (w *Worker) handle(ctx context.Context, work *store.Work) (err error) {
 }
 
 // canRun lets a worker without a model go on with a job that has a flow or any recipe.
-func (w *Worker) canRun(ctx context.Context, work *store.Work) error {
+func (w *Worker) canRun(ctx context.Context, work *worker.Work) error {
 	err := CheckModel(w.cfg.Model, work.Spec)
 	if w.cfg.Model == nil && w.cfg.Flows.Has(ctx, work.Spec, work.URL) {
 		return nil
@@ -180,7 +187,7 @@ func (t *task) readFetched(ctx context.Context) error {
 		return err
 	}
 	if err = t.read(ctx, p); errors.Is(err, errWantsRendering) {
-		t.HandOff(store.NeedBrowser, p.URL, t.Page)
+		t.HandOff(message.NeedBrowser, p.URL, t.Page)
 		return nil
 	}
 	return err

@@ -16,7 +16,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/dataschema"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -129,7 +129,7 @@ func (t *task) awaitSense(ctx context.Context, watch *modelWatch, replies *reply
 		}
 		if !t.hasActed() {
 			replies.deposit(t.ID, t.Result.Usage)
-			return &store.Later{For: wait}
+			return &message.RetryAfter{For: wait}
 		}
 		if err := t.sitOut(ctx, wait); err != nil {
 			return err
@@ -139,7 +139,7 @@ func (t *task) awaitSense(ctx context.Context, watch *modelWatch, replies *reply
 
 // reclaimUsage adds what the task spent before it was put off, once err is its outcome.
 func (t *task) reclaimUsage(err error) {
-	goesOn := errors.As(err, new(*store.Later)) || errors.Is(err, errHandedOn)
+	goesOn := errors.As(err, new(*message.RetryAfter)) || errors.Is(err, errHandedOn)
 	if goesOn || t.cfg.Model == nil || !t.Spec.NeedsModel() {
 		return
 	}
@@ -152,7 +152,7 @@ func (t *task) awaitOtherPages(ctx context.Context, replies *replyWatch) error {
 	const interval = 200 * time.Millisecond
 	defer stopwatch.Pause(ctx)()
 	if replies.isAlone() && t.Spec.Kind != tasks.KindAgent { // an agent steps aside in sitOut
-		if err := t.StepAside(ctx, func() {}); err != nil {
+		if err := t.ReleaseSlot(ctx, func() {}); err != nil {
 			return err
 		}
 	}
@@ -168,7 +168,7 @@ func (t *task) awaitOtherPages(ctx context.Context, replies *replyWatch) error {
 }
 
 func (t *task) isLastTask(ctx context.Context) bool {
-	progress, err := t.cfg.Queue.Status(ctx, t.Spec.ID)
+	progress, err := t.cfg.Queue.Jobs.Status(ctx, t.Spec.ID)
 	return err == nil && progress.Open <= 1
 }
 

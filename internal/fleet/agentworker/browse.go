@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -36,7 +37,7 @@ func (e *loadError) Unwrap() error { return e.error }
 // failedLoad returns the loadError in err, if the site may be at fault for it and nothing has judged that yet.
 func failedLoad(ctx context.Context, err error) (*loadError, bool) {
 	load, ok := errors.AsType[*loadError](err)
-	if !ok || errors.As(err, new(*store.Later)) || tasks.AsError(err).Outage {
+	if !ok || errors.As(err, new(*message.RetryAfter)) || tasks.AsError(err).Outage {
 		return nil, false
 	}
 	return load, ctx.Err() != nil || errors.Is(err, browserfleet.ErrTimeout) || errors.Is(err, browserfleet.ErrUnreachable)
@@ -47,7 +48,7 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	t.EnterTier(tasks.TierBrowser)
 	tab, giveBack, err := t.takeTab(ctx)
 	if errors.Is(err, browserfleet.ErrCrashed) {
-		return &store.Lost{Cause: explainBrowser(err)}
+		return &worker.Lost{Cause: explainBrowser(err)}
 	}
 	if err != nil {
 		return err
@@ -57,7 +58,7 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	t.session = session
 	defer func() {
 		if err != nil && !errors.Is(err, errHandedOn) && !t.Committed() && session.BrowserDied(ctx) {
-			err = &store.Lost{Cause: explainBrowser(browserfleet.ErrCrashed)}
+			err = &worker.Lost{Cause: explainBrowser(browserfleet.ErrCrashed)}
 		}
 	}()
 
@@ -156,7 +157,7 @@ func (t *task) render(ctx context.Context) (p *page.Page, err error) {
 		}
 		// A script may have gone to a page that the crawl has already. Pictures would not survive asking.
 		if t.Strayed(p.URL) && !t.Spec.Wants(tasks.FormatScreenshot) && !t.Spec.Wants(tasks.FormatPDF) {
-			t.HandOff(store.NeedReading, p.URL, t.rendered)
+			t.HandOff(message.NeedReading, p.URL, t.rendered)
 			return errHandedOn
 		}
 		t.Follow(p)
@@ -239,7 +240,7 @@ func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) 
 // explainBrowser gives a failure on the browser tier its code.
 func explainBrowser(err error) error {
 	switch {
-	case err == nil || errors.Is(err, errHandedOn) || errors.As(err, new(*tasks.Error)) || errors.As(err, new(*store.Later)):
+	case err == nil || errors.Is(err, errHandedOn) || errors.As(err, new(*tasks.Error)) || errors.As(err, new(*message.RetryAfter)):
 		return err
 	case errors.Is(err, browserfleet.ErrTimeout):
 		return tasks.Errorf(tasks.CodeTimeout, "%v; raise nav_timeout to wait longer", err)

@@ -14,7 +14,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -210,7 +210,7 @@ func (t *task) awaitLearners(ctx context.Context) error {
 		defer stopwatch.Pause(ctx)()
 		return stopwatch.Sleep(ctx, wait)
 	}
-	return &store.Later{For: wait}
+	return &message.RetryAfter{For: wait}
 }
 
 var errHandedOn = errors.New("the task goes on in another stage")

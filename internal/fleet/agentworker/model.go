@@ -99,7 +99,7 @@ func (t *task) completeTest(ctx context.Context, req llm.Request) (*llm.Reply, e
 // job's budget. If only that fails, it returns the reply with the error.
 func (t *task) completeInBudget(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 	job := t.Spec
-	spent, err := t.cfg.Queue.Spent(ctx, job.ID)
+	spent, err := t.cfg.Queue.Jobs.Spent(ctx, job.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (t *task) completeInBudget(ctx context.Context, req llm.Request) (*llm.Repl
 	if err != nil {
 		return nil, explainModel(name, err)
 	}
-	if err := t.cfg.Queue.Spend(ctx, job.ID, reply.Usage); err != nil {
+	if err := t.cfg.Queue.Jobs.Spend(ctx, job.ID, reply.Usage); err != nil {
 		return reply, err
 	}
 	if job.BudgetUSD > 0 && reply.Usage.CostUSD.Unknown && req.Model == job.Model {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -136,7 +136,7 @@ func (t *task) awaitModel(ctx context.Context, model string) error {
 		}
 		wait += rand.N(wait / 4)
 		if t.Result.Usage.Calls == 0 && !t.hasActed() {
-			return &store.Later{For: wait}
+			return &message.RetryAfter{For: wait}
 		}
 		if err := t.sitOut(ctx, wait); err != nil {
 			return err
@@ -151,7 +151,7 @@ func (t *task) hasActed() bool { return len(t.Result.Steps) > 0 || t.Committed()
 func (t *task) sitOut(ctx context.Context, wait time.Duration) error {
 	defer stopwatch.Pause(ctx)()
 	if t.Spec.Kind == tasks.KindAgent && t.session != nil {
-		if err := t.StepAside(ctx, t.session.YieldSlot); err != nil {
+		if err := t.ReleaseSlot(ctx, t.session.YieldSlot); err != nil {
 			return err
 		}
 	}
@@ -161,8 +161,8 @@ func (t *task) sitOut(ctx context.Context, wait time.Duration) error {
 // putOffCheaply keeps a page that was rendered, if its task is put off, so that
 // each try need not render it again.
 func (t *task) putOffCheaply(err error) error {
-	if errors.As(err, new(*store.Later)) && t.rendered != nil && t.Result.Screenshot == nil && t.Result.PDF == nil {
-		t.HandOff(store.NeedModel, t.rendered.URL, t.rendered)
+	if errors.As(err, new(*message.RetryAfter)) && t.rendered != nil && t.Result.Screenshot == nil && t.Result.PDF == nil {
+		t.HandOff(message.NeedModel, t.rendered.URL, t.rendered)
 		return errHandedOn
 	}
 	return err

@@ -14,7 +14,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -75,7 +75,7 @@ func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []str
 		rendered, err = t.readWithModel(ctx, rendered.page, judgment)
 	}
 	// The page may have the values, so it must not pass as one that lacks them.
-	if err != nil && (grew || errors.As(err, new(*store.Later))) {
+	if err != nil && (grew || errors.As(err, new(*message.RetryAfter))) {
 		return recipe.RenderUnknown, rendered, err
 	}
 
@@ -123,7 +123,7 @@ func (t *task) watchForWords(ctx context.Context, fetched *page.Page) (rendered 
 
 // isSiteOutage reports whether err puts a task off, or fails it, because a site is down.
 func isSiteOutage(err error) bool {
-	if later, ok := errors.AsType[*store.Later](err); ok {
+	if later, ok := errors.AsType[*message.RetryAfter](err); ok {
 		return later.Outage != nil
 	}
 	return err != nil && tasks.AsError(err).Outage

@@ -11,7 +11,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/browser/memory"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -32,7 +32,7 @@ func (t *task) pursue(ctx context.Context) error {
 			return err
 		}
 	}
-	if t.Need == store.NeedModel && known == nil {
+	if t.Need == message.NeedModel && known == nil {
 		if answered, err := t.tryReading(ctx); answered || err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ func (t *task) act(ctx context.Context, run *flow.Run) error {
 	t.gate = t.newGate()
 	cfg := agent.Config{
 		Job: t.Spec, Schema: t.schema, Start: t.Target(), StrongModel: t.cfg.StrongModel,
-		KeepFile: t.KeepFile, ReadFile: t.cfg.Queue.ReadFile, Flow: run,
+		KeepFile: t.KeepFile, ReadFile: t.cfg.Queue.Files.Read, Flow: run,
 		Keys: t.Keys, Gate: t.gate, TakeOver: t.takeOver, Denied: t.Pass.Denied, Emit: t.Emit, Trace: t.Trace,
 	}
 	if t.cfg.Model != nil {

@@ -34,14 +34,14 @@ func (a *Attendant) Stir() {
 // Run calls put with each question, one at a time, until ctx ends. The context
 // that put gets ends when its question no longer waits, since somebody else may
 // answer first. A question that put has not settled comes again after a while.
-func (a *Attendant) Run(ctx context.Context, q *store.Queue, put func(waiting context.Context, ask *tasks.Ask) (settled bool)) {
+func (a *Attendant) Run(ctx context.Context, q *store.Store, put func(waiting context.Context, ask *tasks.Ask) (settled bool)) {
 	settled := map[string]bool{} // of those that have been put
 	isNew := func(ask *tasks.Ask) bool {
 		_, known := settled[ask.ID]
 		return !known
 	}
 	for ctx.Err() == nil {
-		asks, _ := q.Asks(ctx, a.job) // what fails here is left for the results to report
+		asks, _ := q.Asks.List(ctx, a.job) // what fails here is left for the results to report
 		if i := slices.IndexFunc(asks, isNew); i >= 0 {
 			waiting, stop := a.whileWaiting(ctx, q, asks[i])
 			settled[asks[i].ID] = put(waiting, asks[i])
@@ -53,13 +53,13 @@ func (a *Attendant) Run(ctx context.Context, q *store.Queue, put func(waiting co
 	}
 }
 
-func (a *Attendant) whileWaiting(ctx context.Context, q *store.Queue, ask *tasks.Ask) (_ context.Context, stop func()) {
+func (a *Attendant) whileWaiting(ctx context.Context, q *store.Store, ask *tasks.Ask) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithDeadline(ctx, ask.Expires)
 	isThis := func(other *tasks.Ask) bool { return other.ID == ask.ID }
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		for a.pause(ctx); ctx.Err() == nil; a.pause(ctx) {
-			if asks, err := q.Asks(ctx, a.job); err == nil && !slices.ContainsFunc(asks, isThis) {
+			if asks, err := q.Asks.List(ctx, a.job); err == nil && !slices.ContainsFunc(asks, isThis) {
 				cancel()
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
@@ -114,7 +115,7 @@ func checkNATS(ctx context.Context, s *Settings, log *slog.Logger) Finding {
 		return failed(err, "")
 	}
 	cfg.Name, cfg.Logger = "trawl doctor", log
-	q, err := store.Open(ctx, cfg)
+	q, err := store.Open(ctx, cfg, nil)
 	if err != nil {
 		return failed(err, natsAdvice(err))
 	}
@@ -125,20 +126,20 @@ func checkNATS(ctx context.Context, s *Settings, log *slog.Logger) Finding {
 	if err != nil {
 		return failed(err, natsAdvice(err))
 	}
-	finding.Detail = q.Server() + "; " + finding.Detail
+	finding.Detail = q.Conn.Server() + "; " + finding.Detail
 	return finding
 }
 
 // checkFleet looks for what would leave a job waiting, or at risk.
-func checkFleet(ctx context.Context, q *store.Queue) (Finding, error) {
+func checkFleet(ctx context.Context, q *store.Store) (Finding, error) {
 	var missing, slots []string
-	if led, err := q.HasLeader(ctx); err != nil {
+	if led, err := q.Dispatch.HasLeader(ctx); err != nil {
 		return Finding{}, err
 	} else if !led {
 		missing = append(missing, string(Dispatcher))
 	}
-	for _, role := range store.Roles() {
-		load, err := q.Load(ctx, role)
+	for _, role := range message.Roles() {
+		load, err := q.Tickets.Load(ctx, role)
 		if err != nil {
 			return Finding{}, err
 		}
@@ -149,7 +150,7 @@ func checkFleet(ctx context.Context, q *store.Queue) (Finding, error) {
 	if missing != nil {
 		return warning("no "+strings.Join(missing, " and no ")+" is running", "start "+strings.Join(missing, " and ")+" with this NATS_URL"), nil
 	}
-	stores, err := q.Stores(ctx)
+	stores, err := q.Conn.Streams(ctx)
 	for _, store := range stores {
 		switch {
 		case store.Copies < store.Replicas:

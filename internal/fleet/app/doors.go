@@ -14,7 +14,7 @@ import (
 func (n *node) doors() []guard.Door {
 	doors := natsDoors(n.natsURLs, false)
 	if q := n.queue.Load(); q != nil {
-		doors = append(doors, natsDoors(q.Servers(), n.embedded)...)
+		doors = append(doors, natsDoors(q.Conn.Servers(), n.embedded)...)
 	}
 	if n.redis != nil {
 		host, port, _ := net.SplitHostPort(n.redis.Options().Addr)

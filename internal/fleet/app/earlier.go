@@ -13,7 +13,7 @@ import (
 // importBaseline copies the run that job is compared with into the new run's
 // store, where the services find it as they would in a fleet's.
 func (f *Fleet) importBaseline(ctx context.Context, s *Settings, job *tasks.Job, log *slog.Logger) error {
-	if record, err := f.Job(ctx, job.ID); job.Since == "" || job.Since == job.ID || record != nil || err != nil {
+	if record, err := f.Jobs.Record(ctx, job.ID); job.Since == "" || job.Since == job.ID || record != nil || err != nil {
 		return err
 	}
 	id := job.Since
@@ -30,7 +30,7 @@ func (f *Fleet) importBaseline(ctx context.Context, s *Settings, job *tasks.Job,
 	var summary *tasks.Summary
 	if err == nil {
 		defer earlier.Close()
-		summary, err = earlier.Status(ctx, id)
+		summary, err = earlier.Jobs.Status(ctx, id)
 	}
 	if err != nil && !errors.Is(err, store.ErrNoJob) {
 		return err
@@ -38,12 +38,12 @@ func (f *Fleet) importBaseline(ctx context.Context, s *Settings, job *tasks.Job,
 	if err := lineage.CheckBaseline(id, summary); err != nil {
 		return err
 	}
-	return f.Import(ctx, earlier.Queue, id)
+	return f.Import(ctx, earlier.Store, id)
 }
 
 // importRetried copies the run that job is a retry of into the new run's store.
 func (f *Fleet) importRetried(ctx context.Context, s *Settings, job *tasks.Job, log *slog.Logger) error {
-	if record, err := f.Job(ctx, job.ID); job.RetryOf == "" || record != nil || err != nil {
+	if record, err := f.Jobs.Record(ctx, job.ID); job.RetryOf == "" || record != nil || err != nil {
 		return err
 	}
 	earlier, err := OpenRun(ctx, s, job.RetryOf, log)
@@ -54,5 +54,5 @@ func (f *Fleet) importRetried(ctx context.Context, s *Settings, job *tasks.Job, 
 		return err
 	}
 	defer earlier.Close()
-	return f.ImportForRetry(ctx, earlier.Queue, job.RetryOf)
+	return f.ImportForRetry(ctx, earlier.Store, job.RetryOf)
 }

@@ -34,7 +34,7 @@ func OpenHome(ctx context.Context, s *Settings, log *slog.Logger) (_ Home, close
 	if err != nil {
 		return nil, nil, err
 	}
-	return fleet.Queue, fleet.Close, nil
+	return fleet.Store, fleet.Close, nil
 }
 
 // JobIDs lists the jobs of the fleet at NATS_URL, or else the embedded runs, without opening any.
@@ -47,7 +47,7 @@ func JobIDs(ctx context.Context, s *Settings, log *slog.Logger) ([]string, error
 		return nil, err
 	}
 	defer fleet.Close()
-	return fleet.JobIDs(ctx)
+	return fleet.Jobs.IDs(ctx)
 }
 
 // Jobs returns the summaries of those jobs, finished or not, in no order.
@@ -60,7 +60,7 @@ func Jobs(ctx context.Context, s *Settings, log *slog.Logger) ([]*tasks.Summary,
 		return nil, err
 	}
 	defer fleet.Close()
-	return fleet.Jobs(ctx)
+	return fleet.Jobs.List(ctx)
 }
 
 // HomeOf returns what a fleet's jobs share.
@@ -68,7 +68,7 @@ func HomeOf(s *Settings, f *Fleet) Home {
 	if s.NATSURL == "" {
 		return LocalHome(s)
 	}
-	return f.Queue
+	return f.Store
 }
 
 // EachLive calls use with the fleet at NATS_URL, or else with each embedded run that a process is working on.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -21,7 +22,7 @@ const lockPatience = 3 * time.Second
 
 // A Fleet is a command's way to a fleet, remote or in this process.
 type Fleet struct {
-	*store.Queue
+	*store.Store
 	// URL is the address of an embedded fleet's NATS server.
 	URL string
 	// Dormant is set for a stored run that no process is working on.
@@ -56,10 +57,10 @@ func (f *Fleet) orClose(err error) (*Fleet, error) {
 	return f, nil
 }
 
-func (f *Fleet) connect(ctx context.Context, cfg store.Config) (err error) {
-	cfg.Name, cfg.Observer = "trawl", f.observer
-	if f.Queue, err = store.Open(ctx, cfg); err == nil {
-		f.onClose(f.Queue.Close)
+func (f *Fleet) connect(ctx context.Context, cfg streams.Config) (err error) {
+	cfg.Name = "trawl"
+	if f.Store, err = store.Open(ctx, cfg, f.observer); err == nil {
+		f.onClose(f.Store.Close)
 	}
 	return err
 }
@@ -72,7 +73,7 @@ func (f *Fleet) embed(ctx context.Context, dir, listen string, log *slog.Logger)
 	}
 	f.onClose(server.close)
 	f.URL = server.url
-	return f.connect(ctx, store.Config{URL: server.url, Local: server.server, Ephemeral: listen == "", Logger: log})
+	return f.connect(ctx, streams.Config{URL: server.url, Local: server.server, Ephemeral: listen == "", Logger: log})
 }
 
 // start runs roles until the Fleet is closed.
@@ -80,9 +81,9 @@ func (f *Fleet) start(ctx context.Context, n *node, home Home, roles ...Role) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	n.embedded = true
 	var running sync.WaitGroup
-	n.queue.Store(f.Queue)
+	n.queue.Store(f.Store)
 	running.Go(func() {
-		if err := n.run(ctx, f.Queue, home, roles...); err != nil {
+		if err := n.run(ctx, f.Store, home, roles...); err != nil {
 			n.log.ErrorContext(ctx, "the embedded fleet stopped", "error", err)
 		}
 	})
@@ -123,7 +124,7 @@ func Serve(ctx context.Context, s *Settings, listen string, log *slog.Logger) (*
 	}
 	if err == nil {
 		f.onClose(stopHTTP)
-		f.start(ctx, n, f.Queue, Dispatcher, Mapper, AgentWorker)
+		f.start(ctx, n, f.Store, Dispatcher, Mapper, AgentWorker)
 	}
 	return f.orClose(err)
 }
@@ -163,7 +164,7 @@ func StartRun(ctx context.Context, s *Settings, job *tasks.Job, person Person, l
 	}
 	if err == nil {
 		var summary *tasks.Summary
-		summary, err = f.Summary(ctx, job.ID)
+		summary, err = f.Jobs.Summary(ctx, job.ID)
 		f.Resumed = summary == nil
 	}
 	if err == nil {
@@ -197,7 +198,7 @@ func OpenRun(ctx context.Context, s *Settings, id string, log *slog.Logger) (*Fl
 // joinRun connects to the process that is running the store in dir. It returns nil if none is.
 func joinRun(ctx context.Context, dir string, log *slog.Logger) *Fleet {
 	f := &Fleet{}
-	if url := runningAt(dir); url == "" || f.connect(ctx, store.Config{URL: url, Ephemeral: true, Logger: log}) != nil {
+	if url := runningAt(dir); url == "" || f.connect(ctx, streams.Config{URL: url, Ephemeral: true, Logger: log}) != nil {
 		return nil
 	}
 	return f

@@ -17,32 +17,32 @@ import (
 type Home interface {
 	Rules(context.Context) (domainrules.Rules, error)
 	UpdateRules(context.Context, func(*domainrules.Rules) error) error
-	Shelf(name string) docstore.Shelf
-	// ShelfWithoutHistory keeps nothing of a document that is replaced or removed.
-	ShelfWithoutHistory(name string) docstore.Shelf
+	Documents(name string) docstore.Shelf
+	// DocumentsWithoutHistory keeps nothing of a document that is replaced or removed.
+	DocumentsWithoutHistory(name string) docstore.Shelf
 }
 
 // Recipes returns the library in a home.
-func Recipes(home Home) *recipestore.Library { return recipestore.New(home.Shelf("recipes")) }
+func Recipes(home Home) *recipestore.Library { return recipestore.New(home.Documents("recipes")) }
 
 // Allowances returns what has been approved for good in a home.
 func Allowances(home Home) *approval.Allowances {
-	return approval.NewAllowances(home.Shelf("approvals"))
+	return approval.NewAllowances(home.Documents("approvals"))
 }
 
 // Flows returns the flows in a home.
-func Flows(home Home) *flow.Store { return flow.NewStore(home.Shelf("flows")) }
+func Flows(home Home) *flow.Store { return flow.NewStore(home.Documents("flows")) }
 
 // LocalHome returns the home of embedded runs.
 func LocalHome(s *Settings) Home { return localHome(s.DataDir) }
 
 type localHome string
 
-func (h localHome) Shelf(name string) docstore.Shelf {
+func (h localHome) Documents(name string) docstore.Shelf {
 	return docstore.Dir(filepath.Join(string(h), name))
 }
 
-func (h localHome) ShelfWithoutHistory(name string) docstore.Shelf { return h.Shelf(name) }
+func (h localHome) DocumentsWithoutHistory(name string) docstore.Shelf { return h.Documents(name) }
 
 const (
 	rulesKey    = "domains"

@@ -17,7 +17,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/fleet/telemetry"
 	"github.com/trawlfleet/trawl/internal/frontend/httpapi"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/guard"
 )
 
@@ -89,7 +89,7 @@ func (n *node) hasAPI(ctx context.Context, roles []Role) (bool, error) {
 func (n *node) api(roles []Role) http.Handler {
 	cfg := httpapi.Config{Tokens: n.settings.APITokens, Rate: n.settings.Rate, Logger: n.log, Fleet: func() *httpapi.Fleet {
 		if q := n.queue.Load(); q != nil {
-			return &httpapi.Fleet{Queue: q, Recipes: Recipes(q), Flows: Flows(q), Allowances: Allowances(q)}
+			return &httpapi.Fleet{Store: q, Recipes: Recipes(q), Flows: Flows(q), Allowances: Allowances(q)}
 		}
 		return nil
 	}}
@@ -143,7 +143,7 @@ func (n *node) checkServers(ctx context.Context) map[string]error {
 	var asking sync.WaitGroup
 	natsErr := errors.New("waiting for the server or its streams; the log says why")
 	if q := n.queue.Load(); q != nil {
-		asking.Go(func() { _, natsErr = q.Load(ctx, store.Mapper) })
+		asking.Go(func() { _, natsErr = q.Tickets.Load(ctx, message.Mapper) })
 	}
 	servers := map[string]error{}
 	if n.redis != nil {

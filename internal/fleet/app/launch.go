@@ -37,5 +37,5 @@ func (l *Launch) SetID(id string) { l.Job.ID, l.Resolved.ID = id, id }
 
 // SendInputs stores the job's inputs, which must come before the job.
 func (l *Launch) SendInputs(ctx context.Context, f *Fleet) error {
-	return f.SendInputs(ctx, l.Job, l.inputs)
+	return f.Files.SendInputs(ctx, l.Job, l.inputs)
 }

@@ -58,7 +58,7 @@ func (l *Launcher) Close() {
 
 // A Run is a job that a fleet has accepted.
 type Run struct {
-	*store.Queue
+	*store.Store
 	ID string
 
 	// Context ends with the one that the run was started with, or when it is closed.
@@ -103,7 +103,7 @@ func (l *Launcher) Start(ctx context.Context, launch *Launch, listen func(tasks.
 		return nil, err
 	}
 	running, ended := context.WithCancel(context.WithoutCancel(ctx))
-	r := &Run{Queue: f.Queue, ID: launch.Job.ID, Context: ctx, Running: running, release: release, closed: make(chan struct{})}
+	r := &Run{Store: f.Store, ID: launch.Job.ID, Context: ctx, Running: running, release: release, closed: make(chan struct{})}
 	go func() {
 		defer l.runs.Done()
 		defer close(r.closed)
@@ -122,14 +122,14 @@ func (l *Launcher) submit(ctx context.Context, launch *Launch, listen func(tasks
 	}
 	job := launch.Job
 	if l.remote != nil {
-		f = &Fleet{Queue: l.remote.Queue}
+		f = &Fleet{Store: l.remote.Store}
 	} else if f, err = StartRun(ctx, l.settings, launch.Resolved, launch.Person, l.log); err != nil {
 		if runningAt(runDir(l.settings, job.ID)) != "" {
 			err = &tasks.Error{Code: tasks.CodeIDUsed, Field: "id", Message: fmt.Sprintf("id: a run of %q is open, in this program or another; close that first", job.ID)}
 		}
 		return nil, err
 	}
-	stop, err := f.Events(job.ID, listen)
+	stop, err := f.Events.Listen(job.ID, listen)
 	if err == nil {
 		f.onClose(stop)
 		err = launch.SendInputs(ctx, f)
@@ -145,10 +145,10 @@ func (l *Launcher) submit(ctx context.Context, launch *Launch, listen func(tasks
 func (f *Fleet) enter(ctx context.Context, job *tasks.Job) error {
 	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(store.CancelPatience, cancel) })()
-	receipt, err := f.Submit(longer, job)
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(store.CancelTimeout, cancel) })()
+	receipt, err := f.Jobs.Submit(longer, job)
 	if err == nil {
-		_, err = f.Accepted(longer, receipt)
+		_, err = f.Jobs.Accepted(longer, receipt)
 	}
 	if err != nil && longer.Err() != nil {
 		return fmt.Errorf("%w, and the job %s may yet run, since no dispatcher has answered", context.Cause(ctx), job.ID)
@@ -157,14 +157,14 @@ func (f *Fleet) enter(ctx context.Context, job *tasks.Job) error {
 }
 
 func (r *Run) watch() {
-	if r.summary, r.err = r.Await(r.Context, r.ID); r.err == nil || r.Context.Err() == nil {
+	if r.summary, r.err = r.Jobs.Await(r.Context, r.ID); r.err == nil || r.Context.Err() == nil {
 		return
 	}
 	if r.err = context.Cause(r.Context); !errors.Is(r.err, ErrClosed) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context), store.CancelPatience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context), store.CancelTimeout)
 		defer cancel()
 		var err error
-		if r.summary, err = r.Stop(ctx, r.ID); err != nil {
+		if r.summary, err = r.Jobs.Stop(ctx, r.ID); err != nil {
 			r.err = fmt.Errorf("%w, and the job may go on, since it could not be canceled: %w", r.err, err)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/crawl/polite"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -51,7 +51,7 @@ func (l *Login) Run(ctx context.Context, s *Settings, home Home, log *slog.Logge
 	n.rules.Home = home.Rules
 	// A person goes wherever signing in leads, inside the fence.
 	start := l.Start.String()
-	pass, err := n.gate.Pass(&tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}, &store.Ticket{Task: store.Task{URL: start, Root: start}})
+	pass, err := n.gate.Pass(&tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}, &message.Ticket{Task: message.Task{URL: start, Root: start}})
 	if err == nil {
 		err = pass.Check(ctx, l.Start)
 	}

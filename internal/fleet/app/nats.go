@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 )
 
 // NATSSettings are the credentials for NATS, under the names that its own command line uses.
@@ -32,9 +32,9 @@ var (
 )
 
 // natsConfig checks the settings for the NATS server at NATS_URL, or else at the default address.
-func (s *Settings) natsConfig() (cfg store.Config, err error) {
+func (s *Settings) natsConfig() (cfg streams.Config, err error) {
 	n := s.NATS
-	cfg = store.Config{URL: cmp.Or(s.NATSURL, DefaultNATSAddress), Access: store.Access{
+	cfg = streams.Config{URL: cmp.Or(s.NATSURL, DefaultNATSAddress), Access: streams.Access{
 		User: n.User, Password: n.Password, Token: n.Token, CredsFile: n.Creds, NKeyFile: n.NKey,
 		CAFile: n.TLS.CA, CertFile: n.TLS.Cert, KeyFile: n.TLS.Key, Inbox: n.Inbox,
 	}}
@@ -67,11 +67,11 @@ func (s *Settings) natsConfig() (cfg store.Config, err error) {
 // natsAdvice says what to do about a failure to open the queue.
 func natsAdvice(err error) string {
 	switch text := err.Error(); {
-	case errors.Is(err, store.ErrUnauthorized):
+	case errors.Is(err, streams.ErrUnauthorized):
 		return "check NATS_USER and NATS_PASSWORD, or NATS_TOKEN, NATS_CREDS or NATS_NKEY"
-	case errors.Is(err, store.ErrNotPermitted) && strings.Contains(text, ".CREATE."):
+	case errors.Is(err, streams.ErrNotPermitted) && strings.Contains(text, ".CREATE."):
 		return "start a dispatcher, which creates the streams"
-	case errors.Is(err, store.ErrNotPermitted):
+	case errors.Is(err, streams.ErrNotPermitted):
 		return "give the user the permissions of its role, and check NATS_INBOX"
 	case isTLS(err):
 		return "check NATS_CA, and NATS_CERT and NATS_KEY if the server asks for a client's certificate"

@@ -19,10 +19,10 @@ func Profiles(s *Settings, home Home, log *slog.Logger) *profile.Store {
 }
 
 // lendProfiles returns the profiles for this node's workers. They must be closed.
-func (n *node) lendProfiles(q *store.Queue, home Home) *profile.Store {
+func (n *node) lendProfiles(q *store.Store, home Home) *profile.Store {
 	cfg := profileConfig(n.settings, home, n.embedded, n.log)
 	cfg.Ended = func(ctx context.Context, job string) bool {
-		summary, _ := q.Summary(ctx, job) // what cannot be told now will be asked again
+		summary, _ := q.Jobs.Summary(ctx, job) // what cannot be told now will be asked again
 		return summary != nil
 	}
 	return profile.New(cfg)
@@ -43,7 +43,7 @@ func profileConfig(s *Settings, home Home, ownKey bool, log *slog.Logger) profil
 	var mu sync.Mutex
 	var keys profile.Keys
 	return profile.Config{
-		Profiles: home.ShelfWithoutHistory("profiles"), Leases: home.ShelfWithoutHistory("profile-leases"), Logger: log,
+		Profiles: home.DocumentsWithoutHistory("profiles"), Leases: home.DocumentsWithoutHistory("profile-leases"), Logger: log,
 		Keys: func() (_ profile.Keys, err error) {
 			mu.Lock()
 			defer mu.Unlock()

@@ -34,6 +34,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/domainrules"
 	"github.com/trawlfleet/trawl/internal/store/outage"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/llm"
@@ -84,9 +85,9 @@ func RunRole(ctx context.Context, role Role, s *Settings, log *slog.Logger) erro
 	}
 	defer stopHTTP()
 
-	cfg.Name, cfg.Wait, cfg.Replicas, cfg.Observer, cfg.Logger = "trawl "+string(role), true, s.Replicas, n.telemetry, log
-	q, err := store.Open(ctx, cfg)
-	if errors.Is(err, store.ErrNotClustered) {
+	cfg.Name, cfg.Wait, cfg.Replicas, cfg.Logger = "trawl "+string(role), true, s.Replicas, log
+	q, err := store.Open(ctx, cfg, n.telemetry)
+	if errors.Is(err, streams.ErrNotClustered) {
 		return badSetting("TRAWL_REPLICAS", err)
 	}
 	if err != nil {
@@ -123,7 +124,7 @@ type node struct {
 
 	telemetry *telemetry.Telemetry
 	census    dispatcher.Census
-	queue     atomic.Pointer[store.Queue] // nil until the roles run
+	queue     atomic.Pointer[store.Store] // nil until the roles run
 
 	natsURLs  []string
 	listening atomic.Pointer[net.TCPAddr] // nil without an HTTP server
@@ -247,7 +248,7 @@ func (n *node) close() {
 }
 
 // run runs roles until ctx ends.
-func (n *node) run(ctx context.Context, q *store.Queue, home Home, roles ...Role) error {
+func (n *node) run(ctx context.Context, q *store.Store, home Home, roles ...Role) error {
 	n.rules.Home, n.recipes, n.flows = home.Rules, Recipes(home), Flows(home)
 	n.allowed = Allowances(home)
 	n.profiles = n.lendProfiles(q, home)
@@ -266,7 +267,7 @@ func (n *node) run(ctx context.Context, q *store.Queue, home Home, roles ...Role
 	return group.Wait()
 }
 
-func (n *node) runRole(ctx context.Context, q *store.Queue, role Role) error {
+func (n *node) runRole(ctx context.Context, q *store.Store, role Role) error {
 	s := n.settings
 	switch role {
 	case Dispatcher:
@@ -275,13 +276,16 @@ func (n *node) runRole(ctx context.Context, q *store.Queue, role Role) error {
 			Retention: n.retention(), Census: &n.census, Logger: n.log,
 		}).Run(ctx)
 	case Mapper:
-		return mapper.New(mapper.Config{Queue: q, Gate: n.gate, Recipes: n.recipes, Profiles: n.profiles, Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace}).Run(ctx)
+		return mapper.New(mapper.Config{
+			Queue: q, Gate: n.gate, Recipes: n.recipes, Profiles: n.profiles,
+			Slots: cmp.Or(s.Slots, mapperSlots), Grace: s.Grace, Observer: n.telemetry, Logger: n.log,
+		}).Run(ctx)
 	default:
 		return agentworker.New(agentworker.Config{
 			Queue: q, Gate: n.gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles, Allowances: n.allowed,
 			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.CanBeAsked, OffersWindows: n.person != nil,
 			Model: n.model, StrongModel: s.LLMStrongModel, Patience: n.patience(), Logger: n.log, Slots: cmp.Or(s.Slots, agentSlots), Grace: s.Grace,
-			MinApprove: tasks.Approve(s.MinApprove),
+			MinApprove: tasks.Approve(s.MinApprove), Observer: n.telemetry,
 		}).Run(ctx)
 	}
 }

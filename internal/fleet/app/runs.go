@@ -12,6 +12,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/docstore"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -50,7 +51,7 @@ func runSummaries(ctx context.Context, s *Settings, log *slog.Logger) ([]*tasks.
 }
 
 func runStatus(ctx context.Context, s *Settings, id string, log *slog.Logger) (*tasks.Summary, error) {
-	if summary := readSummary(runDir(s, id)); summary != nil && !store.LacksCompleteness(summary) {
+	if summary := readSummary(runDir(s, id)); summary != nil && !message.LacksCompleteness(summary) {
 		return summary, nil
 	}
 	f, err := OpenRun(ctx, s, id, log)
@@ -59,7 +60,7 @@ func runStatus(ctx context.Context, s *Settings, id string, log *slog.Logger) (*
 	}
 	defer f.Close()
 	f.saveSummary(ctx, s, id)
-	return f.Status(ctx, id)
+	return f.Jobs.Status(ctx, id)
 }
 
 type savedSummary struct {
@@ -72,7 +73,7 @@ type savedSummary struct {
 func (f *Fleet) saveSummary(ctx context.Context, s *Settings, id string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	summary, err := f.Status(ctx, id)
+	summary, err := f.Jobs.Status(ctx, id)
 	if err != nil || summary.Status == tasks.StatusRunning {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -15,9 +16,9 @@ import (
 // here can be repeated.
 func (t *term) admit(ctx context.Context, in store.Input, submission *store.Submission) error {
 	// What was refused stays refused, though the cause may have gone since.
-	if ended, err := t.Queue.Summary(ctx, tasks.ReceiptID(in.Seq)); ended != nil || err != nil {
+	if ended, err := t.Queue.Jobs.Summary(ctx, tasks.ReceiptID(in.Seq)); ended != nil || err != nil {
 		if err == nil {
-			_, err = t.Queue.PutVerdict(ctx, in.Seq, store.Verdict{Job: ended.Job})
+			_, err = t.Queue.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: ended.Job})
 		}
 		return err
 	}
@@ -37,15 +38,15 @@ func (t *term) admit(ctx context.Context, in store.Input, submission *store.Subm
 	requestedID, belowFloor := written.ID, written.CheckFloor(t.MinApprove)
 	spec.URLs = nil
 
-	record, err := t.Queue.Job(ctx, spec.ID)
+	record, err := t.Queue.Jobs.Record(ctx, spec.ID)
 	switch {
 	case err != nil:
 		return err
 	case record == nil && belowFloor != nil:
 		return t.refuse(ctx, in, requestedID, belowFloor)
 	case record == nil:
-		record = &store.JobRecord{
-			Spec: spec.RaisedTo(t.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(), TraceParent: submission.TraceParent, Reading: store.CurrentReading,
+		record = &message.JobRecord{
+			Spec: spec.RaisedTo(t.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(), TraceParent: submission.TraceParent, Reading: message.CurrentReading,
 		}
 		refusal, err := t.accept(ctx, record)
 		if err != nil {
@@ -71,14 +72,14 @@ func (t *term) admit(ctx context.Context, in store.Input, submission *store.Subm
 		j.decide(change{Admitted: true})
 		t.Logger.InfoContext(ctx, "job accepted", "job", spec.ID, "kind", spec.Kind, "urls", len(urls))
 	}
-	_, err = t.Queue.PutVerdict(ctx, in.Seq, store.Verdict{Job: spec.ID})
+	_, err = t.Queue.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: spec.ID})
 	return err
 }
 
 // accept records a new job and opens it, or else returns why it is refused.
-func (t *term) accept(ctx context.Context, record *store.JobRecord) (refusal, err error) {
+func (t *term) accept(ctx context.Context, record *message.JobRecord) (refusal, err error) {
 	if time.Since(t.hadRoom) > 100*time.Millisecond {
-		if refusal, err = t.Queue.CheckRoom(ctx); refusal != nil || err != nil {
+		if refusal, err = t.Queue.Conn.CheckCapacity(ctx); refusal != nil || err != nil {
 			return refusal, err
 		}
 		t.hadRoom = time.Now()
@@ -95,10 +96,10 @@ func (t *term) accept(ctx context.Context, record *store.JobRecord) (refusal, er
 	if refusal, err = t.checkRetry(ctx, record); refusal != nil || err != nil {
 		return refusal, err
 	}
-	if err := t.Queue.FreeID(ctx, record.Spec.ID); err != nil {
+	if err := t.Queue.Expiry.FreeID(ctx, record.Spec.ID); err != nil {
 		return nil, err
 	}
-	if err := t.Queue.PutJob(ctx, record); err != nil {
+	if err := t.Queue.Jobs.Put(ctx, record); err != nil {
 		return nil, err
 	}
 	return nil, t.open(ctx, record)
@@ -130,22 +131,22 @@ func (t *term) start(ctx context.Context, j *job, urls []string) error {
 
 // repeat answers a job that has been submitted before. It starts no work.
 func (t *term) repeat(ctx context.Context, in store.Input, id string) error {
-	first, err := t.Queue.PutVerdict(ctx, in.Seq, store.Verdict{Job: id, Repeat: true})
+	first, err := t.Queue.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: id, Repeat: true})
 	if !first {
 		return err
 	}
-	summary, err := t.Queue.Summary(ctx, id)
+	summary, err := t.Queue.Jobs.Summary(ctx, id)
 	if summary == nil {
 		return err
 	}
-	return t.Queue.Announce(ctx, id, summary)
+	return t.Queue.Jobs.Announce(ctx, id, summary)
 }
 
 // refuse stores the refusal under the receipt, which leaves the requested id free.
 func (t *term) refuse(ctx context.Context, in store.Input, requestedID string, cause error) error {
-	summary := store.Refusal(tasks.ReceiptID(in.Seq), requestedID, cause)
+	summary := message.Refusal(tasks.ReceiptID(in.Seq), requestedID, cause)
 	summary.Submitted = in.Time.UTC()
-	first, err := t.Queue.PutSummary(ctx, summary)
+	first, err := t.Queue.Jobs.PutSummary(ctx, summary)
 	if err != nil {
 		return err
 	}
@@ -153,14 +154,14 @@ func (t *term) refuse(ctx context.Context, in store.Input, requestedID string, c
 		t.Logger.InfoContext(ctx, "job refused", "job", summary.Job, "cause", summary.Error.Message)
 	}
 	if first && tasks.ValidID(requestedID) && !tasks.IsReceiptID(requestedID) {
-		owner, err := t.Queue.Job(ctx, requestedID)
+		owner, err := t.Queue.Jobs.Record(ctx, requestedID)
 		if err == nil && owner == nil {
-			err = t.Queue.Announce(ctx, requestedID, summary)
+			err = t.Queue.Jobs.Announce(ctx, requestedID, summary)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	_, err = t.Queue.PutVerdict(ctx, in.Seq, store.Verdict{Job: summary.Job})
+	_, err = t.Queue.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: summary.Job})
 	return err
 }

@@ -5,7 +5,8 @@ import (
 	"path"
 	"testing"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -36,8 +37,8 @@ func TestAJobIsCompleteUnlessWorkWasLost(t *testing.T) {
 			r := setup(t)
 			r.dispatch()
 			r.submit("a.example/1", "a.example/2", "a.example/3")
-			testkit.Equal(t, "complete, while it runs", testkit.Must(r.Status(t.Context(), "a")).Complete, false)
-			r.work(func(_ context.Context, w *store.Work) error {
+			testkit.Equal(t, "complete, while it runs", testkit.Must(r.Jobs.Status(t.Context(), "a")).Complete, false)
+			r.work(func(_ context.Context, w *worker.Work) error {
 				if failure := c.failures[path.Base(w.URL)]; failure != nil {
 					return failure
 				}
@@ -55,7 +56,7 @@ func TestACanceledJobIsNotComplete(t *testing.T) {
 	r := setup(t)
 	r.dispatch()
 	r.submit("a.example/1", "a.example/2")
-	testkit.Check(t, r.Cancel(t.Context(), "a"))
+	testkit.Check(t, r.Jobs.Cancel(t.Context(), "a"))
 	testkit.Equal(t, "incomplete", r.summary().Incomplete, &tasks.Incomplete{Code: tasks.CodeCanceled, Message: "the job was canceled", Tasks: 2})
 }
 
@@ -67,10 +68,10 @@ func TestASitemapLostToAnOutageLeavesAJobIncomplete(t *testing.T) {
 	} {
 		r := setup(t)
 		r.dispatch()
-		receipt := testkit.Must(r.Submit(t.Context(), &tasks.Job{ID: "a", Kind: tasks.KindMap, URL: "a.example"}))
-		testkit.Must(r.Verdict(t.Context(), receipt))
-		r.work(func(_ context.Context, w *store.Work) error {
-			if w.Need == store.NeedSitemap {
+		receipt := testkit.Must(r.Jobs.Submit(t.Context(), &tasks.Job{ID: "a", Kind: tasks.KindMap, URL: "a.example"}))
+		testkit.Must(r.Jobs.Verdict(t.Context(), receipt))
+		r.work(func(_ context.Context, w *worker.Work) error {
+			if w.Need == message.NeedSitemap {
 				return failure
 			}
 			return nil

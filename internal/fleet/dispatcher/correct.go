@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -20,7 +20,7 @@ type recipeResult struct {
 // corrections is the account of a job's results that may be wrong. Like the rest
 // of a job, it follows from the journal.
 type corrections struct {
-	stretches  store.Stretches[recipeResult]
+	stretches  message.Unaudited[recipeResult]
 	failures   map[string]*tasks.Error // by recipe, why the last of those audits failed, if it did
 	auditTries map[string]int          // by recipe, the audits of its last stretch that have shown nothing
 	doubted    map[string]int          // by recipe, its results that have been put in doubt
@@ -67,7 +67,7 @@ func (c *corrections) noteAudit(recipe string, d *done) {
 
 // triesLeft returns how many more pages may be tried for the audit of a recipe's last stretch.
 func (c *corrections) triesLeft(recipe string) int {
-	return min(maxAuditTries, len(c.stretches.Unaudited(recipe))) - c.auditTries[recipe]
+	return min(maxAuditTries, len(c.stretches.Results(recipe))) - c.auditTries[recipe]
 }
 
 // doubt puts the latest results first. They are the likeliest to show what is wrong.
@@ -106,7 +106,7 @@ func (j *job) auditLastStretches() {
 	c := &j.corrections
 	for _, recipe := range c.stretches.Recipes() {
 		if c.triesLeft(recipe) > 0 {
-			results := c.stretches.Unaudited(recipe)
+			results := c.stretches.Results(recipe)
 			last := results[len(results)-1-c.auditTries[recipe]]
 			audit := &added{Class: classAudit, Recipe: recipe}
 			if last.done.Standing.Kept && !last.done.Earlier {
@@ -125,7 +125,7 @@ func (j *job) concludeAudits(s *tasks.Summary) {
 	}
 	c := &j.corrections
 	for _, recipe := range c.stretches.Recipes() {
-		s.Unaudited += len(c.stretches.Unaudited(recipe))
+		s.Unaudited += len(c.stretches.Results(recipe))
 		if failure := c.failures[recipe]; failure != nil {
 			j.losses.AddTask(failure.Code, "the recipe "+recipe+" could not be audited: "+failure.Message)
 		}
@@ -143,20 +143,20 @@ func (j *job) reread(closed *task, id taskID, a *added) {
 }
 
 // rereadOf returns what the one task of a is to know of why it reads its page again.
-func (j *job) rereadOf(a *added) *store.Reread {
+func (j *job) rereadOf(a *added) *message.Reread {
 	if a.PageOf != 0 {
-		return &store.Reread{Audits: a.Recipe, PageOf: a.PageOf.String()}
+		return &message.Reread{Audits: a.Recipe, PageOf: a.PageOf.String()}
 	}
 	if a.Class == classAudit {
-		return &store.Reread{Audits: a.Recipe}
+		return &message.Reread{Audits: a.Recipe}
 	}
 	id := a.Tasks[0].id()
 	corrections := id - j.idOf(parseCanonical(a.Tasks[0].url()))
-	return &store.Reread{Corrects: (id - 1).String(), ModelOnly: corrections >= store.MaxCorrections}
+	return &message.Reread{Corrects: (id - 1).String(), ModelOnly: corrections >= message.MaxCorrections}
 }
 
 // onAudit takes in the end of an audit of a recipe's last stretch.
-func (j *job) onAudit(t *task, step *store.Step) {
+func (j *job) onAudit(t *task, step *message.Step) {
 	doubt, audit := step.Doubt, step.Audit
 	isInconclusive := doubt == nil && !audit.Settled && audit.Failure == nil
 	if isInconclusive && j.corrections.triesLeft(t.audits()) == 1 {
@@ -173,7 +173,7 @@ func (j *job) onAudit(t *task, step *store.Step) {
 // journal must have their corrections, since a new term would not find them again.
 func (t *term) removeReplaced(ctx context.Context, j *job) error {
 	for c := &j.corrections; c.removed < len(c.replaced); c.removed++ {
-		if err := t.Queue.RemoveResult(ctx, j.spec.ID, c.replaced[c.removed].String()); err != nil {
+		if err := t.Queue.Results.Remove(ctx, j.spec.ID, c.replaced[c.removed].String()); err != nil {
 			return err
 		}
 	}

@@ -23,7 +23,7 @@ import (
 
 // Config describes a dispatcher.
 type Config struct {
-	Queue *store.Queue
+	Queue *store.Store
 
 	// Rules returns the fleet's current rules, for their rates.
 	Rules func(context.Context) (domainrules.Rules, error)
@@ -78,9 +78,9 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 
 	var reported string
 	for {
-		err := d.cfg.Queue.Lead(ctx, d.id, func(ctx context.Context, lease *store.Lease) error { return newTerm(d.cfg, lease, janitor).run(ctx) })
+		err := d.cfg.Queue.Dispatch.Lead(ctx, d.id, func(ctx context.Context, lease *store.Lease) error { return newTerm(d.cfg, lease, janitor).run(ctx) })
 		// The queue reports an outage, and one line is enough for any other cause.
-		if ctx.Err() == nil && !d.cfg.Queue.IsOutage(err) && err.Error() != reported {
+		if ctx.Err() == nil && !d.cfg.Queue.Conn.IsOutage(err) && err.Error() != reported {
 			reported = err.Error()
 			d.cfg.Logger.WarnContext(ctx, "starting over from the journal", "error", err)
 		}

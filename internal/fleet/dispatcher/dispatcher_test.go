@@ -2,6 +2,7 @@ package dispatcher_test
 
 import (
 	"context"
+	"log/slog"
 	"strings"
 	"sync"
 	"testing"
@@ -12,7 +13,10 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/trawlfleet/trawl/internal/fleet/dispatcher"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -21,7 +25,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // A rig is a queue on a NATS server of its own.
 type rig struct {
-	*store.Queue
+	*store.Store
 	t   *testing.T
 	url string
 }
@@ -35,7 +39,7 @@ func setupAt(t *testing.T, url string) *rig {
 	t.Helper()
 	logger, _ := testkit.Logger(t)
 	r := &rig{t: t, url: url}
-	r.Queue = testkit.Must(store.Open(t.Context(), store.Config{URL: r.url, Logger: logger}))
+	r.Store = testkit.Must(store.Open(t.Context(), streams.Config{URL: r.url, Logger: logger}, nil))
 	t.Cleanup(r.Close)
 	return r
 }
@@ -59,30 +63,30 @@ func (r *rig) run(service func(context.Context) error) (stop func()) {
 
 func (r *rig) dispatch() (log *testkit.Buffer, stop func()) {
 	logger, log := testkit.Logger(r.t)
-	cfg := dispatcher.Config{Queue: r.Queue, Rules: r.Rules, SweepInterval: 50 * time.Millisecond, CancelGrace: time.Millisecond, Logger: logger}
+	cfg := dispatcher.Config{Queue: r.Store, Rules: r.Rules, SweepInterval: 50 * time.Millisecond, CancelGrace: time.Millisecond, Logger: logger}
 	return log, r.run(dispatcher.New(cfg).Run)
 }
 
-func (r *rig) work(handler store.Handler) {
+func (r *rig) work(handler worker.Handler) {
 	r.run(func(ctx context.Context) error {
-		return r.Serve(ctx, store.ServeConfig{Role: store.Mapper, Slots: 4, Handler: handler})
+		return worker.Run(ctx, worker.Config{Store: r.Store, Logger: slog.New(slog.DiscardHandler), Role: message.Mapper, Slots: 4, Handler: handler})
 	})
 }
 
 // submit submits the job "a".
 func (r *rig) submit(urls ...string) {
-	receipt := testkit.Must(r.Submit(r.t.Context(), &tasks.Job{ID: "a", URLs: urls}))
-	testkit.Must(r.Verdict(r.t.Context(), receipt))
+	receipt := testkit.Must(r.Jobs.Submit(r.t.Context(), &tasks.Job{ID: "a", URLs: urls}))
+	testkit.Must(r.Jobs.Verdict(r.t.Context(), receipt))
 }
 
 func (r *rig) summary() *tasks.Summary {
 	ctx, cancel := context.WithTimeout(r.t.Context(), testkit.Patience)
 	defer cancel()
-	return testkit.Must(r.Results(ctx, "a", true, func(*tasks.Result) error { return nil }))
+	return testkit.Must(r.Results.Each(ctx, "a", true, func(*tasks.Result) error { return nil }))
 }
 
 func (r *rig) awaitTickets(n int) {
-	testkit.Eventually(r.t, "tickets are out", func() bool { return len(testkit.Must(r.Outstanding(r.t.Context()))) == n })
+	testkit.Eventually(r.t, "tickets are out", func() bool { return len(testkit.Must(r.Tickets.Outstanding(r.t.Context()))) == n })
 }
 
 func (r *rig) jetStream() jetstream.JetStream {
@@ -91,7 +95,7 @@ func (r *rig) jetStream() jetstream.JetStream {
 	return testkit.Must(jetstream.New(conn))
 }
 
-func succeed(context.Context, *store.Work) error { return nil }
+func succeed(context.Context, *worker.Work) error { return nil }
 
 func TestAStandbyTakesOverWithoutRepeatingWork(t *testing.T) {
 	t.Parallel()
@@ -104,7 +108,7 @@ func TestAStandbyTakesOverWithoutRepeatingWork(t *testing.T) {
 	stopLeader()
 
 	var runs testkit.Buffer
-	r.work(func(_ context.Context, w *store.Work) error {
+	r.work(func(_ context.Context, w *worker.Work) error {
 		_, err := runs.Write([]byte(w.URL + "\n"))
 		return err
 	})
@@ -133,7 +137,7 @@ func TestStrayMessagesStopNothing(t *testing.T) {
 		testkit.Must(js.Publish(t.Context(), subject, []byte("not JSON")))
 	}
 	r.work(succeed)
-	testkit.Eventually(t, "the job ends", func() bool { return testkit.Must(r.Status(t.Context(), "a")).Status == tasks.StatusDone })
+	testkit.Eventually(t, "the job ends", func() bool { return testkit.Must(r.Jobs.Status(t.Context(), "a")).Status == tasks.StatusDone })
 }
 
 func TestACanceledJobEndsThoughItsWorkerIsGone(t *testing.T) {
@@ -144,7 +148,7 @@ func TestACanceledJobEndsThoughItsWorkerIsGone(t *testing.T) {
 	r.awaitTickets(2)
 	testkit.Must(testkit.Must(r.jetStream().Consumer(t.Context(), "TRAWL_READY", "mapper")).Next()) // and never answered
 
-	testkit.Check(t, r.Cancel(t.Context(), "a"))
+	testkit.Check(t, r.Jobs.Cancel(t.Context(), "a"))
 	s := r.summary()
 	testkit.Equal(t, "summary", []any{s.Status, s.Tasks + s.Unstarted, s.Counts[tasks.StatusDone]}, []any{tasks.StatusCanceled, 2, 0})
 }

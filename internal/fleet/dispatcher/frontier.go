@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -40,7 +41,7 @@ func (j *job) onResult(id taskID, tally *store.Tally) {
 	}
 	d := &done{
 		Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally),
-		Reading: readingOf(tally), Standing: tally.Standing, Committed: tally.Committed,
+		Reading: readingOf(tally), Standing: tally.Trust, Committed: tally.Committed,
 	}
 	if tally.Error != nil {
 		d.Code, d.Outage = tally.Error.Code, tally.Error.Outage
@@ -65,7 +66,7 @@ func isNoPage(tally *store.Tally) bool {
 }
 
 // onHalt keeps the first halt, unless this one also stops what is running.
-func (j *job) onHalt(halt *store.Halt, at time.Time) {
+func (j *job) onHalt(halt *message.Halt, at time.Time) {
 	if j.halt == nil || halt.Interrupts() && !j.halt.Interrupts() {
 		j.decide(change{Halt: &halted{*halt, at}})
 	}
@@ -73,13 +74,13 @@ func (j *job) onHalt(halt *store.Halt, at time.Time) {
 
 // onStep takes in what a worker found. If the task turns out to be another's
 // duplicate, it returns the result to store for it.
-func (j *job) onStep(id taskID, step *store.Step, now time.Time) *tasks.Result {
+func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result {
 	t := j.tasks[id]
 	// A ticket may run twice. Only one run can hand the task on, but the result may be either's, with its links.
 	if t == nil || t.stage != step.Stage && step.Next != "" {
 		return nil
 	}
-	if step.Aside {
+	if step.WaitingForHuman {
 		if j.sched != nil && t.stage == step.Stage {
 			j.sched.stepAside(t)
 		}
@@ -90,8 +91,8 @@ func (j *job) onStep(id taskID, step *store.Step, now time.Time) *tasks.Result {
 		return nil
 	}
 	m := j.moveOf(t, step)
-	if (step.Next == store.NeedFetch || step.Next == store.NeedReading) && j.isAnothers(m.AtID, t) {
-		result := store.NewResult(new(t.ticket()))
+	if (step.Next == message.NeedFetch || step.Next == message.NeedReading) && j.isAnothers(m.AtID, t) {
+		result := message.NewResult(new(t.ticket()))
 		result.FinalURL = step.At
 		result.Fail(tasks.Errorf(tasks.CodeDuplicate, "it redirects to %.300s, which the job has already", step.At))
 		return result
@@ -122,7 +123,7 @@ func (j *job) onStep(id taskID, step *store.Step, now time.Time) *tasks.Result {
 }
 
 // moveOf returns where a step takes its task.
-func (j *job) moveOf(t *task, step *store.Step) move {
+func (j *job) moveOf(t *task, step *message.Step) move {
 	m := move{Task: t.id, Next: step.Next, Tries: step.Tries}
 	at := parseCanonical(step.At)
 	if at == nil {
@@ -155,8 +156,8 @@ func (j *job) advance(s *site) {
 
 // listsOwnDirectory reports whether a start URL that is a sitemap lists any page
 // in its scope. One in /sitemaps/ or /feeds/ is about its whole site.
-func listsOwnDirectory(t *task, links []store.Link) bool {
-	return slices.ContainsFunc(links, func(link store.Link) bool {
+func listsOwnDirectory(t *task, links []message.Link) bool {
+	return slices.ContainsFunc(links, func(link message.Link) bool {
 		u := parseCanonical(link.URL())
 		return u != nil && t.origin.contains(u)
 	})

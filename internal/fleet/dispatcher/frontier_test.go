@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -23,17 +24,17 @@ func (s *randomSite) url() string {
 }
 
 func (s *randomSite) answer(t *task, now time.Time) {
-	j, step := t.job(), &store.Step{Stage: t.stage}
+	j, step := t.job(), &message.Step{Stage: t.stage}
 	for range s.IntN(12) {
-		step.Links = append(step.Links, store.Link{s.url(), ""})
+		step.Links = append(step.Links, message.Link{s.url(), ""})
 	}
 	status := tasks.StatusDone
 	switch roll := s.IntN(10); {
 	case roll == 0 && t.stage < 3:
-		j.onStep(t.id, &store.Step{Stage: t.stage, Next: t.need, Wait: store.Wait{For: time.Minute, Domain: s.IntN(2) == 0}}, now)
+		j.onStep(t.id, &message.Step{Stage: t.stage, Next: t.need, Wait: message.Wait{For: time.Minute, Domain: s.IntN(2) == 0}}, now)
 		return
 	case t.isSitemap():
-		step.Sitemaps, step.Listed, step.End = []string{fmt.Sprint("https://a.example/map", s.IntN(6))}, true, &store.SitemapEnd{Read: true}
+		step.Sitemaps, step.Listed, step.End = []string{fmt.Sprint("https://a.example/map", s.IntN(6))}, true, &message.SitemapEnd{Read: true}
 		j.onStep(t.id, step, now)
 		return
 	case roll == 1:

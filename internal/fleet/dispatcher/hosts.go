@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -37,22 +37,22 @@ func originOf(url string) string {
 
 // handsOnPage reports whether a task that goes on to need has got its page. An
 // agent may be handed on before any request.
-func (j *job) handsOnPage(need store.Need) bool {
-	isLaterStage := need == store.NeedReading || need == store.NeedModel || need == store.NeedBrowser
+func (j *job) handsOnPage(need message.Need) bool {
+	isLaterStage := need == message.NeedReading || need == message.NeedModel || need == message.NeedBrowser
 	return isLaterStage && j.spec.Kind != tasks.KindAgent
 }
 
 // wasServed reports whether a task that ended with code got a page from its host.
 func wasServed(t *task, code tasks.Code) bool {
 	wasRead := code == "" || code == tasks.CodeNotFound || code == tasks.CodeNotIncluded || code == tasks.CodeNoMatch
-	return wasRead && t.need != store.NeedListing
+	return wasRead && t.need != message.NeedListing
 }
 
 func (j *job) noteGoodPage(t *task) { j.goodPages[originOf(t.target())] = t.target() }
 
 // hostOf returns what a worker is told about the host of t.
-func (j *job) hostOf(t *task, now time.Time) store.Host {
-	host := store.Host{GoodPage: j.goodPages[originOf(t.target())]}
+func (j *job) hostOf(t *task, now time.Time) message.Host {
+	host := message.Host{GoodPage: j.goodPages[originOf(t.target())]}
 	if down := j.outageOf(t); down != nil {
 		host.DownFor = now.Sub(down.since)
 	}
@@ -68,7 +68,7 @@ func (j *job) outageOf(t *task) *outage {
 }
 
 // trackHost takes in what a step shows of whether the host of t is up.
-func (j *job) trackHost(t *task, step *store.Step, now time.Time) {
+func (j *job) trackHost(t *task, step *message.Step, now time.Time) {
 	switch {
 	case step.Wait.Outage != nil:
 		j.noteOutage(step.Wait, now)
@@ -80,7 +80,7 @@ func (j *job) trackHost(t *task, step *store.Step, now time.Time) {
 }
 
 // noteOutage takes in the wait of a task whose host is down.
-func (j *job) noteOutage(wait store.Wait, now time.Time) {
+func (j *job) noteOutage(wait message.Wait, now time.Time) {
 	report := wait.Outage
 	down := j.outages[report.Origin]
 	if down == nil {
@@ -88,7 +88,7 @@ func (j *job) noteOutage(wait store.Wait, now time.Time) {
 		j.outages[report.Origin] = down
 	}
 	down.reason = report.Reason
-	down.until = now.Add(report.Patience - report.Lasted)
+	down.until = now.Add(report.Timeout - report.Lasted)
 	down.givenUp = false
 	if retryAt := now.Add(wait.For); retryAt.After(down.retryAt) {
 		down.retryAt = retryAt

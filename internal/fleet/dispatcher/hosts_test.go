@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -26,8 +26,8 @@ func TestAHostThatIsDownKeepsBackOnlyItsOwnTasks(t *testing.T) {
 	}
 	finish(releaseAt(epoch)[0])
 
-	report := &store.Outage{Origin: "https://shop.a.example", Reason: "502", Lasted: time.Second, Patience: time.Hour}
-	j.onStep(releaseAt(epoch)[0].id, &store.Step{Next: store.NeedFetch, Wait: store.Wait{For: time.Minute, Outage: report}}, epoch)
+	report := &message.Outage{Origin: "https://shop.a.example", Reason: "502", Lasted: time.Second, Timeout: time.Hour}
+	j.onStep(releaseAt(epoch)[0].id, &message.Step{Next: message.NeedFetch, Wait: message.Wait{For: time.Minute, Outage: report}}, epoch)
 	since := epoch.Add(-time.Second)
 	testkit.Equal(t, "waiting", j.progress(epoch).Waiting, []tasks.HostWait{{Host: "shop.a.example", Reason: "502", Since: since, Until: since.Add(time.Hour)}})
 
@@ -39,7 +39,7 @@ func TestAHostThatIsDownKeepsBackOnlyItsOwnTasks(t *testing.T) {
 
 	next := releaseAt(wake)
 	testkit.Equal(t, "the next try is with another page", releasedURLs(next), []string{"https://shop.a.example/2"})
-	testkit.Equal(t, "what its worker is told", j.hostOf(next[0], wake), store.Host{GoodPage: "https://shop.a.example/0", DownFor: 61 * time.Second})
+	testkit.Equal(t, "what its worker is told", j.hostOf(next[0], wake), message.Host{GoodPage: "https://shop.a.example/0", DownFor: 61 * time.Second})
 
 	finish(next[0])
 	testkit.Equal(t, "hosts waited for, once it is back", len(j.progress(wake).Waiting), 0)

@@ -10,6 +10,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -22,17 +23,17 @@ type janitor struct {
 	// on the strength of an earlier one that is just going.
 	door chan struct{}
 
-	ended map[uint64]*store.Deposit // by receipt; they never change
+	ended map[uint64]*store.Footprint // by receipt; they never change
 }
 
 func newJanitor(cfg Config) *janitor {
-	return &janitor{Config: cfg, door: make(chan struct{}, 1), ended: map[uint64]*store.Deposit{}}
+	return &janitor{Config: cfg, door: make(chan struct{}, 1), ended: map[uint64]*store.Footprint{}}
 }
 
 func (j *janitor) run(ctx context.Context) {
 	interval := min(max(j.Retention/4, 100*time.Millisecond), time.Minute)
 	for j.Retention > 0 && stopwatch.Sleep(ctx, interval) == nil {
-		if !j.leading.Load() && !j.Queue.Full() {
+		if !j.leading.Load() && !j.Queue.Conn.Full() {
 			continue
 		}
 		if err := j.pass(ctx); err != nil && ctx.Err() == nil {
@@ -45,14 +46,14 @@ func (j *janitor) pass(ctx context.Context) error {
 	if err := j.survey(ctx); err != nil {
 		return err
 	}
-	if err := j.Queue.TrimCheckpoints(ctx); err != nil {
+	if err := j.Queue.Dispatch.TrimCheckpoints(ctx); err != nil {
 		return err
 	}
 	due := j.due()
 	if len(due) == 0 {
 		return nil
 	}
-	purge, err := j.Queue.BeginPurge(ctx)
+	purge, err := j.Queue.Expiry.BeginPurge(ctx)
 	if err != nil {
 		return err
 	}
@@ -83,15 +84,15 @@ func (j *janitor) pass(ctx context.Context) error {
 
 // survey brings ended up to date.
 func (j *janitor) survey(ctx context.Context) error {
-	receipts, err := j.Queue.Receipts(ctx)
+	receipts, err := j.Queue.Expiry.Receipts(ctx)
 	if err != nil {
 		return err
 	}
-	ended := make(map[uint64]*store.Deposit, len(receipts))
+	ended := make(map[uint64]*store.Footprint, len(receipts))
 	for _, receipt := range receipts {
 		d := j.ended[receipt]
 		if d == nil {
-			if d, err = j.Queue.Deposit(ctx, receipt); err != nil {
+			if d, err = j.Queue.Expiry.Footprint(ctx, receipt); err != nil {
 				return err
 			}
 		}
@@ -103,26 +104,26 @@ func (j *janitor) survey(ctx context.Context) error {
 	return nil
 }
 
-func (j *janitor) due() []*store.Deposit {
+func (j *janitor) due() []*store.Footprint {
 	var summaries []*tasks.Summary
 	for _, d := range j.ended {
 		summaries = append(summaries, d.Summary)
 	}
 	expired := lineage.Expired(summaries, time.Now().Add(-j.Retention))
-	return slices.DeleteFunc(slices.Collect(maps.Values(j.ended)), func(d *store.Deposit) bool { return !expired[d.Summary] })
+	return slices.DeleteFunc(slices.Collect(maps.Values(j.ended)), func(d *store.Footprint) bool { return !expired[d.Summary] })
 }
 
 // running returns the records of the jobs that had not ended at the last survey.
-func (j *janitor) running(ctx context.Context) (records []*store.JobRecord, err error) {
-	ids, err := j.Queue.JobIDs(ctx)
+func (j *janitor) running(ctx context.Context) (records []*message.JobRecord, err error) {
+	ids, err := j.Queue.Jobs.IDs(ctx)
 	ended := map[string]bool{}
 	for _, d := range j.ended {
 		ended[d.Summary.Job] = true
 	}
 	for i := 0; i < len(ids) && err == nil; i++ {
-		var record *store.JobRecord
+		var record *message.JobRecord
 		if !ended[ids[i]] {
-			record, err = j.Queue.Job(ctx, ids[i])
+			record, err = j.Queue.Jobs.Record(ctx, ids[i])
 		}
 		if record != nil {
 			records = append(records, record)
@@ -132,7 +133,7 @@ func (j *janitor) running(ctx context.Context) (records []*store.JobRecord, err 
 }
 
 // unlist takes the first step for the deposits that no running job builds on, and returns them.
-func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.Deposit) ([]*store.Deposit, error) {
+func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.Footprint) ([]*store.Footprint, error) {
 	leave, err := j.shutDoor(ctx)
 	if err != nil {
 		return nil, err
@@ -145,7 +146,7 @@ func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.D
 			needed[id] = id != ""
 		}
 	}
-	due = slices.DeleteFunc(due, func(d *store.Deposit) bool { return needed[d.Summary.Job] })
+	due = slices.DeleteFunc(due, func(d *store.Footprint) bool { return needed[d.Summary.Job] })
 	for i := 0; i < len(due) && err == nil; i++ {
 		err = purge.Unlist(ctx, due[i])
 	}
@@ -154,7 +155,7 @@ func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.D
 
 // shutDoor waits for an admission to end, unless that is itself waiting for room.
 func (j *janitor) shutDoor(ctx context.Context) (leave func(), err error) {
-	for !j.Queue.Full() {
+	for !j.Queue.Conn.Full() {
 		select {
 		case j.door <- struct{}{}:
 			return func() { <-j.door }, nil
@@ -183,7 +184,7 @@ func (j *janitor) removeShared(ctx context.Context, purge *store.Purge, freed ma
 		keep(d.Objects)
 	}
 	for _, record := range running {
-		names, err := j.Queue.SharedObjects(ctx, record.Receipt, record)
+		names, err := j.Queue.Expiry.SharedObjects(ctx, record.Receipt, record)
 		if err != nil {
 			return err
 		}

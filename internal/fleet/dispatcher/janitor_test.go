@@ -13,8 +13,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/fleet/dispatcher"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/job/attachment"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -22,18 +23,18 @@ import (
 // dispatchWith starts a dispatcher that keeps jobs for retention.
 func (r *rig) dispatchWith(retention time.Duration) (stop func()) {
 	logger, _ := testkit.Logger(r.t)
-	return r.run(dispatcher.New(dispatcher.Config{Queue: r.Queue, Rules: r.Rules, Retention: retention, Logger: logger}).Run)
+	return r.run(dispatcher.New(dispatcher.Config{Queue: r.Store, Rules: r.Rules, Retention: retention, Logger: logger}).Run)
 }
 
 // start submits a job, and returns the id under which it is stored.
 func (r *rig) start(job tasks.Job) string {
-	return testkit.Must(r.Verdict(r.t.Context(), testkit.Must(r.Submit(r.t.Context(), &job)))).Job
+	return testkit.Must(r.Jobs.Verdict(r.t.Context(), testkit.Must(r.Jobs.Submit(r.t.Context(), &job)))).Job
 }
 
 func (r *rig) finish(id string) (results []*tasks.Result, summary *tasks.Summary) {
 	ctx, cancel := context.WithTimeout(r.t.Context(), testkit.Patience)
 	defer cancel()
-	summary = testkit.Must(r.Results(ctx, id, true, func(result *tasks.Result) error {
+	summary = testkit.Must(r.Results.Each(ctx, id, true, func(result *tasks.Result) error {
 		results = append(results, result)
 		return nil
 	}))
@@ -43,14 +44,14 @@ func (r *rig) finish(id string) (results []*tasks.Result, summary *tasks.Summary
 func (r *rig) awaitJobs(ids ...string) {
 	r.t.Helper()
 	testkit.Eventually(r.t, fmt.Sprint("the jobs are ", ids), func() bool {
-		return slices.Equal(slices.Sorted(slices.Values(testkit.Must(r.JobIDs(r.t.Context())))), ids)
+		return slices.Equal(slices.Sorted(slices.Values(testkit.Must(r.Jobs.IDs(r.t.Context())))), ids)
 	})
 }
 
 // bulky gives each result a blob and its job some state.
-func (r *rig) bulky(ctx context.Context, w *store.Work) error {
+func (r *rig) bulky(ctx context.Context, w *worker.Work) error {
 	w.Result.Markdown = new(strings.Repeat("x", 300_000))
-	return r.Spend(ctx, w.Job, tasks.Usage{Calls: 1})
+	return r.Jobs.Spend(ctx, w.Job, tasks.Usage{Calls: 1})
 }
 
 func TestAJobThatExpiresLeavesNothing(t *testing.T) {
@@ -58,8 +59,8 @@ func TestAJobThatExpiresLeavesNothing(t *testing.T) {
 	r, ctx := setup(t), t.Context()
 	js := r.jetStream()
 	stop := r.dispatchWith(0)
-	r.work(func(ctx context.Context, w *store.Work) error {
-		w.Found(w.URL, store.Step{Links: []store.Link{{"https://a.example/next"}}})
+	r.work(func(ctx context.Context, w *worker.Work) error {
+		w.Found(w.URL, message.Step{Links: []message.Link{{"https://a.example/next"}}})
 		return r.bulky(ctx, w)
 	})
 	large := tasks.Job{ID: "a", URLs: slices.Repeat([]string{"https://a.example/"}, 20_000)}
@@ -67,7 +68,7 @@ func TestAJobThatExpiresLeavesNothing(t *testing.T) {
 	r.start(large)
 	r.start(tasks.Job{ID: "refused"})
 	input := attachment.Describe("input.txt", []byte("text"))
-	testkit.Check(t, r.SendInput(ctx, input, []byte("text")))
+	testkit.Check(t, r.Files.SendInput(ctx, input, []byte("text")))
 	r.finish(r.start(tasks.Job{URL: "a.example", Prompt: "Upload it", Inputs: []tasks.File{input}}))
 	state := testkit.Must(js.KeyValue(ctx, "TRAWL_STATE"))
 	testkit.Must(state.PutString(ctx, "ask.a.task.1", "?"))
@@ -93,7 +94,7 @@ func TestLatestRunsAndBaselinesOutlastRetention(t *testing.T) {
 	t.Parallel()
 	r, gate := setup(t), make(chan struct{})
 	stop := r.dispatchWith(0)
-	r.work(func(ctx context.Context, w *store.Work) error {
+	r.work(func(ctx context.Context, w *worker.Work) error {
 		switch w.Job {
 		case "running":
 			select {
@@ -128,9 +129,9 @@ func TestAnExpiryThatWasCutShortFreesItsID(t *testing.T) {
 	r.dispatchWith(0)
 	r.work(succeed)
 	r.finish(r.start(tasks.Job{ID: "a", URL: "a.example"}))
-	purge, deposit := testkit.Must(r.BeginPurge(ctx)), testkit.Must(r.Deposit(ctx, testkit.Must(r.Job(ctx, "a")).Receipt))
+	purge, deposit := testkit.Must(r.Expiry.BeginPurge(ctx)), testkit.Must(r.Expiry.Footprint(ctx, testkit.Must(r.Jobs.Record(ctx, "a")).Receipt))
 	testkit.Check(t, purge.Unlist(ctx, deposit))
-	_, err := r.Status(ctx, "a")
+	_, err := r.Jobs.Status(ctx, "a")
 	testkit.Fails(t, err, "no such job")
 
 	r.finish(r.start(tasks.Job{ID: "a", URL: "b.example"}))
@@ -143,7 +144,7 @@ func TestANearlyFullStoreRefusesNewJobsAndFinishesTheOld(t *testing.T) {
 	t.Parallel()
 	r, ctx, gate := setup(t), t.Context(), make(chan struct{})
 	stop := r.dispatchWith(0)
-	r.work(func(ctx context.Context, w *store.Work) error {
+	r.work(func(ctx context.Context, w *worker.Work) error {
 		if w.Job == "old" {
 			return r.bulky(ctx, w)
 		}
@@ -162,7 +163,7 @@ func TestANearlyFullStoreRefusesNewJobsAndFinishesTheOld(t *testing.T) {
 	stop()
 	r.dispatchWith(0)
 
-	refusal := testkit.Must(r.Status(ctx, r.start(tasks.Job{ID: "new", URL: "a.example"})))
+	refusal := testkit.Must(r.Jobs.Status(ctx, r.start(tasks.Job{ID: "new", URL: "a.example"})))
 	testkit.Equal(t, "the refusal", []any{refusal.Status, refusal.Error.Code}, []any{tasks.StatusInvalid, tasks.CodeStoreFull})
 	testkit.Contains(t, refusal.Error.Message, "320000 bytes", "TRAWL_RETENTION")
 	close(gate)
@@ -174,7 +175,7 @@ func TestAFullStoreIsReadAndMakesRoom(t *testing.T) {
 	t.Parallel()
 	r, ctx := setupAt(t, testkit.StartNATS(t, &server.Options{JetStreamMaxStore: 2 << 20, JetStreamMaxMemory: 1 << 20}).ClientURL()), t.Context()
 	stop := r.dispatchWith(0)
-	r.work(func(_ context.Context, w *store.Work) error {
+	r.work(func(_ context.Context, w *worker.Work) error {
 		w.Result.Markdown = new(strings.Repeat("x", 100_000))
 		return nil
 	})
@@ -186,9 +187,9 @@ func TestAFullStoreIsReadAndMakesRoom(t *testing.T) {
 	}
 	r.finish(r.start(tasks.Job{ID: "old", URLs: pages(15)}))
 	r.start(tasks.Job{ID: "running", Name: "kept", URLs: pages(15)})
-	testkit.Eventually(t, "the store is full", r.Full)
+	testkit.Eventually(t, "the store is full", r.Conn.Full)
 
-	_, err := r.Submit(ctx, &tasks.Job{URL: "a.example"})
+	_, err := r.Jobs.Submit(ctx, &tasks.Job{URL: "a.example"})
 	testkit.Equal(t, "the refusal", tasks.AsError(err).Code, tasks.CodeStoreFull)
 	results, _ := r.finish("old")
 	testkit.Equal(t, "the old job's results", len(results), 15)
@@ -203,7 +204,7 @@ func TestARetryRepeatsNothingThatMayHaveActed(t *testing.T) {
 	t.Parallel()
 	r := setup(t)
 	r.dispatchWith(0)
-	r.work(func(ctx context.Context, w *store.Work) error {
+	r.work(func(ctx context.Context, w *worker.Work) error {
 		_, code, _ := strings.Cut(w.URL, "example/")
 		if w.Job != "first" {
 			return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/urlscope"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -42,23 +43,23 @@ type job struct {
 	summary     tasks.Summary
 	readings    readings
 	corrections corrections
-	losses      store.Losses
+	losses      message.Losses
 	unreported  bool // the summary has changed since progress was published
 
 	sched    *scheduler // nil while the journal is replayed
 	released int        // tasks that have a ticket out
 	backlog  gate       // tasks that mappers have handed to agent workers
-	shares   map[store.Role]*share
+	shares   map[message.Role]*share
 	outages  map[string]*outage // by origin
 }
 
-func newJob(record *store.JobRecord) *job {
+func newJob(record *message.JobRecord) *job {
 	j := &job{
 		spec: record.Spec, receipt: record.Receipt, search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
-		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[store.Role]*share{},
+		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[message.Role]*share{},
 		goodPages: map[string]string{}, outages: map[string]*outage{}, corrections: newCorrections(),
 	}
-	j.fresh.sitemap.need, j.fresh.listing.need, j.fresh.fetch.need = store.NeedSitemap, store.NeedListing, store.NeedFetch
+	j.fresh.sitemap.need, j.fresh.listing.need, j.fresh.fetch.need = message.NeedSitemap, message.NeedListing, message.NeedFetch
 	j.include, j.exclude = urlscope.Globs(j.spec)
 	j.summary.Sites, j.summary.Dropped, j.summary.Changes = map[string]*tasks.SiteSummary{}, map[tasks.DropReason]int{}, map[tasks.Change]int{}
 	return j
@@ -134,9 +135,9 @@ func (j *job) firstStage(a *added) *progress {
 	isLeaf := a.Depth > 0 && (j.spec.Sitemap == tasks.SitemapOnly || j.spec.Depth != nil && a.Depth == *j.spec.Depth)
 	switch {
 	case a.PageOf != 0:
-		return &progress{need: store.NeedModel, reread: j.rereadOf(a)}
+		return &progress{need: message.NeedModel, reread: j.rereadOf(a)}
 	case a.Class == classAudit || a.Class == classCorrection:
-		return &progress{need: store.NeedFetch, reread: j.rereadOf(a)}
+		return &progress{need: message.NeedFetch, reread: j.rereadOf(a)}
 	case a.Class == classSitemap:
 		return &j.fresh.sitemap
 	case isLeaf && (j.spec.Kind == tasks.KindMap && j.spec.Since == "" || a.Class == classPassing):
@@ -190,7 +191,7 @@ func (j *job) close(d *done) {
 	defer s.unhold()
 
 	if t.isSitemap() {
-		end := cmp.Or(d.Sitemap, &store.SitemapEnd{})
+		end := cmp.Or(d.Sitemap, &message.SitemapEnd{})
 		if end.Read {
 			s.summary.Sitemaps++
 		}

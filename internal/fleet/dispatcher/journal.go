@@ -3,7 +3,7 @@ package dispatcher
 import (
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -75,13 +75,13 @@ type drop struct {
 
 // move notes where a task's URL redirects, hands the task on, or both.
 type move struct {
-	Task  taskID      `json:"task"`
-	At    string      `json:"at,omitempty"`
-	AtID  taskID      `json:"at_id,omitzero"` // no task is made for this id later
-	Next  store.Need  `json:"next,omitempty"`
-	Tries store.Tries `json:"tries,omitzero"`
-	Widen bool        `json:"widen,omitempty"` // its scope becomes its whole site
-	Pause pause       `json:"pause,omitzero"`
+	Task  taskID        `json:"task"`
+	At    string        `json:"at,omitempty"`
+	AtID  taskID        `json:"at_id,omitzero"` // no task is made for this id later
+	Next  message.Need  `json:"next,omitempty"`
+	Tries message.Tries `json:"tries,omitzero"`
+	Widen bool          `json:"widen,omitempty"` // its scope becomes its whole site
+	Pause pause         `json:"pause,omitzero"`
 }
 
 // A pause keeps back a task, and with Domain the job's others on its domain.
@@ -92,17 +92,17 @@ type pause struct {
 
 // done closes a task.
 type done struct {
-	Task     taskID          `json:"task"`
-	Status   tasks.Status    `json:"status,omitempty"`
-	Change   tasks.Change    `json:"change,omitempty"`
-	Usage    tasks.Usage     `json:"usage,omitzero"`
-	NoPage   bool            `json:"no_page,omitempty"` // so that it does not count towards limit
-	Reading  *reading        `json:"reading,omitempty"`
-	Standing *store.Standing `json:"standing,omitempty"`
+	Task     taskID         `json:"task"`
+	Status   tasks.Status   `json:"status,omitempty"`
+	Change   tasks.Change   `json:"change,omitempty"`
+	Usage    tasks.Usage    `json:"usage,omitzero"`
+	NoPage   bool           `json:"no_page,omitempty"` // so that it does not count towards limit
+	Reading  *reading       `json:"reading,omitempty"`
+	Standing *message.Trust `json:"standing,omitempty"`
 
 	// A task without a result has one of these in place of all that.
-	Sitemap *store.SitemapEnd `json:"sitemap,omitempty"`
-	Audit   *store.AuditEnd   `json:"audit,omitempty"`
+	Sitemap *message.SitemapEnd `json:"sitemap,omitempty"`
+	Audit   *message.AuditEnd   `json:"audit,omitempty"`
 	// Suspects is set if that audit has put its recipe's last stretch in doubt.
 	Suspects bool `json:"suspects,omitempty"`
 
@@ -132,7 +132,7 @@ type fill [2]int
 
 // halted stops a job.
 type halted struct {
-	store.Halt
+	message.Halt
 	Time time.Time `json:"time"`
 }
 

@@ -5,7 +5,7 @@ import (
 	"net/url"
 
 	"github.com/trawlfleet/trawl/internal/job/weburl"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -32,7 +32,7 @@ func (j *job) sort(s *site) *sorting {
 }
 
 // follow makes tasks of the new links on the page or in the sitemap of from.
-func (j *job) follow(from *task, step *store.Step) {
+func (j *job) follow(from *task, step *message.Step) {
 	if len(step.Links) == 0 {
 		return
 	}
@@ -65,7 +65,7 @@ func (j *job) follow(from *task, step *store.Step) {
 
 // offer sorts one link. o is nil if it is out of scope. A link that is vouched
 // for is not suspected of being a trap.
-func (s *sorting) offer(u *url.URL, link store.Link, o *origin, depth int, vouched bool) {
+func (s *sorting) offer(u *url.URL, link message.Link, o *origin, depth int, vouched bool) {
 	j := s.job
 	if j.spec.Render == tasks.RenderNever && u.Fragment != "" {
 		u.Fragment, u.RawFragment = "", "" // a route is only there in a browser
@@ -124,7 +124,7 @@ func (s *sorting) overgrows(u *url.URL) bool {
 
 func (s *sorting) isFull(c class) bool { return s.taken[c] >= s.site.room(c) }
 
-func (s *sorting) judge(u *url.URL, link store.Link, o *origin, depth int, vouched bool) (class, tasks.DropReason) {
+func (s *sorting) judge(u *url.URL, link message.Link, o *origin, depth int, vouched bool) (class, tasks.DropReason) {
 	j := s.job
 	switch {
 	case o == nil:

@@ -7,22 +7,22 @@ import (
 	"fmt"
 
 	"github.com/trawlfleet/trawl/internal/job/lineage"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 )
 
 // checkRetry returns why a job cannot be a retry of the job that it names, if it
 // names one. It notes that job's name in the record.
-func (t *term) checkRetry(ctx context.Context, retry *store.JobRecord) (refusal, err error) {
+func (t *term) checkRetry(ctx context.Context, retry *message.JobRecord) (refusal, err error) {
 	spec := retry.Spec
 	if spec.RetryOf == "" {
 		return nil, nil
 	}
-	record, err := t.Queue.Job(ctx, spec.RetryOf)
+	record, err := t.Queue.Jobs.Record(ctx, spec.RetryOf)
 	if record == nil {
 		return lineage.CheckRetry(spec, nil), err
 	}
 	retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
-	summary, err := t.Queue.Summary(ctx, spec.RetryOf)
+	summary, err := t.Queue.Jobs.Summary(ctx, spec.RetryOf)
 	if summary == nil {
 		summary = new(record.Summary())
 	}
@@ -33,17 +33,17 @@ func (t *term) checkRetry(ctx context.Context, retry *store.JobRecord) (refusal,
 // that are to run again. So it goes on where that job failed or stopped, with
 // the same scope, depths and limits, and fetches no page that was read.
 func (t *term) inherit(ctx context.Context, j *job) error {
-	earlier, err := t.Queue.Job(ctx, j.spec.RetryOf)
+	earlier, err := t.Queue.Jobs.Record(ctx, j.spec.RetryOf)
 	if earlier == nil {
 		return err
 	}
-	summary, err := t.Queue.Summary(ctx, j.spec.RetryOf)
+	summary, err := t.Queue.Jobs.Summary(ctx, j.spec.RetryOf)
 	if err != nil {
 		return err
 	}
 	takesAudits := summary != nil && summary.AwaitsAudit()
 	read := func(each func(entry) error) error {
-		_, err := t.Queue.OpenJournal(ctx, j.spec.RetryOf, func(data []byte) error {
+		_, err := t.Queue.Dispatch.OpenJournal(ctx, j.spec.RetryOf, func(data []byte) error {
 			var e entry
 			if err := json.Unmarshal(data, &e); err != nil {
 				return fmt.Errorf("read the journal of %s: %w", j.spec.RetryOf, err)

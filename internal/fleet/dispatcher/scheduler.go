@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/weburl"
-	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/domainrules"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
 )
 
@@ -29,7 +29,7 @@ type scheduler struct {
 	rate        float64
 	concurrency int
 
-	roles   map[store.Role]*role
+	roles   map[message.Role]*role
 	domains map[string]*domain
 	lanes   map[laneKey]*lane
 	out     map[*task]bool // released, and not yet answered
@@ -70,7 +70,7 @@ type gate struct {
 
 type laneKey struct {
 	job    *job
-	role   store.Role
+	role   message.Role
 	domain string // empty for tasks that will not touch their site
 
 	suspect bool // its tasks may be what kills workers
@@ -93,9 +93,9 @@ type lane struct {
 func newScheduler(rate float64, concurrency int) *scheduler {
 	s := &scheduler{
 		rate: rate, concurrency: concurrency,
-		roles: map[store.Role]*role{}, domains: map[string]*domain{}, lanes: map[laneKey]*lane{}, out: map[*task]bool{}, aside: map[*task]bool{},
+		roles: map[message.Role]*role{}, domains: map[string]*domain{}, lanes: map[laneKey]*lane{}, out: map[*task]bool{}, aside: map[*task]bool{},
 	}
-	for _, name := range store.Roles() {
+	for _, name := range message.Roles() {
 		s.roles[name] = &role{cap: minTickets}
 	}
 	return s
@@ -103,7 +103,7 @@ func newScheduler(rate float64, concurrency int) *scheduler {
 
 // setSlots keeps a role's tickets near twice its slots: enough that no worker
 // idles, and few enough that a new job is not queued behind an old one.
-func (s *scheduler) setSlots(name store.Role, slots int) {
+func (s *scheduler) setSlots(name message.Role, slots int) {
 	s.roles[name].cap = max(minTickets, 2*slots)
 }
 
@@ -160,7 +160,7 @@ func (s *scheduler) refund(t *task) {
 	}
 }
 
-func (t *task) isBacklog() bool { return t.stage > 0 && t.need.Role() == store.AgentWorker }
+func (t *task) isBacklog() bool { return t.stage > 0 && t.need.Role() == message.AgentWorker }
 
 // remove forgets t, whether it is waiting or out.
 func (s *scheduler) remove(t *task) {
@@ -270,7 +270,7 @@ func (s *scheduler) serve(l *lane) *task {
 	}
 
 	d := s.domains[l.domain]
-	if l.role == store.Mapper && l.job.backlog.used >= max(minBacklog, 2*s.roles[store.AgentWorker].cap) {
+	if l.role == message.Mapper && l.job.backlog.used >= max(minBacklog, 2*s.roles[message.AgentWorker].cap) {
 		l.job.backlog.waiting = append(l.job.backlog.waiting, l)
 		return nil
 	}

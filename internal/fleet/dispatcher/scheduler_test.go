@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -17,7 +18,7 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func startJob(sched *scheduler, spec tasks.Job) *job {
 	resolved := testkit.Must(spec.Resolve())
-	j := newJob(&store.JobRecord{Spec: resolved})
+	j := newJob(&message.JobRecord{Spec: resolved})
 	j.attach(sched)
 	j.cursor = 1
 	j.start(resolved.URLs, map[string]int{})
@@ -32,12 +33,12 @@ func pagesOf(host string, n int) (urls []string) {
 }
 
 func finish(t *task, links ...string) {
-	j, step := t.job(), &store.Step{Stage: t.stage}
+	j, step := t.job(), &message.Step{Stage: t.stage}
 	for _, link := range links {
-		step.Links = append(step.Links, store.Link{link, "text"})
+		step.Links = append(step.Links, message.Link{link, "text"})
 	}
 	if t.isSitemap() {
-		step.End = &store.SitemapEnd{Read: true}
+		step.End = &message.SitemapEnd{Read: true}
 	}
 	j.onStep(t.id, step, epoch)
 	j.onResult(t.id, &store.Tally{Status: tasks.StatusDone, HTTPStatus: 200, Via: tasks.ViaRecipe, Recipe: "r@1", Data: []byte(`{"a":null}`)})
@@ -112,7 +113,7 @@ func TestSuspectsRunOneAtATime(t *testing.T) {
 	j := startJob(sched, tasks.Job{URLs: slices.Concat(pagesOf("a.example", 2), pagesOf("b.example", 2))})
 	first, _ := sched.release(epoch)
 	for i, lost := range []int{3, 4, 3, 2} {
-		j.onStep(first[i].id, &store.Step{Next: store.NeedFetch, Tries: store.Tries{Lost: lost}}, epoch)
+		j.onStep(first[i].id, &message.Step{Next: message.NeedFetch, Tries: message.Tries{Lost: lost}}, epoch)
 	}
 	again, _ := sched.release(epoch)
 	testkit.Equal(t, "released", urlsOf(again, epoch), []string{first[0].url, first[3].url})
@@ -126,8 +127,8 @@ func TestTheLinksOfALateRunAreFollowed(t *testing.T) {
 	sched := newScheduler(0, 4)
 	j := startJob(sched, tasks.Job{Kind: tasks.KindMap, URL: site, Sitemap: tasks.SitemapSkip})
 	root, _ := sched.release(epoch)
-	j.onStep(root[0].id, &store.Step{Next: store.NeedFetch}, epoch)
-	j.onStep(root[0].id, &store.Step{Links: []store.Link{{site + "a"}}}, epoch)
+	j.onStep(root[0].id, &message.Step{Next: message.NeedFetch}, epoch)
+	j.onStep(root[0].id, &message.Step{Links: []message.Link{{site + "a"}}}, epoch)
 	j.onResult(root[0].id, &store.Tally{Status: tasks.StatusDone})
 	testkit.Equal(t, "released", urlsOf(sched.release(epoch)), []string{site + "a"})
 }
@@ -155,7 +156,7 @@ func TestWindowsAndSlotsBoundWhatIsOut(t *testing.T) {
 		many = append(many, fmt.Sprintf("https://site%d.example/", i))
 	}
 	startJob(sched, tasks.Job{URLs: many})
-	sched.setSlots(store.Mapper, 10)
+	sched.setSlots(message.Mapper, 10)
 	testkit.Equal(t, "many domains", len(urlsOf(sched.release(epoch))), 2*10-2)
 }
 
@@ -179,7 +180,7 @@ func TestATaskThatIsPutOffHoldsUpOnlyWhatItSays(t *testing.T) {
 		sched := newScheduler(1, 4)
 		j := startJob(sched, tasks.Job{URLs: slices.Concat(pagesOf("a.example", 2), pagesOf("b.example", 2))})
 		first, _ := sched.release(epoch)
-		j.onStep(first[0].id, &store.Step{Next: store.NeedFetch, Wait: store.Wait{For: time.Minute, Domain: domain}}, epoch)
+		j.onStep(first[0].id, &message.Step{Next: message.NeedFetch, Wait: message.Wait{For: time.Minute, Domain: domain}}, epoch)
 		finish(first[1])
 
 		times := drain(sched)
@@ -218,7 +219,7 @@ func TestReplayingTheJournalGivesTheSameJob(t *testing.T) {
 			}
 			i := random.IntN(len(out))
 			if task := out[i]; task.stage == 0 && !task.isSitemap() && random.IntN(3) == 0 {
-				lived.onStep(task.id, &store.Step{At: link(), Next: store.NeedBrowser, Tries: store.Tries{Failures: 1}}, epoch)
+				lived.onStep(task.id, &message.Step{At: link(), Next: message.NeedBrowser, Tries: message.Tries{Failures: 1}}, epoch)
 			} else {
 				finish(task, link(), link(), link(), link(), link(), link())
 			}
@@ -227,15 +228,15 @@ func TestReplayingTheJournalGivesTheSameJob(t *testing.T) {
 
 		var stored entry
 		testkit.Check(t, json.Unmarshal(testkit.Must(json.Marshal(entry{lived.cursor, lived.pending})), &stored))
-		replayed := newJob(&store.JobRecord{Spec: lived.spec})
+		replayed := newJob(&message.JobRecord{Spec: lived.spec})
 		replayed.replay(stored)
 		testkit.Equal(t, fmt.Sprint("the summary for seed ", seed), replayed.progress(epoch), lived.progress(epoch))
 		testkit.Equal(t, fmt.Sprint("the tasks for seed ", seed), ticketsOf(replayed), ticketsOf(lived))
 	}
 }
 
-func ticketsOf(j *job) map[taskID]*store.Ticket {
-	tickets := map[taskID]*store.Ticket{}
+func ticketsOf(j *job) map[taskID]*message.Ticket {
+	tickets := map[taskID]*message.Ticket{}
 	for id, t := range j.tasks {
 		if tickets[id] = nil; t != nil {
 			tickets[id] = new(t.ticket())

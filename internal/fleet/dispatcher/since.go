@@ -6,6 +6,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -17,16 +18,16 @@ func (t *term) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, re
 	var earlier *tasks.Summary
 	if spec.Since == tasks.SinceLast {
 		var all []*tasks.Summary
-		all, err = t.Queue.Jobs(ctx)
+		all, err = t.Queue.Jobs.List(ctx)
 		earlier = lineage.LastRun(all, spec.Name)
 	} else {
-		earlier, err = t.Queue.Summary(ctx, spec.Since)
+		earlier, err = t.Queue.Jobs.Summary(ctx, spec.Since)
 		refusal = lineage.CheckBaseline(spec.Since, earlier)
 	}
 	if earlier == nil || refusal != nil || err != nil {
 		return nil, refusal, err
 	}
-	record, err := t.Queue.Job(ctx, earlier.Job)
+	record, err := t.Queue.Jobs.Record(ctx, earlier.Job)
 	if record == nil {
 		return nil, lineage.CheckBaseline(earlier.Job, nil), err
 	}
@@ -36,7 +37,7 @@ func (t *term) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, re
 // putDuplicate stores the result of a task that redirects to another's page. If it
 // was a page of its own in the earlier job, it is removed.
 func (t *term) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error {
-	earlier, err := t.Queue.Sighting(ctx, j.spec, j.since, r.Task)
+	earlier, err := t.Queue.Results.Previous(ctx, j.spec, j.since, r.Task)
 	if err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func (t *term) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error 
 		}
 		r.Fail(earlier.Removed("it redirects to " + r.FinalURL))
 	}
-	_, err = t.Queue.PutResult(ctx, r)
+	_, err = t.Queue.Results.Put(ctx, r)
 	return err
 }
 
@@ -67,7 +68,7 @@ func (t *term) recheck(ctx context.Context, j *job) error {
 			byDomain[domain] = append(byDomain[domain], sortings[len(sortings)-1])
 		}
 	}
-	err := t.Queue.Sightings(ctx, j.since, func(page *store.Sighting) error {
+	err := t.Queue.Results.EachPrevious(ctx, j.since, func(page *store.PreviousResult) error {
 		u := parseCanonical(page.URL)
 		if u == nil || page.Status != tasks.StatusDone {
 			return nil
@@ -78,7 +79,7 @@ func (t *term) recheck(ctx context.Context, j *job) error {
 		}
 		for _, s := range candidates {
 			if o := s.site.originOf(u); o != nil {
-				s.offer(u, store.Link{page.URL, page.Title}, o, max(page.Depth, 1), true)
+				s.offer(u, message.Link{page.URL, page.Title}, o, max(page.Depth, 1), true)
 				break
 			}
 		}

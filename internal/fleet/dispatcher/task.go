@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/trawlfleet/trawl/internal/job/urlscope"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -30,10 +30,10 @@ type task struct {
 type progress struct {
 	at     string
 	stage  int
-	need   store.Need
-	tries  store.Tries
+	need   message.Need
+	tries  message.Tries
 	pause  pause
-	reread *store.Reread // nil unless the job has read the page before
+	reread *message.Reread // nil unless the job has read the page before
 }
 
 // audits returns the recipe whose last stretch the task audits, or "".
@@ -44,22 +44,22 @@ func (t *task) audits() string {
 	return t.reread.Audits
 }
 
-func (t *task) isSitemap() bool { return t.need == store.NeedSitemap }
+func (t *task) isSitemap() bool { return t.need == message.NeedSitemap }
 
 // touchesSite reports whether the task's present stage makes requests to its site.
 func (t *task) touchesSite() bool {
-	if t.need == store.NeedModel {
+	if t.need == message.NeedModel {
 		return t.job().spec.Kind == tasks.KindAgent
 	}
-	return t.need != store.NeedListing && t.need != store.NeedReading
+	return t.need != message.NeedListing && t.need != message.NeedReading
 }
 
 func (t *task) job() *job { return t.origin.site.job }
 
 func (t *task) target() string { return cmp.Or(t.at, t.url) }
 
-func (t *task) ticket() store.Ticket {
-	ticket := store.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries, Task: store.Task{
+func (t *task) ticket() message.Ticket {
+	ticket := message.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries, Task: message.Task{
 		Job: t.job().spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.name, Root: cmp.Or(t.origin.root, t.url),
 		Depth: int(t.depth), At: t.at, Anchor: t.anchor,
 	}}
@@ -85,10 +85,10 @@ func parseTaskID(text string) taskID {
 }
 
 // correction returns the id of the task that replaces this one's result.
-func (id taskID) correction() taskID { return parseTaskID(store.CorrectionID(id.String())) }
+func (id taskID) correction() taskID { return parseTaskID(message.CorrectionID(id.String())) }
 
 // audit returns the id of the task that audits a recipe on this one's page. It is past those of any correction.
-func (id taskID) audit() taskID { return id + store.MaxCorrections + 1 }
+func (id taskID) audit() taskID { return id + message.MaxCorrections + 1 }
 
 func (id taskID) String() string {
 	return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(id)))

@@ -9,6 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -45,35 +47,35 @@ func newTerm(cfg Config, lease *store.Lease, janitor *janitor) *term {
 
 // run returns only with an error.
 func (t *term) run(ctx context.Context) error {
-	reconnects := t.Queue.Reconnects()
+	reconnects := t.Queue.Conn.Reconnects()
 	if err := t.restore(ctx); err != nil {
 		return fmt.Errorf("restore: %w", err)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	cursor := t.cursor
-	group.Go(func() error { return t.Queue.ReadInputs(ctx, cursor, t.inputs) })
+	group.Go(func() error { return t.Queue.Dispatch.ReadInputs(ctx, cursor, t.inputs) })
 	group.Go(func() error { return t.loop(ctx, reconnects) })
 	return group.Wait()
 }
 
 // restore rebuilds the unfinished jobs from their journals.
 func (t *term) restore(ctx context.Context) (err error) {
-	if t.cursor, err = t.Queue.LastCheckpoint(ctx); err != nil {
+	if t.cursor, err = t.Queue.Dispatch.LastCheckpoint(ctx); err != nil {
 		return err
 	}
-	ids, err := t.Queue.JobIDs(ctx)
+	ids, err := t.Queue.Jobs.IDs(ctx)
 	if err != nil {
 		return err
 	}
 	for _, id := range ids {
-		summary, err := t.Queue.Summary(ctx, id)
+		summary, err := t.Queue.Jobs.Summary(ctx, id)
 		if err != nil {
 			return err
 		}
 		if summary != nil {
 			continue
 		}
-		record, err := t.Queue.Job(ctx, id)
+		record, err := t.Queue.Jobs.Record(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -85,10 +87,10 @@ func (t *term) restore(ctx context.Context) (err error) {
 }
 
 // open takes up a job where its journal ends.
-func (t *term) open(ctx context.Context, record *store.JobRecord) error {
+func (t *term) open(ctx context.Context, record *message.JobRecord) error {
 	j := newJob(record)
 	var err error
-	j.journal, err = t.Queue.OpenJournal(ctx, j.spec.ID, func(data []byte) error {
+	j.journal, err = t.Queue.Dispatch.OpenJournal(ctx, j.spec.ID, func(data []byte) error {
 		var e entry
 		if err := json.Unmarshal(data, &e); err != nil {
 			return err
@@ -121,8 +123,8 @@ func (t *term) loop(ctx context.Context, reconnects uint64) error {
 	defer tick.Stop()
 	defer sweep.Stop()
 	for {
-		if t.Queue.Reconnects() != reconnects {
-			return store.ErrReconnected
+		if t.Queue.Conn.Reconnects() != reconnects {
+			return streams.ErrReconnected
 		}
 		if err := t.finishJobs(ctx); err != nil {
 			return err
@@ -177,9 +179,9 @@ func (t *term) handle(ctx context.Context, in store.Input) error {
 	switch body := in.Body.(type) {
 	case *store.Tally:
 		j.onResult(parseTaskID(in.Task), body)
-	case *store.Halt:
+	case *message.Halt:
 		j.onHalt(body, in.Time)
-	case *store.Step:
+	case *message.Step:
 		if duplicate := j.onStep(parseTaskID(in.Task), body, time.Now()); duplicate != nil {
 			return t.putDuplicate(ctx, j, duplicate)
 		}
@@ -228,12 +230,12 @@ func (t *term) release(ctx context.Context) (<-chan time.Time, error) {
 	if len(released) == 0 {
 		return wake, nil
 	}
-	tickets := make([]store.Ticket, len(released))
+	tickets := make([]message.Ticket, len(released))
 	for i, task := range released {
 		tickets[i] = task.ticket()
 		tickets[i].Host = task.job().hostOf(task, now)
 	}
-	return wake, t.Queue.Release(ctx, tickets)
+	return wake, t.Queue.Tickets.Release(ctx, tickets)
 }
 
 // finishJobs stores the summaries of the jobs that have ended.
@@ -247,7 +249,7 @@ func (t *term) finishJobs(ctx context.Context) error {
 			continue
 		}
 		summary := j.finalSummary(time.Now())
-		if _, err := t.Queue.PutSummary(ctx, &summary); err != nil {
+		if _, err := t.Queue.Jobs.PutSummary(ctx, &summary); err != nil {
 			return err
 		}
 		j.detach()

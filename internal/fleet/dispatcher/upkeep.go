@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/store/message"
 )
 
 // tick reports progress, and winds down the jobs that were halted.
@@ -15,7 +16,7 @@ func (t *term) tick(ctx context.Context) error {
 	halting := false
 	for _, j := range t.jobs {
 		if j.unreported {
-			if err := t.Queue.SetProgress(ctx, j.progress(time.Now())); err != nil {
+			if err := t.Queue.Jobs.SetProgress(ctx, j.progress(time.Now())); err != nil {
 				return err
 			}
 			j.unreported = false
@@ -40,8 +41,8 @@ func (t *term) survey(ctx context.Context) (err error) {
 	if t.sched.rules, err = t.Rules(ctx); err != nil {
 		return err
 	}
-	for _, role := range store.Roles() {
-		slots, err := t.Queue.Slots(ctx, role)
+	for _, role := range message.Roles() {
+		slots, err := t.Queue.Tickets.Slots(ctx, role)
 		if err != nil {
 			return err
 		}
@@ -56,10 +57,10 @@ func (t *term) windDown(ctx context.Context, j *job) error {
 	if j.windingSince.IsZero() {
 		j.windingSince = time.Now() // the halt's own time is by another clock
 	}
-	if time.Since(j.windingSince) <= store.HaltSpread {
+	if time.Since(j.windingSince) <= worker.HaltSpread {
 		return nil
 	}
-	if err := t.Queue.Recall(ctx, j.spec.ID); err != nil {
+	if err := t.Queue.Tickets.Recall(ctx, j.spec.ID); err != nil {
 		return err
 	}
 	if !j.halt.Interrupts() || time.Since(j.halt.Time) < t.CancelGrace {
@@ -69,7 +70,7 @@ func (t *term) windDown(ctx context.Context, j *job) error {
 		if task.job() != j {
 			continue
 		}
-		if err := t.Queue.Abandon(ctx, task.ticket(), &j.halt.Cause); err != nil {
+		if err := t.Queue.Tickets.Abandon(ctx, task.ticket(), &j.halt.Cause); err != nil {
 			return err
 		}
 	}
@@ -80,7 +81,7 @@ func (t *term) windDown(ctx context.Context, j *job) error {
 // of an earlier term, and queues again the tasks whose ticket is gone without
 // an outcome.
 func (t *term) sweep(ctx context.Context) error {
-	tickets, err := t.Queue.Outstanding(ctx)
+	tickets, err := t.Queue.Tickets.Outstanding(ctx)
 	if err != nil {
 		return err
 	}
@@ -97,7 +98,7 @@ func (t *term) sweep(ctx context.Context) error {
 		}
 	}
 	for task := range t.sched.out {
-		if j := task.job(); !tickets[store.TicketID{Job: j.spec.ID, Task: task.id.String(), Stage: task.stage}] {
+		if j := task.job(); !tickets[message.TicketID{Job: j.spec.ID, Task: task.id.String(), Stage: task.stage}] {
 			t.sched.remove(task)
 			t.sched.add(task)
 			t.touched[j] = true
@@ -108,7 +109,7 @@ func (t *term) sweep(ctx context.Context) error {
 
 // catchUp writes a checkpoint, and handles every input before it.
 func (t *term) catchUp(ctx context.Context) error {
-	end, err := t.Queue.Checkpoint(ctx, t.cursor)
+	end, err := t.Queue.Dispatch.Checkpoint(ctx, t.cursor)
 	for err == nil && t.cursor < end {
 		select {
 		case <-ctx.Done():

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"time"
@@ -17,16 +18,18 @@ import (
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
 	"github.com/trawlfleet/trawl/internal/fleet/pipeline"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/job/urlscope"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // Config describes a mapper.
 type Config struct {
-	Queue    *store.Queue
+	Queue    *store.Store
 	Gate     *polite.Gate
 	Recipes  *recipestore.Library
 	Profiles *profile.Store
@@ -36,6 +39,9 @@ type Config struct {
 
 	// Grace is how long running tasks may go on once Run's context has ended.
 	Grace time.Duration
+	// Observer hears of each task. Default: none.
+	Observer worker.Observer
+	Logger   *slog.Logger
 }
 
 // A Mapper is the service.
@@ -46,7 +52,10 @@ func New(cfg Config) *Mapper { return &Mapper{cfg} }
 
 // Run works until ctx ends.
 func (m *Mapper) Run(ctx context.Context) error {
-	return m.cfg.Queue.Serve(ctx, store.ServeConfig{Role: store.Mapper, Slots: m.cfg.Slots, Grace: m.cfg.Grace, Handler: m.handle})
+	return worker.Run(ctx, worker.Config{
+		Store: m.cfg.Queue, Role: message.Mapper, Handler: m.handle,
+		Slots: m.cfg.Slots, Grace: m.cfg.Grace, Observer: m.cfg.Observer, Logger: m.cfg.Logger,
+	})
 }
 
 // A task is one piece of work.
@@ -58,9 +67,9 @@ type task struct {
 	lastHop    *url.URL // of the page's redirects
 }
 
-func (m *Mapper) handle(ctx context.Context, w *store.Work) (err error) {
+func (m *Mapper) handle(ctx context.Context, w *worker.Work) (err error) {
 	if w.Spec.Kind == tasks.KindAgent && w.Spec.Profile != "" {
-		w.HandOff(store.NeedBrowser, w.Target(), nil) // its login may be in storage, which HTTP lacks
+		w.HandOff(message.NeedBrowser, w.Target(), nil) // its login may be in storage, which HTTP lacks
 		return nil
 	}
 	v, err := pipeline.Begin(ctx, m.cfg.Gate, w)
@@ -75,11 +84,11 @@ func (m *Mapper) handle(ctx context.Context, w *store.Work) (err error) {
 	t := &task{Visit: v, recipes: m.cfg.Recipes}
 	defer func() { w.Result.Denied = v.Pass.Denied() }()
 	switch w.Need {
-	case store.NeedSitemap:
+	case message.NeedSitemap:
 		return t.readSitemap(ctx)
-	case store.NeedListing:
+	case message.NeedListing:
 		return t.list(ctx)
-	case store.NeedReading:
+	case message.NeedReading:
 		return t.Settle(ctx, t.readHanded(ctx))
 	default:
 		t.EnterTier(tasks.TierHTTP)
@@ -113,7 +122,7 @@ func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) 
 	}
 	switch {
 	case src != nil && t.browserMayPass(src, err):
-		t.HandOff(store.NeedBrowser, src.URL, nil)
+		t.HandOff(message.NeedBrowser, src.URL, nil)
 		return nil
 	case src != nil && err != nil && t.Spec.Kind == tasks.KindAgent && keepsFailing(src, err):
 		return tasks.Errorf(tasks.CodeSiteFailing, "%v; try again later", err)
@@ -128,14 +137,14 @@ func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) 
 		return err
 	}
 	if t.mayHideSignIn(src) {
-		t.HandOff(store.NeedBrowser, t.Target(), nil) // which follows the redirect again, and sees the form
+		t.HandOff(message.NeedBrowser, t.Target(), nil) // which follows the redirect again, and sees the form
 		return nil
 	}
 	if err := t.CheckRedirect(ctx, src.URL); err != nil {
 		return err
 	}
 	if t.Strayed(src.URL) {
-		t.HandOff(store.NeedReading, src.URL, src)
+		t.HandOff(message.NeedReading, src.URL, src)
 		return nil
 	}
 	return t.read(ctx, src)
@@ -213,7 +222,7 @@ func (t *task) read(ctx context.Context, src *page.Source) error {
 		return err
 	}
 	if needsBrowser {
-		t.HandOff(store.NeedBrowser, src.URL, src)
+		t.HandOff(message.NeedBrowser, src.URL, src)
 		return nil
 	}
 
@@ -237,7 +246,7 @@ func (t *task) read(ctx context.Context, src *page.Source) error {
 
 // extract gives the result its data if that takes no model, and otherwise
 // returns what the task needs.
-func (t *task) extract(ctx context.Context, p *page.Page) (store.Need, error) {
+func (t *task) extract(ctx context.Context, p *page.Page) (message.Need, error) {
 	if recalled, err := t.Recall(ctx, p); recalled || err != nil {
 		return "", err
 	}
@@ -246,12 +255,12 @@ func (t *task) extract(ctx context.Context, p *page.Page) (store.Need, error) {
 	case err != nil:
 		return "", err
 	case d.Render == recipe.RenderHelps && t.MayRender():
-		return store.NeedBrowser, nil
+		return message.NeedBrowser, nil
 	case t.Audits != "":
 	case d.Action == recipe.Skip || d.Action == recipe.Apply && len(d.Remaining) == 0:
 		return "", t.Apply(d)
 	}
-	return store.NeedModel, nil
+	return message.NeedModel, nil
 }
 
 func (t *task) needsBrowser(ctx context.Context, p *page.Page) (bool, error) {
@@ -289,7 +298,7 @@ func (t *task) prepare(ctx context.Context, hop fetch.Hop) error {
 	t.lastHop = hop.URL
 	// A page that is only passed through does not count towards limit, so what it redirects to must be a link.
 	if to := hop.URL.String(); hop.Redirects > 0 && t.Depth > 0 && !t.Includes(t.Target()) && t.Includes(to) {
-		t.Found(t.Target(), store.Step{Links: []store.Link{{to, t.Anchor}}})
+		t.Found(t.Target(), message.Step{Links: []message.Link{{to, t.Anchor}}})
 		return pipeline.ErrNotIncluded
 	}
 	if !t.mayBeKnown(hop) {
@@ -304,7 +313,7 @@ func (t *task) prepare(ctx context.Context, hop fetch.Hop) error {
 		return err
 	}
 	t.Tries.Redirects++
-	t.HandOff(store.NeedFetch, hop.URL.String(), nil)
+	t.HandOff(message.NeedFetch, hop.URL.String(), nil)
 	t.handedBack = true
 	return errHandedBack
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/crawl/sitemap"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -34,7 +34,7 @@ func (t *task) readSitemap(ctx context.Context) error {
 	}
 
 	triesBefore := t.Tries
-	var found store.Step
+	var found message.Step
 	var problem error // with the file, and not with getting it
 	src, err := t.Pass.Stream(ctx, t.URL, func(at string, body io.Reader) (err error) {
 		found, err = readEntries(at, body)
@@ -55,11 +55,11 @@ func (t *task) readSitemap(ctx context.Context) error {
 
 // guessAgain decides what follows a guess that gave no sitemap. That is nothing
 // to report, nor worth more than two tries, unless the whole host is down.
-func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, before store.Tries, err error) error {
+func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, before message.Tries, err error) error {
 	if isOutage(err) {
 		return err
 	}
-	if errors.As(err, new(*store.Later)) {
+	if errors.As(err, new(*message.RetryAfter)) {
 		earlier, now := before.Failures+before.Refusals, t.Tries.Failures+t.Tries.Refusals
 		if earlier == 0 || now <= earlier {
 			return err
@@ -71,7 +71,7 @@ func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, bef
 	}
 	if next := guesses[u.Path]; next != "" && src != nil && src.Status == http.StatusNotFound {
 		if rules, err := t.Pass.Robots(ctx, u); err == nil && len(rules.Sitemaps()) == 0 {
-			t.Found(t.URL, store.Step{Sitemaps: []string{u.ResolveReference(&url.URL{Path: next}).String()}})
+			t.Found(t.URL, message.Step{Sitemaps: []string{u.ResolveReference(&url.URL{Path: next}).String()}})
 		}
 	}
 	return nil
@@ -90,12 +90,12 @@ func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 	case err == nil:
 		refs = rules.Sitemaps()
 	case !t.Pass.ObeysRobots():
-	case errors.As(err, new(*store.Later)) || isOutage(err):
+	case errors.As(err, new(*message.RetryAfter)) || isOutage(err):
 		return err
 	default:
 		return nil // the start URL's result has said why
 	}
-	var found store.Step
+	var found message.Step
 	for _, ref := range append(slices.Clip(refs), usualPath) {
 		if u, err := base.Resolve(ref); err == nil {
 			found.Sitemaps = append(found.Sitemaps, u.String())
@@ -117,7 +117,7 @@ func (t *task) tryAsSitemap(ctx context.Context, at string) error {
 	if t.Depth > 0 || !t.Spec.Kind.FollowsLinks() || t.Spec.Sitemap == tasks.SitemapSkip || !strings.HasSuffix(at, ".gz") {
 		return nil
 	}
-	var found store.Step
+	var found message.Step
 	_, err := t.Pass.Stream(ctx, at, func(at string, body io.Reader) (err error) {
 		if found, err = readEntries(at, body); errors.Is(err, sitemap.ErrNotSitemap) {
 			return nil
@@ -131,7 +131,7 @@ func (t *task) tryAsSitemap(ctx context.Context, at string) error {
 }
 
 // readEntries returns what could be read, even beside an error.
-func readEntries(at string, body io.Reader) (found store.Step, err error) {
+func readEntries(at string, body io.Reader) (found message.Step, err error) {
 	base, err := weburl.NewBase(at)
 	if err != nil {
 		return found, err
@@ -143,7 +143,7 @@ func readEntries(at string, body io.Reader) (found store.Step, err error) {
 		case entry.Sitemap:
 			found.Sitemaps = append(found.Sitemaps, entry.URL)
 		default:
-			found.Links = append(found.Links, store.Link{entry.URL, entry.Title})
+			found.Links = append(found.Links, message.Link{entry.URL, entry.Title})
 		}
 		found.Listed = true
 	}

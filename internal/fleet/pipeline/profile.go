@@ -8,7 +8,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -21,7 +21,7 @@ func (v *Visit) Borrow(ctx context.Context, profiles *profile.Store) (_ context.
 		return ctx, func(*error) {}, nil
 	}
 	start := ""
-	if v.Depth == 0 && v.Need != store.NeedSitemap {
+	if v.Depth == 0 && v.Need != message.NeedSitemap {
 		start = v.URL
 	}
 	v.Profile, err = profiles.Borrow(ctx, v.Spec, start, v.conceal)
@@ -59,7 +59,7 @@ func (v *Visit) awaitProfile() error {
 	const first, longest = 250 * time.Millisecond, 4 * time.Second
 	wait := min(first<<min(v.Tries.Waits/4, 8), longest)
 	v.Tries.Waits++
-	return &store.Later{For: wait, Domain: true}
+	return &message.RetryAfter{For: wait, Domain: true}
 }
 
 // Wear is [profile.Loan.Wear] for the visit's profile, if it has one.

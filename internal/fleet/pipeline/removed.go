@@ -39,7 +39,7 @@ func (v *Visit) CheckRedirect(ctx context.Context, to string) error {
 		return nil //nolint:nilerr // a URL that has been fetched always parses
 	}
 	if v.Includes(to) {
-		other, err := v.EarlierOf(ctx, urlscope.TaskID(v.Spec, target))
+		other, err := v.PreviousResultOf(ctx, urlscope.TaskID(v.Spec, target))
 		if other == nil || other.Status != tasks.StatusDone {
 			return err
 		}

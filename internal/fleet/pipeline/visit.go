@@ -11,27 +11,29 @@ import (
 	"github.com/trawlfleet/trawl/internal/crawl/polite"
 	"github.com/trawlfleet/trawl/internal/crawl/relevance"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/job/urlscope"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // A Visit is one stage of a task, with what its steps share.
 type Visit struct {
-	*store.Work
+	*worker.Work
 	Pass *polite.Pass
 	// Profile is nil unless the job has one, and Borrow has been called.
 	Profile *profile.Loan
 
-	earlier  *store.Sighting // nil unless an earlier job read the page
-	reusable bool            // whether it read it as this one would
+	earlier  *store.PreviousResult // nil unless an earlier job read the page
+	reusable bool                  // whether it read it as this one would
 	// removedTo is where the page redirected to, if an earlier job found it removed for that.
 	removedTo string
 }
 
 // Begin starts a visit.
-func Begin(ctx context.Context, gate *polite.Gate, w *store.Work) (v *Visit, err error) {
+func Begin(ctx context.Context, gate *polite.Gate, w *worker.Work) (v *Visit, err error) {
 	v = &Visit{Work: w}
 	if v.Pass, err = gate.Pass(w.Spec, &w.Ticket); err != nil {
 		return nil, err
@@ -40,7 +42,7 @@ func Begin(ctx context.Context, gate *polite.Gate, w *store.Work) (v *Visit, err
 	if w.Audits != "" {
 		return v, nil // which reads the page afresh, and has no result to compare
 	}
-	earlier, err := w.Earlier(ctx)
+	earlier, err := w.PreviousResult(ctx)
 	if earlier != nil && earlier.Status == tasks.StatusDone {
 		v.earlier = earlier
 		v.reusable, err = earlier.ReadsLike(ctx, w.Spec)
@@ -72,10 +74,10 @@ func (v *Visit) Follow(p *page.Page) {
 	if !v.Spec.Kind.FollowsLinks() {
 		return
 	}
-	var found store.Step
+	var found message.Step
 	if v.Spec.Sitemap != tasks.SitemapOnly && (!v.Pass.ObeysRobots() || !p.NoFollow()) {
 		for _, anchor := range p.Anchors() {
-			found.Links = append(found.Links, store.Link{anchor.URL, anchor.Text})
+			found.Links = append(found.Links, message.Link{anchor.URL, anchor.Text})
 		}
 	}
 	v.Found(p.URL, found)

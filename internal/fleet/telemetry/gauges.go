@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 )
 
 // gaugeTimeout keeps a scrape within Prometheus's ten seconds, whatever is down.
@@ -19,7 +20,7 @@ type Gauges struct {
 	Servers func(context.Context) map[string]error
 
 	// Queue returns the queue, or nil while there is none yet.
-	Queue func() *store.Queue
+	Queue func() *store.Store
 
 	// Frontier tells whether this dispatcher leads, and then its running jobs and their open tasks.
 	Frontier func() (leading bool, jobs, tasks int)
@@ -104,20 +105,20 @@ func (c *gaugeCollector) collectQueue(ctx context.Context, set func(*prometheus.
 	if q == nil {
 		return
 	}
-	for _, role := range store.Roles() {
-		if load, err := q.Load(ctx, role); err == nil {
+	for _, role := range message.Roles() {
+		if load, err := q.Tickets.Load(ctx, role); err == nil {
 			set(c.lag, int64(load.Waiting), string(role))
 			set(c.running, int64(load.Running), string(role))
 			set(c.idle, int64(load.Idle), string(role))
 		}
 	}
-	stores, _ := q.Stores(ctx) // trawl_server_up tells of the failure
+	stores, _ := q.Conn.Streams(ctx) // trawl_server_up tells of the failure
 	for _, store := range stores {
 		set(c.storeBytes, store.Bytes, store.Name)
 		set(c.copies, int64(store.Copies), store.Name)
 		set(c.wanted, int64(store.Replicas), store.Name)
 	}
-	if used, limit, err := q.Storage(ctx); err == nil {
+	if used, limit, err := q.Conn.Storage(ctx); err == nil {
 		if set(c.used, used); limit > 0 {
 			set(c.limit, limit)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/trawlfleet/trawl/internal/frontend/apischema"
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -85,7 +85,7 @@ func (m metrics) startAtZero() {
 	zero(m.jobs, tasks.StatusDone, tasks.StatusCanceled, tasks.StatusBudget, tasks.StatusInvalid)
 	zero(m.incompleteJobs, tasks.CodeNetwork, tasks.CodeHTTPStatus, tasks.CodeTimeout, tasks.CodeModel)
 	zero(m.taskErrors, tasks.CodeWorkerLost, tasks.CodeInternal, tasks.CodeBrowser)
-	zero(m.redeliveries, store.Roles()...)
+	zero(m.redeliveries, message.Roles()...)
 	zero(m.refusals, guard.RuleScheme, guard.RuleAddress, guard.RuleDoor, guard.RuleFleetAllow, guard.RuleFleetBlock, guard.RuleJobAllow, guard.RuleJobBlock)
 	zero(m.modelRequests, modelOK, modelRefused, modelLimited, modelFailed)
 	zero(m.tokens, "prompt", "cached", "completion")

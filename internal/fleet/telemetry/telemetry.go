@@ -15,7 +15,8 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -43,8 +44,8 @@ func New(cfg Config) *Telemetry {
 	return &Telemetry{metrics: newMetrics(), tracing: newTracing(cfg), log: cfg.Logger}
 }
 
-// BeginStage implements [store.Observer].
-func (t *Telemetry) BeginStage(ctx context.Context, s store.Stage) (context.Context, func()) {
+// BeginStage implements [worker.Observer].
+func (t *Telemetry) BeginStage(ctx context.Context, s worker.Stage) (context.Context, func()) {
 	began, role := time.Now(), string(s.Need.Role())
 	// Two clocks meet here, the server's and this machine's.
 	t.queueWait.WithLabelValues(role).Observe(max(began.Sub(s.Released), 0).Seconds())
@@ -58,7 +59,7 @@ func (t *Telemetry) BeginStage(ctx context.Context, s store.Stage) (context.Cont
 		took, outcome := time.Since(began), s.Outcome()
 		t.stageDuration.WithLabelValues(string(s.Need)).Observe(took.Seconds())
 		span.SetAttributes(attribute.String("trawl.outcome", string(outcome)))
-		if outcome != store.OutcomeResult {
+		if outcome != worker.OutcomeResult {
 			t.log.DebugContext(ctx, "stage ended", "need", s.Need, "outcome", outcome, "duration_ms", took.Milliseconds())
 			return
 		}
@@ -113,7 +114,7 @@ func (t *Telemetry) Stored(r *tasks.Result) {
 }
 
 // Ended implements [store.Observer].
-func (t *Telemetry) Ended(record *store.JobRecord, s *tasks.Summary) {
+func (t *Telemetry) Ended(record *message.JobRecord, s *tasks.Summary) {
 	t.jobs.WithLabelValues(string(s.Status)).Inc()
 	if s.Status == tasks.StatusDone && s.Incomplete != nil {
 		t.incompleteJobs.WithLabelValues(string(s.Incomplete.Code)).Inc()

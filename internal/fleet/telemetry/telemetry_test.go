@@ -11,7 +11,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -24,13 +25,13 @@ func tracingTo(t *testing.T, url string, ratio float64) (*Telemetry, *testkit.Bu
 	return New(Config{Service: "test", Collector: &Collector{URL: url + "/v1/traces", Ratio: ratio}, Logger: logger}), log
 }
 
-func newRecord(id string) *store.JobRecord {
-	return &store.JobRecord{Spec: &tasks.Job{ID: id}, Submitted: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}
+func newRecord(id string) *message.JobRecord {
+	return &message.JobRecord{Spec: &tasks.Job{ID: id}, Submitted: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}
 }
 
-func runStage(ctx context.Context, worker *Telemetry, record *store.JobRecord, position int, need store.Need) {
-	ticket := store.Ticket{Task: store.Task{Job: record.Spec.ID, ID: fmt.Sprint(position)}, Need: need, Position: position}
-	_, end := worker.BeginStage(ctx, store.Stage{Work: &store.Work{Ticket: ticket}, Record: record})
+func runStage(ctx context.Context, process *Telemetry, record *message.JobRecord, position int, need message.Need) {
+	ticket := message.Ticket{Task: message.Task{Job: record.Spec.ID, ID: fmt.Sprint(position)}, Need: need, Position: position}
+	_, end := process.BeginStage(ctx, worker.Stage{Work: &worker.Work{Ticket: ticket}, Record: record})
 	end()
 }
 
@@ -46,14 +47,14 @@ func TestProcessesAgreeOnWhichJobsAreSampled(t *testing.T) {
 	t.Parallel()
 	collector := testkit.NewCollector(t)
 	dispatcher, _ := tracingTo(t, collector.URL, 0.5)
-	worker, _ := tracingTo(t, collector.URL, 0.5)
+	process, _ := tracingTo(t, collector.URL, 0.5)
 	const jobs = 100
 	for i := range jobs {
 		record := newRecord(fmt.Sprint(i))
-		runStage(t.Context(), worker, record, 0, store.NeedFetch)
+		runStage(t.Context(), process, record, 0, message.NeedFetch)
 		dispatcher.Ended(record, &tasks.Summary{Kind: tasks.KindScrape})
 	}
-	flush(t, dispatcher, worker)
+	flush(t, dispatcher, process)
 
 	var roots, parents []string
 	for _, span := range collector.Spans("job scrape") {
@@ -72,8 +73,8 @@ func TestALateTaskIsATraceOfItsOwn(t *testing.T) {
 	t.Parallel()
 	collector, record := testkit.NewCollector(t), newRecord("large")
 	process, _ := tracingTo(t, collector.URL, 1)
-	runStage(t.Context(), process, record, maxTasksInTrace, store.NeedFetch)
-	runStage(t.Context(), process, record, maxTasksInTrace, store.NeedModel)
+	runStage(t.Context(), process, record, maxTasksInTrace, message.NeedFetch)
+	runStage(t.Context(), process, record, maxTasksInTrace, message.NeedModel)
 	process.Ended(record, &tasks.Summary{Kind: tasks.KindCrawl})
 	flush(t, process)
 
@@ -89,7 +90,7 @@ func TestAFailingCollectorIsLoggedOnce(t *testing.T) {
 	site := testkit.NewSite(t, http.NotFoundHandler())
 	process, log := tracingTo(t, site.URL, 1)
 	for range 3 {
-		runStage(t.Context(), process, newRecord("a"), 0, store.NeedFetch)
+		runStage(t.Context(), process, newRecord("a"), 0, message.NeedFetch)
 		testkit.Check(t, process.provider.ForceFlush(t.Context()))
 	}
 	process.Close()

@@ -16,7 +16,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -80,7 +81,7 @@ func (t tracing) derive(name string) trace.SpanContext {
 }
 
 // jobSpan returns the identity of a job's span, and the submitter's, which may be invalid.
-func (t tracing) jobSpan(record *store.JobRecord) (job, submitter trace.SpanContext) {
+func (t tracing) jobSpan(record *message.JobRecord) (job, submitter trace.SpanContext) {
 	job = t.derive(fmt.Sprint(record.Spec.ID, " ", record.Submitted.UnixNano()))
 	if submitter = trace.SpanContextFromContext(WithParent(context.Background(), record.TraceParent)); submitter.IsValid() {
 		job = submitter.WithSpanID(job.SpanID())
@@ -88,7 +89,7 @@ func (t tracing) jobSpan(record *store.JobRecord) (job, submitter trace.SpanCont
 	return job, submitter
 }
 
-func (t tracing) startStage(ctx context.Context, s store.Stage) (context.Context, trace.Span) {
+func (t tracing) startStage(ctx context.Context, s worker.Stage) (context.Context, trace.Span) {
 	if t.provider == nil {
 		return ctx, noop.Span{}
 	}
@@ -107,7 +108,7 @@ func (t tracing) startStage(ctx context.Context, s store.Stage) (context.Context
 	return trace.ContextWithSpan(ctx, span), span
 }
 
-func (t tracing) recordJob(record *store.JobRecord, s *tasks.Summary) {
+func (t tracing) recordJob(record *message.JobRecord, s *tasks.Summary) {
 	if t.provider == nil {
 		return
 	}

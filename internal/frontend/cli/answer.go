@@ -81,7 +81,7 @@ func (s *session) answer(ctx context.Context, id string, answer tasks.Answer, do
 			return nil
 		}
 		answered = ask
-		return fleet.Answer(ctx, ask, answer)
+		return fleet.Asks.Answer(ctx, ask, answer)
 	})
 	switch {
 	case err != nil:

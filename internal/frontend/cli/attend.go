@@ -24,7 +24,7 @@ type prompter struct {
 // steps at a terminal, and puts the questions there, or says how to answer them.
 func (s *session) attend(ctx context.Context, fleet *app.Fleet, job string) (stop func()) {
 	attendant, showsSteps := app.NewAttendant(job), isTerminal(s.Stderr)
-	unsubscribe, _ := fleet.Events(job, func(e tasks.Event) { // without events, polling finds the questions
+	unsubscribe, _ := fleet.Events.Listen(job, func(e tasks.Event) { // without events, polling finds the questions
 		if showsSteps && e.Step > 0 && e.Action != "" {
 			say(s.Stderr, "step %d: %s", e.Step, oneLine(e.Message))
 		}
@@ -35,7 +35,7 @@ func (s *session) attend(ctx context.Context, fleet *app.Fleet, job string) (sto
 	if s.remote() || s.atTerminal() { // or else no task will wait
 		p := &prompter{session: s, fleet: fleet}
 		running.Go(func() {
-			attendant.Run(ctx, fleet.Queue, func(waiting context.Context, ask *tasks.Ask) bool {
+			attendant.Run(ctx, fleet.Store, func(waiting context.Context, ask *tasks.Ask) bool {
 				if !s.atTerminal() || !p.put(ctx, waiting.Done(), ask) {
 					say(s.Stderr, "%s  Answer   %s", export.DescribeAsk(ask, ""), export.HowToAnswer(ask))
 				}
@@ -75,7 +75,7 @@ func (p *prompter) put(ctx context.Context, gone <-chan struct{}, ask *tasks.Ask
 			_ = write(p.Stderr, promptFor(ask))
 			continue
 		}
-		if err := p.fleet.Answer(ctx, ask, answer); err != nil {
+		if err := p.fleet.Asks.Answer(ctx, ask, answer); err != nil {
 			say(p.Stderr, "That was not taken: %v", err)
 		} else if answer.TakeOver {
 			say(p.Stderr, `A window is opening. Close it, or press "Hand back", when the agent should go on.`)
@@ -112,7 +112,7 @@ func (p *prompter) listen(ctx context.Context) {
 
 // savePicture returns "" if there is none, or nowhere to put it.
 func (p *prompter) savePicture(ctx context.Context, ask *tasks.Ask) (path string, remove func()) {
-	jpeg, _ := p.fleet.Picture(ctx, ask.ScreenshotObject)
+	jpeg, _ := p.fleet.Files.Picture(ctx, ask.ScreenshotObject)
 	if jpeg == nil {
 		return "", func() {}
 	}

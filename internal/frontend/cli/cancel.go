@@ -23,14 +23,14 @@ func newCancel(p Process) *cobra.Command {
 				say(s.Stderr, "The job had ended already.")
 				return s.printStatus(summary)
 			}
-			if err := fleet.Cancel(ctx, summary.Job); err != nil {
+			if err := fleet.Jobs.Cancel(ctx, summary.Job); err != nil {
 				return err
 			}
 			// Nobody else would store a dormant run's summary.
 			if fleet.Dormant {
 				err := fleet.Wake(ctx, &s.settings, s.log)
 				if err == nil {
-					summary, err = fleet.Await(ctx, summary.Job)
+					summary, err = fleet.Jobs.Await(ctx, summary.Job)
 				}
 				if err != nil {
 					return err

@@ -27,7 +27,7 @@ func (r *jobRun) printEstimate(ctx context.Context, fleet *app.Fleet, job *tasks
 			if err != nil {
 				return nil, err
 			}
-			return fleet.Results(ctx, verdict.Job, true, func(result *tasks.Result) error {
+			return fleet.Results.Each(ctx, verdict.Job, true, func(result *tasks.Result) error {
 				each(result)
 				return nil
 			})

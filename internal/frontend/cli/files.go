@@ -43,7 +43,7 @@ func (p *printer) saveFiles(ctx context.Context, fleet *app.Fleet, r *tasks.Resu
 	}
 	for i := range r.Files {
 		f := &r.Files[i]
-		data, err := fleet.ReadFile(ctx, *f)
+		data, err := fleet.Files.Read(ctx, *f)
 		if err == nil {
 			f.Path, err = export.SaveDownload(string(p.files), f.Name, data)
 		}

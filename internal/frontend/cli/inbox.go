@@ -42,7 +42,7 @@ func newInbox(p Process) *cobra.Command {
 func (s *session) eachAsk(ctx context.Context, use func(*app.Fleet, *tasks.Ask) error) error {
 	s.mentionServe()
 	return app.EachLive(ctx, &s.settings, s.log, func(fleet *app.Fleet) error {
-		asks, err := fleet.Asks(ctx, "*")
+		asks, err := fleet.Asks.List(ctx, "*")
 		for i := 0; i < len(asks) && err == nil; i++ {
 			err = use(fleet, asks[i])
 		}
@@ -52,7 +52,7 @@ func (s *session) eachAsk(ctx context.Context, use func(*app.Fleet, *tasks.Ask) 
 
 func (s *session) printAsk(ctx context.Context, fleet *app.Fleet, ask *tasks.Ask, dir string) (err error) {
 	if s.json || dir != "" {
-		if ask.Screenshot, err = fleet.Picture(ctx, ask.ScreenshotObject); err != nil {
+		if ask.Screenshot, err = fleet.Files.Picture(ctx, ask.ScreenshotObject); err != nil {
 			return err
 		}
 	}

@@ -79,7 +79,7 @@ func watchStatus(ctx context.Context, fleet *app.Fleet, job string, interval tim
 	var poller sync.WaitGroup
 	poller.Go(func() {
 		for stopwatch.Sleep(ctx, interval) == nil {
-			if s, err := fleet.Status(ctx, job); err == nil {
+			if s, err := fleet.Jobs.Status(ctx, job); err == nil {
 				each(s)
 			}
 		}

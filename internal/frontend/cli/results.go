@@ -27,7 +27,7 @@ func newResults(p Process) *cobra.Command {
 	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
 		return s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
-			record, err := fleet.Job(ctx, summary.Job)
+			record, err := fleet.Jobs.Record(ctx, summary.Job)
 			if err != nil {
 				return err
 			}
@@ -67,7 +67,7 @@ func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks
 		stopNotices = announceWaits(ctx, fleet, job.Job, out.stderr)
 	}
 	startFailed := false
-	summary, err := fleet.Results(ctx, job.Job, follow, func(r *tasks.Result) error {
+	summary, err := fleet.Results.Each(ctx, job.Job, follow, func(r *tasks.Result) error {
 		// A crawl's start has done its part if it was fetched, though no recipe reads it.
 		passed := r.Error == nil || r.Status == tasks.StatusSkipped || job.Kind.FollowsLinks() && r.Error.Code == tasks.CodeNoRecipe
 		startFailed = startFailed || r.Depth == 0 && !passed

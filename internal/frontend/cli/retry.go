@@ -28,14 +28,14 @@ twice but to audit a recipe. A task that may have done something that must not b
 		var baseline string
 		err = s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
-			record, err := fleet.Job(ctx, summary.Job)
+			record, err := fleet.Jobs.Record(ctx, summary.Job)
 			if err != nil {
 				return err
 			}
 			if record == nil {
 				return usagef("the job %s was refused, so nothing of it ran; mend it and submit it again", summary.Job)
 			}
-			job, err = fleet.AsWritten(ctx, record)
+			job, err = fleet.Jobs.AsWritten(ctx, record)
 			job.Kind, baseline = record.Spec.Kind, summary.Since
 			return err
 		})
@@ -66,7 +66,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 	}
 	var failed, unstarted, sitemaps, unaudited int
 	err := r.withJob(ctx, job.RetryOf, func(fleet *app.Fleet, summary *tasks.Summary) error {
-		record, err := fleet.Job(ctx, summary.Job)
+		record, err := fleet.Jobs.Record(ctx, summary.Job)
 		if err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 		if summary.Tasks == summary.Counts[tasks.StatusDone]+summary.Counts[tasks.StatusSkipped] {
 			return nil
 		}
-		_, err = fleet.Results(ctx, summary.Job, false, func(result *tasks.Result) error {
+		_, err = fleet.Results.Each(ctx, summary.Job, false, func(result *tasks.Result) error {
 			switch {
 			case result.Error == nil:
 			case result.Error.Code.MayHaveActed():

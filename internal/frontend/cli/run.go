@@ -16,6 +16,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/fleet/app"
 	"github.com/trawlfleet/trawl/internal/job/urllist"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -57,7 +58,7 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 			err = r.run(ctx, &job, typed)
 		}
 		if refusal, ok := errors.AsType[*tasks.Error](err); ok {
-			return r.conclude(store.Refusal("", job.ID, refusal), false, &printer{})
+			return r.conclude(message.Refusal("", job.ID, refusal), false, &printer{})
 		}
 		return err
 	})
@@ -189,7 +190,7 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tas
 	if err != nil {
 		return err
 	}
-	summary, err := fleet.Status(ctx, verdict.Job)
+	summary, err := fleet.Jobs.Status(ctx, verdict.Job)
 	switch {
 	case err != nil:
 		return err
@@ -219,26 +220,26 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tas
 // cancelUnread ends a job whose results nobody reads any more. Left alone, an
 // embedded run would stay running, and never expire.
 func (r *jobRun) cancelUnread(ctx context.Context, fleet *app.Fleet, id string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.CancelPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.CancelTimeout)
 	defer cancel()
-	if _, err := fleet.Stop(ctx, id); err != nil {
+	if _, err := fleet.Jobs.Stop(ctx, id); err != nil {
 		say(r.Stderr, "The job could not be canceled: %v. Stop it with `trawl cancel %s`.", err, id)
 	}
 }
 
-func (r *jobRun) submit(ctx context.Context, fleet *app.Fleet, job *tasks.Job) (*store.Verdict, error) {
-	receipt, err := fleet.Submit(ctx, job)
+func (r *jobRun) submit(ctx context.Context, fleet *app.Fleet, job *tasks.Job) (*message.Verdict, error) {
+	receipt, err := fleet.Jobs.Submit(ctx, job)
 	if err != nil {
 		return nil, fmt.Errorf("submit the job: %w", err)
 	}
 	const patience = 5 * time.Second
 	soon, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if verdict, err := fleet.Verdict(soon, receipt); err == nil {
+	if verdict, err := fleet.Jobs.Verdict(soon, receipt); err == nil {
 		return verdict, nil
 	}
 	if r.remote() && ctx.Err() == nil {
 		say(r.Stderr, "The job is stored, and waits for a dispatcher. Is one running?")
 	}
-	return fleet.Verdict(ctx, receipt)
+	return fleet.Jobs.Verdict(ctx, receipt)
 }

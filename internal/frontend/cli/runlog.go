@@ -44,7 +44,7 @@ func (l *runLog) follow(fleet *app.Fleet, job string) (stop func()) {
 	if l == nil {
 		return func() {}
 	}
-	stop, _ = fleet.Events(job, func(e tasks.Event) { // the trail has them too
+	stop, _ = fleet.Events.Listen(job, func(e tasks.Event) { // the trail has them too
 		if e.Action != "" || e.Type == tasks.EventAsk {
 			l.line("%s task=%s url=%s %s: %s", e.Type, e.Task, e.URL, e.Action, e.Message)
 		}
@@ -64,7 +64,7 @@ func (l *runLog) result(ctx context.Context, fleet *app.Fleet, r *tasks.Result) 
 	if len(r.Steps) == 0 && !r.Committed {
 		return nil
 	}
-	steps, err := fleet.Trace(ctx, r.Job, r.Task)
+	steps, err := fleet.Traces.List(ctx, r.Job, r.Task)
 	say(l.file, "%s", trail.New(r.Job, steps, []*tasks.Result{r}).Text())
 	return err
 }

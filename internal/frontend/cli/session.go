@@ -81,7 +81,7 @@ func (s *session) withJob(ctx context.Context, id string, use func(*app.Fleet, *
 	var summary *tasks.Summary
 	if err == nil {
 		defer fleet.Close()
-		summary, err = fleet.Status(ctx, id)
+		summary, err = fleet.Jobs.Status(ctx, id)
 	}
 	if errors.Is(err, store.ErrNoJob) {
 		return fmt.Errorf("there is no job %q; `trawl jobs` lists them", id)

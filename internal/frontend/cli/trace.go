@@ -46,18 +46,18 @@ func newTrace(p Process) *cobra.Command {
 
 // loadTrail gathers the trail of a job, or of one task if that is not "".
 func loadTrail(ctx context.Context, fleet *app.Fleet, summary *tasks.Summary, task string, withPictures bool) (*trail.Trail, error) {
-	steps, err := fleet.Trace(ctx, summary.Job, "*")
+	steps, err := fleet.Traces.List(ctx, summary.Job, "*")
 	if err != nil {
 		return nil, err
 	}
 	steps = slices.DeleteFunc(steps, func(step *tasks.TraceStep) bool { return task != "" && step.Task != task })
 	for i := 0; i < len(steps) && withPictures; i++ {
-		if steps[i].Screenshot, err = fleet.Picture(ctx, steps[i].ScreenshotObject); err != nil {
+		if steps[i].Screenshot, err = fleet.Files.Picture(ctx, steps[i].ScreenshotObject); err != nil {
 			return nil, err
 		}
 	}
 	var results []*tasks.Result
-	_, err = fleet.Results(ctx, summary.Job, false, func(r *tasks.Result) error {
+	_, err = fleet.Results.Each(ctx, summary.Job, false, func(r *tasks.Result) error {
 		if task == "" || r.Task == task {
 			results = append(results, r)
 		}

@@ -20,7 +20,7 @@ func getFile(c *call) (any, error) {
 	if i < 0 {
 		return nil, notFound("the result has no file whose name or sha256 is %.200q", name)
 	}
-	data, err := c.ReadFile(c.Context(), r.Files[i])
+	data, err := c.Files.Read(c.Context(), r.Files[i])
 	if err != nil {
 		return nil, err
 	}
@@ -38,12 +38,12 @@ func listSteps(c *call) (any, error) {
 	if task != "" && !tasks.ValidID(task) {
 		return nil, badRequest("%.80q is no task's id", task)
 	}
-	steps, err := c.Trace(c.Context(), summary.Job, cmp.Or(task, "*"))
+	steps, err := c.Traces.List(c.Context(), summary.Job, cmp.Or(task, "*"))
 	return append([]*tasks.TraceStep{}, steps...), err
 }
 
 func getScreenshot(c *call) (any, error) {
-	jpeg, err := c.PictureOf(c.Context(), c.PathValue("id"), c.URL.Query().Get("object"))
+	jpeg, err := c.Files.PictureOf(c.Context(), c.PathValue("id"), c.URL.Query().Get("object"))
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 func listAsks(c *call) (any, error) {
-	asks, err := c.Asks(c.Context(), "*")
+	asks, err := c.Asks.List(c.Context(), "*")
 	return append([]*tasks.Ask{}, asks...), err
 }
 
@@ -25,7 +25,7 @@ func listAsks(c *call) (any, error) {
 func (c *call) ask() (*tasks.Ask, error) {
 	ctx, cancel := context.WithTimeout(c.Context(), answerTimeout)
 	defer cancel()
-	asks, err := c.Asks(ctx, "*")
+	asks, err := c.Asks.List(ctx, "*")
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func answerAsk(c *call) (any, error) {
 	if err := ask.Check(&reply); err != nil {
 		return nil, badRequest("%v", err)
 	}
-	if err := c.Answer(c.Context(), ask, reply); err != nil {
+	if err := c.Asks.Answer(c.Context(), ask, reply); err != nil {
 		return nil, notTaken(err)
 	}
 	return receipt{true}, nil
@@ -80,7 +80,7 @@ func takeOver(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	line, err := c.TakeOver(c.Context(), ask)
+	line, err := c.Asks.TakeOver(c.Context(), ask)
 	if err != nil {
 		return nil, notTaken(err)
 	}

@@ -65,11 +65,11 @@ func (c *call) number(name string, fallback, most int) (int, error) {
 func (c *call) job() (*tasks.Summary, error) {
 	ctx, cancel := context.WithTimeout(c.Context(), answerTimeout)
 	defer cancel()
-	return c.Status(ctx, c.PathValue("id"))
+	return c.Jobs.Status(ctx, c.PathValue("id"))
 }
 
 func (c *call) result() (*tasks.Result, error) {
-	r, err := c.Result(c.Context(), c.PathValue("id"), c.PathValue("task"))
+	r, err := c.Results.Get(c.Context(), c.PathValue("id"), c.PathValue("task"))
 	if r == nil && err == nil {
 		err = notFound("the job %.80q has no result for the task %.80q", c.PathValue("id"), c.PathValue("task"))
 	}

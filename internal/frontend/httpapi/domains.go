@@ -31,7 +31,7 @@ func (s *server) listDomains(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	record, err := c.Job(c.Context(), summary.Job)
+	record, err := c.Jobs.Record(c.Context(), summary.Job)
 	if record == nil {
 		return []domain{}, err
 	}

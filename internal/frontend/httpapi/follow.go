@@ -61,7 +61,7 @@ func (f *feed) run(first *tasks.Summary, after uint64) error {
 	defer stop()
 	events := make(chan tasks.Event, eventBacklog)
 	if f.wants("event") {
-		unsubscribe, err := f.Events(first.Job, func(e tasks.Event) {
+		unsubscribe, err := f.Events.Listen(first.Job, func(e tasks.Event) {
 			select {
 			case events <- e:
 			default:
@@ -106,16 +106,16 @@ func (f *feed) walk(ctx context.Context, job string, after uint64) (*tasks.Summa
 			walk.After = after
 		}
 	default:
-		return f.Await(ctx, job)
+		return f.Jobs.Await(ctx, job)
 	}
-	return f.Walk(ctx, job, walk, func(m store.Mark) (bool, error) {
+	return f.Results.Walk(ctx, job, walk, func(m store.Mark) (bool, error) {
 		f.mu.Lock()
 		f.timeline.add(m)
 		f.mu.Unlock()
 		if !f.wants("result") || m.Seq <= after {
 			return false, nil
 		}
-		r, err := f.Read(ctx, job, m)
+		r, err := f.Results.Read(ctx, job, m)
 		if err != nil {
 			return false, err
 		}
@@ -128,7 +128,7 @@ func (f *feed) reaches(ctx context.Context, job string, seq uint64) (found bool,
 	if seq == 0 {
 		return false, nil
 	}
-	_, err = f.Walk(ctx, job, store.Walk{After: seq - 1, Skim: true}, func(store.Mark) (bool, error) {
+	_, err = f.Results.Walk(ctx, job, store.Walk{After: seq - 1, Skim: true}, func(store.Mark) (bool, error) {
 		found = true
 		return true, nil
 	})
@@ -150,7 +150,7 @@ func (f *feed) report(ctx context.Context, summary *tasks.Summary, events <-chan
 		case e := <-events:
 			err = cmp.Or(err, f.send("event", "", e))
 		case <-ticks.C:
-			summary, _ = f.Status(ctx, f.PathValue("id")) // the walk meets the same failure
+			summary, _ = f.Jobs.Status(ctx, f.PathValue("id")) // the walk meets the same failure
 		}
 	}
 }

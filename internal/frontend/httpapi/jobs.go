@@ -33,13 +33,13 @@ func submit(c *call) (any, error) {
 	}
 	ctx, cancel := context.WithTimeout(c.Context(), answerTimeout)
 	defer cancel()
-	receipt, err := c.Submit(ctx, &job)
+	receipt, err := c.Jobs.Submit(ctx, &job)
 	if err != nil {
 		return nil, err
 	}
 	soon, cancel := context.WithTimeout(ctx, verdictPatience)
 	defer cancel()
-	id, err := c.Accepted(soon, receipt)
+	id, err := c.Jobs.Accepted(soon, receipt)
 	if errors.Is(err, context.DeadlineExceeded) { // it is stored, and will be taken up
 		id, err = cmp.Or(job.ID, tasks.ReceiptID(receipt)), nil
 	}
@@ -59,7 +59,7 @@ func sendInput(c *call) (any, error) {
 		return nil, err
 	}
 	file := attachment.Describe(name, data)
-	return file, c.SendInput(c.Context(), file, data)
+	return file, c.Files.SendInput(c.Context(), file, data)
 }
 
 func listJobs(c *call) (any, error) {
@@ -67,7 +67,7 @@ func listJobs(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := c.Jobs(c.Context())
+	jobs, err := c.Jobs.List(c.Context())
 	slices.SortFunc(jobs, func(a, b *tasks.Summary) int { return b.Submitted.Compare(a.Submitted) })
 	for _, job := range jobs {
 		job.Sites = nil
@@ -76,7 +76,7 @@ func listJobs(c *call) (any, error) {
 }
 
 func cancel(c *call) (any, error) {
-	if err := c.Queue.Cancel(c.Context(), c.PathValue("id")); err != nil {
+	if err := c.Store.Jobs.Cancel(c.Context(), c.PathValue("id")); err != nil {
 		return nil, err
 	}
 	return c.job()

@@ -73,7 +73,7 @@ func listResults(c *call) (any, error) {
 		return nil, err
 	}
 	id := summary.Job
-	record, err := c.Job(c.Context(), id)
+	record, err := c.Jobs.Record(c.Context(), id)
 	if err != nil {
 		return nil, err
 	}
@@ -106,11 +106,11 @@ func listResults(c *call) (any, error) {
 		return http.NewResponseController(c.w).Flush()
 	}
 	if err = flush(); err == nil {
-		summary, err = c.WalkSettled(c.Context(), id, following, func(m store.Mark) error {
+		summary, err = c.Results.WalkSettled(c.Context(), id, following, func(m store.Mark) error {
 			if !wanted.passes(m) {
 				return nil
 			}
-			r, err := c.Read(c.Context(), id, m)
+			r, err := c.Results.Read(c.Context(), id, m)
 			if err != nil || !wanted.matches(r) {
 				return err
 			}
@@ -140,13 +140,13 @@ func pageResults(c *call) (any, error) {
 		return nil, err
 	}
 	ctx, job, page := c.Context(), c.PathValue("id"), rows{Results: []*tasks.Result{}}
-	_, err = c.Walk(ctx, job, store.Walk{Skim: wanted.text == ""}, func(m store.Mark) (enough bool, err error) {
+	_, err = c.Results.Walk(ctx, job, store.Walk{Skim: wanted.text == ""}, func(m store.Mark) (enough bool, err error) {
 		if !wanted.passes(m) {
 			return false, nil
 		}
 		var r *tasks.Result
 		if offset <= 0 || wanted.text != "" { // or its mark is enough to pass over it
-			if r, err = c.Peek(ctx, job, m); err != nil || !wanted.matches(r) {
+			if r, err = c.Results.Peek(ctx, job, m); err != nil || !wanted.matches(r) {
 				return false, err
 			}
 		}

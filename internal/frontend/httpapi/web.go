@@ -27,7 +27,7 @@ const (
 
 // A Fleet is what the API is a door to.
 type Fleet struct {
-	*store.Queue
+	*store.Store
 	Recipes *recipestore.Library
 	Flows   *flow.Store
 
@@ -131,7 +131,7 @@ func (s *server) admit(c *call, route route) error {
 	switch {
 	case c.ContentLength > route.maxBody:
 		return &http.MaxBytesError{Limit: route.maxBody}
-	case c.Fleet == nil || !c.Connected():
+	case c.Fleet == nil || !c.Conn.Connected():
 		return errUnavailable
 	}
 	return nil

@@ -143,7 +143,7 @@ func (s *server) runJob(ctx context.Context, j *job) error {
 		return err
 	}
 	account := account{kind: j.launch.Job.Kind, id: run.ID}
-	if _, err := run.Results(ctx, run.ID, false, account.add); err != nil && !errors.Is(err, errFull) {
+	if _, err := run.Results.Each(ctx, run.ID, false, account.add); err != nil && !errors.Is(err, errFull) {
 		return err
 	}
 	j.output = account.output(summary)

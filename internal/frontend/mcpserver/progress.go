@@ -63,7 +63,7 @@ func progressOf(ctx context.Context, run *app.Run, latest *tasks.Event) progress
 	if run == nil {
 		return progress{message: "waiting for the job to be accepted"}
 	}
-	summary, err := run.Status(ctx, run.ID)
+	summary, err := run.Jobs.Status(ctx, run.ID)
 	if err != nil {
 		return progress{message: "waiting for the fleet"}
 	}

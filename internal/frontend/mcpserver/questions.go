@@ -88,7 +88,7 @@ func (s *server) attend(ctx context.Context, req *mcp.CallToolRequest, j *job, f
 	case <-ctx.Done():
 		return nil
 	}
-	j.attendant.Run(ctx, j.run.Load().Queue, func(waiting context.Context, ask *tasks.Ask) bool {
+	j.attendant.Run(ctx, j.run.Load().Store, func(waiting context.Context, ask *tasks.Ask) bool {
 		if j.questions.isSettled(ask) {
 			return true
 		}
@@ -153,14 +153,14 @@ func (s *server) deliver(ctx context.Context, j *job, ask *tasks.Ask, filled *mc
 	defer stop()
 	run, why := j.run.Load(), noAnswer
 	if answer, ok := s.answerIn(ask, filled); ok {
-		err := run.Answer(ctx, ask, answer)
+		err := run.Asks.Answer(ctx, ask, answer)
 		if err == nil {
 			j.questions.settle(ask)
 			return nil
 		}
 		why = fmt.Sprintf("The form's answer was not taken: %v.", err)
 	}
-	asks, err := run.Asks(ctx, ask.Job)
+	asks, err := run.Asks.List(ctx, ask.Job)
 	isThis := func(other *tasks.Ask) bool { return other.ID == ask.ID }
 	isGone := err == nil && !slices.ContainsFunc(asks, isThis)
 	if isGone || ctx.Err() != nil {

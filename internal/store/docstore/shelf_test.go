@@ -9,17 +9,18 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/docstore"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
 
 func TestEveryShelf(t *testing.T) {
 	t.Parallel()
 	logger, _ := testkit.Logger(t)
-	q := testkit.Must(store.Open(t.Context(), store.Config{URL: testkit.NATS(t), Logger: logger}))
+	q := testkit.Must(store.Open(t.Context(), streams.Config{URL: testkit.NATS(t), Logger: logger}, nil))
 	t.Cleanup(q.Close)
-	testkit.Check(t, q.Shelf("other").Update(t.Context(), "c", func([]byte) ([]byte, error) { return []byte("1"), nil }))
+	testkit.Check(t, q.Documents("other").Update(t.Context(), "c", func([]byte) ([]byte, error) { return []byte("1"), nil }))
 
-	for name, s := range map[string]docstore.Shelf{"files": docstore.Dir(t.TempDir() + "/new"), "KV": q.Shelf("things")} {
+	for name, s := range map[string]docstore.Shelf{"files": docstore.Dir(t.TempDir() + "/new"), "KV": q.Documents("things")} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			ctx := t.Context()

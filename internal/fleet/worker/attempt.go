@@ -1,0 +1,182 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// attempt runs a ticket under the context task, and stores the outcome under
+// ctx, which outlasts a cancellation. It returns nil if the ticket is spent.
+func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) error {
+	stalled, reconnects := s.freezes.frozenFor(), s.Store.Conn.Reconnects()
+	if run, err := s.takeUp(ctx, w, deliveries); !run {
+		return err
+	}
+
+	earlier, err := s.Store.Intents.Of(ctx, &w.Ticket)
+	var outcome error
+	switch {
+	case err != nil:
+		return err
+	case earlier != nil:
+		w.committed.Store(true)
+		w.Result.Tier, outcome = tasks.TierBrowser, earlier.Err()
+	case w.Tries.Lost >= maxLosses:
+		outcome = errTooManyLosses()
+	default:
+		if outcome = s.loadPage(ctx, w); outcome == nil {
+			outcome = s.handle(task, w)
+		}
+	}
+
+	hasStalled := s.freezes.frozenFor() != stalled
+	switch {
+	case errors.Is(outcome, errFrozen), hasStalled && spoiledByFreeze(w, outcome):
+		return errFrozen
+	case ctx.Err() != nil && w.Committed():
+		return context.Cause(ctx) // a task that is handed over could be counted as never started
+	case ctx.Err() != nil:
+		return s.handOver(ctx, w)
+	case hasStalled || s.Store.Conn.Reconnects() != reconnects:
+		if overtaken, err := s.overtaken(ctx, w); overtaken || err != nil {
+			return err
+		}
+	}
+	if errors.As(outcome, new(*Lost)) && w.Tries.Lost+1 < maxLosses {
+		w.Tries.Lost++
+		return s.putBack(ctx, w)
+	}
+	w.conclude(outcome)
+	return s.storeOutcome(ctx, w)
+}
+
+// takeUp reports whether a ticket is to be run, and readies w if so. Otherwise
+// it has dealt with the ticket.
+func (s *server) takeUp(ctx context.Context, w *Work, deliveries uint64) (run bool, err error) {
+	job, err := s.jobOf(ctx, &w.Ticket)
+	if job == nil {
+		return false, err
+	}
+	if deliveries > 1 {
+		if answered, err := s.answered(ctx, w); answered || err != nil {
+			return false, err
+		}
+	}
+	w.Tries.Lost += int(deliveries - 1)
+	switch halt, err := s.haltOf(ctx, &w.Ticket, deliveries); {
+	case err != nil:
+		return false, err
+	case halt != nil && deliveries > 1:
+		// It has started, and its first worker may yet wake with a result, after the summary.
+		return false, s.Store.Tickets.Abandon(ctx, w.Ticket, &halt.Cause)
+	case halt != nil:
+		return false, nil // the dispatcher counts it as unstarted
+	case deliveries > 1 && w.Tries.Suspect() && w.Tries.Lost < maxLosses:
+		return false, s.putBack(ctx, w)
+	}
+	w.Spec, w.since, w.where = job.record.SpecForWorkers(), job.record.Since, job.where
+	w.Result = message.NewResult(&w.Ticket)
+	w.began = time.Now()
+	w.Fetched = w.began
+	return true, nil
+}
+
+// answered reports whether an earlier worker stored an outcome and died before its ack.
+func (s *server) answered(ctx context.Context, w *Work) (bool, error) {
+	if stored, err := s.Store.Results.Has(ctx, w.Job, w.ID); stored || err != nil {
+		return stored, err
+	}
+	step, _ := s.Store.Tickets.StepOf(ctx, &w.Ticket) // running it again replaces an unreadable one
+	return step != nil && step.IsFinal(), nil
+}
+
+// loadPage gets the page that came with a hand-off or was kept for an audit, and the time that it took.
+func (s *server) loadPage(ctx context.Context, w *Work) error {
+	task := w.ID
+	if w.PageOf != "" && w.Need == message.NeedModel {
+		task = w.PageOf
+	} else if w.Stage == 0 || !w.Need.TakesPage() {
+		return nil
+	}
+	handed, err := s.Store.Tickets.PageOf(ctx, w.Job, task)
+	if handed == nil {
+		return err
+	}
+	w.Page, w.Result.Tier, w.Fetched, w.began = handed.Source, handed.Tier, handed.Fetched, w.began.Add(-handed.Elapsed)
+	w.received = handed.Received
+	return nil
+}
+
+// handle runs the handler within the task's time limit.
+func (s *server) handle(ctx context.Context, w *Work) (err error) {
+	ctx, cancel := stopwatch.WithTimeout(ctx, time.Duration(w.Spec.Timeout),
+		tasks.Errorf(tasks.CodeTimeout, "the task did not finish within %s; raise timeout to give it longer", w.Spec.Timeout))
+	defer cancel()
+	defer func() {
+		// A page that trips a bug must not take the worker's other tasks with it.
+		if p := recover(); p != nil {
+			s.Logger.ErrorContext(ctx, "a task panicked", "job", w.Job, "url", w.URL, "panic", p, "stack", string(debug.Stack()))
+			err = tasks.Errorf(tasks.CodeInternal, "panic: %v", p)
+		}
+	}()
+	err = s.Handler(ctx, w)
+	if err == nil || ctx.Err() == nil {
+		return err
+	}
+	cause := context.Cause(ctx)
+	if tasks.AsError(cause).Code == tasks.CodeTimeout && blamesOutage(err) {
+		return err // the outage is why the time ran out
+	}
+	return cause // whatever failed, this is why
+}
+
+// blamesOutage reports whether a handler has put its task off, or failed it, because of an outage.
+func blamesOutage(err error) bool {
+	if later, ok := errors.AsType[*message.RetryAfter](err); ok {
+		return later.Outage != nil
+	}
+	return tasks.AsError(err).Outage
+}
+
+// storeOutcome writes the outcome. Links go first: once the result is stored, the
+// dispatcher may end the job.
+func (s *server) storeOutcome(ctx context.Context, w *Work) error {
+	if w.step.Next != "" && w.step.Wait.For == 0 && w.step.Next.TakesPage() || w.keepsPage() {
+		kept := store.KeptPage{Source: w.Page, Tier: w.Result.Tier, Fetched: w.Fetched, Received: w.servedBy(), Elapsed: w.Elapsed()}
+		if err := s.Store.Tickets.PutPage(ctx, &w.Ticket, kept); err != nil {
+			return err
+		}
+	}
+	if !w.step.IsEmpty() {
+		if err := s.Store.Tickets.PutStep(ctx, &w.Ticket, w.step); err != nil || w.step.IsFinal() {
+			return err
+		}
+	}
+
+	r := w.Result
+	if r.Error != nil && (r.Error.Code.EndsJob() || r.Error.Code == tasks.CodeBudget) {
+		// What would fail every page is said once, in the summary.
+		nothingToShow := r.Error.Code.EndsJob() && r.Usage.Calls == 0
+		if err := s.Store.Jobs.Halt(ctx, w.Job, r.Error); err != nil || nothingToShow {
+			return err
+		}
+	}
+	r.DurationMS = w.Elapsed().Milliseconds()
+	first, err := s.Store.Results.PutWithTrust(ctx, r, w.finalTrust())
+	if w.stored = first; first {
+		if r.Error != nil && r.Status != tasks.StatusSkipped {
+			w.Emit(tasks.Event{Type: tasks.EventError, Status: r.Status, Message: r.Error.Message})
+		}
+		w.Emit(tasks.Event{Type: tasks.EventDone, Status: r.Status, Tier: r.Tier})
+	}
+	return err
+}
+
+var errShutdown = errors.New("the worker is stopping")

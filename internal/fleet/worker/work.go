@@ -1,0 +1,170 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/internal/job/condition"
+	"github.com/trawlfleet/trawl/internal/job/urlscope"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Handler does one stage of a task. It fills in w.Result, or calls w.HandOff.
+// Its error becomes the result's, and should be a [*tasks.Error], unless it is a [*Later].
+//
+// ctx ends when the task's time is up, its job is canceled, or the worker stops.
+type Handler func(ctx context.Context, w *Work) error
+
+// Work is a ticket in the hands of a worker.
+type Work struct {
+	message.Ticket
+	// Spec is the task's job, resolved. It is shared, and must not be changed.
+	Spec *tasks.Job
+	// Page is the page as the previous stage fetched it, if it did.
+	Page *page.Source
+	// Fetched is when the first stage that had the page began.
+	Fetched time.Time
+	// received is when that stage ended, if it was an earlier one.
+	received time.Time
+	// Result is stored when the handler returns, unless the task was handed on.
+	Result *tasks.Result
+	// Keys finds what is masked in all that the task stores or publishes. It is empty until the handler replaces it.
+	Keys *secret.Keyring
+
+	server          *server
+	hasReleasedSlot bool // it has given up its slot; guarded by the server's lock
+	committed       atomic.Bool
+	named           sync.Once
+	attempt         string
+
+	store  *store.Store
+	since  []string
+	where  func() (*condition.Condition, error)
+	step   message.Step
+	trust  message.Trust
+	began  time.Time
+	stored bool // whether Result is the one that the task got
+}
+
+// Elapsed returns the time that workers have spent on the task, in this stage and the last.
+func (w *Work) Elapsed() time.Duration { return time.Since(w.began) }
+
+// Found reports the pages and the sitemaps that the task has led to, and the
+// URL at which it found them. They are stored before the result, whether or not
+// the task then fails.
+func (w *Work) Found(at string, found message.Step) {
+	w.step.Links, w.step.Sitemaps, w.step.Listed = found.Links, found.Sitemaps, found.Listed
+	if at != w.Target() && w.Need != message.NeedSitemap {
+		w.step.At = at
+	}
+}
+
+// conclude turns the handler's error into the outcome.
+func (w *Work) conclude(err error) {
+	later, isLater := errors.AsType[*message.RetryAfter](err)
+	switch {
+	case isLater:
+		w.step = message.Step{Next: w.Need, Wait: message.Wait(*later)}
+		w.step.Wait.For = max(later.For, time.Millisecond)
+	case w.Need == message.NeedSitemap && err != nil:
+		w.step.End = message.FailedSitemap(w.URL, err)
+	case w.Need == message.NeedSitemap:
+		w.step.End = &message.SitemapEnd{Read: w.step.Listed}
+	case w.Audits != "" && (err != nil || !w.IsHandedOff()):
+		audit := &message.AuditEnd{Settled: w.trust.Vouches == w.Audits, Retires: w.trust.Retires, Usage: w.Result.Usage}
+		if err != nil {
+			audit.Failure = new(*tasks.AsError(err))
+		}
+		w.step = message.Step{Audit: audit, Doubt: w.step.Doubt}
+	case err != nil:
+		w.Result.Fail(err)
+		w.step.Next = ""
+	}
+	if w.step.Next != "" {
+		w.step.Tries = w.Tries
+		w.step.Tries.Lost = 0
+	}
+	w.Result.Committed = w.committed.Load()
+	w.maskSecrets()
+}
+
+// HandOff ends this stage without a result: the task goes on at the URL at,
+// with a worker that can meet need. That worker gets src, if it is not nil.
+func (w *Work) HandOff(need message.Need, at string, src *page.Source) {
+	w.step.Next, w.Page = need, src
+	if at != w.Target() {
+		w.step.At = at
+	}
+}
+
+// IsHandedOff reports whether HandOff has been called.
+func (w *Work) IsHandedOff() bool { return w.step.Next != "" }
+
+// Where returns the job's where, which must not be empty. A worker compiles it once for all the job's tasks.
+func (w *Work) Where() (*condition.Condition, error) { return w.where() }
+
+// Emit publishes an event about the task. Events are not stored, and may be lost.
+func (w *Work) Emit(e tasks.Event) {
+	e.Job, e.Task, e.Time = w.Job, w.ID, time.Now().UTC()
+	if e.URL == "" {
+		e.URL = w.URL
+	}
+	w.Keys.All.Each(&e.URL, &e.Action, &e.Reason, &e.Message)
+	w.store.Events.Publish(e)
+}
+
+// EnterTier notes that the task now runs on tier.
+func (w *Work) EnterTier(tier tasks.Tier) {
+	w.Result.Tier = tier
+	w.Emit(tasks.Event{Type: tasks.EventTier, Tier: tier})
+}
+
+// servedBy returns the latest time at which the site can have served the task's page.
+func (w *Work) servedBy() time.Time {
+	if w.received.IsZero() || w.Need == message.NeedBrowser { // whose scripts have asked for more
+		return time.Now()
+	}
+	return w.received
+}
+
+// KeepFile stores a download, and adds it to the task's result.
+func (w *Work) KeepFile(ctx context.Context, name string, data []byte) error {
+	f, err := w.store.Files.PutDownload(ctx, &w.Ticket, name, data)
+	if err == nil {
+		w.Result.Files = append(w.Result.Files, f)
+	}
+	return err
+}
+
+// Trace stores a step of the task in the audit trail.
+func (w *Work) Trace(ctx context.Context, step *tasks.TraceStep) error {
+	step.Job, step.Task, step.Attempt = w.Job, w.ID, w.attemptID()
+	return w.store.Traces.Put(ctx, step)
+}
+
+// PreviousResult returns the latest sighting of the task's page by the jobs that this
+// one is compared with, or nil.
+func (w *Work) PreviousResult(ctx context.Context) (*store.PreviousResult, error) {
+	id := w.ID
+	if w.IsReread() {
+		u, err := url.Parse(w.URL)
+		if err != nil {
+			return nil, err
+		}
+		id = urlscope.TaskID(w.Spec, u)
+	}
+	return w.PreviousResultOf(ctx, id)
+}
+
+// PreviousResultOf is Earlier for the page of another task.
+func (w *Work) PreviousResultOf(ctx context.Context, task string) (*store.PreviousResult, error) {
+	return w.store.Results.Previous(ctx, w.Spec, w.since, task)
+}

@@ -1,0 +1,161 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const keyAsk = "ask." // + job.task
+
+// A receipt is the reply to an answer.
+type receipt struct {
+	OK    bool   `json:"ok"`
+	Error string `json:"error,omitempty"`
+}
+
+// A Question is an ask that waits in the inbox. It must be withdrawn.
+type Question struct {
+	store   *Store
+	ask     *tasks.Ask
+	sub     *nats.Subscription
+	answers chan *nats.Msg
+}
+
+func askKey(ask *tasks.Ask) string { return keyAsk + ask.Job + "." + ask.Task }
+
+// Post puts an ask in the inbox, and listens for its answer.
+func (a *Asks) Post(ctx context.Context, ask *tasks.Ask) (*Question, error) {
+	answers := make(chan *nats.Msg, 16)
+	sub, err := a.conn.NATS.ChanSubscribe(tasks.AnswerSubject(ask.Job, ask.Task), answers)
+	if err != nil {
+		return nil, fmt.Errorf("listen for an answer: %w", err)
+	}
+	question := &Question{a.store, ask, sub, answers}
+	stored := *ask
+	stored.Screenshot = nil
+	stored.ScreenshotObject, err = a.store.Files.putPicture(ctx, ask.Job, ask.Task, ask.Screenshot)
+	if err == nil {
+		err = a.conn.Put(ctx, askKey(ask), stored)
+	}
+	if err != nil {
+		question.Withdraw(ctx)
+		return nil, err
+	}
+	return question, nil
+}
+
+// Wait returns the answer, or nil if none comes within timeout.
+func (q *Question) Wait(ctx context.Context, timeout time.Duration) (*tasks.Answer, error) {
+	expiry := time.After(timeout)
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-expiry:
+			return nil, nil
+		case msg := <-q.answers:
+			// A consumer can be made to deliver here by a user who may not answer. What it delivers keeps its own subject.
+			if msg.Subject != q.sub.Subject {
+				continue
+			}
+			if answer := accept(q.ask, msg); answer != nil {
+				return answer, nil
+			}
+		}
+	}
+}
+
+// Withdraw takes the question out of the inbox. If that fails, it leaves when it expires.
+func (q *Question) Withdraw(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = q.store.Conn.State.Delete(ctx, askKey(q.ask))
+	_ = q.sub.Unsubscribe()
+	for len(q.answers) > 0 {
+		respond(<-q.answers, errors.New("the question has been answered, or has expired"))
+	}
+}
+
+// accept returns the answer in msg, or nil if it is none to this ask. Either way it tells the sender.
+func accept(ask *tasks.Ask, msg *nats.Msg) *tasks.Answer {
+	answer := &tasks.Answer{}
+	decoder := json.NewDecoder(strings.NewReader(string(msg.Data)))
+	decoder.DisallowUnknownFields()
+	err := errors.New(`an answer is JSON like {"id":"…","approve":true} or {"id":"…","text":"123456"}`)
+	if decoder.Decode(answer) == nil {
+		err = ask.Check(answer)
+	}
+	if time.Now().After(ask.Expires) { // as it is for a worker that was frozen
+		err = errors.New("the question has expired")
+	}
+	if respond(msg, err); err != nil {
+		return nil
+	}
+	answer.By = msg.Header.Get(tasks.HeaderAnsweredBy)
+	return answer
+}
+
+func respond(msg *nats.Msg, refusal error) {
+	reply := receipt{OK: refusal == nil}
+	if refusal != nil {
+		reply.Error = refusal.Error()
+	}
+	data, _ := streams.Marshal(reply) // a bool and a string
+	_ = msg.Respond(data)             // a plain publish has nobody to tell
+}
+
+// List returns the questions that wait for a person, those that expire first
+// first, without their screenshots. job may be "*".
+func (a *Asks) List(ctx context.Context, job string) (asks []*tasks.Ask, err error) {
+	all, err := streams.LoadAll[tasks.Ask](ctx, a.conn, keyAsk+job+".")
+	for _, ask := range all {
+		// A worker that dies leaves its question behind.
+		result, err := a.conn.Last(ctx, streams.TopicOut.Subject(ask.Job, ask.Task))
+		if err != nil {
+			return nil, err
+		}
+		if result == nil && time.Now().Before(ask.Expires) {
+			asks = append(asks, ask)
+		}
+	}
+	slices.SortFunc(asks, func(a, b *tasks.Ask) int { return cmp.Or(a.Expires.Compare(b.Expires), cmp.Compare(a.ID, b.ID)) })
+	return asks, err
+}
+
+// Answer gives a waiting task its answer, and returns once the task has taken it.
+func (a *Asks) Answer(ctx context.Context, ask *tasks.Ask, answer tasks.Answer) error {
+	answer.ID = ask.ID
+	data, err := streams.Marshal(answer)
+	if err = cmp.Or(err, ask.Check(&answer)); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	request := nats.NewMsg(tasks.AnswerSubject(ask.Job, ask.Task))
+	request.Data = data
+	request.Header.Set(tasks.HeaderAnsweredBy, cmp.Or(answer.By, a.conn.Identity()))
+	msg, err := a.conn.Request(ctx, request)
+	var reply receipt
+	switch {
+	case errors.Is(err, nats.ErrNoResponders):
+		return errors.New("the task is no longer waiting; if its worker has died, the next one will ask again")
+	case errors.Is(err, streams.ErrNotPermitted):
+		return fmt.Errorf("%w; answer as an approver", err)
+	case err != nil:
+		return fmt.Errorf("the worker did not say whether it took the answer: %w", err)
+	case json.Unmarshal(msg.Data, &reply) != nil || !reply.OK:
+		return errors.New(cmp.Or(reply.Error, "the worker's reply cannot be read"))
+	}
+	return nil
+}

@@ -1,0 +1,293 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A job expires in three steps, none of which needs room in the store:
+//
+//  1. Its submission and its record go. It is no longer listed or read.
+//  2. Its results and all else go, and last of these its summary.
+//  3. The verdict on its submission goes.
+//
+// So what a crash leaves is found by the verdict, and an id that has a summary
+// and no record is one that must be cleared before it is used again.
+
+// purgeSlice bounds the messages of one purge, which holds up every write to its stream.
+const purgeSlice = 10_000
+
+// A Footprint is what is stored for a submission that has been dealt with to the end.
+type Footprint struct {
+	Receipt uint64
+	// Summary has only what retention goes by. Its Job is empty for a submission
+	// that only repeated a job.
+	Summary *tasks.Summary
+	// Objects are the blobs that it uses and that are not named after its job.
+	Objects []string
+}
+
+// Receipts lists the submissions that have a verdict, in no order.
+func (e *Expiry) Receipts(ctx context.Context) ([]uint64, error) {
+	subjects, err := e.conn.Subjects(ctx, streams.LogStream, streams.TopicVerdict.Subject("*"))
+	var receipts []uint64
+	for _, subject := range subjects {
+		_, tokens := streams.SplitSubject(subject)
+		if receipt, err := strconv.ParseUint(tokens[0], 10, 64); err == nil {
+			receipts = append(receipts, receipt)
+		}
+	}
+	return receipts, err
+}
+
+// Footprint returns what is stored for a submission, or nil while its job runs.
+func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, error) {
+	msg, err := e.conn.Last(ctx, streams.TopicVerdict.Subject(streams.Itoa(receipt)))
+	if msg == nil {
+		return nil, err
+	}
+	d := &Footprint{Receipt: receipt, Summary: &tasks.Summary{Submitted: msg.Time}}
+	var verdict message.Verdict
+	if e.conn.Unpack(ctx, msg.Header, msg.Data, &verdict) != nil || verdict.Repeat || !tasks.ValidID(verdict.Job) {
+		d.Objects, err = e.SharedObjects(ctx, receipt, nil)
+		return d, err
+	}
+	s, err := e.store.Jobs.Summary(ctx, verdict.Job)
+	if err != nil {
+		return nil, err
+	}
+	record, err := e.store.Jobs.Record(ctx, verdict.Job)
+	switch {
+	case err != nil:
+		return nil, err
+	case record == nil && s != nil: // it was refused, or its expiry was cut short
+		d.Summary.Job = verdict.Job
+	case record == nil || record.Receipt != receipt:
+		record = nil
+	case s == nil:
+		return nil, nil
+	default:
+		d.Summary = &tasks.Summary{Job: s.Job, Name: s.Name, Submitted: s.Submitted, DurationMS: s.DurationMS, Status: s.Status, Counts: s.Counts}
+	}
+	d.Objects, err = e.SharedObjects(ctx, receipt, record)
+	return d, err
+}
+
+// SharedObjects names the blobs that hold a submission, and its job's inputs if it has a record.
+func (e *Expiry) SharedObjects(ctx context.Context, receipt uint64, record *message.JobRecord) (names []string, err error) {
+	if record != nil {
+		for _, f := range record.Spec.Inputs {
+			names = append(names, inputObject(f))
+		}
+	}
+	msg, err := e.store.Jobs.submission(ctx, receipt)
+	if msg != nil && msg.Header.Get(streams.BlobHeader) != "" {
+		names = append(names, msg.Header.Get(streams.BlobHeader))
+	}
+	return names, err
+}
+
+// A Purge removes things. It touches nothing that was stored after it began, so
+// one that was held up does not harm a new job under an old id.
+type Purge struct {
+	store  *Store
+	ends   map[string]uint64                  // by stream, the first sequence number to spare
+	byJob  map[string][]*jetstream.ObjectInfo // by the second part of their names
+	shared []*jetstream.ObjectInfo            // submissions and inputs
+	whole  map[string]bool                    // the ids of the objects' chunks
+
+	listedAll bool
+}
+
+// BeginPurge takes stock of the stores.
+func (e *Expiry) BeginPurge(ctx context.Context) (*Purge, error) {
+	p := &Purge{store: e.store, ends: map[string]uint64{}, byJob: map[string][]*jetstream.ObjectInfo{}, whole: map[string]bool{}}
+	for _, name := range []string{streams.LogStream, streams.StateStream, streams.BlobStream} {
+		info, err := e.conn.StreamInfo(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		p.ends[name] = info.State.LastSeq + 1
+	}
+	described, err := e.conn.Subjects(ctx, streams.BlobStream, "$O."+streams.BlobBucketName+".M.*")
+	if err != nil {
+		return nil, err
+	}
+	var objects []*jetstream.ObjectInfo
+	err = e.conn.Do(ctx, func() (err error) {
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+		defer cancel()
+		if objects, err = e.conn.Blobs.List(ctx, jetstream.ListObjectsShowDeleted()); errors.Is(err, jetstream.ErrNoObjectsFound) {
+			return nil
+		}
+		return err
+	})
+	listed := map[string]bool{}
+	for _, object := range objects {
+		p.whole[object.NUID], listed[streams.MetaSubject(object.Name)] = true, true
+		kind, rest, _ := strings.Cut(object.Name, "/")
+		if job, _, _ := strings.Cut(rest, "/"); kind == string(streams.TopicSubmit) || kind == inputsDir {
+			p.shared = append(p.shared, object)
+		} else {
+			p.byJob[job] = append(p.byJob[job], object)
+		}
+	}
+	p.listedAll = !slices.ContainsFunc(described, func(subject string) bool { return !listed[subject] })
+	return p, err
+}
+
+// Unlist is the first step of an expiry, and is quick.
+func (p *Purge) Unlist(ctx context.Context, d *Footprint) error {
+	q, id := p.store, d.Summary.Job
+	err := q.Conn.Do(ctx, func() error {
+		_, err := q.Conn.Log.GetMsg(ctx, d.Receipt)
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return q.Conn.Log.DeleteMsg(ctx, d.Receipt)
+	})
+	if err != nil || id == "" {
+		return err
+	}
+	record, err := q.Jobs.Record(ctx, id)
+	if err != nil {
+		return err
+	}
+	if record != nil && record.Receipt != d.Receipt {
+		d.Summary.Job = "" // the id has been cleared and used again
+		return nil
+	}
+	return p.purge(ctx, streams.LogStream, streams.TopicJob.Subject(id), p.ends[streams.LogStream])
+}
+
+// Remove is the rest of an expiry.
+func (p *Purge) Remove(ctx context.Context, d *Footprint) error {
+	if d.Summary.Job != "" {
+		if err := p.Clear(ctx, d.Summary.Job); err != nil {
+			return err
+		}
+	}
+	return p.purge(ctx, streams.LogStream, streams.TopicVerdict.Subject(streams.Itoa(d.Receipt)), p.ends[streams.LogStream])
+}
+
+// Clear removes all that is left under the id of a job that has been unlisted.
+func (p *Purge) Clear(ctx context.Context, id string) error {
+	for _, object := range p.byJob[id] {
+		if err := p.removeObject(ctx, object); err != nil {
+			return err
+		}
+	}
+	// Not "*."+id, which would take a profile that has the same name.
+	for _, keys := range []string{keySpend + id, keyProgress + id, "*." + id + ".>"} {
+		if err := p.purge(ctx, streams.StateStream, "$KV."+streams.StateBucketName+"."+keys, p.ends[streams.StateStream]); err != nil {
+			return err
+		}
+	}
+	// The summary is the last of its job's results in the log.
+	for _, filter := range []string{
+		streams.TopicJournal.Subject(id), streams.TopicHalt.Subject(id), streams.TopicPage.Subject(id, ">"), streams.TopicStep.Subject(id, ">"), streams.TopicOut.Subject(id, ">"),
+	} {
+		if err := p.purgeInSlices(ctx, filter); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RemoveStrayChunks removes what writers that died before cutoff have left of their objects.
+func (p *Purge) RemoveStrayChunks(ctx context.Context, cutoff time.Time) error {
+	// The list may have come from a replica that lags, and whole objects would then look stray.
+	if !p.listedAll {
+		return nil
+	}
+	subjects, err := p.store.Conn.Subjects(ctx, streams.BlobStream, streams.ChunkPrefix+"*")
+	for _, subject := range subjects {
+		if p.whole[strings.TrimPrefix(subject, streams.ChunkPrefix)] {
+			continue
+		}
+		last, err := p.store.Conn.Chunks.GetLastMsgForSubject(ctx, subject)
+		if err == nil && last.Time.Before(cutoff) {
+			err = p.purge(ctx, streams.BlobStream, subject, p.ends[streams.BlobStream])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// RemoveShared removes the submissions and inputs that unused approves of, by
+// their names and when they were last sent.
+func (p *Purge) RemoveShared(ctx context.Context, unused func(name string, sent time.Time) bool) error {
+	for _, object := range p.shared {
+		if !unused(object.Name, object.ModTime) {
+			continue
+		}
+		// An input may have been sent again since.
+		if now, err := p.store.Conn.Blobs.GetInfo(ctx, object.Name); err != nil || !unused(now.Name, now.ModTime) {
+			continue
+		}
+		if err := p.removeObject(ctx, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeObject does without the library's Delete, which writes a marker that stays.
+func (p *Purge) removeObject(ctx context.Context, object *jetstream.ObjectInfo) error {
+	if err := p.purge(ctx, streams.BlobStream, streams.ChunkPrefix+object.NUID, p.ends[streams.BlobStream]); err != nil {
+		return err
+	}
+	return p.purge(ctx, streams.BlobStream, streams.MetaSubject(object.Name), p.ends[streams.BlobStream])
+}
+
+func (p *Purge) purgeInSlices(ctx context.Context, filter string) error {
+	for end := uint64(0); end < p.ends[streams.LogStream]; {
+		first, err := p.store.Conn.Next(ctx, p.store.Conn.Log, filter, max(end, 1))
+		if first == nil {
+			return err
+		}
+		end = min(first.Sequence+purgeSlice, p.ends[streams.LogStream])
+		if err := p.purge(ctx, streams.LogStream, filter, end); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// purge removes the messages of a stream that match filter and come before end.
+func (p *Purge) purge(ctx context.Context, name, filter string, end uint64) error {
+	return p.store.Conn.Do(ctx, func() error {
+		stream, err := p.store.Conn.JetStream.Stream(ctx, name)
+		if err != nil {
+			return err
+		}
+		return stream.Purge(ctx, jetstream.WithPurgeSubject(filter), jetstream.WithPurgeSequence(end))
+	})
+}
+
+// FreeID finishes the expiry, if there is one, of the job that had an id which has no record.
+func (e *Expiry) FreeID(ctx context.Context, id string) error {
+	if summary, err := e.conn.Last(ctx, streams.TopicOut.Subject(id, tasks.SummaryToken)); summary == nil {
+		return err
+	}
+	purge, err := e.BeginPurge(ctx)
+	if err != nil {
+		return err
+	}
+	return purge.Clear(ctx, id)
+}

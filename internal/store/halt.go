@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Cancel orders a job to stop. The order is stored, so it holds for workers and
+// dispatchers that are away. The job's summary says when it has stopped.
+func (j *Jobs) Cancel(ctx context.Context, job string) error {
+	if summary, err := j.Status(ctx, job); err != nil || summary.Status != tasks.StatusRunning {
+		return err
+	}
+	ctx, cancel := streams.FailWhenFull(ctx)
+	defer cancel()
+	return j.Halt(ctx, job, tasks.Errorf(tasks.CodeCanceled, "the job was canceled"))
+}
+
+// CancelTimeout is how long a caller who is leaving waits for Stop.
+const CancelTimeout = 10 * time.Second
+
+// Stop cancels a job, and returns its summary once it has ended.
+func (j *Jobs) Stop(ctx context.Context, job string) (*tasks.Summary, error) {
+	if err := j.Cancel(ctx, job); err != nil {
+		return nil, err
+	}
+	return j.Await(ctx, job)
+}
+
+// Halt stores an order to stop a job.
+func (j *Jobs) Halt(ctx context.Context, job string, cause *tasks.Error) error {
+	_, err := j.conn.Write(ctx, streams.TopicHalt.Subject(job), message.Halt{*cause})
+	return err
+}
+
+// HaltOf returns the order to stop a job, or nil if there is none.
+func (j *Jobs) HaltOf(ctx context.Context, job string) (*message.Halt, error) {
+	return streams.Read[message.Halt](ctx, j.conn, streams.TopicHalt.Subject(job))
+}
+
+// OnHalt passes each the orders to stop that are published, until stop is called. It misses those of an outage.
+func (j *Jobs) OnHalt(each func(job string, halt *message.Halt)) (stop func(), err error) {
+	sub, err := j.conn.NATS.Subscribe(streams.TopicHalt.Subject("*"), func(msg *nats.Msg) {
+		_, tokens := streams.SplitSubject(msg.Subject)
+		var halt message.Halt
+		if json.Unmarshal(msg.Data, &halt) == nil {
+			each(tokens[0], &halt)
+		}
+	})
+	return func() { _ = sub.Unsubscribe() }, err
+}

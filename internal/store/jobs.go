@@ -1,0 +1,156 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// ErrNoJob means that no job has the id that was asked for.
+var ErrNoJob = errors.New("no such job")
+
+// Submit stores a job for the dispatcher, and returns the stream's receipt. If
+// the store has no room even for that, the error is a [*tasks.Error].
+func (j *Jobs) Submit(ctx context.Context, job *tasks.Job) (receipt uint64, err error) {
+	ctx, cancel := streams.FailWhenFull(ctx)
+	defer cancel()
+	msg, err := j.conn.Pack(ctx, tasks.SubmitSubject, job)
+	if err != nil {
+		return 0, err
+	}
+	injectTrace(ctx, msg)
+	return j.conn.Publish(ctx, msg)
+}
+
+// Verdict waits until a dispatcher has dealt with a submission.
+func (j *Jobs) Verdict(ctx context.Context, receipt uint64) (*message.Verdict, error) {
+	for delay := time.Millisecond; ; delay = min(delay*3/2, 250*time.Millisecond) {
+		if v, err := streams.Read[message.Verdict](ctx, j.conn, streams.TopicVerdict.Subject(streams.Itoa(receipt))); v != nil || err != nil {
+			return v, err
+		}
+		if err := stopwatch.Sleep(ctx, delay); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// Accepted is Verdict for a caller who needs only the job's id. A refusal is a [*tasks.Error].
+func (j *Jobs) Accepted(ctx context.Context, receipt uint64) (id string, err error) {
+	verdict, err := j.Verdict(ctx, receipt)
+	if err != nil {
+		return "", err
+	}
+	summary, err := j.Summary(ctx, verdict.Job)
+	if summary != nil && summary.Kind == "" { // it never had a record
+		return "", summary.Error
+	}
+	return verdict.Job, err
+}
+
+// PutVerdict records the verdict on a submission, and reports whether it is news.
+func (j *Jobs) PutVerdict(ctx context.Context, receipt uint64, v message.Verdict) (first bool, err error) {
+	return j.conn.WriteOnce(ctx, streams.TopicVerdict.Subject(streams.Itoa(receipt)), v)
+}
+
+// Put records a job, unless its id has a record.
+func (j *Jobs) Put(ctx context.Context, record *message.JobRecord) error {
+	_, err := j.conn.WriteOnce(ctx, streams.TopicJob.Subject(record.Spec.ID), record)
+	return err
+}
+
+// Record returns the record of a job, or nil if there is none.
+func (j *Jobs) Record(ctx context.Context, id string) (*message.JobRecord, error) {
+	return streams.Read[message.JobRecord](ctx, j.conn, streams.TopicJob.Subject(id))
+}
+
+// IDs lists the accepted jobs, finished or not, in no order.
+func (j *Jobs) IDs(ctx context.Context) ([]string, error) {
+	ids, err := j.conn.Subjects(ctx, streams.LogStream, streams.TopicJob.Subject("*"))
+	for i, subject := range ids {
+		_, tokens := streams.SplitSubject(subject)
+		ids[i] = tokens[0]
+	}
+	return ids, err
+}
+
+// List returns the Status of every accepted job, in no order.
+func (j *Jobs) List(ctx context.Context) ([]*tasks.Summary, error) {
+	ids, err := j.IDs(ctx)
+	summaries := make([]*tasks.Summary, 0, len(ids))
+	for _, id := range ids {
+		switch summary, err := j.Status(ctx, id); {
+		case err == nil:
+			summaries = append(summaries, summary)
+		case !errors.Is(err, ErrNoJob): // or it has just expired
+			return nil, err
+		}
+	}
+	return summaries, err
+}
+
+// AsWritten returns an accepted job as it was submitted.
+func (j *Jobs) AsWritten(ctx context.Context, record *message.JobRecord) (tasks.Job, error) {
+	msg, err := j.submission(ctx, record.Receipt)
+	if err != nil {
+		return tasks.Job{}, err
+	}
+	if msg == nil {
+		return tasks.Job{}, ErrNoJob
+	}
+	data, err := j.conn.Body(ctx, msg.Header, msg.Data)
+	if err != nil {
+		return tasks.Job{}, fmt.Errorf("read the submission of %s: %w", record.Spec.ID, err)
+	}
+	return tasks.ParseJob(data)
+}
+
+// submission returns the message with this receipt, or nil.
+func (j *Jobs) submission(ctx context.Context, receipt uint64) (msg *jetstream.RawStreamMsg, err error) {
+	err = j.conn.Do(ctx, func() (err error) {
+		if msg, err = j.conn.Log.GetMsg(ctx, receipt); errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		return err
+	})
+	if msg != nil && msg.Subject != tasks.SubmitSubject {
+		return nil, nil
+	}
+	return msg, err
+}
+
+// checkListed returns ErrNoJob for a job that has begun to expire.
+func (j *Jobs) checkListed(ctx context.Context, job string) error {
+	record, err := j.conn.Last(ctx, streams.TopicJob.Subject(job))
+	if record == nil {
+		return cmp.Or(err, ErrNoJob)
+	}
+	return nil
+}
+
+// whileListed returns a context that ends if job expires, so that a reader does
+// not wait for results that are gone.
+func (j *Jobs) whileListed(ctx context.Context, job string) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for stopwatch.Sleep(ctx, 5*time.Second) == nil {
+			if err := j.checkListed(ctx, job); errors.Is(err, ErrNoJob) {
+				cancel(fmt.Errorf("the job %s expired while its results were read: %w", job, err))
+			}
+		}
+	})
+	return ctx, func() {
+		cancel(nil)
+		watcher.Wait()
+	}
+}

@@ -1,0 +1,85 @@
+package message
+
+import (
+	"time"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A JobRecord is an accepted job. Having one is what uses up an id.
+type JobRecord struct {
+	Spec      *tasks.Job `json:"spec"`    // resolved, and without its URLs, which the journal has
+	Digest    string     `json:"digest"`  // of the whole job
+	Receipt   uint64     `json:"receipt"` // the submission's place in the log
+	Submitted time.Time  `json:"submitted"`
+	// TraceParent is the submitter's span, if it named one.
+	TraceParent string `json:"traceparent,omitempty"`
+	// Since lists the jobs that this one is compared with, newest first. The
+	// older ones speak for the pages that the newer did not reach.
+	Since []string `json:"since,omitempty"`
+	// Reading is the [CurrentReading] of the version that accepted the job.
+	Reading int `json:"reading,omitempty"`
+	// RetriedName is the name of the job that this one retries, perhaps through other retries.
+	RetriedName string `json:"retried_name,omitempty"`
+}
+
+// SpecForWorkers gives a retry the name of the job that it retries, so that it may use the same secrets.
+func (r *JobRecord) SpecForWorkers() *tasks.Job {
+	if r.Spec.Name != "" || r.RetriedName == "" {
+		return r.Spec
+	}
+	named := *r.Spec
+	named.Name = r.RetriedName
+	return &named
+}
+
+// AsBaseline returns the Since of a job that is compared with this one.
+func (r *JobRecord) AsBaseline() []string {
+	const maxJobs = 8
+	return append([]string{r.Spec.ID}, r.Since[:min(len(r.Since), maxJobs-1)]...)
+}
+
+// Summary returns the summary of the job before anything has happened.
+func (r *JobRecord) Summary() tasks.Summary {
+	s := tasks.Summary{
+		Type: tasks.TypeSummary, Job: r.Spec.ID, Name: r.Spec.Name, Kind: r.Spec.Kind, RetryOf: r.Spec.RetryOf, Submitted: r.Submitted,
+		Status: tasks.StatusRunning, Counts: map[tasks.Status]int{},
+	}
+	if len(r.Since) > 0 {
+		s.Since = r.Since[0]
+	}
+	return s
+}
+
+// CurrentReading numbers the rules by which data is taken from a page. It goes up when
+// the data of an earlier version must no longer stand in for a page that has not changed.
+const CurrentReading = 1
+
+// A Verdict says what became of a submission.
+type Verdict struct {
+	// Job is the id under which the results or the refusal are stored.
+	Job string `json:"job"`
+	// Repeat is set when the same job had that id already.
+	Repeat bool `json:"repeat,omitempty"`
+}
+
+// A Halt is an order to start no more of a job's tasks.
+type Halt struct {
+	// Cause has CodeCanceled, CodeBudget, or a code that ends the job.
+	Cause tasks.Error `json:"cause"`
+}
+
+// Interrupts reports whether running tasks stop too. Otherwise they may finish,
+// since their model calls are paid for.
+func (h *Halt) Interrupts() bool { return h.Cause.Code == tasks.CodeCanceled }
+
+// Refusal returns the summary of a job that was refused because of err.
+func Refusal(id, requestedID string, err error) *tasks.Summary {
+	const longestEcho = 128
+	cause := tasks.AsError(err)
+	return &tasks.Summary{
+		Type: tasks.TypeSummary, Job: id, RequestedID: requestedID[:min(len(requestedID), longestEcho)],
+		Status: tasks.StatusInvalid, Error: cause, Counts: map[tasks.Status]int{},
+		Incomplete: &tasks.Incomplete{Code: cause.Code, Message: cause.Message},
+	}
+}

@@ -1,0 +1,37 @@
+package message
+
+import "github.com/trawlfleet/trawl/pkg/tasks"
+
+// A Task is the work on one URL of a job.
+type Task struct {
+	Job string `json:"job"`
+	ID  string `json:"id"`
+	URL string `json:"url"`
+
+	// Site is the host and port of the start URL, as it was given.
+	Site string `json:"site,omitempty"`
+	// Root is the start URL that the task descends from, after its redirects. It sets the scope.
+	Root string `json:"root"`
+	// Depth counts the links followed from there.
+	Depth int `json:"depth,omitempty"`
+	// At is where the URL is known to redirect, and so where work continues.
+	At string `json:"at,omitempty"`
+	// Anchor is what the link or the sitemap that led here calls the page.
+	Anchor string `json:"anchor,omitempty"`
+}
+
+// Target returns the URL to open next.
+func (t *Task) Target() string {
+	if t.At != "" {
+		return t.At
+	}
+	return t.URL
+}
+
+// NewResult returns the result of a ticket's task as it stands before anything has failed.
+func NewResult(t *Ticket) *tasks.Result {
+	return &tasks.Result{
+		Type: tasks.TypeResult, Job: t.Job, Task: t.ID, URL: t.URL, FinalURL: t.At, Depth: t.Depth, Corrects: t.Corrects,
+		Status: tasks.StatusDone, Tier: tasks.TierHTTP, Title: t.Anchor,
+	}
+}

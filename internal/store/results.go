@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Put stores a task's result unless it has one, and reports whether it did.
+func (rs *Results) Put(ctx context.Context, r *tasks.Result) (first bool, err error) {
+	return rs.PutWithTrust(ctx, r, nil)
+}
+
+// PutWithTrust is Put for a result that may have to do with a recipe.
+func (rs *Results) PutWithTrust(ctx context.Context, r *tasks.Result, standing *message.Trust) (first bool, err error) {
+	msg, err := rs.conn.Pack(ctx, streams.TopicOut.Subject(r.Job, r.Task), r)
+	if err != nil {
+		return false, err
+	}
+	msg.Header.Set(markHeader, markOf(r))
+	if standing != nil {
+		header, _ := json.Marshal(standing) // strings and a number always encode
+		msg.Header.Set(trustHeader, string(header))
+	}
+	if first, err = rs.conn.PublishOnce(ctx, msg); first {
+		rs.store.observer.Stored(r)
+	}
+	return first, err
+}
+
+// trustHeader holds a result's [Standing] as JSON.
+const trustHeader = "Trawl-Standing"
+
+// trustOf returns nil for a result that has nothing to do with any recipe.
+func trustOf(header nats.Header) (s *message.Trust) {
+	if text := header.Get(trustHeader); text == "" || json.Unmarshal([]byte(text), &s) != nil {
+		return nil
+	}
+	return s
+}
+
+// Get returns a task's result, whole, or nil if it has none.
+func (rs *Results) Get(ctx context.Context, job, task string) (*tasks.Result, error) {
+	if !tasks.ValidID(job) || !tasks.ValidID(task) || task == tasks.SummaryToken {
+		return nil, nil
+	}
+	r, err := streams.Read[tasks.Result](ctx, rs.conn, streams.TopicOut.Subject(job, task))
+	if r == nil {
+		return nil, err
+	}
+	return r, rs.conn.RestoreFields(ctx, &r.Blobs, r)
+}
+
+// Each passes a job's stored results to each, whole and in the order of
+// [Queue.WalkSettled], and returns its summary. With follow it waits for the job to end.
+func (rs *Results) Each(ctx context.Context, job string, follow bool, each func(*tasks.Result) error) (*tasks.Summary, error) {
+	return rs.WalkSettled(ctx, job, follow, func(m Mark) error {
+		r, err := rs.Read(ctx, job, m)
+		if err != nil {
+			return err
+		}
+		return each(r)
+	})
+}
+
+// Has reports whether a task has a result, or had one that was corrected.
+func (rs *Results) Has(ctx context.Context, job, task string) (bool, error) {
+	for range message.MaxCorrections + 1 {
+		if msg, err := rs.conn.Last(ctx, streams.TopicOut.Subject(job, task)); msg != nil || err != nil {
+			return msg != nil, err
+		}
+		task = message.CorrectionID(task)
+	}
+	return false, nil
+}
+
+// latest returns a task's result, or else the one that has replaced it
+// within so many corrections. It is nil if there is none.
+func (rs *Results) latest(ctx context.Context, job, task string, corrections int) (*tasks.Result, error) {
+	for range corrections + 1 {
+		r, err := streams.Read[tasks.Result](ctx, rs.conn, streams.TopicOut.Subject(job, task))
+		if r != nil || err != nil {
+			return r, err
+		}
+		task = message.CorrectionID(task)
+	}
+	return nil, nil
+}
+
+// Remove takes a result that has been corrected out of its job's record.
+func (rs *Results) Remove(ctx context.Context, job, task string) error {
+	return rs.conn.Do(ctx, func() error {
+		return rs.conn.Log.Purge(ctx, jetstream.WithPurgeSubject(streams.TopicOut.Subject(job, task)))
+	})
+}

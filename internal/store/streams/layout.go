@@ -1,0 +1,198 @@
+package streams
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	LogStream           = "TRAWL_LOG"
+	ReadyStream         = "TRAWL_READY"
+	StateBucketName     = "TRAWL_STATE"
+	documentsBucketName = "TRAWL_SHELF"
+	BlobBucketName      = "TRAWL_BLOBS"
+
+	StateStream = "KV_" + StateBucketName
+	BlobStream  = "OBJ_" + BlobBucketName
+
+	documentHistory = 8 // revisions of each document
+
+	formatKey = "trawl.format"
+	format    = "1" // of everything in the stores
+)
+
+// A Topic is the second token of a subject, and says what the message is.
+type Topic string
+
+const (
+	TopicSubmit     Topic = "submit"     // a submission
+	TopicVerdict    Topic = "verdict"    // .<receipt>: what became of it
+	TopicJob        Topic = "job"        // .<job>: the job as workers run it
+	TopicJournal    Topic = "journal"    // .<job>: the dispatcher's decisions
+	TopicHalt       Topic = "halt"       // .<job>: an order to stop
+	TopicPage       Topic = "page"       // .<job>.<task>: a page that a mapper handed on, or kept for an audit
+	TopicStep       Topic = "step"       // .<job>.<task>.<stage>: links, and hand-offs
+	TopicOut        Topic = "out"        // .<job>.<task>: a result, or the summary; alone republished
+	TopicCheckpoint Topic = "checkpoint" // how far the dispatcher has read
+	TopicReady      Topic = "ready"      // .<role>.<job>.<task>.<stage>: a ticket, in TRAWL_READY
+	TopicLive       Topic = "live"       // .<screen|input>.<job>.<ask>: a take-over, in no stream
+)
+
+func (t Topic) Subject(tokens ...string) string {
+	return strings.Join(append([]string{"trawl", string(t)}, tokens...), ".")
+}
+
+// SplitSubject returns the topic of a subject and the tokens after it. It pads
+// them, so that a stray message with too few is merely one about no known job.
+func SplitSubject(subject string) (Topic, []string) {
+	tokens := append(strings.Split(subject, "."), "", "", "", "", "")
+	return Topic(tokens[1]), tokens[2:]
+}
+
+func Itoa(n uint64) string { return strconv.FormatUint(n, 10) }
+
+// handles holds handles, which name their store and so outlive a server's restart.
+type handles struct {
+	Log, Ready, Chunks jetstream.Stream
+	State, Documents   jetstream.KeyValue
+	Blobs              jetstream.ObjectStore
+	Consumers          map[message.Role]jetstream.Consumer
+}
+
+// setUp creates what is missing. What exists is left as the operator tuned it,
+// unless it has too few replicas. A consumer has as many as its stream.
+func (c *Conn) setUp(ctx context.Context) (s handles, err error) {
+	defer func() {
+		if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+			err = fmt.Errorf("%w: the server must run with JetStream (nats-server -js)", err)
+		}
+	}()
+	if s.Log, err = c.ensureStream(ctx, logConfig()); err != nil {
+		return s, err
+	}
+	if s.Ready, err = c.ensureStream(ctx, c.readyConfig()); err != nil {
+		return s, err
+	}
+	if s.State, err = c.ensureBucket(ctx, StateBucketName, 1); err != nil {
+		return s, err
+	}
+	if s.Documents, err = c.ensureBucket(ctx, documentsBucketName, documentHistory); err != nil {
+		return s, err
+	}
+	if s.Chunks, err = c.ensureStream(ctx, blobsConfig()); err != nil {
+		return s, err
+	}
+	if s.Blobs, err = c.JetStream.ObjectStore(ctx, BlobBucketName); err != nil {
+		return s, fmt.Errorf("open %s: %w", BlobBucketName, err)
+	}
+	s.Consumers = map[message.Role]jetstream.Consumer{}
+	for _, role := range message.Roles() {
+		if s.Consumers[role], err = s.Ready.Consumer(ctx, string(role)); errors.Is(err, jetstream.ErrConsumerNotFound) {
+			s.Consumers[role], err = s.Ready.CreateConsumer(ctx, c.consumerConfig(role))
+		}
+		if err != nil {
+			return s, fmt.Errorf("open the %s consumer: %w", role, err)
+		}
+	}
+	return s, nil
+}
+
+func (c *Conn) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (jetstream.Stream, error) {
+	stream, err := c.JetStream.Stream(ctx, cfg.Name)
+	if err == nil {
+		err = checkFormat(stream.CachedInfo().Config)
+	}
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		cfg.Replicas, cfg.Metadata = c.cfg.Replicas, map[string]string{formatKey: format}
+		stream, err = c.JetStream.CreateStream(ctx, cfg)
+	case err == nil && stream.CachedInfo().Config.Replicas < c.cfg.Replicas:
+		// Perhaps a client came first, which knows nothing of replicas.
+		cfg = stream.CachedInfo().Config
+		cfg.Replicas = c.cfg.Replicas
+		stream, err = c.JetStream.UpdateStream(ctx, cfg)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", cfg.Name, err)
+	}
+	return stream, nil
+}
+
+// ensureBucket and blobsConfig describe the streams that the client library
+// would, but without direct reads. Any replica may answer those, and one that
+// lags would deny a value or an object that has just been stored.
+func (c *Conn) ensureBucket(ctx context.Context, name string, history int64) (jetstream.KeyValue, error) {
+	_, err := c.ensureStream(ctx, jetstream.StreamConfig{
+		Name: "KV_" + name, Subjects: []string{"$KV." + name + ".>"},
+		MaxMsgsPerSubject: history, Discard: jetstream.DiscardNew, AllowRollup: true, DenyDelete: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	kv, err := c.JetStream.KeyValue(ctx, name)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", name, err)
+	}
+	return kv, nil
+}
+
+func blobsConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name: BlobStream, Subjects: []string{"$O." + BlobBucketName + ".C.>", "$O." + BlobBucketName + ".M.>"},
+		Discard: jetstream.DiscardNew, AllowRollup: true,
+	}
+}
+
+func logConfig() jetstream.StreamConfig {
+	// One by one, since trawl.> would take in what the stream republishes.
+	subjects := []string{tasks.SubmitSubject, TopicCheckpoint.Subject()}
+	for _, t := range []Topic{TopicVerdict, TopicJob, TopicJournal, TopicHalt, TopicPage, TopicStep, TopicOut} {
+		subjects = append(subjects, t.Subject(">"))
+	}
+	return jetstream.StreamConfig{
+		Name:     LogStream,
+		Subjects: subjects,
+		Discard:  jetstream.DiscardNew,
+		// Users hear this, and not the writes themselves, among which are rejected duplicates.
+		RePublish: &jetstream.RePublish{Source: TopicOut.Subject(">"), Destination: "trawl.results.>"},
+	}
+}
+
+func (c *Conn) readyConfig() jetstream.StreamConfig {
+	cfg := jetstream.StreamConfig{Name: ReadyStream, Subjects: []string{TopicReady.Subject(">")}, Retention: jetstream.WorkQueuePolicy}
+	if c.cfg.Ephemeral {
+		cfg.Storage = jetstream.MemoryStorage
+	}
+	return cfg
+}
+
+func (c *Conn) consumerConfig(role message.Role) jetstream.ConsumerConfig {
+	return jetstream.ConsumerConfig{
+		Durable:       string(role),
+		FilterSubject: TopicReady.Subject(string(role), ">"),
+		AckWait:       c.cfg.AckWait,
+		MaxDeliver:    -1, // a limit would strand the task; workers count deliveries and write a result
+		MaxAckPending: -1,
+		MaxWaiting:    1 << 16, // one pull for each free slot in the fleet
+	}
+}
+
+var errFormat = errors.New("upgrade Trawl")
+
+// checkFormat takes a stream without a version, which an operator has made, for one of ours.
+func checkFormat(cfg jetstream.StreamConfig) error {
+	if found := cmp.Or(cfg.Metadata[formatKey], format); found != format {
+		return fmt.Errorf("it is in format %q, and this version of Trawl reads format %q; %w", found, format, errFormat)
+	}
+	return nil
+}

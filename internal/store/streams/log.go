@@ -1,0 +1,208 @@
+package streams
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	quickjson "github.com/segmentio/encoding/json"
+)
+
+// ErrConflict means that a conditional write found that its subject had moved on.
+var ErrConflict = errors.New("another writer came first")
+
+// Marshal is json.Marshal without the escaping of HTML, which pages are full of.
+func Marshal(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+}
+
+// Unmarshal is json.Unmarshal at several times the speed, which counts since
+// every page and every link is read back at least once.
+func Unmarshal(data []byte, v any) error { return quickjson.Unmarshal(data, v) }
+
+// Write appends v to the log, through the object store if it is large.
+func (c *Conn) Write(ctx context.Context, subject string, v any) (seq uint64, err error) {
+	msg, err := c.Pack(ctx, subject, v)
+	if err != nil {
+		return 0, err
+	}
+	return c.Publish(ctx, msg)
+}
+
+// WriteOnce appends v unless the subject has a message, and reports whether it did.
+func (c *Conn) WriteOnce(ctx context.Context, subject string, v any) (first bool, err error) {
+	msg, err := c.Pack(ctx, subject, v)
+	if err != nil {
+		return false, err
+	}
+	return c.PublishOnce(ctx, msg)
+}
+
+func (c *Conn) PublishOnce(ctx context.Context, msg *nats.Msg) (first bool, err error) {
+	if _, err = c.PublishAfter(ctx, msg, 0); errors.Is(err, ErrConflict) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (c *Conn) Publish(ctx context.Context, msg *nats.Msg) (seq uint64, err error) {
+	err = c.Do(ctx, func() error {
+		ack, err := c.JetStream.PublishMsg(ctx, msg)
+		if err == nil {
+			seq = ack.Sequence
+		}
+		return err
+	})
+	return seq, err
+}
+
+// PublishAfter appends msg if the last message on its subject has the sequence
+// number previous, where 0 stands for none. Otherwise it returns errConflict.
+func (c *Conn) PublishAfter(ctx context.Context, msg *nats.Msg, previous uint64) (seq uint64, err error) {
+	err = c.Do(ctx, func() error {
+		ack, err := c.JetStream.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(previous))
+		if err == nil {
+			seq = ack.Sequence
+			return nil
+		}
+		if !isConflict(err) {
+			return err
+		}
+		// The rival may be a write still in flight, which could yet fail. Only
+		// a message that can be read settles it.
+		last, getErr := c.Log.GetLastMsgForSubject(ctx, msg.Subject)
+		switch {
+		case errors.Is(getErr, jetstream.ErrMsgNotFound) && previous != 0:
+			return nil // the server has lost what this write builds on
+		case getErr != nil:
+			return getErr
+		case last.Sequence == previous:
+			return err
+		}
+		return nil
+	})
+	if err == nil && seq == 0 {
+		err = ErrConflict
+	}
+	return seq, err
+}
+
+func isConflict(err error) bool {
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence ||
+		api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
+}
+
+// Last returns the last message on a subject of the log, or nil.
+func (c *Conn) Last(ctx context.Context, subject string) (msg *jetstream.RawStreamMsg, err error) {
+	err = c.Do(ctx, func() (err error) {
+		if msg, err = c.Log.GetLastMsgForSubject(ctx, subject); errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		return err
+	})
+	return msg, err
+}
+
+// Next returns the first message of a stream that matches filter, from the sequence number from on, or nil.
+func (c *Conn) Next(ctx context.Context, stream jetstream.Stream, filter string, from uint64) (msg *jetstream.RawStreamMsg, err error) {
+	err = c.Do(ctx, func() (err error) {
+		if msg, err = stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter)); errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		return err
+	})
+	return msg, err
+}
+
+// Read decodes the last message on a subject of the log. It returns nil if there is none.
+func Read[T any](ctx context.Context, c *Conn, subject string) (*T, error) {
+	msg, err := c.Last(ctx, subject)
+	if msg == nil {
+		return nil, err
+	}
+	v := new(T)
+	if err := c.Unpack(ctx, msg.Header, msg.Data, v); err != nil {
+		return nil, fmt.Errorf("read %s: %w", subject, err)
+	}
+	return v, nil
+}
+
+// Subjects lists the subjects of a stream that match filter and hold a message.
+func (c *Conn) Subjects(ctx context.Context, name, filter string) (subjects []string, err error) {
+	err = c.Do(ctx, func() error {
+		stream, err := c.JetStream.Stream(ctx, name) // a handle of its own, since Info writes to it
+		if err != nil {
+			return err
+		}
+		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
+		if err == nil {
+			subjects = slices.Collect(maps.Keys(info.State.Subjects))
+		}
+		return err
+	})
+	return subjects, err
+}
+
+// A reader of the log is sent this much at a time. With a limit on bytes alone,
+// the client would set aside room for a million messages.
+const readAhead, readAheadBytes = 128, 8 << 20
+
+// Scan passes visit the messages on some subjects of the log, in order, from
+// the sequence number first. It waits for new ones until visit reports done.
+func (c *Conn) Scan(ctx context.Context, subjects []string, first uint64, visit func(jetstream.Msg, *jetstream.MsgMetadata) (done bool, err error)) error {
+	return c.Consume(ctx, jetstream.OrderedConsumerConfig{FilterSubjects: subjects, OptStartSeq: first}, visit)
+}
+
+func (c *Conn) Consume(ctx context.Context, cfg jetstream.OrderedConsumerConfig, visit func(jetstream.Msg, *jetstream.MsgMetadata) (done bool, err error)) error {
+	first := cfg.OptStartSeq
+	cfg.DeliverPolicy = jetstream.DeliverByStartSequencePolicy
+	cfg.InactiveThreshold = 10 * time.Second // a server takes only so many consumers, and one that has gone is made again
+	var messages jetstream.MessagesContext
+	err := c.Do(ctx, func() error {
+		consumer, err := c.JetStream.OrderedConsumer(ctx, LogStream, cfg)
+		if err == nil {
+			messages, err = consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(readAhead, readAheadBytes), jetstream.PullExpiry(PullWait), jetstream.PullHeartbeat(2*time.Second))
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	defer context.AfterFunc(ctx, messages.Stop)()
+	for {
+		msg, err := messages.Next()
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		meta, err := msg.Metadata()
+		if err != nil {
+			return err
+		}
+		if meta.Sequence.Stream < first {
+			continue // from a replica that had not come so far when the consumer was made
+		}
+		first = meta.Sequence.Stream + 1
+		if done, err := visit(msg, meta); done || err != nil {
+			return err
+		}
+	}
+}
+
+// PullWait is how long a request for messages waits at the server.
+const PullWait = 5 * time.Second

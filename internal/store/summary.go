@@ -1,0 +1,128 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Status returns a job's summary, or its summary so far.
+func (j *Jobs) Status(ctx context.Context, job string) (*tasks.Summary, error) {
+	if !tasks.ValidID(job) {
+		return nil, ErrNoJob
+	}
+	summary, err := j.Summary(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	if summary != nil && summary.Kind != "" { // a refusal never had a record
+		if err := j.checkListed(ctx, job); err != nil {
+			return nil, err
+		}
+	}
+	if summary != nil {
+		if err := j.fillCompleteness(ctx, summary); err != nil {
+			return nil, err
+		}
+		return summary, j.conn.RestoreFields(ctx, &summary.Blobs, summary)
+	}
+	progress, revision, err := streams.Load[tasks.Summary](ctx, j.conn, keyProgress+job)
+	if err != nil || revision != 0 {
+		return &progress, err
+	}
+	record, err := j.Record(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	if record == nil {
+		return nil, ErrNoJob
+	}
+	return new(record.Summary()), nil
+}
+
+// Await waits for a job to end, and returns its summary.
+func (j *Jobs) Await(ctx context.Context, job string) (*tasks.Summary, error) {
+	ctx, stop := j.whileListed(ctx, job)
+	defer stop()
+	ended := func(jetstream.Msg, *jetstream.MsgMetadata) (bool, error) { return true, nil }
+	if err := j.conn.Scan(ctx, []string{streams.TopicOut.Subject(job, tasks.SummaryToken)}, 1, ended); err != nil {
+		return nil, err
+	}
+	return j.Status(ctx, job)
+}
+
+// awaitSummary returns the summary of a job that is known to have ended. In a
+// cluster, a replica may deliver it a moment before the stream's leader can return it.
+func (j *Jobs) awaitSummary(ctx context.Context, job string) (*tasks.Summary, error) {
+	for {
+		summary, err := j.Status(ctx, job)
+		if err != nil || summary.Status != tasks.StatusRunning {
+			return summary, err
+		}
+		if err := stopwatch.Sleep(ctx, 10*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// HasEnded reports whether a job has its summary.
+func (j *Jobs) HasEnded(ctx context.Context, job string) (bool, error) {
+	summary, err := j.conn.Last(ctx, streams.TopicOut.Subject(job, tasks.SummaryToken))
+	return summary != nil, err
+}
+
+// Summary returns a job's summary as it is stored, or nil if it has none yet.
+func (j *Jobs) Summary(ctx context.Context, job string) (*tasks.Summary, error) {
+	return streams.Read[tasks.Summary](ctx, j.conn, streams.TopicOut.Subject(job, tasks.SummaryToken))
+}
+
+// PutSummary stores a job's summary unless it has one, and reports whether it did.
+func (j *Jobs) PutSummary(ctx context.Context, s *tasks.Summary) (first bool, err error) {
+	record, _ := j.Record(ctx, s.Job) // only for the Observer
+	if first, err = j.conn.WriteOnce(ctx, streams.TopicOut.Subject(s.Job, tasks.SummaryToken), s); first {
+		j.store.observer.Ended(record, s)
+	}
+	return first, err
+}
+
+// Announce repeats a stored summary on the live feed of the job id.
+func (j *Jobs) Announce(ctx context.Context, id string, s *tasks.Summary) error {
+	if err := j.fillCompleteness(ctx, s); err != nil {
+		return err
+	}
+	data, err := streams.Marshal(s)
+	if err != nil {
+		return err
+	}
+	return j.conn.Do(ctx, func() error { return j.conn.NATS.Publish(tasks.SummarySubject(id), data) })
+}
+
+// SetProgress publishes a running job's summary so far. It leaves out the
+// counts per site when there are too many to repeat so often.
+func (j *Jobs) SetProgress(ctx context.Context, summary tasks.Summary) error {
+	const maxSites = 100
+	if len(summary.Sites) > maxSites {
+		summary.Sites = nil
+	}
+	return j.conn.Put(ctx, keyProgress+summary.Job, summary)
+}
+
+// Spent returns what the whole fleet has spent on a job's model calls.
+func (j *Jobs) Spent(ctx context.Context, job string) (tasks.Usage, error) {
+	usage, _, err := streams.Load[tasks.Usage](ctx, j.conn, keySpend+job)
+	return usage, err
+}
+
+// Spend adds a model call to what Spent returns.
+func (j *Jobs) Spend(ctx context.Context, job string, usage tasks.Usage) error {
+	j.store.observer.Spent(usage)
+	return streams.Update(ctx, j.conn, keySpend+job, func(total *tasks.Usage) error {
+		total.Add(usage)
+		return nil
+	})
+}

@@ -1,0 +1,139 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// MaxLineBytes is the size of the largest message on a [Line].
+	MaxLineBytes = 1000 << 10
+	// LineSilence is how long either end of one waits for a sign of the other.
+	LineSilence = 15 * time.Second
+
+	lineBeat    = 2 * time.Second
+	lineBacklog = 256
+
+	// lineHeader marks a message that only says that its end is there, or is leaving.
+	lineHeader        = "Trawl-Line"
+	lineHere, lineBye = "here", "bye"
+)
+
+// Errors with which a [Line] ends.
+var (
+	ErrHungUp = errors.New("the other end has hung up")
+	ErrSilent = fmt.Errorf("the other end has been silent for %s", LineSilence)
+)
+
+// A Line joins a task and the person who has taken it over. It runs on core
+// NATS, so nothing that it carries is stored.
+type Line struct {
+	store  *Store
+	to     string
+	sub    *nats.Subscription
+	in     chan *nats.Msg
+	stop   context.CancelFunc
+	beater sync.WaitGroup
+}
+
+// Each question has a line of its own, so that an earlier viewer is on no later one.
+func (a *Asks) openLine(ctx context.Context, ask *tasks.Ask, hear, tell string) (_ *Line, err error) {
+	l := &Line{store: a.store, to: streams.TopicLive.Subject(tell, ask.Job, ask.ID), in: make(chan *nats.Msg, lineBacklog)}
+	if l.sub, err = a.conn.NATS.ChanSubscribe(streams.TopicLive.Subject(hear, ask.Job, ask.ID), l.in); err != nil {
+		return nil, fmt.Errorf("open the live view: %w", err)
+	}
+	ctx, l.stop = context.WithCancel(ctx)
+	l.beater.Go(func() {
+		for stopwatch.Sleep(ctx, lineBeat) == nil {
+			l.signal(lineHere)
+		}
+	})
+	return l, nil
+}
+
+// TakeOver answers a question by taking its page over. The line brings screens, and takes inputs.
+func (a *Asks) TakeOver(ctx context.Context, ask *tasks.Ask) (*Line, error) {
+	l, err := a.openLine(ctx, ask, "screen", "input")
+	if err != nil {
+		return nil, err
+	}
+	if err := a.Answer(ctx, ask, tasks.Answer{Live: true}); err != nil {
+		l.close() // without a word, since another person may be on it
+		return nil, err
+	}
+	return l, nil
+}
+
+// TaskLine opens a task's end of the line to the person who has taken its page over.
+func (a *Asks) TaskLine(ctx context.Context, ask *tasks.Ask) (*Line, error) {
+	return a.openLine(ctx, ask, "input", "screen")
+}
+
+// Send sends a message, which may be lost.
+func (l *Line) Send(data []byte) error { return l.store.Conn.NATS.Publish(l.to, data) }
+
+// Receive waits for a message.
+func (l *Line) Receive(ctx context.Context) ([]byte, error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(LineSilence):
+			return nil, ErrSilent
+		case msg := <-l.in:
+			if data, err := l.open(msg); data != nil || err != nil {
+				return data, err
+			}
+		}
+	}
+}
+
+// ReceiveLatest is Receive for messages of which each replaces the last, so that a slow reader stays up to date.
+func (l *Line) ReceiveLatest(ctx context.Context) ([]byte, error) {
+	latest, err := l.Receive(ctx)
+	for err == nil && len(l.in) > 0 {
+		var next []byte
+		if next, err = l.open(<-l.in); next != nil {
+			latest = next
+		}
+	}
+	return latest, err
+}
+
+// open returns nil for a message that carries nothing.
+func (l *Line) open(msg *nats.Msg) ([]byte, error) {
+	switch signal := msg.Header.Get(lineHeader); {
+	case msg.Subject != l.sub.Subject: // a consumer was made to deliver here, as in Question.Wait
+	case signal == lineBye:
+		return nil, ErrHungUp
+	case signal == "":
+		return msg.Data, nil
+	}
+	return nil, nil
+}
+
+// HangUp tells the other end, and closes the line.
+func (l *Line) HangUp() {
+	l.close()
+	l.signal(lineBye)
+}
+
+func (l *Line) close() {
+	l.stop()
+	l.beater.Wait()
+	_ = l.sub.Unsubscribe() // it fails only if the connection is closed
+}
+
+// signal leaves a failure for the other end to notice, as silence.
+func (l *Line) signal(word string) {
+	_ = l.store.Conn.NATS.PublishMsg(&nats.Msg{Subject: l.to, Header: nats.Header{lineHeader: {word}}})
+}

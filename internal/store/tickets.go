@@ -1,0 +1,182 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
+)
+
+// Release puts tickets on TRAWL_READY. It is never retried, since that could
+// release one twice: after an error, Outstanding tells which were stored.
+func (ts *Tickets) Release(ctx context.Context, tickets []message.Ticket) error {
+	acks := make([]jetstream.PubAckFuture, len(tickets))
+	for i, t := range tickets {
+		data, err := streams.Marshal(t)
+		if err == nil {
+			acks[i], err = ts.conn.JetStream.PublishAsync(streams.TopicReady.Subject(string(t.Need.Role()), t.Job, t.ID, strconv.Itoa(t.Stage)), data)
+		}
+		if err != nil {
+			return fmt.Errorf("release: %w", err)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	for _, ack := range acks {
+		select {
+		case <-ack.Ok():
+		case err := <-ack.Err():
+			return fmt.Errorf("release: %w", err)
+		case <-ctx.Done():
+			return fmt.Errorf("release: %w", context.Cause(ctx))
+		}
+	}
+	return nil
+}
+
+// Outstanding returns the tickets that are waiting for a worker or held by one.
+func (ts *Tickets) Outstanding(ctx context.Context) (map[message.TicketID]bool, error) {
+	subjects, err := ts.conn.Subjects(ctx, streams.ReadyStream, streams.TopicReady.Subject(">"))
+	ids := make(map[message.TicketID]bool, len(subjects))
+	for _, subject := range subjects {
+		_, tokens := streams.SplitSubject(subject)
+		stage, _ := strconv.Atoi(tokens[3]) // a stray subject matches no task anyway
+		ids[message.TicketID{tokens[1], tokens[2], stage}] = true
+	}
+	return ids, err
+}
+
+// Recall takes back the tickets of a halted job that no worker has been given.
+// A worker that gets one meanwhile sees the halt, and does not start it, so the
+// halt must be older than [HaltSpread].
+func (ts *Tickets) Recall(ctx context.Context, job string) error {
+	for _, role := range message.Roles() {
+		if err := ts.conn.Do(ctx, func() error { return ts.recall(ctx, role, job) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (ts *Tickets) recall(ctx context.Context, role message.Role, job string) error {
+	info, err := ts.consumerInfo(ctx, role)
+	if err != nil {
+		return err
+	}
+	ofJob := jetstream.WithGetMsgSubject(streams.TopicReady.Subject(string(role), job, ">"))
+	for seq := info.Delivered.Stream; ; {
+		msg, err := ts.conn.Ready.GetMsg(ctx, seq+1, ofJob)
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		seq = msg.Sequence
+		// This one fails if a worker has dropped the ticket first.
+		if err := ts.conn.Ready.DeleteMsg(ctx, seq); err != nil && !errors.Is(err, jetstream.ErrMsgDeleteUnsuccessful) {
+			return err
+		}
+	}
+}
+
+// Slots returns about how many tasks the fleet's workers of a role can run at
+// once. They need not announce it: each slot either holds a ticket or is pulling one.
+func (ts *Tickets) Slots(ctx context.Context, role message.Role) (slots int, err error) {
+	err = ts.conn.Do(ctx, func() error {
+		info, err := ts.consumerInfo(ctx, role)
+		if err == nil {
+			slots = info.NumWaiting + info.NumAckPending
+		}
+		return err
+	})
+	return slots, err
+}
+
+func (ts *Tickets) consumerInfo(ctx context.Context, role message.Role) (*jetstream.ConsumerInfo, error) {
+	consumer, err := ts.conn.JetStream.Consumer(ctx, streams.ReadyStream, string(role))
+	if err != nil {
+		return nil, err
+	}
+	return consumer.CachedInfo(), nil
+}
+
+// A Delivery is a ticket as the queue has given it to a worker.
+type Delivery struct {
+	message.Ticket
+	Released time.Time
+	Count    uint64 // of its deliveries, this one included
+
+	msg jetstream.Msg
+}
+
+// Next asks for one ticket, since prefetching would let a slow worker hoard them.
+// It returns nil if none comes within a few seconds, or if ctx ends.
+func (ts *Tickets) Next(ctx context.Context, role message.Role) *Delivery {
+	var msg jetstream.Msg
+	_ = ts.conn.Do(ctx, func() (err error) { // it fails only when ctx ends
+		ctx, cancel := context.WithTimeout(ctx, streams.PullWait)
+		defer cancel()
+		msg, err = ts.conn.Consumers[role].Next(jetstream.FetchContext(ctx))
+		isEmpty := errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.DeadlineExceeded)
+		if isEmpty && ts.conn.Connected() {
+			return nil
+		}
+		return err
+	})
+	if msg == nil {
+		return nil
+	}
+	d := &Delivery{msg: msg}
+	meta, err := msg.Metadata()
+	if err == nil {
+		err = streams.Unmarshal(msg.Data(), &d.Ticket)
+	}
+	if err != nil {
+		ts.conn.Logger.WarnContext(ctx, "dropped an unreadable ticket", "subject", msg.Subject(), "error", err)
+		_ = msg.Term()
+		return nil
+	}
+	d.Released, d.Count = meta.Timestamp, meta.NumDelivered
+	return d
+}
+
+// Ack takes the ticket off the queue. If the ack is lost, the ticket is delivered again and found to be done.
+func (d *Delivery) Ack() { _ = d.msg.Ack() }
+
+// Nak has the ticket delivered again after a delay. If the nak is lost, that takes [Tickets.AckWait].
+func (d *Delivery) Nak(delay time.Duration) { _ = d.msg.NakWithDelay(delay) }
+
+// KeepAlive keeps the ticket from being delivered to another worker for [Tickets.AckWait] more.
+func (d *Delivery) KeepAlive() { _ = d.msg.InProgress() }
+
+// AckWait returns how long a silent worker keeps a ticket.
+func (ts *Tickets) AckWait(role message.Role) time.Duration {
+	return ts.conn.Consumers[role].CachedInfo().Config.AckWait
+}
+
+// A Load is the state of one role's consumer.
+type Load struct {
+	Waiting int // tickets that no worker has taken
+	Running int
+	Idle    int // slots that are asking for a ticket
+}
+
+// Load asks once for the load on a role.
+func (ts *Tickets) Load(ctx context.Context, role message.Role) (Load, error) {
+	if err := ts.conn.CheckConnected(); err != nil {
+		return Load{}, err
+	}
+	info, err := ts.consumerInfo(ctx, role)
+	if err != nil {
+		return Load{}, fmt.Errorf("ask for the %s consumer: %w", role, err)
+	}
+	return Load{int(info.NumPending), info.NumAckPending, info.NumWaiting}, nil
+}
