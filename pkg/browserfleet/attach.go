@@ -127,7 +127,7 @@ func (b *browser) prove(ctx context.Context) error {
 		return err
 	}
 	defer proxy.close()
-	conn, err := connect(ctx, b.url)
+	conn, err := b.connect(ctx)
 	if err != nil {
 		return err
 	}

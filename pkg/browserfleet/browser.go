@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -14,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/trawlfleet/trawl/internal/resident"
@@ -40,7 +37,8 @@ type browser struct {
 	visible, personal bool // as in Config
 	confinement       Confinement
 
-	url                string // of its DevTools endpoint
+	pipe               *pipe  // to a browser that we have started
+	url                string // of an attached browser's DevTools socket
 	control            *connection
 	version, userAgent string
 }
@@ -67,7 +65,7 @@ func launchConfined(ctx context.Context, cfg Config, confinement Confinement) (_
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, launchTimeout, fmt.Errorf("it was not ready within %s", launchTimeout))
 	defer cancel()
-	if b.url, err = b.start(ctx, arguments(cfg, b.profile.Name(), confinement)); err != nil {
+	if err := b.start(ctx, arguments(cfg, b.profile.Name(), confinement)); err != nil {
 		return nil, err
 	}
 	return b, b.greet(ctx)
@@ -75,7 +73,7 @@ func launchConfined(ctx context.Context, cfg Config, confinement Confinement) (_
 
 // greet opens the control connection, and learns the browser's version.
 func (b *browser) greet(ctx context.Context) (err error) {
-	if b.control, err = connect(context.WithoutCancel(ctx), b.url); err != nil {
+	if b.control, err = b.connect(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
 	info, err := proto.BrowserGetVersion{}.Call(b.control.Context(ctx))
@@ -100,7 +98,7 @@ func (b *browser) writePreferences() error {
 func arguments(cfg Config, profile string, confinement Confinement) []string {
 	args := []string{
 		"--user-data-dir=" + profile,
-		"--remote-debugging-port=0",
+		"--remote-debugging-pipe",
 		"--no-first-run", "--no-default-browser-check",
 		"--password-store=basic", "--use-mock-keychain", "--mute-audio", "--disable-dev-shm-usage",
 		"--site-per-process",
@@ -134,53 +132,76 @@ func arguments(cfg Config, profile string, confinement Confinement) []string {
 	return append(args, cfg.Args...)
 }
 
-// start runs the browser, and returns the DevTools address that it prints.
-func (b *browser) start(ctx context.Context, args []string) (url string, err error) {
+// start runs the browser, and returns once it answers on its pipe.
+func (b *browser) start(ctx context.Context, args []string) error {
 	output, stderr, err := os.Pipe()
 	if err != nil {
-		return "", err
+		return err
 	}
 	cmd := exec.Command(b.bin, args...) //nolint:noctx // it outlives the task that needs it first
 	cmd.Stderr = stderr
-	b.family, err = startFamily(cmd, b.profile.Name(), b.confinement)
+	err = b.startWithPipe(cmd)
 	if err = errors.Join(err, stderr.Close()); err != nil {
-		return "", errors.Join(err, output.Close())
+		return errors.Join(err, output.Close())
 	}
+
+	whyItExited := make(chan error, 1)
+	go func() { whyItExited <- readLastWords(output) }()
+	whileRunning, cancel := context.WithCancel(ctx)
+	defer cancel()
 	b.pid, b.exited = cmd.Process.Pid, make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // its last words say more
 		close(b.exited)
+		cancel()
 		time.AfterFunc(50*time.Millisecond, func() { _ = output.Close() }) // once its last words have been read
 	}()
+	if b.pipe.awaitBrowser(whileRunning) == nil {
+		return nil
+	}
 
-	defer context.AfterFunc(ctx, func() { _ = output.SetReadDeadline(time.Now()) })()
+	select {
+	case <-b.exited:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	err = <-whyItExited
+	// A shell and a loader end with these when they cannot run a program.
+	if status := cmd.ProcessState.ExitCode(); status == 126 || status == 127 {
+		return fmt.Errorf("%w: %w", errOutOfReach, err)
+	}
+	return err
+}
+
+func (b *browser) startWithPipe(cmd *exec.Cmd) error {
+	pipe, browserReads, browserWrites, err := openPipe()
+	if err != nil {
+		return err
+	}
+	defer browserReads.Close()
+	defer browserWrites.Close()
+	b.pipe = pipe
+	if err := passPipe(cmd, browserReads, browserWrites); err != nil {
+		return err
+	}
+	b.family, err = startFamily(cmd, b.profile.Name(), b.confinement)
+	return err
+}
+
+// readLastWords reads a browser's standard error to its end, since a full pipe
+// would block the browser. It returns what that says of why the browser exited.
+func readLastWords(output io.Reader) error {
+	defer func() { _, _ = io.Copy(io.Discard, output) }()
 	var lastWords []string
 	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if url, ok := strings.CutPrefix(lines.Text(), "DevTools listening on "); ok {
-			go func() { _, _ = io.Copy(io.Discard, output) }() // a full pipe would block it
-			return strings.TrimSpace(url), nil
-		}
 		// Chromium's own advice is a flag, which a user would try on our command line.
 		if strings.Contains(lines.Text(), "No usable sandbox") || strings.Contains(lines.Text(), "Failed to move to new namespace") {
-			return "", errors.New("its sandbox cannot start for this user; allow user namespaces or install its helper " +
+			return errors.New("its sandbox cannot start for this user; allow user namespaces or install its helper " +
 				"(on Debian: chromium-sandbox), or in a container set TRAWL_BROWSER_ARGS=--no-sandbox")
 		}
 		lastWords = append(lastWords[max(len(lastWords)-3, 0):], lines.Text())
 	}
-	if ctx.Err() != nil {
-		return "", context.Cause(ctx)
-	}
-	err = fmt.Errorf("it exited, saying: %.600s", strings.Join(lastWords, " "))
-	select {
-	case <-b.exited:
-	case <-ctx.Done():
-		return "", err
-	}
-	// A shell and a loader end with these when they cannot run a program.
-	if status := cmd.ProcessState.ExitCode(); status == 126 || status == 127 {
-		return "", fmt.Errorf("%w: %w", errOutOfReach, err)
-	}
-	return "", err
+	return fmt.Errorf("it exited, saying: %.600s", strings.Join(lastWords, " "))
 }
 
 func (b *browser) hasExited() bool {
@@ -225,46 +246,11 @@ func (b *browser) stop() {
 	if b.exited != nil {
 		<-b.exited
 	}
+	// A living browser would let go of the requests that it holds when its pipe closes.
+	if b.pipe != nil {
+		b.pipe.close()
+	}
 	if b.profile != nil {
 		b.profile.remove()
 	}
-}
-
-// A connection is a DevTools connection of its own. On a shared one, a call
-// that hangs for one task would hold up the rest.
-type connection struct {
-	*rod.Browser
-	close func()
-}
-
-// connect returns a connection that lasts until ctx ends or it is closed.
-func connect(ctx context.Context, url string) (*connection, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	impatience := time.AfterFunc(controlTimeout, cancel)
-	defer impatience.Stop()
-
-	socket := &cdp.WebSocket{Dialer: boundDialer{}}
-	err := socket.Connect(ctx, url, nil)
-	var b *rod.Browser
-	if err == nil {
-		b = rod.New().Context(ctx).NoDefaultDevice().Client(cdp.New().Start(socket))
-		err = b.Connect()
-	}
-	if err != nil {
-		cancel()
-		return nil, fmt.Errorf("connect to the browser: %w", err)
-	}
-	return &connection{b, cancel}, nil
-}
-
-// A boundDialer closes the connection when the dial's context ends. rod's own
-// would wait for ever on a frozen browser's handshake.
-type boundDialer struct{}
-
-func (boundDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, network, address)
-	if err == nil {
-		context.AfterFunc(ctx, func() { _ = conn.Close() })
-	}
-	return conn, err
 }

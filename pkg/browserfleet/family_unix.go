@@ -5,6 +5,7 @@ package browserfleet
 import (
 	_ "embed"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
@@ -49,6 +50,12 @@ func startFamily(browser *exec.Cmd, profile string, confinement Confinement) (*f
 		browser.Env = append(browser.Environ(), "TMPDIR="+profile)
 	}
 	return f, browser.Start()
+}
+
+// passPipe gives the browser its ends of the DevTools pipe, which it expects as descriptors 3 and 4.
+func passPipe(browser *exec.Cmd, reads, writes *os.File) error {
+	browser.ExtraFiles = []*os.File{reads, writes}
+	return nil
 }
 
 func (f *family) kill() {

@@ -2,7 +2,10 @@ package browserfleet
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"os/exec"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -35,6 +38,19 @@ func startFamily(browser *exec.Cmd, _ string, _ Confinement) (*family, error) {
 		return f, errors.Join(err, browser.Process.Kill())
 	}
 	return f, nil
+}
+
+// passPipe gives the browser its ends of the DevTools pipe. It inherits the two handles, and a flag tells it their numbers.
+func passPipe(browser *exec.Cmd, reads, writes *os.File) error {
+	handles := []syscall.Handle{syscall.Handle(reads.Fd()), syscall.Handle(writes.Fd())}
+	for _, handle := range handles {
+		if err := syscall.SetHandleInformation(handle, syscall.HANDLE_FLAG_INHERIT, syscall.HANDLE_FLAG_INHERIT); err != nil {
+			return err
+		}
+	}
+	browser.SysProcAttr = &syscall.SysProcAttr{AdditionalInheritedHandles: handles}
+	browser.Args = append(browser.Args, fmt.Sprintf("--remote-debugging-io-pipes=%d,%d", handles[0], handles[1]))
+	return nil
 }
 
 func (f *family) kill() { _ = windows.CloseHandle(f.job) }

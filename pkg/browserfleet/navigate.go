@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -112,7 +110,7 @@ func (s *Session) within(ctx context.Context, f func(context.Context, client) er
 	defer context.AfterFunc(s.conn.GetContext(), cancel)()
 
 	err := f(limited, s.client(limited, s.top().session))
-	if _, lost := errors.AsType[*net.OpError](err); lost || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if isConnectionLost(err) {
 		s.end(ErrCrashed)
 	}
 	switch {

@@ -118,7 +118,7 @@ func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Sessi
 		}
 		disconnect()
 	})
-	if s.conn, err = connect(connected, b.url); err != nil {
+	if s.conn, err = b.connect(connected); err != nil {
 		return nil, err
 	}
 	if !b.personal {
