@@ -79,11 +79,8 @@ func checkBrowser(ctx context.Context, s *Settings, log *slog.Logger) Finding {
 	switch {
 	case err == nil && !isOwn:
 		return healthy("%s renders a page", name)
-	case err == nil && os.Geteuid() == 0 && !confinement.Unprivileged:
-		return warning(fmt.Sprintf("%s renders a page, and runs %s", name, confinement),
-			"run as another user, or use a headless browser and a TMPDIR that the user nobody can reach")
 	case err == nil:
-		return healthy("%s renders a page, and runs %s", name, confinement)
+		return judgeConfinement(name, confinement)
 	case errors.Is(err, browserfleet.ErrNoBrowser):
 		_, fix, _ := strings.Cut(err.Error(), "; ")
 		if s.NATSURL != "" {
@@ -92,17 +89,32 @@ func checkBrowser(ctx context.Context, s *Settings, log *slog.Logger) Finding {
 		return failed(browserfleet.ErrNoBrowser, fix)
 	case s.BrowserCDPURL != "":
 		return failed(err, "mend that, or unset TRAWL_BROWSER_CDP_URL to have a browser started")
-	case strings.Contains(err.Error(), "sandbox cannot start"):
+	case errors.Is(err, browserfleet.ErrNoSandbox):
 		cause, fix, _ := strings.Cut(err.Error(), "; ")
 		return failed(errors.New(cause), fix)
 	case strings.Contains(err.Error(), "sandbox"), strings.Contains(err.Error(), "namespace"):
-		return failed(err, "allow user namespaces, or in a container set TRAWL_BROWSER_ARGS=--no-sandbox")
+		return failed(err, "allow user namespaces, or set TRAWL_BROWSER_SANDBOX=preferred to go without the sandbox")
 	case strings.Contains(err.Error(), "profile"):
 		return failed(err, "set TMPDIR to a directory that can be written")
 	case !s.BrowserHeadless:
 		return failed(err, "give it a display, or unset TRAWL_BROWSER_HEADLESS")
 	}
 	return failed(err, "check TRAWL_BROWSER_BIN and TRAWL_BROWSER_ARGS, or install the browser again")
+}
+
+// judgeConfinement grades a browser that works by whether it has its sandbox.
+func judgeConfinement(name string, confinement browserfleet.Confinement) Finding {
+	detail := fmt.Sprintf("%s renders a page, and runs %s", name, confinement)
+	switch {
+	case confinement.Sandbox:
+		return healthy("%s", detail)
+	case confinement.SandboxFailed:
+		return warning(detail+", which cannot start here",
+			"allow user namespaces; give a container the seccomp profile k8s/seccomp/chromium.json, as docs/fleet.md shows")
+	case os.Geteuid() == 0 && !confinement.Unprivileged:
+		return warning(detail, "run as another user, or use a headless browser and a TMPDIR that the user nobody can reach")
+	}
+	return warning(detail, "take --no-sandbox out of TRAWL_BROWSER_ARGS, and set TRAWL_BROWSER_SANDBOX=preferred if the sandbox may be unable to start")
 }
 
 func checkNATS(ctx context.Context, s *Settings, log *slog.Logger) Finding {

@@ -125,7 +125,8 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add(GroupAgentWorker, s.registerAgentWorker)
 	add(GroupAgentWorker|GroupLogin, func(f *pflag.FlagSet) {
 		f.StringVar(&s.BrowserBin, "browser-bin", "", "the browser's executable (default: Chrome, Chromium, Brave or Edge, as found)")
-		f.StringVar(&s.BrowserArgs, "browser-args", "", "more arguments for the browser, like '--lang=pt-BR --no-sandbox'")
+		f.StringVar(&s.BrowserArgs, "browser-args", "", "more arguments for the browser, like '--lang=pt-BR'")
+		f.StringVar(&s.BrowserSandbox, "browser-sandbox", "auto", "required, or preferred to go without the browser's sandbox where it cannot start; auto is preferred only for root")
 	})
 	add(0, func(f *pflag.FlagSet) {
 		f.TextVar(&s.LogLevel, "log-level", logLevel, "the least `level` to log: debug, info, warn or error")

@@ -35,7 +35,7 @@ type Login struct {
 
 // Run also returns the domains that were visited and set cookies, which the profile does not keep.
 func (l *Login) Run(ctx context.Context, s *Settings, home Home, log *slog.Logger) (_ *profile.Info, others []string, err error) {
-	browsers, err := browserfleet.NewVisiblePool(browserfleet.Config{Bin: s.BrowserBin, Args: splitArgs(s.BrowserArgs), Logger: log})
+	browsers, err := browserfleet.NewVisiblePool(browserConfig(s, log))
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; or sign in elsewhere, and use `trawl profiles import`", err)
 	}

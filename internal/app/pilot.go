@@ -8,7 +8,6 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/pilot"
 	"github.com/trawlfleet/trawl/internal/profile"
-	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
 // A Cockpit says who drives a hands-on browser.
@@ -36,7 +35,7 @@ func NewPilot(ctx context.Context, s *Settings, c Cockpit, log *slog.Logger) (_ 
 	n.rules.Home = home.Rules
 	p := pilot.New(pilot.Config{
 		Name: c.Name, ByHand: c.ByHand, OpenFile: c.OpenFile, Guard: n.guard, Downloads: filepath.Join(s.DataDir, "downloads", c.Name),
-		Browser:  browserfleet.Config{Bin: s.BrowserBin, CDPURL: s.BrowserCDPURL, Visible: !s.BrowserHeadless, Args: splitArgs(s.BrowserArgs), Logger: log},
+		Browser:  browserConfig(s, log),
 		Profiles: func() *profile.Store { return Profiles(s, home, log) },
 	})
 	return p, func() {

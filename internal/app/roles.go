@@ -178,12 +178,24 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 	return n, nil
 }
 
+// browserConfig returns how any browser is started, whether for a worker, for `trawl browser` or for a login.
+func browserConfig(s *Settings, log *slog.Logger) browserfleet.Config {
+	return browserfleet.Config{
+		Bin:     s.BrowserBin,
+		CDPURL:  s.BrowserCDPURL,
+		Visible: !s.BrowserHeadless,
+		Args:    splitArgs(s.BrowserArgs),
+		Sandbox: browserfleet.SandboxPolicy(s.BrowserSandbox),
+		Logger:  log,
+	}
+}
+
 func newBrowsers(s *Settings, log *slog.Logger) *browserfleet.Pool {
-	return browserfleet.NewPool(browserfleet.Config{
-		Bin: s.BrowserBin, CDPURL: s.BrowserCDPURL, Visible: !s.BrowserHeadless, Args: splitArgs(s.BrowserArgs),
-		Size: cmp.Or(s.BrowserPoolSize, s.Slots, agentSlots), AcquireTimeout: s.BrowserAcquireTimeout,
-		MaxMemory: int64(s.BrowserMaxMemoryMB) << 20, Logger: log,
-	})
+	cfg := browserConfig(s, log)
+	cfg.Size = cmp.Or(s.BrowserPoolSize, s.Slots, agentSlots)
+	cfg.AcquireTimeout = s.BrowserAcquireTimeout
+	cfg.MaxMemory = int64(s.BrowserMaxMemoryMB) << 20
+	return browserfleet.NewPool(cfg)
 }
 
 // newModel completes cfg from the settings. It returns nil if they name no model.

@@ -65,6 +65,7 @@ type Settings struct {
 	BrowserCDPURL         string
 	BrowserHeadless       bool
 	BrowserArgs           string
+	BrowserSandbox        string
 	BrowserPoolSize       int
 	BrowserAcquireTimeout time.Duration
 	BrowserMaxMemoryMB    int
@@ -199,6 +200,7 @@ func (s *Settings) check() error {
 		{"http", "off, or an address like " + defaultHTTPAddress, s.HTTP == "" || isAddress(s.HTTP)},
 		{"api", "on, off or auto", slices.Contains([]string{"on", "off", "auto"}, s.API)},
 		{"browser-idle", "positive", s.BrowserIdle > 0},
+		{"browser-sandbox", "auto, required or preferred", slices.Contains([]string{"auto", "required", "preferred"}, s.BrowserSandbox)},
 		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},
 		{"concurrency", "from 1 to 10000", s.Concurrency >= 1 && s.Concurrency <= most},
 		{"slots", "from 1 to 10000", s.Slots >= 0 && s.Slots <= most},

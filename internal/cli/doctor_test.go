@@ -37,7 +37,7 @@ func TestDoctorPassesAWorkingMachine(t *testing.T) {
 	model := testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Say("OK") })
 	u := newUser(t).withBrowser().withModel(model).with("REDIS_URL", testkit.StartRedis(t).URL)
 	said := u.run(0, "doctor").stdout.String()
-	testkit.Contains(t, said, "browser  ok", "nats     ok       embedded", "redis    ok", "model    ok")
+	testkit.Contains(t, said, "renders a page", "nats     ok       embedded", "redis    ok", "model    ok")
 	testkit.Equal(t, "what is left in the data directory", len(testkit.Must(os.ReadDir(u.env["TRAWL_DATA_DIR"]))), 0)
 	testkit.Equal(t, "model calls", len(model.Requests()), 1)
 }
@@ -77,6 +77,20 @@ func TestDoctorSaysHowToMendEach(t *testing.T) {
 		testkit.Equal(t, f.Detail, f.Health, c.health)
 		testkit.Contains(t, f.Fix, c.fix)
 	}
+}
+
+func TestDoctorSaysWhyTheBrowserHasNoSandbox(t *testing.T) {
+	t.Parallel()
+	u := newUser(t).withBrowser().with("TRAWL_BROWSER_ARGS", "--no-sandbox")
+	found := u.diagnose("browser")
+	testkit.Equal(t, found.Detail, found.Health, app.HealthWarning)
+	testkit.Contains(t, found.Detail, "without its sandbox")
+
+	found = u.with("TRAWL_BROWSER_SANDBOX", "required").diagnose("browser")
+	testkit.Equal(t, found.Detail, found.Health, app.HealthFailed)
+	testkit.Contains(t, found.Fix, "take that out of TRAWL_BROWSER_ARGS")
+
+	testkit.Contains(t, u.with("TRAWL_BROWSER_SANDBOX", "off").run(2, "doctor").stderr.String(), "must be auto, required or preferred")
 }
 
 func TestDoctorCountsAFleetsSlots(t *testing.T) {

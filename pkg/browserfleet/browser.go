@@ -139,6 +139,7 @@ func (b *browser) start(ctx context.Context, args []string) error {
 		return err
 	}
 	cmd := exec.Command(b.bin, args...) //nolint:noctx // it outlives the task that needs it first
+	cmd.Env = environmentWithoutSettings()
 	cmd.Stderr = stderr
 	err = b.startWithPipe(cmd)
 	if err = errors.Join(err, stderr.Close()); err != nil {
@@ -195,9 +196,8 @@ func readLastWords(output io.Reader) error {
 	var lastWords []string
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		// Chromium's own advice is a flag, which a user would try on our command line.
-		if strings.Contains(lines.Text(), "No usable sandbox") || strings.Contains(lines.Text(), "Failed to move to new namespace") {
-			return errors.New("its sandbox cannot start for this user; allow user namespaces or install its helper " +
-				"(on Debian: chromium-sandbox), or in a container set TRAWL_BROWSER_ARGS=--no-sandbox")
+		if blamesSandbox(lines.Text()) {
+			return errSandboxDenied
 		}
 		lastWords = append(lastWords[max(len(lastWords)-3, 0):], lines.Text())
 	}

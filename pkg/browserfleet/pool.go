@@ -37,7 +37,7 @@ type Config struct {
 	Bin string
 
 	// CDPURL is the DevTools address of a browser on loopback, to use in place of
-	// one that the pool starts. Bin, Visible, Args and MaxMemory then do not apply.
+	// one that the pool starts. Bin, Visible, Args, Sandbox and MaxMemory then do not apply.
 	CDPURL string
 
 	// Personal has sessions open their tabs among those of the person at CDPURL,
@@ -49,8 +49,12 @@ type Config struct {
 	Visible bool
 
 	// Args are added to the browser's command line. --no-sandbox here turns its
-	// sandbox off. For root it is off if it cannot start; see [Confinement].
+	// sandbox off, unless Sandbox is [SandboxRequired].
 	Args []string
+
+	// Sandbox says whether the browser may run where its sandbox cannot start.
+	// [Pool.Confinement] tells how it does run. Default: [SandboxAuto].
+	Sandbox SandboxPolicy
 
 	// Size is the most sessions open at once. Default: 4.
 	Size int
@@ -164,6 +168,9 @@ func (p *Pool) join(ctx context.Context) (*browser, error) {
 			return nil, err
 		}
 		p.cfg.Logger.InfoContext(ctx, "browser started", "bin", b.bin, "version", b.version, "pid", b.pid, "runs", b.confinement.String())
+		if b.confinement.SandboxFailed {
+			p.cfg.Logger.WarnContext(ctx, "the browser runs without its sandbox, which cannot start here; `trawl doctor` says what it needs")
+		}
 		p.current = b
 		p.duties.Go(b.killIfFrozen)
 	}

@@ -143,7 +143,7 @@ func TestLaunchFailuresSayWhy(t *testing.T) {
 	t.Parallel()
 	broken := filepath.Join(t.TempDir(), "missing")
 	for bin, want := range map[string]string{
-		broken: "no such file", "/bin/sh": "it exited, saying", "testdata/unsandboxed-browser": "set TRAWL_BROWSER_ARGS=--no-sandbox",
+		broken: "no such file", "/bin/sh": "it exited, saying", "testdata/unsandboxed-browser": "set TRAWL_BROWSER_SANDBOX=preferred",
 	} {
 		pool := browserfleet.NewPool(browserfleet.Config{Bin: bin})
 		_, err := pool.Acquire(t.Context(), fenced(t, browserfleet.SessionOptions{}))
