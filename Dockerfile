@@ -34,9 +34,10 @@ RUN apt-get update \
         fonts-liberation fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /out/agent-worker /out/trawl /usr/local/bin/
-# Chromium's sandbox needs user namespaces or a setuid helper. A container's
-# default seccomp profile denies the first, and no-new-privileges the second.
-ENV TRAWL_BROWSER_ARGS=--no-sandbox
+# Chromium's sandbox needs user namespaces. A container's default seccomp profile denies
+# them, and k8s/seccomp/chromium.json allows them. Where they are denied, the browser
+# runs without its sandbox, and the log and `trawl doctor` say so.
+ENV TRAWL_BROWSER_SANDBOX=preferred
 USER 10001:10001
 CMD ["agent-worker"]
 

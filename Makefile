@@ -3,7 +3,7 @@ PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
 BENCH ?= peers fleet extract snapshot quality
 
-.PHONY: build demo test test-live test-writes chaos test-deploy bench lint browser redis desktop
+.PHONY: build demo test test-live test-writes chaos test-deploy seccomp bench lint browser redis desktop
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -24,8 +24,11 @@ test-writes: browser redis ## Try every way for a page to write under every labe
 chaos: browser redis ## Kill and freeze a fleet 200 times; FAULTS and SEED change that
 	go test -count=1 -timeout 0 -run TestChaos -v ./e2e -faults $(or $(FAULTS),200) -seed $(or $(SEED),$(shell date +%s))
 
-test-deploy: ## Put the manifests, the compose file and the alerts before the real programs that read them
+test-deploy: ## Put the manifests, the compose file, the seccomp profile and the alerts before the real programs that read them
 	dir=$$(scripts/deploy-tools) && PATH="$$dir:$$PATH" go test -count=1 -timeout 15m -tags deploy -run Accept $(TESTFLAGS) ./e2e
+
+seccomp: ## Write the seccomp profile for Chromium's sandbox again, on Linux
+	go -C tools run ./seccomp >k8s/seccomp/chromium.json
 
 bench: build browser redis ## Measure every figure in the manual; BENCH names some of peers, fleet, extract, snapshot and quality
 	@missed=; for name in $(BENCH); do go run ./bench/$$name || missed="$$missed $$name"; done; \

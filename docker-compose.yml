@@ -121,8 +121,11 @@ services:
     <<: *worker
     build: {<<: *build, target: agent}
     command: [agent-worker]
+    # Docker's default profile, and the user namespaces that Chromium's sandbox needs.
+    security_opt: ["no-new-privileges:true", "seccomp=./k8s/seccomp/chromium.json"]
     environment:
       <<: *worker-environment
+      TRAWL_BROWSER_SANDBOX: ${TRAWL_BROWSER_SANDBOX:-preferred}
       TRAWL_SLOTS: ${AGENT_SLOTS:-4}
       TRAWL_MIN_APPROVE:
       LLM_API_KEY:

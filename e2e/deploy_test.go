@@ -92,6 +92,25 @@ func TestKubernetesAcceptsTheManifestsAndAdmitsTheirPods(t *testing.T) {
 		}
 	}
 	testkit.Equal(t, "pods", strings.Count(kubectl("-n", "trawl", "get", "pods", "-o", "name").exits(0).stdout.String(), "\n"), 8)
+
+	// With Chromium's sandbox, the pods still pass at the restricted level.
+	sandboxed := k8sWithSandbox(t)
+	for dir, name := range map[string]string{".": "agent-worker", "batch/embedded": "embedded"} {
+		_, objects := renderFrom(t, sandboxed, dir)
+		pod := podOf(t, workloadNamed(t, objects, name))
+		pod["metadata"].(map[string]any)["name"] = name + "-sandboxed"
+		apply(string(testkit.Must(yaml.Marshal(pod)))).exits(0)
+		profile := kubectl("-n", "trawl", "get", "pod", name+"-sandboxed", "-o", "jsonpath={.spec.securityContext.seccompProfile.type}")
+		testkit.Equal(t, name+"'s profile", profile.exits(0).stdout.String(), "Localhost")
+	}
+
+	// The profile's installer is admitted in its own namespace, and not in the fleet's.
+	manifests, objects := render(t, "seccomp")
+	apply(manifests, "-n", "trawl-seccomp").exits(0)
+	kubectl("-n", "trawl-seccomp", "create", "serviceaccount", "default").exits(0)
+	installer := string(testkit.Must(yaml.Marshal(podOf(t, workloadNamed(t, objects, "installer")))))
+	apply(installer, "-n", "trawl-seccomp").exits(0)
+	testkit.Contains(t, apply(installer).exits(1).stderr.String(), `violates PodSecurity "restricted:latest"`)
 }
 
 func TestComposeAcceptsTheFiles(t *testing.T) {

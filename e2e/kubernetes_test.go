@@ -82,7 +82,13 @@ type probe struct {
 // render returns the output of kustomize for a directory of k8s, and the objects in it.
 func render(t *testing.T, dir string) (manifests string, objects []*object) {
 	t.Helper()
-	manifests = (&fleet{t: t}).start("kustomize", "build", path.Join("../k8s", dir)).exits(0).stdout.String()
+	return renderFrom(t, "../k8s", dir)
+}
+
+// renderFrom is render for a copy of k8s.
+func renderFrom(t *testing.T, root, dir string) (manifests string, objects []*object) {
+	t.Helper()
+	manifests = (&fleet{t: t}).start("kustomize", "build", path.Join(root, dir)).exits(0).stdout.String()
 	for decoder := yaml.NewDecoder(strings.NewReader(manifests)); ; {
 		o := &object{}
 		if err := decoder.Decode(o); errors.Is(err, io.EOF) {

@@ -2,6 +2,8 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 namespace: trawl
+# For Chromium's sandbox, apply ../seccomp, and then uncomment this line.
+#components: [../sandbox]
 labels:
   - pairs: {app.kubernetes.io/name: trawl}
     includeTemplates: true
