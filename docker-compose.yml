@@ -43,6 +43,7 @@ x-worker-environment: &worker-environment
   <<: *role-environment
   REDIS_URL: redis://redis:6379
   TRAWL_ALLOW_PRIVATE:
+  TRAWL_OWN_SERVERS:
   TRAWL_ROBOTS:
   TRAWL_PROXIES:
   TRAWL_PROFILE_KEY:

@@ -108,7 +108,7 @@ func (g *guest) exec(command ...string) *process {
 }
 
 func (s *stage) rewriter(address, root string, mounts []string) func(string) string {
-	names := regexp.MustCompile(`[\w.-]+:(4222|6222|6379)\b`)
+	names := regexp.MustCompile(`[\w.-]+:(4222|6222|8222|6379)\b`)
 	ports := regexp.MustCompile(`\b(4222|6222|8222|6379|8080)\b`)
 	paths := regexp.MustCompile(`(^|[\s"])/[\w/.-]+`)
 	return func(text string) string {

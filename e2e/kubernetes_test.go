@@ -115,9 +115,10 @@ func newCluster(t *testing.T, dirs ...string) *cluster {
 	c := &cluster{
 		stage:      newStage(t, "nats-0.nats-peers", "nats-1.nats-peers", "nats-2.nats-peers", "redis"),
 		configMaps: map[string]map[string]string{}, workloads: map[string]*object{}, secrets: t.TempDir(), volumes: map[string]string{},
-		settings: map[string]string{"TRAWL_ALLOW_PRIVATE": "127.0.0.1", "TRAWL_RATE": "0"},
+		settings: map[string]string{"TRAWL_ALLOW_PRIVATE": "127.0.0.0/8", "TRAWL_RATE": "0"},
 	}
 	c.hosts["nats"] = c.hosts["nats-0.nats-peers"]
+	c.hosts["nats-peers"] = c.hosts["nats-0.nats-peers"]
 	newMachine(t).start("sh", "../k8s/new-secrets.sh", c.secrets).exits(0)
 	for _, dir := range dirs {
 		_, objects := render(t, dir)
@@ -273,6 +274,14 @@ func TestTheKubernetesFleetRunsItsBatchJobs(t *testing.T) {
 	testkit.Equal(t, "the second night", c.batch("nightly", "nightly-2", 0), map[string]string{"/": "done same", "/news": "done changed"})
 	edition.Store(-1)
 	testkit.Equal(t, "a Job that fails", c.batch("crawl", "uid-2", 1), map[string]string{"/": "error"})
+
+	// The monitoring port is closed to a job, though the job may visit private addresses.
+	for _, files := range c.configMaps {
+		if _, ok := files["job.json"]; ok {
+			files["job.json"] = fmt.Sprintf(`{"url":"http://%s/varz"}`, c.natsAt("8222"))
+		}
+	}
+	testkit.Equal(t, "a Job for the monitoring port", c.batch("crawl", "uid-3", 1), map[string]string{"/varz": "blocked"})
 
 	// What KEDA's triggers name is what the servers report.
 	scalers, _ := render(t, "keda")

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"github.com/trawlfleet/trawl/internal/app"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -89,6 +91,43 @@ func TestAFleetKeepsJobsFromDoorsThatItsWorkersDoNotKnow(t *testing.T) {
 	testkit.Contains(t, c.call("browser_open", "url", secure.URL+"/v1/jobs"), "a job may not use")
 	testkit.Contains(t, c.refusal("browser_open", "url", "http://"+f.natsAt), "is Trawl's own NATS")
 	testkit.Contains(t, c.refusal("browser_open", "url", api+"/v1/jobs"), "is Trawl's own HTTP server")
+}
+
+func TestNATSMonitoringIsClosedToJobs(t *testing.T) {
+	t.Parallel()
+	host := testkit.OwnLoopback(t)
+	if host == "127.0.0.1" {
+		t.Skip("this system has only one loopback address, whose port 8222 may be another's")
+	}
+	nats := testkit.StartNATS(t, &server.Options{HTTPHost: host, HTTPPort: 8222})
+	monitor := "http://" + host + ":8222/varz"
+	awaitStatus(t, monitor, http.StatusOK)
+
+	// The server's clients know it as 127.0.0.1, and the fence covers this machine's other addresses too.
+	f := newMachine(t)
+	f.setenv("NATS_URL", nats.ClientURL())
+	f.setenv("REDIS_URL", testkit.StartRedis(t).URL)
+	f.setenv("TRAWL_ALLOW_PRIVATE", "127.0.0.0/8")
+	f.role("dispatcher")
+	f.role("mapper")
+	testkit.Contains(t, f.start("trawl", "scrape", monitor, "--json").exits(1).stdout.String(), `"private_address"`, "Trawl's own NATS monitoring")
+	testkit.Contains(t, f.mcp().refusal("browser_open", "url", monitor), "Trawl's own NATS monitoring")
+	f.start("trawl", "scrape", testkit.NewSiteAt(t, host, testkit.Pages{"/": "another port"}).URL).exits(0)
+}
+
+func TestTheServersThatSettingsNameAreClosedToJobs(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": "x"})
+	address := strings.TrimPrefix(site.URL, "http://")
+	f := newMachine(t)
+	for flag, refusal := range map[string]string{"--own-servers": "as TRAWL_OWN_SERVERS says", "--browser-cdp-url": "Trawl's own browser"} {
+		testkit.Contains(t, f.start("trawl", "scrape", site.URL, flag, address, "--json").exits(1).stdout.String(), `"private_address"`, refusal)
+	}
+	for _, entry := range []string{"nats", ":8222", "nats:0", "nats:70000", "http://nats:8222", "ann@nats:8222"} {
+		stderr := f.start("trawl", "scrape", site.URL, "--own-servers", address+","+entry).exits(2).stderr.String()
+		testkit.Contains(t, stderr, "TRAWL_OWN_SERVERS", "entry 2 is not a host and a port")
+	}
+	testkit.Equal(t, "connections", site.Connections(), 0)
 }
 
 func TestAJobUnderTheFloorIsRefusedAtEachDoor(t *testing.T) {

@@ -2,19 +2,30 @@ package app
 
 import (
 	"cmp"
+	"fmt"
 	"net"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/trawlfleet/trawl/pkg/guard"
 )
 
+// natsMonitorPort is where NATS serves its monitoring pages by convention, and in
+// the shipped configurations. A server does not tell its clients. An embedded one has none.
+const natsMonitorPort = 8222
+
 // doors lists the servers of Trawl's own whose addresses this process knows. The
 // HTTP servers of other processes are known by their answers; see [guard.Protect].
 func (n *node) doors() []guard.Door {
-	doors := natsDoors(n.natsURLs, false)
+	doors := slices.Clone(n.configuredDoors)
 	if q := n.queue.Load(); q != nil {
-		doors = append(doors, natsDoors(q.Servers(), n.embedded)...)
+		servers := natsDoors(q.Servers(), n.embedded)
+		doors = append(doors, servers...)
+		if !n.embedded {
+			doors = append(doors, monitorDoors(servers)...)
+		}
 	}
 	if n.redis != nil {
 		host, port, _ := net.SplitHostPort(n.redis.Options().Addr)
@@ -28,8 +39,45 @@ func (n *node) doors() []guard.Door {
 	return doors
 }
 
-// natsURLs returns the servers of NATS_URL, and that of a `trawl serve` on the same data directory.
-func natsURLs(s *Settings) []string { return append(strings.Split(s.NATSURL, ","), ServingAt(s)) }
+// configuredDoors returns the servers that the settings name, and the NATS of a `trawl serve` on the same data directory.
+func configuredDoors(s *Settings) ([]guard.Door, error) {
+	servers := natsDoors(strings.Split(s.NATSURL, ","), false)
+	doors := slices.Concat(servers, monitorDoors(servers), natsDoors([]string{ServingAt(s)}, false))
+
+	if browser, ok := parseServer(s.BrowserCDPURL, "http"); ok && browser.Port() != "" {
+		port, _ := strconv.Atoi(browser.Port())
+		doors = append(doors, guard.Door{Name: "browser", Host: browser.Hostname(), Port: port})
+	}
+	for i, address := range s.OwnServers {
+		door, ok := parseOwnServer(address)
+		if !ok {
+			return nil, badSetting("TRAWL_OWN_SERVERS", fmt.Errorf("entry %d is not a host and a port; write it like nats-peers:8222", i+1))
+		}
+		doors = append(doors, door)
+	}
+	return doors, nil
+}
+
+func parseOwnServer(address string) (_ guard.Door, ok bool) {
+	address = strings.TrimSpace(address)
+	u, err := url.Parse("//" + address)
+	if err != nil || u.Host != address || u.Hostname() == "" {
+		return guard.Door{}, false
+	}
+	port, err := strconv.ParseUint(u.Port(), 10, 16)
+	if err != nil || port == 0 {
+		return guard.Door{}, false
+	}
+	return guard.Door{Name: "server, as TRAWL_OWN_SERVERS says", Host: u.Hostname(), Port: int(port)}, true
+}
+
+// monitorDoors returns the monitoring port of each NATS server.
+func monitorDoors(servers []guard.Door) (doors []guard.Door) {
+	for _, server := range servers {
+		doors = append(doors, guard.Door{Name: "NATS monitoring", Host: server.Host, Port: natsMonitorPort})
+	}
+	return doors
+}
 
 func natsDoors(urls []string, bound bool) (doors []guard.Door) {
 	for _, raw := range urls {

@@ -117,6 +117,7 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	})
 	add(GroupWorker|GroupLogin, func(f *pflag.FlagSet) {
 		f.StringSliceVar(&s.AllowPrivate, "allow-private", nil, "CIDRs or hosts that are exempt from the ban on private addresses")
+		f.StringSliceVar(&s.OwnServers, "own-servers", nil, "more host:port pairs that no job may reach, whatever --allow-private says")
 		f.StringVar(&s.Proxies, "proxies", "", "proxy URLs, separated by commas, over which domains are spread")
 	})
 	add(GroupGrace, func(f *pflag.FlagSet) {

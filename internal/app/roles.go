@@ -125,8 +125,8 @@ type node struct {
 	census    dispatcher.Census
 	queue     atomic.Pointer[queue.Queue] // nil until the roles run
 
-	natsURLs  []string
-	listening atomic.Pointer[net.TCPAddr] // nil without an HTTP server
+	configuredDoors []guard.Door
+	listening       atomic.Pointer[net.TCPAddr] // nil without an HTTP server
 }
 
 // newNode checks the settings by building on them. It contacts nobody.
@@ -146,7 +146,9 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 	}
 	gate.Secrets = n.secrets
 
-	n.natsURLs = natsURLs(s)
+	if n.configuredDoors, err = configuredDoors(s); err != nil {
+		return nil, err
+	}
 	fence := guard.Config{AllowPrivate: s.AllowPrivate, Doors: n.doors, Lists: n.rules.Lists, OnRefusal: n.telemetry.Refused}
 	if person != nil {
 		fence.TypedHosts = person.TypedHosts

@@ -47,6 +47,7 @@ type Settings struct {
 	Slots        int
 	Grace        time.Duration
 	AllowPrivate []string
+	OwnServers   []string
 	Robots       string
 	Proxies      string
 	SecretsFile  string

@@ -28,7 +28,7 @@ A client's URL is a model's, so a local app is out of its reach without --allow-
 	groups := app.GroupNATS | app.GroupDataDir | app.GroupFleet | app.GroupProfiles | app.GroupLogin
 	return newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {
 		// The browser tools run here, wherever the jobs do.
-		if err := s.checkFleetFlags(cmd.Flags(), "allow-private", "proxies", "browser-bin", "browser-args", "browser-sandbox", "browser-cdp-url", "browser-headless"); err != nil {
+		if err := s.checkFleetFlags(cmd.Flags(), "allow-private", "own-servers", "proxies", "browser-bin", "browser-args", "browser-sandbox", "browser-cdp-url", "browser-headless"); err != nil {
 			return err
 		}
 		cfg := mcpserver.Config{Settings: &s.settings, Version: version(), Eval: *eval, TrustClient: *trust, Logger: s.log}
