@@ -43,6 +43,7 @@ x-worker-environment: &worker-environment
   <<: *role-environment
   REDIS_URL: redis://redis:6379
   TRAWL_ALLOW_PRIVATE:
+  TRAWL_OWN_SERVERS:
   TRAWL_ROBOTS:
   TRAWL_PROXIES:
   TRAWL_PROFILE_KEY:
@@ -121,8 +122,11 @@ services:
     <<: *worker
     build: {<<: *build, target: agent}
     command: [agent-worker]
+    # Docker's default profile, and the user namespaces that Chromium's sandbox needs.
+    security_opt: ["no-new-privileges:true", "seccomp=./k8s/seccomp/chromium.json"]
     environment:
       <<: *worker-environment
+      TRAWL_BROWSER_SANDBOX: ${TRAWL_BROWSER_SANDBOX:-preferred}
       TRAWL_SLOTS: ${AGENT_SLOTS:-4}
       TRAWL_MIN_APPROVE:
       LLM_API_KEY:

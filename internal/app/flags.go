@@ -117,6 +117,7 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	})
 	add(GroupWorker|GroupLogin, func(f *pflag.FlagSet) {
 		f.StringSliceVar(&s.AllowPrivate, "allow-private", nil, "CIDRs or hosts that are exempt from the ban on private addresses")
+		f.StringSliceVar(&s.OwnServers, "own-servers", nil, "more host:port pairs that no job may reach, whatever --allow-private says")
 		f.StringVar(&s.Proxies, "proxies", "", "proxy URLs, separated by commas, over which domains are spread")
 	})
 	add(GroupGrace, func(f *pflag.FlagSet) {
@@ -125,7 +126,8 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add(GroupAgentWorker, s.registerAgentWorker)
 	add(GroupAgentWorker|GroupLogin, func(f *pflag.FlagSet) {
 		f.StringVar(&s.BrowserBin, "browser-bin", "", "the browser's executable (default: Chrome, Chromium, Brave or Edge, as found)")
-		f.StringVar(&s.BrowserArgs, "browser-args", "", "more arguments for the browser, like '--lang=pt-BR --no-sandbox'")
+		f.StringVar(&s.BrowserArgs, "browser-args", "", "more arguments for the browser, like '--lang=pt-BR'")
+		f.StringVar(&s.BrowserSandbox, "browser-sandbox", "auto", "required, or preferred to go without the browser's sandbox where it cannot start; auto is preferred only for root")
 	})
 	add(0, func(f *pflag.FlagSet) {
 		f.TextVar(&s.LogLevel, "log-level", logLevel, "the least `level` to log: debug, info, warn or error")
