@@ -126,8 +126,8 @@ type node struct {
 	census    dispatcher.Census
 	queue     atomic.Pointer[store.Store] // nil until the roles run
 
-	natsURLs  []string
-	listening atomic.Pointer[net.TCPAddr] // nil without an HTTP server
+	configuredDoors []guard.Door
+	listening       atomic.Pointer[net.TCPAddr] // nil without an HTTP server
 }
 
 // newNode checks the settings by building on them. It contacts nobody.
@@ -147,7 +147,9 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 	}
 	gate.Secrets = n.secrets
 
-	n.natsURLs = natsURLs(s)
+	if n.configuredDoors, err = configuredDoors(s); err != nil {
+		return nil, err
+	}
 	fence := guard.Config{AllowPrivate: s.AllowPrivate, Doors: n.doors, Lists: n.rules.Lists, OnRefusal: n.telemetry.Refused}
 	if person != nil {
 		fence.TypedHosts = person.TypedHosts
@@ -179,12 +181,24 @@ func newNode(s *Settings, service string, person *Person, log *slog.Logger) (_ *
 	return n, nil
 }
 
+// browserConfig returns how any browser is started, whether for a worker, for `trawl browser` or for a login.
+func browserConfig(s *Settings, log *slog.Logger) browserfleet.Config {
+	return browserfleet.Config{
+		Bin:     s.BrowserBin,
+		CDPURL:  s.BrowserCDPURL,
+		Visible: !s.BrowserHeadless,
+		Args:    splitArgs(s.BrowserArgs),
+		Sandbox: browserfleet.SandboxPolicy(s.BrowserSandbox),
+		Logger:  log,
+	}
+}
+
 func newBrowsers(s *Settings, log *slog.Logger) *browserfleet.Pool {
-	return browserfleet.NewPool(browserfleet.Config{
-		Bin: s.BrowserBin, CDPURL: s.BrowserCDPURL, Visible: !s.BrowserHeadless, Args: splitArgs(s.BrowserArgs),
-		Size: cmp.Or(s.BrowserPoolSize, s.Slots, agentSlots), AcquireTimeout: s.BrowserAcquireTimeout,
-		MaxMemory: int64(s.BrowserMaxMemoryMB) << 20, Logger: log,
-	})
+	cfg := browserConfig(s, log)
+	cfg.Size = cmp.Or(s.BrowserPoolSize, s.Slots, agentSlots)
+	cfg.AcquireTimeout = s.BrowserAcquireTimeout
+	cfg.MaxMemory = int64(s.BrowserMaxMemoryMB) << 20
+	return browserfleet.NewPool(cfg)
 }
 
 // newModel completes cfg from the settings. It returns nil if they name no model.
