@@ -3,11 +3,11 @@ package trawl
 import (
 	"context"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 )
 
 // attend puts each of a job's questions to the program once, until the job ends.
-func (f *Fleet) attend(run *app.Run, attendant *app.Attendant) {
+func (f *Fleet) attend(run *client.Run, attendant *client.Attendant) {
 	answers := map[string]Answer{} // kept for a task that does not take its answer at once
 	attendant.Run(run.Running, run.Store, func(waiting context.Context, ask *Ask) bool {
 		answer, known := answers[ask.ID]
@@ -26,7 +26,7 @@ func (f *Fleet) attend(run *app.Run, attendant *app.Attendant) {
 	})
 }
 
-func (f *Fleet) consult(ctx context.Context, run *app.Run, ask Ask) Answer {
+func (f *Fleet) consult(ctx context.Context, run *client.Run, ask Ask) Answer {
 	ask.Screenshot, _ = run.Files.Picture(ctx, ask.ScreenshotObject) // the question stands without it
 	answer := f.ask(ctx, new(ask))
 	if answer.ID = ask.ID; ask.Check(&answer) != nil {

@@ -9,7 +9,9 @@ import (
 	"iter"
 	"os"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -18,7 +20,7 @@ const eventBacklog = 1024
 
 // A Run is a job that a fleet has accepted. It must be closed.
 type Run struct {
-	run    *app.Run
+	run    *client.Run
 	events chan Event
 }
 
@@ -30,11 +32,11 @@ type Run struct {
 // An embedded fleet refuses an ID whose Run is still open.
 // Inputs that have a Path are read from there.
 func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
-	launch, err := app.NewLaunch(&job, app.Person{CanBeAsked: f.ask != nil}, os.Open)
+	launch, err := client.NewLaunch(&job, roles.Person{CanBeAsked: f.ask != nil}, os.Open)
 	if err != nil {
 		return nil, err
 	}
-	r, attendant := &Run{events: make(chan Event, eventBacklog)}, app.NewAttendant(job.ID)
+	r, attendant := &Run{events: make(chan Event, eventBacklog)}, client.NewAttendant(job.ID)
 	r.run, err = f.launcher.Start(ctx, launch, func(e Event) {
 		select {
 		case r.events <- e:
@@ -45,7 +47,7 @@ func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
 		}
 	})
 	switch {
-	case errors.As(err, new(app.SettingsError)) || errors.As(err, new(*fs.PathError)): // the data directory, say
+	case errors.As(err, new(config.Error)) || errors.As(err, new(*fs.PathError)): // the data directory, say
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 	case errors.Is(err, streams.ErrNotPermitted):
 		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)

@@ -15,7 +15,8 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -43,7 +44,7 @@ var (
 	// ErrUnreachable means that the fleet at NATSURL does not answer, or does not let this program in.
 	ErrUnreachable = errors.New("the fleet cannot be reached")
 	// ErrClosed means that a [Run] or its [Fleet] has been closed.
-	ErrClosed = app.ErrClosed
+	ErrClosed = client.ErrClosed
 )
 
 // Config describes a fleet. A setting that it leaves out is taken from the
@@ -73,7 +74,7 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-func (c *Config) settings() (*app.Settings, error) {
+func (c *Config) settings() (*config.Settings, error) {
 	given := map[string]string{}
 	maps.Copy(given, c.Settings)
 	for name, value := range map[string]string{"NATS_URL": c.NATSURL, "TRAWL_DATA_DIR": c.DataDir, "TRAWL_ALLOW_PRIVATE": strings.Join(c.AllowPrivate, ",")} {
@@ -82,14 +83,14 @@ func (c *Config) settings() (*app.Settings, error) {
 		}
 	}
 	if given["NATS_URL"] != "" {
-		return app.FromVariables(app.GroupNATS, given)
+		return config.FromVariables(config.GroupNATS, given)
 	}
-	return app.FromVariables(app.GroupDataDir|app.GroupFleet, given)
+	return config.FromVariables(config.GroupDataDir|config.GroupFleet, given)
 }
 
 // A Fleet runs jobs. It is safe for use by several goroutines.
 type Fleet struct {
-	launcher *app.Launcher
+	launcher *client.Launcher
 	ask      func(context.Context, *Ask) Answer
 	log      *slog.Logger
 }
@@ -101,8 +102,8 @@ func Open(ctx context.Context, cfg Config) (*Fleet, error) {
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 	}
 	f := &Fleet{ask: cfg.Ask, log: cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))}
-	switch f.launcher, err = app.NewLauncher(ctx, settings, f.log); {
-	case errors.As(err, new(app.SettingsError)):
+	switch f.launcher, err = client.NewLauncher(ctx, settings, f.log); {
+	case errors.As(err, new(config.Error)):
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)

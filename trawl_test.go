@@ -13,7 +13,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/trawlfleet/trawl"
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/embedded"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -216,7 +217,7 @@ func TestAQuestionThatNoLongerWaitsIsTakenFromTheProgram(t *testing.T) {
 	first := testkit.Receive(t, "the first question", asked)
 
 	log, _ := testkit.Logger(t)
-	inbox := testkit.Must(app.OpenRun(t.Context(), &app.Settings{DataDir: dir}, run.ID(), log))
+	inbox := testkit.Must(embedded.NewRuns(&config.Settings{DataDir: dir}, log).Open(t.Context(), run.ID()))
 	defer inbox.Close()
 	testkit.Check(t, inbox.Asks.Answer(t.Context(), testkit.Must(inbox.Asks.List(t.Context(), run.ID()))[0], trawl.Answer{Text: "from the inbox"}))
 	testkit.Receive(t, "the question's context to end", first.Done())

@@ -14,7 +14,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/embedded"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -24,10 +25,10 @@ import (
 func TestServeKeepsJobsFromItsOwnDoors(t *testing.T) {
 	t.Parallel()
 	f := newMachine(t)
-	settings := &app.Settings{DataDir: t.TempDir()}
+	settings := &config.Settings{DataDir: t.TempDir()}
 	f.setenv("TRAWL_DATA_DIR", settings.DataDir)
 	a := newAPI(t, f.serve())
-	natsAt := strings.TrimPrefix(app.ServingAt(settings), "nats://")
+	natsAt := strings.TrimPrefix(embedded.ServingAt(settings), "nats://")
 	site := testkit.NewSite(t, testkit.Pages{"/": "x", "/away": "-> " + a.url + "/v1/asks"})
 	for i, target := range []string{a.url + "/v1/jobs", strings.Replace(a.url, "127.0.0.1", "localhost", 1), site.URL + "/away", "http://" + natsAt} {
 		id := fmt.Sprint("j", i)

@@ -16,7 +16,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/frontend/apischema"
 	"github.com/trawlfleet/trawl/internal/frontend/cli"
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -137,8 +137,8 @@ func TestTheManualHasTheSettingsAndTheirDefaults(t *testing.T) {
 	t.Parallel()
 	// A program with every group of settings shows which variables are read, by reading them.
 	var read []string
-	settings, flags := &app.Settings{}, pflag.NewFlagSet("", pflag.ContinueOnError)
-	settings.Register(flags, ^app.Group(0), slog.LevelInfo)
+	settings, flags := &config.Settings{}, pflag.NewFlagSet("", pflag.ContinueOnError)
+	settings.Register(flags, ^config.Group(0), slog.LevelInfo)
 	testkit.Check(t, settings.Load(flags, func(name string) string {
 		read = append(read, name)
 		return ""

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -21,17 +20,6 @@ func (j *Jobs) Cancel(ctx context.Context, job string) error {
 	ctx, cancel := streams.FailWhenFull(ctx)
 	defer cancel()
 	return j.Halt(ctx, job, tasks.Errorf(tasks.CodeCanceled, "the job was canceled"))
-}
-
-// CancelTimeout is how long a caller who is leaving waits for Stop.
-const CancelTimeout = 10 * time.Second
-
-// Stop cancels a job, and returns its summary once it has ended.
-func (j *Jobs) Stop(ctx context.Context, job string) (*tasks.Summary, error) {
-	if err := j.Cancel(ctx, job); err != nil {
-		return nil, err
-	}
-	return j.Await(ctx, job)
 }
 
 // Halt stores an order to stop a job.

@@ -1,40 +1,32 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// Import copies from another store what it takes to compare a job with the
-// finished job id. It can be repeated.
-func (s *Store) Import(ctx context.Context, from *Store, id string) error {
-	if record, err := s.Jobs.Record(ctx, id); record != nil || err != nil {
-		return err
-	}
+// An embedded run has a store of its own. A job that builds on one gets a copy of
+// what it needs, so the run can expire. Such a copy is not listed, and cannot be read as a job.
+
+// ImportBaseline copies from another store what it takes to compare a job with
+// the finished job id. It can be repeated.
+func (s *Store) ImportBaseline(ctx context.Context, from *Store, id string) error {
 	record, err := from.Jobs.Record(ctx, id)
 	if record == nil {
-		return err
+		return cmp.Or(err, ErrNoJob)
 	}
 	jobs := record.AsBaseline()
-	if err := from.Results.EachPrevious(ctx, jobs, func(p *PreviousResult) error { return s.importPrevious(ctx, p) }); err != nil {
-		return fmt.Errorf("copy the results of %s: %w", id, err)
-	}
-	// The record of id comes last, and marks the end.
-	for _, job := range slices.Backward(jobs) {
-		if record, err = from.Jobs.Record(ctx, job); record != nil {
-			err = s.importEnded(ctx, from, record)
-		}
-		if err != nil {
+	for _, job := range jobs {
+		if err := s.importRecord(ctx, from, job); err != nil {
 			return err
 		}
 	}
-	return nil
+	return from.Results.EachPrevious(ctx, jobs, func(p *PreviousResult) error { return s.importResult(ctx, p) })
 }
 
 // ImportForRetry copies from another store what it takes to retry the finished
@@ -42,6 +34,9 @@ func (s *Store) Import(ctx context.Context, from *Store, id string) error {
 func (s *Store) ImportForRetry(ctx context.Context, from *Store, id string) error {
 	record, err := from.Jobs.Record(ctx, id)
 	if record == nil {
+		return cmp.Or(err, ErrNoJob)
+	}
+	if err := s.importRecord(ctx, from, id); err != nil {
 		return err
 	}
 	for _, f := range record.Spec.Inputs {
@@ -53,32 +48,63 @@ func (s *Store) ImportForRetry(ctx context.Context, from *Store, id string) erro
 			return err
 		}
 	}
-	err = s.Conn.Do(ctx, func() error {
-		return s.Conn.Log.Purge(ctx, jetstream.WithPurgeSubject(streams.TopicJournal.Subject(id)))
-	})
-	if err != nil {
+	journal := &Journal{store: s, subject: streams.TopicJournal.Subject(id)}
+	if err := s.Conn.Purge(ctx, journal.subject); err != nil {
 		return err
 	}
-	journal := &Journal{store: s, subject: streams.TopicJournal.Subject(id)}
-	if _, err := from.Dispatch.OpenJournal(ctx, id, func(entry []byte) error { return journal.Append(ctx, entry) }); err != nil {
-		return fmt.Errorf("copy the journal of %s: %w", id, err)
-	}
-	return s.importEnded(ctx, from, record)
+	_, err = from.Dispatch.OpenJournal(ctx, id, func(entry []byte) error { return journal.Append(ctx, entry) })
+	return err
 }
 
-// importEnded copies a job's summary, and then its record, which alone would be taken up as work.
-func (s *Store) importEnded(ctx context.Context, from *Store, record *message.JobRecord) error {
-	summary, err := from.Jobs.Status(ctx, record.Spec.ID)
-	if err == nil {
-		_, err = s.Jobs.PutSummary(ctx, summary)
+// importRecord copies an ended job's summary and record, if the other store has them.
+// It gives the copy a receipt and a verdict, by which retention finds it.
+func (s *Store) importRecord(ctx context.Context, from *Store, id string) error {
+	record, err := from.Jobs.Record(ctx, id)
+	if record == nil {
+		return err
 	}
+	existing, err := s.Jobs.Record(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case existing != nil && existing.Submitted.Equal(record.Submitted):
+		record = existing
+	case existing != nil && !existing.Copied:
+		return fmt.Errorf("another job here has the id %s", id)
+	default:
+		if err := s.putCopy(ctx, from, record); err != nil {
+			return err
+		}
+	}
+	_, err = s.Jobs.PutVerdict(ctx, record.Receipt, message.Verdict{Job: id})
+	return err
+}
+
+// putCopy replaces whatever is left under a job's id. The summary goes first, since a record alone would be taken up as work.
+func (s *Store) putCopy(ctx context.Context, from *Store, record *message.JobRecord) error {
+	id := record.Spec.ID
+	summary, err := from.Jobs.wholeSummary(ctx, id)
+	if summary == nil {
+		return cmp.Or(err, ErrNoJob)
+	}
+	if err := s.Conn.Purge(ctx, streams.TopicJob.Subject(id)); err != nil {
+		return err
+	}
+	if err := s.Expiry.FreeID(ctx, id); err != nil {
+		return err
+	}
+	if _, err := s.Conn.WriteOnce(ctx, streams.TopicOut.Subject(id, tasks.SummaryToken), summary); err != nil {
+		return err
+	}
+	record.Copied = true
+	record.Receipt, err = s.Conn.Write(ctx, streams.TopicPage.Subject(id, "receipt"), struct{}{})
 	if err != nil {
 		return err
 	}
 	return s.Jobs.Put(ctx, record)
 }
 
-func (s *Store) importPrevious(ctx context.Context, p *PreviousResult) error {
+func (s *Store) importResult(ctx context.Context, p *PreviousResult) error {
 	found, err := p.Found(ctx)
 	if err == nil && !found.IsEmpty() {
 		_, err = s.Conn.WriteOnce(ctx, streams.TopicStep.Subject(p.Job, p.Task, "0"), found)
@@ -87,7 +113,7 @@ func (s *Store) importPrevious(ctx context.Context, p *PreviousResult) error {
 		err = p.Fetch(ctx)
 	}
 	if err == nil {
-		_, err = s.Results.Put(ctx, p.Result)
+		_, err = s.Conn.WriteOnce(ctx, streams.TopicOut.Subject(p.Job, p.Task), p.Result)
 	}
 	return err
 }

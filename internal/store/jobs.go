@@ -44,19 +44,6 @@ func (j *Jobs) Verdict(ctx context.Context, receipt uint64) (*message.Verdict, e
 	}
 }
 
-// Accepted is Verdict for a caller who needs only the job's id. A refusal is a [*tasks.Error].
-func (j *Jobs) Accepted(ctx context.Context, receipt uint64) (id string, err error) {
-	verdict, err := j.Verdict(ctx, receipt)
-	if err != nil {
-		return "", err
-	}
-	summary, err := j.Summary(ctx, verdict.Job)
-	if summary != nil && summary.Kind == "" { // it never had a record
-		return "", summary.Error
-	}
-	return verdict.Job, err
-}
-
 // PutVerdict records the verdict on a submission, and reports whether it is news.
 func (j *Jobs) PutVerdict(ctx context.Context, receipt uint64, v message.Verdict) (first bool, err error) {
 	return j.conn.WriteOnce(ctx, streams.TopicVerdict.Subject(streams.Itoa(receipt)), v)

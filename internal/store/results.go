@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
@@ -95,7 +94,5 @@ func (rs *Results) latest(ctx context.Context, job, task string, corrections int
 
 // Remove takes a result that has been corrected out of its job's record.
 func (rs *Results) Remove(ctx context.Context, job, task string) error {
-	return rs.conn.Do(ctx, func() error {
-		return rs.conn.Log.Purge(ctx, jetstream.WithPurgeSubject(streams.TopicOut.Subject(job, task)))
-	})
+	return rs.conn.Purge(ctx, streams.TopicOut.Subject(job, task))
 }

@@ -16,33 +16,44 @@ func (j *Jobs) Status(ctx context.Context, job string) (*tasks.Summary, error) {
 	if !tasks.ValidID(job) {
 		return nil, ErrNoJob
 	}
-	summary, err := j.Summary(ctx, job)
+	record, err := j.Record(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	if summary != nil && summary.Kind != "" { // a refusal never had a record
+	if record != nil && record.Copied {
+		return nil, ErrNoJob
+	}
+	summary, err := j.wholeSummary(ctx, job)
+	switch {
+	case err != nil:
+		return nil, err
+	case summary != nil && summary.Kind == "": // a refusal, which never had a record
+		return summary, nil
+	case summary != nil:
 		if err := j.checkListed(ctx, job); err != nil {
 			return nil, err
 		}
-	}
-	if summary != nil {
-		if err := j.fillCompleteness(ctx, summary); err != nil {
-			return nil, err
-		}
-		return summary, j.conn.RestoreFields(ctx, &summary.Blobs, summary)
+		return summary, nil
+	case record == nil:
+		return nil, ErrNoJob
 	}
 	progress, revision, err := streams.Load[tasks.Summary](ctx, j.conn, keyProgress+job)
 	if err != nil || revision != 0 {
 		return &progress, err
 	}
-	record, err := j.Record(ctx, job)
-	if err != nil {
+	return new(record.Summary()), nil
+}
+
+// wholeSummary is Summary with all of its fields, which may be stored elsewhere or have to be worked out.
+func (j *Jobs) wholeSummary(ctx context.Context, job string) (*tasks.Summary, error) {
+	summary, err := j.Summary(ctx, job)
+	if summary == nil {
 		return nil, err
 	}
-	if record == nil {
-		return nil, ErrNoJob
+	if err := j.fillCompleteness(ctx, summary); err != nil {
+		return nil, err
 	}
-	return new(record.Summary()), nil
+	return summary, j.conn.RestoreFields(ctx, &summary.Blobs, summary)
 }
 
 // Await waits for a job to end, and returns its summary.

@@ -56,7 +56,7 @@ func (t *term) admit(ctx context.Context, in store.Input, submission *store.Subm
 			return t.refuse(ctx, in, requestedID, refusal)
 		}
 	case record.Receipt == in.Seq:
-	case record.Digest == digest:
+	case record.Digest == digest && !record.Copied:
 		return t.repeat(ctx, in, spec.ID)
 	default:
 		used := tasks.Errorf(tasks.CodeIDUsed, "id: %q belongs to a different job; choose another id, or leave it out", spec.ID)

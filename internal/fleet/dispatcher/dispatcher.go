@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/fleet/embedded"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/domainrules"
@@ -47,6 +48,9 @@ type Config struct {
 
 	// Census is kept up to date for whoever watches. Default: nobody does.
 	Census *Census
+
+	// Runs are the embedded runs that a job may build on. It is nil in a fleet, which has no data directory.
+	Runs *embedded.Runs
 
 	// Retention is how long a job is kept after it has ended; 0 is for ever.
 	Retention time.Duration

@@ -8,6 +8,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // checkRetry returns why a job cannot be a retry of the job that it names, if it
@@ -17,16 +18,12 @@ func (t *term) checkRetry(ctx context.Context, retry *message.JobRecord) (refusa
 	if spec.RetryOf == "" {
 		return nil, nil
 	}
-	record, err := t.Queue.Jobs.Record(ctx, spec.RetryOf)
-	if record == nil {
-		return lineage.CheckRetry(spec, nil), err
+	check := func(earlier *tasks.Summary) error { return lineage.CheckRetry(spec, earlier) }
+	record, refusal, err := t.resolve(ctx, dependency{field: "retry_of", id: spec.RetryOf, check: check, copy: t.Queue.ImportForRetry})
+	if record != nil {
+		retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
 	}
-	retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
-	summary, err := t.Queue.Jobs.Summary(ctx, spec.RetryOf)
-	if summary == nil {
-		summary = new(record.Summary())
-	}
-	return lineage.CheckRetry(spec, summary), err
+	return refusal, err
 }
 
 // inherit gives a retry the earlier job's journal, less the ends of the tasks

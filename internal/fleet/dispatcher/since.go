@@ -15,21 +15,19 @@ func (t *term) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, re
 	if spec.Since == "" {
 		return nil, nil, nil
 	}
-	var earlier *tasks.Summary
-	if spec.Since == tasks.SinceLast {
-		var all []*tasks.Summary
-		all, err = t.Queue.Jobs.List(ctx)
-		earlier = lineage.LastRun(all, spec.Name)
-	} else {
-		earlier, err = t.Queue.Jobs.Summary(ctx, spec.Since)
-		refusal = lineage.CheckBaseline(spec.Since, earlier)
+	id := spec.Since
+	if id == tasks.SinceLast {
+		all, refusal, err := t.earlierJobs(ctx)
+		last := lineage.LastRun(all, spec.Name)
+		if last == nil {
+			return nil, refusal, err
+		}
+		id = last.Job
 	}
-	if earlier == nil || refusal != nil || err != nil {
-		return nil, refusal, err
-	}
-	record, err := t.Queue.Jobs.Record(ctx, earlier.Job)
+	check := func(earlier *tasks.Summary) error { return lineage.CheckBaseline(id, earlier) }
+	record, refusal, err := t.resolve(ctx, dependency{field: "since", id: id, check: check, copy: t.Queue.ImportBaseline})
 	if record == nil {
-		return nil, lineage.CheckBaseline(earlier.Job, nil), err
+		return nil, refusal, err
 	}
 	return record.AsBaseline(), nil, nil
 }

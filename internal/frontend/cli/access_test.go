@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nkeys"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/doctor"
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
 
@@ -148,7 +148,7 @@ func TestRedisWithAPasswordAndTLS(t *testing.T) {
 
 	site := testkit.NewSite(t, testkit.Pages{"/": "page"})
 	testkit.Equal(t, "a page that needs a turn", u.serve("--rate", "1").job(0, "scrape", site.URL).Summary.Tasks, 1)
-	testkit.Equal(t, "doctor", u.diagnose("redis").Health, app.HealthOK)
+	testkit.Equal(t, "doctor", u.diagnose("redis").Health, doctor.HealthOK)
 	testkit.Contains(t, u.with("REDIS_PASSWORD", wrongSecret).diagnose("redis").Fix, "REDIS_PASSWORD")
 	testkit.Contains(t, u.with("REDIS_CA", otherCert).diagnose("redis").Fix, "REDIS_CA")
 }

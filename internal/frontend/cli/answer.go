@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -73,7 +73,7 @@ func newAnswer(p Process) *cobra.Command {
 func (s *session) answer(ctx context.Context, id string, answer tasks.Answer, done string) error {
 	var answered *tasks.Ask
 	hint := "`trawl inbox` lists those that do"
-	err := s.eachAsk(ctx, func(fleet *app.Fleet, ask *tasks.Ask) error {
+	err := s.eachAsk(ctx, func(fleet *client.Fleet, ask *tasks.Ask) error {
 		if ask.Job == id || ask.Task == id {
 			hint = fmt.Sprintf("that is not a question's id, as %s is; see it with `trawl inbox`", ask.ID)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 )
 
 type approvalsCommand struct {
@@ -18,7 +18,9 @@ type approvalsCommand struct {
 }
 
 func newApprovals(p Process) *cobra.Command {
-	sub := verbsOf(p, func(s *session, home app.Home) *approvalsCommand { return &approvalsCommand{s, app.Allowances(home)} })
+	sub := verbsOf(p, func(s *session, home roles.Home) *approvalsCommand {
+		return &approvalsCommand{s, roles.Allowances(home)}
+	})
 	cmd := sub("approvals", "Review and share the kinds of request that are allowed for good", cobra.NoArgs, (*approvalsCommand).list)
 	cmd.Long = cmd.Short + ".\n\n`trawl approve ID --always` adds one. A NAME is an approval's id, or a site."
 	cmd.Example = `  trawl approvals list

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -16,14 +16,14 @@ import (
 // A prompter puts an agent's questions to the person at the terminal.
 type prompter struct {
 	*session
-	fleet *app.Fleet
+	fleet *client.Fleet
 	lines chan string // nil until a question needs one; closed at the end of the input
 }
 
 // attend follows an agent's job for a person, until stop is called: it shows the
 // steps at a terminal, and puts the questions there, or says how to answer them.
-func (s *session) attend(ctx context.Context, fleet *app.Fleet, job string) (stop func()) {
-	attendant, showsSteps := app.NewAttendant(job), isTerminal(s.Stderr)
+func (s *session) attend(ctx context.Context, fleet *client.Fleet, job string) (stop func()) {
+	attendant, showsSteps := client.NewAttendant(job), isTerminal(s.Stderr)
 	unsubscribe, _ := fleet.Events.Listen(job, func(e tasks.Event) { // without events, polling finds the questions
 		if showsSteps && e.Step > 0 && e.Action != "" {
 			say(s.Stderr, "step %d: %s", e.Step, oneLine(e.Message))

@@ -15,14 +15,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/frontend/browsercmd"
 )
 
 const (
-	sessionGroups = app.GroupDataDir | app.GroupSession
+	sessionGroups = config.GroupDataDir | config.GroupSession
 	// startGroups are the settings that a session keeps from the command that starts it.
-	startGroups = sessionGroups | app.GroupNATS | app.GroupProfiles | app.GroupLogin | app.GroupPilot
+	startGroups = sessionGroups | config.GroupNATS | config.GroupProfiles | config.GroupLogin | config.GroupPilot
 )
 
 func newBrowser(p Process) *cobra.Command {
@@ -47,11 +47,11 @@ from a snapshot, like e12, or a CSS selector. Dialogs are accepted, and logged.`
 	}
 	hold := &cobra.Command{Use: "hold", Short: "Hold a session for the other commands", Hidden: true, Args: cobra.NoArgs}
 	cmd.AddCommand(newCommand(p, hold, startGroups, slog.LevelWarn, func(ctx context.Context, s *session, _ []string) error {
-		berth, err := app.FindBerth(&s.settings)
+		berth, err := browsercmd.FindBerth(&s.settings)
 		if err != nil {
 			return err
 		}
-		return berth.Serve(ctx, &s.settings, app.Given(hold.Flags()), s.log)
+		return berth.Serve(ctx, &s.settings, config.Given(hold.Flags()), s.log)
 	}))
 	return cmd
 }
@@ -94,7 +94,7 @@ func newBrowserCommand(p Process, command browsercmd.Command) *cobra.Command {
 }
 
 func (s *session) callSession(ctx context.Context, flags *pflag.FlagSet, command browsercmd.Command, action browsercmd.Action) (*browsercmd.Reply, error) {
-	berth, err := app.FindBerth(&s.settings)
+	berth, err := browsercmd.FindBerth(&s.settings)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (s *session) callSession(ctx context.Context, flags *pflag.FlagSet, command
 	if err != nil {
 		return nil, err
 	}
-	given := app.Given(flags)
+	given := config.Given(flags)
 	args := []string{"browser", "hold", "--session=" + berth.Name, "--data-dir=" + s.settings.DataDir, "--env-file=" + flags.Lookup("env-file").Value.String()}
 	env := os.Environ()
 	for name, value := range given { // not as arguments, since a proxy's URL may hold a password

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
 )
 
 // An exitStatus ends the program with that status. As an error it says
@@ -109,7 +109,7 @@ func execute(ctx context.Context, p Process, root *cobra.Command) int {
 	if !parsed {
 		say(p.Stderr, "See `%s --help`.", cmd.CommandPath())
 	}
-	if !parsed || errors.As(err, new(usageError)) || errors.As(err, new(app.SettingsError)) {
+	if !parsed || errors.As(err, new(usageError)) || errors.As(err, new(config.Error)) {
 		return int(exitUsage)
 	}
 	return int(exitFailed)

@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/frontend/apischema"
 )
 
@@ -50,13 +51,13 @@ func flagChoices() map[string][]string {
 
 // jobIDs returns none if they cannot be had, since a shell has nowhere to say why.
 func jobIDs(ctx context.Context, p Process) []string {
-	var settings app.Settings
+	var settings config.Settings
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	if settings.Register(flags, app.GroupNATS|app.GroupDataDir, slog.LevelError); settings.Load(flags, p.Getenv) != nil {
+	if settings.Register(flags, config.GroupNATS|config.GroupDataDir, slog.LevelError); settings.Load(flags, p.Getenv) != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	ids, _ := app.JobIDs(ctx, &settings, slog.New(slog.DiscardHandler))
+	ids, _ := client.JobIDs(ctx, &settings, slog.New(slog.DiscardHandler))
 	return ids
 }

@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/doctor"
 )
 
 func newDoctor(p Process) *cobra.Command {
@@ -21,9 +22,9 @@ check has failed.`,
 		Example: "  trawl doctor\n  trawl doctor --env-file .env --json",
 		Args:    cobra.NoArgs,
 	}
-	groups := app.GroupNATS | app.GroupDataDir | app.GroupRedis | app.GroupAgentWorker
+	groups := config.GroupNATS | config.GroupDataDir | config.GroupRedis | config.GroupAgentWorker
 	return newCommand(p, cmd, groups, slog.LevelWarn, func(ctx context.Context, s *session, _ []string) error {
-		findings := app.Diagnose(ctx, &s.settings, s.log)
+		findings := doctor.Diagnose(ctx, &s.settings, s.log)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -32,14 +33,14 @@ check has failed.`,
 				return err
 			}
 		}
-		if slices.ContainsFunc(findings, func(f app.Finding) bool { return f.Health == app.HealthFailed }) {
+		if slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Health == doctor.HealthFailed }) {
 			return exitFailed
 		}
 		return nil
 	})
 }
 
-func (s *session) printFinding(f app.Finding) error {
+func (s *session) printFinding(f doctor.Finding) error {
 	if s.json {
 		return writeJSON(s.Stdout, f)
 	}

@@ -8,23 +8,23 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/doctor"
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
 
 // diagnose runs the doctor, and returns its finding on one check.
-func (u *user) diagnose(check string) (found app.Finding) {
+func (u *user) diagnose(check string) (found doctor.Finding) {
 	u.t.Helper()
 	c := u.start("doctor", "--json")
 	testkit.Receive(u.t, "the doctor to end", c.ended)
 	testkit.Lacks(u.t, c.output(), "ecret")
 	status := 0
 	for line := range strings.Lines(c.stdout.String()) {
-		var f app.Finding
+		var f doctor.Finding
 		if testkit.Check(u.t, json.Unmarshal([]byte(line), &f)); f.Check == check {
 			found = f
 		}
-		if f.Health == app.HealthFailed {
+		if f.Health == doctor.HealthFailed {
 			status = 1
 		}
 	}
@@ -53,21 +53,21 @@ func TestDoctorSaysHowToMendEach(t *testing.T) {
 	closed := testkit.FreeAddress(t)
 	for _, c := range []struct {
 		check, name, value string
-		health             app.Health
+		health             doctor.Health
 		fix                string
 	}{
-		{"browser", "", "", app.HealthFailed, "TRAWL_BROWSER_BIN"},
-		{"browser", "TRAWL_BROWSER_BIN", "../../../pkg/browserfleet/testdata/unsandboxed-browser", app.HealthFailed, "chromium-sandbox"},
-		{"browser", "TRAWL_BROWSER_CDP_URL", closed, app.HealthFailed, "TRAWL_BROWSER_CDP_URL"},
-		{"nats", "NATS_URL", closed, app.HealthFailed, "check NATS_URL"},
-		{"nats", "NATS_URL", testkit.NATS(t), app.HealthWarning, "start dispatcher and mapper and agent-worker"},
-		{"nats", "TRAWL_DATA_DIR", u.file("file", ""), app.HealthFailed, "TRAWL_DATA_DIR"},
-		{"redis", "REDIS_URL", closed, app.HealthFailed, "start Redis"},
-		{"redis", "REDIS_URL", "http://" + closed, app.HealthFailed, "correct that setting"},
-		{"model", "LLM_API_KEY", "", app.HealthWarning, "set LLM_API_KEY"},
-		{"model", "LLM_BASE_URL", "http://" + closed, app.HealthFailed, "start the model's server"},
-		{"model", "LLM_BASE_URL", model(http.StatusUnauthorized), app.HealthFailed, "check LLM_API_KEY"},
-		{"model", "LLM_BASE_URL", model(http.StatusNotFound), app.HealthFailed, "check LLM_MODEL"},
+		{"browser", "", "", doctor.HealthFailed, "TRAWL_BROWSER_BIN"},
+		{"browser", "TRAWL_BROWSER_BIN", "../../../pkg/browserfleet/testdata/unsandboxed-browser", doctor.HealthFailed, "chromium-sandbox"},
+		{"browser", "TRAWL_BROWSER_CDP_URL", closed, doctor.HealthFailed, "TRAWL_BROWSER_CDP_URL"},
+		{"nats", "NATS_URL", closed, doctor.HealthFailed, "check NATS_URL"},
+		{"nats", "NATS_URL", testkit.NATS(t), doctor.HealthWarning, "start dispatcher and mapper and agent-worker"},
+		{"nats", "TRAWL_DATA_DIR", u.file("file", ""), doctor.HealthFailed, "TRAWL_DATA_DIR"},
+		{"redis", "REDIS_URL", closed, doctor.HealthFailed, "start Redis"},
+		{"redis", "REDIS_URL", "http://" + closed, doctor.HealthFailed, "correct that setting"},
+		{"model", "LLM_API_KEY", "", doctor.HealthWarning, "set LLM_API_KEY"},
+		{"model", "LLM_BASE_URL", "http://" + closed, doctor.HealthFailed, "start the model's server"},
+		{"model", "LLM_BASE_URL", model(http.StatusUnauthorized), doctor.HealthFailed, "check LLM_API_KEY"},
+		{"model", "LLM_BASE_URL", model(http.StatusNotFound), doctor.HealthFailed, "check LLM_MODEL"},
 	} {
 		patient := u.with(c.name, c.value)
 		if c.name == "LLM_BASE_URL" {
@@ -83,11 +83,11 @@ func TestDoctorSaysWhyTheBrowserHasNoSandbox(t *testing.T) {
 	t.Parallel()
 	u := newUser(t).withBrowser().with("TRAWL_BROWSER_ARGS", "--no-sandbox")
 	found := u.diagnose("browser")
-	testkit.Equal(t, found.Detail, found.Health, app.HealthWarning)
+	testkit.Equal(t, found.Detail, found.Health, doctor.HealthWarning)
 	testkit.Contains(t, found.Detail, "without its sandbox")
 
 	found = u.with("TRAWL_BROWSER_SANDBOX", "required").diagnose("browser")
-	testkit.Equal(t, found.Detail, found.Health, app.HealthFailed)
+	testkit.Equal(t, found.Detail, found.Health, doctor.HealthFailed)
 	testkit.Contains(t, found.Fix, "take that out of TRAWL_BROWSER_ARGS")
 
 	testkit.Contains(t, u.with("TRAWL_BROWSER_SANDBOX", "off").run(2, "doctor").stderr.String(), "must be auto, required or preferred")

@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/crawl/polite"
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/store/domainrules"
@@ -23,7 +24,7 @@ type rulesEdit func(rules *domainrules.Rules, args []string) error
 func newDomains(p Process) *cobra.Command {
 	sub := func(use, short string, args cobra.PositionalArgs, edit rulesEdit) *cobra.Command {
 		return newClient(p, &cobra.Command{Use: use, Short: short, Args: args}, func(ctx context.Context, s *session, args []string) error {
-			return s.withHome(ctx, func(home app.Home) error { return s.editRules(ctx, home, edit, args) })
+			return s.withHome(ctx, func(home roles.Home) error { return s.editRules(ctx, home, edit, args) })
 		})
 	}
 	cmd := sub("domains", "Show and change the allowlist, the blocklist and the rates", cobra.NoArgs, nil)
@@ -47,7 +48,7 @@ NATS_URL they are that fleet's; without, they are those of embedded runs.`
 }
 
 // editRules applies edit, if there is one, and prints the rules.
-func (s *session) editRules(ctx context.Context, home app.Home, edit rulesEdit, args []string) error {
+func (s *session) editRules(ctx context.Context, home roles.Home, edit rulesEdit, args []string) error {
 	if edit != nil {
 		err := home.UpdateRules(ctx, func(rules *domainrules.Rules) error {
 			if err := edit(rules, args); err != nil {
@@ -131,7 +132,7 @@ func setRate(rules *domainrules.Rules, args []string) error {
 		return nil
 	}
 	rate, err := strconv.ParseFloat(args[1], 64)
-	if err != nil || !app.ValidRate(rate) {
+	if err != nil || !config.ValidRate(rate) {
 		return fmt.Errorf("%q is not a rate; give requests a second, like 2 or 0.5, or 0 for unlimited", args[1])
 	}
 	if rules.Rates == nil {

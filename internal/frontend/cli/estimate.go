@@ -5,29 +5,30 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/fleet/estimate"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-func (r *jobRun) printEstimate(ctx context.Context, fleet *app.Fleet, job *tasks.Job) error {
+func (r *jobRun) printEstimate(ctx context.Context, fleet *client.Fleet, job *tasks.Job) error {
 	if job.Kind == tasks.KindAgent {
 		return usagef("--estimate cannot sample an agent, whose actions would be real")
 	}
-	home := app.HomeOf(&r.settings, fleet)
+	home := client.HomeOf(&r.settings, fleet)
 	rules, err := home.Rules(ctx)
 	if err != nil {
 		return err
 	}
 	e, err := estimate.Job(ctx, estimate.Config{
-		Recipes: app.Recipes(home), Concurrency: r.settings.Concurrency,
+		Recipes: roles.Recipes(home), Concurrency: r.settings.Concurrency,
 		Rate: func(domain string) float64 { return rules.Limit(domain, r.settings.Rate).Rate },
 		Run: func(ctx context.Context, job *tasks.Job, each func(*tasks.Result)) (*tasks.Summary, error) {
-			verdict, err := r.submit(ctx, fleet, job)
+			admission, err := r.submit(ctx, fleet, job)
 			if err != nil {
 				return nil, err
 			}
-			return fleet.Results.Each(ctx, verdict.Job, true, func(result *tasks.Result) error {
+			return fleet.Results.Each(ctx, admission.ID, true, func(result *tasks.Result) error {
 				each(result)
 				return nil
 			})

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -34,7 +34,7 @@ func (d filesDir) prepare(job *tasks.Job) error {
 }
 
 // saveFiles saves a result's downloads and notes where, or says how to.
-func (p *printer) saveFiles(ctx context.Context, fleet *app.Fleet, r *tasks.Result) error {
+func (p *printer) saveFiles(ctx context.Context, fleet *client.Fleet, r *tasks.Result) error {
 	if p.files == "" {
 		if len(r.Files) > 0 && !p.json {
 			say(p.stderr, "To save the downloads: trawl results %s --files DIR", r.Job)

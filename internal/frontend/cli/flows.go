@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/agent/flow"
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 )
 
 type flowsCommand struct {
@@ -21,7 +21,7 @@ type flowsCommand struct {
 }
 
 func newFlows(p Process) *cobra.Command {
-	sub := verbsOf(p, func(s *session, home app.Home) *flowsCommand { return &flowsCommand{s, app.Flows(home)} })
+	sub := verbsOf(p, func(s *session, home roles.Home) *flowsCommand { return &flowsCommand{s, roles.Flows(home)} })
 	cmd := sub("flows", "Review and share the flows that repeat an agent's work without a model", cobra.NoArgs, (*flowsCommand).list)
 	cmd.Long = cmd.Short + ".\n\nA NAME is a flow's id, or a site."
 	cmd.Example = `  trawl flows list

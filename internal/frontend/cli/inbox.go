@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -27,7 +27,7 @@ func newInbox(p Process) *cobra.Command {
 			}
 		}
 		waiting := 0
-		err := s.eachAsk(ctx, func(fleet *app.Fleet, ask *tasks.Ask) error {
+		err := s.eachAsk(ctx, func(fleet *client.Fleet, ask *tasks.Ask) error {
 			waiting++
 			return s.printAsk(ctx, fleet, ask, *dir)
 		})
@@ -39,9 +39,9 @@ func newInbox(p Process) *cobra.Command {
 }
 
 // eachAsk calls use for what the fleet's tasks wait for, or else those of the embedded runs.
-func (s *session) eachAsk(ctx context.Context, use func(*app.Fleet, *tasks.Ask) error) error {
+func (s *session) eachAsk(ctx context.Context, use func(*client.Fleet, *tasks.Ask) error) error {
 	s.mentionServe()
-	return app.EachLive(ctx, &s.settings, s.log, func(fleet *app.Fleet) error {
+	return client.EachLive(ctx, &s.settings, s.log, func(fleet *client.Fleet) error {
 		asks, err := fleet.Asks.List(ctx, "*")
 		for i := 0; i < len(asks) && err == nil; i++ {
 			err = use(fleet, asks[i])
@@ -50,7 +50,7 @@ func (s *session) eachAsk(ctx context.Context, use func(*app.Fleet, *tasks.Ask) 
 	})
 }
 
-func (s *session) printAsk(ctx context.Context, fleet *app.Fleet, ask *tasks.Ask, dir string) (err error) {
+func (s *session) printAsk(ctx context.Context, fleet *client.Fleet, ask *tasks.Ask, dir string) (err error) {
 	if s.json || dir != "" {
 		if ask.Screenshot, err = fleet.Files.Picture(ctx, ask.ScreenshotObject); err != nil {
 			return err

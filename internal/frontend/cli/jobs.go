@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -16,7 +16,7 @@ func newJobs(p Process) *cobra.Command {
 	cmd := &cobra.Command{Use: "jobs", Short: "List the jobs, oldest first", Example: "  trawl jobs", Args: cobra.NoArgs}
 	return newClient(p, cmd, func(ctx context.Context, s *session, _ []string) error {
 		s.mentionServe()
-		jobs, err := app.Jobs(ctx, &s.settings, s.log)
+		jobs, err := client.Jobs(ctx, &s.settings, s.log)
 		if err != nil {
 			return err
 		}

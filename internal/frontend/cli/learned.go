@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 )
 
@@ -20,10 +20,10 @@ const maxImportBytes = 64 << 20
 type verb[C any] func(c C, ctx context.Context, args []string) error
 
 // verbsOf returns a maker of the commands whose C open makes from the home.
-func verbsOf[C any](p Process, open func(*session, app.Home) C) func(use, short string, args cobra.PositionalArgs, run verb[C]) *cobra.Command {
+func verbsOf[C any](p Process, open func(*session, roles.Home) C) func(use, short string, args cobra.PositionalArgs, run verb[C]) *cobra.Command {
 	return func(use, short string, args cobra.PositionalArgs, run verb[C]) *cobra.Command {
 		return newClient(p, &cobra.Command{Use: use, Short: short, Args: args}, func(ctx context.Context, s *session, args []string) error {
-			return s.withHome(ctx, func(home app.Home) error { return run(open(s, home), ctx, args) })
+			return s.withHome(ctx, func(home roles.Home) error { return run(open(s, home), ctx, args) })
 		})
 	}
 }

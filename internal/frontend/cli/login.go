@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
+	"github.com/trawlfleet/trawl/internal/frontend/login"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
@@ -26,16 +28,16 @@ exists already is opened as it is, and added to.`,
 	}
 	var flags profileFlags
 	flags.register(cmd.Flags(), "a `domain` to keep besides the URL's, such as that of a single sign-on")
-	groups := app.GroupNATS | app.GroupDataDir | app.GroupProfiles | app.GroupLogin
+	groups := config.GroupNATS | config.GroupDataDir | config.GroupProfiles | config.GroupLogin
 	return newCommand(p, cmd, groups, slog.LevelWarn, func(ctx context.Context, s *session, args []string) (err error) {
-		login := app.Login{Profile: args[0], Opened: s.awaitEnter, Refused: func(err error) { say(s.Stderr, "%v", err) }}
+		login := login.Login{Profile: args[0], Opened: s.awaitEnter, Refused: func(err error) { say(s.Stderr, "%v", err) }}
 		if login.Start, err = weburl.ParseStart(args[1]); err != nil {
 			return usagef("%.100q: %w", args[1], err)
 		}
 		if login.Domains, login.Lifetime, err = flags.read(); err != nil {
 			return err
 		}
-		return s.withHome(ctx, func(home app.Home) error {
+		return s.withHome(ctx, func(home roles.Home) error {
 			info, others, err := login.Run(ctx, &s.settings, home, s.log)
 			if len(others) > 0 {
 				say(s.Stderr, "Nothing of %s is kept. If the login needs that, sign in again with --domain %s", strings.Join(others, " or "), strings.Join(others, ","))

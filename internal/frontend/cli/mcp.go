@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/frontend/mcpserver"
 )
 
@@ -25,7 +25,7 @@ A client's URL is a model's, so a local app is out of its reach without --allow-
 	eval := cmd.Flags().Bool("eval", false, "offer browser_eval, which runs a client's JavaScript in the page")
 	trust := cmd.Flags().Bool("trust-client", false, "let a client waive approvals, widen an agent's scope, name a proxy, and browse with a profile")
 	files := cmd.Flags().String("files", "", "the `directory` whose files a client may upload, and to which it may save (default: none)")
-	groups := app.GroupNATS | app.GroupDataDir | app.GroupFleet | app.GroupProfiles | app.GroupLogin
+	groups := config.GroupNATS | config.GroupDataDir | config.GroupFleet | config.GroupProfiles | config.GroupLogin
 	return newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {
 		// The browser tools run here, wherever the jobs do.
 		if err := s.checkFleetFlags(cmd.Flags(), "allow-private", "own-servers", "proxies", "browser-bin", "browser-args", "browser-sandbox", "browser-cdp-url", "browser-headless"); err != nil {

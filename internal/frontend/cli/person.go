@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -13,8 +13,8 @@ import (
 
 // person describes who is at the command line. What they have typed is the
 // operator's own word, which a job from a file is not.
-func (r *jobRun) person(job *tasks.Job, typedURLs []string) app.Person {
-	return app.Person{
+func (r *jobRun) person(job *tasks.Job, typedURLs []string) roles.Person {
+	return roles.Person{
 		CanBeAsked:   r.atTerminal(),
 		TypedHosts:   append(hostsOf(typedURLs, job.Vars), r.typedProxy()...),
 		TypedSecrets: r.typedSecrets(job),

@@ -15,7 +15,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -28,10 +30,10 @@ type profilesCommand struct {
 func newProfiles(p Process) *cobra.Command {
 	flags := &profileFlags{}
 	sub := func(use, short string, args cobra.PositionalArgs, run func(*profilesCommand, context.Context, []string) error) *cobra.Command {
-		cmd, groups := &cobra.Command{Use: use, Short: short, Args: args}, app.GroupNATS|app.GroupDataDir|app.GroupProfiles
+		cmd, groups := &cobra.Command{Use: use, Short: short, Args: args}, config.GroupNATS|config.GroupDataDir|config.GroupProfiles
 		return newCommand(p, cmd, groups, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
-			return s.withHome(ctx, func(home app.Home) error {
-				store := app.Profiles(&s.settings, home, s.log)
+			return s.withHome(ctx, func(home roles.Home) error {
+				store := roles.Profiles(&s.settings, home, s.log)
 				defer store.Close()
 				return run(&profilesCommand{s, store, flags}, ctx, args)
 			})
@@ -193,11 +195,11 @@ func (c *profilesCommand) remove(ctx context.Context, names []string) (err error
 }
 
 // mentionHolder explains why a job that has been submitted does not start.
-func (s *session) mentionHolder(ctx context.Context, fleet *app.Fleet, job *tasks.Job) {
+func (s *session) mentionHolder(ctx context.Context, fleet *client.Fleet, job *tasks.Job) {
 	if job.Profile == "" {
 		return
 	}
-	store := app.Profiles(&s.settings, app.HomeOf(&s.settings, fleet), s.log)
+	store := roles.Profiles(&s.settings, client.HomeOf(&s.settings, fleet), s.log)
 	defer store.Close()
 	if holder, _ := store.Holder(ctx, job.Profile); holder != "" && holder != job.ID {
 		say(s.Stderr, "The profile %s is in use by %s, so this job waits for its turn.", job.Profile, holder)

@@ -11,7 +11,7 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -24,7 +24,7 @@ const (
 
 // showProgress draws a bar for a job on standard error, until stop is called.
 // It redirects what out prints at the terminal to above the bar.
-func showProgress(ctx context.Context, fleet *app.Fleet, job string, out *printer) (stop func()) {
+func showProgress(ctx context.Context, fleet *client.Fleet, job string, out *printer) (stop func()) {
 	var caption atomic.Value
 	caption.Store("")
 	screen := mpb.New(mpb.WithOutput(out.stderr), mpb.WithWidth(30), mpb.WithRefreshRate(progressInterval))
@@ -51,7 +51,7 @@ func showProgress(ctx context.Context, fleet *app.Fleet, job string, out *printe
 }
 
 // announceWaits says when a job begins to wait for a host, and when that is back, until stop is called.
-func announceWaits(ctx context.Context, fleet *app.Fleet, job string, w io.Writer) (stop func()) {
+func announceWaits(ctx context.Context, fleet *client.Fleet, job string, w io.Writer) (stop func()) {
 	doneBefore := map[string]int{} // for each host that is waited for, the results that were done by then
 	return watchStatus(ctx, fleet, job, noticeInterval, func(s *tasks.Summary) {
 		done := s.Counts[tasks.StatusDone]
@@ -74,7 +74,7 @@ func announceWaits(ctx context.Context, fleet *app.Fleet, job string, w io.Write
 
 // watchStatus passes each a job's summary so far at an interval, until stop is called.
 // What is shown of it is a courtesy, so what fails here is left for the results to report.
-func watchStatus(ctx context.Context, fleet *app.Fleet, job string, interval time.Duration, each func(*tasks.Summary)) (stop func()) {
+func watchStatus(ctx context.Context, fleet *client.Fleet, job string, interval time.Duration, each func(*tasks.Summary)) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var poller sync.WaitGroup
 	poller.Go(func() {

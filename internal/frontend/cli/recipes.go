@@ -15,7 +15,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 )
 
 type recipesCommand struct {
@@ -24,7 +24,7 @@ type recipesCommand struct {
 }
 
 func newRecipes(p Process) *cobra.Command {
-	sub := verbsOf(p, func(s *session, home app.Home) *recipesCommand { return &recipesCommand{s, app.Recipes(home)} })
+	sub := verbsOf(p, func(s *session, home roles.Home) *recipesCommand { return &recipesCommand{s, roles.Recipes(home)} })
 	cmd := sub("recipes", "Review and share the recipes that read pages without a model", cobra.NoArgs, (*recipesCommand).list)
 	cmd.Long = `Review and share the recipes that read pages without a model.
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -25,7 +25,7 @@ func newResults(p Process) *cobra.Command {
 	var files filesDir
 	files.register(cmd.Flags())
 	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
-		return s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
+		return s.withJob(ctx, args[0], func(fleet *client.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
 			record, err := fleet.Jobs.Record(ctx, summary.Job)
 			if err != nil {
@@ -53,7 +53,7 @@ func newResults(p Process) *cobra.Command {
 
 // printResults prints a job's results and its summary, and returns the exit
 // status that they call for.
-func (s *session) printResults(ctx context.Context, fleet *app.Fleet, job *tasks.Summary, follow bool, out *printer) error {
+func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *tasks.Summary, follow bool, out *printer) error {
 	stop := func() {}
 	switch {
 	case !follow || job.Status != tasks.StatusRunning:

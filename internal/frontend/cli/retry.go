@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -26,7 +26,7 @@ twice but to audit a recipe. A task that may have done something that must not b
 	return newJobCommand(p, cmd, []string{"kind", "url", "urls", "retry_of"}, func(s *session, args []string) (job tasks.Job, typed []string, err error) {
 		ctx := cmd.Context()
 		var baseline string
-		err = s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
+		err = s.withJob(ctx, args[0], func(fleet *client.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
 			record, err := fleet.Jobs.Record(ctx, summary.Job)
 			if err != nil {
@@ -42,7 +42,7 @@ twice but to audit a recipe. A task that may have done something that must not b
 		// Under its name, these few pages would stand in for the whole run.
 		job.ID, job.Name, job.Since, job.RetryOf = "", "", "", args[0]
 		if err == nil && baseline != "" {
-			if s.withJob(ctx, baseline, func(*app.Fleet, *tasks.Summary) error { return nil }) == nil {
+			if s.withJob(ctx, baseline, func(*client.Fleet, *tasks.Summary) error { return nil }) == nil {
 				job.Since = baseline
 			} else {
 				say(s.Stderr, "The job %s has expired, so the results are not compared with it.", baseline)
@@ -65,7 +65,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 		return usagef("%s exists, and a retry would replace it with only the rest of the job; give -o a file of its own", r.output)
 	}
 	var failed, unstarted, sitemaps, unaudited int
-	err := r.withJob(ctx, job.RetryOf, func(fleet *app.Fleet, summary *tasks.Summary) error {
+	err := r.withJob(ctx, job.RetryOf, func(fleet *client.Fleet, summary *tasks.Summary) error {
 		record, err := fleet.Jobs.Record(ctx, summary.Job)
 		if err != nil {
 			return err

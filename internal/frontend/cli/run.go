@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"slices"
@@ -13,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/job/urllist"
-	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -48,7 +47,7 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	r.files.register(r.flags)
 	r.flags.StringVar(&r.logDir, "log-dir", "", "keep a log of the run, with an agent's steps, in this `directory`")
 
-	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir|app.GroupFleet, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
+	return newCommand(p, cmd, config.GroupNATS|config.GroupDataDir|config.GroupFleet, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
 		r.session = s
 		if err := r.checkFlags(); err != nil {
 			return err
@@ -102,12 +101,12 @@ func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, er
 }
 
 // openFleet connects to the fleet, or starts one for the job.
-func (r *jobRun) openFleet(ctx context.Context, launch *app.Launch) (*app.Fleet, error) {
+func (r *jobRun) openFleet(ctx context.Context, launch *client.Launch) (*client.Fleet, error) {
 	r.mentionServe()
 	if !r.remote() && r.flags.Changed("ask-timeout") && *launch.Resolved.AskTimeout > 0 && !launch.Person.CanBeAsked {
 		say(r.Stderr, "With no terminal, an embedded run waits for nobody, whatever ask_timeout says. To answer from elsewhere, use `trawl serve`.")
 	}
-	return app.FleetFor(ctx, &r.settings, launch, r.log)
+	return client.FleetFor(ctx, &r.settings, launch, r.log)
 }
 
 // run returns a [*tasks.Error] if the job is refused before it is submitted.
@@ -116,7 +115,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	if err != nil {
 		return err
 	}
-	launch, err := app.NewLaunch(job, r.person(job, typed), os.Open)
+	launch, err := client.NewLaunch(job, r.person(job, typed), os.Open)
 	if err != nil {
 		return err
 	}
@@ -184,21 +183,22 @@ func (r *jobRun) addURLsFile(job *tasks.Job) error {
 	return nil
 }
 
-func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tasks.Job, out *printer) error {
+func (r *jobRun) submitAndFollow(ctx context.Context, fleet *client.Fleet, job *tasks.Job, out *printer) error {
 	defer out.log.follow(fleet, job.ID)()
-	verdict, err := r.submit(ctx, fleet, job)
+	admission, err := r.submit(ctx, fleet, job)
 	if err != nil {
 		return err
 	}
-	summary, err := fleet.Jobs.Status(ctx, verdict.Job)
+	if admission.Refusal != nil {
+		return r.conclude(admission.Refusal, false, out)
+	}
+	summary, err := fleet.Jobs.Status(ctx, admission.ID)
 	switch {
 	case err != nil:
 		return err
-	case verdict.Job != job.ID:
-		return r.conclude(summary, false, out)
-	case verdict.Repeat && (summary.Status == tasks.StatusRunning || fleet.Resumed):
+	case admission.Repeat && (summary.Status == tasks.StatusRunning || fleet.Resumed):
 		say(r.Stderr, "The job %s was submitted before; resuming it.", job.ID)
-	case verdict.Repeat:
+	case admission.Repeat:
 		say(r.Stderr, "The job %s has finished before; replaying its results.", job.ID)
 	}
 	r.mentionHolder(ctx, fleet, job)
@@ -210,7 +210,7 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tas
 	}
 	err = r.printResults(ctx, fleet, summary, true, out)
 	// On a fleet, a job that was submitted before is somebody else's to stop.
-	isOurs := !r.remote() || !verdict.Repeat
+	isOurs := !r.remote() || !admission.Repeat
 	if isOurs && errors.Is(context.Cause(ctx), errNoReader) {
 		r.cancelUnread(ctx, fleet, job.ID)
 	}
@@ -219,27 +219,17 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *app.Fleet, job *tas
 
 // cancelUnread ends a job whose results nobody reads any more. Left alone, an
 // embedded run would stay running, and never expire.
-func (r *jobRun) cancelUnread(ctx context.Context, fleet *app.Fleet, id string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.CancelTimeout)
-	defer cancel()
-	if _, err := fleet.Jobs.Stop(ctx, id); err != nil {
+func (r *jobRun) cancelUnread(ctx context.Context, fleet *client.Fleet, id string) {
+	if _, err := client.Stop(ctx, fleet.Store, id); err != nil {
 		say(r.Stderr, "The job could not be canceled: %v. Stop it with `trawl cancel %s`.", err, id)
 	}
 }
 
-func (r *jobRun) submit(ctx context.Context, fleet *app.Fleet, job *tasks.Job) (*message.Verdict, error) {
-	receipt, err := fleet.Jobs.Submit(ctx, job)
-	if err != nil {
-		return nil, fmt.Errorf("submit the job: %w", err)
-	}
-	const patience = 5 * time.Second
-	soon, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if verdict, err := fleet.Jobs.Verdict(soon, receipt); err == nil {
-		return verdict, nil
-	}
-	if r.remote() && ctx.Err() == nil {
-		say(r.Stderr, "The job is stored, and waits for a dispatcher. Is one running?")
-	}
-	return fleet.Jobs.Verdict(ctx, receipt)
+func (r *jobRun) submit(ctx context.Context, fleet *client.Fleet, job *tasks.Job) (*client.Admission, error) {
+	return client.Submit(ctx, fleet.Store, job, client.Delay{After: 5 * time.Second, KeepWaiting: func() bool {
+		if r.remote() {
+			say(r.Stderr, "The job is stored, and waits for a dispatcher. Is one running?")
+		}
+		return true
+	}})
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/output/trail"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -40,7 +40,7 @@ func (l *runLog) line(format string, args ...any) {
 }
 
 // follow notes an agent's steps and questions as they come, until stop is called.
-func (l *runLog) follow(fleet *app.Fleet, job string) (stop func()) {
+func (l *runLog) follow(fleet *client.Fleet, job string) (stop func()) {
 	if l == nil {
 		return func() {}
 	}
@@ -52,7 +52,7 @@ func (l *runLog) follow(fleet *app.Fleet, job string) (stop func()) {
 	return stop
 }
 
-func (l *runLog) result(ctx context.Context, fleet *app.Fleet, r *tasks.Result) error {
+func (l *runLog) result(ctx context.Context, fleet *client.Fleet, r *tasks.Result) error {
 	if l == nil {
 		return nil
 	}

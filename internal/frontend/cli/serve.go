@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
-	"github.com/trawlfleet/trawl/internal/frontend/httpapi"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 func newServe(p Process) *cobra.Command {
@@ -19,18 +20,18 @@ func newServe(p Process) *cobra.Command {
   export NATS_URL=nats://127.0.0.1:4222`,
 		Args: cobra.NoArgs,
 	}
-	listen := cmd.Flags().String("nats-listen", app.DefaultNATSAddress, "the `address` on which NATS listens")
-	groups := app.GroupServe | app.GroupAPI | app.GroupDataDir | app.GroupRedis | app.GroupFleet | app.GroupGrace
+	listen := cmd.Flags().String("nats-listen", config.DefaultNATSAddress, "the `address` on which NATS listens")
+	groups := config.GroupServe | config.GroupAPI | config.GroupDataDir | config.GroupRedis | config.GroupFleet | config.GroupGrace
 	return newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {
 		if *listen == "" {
-			return usagef("--nats-listen needs an address, like %s", app.DefaultNATSAddress)
+			return usagef("--nats-listen needs an address, like %s", config.DefaultNATSAddress)
 		}
-		fleet, err := app.Serve(ctx, &s.settings, *listen, s.log)
+		fleet, err := client.Serve(ctx, &s.settings, *listen, s.api, s.log)
 		if err != nil {
 			return err
 		}
 		defer fleet.Close()
-		if !httpapi.IsLoopback(*listen) {
+		if !weburl.IsLoopback(*listen) {
 			s.log.WarnContext(ctx, "NATS asks for no password, so whoever can reach this address can run jobs", "address", *listen)
 		}
 		if err := write(s.Stdout, "export NATS_URL="+fleet.URL+"\n"); err != nil {

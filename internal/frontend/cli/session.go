@@ -10,7 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/embedded"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/internal/fleet/telemetry"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/internal/store"
@@ -20,14 +23,14 @@ import (
 // A session is one run of a command, with its settings.
 type session struct {
 	Process
-	settings app.Settings
+	settings config.Settings
 	log      *slog.Logger
 	json     bool
 }
 
 // newCommand gives cmd the flags of some groups of settings, and has it call
 // run once they are loaded.
-func newCommand(p Process, cmd *cobra.Command, groups app.Group, level slog.Level, run func(context.Context, *session, []string) error) *cobra.Command {
+func newCommand(p Process, cmd *cobra.Command, groups config.Group, level slog.Level, run func(context.Context, *session, []string) error) *cobra.Command {
 	s := &session{Process: p}
 	cmd.Flags().SortFlags = false
 	isService := level <= slog.LevelInfo
@@ -48,7 +51,7 @@ func newCommand(p Process, cmd *cobra.Command, groups app.Group, level slog.Leve
 
 // newClient is newCommand for a command that looks at a fleet or at stored runs.
 func newClient(p Process, cmd *cobra.Command, run func(context.Context, *session, []string) error) *cobra.Command {
-	return newCommand(p, cmd, app.GroupNATS|app.GroupDataDir, slog.LevelWarn, run)
+	return newCommand(p, cmd, config.GroupNATS|config.GroupDataDir, slog.LevelWarn, run)
 }
 
 // atTerminal reports whether a person can be shown a question, and type an answer.
@@ -58,15 +61,15 @@ func (s *session) remote() bool { return s.settings.NATSURL != "" }
 
 // mentionServe points out a fleet that the user may have meant to use.
 func (s *session) mentionServe() {
-	if url := app.ServingAt(&s.settings); url != "" && !s.remote() {
+	if url := embedded.ServingAt(&s.settings); url != "" && !s.remote() {
 		say(s.Stderr, "A `trawl serve` is running, and this command does not use it. To use it: export NATS_URL=%s", url)
 	}
 }
 
 // withHome calls use with what the fleet's jobs share, or else the embedded runs.
-func (s *session) withHome(ctx context.Context, use func(app.Home) error) error {
+func (s *session) withHome(ctx context.Context, use func(roles.Home) error) error {
 	s.mentionServe()
-	home, closeHome, err := app.OpenHome(ctx, &s.settings, s.log)
+	home, closeHome, err := client.OpenHome(ctx, &s.settings, s.log)
 	if err != nil {
 		return err
 	}
@@ -75,9 +78,9 @@ func (s *session) withHome(ctx context.Context, use func(app.Home) error) error 
 }
 
 // withJob calls use with the fleet that has the job id, and the job's status.
-func (s *session) withJob(ctx context.Context, id string, use func(*app.Fleet, *tasks.Summary) error) error {
+func (s *session) withJob(ctx context.Context, id string, use func(*client.Fleet, *tasks.Summary) error) error {
 	s.mentionServe()
-	fleet, err := app.FleetOf(ctx, &s.settings, id, s.log)
+	fleet, err := client.FleetOf(ctx, &s.settings, id, s.log)
 	var summary *tasks.Summary
 	if err == nil {
 		defer fleet.Close()
@@ -93,7 +96,7 @@ func (s *session) withJob(ctx context.Context, id string, use func(*app.Fleet, *
 }
 
 // mentionDormant explains a job that is "running" with nobody to run it.
-func (s *session) mentionDormant(fleet *app.Fleet, summary *tasks.Summary) {
+func (s *session) mentionDormant(fleet *client.Fleet, summary *tasks.Summary) {
 	if fleet.Dormant && summary.Status == tasks.StatusRunning {
 		say(s.Stderr, "This job was interrupted. To resume it, run its command again with --id %s", summary.Job)
 	}
@@ -102,7 +105,7 @@ func (s *session) mentionDormant(fleet *app.Fleet, summary *tasks.Summary) {
 // checkFleetFlags refuses a flag that cannot reach a remote fleet, unless it has a use here too.
 func (s *session) checkFleetFlags(flags *pflag.FlagSet, usedHere ...string) (err error) {
 	flags.Visit(func(f *pflag.Flag) {
-		if _, ok := f.Annotations[app.FleetAnnotation]; ok && s.remote() && !slices.Contains(usedHere, f.Name) {
+		if _, ok := f.Annotations[config.FleetAnnotation]; ok && s.remote() && !slices.Contains(usedHere, f.Name) {
 			err = usagef("--%s configures an embedded fleet, but NATS_URL names one that runs elsewhere; set it on that fleet's programs", f.Name)
 		}
 	})

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -18,7 +18,7 @@ func newStatus(p Process) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
-		return s.withJob(ctx, args[0], func(fleet *app.Fleet, summary *tasks.Summary) error {
+		return s.withJob(ctx, args[0], func(fleet *client.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
 			return s.printStatus(summary)
 		})

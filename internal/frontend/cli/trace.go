@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/output/trail"
 	"github.com/trawlfleet/trawl/internal/store/docstore"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -31,7 +31,7 @@ func newTrace(p Process) *cobra.Command {
 			return usagef("-o writes an .html file; for text or --json, redirect the output")
 		}
 		job, task, _ := strings.Cut(args[0], ".")
-		return s.withJob(ctx, job, func(fleet *app.Fleet, summary *tasks.Summary) error {
+		return s.withJob(ctx, job, func(fleet *client.Fleet, summary *tasks.Summary) error {
 			if summary.Kind != tasks.KindAgent {
 				return fmt.Errorf("the job %s is no agent's, and has no steps; see `trawl results %[1]s`", job)
 			}
@@ -45,7 +45,7 @@ func newTrace(p Process) *cobra.Command {
 }
 
 // loadTrail gathers the trail of a job, or of one task if that is not "".
-func loadTrail(ctx context.Context, fleet *app.Fleet, summary *tasks.Summary, task string, withPictures bool) (*trail.Trail, error) {
+func loadTrail(ctx context.Context, fleet *client.Fleet, summary *tasks.Summary, task string, withPictures bool) (*trail.Trail, error) {
 	steps, err := fleet.Traces.List(ctx, summary.Job, "*")
 	if err != nil {
 		return nil, err

@@ -6,12 +6,14 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 const (
@@ -22,13 +24,6 @@ const (
 	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; frame-src 'self'; " +
 		"frame-ancestors 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
 )
-
-// IsLoopback reports whether a host, with or without a port, is this machine by any name's reckoning.
-func IsLoopback(host string) bool {
-	name := strings.ToLower((&url.URL{Host: host}).Hostname())
-	addr, err := netip.ParseAddr(name)
-	return name == "localhost" || err == nil && addr.IsLoopback()
-}
 
 // guard keeps a page of another origin from the API, whether it asks across
 // origins or has pointed its own name at this address.
@@ -41,7 +36,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 			w.Header().Set(name, value)
 		}
 		switch {
-		case len(s.cfg.Tokens) == 0 && !IsLoopback(r.Host):
+		case len(s.cfg.Tokens) == 0 && !weburl.IsLoopback(r.Host):
 			s.fail(w, r, &failure{http.StatusForbidden, "forbidden", "without TRAWL_API_TOKEN, this answers only to localhost and loopback addresses"})
 		case strings.HasPrefix(r.URL.Path, "/v1/") && isCrossOrigin(r):
 			s.fail(w, r, &failure{http.StatusForbidden, "forbidden", "a page of another origin may not use this API"})
@@ -61,7 +56,7 @@ func isCrossOrigin(r *http.Request) bool {
 }
 
 // authorize holds a call to its token's rights, and notes the token's name in it.
-func (s *server) authorize(c *call, needed right) error {
+func (s *server) authorize(c *call, needed apitoken.Right) error {
 	if len(s.cfg.Tokens) == 0 {
 		return nil
 	}
@@ -70,15 +65,15 @@ func (s *server) authorize(c *call, needed right) error {
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 		return &failure{http.StatusUnauthorized, "unauthorized", "send TRAWL_API_TOKEN, or one of TRAWL_API_TOKENS, in the header Authorization: Bearer TOKEN"}
 	}
-	c.tokenName = token.name
-	if !slices.Contains(token.rights, needed) {
+	c.tokenName = token.Name
+	if !slices.Contains(token.Rights, needed) {
 		return &failure{http.StatusForbidden, "forbidden", fmt.Sprintf("the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS", c.tokenName, needed)}
 	}
 	return nil
 }
 
 // tokenOf returns the token that a request has, or has a pass for, or else nil.
-func (s *server) tokenOf(r *http.Request) *Token {
+func (s *server) tokenOf(r *http.Request) *apitoken.Token {
 	if scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return s.findToken(given)
 	}
@@ -89,7 +84,7 @@ func (s *server) tokenOf(r *http.Request) *Token {
 			continue
 		}
 		for _, token := range s.cfg.Tokens {
-			if hmac.Equal([]byte(cookie.Value), []byte(token.pass(expiry))) {
+			if hmac.Equal([]byte(cookie.Value), []byte(passOf(&token, expiry))) {
 				return &token
 			}
 		}
@@ -98,20 +93,20 @@ func (s *server) tokenOf(r *http.Request) *Token {
 }
 
 // findToken compares digests, which tell nothing of a token's length.
-func (s *server) findToken(given string) *Token {
+func (s *server) findToken(given string) *apitoken.Token {
 	digest := sha256.Sum256([]byte(strings.TrimSpace(given)))
 	for _, token := range s.cfg.Tokens {
-		if own := sha256.Sum256([]byte(token.value)); hmac.Equal(digest[:], own[:]) {
+		if own := sha256.Sum256([]byte(token.Value)); hmac.Equal(digest[:], own[:]) {
 			return &token
 		}
 	}
 	return nil
 }
 
-// pass is what a browser holds in the token's place, since it sends a cookie to every port of a host.
-func (t *Token) pass(expiry int64) string {
+// passOf returns what a browser holds in the token's place, since it sends a cookie to every port of a host.
+func passOf(t *apitoken.Token, expiry int64) string {
 	until := strconv.FormatInt(expiry, 10)
-	mac := hmac.New(sha256.New, []byte(t.value))
+	mac := hmac.New(sha256.New, []byte(t.Value))
 	mac.Write([]byte(sessionCookie + until))
 	return until + "." + hex.EncodeToString(mac.Sum(nil))
 }
@@ -138,7 +133,7 @@ func (s *server) signIn(c *call) (any, error) {
 	}
 	// Without a Path it is for this route's directory, wherever a proxy has put that.
 	http.SetCookie(c.w, &http.Cookie{
-		Name: sessionCookie, Value: token.pass(time.Now().Add(sessionLife).Unix()), MaxAge: int(sessionLife.Seconds()),
+		Name: sessionCookie, Value: passOf(token, time.Now().Add(sessionLife).Unix()), MaxAge: int(sessionLife.Seconds()),
 		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: strings.HasPrefix(c.Header.Get("Origin"), "https:"),
 	})
 	return receipt{true}, nil

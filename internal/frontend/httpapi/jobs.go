@@ -1,19 +1,18 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/attachment"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// verdictPatience outlasts a change of dispatcher.
-const verdictPatience = 15 * time.Second
+// admissionTimeout outlasts a change of dispatcher.
+const admissionTimeout = 15 * time.Second
 
 type accepted struct {
 	ID string `json:"id"`
@@ -33,20 +32,15 @@ func submit(c *call) (any, error) {
 	}
 	ctx, cancel := context.WithTimeout(c.Context(), answerTimeout)
 	defer cancel()
-	receipt, err := c.Jobs.Submit(ctx, &job)
+	admission, err := client.Submit(ctx, c.Store, &job, client.Delay{After: admissionTimeout, KeepWaiting: func() bool { return false }})
 	if err != nil {
 		return nil, err
 	}
-	soon, cancel := context.WithTimeout(ctx, verdictPatience)
-	defer cancel()
-	id, err := c.Jobs.Accepted(soon, receipt)
-	if errors.Is(err, context.DeadlineExceeded) { // it is stored, and will be taken up
-		id, err = cmp.Or(job.ID, tasks.ReceiptID(receipt)), nil
+	if admission.Refusal != nil {
+		return nil, admission.Refusal.Error
 	}
-	if err == nil {
-		c.w.Header().Set("Location", "/v1/jobs/"+id)
-	}
-	return accepted{id}, err
+	c.w.Header().Set("Location", "/v1/jobs/"+admission.ID)
+	return accepted{admission.ID}, nil
 }
 
 func sendInput(c *call) (any, error) {

@@ -1,9 +1,11 @@
 package httpapi
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
+	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -21,7 +23,7 @@ type route struct {
 	gives   any // as takes
 	streams bool
 	public  bool
-	needs   right // default: read for a GET, and otherwise approve
+	needs   apitoken.Right // default: read for a GET, and otherwise approve
 }
 
 // A media lists the types of a body that is not one JSON value.
@@ -34,11 +36,11 @@ func (s *server) routes() []route {
 	const job, task = "/v1/jobs/{id}", "/v1/jobs/{id}/results/{task}"
 	const byStatus, byText = "Only results of this status.", "Only results with this text, in any case, in their URL, title, values or error."
 	return []route{{
-		method: post, path: "/v1/jobs", name: "submitJob", handle: submit, needs: maySubmit,
+		method: post, path: "/v1/jobs", name: "submitJob", handle: submit, needs: apitoken.Submit,
 		about: "Submit a job, or one bare URL. The same job under the same id starts no new work.",
 		takes: tasks.Job{}, maxBody: tasks.MaxJobBytes, status: http.StatusAccepted, gives: accepted{},
 	}, {
-		method: post, path: "/v1/inputs", name: "sendInput", handle: sendInput, needs: maySubmit,
+		method: post, path: "/v1/inputs", name: "sendInput", handle: sendInput, needs: apitoken.Submit,
 		about: "Store a file, and describe it for a job's inputs.", query: map[string]string{"name": "The file's name."},
 		takes: media{"application/octet-stream"}, maxBody: tasks.MaxInputBytes, status: http.StatusCreated, gives: tasks.File{},
 	}, {
@@ -49,7 +51,7 @@ func (s *server) routes() []route {
 		method: get, path: job, name: "getJob", handle: func(c *call) (any, error) { return c.job() },
 		about: "Get a job's summary so far. Its status is running until the end, and complete says whether it then has all its results.", status: ok, gives: tasks.Summary{},
 	}, {
-		method: http.MethodDelete, path: job, name: "cancelJob", handle: cancel, needs: maySubmit,
+		method: http.MethodDelete, path: job, name: "cancelJob", handle: cancel, needs: apitoken.Submit,
 		about: "Cancel a job. Its results are kept, and its summary says when it has stopped.", status: http.StatusAccepted, gives: tasks.Summary{},
 	}, {
 		method: get, path: job + "/results", name: "listResults", handle: listResults,
@@ -98,7 +100,7 @@ func (s *server) routes() []route {
 		method: post, path: "/v1/asks/{ask}", name: "answerAsk", handle: answerAsk,
 		about: "Approve, deny or answer a question.", takes: answer{}, maxBody: smallBody, status: ok, gives: receipt{},
 	}, {
-		method: get, path: "/v1/asks/{ask}/live", name: "takeOver", handle: takeOver, needs: mayApprove,
+		method: get, path: "/v1/asks/{ask}/live", name: "takeOver", handle: takeOver, needs: apitoken.Approve,
 		about:  "Take over the page of a question other than an approval, by a WebSocket. Closing that hands it back.",
 		status: http.StatusSwitchingProtocols, streams: true,
 	}, {
@@ -120,4 +122,12 @@ func (s *server) routes() []route {
 		method: get, path: "/v1/openapi.json", name: "getOpenAPI", handle: func(*call) (any, error) { return openAPI(s.routes()), nil },
 		about: "Get this document.", status: ok, gives: map[string]any{}, public: true,
 	}}
+}
+
+// neededRight takes a route that names no right, and is not a GET, for an approver's.
+func (r route) neededRight() apitoken.Right {
+	if r.method == http.MethodGet {
+		return cmp.Or(r.needs, apitoken.Read)
+	}
+	return cmp.Or(r.needs, apitoken.Approve)
 }

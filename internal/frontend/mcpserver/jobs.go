@@ -10,7 +10,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/internal/frontend/apischema"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -38,7 +39,7 @@ func (s *server) addJobTools(host *mcp.Server) {
 	}
 }
 
-func (s *server) parseJob(kind tasks.Kind, arguments []byte) (*app.Launch, error) {
+func (s *server) parseJob(kind tasks.Kind, arguments []byte) (*client.Launch, error) {
 	if len(arguments) == 0 || arguments[0] != '{' {
 		arguments = []byte("{}")
 	}
@@ -52,17 +53,17 @@ func (s *server) parseJob(kind tasks.Kind, arguments []byte) (*app.Launch, error
 	if err := s.checkJobTrust(&job); err != nil {
 		return nil, err
 	}
-	person := app.Person{CanBeAsked: true, ViaModel: true}
-	return app.NewLaunch(&job, person, func(path string) (*os.File, error) { return s.openFile(path, os.O_RDONLY, 0) })
+	person := roles.Person{CanBeAsked: true, ViaModel: true}
+	return client.NewLaunch(&job, person, func(path string) (*os.File, error) { return s.openFile(path, os.O_RDONLY, 0) })
 }
 
 // A job is one that the client has started. An agent's may outlast the call that started it.
 type job struct {
-	launch    *app.Launch
-	attendant *app.Attendant
+	launch    *client.Launch
+	attendant *client.Attendant
 	questions questions
 	latest    atomic.Pointer[tasks.Event]
-	run       atomic.Pointer[app.Run] // nil until accepted is closed
+	run       atomic.Pointer[client.Run] // nil until accepted is closed
 	accepted  chan struct{}
 
 	// life ends when the job is canceled or has ended.
@@ -83,7 +84,7 @@ func (s *server) callJob(ctx context.Context, req *mcp.CallToolRequest, kind tas
 	if err != nil {
 		return nil, err
 	}
-	j := &job{launch: launch, attendant: app.NewAttendant(launch.Job.ID), accepted: make(chan struct{}), ended: make(chan struct{})}
+	j := &job{launch: launch, attendant: client.NewAttendant(launch.Job.ID), accepted: make(chan struct{}), ended: make(chan struct{})}
 	j.life, j.cancel = context.WithCancel(s.life)
 	if kind == tasks.KindAgent {
 		if err := s.agents.add(j); err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -59,7 +59,7 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest, look func(con
 	}
 }
 
-func progressOf(ctx context.Context, run *app.Run, latest *tasks.Event) progress {
+func progressOf(ctx context.Context, run *client.Run, latest *tasks.Event) progress {
 	if run == nil {
 		return progress{message: "waiting for the job to be accepted"}
 	}

@@ -17,8 +17,10 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/frontend/apischema"
+	"github.com/trawlfleet/trawl/internal/frontend/browsercmd"
 )
 
 //go:embed instructions.txt
@@ -26,7 +28,7 @@ var instructions string
 
 // Config describes a server.
 type Config struct {
-	Settings *app.Settings
+	Settings *config.Settings
 	Version  string
 
 	// Eval offers the tool that runs a client's JavaScript in the page.
@@ -41,7 +43,7 @@ type Config struct {
 
 type server struct {
 	Config
-	launcher *app.Launcher
+	launcher *client.Launcher
 	outputs  outputs
 	embedded chan struct{} // a place for each job that runs in this process
 	agents   agents
@@ -55,7 +57,7 @@ type server struct {
 func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(ctx)
 	defer end()
-	launcher, err := app.NewLauncher(ctx, cfg.jobSettings(), cfg.Logger)
+	launcher, err := client.NewLauncher(ctx, cfg.jobSettings(), cfg.Logger)
 	if err != nil {
 		return err
 	}
@@ -65,7 +67,7 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 		end()
 		s.running.Wait()
 	}()
-	browser, closeBrowser, err := app.NewPilot(ctx, cfg.Settings, app.Cockpit{Name: "mcp", OpenFile: s.openFile}, cfg.Logger)
+	browser, closeBrowser, err := browsercmd.NewPilot(ctx, cfg.Settings, browsercmd.Cockpit{Name: "mcp", OpenFile: s.openFile}, cfg.Logger)
 	if err != nil {
 		return err
 	}

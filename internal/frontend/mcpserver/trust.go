@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/trawlfleet/trawl/internal/fleet/app"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -53,7 +53,7 @@ func untrusted(field, deed string) error {
 
 // jobSettings gives an untrusted client's embedded runs a floor. An id that the client
 // names may be that of an unfinished run without approvals, which opening would resume.
-func (c *Config) jobSettings() *app.Settings {
+func (c *Config) jobSettings() *config.Settings {
 	settings := *c.Settings
 	if !c.TrustClient && tasks.Approve(settings.MinApprove) == tasks.ApproveNone {
 		settings.MinApprove = string(tasks.ApproveSensitive)

@@ -21,6 +21,8 @@ type JobRecord struct {
 	Reading int `json:"reading,omitempty"`
 	// RetriedName is the name of the job that this one retries, perhaps through other retries.
 	RetriedName string `json:"retried_name,omitempty"`
+	// Copied is set if the job ran in another store, and this one has only what a later job needs of it.
+	Copied bool `json:"copied,omitempty"`
 }
 
 // SpecForWorkers gives a retry the name of the job that it retries, so that it may use the same secrets.

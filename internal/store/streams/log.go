@@ -206,3 +206,8 @@ func (c *Conn) Consume(ctx context.Context, cfg jetstream.OrderedConsumerConfig,
 
 // PullWait is how long a request for messages waits at the server.
 const PullWait = 5 * time.Second
+
+// Purge removes the messages of the log that match filter.
+func (c *Conn) Purge(ctx context.Context, filter string) error {
+	return c.Do(ctx, func() error { return c.Log.Purge(ctx, jetstream.WithPurgeSubject(filter)) })
+}

@@ -1,0 +1,42 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
+	"github.com/trawlfleet/trawl/internal/job/attachment"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Launch is a job that has been checked and named, on its way to a fleet.
+type Launch struct {
+	// Job is as it is submitted, and Resolved as the fleet will run it.
+	Job, Resolved *tasks.Job
+	Person        roles.Person
+
+	inputs attachment.Contents
+}
+
+// NewLaunch reads a job's inputs with open, which is like [os.Open], checks the
+// job, and gives it an id if it has none. The error is a [*tasks.Error].
+func NewLaunch(job *tasks.Job, person roles.Person, open func(path string) (*os.File, error)) (_ *Launch, err error) {
+	l := &Launch{Job: job, Person: person}
+	if l.inputs, err = attachment.Take(job, open); err != nil {
+		return nil, err
+	}
+	if l.Resolved, err = job.Resolve(); err != nil {
+		return nil, err
+	}
+	l.SetID(cmp.Or(job.ID, tasks.NewID(l.Resolved.Kind)))
+	return l, nil
+}
+
+// SetID gives the job another id.
+func (l *Launch) SetID(id string) { l.Job.ID, l.Resolved.ID = id, id }
+
+// SendInputs stores the job's inputs, which must come before the job.
+func (l *Launch) SendInputs(ctx context.Context, f *Fleet) error {
+	return f.Files.SendInputs(ctx, l.Job, l.inputs)
+}

@@ -1,0 +1,93 @@
+package dispatcher
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A job may build on an earlier one, by since or retry_of. That is a job of this
+// store, or else an embedded run in the same data directory.
+
+// hasOwnJob reports whether a job ran in this store.
+func (t *term) hasOwnJob(ctx context.Context, id string) (bool, error) {
+	record, err := t.Queue.Jobs.Record(ctx, id)
+	return record != nil && !record.Copied, err
+}
+
+// earlierJobs returns the summaries of all the jobs that a new one could build on.
+func (t *term) earlierJobs(ctx context.Context) (jobs []*tasks.Summary, refusal, err error) {
+	jobs, err = t.Queue.Jobs.List(ctx)
+	if t.Runs == nil || err != nil {
+		return jobs, nil, err
+	}
+	runs, err := t.Runs.Summaries(ctx)
+	if err != nil {
+		return nil, tasks.Invalidf("since", "the embedded runs cannot be listed: %v", err), ctx.Err()
+	}
+	runs = slices.DeleteFunc(runs, func(run *tasks.Summary) bool {
+		return slices.ContainsFunc(jobs, func(own *tasks.Summary) bool { return own.Job == run.Job })
+	})
+	return append(jobs, runs...), nil, nil
+}
+
+// A dependency is a field of a new job that names an earlier one.
+type dependency struct {
+	field, id string
+	// check returns why the earlier job will not do. Its summary is nil if there is no such job.
+	check func(*tasks.Summary) error
+	// copy brings what the new job needs from another store into this one.
+	copy func(ctx context.Context, from *store.Store, id string) error
+}
+
+// resolve returns the record of the earlier job in this store, or else why the new job is refused.
+func (t *term) resolve(ctx context.Context, d dependency) (record *message.JobRecord, refusal, err error) {
+	isOwn, err := t.hasOwnJob(ctx, d.id)
+	if err != nil {
+		return nil, nil, err
+	}
+	if isOwn {
+		summary, err := t.Queue.Jobs.Status(ctx, d.id)
+		if err != nil && !errors.Is(err, store.ErrNoJob) {
+			return nil, nil, err
+		}
+		refusal = d.check(summary)
+	} else {
+		refusal = t.copyRun(ctx, d)
+	}
+	if refusal != nil {
+		return nil, refusal, ctx.Err()
+	}
+	record, err = t.Queue.Jobs.Record(ctx, d.id)
+	if record == nil {
+		return nil, d.check(nil), err
+	}
+	return record, nil, nil
+}
+
+// copyRun returns a refusal for whatever goes wrong, since trying again would hold up every other job.
+func (t *term) copyRun(ctx context.Context, d dependency) (refusal error) {
+	if t.Runs == nil {
+		return d.check(nil)
+	}
+	run, err := t.Runs.Open(ctx, d.id)
+	var summary *tasks.Summary
+	if err == nil {
+		defer run.Close()
+		summary, err = run.Jobs.Status(ctx, d.id)
+	}
+	if err == nil || errors.Is(err, store.ErrNoJob) {
+		if refusal := d.check(summary); refusal != nil {
+			return refusal
+		}
+		err = d.copy(ctx, run.Store, d.id)
+	}
+	if err != nil {
+		return tasks.Invalidf(d.field, "the run %s cannot be copied: %v", d.id, err)
+	}
+	return nil
+}

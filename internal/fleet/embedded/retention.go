@@ -1,0 +1,70 @@
+package embedded
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/job/lineage"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// expiredPrefix marks a run's directory that is being removed. No id has a dot.
+const expiredPrefix = ".expired-"
+
+// Expire removes the runs whose retention is over, by the rule that a fleet's jobs expire by.
+// An interrupted run stays, and so do those that the job next may build on.
+func (r *Runs) Expire(ctx context.Context, next *tasks.Job) {
+	if r.retention == 0 {
+		return
+	}
+	halfRemoved, _ := fs.Glob(os.DirFS(r.root), expiredPrefix+"*") // the pattern is well formed
+	for _, name := range halfRemoved {
+		_ = os.RemoveAll(r.dir(name)) // or the next run does
+	}
+	ids, _ := r.IDs() // what cannot be listed cannot be removed
+	cutoff := time.Now().Add(-r.retention)
+	var ended []*tasks.Summary
+	for _, id := range ids {
+		summary := readSummary(r.dir(id))
+		switch info, err := os.Stat(r.dir(id)); {
+		case summary != nil && summary.Job == id:
+			ended = append(ended, summary)
+		case err == nil && info.ModTime().Before(cutoff) && isStore(r.dir(id)) && !r.IsOpen(id):
+			// Its process died before it saved the summary, or it never had a job.
+			if summary, err := r.summary(ctx, id); err == nil {
+				ended = append(ended, summary)
+			} else if errors.Is(err, store.ErrNoJob) {
+				r.remove(ctx, id)
+			}
+		}
+	}
+	for summary := range lineage.Expired(ended, cutoff) {
+		if summary.Job != next.Since && summary.Job != next.RetryOf {
+			r.remove(ctx, summary.Job)
+		}
+	}
+}
+
+func isStore(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "jetstream"))
+	return err == nil
+}
+
+// remove leaves a run alone that a process has open. It moves the directory
+// aside first, so that no half of a store is ever found under the id.
+func (r *Runs) remove(ctx context.Context, id string) {
+	aside := r.dir(expiredPrefix + rand.Text())
+	err := whileUnused(r.dir(id), func() error { return os.Rename(r.dir(id), aside) })
+	if err == nil {
+		err = os.RemoveAll(aside)
+	}
+	if err != nil && !errors.Is(err, ErrInUse) && !errors.Is(err, os.ErrNotExist) {
+		r.log.WarnContext(ctx, "could not remove a run that has expired", "job", id, "error", err)
+	}
+}

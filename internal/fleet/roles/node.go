@@ -1,0 +1,126 @@
+package roles
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"unicode"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/trawlfleet/trawl/internal/agent/approval"
+	"github.com/trawlfleet/trawl/internal/agent/flow"
+	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/credentials/profile"
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/internal/extract/recipestore"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/dispatcher"
+	"github.com/trawlfleet/trawl/internal/fleet/telemetry"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/domainrules"
+	"github.com/trawlfleet/trawl/internal/store/outage"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/guard"
+	"github.com/trawlfleet/trawl/pkg/llm"
+	"github.com/trawlfleet/trawl/pkg/ratelimit"
+)
+
+// A Node is what the roles in one process share, apart from the queue.
+type Node struct {
+	settings *config.Settings
+	person   *Person // nil but in an embedded run
+	secrets  *secret.Vault
+	log      *slog.Logger
+	Guard    *guard.Guard
+	limiter  ratelimit.Limiter
+	Gate     *polite.Gate
+	rules    *polite.Rulebook
+	recipes  *recipestore.Library
+	flows    *flow.Store
+	allowed  *approval.Allowances
+	profiles *profile.Store
+	embedded bool          // it has a data directory, and so a key for profiles
+	OneRun   bool          // it serves an embedded run, whose user is waiting
+	redis    *redis.Client // nil without REDIS_URL
+	model    *llm.Client   // nil if none is configured
+	browsers *browserfleet.Pool
+
+	Telemetry *telemetry.Telemetry
+	census    dispatcher.Census
+	queue     atomic.Pointer[store.Store] // nil until the roles run
+
+	configuredDoors []guard.Door
+	listening       atomic.Pointer[net.TCPAddr] // nil without an HTTP server
+}
+
+// NewNode checks the settings by building on them. It contacts nobody.
+func NewNode(s *config.Settings, service string, person *Person, log *slog.Logger) (_ *Node, err error) {
+	n := &Node{settings: s, person: person, log: log, rules: &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)}, Telemetry: s.Traces.NewTelemetry(service, log)}
+	defer func() {
+		if err != nil {
+			n.Telemetry.Close()
+		}
+	}()
+	gate := polite.Config{
+		Rules: n.rules, Limiter: s.Limiter, LimiterMonitor: n.rules.RedisMonitor, Waited: n.Telemetry.Waited,
+		Rate: s.Rate, IgnoreRobots: s.Robots == "off",
+	}
+	if n.secrets, err = secret.Open(s.SecretsFile); err != nil {
+		return nil, config.BadSetting("TRAWL_SECRETS_FILE", err)
+	}
+	gate.Secrets = n.secrets
+
+	if n.configuredDoors, err = configuredDoors(s); err != nil {
+		return nil, err
+	}
+	fence := guard.Config{AllowPrivate: s.AllowPrivate, Doors: n.doors, Lists: n.rules.Lists, OnRefusal: n.Telemetry.Refused}
+	if person != nil {
+		fence.TypedHosts = person.TypedHosts
+	}
+	for i, raw := range strings.FieldsFunc(s.Proxies, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+		proxy, err := weburl.ParseProxy(raw)
+		if err != nil {
+			return nil, config.BadSetting("TRAWL_PROXIES", fmt.Errorf("entry %d %w", i+1, err))
+		}
+		fence.Proxies = append(fence.Proxies, proxy)
+	}
+	if gate.Guard, err = guard.New(fence); err != nil {
+		return nil, config.BadSetting("TRAWL_ALLOW_PRIVATE", err)
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
+	if n.model, err = s.NewModel(llm.Config{Transport: n.Telemetry.ModelTransport(transport), Logger: log}); err != nil {
+		return nil, err
+	}
+	if n.redis, err = s.NewRedis(); err != nil {
+		return nil, err
+	}
+	if n.redis != nil {
+		n.rules.Copy, gate.Limiter, gate.Redis = &domainrules.Copy{Redis: n.redis}, ratelimit.NewRedis(n.redis), n.redis
+	}
+	gate.Limiter = n.Telemetry.Limiter(gate.Limiter)
+	n.Guard, n.limiter = gate.Guard, gate.Limiter
+	n.Gate, n.browsers = polite.NewGate(gate), s.NewBrowserPool(log)
+	return n, nil
+}
+
+// UseRules has the node go by the rules for domains in a home. Running a role does so by itself.
+func (n *Node) UseRules(home Home) { n.rules.Home = home.Rules }
+
+// Close ends the browser, and the connections to Redis and the model.
+func (n *Node) Close() {
+	n.browsers.Close()
+	n.Telemetry.Close()
+	n.Gate.Close()
+	if n.redis != nil {
+		_ = n.redis.Close() // it holds nothing unsent
+	}
+	if n.model != nil {
+		n.model.Close()
+	}
+}

@@ -1,0 +1,72 @@
+package roles
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Person is the user of an embedded run, who is its operator too.
+type Person struct {
+	// CanBeAsked is set at a terminal. Otherwise no task waits for them.
+	CanBeAsked bool
+	// TypedHosts are the hosts that they have named on the command line.
+	TypedHosts []string
+	// TypedSecrets are the values of --secrets, each NAME or NAME@DOMAIN. Only
+	// these are looked for in the environment: a job's file could name any variable.
+	TypedSecrets []string
+	// ViaModel is set if a model has written the job for them. A retry then
+	// does not inherit the hosts that they typed for the earlier run.
+	ViaModel bool
+}
+
+// bindSecrets adds to a vault the variables that the person has named for a resolved job.
+func (p *Person) bindSecrets(vault *secret.Vault, s *config.Settings, job *tasks.Job) error {
+	domains := map[string][]string{}
+	for _, entry := range p.TypedSecrets {
+		name, domain, _ := strings.Cut(entry, "@")
+		domains[name] = append(domains[name], domain)
+	}
+	for _, name := range slices.Sorted(maps.Keys(domains)) {
+		bound := domains[name]
+		err := error(nil)
+		switch value, own := s.Variable(name), slices.Index(bound, ""); {
+		case vault.Has(name) && slices.Max(bound) == "":
+		case value == "":
+			err = fmt.Errorf("the environment variable %s is not set; export it, or add the secret to TRAWL_SECRETS_FILE and give just its name", name)
+		case own >= 0:
+			if bound[own], err = soleDomain(job.URLs, name); err != nil {
+				break
+			}
+			fallthrough
+		default:
+			err = vault.Add(name, value, slices.DeleteFunc(bound, func(d string) bool { return d == "" }))
+		}
+		if err != nil {
+			return &tasks.Error{Code: tasks.CodeNoSecret, Field: "secrets", Message: "secrets: " + err.Error()}
+		}
+	}
+	return vault.Check(job)
+}
+
+func soleDomain(urls []string, name string) (sole string, _ error) {
+	for _, raw := range urls {
+		u, err := url.Parse(raw)
+		if err != nil {
+			return "", err
+		}
+		domain := weburl.Domain(u.Hostname())
+		if sole = cmp.Or(sole, domain); domain != sole {
+			return "", fmt.Errorf("the start URLs are on several domains; say which %s is for, as in --secrets %[1]s@%s", name, sole)
+		}
+	}
+	return sole, nil
+}

@@ -1,0 +1,176 @@
+// Package roles owns the wiring: it turns the operator's settings into running
+// services, in one role's process or all in one.
+package roles
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/trawlfleet/trawl/internal/fleet/agentworker"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/dispatcher"
+	"github.com/trawlfleet/trawl/internal/fleet/embedded"
+	"github.com/trawlfleet/trawl/internal/fleet/mapper"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Role is one of the fleet's three services.
+type Role string
+
+// The roles.
+const (
+	Dispatcher  Role = "dispatcher"
+	Mapper      Role = "mapper"
+	AgentWorker Role = "agent-worker"
+)
+
+// All returns the three roles.
+func All() []Role { return []Role{Dispatcher, Mapper, AgentWorker} }
+
+// Run runs one role of a fleet until ctx ends. It waits for NATS and Redis.
+func Run(ctx context.Context, role Role, s *config.Settings, api API, log *slog.Logger) error {
+	cfg, err := s.NATSConfig()
+	if err != nil {
+		return err
+	}
+	n, err := NewNode(s, "trawl-"+string(role), nil, log)
+	if err != nil {
+		return err
+	}
+	defer n.Close()
+	if s.RedisURL == "" && role != Dispatcher {
+		log.WarnContext(ctx, "REDIS_URL is not set, so this worker keeps each domain's rate alone and not with the fleet")
+	}
+	stopHTTP, err := n.Listen(ctx, api, role)
+	if err != nil {
+		return err
+	}
+	defer stopHTTP()
+
+	cfg.Name, cfg.Wait, cfg.Replicas, cfg.Logger = "trawl "+string(role), true, s.Replicas, log
+	q, err := store.Open(ctx, cfg, n.Telemetry)
+	if errors.Is(err, streams.ErrNotClustered) {
+		return config.BadSetting("TRAWL_REPLICAS", err)
+	}
+	if err != nil {
+		if ctx.Err() != nil {
+			return nil // told to stop while waiting
+		}
+		return err
+	}
+	defer q.Close()
+	n.queue.Store(q)
+	log.InfoContext(ctx, "started", "role", role)
+	return n.run(ctx, q, q, role)
+}
+
+// Start runs roles on an embedded store, until stop is called.
+func (n *Node) Start(ctx context.Context, q *store.Store, home Home, roles ...Role) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	n.embedded = true
+	n.queue.Store(q)
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := n.run(ctx, q, home, roles...); err != nil {
+			n.log.ErrorContext(ctx, "the embedded fleet stopped", "error", err)
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// CheckCanRun returns why an embedded run lacks a secret, a model or a profile for a resolved job, or nil.
+func (n *Node) CheckCanRun(ctx context.Context, home Home, job *tasks.Job) error {
+	if err := n.person.bindSecrets(n.secrets, n.settings, job); err != nil {
+		return err
+	}
+	if err := n.checkModel(ctx, home, job); err != nil {
+		return err
+	}
+	return n.checkProfile(ctx, home, job)
+}
+
+// checkModel reports whether this node has the model that job needs, or recipes or a flow in its place.
+func (n *Node) checkModel(ctx context.Context, home Home, job *tasks.Job) error {
+	refusal := agentworker.CheckModel(n.model, job)
+	if refusal == nil || n.model != nil {
+		return refusal
+	}
+	if Flows(home).Has(ctx, job, job.URLs...) {
+		return nil
+	}
+	if ok, err := Recipes(home).CanRead(ctx, job, job.URLs); ok || err != nil {
+		return err
+	}
+	return refusal
+}
+
+// patience does not keep a user long with a model that has never given a usable
+// reply, which is more likely the wrong one than down.
+func (n *Node) patience() agentworker.Patience {
+	known := cmp.Or(n.settings.LLMPatience, config.Day)
+	if n.OneRun {
+		return agentworker.Patience{Known: known, Stranger: cmp.Or(n.settings.LLMPatience, 30*time.Second)}
+	}
+	return agentworker.Patience{Known: known, Stranger: known}
+}
+
+// run runs roles until ctx ends.
+func (n *Node) run(ctx context.Context, q *store.Store, home Home, roles ...Role) error {
+	n.rules.Home, n.recipes, n.flows = home.Rules, Recipes(home), Flows(home)
+	n.allowed = Allowances(home)
+	n.profiles = n.lendProfiles(q, home)
+	defer n.profiles.Close()
+	group, ctx := errgroup.WithContext(ctx)
+	if n.redis != nil {
+		// An idle worker would not otherwise tell that its Redis is missing.
+		group.Go(func() error {
+			_ = n.rules.RedisMonitor.Retry(ctx, func() error { return n.redis.Ping(ctx).Err() })
+			return nil
+		})
+	}
+	for _, role := range roles {
+		group.Go(func() error { return n.runRole(ctx, q, role) })
+	}
+	return group.Wait()
+}
+
+func (n *Node) runRole(ctx context.Context, q *store.Store, role Role) error {
+	s := n.settings
+	switch role {
+	case Dispatcher:
+		cfg := dispatcher.Config{
+			Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, MinApprove: tasks.Approve(s.MinApprove),
+			Census: &n.census, Logger: n.log,
+		}
+		if !n.OneRun { // whose store expires as a whole
+			cfg.Retention = time.Duration(s.Retention)
+		}
+		if n.embedded {
+			cfg.Runs = embedded.NewRuns(s, n.log)
+		}
+		return dispatcher.New(cfg).Run(ctx)
+	case Mapper:
+		return mapper.New(mapper.Config{
+			Queue: q, Gate: n.Gate, Recipes: n.recipes, Profiles: n.profiles,
+			Slots: cmp.Or(s.Slots, config.DefaultMapperSlots), Grace: s.Grace, Observer: n.Telemetry, Logger: n.log,
+		}).Run(ctx)
+	default:
+		return agentworker.New(agentworker.Config{
+			Queue: q, Gate: n.Gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles, Allowances: n.allowed,
+			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.CanBeAsked, OffersWindows: n.person != nil,
+			Model: n.model, StrongModel: s.LLMStrongModel, Patience: n.patience(), Logger: n.log, Slots: cmp.Or(s.Slots, config.DefaultAgentSlots), Grace: s.Grace,
+			MinApprove: tasks.Approve(s.MinApprove), Observer: n.Telemetry,
+		}).Run(ctx)
+	}
+}

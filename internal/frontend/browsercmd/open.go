@@ -1,0 +1,48 @@
+package browsercmd
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/trawlfleet/trawl/internal/credentials/profile"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/roles"
+)
+
+// A Cockpit says who drives a hands-on browser.
+type Cockpit struct {
+	// Name is the session's.
+	Name string
+	// ByHand is set for the operator's own commands, and not for a model's.
+	ByHand bool
+	// OpenFile opens the files that commands name.
+	OpenFile func(name string, flag int, perm os.FileMode) (*os.File, error)
+}
+
+// NewPilot returns a hands-on browser behind the guard, with the lists and profiles of the
+// fleet at NATS_URL or else of embedded runs. closePilot ends its session.
+func NewPilot(ctx context.Context, s *config.Settings, c Cockpit, log *slog.Logger) (_ *Pilot, closePilot func(), err error) {
+	n, err := roles.NewNode(s, "trawl", nil, log)
+	if err != nil {
+		return nil, nil, err
+	}
+	home, closeHome, err := client.OpenHome(ctx, s, log)
+	if err != nil {
+		n.Close()
+		return nil, nil, err
+	}
+	n.UseRules(home)
+	p := New(Config{
+		Name: c.Name, ByHand: c.ByHand, OpenFile: c.OpenFile, Guard: n.Guard, Downloads: filepath.Join(s.DataDir, "downloads", c.Name),
+		Browser:  s.BrowserConfig(log),
+		Profiles: func() *profile.Store { return roles.Profiles(s, home, log) },
+	})
+	return p, func() {
+		p.Close()
+		closeHome()
+		n.Close()
+	}, nil
+}

@@ -1,0 +1,141 @@
+package browsercmd
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// maxSocketPath is within what every system takes.
+	maxSocketPath = 100
+	berthPoll     = 10 * time.Millisecond
+	berthPatience = time.Minute
+	// usageStatus is how a process exits that has been given a bad setting.
+	usageStatus = 2
+)
+
+// A Berth is where the process that holds a session of `trawl browser` is found.
+type Berth struct {
+	Name   string
+	socket string
+}
+
+// FindBerth returns that of the session in the settings, which by default is the working directory's.
+func FindBerth(s *config.Settings) (*Berth, error) {
+	digest := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:12] }
+	b := &Berth{Name: s.Session}
+	if b.Name == "" {
+		dir, err := os.Getwd()
+		if err == nil {
+			dir, err = filepath.EvalSymlinks(dir)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w; name a session with --session", err)
+		}
+		b.Name = "dir-" + digest(dir)
+	}
+	if !tasks.ValidID(b.Name) {
+		return nil, config.BadSetting("--session", errors.New("it must be 1 to 64 letters, digits, hyphens or underscores"))
+	}
+	dir, err := filepath.Abs(filepath.Join(s.DataDir, "browser"))
+	if err != nil {
+		return nil, err
+	}
+	file := digest(dir+"\x00"+b.Name) + ".sock"
+	if len(filepath.Join(dir, file)) > maxSocketPath {
+		dir = filepath.Join(shortTempDir(), fmt.Sprintf("trawl-browser-%d.sockets", os.Getuid()))
+	}
+	b.socket = filepath.Join(dir, file)
+	return b, makePrivateDir(dir)
+}
+
+// Call runs a command in the session. If none is running, and the command is one that starts
+// it, it runs what holder returns, which must lead to [Berth.Serve] in another process.
+func (b *Berth) Call(ctx context.Context, command Command, action Action, settings map[string]string, holder func() *exec.Cmd) (*Reply, error) {
+	logPath := b.socket + ".log"
+	exited := make(chan error, 1)
+	exited <- nil
+	for deadline := time.Now().Add(berthPatience); time.Now().Before(deadline) && ctx.Err() == nil; _ = stopwatch.Sleep(ctx, berthPoll) {
+		if reply, err := Call(ctx, b.socket, command, action, settings); !errors.Is(err, ErrNoServer) || !command.Starts {
+			return reply, err
+		}
+		select {
+		case err := <-exited:
+			if err != nil {
+				said, _ := os.ReadFile(logPath)
+				why := fmt.Sprintf("the session did not start: %.2000s", cmp.Or(strings.TrimPrefix(strings.TrimSpace(string(said)), "trawl: "), err.Error()))
+				if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == usageStatus {
+					return nil, UsageError(why)
+				}
+				return nil, errors.New(why)
+			}
+			// The last one, if any, has met another, or been ended by a command that came before this one.
+			if err := startDetached(holder(), logPath, exited); err != nil {
+				return nil, fmt.Errorf("start the session: %w", err)
+			}
+		default:
+		}
+	}
+	return nil, fmt.Errorf("the session did not start within %s; see %s", berthPatience, logPath)
+}
+
+func startDetached(cmd *exec.Cmd, logPath string, exited chan<- error) error {
+	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	cmd.Stderr, cmd.SysProcAttr = log, detached()
+	if err := errors.Join(cmd.Start(), log.Close()); err != nil {
+		return err
+	}
+	go func() { exited <- cmd.Wait() }() // it outlives this command, unless it fails
+	return nil
+}
+
+// Serve holds the session until it is closed or idle. It returns at once if another process does.
+func (b *Berth) Serve(ctx context.Context, s *config.Settings, settings map[string]string, log *slog.Logger) error {
+	lock := flock.New(b.socket + ".lock")
+	for {
+		locked, err := lock.TryLock()
+		if err != nil {
+			return err
+		}
+		if locked {
+			break
+		}
+		// Its holder is either serving, or on its way in or out.
+		if _, err := os.Stat(b.socket); err == nil || stopwatch.Sleep(ctx, berthPoll) != nil {
+			return nil
+		}
+	}
+	defer func() { _ = lock.Unlock() }()
+	_ = os.Remove(b.socket) // of a process that was killed
+
+	p, closePilot, err := NewPilot(ctx, s, Cockpit{Name: b.Name, ByHand: true, OpenFile: os.OpenFile}, log)
+	if err != nil {
+		return err
+	}
+	defer closePilot()
+	listener, err := new(net.ListenConfig).Listen(ctx, "unix", b.socket)
+	if err != nil {
+		return err
+	}
+	(&Server{Pilot: p, Settings: settings, Idle: s.BrowserIdle}).Serve(ctx, listener)
+	return nil
+}
