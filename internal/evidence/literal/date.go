@@ -20,39 +20,6 @@ type Date struct {
 // Is reports whether iso is one of d's readings.
 func (d Date) Is(iso string) bool { return iso != "" && (iso == d.DayFirst || iso == d.MonthFirst) }
 
-// months holds each month's folded names in English, Portuguese, Spanish,
-// French, German, Italian and Dutch.
-//
-//nolint:misspell // most of these are not English
-const months = `january jan janeiro enero ene janvier janv januar gennaio gen januari
-february feb fevereiro fev febrero fevrier fevr februar febbraio februari
-march mar marco marzo mars marz maart mrt
-april apr abril abr avril avr aprile
-may maio mai mayo maggio mag mei
-june jun junho junio juin juni giugno giu
-july jul julho julio juillet juil juli luglio lug
-august aug agosto ago aout augustus
-september sep sept setembro set septiembre setiembre septembre settembre
-october oct outubro out octubre octobre oktober okt ottobre ott
-november nov novembro noviembre novembre
-december dec dezembro dez diciembre dic decembre dezember dicembre`
-
-func monthOf(word string) int {
-	if len(word) < 3 || len(word) > 10 {
-		return 0
-	}
-	word, month := Fold(word), 0
-	for line := range strings.Lines(months) {
-		month++
-		for name := range strings.FieldsSeq(line) {
-			if name == word {
-				return month
-			}
-		}
-	}
-	return 0
-}
-
 // A token is a run of digits or of letters.
 type token struct {
 	Span

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 
 	"golang.org/x/text/language"
@@ -65,6 +66,12 @@ func TestDates(t *testing.T) {
 		"25-Dec-10":              "2010-12-25 2010-12-25",
 		"2010-05-25T10:00":       "2010-05-25 2010-05-25",
 		"2010年5月25日":             "2010-05-25 2010-05-25",
+		"3. März 2021":           "2021-03-03 2021-03-03",
+		"3. maaliskuuta 2021":    "2021-03-03 2021-03-03",
+		"14 października 2021":   "2021-10-14 2021-10-14",
+		"5 сентября 2021 г.":     "2021-09-05 2021-09-05",
+		"7 Ağustos 2021":         "2021-08-07 2021-08-07",
+		"7 listopada 2021":       "", // November in Polish, and October in Croatian
 		"June 2010":              "2010-06 2010-06",
 		"3/4/2020":               "2020-04-03 2020-03-04",
 		"11-23-2010":             " 2010-11-23",
@@ -76,6 +83,30 @@ func TestDates(t *testing.T) {
 			got += fmt.Sprint(d.DayFirst, " ", d.MonthFirst)
 		}
 		testkit.Equal(t, text, got, want)
+	}
+}
+
+// Stored recipes read these names, so no language that is added may make one ambiguous.
+func TestMonthsOfWesternEurope(t *testing.T) {
+	t.Parallel()
+	//nolint:misspell // most of these are not English
+	const months = `january jan janeiro enero ene janvier janv januar gennaio gen januari
+february feb fevereiro fev febrero fevrier fevr februar febbraio februari
+march mar marco marzo mars marz maart mrt
+april apr abril abr avril avr aprile
+may maio mai mayo maggio mag mei
+june jun junho junio juin juni giugno giu
+july jul julho julio juillet juil juli luglio lug
+august aug agosto ago aout augustus
+september sep sept setembro set septiembre setiembre septembre settembre
+october oct outubro out octubre octobre oktober okt ottobre ott
+november nov novembro noviembre novembre
+december dec dezembro dez diciembre dic decembre dezember dicembre`
+	for i, names := range strings.Split(months, "\n") {
+		for name := range strings.FieldsSeq(names) {
+			date, _, _ := literal.AsDate(name + " 2020")
+			testkit.Equal(t, name, date.DayFirst, fmt.Sprintf("2020-%02d", i+1))
+		}
 	}
 }
 

@@ -25,6 +25,9 @@ func Magnitude(text string, n Number) (power, end int) {
 	return power, end
 }
 
+// powerOf knows a few languages. With any other word, such as the "Mio." of "1,2 Mio.",
+// 1200000 is not found on the page, so a model must quote the words that it has taken
+// it from. A recipe or a flow leaves a number to the model when a new word follows it.
 func powerOf(word string) int {
 	switch word {
 	case "M":
