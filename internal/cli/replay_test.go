@@ -50,6 +50,7 @@ func TestAprilsRunNeverReturnsAnotherMonthsFile(t *testing.T) {
 		"a request that fails":           {"note.textContent = 'Showing ' + pick.value; fetch('/rows?' + pick.value).then(r => r.ok && show())", 1, nil},
 		"a request that is not answered": {"note.textContent = 'Showing ' + pick.value; fetch('/slow?' + pick.value).then(show)", 1, nil},
 		"a failure in another language":  {"pick.value == 'April' ? note.insertAdjacentHTML('afterend', '<div>Virhe</div>') : show(); note.textContent = 'Showing ' + pick.value", 1, nil},
+		"a failure in the usual line":    {"pick.value == 'April' ? note.textContent = 'Showing April: tietoja ei saatu' : show()", 1, nil},
 		"a file of the wrong month":      {"show(); month = 'March'", 1, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

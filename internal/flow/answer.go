@@ -34,6 +34,8 @@ type Answer struct {
 
 	// Rules reads each part of the data, by JSON pointer. Those of one part must agree.
 	Rules map[string][]*rule.Rule `json:"rules,omitempty"`
+	// Units has a digest of each word that followed a number which they read.
+	Units string `json:"units,omitempty"`
 	// Data is what a job with a schema is told of its files.
 	Data any `json:"data,omitempty"`
 	// Shows is the line that confirms the action, with # for a number.
@@ -113,6 +115,7 @@ func (r *Run) answerOf(end Ending) Answer {
 	}
 	if a.Rules = r.proposeRules(end); a.Rules != nil {
 		a.From, a.Needs = FromRules, r.outcomeNeeds(end.Snapshot, time.Now())
+		a.Units = r.units.String()
 	} else if shows := r.confirmation(end.Snapshot); onlyActs && !end.ReadFile && shows != "" && !trouble.MatchString(shows) {
 		a.From, a.Shows, a.Needs = FromConfirmation, shows, Needs{MayLoad: IsLoading(end.Snapshot)}
 	}
@@ -271,6 +274,14 @@ func (r *Run) Answer(end Ending) (move *Move, settled bool) {
 	all := r.answerCounts(*a, end.Snapshot, data)
 	if why := r.surprise(a.Needs.Scene, end.Snapshot, all, r.scopeOf(*a)); why != "" {
 		r.doubt("at the end of the flow, %s", why)
+		return nil, false
+	}
+	var read any
+	if a.From == FromRules {
+		read = data
+	}
+	if line := r.unknownMessage(a.Needs, end.Snapshot, read); line != "" {
+		r.doubt("at the end of the flow, the page says %.100q, and the recording saw no such line", line)
 		return nil, false
 	}
 	if a.From == FromRules {

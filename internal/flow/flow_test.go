@@ -148,6 +148,8 @@ func TestWhatIsReplayed(t *testing.T) {
 		seasons = "button:Spring, button:Summer, button:Apply, link:Export"
 		list    = "<ul><li>Rope<li>Cork</ul>"
 		prices  = `<table><tr><td>Rope<td class=price>%d<tr><td>Cork<td class=price>%d</table>`
+		sold    = "<dl><dt>Verkauft<dd>%s</dl>"
+		number  = `{"type":"number"}`
 		names   = `{"type":"array","items":{"type":"string"}}`
 	)
 	for name, c := range map[string]struct {
@@ -306,6 +308,46 @@ func TestWhatIsReplayed(t *testing.T) {
 		"a page that is still loading, in another language": {
 			trip{prompt: byMonth, month: "March", elements: filter, plan: march, texts: "9 riviä, 9 riviä, 4 riviä"},
 			trip{month: "April", plan: april, texts: "9 riviä, 9 riviä, Ladataan"}, "ffm f",
+		},
+		"an error in the place of the usual line, in German": {
+			trip{prompt: byMonth, month: "März", elements: filter, plan: "select 1 März, click 2, click 3", texts: "Alle, Alle, Umsätze im März"},
+			trip{month: "April", plan: april, texts: "Alle, Alle, April ist nicht verfügbar"}, "ffm m",
+		},
+		"an error with a number, in Japanese": {
+			trip{prompt: "書き出す", elements: dates, plan: "click 1, click 3", texts: ", 12件の注文"}, trip{texts: ", エラー503"}, "fm m",
+		},
+		"an error on the way to a confirmation, in Finnish": {
+			trip{prompt: "Peru se", wants: flow.WantsAction, elements: "button:Tallenna, button:Sulje", plan: "click 1, click 2", texts: ", Tallennettu, Valmis", answer: "Valmis"},
+			trip{texts: ", Tallennus epäonnistui, Valmis"}, "fm m",
+		},
+		"an error after the download, in Finnish": {
+			trip{prompt: "Lataa", elements: dates, plan: "click 3", texts: ", Valmis"}, trip{texts: ", Osa riveistä puuttuu"}, "f m",
+		},
+		"a var that is joined to other words, in Japanese": {
+			trip{prompt: byMonth, month: "東京", elements: filter, plan: "select 1 東京, click 2, click 3", texts: "全部, 全部, 東京の注文"},
+			trip{month: "大阪", plan: "select 1 大阪, click 2, click 3", texts: "全部, 全部, 大阪の注文"}, "fff f",
+		},
+		"another count and another month, in German": {
+			trip{prompt: "Exportieren", elements: dates, plan: "click 1, click 3", texts: ", 1 Zeile im März"}, trip{texts: ", 7 Zeilen im Mai"}, "ff f",
+		},
+		"a month that the model does not call judged, in German": {
+			trip{prompt: "Den Vormonat exportieren", elements: "link:März, link:Februar", plan: "click 1"}, trip{daysOn: 31, plan: "click 2"}, "m m",
+		},
+		"a date that was right by chance, in Japanese": {
+			trip{prompt: byMonth, month: "March", elements: "textbox:From, textbox:To::3月31日, link:Export", plan: "type 1 3月1日, click 3"},
+			trip{month: "April", plan: "type 1 4月1日, type 2 4月30日, click 3"}, "mmm m",
+		},
+		"a number in the same unit, in German": {
+			trip{prompt: "Wie viele?", schema: number, elements: dates, plan: "click 1", html: fmt.Sprintf(sold, "950 Lampen"), answer: 950},
+			trip{html: fmt.Sprintf(sold, "811 Lampen"), answer: 811}, "f f",
+		},
+		"a number that has gained a magnitude, in German": {
+			trip{prompt: "Wie viele?", schema: number, elements: dates, plan: "click 1", html: fmt.Sprintf(sold, "950 Lampen"), answer: 950},
+			trip{html: fmt.Sprintf(sold, "1,2 Mio. Lampen"), answer: 1200000}, "f m",
+		},
+		"a number that has gained a magnitude, in Japanese": {
+			trip{prompt: "いくつ", schema: number, elements: dates, plan: "click 1", html: fmt.Sprintf(sold, "950"), answer: 950},
+			trip{html: fmt.Sprintf(sold, "120万"), answer: 1200000}, "f m",
 		},
 		"a step that timed out after its effect": {
 			trip{prompt: "Export it", elements: dates, plan: "click 1, click 3", texts: ", Opened", timesOut: 1}, trip{}, "ff f",

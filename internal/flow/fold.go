@@ -28,7 +28,9 @@ func (r *Run) fold(steps []Step, answer Answer) (folded []Step) {
 				folded = append(folded, step)
 			}
 		default:
-			folded = append(folded, s.repeatedStep(until))
+			repeated := s.repeatedStep(until)
+			repeated.Needs.Said = own[0].Needs.Said
+			folded = append(folded, repeated)
 		}
 		i = end
 	}

@@ -93,17 +93,17 @@ func (r *Run) locate(e *browserfleet.Element, page *browserfleet.Snapshot) (l *L
 	l.After, l.Before = neighbours(e, page)
 
 	// What the task names, it is no guess to pick.
-	named := hasWord(r.request.prompt, l.Name) || hasPlaceholder(l.Name) && !dated.MatchString(literal(l.Name))
+	named := hasWord(r.request.prompt, l.Name) || hasPlaceholder(l.Name) && !isDated(literal(l.Name))
 	switch {
 	case named || isField(e):
 	case slices.Contains([]string{"option", "radio", "menuitemradio"}, e.Role):
 		workedOut = true
 	default:
-		workedOut = dated.MatchString(literal(l.Name))
+		workedOut = isDated(literal(l.Name))
 	}
 	if !workedOut && !hasPlaceholder(l.Name) {
 		l.Key = e.Key
-		if !dated.MatchString(e.Href) {
+		if !isDated(e.Href) {
 			l.Href = r.generalize(e.Href, exactly)
 		}
 	}
@@ -111,9 +111,9 @@ func (r *Run) locate(e *browserfleet.Element, page *browserfleet.Snapshot) (l *L
 	if l.Row = r.namedIn(e.Row); l.Row != nil && l.finds(e, page, r.values) {
 		return l, workedOut
 	}
-	if l.Row = nil; e.Row != "" && (e.Twin && !l.finds(e, page, r.values) || !named && dated.MatchString(e.Row)) {
+	if l.Row = nil; e.Row != "" && (e.Twin && !l.finds(e, page, r.values) || !named && isDated(e.Row)) {
 		l.Row = []string{r.generalize(e.Row, strings.EqualFold)}
-		workedOut = workedOut || dated.MatchString(literal(l.Row[0]))
+		workedOut = workedOut || isDated(literal(l.Row[0]))
 	}
 	return l, workedOut
 }

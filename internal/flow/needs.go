@@ -28,12 +28,17 @@ type Needs struct {
 	Rest bool `json:"rest,omitempty"`
 	// Change is set if that text must differ from what it was before the last choice.
 	Change bool `json:"change,omitempty"`
+	// Changed has a digest of each kind of line in which it differed.
+	Changed string `json:"changed,omitempty"`
 	// Mentions names the vars whose values that text must have.
 	Mentions []string `json:"mentions,omitempty"`
 	// MayLoad is set if the page may say that it is loading.
 	MayLoad bool `json:"may_load,omitempty"`
 	// Lines has a digest of each kind of line that the page showed.
 	Lines string `json:"lines,omitempty"`
+	// Said has digests of the places and the words of the page's lines. A step or an
+	// answer that has it is not taken past a message which the recording did not see.
+	Said string `json:"said,omitempty"`
 	// Overdue is how many of the page's requests may be without a response, as a long poll is.
 	Overdue int `json:"overdue,omitempty"`
 	// PauseMS is how long after the last action the recording came to this point.
@@ -91,6 +96,9 @@ func (r *Run) outcomeNeeds(page *browserfleet.Snapshot, at time.Time) Needs {
 	needs := Needs{Rest: true, MayLoad: IsLoading(page), Change: r.HasChosen() && text != Text(r.beforeChoice)}
 	needs.Lines = r.lineKinds(page).String()
 	needs.Overdue = page.Overdue
+	if needs.Change {
+		needs.Changed = r.changedPlaces(r.beforeChoice, page).String()
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.request.vars)) {
 		if value := r.request.vars[name]; len(value) > maxCommonValue && hasWord(text, value) {
 			needs.Mentions = append(needs.Mentions, name)
@@ -124,7 +132,7 @@ func (r *Run) lacks(needs Needs, page *browserfleet.Snapshot) string {
 		return "the page says that it is still loading"
 	case needs.awaitsResponse(page):
 		return "one of the page's requests has had no response yet"
-	case needs.Change && r.HasChosen() && text == Text(r.beforeChoice):
+	case needs.Change && r.HasChosen() && (text == Text(r.beforeChoice) || r.onlyTicked(needs, page)):
 		return "the page shows what it did before the last choice"
 	}
 	if line := r.strayLine(needs, page); line != "" {
@@ -164,7 +172,7 @@ func (r *Run) lineKinds(page *browserfleet.Snapshot) marks {
 // says that it is still at work, or has failed.
 func (r *Run) strayLine(needs Needs, page *browserfleet.Snapshot) string {
 	before := cmp.Or(r.beforeChoice, r.beforeLast)
-	if needs.Lines == "" || before == nil || r.pathOf(before.URL) != r.pathOf(page.URL) {
+	if needs.Lines == "" || before == nil || !r.isSamePage(before, page) {
 		return ""
 	}
 	known := parseMarks(needs.Lines)

@@ -95,6 +95,8 @@ func (r *Run) noteAction(step *Step, t Taken) {
 	needs := r.outcomeNeeds(cmp.Or(r.glanced, t.Before), t.Began)
 	needs.Page, needs.Rows, needs.Scene = step.Needs.Page, step.Needs.Rows, step.Needs.Scene
 	needs.Peers = step.peersDigest(t.Before)
+	needs.Said = r.saidOn(t.Before, r.glanced)
+	step.Needs.Said = needs.Said
 	r.lastAction, r.beforeLast = &action{len(r.taken), needs}, t.Before
 	if step.Expect.File == "" && (step.Replay == SameDay || hasPlaceholder(step.texts())) {
 		r.beforeChoice = t.Before
@@ -179,7 +181,7 @@ var templateWord = regexp.MustCompile(`(\{\{.*?\}\}|\S)+`)
 func lasting(template string) (longest string) {
 	var part []string
 	for _, word := range templateWord.FindAllString(template, -1) {
-		if part = append(part, word); dated.MatchString(literal(word)) {
+		if part = append(part, word); isDated(literal(word)) {
 			part = nil
 		}
 		if text := strings.Join(part, " "); len(text) > len(longest) {
@@ -197,7 +199,7 @@ func (r *Run) argument(tool, text string) (template string, given bool) {
 			text = "/" + rest
 		}
 		template = r.generalize(text, exactly)
-		return template, !dated.MatchString(literal(template)) || hasWord(r.request.prompt, template)
+		return template, !isDated(literal(template)) || hasWord(r.request.prompt, template)
 	case "wait":
 		if template = r.generalize(text, strings.EqualFold); !hasWord(r.request.prompt, template) {
 			template = lasting(template)
@@ -303,6 +305,7 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	}
 	if f.Answer.From != FromModel {
 		f.Answer.Needs.Scene = r.answerScene(f.Answer, end)
+		f.Answer.Needs.Said = r.saidOn(end.Snapshot)
 	}
 	for name, value := range q.vars {
 		if !slices.Contains(r.passwords, value) { // of which even a digest would be too much
@@ -322,7 +325,7 @@ func (r *Run) Finish(end Ending, replayed bool) {
 func (r *Run) fitStepsToAnswer(f *Flow, end Ending) {
 	for i, step := range f.Steps {
 		// A model that must work out the answer must see every page of a list.
-		if l := step.Elements["ref"]; f.Answer.From == FromModel && l != nil && paging.MatchString(l.Name) {
+		if f.Answer.From == FromModel && r.mayTurnPage(step) {
 			f.Steps[i].Replay = Never
 		}
 		// Only where the task may be to take what there is does it matter what else there is.
@@ -330,6 +333,17 @@ func (r *Run) fitStepsToAnswer(f *Flow, end Ending) {
 			f.Steps[i].Needs.Peers = ""
 		}
 	}
+}
+
+// mayTurnPage reports whether a step may have left one page of a list for the next. A click
+// that has put other records in a list's place counts, unless the task names its control.
+func (r *Run) mayTurnPage(step Step) bool {
+	l := step.Elements["ref"]
+	if l == nil {
+		return false
+	}
+	replacedRecords := step.Tool == "click" && step.stretch != nil && step.stretch.turnedByClick
+	return replacedRecords && !r.isNamed(l) || paging.MatchString(l.Name)
 }
 
 // Learned returns the flow to keep of a run that has finished, or nil if it has taught nothing new.

@@ -66,6 +66,8 @@ type Run struct {
 	// seen marks every control of this run.
 	seen    marks
 	pending *pendingStep
+	// units marks the words after the numbers that rules have read for the answer.
+	units marks
 	// timedOut is a step that has run out of time and has shown no effect yet, or nil.
 	timedOut *Taken
 	// stretch is the one that the latest steps belong to, or nil.
@@ -187,6 +189,9 @@ func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
 		}
 	}
 	if step.Repeat != nil {
+		if r.rounds.count == 0 && r.doubtsMessage(step, page) {
+			return nil, false
+		}
 		return r.nextRound(step, page)
 	}
 	if r.isOutdated(step, page) {
@@ -206,7 +211,19 @@ func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
 		}
 		move.Args[name] = found[0].Ref
 	}
+	if r.doubtsMessage(step, page) {
+		return nil, false
+	}
 	return move, true
+}
+
+// doubtsMessage leaves the run to the model if the page has a message that may be an error, and reports whether it has.
+func (r *Run) doubtsMessage(step Step, page *browserfleet.Snapshot) bool {
+	line := r.messageBefore(step, page)
+	if line != "" {
+		r.doubt("before step %d of the flow, the page says %.100q, and the recording saw no such line", r.next+1, line)
+	}
+	return line != ""
 }
 
 // offersAll reports whether the page has what a step needs. If not, that is the

@@ -31,6 +31,7 @@ func (r *Run) proposeRules(end Ending) map[string][]*rule.Rule {
 	}
 	doc := dom.New(end.Page)
 	spansPages := false
+	r.units = marks{noUnit: true}
 	proposer, chosen := rule.NewProposer(doc), map[string][]*rule.Rule{}
 	for _, slot := range rule.Slots(shapeOf(r.request.schema)) {
 		value := slot.Get(data)
@@ -80,6 +81,7 @@ func (r *Run) readRules(end Ending) any {
 		return nil
 	}
 	doc, whole := dom.New(end.Page), shapeOf(r.request.schema)
+	r.units = marks{}
 	var data any
 	for _, slot := range rule.Slots(whole) {
 		var agreed any
@@ -101,6 +103,9 @@ func (r *Run) readRules(end Ending) any {
 			return nil
 		}
 		data = slot.Put(data, agreed)
+	}
+	if r.hasNewUnit(r.flow.Answer.Units) {
+		return nil
 	}
 	return data
 }
@@ -127,6 +132,8 @@ func (r *Run) read(general *rule.Rule, slot rule.Slot, doc *dom.Doc) rule.Readin
 	if reading.Doubt != "" || len(reading.Sources) == 0 {
 		return rule.Reading{}
 	}
+	reading.Absorb() // into filled, which is a copy
+	r.noteUnits(filled)
 	return reading
 }
 
@@ -148,7 +155,7 @@ func (r *Run) readRule(general *rule.Rule, slot rule.Slot, doc *dom.Doc, page *b
 	case len(fmt.Sprint(reading.Value)) <= maxCommonValue:
 		sound = alone && !r.purpose.mayJudge() && sharesWord(strings.Join([]string{general.CSS, general.Label, source.Text}, " "), prompt)
 	default:
-		sound = alone && !r.purpose.mayJudge() && family != rule.Structured && !dated.MatchString(general.Label)
+		sound = alone && !r.purpose.mayJudge() && family != rule.Structured && !isDated(general.Label)
 	}
 	if !sound {
 		return nil

@@ -14,6 +14,7 @@ import (
 // the steps that sign in are marked, and passed over on a page that needs none.
 
 // userKey matches the id or the name attribute of a field for a user's name. It is programmers' vocabulary.
+// Where it misses, a run that is signed in does not find the step's field, and the model takes over.
 var userKey = regexp.MustCompile(`(?i)=.*(user|e-?mail|login)`)
 
 // asksToSignIn reports whether a page wants a password or a one-time code. With more passwords than one, it changes or makes one.

@@ -10,8 +10,8 @@ import (
 )
 
 // The words in this file know a few languages. They can make a flow wait or hand over
-// sooner, and what stops a flow in any other is the page's structure: see
-// [Run.strayLine] for loading and trouble, and scene.go for lists that go on.
+// sooner, and what stops a flow in any other is how the page compares with the recording:
+// see messages.go for loading, errors and ages, and scene.go for lists that go on.
 
 var (
 	// incidental matches what changes on a page that stays the same: refs, clocks and ages.
@@ -34,7 +34,8 @@ var (
 	position = regexp.MustCompile(`(?i)(?:\b(?:page|p[aá]gina|showing) |\b\d+ ?(?:-|–|to|a) ?)(\d+) ?(?:of|de|/) ?(\d[\d.,]*\d|\d)`)
 
 	fieldValue = regexp.MustCompile(`\] .*?\bvalue=("(?:[^"\\]|\\.)*")`)
-	date       = regexp.MustCompile(`(?i)\d[-/.]\d\d?[-/.]\d|\b(19|20)\d\d\b|\b(` + months + `)\b`)
+	// dateInDigits matches a year, two numbers as in "31.3." and "3月31日", or a number and a word as in "31. maalisk.".
+	dateInDigits = regexp.MustCompile(`\b(19|20)\d\d\b|\d\D{1,2}\d|^\d\d?(\. ?\pL|[月월])`)
 )
 
 const (
@@ -103,12 +104,19 @@ func dateFields(page *browserfleet.Snapshot) map[*browserfleet.Element]string {
 	fields := map[*browserfleet.Element]string{}
 	for _, line := range page.Lines {
 		if m := fieldValue.FindStringSubmatch(line.Text); m != nil && line.Element != nil {
-			if value, _ := strconv.Unquote(m[1]); date.MatchString(value) || listsMonths(line) {
+			if value, _ := strconv.Unquote(m[1]); mayBeDate(value) || listsMonths(line) {
 				fields[line.Element] = value
 			}
 		}
 	}
 	return fields
+}
+
+func mayBeDate(value string) bool {
+	hasNumber := digits.MatchString(value)
+	return dateInDigits.MatchString(value) || slices.ContainsFunc(letters.FindAllString(value, -1), func(word string) bool {
+		return isCalendarWord(word, hasNumber)
+	})
 }
 
 // listsMonths reports whether a line is a dropdown with as many options as a year has months, or one more.

@@ -6,8 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
+
+	dates "github.com/trawlfleet/trawl/internal/evidence/literal"
 )
 
 // Placeholders that are not vars. A space keeps each apart from any var's name.
@@ -131,14 +134,29 @@ func extractHidden(masked, prompt string) (hidden values, ok bool) {
 	return hidden, hidden.fill(masked) == prompt
 }
 
-const months = `jan(uary|eiro)?|fe[bv](ruary|ereiro|rero)?|mar(ch|ço|zo)?|a[pb]r(il)?|ma(y|io|yo)|ju[nl](e|y|ho|io)?|aug(ust)?|agosto|` +
-	`sept?(ember|iembre)?|setembro|oct(ober|ubre)?|outubro|nov(ember|embro|iembre)?|dec(ember)?|dezembro|diciembre|enero`
-
 var (
 	digits = regexp.MustCompile(`\d+`)
-	// dated matches what is likely to be one of a series: a number, a month, or a step through a calendar.
-	dated = regexp.MustCompile(`(?i)\d|^[‹›«»<>←→◀▶]$|^prev|\b(previous|next|last) (day|week|month|quarter|year)|\b(` +
-		months + `|(mon|tues|wednes|thurs|fri|satur|sun)day)\b`)
+	// serial matches a number, or a step through a calendar.
+	serial = regexp.MustCompile(`(?i)\d|^[‹›«»<>←→◀▶]$|^prev|\b(previous|next|last) (day|week|month|quarter|year)`)
 	// secret matches what stands for one. The agent fills it in, and a flow keeps it as it is.
 	secret = regexp.MustCompile(`^\{\{\s*secret:[^{}]+\}\}$`)
 )
+
+// isDated reports whether a text is likely to be one of a series, such as "April" or "Invoice 17".
+// That only keeps a step from being replayed on another day. What decides in any
+// language is the model's word on whether the task takes judgment: see [applyJudgment].
+func isDated(text string) bool {
+	return serial.MatchString(text) || slices.ContainsFunc(letters.FindAllString(text, -1), func(word string) bool {
+		return isCalendarWord(word, false)
+	})
+}
+
+// isCalendarWord reports whether a word names a month or a weekday. Many abbreviations
+// are ordinary words elsewhere, like "set" and "out", so most count only beside a number.
+func isCalendarWord(word string, besideNumber bool) bool {
+	if dates.IsCalendarName(word) || besideNumber && dates.IsMonth(word) {
+		return true
+	}
+	_, err := time.Parse("Jan", word)
+	return err == nil
+}
