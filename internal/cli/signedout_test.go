@@ -64,6 +64,42 @@ func TestACrawlWhoseSessionEndsIsIncomplete(t *testing.T) {
 	}
 }
 
+func TestALinkThatSignsOutInAnyLanguageStopsTheCrawl(t *testing.T) {
+	t.Parallel()
+	const session = "7c1d9e2b4a6f8035"
+	for name, signOut := range map[string]http.HandlerFunc{
+		"a header": func(w http.ResponseWriter, _ *http.Request) {
+			http.SetCookie(w, &http.Cookie{Name: "istunto", Path: "/", MaxAge: -1})
+			fmt.Fprint(w, "<p>Näkemiin")
+		},
+		"a script": func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `<div id="app"></div><script>document.cookie = "istunto=; path=/; max-age=0"; app.innerHTML = "<h1>Näkemiin</h1>"</script>`)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			mux := http.NewServeMux()
+			mux.Handle("/", testkit.Pages{"/": `<a href="/ulos">Kirjaudu ulos</a>`})
+			mux.HandleFunc("/ulos", func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Content-Type", "text/html; charset=utf-8")
+				signOut(w, r)
+			})
+			site := testkit.NewSite(t, mux)
+			u := newUser(t).withBrowser()
+			u.run(0, "profiles", "import", "shop", u.file("cookies.txt", "# Netscape HTTP Cookie File\n127.0.0.1\tFALSE\t/\tFALSE\t0\tistunto\t"+session+"\n"))
+
+			feed := u.job(3, "crawl", site.URL, "--profile", "shop")
+			testkit.Equal(t, "outcomes", feed.Outcomes(site.URL), outcomes{"/": "done", "/ulos": "signed_out"})
+			testkit.Equal(t, "what stopped the job", feed.Summary.Error.Code, tasks.CodeSignedOut)
+			testkit.Contains(t, feed.Summary.Incomplete.Message, "/ulos cleared the cookie istunto")
+
+			u.job(0, "scrape", site.URL, "--profile", "shop")
+			hits := site.AllHits()
+			testkit.Contains(t, hits[len(hits)-1].Header.Get("Cookie"), session)
+		})
+	}
+}
+
 func TestOnlyAJobWithCredentialsCanBeSignedOut(t *testing.T) {
 	t.Parallel()
 	mux := http.NewServeMux()

@@ -103,7 +103,9 @@ func (w *wearing) sync(ctx context.Context) {
 // note saves the session's cookies, and items in the place of those that wasRead matches.
 func (w *wearing) note(ctx context.Context, cookies []cookie, items []item, wasRead func(item) bool) {
 	now := within(state{Cookies: cookies, Items: append(items, slices.DeleteFunc(slices.Clone(w.known.Items), wasRead)...)}, w.domains, time.Now())
-	if w.tell(now); w.save(ctx, w.known, now) {
+	now.Cookies = w.keepSession(w.known.Cookies, now.Cookies)
+	w.tell(now)
+	if w.save(ctx, w.known, now) {
 		w.known = now
 	}
 }

@@ -8,14 +8,29 @@ import (
 )
 
 var (
+	// credentialName is programmers' vocabulary, and only adds to what HttpOnly and a random look have masked.
 	credentialName = regexp.MustCompile(`(?i)sess|sid\b|token|auth|jwt|secret|key|remember|ticket|bearer|credential`)
-	// placeName is of an id that links hold too, and a masked link leads nowhere.
-	placeName = regexp.MustCompile(`(?i)org|workspace|team|project|tenant|store|shop|last|current|selected`)
-	// tokenMember finds one in JSON, as most libraries for signing in store theirs.
+	// placeName and placeIDName are of an id that links hold too, and a masked link leads nowhere.
+	// They match a whole word at the name's end, so that "shop_sitzung" and "vorgang" are none.
+	placeName   = regexp.MustCompile(`(?i)(^|[_.-])` + place + `$`)
+	placeIDName = regexp.MustCompile(`(?i)(last|current|selected|active)[_.-]?` + place + `$|` + place + `[_.-]?(id|uuid|slug)$`)
+
+	// jsonMember finds the strings in JSON, which is how most libraries for signing in store their tokens.
+	jsonMember  = regexp.MustCompile(`"([^"\\]*)"\s*:\s*"([^"\\]+)"`)
 	tokenMember = regexp.MustCompile(`(?i)"(\w*(?:token|secret|jwt))"\s*:\s*"([^"\\]+)"`)
+	jwt         = regexp.MustCompile(`eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+`)
+	uuid        = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+
 	// readable matches what a site keeps because it shows it: an address, a link, a date, or words.
 	readable = regexp.MustCompile(`^[^@ ]+@[^@ ]+\.\pL+$|^(https?:/)?/|^\d{4}-\d\d-\d\d|^\pL[\pL .'/_]*$`)
+	// encoded matches hexadecimal or base64, in either of its alphabets.
+	encoded     = regexp.MustCompile(`^[\w+/=.|:-]+$`)
+	onlyLetters = regexp.MustCompile(`^[A-Za-z]+$`)
+	caseChange  = regexp.MustCompile(`[a-z][A-Z]`)
+	digitInWord = regexp.MustCompile(`[A-Za-z]\d+[A-Za-z]`)
 )
+
+const place = `(org|organi[sz]ation|workspace|team|project|tenant|store|shop)`
 
 // isCredential reports whether a stored value could prove who someone is. To
 // mask any other, such as a language or a user's name, would spoil the page.
@@ -26,10 +41,45 @@ func isCredential(name, value string, httpOnly bool) bool {
 		return false
 	case credentialName.MatchString(name):
 		return !readable.MatchString(value) || len(value) >= long && !strings.ContainsAny(value, " @:")
-	case readable.MatchString(value) || placeName.MatchString(name):
+	case placeIDName.MatchString(name) || !httpOnly && placeName.MatchString(name):
+		return false
+	case len(value) >= long && (looksRandom(value) || httpOnly && onlyLetters.MatchString(value)):
+		return true
+	case readable.MatchString(value):
 		return false
 	}
 	return httpOnly || len(value) >= long && strings.ContainsFunc(value, unicode.IsDigit)
+}
+
+// looksRandom reports whether a value mixes its cases, or its digits and letters, more than words do.
+func looksRandom(value string) bool {
+	const fewestMixes = 3
+	if !encoded.MatchString(value) || strings.Contains(value, "://") || strings.Count(value, "/")*8 > len(value) {
+		return false
+	}
+	mixes := len(caseChange.FindAllString(value, -1)) + len(digitInWord.FindAllString(value, -1))
+	return mixes >= fewestMixes
+}
+
+// storedTokens returns the values in an item of storage that are tokens by their form, whatever they are called.
+// Storage also holds the ids of what pages show, so a UUID is none, nor is a string in a large cache.
+func storedTokens(i item) []string {
+	const shortestAlone, shortestMember, largestLogin = 20, 32, 4096
+	isToken := func(name, value string, shortest int) bool {
+		return len(value) >= shortest && looksRandom(value) && !uuid.MatchString(value) && isCredential(name, value, false)
+	}
+	tokens := jwt.FindAllString(i.Value, maxTold)
+	if value := strings.Trim(i.Value, `"`); isToken(i.Name, value, shortestAlone) {
+		tokens = append(tokens, value)
+	}
+	if strings.HasPrefix(i.Value, "{") && len(i.Value) <= largestLogin {
+		for _, member := range jsonMember.FindAllStringSubmatch(i.Value, -1) {
+			if isToken(member[1], member[2], shortestMember) {
+				tokens = append(tokens, member[2])
+			}
+		}
+	}
+	return tokens
 }
 
 // maxTold bounds the values that one task masks, since each is searched for in every page.
@@ -58,6 +108,12 @@ func (l *Loan) tell(content state) {
 		}
 		for _, member := range tokenMember.FindAllStringSubmatch(i.Value, maxTold) {
 			offer(member[1], member[2], false)
+		}
+	}
+	// These come last, so that they cannot crowd out a value that is named as a credential.
+	for _, i := range content.Items {
+		for _, token := range storedTokens(i) {
+			offer("", token, false)
 		}
 	}
 }

@@ -22,8 +22,9 @@ import (
 // CookieHeader returns the Cookie header for a request to u, from the profile as it is now.
 func (l *Loan) CookieHeader(ctx context.Context, u *url.URL) (string, error) {
 	content, _, err := l.latest(ctx)
+	own := l.withoutCleared(content.Cookies)
 	l.mu.Lock()
-	all := slices.Concat(content.Cookies, l.strays)
+	all := slices.Concat(own, l.strays)
 	l.mu.Unlock()
 
 	now := time.Now()
@@ -57,7 +58,8 @@ func (l *Loan) SetCookies(ctx context.Context, u *url.URL, lines []string) {
 		return keep(merged.Cookies, func(c cookie) bool { return !expired(c, now) })
 	}
 	if covers(domains, u.Hostname()) {
-		l.save(ctx, state{Cookies: content.Cookies}, state{Cookies: put(content.Cookies)})
+		after := l.keepSession(content.Cookies, put(l.withoutCleared(content.Cookies)))
+		l.save(ctx, state{Cookies: content.Cookies}, state{Cookies: after})
 		return
 	}
 	l.mu.Lock()

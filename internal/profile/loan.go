@@ -20,12 +20,16 @@ type Loan struct {
 	reveal func(value string)
 	// domain is that of the task's start URL, if it is an agent's, who may make the profile for it.
 	domain string
+	// maySignOut is set for an agent, and for a start URL that asks to sign out.
+	maySignOut bool
 
 	mu sync.Mutex
 	// created is that of the profile that the task has used, and zero while there is none.
 	created time.Time
 	// strays are the cookies that other sites have set on the way. They last for this task.
 	strays []cookie
+	// cleared are the session's cookies that the site has taken from this task. The profile keeps them.
+	cleared []cookie
 	// told are the values that reveal has heard of.
 	told map[string]bool
 }
@@ -76,6 +80,9 @@ func (s *Store) Borrow(ctx context.Context, job *tasks.Job, start string, reveal
 	}
 	if job.Kind == tasks.KindAgent {
 		l.domain = weburl.Domain(hostOf(start))
+		l.maySignOut = true
+	} else if u, err := weburl.Parse(start); err == nil {
+		l.maySignOut = weburl.LogsOut(u, "")
 	}
 	// A job that is refused takes no lease, unless one that has it may yet make the profile.
 	if _, err := s.admit(ctx, job, starts...); err != nil {

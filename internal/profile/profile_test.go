@@ -260,3 +260,56 @@ func TestOnlyCredentialsAreRevealedForMasking(t *testing.T) {
 	jar{loan, t}.get(shop)
 	testkit.Equal(t, "told", told, []string{"9f86d081884c7d65", "s:abcdefgh.ijk", "k3j4h5g6", "supersecretcookievalue", "first-1234"})
 }
+
+func TestCredentialsAreKnownWhateverTheyAreCalled(t *testing.T) {
+	t.Parallel()
+	const token = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhbm4ifQ.c2lnbmF0dXJl"
+	p := start(t, inFiles(t))
+	p.put(0, browserfleet.State{})
+	var told []string
+	loan := testkit.Must(p.Borrow(t.Context(), &tasks.Job{ID: "a", Profile: "shop"}, "", func(value string) { told = append(told, value) }))
+	jar{loan, t}.set(shop, "istunto=qhzvkwplxnrtbdmc; HttpOnly", "shop_sitzung=7c1d9e2b4a6f8035", "vorgang=5e8a1c7d; HttpOnly", "shop=0b7e4c9a2d5f1836; HttpOnly",
+		"ninsho=kQzRwPxLmVtBnHcJ", "kieli=suomi; HttpOnly", "ort=Donaueschingen", "shop_id=4f2a9c1e7b3d5068; HttpOnly", "team=9d3b7f1a5c8e2046")
+	testkit.Equal(t, "cookies", told, []string{"qhzvkwplxnrtbdmc", "7c1d9e2b4a6f8035", "5e8a1c7d", "0b7e4c9a2d5f1836", "kQzRwPxLmVtBnHcJ"})
+
+	for value, want := range map[string][]string{
+		"7c1d9e2b4a6f80355e8a1c7d":                        {"7c1d9e2b4a6f80355e8a1c7d"},
+		`{"tunniste":"7c1d9e2b4a6f80355e8a1c7d0b7e4c9a"}`: {"7c1d9e2b4a6f80355e8a1c7d0b7e4c9a"},
+		`["` + token + `"]`:                               {token},
+		"1b4e28ba-2fa1-41d2-883f-0a1b2c3d4e5f":            nil,
+		"/berichte/2026/umsatz-nach-region":               nil,
+		`{"nimi":"Maija Meikäläinen","sivu":"tilaukset"}`: nil,
+	} {
+		testkit.Equal(t, value, profile.StoredTokens(browserfleet.StorageItem{Name: "zugang", Value: value}), want)
+	}
+}
+
+func TestOnlyTheLossOfASessionsCookieSignsOut(t *testing.T) {
+	t.Parallel()
+	const session, cleared = "istunto=7c1d9e2b4a6f8035; HttpOnly", "istunto=; Max-Age=0"
+	for name, c := range map[string]struct {
+		kind      tasks.Kind
+		replies   []string
+		signedOut bool
+		saved     string
+	}{
+		"it is removed":              {tasks.KindCrawl, []string{cleared}, true, "istunto=7c1d9e2b4a6f8035"},
+		"it is emptied":              {tasks.KindCrawl, []string{"istunto=", "kieli=fi"}, true, "istunto=7c1d9e2b4a6f8035; kieli=fi"},
+		"a later redirect renews it": {tasks.KindCrawl, []string{cleared, "istunto=5e8a1c7d0b7e4c9a; HttpOnly"}, false, "istunto=5e8a1c7d0b7e4c9a"},
+		"a notice comes and goes":    {tasks.KindCrawl, []string{"viesti=4f2a9c1e7b3d5068; HttpOnly", "viesti=; Max-Age=0"}, false, "istunto=7c1d9e2b4a6f8035"},
+		"an agent signs out":         {tasks.KindAgent, []string{cleared}, false, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			const site = "https://kauppa.shop.example/"
+			p := start(t, inFiles(t))
+			p.put(0, browserfleet.State{})
+			task := p.borrow("a", c.kind)
+			for _, line := range append([]string{session}, c.replies...) {
+				task.set(site, line)
+			}
+			testkit.Equal(t, "signed out", task.CheckSession(site) != nil, c.signedOut)
+			testkit.Equal(t, "the next task's cookies", p.borrow("a", c.kind).get(site), c.saved)
+		})
+	}
+}

@@ -159,7 +159,7 @@ func (s *server) store(ctx context.Context, w *Work) error {
 	}
 
 	r := w.Result
-	if r.Error != nil && (r.Error.Code.EndsJob() || r.Error.Code == tasks.CodeBudget) {
+	if r.Error != nil && (r.Error.Code.EndsJob() || r.Error.Code == tasks.CodeBudget || r.Error.StopsJob) {
 		// What would fail every page is said once, in the summary.
 		nothingToShow := r.Error.Code.EndsJob() && r.Usage.Calls == 0
 		if err := s.q.halt(ctx, w.Job, r.Error); err != nil || nothingToShow {

@@ -20,6 +20,8 @@ var (
 )
 
 // LogsOut reports whether following a link with this text, which may be empty, is likely to end a session.
+// Its words are only a hint that spares the session. Where they miss, the reply that clears the session's
+// cookie stops the job as incomplete, and a link that they drop is counted in the summary.
 func LogsOut(u *url.URL, text string) bool {
 	const longest = 100
 	if len(text) <= longest && logoutText.MatchString(strings.ToLower(text)) {

@@ -108,6 +108,9 @@ type Error struct {
 	// Outage is set if the fault is not the page's: its host or the model was
 	// down for longer than the job would wait. Such a job is not complete.
 	Outage bool `json:"outage,omitempty"`
+
+	// StopsJob is set if the job's other tasks must not go on. It lasts only inside the worker.
+	StopsJob bool `json:"-"`
 }
 
 // LosesWork reports whether a task that ended with e was lost to something other
