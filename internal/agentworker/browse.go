@@ -181,6 +181,9 @@ func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) 
 		if err := t.Pass.Judge(ctx, src, nil); err != nil {
 			return nil, err
 		}
+		if err := t.Profile.CheckSession(t.URL); err != nil {
+			return nil, err
+		}
 		if err := t.CheckSession(src); err != nil {
 			return nil, err
 		}
@@ -192,7 +195,7 @@ func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) 
 			return nil, err
 		}
 		t.rendered = src
-		render := polite.Render{URL: p.URL, Resources: session.Resources(), IsEmpty: p.IsShell()}
+		render := polite.Render{URL: p.URL, Resources: session.Resources(), IsEmpty: t.isStillShell(p)}
 		if !render.IsEmpty || !t.mayYetFill(render, time.Since(began)) {
 			return p, t.Pass.JudgeRender(ctx, render)
 		}
@@ -200,6 +203,23 @@ func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) 
 			return nil, err
 		}
 	}
+}
+
+// isStillShell reports whether a rendered page lacks its content. One that may
+// be a shell counts if its scripts have not changed the text that HTTP got.
+func (t *task) isStillShell(rendered *page.Page) bool {
+	if rendered.IsShell() {
+		return true
+	}
+	if t.Page == nil || !rendered.MayBeShell() {
+		return false
+	}
+	fetched, err := page.Parse(t.Page)
+	if err != nil {
+		return false
+	}
+	defer fetched.Release()
+	return fetched.Text(false) == rendered.Text(false)
 }
 
 // mayYetFill reports whether a shell is worth more waiting. A request that it has open gets nav_timeout.

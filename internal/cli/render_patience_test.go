@@ -128,6 +128,17 @@ func TestAShellWhoseDataNeverComesIsNotDone(t *testing.T) {
 	}
 }
 
+func TestAShellIsRenderedWhateverItsPlaceholderSays(t *testing.T) {
+	t.Parallel()
+	for _, placeholder := range []string{"Wird geladen", "読み込み中", "Ladataan…"} {
+		site := testkit.NewSite(t, testkit.Pages{
+			"/": `<meta charset=utf-8><div id="root">` + placeholder + `</div><script>root.innerHTML = "<h1>Lamppu</h1>"</script>`,
+		})
+		result := newUser(t).withBrowser().job(0, "scrape", site.URL).Results[0]
+		testkit.Contains(t, *result.Markdown, "Lamppu")
+	}
+}
+
 func TestABrokenResourceOnAHealthySiteCostsNoWait(t *testing.T) {
 	t.Parallel()
 	for name, fail := range waysToFail() {

@@ -143,6 +143,9 @@ func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) 
 
 // checkSession returns an error if the outcome of a fetch shows that the job's session has ended.
 func (t *task) checkSession(src *page.Source, err error) error {
+	if cleared := t.Profile.CheckSession(t.URL); cleared != nil {
+		return cleared
+	}
 	if err == nil {
 		return t.CheckSession(src)
 	}
@@ -165,7 +168,7 @@ func (t *task) mayHideSignIn(src *page.Source) bool {
 		return false
 	}
 	defer p.Release()
-	return p.IsShell()
+	return p.MayBeShell()
 }
 
 func (t *task) readHanded(ctx context.Context) error {
@@ -263,7 +266,7 @@ func (t *task) needsBrowser(ctx context.Context, p *page.Page) (bool, error) {
 		return false, err
 	}
 	// An agent first reads even a shell, whose title may be all that is asked.
-	if t.Spec.NeedsBrowser() || weburl.IsRoute(u) || t.Spec.Kind != tasks.KindAgent && p.IsShell() {
+	if t.Spec.NeedsBrowser() || weburl.IsRoute(u) || t.Spec.Kind != tasks.KindAgent && p.MayBeShell() {
 		return true, nil
 	}
 	if t.Profile == nil {

@@ -23,6 +23,8 @@ const (
 	bareChallengeText = 250
 )
 
+// wallWording only adds English walls to those that are known by their headers and markup. A wall that is
+// missed and has a status of 400 or above is an error all the same.
 var wallWording = regexp.MustCompile(`(verify|verifying|confirm|prove|make sure)( that)? you('re| are) (a |an? actual |a real )?(human|not a (ro)?bot)` +
 	`|are you (a )?(human|robot)|human verification|bot verification|robot or human|checking (your browser|if the site connection)` +
 	`|unusual traffic from your|complete the (security check|captcha)|solve the captcha|enter the characters you see`)
@@ -70,6 +72,7 @@ var hints = func() (table [1 << 10][]string) {
 	for _, word := range []string{
 		"captcha", "challenge", "turnstile", "human", "robot", " a bot", "verif", "checking ", "unusual traffic", "security check",
 		"characters you see", "just a moment", "access denied", "interruption", "cloudflare", "chl_", "_sec/", "sec-if-cpt", "incapsula", "gokuprops",
+		"altcha",
 	} {
 		table[pairOf(word[0], word[1])] = append(table[pairOf(word[0], word[1])], word)
 	}
@@ -120,7 +123,7 @@ type wall struct {
 	widget       string // the CAPTCHA's vendor, or "generic"
 	hasWidget    bool
 	hasForm      bool
-	namesCaptcha bool // a picture or a field is called one
+	namesCaptcha bool // a picture, a field or a form's address is called one
 	hasPurpose   bool // there is an article, or a form that asks for more than an answer
 }
 
@@ -199,6 +202,9 @@ func (w wall) standsAlone(status int) bool {
 }
 
 func isNamedCaptcha(n *html.Node) bool {
+	if n.DataAtom == atom.Form {
+		return strings.Contains(strings.ToLower(htmltree.Attr(n, "action")), "captcha")
+	}
 	if n.DataAtom != atom.Img && (n.DataAtom != atom.Input || fieldWeight(n) == 0) {
 		return false
 	}
@@ -222,8 +228,17 @@ func widgetOf(n *html.Node) string {
 		return "hcaptcha"
 	case htmltree.HasToken(n, "class", "cf-turnstile") || containsAny(frame, "challenges.cloudflare.com/"):
 		return "turnstile"
+	case n.Data == "altcha-widget" || htmltree.Attr(n, "id") == "anubis_challenge" || isCaptchaBox(n):
+		return "generic"
 	}
 	return ""
+}
+
+// isCaptchaBox reports whether n is where one of the smaller vendors puts its widget.
+func isCaptchaBox(n *html.Node) bool {
+	return slices.ContainsFunc([]string{"frc-captcha", "smart-captcha", "geetest_captcha", "mtcaptcha"}, func(class string) bool {
+		return htmltree.HasToken(n, "class", class)
+	})
 }
 
 // fieldWeight is 1 for a field that could take a CAPTCHA's answer, more for one

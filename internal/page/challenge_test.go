@@ -30,6 +30,10 @@ func TestIsChallenge(t *testing.T) {
 		{200, prose + `<form>Enter the characters you see below <input name="answer"></form>`, "generic"},
 		{200, `<form>Bitte die Zeichen eingeben <img src="/Captcha.png"><input name="antwort"></form>`, "generic"},
 		{200, `<form>文字を入力してください <input name="captcha_code"></form>`, "generic"},
+		{200, `<form action="/captcha/tarkista">Paljonko on 3 + 4? <input name="vastaus"></form>`, "generic"},
+		{200, `<p>Sind Sie ein Mensch?<div class="frc-captcha"></div>`, "generic"},
+		{200, `<p>確認しています<altcha-widget></altcha-widget>`, "generic"},
+		{200, `<h1>Varmistetaan, ettet ole botti</h1><script id="anubis_challenge" type="application/json">{}</script>`, "generic"},
 
 		{200, `<form>Suche <input name="q"><input type="hidden" name="captcha_token"></form>`, ""},
 		{200, `<h1>Contact</h1><form><input name="name"><textarea></textarea>` + widget + `</form>`, ""},

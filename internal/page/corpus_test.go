@@ -81,7 +81,7 @@ func TestRealPagesAreNotChallengesOrShells(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%s: %v", file, err)
 			}
-			if p.IsShell() {
+			if p.MayBeShell() {
 				t.Errorf("%s is taken for a shell: %.200q", file, p.Text(false))
 			}
 		}
@@ -100,7 +100,7 @@ func BenchmarkManual(b *testing.B) {
 	}
 	for name, more := range map[string]func(*Source, *Page){
 		"markdown": func(*Source, *Page) {},
-		"crawl":    func(src *Source, p *Page) { IsChallenge(src); p.IsShell(); p.NoFollow(); p.Refresh(); p.Anchors() },
+		"crawl":    func(src *Source, p *Page) { IsChallenge(src); p.MayBeShell(); p.NoFollow(); p.Refresh(); p.Anchors() },
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()

@@ -135,7 +135,7 @@ func anchorText(n *html.Node) string {
 }
 
 // worth ranks the texts that lead to one URL. The longest says the most, unless
-// it could stand on any link.
+// it could stand on any link. The list of such texts is English, and a miss only picks a duller text for the link.
 func worth(text string) int {
 	const longestStock = len("continue reading …")
 	if text == "" {

@@ -174,6 +174,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		p.IsShell()
+		p.MayBeShell()
 		p.NoFollow()
 		if whole := p.Text(false); strings.TrimSpace(whole) != "" && p.Text(true) == "" {
 			t.Errorf("no main content in %q", whole)

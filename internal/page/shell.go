@@ -19,12 +19,20 @@ const (
 )
 
 var (
-	mountIDs    = []string{"app", "root", "__next", "__nuxt", "___gatsby", "svelte", "q-app"}
+	mountIDs = []string{"app", "root", "__next", "__nuxt", "___gatsby", "svelte", "q-app"}
+	busyName = regexp.MustCompile(`(?i)\b(loading|loader|spinner|skeleton)\b`)
+	// placeholder knows a few languages, and only spares a wait. See [Page.MayBeShell] for the others.
 	placeholder = regexp.MustCompile(`(?i)\b(loading|please wait|carregando|cargando)\b|(enable|requires?|need)\b.{0,20}\bjavascript`)
 )
 
 // IsShell reports whether the page's content has yet to be made by its scripts.
-func (p *Page) IsShell() bool {
+func (p *Page) IsShell() bool { return p.isShell(shellSigns{}) }
+
+// MayBeShell is [Page.IsShell] for a page whose scripts have yet to run. A few bare words where a script would
+// put content may say "loading" in any language, and only rendering the page can tell.
+func (p *Page) MayBeShell() bool { return p.isShell(shellSigns{anyWords: true}) }
+
+func (p *Page) isShell(signs shellSigns) bool {
 	if !p.HasScripts() {
 		return false
 	}
@@ -32,9 +40,42 @@ func (p *Page) IsShell() bool {
 	if len(text) >= shellText {
 		return false
 	}
-	var signs shellSigns
 	signs.look(p.root)
 	return text == "" || signs.strong || len(text) < bareShellText && (signs.weak || placeholder.MatchString(text))
+}
+
+// trailsOff reports whether a text ends in an ellipsis, as "Ladataan…" does.
+func trailsOff(text string) bool {
+	return strings.HasSuffix(text, "…") || strings.HasSuffix(text, "...")
+}
+
+// isMarkedBusy reports whether an element's markup says that it stands for content to come.
+func isMarkedBusy(n *html.Node) bool {
+	return htmltree.Attr(n, "aria-busy") == "true" || busyName.MatchString(htmltree.Attr(n, "class")+" "+htmltree.Attr(n, "id"))
+}
+
+// holdsFewWords reports whether an element has one short text, and no heading, link or control.
+func holdsFewWords(n *html.Node) bool {
+	const longest, mostNodes = 120, 30 // bytes, of which Japanese takes three for a character
+	texts, nodes := 0, 0
+	for inner := range n.Descendants() {
+		nodes++
+		isContent := htmltree.HeadingLevel(inner) > 0 || inner.DataAtom == atom.A || htmltree.IsControl(inner)
+		if isContent || nodes > mostNodes {
+			return false
+		}
+		if inner.Type != html.TextNode || htmltree.IsUnreadable(inner.Parent) {
+			continue
+		}
+		text := strings.TrimSpace(inner.Data)
+		if len(text) > longest {
+			return false
+		}
+		if text != "" {
+			texts++
+		}
+	}
+	return texts == 1
 }
 
 func isProgram(n *html.Node) bool {
@@ -43,7 +84,11 @@ func isProgram(n *html.Node) bool {
 }
 
 // shellSigns are the places that a page keeps for content to come.
-type shellSigns struct{ strong, weak bool }
+type shellSigns struct {
+	strong, weak bool
+	// anyWords is set if a few words count as a placeholder, whatever they say.
+	anyWords bool
+}
 
 // look notes the signs at n, and reports whether n is vacant: it shows no text
 // other than a placeholder.
@@ -52,9 +97,16 @@ func (s *shellSigns) look(n *html.Node) (vacant bool) {
 	switch {
 	case n.Type == html.TextNode:
 		text := strings.TrimSpace(n.Data)
-		return text == "" || len(text) <= longestPlaceholder && placeholder.MatchString(text)
+		isShort := len(text) <= longestPlaceholder
+		if s.anyWords && isShort && trailsOff(text) {
+			s.weak = true
+			return true
+		}
+		return text == "" || isShort && placeholder.MatchString(text)
 	case n.DataAtom == atom.Noscript:
-		s.strong = s.strong || placeholder.MatchString(noscriptText(n))
+		text := noscriptText(n)
+		namesJavaScript := strings.Contains(strings.ToLower(text), "javascript") // which has that name in every language
+		s.strong = s.strong || placeholder.MatchString(text) || s.anyWords && namesJavaScript
 		return true
 	case n.DataAtom != atom.Head && htmltree.IsUnreadable(n):
 		return true
@@ -63,9 +115,12 @@ func (s *shellSigns) look(n *html.Node) (vacant bool) {
 	for child := range n.ChildNodes() {
 		vacant = s.look(child) && vacant
 	}
+	if s.anyWords && isMarkedBusy(n) && (vacant || holdsFewWords(n)) {
+		s.weak, vacant = true, true
+	}
 	switch n.DataAtom {
 	case atom.Div, atom.Main, atom.Section, atom.Article, atom.Ul, atom.Ol, atom.Table, atom.Tbody, 0:
-		if vacant {
+		if vacant || s.anyWords && holdsFewWords(n) {
 			id := htmltree.Attr(n, "id")
 			s.strong = s.strong || slices.Contains(mountIDs, id) || n.Data == "app-root"
 			s.weak = s.weak || id != "" || n.DataAtom == atom.Main || strings.Contains(n.Data, "-")

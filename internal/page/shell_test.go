@@ -27,3 +27,26 @@ func TestIsShell(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlaceholderInAnyLanguageMayBeAShell(t *testing.T) {
+	t.Parallel()
+	const script = `<script src="app.js"></script>`
+	some := "<p>" + strings.Repeat("sana ", 60) + "</p>"
+	for document, want := range map[string]bool{
+		script + some + `<div id="root"><p>Wird geladen</p></div>`:              true,
+		script + some + `<app-root>読み込み中です。しばらくお待ちください。</app-root>`:             true,
+		script + some + `<noscript>Ota JavaScript käyttöön.</noscript>`:         true,
+		script + `<h1>Tarjoukset</h1><div id="lista">Ladataan</div>`:            true,
+		script + `<h1>Tarjoukset</h1><p>Ladataan…`:                              true,
+		script + `<h1>Angebote</h1><p aria-busy="true">Einen Moment`:            true,
+		script + `<h1>Hei</h1><p>Yksi rivi`:                                     false,
+		script + `<div id="root"><h1>Hei</h1></div>`:                            false,
+		script + some + `<div id="lista">Ladataan</div>`:                        false,
+		script + strings.Repeat(some, 4) + `<div id="root">Wird geladen…</div>`: false,
+		`<div id="root">Wird geladen…</div>`:                                    false,
+	} {
+		if got := parseHTML(t, document).MayBeShell(); got != want {
+			t.Errorf("%s: got %v", strings.ReplaceAll(document, some, "…"), got)
+		}
+	}
+}
