@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,9 +22,10 @@ type envelope struct {
 	NeedsAction *bool           `json:"needs_action"`
 	Data        json.RawMessage `json:"data"`
 
-	// An answer is sound without these three, so one of the wrong type counts as absent.
+	// An answer is sound without these, so one of the wrong type counts as absent.
 	Selects   any             `json:"selects"`
 	Condition any             `json:"condition"`
+	NeedsURLs any             `json:"needs_urls"`
 	WorkedOut json.RawMessage `json:"worked_out"`
 
 	value any // Data, decoded; nil if the model found nothing
@@ -39,6 +41,8 @@ func (r *reader) readPart(ctx context.Context, req llm.Request) (any, error) {
 		}
 		answer, problem := r.check(reply)
 		switch {
+		case errors.Is(problem, errNeedsTargets):
+			return nil, problem
 		case problem == nil:
 			r.noteSelection(answer)
 			return r.ground(ctx, req, reply, answer)
@@ -52,6 +56,21 @@ func (r *reader) readPart(ctx context.Context, req llm.Request) (any, error) {
 		req = r.followUp(req, reply, fmt.Sprintf("Your answer was refused: %v.", problem))
 	}
 }
+
+// wantsTargets reports whether an answer shows that the question is about addresses, some of which the
+// model has not seen. It says so, or else it does not say and has an address among its values.
+func (r *reader) wantsTargets(answer *envelope) bool {
+	if !r.lacksTargets || r.needsAction {
+		return false
+	}
+	if needs, said := answer.NeedsURLs.(bool); said {
+		return needs
+	}
+	return address.Match(answer.Data)
+}
+
+// address matches the start of a JSON string that is a URL or a path.
+var address = regexp.MustCompile(`[:\[,]\s*"(https?:|\\?/)|^"(https?:|\\?/)`)
 
 // noteSelection keeps what an answer says of the prompt. Of the answers for the
 // parts of a page, one that says that it selects outweighs the others.
@@ -86,6 +105,9 @@ func (r *reader) check(reply *llm.Reply) (*envelope, error) {
 	}
 	if r.MayAct && *answer.Found && (answer.NeedsAction == nil || *answer.NeedsAction) {
 		r.needsAction = true
+	}
+	if r.wantsTargets(answer) {
+		return nil, errNeedsTargets
 	}
 	if !*answer.Found || r.needsAction {
 		return answer, nil

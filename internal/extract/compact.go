@@ -27,6 +27,7 @@ const (
 )
 
 var (
+	// asksForTargets only saves a call. Where it misses, the model asks for the targets: see [reader.wantsTargets].
 	asksForTargets = regexp.MustCompile(`(?i)ur[li]|link|href|src|im[ag]|photo|foto|pic|logo|thumb|cover|avatar|site|homepage|download|pdf|file|mail|enlace|lien`)
 	tellingMeta    = regexp.MustCompile(`(?i)^(description|author|date|og:(title|description|image|type|price.*)|(product|article|book|dc|music|video)[:.].*|citation_.*)$`)
 	tellingData    = regexp.MustCompile(`^data-.*(price|sku|rating|score|stock|currency|brand|date|gtin|isbn)`)
@@ -35,9 +36,10 @@ var (
 
 // compact writes all of a page's text in a Markdown that is meant for a model:
 // nothing is escaped or padded, and what only the markup says is said in words.
-func compact(doc *dom.Doc, allTargets bool) string {
+// lacksTargets is set if the address of a link or an image has been left out.
+func compact(doc *dom.Doc, allTargets bool) (text string, lacksTargets bool) {
 	if doc.Page.Root() == nil {
-		return doc.Page.Text(false)
+		return doc.Page.Text(false), false
 	}
 	w := writer{doc: doc, allTargets: allTargets, spare: spareTargetBytes}
 	if u, err := url.Parse(doc.Page.URL); err == nil {
@@ -54,14 +56,15 @@ func compact(doc *dom.Doc, allTargets bool) string {
 			w.write("JSON: " + string(text))
 		}
 	}
-	return w.out.String()
+	return w.out.String(), w.lacksTargets
 }
 
 type writer struct {
-	doc        *dom.Doc
-	origin     string
-	allTargets bool
-	spare      int // bytes left for targets, unless allTargets
+	doc          *dom.Doc
+	origin       string
+	allTargets   bool
+	spare        int // bytes left for targets, unless allTargets
+	lacksTargets bool
 
 	out        strings.Builder
 	gap        string // owed before the next text,
@@ -223,7 +226,12 @@ func (w *writer) row(row int) {
 
 func (w *writer) link(element int, target string) {
 	length := w.out.Len()
-	if w.wrap("[", w.flat(element), "]("+target+")"); w.out.Len() == length && w.allTargets {
+	w.wrap("[", w.flat(element), "]("+target+")")
+	switch {
+	case w.out.Len() > length:
+	case !w.allTargets:
+		w.lacksTargets = true
+	default:
 		n := w.doc.Elements[element].Node
 		w.write("[" + tidy(cmp.Or(htmltree.Attr(n, "aria-label"), htmltree.Attr(n, "title"))) + "](" + target + ")")
 	}
@@ -231,7 +239,11 @@ func (w *writer) link(element int, target string) {
 
 func (w *writer) image(n *html.Node) {
 	alt := tidy(htmltree.Attr(n, "alt"))
-	if htmltree.Attr(n, "width") == "1" || htmltree.Attr(n, "height") == "1" || alt == "" && !w.allTargets {
+	if htmltree.Attr(n, "width") == "1" || htmltree.Attr(n, "height") == "1" {
+		return
+	}
+	if alt == "" && !w.allTargets {
+		w.lacksTargets = true
 		return
 	}
 	if target := w.target(cmp.Or(htmltree.Attr(n, "data-src"), htmltree.Attr(n, "src"))); target != "" {
@@ -254,6 +266,7 @@ func (w *writer) target(ref string) string {
 		return link
 	}
 	if w.inMenu || w.inMasthead || len(link) > w.spare {
+		w.lacksTargets = true
 		return ""
 	}
 	w.spare -= len(link)

@@ -7,6 +7,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -36,6 +37,8 @@ var (
 	systemPrompt string
 	//go:embed action.txt
 	actionPrompt string
+	//go:embed urls.txt
+	urlsPrompt string
 	//go:embed selects.txt
 	selectsPrompt string
 	//go:embed condition.txt
@@ -83,11 +86,11 @@ type Answer struct {
 func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Question) (*Answer, error) {
 	doc := dom.New(p)
 	r := newReader(complete, doc, q)
-	text := compact(doc, asksForTargets.MatchString(q.Prompt) || asksForTargets.Match(r.schema.JSON()))
-	if len(text) > MaxPageBytes {
-		return nil, tasks.Errorf(tasks.CodeTooLarge, "the page's text is %d KiB, and the limit for a model is %d KiB", len(text)>>10, MaxPageBytes>>10)
+	value, err := r.readPage(ctx, doc, asksForTargets.MatchString(q.Prompt) || asksForTargets.Match(r.schema.JSON()))
+	if errors.Is(err, errNeedsTargets) {
+		r = newReader(complete, doc, q)
+		value, err = r.readPage(ctx, doc, true)
 	}
-	value, err := r.readAll(ctx, split(text, PartBytes))
 	if err != nil {
 		return nil, err
 	}
@@ -114,6 +117,8 @@ type reader struct {
 	finder   *evidence.Finder
 	schema   *dataschema.Schema // the question's, made lenient
 	shape    *shape.Shape
+	// lacksTargets is set if the model is not shown the address of every link and image.
+	lacksTargets bool
 
 	// These gather what the replies so far have said of the prompt.
 	selects   *bool
@@ -134,6 +139,19 @@ func newReader(complete llm.CompleteFunc, doc *dom.Doc, q Question) *reader {
 }
 
 func (q Question) omits(field string) bool { return len(q.Only) > 0 && !slices.Contains(q.Only, field) }
+
+// errNeedsTargets says that the page must be read again, with the addresses of all its links and images.
+var errNeedsTargets = errors.New("the question is about links or images")
+
+// readPage returns the model's answer for the whole page, or nil if it holds none.
+func (r *reader) readPage(ctx context.Context, doc *dom.Doc, allTargets bool) (any, error) {
+	var text string
+	text, r.lacksTargets = compact(doc, allTargets)
+	if len(text) > MaxPageBytes {
+		return nil, tasks.Errorf(tasks.CodeTooLarge, "the page's text is %d KiB, and the limit for a model is %d KiB", len(text)>>10, MaxPageBytes>>10)
+	}
+	return r.readAll(ctx, split(text, PartBytes))
+}
 
 // readAll returns the merged answer for parts, or nil if none of them holds one.
 func (r *reader) readAll(ctx context.Context, parts []string) (merged any, err error) {
@@ -181,6 +199,9 @@ func (r *reader) request(parts []string, i int) llm.Request {
 	if expectsDerived {
 		instructions += "\n" + derivedPrompt
 	}
+	if r.lacksTargets {
+		instructions += urlsPrompt
+	}
 	if len(parts) > 1 {
 		note = fmt.Sprintf("This is part %d of %d of the page. Answer from this part alone; the answers will be joined.\n", i+1, len(parts))
 	}
@@ -205,6 +226,9 @@ func (r *reader) answerSchema(withDerived bool) json.RawMessage {
 	}
 	if r.asksCondition() {
 		properties = append(properties, llm.Property{Name: "condition", Schema: json.RawMessage(`{"type":"string"}`), Nullable: true})
+	}
+	if r.lacksTargets {
+		properties = append(properties, llm.Property{Name: "needs_urls", Schema: boolean})
 	}
 	properties = append(properties,
 		llm.Property{Name: "found", Schema: boolean},

@@ -79,6 +79,34 @@ JSON-LD: {"@type":"Book","isbn":"123"}
 	testkit.Contains(t, sent[0], "[Help](/help)")
 }
 
+func TestAQuestionAboutAddressesGetsThemInAnyLanguage(t *testing.T) {
+	t.Parallel()
+	const html = `<h1>Lamppu</h1><a href="/ohje">Ohje</a><img src="/a/1.png">`
+	const schema = `{"type":"object","properties":{"arvo":{"type":"string"}}}`
+	for prompt, c := range map[string]struct {
+		blindReply, want string
+		calls            int
+	}{
+		"Tuotteen kuvan osoite": {`{"needs_urls":true,"found":false,"data":null}`, "https://shop.example/a/1.png", 2},
+		"商品の画像のアドレス":            {`{"found":true,"data":{"arvo":"https://shop.example/ohje"}}`, "https://shop.example/a/1.png", 2},
+		"Der Name der Ware":     {`{"needs_urls":false,"found":true,"data":{"arvo":"Lamppu"}}`, "Lamppu", 1},
+	} {
+		calls := 0
+		model := func(_ context.Context, req llm.Request) (*llm.Reply, error) {
+			calls++
+			if strings.Contains(req.Messages[1].Text, "/a/1.png") {
+				return &llm.Reply{Text: `{"found":true,"data":{"arvo":"https://shop.example/a/1.png"}}`}, nil
+			}
+			testkit.Contains(t, req.Messages[0].Text, "needs_urls")
+			return &llm.Reply{Text: c.blindReply}, nil
+		}
+		p := testkit.Must(page.Parse(page.Rendered("https://shop.example/p/1", 200, html)))
+		question := extract.Question{Prompt: prompt, Schema: testkit.Must(dataschema.Compile(json.RawMessage(schema)))}
+		answer := testkit.Must(extract.Read(t.Context(), model, p, question))
+		testkit.Equal(t, prompt, []any{string(answer.Data), calls}, []any{fmt.Sprintf(`{"arvo":%q}`, c.want), c.calls})
+	}
+}
+
 func TestAnswers(t *testing.T) {
 	t.Parallel()
 	const right, invented = `{"name":"Dune","price":12,"summary":null}`, `{"name":"Dune","price":13,"summary":null}`

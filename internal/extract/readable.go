@@ -11,5 +11,6 @@ func Readable(p *page.Page) string {
 	if !p.IsHTML() {
 		return p.Text(false)
 	}
-	return compact(dom.New(p), true)
+	text, _ := compact(dom.New(p), true)
+	return text
 }
