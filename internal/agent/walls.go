@@ -27,7 +27,8 @@ const (
 )
 
 // These words only decide whether a person is called before the model has seen the
-// page. Where they miss, the model sees it, and calls ask_human itself.
+// page. Where they miss, the model sees it, and calls ask_human itself. A false match
+// asks a person a needless question. Markup needs no words: see [browserfleet.Element].
 var (
 	codeField = regexp.MustCompile(`(?i)\b(otp|totp|2fa|mfa)\b|one.time (pass)?(code|password)|two.(factor|step)|` +
 		`(verification|authentication|authenticator|sms|\d.digit) code|c[oó]digo de (verifica|autentica)`)

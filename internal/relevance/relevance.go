@@ -71,6 +71,8 @@ func (t term) fitIn(fields []field) float64 {
 	return 0.95*best + 0.04*support
 }
 
+// isStopWord knows only English. Another language's "der" stays a term, so a page that has only that is
+// listed too, below those with more terms. A false match leaves the search's other terms to find the page.
 func isStopWord(word string) bool {
 	return slices.Contains(strings.Fields("a an and are at by do for from how i in is of on or the to what with"), word)
 }

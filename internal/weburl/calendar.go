@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// Dates in digits need no language, and the words here only add to them. A calendar that is missed is crawled
+// up to the job's limit. A page that is taken for one waits, and if it is dropped the summary counts it as a trap.
+
 const (
 	yearExpr  = `(?:19|20|21)\d\d`
 	monthExpr = `(?:0[1-9]|1[0-2]|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6})`
