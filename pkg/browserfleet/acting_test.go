@@ -88,7 +88,7 @@ func TestRealPages(t *testing.T) {
 
 	run("choosing", "widgets.html", func(t *testing.T, tab tab) {
 		t.Helper()
-		for _, c := range [][3]string{{"Colour", "green", "Green"}, {"Colour", "b", "Blue"}, {"Port", "Lis", "Lisbon"}} {
+		for _, c := range [][3]string{{"Colour", "green", "Green"}, {"Colour", "b", "Blue"}, {"Port", "Lis", "Lisbon"}, {"Tag", "urgent", "urgent"}} {
 			testkit.Equal(t, c[0], testkit.Must(tab.Select(t.Context(), tab.ref(c[0]), c[1])), c[2])
 		}
 		_, err := tab.Select(t.Context(), tab.ref("Stubborn"), "Two")

@@ -83,7 +83,7 @@ func (s *Session) pickFromList(ctx context.Context, ref, value string, editable 
 		offered = slices.DeleteFunc(page.Elements(), func(e *Element) bool {
 			return e.Ref == ref || e.Role == "scrollable" || known[e.Ref] && e.Role != "option"
 		})
-		matching = matchOptions(offered, value)
+		matching = withoutNested(page, matchOptions(offered, value))
 		return len(matching) > 0
 	}
 
@@ -123,6 +123,23 @@ func matchOptions(options []*Element, wanted string) []*Element {
 		}
 	}
 	return nil
+}
+
+// withoutNested leaves out an option that lies within another of the same name,
+// as a badge with a tooltip lies within its menu item. Both are one choice.
+func withoutNested(page *Snapshot, options []*Element) (outer []*Element) {
+	var last Line
+	for _, line := range page.Lines {
+		if !slices.Contains(options, line.Element) {
+			continue
+		}
+		if last.Element != nil && last.Element.Name == line.Element.Name && last.Box.contains(line.Box) {
+			continue
+		}
+		last = line
+		outer = append(outer, line.Element)
+	}
+	return outer
 }
 
 func listNames(elements []*Element) string {

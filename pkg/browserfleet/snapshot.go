@@ -73,6 +73,10 @@ type Record struct {
 // A Box is a place in the viewport, in pixels.
 type Box struct{ Left, Top, Right, Bottom float64 }
 
+func (b Box) contains(inner Box) bool {
+	return b.Left <= inner.Left && b.Top <= inner.Top && inner.Right <= b.Right && inner.Bottom <= b.Bottom
+}
+
 // An Element is something that can be acted on.
 type Element struct {
 	Ref, Role, Name string
