@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -33,6 +34,50 @@ func TestAQuestionShowsTheRequestWithItsLabels(t *testing.T) {
 	u.run(0, "approve", ask.ID)
 	if by := job.exits(0).feed().Results[0].Steps[0].Approvals[0].By; by == "" {
 		t.Error("the trail does not say who answered")
+	}
+}
+
+func TestAQuestionNamesTheRecordsOfWhichARequestHasOnlyIDs(t *testing.T) {
+	t.Parallel()
+	// The list's markup names no rows, and its dialog no record.
+	const page = `<script>const send = (body) => fetch("/x", {method: "POST", body: new URLSearchParams(body)})</script>
+		<div class="bar"><input type="checkbox" class="all" aria-label="Alle" checked><button onclick="send('ids=71,73')">Schließen</button></div>
+		<div><div class="card"><input type="checkbox" aria-label="Eins"><b>Amber River</b><button onclick="sure.showModal()">Weg</button></div>
+		<div class="card"><input type="checkbox" aria-label="Zwei"><b>Blue Road</b><button onclick="sure.showModal()">Weg</button></div>
+		<div class="card"><input type="checkbox" aria-label="Drei"><b>Cold Tower</b><button onclick="sure.showModal()">Weg</button></div></div>
+		<dialog id="sure">Wirklich? <button onclick="send('id=71')">Ja</button></dialog>
+		<form method="post" action="/x"><div><input type="hidden" name="tags" value="4,6">
+		<ul hidden><li data-value="4">Poetry<li data-value="5">Crime<li data-value="6">Travel</ul></div><button>Sichern</button></form>`
+	for name, c := range map[string]struct {
+		steps  []script
+		action string
+		ticked int
+		values []tasks.FormValue
+	}{
+		"ticked rows": {
+			[]script{clickOn("checkbox", "Eins"), clickOn("checkbox", "Drei"), clickOn("button", "Schließen")}, `"Schließen", which sends POST "URL/x"`,
+			2, []tasks.FormValue{{Name: "ids", Value: "71,73"}, {Name: "ticked row", Value: "Amber River"}, {Name: "ticked row", Value: "Cold Tower"}},
+		},
+		"the row that has opened a dialog": {
+			[]script{clickOn("button", "Weg"), clickOn("button", "Ja")},
+			`"Ja" in the dialog "Wirklich? Ja", which sends POST "URL/x", after: click button "Weg" in the row "Amber River"`,
+			0, []tasks.FormValue{{Name: "id", Value: "71"}},
+		},
+		"a custom dropdown": {
+			[]script{clickOn("button", "Sichern")}, `"Sichern", which sends POST "URL/x"`,
+			0, []tasks.FormValue{{Name: "tags", Value: "4,6", Label: "Poetry; Travel"}},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t).withModel(testkit.NewModel(t, inTurn(append(c.steps, finish)...))).withBrowser().serve()
+			url := testkit.NewSite(t, &ledger{page: page}).URL
+			job := u.start("agent", url, "Click through")
+			ask := u.inbox(1)[0]
+			testkit.Equal(t, "question", []any{ask.Action, ask.Ticked, ask.Values}, []any{"click button " + strings.ReplaceAll(c.action, "URL", url), c.ticked, c.values})
+			u.run(0, "approve", ask.ID)
+			job.exits(0)
+		})
 	}
 }
 

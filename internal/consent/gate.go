@@ -143,7 +143,7 @@ func (g *Gate) fail(err error) error {
 func (g *Gate) Begin(ctx context.Context, reason string) error {
 	return g.inTurn(ctx, func() error {
 		g.update(func() {
-			g.grant = &grant{acted: true, reason: reason}
+			g.grant = g.grant.next(reason)
 			g.login.beginAction()
 		})
 		return nil

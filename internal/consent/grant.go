@@ -26,6 +26,11 @@ type grant struct {
 	typed  string
 	dialog string // the text of the dialog that it has accepted
 
+	// earlier describes the last clicks before input, since the page loaded or last wrote. Often only
+	// they name the record, as when a row's button has opened a dialog that asks "Are you sure?".
+	earlier  []string
+	leftPage bool // it has loaded another page
+
 	purpose  purpose
 	form     *browserfleet.Form // nil unless it was in or near one
 	inForm   bool               // that is a real one, of unknown purpose, whose script may send it
@@ -47,6 +52,7 @@ type grant struct {
 func (g *grant) note(a *browserfleet.Action, p purpose) {
 	g.acted = true
 	if a.Role != "" {
+		g.earlier = g.clicksSoFar()
 		g.input = a
 	}
 	if a.Input == "type" {
@@ -61,6 +67,38 @@ func (g *grant) note(a *browserfleet.Action, p purpose) {
 		g.purpose, g.form, g.submits = p, a.Form, a.Submits
 		g.inForm = p == forAnything && a.Form.Method != "" && (a.Submits || a.Role == "button")
 	}
+}
+
+// next returns the grant of the action that follows. reason is the model's.
+func (g *grant) next(reason string) *grant {
+	following := &grant{acted: true, reason: reason}
+	switch {
+	case g.denial != nil: // the click that was denied has done nothing
+		following.earlier = g.earlier
+	case !g.leftPage && g.approved.IsZero():
+		following.earlier = g.clicksSoFar()
+	}
+	return following
+}
+
+// clicksSoFar returns the earlier clicks and its own input, if a request's values would not tell of that.
+func (g *grant) clicksSoFar() []string {
+	if g.input == nil || isToldByValues(g.input) {
+		return g.earlier
+	}
+	clicks := slices.Concat(g.earlier, []string{describeControl(g.input)})
+	return clicks[max(len(clicks)-maxEarlier, 0):]
+}
+
+// isToldByValues reports whether an input only fills in a field or ticks a row.
+func isToldByValues(a *browserfleet.Action) bool {
+	switch a.Role {
+	case "textbox", "searchbox", "spinbutton", "combobox":
+		return true
+	case "checkbox", "radio":
+		return a.Row != "" || a.Form != nil && a.Form.Method != ""
+	}
+	return a.Input == "select"
 }
 
 func (g *grant) isApproved() bool { return time.Since(g.approved) < grantLife }

@@ -39,6 +39,9 @@ func (g *Gate) Hold(ctx context.Context, r *browserfleet.Request) error {
 	} else if isWrite(r) && !p.isRoutine && (p.isLogin() || p.isSearch()) {
 		g.noteFormSent(p)
 	}
+	if r.Top {
+		g.update(func() { p.origin.leftPage = true })
+	}
 	if !p.triesPassword() {
 		return nil
 	}

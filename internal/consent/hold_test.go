@@ -272,3 +272,32 @@ func TestApproveWritesAsksAboutEachRequest(t *testing.T) {
 	d.click("Weiter")
 	testkit.Equal(t, "fates", []string{d.send("POST /ping"), d.send(`POST /g {"query":"{ a }"}`)}, []string{waits, waits})
 }
+
+func TestAQuestionTellsOfTheClicksSinceThePageLoadedOrWrote(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, tasks.ApproveSensitive)
+	earlierOf := func(spec string) string {
+		d.click("Ja")
+		d.send(spec)
+		_, earlier, _ := strings.Cut(d.asks[len(d.asks)-1].Action, ", after: ")
+		return earlier
+	}
+
+	d.click("Alt")
+	load := request("GET /list")
+	load.Document, load.Top = true, true
+	testkit.Check(t, d.Hold(t.Context(), load))
+	d.click("Weg")
+	d.input(&browserfleet.Action{Input: "type", Role: "textbox", Name: "Grund", Typed: "x"})
+	d.answer = tasks.Answer{Approve: new(false), Text: "the other one"}
+	testkit.Equal(t, "after a new page", earlierOf("POST /x id=1"), `click button "Weg"`)
+
+	d.answer = tasks.Answer{Approve: new(true)}
+	testkit.Equal(t, "after a denial", earlierOf("POST /x id=2"), `click button "Weg"`)
+	testkit.Equal(t, "after a write", earlierOf("POST /x id=3"), "")
+
+	for n := range maxEarlier + 1 {
+		d.click(fmt.Sprint(n))
+	}
+	testkit.Equal(t, "after many", earlierOf("POST /x id=4"), `click button "1"; click button "2"; click button "3"; click button "4"`)
+}

@@ -17,6 +17,7 @@ const (
 	maxValues     = 100
 	maxValueSize  = 500
 	maxActionSize = 3000
+	maxEarlier    = 4 // clicks before the action
 )
 
 // A matter is something that needs approval.
@@ -44,6 +45,13 @@ func keyOf(action string, values []tasks.FormValue) string {
 }
 
 func describeInput(a *browserfleet.Action) string {
+	if a.Dialog == "" {
+		return describeControl(a)
+	}
+	return fmt.Sprintf("%s in the dialog %q", describeControl(a), a.Dialog)
+}
+
+func describeControl(a *browserfleet.Action) string {
 	text := fmt.Sprintf("%s %s %q", a.Input, a.Role, a.Name)
 	switch a.Input {
 	case "press":
@@ -53,9 +61,6 @@ func describeInput(a *browserfleet.Action) string {
 	}
 	if a.Row != "" {
 		text += fmt.Sprintf(" in the row %q", a.Row)
-	}
-	if a.Dialog != "" {
-		text += fmt.Sprintf(" in the dialog %q", a.Dialog)
 	}
 	return text
 }
@@ -125,6 +130,21 @@ func matterOfRequests(held []*passage, concern string, byItself bool) *matter {
 
 func (p *passage) label() string { return fmt.Sprintf("%s %q", p.Method, p.URL) }
 
+// tickedValues names the ticked rows, unless the labels of the values that are sent do.
+// A script sends only their ids, which the page may show nowhere.
+func tickedValues(rows []string, sent []tasks.FormValue) (values []tasks.FormValue) {
+	for _, row := range rows {
+		if row == "" {
+			continue
+		}
+		if slices.ContainsFunc(sent, func(v tasks.FormValue) bool { return slices.Contains(strings.Split(v.Label, "; "), row) }) {
+			return nil
+		}
+		values = append(values, tasks.FormValue{Name: "ticked row", Value: row})
+	}
+	return values
+}
+
 // formValues returns what a form shows. form may be nil.
 func formValues(form *browserfleet.Form) (values []tasks.FormValue) {
 	if form == nil {
@@ -178,6 +198,10 @@ func labeled(name string, texts []string, form *browserfleet.Form) tasks.FormVal
 	if field.Type != "checkbox" && field.Type != "radio" { // whose label is that of a value
 		v.Name = cmp.Or(field.Label, name)
 	}
+	isList := field.Type == "hidden" && len(texts) == 1 && field.Choices[texts[0]] == ""
+	if isList { // a custom dropdown joins its choices with commas
+		texts = strings.Split(texts[0], ",")
+	}
 	var labels []string
 	for _, text := range texts {
 		if i := slices.IndexFunc(fields, func(f browserfleet.FormField) bool { return f.Choices[text] != "" }); i >= 0 {
@@ -208,20 +232,25 @@ func (m *matter) question(job *tasks.Job, action *grant, mask *secret.Mask) *tas
 		return text
 	}
 	clip := func(text string) string { return clipTo(maxValueSize, text) }
+	text, values := m.action, m.values
+	if len(action.earlier) > 0 {
+		text += ", after: " + strings.Join(action.earlier, "; ")
+	}
 	ask := &tasks.Ask{
-		Kind: tasks.AskApproval, Message: m.concern, Action: clipTo(maxActionSize, m.action),
+		Kind: tasks.AskApproval, Message: m.concern, Action: clipTo(maxActionSize, text),
 		Name: job.Name, Prompt: clip(job.Prompt), Reason: clip(action.reason), Text: clip(action.dialog),
 	}
 	if a := action.input; a != nil {
 		headings := slices.Compact([]string{a.Headline, a.Heading})
 		ask.Heading = clip(strings.Trim(strings.Join(headings, " / "), " /"))
 		ask.Text = cmp.Or(ask.Text, clip(a.Around))
-		ask.Ticked = a.Ticked
+		ask.Ticked = len(a.Ticked)
+		values = slices.Concat(values, tickedValues(a.Ticked, values))
 	}
-	for _, v := range m.values[:min(len(m.values), maxValues)] {
+	for _, v := range values[:min(len(values), maxValues)] {
 		ask.Values = append(ask.Values, tasks.FormValue{Name: clip(v.Name), Value: clip(v.Value), Label: clip(v.Label)})
 	}
-	if more := len(m.values) - maxValues; more > 0 {
+	if more := len(values) - maxValues; more > 0 {
 		ask.Values = append(ask.Values, tasks.FormValue{Name: "…", Value: fmt.Sprintf("and %d more", more)})
 	}
 	cannotBeKept := func(kind tasks.RequestKind) bool { return checkKind(kind) != nil || mask.Finds(kind.String()) }

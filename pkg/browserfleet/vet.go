@@ -22,12 +22,12 @@ type Action struct {
 	Near       []string // other buttons that Enter could stand for
 	Field      string   // the name and label of the list that an option is in
 	Href       string
-	Row        string // the text of the row that it is in
-	Dialog     string // and of the dialog
-	Heading    string // that it stands under
-	Headline   string // the page's main heading
-	Around     string // the text around a form that has no fields to show
-	Ticked     int    // how many rows are ticked, in its form or else on its page
+	Row        string   // the text of the row that it is in
+	Dialog     string   // and of the dialog
+	Heading    string   // that it stands under
+	Headline   string   // the page's main heading
+	Around     string   // the text around a form that has no fields to show
+	Ticked     []string // the text of each ticked row, in its form or else on its page; "" after the first 100
 
 	Form    *Form // that it belongs to, if any
 	Submits bool
@@ -49,7 +49,7 @@ type FormField struct {
 	Name, Label, Type, Value string
 	Hint                     string // its autocomplete attribute, or "digit" for a field of one character
 
-	// Choices has the text that stands for each value of a list, a box or a radio button.
+	// Choices has the text that stands for each value of a list, a box, a radio button or a custom dropdown.
 	Choices map[string]string
 }
 

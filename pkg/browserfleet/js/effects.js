@@ -17,7 +17,7 @@
  * @property {string} [heading]
  * @property {string} [headline]
  * @property {string} [around]
- * @property {number} [ticked]
+ * @property {string[]} [ticked]
  * @property {string} [href]
  * @property {string} [row]
  * @property {string} [dialog]
@@ -29,6 +29,7 @@
 const MAX_FIELDS = 100;
 const MAX_CHOICES = 500;
 const MAX_CONTEXT = 600;
+const BOXES = "input[type=checkbox], [role=checkbox]";
 const BUTTONS = "button, [role=button], input[type=submit], input[type=image], input[type=button]";
 const ENTRIES = "input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select, [contenteditable]";
 
@@ -68,6 +69,51 @@ function formOf(el) {
 }
 
 /**
+ * Reports whether two controls do the same, each for its own record.
+ * @param {HTMLElement} el
+ * @param {HTMLElement} other
+ */
+function isTwin(el, other) {
+  if (kindOf(el) !== kindOf(other)) return false;
+  if (el.matches(BOXES)) return other.matches(BOXES) && !(isTag(el, "input") && el.labels?.length);
+  return !isField(el) && nameOf(el, collapse(el.innerText)) === nameOf(other, collapse(other.innerText));
+}
+
+/**
+ * Returns the row that a control is in. Where the markup names no rows, that is one of
+ * several siblings that are built alike, of which another has a twin of the control.
+ * @param {HTMLElement} el
+ * @param {RecordFinder} finder
+ */
+function rowOf(el, finder = new RecordFinder()) {
+  const holdsTwin = (/** @type {Element} */ record) =>
+    Array.from(record.getElementsByTagName(el.localName)).some((other) => isTwin(el, /** @type {HTMLElement} */ (other)));
+  const isRow = (/** @type {Element} */ at) =>
+    finder.isRecord(at) &&
+    Array.from(at.parentNode?.children ?? []).some((other) => other !== at && finder.isRecord(other) && holdsTwin(other));
+  return nearest(parentOf(el), (at) => at.matches(ROWS)) ?? nearest(parentOf(el), isRow);
+}
+
+/**
+ * Returns the text of a row, without that of one control.
+ * @param {Element | null} row
+ * @param {Element} control
+ */
+function rowText(row, control) {
+  return row ? clip(collapse(visibleText(row, control)), MAX_NAME) : "";
+}
+
+/**
+ * Returns the options of a custom dropdown that keeps its choice in a hidden field.
+ * @param {HTMLInputElement} field
+ */
+function optionsBeside(field) {
+  const widget = field.parentElement;
+  if (!widget || Element.prototype.querySelectorAll.call(widget, "[name]").length !== 1) return [];
+  return Array.from(Element.prototype.querySelectorAll.call(widget, "[data-value]")).slice(0, MAX_CHOICES);
+}
+
+/**
  * Returns the text that a person sees for each value that a field can send.
  * @param {HTMLElement} el
  * @returns {Record<string, string>}
@@ -78,9 +124,15 @@ function choicesOf(el) {
     const options = [...el.selectedOptions, ...el.options].slice(0, MAX_CHOICES);
     return Object.fromEntries(options.map((option) => [clip(option.value, MAX_NAME), clip(collapse(option.label), MAX_NAME)]));
   }
+  if (isTag(el, "input") && el.type === "hidden") {
+    const short = (/** @type {string | null} */ text) => clip(collapse(text), MAX_NAME);
+    return Object.fromEntries(
+      optionsBeside(el).map((option) => [short(option.getAttribute("data-value")), short(option.textContent)]),
+    );
+  }
   if (!isTag(el, "input") || !/checkbox|radio/.test(el.type)) return {};
-  const row = el.labels?.length ? null : nearest(el, (at) => at.matches(ROWS));
-  return { [clip(el.value, MAX_NAME)]: row ? clip(collapse(visibleText(row, el)), MAX_NAME) : nameOf(el, "") };
+  const row = el.labels?.length ? null : rowOf(el);
+  return { [clip(el.value, MAX_NAME)]: row ? rowText(row, el) : nameOf(el, "") };
 }
 
 /**
@@ -154,11 +206,19 @@ function textAround(form) {
   return clip(outer ? collapse(outer.innerText) : own, MAX_CONTEXT);
 }
 
-/** @param {Element} scope */
-function countTickedRows(scope) {
-  const ticked = scope.querySelectorAll("input[type=checkbox]:checked, [role=checkbox][aria-checked=true]");
-  const rows = Array.from(ticked, (box) => (box.closest("thead, [role=columnheader]") ? null : box.closest(ROWS)));
-  return new Set(rows.filter(Boolean)).size;
+/**
+ * Returns the text of each row that is ticked. Past the first MAX_FIELDS, a row is only counted, and its text is "".
+ * @param {Element} scope
+ */
+function tickedRows(scope) {
+  const finder = new RecordFinder();
+  /** @type {Map<Element, string>} */
+  const texts = new Map();
+  for (const box of scope.querySelectorAll("input[type=checkbox]:checked, [role=checkbox][aria-checked=true]")) {
+    const row = box.closest("thead, [role=columnheader]") ? null : rowOf(/** @type {HTMLElement} */ (box), finder);
+    if (row && !texts.has(row)) texts.set(row, texts.size < MAX_FIELDS ? rowText(row, box) : "");
+  }
+  return Array.from(texts.values());
 }
 
 /**
@@ -178,7 +238,6 @@ function defaultButtonOf(form) {
  */
 function effectOf(el, role) {
   const text = isField(el) ? "" : collapse(el.innerText ?? el.textContent);
-  const row = nearest(parentOf(el), (at) => at.matches(ROWS));
   const link = /** @type {HTMLAnchorElement | null} */ (nearest(el, (at) => isTag(at, "a") && at.hasAttribute("href")));
   const dialog = nearest(el, (at) => at.matches("dialog, [role$=dialog], [aria-modal=true], .modal"));
   const form = formOf(el);
@@ -191,12 +250,13 @@ function effectOf(el, role) {
     // A label for screen readers need not say what the button does.
     aliases: others.map((other) => clip(collapse(other), MAX_NAME)).filter(Boolean),
     href: link && !link.getAttribute("href")?.startsWith("#") ? String(link.href).slice(0, 2000) : "",
-    row: row ? clip(collapse(visibleText(row, el)), MAX_NAME) : "",
+    row: rowText(rowOf(el), el),
     dialog: clip(collapse(dialog?.innerText), MAX_CONTEXT),
     heading: headingOver(el, "h1, h2, h3, legend, [role=heading]"),
     headline: headingOver(el, "h1"),
     around: textAround(form),
-    ticked: countTickedRows(form ?? document.documentElement),
+    // A dialog's form confirms what is ticked behind it.
+    ticked: tickedRows(form && !dialog ? form : document.documentElement),
     form: describeForm(el),
     submits: isSubmitter(el),
     default: form !== null && defaultButtonOf(form) === el,
