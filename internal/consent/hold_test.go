@@ -301,3 +301,30 @@ func TestAQuestionTellsOfTheClicksSinceThePageLoadedOrWrote(t *testing.T) {
 	}
 	testkit.Equal(t, "after many", earlierOf("POST /x id=4"), `click button "1"; click button "2"; click button "3"; click button "4"`)
 }
+
+func TestAlwaysTellsApartTheFormsAndButtonsThatShareAnAddress(t *testing.T) {
+	t.Parallel()
+	// Each is the form's fields that show, and what it sends.
+	for spec, want := range map[string]string{
+		"action id|action=drop&id=8&id=9&preview=1&csrf=b": goes,
+		"action id old|action=drop&id=8&old=on&preview=1":  goes,
+		"|action=drop&id=7&sure=yes":                       waits,
+		"action id|action=drop&id=7&now=1":                 waits,
+		"action id|action=drop&id=7":                       waits,
+	} {
+		d := newDesk(t, tasks.ApproveSensitive)
+		submit := func(spec string) string {
+			shown, body, _ := strings.Cut(spec, "|")
+			f := &browserfleet.Form{Method: "POST", Action: "https://a.example/books"}
+			for name := range strings.FieldsSeq(shown) {
+				f.Fields = append(f.Fields, browserfleet.FormField{Name: name, Type: "checkbox"})
+			}
+			d.input(&browserfleet.Action{Input: "click", Role: "button", Name: "Los", Form: f, Submits: true})
+			return d.send("FORM /books " + body)
+		}
+		d.answer.Always = true
+		testkit.Equal(t, "the preview", submit("action id|action=drop&id=7&preview=1&csrf=a"), "asked sent")
+		d.answer.Always = false
+		testkit.Equal(t, spec, submit(spec), want)
+	}
+}

@@ -2,6 +2,7 @@ package consent
 
 import (
 	"fmt"
+	"mime"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,10 +32,36 @@ func kindOf(p *passage) tasks.RequestKind {
 		}
 	}
 	kind := tasks.RequestKind{Site: p.URL.Host, Method: p.Method, Path: "/" + strings.Join(segments[1:], "/"), Operation: operationOf(p.Request)}
+	if names := fixedFieldNames(p); len(names) > 0 {
+		kind.Operation = strings.TrimPrefix(kind.Operation+"; fields="+strings.Join(names, ","), "; ")
+	}
 	if p.grant.concern != "" && p.grant.input != nil {
 		kind.Control = p.grant.input.Name
 	}
 	return kind
+}
+
+// fixedFieldNames returns the names that a form sends whatever is filled in: those of its hidden fields and of its
+// button. They tell "Search" from "Delete" in one form, and a preview from the confirmation that goes to the same address.
+func fixedFieldNames(p *passage) (names []string) {
+	media, _, _ := mime.ParseMediaType(p.Header.Get("Content-Type"))
+	isEncodedAsForm := media == "application/x-www-form-urlencoded" || media == "multipart/form-data"
+	isSentByScript := p.grant.submits && isEncodedAsForm
+	if !p.Document && !isSentByScript {
+		return nil
+	}
+	var shown []browserfleet.FormField
+	if p.grant.form != nil {
+		shown = shownFields(p.grant.form)
+	}
+	for _, v := range valuesOf(p.Request) {
+		isShown := slices.ContainsFunc(shown, func(f browserfleet.FormField) bool { return f.Name == v.name })
+		if !isShown && !plumbing.MatchString(v.name) && !operationField.MatchString(v.name) {
+			names = append(names, number.ReplaceAllString(v.name, "*"))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func operationOf(r *browserfleet.Request) string {
