@@ -216,7 +216,8 @@ func errDenied(reason string) error {
 	if reason == "" {
 		return errors.New("a person has denied this action; do not try it again, in any way")
 	}
-	return fmt.Errorf("a person has denied this action as it was. If their reason asks for a change, make it and try again, and they will be asked anew. They say: %s", reason)
+	return fmt.Errorf("a person has denied this action, so it was not done. If their reason asks for a change, make it and try again, "+
+		"and they will be asked anew; if not, do not try it again. They say: %s", reason)
 }
 
 // allowForGood reports whether it has stored the kinds.
