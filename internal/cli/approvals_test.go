@@ -13,7 +13,7 @@ func TestAQuestionShowsTheRequestWithItsLabels(t *testing.T) {
 	t.Parallel()
 	site := &ledger{page: `<h1>Books</h1><form method="post" action="/bulk" onsubmit="for (const o of tags.options) o.selected = true; price.value = 4000">
 		<input type="hidden" name="csrf" value="abc"><input name="price" aria-label="Price" value="40">
-		<input name="card" aria-label="Card" autocomplete="cc-number" value="4242424242424242">
+		<input name="card" aria-label="Card" autocomplete="cc-number" value="4242424242424242"><input name="colour" placeholder="#c320f6" value="red">
 		<select name="tags" aria-label="Tags" multiple><option value="3">Poetry<option value="5">Travel</select>
 		<table><tr><td><input type="checkbox" name="id" value="7" checked><td>Amber River
 		<tr><td><input type="checkbox" name="id" value="8"><td>Blue Road
@@ -27,7 +27,7 @@ func TestAQuestionShowsTheRequestWithItsLabels(t *testing.T) {
 	testkit.Equal(t, "context", []any{ask.Action, ask.Heading, ask.Ticked, ask.Name, ask.Prompt, ask.Reason},
 		[]any{`click button "Los", which sends POST "` + url + `/bulk"`, "Books", 2, "tagging", "Click Los", "to tag them"})
 	testkit.Equal(t, "values", ask.Values, []tasks.FormValue{
-		{Name: "Price", Value: "4000"}, {Name: "Card", Value: "***"},
+		{Name: "Price", Value: "4000"}, {Name: "Card", Value: "***"}, {Name: "colour (#c320f6)", Value: "red"},
 		{Name: "Tags", Value: "3, 5", Label: "Poetry; Travel"}, {Name: "id", Value: "7, 9", Label: "Amber River; Cold Tower"},
 	})
 	testkit.Contains(t, u.run(0, "inbox").stdout.String(), `"Tags" = "3, 5", shown as "Poetry; Travel"`, "2 of the rows", "to tag them")

@@ -136,6 +136,16 @@ function choicesOf(el) {
 }
 
 /**
+ * Returns what a field is called. A placeholder may be only an example, such as "#c320f6", so the field's name goes with it.
+ * @param {HTMLInputElement} field
+ */
+function fieldLabel(field) {
+  const label = nameOf(field, "");
+  const hasOnlyPlaceholder = label === collapse(field.placeholder) && !field.labels?.length && !field.ariaLabel;
+  return hasOnlyPlaceholder && label && field.name ? `${clip(field.name, MAX_NAME)} (${label})` : label;
+}
+
+/**
  * @param {Iterable<Element>} elements
  * @returns {FormField[]}
  */
@@ -150,7 +160,7 @@ function fieldsOf(elements) {
     const type = isPassword(el) ? "password" : el.checkVisibility() || el.labels?.length ? (el.type ?? "textarea") : "hidden";
     const isDigit = el.maxLength === 1 || (isTag(el, "input") && el.size === 1);
     const hint = isDigit ? "digit" : (el.getAttribute("autocomplete") ?? "");
-    const label = hidden ? "" : nameOf(el, "");
+    const label = hidden ? "" : fieldLabel(el);
     fields.push({ name: el.name ?? "", label, type, value: clip(value, MAX_CONTEXT), hint, choices: choicesOf(el) });
   }
   // What shows comes first, so that no number of hidden fields can push it out.
