@@ -116,9 +116,10 @@ function optionsBeside(field) {
 /**
  * Returns the text that a person sees for each value that a field can send.
  * @param {HTMLElement} el
+ * @param {RecordFinder} finder
  * @returns {Record<string, string>}
  */
-function choicesOf(el) {
+function choicesOf(el, finder) {
   if (isTag(el, "select")) {
     // Some pages select a list's options only as they send it.
     const options = [...el.selectedOptions, ...el.options].slice(0, MAX_CHOICES);
@@ -131,7 +132,7 @@ function choicesOf(el) {
     );
   }
   if (!isTag(el, "input") || !/checkbox|radio/.test(el.type)) return {};
-  const row = el.labels?.length ? null : rowOf(el);
+  const row = el.labels?.length ? null : rowOf(el, finder);
   return { [clip(el.value, MAX_NAME)]: row ? rowText(row, el) : nameOf(el, "") };
 }
 
@@ -151,6 +152,7 @@ function fieldLabel(field) {
  */
 function fieldsOf(elements) {
   const fields = [];
+  const finder = new RecordFinder();
   for (const element of elements) {
     const el = /** @type {HTMLInputElement} */ (element);
     const hidden = el.type === "hidden";
@@ -161,7 +163,7 @@ function fieldsOf(elements) {
     const isDigit = el.maxLength === 1 || (isTag(el, "input") && el.size === 1);
     const hint = isDigit ? "digit" : (el.getAttribute("autocomplete") ?? "");
     const label = hidden ? "" : fieldLabel(el);
-    fields.push({ name: el.name ?? "", label, type, value: clip(value, MAX_CONTEXT), hint, choices: choicesOf(el) });
+    fields.push({ name: el.name ?? "", label, type, value: clip(value, MAX_CONTEXT), hint, choices: choicesOf(el, finder) });
   }
   // What shows comes first, so that no number of hidden fields can push it out.
   return fields.sort((a, b) => Number(a.type === "hidden") - Number(b.type === "hidden")).slice(0, MAX_FIELDS);
