@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -140,4 +141,29 @@ func TestApprovalsThatAreNotSoundAreNotImported(t *testing.T) {
 	}
 	testkit.Contains(t, u.run(1, "approvals", "forget", "a.example").stderr.String(), "no approval or site")
 	u.run(0, "approvals", "import", u.file("empty.json", u.run(0, "approvals", "export").stdout.String()))
+}
+
+func TestAHeartbeatOfTheStartPageBehindALoginAsksNothing(t *testing.T) {
+	t.Parallel()
+	site := &ledger{page: `<script>let n = 0; const beat = (then) => fetch("/beat", {method: "POST", body: n++}).then(() => document.body.append(then))</script>
+		<body onload="beat('First')"><button onclick="beat('Second')">Weiter</button>`}
+	mux := http.NewServeMux()
+	mux.Handle("/", site)
+	mux.Handle("GET /enter", &ledger{page: `<form method="post"><input aria-label="U" value="ann"><input type="password" aria-label="P"><button>Los</button></form>`})
+	mux.HandleFunc("POST /enter", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Set-Cookie", "in=1")
+		http.Redirect(w, r, "/", http.StatusSeeOther)
+	})
+	mux.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Cookie") == "" {
+			http.Redirect(w, r, "/enter", http.StatusFound)
+			return
+		}
+		site.ServeHTTP(w, r)
+	})
+	r, _ := agentOn(t, 0, mux, inTurn(
+		on("type", "textbox", "P", "text", "hunter2", "submit", true), always(testkit.Call("wait", "text", "First")),
+		clickOn("button", "Weiter"), always(testkit.Call("wait", "text", "Second")), finish,
+	), "Click through", "--verify", "text=Second")
+	testkit.Equal(t, "committed, and writes", []any{r.Committed, site.written()}, []any{false, []string{"POST /beat", "POST /beat"}})
 }

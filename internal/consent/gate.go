@@ -49,6 +49,8 @@ type Config struct {
 	Keys       *secret.Keyring
 	Ledger     Ledger
 	Allowances *Allowances
+	// StartURL is the task's, before any redirect. Default: what a page behind a login sends by itself waits.
+	StartURL string
 	// Floor is the operator's, so that no message suggests what it rules out. Default: none.
 	Floor tasks.Approve
 
@@ -79,6 +81,7 @@ type Gate struct {
 	grant   *grant     // of the current action
 	waiting []*passage // the requests that wait for the turn
 	routine routine
+	start   startPage
 	login   tries
 	news    News
 	refused bool // a person has denied something
@@ -99,6 +102,7 @@ type News struct {
 // New returns a Gate.
 func New(cfg Config) *Gate {
 	g := &Gate{cfg: cfg, turn: make(chan struct{}, 1), denied: map[string]bool{}, grant: &grant{}, routine: routine{}}
+	g.start.awaited = cfg.StartURL
 	for _, name := range cfg.Job.Preapprove {
 		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.Join(strings.Fields(name), " ")), `\*`, ".*")
 		g.preapproved = append(g.preapproved, regexp.MustCompile(`(?i)^`+strings.ToValidUTF8(pattern, "")+`$`))
@@ -145,6 +149,7 @@ func (g *Gate) Begin(ctx context.Context, reason string) error {
 		g.update(func() {
 			g.grant = g.grant.next(reason)
 			g.login.beginAction()
+			g.start.noteAction(g.page.URL)
 		})
 		return nil
 	})

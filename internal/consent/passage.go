@@ -22,8 +22,9 @@ type passage struct {
 	grant  grant  // as it was then
 	origin *grant // the same, as it is now; it needs the gate's lock
 
-	own       bool // it goes to the domain of the page, of the input's frame or of its form
-	isRoutine bool // the page had sent it before any input
+	unprompted bool // the start page sends it, before any action on that
+	own        bool // it goes to the domain of the page, of the input's frame or of its form
+	isRoutine  bool // the page had sent it before any input
 
 	hasPassword   bool // the last that was typed, as it is
 	isSignedIn    bool // a password has passed
@@ -39,10 +40,14 @@ func (g *Gate) passageOf(r *browserfleet.Request) *passage {
 	p.own = p.own || p.grant.input != nil && sharesDomain(p.grant.input.URL, r.URL)
 	p.repeatsLogin = p.isSignedIn && r.URL.Path != g.login.path
 	p.isFirstSubmit = isWrite(r) && !r.Beacon && p.own && p.grant.hasPassword() && !g.login.inFlight
-	if p.grant.acted {
-		p.isRoutine = g.routine.has(r)
-	} else {
+	if r.Top {
+		g.start.noteLoad(r, g.grant)
+	}
+	p.unprompted = !p.grant.acted || !r.Document && g.start.hasSent(r, g.grant)
+	if p.unprompted {
 		g.routine.add(r)
+	} else {
+		p.isRoutine = g.routine.has(r)
 	}
 	return p
 }
@@ -71,7 +76,7 @@ func (p *passage) concern(allWrites bool) string {
 		return cmp.Or(byWords, concernAllWrites)
 	case p.isKnownRead():
 		return ""
-	case !p.grant.acted && !isOwnForm: // any visit sends it
+	case p.unprompted && !isOwnForm: // any visit sends it
 		return byWords
 	}
 	return cmp.Or(byWords, concernWrite)
