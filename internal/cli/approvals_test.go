@@ -2,6 +2,8 @@ package cli_test
 
 import (
 	"encoding/json"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -12,7 +14,7 @@ func TestAQuestionShowsTheRequestWithItsLabels(t *testing.T) {
 	t.Parallel()
 	site := &ledger{page: `<h1>Books</h1><form method="post" action="/bulk" onsubmit="for (const o of tags.options) o.selected = true; price.value = 4000">
 		<input type="hidden" name="csrf" value="abc"><input name="price" aria-label="Price" value="40">
-		<input name="card" aria-label="Card" autocomplete="cc-number" value="4242424242424242">
+		<input name="card" aria-label="Card" autocomplete="cc-number" value="4242424242424242"><input name="colour" placeholder="#c320f6" value="red">
 		<select name="tags" aria-label="Tags" multiple><option value="3">Poetry<option value="5">Travel</select>
 		<table><tr><td><input type="checkbox" name="id" value="7" checked><td>Amber River
 		<tr><td><input type="checkbox" name="id" value="8"><td>Blue Road
@@ -26,13 +28,57 @@ func TestAQuestionShowsTheRequestWithItsLabels(t *testing.T) {
 	testkit.Equal(t, "context", []any{ask.Action, ask.Heading, ask.Ticked, ask.Name, ask.Prompt, ask.Reason},
 		[]any{`click button "Los", which sends POST "` + url + `/bulk"`, "Books", 2, "tagging", "Click Los", "to tag them"})
 	testkit.Equal(t, "values", ask.Values, []tasks.FormValue{
-		{Name: "Price", Value: "4000"}, {Name: "Card", Value: "***"},
+		{Name: "Price", Value: "4000"}, {Name: "Card", Value: "***"}, {Name: "colour (#c320f6)", Value: "red"},
 		{Name: "Tags", Value: "3, 5", Label: "Poetry; Travel"}, {Name: "id", Value: "7, 9", Label: "Amber River; Cold Tower"},
 	})
 	testkit.Contains(t, u.run(0, "inbox").stdout.String(), `"Tags" = "3, 5", shown as "Poetry; Travel"`, "2 of the rows", "to tag them")
 	u.run(0, "approve", ask.ID)
 	if by := job.exits(0).feed().Results[0].Steps[0].Approvals[0].By; by == "" {
 		t.Error("the trail does not say who answered")
+	}
+}
+
+func TestAQuestionNamesTheRecordsOfWhichARequestHasOnlyIDs(t *testing.T) {
+	t.Parallel()
+	// The list's markup names no rows, and its dialog no record.
+	const page = `<script>const send = (body) => fetch("/x", {method: "POST", body: new URLSearchParams(body)})</script>
+		<div class="bar"><input type="checkbox" class="all" aria-label="Alle" checked><button onclick="send('ids=71,73')">Schließen</button></div>
+		<div><div class="card"><input type="checkbox" aria-label="Eins"><b>Amber River</b><button onclick="sure.showModal()">Weg</button></div>
+		<div class="card"><input type="checkbox" aria-label="Zwei"><b>Blue Road</b><button onclick="sure.showModal()">Weg</button></div>
+		<div class="card"><input type="checkbox" aria-label="Drei"><b>Cold Tower</b><button onclick="sure.showModal()">Weg</button></div></div>
+		<dialog id="sure">Wirklich? <button onclick="send('id=71')">Ja</button></dialog>
+		<form method="post" action="/x"><div><input type="hidden" name="tags" value="4,6">
+		<ul hidden><li data-value="4">Poetry<li data-value="5">Crime<li data-value="6">Travel</ul></div><button>Sichern</button></form>`
+	for name, c := range map[string]struct {
+		steps  []script
+		action string
+		ticked int
+		values []tasks.FormValue
+	}{
+		"ticked rows": {
+			[]script{clickOn("checkbox", "Eins"), clickOn("checkbox", "Drei"), clickOn("button", "Schließen")}, `"Schließen", which sends POST "URL/x"`,
+			2, []tasks.FormValue{{Name: "ids", Value: "71,73"}, {Name: "ticked row", Value: "Amber River"}, {Name: "ticked row", Value: "Cold Tower"}},
+		},
+		"the row that has opened a dialog": {
+			[]script{clickOn("button", "Weg"), clickOn("button", "Ja")},
+			`"Ja" in the dialog "Wirklich? Ja", which sends POST "URL/x", after: click button "Weg" in the row "Amber River"`,
+			0, []tasks.FormValue{{Name: "id", Value: "71"}},
+		},
+		"a custom dropdown": {
+			[]script{clickOn("button", "Sichern")}, `"Sichern", which sends POST "URL/x"`,
+			0, []tasks.FormValue{{Name: "tags", Value: "4,6", Label: "Poetry; Travel"}},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t).withModel(testkit.NewModel(t, inTurn(append(c.steps, finish)...))).withBrowser().serve()
+			url := testkit.NewSite(t, &ledger{page: page}).URL
+			job := u.start("agent", url, "Click through")
+			ask := u.inbox(1)[0]
+			testkit.Equal(t, "question", []any{ask.Action, ask.Ticked, ask.Values}, []any{"click button " + strings.ReplaceAll(c.action, "URL", url), c.ticked, c.values})
+			u.run(0, "approve", ask.ID)
+			job.exits(0)
+		})
 	}
 }
 
@@ -95,4 +141,29 @@ func TestApprovalsThatAreNotSoundAreNotImported(t *testing.T) {
 	}
 	testkit.Contains(t, u.run(1, "approvals", "forget", "a.example").stderr.String(), "no approval or site")
 	u.run(0, "approvals", "import", u.file("empty.json", u.run(0, "approvals", "export").stdout.String()))
+}
+
+func TestAHeartbeatOfTheStartPageBehindALoginAsksNothing(t *testing.T) {
+	t.Parallel()
+	site := &ledger{page: `<script>let n = 0; const beat = (then) => fetch("/beat", {method: "POST", body: n++}).then(() => document.body.append(then))</script>
+		<body onload="beat('First')"><button onclick="beat('Second')">Weiter</button>`}
+	mux := http.NewServeMux()
+	mux.Handle("/", site)
+	mux.Handle("GET /enter", &ledger{page: `<form method="post"><input aria-label="U" value="ann"><input type="password" aria-label="P"><button>Los</button></form>`})
+	mux.HandleFunc("POST /enter", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Set-Cookie", "in=1")
+		http.Redirect(w, r, "/", http.StatusSeeOther)
+	})
+	mux.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Cookie") == "" {
+			http.Redirect(w, r, "/enter", http.StatusFound)
+			return
+		}
+		site.ServeHTTP(w, r)
+	})
+	r, _ := agentOn(t, 0, mux, inTurn(
+		on("type", "textbox", "P", "text", "hunter2", "submit", true), always(testkit.Call("wait", "text", "First")),
+		clickOn("button", "Weiter"), always(testkit.Call("wait", "text", "Second")), finish,
+	), "Click through", "--verify", "text=Second")
+	testkit.Equal(t, "committed, and writes", []any{r.Committed, site.written()}, []any{false, []string{"POST /beat", "POST /beat"}})
 }
