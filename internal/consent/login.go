@@ -28,7 +28,8 @@ func (g *Gate) TypingCode(enter *browserfleet.Action, isCertain bool) {
 		}
 		p := purposeOf(a, &g.login)
 		g.grant.note(a, p)
-		g.grant.inForm, g.grant.submits, g.login.codeTyped = p == forAnything, true, true
+		g.grant.inForm, g.grant.submits = p == forAnything, true
+		g.login.codeTyped = g.login.codeTyped || isCertain
 	})
 }
 

@@ -241,6 +241,7 @@ type match struct {
 // match tries imported recipes first, since a person chose them.
 func (b *Book) match(v *visit) (m match) {
 	var noMatch *template
+	mostRead := -1
 	for _, t := range b.Templates {
 		if !t.Imported || !t.hasRecipe() || len(t.URLs) > 0 && !t.globs.Match(v.url) {
 			continue
@@ -249,8 +250,8 @@ func (b *Book) match(v *visit) (m match) {
 			noMatch = t
 		} else if r := b.read(t, v); r.doubt == "" {
 			return match{kinship: kinship{template: t}, result: r}
-		} else {
-			m.doubt = cmp.Or(m.doubt, r.doubt)
+		} else if r.valuesRead() > mostRead { // the recipe that came closest is the one to mend
+			m.doubt, mostRead = r.doubt, r.valuesRead()
 		}
 	}
 	if noMatch != nil && m.doubt == "" {
@@ -283,6 +284,15 @@ type result struct {
 	readings map[string]rule.Reading // by pointer
 	data     json.RawMessage
 	doubt    string // why it cannot be used
+}
+
+func (r result) valuesRead() (n int) {
+	for _, reading := range r.readings {
+		if reading.Value != nil && reading.Doubt == "" {
+			n++
+		}
+	}
+	return n
 }
 
 func (b *Book) read(t *template, v *visit) result {
