@@ -57,9 +57,7 @@ func (b *Book) Export(names ...string) ([]byte, error) {
 	for _, t := range templates {
 		r := fileRecipe{t.name(), t.URLs, t.Render, t.NoMatch, t.trustedWhere(), map[string]fieldRecipe{}}
 		for pointer, field := range t.Fields {
-			if r.Fields[pointer] = field.fieldRecipe; field.Model {
-				r.Fields[pointer] = fieldRecipe{Model: true}
-			}
+			r.Fields[pointer] = field.exported()
 		}
 		f.Recipes = append(f.Recipes, r)
 	}
@@ -69,6 +67,21 @@ func (b *Book) Export(names ...string) ([]byte, error) {
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(f)
 	return out.Bytes(), err
+}
+
+// exported leaves out the rules that go by position and only second an anchored one
+// which has read every value. They disagree with it on odd pages. A learned recipe
+// then drops them, but an imported one is never mended, and may have no model to ask.
+func (f *field) exported() fieldRecipe {
+	if f.Model {
+		return fieldRecipe{Model: true}
+	}
+	recipe := f.fieldRecipe
+	if len(f.Rules) > 1 && f.Rules[0].Always && f.Rules[0].IsAnchored() {
+		seconds := slices.DeleteFunc(slices.Clone(f.Rules[1:]), func(r *rule.Rule) bool { return r.Family() == rule.Positional })
+		recipe.Rules = slices.Concat(f.Rules[:1], seconds)
+	}
+	return recipe
 }
 
 // mayHide reports whether "no match" for t's URLs would cover matches that no
