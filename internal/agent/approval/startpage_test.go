@@ -1,4 +1,4 @@
-package consent
+package approval
 
 import (
 	"strings"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/trawlfleet/trawl/internal/evidence/shape"
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/flow"
+	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"

@@ -3,7 +3,7 @@ package flow
 import (
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/recipe/rule"
+	"github.com/trawlfleet/trawl/internal/extract/recipe/rule"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	dates "github.com/trawlfleet/trawl/internal/evidence/literal"
+	dates "github.com/trawlfleet/trawl/internal/job/literal"
 )
 
 // Placeholders that are not vars. A space keeps each apart from any var's name.

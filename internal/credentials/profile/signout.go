@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/weburl"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
