@@ -36,14 +36,14 @@ func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, attendant := &Run{events: make(chan Event, eventBacklog)}, client.NewAttendant(job.ID)
+	r, attendant := &Run{events: make(chan Event, eventBacklog)}, client.NewAskWatcher(job.ID)
 	r.run, err = f.launcher.Start(ctx, launch, func(e Event) {
 		select {
 		case r.events <- e:
 		default:
 		}
 		if e.Type == tasks.EventAsk {
-			attendant.Stir()
+			attendant.Notify()
 		}
 	})
 	switch {

@@ -312,7 +312,7 @@ func TestAStreamThatResumesBeyondTheRecordEndsWithItsJob(t *testing.T) {
 	open := make(chan struct{})
 	site, a := testkit.NewSite(t, held(open, testkit.Star(1, "x"))), newAPI(t, newMachine(t).serve())
 	a.do("POST", "/v1/jobs", fmt.Sprintf(`{"id":"one","url":%q,"nav_timeout":"2m"}`, site.URL), http.StatusAccepted)
-	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Timeout)
 	defer cancel()
 	req := testkit.Must(http.NewRequestWithContext(ctx, http.MethodGet, a.url+"/v1/jobs/one/events", nil))
 	req.Header.Set("Last-Event-ID", "999999999999")

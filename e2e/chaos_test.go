@@ -152,7 +152,7 @@ func (w *workload) tend(more bool) {
 
 // finish waits for the runs that are going, and for the last faults to be cured.
 func (w *workload) finish() {
-	for deadline := time.Now().Add(3 * testkit.Patience); len(w.running)+len(w.cures) > 0; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(3 * testkit.Timeout); len(w.running)+len(w.cures) > 0; time.Sleep(50 * time.Millisecond) {
 		w.cure()
 		if w.tend(false); time.Now().After(deadline) {
 			w.t.Fatalf("these jobs have not ended: %v", slices.Collect(maps.Keys(w.running)))
@@ -213,7 +213,7 @@ func TestChaos(t *testing.T) {
 		if w.tend(true); time.Now().After(next) && c.strike(ackWait*4/3) {
 			dealt, next = dealt+1, time.Now().Add(c.between(200*time.Millisecond, 6*time.Second))
 		}
-		if time.Since(next) > 3*testkit.Patience {
+		if time.Since(next) > 3*testkit.Timeout {
 			t.Fatalf("there is nothing left to harm")
 		}
 	}

@@ -54,7 +54,7 @@ func (f *fleet) view(url string) *viewer {
 	f.t.Cleanup(func() { testkit.Equal(f.t, "faults in the dashboard", v.faults.String(), "") })
 	testkit.Check(f.t, v.page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: 1280, Height: 900}))
 	testkit.Check(f.t, v.page.Navigate(url))
-	testkit.Must(v.page.Timeout(testkit.Patience).Element("main h1"))
+	testkit.Must(v.page.Timeout(testkit.Timeout).Element("main h1"))
 	return v
 }
 
@@ -114,7 +114,7 @@ func (v *viewer) clickAt(at proto.Point) {
 
 func (v *viewer) fill(selector, text string) {
 	v.t.Helper()
-	field := testkit.Must(v.page.Timeout(testkit.Patience).Element(selector))
+	field := testkit.Must(v.page.Timeout(testkit.Timeout).Element(selector))
 	testkit.Check(v.t, field.SelectAllText())
 	testkit.Check(v.t, field.Input(text))
 }

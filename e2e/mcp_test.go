@@ -39,7 +39,7 @@ func (f *fleet) mcpWith(options *mcp.ClientOptions, version string, args ...stri
 	cmd.Env, cmd.Stderr = f.env, &stderr
 	c := &client{t: f.t, progress: make(chan *mcp.ProgressNotificationParams, 1000)}
 	options.ProgressNotificationHandler = func(_ context.Context, req *mcp.ProgressNotificationClientRequest) { c.progress <- req.Params }
-	transport := &mcp.CommandTransport{Command: cmd, TerminateDuration: testkit.Patience}
+	transport := &mcp.CommandTransport{Command: cmd, TerminateDuration: testkit.Timeout}
 	c.ClientSession = testkit.Must(mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(f.t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version}))
 	f.t.Cleanup(func() {
 		if err := c.Close(); err != nil || f.t.Failed() {

@@ -179,10 +179,10 @@ func TestWhatEachUserMayNotDo(t *testing.T) {
 	}
 	for _, user := range natsUsers {
 		check := func(verb, subject string, allowed []string, try func(*nats.Conn) error) {
-			conn := testkit.Must(nats.Connect(c.natsAt("4222"), nats.UserInfo(user, passwordOf(user)), nats.Timeout(testkit.Patience),
+			conn := testkit.Must(nats.Connect(c.natsAt("4222"), nats.UserInfo(user, passwordOf(user)), nats.Timeout(testkit.Timeout),
 				nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
 			defer conn.Close()
-			testkit.Check(t, errors.Join(try(conn), conn.FlushTimeout(testkit.Patience)))
+			testkit.Check(t, errors.Join(try(conn), conn.FlushTimeout(testkit.Timeout)))
 			testkit.Equal(t, user+" may "+verb+" to "+subject, !errors.Is(conn.LastError(), nats.ErrPermissionViolation), slices.Contains(allowed, user))
 		}
 		for subject, allowed := range publishers {

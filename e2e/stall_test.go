@@ -44,7 +44,7 @@ func TestOnlyTheTaskThatKillsItsWorkerIsBlamed(t *testing.T) {
 			deaths.Add(1)
 			mapper = f.role("mapper")
 		case <-scrape.ended:
-		case <-time.After(testkit.Patience):
+		case <-time.After(testkit.Timeout):
 			t.Fatal("the job does not end")
 		}
 	}

@@ -17,7 +17,7 @@ import (
 // shares nothing with the snapshot's: it scrolls to each, and asks what is under the mouse.
 func checkReach(t *testing.T, pages []string) {
 	t.Helper()
-	pool := browserfleet.NewPool(browserfleet.Config{Bin: testkit.Browser(t), Size: 2, AcquireTimeout: 10 * testkit.Patience})
+	pool := browserfleet.NewPool(browserfleet.Config{Bin: testkit.Browser(t), Size: 2, AcquireTimeout: 10 * testkit.Timeout})
 	t.Cleanup(pool.Close)
 	census := fmt.Sprintf("<script nonce=%q>%s</script>", ownScript, testkit.Must(os.ReadFile("testdata/census.js")))
 	for _, path := range pages {
@@ -25,7 +25,7 @@ func checkReach(t *testing.T, pages []string) {
 			t.Parallel()
 			html := append(testkit.Must(os.ReadFile(path)), census...)
 			testkit.Check(t, visit(t.Context(), pool, html, func(s *browserfleet.Session) error {
-				page, counted, err := s.Await(t.Context(), testkit.Patience, func(p *browserfleet.Snapshot) bool { return strings.HasPrefix(p.Title, "census ") })
+				page, counted, err := s.Await(t.Context(), testkit.Timeout, func(p *browserfleet.Snapshot) bool { return strings.HasPrefix(p.Title, "census ") })
 				if err != nil || !counted {
 					return fmt.Errorf("the page did not count its controls: %w", err)
 				}

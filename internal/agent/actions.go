@@ -90,7 +90,7 @@ func (r *run) goTo(ctx context.Context, a *args) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%.200q: %w", a.URL, err)
 	}
-	if err := r.Gate.VetURL(ctx, u); err != nil {
+	if err := r.Approver.VetURL(ctx, u); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("Opened %.300s.", u), r.Browser.Navigate(ctx, u.String())

@@ -55,8 +55,8 @@ type Config struct {
 
 	// Keys has the job's secrets, and is told what is typed into password fields.
 	Keys *secret.Keyring
-	// Gate is the one that Browser asks before it acts.
-	Gate *approval.Gate
+	// Approver is the one that Browser asks before it acts.
+	Approver *approval.Approver
 	// TakeOver leaves the page to the person whose answer has asked for it, until they hand it back.
 	TakeOver func(context.Context, *tasks.Ask, *tasks.Answer) error
 	// Denied returns the hosts that the fence has refused so far.
@@ -72,7 +72,7 @@ type run struct {
 	Config
 	result  *tasks.Result
 	history *history
-	circles circles
+	loops   loopDetector
 	sources sources
 	clock   pageClock
 	trail   []*tasks.TraceStep
@@ -118,7 +118,7 @@ type turn struct {
 	*llm.Reply
 	replayed bool
 	repeated bool // it is a further round of a flow's step
-	wall     *need
+	wall     *humanStep
 	seen     sight
 }
 
@@ -131,7 +131,7 @@ func Run(ctx context.Context, cfg Config, result *tasks.Result) error {
 		return err
 	}
 	for number := 1; ; number++ {
-		wall, err := r.checkWalls(ctx)
+		wall, err := r.checkBlockers(ctx)
 		if err != nil {
 			return err
 		}
@@ -162,7 +162,7 @@ func (r *run) observe(ctx context.Context) error {
 	}
 	page, err := r.Browser.Snapshot(ctx)
 	if err == nil {
-		err = r.Gate.See(ctx, page)
+		err = r.Approver.See(ctx, page)
 	}
 	if err != nil {
 		return err
@@ -194,7 +194,7 @@ func (r *run) notify(notices ...string) {
 }
 
 // decide takes the next turn. wall is nil unless the page needs a person.
-func (r *run) decide(ctx context.Context, wall *need) (t turn, err error) {
+func (r *run) decide(ctx context.Context, wall *humanStep) (t turn, err error) {
 	r.sighted = false
 	if r.wallAsks++; wall != nil {
 		t.Reply, t.wall = &llm.Reply{}, wall
@@ -213,7 +213,7 @@ func (r *run) decide(ctx context.Context, wall *need) (t turn, err error) {
 	default:
 		t, err = r.consult(ctx)
 	}
-	r.Gate.Show(t.seen.picture)
+	r.Approver.Show(t.seen.picture)
 	return t, err
 }
 

@@ -48,7 +48,7 @@ func (r *run) done(ctx context.Context, a *args) (string, error) {
 	end.Data = r.result.Data
 	end.HasGuesses = r.toldOfGuesses
 	outcome := "Finished."
-	if r.Job.UsesFlows() && !r.helped && !r.Gate.HasDenied() {
+	if r.Job.UsesFlows() && !r.helped && !r.Approver.HasDenied() {
 		if !a.replayed {
 			outcome += r.probeBeforeFinish(ctx)
 		}

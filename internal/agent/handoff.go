@@ -19,8 +19,8 @@ import (
 // maxWallAsks is how often a person is asked in a row about a page that stays a wall.
 const maxWallAsks = 3
 
-// A need is something that only a person can supply.
-type need struct {
+// A humanStep is something that only a person can supply.
+type humanStep struct {
 	kind    tasks.AskKind
 	code    tasks.Code // of a run that ends for lack of it
 	message string
@@ -28,11 +28,11 @@ type need struct {
 }
 
 func (r *run) askHuman(ctx context.Context, a *args) (string, error) {
-	return r.handOff(ctx, &need{kind: tasks.AskQuestion, code: tasks.CodeQuestion, message: a.Question}, a)
+	return r.handOff(ctx, &humanStep{kind: tasks.AskQuestion, code: tasks.CodeQuestion, message: a.Question}, a)
 }
 
 // handOff pauses the run, with its page as it is, until a person has met n.
-func (r *run) handOff(ctx context.Context, n *need, a *args) (outcome string, err error) {
+func (r *run) handOff(ctx context.Context, n *humanStep, a *args) (outcome string, err error) {
 	unmet := func(why any) error {
 		if n.kind == tasks.AskQuestion {
 			return &ending{tasks.Errorf(n.code, "the agent asks: %s (%v)", n.message, why)}
@@ -43,7 +43,7 @@ func (r *run) handOff(ctx context.Context, n *need, a *args) (outcome string, er
 		return "", unmet(fmt.Sprintf("it is still there after %d answers", maxWallAsks))
 	}
 	ask := &tasks.Ask{Kind: n.kind, Message: n.message}
-	answer, err := r.Gate.Ask(ctx, ask)
+	answer, err := r.Approver.Ask(ctx, ask)
 	if why, ok := errors.AsType[approval.Unanswered](err); ok {
 		return "", unmet(why)
 	}
@@ -70,11 +70,11 @@ func (r *run) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answer
 	late := unmet("the page was not handed back in time")
 	limited, cancel := context.WithTimeoutCause(ctx, time.Duration(*r.Job.AskTimeout), late)
 	defer cancel()
-	return r.Gate.HandOver(func() error { return r.TakeOver(limited, ask, answer) })
+	return r.Approver.HandOver(func() error { return r.TakeOver(limited, ask, answer) })
 }
 
 // typeAnswer treats a code as a secret of the page's own domain, which the model need not see.
-func (r *run) typeAnswer(ctx context.Context, n *need, text string) error {
+func (r *run) typeAnswer(ctx context.Context, n *humanStep, text string) error {
 	isCode := n.kind == tasks.AskCode
 	if isCode {
 		r.Keys.All.Add(text, secret.Masked)

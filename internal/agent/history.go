@@ -25,11 +25,11 @@ var systemPrompt string
 // size grows slowly, and its start stays the same for a provider to cache.
 type history struct {
 	messages []llm.Message
-	passages []passage // oldest first
+	passages []readExcerpt // oldest first
 }
 
-// A passage is what read has put into a message.
-type passage struct {
+// A readExcerpt is what read has put into a message.
+type readExcerpt struct {
 	message int
 	text    string
 }
@@ -101,7 +101,7 @@ func (h *history) add(t turn, outcome, read string) {
 func (h *history) keep(text string) {
 	last := len(h.messages) - 1
 	h.messages[last].Text += text
-	h.passages = append(h.passages, passage{last, text})
+	h.passages = append(h.passages, readExcerpt{last, text})
 	size := 0
 	for i, p := range slices.Backward(h.passages) {
 		if size += len(p.text); size > maxPassageBytes {

@@ -9,7 +9,7 @@ import (
 
 // probe tries to get more of a list than the page shows, and reports whether there was any.
 func (r *run) probe(ctx context.Context, p *flow.Probe) (foundMore bool, err error) {
-	if err := r.Gate.Begin(ctx, "to learn whether the list has ended"); err != nil {
+	if err := r.Approver.Begin(ctx, "to learn whether the list has ended"); err != nil {
 		return false, err
 	}
 	if p.Click != "" {
@@ -36,7 +36,7 @@ func (r *run) probe(ctx context.Context, p *flow.Probe) (foundMore bool, err err
 }
 
 func (r *run) awaitMore(ctx context.Context, p *flow.Probe) (bool, error) {
-	_, foundMore, err := r.Browser.Await(ctx, replayPatience, func(page *browserfleet.Snapshot) bool {
+	_, foundMore, err := r.Browser.Await(ctx, replayTimeout, func(page *browserfleet.Snapshot) bool {
 		maskPage(page, &r.Keys.Strict)
 		return p.FoundMore(page)
 	})

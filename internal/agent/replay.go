@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// replayPatience is how long a flow waits for the page to be as it remembers.
+	// replayTimeout is how long a flow waits for the page to be as it remembers.
 	// When it was recorded, the page had the model's thinking time as well.
-	replayPatience = 3 * time.Second
-	replayPoll     = 200 * time.Millisecond
+	replayTimeout = 3 * time.Second
+	replayPoll    = 200 * time.Millisecond
 	// restTime is how long a page's text must stay the same before a flow takes
 	// a file or an answer from it. A timer gives no other sign.
 	restTime = time.Second
@@ -70,14 +70,14 @@ func (r *run) awaitMove(ctx context.Context) (*flow.Move, error) {
 // watchPage watches the page until it is ready for the flow's next move, or will not be.
 func (r *run) watchPage(ctx context.Context) (*flow.Move, error) {
 	began := r.clock.now()
-	deadline, text, changed := began.Add(replayPatience), flow.Text(r.page), began
+	deadline, text, changed := began.Add(replayTimeout), flow.Text(r.page), began
 	for {
 		move, settled := r.nextMove(ctx)
 		switch {
 		case move == nil && (settled || r.clock.now().After(deadline)):
 			return nil, nil
 		case move != nil && time.Now().Before(r.Flow.NotBefore()):
-			deadline = r.clock.now().Add(replayPatience)
+			deadline = r.clock.now().Add(replayTimeout)
 		case move != nil && (!r.Flow.Concludes() || r.clock.now().Sub(changed) >= restTime):
 			return move, nil
 		case move != nil && changed.After(deadline):
@@ -89,7 +89,7 @@ func (r *run) watchPage(ctx context.Context) (*flow.Move, error) {
 			return nil, err
 		}
 		if wasAtWork && r.clock.now().Sub(began) < time.Duration(r.Job.MaxWait) {
-			deadline = r.clock.now().Add(replayPatience)
+			deadline = r.clock.now().Add(replayTimeout)
 		}
 		if now := flow.Text(r.page); now != text {
 			text, changed = now, r.clock.now()
@@ -133,7 +133,7 @@ func (r *run) glance(ctx context.Context) {
 // Before it there were this page and so many files.
 func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *browserfleet.Snapshot, files int) error {
 	if !flow.IsLoading(before) {
-		if err := r.await(ctx, replayPatience, func() bool { return !flow.IsLoading(r.page) }); err != nil {
+		if err := r.await(ctx, replayTimeout, func() bool { return !flow.IsLoading(r.page) }); err != nil {
 			return err
 		}
 	}
@@ -159,7 +159,7 @@ func (r *run) awaitEffect(ctx context.Context, before *browserfleet.Snapshot, kn
 			return err
 		}
 	}
-	if err := r.await(ctx, replayPatience, func() bool { return r.Flow.HasSettled(before, r.page, r.result.Files) }); err != nil {
+	if err := r.await(ctx, replayTimeout, func() bool { return r.Flow.HasSettled(before, r.page, r.result.Files) }); err != nil {
 		return err
 	}
 	if !r.Flow.Holds(r.page, r.result.Files) {

@@ -64,7 +64,7 @@ func (r *run) review(ctx context.Context, step *tasks.Step, a *args, before *bro
 		return &ending{err}
 	}
 	// A flow is finite, and what it repeats was repeated when it succeeded.
-	if strikes := r.circles.note(signature(step.Action, a, before), r.page, len(r.result.Files)); strikes > 0 && !step.Replayed {
+	if strikes := r.loops.note(signature(step.Action, a, before), r.page, len(r.result.Files)); strikes > 0 && !step.Replayed {
 		return r.escalate(strikes, step.Action)
 	}
 	return nil
@@ -74,7 +74,7 @@ func (r *run) review(ctx context.Context, step *tasks.Step, a *args, before *bro
 func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (a *args, outcome string, err error) {
 	if t.wall != nil {
 		a, step.Action, step.Reason = &args{}, "ask_human", t.wall.message
-		if err = r.Gate.Begin(ctx, ""); err == nil {
+		if err = r.Approver.Begin(ctx, ""); err == nil {
 			outcome, err = r.handOff(ctx, t.wall, a)
 		}
 		return a, outcome, err
@@ -120,11 +120,11 @@ func (r *run) prepare(ctx context.Context, tool string, a *args) error {
 	}
 	// A page may take a while to send what the last action was approved for.
 	if tool != "wait" && tool != "read" && tool != "done" {
-		if err := r.Gate.Begin(ctx, a.Reason); err != nil {
+		if err := r.Approver.Begin(ctx, a.Reason); err != nil {
 			return err
 		}
 		if a.Irreversible {
-			r.Gate.ExpectConsequence()
+			r.Approver.ExpectConsequence()
 		}
 	}
 	if field := r.page.Element(a.Ref); tool == "select" && field != nil && field.Password {

@@ -9,8 +9,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// glancePatience bounds the wait for a picture that nothing depends on.
-const glancePatience = 5 * time.Second
+// screenshotTimeout bounds the wait for a picture that nothing depends on.
+const screenshotTimeout = 5 * time.Second
 
 // A sight is the page as a step was decided on it.
 type sight struct {
@@ -20,7 +20,7 @@ type sight struct {
 
 // photograph returns a picture of the page, or nil if it gives none.
 func (r *run) photograph(ctx context.Context) []byte {
-	ctx, cancel := context.WithTimeout(ctx, glancePatience)
+	ctx, cancel := context.WithTimeout(ctx, screenshotTimeout)
 	defer cancel()
 	picture, _ := r.Browser.ViewportScreenshot(ctx, *r.Job.ScreenshotQuality)
 	return picture
@@ -30,7 +30,7 @@ func (r *run) photograph(ctx context.Context) []byte {
 // off, and adds to step what has been decided.
 func (r *run) collect(ctx context.Context, step *tasks.Step) error {
 	for {
-		news, err := r.Gate.Collect(ctx)
+		news, err := r.Approver.Collect(ctx)
 		step.Approvals, r.refusedHosts = append(step.Approvals, news.Approvals...), append(r.refusedHosts, news.Hosts...)
 		r.wrote, r.sensitive, r.denial = r.wrote || news.Wrote, r.sensitive || news.Sensitive, cmp.Or(r.denial, news.Denial)
 		if r.notify(news.Notices...); err != nil || !news.Waited {

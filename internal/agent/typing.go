@@ -25,7 +25,7 @@ func (r *run) typeText(ctx context.Context, a *args) (string, error) {
 		err = r.typeSecret(ctx, a, field, isCode)
 	} else {
 		if field != nil && field.Password && !isCode {
-			r.Gate.TypedPassword(a.Text, false)
+			r.Approver.TypedPassword(a.Text, false)
 		}
 		err = r.Browser.Type(ctx, a.Ref, a.Text, a.Submit)
 	}
@@ -62,7 +62,7 @@ func (r *run) isCode(text string) bool {
 
 func (r *run) announceCode(ctx context.Context, ref string, isCertain bool) {
 	if enter, err := r.Browser.EnterEffect(ctx, ref); err == nil { // typing will meet the same fault
-		r.Gate.TypingCode(enter, isCertain)
+		r.Approver.TypingCode(enter, isCertain)
 	}
 }
 
@@ -78,7 +78,7 @@ func (r *run) typeSecret(ctx context.Context, a *args, field *browserfleet.Eleme
 		}
 		r.usedSecrets = append(r.usedSecrets, secretref.Names(a.Text)...)
 		if field != nil && field.Password && !isCode {
-			r.Gate.TypedPassword(text, true)
+			r.Approver.TypedPassword(text, true)
 		}
 		return text, nil
 	})

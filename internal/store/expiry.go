@@ -52,7 +52,7 @@ func (e *Expiry) Receipts(ctx context.Context) ([]uint64, error) {
 
 // Footprint returns what is stored for a submission, or nil while its job runs.
 func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, error) {
-	msg, err := e.conn.Last(ctx, streams.TopicVerdict.Subject(streams.Itoa(receipt)))
+	msg, err := e.conn.Last(ctx, streams.TopicVerdict.Subject(streams.FormatReceipt(receipt)))
 	if msg == nil {
 		return nil, err
 	}
@@ -180,7 +180,7 @@ func (p *Purge) Remove(ctx context.Context, d *Footprint) error {
 			return err
 		}
 	}
-	return p.purge(ctx, streams.LogStream, streams.TopicVerdict.Subject(streams.Itoa(d.Receipt)), p.ends[streams.LogStream])
+	return p.purge(ctx, streams.LogStream, streams.TopicVerdict.Subject(streams.FormatReceipt(d.Receipt)), p.ends[streams.LogStream])
 }
 
 // Clear removes all that is left under the id of a job that has been unlisted.

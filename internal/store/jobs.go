@@ -35,7 +35,7 @@ func (j *Jobs) Submit(ctx context.Context, job *tasks.Job) (receipt uint64, err 
 // Verdict waits until a dispatcher has dealt with a submission.
 func (j *Jobs) Verdict(ctx context.Context, receipt uint64) (*message.Verdict, error) {
 	for delay := time.Millisecond; ; delay = min(delay*3/2, 250*time.Millisecond) {
-		if v, err := streams.Read[message.Verdict](ctx, j.conn, streams.TopicVerdict.Subject(streams.Itoa(receipt))); v != nil || err != nil {
+		if v, err := streams.Read[message.Verdict](ctx, j.conn, streams.TopicVerdict.Subject(streams.FormatReceipt(receipt))); v != nil || err != nil {
 			return v, err
 		}
 		if err := stopwatch.Sleep(ctx, delay); err != nil {
@@ -46,7 +46,7 @@ func (j *Jobs) Verdict(ctx context.Context, receipt uint64) (*message.Verdict, e
 
 // PutVerdict records the verdict on a submission, and reports whether it is news.
 func (j *Jobs) PutVerdict(ctx context.Context, receipt uint64, v message.Verdict) (first bool, err error) {
-	return j.conn.WriteOnce(ctx, streams.TopicVerdict.Subject(streams.Itoa(receipt)), v)
+	return j.conn.WriteOnce(ctx, streams.TopicVerdict.Subject(streams.FormatReceipt(receipt)), v)
 }
 
 // Put records a job, unless its id has a record.

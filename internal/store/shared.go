@@ -28,11 +28,11 @@ func (s *Store) UpdateRules(ctx context.Context, change func(*domainrules.Rules)
 }
 
 // Documents returns the fleet's shelf of this name, in TRAWL_SHELF.
-func (s *Store) Documents(name string) docstore.Shelf {
+func (s *Store) Documents(name string) docstore.Store {
 	return s.Conn.Bucket(s.Conn.Documents, name+".")
 }
 
 // DocumentsWithoutHistory is Shelf in TRAWL_STATE, which keeps no earlier revisions.
-func (s *Store) DocumentsWithoutHistory(name string) docstore.Shelf {
+func (s *Store) DocumentsWithoutHistory(name string) docstore.Store {
 	return s.Conn.Bucket(s.Conn.State, name+".")
 }

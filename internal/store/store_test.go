@@ -49,7 +49,7 @@ func TestOnlyTheFirstResultIsStoredAndHeard(t *testing.T) {
 
 	testkit.Equal(t, "writers that came first", firsts.Load(), 1)
 	for _, want := range []string{"trawl.results.a.t", "trawl.results.a.done"} {
-		testkit.Equal(t, "subject", testkit.Must(feed.NextMsg(testkit.Patience)).Subject, want)
+		testkit.Equal(t, "subject", testkit.Must(feed.NextMsg(testkit.Timeout)).Subject, want)
 	}
 }
 

@@ -28,7 +28,7 @@ func StartNATS(t *testing.T, opts *server.Options) *server.Server {
 		s.Shutdown()
 		s.WaitForShutdown()
 	})
-	if !s.ReadyForConnections(Patience) {
+	if !s.ReadyForConnections(Timeout) {
 		t.Fatal("NATS did not start")
 	}
 	return s

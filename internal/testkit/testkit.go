@@ -17,14 +17,14 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-// Patience is how long a test waits for what should happen. It is generous,
+// Timeout is how long a test waits for what should happen. It is generous,
 // because it is only ever used up by a test that fails.
-const Patience = 90 * time.Second
+const Timeout = 90 * time.Second
 
 // Eventually waits until holds returns true.
 func Eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting until %s", what)
 		}
@@ -37,7 +37,7 @@ func Receive[T any](t *testing.T, what string, ch <-chan T) T {
 	select {
 	case v := <-ch:
 		return v
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		t.Fatalf("timed out waiting for %s", what)
 		panic("unreachable")
 	}

@@ -48,7 +48,7 @@ func (tab tab) downloads() (files []string) {
 
 func TestRealPages(t *testing.T) {
 	t.Parallel()
-	pool, site := newPool(t, browserfleet.Config{AcquireTimeout: testkit.Patience}), fixtureSite(t)
+	pool, site := newPool(t, browserfleet.Config{AcquireTimeout: testkit.Timeout}), fixtureSite(t)
 	run := func(name, page string, test func(*testing.T, tab)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

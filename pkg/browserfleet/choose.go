@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// optionPatience is how long a list may take to offer an option. Suggestions
+// optionTimeout is how long a list may take to offer an option. Suggestions
 // wait for a pause in the typing.
-const optionPatience = 3 * time.Second
+const optionTimeout = 3 * time.Second
 
 // A control is what the script says of an element that holds a choice.
 type control struct {
@@ -95,7 +95,7 @@ func (s *Session) pickFromList(ctx context.Context, ref, value string, editable 
 		err = s.Click(ctx, ref)
 	}
 	if err == nil {
-		_, _, err = s.Await(ctx, optionPatience, look)
+		_, _, err = s.Await(ctx, optionTimeout, look)
 	}
 	switch {
 	case err != nil:

@@ -55,7 +55,7 @@ func (s *Session) capture(ctx context.Context, take func(page client) error) err
 		if s.opts.Conceal == nil || s.opts.Conceal.IsEmpty() {
 			return take(page)
 		}
-		v := &veiling{Session: s}
+		v := &secretCover{Session: s}
 		defer v.undo(ctx)
 		if _, err := v.hide(ctx, s.top(), 0); err != nil {
 			return err
@@ -74,8 +74,8 @@ func (s *Session) capture(ctx context.Context, take func(page client) error) err
 	})
 }
 
-// A veiling is the hiding of secrets for one picture.
-type veiling struct {
+// A secretCover is the hiding of secrets for one picture.
+type secretCover struct {
 	*Session
 	frames []*frame
 }
@@ -86,7 +86,7 @@ type change struct {
 }
 
 // hide hides what shows in a frame and in those inside it, and reports whether there was any.
-func (v *veiling) hide(ctx context.Context, f *frame, depth int) (found bool, err error) {
+func (v *secretCover) hide(ctx context.Context, f *frame, depth int) (found bool, err error) {
 	if err := v.giveHints(ctx, f); err != nil && !fromBrowser(err) {
 		return false, err
 	}
@@ -101,7 +101,7 @@ func (v *veiling) hide(ctx context.Context, f *frame, depth int) (found bool, er
 	}
 	v.lastRef = shown.LastRef
 	found = shown.Veiled && f.session != v.top().session
-	if changes := blot(shown.Texts, v.opts.Conceal); len(changes) > 0 {
+	if changes := coverSecrets(shown.Texts, v.opts.Conceal); len(changes) > 0 {
 		if found, err = true, v.call(ctx, f, nil, "veilTexts", changes); err != nil {
 			return false, err
 		}
@@ -120,8 +120,8 @@ func (v *veiling) hide(ctx context.Context, f *frame, depth int) (found bool, er
 	return found, nil
 }
 
-func (v *veiling) hideChild(ctx context.Context, parent *frame, ref string, depth int) (found bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, framePatience)
+func (v *secretCover) hideChild(ctx context.Context, parent *frame, ref string, depth int) (found bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, frameTimeout)
 	defer cancel()
 	child, err := v.childFrame(ctx, parent, ref)
 	if err != nil {
@@ -138,17 +138,17 @@ func (v *veiling) hideChild(ctx context.Context, parent *frame, ref string, dept
 	return found, err
 }
 
-func (v *veiling) undo(ctx context.Context) {
+func (v *secretCover) undo(ctx context.Context) {
 	for _, f := range v.frames {
-		ctx, cancel := context.WithTimeout(ctx, framePatience)
+		ctx, cancel := context.WithTimeout(ctx, frameTimeout)
 		_ = v.call(ctx, f, nil, "unveil") // a frame that does not answer has gone, or was never changed
 		cancel()
 	}
 }
 
-// blot returns the texts that hold a part of a secret, with dots in its place.
+// coverSecrets returns the texts that hold a part of a secret, with dots in its place.
 // They are searched as one, since markup may split a word.
-func blot(texts []string, secrets Concealer) (changes []change) {
+func coverSecrets(texts []string, secrets Concealer) (changes []change) {
 	spans := secrets.Spans(strings.Join(texts, " "))
 	offset := 0
 	for i, text := range texts {

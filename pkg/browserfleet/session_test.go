@@ -33,7 +33,7 @@ func fenced(t *testing.T, opts browserfleet.SessionOptions) browserfleet.Session
 	g := testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1", "localhost"}}))
 	proxy := testkit.Must(g.StartProxy(t.Context(), nil))
 	t.Cleanup(proxy.Close)
-	opts.Proxy, opts.Timeout = proxy.URL(), cmp.Or(opts.Timeout, testkit.Patience)
+	opts.Proxy, opts.Timeout = proxy.URL(), cmp.Or(opts.Timeout, testkit.Timeout)
 	return opts
 }
 
@@ -82,7 +82,7 @@ func (tab tab) click(name string) {
 
 func (tab tab) waitFor(text string) {
 	tab.t.Helper()
-	if err := tab.WaitForText(tab.t.Context(), text, testkit.Patience); err != nil {
+	if err := tab.WaitForText(tab.t.Context(), text, testkit.Timeout); err != nil {
 		tab.t.Fatalf("%q: %v\n%s", text, err, tab.text())
 	}
 }

@@ -16,8 +16,8 @@ import (
 const (
 	maxLines  = 20_000
 	maxFrames = 20
-	// framePatience is how long a frame may take to answer. An advertisement may never.
-	framePatience = 5 * time.Second
+	// frameTimeout is how long a frame may take to answer. An advertisement may never.
+	frameTimeout = 5 * time.Second
 )
 
 // A Snapshot is all that a page shows. [Snapshot.View] is what a model is sent of it.
@@ -209,7 +209,7 @@ func (r *reading) readChild(ctx context.Context, parent *frame, ref string, head
 		heading.Text += fmt.Sprintf(" (not read: the limit is %d frames)", maxFrames)
 		return []Line{heading}
 	}
-	ctx, cancel := context.WithTimeout(ctx, framePatience)
+	ctx, cancel := context.WithTimeout(ctx, frameTimeout)
 	defer cancel()
 	child, err := r.childFrame(ctx, parent, ref)
 	var lines []Line

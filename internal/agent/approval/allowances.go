@@ -87,10 +87,10 @@ func checkKind(k tasks.RequestKind) error {
 }
 
 // Allowances keeps what has been allowed for good, in one document for each site.
-type Allowances struct{ shelf docstore.Shelf }
+type Allowances struct{ shelf docstore.Store }
 
 // NewAllowances returns the store on s.
-func NewAllowances(s docstore.Shelf) *Allowances { return &Allowances{s} }
+func NewAllowances(s docstore.Store) *Allowances { return &Allowances{s} }
 
 func siteKey(site string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(site))) }
 

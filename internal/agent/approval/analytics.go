@@ -16,7 +16,7 @@ var (
 )
 
 // isAnalytics reports whether the request only tells someone about the visit. It is dropped unasked.
-func (p *passage) isAnalytics() bool {
+func (p *heldRequest) isAnalytics() bool {
 	isReport := p.Header.Get("Content-Type") == "application/csp-report" || p.URL.Path == "/cdn-cgi/rum"
 	if isReport {
 		return true
@@ -31,16 +31,16 @@ func (p *passage) isAnalytics() bool {
 // mayBeAnalytics reports whether a request to another site has none of the marks of a call to an
 // API: a structured body, credentials, something that was entered, or words that speak of a consequence.
 // It is not worth a question, and goes only with an action that is approved.
-func (p *passage) mayBeAnalytics() bool {
-	if p.own || p.Top || p.Method != http.MethodPost || p.grant.concern != "" || judgeRequest(p.Request, true) != "" {
+func (p *heldRequest) mayBeAnalytics() bool {
+	if p.own || p.Top || p.Method != http.MethodPost || p.action.concern != "" || judgeRequest(p.Request, true) != "" {
 		return false
 	}
 	media, _, _ := mime.ParseMediaType(p.Header.Get("Content-Type"))
 	isPlain := media == "" || media == "text/plain"
-	return isPlain && p.Header.Get("Authorization") == "" && !p.grant.carriesInput(p.Request)
+	return isPlain && p.Header.Get("Authorization") == "" && !p.action.carriesInput(p.Request)
 }
 
 // isBotCheck reports whether the request belongs to a vendor's invisible check for bots, without which a login fails.
-func (p *passage) isBotCheck() bool {
+func (p *heldRequest) isBotCheck() bool {
 	return !p.own && captchaFrame.MatchString(p.URL.String()) || strings.HasPrefix(p.URL.Path, "/cdn-cgi/challenge-platform/")
 }

@@ -28,7 +28,7 @@ const (
 )
 
 // purposeOf tells a login and a search from other forms. Words can only count against either.
-func purposeOf(a *browserfleet.Action, login *tries) purpose {
+func purposeOf(a *browserfleet.Action, login *loginTracker) purpose {
 	// A link beside a form leads away from it, unless a script has made it the form's button.
 	if a.Form == nil || a.Role == "link" && strings.HasPrefix(a.Href, "http") {
 		return forAnything
@@ -105,7 +105,7 @@ func (f *form) saysMoreThanLogin() bool {
 }
 
 // loginPurpose recognizes a step of signing in: a user, a password or a one-time code.
-func (f *form) loginPurpose(login *tries) purpose {
+func (f *form) loginPurpose(login *loginTracker) purpose {
 	doesMore := slices.ContainsFunc(f.fields, func(x browserfleet.FormField) bool {
 		return x.Type == "textarea" || x.Type == "file" || hasHint(x, "new-password") && x.Value != ""
 	})
@@ -121,11 +121,11 @@ func (f *form) loginPurpose(login *tries) purpose {
 	case login.codeForm != "" && login.codeForm == identityOf(f.Form) && len(others) <= 1:
 		isCertain = true
 	case passwords == 1:
-		isCertain = !login.standing.isGood() && (hasOnlyUser || len(others) == 0 && login.userSent)
+		isCertain = !login.state.isGood() && (hasOnlyUser || len(others) == 0 && login.userSent)
 	case hasCode && len(others) == 0:
-		isCertain = login.standing != signedIn && !login.page.offersSignOut // once signed in, a code confirms something else
+		isCertain = login.state != signedIn && !login.page.offersSignOut // once signed in, a code confirms something else
 	case hasOnlyUser:
-		isCertain = !login.standing.isGood() && hasHint(others[0], "username") && !f.hasOtherUse()
+		isCertain = !login.state.isGood() && hasHint(others[0], "username") && !f.hasOtherUse()
 	default:
 		return forAnything
 	}

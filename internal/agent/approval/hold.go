@@ -23,15 +23,15 @@ const (
 
 var errAnalytics = errors.New("it looks like analytics for another site")
 
-func (g *Gate) holdsWrites() bool { return g.cfg.Job.Approve == tasks.ApproveWrites }
+func (g *Approver) holdsWrites() bool { return g.cfg.Job.Approve == tasks.ApproveWrites }
 
 // Hold is for [browserfleet.SessionOptions].
-func (g *Gate) Hold(ctx context.Context, r *browserfleet.Request) error {
+func (g *Approver) Hold(ctx context.Context, r *browserfleet.Request) error {
 	if err := g.cfg.Keys.CheckRequest(asHTTP(r.URL), contentOf(r)); err != nil {
 		g.notify(r.URL.Hostname(), "The page tried to send a secret away, and was stopped: %v.", err)
 		return err
 	}
-	p := g.passageOf(r)
+	p := g.describeRequest(r)
 	if concern := p.concern(g.holdsWrites()); concern != "" {
 		if err := g.holdRequest(ctx, p, concern); err != nil {
 			return err
@@ -40,7 +40,7 @@ func (g *Gate) Hold(ctx context.Context, r *browserfleet.Request) error {
 		g.noteFormSent(p)
 	}
 	if r.Top {
-		g.update(func() { p.origin.leftPage = true })
+		g.update(func() { p.liveAction.leftPage = true })
 	}
 	if !p.triesPassword() {
 		return nil
@@ -58,22 +58,22 @@ func asHTTP(u *url.URL) *url.URL {
 func contentOf(r *browserfleet.Request) string { return r.Body + "\n" + r.Header.Get("Authorization") }
 
 // noteFormSent keeps the exemption of a login or a search from passing to what the page sends next.
-func (g *Gate) noteFormSent(p *passage) {
+func (g *Approver) noteFormSent(p *heldRequest) {
 	isLogin := p.isLogin()
 	g.update(func() {
-		p.origin.formSent = true
+		p.liveAction.formSent = true
 		if isLogin {
-			g.login.userSent, g.login.codeForm = !p.grant.hasPassword() && g.login.standing == unsent, ""
+			g.login.userSent, g.login.codeForm = !p.action.hasPassword() && g.login.state == unsent, ""
 		}
 	})
 }
 
 // holdRequest returns nil once a request may go.
-func (g *Gate) holdRequest(ctx context.Context, p *passage, concern string) error {
+func (g *Approver) holdRequest(ctx context.Context, p *heldRequest, concern string) error {
 	if p.isAnalytics() {
 		return errAnalytics
 	}
-	if p.mayBeAnalytics() && !g.needsNobody(&p.grant) && !g.holdsWrites() && !p.grant.isApproved() {
+	if p.mayBeAnalytics() && !g.needsNobody(&p.action) && !g.holdsWrites() && !p.action.isApproved() {
 		return g.dropUnlessAllowed(ctx, p)
 	}
 	g.update(func() { g.waiting = append(g.waiting, p) })
@@ -88,11 +88,11 @@ func (g *Gate) holdRequest(ctx context.Context, p *passage, concern string) erro
 	return err
 }
 
-func (g *Gate) stopWaiting(p *passage) {
-	g.update(func() { g.waiting = slices.DeleteFunc(g.waiting, func(other *passage) bool { return other == p }) })
+func (g *Approver) stopWaiting(p *heldRequest) {
+	g.update(func() { g.waiting = slices.DeleteFunc(g.waiting, func(other *heldRequest) bool { return other == p }) })
 }
 
-func (g *Gate) dropUnlessAllowed(ctx context.Context, p *passage) error {
+func (g *Approver) dropUnlessAllowed(ctx context.Context, p *heldRequest) error {
 	if g.isAllowed(ctx, p) {
 		return nil
 	}
@@ -101,19 +101,19 @@ func (g *Gate) dropUnlessAllowed(ctx context.Context, p *passage) error {
 }
 
 // decide needs the turn.
-func (g *Gate) decide(ctx context.Context, p *passage, concern string) error {
+func (g *Approver) decide(ctx context.Context, p *heldRequest, concern string) error {
 	var denial error
 	var covered bool
 	g.update(func() {
-		denial = p.origin.denial
-		covered = denial == nil && p.origin.cover(p.Request, g.holdsWrites())
-		g.news.Wrote = g.news.Wrote || covered && isWrite(p.Request)
+		denial = p.liveAction.denial
+		covered = denial == nil && p.liveAction.cover(p.Request, g.holdsWrites())
+		g.events.Wrote = g.events.Wrote || covered && isWrite(p.Request)
 	})
 	if denial != nil || covered {
 		return denial
 	}
 	if g.isAllowed(ctx, p) {
-		g.update(p.origin.settle)
+		g.update(p.liveAction.settle)
 		return nil
 	}
 
@@ -121,24 +121,24 @@ func (g *Gate) decide(ctx context.Context, p *passage, concern string) error {
 	if err != nil {
 		return err
 	}
-	m := matterOfRequests(together, concern, g.holdsWrites())
-	glance := g.cfg.Glance
-	if slices.ContainsFunc(together, func(other *passage) bool { return other.Top }) {
+	m := requestForHeld(together, concern, g.holdsWrites())
+	glance := g.cfg.Screenshot
+	if slices.ContainsFunc(together, func(other *heldRequest) bool { return other.Top }) {
 		glance = nil // a page that waits for a new document takes no picture
 	}
-	verdict, err := g.clear(ctx, m, &p.grant, glance, nil)
+	verdict, err := g.clear(ctx, m, &p.action, glance, nil)
 	g.update(func() {
 		switch {
 		case verdict == tasks.VerdictDenied:
-			p.origin.denial = err
+			p.liveAction.denial = err
 		case verdict == tasks.VerdictAlways: // a read, which vouches for nothing else that the action sends
-			p.origin.settle()
+			p.liveAction.settle()
 		case err == nil:
-			g.news.Wrote = g.news.Wrote || isWrite(p.Request)
-			p.origin.inForm = false // the form has gone, and what follows only refreshes the page
-			if p.grant.acted {
-				p.origin.approved = time.Now()
-				p.origin.cover(p.Request, false)
+			g.events.Wrote = g.events.Wrote || isWrite(p.Request)
+			p.liveAction.inForm = false // the form has gone, and what follows only refreshes the page
+			if p.action.acted {
+				p.liveAction.approved = time.Now()
+				p.liveAction.cover(p.Request, false)
 			}
 		}
 	})
@@ -146,9 +146,9 @@ func (g *Gate) decide(ctx context.Context, p *passage, concern string) error {
 }
 
 // gather returns p, and the other requests that an answer about it would decide.
-func (g *Gate) gather(ctx context.Context, p *passage) ([]*passage, error) {
-	together := []*passage{p}
-	if g.needsNobody(&p.grant) || g.holdsWrites() || !p.grant.acted {
+func (g *Approver) gather(ctx context.Context, p *heldRequest) ([]*heldRequest, error) {
+	together := []*heldRequest{p}
+	if g.needsNobody(&p.action) || g.holdsWrites() || !p.action.acted {
 		return together, nil
 	}
 	if err := stopwatch.Sleep(ctx, gatherTime); err != nil {
@@ -156,7 +156,7 @@ func (g *Gate) gather(ctx context.Context, p *passage) ([]*passage, error) {
 	}
 	g.update(func() {
 		for _, other := range g.waiting {
-			if other.origin == p.origin {
+			if other.liveAction == p.liveAction {
 				together = append(together, other)
 			}
 		}
@@ -165,7 +165,7 @@ func (g *Gate) gather(ctx context.Context, p *passage) ([]*passage, error) {
 }
 
 // isAllowed reports whether a person has allowed the request's kind for good. If that cannot be read, they are asked.
-func (g *Gate) isAllowed(ctx context.Context, p *passage) bool {
+func (g *Approver) isAllowed(ctx context.Context, p *heldRequest) bool {
 	if g.holdsWrites() {
 		return false
 	}
@@ -176,14 +176,14 @@ func (g *Gate) isAllowed(ctx context.Context, p *passage) bool {
 	return allowed
 }
 
-func (g *Gate) notify(host, format string, args ...any) {
+func (g *Approver) notify(host, format string, args ...any) {
 	const most = 20
 	g.update(func() {
-		if notice := fmt.Sprintf(format, args...); len(g.news.Notices) < most && !slices.Contains(g.news.Notices, notice) {
-			g.news.Notices = append(g.news.Notices, notice)
+		if notice := fmt.Sprintf(format, args...); len(g.events.Notices) < most && !slices.Contains(g.events.Notices, notice) {
+			g.events.Notices = append(g.events.Notices, notice)
 		}
-		if host != "" && len(g.news.Hosts) < most && !slices.Contains(g.news.Hosts, host) {
-			g.news.Hosts = append(g.news.Hosts, host)
+		if host != "" && len(g.events.Hosts) < most && !slices.Contains(g.events.Hosts, host) {
+			g.events.Hosts = append(g.events.Hosts, host)
 		}
 	})
 }

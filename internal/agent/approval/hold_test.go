@@ -20,7 +20,7 @@ import (
 
 // A desk is a gate on a page of a.example, with a person who gives one answer to everything.
 type desk struct {
-	*Gate
+	*Approver
 	t       *testing.T
 	answer  tasks.Answer
 	asks    []*tasks.Ask
@@ -37,7 +37,7 @@ func (*desk) EndLogin(context.Context, string, bool) error { return nil }
 func newDesk(t *testing.T, approve tasks.Approve) *desk {
 	t.Helper()
 	d := &desk{t: t, answer: tasks.Answer{Approve: new(true)}}
-	d.Gate = New(Config{
+	d.Approver = New(Config{
 		Job: &tasks.Job{Approve: approve}, Keys: &secret.Keyring{}, Ledger: d, Allowances: NewAllowances(docstore.Dir(t.TempDir())),
 		Warn: func(message string) { t.Error(message) },
 		Ask: func(_ context.Context, ask *tasks.Ask) (*tasks.Answer, error) {

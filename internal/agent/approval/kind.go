@@ -23,7 +23,7 @@ var (
 )
 
 // kindOf returns what a request has in common with others that do the same to other records.
-func kindOf(p *passage) tasks.RequestKind {
+func kindOf(p *heldRequest) tasks.RequestKind {
 	segments := strings.Split(p.URL.EscapedPath(), "/")
 	for i, segment := range segments {
 		segments[i] = strings.ReplaceAll(segment, "*", "%2A")
@@ -35,24 +35,24 @@ func kindOf(p *passage) tasks.RequestKind {
 	if names := fixedFieldNames(p); len(names) > 0 {
 		kind.Operation = strings.TrimPrefix(kind.Operation+"; fields="+strings.Join(names, ","), "; ")
 	}
-	if p.grant.concern != "" && p.grant.input != nil {
-		kind.Control = p.grant.input.Name
+	if p.action.concern != "" && p.action.input != nil {
+		kind.Control = p.action.input.Name
 	}
 	return kind
 }
 
 // fixedFieldNames returns the names that a form sends whatever is filled in: those of its hidden fields and of its
 // button. They tell "Search" from "Delete" in one form, and a preview from the confirmation that goes to the same address.
-func fixedFieldNames(p *passage) (names []string) {
+func fixedFieldNames(p *heldRequest) (names []string) {
 	media, _, _ := mime.ParseMediaType(p.Header.Get("Content-Type"))
 	isEncodedAsForm := media == "application/x-www-form-urlencoded" || media == "multipart/form-data"
-	isSentByScript := p.grant.submits && isEncodedAsForm
+	isSentByScript := p.action.submits && isEncodedAsForm
 	if !p.Document && !isSentByScript {
 		return nil
 	}
 	var shown []browserfleet.FormField
-	if p.grant.form != nil {
-		shown = shownFields(p.grant.form)
+	if p.action.form != nil {
+		shown = shownFields(p.action.form)
 	}
 	for _, v := range valuesOf(p.Request) {
 		isShown := slices.ContainsFunc(shown, func(f browserfleet.FormField) bool { return f.Name == v.name })

@@ -15,8 +15,8 @@ import (
 type startPage struct {
 	awaited string // the start URL, until it has been shown or the agent has gone elsewhere
 
-	reachedBy *grant // the login that has led back, or nil
-	reachedAt string // the URL at which its redirects have ended
+	reachedBy *actionState // the login that has led back, or nil
+	reachedAt string       // the URL at which its redirects have ended
 }
 
 // noteAction takes in the URL of a page on which an action begins.
@@ -33,7 +33,7 @@ func withoutArguments(address string) string {
 }
 
 // noteLoad takes in a request that loads a tab's page.
-func (s *startPage) noteLoad(r *browserfleet.Request, action *grant) {
+func (s *startPage) noteLoad(r *browserfleet.Request, action *actionState) {
 	address := r.URL.String()
 	isLogin := action.purpose == forLogin || action.purpose == forLoginIfSentToOne
 	switch {
@@ -49,6 +49,6 @@ func (s *startPage) noteLoad(r *browserfleet.Request, action *grant) {
 
 // hasSent reports whether a request comes from the start page, before any action on it.
 // The referrer tells that from one that the login's page sends as it goes.
-func (s *startPage) hasSent(r *browserfleet.Request, action *grant) bool {
+func (s *startPage) hasSent(r *browserfleet.Request, action *actionState) bool {
 	return s.reachedBy == action && r.Header.Get("Referer") == s.reachedAt
 }

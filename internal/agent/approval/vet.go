@@ -20,7 +20,7 @@ var captchaFrame = regexp.MustCompile(`^https?://([^/]+\.)?(hcaptcha\.com/|chall
 
 // Vet is for [browserfleet.SessionOptions]. It notes what an input is, for the requests that follow. The
 // question waits for those, since only they tell what would be sent, and a control may only open a dialog.
-func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
+func (g *Approver) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
 	return g.inTurn(ctx, func() error {
 		a, err := look()
 		if err != nil {
@@ -37,78 +37,80 @@ func (g *Gate) Vet(ctx context.Context, look browserfleet.DescribeFunc) error {
 			return err
 		}
 		var concern string
-		var action grant
+		var action actionState
 		g.update(func() {
 			p := purposeOf(a, &g.login)
 			concern = judge(a, p)
-			g.grant.note(a, p)
-			g.grant.preapproved = g.grant.preapproved || isPreapproved
-			action = *g.grant
+			g.action.note(a, p)
+			g.action.preapproved = g.action.preapproved || isPreapproved
+			action = *g.action
 		})
 		if concern == "" || !g.clearsInputs(&action) || a.Submits && !g.needsNobody(&action) {
-			g.update(func() { g.grant.concern = cmp.Or(g.grant.concern, concern) })
+			g.update(func() { g.action.concern = cmp.Or(g.action.concern, concern) })
 			return nil
 		}
-		m := matterOfAction(a, concern)
-		return g.clearInput(ctx, m, g.cfg.Glance, func() bool {
+		m := requestForAction(a, concern)
+		return g.clearInput(ctx, m, g.cfg.Screenshot, func() bool {
 			again, err := look()
-			return err == nil && matterOfAction(likeliest(again), "").key == m.key
+			return err == nil && requestForAction(likeliest(again), "").key == m.key
 		})
 	})
 }
 
 // clearForeignTyping has text approved that is to go into another site's frame, whose
 // scripts can read each key. The approval covers nothing else. It needs the turn.
-func (g *Gate) clearForeignTyping(ctx context.Context, a *browserfleet.Action) error {
+func (g *Approver) clearForeignTyping(ctx context.Context, a *browserfleet.Action) error {
 	if a.Typed == "" || a.FrameOrigin == "" {
 		return nil
 	}
-	var action grant
+	var action actionState
 	var page string
-	g.update(func() { action, page = *g.grant, g.page.URL })
+	g.update(func() { action, page = *g.action, g.page.URL })
 	origin, err := url.Parse(a.FrameOrigin)
 	isOwn := err == nil && origin.Host != "" && (sharesDomain(page, origin) || g.cfg.InScope(origin))
 	if isOwn || g.needsNobody(&action) || g.isPreapproved(a) {
 		return nil
 	}
 	typing := fmt.Sprintf("type %.500q into a frame of %q", a.Typed, a.FrameOrigin)
-	_, err = g.clear(ctx, matterOfText(typing, "That site is outside the job's scope, and can read what is typed."), &action, g.cfg.Glance, nil)
+	_, err = g.clear(ctx, requestForText(typing, "That site is outside the job's scope, and can read what is typed."), &action, g.cfg.Screenshot, nil)
 	return err
 }
 
 // ExpectConsequence takes the model's word that the current action cannot be undone. Even its GET requests then wait.
-func (g *Gate) ExpectConsequence() {
-	g.update(func() { g.grant.concern = cmp.Or(g.grant.concern, "The agent says that it cannot be undone.") })
+func (g *Approver) ExpectConsequence() {
+	g.update(func() { g.action.concern = cmp.Or(g.action.concern, "The agent says that it cannot be undone.") })
 }
 
 // clearsInputs reports whether an input whose words speak of a consequence is approved or recorded before it is made.
-func (g *Gate) clearsInputs(action *grant) bool { return g.holdsWrites() || g.needsNobody(action) }
+func (g *Approver) clearsInputs(action *actionState) bool {
+	return g.holdsWrites() || g.needsNobody(action)
+}
 
-func (g *Gate) isPreapproved(a *browserfleet.Action) bool {
+func (g *Approver) isPreapproved(a *browserfleet.Action) bool {
 	return a.Name != "" && slices.ContainsFunc(g.preapproved, func(name *regexp.Regexp) bool {
 		return name.MatchString(a.Name) || slices.ContainsFunc(a.Aliases, name.MatchString)
 	})
 }
 
 // VetURL is Vet for opening a URL.
-func (g *Gate) VetURL(ctx context.Context, u *url.URL) error {
+func (g *Approver) VetURL(ctx context.Context, u *url.URL) error {
 	concern := judgeLink(u)
 	if concern == "" {
 		return nil
 	}
 	return g.inTurn(ctx, func() error {
-		return g.clearInput(ctx, matterOfText(fmt.Sprintf("open %q", u), concern), g.cfg.Glance, nil)
+		return g.clearInput(ctx, requestForText(fmt.Sprintf("open %q", u), concern), g.cfg.Screenshot, nil)
 	})
 }
 
 // Confirm reports whether a dialog is to be accepted. What the page sends after one that warns waits.
-func (g *Gate) Confirm(ctx context.Context, d browserfleet.Dialog) bool {
+func (g *Approver) Confirm(ctx context.Context, d browserfleet.Dialog) bool {
 	return d.Type == "confirm" && g.inTurn(ctx, func() error {
 		concern := judgeDialog(d.Message)
-		var was grant
+		var was actionState
 		g.update(func() {
-			was = *g.grant
-			g.grant.confirmed, g.grant.dialog, g.grant.concern = true, d.Message, cmp.Or(was.concern, concern)
+			was = *g.action
+			g.action.confirmed, g.action.dialog, g.action.concern = true, d.Message, cmp.Or(was.concern, concern)
 		})
 		switch {
 		case !was.acted:
@@ -117,17 +119,17 @@ func (g *Gate) Confirm(ctx context.Context, d browserfleet.Dialog) bool {
 			return nil
 		}
 		// An open dialog stops the page, which then takes no picture.
-		return g.clearInput(ctx, matterOfText(fmt.Sprintf("accept the dialog %q", d.Message), concern), nil, nil)
+		return g.clearInput(ctx, requestForText(fmt.Sprintf("accept the dialog %q", d.Message), concern), nil, nil)
 	}) == nil
 }
 
 // clearInput is clear for the current action, whose requests it then covers. It needs the turn.
-func (g *Gate) clearInput(ctx context.Context, m *matter, glance func(context.Context) []byte, unchanged func() bool) error {
-	var action grant
-	g.update(func() { action = *g.grant })
+func (g *Approver) clearInput(ctx context.Context, m *approvalRequest, glance func(context.Context) []byte, unchanged func() bool) error {
+	var action actionState
+	g.update(func() { action = *g.action })
 	if _, err := g.clear(ctx, m, &action, glance, unchanged); err != nil {
 		return err
 	}
-	g.update(func() { g.grant.approved = time.Now() })
+	g.update(func() { g.action.approved = time.Now() })
 	return nil
 }

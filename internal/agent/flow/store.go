@@ -16,10 +16,10 @@ const maxSiteBytes = 512 << 10
 
 // A Store keeps flows, in one document for each site. They cannot be kept under
 // a digest of the prompt, which may hold a password.
-type Store struct{ shelf docstore.Shelf }
+type Store struct{ shelf docstore.Store }
 
 // NewStore returns the store on s.
-func NewStore(s docstore.Shelf) *Store { return &Store{s} }
+func NewStore(s docstore.Store) *Store { return &Store{s} }
 
 func decode(data []byte) (flows []*Flow, err error) {
 	var documents []json.RawMessage

@@ -49,11 +49,11 @@ func (b *body) Close() error {
 // before it is downloaded. cancel ends the request.
 func (t *trip) openBody(ctx context.Context, cancel context.CancelCauseFunc, resp *http.Response) error {
 	wire := resp.Body
-	watchdog := time.AfterFunc(t.req.Patience, func() {
+	watchdog := time.AfterFunc(t.req.Timeout, func() {
 		cancel(tasks.Errorf(tasks.CodeTimeout, "the page does not end: after %s (nav_timeout), it came slower than the limit of %d KiB a second",
-			t.req.Patience, minPace>>10))
+			t.req.Timeout, minPace>>10))
 	})
-	paced := &pacedReader{r: wire, watchdog: watchdog, patience: t.req.Patience, deadline: time.Now().Add(t.req.Patience), cause: func() error { return context.Cause(ctx) }}
+	paced := &pacedReader{r: wire, watchdog: watchdog, patience: t.req.Timeout, deadline: time.Now().Add(t.req.Timeout), cause: func() error { return context.Cause(ctx) }}
 	b := &body{Reader: paced, closers: []func(){func() {
 		watchdog.Stop()
 		_ = wire.Close()

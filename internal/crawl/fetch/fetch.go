@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/gocolly/colly/v2"
-	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/trawlfleet/trawl/internal/job/weburl"
@@ -74,8 +74,8 @@ type Request struct {
 	Cookies []page.Cookie
 	// Jar, if set, takes the place of the fetch's own cookies, and the Source then has none.
 	Jar Jar
-	// Patience is how long each request may wait for the start of its answer.
-	Patience time.Duration
+	// Timeout is how long each request may wait for the start of its answer.
+	Timeout time.Duration
 	// Admit is called before each request, redirects included. It may block, and
 	// change the request's headers. Its error ends the fetch.
 	Admit func(context.Context, Hop) error

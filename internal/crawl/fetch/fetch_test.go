@@ -38,7 +38,7 @@ func newFetcher(t *testing.T) *Fetcher {
 }
 
 func request(url string) Request {
-	return Request{URL: url, Patience: testkit.Patience, Admit: func(context.Context, Hop) error { return nil }}
+	return Request{URL: url, Timeout: testkit.Timeout, Admit: func(context.Context, Hop) error { return nil }}
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -112,7 +112,7 @@ func TestAResponseThatDripsIsGivenUp(t *testing.T) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}))
-	req.Patience = time.Second
+	req.Timeout = time.Second
 	_, err := newFetcher(t).Get(t.Context(), req)
 	testkit.Equal(t, "code", tasks.AsError(err).Code, tasks.CodeTimeout)
 	testkit.Fails(t, err, "nav_timeout")

@@ -58,7 +58,7 @@ func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 
 	ctx, cancel := context.WithCancelCause(req.Context())
-	impatience := time.AfterFunc(t.req.Patience, func() { cancel(&Error{Silent, timedOut(t.req.Patience)}) })
+	impatience := time.AfterFunc(t.req.Timeout, func() { cancel(&Error{Silent, timedOut(t.req.Timeout)}) })
 	req = req.WithContext(ctx)
 	req.URL, req.Header, t.used = t.hop.URL, t.hop.Header, t.transport(t.hop.URL)
 	resp, err := t.used.RoundTrip(req)

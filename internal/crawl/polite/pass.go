@@ -31,7 +31,7 @@ const (
 // A Pass takes one task through a [Gate]. A browser may call AdmitNavigation
 // and its proxy concurrently.
 type Pass struct {
-	gate    *Gate
+	gate    *Policy
 	job     *tasks.Job
 	ticket  *message.Ticket
 	keys    *secret.Keyring
@@ -57,7 +57,7 @@ type Pass struct {
 }
 
 // Pass returns the pass for a ticket of job. It counts the task's tries in the ticket.
-func (g *Gate) Pass(job *tasks.Job, ticket *message.Ticket) (*Pass, error) {
+func (g *Policy) Pass(job *tasks.Job, ticket *message.Ticket) (*Pass, error) {
 	root, err := url.Parse(ticket.Root)
 	if err != nil {
 		return nil, err
@@ -221,7 +221,7 @@ func (p *Pass) Stream(ctx context.Context, target string, read func(url string, 
 }
 
 func (p *Pass) request(target string, prepare func(context.Context, fetch.Hop) error) fetch.Request {
-	return fetch.Request{URL: target, Jar: p.jar, Patience: time.Duration(p.job.NavTimeout), Admit: func(ctx context.Context, hop fetch.Hop) error {
+	return fetch.Request{URL: target, Jar: p.jar, Timeout: time.Duration(p.job.NavTimeout), Admit: func(ctx context.Context, hop fetch.Hop) error {
 		if err := prepare(ctx, hop); err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/trawlfleet/trawl/internal/crawl/fetch"
@@ -52,8 +52,8 @@ type Config struct {
 	IgnoreRobots bool
 }
 
-// A Gate holds what a worker's tasks share. It is safe for concurrent use.
-type Gate struct {
+// A Policy holds what a worker's tasks share. It is safe for concurrent use.
+type Policy struct {
 	cfg     Config
 	shared  sharedRobots
 	direct  *route
@@ -74,10 +74,10 @@ type route struct {
 
 func newRoute(g *guard.Guard) *route { return &route{g, fetch.New(g.DialContext)} }
 
-// NewGate returns a Gate, which must be closed.
-func NewGate(cfg Config) *Gate {
+// NewPolicy returns a Gate, which must be closed.
+func NewPolicy(cfg Config) *Policy {
 	cfg.Secrets = cmp.Or(cfg.Secrets, &secret.Vault{})
-	g := &Gate{cfg: cfg, shared: sharedRobots{cfg.Redis}, direct: newRoute(cfg.Guard)}
+	g := &Policy{cfg: cfg, shared: sharedRobots{cfg.Redis}, direct: newRoute(cfg.Guard)}
 	// These fail only for a size below 1.
 	g.proxied, _ = lru.NewWithEvict(maxProxies, func(_ string, r *route) { r.fetcher.Close() })
 	g.robots, _ = lru.New[string, *robotsFile](maxOrigins)
@@ -87,12 +87,12 @@ func NewGate(cfg Config) *Gate {
 }
 
 // Close drops the idle connections.
-func (g *Gate) Close() {
+func (g *Policy) Close() {
 	g.direct.fetcher.Close()
 	g.proxied.Purge()
 }
 
-func (g *Gate) routeVia(proxy string) (*route, error) {
+func (g *Policy) routeVia(proxy string) (*route, error) {
 	if proxy == "" {
 		return g.direct, nil
 	}
@@ -122,7 +122,7 @@ func hostOf(origin string) string {
 	return host
 }
 
-func (g *Gate) limitOn(ctx context.Context, u *url.URL) (ratelimit.Limit, error) {
+func (g *Policy) limitOn(ctx context.Context, u *url.URL) (ratelimit.Limit, error) {
 	rules, err := g.cfg.Rules.Rules(ctx)
 	return rules.Limit(weburl.Domain(u.Hostname()), g.cfg.Rate), err
 }

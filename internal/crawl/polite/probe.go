@@ -130,7 +130,7 @@ func (p *Pass) probe(ctx context.Context, target string) (src *page.Source, trie
 		tried = time.Now()
 		return err
 	}
-	req := fetch.Request{URL: target, Jar: p.jar, Patience: time.Duration(p.job.NavTimeout), Admit: admit}
+	req := fetch.Request{URL: target, Jar: p.jar, Timeout: time.Duration(p.job.NavTimeout), Admit: admit}
 	src, err = p.route.fetcher.Stream(ctx, req, func(_ string, body io.Reader) error {
 		_, err := io.Copy(io.Discard, io.LimitReader(body, probeBytes))
 		return err

@@ -35,7 +35,7 @@ type robotsCopy struct {
 	expires time.Time
 }
 
-func (g *Gate) robotsOf(u *url.URL) *robotsFile {
+func (g *Policy) robotsOf(u *url.URL) *robotsFile {
 	return obtain(&g.mu, g.robots, originOf(u), func() *robotsFile { return &robotsFile{fetching: make(chan struct{}, 1)} })
 }
 
@@ -90,7 +90,7 @@ func (p *Pass) fetchRobots(ctx context.Context, u *url.URL) (*robotsCopy, error)
 	tried, redirected := time.Now(), false
 	var text []byte
 	src, err := p.route.fetcher.Stream(ctx, fetch.Request{
-		URL: originOf(u) + "/robots.txt", Patience: time.Duration(p.job.NavTimeout),
+		URL: originOf(u) + "/robots.txt", Timeout: time.Duration(p.job.NavTimeout),
 		Admit: func(ctx context.Context, hop fetch.Hop) error {
 			redirected = hop.Redirects > 0
 			return p.guard.Check(ctx, hop.URL)

@@ -20,8 +20,8 @@ const (
 	syncInterval = time.Second
 )
 
-// A wearing is a loan in a browser session.
-type wearing struct {
+// A appliedLoan is a loan in a browser session.
+type appliedLoan struct {
 	*Loan
 	session *browserfleet.Session
 	domains []string
@@ -30,15 +30,15 @@ type wearing struct {
 	known state      // what the session held when it was last saved
 }
 
-// Wear puts the profile into a new session that will open target, and saves the
+// Apply puts the profile into a new session that will open target, and saves the
 // session's changes as it goes. takeOff must be called when the session has no
 // more use for its page, and saves the rest.
-func (l *Loan) Wear(ctx context.Context, session *browserfleet.Session, target string) (takeOff func(), err error) {
+func (l *Loan) Apply(ctx context.Context, session *browserfleet.Session, target string) (takeOff func(), err error) {
 	content, domains, err := l.latest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	w := &wearing{Loan: l, session: session, domains: domains, known: within(content, domains, time.Now())}
+	w := &appliedLoan{Loan: l, session: session, domains: domains, known: within(content, domains, time.Now())}
 	w.known.Items = nearest(w.known.Items, target)
 	l.tell(within(w.known, []string{weburl.Domain(hostOf(target))}, time.Now())) // first, in case there are too many
 	l.tell(w.known)
@@ -89,7 +89,7 @@ func nearest(items []item, target string) []item {
 }
 
 // sync saves what can be read without disturbing the page.
-func (w *wearing) sync(ctx context.Context) {
+func (w *appliedLoan) sync(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	cookies, err := w.session.Cookies(ctx)
@@ -101,7 +101,7 @@ func (w *wearing) sync(ctx context.Context) {
 }
 
 // note saves the session's cookies, and items in the place of those that wasRead matches.
-func (w *wearing) note(ctx context.Context, cookies []cookie, items []item, wasRead func(item) bool) {
+func (w *appliedLoan) note(ctx context.Context, cookies []cookie, items []item, wasRead func(item) bool) {
 	now := within(state{Cookies: cookies, Items: append(items, slices.DeleteFunc(slices.Clone(w.known.Items), wasRead)...)}, w.domains, time.Now())
 	now.Cookies = w.keepSession(w.known.Cookies, now.Cookies)
 	w.tell(now)

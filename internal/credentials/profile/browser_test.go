@@ -32,10 +32,10 @@ func TestSessionsWearAProfileAndMergeTheirChanges(t *testing.T) {
 	proxy := testkit.Must(testkit.Must(guard.New(guard.Config{AllowPrivate: []string{"127.0.0.1"}})).StartProxy(ctx, nil))
 	t.Cleanup(proxy.Close)
 	wear := func(path string) (*browserfleet.Session, func()) {
-		session := testkit.Must(pool.Acquire(ctx, browserfleet.SessionOptions{Proxy: proxy.URL(), Timeout: testkit.Patience}))
+		session := testkit.Must(pool.Acquire(ctx, browserfleet.SessionOptions{Proxy: proxy.URL(), Timeout: testkit.Timeout}))
 		t.Cleanup(session.Close)
-		loan := testkit.Must(p.Borrow(ctx, &tasks.Job{ID: "a", Profile: "shop"}, site.URL, func(string) {}))
-		takeOff := testkit.Must(loan.Wear(ctx, session, site.URL+path))
+		loan := testkit.Must(p.Acquire(ctx, &tasks.Job{ID: "a", Profile: "shop"}, site.URL, func(string) {}))
+		takeOff := testkit.Must(loan.Apply(ctx, session, site.URL+path))
 		return session, takeOff
 	}
 
@@ -50,6 +50,6 @@ func TestSessionsWearAProfileAndMergeTheirChanges(t *testing.T) {
 	third, takeOff := wear("/show")
 	defer takeOff()
 	testkit.Check(t, third.Navigate(ctx, site.URL+"/show"))
-	testkit.Check(t, third.WaitForText(ctx, "Stored:", testkit.Patience))
+	testkit.Check(t, third.WaitForText(ctx, "Stored:", testkit.Timeout))
 	testkit.Contains(t, testkit.Must(third.Document(ctx, 1<<20)).HTML, "Stored: one,two one=1,two=2 2 x 5 true NaN bigint 1 1,2 1<")
 }

@@ -68,11 +68,11 @@ func (s *Store) admit(ctx context.Context, job *tasks.Job, starts ...string) (*o
 	return p, nil
 }
 
-// Borrow lends a job's profile to one of its tasks. start is the task's URL if
+// Acquire lends a job's profile to one of its tasks. start is the task's URL if
 // that is a start URL, and otherwise "". reveal hears of each value that the task
 // meets and that could be a credential, so that it can be masked. The error is
 // as from Check, or a [*BusyError].
-func (s *Store) Borrow(ctx context.Context, job *tasks.Job, start string, reveal func(value string)) (*Loan, error) {
+func (s *Store) Acquire(ctx context.Context, job *tasks.Job, start string, reveal func(value string)) (*Loan, error) {
 	l := &Loan{store: s, job: job, reveal: reveal, told: map[string]bool{}}
 	var starts []string
 	if start != "" {

@@ -66,7 +66,7 @@ func (p process) put(lifetime time.Duration, state browserfleet.State) *profile.
 }
 
 func (p process) tryBorrow(id string, kind tasks.Kind) (*profile.Loan, error) {
-	return p.Borrow(p.t.Context(), &tasks.Job{ID: id, Kind: kind, Profile: "shop"}, shop, func(string) {})
+	return p.Acquire(p.t.Context(), &tasks.Job{ID: id, Kind: kind, Profile: "shop"}, shop, func(string) {})
 }
 
 func (p process) borrow(id string, kind tasks.Kind) jar {
@@ -255,7 +255,7 @@ func TestOnlyCredentialsAreRevealedForMasking(t *testing.T) {
 	p := start(t, inFiles(t))
 	p.put(0, browserfleet.State{})
 	var told []string
-	loan := testkit.Must(p.Borrow(t.Context(), &tasks.Job{ID: "a", Profile: "shop"}, "", func(value string) { told = append(told, value) }))
+	loan := testkit.Must(p.Acquire(t.Context(), &tasks.Job{ID: "a", Profile: "shop"}, "", func(value string) { told = append(told, value) }))
 	jar{loan, t}.set(shop, "lang=en-GB", "user=ann%40shop.example; HttpOnly", "tz=Europe/Lisbon", "name=Ann Lee Smith", "last=/orders/12345678901",
 		"lastActiveOrg=1b4e28ba-2fa1-11d2-883f", "_x=9f86d081884c7d65", "auth=s%3Aabcdefgh.ijk", "a=k3j4h5g6; HttpOnly", "session=supersecretcookievalue")
 	jar{loan, t}.get(shop)
@@ -268,7 +268,7 @@ func TestCredentialsAreKnownWhateverTheyAreCalled(t *testing.T) {
 	p := start(t, inFiles(t))
 	p.put(0, browserfleet.State{})
 	var told []string
-	loan := testkit.Must(p.Borrow(t.Context(), &tasks.Job{ID: "a", Profile: "shop"}, "", func(value string) { told = append(told, value) }))
+	loan := testkit.Must(p.Acquire(t.Context(), &tasks.Job{ID: "a", Profile: "shop"}, "", func(value string) { told = append(told, value) }))
 	jar{loan, t}.set(shop, "istunto=qhzvkwplxnrtbdmc; HttpOnly", "shop_sitzung=7c1d9e2b4a6f8035", "vorgang=5e8a1c7d; HttpOnly", "shop=0b7e4c9a2d5f1836; HttpOnly",
 		"ninsho=kQzRwPxLmVtBnHcJ", "kieli=suomi; HttpOnly", "ort=Donaueschingen", "shop_id=4f2a9c1e7b3d5068; HttpOnly", "team=9d3b7f1a5c8e2046")
 	testkit.Equal(t, "cookies", told, []string{"qhzvkwplxnrtbdmc", "7c1d9e2b4a6f8035", "5e8a1c7d", "0b7e4c9a2d5f1836", "kQzRwPxLmVtBnHcJ"})

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2"
 
 	"github.com/trawlfleet/trawl/internal/store/docstore"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -22,7 +22,7 @@ import (
 // Config describes a store.
 type Config struct {
 	// Profiles and Leases must keep no earlier revisions, or a removed profile would live on in them.
-	Profiles, Leases docstore.Shelf
+	Profiles, Leases docstore.Store
 
 	// Keys is called whenever a profile is opened or sealed.
 	Keys func() (Keys, error)

@@ -24,8 +24,8 @@ func (f *field) choose() (settled bool) {
 	for _, c := range f.Pool {
 		c.InUse = false
 	}
-	p := &panel{field: f}
-	p.convene()
+	p := &ruleSet{field: f}
+	p.pickRules()
 	if doubter := p.doubter(); doubter != nil {
 		p.add(doubter)
 		p.putOnTrial(0)
@@ -38,7 +38,7 @@ func (f *field) choose() (settled bool) {
 	f.Optional = f.Absent&^p.wrong != 0 && !f.mayHaveSlipped() && (missed < 2 || 8*missed < f.Shown.count())
 	// An optional value that has been seen in a new place must not pass for absent there.
 	if f.Optional || proven == 0 {
-		p.recruit(func(c *candidate) int {
+		p.addWhileUseful(func(c *candidate) int {
 			if c.Wrong&^p.right != 0 || c.Right&^p.right == 0 {
 				return 0
 			}
@@ -58,24 +58,24 @@ func (f *field) mayHaveSlipped() bool {
 	return f.Absent.count() == 1 && slices.ContainsFunc(f.Pool, func(c *candidate) bool { return c.Right == f.Shown && c.Wrong == f.Absent })
 }
 
-// A panel is the rules that have been chosen so far, with their record together.
-type panel struct {
+// A ruleSet is the rules that have been chosen so far, with their record together.
+type ruleSet struct {
 	*field
 	rules               []*rule.Rule
 	right, twice, wrong history // twice is where two of them were right
 	byFamily            [rule.Positional + 1]history
 }
 
-// convene picks rules until every lesson is read, and then until each is read by
+// pickRules picks rules until every lesson is read, and then until each is read by
 // two that work differently, as far as the pool allows.
-func (p *panel) convene() {
-	p.recruit(func(c *candidate) int {
+func (p *ruleSet) pickRules() {
+	p.addWhileUseful(func(c *candidate) int {
 		if !c.isProven(p.right) || !p.maySpeakAlone(c) {
 			return 0
 		}
 		return rightWeight*(c.Right&^p.right).count() - wrongWeight*(c.Wrong&^p.wrong&^p.right).count()
 	})
-	p.recruit(func(c *candidate) int {
+	p.addWhileUseful(func(c *candidate) int {
 		if !c.isProven(0) || len(p.rules) == 0 || !p.maySecond(c) {
 			return 0
 		}
@@ -84,14 +84,14 @@ func (p *panel) convene() {
 }
 
 // maySpeakAlone asks more of a rule that goes by place, where the value may be left out.
-func (p *panel) maySpeakAlone(c *candidate) bool {
+func (p *ruleSet) maySpeakAlone(c *candidate) bool {
 	return p.Absent.count() <= c.Wrong.count() || c.Rule.IsAnchored() || c.Right.count() >= 2*minLessons && p.Absent.count() >= minLessons
 }
 
 // maySecond reports whether a second opinion is worth the calls that its mistakes
 // will cost. Of many frail rules, one may have been right so far by luck alone, so
 // a frail lead is checked even by a rule that has erred.
-func (p *panel) maySecond(c *candidate) bool {
+func (p *ruleSet) maySecond(c *candidate) bool {
 	if !p.maySpeakAlone(c) && !p.rules[0].Always {
 		return false
 	}
@@ -104,7 +104,7 @@ func (p *panel) maySecond(c *candidate) bool {
 
 // doubter returns a rule as sturdy as the panel's that has been right about every
 // value, and once found one that the model left out. More pages will tell who erred.
-func (p *panel) doubter() *candidate {
+func (p *ruleSet) doubter() *candidate {
 	for _, c := range p.Pool {
 		if c.Right == p.Shown && c.Right != 0 && c.Wrong.count() == 1 && !c.isProven(0) &&
 			(p.right != p.Shown || c.Rule.Frailty() <= p.rules[0].Frailty()) {
@@ -114,14 +114,14 @@ func (p *panel) doubter() *candidate {
 	return nil
 }
 
-func (p *panel) putOnTrial(from int) {
+func (p *ruleSet) putOnTrial(from int) {
 	for _, r := range p.rules[from:] {
 		r.Trial, r.Always, r.Fallback = true, false, false
 	}
 }
 
-// recruit adds the candidate that brings the most, for as long as one brings more than its frailty.
-func (p *panel) recruit(brings func(*candidate) int) {
+// addWhileUseful adds the candidate that brings the most, for as long as one brings more than its frailty.
+func (p *ruleSet) addWhileUseful(brings func(*candidate) int) {
 	for len(p.rules) < maxRules {
 		var best *candidate
 		var most int
@@ -141,7 +141,7 @@ func (p *panel) recruit(brings func(*candidate) int) {
 	}
 }
 
-func (p *panel) add(c *candidate) {
+func (p *ruleSet) add(c *candidate) {
 	r := c.Rule.Clone()
 	r.Always, r.Fallback = p.Shown&^(c.Right|c.Wrong) == 0, c.Wrong&p.right != 0 && c.Right&^p.right != 0
 	c.InUse, p.rules = true, append(p.rules, r)

@@ -167,24 +167,24 @@ func newVisit(doc *dom.Doc) *visit {
 	return &visit{Doc: doc, url: u, shape: urlShape(u), layout: layoutOf(doc)}
 }
 
-// A kinship is how a page stands to a template.
-type kinship struct {
+// A resemblance is how a page stands to a template.
+type resemblance struct {
 	*template
 	likeness float64
 	sameURL  bool
 }
 
-func (k kinship) score() float64 {
+func (k resemblance) score() float64 {
 	if k.sameURL {
 		return k.likeness + sameURLBonus
 	}
 	return k.likeness
 }
 
-// kin returns the learned templates that a page may belong to, likeliest first.
-func (b *Book) kin(v *visit) (kin []kinship) {
+// similarTemplates returns the learned templates that a page may belong to, likeliest first.
+func (b *Book) similarTemplates(v *visit) (kin []resemblance) {
 	for _, t := range b.Templates {
-		k := kinship{template: t, sameURL: slices.Contains(t.URLs, v.shape)}
+		k := resemblance{template: t, sameURL: slices.Contains(t.URLs, v.shape)}
 		for i := range t.Layouts {
 			k.likeness = max(k.likeness, v.layout.likeness(&t.Layouts[i]))
 		}
@@ -192,12 +192,12 @@ func (b *Book) kin(v *visit) (kin []kinship) {
 			kin = append(kin, k)
 		}
 	}
-	slices.SortStableFunc(kin, func(a, b kinship) int { return cmp.Compare(b.score(), a.score()) })
+	slices.SortStableFunc(kin, func(a, b resemblance) int { return cmp.Compare(b.score(), a.score()) })
 	return kin
 }
 
 // shift says how a page departs from all that its template was taught with, if it does.
-func (k kinship) shift(v *visit) string {
+func (k resemblance) shift(v *visit) string {
 	switch {
 	case !k.sameURL && !slices.Contains(k.URLs, anyURL):
 		return "the URL has a new shape"
@@ -222,7 +222,7 @@ func (t *template) mindsNovelty() bool {
 }
 
 // admit makes a page's URL and structure familiar.
-func (k kinship) admit(v *visit) {
+func (k resemblance) admit(v *visit) {
 	k.Novel.push(len(k.Layouts) > 0 && k.isNovel(v))
 	k.Seen = k.Seen.union(&v.layout)
 	if len(k.Layouts) > 0 {

@@ -231,7 +231,7 @@ func (d Decision) Complete(rest json.RawMessage) (json.RawMessage, error) {
 
 // A match is the template that a page falls to, and what its recipe makes of the page.
 type match struct {
-	kinship
+	resemblance
 	result
 	mayMatch bool   // none like it has held a match, which does not show that it holds none
 	fails    bool   // the prompt's condition leaves it out
@@ -249,32 +249,32 @@ func (b *Book) match(v *visit) (m match) {
 		if t.NoMatch {
 			noMatch = t
 		} else if r := b.read(t, v); r.doubt == "" {
-			return match{kinship: kinship{template: t}, result: r}
+			return match{resemblance: resemblance{template: t}, result: r}
 		} else if r.valuesRead() > mostRead { // the recipe that came closest is the one to mend
 			m.doubt, mostRead = r.doubt, r.valuesRead()
 		}
 	}
 	if noMatch != nil && m.doubt == "" {
-		return match{kinship: kinship{template: noMatch}}
+		return match{resemblance: resemblance{template: noMatch}}
 	}
-	kin := b.kin(v)
+	kin := b.similarTemplates(v)
 	switch {
 	case len(kin) == 0:
 		m.doubt = cmp.Or(m.doubt, "no recipe covers pages like this one")
 	case kin[0].State == Unlearnable:
-		m.kinship, m.doubt = kin[0], "no recipe could be learned for pages like this one"
+		m.resemblance, m.doubt = kin[0], "no recipe could be learned for pages like this one"
 	case !kin[0].hasRecipe():
-		m.kinship, m.doubt = kin[0], cmp.Or(m.doubt, "the recipe for pages like this one is still being learned")
+		m.resemblance, m.doubt = kin[0], cmp.Or(m.doubt, "the recipe for pages like this one is still being learned")
 	case kin[0].NoMatch && !b.maySkip(kin[0].template):
 		// One that has shifted may be the first of a new template, and so waits its turn.
-		m.kinship, m.mayMatch, m.doubt = kin[0], kin[0].shift(v) == "", "pages like this one have held no match, but the next may"
+		m.resemblance, m.mayMatch, m.doubt = kin[0], kin[0].shift(v) == "", "pages like this one have held no match, but the next may"
 	case kin[0].NoMatch:
-		m = match{kinship: kin[0]}
-		if slices.ContainsFunc(kin, func(k kinship) bool { return k.sameURL && !k.NoMatch && b.looksFull(k.template, v) }) {
+		m = match{resemblance: kin[0]}
+		if slices.ContainsFunc(kin, func(k resemblance) bool { return k.sameURL && !k.NoMatch && b.looksFull(k.template, v) }) {
 			m.doubt = "the page looks both like those that hold a match and those that do not"
 		}
 	default:
-		m = match{kinship: kin[0], result: b.read(kin[0].template, v), hint: b.hint(kin[0].template, v)}
+		m = match{resemblance: kin[0], result: b.read(kin[0].template, v), hint: b.hint(kin[0].template, v)}
 	}
 	return m
 }

@@ -133,14 +133,14 @@ func (b *Book) planSelection(d *Decision, m *match, opts Options, draw float64) 
 	}
 	d.Selecting = b.whySelecting(m.template)
 	d.Reason = d.Selecting
-	if b.Selection.Asked == 0 && b.Lessons < patience {
+	if b.Selection.Asked == 0 && b.Lessons < studyLessons {
 		d.Selecting = ""
 		return true // it waits its turn, since the first answer may free it
 	}
 	isUndecided := b.Selection.Selects != latest(b.Selection.Said)
 	mayEarnTrust := b.Selection.Offered && (m.template == nil || !m.Filter.Disproved)
 	d.Action = Ask
-	d.Teach = isUndecided || mayEarnTrust || b.Selection.Asked < patience || draw < retryShare
+	d.Teach = isUndecided || mayEarnTrust || b.Selection.Asked < studyLessons || draw < retryShare
 	return true
 }
 

@@ -18,10 +18,10 @@ import (
 const (
 	// minLessons is one page to derive rules from, and two to try them on.
 	minLessons = 3
-	// patience is the lessons after which what has not been learned is left to the model.
-	patience = 12
+	// studyLessons is the lessons after which what has not been learned is left to the model.
+	studyLessons = 12
 	// lastChance is the lessons up to which such a field is still studied, if the pages show it.
-	lastChance = 4 * patience
+	lastChance = 4 * studyLessons
 	// maxSetbacks is the retirements in a row after which a template is unlearnable.
 	maxSetbacks = 4
 )
@@ -117,7 +117,7 @@ func (b *Book) learnAndAudit(m match, l *lesson, outcome *Outcome) *template {
 	if m.template != nil {
 		m.keepStretchRules()
 	}
-	home, isFirstMatch := m.kinship, false
+	home, isFirstMatch := m.resemblance, false
 	if m.template == nil || !m.Imported {
 		home = b.home(l)
 		isFirstMatch = home.NoMatch && !l.empty
@@ -217,8 +217,8 @@ func (b *Book) mapsWording(slot rule.Slot) bool {
 
 // home returns the template that a lesson belongs to, which may be a new one.
 // Structure alone can mislead, since a site's frame may outweigh what it frames.
-func (b *Book) home(l *lesson) kinship {
-	for _, k := range b.kin(l.visit) {
+func (b *Book) home(l *lesson) resemblance {
+	for _, k := range b.similarTemplates(l.visit) {
 		if b.fits(k, l) {
 			b.Strays = max(b.Strays-2, 0)
 			return k
@@ -227,10 +227,10 @@ func (b *Book) home(l *lesson) kinship {
 	b.Strays = min(b.Strays+1, 4*maxStrays)
 	t := &template{ID: b.newID(l.shape), State: Learning}
 	b.Templates = append(b.Templates, t)
-	return kinship{template: t}
+	return resemblance{template: t}
 }
 
-func (b *Book) fits(k kinship, l *lesson) bool {
+func (b *Book) fits(k resemblance, l *lesson) bool {
 	switch {
 	case k.NoMatch && l.empty:
 		return true
@@ -270,7 +270,7 @@ func (b *Book) newID(urlShape string) string {
 }
 
 // learn adds a lesson to a template's record, and mends its rules.
-func (b *Book) learn(k kinship, l *lesson) {
+func (b *Book) learn(k resemblance, l *lesson) {
 	// A page that is taught again with the same answer would only vouch for itself.
 	if slices.Contains(k.Sources, l.source) && k.State == Learning {
 		return
@@ -325,10 +325,10 @@ func (t *template) lessonsNeeded() int {
 func (b *Book) promote(t *template, now time.Time) bool {
 	needed := t.lessonsNeeded()
 	if t.Setbacks >= maxSetbacks {
-		needed, t.State = 2*patience, Unlearnable
+		needed, t.State = 2*studyLessons, Unlearnable
 	}
 	if t.Lessons < needed || !t.NoMatch && !b.settle(t) {
-		if t.Lessons >= patience {
+		if t.Lessons >= studyLessons {
 			t.State = Unlearnable
 		}
 		return false
@@ -348,7 +348,7 @@ func (b *Book) settle(t *template) bool {
 	ready := true
 	for _, f := range t.Fields {
 		settled := f.choose()
-		f.Model = f.isJudged() || f.isUnreadable() || !settled && t.Lessons >= patience
+		f.Model = f.isJudged() || f.isUnreadable() || !settled && t.Lessons >= studyLessons
 		ready = ready && (settled || f.Model)
 	}
 	remaining := t.remaining(b.slots)

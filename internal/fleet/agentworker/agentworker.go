@@ -31,8 +31,8 @@ import (
 
 // Config describes an agent worker.
 type Config struct {
-	Queue    *store.Store
-	Gate     *polite.Gate
+	Store    *store.Store
+	Policy   *polite.Policy
 	Browsers *browserfleet.Pool
 	Recipes  *recipestore.Library
 	Flows    *flow.Store
@@ -48,8 +48,8 @@ type Config struct {
 
 	// MinApprove binds a job that was accepted under a lower floor too. Default: none.
 	MinApprove tasks.Approve
-	// Patience is for an outage of the model. Default: none.
-	Patience Patience
+	// OutageTimeouts is for an outage of the model. Default: none.
+	OutageTimeouts OutageTimeouts
 
 	// Slots is the number of tasks run at once.
 	Slots int
@@ -74,7 +74,7 @@ type Worker struct {
 	cfg    Config
 	probed *lru.Cache[section, recipe.Render]
 	models *lru.Cache[string, *modelWatch]
-	tabs   tabRack
+	tabs   tabPool
 }
 
 // New returns a Worker.
@@ -89,7 +89,7 @@ func New(cfg Config) *Worker {
 func (w *Worker) Run(ctx context.Context) error {
 	defer w.tabs.close()
 	return worker.Run(ctx, worker.Config{
-		Store: w.cfg.Queue, Role: message.AgentWorker, Handler: w.handle,
+		Store: w.cfg.Store, Role: message.AgentWorker, Handler: w.handle,
 		Slots: w.cfg.Slots, MaxWaiting: w.cfg.MaxWaiting, Grace: w.cfg.Grace, Observer: w.cfg.Observer, Logger: w.cfg.Logger,
 	})
 }
@@ -102,13 +102,13 @@ type task struct {
 	memory tasks.Memory
 	probed *lru.Cache[section, recipe.Render]
 	models *lru.Cache[string, *modelWatch]
-	tabs   *tabRack
+	tabs   *tabPool
 
 	page     *page.Page   // that the result is made from
 	rendered *page.Source // the same, if this stage has rendered it
 	taught   bool
 
-	gate    *approval.Gate // of an agent
+	gate    *approval.Approver // of an agent
 	session *browserfleet.Session
 }
 
@@ -118,10 +118,10 @@ func (w *Worker) handle(ctx context.Context, work *worker.Work) (err error) {
 	}
 	work.Spec = work.Spec.RaisedTo(w.cfg.MinApprove)
 	t := &task{cfg: &w.cfg, probed: w.probed, models: w.models, tabs: &w.tabs}
-	if t.Visit, err = pipeline.Begin(ctx, w.cfg.Gate, work); err != nil {
+	if t.Visit, err = pipeline.Begin(ctx, w.cfg.Policy, work); err != nil {
 		return err
 	}
-	ctx, giveBack, err := t.Borrow(ctx, w.cfg.Profiles)
+	ctx, giveBack, err := t.AcquireProfile(ctx, w.cfg.Profiles)
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func (w *Worker) handle(ctx context.Context, work *worker.Work) (err error) {
 
 	switch {
 	case work.Spec.Kind == tasks.KindAgent:
-		err = t.pursue(ctx)
+		err = t.runAgent(ctx)
 		defer func() { t.report(ctx, err) }()
 	case work.Need == message.NeedBrowser:
 		err = t.renderAndRead(ctx)

@@ -9,9 +9,9 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-func (t *task) newGate() *approval.Gate {
+func (t *task) newGate() *approval.Approver {
 	return approval.New(approval.Config{
-		Job: t.Spec, Keys: t.Keys, Ledger: t.Work, Allowances: t.cfg.Allowances, Ask: t.askPerson, Glance: t.glance,
+		Job: t.Spec, Keys: t.Keys, Ledger: t.Work, Allowances: t.cfg.Allowances, Ask: t.askPerson, Screenshot: t.screenshotForPerson,
 		StartURL: t.URL, InScope: t.Pass.InScope, Floor: t.cfg.MinApprove,
 		Warn: func(message string) { t.Emit(tasks.Event{Type: tasks.EventError, Message: message}) },
 	})
@@ -35,8 +35,8 @@ func (t *task) askPerson(ctx context.Context, ask *tasks.Ask) (*tasks.Answer, er
 	return answer, err
 }
 
-// glance returns a picture for a question, or nil if the page gives none at once.
-func (t *task) glance(ctx context.Context) []byte {
+// screenshotForPerson returns a picture for a question, or nil if the page gives none at once.
+func (t *task) screenshotForPerson(ctx context.Context) []byte {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	picture, _ := t.session.ViewportScreenshot(ctx, *t.Spec.ScreenshotQuality)

@@ -22,8 +22,8 @@ import (
 
 // A page that has settled and still looks like a shell may be waiting on a timer.
 const (
-	shellPatience = 3 * time.Second
-	shellPoll     = 250 * time.Millisecond
+	shellTimeout = 3 * time.Second
+	shellPoll    = 250 * time.Millisecond
 )
 
 // A loadError says that the task's page did not open, and what it had asked for by then.
@@ -227,7 +227,7 @@ func (t *task) isStillShell(rendered *page.Page) bool {
 func (t *task) mayYetFill(shell polite.Render, waited time.Duration) bool {
 	limit := time.Duration(t.Spec.NavTimeout)
 	isAwaited := func(r browserfleet.Resource) bool { return r.Open && r.Unanswered < limit }
-	return waited < shellPatience || waited < limit && slices.ContainsFunc(shell.Resources, isAwaited)
+	return waited < shellTimeout || waited < limit && slices.ContainsFunc(shell.Resources, isAwaited)
 }
 
 // capture returns the page that the session shows now.

@@ -48,13 +48,13 @@ func (t *task) complete(ctx context.Context, req llm.Request) (*llm.Reply, error
 func (t *task) completeTurn(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 	noCall := tasks.Errorf(tasks.CodeModel, "the model answers without calling a tool")
 	var reply *llm.Reply
-	err := t.withSoundModel(ctx, req.Model, func() (_ *precedent, err error) {
+	err := t.withWorkingModel(ctx, req.Model, func() (_ *knownGoodRequest, err error) {
 		reply, err = t.completeCounted(ctx, req)
 		switch {
 		case err != nil:
 			return nil, err
 		case callsTool(reply):
-			return &precedent{request: req, isRight: callsTool}, nil
+			return &knownGoodRequest{request: req, isRight: callsTool}, nil
 		case lastTurnHadNoCall(req):
 			return nil, noCall
 		}
@@ -99,7 +99,7 @@ func (t *task) completeTest(ctx context.Context, req llm.Request) (*llm.Reply, e
 // job's budget. If only that fails, it returns the reply with the error.
 func (t *task) completeInBudget(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 	job := t.Spec
-	spent, err := t.cfg.Queue.Jobs.Spent(ctx, job.ID)
+	spent, err := t.cfg.Store.Jobs.Spent(ctx, job.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (t *task) completeInBudget(ctx context.Context, req llm.Request) (*llm.Repl
 	if err != nil {
 		return nil, explainModel(name, err)
 	}
-	if err := t.cfg.Queue.Jobs.Spend(ctx, job.ID, reply.Usage); err != nil {
+	if err := t.cfg.Store.Jobs.Spend(ctx, job.ID, reply.Usage); err != nil {
 		return reply, err
 	}
 	if job.BudgetUSD > 0 && reply.Usage.CostUSD.Unknown && req.Model == job.Model {

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -91,14 +91,14 @@ func (w *modelWatch) markUsable() {
 	w.wasUsable = true
 }
 
-// patience returns which of p the model has earned.
-func (w *modelWatch) patience(p Patience) time.Duration {
+// outageTimeout returns which of p the model has earned.
+func (w *modelWatch) outageTimeout(p OutageTimeouts) time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.wasUsable {
-		return p.Known
+		return p.Proven
 	}
-	return p.Stranger
+	return p.Unproven
 }
 
 // fail records an outage, and reports whether it is news.

@@ -15,10 +15,10 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// Patience is how long model work waits for a model that is down, before it fails.
-type Patience struct {
-	// Stranger is for a model that has never given this worker a usable reply, and Known for one that has.
-	Stranger, Known time.Duration
+// OutageTimeouts is how long model work waits for a model that is down, before it fails.
+type OutageTimeouts struct {
+	// Unproven is for a model that has never given this worker a usable reply, and Proven for one that has.
+	Unproven, Proven time.Duration
 }
 
 // callModel makes a call, and sits out an outage. A request that keeps failing
@@ -130,7 +130,7 @@ func (t *task) awaitModel(ctx context.Context, model string) error {
 		if watch.claimProbe() && t.probe(ctx, model) && watch.recover() {
 			t.cfg.Logger.InfoContext(ctx, "the model is back", "model", t.cfg.Model.Model(model))
 		}
-		wait, err := watch.check(watch.patience(t.cfg.Patience))
+		wait, err := watch.check(watch.outageTimeout(t.cfg.OutageTimeouts))
 		if wait == 0 {
 			return err
 		}

@@ -52,8 +52,8 @@ func (t *task) rendering(d recipe.Decision, p *page.Page) recipe.Render {
 // renderImpossible keeps a worker without a browser from trying it on every page.
 const renderImpossible recipe.Render = "impossible"
 
-// timerPatience is how long a page that has settled is watched for a value that a timer adds.
-const timerPatience = 2 * time.Second
+// timerTimeout is how long a page that has settled is watched for a value that a timer adds.
+const timerTimeout = 2 * time.Second
 
 // tryRendering finds out whether a browser supplies values that a reading
 // lacks. The verdict is unknown if there was nothing to try, or the browser failed.
@@ -98,7 +98,7 @@ func (t *task) tryRendering(ctx context.Context, fetched reading, judgment []str
 func (t *task) watchForWords(ctx context.Context, fetched *page.Page) (rendered *page.Page, grew bool, err error) {
 	plain := extract.Readable(fetched)
 	err = t.browse(ctx, func(session *browserfleet.Session) error {
-		for deadline := time.Now().Add(timerPatience); ; {
+		for deadline := time.Now().Add(timerTimeout); ; {
 			src, err := t.capture(ctx, session)
 			if err != nil {
 				return err

@@ -24,7 +24,7 @@ func (t *task) readPage(ctx context.Context, p *page.Page, q extract.Question) (
 
 	var answer *extract.Answer
 	madeUp := tasks.Errorf(tasks.CodeModel, "none of the values in the model's answer is on the page")
-	err := t.withSoundModel(ctx, t.Spec.Model, func() (latest *precedent, err error) {
+	err := t.withWorkingModel(ctx, t.Spec.Model, func() (latest *knownGoodRequest, err error) {
 		complete := func(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 			reply, err := t.complete(ctx, req)
 			if err == nil && readingIn(reply) != nil {
@@ -73,9 +73,9 @@ func readingIn(reply *llm.Reply) *readingReply {
 }
 
 // readingPrecedent expects the same reading of the same request.
-func readingPrecedent(req llm.Request, reply *llm.Reply) *precedent {
+func readingPrecedent(req llm.Request, reply *llm.Reply) *knownGoodRequest {
 	first := readingIn(reply)
-	return &precedent{request: req, isRight: func(again *llm.Reply) bool {
+	return &knownGoodRequest{request: req, isRight: func(again *llm.Reply) bool {
 		return reflect.DeepEqual(readingIn(again), first)
 	}}
 }

@@ -19,7 +19,7 @@ const (
 // make sense. Each job has its own, so that one with an impossible schema holds up no other.
 type replyWatch struct {
 	mu        sync.Mutex
-	precedent *precedent             // the latest; nil until a reply has been usable
+	precedent *knownGoodRequest      // the latest; nil until a reply has been usable
 	suspects  map[string]bool        // the tasks that have failed since the model last made sense
 	deposits  map[string]tasks.Usage // what tasks had spent when they were put off
 	outage    *outage                // nil while the model is taken to make sense
@@ -63,7 +63,7 @@ func (w *replyWatch) failedFromTheStart() bool {
 	return len(w.suspects) > 1 && w.precedent == nil
 }
 
-func (w *replyWatch) latestPrecedent() *precedent {
+func (w *replyWatch) latestPrecedent() *knownGoodRequest {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.precedent
@@ -89,7 +89,7 @@ func (w *replyWatch) fail(o *outage) (isNews bool) {
 }
 
 // recover records that the model makes sense, and reports whether that ends an outage. usable may be nil.
-func (w *replyWatch) recover(usable *precedent) (isNews bool) {
+func (w *replyWatch) recover(usable *knownGoodRequest) (isNews bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if usable != nil {

@@ -19,8 +19,8 @@ const (
 	maxIdle = 2 * time.Second
 	// maxUses bounds what a tab's process can leak, and the age of its connections.
 	maxUses = 50
-	// parkPatience is for a page that will not be left. Its tab is closed instead.
-	parkPatience = 3 * time.Second
+	// parkTimeout is for a page that will not be left. Its tab is closed instead.
+	parkTimeout = 3 * time.Second
 )
 
 // A tab is a browser session with its proxy. Tasks that only render pages of
@@ -77,7 +77,7 @@ func (t *task) takeTab(ctx context.Context) (_ *tab, giveBack func(wentWell bool
 	detach := b.endWith(ctx)
 	return b, func(wentWell bool) {
 		defer stopwatch.Pause(ctx)() // this is for the next task's sake
-		parking, cancel := context.WithTimeout(ctx, parkPatience)
+		parking, cancel := context.WithTimeout(ctx, parkTimeout)
 		defer cancel()
 		if b.uses++; wentWell && key != (tabKey{}) && b.uses < maxUses && b.Park(parking) == nil && detach() {
 			t.tabs.put(b)
@@ -131,8 +131,8 @@ func (b *tab) close() {
 	b.end(nil)
 }
 
-// A tabRack holds parked tabs. It is safe for concurrent use.
-type tabRack struct {
+// A tabPool holds parked tabs. It is safe for concurrent use.
+type tabPool struct {
 	mu     sync.Mutex
 	parked []*tab // oldest first
 	held   sync.WaitGroup
@@ -140,7 +140,7 @@ type tabRack struct {
 
 // take returns a parked tab for key, or nil. In that case it closes another, so
 // that there are never more tabs than slots.
-func (r *tabRack) take(key tabKey) *tab {
+func (r *tabPool) take(key tabKey) *tab {
 	if b := r.remove(func(b *tab) bool { return b.key == key }); b != nil {
 		r.held.Done()
 		return b
@@ -149,7 +149,7 @@ func (r *tabRack) take(key tabKey) *tab {
 	return nil
 }
 
-func (r *tabRack) put(b *tab) {
+func (r *tabPool) put(b *tab) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.held.Add(1)
@@ -157,7 +157,7 @@ func (r *tabRack) put(b *tab) {
 	b.expiry = time.AfterFunc(maxIdle, func() { r.discard(func(other *tab) bool { return other == b }) })
 }
 
-func (r *tabRack) remove(match func(*tab) bool) *tab {
+func (r *tabPool) remove(match func(*tab) bool) *tab {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	i := slices.IndexFunc(r.parked, match)
@@ -171,7 +171,7 @@ func (r *tabRack) remove(match func(*tab) bool) *tab {
 }
 
 // discard closes the oldest tab that matches, and reports whether there was one.
-func (r *tabRack) discard(match func(*tab) bool) bool {
+func (r *tabPool) discard(match func(*tab) bool) bool {
 	b := r.remove(match)
 	if b != nil {
 		b.close()
@@ -181,7 +181,7 @@ func (r *tabRack) discard(match func(*tab) bool) bool {
 }
 
 // close is for when no task is left.
-func (r *tabRack) close() {
+func (r *tabPool) close() {
 	for r.discard(func(*tab) bool { return true }) {
 	}
 	r.held.Wait()

@@ -28,11 +28,11 @@ const (
 	GroupAgentWorker
 	GroupRole // a role in a process of its own
 	GroupServe
-	GroupProfiles // a command that opens or seals them
-	GroupLogin    // one that opens a window behind the guard
-	GroupSession  // one that finds a session of the hands-on browser
-	GroupPilot    // one that starts such a session
-	GroupAPI      // a service with the API and the dashboard
+	GroupProfiles       // a command that opens or seals them
+	GroupLogin          // one that opens a window behind the guard
+	GroupSession        // one that finds a session of the hands-on browser
+	GroupBrowserSession // one that starts such a session
+	GroupAPI            // a service with the API and the dashboard
 
 	// GroupFleet is what it takes to run all three roles.
 	GroupFleet = GroupRate | GroupDispatcher | GroupWorker | GroupAgentWorker
@@ -82,10 +82,10 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add(GroupSession, func(f *pflag.FlagSet) {
 		f.StringVar(&s.Session, "session", "", "the session's `name` (default: one for the working directory)")
 	})
-	add(GroupPilot, func(f *pflag.FlagSet) {
+	add(GroupBrowserSession, func(f *pflag.FlagSet) {
 		f.DurationVar(&s.BrowserIdle, "browser-idle", 30*time.Minute, "how long a session waits for a command before it ends")
 	})
-	add(GroupAgentWorker|GroupPilot, func(f *pflag.FlagSet) {
+	add(GroupAgentWorker|GroupBrowserSession, func(f *pflag.FlagSet) {
 		f.StringVar(&s.BrowserCDPURL, "browser-cdp-url", "", "the DevTools address of a browser on this machine, to use in place of starting one")
 		f.BoolVar(&s.BrowserHeadless, "browser-headless", true, "run the browser without a window")
 	})
@@ -145,7 +145,7 @@ func (s *Settings) registerAgentWorker(f *pflag.FlagSet) {
 	f.StringVar(&s.LLMStrongModel, "llm-strong-model", "", "the model that takes over from an agent that is going in circles (default: none)")
 	f.StringVar(&s.LLMReasoningEffort, "llm-reasoning-effort", "", "how hard a reasoning model thinks: none, minimal, low, medium, high, xhigh or max (default: the model's own)")
 	f.DurationVar(&s.LLMTimeout, "llm-timeout", llm.DefaultTimeout, "time limit for one attempt at a model call")
-	f.DurationVar(&s.LLMPatience, "llm-patience", 0, "how long work waits for a model that is down (default: 24h; in an embedded run, 30s for one that has never given a usable reply)")
+	f.DurationVar(&s.LLMOutageTimeout, "llm-patience", 0, "how long work waits for a model that is down (default: 24h; in an embedded run, 30s for one that has never given a usable reply)")
 	f.StringVar(&s.LLMPricesFile, "llm-prices-file", "", "a JSON `file` of prices that add to the built-in ones")
 	f.IntVar(&s.MaxWaiting, "max-waiting", 16, "tasks per worker that may give up their slots to wait for a person")
 	f.IntVar(&s.BrowserPoolSize, "browser-pool-size", 0, "browser sessions at once (default: one per slot)")

@@ -62,7 +62,7 @@ type Settings struct {
 	LLMStrongModel                  string
 	LLMReasoningEffort              string
 	LLMTimeout                      time.Duration
-	LLMPatience                     time.Duration
+	LLMOutageTimeout                time.Duration
 	LLMPricesFile                   string
 
 	BrowserBin            string
@@ -237,7 +237,7 @@ func (s *Settings) check() error {
 		{"grace", "0s or more", s.Grace >= 0},
 		{"llm-reasoning-effort", "none, minimal, low, medium, high, xhigh or max", slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"}, s.LLMReasoningEffort)},
 		{"llm-timeout", "positive", s.LLMTimeout > 0},
-		{"llm-patience", "positive", s.LLMPatience >= 0},
+		{"llm-patience", "positive", s.LLMOutageTimeout >= 0},
 		{"browser-pool-size", "from 1 to 10000", s.BrowserPoolSize >= 0 && s.BrowserPoolSize <= most},
 		{"browser-acquire-timeout", "positive", s.BrowserAcquireTimeout > 0},
 		{"browser-max-memory-mb", "positive", s.BrowserMaxMemoryMB >= 0 && s.BrowserMaxMemoryMB <= math.MaxInt32},

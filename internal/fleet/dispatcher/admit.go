@@ -14,11 +14,11 @@ import (
 
 // admit decides on a submission. A new term may read it again, so each step
 // here can be repeated.
-func (t *term) admit(ctx context.Context, in store.Input, submission *store.Submission) error {
+func (t *leader) admit(ctx context.Context, in store.Input, submission *store.Submission) error {
 	// What was refused stays refused, though the cause may have gone since.
-	if ended, err := t.Queue.Jobs.Summary(ctx, tasks.ReceiptID(in.Seq)); ended != nil || err != nil {
+	if ended, err := t.Store.Jobs.Summary(ctx, tasks.ReceiptID(in.Seq)); ended != nil || err != nil {
 		if err == nil {
-			_, err = t.Queue.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: ended.Job})
+			_, err = t.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: ended.Job})
 		}
 		return err
 	}
@@ -38,7 +38,7 @@ func (t *term) admit(ctx context.Context, in store.Input, submission *store.Subm
 	requestedID, belowFloor := written.ID, written.CheckFloor(t.MinApprove)
 	spec.URLs = nil
 
-	record, err := t.Queue.Jobs.Record(ctx, spec.ID)
+	record, err := t.Store.Jobs.Record(ctx, spec.ID)
 	switch {
 	case err != nil:
 		return err
@@ -72,21 +72,21 @@ func (t *term) admit(ctx context.Context, in store.Input, submission *store.Subm
 		j.decide(change{Admitted: true})
 		t.Logger.InfoContext(ctx, "job accepted", "job", spec.ID, "kind", spec.Kind, "urls", len(urls))
 	}
-	_, err = t.Queue.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: spec.ID})
+	_, err = t.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: spec.ID})
 	return err
 }
 
 // accept records a new job and opens it, or else returns why it is refused.
-func (t *term) accept(ctx context.Context, record *message.JobRecord) (refusal, err error) {
+func (t *leader) accept(ctx context.Context, record *message.JobRecord) (refusal, err error) {
 	if time.Since(t.hadRoom) > 100*time.Millisecond {
-		if refusal, err = t.Queue.Conn.CheckCapacity(ctx); refusal != nil || err != nil {
+		if refusal, err = t.Store.Conn.CheckCapacity(ctx); refusal != nil || err != nil {
 			return refusal, err
 		}
 		t.hadRoom = time.Now()
 	}
 	select {
-	case t.janitor.door <- struct{}{}:
-		defer func() { <-t.janitor.door }()
+	case t.janitor.admissionLock <- struct{}{}:
+		defer func() { <-t.janitor.admissionLock }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -96,10 +96,10 @@ func (t *term) accept(ctx context.Context, record *message.JobRecord) (refusal, 
 	if refusal, err = t.checkRetry(ctx, record); refusal != nil || err != nil {
 		return refusal, err
 	}
-	if err := t.Queue.Expiry.FreeID(ctx, record.Spec.ID); err != nil {
+	if err := t.Store.Expiry.FreeID(ctx, record.Spec.ID); err != nil {
 		return nil, err
 	}
-	if err := t.Queue.Jobs.Put(ctx, record); err != nil {
+	if err := t.Store.Jobs.Put(ctx, record); err != nil {
 		return nil, err
 	}
 	return nil, t.open(ctx, record)
@@ -109,7 +109,7 @@ func (t *term) accept(ctx context.Context, record *message.JobRecord) (refusal, 
 const admitSlice = 2000
 
 // start makes a job's first tasks. After a crash, it passes over those that are there.
-func (t *term) start(ctx context.Context, j *job, urls []string) error {
+func (t *leader) start(ctx context.Context, j *job, urls []string) error {
 	t.touched[j] = true
 	if j.spec.RetryOf != "" {
 		if err := t.inherit(ctx, j); err != nil {
@@ -130,23 +130,23 @@ func (t *term) start(ctx context.Context, j *job, urls []string) error {
 }
 
 // repeat answers a job that has been submitted before. It starts no work.
-func (t *term) repeat(ctx context.Context, in store.Input, id string) error {
-	first, err := t.Queue.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: id, Repeat: true})
+func (t *leader) repeat(ctx context.Context, in store.Input, id string) error {
+	first, err := t.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: id, Repeat: true})
 	if !first {
 		return err
 	}
-	summary, err := t.Queue.Jobs.Summary(ctx, id)
+	summary, err := t.Store.Jobs.Summary(ctx, id)
 	if summary == nil {
 		return err
 	}
-	return t.Queue.Jobs.Announce(ctx, id, summary)
+	return t.Store.Jobs.Announce(ctx, id, summary)
 }
 
 // refuse stores the refusal under the receipt, which leaves the requested id free.
-func (t *term) refuse(ctx context.Context, in store.Input, requestedID string, cause error) error {
+func (t *leader) refuse(ctx context.Context, in store.Input, requestedID string, cause error) error {
 	summary := message.Refusal(tasks.ReceiptID(in.Seq), requestedID, cause)
 	summary.Submitted = in.Time.UTC()
-	first, err := t.Queue.Jobs.PutSummary(ctx, summary)
+	first, err := t.Store.Jobs.PutSummary(ctx, summary)
 	if err != nil {
 		return err
 	}
@@ -154,14 +154,14 @@ func (t *term) refuse(ctx context.Context, in store.Input, requestedID string, c
 		t.Logger.InfoContext(ctx, "job refused", "job", summary.Job, "cause", summary.Error.Message)
 	}
 	if first && tasks.ValidID(requestedID) && !tasks.IsReceiptID(requestedID) {
-		owner, err := t.Queue.Jobs.Record(ctx, requestedID)
+		owner, err := t.Store.Jobs.Record(ctx, requestedID)
 		if err == nil && owner == nil {
-			err = t.Queue.Jobs.Announce(ctx, requestedID, summary)
+			err = t.Store.Jobs.Announce(ctx, requestedID, summary)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	_, err = t.Queue.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: summary.Job})
+	_, err = t.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: summary.Job})
 	return err
 }

@@ -171,9 +171,9 @@ func (j *job) onAudit(t *task, step *message.Step) {
 
 // removeReplaced takes the results that have been corrected out of the record. The
 // journal must have their corrections, since a new term would not find them again.
-func (t *term) removeReplaced(ctx context.Context, j *job) error {
+func (t *leader) removeReplaced(ctx context.Context, j *job) error {
 	for c := &j.corrections; c.removed < len(c.replaced); c.removed++ {
-		if err := t.Queue.Results.Remove(ctx, j.spec.ID, c.replaced[c.removed].String()); err != nil {
+		if err := t.Store.Results.Remove(ctx, j.spec.ID, c.replaced[c.removed].String()); err != nil {
 			return err
 		}
 	}

@@ -24,7 +24,7 @@ import (
 
 // Config describes a dispatcher.
 type Config struct {
-	Queue *store.Store
+	Store *store.Store
 
 	// Rules returns the fleet's current rules, for their rates.
 	Rules func(context.Context) (domainrules.Rules, error)
@@ -46,8 +46,8 @@ type Config struct {
 	// silent with its tasks. Default: 20 seconds.
 	CancelGrace time.Duration
 
-	// Census is kept up to date for whoever watches. Default: nobody does.
-	Census *Census
+	// Stats is kept up to date for whoever watches. Default: nobody does.
+	Stats *Stats
 
 	// Runs are the embedded runs that a job may build on. It is nil in a fleet, which has no data directory.
 	Runs *embedded.Runs
@@ -69,7 +69,7 @@ func New(cfg Config) *Dispatcher {
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, 4)
 	cfg.SweepInterval = cmp.Or(cfg.SweepInterval, 5*time.Second)
 	cfg.CancelGrace = cmp.Or(cfg.CancelGrace, 20*time.Second)
-	cfg.Census = cmp.Or(cfg.Census, &Census{})
+	cfg.Stats = cmp.Or(cfg.Stats, &Stats{})
 	return &Dispatcher{cfg: cfg, id: rand.Text()}
 }
 
@@ -82,9 +82,9 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 
 	var reported string
 	for {
-		err := d.cfg.Queue.Dispatch.Lead(ctx, d.id, func(ctx context.Context, lease *store.Lease) error { return newTerm(d.cfg, lease, janitor).run(ctx) })
+		err := d.cfg.Store.Dispatch.Lead(ctx, d.id, func(ctx context.Context, lease *store.Lease) error { return newLeader(d.cfg, lease, janitor).run(ctx) })
 		// The queue reports an outage, and one line is enough for any other cause.
-		if ctx.Err() == nil && !d.cfg.Queue.Conn.IsOutage(err) && err.Error() != reported {
+		if ctx.Err() == nil && !d.cfg.Store.Conn.IsOutage(err) && err.Error() != reported {
 			reported = err.Error()
 			d.cfg.Logger.WarnContext(ctx, "starting over from the journal", "error", err)
 		}

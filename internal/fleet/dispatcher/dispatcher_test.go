@@ -63,7 +63,7 @@ func (r *rig) run(service func(context.Context) error) (stop func()) {
 
 func (r *rig) dispatch() (log *testkit.Buffer, stop func()) {
 	logger, log := testkit.Logger(r.t)
-	cfg := dispatcher.Config{Queue: r.Store, Rules: r.Rules, SweepInterval: 50 * time.Millisecond, CancelGrace: time.Millisecond, Logger: logger}
+	cfg := dispatcher.Config{Store: r.Store, Rules: r.Rules, SweepInterval: 50 * time.Millisecond, CancelGrace: time.Millisecond, Logger: logger}
 	return log, r.run(dispatcher.New(cfg).Run)
 }
 
@@ -80,7 +80,7 @@ func (r *rig) submit(urls ...string) {
 }
 
 func (r *rig) summary() *tasks.Summary {
-	ctx, cancel := context.WithTimeout(r.t.Context(), testkit.Patience)
+	ctx, cancel := context.WithTimeout(r.t.Context(), testkit.Timeout)
 	defer cancel()
 	return testkit.Must(r.Results.Each(ctx, "a", true, func(*tasks.Result) error { return nil }))
 }

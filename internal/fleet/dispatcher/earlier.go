@@ -14,14 +14,14 @@ import (
 // store, or else an embedded run in the same data directory.
 
 // hasOwnJob reports whether a job ran in this store.
-func (t *term) hasOwnJob(ctx context.Context, id string) (bool, error) {
-	record, err := t.Queue.Jobs.Record(ctx, id)
+func (t *leader) hasOwnJob(ctx context.Context, id string) (bool, error) {
+	record, err := t.Store.Jobs.Record(ctx, id)
 	return record != nil && !record.Copied, err
 }
 
 // earlierJobs returns the summaries of all the jobs that a new one could build on.
-func (t *term) earlierJobs(ctx context.Context) (jobs []*tasks.Summary, refusal, err error) {
-	jobs, err = t.Queue.Jobs.List(ctx)
+func (t *leader) earlierJobs(ctx context.Context) (jobs []*tasks.Summary, refusal, err error) {
+	jobs, err = t.Store.Jobs.List(ctx)
 	if t.Runs == nil || err != nil {
 		return jobs, nil, err
 	}
@@ -45,13 +45,13 @@ type dependency struct {
 }
 
 // resolve returns the record of the earlier job in this store, or else why the new job is refused.
-func (t *term) resolve(ctx context.Context, d dependency) (record *message.JobRecord, refusal, err error) {
+func (t *leader) resolve(ctx context.Context, d dependency) (record *message.JobRecord, refusal, err error) {
 	isOwn, err := t.hasOwnJob(ctx, d.id)
 	if err != nil {
 		return nil, nil, err
 	}
 	if isOwn {
-		summary, err := t.Queue.Jobs.Status(ctx, d.id)
+		summary, err := t.Store.Jobs.Status(ctx, d.id)
 		if err != nil && !errors.Is(err, store.ErrNoJob) {
 			return nil, nil, err
 		}
@@ -62,7 +62,7 @@ func (t *term) resolve(ctx context.Context, d dependency) (record *message.JobRe
 	if refusal != nil {
 		return nil, refusal, ctx.Err()
 	}
-	record, err = t.Queue.Jobs.Record(ctx, d.id)
+	record, err = t.Store.Jobs.Record(ctx, d.id)
 	if record == nil {
 		return nil, d.check(nil), err
 	}
@@ -70,7 +70,7 @@ func (t *term) resolve(ctx context.Context, d dependency) (record *message.JobRe
 }
 
 // copyRun returns a refusal for whatever goes wrong, since trying again would hold up every other job.
-func (t *term) copyRun(ctx context.Context, d dependency) (refusal error) {
+func (t *leader) copyRun(ctx context.Context, d dependency) (refusal error) {
 	if t.Runs == nil {
 		return d.check(nil)
 	}

@@ -82,7 +82,7 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 	}
 	if step.WaitingForHuman {
 		if j.sched != nil && t.stage == step.Stage {
-			j.sched.stepAside(t)
+			j.sched.leaveWindow(t)
 		}
 		return nil
 	}

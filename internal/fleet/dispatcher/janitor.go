@@ -19,21 +19,21 @@ import (
 type janitor struct {
 	Config
 	leading atomic.Bool
-	// door is held to admit a job and to unlist some, so that no job is accepted
+	// admissionLock is held to admit a job and to unlist some, so that no job is accepted
 	// on the strength of an earlier one that is just going.
-	door chan struct{}
+	admissionLock chan struct{}
 
 	ended map[uint64]*store.Footprint // by receipt; they never change
 }
 
 func newJanitor(cfg Config) *janitor {
-	return &janitor{Config: cfg, door: make(chan struct{}, 1), ended: map[uint64]*store.Footprint{}}
+	return &janitor{Config: cfg, admissionLock: make(chan struct{}, 1), ended: map[uint64]*store.Footprint{}}
 }
 
 func (j *janitor) run(ctx context.Context) {
 	interval := min(max(j.Retention/4, 100*time.Millisecond), time.Minute)
 	for j.Retention > 0 && stopwatch.Sleep(ctx, interval) == nil {
-		if !j.leading.Load() && !j.Queue.Conn.Full() {
+		if !j.leading.Load() && !j.Store.Conn.Full() {
 			continue
 		}
 		if err := j.pass(ctx); err != nil && ctx.Err() == nil {
@@ -46,14 +46,14 @@ func (j *janitor) pass(ctx context.Context) error {
 	if err := j.survey(ctx); err != nil {
 		return err
 	}
-	if err := j.Queue.Dispatch.TrimCheckpoints(ctx); err != nil {
+	if err := j.Store.Dispatch.TrimCheckpoints(ctx); err != nil {
 		return err
 	}
 	due := j.due()
 	if len(due) == 0 {
 		return nil
 	}
-	purge, err := j.Queue.Expiry.BeginPurge(ctx)
+	purge, err := j.Store.Expiry.BeginPurge(ctx)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (j *janitor) pass(ctx context.Context) error {
 
 // survey brings ended up to date.
 func (j *janitor) survey(ctx context.Context) error {
-	receipts, err := j.Queue.Expiry.Receipts(ctx)
+	receipts, err := j.Store.Expiry.Receipts(ctx)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (j *janitor) survey(ctx context.Context) error {
 	for _, receipt := range receipts {
 		d := j.ended[receipt]
 		if d == nil {
-			if d, err = j.Queue.Expiry.Footprint(ctx, receipt); err != nil {
+			if d, err = j.Store.Expiry.Footprint(ctx, receipt); err != nil {
 				return err
 			}
 		}
@@ -115,7 +115,7 @@ func (j *janitor) due() []*store.Footprint {
 
 // running returns the records of the jobs that had not ended at the last survey.
 func (j *janitor) running(ctx context.Context) (records []*message.JobRecord, err error) {
-	ids, err := j.Queue.Jobs.IDs(ctx)
+	ids, err := j.Store.Jobs.IDs(ctx)
 	ended := map[string]bool{}
 	for _, d := range j.ended {
 		ended[d.Summary.Job] = true
@@ -123,7 +123,7 @@ func (j *janitor) running(ctx context.Context) (records []*message.JobRecord, er
 	for i := 0; i < len(ids) && err == nil; i++ {
 		var record *message.JobRecord
 		if !ended[ids[i]] {
-			record, err = j.Queue.Jobs.Record(ctx, ids[i])
+			record, err = j.Store.Jobs.Record(ctx, ids[i])
 		}
 		if record != nil {
 			records = append(records, record)
@@ -134,7 +134,7 @@ func (j *janitor) running(ctx context.Context) (records []*message.JobRecord, er
 
 // unlist takes the first step for the deposits that no running job builds on, and returns them.
 func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.Footprint) ([]*store.Footprint, error) {
-	leave, err := j.shutDoor(ctx)
+	leave, err := j.lockAdmission(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -153,12 +153,12 @@ func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.F
 	return due, err
 }
 
-// shutDoor waits for an admission to end, unless that is itself waiting for room.
-func (j *janitor) shutDoor(ctx context.Context) (leave func(), err error) {
-	for !j.Queue.Conn.Full() {
+// lockAdmission waits for an admission to end, unless that is itself waiting for room.
+func (j *janitor) lockAdmission(ctx context.Context) (leave func(), err error) {
+	for !j.Store.Conn.Full() {
 		select {
-		case j.door <- struct{}{}:
-			return func() { <-j.door }, nil
+		case j.admissionLock <- struct{}{}:
+			return func() { <-j.admissionLock }, nil
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-time.After(time.Second):
@@ -184,7 +184,7 @@ func (j *janitor) removeShared(ctx context.Context, purge *store.Purge, freed ma
 		keep(d.Objects)
 	}
 	for _, record := range running {
-		names, err := j.Queue.Expiry.SharedObjects(ctx, record.Receipt, record)
+		names, err := j.Store.Expiry.SharedObjects(ctx, record.Receipt, record)
 		if err != nil {
 			return err
 		}

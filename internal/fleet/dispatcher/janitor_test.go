@@ -23,7 +23,7 @@ import (
 // dispatchWith starts a dispatcher that keeps jobs for retention.
 func (r *rig) dispatchWith(retention time.Duration) (stop func()) {
 	logger, _ := testkit.Logger(r.t)
-	return r.run(dispatcher.New(dispatcher.Config{Queue: r.Store, Rules: r.Rules, Retention: retention, Logger: logger}).Run)
+	return r.run(dispatcher.New(dispatcher.Config{Store: r.Store, Rules: r.Rules, Retention: retention, Logger: logger}).Run)
 }
 
 // start submits a job, and returns the id under which it is stored.
@@ -32,7 +32,7 @@ func (r *rig) start(job tasks.Job) string {
 }
 
 func (r *rig) finish(id string) (results []*tasks.Result, summary *tasks.Summary) {
-	ctx, cancel := context.WithTimeout(r.t.Context(), testkit.Patience)
+	ctx, cancel := context.WithTimeout(r.t.Context(), testkit.Timeout)
 	defer cancel()
 	summary = testkit.Must(r.Results.Each(ctx, id, true, func(result *tasks.Result) error {
 		results = append(results, result)

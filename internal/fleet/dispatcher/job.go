@@ -48,7 +48,7 @@ type job struct {
 
 	sched    *scheduler // nil while the journal is replayed
 	released int        // tasks that have a ticket out
-	backlog  gate       // tasks that mappers have handed to agent workers
+	backlog  semaphore  // tasks that mappers have handed to agent workers
 	shares   map[message.Role]*share
 	outages  map[string]*outage // by origin
 }
@@ -102,8 +102,8 @@ func (j *job) apply(c change) {
 		s.sitemaps, s.postponed = s.sitemaps[c.Shift.Sitemaps:], s.postponed[c.Shift.Postponed:]
 		s.reserve = s.reserve[c.Shift.Reserve:]
 		s.unhold()
-	case c.Pardon != nil:
-		j.site(c.Pardon.Site).families[c.Pardon.Family]--
+	case c.RaiseTrapCap != nil:
+		j.site(c.RaiseTrapCap.Site).families[c.RaiseTrapCap.Family]--
 	case c.Doubt != nil:
 		j.readings.addDoubt(*c.Doubt)
 	case c.Inherited > 0:

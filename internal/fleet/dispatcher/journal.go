@@ -16,15 +16,15 @@ type entry struct {
 
 // A change is one decision about a job. Exactly one field is set.
 type change struct {
-	Add      *added       `json:"add,omitempty"`
-	Drop     *drop        `json:"drop,omitempty"`
-	Move     *move        `json:"move,omitempty"`
-	Done     *done        `json:"done,omitempty"`
-	Halt     *halted      `json:"halt,omitempty"`
-	Sitemaps *sitemaps    `json:"sitemaps,omitempty"`
-	Shift    *shift       `json:"shift,omitempty"`
-	Pardon   *pardon      `json:"pardon,omitempty"`
-	Doubt    *tasks.Doubt `json:"doubt,omitempty"`
+	Add          *added        `json:"add,omitempty"`
+	Drop         *drop         `json:"drop,omitempty"`
+	Move         *move         `json:"move,omitempty"`
+	Done         *done         `json:"done,omitempty"`
+	Halt         *halted       `json:"halt,omitempty"`
+	Sitemaps     *sitemaps     `json:"sitemaps,omitempty"`
+	Shift        *shift        `json:"shift,omitempty"`
+	RaiseTrapCap *trapCapRaise `json:"pardon,omitempty"`
+	Doubt        *tasks.Doubt  `json:"doubt,omitempty"`
 	// Inherited counts the entries of the earlier job's journal that a retry has taken over.
 	Inherited int `json:"inherited,omitempty"`
 	// Admitted says that the job has all its first tasks.
@@ -151,8 +151,8 @@ type shift struct {
 	Postponed int    `json:"postponed,omitempty"`
 }
 
-// pardon lets a calendar or a filter have one more page.
-type pardon struct {
+// trapCapRaise lets a calendar or a filter have one more page.
+type trapCapRaise struct {
 	Site   string `json:"site"`
 	Family string `json:"family"`
 }

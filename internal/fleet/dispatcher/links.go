@@ -10,8 +10,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A sorting decides what becomes of some links of one site.
-type sorting struct {
+// A linkFilter decides what becomes of some links of one site.
+type linkFilter struct {
 	job        *job
 	site       *site
 	fence      guard.Lists
@@ -24,8 +24,8 @@ type sorting struct {
 	met      map[taskID]bool
 }
 
-func (j *job) sort(s *site) *sorting {
-	return &sorting{
+func (j *job) newLinkFilter(s *site) *linkFilter {
+	return &linkFilter{
 		job: j, site: s, fence: guard.Lists{Allow: j.spec.Allow, Block: j.spec.Block},
 		taken: map[class]int{}, families: map[string]int{}, dropped: map[tasks.DropReason]int{}, met: map[taskID]bool{},
 	}
@@ -38,7 +38,7 @@ func (j *job) follow(from *task, step *message.Step) {
 	}
 	s := from.origin.site
 	own := s.origin(rootOfLinks(from))
-	sorting := j.sort(s)
+	sorting := j.newLinkFilter(s)
 	family, kind := weburl.Family(parseCanonical(from.url))
 	sorting.fromFamily = kind != weburl.None
 	for _, link := range step.Links {
@@ -58,14 +58,14 @@ func (j *job) follow(from *task, step *message.Step) {
 	}
 	// A page of a calendar that leads to something else is an archive, and no trap.
 	if s.families[family] > 0 && sorting.taken[classPage] > 0 {
-		j.decide(change{Pardon: &pardon{s.name, family}})
+		j.decide(change{RaiseTrapCap: &trapCapRaise{s.name, family}})
 	}
 	sorting.decide()
 }
 
 // offer sorts one link. o is nil if it is out of scope. A link that is vouched
 // for is not suspected of being a trap.
-func (s *sorting) offer(u *url.URL, link message.Link, o *origin, depth int, vouched bool) {
+func (s *linkFilter) offer(u *url.URL, link message.Link, o *origin, depth int, vouched bool) {
 	j := s.job
 	if j.spec.Render == tasks.RenderNever && u.Fragment != "" {
 		u.Fragment, u.RawFragment = "", "" // a route is only there in a browser
@@ -73,7 +73,7 @@ func (s *sorting) offer(u *url.URL, link message.Link, o *origin, depth int, vou
 	}
 	id := j.idOf(u)
 	if _, seen := j.tasks[id]; seen {
-		j.familiarize(link.URL())
+		j.rememberCommonLink(link.URL())
 		return
 	}
 	if s.met[id] {
@@ -88,7 +88,7 @@ func (s *sorting) offer(u *url.URL, link message.Link, o *origin, depth int, vou
 	if (class == classPostponed || class == classReserve) && s.site.isPostponed[id] {
 		return
 	}
-	if class == classPostponed && !vouched && s.overgrows(u) {
+	if class == classPostponed && !vouched && s.isLikelyTrap(u) {
 		reason = tasks.DropTrap
 	}
 	if reason == "" && s.isFull(class) {
@@ -101,9 +101,9 @@ func (s *sorting) offer(u *url.URL, link message.Link, o *origin, depth int, vou
 	s.take(o, depth, class, newTask{id.String(), link.URL(), link.Text()})
 }
 
-// familiarize notes a link that has a task. Most of a page's links are those of
+// rememberCommonLink notes a link that has a task. Most of a page's links are those of
 // its site's menus, and telling that by their text spares parsing them again.
-func (j *job) familiarize(link string) {
+func (j *job) rememberCommonLink(link string) {
 	const most = 2048
 	if j.familiar == nil || len(j.familiar) == most {
 		j.familiar = map[string]bool{}
@@ -111,9 +111,9 @@ func (j *job) familiarize(link string) {
 	j.familiar[link] = true
 }
 
-// overgrows reports whether u is one page too many of a calendar or a filter.
+// isLikelyTrap reports whether u is one page too many of a calendar or a filter.
 // What an ordinary page lists has an end, but its filters can still fill a limit.
-func (s *sorting) overgrows(u *url.URL) bool {
+func (s *linkFilter) isLikelyTrap(u *url.URL) bool {
 	family, kind := weburl.Family(u)
 	if kind == weburl.None || !s.fromFamily && (kind == weburl.Calendar || *s.job.spec.Limit == 0) {
 		return false
@@ -122,9 +122,9 @@ func (s *sorting) overgrows(u *url.URL) bool {
 	return s.site.families[family]+s.families[family] > s.job.familyCap()
 }
 
-func (s *sorting) isFull(c class) bool { return s.taken[c] >= s.site.room(c) }
+func (s *linkFilter) isFull(c class) bool { return s.taken[c] >= s.site.room(c) }
 
-func (s *sorting) judge(u *url.URL, link message.Link, o *origin, depth int, vouched bool) (class, tasks.DropReason) {
+func (s *linkFilter) judge(u *url.URL, link message.Link, o *origin, depth int, vouched bool) (class, tasks.DropReason) {
 	j := s.job
 	switch {
 	case o == nil:
@@ -150,7 +150,7 @@ func (s *sorting) judge(u *url.URL, link message.Link, o *origin, depth int, vou
 	return j.classOf(u), ""
 }
 
-func (s *sorting) take(o *origin, depth int, class class, t newTask) {
+func (s *linkFilter) take(o *origin, depth int, class class, t newTask) {
 	s.taken[class]++
 	for i := len(s.groups) - 1; i >= max(len(s.groups)-4, 0); i-- {
 		if g := s.groups[i]; g.Root == o.root && g.Depth == depth && g.Class == class {
@@ -161,7 +161,7 @@ func (s *sorting) take(o *origin, depth int, class class, t newTask) {
 	s.groups = append(s.groups, &added{Site: s.site.name, Root: o.root, Depth: depth, Class: class, Tasks: []newTask{t}})
 }
 
-func (s *sorting) decide() {
+func (s *linkFilter) decide() {
 	for _, group := range s.groups {
 		s.job.decide(change{Add: group})
 	}

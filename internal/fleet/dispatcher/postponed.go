@@ -25,7 +25,7 @@ func (j *job) admit(s *site, list []postponed, n int, shiftOf func(n int) shift)
 	if s.room(classPage) > 0 {
 		list = list[:min(n, len(list))]
 	}
-	sorting := j.sort(s)
+	sorting := j.newLinkFilter(s)
 	for _, p := range list {
 		class := j.classOf(parseCanonical(p.task.url()))
 		switch _, seen := j.tasks[p.task.id()]; {

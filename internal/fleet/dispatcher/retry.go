@@ -13,13 +13,13 @@ import (
 
 // checkRetry returns why a job cannot be a retry of the job that it names, if it
 // names one. It notes that job's name in the record.
-func (t *term) checkRetry(ctx context.Context, retry *message.JobRecord) (refusal, err error) {
+func (t *leader) checkRetry(ctx context.Context, retry *message.JobRecord) (refusal, err error) {
 	spec := retry.Spec
 	if spec.RetryOf == "" {
 		return nil, nil
 	}
 	check := func(earlier *tasks.Summary) error { return lineage.CheckRetry(spec, earlier) }
-	record, refusal, err := t.resolve(ctx, dependency{field: "retry_of", id: spec.RetryOf, check: check, copy: t.Queue.ImportForRetry})
+	record, refusal, err := t.resolve(ctx, dependency{field: "retry_of", id: spec.RetryOf, check: check, copy: t.Store.ImportForRetry})
 	if record != nil {
 		retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
 	}
@@ -29,18 +29,18 @@ func (t *term) checkRetry(ctx context.Context, retry *message.JobRecord) (refusa
 // inherit gives a retry the earlier job's journal, less the ends of the tasks
 // that are to run again. So it goes on where that job failed or stopped, with
 // the same scope, depths and limits, and fetches no page that was read.
-func (t *term) inherit(ctx context.Context, j *job) error {
-	earlier, err := t.Queue.Jobs.Record(ctx, j.spec.RetryOf)
+func (t *leader) inherit(ctx context.Context, j *job) error {
+	earlier, err := t.Store.Jobs.Record(ctx, j.spec.RetryOf)
 	if earlier == nil {
 		return err
 	}
-	summary, err := t.Queue.Jobs.Summary(ctx, j.spec.RetryOf)
+	summary, err := t.Store.Jobs.Summary(ctx, j.spec.RetryOf)
 	if err != nil {
 		return err
 	}
 	takesAudits := summary != nil && summary.AwaitsAudit()
 	read := func(each func(entry) error) error {
-		_, err := t.Queue.Dispatch.OpenJournal(ctx, j.spec.RetryOf, func(data []byte) error {
+		_, err := t.Store.Dispatch.OpenJournal(ctx, j.spec.RetryOf, func(data []byte) error {
 			var e entry
 			if err := json.Unmarshal(data, &e); err != nil {
 				return fmt.Errorf("read the journal of %s: %w", j.spec.RetryOf, err)
@@ -68,7 +68,7 @@ func (t *term) inherit(ctx context.Context, j *job) error {
 			return nil // before a crash
 		}
 		for _, c := range e.Changes {
-			if c, ok := bequest(c, settled, takesAudits); ok {
+			if c, ok := keptForRetry(c, settled, takesAudits); ok {
 				j.decide(c)
 			}
 		}
@@ -77,9 +77,9 @@ func (t *term) inherit(ctx context.Context, j *job) error {
 	})
 }
 
-// bequest returns what a retry keeps of a change to the earlier job. With
+// keptForRetry returns what a retry keeps of a change to the earlier job. With
 // takesAudits it keeps what it needs to audit that job's results, and to correct them.
-func bequest(c change, settled map[taskID]bool, takesAudits bool) (_ change, keep bool) {
+func keptForRetry(c change, settled map[taskID]bool, takesAudits bool) (_ change, keep bool) {
 	switch {
 	case c.Done != nil:
 		// Its code stays, for a retry of the retry with another fence.
@@ -93,5 +93,5 @@ func bequest(c change, settled map[taskID]bool, takesAudits bool) (_ change, kee
 	case c.Add != nil:
 		return c, c.Add.Class != classAudit // which is of the earlier job's results
 	}
-	return c, c.Sitemaps != nil || c.Shift != nil || c.Pardon != nil || c.Rechecked
+	return c, c.Sitemaps != nil || c.Shift != nil || c.RaiseTrapCap != nil || c.Rechecked
 }

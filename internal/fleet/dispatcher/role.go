@@ -8,7 +8,7 @@ import (
 // A role has the lanes that wait for one kind of worker.
 type role struct {
 	out, cap int
-	suspects gate
+	suspects semaphore
 
 	ready minHeap[*lane] // by when each may be looked at again
 	// crowd has the jobs with lanes that were due while there was no room.

@@ -34,36 +34,36 @@ type scheduler struct {
 	lanes   map[laneKey]*lane
 	out     map[*task]bool // released, and not yet answered
 	aside   map[*task]bool // those of them that have waited for a person
-	asleep  minHeap[sleeper]
+	asleep  minHeap[delayedTask]
 
 	now   time.Time // of the last release
 	turns uint64
 }
 
-// A sleeper is a task that belongs to a lane, and joins its line at a later time.
-type sleeper struct {
+// A delayedTask is a task that belongs to a lane, and joins its line at a later time.
+type delayedTask struct {
 	task  *task
 	stage int
 	until time.Time
 }
 
-func (sleeper) moveTo(int) {}
+func (delayedTask) moveTo(int) {}
 
 // before wakes the tasks that waited for one host in the order in which they were
 // made, but the least tried first, so that each try of the host is with another page.
-func (s sleeper) before(other sleeper) bool {
+func (s delayedTask) before(other delayedTask) bool {
 	return cmp.Or(s.until.Compare(other.until), cmp.Compare(s.stage, other.stage), cmp.Compare(s.task.order, other.task.order)) < 0
 }
 
 type domain struct {
-	window   gate // the tasks at work on it
+	window   semaphore // the tasks at work on it
 	last     time.Time
 	lastTask *task // the one released then
 	lanes    int
 }
 
-// A gate counts something that is limited, and holds the lanes that wait for it to fall.
-type gate struct {
+// A semaphore counts something that is limited, and holds the lanes that wait for it to fall.
+type semaphore struct {
 	used    int
 	waiting []*lane
 }
@@ -130,7 +130,7 @@ func (s *scheduler) add(t *task) {
 	switch p := t.pause; {
 	case !p.Until.After(s.now):
 	case !p.Domain:
-		s.asleep.push(sleeper{t, t.stage, p.Until})
+		s.asleep.push(delayedTask{t, t.stage, p.Until})
 		return
 	case p.Until.After(l.resume):
 		l.resume = p.Until
@@ -195,7 +195,7 @@ func (s *scheduler) remove(t *task) {
 
 // leave lets the lanes at g try again. They keep their turns, so the one that
 // has waited longest goes first.
-func (s *scheduler) leave(g *gate) {
+func (s *scheduler) leave(g *semaphore) {
 	g.used--
 	for _, l := range g.waiting {
 		s.roles[l.role].ready.push(l)
@@ -203,8 +203,8 @@ func (s *scheduler) leave(g *gate) {
 	g.waiting = nil
 }
 
-// stepAside takes a released task out of its domain's window, for good.
-func (s *scheduler) stepAside(t *task) {
+// leaveWindow takes a released task out of its domain's window, for good.
+func (s *scheduler) leaveWindow(t *task) {
 	if s.out[t] && !s.aside[t] {
 		s.aside[t] = true
 		s.leave(&s.domains[t.lane.domain].window)
@@ -316,7 +316,7 @@ func (s *scheduler) skipToReady(l *lane) {
 		if down == nil || !down.retryAt.After(s.now) {
 			return
 		}
-		s.asleep.push(sleeper{t, t.stage, down.retryAt})
+		s.asleep.push(delayedTask{t, t.stage, down.retryAt})
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // baseline returns the jobs that spec is to be compared with, or else why it cannot be.
-func (t *term) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, refusal, err error) {
+func (t *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, refusal, err error) {
 	if spec.Since == "" {
 		return nil, nil, nil
 	}
@@ -25,7 +25,7 @@ func (t *term) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, re
 		id = last.Job
 	}
 	check := func(earlier *tasks.Summary) error { return lineage.CheckBaseline(id, earlier) }
-	record, refusal, err := t.resolve(ctx, dependency{field: "since", id: id, check: check, copy: t.Queue.ImportBaseline})
+	record, refusal, err := t.resolve(ctx, dependency{field: "since", id: id, check: check, copy: t.Store.ImportBaseline})
 	if record == nil {
 		return nil, refusal, err
 	}
@@ -34,8 +34,8 @@ func (t *term) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, re
 
 // putDuplicate stores the result of a task that redirects to another's page. If it
 // was a page of its own in the earlier job, it is removed.
-func (t *term) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error {
-	earlier, err := t.Queue.Results.Previous(ctx, j.spec, j.since, r.Task)
+func (t *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error {
+	earlier, err := t.Store.Results.Previous(ctx, j.spec, j.since, r.Task)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (t *term) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error 
 		}
 		r.Fail(earlier.Removed("it redirects to " + r.FinalURL))
 	}
-	_, err = t.Queue.Results.Put(ctx, r)
+	_, err = t.Store.Results.Put(ctx, r)
 	return err
 }
 
@@ -56,17 +56,17 @@ func (j *job) awaitsRecheck() bool {
 // recheck makes tasks of the pages that the earlier job read and to which no
 // link has led now. Only the site can say that one is gone, and a site that has
 // given us no page at all is not asked.
-func (t *term) recheck(ctx context.Context, j *job) error {
-	byDomain := map[string][]*sorting{}
-	var sortings []*sorting
+func (t *leader) recheck(ctx context.Context, j *job) error {
+	byDomain := map[string][]*linkFilter{}
+	var sortings []*linkFilter
 	for _, s := range j.sites {
 		if s.summary.Counts[tasks.StatusDone] > 0 {
 			domain := weburl.Domain(parseCanonical(s.starts[""][0].root).Hostname())
-			sortings = append(sortings, j.sort(s))
+			sortings = append(sortings, j.newLinkFilter(s))
 			byDomain[domain] = append(byDomain[domain], sortings[len(sortings)-1])
 		}
 	}
-	err := t.Queue.Results.EachPrevious(ctx, j.since, func(page *store.PreviousResult) error {
+	err := t.Store.Results.EachPrevious(ctx, j.since, func(page *store.PreviousResult) error {
 		u := parseCanonical(page.URL)
 		if u == nil || page.Status != tasks.StatusDone {
 			return nil

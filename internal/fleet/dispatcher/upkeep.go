@@ -9,14 +9,14 @@ import (
 )
 
 // tick reports progress, and winds down the jobs that were halted.
-func (t *term) tick(ctx context.Context) error {
-	if t.Census.take(true, t.jobs); len(t.jobs) == 0 {
+func (t *leader) tick(ctx context.Context) error {
+	if t.Stats.update(true, t.jobs); len(t.jobs) == 0 {
 		return nil
 	}
 	halting := false
 	for _, j := range t.jobs {
 		if j.unreported {
-			if err := t.Queue.Jobs.SetProgress(ctx, j.progress(time.Now())); err != nil {
+			if err := t.Store.Jobs.SetProgress(ctx, j.progress(time.Now())); err != nil {
 				return err
 			}
 			j.unreported = false
@@ -37,12 +37,12 @@ func (t *term) tick(ctx context.Context) error {
 }
 
 // survey tells the scheduler the fleet's current rules and size.
-func (t *term) survey(ctx context.Context) (err error) {
+func (t *leader) survey(ctx context.Context) (err error) {
 	if t.sched.rules, err = t.Rules(ctx); err != nil {
 		return err
 	}
 	for _, role := range message.Roles() {
-		slots, err := t.Queue.Tickets.Slots(ctx, role)
+		slots, err := t.Store.Tickets.Slots(ctx, role)
 		if err != nil {
 			return err
 		}
@@ -53,14 +53,14 @@ func (t *term) survey(ctx context.Context) (err error) {
 
 // windDown takes back a halted job's waiting tickets; the sweep then finds them
 // gone. If workers have died with the others, it ends those tasks in their place.
-func (t *term) windDown(ctx context.Context, j *job) error {
+func (t *leader) windDown(ctx context.Context, j *job) error {
 	if j.windingSince.IsZero() {
 		j.windingSince = time.Now() // the halt's own time is by another clock
 	}
 	if time.Since(j.windingSince) <= worker.HaltSpread {
 		return nil
 	}
-	if err := t.Queue.Tickets.Recall(ctx, j.spec.ID); err != nil {
+	if err := t.Store.Tickets.Recall(ctx, j.spec.ID); err != nil {
 		return err
 	}
 	if !j.halt.Interrupts() || time.Since(j.halt.Time) < t.CancelGrace {
@@ -70,7 +70,7 @@ func (t *term) windDown(ctx context.Context, j *job) error {
 		if task.job() != j {
 			continue
 		}
-		if err := t.Queue.Tickets.Abandon(ctx, task.ticket(), &j.halt.Cause); err != nil {
+		if err := t.Store.Tickets.Abandon(ctx, task.ticket(), &j.halt.Cause); err != nil {
 			return err
 		}
 	}
@@ -80,8 +80,8 @@ func (t *term) windDown(ctx context.Context, j *job) error {
 // sweep makes the scheduler agree with the ready stream. It adopts the tickets
 // of an earlier term, and queues again the tasks whose ticket is gone without
 // an outcome.
-func (t *term) sweep(ctx context.Context) error {
-	tickets, err := t.Queue.Tickets.Outstanding(ctx)
+func (t *leader) sweep(ctx context.Context) error {
+	tickets, err := t.Store.Tickets.Outstanding(ctx)
 	if err != nil {
 		return err
 	}
@@ -108,8 +108,8 @@ func (t *term) sweep(ctx context.Context) error {
 }
 
 // catchUp writes a checkpoint, and handles every input before it.
-func (t *term) catchUp(ctx context.Context) error {
-	end, err := t.Queue.Dispatch.Checkpoint(ctx, t.cursor)
+func (t *leader) catchUp(ctx context.Context) error {
+	end, err := t.Store.Dispatch.Checkpoint(ctx, t.cursor)
 	for err == nil && t.cursor < end {
 		select {
 		case <-ctx.Done():

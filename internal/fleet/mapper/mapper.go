@@ -29,8 +29,8 @@ import (
 
 // Config describes a mapper.
 type Config struct {
-	Queue    *store.Store
-	Gate     *polite.Gate
+	Store    *store.Store
+	Policy   *polite.Policy
 	Recipes  *recipestore.Library
 	Profiles *profile.Store
 
@@ -53,7 +53,7 @@ func New(cfg Config) *Mapper { return &Mapper{cfg} }
 // Run works until ctx ends.
 func (m *Mapper) Run(ctx context.Context) error {
 	return worker.Run(ctx, worker.Config{
-		Store: m.cfg.Queue, Role: message.Mapper, Handler: m.handle,
+		Store: m.cfg.Store, Role: message.Mapper, Handler: m.handle,
 		Slots: m.cfg.Slots, Grace: m.cfg.Grace, Observer: m.cfg.Observer, Logger: m.cfg.Logger,
 	})
 }
@@ -72,11 +72,11 @@ func (m *Mapper) handle(ctx context.Context, w *worker.Work) (err error) {
 		w.HandOff(message.NeedBrowser, w.Target(), nil) // its login may be in storage, which HTTP lacks
 		return nil
 	}
-	v, err := pipeline.Begin(ctx, m.cfg.Gate, w)
+	v, err := pipeline.Begin(ctx, m.cfg.Policy, w)
 	if err != nil {
 		return err
 	}
-	ctx, giveBack, err := v.Borrow(ctx, m.cfg.Profiles)
+	ctx, giveBack, err := v.AcquireProfile(ctx, m.cfg.Profiles)
 	if err != nil {
 		return err
 	}

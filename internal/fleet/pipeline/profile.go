@@ -13,10 +13,10 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// Borrow gives the visit its job's profile, if it names one. While another job
+// AcquireProfile gives the visit its job's profile, if it names one. While another job
 // has that, the error is a [*store.Later]. The visit must go on under the context
 // returned, and defer giveBack with the address of its error.
-func (v *Visit) Borrow(ctx context.Context, profiles *profile.Store) (_ context.Context, giveBack func(*error), err error) {
+func (v *Visit) AcquireProfile(ctx context.Context, profiles *profile.Store) (_ context.Context, giveBack func(*error), err error) {
 	if v.Spec.Profile == "" {
 		return ctx, func(*error) {}, nil
 	}
@@ -24,7 +24,7 @@ func (v *Visit) Borrow(ctx context.Context, profiles *profile.Store) (_ context.
 	if v.Depth == 0 && v.Need != message.NeedSitemap {
 		start = v.URL
 	}
-	v.Profile, err = profiles.Borrow(ctx, v.Spec, start, v.conceal)
+	v.Profile, err = profiles.Acquire(ctx, v.Spec, start, v.conceal)
 	if errors.As(err, new(*profile.BusyError)) {
 		err = v.awaitProfile()
 	}
@@ -67,5 +67,5 @@ func (v *Visit) Wear(ctx context.Context, session *browserfleet.Session) (takeOf
 	if v.Profile == nil {
 		return func() {}, nil
 	}
-	return v.Profile.Wear(ctx, session, v.Target())
+	return v.Profile.Apply(ctx, session, v.Target())
 }

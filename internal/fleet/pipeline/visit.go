@@ -33,7 +33,7 @@ type Visit struct {
 }
 
 // Begin starts a visit.
-func Begin(ctx context.Context, gate *polite.Gate, w *worker.Work) (v *Visit, err error) {
+func Begin(ctx context.Context, gate *polite.Policy, w *worker.Work) (v *Visit, err error) {
 	v = &Visit{Work: w}
 	if v.Pass, err = gate.Pass(w.Spec, &w.Ticket); err != nil {
 		return nil, err

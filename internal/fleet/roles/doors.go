@@ -22,7 +22,7 @@ const natsMonitorPort = 8222
 // HTTP servers of other processes are known by their answers; see [guard.Protect].
 func (n *Node) doors() []guard.Door {
 	doors := slices.Clone(n.configuredDoors)
-	if q := n.queue.Load(); q != nil {
+	if q := n.store.Load(); q != nil {
 		servers := natsDoors(q.Conn.Servers(), n.embedded)
 		doors = append(doors, servers...)
 		if !n.embedded {

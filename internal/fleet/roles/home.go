@@ -18,9 +18,9 @@ import (
 type Home interface {
 	Rules(context.Context) (domainrules.Rules, error)
 	UpdateRules(context.Context, func(*domainrules.Rules) error) error
-	Documents(name string) docstore.Shelf
+	Documents(name string) docstore.Store
 	// DocumentsWithoutHistory keeps nothing of a document that is replaced or removed.
-	DocumentsWithoutHistory(name string) docstore.Shelf
+	DocumentsWithoutHistory(name string) docstore.Store
 }
 
 // Recipes returns the library in a home.
@@ -39,11 +39,11 @@ func LocalHome(s *config.Settings) Home { return localHome(s.DataDir) }
 
 type localHome string
 
-func (h localHome) Documents(name string) docstore.Shelf {
+func (h localHome) Documents(name string) docstore.Store {
 	return docstore.Dir(filepath.Join(string(h), name))
 }
 
-func (h localHome) DocumentsWithoutHistory(name string) docstore.Shelf { return h.Documents(name) }
+func (h localHome) DocumentsWithoutHistory(name string) docstore.Store { return h.Documents(name) }
 
 const (
 	rulesKey    = "domains"

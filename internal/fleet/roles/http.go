@@ -96,7 +96,7 @@ type Backend struct {
 }
 
 func (n *Node) backend(roles []Role) Backend {
-	backend := Backend{Store: n.queue.Load}
+	backend := Backend{Store: n.store.Load}
 	if n.redis != nil || slices.Contains(roles, Mapper) {
 		backend.Limiter = n.limiter
 	}
@@ -106,7 +106,7 @@ func (n *Node) backend(roles []Role) Backend {
 func (n *Node) routes(running context.Context, roles []Role) *http.ServeMux {
 	gauges := telemetry.Gauges{Servers: n.checkServers}
 	if slices.Contains(roles, Dispatcher) {
-		gauges.Queue, gauges.Frontier = n.queue.Load, n.census.Read
+		gauges.Queue, gauges.Frontier = n.store.Load, n.stats.Read
 	}
 	if slices.Contains(roles, AgentWorker) {
 		gauges.Browser = n.browsers.Usage
@@ -146,7 +146,7 @@ func (n *Node) checkServers(ctx context.Context) map[string]error {
 	defer cancel()
 	var asking sync.WaitGroup
 	natsErr := errors.New("waiting for the server or its streams; the log says why")
-	if q := n.queue.Load(); q != nil {
+	if q := n.store.Load(); q != nil {
 		asking.Go(func() { _, natsErr = q.Tickets.Load(ctx, message.Mapper) })
 	}
 	servers := map[string]error{}

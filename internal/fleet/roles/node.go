@@ -38,7 +38,7 @@ type Node struct {
 	log      *slog.Logger
 	Guard    *guard.Guard
 	limiter  ratelimit.Limiter
-	Gate     *polite.Gate
+	Policy   *polite.Policy
 	rules    *polite.Rulebook
 	recipes  *recipestore.Library
 	flows    *flow.Store
@@ -51,8 +51,8 @@ type Node struct {
 	browsers *browserfleet.Pool
 
 	Telemetry *telemetry.Telemetry
-	census    dispatcher.Census
-	queue     atomic.Pointer[store.Store] // nil until the roles run
+	stats     dispatcher.Stats
+	store     atomic.Pointer[store.Store] // nil until the roles run
 
 	configuredDoors []guard.Door
 	listening       atomic.Pointer[net.TCPAddr] // nil without an HTTP server
@@ -105,7 +105,7 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 	}
 	gate.Limiter = n.Telemetry.Limiter(gate.Limiter)
 	n.Guard, n.limiter = gate.Guard, gate.Limiter
-	n.Gate, n.browsers = polite.NewGate(gate), s.NewBrowserPool(log)
+	n.Policy, n.browsers = polite.NewPolicy(gate), s.NewBrowserPool(log)
 	return n, nil
 }
 
@@ -116,7 +116,7 @@ func (n *Node) UseRules(home Home) { n.rules.Home = home.Rules }
 func (n *Node) Close() {
 	n.browsers.Close()
 	n.Telemetry.Close()
-	n.Gate.Close()
+	n.Policy.Close()
 	if n.redis != nil {
 		_ = n.redis.Close() // it holds nothing unsent
 	}

@@ -20,8 +20,8 @@ func Profiles(s *config.Settings, home Home, log *slog.Logger) *profile.Store {
 	return profile.New(profileConfig(s, home, s.NATSURL == "" || embedded.ServingAt(s) != "", log))
 }
 
-// lendProfiles returns the profiles for this node's workers. They must be closed.
-func (n *Node) lendProfiles(q *store.Store, home Home) *profile.Store {
+// workerProfiles returns the profiles for this node's workers. They must be closed.
+func (n *Node) workerProfiles(q *store.Store, home Home) *profile.Store {
 	cfg := profileConfig(n.settings, home, n.embedded, n.log)
 	cfg.Ended = func(ctx context.Context, job string) bool {
 		summary, _ := q.Jobs.Summary(ctx, job) // what cannot be told now will be asked again

@@ -67,7 +67,7 @@ func Run(ctx context.Context, role Role, s *config.Settings, api API, log *slog.
 		return err
 	}
 	defer q.Close()
-	n.queue.Store(q)
+	n.store.Store(q)
 	log.InfoContext(ctx, "started", "role", role)
 	return n.run(ctx, q, q, role)
 }
@@ -76,7 +76,7 @@ func Run(ctx context.Context, role Role, s *config.Settings, api API, log *slog.
 func (n *Node) Start(ctx context.Context, q *store.Store, home Home, roles ...Role) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	n.embedded = true
-	n.queue.Store(q)
+	n.store.Store(q)
 	var running sync.WaitGroup
 	running.Go(func() {
 		if err := n.run(ctx, q, home, roles...); err != nil {
@@ -115,21 +115,21 @@ func (n *Node) checkModel(ctx context.Context, home Home, job *tasks.Job) error 
 	return refusal
 }
 
-// patience does not keep a user long with a model that has never given a usable
+// modelOutageTimeouts does not keep a user long with a model that has never given a usable
 // reply, which is more likely the wrong one than down.
-func (n *Node) patience() agentworker.Patience {
-	known := cmp.Or(n.settings.LLMPatience, config.Day)
+func (n *Node) modelOutageTimeouts() agentworker.OutageTimeouts {
+	known := cmp.Or(n.settings.LLMOutageTimeout, config.Day)
 	if n.OneRun {
-		return agentworker.Patience{Known: known, Stranger: cmp.Or(n.settings.LLMPatience, 30*time.Second)}
+		return agentworker.OutageTimeouts{Proven: known, Unproven: cmp.Or(n.settings.LLMOutageTimeout, 30*time.Second)}
 	}
-	return agentworker.Patience{Known: known, Stranger: known}
+	return agentworker.OutageTimeouts{Proven: known, Unproven: known}
 }
 
 // run runs roles until ctx ends.
 func (n *Node) run(ctx context.Context, q *store.Store, home Home, roles ...Role) error {
 	n.rules.Home, n.recipes, n.flows = home.Rules, Recipes(home), Flows(home)
 	n.allowed = Allowances(home)
-	n.profiles = n.lendProfiles(q, home)
+	n.profiles = n.workerProfiles(q, home)
 	defer n.profiles.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	if n.redis != nil {
@@ -150,8 +150,8 @@ func (n *Node) runRole(ctx context.Context, q *store.Store, role Role) error {
 	switch role {
 	case Dispatcher:
 		cfg := dispatcher.Config{
-			Queue: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, MinApprove: tasks.Approve(s.MinApprove),
-			Census: &n.census, Logger: n.log,
+			Store: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, MinApprove: tasks.Approve(s.MinApprove),
+			Stats: &n.stats, Logger: n.log,
 		}
 		if !n.OneRun { // whose store expires as a whole
 			cfg.Retention = time.Duration(s.Retention)
@@ -162,14 +162,14 @@ func (n *Node) runRole(ctx context.Context, q *store.Store, role Role) error {
 		return dispatcher.New(cfg).Run(ctx)
 	case Mapper:
 		return mapper.New(mapper.Config{
-			Queue: q, Gate: n.Gate, Recipes: n.recipes, Profiles: n.profiles,
+			Store: q, Policy: n.Policy, Recipes: n.recipes, Profiles: n.profiles,
 			Slots: cmp.Or(s.Slots, config.DefaultMapperSlots), Grace: s.Grace, Observer: n.Telemetry, Logger: n.log,
 		}).Run(ctx)
 	default:
 		return agentworker.New(agentworker.Config{
-			Queue: q, Gate: n.Gate, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles, Allowances: n.allowed,
+			Store: q, Policy: n.Policy, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles, Allowances: n.allowed,
 			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.CanBeAsked, OffersWindows: n.person != nil,
-			Model: n.model, StrongModel: s.LLMStrongModel, Patience: n.patience(), Logger: n.log, Slots: cmp.Or(s.Slots, config.DefaultAgentSlots), Grace: s.Grace,
+			Model: n.model, StrongModel: s.LLMStrongModel, OutageTimeouts: n.modelOutageTimeouts(), Logger: n.log, Slots: cmp.Or(s.Slots, config.DefaultAgentSlots), Grace: s.Grace,
 			MinApprove: tasks.Approve(s.MinApprove), Observer: n.Telemetry,
 		}).Run(ctx)
 	}

@@ -22,7 +22,7 @@ import (
 var refPattern = regexp.MustCompile(`^(?:@|\[?ref=)?(e\d+)\]?$`)
 
 // refOf returns the ref of a target, which is a ref or a CSS selector.
-func (f *flight) refOf(ctx context.Context, target string) (string, error) {
+func (f *browserSession) refOf(ctx context.Context, target string) (string, error) {
 	if target = strings.TrimSpace(target); target == "" {
 		return "", usagef("the target is empty; give a ref, like e12, or a CSS selector")
 	}
@@ -34,7 +34,7 @@ func (f *flight) refOf(ctx context.Context, target string) (string, error) {
 }
 
 // act does something to the page, and reports what has come of it.
-func (p *Pilot) act(ctx context.Context, done string, do func(*flight) error) (*Reply, error) {
+func (p *Driver) act(ctx context.Context, done string, do func(*browserSession) error) (*Reply, error) {
 	f, err := p.page()
 	if err == nil {
 		err = do(f)
@@ -46,8 +46,8 @@ func (p *Pilot) act(ctx context.Context, done string, do func(*flight) error) (*
 }
 
 // actOn is act for an element. done has a %s for it.
-func (p *Pilot) actOn(ctx context.Context, target, done string, do func(f *flight, ref string) error) (*Reply, error) {
-	return p.act(ctx, strings.Replace(done, "%s", target, 1), func(f *flight) error {
+func (p *Driver) actOn(ctx context.Context, target, done string, do func(f *browserSession, ref string) error) (*Reply, error) {
+	return p.act(ctx, strings.Replace(done, "%s", target, 1), func(f *browserSession) error {
 		ref, err := f.refOf(ctx, target)
 		if err != nil {
 			return err
@@ -63,14 +63,14 @@ type clickArgs struct {
 	Target string `json:"target" pilot:"arg" jsonschema:"a ref, like e12, or a CSS selector"`
 }
 
-func (a *clickArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
-	return p.actOn(ctx, a.Target, "Clicked %s.", func(f *flight, ref string) error { return f.Click(ctx, ref) })
+func (a *clickArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
+	return p.actOn(ctx, a.Target, "Clicked %s.", func(f *browserSession, ref string) error { return f.Click(ctx, ref) })
 }
 
 type hoverArgs clickArgs
 
-func (a *hoverArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
-	return p.actOn(ctx, a.Target, "The mouse is on %s.", func(f *flight, ref string) error { return f.Hover(ctx, ref) })
+func (a *hoverArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
+	return p.actOn(ctx, a.Target, "The mouse is on %s.", func(f *browserSession, ref string) error { return f.Hover(ctx, ref) })
 }
 
 type typeArgs struct {
@@ -79,16 +79,16 @@ type typeArgs struct {
 	Submit bool   `json:"submit,omitempty" jsonschema:"press Enter afterwards"`
 }
 
-func (a *typeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
-	return p.actOn(ctx, a.Target, "Typed into %s.", func(f *flight, ref string) error { return f.Type(ctx, ref, a.Text, a.Submit) })
+func (a *typeArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
+	return p.actOn(ctx, a.Target, "Typed into %s.", func(f *browserSession, ref string) error { return f.Type(ctx, ref, a.Text, a.Submit) })
 }
 
 type pressArgs struct {
 	Key string `json:"key" pilot:"arg" jsonschema:"a key, like Enter, Escape, ArrowDown or Control+a"`
 }
 
-func (a *pressArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
-	return p.act(ctx, "Pressed "+a.Key+".", func(f *flight) error { return f.Press(ctx, a.Key) })
+func (a *pressArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
+	return p.act(ctx, "Pressed "+a.Key+".", func(f *browserSession) error { return f.Press(ctx, a.Key) })
 }
 
 type selectArgs struct {
@@ -96,8 +96,8 @@ type selectArgs struct {
 	Value  string `json:"value" pilot:"arg" jsonschema:"the option's text or value"`
 }
 
-func (a *selectArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
-	return p.actOn(ctx, a.Target, "Chose an option of %s.", func(f *flight, ref string) error {
+func (a *selectArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
+	return p.actOn(ctx, a.Target, "Chose an option of %s.", func(f *browserSession, ref string) error {
 		_, err := f.Select(ctx, ref, a.Value)
 		return err
 	})
@@ -108,7 +108,7 @@ type uploadArgs struct {
 	Files  []string `json:"files" pilot:"arg,path" jsonschema:"paths of up to 20 files, of 64 MiB each"`
 }
 
-func (a *uploadArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *uploadArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	if len(a.Files) == 0 || len(a.Files) > tasks.MaxInputs {
 		return nil, usagef("give from 1 to %d files", tasks.MaxInputs)
 	}
@@ -124,7 +124,7 @@ func (a *uploadArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 		}
 		files = append(files, browserfleet.File{Name: name, Data: data})
 	}
-	return p.actOn(ctx, a.Target, "Chose the files for %s.", func(f *flight, ref string) error { return f.Upload(ctx, ref, files...) })
+	return p.actOn(ctx, a.Target, "Chose the files for %s.", func(f *browserSession, ref string) error { return f.Upload(ctx, ref, files...) })
 }
 
 type scrollArgs struct {
@@ -134,13 +134,13 @@ type scrollArgs struct {
 	In        string `json:"in,omitempty" jsonschema:"a ref or a CSS selector inside the area to scroll (default: the page)"`
 }
 
-func (a *scrollArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *scrollArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	direction := cmp.Or(a.Direction, "down")
 	switch {
 	case a.To != "" && *a != scrollArgs{To: a.To}:
 		return nil, usagef("to names where to scroll, and takes no direction, amount or area")
 	case a.To != "":
-		return p.actOn(ctx, a.To, "Scrolled to %s.", func(f *flight, ref string) error { return f.ScrollTo(ctx, ref) })
+		return p.actOn(ctx, a.To, "Scrolled to %s.", func(f *browserSession, ref string) error { return f.ScrollTo(ctx, ref) })
 	case !slices.Contains([]string{"up", "down", "left", "right", "top", "bottom"}, direction):
 		return nil, usagef("%.40q is not a direction; use up, down, left, right, top or bottom", direction)
 	case a.Amount < 0 || a.Amount > 0 && (direction == "top" || direction == "bottom"):
@@ -163,23 +163,23 @@ func (a *scrollArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 
 type backArgs struct{}
 
-func (*backArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
-	return p.act(ctx, "Went back.", func(f *flight) error { return f.Back(ctx) })
+func (*backArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
+	return p.act(ctx, "Went back.", func(f *browserSession) error { return f.Back(ctx) })
 }
 
 type tabArgs struct {
 	Number int `json:"number" pilot:"arg" jsonschema:"the tab's number, from 1, as tabs lists it"`
 }
 
-func (a *tabArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
-	return p.act(ctx, fmt.Sprintf("Turned to tab %d.", a.Number), func(f *flight) error { return f.SwitchTab(ctx, a.Number) })
+func (a *tabArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
+	return p.act(ctx, fmt.Sprintf("Turned to tab %d.", a.Number), func(f *browserSession) error { return f.SwitchTab(ctx, a.Number) })
 }
 
 type evalArgs struct {
 	Script string `json:"script" pilot:"arg" jsonschema:"JavaScript, as for the console; await works, and a promise is waited for"`
 }
 
-func (a *evalArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *evalArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	f, err := p.page()
 	if err != nil {
 		return nil, err
@@ -195,7 +195,7 @@ func (a *evalArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 }
 
 // unstick stops a script that never ends. A page that answers has none, and its next one must not be stopped.
-func (f *flight) unstick(ctx context.Context) {
+func (f *browserSession) unstick(ctx context.Context) {
 	soon, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if _, err := f.ShowsElement(soon, "html"); err != nil {

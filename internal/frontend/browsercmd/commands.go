@@ -14,7 +14,7 @@ import (
 // both front doors: json names one, and makes it optional by omitempty;
 // jsonschema is its help; and pilot may say that it is an "arg" and no flag, or a "path".
 type Action interface {
-	run(context.Context, *Pilot) (*Reply, error)
+	run(context.Context, *Driver) (*Reply, error)
 }
 
 // An Effect says what a command may do, at the most.

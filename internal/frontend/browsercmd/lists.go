@@ -42,7 +42,7 @@ type consoleArgs struct {
 	Tail int `json:"tail,omitempty" jsonschema:"how many of the last entries to show, up to 1000 (default 50)"`
 }
 
-func (a *consoleArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
+func (a *consoleArgs) run(_ context.Context, p *Driver) (*Reply, error) {
 	if p.flight == nil { // it is worth most after a crash
 		return nil, errNoPage
 	}
@@ -59,7 +59,7 @@ func (a *consoleArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
 
 type networkArgs consoleArgs
 
-func (a *networkArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
+func (a *networkArgs) run(_ context.Context, p *Driver) (*Reply, error) {
 	if p.flight == nil {
 		return nil, errNoPage
 	}
@@ -77,7 +77,7 @@ func (a *networkArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
 }
 
 // exchanges returns the session's requests, with the proxy's answers put down to the proxy.
-func (f *flight) exchanges() []browserfleet.Exchange {
+func (f *browserSession) exchanges() []browserfleet.Exchange {
 	exchanges := f.Network()
 	for i := range exchanges {
 		switch x, cause := &exchanges[i], f.fence.causeOf(exchanges[i]); {
@@ -94,7 +94,7 @@ func (f *flight) exchanges() []browserfleet.Exchange {
 
 type tabsArgs struct{}
 
-func (*tabsArgs) run(_ context.Context, p *Pilot) (*Reply, error) {
+func (*tabsArgs) run(_ context.Context, p *Driver) (*Reply, error) {
 	f, err := p.page()
 	if err != nil {
 		return nil, err
@@ -132,7 +132,7 @@ type cookie struct {
 	HTTPOnly bool      `json:"http_only,omitempty"`
 }
 
-func (a *cookiesArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *cookiesArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	f, err := p.page()
 	if err != nil {
 		return nil, err

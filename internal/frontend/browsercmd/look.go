@@ -28,7 +28,7 @@ const (
 
 // report says what was done, what has happened since the last report, and where the
 // page is. It shows up to limit bytes of the page; for 0, only a changed page, and less of it.
-func (p *Pilot) report(ctx context.Context, done string, limit int) (*Reply, error) {
+func (p *Driver) report(ctx context.Context, done string, limit int) (*Reply, error) {
 	f := p.flight
 	lines := slices.Concat([]string{done}, p.saveDownloads(ctx), f.news())
 	now, err := f.look(ctx)
@@ -61,7 +61,7 @@ func (p *Pilot) report(ctx context.Context, done string, limit int) (*Reply, err
 }
 
 // look takes a snapshot, in which the browser's own error page has the address that was asked for.
-func (f *flight) look(ctx context.Context) (*browserfleet.Snapshot, error) {
+func (f *browserSession) look(ctx context.Context) (*browserfleet.Snapshot, error) {
 	now, err := f.Snapshot(ctx)
 	if err == nil && strings.HasPrefix(now.URL, "chrome-error:") {
 		now.URL = f.here()
@@ -70,7 +70,7 @@ func (f *flight) look(ctx context.Context) (*browserfleet.Snapshot, error) {
 }
 
 // saveDownloads waits a little for a new download, and not again for one that is slow.
-func (p *Pilot) saveDownloads(ctx context.Context) (said []string) {
+func (p *Driver) saveDownloads(ctx context.Context) (said []string) {
 	patience := 5 * time.Second
 	if p.flight.pending > 0 {
 		patience = 0
@@ -93,7 +93,7 @@ func (p *Pilot) saveDownloads(ctx context.Context) (said []string) {
 	return said
 }
 
-func (p *Pilot) keep(name string, data []byte) (path string, err error) {
+func (p *Driver) keep(name string, data []byte) (path string, err error) {
 	if err := os.MkdirAll(p.cfg.Downloads, 0o700); err != nil {
 		return "", err
 	}
@@ -101,7 +101,7 @@ func (p *Pilot) keep(name string, data []byte) (path string, err error) {
 }
 
 // news returns what the page does not show, and has not been told yet.
-func (f *flight) news() []string {
+func (f *browserSession) news() []string {
 	since, news := f.reported, f.Notices()
 	f.reported = time.Now()
 	f.FailedRequests() // which the notices have told of
@@ -120,7 +120,7 @@ type snapshotArgs struct {
 	Max int `json:"max,omitempty" jsonschema:"the most bytes of the page to show, from the viewport on (default 20000)"`
 }
 
-func (a *snapshotArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *snapshotArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	limit := cmp.Or(a.Max, defaultMax)
 	if limit < leastMax || limit > mostMax {
 		return nil, usagef("max must be from %d to %d bytes", leastMax, mostMax)
@@ -135,7 +135,7 @@ type htmlArgs struct {
 	Target string `json:"target,omitempty" pilot:"arg" jsonschema:"a ref, like e12, or a CSS selector (default: the page)"`
 }
 
-func (a *htmlArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *htmlArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	f, err := p.page()
 	var ref string
 	if err == nil && a.Target != "" {
@@ -156,7 +156,7 @@ type screenshotArgs struct {
 	File string `json:"file,omitempty" pilot:"path" jsonschema:"the .png or .jpg file to write (default: a new one among the session's downloads)"`
 }
 
-func (a *screenshotArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *screenshotArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	const quality = 90
 	f, err := p.page()
 	if err != nil {
@@ -185,7 +185,7 @@ type pdfArgs struct {
 	File string `json:"file,omitempty" pilot:"path" jsonschema:"the file to write (default: a new one among the session's downloads)"`
 }
 
-func (a *pdfArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *pdfArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	f, err := p.page()
 	if err != nil {
 		return nil, err
@@ -198,7 +198,7 @@ func (a *pdfArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 }
 
 // write saves data at path, or if that is "" under a name like fallback.
-func (p *Pilot) write(path, fallback string, data []byte) (_ *Reply, err error) {
+func (p *Driver) write(path, fallback string, data []byte) (_ *Reply, err error) {
 	if path == "" {
 		path, err = p.keep(fallback, data)
 	} else if file, opening := p.cfg.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666); opening != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
 )
 
-// A Cockpit says who drives a hands-on browser.
-type Cockpit struct {
+// A DriverOptions says who drives a hands-on browser.
+type DriverOptions struct {
 	// Name is the session's.
 	Name string
 	// ByHand is set for the operator's own commands, and not for a model's.
@@ -22,9 +22,9 @@ type Cockpit struct {
 	OpenFile func(name string, flag int, perm os.FileMode) (*os.File, error)
 }
 
-// NewPilot returns a hands-on browser behind the guard, with the lists and profiles of the
+// OpenDriver returns a hands-on browser behind the guard, with the lists and profiles of the
 // fleet at NATS_URL or else of embedded runs. closePilot ends its session.
-func NewPilot(ctx context.Context, s *config.Settings, c Cockpit, log *slog.Logger) (_ *Pilot, closePilot func(), err error) {
+func OpenDriver(ctx context.Context, s *config.Settings, c DriverOptions, log *slog.Logger) (_ *Driver, closePilot func(), err error) {
 	n, err := roles.NewNode(s, "trawl", nil, log)
 	if err != nil {
 		return nil, nil, err

@@ -16,7 +16,7 @@ type resizeArgs struct {
 	Mobile bool `json:"mobile,omitempty" jsonschema:"behave as a phone does: touch, the viewport tag, and its user agent"`
 }
 
-func (a *resizeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *resizeArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	v := browserfleet.DefaultViewport()
 	if a.Mobile {
 		v = browserfleet.Viewport{Width: 390, Height: 844, Mobile: true}
@@ -29,7 +29,7 @@ func (a *resizeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 			return nil, err
 		}
 	}
-	return p.act(ctx, "The viewport is "+describeViewport(v)+".", func(f *flight) error {
+	return p.act(ctx, "The viewport is "+describeViewport(v)+".", func(f *browserSession) error {
 		p.viewport = v
 		return f.Resize(ctx, v)
 	})

@@ -23,7 +23,7 @@ type openArgs struct {
 	Profile string `json:"profile,omitempty" jsonschema:"a saved login, which the session uses and keeps up to date; a new name makes one"`
 }
 
-func (a *openArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *openArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	if a.URL == "" {
 		return nil, usagef("open needs a URL")
 	}
@@ -35,7 +35,7 @@ type showArgs struct {
 	Profile string `json:"profile,omitempty" jsonschema:"a saved login, as for open"`
 }
 
-func (a *showArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *showArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	if a.URL == "" && (p.flight == nil || p.flight.here() == "") {
 		return nil, usagef("no page is open; give show a URL")
 	}
@@ -43,7 +43,7 @@ func (a *showArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 }
 
 // open goes to a page, or stays for "", in a session that has a window and a profile if those are asked for.
-func (p *Pilot) open(ctx context.Context, raw string, visible bool, wanted string) (_ *Reply, err error) {
+func (p *Driver) open(ctx context.Context, raw string, visible bool, wanted string) (_ *Reply, err error) {
 	if err := checkProfile(wanted); err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (p *Pilot) open(ctx context.Context, raw string, visible bool, wanted strin
 	return p.report(ctx, "", defaultMax)
 }
 
-func (p *Pilot) parse(raw string) (*url.URL, error) {
+func (p *Driver) parse(raw string) (*url.URL, error) {
 	u, err := weburl.ParseStart(raw)
 	if err == nil && p.cfg.ByHand {
 		err = p.cfg.Guard.AddTypedHost(u.Hostname())
@@ -82,7 +82,7 @@ func (p *Pilot) parse(raw string) (*url.URL, error) {
 }
 
 // move begins a flight that goes on from the last, if there was one, at target or where that was.
-func (p *Pilot) move(ctx context.Context, target *url.URL, visible bool, wanted string) error {
+func (p *Driver) move(ctx context.Context, target *url.URL, visible bool, wanted string) error {
 	if visible && !p.isPersonal() { // before the last one is given up
 		if err := browserfleet.NewPool(p.cfg.Browser).CheckWindow(); err != nil {
 			return err
@@ -94,7 +94,7 @@ func (p *Pilot) move(ctx context.Context, target *url.URL, visible bool, wanted 
 }
 
 // land ends the flight, if there is one. It stays the pilot's until another has begun, so that a failure loses no login.
-func (p *Pilot) land(ctx context.Context) (next plan) {
+func (p *Driver) land(ctx context.Context) (next sessionPlan) {
 	last := p.flight
 	if last == nil {
 		return next
@@ -107,7 +107,7 @@ func (p *Pilot) land(ctx context.Context) (next plan) {
 }
 
 // takeOff begins a flight at target, or for nil where the last one was.
-func (p *Pilot) takeOff(ctx context.Context, next plan, target *url.URL) error {
+func (p *Driver) takeOff(ctx context.Context, next sessionPlan, target *url.URL) error {
 	if target == nil {
 		target, _ = weburl.Parse(next.start) // nil for a blank tab
 	} else {
@@ -138,7 +138,7 @@ type hideArgs struct {
 	Profile string `json:"profile,omitempty" jsonschema:"the profile to save the login to (default: the one in use, or one named after the session)"`
 }
 
-func (a *hideArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *hideArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	last := p.flight
 	switch err := checkProfile(a.Profile); {
 	case err != nil:
@@ -169,7 +169,7 @@ func (a *hideArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 
 // save puts what some pages' sites have stored into a profile, and leaves what that has of others.
 // One that has been worn is up to date for the sites that it has.
-func (p *Pilot) save(ctx context.Context, name string, state browserfleet.State, pages []string, worn bool) error {
+func (p *Driver) save(ctx context.Context, name string, state browserfleet.State, pages []string, worn bool) error {
 	store := p.cfg.Profiles()
 	defer store.Close()
 	ctx, cancel := context.WithTimeoutCause(ctx, pageTimeout, errors.New("a job is using it"))
@@ -188,7 +188,7 @@ func (p *Pilot) save(ctx context.Context, name string, state browserfleet.State,
 
 type closeArgs struct{}
 
-func (*closeArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (*closeArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	if p.flight == nil {
 		return Closed(p.cfg.Name), nil
 	}

@@ -23,23 +23,23 @@ import (
 
 const (
 	// maxSocketPath is within what every system takes.
-	maxSocketPath = 100
-	berthPoll     = 10 * time.Millisecond
-	berthPatience = time.Minute
+	maxSocketPath       = 100
+	sessionPollInterval = 10 * time.Millisecond
+	sessionStartTimeout = time.Minute
 	// usageStatus is how a process exits that has been given a bad setting.
 	usageStatus = 2
 )
 
-// A Berth is where the process that holds a session of `trawl browser` is found.
-type Berth struct {
+// A SessionSocket is where the process that holds a session of `trawl browser` is found.
+type SessionSocket struct {
 	Name   string
 	socket string
 }
 
-// FindBerth returns that of the session in the settings, which by default is the working directory's.
-func FindBerth(s *config.Settings) (*Berth, error) {
+// FindSessionSocket returns that of the session in the settings, which by default is the working directory's.
+func FindSessionSocket(s *config.Settings) (*SessionSocket, error) {
 	digest := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:12] }
-	b := &Berth{Name: s.Session}
+	b := &SessionSocket{Name: s.Session}
 	if b.Name == "" {
 		dir, err := os.Getwd()
 		if err == nil {
@@ -67,11 +67,11 @@ func FindBerth(s *config.Settings) (*Berth, error) {
 
 // Call runs a command in the session. If none is running, and the command is one that starts
 // it, it runs what holder returns, which must lead to [Berth.Serve] in another process.
-func (b *Berth) Call(ctx context.Context, command Command, action Action, settings map[string]string, holder func() *exec.Cmd) (*Reply, error) {
+func (b *SessionSocket) Call(ctx context.Context, command Command, action Action, settings map[string]string, holder func() *exec.Cmd) (*Reply, error) {
 	logPath := b.socket + ".log"
 	exited := make(chan error, 1)
 	exited <- nil
-	for deadline := time.Now().Add(berthPatience); time.Now().Before(deadline) && ctx.Err() == nil; _ = stopwatch.Sleep(ctx, berthPoll) {
+	for deadline := time.Now().Add(sessionStartTimeout); time.Now().Before(deadline) && ctx.Err() == nil; _ = stopwatch.Sleep(ctx, sessionPollInterval) {
 		if reply, err := Call(ctx, b.socket, command, action, settings); !errors.Is(err, ErrNoServer) || !command.Starts {
 			return reply, err
 		}
@@ -92,7 +92,7 @@ func (b *Berth) Call(ctx context.Context, command Command, action Action, settin
 		default:
 		}
 	}
-	return nil, fmt.Errorf("the session did not start within %s; see %s", berthPatience, logPath)
+	return nil, fmt.Errorf("the session did not start within %s; see %s", sessionStartTimeout, logPath)
 }
 
 func startDetached(cmd *exec.Cmd, logPath string, exited chan<- error) error {
@@ -109,7 +109,7 @@ func startDetached(cmd *exec.Cmd, logPath string, exited chan<- error) error {
 }
 
 // Serve holds the session until it is closed or idle. It returns at once if another process does.
-func (b *Berth) Serve(ctx context.Context, s *config.Settings, settings map[string]string, log *slog.Logger) error {
+func (b *SessionSocket) Serve(ctx context.Context, s *config.Settings, settings map[string]string, log *slog.Logger) error {
 	lock := flock.New(b.socket + ".lock")
 	for {
 		locked, err := lock.TryLock()
@@ -120,14 +120,14 @@ func (b *Berth) Serve(ctx context.Context, s *config.Settings, settings map[stri
 			break
 		}
 		// Its holder is either serving, or on its way in or out.
-		if _, err := os.Stat(b.socket); err == nil || stopwatch.Sleep(ctx, berthPoll) != nil {
+		if _, err := os.Stat(b.socket); err == nil || stopwatch.Sleep(ctx, sessionPollInterval) != nil {
 			return nil
 		}
 	}
 	defer func() { _ = lock.Unlock() }()
 	_ = os.Remove(b.socket) // of a process that was killed
 
-	p, closePilot, err := NewPilot(ctx, s, Cockpit{Name: b.Name, ByHand: true, OpenFile: os.OpenFile}, log)
+	p, closePilot, err := OpenDriver(ctx, s, DriverOptions{Name: b.Name, ByHand: true, OpenFile: os.OpenFile}, log)
 	if err != nil {
 		return err
 	}
@@ -136,6 +136,6 @@ func (b *Berth) Serve(ctx context.Context, s *config.Settings, settings map[stri
 	if err != nil {
 		return err
 	}
-	(&Server{Pilot: p, Settings: settings, Idle: s.BrowserIdle}).Serve(ctx, listener)
+	(&Server{Driver: p, Settings: settings, Idle: s.BrowserIdle}).Serve(ctx, listener)
 	return nil
 }

@@ -17,7 +17,7 @@ import (
 
 func TestACommandOutlastsHoldersThatEndBeforeTakingIt(t *testing.T) {
 	t.Parallel()
-	berth := testkit.Must(FindBerth(&config.Settings{DataDir: t.TempDir(), Session: "dev"}))
+	berth := testkit.Must(FindSessionSocket(&config.Settings{DataDir: t.TempDir(), Session: "dev"}))
 	commands := Commands()
 	open := commands[slices.IndexFunc(commands, func(c Command) bool { return c.Name == "open" })]
 	listen := func() net.Listener {
@@ -38,7 +38,7 @@ func TestACommandOutlastsHoldersThatEndBeforeTakingIt(t *testing.T) {
 		if starts++; starts == 2 {
 			listener := listen()
 			holders.Go(func() {
-				(&Server{Pilot: New(Config{}), Idle: time.Hour}).Serve(ctx, listener)
+				(&Server{Driver: New(Config{}), Idle: time.Hour}).Serve(ctx, listener)
 			})
 		}
 		return exec.CommandContext(ctx, testkit.Must(os.Executable()), "-test.run=^$")

@@ -36,7 +36,7 @@ type response struct {
 
 // A Server keeps a pilot for the commands that come to a socket.
 type Server struct {
-	Pilot *Pilot
+	Driver *Driver
 	// Settings are those that the pilot was made with. A request for others is refused.
 	Settings map[string]string
 	// Idle is how long it waits for a command.
@@ -66,7 +66,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 	done := func() {
 		mu.Lock()
 		defer mu.Unlock()
-		if busy--; busy == 0 && s.Pilot.isOpen() {
+		if busy--; busy == 0 && s.Driver.isOpen() {
 			idle.Reset(s.Idle)
 		} else if busy == 0 {
 			shut()
@@ -128,7 +128,7 @@ func (s *Server) do(ctx context.Context, req request) (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Pilot.Do(ctx, action)
+	return s.Driver.Do(ctx, action)
 }
 
 // ErrNoServer means that no [Server] has taken a command, which has not run.

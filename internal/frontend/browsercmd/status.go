@@ -30,12 +30,12 @@ func Closed(name string) *Reply {
 	return (&Reply{Text: fmt.Sprintf("The session %s is not open.", name)}).with(Status{Session: name})
 }
 
-func (*statusArgs) run(_ context.Context, p *Pilot) (*Reply, error) { return p.status(), nil }
+func (*statusArgs) run(_ context.Context, p *Driver) (*Reply, error) { return p.status(), nil }
 
 // noteStatus keeps what status is to say while a command holds the turn.
-func (p *Pilot) noteStatus() { p.lastStatus.Store(p.status()) }
+func (p *Driver) noteStatus() { p.lastStatus.Store(p.status()) }
 
-func (p *Pilot) status() *Reply {
+func (p *Driver) status() *Reply {
 	f := p.flight
 	if f == nil {
 		return Closed(p.cfg.Name)

@@ -49,7 +49,7 @@ type waitArgs struct {
 	Timeout  Seconds `json:"timeout,omitempty" jsonschema:"how many seconds to wait, up to 600 (default 120)"`
 }
 
-func (a *waitArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
+func (a *waitArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	patience := cmp.Or(a.Timeout, defaultWait)
 	switch {
 	case *a == waitArgs{Timeout: a.Timeout}:
@@ -84,7 +84,7 @@ func (a *waitArgs) run(ctx context.Context, p *Pilot) (*Reply, error) {
 	}
 }
 
-func (a *waitArgs) unmet(ctx context.Context, f *flight, before, now *browserfleet.Snapshot) (unmet []string, err error) {
+func (a *waitArgs) unmet(ctx context.Context, f *browserSession, before, now *browserfleet.Snapshot) (unmet []string, err error) {
 	if !(&tasks.Verify{URL: a.URL}).MatchesURL(now.URL) {
 		unmet = append(unmet, fmt.Sprintf("an address with %q", a.URL))
 	}

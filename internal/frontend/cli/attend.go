@@ -23,12 +23,12 @@ type prompter struct {
 // attend follows an agent's job for a person, until stop is called: it shows the
 // steps at a terminal, and puts the questions there, or says how to answer them.
 func (s *session) attend(ctx context.Context, fleet *client.Fleet, job string) (stop func()) {
-	attendant, showsSteps := client.NewAttendant(job), isTerminal(s.Stderr)
+	attendant, showsSteps := client.NewAskWatcher(job), isTerminal(s.Stderr)
 	unsubscribe, _ := fleet.Events.Listen(job, func(e tasks.Event) { // without events, polling finds the questions
 		if showsSteps && e.Step > 0 && e.Action != "" {
 			say(s.Stderr, "step %d: %s", e.Step, oneLine(e.Message))
 		}
-		attendant.Stir()
+		attendant.Notify()
 	})
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup

@@ -22,7 +22,7 @@ import (
 const (
 	sessionGroups = config.GroupDataDir | config.GroupSession
 	// startGroups are the settings that a session keeps from the command that starts it.
-	startGroups = sessionGroups | config.GroupNATS | config.GroupProfiles | config.GroupLogin | config.GroupPilot
+	startGroups = sessionGroups | config.GroupNATS | config.GroupProfiles | config.GroupLogin | config.GroupBrowserSession
 )
 
 func newBrowser(p Process) *cobra.Command {
@@ -47,7 +47,7 @@ from a snapshot, like e12, or a CSS selector. Dialogs are accepted, and logged.`
 	}
 	hold := &cobra.Command{Use: "hold", Short: "Hold a session for the other commands", Hidden: true, Args: cobra.NoArgs}
 	cmd.AddCommand(newCommand(p, hold, startGroups, slog.LevelWarn, func(ctx context.Context, s *session, _ []string) error {
-		berth, err := browsercmd.FindBerth(&s.settings)
+		berth, err := browsercmd.FindSessionSocket(&s.settings)
 		if err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ func newBrowserCommand(p Process, command browsercmd.Command) *cobra.Command {
 }
 
 func (s *session) callSession(ctx context.Context, flags *pflag.FlagSet, command browsercmd.Command, action browsercmd.Action) (*browsercmd.Reply, error) {
-	berth, err := browsercmd.FindBerth(&s.settings)
+	berth, err := browsercmd.FindSessionSocket(&s.settings)
 	if err != nil {
 		return nil, err
 	}

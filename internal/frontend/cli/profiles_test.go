@@ -277,7 +277,7 @@ func TestJobsTakeTurnsWithAProfile(t *testing.T) {
 			}
 			u.run(0, "profiles", "import", "club", u.file("cookies.txt", c.cookiesTxt()))
 
-			first := u.start("scrape", c.URL+"/renew", "--profile", "club", "--id", "first", "--nav-timeout", testkit.Patience.String())
+			first := u.start("scrape", c.URL+"/renew", "--profile", "club", "--id", "first", "--nav-timeout", testkit.Timeout.String())
 			testkit.Equal(t, "the first request", testkit.Receive(t, "a request", arrived), "/renew")
 			second := u.start("scrape", c.URL+"/second", "--profile", "club")
 			testkit.Eventually(t, "the second job waits", func() bool {

@@ -74,7 +74,7 @@ func TestNoPictureShowsASecret(t *testing.T) {
 	for _, value := range []string{"aaaa1111aaaa", "WWWW8888WWWW"} {
 		model := testkit.NewModel(t, inTurn(waitFor("Ready"), typeKey, press("Backspace"), press("Control+c"), waitFor("Got it"), finish))
 		r := newUser(t).withModel(model).withBrowser().with("KEY", value).job(0, "agent", url, "Type the key", "--secrets", "KEY",
-			"--allow-private", "localhost", "--formats", "screenshot,text", "--max-wait", testkit.Patience.String()).Results[0]
+			"--allow-private", "localhost", "--formats", "screenshot,text", "--max-wait", testkit.Timeout.String()).Results[0]
 		pictures = append(pictures, r.Screenshot)
 
 		testkit.Contains(t, r.Steps[2].Outcome+r.Steps[3].Outcome, "holds a secret", "clipboard")

@@ -54,7 +54,7 @@ func (l *Login) Run(ctx context.Context, s *config.Settings, home roles.Home, lo
 	n.UseRules(home)
 	// A person goes wherever signing in leads, inside the fence.
 	start := l.Start.String()
-	pass, err := n.Gate.Pass(&tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}, &message.Ticket{Task: message.Task{URL: start, Root: start}})
+	pass, err := n.Policy.Pass(&tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}, &message.Ticket{Task: message.Task{URL: start, Root: start}})
 	if err == nil {
 		err = pass.Check(ctx, l.Start)
 	}

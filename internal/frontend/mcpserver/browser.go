@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"image"
-	_ "image/jpeg" // for DecodeConfig
+	_ "image/jpeg"
 	_ "image/png"
 	"strings"
 
@@ -15,7 +15,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/frontend/browsercmd"
 )
 
-func (s *server) addBrowserTools(host *mcp.Server, browser *browsercmd.Pilot) {
+func (s *server) addBrowserTools(host *mcp.Server, browser *browsercmd.Driver) {
 	for _, command := range browsercmd.Commands() {
 		if command.Name == "eval" && !s.Eval {
 			continue

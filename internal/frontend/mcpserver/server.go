@@ -67,7 +67,7 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 		end()
 		s.running.Wait()
 	}()
-	browser, closeBrowser, err := browsercmd.NewPilot(ctx, cfg.Settings, browsercmd.Cockpit{Name: "mcp", OpenFile: s.openFile}, cfg.Logger)
+	browser, closeBrowser, err := browsercmd.OpenDriver(ctx, cfg.Settings, browsercmd.DriverOptions{Name: "mcp", OpenFile: s.openFile}, cfg.Logger)
 	if err != nil {
 		return err
 	}

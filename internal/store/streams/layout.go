@@ -59,7 +59,7 @@ func SplitSubject(subject string) (Topic, []string) {
 	return Topic(tokens[1]), tokens[2:]
 }
 
-func Itoa(n uint64) string { return strconv.FormatUint(n, 10) }
+func FormatReceipt(n uint64) string { return strconv.FormatUint(n, 10) }
 
 // handles holds handles, which name their store and so outlive a server's restart.
 type handles struct {

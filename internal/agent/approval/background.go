@@ -27,8 +27,8 @@ var (
 	noise = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|\b0\.\d{10,}|WebKitFormBoundary\w{16}`)
 )
 
-// A routine is what a page has sent before any input. To send that again does nothing that a visit would not.
-type routine map[[sha256.Size]byte][]counter
+// A backgroundRequests is what a page has sent before any input. To send that again does nothing that a visit would not.
+type backgroundRequests map[[sha256.Size]byte][]counter
 
 // A counter is a number in the query or the body of a request.
 type counter struct {
@@ -60,7 +60,7 @@ func shapeOf(r *browserfleet.Request) (shape [sha256.Size]byte, numbers []float6
 }
 
 // add notes a request that the page has sent by itself.
-func (known routine) add(r *browserfleet.Request) {
+func (known backgroundRequests) add(r *browserfleet.Request) {
 	shape, numbers, ok := shapeOf(r)
 	if !ok {
 		return
@@ -81,7 +81,7 @@ func (known routine) add(r *browserfleet.Request) {
 }
 
 // has reports whether a request is a known one in all but its counters, and moves those on.
-func (known routine) has(r *browserfleet.Request) bool {
+func (known backgroundRequests) has(r *browserfleet.Request) bool {
 	shape, numbers, ok := shapeOf(r)
 	counters, isKnown := known[shape]
 	if !ok || !isKnown {

@@ -15,8 +15,8 @@ const (
 	circleWindow  = 9
 )
 
-// circles notices a run that makes no progress.
-type circles struct {
+// loopDetector notices a run that makes no progress.
+type loopDetector struct {
 	states  map[[sha256.Size]byte]bool // that the page has been in
 	recent  []string                   // each step's signature, or "" if it made progress
 	strikes int
@@ -35,7 +35,7 @@ func signature(tool string, a *args, page *browserfleet.Snapshot) string {
 }
 
 // visit reports whether the page is in a state that it has not been in before.
-func (c *circles) visit(page *browserfleet.Snapshot, files int) (isNew bool) {
+func (c *loopDetector) visit(page *browserfleet.Snapshot, files int) (isNew bool) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, page.URL, files)
 	for _, line := range page.Lines {
@@ -51,7 +51,7 @@ func (c *circles) visit(page *browserfleet.Snapshot, files int) (isNew bool) {
 
 // note takes a step and the page after it. If the step closes a circle, it
 // returns how many the run has closed, and otherwise 0.
-func (c *circles) note(signature string, page *browserfleet.Snapshot, files int) (strikes int) {
+func (c *loopDetector) note(signature string, page *browserfleet.Snapshot, files int) (strikes int) {
 	if c.visit(page, files) {
 		signature = ""
 	}

@@ -41,8 +41,8 @@ type Config struct {
 	Downloads string
 }
 
-// A Pilot takes commands from any goroutine, and runs them one at a time.
-type Pilot struct {
+// A Driver takes commands from any goroutine, and runs them one at a time.
+type Driver struct {
 	cfg Config
 
 	// For the commands that do not wait for one that hangs.
@@ -51,13 +51,13 @@ type Pilot struct {
 
 	turn chan struct{} // held to use what follows
 
-	flight   *flight // nil before the first page, and after close
+	flight   *browserSession // nil before the first page, and after close
 	viewport browserfleet.Viewport
 }
 
 // New returns a Pilot that has started no browser yet. It must be closed.
-func New(cfg Config) *Pilot {
-	p := &Pilot{cfg: cfg, turn: make(chan struct{}, 1)}
+func New(cfg Config) *Driver {
+	p := &Driver{cfg: cfg, turn: make(chan struct{}, 1)}
 	p.noteStatus()
 	return p
 }
@@ -95,7 +95,7 @@ var errNoPage = errors.New("no page is open, or the session has ended; begin wit
 var errClosed = errors.New("the session was closed before the command ended")
 
 // Do runs a command.
-func (p *Pilot) Do(ctx context.Context, action Action) (*Reply, error) {
+func (p *Driver) Do(ctx context.Context, action Action) (*Reply, error) {
 	if !p.awaitTurn(action) {
 		return p.lastStatus.Load(), nil
 	}
@@ -121,17 +121,17 @@ func (p *Pilot) Do(ctx context.Context, action Action) (*Reply, error) {
 	return reply, err
 }
 
-// turnPatience is how long close and status wait for the command before them.
-const turnPatience = 2 * time.Second
+// turnTimeout is how long close and status wait for the command before them.
+const turnTimeout = 2 * time.Second
 
 // awaitTurn takes the turn. Close and status are what a person reaches for when a
 // command hangs, so the one interrupts it, and the other returns false with no turn.
-func (p *Pilot) awaitTurn(action Action) bool {
+func (p *Driver) awaitTurn(action Action) bool {
 	_, isStatus := action.(*statusArgs)
 	_, isClose := action.(*closeArgs)
 	var impatient <-chan time.Time
 	if isStatus || isClose {
-		impatient = time.Tick(turnPatience)
+		impatient = time.Tick(turnTimeout)
 	}
 	for {
 		select {
@@ -149,7 +149,7 @@ func (p *Pilot) awaitTurn(action Action) bool {
 }
 
 // yield lets other commands run for a while.
-func (p *Pilot) yield(ctx context.Context, d time.Duration) {
+func (p *Driver) yield(ctx context.Context, d time.Duration) {
 	mine := p.interrupt.Load()
 	<-p.turn
 	_ = stopwatch.Sleep(ctx, d) // the caller looks at ctx
@@ -158,21 +158,21 @@ func (p *Pilot) yield(ctx context.Context, d time.Duration) {
 }
 
 // isOpen reports whether there is a session that a later command could use.
-func (p *Pilot) isOpen() bool {
+func (p *Driver) isOpen() bool {
 	p.turn <- struct{}{}
 	defer func() { <-p.turn }()
 	return p.flight != nil
 }
 
 // Close ends the session, and saves its profile.
-func (p *Pilot) Close() { _, _ = p.Do(context.Background(), &closeArgs{}) } // which never fails
+func (p *Driver) Close() { _, _ = p.Do(context.Background(), &closeArgs{}) } // which never fails
 
 // page returns the session, if it is fit for use.
-func (p *Pilot) page() (*flight, error) {
+func (p *Driver) page() (*browserSession, error) {
 	if p.flight == nil {
 		return nil, errNoPage
 	}
 	return p.flight, p.flight.Err()
 }
 
-func (p *Pilot) isPersonal() bool { return p.cfg.Browser.CDPURL != "" }
+func (p *Driver) isPersonal() bool { return p.cfg.Browser.CDPURL != "" }

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2"
 
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
@@ -27,7 +27,7 @@ const (
 
 // A Library is safe for concurrent use.
 type Library struct {
-	shelf  docstore.Shelf
+	shelf  docstore.Store
 	copies *lru.Cache[string, *bookCopy]
 	keys   *lru.Cache[[3]string, string] // of subjects as they are written, since working one out takes as long as reading a page
 }
@@ -42,7 +42,7 @@ type bookCopy struct {
 }
 
 // New returns the library on s.
-func New(s docstore.Shelf) *Library {
+func New(s docstore.Store) *Library {
 	copies, _ := lru.New[string, *bookCopy](maxCopies) // it fails only for a size below 1
 	keys, _ := lru.New[[3]string, string](maxCopies)
 	return &Library{s, copies, keys}

@@ -20,8 +20,8 @@ const (
 	maxEarlier    = 4 // clicks before the action
 )
 
-// A matter is something that needs approval.
-type matter struct {
+// A approvalRequest is something that needs approval.
+type approvalRequest struct {
 	action  string
 	concern string
 	values  []tasks.FormValue
@@ -65,13 +65,13 @@ func describeControl(a *browserfleet.Action) string {
 	return text
 }
 
-func matterOfText(action, concern string) *matter {
-	return &matter{action: action, concern: concern, key: keyOf(action, nil), isSensitive: true}
+func requestForText(action, concern string) *approvalRequest {
+	return &approvalRequest{action: action, concern: concern, key: keyOf(action, nil), isSensitive: true}
 }
 
-// matterOfAction is for an input that has not been made yet.
-func matterOfAction(a *browserfleet.Action, concern string) *matter {
-	m := &matter{action: describeInput(a), concern: concern, values: formValues(a.Form), isSensitive: true}
+// requestForAction is for an input that has not been made yet.
+func requestForAction(a *browserfleet.Action, concern string) *approvalRequest {
+	m := &approvalRequest{action: describeInput(a), concern: concern, values: formValues(a.Form), isSensitive: true}
 	if a.Href != "" {
 		m.action += fmt.Sprintf(", which opens %q", a.Href)
 	}
@@ -82,20 +82,20 @@ func matterOfAction(a *browserfleet.Action, concern string) *matter {
 	return m
 }
 
-// matterOfRequests is for held requests of one action. With byItself, an approval would not cover the rest of that action.
-func matterOfRequests(held []*passage, concern string, byItself bool) *matter {
+// requestForHeld is for held requests of one action. With byItself, an approval would not cover the rest of that action.
+func requestForHeld(held []*heldRequest, concern string, byItself bool) *approvalRequest {
 	first := held[0]
-	input := first.grant.input
+	input := first.action.input
 	var form *browserfleet.Form
 	if input != nil {
 		form = input.Form
 	}
-	m := &matter{concern: concern, isSensitive: first.Document || first.grant.inForm || concern != concernWrite}
+	m := &approvalRequest{concern: concern, isSensitive: first.Document || first.action.inForm || concern != concernWrite}
 	m.action = "send the request " + first.label()
 	if input != nil && (!byItself || first.Document) {
 		m.action = describeInput(input) + ", which sends " + first.label()
 	}
-	if first.grant.acted && !byItself {
+	if first.action.acted && !byItself {
 		m.concern += " An approval also covers what else this action sends within a minute."
 	}
 
@@ -128,7 +128,7 @@ func matterOfRequests(held []*passage, concern string, byItself bool) *matter {
 	return m
 }
 
-func (p *passage) label() string { return fmt.Sprintf("%s %q", p.Method, p.URL) }
+func (p *heldRequest) label() string { return fmt.Sprintf("%s %q", p.Method, p.URL) }
 
 // tickedValues names the ticked rows, unless the labels of the values that are sent do.
 // A script sends only their ids, which the page may show nowhere.
@@ -224,7 +224,7 @@ func conceal(name, text string, field *browserfleet.FormField) string {
 }
 
 // question returns m as a person is shown it: masked, and only then cut to size, so that no cut leaves a part of a secret.
-func (m *matter) question(job *tasks.Job, action *grant, mask *secret.Mask) *tasks.Ask {
+func (m *approvalRequest) question(job *tasks.Job, action *actionState, mask *secret.Mask) *tasks.Ask {
 	clipTo := func(size int, text string) string {
 		if text = mask.Text(text); len([]rune(text)) > size {
 			return fmt.Sprintf("%.*s…", size, text)

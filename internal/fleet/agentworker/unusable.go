@@ -24,29 +24,29 @@ import (
 // A job's first failure waits between these times for its other pages to show who is at fault.
 const shortestLoneWait, longestLoneWait = time.Second, 20 * time.Second
 
-// A precedent is a request that the model has answered well.
-type precedent struct {
+// A knownGoodRequest is a request that the model has answered well.
+type knownGoodRequest struct {
 	request llm.Request
 	isRight func(*llm.Reply) bool
 }
 
 // An attempt is one use of the model. If its reply was usable, it returns that as a precedent.
-type attempt func() (*precedent, error)
+type attempt func() (*knownGoodRequest, error)
 
-// withSoundModel runs try, and returns its error if that is the page's own. If
+// withWorkingModel runs try, and returns its error if that is the page's own. If
 // the fault is the model's, it waits for the model and runs try again.
-func (t *task) withSoundModel(ctx context.Context, model string, try attempt) error {
+func (t *task) withWorkingModel(ctx context.Context, model string, try attempt) error {
 	watch := t.watchOf(model)
 	replies := watch.repliesTo(t.Spec.ID)
 	for {
-		if err := t.awaitSense(ctx, watch, replies); err != nil {
+		if err := t.awaitUsableReplies(ctx, watch, replies); err != nil {
 			return err
 		}
 		inOutage := replies.isDown()
 		usable, err := try()
 		if usable != nil {
 			watch.markUsable()
-			t.noteSense(ctx, model, replies, usable)
+			t.noteUsableReply(ctx, model, replies, usable)
 		}
 		if !isUnusableReply(err) {
 			return err
@@ -80,7 +80,7 @@ func (t *task) blame(ctx context.Context, model string, replies *replyWatch, fai
 		return false, err
 	}
 	if isSound {
-		t.noteSense(ctx, model, replies, nil)
+		t.noteUsableReply(ctx, model, replies, nil)
 		return true, nil
 	}
 
@@ -112,18 +112,18 @@ func (t *task) blame(ctx context.Context, model string, replies *replyWatch, fai
 	return false, nil
 }
 
-// noteSense records that the model makes sense. usable may be nil.
-func (t *task) noteSense(ctx context.Context, model string, replies *replyWatch, usable *precedent) {
+// noteUsableReply records that the model makes sense. usable may be nil.
+func (t *task) noteUsableReply(ctx context.Context, model string, replies *replyWatch, usable *knownGoodRequest) {
 	if replies.recover(usable) {
 		t.cfg.Logger.InfoContext(ctx, "the model is back", "model", t.cfg.Model.Model(model))
 	}
 }
 
-// awaitSense returns nil once the task may use the model. During an outage, a
+// awaitUsableReplies returns nil once the task may use the model. During an outage, a
 // task that can start afresh is put off, and what it has spent is kept for its return.
-func (t *task) awaitSense(ctx context.Context, watch *modelWatch, replies *replyWatch) error {
+func (t *task) awaitUsableReplies(ctx context.Context, watch *modelWatch, replies *replyWatch) error {
 	for {
-		wait, err := replies.admit(t.ID, watch.patience(t.cfg.Patience))
+		wait, err := replies.admit(t.ID, watch.outageTimeout(t.cfg.OutageTimeouts))
 		if wait == 0 {
 			return err
 		}
@@ -168,13 +168,13 @@ func (t *task) awaitOtherPages(ctx context.Context, replies *replyWatch) error {
 }
 
 func (t *task) isLastTask(ctx context.Context) bool {
-	progress, err := t.cfg.Queue.Jobs.Status(ctx, t.Spec.ID)
+	progress, err := t.cfg.Store.Jobs.Status(ctx, t.Spec.ID)
 	return err == nil && progress.Open <= 1
 }
 
 // answersRightly puts requests to the model whose answers are known: the test
 // page, and then the precedent, which may be nil.
-func (t *task) answersRightly(ctx context.Context, model string, known *precedent) (bool, error) {
+func (t *task) answersRightly(ctx context.Context, model string, known *knownGoodRequest) (bool, error) {
 	isRight, err := t.readsTestPage(ctx, model)
 	if isRight || err != nil || known == nil {
 		return isRight, err

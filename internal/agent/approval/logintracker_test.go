@@ -35,7 +35,7 @@ func TestAPasswordIsSentAgainOnlyOnceItIsKnownToBeRight(t *testing.T) {
 	for name, c := range map[string]struct {
 		pages    []string // after each action, of which the first sends it
 		withCode bool
-		standing standing
+		standing loginState
 		again    bool
 	}{
 		"refused":                       {pages: []string{"Senha incorreta|" + form}, standing: rejected},
@@ -52,7 +52,7 @@ func TestAPasswordIsSentAgainOnlyOnceItIsKnownToBeRight(t *testing.T) {
 		"taken, with news of a failure": {pages: []string{"1 build failed|Last failed login: never", "A", "B", form}, standing: signedIn, again: true},
 		"taken, and asked for again":    {pages: []string{"[Sign out]", "A", "B", form}, standing: signedIn, again: true},
 	} {
-		login := &tries{}
+		login := &loginTracker{}
 		login.typed("hunter2", true)
 		login.see(pageOf(form))
 		login.send("a.example", "/login")
@@ -60,7 +60,7 @@ func TestAPasswordIsSentAgainOnlyOnceItIsKnownToBeRight(t *testing.T) {
 			login.see(pageOf(page))
 			login.beginAction()
 		}
-		standing := login.standing
+		standing := login.state
 		login.codeTyped = c.withCode
 		testkit.Equal(t, name, []any{standing, login.send("a.example", "/login")}, []any{c.standing, c.again})
 	}
@@ -68,7 +68,7 @@ func TestAPasswordIsSentAgainOnlyOnceItIsKnownToBeRight(t *testing.T) {
 
 func TestATaskTriesTwoPasswordsAtMost(t *testing.T) {
 	t.Parallel()
-	login, sent := &tries{}, []bool{}
+	login, sent := &loginTracker{}, []bool{}
 	for _, password := range []string{"one", "two", "three"} {
 		login.beginAction()
 		login.typed(password, false)

@@ -24,8 +24,8 @@ const (
 	keepInterval = 250 * time.Millisecond
 )
 
-// A flight is one browser session. Showing or hiding the window begins another, with its cookies and storage.
-type flight struct {
+// A browserSession is one browser session. Showing or hiding the window begins another, with its cookies and storage.
+type browserSession struct {
 	*browserfleet.Session
 	visible bool
 	profile string // that it wears
@@ -41,16 +41,16 @@ type flight struct {
 	state browserfleet.State // as last seen
 }
 
-// A plan says how to begin a flight.
-type plan struct {
+// A sessionPlan says how to begin a flight.
+type sessionPlan struct {
 	visible        bool
 	profile, start string
 	state          browserfleet.State
 }
 
-func (p *Pilot) begin(ctx context.Context, plan plan) (_ *flight, err error) {
+func (p *Driver) begin(ctx context.Context, plan sessionPlan) (_ *browserSession, err error) {
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	f := &flight{visible: plan.visible, profile: plan.profile, start: plan.start, fence: &fence{guard: p.cfg.Guard}, undo: []func(){end}}
+	f := &browserSession{visible: plan.visible, profile: plan.profile, start: plan.start, fence: &fence{guard: p.cfg.Guard}, undo: []func(){end}}
 	defer func() {
 		if err != nil {
 			f.end()
@@ -69,7 +69,7 @@ func (p *Pilot) begin(ctx context.Context, plan plan) (_ *flight, err error) {
 		return nil, err
 	}
 	if plan.profile != "" {
-		if err := p.wear(life, f); err != nil {
+		if err := p.applyProfile(life, f); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +79,7 @@ func (p *Pilot) begin(ctx context.Context, plan plan) (_ *flight, err error) {
 	return f, nil
 }
 
-func (p *Pilot) acquire(life context.Context, f *flight) (err error) {
+func (p *Driver) acquire(life context.Context, f *browserSession) (err error) {
 	cfg := p.cfg.Browser
 	cfg.Personal, cfg.Visible = p.isPersonal(), false
 	opts := browserfleet.SessionOptions{Interactive: true, HandsOn: true, Timeout: pageTimeout, Admit: f.fence.check}
@@ -106,22 +106,22 @@ func (p *Pilot) acquire(life context.Context, f *flight) (err error) {
 	return err
 }
 
-// wear borrows the profile as an agent would, which makes one that does not exist.
-func (p *Pilot) wear(life context.Context, f *flight) error {
+// applyProfile borrows the profile as an agent would, which makes one that does not exist.
+func (p *Driver) applyProfile(life context.Context, f *browserSession) error {
 	store := p.cfg.Profiles()
 	f.undo = append(f.undo, store.Close)
-	loan, err := store.Borrow(life, &tasks.Job{ID: "trawl browser " + p.cfg.Name, Kind: tasks.KindAgent, Profile: f.profile}, f.start, func(string) {})
+	loan, err := store.Acquire(life, &tasks.Job{ID: "trawl browser " + p.cfg.Name, Kind: tasks.KindAgent, Profile: f.profile}, f.start, func(string) {})
 	if err != nil {
 		return err
 	}
-	takeOff, err := loan.Wear(life, f.Session, f.start)
+	takeOff, err := loan.Apply(life, f.Session, f.start)
 	if err == nil {
 		f.undo = append(f.undo, takeOff)
 	}
 	return err
 }
 
-func (f *flight) end() {
+func (f *browserSession) end() {
 	for _, undo := range slices.Backward(f.undo) {
 		undo()
 	}
@@ -129,7 +129,7 @@ func (f *flight) end() {
 }
 
 // keepLogin notes cookies and storage as they change, since a window takes them with it when it is closed.
-func (f *flight) keepLogin(life context.Context) {
+func (f *browserSession) keepLogin(life context.Context) {
 	ctx, stop := context.WithCancel(life)
 	var keeper sync.WaitGroup
 	keeper.Go(func() {
@@ -144,14 +144,14 @@ func (f *flight) keepLogin(life context.Context) {
 }
 
 // remember replaces the cookies, and the items that wasRead matches. To sign out may leave none of those.
-func (f *flight) remember(cookies []browserfleet.Cookie, items []browserfleet.StorageItem, wasRead func(browserfleet.StorageItem) bool) {
+func (f *browserSession) remember(cookies []browserfleet.Cookie, items []browserfleet.StorageItem, wasRead func(browserfleet.StorageItem) bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.state = browserfleet.State{Cookies: cookies, Items: append(items, slices.DeleteFunc(slices.Clone(f.state.Items), wasRead)...)}
 }
 
 // pack returns what the next flight needs to go on from this one, whose page is then of no more use.
-func (f *flight) pack(ctx context.Context) plan {
+func (f *browserSession) pack(ctx context.Context) sessionPlan {
 	here := f.here()
 	if cookies, err := f.Cookies(ctx); err == nil {
 		origins := f.Origins()
@@ -161,16 +161,16 @@ func (f *flight) pack(ctx context.Context) plan {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return plan{visible: f.visible, profile: f.profile, start: here, state: f.state}
+	return sessionPlan{visible: f.visible, profile: f.profile, start: here, state: f.state}
 }
 
 // here returns the address of the current tab, or the last that it had. It is "" before the first page.
-func (f *flight) here() string {
+func (f *browserSession) here() string {
 	urls, current := f.Tabs()
 	return urls[current-1]
 }
 
-func (f *flight) explainEnd() error {
+func (f *browserSession) explainEnd() error {
 	what := "the browser has crashed or been ended"
 	if f.visible {
 		what = "the window was closed"
@@ -179,7 +179,7 @@ func (f *flight) explainEnd() error {
 }
 
 // visit loads a page, and fails if what answers is the proxy and not the site.
-func (f *flight) visit(ctx context.Context, u *url.URL) error {
+func (f *browserSession) visit(ctx context.Context, u *url.URL) error {
 	began, was := time.Now(), f.here()
 	err := f.Navigate(ctx, u.String())
 	if err == nil && was == u.String() && strings.Contains(was, "#") { // which has only scrolled
@@ -192,7 +192,7 @@ func (f *flight) visit(ctx context.Context, u *url.URL) error {
 }
 
 // unreached returns the proxy's reason, if it has answered in the place of a page that was asked for since some time.
-func (f *flight) unreached(since time.Time) error {
+func (f *browserSession) unreached(since time.Time) error {
 	here, _, _ := strings.Cut(f.here(), "#")
 	for _, x := range slices.Backward(f.Network()) {
 		if x.URL != here || x.Time.Before(since) {

@@ -48,7 +48,7 @@ func (r *run) arrive(ctx context.Context) error {
 		}
 		switch wall := r.refusal(); {
 		case wall == nil:
-			r.circles.visit(r.page, 0)
+			r.loops.visit(r.page, 0)
 			return nil
 		case r.page.Status == http.StatusForbidden || try == maxRefusals:
 			if r.challenge(ctx) != nil {
@@ -65,9 +65,9 @@ func (r *run) arrive(ctx context.Context) error {
 	}
 }
 
-// checkWalls returns what a person must do before the page is of any use, if anything.
+// checkBlockers returns what a person must do before the page is of any use, if anything.
 // Its error is for a wall that they could not get past either.
-func (r *run) checkWalls(ctx context.Context) (*need, error) {
+func (r *run) checkBlockers(ctx context.Context) (*humanStep, error) {
 	for try := 1; ; try++ {
 		challenge := r.challenge(ctx)
 		if challenge == nil {
@@ -93,7 +93,7 @@ func (r *run) checkWalls(ctx context.Context) (*need, error) {
 	return nil, nil
 }
 
-func (r *run) challenge(ctx context.Context) *need {
+func (r *run) challenge(ctx context.Context) *humanStep {
 	if len(r.page.Lines) > maxChallengeLines {
 		return nil
 	}
@@ -119,8 +119,8 @@ func (r *run) find(is func(*browserfleet.Element) bool) *browserfleet.Element {
 }
 
 // captchaIn is the need for a CAPTCHA that is a part of its page, as in a login form. e may be nil.
-func captchaIn(e *browserfleet.Element) *need {
-	n := &need{kind: tasks.AskChallenge, code: tasks.CodeChallenge, message: "the page has a CAPTCHA, which Trawl never solves; a person must do this step"}
+func captchaIn(e *browserfleet.Element) *humanStep {
+	n := &humanStep{kind: tasks.AskChallenge, code: tasks.CodeChallenge, message: "the page has a CAPTCHA, which Trawl never solves; a person must do this step"}
 	if isCaptcha(e) && e.Role == "textbox" {
 		n.field = e
 	}
@@ -139,13 +139,13 @@ func asksForCode(e *browserfleet.Element) bool {
 	return isEntry(e) && (e.OneTimeCode || codeField.MatchString(e.Name+" "+strings.NewReplacer("_", " ", "=", " ").Replace(e.Key)))
 }
 
-func codeIn(field *browserfleet.Element) *need {
-	return &need{kind: tasks.AskCode, code: tasks.CodeMFA, field: field, message: fmt.Sprintf("the site asks for a one-time code, in %s", field)}
+func codeIn(field *browserfleet.Element) *humanStep {
+	return &humanStep{kind: tasks.AskCode, code: tasks.CodeMFA, field: field, message: fmt.Sprintf("the site asks for a one-time code, in %s", field)}
 }
 
 // codePrompt returns the need for a second factor that the task does not give.
 // Beside other fields, one may be optional or a setting.
-func (r *run) codePrompt() *need {
+func (r *run) codePrompt() *humanStep {
 	fields := slices.DeleteFunc(r.page.Elements(), func(e *browserfleet.Element) bool { return !isEntry(e) })
 	const fewestDigits, mostDigits = 4, 8 // which some pages take in a field each
 	if len(fields) == 0 || fields[0].Filled || r.hasCode() {
@@ -171,7 +171,7 @@ func (r *run) hasCode() bool {
 }
 
 // obstacle returns what a person could do about a page on which the model is giving up, or nil.
-func (r *run) obstacle() *need {
+func (r *run) obstacle() *humanStep {
 	if e := r.find(isCaptcha); e != nil {
 		return captchaIn(e)
 	}

@@ -17,11 +17,11 @@ const (
 	concernAllWrites = "It is not a GET, and the job's approve is writes."
 )
 
-// A passage is a request, with what is known of the moment at which it was made.
-type passage struct {
+// A heldRequest is a request, with what is known of the moment at which it was made.
+type heldRequest struct {
 	*browserfleet.Request
-	grant  grant  // as it was then
-	origin *grant // the same, as it is now; it needs the gate's lock
+	action     actionState  // as it was then
+	liveAction *actionState // the same, as it is now; it needs the gate's lock
 
 	unprompted bool // the start page sends it, before any action on that
 	own        bool // it goes to the domain of the page, of the input's frame or of its form
@@ -33,18 +33,18 @@ type passage struct {
 	isFirstSubmit bool // it is the first write that a form with a password has set off
 }
 
-func (g *Gate) passageOf(r *browserfleet.Request) *passage {
+func (g *Approver) describeRequest(r *browserfleet.Request) *heldRequest {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	p := &passage{Request: r, grant: *g.grant, origin: g.grant, hasPassword: g.login.isCarriedBy(r), isSignedIn: g.login.standing.isGood()}
-	p.own = g.page.URL == "" || sharesDomain(g.page.URL, r.URL) || p.grant.isTarget(r.URL)
-	p.own = p.own || p.grant.input != nil && sharesDomain(p.grant.input.URL, r.URL)
+	p := &heldRequest{Request: r, action: *g.action, liveAction: g.action, hasPassword: g.login.isCarriedBy(r), isSignedIn: g.login.state.isGood()}
+	p.own = g.page.URL == "" || sharesDomain(g.page.URL, r.URL) || p.action.isTarget(r.URL)
+	p.own = p.own || p.action.input != nil && sharesDomain(p.action.input.URL, r.URL)
 	p.repeatsLogin = p.isSignedIn && r.URL.Path != g.login.path
-	p.isFirstSubmit = isWrite(r) && !r.Beacon && p.own && p.grant.hasPassword() && !g.login.inFlight
+	p.isFirstSubmit = isWrite(r) && !r.Beacon && p.own && p.action.hasPassword() && !g.login.inFlight
 	if r.Top {
-		g.start.noteLoad(r, g.grant)
+		g.start.noteLoad(r, g.action)
 	}
-	p.unprompted = !p.grant.acted || !r.Document && g.start.hasSent(r, g.grant)
+	p.unprompted = !p.action.acted || !r.Document && g.start.hasSent(r, g.action)
 	if p.unprompted {
 		g.routine.add(r)
 	} else {
@@ -59,11 +59,11 @@ func sharesDomain(address string, u *url.URL) bool {
 }
 
 // concern returns why the request needs approval, or "".
-func (p *passage) concern(allWrites bool) string {
+func (p *heldRequest) concern(allWrites bool) string {
 	if !isWrite(p.Request) {
 		return p.concernOfGET()
 	}
-	byWords := cmp.Or(p.grant.concern, judgeRequest(p.Request, p.grant.pressed && p.grant.purpose == forAnything))
+	byWords := cmp.Or(p.action.concern, judgeRequest(p.Request, p.action.pressed && p.action.purpose == forAnything))
 	isOwnForm := p.Document && (p.own || p.Top)
 	switch {
 	case p.isLogin() || p.passesLoginOn():
@@ -81,25 +81,25 @@ func (p *passage) concern(allWrites bool) string {
 }
 
 // concernOfGET is "" unless something about the action speaks of a consequence.
-func (p *passage) concernOfGET() string {
+func (p *heldRequest) concernOfGET() string {
 	switch {
 	case !p.mayActByGET():
 		return ""
-	case p.grant.concern == "" && p.grant.confirmed && !p.grant.isSettled && namesRecord(p.URL):
+	case p.action.concern == "" && p.action.confirmed && !p.action.isSettled && namesRecord(p.URL):
 		return concernConfirmed
 	}
-	return p.grant.concern
+	return p.action.concern
 }
 
 // mayActByGET reports whether a GET could be how a control does what its words say.
-func (p *passage) mayActByGET() bool {
+func (p *heldRequest) mayActByGET() bool {
 	isFile := p.Asset && path.Ext(p.URL.Path) != ""
 	isForData := !p.Asset && !p.Document
 	return (p.own || p.Top || isForData) && !isFile && !p.Redirected && !p.isRoutine
 }
 
 // isKnownRead reports whether the structure of a write shows it to be harmless.
-func (p *passage) isKnownRead() bool {
+func (p *heldRequest) isKnownRead() bool {
 	if judgeRequest(p.Request, false) != "" {
 		return false
 	}
@@ -107,33 +107,33 @@ func (p *passage) isKnownRead() bool {
 }
 
 // sendsForm reports whether the request is the action's own form, as the browser or a script sends it.
-func (p *passage) sendsForm() bool {
-	if p.Method != http.MethodPost || p.Beacon || p.grant.formSent {
+func (p *heldRequest) sendsForm() bool {
+	if p.Method != http.MethodPost || p.Beacon || p.action.formSent {
 		return false
 	}
 	if p.Document {
-		return p.grant.isTarget(p.URL)
+		return p.action.isTarget(p.URL)
 	}
-	return p.own && p.grant.submits
+	return p.own && p.action.submits
 }
 
-func (p *passage) isSearch() bool {
-	if p.grant.purpose != forSearch || p.grant.concern != "" || isMutation(p.Request) {
+func (p *heldRequest) isSearch() bool {
+	if p.action.purpose != forSearch || p.action.concern != "" || isMutation(p.Request) {
 		return false
 	}
 	mayBeSearch := (p.Method == http.MethodPost || p.Method == browserfleet.MethodSocket) && !p.Document
-	return p.sendsForm() || mayBeSearch && p.grant.carriesInput(p.Request)
+	return p.sendsForm() || mayBeSearch && p.action.carriesInput(p.Request)
 }
 
 // isLogin reports whether the request is a step of signing in. A page may send a digest in the password's place.
-func (p *passage) isLogin() bool {
-	if p.grant.concern != "" || judgeRequest(p.Request, false) != "" {
+func (p *heldRequest) isLogin() bool {
+	if p.action.concern != "" || judgeRequest(p.Request, false) != "" {
 		return false
 	}
-	goesToLogin := isWrite(p.Request) && isLoginAddress(p.URL, p.grant.hasPassword())
-	switch p.grant.purpose {
+	goesToLogin := isWrite(p.Request) && isLoginAddress(p.URL, p.action.hasPassword())
+	switch p.action.purpose {
 	case forLogin:
-		carriesName := !p.grant.formSent && !p.grant.hasPassword() && p.grant.carriesInput(p.Request)
+		carriesName := !p.action.formSent && !p.action.hasPassword() && p.action.carriesInput(p.Request)
 		return p.hasPassword || goesToLogin || p.sendsForm() || isWrite(p.Request) && carriesName
 	case forLoginIfSentToOne:
 		return goesToLogin
@@ -143,18 +143,18 @@ func (p *passage) isLogin() bool {
 }
 
 // passesLoginOn reports whether the page itself sends one of the forms of single sign-on.
-func (p *passage) passesLoginOn() bool { return carriesSignOn(p.Request) && !p.grant.inForm }
+func (p *heldRequest) passesLoginOn() bool { return carriesSignOn(p.Request) && !p.action.inForm }
 
 // triesPassword reports whether the site will count the request as a try, whatever the control that sent it is called.
-func (p *passage) triesPassword() bool {
+func (p *heldRequest) triesPassword() bool {
 	switch {
 	case p.Redirected: // its first hop has been counted, and the site chose what this one holds
 		return false
 	case p.isLogin():
-		return p.hasPassword || p.grant.hasPassword()
-	case p.grant.purpose == forLogin || p.grant.purpose == forLoginIfSentToOne:
+		return p.hasPassword || p.action.hasPassword()
+	case p.action.purpose == forLogin || p.action.purpose == forLoginIfSentToOne:
 		return !p.isSignedIn && (p.hasPassword || p.isFirstSubmit)
 	}
-	isSubmit := (p.grant.pressed || p.grant.form != nil) && !p.grant.isApproved() && !p.grant.inForm
+	isSubmit := (p.action.pressed || p.action.form != nil) && !p.action.isApproved() && !p.action.inForm
 	return p.hasPassword && isSubmit && !p.repeatsLogin
 }

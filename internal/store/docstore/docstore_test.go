@@ -20,7 +20,7 @@ func TestEveryShelf(t *testing.T) {
 	t.Cleanup(q.Close)
 	testkit.Check(t, q.Documents("other").Update(t.Context(), "c", func([]byte) ([]byte, error) { return []byte("1"), nil }))
 
-	for name, s := range map[string]docstore.Shelf{"files": docstore.Dir(t.TempDir() + "/new"), "KV": q.Documents("things")} {
+	for name, s := range map[string]docstore.Store{"files": docstore.Dir(t.TempDir() + "/new"), "KV": q.Documents("things")} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			ctx := t.Context()

@@ -58,15 +58,15 @@ type Config struct {
 	InScope func(*url.URL) bool
 	// Ask waits for a person's answer. Its error may be [Unanswered].
 	Ask func(context.Context, *tasks.Ask) (*tasks.Answer, error)
-	// Glance returns a picture of the page, or nil.
-	Glance func(context.Context) []byte
+	// Screenshot returns a picture of the page, or nil.
+	Screenshot func(context.Context) []byte
 	// Warn hears of a fault that the task goes on after.
 	Warn func(message string)
 }
 
-// A Gate decides for one task. It is safe for concurrent use, and puts one
+// A Approver decides for one task. It is safe for concurrent use, and puts one
 // question at a time.
-type Gate struct {
+type Approver struct {
 	cfg         Config
 	preapproved []*regexp.Regexp
 
@@ -78,18 +78,18 @@ type Gate struct {
 	mu      sync.Mutex
 	page    browserfleet.Location
 	picture []byte
-	grant   *grant     // of the current action
-	waiting []*passage // the requests that wait for the turn
-	routine routine
+	action  *actionState   // of the current action
+	waiting []*heldRequest // the requests that wait for the turn
+	routine backgroundRequests
 	start   startPage
-	login   tries
-	news    News
+	login   loginTracker
+	events  Events
 	refused bool // a person has denied something
 	fatal   error
 }
 
-// News is what has happened at a gate.
-type News struct {
+// Events is what has happened at a gate.
+type Events struct {
 	Approvals []tasks.Approval
 	Notices   []string // for the model
 	Hosts     []string // that were refused a secret
@@ -100,8 +100,8 @@ type News struct {
 }
 
 // New returns a Gate.
-func New(cfg Config) *Gate {
-	g := &Gate{cfg: cfg, turn: make(chan struct{}, 1), denied: map[string]bool{}, grant: &grant{}, routine: routine{}}
+func New(cfg Config) *Approver {
+	g := &Approver{cfg: cfg, turn: make(chan struct{}, 1), denied: map[string]bool{}, action: &actionState{}, routine: backgroundRequests{}}
 	g.start.awaited = cfg.StartURL
 	for _, name := range cfg.Job.Preapprove {
 		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.Join(strings.Fields(name), " ")), `\*`, ".*")
@@ -110,14 +110,14 @@ func New(cfg Config) *Gate {
 	return g
 }
 
-func (g *Gate) update(change func()) {
+func (g *Approver) update(change func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	change()
 }
 
 // inTurn runs decide once no other decision is under way, unless one has ended the task.
-func (g *Gate) inTurn(ctx context.Context, decide func() error) (err error) {
+func (g *Approver) inTurn(ctx context.Context, decide func() error) (err error) {
 	select {
 	case g.turn <- struct{}{}:
 		defer func() { <-g.turn }()
@@ -131,12 +131,12 @@ func (g *Gate) inTurn(ctx context.Context, decide func() error) (err error) {
 }
 
 // Err returns why the task must end, if it must.
-func (g *Gate) Err() (err error) {
+func (g *Approver) Err() (err error) {
 	g.update(func() { err = g.fatal })
 	return err
 }
 
-func (g *Gate) fail(err error) error {
+func (g *Approver) fail(err error) error {
 	if err != nil {
 		g.update(func() { g.fatal = err })
 	}
@@ -144,10 +144,10 @@ func (g *Gate) fail(err error) error {
 }
 
 // Begin starts an action, and ends what the last one was granted. reason is the model's, if it gave one.
-func (g *Gate) Begin(ctx context.Context, reason string) error {
+func (g *Approver) Begin(ctx context.Context, reason string) error {
 	return g.inTurn(ctx, func() error {
 		g.update(func() {
-			g.grant = g.grant.next(reason)
+			g.action = g.action.next(reason)
 			g.login.beginAction()
 			g.start.noteAction(g.page.URL)
 		})
@@ -156,23 +156,23 @@ func (g *Gate) Begin(ctx context.Context, reason string) error {
 }
 
 // Collect waits for the decisions under way, and returns the news since the last call.
-func (g *Gate) Collect(ctx context.Context) (news News, err error) {
+func (g *Approver) Collect(ctx context.Context) (news Events, err error) {
 	err = g.inTurn(ctx, func() error { return nil })
-	g.update(func() { news, g.news = g.news, News{} })
+	g.update(func() { news, g.events = g.events, Events{} })
 	return news, err
 }
 
 // Show gives the gate a picture for when the page cannot be asked for one.
-func (g *Gate) Show(picture []byte) { g.update(func() { g.picture = picture }) }
+func (g *Approver) Show(picture []byte) { g.update(func() { g.picture = picture }) }
 
 // needsNobody reports whether an action is approved without a question.
-func (g *Gate) needsNobody(action *grant) bool {
+func (g *Approver) needsNobody(action *actionState) bool {
 	return action.preapproved || action.byHand || g.cfg.Job.Approve == tasks.ApproveNone
 }
 
 // clear gets a matter of an action approved and recorded. glance may be nil, and so may
 // unchanged, which reports whether the matter is still what the person saw.
-func (g *Gate) clear(ctx context.Context, m *matter, action *grant, glance func(context.Context) []byte, unchanged func() bool) (_ tasks.Verdict, err error) {
+func (g *Approver) clear(ctx context.Context, m *approvalRequest, action *actionState, glance func(context.Context) []byte, unchanged func() bool) (_ tasks.Verdict, err error) {
 	ask := m.question(g.cfg.Job, action, &g.cfg.Keys.All)
 	record := tasks.Approval{Action: ask.Action, Values: ask.Values, Verdict: tasks.VerdictPreapproved}
 	if !g.needsNobody(action) {
@@ -181,10 +181,10 @@ func (g *Gate) clear(ctx context.Context, m *matter, action *grant, glance func(
 	record.Time = time.Now().UTC()
 	g.update(func() {
 		if record.Verdict == tasks.VerdictDenied {
-			g.refused, g.news.Denial = true, err
+			g.refused, g.events.Denial = true, err
 		}
-		g.news.Approvals = append(g.news.Approvals, record)
-		g.news.Sensitive = g.news.Sensitive || record.Verdict != tasks.VerdictAlways && (m.isSensitive || !g.needsNobody(action))
+		g.events.Approvals = append(g.events.Approvals, record)
+		g.events.Sensitive = g.events.Sensitive || record.Verdict != tasks.VerdictAlways && (m.isSensitive || !g.needsNobody(action))
 	})
 	switch {
 	case err != nil || record.Verdict == tasks.VerdictAlways:
@@ -195,7 +195,7 @@ func (g *Gate) clear(ctx context.Context, m *matter, action *grant, glance func(
 	return record.Verdict, g.fail(g.cfg.Ledger.Commit(ctx, ask.Action))
 }
 
-func (g *Gate) seekApproval(ctx context.Context, key string, ask *tasks.Ask, glance func(context.Context) []byte) (_ tasks.Verdict, by string, _ error) {
+func (g *Approver) seekApproval(ctx context.Context, key string, ask *tasks.Ask, glance func(context.Context) []byte) (_ tasks.Verdict, by string, _ error) {
 	if g.denied[key] {
 		return tasks.VerdictDenied, "", errors.New("a person has denied this very action before; do not try it again")
 	}
@@ -226,7 +226,7 @@ func errDenied(reason string) error {
 }
 
 // allowForGood reports whether it has stored the kinds.
-func (g *Gate) allowForGood(ctx context.Context, kinds []tasks.RequestKind, by string) bool {
+func (g *Approver) allowForGood(ctx context.Context, kinds []tasks.RequestKind, by string) bool {
 	for _, kind := range kinds {
 		if err := g.cfg.Allowances.Add(ctx, Allowance{RequestKind: kind, By: by, Time: time.Now().UTC()}); err != nil {
 			g.cfg.Warn("The action is approved only this once, since the approval could not be stored: " + err.Error())
@@ -237,15 +237,15 @@ func (g *Gate) allowForGood(ctx context.Context, kinds []tasks.RequestKind, by s
 }
 
 // Ask puts a question other than an approval to a person.
-func (g *Gate) Ask(ctx context.Context, ask *tasks.Ask) (answer *tasks.Answer, err error) {
+func (g *Approver) Ask(ctx context.Context, ask *tasks.Ask) (answer *tasks.Answer, err error) {
 	err = g.inTurn(ctx, func() error {
-		answer, err = g.ask(ctx, ask, g.cfg.Glance)
+		answer, err = g.ask(ctx, ask, g.cfg.Screenshot)
 		return err
 	})
 	return answer, err
 }
 
-func (g *Gate) ask(ctx context.Context, ask *tasks.Ask, glance func(context.Context) []byte) (*tasks.Answer, error) {
+func (g *Approver) ask(ctx context.Context, ask *tasks.Ask, glance func(context.Context) []byte) (*tasks.Answer, error) {
 	if g.asks++; g.asks > maxAsks {
 		return nil, Unanswered(fmt.Sprintf("the task has asked %d times, which is the limit", maxAsks))
 	}
@@ -253,7 +253,7 @@ func (g *Gate) ask(ctx context.Context, ask *tasks.Ask, glance func(context.Cont
 		ask.Screenshot = glance(ctx)
 	}
 	g.update(func() {
-		ask.URL, ask.Title, g.news.Waited = g.page.URL, g.page.Title, true
+		ask.URL, ask.Title, g.events.Waited = g.page.URL, g.page.Title, true
 		if ask.Screenshot == nil {
 			ask.Screenshot = g.picture
 		}
@@ -263,20 +263,20 @@ func (g *Gate) ask(ctx context.Context, ask *tasks.Ask, glance func(context.Cont
 }
 
 // HandOver lets through what a person does while they work the page themselves.
-func (g *Gate) HandOver(work func() error) error {
-	g.update(func() { g.grant = &grant{acted: true, byHand: true} })
-	defer g.update(func() { g.grant = &grant{acted: true} })
+func (g *Approver) HandOver(work func() error) error {
+	g.update(func() { g.action = &actionState{acted: true, byHand: true} })
+	defer g.update(func() { g.action = &actionState{acted: true} })
 	return work()
 }
 
 // HasDenied reports whether a person has denied anything.
-func (g *Gate) HasDenied() (denied bool) {
+func (g *Approver) HasDenied() (denied bool) {
 	g.update(func() { denied = g.refused })
 	return denied
 }
 
 // Conclude returns how a run that has ended with err is to be reported.
-func (g *Gate) Conclude(ctx context.Context, err error) error {
+func (g *Approver) Conclude(ctx context.Context, err error) error {
 	if fatal := g.Err(); fatal != nil && ctx.Err() == nil {
 		err = fatal
 	}

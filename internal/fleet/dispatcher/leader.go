@@ -22,8 +22,8 @@ const (
 	tickInterval = 200 * time.Millisecond
 )
 
-// A term is one unbroken period of leading. One goroutine runs it.
-type term struct {
+// A leader is one unbroken period of leading. One goroutine runs it.
+type leader struct {
 	Config
 	lease   *store.Lease
 	janitor *janitor
@@ -38,44 +38,44 @@ type term struct {
 	hadRoom time.Time // when the store was last found to have room
 }
 
-func newTerm(cfg Config, lease *store.Lease, janitor *janitor) *term {
-	return &term{
+func newLeader(cfg Config, lease *store.Lease, janitor *janitor) *leader {
+	return &leader{
 		Config: cfg, lease: lease, janitor: janitor, inputs: make(chan store.Input, maxBatch),
 		jobs: map[string]*job{}, touched: map[*job]bool{}, sched: newScheduler(cfg.Rate, cfg.Concurrency),
 	}
 }
 
 // run returns only with an error.
-func (t *term) run(ctx context.Context) error {
-	reconnects := t.Queue.Conn.Reconnects()
+func (t *leader) run(ctx context.Context) error {
+	reconnects := t.Store.Conn.Reconnects()
 	if err := t.restore(ctx); err != nil {
 		return fmt.Errorf("restore: %w", err)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	cursor := t.cursor
-	group.Go(func() error { return t.Queue.Dispatch.ReadInputs(ctx, cursor, t.inputs) })
+	group.Go(func() error { return t.Store.Dispatch.ReadInputs(ctx, cursor, t.inputs) })
 	group.Go(func() error { return t.loop(ctx, reconnects) })
 	return group.Wait()
 }
 
 // restore rebuilds the unfinished jobs from their journals.
-func (t *term) restore(ctx context.Context) (err error) {
-	if t.cursor, err = t.Queue.Dispatch.LastCheckpoint(ctx); err != nil {
+func (t *leader) restore(ctx context.Context) (err error) {
+	if t.cursor, err = t.Store.Dispatch.LastCheckpoint(ctx); err != nil {
 		return err
 	}
-	ids, err := t.Queue.Jobs.IDs(ctx)
+	ids, err := t.Store.Jobs.IDs(ctx)
 	if err != nil {
 		return err
 	}
 	for _, id := range ids {
-		summary, err := t.Queue.Jobs.Summary(ctx, id)
+		summary, err := t.Store.Jobs.Summary(ctx, id)
 		if err != nil {
 			return err
 		}
 		if summary != nil {
 			continue
 		}
-		record, err := t.Queue.Jobs.Record(ctx, id)
+		record, err := t.Store.Jobs.Record(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -87,10 +87,10 @@ func (t *term) restore(ctx context.Context) (err error) {
 }
 
 // open takes up a job where its journal ends.
-func (t *term) open(ctx context.Context, record *message.JobRecord) error {
+func (t *leader) open(ctx context.Context, record *message.JobRecord) error {
 	j := newJob(record)
 	var err error
-	j.journal, err = t.Queue.Dispatch.OpenJournal(ctx, j.spec.ID, func(data []byte) error {
+	j.journal, err = t.Store.Dispatch.OpenJournal(ctx, j.spec.ID, func(data []byte) error {
 		var e entry
 		if err := json.Unmarshal(data, &e); err != nil {
 			return err
@@ -106,7 +106,7 @@ func (t *term) open(ctx context.Context, record *message.JobRecord) error {
 	return nil
 }
 
-func (t *term) loop(ctx context.Context, reconnects uint64) error {
+func (t *leader) loop(ctx context.Context, reconnects uint64) error {
 	// Nothing may be released, or ended, before it is known what workers hold.
 	if err := t.sweep(ctx); err != nil {
 		return err
@@ -117,13 +117,13 @@ func (t *term) loop(ctx context.Context, reconnects uint64) error {
 	t.janitor.leading.Store(true)
 	defer t.janitor.leading.Store(false)
 	t.Logger.InfoContext(ctx, "dispatching", "jobs", len(t.jobs))
-	defer t.Census.take(false, nil)
+	defer t.Stats.update(false, nil)
 
 	tick, sweep := time.NewTicker(tickInterval), time.NewTicker(t.SweepInterval)
 	defer tick.Stop()
 	defer sweep.Stop()
 	for {
-		if t.Queue.Conn.Reconnects() != reconnects {
+		if t.Store.Conn.Reconnects() != reconnects {
 			return streams.ErrReconnected
 		}
 		if err := t.finishJobs(ctx); err != nil {
@@ -153,7 +153,7 @@ func (t *term) loop(ctx context.Context, reconnects uint64) error {
 }
 
 // handleBatch handles in and the inputs waiting behind it, and commits.
-func (t *term) handleBatch(ctx context.Context, in store.Input) error {
+func (t *leader) handleBatch(ctx context.Context, in store.Input) error {
 	for n := 1; ; n++ {
 		if err := t.handle(ctx, in); err != nil {
 			return err
@@ -165,7 +165,7 @@ func (t *term) handleBatch(ctx context.Context, in store.Input) error {
 	}
 }
 
-func (t *term) handle(ctx context.Context, in store.Input) error {
+func (t *leader) handle(ctx context.Context, in store.Input) error {
 	t.cursor = in.Seq
 	if submission, ok := in.Body.(*store.Submission); ok {
 		return t.admit(ctx, in, submission)
@@ -190,7 +190,7 @@ func (t *term) handle(ctx context.Context, in store.Input) error {
 }
 
 // commit writes the pending changes to the journals.
-func (t *term) commit(ctx context.Context) error {
+func (t *leader) commit(ctx context.Context) error {
 	for j := range t.touched {
 		if len(j.pending) == 0 {
 			continue
@@ -208,7 +208,7 @@ func (t *term) commit(ctx context.Context) error {
 }
 
 // commitIfLarge commits while j is being admitted, so that a million tasks are never in memory twice.
-func (t *term) commitIfLarge(ctx context.Context, j *job) error {
+func (t *leader) commitIfLarge(ctx context.Context, j *job) error {
 	if len(j.pending) < admitSlice {
 		return nil
 	}
@@ -216,7 +216,7 @@ func (t *term) commitIfLarge(ctx context.Context, j *job) error {
 }
 
 // release hands out what may run now. The channel fires when more may.
-func (t *term) release(ctx context.Context) (<-chan time.Time, error) {
+func (t *leader) release(ctx context.Context) (<-chan time.Time, error) {
 	// After a stall another may lead, and a ticket from here would run its task twice.
 	if !t.lease.Fresh() {
 		return nil, nil
@@ -235,21 +235,21 @@ func (t *term) release(ctx context.Context) (<-chan time.Time, error) {
 		tickets[i] = task.ticket()
 		tickets[i].Host = task.job().hostOf(task, now)
 	}
-	return wake, t.Queue.Tickets.Release(ctx, tickets)
+	return wake, t.Store.Tickets.Release(ctx, tickets)
 }
 
 // finishJobs stores the summaries of the jobs that have ended.
-func (t *term) finishJobs(ctx context.Context) error {
+func (t *leader) finishJobs(ctx context.Context) error {
 	defer clear(t.touched)
 	for j := range t.touched {
-		if err := t.tieUp(ctx, j); err != nil {
+		if err := t.addFinalTasks(ctx, j); err != nil {
 			return err
 		}
 		if !j.ended() {
 			continue
 		}
 		summary := j.finalSummary(time.Now())
-		if _, err := t.Queue.Jobs.PutSummary(ctx, &summary); err != nil {
+		if _, err := t.Store.Jobs.PutSummary(ctx, &summary); err != nil {
 			return err
 		}
 		j.detach()
@@ -259,9 +259,9 @@ func (t *term) finishJobs(ctx context.Context) error {
 	return nil
 }
 
-// tieUp removes a job's corrected results. If it has run out of tasks, it makes
+// addFinalTasks removes a job's corrected results. If it has run out of tasks, it makes
 // those that come last: for the pages of the earlier job, and then for audits.
-func (t *term) tieUp(ctx context.Context, j *job) error {
+func (t *leader) addFinalTasks(ctx context.Context, j *job) error {
 	if err := t.removeReplaced(ctx, j); err != nil {
 		return err
 	}
@@ -277,7 +277,7 @@ func (t *term) tieUp(ctx context.Context, j *job) error {
 	return t.commit(ctx)
 }
 
-func (t *term) logEnd(ctx context.Context, s *tasks.Summary) {
+func (t *leader) logEnd(ctx context.Context, s *tasks.Summary) {
 	log := t.Logger.With("job", s.Job, "status", s.Status, "tasks", s.Tasks, "complete", s.Complete)
 	if s.Incomplete != nil {
 		log = log.With("cause", s.Incomplete.Message)

@@ -12,28 +12,28 @@ import (
 // maxPasswords is how many different passwords a task may try. Sites lock an account at the third.
 const maxPasswords = 2
 
-// A standing is how the last password has fared.
-type standing int
+// A loginState is how the last password has fared.
+type loginState int
 
 const (
-	unsent    standing = iota
-	undecided          // the page still asks for a password, or is a dead end
+	unsent    loginState = iota
+	undecided            // the page still asks for a password, or is a dead end
 	rejected
 	passed   // the page no longer asks
 	signedIn // the site has been used since
 )
 
-func (s standing) isGood() bool { return s >= passed }
+func (s loginState) isGood() bool { return s >= passed }
 
-// tries follows a task's attempts to sign in. It does no I/O.
-type tries struct {
+// loginTracker follows a task's attempts to sign in. It does no I/O.
+type loginTracker struct {
 	password string // the last that was typed
 	finder   *secret.Mask
 	isSecret bool
 
 	site, path string   // that the last was sent to
 	unproven   []string // the passwords sent since the task was last signed in
-	standing   standing
+	state      loginState
 	inFlight   bool // the current action has sent one
 	codeTyped  bool // since then
 	actions    int  // begun since it passed
@@ -79,58 +79,58 @@ func pathOf(address string) string {
 func (v *loginView) asksForPassword() bool { return len(v.passwordFields) > 0 }
 
 // fieldCameBack reports whether the page asks for the password just as it did before that was sent.
-func (t *tries) fieldCameBack() bool {
+func (t *loginTracker) fieldCameBack() bool {
 	return t.page.asksForPassword() && slices.Equal(t.page.passwordFields, t.sentFrom.passwordFields)
 }
 
-func (t *tries) typed(password string, isSecret bool) {
+func (t *loginTracker) typed(password string, isSecret bool) {
 	t.password, t.isSecret, t.finder = password, isSecret, &secret.Mask{}
 	t.finder.Add(password, secret.Masked)
 }
 
-func (t *tries) isCarriedBy(r *browserfleet.Request) bool {
+func (t *loginTracker) isCarriedBy(r *browserfleet.Request) bool {
 	return t.finder != nil && t.finder.Finds(r.URL.RawQuery+"\n"+contentOf(r))
 }
 
 // beginAction also takes two actions beyond a login for proof of it. One may only lead back to the form.
-func (t *tries) beginAction() {
+func (t *loginTracker) beginAction() {
 	const proof = 2
 	t.inFlight = false
-	if t.standing == passed {
+	if t.state == passed {
 		if t.actions++; t.actions > proof {
-			t.standing, t.unproven = signedIn, nil
+			t.state, t.unproven = signedIn, nil
 		}
 	}
 }
 
 // send reports whether the password may go to a site, and notes that it has.
-func (t *tries) send(site, path string) bool {
+func (t *loginTracker) send(site, path string) bool {
 	// The form, or the next one, may ask for a code as well, and send the password again with that.
-	completes := t.codeTyped && (t.standing == undecided || t.standing == passed)
+	completes := t.codeTyped && (t.state == undecided || t.state == passed)
 	switch {
 	case t.inFlight || t.password == "":
 		return true
-	case !completes && (slices.Contains(t.unproven, t.password) && site == t.site || len(t.unproven) >= maxPasswords && !t.standing.isGood()):
-		t.standing = rejected
+	case !completes && (slices.Contains(t.unproven, t.password) && site == t.site || len(t.unproven) >= maxPasswords && !t.state.isGood()):
+		t.state = rejected
 		return false
 	case !completes:
 		t.unproven = append(t.unproven, t.password)
 	}
 	t.site, t.path, t.sentFrom = site, path, t.page
-	t.standing, t.inFlight, t.codeTyped, t.actions = undecided, true, false, 0
+	t.state, t.inFlight, t.codeTyped, t.actions = undecided, true, false, 0
 	return true
 }
 
 // see takes in a page. A spinner may pass for success, so that can be taken back; a rejection stands once its action is over.
-func (t *tries) see(page *browserfleet.Snapshot) {
+func (t *loginTracker) see(page *browserfleet.Snapshot) {
 	t.page = viewOf(page)
-	if t.standing == undecided || t.standing == passed || t.standing == rejected && t.inFlight {
-		t.standing = t.standingOn(page)
+	if t.state == undecided || t.state == passed || t.state == rejected && t.inFlight {
+		t.state = t.stateOn(page)
 	}
 }
 
-// standingOn goes by the page's structure. Words can only turn doubt into a rejection.
-func (t *tries) standingOn(page *browserfleet.Snapshot) standing {
+// stateOn goes by the page's structure. Words can only turn doubt into a rejection.
+func (t *loginTracker) stateOn(page *browserfleet.Snapshot) loginState {
 	const errorPageLines = 15
 	isShort := len(page.Lines) <= errorPageLines
 	refused := page.Status == http.StatusUnauthorized || page.Status == http.StatusForbidden
@@ -139,14 +139,14 @@ func (t *tries) standingOn(page *browserfleet.Snapshot) standing {
 	switch {
 	case asksAgain && (complains || refused), isShort && (blamesLogin || refused && t.inFlight):
 		return rejected
-	case asksAgain && t.standing != passed, isShort && t.inFlight && t.isDeadEnd(page):
+	case asksAgain && t.state != passed, isShort && t.inFlight && t.isDeadEnd(page):
 		return undecided
 	}
 	return passed
 }
 
 // newComplaints reports whether text that has appeared since the password was sent speaks of an error, and of the login.
-func (t *tries) newComplaints(page *browserfleet.Snapshot) (complains, blamesLogin bool) {
+func (t *loginTracker) newComplaints(page *browserfleet.Snapshot) (complains, blamesLogin bool) {
 	if t.page.offersSignOut {
 		return false, false
 	}
@@ -163,7 +163,7 @@ func (t *tries) newComplaints(page *browserfleet.Snapshot) (complains, blamesLog
 
 // isDeadEnd reports whether a page has the shape of a login's error page: it has no
 // field, and it stands at the login's address or has one link, which leads back to the form.
-func (t *tries) isDeadEnd(page *browserfleet.Snapshot) bool {
+func (t *loginTracker) isDeadEnd(page *browserfleet.Snapshot) bool {
 	elements := page.Elements()
 	if slices.ContainsFunc(elements, func(e *browserfleet.Element) bool { return e.Role == "textbox" }) {
 		return false

@@ -16,9 +16,9 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// pursue runs an agent: one look at the page as HTTP gave it, and the browser
+// runAgent runs an agent: one look at the page as HTTP gave it, and the browser
 // if that is not enough.
-func (t *task) pursue(ctx context.Context) error {
+func (t *task) runAgent(ctx context.Context) error {
 	request := flow.RequestOf(t.Spec, t.URL, time.Now())
 	var known *flow.Flow
 	if t.Spec.UsesFlows() && t.Spec.Render != tasks.RenderNever {
@@ -74,8 +74,8 @@ func (t *task) act(ctx context.Context, run *flow.Run) error {
 	t.gate = t.newGate()
 	cfg := agent.Config{
 		Job: t.Spec, Schema: t.schema, Start: t.Target(), StrongModel: t.cfg.StrongModel,
-		KeepFile: t.KeepFile, ReadFile: t.cfg.Queue.Files.Read, Flow: run,
-		Keys: t.Keys, Gate: t.gate, TakeOver: t.takeOver, Denied: t.Pass.Denied, Emit: t.Emit, Trace: t.Trace,
+		KeepFile: t.KeepFile, ReadFile: t.cfg.Store.Files.Read, Flow: run,
+		Keys: t.Keys, Approver: t.gate, TakeOver: t.takeOver, Denied: t.Pass.Denied, Emit: t.Emit, Trace: t.Trace,
 	}
 	if t.cfg.Model != nil {
 		cfg.Complete = t.complete

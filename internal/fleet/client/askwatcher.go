@@ -14,19 +14,19 @@ import (
 // askPoll is how often a job's questions are looked at, since an event may be lost.
 const askPoll = 2 * time.Second
 
-// An Attendant brings the questions of one job to whoever answers them.
-type Attendant struct {
-	job     string
-	stirred chan struct{}
+// An AskWatcher brings the questions of one job to whoever answers them.
+type AskWatcher struct {
+	job      string
+	notified chan struct{}
 }
 
-// NewAttendant returns an Attendant for a job.
-func NewAttendant(job string) *Attendant { return &Attendant{job, make(chan struct{}, 1)} }
+// NewAskWatcher returns an Attendant for a job.
+func NewAskWatcher(job string) *AskWatcher { return &AskWatcher{job, make(chan struct{}, 1)} }
 
-// Stir has the questions looked at now, as after an event. It does not block.
-func (a *Attendant) Stir() {
+// Notify has the questions looked at now, as after an event. It does not block.
+func (a *AskWatcher) Notify() {
 	select {
-	case a.stirred <- struct{}{}:
+	case a.notified <- struct{}{}:
 	default:
 	}
 }
@@ -34,7 +34,7 @@ func (a *Attendant) Stir() {
 // Run calls put with each question, one at a time, until ctx ends. The context
 // that put gets ends when its question no longer waits, since somebody else may
 // answer first. A question that put has not settled comes again after a while.
-func (a *Attendant) Run(ctx context.Context, q *store.Store, put func(waiting context.Context, ask *tasks.Ask) (settled bool)) {
+func (a *AskWatcher) Run(ctx context.Context, q *store.Store, put func(waiting context.Context, ask *tasks.Ask) (settled bool)) {
 	settled := map[string]bool{} // of those that have been put
 	isNew := func(ask *tasks.Ask) bool {
 		_, known := settled[ask.ID]
@@ -53,7 +53,7 @@ func (a *Attendant) Run(ctx context.Context, q *store.Store, put func(waiting co
 	}
 }
 
-func (a *Attendant) whileWaiting(ctx context.Context, q *store.Store, ask *tasks.Ask) (_ context.Context, stop func()) {
+func (a *AskWatcher) whileWaiting(ctx context.Context, q *store.Store, ask *tasks.Ask) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithDeadline(ctx, ask.Expires)
 	isThis := func(other *tasks.Ask) bool { return other.ID == ask.ID }
 	var watcher sync.WaitGroup
@@ -70,9 +70,9 @@ func (a *Attendant) whileWaiting(ctx context.Context, q *store.Store, ask *tasks
 	}
 }
 
-func (a *Attendant) pause(ctx context.Context) {
+func (a *AskWatcher) pause(ctx context.Context) {
 	select {
-	case <-a.stirred:
+	case <-a.notified:
 	case <-time.After(askPoll):
 	case <-ctx.Done():
 	}

@@ -14,9 +14,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A Shelf holds documents under keys of letters, digits, hyphens and underscores.
+// A Store holds documents under keys of letters, digits, hyphens and underscores.
 // It is safe for concurrent use, by several processes too.
-type Shelf interface {
+type Store interface {
 	// Get returns a document, or nil if there is none.
 	Get(ctx context.Context, key string) ([]byte, error)
 

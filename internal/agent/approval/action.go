@@ -15,8 +15,8 @@ const grantLife = time.Minute
 // maxCovered is how many requests that must not be repeated one approval covers.
 const maxCovered = 1000
 
-// A grant is what an action has settled about the requests that it sets off.
-type grant struct {
+// A actionState is what an action has settled about the requests that it sets off.
+type actionState struct {
 	acted   bool // there has been an action; before the first, all is the page's own doing
 	pressed bool // it has activated a button
 	byHand  bool // a person has taken over
@@ -51,7 +51,7 @@ type grant struct {
 }
 
 // note takes in an input of the action.
-func (g *grant) note(a *browserfleet.Action, p purpose) {
+func (g *actionState) note(a *browserfleet.Action, p purpose) {
 	g.acted = true
 	if a.Role != "" {
 		g.earlier = g.clicksSoFar()
@@ -72,8 +72,8 @@ func (g *grant) note(a *browserfleet.Action, p purpose) {
 }
 
 // next returns the grant of the action that follows. reason is the model's.
-func (g *grant) next(reason string) *grant {
-	following := &grant{acted: true, reason: reason}
+func (g *actionState) next(reason string) *actionState {
+	following := &actionState{acted: true, reason: reason}
 	switch {
 	case g.denial != nil: // the click that was denied has done nothing
 		following.earlier = g.earlier
@@ -84,7 +84,7 @@ func (g *grant) next(reason string) *grant {
 }
 
 // clicksSoFar returns the earlier clicks and its own input, if a request's values would not tell of that.
-func (g *grant) clicksSoFar() []string {
+func (g *actionState) clicksSoFar() []string {
 	if g.input == nil || isToldByValues(g.input) {
 		return g.earlier
 	}
@@ -103,13 +103,13 @@ func isToldByValues(a *browserfleet.Action) bool {
 	return a.Input == "select"
 }
 
-func (g *grant) isApproved() bool { return time.Since(g.approved) < grantLife }
+func (g *actionState) isApproved() bool { return time.Since(g.approved) < grantLife }
 
 // hasPassword reports whether its form holds a password.
-func (g *grant) hasPassword() bool { return g.form != nil && passwordsIn(g.form.Fields) > 0 }
+func (g *actionState) hasPassword() bool { return g.form != nil && passwordsIn(g.form.Fields) > 0 }
 
 // isTarget reports whether u is where its form goes.
-func (g *grant) isTarget(u *url.URL) bool {
+func (g *actionState) isTarget(u *url.URL) bool {
 	if g.form == nil {
 		return false
 	}
@@ -118,7 +118,7 @@ func (g *grant) isTarget(u *url.URL) bool {
 }
 
 // carriesInput reports whether a request has something that was typed, or that its form holds.
-func (g *grant) carriesInput(r *browserfleet.Request) bool {
+func (g *actionState) carriesInput(r *browserfleet.Request) bool {
 	const shortest = 2
 	entered := []string{g.typed}
 	if g.form != nil {
@@ -136,7 +136,7 @@ func (g *grant) carriesInput(r *browserfleet.Request) bool {
 
 // cover reports whether its approval extends to a request, and notes that it has. One
 // that would pay or submit a second time is not covered, and with onlyFirst, none after the first.
-func (g *grant) cover(r *browserfleet.Request, onlyFirst bool) bool {
+func (g *actionState) cover(r *browserfleet.Request, onlyFirst bool) bool {
 	if !g.isApproved() {
 		return false
 	}
@@ -158,4 +158,4 @@ func (g *grant) cover(r *browserfleet.Request, onlyFirst bool) bool {
 	return true
 }
 
-func (g *grant) settle() { g.concern, g.isSettled = "", true }
+func (g *actionState) settle() { g.concern, g.isSettled = "", true }
