@@ -29,7 +29,8 @@ func (f *Fleet) attend(run *client.Run, attendant *client.AskWatcher) {
 func (f *Fleet) consult(ctx context.Context, run *client.Run, ask Ask) Answer {
 	ask.Screenshot, _ = run.Files.Picture(ctx, ask.ScreenshotObject) // the question stands without it
 	answer := f.ask(ctx, new(ask))
-	if answer.ID = ask.ID; ask.Check(&answer) != nil {
+	answer.ID = ask.ID
+	if ask.Check(&answer) != nil {
 		return Answer{Approve: new(false)}
 	}
 	return answer

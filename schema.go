@@ -40,7 +40,8 @@ func schemaOf(t reflect.Type, within []reflect.Type) (s *jsonschema.Schema, err 
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 		s = &jsonschema.Schema{Type: "string"}
 	case kind == reflect.Slice || kind == reflect.Array:
-		if s = (&jsonschema.Schema{Type: "array"}); kind == reflect.Array {
+		s = (&jsonschema.Schema{Type: "array"})
+		if kind == reflect.Array {
 			s.MinItems, s.MaxItems = new(t.Len()), new(t.Len())
 		}
 		s.Items, err = schemaOf(t.Elem(), append(within, t))
@@ -49,7 +50,8 @@ func schemaOf(t reflect.Type, within []reflect.Type) (s *jsonschema.Schema, err 
 		s.AdditionalProperties, err = schemaOf(t.Elem(), append(within, t))
 	case kind == reflect.Struct:
 		s = &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
-		if err = addFields(s, t, append(within, t), false); err == nil && len(s.Properties) == 0 {
+		err = addFields(s, t, append(within, t), false)
+		if err == nil && len(s.Properties) == 0 {
 			err = fmt.Errorf("%s has no exported field; start each field's name with a capital", t)
 		}
 	case kind == reflect.Interface:

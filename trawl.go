@@ -102,7 +102,8 @@ func Open(ctx context.Context, cfg Config) (*Fleet, error) {
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 	}
 	f := &Fleet{ask: cfg.Ask, log: cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))}
-	switch f.launcher, err = client.NewLauncher(ctx, settings, f.log); {
+	f.launcher, err = client.NewLauncher(ctx, settings, f.log)
+	switch {
 	case errors.As(err, new(config.Error)):
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 	case err != nil:

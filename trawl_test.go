@@ -152,7 +152,8 @@ func TestExtract(t *testing.T) {
 	}
 	site := testkit.NewSite(t, testkit.Pages{"/dune": "<h1>Dune</h1><p>Printed on 1 August 1965</p>", "/about": "<p>About us</p>"})
 	fleet := open(t, trawl.Config{}, func(r *testkit.Request) testkit.Answer {
-		if testkit.Contains(t, r.Conversation(), "as on the cover"); !r.Shows("Dune") {
+		testkit.Contains(t, r.Conversation(), "as on the cover")
+		if !r.Shows("Dune") {
 			return testkit.NotFound()
 		}
 		return testkit.Found(map[string]any{"title": "Dune", "pages": nil, "printed": "1965-08-01T00:00:00Z"})

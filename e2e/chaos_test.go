@@ -154,7 +154,8 @@ func (w *workload) tend(more bool) {
 func (w *workload) finish() {
 	for deadline := time.Now().Add(3 * testkit.Timeout); len(w.running)+len(w.cures) > 0; time.Sleep(50 * time.Millisecond) {
 		w.cure()
-		if w.tend(false); time.Now().After(deadline) {
+		w.tend(false)
+		if time.Now().After(deadline) {
 			w.t.Fatalf("these jobs have not ended: %v", slices.Collect(maps.Keys(w.running)))
 		}
 	}
@@ -210,7 +211,8 @@ func TestChaos(t *testing.T) {
 
 	for dealt, next := 0, time.Now(); dealt < faults && !t.Failed(); time.Sleep(50 * time.Millisecond) {
 		c.cure()
-		if w.tend(true); time.Now().After(next) && c.strike(ackWait*4/3) {
+		w.tend(true)
+		if time.Now().After(next) && c.strike(ackWait*4/3) {
 			dealt, next = dealt+1, time.Now().Add(c.between(200*time.Millisecond, 6*time.Second))
 		}
 		if time.Since(next) > 3*testkit.Timeout {

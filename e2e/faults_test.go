@@ -111,7 +111,8 @@ func (c *chaos) signal(m *member, sig syscall.Signal) (cure func()) {
 	m.faulty = true
 	m.send(sig)
 	return func() {
-		if m.faulty = false; sig == syscall.SIGSTOP {
+		m.faulty = false
+		if sig == syscall.SIGSTOP {
 			m.send(syscall.SIGCONT)
 			return
 		}

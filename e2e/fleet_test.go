@@ -20,7 +20,8 @@ var bin string
 
 func TestMain(m *testing.M) {
 	var err error
-	if bin, err = os.MkdirTemp("", "trawl-e2e-"); err != nil {
+	bin, err = os.MkdirTemp("", "trawl-e2e-")
+	if err != nil {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(bin)
@@ -94,7 +95,8 @@ func (f *fleet) start(name string, args ...string) *process {
 		_ = p.cmd.Wait() // exits checks the status
 	}()
 	f.t.Cleanup(func() {
-		if <-p.ended; f.t.Failed() && name != "nats-server" && p.stderr.String() != "" {
+		<-p.ended
+		if f.t.Failed() && name != "nats-server" && p.stderr.String() != "" {
 			f.t.Logf("%s %q:\n%.4000s", name, args, p.stderr.String())
 		}
 	})

@@ -46,7 +46,8 @@ func TestImportsPointDown(t *testing.T) {
 		if !strings.HasPrefix(pkg, module) {
 			continue
 		}
-		if ours++; layerOf(pkg) < 0 {
+		ours++
+		if layerOf(pkg) < 0 {
 			t.Errorf("a program imports %s, which is in no layer", pkg)
 		}
 		for imported := range strings.FieldsSeq(imports) {

@@ -91,7 +91,8 @@ func (m markdown) commands() (commands []string) {
 				commands, pending = append(commands, strings.TrimSpace(pending)), ""
 			}
 		}
-		if pending = strings.TrimSpace(pending); pending != "" {
+		pending = strings.TrimSpace(pending)
+		if pending != "" {
 			commands = append(commands, pending) // its quote is not closed, as the shell will say
 		}
 	}

@@ -61,7 +61,8 @@ func (c *client) result(fails bool, tool string, args ...any) (text string, rest
 	c.t.Helper()
 	result, err := c.CallTool(c.t.Context(), params(tool, args...))
 	testkit.Check(c.t, err)
-	if text = result.Content[0].(*mcp.TextContent).Text; result.IsError != fails {
+	text = result.Content[0].(*mcp.TextContent).Text
+	if result.IsError != fails {
 		c.t.Fatalf("%s: isError is %t: %.1000s", tool, result.IsError, text)
 	}
 	return text, result.Content[1:]

@@ -210,7 +210,8 @@ func TestAJobIsOneTraceAcrossProcessesAndItsLogsNameIt(t *testing.T) {
 		testkit.Lacks(t, role.stderr.String(), "hidden")
 		for line := range strings.Lines(role.stderr.String()) {
 			var fields map[string]any
-			if testkit.Check(t, json.Unmarshal([]byte(line), &fields)); fields["msg"] == "task ended" {
+			testkit.Check(t, json.Unmarshal([]byte(line), &fields))
+			if fields["msg"] == "task ended" {
 				ended = fields
 			}
 		}

@@ -31,7 +31,8 @@ func (b *bench) loadSites() ([]swde.Site, error) {
 func loadPages(site swde.Site) (bodies map[string][]byte, answers map[string]any, err error) {
 	bodies, answers = map[string][]byte{}, map[string]any{}
 	for _, p := range site.Pages {
-		if bodies[p.Path()], err = p.HTML(); err != nil {
+		bodies[p.Path()], err = p.HTML()
+		if err != nil {
 			return nil, nil, err
 		}
 		answers[p.Path()] = p.Answer()

@@ -76,7 +76,8 @@ func (b *bench) rows(ctx context.Context) error {
 		return err
 	}
 	defer r.close()
-	if _, err = r.start(ctx, `"started"`, "dispatcher", "--http", address); err == nil {
+	_, err = r.start(ctx, `"started"`, "dispatcher", "--http", address)
+	if err == nil {
 		_, err = r.startRoles(ctx, "mapper")
 	}
 	if err == nil {

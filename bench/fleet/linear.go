@@ -40,7 +40,8 @@ func (b *bench) runOnMappers(ctx context.Context, mappers int, slots string, url
 		return 0, 0, err
 	}
 	defer r.close()
-	if _, err = r.startRoles(ctx, append(slices.Repeat([]string{"mapper"}, mappers), "dispatcher")...); err == nil {
+	_, err = r.startRoles(ctx, append(slices.Repeat([]string{"mapper"}, mappers), "dispatcher")...)
+	if err == nil {
 		err = r.submit(ctx, "scrape", "wide", urls)
 	}
 	if err == nil {

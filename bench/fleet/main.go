@@ -44,7 +44,8 @@ func (b *bench) run(ctx context.Context, scratch string) (err error) {
 	if _, err := os.Stat(filepath.Join(b.bin, "trawl")); err != nil {
 		return fmt.Errorf("%w; run make build first", err)
 	}
-	if b.bin, err = filepath.Abs(b.bin); err != nil {
+	b.bin, err = filepath.Abs(b.bin)
+	if err != nil {
 		return err
 	}
 	if out, err := exec.CommandContext(ctx, "go", "build", "-C", "tools", "-o", b.bin, "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {

@@ -42,14 +42,17 @@ type process struct {
 
 func (b *bench) newRig(ctx context.Context, settings ...string) (r *rig, err error) {
 	r = &rig{bench: b}
-	if r.dir, err = os.MkdirTemp(b.scratch, ""); err != nil {
+	r.dir, err = os.MkdirTemp(b.scratch, "")
+	if err != nil {
 		return nil, err
 	}
-	if r.natsAt, err = freeAddress(ctx); err != nil {
+	r.natsAt, err = freeAddress(ctx)
+	if err != nil {
 		return nil, err
 	}
 	r.env = append(harness.Environ("NATS_URL="+r.natsAt, "REDIS_URL=unix://"+r.dir+"/redis", "TRAWL_ALLOW_PRIVATE=127.0.0.0/8"), settings...)
-	if err = r.startRedis(ctx); err == nil {
+	err = r.startRedis(ctx)
+	if err == nil {
 		err = r.startNATS(ctx)
 	}
 	if err != nil {

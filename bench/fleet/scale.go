@@ -51,7 +51,8 @@ func (b *bench) scale(ctx context.Context) error {
 func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error) {
 	var w web
 	kind, pages, flags := "scrape", n/scaleHosts, []string(nil)
-	if n = pages * scaleHosts; b.crawl {
+	n = pages * scaleHosts
+	if b.crawl {
 		w.linked, kind, pages, flags = pages, "crawl", 1, []string{"--limit", "0", "--sitemap", "skip"}
 	}
 	if err := w.listen(ctx, scaleHosts); err != nil {
@@ -84,7 +85,8 @@ func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error)
 	if err != nil {
 		return run, err
 	}
-	if run.wall, err = r.finish(ctx, "large", n); err != nil {
+	run.wall, err = r.finish(ctx, "large", n)
+	if err != nil {
 		return run, err
 	}
 	if err := r.checkResults(ctx, "large", n); err != nil {

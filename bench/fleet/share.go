@@ -40,7 +40,8 @@ func (b *bench) timeBesideABacklog(ctx context.Context, rate, pages int) (alone,
 
 	var rigs [2]*rig
 	for i := range rigs {
-		if rigs[i], err = b.newRig(ctx, fmt.Sprint("TRAWL_RATE=", rate)); err != nil {
+		rigs[i], err = b.newRig(ctx, fmt.Sprint("TRAWL_RATE=", rate))
+		if err != nil {
 			return nil, nil, err
 		}
 		defer rigs[i].close()
@@ -95,7 +96,8 @@ func (b *bench) pacing(ctx context.Context) error {
 			return err
 		}
 		standby, err := r.startRoles(ctx, "dispatcher")
-		if leader.kill(); err == nil {
+		leader.kill()
+		if err == nil {
 			leader = standby[0]
 		}
 		return err

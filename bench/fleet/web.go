@@ -61,7 +61,8 @@ func (w *web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 		http.NotFound(out, r)
 		return
 	}
-	if w.served.Add(1); w.timed {
+	w.served.Add(1)
+	if w.timed {
 		w.mu.Lock()
 		w.times[r.Host] = append(w.times[r.Host], time.Now())
 		w.mu.Unlock()

@@ -163,7 +163,8 @@ func driveMCP(ctx context.Context, cmd *exec.Cmd, url string, shown *shown) (err
 func (c *conversation) take(ctx context.Context, s step) error {
 	ref, err := s.refIn(c.page)
 	if err != nil {
-		if err = c.call(ctx, "browser_snapshot", map[string]any{}); err == nil {
+		err = c.call(ctx, "browser_snapshot", map[string]any{})
+		if err == nil {
 			ref, err = s.refIn(c.page)
 		}
 	}

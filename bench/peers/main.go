@@ -50,10 +50,12 @@ func (b *bench) run(ctx context.Context, scratch string) (err error) {
 	if _, err := os.Stat(b.trawl); err != nil {
 		return fmt.Errorf("%w; run make build first", err)
 	}
-	if b.trawl, err = filepath.Abs(b.trawl); err != nil {
+	b.trawl, err = filepath.Abs(b.trawl)
+	if err != nil {
 		return err
 	}
-	if b.cache, err = openCache(); err != nil {
+	b.cache, err = openCache()
+	if err != nil {
 		return err
 	}
 	if err := adoptOrphans(); err != nil {

@@ -102,7 +102,8 @@ func (b *bench) raceOnManuals(ctx context.Context, command string, judge func(st
 			contenders[i].command = append(slices.Clip(c.command), m.start())
 		}
 		s, err := b.race(ctx, name, m.checkPages, contenders...)
-		if m.Close(); err != nil {
+		m.Close()
+		if err != nil {
 			return err
 		}
 		b.Say("Each found the same %d pages.", len(m.found))

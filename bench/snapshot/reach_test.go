@@ -41,7 +41,8 @@ func checkReach(t *testing.T, pages []string) {
 						t.Errorf("not in the snapshot: %.300s", m[0])
 					}
 				}
-				if t.Logf("%d controls", len(usable)); len(usable) == 0 {
+				t.Logf("%d controls", len(usable))
+				if len(usable) == 0 {
 					t.Error("the page has no controls")
 				}
 				return nil

@@ -105,7 +105,8 @@ func tour(ctx context.Context, site, downloads string, env []string) error {
 func quote(args []string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
-		if quoted[i] = arg; strings.Contains(arg, " ") {
+		quoted[i] = arg
+		if strings.Contains(arg, " ") {
 			quoted[i] = "'" + arg + "'"
 		}
 	}

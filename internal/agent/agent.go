@@ -196,7 +196,8 @@ func (r *run) notify(notices ...string) {
 // decide takes the next turn. wall is nil unless the page needs a person.
 func (r *run) decide(ctx context.Context, wall *humanStep) (t turn, err error) {
 	r.sighted = false
-	if r.wallAsks++; wall != nil {
+	r.wallAsks++
+	if wall != nil {
 		t.Reply, t.wall = &llm.Reply{}, wall
 	} else {
 		r.wallAsks = 0
@@ -222,8 +223,10 @@ func (r *run) consult(ctx context.Context) (t turn, err error) {
 	var image []byte
 	var photographer sync.WaitGroup
 	vision := r.Job.Vision
-	if r.sighted = (vision == tasks.VisionAlways || vision == tasks.VisionAuto && r.failures >= failuresBeforeLooking) && r.TakesImages(r.model); r.sighted {
-		if image, err = r.Browser.MarkedScreenshot(ctx, r.page, *r.Job.ScreenshotQuality); err != nil {
+	r.sighted = (vision == tasks.VisionAlways || vision == tasks.VisionAuto && r.failures >= failuresBeforeLooking) && r.TakesImages(r.model)
+	if r.sighted {
+		image, err = r.Browser.MarkedScreenshot(ctx, r.page, *r.Job.ScreenshotQuality)
+		if err != nil {
 			return t, err
 		}
 		t.seen.picture = image

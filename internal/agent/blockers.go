@@ -84,7 +84,8 @@ func (r *run) checkBlockers(ctx context.Context) (*humanStep, error) {
 		return n, nil
 	}
 	wall := r.refusal()
-	if r.refusals++; wall == nil {
+	r.refusals++
+	if wall == nil {
 		r.refusals = 0
 	}
 	if r.refusals >= maxRefusals {

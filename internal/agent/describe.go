@@ -65,7 +65,8 @@ func compare(s, earlier *browserfleet.Snapshot) (_ *browserfleet.Snapshot, chang
 	const maxAlerts = 3
 	texts, refs := map[string]bool{}, map[string]bool{}
 	for _, line := range earlier.Lines {
-		if texts[line.Text] = true; line.Element != nil {
+		texts[line.Text] = true
+		if line.Element != nil {
 			refs[line.Element.Ref] = true
 		}
 	}

@@ -42,7 +42,8 @@ func (r *run) takeDownloads(ctx context.Context) error {
 		}
 		return nil
 	})
-	if r.downloading = pending > 0; r.downloading {
+	r.downloading = pending > 0
+	if r.downloading {
 		r.notify("A download is still on its way; wait for it.")
 	}
 	return err

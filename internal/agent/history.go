@@ -104,7 +104,8 @@ func (h *history) keep(text string) {
 	h.passages = append(h.passages, readExcerpt{last, text})
 	size := 0
 	for i, p := range slices.Backward(h.passages) {
-		if size += len(p.text); size > maxPassageBytes {
+		size += len(p.text)
+		if size > maxPassageBytes {
 			old := &h.messages[p.message].Text
 			*old = strings.Replace(*old, p.text, " It is no longer shown.", 1)
 			h.passages = slices.Delete(h.passages, i, i+1)

@@ -28,7 +28,8 @@ func (r *run) probe(ctx context.Context, p *flow.Probe) (foundMore bool, err err
 	if err != nil || toLastRecord+toBottom == 0 {
 		return false, err
 	}
-	if foundMore, err = r.awaitMore(ctx, p); err != nil {
+	foundMore, err = r.awaitMore(ctx, p)
+	if err != nil {
 		return false, err
 	}
 	_, err = r.Browser.Scroll(ctx, p.Area, "up", toLastRecord+toBottom)

@@ -31,7 +31,8 @@ func (r *run) read(ctx context.Context, a *args) (string, error) {
 	}
 	if a.Query != "" {
 		what += fmt.Sprintf(" where it has %.100q", a.Query)
-		if lines = search(lines, a.Query, a.File != ""); lines == nil {
+		lines = search(lines, a.Query, a.File != "")
+		if lines == nil {
 			return "Found nothing in " + what + ".", nil
 		}
 	}

@@ -112,7 +112,8 @@ func (r *run) handOverNote() string {
 }
 
 func (r *run) nextMove(ctx context.Context) (move *flow.Move, settled bool) {
-	if r.Flow.NoteFailures(r.Browser.FailedRequests()); r.Flow.AwaitsAnswer() {
+	r.Flow.NoteFailures(r.Browser.FailedRequests())
+	if r.Flow.AwaitsAnswer() {
 		return r.Flow.Answer(r.ending(ctx))
 	}
 	return r.Flow.Next(r.page)

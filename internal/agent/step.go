@@ -35,7 +35,8 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	}
 	a.timedOut = errors.Is(err, browserfleet.ErrTimeout)
 	err = cmp.Or(err, r.denial)
-	if step.Failed = err != nil; step.Failed {
+	step.Failed = err != nil
+	if step.Failed {
 		outcome = fmt.Sprintf("Failed: %.2000s.", r.Keys.All.Text(err.Error()))
 		r.failures++
 	} else {
@@ -74,7 +75,8 @@ func (r *run) review(ctx context.Context, step *tasks.Step, a *args, before *bro
 func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (a *args, outcome string, err error) {
 	if t.wall != nil {
 		a, step.Action, step.Reason = &args{}, "ask_human", t.wall.message
-		if err = r.Approver.Begin(ctx, ""); err == nil {
+		err = r.Approver.Begin(ctx, "")
+		if err == nil {
 			outcome, err = r.handOff(ctx, t.wall, a)
 		}
 		return a, outcome, err
@@ -89,7 +91,8 @@ func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (a *args, outco
 	if i < 0 {
 		return &args{}, "", fmt.Errorf("there is no tool %q; use one of those offered", step.Action)
 	}
-	if a, err = tools[i].parse(call.Args); err != nil {
+	a, err = tools[i].parse(call.Args)
+	if err != nil {
 		return &args{given: map[string]any{"": call.Args}}, "", err // so that different mistakes make no circle
 	}
 	a.replayed = t.replayed

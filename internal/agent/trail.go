@@ -33,7 +33,8 @@ func (r *run) collect(ctx context.Context, step *tasks.Step) error {
 		news, err := r.Approver.Collect(ctx)
 		step.Approvals, r.refusedHosts = append(step.Approvals, news.Approvals...), append(r.refusedHosts, news.Hosts...)
 		r.wrote, r.sensitive, r.denial = r.wrote || news.Wrote, r.sensitive || news.Sensitive, cmp.Or(r.denial, news.Denial)
-		if r.notify(news.Notices...); err != nil || !news.Waited {
+		r.notify(news.Notices...)
+		if err != nil || !news.Waited {
 			return err
 		}
 		if err := r.Browser.Settle(ctx); err != nil {

@@ -117,7 +117,8 @@ func maskPage(page *browserfleet.Snapshot, mask *secret.Mask) {
 	}
 	for i := range page.Lines {
 		line := &page.Lines[i]
-		if mask.Each(&line.Text); line.Element != nil {
+		mask.Each(&line.Text)
+		if line.Element != nil {
 			e := line.Element
 			mask.Each(&e.Name, &e.Row, &e.Key, &e.Href, &e.Option)
 		}

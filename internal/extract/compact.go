@@ -49,7 +49,8 @@ func compact(doc *dom.Doc, allTargets bool) (text string, lacksTargets bool) {
 	w.element(dom.Root)
 	for _, e := range doc.Embedded() {
 		text := (*shape.Shape)(nil).Encode(e.Value)
-		switch w.gap = "\n"; {
+		w.gap = "\n"
+		switch {
 		case e.Linked:
 			w.write("JSON-LD: " + string(text))
 		case len(text) <= maxStateBytes || len(doc.Text) < thinTextBytes:
@@ -97,7 +98,8 @@ func (w *writer) endLine() {
 func (w *writer) wrap(opening string, content func(), closing string) {
 	outer, length := w.opening, w.out.Len()
 	w.opening += opening
-	if content(); w.out.Len() == length {
+	content()
+	if w.out.Len() == length {
 		w.opening = outer
 	} else {
 		w.out.WriteString(closing)

@@ -33,7 +33,8 @@ var wallWording = regexp.MustCompile(`(verify|verifying|confirm|prove|make sure)
 // the place of a page, and whose it is: cloudflare, datadome, perimeterx, akamai,
 // imperva, aws-waf, vercel, recaptcha, hcaptcha, turnstile or generic.
 func IsChallenge(src *Source) (vendor string, ok bool) {
-	if vendor = announcedVendor(src.Header); vendor != "" {
+	vendor = announcedVendor(src.Header)
+	if vendor != "" {
 		return vendor, true
 	}
 	_, kind := src.sniff()
@@ -49,7 +50,8 @@ func IsChallenge(src *Source) (vendor string, ok bool) {
 	}
 	defer tree.Release()
 	w := readWall(tree.Root)
-	if vendor = w.vendor(); vendor == "" && w.standsAlone(src.Status) {
+	vendor = w.vendor()
+	if vendor == "" && w.standsAlone(src.Status) {
 		vendor = w.widget
 	}
 	return vendor, vendor != ""

@@ -82,7 +82,8 @@ func declaredEncoding(body []byte, k kind) (enc encoding.Encoding) {
 	const prescan = 1024
 	head := body[:min(len(body), prescan)]
 	if k == htmlKind {
-		if enc = metaEncoding(body); enc == nil {
+		enc = metaEncoding(body)
+		if enc == nil {
 			// A browser's first look at a page does not know scripts from markup.
 			enc = metaEncoding(rawTextTag.ReplaceAllLiteral(head, []byte("<p")))
 		}
@@ -110,7 +111,8 @@ func metaEncoding(body []byte) encoding.Encoding {
 		if tag.Name != atom.Meta || tag.IsEnd || len(tag.Raw) > longestMeta {
 			continue
 		}
-		if metas++; metas > mostMetas {
+		metas++
+		if metas > mostMetas {
 			break
 		}
 		z := html.NewTokenizer(bytes.NewReader(tag.Raw))

@@ -45,7 +45,8 @@ func sniff(contentType string, body []byte) (media string, k kind) {
 	declared := mediaType(contentType)
 	head := body[:min(len(body), 512)]
 	detected := mediaType(http.DetectContentType(head))
-	switch k = kindOf(declared); {
+	k = kindOf(declared)
+	switch {
 	case bytes.HasPrefix(bytes.TrimLeft(head, "\uFEFF \t\r\n"), []byte("%PDF-")) && (k != unsupported || isVague(declared)):
 		media = pdfType
 	case declared == "" && detected != "application/octet-stream":

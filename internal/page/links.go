@@ -112,7 +112,8 @@ func parseRefresh(content string) (ref string, immediate bool) {
 	if match == nil {
 		return "", false
 	}
-	if ref = match[2]; strings.IndexAny(ref, `"'`) == 0 {
+	ref = match[2]
+	if strings.IndexAny(ref, `"'`) == 0 {
 		ref, _, _ = strings.Cut(ref[1:], ref[:1])
 	}
 	return ref, strings.Trim(match[1], "0") == ""

@@ -30,7 +30,8 @@ func (p *Page) Metadata() map[string]any {
 		"robots":       cmp.Or(h.first("robots"), strings.Join(p.header.Values("X-Robots-Tag"), ", ")),
 		"content_type": p.media,
 	} {
-		if value = clip(value, maxValueRunes); value != "" {
+		value = clip(value, maxValueRunes)
+		if value != "" {
 			metadata[key] = value
 		}
 	}
@@ -127,7 +128,8 @@ func (h *head) first(names ...string) string {
 
 func splitKeywords(list string) (keywords []string) {
 	for keyword := range strings.SplitSeq(clip(list, maxValueRunes), ",") {
-		if keyword = strings.TrimSpace(keyword); keyword != "" && len(keywords) < maxEntries {
+		keyword = strings.TrimSpace(keyword)
+		if keyword != "" && len(keywords) < maxEntries {
 			keywords = append(keywords, keyword)
 		}
 	}

@@ -57,13 +57,15 @@ func Parse(src *Source) (*Page, error) {
 	}
 	p := &Page{URL: src.URL, header: src.Header}
 	var err error
-	switch p.media, p.kind = src.sniff(); p.kind {
+	p.media, p.kind = src.sniff()
+	switch p.kind {
 	case unsupported:
 		err = errUnsupported(p.media)
 	case pdfKind:
 		err = p.readPDF(src.Body)
 	default:
-		if p.content, p.encoding = decode(src.Body, src.Header.Get("Content-Type"), p.kind); p.kind == htmlKind {
+		p.content, p.encoding = decode(src.Body, src.Header.Get("Content-Type"), p.kind)
+		if p.kind == htmlKind {
 			err = p.readHTML()
 		}
 	}
@@ -95,7 +97,8 @@ func (p *Page) readHTML() (err error) {
 	if p.media == xhtmlType {
 		document = selfClosed.ReplaceAll(document, []byte("<$1$2></$1>"))
 	}
-	if p.tree, err = htmltree.Parse(document); err != nil {
+	p.tree, err = htmltree.Parse(document)
+	if err != nil {
 		return tasks.Errorf(tasks.CodeTooLarge, "%v", err)
 	}
 	p.root = p.tree.Root
@@ -121,7 +124,8 @@ func (p *Page) readHTML() (err error) {
 			p.metas = append(p.metas, n)
 		}
 	}
-	if p.refs, err = newResolver(p.URL, base, p.encoding); err != nil {
+	p.refs, err = newResolver(p.URL, base, p.encoding)
+	if err != nil {
 		return fmt.Errorf("the page's URL: %w", err)
 	}
 	return p.refs.checkSize(len(p.links))

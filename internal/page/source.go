@@ -45,7 +45,8 @@ func (s *Source) UTF8() *Source {
 	}
 	c := *s
 	c.Body, _ = decode(s.Body, s.Header.Get("Content-Type"), kind)
-	if c.Header = s.Header.Clone(); c.Header == nil {
+	c.Header = s.Header.Clone()
+	if c.Header == nil {
 		c.Header = http.Header{}
 	}
 	c.Header.Set("Content-Type", media+"; charset=utf-8")

@@ -99,7 +99,8 @@ func accept(ask *tasks.Ask, msg *nats.Msg) *tasks.Answer {
 	if time.Now().After(ask.Expires) { // as it is for a worker that was frozen
 		err = errors.New("the question has expired")
 	}
-	if respond(msg, err); err != nil {
+	respond(msg, err)
+	if err != nil {
 		return nil
 	}
 	answer.By = msg.Header.Get(tasks.HeaderAnsweredBy)
@@ -137,7 +138,8 @@ func (a *Asks) List(ctx context.Context, job string) (asks []*tasks.Ask, err err
 func (a *Asks) Answer(ctx context.Context, ask *tasks.Ask, answer tasks.Answer) error {
 	answer.ID = ask.ID
 	data, err := streams.Marshal(answer)
-	if err = cmp.Or(err, ask.Check(&answer)); err != nil {
+	err = cmp.Or(err, ask.Check(&answer))
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)

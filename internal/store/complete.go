@@ -21,7 +21,8 @@ func (j *Jobs) fillCompleteness(ctx context.Context, s *tasks.Summary) error {
 	losses, ok := j.storedLosses.Get(key)
 	if !ok {
 		var err error
-		if losses, err = j.readLosses(ctx, s); err != nil {
+		losses, err = j.readLosses(ctx, s)
+		if err != nil {
 			return fmt.Errorf("read the results of %s: %w", s.Job, err)
 		}
 		j.storedLosses.Add(key, losses)

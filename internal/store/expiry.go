@@ -127,7 +127,8 @@ func (e *Expiry) BeginPurge(ctx context.Context) (*Purge, error) {
 	err = e.conn.Do(ctx, func() (err error) {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 		defer cancel()
-		if objects, err = e.conn.Blobs.List(ctx, jetstream.ListObjectsShowDeleted()); errors.Is(err, jetstream.ErrNoObjectsFound) {
+		objects, err = e.conn.Blobs.List(ctx, jetstream.ListObjectsShowDeleted())
+		if errors.Is(err, jetstream.ErrNoObjectsFound) {
 			return nil
 		}
 		return err

@@ -104,7 +104,8 @@ func (j *Jobs) AsWritten(ctx context.Context, record *message.JobRecord) (tasks.
 // submission returns the message with this receipt, or nil.
 func (j *Jobs) submission(ctx context.Context, receipt uint64) (msg *jetstream.RawStreamMsg, err error) {
 	err = j.conn.Do(ctx, func() (err error) {
-		if msg, err = j.conn.Log.GetMsg(ctx, receipt); errors.Is(err, jetstream.ErrMsgNotFound) {
+		msg, err = j.conn.Log.GetMsg(ctx, receipt)
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil
 		}
 		return err

@@ -54,7 +54,8 @@ func (d *Dispatch) Lead(ctx context.Context, holder string, lead func(context.Co
 		for stopwatch.Sleep(term, leaseRenewal) == nil {
 			began := time.Now()
 			var err error
-			if revision, err = d.conn.StateBucket().Swap(ctx, keyLease, value, revision); err != nil {
+			revision, err = d.conn.StateBucket().Swap(ctx, keyLease, value, revision)
+			if err != nil {
 				end(fmt.Errorf("renew the lease: %w", err))
 				return
 			}
@@ -85,7 +86,8 @@ func (d *Dispatch) acquireLease(ctx context.Context, holder string, value []byte
 		}
 		// A server that dies with its only dispatcher has no other to wait for.
 		if revision == 0 || current == holder || time.Since(since) > leaseTerm || d.conn.IsEphemeral() {
-			if revision, err = d.conn.StateBucket().Swap(ctx, keyLease, value, revision); !errors.Is(err, streams.ErrConflict) {
+			revision, err = d.conn.StateBucket().Swap(ctx, keyLease, value, revision)
+			if !errors.Is(err, streams.ErrConflict) {
 				return revision, err
 			}
 		}
@@ -100,7 +102,8 @@ func (d *Dispatch) HasLeader(ctx context.Context) (bool, error) {
 	_, first, err := d.conn.StateBucket().GetRevision(ctx, keyLease)
 	for began := time.Now(); err == nil && first != 0 && time.Since(began) < leaseTerm; {
 		var revision uint64
-		if _, revision, err = d.conn.StateBucket().GetRevision(ctx, keyLease); err == nil && revision != first {
+		_, revision, err = d.conn.StateBucket().GetRevision(ctx, keyLease)
+		if err == nil && revision != first {
 			return true, nil
 		}
 		err = cmp.Or(err, stopwatch.Sleep(ctx, leasePoll))

@@ -35,7 +35,8 @@ const traceHeader = "traceparent"
 // injectTrace has msg name the span in ctx, if there is one.
 func injectTrace(ctx context.Context, msg *nats.Msg) {
 	carrier := propagation.MapCarrier{}
-	if (propagation.TraceContext{}).Inject(ctx, carrier); carrier[traceHeader] != "" {
+	(propagation.TraceContext{}).Inject(ctx, carrier)
+	if carrier[traceHeader] != "" {
 		msg.Header.Set(traceHeader, carrier[traceHeader])
 	}
 }

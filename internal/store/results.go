@@ -27,7 +27,8 @@ func (rs *Results) PutWithTrust(ctx context.Context, r *tasks.Result, standing *
 		header, _ := json.Marshal(standing) // strings and a number always encode
 		msg.Header.Set(trustHeader, string(header))
 	}
-	if first, err = rs.conn.PublishOnce(ctx, msg); first {
+	first, err = rs.conn.PublishOnce(ctx, msg)
+	if first {
 		rs.store.observer.Stored(r)
 	}
 	return first, err

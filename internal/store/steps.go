@@ -59,7 +59,8 @@ func (ts *Tickets) Abandon(ctx context.Context, t message.Ticket, cause error) (
 		return err
 	}
 	result := message.NewResult(&t)
-	if result.Committed = begun != nil; result.Committed {
+	result.Committed = begun != nil
+	if result.Committed {
 		cause = begun.Err()
 	}
 	result.Fail(cause)

@@ -95,7 +95,8 @@ func (j *Jobs) Summary(ctx context.Context, job string) (*tasks.Summary, error) 
 // PutSummary stores a job's summary unless it has one, and reports whether it did.
 func (j *Jobs) PutSummary(ctx context.Context, s *tasks.Summary) (first bool, err error) {
 	record, _ := j.Record(ctx, s.Job) // only for the Observer
-	if first, err = j.conn.WriteOnce(ctx, streams.TopicOut.Subject(s.Job, tasks.SummaryToken), s); first {
+	first, err = j.conn.WriteOnce(ctx, streams.TopicOut.Subject(s.Job, tasks.SummaryToken), s)
+	if first {
 		j.store.observer.Ended(record, s)
 	}
 	return first, err

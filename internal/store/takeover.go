@@ -48,7 +48,8 @@ type Line struct {
 // Each question has a line of its own, so that an earlier viewer is on no later one.
 func (a *Asks) openLine(ctx context.Context, ask *tasks.Ask, hear, tell string) (_ *Line, err error) {
 	l := &Line{store: a.store, to: streams.TopicLive.Subject(tell, ask.Job, ask.ID), in: make(chan *nats.Msg, lineBacklog)}
-	if l.sub, err = a.conn.NATS.ChanSubscribe(streams.TopicLive.Subject(hear, ask.Job, ask.ID), l.in); err != nil {
+	l.sub, err = a.conn.NATS.ChanSubscribe(streams.TopicLive.Subject(hear, ask.Job, ask.ID), l.in)
+	if err != nil {
 		return nil, fmt.Errorf("open the live view: %w", err)
 	}
 	ctx, l.stop = context.WithCancel(ctx)
@@ -102,7 +103,8 @@ func (l *Line) ReceiveLatest(ctx context.Context) ([]byte, error) {
 	latest, err := l.Receive(ctx)
 	for err == nil && len(l.in) > 0 {
 		var next []byte
-		if next, err = l.open(<-l.in); next != nil {
+		next, err = l.open(<-l.in)
+		if next != nil {
 			latest = next
 		}
 	}

@@ -63,7 +63,8 @@ func (rs *Results) Walk(ctx context.Context, job string, w Walk, each func(Mark)
 	filter := streams.TopicOut.Subject(job, "*")
 	var end *jetstream.RawStreamMsg
 	if !w.Follow || summary.Status != tasks.StatusRunning {
-		if end, err = rs.conn.Last(ctx, filter); end == nil || end.Sequence <= w.After {
+		end, err = rs.conn.Last(ctx, filter)
+		if end == nil || end.Sequence <= w.After {
 			return summary, err
 		}
 	}
@@ -77,7 +78,8 @@ func (rs *Results) Walk(ctx context.Context, job string, w Walk, each func(Mark)
 			return true, err
 		}
 		mark := Mark{Seq: meta.Sequence.Stream, Time: meta.Timestamp, trust: trustOf(msg.Headers())}
-		if mark.parse(msg.Headers().Get(markHeader)); !w.Skim {
+		mark.parse(msg.Headers().Get(markHeader))
+		if !w.Skim {
 			mark.msg = msg
 		}
 		enough, err := each(mark)

@@ -71,7 +71,8 @@ func NewBank(t *testing.T, extra string) *Bank {
 	})
 	mux.HandleFunc("POST /account", func(http.ResponseWriter, *http.Request) { b.do("delete") })
 	mux.HandleFunc("POST /pay", func(w http.ResponseWriter, r *http.Request) {
-		if b.do("pay " + r.FormValue("amount")); b.OnPay != nil {
+		b.do("pay " + r.FormValue("amount"))
+		if b.OnPay != nil {
 			b.OnPay(r)
 		}
 		page(w, `<h1>Paid</h1><a href="/home">Home</a>`)

@@ -53,7 +53,8 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &wire); err != nil {
 		return err
 	}
-	if m.Role, m.Calls = wire.Role, string(wire.Calls); wire.Content == nil || json.Unmarshal(wire.Content, &m.Content) == nil {
+	m.Role, m.Calls = wire.Role, string(wire.Calls)
+	if wire.Content == nil || json.Unmarshal(wire.Content, &m.Content) == nil {
 		return nil
 	}
 	var parts []struct {

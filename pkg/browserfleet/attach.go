@@ -67,7 +67,8 @@ func attachBrowser(ctx context.Context, address string, personal bool) (_ *brows
 	}()
 	ctx, cancel := context.WithTimeoutCause(ctx, controlTimeout, errors.New("it does not answer"))
 	defer cancel()
-	if b.url, err = socketOf(ctx, u); err != nil {
+	b.url, err = socketOf(ctx, u)
+	if err != nil {
 		return nil, err
 	}
 	if err := b.greet(ctx); err != nil {
@@ -81,7 +82,8 @@ func attachBrowser(ctx context.Context, address string, personal bool) (_ *brows
 		}
 	}()
 
-	if b.profile, err = newProfileDir(Confinement{}); err != nil || personal {
+	b.profile, err = newProfileDir(Confinement{})
+	if err != nil || personal {
 		return b, err
 	}
 	var info struct{ CommandLine string }

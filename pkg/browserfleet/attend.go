@@ -44,7 +44,8 @@ func (s *Session) attend(ctx context.Context, done <-chan struct{}) (closedAt st
 	defer cancel()
 	var last *tab
 	a.update(func() {
-		if a.attended, a.outlivesTabs = false, false; a.current.life.Err() != nil {
+		a.attended, a.outlivesTabs = false, false
+		if a.current.life.Err() != nil {
 			last, closedAt = a.current, a.current.url
 		}
 	})
@@ -74,7 +75,8 @@ func (at *attendance) wait(ctx context.Context, done <-chan struct{}) error {
 	defer glances.Stop()
 	for {
 		var current *tab
-		if at.activity.update(func() { current = at.activity.current }); current.life.Err() != nil {
+		at.activity.update(func() { current = at.activity.current })
+		if current.life.Err() != nil {
 			return nil
 		}
 		at.glance(ctx, current)

@@ -22,7 +22,8 @@ func (s *Session) raiseBackstop(ctx context.Context, target proto.TargetTargetID
 	}
 	b, first := &s.activity.backstop, false
 	s.activity.update(func() {
-		if first = b.frames == nil; first {
+		first = b.frames == nil
+		if first {
 			*b = backstop{map[proto.PageFrameID]bool{}, map[string]int{}}
 		}
 		b.frames[proto.PageFrameID(target)] = true

@@ -46,11 +46,13 @@ type browser struct {
 func launchConfined(ctx context.Context, cfg Config, confinement Confinement) (_ *browser, err error) {
 	b := &browser{bin: cfg.Bin, visible: cfg.Visible, confinement: confinement}
 	if b.bin == "" {
-		if b.bin, err = Find(cfg.Visible); err != nil {
+		b.bin, err = Find(cfg.Visible)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if b.profile, err = newProfileDir(confinement); err != nil {
+	b.profile, err = newProfileDir(confinement)
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -73,7 +75,8 @@ func launchConfined(ctx context.Context, cfg Config, confinement Confinement) (_
 
 // greet opens the control connection, and learns the browser's version.
 func (b *browser) greet(ctx context.Context) (err error) {
-	if b.control, err = b.connect(context.WithoutCancel(ctx)); err != nil {
+	b.control, err = b.connect(context.WithoutCancel(ctx))
+	if err != nil {
 		return err
 	}
 	info, err := proto.BrowserGetVersion{}.Call(b.control.Context(ctx))
@@ -142,7 +145,8 @@ func (b *browser) start(ctx context.Context, args []string) error {
 	cmd.Env = environmentWithoutSettings()
 	cmd.Stderr = stderr
 	err = b.startWithPipe(cmd)
-	if err = errors.Join(err, stderr.Close()); err != nil {
+	err = errors.Join(err, stderr.Close())
+	if err != nil {
 		return errors.Join(err, output.Close())
 	}
 

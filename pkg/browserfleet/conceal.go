@@ -102,7 +102,8 @@ func (v *secretCover) hide(ctx context.Context, f *frame, depth int) (found bool
 	v.lastRef = shown.LastRef
 	found = shown.Veiled && f.session != v.top().session
 	if changes := coverSecrets(shown.Texts, v.opts.Conceal); len(changes) > 0 {
-		if found, err = true, v.call(ctx, f, nil, "veilTexts", changes); err != nil {
+		found, err = true, v.call(ctx, f, nil, "veilTexts", changes)
+		if err != nil {
 			return false, err
 		}
 	}
@@ -160,7 +161,8 @@ func coverSecrets(texts []string, secrets Concealer) (changes []change) {
 				end = to
 			}
 		}
-		if offset += len(text) + 1; end > 0 {
+		offset += len(text) + 1
+		if end > 0 {
 			changes = append(changes, change{i, out.String() + text[end:]})
 		}
 	}

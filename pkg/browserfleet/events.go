@@ -93,7 +93,8 @@ func (s *Session) watch(ctx context.Context, events <-chan *rod.Message) {
 		if e.tab == nil && e.from != "" {
 			continue
 		}
-		if msg.Load(e); record != nil {
+		msg.Load(e)
+		if record != nil {
 			s.activity.update(func() { record(e) })
 		}
 		if handle != nil {
@@ -258,7 +259,8 @@ func (s *Session) answerDialog(ctx context.Context, e *event) {
 		var accept func(Dialog) bool
 		s.activity.update(func() { accept = s.activity.onDialog })
 		verdict := "dismissed"
-		if accepted = accept != nil && accept(Dialog{e.Type, e.Message}); accepted {
+		accepted = accept != nil && accept(Dialog{e.Type, e.Message})
+		if accepted {
 			verdict = "accepted"
 		}
 		s.activity.notice("The page showed a dialog (%s), which was %s: %.300q", e.Type, verdict, e.Message)

@@ -50,7 +50,8 @@ func Example() {
 	if err := session.Click(ctx, page.Elements()[0].Ref); err != nil {
 		log.Panic(err)
 	}
-	if page, err = session.Snapshot(ctx); err != nil {
+	page, err = session.Snapshot(ctx)
+	if err != nil {
 		log.Panic(err)
 	}
 	fmt.Println(page.View().Text)

@@ -36,7 +36,8 @@ func startFamily(browser *exec.Cmd, profile string, confinement Confinement) (*f
 	f := &family{watchdog, lifeline}
 	browser.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: watchdog.Process.Pid}
 	if confinement.Unprivileged {
-		if browser.Path, err = filepath.Abs(browser.Path); err != nil {
+		browser.Path, err = filepath.Abs(browser.Path)
+		if err != nil {
 			return f, err
 		}
 		browser.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}

@@ -34,7 +34,8 @@ func startFamily(browser *exec.Cmd, _ string, _ Confinement) (*family, error) {
 	err = browser.Process.WithHandle(func(handle uintptr) {
 		assignErr = windows.AssignProcessToJobObject(job, windows.Handle(handle))
 	})
-	if err = errors.Join(err, assignErr); err != nil {
+	err = errors.Join(err, assignErr)
+	if err != nil {
 		return f, errors.Join(err, browser.Process.Kill())
 	}
 	return f, nil

@@ -53,7 +53,8 @@ func (s *Session) allowDownloads(ctx context.Context) error {
 func (s *Session) downloadBegan(ctx context.Context, e *event) {
 	a := &s.activity
 	a.update(func() {
-		if a.current.finish(linkDownload); len(a.downloads) < maxDownloads {
+		a.current.finish(linkDownload)
+		if len(a.downloads) < maxDownloads {
 			a.downloads = append(a.downloads, &download{e.GUID, e.SuggestedFilename, inProgress})
 			return
 		}
@@ -70,7 +71,8 @@ func (s *Session) downloadMoved(ctx context.Context, e *event) {
 			return
 		}
 		d := a.downloads[i]
-		switch d.state = e.State; {
+		d.state = e.State
+		switch {
 		case max(e.TotalBytes, e.ReceivedBytes) > MaxDownloadBytes:
 			d.state = "canceled"
 			a.addNotice("The download of %.100q was stopped: the limit is %d MiB.", d.name, MaxDownloadBytes>>20)
@@ -169,7 +171,8 @@ func (s *Session) openChooser(ctx context.Context, ref string) (opened *chooser,
 	if s.opts.HandsOn { // a selector may name an input that is hidden, and takes no click
 		err := s.within(ctx, func(ctx context.Context, _ client) (err error) {
 			var isInput bool
-			if err = s.call(ctx, f, &isInput, "isFileInput", ref); isInput {
+			err = s.call(ctx, f, &isInput, "isFileInput", ref)
+			if isInput {
 				opened = &chooser{session: f.session}
 				opened.object, err = s.node(ctx, f, ref)
 			}
@@ -186,7 +189,8 @@ func (s *Session) openChooser(ctx context.Context, ref string) (opened *chooser,
 	if err := s.Click(ctx, ref); err != nil {
 		return nil, err
 	}
-	if s.activity.update(func() { opened = s.activity.chooser }); opened == nil {
+	s.activity.update(func() { opened = s.activity.chooser })
+	if opened == nil {
 		return nil, fmt.Errorf("%s was clicked, and asked for no file; use the file field, or the button that opens it", ref)
 	}
 	return opened, nil

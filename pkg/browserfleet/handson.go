@@ -29,7 +29,8 @@ func (s *Session) Locate(ctx context.Context, selector string) (ref string, show
 	if err := s.query(ctx, &found, "locate", selector, s.lastRef); err != nil {
 		return "", false, err
 	}
-	if s.lastRef = found.LastRef; found.Ref == "" {
+	s.lastRef = found.LastRef
+	if found.Ref == "" {
 		return "", false, fmt.Errorf("%w %.200q", ErrNoMatch, selector)
 	}
 	return found.Ref, found.Shown, nil
@@ -77,7 +78,8 @@ func (s *Session) Eval(ctx context.Context, source string) (value json.RawMessag
 				result.Value = json.RawMessage(text.String())
 			}
 		}
-		if value = result.Value; value == nil {
+		value = result.Value
+		if value == nil {
 			value, err = json.Marshal(result.String())
 		}
 		return err

@@ -106,7 +106,8 @@ func (h hints) addClosedRoots(c client, document proto.RuntimeRemoteObjectID) er
 	}
 	for queue := []treeNode{tree.Node}; len(queue) > 0; queue = queue[1:] {
 		node := queue[0]
-		if queue = append(append(queue, node.Children...), node.ShadowRoots...); node.ShadowRootType == "closed" {
+		queue = append(append(queue, node.Children...), node.ShadowRoots...)
+		if node.ShadowRootType == "closed" {
 			h.add("shadow", node.BackendNodeID)
 		}
 	}

@@ -191,7 +191,8 @@ func (m *mirror) glance(ctx context.Context) (changed bool) {
 	if current := tabs[next.Tab-1].session; current != m.filmed {
 		m.stopFilming(ctx)
 		m.filmed, next.JPEG = current, nil
-		if m.client(ctx, current).post(proto.PageBringToFront{}); m.stills == nil {
+		m.client(ctx, current).post(proto.PageBringToFront{})
+		if m.stills == nil {
 			m.client(ctx, current).post(proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(pictureQuality)})
 		}
 	}
@@ -221,7 +222,8 @@ func (m *mirror) leave(ctx context.Context) {
 func (s *Session) leaveToPerson(e *event) (left bool) {
 	a := &s.activity
 	a.update(func() {
-		if left = a.attended; left {
+		left = a.attended
+		if left {
 			a.dialogs++
 			a.dialog = &PendingDialog{a.dialogs, e.Type, e.Message, e.from}
 		}
@@ -232,7 +234,8 @@ func (s *Session) leaveToPerson(e *event) (left bool) {
 // answer answers the dialog that was left to a person, if there is one.
 func (s *Session) answer(ctx context.Context, accept bool, text string) {
 	var dialog *PendingDialog
-	if s.activity.update(func() { dialog, s.activity.dialog = s.activity.dialog, nil }); dialog != nil {
+	s.activity.update(func() { dialog, s.activity.dialog = s.activity.dialog, nil })
+	if dialog != nil {
 		s.client(ctx, dialog.session).post(proto.PageHandleJavaScriptDialog{Accept: accept, PromptText: text})
 	}
 }

@@ -83,7 +83,8 @@ func (m *mirror) play(ctx context.Context, in Input) {
 		})
 	case InputGoto:
 		u, err := weburl.Parse(in.Text)
-		if a.update(func() { a.refusal = err }); err == nil {
+		a.update(func() { a.refusal = err })
+		if err == nil {
 			page.post(proto.PageNavigate{URL: u.String()})
 		}
 	case InputBack:

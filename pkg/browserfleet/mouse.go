@@ -74,7 +74,8 @@ func (s *Session) Drag(ctx context.Context, from, to string) error {
 		if err := page.send(mouseDown(start)); err != nil {
 			return err
 		}
-		if end, err = s.locate(ctx, "aim", to); err != nil {
+		end, err = s.locate(ctx, "aim", to)
+		if err != nil {
 			page.post(mouseUp(start))
 			return err
 		}
@@ -99,7 +100,8 @@ func (s *Session) moveTo(ctx context.Context, page client, aim, ref string) (at 
 	const tries = 40
 	f := s.frameOf(ref)
 	for range tries {
-		if at, err = s.locate(ctx, aim, ref); err != nil {
+		at, err = s.locate(ctx, aim, ref)
+		if err != nil {
 			return at, err
 		}
 		if err := page.send(mouseMove(at)); err != nil || f.session == page.session {

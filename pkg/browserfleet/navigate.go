@@ -69,7 +69,8 @@ func (s *Session) Back(ctx context.Context) error {
 // Reload loads the page again, unless that would send a form a second time.
 func (s *Session) Reload(ctx context.Context) error {
 	var posted bool
-	if s.activity.update(func() { posted = s.activity.current.posted }); posted {
+	s.activity.update(func() { posted = s.activity.current.posted })
+	if posted {
 		return errors.New("this page is the answer to a form, which reloading would send again; use goto or back")
 	}
 	return s.act(ctx, func(_ context.Context, page client) error { return page.send(proto.PageReload{}) })

@@ -137,7 +137,8 @@ func format(args []remoteValue) string {
 		if len(rest) == 0 {
 			return mark
 		}
-		if text, rest = rest[0], rest[1:]; mark == "%c" { // a style
+		text, rest = rest[0], rest[1:]
+		if mark == "%c" { // a style
 			return ""
 		}
 		return text

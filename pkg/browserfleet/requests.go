@@ -90,7 +90,8 @@ func (s *Session) takeFetched(e *event) *FetchedPage {
 		return blank
 	}
 	var fetched *FetchedPage
-	if s.activity.update(func() { fetched, s.opts.Fetched = s.opts.Fetched, nil }); fetched == nil {
+	s.activity.update(func() { fetched, s.opts.Fetched = s.opts.Fetched, nil })
+	if fetched == nil {
 		return nil
 	}
 	if withoutFragment, _, _ := strings.Cut(fetched.URL, "#"); withoutFragment != e.Request.URL {

@@ -117,7 +117,8 @@ func worldOf(c client, frame proto.PageFrameID) (proto.RuntimeExecutionContextID
 // needed there. Chromium could install it as each document loads, but after a
 // change of process it then gives that world's name to a new, empty one.
 func callInWorld(c client, frame proto.PageFrameID, request proto.RuntimeCallFunctionOn) (_ *proto.RuntimeCallFunctionOnResult, err error) {
-	if request.ExecutionContextID, err = worldOf(c, frame); err != nil {
+	request.ExecutionContextID, err = worldOf(c, frame)
+	if err != nil {
 		return nil, err
 	}
 	reply, err := request.Call(c)

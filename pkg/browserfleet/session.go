@@ -100,7 +100,8 @@ func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Sessi
 	s.activity.targets, s.activity.frames = map[proto.TargetSessionID]*tab{}, map[proto.PageFrameID]proto.TargetSessionID{}
 	impatience := time.AfterFunc(controlTimeout, func() { end(errors.New("the browser does not answer")) })
 	defer func() {
-		if impatience.Stop(); err != nil {
+		impatience.Stop()
+		if err != nil {
 			end(err)
 			s.workers.Wait()
 			err = context.Cause(ctx)
@@ -110,7 +111,8 @@ func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Sessi
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	var opened atomic.Bool // until then the proxy must stay, for the pool's try with another browser
 	s.workers.Go(func() {
-		if <-ctx.Done(); opened.Load() && opts.CutOff != nil {
+		<-ctx.Done()
+		if opened.Load() && opts.CutOff != nil {
 			opts.CutOff()
 		}
 		if b.personal {
@@ -118,7 +120,8 @@ func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Sessi
 		}
 		disconnect()
 	})
-	if s.conn, err = b.connect(connected); err != nil {
+	s.conn, err = b.connect(connected)
+	if err != nil {
 		return nil, err
 	}
 	if !b.personal {

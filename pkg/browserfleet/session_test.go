@@ -206,7 +206,8 @@ func TestScrollingReachesAllOfALongPage(t *testing.T) {
 	var seen strings.Builder
 	for range 40 {
 		s := tab.snapshot().View()
-		if seen.WriteString(s.Text); len(s.Text) > browserfleet.MaxViewBytes {
+		seen.WriteString(s.Text)
+		if len(s.Text) > browserfleet.MaxViewBytes {
 			t.Fatalf("a snapshot has %d characters", len(s.Text))
 		}
 		if s.Below == 0 {

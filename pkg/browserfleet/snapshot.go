@@ -185,7 +185,8 @@ func (r *reading) read(ctx context.Context, f *frame) (lines []Line, err error) 
 		r.lastRef += maxLines // it may yet run, and hand out refs
 		return nil, err
 	}
-	if r.lastRef, r.lines = reply.LastRef, r.lines+len(reply.Lines); f.parent == nil {
+	r.lastRef, r.lines = reply.LastRef, r.lines+len(reply.Lines)
+	if f.parent == nil {
 		r.page.Location, r.page.width, r.page.height = reply.Location, reply.Width, reply.Height
 	}
 	for _, line := range reply.Lines {
@@ -193,7 +194,8 @@ func (r *reading) read(ctx context.Context, f *frame) (lines []Line, err error) 
 			lines = append(lines, r.readChild(ctx, f, line.Frame, line.Line)...)
 			continue
 		}
-		if lines = append(lines, line.Line); line.Element != nil {
+		lines = append(lines, line.Line)
+		if line.Element != nil {
 			r.owners[line.Element.Ref] = f
 		}
 	}
@@ -205,7 +207,8 @@ func (r *reading) read(ctx context.Context, f *frame) (lines []Line, err error) 
 
 // readChild returns the lines of the frame whose element is ref, under its heading.
 func (r *reading) readChild(ctx context.Context, parent *frame, ref string, heading Line) []Line {
-	if r.frames++; r.frames > maxFrames {
+	r.frames++
+	if r.frames > maxFrames {
 		heading.Text += fmt.Sprintf(" (not read: the limit is %d frames)", maxFrames)
 		return []Line{heading}
 	}
@@ -263,10 +266,12 @@ func (s *Session) frameOf(ref string) *frame {
 // Await takes snapshots until holds accepts one, or limit has passed, and returns the last.
 func (s *Session) Await(ctx context.Context, limit time.Duration, holds func(*Snapshot) bool) (page *Snapshot, held bool, err error) {
 	for deadline := time.Now().Add(limit); ; {
-		if page, err = s.Snapshot(ctx); err != nil {
+		page, err = s.Snapshot(ctx)
+		if err != nil {
 			return nil, false, err
 		}
-		if held = holds(page); held || time.Now().After(deadline) {
+		held = holds(page)
+		if held || time.Now().After(deadline) {
 			return page, held, nil
 		}
 		if err := stopwatch.Sleep(ctx, quietTime); err != nil {

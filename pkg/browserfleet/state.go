@@ -190,7 +190,8 @@ func (s *Session) Storage(ctx context.Context, origins []string) (items []Storag
 	var here string
 	err = s.onCurrentTab(ctx, func(ctx context.Context, top *frame) (err error) {
 		page := s.client(ctx, top.session)
-		if here, _, err = readStorage(page, top.id); err == nil && slices.Contains(origins, here) {
+		here, _, err = readStorage(page, top.id)
+		if err == nil && slices.Contains(origins, here) {
 			here, items, err = readStorage(page, top.id, LocalStorage, SessionStorage, IndexedDB)
 		}
 		return err
@@ -255,7 +256,8 @@ func (s *Session) visitBlank(ctx context.Context, origin string, visit func(page
 			err = errors.New(navigation.ErrorText)
 		}
 		for arrived := false; err == nil && !arrived; {
-			if s.activity.update(func() { arrived = s.activity.current.url == origin+storagePath }); !arrived {
+			s.activity.update(func() { arrived = s.activity.current.url == origin+storagePath })
+			if !arrived {
 				err = stopwatch.Sleep(ctx, pollInterval/5)
 			}
 		}

@@ -192,7 +192,8 @@ func (s *Session) forget(session proto.TargetSessionID) {
 			s.end(fmt.Errorf("%w, or the page closed itself", ErrCrashed))
 		default:
 			a.tabs = slices.DeleteFunc(a.tabs, func(other *tab) bool { return other == t })
-			if t.close(); a.current == t {
+			t.close()
+			if a.current == t {
 				a.current = a.tabs[len(a.tabs)-1]
 			}
 		}
@@ -204,7 +205,8 @@ func (s *Session) forget(session proto.TargetSessionID) {
 func (s *Session) Tabs() (urls []string, current int) {
 	s.activity.update(func() {
 		for _, t := range s.activity.tabs {
-			if urls = append(urls, t.url); t == s.activity.current {
+			urls = append(urls, t.url)
+			if t == s.activity.current {
 				current = len(urls)
 			}
 		}

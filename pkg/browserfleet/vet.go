@@ -72,7 +72,8 @@ func (s *Session) describe(ctx context.Context, input string, f *frame, function
 		if err != nil || reply.Frame == "" {
 			return &reply.Action, err
 		}
-		if f, err = s.childFrame(ctx, f, reply.Frame); err != nil {
+		f, err = s.childFrame(ctx, f, reply.Frame)
+		if err != nil {
 			return nil, err
 		}
 		if reply.At != nil {

@@ -84,7 +84,8 @@ func (s *Snapshot) view(limit, usual int) View {
 	size := 0
 	for n, i := range order {
 		line := s.Lines[i]
-		if size += len(line.brief()) + 1; size > limit || size > usual && rank(line) > 0 {
+		size += len(line.brief()) + 1
+		if size > limit || size > usual && rank(line) > 0 {
 			order, view.Below, view.ScrollBy = order[:n], len(order)-n, s.distanceTo(order[n:])
 			break
 		}
@@ -107,7 +108,8 @@ func (s *Snapshot) distanceTo(lines []int) int {
 func join(lines []Line, format func(Line) string, limit int) (text string, fits bool) {
 	var out strings.Builder
 	for _, line := range lines {
-		if out.WriteString(format(line) + "\n"); out.Len() > limit {
+		out.WriteString(format(line) + "\n")
+		if out.Len() > limit {
 			return "", false
 		}
 	}

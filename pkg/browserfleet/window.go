@@ -40,7 +40,8 @@ func (p *Pool) CheckWindow() error {
 
 // NewVisiblePool is [NewPool] for a pool with windows. It passes over a Bin that has none, and its error wraps [ErrNoWindow].
 func NewVisiblePool(cfg Config) (_ *Pool, err error) {
-	if cfg.Bin, err = windowBrowser(cfg); err != nil {
+	cfg.Bin, err = windowBrowser(cfg)
+	if err != nil {
 		return nil, err
 	}
 	cfg.Visible, cfg.CDPURL = true, ""
@@ -121,7 +122,8 @@ type windowEvent struct {
 func (e *windowEvent) ProtoEvent() string { return e.method }
 
 func openWindow(ctx context.Context, cfg Config) (_ *window, err error) {
-	if cfg.Bin, err = windowBrowser(cfg); err != nil {
+	cfg.Bin, err = windowBrowser(cfg)
+	if err != nil {
 		return nil, err
 	}
 	html := strings.Replace(takeover.HTML, "<title>", windowPolicy+"<title>", 1) + "<style>" + takeover.CSS + "</style><script type=module>" + takeover.JS + "</script>"
@@ -195,12 +197,14 @@ func (w *window) listen(inputs chan<- Input) {
 		case "Inspector.targetCrashed":
 			return
 		case "Target.detachedFromTarget":
-			if msg.Load(e); e.SessionID == w.page.session {
+			msg.Load(e)
+			if e.SessionID == w.page.session {
 				return
 			}
 		case "Runtime.bindingCalled":
 			var in Input
-			if msg.Load(e); json.Unmarshal([]byte(e.Payload), &in) != nil {
+			msg.Load(e)
+			if json.Unmarshal([]byte(e.Payload), &in) != nil {
 				continue
 			}
 			if in.Kind == "handback" {

@@ -42,7 +42,8 @@ func (g *Guard) connect(ctx context.Context, network, host, address string) (con
 		return g.dial(ctx, network, address)
 	}
 	for _, upstream := range rotate(g.proxies, weburl.Domain(host)) {
-		if conn, err = g.dialProxy(ctx, upstream); err != nil {
+		conn, err = g.dialProxy(ctx, upstream)
+		if err != nil {
 			err = fmt.Errorf("connect to the proxy %s: %w", upstream.Host, err)
 			continue
 		}

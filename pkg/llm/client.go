@@ -176,7 +176,8 @@ func (c *Client) negotiate(ctx context.Context, req Request, d dialect) (*outcom
 		}
 		if flag, lasts := d.concession(req, failure); flag != 0 {
 			c.cfg.Logger.DebugContext(ctx, "changing a model call", "using", flag.String(), "error", failure)
-			if d |= flag; lasts {
+			d |= flag
+			if lasts {
 				lasting |= flag
 			}
 			continue
@@ -212,7 +213,8 @@ func (c *Client) attempt(ctx context.Context, req Request, d dialect) (*outcome,
 	reply, err := send(ctx, x, sent, d)
 	if err != nil {
 		failure := c.explain(x, err)
-		if reply = failure.asReply(); reply == nil {
+		reply = failure.asReply()
+		if reply == nil {
 			return nil, failure
 		}
 	}

@@ -106,7 +106,8 @@ func (c *Client) explain(x *exchange, err error) *Error {
 	if inner, _ := strconv.Atoi(e.problem.code); x.status == http.StatusOK && inner >= http.StatusBadRequest && inner < 600 {
 		e.Status = inner
 	}
-	if e.Kind = e.classify(); !x.sent { // go-openai would not send it
+	e.Kind = e.classify()
+	if !x.sent { // go-openai would not send it
 		e.Kind = KindBadRequest
 	}
 	if e.Kind == KindTooLong {

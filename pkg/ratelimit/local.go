@@ -38,7 +38,8 @@ func (l *Local) Take(_ context.Context, limits ...Limit) (time.Duration, error) 
 	}
 	for _, limit := range limits {
 		p := l.get(limit.Key, now)
-		if p.gap = time.Duration(float64(p.gap) * recovery); p.gap < negligibleGap {
+		p.gap = time.Duration(float64(p.gap) * recovery)
+		if p.gap < negligibleGap {
 			p.gap = 0
 		}
 		if interval := max(limit.Interval(), p.gap); interval > 0 {

@@ -47,7 +47,8 @@ func (v *Verify) UnmarshalJSON(data []byte) error {
 		case "selector":
 			v.Selector = value
 		case "files":
-			if v.Files, err = strconv.Atoi(value); err != nil || v.Files < 0 {
+			v.Files, err = strconv.Atoi(value)
+			if err != nil || v.Files < 0 {
 				return fmt.Errorf("files must be a whole number, not %.40q", value)
 			}
 		default:
@@ -61,7 +62,8 @@ func (v *Verify) UnmarshalJSON(data []byte) error {
 func (v *Verify) MatchesURL(url string) bool {
 	for part := range strings.SplitSeq(v.URL, "*") {
 		var found bool
-		if _, url, found = strings.Cut(url, part); !found {
+		_, url, found = strings.Cut(url, part)
+		if !found {
 			return false
 		}
 	}
@@ -134,7 +136,8 @@ func (j *Job) resolveVerify() (err error) {
 	}
 	v := *j.Verify
 	for _, check := range []*string{&v.URL, &v.Text, &v.Selector} {
-		if *check, err = j.Vars.fill(strings.TrimSpace(*check), maxVerifyBytes, verbatim); err != nil {
+		*check, err = j.Vars.fill(strings.TrimSpace(*check), maxVerifyBytes, verbatim)
+		if err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,8 @@ func (j *Job) resolveCredentials() error {
 	for _, name := range slices.Sorted(maps.Keys(j.Headers)) {
 		value := strings.TrimSpace(j.Headers[name])
 		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
-		switch size += len(name) + len(value); {
+		size += len(name) + len(value)
+		switch {
 		case !httpguts.ValidHeaderFieldName(name):
 			return Invalidf("headers", "has a name that is empty or holds a space, a colon or another sign; write it like Authorization=value")
 		case !httpguts.ValidHeaderFieldValue(value):

@@ -59,7 +59,8 @@ func decodeFields(data []byte, job *Job) error {
 		if seen[name] {
 			err = Invalidf(name, "is given twice; keep one")
 		}
-		if seen[name] = true; first == nil {
+		seen[name] = true
+		if first == nil {
 			first = err
 		}
 	}

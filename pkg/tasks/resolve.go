@@ -97,7 +97,8 @@ func (j *Job) resolveURLs() error {
 	urls := make([]string, len(given))
 	for i, raw := range given {
 		var err error
-		if urls[i], err = j.resolveURL(raw); err == nil {
+		urls[i], err = j.resolveURL(raw)
+		if err == nil {
 			continue
 		}
 		if i == 0 && j.URL != "" {
@@ -131,7 +132,8 @@ func (j *Job) resolveDomains() (err error) {
 	if _, err := weburl.ParseScope(j.Scope); err != nil {
 		return Invalidf("scope", "%v", err)
 	}
-	if j.Allow, err = canonicalHosts("allow", j.Allow); err != nil {
+	j.Allow, err = canonicalHosts("allow", j.Allow)
+	if err != nil {
 		return err
 	}
 	j.Block, err = canonicalHosts("block", j.Block)

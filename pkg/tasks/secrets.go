@@ -33,7 +33,8 @@ func (j *Job) resolveSecrets() error {
 	used := false
 	for _, field := range slices.Sorted(maps.Keys(texts)) {
 		for _, name := range secretref.Names(strings.Join(texts[field], "\n")) {
-			if used = true; !slices.Contains(j.Secrets, name) {
+			used = true
+			if !slices.Contains(j.Secrets, name) {
 				return Invalidf(field, "uses the secret %.100q, which the job does not name; add it to secrets", name)
 			}
 		}

@@ -71,7 +71,8 @@ func (c *Cost) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &amount); err != nil {
 		return err
 	}
-	if *c = (Cost{Unknown: true}); amount != nil {
+	*c = (Cost{Unknown: true})
+	if amount != nil {
 		*c = Dollars(*amount)
 	}
 	return nil

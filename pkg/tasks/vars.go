@@ -49,7 +49,8 @@ func (v Pairs) fill(template string, limit int, escape func(before, value string
 		}
 		out.WriteString(template[last:m[0]])
 		out.WriteString(escape(out.String(), value))
-		if last = m[1]; out.Len() > limit {
+		last = m[1]
+		if out.Len() > limit {
 			break
 		}
 	}

@@ -27,7 +27,8 @@ func Main(name string, run func(ctx context.Context, scratch string) error) {
 	if err == nil {
 		err = errors.Join(run(ctx, scratch), os.RemoveAll(scratch))
 	}
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 		os.Exit(1)
 	}

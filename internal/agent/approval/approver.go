@@ -246,7 +246,8 @@ func (g *Approver) Ask(ctx context.Context, ask *tasks.Ask) (answer *tasks.Answe
 }
 
 func (g *Approver) ask(ctx context.Context, ask *tasks.Ask, glance func(context.Context) []byte) (*tasks.Answer, error) {
-	if g.asks++; g.asks > maxAsks {
+	g.asks++
+	if g.asks > maxAsks {
 		return nil, Unanswered(fmt.Sprintf("the task has asked %d times, which is the limit", maxAsks))
 	}
 	if glance != nil {

@@ -65,7 +65,8 @@ func request(spec string) *browserfleet.Request {
 	parts := strings.SplitN(spec+" ", " ", 3)
 	base := &url.URL{Scheme: "https", Host: "a.example"}
 	r := &browserfleet.Request{Method: parts[0], URL: testkit.Must(base.Parse(parts[1])), Header: http.Header{}, Body: strings.TrimSpace(parts[2])}
-	if r.Beacon, r.Document = r.Method == "BEACON", r.Method == "FORM"; r.Beacon || r.Document {
+	r.Beacon, r.Document = r.Method == "BEACON", r.Method == "FORM"
+	if r.Beacon || r.Document {
 		r.Method = http.MethodPost
 	}
 	if strings.HasPrefix(r.Body, "{") {

@@ -82,7 +82,8 @@ func controlDoes(a *browserfleet.Action, verbs []verb) (does string) {
 	isCommand := false
 	switch a.Role {
 	case "button", "menuitem", "key":
-		if isCommand = true; orders.MatchString(words(a.Name)) {
+		isCommand = true
+		if orders.MatchString(words(a.Name)) {
 			return paying.does
 		}
 	case "option": // "Bank transfer" only picks a way to pay

@@ -97,7 +97,8 @@ func (t *loginTracker) beginAction() {
 	const proof = 2
 	t.inFlight = false
 	if t.state == passed {
-		if t.actions++; t.actions > proof {
+		t.actions++
+		if t.actions > proof {
 			t.state, t.unproven = signedIn, nil
 		}
 	}

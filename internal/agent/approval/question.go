@@ -226,7 +226,8 @@ func conceal(name, text string, field *browserfleet.FormField) string {
 // question returns m as a person is shown it: masked, and only then cut to size, so that no cut leaves a part of a secret.
 func (m *approvalRequest) question(job *tasks.Job, action *actionState, mask *secret.Mask) *tasks.Ask {
 	clipTo := func(size int, text string) string {
-		if text = mask.Text(text); len([]rune(text)) > size {
+		text = mask.Text(text)
+		if len([]rune(text)) > size {
 			return fmt.Sprintf("%.*s…", size, text)
 		}
 		return text

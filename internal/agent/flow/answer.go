@@ -108,12 +108,14 @@ func (r *Run) answerOf(end Ending) Answer {
 	case len(end.Files) > 1 && r.purpose.mayWantAll(): // there may be more of them next time
 		return a
 	case r.IsAboutFiles(end, false):
-		if a.From = FromFiles; len(r.request.schema) > 0 {
+		a.From = FromFiles
+		if len(r.request.schema) > 0 {
 			a.Data = r.filesData(end)
 		}
 		return a
 	}
-	if a.Rules = r.proposeRules(end); a.Rules != nil {
+	a.Rules = r.proposeRules(end)
+	if a.Rules != nil {
 		a.From, a.Needs = FromRules, r.outcomeNeeds(end.Snapshot, time.Now())
 		a.Units = r.units.String()
 	} else if shows := r.confirmation(end.Snapshot); onlyActs && !end.ReadFile && shows != "" && !trouble.MatchString(shows) {
@@ -253,7 +255,8 @@ func (r *Run) Answer(end Ending) (move *Move, settled bool) {
 	needs.Change = needs.Change || a.From == FromRules && r.hasNewVars
 	lack := r.lacks(needs, end.Snapshot)
 	var data any
-	switch r.obstacle = "the page does not show the answer as it once did"; {
+	r.obstacle = "the page does not show the answer as it once did"
+	switch {
 	case a.From == FromModel:
 		r.obstacle = "the flow's answer is one that a model must work out"
 		return nil, true

@@ -103,14 +103,16 @@ func (tr trip) take(t *testing.T, store *flow.Store) (deciders string) {
 		} else {
 			got, _ = run.Next(end.Snapshot)
 		}
-		if deciders += decider(got); got != nil {
+		deciders += decider(got)
+		if got != nil {
 			testkit.Equal(t, "the flow's move", *got, want)
 		}
 		if end.Snapshot.Element("e"+words[1]).Role == "link" {
 			end.Files = append(end.Files, tasks.File{Name: "export.csv"})
 		}
 		taken.Move, taken.Replayed, taken.Files, end.Snapshot = want, got != nil, end.Files, taken.After
-		if run.Record(taken); i == 0 && tr.failure != "" {
+		run.Record(taken)
+		if i == 0 && tr.failure != "" {
 			run.NoteFailures([]browserfleet.FailedRequest{{Method: http.MethodGet, URL: tr.failure, Cause: "500"}})
 		}
 	}
@@ -123,7 +125,8 @@ func (tr trip) take(t *testing.T, store *flow.Store) (deciders string) {
 	if got != nil {
 		testkit.Equal(t, "the flow's answer", string(testkit.Must(json.Marshal(got.Args["data"]))), string(end.Data))
 	}
-	if run.Finish(end, got != nil); run.Learned() != nil {
+	run.Finish(end, got != nil)
+	if run.Learned() != nil {
 		testkit.Check(t, store.Save(t.Context(), run.Learned()))
 	}
 	return deciders + " " + decider(got)

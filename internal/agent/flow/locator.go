@@ -108,10 +108,12 @@ func (r *Run) locate(e *browserfleet.Element, page *browserfleet.Snapshot) (l *L
 		}
 	}
 
-	if l.Row = r.namedIn(e.Row); l.Row != nil && l.finds(e, page, r.values) {
+	l.Row = r.namedIn(e.Row)
+	if l.Row != nil && l.finds(e, page, r.values) {
 		return l, workedOut
 	}
-	if l.Row = nil; e.Row != "" && (e.Twin && !l.finds(e, page, r.values) || !named && isDated(e.Row)) {
+	l.Row = nil
+	if e.Row != "" && (e.Twin && !l.finds(e, page, r.values) || !named && isDated(e.Row)) {
 		l.Row = []string{r.generalize(e.Row, strings.EqualFold)}
 		workedOut = workedOut || isDated(literal(l.Row[0]))
 	}

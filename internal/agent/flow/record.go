@@ -181,7 +181,8 @@ var templateWord = regexp.MustCompile(`(\{\{.*?\}\}|\S)+`)
 func lasting(template string) (longest string) {
 	var part []string
 	for _, word := range templateWord.FindAllString(template, -1) {
-		if part = append(part, word); isDated(literal(word)) {
+		part = append(part, word)
+		if isDated(literal(word)) {
 			part = nil
 		}
 		if text := strings.Join(part, " "); len(text) > len(longest) {
@@ -201,7 +202,8 @@ func (r *Run) argument(tool, text string) (template string, given bool) {
 		template = r.generalize(text, exactly)
 		return template, !isDated(literal(template)) || hasWord(r.request.prompt, template)
 	case "wait":
-		if template = r.generalize(text, strings.EqualFold); !hasWord(r.request.prompt, template) {
+		template = r.generalize(text, strings.EqualFold)
+		if !hasWord(r.request.prompt, template) {
 			template = lasting(template)
 		}
 		return template, true

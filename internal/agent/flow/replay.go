@@ -98,7 +98,8 @@ func Begin(request Request, known *Flow) *Run {
 	r.recallPasswords()
 	for name, recorded := range known.Vars {
 		if digest(request.vars[name]) != recorded {
-			if r.stale, r.hasNewVars = true, true; !known.uses(name) {
+			r.stale, r.hasNewVars = true, true
+			if !known.uses(name) {
 				r.unexplained++
 			}
 		}
@@ -170,7 +171,8 @@ func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
 	if !r.mayGoOn() {
 		return nil, true
 	}
-	if r.skipSignIn(page); r.next == len(r.flow.Steps) {
+	r.skipSignIn(page)
+	if r.next == len(r.flow.Steps) {
 		return nil, false // the next look is for the answer
 	}
 	step := r.flow.Steps[r.next]
@@ -332,7 +334,8 @@ func (r *Run) HasSettled(before, after *browserfleet.Snapshot, files []tasks.Fil
 }
 
 func (r *Run) detour() {
-	if r.detours++; r.detours > maxDetours {
+	r.detours++
+	if r.detours > maxDetours {
 		r.following = false
 	}
 }

@@ -76,7 +76,8 @@ func (s *Store) All(ctx context.Context) (all []*Flow, damaged map[string]error,
 	damaged = map[string]error{}
 	for _, key := range keys {
 		flows, err := s.read(ctx, key)
-		if all = append(all, flows...); err != nil {
+		all = append(all, flows...)
+		if err != nil {
 			damaged[key] = err
 		}
 	}
@@ -107,7 +108,8 @@ func (s *Store) replace(ctx context.Context, old *Flow, with ...*Flow) error {
 		}
 		flows = append(slices.DeleteFunc(flows, func(f *Flow) bool { return f.ID() == old.ID() }), with...)
 		for ; len(flows) > 0; flows = flows[1:] {
-			if data, err = json.Marshal(flows); err != nil || len(data) <= maxSiteBytes {
+			data, err = json.Marshal(flows)
+			if err != nil || len(data) <= maxSiteBytes {
 				return data, err
 			}
 		}

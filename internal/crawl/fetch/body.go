@@ -105,7 +105,8 @@ func (b *body) decode(header http.Header) error {
 	for _, coding := range slices.Backward(codings) {
 		in := bufio.NewReader(b.Reader)
 		magic, err := in.Peek(2)
-		if b.Reader = in; len(magic) == 0 && errors.Is(err, io.EOF) {
+		b.Reader = in
+		if len(magic) == 0 && errors.Is(err, io.EOF) {
 			return nil
 		}
 		out, decodeErr := b.decoder(coding, in, magic)
@@ -182,7 +183,8 @@ type cappedReader struct {
 
 func (r *cappedReader) Read(p []byte) (int, error) {
 	n, err := r.r.Read(p)
-	if r.left -= n; r.left < 0 {
+	r.left -= n
+	if r.left < 0 {
 		return 0, page.ErrTooLarge
 	}
 	return n, err

@@ -160,7 +160,8 @@ func pickySite(t *testing.T, http2, atHandshake bool) (server *httptest.Server, 
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if refused[hello.Conn.RemoteAddr().String()] = true; atHandshake {
+		refused[hello.Conn.RemoteAddr().String()] = true
+		if atHandshake {
 			return nil, errors.New("not a browser")
 		}
 		return nil, nil

@@ -66,14 +66,16 @@ func (g *Policy) Pass(job *tasks.Job, ticket *message.Ticket) (*Pass, error) {
 	if target, err := url.Parse(ticket.Target()); err == nil {
 		p.ownOrigin = originOf(target)
 	}
-	if p.keys, err = g.cfg.Secrets.Keyring(job); err != nil {
+	p.keys, err = g.cfg.Secrets.Keyring(job)
+	if err != nil {
 		return nil, err
 	}
 	proxy, err := p.keys.FillProxy(job.Proxy)
 	if err != nil {
 		return nil, err
 	}
-	if p.route, err = g.routeVia(proxy); err != nil {
+	p.route, err = g.routeVia(proxy)
+	if err != nil {
 		return nil, err
 	}
 	p.guard = p.route.guard.ForJob(guard.Lists{Allow: job.Allow, Block: job.Block})

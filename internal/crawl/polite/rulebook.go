@@ -56,7 +56,8 @@ func (b *Rulebook) read(ctx context.Context) (domainrules.Rules, error) {
 	}
 	rules, err := b.Copy.Get(ctx)
 	if errors.Is(err, domainrules.ErrNoCopy) {
-		if rules, err = b.Home(ctx); err != nil {
+		rules, err = b.Home(ctx)
+		if err != nil {
 			return rules, err
 		}
 		err = b.Copy.Put(ctx, rules, copyTTL)

@@ -23,7 +23,8 @@ func newRule(pattern string, allow bool) rule {
 		spell = asSent
 	}
 	r := rule{allow: allow}
-	if pattern, r.anchored = strings.CutSuffix(pattern, "$"); r.anchored {
+	pattern, r.anchored = strings.CutSuffix(pattern, "$")
+	if r.anchored {
 		r.length++
 	}
 	for piece := range strings.SplitSeq(pattern, "*") {
@@ -54,7 +55,8 @@ func (r rule) matches(target string) bool {
 		if r.anchored && i == len(r.pieces)-2 {
 			return strings.HasSuffix(rest, piece)
 		}
-		if _, rest, ok = strings.Cut(rest, piece); !ok {
+		_, rest, ok = strings.Cut(rest, piece)
+		if !ok {
 			return false
 		}
 	}

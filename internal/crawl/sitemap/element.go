@@ -56,7 +56,8 @@ func (e *element) isInFeed() bool {
 func pageHref(tag *html.Tokenizer) (href string) {
 	for more := true; more; {
 		var key, value []byte
-		switch key, value, more = tag.TagAttr(); {
+		key, value, more = tag.TagAttr()
+		switch {
 		case string(key) == "href":
 			href = string(value)
 		case string(key) == "rel" && string(value) != "alternate":

@@ -48,7 +48,8 @@ func (l limits) read(r io.Reader, base weburl.Base) iter.Seq2[Entry, error] {
 		next, err := l.open(r, base)
 		for count := 0; err == nil; count++ {
 			var entry Entry
-			switch entry, err = next(); {
+			entry, err = next()
+			switch {
 			case err != nil:
 			case count == l.entries:
 				err = fmt.Errorf("%w: it has over %d entries", ErrTooLarge, l.entries)

@@ -180,12 +180,14 @@ func TestEveryWrappingGivesTheSameEntries(t *testing.T) {
 		var want []Entry
 		for range 1 + rng.IntN(50) {
 			url := fmt.Sprintf("%s/%d?a=1&reg=%d", site, rng.Int(), rng.Int())
-			if want = append(want, Entry{URL: url}); escape {
+			want = append(want, Entry{URL: url})
+			if escape {
 				url = html.EscapeString(url)
 			}
 			file += fmt.Sprintf(layout[1], url)
 		}
-		if file += layout[2]; rng.IntN(2) == 0 {
+		file += layout[2]
+		if rng.IntN(2) == 0 {
 			file, _ = unicode.UTF16(rng.IntN(2) == 0, unicode.BOMPolicy(rng.IntN(2))).NewEncoder().String(file)
 		}
 		for range rng.IntN(3) {

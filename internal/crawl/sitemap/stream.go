@@ -67,7 +67,8 @@ func (g *gunzip) Read(p []byte) (n int, err error) {
 			g.member.Multistream(false)
 			g.open = true
 		}
-		if n, err = g.member.Read(p); errors.Is(err, io.EOF) {
+		n, err = g.member.Read(p)
+		if errors.Is(err, io.EOF) {
 			g.open, err = false, nil
 		}
 	}
@@ -82,7 +83,8 @@ type bounded struct {
 
 func (b *bounded) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
-	if b.read += n; b.read > b.limit {
+	b.read += n
+	if b.read > b.limit {
 		return max(0, n-(b.read-b.limit)), fmt.Errorf("%w: it is over %d MiB", ErrTooLarge, b.limit>>20)
 	}
 	return n, err

@@ -100,7 +100,8 @@ func (x *xmlReader) end(name string) (finished *element) {
 
 // isEntry goes by the root, because a feed's <url> is its logo.
 func isEntry(root, local string) bool {
-	if _, root = splitName(root); root == "urlset" || root == "sitemapindex" {
+	_, root = splitName(root)
+	if root == "urlset" || root == "sitemapindex" {
 		return local == "url" || local == "sitemap"
 	}
 	return local == "item" || local == "entry"

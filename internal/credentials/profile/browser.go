@@ -46,7 +46,8 @@ func (l *Loan) Apply(ctx context.Context, session *browserfleet.Session, target 
 		return nil, err
 	}
 	// What the browser has refused or rounded is no change of the site's.
-	if w.known.Cookies, err = session.Cookies(ctx); err != nil {
+	w.known.Cookies, err = session.Cookies(ctx)
+	if err != nil {
 		return nil, err
 	}
 
@@ -121,7 +122,8 @@ func (c Contents) Attend(ctx context.Context, session *browserfleet.Session, sta
 	if err := wait(); err != nil {
 		return c, nil, err
 	}
-	if c.State.Cookies, err = session.Cookies(ctx); err != nil {
+	c.State.Cookies, err = session.Cookies(ctx)
+	if err != nil {
 		return c, nil, err
 	}
 	var own []string

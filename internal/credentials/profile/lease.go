@@ -66,7 +66,8 @@ func (l *lease) dropDead(now time.Time) {
 func (s *Store) Holder(ctx context.Context, name string) (string, error) {
 	data, err := s.cfg.Leases.Get(ctx, name)
 	l := readLease(data)
-	if l.dropDead(time.Now()); len(l.Holders) == 0 {
+	l.dropDead(time.Now())
+	if len(l.Holders) == 0 {
 		return "", err
 	}
 	return l.Job, err
@@ -76,7 +77,8 @@ func (s *Store) Holder(ctx context.Context, name string) (string, error) {
 func (s *Store) sign(ctx context.Context, c claim) error {
 	return s.cfg.Leases.Update(ctx, c.profile, func(data []byte) ([]byte, error) {
 		l, now := readLease(data), time.Now()
-		if l.dropDead(now); len(l.Holders) == 0 {
+		l.dropDead(now)
+		if len(l.Holders) == 0 {
 			l = lease{c.job, map[string]time.Time{}}
 		}
 		if l.Job != c.job {
@@ -97,7 +99,8 @@ func (s *Store) resign(c claim) {
 			return data, nil
 		}
 		delete(l.Holders, s.id)
-		if l.dropDead(time.Now()); len(l.Holders) == 0 {
+		l.dropDead(time.Now())
+		if len(l.Holders) == 0 {
 			return nil, nil
 		}
 		return json.Marshal(l)
@@ -129,7 +132,8 @@ func (s *Store) acquire(ctx context.Context, c claim) (*holding, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h = s.held[c]; h == nil {
+	h = s.held[c]
+	if h == nil {
 		h = &holding{}
 		h.ctx, h.end = context.WithCancelCause(s.life)
 		s.held[c] = h

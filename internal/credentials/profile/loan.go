@@ -98,7 +98,8 @@ func (s *Store) Acquire(ctx context.Context, job *tasks.Job, start string, revea
 	if err != nil {
 		return nil, err
 	}
-	if l.lease = h.ctx; p != nil && !p.Expired(time.Now()) {
+	l.lease = h.ctx
+	if p != nil && !p.Expired(time.Now()) {
 		l.created = p.Created
 	}
 	return l, nil

@@ -18,7 +18,8 @@ func (r *reading) readNetscape(text string) error {
 	const httpOnlyPrefix = "#HttpOnly_"
 	for i, line := range lineEnd.Split(text, -1) {
 		row, httpOnly := strings.CutPrefix(strings.TrimLeft(line, " \t\u00a0\ufeff"), httpOnlyPrefix)
-		if row = strings.TrimRight(row, " \t\u00a0\x1a"); row == "" || row[0] == '#' || strings.HasPrefix(row, "```") {
+		row = strings.TrimRight(row, " \t\u00a0\x1a")
+		if row == "" || row[0] == '#' || strings.HasPrefix(row, "```") {
 			continue
 		}
 		fields := strings.Split(row, "\t")

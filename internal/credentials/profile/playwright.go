@@ -86,7 +86,8 @@ func (r *reading) addOrigin(number int, stored jsonOrigin) {
 	}
 	for _, db := range stored.IndexedDB {
 		dump, left := db.dump()
-		if add(browserfleet.IndexedDB, db.Name, dump); left > 0 {
+		add(browserfleet.IndexedDB, db.Name, dump)
+		if left > 0 {
 			r.note("records in the IndexedDB of origin %d that are left out for their types: %d", number, left)
 		}
 	}

@@ -46,7 +46,8 @@ type Info struct {
 func (i *Info) Expired(now time.Time) bool { return !i.Expires.IsZero() && !now.Before(i.Expires) }
 
 func (i *Info) expireAfter(lifetime time.Duration, now time.Time) {
-	if i.Lifetime, i.Expires = tasks.Duration(lifetime), (time.Time{}); lifetime > 0 {
+	i.Lifetime, i.Expires = tasks.Duration(lifetime), (time.Time{})
+	if lifetime > 0 {
 		i.Expires = now.Add(lifetime).UTC()
 	}
 }

@@ -133,7 +133,8 @@ func sealWithinLimits(keys Keys, d *document, s state) (state, error) {
 		if err := keys.seal(d, s); err != nil || len(d.Sealed) <= maxSealedBytes {
 			return s, err
 		}
-		if room = min(room, used); len(s.Items) == 0 {
+		room = min(room, used)
+		if len(s.Items) == 0 {
 			s.Cookies = s.Cookies[len(s.Cookies)/4+1:]
 		}
 	}

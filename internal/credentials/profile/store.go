@@ -111,7 +111,8 @@ func (s *Store) open(name string, data []byte) (*opened, error) {
 		return nil, err
 	}
 	p := &opened{data: data, Info: d.Info}
-	if p.state, err = keys.open(d); err != nil {
+	p.state, err = keys.open(d)
+	if err != nil {
 		return nil, err
 	}
 	s.opened.Add(name, p)
@@ -176,7 +177,8 @@ func (s *Store) Put(ctx context.Context, name string, fill func(old Contents) (C
 	default:
 		c = Contents{p.Domains, time.Duration(p.Lifetime), p.state}
 	}
-	if c, err = fill(c); err != nil {
+	c, err = fill(c)
+	if err != nil {
 		return nil, err
 	}
 
@@ -255,7 +257,8 @@ func (s *Store) List(ctx context.Context) (listings []Listing, err error) {
 		default:
 			listing.Info = d.Info
 		}
-		if listing.UsedBy, err = s.Holder(ctx, name); err != nil {
+		listing.UsedBy, err = s.Holder(ctx, name)
+		if err != nil {
 			return nil, err
 		}
 		listings = append(listings, listing)
@@ -266,7 +269,8 @@ func (s *Store) List(ctx context.Context) (listings []Listing, err error) {
 // eraseIfExpired returns the profile as it then is, or nil if there is none.
 func (s *Store) eraseIfExpired(ctx context.Context, name string) (d *document, err error) {
 	err = s.cfg.Profiles.Update(ctx, name, func(data []byte) (_ []byte, err error) {
-		if d, err = decode(name, data); d == nil || !d.Expired(time.Now()) {
+		d, err = decode(name, data)
+		if d == nil || !d.Expired(time.Now()) {
 			return data, err
 		}
 		d.KeyID, d.Sealed, d.Cookies, d.Items = "", nil, 0, 0

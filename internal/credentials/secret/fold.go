@@ -30,7 +30,8 @@ func fold(text string, loose bool, places *[]Span) string {
 			}
 			// A backslash is dropped, since Markdown, shells and JSON each add their own.
 			if b != '\\' && (b != ' ' || !loose) {
-				if out.WriteByte(b); places != nil {
+				out.WriteByte(b)
+				if places != nil {
 					*places = append(*places, Span{i, i + width})
 				}
 			}

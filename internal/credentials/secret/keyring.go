@@ -35,7 +35,8 @@ type Keyring struct {
 // Keyring returns the keyring for a task of job. Its error is a [*tasks.Error].
 func (v *Vault) Keyring(job *tasks.Job) (k *Keyring, err error) {
 	k = &Keyring{}
-	if k.secrets, err = v.find(job.Secrets); err != nil {
+	k.secrets, err = v.find(job.Secrets)
+	if err != nil {
 		return nil, err
 	}
 	for _, s := range k.secrets {

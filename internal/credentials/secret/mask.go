@@ -214,7 +214,8 @@ func (n *needle) search(folded string) (matches []match) {
 			break
 		}
 		span := Span{from + i, from + i + len(n.text)}
-		if from = span.Start + 1; n.loose || isEdge(folded, span.Start) && isEdge(folded, span.End) {
+		from = span.Start + 1
+		if n.loose || isEdge(folded, span.Start) && isEdge(folded, span.End) {
 			matches, from = append(matches, match{span, n.label}), span.End
 		}
 	}
@@ -237,7 +238,8 @@ func (n *needle) searchCut(folded string) (matches []match) {
 			end++
 		}
 		isCut := strings.HasPrefix(folded[end:], "…") || strings.HasPrefix(folded[end:], "...")
-		if from = end; isCut && isDistinctive(folded[start:end]) { // "Password…" is more likely a field's label
+		from = end
+		if isCut && isDistinctive(folded[start:end]) { // "Password…" is more likely a field's label
 			matches = append(matches, match{Span{start, end}, n.label})
 		}
 	}

@@ -82,7 +82,8 @@ func (s *Secret) setSeed(seed string) error {
 // parseDomain takes a host, with a port or as a URL if need be.
 func parseDomain(raw string) (d domain, err error) {
 	raw = strings.TrimPrefix(strings.TrimSpace(raw), "*.")
-	if d.host, err = weburl.Host(raw); err != nil {
+	d.host, err = weburl.Host(raw)
+	if err != nil {
 		u, urlErr := weburl.ParseTyped(raw)
 		if urlErr != nil || u.Path != "/" || strings.ContainsAny(raw, "*,@") {
 			return d, errors.New("has a domain that is not like example.com, which includes its subdomains")

@@ -116,7 +116,8 @@ func (v *Vault) find(names []string) (found []*Secret, err error) {
 		if s == nil {
 			missing := tasks.Errorf(tasks.CodeNoSecret, "secrets: there is no secret %s; "+
 				"an embedded run takes it from the environment with --secrets %[1]s, and a worker from TRAWL_SECRETS_FILE", name)
-			if missing.Field = "secrets"; stale != nil {
+			missing.Field = "secrets"
+			if stale != nil {
 				missing.Message += ", which cannot be read now"
 			}
 			return nil, missing
@@ -174,10 +175,12 @@ func parse(data []byte) (map[string]*Secret, error) {
 		}
 		var e entry
 		decoder := json.NewDecoder(bytes.NewReader(entries[name]))
-		if decoder.DisallowUnknownFields(); decoder.Decode(&e) != nil {
+		decoder.DisallowUnknownFields()
+		if decoder.Decode(&e) != nil {
 			return nil, fmt.Errorf(`the secret %s must be like %s, or have "totp" in place of "value"; it may also have "jobs"`, name, form)
 		}
-		if secrets[name], err = e.secret(name); err != nil {
+		secrets[name], err = e.secret(name)
+		if err != nil {
 			return nil, err
 		}
 	}

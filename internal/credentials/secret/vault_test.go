@@ -45,7 +45,8 @@ func TestABadFileIsRefusedWithoutQuotingIt(t *testing.T) {
 		`{"A":{"value":"hunter2","domains":["a.example, b.example"]}}`: "not like example.com",
 	} {
 		_, err := secret.Open(fileOf(t, content))
-		if testkit.Fails(t, err, want); err != nil {
+		testkit.Fails(t, err, want)
+		if err != nil {
 			testkit.Lacks(t, err.Error(), "hunter2")
 		}
 	}
@@ -72,7 +73,8 @@ func TestASecretIsOnlyForTheJobsThatItNames(t *testing.T) {
 	testkit.Must(vault.Keyring(&tasks.Job{Name: "audit", Secrets: []string{"A"}}))
 	for _, name := range []string{"", "Audit", "audit-2"} {
 		_, err := vault.Keyring(&tasks.Job{Name: name, Secrets: []string{"A"}})
-		if testkit.Fails(t, err, "only for jobs of certain names"); err != nil {
+		testkit.Fails(t, err, "only for jobs of certain names")
+		if err != nil {
 			testkit.Lacks(t, err.Error(), "payroll")
 		}
 	}

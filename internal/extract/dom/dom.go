@@ -76,7 +76,8 @@ type builder struct {
 func (b *builder) reserve(root *html.Node) {
 	count := 1
 	for n := range htmltree.Elements(root) {
-		if count++; n.DataAtom == atom.Style {
+		count++
+		if n.DataAtom == atom.Style {
 			b.struck.read(htmltree.RawText(n))
 		}
 	}
@@ -122,7 +123,8 @@ func (b *builder) run(text string, element int) {
 	start := -1
 	for text != "" {
 		word, rest, spaced := htmltree.NextWord(text)
-		if text = rest; spaced && b.gap == 0 {
+		text = rest
+		if spaced && b.gap == 0 {
 			b.gap = ' '
 		}
 		if word == "" {
@@ -134,7 +136,8 @@ func (b *builder) run(text string, element int) {
 		if b.gap != 0 && len(b.text) > 0 {
 			b.text = append(b.text, b.gap)
 		}
-		if b.gap = 0; start < 0 {
+		b.gap = 0
+		if start < 0 {
 			start = len(b.text)
 		}
 		b.text = append(b.text, word...)

@@ -38,7 +38,8 @@ func (d *Doc) Embedded() []Embedded {
 }
 
 func (d *Doc) addJSON(element int, text string) {
-	if text = strings.TrimSpace(text); !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
 		return
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))

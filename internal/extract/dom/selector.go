@@ -175,7 +175,8 @@ func (d *Doc) position(element int) string {
 		nth++
 		count[n.Data]++
 		if next < d.Elements[parent].End && d.Elements[next].Node == n {
-			if places[next] = count[n.Data]; Tag(n) == "*" {
+			places[next] = count[n.Data]
+			if Tag(n) == "*" {
 				places[next] = nth
 			}
 			next = d.Elements[next].End
@@ -209,7 +210,8 @@ func (d *Doc) isShared(b bearer) bool {
 	if !known {
 		for _, e := range d.Tagged(b.tag, Root) {
 			if strings.Contains(htmltree.Attr(d.Elements[e].Node, b.Attr), b.Value) {
-				if count++; count > 1 {
+				count++
+				if count > 1 {
 					break
 				}
 			}

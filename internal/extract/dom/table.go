@@ -58,7 +58,8 @@ func (d *Doc) readColumns(table int) {
 			for len(over) > 0 && over[0].end <= c.first {
 				over = over[1:]
 			}
-			if d.columns[c.element] = ""; len(over) > 0 {
+			d.columns[c.element] = ""
+			if len(over) > 0 {
 				e := d.Elements[over[0].element]
 				d.columns[c.element] = d.TextOf(e.FirstRun, e.EndRun)
 			}

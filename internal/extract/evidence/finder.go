@@ -139,7 +139,8 @@ func (f *Finder) Find(value any) []Site {
 	}
 	sites, known := f.common[value]
 	if !known {
-		if sites = f.find(value); len(sites) > 1 {
+		sites = f.find(value)
+		if len(sites) > 1 {
 			f.common[value] = sites
 		}
 	}
@@ -155,7 +156,8 @@ func (f *Finder) find(value any) []Site {
 			return append(f.findURL(value), slices.DeleteFunc(f.findWords(value), isInURL)...)
 		}
 		sites := slices.DeleteFunc(f.findWords(value), func(s Site) bool { return isInURL(s) && len(value) < shortestID })
-		if sites = append(sites, f.findDate(value)...); len(sites) > 0 {
+		sites = append(sites, f.findDate(value)...)
+		if len(sites) > 0 {
 			return sites
 		}
 		// A price may be asked for as a string, and be given in another format.
@@ -182,7 +184,8 @@ func (f *Finder) findWords(value string) []Site {
 	isEdge := func(at int) bool { return at < len(f.doc.Text) && f.doc.Runs[f.doc.RunAt(at)].Start == at }
 	var spans []literal.Span
 	for span := range f.words.Find(value, isEdge) {
-		if spans = append(spans, span); len(spans) == maxSites {
+		spans = append(spans, span)
+		if len(spans) == maxSites {
 			break
 		}
 	}

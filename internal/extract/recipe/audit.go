@@ -89,7 +89,8 @@ func (b *Book) audit(t *template, v verdict, l *lesson, learned bool) *Retiremen
 		t.Strain = min(t.Strain+1, 2*maxStrain)
 		return nil
 	}
-	switch t.Unbacked.push(v.unseen); {
+	t.Unbacked.push(v.unseen)
+	switch {
 	case v.dispute == "":
 		t.pass(l.now)
 		return nil
@@ -97,7 +98,8 @@ func (b *Book) audit(t *template, v verdict, l *lesson, learned bool) *Retiremen
 		t.Disputed, wasDisputed = hopeless, true
 	case v.unseen:
 		// Once may be an invention, so it only brings the next audit forward.
-		if t.Streak = 0; (t.Unbacked & latest(probation)).count() > 1 {
+		t.Streak = 0
+		if (t.Unbacked & latest(probation)).count() > 1 {
 			t.State = Suspect
 		}
 		return nil

@@ -46,7 +46,8 @@ func (f *field) choose() (settled bool) {
 		})
 		p.putOnTrial(proven)
 	}
-	if f.Rules = p.rules; proven == 0 {
+	f.Rules = p.rules
+	if proven == 0 {
 		return f.Optional && minLessons*f.Unseen.count() <= f.Absent.count()
 	}
 	return 4*unread.count() <= (f.Shown | f.Absent).count()

@@ -45,7 +45,8 @@ func TestRealSites(t *testing.T) {
 					}
 					return
 				}
-				if pages[order], byRecipe[order] = pages[order]+len(paths), byRecipe[order]+len(read); len(read) > 0 {
+				pages[order], byRecipe[order] = pages[order]+len(paths), byRecipe[order]+len(read)
+				if len(read) > 0 {
 					sum[order], scored[order] = sum[order]+swde.F1(read, j.data), scored[order]+1
 				}
 			})
@@ -54,7 +55,8 @@ func TestRealSites(t *testing.T) {
 	}
 	for order := range *orders {
 		share, f1 := float64(byRecipe[order])/float64(pages[order]), sum[order]/float64(scored[order])
-		if t.Logf("small sites, order %d: recipes read %.0f%% with F1 %.3f", order, 100*share, f1); share < 0.3 || f1 < 0.95 {
+		t.Logf("small sites, order %d: recipes read %.0f%% with F1 %.3f", order, 100*share, f1)
+		if share < 0.3 || f1 < 0.95 {
 			t.Errorf("small sites, order %d: want at least 30%% with F1 0.95", order)
 		}
 	}

@@ -117,7 +117,8 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 	if !isInText {
 		doubt = cmp.Or(strange, doubt)
 	}
-	switch agreed.Undercut = undercut; {
+	agreed.Undercut = undercut
+	switch {
 	case agreed.Value != nil:
 		agreed.Doubt = cmp.Or(doubt, agreed.Doubt, f.oddity(agreed.Value))
 	case struck:
@@ -147,7 +148,8 @@ func (f *field) expect(value any) {
 	if digitShare(text) < 0.7 {
 		f.Wordy |= 1
 	}
-	if f.Digits = f.Shown&f.Wordy == 0; isText {
+	f.Digits = f.Shown&f.Wordy == 0
+	if isText {
 		f.MaxLength = max(f.MaxLength, 3*len(text)+20)
 	}
 }

@@ -136,7 +136,8 @@ func (j *job) wrong(truth func(path string) any) (paths []string) {
 
 func atMost(t *testing.T, what string, got, limit int) {
 	t.Helper()
-	if t.Logf("%s: %d", what, got); got > limit {
+	t.Logf("%s: %d", what, got)
+	if got > limit {
 		t.Errorf("%s: got %d, want at most %d", what, got, limit)
 	}
 }

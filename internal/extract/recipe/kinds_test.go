@@ -112,7 +112,8 @@ func TestKindsOfData(t *testing.T) {
 			team, rows, players := word(r), "", []any{}
 			for _, name := range words(r, 8) {
 				player := object{"name": name, "age": 20 + r.IntN(4), "club": nil}
-				if rows += fmt.Sprintf("<tr><td>%s<td>%d<td>", name, player["age"]); r.IntN(3) > 0 {
+				rows += fmt.Sprintf("<tr><td>%s<td>%d<td>", name, player["age"])
+				if r.IntN(3) > 0 {
 					player["club"] = word(r)
 					rows += player["club"].(string)
 				}

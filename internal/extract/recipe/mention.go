@@ -50,7 +50,8 @@ func (v *visit) mentions(pointer string) (found []uint32) {
 			next = "0"
 		}
 		tag := v.Elements[v.Runs[v.RunAt(span.Start)].Element].Node.Data
-		if found = append(found, uint32(hash(0, pointer+" "+tag+" "+next))); len(found) == 16*maxMentions {
+		found = append(found, uint32(hash(0, pointer+" "+tag+" "+next)))
+		if len(found) == 16*maxMentions {
 			break
 		}
 	}

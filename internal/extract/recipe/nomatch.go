@@ -86,7 +86,8 @@ func mainList(doc *dom.Doc) (links []string) {
 	own := make([]int, len(doc.Runs)+1) // the bytes of the page's own text before each run
 	framed := frameOf(doc)
 	for i, run := range doc.Runs {
-		if own[i+1] = own[i]; !framed[run.Element] {
+		own[i+1] = own[i]
+		if !framed[run.Element] {
 			own[i+1] += run.End - run.Start
 		}
 	}

@@ -305,7 +305,8 @@ func (b *Book) read(t *template, v *visit) result {
 			continue
 		}
 		reading := f.read(v.Doc, slot)
-		if r.readings[slot.Pointer], data = reading, slot.Put(data, reading.Value); reading.Doubt != "" && r.doubt == "" {
+		r.readings[slot.Pointer], data = reading, slot.Put(data, reading.Value)
+		if reading.Doubt != "" && r.doubt == "" {
 			r.doubt = fmt.Sprintf("%s, at %s: %s", t.name(), cmp.Or(slot.Pointer, "the value"), reading.Doubt)
 		}
 	}
@@ -329,7 +330,8 @@ func (b *Book) looksFull(t *template, v *visit) bool {
 		if f == nil || len(f.Rules) == 0 || f.Optional {
 			continue
 		}
-		if found = f.read(v.Doc, slot).Value != nil; !found {
+		found = f.read(v.Doc, slot).Value != nil
+		if !found {
 			break
 		}
 	}

@@ -64,7 +64,8 @@ func TestOneWrongAnswerDoesNotPoisonARecipe(t *testing.T) {
 				truth, answers := f.model, 0
 				f.model = func(path string) any {
 					if p, ok := s.Truth(path); ok {
-						if answers++; answers == nth {
+						answers++
+						if answers == nth {
 							return c.mistake(p)
 						}
 					}

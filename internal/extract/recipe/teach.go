@@ -187,7 +187,8 @@ func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson
 	var value any
 	if len(data) > 0 {
 		var err error
-		if value, err = shape.Decode(data); err != nil {
+		value, err = shape.Decode(data)
+		if err != nil {
 			return nil, fmt.Errorf("teach: %w", err)
 		}
 	}
@@ -247,7 +248,8 @@ func (b *Book) fits(k resemblance, l *lesson) bool {
 		if f == nil || len(f.Pool) == 0 || len(a.proposals) == 0 {
 			continue
 		}
-		if compared++; f.knowsAny(a.proposals) {
+		compared++
+		if f.knowsAny(a.proposals) {
 			alike++
 		}
 	}
@@ -299,7 +301,8 @@ func (b *Book) learn(k resemblance, l *lesson) {
 			k.Fields[slot.Pointer] = f
 		}
 		f.compilePool(slot)
-		if f.advance(); !l.empty {
+		f.advance()
+		if !l.empty {
 			f.learn(l.Doc, slot, l.answers[slot.Pointer])
 		}
 		settled := f.choose()

@@ -36,7 +36,8 @@ type history uint64
 func (h history) count() int { return bits.OnesCount64(uint64(h)) }
 
 func (h *history) push(set bool) {
-	if *h <<= 1; set {
+	*h <<= 1
+	if set {
 		*h |= 1
 	}
 }
@@ -115,12 +116,14 @@ func (t *template) compile(schema json.RawMessage, slots rule.SlotList) (err err
 		return errors.New("is null")
 	}
 	if t.Imported {
-		if t.globs, err = weburl.ParseGlobs(t.URLs); err != nil {
+		t.globs, err = weburl.ParseGlobs(t.URLs)
+		if err != nil {
 			return fmt.Errorf("urls: %w", err)
 		}
 	}
 	if t.Filter.Where != "" {
-		if t.Filter.compiled, err = condition.Compile(t.Filter.Where, schema); err != nil {
+		t.Filter.compiled, err = condition.Compile(t.Filter.Where, schema)
+		if err != nil {
 			return fmt.Errorf("where: %w", err)
 		}
 	}

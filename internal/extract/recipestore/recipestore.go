@@ -122,11 +122,13 @@ func (l *Library) Update(ctx context.Context, subject recipe.Subject, change fun
 	var book *recipe.Book
 	var data []byte
 	err := l.shelf.Update(ctx, key, func(old []byte) (_ []byte, err error) {
-		if book, err = decode(subject, old); err != nil {
+		book, err = decode(subject, old)
+		if err != nil {
 			return nil, err
 		}
 		changed, err := change(book)
-		if data = old; changed && err == nil {
+		data = old
+		if changed && err == nil {
 			data, err = book.Encode()
 		}
 		return data, err

@@ -118,7 +118,8 @@ func (w *Worker) handle(ctx context.Context, work *worker.Work) (err error) {
 	}
 	work.Spec = work.Spec.RaisedTo(w.cfg.MinApprove)
 	t := &task{cfg: &w.cfg, probed: w.probed, models: w.models, tabs: &w.tabs}
-	if t.Visit, err = pipeline.Begin(ctx, w.cfg.Policy, work); err != nil {
+	t.Visit, err = pipeline.Begin(ctx, w.cfg.Policy, work)
+	if err != nil {
 		return err
 	}
 	ctx, giveBack, err := t.AcquireProfile(ctx, w.cfg.Profiles)
@@ -126,7 +127,8 @@ func (w *Worker) handle(ctx context.Context, work *worker.Work) (err error) {
 		return err
 	}
 	defer giveBack(&err)
-	if t.schema, err = dataschema.Compile(work.Spec.Schema); err != nil {
+	t.schema, err = dataschema.Compile(work.Spec.Schema)
+	if err != nil {
 		return err
 	}
 	if work.Page != nil {
@@ -186,7 +188,8 @@ func (t *task) readFetched(ctx context.Context) error {
 	if err := t.Select(p.URL, p.Title); err != nil {
 		return err
 	}
-	if err = t.read(ctx, p); errors.Is(err, errWantsRendering) {
+	err = t.read(ctx, p)
+	if errors.Is(err, errWantsRendering) {
 		t.HandOff(message.NeedBrowser, p.URL, t.Page)
 		return nil
 	}
@@ -208,7 +211,8 @@ func (t *task) renderAndRead(ctx context.Context) error {
 
 // read puts p into the result, with the data that the job asks of it.
 func (t *task) read(ctx context.Context, p *page.Page) error {
-	if t.page = p; t.Spec.NeedsModel() {
+	t.page = p
+	if t.Spec.NeedsModel() {
 		recalled, err := t.Recall(ctx, p)
 		if !recalled && err == nil {
 			err = t.extract(ctx, p)

@@ -82,7 +82,8 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 
 func (t *task) sessionOptions(b *tab) browserfleet.SessionOptions {
 	opts := browserfleet.SessionOptions{Proxy: b.proxy.URL(), Admit: b.admit, Timeout: time.Duration(t.Spec.NavTimeout), Conceal: &t.Keys.All}
-	if opts.Interactive = t.gate != nil; opts.Interactive {
+	opts.Interactive = t.gate != nil
+	if opts.Interactive {
 		opts.Vet, opts.Hold, opts.CutOff = t.gate.Vet, t.gate.Hold, b.proxy.Close
 	}
 	if len(t.Spec.Headers) > 0 {
@@ -96,7 +97,8 @@ func (t *task) sessionOptions(b *tab) browserfleet.SessionOptions {
 // handedOver has the browser go on from where the mapper stopped, so that the
 // site need not serve the page twice.
 func (t *task) handedOver() (fetched *browserfleet.FetchedPage, cookies []browserfleet.InitialCookie) {
-	if cookies = t.jobCookies(); t.Page == nil {
+	cookies = t.jobCookies()
+	if t.Page == nil {
 		return nil, cookies
 	}
 	src := t.Page.UTF8() // so that both tiers read the same text
@@ -152,7 +154,8 @@ func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
 // pictures that the job asks of it.
 func (t *task) render(ctx context.Context) (p *page.Page, err error) {
 	err = t.browse(ctx, func(session *browserfleet.Session) (err error) {
-		if p, err = t.awaitContent(ctx, session); err != nil {
+		p, err = t.awaitContent(ctx, session)
+		if err != nil {
 			return err
 		}
 		// A script may have gone to a page that the crawl has already. Pictures would not survive asking.

@@ -141,7 +141,8 @@ func (t *task) teach(ctx context.Context, lessons []reading, verdict recipe.Rend
 				Selects: read.answer.Selects, Condition: read.answer.Condition,
 			}
 			// An audit vouches for the time at which its page was fetched, and no later.
-			if last, err = book.Teach(read.page, lesson, t.Fetched); err != nil {
+			last, err = book.Teach(read.page, lesson, t.Fetched)
+			if err != nil {
 				return false, err
 			}
 			retired = cmp.Or(last.Retired, retired)
@@ -189,7 +190,8 @@ func (t *task) holdClaim(ctx context.Context, d recipe.Decision, p *page.Page) (
 	})
 	return func() {
 		stop()
-		if renewer.Wait(); t.taught && !renewed {
+		renewer.Wait()
+		if t.taught && !renewed {
 			return // the lesson has ended the claim
 		}
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)

@@ -79,7 +79,8 @@ func (t *task) mask(screen browserfleet.Screen) browserfleet.Screen {
 	for i := range screen.Tabs {
 		t.Keys.All.Each(&screen.Tabs[i])
 	}
-	if t.Keys.All.Each(&screen.Refusal); screen.Dialog != nil {
+	t.Keys.All.Each(&screen.Refusal)
+	if screen.Dialog != nil {
 		screen.Dialog = new(*screen.Dialog)
 		t.Keys.All.Each(&screen.Dialog.Message)
 	}

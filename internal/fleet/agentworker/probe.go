@@ -30,7 +30,8 @@ func (t *task) sectionOf(p *page.Page) section {
 	s := section{job: t.Job}
 	if u, err := url.Parse(p.URL); err == nil {
 		segments := strings.Split(strings.TrimPrefix(u.Path, "/"), "/")
-		if s.host, s.depth = u.Host, len(segments); s.depth > 1 {
+		s.host, s.depth = u.Host, len(segments)
+		if s.depth > 1 {
 			s.first = segments[0]
 		}
 	}
@@ -103,7 +104,8 @@ func (t *task) watchForWords(ctx context.Context, fetched *page.Page) (rendered 
 			if err != nil {
 				return err
 			}
-			if rendered, err = page.Parse(src); err != nil {
+			rendered, err = page.Parse(src)
+			if err != nil {
 				return err
 			}
 			grew = hasNewWords(extract.Readable(rendered), plain)

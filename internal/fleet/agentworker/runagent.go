@@ -23,7 +23,8 @@ func (t *task) runAgent(ctx context.Context) error {
 	var known *flow.Flow
 	if t.Spec.UsesFlows() && t.Spec.Render != tasks.RenderNever {
 		var err error
-		if known, err = t.cfg.Flows.Find(ctx, request); err != nil {
+		known, err = t.cfg.Flows.Find(ctx, request)
+		if err != nil {
 			t.Emit(tasks.Event{Type: tasks.EventError, Message: "Going on without a flow: " + err.Error()})
 		}
 	}
@@ -56,7 +57,8 @@ func (t *task) runAgent(ctx context.Context) error {
 func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
 	err = errors.New("the job asks for an action")
 	if t.cfg.Model != nil && t.Spec.Verify == nil && len(t.Spec.Inputs)+len(t.Spec.Secrets) == 0 {
-		if err = t.readFetched(ctx); err == nil {
+		err = t.readFetched(ctx)
+		if err == nil {
 			return true, nil
 		}
 		if code := tasks.AsError(err).Code; code != tasks.CodeNotFound && code != tasks.CodeSchemaMismatch && code != tasks.CodeTooLarge {

@@ -62,7 +62,8 @@ func (t *task) takeTab(ctx context.Context) (_ *tab, giveBack func(wentWell bool
 	if b != nil {
 		b.serve(ctx, t.Pass)
 		fetched, cookies := t.handedOver()
-		if err = b.Resume(ctx, fetched, cookies); err != nil {
+		err = b.Resume(ctx, fetched, cookies)
+		if err != nil {
 			b.close()
 		}
 	}
@@ -70,7 +71,8 @@ func (t *task) takeTab(ctx context.Context) (_ *tab, giveBack func(wentWell bool
 		return nil, nil, err
 	}
 	if b == nil || err != nil {
-		if b, err = t.openTab(ctx, key); err != nil {
+		b, err = t.openTab(ctx, key)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -79,7 +81,8 @@ func (t *task) takeTab(ctx context.Context) (_ *tab, giveBack func(wentWell bool
 		defer stopwatch.Pause(ctx)() // this is for the next task's sake
 		parking, cancel := context.WithTimeout(ctx, parkTimeout)
 		defer cancel()
-		if b.uses++; wentWell && key != (tabKey{}) && b.uses < maxUses && b.Park(parking) == nil && detach() {
+		b.uses++
+		if wentWell && key != (tabKey{}) && b.uses < maxUses && b.Park(parking) == nil && detach() {
 			t.tabs.put(b)
 			return
 		}
@@ -92,7 +95,8 @@ func (t *task) openTab(ctx context.Context, key tabKey) (_ *tab, err error) {
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	b := &tab{key: key, end: end}
 	defer b.endWith(ctx)()
-	if b.proxy, err = t.Pass.StartProxy(life); err == nil {
+	b.proxy, err = t.Pass.StartProxy(life)
+	if err == nil {
 		b.serve(ctx, t.Pass)
 		b.Session, err = t.cfg.Browsers.Acquire(life, t.sessionOptions(b))
 	}

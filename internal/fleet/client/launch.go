@@ -23,10 +23,12 @@ type Launch struct {
 // job, and gives it an id if it has none. The error is a [*tasks.Error].
 func NewLaunch(job *tasks.Job, person roles.Person, open func(path string) (*os.File, error)) (_ *Launch, err error) {
 	l := &Launch{Job: job, Person: person}
-	if l.inputs, err = attachment.Take(job, open); err != nil {
+	l.inputs, err = attachment.Take(job, open)
+	if err != nil {
 		return nil, err
 	}
-	if l.Resolved, err = job.Resolve(); err != nil {
+	l.Resolved, err = job.Resolve()
+	if err != nil {
 		return nil, err
 	}
 	l.SetID(cmp.Or(job.ID, tasks.NewID(l.Resolved.Kind)))

@@ -38,7 +38,8 @@ func NewLauncher(ctx context.Context, s *config.Settings, log *slog.Logger) (_ *
 		l.remote, err = Connect(ctx, s, log)
 	} else {
 		var n *roles.Node
-		if n, err = roles.NewNode(s, "trawl", nil, log); err == nil { // so that a bad setting is found now
+		n, err = roles.NewNode(s, "trawl", nil, log)
+		if err == nil { // so that a bad setting is found now
 			n.Close()
 		}
 	}
@@ -54,7 +55,8 @@ func (l *Launcher) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.end()
-	if l.runs.Wait(); l.remote != nil {
+	l.runs.Wait()
+	if l.remote != nil {
 		l.remote.Close()
 	}
 }

@@ -34,7 +34,8 @@ var spaceBeforeArg = regexp.MustCompile(`\s+--`)
 
 // splitArgs splits only before a "--", so that a value may hold spaces.
 func splitArgs(args string) []string {
-	if args = strings.TrimSpace(args); args == "" {
+	args = strings.TrimSpace(args)
+	if args == "" {
 		return nil
 	}
 	return strings.Split(spaceBeforeArg.ReplaceAllString(args, "\x00--"), "\x00")

@@ -52,7 +52,8 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add := func(group Group, define func(*pflag.FlagSet)) {
 		set := pflag.NewFlagSet("", pflag.ContinueOnError)
 		set.SortFlags = false
-		if define(set); group != 0 && groups&group == 0 {
+		define(set)
+		if group != 0 && groups&group == 0 {
 			return
 		}
 		set.VisitAll(func(f *pflag.Flag) {

@@ -36,7 +36,8 @@ func (t TLSFiles) config(prefix string) (*tls.Config, error) {
 	config := &tls.Config{}
 	if t.CA != "" {
 		pem, err := os.ReadFile(t.CA)
-		if config.RootCAs = x509.NewCertPool(); err != nil {
+		config.RootCAs = x509.NewCertPool()
+		if err != nil {
 			return nil, unreadable(prefix+"_CA", err)
 		} else if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, BadSetting(prefix+"_CA", errors.New("its file holds no certificate in PEM"))

@@ -113,7 +113,8 @@ func BadSetting(name string, err error) error { return Errorf("%s: %w", name, er
 func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err error) {
 	var file map[string]string
 	if s.envFile != "" {
-		if file, err = readEnvFile(s.envFile); err != nil {
+		file, err = readEnvFile(s.envFile)
+		if err != nil {
 			return fmt.Errorf("--env-file: %w", err)
 		}
 	}
@@ -158,7 +159,8 @@ func (s *Settings) Load(flags *pflag.FlagSet, getenv func(string) string) (err e
 		s.APITokens = tokens
 	}
 	s.Traces.load(lookUp)
-	if s.HTTPChosen = flags.Changed("http") || lookUp("TRAWL_HTTP") != ""; s.HTTP == "off" {
+	s.HTTPChosen = flags.Changed("http") || lookUp("TRAWL_HTTP") != ""
+	if s.HTTP == "off" {
 		s.HTTP = ""
 	}
 	s.DataDir = cmp.Or(s.DataDir, defaultDataDir(getenv))

@@ -64,7 +64,8 @@ func (t *TraceSettings) collector() (_ *telemetry.Collector, err error) {
 	for pair := range strings.FieldsFuncSeq(t.headers, func(r rune) bool { return r == ',' }) {
 		name, value, ok := strings.Cut(strings.TrimSpace(pair), "=")
 		value, err := url.PathUnescape(strings.TrimSpace(value))
-		if name = strings.TrimSpace(name); !ok || err != nil || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		name = strings.TrimSpace(name)
+		if !ok || err != nil || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return nil, errors.New("OTEL_EXPORTER_OTLP_HEADERS is not a list of NAME=value, separated by commas")
 		}
 		c.Header.Add(name, value)
@@ -74,7 +75,8 @@ func (t *TraceSettings) collector() (_ *telemetry.Collector, err error) {
 	case "always_off":
 		c.Ratio = 0
 	case "traceidratio":
-		if c.Ratio, err = strconv.ParseFloat(cmp.Or(t.samplerArg, "1"), 64); err != nil || !(c.Ratio >= 0 && c.Ratio <= 1) {
+		c.Ratio, err = strconv.ParseFloat(cmp.Or(t.samplerArg, "1"), 64)
+		if err != nil || !(c.Ratio >= 0 && c.Ratio <= 1) {
 			return nil, errors.New("OTEL_TRACES_SAMPLER_ARG must be from 0 to 1")
 		}
 	default:

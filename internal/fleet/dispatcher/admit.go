@@ -26,7 +26,8 @@ func (t *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 		return t.refuse(ctx, in, "", tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v; submit it again", submission.Err))
 	}
 	written, err := tasks.ParseJob(submission.Data)
-	if submission.Data = nil; err != nil { // it may be large
+	submission.Data = nil
+	if err != nil { // it may be large
 		return t.refuse(ctx, in, written.ID, err)
 	}
 	spec, err := written.Resolve()
@@ -79,7 +80,8 @@ func (t *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 // accept records a new job and opens it, or else returns why it is refused.
 func (t *leader) accept(ctx context.Context, record *message.JobRecord) (refusal, err error) {
 	if time.Since(t.hadRoom) > 100*time.Millisecond {
-		if refusal, err = t.Store.Conn.CheckCapacity(ctx); refusal != nil || err != nil {
+		refusal, err = t.Store.Conn.CheckCapacity(ctx)
+		if refusal != nil || err != nil {
 			return refusal, err
 		}
 		t.hadRoom = time.Now()
@@ -90,10 +92,12 @@ func (t *leader) accept(ctx context.Context, record *message.JobRecord) (refusal
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if record.Since, refusal, err = t.baseline(ctx, record.Spec); refusal != nil || err != nil {
+	record.Since, refusal, err = t.baseline(ctx, record.Spec)
+	if refusal != nil || err != nil {
 		return refusal, err
 	}
-	if refusal, err = t.checkRetry(ctx, record); refusal != nil || err != nil {
+	refusal, err = t.checkRetry(ctx, record)
+	if refusal != nil || err != nil {
 		return refusal, err
 	}
 	if err := t.Store.Expiry.FreeID(ctx, record.Spec.ID); err != nil {

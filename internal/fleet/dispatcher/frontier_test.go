@@ -64,7 +64,8 @@ func TestEveryCrawlEndsAndKeepsItsLimit(t *testing.T) {
 		var out []*task
 		for now := epoch; !j.ended(); {
 			released, wake := sched.release(now)
-			switch out = append(out, released...); {
+			out = append(out, released...)
+			switch {
 			case len(out) > 0:
 				i := site.IntN(len(out))
 				site.answer(out[i], now)

@@ -60,7 +60,8 @@ func (j *janitor) pass(ctx context.Context) error {
 	const batch = 100
 	freed := map[string]bool{}
 	for some := range slices.Chunk(due, batch) {
-		if some, err = j.unlist(ctx, purge, some); err != nil {
+		some, err = j.unlist(ctx, purge, some)
+		if err != nil {
 			return err
 		}
 		for _, d := range some {
@@ -70,7 +71,8 @@ func (j *janitor) pass(ctx context.Context) error {
 			for _, name := range d.Objects {
 				freed[name] = true
 			}
-			if delete(j.ended, d.Receipt); d.Summary.Job != "" {
+			delete(j.ended, d.Receipt)
+			if d.Summary.Job != "" {
 				j.Logger.InfoContext(ctx, "job expired", "job", d.Summary.Job)
 			}
 		}
@@ -92,7 +94,8 @@ func (j *janitor) survey(ctx context.Context) error {
 	for _, receipt := range receipts {
 		d := j.ended[receipt]
 		if d == nil {
-			if d, err = j.Store.Expiry.Footprint(ctx, receipt); err != nil {
+			d, err = j.Store.Expiry.Footprint(ctx, receipt)
+			if err != nil {
 				return err
 			}
 		}

@@ -168,7 +168,8 @@ func (j *job) move(m *move) {
 		s.admitted[j.classOf(parseCanonical(m.At))]++
 	}
 	t.progress = new(*t.progress) // it may be shared
-	if t.at = cmp.Or(m.At, t.at); m.Widen {
+	t.at = cmp.Or(m.At, t.at)
+	if m.Widen {
 		t.origin = s.origin(siteRoot(t.target()))
 	}
 	if m.Next == "" {

@@ -60,7 +60,8 @@ func (t *leader) run(ctx context.Context) error {
 
 // restore rebuilds the unfinished jobs from their journals.
 func (t *leader) restore(ctx context.Context) (err error) {
-	if t.cursor, err = t.Store.Dispatch.LastCheckpoint(ctx); err != nil {
+	t.cursor, err = t.Store.Dispatch.LastCheckpoint(ctx)
+	if err != nil {
 		return err
 	}
 	ids, err := t.Store.Jobs.IDs(ctx)

@@ -64,7 +64,8 @@ func (t *leader) inherit(ctx context.Context, j *job) error {
 	}
 	entries := 0
 	return read(func(e entry) error {
-		if entries++; entries <= j.inherited {
+		entries++
+		if entries <= j.inherited {
 			return nil // before a crash
 		}
 		for _, c := range e.Changes {

@@ -47,7 +47,8 @@ func (r *role) lineUp(now time.Time) {
 	for (r.out >= r.cap || len(r.crowd) > 0) && len(r.ready) > 0 && !r.ready[0].due.After(now) {
 		l := r.ready.pop()
 		s := l.share()
-		if s.line = append(s.line, l); s.index < 0 {
+		s.line = append(s.line, l)
+		if s.index < 0 {
 			r.join(s)
 		}
 	}
@@ -76,7 +77,8 @@ func (r *role) takeFirst() {
 		return
 	}
 	s := r.crowd.pop()
-	if s.line = s.line[1:]; len(s.line) > 0 {
+	s.line = s.line[1:]
+	if len(s.line) > 0 {
 		r.join(s)
 	}
 }

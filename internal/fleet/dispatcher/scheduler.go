@@ -140,7 +140,8 @@ func (s *scheduler) add(t *task) {
 
 func (s *scheduler) enqueue(t *task) {
 	l := t.lane
-	if l.queue = append(l.queue, t); !l.active {
+	l.queue = append(l.queue, t)
+	if !l.active {
 		s.toBack(l)
 	}
 }
@@ -185,9 +186,11 @@ func (s *scheduler) remove(t *task) {
 	if t.isBacklog() {
 		s.leave(&l.job.backlog)
 	}
-	if l.tasks--; l.tasks == 0 {
+	l.tasks--
+	if l.tasks == 0 {
 		delete(s.lanes, l.laneKey)
-		if d.lanes--; d.lanes == 0 {
+		d.lanes--
+		if d.lanes == 0 {
 			delete(s.domains, l.domain)
 		}
 	}

@@ -54,7 +54,8 @@ func drain(sched *scheduler) map[string]time.Duration {
 			finish(t)
 		}
 		if len(released) == 0 {
-			if now = wake; wake.IsZero() {
+			now = wake
+			if wake.IsZero() {
 				return times
 			}
 		}
@@ -214,7 +215,8 @@ func TestReplayingTheJournalGivesTheSameJob(t *testing.T) {
 		var out []*task
 		for range random.IntN(150) {
 			released, _ := sched.release(epoch)
-			if out = append(out, released...); len(out) == 0 {
+			out = append(out, released...)
+			if len(out) == 0 {
 				break
 			}
 			i := random.IntN(len(out))
@@ -238,7 +240,8 @@ func TestReplayingTheJournalGivesTheSameJob(t *testing.T) {
 func ticketsOf(j *job) map[taskID]*message.Ticket {
 	tickets := map[taskID]*message.Ticket{}
 	for id, t := range j.tasks {
-		if tickets[id] = nil; t != nil {
+		tickets[id] = nil
+		if t != nil {
 			tickets[id] = new(t.ticket())
 		}
 	}

@@ -10,7 +10,8 @@ import (
 
 // tick reports progress, and winds down the jobs that were halted.
 func (t *leader) tick(ctx context.Context) error {
-	if t.Stats.update(true, t.jobs); len(t.jobs) == 0 {
+	t.Stats.update(true, t.jobs)
+	if len(t.jobs) == 0 {
 		return nil
 	}
 	halting := false
@@ -38,7 +39,8 @@ func (t *leader) tick(ctx context.Context) error {
 
 // survey tells the scheduler the fleet's current rules and size.
 func (t *leader) survey(ctx context.Context) (err error) {
-	if t.sched.rules, err = t.Rules(ctx); err != nil {
+	t.sched.rules, err = t.Rules(ctx)
+	if err != nil {
 		return err
 	}
 	for _, role := range message.Roles() {

@@ -159,7 +159,8 @@ func checkFleet(ctx context.Context, q *store.Store) (Finding, error) {
 		if err != nil {
 			return Finding{}, err
 		}
-		if slots = append(slots, fmt.Sprintf("%d %s slots", load.Idle+load.Running, role)); load.Idle+load.Running == 0 {
+		slots = append(slots, fmt.Sprintf("%d %s slots", load.Idle+load.Running, role))
+		if load.Idle+load.Running == 0 {
 			missing = append(missing, string(role))
 		}
 	}

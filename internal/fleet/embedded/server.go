@@ -68,7 +68,8 @@ func startServer(ctx context.Context, cfg Config) (_ *natsServer, err error) {
 		}
 	}()
 
-	if s.server, err = server.NewServer(opts); err != nil {
+	s.server, err = server.NewServer(opts)
+	if err != nil {
 		return nil, err
 	}
 	logger := &serverLog{log: cfg.Logger, fatal: make(chan error, 1)}
@@ -102,7 +103,8 @@ func (s *natsServer) acquire(ctx context.Context) error {
 	if !locked && err == nil {
 		waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 		defer cancel()
-		if locked, err = s.lock.TryLockContext(waiting, 20*time.Millisecond); waiting.Err() != nil && !locked {
+		locked, err = s.lock.TryLockContext(waiting, 20*time.Millisecond)
+		if waiting.Err() != nil && !locked {
 			return cmp.Or(context.Cause(ctx), ErrInUse)
 		}
 	}

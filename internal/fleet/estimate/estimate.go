@@ -67,7 +67,8 @@ func Job(ctx context.Context, cfg Config, job *tasks.Job) (*Estimate, error) {
 	e, urls := &Estimate{Type: "estimate"}, job.URLs
 	if job.Kind.FollowsLinks() {
 		var err error
-		if urls, e.AtLeast, err = explore(ctx, cfg, job); err != nil {
+		urls, e.AtLeast, err = explore(ctx, cfg, job)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -39,7 +39,8 @@ func explore(ctx context.Context, cfg Config, job *tasks.Job) (urls []string, at
 	}
 	listed := len(known)
 	if job.Sitemap != tasks.SitemapOnly {
-		if atLeast, err = followLinks(ctx, cfg, job, note); err != nil {
+		atLeast, err = followLinks(ctx, cfg, job, note)
+		if err != nil {
 			return nil, false, err
 		}
 	}
@@ -70,7 +71,8 @@ func followLinks(ctx context.Context, cfg Config, job *tasks.Job, note func(url 
 		if root, err := url.Parse(cmp.Or(r.FinalURL, r.URL)); err == nil && r.Depth == 0 {
 			scopes = append(scopes, urlscope.Scope(job, root))
 		}
-		if failed[r.URL] = r.Status != tasks.StatusDone; !failed[r.URL] {
+		failed[r.URL] = r.Status != tasks.StatusDone
+		if !failed[r.URL] {
 			note(r.URL)
 		}
 	}

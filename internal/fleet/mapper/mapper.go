@@ -211,7 +211,8 @@ func (t *task) read(ctx context.Context, src *page.Source) error {
 	}
 	defer p.Release()
 	if next := p.Refresh(); t.followsRefresh(p, next) {
-		if t.refreshes++; t.refreshes > fetch.MaxRedirects {
+		t.refreshes++
+		if t.refreshes > fetch.MaxRedirects {
 			return fetch.ErrRedirects
 		}
 		return t.fetch(ctx, next, src.Cookies)

@@ -119,12 +119,14 @@ func (t *task) tryAsSitemap(ctx context.Context, at string) error {
 	}
 	var found message.Step
 	_, err := t.Pass.Stream(ctx, at, func(at string, body io.Reader) (err error) {
-		if found, err = readEntries(at, body); errors.Is(err, sitemap.ErrNotSitemap) {
+		found, err = readEntries(at, body)
+		if errors.Is(err, sitemap.ErrNotSitemap) {
 			return nil
 		}
 		return err
 	})
-	if t.Found(at, found); err == nil && found.Listed {
+	t.Found(at, found)
+	if err == nil && found.Listed {
 		return tasks.Errorf(tasks.CodeUnsupportedType, "it is a sitemap, which was read for its URLs")
 	}
 	return err

@@ -37,7 +37,8 @@ func (v *Visit) AcquireProfile(ctx context.Context, profiles *profile.Store) (_ 
 	return bound, func(err *error) {
 		if *err != nil && bound.Err() != nil && ctx.Err() == nil {
 			// Reading a page can be begun again, and an agent's work cannot.
-			if *err = context.Cause(bound); v.Spec.Kind != tasks.KindAgent {
+			*err = context.Cause(bound)
+			if v.Spec.Kind != tasks.KindAgent {
 				*err = v.awaitProfile()
 			}
 		}

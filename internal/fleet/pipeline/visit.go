@@ -35,7 +35,8 @@ type Visit struct {
 // Begin starts a visit.
 func Begin(ctx context.Context, gate *polite.Policy, w *worker.Work) (v *Visit, err error) {
 	v = &Visit{Work: w}
-	if v.Pass, err = gate.Pass(w.Spec, &w.Ticket); err != nil {
+	v.Pass, err = gate.Pass(w.Spec, &w.Ticket)
+	if err != nil {
 		return nil, err
 	}
 	w.Keys = v.Pass.Keys()
@@ -63,7 +64,8 @@ func (v *Visit) Settle(ctx context.Context, outcome error) error {
 	if outcome == nil {
 		outcome = v.applyWhere()
 	}
-	if outcome = v.noteRemoval(ctx, outcome); outcome != nil {
+	outcome = v.noteRemoval(ctx, outcome)
+	if outcome != nil {
 		return outcome
 	}
 	return v.compare(ctx)
@@ -116,7 +118,8 @@ func (v *Visit) Select(finalURL, title string) error {
 		return ErrNotIncluded
 	}
 	if v.Spec.Search != "" {
-		if r.Score = relevance.New(v.Spec.Search).Score(finalURL, title, v.Anchor); r.Score == 0 {
+		r.Score = relevance.New(v.Spec.Search).Score(finalURL, title, v.Anchor)
+		if r.Score == 0 {
 			return tasks.Errorf(tasks.CodeNoMatch, "its URL, title and anchor text have none of the words of search")
 		}
 	}

@@ -68,7 +68,8 @@ func (h localHome) decodeRules(data []byte) (_ domainrules.Rules, err error) {
 	if data == nil {
 		return stored.Rules, nil
 	}
-	if err = json.Unmarshal(data, &stored); err == nil && stored.Format != rulesFormat {
+	err = json.Unmarshal(data, &stored)
+	if err == nil && stored.Format != rulesFormat {
 		err = fmt.Errorf("it is in format %d, and this version of Trawl reads format %d", stored.Format, rulesFormat)
 	}
 	if err != nil {

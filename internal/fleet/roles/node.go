@@ -70,12 +70,14 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 		Rules: n.rules, Limiter: s.Limiter, LimiterMonitor: n.rules.RedisMonitor, Waited: n.Telemetry.Waited,
 		Rate: s.Rate, IgnoreRobots: s.Robots == "off",
 	}
-	if n.secrets, err = secret.Open(s.SecretsFile); err != nil {
+	n.secrets, err = secret.Open(s.SecretsFile)
+	if err != nil {
 		return nil, config.BadSetting("TRAWL_SECRETS_FILE", err)
 	}
 	gate.Secrets = n.secrets
 
-	if n.configuredDoors, err = configuredDoors(s); err != nil {
+	n.configuredDoors, err = configuredDoors(s)
+	if err != nil {
 		return nil, err
 	}
 	fence := guard.Config{AllowPrivate: s.AllowPrivate, Doors: n.doors, Lists: n.rules.Lists, OnRefusal: n.Telemetry.Refused}
@@ -89,15 +91,18 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 		}
 		fence.Proxies = append(fence.Proxies, proxy)
 	}
-	if gate.Guard, err = guard.New(fence); err != nil {
+	gate.Guard, err = guard.New(fence)
+	if err != nil {
 		return nil, config.BadSetting("TRAWL_ALLOW_PRIVATE", err)
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
-	if n.model, err = s.NewModel(llm.Config{Transport: n.Telemetry.ModelTransport(transport), Logger: log}); err != nil {
+	n.model, err = s.NewModel(llm.Config{Transport: n.Telemetry.ModelTransport(transport), Logger: log})
+	if err != nil {
 		return nil, err
 	}
-	if n.redis, err = s.NewRedis(); err != nil {
+	n.redis, err = s.NewRedis()
+	if err != nil {
 		return nil, err
 	}
 	if n.redis != nil {

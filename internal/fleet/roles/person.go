@@ -43,7 +43,8 @@ func (p *Person) bindSecrets(vault *secret.Vault, s *config.Settings, job *tasks
 		case value == "":
 			err = fmt.Errorf("the environment variable %s is not set; export it, or add the secret to TRAWL_SECRETS_FILE and give just its name", name)
 		case own >= 0:
-			if bound[own], err = soleDomain(job.URLs, name); err != nil {
+			bound[own], err = soleDomain(job.URLs, name)
+			if err != nil {
 				break
 			}
 			fallthrough
@@ -64,7 +65,8 @@ func soleDomain(urls []string, name string) (sole string, _ error) {
 			return "", err
 		}
 		domain := weburl.Domain(u.Hostname())
-		if sole = cmp.Or(sole, domain); domain != sole {
+		sole = cmp.Or(sole, domain)
+		if domain != sole {
 			return "", fmt.Errorf("the start URLs are on several domains; say which %s is for, as in --secrets %[1]s@%s", name, sole)
 		}
 	}

@@ -119,7 +119,8 @@ func (c *gaugeCollector) collectQueue(ctx context.Context, set func(*prometheus.
 		set(c.wanted, int64(store.Replicas), store.Name)
 	}
 	if used, limit, err := q.Conn.Storage(ctx); err == nil {
-		if set(c.used, used); limit > 0 {
+		set(c.used, used)
+		if limit > 0 {
 			set(c.limit, limit)
 		}
 	}

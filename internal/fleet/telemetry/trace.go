@@ -83,7 +83,8 @@ func (t tracing) derive(name string) trace.SpanContext {
 // jobSpan returns the identity of a job's span, and the submitter's, which may be invalid.
 func (t tracing) jobSpan(record *message.JobRecord) (job, submitter trace.SpanContext) {
 	job = t.derive(fmt.Sprint(record.Spec.ID, " ", record.Submitted.UnixNano()))
-	if submitter = trace.SpanContextFromContext(WithParent(context.Background(), record.TraceParent)); submitter.IsValid() {
+	submitter = trace.SpanContextFromContext(WithParent(context.Background(), record.TraceParent))
+	if submitter.IsValid() {
 		job = submitter.WithSpanID(job.SpanID())
 	}
 	return job, submitter

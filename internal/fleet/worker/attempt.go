@@ -31,7 +31,8 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 	case w.Tries.Lost >= maxLosses:
 		outcome = errTooManyLosses()
 	default:
-		if outcome = s.loadPage(ctx, w); outcome == nil {
+		outcome = s.loadPage(ctx, w)
+		if outcome == nil {
 			outcome = s.handle(task, w)
 		}
 	}
@@ -170,7 +171,8 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 	}
 	r.DurationMS = w.Elapsed().Milliseconds()
 	first, err := s.Store.Results.PutWithTrust(ctx, r, w.finalTrust())
-	if w.stored = first; first {
+	w.stored = first
+	if first {
 		if r.Error != nil && r.Status != tasks.StatusSkipped {
 			w.Emit(tasks.Event{Type: tasks.EventError, Status: r.Status, Message: r.Error.Message})
 		}

@@ -44,7 +44,8 @@ func (p *freezeDetector) frozenFor() time.Duration {
 func (s *server) watchForFreezes(ctx context.Context) {
 	for before := s.freezes.frozenFor(); stopwatch.Sleep(ctx, freezeCheckInterval) == nil; {
 		stall := s.freezes.frozenFor() - before
-		if before += stall; !s.forfeits(stall) {
+		before += stall
+		if !s.forfeits(stall) {
 			continue
 		}
 		s.Logger.WarnContext(ctx, "this worker stood still, and leaves its tasks to others", "for", stall.Round(time.Second))

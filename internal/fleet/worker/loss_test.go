@@ -71,7 +71,8 @@ func TestAPulseCountsOnlyLongGaps(t *testing.T) {
 	t.Parallel()
 	p := freezeDetector{last: time.Now().Add(-time.Minute)}
 	first := p.frozenFor()
-	if p.last = time.Now().Add(time.Hour); first < time.Minute || p.frozenFor() != first {
+	p.last = time.Now().Add(time.Hour)
+	if first < time.Minute || p.frozenFor() != first {
 		t.Errorf("stalled for %s, and then for %s", first, p.frozenFor())
 	}
 }

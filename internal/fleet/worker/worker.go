@@ -120,7 +120,8 @@ func (s *server) process(ctx context.Context, w *Work, delivery *store.Delivery)
 func (s *server) forget(w *Work) (aside bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if delete(s.running, w); w.hasReleasedSlot {
+	delete(s.running, w)
+	if w.hasReleasedSlot {
 		s.waitingForHuman--
 	}
 	return w.hasReleasedSlot
@@ -139,7 +140,8 @@ func (s *server) startBeating(ctx context.Context, delivery *store.Delivery) (st
 		s.beat(ctx, delivery)
 	})
 	return func() {
-		if cancel(); !first.Stop() {
+		cancel()
+		if !first.Stop() {
 			<-stopped
 		}
 	}

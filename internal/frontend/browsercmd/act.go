@@ -23,7 +23,8 @@ var refPattern = regexp.MustCompile(`^(?:@|\[?ref=)?(e\d+)\]?$`)
 
 // refOf returns the ref of a target, which is a ref or a CSS selector.
 func (f *browserSession) refOf(ctx context.Context, target string) (string, error) {
-	if target = strings.TrimSpace(target); target == "" {
+	target = strings.TrimSpace(target)
+	if target == "" {
 		return "", usagef("the target is empty; give a ref, like e12, or a CSS selector")
 	}
 	if m := refPattern.FindStringSubmatch(target); m != nil {
@@ -52,7 +53,8 @@ func (p *Driver) actOn(ctx context.Context, target, done string, do func(f *brow
 		if err != nil {
 			return err
 		}
-		if err = do(f, ref); err != nil && !refPattern.MatchString(strings.TrimSpace(target)) {
+		err = do(f, ref)
+		if err != nil && !refPattern.MatchString(strings.TrimSpace(target)) {
 			err = fmt.Errorf("%.200s is %s: %w", target, ref, err)
 		}
 		return err

@@ -73,7 +73,8 @@ func (p *Driver) begin(ctx context.Context, plan sessionPlan) (_ *browserSession
 			return nil, err
 		}
 	}
-	if f.state = plan.state; f.visible && !p.isPersonal() {
+	f.state = plan.state
+	if f.visible && !p.isPersonal() {
 		f.keepLogin(life)
 	}
 	return f, nil
@@ -95,12 +96,14 @@ func (p *Driver) acquire(life context.Context, f *browserSession) (err error) {
 	}
 	pool := browserfleet.NewPool(cfg)
 	if f.visible && !cfg.Personal {
-		if pool, err = browserfleet.NewVisiblePool(cfg); err != nil {
+		pool, err = browserfleet.NewVisiblePool(cfg)
+		if err != nil {
 			return err
 		}
 	}
 	f.undo = append(f.undo, pool.Close)
-	if f.Session, err = pool.Acquire(life, opts); err == nil {
+	f.Session, err = pool.Acquire(life, opts)
+	if err == nil {
 		f.undo = append(f.undo, f.Close)
 	}
 	return err

@@ -87,7 +87,8 @@ func (p *Driver) saveDownloads(ctx context.Context) (said []string) {
 	if err != nil && !errors.Is(err, ctx.Err()) {
 		said = append(said, "A download was not saved: "+err.Error())
 	}
-	if p.flight.pending = pending; pending > 0 {
+	p.flight.pending = pending
+	if pending > 0 {
 		said = append(said, fmt.Sprintf("Downloads still on their way: %d.", pending))
 	}
 	return said

@@ -21,7 +21,8 @@ func (a *resizeArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	if a.Mobile {
 		v = browserfleet.Viewport{Width: 390, Height: 844, Mobile: true}
 	}
-	if v.Width, v.Height = cmp.Or(a.Width, v.Width), cmp.Or(a.Height, v.Height); min(v.Width, v.Height) < minSide || max(v.Width, v.Height) > maxSide {
+	v.Width, v.Height = cmp.Or(a.Width, v.Width), cmp.Or(a.Height, v.Height)
+	if min(v.Width, v.Height) < minSide || max(v.Width, v.Height) > maxSide {
 		return nil, usagef("the width and the height must be from %d to %d", minSide, maxSide)
 	}
 	if p.flight == nil {

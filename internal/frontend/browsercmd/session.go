@@ -49,7 +49,8 @@ func (p *Driver) open(ctx context.Context, raw string, visible bool, wanted stri
 	}
 	var target *url.URL
 	if raw != "" {
-		if target, err = p.parse(raw); err != nil {
+		target, err = p.parse(raw)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +100,8 @@ func (p *Driver) land(ctx context.Context) (next sessionPlan) {
 	if last == nil {
 		return next
 	}
-	if p.saveDownloads(ctx); !p.isPersonal() {
+	p.saveDownloads(ctx)
+	if !p.isPersonal() {
 		next = last.pack(context.WithoutCancel(ctx))
 	}
 	last.end()
@@ -121,7 +123,8 @@ func (p *Driver) takeOff(ctx context.Context, next sessionPlan, target *url.URL)
 		return err
 	}
 	p.flight = f
-	if p.noteStatus(); target == nil {
+	p.noteStatus()
+	if target == nil {
 		return nil
 	}
 	return f.visit(ctx, target)

@@ -35,7 +35,8 @@ func TestACommandOutlastsHoldersThatEndBeforeTakingIt(t *testing.T) {
 	})
 	starts := 0
 	_, err := berth.Call(ctx, open, open.New(), nil, func() *exec.Cmd {
-		if starts++; starts == 2 {
+		starts++
+		if starts == 2 {
 			listener := listen()
 			holders.Go(func() {
 				(&Server{Driver: New(Config{}), Idle: time.Hour}).Serve(ctx, listener)

@@ -66,7 +66,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 	done := func() {
 		mu.Lock()
 		defer mu.Unlock()
-		if busy--; busy == 0 && s.Driver.isOpen() {
+		busy--
+		if busy == 0 && s.Driver.isOpen() {
 			idle.Reset(s.Idle)
 		} else if busy == 0 {
 			shut()
@@ -107,7 +108,8 @@ func (s *Server) answer(ctx context.Context, conn net.Conn, done func()) {
 		reply, err = s.do(ctx, req)
 	}
 	resp := response{Reply: reply}
-	if done(); err != nil {
+	done()
+	if err != nil {
 		resp = response{Error: err.Error(), IsUsage: errors.As(err, new(UsageError))}
 	}
 	_ = json.NewEncoder(conn).Encode(resp) // or the caller has gone
@@ -151,7 +153,8 @@ func Call(ctx context.Context, socket string, command Command, action Action, se
 		return nil, cmp.Or(ctx.Err(), ErrNoServer)
 	}
 	var resp response
-	if err = json.NewEncoder(conn).Encode(request{command.Name, args, settings}); err == nil {
+	err = json.NewEncoder(conn).Encode(request{command.Name, args, settings})
+	if err == nil {
 		err = json.NewDecoder(conn).Decode(&resp)
 	}
 	switch {

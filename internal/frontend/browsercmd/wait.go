@@ -30,7 +30,8 @@ func (s *Seconds) Set(text string) error {
 	if d, notDuration := time.ParseDuration(text); notDuration == nil {
 		n, err = d.Seconds(), nil
 	}
-	if *s = Seconds(n); err != nil || !(n > 0 && n <= float64(maxWait)) {
+	*s = Seconds(n)
+	if err != nil || !(n > 0 && n <= float64(maxWait)) {
 		return fmt.Errorf("write it like 30 or 2m, up to %v seconds", float64(maxWait))
 	}
 	return nil
@@ -62,7 +63,8 @@ func (a *waitArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	var before *browserfleet.Snapshot
 	for deadline := time.Now().Add(time.Duration(float64(patience) * float64(time.Second))); ; p.yield(ctx, waitPoll) {
 		f, err := p.page() // another command may have closed or moved it
-		if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+		if err != nil {
 			return nil, err
 		}
 		// A page answers nothing while the next is on its way. A look must end before pageTimeout would abandon that.
@@ -72,7 +74,8 @@ func (a *waitArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 			before = cmp.Or(before, f.shown, now)
 			unmet, err = a.unmet(soon, f, before, now)
 		}
-		switch cancel(); {
+		cancel()
+		switch {
 		case err != nil:
 			return nil, err
 		case len(unmet) == 0:

@@ -143,7 +143,8 @@ func promptFor(ask *tasks.Ask) string {
 func parseAnswer(ask *tasks.Ask, line string) (_ tasks.Answer, understood bool) {
 	line = strings.TrimSpace(line)
 	word, rest, _ := strings.Cut(line, " ")
-	switch word = strings.ToLower(strings.TrimRight(word, ",.:")); {
+	word = strings.ToLower(strings.TrimRight(word, ",.:"))
+	switch {
 	case ask.Kind == tasks.AskApproval && (word == "n" || word == "no"):
 		return tasks.Answer{Approve: new(false), Text: rest}, true
 	case ask.Kind == tasks.AskApproval && word == "always":

@@ -135,7 +135,8 @@ func declare(cmd *cobra.Command, params []browsercmd.Param) (positional []browse
 		if param.Positional {
 			name := strings.ToUpper(param.Name)
 			cmd.Long += fmt.Sprintf("\n  %-10s %s", name, param.Help)
-			if most++; param.Required {
+			most++
+			if param.Required {
 				least++
 			} else {
 				name = "[" + name + "]"
@@ -169,7 +170,8 @@ func setArgs(positional []browsercmd.Param, args []string) (err error) {
 		case *[]string:
 			*value = slices.Clone(args[i:])
 		case *int:
-			if *value, err = strconv.Atoi(args[i]); err != nil {
+			*value, err = strconv.Atoi(args[i])
+			if err != nil {
 				return fmt.Errorf("%s must be a whole number, not %.40q", strings.ToUpper(param.Name), args[i])
 			}
 		}

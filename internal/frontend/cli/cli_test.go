@@ -68,7 +68,8 @@ func (u *user) start(args ...string) *command {
 		})
 	}()
 	u.t.Cleanup(func() {
-		if <-c.ended; u.t.Failed() && c.stderr.String() != "" {
+		<-c.ended
+		if u.t.Failed() && c.stderr.String() != "" {
 			u.t.Logf("trawl %q:\n%.3000s", args, c.stderr.String())
 		}
 	})

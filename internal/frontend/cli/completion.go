@@ -53,7 +53,8 @@ func flagChoices() map[string][]string {
 func jobIDs(ctx context.Context, p Process) []string {
 	var settings config.Settings
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	if settings.Register(flags, config.GroupNATS|config.GroupDataDir, slog.LevelError); settings.Load(flags, p.Getenv) != nil {
+	settings.Register(flags, config.GroupNATS|config.GroupDataDir, slog.LevelError)
+	if settings.Load(flags, p.Getenv) != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)

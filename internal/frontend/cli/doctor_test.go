@@ -21,7 +21,8 @@ func (u *user) diagnose(check string) (found doctor.Finding) {
 	status := 0
 	for line := range strings.Lines(c.stdout.String()) {
 		var f doctor.Finding
-		if testkit.Check(u.t, json.Unmarshal([]byte(line), &f)); f.Check == check {
+		testkit.Check(u.t, json.Unmarshal([]byte(line), &f))
+		if f.Check == check {
 			found = f
 		}
 		if f.Health == doctor.HealthFailed {

@@ -42,7 +42,8 @@ func (f *schemaFlags) apply(job *tasks.Job, hasSchemaFlag bool) (err error) {
 		if hasSchemaFlag {
 			return usagef("--fields and --schema both give the schema; keep one")
 		}
-		if job.Schema, err = parseFields(strings.Join(f.fields, ",")); err != nil {
+		job.Schema, err = parseFields(strings.Join(f.fields, ","))
+		if err != nil {
 			return usagef("--fields: %w", err)
 		}
 	}

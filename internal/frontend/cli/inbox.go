@@ -52,13 +52,15 @@ func (s *session) eachAsk(ctx context.Context, use func(*client.Fleet, *tasks.As
 
 func (s *session) printAsk(ctx context.Context, fleet *client.Fleet, ask *tasks.Ask, dir string) (err error) {
 	if s.json || dir != "" {
-		if ask.Screenshot, err = fleet.Files.Picture(ctx, ask.ScreenshotObject); err != nil {
+		ask.Screenshot, err = fleet.Files.Picture(ctx, ask.ScreenshotObject)
+		if err != nil {
 			return err
 		}
 	}
 	var path string
 	if dir != "" && ask.Screenshot != nil {
-		if path, err = export.SaveDownload(dir, ask.ID+".jpg", ask.Screenshot); err != nil {
+		path, err = export.SaveDownload(dir, ask.ID+".jpg", ask.Screenshot)
+		if err != nil {
 			return err
 		}
 	}

@@ -148,7 +148,8 @@ func readSchema(value string) (json.RawMessage, error) {
 	if !strings.HasPrefix(strings.TrimSpace(value), "{") {
 		var err error
 		// Twice the limit, since UTF-16 halves when it is decoded.
-		if data, err = textfile.ReadFile(value, 2*dataschema.MaxBytes); err != nil {
+		data, err = textfile.ReadFile(value, 2*dataschema.MaxBytes)
+		if err != nil {
 			return nil, err
 		}
 	}

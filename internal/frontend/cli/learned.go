@@ -37,7 +37,8 @@ func parseDocuments[T any](s *session, paths []string, parse func([]byte) (T, er
 			return nil, usageError{err}
 		}
 		var documents []json.RawMessage
-		if data = textfile.TidyJSON(data); json.Unmarshal(data, &documents) != nil || len(documents) == 0 {
+		data = textfile.TidyJSON(data)
+		if json.Unmarshal(data, &documents) != nil || len(documents) == 0 {
 			documents = []json.RawMessage{data}
 		}
 		for _, document := range documents {

@@ -31,10 +31,12 @@ exists already is opened as it is, and added to.`,
 	groups := config.GroupNATS | config.GroupDataDir | config.GroupProfiles | config.GroupLogin
 	return newCommand(p, cmd, groups, slog.LevelWarn, func(ctx context.Context, s *session, args []string) (err error) {
 		login := login.Login{Profile: args[0], Opened: s.awaitEnter, Refused: func(err error) { say(s.Stderr, "%v", err) }}
-		if login.Start, err = weburl.ParseStart(args[1]); err != nil {
+		login.Start, err = weburl.ParseStart(args[1])
+		if err != nil {
 			return usagef("%.100q: %w", args[1], err)
 		}
-		if login.Domains, login.Lifetime, err = flags.read(); err != nil {
+		login.Domains, login.Lifetime, err = flags.read()
+		if err != nil {
 			return err
 		}
 		return s.withHome(ctx, func(home roles.Home) error {

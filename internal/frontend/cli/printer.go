@@ -42,7 +42,8 @@ func (s *session) newPrinter(job *tasks.Job, output string, files filesDir) (p *
 		return nil, err
 	}
 	if output != "" {
-		if p.file, err = export.Create(output, export.OptionsFor(job)); err != nil {
+		p.file, err = export.Create(output, export.OptionsFor(job))
+		if err != nil {
 			return nil, usageError{err}
 		}
 	}

@@ -70,7 +70,8 @@ func (f *profileFlags) register(flags *pflag.FlagSet, domainHelp string) {
 
 // read returns a nil lifetime if none was given.
 func (f *profileFlags) read() (domains []string, lifetime *time.Duration, err error) {
-	if domains, err = profile.Domains(f.domains...); err != nil {
+	domains, err = profile.Domains(f.domains...)
+	if err != nil {
 		return nil, nil, usagef("--domain: %w", err)
 	}
 	if f.expires == "" {
@@ -89,7 +90,8 @@ func parseLifetime(text string) (time.Duration, error) {
 	d, err := time.ParseDuration(text)
 	if number, ok := strings.CutSuffix(text, "d"); ok {
 		var days float64
-		if days, err = strconv.ParseFloat(number, 64); days <= longest {
+		days, err = strconv.ParseFloat(number, 64)
+		if days <= longest {
 			d = time.Duration(days * float64(day))
 		}
 	}

@@ -271,7 +271,8 @@ func TestJobsTakeTurnsWithAProfile(t *testing.T) {
 			}
 			arrived, proceed := make(chan string, 10), make(chan struct{})
 			c.visit = func(path string) {
-				if arrived <- path; path == "/renew" {
+				arrived <- path
+				if path == "/renew" {
 					<-proceed
 				}
 			}

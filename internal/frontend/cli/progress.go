@@ -32,7 +32,8 @@ func showProgress(ctx context.Context, fleet *client.Fleet, job string, out *pri
 		mpb.PrependDecorators(decor.CountersNoUnit("%d/%d ")),
 		mpb.AppendDecorators(decor.Elapsed(decor.ET_STYLE_GO), decor.Any(func(decor.Statistics) string { return fmt.Sprint("  ", caption.Load()) })),
 	)
-	if out.stderr = screen; isTerminal(out.stdout) {
+	out.stderr = screen
+	if isTerminal(out.stdout) {
 		out.stdout = screen
 	}
 

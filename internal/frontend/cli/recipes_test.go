@@ -112,7 +112,8 @@ func TestAnInventedValueIsCaughtAndTeachesNothing(t *testing.T) {
 	t.Parallel()
 	var victim atomic.Value
 	s := newStore(t, 200, func(path string, answer map[string]any) {
-		if victim.CompareAndSwap(nil, path); victim.Load() == path {
+		victim.CompareAndSwap(nil, path)
+		if victim.Load() == path {
 			answer["price"] = 98765.43
 		}
 	})

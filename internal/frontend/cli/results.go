@@ -79,7 +79,8 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 	if err != nil {
 		summary = nil
 	}
-	if err = cmp.Or(out.finish(summary), err); err != nil {
+	err = cmp.Or(out.finish(summary), err)
+	if err != nil {
 		out.mentionPartial()
 		return err
 	}

@@ -133,7 +133,8 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 		return err
 	}
 	defer out.discard()
-	if out.log, err = openRunLog(r.logDir, resolved); err != nil {
+	out.log, err = openRunLog(r.logDir, resolved)
+	if err != nil {
 		return err
 	}
 	defer out.log.close()

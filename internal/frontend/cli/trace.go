@@ -52,7 +52,8 @@ func loadTrail(ctx context.Context, fleet *client.Fleet, summary *tasks.Summary,
 	}
 	steps = slices.DeleteFunc(steps, func(step *tasks.TraceStep) bool { return task != "" && step.Task != task })
 	for i := 0; i < len(steps) && withPictures; i++ {
-		if steps[i].Screenshot, err = fleet.Files.Picture(ctx, steps[i].ScreenshotObject); err != nil {
+		steps[i].Screenshot, err = fleet.Files.Picture(ctx, steps[i].ScreenshotObject)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -125,7 +125,8 @@ func takeOver(c *call) (any, error) {
 // says that they are there for as long as it is open, and a still page writes nothing that could fail.
 func awaitSilence(ctx context.Context, socket *websocket.Conn) {
 	for err := error(nil); err == nil; {
-		if err = stopwatch.Sleep(ctx, time.Second); err == nil {
+		err = stopwatch.Sleep(ctx, time.Second)
+		if err == nil {
 			waiting, cancel := context.WithTimeout(ctx, store.LineSilence)
 			err = socket.Ping(waiting)
 			cancel()
@@ -141,7 +142,8 @@ func relayScreens(ctx context.Context, line *store.Line, socket *websocket.Conn)
 		}
 		writing, cancel := context.WithTimeout(ctx, writeTimeout)
 		err = socket.Write(writing, websocket.MessageText, screen)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return err
 		}
 	}

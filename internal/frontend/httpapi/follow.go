@@ -82,7 +82,8 @@ func (f *feed) run(first *tasks.Summary, after uint64) error {
 	})
 	last, err := f.walk(ctx, first.Job, after)
 	stop()
-	if reporter.Wait(); err != nil {
+	reporter.Wait()
+	if err != nil {
 		return err
 	}
 	for len(events) > 0 && err == nil {

@@ -82,7 +82,8 @@ func (c components) schema(t reflect.Type) any {
 		return apischema.Of(t)
 	}
 	name := strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
-	if c[name] = apischema.Of(t); t == reflect.TypeFor[tasks.Job]() {
+	c[name] = apischema.Of(t)
+	if t == reflect.TypeFor[tasks.Job]() {
 		c[name] = apischema.Job()
 	}
 	return object{"$ref": "#/components/schemas/" + name}

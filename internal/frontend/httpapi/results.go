@@ -105,7 +105,8 @@ func listResults(c *call) (any, error) {
 		}
 		return http.NewResponseController(c.w).Flush()
 	}
-	if err = flush(); err == nil {
+	err = flush()
+	if err == nil {
 		summary, err = c.Results.WalkSettled(c.Context(), id, following, func(m store.Mark) error {
 			if !wanted.passes(m) {
 				return nil
@@ -136,7 +137,8 @@ func pageResults(c *call) (any, error) {
 	offset, badOffset := c.number("offset", 0, math.MaxInt32)
 	limit, badLimit := c.number("limit", 50, 500)
 	wanted, err := c.filter()
-	if err = cmp.Or(badOffset, badLimit, err); err != nil {
+	err = cmp.Or(badOffset, badLimit, err)
+	if err != nil {
 		return nil, err
 	}
 	ctx, job, page := c.Context(), c.PathValue("id"), rows{Results: []*tasks.Result{}}
@@ -146,14 +148,17 @@ func pageResults(c *call) (any, error) {
 		}
 		var r *tasks.Result
 		if offset <= 0 || wanted.text != "" { // or its mark is enough to pass over it
-			if r, err = c.Results.Peek(ctx, job, m); err != nil || !wanted.matches(r) {
+			r, err = c.Results.Peek(ctx, job, m)
+			if err != nil || !wanted.matches(r) {
 				return false, err
 			}
 		}
-		if offset--; offset >= 0 {
+		offset--
+		if offset >= 0 {
 			return false, nil
 		}
-		if page.More = len(page.Results) == limit; !page.More {
+		page.More = len(page.Results) == limit
+		if !page.More {
 			r.Markdown, r.Text, r.HTML, r.Links, r.Metadata, r.Steps, r.Report = nil, nil, nil, nil, nil, nil, ""
 			page.Results = append(page.Results, r)
 		}

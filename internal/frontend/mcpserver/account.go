@@ -36,7 +36,8 @@ type entry struct {
 
 func (a *account) add(r *tasks.Result) error {
 	text := a.describe(r)
-	if a.size += len(text); a.size > maxOutputBytes {
+	a.size += len(text)
+	if a.size > maxOutputBytes {
 		return errFull
 	}
 	a.entries = append(a.entries, entry{r.Score, text})

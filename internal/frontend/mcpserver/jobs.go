@@ -47,7 +47,8 @@ func (s *server) parseJob(kind tasks.Kind, arguments []byte) (*client.Launch, er
 	if err != nil {
 		return nil, err
 	}
-	if job.Kind = cmp.Or(job.Kind, kind); job.Kind != kind { // or a read-only tool could act
+	job.Kind = cmp.Or(job.Kind, kind)
+	if job.Kind != kind { // or a read-only tool could act
 		return nil, fmt.Errorf("kind: this tool runs a job of kind %s; leave kind out, or call another", kind)
 	}
 	if err := s.checkJobTrust(&job); err != nil {

@@ -45,7 +45,8 @@ func (o *outputs) first(out output) *mcp.CallToolResult {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.latest++; o.kept == nil {
+	o.latest++
+	if o.kept == nil {
 		o.kept = map[int]output{}
 	}
 	delete(o.kept, o.latest-keptOutputs)

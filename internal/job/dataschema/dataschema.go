@@ -142,7 +142,8 @@ func listProblems(err error) error {
 	}
 	visit(root)
 	slices.Sort(problems)
-	if problems = slices.Compact(problems); len(problems) > maxProblems {
+	problems = slices.Compact(problems)
+	if len(problems) > maxProblems {
 		problems = append(problems[:maxProblems], fmt.Sprintf("and %d more", len(problems)-maxProblems))
 	}
 	return errors.New(strings.Join(problems, "; "))

@@ -42,7 +42,8 @@ func tokens(text string) (out []token) {
 			t.text = rest[:len(rest)-len(strings.TrimLeftFunc(rest, unicode.IsLetter))]
 		}
 		t.End = t.Start + len(t.text)
-		switch i = t.End; strings.ToLower(t.text) {
+		i = t.End
+		switch strings.ToLower(t.text) {
 		case "", "de", "del", "of", "st", "nd", "rd", "th", "er", "º", "年", "月", "日":
 		default:
 			out = append(out, t)
@@ -60,7 +61,8 @@ func Dates(text string) iter.Seq[Date] {
 				rest = rest[1:]
 				continue
 			}
-			if d.Span = (Span{rest[0].Start, rest[used-1].End}); !yield(d) {
+			d.Span = (Span{rest[0].Start, rest[used-1].End})
+			if !yield(d) {
 				return
 			}
 			rest = rest[used:]
@@ -128,7 +130,8 @@ func AsDate(value string) (d Date, clock string, ok bool) {
 	}
 	const stamp = "2006-01-02T15:04"
 	if t, err := time.Parse(stamp, strings.Replace(value[:min(len(value), len(stamp))], " ", "T", 1)); err == nil {
-		if value, clock = t.Format(time.DateOnly), t.Format("15:04"); clock == "00:00" {
+		value, clock = t.Format(time.DateOnly), t.Format("15:04")
+		if clock == "00:00" {
 			clock = ""
 		}
 	}

@@ -108,7 +108,8 @@ func (h *Haystack) Find(value string, isEdge func(offset int) bool) iter.Seq[Spa
 
 // starts yields each offset of needle in the folded text, in order.
 func (h *Haystack) starts(needle string) iter.Seq[int] {
-	if h.searches++; h.searches <= indexAfter {
+	h.searches++
+	if h.searches <= indexAfter {
 		return scan(h.folded, needle)
 	}
 	if h.index == nil {
@@ -123,7 +124,8 @@ func scan(text, needle string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for from := 0; needle != ""; from++ {
 			i := strings.Index(text[from:], needle)
-			if from += i; i < 0 || !yield(from) {
+			from += i
+			if i < 0 || !yield(from) {
 				return
 			}
 		}

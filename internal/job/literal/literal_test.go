@@ -35,7 +35,8 @@ func TestNumbers(t *testing.T) {
 	} {
 		var got []string
 		for n := range literal.Numbers(text) {
-			if got = append(got, n.Value); n.Other != "" {
+			got = append(got, n.Value)
+			if n.Other != "" {
 				got = append(got, n.Other)
 			}
 		}

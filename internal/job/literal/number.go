@@ -128,10 +128,12 @@ func isGrouped(groups, marks []string) bool {
 }
 
 func decimal(whole, fraction string) string {
-	if whole = strings.TrimLeft(whole, "0"); whole == "" {
+	whole = strings.TrimLeft(whole, "0")
+	if whole == "" {
 		whole = "0"
 	}
-	if fraction = strings.TrimRight(fraction, "0"); fraction != "" {
+	fraction = strings.TrimRight(fraction, "0")
+	if fraction != "" {
 		return whole + "." + fraction
 	}
 	return whole

@@ -55,7 +55,8 @@ type reader struct {
 }
 
 func (r *reader) read(s *Shape, schema json.RawMessage, depth int) {
-	if r.nodes++; depth > maxDepth || r.nodes > maxNodes {
+	r.nodes++
+	if depth > maxDepth || r.nodes > maxNodes {
 		return
 	}
 	for _, m := range membersOf(schema) {

@@ -15,7 +15,8 @@ func Decode(data []byte) ([]byte, error) {
 	data = FromUTF16(data)
 	number := 0
 	for line := range bytes.Lines(data) {
-		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+		number++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			return nil, fmt.Errorf("not UTF-8 text at line %d; save it as UTF-8", number)
 		}
 	}

@@ -34,7 +34,8 @@ func (l *list) readJSON(text string) error {
 			inArray = !inArray
 		default:
 			var value any
-			if err = dec.Decode(&value); err == nil {
+			err = dec.Decode(&value)
+			if err == nil {
 				err = l.addValue(value)
 			}
 		}

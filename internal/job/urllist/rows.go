@@ -28,7 +28,8 @@ func rows(text string, delimiter byte) iter.Seq[row] {
 			}
 			r.line = line
 			line += strings.Count(rest[:len(rest)-len(after)], "\n")
-			if rest = after; r.width() > 0 && !yield(r) {
+			rest = after
+			if r.width() > 0 && !yield(r) {
 				return
 			}
 		}
@@ -81,7 +82,8 @@ func cutRow(text string, delimiter byte) (r row, rest string) {
 func cutQuoted(text, stops string) (cell, rest string, ok bool) {
 	body, ok := strings.CutPrefix(strings.TrimLeft(text, " "), `"`)
 	for rest = body; ok; rest = rest[1:] {
-		if _, rest, ok = strings.Cut(rest, `"`); !strings.HasPrefix(rest, `"`) {
+		_, rest, ok = strings.Cut(rest, `"`)
+		if !strings.HasPrefix(rest, `"`) {
 			break
 		}
 	}

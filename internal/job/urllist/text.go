@@ -21,7 +21,8 @@ func (l *list) readText(text string) error {
 	start, header := s.start()
 	add := l.addLine
 	if s.delimiter != '\n' {
-		if add, err = l.tableReader(s, header); err != nil {
+		add, err = l.tableReader(s, header)
+		if err != nil {
 			return err
 		}
 	}

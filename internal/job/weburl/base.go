@@ -112,7 +112,8 @@ func climb(page, path string) (dir, rest string) {
 	dir = directory(page)
 	path = strings.TrimPrefix(path, "./")
 	for strings.HasPrefix(path, "../") {
-		if path = path[len("../"):]; dir != "/" {
+		path = path[len("../"):]
+		if dir != "/" {
 			dir = directory(dir[:len(dir)-1])
 		}
 	}

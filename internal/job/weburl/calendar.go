@@ -39,7 +39,8 @@ func (l *location) blankDates() (found bool) {
 	if calendarPath.MatchString(l.path) && numberInPath.MatchString(l.path) {
 		pattern = numberInPath
 	}
-	if found = pattern.MatchString(l.path); found {
+	found = pattern.MatchString(l.path)
+	if found {
 		l.path = pattern.ReplaceAllString(l.path, "/"+blank+"$1")
 	}
 	// The parts of a date, such as m=5, count only beside a whole one or a year.

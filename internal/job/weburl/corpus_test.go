@@ -46,7 +46,8 @@ func TestWebPlatformCases(t *testing.T) {
 		}
 		u, err := c.resolve()
 		verdict := judge(c, u, err)
-		switch counts[verdict]++; {
+		counts[verdict]++
+		switch {
 		case verdict == "":
 			t.Errorf("%q against %q = %v, %v; want %q", c.Input, c.Base, u, err, c.Href)
 		case strings.HasPrefix(verdict, "exception"):

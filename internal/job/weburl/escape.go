@@ -43,7 +43,8 @@ func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") =
 func escapeLonePercents(s string) string {
 	var out strings.Builder
 	for i := range len(s) {
-		if out.WriteByte(s[i]); s[i] == '%' && !startsWithEscape(s[i:]) {
+		out.WriteByte(s[i])
+		if s[i] == '%' && !startsWithEscape(s[i:]) {
 			out.WriteString("25")
 		}
 	}

@@ -10,7 +10,8 @@ import (
 // ParseProxy reads the URL of a proxy, which is http if it has no scheme. The
 // error never quotes it, since it may hold a password.
 func ParseProxy(raw string) (*url.URL, error) {
-	if raw = strings.TrimSpace(raw); !strings.Contains(raw, "://") {
+	raw = strings.TrimSpace(raw)
+	if !strings.Contains(raw, "://") {
 		raw = "http://" + raw
 	}
 	u, err := url.Parse(raw)

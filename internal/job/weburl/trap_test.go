@@ -46,7 +46,8 @@ func TestFamily(t *testing.T) {
 	} {
 		for _, raw := range c.urls {
 			key, kind := Family(parse(t, raw))
-			if key = strings.TrimPrefix(key, "https://example.com"); key != c.key || kind != c.kind {
+			key = strings.TrimPrefix(key, "https://example.com")
+			if key != c.key || kind != c.kind {
 				t.Errorf("Family(%s) = %q, %v; want %q, %v", raw, key, kind, c.key, c.kind)
 			}
 		}

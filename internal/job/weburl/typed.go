@@ -34,7 +34,8 @@ var (
 // [ParseTyped], except that a lone word such as "none" is not taken for a host.
 func ParseStart(raw string) (*url.URL, error) {
 	u, err := ParseTyped(raw)
-	if raw = strings.TrimSpace(raw); err == nil && !hasScheme(raw) && !StartsWithHost(raw) {
+	raw = strings.TrimSpace(raw)
+	if err == nil && !hasScheme(raw) && !StartsWithHost(raw) {
 		return nil, ErrNotURL
 	}
 	return u, err

@@ -26,7 +26,8 @@ func SaveDownload(dir, name string, data []byte) (path string, err error) {
 
 	stem, extension := downloadName(name)
 	for n := 1; n <= maxNamesakes; n++ {
-		if name = stem + extension; n > 1 {
+		name = stem + extension
+		if n > 1 {
 			name = fmt.Sprint(stem, "-", n, extension)
 		}
 		f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
@@ -61,7 +62,8 @@ func downloadName(name string) (stem, extension string) {
 	}, name[strings.LastIndexAny(name, `/\`)+1:])
 	name = deviceName.ReplaceAllString(strings.Trim(name, ".- "), "${1}_${2}")
 	const maxExtension = 10
-	if extension = filepath.Ext(name); len(extension) > maxExtension {
+	extension = filepath.Ext(name)
+	if len(extension) > maxExtension {
 		extension = ""
 	}
 	stem = strings.TrimSuffix(name, extension)

@@ -68,7 +68,8 @@ func members(object json.RawMessage) (all []member) {
 	for dec.More() {
 		token, _ := dec.Token()
 		m := member{}
-		if m.name, _ = token.(string); dec.Decode(&m.value) != nil {
+		m.name, _ = token.(string)
+		if dec.Decode(&m.value) != nil {
 			break
 		}
 		all = append(all, m)

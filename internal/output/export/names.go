@@ -41,7 +41,8 @@ func fileName(u *url.URL) string {
 	dir, whole := siteName(u)+"/", true
 	for _, segment := range segments[:len(segments)-1] {
 		name := directoryName(segment)
-		if whole = len(dir)+len(name) < maxDirectory; !whole {
+		whole = len(dir)+len(name) < maxDirectory
+		if !whole {
 			break
 		}
 		dir += name + "/"

@@ -37,7 +37,8 @@ func schemaFields(schema json.RawMessage) (found recordFields) {
 	r := schemaReader{root: schema, budget: 10 * MaxColumns}
 	r.visit(schema, func(top layout) {
 		list := top
-		if found.unwrap = len(top.properties) == 1; found.unwrap {
+		found.unwrap = len(top.properties) == 1
+		if found.unwrap {
 			r.visit(top.properties[0].value, func(only layout) { list = only })
 		}
 		r.visit(list.items, func(record layout) { found.fields = r.fields(record, nil) })
@@ -80,7 +81,8 @@ func (r *schemaReader) visit(schema json.RawMessage, use func(layout)) {
 }
 
 func (r *schemaReader) merge(s *layout, schema json.RawMessage) {
-	if r.budget--; r.budget < 0 {
+	r.budget--
+	if r.budget < 0 {
 		return
 	}
 	for _, m := range members(schema) {

@@ -65,7 +65,8 @@ func withoutComments(css string) string {
 		if !found && out.Len() == 0 {
 			return css
 		}
-		if out.WriteString(before + " "); !found {
+		out.WriteString(before + " ")
+		if !found {
 			return out.String()
 		}
 		_, css, _ = strings.Cut(rest, "*/")

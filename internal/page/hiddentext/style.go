@@ -27,9 +27,11 @@ func isRelevant(property string) bool {
 func (s style) apply(declarations string, important bool) {
 	for declaration := range strings.SplitSeq(declarations, ";") {
 		property, value, _ := strings.Cut(declaration, ":")
-		if property = strings.ToLower(strings.TrimSpace(property)); isRelevant(property) && strings.Contains(value, "!") == important {
+		property = strings.ToLower(strings.TrimSpace(property))
+		if isRelevant(property) && strings.Contains(value, "!") == important {
 			value, _, _ = strings.Cut(value, "!")
-			if value = strings.ToLower(strings.TrimSpace(value)); property == "font" {
+			value = strings.ToLower(strings.TrimSpace(value))
+			if property == "font" {
 				property, value = "font-size", sizeInFont.FindString(value)
 			}
 			s[property] = value
@@ -155,7 +157,8 @@ func mayHide(declarations string) bool {
 		case "clip", "clip-path":
 			return true
 		case "transform":
-			if value = strings.ToLower(value); translated.MatchString(value) || shrunk.MatchString(value) {
+			value = strings.ToLower(value)
+			if translated.MatchString(value) || shrunk.MatchString(value) {
 				return true
 			}
 		}

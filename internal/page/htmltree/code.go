@@ -37,7 +37,8 @@ func appendCode(code []byte, parent *html.Node, omit map[*html.Node]bool) []byte
 		case isLine(n):
 			code = endLine(code)
 			before := len(code)
-			if code = endLine(appendCode(code, n, omit)); len(code) == before {
+			code = endLine(appendCode(code, n, omit))
+			if len(code) == before {
 				code = append(code, '\n')
 			}
 		default:

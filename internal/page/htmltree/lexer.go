@@ -58,7 +58,8 @@ func textEnd(s string) int {
 	for i := 0; ; i++ {
 		if s[i] != '<' {
 			next := strings.IndexByte(s[i:], '<')
-			if i += next; next < 0 {
+			i += next
+			if next < 0 {
 				return len(s)
 			}
 		}
@@ -77,7 +78,8 @@ func (l *lexer) tag(s string) html.TokenType {
 	t.Data, s = cutName(s, '/')
 	t.DataAtom, t.Attr = atom.Lookup([]byte(t.Data)), t.Attr[:0]
 	for range slabSize {
-		switch s = s[skipSpace(s, 0):]; {
+		s = s[skipSpace(s, 0):]
+		switch {
 		case s == "" || s[0] == '=':
 			return html.ErrorToken
 		case s[0] == '>':
@@ -125,10 +127,12 @@ func cutName(s string, end byte) (name, rest string) {
 
 // cutValue reads what follows an attribute's name.
 func cutValue(s string) (value, rest string) {
-	if s = s[skipSpace(s, 0):]; s == "" || s[0] != '=' {
+	s = s[skipSpace(s, 0):]
+	if s == "" || s[0] != '=' {
 		return "", s
 	}
-	if s = s[skipSpace(s, 1):]; s != "" && (s[0] == '"' || s[0] == '\'') {
+	s = s[skipSpace(s, 1):]
+	if s != "" && (s[0] == '"' || s[0] == '\'') {
 		end := 1 + strings.IndexByte(s[1:], s[0])
 		if end == 0 {
 			return "", ""
@@ -169,7 +173,8 @@ func unescapeValue(value string) string {
 func (l *lexer) rawText(name string) (text string, ok bool) {
 	for i := 0; ; i += len("</") {
 		next := strings.Index(l.rest[i:], "</")
-		if i += next; next < 0 {
+		i += next
+		if next < 0 {
 			return "", false
 		}
 		if tag := l.rest[i+len("</"):]; len(tag) > len(name) && endsName(tag[len(name)]) && hasPrefixFold(tag, name) {

@@ -48,7 +48,8 @@ type Tree struct {
 // document, which must never change afterwards.
 func Parse(document []byte) (t *Tree, err error) {
 	t = &Tree{}
-	if t.Root = parseQuickly(document, &t.arena); t.Root == nil {
+	t.Root = parseQuickly(document, &t.arena)
+	if t.Root == nil {
 		t.Release()
 		t.Root, err = parseFully(document)
 	}

@@ -334,7 +334,8 @@ func (b *builder) endTag() bool {
 	case b.phase < inBody || name == atom.Head:
 		return false
 	case name == atom.Body || name == atom.Html:
-		if b.phase = afterBody; name == atom.Html {
+		b.phase = afterBody
+		if name == atom.Html {
 			b.phase = afterHTML
 		}
 		return b.find(atom.Body, scope) > 0 && top.Namespace == ""
@@ -403,7 +404,8 @@ func (b *builder) startTablePart() bool {
 	for _, parent := range parents {
 		b.imply(parent)
 	}
-	if b.push(); name == atom.Col {
+	b.push()
+	if name == atom.Col {
 		b.pop()
 	}
 	return closed

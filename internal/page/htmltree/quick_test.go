@@ -37,7 +37,8 @@ func agrees(t *testing.T, document []byte) (taken bool) {
 	}
 	var got, want strings.Builder
 	dump(&got, ours, 0)
-	if dump(&want, theirs, 0); got.String() != want.String() {
+	dump(&want, theirs, 0)
+	if got.String() != want.String() {
 		same := 0
 		for same < min(got.Len(), want.Len()) && got.String()[same] == want.String()[same] {
 			same++
@@ -113,7 +114,8 @@ func TestTheQuickWayAgreesWithTheLibraryOnRealPages(t *testing.T) {
 			return err
 		}
 		document, err := os.ReadFile(path)
-		if pages++; agrees(t, document) {
+		pages++
+		if agrees(t, document) {
 			taken++
 		}
 		return err

@@ -28,7 +28,8 @@ func Scan(document []byte) iter.Seq[Tag] {
 				return
 			}
 			tag, ok := readTag(rest[start:])
-			if tag.Before = rest[:start]; !yield(tag) || !ok {
+			tag.Before = rest[:start]
+			if !yield(tag) || !ok {
 				return
 			}
 			rest = rest[start+len(tag.Raw):]
@@ -48,7 +49,8 @@ func Scan(document []byte) iter.Seq[Tag] {
 func indexTag(text []byte) int {
 	for i := 0; ; {
 		next := bytes.IndexByte(text[i:], '<')
-		if i += next + 1; next < 0 || i == len(text) {
+		i += next + 1
+		if next < 0 || i == len(text) {
 			return -1
 		}
 		if c := text[i]; opensMarkup(c) {
@@ -101,10 +103,12 @@ func skipAttribute(text []byte, i int) int {
 	for i++; i < len(text) && !endsName(text[i]) && text[i] != '='; {
 		i++
 	}
-	if i = skipSpace(text, i); i == len(text) || text[i] != '=' {
+	i = skipSpace(text, i)
+	if i == len(text) || text[i] != '=' {
 		return i
 	}
-	if i = skipSpace(text, i+1); i < len(text) && (text[i] == '"' || text[i] == '\'') {
+	i = skipSpace(text, i+1)
+	if i < len(text) && (text[i] == '"' || text[i] == '\'') {
 		if length := bytes.IndexByte(text[i+1:], text[i]); length >= 0 {
 			return i + length + 2
 		}
@@ -152,7 +156,8 @@ func lookup(name []byte) atom.Atom {
 		return 0
 	}
 	for i, c := range name {
-		if lower[i] = c; isLetter(c) {
+		lower[i] = c
+		if isLetter(c) {
 			lower[i] |= 0x20
 		}
 	}

@@ -51,7 +51,8 @@ func readHead(document *html.Node) head {
 func (h head) readJSONTypes(json string) {
 	for {
 		var found bool
-		if _, json, found = strings.Cut(json, `"@type"`); !found {
+		_, json, found = strings.Cut(json, `"@type"`)
+		if !found {
 			return
 		}
 		name, _, _ := strings.Cut(strings.TrimLeft(json, " \t\r\n:[\""), `"`)

@@ -61,7 +61,8 @@ func (o *outline) belongsFirst(main *box) bool {
 
 func (o *outline) wordsInTitle(b *box) (shared, words int) {
 	for word := range wordsOf(htmltree.Text(b.node, nil)) {
-		if words++; o.title[word] {
+		words++
+		if o.title[word] {
 			shared++
 		}
 	}

@@ -101,7 +101,8 @@ func (o *outline) findOffer() *box {
 		if !htmltree.IsButton(b.node) || !b.mayOffer(o.root()) {
 			continue
 		}
-		if tried++; tried > maxButtons {
+		tried++
+		if tried > maxButtons {
 			break
 		}
 		form := b.closest(atom.Form)

@@ -123,7 +123,8 @@ func (o *outline) release() {
 // newBox appends an empty box, which is one of an earlier page if there is any left.
 func (o *outline) newBox() *box {
 	n := len(o.boxes)
-	if o.boxes = slices.Grow(o.boxes, 1)[:n+1]; o.boxes[n] == nil {
+	o.boxes = slices.Grow(o.boxes, 1)[:n+1]
+	if o.boxes[n] == nil {
 		o.boxes[n] = new(box)
 	}
 	return o.boxes[n]

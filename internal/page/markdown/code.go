@@ -28,7 +28,8 @@ func appendCodeSpan(out, code []byte) []byte {
 func longestBackticks[T string | []byte](code T) (longest int) {
 	run := 0
 	for i := range len(code) {
-		if run++; code[i] != '`' {
+		run++
+		if code[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -69,7 +69,8 @@ func (d *document) line(text string) {
 			f.started = true
 		}
 	}
-	if d.out = append(d.out, text...); text == "" {
+	d.out = append(d.out, text...)
+	if text == "" {
 		d.out = bytes.TrimRight(d.out, " ")
 	}
 }

@@ -92,7 +92,8 @@ func (g *grid) placeRow(y int, nodes []*html.Node, omit map[*html.Node]bool) boo
 		}
 		for i := y; i < y+height; i++ {
 			missing := max(x+width-len(g.rows[i]), 0)
-			if g.room -= max(missing, width); g.room < 0 {
+			g.room -= max(missing, width)
+			if g.room < 0 {
 				return false
 			}
 			g.rows[i] = append(g.rows[i], make([]*cell, missing)...)

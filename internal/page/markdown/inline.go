@@ -85,7 +85,8 @@ func isExponent(sup *html.Node) bool {
 }
 
 func (r *renderer) url(ref string) string {
-	if ref = strings.TrimSpace(ref); ref == "" || ref == "#" {
+	ref = strings.TrimSpace(ref)
+	if ref == "" || ref == "#" {
 		return ""
 	}
 	return r.Resolve(ref)

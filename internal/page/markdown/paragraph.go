@@ -83,7 +83,8 @@ func (p *paragraph) text(text string, s style) {
 		if spaced {
 			p.separate(spaceGap)
 		}
-		if text = rest; word == "" {
+		text = rest
+		if word == "" {
 			return
 		}
 		first, _ := utf8.DecodeRuneInString(word)
@@ -124,7 +125,8 @@ func (p *paragraph) begin(s style, first rune) {
 		s.link = nil
 	}
 	g := p.gap
-	if p.gap = noGap; len(p.out)+len(p.run) == 0 {
+	p.gap = noGap
+	if len(p.out)+len(p.run) == 0 {
 		g = noGap
 	}
 	if s == p.style && g != lineGap {

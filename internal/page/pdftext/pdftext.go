@@ -127,7 +127,8 @@ func read(sandbox pdfium.Pdfium, file []byte) (Document, error) {
 		if err != nil {
 			return Document{}, err
 		}
-		if size += len(text); size > maxText {
+		size += len(text)
+		if size > maxText {
 			return Document{}, ErrTooLarge
 		}
 		if text != "" {

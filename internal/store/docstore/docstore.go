@@ -90,7 +90,8 @@ func ReplaceFile(path string, data []byte) error {
 		return err
 	}
 	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+	err = errors.Join(err, draft.Sync(), draft.Close())
+	if err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
 	if err != nil {

@@ -91,7 +91,8 @@ func (r *refusals) note(refusal error) (report bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.last, r.at = refusal, time.Now()
-	if report = r.at.Sub(r.reported) > time.Minute; report {
+	report = r.at.Sub(r.reported) > time.Minute
+	if report {
 		r.reported = r.at
 	}
 	return report

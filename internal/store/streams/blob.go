@@ -117,7 +117,8 @@ func (c *Conn) moveFields(ctx context.Context, subject string, object []byte) ([
 		delete(fields, name)
 	}
 	var err error
-	if fields["blobs"], err = Marshal(blobs); err != nil {
+	fields["blobs"], err = Marshal(blobs)
+	if err != nil {
 		return nil, err
 	}
 	return Marshal(fields)

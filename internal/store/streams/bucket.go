@@ -56,7 +56,8 @@ func (b Bucket) Update(ctx context.Context, key string, change func(old []byte) 
 		conflict := false
 		err = b.conn.Do(ctx, func() error {
 			_, err := b.Swap(ctx, key, data, revision)
-			if conflict = errors.Is(err, ErrConflict); conflict {
+			conflict = errors.Is(err, ErrConflict)
+			if conflict {
 				return nil
 			}
 			return err
@@ -73,7 +74,8 @@ func (b Bucket) Update(ctx context.Context, key string, change func(old []byte) 
 // Swap stores data, or removes the key if that is nil, unless the key has moved
 // on from revision. Then it returns errConflict.
 func (b Bucket) Swap(ctx context.Context, key string, data []byte, revision uint64) (_ uint64, err error) {
-	switch key = b.prefix + key; {
+	key = b.prefix + key
+	switch {
 	case data == nil:
 		err = b.kv.Delete(ctx, key, jetstream.LastRevision(revision))
 	case revision == 0:

@@ -42,7 +42,8 @@ func (c *Conn) CheckCapacity(ctx context.Context) (refusal, err error) {
 			break
 		}
 		var info *jetstream.StreamInfo
-		if info, err = c.StreamInfo(ctx, name); err == nil {
+		info, err = c.StreamInfo(ctx, name)
+		if err == nil {
 			check("bytes that "+name+" may hold", info.State.Bytes, info.Config.MaxBytes)
 			check("messages that "+name+" may hold", info.State.Msgs, info.Config.MaxMsgs)
 		}

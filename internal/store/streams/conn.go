@@ -197,7 +197,8 @@ func (c *Conn) Do(ctx context.Context, call func() error) error {
 		full := false
 		err := c.outlast(ctx, func() error {
 			err := call()
-			if full = c.noteFull(ctx, err); full {
+			full = c.noteFull(ctx, err)
+			if full {
 				return nil // which is no outage
 			}
 			return err
@@ -207,7 +208,8 @@ func (c *Conn) Do(ctx context.Context, call func() error) error {
 		}
 		resume := stopwatch.Pause(ctx)
 		err = stopwatch.Sleep(ctx, time.Second)
-		if resume(); err != nil {
+		resume()
+		if err != nil {
 			return err
 		}
 	}
@@ -229,7 +231,8 @@ func (c *Conn) outlast(ctx context.Context, call func() error) error {
 			_, _ = c.setUp(ctx) // the server may have come back empty; call will tell
 		}
 		err := c.refusals.explain(call)
-		if failed = err != nil; errors.Is(err, ErrNotPermitted) && !c.cfg.Wait {
+		failed = err != nil
+		if errors.Is(err, ErrNotPermitted) && !c.cfg.Wait {
 			final, err = err, nil
 		}
 		return err

@@ -24,7 +24,8 @@ func (c *Conn) Streams(ctx context.Context) ([]StreamInfo, error) {
 		}
 		info := stream.CachedInfo()
 		store := StreamInfo{Name: name, Bytes: int64(info.State.Bytes), Copies: 1, Replicas: info.Config.Replicas}
-		if store.Clustered = c.NATS.ConnectedClusterName() != ""; info.Cluster != nil {
+		store.Clustered = c.NATS.ConnectedClusterName() != ""
+		if info.Cluster != nil {
 			for _, peer := range info.Cluster.Replicas {
 				if peer.Current && !peer.Offline {
 					store.Copies++

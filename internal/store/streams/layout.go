@@ -77,27 +77,34 @@ func (c *Conn) setUp(ctx context.Context) (s handles, err error) {
 			err = fmt.Errorf("%w: the server must run with JetStream (nats-server -js)", err)
 		}
 	}()
-	if s.Log, err = c.ensureStream(ctx, logConfig()); err != nil {
+	s.Log, err = c.ensureStream(ctx, logConfig())
+	if err != nil {
 		return s, err
 	}
-	if s.Ready, err = c.ensureStream(ctx, c.readyConfig()); err != nil {
+	s.Ready, err = c.ensureStream(ctx, c.readyConfig())
+	if err != nil {
 		return s, err
 	}
-	if s.State, err = c.ensureBucket(ctx, StateBucketName, 1); err != nil {
+	s.State, err = c.ensureBucket(ctx, StateBucketName, 1)
+	if err != nil {
 		return s, err
 	}
-	if s.Documents, err = c.ensureBucket(ctx, documentsBucketName, documentHistory); err != nil {
+	s.Documents, err = c.ensureBucket(ctx, documentsBucketName, documentHistory)
+	if err != nil {
 		return s, err
 	}
-	if s.Chunks, err = c.ensureStream(ctx, blobsConfig()); err != nil {
+	s.Chunks, err = c.ensureStream(ctx, blobsConfig())
+	if err != nil {
 		return s, err
 	}
-	if s.Blobs, err = c.JetStream.ObjectStore(ctx, BlobBucketName); err != nil {
+	s.Blobs, err = c.JetStream.ObjectStore(ctx, BlobBucketName)
+	if err != nil {
 		return s, fmt.Errorf("open %s: %w", BlobBucketName, err)
 	}
 	s.Consumers = map[message.Role]jetstream.Consumer{}
 	for _, role := range message.Roles() {
-		if s.Consumers[role], err = s.Ready.Consumer(ctx, string(role)); errors.Is(err, jetstream.ErrConsumerNotFound) {
+		s.Consumers[role], err = s.Ready.Consumer(ctx, string(role))
+		if errors.Is(err, jetstream.ErrConsumerNotFound) {
 			s.Consumers[role], err = s.Ready.CreateConsumer(ctx, c.consumerConfig(role))
 		}
 		if err != nil {

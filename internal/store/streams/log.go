@@ -50,7 +50,8 @@ func (c *Conn) WriteOnce(ctx context.Context, subject string, v any) (first bool
 }
 
 func (c *Conn) PublishOnce(ctx context.Context, msg *nats.Msg) (first bool, err error) {
-	if _, err = c.PublishAfter(ctx, msg, 0); errors.Is(err, ErrConflict) {
+	_, err = c.PublishAfter(ctx, msg, 0)
+	if errors.Is(err, ErrConflict) {
 		return false, nil
 	}
 	return err == nil, err
@@ -107,7 +108,8 @@ func isConflict(err error) bool {
 // Last returns the last message on a subject of the log, or nil.
 func (c *Conn) Last(ctx context.Context, subject string) (msg *jetstream.RawStreamMsg, err error) {
 	err = c.Do(ctx, func() (err error) {
-		if msg, err = c.Log.GetLastMsgForSubject(ctx, subject); errors.Is(err, jetstream.ErrMsgNotFound) {
+		msg, err = c.Log.GetLastMsgForSubject(ctx, subject)
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil
 		}
 		return err
@@ -118,7 +120,8 @@ func (c *Conn) Last(ctx context.Context, subject string) (msg *jetstream.RawStre
 // Next returns the first message of a stream that matches filter, from the sequence number from on, or nil.
 func (c *Conn) Next(ctx context.Context, stream jetstream.Stream, filter string, from uint64) (msg *jetstream.RawStreamMsg, err error) {
 	err = c.Do(ctx, func() (err error) {
-		if msg, err = stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter)); errors.Is(err, jetstream.ErrMsgNotFound) {
+		msg, err = stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil
 		}
 		return err

@@ -49,7 +49,8 @@ func (c *Conn) PutObject(ctx context.Context, name string, data []byte) error {
 		lost := false
 		err := c.Do(ctx, func() (err error) {
 			last, err = c.PutChunk(ctx, ChunkPrefix+info.NUID, chunk, last)
-			if lost = errors.Is(err, ErrConflict); lost {
+			lost = errors.Is(err, ErrConflict)
+			if lost {
 				return nil
 			}
 			return err
@@ -105,7 +106,8 @@ func (c *Conn) GetObject(ctx context.Context, name string) ([]byte, error) {
 func (c *Conn) getObjectOnce(ctx context.Context, name string) ([]byte, error) {
 	var info *jetstream.ObjectInfo
 	err := c.Do(ctx, func() (err error) {
-		if info, err = c.Blobs.GetInfo(ctx, name); errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrNameRequired) {
+		info, err = c.Blobs.GetInfo(ctx, name)
+		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrNameRequired) {
 			return nil
 		}
 		return err

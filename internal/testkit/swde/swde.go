@@ -89,7 +89,8 @@ func (p Page) HTML() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.File, err)
 	}
-	if data, err = io.ReadAll(r); err != nil {
+	data, err = io.ReadAll(r)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.File, err)
 	}
 	if at := addedBase.FindIndex(data); at != nil {
@@ -102,7 +103,8 @@ func (p Page) HTML() ([]byte, error) {
 func (p Page) Answer() map[string]any {
 	answer := map[string]any{}
 	for name, values := range p.Fields {
-		if answer[name] = nil; len(values) > 0 {
+		answer[name] = nil
+		if len(values) > 0 {
 			answer[name] = values[0]
 		}
 	}

@@ -38,7 +38,8 @@ func crawl(start string) error {
 	c.OnHTML("body", func(e *colly.HTMLElement) {
 		met := map[string]bool{"": true}
 		for _, href := range e.ChildAttrs("a[href]", "href") {
-			if href, _, _ = strings.Cut(href, "#"); !met[href] {
+			href, _, _ = strings.Cut(href, "#")
+			if !met[href] {
 				met[href] = true
 				_ = e.Request.Visit(href) // most have been visited
 			}

@@ -39,7 +39,8 @@ func (r *Rule) absorbColumn(heading string) {
 	if slices.Contains(r.Columns, heading) || slices.Contains(r.Columns, anyColumn) {
 		return
 	}
-	if r.Columns = append(r.Columns, heading); len(r.Columns) > maxColumns {
+	r.Columns = append(r.Columns, heading)
+	if len(r.Columns) > maxColumns {
 		r.Columns = []string{anyColumn}
 	}
 }

@@ -78,7 +78,8 @@ func (r *Rule) open(doc *dom.Doc, element int) hit {
 	}
 	for ; e.FirstRun <= run && run < e.EndRun; run += step {
 		if isWordy(doc, run) {
-			if left--; left == 0 {
+			left--
+			if left == 0 {
 				return r.textOf(doc, doc.Runs[run].Element, run, run+1)
 			}
 		}
@@ -137,7 +138,8 @@ func (r *Rule) afterLabel(doc *dom.Doc, run, limit int) (_ int, inline bool) {
 		if !ok || r.matcher != nil && !r.matcher.Match(doc.Elements[doc.Runs[run].Element].Node) {
 			continue
 		}
-		if rest = strings.TrimSpace(rest); rest == "" || rest == ":" {
+		rest = strings.TrimSpace(rest)
+		if rest == "" || rest == ":" {
 			break
 		}
 		if rest[0] == ':' && r.Skip == 0 {
@@ -147,7 +149,8 @@ func (r *Rule) afterLabel(doc *dom.Doc, run, limit int) (_ int, inline bool) {
 	left := r.Skip
 	for run++; run < limit; run++ {
 		if isWordy(doc, run) && (r.Struck || !doc.IsStruck(run)) {
-			if left--; left < 0 {
+			left--
+			if left < 0 {
 				break
 			}
 		}
@@ -156,7 +159,8 @@ func (r *Rule) afterLabel(doc *dom.Doc, run, limit int) (_ int, inline bool) {
 }
 
 func (r *Rule) extent(doc *dom.Doc, first int) (end int) {
-	switch end = first + 1; r.Extent {
+	end = first + 1
+	switch r.Extent {
 	case line:
 		for end < len(doc.Runs) && doc.Text[doc.Runs[end].Start-1] != '\n' {
 			end++

@@ -28,7 +28,8 @@ func (p *Proposer) draftList(scope hit, items []any) (drafts []Rule) {
 					drafts = append(drafts, source)
 				}
 			}
-			if source.Split = ""; source.Label != "" && source.Extent != "" {
+			source.Split = ""
+			if source.Label != "" && source.Extent != "" {
 				drafts = append(drafts, source)
 			}
 		}
@@ -94,8 +95,10 @@ func (p *Proposer) draftRecords(scope hit, s *shape.Shape, records []any) (draft
 			fields = p.draftFields(s.Item, matches, aligned)
 			solved[group] = fields
 		}
-		if r.Fields = fields; fields != nil {
-			if drafts = append(drafts, *r.Clone()); len(drafts) == maxGroupings {
+		r.Fields = fields
+		if fields != nil {
+			drafts = append(drafts, *r.Clone())
+			if len(drafts) == maxGroupings {
 				break
 			}
 		}
@@ -121,7 +124,8 @@ func (p *Proposer) align(matches []hit, keys [][]evidence.Site, records []any) [
 		holdsKey := func(s evidence.Site) bool { return p.doc.Holds(match.element, s.Element) }
 		if slices.ContainsFunc(keys[next], holdsKey) {
 			aligned[i] = records[next]
-			if next++; next == len(records) {
+			next++
+			if next == len(records) {
 				return aligned
 			}
 		}
@@ -140,7 +144,8 @@ func (p *Proposer) draftFields(s *shape.Shape, items []hit, records []any) map[s
 		if shape.IsEmpty(values) {
 			continue
 		}
-		if fields[slot.Pointer] = p.draftField(slot, items, values); fields[slot.Pointer] == nil {
+		fields[slot.Pointer] = p.draftField(slot, items, values)
+		if fields[slot.Pointer] == nil {
 			return nil
 		}
 	}

@@ -121,7 +121,8 @@ func (rd *reader) record(r *Rule, item hit, slots SlotList, pointer string) (rec
 	for _, slot := range slots {
 		var value any
 		if field := r.Fields[slot.Pointer]; field != nil {
-			if value = rd.value(field, item, slot.Shape, pointer+slot.Pointer); value == nil {
+			value = rd.value(field, item, slot.Shape, pointer+slot.Pointer)
+			if value == nil {
 				missed = append(missed, slot)
 			}
 		}

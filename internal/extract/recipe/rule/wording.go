@@ -81,7 +81,8 @@ func (f frame) merge(other frame) (merged frame, anchored bool) {
 	anchored = true
 	for i, a := range f {
 		b, shared := other[i], 0
-		if merged[i] = a; slices.Equal(a, b) {
+		merged[i] = a
+		if slices.Equal(a, b) {
 			continue
 		}
 		for shared < min(len(a), len(b)) && a[shared] == b[shared] {
@@ -112,7 +113,8 @@ func withWording(known []string, wording string) []string {
 		wider := merged.String()
 		// However many currencies there have been, a bare number is not one more.
 		isBare := slices.Equal(merged[0], []string{anything}) || slices.Equal(merged[1], []string{anything})
-		if alike[wider]++; anchored || alike[wider] >= manyWordings && (!isBare || !isSign(wording)) {
+		alike[wider]++
+		if anchored || alike[wider] >= manyWordings && (!isBare || !isSign(wording)) {
 			wording = wider
 			break
 		}
