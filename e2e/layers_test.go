@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"os"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -11,21 +13,27 @@ import (
 
 const module = "github.com/trawlfleet/trawl/"
 
-// layers lists the packages from the top down, as docs/architecture.md does.
+// layers lists the folders from the top down, as docs/architecture.md does. "." is the root package.
 var layers = [][]string{
-	{"cmd/trawl", "cmd/dispatcher", "cmd/mapper", "cmd/agent-worker"},
-	{"internal/frontend/cli", "internal/frontend/mcpserver"},
-	{"internal/fleet/app", "internal/fleet/telemetry"},
-	{"internal/fleet/dispatcher", "internal/fleet/mapper", "internal/fleet/agentworker", "internal/frontend/httpapi", "internal/frontend/browsercmd"},
-	{"internal/agent", "internal/agent/approval", "internal/agent/flow", "internal/extract", "internal/crawl/polite", "internal/fleet/pipeline", "internal/credentials/profile", "internal/extract/recipestore", "internal/extract/recipe", "internal/extract/recipe/rule", "internal/fleet/estimate"},
-	{"internal/store", "internal/crawl/fetch", "pkg/browserfleet", "internal/output/export", "internal/output/trail", "internal/job/urllist"},
-	{"pkg/guard", "pkg/ratelimit", "pkg/llm", "internal/store/domainrules", "internal/credentials/secret", "internal/page", "internal/page/maincontent", "internal/page/hiddentext", "internal/page/markdown", "internal/page/htmltree", "internal/page/pdftext", "internal/extract/evidence", "internal/extract/dom"},
-	{"pkg/tasks", "internal/job/weburl", "internal/crawl/robots", "internal/crawl/sitemap", "internal/crawl/relevance", "internal/job/textfile", "internal/job/stopwatch", "internal/store/outage", "internal/store/docstore", "internal/frontend/apischema", "internal/job/lineage", "internal/job/urlscope", "internal/job/attachment", "internal/job/dataschema", "internal/job/shape", "internal/job/literal", "internal/job/condition", "internal/job/secretref", "internal/browser/memory", "internal/browser/takeover"},
+	{"cmd"},
+	{".", "internal/frontend"},
+	{"internal/fleet"},
+	{"internal/output"},
+	{"internal/agent"},
+	{"internal/extract"},
+	{"internal/crawl"},
+	{"internal/credentials"},
+	{"internal/browser", "pkg/browserfleet"},
+	{"internal/store"},
+	{"internal/page"},
+	{"pkg/guard", "pkg/ratelimit", "pkg/llm"},
+	{"internal/job", "pkg/tasks"},
 }
 
-// owners names the one package that may import each large dependency.
+// owners names the one folder that may import each large dependency.
 var owners = map[string]string{
 	"github.com/nats-io/nats.go":        "internal/store",
+	"github.com/nats-io/nats-server":    "internal/fleet/embedded",
 	"github.com/prometheus/":            "internal/fleet/telemetry",
 	"cel.dev/":                          "internal/job/condition",
 	"github.com/gocolly/colly":          "internal/crawl/fetch",
@@ -34,32 +42,53 @@ var owners = map[string]string{
 	"github.com/modelcontextprotocol/":  "internal/frontend/mcpserver",
 }
 
+// dirOf returns the directory of one of this module's packages.
+func dirOf(pkg string) (dir string, isOurs bool) {
+	dir, isOurs = strings.CutPrefix(pkg+"/", module)
+	return path.Clean(dir), isOurs
+}
+
+func isIn(dir, folder string) bool { return dir == folder || strings.HasPrefix(dir, folder+"/") }
+
+func layerOf(dir string) int {
+	return slices.IndexFunc(layers, func(layer []string) bool {
+		return slices.ContainsFunc(layer, func(folder string) bool { return isIn(dir, folder) })
+	})
+}
+
 func TestImportsPointDown(t *testing.T) {
 	t.Parallel()
-	layerOf := func(pkg string) int {
-		return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, strings.TrimPrefix(pkg, module)) })
-	}
-	listing := testkit.Must(exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"cmd/...").Output())
-	ours := 0
-	for line := range strings.Lines(string(listing)) {
+	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".", "./cmd/...")
+	list.Dir = ".."
+	used := map[int]bool{}
+	for line := range strings.Lines(string(testkit.Must(list.Output()))) {
 		pkg, imports, _ := strings.Cut(line, " ")
-		if !strings.HasPrefix(pkg, module) {
+		dir, isOurs := dirOf(pkg)
+		if !isOurs {
 			continue
 		}
-		ours++
-		if layerOf(pkg) < 0 {
-			t.Errorf("a program imports %s, which is in no layer", pkg)
+		used[layerOf(dir)] = true
+		if layerOf(dir) < 0 {
+			t.Errorf("a program imports %s, which is in no layer", dir)
 		}
 		for imported := range strings.FieldsSeq(imports) {
-			if strings.HasPrefix(imported, module) && layerOf(imported) < layerOf(pkg) {
-				t.Errorf("%s imports %s, which is above it", pkg, imported)
+			if below, isOurs := dirOf(imported); isOurs && layerOf(below) < layerOf(dir) {
+				t.Errorf("%s imports %s, which is above it", dir, below)
 			}
 			for dependency, owner := range owners {
-				if strings.HasPrefix(imported, dependency) && pkg != module+owner {
-					t.Errorf("%s imports %s, which belongs to %s", pkg, imported, owner)
+				if strings.HasPrefix(imported, dependency) && !isIn(dir, owner) {
+					t.Errorf("%s imports %s, which belongs to %s", dir, imported, owner)
 				}
 			}
 		}
 	}
-	testkit.Equal(t, "packages in the programs", ours, len(slices.Concat(layers...)))
+	testkit.Equal(t, "layers in the programs", len(used), len(layers))
+}
+
+func TestTheArchitecturePageMapsEveryFolder(t *testing.T) {
+	t.Parallel()
+	page := readFile("../docs/architecture.md")
+	for _, folder := range testkit.Must(os.ReadDir("../internal")) {
+		testkit.Contains(t, page, "| `"+folder.Name()+"/` |")
+	}
 }

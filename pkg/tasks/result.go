@@ -178,3 +178,11 @@ type Blob struct {
 	Size   int    `json:"size"`
 	SHA256 string `json:"sha256"`
 }
+
+// Statuses returns the statuses that a result can have.
+func Statuses() []Status {
+	return []Status{
+		StatusDone, StatusSkipped, StatusBlocked, StatusNeedsHuman, StatusMaxSteps,
+		StatusBudget, StatusTimeout, StatusCanceled, StatusError,
+	}
+}

@@ -8,7 +8,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/trawlfleet/trawl/internal/frontend/apischema"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -77,7 +76,7 @@ func newMetrics() metrics {
 func (m metrics) startAtZero() {
 	for _, tier := range []tasks.Tier{tasks.TierHTTP, tasks.TierBrowser} {
 		m.taskDuration.WithLabelValues(string(tier))
-		zero(m.tasks.MustCurryWith(prometheus.Labels{"tier": string(tier)}), apischema.Statuses()...)
+		zero(m.tasks.MustCurryWith(prometheus.Labels{"tier": string(tier)}), tasks.Statuses()...)
 	}
 	for _, failed := range []bool{false, true} {
 		zero(m.steps.MustCurryWith(prometheus.Labels{"outcome": outcomeOf(failed)}), tasks.ViaModel, tasks.ViaFlow)

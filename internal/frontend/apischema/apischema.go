@@ -44,14 +44,6 @@ func Choices() map[string][]string {
 	}
 }
 
-// Statuses returns those that a result can have.
-func Statuses() []tasks.Status {
-	return []tasks.Status{
-		tasks.StatusDone, tasks.StatusSkipped, tasks.StatusBlocked, tasks.StatusNeedsHuman, tasks.StatusMaxSteps,
-		tasks.StatusBudget, tasks.StatusTimeout, tasks.StatusCanceled, tasks.StatusError,
-	}
-}
-
 func names[T ~string](values ...T) (all []string) {
 	for _, v := range values {
 		all = append(all, string(v))

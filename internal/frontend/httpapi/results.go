@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/frontend/apischema"
 	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/internal/store"
@@ -25,7 +24,7 @@ type filter struct {
 
 func (c *call) filter() (filter, error) {
 	f := filter{tasks.Status(c.URL.Query().Get("status")), strings.ToLower(strings.TrimSpace(c.URL.Query().Get("q")))}
-	if f.status != "" && !slices.Contains(apischema.Statuses(), f.status) {
+	if f.status != "" && !slices.Contains(tasks.Statuses(), f.status) {
 		return f, badRequest("%.40q is no result's status; use one like done, skipped, blocked or error", f.status)
 	}
 	return f, nil
