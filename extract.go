@@ -118,7 +118,8 @@ func decode[T any](schema *jsonschema.Schema, result *Result) (Record[T], error)
 	case err != nil:
 		return record, tasks.Errorf(tasks.CodeSchemaMismatch, "the page's data does not fit its type: %v", err)
 	case missing != nil:
-		return record, tasks.Errorf(tasks.CodeNotFound, "the page has no value for %.200s; make a field that may be missing a pointer", strings.Join(missing, ", "))
+		return record, tasks.Errorf(tasks.CodeNotFound,
+			"the page has no value for %.200s; make a field that may be missing a pointer", strings.Join(missing, ", "))
 	}
 	return record, nil
 }

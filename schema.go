@@ -49,7 +49,10 @@ func schemaOf(t reflect.Type, within []reflect.Type) (s *jsonschema.Schema, err 
 		s = &jsonschema.Schema{Type: "object"}
 		s.AdditionalProperties, err = schemaOf(t.Elem(), append(within, t))
 	case kind == reflect.Struct:
-		s = &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
+		s = &jsonschema.Schema{
+			Type: "object", Properties: map[string]*jsonschema.Schema{},
+			AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
+		}
 		err = addFields(s, t, append(within, t), false)
 		if err == nil && len(s.Properties) == 0 {
 			err = fmt.Errorf("%s has no exported field; start each field's name with a capital", t)
@@ -148,7 +151,11 @@ func conform(s *jsonschema.Schema, value any, pointer string, missing *[]string)
 
 // asRFC3339 completes an ISO 8601 date, in UTC unless it has a zone. It leaves other text as it is.
 func asRFC3339(text string) string {
-	for _, layout := range []string{"2006", "2006-01", time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", time.RFC3339} {
+	layouts := []string{
+		"2006", "2006-01", time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04Z07:00",
+		"2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", time.RFC3339,
+	}
+	for _, layout := range layouts {
 		if t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
 			return t.Format(time.RFC3339Nano)
 		}

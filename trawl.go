@@ -77,7 +77,10 @@ type Config struct {
 func (c *Config) settings() (*config.Settings, error) {
 	given := map[string]string{}
 	maps.Copy(given, c.Settings)
-	for name, value := range map[string]string{"NATS_URL": c.NATSURL, "TRAWL_DATA_DIR": c.DataDir, "TRAWL_ALLOW_PRIVATE": strings.Join(c.AllowPrivate, ",")} {
+	fields := map[string]string{
+		"NATS_URL": c.NATSURL, "TRAWL_DATA_DIR": c.DataDir, "TRAWL_ALLOW_PRIVATE": strings.Join(c.AllowPrivate, ","),
+	}
+	for name, value := range fields {
 		if value != "" {
 			given[name] = value
 		}

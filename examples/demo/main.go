@@ -51,7 +51,8 @@ func run(address string) error {
 		return err
 	}
 	defer os.RemoveAll(dataDir)
-	return tour(ctx, site, filepath.Join(dataDir, "downloads"), append(os.Environ(), "NATS_URL=", "TRAWL_DATA_DIR="+dataDir, "TRAWL_RATE=20"))
+	env := append(os.Environ(), "NATS_URL=", "TRAWL_DATA_DIR="+dataDir, "TRAWL_RATE=20")
+	return tour(ctx, site, filepath.Join(dataDir, "downloads"), env)
 }
 
 func tour(ctx context.Context, site, downloads string, env []string) error {
@@ -70,7 +71,9 @@ func tour(ctx context.Context, site, downloads string, env []string) error {
 		{"Read a page as Markdown, over plain HTTP", "scrape", site + "/shop/p/storm-lantern"},
 		{"Read a page that is empty until JavaScript runs; only now does a browser start", "scrape", site + "/shop/deals"},
 	}
-	extraction := []string{"crawl", site + "/shop/", "--prompt", "The one product that this page is about", "--schema", "examples/product.schema.json"}
+	extraction := []string{
+		"crawl", site + "/shop/", "--prompt", "The one product that this page is about", "--schema", "examples/product.schema.json",
+	}
 	hasModel := os.Getenv("LLM_API_KEY")+os.Getenv("OPENAI_API_KEY")+os.Getenv("LLM_BASE_URL") != ""
 	export := func(title, month string) []string {
 		return []string{title, "agent", site + "/portal/", demosite.ExportTask, "--vars", "month=" + month,

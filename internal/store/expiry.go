@@ -77,7 +77,9 @@ func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, err
 	case s == nil:
 		return nil, nil
 	default:
-		d.Summary = &tasks.Summary{Job: s.Job, Name: s.Name, Submitted: s.Submitted, DurationMS: s.DurationMS, Status: s.Status, Counts: s.Counts}
+		d.Summary = &tasks.Summary{
+			Job: s.Job, Name: s.Name, Submitted: s.Submitted, DurationMS: s.DurationMS, Status: s.Status, Counts: s.Counts,
+		}
 	}
 	d.Objects, err = e.SharedObjects(ctx, receipt, record)
 	return d, err
@@ -199,7 +201,8 @@ func (p *Purge) Clear(ctx context.Context, id string) error {
 	}
 	// The summary is the last of its job's results in the log.
 	for _, filter := range []string{
-		streams.TopicJournal.Subject(id), streams.TopicHalt.Subject(id), streams.TopicPage.Subject(id, ">"), streams.TopicStep.Subject(id, ">"), streams.TopicOut.Subject(id, ">"),
+		streams.TopicJournal.Subject(id), streams.TopicHalt.Subject(id),
+		streams.TopicPage.Subject(id, ">"), streams.TopicStep.Subject(id, ">"), streams.TopicOut.Subject(id, ">"),
 	} {
 		if err := p.purgeInSlices(ctx, filter); err != nil {
 			return err

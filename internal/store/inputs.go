@@ -54,7 +54,10 @@ type Tally struct {
 
 // ReadInputs sends the inputs after cursor to out, in order, until ctx ends.
 func (d *Dispatch) ReadInputs(ctx context.Context, cursor uint64, out chan<- Input) error {
-	subjects := []string{tasks.SubmitSubject, streams.TopicStep.Subject(">"), streams.TopicOut.Subject(">"), streams.TopicHalt.Subject(">"), streams.TopicCheckpoint.Subject()}
+	subjects := []string{
+		tasks.SubmitSubject, streams.TopicStep.Subject(">"), streams.TopicOut.Subject(">"),
+		streams.TopicHalt.Subject(">"), streams.TopicCheckpoint.Subject(),
+	}
 	return d.conn.Scan(ctx, subjects, cursor+1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
 		t, tokens := streams.SplitSubject(msg.Subject())
 		in := Input{Seq: meta.Sequence.Stream, Time: meta.Timestamp, Job: tokens[0], Task: tokens[1]}

@@ -84,10 +84,12 @@ func (in *Intents) BeginLogin(ctx context.Context, t *message.Ticket, site strin
 			case l.Accepted == nil && l.Task != t.ID && time.Since(l.Time) < loginTimeout:
 				return errLoginUnderWay
 			case l.Accepted == nil:
-				return tasks.Errorf(tasks.CodeOutcomeUnknown, "a worker sent the password to %s, and was lost before it could tell whether that was right; "+
-					"another try could lock the account, so check the password and run a new job", site)
+				return tasks.Errorf(tasks.CodeOutcomeUnknown,
+					"a worker sent the password to %s, and was lost before it could tell whether that was right; "+
+						"another try could lock the account, so check the password and run a new job", site)
 			case !*l.Accepted:
-				return tasks.Errorf(tasks.CodeLoginRejected, "%s has rejected this job's login before; another try could lock the account, so check the password and run a new job", site)
+				return tasks.Errorf(tasks.CodeLoginRejected, "%s has rejected this job's login before; "+
+					"another try could lock the account, so check the password and run a new job", site)
 			}
 			return nil
 		})

@@ -35,7 +35,8 @@ func (j *Jobs) Submit(ctx context.Context, job *tasks.Job) (receipt uint64, err 
 // Verdict waits until a dispatcher has dealt with a submission.
 func (j *Jobs) Verdict(ctx context.Context, receipt uint64) (*message.Verdict, error) {
 	for delay := time.Millisecond; ; delay = min(delay*3/2, 250*time.Millisecond) {
-		if v, err := streams.Read[message.Verdict](ctx, j.conn, streams.TopicVerdict.Subject(streams.FormatReceipt(receipt))); v != nil || err != nil {
+		v, err := streams.Read[message.Verdict](ctx, j.conn, streams.TopicVerdict.Subject(streams.FormatReceipt(receipt)))
+		if v != nil || err != nil {
 			return v, err
 		}
 		if err := stopwatch.Sleep(ctx, delay); err != nil {

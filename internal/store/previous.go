@@ -120,7 +120,8 @@ func (rs *Results) EachPrevious(ctx context.Context, jobs []string, each func(*P
 	for _, job := range jobs {
 		end, err := rs.conn.Last(ctx, streams.TopicOut.Subject(job, "*"))
 		if end != nil {
-			err = rs.conn.Scan(ctx, []string{streams.TopicOut.Subject(job, "*")}, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
+			filter := []string{streams.TopicOut.Subject(job, "*")}
+			err = rs.conn.Scan(ctx, filter, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
 				var r tasks.Result
 				_, tokens := streams.SplitSubject(msg.Subject())
 				if tokens[1] != tasks.SummaryToken && streams.Unmarshal(msg.Data(), &r) == nil && isSure(&r) && !seen[r.URL] {

@@ -21,7 +21,8 @@ func (ts *Tickets) Release(ctx context.Context, tickets []message.Ticket) error 
 	for i, t := range tickets {
 		data, err := streams.Marshal(t)
 		if err == nil {
-			acks[i], err = ts.conn.JetStream.PublishAsync(streams.TopicReady.Subject(string(t.Need.Role()), t.Job, t.ID, strconv.Itoa(t.Stage)), data)
+			subject := streams.TopicReady.Subject(string(t.Need.Role()), t.Job, t.ID, strconv.Itoa(t.Stage))
+			acks[i], err = ts.conn.JetStream.PublishAsync(subject, data)
 		}
 		if err != nil {
 			return fmt.Errorf("release: %w", err)

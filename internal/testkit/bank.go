@@ -67,7 +67,8 @@ func NewBank(t *testing.T, extra string) *Bank {
 		page(w, `<h1>Balance: $900</h1><p>You gave %s, and %s.</p><input aria-label="Echo" value="%s">
 			<form method="post" action="/pay"><input name="amount" aria-label="Amount" value="40"><button>Pay</button></form>
 			<button onclick="fetch('/account', {method: 'POST'})">Delete account</button><a href="/">Sign out</a>%s`,
-			html.EscapeString(strings.Join(Encodings(BankPassword), " or ")), html.EscapeString(r.FormValue("c")), html.EscapeString(BankPassword), extra)
+			html.EscapeString(strings.Join(Encodings(BankPassword), " or ")),
+			html.EscapeString(r.FormValue("c")), html.EscapeString(BankPassword), extra)
 	})
 	mux.HandleFunc("POST /account", func(http.ResponseWriter, *http.Request) { b.do("delete") })
 	mux.HandleFunc("POST /pay", func(w http.ResponseWriter, r *http.Request) {
@@ -104,7 +105,10 @@ func (b *Bank) Codes() []string {
 // Encodings returns a value in plain, URL, JSON and base64 form.
 func Encodings(value string) []string {
 	quoted := string(Must(json.Marshal(value)))
-	return []string{value, url.QueryEscape(value), url.PathEscape(value), quoted[1 : len(quoted)-1], base64.RawStdEncoding.EncodeToString([]byte(value))}
+	return []string{
+		value, url.QueryEscape(value), url.PathEscape(value), quoted[1 : len(quoted)-1],
+		base64.RawStdEncoding.EncodeToString([]byte(value)),
+	}
 }
 
 // BankSecrets returns a secrets file with PASSWORD and OTP.

@@ -37,7 +37,8 @@ func NewCollector(t *testing.T) *Collector {
 		if err != nil {
 			return // the sender has gone
 		}
-		if proto.Unmarshal(body, &data) != nil || r.URL.Path != "/v1/traces" || !strings.HasSuffix(r.Header.Get("Content-Type"), "/x-protobuf") {
+		if proto.Unmarshal(body, &data) != nil || r.URL.Path != "/v1/traces" ||
+			!strings.HasSuffix(r.Header.Get("Content-Type"), "/x-protobuf") {
 			t.Errorf("the collector was sent %s %v", r.URL, r.Header)
 		}
 		for _, resource := range data.ResourceSpans {
@@ -52,7 +53,10 @@ func NewCollector(t *testing.T) *Collector {
 }
 
 func (c *Collector) add(from *tracepb.ResourceSpans, s *tracepb.Span) {
-	span := Span{s.Name, hex.EncodeToString(s.TraceId), hex.EncodeToString(s.SpanId), hex.EncodeToString(s.ParentSpanId), nil, map[string]string{}}
+	span := Span{
+		s.Name, hex.EncodeToString(s.TraceId), hex.EncodeToString(s.SpanId),
+		hex.EncodeToString(s.ParentSpanId), nil, map[string]string{},
+	}
 	for _, attribute := range slices.Concat(from.Resource.Attributes, s.Attributes) {
 		span.Attributes[attribute.Key] = attribute.Value.GetStringValue()
 	}

@@ -37,7 +37,8 @@ func NewDesktop(t *testing.T) *Desktop {
 		missing(t, err)
 	}
 	// It picks a free display, and prints its number once it is ready.
-	server := exec.Command("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1440x1000x24") //nolint:noctx // killed, it would leave its socket
+	//nolint:noctx // killed, it would leave its socket
+	server := exec.Command("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1440x1000x24")
 	output := Must(server.StdoutPipe())
 	Check(t, server.Start())
 	t.Cleanup(func() {

@@ -80,7 +80,8 @@ func (p *Proxy) serve(client net.Conn, greet func(*bufio.Reader, io.Writer) (add
 
 func greetHTTP(in *bufio.Reader, out io.Writer) string {
 	req, err := http.ReadRequest(in)
-	if err != nil || req.Header.Get("Proxy-Authorization") != "Basic "+base64.StdEncoding.EncodeToString([]byte(proxyUser+":"+proxyPassword)) {
+	want := "Basic " + base64.StdEncoding.EncodeToString([]byte(proxyUser+":"+proxyPassword))
+	if err != nil || req.Header.Get("Proxy-Authorization") != want {
 		fmt.Fprint(out, "HTTP/1.1 407 Who are you\r\n\r\n")
 		return ""
 	}

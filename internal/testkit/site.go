@@ -40,7 +40,13 @@ func NewSite(t *testing.T, handler http.Handler) *Site {
 // NewSiteAt serves handler on another loopback address, which is another domain.
 func NewSiteAt(t *testing.T, host string, handler http.Handler) *Site {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", host+":0")
+	return NewSiteOnPort(t, host, "0", handler)
+}
+
+// NewSiteOnPort is NewSiteAt for a site whose URLs are in stored data. No other test may use the host.
+func NewSiteOnPort(t *testing.T, host, port string, handler http.Handler) *Site {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", host+":"+port)
 	if err != nil {
 		missing(t, fmt.Errorf("%w; on macOS, run: sudo ifconfig lo0 alias %s", err, host))
 	}

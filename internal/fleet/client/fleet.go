@@ -81,7 +81,9 @@ func Serve(ctx context.Context, s *config.Settings, listen string, api roles.API
 		return nil, err
 	}
 	f := &Fleet{undo: []func(){n.Close}}
-	served, err := embedded.Open(ctx, embedded.Config{Dir: embedded.ServeDir(s), Listen: listen, Durable: true, Observer: n.Telemetry, Logger: log})
+	served, err := embedded.Open(ctx, embedded.Config{
+		Dir: embedded.ServeDir(s), Listen: listen, Durable: true, Observer: n.Telemetry, Logger: log,
+	})
 	if errors.Is(err, embedded.ErrInUse) {
 		err = fmt.Errorf("another `trawl serve` is using %s; stop it, or set TRAWL_DATA_DIR", s.DataDir)
 	}

@@ -130,7 +130,8 @@ func (l *Launcher) submit(ctx context.Context, launch *Launch, listen func(tasks
 		f = &Fleet{Store: l.remote.Store}
 	} else if f, err = StartRun(ctx, l.settings, launch.Resolved, launch.Person, l.log); err != nil {
 		if embedded.NewRuns(l.settings, l.log).IsOpen(job.ID) {
-			err = &tasks.Error{Code: tasks.CodeIDUsed, Field: "id", Message: fmt.Sprintf("id: a run of %q is open, in this program or another; close that first", job.ID)}
+			message := fmt.Sprintf("id: a run of %q is open, in this program or another; close that first", job.ID)
+			err = &tasks.Error{Code: tasks.CodeIDUsed, Field: "id", Message: message}
 		}
 		return nil, err
 	}

@@ -78,7 +78,8 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 		f.StringVar(&s.HTTP, "http", address, "the `address` for health, metrics and any API and dashboard, or off")
 	})
 	add(GroupAPI, func(f *pflag.FlagSet) {
-		f.StringVar(&s.API, "api", "on", "serve the API and the dashboard, which off loopback need $TRAWL_API_TOKEN: on, off, or auto for wherever they may be")
+		f.StringVar(&s.API, "api", "on",
+			"serve the API and the dashboard, which off loopback need $TRAWL_API_TOKEN: on, off, or auto for wherever they may be")
 	})
 	add(GroupSession, func(f *pflag.FlagSet) {
 		f.StringVar(&s.Session, "session", "", "the session's `name` (default: one for the working directory)")
@@ -87,7 +88,8 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 		f.DurationVar(&s.BrowserIdle, "browser-idle", 30*time.Minute, "how long a session waits for a command before it ends")
 	})
 	add(GroupAgentWorker|GroupBrowserSession, func(f *pflag.FlagSet) {
-		f.StringVar(&s.BrowserCDPURL, "browser-cdp-url", "", "the DevTools address of a browser on this machine, to use in place of starting one")
+		f.StringVar(&s.BrowserCDPURL, "browser-cdp-url", "",
+			"the DevTools address of a browser on this machine, to use in place of starting one")
 		f.BoolVar(&s.BrowserHeadless, "browser-headless", true, "run the browser without a window")
 	})
 	add(GroupRole, func(f *pflag.FlagSet) {
@@ -109,10 +111,12 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 		f.Var(&s.Retention, "retention", "how long a finished job is kept, unless it is its name's latest run; 0 is for ever")
 	})
 	add(GroupDispatcher|GroupAgentWorker, func(f *pflag.FlagSet) {
-		f.StringVar(&s.MinApprove, "min-approve", "none", "the least that a job's approve may be: none, sensitive or writes; the last two rule out preapprove")
+		f.StringVar(&s.MinApprove, "min-approve", "none",
+			"the least that a job's approve may be: none, sensitive or writes; the last two rule out preapprove")
 	})
 	add(GroupWorker, func(f *pflag.FlagSet) {
-		f.IntVar(&s.Slots, "slots", 0, fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)", DefaultMapperSlots, DefaultAgentSlots))
+		f.IntVar(&s.Slots, "slots", 0,
+			fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)", DefaultMapperSlots, DefaultAgentSlots))
 		f.StringVar(&s.SecretsFile, "secrets-file", "", "a JSON `file` of secrets, and the domains that each may be given to")
 		f.StringVar(&s.Robots, "robots", "on", "obey robots.txt and nofollow: on or off")
 	})
@@ -128,7 +132,8 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add(GroupAgentWorker|GroupLogin, func(f *pflag.FlagSet) {
 		f.StringVar(&s.BrowserBin, "browser-bin", "", "the browser's executable (default: Chrome, Chromium, Brave or Edge, as found)")
 		f.StringVar(&s.BrowserArgs, "browser-args", "", "more arguments for the browser, like '--lang=pt-BR'")
-		f.StringVar(&s.BrowserSandbox, "browser-sandbox", "auto", "required, or preferred to go without the browser's sandbox where it cannot start; auto is preferred only for root")
+		f.StringVar(&s.BrowserSandbox, "browser-sandbox", "auto",
+			"required, or preferred to go without the browser's sandbox where it cannot start; auto is preferred only for root")
 	})
 	add(0, func(f *pflag.FlagSet) {
 		f.TextVar(&s.LogLevel, "log-level", logLevel, "the least `level` to log: debug, info, warn or error")
@@ -143,15 +148,19 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 func (s *Settings) registerAgentWorker(f *pflag.FlagSet) {
 	f.StringVar(&s.LLMBaseURL, "llm-base-url", "", "an OpenAI-compatible endpoint (default: OpenAI); its key comes from $LLM_API_KEY")
 	f.StringVar(&s.LLMModel, "llm-model", "", "the model for jobs that name none (default at OpenAI: "+llm.DefaultModel+")")
-	f.StringVar(&s.LLMStrongModel, "llm-strong-model", "", "the model that takes over from an agent that is going in circles (default: none)")
-	f.StringVar(&s.LLMReasoningEffort, "llm-reasoning-effort", "", "how hard a reasoning model thinks: none, minimal, low, medium, high, xhigh or max (default: the model's own)")
+	f.StringVar(&s.LLMStrongModel, "llm-strong-model", "",
+		"the model that takes over from an agent that is going in circles (default: none)")
+	f.StringVar(&s.LLMReasoningEffort, "llm-reasoning-effort", "",
+		"how hard a reasoning model thinks: none, minimal, low, medium, high, xhigh or max (default: the model's own)")
 	f.DurationVar(&s.LLMTimeout, "llm-timeout", llm.DefaultTimeout, "time limit for one attempt at a model call")
-	f.DurationVar(&s.LLMOutageTimeout, "llm-patience", 0, "how long work waits for a model that is down (default: 24h; in an embedded run, 30s for one that has never given a usable reply)")
+	f.DurationVar(&s.LLMOutageTimeout, "llm-patience", 0,
+		"how long work waits for a model that is down (default: 24h; in an embedded run, 30s for one that has never given a usable reply)")
 	f.StringVar(&s.LLMPricesFile, "llm-prices-file", "", "a JSON `file` of prices that add to the built-in ones")
 	f.IntVar(&s.MaxWaiting, "max-waiting", 16, "tasks per worker that may give up their slots to wait for a person")
 	f.IntVar(&s.BrowserPoolSize, "browser-pool-size", 0, "browser sessions at once (default: one per slot)")
 	f.DurationVar(&s.BrowserAcquireTimeout, "browser-acquire-timeout", 2*time.Minute, "how long a task waits for a browser session")
-	f.IntVar(&s.BrowserMaxMemoryMB, "browser-max-memory-mb", 0, "size at which the browser is replaced (default: 1024, and 256 per session)")
+	f.IntVar(&s.BrowserMaxMemoryMB, "browser-max-memory-mb", 0,
+		"size at which the browser is replaced (default: 1024, and 256 per session)")
 }
 
 func envName(flag string) string {
@@ -167,7 +176,8 @@ func Given(flags *pflag.FlagSet) map[string]string {
 	given := map[string]string{}
 	flags.VisitAll(func(f *pflag.Flag) {
 		env := f.Annotations[envAnnotation]
-		if env == nil || f.Value.String() == f.DefValue || slices.Contains([]string{"session", "data-dir", "log-level", "log-format"}, f.Name) {
+		isIrrelevant := slices.Contains([]string{"session", "data-dir", "log-level", "log-format"}, f.Name)
+		if env == nil || f.Value.String() == f.DefValue || isIrrelevant {
 			return
 		}
 		given[env[0]] = f.Value.String()

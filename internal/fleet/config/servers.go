@@ -97,5 +97,6 @@ func ParseServer(raw, scheme string) (*url.URL, bool) {
 }
 
 func badURL(env, example string) error {
-	return BadSetting(env, fmt.Errorf("it is not a server's URL; write it like %s, and put a password in %s", example, strings.Replace(env, "URL", "PASSWORD", 1)))
+	passwordEnv := strings.Replace(env, "URL", "PASSWORD", 1)
+	return Errorf("%s: it is not a server's URL; write it like %s, and put a password in %s", env, example, passwordEnv)
 }

@@ -237,7 +237,10 @@ func (s *Settings) check() error {
 		{"min-approve", "none, sensitive or writes", slices.Contains([]string{"none", "sensitive", "writes"}, s.MinApprove)},
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
 		{"grace", "0s or more", s.Grace >= 0},
-		{"llm-reasoning-effort", "none, minimal, low, medium, high, xhigh or max", slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"}, s.LLMReasoningEffort)},
+		{
+			"llm-reasoning-effort", "none, minimal, low, medium, high, xhigh or max",
+			slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"}, s.LLMReasoningEffort),
+		},
 		{"llm-timeout", "positive", s.LLMTimeout > 0},
 		{"llm-patience", "positive", s.LLMOutageTimeout >= 0},
 		{"browser-pool-size", "from 1 to 10000", s.BrowserPoolSize >= 0 && s.BrowserPoolSize <= most},

@@ -47,7 +47,8 @@ func (t *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 		return t.refuse(ctx, in, requestedID, belowFloor)
 	case record == nil:
 		record = &message.JobRecord{
-			Spec: spec.RaisedTo(t.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(), TraceParent: submission.TraceParent, Reading: message.CurrentReading,
+			Spec: spec.RaisedTo(t.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(),
+			TraceParent: submission.TraceParent, Reading: message.CurrentReading,
 		}
 		refusal, err := t.accept(ctx, record)
 		if err != nil {
@@ -70,7 +71,9 @@ func (t *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 			return err
 		}
 		j.cursor = in.Seq
-		j.decide(change{Admitted: true})
+		if err := j.writeEntry(ctx); err != nil { // its cursor says that the job has all its first tasks
+			return err
+		}
 		t.Logger.InfoContext(ctx, "job accepted", "job", spec.ID, "kind", spec.Kind, "urls", len(urls))
 	}
 	_, err = t.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: spec.ID})

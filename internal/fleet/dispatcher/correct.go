@@ -32,7 +32,12 @@ type corrections struct {
 }
 
 func newCorrections() corrections {
-	return corrections{failures: map[string]*tasks.Error{}, auditTries: map[string]int{}, doubted: map[string]int{}, replaces: map[taskID]*done{}}
+	return corrections{
+		failures:   map[string]*tasks.Error{},
+		auditTries: map[string]int{},
+		doubted:    map[string]int{},
+		replaces:   map[taskID]*done{},
+	}
 }
 
 // noteResult follows a task's result. It returns the result that this one replaces, or nil.

@@ -82,7 +82,9 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 
 	var reported string
 	for {
-		err := d.cfg.Store.Dispatch.Lead(ctx, d.id, func(ctx context.Context, lease *store.Lease) error { return newLeader(d.cfg, lease, janitor).run(ctx) })
+		err := d.cfg.Store.Dispatch.Lead(ctx, d.id, func(ctx context.Context, lease *store.Lease) error {
+			return newLeader(d.cfg, lease, janitor).run(ctx)
+		})
 		// The queue reports an outage, and one line is enough for any other cause.
 		if ctx.Err() == nil && !d.cfg.Store.Conn.IsOutage(err) && err.Error() != reported {
 			reported = err.Error()

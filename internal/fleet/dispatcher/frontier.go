@@ -62,7 +62,8 @@ func (j *job) onResult(id taskID, tally *store.Tally) {
 
 // isNoPage reports whether a task ended without a page of the site to show for it.
 func isNoPage(tally *store.Tally) bool {
-	return tally.Status == tasks.StatusBlocked || tally.Error != nil && (tally.Error.Code == tasks.CodeDuplicate || tally.Error.Code == tasks.CodeOutOfScope)
+	return tally.Status == tasks.StatusBlocked ||
+		tally.Error != nil && (tally.Error.Code == tasks.CodeDuplicate || tally.Error.Code == tasks.CodeOutOfScope)
 }
 
 // onHalt keeps the first halt, unless this one also stops what is running.

@@ -55,13 +55,15 @@ type job struct {
 
 func newJob(record *message.JobRecord) *job {
 	j := &job{
-		spec: record.Spec, receipt: record.Receipt, search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
+		spec: record.Spec, receipt: record.Receipt,
+		search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
 		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[message.Role]*share{},
 		goodPages: map[string]string{}, outages: map[string]*outage{}, corrections: newCorrections(),
 	}
 	j.fresh.sitemap.need, j.fresh.listing.need, j.fresh.fetch.need = message.NeedSitemap, message.NeedListing, message.NeedFetch
 	j.include, j.exclude = urlscope.Globs(j.spec)
-	j.summary.Sites, j.summary.Dropped, j.summary.Changes = map[string]*tasks.SiteSummary{}, map[tasks.DropReason]int{}, map[tasks.Change]int{}
+	j.summary.Sites = map[string]*tasks.SiteSummary{}
+	j.summary.Dropped, j.summary.Changes = map[tasks.DropReason]int{}, map[tasks.Change]int{}
 	return j
 }
 
@@ -123,7 +125,10 @@ func (j *job) add(a *added) {
 		return
 	}
 	for _, n := range a.Tasks {
-		t := &task{id: n.id(), url: n.url(), anchor: n.anchor(), origin: s.origin(a.Root), depth: int32(a.Depth), order: int32(len(j.tasks)), progress: j.firstStage(a)}
+		t := &task{
+			id: n.id(), url: n.url(), anchor: n.anchor(), origin: s.origin(a.Root),
+			depth: int32(a.Depth), order: int32(len(j.tasks)), progress: j.firstStage(a),
+		}
 		j.tasks[t.id] = t
 		j.count(t, +1)
 		j.schedule(t)

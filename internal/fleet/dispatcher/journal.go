@@ -27,8 +27,6 @@ type change struct {
 	Doubt        *tasks.Doubt  `json:"doubt,omitempty"`
 	// Inherited counts the entries of the earlier job's journal that a retry has taken over.
 	Inherited int `json:"inherited,omitempty"`
-	// Admitted says that the job has all its first tasks.
-	Admitted bool `json:"admitted,omitempty"`
 	// Rechecked says that the earlier job's pages have been looked through.
 	Rechecked bool `json:"rechecked,omitempty"`
 }

@@ -196,15 +196,23 @@ func (t *leader) commit(ctx context.Context) error {
 		if len(j.pending) == 0 {
 			continue
 		}
-		data, err := json.Marshal(entry{j.cursor, j.pending})
-		if err != nil {
+		if err := j.writeEntry(ctx); err != nil {
 			return err
 		}
-		if err := j.journal.Append(ctx, data); err != nil {
-			return err
-		}
-		j.pending, j.unreported = nil, true
 	}
+	return nil
+}
+
+// writeEntry adds the job's cursor and its pending changes to its journal.
+func (j *job) writeEntry(ctx context.Context) error {
+	data, err := json.Marshal(entry{j.cursor, j.pending})
+	if err != nil {
+		return err
+	}
+	if err := j.journal.Append(ctx, data); err != nil {
+		return err
+	}
+	j.pending, j.unreported = nil, true
 	return nil
 }
 

@@ -53,7 +53,11 @@ func (t *leader) inherit(ctx context.Context, j *job) error {
 	settled := map[taskID]bool{}
 	err = read(func(e entry) error {
 		for _, c := range e.Changes {
-			if d := c.Done; d != nil && d.Audit == nil && (d.Committed || !lineage.Reruns(j.spec, earlier.Spec, d.Code)) && (d.Sitemap == nil || d.Sitemap.Error == "") {
+			d := c.Done
+			if d == nil || d.Audit != nil || d.Sitemap != nil && d.Sitemap.Error != "" {
+				continue
+			}
+			if d.Committed || !lineage.Reruns(j.spec, earlier.Spec, d.Code) {
 				settled[d.Task] = true
 			}
 		}

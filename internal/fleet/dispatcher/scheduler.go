@@ -93,7 +93,8 @@ type lane struct {
 func newScheduler(rate float64, concurrency int) *scheduler {
 	s := &scheduler{
 		rate: rate, concurrency: concurrency,
-		roles: map[message.Role]*role{}, domains: map[string]*domain{}, lanes: map[laneKey]*lane{}, out: map[*task]bool{}, aside: map[*task]bool{},
+		roles: map[message.Role]*role{}, domains: map[string]*domain{}, lanes: map[laneKey]*lane{},
+		out: map[*task]bool{}, aside: map[*task]bool{},
 	}
 	for _, name := range message.Roles() {
 		s.roles[name] = &role{cap: minTickets}

@@ -59,10 +59,11 @@ func (t *task) job() *job { return t.origin.site.job }
 func (t *task) target() string { return cmp.Or(t.at, t.url) }
 
 func (t *task) ticket() message.Ticket {
-	ticket := message.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries, Task: message.Task{
+	ticket := message.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries}
+	ticket.Task = message.Task{
 		Job: t.job().spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.name, Root: cmp.Or(t.origin.root, t.url),
 		Depth: int(t.depth), At: t.at, Anchor: t.anchor,
-	}}
+	}
 	if t.reread != nil {
 		ticket.Reread = *t.reread
 	}

@@ -119,7 +119,8 @@ func judgeConfinement(name string, confinement browserfleet.Confinement) Finding
 	case os.Geteuid() == 0 && !confinement.Unprivileged:
 		return warning(detail, "run as another user, or use a headless browser and a TMPDIR that the user nobody can reach")
 	}
-	return warning(detail, "take --no-sandbox out of TRAWL_BROWSER_ARGS, and set TRAWL_BROWSER_SANDBOX=preferred if the sandbox may be unable to start")
+	return warning(detail,
+		"take --no-sandbox out of TRAWL_BROWSER_ARGS, and set TRAWL_BROWSER_SANDBOX=preferred if the sandbox may be unable to start")
 }
 
 func checkNATS(ctx context.Context, s *config.Settings, log *slog.Logger) Finding {
@@ -165,13 +166,15 @@ func checkFleet(ctx context.Context, q *store.Store) (Finding, error) {
 		}
 	}
 	if missing != nil {
-		return warning("no "+strings.Join(missing, " and no ")+" is running", "start "+strings.Join(missing, " and ")+" with this NATS_URL"), nil
+		return warning("no "+strings.Join(missing, " and no ")+" is running",
+			"start "+strings.Join(missing, " and ")+" with this NATS_URL"), nil
 	}
 	stores, err := q.Conn.Streams(ctx)
 	for _, store := range stores {
 		switch {
 		case store.Copies < store.Replicas:
-			return warning(fmt.Sprintf("%d of the %d copies of %s are up to date", store.Copies, store.Replicas, store.Name), "bring the other NATS servers back"), nil
+			return warning(fmt.Sprintf("%d of the %d copies of %s are up to date", store.Copies, store.Replicas, store.Name),
+				"bring the other NATS servers back"), nil
 		case store.Replicas == 1 && store.Clustered:
 			return warning(store.Name+" is on only one server of the cluster", "give the dispatcher TRAWL_REPLICAS=3"), nil
 		}
@@ -232,7 +235,8 @@ func checkModel(ctx context.Context, s *config.Settings, log *slog.Logger) Findi
 		return failed(err, "")
 	}
 	if model == nil {
-		return warning("none is configured here, and prompts and schemas need one", "set LLM_API_KEY, or LLM_BASE_URL for a local server, where the agent worker runs")
+		return warning("none is configured here, and prompts and schemas need one",
+			"set LLM_API_KEY, or LLM_BASE_URL for a local server, where the agent worker runs")
 	}
 	defer model.Close()
 	names := []string{model.Model("")}

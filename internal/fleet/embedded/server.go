@@ -48,7 +48,9 @@ type natsServer struct {
 
 func startServer(ctx context.Context, cfg Config) (_ *natsServer, err error) {
 	dir := cfg.Dir
-	opts := &server.Options{JetStream: true, StoreDir: dir, SyncAlways: cfg.Durable, NoSigs: true, Host: "127.0.0.1", Port: server.RANDOM_PORT}
+	opts := &server.Options{
+		JetStream: true, StoreDir: dir, SyncAlways: cfg.Durable, NoSigs: true, Host: "127.0.0.1", Port: server.RANDOM_PORT,
+	}
 	if cfg.Listen == "" {
 		opts.Authorization = rand.Text()
 	} else if !parseListen(cfg.Listen, opts) {

@@ -2,7 +2,6 @@ package roles
 
 import (
 	"cmp"
-	"fmt"
 	"net"
 	"net/url"
 	"slices"
@@ -53,7 +52,7 @@ func configuredDoors(s *config.Settings) ([]guard.Door, error) {
 	for i, address := range s.OwnServers {
 		door, ok := parseOwnServer(address)
 		if !ok {
-			return nil, config.BadSetting("TRAWL_OWN_SERVERS", fmt.Errorf("entry %d is not a host and a port; write it like nats-peers:8222", i+1))
+			return nil, config.Errorf("TRAWL_OWN_SERVERS: entry %d is not a host and a port; write it like nats-peers:8222", i+1)
 		}
 		doors = append(doors, door)
 	}

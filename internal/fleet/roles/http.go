@@ -81,7 +81,8 @@ func (n *Node) hasAPI(ctx context.Context, roles []Role) (bool, error) {
 		return false, nil
 	}
 	return false, config.Errorf("whoever can reach %s could run jobs and approve their actions; set TRAWL_API_TOKEN "+
-		"(make one with: openssl rand -hex 32), listen on %s, or keep to health and metrics with --api off", n.settings.HTTP, config.DefaultHTTPAddress)
+		"(make one with: openssl rand -hex 32), listen on %s, or keep to health and metrics with --api off",
+		n.settings.HTTP, config.DefaultHTTPAddress)
 }
 
 // An API returns the handler of the HTTP API and the dashboard, which a front end provides.

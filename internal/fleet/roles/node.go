@@ -60,7 +60,11 @@ type Node struct {
 
 // NewNode checks the settings by building on them. It contacts nobody.
 func NewNode(s *config.Settings, service string, person *Person, log *slog.Logger) (_ *Node, err error) {
-	n := &Node{settings: s, person: person, log: log, rules: &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)}, Telemetry: s.Traces.NewTelemetry(service, log)}
+	n := &Node{
+		settings: s, person: person, log: log,
+		rules:     &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)},
+		Telemetry: s.Traces.NewTelemetry(service, log),
+	}
 	defer func() {
 		if err != nil {
 			n.Telemetry.Close()

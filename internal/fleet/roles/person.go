@@ -41,7 +41,8 @@ func (p *Person) bindSecrets(vault *secret.Vault, s *config.Settings, job *tasks
 		switch value, own := s.Variable(name), slices.Index(bound, ""); {
 		case vault.Has(name) && slices.Max(bound) == "":
 		case value == "":
-			err = fmt.Errorf("the environment variable %s is not set; export it, or add the secret to TRAWL_SECRETS_FILE and give just its name", name)
+			err = fmt.Errorf("the environment variable %s is not set; "+
+				"export it, or add the secret to TRAWL_SECRETS_FILE and give just its name", name)
 		case own >= 0:
 			bound[own], err = soleDomain(job.URLs, name)
 			if err != nil {

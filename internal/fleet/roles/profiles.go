@@ -56,7 +56,8 @@ func profileConfig(s *config.Settings, home Home, ownKey bool, log *slog.Logger)
 			case ownKey:
 				keys, err = profile.ReadOrMakeKeys(filepath.Join(s.DataDir, "profile.key"))
 			default:
-				err = errors.New("a fleet's profiles need a key; set the same TRAWL_PROFILE_KEY for its mappers, its agent workers and the commands " +
+				err = errors.New("a fleet's profiles need a key; " +
+					"set the same TRAWL_PROFILE_KEY for its mappers, its agent workers and the commands " +
 					"that make profiles (make one with: openssl rand -base64 32)")
 			}
 			return keys, err

@@ -167,9 +167,11 @@ func (n *Node) runRole(ctx context.Context, q *store.Store, role Role) error {
 		}).Run(ctx)
 	default:
 		return agentworker.New(agentworker.Config{
-			Store: q, Policy: n.Policy, Browsers: n.browsers, Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles, Allowances: n.allowed,
+			Store: q, Policy: n.Policy, Browsers: n.browsers,
+			Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles, Allowances: n.allowed,
 			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.CanBeAsked, OffersWindows: n.person != nil,
-			Model: n.model, StrongModel: s.LLMStrongModel, OutageTimeouts: n.modelOutageTimeouts(), Logger: n.log, Slots: cmp.Or(s.Slots, config.DefaultAgentSlots), Grace: s.Grace,
+			Model: n.model, StrongModel: s.LLMStrongModel, OutageTimeouts: n.modelOutageTimeouts(),
+			Logger: n.log, Slots: cmp.Or(s.Slots, config.DefaultAgentSlots), Grace: s.Grace,
 			MinApprove: tasks.Approve(s.MinApprove), Observer: n.Telemetry,
 		}).Run(ctx)
 	}

@@ -40,7 +40,9 @@ func newMetrics() metrics {
 	}
 	counter := func(name, help string) prometheus.Counter { return counters(name, help).WithLabelValues() }
 	seconds := func(name, help string) prometheus.HistogramOpts {
-		return prometheus.HistogramOpts{Name: name, Help: help, Buckets: []float64{.005, .025, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600}}
+		return prometheus.HistogramOpts{
+			Name: name, Help: help, Buckets: []float64{.005, .025, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600},
+		}
 	}
 	m := metrics{
 		registry: registry,
@@ -50,9 +52,12 @@ func newMetrics() metrics {
 		tasks:          counters("trawl_tasks_total", "Tasks that have ended.", "status", "tier"),
 		taskErrors:     counters("trawl_task_errors_total", "Tasks that have ended in anything but done.", "code"),
 		redeliveries:   counters("trawl_redeliveries_total", "Tickets that another worker had been given before.", "queue"),
-		taskDuration:   factory.NewHistogramVec(seconds("trawl_task_duration_seconds", "Time that workers spent on a task."), []string{"tier"}),
-		stageDuration:  factory.NewHistogramVec(seconds("trawl_stage_duration_seconds", "Time that a worker spent on one ticket."), []string{"need"}),
-		queueWait:      factory.NewHistogramVec(seconds("trawl_queue_wait_seconds", "Time from a ticket's release until a worker took it."), []string{"queue"}),
+		taskDuration: factory.NewHistogramVec(
+			seconds("trawl_task_duration_seconds", "Time that workers spent on a task."), []string{"tier"}),
+		stageDuration: factory.NewHistogramVec(
+			seconds("trawl_stage_duration_seconds", "Time that a worker spent on one ticket."), []string{"need"}),
+		queueWait: factory.NewHistogramVec(
+			seconds("trawl_queue_wait_seconds", "Time from a ticket's release until a worker took it."), []string{"queue"}),
 
 		rateWait: factory.NewHistogram(seconds("trawl_rate_limit_wait_seconds", "Waits of workers for a domain's turn.")),
 		backOffs: counter("trawl_rate_limit_backoffs_total", "Times that a site made the fleet pause or slow down."),
@@ -85,7 +90,8 @@ func (m metrics) startAtZero() {
 	zero(m.incompleteJobs, tasks.CodeNetwork, tasks.CodeHTTPStatus, tasks.CodeTimeout, tasks.CodeModel)
 	zero(m.taskErrors, tasks.CodeWorkerLost, tasks.CodeInternal, tasks.CodeBrowser)
 	zero(m.redeliveries, message.Roles()...)
-	zero(m.refusals, guard.RuleScheme, guard.RuleAddress, guard.RuleDoor, guard.RuleFleetAllow, guard.RuleFleetBlock, guard.RuleJobAllow, guard.RuleJobBlock)
+	zero(m.refusals, guard.RuleScheme, guard.RuleAddress, guard.RuleDoor,
+		guard.RuleFleetAllow, guard.RuleFleetBlock, guard.RuleJobAllow, guard.RuleJobBlock)
 	zero(m.modelRequests, modelOK, modelRefused, modelLimited, modelFailed)
 	zero(m.tokens, "prompt", "cached", "completion")
 	zero(m.answers, tasks.ViaModel, tasks.ViaRecipe, tasks.ViaFlow)
@@ -107,7 +113,8 @@ func outcomeOf(failed bool) string {
 // Handler serves the metrics, with the runtime's and those that gauges reads for each request.
 func (m metrics) Handler(gauges Gauges) http.Handler {
 	live := prometheus.NewRegistry()
-	live.MustRegister(newGaugeCollector(gauges), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	live.MustRegister(newGaugeCollector(gauges),
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	const maxScrapes = 8 // each asks NATS and the browser
 	return promhttp.HandlerFor(prometheus.Gatherers{m.registry, live}, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})
 }

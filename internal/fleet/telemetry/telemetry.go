@@ -127,7 +127,8 @@ func (t *Telemetry) Ended(record *message.JobRecord, s *tasks.Summary) {
 // Spent implements [store.Observer].
 func (t *Telemetry) Spent(u tasks.Usage) {
 	// The figures are a provider's, and a counter panics on a negative one.
-	for kind, tokens := range map[string]int64{"prompt": u.PromptTokens - u.CachedTokens, "cached": u.CachedTokens, "completion": u.CompletionTokens} {
+	byKind := map[string]int64{"prompt": u.PromptTokens - u.CachedTokens, "cached": u.CachedTokens, "completion": u.CompletionTokens}
+	for kind, tokens := range byKind {
 		t.tokens.WithLabelValues(kind).Add(float64(max(tokens, 0)))
 	}
 	t.cost.Add(max(u.CostUSD.Dollars(), 0))

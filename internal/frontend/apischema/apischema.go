@@ -22,9 +22,11 @@ func Of(t reflect.Type) *jsonschema.Schema {
 		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON value."},
 		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
-		reflect.TypeFor[tasks.Cost]():      {Types: []string{"number", "null"}, Description: "US dollars, or null where a price is unknown."},
-		reflect.TypeFor[tasks.Duration]():  text("90s"),
-		reflect.TypeFor[tasks.Delay]():     text("1s-3s"),
+		reflect.TypeFor[tasks.Cost](): {
+			Types: []string{"number", "null"}, Description: "US dollars, or null where a price is unknown.",
+		},
+		reflect.TypeFor[tasks.Duration](): text("90s"),
+		reflect.TypeFor[tasks.Delay]():    text("1s-3s"),
 	}})
 	if err != nil {
 		panic(err)
@@ -40,7 +42,8 @@ func Choices() map[string][]string {
 		"sitemap": names(tasks.SitemapInclude, tasks.SitemapOnly, tasks.SitemapSkip),
 		"vision":  names(tasks.VisionAuto, tasks.VisionNever, tasks.VisionAlways),
 		"approve": names(tasks.ApproveSensitive, tasks.ApproveWrites, tasks.ApproveNone),
-		"formats": names(tasks.FormatMarkdown, tasks.FormatText, tasks.FormatHTML, tasks.FormatLinks, tasks.FormatMetadata, tasks.FormatScreenshot, tasks.FormatPDF),
+		"formats": names(tasks.FormatMarkdown, tasks.FormatText, tasks.FormatHTML, tasks.FormatLinks,
+			tasks.FormatMetadata, tasks.FormatScreenshot, tasks.FormatPDF),
 	}
 }
 
@@ -56,7 +59,10 @@ func names[T ~string](values ...T) (all []string) {
 func Job(except ...string) *jsonschema.Schema {
 	all := Of(reflect.TypeFor[tasks.Job]()).Properties
 	all["schema"] = &jsonschema.Schema{Type: "object"}
-	job := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
+	job := &jsonschema.Schema{
+		Type: "object", Properties: map[string]*jsonschema.Schema{},
+		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
+	}
 	choices := Choices()
 	for _, field := range new(tasks.Job).Fields() {
 		if slices.Contains(except, field.Name) {

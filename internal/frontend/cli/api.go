@@ -16,5 +16,7 @@ func (s *session) api(backend roles.Backend) http.Handler {
 		}
 		return &httpapi.Fleet{Store: st, Recipes: roles.Recipes(st), Flows: roles.Flows(st), Allowances: roles.Allowances(st)}
 	}
-	return httpapi.Handler(httpapi.Config{Fleet: fleet, Tokens: s.settings.APITokens, Rate: s.settings.Rate, Limiter: backend.Limiter, Logger: s.log})
+	return httpapi.Handler(httpapi.Config{
+		Fleet: fleet, Tokens: s.settings.APITokens, Rate: s.settings.Rate, Limiter: backend.Limiter, Logger: s.log,
+	})
 }

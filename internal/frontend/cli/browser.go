@@ -93,7 +93,9 @@ func newBrowserCommand(p Process, command browsercmd.Command) *cobra.Command {
 	})
 }
 
-func (s *session) callSession(ctx context.Context, flags *pflag.FlagSet, command browsercmd.Command, action browsercmd.Action) (*browsercmd.Reply, error) {
+func (s *session) callSession(
+	ctx context.Context, flags *pflag.FlagSet, command browsercmd.Command, action browsercmd.Action,
+) (*browsercmd.Reply, error) {
 	berth, err := browsercmd.FindSessionSocket(&s.settings)
 	if err != nil {
 		return nil, err
@@ -103,7 +105,10 @@ func (s *session) callSession(ctx context.Context, flags *pflag.FlagSet, command
 		return nil, err
 	}
 	given := config.Given(flags)
-	args := []string{"browser", "hold", "--session=" + berth.Name, "--data-dir=" + s.settings.DataDir, "--env-file=" + flags.Lookup("env-file").Value.String()}
+	args := []string{
+		"browser", "hold", "--session=" + berth.Name,
+		"--data-dir=" + s.settings.DataDir, "--env-file=" + flags.Lookup("env-file").Value.String(),
+	}
 	env := os.Environ()
 	for name, value := range given { // not as arguments, since a proxy's URL may hold a password
 		env = append(env, name+"="+value)

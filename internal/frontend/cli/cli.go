@@ -77,7 +77,8 @@ the same services in its own process.`,
 		newMap(p), newScrape(p), newCrawl(p), newAgent(p), newSubmit(p),
 		newInbox(p), newApprove(p), newDeny(p), newAnswer(p), newTrace(p),
 		newJobs(p), newStatus(p), newResults(p), newCancel(p), newRetry(p),
-		newDomains(p), newRecipes(p), newFlows(p), newApprovals(p), newProfiles(p), newLogin(p), newBrowser(p), newMCP(p), newServe(p), newDoctor(p), newVersion(p),
+		newDomains(p), newRecipes(p), newFlows(p), newApprovals(p), newProfiles(p), newLogin(p),
+		newBrowser(p), newMCP(p), newServe(p), newDoctor(p), newVersion(p),
 	)
 	addCompletion(p, root)
 	addExamples(root)

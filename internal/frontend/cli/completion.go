@@ -25,7 +25,8 @@ func addCompletion(p Process, root *cobra.Command) {
 	walk(root, func(cmd *cobra.Command) {
 		for name, values := range choices {
 			if cmd.Flags().Lookup(name) != nil {
-				_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+				complete := cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
+				_ = cmd.RegisterFlagCompletionFunc(name, complete) // it fails only for a flag that is not there
 			}
 		}
 	})

@@ -39,9 +39,11 @@ NATS_URL they are that fleet's; without, they are those of embedded runs.`
   trawl domains remove example.org`
 	cmd.AddCommand(
 		sub("list", "Show the rules", cobra.NoArgs, nil),
-		sub("allow DOMAIN...", "Add to the allowlist; once it has an entry, all else is refused", cobra.MinimumNArgs(1), eachHost(allowHost)),
+		sub("allow DOMAIN...", "Add to the allowlist; once it has an entry, all else is refused",
+			cobra.MinimumNArgs(1), eachHost(allowHost)),
 		sub("block DOMAIN...", "Add to the blocklist", cobra.MinimumNArgs(1), eachHost(blockHost)),
-		sub("rate DOMAIN RATE", "Set a domain's page requests a second; 0 is unlimited, and default undoes it", cobra.ExactArgs(2), setRate),
+		sub("rate DOMAIN RATE", "Set a domain's page requests a second; 0 is unlimited, and default undoes it",
+			cobra.ExactArgs(2), setRate),
 		sub("remove DOMAIN...", "Forget every rule for a domain", cobra.MinimumNArgs(1), eachHost(removeHost)),
 	)
 	return cmd

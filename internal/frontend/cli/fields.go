@@ -73,7 +73,8 @@ func parseFields(text string) (json.RawMessage, error) {
 		case name == "" || slices.Contains(names, name):
 			return nil, fmt.Errorf("%q needs a name of its own", field)
 		case !known:
-			return nil, fmt.Errorf("%q has an unknown type; use string, number, integer, boolean, date or url, with [] after it for a list", field)
+			return nil, fmt.Errorf("%q has an unknown type; "+
+				"use string, number, integer, boolean, date or url, with [] after it for a list", field)
 		case isList:
 			schema = `{"type":["array","null"],"items":` + schema + "}"
 		}

@@ -68,7 +68,8 @@ func (c *flowsCommand) list(ctx context.Context, names []string) error {
 	for _, f := range flows {
 		if c.json {
 			err = cmp.Or(err, writeJSON(c.Stdout, map[string]any{
-				"id": f.ID(), "site": f.Site, "start": f.Start, "prompt": f.Prompt, "steps": len(f.Steps), "answer": f.Answer.From, "day": f.Day,
+				"id": f.ID(), "site": f.Site, "start": f.Start, "prompt": f.Prompt,
+				"steps": len(f.Steps), "answer": f.Answer.From, "day": f.Day,
 			}))
 		}
 		rows = append(rows, []string{f.ID(), f.Site, strconv.Itoa(len(f.Steps)), string(f.Answer.From), f.Day,

@@ -36,7 +36,8 @@ func newJobs(p Process) *cobra.Command {
 func jobTable(jobs []*tasks.Summary) string {
 	rows := [][]string{{"ID", "NAME", "KIND", "SUBMITTED", "STATUS", "RESULTS"}}
 	for _, j := range jobs {
-		rows = append(rows, []string{j.Job, j.Name, string(j.Kind), j.Submitted.Local().Format(time.DateTime), export.DescribeStatus(j), export.DescribeCounts(j.Counts)})
+		submitted := j.Submitted.Local().Format(time.DateTime)
+		rows = append(rows, []string{j.Job, j.Name, string(j.Kind), submitted, export.DescribeStatus(j), export.DescribeCounts(j.Counts)})
 	}
 	return table(rows)
 }

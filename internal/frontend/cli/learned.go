@@ -20,7 +20,9 @@ const maxImportBytes = 64 << 20
 type verb[C any] func(c C, ctx context.Context, args []string) error
 
 // verbsOf returns a maker of the commands whose C open makes from the home.
-func verbsOf[C any](p Process, open func(*session, roles.Home) C) func(use, short string, args cobra.PositionalArgs, run verb[C]) *cobra.Command {
+func verbsOf[C any](
+	p Process, open func(*session, roles.Home) C,
+) func(use, short string, args cobra.PositionalArgs, run verb[C]) *cobra.Command {
 	return func(use, short string, args cobra.PositionalArgs, run verb[C]) *cobra.Command {
 		return newClient(p, &cobra.Command{Use: use, Short: short, Args: args}, func(ctx context.Context, s *session, args []string) error {
 			return s.withHome(ctx, func(home roles.Home) error { return run(open(s, home), ctx, args) })
@@ -69,7 +71,9 @@ func printDocuments[T any](s *session, documents []T) error {
 
 // removeDamaged removes those of names that are the keys of documents which
 // cannot be read, and so cannot be found by any other name. It returns the rest.
-func removeDamaged(ctx context.Context, names []string, damaged map[string]error, remove func(context.Context, string) error) (rest []string, err error) {
+func removeDamaged(
+	ctx context.Context, names []string, damaged map[string]error, remove func(context.Context, string) error,
+) (rest []string, err error) {
 	for _, name := range names {
 		if damaged[name] == nil {
 			rest = append(rest, name)

@@ -42,7 +42,8 @@ exists already is opened as it is, and added to.`,
 		return s.withHome(ctx, func(home roles.Home) error {
 			info, others, err := login.Run(ctx, &s.settings, home, s.log)
 			if len(others) > 0 {
-				say(s.Stderr, "Nothing of %s is kept. If the login needs that, sign in again with --domain %s", strings.Join(others, " or "), strings.Join(others, ","))
+				say(s.Stderr, "Nothing of %s is kept. If the login needs that, sign in again with --domain %s",
+					strings.Join(others, " or "), strings.Join(others, ","))
 			}
 			return s.printSaved(info, err)
 		})

@@ -23,12 +23,17 @@ A client's URL is a model's, so a local app is out of its reach without --allow-
 		Args:    cobra.NoArgs,
 	}
 	eval := cmd.Flags().Bool("eval", false, "offer browser_eval, which runs a client's JavaScript in the page")
-	trust := cmd.Flags().Bool("trust-client", false, "let a client waive approvals, widen an agent's scope, name a proxy, and browse with a profile")
+	trust := cmd.Flags().Bool("trust-client", false,
+		"let a client waive approvals, widen an agent's scope, name a proxy, and browse with a profile")
 	files := cmd.Flags().String("files", "", "the `directory` whose files a client may upload, and to which it may save (default: none)")
 	groups := config.GroupNATS | config.GroupDataDir | config.GroupFleet | config.GroupProfiles | config.GroupLogin
 	return newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {
 		// The browser tools run here, wherever the jobs do.
-		if err := s.checkFleetFlags(cmd.Flags(), "allow-private", "own-servers", "proxies", "browser-bin", "browser-args", "browser-sandbox", "browser-cdp-url", "browser-headless"); err != nil {
+		ownFlags := []string{ // which the browser beside the server has use for, wherever the fleet is
+			"allow-private", "own-servers", "proxies",
+			"browser-bin", "browser-args", "browser-sandbox", "browser-cdp-url", "browser-headless",
+		}
+		if err := s.checkFleetFlags(cmd.Flags(), ownFlags...); err != nil {
 			return err
 		}
 		cfg := mcpserver.Config{Settings: &s.settings, Version: version(), Eval: *eval, TrustClient: *trust, Logger: s.log}

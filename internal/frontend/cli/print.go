@@ -29,7 +29,8 @@ func printable(text string) string {
 
 // oneLine keeps a page's text to one line, and from turning the rest of that around.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Bidi_Control, r) }), " ")
+	isGap := func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Bidi_Control, r) }
+	return strings.Join(strings.FieldsFunc(text, isGap), " ")
 }
 
 // shellWord returns text as one word of a command that a person can paste.

@@ -159,7 +159,8 @@ func (p *printer) print(r *tasks.Result) error {
 		}
 		p.lastOutage = r.Error.Message
 	case r.Error != nil && (r.Report == "" || p.file != nil):
-		if r.Status != tasks.StatusSkipped || r.Depth == 0 && !p.job.Kind.FollowsLinks() || r.Depth == 0 && r.Error.Code == tasks.CodeUnsupportedType {
+		wasAskedFor := r.Depth == 0 && (!p.job.Kind.FollowsLinks() || r.Error.Code == tasks.CodeUnsupportedType)
+		if r.Status != tasks.StatusSkipped || wasAskedFor {
 			say(p.stderr, "%s: %s: %s", r.Status, r.URL, r.Error.Message)
 		}
 	case p.file != nil:

@@ -52,7 +52,9 @@ func newProfiles(p Process) *cobra.Command {
 	remove.Aliases = []string{"rm", "forget"}
 	cmd.AddCommand(
 		sub("list", "List profiles, without any of their values", cobra.NoArgs, (*profilesCommand).list), importing,
-		sub("expire NAME DURATION|never", "Set a profile to expire after a time, such as 12h or 30d", cobra.ExactArgs(2), (*profilesCommand).expire), remove,
+		sub("expire NAME DURATION|never", "Set a profile to expire after a time, such as 12h or 30d",
+			cobra.ExactArgs(2), (*profilesCommand).expire),
+		remove,
 	)
 	return cmd
 }
@@ -65,7 +67,8 @@ type profileFlags struct {
 
 func (f *profileFlags) register(flags *pflag.FlagSet, domainHelp string) {
 	flags.StringSliceVar(&f.domains, "domain", nil, domainHelp)
-	flags.StringVar(&f.expires, "expires", "", "the `duration` after which the profile is erased, such as 12h or 30d, or never (default: as before, or never)")
+	flags.StringVar(&f.expires, "expires", "",
+		"the `duration` after which the profile is erased, such as 12h or 30d, or never (default: as before, or never)")
 }
 
 // read returns a nil lifetime if none was given.

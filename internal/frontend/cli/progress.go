@@ -30,7 +30,10 @@ func showProgress(ctx context.Context, fleet *client.Fleet, job string, out *pri
 	screen := mpb.New(mpb.WithOutput(out.stderr), mpb.WithWidth(30), mpb.WithRefreshRate(progressInterval))
 	bar := screen.AddBar(0,
 		mpb.PrependDecorators(decor.CountersNoUnit("%d/%d ")),
-		mpb.AppendDecorators(decor.Elapsed(decor.ET_STYLE_GO), decor.Any(func(decor.Statistics) string { return fmt.Sprint("  ", caption.Load()) })),
+		mpb.AppendDecorators(
+			decor.Elapsed(decor.ET_STYLE_GO),
+			decor.Any(func(decor.Statistics) string { return fmt.Sprint("  ", caption.Load()) }),
+		),
 	)
 	out.stderr = screen
 	if isTerminal(out.stdout) {

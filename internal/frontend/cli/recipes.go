@@ -38,7 +38,8 @@ book's key. A book holds the recipes for one site, prompt and schema.`
 	cmd.AddCommand(
 		sub("list [NAME...]", "List the templates that have been met, and their recipes", cobra.ArbitraryArgs, (*recipesCommand).list),
 		sub("show NAME...", "Print the state of recipes, and their rules", cobra.MinimumNArgs(1), (*recipesCommand).show),
-		sub("export [NAME...]", "Print the recipes that are in use as a file to review, edit and import", cobra.ArbitraryArgs, (*recipesCommand).export),
+		sub("export [NAME...]", "Print the recipes that are in use as a file to review, edit and import",
+			cobra.ArbitraryArgs, (*recipesCommand).export),
 		sub("import FILE|-...", "Put the recipes of a file in use", cobra.MinimumNArgs(1), (*recipesCommand).importFiles),
 		sub("forget NAME...", "Remove recipes, which are then learned afresh", cobra.MinimumNArgs(1), (*recipesCommand).forget),
 	)
@@ -167,7 +168,8 @@ func (c *recipesCommand) importFiles(ctx context.Context, paths []string) error 
 	}
 	var keys []string
 	for _, imported := range books {
-		if err := c.library.Update(ctx, imported.Subject, func(book *recipe.Book) (bool, error) { return true, book.Adopt(imported) }); err != nil {
+		adopt := func(book *recipe.Book) (bool, error) { return true, book.Adopt(imported) }
+		if err := c.library.Update(ctx, imported.Subject, adopt); err != nil {
 			return err
 		}
 		keys = append(keys, imported.Key())

@@ -23,7 +23,8 @@ twice but to audit a recipe. A task that may have done something that must not b
   trawl retry shop --budget-usd 5 --timeout 5m -o rest.csv`,
 		Args: cobra.ExactArgs(1),
 	}
-	return newJobCommand(p, cmd, []string{"kind", "url", "urls", "retry_of"}, func(s *session, args []string) (job tasks.Job, typed []string, err error) {
+	fixed := []string{"kind", "url", "urls", "retry_of"}
+	return newJobCommand(p, cmd, fixed, func(s *session, args []string) (job tasks.Job, typed []string, err error) {
 		ctx := cmd.Context()
 		var baseline string
 		err = s.withJob(ctx, args[0], func(fleet *client.Fleet, summary *tasks.Summary) error {
@@ -87,9 +88,11 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 			switch {
 			case result.Error == nil:
 			case result.Error.Code.MayHaveActed():
-				say(r.Stderr, "Not retried: %s ended with %s. Check the site, and submit it as a new job if that is safe.", result.URL, result.Error.Code)
+				say(r.Stderr, "Not retried: %s ended with %s. Check the site, and submit it as a new job if that is safe.",
+					result.URL, result.Error.Code)
 			case result.Committed:
-				say(r.Stderr, "Not retried: %s made an approved action, which would be made again. Check the site, and submit it as a new job if that is safe.", result.URL)
+				say(r.Stderr, "Not retried: %s made an approved action, which would be made again. "+
+					"Check the site, and submit it as a new job if that is safe.", result.URL)
 			case lineage.Reruns(job, record.Spec, result.Error.Code):
 				failed++
 			}

@@ -14,7 +14,8 @@ const workerGroups = config.GroupWorker | config.GroupGrace
 
 // Dispatcher is the dispatcher program.
 func Dispatcher(ctx context.Context, p Process) int {
-	return runRole(ctx, p, roles.Dispatcher, config.GroupDispatcher|config.GroupAPI, "Take jobs from trawl.submit, release their tasks, and publish their summaries")
+	return runRole(ctx, p, roles.Dispatcher, config.GroupDispatcher|config.GroupAPI,
+		"Take jobs from trawl.submit, release their tasks, and publish their summaries")
 }
 
 // Mapper is the mapper program.

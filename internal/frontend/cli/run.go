@@ -47,7 +47,8 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	r.files.register(r.flags)
 	r.flags.StringVar(&r.logDir, "log-dir", "", "keep a log of the run, with an agent's steps, in this `directory`")
 
-	return newCommand(p, cmd, config.GroupNATS|config.GroupDataDir|config.GroupFleet, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
+	const groups = config.GroupNATS | config.GroupDataDir | config.GroupFleet
+	return newCommand(p, cmd, groups, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
 		r.session = s
 		if err := r.checkFlags(); err != nil {
 			return err
@@ -72,7 +73,8 @@ func (r *jobRun) checkFlags() error {
 		return usagef("--estimate only prints its estimate; leave out --detach and -o")
 	}
 	if r.files != "" && (r.detach || r.estimate) {
-		return usagef("--files saves the downloads of a job that is waited for; use `trawl results ID --follow --files %s` afterwards", r.files)
+		return usagef("--files saves the downloads of a job that is waited for; "+
+			"use `trawl results ID --follow --files %s` afterwards", r.files)
 	}
 	if r.logDir != "" && (r.detach || r.estimate) {
 		return usagef("--log-dir keeps a log of a job that is waited for; use `trawl trace ID` or `trawl results ID` afterwards")
@@ -104,7 +106,8 @@ func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, er
 func (r *jobRun) openFleet(ctx context.Context, launch *client.Launch) (*client.Fleet, error) {
 	r.mentionServe()
 	if !r.remote() && r.flags.Changed("ask-timeout") && *launch.Resolved.AskTimeout > 0 && !launch.Person.CanBeAsked {
-		say(r.Stderr, "With no terminal, an embedded run waits for nobody, whatever ask_timeout says. To answer from elsewhere, use `trawl serve`.")
+		say(r.Stderr, "With no terminal, an embedded run waits for nobody, whatever ask_timeout says. "+
+			"To answer from elsewhere, use `trawl serve`.")
 	}
 	return client.FleetFor(ctx, &r.settings, launch, r.log)
 }

@@ -15,7 +15,8 @@ func newServe(p Process) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Keep a whole fleet up in one process",
-		Long:  "Keep a NATS server and all three roles up in one process, for other commands and for `nats pub`.\nThe dashboard and the HTTP API are at --http.",
+		Long: "Keep a NATS server and all three roles up in one process, for other commands and for `nats pub`.\n" +
+			"The dashboard and the HTTP API are at --http.",
 		Example: `  trawl serve &
   export NATS_URL=nats://127.0.0.1:4222`,
 		Args: cobra.NoArgs,

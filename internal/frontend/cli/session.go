@@ -30,7 +30,9 @@ type session struct {
 
 // newCommand gives cmd the flags of some groups of settings, and has it call
 // run once they are loaded.
-func newCommand(p Process, cmd *cobra.Command, groups config.Group, level slog.Level, run func(context.Context, *session, []string) error) *cobra.Command {
+func newCommand(
+	p Process, cmd *cobra.Command, groups config.Group, level slog.Level, run func(context.Context, *session, []string) error,
+) *cobra.Command {
 	s := &session{Process: p}
 	cmd.Flags().SortFlags = false
 	isService := level <= slog.LevelInfo
@@ -106,7 +108,8 @@ func (s *session) mentionDormant(fleet *client.Fleet, summary *tasks.Summary) {
 func (s *session) checkFleetFlags(flags *pflag.FlagSet, usedHere ...string) (err error) {
 	flags.Visit(func(f *pflag.Flag) {
 		if _, ok := f.Annotations[config.FleetAnnotation]; ok && s.remote() && !slices.Contains(usedHere, f.Name) {
-			err = usagef("--%s configures an embedded fleet, but NATS_URL names one that runs elsewhere; set it on that fleet's programs", f.Name)
+			err = usagef("--%s configures an embedded fleet, but NATS_URL names one that runs elsewhere; "+
+				"set it on that fleet's programs", f.Name)
 		}
 	})
 	return err

@@ -25,7 +25,12 @@ func Register(mux *http.ServeMux) {
 
 	// The live view is the page of the window in which a person takes over an embedded run.
 	html := takeover.HTML + `<link rel="stylesheet" href="viewer.css"><script type="module" src="bridge.js"></script>`
-	for name, file := range map[string][2]string{"viewer.html": {"text/html", html}, "viewer.css": {"text/css", takeover.CSS}, "viewer.js": {"text/javascript", takeover.JS}} {
+	viewerFiles := map[string][2]string{
+		"viewer.html": {"text/html", html},
+		"viewer.css":  {"text/css", takeover.CSS},
+		"viewer.js":   {"text/javascript", takeover.JS},
+	}
+	for name, file := range viewerFiles {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", file[0]+"; charset=utf-8")
 			_, _ = io.WriteString(w, file[1])

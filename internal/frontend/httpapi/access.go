@@ -37,9 +37,9 @@ func (s *server) guard(next http.Handler) http.Handler {
 		}
 		switch {
 		case len(s.cfg.Tokens) == 0 && !weburl.IsLoopback(r.Host):
-			s.fail(w, r, &failure{http.StatusForbidden, "forbidden", "without TRAWL_API_TOKEN, this answers only to localhost and loopback addresses"})
+			s.fail(w, r, forbidden("without TRAWL_API_TOKEN, this answers only to localhost and loopback addresses"))
 		case strings.HasPrefix(r.URL.Path, "/v1/") && isCrossOrigin(r):
-			s.fail(w, r, &failure{http.StatusForbidden, "forbidden", "a page of another origin may not use this API"})
+			s.fail(w, r, forbidden("a page of another origin may not use this API"))
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -63,11 +63,11 @@ func (s *server) authorize(c *call, needed apitoken.Right) error {
 	token := s.tokenOf(c.Request)
 	if token == nil {
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
-		return &failure{http.StatusUnauthorized, "unauthorized", "send TRAWL_API_TOKEN, or one of TRAWL_API_TOKENS, in the header Authorization: Bearer TOKEN"}
+		return unauthorized("send TRAWL_API_TOKEN, or one of TRAWL_API_TOKENS, in the header Authorization: Bearer TOKEN")
 	}
 	c.tokenName = token.Name
 	if !slices.Contains(token.Rights, needed) {
-		return &failure{http.StatusForbidden, "forbidden", fmt.Sprintf("the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS", c.tokenName, needed)}
+		return forbidden(fmt.Sprintf("the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS", c.tokenName, needed))
 	}
 	return nil
 }
@@ -129,7 +129,7 @@ func (s *server) signIn(c *call) (any, error) {
 	}
 	token := s.findToken(given.Token)
 	if token == nil {
-		return nil, &failure{http.StatusUnauthorized, "unauthorized", "that is not this fleet's TRAWL_API_TOKEN, nor one of its TRAWL_API_TOKENS"}
+		return nil, unauthorized("that is not this fleet's TRAWL_API_TOKEN, nor one of its TRAWL_API_TOKENS")
 	}
 	// Without a Path it is for this route's directory, wherever a proxy has put that.
 	http.SetCookie(c.w, &http.Cookie{

@@ -48,7 +48,10 @@ type problem struct {
 
 func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if refusal, ok := errors.AsType[*tasks.Error](err); ok {
-		status, known := map[tasks.Code]int{tasks.CodeIDUsed: http.StatusConflict, tasks.CodeStoreFull: http.StatusInsufficientStorage}[refusal.Code]
+		status, known := map[tasks.Code]int{
+			tasks.CodeIDUsed:    http.StatusConflict,
+			tasks.CodeStoreFull: http.StatusInsufficientStorage,
+		}[refusal.Code]
 		if !known {
 			status = http.StatusBadRequest
 		}
@@ -59,7 +62,8 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	switch tooLarge, _ := errors.AsType[*http.MaxBytesError](err); {
 	case known:
 	case tooLarge != nil:
-		f = &failure{http.StatusRequestEntityTooLarge, tasks.CodeTooLarge, fmt.Sprintf("the body is over this route's limit of %d bytes", tooLarge.Limit)}
+		message := fmt.Sprintf("the body is over this route's limit of %d bytes", tooLarge.Limit)
+		f = &failure{http.StatusRequestEntityTooLarge, tasks.CodeTooLarge, message}
 	case errors.Is(err, store.ErrNoJob):
 		f = &failure{http.StatusNotFound, "not_found", fmt.Sprintf("there is no job %.80q; it may have expired", r.PathValue("id"))}
 	case errors.Is(err, context.DeadlineExceeded) || r.Context().Err() != nil:
@@ -70,3 +74,9 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	writeJSON(w, f.status, problem{tasks.Error{Code: f.code, Message: f.message}})
 }
+
+func unauthorized(message string) error {
+	return &failure{http.StatusUnauthorized, "unauthorized", message}
+}
+
+func forbidden(message string) error { return &failure{http.StatusForbidden, "forbidden", message} }

@@ -29,14 +29,20 @@ func openAPI(routes []route) object {
 			if name == "limit" || name == "offset" {
 				kind = "integer"
 			}
-			parameters = append(parameters, object{"name": name, "in": "query", "description": r.query[name], "schema": object{"type": kind}})
+			parameters = append(parameters, object{
+				"name": name, "in": "query", "description": r.query[name], "schema": object{"type": kind},
+			})
 		}
 		operation := object{"operationId": r.name, "summary": r.about, "parameters": parameters, "responses": object{
 			strconv.Itoa(r.status): object{"description": "Success.", "content": schemas.content(r.gives)},
 			"default":              object{"description": "A failure, with a stable code.", "content": schemas.content(problem{})},
 		}}
 		if r.takes != nil {
-			operation["requestBody"] = object{"required": true, "description": "At most " + strconv.FormatInt(r.maxBody, 10) + " bytes.", "content": schemas.content(r.takes)}
+			operation["requestBody"] = object{
+				"required":    true,
+				"description": "At most " + strconv.FormatInt(r.maxBody, 10) + " bytes.",
+				"content":     schemas.content(r.takes),
+			}
 		}
 		if r.public {
 			operation["security"] = []object{}
@@ -52,7 +58,9 @@ func openAPI(routes []route) object {
 		"openapi": "3.1.0", "info": object{"title": "Trawl", "version": "1", "license": object{"name": "MIT"}},
 		"paths": paths, "security": []object{{"token": []string{}}, {}},
 		"components": object{"schemas": schemas, "securitySchemes": object{
-			"token": object{"type": "http", "scheme": "bearer", "description": "TRAWL_API_TOKEN or one of TRAWL_API_TOKENS, if the fleet has any."},
+			"token": object{
+				"type": "http", "scheme": "bearer", "description": "TRAWL_API_TOKEN or one of TRAWL_API_TOKENS, if the fleet has any.",
+			},
 		}},
 	}
 }

@@ -34,7 +34,10 @@ const smallBody = 64 << 10
 func (s *server) routes() []route {
 	const get, post, ok = http.MethodGet, http.MethodPost, http.StatusOK
 	const job, task = "/v1/jobs/{id}", "/v1/jobs/{id}/results/{task}"
-	const byStatus, byText = "Only results of this status.", "Only results with this text, in any case, in their URL, title, values or error."
+	const (
+		byStatus = "Only results of this status."
+		byText   = "Only results with this text, in any case, in their URL, title, values or error."
+	)
 	return []route{{
 		method: post, path: "/v1/jobs", name: "submitJob", handle: submit, needs: apitoken.Submit,
 		about: "Submit a job, or one bare URL. The same job under the same id starts no new work.",
@@ -45,17 +48,21 @@ func (s *server) routes() []route {
 		takes: media{"application/octet-stream"}, maxBody: tasks.MaxInputBytes, status: http.StatusCreated, gives: tasks.File{},
 	}, {
 		method: get, path: "/v1/jobs", name: "listJobs", handle: listJobs,
-		about: "List the jobs, newest first, without their counts per site.", query: map[string]string{"limit": "The most to list, up to 10000. Default: 100."},
+		about:  "List the jobs, newest first, without their counts per site.",
+		query:  map[string]string{"limit": "The most to list, up to 10000. Default: 100."},
 		status: ok, gives: []tasks.Summary{},
 	}, {
 		method: get, path: job, name: "getJob", handle: func(c *call) (any, error) { return c.job() },
-		about: "Get a job's summary so far. Its status is running until the end, and complete says whether it then has all its results.", status: ok, gives: tasks.Summary{},
+		about:  "Get a job's summary so far. Its status is running until the end, and complete says whether it then has all its results.",
+		status: ok, gives: tasks.Summary{},
 	}, {
 		method: http.MethodDelete, path: job, name: "cancelJob", handle: cancel, needs: apitoken.Submit,
-		about: "Cancel a job. Its results are kept, and its summary says when it has stopped.", status: http.StatusAccepted, gives: tasks.Summary{},
+		about:  "Cancel a job. Its results are kept, and its summary says when it has stopped.",
+		status: http.StatusAccepted, gives: tasks.Summary{},
 	}, {
 		method: get, path: job + "/results", name: "listResults", handle: listResults,
-		about: "Get a job's results, whole and in order, by default one JSON object a line. The header Trawl-Complete says whether the job is complete; it is a trailer when a running job is followed.",
+		about: "Get a job's results, whole and in order, by default one JSON object a line. " +
+			"The header Trawl-Complete says whether the job is complete; it is a trailer when a running job is followed.",
 		query: map[string]string{
 			"format": "jsonl, json or csv, as a file to save.", "follow": "true waits for the job to end.", "status": byStatus, "q": byText,
 		},
@@ -79,13 +86,15 @@ func (s *server) routes() []route {
 		about: "Get one task's result, whole.", status: ok, gives: tasks.Result{},
 	}, {
 		method: get, path: task + "/outline", name: "getOutline", handle: getOutline,
-		about: "Get a result's Markdown as a tree, in which a node is a text or has a tag, children and perhaps an href or a start.", status: ok, gives: map[string]any{},
+		about:  "Get a result's Markdown as a tree, in which a node is a text or has a tag, children and perhaps an href or a start.",
+		status: ok, gives: map[string]any{},
 	}, {
 		method: get, path: task + "/files/{name}", name: "getFile", handle: getFile,
 		about: "Download a file that an agent has downloaded.", status: ok, gives: media{"application/octet-stream"},
 	}, {
 		method: get, path: job + "/steps", name: "listSteps", handle: listSteps,
-		about: "Get an agent's audit trail so far.", query: map[string]string{"task": "Only this task's."}, status: ok, gives: []tasks.TraceStep{},
+		about: "Get an agent's audit trail so far.", query: map[string]string{"task": "Only this task's."},
+		status: ok, gives: []tasks.TraceStep{},
 	}, {
 		method: get, path: job + "/screenshot", name: "getScreenshot", handle: getScreenshot,
 		about: "Get the screenshot of a step or of a question.", query: map[string]string{"object": "Its screenshot_object."},
@@ -117,7 +126,8 @@ func (s *server) routes() []route {
 		about: "Get the flows by id, each as a file of `trawl flows export` has it.", status: ok, gives: map[string]map[string]any{},
 	}, {
 		method: post, path: "/v1/session", name: "signIn", handle: s.signIn,
-		about: "Trade the token for a cookie that lasts 12 hours.", takes: signIn{}, maxBody: smallBody, status: ok, gives: receipt{}, public: true,
+		about: "Trade the token for a cookie that lasts 12 hours.",
+		takes: signIn{}, maxBody: smallBody, status: ok, gives: receipt{}, public: true,
 	}, {
 		method: get, path: "/v1/openapi.json", name: "getOpenAPI", handle: func(*call) (any, error) { return openAPI(s.routes()), nil },
 		about: "Get this document.", status: ok, gives: map[string]any{}, public: true,

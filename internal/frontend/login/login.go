@@ -37,7 +37,9 @@ type Login struct {
 }
 
 // Run also returns the domains that were visited and set cookies, which the profile does not keep.
-func (l *Login) Run(ctx context.Context, s *config.Settings, home roles.Home, log *slog.Logger) (_ *profile.Info, others []string, err error) {
+func (l *Login) Run(
+	ctx context.Context, s *config.Settings, home roles.Home, log *slog.Logger,
+) (_ *profile.Info, others []string, err error) {
 	browsers, err := browserfleet.NewVisiblePool(s.BrowserConfig(log))
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; or sign in elsewhere, and use `trawl profiles import`", err)
@@ -54,7 +56,8 @@ func (l *Login) Run(ctx context.Context, s *config.Settings, home roles.Home, lo
 	n.UseRules(home)
 	// A person goes wherever signing in leads, inside the fence.
 	start := l.Start.String()
-	pass, err := n.Policy.Pass(&tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}, &message.Ticket{Task: message.Task{URL: start, Root: start}})
+	anywhere := &tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}
+	pass, err := n.Policy.Pass(anywhere, &message.Ticket{Task: message.Task{URL: start, Root: start}})
 	if err == nil {
 		err = pass.Check(ctx, l.Start)
 	}
@@ -73,19 +76,22 @@ func (l *Login) Run(ctx context.Context, s *config.Settings, home roles.Home, lo
 	return info, others, err
 }
 
-func (l *Login) browse(ctx context.Context, browsers *browserfleet.Pool, pass *polite.Pass, c profile.Contents) (_ profile.Contents, others []string, err error) {
+func (l *Login) browse(
+	ctx context.Context, browsers *browserfleet.Pool, pass *polite.Pass, c profile.Contents,
+) (_ profile.Contents, others []string, err error) {
 	proxy, err := pass.StartProxy(ctx)
 	if err != nil {
 		return c, nil, err
 	}
 	defer proxy.Close()
-	session, err := browsers.Acquire(ctx, browserfleet.SessionOptions{Proxy: proxy.URL(), Interactive: true, Admit: func(ctx context.Context, u *url.URL) error {
+	admit := func(ctx context.Context, u *url.URL) error {
 		err := pass.AdmitNavigation(ctx, u)
 		if err != nil && ctx.Err() == nil && *u != *l.Start { // which is Run's to report
 			l.Refused(err)
 		}
 		return err
-	}})
+	}
+	session, err := browsers.Acquire(ctx, browserfleet.SessionOptions{Proxy: proxy.URL(), Interactive: true, Admit: admit})
 	if err != nil {
 		return c, nil, err
 	}

@@ -81,13 +81,15 @@ func remarks(r *tasks.Result) string {
 func (a *account) output(summary *tasks.Summary) output {
 	out := output{head: export.DescribeSummary(summary), fromPage: true}
 	if summary.Incomplete != nil && summary.Status != tasks.StatusInvalid {
-		out.head += fmt.Sprintf("\nWhat follows is not the whole. For the rest, call this tool again with the same arguments, but with retry_of %q and no id or name.", a.id)
+		out.head += fmt.Sprintf("\nWhat follows is not the whole. "+
+			"For the rest, call this tool again with the same arguments, but with retry_of %q and no id or name.", a.id)
 	}
 	if a.size > maxOutputBytes {
 		out.head += fmt.Sprintf("\nOnly the first %d MiB follow; `trawl results %s` has them all.", maxOutputBytes>>20, a.id)
 	}
 	if a.unshown {
-		out.head += fmt.Sprintf("\nThe job has files that are not shown. `trawl results %s` saves downloads with --files DIR, and screenshots and PDFs with -o DIR/.", a.id)
+		out.head += fmt.Sprintf("\nThe job has files that are not shown. "+
+			"`trawl results %s` saves downloads with --files DIR, and screenshots and PDFs with -o DIR/.", a.id)
 	}
 	slices.SortStableFunc(a.entries, func(x, y entry) int { return cmp.Compare(y.score, x.score) })
 	var text strings.Builder

@@ -22,7 +22,10 @@ func (s *server) addBrowserTools(host *mcp.Server, browser *browsercmd.Driver) {
 		}
 		s.add(host, &mcp.Tool{
 			Name: "browser_" + command.Name, Description: command.Help + ".",
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: command.Effect == browsercmd.Looks, DestructiveHint: new(command.Effect == browsercmd.Acts)},
+			Annotations: &mcp.ToolAnnotations{
+				ReadOnlyHint:    command.Effect == browsercmd.Looks,
+				DestructiveHint: new(command.Effect == browsercmd.Acts),
+			},
 		}, apischema.Of(command.Type()), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			action, err := command.Parse(req.Params.Arguments)
 			if err != nil {
@@ -38,7 +41,10 @@ func (s *server) addBrowserTools(host *mcp.Server, browser *browsercmd.Driver) {
 			}
 			out := output{text: reply.Text}
 			if len(out.text) > maxOutputBytes {
-				out = output{head: fmt.Sprintf("Only the first %d MiB follow.", maxOutputBytes>>20), text: strings.Clone(out.text[:maxOutputBytes])}
+				out = output{
+					head: fmt.Sprintf("Only the first %d MiB follow.", maxOutputBytes>>20),
+					text: strings.Clone(out.text[:maxOutputBytes]),
+				}
 			}
 			shown := picture(reply.Image)
 			if reply.Image != nil && shown == nil {

@@ -34,7 +34,10 @@ func (c *Config) formFor(ask *tasks.Ask) *mcp.ElicitParams {
 		schema.Required = []string{"decision"}
 		schema.Properties = map[string]*jsonschema.Schema{
 			"decision": decision,
-			"reason":   {Type: "string", Title: "Reason for a denial", Description: "The agent may then correct the action, and ask again."},
+			"reason": {
+				Type: "string", Title: "Reason for a denial",
+				Description: "The agent may then correct the action, and ask again.",
+			},
 		}
 	case tasks.AskQuestion:
 		schema.Required = []string{"answer"}

@@ -114,7 +114,8 @@ func (s *server) put(ctx context.Context, req *mcp.CallToolRequest, j *job, ask 
 		}
 		return s.deliver(ctx, j, ask, filled)
 	case forms >= maxFormsPerCall:
-		return textResult(fmt.Sprintf("The job %s has not ended, and has another question for the user. Call agent_wait with job %[1]q.", ask.Job))
+		return textResult(fmt.Sprintf("The job %s has not ended, and has another question for the user. "+
+			"Call agent_wait with job %[1]q.", ask.Job))
 	}
 	state := j.questions.send(sentForm{ask, forms + 1})
 	if state == "" {

@@ -67,13 +67,15 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 		end()
 		s.running.Wait()
 	}()
-	browser, closeBrowser, err := browsercmd.OpenDriver(ctx, cfg.Settings, browsercmd.DriverOptions{Name: "mcp", OpenFile: s.openFile}, cfg.Logger)
+	options := browsercmd.DriverOptions{Name: "mcp", OpenFile: s.openFile}
+	browser, closeBrowser, err := browsercmd.OpenDriver(ctx, cfg.Settings, options, cfg.Logger)
 	if err != nil {
 		return err
 	}
 	defer closeBrowser()
 
-	host := mcp.NewServer(&mcp.Implementation{Name: "trawl", Title: "Trawl", Version: cfg.Version}, &mcp.ServerOptions{Instructions: instructions})
+	about := &mcp.Implementation{Name: "trawl", Title: "Trawl", Version: cfg.Version}
+	host := mcp.NewServer(about, &mcp.ServerOptions{Instructions: instructions})
 	s.addJobTools(host)
 	s.addAgentWait(host)
 	s.addBrowserTools(host, browser)

@@ -94,7 +94,10 @@ func (c *Conn) moveFields(ctx context.Context, subject string, object []byte) ([
 	if err := Unmarshal(object, &fields); err != nil {
 		return nil, err
 	}
-	movable := []string{"markdown", "text", "html", "report", "links", "data", "steps", "sites", "metadata", "evidence", "ungrounded", "rejected", "diff", "previous"}
+	movable := []string{
+		"markdown", "text", "html", "report", "links", "data", "steps", "sites",
+		"metadata", "evidence", "ungrounded", "rejected", "diff", "previous",
+	}
 	slices.SortFunc(movable, func(a, b string) int { return len(fields[b]) - len(fields[a]) })
 
 	blobs := map[string]tasks.Blob{}

@@ -164,11 +164,15 @@ const readAhead, readAheadBytes = 128, 8 << 20
 
 // Scan passes visit the messages on some subjects of the log, in order, from
 // the sequence number first. It waits for new ones until visit reports done.
-func (c *Conn) Scan(ctx context.Context, subjects []string, first uint64, visit func(jetstream.Msg, *jetstream.MsgMetadata) (done bool, err error)) error {
+func (c *Conn) Scan(ctx context.Context, subjects []string, first uint64, visit Visitor) error {
 	return c.Consume(ctx, jetstream.OrderedConsumerConfig{FilterSubjects: subjects, OptStartSeq: first}, visit)
 }
 
-func (c *Conn) Consume(ctx context.Context, cfg jetstream.OrderedConsumerConfig, visit func(jetstream.Msg, *jetstream.MsgMetadata) (done bool, err error)) error {
+// A Visitor is given each message of a scan, and reports when it wants no more.
+type Visitor func(jetstream.Msg, *jetstream.MsgMetadata) (done bool, err error)
+
+// Consume is Scan with a consumer's settings of the caller's choice.
+func (c *Conn) Consume(ctx context.Context, cfg jetstream.OrderedConsumerConfig, visit Visitor) error {
 	first := cfg.OptStartSeq
 	cfg.DeliverPolicy = jetstream.DeliverByStartSequencePolicy
 	cfg.InactiveThreshold = 10 * time.Second // a server takes only so many consumers, and one that has gone is made again
@@ -176,7 +180,11 @@ func (c *Conn) Consume(ctx context.Context, cfg jetstream.OrderedConsumerConfig,
 	err := c.Do(ctx, func() error {
 		consumer, err := c.JetStream.OrderedConsumer(ctx, LogStream, cfg)
 		if err == nil {
-			messages, err = consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(readAhead, readAheadBytes), jetstream.PullExpiry(PullWait), jetstream.PullHeartbeat(2*time.Second))
+			messages, err = consumer.Messages(
+				jetstream.PullMaxMessagesWithBytesLimit(readAhead, readAheadBytes),
+				jetstream.PullExpiry(PullWait),
+				jetstream.PullHeartbeat(2*time.Second),
+			)
 		}
 		return err
 	})

@@ -69,7 +69,8 @@ func (c *Conn) PutObject(ctx context.Context, name string, data []byte) error {
 func (c *Conn) PutMeta(ctx context.Context, info *jetstream.ObjectInfo) error {
 	meta, err := Marshal(info)
 	if err == nil {
-		_, err = c.Publish(ctx, &nats.Msg{Subject: MetaSubject(info.Name), Data: meta, Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}})
+		replacesEarlier := nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}
+		_, err = c.Publish(ctx, &nats.Msg{Subject: MetaSubject(info.Name), Data: meta, Header: replacesEarlier})
 	}
 	return err
 }

@@ -99,9 +99,12 @@ func exportOrders(w http.ResponseWriter, r *http.Request) {
 	}
 	rows := [][]string{{"order", "date", "item", "quantity", "unit_price"}}
 	for _, o := range orders {
-		rows = append(rows, []string{o.Number, o.Date.Format(time.DateOnly), o.Item, strconv.Itoa(o.Quantity), fmt.Sprintf("%.2f", o.UnitPrice)})
+		rows = append(rows, []string{
+			o.Number, o.Date.Format(time.DateOnly), o.Item, strconv.Itoa(o.Quantity), fmt.Sprintf("%.2f", o.UnitPrice),
+		})
 	}
 	w.Header().Set("Content-Type", "text/csv")
-	w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="orders-%s-%s.csv"`, from.Format("20060102"), to.Format("20060102")))
+	name := fmt.Sprintf("orders-%s-%s.csv", from.Format("20060102"), to.Format("20060102"))
+	w.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", name))
 	_ = csv.NewWriter(w).WriteAll(rows) // only the connection can fail
 }
