@@ -3,7 +3,7 @@ PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
 BENCH ?= peers fleet extract snapshot quality
 
-.PHONY: build demo test test-live test-writes chaos test-deploy seccomp bench lint browser redis desktop
+.PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis desktop
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -14,6 +14,9 @@ demo: build browser ## Run the fleet on a small bundled site
 test: browser redis ## Run every test, on real NATS, Redis and Chromium
 	-@$(MAKE) --no-print-directory desktop # without it, the tests of windows are skipped
 	go test -count=1 -timeout 45m -parallel 4 $(TESTFLAGS) ./...
+
+test-short: ## Run the tests that need no browser and no built program, in under a minute
+	go test -short $(TESTFLAGS) ./internal/... ./pkg/...
 
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e

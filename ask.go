@@ -7,9 +7,9 @@ import (
 )
 
 // attend puts each of a job's questions to the program once, until the job ends.
-func (f *Fleet) attend(run *client.Run, attendant *client.AskWatcher) {
+func (f *Fleet) attend(run *client.Run, askWatcher *client.AskWatcher) {
 	answers := map[string]Answer{} // kept for a task that does not take its answer at once
-	attendant.Run(run.Running, run.Store, func(waiting context.Context, ask *Ask) bool {
+	askWatcher.Run(run.Running, run.Store, func(waiting context.Context, ask *Ask) bool {
 		answer, known := answers[ask.ID]
 		if !known {
 			answer = f.consult(waiting, run, *ask)

@@ -36,14 +36,14 @@ func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, attendant := &Run{events: make(chan Event, eventBacklog)}, client.NewAskWatcher(job.ID)
+	r, askWatcher := &Run{events: make(chan Event, eventBacklog)}, client.NewAskWatcher(job.ID)
 	r.run, err = f.launcher.Start(ctx, launch, func(e Event) {
 		select {
 		case r.events <- e:
 		default:
 		}
 		if e.Type == tasks.EventAsk {
-			attendant.Notify()
+			askWatcher.Notify()
 		}
 	})
 	switch {
@@ -55,7 +55,7 @@ func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
 		return nil, err
 	}
 	if f.ask != nil {
-		go f.attend(r.run, attendant) // Close does not wait for it, since Ask may be reading a terminal
+		go f.attend(r.run, askWatcher) // Close does not wait for it, since Ask may be reading a terminal
 	}
 	return r, nil
 }

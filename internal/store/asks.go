@@ -137,8 +137,10 @@ func (a *Asks) List(ctx context.Context, job string) (asks []*tasks.Ask, err err
 // Answer gives a waiting task its answer, and returns once the task has taken it.
 func (a *Asks) Answer(ctx context.Context, ask *tasks.Ask, answer tasks.Answer) error {
 	answer.ID = ask.ID
+	if err := ask.Check(&answer); err != nil {
+		return err
+	}
 	data, err := streams.Marshal(answer)
-	err = cmp.Or(err, ask.Check(&answer))
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,13 +99,17 @@ func (d *Dispatch) acquireLease(ctx context.Context, holder string, value []byte
 // HasLeader reports whether a dispatcher is renewing its lease, which may take the lease's term.
 func (d *Dispatch) HasLeader(ctx context.Context) (bool, error) {
 	_, first, err := d.conn.StateBucket().GetRevision(ctx, keyLease)
-	for began := time.Now(); err == nil && first != 0 && time.Since(began) < leaseTerm; {
-		var revision uint64
-		_, revision, err = d.conn.StateBucket().GetRevision(ctx, keyLease)
-		if err == nil && revision != first {
-			return true, nil
-		}
-		err = cmp.Or(err, stopwatch.Sleep(ctx, leasePoll))
+	if first == 0 {
+		return false, err
 	}
-	return false, err
+	for began := time.Now(); time.Since(began) < leaseTerm; {
+		if err := stopwatch.Sleep(ctx, leasePoll); err != nil {
+			return false, err
+		}
+		_, revision, err := d.conn.StateBucket().GetRevision(ctx, keyLease)
+		if err != nil || revision != first {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }

@@ -17,14 +17,14 @@ func (rs *Results) Put(ctx context.Context, r *tasks.Result) (first bool, err er
 }
 
 // PutWithTrust is Put for a result that may have to do with a recipe.
-func (rs *Results) PutWithTrust(ctx context.Context, r *tasks.Result, standing *message.Trust) (first bool, err error) {
+func (rs *Results) PutWithTrust(ctx context.Context, r *tasks.Result, trust *message.Trust) (first bool, err error) {
 	msg, err := rs.conn.Pack(ctx, streams.TopicOut.Subject(r.Job, r.Task), r)
 	if err != nil {
 		return false, err
 	}
 	msg.Header.Set(markHeader, markOf(r))
-	if standing != nil {
-		header, _ := json.Marshal(standing) // strings and a number always encode
+	if trust != nil {
+		header, _ := json.Marshal(trust) // strings and a number always encode
 		msg.Header.Set(trustHeader, string(header))
 	}
 	first, err = rs.conn.PublishOnce(ctx, msg)
@@ -34,7 +34,7 @@ func (rs *Results) PutWithTrust(ctx context.Context, r *tasks.Result, standing *
 	return first, err
 }
 
-// trustHeader holds a result's [Standing] as JSON.
+// trustHeader holds a result's [message.Trust] as JSON.
 const trustHeader = "Trawl-Standing"
 
 // trustOf returns nil for a result that has nothing to do with any recipe.
@@ -58,7 +58,7 @@ func (rs *Results) Get(ctx context.Context, job, task string) (*tasks.Result, er
 }
 
 // Each passes a job's stored results to each, whole and in the order of
-// [Queue.WalkSettled], and returns its summary. With follow it waits for the job to end.
+// [Results.WalkSettled], and returns its summary. With follow it waits for the job to end.
 func (rs *Results) Each(ctx context.Context, job string, follow bool, each func(*tasks.Result) error) (*tasks.Summary, error) {
 	return rs.WalkSettled(ctx, job, follow, func(m Mark) error {
 		r, err := rs.Read(ctx, job, m)

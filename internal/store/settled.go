@@ -26,7 +26,7 @@ func (rs *Results) WalkSettled(ctx context.Context, job string, follow bool, eac
 		return rs.Walk(ctx, job, Walk{}, func(m Mark) (bool, error) { return false, each(m) })
 	}
 
-	var stretches message.Unaudited[Mark]
+	var unaudited message.Unaudited[Mark]
 	var left []Mark
 	heldBytes := 0
 	summary, err = rs.Walk(ctx, job, Walk{Follow: true}, func(m Mark) (bool, error) {
@@ -34,7 +34,7 @@ func (rs *Results) WalkSettled(ctx context.Context, job string, follow bool, eac
 			m.msg = nil
 		}
 		heldBytes += m.size()
-		cleared, doubted := stretches.Add(m.trust, m)
+		cleared, doubted := unaudited.Add(m.trust, m)
 		left = append(left, doubted...)
 		for _, m := range cleared {
 			heldBytes -= m.size()
@@ -47,8 +47,8 @@ func (rs *Results) WalkSettled(ctx context.Context, job string, follow bool, eac
 	if err != nil {
 		return summary, err
 	}
-	for _, recipe := range stretches.Recipes() {
-		left = append(left, stretches.Take(recipe)...)
+	for _, recipe := range unaudited.Recipes() {
+		left = append(left, unaudited.Take(recipe)...)
 	}
 	return summary, rs.passOnUncorrected(ctx, summary, left, each)
 }

@@ -27,12 +27,12 @@ func (s *Store) UpdateRules(ctx context.Context, change func(*domainrules.Rules)
 	return streams.Update(ctx, s.Conn, keyRules, change)
 }
 
-// Documents returns the fleet's shelf of this name, in TRAWL_SHELF.
+// Documents returns the fleet's documents of one kind, such as recipes, in TRAWL_SHELF.
 func (s *Store) Documents(name string) docstore.Store {
 	return s.Conn.Bucket(s.Conn.Documents, name+".")
 }
 
-// DocumentsWithoutHistory is Shelf in TRAWL_STATE, which keeps no earlier revisions.
+// DocumentsWithoutHistory is Documents in TRAWL_STATE, which keeps no earlier revisions.
 func (s *Store) DocumentsWithoutHistory(name string) docstore.Store {
 	return s.Conn.Bucket(s.Conn.State, name+".")
 }

@@ -68,9 +68,12 @@ func missing(t *testing.T, err error) {
 	t.Skipf("%v (`make test` installs it)", err)
 }
 
-// Browser returns the path of the browser to test with.
+// Browser returns the path of the browser to test with. Under -short it skips the test.
 func Browser(t *testing.T) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a browser")
+	}
 	if bin := os.Getenv("TRAWL_BROWSER_BIN"); bin != "" {
 		return bin
 	}

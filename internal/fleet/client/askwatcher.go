@@ -20,7 +20,7 @@ type AskWatcher struct {
 	notified chan struct{}
 }
 
-// NewAskWatcher returns an Attendant for a job.
+// NewAskWatcher returns an AskWatcher for a job.
 func NewAskWatcher(job string) *AskWatcher { return &AskWatcher{job, make(chan struct{}, 1)} }
 
 // Notify has the questions looked at now, as after an event. It does not block.

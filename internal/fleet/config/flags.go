@@ -116,7 +116,8 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	})
 	add(GroupWorker, func(f *pflag.FlagSet) {
 		f.IntVar(&s.Slots, "slots", 0,
-			fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)", DefaultMapperSlots, DefaultAgentSlots))
+			fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)",
+				DefaultMapperSlots, DefaultAgentSlots))
 		f.StringVar(&s.SecretsFile, "secrets-file", "", "a JSON `file` of secrets, and the domains that each may be given to")
 		f.StringVar(&s.Robots, "robots", "on", "obey robots.txt and nofollow: on or off")
 	})

@@ -64,7 +64,7 @@ func (s *Settings) NATSConfig() (cfg streams.Config, err error) {
 	return cfg, cmp.Or(err, checkFile("NATS_CREDS", n.Creds), checkFile("NATS_NKEY", n.NKey))
 }
 
-// NATSAdvice says what to do about a failure to open the queue.
+// NATSAdvice says what to do about a failure to open the store.
 func NATSAdvice(err error) string {
 	switch text := err.Error(); {
 	case errors.Is(err, streams.ErrUnauthorized):

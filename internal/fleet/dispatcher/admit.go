@@ -12,121 +12,121 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// admit decides on a submission. A new term may read it again, so each step
+// admit decides on a submission. A new leader may read it again, so each step
 // here can be repeated.
-func (t *leader) admit(ctx context.Context, in store.Input, submission *store.Submission) error {
+func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Submission) error {
 	// What was refused stays refused, though the cause may have gone since.
-	if ended, err := t.Store.Jobs.Summary(ctx, tasks.ReceiptID(in.Seq)); ended != nil || err != nil {
+	if ended, err := l.Store.Jobs.Summary(ctx, tasks.ReceiptID(in.Seq)); ended != nil || err != nil {
 		if err == nil {
-			_, err = t.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: ended.Job})
+			_, err = l.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: ended.Job})
 		}
 		return err
 	}
 	if submission.Err != nil {
-		return t.refuse(ctx, in, "", tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v; submit it again", submission.Err))
+		return l.refuse(ctx, in, "", tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v; submit it again", submission.Err))
 	}
 	written, err := tasks.ParseJob(submission.Data)
 	submission.Data = nil
 	if err != nil { // it may be large
-		return t.refuse(ctx, in, written.ID, err)
+		return l.refuse(ctx, in, written.ID, err)
 	}
 	spec, err := written.Resolve()
 	if err != nil {
-		return t.refuse(ctx, in, written.ID, err)
+		return l.refuse(ctx, in, written.ID, err)
 	}
 	spec.ID = cmp.Or(spec.ID, tasks.ReceiptID(in.Seq))
 	digest, urls := lineage.Digest(spec), spec.URLs
-	requestedID, belowFloor := written.ID, written.CheckFloor(t.MinApprove)
+	requestedID, belowFloor := written.ID, written.CheckFloor(l.MinApprove)
 	spec.URLs = nil
 
-	record, err := t.Store.Jobs.Record(ctx, spec.ID)
+	record, err := l.Store.Jobs.Record(ctx, spec.ID)
 	switch {
 	case err != nil:
 		return err
 	case record == nil && belowFloor != nil:
-		return t.refuse(ctx, in, requestedID, belowFloor)
+		return l.refuse(ctx, in, requestedID, belowFloor)
 	case record == nil:
 		record = &message.JobRecord{
-			Spec: spec.RaisedTo(t.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(),
+			Spec: spec.RaisedTo(l.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(),
 			TraceParent: submission.TraceParent, Reading: message.CurrentReading,
 		}
-		refusal, err := t.accept(ctx, record)
+		refusal, err := l.accept(ctx, record)
 		if err != nil {
 			return err
 		}
 		if refusal != nil {
-			return t.refuse(ctx, in, requestedID, refusal)
+			return l.refuse(ctx, in, requestedID, refusal)
 		}
 	case record.Receipt == in.Seq:
 	case record.Digest == digest && !record.Copied:
-		return t.repeat(ctx, in, spec.ID)
+		return l.repeat(ctx, in, spec.ID)
 	default:
 		used := tasks.Errorf(tasks.CodeIDUsed, "id: %q belongs to a different job; choose another id, or leave it out", spec.ID)
 		used.Field = "id"
-		return t.refuse(ctx, in, spec.ID, used)
+		return l.refuse(ctx, in, spec.ID, used)
 	}
 
-	if j := t.jobs[spec.ID]; j != nil && j.cursor == 0 {
-		if err := t.start(ctx, j, urls); err != nil {
+	if j := l.jobs[spec.ID]; j != nil && j.cursor == 0 {
+		if err := l.start(ctx, j, urls); err != nil {
 			return err
 		}
 		j.cursor = in.Seq
 		if err := j.writeEntry(ctx); err != nil { // its cursor says that the job has all its first tasks
 			return err
 		}
-		t.Logger.InfoContext(ctx, "job accepted", "job", spec.ID, "kind", spec.Kind, "urls", len(urls))
+		l.Logger.InfoContext(ctx, "job accepted", "job", spec.ID, "kind", spec.Kind, "urls", len(urls))
 	}
-	_, err = t.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: spec.ID})
+	_, err = l.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: spec.ID})
 	return err
 }
 
 // accept records a new job and opens it, or else returns why it is refused.
-func (t *leader) accept(ctx context.Context, record *message.JobRecord) (refusal, err error) {
-	if time.Since(t.hadRoom) > 100*time.Millisecond {
-		refusal, err = t.Store.Conn.CheckCapacity(ctx)
+func (l *leader) accept(ctx context.Context, record *message.JobRecord) (refusal, err error) {
+	if time.Since(l.hadRoom) > 100*time.Millisecond {
+		refusal, err = l.Store.Conn.CheckCapacity(ctx)
 		if refusal != nil || err != nil {
 			return refusal, err
 		}
-		t.hadRoom = time.Now()
+		l.hadRoom = time.Now()
 	}
 	select {
-	case t.janitor.admissionLock <- struct{}{}:
-		defer func() { <-t.janitor.admissionLock }()
+	case l.janitor.admissionLock <- struct{}{}:
+		defer func() { <-l.janitor.admissionLock }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	record.Since, refusal, err = t.baseline(ctx, record.Spec)
+	record.Since, refusal, err = l.baseline(ctx, record.Spec)
 	if refusal != nil || err != nil {
 		return refusal, err
 	}
-	refusal, err = t.checkRetry(ctx, record)
+	refusal, err = l.checkRetry(ctx, record)
 	if refusal != nil || err != nil {
 		return refusal, err
 	}
-	if err := t.Store.Expiry.FreeID(ctx, record.Spec.ID); err != nil {
+	if err := l.Store.Expiry.FreeID(ctx, record.Spec.ID); err != nil {
 		return nil, err
 	}
-	if err := t.Store.Jobs.Put(ctx, record); err != nil {
+	if err := l.Store.Jobs.Put(ctx, record); err != nil {
 		return nil, err
 	}
-	return nil, t.open(ctx, record)
+	return nil, l.open(ctx, record)
 }
 
 // admitSlice is about how many of a new job's tasks share one journal write.
 const admitSlice = 2000
 
 // start makes a job's first tasks. After a crash, it passes over those that are there.
-func (t *leader) start(ctx context.Context, j *job, urls []string) error {
-	t.touched[j] = true
+func (l *leader) start(ctx context.Context, j *job, urls []string) error {
+	l.touched[j] = true
 	if j.spec.RetryOf != "" {
-		if err := t.inherit(ctx, j); err != nil {
+		if err := l.inherit(ctx, j); err != nil {
 			return err
 		}
 	}
 	over := map[string]int{}
 	for some := range slices.Chunk(urls, admitSlice) {
 		j.start(some, over)
-		if err := t.commitIfLarge(ctx, j); err != nil {
+		if err := l.commitIfLarge(ctx, j); err != nil {
 			return err
 		}
 	}
@@ -137,38 +137,38 @@ func (t *leader) start(ctx context.Context, j *job, urls []string) error {
 }
 
 // repeat answers a job that has been submitted before. It starts no work.
-func (t *leader) repeat(ctx context.Context, in store.Input, id string) error {
-	first, err := t.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: id, Repeat: true})
+func (l *leader) repeat(ctx context.Context, in store.Input, id string) error {
+	first, err := l.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: id, Repeat: true})
 	if !first {
 		return err
 	}
-	summary, err := t.Store.Jobs.Summary(ctx, id)
+	summary, err := l.Store.Jobs.Summary(ctx, id)
 	if summary == nil {
 		return err
 	}
-	return t.Store.Jobs.Announce(ctx, id, summary)
+	return l.Store.Jobs.Announce(ctx, id, summary)
 }
 
 // refuse stores the refusal under the receipt, which leaves the requested id free.
-func (t *leader) refuse(ctx context.Context, in store.Input, requestedID string, cause error) error {
+func (l *leader) refuse(ctx context.Context, in store.Input, requestedID string, cause error) error {
 	summary := message.Refusal(tasks.ReceiptID(in.Seq), requestedID, cause)
 	summary.Submitted = in.Time.UTC()
-	first, err := t.Store.Jobs.PutSummary(ctx, summary)
+	first, err := l.Store.Jobs.PutSummary(ctx, summary)
 	if err != nil {
 		return err
 	}
 	if first {
-		t.Logger.InfoContext(ctx, "job refused", "job", summary.Job, "cause", summary.Error.Message)
+		l.Logger.InfoContext(ctx, "job refused", "job", summary.Job, "cause", summary.Error.Message)
 	}
 	if first && tasks.ValidID(requestedID) && !tasks.IsReceiptID(requestedID) {
-		owner, err := t.Store.Jobs.Record(ctx, requestedID)
+		owner, err := l.Store.Jobs.Record(ctx, requestedID)
 		if err == nil && owner == nil {
-			err = t.Store.Jobs.Announce(ctx, requestedID, summary)
+			err = l.Store.Jobs.Announce(ctx, requestedID, summary)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	_, err = t.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: summary.Job})
+	_, err = l.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: summary.Job})
 	return err
 }

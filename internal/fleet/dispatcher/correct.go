@@ -8,7 +8,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// maxAuditTries is how many pages are tried for the audit of a recipe's last stretch, if they show nothing either way.
+// maxAuditTries is how many pages are tried for the audit of a recipe's last unaudited results, if they show nothing either way.
 const maxAuditTries = 3
 
 // A recipeResult is a result that a recipe gave, with what it takes to read its page again.
@@ -20,15 +20,15 @@ type recipeResult struct {
 // corrections is the account of a job's results that may be wrong. Like the rest
 // of a job, it follows from the journal.
 type corrections struct {
-	stretches  message.Unaudited[recipeResult]
+	unaudited  message.Unaudited[recipeResult]
 	failures   map[string]*tasks.Error // by recipe, why the last of those audits failed, if it did
-	auditTries map[string]int          // by recipe, the audits of its last stretch that have shown nothing
+	auditTries map[string]int          // by recipe, the audits of its last unaudited results that have shown nothing
 	doubted    map[string]int          // by recipe, its results that have been put in doubt
 
 	due      []recipeResult   // in doubt, and with no task yet
 	replaces map[taskID]*done // by the task that reads a page again, the result that it is to replace
 	replaced []taskID         // the tasks whose results have been replaced
-	removed  int              // how many of those this term has taken out of the record
+	removed  int              // how many of those this leader has taken out of the record
 }
 
 func newCorrections() corrections {
@@ -42,8 +42,8 @@ func newCorrections() corrections {
 
 // noteResult follows a task's result. It returns the result that this one replaces, or nil.
 func (c *corrections) noteResult(t *task, d *done) (replaced *done) {
-	if d.Standing != nil {
-		_, doubted := c.stretches.Add(d.Standing, recipeResult{t, d})
+	if d.Trust != nil {
+		_, doubted := c.unaudited.Add(d.Trust, recipeResult{t, d})
 		c.doubt(doubted)
 	}
 	replaced = c.replaces[t.id]
@@ -54,31 +54,31 @@ func (c *corrections) noteResult(t *task, d *done) (replaced *done) {
 	return replaced
 }
 
-// noteAudit follows the end of an audit of a recipe's last stretch.
+// noteAudit follows the end of an audit of a recipe's last unaudited results.
 func (c *corrections) noteAudit(recipe string, d *done) {
 	if d.Audit.Retires != "" {
-		c.doubt(c.stretches.Retire(d.Audit.Retires))
+		c.doubt(c.unaudited.Retire(d.Audit.Retires))
 	}
 	switch {
 	case d.Suspects:
-		c.doubt(c.stretches.Take(recipe))
+		c.doubt(c.unaudited.Take(recipe))
 	case d.Audit.Settled:
-		c.stretches.Take(recipe)
+		c.unaudited.Take(recipe)
 	default:
 		c.auditTries[recipe]++
 		c.failures[recipe] = d.Audit.Failure
 	}
 }
 
-// triesLeft returns how many more pages may be tried for the audit of a recipe's last stretch.
+// triesLeft returns how many more pages may be tried for the audit of a recipe's last unaudited results.
 func (c *corrections) triesLeft(recipe string) int {
-	return min(maxAuditTries, len(c.stretches.Results(recipe))) - c.auditTries[recipe]
+	return min(maxAuditTries, len(c.unaudited.Results(recipe))) - c.auditTries[recipe]
 }
 
 // doubt puts the latest results first. They are the likeliest to show what is wrong.
 func (c *corrections) doubt(results []recipeResult) {
 	for _, r := range slices.Backward(results) {
-		c.doubted[r.done.Standing.ReadBy]++
+		c.doubted[r.done.Trust.ReadBy]++
 		c.replaces[r.task.id.correction()] = r.done
 		c.due = append(c.due, r)
 	}
@@ -109,12 +109,12 @@ func (j *job) auditLastStretches() {
 		return
 	}
 	c := &j.corrections
-	for _, recipe := range c.stretches.Recipes() {
+	for _, recipe := range c.unaudited.Recipes() {
 		if c.triesLeft(recipe) > 0 {
-			results := c.stretches.Results(recipe)
+			results := c.unaudited.Results(recipe)
 			last := results[len(results)-1-c.auditTries[recipe]]
 			audit := &added{Class: classAudit, Recipe: recipe}
-			if last.done.Standing.Kept && !last.done.Earlier {
+			if last.done.Trust.Kept && !last.done.Earlier {
 				audit.PageOf = last.task.id
 			}
 			j.reread(last.task, last.task.id.audit(), audit)
@@ -129,8 +129,8 @@ func (j *job) concludeAudits(s *tasks.Summary) {
 		return
 	}
 	c := &j.corrections
-	for _, recipe := range c.stretches.Recipes() {
-		s.Unaudited += len(c.stretches.Results(recipe))
+	for _, recipe := range c.unaudited.Recipes() {
+		s.Unaudited += len(c.unaudited.Results(recipe))
 		if failure := c.failures[recipe]; failure != nil {
 			j.losses.AddTask(failure.Code, "the recipe "+recipe+" could not be audited: "+failure.Message)
 		}
@@ -160,7 +160,7 @@ func (j *job) rereadOf(a *added) *message.Reread {
 	return &message.Reread{Corrects: (id - 1).String(), ModelOnly: corrections >= message.MaxCorrections}
 }
 
-// onAudit takes in the end of an audit of a recipe's last stretch.
+// onAudit takes in the end of an audit of a recipe's last unaudited results.
 func (j *job) onAudit(t *task, step *message.Step) {
 	doubt, audit := step.Doubt, step.Audit
 	isInconclusive := doubt == nil && !audit.Settled && audit.Failure == nil
@@ -175,10 +175,10 @@ func (j *job) onAudit(t *task, step *message.Step) {
 }
 
 // removeReplaced takes the results that have been corrected out of the record. The
-// journal must have their corrections, since a new term would not find them again.
-func (t *leader) removeReplaced(ctx context.Context, j *job) error {
+// journal must have their corrections, since a new leader would not find them again.
+func (l *leader) removeReplaced(ctx context.Context, j *job) error {
 	for c := &j.corrections; c.removed < len(c.replaced); c.removed++ {
-		if err := t.Store.Results.Remove(ctx, j.spec.ID, c.replaced[c.removed].String()); err != nil {
+		if err := l.Store.Results.Remove(ctx, j.spec.ID, c.replaced[c.removed].String()); err != nil {
 			return err
 		}
 	}

@@ -2,9 +2,9 @@
 // releases tasks fairly, and ends each job with its summary.
 //
 // It reads its inputs from the log, in order, and writes what it decides to each
-// job's journal before acting on it. All else that it knows is in memory and
-// lasts one term. After any failure it drops that and starts a new term from
-// the journals, so recovering from an error and from a crash are the same code.
+// job's journal before acting on it. All else that it knows is in memory.
+// After any failure it drops that and starts again from the journals,
+// so recovering from an error and from a crash are the same code.
 package dispatcher
 
 import (
@@ -85,7 +85,7 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 		err := d.cfg.Store.Dispatch.Lead(ctx, d.id, func(ctx context.Context, lease *store.Lease) error {
 			return newLeader(d.cfg, lease, janitor).run(ctx)
 		})
-		// The queue reports an outage, and one line is enough for any other cause.
+		// The store logs an outage itself, and one line is enough for any other cause.
 		if ctx.Err() == nil && !d.cfg.Store.Conn.IsOutage(err) && err.Error() != reported {
 			reported = err.Error()
 			d.cfg.Logger.WarnContext(ctx, "starting over from the journal", "error", err)

@@ -14,18 +14,18 @@ import (
 // store, or else an embedded run in the same data directory.
 
 // hasOwnJob reports whether a job ran in this store.
-func (t *leader) hasOwnJob(ctx context.Context, id string) (bool, error) {
-	record, err := t.Store.Jobs.Record(ctx, id)
+func (l *leader) hasOwnJob(ctx context.Context, id string) (bool, error) {
+	record, err := l.Store.Jobs.Record(ctx, id)
 	return record != nil && !record.Copied, err
 }
 
 // earlierJobs returns the summaries of all the jobs that a new one could build on.
-func (t *leader) earlierJobs(ctx context.Context) (jobs []*tasks.Summary, refusal, err error) {
-	jobs, err = t.Store.Jobs.List(ctx)
-	if t.Runs == nil || err != nil {
+func (l *leader) earlierJobs(ctx context.Context) (jobs []*tasks.Summary, refusal, err error) {
+	jobs, err = l.Store.Jobs.List(ctx)
+	if l.Runs == nil || err != nil {
 		return jobs, nil, err
 	}
-	runs, err := t.Runs.Summaries(ctx)
+	runs, err := l.Runs.Summaries(ctx)
 	if err != nil {
 		return nil, tasks.Invalidf("since", "the embedded runs cannot be listed: %v", err), ctx.Err()
 	}
@@ -45,24 +45,24 @@ type dependency struct {
 }
 
 // resolve returns the record of the earlier job in this store, or else why the new job is refused.
-func (t *leader) resolve(ctx context.Context, d dependency) (record *message.JobRecord, refusal, err error) {
-	isOwn, err := t.hasOwnJob(ctx, d.id)
+func (l *leader) resolve(ctx context.Context, d dependency) (record *message.JobRecord, refusal, err error) {
+	isOwn, err := l.hasOwnJob(ctx, d.id)
 	if err != nil {
 		return nil, nil, err
 	}
 	if isOwn {
-		summary, err := t.Store.Jobs.Status(ctx, d.id)
+		summary, err := l.Store.Jobs.Status(ctx, d.id)
 		if err != nil && !errors.Is(err, store.ErrNoJob) {
 			return nil, nil, err
 		}
 		refusal = d.check(summary)
 	} else {
-		refusal = t.copyRun(ctx, d)
+		refusal = l.copyRun(ctx, d)
 	}
 	if refusal != nil {
 		return nil, refusal, ctx.Err()
 	}
-	record, err = t.Store.Jobs.Record(ctx, d.id)
+	record, err = l.Store.Jobs.Record(ctx, d.id)
 	if record == nil {
 		return nil, d.check(nil), err
 	}
@@ -70,11 +70,11 @@ func (t *leader) resolve(ctx context.Context, d dependency) (record *message.Job
 }
 
 // copyRun returns a refusal for whatever goes wrong, since trying again would hold up every other job.
-func (t *leader) copyRun(ctx context.Context, d dependency) (refusal error) {
-	if t.Runs == nil {
+func (l *leader) copyRun(ctx context.Context, d dependency) (refusal error) {
+	if l.Runs == nil {
 		return d.check(nil)
 	}
-	run, err := t.Runs.Open(ctx, d.id)
+	run, err := l.Runs.Open(ctx, d.id)
 	var summary *tasks.Summary
 	if err == nil {
 		defer run.Close()

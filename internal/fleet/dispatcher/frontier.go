@@ -41,7 +41,7 @@ func (j *job) onResult(id taskID, tally *store.Tally) {
 	}
 	d := &done{
 		Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally),
-		Reading: readingOf(tally), Standing: tally.Trust, Committed: tally.Committed,
+		Reading: readingOf(tally), Trust: tally.Trust, Committed: tally.Committed,
 	}
 	if tally.Error != nil {
 		d.Code, d.Outage = tally.Error.Code, tally.Error.Outage

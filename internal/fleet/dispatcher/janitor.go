@@ -135,7 +135,7 @@ func (j *janitor) running(ctx context.Context) (records []*message.JobRecord, er
 	return records, err
 }
 
-// unlist takes the first step for the deposits that no running job builds on, and returns them.
+// unlist takes the first step for the ended jobs that no running job builds on, and returns them.
 func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.Footprint) ([]*store.Footprint, error) {
 	leave, err := j.lockAdmission(ctx)
 	if err != nil {

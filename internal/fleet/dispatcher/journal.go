@@ -55,7 +55,7 @@ const (
 	classRefused    class = "refused"   // it counted towards limit until it turned out to be none
 	classSitemap    class = "sitemap"
 	classCorrection class = "correction" // its page is read again, since its result is in doubt
-	classAudit      class = "audit"      // its page is read again, to audit the last stretch of a recipe
+	classAudit      class = "audit"      // its page is read again, to audit the last unaudited results of a recipe
 )
 
 // A newTask is an id, a URL and its anchor text.
@@ -90,18 +90,18 @@ type pause struct {
 
 // done closes a task.
 type done struct {
-	Task     taskID         `json:"task"`
-	Status   tasks.Status   `json:"status,omitempty"`
-	Change   tasks.Change   `json:"change,omitempty"`
-	Usage    tasks.Usage    `json:"usage,omitzero"`
-	NoPage   bool           `json:"no_page,omitempty"` // so that it does not count towards limit
-	Reading  *reading       `json:"reading,omitempty"`
-	Standing *message.Trust `json:"standing,omitempty"`
+	Task    taskID         `json:"task"`
+	Status  tasks.Status   `json:"status,omitempty"`
+	Change  tasks.Change   `json:"change,omitempty"`
+	Usage   tasks.Usage    `json:"usage,omitzero"`
+	NoPage  bool           `json:"no_page,omitempty"` // so that it does not count towards limit
+	Reading *reading       `json:"reading,omitempty"`
+	Trust   *message.Trust `json:"standing,omitempty"`
 
 	// A task without a result has one of these in place of all that.
 	Sitemap *message.SitemapEnd `json:"sitemap,omitempty"`
 	Audit   *message.AuditEnd   `json:"audit,omitempty"`
-	// Suspects is set if that audit has put its recipe's last stretch in doubt.
+	// Suspects is set if that audit has put its recipe's last unaudited results in doubt.
 	Suspects bool `json:"suspects,omitempty"`
 
 	// A retry goes by these two.

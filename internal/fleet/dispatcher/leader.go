@@ -22,7 +22,7 @@ const (
 	tickInterval = 200 * time.Millisecond
 )
 
-// A leader is one unbroken period of leading. One goroutine runs it.
+// A leader is a dispatcher's state from when it gets the lease until it loses that or fails. One goroutine runs it.
 type leader struct {
 	Config
 	lease   *store.Lease
@@ -46,41 +46,41 @@ func newLeader(cfg Config, lease *store.Lease, janitor *janitor) *leader {
 }
 
 // run returns only with an error.
-func (t *leader) run(ctx context.Context) error {
-	reconnects := t.Store.Conn.Reconnects()
-	if err := t.restore(ctx); err != nil {
+func (l *leader) run(ctx context.Context) error {
+	reconnects := l.Store.Conn.Reconnects()
+	if err := l.restore(ctx); err != nil {
 		return fmt.Errorf("restore: %w", err)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	cursor := t.cursor
-	group.Go(func() error { return t.Store.Dispatch.ReadInputs(ctx, cursor, t.inputs) })
-	group.Go(func() error { return t.loop(ctx, reconnects) })
+	cursor := l.cursor
+	group.Go(func() error { return l.Store.Dispatch.ReadInputs(ctx, cursor, l.inputs) })
+	group.Go(func() error { return l.loop(ctx, reconnects) })
 	return group.Wait()
 }
 
 // restore rebuilds the unfinished jobs from their journals.
-func (t *leader) restore(ctx context.Context) (err error) {
-	t.cursor, err = t.Store.Dispatch.LastCheckpoint(ctx)
+func (l *leader) restore(ctx context.Context) (err error) {
+	l.cursor, err = l.Store.Dispatch.LastCheckpoint(ctx)
 	if err != nil {
 		return err
 	}
-	ids, err := t.Store.Jobs.IDs(ctx)
+	ids, err := l.Store.Jobs.IDs(ctx)
 	if err != nil {
 		return err
 	}
 	for _, id := range ids {
-		summary, err := t.Store.Jobs.Summary(ctx, id)
+		summary, err := l.Store.Jobs.Summary(ctx, id)
 		if err != nil {
 			return err
 		}
 		if summary != nil {
 			continue
 		}
-		record, err := t.Store.Jobs.Record(ctx, id)
+		record, err := l.Store.Jobs.Record(ctx, id)
 		if err != nil {
 			return err
 		}
-		if err := t.open(ctx, record); err != nil {
+		if err := l.open(ctx, record); err != nil {
 			return err
 		}
 	}
@@ -88,10 +88,10 @@ func (t *leader) restore(ctx context.Context) (err error) {
 }
 
 // open takes up a job where its journal ends.
-func (t *leader) open(ctx context.Context, record *message.JobRecord) error {
+func (l *leader) open(ctx context.Context, record *message.JobRecord) error {
 	j := newJob(record)
 	var err error
-	j.journal, err = t.Store.Dispatch.OpenJournal(ctx, j.spec.ID, func(data []byte) error {
+	j.journal, err = l.Store.Dispatch.OpenJournal(ctx, j.spec.ID, func(data []byte) error {
 		var e entry
 		if err := json.Unmarshal(data, &e); err != nil {
 			return err
@@ -102,49 +102,49 @@ func (t *leader) open(ctx context.Context, record *message.JobRecord) error {
 	if err != nil {
 		return fmt.Errorf("open the journal of %s: %w", j.spec.ID, err)
 	}
-	j.attach(t.sched)
-	t.jobs[j.spec.ID], t.touched[j] = j, true
+	j.attach(l.sched)
+	l.jobs[j.spec.ID], l.touched[j] = j, true
 	return nil
 }
 
-func (t *leader) loop(ctx context.Context, reconnects uint64) error {
+func (l *leader) loop(ctx context.Context, reconnects uint64) error {
 	// Nothing may be released, or ended, before it is known what workers hold.
-	if err := t.sweep(ctx); err != nil {
+	if err := l.sweep(ctx); err != nil {
 		return err
 	}
-	if err := t.survey(ctx); err != nil {
+	if err := l.survey(ctx); err != nil {
 		return err
 	}
-	t.janitor.leading.Store(true)
-	defer t.janitor.leading.Store(false)
-	t.Logger.InfoContext(ctx, "dispatching", "jobs", len(t.jobs))
-	defer t.Stats.update(false, nil)
+	l.janitor.leading.Store(true)
+	defer l.janitor.leading.Store(false)
+	l.Logger.InfoContext(ctx, "dispatching", "jobs", len(l.jobs))
+	defer l.Stats.update(false, nil)
 
-	tick, sweep := time.NewTicker(tickInterval), time.NewTicker(t.SweepInterval)
+	tick, sweep := time.NewTicker(tickInterval), time.NewTicker(l.SweepInterval)
 	defer tick.Stop()
 	defer sweep.Stop()
 	for {
-		if t.Store.Conn.Reconnects() != reconnects {
+		if l.Store.Conn.Reconnects() != reconnects {
 			return streams.ErrReconnected
 		}
-		if err := t.finishJobs(ctx); err != nil {
+		if err := l.finishJobs(ctx); err != nil {
 			return err
 		}
-		wake, err := t.release(ctx)
+		wake, err := l.release(ctx)
 		if err != nil {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			err = context.Cause(ctx)
-		case in := <-t.inputs:
-			err = t.handleBatch(ctx, in)
+		case in := <-l.inputs:
+			err = l.handleBatch(ctx, in)
 		case <-wake:
 		case <-tick.C:
-			err = t.tick(ctx)
+			err = l.tick(ctx)
 		case <-sweep.C:
-			if len(t.jobs) > 0 || t.cursor != t.swept {
-				err = t.sweep(ctx)
+			if len(l.jobs) > 0 || l.cursor != l.swept {
+				err = l.sweep(ctx)
 			}
 		}
 		if err != nil {
@@ -154,29 +154,29 @@ func (t *leader) loop(ctx context.Context, reconnects uint64) error {
 }
 
 // handleBatch handles in and the inputs waiting behind it, and commits.
-func (t *leader) handleBatch(ctx context.Context, in store.Input) error {
+func (l *leader) handleBatch(ctx context.Context, in store.Input) error {
 	for n := 1; ; n++ {
-		if err := t.handle(ctx, in); err != nil {
+		if err := l.handle(ctx, in); err != nil {
 			return err
 		}
-		if n == maxBatch || len(t.inputs) == 0 {
-			return t.commit(ctx)
+		if n == maxBatch || len(l.inputs) == 0 {
+			return l.commit(ctx)
 		}
-		in = <-t.inputs
+		in = <-l.inputs
 	}
 }
 
-func (t *leader) handle(ctx context.Context, in store.Input) error {
-	t.cursor = in.Seq
+func (l *leader) handle(ctx context.Context, in store.Input) error {
+	l.cursor = in.Seq
 	if submission, ok := in.Body.(*store.Submission); ok {
-		return t.admit(ctx, in, submission)
+		return l.admit(ctx, in, submission)
 	}
-	// A term rereads the inputs since the last checkpoint, and some are in the journal.
-	j := t.jobs[in.Job]
+	// A new leader rereads the inputs since the last checkpoint, and some are in the journal.
+	j := l.jobs[in.Job]
 	if j == nil || in.Seq <= j.cursor {
 		return nil
 	}
-	j.cursor, t.touched[j] = in.Seq, true
+	j.cursor, l.touched[j] = in.Seq, true
 	switch body := in.Body.(type) {
 	case *store.Tally:
 		j.onResult(parseTaskID(in.Task), body)
@@ -184,15 +184,15 @@ func (t *leader) handle(ctx context.Context, in store.Input) error {
 		j.onHalt(body, in.Time)
 	case *message.Step:
 		if duplicate := j.onStep(parseTaskID(in.Task), body, time.Now()); duplicate != nil {
-			return t.putDuplicate(ctx, j, duplicate)
+			return l.putDuplicate(ctx, j, duplicate)
 		}
 	}
 	return nil
 }
 
 // commit writes the pending changes to the journals.
-func (t *leader) commit(ctx context.Context) error {
-	for j := range t.touched {
+func (l *leader) commit(ctx context.Context) error {
+	for j := range l.touched {
 		if len(j.pending) == 0 {
 			continue
 		}
@@ -217,21 +217,21 @@ func (j *job) writeEntry(ctx context.Context) error {
 }
 
 // commitIfLarge commits while j is being admitted, so that a million tasks are never in memory twice.
-func (t *leader) commitIfLarge(ctx context.Context, j *job) error {
+func (l *leader) commitIfLarge(ctx context.Context, j *job) error {
 	if len(j.pending) < admitSlice {
 		return nil
 	}
-	return t.commit(ctx)
+	return l.commit(ctx)
 }
 
 // release hands out what may run now. The channel fires when more may.
-func (t *leader) release(ctx context.Context) (<-chan time.Time, error) {
+func (l *leader) release(ctx context.Context) (<-chan time.Time, error) {
 	// After a stall another may lead, and a ticket from here would run its task twice.
-	if !t.lease.Fresh() {
+	if !l.lease.Fresh() {
 		return nil, nil
 	}
 	now := time.Now()
-	released, next := t.sched.release(now)
+	released, next := l.sched.release(now)
 	var wake <-chan time.Time
 	if !next.IsZero() {
 		wake = time.After(next.Sub(now))
@@ -244,38 +244,38 @@ func (t *leader) release(ctx context.Context) (<-chan time.Time, error) {
 		tickets[i] = task.ticket()
 		tickets[i].Host = task.job().hostOf(task, now)
 	}
-	return wake, t.Store.Tickets.Release(ctx, tickets)
+	return wake, l.Store.Tickets.Release(ctx, tickets)
 }
 
 // finishJobs stores the summaries of the jobs that have ended.
-func (t *leader) finishJobs(ctx context.Context) error {
-	defer clear(t.touched)
-	for j := range t.touched {
-		if err := t.addFinalTasks(ctx, j); err != nil {
+func (l *leader) finishJobs(ctx context.Context) error {
+	defer clear(l.touched)
+	for j := range l.touched {
+		if err := l.addFinalTasks(ctx, j); err != nil {
 			return err
 		}
 		if !j.ended() {
 			continue
 		}
 		summary := j.finalSummary(time.Now())
-		if _, err := t.Store.Jobs.PutSummary(ctx, &summary); err != nil {
+		if _, err := l.Store.Jobs.PutSummary(ctx, &summary); err != nil {
 			return err
 		}
 		j.detach()
-		delete(t.jobs, j.spec.ID)
-		t.logEnd(ctx, &summary)
+		delete(l.jobs, j.spec.ID)
+		l.logEnd(ctx, &summary)
 	}
 	return nil
 }
 
 // addFinalTasks removes a job's corrected results. If it has run out of tasks, it makes
 // those that come last: for the pages of the earlier job, and then for audits.
-func (t *leader) addFinalTasks(ctx context.Context, j *job) error {
-	if err := t.removeReplaced(ctx, j); err != nil {
+func (l *leader) addFinalTasks(ctx context.Context, j *job) error {
+	if err := l.removeReplaced(ctx, j); err != nil {
 		return err
 	}
 	if j.ended() && j.halt == nil && j.awaitsRecheck() {
-		if err := t.recheck(ctx, j); err != nil {
+		if err := l.recheck(ctx, j); err != nil {
 			return err
 		}
 	}
@@ -283,11 +283,11 @@ func (t *leader) addFinalTasks(ctx context.Context, j *job) error {
 		return nil
 	}
 	j.auditLastStretches()
-	return t.commit(ctx)
+	return l.commit(ctx)
 }
 
-func (t *leader) logEnd(ctx context.Context, s *tasks.Summary) {
-	log := t.Logger.With("job", s.Job, "status", s.Status, "tasks", s.Tasks, "complete", s.Complete)
+func (l *leader) logEnd(ctx context.Context, s *tasks.Summary) {
+	log := l.Logger.With("job", s.Job, "status", s.Status, "tasks", s.Tasks, "complete", s.Complete)
 	if s.Incomplete != nil {
 		log = log.With("cause", s.Incomplete.Message)
 	}

@@ -38,9 +38,9 @@ func (j *job) follow(from *task, step *message.Step) {
 	}
 	s := from.origin.site
 	own := s.origin(rootOfLinks(from))
-	sorting := j.newLinkFilter(s)
+	filter := j.newLinkFilter(s)
 	family, kind := weburl.Family(parseCanonical(from.url))
-	sorting.fromFamily = kind != weburl.None
+	filter.fromFamily = kind != weburl.None
 	for _, link := range step.Links {
 		if j.familiar[link.URL()] {
 			continue
@@ -49,24 +49,24 @@ func (j *job) follow(from *task, step *message.Step) {
 		switch {
 		case u == nil:
 		case from.isSitemap():
-			sorting.offer(u, link, s.originOf(u), 1, true)
+			filter.offer(u, link, s.originOf(u), 1, true)
 		case own.contains(u):
-			sorting.offer(u, link, own, int(from.depth)+1, step.Listed)
+			filter.offer(u, link, own, int(from.depth)+1, step.Listed)
 		default:
-			sorting.offer(u, link, nil, int(from.depth)+1, false)
+			filter.offer(u, link, nil, int(from.depth)+1, false)
 		}
 	}
 	// A page of a calendar that leads to something else is an archive, and no trap.
-	if s.families[family] > 0 && sorting.taken[classPage] > 0 {
+	if s.families[family] > 0 && filter.taken[classPage] > 0 {
 		j.decide(change{RaiseTrapCap: &trapCapRaise{s.name, family}})
 	}
-	sorting.decide()
+	filter.decide()
 }
 
 // offer sorts one link. o is nil if it is out of scope. A link that is vouched
 // for is not suspected of being a trap.
-func (s *linkFilter) offer(u *url.URL, link message.Link, o *origin, depth int, vouched bool) {
-	j := s.job
+func (f *linkFilter) offer(u *url.URL, link message.Link, o *origin, depth int, vouched bool) {
+	j := f.job
 	if j.spec.Render == tasks.RenderNever && u.Fragment != "" {
 		u.Fragment, u.RawFragment = "", "" // a route is only there in a browser
 		link[0] = u.String()
@@ -76,29 +76,29 @@ func (s *linkFilter) offer(u *url.URL, link message.Link, o *origin, depth int, 
 		j.rememberCommonLink(link.URL())
 		return
 	}
-	if s.met[id] {
+	if f.met[id] {
 		return
 	}
-	s.met[id] = true
+	f.met[id] = true
 
-	class, reason := s.judge(u, link, o, depth, vouched)
-	if reason == "" && class != classPostponed && s.isFull(classPage) {
+	class, reason := f.judge(u, link, o, depth, vouched)
+	if reason == "" && class != classPostponed && f.isFull(classPage) {
 		class = classReserve
 	}
-	if (class == classPostponed || class == classReserve) && s.site.isPostponed[id] {
+	if (class == classPostponed || class == classReserve) && f.site.isPostponed[id] {
 		return
 	}
-	if class == classPostponed && !vouched && s.isLikelyTrap(u) {
+	if class == classPostponed && !vouched && f.isLikelyTrap(u) {
 		reason = tasks.DropTrap
 	}
-	if reason == "" && s.isFull(class) {
+	if reason == "" && f.isFull(class) {
 		reason = tasks.DropLimit
 	}
 	if reason != "" {
-		s.dropped[reason]++
+		f.dropped[reason]++
 		return
 	}
-	s.take(o, depth, class, newTask{id.String(), link.URL(), link.Text()})
+	f.take(o, depth, class, newTask{id.String(), link.URL(), link.Text()})
 }
 
 // rememberCommonLink notes a link that has a task. Most of a page's links are those of
@@ -113,23 +113,23 @@ func (j *job) rememberCommonLink(link string) {
 
 // isLikelyTrap reports whether u is one page too many of a calendar or a filter.
 // What an ordinary page lists has an end, but its filters can still fill a limit.
-func (s *linkFilter) isLikelyTrap(u *url.URL) bool {
+func (f *linkFilter) isLikelyTrap(u *url.URL) bool {
 	family, kind := weburl.Family(u)
-	if kind == weburl.None || !s.fromFamily && (kind == weburl.Calendar || *s.job.spec.Limit == 0) {
+	if kind == weburl.None || !f.fromFamily && (kind == weburl.Calendar || *f.job.spec.Limit == 0) {
 		return false
 	}
-	s.families[family]++
-	return s.site.families[family]+s.families[family] > s.job.familyCap()
+	f.families[family]++
+	return f.site.families[family]+f.families[family] > f.job.familyCap()
 }
 
-func (s *linkFilter) isFull(c class) bool { return s.taken[c] >= s.site.room(c) }
+func (f *linkFilter) isFull(c class) bool { return f.taken[c] >= f.site.room(c) }
 
-func (s *linkFilter) judge(u *url.URL, link message.Link, o *origin, depth int, vouched bool) (class, tasks.DropReason) {
-	j := s.job
+func (f *linkFilter) judge(u *url.URL, link message.Link, o *origin, depth int, vouched bool) (class, tasks.DropReason) {
+	j := f.job
 	switch {
 	case o == nil:
 		return "", tasks.DropOutOfScope
-	case !s.fence.Admits(u.Hostname()):
+	case !f.fence.Admits(u.Hostname()):
 		return "", tasks.DropNotAllowed
 	case j.exclude.Match(u):
 		return "", tasks.DropExcluded
@@ -150,23 +150,23 @@ func (s *linkFilter) judge(u *url.URL, link message.Link, o *origin, depth int, 
 	return j.classOf(u), ""
 }
 
-func (s *linkFilter) take(o *origin, depth int, class class, t newTask) {
-	s.taken[class]++
-	for i := len(s.groups) - 1; i >= max(len(s.groups)-4, 0); i-- {
-		if g := s.groups[i]; g.Root == o.root && g.Depth == depth && g.Class == class {
+func (f *linkFilter) take(o *origin, depth int, class class, t newTask) {
+	f.taken[class]++
+	for i := len(f.groups) - 1; i >= max(len(f.groups)-4, 0); i-- {
+		if g := f.groups[i]; g.Root == o.root && g.Depth == depth && g.Class == class {
 			g.Tasks = append(g.Tasks, t)
 			return
 		}
 	}
-	s.groups = append(s.groups, &added{Site: s.site.name, Root: o.root, Depth: depth, Class: class, Tasks: []newTask{t}})
+	f.groups = append(f.groups, &added{Site: f.site.name, Root: o.root, Depth: depth, Class: class, Tasks: []newTask{t}})
 }
 
-func (s *linkFilter) decide() {
-	for _, group := range s.groups {
-		s.job.decide(change{Add: group})
+func (f *linkFilter) decide() {
+	for _, group := range f.groups {
+		f.job.decide(change{Add: group})
 	}
-	if len(s.dropped) > 0 {
-		s.job.decide(change{Drop: &drop{s.site.name, s.dropped}})
+	if len(f.dropped) > 0 {
+		f.job.decide(change{Drop: &drop{f.site.name, f.dropped}})
 	}
 }
 

@@ -25,19 +25,19 @@ func (j *job) admit(s *site, list []postponed, n int, shiftOf func(n int) shift)
 	if s.room(classPage) > 0 {
 		list = list[:min(n, len(list))]
 	}
-	sorting := j.newLinkFilter(s)
+	filter := j.newLinkFilter(s)
 	for _, p := range list {
 		class := j.classOf(parseCanonical(p.task.url()))
 		switch _, seen := j.tasks[p.task.id()]; {
 		case seen:
-		case sorting.isFull(classPage) || sorting.isFull(class):
-			sorting.dropped[tasks.DropLimit]++
+		case filter.isFull(classPage) || filter.isFull(class):
+			filter.dropped[tasks.DropLimit]++
 		default:
-			sorting.take(p.origin, p.depth, class, p.task)
+			filter.take(p.origin, p.depth, class, p.task)
 		}
 	}
 	done := shiftOf(len(list))
 	done.Site = s.name
 	j.decide(change{Shift: &done})
-	sorting.decide()
+	filter.decide()
 }

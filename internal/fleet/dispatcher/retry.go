@@ -13,13 +13,13 @@ import (
 
 // checkRetry returns why a job cannot be a retry of the job that it names, if it
 // names one. It notes that job's name in the record.
-func (t *leader) checkRetry(ctx context.Context, retry *message.JobRecord) (refusal, err error) {
+func (l *leader) checkRetry(ctx context.Context, retry *message.JobRecord) (refusal, err error) {
 	spec := retry.Spec
 	if spec.RetryOf == "" {
 		return nil, nil
 	}
 	check := func(earlier *tasks.Summary) error { return lineage.CheckRetry(spec, earlier) }
-	record, refusal, err := t.resolve(ctx, dependency{field: "retry_of", id: spec.RetryOf, check: check, copy: t.Store.ImportForRetry})
+	record, refusal, err := l.resolve(ctx, dependency{field: "retry_of", id: spec.RetryOf, check: check, copy: l.Store.ImportForRetry})
 	if record != nil {
 		retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
 	}
@@ -29,18 +29,18 @@ func (t *leader) checkRetry(ctx context.Context, retry *message.JobRecord) (refu
 // inherit gives a retry the earlier job's journal, less the ends of the tasks
 // that are to run again. So it goes on where that job failed or stopped, with
 // the same scope, depths and limits, and fetches no page that was read.
-func (t *leader) inherit(ctx context.Context, j *job) error {
-	earlier, err := t.Store.Jobs.Record(ctx, j.spec.RetryOf)
+func (l *leader) inherit(ctx context.Context, j *job) error {
+	earlier, err := l.Store.Jobs.Record(ctx, j.spec.RetryOf)
 	if earlier == nil {
 		return err
 	}
-	summary, err := t.Store.Jobs.Summary(ctx, j.spec.RetryOf)
+	summary, err := l.Store.Jobs.Summary(ctx, j.spec.RetryOf)
 	if err != nil {
 		return err
 	}
 	takesAudits := summary != nil && summary.AwaitsAudit()
 	read := func(each func(entry) error) error {
-		_, err := t.Store.Dispatch.OpenJournal(ctx, j.spec.RetryOf, func(data []byte) error {
+		_, err := l.Store.Dispatch.OpenJournal(ctx, j.spec.RetryOf, func(data []byte) error {
 			var e entry
 			if err := json.Unmarshal(data, &e); err != nil {
 				return fmt.Errorf("read the journal of %s: %w", j.spec.RetryOf, err)
@@ -78,7 +78,7 @@ func (t *leader) inherit(ctx context.Context, j *job) error {
 			}
 		}
 		j.decide(change{Inherited: entries})
-		return t.commitIfLarge(ctx, j)
+		return l.commitIfLarge(ctx, j)
 	})
 }
 
@@ -90,7 +90,7 @@ func keptForRetry(c change, settled map[taskID]bool, takesAudits bool) (_ change
 		// Its code stays, for a retry of the retry with another fence.
 		kept := &done{Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage, Earlier: true}
 		if takesAudits {
-			kept.Standing = c.Done.Standing
+			kept.Trust = c.Done.Trust
 		}
 		return change{Done: kept}, settled[c.Done.Task]
 	case c.Move != nil:

@@ -29,12 +29,12 @@ type scheduler struct {
 	rate        float64
 	concurrency int
 
-	roles   map[message.Role]*role
-	domains map[string]*domain
-	lanes   map[laneKey]*lane
-	out     map[*task]bool // released, and not yet answered
-	aside   map[*task]bool // those of them that have waited for a person
-	asleep  minHeap[delayedTask]
+	roles           map[message.Role]*role
+	domains         map[string]*domain
+	lanes           map[laneKey]*lane
+	out             map[*task]bool // released, and not yet answered
+	waitingForHuman map[*task]bool // those of them that have waited for a person
+	asleep          minHeap[delayedTask]
 
 	now   time.Time // of the last release
 	turns uint64
@@ -76,12 +76,12 @@ type laneKey struct {
 	suspect bool // its tasks may be what kills workers
 }
 
-// A lane is a line of tasks. While it has any, it is with its role or at a gate.
+// A lane is a line of tasks. While it has any, it is with its role or at a semaphore.
 type lane struct {
 	laneKey
 	queue  []*task // may hold tasks that have been removed or adopted since
 	tasks  int     // waiting or out
-	active bool    // with its role or at a gate
+	active bool    // with its role or at a semaphore
 	last   time.Time
 	resume time.Time // when a pause ends
 
@@ -94,7 +94,7 @@ func newScheduler(rate float64, concurrency int) *scheduler {
 	s := &scheduler{
 		rate: rate, concurrency: concurrency,
 		roles: map[message.Role]*role{}, domains: map[string]*domain{}, lanes: map[laneKey]*lane{},
-		out: map[*task]bool{}, aside: map[*task]bool{},
+		out: map[*task]bool{}, waitingForHuman: map[*task]bool{},
 	}
 	for _, name := range message.Roles() {
 		s.roles[name] = &role{cap: minTickets}
@@ -176,10 +176,10 @@ func (s *scheduler) remove(t *task) {
 		delete(s.out, t)
 		s.roles[l.role].count(l, -1)
 		l.job.released--
-		if !s.aside[t] {
+		if !s.waitingForHuman[t] {
 			s.leave(&d.window)
 		}
-		delete(s.aside, t)
+		delete(s.waitingForHuman, t)
 		if l.suspect {
 			s.leave(&s.roles[l.role].suspects)
 		}
@@ -209,8 +209,8 @@ func (s *scheduler) leave(g *semaphore) {
 
 // leaveWindow takes a released task out of its domain's window, for good.
 func (s *scheduler) leaveWindow(t *task) {
-	if s.out[t] && !s.aside[t] {
-		s.aside[t] = true
+	if s.out[t] && !s.waitingForHuman[t] {
+		s.waitingForHuman[t] = true
 		s.leave(&s.domains[t.lane.domain].window)
 	}
 }

@@ -11,13 +11,13 @@ import (
 )
 
 // baseline returns the jobs that spec is to be compared with, or else why it cannot be.
-func (t *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, refusal, err error) {
+func (l *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, refusal, err error) {
 	if spec.Since == "" {
 		return nil, nil, nil
 	}
 	id := spec.Since
 	if id == tasks.SinceLast {
-		all, refusal, err := t.earlierJobs(ctx)
+		all, refusal, err := l.earlierJobs(ctx)
 		last := lineage.LastRun(all, spec.Name)
 		if last == nil {
 			return nil, refusal, err
@@ -25,7 +25,7 @@ func (t *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, 
 		id = last.Job
 	}
 	check := func(earlier *tasks.Summary) error { return lineage.CheckBaseline(id, earlier) }
-	record, refusal, err := t.resolve(ctx, dependency{field: "since", id: id, check: check, copy: t.Store.ImportBaseline})
+	record, refusal, err := l.resolve(ctx, dependency{field: "since", id: id, check: check, copy: l.Store.ImportBaseline})
 	if record == nil {
 		return nil, refusal, err
 	}
@@ -34,8 +34,8 @@ func (t *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, 
 
 // putDuplicate stores the result of a task that redirects to another's page. If it
 // was a page of its own in the earlier job, it is removed.
-func (t *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error {
-	earlier, err := t.Store.Results.Previous(ctx, j.spec, j.since, r.Task)
+func (l *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error {
+	earlier, err := l.Store.Results.Previous(ctx, j.spec, j.since, r.Task)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (t *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) erro
 		}
 		r.Fail(earlier.Removed("it redirects to " + r.FinalURL))
 	}
-	_, err = t.Store.Results.Put(ctx, r)
+	_, err = l.Store.Results.Put(ctx, r)
 	return err
 }
 
@@ -56,24 +56,24 @@ func (j *job) awaitsRecheck() bool {
 // recheck makes tasks of the pages that the earlier job read and to which no
 // link has led now. Only the site can say that one is gone, and a site that has
 // given us no page at all is not asked.
-func (t *leader) recheck(ctx context.Context, j *job) error {
+func (l *leader) recheck(ctx context.Context, j *job) error {
 	byDomain := map[string][]*linkFilter{}
-	var sortings []*linkFilter
+	var filters []*linkFilter
 	for _, s := range j.sites {
 		if s.summary.Counts[tasks.StatusDone] > 0 {
 			domain := weburl.Domain(parseCanonical(s.starts[""][0].root).Hostname())
-			sortings = append(sortings, j.newLinkFilter(s))
-			byDomain[domain] = append(byDomain[domain], sortings[len(sortings)-1])
+			filters = append(filters, j.newLinkFilter(s))
+			byDomain[domain] = append(byDomain[domain], filters[len(filters)-1])
 		}
 	}
-	err := t.Store.Results.EachPrevious(ctx, j.since, func(page *store.PreviousResult) error {
+	err := l.Store.Results.EachPrevious(ctx, j.since, func(page *store.PreviousResult) error {
 		u := parseCanonical(page.URL)
 		if u == nil || page.Status != tasks.StatusDone {
 			return nil
 		}
 		candidates := byDomain[weburl.Domain(u.Hostname())]
-		if candidates == nil && len(sortings) > 0 {
-			candidates = sortings[:1] // the job's own scope may admit it
+		if candidates == nil && len(filters) > 0 {
+			candidates = filters[:1] // the job's own scope may admit it
 		}
 		for _, s := range candidates {
 			if o := s.site.originOf(u); o != nil {
@@ -87,9 +87,9 @@ func (t *leader) recheck(ctx context.Context, j *job) error {
 		return err
 	}
 	j.decide(change{Rechecked: true})
-	for _, s := range sortings {
+	for _, s := range filters {
 		s.decide()
 		j.advance(s.site)
 	}
-	return t.commit(ctx)
+	return l.commit(ctx)
 }

@@ -36,7 +36,7 @@ type progress struct {
 	reread *message.Reread // nil unless the job has read the page before
 }
 
-// audits returns the recipe whose last stretch the task audits, or "".
+// audits returns the recipe whose last unaudited results the task audits, or "".
 func (t *task) audits() string {
 	if t.reread == nil {
 		return ""

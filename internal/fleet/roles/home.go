@@ -23,7 +23,7 @@ type Home interface {
 	DocumentsWithoutHistory(name string) docstore.Store
 }
 
-// Recipes returns the library in a home.
+// Recipes returns the recipes in a home.
 func Recipes(home Home) *recipestore.Library { return recipestore.New(home.Documents("recipes")) }
 
 // Allowances returns what has been approved for good in a home.

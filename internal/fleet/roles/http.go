@@ -107,7 +107,7 @@ func (n *Node) backend(roles []Role) Backend {
 func (n *Node) routes(running context.Context, roles []Role) *http.ServeMux {
 	gauges := telemetry.Gauges{Servers: n.checkServers}
 	if slices.Contains(roles, Dispatcher) {
-		gauges.Queue, gauges.Frontier = n.store.Load, n.stats.Read
+		gauges.Store, gauges.Frontier = n.store.Load, n.stats.Read
 	}
 	if slices.Contains(roles, AgentWorker) {
 		gauges.Browser = n.browsers.Usage

@@ -30,7 +30,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
 )
 
-// A Node is what the roles in one process share, apart from the queue.
+// A Node is what the roles in one process share, apart from the store.
 type Node struct {
 	settings *config.Settings
 	person   *Person // nil but in an embedded run
@@ -70,7 +70,7 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 			n.Telemetry.Close()
 		}
 	}()
-	gate := polite.Config{
+	policy := polite.Config{
 		Rules: n.rules, Limiter: s.Limiter, LimiterMonitor: n.rules.RedisMonitor, Waited: n.Telemetry.Waited,
 		Rate: s.Rate, IgnoreRobots: s.Robots == "off",
 	}
@@ -78,7 +78,7 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 	if err != nil {
 		return nil, config.BadSetting("TRAWL_SECRETS_FILE", err)
 	}
-	gate.Secrets = n.secrets
+	policy.Secrets = n.secrets
 
 	n.configuredDoors, err = configuredDoors(s)
 	if err != nil {
@@ -95,7 +95,7 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 		}
 		fence.Proxies = append(fence.Proxies, proxy)
 	}
-	gate.Guard, err = guard.New(fence)
+	policy.Guard, err = guard.New(fence)
 	if err != nil {
 		return nil, config.BadSetting("TRAWL_ALLOW_PRIVATE", err)
 	}
@@ -110,11 +110,11 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 		return nil, err
 	}
 	if n.redis != nil {
-		n.rules.Copy, gate.Limiter, gate.Redis = &domainrules.Copy{Redis: n.redis}, ratelimit.NewRedis(n.redis), n.redis
+		n.rules.Copy, policy.Limiter, policy.Redis = &domainrules.Copy{Redis: n.redis}, ratelimit.NewRedis(n.redis), n.redis
 	}
-	gate.Limiter = n.Telemetry.Limiter(gate.Limiter)
-	n.Guard, n.limiter = gate.Guard, gate.Limiter
-	n.Policy, n.browsers = polite.NewPolicy(gate), s.NewBrowserPool(log)
+	policy.Limiter = n.Telemetry.Limiter(policy.Limiter)
+	n.Guard, n.limiter = policy.Guard, policy.Limiter
+	n.Policy, n.browsers = polite.NewPolicy(policy), s.NewBrowserPool(log)
 	return n, nil
 }
 

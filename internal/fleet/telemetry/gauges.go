@@ -19,8 +19,8 @@ type Gauges struct {
 	// Servers asks each server that the process uses, and returns the failures and successes by name.
 	Servers func(context.Context) map[string]error
 
-	// Queue returns the queue, or nil while there is none yet.
-	Queue func() *store.Store
+	// Store returns the store, or nil while there is none yet.
+	Store func() *store.Store
 
 	// Frontier tells whether this dispatcher leads, and then its running jobs and their open tasks.
 	Frontier func() (leading bool, jobs, tasks int)
@@ -84,7 +84,7 @@ func (c *gaugeCollector) Collect(out chan<- prometheus.Metric) {
 			}
 		})
 	}
-	if c.Queue != nil {
+	if c.Store != nil {
 		reading.Go(func() { c.collectQueue(ctx, set) })
 	}
 	if c.Frontier != nil {
@@ -101,7 +101,7 @@ func (c *gaugeCollector) Collect(out chan<- prometheus.Metric) {
 }
 
 func (c *gaugeCollector) collectQueue(ctx context.Context, set func(*prometheus.Desc, int64, ...string)) {
-	q := c.Queue()
+	q := c.Store()
 	if q == nil {
 		return
 	}

@@ -23,19 +23,19 @@ type prompter struct {
 // attend follows an agent's job for a person, until stop is called: it shows the
 // steps at a terminal, and puts the questions there, or says how to answer them.
 func (s *session) attend(ctx context.Context, fleet *client.Fleet, job string) (stop func()) {
-	attendant, showsSteps := client.NewAskWatcher(job), isTerminal(s.Stderr)
+	askWatcher, showsSteps := client.NewAskWatcher(job), isTerminal(s.Stderr)
 	unsubscribe, _ := fleet.Events.Listen(job, func(e tasks.Event) { // without events, polling finds the questions
 		if showsSteps && e.Step > 0 && e.Action != "" {
 			say(s.Stderr, "step %d: %s", e.Step, oneLine(e.Message))
 		}
-		attendant.Notify()
+		askWatcher.Notify()
 	})
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	if s.remote() || s.atTerminal() { // or else no task will wait
 		p := &prompter{session: s, fleet: fleet}
 		running.Go(func() {
-			attendant.Run(ctx, fleet.Store, func(waiting context.Context, ask *tasks.Ask) bool {
+			askWatcher.Run(ctx, fleet.Store, func(waiting context.Context, ask *tasks.Ask) bool {
 				if !s.atTerminal() || !p.put(ctx, waiting.Done(), ask) {
 					say(s.Stderr, "%s  Answer   %s", export.DescribeAsk(ask, ""), export.HowToAnswer(ask))
 				}

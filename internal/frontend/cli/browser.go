@@ -47,11 +47,11 @@ from a snapshot, like e12, or a CSS selector. Dialogs are accepted, and logged.`
 	}
 	hold := &cobra.Command{Use: "hold", Short: "Hold a session for the other commands", Hidden: true, Args: cobra.NoArgs}
 	cmd.AddCommand(newCommand(p, hold, startGroups, slog.LevelWarn, func(ctx context.Context, s *session, _ []string) error {
-		berth, err := browsercmd.FindSessionSocket(&s.settings)
+		socket, err := browsercmd.FindSessionSocket(&s.settings)
 		if err != nil {
 			return err
 		}
-		return berth.Serve(ctx, &s.settings, config.Given(hold.Flags()), s.log)
+		return socket.Serve(ctx, &s.settings, config.Given(hold.Flags()), s.log)
 	}))
 	return cmd
 }
@@ -96,7 +96,7 @@ func newBrowserCommand(p Process, command browsercmd.Command) *cobra.Command {
 func (s *session) callSession(
 	ctx context.Context, flags *pflag.FlagSet, command browsercmd.Command, action browsercmd.Action,
 ) (*browsercmd.Reply, error) {
-	berth, err := browsercmd.FindSessionSocket(&s.settings)
+	socket, err := browsercmd.FindSessionSocket(&s.settings)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (s *session) callSession(
 	}
 	given := config.Given(flags)
 	args := []string{
-		"browser", "hold", "--session=" + berth.Name,
+		"browser", "hold", "--session=" + socket.Name,
 		"--data-dir=" + s.settings.DataDir, "--env-file=" + flags.Lookup("env-file").Value.String(),
 	}
 	env := os.Environ()
@@ -119,7 +119,7 @@ func (s *session) callSession(
 			args = append(args, "--"+f.Name+"="+strings.Trim(f.DefValue, "[]"))
 		}
 	})
-	reply, err := berth.Call(ctx, command, action, given, func() *exec.Cmd {
+	reply, err := socket.Call(ctx, command, action, given, func() *exec.Cmd {
 		hold := exec.Command(self, args...) //nolint:noctx // it outlives this command
 		hold.Env = env
 		return hold
@@ -128,9 +128,9 @@ func (s *session) callSession(
 	case !errors.Is(err, browsercmd.ErrNoServer):
 		return reply, err
 	case command.Name == "status" || command.Name == "close":
-		return browsercmd.Closed(berth.Name), nil
+		return browsercmd.Closed(socket.Name), nil
 	}
-	return nil, fmt.Errorf("the session %s is not open, or has been idle too long; begin with `trawl browser open URL`", berth.Name)
+	return nil, fmt.Errorf("the session %s is not open, or has been idle too long; begin with `trawl browser open URL`", socket.Name)
 }
 
 // declare gives cmd a flag for each of params that is one, and returns the others.

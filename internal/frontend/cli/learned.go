@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 
@@ -62,8 +61,11 @@ func printDocuments[T any](s *session, documents []T) error {
 		v = documents[0]
 	}
 	var line, indented bytes.Buffer
-	if err := writeJSON(&line, v); err != nil || s.json {
-		return cmp.Or(err, write(s.Stdout, line.String()))
+	if err := writeJSON(&line, v); err != nil {
+		return err
+	}
+	if s.json {
+		return write(s.Stdout, line.String())
 	}
 	_ = json.Indent(&indented, line.Bytes(), "", "  ") // it has just been encoded
 	return write(s.Stdout, indented.String())

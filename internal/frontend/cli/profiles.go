@@ -113,7 +113,9 @@ func (c *profilesCommand) list(ctx context.Context, _ []string) error {
 	for _, l := range listings {
 		switch {
 		case c.json:
-			err = cmp.Or(err, writeJSON(c.Stdout, l))
+			if err := writeJSON(c.Stdout, l); err != nil {
+				return err
+			}
 		case l.Problem != "":
 			say(c.Stderr, "%s", l.Problem)
 		default:

@@ -20,7 +20,7 @@ import (
 
 type recipesCommand struct {
 	*session
-	library *recipestore.Library
+	recipes *recipestore.Library
 }
 
 func newRecipes(p Process) *cobra.Command {
@@ -55,7 +55,7 @@ type selection struct {
 
 // find returns what names stand for, or everything if there are none.
 func (c *recipesCommand) find(ctx context.Context, names []string) (found []selection, err error) {
-	books, damaged, err := c.library.Books(ctx)
+	books, damaged, err := c.recipes.Books(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +169,7 @@ func (c *recipesCommand) importFiles(ctx context.Context, paths []string) error 
 	var keys []string
 	for _, imported := range books {
 		adopt := func(book *recipe.Book) (bool, error) { return true, book.Adopt(imported) }
-		if err := c.library.Update(ctx, imported.Subject, adopt); err != nil {
+		if err := c.recipes.Update(ctx, imported.Subject, adopt); err != nil {
 			return err
 		}
 		keys = append(keys, imported.Key())
@@ -178,24 +178,30 @@ func (c *recipesCommand) importFiles(ctx context.Context, paths []string) error 
 }
 
 func (c *recipesCommand) forget(ctx context.Context, names []string) error {
-	_, damaged, err := c.library.Books(ctx)
+	_, damaged, err := c.recipes.Books(ctx)
 	if err == nil {
-		names, err = removeDamaged(ctx, names, damaged, c.library.Remove)
+		names, err = removeDamaged(ctx, names, damaged, c.recipes.Remove)
 	}
 	if err != nil || len(names) == 0 {
 		return err
 	}
 	found, err := c.find(ctx, names)
+	if err != nil {
+		return err
+	}
 	for _, s := range found {
-		err = cmp.Or(err, c.library.Update(ctx, s.book.Subject, func(book *recipe.Book) (bool, error) {
+		err := c.recipes.Update(ctx, s.book.Subject, func(book *recipe.Book) (bool, error) {
 			for _, e := range s.entries {
 				book.Forget(e.Name)
 			}
 			return true, nil
-		}))
+		})
+		if err != nil {
+			return err
+		}
 		for _, e := range s.entries {
 			say(c.Stderr, "Forgot %s.", e.Name)
 		}
 	}
-	return err
+	return nil
 }

@@ -39,7 +39,7 @@ func (c *call) ask() (*tasks.Ask, error) {
 // An answer is as much of a [tasks.Answer] as a request can give.
 type answer struct {
 	Approve *bool  `json:"approve,omitempty" jsonschema:"Decides an approval. To another kind, true says to go on, and false to stop."`
-	Always  bool   `json:"always,omitempty" jsonschema:"Beside an approval, allows the kinds of request in the question's always from then on, as reads."`
+	Always  bool   `json:"always,omitempty" jsonschema:"With an approval, allows the requests in the question's always for good."`
 	Text    string `json:"text,omitempty" jsonschema:"The answer or the code, or the reason for a denial."`
 }
 

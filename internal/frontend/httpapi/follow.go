@@ -89,7 +89,10 @@ func (f *feed) run(first *tasks.Summary, after uint64) error {
 	for len(events) > 0 && err == nil {
 		err = f.send("event", "", <-events)
 	}
-	return cmp.Or(err, f.progress(last))
+	if err != nil {
+		return err
+	}
+	return f.progress(last)
 }
 
 // walk sends the results, counts them into the timeline, and returns the final summary.
@@ -182,7 +185,10 @@ func (f *feed) send(kind, id string, v any) error {
 	defer f.mu.Unlock()
 	_ = http.NewResponseController(f.w).SetWriteDeadline(time.Now().Add(writeTimeout)) // a writer that has none is a test's
 	_, err = fmt.Fprintf(f.w, "event: %s\n%sdata: %s\n\n", kind, id, data)
-	return cmp.Or(err, f.flush())
+	if err != nil {
+		return err
+	}
+	return f.flush()
 }
 
 func (f *feed) flush() error { return http.NewResponseController(f.w).Flush() }

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// answerTimeout bounds a request that is not a stream, since the queue sits out an outage.
+	// answerTimeout bounds a request that is not a stream, since the store sits out an outage.
 	answerTimeout = 30 * time.Second
 	// bodyTimeout is how long a request's body may take to arrive.
 	bodyTimeout = 5 * time.Minute
@@ -79,11 +79,11 @@ func Handler(cfg Config) http.Handler {
 func (s *server) serve(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if !route.streams {
-			patience := answerTimeout
+			timeout := answerTimeout
 			if route.maxBody > smallBody {
-				patience += bodyTimeout
+				timeout += bodyTimeout
 			}
-			ctx, cancel := context.WithTimeout(r.Context(), patience)
+			ctx, cancel := context.WithTimeout(r.Context(), timeout)
 			defer cancel()
 			r = r.WithContext(ctx)
 		}

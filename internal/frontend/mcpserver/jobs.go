@@ -61,12 +61,12 @@ func (s *server) parseJob(kind tasks.Kind, arguments []byte) (*client.Launch, er
 
 // A job is one that the client has started. An agent's may outlast the call that started it.
 type job struct {
-	launch    *client.Launch
-	attendant *client.AskWatcher
-	questions questions
-	latest    atomic.Pointer[tasks.Event]
-	run       atomic.Pointer[client.Run] // nil until accepted is closed
-	accepted  chan struct{}
+	launch     *client.Launch
+	askWatcher *client.AskWatcher
+	questions  questions
+	latest     atomic.Pointer[tasks.Event]
+	run        atomic.Pointer[client.Run] // nil until accepted is closed
+	accepted   chan struct{}
 
 	// life ends when the job is canceled or has ended.
 	life   context.Context
@@ -86,7 +86,7 @@ func (s *server) callJob(ctx context.Context, req *mcp.CallToolRequest, kind tas
 	if err != nil {
 		return nil, err
 	}
-	j := &job{launch: launch, attendant: client.NewAskWatcher(launch.Job.ID), accepted: make(chan struct{}), ended: make(chan struct{})}
+	j := &job{launch: launch, askWatcher: client.NewAskWatcher(launch.Job.ID), accepted: make(chan struct{}), ended: make(chan struct{})}
 	j.life, j.cancel = context.WithCancel(s.life)
 	if kind == tasks.KindAgent {
 		if err := s.agents.add(j); err != nil {
@@ -133,7 +133,7 @@ func (s *server) runJob(ctx context.Context, j *job) error {
 	}
 	run, err := s.launcher.Start(ctx, j.launch, func(e tasks.Event) {
 		j.latest.Store(&e)
-		j.attendant.Notify()
+		j.askWatcher.Notify()
 	})
 	if err != nil {
 		return err

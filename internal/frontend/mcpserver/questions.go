@@ -88,7 +88,7 @@ func (s *server) attend(ctx context.Context, req *mcp.CallToolRequest, j *job, f
 	case <-ctx.Done():
 		return nil
 	}
-	j.attendant.Run(ctx, j.run.Load().Store, func(waiting context.Context, ask *tasks.Ask) bool {
+	j.askWatcher.Run(ctx, j.run.Load().Store, func(waiting context.Context, ask *tasks.Ask) bool {
 		if j.questions.isSettled(ask) {
 			return true
 		}

@@ -29,12 +29,12 @@ type Store interface {
 	Keys(ctx context.Context) ([]string, error)
 }
 
-// A Dir is a [Shelf] with a JSON file for each document.
+// A Dir is a [Store] with a JSON file for each document.
 type Dir string
 
 const ending = ".json"
 
-// Get implements [Shelf].
+// Get implements [Store].
 func (d Dir) Get(_ context.Context, key string) ([]byte, error) {
 	data, err := os.ReadFile(filepath.Join(string(d), key+ending))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -43,7 +43,7 @@ func (d Dir) Get(_ context.Context, key string) ([]byte, error) {
 	return data, err
 }
 
-// Update implements [Shelf].
+// Update implements [Store].
 func (d Dir) Update(ctx context.Context, key string, change func(old []byte) ([]byte, error)) error {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return err
@@ -69,7 +69,7 @@ func (d Dir) Update(ctx context.Context, key string, change func(old []byte) ([]
 	}
 }
 
-// Keys implements [Shelf].
+// Keys implements [Store].
 func (d Dir) Keys(context.Context) (keys []string, err error) {
 	entries, err := os.ReadDir(string(d))
 	if errors.Is(err, fs.ErrNotExist) {

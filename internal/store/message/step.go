@@ -33,7 +33,7 @@ type Step struct {
 
 	// End closes a task for a sitemap, which has no result.
 	End *SitemapEnd `json:"end,omitempty"`
-	// Audit closes the audit of a recipe's last stretch, which has none either.
+	// Audit closes the audit of a recipe's last unaudited results, which has none either.
 	Audit *AuditEnd `json:"audit,omitempty"`
 }
 
@@ -116,7 +116,7 @@ const SuspectLosses = 3
 // time, and only the culprit goes on losing.
 func (t Tries) Suspect() bool { return t.Lost >= SuspectLosses }
 
-// An AuditEnd says how the audit of a recipe's last stretch went.
+// An AuditEnd says how the audit of a recipe's last unaudited results went.
 type AuditEnd struct {
 	// Settled is set if no further audit is needed.
 	Settled bool `json:"settled,omitempty"`

@@ -60,7 +60,7 @@ func (t *Ticket) BelongsTo(record *JobRecord) bool {
 
 // A Reread says why a task reads a page that its job has read already. It is empty for any other task.
 type Reread struct {
-	// Audits is the recipe whose last stretch the page stands for. Such a task has no result.
+	// Audits is the recipe whose last unaudited results the page stands for. Such a task has no result.
 	Audits string `json:"audits,omitempty"`
 	// PageOf is the task whose kept page that audit reads. Without it, the page is fetched again.
 	PageOf string `json:"page_of,omitempty"`

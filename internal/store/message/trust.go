@@ -40,26 +40,26 @@ func (s *Unaudited[T]) of(recipe string) *unauditedRun[T] {
 
 // Add takes in the next result. It returns the results that will now never be
 // corrected, and those that must be. This one may be among either.
-func (s *Unaudited[T]) Add(standing *Trust, result T) (cleared, doubted []T) {
-	if standing == nil {
+func (s *Unaudited[T]) Add(trust *Trust, result T) (cleared, doubted []T) {
+	if trust == nil {
 		return []T{result}, nil
 	}
-	if standing.Retires != "" {
-		doubted = s.Retire(standing.Retires)
+	if trust.Retires != "" {
+		doubted = s.Retire(trust.Retires)
 	}
-	if standing.Vouches != "" {
-		cleared = s.of(standing.Vouches).clearUntil(standing.Fetched)
+	if trust.Vouches != "" {
+		cleared = s.of(trust.Vouches).clearUntil(trust.Fetched)
 	}
-	if standing.ReadBy == "" {
+	if trust.ReadBy == "" {
 		return append(cleared, result), doubted
 	}
-	switch own := s.of(standing.ReadBy); {
-	case standing.Fetched < own.clearedUntil:
+	switch own := s.of(trust.ReadBy); {
+	case trust.Fetched < own.clearedUntil:
 		cleared = append(cleared, result)
 	case own.retired:
 		doubted = append(doubted, result)
 	default:
-		own.results = append(own.results, unauditedResult[T]{standing.Fetched, result})
+		own.results = append(own.results, unauditedResult[T]{trust.Fetched, result})
 	}
 	return cleared, doubted
 }

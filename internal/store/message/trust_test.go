@@ -12,8 +12,8 @@ import (
 func TestAnAuditClearsOnlyWhatWasFetchedBeforeIt(t *testing.T) {
 	t.Parallel()
 	var s message.Unaudited[string]
-	add := func(name string, standing message.Trust) [][]string {
-		cleared, doubted := s.Add(&standing, name)
+	add := func(name string, trust message.Trust) [][]string {
+		cleared, doubted := s.Add(&trust, name)
 		return [][]string{cleared, doubted}
 	}
 	add("early", message.Trust{Fetched: 1, ReadBy: "r@1"})
@@ -34,18 +34,18 @@ func TestEachResultIsClearedDoubtedOrHeldOnce(t *testing.T) {
 		var s message.Unaudited[int]
 		var all, out []int
 		for i := range 200 {
-			standing, recipe := &message.Trust{Fetched: int64(i + r.IntN(10))}, []string{"a@1", "b@2", "c@3"}[r.IntN(3)]
+			trust, recipe := &message.Trust{Fetched: int64(i + r.IntN(10))}, []string{"a@1", "b@2", "c@3"}[r.IntN(3)]
 			switch draw := r.IntN(100); {
 			case draw == 0:
-				standing.Retires = recipe
+				trust.Retires = recipe
 			case draw < 10:
-				standing.Vouches = recipe
+				trust.Vouches = recipe
 			case draw < 20:
-				standing = nil
+				trust = nil
 			default:
-				standing.ReadBy = recipe
+				trust.ReadBy = recipe
 			}
-			cleared, doubted := s.Add(standing, i)
+			cleared, doubted := s.Add(trust, i)
 			all, out = append(all, i), slices.Concat(out, cleared, doubted)
 		}
 		for _, recipe := range s.Recipes() {

@@ -13,7 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
-// A Bucket is a [docstore.Shelf] in the keys of a KV bucket that have a prefix.
+// A Bucket is a [docstore.Store] in the keys of a KV bucket that have a prefix.
 type Bucket struct {
 	conn   *Conn
 	kv     jetstream.KeyValue
