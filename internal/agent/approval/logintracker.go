@@ -47,10 +47,11 @@ type loginTracker struct {
 
 // A loginView is what a page shows of a login.
 type loginView struct {
-	path           string
-	lines          map[string]bool
-	passwordFields []string // their names
-	offersSignOut  bool     // by its words
+	path             string
+	lines            map[string]bool
+	passwordFields   []string // their names
+	hasEmptyPassword bool
+	offersSignOut    bool // by its words
 }
 
 func viewOf(page *browserfleet.Snapshot) loginView {
@@ -61,6 +62,7 @@ func viewOf(page *browserfleet.Snapshot) loginView {
 	for _, e := range page.Elements() {
 		if e.Password {
 			view.passwordFields = append(view.passwordFields, e.Name)
+			view.hasEmptyPassword = view.hasEmptyPassword || !e.Filled
 		}
 		view.offersSignOut = view.offersSignOut || signsOut.MatchString(words(e.Name))
 	}
@@ -78,9 +80,10 @@ func pathOf(address string) string {
 
 func (v *loginView) asksForPassword() bool { return len(v.passwordFields) > 0 }
 
-// fieldCameBack reports whether the page asks for the password just as it did before that was sent.
+// fieldCameBack reports whether the page asks for the password afresh. A form that
+// a script has sent may simply stay as it was, whatever the answer.
 func (t *loginTracker) fieldCameBack() bool {
-	return t.page.asksForPassword() && slices.Equal(t.page.passwordFields, t.sentFrom.passwordFields)
+	return t.page.hasEmptyPassword && slices.Equal(t.page.passwordFields, t.sentFrom.passwordFields)
 }
 
 func (t *loginTracker) typed(password string, isSecret bool) {
