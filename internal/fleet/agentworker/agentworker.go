@@ -5,18 +5,15 @@ package agentworker
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"slices"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/crawl/polite"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
-	"github.com/trawlfleet/trawl/internal/extract/recipe"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
 	"github.com/trawlfleet/trawl/internal/fleet/pipeline"
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
@@ -71,18 +68,17 @@ type Config struct {
 
 // A Worker is the service.
 type Worker struct {
-	cfg    Config
-	probed *lru.Cache[section, recipe.Render]
-	models *lru.Cache[string, *modelWatch]
-	tabs   tabPool
+	cfg      Config
+	pipeline *pipeline.Pipeline
+	models   *lru.Cache[string, *modelWatch]
+	tabs     tabPool
 }
 
 // New returns a Worker.
 func New(cfg Config) *Worker {
-	const maxSections, maxModels = 10_000, 1000
-	probed, _ := lru.New[section, recipe.Render](maxSections) // it fails only for a size below 1
-	models, _ := lru.New[string, *modelWatch](maxModels)
-	return &Worker{cfg: cfg, probed: probed, models: models}
+	const maxModels = 1000
+	models, _ := lru.New[string, *modelWatch](maxModels) // it fails only for a size below 1
+	return &Worker{cfg: cfg, pipeline: pipeline.New(cfg.Policy, cfg.Recipes, cfg.Profiles), models: models}
 }
 
 // Run works until ctx ends.
@@ -94,68 +90,66 @@ func (w *Worker) Run(ctx context.Context) error {
 	})
 }
 
-// A task is one piece of work, with what its stages share.
+// A task is the agent worker's side of a [pipeline.Task].
 type task struct {
-	*pipeline.Visit
+	pipeline.Task
 	cfg    *Config
-	schema *dataschema.Schema
-	memory tasks.Memory
-	probed *lru.Cache[section, recipe.Render]
 	models *lru.Cache[string, *modelWatch]
 	tabs   *tabPool
 
-	page     *page.Page   // that the result is made from
-	rendered *page.Source // the same, if this stage has rendered it
-	taught   bool
+	schema   *dataschema.Schema
+	session  *browserfleet.Session
+	rendered *page.Source // the page as this stage has rendered it
 
-	gate    *approval.Approver // of an agent
-	session *browserfleet.Session
+	// These are for an agent.
+	hasAgentRun bool
+	gate        *approval.Approver
+	memory      tasks.Memory
 }
 
-func (w *Worker) handle(ctx context.Context, work *worker.Work) (err error) {
+func (w *Worker) handle(ctx context.Context, work *worker.Work) worker.Outcome {
 	if err := w.canRun(ctx, work); err != nil {
-		return err
+		return worker.OutcomeOf(err)
 	}
 	work.Spec = work.Spec.RaisedTo(w.cfg.MinApprove)
-	t := &task{cfg: &w.cfg, probed: w.probed, models: w.models, tabs: &w.tabs}
-	t.Visit, err = pipeline.Begin(ctx, w.cfg.Policy, work)
-	if err != nil {
-		return err
+	t := &task{Task: pipeline.Task{Work: work}, cfg: &w.cfg, models: w.models, tabs: &w.tabs}
+	outcome := w.pipeline.Run(ctx, &t.Task, t)
+	if t.hasAgentRun {
+		t.report(ctx, outcome.Err)
 	}
-	ctx, giveBack, err := t.AcquireProfile(ctx, w.cfg.Profiles)
-	if err != nil {
-		return err
-	}
-	defer giveBack(&err)
-	t.schema, err = dataschema.Compile(work.Spec.Schema)
-	if err != nil {
-		return err
-	}
-	if work.Page != nil {
-		work.Result.HTTPStatus = work.Page.Status
-	}
+	return outcome
+}
 
+// Capabilities implements [pipeline.Worker].
+func (t *task) Capabilities() pipeline.Capabilities {
+	if t.cfg.Model == nil {
+		return pipeline.Capabilities{}
+	}
+	return pipeline.Capabilities{AskModel: t.readPage, Render: t.watchForWords}
+}
+
+// RunStage implements [pipeline.Worker].
+func (t *task) RunStage(ctx context.Context) (outcome worker.Outcome) {
+	var err error
+	t.schema, err = dataschema.Compile(t.Spec.Schema)
 	switch {
-	case work.Spec.Kind == tasks.KindAgent:
-		err = t.runAgent(ctx)
-		defer func() { t.report(ctx, err) }()
-	case work.Need == message.NeedBrowser:
-		err = t.renderAndRead(ctx)
+	case err != nil:
+		return worker.OutcomeOf(err)
+	case t.Spec.Kind == tasks.KindAgent:
+		t.hasAgentRun = true
+		outcome = worker.OutcomeOf(t.runAgent(ctx))
+	case t.Need == message.NeedBrowser:
+		outcome = t.renderAndRead(ctx)
 	default:
-		err = t.readFetched(ctx)
+		outcome = t.Process(ctx, t.Page)
 	}
-	t.reclaimUsage(err)
-	r := t.Result
-	denied := append(t.Pass.Denied(), r.Denied...)
-	slices.Sort(denied)
-	r.Denied = slices.Compact(denied)
-	if r.Data != nil && r.Via == "" {
-		r.Via = tasks.ViaModel
+	if outcome.EndsTask() {
+		t.reclaimUsage()
 	}
-	if errors.Is(err, errHandedOn) {
-		return nil
+	if t.Result.Data != nil && t.Result.Via == "" {
+		t.Result.Via = tasks.ViaModel
 	}
-	return t.Settle(ctx, err)
+	return outcome
 }
 
 // canRun lets a worker without a model go on with a job that has a flow or any recipe.
@@ -174,52 +168,4 @@ func (w *Worker) canRun(ctx context.Context, work *worker.Work) error {
 		return nil
 	}
 	return err
-}
-
-// readFetched reads the page that came with the task.
-func (t *task) readFetched(ctx context.Context) error {
-	if t.Page == nil {
-		return errors.New("the page that the mapper fetched is missing from the log")
-	}
-	p, err := page.Parse(t.Page)
-	if err != nil {
-		return err
-	}
-	if err := t.Select(p.URL, p.Title); err != nil {
-		return err
-	}
-	err = t.read(ctx, p)
-	if errors.Is(err, errWantsRendering) {
-		t.HandOff(message.NeedBrowser, p.URL, t.Page)
-		return nil
-	}
-	return err
-}
-
-func (t *task) renderAndRead(ctx context.Context) error {
-	p, err := t.render(ctx)
-	// Rendering does nothing to a site, so unlike an agent's work it can be repeated.
-	if errors.Is(err, browserfleet.ErrCrashed) {
-		p, err = t.render(ctx)
-	}
-	if err != nil {
-		return explainBrowser(err)
-	}
-	t.Page = t.rendered // which may be kept, if a recipe reads it
-	return t.putOffCheaply(t.read(ctx, p))
-}
-
-// read puts p into the result, with the data that the job asks of it.
-func (t *task) read(ctx context.Context, p *page.Page) error {
-	t.page = p
-	if t.Spec.NeedsModel() {
-		recalled, err := t.Recall(ctx, p)
-		if !recalled && err == nil {
-			err = t.extract(ctx, p)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return t.Deliver(t.page)
 }

@@ -7,23 +7,14 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
-	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
-)
-
-// A page that has settled and still looks like a shell may be waiting on a timer.
-const (
-	shellTimeout = 3 * time.Second
-	shellPoll    = 250 * time.Millisecond
 )
 
 // A loadError says that the task's page did not open, and what it had asked for by then.
@@ -57,16 +48,18 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	session := tab.Session
 	t.session = session
 	defer func() {
-		if err != nil && !errors.Is(err, errHandedOn) && !t.Committed() && session.BrowserDied(ctx) {
+		if err != nil && !t.Committed() && session.BrowserDied(ctx) {
 			err = &worker.Lost{Cause: explainBrowser(browserfleet.ErrCrashed)}
 		}
 	}()
 
-	takeOff, err := t.Wear(ctx, session)
-	if err != nil {
-		return err
+	if t.Profile != nil {
+		release, err := t.Profile.Apply(ctx, session, t.Target())
+		if err != nil {
+			return err
+		}
+		defer release()
 	}
-	defer takeOff()
 	if t.Page != nil {
 		t.Pass.NoteHandedPage(t.Page)
 	}
@@ -150,89 +143,6 @@ func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
 	return err
 }
 
-// render returns the task's page as its scripts leave it, and takes the
-// pictures that the job asks of it.
-func (t *task) render(ctx context.Context) (p *page.Page, err error) {
-	err = t.browse(ctx, func(session *browserfleet.Session) (err error) {
-		p, err = t.awaitContent(ctx, session)
-		if err != nil {
-			return err
-		}
-		// A script may have gone to a page that the crawl has already. Pictures would not survive asking.
-		if t.Strayed(p.URL) && !t.Spec.Wants(tasks.FormatScreenshot) && !t.Spec.Wants(tasks.FormatPDF) {
-			t.HandOff(message.NeedReading, p.URL, t.rendered)
-			return errHandedOn
-		}
-		t.Follow(p)
-		if err := t.Select(p.URL, p.Title); err != nil {
-			return err
-		}
-		return t.takePictures(ctx, session)
-	})
-	if load, ok := failedLoad(ctx, err); ok {
-		return nil, t.Pass.JudgeLoad(ctx, load.resources, tasks.AsError(explainBrowser(load.error)))
-	}
-	return p, err
-}
-
-// awaitContent returns the page once it is more than a shell, or has had its time.
-func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) (*page.Page, error) {
-	for began := time.Now(); ; {
-		src, err := t.capture(ctx, session)
-		if err != nil {
-			return nil, err
-		}
-		if err := t.Pass.Judge(ctx, src, nil); err != nil {
-			return nil, err
-		}
-		if err := t.Profile.CheckSession(t.URL); err != nil {
-			return nil, err
-		}
-		if err := t.CheckSession(src); err != nil {
-			return nil, err
-		}
-		if err := t.CheckStatus(src.Status); err != nil {
-			return nil, err
-		}
-		p, err := page.Parse(src)
-		if err != nil {
-			return nil, err
-		}
-		t.rendered = src
-		render := polite.Render{URL: p.URL, Resources: session.Resources(), IsEmpty: t.isStillShell(p)}
-		if !render.IsEmpty || !t.mayYetFill(render, time.Since(began)) {
-			return p, t.Pass.JudgeRender(ctx, render)
-		}
-		if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// isStillShell reports whether a rendered page lacks its content. One that may
-// be a shell counts if its scripts have not changed the text that HTTP got.
-func (t *task) isStillShell(rendered *page.Page) bool {
-	if rendered.IsShell() {
-		return true
-	}
-	if t.Page == nil || !rendered.MayBeShell() {
-		return false
-	}
-	fetched, err := page.Parse(t.Page)
-	if err != nil {
-		return false
-	}
-	defer fetched.Release()
-	return fetched.Text(false) == rendered.Text(false)
-}
-
-// mayYetFill reports whether a shell is worth more waiting. A request that it has open gets nav_timeout.
-func (t *task) mayYetFill(shell polite.Render, waited time.Duration) bool {
-	limit := time.Duration(t.Spec.NavTimeout)
-	isAwaited := func(r browserfleet.Resource) bool { return r.Open && r.Unanswered < limit }
-	return waited < shellTimeout || waited < limit && slices.ContainsFunc(shell.Resources, isAwaited)
-}
-
 // capture returns the page that the session shows now.
 func (t *task) capture(ctx context.Context, session *browserfleet.Session) (*page.Source, error) {
 	doc, err := session.Document(ctx, page.MaxBytes)
@@ -263,7 +173,7 @@ func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) 
 // explainBrowser gives a failure on the browser tier its code.
 func explainBrowser(err error) error {
 	switch {
-	case err == nil || errors.Is(err, errHandedOn) || errors.As(err, new(*tasks.Error)) || errors.As(err, new(*message.RetryAfter)):
+	case err == nil || errors.As(err, new(*tasks.Error)) || errors.As(err, new(*message.RetryAfter)):
 		return err
 	case errors.Is(err, browserfleet.ErrTimeout):
 		return tasks.Errorf(tasks.CodeTimeout, "%v; raise nav_timeout to wait longer", err)

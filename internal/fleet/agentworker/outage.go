@@ -157,13 +157,3 @@ func (t *task) sitOut(ctx context.Context, wait time.Duration) error {
 	}
 	return stopwatch.Sleep(ctx, wait)
 }
-
-// putOffCheaply keeps a page that was rendered, if its task is put off, so that
-// each try need not render it again.
-func (t *task) putOffCheaply(err error) error {
-	if errors.As(err, new(*message.RetryAfter)) && t.rendered != nil && t.Result.Screenshot == nil && t.Result.PDF == nil {
-		t.HandOff(message.NeedModel, t.rendered.URL, t.rendered)
-		return errHandedOn
-	}
-	return err
-}

@@ -57,7 +57,7 @@ func (t *task) runAgent(ctx context.Context) error {
 func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
 	err = errors.New("the job asks for an action")
 	if t.cfg.Model != nil && t.Spec.Verify == nil && len(t.Spec.Inputs)+len(t.Spec.Secrets) == 0 {
-		err = t.readFetched(ctx)
+		err = t.Process(ctx, t.Page).Err // an agent's page has no recipe or probe, and so is never handed off
 		if err == nil {
 			return true, nil
 		}

@@ -137,10 +137,9 @@ func (t *task) awaitUsableReplies(ctx context.Context, watch *modelWatch, replie
 	}
 }
 
-// reclaimUsage adds what the task spent before it was put off, once err is its outcome.
-func (t *task) reclaimUsage(err error) {
-	goesOn := errors.As(err, new(*message.RetryAfter)) || errors.Is(err, errHandedOn)
-	if goesOn || t.cfg.Model == nil || !t.Spec.NeedsModel() {
+// reclaimUsage adds what the task spent before it was postponed.
+func (t *task) reclaimUsage() {
+	if t.cfg.Model == nil || !t.Spec.NeedsModel() {
 		return
 	}
 	t.Result.Usage.Add(t.watchOf(t.Spec.Model).repliesTo(t.Spec.ID).withdraw(t.ID))

@@ -67,7 +67,8 @@ func (r *rig) dispatch() (log *testkit.Buffer, stop func()) {
 	return log, r.run(dispatcher.New(cfg).Run)
 }
 
-func (r *rig) work(handler worker.Handler) {
+func (r *rig) work(do func(context.Context, *worker.Work) error) {
+	handler := func(ctx context.Context, w *worker.Work) worker.Outcome { return worker.OutcomeOf(do(ctx, w)) }
 	r.run(func(ctx context.Context) error {
 		return worker.Run(ctx, worker.Config{Store: r.Store, Logger: slog.New(slog.DiscardHandler), Role: message.Mapper, Slots: 4, Handler: handler})
 	})

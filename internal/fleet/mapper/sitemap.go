@@ -1,7 +1,6 @@
 package mapper
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/crawl/sitemap"
+	"github.com/trawlfleet/trawl/internal/fleet/pipeline"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store/message"
@@ -37,7 +37,7 @@ func (t *task) readSitemap(ctx context.Context) error {
 	var found message.Step
 	var problem error // with the file, and not with getting it
 	src, err := t.Pass.Stream(ctx, t.URL, func(at string, body io.Reader) (err error) {
-		found, err = readEntries(at, body)
+		found, err = pipeline.ReadSitemap(at, body)
 		if errors.Is(err, sitemap.ErrNotSitemap) || errors.Is(err, sitemap.ErrTooLarge) || errors.Is(err, sitemap.ErrTruncated) {
 			problem, err = err, nil
 		}
@@ -105,21 +105,14 @@ func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 	return nil
 }
 
-// readAsSitemap lets a crawl start from a sitemap or a feed.
-func (t *task) readAsSitemap(src *page.Source) {
-	if found, _ := readEntries(src.URL, bytes.NewReader(src.Body)); found.Listed && t.Spec.Sitemap != tasks.SitemapSkip {
-		t.Found(src.URL, found)
-	}
-}
-
-// tryAsSitemap is readAsSitemap for a start URL that is gzipped, and so no page.
+// tryAsSitemap lets a crawl start from a gzipped sitemap, which cannot be fetched as a page.
 func (t *task) tryAsSitemap(ctx context.Context, at string) error {
-	if t.Depth > 0 || !t.Spec.Kind.FollowsLinks() || t.Spec.Sitemap == tasks.SitemapSkip || !strings.HasSuffix(at, ".gz") {
+	if !t.MayStartFromSitemap() || !strings.HasSuffix(at, ".gz") {
 		return nil
 	}
 	var found message.Step
 	_, err := t.Pass.Stream(ctx, at, func(at string, body io.Reader) (err error) {
-		found, err = readEntries(at, body)
+		found, err = pipeline.ReadSitemap(at, body)
 		if errors.Is(err, sitemap.ErrNotSitemap) {
 			return nil
 		}
@@ -130,25 +123,4 @@ func (t *task) tryAsSitemap(ctx context.Context, at string) error {
 		return tasks.Errorf(tasks.CodeUnsupportedType, "it is a sitemap, which was read for its URLs")
 	}
 	return err
-}
-
-// readEntries returns what could be read, even beside an error.
-func readEntries(at string, body io.Reader) (found message.Step, err error) {
-	base, err := weburl.NewBase(at)
-	if err != nil {
-		return found, err
-	}
-	for entry, err := range sitemap.Read(body, base) {
-		switch {
-		case err != nil:
-			return found, err
-		case entry.Sitemap:
-			found.Sitemaps = append(found.Sitemaps, entry.URL)
-		default:
-			found.Links = append(found.Links, message.Link{entry.URL, entry.Title})
-		}
-		found.Listed = true
-	}
-	found.Listed = true
-	return found, nil
 }

@@ -8,65 +8,57 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/store/message"
-	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// AcquireProfile gives the visit its job's profile, if it names one. While another job
-// has that, the error is a [*store.Later]. The visit must go on under the context
-// returned, and defer giveBack with the address of its error.
-func (v *Visit) AcquireProfile(ctx context.Context, profiles *profile.Store) (_ context.Context, giveBack func(*error), err error) {
-	if v.Spec.Profile == "" {
-		return ctx, func(*error) {}, nil
+// withProfile leases the job's saved login, if it names one, and calls run. If another job
+// holds the lease, the task is postponed. The context of run ends if the lease is lost.
+func (t *Task) withProfile(ctx context.Context, run func(context.Context) worker.Outcome) worker.Outcome {
+	if t.Spec.Profile == "" {
+		return run(ctx)
 	}
 	start := ""
-	if v.Depth == 0 && v.Need != message.NeedSitemap {
-		start = v.URL
+	if t.Depth == 0 && t.Need != message.NeedSitemap {
+		start = t.URL
 	}
-	v.Profile, err = profiles.Acquire(ctx, v.Spec, start, v.conceal)
+	var err error
+	t.Profile, err = t.pipeline.profiles.Acquire(ctx, t.Spec, start, t.conceal)
 	if errors.As(err, new(*profile.BusyError)) {
-		err = v.awaitProfile()
+		return t.awaitProfile()
 	}
 	if err != nil {
-		return nil, nil, err
+		return worker.OutcomeOf(err)
 	}
-	v.Pass.UseJar(v.Profile)
+	t.Pass.UseJar(t.Profile)
 
-	bound, unbind := v.Profile.Bind(ctx)
-	return bound, func(err *error) {
-		if *err != nil && bound.Err() != nil && ctx.Err() == nil {
-			// Reading a page can be begun again, and an agent's work cannot.
-			*err = context.Cause(bound)
-			if v.Spec.Kind != tasks.KindAgent {
-				*err = v.awaitProfile()
-			}
-		}
-		unbind()
-	}, nil
+	leased, unbind := t.Profile.Bind(ctx)
+	defer unbind()
+	outcome := run(leased)
+	lostLease := leased.Err() != nil && ctx.Err() == nil
+	switch {
+	case outcome.Err == nil || !lostLease:
+		return outcome
+	case t.Spec.Kind == tasks.KindAgent: // its work cannot be begun again
+		return worker.OutcomeOf(context.Cause(leased))
+	}
+	return t.awaitProfile()
 }
 
 // conceal keeps a value of the profile inside the worker, as a secret is. One
 // that is in the start URL is no secret, and is in every link that the job follows.
-func (v *Visit) conceal(value string) {
-	if strings.Contains(v.Root, value) {
+func (t *Task) conceal(value string) {
+	if strings.Contains(t.Root, value) {
 		return
 	}
-	v.Keys.Strict.Add(value, secret.Masked)
-	v.Keys.All.Add(value, secret.Masked)
+	t.Keys.Strict.Add(value, secret.Masked)
+	t.Keys.All.Add(value, secret.Masked)
 }
 
-func (v *Visit) awaitProfile() error {
+func (t *Task) awaitProfile() worker.Outcome {
 	const first, longest = 250 * time.Millisecond, 4 * time.Second
-	wait := min(first<<min(v.Tries.Waits/4, 8), longest)
-	v.Tries.Waits++
-	return &message.RetryAfter{For: wait, Domain: true}
-}
-
-// Wear is [profile.Loan.Wear] for the visit's profile, if it has one.
-func (v *Visit) Wear(ctx context.Context, session *browserfleet.Session) (takeOff func(), err error) {
-	if v.Profile == nil {
-		return func() {}, nil
-	}
-	return v.Profile.Apply(ctx, session, v.Target())
+	wait := min(first<<min(t.Tries.Waits/4, 8), longest)
+	t.Tries.Waits++
+	return worker.OutcomeOf(&message.RetryAfter{For: wait, Domain: true})
 }

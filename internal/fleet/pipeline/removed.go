@@ -14,47 +14,47 @@ import (
 
 // mayBeRemoved reports whether the earlier job read the page. A crawl whose start
 // is gone has found a site that is broken, and nothing about its pages.
-func (v *Visit) mayBeRemoved() bool {
-	return v.earlier != nil && (v.Depth > 0 || !v.Spec.Kind.FollowsLinks())
+func (t *Task) mayBeRemoved() bool {
+	return t.earlier != nil && (t.Depth > 0 || !t.Spec.Kind.FollowsLinks())
 }
 
 // CheckStatus returns an error if status says that the request failed.
-func (v *Visit) CheckStatus(status int) error {
+func (t *Task) CheckStatus(status int) error {
 	isGone := status == http.StatusNotFound || status == http.StatusGone
-	if !isGone || !v.mayBeRemoved() {
+	if !isGone || !t.mayBeRemoved() {
 		return page.CheckStatus(status)
 	}
-	return v.earlier.Removed(page.CheckStatus(status).Error())
+	return t.earlier.Removed(page.CheckStatus(status).Error())
 }
 
 // CheckRedirect returns an error if the page was its own in an earlier job, and
 // now redirects to another that the job read, or that it has no use for.
-func (v *Visit) CheckRedirect(ctx context.Context, to string) error {
-	if v.removedTo == to {
-		v.Result.FinalURL = to
+func (t *Task) CheckRedirect(ctx context.Context, to string) error {
+	if t.removedTo == to {
+		t.Result.FinalURL = to
 		return tasks.Errorf(tasks.CodeDuplicate, "it still redirects to %s", to)
 	}
 	target, err := url.Parse(to)
-	if !v.mayBeRemoved() || err != nil || !v.earlier.HasMovedTo(v.Spec, target) {
+	if !t.mayBeRemoved() || err != nil || !t.earlier.HasMovedTo(t.Spec, target) {
 		return nil //nolint:nilerr // a URL that has been fetched always parses
 	}
-	if v.Includes(to) {
-		other, err := v.PreviousResultOf(ctx, urlscope.TaskID(v.Spec, target))
+	if t.Includes(to) {
+		other, err := t.PreviousResultOf(ctx, urlscope.TaskID(t.Spec, target))
 		if other == nil || other.Status != tasks.StatusDone {
 			return err
 		}
 	}
-	v.Result.FinalURL = to
-	return v.earlier.Removed("it redirects to " + to)
+	t.Result.FinalURL = to
+	return t.earlier.Removed("it redirects to " + to)
 }
 
 // hadRecord reports whether the earlier job took data from the page.
-func (v *Visit) hadRecord() bool {
-	if v.earlier == nil || !v.Spec.NeedsModel() {
+func (t *Task) hadRecord() bool {
+	if t.earlier == nil || !t.Spec.NeedsModel() {
 		return false
 	}
-	_, isLarge := v.earlier.Blobs["data"]
-	return isLarge || hasValues(v.earlier.Data)
+	_, isLarge := t.earlier.Blobs["data"]
+	return isLarge || hasValues(t.earlier.Data)
 }
 
 func hasValues(data []byte) bool {
@@ -96,22 +96,22 @@ func fieldsOf(data []byte) map[string]any {
 
 // noteRemoval marks the result as removed if outcome, which may be nil, shows that
 // the earlier job's page or record has gone. It returns the task's outcome.
-func (v *Visit) noteRemoval(ctx context.Context, outcome error) error {
+func (t *Task) noteRemoval(ctx context.Context, outcome error) error {
 	var code tasks.Code
 	if outcome != nil {
 		code = tasks.AsError(outcome).Code
 	}
-	hasNoRecord := code == tasks.CodeNotFound || outcome == nil && !hasValues(v.Result.Data)
+	hasNoRecord := code == tasks.CodeNotFound || outcome == nil && !hasValues(t.Result.Data)
 	switch {
 	case code == tasks.CodeRemoved:
-	case code == tasks.CodeNoMatch && v.hadRecord(): // by where, which the code goes on saying
-	case hasNoRecord && v.hadRecord():
-		v.Result.Data, v.Result.Via = nil, ""
-		outcome = v.earlier.Removed("it no longer holds what was asked for")
+	case code == tasks.CodeNoMatch && t.hadRecord(): // by where, which the code goes on saying
+	case hasNoRecord && t.hadRecord():
+		t.Result.Data, t.Result.Via = nil, ""
+		outcome = t.earlier.Removed("it no longer holds what was asked for")
 	default:
 		return outcome
 	}
-	if err := v.earlier.MarkRemoved(ctx, v.Result); err != nil {
+	if err := t.earlier.MarkRemoved(ctx, t.Result); err != nil {
 		return err
 	}
 	return outcome

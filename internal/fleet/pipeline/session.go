@@ -14,23 +14,23 @@ import (
 
 // NeedsSession reports whether the job reads pages as someone who is signed in.
 // An agent does not count, since it can sign in again.
-func (v *Visit) NeedsSession() bool {
-	if v.Spec.Kind == tasks.KindAgent {
+func (t *Task) NeedsSession() bool {
+	if t.Spec.Kind == tasks.KindAgent {
 		return false
 	}
-	for name, value := range v.Spec.Headers {
+	for name, value := range t.Spec.Headers {
 		name = http.CanonicalHeaderKey(name)
 		if name == "Authorization" || name == "Cookie" || len(secretref.Names(value)) > 0 {
 			return true
 		}
 	}
-	return v.Spec.Profile != "" || len(v.Spec.Cookies) > 0
+	return t.Spec.Profile != "" || len(t.Spec.Cookies) > 0
 }
 
-// MayBeSignedOut reports whether a task that needs a session has been sent to
+// mayBeSignedOut reports whether a task that needs a session has been sent to
 // another page than its own. Another scheme, www or a final slash make no other page.
-func (v *Visit) MayBeSignedOut(at string) bool {
-	return v.NeedsSession() && placeOf(at) != placeOf(v.URL)
+func (t *Task) mayBeSignedOut(at string) bool {
+	return t.NeedsSession() && placeOf(at) != placeOf(t.URL)
 }
 
 func placeOf(raw string) string {
@@ -45,46 +45,52 @@ func placeOf(raw string) string {
 	return place
 }
 
-// CheckSession returns an error if the site has sent the task to a page that asks for a password.
-func (v *Visit) CheckSession(src *page.Source) error {
-	if !v.MayBeSignedOut(src.URL) {
-		return nil
+// CheckSession returns an error if the site has cleared the profile's session cookie, or has
+// sent the task to a page that asks for a password. src is nil if the request failed.
+func (t *Task) CheckSession(src *page.Source) error {
+	if err := t.Profile.CheckSession(t.URL); err != nil {
+		return err
 	}
+	if src != nil && t.mayBeSignedOut(src.URL) && parsesAs(src, (*page.Page).AsksForPassword) {
+		return t.signedOut(src.URL, "which asks for a password")
+	}
+	return nil
+}
+
+// parsesAs reports whether src is a page that passes a test.
+func parsesAs(src *page.Source, test func(*page.Page) bool) bool {
 	p, err := page.Parse(src)
 	if err != nil {
-		return nil // what is no page has no form, and reading it will say why
+		return false // reading it will report the error
 	}
 	defer p.Release()
-	if !p.AsksForPassword() {
-		return nil
-	}
-	return v.signedOut(src.URL, "which asks for a password")
+	return test(p)
 }
 
 // CheckRefusedRedirect is CheckSession for a redirect that the job may not follow,
 // as to a single sign-on. It goes by whether the URL holds the way back to the task's page.
-func (v *Visit) CheckRefusedRedirect(to *url.URL) error {
-	own, err := weburl.Parse(v.URL)
-	if err != nil || !v.MayBeSignedOut(to.String()) {
+func (t *Task) CheckRefusedRedirect(to *url.URL) error {
+	own, err := weburl.Parse(t.URL)
+	if err != nil || !t.mayBeSignedOut(to.String()) {
 		return nil //nolint:nilerr // a URL that has been fetched always parses
 	}
 	leadsBack := func(value string) bool {
 		back, err := own.Parse(value)
-		return err == nil && strings.Contains(value, "/") && placeOf(back.String()) == placeOf(v.URL)
+		return err == nil && strings.Contains(value, "/") && placeOf(back.String()) == placeOf(t.URL)
 	}
 	for _, values := range to.Query() {
 		if slices.ContainsFunc(values, leadsBack) {
-			return v.signedOut(to.String(), "which is told to send it back afterwards")
+			return t.signedOut(to.String(), "which is told to send it back afterwards")
 		}
 	}
 	return nil
 }
 
-func (v *Visit) signedOut(at, sign string) error {
+func (t *Task) signedOut(at, sign string) error {
 	at, _, _ = strings.Cut(at, "?")
 	remedy := "renew the job's cookies or headers"
-	if v.Spec.Profile != "" {
-		remedy = "sign in again with `trawl login " + v.Spec.Profile + " URL`"
+	if t.Spec.Profile != "" {
+		remedy = "sign in again with `trawl login " + t.Spec.Profile + " URL`"
 	}
 	return tasks.Errorf(tasks.CodeSignedOut, "the session has ended: the page redirects to %.300s, %s; %s", at, sign, remedy)
 }

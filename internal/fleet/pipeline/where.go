@@ -10,12 +10,12 @@ import (
 
 // applyWhere leaves out the records that fail the job's where, with all that the
 // result says of their values. It returns an error if none is left.
-func (v *Visit) applyWhere() error {
-	r := v.Result
-	if v.Spec.Where == "" || r.Data == nil {
+func (t *Task) applyWhere() error {
+	r := t.Result
+	if t.Spec.Where == "" || r.Data == nil {
 		return nil
 	}
-	where, err := v.Where()
+	where, err := t.Where()
 	if err != nil {
 		return err
 	}

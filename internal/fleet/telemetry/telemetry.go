@@ -56,10 +56,10 @@ func (t *Telemetry) BeginStage(ctx context.Context, s worker.Stage) (context.Con
 
 	return ctx, func() {
 		defer span.End()
-		took, outcome := time.Since(began), s.Outcome()
+		took, outcome := time.Since(began), s.Ending()
 		t.stageDuration.WithLabelValues(string(s.Need)).Observe(took.Seconds())
 		span.SetAttributes(attribute.String("trawl.outcome", string(outcome)))
-		if outcome != worker.OutcomeResult {
+		if outcome != worker.EndingResult {
 			t.log.DebugContext(ctx, "stage ended", "need", s.Need, "outcome", outcome, "duration_ms", took.Milliseconds())
 			return
 		}

@@ -21,25 +21,25 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 	}
 
 	earlier, err := s.Store.Intents.Of(ctx, &w.Ticket)
-	var outcome error
+	var outcome Outcome
 	switch {
 	case err != nil:
 		return err
 	case earlier != nil:
 		w.committed.Store(true)
-		w.Result.Tier, outcome = tasks.TierBrowser, earlier.Err()
+		w.Result.Tier, outcome = tasks.TierBrowser, OutcomeOf(earlier.Err())
 	case w.Tries.Lost >= maxLosses:
-		outcome = errTooManyLosses()
+		outcome = OutcomeOf(errTooManyLosses())
 	default:
-		outcome = s.loadPage(ctx, w)
-		if outcome == nil {
+		outcome = OutcomeOf(s.loadPage(ctx, w))
+		if outcome.Kind == Done {
 			outcome = s.handle(task, w)
 		}
 	}
 
 	hasStalled := s.freezes.frozenFor() != stalled
 	switch {
-	case errors.Is(outcome, errFrozen), hasStalled && spoiledByFreeze(w, outcome):
+	case errors.Is(outcome.Err, errFrozen), hasStalled && spoiledByFreeze(w, outcome.Err):
 		return errFrozen
 	case ctx.Err() != nil && w.Committed():
 		return context.Cause(ctx) // a task that is handed over could be counted as never started
@@ -50,7 +50,7 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 			return err
 		}
 	}
-	if errors.As(outcome, new(*Lost)) && w.Tries.Lost+1 < maxLosses {
+	if errors.As(outcome.Err, new(*Lost)) && w.Tries.Lost+1 < maxLosses {
 		w.Tries.Lost++
 		return s.putBack(ctx, w)
 	}
@@ -116,7 +116,7 @@ func (s *server) loadPage(ctx context.Context, w *Work) error {
 }
 
 // handle runs the handler within the task's time limit.
-func (s *server) handle(ctx context.Context, w *Work) (err error) {
+func (s *server) handle(ctx context.Context, w *Work) (outcome Outcome) {
 	ctx, cancel := stopwatch.WithTimeout(ctx, time.Duration(w.Spec.Timeout),
 		tasks.Errorf(tasks.CodeTimeout, "the task did not finish within %s; raise timeout to give it longer", w.Spec.Timeout))
 	defer cancel()
@@ -124,26 +124,18 @@ func (s *server) handle(ctx context.Context, w *Work) (err error) {
 		// A page that trips a bug must not take the worker's other tasks with it.
 		if p := recover(); p != nil {
 			s.Logger.ErrorContext(ctx, "a task panicked", "job", w.Job, "url", w.URL, "panic", p, "stack", string(debug.Stack()))
-			err = tasks.Errorf(tasks.CodeInternal, "panic: %v", p)
+			outcome = OutcomeOf(tasks.Errorf(tasks.CodeInternal, "panic: %v", p))
 		}
 	}()
-	err = s.Handler(ctx, w)
-	if err == nil || ctx.Err() == nil {
-		return err
+	outcome = s.Handler(ctx, w)
+	if outcome.Err == nil || ctx.Err() == nil {
+		return outcome
 	}
 	cause := context.Cause(ctx)
-	if tasks.AsError(cause).Code == tasks.CodeTimeout && blamesOutage(err) {
-		return err // the outage is why the time ran out
+	if tasks.AsError(cause).Code == tasks.CodeTimeout && outcome.IsOutage() {
+		return outcome // the outage is why the time ran out
 	}
-	return cause // whatever failed, this is why
-}
-
-// blamesOutage reports whether a handler has put its task off, or failed it, because of an outage.
-func blamesOutage(err error) bool {
-	if later, ok := errors.AsType[*message.RetryAfter](err); ok {
-		return later.Outage != nil
-	}
-	return tasks.AsError(err).Outage
+	return OutcomeOf(cause) // whatever failed, this is why
 }
 
 // storeOutcome writes the outcome. Links go first: once the result is stored, the

@@ -16,7 +16,7 @@ const keptPages = 50
 
 // keepsPage reports whether the task's page is to be stored for an audit.
 func (w *Work) keepsPage() bool {
-	return w.trust.ReadBy != "" && w.Position < keptPages && w.Page != nil && !w.IsHandedOff()
+	return w.trust.ReadBy != "" && w.Position < keptPages && w.Page != nil && w.step.Next == ""
 }
 
 // Vouch reports that a recipe has passed an audit on the task's page.

@@ -31,10 +31,10 @@ func TestAWorkerThatIsStoppedIsNoLoss(t *testing.T) {
 	t.Parallel()
 	q := setup(t, 0)
 	ctx, stop := context.WithCancel(t.Context())
-	testkit.Check(t, Run(ctx, Config{Store: q, Logger: q.Conn.Logger, Role: message.Mapper, Slots: 1, Handler: func(ctx context.Context, _ *Work) error {
+	testkit.Check(t, Run(ctx, Config{Store: q, Logger: q.Conn.Logger, Role: message.Mapper, Slots: 1, Handler: func(ctx context.Context, _ *Work) Outcome {
 		stop()
 		<-ctx.Done()
-		return ctx.Err()
+		return OutcomeOf(ctx.Err())
 	}}))
 	testkit.Equal(t, "step", stepOf(t, q), &message.Step{Next: message.NeedFetch})
 }

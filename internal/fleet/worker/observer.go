@@ -8,7 +8,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/store/message"
 )
 
-// A Observer hears of each ticket that a worker runs. It is called concurrently, and must not block.
+// An Observer hears of each ticket that a worker runs. It is called concurrently, and must not block.
 type Observer interface {
 	// BeginStage returns the context in which a ticket is run. end is called
 	// when the worker is through with it.
@@ -23,31 +23,31 @@ type Stage struct {
 	Delivery uint64 // counting from 1
 }
 
-// Outcome is for a stage that has ended.
-func (s Stage) Outcome() Outcome {
+// Ending reports what the worker stored. Call it only after the stage has ended.
+func (s Stage) Ending() Ending {
 	switch {
 	case s.stored:
-		return OutcomeResult
+		return EndingResult
 	case s.step.Wait.For > 0:
-		return OutcomePutOff
+		return EndingPostponed
 	case s.step.Next != "":
-		return OutcomeHandedOn
+		return EndingHandedOff
 	case s.step.End != nil:
-		return OutcomeSitemap
+		return EndingSitemap
 	}
-	return OutcomeNone
+	return EndingNone
 }
 
-// An Outcome says how a Stage ended.
-type Outcome string
+// An Ending is the label that metrics and traces give to a finished Stage.
+type Ending string
 
-// The outcomes.
+// The endings.
 const (
-	OutcomeResult   Outcome = "ended" // with the task's result
-	OutcomeSitemap  Outcome = "read"
-	OutcomeHandedOn Outcome = "handed_on"
-	OutcomePutOff   Outcome = "put_off"
-	OutcomeNone     Outcome = "left" // to another worker, or to none if the job was stopped
+	EndingResult    Ending = "ended" // with the task's result
+	EndingSitemap   Ending = "read"
+	EndingHandedOff Ending = "handed_on"
+	EndingPostponed Ending = "put_off"
+	EndingNone      Ending = "left" // to another worker, or to none if the job was stopped
 )
 
 // observe tells the Observer of a ticket, unless its job is gone.

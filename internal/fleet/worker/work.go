@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"sync"
 	"sync/atomic"
@@ -17,11 +16,10 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A Handler does one stage of a task. It fills in w.Result, or calls w.HandOff.
-// Its error becomes the result's, and should be a [*tasks.Error], unless it is a [*Later].
+// A Handler runs one stage of a task. It fills in w.Result, and returns what comes next.
 //
 // ctx ends when the task's time is up, its job is canceled, or the worker stops.
-type Handler func(ctx context.Context, w *Work) error
+type Handler func(ctx context.Context, w *Work) Outcome
 
 // Work is a ticket in the hands of a worker.
 type Work struct {
@@ -66,47 +64,6 @@ func (w *Work) Found(at string, found message.Step) {
 		w.step.At = at
 	}
 }
-
-// conclude turns the handler's error into the outcome.
-func (w *Work) conclude(err error) {
-	later, isLater := errors.AsType[*message.RetryAfter](err)
-	switch {
-	case isLater:
-		w.step = message.Step{Next: w.Need, Wait: message.Wait(*later)}
-		w.step.Wait.For = max(later.For, time.Millisecond)
-	case w.Need == message.NeedSitemap && err != nil:
-		w.step.End = message.FailedSitemap(w.URL, err)
-	case w.Need == message.NeedSitemap:
-		w.step.End = &message.SitemapEnd{Read: w.step.Listed}
-	case w.Audits != "" && (err != nil || !w.IsHandedOff()):
-		audit := &message.AuditEnd{Settled: w.trust.Vouches == w.Audits, Retires: w.trust.Retires, Usage: w.Result.Usage}
-		if err != nil {
-			audit.Failure = new(*tasks.AsError(err))
-		}
-		w.step = message.Step{Audit: audit, Doubt: w.step.Doubt}
-	case err != nil:
-		w.Result.Fail(err)
-		w.step.Next = ""
-	}
-	if w.step.Next != "" {
-		w.step.Tries = w.Tries
-		w.step.Tries.Lost = 0
-	}
-	w.Result.Committed = w.committed.Load()
-	w.maskSecrets()
-}
-
-// HandOff ends this stage without a result: the task goes on at the URL at,
-// with a worker that can meet need. That worker gets src, if it is not nil.
-func (w *Work) HandOff(need message.Need, at string, src *page.Source) {
-	w.step.Next, w.Page = need, src
-	if at != w.Target() {
-		w.step.At = at
-	}
-}
-
-// IsHandedOff reports whether HandOff has been called.
-func (w *Work) IsHandedOff() bool { return w.step.Next != "" }
 
 // Where returns the job's where, which must not be empty. A worker compiles it once for all the job's tasks.
 func (w *Work) Where() (*condition.Condition, error) { return w.where() }

@@ -33,9 +33,10 @@ func setup(t *testing.T, ackWait time.Duration) *store.Store {
 	return q
 }
 
-// serve runs handler until the ticket is spent, and returns the task's result as it is stored.
-func serve(t *testing.T, q *store.Store, handler Handler) *tasks.Result {
+// serve runs do until the ticket is spent, and returns the task's result as it is stored.
+func serve(t *testing.T, q *store.Store, do func(context.Context, *Work) error) *tasks.Result {
 	t.Helper()
+	handler := func(ctx context.Context, w *Work) Outcome { return OutcomeOf(do(ctx, w)) }
 	ctx, stop := context.WithCancel(t.Context())
 	var worker sync.WaitGroup
 	worker.Go(func() {
@@ -106,11 +107,11 @@ func TestAnOutageThatOutlastsTheTimeoutIsStillAnOutage(t *testing.T) {
 	wait := &message.RetryAfter{For: time.Second, Outage: &message.Outage{Origin: "https://a.example"}}
 	givenUp := &tasks.Error{Code: tasks.CodeNetwork, Outage: true}
 	for _, outcome := range []error{wait, givenUp} {
-		s := &server{Config: Config{Handler: func(ctx context.Context, _ *Work) error {
+		s := &server{Config: Config{Handler: func(ctx context.Context, _ *Work) Outcome {
 			<-ctx.Done()
-			return outcome
+			return OutcomeOf(outcome)
 		}}}
 		got := s.handle(t.Context(), &Work{Spec: &tasks.Job{Timeout: tasks.Duration(time.Millisecond)}})
-		testkit.Equal(t, "the outcome", got, outcome)
+		testkit.Equal(t, "the outcome", got.Err, outcome)
 	}
 }

@@ -1,4 +1,4 @@
-package agentworker
+package pipeline
 
 import (
 	"context"
@@ -12,12 +12,12 @@ import (
 // auditLastStretch has the model read one of the last pages that a recipe read
 // for a job that is about to end. d is the plan for that page as it is now. If the
 // audit shows nothing either way, the dispatcher tries another page.
-func (t *task) auditLastStretch(ctx context.Context, d recipe.Decision, p *page.Page) error {
-	if t.cfg.Model == nil {
+func (t *Task) auditLastStretch(ctx context.Context, d recipe.Decision, p *page.Page) error {
+	if t.can.AskModel == nil {
 		t.EndAudit()
 		return nil
 	}
-	book, err := t.cfg.Recipes.Book(ctx, recipestore.SubjectOf(t.Spec, p.URL))
+	book, err := t.pipeline.recipes.Book(ctx, recipestore.SubjectOf(t.Spec, p.URL))
 	if err != nil {
 		return err
 	}

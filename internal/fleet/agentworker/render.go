@@ -1,0 +1,174 @@
+package agentworker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/extract"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A page that has settled and still looks like a shell may be waiting on a timer.
+const (
+	shellTimeout = 3 * time.Second
+	shellPoll    = 250 * time.Millisecond
+)
+
+// renderAndRead takes the task's page through a browser to its outcome.
+func (t *task) renderAndRead(ctx context.Context) worker.Outcome {
+	p, outcome := t.render(ctx)
+	// Rendering does nothing to a site, so unlike an agent's work it can be repeated.
+	if errors.Is(outcome.Err, browserfleet.ErrCrashed) {
+		p, outcome = t.render(ctx)
+	}
+	if outcome.Kind == worker.HandedOff {
+		return outcome
+	}
+	if outcome.Err != nil {
+		return worker.OutcomeOf(explainBrowser(outcome.Err))
+	}
+	outcome = t.Read(ctx, t.rendered, p)
+	if outcome.Kind == worker.Postponed && !t.HasPictures() {
+		// A hand-off keeps the page, so that each try need not render it again.
+		return worker.HandOff(message.NeedModel, t.rendered.URL, t.rendered)
+	}
+	return outcome
+}
+
+// render returns the task's page as its scripts leave it, and takes the pictures that
+// the job asks for. The outcome is Done if the page is to be read.
+func (t *task) render(ctx context.Context) (p *page.Page, outcome worker.Outcome) {
+	err := t.browse(ctx, func(session *browserfleet.Session) (err error) {
+		p, err = t.awaitContent(ctx, session)
+		if err != nil {
+			return err
+		}
+		// A script may have gone to a page that the crawl has already. Pictures would not survive the hand-off.
+		if t.IsAtOtherPage(p.URL) && !t.Spec.Wants(tasks.FormatScreenshot) && !t.Spec.Wants(tasks.FormatPDF) {
+			outcome = worker.HandOff(message.NeedReading, p.URL, t.rendered)
+			return nil
+		}
+		outcome = t.Accept(ctx, t.rendered, p)
+		if outcome.Kind != worker.Done {
+			return outcome.Err
+		}
+		return t.takePictures(ctx, session)
+	})
+	if load, ok := failedLoad(ctx, err); ok {
+		err = t.Pass.JudgeLoad(ctx, load.resources, tasks.AsError(explainBrowser(load.error)))
+	}
+	if err != nil {
+		return nil, worker.OutcomeOf(err)
+	}
+	return p, outcome
+}
+
+// awaitContent returns the page once it is more than a shell, or has had its time.
+func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) (*page.Page, error) {
+	for began := time.Now(); ; {
+		src, err := t.capture(ctx, session)
+		if err != nil {
+			return nil, err
+		}
+		if err := t.Pass.Judge(ctx, src, nil); err != nil {
+			return nil, err
+		}
+		if err := t.CheckSession(src); err != nil {
+			return nil, err
+		}
+		if err := t.CheckStatus(src.Status); err != nil {
+			return nil, err
+		}
+		p, err := page.Parse(src)
+		if err != nil {
+			return nil, err
+		}
+		t.rendered = src
+		render := polite.Render{URL: p.URL, Resources: session.Resources(), IsEmpty: t.isStillShell(p)}
+		if !render.IsEmpty || !t.mayYetFill(render, time.Since(began)) {
+			return p, t.Pass.JudgeRender(ctx, render)
+		}
+		if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// isStillShell reports whether a rendered page lacks its content. One that may
+// be a shell counts if its scripts have not changed the text that HTTP got.
+func (t *task) isStillShell(rendered *page.Page) bool {
+	if rendered.IsShell() {
+		return true
+	}
+	if t.Page == nil || !rendered.MayBeShell() {
+		return false
+	}
+	fetched, err := page.Parse(t.Page)
+	if err != nil {
+		return false
+	}
+	defer fetched.Release()
+	return fetched.Text(false) == rendered.Text(false)
+}
+
+// mayYetFill reports whether a shell is worth more waiting. A request that it has open gets nav_timeout.
+func (t *task) mayYetFill(shell polite.Render, waited time.Duration) bool {
+	limit := time.Duration(t.Spec.NavTimeout)
+	isAwaited := func(r browserfleet.Resource) bool { return r.Open && r.Unanswered < limit }
+	return waited < shellTimeout || waited < limit && slices.ContainsFunc(shell.Resources, isAwaited)
+}
+
+// timerTimeout is how long a page that has settled is watched for a value that a timer adds.
+const timerTimeout = 2 * time.Second
+
+// watchForWords renders a page until it has words that it lacked as it was fetched, or has had its time.
+func (t *task) watchForWords(ctx context.Context, fetched *page.Page) (rendered *page.Page, grew bool, err error) {
+	plain := extract.Readable(fetched)
+	err = t.browse(ctx, func(session *browserfleet.Session) error {
+		for deadline := time.Now().Add(timerTimeout); ; {
+			src, err := t.capture(ctx, session)
+			if err != nil {
+				return err
+			}
+			rendered, err = page.Parse(src)
+			if err != nil {
+				return err
+			}
+			grew = hasNewWords(extract.Readable(rendered), plain)
+			if grew || time.Now().After(deadline) {
+				return t.Pass.CheckResources(ctx, polite.Render{URL: rendered.URL, Resources: session.Resources()})
+			}
+			if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
+				return err
+			}
+		}
+	})
+	if load, ok := failedLoad(ctx, err); ok {
+		err = cmp.Or(t.Pass.CheckLoad(ctx, load.resources), err)
+	}
+	return rendered, grew && err == nil, err
+}
+
+// hasNewWords spares the model a page to which scripts have added nothing.
+func hasNewWords(after, before string) bool {
+	known := map[string]bool{}
+	for word := range strings.FieldsSeq(before) {
+		known[word] = true
+	}
+	for word := range strings.FieldsSeq(after) {
+		if !known[word] {
+			return true
+		}
+	}
+	return false
+}

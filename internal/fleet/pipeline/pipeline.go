@@ -1,0 +1,137 @@
+// Package pipeline owns the way from a fetched or rendered page to its outcome:
+// which links to follow, whether the page needs a browser, whether the job wants it,
+// where its data comes from, and whether it has changed. The mapper and the agent
+// worker both call it, and differ only in their [Capabilities].
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/credentials/profile"
+	"github.com/trawlfleet/trawl/internal/extract"
+	"github.com/trawlfleet/trawl/internal/extract/recipe"
+	"github.com/trawlfleet/trawl/internal/extract/recipestore"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A Pipeline holds what the tasks of one worker share. It is safe for concurrent use.
+type Pipeline struct {
+	policy   *polite.Policy
+	recipes  *recipestore.Library
+	profiles *profile.Store
+	// probed remembers whether rendering added values, for pages that have no template.
+	probed *lru.Cache[section, recipe.Render]
+}
+
+// New returns a Pipeline.
+func New(policy *polite.Policy, recipes *recipestore.Library, profiles *profile.Store) *Pipeline {
+	const maxSections = 10_000
+	probed, _ := lru.New[section, recipe.Render](maxSections) // it fails only for a size below 1
+	return &Pipeline{policy: policy, recipes: recipes, profiles: profiles, probed: probed}
+}
+
+// Capabilities lists what a worker can do for a page. A function is nil if the worker cannot do that.
+type Capabilities struct {
+	// Fetch gets another page over HTTP, and processes it in place of this one.
+	Fetch func(ctx context.Context, target string, cookies []page.Cookie) worker.Outcome
+	// AskModel has the model answer a question about a page. The worker adds the job's prompt and schema.
+	AskModel func(context.Context, *page.Page, extract.Question) (*extract.Answer, error)
+	// Render opens a fetched page in a browser, and reports whether its scripts
+	// added any words. A worker with AskModel must have it too.
+	Render func(ctx context.Context, fetched *page.Page) (rendered *page.Page, hasNewWords bool, err error)
+	// HandsOffModelWork passes a page that needs a model to another worker.
+	// Without it and without AskModel, recipes are all that can read a page.
+	HandsOffModelWork bool
+}
+
+// A Task is one stage of a task, with what its steps share.
+type Task struct {
+	*worker.Work
+	Pass *polite.Pass
+	// Profile is nil unless the job has one.
+	Profile *profile.Loan
+
+	pipeline *Pipeline
+	can      Capabilities
+
+	earlier  *store.PreviousResult // nil unless an earlier job read the page
+	reusable bool                  // the earlier job read the page as this one would
+	// removedTo is where the page redirected to, if an earlier job found it removed for that.
+	removedTo string
+
+	refreshes  int        // how many meta refreshes this stage has followed
+	resultPage *page.Page // a probe may replace the fetched page with the rendered one
+	hasTaught  bool       // a reading of the page is in the recipe book
+}
+
+// A Worker is the part of a stage that differs between the mapper and the agent worker.
+type Worker interface {
+	Capabilities() Capabilities
+	// RunStage gets the task's page, and passes it to [Task.Process].
+	RunStage(context.Context) worker.Outcome
+}
+
+// Run runs one stage. It fills in t, leases the job's profile, and calls w, which
+// works on t. If the task ends there, Run applies the job's where and compares the
+// result with the earlier job's.
+func (pl *Pipeline) Run(ctx context.Context, t *Task, w Worker) worker.Outcome {
+	t.pipeline, t.can = pl, w.Capabilities()
+	if err := t.prepare(ctx); err != nil {
+		return worker.OutcomeOf(err)
+	}
+	return t.withProfile(ctx, func(ctx context.Context) worker.Outcome {
+		outcome := w.RunStage(ctx)
+		denied := append(t.Pass.Denied(), t.Result.Denied...)
+		slices.Sort(denied)
+		t.Result.Denied = slices.Compact(denied)
+
+		readsForResult := t.Audits == "" && t.Need != message.NeedSitemap && t.Need != message.NeedListing
+		if !outcome.EndsTask() || !readsForResult {
+			return outcome
+		}
+		return worker.OutcomeOf(t.finish(ctx, outcome.Err))
+	})
+}
+
+// prepare gives the task its access to sites, its secrets and the earlier job's result.
+func (t *Task) prepare(ctx context.Context) (err error) {
+	t.Pass, err = t.pipeline.policy.Pass(t.Spec, &t.Ticket)
+	if err != nil {
+		return err
+	}
+	t.Keys = t.Pass.Keys()
+	if t.Page != nil {
+		t.Result.HTTPStatus = t.Page.Status
+	}
+	if t.Audits != "" {
+		return nil // an audit reads the page afresh, and has no result to compare
+	}
+	earlier, err := t.PreviousResult(ctx)
+	if earlier != nil && earlier.Status == tasks.StatusDone {
+		t.earlier = earlier
+		t.reusable, err = earlier.ReadsLike(ctx, t.Spec)
+	}
+	if earlier != nil && earlier.Change == tasks.ChangeRemoved && earlier.FinalURL != earlier.URL {
+		t.removedTo = earlier.FinalURL
+	}
+	return err
+}
+
+// finish completes the result of a task that has ended with err, which may be nil. It returns the result's error.
+func (t *Task) finish(ctx context.Context, err error) error {
+	if err == nil {
+		err = t.applyWhere()
+	}
+	if err := t.noteRemoval(ctx, err); err != nil {
+		return err
+	}
+	return t.compare(ctx)
+}

@@ -1,0 +1,128 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/trawlfleet/trawl/internal/crawl/fetch"
+	"github.com/trawlfleet/trawl/internal/crawl/relevance"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/job/urlscope"
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// Process takes a page that was fetched, or that an earlier stage handed off, to its outcome.
+func (t *Task) Process(ctx context.Context, src *page.Source) worker.Outcome {
+	if src == nil {
+		return worker.OutcomeOf(errors.New("the page that was fetched is missing from the log"))
+	}
+	p, err := page.Parse(src)
+	if err != nil {
+		return worker.OutcomeOf(err)
+	}
+	defer p.Release()
+	if next := p.Refresh(); t.followsRefresh(p, next) {
+		t.refreshes++
+		if t.refreshes > fetch.MaxRedirects {
+			return worker.OutcomeOf(fetch.ErrRedirects)
+		}
+		return t.can.Fetch(ctx, next, src.Cookies)
+	}
+	if outcome := t.Accept(ctx, src, p); outcome.Kind != worker.Done {
+		return outcome
+	}
+	return t.Read(ctx, src, p)
+}
+
+// Accept is the first half of Process. It reports the links on p, which is src parsed,
+// and returns Done if this stage is to read the page. A browser stage calls the
+// halves itself, so that it can take pictures and free its tab between them.
+func (t *Task) Accept(ctx context.Context, src *page.Source, p *page.Page) worker.Outcome {
+	// The stage that asked for a model has reported the links and ruled out a browser.
+	if t.Need != message.NeedModel {
+		t.reportLinks(p)
+		t.reportSitemapLinks(src, p)
+		needsBrowser, err := t.pageNeedsBrowser(ctx, p)
+		if err != nil {
+			return worker.OutcomeOf(err)
+		}
+		if needsBrowser {
+			return worker.HandOff(message.NeedBrowser, src.URL, src)
+		}
+	}
+	return worker.OutcomeOf(t.Select(p.URL, p.Title))
+}
+
+// Read is the second half of Process. It puts the page into the result, with the data that the job asks of it.
+func (t *Task) Read(ctx context.Context, src *page.Source, p *page.Page) worker.Outcome {
+	t.Page, t.resultPage = src, p
+	if t.Spec.NeedsModel() {
+		if outcome := t.extract(ctx, p); outcome.Kind != worker.Done {
+			return outcome
+		}
+	}
+	return worker.OutcomeOf(t.Deliver(t.resultPage))
+}
+
+// HasPictures reports whether the result holds a screenshot or a PDF. Those do not survive a hand-off or a postponement.
+func (t *Task) HasPictures() bool { return t.Result.Screenshot != nil || t.Result.PDF != nil }
+
+// followsRefresh reports whether a meta refresh is taken for a redirect. To a
+// crawl it is a link, unless that would leave the crawl nowhere to start.
+func (t *Task) followsRefresh(p *page.Page, next string) bool {
+	to, err := weburl.Parse(next)
+	from, fromErr := weburl.Parse(p.URL)
+	if t.can.Fetch == nil || err != nil || fromErr != nil {
+		return false
+	}
+	return !t.Spec.Kind.FollowsLinks() || t.Depth == 0 && !urlscope.Scope(t.Spec, from)(to)
+}
+
+// Select notes where the page is and its title, which may be unknown. It returns
+// an error if the job has no use for the page beyond its links.
+func (t *Task) Select(finalURL, title string) error {
+	r := t.Result
+	r.FinalURL, r.Title = finalURL, cmp.Or(title, t.Anchor)
+	if !t.Includes(finalURL) {
+		return ErrNotIncluded
+	}
+	if t.Spec.Search != "" {
+		r.Score = relevance.New(t.Spec.Search).Score(finalURL, title, t.Anchor)
+		if r.Score == 0 {
+			return tasks.Errorf(tasks.CodeNoMatch, "its URL, title and anchor text have none of the words of search")
+		}
+	}
+	return nil
+}
+
+// Deliver puts p into the result, in the formats that need no browser.
+func (t *Task) Deliver(p *page.Page) error {
+	r, main := t.Result, *t.Spec.MainContent
+	for _, format := range t.Spec.Formats {
+		switch format {
+		case tasks.FormatMarkdown:
+			markdown, err := p.Markdown(main)
+			if err != nil {
+				return err
+			}
+			r.Markdown = &markdown
+		case tasks.FormatText:
+			r.Text = new(p.Text(main))
+		case tasks.FormatHTML:
+			r.HTML = new(p.HTML())
+		case tasks.FormatLinks:
+			r.Links = p.Links()
+		case tasks.FormatMetadata:
+			r.Metadata = p.Metadata()
+		default:
+		}
+	}
+	if t.Spec.Kind != tasks.KindAgent {
+		t.fingerprint(p)
+	}
+	return nil
+}
