@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync"
@@ -22,9 +21,11 @@ const (
 	DefaultMaxAttempts = 5
 )
 
+// retryBackoff makes the first pause 250 to 500 ms, and the longest 16 to 32 s.
+var retryBackoff = stopwatch.Backoff{First: 375 * time.Millisecond, Max: 24 * time.Second, Jitter: 1.0 / 3}
+
 const (
-	firstBackoff = 500 * time.Millisecond
-	// A provider that asks for a longer pause has run out of quota, not of breath.
+	// A provider that asks for a longer pause has run out of quota.
 	maxRetryAfter = 5 * time.Minute
 	// maxModels bounds what is remembered by model. Jobs choose the names, and some servers accept any.
 	maxModels = 1000
@@ -186,8 +187,7 @@ func (c *Client) negotiate(ctx context.Context, req Request, d dialect) (*outcom
 			return nil, failure
 		}
 
-		backoff := firstBackoff << min(attempt-1, 6)
-		pause := cmp.Or(failure.RetryAfter, backoff/2+rand.N(backoff/2))
+		pause := cmp.Or(failure.RetryAfter, retryBackoff.Delay(attempt))
 		c.cfg.Logger.DebugContext(ctx, "retrying a model call", "after", pause, "error", failure)
 		if err := sleepOffTheClock(ctx, pause); err != nil {
 			return nil, err

@@ -1,12 +1,12 @@
 package polite
 
 import (
-	"math/rand/v2"
 	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -127,11 +127,8 @@ func (h *health) isDown() bool {
 	return h.outage.rounds > 0
 }
 
-// backoff returns the pause before the nth retry: a second, doubling, with jitter.
-func backoff(n int) time.Duration {
-	full := time.Second << min(max(n-1, 0), 6)
-	return full*3/4 + rand.N(full/2)
-}
+// retryBackoff gives the pauses between the tries of a page or a host.
+var retryBackoff = stopwatch.Backoff{First: time.Second, Max: 64 * time.Second, Jitter: 0.25}
 
 // check returns what a task gets that comes during an outage. One that has
 // begun cannot be put off, and takes its chance.
@@ -188,7 +185,7 @@ func (h *health) fail(s setback) error {
 	down.givenUp = s.hopeless || s.pause > longestWait(s.patience) || hasHadSecondTry && lasted >= down.patience
 
 	left := max(down.patience-lasted, time.Second) // so that the last try comes as patience ends
-	wait := min(backoff(down.rounds), longestPause, left)
+	wait := min(retryBackoff.Delay(down.rounds), longestPause, left)
 	if down.givenUp {
 		wait = deadTime
 	}

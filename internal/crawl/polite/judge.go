@@ -151,7 +151,7 @@ func (p *Pass) retry(at *url.URL, status int, s setback) error {
 	if tries.Failures > maxRetries {
 		return s.cause
 	}
-	return &message.RetryAfter{For: backoff(tries.Failures)}
+	return &message.RetryAfter{For: retryBackoff.Delay(tries.Failures)}
 }
 
 // outlastFailure is outlast for a host that has not answered a request.
@@ -217,7 +217,7 @@ func (p *Pass) backOff(ctx context.Context, at *url.URL, src *page.Source) error
 
 	pause, most := asked, maxToldRefusals
 	if asked == 0 {
-		pause, most = backoff(min(max(rounds, tries.Refusals), maxRefusals-1)), maxRefusals
+		pause, most = retryBackoff.Delay(min(max(rounds, tries.Refusals), maxRefusals-1)), maxRefusals
 	}
 	isPagesFault := tries.Refusals >= most && p.vetted.Load()
 	if isPagesFault && asked == 0 {

@@ -319,5 +319,5 @@ func (p *Pass) reload(cause *tasks.Error) error {
 		return cause
 	}
 	tries.Reloads++
-	return &message.RetryAfter{For: backoff(tries.Reloads)}
+	return &message.RetryAfter{For: retryBackoff.Delay(tries.Reloads)}
 }

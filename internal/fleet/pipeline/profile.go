@@ -9,6 +9,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -57,8 +58,8 @@ func (t *Task) conceal(value string) {
 }
 
 func (t *Task) awaitProfile() worker.Outcome {
-	const first, longest = 250 * time.Millisecond, 4 * time.Second
-	wait := min(first<<min(t.Tries.Waits/4, 8), longest)
+	backoff := stopwatch.Backoff{First: 250 * time.Millisecond, Max: 4 * time.Second}
+	wait := backoff.Delay(1 + t.Tries.Waits/4) // it doubles at every fourth wait
 	t.Tries.Waits++
 	return worker.OutcomeOf(&message.RetryAfter{For: wait, Domain: true})
 }

@@ -11,10 +11,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
-const (
-	firstDelay = 50 * time.Millisecond
-	maxDelay   = time.Second
-)
+var retryBackoff = stopwatch.Backoff{First: 50 * time.Millisecond, Max: time.Second}
 
 // A Monitor tracks one server for all the goroutines that use it.
 type Monitor struct {
@@ -46,7 +43,7 @@ func (m *Monitor) Up() {
 // against the stopwatch timeouts of ctx.
 func (m *Monitor) Retry(ctx context.Context, try func() error) error {
 	defer stopwatch.Pause(ctx)()
-	for delay := firstDelay; ; delay = min(2*delay, maxDelay) {
+	for n := 1; ; n++ {
 		err := try()
 		if err == nil {
 			m.Up()
@@ -55,7 +52,7 @@ func (m *Monitor) Retry(ctx context.Context, try func() error) error {
 		if ctx.Err() == nil {
 			m.Down(err)
 		}
-		if err := stopwatch.Sleep(ctx, delay); err != nil {
+		if err := stopwatch.Sleep(ctx, retryBackoff.Delay(n)); err != nil {
 			return err
 		}
 	}
