@@ -12,7 +12,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
 	"github.com/trawlfleet/trawl/internal/fleet/pipeline"
@@ -29,7 +29,7 @@ import (
 // Config describes an agent worker.
 type Config struct {
 	Store    *store.Store
-	Policy   *polite.Policy
+	Policy   *access.Policy
 	Browsers *browserfleet.Pool
 	Recipes  *recipestore.Library
 	Flows    *flow.Store

@@ -12,7 +12,7 @@ import (
 func (t *task) newGate() *approval.Approver {
 	return approval.New(approval.Config{
 		Job: t.Spec, Keys: t.Keys, Ledger: t.Work, Allowances: t.cfg.Allowances, Ask: t.askPerson, Screenshot: t.screenshotForPerson,
-		StartURL: t.URL, InScope: t.Pass.InScope, Floor: t.cfg.MinApprove,
+		StartURL: t.URL, InScope: t.Access.InScope, Floor: t.cfg.MinApprove,
 		Warn: func(message string) { t.Emit(tasks.Event{Type: tasks.EventError, Message: message}) },
 	})
 }

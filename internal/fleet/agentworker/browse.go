@@ -61,7 +61,7 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 		defer release()
 	}
 	if t.Page != nil {
-		t.Pass.NoteHandedPage(t.Page)
+		t.Access.NoteHandedPage(t.Page)
 	}
 	if err := t.open(ctx, session); err != nil {
 		return &loadError{err, session.Resources()}
@@ -80,9 +80,9 @@ func (t *task) sessionOptions(b *tab) browserfleet.SessionOptions {
 		opts.Vet, opts.Hold, opts.CutOff = t.gate.Vet, t.gate.Hold, b.proxy.Close
 	}
 	if len(t.Spec.Headers) > 0 {
-		opts.Headers = t.Pass.Headers
+		opts.Headers = t.Access.Headers
 	}
-	opts.DocumentHeaders = t.Pass.TunnelMark
+	opts.DocumentHeaders = t.Access.TunnelMark
 	opts.Fetched, opts.Cookies = t.handedOver()
 	return opts
 }
@@ -117,8 +117,8 @@ func (t *task) jobCookies() (cookies []browserfleet.InitialCookie) {
 		domain = ""
 	}
 	// A secret that is bound to www is not for its siblings.
-	shared := t.Pass.Cookies(&url.URL{Scheme: site.Scheme, Host: cmp.Or(domain, site.Host)})
-	for name, value := range t.Pass.Cookies(&site) {
+	shared := t.Access.Cookies(&url.URL{Scheme: site.Scheme, Host: cmp.Or(domain, site.Host)})
+	for name, value := range t.Access.Cookies(&site) {
 		cookie := &http.Cookie{Name: name, Value: value, Path: "/", Secure: site.Scheme == "https"}
 		if _, isShared := shared[name]; isShared && !strings.HasPrefix(name, "__Host-") { // which a browser refuses with a domain
 			cookie.Domain = domain
@@ -136,8 +136,8 @@ func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
 	}
 	// To the browser, a site that the proxy could not reach is just a 502.
 	if status := session.HTTPStatus(); err != nil || status == http.StatusBadGateway || status == http.StatusForbidden {
-		if u, parseErr := url.Parse(t.Target()); parseErr == nil && t.Pass.ProxyFailure(u.Hostname()) != nil {
-			return t.Pass.Judge(ctx, nil, t.Pass.ProxyFailure(u.Hostname()))
+		if u, parseErr := url.Parse(t.Target()); parseErr == nil && t.Access.ProxyFailure(u.Hostname()) != nil {
+			return t.Access.Judge(ctx, nil, t.Access.ProxyFailure(u.Hostname()))
 		}
 	}
 	return err

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
@@ -65,7 +65,7 @@ func (t *task) render(ctx context.Context) (p *page.Page, outcome worker.Outcome
 		return t.takePictures(ctx, session)
 	})
 	if load, ok := failedLoad(ctx, err); ok {
-		err = t.Pass.JudgeLoad(ctx, load.resources, tasks.AsError(explainBrowser(load.error)))
+		err = t.Access.JudgeLoad(ctx, load.resources, tasks.AsError(explainBrowser(load.error)))
 	}
 	if err != nil {
 		return nil, worker.OutcomeOf(err)
@@ -80,7 +80,7 @@ func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) 
 		if err != nil {
 			return nil, err
 		}
-		if err := t.Pass.Judge(ctx, src, nil); err != nil {
+		if err := t.Access.Judge(ctx, src, nil); err != nil {
 			return nil, err
 		}
 		if err := t.CheckSession(src); err != nil {
@@ -94,9 +94,9 @@ func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) 
 			return nil, err
 		}
 		t.rendered = src
-		render := polite.Render{URL: p.URL, Resources: session.Resources(), IsEmpty: t.isStillShell(p)}
+		render := access.Render{URL: p.URL, Resources: session.Resources(), IsEmpty: t.isStillShell(p)}
 		if !render.IsEmpty || !t.mayYetFill(render, time.Since(began)) {
-			return p, t.Pass.JudgeRender(ctx, render)
+			return p, t.Access.JudgeRender(ctx, render)
 		}
 		if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
 			return nil, err
@@ -122,7 +122,7 @@ func (t *task) isStillShell(rendered *page.Page) bool {
 }
 
 // mayYetFill reports whether a shell is worth more waiting. A request that it has open gets nav_timeout.
-func (t *task) mayYetFill(shell polite.Render, waited time.Duration) bool {
+func (t *task) mayYetFill(shell access.Render, waited time.Duration) bool {
 	limit := time.Duration(t.Spec.NavTimeout)
 	isAwaited := func(r browserfleet.Resource) bool { return r.Open && r.Unanswered < limit }
 	return waited < shellTimeout || waited < limit && slices.ContainsFunc(shell.Resources, isAwaited)
@@ -146,7 +146,7 @@ func (t *task) watchForWords(ctx context.Context, fetched *page.Page) (rendered 
 			}
 			grew = hasNewWords(extract.Readable(rendered), plain)
 			if grew || time.Now().After(deadline) {
-				return t.Pass.CheckResources(ctx, polite.Render{URL: rendered.URL, Resources: session.Resources()})
+				return t.Access.CheckResources(ctx, access.Render{URL: rendered.URL, Resources: session.Resources()})
 			}
 			if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
 				return err
@@ -154,7 +154,7 @@ func (t *task) watchForWords(ctx context.Context, fetched *page.Page) (rendered 
 		}
 	})
 	if load, ok := failedLoad(ctx, err); ok {
-		err = cmp.Or(t.Pass.CheckLoad(ctx, load.resources), err)
+		err = cmp.Or(t.Access.CheckLoad(ctx, load.resources), err)
 	}
 	return rendered, grew && err == nil, err
 }

@@ -77,7 +77,7 @@ func (t *task) act(ctx context.Context, run *flow.Run) error {
 	cfg := agent.Config{
 		Job: t.Spec, Schema: t.schema, Start: t.Target(), StrongModel: t.cfg.StrongModel,
 		KeepFile: t.KeepFile, ReadFile: t.cfg.Store.Files.Read, Flow: run,
-		Keys: t.Keys, Approver: t.gate, TakeOver: t.takeOver, Denied: t.Pass.Denied, Emit: t.Emit, Trace: t.Trace,
+		Keys: t.Keys, Approver: t.gate, TakeOver: t.takeOver, Denied: t.Access.Denied, Emit: t.Emit, Trace: t.Trace,
 	}
 	if t.cfg.Model != nil {
 		cfg.Complete = t.complete

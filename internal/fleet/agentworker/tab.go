@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
@@ -27,7 +27,7 @@ const (
 // one job and origin take turns at it, since opening one costs more than a page.
 type tab struct {
 	*browserfleet.Session
-	proxy *polite.Proxy
+	proxy *access.Proxy
 	end   context.CancelCauseFunc
 	user  atomic.Pointer[tabUser]
 
@@ -44,7 +44,7 @@ type tabKey struct {
 
 type tabUser struct {
 	ctx  context.Context
-	pass *polite.Pass
+	pass *access.Client
 }
 
 func (t *task) tabKey() tabKey {
@@ -60,7 +60,7 @@ func (t *task) takeTab(ctx context.Context) (_ *tab, giveBack func(wentWell bool
 	key := t.tabKey()
 	b := t.tabs.take(key)
 	if b != nil {
-		b.serve(ctx, t.Pass)
+		b.serve(ctx, t.Access)
 		fetched, cookies := t.handedOver()
 		err = b.Resume(ctx, fetched, cookies)
 		if err != nil {
@@ -95,9 +95,9 @@ func (t *task) openTab(ctx context.Context, key tabKey) (_ *tab, err error) {
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	b := &tab{key: key, end: end}
 	defer b.endWith(ctx)()
-	b.proxy, err = t.Pass.StartProxy(life)
+	b.proxy, err = t.Access.StartProxy(life)
 	if err == nil {
-		b.serve(ctx, t.Pass)
+		b.serve(ctx, t.Access)
 		b.Session, err = t.cfg.Browsers.Acquire(life, t.sessionOptions(b))
 	}
 	if err != nil {
@@ -111,7 +111,7 @@ func (b *tab) endWith(ctx context.Context) (detach func() bool) {
 }
 
 // serve has what the tab's page does put to a task, and counted against it.
-func (b *tab) serve(ctx context.Context, pass *polite.Pass) {
+func (b *tab) serve(ctx context.Context, pass *access.Client) {
 	b.user.Store(&tabUser{ctx, pass})
 	b.proxy.ReportTo(pass)
 }

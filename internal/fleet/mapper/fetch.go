@@ -17,7 +17,7 @@ import (
 
 // fetch gets the page at target, with the cookies of any page that led there, and processes it.
 func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) worker.Outcome {
-	src, err := t.Pass.Get(ctx, target, cookies, t.beforeHop)
+	src, err := t.Access.Get(ctx, target, cookies, t.beforeHop)
 	if errors.Is(err, errRedirectNotFollowed) {
 		t.Tries.Redirects++
 		return worker.HandOff(message.NeedFetch, t.lastHop.String(), nil)
@@ -93,7 +93,7 @@ func (t *task) beforeHop(ctx context.Context, hop fetch.Hop) error {
 		t.Condition(hop)
 		return nil
 	}
-	if err := t.Pass.Check(ctx, hop.URL); err != nil {
+	if err := t.Access.Check(ctx, hop.URL); err != nil {
 		return err
 	}
 	// The other page keeps a task of its own, which the dispatcher would give to this one.

@@ -9,7 +9,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
 	"github.com/trawlfleet/trawl/internal/fleet/pipeline"
@@ -23,7 +23,7 @@ import (
 // Config describes a mapper.
 type Config struct {
 	Store    *store.Store
-	Policy   *polite.Policy
+	Policy   *access.Policy
 	Recipes  *recipestore.Library
 	Profiles *profile.Store
 
@@ -96,7 +96,7 @@ func (t *task) list(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := t.Pass.Permit(ctx, u); err != nil {
+	if _, err := t.Access.Permit(ctx, u); err != nil {
 		return err
 	}
 	return t.Select(t.URL, "")

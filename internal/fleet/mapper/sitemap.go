@@ -36,7 +36,7 @@ func (t *task) readSitemap(ctx context.Context) error {
 	triesBefore := t.Tries
 	var found message.Step
 	var problem error // with the file, and not with getting it
-	src, err := t.Pass.Stream(ctx, t.URL, func(at string, body io.Reader) (err error) {
+	src, err := t.Access.Stream(ctx, t.URL, func(at string, body io.Reader) (err error) {
 		found, err = pipeline.ReadSitemap(at, body)
 		if errors.Is(err, sitemap.ErrNotSitemap) || errors.Is(err, sitemap.ErrTooLarge) || errors.Is(err, sitemap.ErrTruncated) {
 			problem, err = err, nil
@@ -64,13 +64,13 @@ func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, bef
 		if earlier == 0 || now <= earlier {
 			return err
 		}
-		if err := t.Pass.CheckHost(ctx, u); err != nil || src == nil {
+		if err := t.Access.CheckHost(ctx, u); err != nil || src == nil {
 			return err
 		}
 		return page.CheckStatus(src.Status)
 	}
 	if next := guesses[u.Path]; next != "" && src != nil && src.Status == http.StatusNotFound {
-		if rules, err := t.Pass.Robots(ctx, u); err == nil && len(rules.Sitemaps()) == 0 {
+		if rules, err := t.Access.Robots(ctx, u); err == nil && len(rules.Sitemaps()) == 0 {
 			t.Found(t.URL, message.Step{Sitemaps: []string{u.ResolveReference(&url.URL{Path: next}).String()}})
 		}
 	}
@@ -86,10 +86,10 @@ func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 		return err
 	}
 	var refs []string
-	switch rules, err := t.Pass.Robots(ctx, robotsURL); {
+	switch rules, err := t.Access.Robots(ctx, robotsURL); {
 	case err == nil:
 		refs = rules.Sitemaps()
-	case !t.Pass.ObeysRobots():
+	case !t.Access.ObeysRobots():
 	case errors.As(err, new(*message.RetryAfter)) || isOutage(err):
 		return err
 	default:
@@ -111,7 +111,7 @@ func (t *task) tryAsSitemap(ctx context.Context, at string) error {
 		return nil
 	}
 	var found message.Step
-	_, err := t.Pass.Stream(ctx, at, func(at string, body io.Reader) (err error) {
+	_, err := t.Access.Stream(ctx, at, func(at string, body io.Reader) (err error) {
 		found, err = pipeline.ReadSitemap(at, body)
 		if errors.Is(err, sitemap.ErrNotSitemap) {
 			return nil

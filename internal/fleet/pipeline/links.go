@@ -19,7 +19,7 @@ func (t *Task) reportLinks(p *page.Page) {
 		return
 	}
 	var found message.Step
-	if t.Spec.Sitemap != tasks.SitemapOnly && (!t.Pass.ObeysRobots() || !p.NoFollow()) {
+	if t.Spec.Sitemap != tasks.SitemapOnly && (!t.Access.ObeysRobots() || !p.NoFollow()) {
 		for _, anchor := range p.Anchors() {
 			found.Links = append(found.Links, message.Link{anchor.URL, anchor.Text})
 		}

@@ -10,7 +10,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
@@ -24,7 +24,7 @@ import (
 
 // A Pipeline holds what the tasks of one worker share. It is safe for concurrent use.
 type Pipeline struct {
-	policy   *polite.Policy
+	policy   *access.Policy
 	recipes  *recipestore.Library
 	profiles *profile.Store
 	// probed remembers whether rendering added values, for pages that have no template.
@@ -32,7 +32,7 @@ type Pipeline struct {
 }
 
 // New returns a Pipeline.
-func New(policy *polite.Policy, recipes *recipestore.Library, profiles *profile.Store) *Pipeline {
+func New(policy *access.Policy, recipes *recipestore.Library, profiles *profile.Store) *Pipeline {
 	const maxSections = 10_000
 	probed, _ := lru.New[section, recipe.Render](maxSections) // it fails only for a size below 1
 	return &Pipeline{policy: policy, recipes: recipes, profiles: profiles, probed: probed}
@@ -55,7 +55,7 @@ type Capabilities struct {
 // A Task is one stage of a task, with what its steps share.
 type Task struct {
 	*worker.Work
-	Pass *polite.Pass
+	Access *access.Client
 	// Profile is nil unless the job has one.
 	Profile *profile.Loan
 
@@ -89,7 +89,7 @@ func (pl *Pipeline) Run(ctx context.Context, t *Task, w Worker) worker.Outcome {
 	}
 	return t.withProfile(ctx, func(ctx context.Context) worker.Outcome {
 		outcome := w.RunStage(ctx)
-		denied := append(t.Pass.Denied(), t.Result.Denied...)
+		denied := append(t.Access.Denied(), t.Result.Denied...)
 		slices.Sort(denied)
 		t.Result.Denied = slices.Compact(denied)
 
@@ -103,11 +103,11 @@ func (pl *Pipeline) Run(ctx context.Context, t *Task, w Worker) worker.Outcome {
 
 // prepare gives the task its access to sites, its secrets and the earlier job's result.
 func (t *Task) prepare(ctx context.Context) (err error) {
-	t.Pass, err = t.pipeline.policy.Pass(t.Spec, &t.Ticket)
+	t.Access, err = t.pipeline.policy.NewClient(t.Spec, &t.Ticket)
 	if err != nil {
 		return err
 	}
-	t.Keys = t.Pass.Keys()
+	t.Keys = t.Access.Keys()
 	if t.Page != nil {
 		t.Result.HTTPStatus = t.Page.Status
 	}

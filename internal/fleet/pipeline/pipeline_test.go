@@ -13,7 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
 	"github.com/trawlfleet/trawl/internal/fleet/pipeline"
@@ -88,7 +88,7 @@ func setup(t *testing.T, job tasks.Job) *rig {
 	t.Cleanup(s.Close)
 	job.ID, job.URL = "job", site
 	testkit.Check(t, s.Jobs.Put(t.Context(), &message.JobRecord{Spec: testkit.Must(job.Resolve())}))
-	policy := polite.NewPolicy(polite.Config{Guard: testkit.Must(guard.New(guard.Config{}))})
+	policy := access.NewPolicy(access.Config{Guard: testkit.Must(guard.New(guard.Config{}))})
 	t.Cleanup(policy.Close)
 	return &rig{t: t, store: s, pipeline: pipeline.New(policy, recipestore.New(docstore.Dir(t.TempDir())), nil)}
 }

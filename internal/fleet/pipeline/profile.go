@@ -32,7 +32,7 @@ func (t *Task) withProfile(ctx context.Context, run func(context.Context) worker
 	if err != nil {
 		return worker.OutcomeOf(err)
 	}
-	t.Pass.UseJar(t.Profile)
+	t.Access.UseJar(t.Profile)
 
 	leased, unbind := t.Profile.Bind(ctx)
 	defer unbind()

@@ -13,7 +13,8 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/crawl/access"
+	"github.com/trawlfleet/trawl/internal/crawl/pacing"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
@@ -38,8 +39,8 @@ type Node struct {
 	log      *slog.Logger
 	Guard    *guard.Guard
 	limiter  ratelimit.Limiter
-	Policy   *polite.Policy
-	rules    *polite.Rulebook
+	Policy   *access.Policy
+	rules    *domainrules.Cache
 	recipes  *recipestore.Library
 	flows    *flow.Store
 	allowed  *approval.Allowances
@@ -60,15 +61,15 @@ type Node struct {
 
 // NewNode checks the settings by building on them. It contacts nobody.
 func NewNode(s *config.Settings, service string, person *Person, log *slog.Logger) (_ *Node, err error) {
-	n := &Node{settings: s, person: person, log: log, rules: &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)}, Telemetry: s.Traces.NewTelemetry(service, log)}
+	n := &Node{settings: s, person: person, log: log, rules: &domainrules.Cache{RedisMonitor: outage.NewMonitor("Redis", log)}, Telemetry: s.Traces.NewTelemetry(service, log)}
 	defer func() {
 		if err != nil {
 			n.Telemetry.Close()
 		}
 	}()
-	gate := polite.Config{
-		Rules: n.rules, Limiter: s.Limiter, LimiterMonitor: n.rules.RedisMonitor, Waited: n.Telemetry.Waited,
-		Rate: s.Rate, IgnoreRobots: s.Robots == "off",
+	gate := access.Config{
+		Pacer:        pacing.Pacer{Rules: n.rules, Rate: s.Rate, Limiter: s.Limiter, LimiterMonitor: n.rules.RedisMonitor, Waited: n.Telemetry.Waited},
+		IgnoreRobots: s.Robots == "off",
 	}
 	n.secrets, err = secret.Open(s.SecretsFile)
 	if err != nil {
@@ -106,11 +107,11 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 		return nil, err
 	}
 	if n.redis != nil {
-		n.rules.Copy, gate.Limiter, gate.Redis = &domainrules.Copy{Redis: n.redis}, ratelimit.NewRedis(n.redis), n.redis
+		n.rules.Copy, gate.Pacer.Limiter, gate.Redis = &domainrules.Copy{Redis: n.redis}, ratelimit.NewRedis(n.redis), n.redis
 	}
-	gate.Limiter = n.Telemetry.Limiter(gate.Limiter)
-	n.Guard, n.limiter = gate.Guard, gate.Limiter
-	n.Policy, n.browsers = polite.NewPolicy(gate), s.NewBrowserPool(log)
+	gate.Pacer.Limiter = n.Telemetry.Limiter(gate.Pacer.Limiter)
+	n.Guard, n.limiter = gate.Guard, gate.Pacer.Limiter
+	n.Policy, n.browsers = access.NewPolicy(gate), s.NewBrowserPool(log)
 	return n, nil
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
@@ -60,7 +59,7 @@ func (s *session) editRules(ctx context.Context, home roles.Home, edit rulesEdit
 			return nil
 		})
 		if err == nil {
-			err = stopwatch.Sleep(ctx, polite.SpreadTime)
+			err = stopwatch.Sleep(ctx, domainrules.SpreadTime)
 		}
 		if err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
@@ -54,7 +54,7 @@ func (l *Login) Run(ctx context.Context, s *config.Settings, home roles.Home, lo
 	n.UseRules(home)
 	// A person goes wherever signing in leads, inside the fence.
 	start := l.Start.String()
-	pass, err := n.Policy.Pass(&tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}, &message.Ticket{Task: message.Task{URL: start, Root: start}})
+	pass, err := n.Policy.NewClient(&tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}, &message.Ticket{Task: message.Task{URL: start, Root: start}})
 	if err == nil {
 		err = pass.Check(ctx, l.Start)
 	}
@@ -73,7 +73,7 @@ func (l *Login) Run(ctx context.Context, s *config.Settings, home roles.Home, lo
 	return info, others, err
 }
 
-func (l *Login) browse(ctx context.Context, browsers *browserfleet.Pool, pass *polite.Pass, c profile.Contents) (_ profile.Contents, others []string, err error) {
+func (l *Login) browse(ctx context.Context, browsers *browserfleet.Pool, pass *access.Client, c profile.Contents) (_ profile.Contents, others []string, err error) {
 	proxy, err := pass.StartProxy(ctx)
 	if err != nil {
 		return c, nil, err

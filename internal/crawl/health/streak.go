@@ -1,4 +1,4 @@
-package polite
+package health
 
 import (
 	"net/http"
@@ -8,11 +8,12 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// When failures in a row are reason to see whether their whole origin is down.
 const (
-	suspectPages    = 3 // different pages have failed
+	// After SuspectPages different pages have failed in a row, or failures have gone on for
+	// suspectDuration, a probe checks whether the whole origin is down.
+	SuspectPages    = 3
 	suspectDuration = 5 * time.Second
-	// convincingPages have failed in a row only if the origin is down, where no probe can tell.
+	// If no probe can tell, the origin is taken to be down once convincingPages have failed in a row.
 	convincingPages = 5
 	// maxStreakPages bounds the pages that a streak remembers.
 	maxStreakPages = 32
@@ -23,9 +24,9 @@ type streak struct {
 	began time.Time
 	ended time.Time // its last failure, and any pause that came with that
 
-	pages    map[string]int // the status with which each has failed; 0 if none
-	last     *tasks.Error   // why the last of them has
-	failures int            // of requests, apart from refusals
+	pages    map[string]int // each failed page has its status, or 0 if it got no answer
+	last     *tasks.Error   // why the latest page failed
+	failures int            // failed requests, not counting refusals
 
 	// refusals counts the rounds of 429 or 503.
 	refusals     int
@@ -36,7 +37,7 @@ type streak struct {
 }
 
 // extendStreak records the failure of a request that began at tried. It needs the lock held.
-func (h *health) extendStreak(tried time.Time, pause time.Duration) {
+func (h *Tracker) extendStreak(tried time.Time, pause time.Duration) {
 	if tried.Sub(h.streak.ended) > forgetAfter {
 		h.streak, h.outage = streak{began: tried}, downtime{}
 	}
@@ -53,18 +54,18 @@ func (s *streak) addPage(url string, status int, cause *tasks.Error) {
 	}
 }
 
-// noteFailure records a passing failure of a page. status is 0 if there was no answer.
-func (h *health) noteFailure(url string, status int, s setback) {
+// NoteFailure records a passing failure of a page. status is 0 if there was no answer.
+func (h *Tracker) NoteFailure(url string, status int, f Failure) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.extendStreak(s.tried, 0)
-	h.streak.addPage(url, status, s.cause)
+	h.extendStreak(f.Tried, 0)
+	h.streak.addPage(url, status, f.Cause)
 	h.streak.failures++
 }
 
-// noteRefusal records a refusal that asks for a pause. It returns how many rounds
+// NoteRefusal records a refusal that asks for a pause. It returns how many rounds
 // of them there have been, and how long the origin has been failing.
-func (h *health) noteRefusal(src *page.Source, pause time.Duration) (rounds int, lasted time.Duration) {
+func (h *Tracker) NoteRefusal(src *page.Source, pause time.Duration) (rounds int, lasted time.Duration) {
 	// No pause is shorter than this, so requests within it were refused together.
 	const together = 500 * time.Millisecond
 
@@ -73,7 +74,7 @@ func (h *health) noteRefusal(src *page.Source, pause time.Duration) (rounds int,
 	now := time.Now()
 	h.extendStreak(now, pause)
 	s := &h.streak
-	s.addPage(src.URL, src.Status, statusError(src))
+	s.addPage(src.URL, src.Status, tasks.AsError(page.CheckStatus(src.Status)))
 	if now.After(s.refusedUntil) {
 		s.refusals++
 		s.refusedUntil = now.Add(together)
@@ -81,10 +82,10 @@ func (h *health) noteRefusal(src *page.Source, pause time.Duration) (rounds int,
 	return s.refusals, now.Sub(s.began)
 }
 
-// noteDenial records an answer that denies access. The origin is up, so that
+// NoteDenial records an answer that denies access. The origin is up, so that
 // ends any outage. It returns how many there have been in a row, and whether the
 // origin is known to have shut the job out.
-func (h *health) noteDenial() (denials int, shutOut bool) {
+func (h *Tracker) NoteDenial() (denials int, shutOut bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.answered, h.upAt = true, time.Now()
@@ -92,15 +93,15 @@ func (h *health) noteDenial() (denials int, shutOut bool) {
 	return h.streak.denials, h.streak.shutOut
 }
 
-// noteShutOut records that the origin now denies a page that it has served.
-func (h *health) noteShutOut() {
+// NoteShutOut records that the origin now denies a page that it has served.
+func (h *Tracker) NoteShutOut() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.streak.shutOut = true
 }
 
-// wantsProbe reports whether the next task should see if the origin is up before it asks for its page.
-func (h *health) wantsProbe() bool {
+// WantsProbe reports whether the next task should see if the origin is up before it asks for its page.
+func (h *Tracker) WantsProbe() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.outage.rounds > 0 {
@@ -110,11 +111,11 @@ func (h *health) wantsProbe() bool {
 	s := &h.streak
 	isLong := time.Since(s.began) >= suspectDuration
 	// One round of refusals is only a rate limit, of which a probe would use up the next turn.
-	return s.failures > 0 && (isLong || len(s.pages) >= suspectPages) || s.refusals > 1 && isLong
+	return s.failures > 0 && (isLong || len(s.pages) >= SuspectPages) || s.refusals > 1 && isLong
 }
 
-// commonFailure returns the last failure if so many pages have failed that the fault cannot be theirs, and otherwise nil.
-func (h *health) commonFailure() *tasks.Error {
+// CommonFailure returns the last failure if so many pages have failed that the fault cannot be theirs, and otherwise nil.
+func (h *Tracker) CommonFailure() *tasks.Error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	pages := 0
@@ -130,15 +131,15 @@ func (h *health) commonFailure() *tasks.Error {
 	return h.streak.last
 }
 
-// presumeUp ends an outage on weak evidence. The streak goes on, so that more failures can yet convince.
-func (h *health) presumeUp() {
+// PresumeUp ends an outage on weak evidence. The streak goes on, so that more failures can yet convince.
+func (h *Tracker) PresumeUp() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.answered, h.outage = true, downtime{}
 }
 
-// wasUpSince reports whether the origin has been seen to be up since a time, and has not failed after that.
-func (h *health) wasUpSince(since time.Time) bool {
+// WasUpSince reports whether the origin has been seen to be up since a time, and has not failed after that.
+func (h *Tracker) WasUpSince(since time.Time) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.upAt.After(since) && h.streak.began.IsZero()

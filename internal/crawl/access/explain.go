@@ -1,4 +1,4 @@
-package polite
+package access
 
 import (
 	"errors"
@@ -15,7 +15,7 @@ const maxHosts = 100
 
 // Explain turns the failure of a request into a [*tasks.Error], and notes a
 // refusal for Denied.
-func (p *Pass) Explain(err error) error {
+func (c *Client) Explain(err error) error {
 	if known, ok := errors.AsType[*tasks.Error](err); ok {
 		return known
 	}
@@ -26,11 +26,11 @@ func (p *Pass) Explain(err error) error {
 	if !ok {
 		return tasks.Errorf(tasks.CodeNetwork, "the site could not be reached: %v", err)
 	}
-	p.mu.Lock()
-	if refusal.Host != "" && len(p.denied) < maxHosts {
-		p.denied[refusal.Host] = true
+	c.mu.Lock()
+	if refusal.Host != "" && len(c.denied) < maxHosts {
+		c.denied[refusal.Host] = true
 	}
-	p.mu.Unlock()
+	c.mu.Unlock()
 
 	code := tasks.CodeNotAllowed
 	switch refusal.Rule {
@@ -46,8 +46,8 @@ func (p *Pass) Explain(err error) error {
 }
 
 // Denied returns the hosts that were refused, sorted.
-func (p *Pass) Denied() []string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Sorted(maps.Keys(p.denied))
+func (c *Client) Denied() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Sorted(maps.Keys(c.denied))
 }

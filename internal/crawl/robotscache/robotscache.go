@@ -1,0 +1,105 @@
+// Package robotscache owns the robots.txt files that a worker has read, and the
+// copies in Redis that spare a site one request from each worker.
+package robotscache
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/trawlfleet/trawl/internal/crawl/robots"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+)
+
+const (
+	userAgent   = "trawl"
+	maxLifetime = time.Hour
+	maxOrigins  = 10_000
+)
+
+// A Cache holds a worker's robots.txt files. It is safe for concurrent use.
+type Cache struct {
+	redis redis.Cmdable
+	mu    sync.Mutex
+	files *lru.Cache[string, *File] // the key is the origin
+}
+
+// New returns a Cache. If shared is nil, it shares no file with other workers.
+func New(shared redis.Cmdable) *Cache {
+	files, _ := lru.New[string, *File](maxOrigins) // it fails only for a size below 1
+	return &Cache{redis: shared, files: files}
+}
+
+// File returns the entry for an origin, which is empty at first.
+func (c *Cache) File(origin string) *File {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	file, ok := c.files.Get(origin)
+	if !ok {
+		file = &File{origin: origin, redis: c.redis, fetching: make(chan struct{}, 1)}
+		c.files.Add(origin, file)
+	}
+	return file
+}
+
+// A File is what a worker knows of one origin's robots.txt.
+type File struct {
+	origin   string
+	redis    redis.Cmdable
+	fetching chan struct{}
+	current  atomic.Pointer[parsed]
+}
+
+type parsed struct {
+	rules   *robots.Rules
+	expires time.Time
+}
+
+// Rules returns the file's rules, or nil if they are unknown or have expired.
+func (f *File) Rules() *robots.Rules {
+	if current := f.current.Load(); current != nil && time.Now().Before(current.expires) {
+		return current.rules
+	}
+	return nil
+}
+
+// Lock waits until no other task is fetching the file. The wait does not count against the task's time limits.
+func (f *File) Lock(ctx context.Context) (unlock func(), err error) {
+	defer stopwatch.Pause(ctx)()
+	select {
+	case f.fetching <- struct{}{}:
+		return func() { <-f.fetching }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// Store keeps the text of a response for as long as its header allows, and returns its rules.
+func (f *File) Store(text []byte, header http.Header) *robots.Rules {
+	return f.storeUntil(text, time.Now().Add(lifetime(header)))
+}
+
+func (f *File) storeUntil(text []byte, expires time.Time) *robots.Rules {
+	rules := robots.Parse(text, userAgent)
+	f.current.Store(&parsed{rules, expires})
+	return rules
+}
+
+var maxAge = regexp.MustCompile(`(?i)(?:^|[, ])max-age=(\d{1,9})`)
+
+func lifetime(header http.Header) time.Duration {
+	// Many sites send max-age=0 with everything, and do not mean a request for each page.
+	if m := maxAge.FindStringSubmatch(header.Get("Cache-Control")); m != nil {
+		if seconds, _ := strconv.Atoi(m[1]); seconds > 0 {
+			return min(time.Duration(seconds)*time.Second, maxLifetime)
+		}
+	}
+	return maxLifetime
+}
