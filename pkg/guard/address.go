@@ -88,7 +88,7 @@ func (c class) isLocal() bool { return c == loopback || c == private }
 type exemptions struct {
 	prefixes []netip.Prefix
 	hosts    []string
-	typed    sync.Map // of host to *typedHost
+	typed    sync.Map // maps a host to its *typedHost
 }
 
 // A typedHost is judged by its first answer, so that a public site which the
@@ -107,7 +107,8 @@ func newExemptions(allowPrivate, typed []string) (*exemptions, error) {
 		}
 		host, err := weburl.Host(entry)
 		if err != nil {
-			return nil, fmt.Errorf("%q is not a CIDR, an address or a host name; write it like 10.0.0.0/8 or localhost, without a port", entry)
+			return nil, fmt.Errorf("%q is not a CIDR, an address or a host name; "+
+				"write it like 10.0.0.0/8 or localhost, without a port", entry)
 		}
 		if addr, err := netip.ParseAddr(host); err == nil {
 			e.prefixes = append(e.prefixes, netip.PrefixFrom(addr, addr.BitLen()))

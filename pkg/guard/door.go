@@ -93,7 +93,7 @@ func markFor(addrs []netip.Addr) http.Header {
 	return nil
 }
 
-// resolveAt is Resolve, and also refuses a port at which any of the addresses has a door.
+// resolveAt returns what Resolve does, but refuses a port at which any of the addresses has a door.
 func (g *Guard) resolveAt(ctx context.Context, host, port string) ([]netip.Addr, error) {
 	number, err := strconv.Atoi(port)
 	if err != nil {
@@ -112,7 +112,8 @@ func (g *Guard) resolveAt(ctx context.Context, host, port string) ([]netip.Addr,
 			return nil, fmt.Errorf("the address of Trawl's own %s cannot be told, so %s was not contacted: %w", door.Name, host, err)
 		}
 		if reached {
-			return nil, g.report(ctx, &Refusal{Host: host, Rule: RuleDoor, Detail: fmt.Sprintf("its port %d is Trawl's own %s", number, door.Name)})
+			detail := fmt.Sprintf("its port %d is Trawl's own %s", number, door.Name)
+			return nil, g.report(ctx, &Refusal{Host: host, Rule: RuleDoor, Detail: detail})
 		}
 	}
 	return addrs, nil

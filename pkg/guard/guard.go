@@ -20,7 +20,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
-// Config sets the operator's fence. The zero Config admits the public web.
+// Config sets where the operator lets requests go. The zero Config admits the public web.
 type Config struct {
 	// AllowPrivate lists CIDRs, addresses and host names that are exempt from
 	// the ban on special addresses.
@@ -82,11 +82,13 @@ func New(cfg Config) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Guard{exempt: exempt, fleet: cfg.Lists, proxies: cfg.Proxies, refused: cfg.OnRefusal, resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), dial: cfg.Dial}
+	g := &Guard{
+		exempt: exempt, fleet: cfg.Lists, doors: cfg.Doors, proxies: cfg.Proxies, refused: cfg.OnRefusal,
+		resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), interfaces: cfg.Interfaces, dial: cfg.Dial,
+	}
 	if g.fleet == nil {
 		g.fleet = func(context.Context) (Lists, error) { return Lists{}, nil }
 	}
-	g.doors, g.interfaces = cfg.Doors, cfg.Interfaces
 	if g.doors == nil {
 		g.doors = func() []Door { return nil }
 	}
@@ -165,7 +167,7 @@ func (g *Guard) Resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 	return addrs, nil
 }
 
-// report passes err on, and tells Config.Refused if it is a refusal.
+// report passes err on, and tells Config.OnRefusal if it is a refusal.
 func (g *Guard) report(ctx context.Context, err error) error {
 	if refusal, ok := errors.AsType[*Refusal](err); ok && g.refused != nil {
 		g.refused(ctx, refusal)

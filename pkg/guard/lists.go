@@ -6,7 +6,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
-// Lists fence requests by host. An entry is an IP address, or a lower-case
+// Lists restrict requests by host. An entry is an IP address, or a lower-case
 // ASCII domain, which includes its subdomains.
 type Lists struct {
 	Allow []string // if not empty, the only hosts admitted

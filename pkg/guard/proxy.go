@@ -13,7 +13,7 @@ import (
 )
 
 // A Proxy is an HTTP proxy on loopback that lets through only what its Guard
-// admits. A browser that sends every request to it cannot leave the fence.
+// admits. A browser that sends every request to it cannot get past the Guard.
 type Proxy struct {
 	guard     *Guard
 	report    func(host string, err error)

@@ -27,7 +27,7 @@ import (
 var ErrProxyRefused = errors.New("the proxy refuses")
 
 // ViaProxy returns a Guard that connects through a job's proxy, which is an http,
-// https or socks5 URL. The proxy's own address must pass the operator's fence.
+// https or socks5 URL. The proxy's own address must be one that the operator's Config admits.
 func (g *Guard) ViaProxy(upstream *url.URL) *Guard {
 	routed := *g
 	routed.proxies, routed.jobProxy = []*url.URL{upstream}, true
@@ -85,8 +85,8 @@ func (g *Guard) dialProxy(ctx context.Context, upstream *url.URL) (net.Conn, err
 }
 
 func openTunnel(ctx context.Context, conn net.Conn, upstream *url.URL, address string) (err error) {
-	const patience = 30 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 30 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	if strings.HasPrefix(upstream.Scheme, "socks") {

@@ -15,11 +15,11 @@ const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validat
 // A carry is the content of [Call.Carry]: what came with a call, and must go
 // back with it for the model to keep its train of thought.
 type carry struct {
-	Model   string `json:"model"`             // no other can read it
+	Model   string `json:"model"`             // no other model can read the carry
 	Message object `json:"message,omitempty"` // fields of the Chat message, on its first call
 	Call    object `json:"call,omitempty"`    // fields of the Chat call
 	Items   []any  `json:"items,omitempty"`   // the reasoning before a Responses call
-	Phase   string `json:"phase,omitempty"`   // of the Responses message before the call
+	Phase   string `json:"phase,omitempty"`   // the phase of the Responses message before the call
 
 	// History is the digest of the request that the call answered, if its
 	// reasoning is signed for that very request.

@@ -73,8 +73,8 @@ type Client struct {
 	http     *http.Client
 
 	mu       sync.Mutex
-	dialects map[string]dialect // by model
-	windows  map[string]window  // by model
+	dialects map[string]dialect // the key is the model
+	windows  map[string]window  // the key is the model
 
 	reportsCost atomic.Bool // a reply has said what it cost
 }
@@ -153,9 +153,9 @@ type outcome struct {
 	lasting     dialect // what to assume from now on
 	missedTools bool    // the model may not have been shown the tools
 
-	sent         Request // as it was recast
-	dialect      dialect // that it was sent in
-	promptTokens int     // as the server counted them, or 0
+	sent         Request // the request after recasting
+	dialect      dialect // the dialect that it was sent in
+	promptTokens int     // the server's count, or 0
 	fromOllama   bool
 }
 
@@ -249,7 +249,8 @@ func (c *Client) remember(ctx context.Context, model string, d dialect) {
 		return
 	}
 	c.dialects[model] = known | d
-	if news := d &^ (known | c.endpoint.dialect | habits); news != 0 {
-		c.cfg.Logger.WarnContext(ctx, "the model does not take requests as they are, so they are changed from now on", "model", model, "using", news.String())
+	if added := d &^ (known | c.endpoint.dialect | habits); added != 0 {
+		c.cfg.Logger.WarnContext(ctx, "the model does not take requests as they are, so they are changed from now on",
+			"model", model, "using", added.String())
 	}
 }

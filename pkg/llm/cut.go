@@ -131,7 +131,8 @@ func cutError(req Request, count int) *Error {
 	needed := max((messages+tools)/usualCharsPerToken, count+1)
 	return &Error{
 		Kind: KindTooLong, Status: http.StatusOK, Tokens: needed, Limit: count,
-		Message: fmt.Sprintf("it read only %d tokens of a longer prompt; give the server a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH)", count),
+		Message: fmt.Sprintf("it read only %d tokens of a longer prompt; "+
+			"give the server a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH)", count),
 	}
 }
 

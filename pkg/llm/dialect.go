@@ -54,7 +54,7 @@ type quirk struct {
 var quirks = []quirk{
 	{viaResponses, "the Responses API", words(`v1/responses|responses api|chatcompletion operation does not work`), always},
 	{noEffort, "no reasoning effort", effortComplaint, func(r Request) bool { return r.Sampling.ReasoningEffort != "" }},
-	{needsReasoning, "reasoning_content in every turn", words(`reasoning_content.*(passed back|missing)|missing.*reasoning_content`), always},
+	{needsReasoning, "reasoning_content in every turn", missingReasoningComplaint, always},
 	{needsSignatures, "a thought signature on every call", words(`missing.*thought_signature`), always},
 	{noCarry, "no reasoning sent back", carryComplaint, always},
 	{noImages, "no images", words(`image|\bvision|multi-?modal|content.* must be a string|'user' after role 'tool'`), hasImage},
@@ -62,23 +62,27 @@ var quirks = []quirk{
 	{noTokenLimit, "no token limit", words(`max_(completion_|output_)?tokens`), hasLimit},
 	{noTemperature, "no temperature", words(`temperature`), func(r Request) bool { return r.Sampling.Temperature != nil }},
 	{noTopP, "no top_p", words(`top_p`), func(r Request) bool { return r.Sampling.TopP != nil }},
-	{noFrequencyPenalty, "no frequency_penalty", words(`frequency_?penalty|penalty is not`), func(r Request) bool { return r.Sampling.FrequencyPenalty != nil }},
-	{noPresencePenalty, "no presence_penalty", words(`presence_?penalty|penalty is not`), func(r Request) bool { return r.Sampling.PresencePenalty != nil }},
+	{noFrequencyPenalty, "no frequency_penalty", words(`frequency_?penalty|penalty is not`), hasFrequencyPenalty},
+	{noPresencePenalty, "no presence_penalty", words(`presence_?penalty|penalty is not`), hasPresencePenalty},
 	{noToolChoice, "no tool_choice", words(`tool.choice`), hasTools},
 	{noSystemRole, "no system role", words(`system (role|message)|'system'|developer instruction|must alternate`), hasSystem},
 	{noJSONSchema, "no JSON schema", words(`response.format|text\.format|schema|grammar|structured output`), hasSchema},
 	{noJSONMode, "no JSON mode", words(`response.format|text\.format|json.(mode|object)`), hasSchema},
-	{noTools, "tools described in the prompt", words(`\btools\b|(tool|function).(use|calling|choice)|for function|grammar|must alternate`), hasTools},
+	{noTools, "tools described in the prompt", toolsComplaint, hasTools},
 }
 
 var (
 	carryComplaint = words(`reasoning_(content|details)|['"\x60.]reasoning['"\x60:]|extra_content|thought.signature|encrypted.content|` +
 		`thinking.? ?blocks?|signature.*thinking|thinking.*signature`)
 	effortComplaint = words(`reasoning.?effort|does not support thinking|thinking (level|budget)|think value`)
+
+	missingReasoningComplaint = words(`reasoning_content.*(passed back|missing)|missing.*reasoning_content`)
+	toolsComplaint            = words(`\btools\b|(tool|function).(use|calling|choice)|for function|grammar|must alternate`)
 )
 
 // particular matches a complaint about one request's values. The next job's may be fine.
-var particular = words(`invalid schema|\$ref|\$defs|too (large|big|small|low|high)|exceed|> ?\d|(above|below) (max|min)imum|\brange\b|must be (between|less|greater|at |[<>])`)
+var particular = words(`invalid schema|\$ref|\$defs|too (large|big|small|low|high)|exceed|> ?\d|` +
+	`(above|below) (max|min)imum|\brange\b|must be (between|less|greater|at |[<>])`)
 
 func words(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?is)` + pattern) }
 
@@ -86,6 +90,9 @@ func always(Request) bool      { return true }
 func hasLimit(r Request) bool  { return r.Sampling.MaxTokens != nil }
 func hasTools(r Request) bool  { return len(r.Tools) > 0 }
 func hasSchema(r Request) bool { return r.Schema != nil }
+
+func hasFrequencyPenalty(r Request) bool { return r.Sampling.FrequencyPenalty != nil }
+func hasPresencePenalty(r Request) bool  { return r.Sampling.PresencePenalty != nil }
 
 func hasImage(r Request) bool {
 	return slices.ContainsFunc(r.Messages, func(m Message) bool { return len(m.Image) > 0 })

@@ -17,7 +17,8 @@ const azureVersion = "2025-04-01-preview"
 
 var (
 	// The path /openai/v1 is no sign of Azure: Groq has it too.
-	azureHost      = regexp.MustCompile(`(?i)\.(openai|cognitiveservices|services\.ai|api\.cognitive)\.(azure\.(com|us|cn)|microsoft\.com)$`)
+	azureHost = regexp.MustCompile(`(?i)\.(openai|cognitiveservices|services\.ai|api\.cognitive)` +
+		`\.(azure\.(com|us|cn)|microsoft\.com)$`)
 	deploymentPath = regexp.MustCompile(`^(.*)/openai/deployments/([^/]+)$`)
 )
 
@@ -26,7 +27,7 @@ type endpoint struct {
 	config  openai.ClientConfig
 	header  http.Header // added to each request
 	query   string      // likewise
-	model   string      // for requests that name none
+	model   string      // the model for requests that name none
 	dialect dialect     // what no refusal would teach
 
 	host        string

@@ -61,7 +61,8 @@ func (e *Error) Error() string {
 }
 
 var (
-	tooLong    = words(`context[ _](length|window|size|limit)|(prompt|input) (is )?too long|request too large|input token count|max_new_tokens. must be`)
+	tooLong = words(`context[ _](length|window|size|limit)|(prompt|input) (is )?too long|request too large|` +
+		`input token count|max_new_tokens. must be`)
 	tokensSent = words(`(?:requested(?: about)?|resulted in|too long:|request \(|token count \() ?(\d+)`)
 	tokenLimit = words(`(?:context length(?: is|:)|context size \(|\blimit|tokens >|allowed \(|must be <=) ?(\d+)`)
 
@@ -77,7 +78,8 @@ var (
 	outOfTokens = words(`model output limit was reached`)
 
 	// Refusals of a feature that llama.cpp and Ollama send as a 500, OpenRouter as a 404, and some gateways as a 429.
-	misfiled = words(`image input|requires --jinja|must alternate|system role not supported|no endpoints found that support|invalid .?signature.? in .?thinking`)
+	misfiled = words(`image input|requires --jinja|must alternate|system role not supported|` +
+		`no endpoints found that support|invalid .?signature.? in .?thinking`)
 )
 
 // explain turns a failed exchange into an Error. err is go-openai's, if any.

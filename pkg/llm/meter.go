@@ -25,11 +25,12 @@ func readBill(body []byte) bill {
 		details = parseObject(usage["input_tokens_details"])
 	}
 	b := bill{
-		prompt:      cmp.Or(usage.count("prompt_tokens"), usage.count("input_tokens")),
-		completion:  cmp.Or(usage.count("completion_tokens"), usage.count("output_tokens")),
-		total:       usage.count("total_tokens"),
-		cacheReads:  cmp.Or(details.count("cached_tokens"), usage.count("prompt_cache_hit_tokens"), usage.count("cache_read_input_tokens")),
-		cacheWrites: cmp.Or(details.count("cache_write_tokens"), details.count("cache_creation_tokens"), usage.count("cache_creation_input_tokens")),
+		prompt:     cmp.Or(usage.count("prompt_tokens"), usage.count("input_tokens")),
+		completion: cmp.Or(usage.count("completion_tokens"), usage.count("output_tokens")),
+		total:      usage.count("total_tokens"),
+		cacheReads: cmp.Or(details.count("cached_tokens"), usage.count("prompt_cache_hit_tokens"), usage.count("cache_read_input_tokens")),
+		cacheWrites: cmp.Or(details.count("cache_write_tokens"), details.count("cache_creation_tokens"),
+			usage.count("cache_creation_input_tokens")),
 	}
 	b.dollars, b.hasDollars = usage.amount("cost")
 	// With the user's own key for the provider, OpenRouter's cost is only its fee.

@@ -38,9 +38,10 @@ func readProblem(body []byte) problem {
 	inner := parseObject(holder["error"])
 	metadata := parseObject(inner["metadata"])
 	stated := cmp.Or(inner.text("message"), holder.text("error"))
+	wholeBody := strings.Join(strings.Fields(string(body)), " ")
 	p := problem{
 		stated:     stated != "",
-		message:    cmp.Or(stated, root.text("message"), root.text("detail"), strings.Join(strings.Fields(string(body)), " "), "an empty reply"),
+		message:    cmp.Or(stated, root.text("message"), root.text("detail"), wholeBody, "an empty reply"),
 		param:      inner.text("param"),
 		code:       strings.Trim(string(inner["code"]), `"`),
 		generation: inner.text("failed_generation"),

@@ -82,7 +82,8 @@ func callSchema(tools []Tool) json.RawMessage {
 		}
 		maps.Copy(defs, parseObject(parameters["$defs"])) // references start at the root
 		calls = append(calls, fmt.Appendf(nil,
-			`{"type":"object","properties":{"name":{"enum":[%s]},"arguments":%s},"required":["name","arguments"],"additionalProperties":false}`,
+			`{"type":"object","properties":{"name":{"enum":[%s]},"arguments":%s},`+
+				`"required":["name","arguments"],"additionalProperties":false}`,
 			marshal(tool.Name), tool.Parameters))
 	}
 	schema := object{"anyOf": marshal(calls)}

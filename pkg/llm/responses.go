@@ -95,7 +95,9 @@ func inputItems(req Request, d dialect) []any {
 			items = append(items, openai.ResponseInputMessage{Role: string(m.Role), Content: m.Text})
 		}
 		for _, call := range m.Calls {
-			items = append(items, openai.ResponseOutputItem{Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: call.wholeArgs()})
+			items = append(items, openai.ResponseOutputItem{
+				Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: call.wholeArgs(),
+			})
 		}
 	}
 	return items

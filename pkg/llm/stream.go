@@ -109,7 +109,8 @@ func (s *stream) body() []byte {
 func (s *stream) reply() openai.ChatCompletionResponse {
 	message := openai.ChatCompletionMessage{Content: string(s.text), ReasoningContent: string(s.reasoning), Refusal: string(s.refusal)}
 	for _, call := range s.calls {
-		message.ToolCalls = append(message.ToolCalls, openai.ToolCall{ID: call.id, Function: openai.FunctionCall{Name: call.name, Arguments: string(call.args)}})
+		function := openai.FunctionCall{Name: call.name, Arguments: string(call.args)}
+		message.ToolCalls = append(message.ToolCalls, openai.ToolCall{ID: call.id, Function: function})
 	}
 	return openai.ChatCompletionResponse{Choices: []openai.ChatCompletionChoice{{Message: message, FinishReason: s.finish}}}
 }

@@ -20,8 +20,9 @@ var (
 	plainLead = regexp.MustCompile("(^|<tool_call>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|```\\w*)[\\s\\[]*$")
 	firstName = regexp.MustCompile(`^\{\s*"name"\s*:\s*"([\w.-]+)"`)
 
-	taggedCall = regexp.MustCompile(`(?s)^([^{]*?)(?:<tool_call>\s*)?<function=([\w.-]+)>((?:\s*<parameter=.*?</parameter>)*?)\s*</function>`)
-	taggedArg  = regexp.MustCompile(`(?s)<parameter=([^>]+)>\n?(.*?)\n?</parameter>`)
+	taggedCall = regexp.MustCompile(`(?s)^([^{]*?)(?:<tool_call>\s*)?<function=([\w.-]+)>` +
+		`((?:\s*<parameter=.*?</parameter>)*?)\s*</function>`)
+	taggedArg = regexp.MustCompile(`(?s)<parameter=([^>]+)>\n?(.*?)\n?</parameter>`)
 )
 
 // withoutThoughts returns what follows a model's reasoning. The opening tag may

@@ -51,7 +51,8 @@ func (r *Redis) Inspect(ctx context.Context, limits ...Limit) (states []State, e
 		// A field that is missing reads as 0, as it does in take.lua.
 		resume, _ := strconv.ParseFloat(hashes[i].Val()["resume"], 64)
 		gap, _ := strconv.ParseFloat(hashes[i].Val()["gap"], 64)
-		states = append(states, pace{resume: time.UnixMicro(int64(resume)), gap: time.Duration(gap) * time.Microsecond}.state(limit, clock.Val()))
+		p := pace{resume: time.UnixMicro(int64(resume)), gap: time.Duration(gap) * time.Microsecond}
+		states = append(states, p.state(limit, clock.Val()))
 	}
 	return states, nil
 }

@@ -16,7 +16,7 @@ type Local struct {
 
 // A pace is what is kept under a key, here as in Redis.
 type pace struct {
-	last    time.Time     // of the last turn
+	last    time.Time     // when the last turn was taken
 	resume  time.Time     // when a pause ends
 	gap     time.Duration // the interval while slowed
 	expires time.Time

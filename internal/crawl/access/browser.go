@@ -11,8 +11,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// AdmitNavigation is Permit for a browser, and then waits for a turn. From here
-// on a task is put off only for an outage, and an agent not even for that.
+// AdmitNavigation checks that a browser may go to u, and waits for a turn. From here
+// on a task is postponed only for an outage, and an agent not even for that.
 // It also checks the host's addresses, so that a refusal leaves the browser
 // where it is and not on an error page. The proxy checks them again.
 func (c *Client) AdmitNavigation(ctx context.Context, u *url.URL) error {
@@ -34,12 +34,12 @@ func (c *Client) AdmitNavigation(ctx context.Context, u *url.URL) error {
 	return c.Explain(err)
 }
 
-// TunnelMark is [guard.Guard.TunnelMark], which is the same for every task of a job.
+// TunnelMark returns the headers of [guard.Guard.TunnelMark]. They are the same for every task of a job.
 func (c *Client) TunnelMark(ctx context.Context, u *url.URL) http.Header {
 	return c.guard.TunnelMark(ctx, u)
 }
 
-// A Proxy fences a browser for the tasks of one job, one at a time.
+// A Proxy applies the guard to a browser, for the tasks of one job, one at a time.
 type Proxy struct {
 	*guard.Proxy
 	client atomic.Pointer[Client]
@@ -49,7 +49,7 @@ type Proxy struct {
 func (c *Client) StartProxy(ctx context.Context) (_ *Proxy, err error) {
 	proxy := &Proxy{}
 	proxy.ReportTo(c)
-	proxy.Proxy, err = c.guard.StartProxy(ctx, func(host string, err error) { proxy.client.Load().noteFailure(host, err) })
+	proxy.Proxy, err = c.guard.StartProxy(ctx, func(host string, err error) { proxy.client.Load().noteProxyFailure(host, err) })
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +59,8 @@ func (c *Client) StartProxy(ctx context.Context) (_ *Proxy, err error) {
 // ReportTo has what the proxy refuses or fails to reach from now on count for another task.
 func (c *Proxy) ReportTo(client *Client) { c.client.Store(client) }
 
-func (c *Client) noteFailure(host string, err error) {
-	_ = c.Explain(err) // for Denied
+func (c *Client) noteProxyFailure(host string, err error) {
+	_ = c.Explain(err) // this records a refused host for Denied
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.failures) < maxHosts {

@@ -34,18 +34,18 @@ type Client struct {
 	ownSite weburl.Scope
 	jar     fetch.Jar
 
-	ownOrigin string // that of the ticket's target
+	ownOrigin string // the origin of the ticket's target
 
-	// begun is set once the task has done something that putting it off would waste.
+	// begun is set once the task has done something that postponing it would waste.
 	begun atomic.Bool
 	// hostSeenUp is set once the task has seen that its host is up, so that a failure is its page's.
 	hostSeenUp atomic.Bool
 
 	mu       sync.Mutex
-	at       *url.URL  // of the last request for a page
-	tried    time.Time // when that began
+	at       *url.URL  // the last page that was asked for
+	tried    time.Time // when that request began
 	denied   map[string]bool
-	failures map[string]error // the proxy's last, by host
+	failures map[string]error // each host's latest failure at the browser's proxy
 }
 
 // NewClient returns the Client for a ticket of job. It counts the task's tries in the ticket.
@@ -94,7 +94,7 @@ func (c *Client) ObeysRobots() bool {
 // InScope reports whether the job's scope has u.
 func (c *Client) InScope(u *url.URL) bool { return c.inScope(u) }
 
-// Check reports whether the fence and the job's scope let the task go to u.
+// Check reports whether the guard and the job's scope let the task go to u.
 func (c *Client) Check(ctx context.Context, u *url.URL) error {
 	switch err := c.guard.Check(ctx, u); {
 	case err != nil:
@@ -109,7 +109,8 @@ func (c *Client) Check(ctx context.Context, u *url.URL) error {
 	return nil
 }
 
-// Permit is Check, and then asks robots.txt. It takes no turn. The error may be a [*message.RetryAfter].
+// Permit returns an error if Check or robots.txt forbids u. It takes no turn.
+// The error may be a [*message.RetryAfter].
 func (c *Client) Permit(ctx context.Context, u *url.URL) (crawlDelay time.Duration, err error) {
 	if err := c.Check(ctx, u); err != nil {
 		return 0, err
@@ -122,14 +123,14 @@ func (c *Client) Permit(ctx context.Context, u *url.URL) (crawlDelay time.Durati
 		return 0, err
 	}
 	if !rules.Allows(u) {
-		return 0, tasks.Errorf(tasks.CodeRobots, "refused %.300s: the robots.txt of %s disallows it; only the operator can overrule that, with --robots off (TRAWL_ROBOTS)",
-			u.Redacted(), u.Host)
+		return 0, tasks.Errorf(tasks.CodeRobots, "refused %.300s: the robots.txt of %s disallows it; "+
+			"only the operator can overrule that, with --robots off (TRAWL_ROBOTS)", u.Redacted(), u.Host)
 	}
 	return rules.CrawlDelay(), nil
 }
 
-// admit is Permit, and then waits for a turn at u's domain. A task that can be
-// repeated from its start is put off while its host is down.
+// admit checks that u is permitted, and waits for a turn at its domain. A task that can be
+// repeated from its start is postponed while its host is down.
 func (c *Client) admit(ctx context.Context, u *url.URL, repeatable bool) error {
 	crawlDelay, err := c.Permit(ctx, u)
 	if err != nil {
@@ -158,30 +159,34 @@ func (c *Client) awaitTurn(ctx context.Context, u *url.URL, crawlDelay time.Dura
 	return err
 }
 
-// Get fetches a page over HTTP. prepare sees each hop before it is admitted, and
+// Get fetches a page over HTTP. beforeHop sees each request before it is admitted, and
 // its error ends the fetch. The page is returned whatever its status; the error
 // is as from [Client.Judge].
-func (c *Client) Get(ctx context.Context, target string, cookies []page.Cookie, prepare func(context.Context, fetch.Hop) error) (*page.Source, error) {
-	req := c.request(target, prepare)
+func (c *Client) Get(ctx context.Context, target string, cookies []page.Cookie, beforeHop fetch.HopFunc) (*page.Source, error) {
+	req := c.request(target, func(ctx context.Context, hop fetch.Hop) error {
+		if err := beforeHop(ctx, hop); err != nil {
+			return err
+		}
+		return c.admitHop(ctx, hop)
+	})
 	req.Cookies = cookies
 	src, err := c.route.fetcher.Get(ctx, req)
 	return src, c.Judge(ctx, src, err)
 }
 
-// Stream is Get for a file that read takes as it comes.
+// Stream fetches a file of any size, and passes its body to read as it comes. The error is as from [Client.Judge].
 func (c *Client) Stream(ctx context.Context, target string, read func(url string, body io.Reader) error) (*page.Source, error) {
-	src, err := c.route.fetcher.Stream(ctx, c.request(target, func(context.Context, fetch.Hop) error { return nil }), read)
+	src, err := c.route.fetcher.Stream(ctx, c.request(target, c.admitHop), read)
 	return src, c.Judge(ctx, src, err)
 }
 
-func (c *Client) request(target string, prepare func(context.Context, fetch.Hop) error) fetch.Request {
-	return fetch.Request{URL: target, Jar: c.jar, Timeout: time.Duration(c.job.NavTimeout), Admit: func(ctx context.Context, hop fetch.Hop) error {
-		if err := prepare(ctx, hop); err != nil {
-			return err
-		}
-		c.addCredentials(hop.Header, hop.URL)
-		return c.admit(ctx, hop.URL, true)
-	}}
+func (c *Client) request(target string, admit fetch.HopFunc) fetch.Request {
+	return fetch.Request{URL: target, Jar: c.jar, Timeout: time.Duration(c.job.NavTimeout), Admit: admit}
+}
+
+func (c *Client) admitHop(ctx context.Context, hop fetch.Hop) error {
+	c.addCredentials(hop.Header, hop.URL)
+	return c.admit(ctx, hop.URL, true)
 }
 
 func isRetryAfter(err error) bool { return errors.As(err, new(*message.RetryAfter)) }

@@ -14,11 +14,12 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// isOwnSite reports whether the job's headers and cookies may go to u: the host
+// maySendCredentials reports whether the job's headers and cookies may go to u: the host
 // of the task's start URL or a subdomain, on the same port, and not in the
 // clear if the start URL was not.
-func (c *Client) isOwnSite(u *url.URL) bool {
-	return len(c.job.Headers)+len(c.job.Cookies) > 0 && c.ownSite.Contains(u) && (u.Scheme == "https" || !strings.HasPrefix(c.ticket.Root, "https:"))
+func (c *Client) maySendCredentials(u *url.URL) bool {
+	isDowngrade := u.Scheme != "https" && strings.HasPrefix(c.ticket.Root, "https:")
+	return len(c.job.Headers)+len(c.job.Cookies) > 0 && c.ownSite.Contains(u) && !isDowngrade
 }
 
 // Keys returns the task's secrets.
@@ -26,7 +27,7 @@ func (c *Client) Keys() *secret.Keyring { return c.keys }
 
 // checkCredentials fails a task whose own start would have to go without a secret.
 func (c *Client) checkCredentials(root *url.URL) error {
-	if !c.isOwnSite(root) || c.ticket.Need == message.NeedSitemap {
+	if !c.maySendCredentials(root) || c.ticket.Need == message.NeedSitemap {
 		return nil
 	}
 	for _, pairs := range []tasks.Pairs{c.job.Headers, c.job.Cookies} {
@@ -36,7 +37,8 @@ func (c *Client) checkCredentials(root *url.URL) error {
 				return err
 			}
 			if !httpguts.ValidHeaderFieldValue(strings.TrimSpace(value)) {
-				return tasks.Errorf(tasks.CodeNoSecret, "the secret in %.80s has a line break or a control character, which no header can carry", name)
+				return tasks.Errorf(tasks.CodeNoSecret, "the secret in %.80s has a line break or a control character, "+
+					"which no header can carry", name)
 			}
 		}
 	}
@@ -56,7 +58,7 @@ func (c *Client) filled(pairs tasks.Pairs, u *url.URL) tasks.Pairs {
 
 // Headers returns the job's headers for a request to u.
 func (c *Client) Headers(u *url.URL) http.Header {
-	if !c.isOwnSite(u) {
+	if !c.maySendCredentials(u) {
 		return nil
 	}
 	header := http.Header{}
@@ -66,12 +68,13 @@ func (c *Client) Headers(u *url.URL) http.Header {
 	return header
 }
 
-// Cookies returns the job's cookies, but for those whose secrets may not go to u.
+// Cookies returns the job's cookies, except those whose secrets may not go to u.
 func (c *Client) Cookies(u *url.URL) tasks.Pairs { return c.filled(c.job.Cookies, u) }
 
-// addCredentials leaves alone a cookie that the site has set itself on the way.
+// addCredentials adds the job's headers and cookies to a request. It leaves
+// alone a cookie that the site has set itself on the way.
 func (c *Client) addCredentials(header http.Header, u *url.URL) {
-	if !c.isOwnSite(u) {
+	if !c.maySendCredentials(u) {
 		return
 	}
 	maps.Copy(header, c.Headers(u))

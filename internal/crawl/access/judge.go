@@ -14,22 +14,21 @@ import (
 	"github.com/trawlfleet/trawl/internal/crawl/pacing"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store/message"
-	"github.com/trawlfleet/trawl/pkg/guard"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // How often a task is tried again while its host is up.
 const (
-	maxRetries       = 3  // after a passing failure
+	maxRetries       = 3  // retries after a passing failure
 	maxRefusals      = 5  // answers of 429 or 503
-	maxTimedRefusals = 10 // that say when to come back
+	maxTimedRefusals = 10 // such answers with a Retry-After
 )
 
 // notablePause is the shortest Retry-After that a job's summary tells of.
 const notablePause = 5 * time.Second
 
 // Judge decides what the outcome of a request means. It returns nil if the site
-// has had its say, whatever the status; a [*message.RetryAfter] if the task should try
+// has given a final answer, whatever the status; a [*message.RetryAfter] if the task should try
 // again; and otherwise a [*tasks.Error].
 func (c *Client) Judge(ctx context.Context, src *page.Source, err error) error {
 	c.mu.Lock()
@@ -116,7 +115,7 @@ func (c *Client) judgeTimeout(ctx context.Context, at *url.URL) error {
 	return c.CheckHost(ctx, at)
 }
 
-// probeContext returns a context for a probe after the task's time is up. The probe needs a turn, and then nav_timeout.
+// probeContext returns a context that outlives the task's time limit. The probe needs a turn, and then nav_timeout.
 func (c *Client) probeContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), time.Minute+time.Duration(c.job.NavTimeout))
 }
@@ -155,58 +154,6 @@ func (c *Client) retry(at *url.URL, status int, f health.Failure) error {
 	return &message.RetryAfter{For: pacing.RetryDelay(tries.Failures)}
 }
 
-// awaitHostAfterFailure is awaitHost for a host that has not answered a request.
-func (c *Client) awaitHostAfterFailure(at *url.URL, failure *fetch.Error, tried time.Time) error {
-	f := health.Failure{Cause: tasks.AsError(c.Explain(failure)), Tried: tried}
-	// A name or a certificate that was good a moment ago may be mended. One that never was is the link's fault.
-	f.Permanent = failure.Fault == fetch.Hopeless && !c.healthOf(at).HasAnswered()
-	if errors.Is(failure, guard.ErrProxyRefused) {
-		f.Cause = health.AsOutage(f.Cause)
-	}
-	return c.awaitHost(at, f)
-}
-
-// awaitHostAfterAnswer is awaitHost for a host that has answered with an error.
-func (c *Client) awaitHostAfterAnswer(ctx context.Context, at *url.URL, src *page.Source) error {
-	f := health.Failure{Cause: statusError(src), Tried: time.Now(), Answered: true}
-	if isRefusal(src) {
-		f.Pause = pacing.AskedPause(src.Header)
-	}
-	if f.Pause > 0 {
-		if err := c.policy.cfg.Pacer.Pause(ctx, at, f.Pause, false); err != nil {
-			return err
-		}
-	}
-	return c.awaitHost(at, f)
-}
-
-// awaitHost has the task wait for a host that is down. The tries that it has
-// spent were the host's fault, so it gets them back.
-func (c *Client) awaitHost(at *url.URL, f health.Failure) error {
-	return c.awaitRecovery(c.healthOf(at), at, f)
-}
-
-// awaitRecovery is awaitHost with the health that the setback counts against.
-func (c *Client) awaitRecovery(h *health.Tracker, at *url.URL, f health.Failure) error {
-	f.Timeout, f.DownFor = c.job.PatienceWithSites(), c.fleetViewOf(at).DownFor
-	if c.job.Kind == tasks.KindAgent && f.Cause.Code == tasks.CodeHTTPStatus {
-		f.Cause = tasks.Errorf(tasks.CodeSiteFailing, "%v; try again later", f.Cause)
-	}
-	err := h.Fail(f)
-	retry, ok := errors.AsType[*message.RetryAfter](err)
-	if !ok {
-		return err
-	}
-	tries := &c.ticket.Tries
-	tries.Failures, tries.Refusals, tries.Reloads = 0, 0, 0
-	tries.Downtime += retry.For
-	// A page that brings its host down each time would otherwise begin outage after outage.
-	if tries.Downtime > 2*retry.Outage.Timeout+health.ErrorsOnlyTimeout {
-		return health.AsOutage(tasks.Errorf(f.Cause.Code, "%s keeps going down: %v", at.Host, f.Cause))
-	}
-	return retry
-}
-
 // backOff pauses and slows a domain for the whole fleet, and has the task wait
 // unless its page keeps being refused by a host that serves others.
 func (c *Client) backOff(ctx context.Context, at *url.URL, src *page.Source) error {
@@ -234,8 +181,8 @@ func (c *Client) backOff(ctx context.Context, at *url.URL, src *page.Source) err
 	sitePatience := c.job.PatienceWithSites()
 	switch {
 	case pause > pacing.LongestPause(sitePatience):
-		return health.AsOutage(tasks.Errorf(tasks.CodeRateLimited, "%v and asks for %s without a request, and site_patience is %s; try again then",
-			statusError(src), pause.Round(time.Second), sitePatience))
+		return health.AsOutage(tasks.Errorf(tasks.CodeRateLimited, "%v and asks for %s without a request, "+
+			"and site_patience is %s; try again then", statusError(src), pause.Round(time.Second), sitePatience))
 	case isPagesFault:
 		return tasks.Errorf(tasks.CodeHTTPStatus, "%v, and kept doing so after %d pauses", statusError(src), tries.Refusals-1)
 	}

@@ -7,7 +7,6 @@ package access
 import (
 	"cmp"
 	"net/url"
-	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/redis/go-redis/v9"
@@ -18,6 +17,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/crawl/robotscache"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/store/lrumap"
 	"github.com/trawlfleet/trawl/pkg/guard"
 )
 
@@ -46,12 +46,10 @@ type Policy struct {
 	cfg     Config
 	robots  *robotscache.Cache
 	direct  *route
-	proxied *lru.Cache[string, *route] // by a job's proxy
+	proxied lrumap.Map[string, *route] // the key is a job's proxy
 
-	mu      sync.Mutex
-	origins *lru.Cache[healthKey, *health.Tracker]
-
-	services *lru.Cache[healthKey, *health.Service]
+	origins  lrumap.Map[healthKey, *health.Tracker]
+	services lrumap.Map[healthKey, *health.Service]
 }
 
 // A route is a way out to the network.
@@ -60,17 +58,20 @@ type route struct {
 	fetcher *fetch.Fetcher
 }
 
-func newRoute(p *guard.Guard) *route { return &route{p, fetch.New(p.DialContext)} }
+func newRoute(g *guard.Guard) *route { return &route{g, fetch.New(g.DialContext)} }
 
 // NewPolicy returns a Policy, which must be closed.
 func NewPolicy(cfg Config) *Policy {
 	cfg.Secrets = cmp.Or(cfg.Secrets, &secret.Vault{})
-	p := &Policy{cfg: cfg, robots: robotscache.New(cfg.Redis), direct: newRoute(cfg.Guard)}
-	// These fail only for a size below 1.
-	p.proxied, _ = lru.NewWithEvict(maxProxies, func(_ string, r *route) { r.fetcher.Close() })
-	p.origins, _ = lru.New[healthKey, *health.Tracker](maxOrigins)
-	p.services, _ = lru.New[healthKey, *health.Service](maxOrigins)
-	return p
+	proxied, _ := lru.NewWithEvict(maxProxies, func(_ string, r *route) { r.fetcher.Close() }) // it fails only for a size below 1
+	return &Policy{
+		cfg:      cfg,
+		robots:   robotscache.New(cfg.Redis),
+		direct:   newRoute(cfg.Guard),
+		proxied:  lrumap.Map[string, *route]{Cache: proxied},
+		origins:  lrumap.New[healthKey, *health.Tracker](maxOrigins),
+		services: lrumap.New[healthKey, *health.Service](maxOrigins),
+	}
 }
 
 // Close drops the idle connections.
@@ -87,19 +88,7 @@ func (p *Policy) routeVia(proxy string) (*route, error) {
 	if err != nil {
 		return nil, err
 	}
-	return getOrCreate(&p.mu, p.proxied, proxy, func() *route { return newRoute(p.cfg.Guard.ViaProxy(upstream)) }), nil
-}
-
-// getOrCreate returns the cache's entry for key, making one if need be.
-func getOrCreate[K comparable, V any](mu *sync.Mutex, cache *lru.Cache[K, V], key K, create func() V) V {
-	mu.Lock()
-	defer mu.Unlock()
-	v, ok := cache.Get(key)
-	if !ok {
-		v = create()
-		cache.Add(key, v)
-	}
-	return v
+	return p.proxied.GetOrCreate(proxy, func() *route { return newRoute(p.cfg.Guard.ViaProxy(upstream)) }), nil
 }
 
 func originOf(u *url.URL) string { return u.Scheme + "://" + u.Host }

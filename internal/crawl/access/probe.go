@@ -23,7 +23,7 @@ import (
 // a front server often has that while the site behind it is down.
 
 const (
-	// upLately is how long an answer vouches for its host. It is shorter than any pause before a retry.
+	// upLately is how long after an answer its host is taken to be up. It is shorter than any pause before a retry.
 	upLately = 500 * time.Millisecond
 	// probeBytes is how much of its page a probe reads.
 	probeBytes = 64 << 10
@@ -31,8 +31,8 @@ const (
 
 var errProbeRedirected = errors.New("a probe follows no redirect")
 
-// checkHostIfInDoubt is for before a request. If the host of u is in doubt, or the task is
-// on its last try, it sees whether the host is up. The error is as from [Client.CheckHost].
+// checkHostIfInDoubt probes the host of u before a request, if that host has been failing
+// or the task is on its last try. The error is as from [Client.CheckHost].
 func (c *Client) checkHostIfInDoubt(ctx context.Context, u *url.URL) error {
 	h := c.healthOf(u)
 	if err := h.Check(false); err != nil {
@@ -45,7 +45,7 @@ func (c *Client) checkHostIfInDoubt(ctx context.Context, u *url.URL) error {
 	return c.probeHost(ctx, u, time.Now().Add(-upLately))
 }
 
-// CheckHost is for after a failure that Judge has not seen, or that will not be
+// CheckHost probes a host after a failure that Judge has not seen, or that will not be
 // retried. It returns nil if the host of u is up, and so was not at fault.
 // Otherwise the error is a [*message.RetryAfter], or a [*tasks.Error] once the host is given up.
 func (c *Client) CheckHost(ctx context.Context, u *url.URL) error {
@@ -127,8 +127,7 @@ func (c *Client) probe(ctx context.Context, target string) (src *page.Source, tr
 		tried = time.Now()
 		return err
 	}
-	req := fetch.Request{URL: target, Jar: c.jar, Timeout: time.Duration(c.job.NavTimeout), Admit: admit}
-	src, err = c.route.fetcher.Stream(ctx, req, func(_ string, body io.Reader) error {
+	src, err = c.route.fetcher.Stream(ctx, c.request(target, admit), func(_ string, body io.Reader) error {
 		_, err := io.Copy(io.Discard, io.LimitReader(body, probeBytes))
 		return err
 	})
@@ -181,26 +180,4 @@ func (c *Client) judgeDenial(ctx context.Context, u *url.URL, cause error) error
 		return nil
 	}
 	return health.AsOutage(tasks.Errorf(tasks.AsError(cause).Code, "%s now denies even the pages that it has served: %v", u.Host, cause))
-}
-
-// The health of an origin is kept for each job, since a job's proxy or its
-// impatience may be what is wrong.
-type healthKey struct{ job, origin string }
-
-// healthOf returns the health of u's origin, with what the ticket tells of it.
-func (c *Client) healthOf(u *url.URL) *health.Tracker {
-	origin := originOf(u)
-	h := getOrCreate(&c.policy.mu, c.policy.origins, healthKey{c.job.ID, origin}, func() *health.Tracker { return health.NewTracker(origin) })
-	if page := c.fleetViewOf(u).GoodPage; page != "" {
-		h.NoteGoodPage(page)
-	}
-	return h
-}
-
-// fleetViewOf returns what the dispatcher has said of u's origin. It only speaks of the task's own.
-func (c *Client) fleetViewOf(u *url.URL) message.Host {
-	if originOf(u) != c.ownOrigin {
-		return message.Host{}
-	}
-	return c.ticket.Host
 }

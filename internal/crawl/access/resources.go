@@ -42,19 +42,19 @@ type Render struct {
 func (c *Client) serviceOf(u *url.URL) *health.Service {
 	segment, _, _ := strings.Cut(strings.TrimPrefix(u.Path, "/"), "/")
 	key := healthKey{c.job.ID, originOf(u) + "/" + segment}
-	return getOrCreate(&c.policy.mu, c.policy.services, key, func() *health.Service {
+	return c.policy.services.GetOrCreate(key, func() *health.Service {
 		return health.NewService(originOf(u))
 	})
 }
 
-// A lack is a resource that a page has asked for in vain, and may need.
+// A failedResource is a resource that a page has asked for in vain, and may need.
 type failedResource struct {
 	url      *url.URL
 	cause    *tasks.Error
 	isSilent bool
 }
 
-// failedResources returns what a page lacks. A page that has content can do without other
+// failedResources returns the resources that a page needs and did not get. A page that has content can do without other
 // sites, which are mostly trackers, and without what is known to be broken.
 func (c *Client) failedResources(r Render) []failedResource {
 	at, err := weburl.Parse(r.URL)
@@ -95,11 +95,11 @@ func (c *Client) failureOf(resource browserfleet.Resource, u *url.URL) *tasks.Er
 	case errors.As(proxyFailure, new(*fetch.Error)):
 		return tasks.AsError(c.Explain(proxyFailure))
 	case proxyFailure != nil:
-		return nil //nolint:nilerr // the fence has refused it, which is no outage
+		return nil //nolint:nilerr // the guard has refused it, which is no outage
 	case isFailing(answer):
 		return statusError(answer)
 	case resource.Status >= http.StatusBadRequest:
-		return nil // the site has had its say
+		return nil // the site has given a final answer
 	}
 	return tasks.Errorf(tasks.CodeNetwork, "the request failed with %s", resource.Failure)
 }
@@ -168,13 +168,14 @@ func (c *Client) probeService(ctx context.Context, s *health.Service, missing fa
 	case errors.As(err, new(*fetch.Error)):
 		return c.awaitRecovery(s.Tracker, missing.url, health.Failure{Cause: missing.cause, Tried: tried})
 	case src != nil && isFailing(src) && checkChallenge(src) == nil:
-		return c.awaitRecovery(s.Tracker, missing.url, health.Failure{Cause: missing.cause, Tried: tried, Answered: true, Pause: pacing.AskedPause(src.Header)})
+		failure := health.Failure{Cause: missing.cause, Tried: tried, Answered: true, Pause: pacing.AskedPause(src.Header)}
+		return c.awaitRecovery(s.Tracker, missing.url, failure)
 	}
 	s.MarkUp("")
 	return nil
 }
 
-// checkOtherHost is CheckHost for a host that is not the page's, with an error that says what the page needs of it.
+// checkOtherHost probes a host that is not the page's. Its error says what the page needs of it.
 func (c *Client) checkOtherHost(ctx context.Context, missing failedResource) error {
 	err := c.CheckHost(ctx, missing.url)
 	if retry, ok := errors.AsType[*message.RetryAfter](err); ok && retry.Outage != nil {
@@ -221,8 +222,8 @@ func (c *Client) noteServed(resources []browserfleet.Resource) {
 	}
 }
 
-// JudgeRender is CheckResources, and also deals with what a page lacks while its
-// hosts are up. An empty page is tried again as after any passing failure, and
+// JudgeRender decides what follows for a page that lacks scripts or data. It waits out an
+// outage. While the hosts are up, it reloads. An empty page is tried again as after any passing failure, and
 // then fails. One with content is loaded once more, and then taken as it is.
 func (c *Client) JudgeRender(ctx context.Context, r Render) error {
 	failed := c.failedResources(r)
@@ -242,8 +243,8 @@ func (c *Client) JudgeRender(ctx context.Context, r Render) error {
 	return nil
 }
 
-// CheckLoad is for a page that the browser has failed to load, or that has used up
-// its task's time. It sees whether an outage is why. The error is as from [Client.CheckHost].
+// CheckLoad sees whether an outage is why the browser has failed to load a page, or
+// has used up the task's time. The error is as from [Client.CheckHost].
 func (c *Client) CheckLoad(ctx context.Context, resources []browserfleet.Resource) error {
 	u, err := url.Parse(c.ticket.Target())
 	if err != nil {
@@ -263,7 +264,8 @@ func (c *Client) CheckLoad(ctx context.Context, resources []browserfleet.Resourc
 	return c.CheckResources(ctx, Render{URL: u.String(), Resources: resources, IsEmpty: true})
 }
 
-// JudgeLoad is CheckLoad, and also has the page tried again if there is no outage. cause is why it has not loaded.
+// JudgeLoad decides what follows for a page that has not loaded because of cause.
+// It waits out an outage, and otherwise has the page tried again.
 func (c *Client) JudgeLoad(ctx context.Context, resources []browserfleet.Resource, cause *tasks.Error) error {
 	if err := c.CheckLoad(ctx, resources); err != nil {
 		return err

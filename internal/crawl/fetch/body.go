@@ -23,7 +23,7 @@ import (
 
 const (
 	// minPace, in bytes a second, is the least at which a body must come, once
-	// it has had the request's patience. It ends a response that drips for ever.
+	// it has had the request's timeout. It ends a response that drips for ever.
 	minPace = 16 << 10
 	// maxErrorBytes is how much is read of a page that only explains a status.
 	maxErrorBytes = 1 << 20
@@ -31,7 +31,7 @@ const (
 	sniffBytes    = 512
 )
 
-// A body is a response's, decoded and within limits.
+// A body is a response's body, decoded and within limits.
 type body struct {
 	io.Reader
 	closers []func()
@@ -50,16 +50,19 @@ func (b *body) Close() error {
 func (t *trip) openBody(ctx context.Context, cancel context.CancelCauseFunc, resp *http.Response) error {
 	wire := resp.Body
 	watchdog := time.AfterFunc(t.req.Timeout, func() {
-		cancel(tasks.Errorf(tasks.CodeTimeout, "the page does not end: after %s (nav_timeout), it came slower than the limit of %d KiB a second",
-			t.req.Timeout, minPace>>10))
+		cancel(tasks.Errorf(tasks.CodeTimeout, "the page does not end: after %s (nav_timeout), "+
+			"it came slower than the limit of %d KiB a second", t.req.Timeout, minPace>>10))
 	})
-	paced := &pacedReader{r: wire, watchdog: watchdog, patience: t.req.Timeout, deadline: time.Now().Add(t.req.Timeout), cause: func() error { return context.Cause(ctx) }}
+	paced := &pacedReader{
+		r: wire, watchdog: watchdog, timeout: t.req.Timeout, deadline: time.Now().Add(t.req.Timeout),
+		cause: func() error { return context.Cause(ctx) },
+	}
 	b := &body{Reader: paced, closers: []func(){func() {
 		watchdog.Stop()
 		_ = wire.Close()
 		cancel(nil)
 	}}}
-	resp.Body, resp.Uncompressed = b, true // or colly would gunzip it again, with no limit
+	resp.Body, resp.Uncompressed = b, true // colly would otherwise gunzip it again, with no limit
 
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		if resp.Header.Get("Location") == "" {
@@ -98,7 +101,8 @@ func (t *trip) openBody(ctx context.Context, cancel context.CancelCauseFunc, res
 // decode undoes the body's content codings. As a browser does, it takes one
 // that it does not know for none.
 func (b *body) decode(header http.Header) error {
-	codings := strings.FieldsFunc(strings.ToLower(strings.Join(header.Values("Content-Encoding"), ",")), func(r rune) bool { return r == ',' || r == ' ' })
+	listed := strings.ToLower(strings.Join(header.Values("Content-Encoding"), ","))
+	codings := strings.FieldsFunc(listed, func(r rune) bool { return r == ',' || r == ' ' })
 	if len(codings) > maxCodings {
 		return tasks.Errorf(tasks.CodeTooLarge, "the page is compressed more than the limit of %d times", maxCodings)
 	}
@@ -156,11 +160,11 @@ func (d decodedReader) Read(p []byte) (int, error) {
 	return n, classify(err)
 }
 
-// A pacedReader earns more time with each byte, up to the patience for one pause.
+// A pacedReader earns more time with each byte, but no one pause may be longer than the timeout.
 type pacedReader struct {
 	r        io.Reader
 	watchdog *time.Timer
-	patience time.Duration
+	timeout  time.Duration
 	deadline time.Time
 	cause    func() error
 }
@@ -168,7 +172,7 @@ type pacedReader struct {
 func (r *pacedReader) Read(p []byte) (int, error) {
 	n, err := r.r.Read(p)
 	r.deadline = r.deadline.Add(time.Duration(n) * time.Second / minPace)
-	r.watchdog.Reset(min(time.Until(r.deadline), r.patience))
+	r.watchdog.Reset(min(time.Until(r.deadline), r.timeout))
 	if err == nil || err == io.EOF {
 		return n, err
 	}

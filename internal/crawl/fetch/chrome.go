@@ -7,8 +7,9 @@ import (
 	"net/http"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	utls "github.com/refraction-networking/utls"
+
+	"github.com/trawlfleet/trawl/internal/store/lrumap"
 )
 
 const handshakeTimeout = 30 * time.Second
@@ -20,7 +21,7 @@ var errOtherProtocol = errors.New("the server chose another version of HTTP")
 // transport that takes it for granted, and a dialer that checks.
 type chromeTransport struct {
 	http1, http2 *http.Transport
-	lacksHTTP2   *lru.Cache[string, struct{}] // by host
+	lacksHTTP2   lrumap.Map[string, struct{}] // the keys are hosts
 }
 
 func newChromeTransport(plain *http.Transport) *chromeTransport {
@@ -43,7 +44,7 @@ func newChromeTransport(plain *http.Transport) *chromeTransport {
 		}
 		return t
 	}
-	return &chromeTransport{speaking(false), speaking(true), newSet()}
+	return &chromeTransport{speaking(false), speaking(true), lrumap.New[string, struct{}](maxRemembered)}
 }
 
 func handshake(ctx context.Context, conn *utls.UConn, wantHTTP2 bool) (net.Conn, error) {

@@ -33,8 +33,8 @@ type Error struct {
 func (e *Error) Error() string { return e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
 
-func timedOut(patience time.Duration) error {
-	return tasks.Errorf(tasks.CodeTimeout, "the site did not answer within %s; raise nav_timeout to wait longer", patience)
+func timedOut(timeout time.Duration) error {
+	return tasks.Errorf(tasks.CodeTimeout, "the site did not answer within %s; raise nav_timeout to wait longer", timeout)
 }
 
 func markFailures(dial DialFunc) DialFunc {

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/gocolly/colly/v2"
-	"github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/store/lrumap"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -38,7 +38,7 @@ type DialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 type Fetcher struct {
 	plain       *http.Transport
 	chrome      *chromeTransport
-	wantsChrome *lru.Cache[string, struct{}] // the domains for which only chrome has worked
+	wantsChrome lrumap.Map[string, struct{}] // the domains for which only chrome has worked
 }
 
 // New returns a Fetcher that opens every connection through dial.
@@ -53,12 +53,7 @@ func New(dial DialFunc) *Fetcher {
 		IdleConnTimeout:        time.Minute,
 		MaxResponseHeaderBytes: 256 << 10,
 	}
-	return &Fetcher{plain: plain, chrome: newChromeTransport(plain), wantsChrome: newSet()}
-}
-
-func newSet() *lru.Cache[string, struct{}] {
-	set, _ := lru.New[string, struct{}](maxRemembered) // it fails only for a size below 1
-	return set
+	return &Fetcher{plain: plain, chrome: newChromeTransport(plain), wantsChrome: lrumap.New[string, struct{}](maxRemembered)}
 }
 
 // Close drops the idle connections.
@@ -78,8 +73,11 @@ type Request struct {
 	Timeout time.Duration
 	// Admit is called before each request, redirects included. It may block, and
 	// change the request's headers. Its error ends the fetch.
-	Admit func(context.Context, Hop) error
+	Admit HopFunc
 }
+
+// A HopFunc sees a request before it is sent.
+type HopFunc func(context.Context, Hop) error
 
 // A Hop is one request of a fetch.
 type Hop struct {
@@ -104,7 +102,7 @@ func (f *Fetcher) Get(ctx context.Context, req Request) (*page.Source, error) {
 		c.ParseHTTPErrorResponse = true // the caller judges the status
 		c.MaxBodySize = 0               // colly would cut the body silently; trip refuses it
 		c.OnResponseHeaders(func(r *colly.Response) {
-			r.Headers.Del("Content-Type") // or colly would decode the charset, and ignore the page's own
+			r.Headers.Del("Content-Type") // colly would decode by this charset, and ignore the page's own
 		})
 		c.OnResponse(func(r *colly.Response) { t.last.Body = r.Body })
 		return c.Visit(req.URL)
@@ -112,7 +110,7 @@ func (f *Fetcher) Get(ctx context.Context, req Request) (*page.Source, error) {
 	return t.last, err
 }
 
-// Stream is Get for a file that is read as it comes, of any type and size. If
+// Stream fetches a file of any type and size, which is read as it comes. If
 // the status is a success it passes the decoded body to read, which must set
 // its own limit. Only otherwise does the Source have a body.
 func (f *Fetcher) Stream(ctx context.Context, req Request, read func(url string, body io.Reader) error) (*page.Source, error) {

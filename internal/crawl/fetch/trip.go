@@ -38,7 +38,7 @@ type trip struct {
 	isPage    bool // the body must be a page, of a page's size
 
 	hop  Hop
-	used http.RoundTripper // for the last hop; nil if that was not admitted
+	used http.RoundTripper // the last hop's transport, or nil if that hop was not admitted
 	last *page.Source
 }
 
@@ -58,11 +58,11 @@ func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 
 	ctx, cancel := context.WithCancelCause(req.Context())
-	impatience := time.AfterFunc(t.req.Timeout, func() { cancel(&Error{Silent, timedOut(t.req.Timeout)}) })
+	watchdog := time.AfterFunc(t.req.Timeout, func() { cancel(&Error{Silent, timedOut(t.req.Timeout)}) })
 	req = req.WithContext(ctx)
 	req.URL, req.Header, t.used = t.hop.URL, t.hop.Header, t.transport(t.hop.URL)
 	resp, err := t.used.RoundTrip(req)
-	impatience.Stop()
+	watchdog.Stop()
 	if err != nil {
 		cancel(classify(err))
 		return nil, context.Cause(ctx) // the earlier of the two causes

@@ -7,15 +7,14 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/trawlfleet/trawl/internal/crawl/robots"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store/lrumap"
 )
 
 const (
@@ -27,26 +26,17 @@ const (
 // A Cache holds a worker's robots.txt files. It is safe for concurrent use.
 type Cache struct {
 	redis redis.Cmdable
-	mu    sync.Mutex
-	files *lru.Cache[string, *File] // the key is the origin
+	files lrumap.Map[string, *File] // the key is the origin
 }
 
 // New returns a Cache. If shared is nil, it shares no file with other workers.
 func New(shared redis.Cmdable) *Cache {
-	files, _ := lru.New[string, *File](maxOrigins) // it fails only for a size below 1
-	return &Cache{redis: shared, files: files}
+	return &Cache{redis: shared, files: lrumap.New[string, *File](maxOrigins)}
 }
 
 // File returns the entry for an origin, which is empty at first.
 func (c *Cache) File(origin string) *File {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	file, ok := c.files.Get(origin)
-	if !ok {
-		file = &File{origin: origin, redis: c.redis, fetching: make(chan struct{}, 1)}
-		c.files.Add(origin, file)
-	}
-	return file
+	return c.files.GetOrCreate(origin, func() *File { return &File{origin: origin, redis: c.redis, fetching: make(chan struct{}, 1)} })
 }
 
 // A File is what a worker knows of one origin's robots.txt.

@@ -16,13 +16,13 @@ import (
 const (
 	// MaxOrigins is how many origins' storage a session is given, at a navigation each.
 	MaxOrigins = 16
-	// syncInterval is how much of a session's news is lost if its task is killed or runs out of time.
+	// syncInterval is how long a stretch of a session's changes is lost if its task is killed or runs out of time.
 	syncInterval = time.Second
 )
 
-// A appliedLoan is a loan in a browser session.
-type appliedLoan struct {
-	*Loan
+// A browserSync saves the changes of a browser session to a profile.
+type browserSync struct {
+	*Handle
 	session *browserfleet.Session
 	domains []string
 
@@ -31,46 +31,46 @@ type appliedLoan struct {
 }
 
 // Apply puts the profile into a new session that will open target, and saves the
-// session's changes as it goes. takeOff must be called when the session has no
+// session's changes as it goes. finish must be called when the session has no
 // more use for its page, and saves the rest.
-func (l *Loan) Apply(ctx context.Context, session *browserfleet.Session, target string) (takeOff func(), err error) {
-	content, domains, err := l.latest(ctx)
+func (h *Handle) Apply(ctx context.Context, session *browserfleet.Session, target string) (finish func(), err error) {
+	content, domains, err := h.latest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	w := &appliedLoan{Loan: l, session: session, domains: domains, known: within(content, domains, time.Now())}
-	w.known.Items = nearest(w.known.Items, target)
-	l.tell(within(w.known, []string{weburl.Domain(hostOf(target))}, time.Now())) // first, in case there are too many
-	l.tell(w.known)
-	if err := session.Restore(ctx, w.known); err != nil {
+	b := &browserSync{Handle: h, session: session, domains: domains, known: within(content, domains, time.Now())}
+	b.known.Items = nearest(b.known.Items, target)
+	h.revealCredentials(within(b.known, []string{weburl.Domain(hostOf(target))}, time.Now())) // first, in case there are too many
+	h.revealCredentials(b.known)
+	if err := session.Restore(ctx, b.known); err != nil {
 		return nil, err
 	}
 	// What the browser has refused or rounded is no change of the site's.
-	w.known.Cookies, err = session.Cookies(ctx)
+	b.known.Cookies, err = session.Cookies(ctx)
 	if err != nil {
 		return nil, err
 	}
 
-	session.AfterRead(w.sync)
+	session.AfterRead(b.sync)
 	syncing, stop := context.WithCancel(ctx)
 	var syncer sync.WaitGroup
 	syncer.Go(func() {
 		for stopwatch.Sleep(syncing, syncInterval) == nil {
-			w.sync(ctx)
+			b.sync(ctx)
 		}
 	})
 	return func() {
 		stop()
 		syncer.Wait()
-		w.sync(ctx)
+		b.sync(ctx)
 		origins := keep(session.Origins(), func(origin string) bool { return covers(domains, hostOf(origin)) })
 		origins = origins[:min(len(origins), MaxOrigins)]
 		items, err := session.Storage(ctx, origins)
 		if err != nil {
-			l.warn(ctx, err)
+			h.warn(ctx, err)
 			return
 		}
-		w.note(ctx, w.known.Cookies, items, func(i item) bool { return slices.Contains(origins, i.Origin) })
+		b.note(ctx, b.known.Cookies, items, func(i item) bool { return slices.Contains(origins, i.Origin) })
 	}, nil
 }
 
@@ -90,24 +90,25 @@ func nearest(items []item, target string) []item {
 }
 
 // sync saves what can be read without disturbing the page.
-func (w *appliedLoan) sync(ctx context.Context) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	cookies, err := w.session.Cookies(ctx)
+func (b *browserSync) sync(ctx context.Context) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	cookies, err := b.session.Cookies(ctx)
 	if err != nil {
 		return // the session is over, and its task will say why
 	}
-	origin, items := w.session.PeekStorage(ctx)
-	w.note(ctx, cookies, items, func(i item) bool { return i.Origin == origin && i.Area != browserfleet.IndexedDB })
+	origin, items := b.session.PeekStorage(ctx)
+	b.note(ctx, cookies, items, func(i item) bool { return i.Origin == origin && i.Area != browserfleet.IndexedDB })
 }
 
 // note saves the session's cookies, and items in the place of those that wasRead matches.
-func (w *appliedLoan) note(ctx context.Context, cookies []cookie, items []item, wasRead func(item) bool) {
-	now := within(state{Cookies: cookies, Items: append(items, slices.DeleteFunc(slices.Clone(w.known.Items), wasRead)...)}, w.domains, time.Now())
-	now.Cookies = w.keepSession(w.known.Cookies, now.Cookies)
-	w.tell(now)
-	if w.save(ctx, w.known, now) {
-		w.known = now
+func (b *browserSync) note(ctx context.Context, cookies []cookie, items []item, wasRead func(item) bool) {
+	unread := slices.DeleteFunc(slices.Clone(b.known.Items), wasRead)
+	now := within(state{Cookies: cookies, Items: append(items, unread...)}, b.domains, time.Now())
+	now.Cookies = b.keepSession(b.known.Cookies, now.Cookies)
+	b.revealCredentials(now)
+	if b.save(ctx, b.known, now) {
+		b.known = now
 	}
 }
 
@@ -115,7 +116,9 @@ func (w *appliedLoan) note(ctx context.Context, cookies []cookie, items []item, 
 // begins with c's state. wait returns when they have finished. It returns the
 // contents as they are then, and the other domains that they have been to and
 // that have set a cookie, such as that of a single sign-on.
-func (c Contents) Attend(ctx context.Context, session *browserfleet.Session, start string, wait func() error) (_ Contents, others []string, err error) {
+func (c Contents) Attend(
+	ctx context.Context, session *browserfleet.Session, start string, wait func() error,
+) (_ Contents, others []string, err error) {
 	if err := session.Restore(ctx, state{Cookies: c.State.Cookies, Items: nearest(c.State.Items, start)}); err != nil {
 		return c, nil, err
 	}
@@ -141,8 +144,8 @@ func (c Contents) Attend(ctx context.Context, session *browserfleet.Session, sta
 
 // MayNeedStorage reports whether the login for u may be in storage, which only
 // a browser can use: the profile has storage for u's origin, and no HttpOnly cookie for u.
-func (l *Loan) MayNeedStorage(ctx context.Context, u *url.URL) (bool, error) {
-	content, _, err := l.latest(ctx)
+func (h *Handle) MayNeedStorage(ctx context.Context, u *url.URL) (bool, error) {
+	content, _, err := h.latest(ctx)
 	origin := u.Scheme + "://" + u.Host
 	hasStorage := slices.ContainsFunc(content.Items, func(i item) bool { return i.Origin == origin })
 	hasSession := slices.ContainsFunc(content.Cookies, func(c cookie) bool { return c.HTTPOnly && goesTo(c, u) })

@@ -35,8 +35,8 @@ func TestSessionsWearAProfileAndMergeTheirChanges(t *testing.T) {
 		session := testkit.Must(pool.Acquire(ctx, browserfleet.SessionOptions{Proxy: proxy.URL(), Timeout: testkit.Timeout}))
 		t.Cleanup(session.Close)
 		loan := testkit.Must(p.Acquire(ctx, &tasks.Job{ID: "a", Profile: "shop"}, site.URL, func(string) {}))
-		takeOff := testkit.Must(loan.Apply(ctx, session, site.URL+path))
-		return session, takeOff
+		finish := testkit.Must(loan.Apply(ctx, session, site.URL+path))
+		return session, finish
 	}
 
 	one, takeOffOne := wear("/one")
@@ -47,8 +47,8 @@ func TestSessionsWearAProfileAndMergeTheirChanges(t *testing.T) {
 	testkit.Check(t, two.Navigate(ctx, site.URL+"/two"))
 	takeOffTwo()
 
-	third, takeOff := wear("/show")
-	defer takeOff()
+	third, finish := wear("/show")
+	defer finish()
 	testkit.Check(t, third.Navigate(ctx, site.URL+"/show"))
 	testkit.Check(t, third.WaitForText(ctx, "Stored:", testkit.Timeout))
 	testkit.Contains(t, testkit.Must(third.Document(ctx, 1<<20)).HTML, "Stored: one,two one=1,two=2 2 x 5 true NaN bigint 1 1,2 1<")

@@ -68,7 +68,7 @@ func storedTokens(i item) []string {
 	isToken := func(name, value string, shortest int) bool {
 		return len(value) >= shortest && looksRandom(value) && !uuid.MatchString(value) && isCredential(name, value, false)
 	}
-	tokens := jwt.FindAllString(i.Value, maxTold)
+	tokens := jwt.FindAllString(i.Value, maxRevealed)
 	if value := strings.Trim(i.Value, `"`); isToken(i.Name, value, shortestAlone) {
 		tokens = append(tokens, value)
 	}
@@ -82,17 +82,17 @@ func storedTokens(i item) []string {
 	return tokens
 }
 
-// maxTold bounds the values that one task masks, since each is searched for in every page.
-const maxTold = 200
+// maxRevealed bounds the values that one task masks, since each is searched for in every page.
+const maxRevealed = 200
 
-// tell passes on the credentials in content that are news.
-func (l *Loan) tell(content state) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// revealCredentials passes the credentials in content to reveal, each once.
+func (h *Handle) revealCredentials(content state) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	offer := func(name, value string, httpOnly bool) {
-		if !l.told[value] && len(l.told) < maxTold && isCredential(name, value, httpOnly) {
-			l.told[value] = true
-			l.reveal(value)
+		if !h.revealed[value] && len(h.revealed) < maxRevealed && isCredential(name, value, httpOnly) {
+			h.revealed[value] = true
+			h.reveal(value)
 		}
 	}
 	for _, c := range content.Cookies {
@@ -106,7 +106,7 @@ func (l *Loan) tell(content state) {
 		if credentialName.MatchString(i.Name) && !strings.HasPrefix(i.Value, "{") {
 			offer(i.Name, strings.Trim(i.Value, `"`), false)
 		}
-		for _, member := range tokenMember.FindAllStringSubmatch(i.Value, maxTold) {
+		for _, member := range tokenMember.FindAllStringSubmatch(i.Value, maxRevealed) {
 			offer(member[1], member[2], false)
 		}
 	}

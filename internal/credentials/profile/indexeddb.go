@@ -115,7 +115,8 @@ func (p *packer) encoded(value any) any {
 
 var typedArrays = map[string]string{
 	"i8": "Int8Array", "ui8": "Uint8Array", "ui8c": "Uint8ClampedArray", "i16": "Int16Array", "ui16": "Uint16Array",
-	"i32": "Int32Array", "ui32": "Uint32Array", "f32": "Float32Array", "f64": "Float64Array", "bi64": "BigInt64Array", "bui64": "BigUint64Array",
+	"i32": "Int32Array", "ui32": "Uint32Array", "f32": "Float32Array", "f64": "Float64Array",
+	"bi64": "BigInt64Array", "bui64": "BigUint64Array",
 }
 
 func (p *packer) tagged(value map[string]any) any {

@@ -20,16 +20,16 @@ import (
 // net/http cannot be listed or saved, and alters values that browsers send as they are.
 
 // CookieHeader returns the Cookie header for a request to u, from the profile as it is now.
-func (l *Loan) CookieHeader(ctx context.Context, u *url.URL) (string, error) {
-	content, _, err := l.latest(ctx)
-	own := l.withoutCleared(content.Cookies)
-	l.mu.Lock()
-	all := slices.Concat(own, l.strays)
-	l.mu.Unlock()
+func (h *Handle) CookieHeader(ctx context.Context, u *url.URL) (string, error) {
+	content, _, err := h.latest(ctx)
+	own := h.withoutCleared(content.Cookies)
+	h.mu.Lock()
+	all := slices.Concat(own, h.otherSiteCookies)
+	h.mu.Unlock()
 
 	now := time.Now()
 	due := keep(all, func(c cookie) bool { return goesTo(c, u) && !expired(c, now) })
-	l.tell(state{Cookies: due})
+	h.revealCredentials(state{Cookies: due})
 	slices.SortStableFunc(due, func(a, b cookie) int { return cmp.Compare(len(b.Path), len(a.Path)) })
 	pairs := make([]string, len(due))
 	for i, c := range due {
@@ -39,10 +39,10 @@ func (l *Loan) CookieHeader(ctx context.Context, u *url.URL) (string, error) {
 }
 
 // SetCookies keeps the Set-Cookie headers of an answer from u.
-func (l *Loan) SetCookies(ctx context.Context, u *url.URL, lines []string) {
-	content, domains, err := l.latest(ctx)
+func (h *Handle) SetCookies(ctx context.Context, u *url.URL, lines []string) {
+	content, domains, err := h.latest(ctx)
 	if err != nil {
-		l.warn(ctx, err)
+		h.warn(ctx, err)
 		return
 	}
 	now := time.Now()
@@ -52,27 +52,27 @@ func (l *Loan) SetCookies(ctx context.Context, u *url.URL, lines []string) {
 			set = append(set, c)
 		}
 	}
-	l.tell(state{Cookies: set})
+	h.revealCredentials(state{Cookies: set})
 	put := func(cookies []cookie) []cookie {
 		merged, _ := merge(state{Cookies: cookies}, state{}, state{Cookies: set})
 		return keep(merged.Cookies, func(c cookie) bool { return !expired(c, now) })
 	}
 	if covers(domains, u.Hostname()) {
-		after := l.keepSession(content.Cookies, put(l.withoutCleared(content.Cookies)))
-		l.save(ctx, state{Cookies: content.Cookies}, state{Cookies: after})
+		after := h.keepSession(content.Cookies, put(h.withoutCleared(content.Cookies)))
+		h.save(ctx, state{Cookies: content.Cookies}, state{Cookies: after})
 		return
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.strays = put(l.strays)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.otherSiteCookies = put(h.otherSiteCookies)
 }
 
 func goesTo(c cookie, u *url.URL) bool {
 	host, requested := strings.TrimSuffix(u.Hostname(), "."), cmp.Or(u.EscapedPath(), "/")
-	below, onPath := strings.CutPrefix(requested, c.Path)
-	return (host == c.Host() || strings.HasPrefix(c.Domain, ".") && weburl.Within(host, c.Host()) && weburl.Domain(host) == weburl.Domain(c.Host())) &&
-		onPath && (below == "" || below[0] == '/' || strings.HasSuffix(c.Path, "/")) &&
-		(!c.Secure || isSecure(u))
+	below, hasPrefix := strings.CutPrefix(requested, c.Path)
+	onSubdomain := strings.HasPrefix(c.Domain, ".") && weburl.Within(host, c.Host()) && weburl.Domain(host) == weburl.Domain(c.Host())
+	onPath := hasPrefix && (below == "" || below[0] == '/' || strings.HasSuffix(c.Path, "/"))
+	return (host == c.Host() || onSubdomain) && onPath && (!c.Secure || isSecure(u))
 }
 
 // isSecure trusts this machine as a browser does.
@@ -80,6 +80,8 @@ func isSecure(u *url.URL) bool {
 	addr, _ := netip.ParseAddr(u.Hostname())
 	return u.Scheme == "https" || addr.IsLoopback() || weburl.Within(u.Hostname(), "localhost")
 }
+
+var sameSiteNames = map[http.SameSite]string{http.SameSiteStrictMode: "Strict", http.SameSiteLaxMode: "Lax", http.SameSiteNoneMode: "None"}
 
 // parseSetCookie reports whether a browser would take the cookie from u.
 func parseSetCookie(u *url.URL, line string, now time.Time) (cookie, bool) {
@@ -96,7 +98,7 @@ func parseSetCookie(u *url.URL, line string, now time.Time) (cookie, bool) {
 	c := cookie{
 		Name: strings.TrimSpace(name), Value: strings.TrimSpace(value), Domain: cookieDomain(host, false), Path: parsed.Path,
 		Secure: parsed.Secure, HTTPOnly: parsed.HttpOnly, Expires: expiryOf(parsed, now),
-		SameSite: map[http.SameSite]string{http.SameSiteStrictMode: "Strict", http.SameSiteLaxMode: "Lax", http.SameSiteNoneMode: "None"}[parsed.SameSite],
+		SameSite: sameSiteNames[parsed.SameSite],
 	}
 	if !strings.HasPrefix(c.Path, "/") {
 		c.Path = path.Dir(cmp.Or(u.EscapedPath(), "/"))
@@ -134,7 +136,8 @@ func cookieDomain(host string, withSubdomains bool) string {
 func isSendable(c cookie) bool {
 	const longest = 4096
 	pair := c.Name + c.Value
-	return pair != "" && len(pair) <= longest && httpguts.ValidHeaderFieldValue(pair) && !strings.Contains(pair, ";") && !strings.Contains(c.Name, "=")
+	return pair != "" && len(pair) <= longest && httpguts.ValidHeaderFieldValue(pair) &&
+		!strings.Contains(pair, ";") && !strings.Contains(c.Name, "=")
 }
 
 func expiryOf(c *http.Cookie, now time.Time) int64 {

@@ -41,7 +41,8 @@ type key struct {
 func ParseKeys(text string) (keys Keys, err error) {
 	secrets := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	if len(secrets) == 0 || slices.ContainsFunc(secrets, func(s string) bool { return len(s) < minKeyLength }) {
-		return nil, fmt.Errorf("a key must be at least %d random characters without spaces; make one with: openssl rand -base64 32", minKeyLength)
+		return nil, fmt.Errorf("a key must be at least %d random characters without spaces; "+
+			"make one with: openssl rand -base64 32", minKeyLength)
 	}
 	for _, secret := range secrets {
 		const size, idSize = 32, 6
@@ -115,7 +116,8 @@ func (keys Keys) open(d *document) (state browserfleet.State, err error) {
 	}
 	i := slices.IndexFunc(keys, func(k key) bool { return k.id == d.KeyID })
 	if i < 0 {
-		return state, unusable("the profile %s was sealed with another key; give every worker and command the same TRAWL_PROFILE_KEY, or remove it and sign in again", d.Name)
+		return state, unusable("the profile %s was sealed with another key; "+
+			"give every worker and command the same TRAWL_PROFILE_KEY, or remove it and sign in again", d.Name)
 	}
 	packed, err := keys[i].aead.Open(nil, nil, d.Sealed, d.header())
 	if err != nil || json.NewDecoder(flate.NewReader(bytes.NewReader(packed))).Decode(&state) != nil {

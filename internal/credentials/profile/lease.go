@@ -29,12 +29,12 @@ const commandPrefix = "command "
 // job renews it until the job ends, so it holds between tasks too.
 type lease struct {
 	Job string `json:"job"`
-	// Holders has the time at which each process's word runs out. A waiting command
+	// Holders has the time at which each process's term runs out. A waiting command
 	// is too short-lived to tell a dead holder by watching, so clocks must roughly agree.
 	Holders map[string]time.Time `json:"holders"`
 }
 
-// A claim is a job's wish for a profile.
+// A claim names a profile, and the job that wants it.
 type claim struct{ profile, job string }
 
 // A holding is this process's part in a lease.
@@ -73,8 +73,8 @@ func (s *Store) Holder(ctx context.Context, name string) (string, error) {
 	return l.Job, err
 }
 
-// sign adds this process to the lease for one more term. Its error may be a [*BusyError].
-func (s *Store) sign(ctx context.Context, c claim) error {
+// joinLease adds this process to the lease for one more term. Its error may be a [*BusyError].
+func (s *Store) joinLease(ctx context.Context, c claim) error {
 	return s.cfg.Leases.Update(ctx, c.profile, func(data []byte) ([]byte, error) {
 		l, now := readLease(data), time.Now()
 		l.dropDead(now)
@@ -89,8 +89,8 @@ func (s *Store) sign(ctx context.Context, c claim) error {
 	})
 }
 
-// resign takes this process off the lease. If that fails, its word runs out.
-func (s *Store) resign(c claim) {
+// leaveLease takes this process off the lease. If that fails, its term runs out.
+func (s *Store) leaveLease(c claim) {
 	ctx, cancel := context.WithTimeout(context.Background(), leaseRenewal)
 	defer cancel()
 	_ = s.cfg.Leases.Update(ctx, c.profile, func(data []byte) ([]byte, error) {
@@ -115,12 +115,12 @@ func (s *Store) acquire(ctx context.Context, c claim) (*holding, error) {
 	if h != nil {
 		return h, nil
 	}
-	err := s.sign(ctx, c)
+	err := s.joinLease(ctx, c)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if busy, ok := errors.AsType[*BusyError](err); ok {
-		if told, _ := s.waiting.Get(c); told != busy.Job {
+		if logged, _ := s.waiting.Get(c); logged != busy.Job {
 			s.waiting.Add(c, busy.Job)
 			level := slog.LevelInfo
 			if strings.HasPrefix(c.job, commandPrefix) {
@@ -137,7 +137,7 @@ func (s *Store) acquire(ctx context.Context, c claim) (*holding, error) {
 		h = &holding{}
 		h.ctx, h.end = context.WithCancelCause(s.life)
 		s.held[c] = h
-		s.keepers.Go(func() { s.renew(c, h) })
+		s.renewers.Go(func() { s.renew(c, h) })
 	}
 	return h, nil
 }
@@ -151,7 +151,7 @@ func (s *Store) renew(c claim, h *holding) {
 		if time.Since(renewed) < leaseRenewal {
 			continue
 		}
-		switch err := s.sign(h.ctx, c); {
+		switch err := s.joinLease(h.ctx, c); {
 		case err == nil:
 			renewed = time.Now()
 		case errors.As(err, new(*BusyError)):
@@ -162,7 +162,7 @@ func (s *Store) renew(c claim, h *holding) {
 	s.mu.Lock()
 	delete(s.held, c)
 	s.mu.Unlock()
-	s.resign(c)
+	s.leaveLease(c)
 }
 
 // hold waits until no job has a profile, and keeps jobs from it until release is called.
@@ -173,7 +173,7 @@ func (s *Store) hold(ctx context.Context, name string) (release func(), err erro
 		if err == nil {
 			return func() {
 				h.end(nil)
-				s.resign(c)
+				s.leaveLease(c)
 			}, nil
 		}
 		if !errors.As(err, new(*BusyError)) {

@@ -32,14 +32,16 @@ func (r *reading) readNetscape(text string) error {
 			fields[i] = strings.TrimSpace(fields[i])
 		}
 		if len(fields) != 7 {
-			return fmt.Errorf("line %d is not a row of a cookies.txt, which has seven fields with tabs between them; "+
+			return fmt.Errorf("line %d is not a row of a cookies.txt, "+
+				"which has seven fields with tabs between them; "+
 				"give a cookies.txt, or Playwright's storage state", i+1)
 		}
 		subdomains, subdomainsErr := strconv.ParseBool(fields[1])
 		secure, secureErr := strconv.ParseBool(fields[3])
 		expires, expiresErr := strconv.ParseFloat(fields[4], 64)
 		if subdomainsErr != nil || secureErr != nil || expiresErr != nil && fields[4] != "" {
-			return fmt.Errorf("line %d is not a row of a cookies.txt, whose second and fourth fields are TRUE or FALSE, and whose fifth is a time in seconds", i+1)
+			return fmt.Errorf("line %d is not a row of a cookies.txt, "+
+				"whose second and fourth fields are TRUE or FALSE, and whose fifth is a time in seconds", i+1)
 		}
 		c := cookie{Name: fields[5], Value: fields[6], Path: fields[2], Secure: secure, HTTPOnly: httpOnly}
 		r.addCookie(fmt.Sprint("the cookie at line ", i+1), c, fields[0], subdomains, expires)

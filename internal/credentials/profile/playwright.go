@@ -51,8 +51,8 @@ func (r *reading) readJSON(data []byte) error {
 			return fmt.Errorf("%s lacks a name, a value or a domain", where)
 		}
 		c := cookie{Name: *given.Name, Value: *given.Value, Path: given.Path, Secure: given.Secure, HTTPOnly: given.HTTPOnly}
-		c.SameSite = map[string]string{"strict": "Strict", "lax": "Lax", "none": "None", "no_restriction": "None"}[strings.ToLower(given.SameSite)]
-		if c.SameSite == "None" && !c.Secure { // as Firefox writes them, and Chromium refuses them
+		c.SameSite = exportedSameSite[strings.ToLower(given.SameSite)]
+		if c.SameSite == "None" && !c.Secure { // Firefox writes these, and Chromium refuses them
 			c.SameSite = ""
 		}
 		expires, _ := cmp.Or(given.Expires, given.Expiry, given.ExpirationDate).Float64() // none is 0
@@ -100,7 +100,11 @@ func explainJSON(data []byte, err error) error {
 		return fmt.Errorf("it is not valid JSON at line %d", lineOf(e.Offset))
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("it is not Playwright's storage state or a list of cookies: %s has the wrong type at line %d", cmp.Or(e.Field, "an entry"), lineOf(e.Offset))
+		return fmt.Errorf("it is not Playwright's storage state or a list of cookies: %s has the wrong type at line %d",
+			cmp.Or(e.Field, "an entry"), lineOf(e.Offset))
 	}
 	return errors.New("it is not Playwright's storage state or a list of cookies: a cookie's expiry is not a number")
 }
+
+// exportedSameSite maps the values that browsers and their extensions export to Chromium's.
+var exportedSameSite = map[string]string{"strict": "Strict", "lax": "Lax", "none": "None", "no_restriction": "None"}

@@ -30,7 +30,7 @@ type Info struct {
 	// would not hold, since any host may set a cookie for its whole domain.
 	Domains []string `json:"domains"`
 	Cookies int      `json:"cookies"`
-	Items   int      `json:"items"` // of storage
+	Items   int      `json:"items"` // the count of storage items
 
 	// Created also tells a profile from an earlier one of its name.
 	Created time.Time `json:"created"`
@@ -90,7 +90,8 @@ func decode(name string, data []byte) (*document, error) {
 	err := json.Unmarshal(data, &d)
 	switch {
 	case d.Format > fileFormat:
-		return nil, unusable("the profile %s is in format %d, and this version of Trawl reads format %d; upgrade Trawl", name, d.Format, fileFormat)
+		return nil, unusable("the profile %s is in format %d, and this version of Trawl reads format %d; upgrade Trawl",
+			name, d.Format, fileFormat)
 	case err != nil || d.Format != fileFormat:
 		return nil, errDamaged(name)
 	}
@@ -111,9 +112,11 @@ func unusable(format string, args ...any) error {
 }
 
 func errDamaged(name string) error {
-	return unusable("the profile %s is damaged, or has been changed by hand; remove it with `trawl profiles remove %[1]s`, and sign in again", name)
+	return unusable("the profile %s is damaged, or has been changed by hand; "+
+		"remove it with `trawl profiles remove %[1]s`, and sign in again", name)
 }
 
 func errMissing(name string) error {
-	return unusable("there is no profile %s; make it with `trawl login %[1]s URL`, `trawl profiles import`, or an agent job that signs in", name)
+	return unusable("there is no profile %s; "+
+		"make it with `trawl login %[1]s URL`, `trawl profiles import`, or an agent job that signs in", name)
 }

@@ -65,19 +65,19 @@ func (p process) put(lifetime time.Duration, state browserfleet.State) *profile.
 	return info
 }
 
-func (p process) tryBorrow(id string, kind tasks.Kind) (*profile.Loan, error) {
+func (p process) tryAcquire(id string, kind tasks.Kind) (*profile.Handle, error) {
 	return p.Acquire(p.t.Context(), &tasks.Job{ID: id, Kind: kind, Profile: "shop"}, shop, func(string) {})
 }
 
 func (p process) borrow(id string, kind tasks.Kind) jar {
 	p.t.Helper()
-	loan, err := p.tryBorrow(id, kind)
+	loan, err := p.tryAcquire(id, kind)
 	testkit.Check(p.t, err)
 	return jar{loan, p.t}
 }
 
 type jar struct {
-	*profile.Loan
+	*profile.Handle
 	t *testing.T
 }
 
@@ -150,7 +150,7 @@ func TestALeaseLastsAsLongAsItsJobOrItsWorkers(t *testing.T) {
 		one, other := start(t, cfg), start(t, cfg)
 		one.put(0, browserfleet.State{})
 		isBusy := func(p process, job string) bool {
-			_, err := p.tryBorrow(job, tasks.KindCrawl)
+			_, err := p.tryAcquire(job, tasks.KindCrawl)
 			return errors.As(err, new(*profile.BusyError))
 		}
 
@@ -184,7 +184,7 @@ func TestAnExpiredProfileIsErasedAndAnAgentBeginsItAgain(t *testing.T) {
 		running := p.borrow("a", tasks.KindCrawl)
 		time.Sleep(time.Minute)
 		testkit.Equal(t, "cookies of a running task", running.get(shop), "")
-		_, err := p.tryBorrow("a", tasks.KindCrawl)
+		_, err := p.tryAcquire("a", tasks.KindCrawl)
 		testkit.Fails(t, err, "expired")
 		testkit.Equal(t, "cookies left", testkit.Must(p.List(t.Context()))[0].Cookies, 0)
 
@@ -223,12 +223,12 @@ func TestTheSeal(t *testing.T) {
 		testkit.Check(t, edited.Profiles.Update(t.Context(), "shop", func([]byte) ([]byte, error) {
 			return bytes.Replace(stored, []byte(edit[0]), []byte(edit[1]), 1), nil
 		}))
-		_, err := start(t, edited).tryBorrow("a", tasks.KindAgent)
+		_, err := start(t, edited).tryAcquire("a", tasks.KindAgent)
 		testkit.Fails(t, err, want)
 	}
 
 	newKey := rand.Text() + rand.Text()
-	_, err := start(t, withKeys(cfg, newKey)).tryBorrow("a", tasks.KindAgent)
+	_, err := start(t, withKeys(cfg, newKey)).tryAcquire("a", tasks.KindAgent)
 	testkit.Fails(t, err, "another key")
 	start(t, withKeys(cfg, newKey+","+firstKey)).borrow("a", tasks.KindCrawl).set(shop, "b=2")
 	testkit.Equal(t, "cookies under the new key", start(t, withKeys(cfg, newKey)).borrow("a", tasks.KindCrawl).get(shop), "sid=first-1234; b=2")
@@ -254,12 +254,12 @@ func TestOnlyCredentialsAreRevealedForMasking(t *testing.T) {
 	t.Parallel()
 	p := start(t, inFiles(t))
 	p.put(0, browserfleet.State{})
-	var told []string
-	loan := testkit.Must(p.Acquire(t.Context(), &tasks.Job{ID: "a", Profile: "shop"}, "", func(value string) { told = append(told, value) }))
+	var revealed []string
+	loan := testkit.Must(p.Acquire(t.Context(), &tasks.Job{ID: "a", Profile: "shop"}, "", func(value string) { revealed = append(revealed, value) }))
 	jar{loan, t}.set(shop, "lang=en-GB", "user=ann%40shop.example; HttpOnly", "tz=Europe/Lisbon", "name=Ann Lee Smith", "last=/orders/12345678901",
 		"lastActiveOrg=1b4e28ba-2fa1-11d2-883f", "_x=9f86d081884c7d65", "auth=s%3Aabcdefgh.ijk", "a=k3j4h5g6; HttpOnly", "session=supersecretcookievalue")
 	jar{loan, t}.get(shop)
-	testkit.Equal(t, "told", told, []string{"9f86d081884c7d65", "s:abcdefgh.ijk", "k3j4h5g6", "supersecretcookievalue", "first-1234"})
+	testkit.Equal(t, "told", revealed, []string{"9f86d081884c7d65", "s:abcdefgh.ijk", "k3j4h5g6", "supersecretcookievalue", "first-1234"})
 }
 
 func TestCredentialsAreKnownWhateverTheyAreCalled(t *testing.T) {
@@ -267,11 +267,11 @@ func TestCredentialsAreKnownWhateverTheyAreCalled(t *testing.T) {
 	const token = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhbm4ifQ.c2lnbmF0dXJl"
 	p := start(t, inFiles(t))
 	p.put(0, browserfleet.State{})
-	var told []string
-	loan := testkit.Must(p.Acquire(t.Context(), &tasks.Job{ID: "a", Profile: "shop"}, "", func(value string) { told = append(told, value) }))
+	var revealed []string
+	loan := testkit.Must(p.Acquire(t.Context(), &tasks.Job{ID: "a", Profile: "shop"}, "", func(value string) { revealed = append(revealed, value) }))
 	jar{loan, t}.set(shop, "istunto=qhzvkwplxnrtbdmc; HttpOnly", "shop_sitzung=7c1d9e2b4a6f8035", "vorgang=5e8a1c7d; HttpOnly", "shop=0b7e4c9a2d5f1836; HttpOnly",
 		"ninsho=kQzRwPxLmVtBnHcJ", "kieli=suomi; HttpOnly", "ort=Donaueschingen", "shop_id=4f2a9c1e7b3d5068; HttpOnly", "team=9d3b7f1a5c8e2046")
-	testkit.Equal(t, "cookies", told, []string{"qhzvkwplxnrtbdmc", "7c1d9e2b4a6f8035", "5e8a1c7d", "0b7e4c9a2d5f1836", "kQzRwPxLmVtBnHcJ"})
+	testkit.Equal(t, "cookies", revealed, []string{"qhzvkwplxnrtbdmc", "7c1d9e2b4a6f8035", "5e8a1c7d", "0b7e4c9a2d5f1836", "kQzRwPxLmVtBnHcJ"})
 
 	for value, want := range map[string][]string{
 		"7c1d9e2b4a6f80355e8a1c7d":                        {"7c1d9e2b4a6f80355e8a1c7d"},

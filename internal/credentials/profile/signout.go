@@ -56,38 +56,39 @@ func holds(cookies []cookie, c cookie) bool {
 
 // keepSession returns the cookies to save of those that the task has now. They include any
 // session's that the site has cleared, unless the task may sign out.
-func (l *Loan) keepSession(before, after []cookie) []cookie {
-	if l.maySignOut {
+func (h *Handle) keepSession(before, after []cookie) []cookie {
+	if h.maySignOut {
 		return after
 	}
 	cleared := clearedSessions(before, after)
-	l.mu.Lock()
-	l.cleared = cleared
-	l.mu.Unlock()
+	h.mu.Lock()
+	h.cleared = cleared
+	h.mu.Unlock()
 	others := keep(after, func(c cookie) bool { return !holds(cleared, c) })
 	return slices.Concat(others, cleared)
 }
 
 // withoutCleared returns the profile's cookies as the site has left them for this task.
-func (l *Loan) withoutCleared(cookies []cookie) []cookie {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return keep(cookies, func(c cookie) bool { return !holds(l.cleared, c) })
+func (h *Handle) withoutCleared(cookies []cookie) []cookie {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return keep(cookies, func(c cookie) bool { return !holds(h.cleared, c) })
 }
 
 // CheckSession returns an error if the site has cleared the session's cookie during
-// the task, and has set no other. at is the task's URL. A nil Loan has no session to lose.
-func (l *Loan) CheckSession(at string) error {
-	if l == nil {
+// the task, and has set no other. at is the task's URL. A nil Handle has no session to lose.
+func (h *Handle) CheckSession(at string) error {
+	if h == nil {
 		return nil
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.cleared) == 0 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.cleared) == 0 {
 		return nil
 	}
-	err := tasks.Errorf(tasks.CodeSignedOut, "the session has ended: %.300s cleared the cookie %.80s; sign in again with `trawl login %s URL`, "+
-		"and if that page signs out, run the job again with it in --exclude", at, l.cleared[0].Name, l.job.Profile)
+	err := tasks.Errorf(tasks.CodeSignedOut, "the session has ended: %.300s cleared the cookie %.80s; "+
+		"sign in again with `trawl login %s URL`, and if that page signs out, run the job again with it in --exclude",
+		at, h.cleared[0].Name, h.job.Profile)
 	err.StopsJob = true
 	return err
 }

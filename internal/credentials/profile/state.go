@@ -78,42 +78,54 @@ func keep[T any](all []T, wanted func(T) bool) []T {
 // and leaves alone what other tasks have changed meanwhile.
 func merge(latest, before, after state) (merged state, changed bool) {
 	var cookiesChanged, itemsChanged bool
-	merged.Cookies, cookiesChanged = mergeList(latest.Cookies, before.Cookies, after.Cookies, cookieKey, sameCookie, func(c cookie) string { return c.Value })
-	merged.Items, itemsChanged = mergeList(latest.Items, before.Items, after.Items, itemKey, func(a, b item) bool { return a == b }, func(i item) string { return i.Value })
+	merged.Cookies, cookiesChanged = mergeList(latest.Cookies, before.Cookies, after.Cookies, cookieMerger)
+	merged.Items, itemsChanged = mergeList(latest.Items, before.Items, after.Items, itemMerger)
 	return merged, cookiesChanged || itemsChanged
 }
 
-// mergeList keeps the order, which for cookies is that of their age.
-func mergeList[T any](latest, before, after []T, key func(T) [4]string, same func(a, b T) bool, value func(T) string) (merged []T, changed bool) {
+// A merger tells mergeList how to compare the entries of one kind.
+type merger[T any] struct {
+	key   func(T) [4]string
+	same  func(a, b T) bool
+	value func(T) string
+}
+
+var (
+	cookieMerger = merger[cookie]{cookieKey, sameCookie, func(c cookie) string { return c.Value }}
+	itemMerger   = merger[item]{itemKey, func(a, b item) bool { return a == b }, func(i item) string { return i.Value }}
+)
+
+// mergeList merges the entries of one kind. It keeps the order, which for cookies is that of their age.
+func mergeList[T any](latest, before, after []T, by merger[T]) (merged []T, changed bool) {
 	index := func(list []T) map[[4]string]T {
 		byKey := make(map[[4]string]T, len(list))
 		for _, v := range list {
-			byKey[key(v)] = v
+			byKey[by.key(v)] = v
 		}
 		return byKey
 	}
 	old, now := index(before), index(after)
-	isNews := func(v T) bool {
-		was, had := old[key(v)]
-		return !had || !same(was, v)
+	isChanged := func(v T) bool {
+		was, had := old[by.key(v)]
+		return !had || !by.same(was, v)
 	}
 	for _, stored := range latest {
-		was, had := old[key(stored)]
-		v, has := now[key(stored)]
-		delete(now, key(stored))
+		was, had := old[by.key(stored)]
+		v, has := now[by.key(stored)]
+		delete(now, by.key(stored))
 		switch {
-		case has && isNews(v) && !same(v, stored):
+		case has && isChanged(v) && !by.same(v, stored):
 			merged, changed = append(merged, v), true
-		case !has && had && value(was) == value(stored): // it is removed, unless another task has set it afresh
+		case !has && had && by.value(was) == by.value(stored): // it is removed, unless another task has set it afresh
 			changed = true
 		default:
 			merged = append(merged, stored)
 		}
 	}
 	for _, v := range after {
-		if last, has := now[key(v)]; has && isNews(last) {
+		if last, has := now[by.key(v)]; has && isChanged(last) {
 			merged, changed = append(merged, last), true
-			delete(now, key(v))
+			delete(now, by.key(v))
 		}
 	}
 	return merged, changed

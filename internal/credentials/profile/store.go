@@ -12,9 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2"
-
 	"github.com/trawlfleet/trawl/internal/store/docstore"
+	"github.com/trawlfleet/trawl/internal/store/lrumap"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -34,19 +33,19 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// A Store keeps profiles, and lends them to jobs. It is safe for concurrent use, and must be closed.
+// A Store keeps profiles, and leases them to jobs. It is safe for concurrent use, and must be closed.
 type Store struct {
 	cfg    Config
-	opened *lru.Cache[string, *opened] // by name
+	opened lrumap.Map[string, *opened] // the key is the profile's name
 
-	id      string // of this process, among the holders of a lease
-	life    context.Context
-	end     context.CancelFunc
-	keepers sync.WaitGroup
+	id       string // names this process among the holders of a lease
+	life     context.Context
+	end      context.CancelFunc
+	renewers sync.WaitGroup
 
 	mu      sync.Mutex
 	held    map[claim]*holding
-	waiting *lru.Cache[claim, string] // for whom, as last logged
+	waiting lrumap.Map[claim, string] // the job that each claim was last logged as waiting for
 }
 
 // An opened is a profile as some stored bytes have it. It is never changed.
@@ -62,15 +61,15 @@ func New(cfg Config) *Store {
 	s := &Store{cfg: cfg, id: newHolderID(), held: map[claim]*holding{}}
 	s.life, s.end = context.WithCancel(context.Background())
 	const maxOpened, maxWaiting = 32, 1000
-	s.opened, _ = lru.New[string, *opened](maxOpened) // they fail only for a size below 1
-	s.waiting, _ = lru.New[claim, string](maxWaiting)
+	s.opened = lrumap.New[string, *opened](maxOpened)
+	s.waiting = lrumap.New[claim, string](maxWaiting)
 	return s
 }
 
 // Close gives up the store's leases.
 func (s *Store) Close() {
 	s.end()
-	s.keepers.Wait()
+	s.renewers.Wait()
 }
 
 func checkName(name string) error {
@@ -133,7 +132,8 @@ func (s *Store) encode(ctx context.Context, info *Info, content state) ([]byte, 
 		return nil, err
 	}
 	if left := len(content.Cookies) + len(content.Items) - len(kept.Cookies) - len(kept.Items); left > 0 {
-		s.cfg.Logger.WarnContext(ctx, "a profile is over its size limit, so its largest entries were left out", "profile", d.Name, "entries", left)
+		s.cfg.Logger.WarnContext(ctx, "a profile is over its size limit, so its largest entries were left out",
+			"profile", d.Name, "entries", left)
 	}
 	*info = d.Info
 	return json.Marshal(d)
@@ -184,7 +184,8 @@ func (s *Store) Put(ctx context.Context, name string, fill func(old Contents) (C
 
 	info := &Info{Name: name, Domains: sortedSet(c.Domains), Created: time.Now().UTC()}
 	if len(info.Domains) > maxDomains {
-		return nil, unusable("that would bind the profile to %d domains, and the limit is %d; name those that it is for with --domain", len(info.Domains), maxDomains)
+		return nil, unusable("that would bind the profile to %d domains, and the limit is %d; "+
+			"name those that it is for with --domain", len(info.Domains), maxDomains)
 	}
 	info.expireAfter(c.Lifetime, info.Created)
 	data, err := s.encode(ctx, info, c.State)
@@ -192,7 +193,8 @@ func (s *Store) Put(ctx context.Context, name string, fill func(old Contents) (C
 		return nil, err
 	}
 	if info.Cookies+info.Items == 0 {
-		return nil, unusable("there is no cookie in force and no storage for %.300s, so the profile %s was not saved", strings.Join(info.Domains, ", "), name)
+		return nil, unusable("there is no cookie in force and no storage for %.300s, so the profile %s was not saved",
+			strings.Join(info.Domains, ", "), name)
 	}
 	return info, s.cfg.Profiles.Update(ctx, name, func([]byte) ([]byte, error) { return data, nil })
 }
@@ -218,7 +220,8 @@ func (s *Store) Expire(ctx context.Context, name string, lifetime time.Duration)
 }
 
 func errExpired(info *Info) error {
-	return unusable("the profile %s expired at %s; sign in again with `trawl login %[1]s URL`, or with an agent job", info.Name, info.Expires.Format(time.RFC3339))
+	return unusable("the profile %s expired at %s; sign in again with `trawl login %[1]s URL`, or with an agent job",
+		info.Name, info.Expires.Format(time.RFC3339))
 }
 
 // Remove removes a profile at once, whether or not a job is using it.

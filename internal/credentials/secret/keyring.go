@@ -56,7 +56,8 @@ func (v *Vault) Keyring(job *tasks.Job) (k *Keyring, err error) {
 }
 
 // publicHeader matches the headers that describe a client, and prove nothing.
-var publicHeader = regexp.MustCompile(`^(Accept|Sec-|Content-|X-Forwarded-|X-Requested-With|User-Agent|Referer|Origin|From|Cache-Control|Pragma)`)
+var publicHeader = regexp.MustCompile(`^(Accept|Sec-|Content-|X-Forwarded-|X-Requested-With|` +
+	`User-Agent|Referer|Origin|From|Cache-Control|Pragma)`)
 
 func credentialsOf(job *tasks.Job) (values []string) {
 	for _, value := range job.Cookies {
@@ -89,7 +90,7 @@ func (k *Keyring) Fill(text string, u *url.URL) (string, error) {
 	return k.fill(text, func(s *Secret) error { return s.admits(u) }, strings.Clone)
 }
 
-// FillProxy is Fill for the URL of a proxy. Few proxies speak HTTPS, so the host alone counts.
+// FillProxy fills in the URL of a proxy. Few proxies speak HTTPS, so the host alone counts.
 func (k *Keyring) FillProxy(proxy string) (string, error) {
 	return k.fill(proxy, func(s *Secret) error {
 		u, err := weburl.ParseProxy(secretref.Replace(proxy, func(string) string { return "x" }))
@@ -100,7 +101,7 @@ func (k *Keyring) FillProxy(proxy string) (string, error) {
 	}, func(value string) string { return url.User(value).String() })
 }
 
-// FillTyped is Fill for text that is about to be typed into a page of this
+// FillTyped fills in text that is about to be typed into a page of this
 // origin. From then on, CheckRequest looks out for its secrets.
 func (k *Keyring) FillTyped(text string, origin *url.URL) (string, error) {
 	filled, err := k.Fill(text, origin)

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"html"
 	"net/url"
 	"regexp"
@@ -40,7 +41,8 @@ type needle struct {
 // isDistinctive reports whether value could not be in a page by chance.
 func isDistinctive(value string) bool {
 	const shortest, long = 6, 12
-	mixed := strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && r != ' ' })
+	isDigitOrSymbol := func(r rune) bool { return !unicode.IsLetter(r) && r != ' ' }
+	mixed := strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, isDigitOrSymbol)
 	n := len(fold(value, true, nil))
 	return n >= long || n >= shortest && mixed
 }
@@ -49,7 +51,8 @@ var hexPair = regexp.MustCompile(`..`)
 
 func needlesOf(value, label string) (needles []needle) {
 	add := func(form string, loose bool) {
-		if n := (needle{text: strings.TrimSpace(fold(form, loose, nil)), label: label, loose: loose}); n.text != "" && !slices.Contains(needles, n) {
+		n := needle{text: strings.TrimSpace(fold(form, loose, nil)), label: label, loose: loose}
+		if n.text != "" && !slices.Contains(needles, n) {
 			needles = append(needles, n)
 		}
 	}
@@ -57,7 +60,8 @@ func needlesOf(value, label string) (needles []needle) {
 	quoted, _ := json.Marshal(value) // strings always encode
 	loose, inHex := isDistinctive(value), hex.EncodeToString([]byte(value))
 	for _, form := range []string{
-		value, url.QueryEscape(value), hexPair.ReplaceAllString(inHex, "%$0"), html.EscapeString(value), string(quoted[1 : len(quoted)-1]), asciiJSON(value),
+		value, url.QueryEscape(value), hexPair.ReplaceAllString(inHex, "%$0"), html.EscapeString(value),
+		string(quoted[1 : len(quoted)-1]), asciiJSON(value),
 		strings.ReplaceAll(value, `"`, `""`), strings.ReplaceAll(value, "'", "''"), // as CSV and SQL quote
 	} {
 		add(form, loose)
@@ -88,7 +92,7 @@ func asciiJSON(value string) string {
 	var out strings.Builder
 	for _, r := range value {
 		if high, low := utf16.EncodeRune(r); high != unicode.ReplacementChar {
-			out.WriteString(`\u` + hex.EncodeToString([]byte{byte(high >> 8), byte(high)}) + `\u` + hex.EncodeToString([]byte{byte(low >> 8), byte(low)}))
+			fmt.Fprintf(&out, `\u%04x\u%04x`, high, low)
 		} else {
 			out.WriteRune(r)
 		}
@@ -103,7 +107,8 @@ func (m *Mask) add(needles []needle) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, n := range needles {
-		if !slices.ContainsFunc(m.needles, func(known needle) bool { return known.text == n.text && known.loose == n.loose && known.raw == n.raw }) {
+		isSame := func(known needle) bool { return known.text == n.text && known.loose == n.loose && known.raw == n.raw }
+		if !slices.ContainsFunc(m.needles, isSame) {
 			m.needles = append(m.needles, n)
 		}
 	}
@@ -112,7 +117,7 @@ func (m *Mask) add(needles []needle) {
 func (m *Mask) known() []needle {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return m.needles // which is only appended to
+	return m.needles // the slice is only ever appended to
 }
 
 // IsEmpty reports whether there is nothing to find.
@@ -154,7 +159,8 @@ func (m *Mask) File(data []byte) []byte {
 		return []byte(m.Text(text))
 	}
 	data = slices.Clone(data)
-	for _, found := range find(string(data), slices.DeleteFunc(slices.Clone(m.known()), func(n needle) bool { return !n.loose || len(n.text) < 7 })) {
+	distinctive := slices.DeleteFunc(slices.Clone(m.known()), func(n needle) bool { return !n.loose || len(n.text) < 7 })
+	for _, found := range find(string(data), distinctive) {
 		copy(data[found.Start:], strings.Repeat("*", found.End-found.Start))
 	}
 	return data

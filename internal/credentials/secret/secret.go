@@ -23,7 +23,7 @@ import (
 type Secret struct {
 	Name string
 
-	value   string // or the seed
+	value   string // for a one-time code, this is the seed
 	codes   *totp.ValidateOpts
 	domains []domain
 	jobs    []string // the names of the jobs that may use it; nil for any job
@@ -90,7 +90,8 @@ func parseDomain(raw string) (d domain, err error) {
 		}
 		d = domain{u.Hostname(), u.Port()}
 	}
-	if suffix, icann := publicsuffix.PublicSuffix(d.host); suffix == d.host && (icann || strings.Contains(suffix, ".")) && !isAddress(d.host) {
+	suffix, icann := publicsuffix.PublicSuffix(d.host)
+	if suffix == d.host && (icann || strings.Contains(suffix, ".")) && !isAddress(d.host) {
 		return d, fmt.Errorf("is bound to %s, under which anyone can have a site; name the site itself", d.host)
 	}
 	return d, nil
@@ -127,7 +128,8 @@ func (s *Secret) admits(u *url.URL) error {
 	case !s.covers(u):
 		return s.errDomain(u)
 	case u.Scheme != "https" && (u.Scheme != "http" || !isLoopback(u.Hostname())):
-		return tasks.Errorf(tasks.CodeSecretDomain, "the secret %s is given only over HTTPS, and %s://%.200s is not that", s.Name, u.Scheme, u.Host)
+		return tasks.Errorf(tasks.CodeSecretDomain, "the secret %s is given only over HTTPS, and %s://%.200s is not that",
+			s.Name, u.Scheme, u.Host)
 	}
 	return nil
 }

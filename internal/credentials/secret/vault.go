@@ -28,10 +28,10 @@ const (
 type Vault struct {
 	path string
 
-	mu    sync.Mutex
-	read  os.FileInfo // of the file that filed is from
-	filed map[string]*Secret
-	added map[string]*Secret
+	mu       sync.Mutex
+	read     os.FileInfo // the file as it was when it was last read
+	fromFile map[string]*Secret
+	added    map[string]*Secret
 }
 
 // Open returns the vault in the file at path, which is read again whenever it
@@ -58,11 +58,11 @@ func (v *Vault) refresh() error {
 	if err != nil {
 		return err
 	}
-	filed, err := parse(textfile.TidyJSON(data))
+	fromFile, err := parse(textfile.TidyJSON(data))
 	if err != nil {
 		return fmt.Errorf("%s: %w", v.path, err)
 	}
-	v.read, v.filed = info, filed
+	v.read, v.fromFile = info, fromFile
 	return nil
 }
 
@@ -70,7 +70,7 @@ func (v *Vault) refresh() error {
 func (v *Vault) Has(name string) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.filed[name] != nil
+	return v.fromFile[name] != nil
 }
 
 // Add adds a secret that is not in the file. An otpauth: URI is a TOTP seed.
@@ -112,7 +112,7 @@ func (v *Vault) find(names []string) (found []*Secret, err error) {
 	defer v.mu.Unlock()
 	stale := v.refresh() // a file that is being written must not fail the jobs that the last one serves
 	for _, name := range names {
-		s := cmp.Or(v.added[name], v.filed[name])
+		s := cmp.Or(v.added[name], v.fromFile[name])
 		if s == nil {
 			missing := tasks.Errorf(tasks.CodeNoSecret, "secrets: there is no secret %s; "+
 				"an embedded run takes it from the environment with --secrets %[1]s, and a worker from TRAWL_SECRETS_FILE", name)
@@ -163,7 +163,8 @@ func parse(data []byte) (map[string]*Secret, error) {
 	var entries map[string]json.RawMessage
 	err := json.Unmarshal(data, &entries)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf(`line %d is not JSON; write the file like {"NAME":%s}`, 1+bytes.Count(data[:syntax.Offset], []byte("\n")), form)
+		return nil, fmt.Errorf(`line %d is not JSON; write the file like {"NAME":%s}`,
+			1+bytes.Count(data[:syntax.Offset], []byte("\n")), form)
 	}
 	if err != nil {
 		return nil, fmt.Errorf(`it must be an object, like {"NAME":%s}`, form)

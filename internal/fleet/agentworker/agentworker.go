@@ -1,14 +1,11 @@
-// Package agentworker owns the stages of a task that need a model or a browser:
-// reading a page, rendering one, and running an agent. It takes the cheapest
-// way that works.
+// Package agentworker owns the stages of a task that need a model or a browser. It gives
+// the pipeline a model and rendered pages, runs agents, and waits out the model's outages.
 package agentworker
 
 import (
 	"context"
 	"log/slog"
 	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
@@ -20,6 +17,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/dataschema"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/lrumap"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/llm"
@@ -70,14 +68,14 @@ type Config struct {
 type Worker struct {
 	cfg      Config
 	pipeline *pipeline.Pipeline
-	models   *lru.Cache[string, *modelWatch]
+	models   lrumap.Map[string, *modelWatch]
 	tabs     tabPool
 }
 
 // New returns a Worker.
 func New(cfg Config) *Worker {
 	const maxModels = 1000
-	models, _ := lru.New[string, *modelWatch](maxModels) // it fails only for a size below 1
+	models := lrumap.New[string, *modelWatch](maxModels)
 	return &Worker{cfg: cfg, pipeline: pipeline.New(cfg.Policy, cfg.Recipes, cfg.Profiles), models: models}
 }
 
@@ -94,7 +92,7 @@ func (w *Worker) Run(ctx context.Context) error {
 type task struct {
 	pipeline.Task
 	cfg    *Config
-	models *lru.Cache[string, *modelWatch]
+	models lrumap.Map[string, *modelWatch]
 	tabs   *tabPool
 
 	schema   *dataschema.Schema
@@ -103,7 +101,7 @@ type task struct {
 
 	// These are for an agent.
 	hasAgentRun bool
-	gate        *approval.Approver
+	approver    *approval.Approver
 	memory      tasks.Memory
 }
 
@@ -125,7 +123,7 @@ func (t *task) Capabilities() pipeline.Capabilities {
 	if t.cfg.Model == nil {
 		return pipeline.Capabilities{}
 	}
-	return pipeline.Capabilities{AskModel: t.readPage, Render: t.watchForWords}
+	return pipeline.Capabilities{AskModel: t.readPage, Render: t.renderUntilNewWords}
 }
 
 // RunStage implements [pipeline.Worker].

@@ -34,17 +34,17 @@ func failedLoad(ctx context.Context, err error) (*loadError, bool) {
 	return load, ctx.Err() != nil || errors.Is(err, browserfleet.ErrTimeout) || errors.Is(err, browserfleet.ErrUnreachable)
 }
 
-// browse opens the task's page in a fenced browser session, and calls use.
+// browse opens the task's page in a browser session behind the guard, and calls use.
 func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error) (err error) {
 	t.EnterTier(tasks.TierBrowser)
-	tab, giveBack, err := t.takeTab(ctx)
+	tab, release, err := t.takeTab(ctx)
 	if errors.Is(err, browserfleet.ErrCrashed) {
 		return &worker.Lost{Cause: explainBrowser(err)}
 	}
 	if err != nil {
 		return err
 	}
-	defer func() { giveBack(err == nil) }()
+	defer func() { release(err == nil) }()
 	session := tab.Session
 	t.session = session
 	defer func() {
@@ -54,11 +54,11 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	}()
 
 	if t.Profile != nil {
-		release, err := t.Profile.Apply(ctx, session, t.Target())
+		saveProfile, err := t.Profile.Apply(ctx, session, t.Target())
 		if err != nil {
 			return err
 		}
-		defer release()
+		defer saveProfile()
 	}
 	if t.Page != nil {
 		t.Access.NoteHandedPage(t.Page)
@@ -73,28 +73,29 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	return err
 }
 
-func (t *task) sessionOptions(b *tab) browserfleet.SessionOptions {
-	opts := browserfleet.SessionOptions{Proxy: b.proxy.URL(), Admit: b.admit, Timeout: time.Duration(t.Spec.NavTimeout), Conceal: &t.Keys.All}
-	opts.Interactive = t.gate != nil
+func (t *task) sessionOptions(tb *tab) browserfleet.SessionOptions {
+	opts := browserfleet.SessionOptions{
+		Proxy: tb.proxy.URL(), Admit: tb.admit, DocumentHeaders: t.Access.TunnelMark,
+		Timeout: time.Duration(t.Spec.NavTimeout), Conceal: &t.Keys.All, Interactive: t.approver != nil,
+	}
 	if opts.Interactive {
-		opts.Vet, opts.Hold, opts.CutOff = t.gate.Vet, t.gate.Hold, b.proxy.Close
+		opts.Vet, opts.Hold, opts.CutOff = t.approver.Vet, t.approver.Hold, tb.proxy.Close
 	}
 	if len(t.Spec.Headers) > 0 {
 		opts.Headers = t.Access.Headers
 	}
-	opts.DocumentHeaders = t.Access.TunnelMark
-	opts.Fetched, opts.Cookies = t.handedOver()
+	opts.Fetched, opts.Cookies = t.fetchedState()
 	return opts
 }
 
-// handedOver has the browser go on from where the mapper stopped, so that the
+// fetchedState returns the page and the cookies that the mapper got, so that the
 // site need not serve the page twice.
-func (t *task) handedOver() (fetched *browserfleet.FetchedPage, cookies []browserfleet.InitialCookie) {
+func (t *task) fetchedState() (fetched *browserfleet.FetchedPage, cookies []browserfleet.InitialCookie) {
 	cookies = t.jobCookies()
 	if t.Page == nil {
 		return nil, cookies
 	}
-	src := t.Page.UTF8() // so that both tiers read the same text
+	src := t.Page.UTF8() // both tiers must read the same text
 	if !src.Altered {
 		fetched = &browserfleet.FetchedPage{URL: src.URL, Header: src.Header, Body: src.Body}
 	}
@@ -120,7 +121,7 @@ func (t *task) jobCookies() (cookies []browserfleet.InitialCookie) {
 	shared := t.Access.Cookies(&url.URL{Scheme: site.Scheme, Host: cmp.Or(domain, site.Host)})
 	for name, value := range t.Access.Cookies(&site) {
 		cookie := &http.Cookie{Name: name, Value: value, Path: "/", Secure: site.Scheme == "https"}
-		if _, isShared := shared[name]; isShared && !strings.HasPrefix(name, "__Host-") { // which a browser refuses with a domain
+		if _, isShared := shared[name]; isShared && !strings.HasPrefix(name, "__Host-") { // a browser refuses those with a domain
 			cookie.Domain = domain
 		}
 		cookies = append(cookies, browserfleet.InitialCookie{URL: site.String(), Cookie: cookie})
@@ -159,15 +160,14 @@ func (t *task) capture(ctx context.Context, session *browserfleet.Session) (*pag
 	return src, nil
 }
 
-func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) error {
-	var shotErr, printErr error
+func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) (err error) {
 	if t.Spec.Wants(tasks.FormatScreenshot) {
-		t.Result.Screenshot, shotErr = session.Screenshot(ctx, *t.Spec.ScreenshotQuality)
+		t.Result.Screenshot, err = session.Screenshot(ctx, *t.Spec.ScreenshotQuality)
 	}
-	if t.Spec.Wants(tasks.FormatPDF) {
-		t.Result.PDF, printErr = session.PDF(ctx)
+	if err == nil && t.Spec.Wants(tasks.FormatPDF) {
+		t.Result.PDF, err = session.PDF(ctx)
 	}
-	return cmp.Or(shotErr, printErr)
+	return err
 }
 
 // explainBrowser gives a failure on the browser tier its code.

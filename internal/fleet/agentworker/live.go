@@ -23,7 +23,7 @@ func (t *task) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answe
 	if !answer.Live {
 		return t.session.TakeOver(ctx)
 	}
-	line, err := t.Line(ctx, ask)
+	line, err := t.cfg.Store.Asks.TaskLine(ctx, ask)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (t *task) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answe
 	relays.Go(func() { t.relayScreens(relaying, line, latest) })
 	return t.session.Mirror(ctx, inputs, func(screen browserfleet.Screen) {
 		select {
-		case <-latest: // which has not been sent, and no longer need be
+		case <-latest: // drop a screen that has not been sent yet
 		default:
 		}
 		latest <- screen
@@ -92,7 +92,8 @@ func encodeScreen(screen browserfleet.Screen) []byte {
 	const roomForPicture, coarse = store.MaxLineBytes / 2, 30
 	if len(screen.JPEG) > roomForPicture {
 		var smaller bytes.Buffer
-		if picture, err := jpeg.Decode(bytes.NewReader(screen.JPEG)); err == nil && jpeg.Encode(&smaller, picture, &jpeg.Options{Quality: coarse}) == nil {
+		picture, err := jpeg.Decode(bytes.NewReader(screen.JPEG))
+		if err == nil && jpeg.Encode(&smaller, picture, &jpeg.Options{Quality: coarse}) == nil {
 			screen.JPEG = smaller.Bytes()
 		}
 	}

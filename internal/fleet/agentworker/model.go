@@ -18,7 +18,8 @@ func CheckModel(model *llm.Client, job *tasks.Job) error {
 		return nil
 	}
 	if model == nil {
-		return tasks.Errorf(tasks.CodeNoModel, "a prompt or a schema needs a model, and none is configured; set LLM_API_KEY, or LLM_BASE_URL for a local server")
+		return tasks.Errorf(tasks.CodeNoModel, "a prompt or a schema needs a model, and none is configured; "+
+			"set LLM_API_KEY, or LLM_BASE_URL for a local server")
 	}
 	name := model.Model(job.Model)
 	if job.BudgetUSD > 0 && !model.KnowsCost(name) {
@@ -28,7 +29,8 @@ func CheckModel(model *llm.Client, job *tasks.Job) error {
 }
 
 func unknownPrice(model string) error {
-	err := tasks.Errorf(tasks.CodeUnknownPrice, "budget_usd: the price of the model %q is unknown; use budget_tokens, or give the price in LLM_PRICES_FILE", model)
+	err := tasks.Errorf(tasks.CodeUnknownPrice, "budget_usd: the price of the model %q is unknown; "+
+		"use budget_tokens, or give the price in LLM_PRICES_FILE", model)
 	err.Field = "budget_usd"
 	return err
 }
@@ -138,7 +140,8 @@ func explainModel(name string, err error) error {
 	case !ok:
 		return err
 	case failure.IsBilling():
-		return tasks.Errorf(tasks.CodeModelRejected, "%v; add credit to the account of LLM_API_KEY, or raise its limit on spending", failure)
+		return tasks.Errorf(tasks.CodeModelRejected, "%v; add credit to the account of LLM_API_KEY, "+
+			"or raise its limit on spending", failure)
 	case failure.Kind == llm.KindRejected:
 		return tasks.Errorf(tasks.CodeModelRejected, "%v; check LLM_API_KEY, LLM_BASE_URL and LLM_MODEL", failure)
 	case failure.Kind == llm.KindTooLong:

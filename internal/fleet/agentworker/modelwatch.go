@@ -4,8 +4,7 @@ import (
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"github.com/trawlfleet/trawl/internal/store/lrumap"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -20,7 +19,7 @@ const (
 
 // An outage is the reason why a model is taken to be down.
 type outage struct {
-	code   tasks.Code // of the tasks that give up on it
+	code   tasks.Code // the error code of tasks that give up waiting
 	reason string
 	advice string
 
@@ -30,7 +29,8 @@ type outage struct {
 
 // giveUp returns the failure of a task that waits no longer.
 func (o *outage) giveUp(lasted time.Duration) *tasks.Error {
-	err := tasks.Errorf(o.code, "%s; it has been so for %s. %s, or raise LLM_PATIENCE to wait longer", o.reason, lasted.Round(time.Second), o.advice)
+	err := tasks.Errorf(o.code, "%s; it has been so for %s. %s, or raise LLM_PATIENCE to wait longer",
+		o.reason, lasted.Round(time.Second), o.advice)
 	err.Outage = true
 	return err
 }
@@ -38,10 +38,10 @@ func (o *outage) giveUp(lasted time.Duration) *tasks.Error {
 // A modelWatch is what a worker knows of whether one model is up.
 type modelWatch struct {
 	// replies has what is known of its replies, by job.
-	replies *lru.Cache[string, *replyWatch]
+	replies lrumap.Map[string, *replyWatch]
 
 	mu        sync.Mutex
-	answered  time.Time     // when a call last was
+	answered  time.Time     // when a call was last answered
 	slowest   time.Duration // the longest that a recent answer took
 	wasUsable bool          // it has given a reply that a task could use
 	outage    *outage       // nil while the model is taken to be up
@@ -50,17 +50,10 @@ type modelWatch struct {
 }
 
 func (t *task) watchOf(model string) *modelWatch {
-	const maxJobs = 100
-	name := t.cfg.Model.Model(model)
-	if known, ok := t.models.Get(name); ok {
-		return known
-	}
-	fresh := &modelWatch{}
-	fresh.replies, _ = lru.New[string, *replyWatch](maxJobs) // it fails only for a size below 1
-	if known, ok, _ := t.models.PeekOrAdd(name, fresh); ok {
-		return known
-	}
-	return fresh
+	return t.models.GetOrCreate(t.cfg.Model.Model(model), func() *modelWatch {
+		const maxJobs = 100
+		return &modelWatch{replies: lrumap.New[string, *replyWatch](maxJobs)}
+	})
 }
 
 // answer records that a call was answered, which ends any outage.
@@ -91,7 +84,7 @@ func (w *modelWatch) markUsable() {
 	w.wasUsable = true
 }
 
-// outageTimeout returns which of p the model has earned.
+// outageTimeout returns the one of p that applies to the model.
 func (w *modelWatch) outageTimeout(p OutageTimeouts) time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -101,16 +94,16 @@ func (w *modelWatch) outageTimeout(p OutageTimeouts) time.Duration {
 	return p.Unproven
 }
 
-// fail records an outage, and reports whether it is news.
-func (w *modelWatch) fail(o *outage) (isNews bool) {
+// fail records an outage, and reports whether it is a new one.
+func (w *modelWatch) fail(o *outage) (hasChanged bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	isNews = w.outage == nil
+	hasChanged = w.outage == nil
 	w.outage = o
-	if isNews {
+	if hasChanged {
 		w.schedule()
 	}
-	return isNews
+	return hasChanged
 }
 
 // schedule sets the time of the next probe.
@@ -134,29 +127,29 @@ func (w *modelWatch) claimProbe() bool {
 	return isDue
 }
 
-// recover lets calls through again, and reports whether that is news. A tiny
+// recover lets calls through again, and reports whether they had been held back. A tiny
 // call may pass a limit on tokens, so only a real one ends such an outage.
-func (w *modelWatch) recover() (isNews bool) {
+func (w *modelWatch) recover() (hasChanged bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	isNews = w.outage != nil
-	if isNews && !w.outage.isRateLimit {
+	hasChanged = w.outage != nil
+	if hasChanged && !w.outage.isRateLimit {
 		w.since = time.Time{}
 	}
 	w.outage = nil
-	return isNews
+	return hasChanged
 }
 
 // check returns how long to wait for the model, or else 0 and why not to.
-func (w *modelWatch) check(patience time.Duration) (time.Duration, error) {
+func (w *modelWatch) check(timeout time.Duration) (time.Duration, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	lasted := time.Since(w.since)
 	switch {
 	case w.outage == nil:
 		return 0, nil
-	case lasted >= patience:
+	case lasted >= timeout:
 		return 0, w.outage.giveUp(lasted)
 	}
-	return max(min(time.Until(w.probeAt), patience-lasted, longestPause), shortestPause), nil
+	return max(min(time.Until(w.probeAt), timeout-lasted, longestPause), shortestPause), nil
 }

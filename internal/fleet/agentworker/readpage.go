@@ -15,7 +15,7 @@ import (
 
 // readPage has the model answer a question about a page. If its replies are of
 // no use for any page, the task waits as in any other outage, so the error may
-// be a [*queue.Later].
+// be a [*message.RetryAfter].
 func (t *task) readPage(ctx context.Context, p *page.Page, q extract.Question) (*extract.Answer, error) {
 	q.Prompt, q.Schema = t.Spec.Prompt, t.schema
 	if q.MayAct {
@@ -29,7 +29,7 @@ func (t *task) readPage(ctx context.Context, p *page.Page, q extract.Question) (
 		complete := func(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 			reply, err := t.complete(ctx, req)
 			if err == nil && readingIn(reply) != nil {
-				latest = readingPrecedent(req, reply)
+				latest = knownGoodReading(req, reply)
 			}
 			return reply, err
 		}
@@ -73,8 +73,8 @@ func readingIn(reply *llm.Reply) *readingReply {
 	return &read
 }
 
-// readingPrecedent expects the same reading of the same request.
-func readingPrecedent(req llm.Request, reply *llm.Reply) *knownGoodRequest {
+// knownGoodReading expects the same reading of the same request.
+func knownGoodReading(req llm.Request, reply *llm.Reply) *knownGoodRequest {
 	first := readingIn(reply)
 	return &knownGoodRequest{request: req, isRight: func(again *llm.Reply) bool {
 		return reflect.DeepEqual(readingIn(again), first)

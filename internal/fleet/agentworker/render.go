@@ -131,8 +131,8 @@ func (t *task) mayYetFill(shell access.Render, waited time.Duration) bool {
 // timerTimeout is how long a page that has settled is watched for a value that a timer adds.
 const timerTimeout = 2 * time.Second
 
-// watchForWords renders a page until it has words that it lacked as it was fetched, or has had its time.
-func (t *task) watchForWords(ctx context.Context, fetched *page.Page) (rendered *page.Page, grew bool, err error) {
+// renderUntilNewWords renders a page until it has words that it lacked as it was fetched, or has had its time.
+func (t *task) renderUntilNewWords(ctx context.Context, fetched *page.Page) (rendered *page.Page, grew bool, err error) {
 	plain := extract.Readable(fetched)
 	err = t.browse(ctx, func(session *browserfleet.Session) error {
 		for deadline := time.Now().Add(timerTimeout); ; {

@@ -18,24 +18,19 @@ const (
 // A replyWatch is what a worker knows of whether a model's replies to one job
 // make sense. Each job has its own, so that one with an impossible schema holds up no other.
 type replyWatch struct {
-	mu        sync.Mutex
-	precedent *knownGoodRequest      // the latest; nil until a reply has been usable
-	suspects  map[string]bool        // the tasks that have failed since the model last made sense
-	deposits  map[string]tasks.Usage // what tasks had spent when they were put off
-	outage    *outage                // nil while the model is taken to make sense
-	since     time.Time              // the start of the outage
-	trialAt   time.Time
+	mu         sync.Mutex
+	knownGood  *knownGoodRequest      // the latest request with a usable reply, or nil
+	suspects   map[string]bool        // the tasks that have failed since the model last made sense
+	savedUsage map[string]tasks.Usage // what tasks had spent when they were postponed
+	outage     *outage                // nil while the model is taken to make sense
+	since      time.Time              // the start of the outage
+	trialAt    time.Time
 }
 
 func (w *modelWatch) repliesTo(job string) *replyWatch {
-	if known, ok := w.replies.Get(job); ok {
-		return known
-	}
-	fresh := &replyWatch{suspects: map[string]bool{}, deposits: map[string]tasks.Usage{}}
-	if known, ok, _ := w.replies.PeekOrAdd(job, fresh); ok {
-		return known
-	}
-	return fresh
+	return w.replies.GetOrCreate(job, func() *replyWatch {
+		return &replyWatch{suspects: map[string]bool{}, savedUsage: map[string]tasks.Usage{}}
+	})
 }
 
 // suspect records that a task got an unusable reply, and reports whether it had before.
@@ -53,20 +48,20 @@ func (w *replyWatch) suspect(task string) (hadFailed bool) {
 func (w *replyWatch) isAlone() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return len(w.suspects) == 1 && w.precedent == nil
+	return len(w.suspects) == 1 && w.knownGood == nil
 }
 
 // failedFromTheStart reports whether the model has failed several tasks, and served none.
 func (w *replyWatch) failedFromTheStart() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return len(w.suspects) > 1 && w.precedent == nil
+	return len(w.suspects) > 1 && w.knownGood == nil
 }
 
-func (w *replyWatch) latestPrecedent() *knownGoodRequest {
+func (w *replyWatch) latestKnownGood() *knownGoodRequest {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.precedent
+	return w.knownGood
 }
 
 func (w *replyWatch) isDown() bool {
@@ -75,35 +70,35 @@ func (w *replyWatch) isDown() bool {
 	return w.outage != nil
 }
 
-// fail records an outage, and reports whether it is news.
-func (w *replyWatch) fail(o *outage) (isNews bool) {
+// fail records an outage, and reports whether it is a new one.
+func (w *replyWatch) fail(o *outage) (hasChanged bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	isNews = w.outage == nil
+	hasChanged = w.outage == nil
 	w.outage = o
-	if isNews {
+	if hasChanged {
 		w.since = time.Now()
 		w.trialAt = w.since.Add(shortestTrialPause)
 	}
-	return isNews
+	return hasChanged
 }
 
 // recover records that the model makes sense, and reports whether that ends an outage. usable may be nil.
-func (w *replyWatch) recover(usable *knownGoodRequest) (isNews bool) {
+func (w *replyWatch) recover(usable *knownGoodRequest) (hasChanged bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if usable != nil {
-		w.precedent = usable
+		w.knownGood = usable
 	}
 	clear(w.suspects)
-	isNews = w.outage != nil
+	hasChanged = w.outage != nil
 	w.outage = nil
-	return isNews
+	return hasChanged
 }
 
 // admit returns how long a task must wait for the model. If 0, the task either
 // may go on, or gets the error that ends it.
-func (w *replyWatch) admit(task string, patience time.Duration) (time.Duration, error) {
+func (w *replyWatch) admit(task string, timeout time.Duration) (time.Duration, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.outage == nil {
@@ -123,28 +118,28 @@ func (w *replyWatch) admit(task string, patience time.Duration) (time.Duration, 
 	case untilTrial <= 0:
 		w.trialAt = now.Add(min(max(lasted/2, shortestTrialPause), longestTrialPause))
 		return 0, nil
-	case lasted >= patience:
+	case lasted >= timeout:
 		return 0, w.outage.giveUp(lasted)
 	}
 	// A task that comes during a trial must not sleep until the next, for this one may succeed.
-	return min(untilTrial, patience-lasted, max(lasted/8, shortestPause), longestPause), nil
+	return min(untilTrial, timeout-lasted, max(lasted/8, shortestPause), longestPause), nil
 }
 
-// deposit keeps what a task has spent, which is otherwise lost when it is put off.
-func (w *replyWatch) deposit(task string, spent tasks.Usage) {
+// saveUsage keeps what a task has spent, which is otherwise lost when it is postponed.
+func (w *replyWatch) saveUsage(task string, spent tasks.Usage) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if spent.Calls > 0 && len(w.deposits) < maxTracked {
-		spent.Add(w.deposits[task])
-		w.deposits[task] = spent
+	if spent.Calls > 0 && len(w.savedUsage) < maxTracked {
+		spent.Add(w.savedUsage[task])
+		w.savedUsage[task] = spent
 	}
 }
 
-// withdraw returns a task's deposit, if it has one.
-func (w *replyWatch) withdraw(task string) tasks.Usage {
+// takeUsage returns and forgets what saveUsage has kept for a task.
+func (w *replyWatch) takeUsage(task string) tasks.Usage {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	spent := w.deposits[task]
-	delete(w.deposits, task)
+	spent := w.savedUsage[task]
+	delete(w.savedUsage, task)
 	return spent
 }

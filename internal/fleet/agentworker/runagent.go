@@ -28,7 +28,7 @@ func (t *task) runAgent(ctx context.Context) error {
 			t.Emit(tasks.Event{Type: tasks.EventError, Message: "Going on without a flow: " + err.Error()})
 		}
 	}
-	if known == nil && t.cfg.Model != nil { // before a browser is opened in vain
+	if known == nil && t.cfg.Model != nil { // a browser would be opened in vain while the model is down
 		if err := t.awaitModel(ctx, t.Spec.Model); err != nil {
 			return err
 		}
@@ -73,11 +73,11 @@ func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
 
 // act runs the agent in a browser.
 func (t *task) act(ctx context.Context, run *flow.Run) error {
-	t.gate = t.newGate()
+	t.approver = t.newApprover()
 	cfg := agent.Config{
 		Job: t.Spec, Schema: t.schema, Start: t.Target(), StrongModel: t.cfg.StrongModel,
 		KeepFile: t.KeepFile, ReadFile: t.cfg.Store.Files.Read, Flow: run,
-		Keys: t.Keys, Approver: t.gate, TakeOver: t.takeOver, Denied: t.Access.Denied, Emit: t.Emit, Trace: t.Trace,
+		Keys: t.Keys, Approver: t.approver, TakeOver: t.takeOver, Denied: t.Access.Denied, Emit: t.Emit, Trace: t.Trace,
 	}
 	if t.cfg.Model != nil {
 		cfg.Complete = t.complete
@@ -85,7 +85,7 @@ func (t *task) act(ctx context.Context, run *flow.Run) error {
 	}
 	err := t.browse(ctx, func(session *browserfleet.Session) error {
 		cfg.Browser = session
-		session.OnDialog(func(d browserfleet.Dialog) bool { return t.gate.Confirm(ctx, d) })
+		session.OnDialog(func(d browserfleet.Dialog) bool { return t.approver.Confirm(ctx, d) })
 		if err := agent.Run(ctx, cfg, t.Result); err != nil || len(t.Spec.Formats) == 0 {
 			return err
 		}
@@ -97,9 +97,12 @@ func (t *task) act(ctx context.Context, run *flow.Run) error {
 		if err != nil {
 			return err
 		}
-		return cmp.Or(t.Deliver(p), t.takePictures(ctx, session))
+		if err := t.Deliver(p); err != nil {
+			return err
+		}
+		return t.takePictures(ctx, session)
 	})
-	return t.gate.Conclude(ctx, explainBrowser(err))
+	return t.approver.Conclude(ctx, explainBrowser(err))
 }
 
 // report adds to an agent's result what is known only at the end.

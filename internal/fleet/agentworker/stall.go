@@ -76,6 +76,6 @@ func (t *task) callUnlessSilent(ctx context.Context, req llm.Request, watch *mod
 
 // stallError is the failure of a task whose time ran out while it waited for a model.
 func (t *task) stallError(model string) *tasks.Error {
-	return tasks.Errorf(tasks.CodeTimeout, "the model %q did not answer within the task's timeout of %s, even when asked again; raise timeout to give it longer",
-		t.cfg.Model.Model(model), t.Spec.Timeout)
+	return tasks.Errorf(tasks.CodeTimeout, "the model %q did not answer within the task's timeout of %s, even when asked again; "+
+		"raise timeout to give it longer", t.cfg.Model.Model(model), t.Spec.Timeout)
 }

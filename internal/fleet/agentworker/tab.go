@@ -33,106 +33,106 @@ type tab struct {
 
 	key    tabKey
 	uses   int
-	expiry *time.Timer // while it is parked
+	expiry *time.Timer // set while the tab is parked
 }
 
 // A tabKey says which tasks may share a tab. The zero key shares with none.
 type tabKey struct {
-	receipt      uint64 // of the job
+	receipt      uint64 // the job's receipt
 	site, origin string
 }
 
 type tabUser struct {
-	ctx  context.Context
-	pass *access.Client
+	ctx    context.Context
+	client *access.Client
 }
 
 func (t *task) tabKey() tabKey {
 	u, err := url.Parse(t.Target())
-	if err != nil || t.gate != nil || t.Spec.Profile != "" || len(t.Spec.Secrets) > 0 {
+	if err != nil || t.approver != nil || t.Spec.Profile != "" || len(t.Spec.Secrets) > 0 {
 		return tabKey{}
 	}
 	return tabKey{t.Receipt, t.Job + " " + t.Site, u.Scheme + "://" + u.Host}
 }
 
-// takeTab returns a tab that ends with ctx, unless giveBack is first told that its page went well.
-func (t *task) takeTab(ctx context.Context) (_ *tab, giveBack func(wentWell bool), err error) {
+// takeTab returns a tab that ends with ctx, unless release is first told that its page went well.
+func (t *task) takeTab(ctx context.Context) (_ *tab, release func(wentWell bool), err error) {
 	key := t.tabKey()
-	b := t.tabs.take(key)
-	if b != nil {
-		b.serve(ctx, t.Access)
-		fetched, cookies := t.handedOver()
-		err = b.Resume(ctx, fetched, cookies)
+	tb := t.tabs.take(key)
+	if tb != nil {
+		tb.serve(ctx, t.Access)
+		fetched, cookies := t.fetchedState()
+		err = tb.Resume(ctx, fetched, cookies)
 		if err != nil {
-			b.close()
+			tb.close()
 		}
 	}
 	if errors.Is(err, browserfleet.ErrBusy) {
 		return nil, nil, err
 	}
-	if b == nil || err != nil {
-		b, err = t.openTab(ctx, key)
+	if tb == nil || err != nil {
+		tb, err = t.openTab(ctx, key)
 		if err != nil {
 			return nil, nil, err
 		}
 	}
-	detach := b.endWith(ctx)
-	return b, func(wentWell bool) {
+	detach := tb.endWith(ctx)
+	return tb, func(wentWell bool) {
 		defer stopwatch.Pause(ctx)() // this is for the next task's sake
 		parking, cancel := context.WithTimeout(ctx, parkTimeout)
 		defer cancel()
-		b.uses++
-		if wentWell && key != (tabKey{}) && b.uses < maxUses && b.Park(parking) == nil && detach() {
-			t.tabs.put(b)
+		tb.uses++
+		if wentWell && key != (tabKey{}) && tb.uses < maxUses && tb.Park(parking) == nil && detach() {
+			t.tabs.put(tb)
 			return
 		}
 		detach()
-		b.close()
+		tb.close()
 	}, nil
 }
 
 func (t *task) openTab(ctx context.Context, key tabKey) (_ *tab, err error) {
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
-	b := &tab{key: key, end: end}
-	defer b.endWith(ctx)()
-	b.proxy, err = t.Access.StartProxy(life)
+	tb := &tab{key: key, end: end}
+	defer tb.endWith(ctx)()
+	tb.proxy, err = t.Access.StartProxy(life)
 	if err == nil {
-		b.serve(ctx, t.Access)
-		b.Session, err = t.cfg.Browsers.Acquire(life, t.sessionOptions(b))
+		tb.serve(ctx, t.Access)
+		tb.Session, err = t.cfg.Browsers.Acquire(life, t.sessionOptions(tb))
 	}
 	if err != nil {
-		b.close()
+		tb.close()
 	}
-	return b, err
+	return tb, err
 }
 
-func (b *tab) endWith(ctx context.Context) (detach func() bool) {
-	return context.AfterFunc(ctx, func() { b.end(context.Cause(ctx)) })
+func (tb *tab) endWith(ctx context.Context) (detach func() bool) {
+	return context.AfterFunc(ctx, func() { tb.end(context.Cause(ctx)) })
 }
 
-// serve has what the tab's page does put to a task, and counted against it.
-func (b *tab) serve(ctx context.Context, pass *access.Client) {
-	b.user.Store(&tabUser{ctx, pass})
-	b.proxy.ReportTo(pass)
+// serve gives the tab to a task, whose client then admits the page's requests and hears of their failures.
+func (tb *tab) serve(ctx context.Context, client *access.Client) {
+	tb.user.Store(&tabUser{ctx, client})
+	tb.proxy.ReportTo(client)
 }
 
 // admit waits on the clock of the task that has the tab, and for no longer than the session lasts.
-func (b *tab) admit(session context.Context, u *url.URL) error {
-	user := b.user.Load()
+func (tb *tab) admit(session context.Context, u *url.URL) error {
+	user := tb.user.Load()
 	ctx, cancel := context.WithCancel(user.ctx)
 	defer cancel()
 	defer context.AfterFunc(session, cancel)()
-	return user.pass.AdmitNavigation(ctx, u)
+	return user.client.AdmitNavigation(ctx, u)
 }
 
-func (b *tab) close() {
-	if b.Session != nil {
-		b.Close()
+func (tb *tab) close() {
+	if tb.Session != nil {
+		tb.Close()
 	}
-	if b.proxy != nil {
-		b.proxy.Close()
+	if tb.proxy != nil {
+		tb.proxy.Close()
 	}
-	b.end(nil)
+	tb.end(nil)
 }
 
 // A tabPool holds parked tabs. It is safe for concurrent use.
@@ -144,49 +144,49 @@ type tabPool struct {
 
 // take returns a parked tab for key, or nil. In that case it closes another, so
 // that there are never more tabs than slots.
-func (r *tabPool) take(key tabKey) *tab {
-	if b := r.remove(func(b *tab) bool { return b.key == key }); b != nil {
-		r.held.Done()
-		return b
+func (pool *tabPool) take(key tabKey) *tab {
+	if tb := pool.remove(func(tb *tab) bool { return tb.key == key }); tb != nil {
+		pool.held.Done()
+		return tb
 	}
-	r.discard(func(*tab) bool { return true })
+	pool.discard(func(*tab) bool { return true })
 	return nil
 }
 
-func (r *tabPool) put(b *tab) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.held.Add(1)
-	r.parked = append(r.parked, b)
-	b.expiry = time.AfterFunc(maxIdle, func() { r.discard(func(other *tab) bool { return other == b }) })
+func (pool *tabPool) put(tb *tab) {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.held.Add(1)
+	pool.parked = append(pool.parked, tb)
+	tb.expiry = time.AfterFunc(maxIdle, func() { pool.discard(func(other *tab) bool { return other == tb }) })
 }
 
-func (r *tabPool) remove(match func(*tab) bool) *tab {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	i := slices.IndexFunc(r.parked, match)
+func (pool *tabPool) remove(match func(*tab) bool) *tab {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	i := slices.IndexFunc(pool.parked, match)
 	if i < 0 {
 		return nil
 	}
-	b := r.parked[i]
-	b.expiry.Stop()
-	r.parked = slices.Delete(r.parked, i, i+1)
-	return b
+	tb := pool.parked[i]
+	tb.expiry.Stop()
+	pool.parked = slices.Delete(pool.parked, i, i+1)
+	return tb
 }
 
 // discard closes the oldest tab that matches, and reports whether there was one.
-func (r *tabPool) discard(match func(*tab) bool) bool {
-	b := r.remove(match)
-	if b != nil {
-		b.close()
-		r.held.Done()
+func (pool *tabPool) discard(match func(*tab) bool) bool {
+	tb := pool.remove(match)
+	if tb != nil {
+		tb.close()
+		pool.held.Done()
 	}
-	return b != nil
+	return tb != nil
 }
 
-// close is for when no task is left.
-func (r *tabPool) close() {
-	for r.discard(func(*tab) bool { return true }) {
+// close closes the parked tabs. Call it once no task is left.
+func (pool *tabPool) close() {
+	for pool.discard(func(*tab) bool { return true }) {
 	}
-	r.held.Wait()
+	pool.held.Wait()
 }

@@ -30,7 +30,7 @@ type knownGoodRequest struct {
 	isRight func(*llm.Reply) bool
 }
 
-// An attempt is one use of the model. If its reply was usable, it returns that as a precedent.
+// An attempt is one use of the model. If its reply was usable, it returns the request as a known good one.
 type attempt func() (*knownGoodRequest, error)
 
 // withWorkingModel runs try, and returns its error if that is the page's own. If
@@ -53,7 +53,7 @@ func (t *task) withWorkingModel(ctx context.Context, model string, try attempt) 
 		}
 
 		failure := tasks.AsError(err)
-		isPagesFault, err := t.blame(ctx, model, replies, failure)
+		isPagesFault, err := t.diagnose(ctx, model, replies, failure)
 		if err != nil {
 			return err
 		}
@@ -70,11 +70,11 @@ func isUnusableReply(err error) bool {
 	return ok && !failure.Outage && (failure.Code == tasks.CodeSchemaMismatch || failure.Code == tasks.CodeModel)
 }
 
-// blame finds out whether an unusable reply is the page's fault. If not, the
-// task is to try again, once any outage that blame has recorded is over.
-func (t *task) blame(ctx context.Context, model string, replies *replyWatch, failure *tasks.Error) (isPagesFault bool, err error) {
+// diagnose finds out whether an unusable reply is the page's fault. If not, the
+// task is to try again, once any outage that diagnose has recorded is over.
+func (t *task) diagnose(ctx context.Context, model string, replies *replyWatch, failure *tasks.Error) (isPagesFault bool, err error) {
 	hasFailedBefore := replies.suspect(t.ID)
-	known := replies.latestPrecedent()
+	known := replies.latestKnownGood()
 	isSound, err := t.answersRightly(ctx, model, known)
 	if err != nil {
 		return false, err
@@ -85,7 +85,7 @@ func (t *task) blame(ctx context.Context, model string, replies *replyWatch, fai
 	}
 
 	// A weak model may fail the test page and still read others. So with no
-	// precedent to go by, it takes a second page to make an outage.
+	// known good request to go by, it takes a second page to make an outage.
 	if known == nil {
 		if hasFailedBefore && replies.isAlone() {
 			return true, nil
@@ -101,12 +101,12 @@ func (t *task) blame(ctx context.Context, model string, replies *replyWatch, fai
 	}
 
 	name := t.cfg.Model.Model(model)
-	isNews := replies.fail(&outage{
+	hasChanged := replies.fail(&outage{
 		code:   failure.Code,
 		reason: fmt.Sprintf("the model %q gives no usable reply, even for a test page (%.300s)", name, failure.Message),
 		advice: "Check LLM_MODEL and its server",
 	})
-	if isNews {
+	if hasChanged {
 		t.cfg.Logger.WarnContext(ctx, "the model's replies are unusable; work that needs it waits", "model", name, "error", failure)
 	}
 	return false, nil
@@ -120,7 +120,7 @@ func (t *task) noteUsableReply(ctx context.Context, model string, replies *reply
 }
 
 // awaitUsableReplies returns nil once the task may use the model. During an outage, a
-// task that can start afresh is put off, and what it has spent is kept for its return.
+// task that can start afresh is postponed, and what it has spent is kept for its return.
 func (t *task) awaitUsableReplies(ctx context.Context, watch *modelWatch, replies *replyWatch) error {
 	for {
 		wait, err := replies.admit(t.ID, watch.outageTimeout(t.cfg.OutageTimeouts))
@@ -128,10 +128,10 @@ func (t *task) awaitUsableReplies(ctx context.Context, watch *modelWatch, replie
 			return err
 		}
 		if !t.hasActed() {
-			replies.deposit(t.ID, t.Result.Usage)
+			replies.saveUsage(t.ID, t.Result.Usage)
 			return &message.RetryAfter{For: wait}
 		}
-		if err := t.sitOut(ctx, wait); err != nil {
+		if err := t.waitInPlace(ctx, wait); err != nil {
 			return err
 		}
 	}
@@ -142,7 +142,7 @@ func (t *task) reclaimUsage() {
 	if t.cfg.Model == nil || !t.Spec.NeedsModel() {
 		return
 	}
-	t.Result.Usage.Add(t.watchOf(t.Spec.Model).repliesTo(t.Spec.ID).withdraw(t.ID))
+	t.Result.Usage.Add(t.watchOf(t.Spec.Model).repliesTo(t.Spec.ID).takeUsage(t.ID))
 }
 
 // awaitOtherPages waits, without a slot, until the model has read or failed
@@ -150,7 +150,7 @@ func (t *task) reclaimUsage() {
 func (t *task) awaitOtherPages(ctx context.Context, replies *replyWatch) error {
 	const interval = 200 * time.Millisecond
 	defer stopwatch.Pause(ctx)()
-	if replies.isAlone() && t.Spec.Kind != tasks.KindAgent { // an agent steps aside in sitOut
+	if replies.isAlone() && t.Spec.Kind != tasks.KindAgent { // waitInPlace releases an agent's slot
 		if err := t.ReleaseSlot(ctx, func() {}); err != nil {
 			return err
 		}
@@ -159,7 +159,7 @@ func (t *task) awaitOtherPages(ctx context.Context, replies *replyWatch) error {
 		if waited >= shortestLoneWait && t.isLastTask(ctx) {
 			return nil
 		}
-		if err := t.sitOut(ctx, interval); err != nil {
+		if err := t.waitInPlace(ctx, interval); err != nil {
 			return err
 		}
 	}
@@ -172,7 +172,7 @@ func (t *task) isLastTask(ctx context.Context) bool {
 }
 
 // answersRightly puts requests to the model whose answers are known: the test
-// page, and then the precedent, which may be nil.
+// page, and then the known good request, which may be nil.
 func (t *task) answersRightly(ctx context.Context, model string, known *knownGoodRequest) (bool, error) {
 	isRight, err := t.readsTestPage(ctx, model)
 	if isRight || err != nil || known == nil {

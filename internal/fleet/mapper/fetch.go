@@ -36,7 +36,7 @@ func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) 
 	case err != nil:
 		return worker.OutcomeOf(t.explainBadResponse(ctx, src, err))
 	case src.Status == http.StatusNotModified:
-		return worker.OutcomeOf(t.Repeat(ctx))
+		return worker.OutcomeOf(t.ReusePrevious(ctx))
 	}
 	if err := t.CheckStatus(src.Status); err != nil {
 		return worker.OutcomeOf(err)
@@ -90,7 +90,7 @@ func (t *task) beforeHop(ctx context.Context, hop fetch.Hop) error {
 		return pipeline.ErrNotIncluded
 	}
 	if !t.mayBeKnown(hop) {
-		t.Condition(hop)
+		t.MakeConditional(hop)
 		return nil
 	}
 	if err := t.Access.Check(ctx, hop.URL); err != nil {

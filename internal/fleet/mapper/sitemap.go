@@ -11,6 +11,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/crawl/sitemap"
 	"github.com/trawlfleet/trawl/internal/fleet/pipeline"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store/message"
@@ -35,7 +36,7 @@ func (t *task) readSitemap(ctx context.Context) error {
 
 	triesBefore := t.Tries
 	var found message.Step
-	var problem error // with the file, and not with getting it
+	var problem error // a fault of the file itself, and not of the request
 	src, err := t.Access.Stream(ctx, t.URL, func(at string, body io.Reader) (err error) {
 		found, err = pipeline.ReadSitemap(at, body)
 		if errors.Is(err, sitemap.ErrNotSitemap) || errors.Is(err, sitemap.ErrTooLarge) || errors.Is(err, sitemap.ErrTruncated) {
@@ -56,7 +57,7 @@ func (t *task) readSitemap(ctx context.Context) error {
 // guessAgain decides what follows a guess that gave no sitemap. That is nothing
 // to report, nor worth more than two tries, unless the whole host is down.
 func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, before message.Tries, err error) error {
-	if isOutage(err) {
+	if outcome := worker.OutcomeOf(err); outcome.Kind == worker.Failed && outcome.IsOutage() {
 		return err
 	}
 	if errors.As(err, new(*message.RetryAfter)) {
@@ -77,9 +78,6 @@ func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, bef
 	return nil
 }
 
-// isOutage reports whether err says that the host has been given up.
-func isOutage(err error) bool { return err != nil && tasks.AsError(err).Outage }
-
 func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 	base, err := weburl.NewBase(t.URL)
 	if err != nil {
@@ -90,7 +88,7 @@ func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 	case err == nil:
 		refs = rules.Sitemaps()
 	case !t.Access.ObeysRobots():
-	case errors.As(err, new(*message.RetryAfter)) || isOutage(err):
+	case errors.As(err, new(*message.RetryAfter)) || tasks.AsError(err).Outage:
 		return err
 	default:
 		return nil // the start URL's result has said why

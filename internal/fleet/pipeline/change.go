@@ -20,7 +20,7 @@ func (t *Task) hash(p *page.Page) string {
 	var content string
 	switch r := t.Result; {
 	case t.Spec.NeedsModel():
-		content = extract.Readable(p) // which has the links
+		content = extract.Readable(p) // this includes the links
 	case r.Markdown != nil:
 		content = *r.Markdown
 	case r.Text != nil:
@@ -90,8 +90,8 @@ func (t *Task) recall(ctx context.Context, p *page.Page) (ok bool, err error) {
 	return true, nil
 }
 
-// Condition asks the site to answer hop with 304 if the earlier result still holds.
-func (t *Task) Condition(hop fetch.Hop) {
+// MakeConditional asks the site to answer hop with 304 if the earlier result still holds.
+func (t *Task) MakeConditional(hop fetch.Hop) {
 	if !t.reusable || hop.URL.String() != t.earlier.FinalURL {
 		return
 	}
@@ -102,8 +102,8 @@ func (t *Task) Condition(hop fetch.Hop) {
 	}
 }
 
-// Repeat makes the earlier result this one, after a 304.
-func (t *Task) Repeat(ctx context.Context) error {
+// ReusePrevious makes the earlier result this one, after a 304.
+func (t *Task) ReusePrevious(ctx context.Context) error {
 	if !t.reusable {
 		return tasks.Errorf(tasks.CodeHTTPStatus, "the site answered 304 Not Modified, which was not asked for")
 	}

@@ -82,13 +82,14 @@ func (t *Task) holdClaim(ctx context.Context, d recipe.Decision, p *page.Page) (
 		}
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
-		_ = t.pipeline.recipes.Update(ctx, recipestore.SubjectOf(t.Spec, p.URL), func(book *recipe.Book) (bool, error) { // or it lapses
+		// If this fails, the claim lapses.
+		_ = t.pipeline.recipes.Update(ctx, recipestore.SubjectOf(t.Spec, p.URL), func(book *recipe.Book) (bool, error) {
 			return book.Release(t.fleetID()), nil
 		})
 	}
 }
 
-// awaitLearners returns the error that puts the task off while others learn, so
+// awaitLearners returns the error that postpones the task while others learn, so
 // that it holds no slot. A task that would lose its pictures that way waits here.
 func (t *Task) awaitLearners(ctx context.Context) error {
 	backoff := stopwatch.Backoff{First: 50 * time.Millisecond, Max: 2 * time.Second}

@@ -8,8 +8,6 @@ import (
 	"context"
 	"slices"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/extract"
@@ -18,6 +16,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/lrumap"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -28,13 +27,13 @@ type Pipeline struct {
 	recipes  *recipestore.Library
 	profiles *profile.Store
 	// probed remembers whether rendering added values, for pages that have no template.
-	probed *lru.Cache[section, recipe.Render]
+	probed lrumap.Map[section, recipe.Render]
 }
 
 // New returns a Pipeline.
 func New(policy *access.Policy, recipes *recipestore.Library, profiles *profile.Store) *Pipeline {
 	const maxSections = 10_000
-	probed, _ := lru.New[section, recipe.Render](maxSections) // it fails only for a size below 1
+	probed := lrumap.New[section, recipe.Render](maxSections)
 	return &Pipeline{policy: policy, recipes: recipes, profiles: profiles, probed: probed}
 }
 
@@ -57,7 +56,7 @@ type Task struct {
 	*worker.Work
 	Access *access.Client
 	// Profile is nil unless the job has one.
-	Profile *profile.Loan
+	Profile *profile.Handle
 
 	pipeline *Pipeline
 	can      Capabilities

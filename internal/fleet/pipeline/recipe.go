@@ -21,7 +21,7 @@ func (t *Task) plan(ctx context.Context, p *page.Page) (recipe.Decision, error) 
 	}
 	opts := recipe.Options{Task: t.Job, Position: t.Position, Fetched: t.Fetched, Audit: t.Spec.Audit, NoModel: t.hasOnlyRecipes()}
 	if t.Audits != "" {
-		opts.Audit = new(0.0) // so that the plan shows which recipe reads the page
+		opts.Audit = new(0.0) // the plan then shows which recipe reads the page
 	}
 	d := book.Plan(p, opts)
 	if opts.NoModel || d.Action != recipe.Apply && d.Action != recipe.Skip {

@@ -104,7 +104,7 @@ func (t *Task) noteRemoval(ctx context.Context, outcome error) error {
 	hasNoRecord := code == tasks.CodeNotFound || outcome == nil && !hasValues(t.Result.Data)
 	switch {
 	case code == tasks.CodeRemoved:
-	case code == tasks.CodeNoMatch && t.hadRecord(): // by where, which the code goes on saying
+	case code == tasks.CodeNoMatch && t.hadRecord(): // where has left the record out, and the code still says so
 	case hasNoRecord && t.hadRecord():
 		t.Result.Data, t.Result.Via = nil, ""
 		outcome = t.earlier.Removed("it no longer holds what was asked for")

@@ -30,19 +30,19 @@ func (t *Task) NeedsSession() bool {
 // mayBeSignedOut reports whether a task that needs a session has been sent to
 // another page than its own. Another scheme, www or a final slash make no other page.
 func (t *Task) mayBeSignedOut(at string) bool {
-	return t.NeedsSession() && placeOf(at) != placeOf(t.URL)
+	return t.NeedsSession() && pageKey(at) != pageKey(t.URL)
 }
 
-func placeOf(raw string) string {
+func pageKey(raw string) string {
 	u, err := weburl.Parse(raw)
 	if err != nil {
 		return raw
 	}
-	place := strings.TrimPrefix(u.Hostname(), "www.") + strings.TrimSuffix(u.Path, "/") + "?" + u.Query().Encode()
+	key := strings.TrimPrefix(u.Hostname(), "www.") + strings.TrimSuffix(u.Path, "/") + "?" + u.Query().Encode()
 	if weburl.IsRoute(u) {
-		place += "#" + u.Fragment
+		key += "#" + u.Fragment
 	}
-	return place
+	return key
 }
 
 // CheckSession returns an error if the site has cleared the profile's session cookie, or has
@@ -67,8 +67,8 @@ func parsesAs(src *page.Source, test func(*page.Page) bool) bool {
 	return test(p)
 }
 
-// CheckRefusedRedirect is CheckSession for a redirect that the job may not follow,
-// as to a single sign-on. It goes by whether the URL holds the way back to the task's page.
+// CheckRefusedRedirect returns an error if a redirect that the job may not follow leads
+// to a single sign-on. It goes by whether the URL holds the way back to the task's page.
 func (t *Task) CheckRefusedRedirect(to *url.URL) error {
 	own, err := weburl.Parse(t.URL)
 	if err != nil || !t.mayBeSignedOut(to.String()) {
@@ -76,7 +76,7 @@ func (t *Task) CheckRefusedRedirect(to *url.URL) error {
 	}
 	leadsBack := func(value string) bool {
 		back, err := own.Parse(value)
-		return err == nil && strings.Contains(value, "/") && placeOf(back.String()) == placeOf(t.URL)
+		return err == nil && strings.Contains(value, "/") && pageKey(back.String()) == pageKey(t.URL)
 	}
 	for _, values := range to.Query() {
 		if slices.ContainsFunc(values, leadsBack) {
@@ -86,11 +86,11 @@ func (t *Task) CheckRefusedRedirect(to *url.URL) error {
 	return nil
 }
 
-func (t *Task) signedOut(at, sign string) error {
+func (t *Task) signedOut(at, evidence string) error {
 	at, _, _ = strings.Cut(at, "?")
 	remedy := "renew the job's cookies or headers"
 	if t.Spec.Profile != "" {
 		remedy = "sign in again with `trawl login " + t.Spec.Profile + " URL`"
 	}
-	return tasks.Errorf(tasks.CodeSignedOut, "the session has ended: the page redirects to %.300s, %s; %s", at, sign, remedy)
+	return tasks.Errorf(tasks.CodeSignedOut, "the session has ended: the page redirects to %.300s, %s; %s", at, evidence, remedy)
 }

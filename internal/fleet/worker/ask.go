@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
-	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -17,8 +16,8 @@ const waitingReportInterval = 15 * time.Second
 
 // Ask stores a question for a person, and waits for the answer for up to
 // timeout. It returns nil if there is none by then. The wait does not count
-// against the task's time. stepAside is called if the task has given up its slot.
-func (w *Work) Ask(ctx context.Context, ask *tasks.Ask, timeout time.Duration, stepAside func()) (*tasks.Answer, error) {
+// against the task's time. onRelease is called if the task has given up its slot.
+func (w *Work) Ask(ctx context.Context, ask *tasks.Ask, timeout time.Duration, onRelease func()) (*tasks.Answer, error) {
 	defer stopwatch.Pause(ctx)()
 	ask.ID, ask.Job, ask.Task = strings.ToLower(rand.Text()[:10]), w.Job, w.ID
 	ask.Expires = time.Now().Add(timeout).UTC()
@@ -30,7 +29,7 @@ func (w *Work) Ask(ctx context.Context, ask *tasks.Ask, timeout time.Duration, s
 	w.Emit(tasks.Event{Type: tasks.EventAsk, URL: ask.URL, Ask: ask.ID, Action: ask.Action, Message: ask.Message})
 
 	for {
-		if err := w.ReleaseSlot(ctx, stepAside); err != nil {
+		if err := w.ReleaseSlot(ctx, onRelease); err != nil {
 			return nil, err
 		}
 		answer, err := question.Wait(ctx, min(waitingReportInterval, time.Until(ask.Expires)))
@@ -41,16 +40,11 @@ func (w *Work) Ask(ctx context.Context, ask *tasks.Ask, timeout time.Duration, s
 }
 
 // ReleaseSlot gives up the task's slot and its place in its domain's window, if the
-// worker has room for one more that waits, and then calls also. Repeat it during a long wait.
-func (w *Work) ReleaseSlot(ctx context.Context, also func()) error {
+// worker has room for one more that waits, and then calls onRelease. Repeat it during a long wait.
+func (w *Work) ReleaseSlot(ctx context.Context, onRelease func()) error {
 	if !w.server.releaseSlot(w) {
 		return nil
 	}
-	also()
+	onRelease()
 	return w.store.Tickets.PutStep(ctx, &w.Ticket, message.Step{WaitingForHuman: true})
-}
-
-// Line opens the task's end of the line to the person who has answered ask by TakeOver.
-func (w *Work) Line(ctx context.Context, ask *tasks.Ask) (*store.Line, error) {
-	return w.store.Asks.TaskLine(ctx, ask)
 }

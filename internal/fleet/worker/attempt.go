@@ -15,8 +15,8 @@ import (
 // attempt runs a ticket under the context task, and stores the outcome under
 // ctx, which outlasts a cancellation. It returns nil if the ticket is spent.
 func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) error {
-	stalled, reconnects := s.freezes.frozenFor(), s.Store.Conn.Reconnects()
-	if run, err := s.takeUp(ctx, w, deliveries); !run {
+	frozenBefore, reconnects := s.freezes.frozenFor(), s.Store.Conn.Reconnects()
+	if run, err := s.prepare(ctx, w, deliveries); !run {
 		return err
 	}
 
@@ -37,16 +37,16 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 		}
 	}
 
-	hasStalled := s.freezes.frozenFor() != stalled
+	wasFrozen := s.freezes.frozenFor() != frozenBefore
 	switch {
-	case errors.Is(outcome.Err, errFrozen), hasStalled && spoiledByFreeze(w, outcome.Err):
+	case errors.Is(outcome.Err, errFrozen), wasFrozen && spoiledByFreeze(w, outcome.Err):
 		return errFrozen
 	case ctx.Err() != nil && w.Committed():
 		return context.Cause(ctx) // a task that is handed over could be counted as never started
 	case ctx.Err() != nil:
 		return s.handOver(ctx, w)
-	case hasStalled || s.Store.Conn.Reconnects() != reconnects:
-		if overtaken, err := s.overtaken(ctx, w); overtaken || err != nil {
+	case wasFrozen || s.Store.Conn.Reconnects() != reconnects:
+		if endedElsewhere, err := s.endedElsewhere(ctx, w); endedElsewhere || err != nil {
 			return err
 		}
 	}
@@ -58,9 +58,9 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 	return s.storeOutcome(ctx, w)
 }
 
-// takeUp reports whether a ticket is to be run, and readies w if so. Otherwise
+// prepare reports whether a ticket is to be run, and readies w if so. Otherwise
 // it has dealt with the ticket.
-func (s *server) takeUp(ctx context.Context, w *Work, deliveries uint64) (run bool, err error) {
+func (s *server) prepare(ctx context.Context, w *Work, deliveries uint64) (run bool, err error) {
 	job, err := s.jobOf(ctx, &w.Ticket)
 	if job == nil {
 		return false, err

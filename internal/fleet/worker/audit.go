@@ -40,18 +40,18 @@ func (w *Work) Suspect(d tasks.Doubt) { w.step.Doubt = &d }
 // EndAudit ends an audit after which no other is needed.
 func (w *Work) EndAudit() { w.trust.Vouches = w.Audits }
 
-// finalTrust returns the standing of the task's result, which is nil if that has none.
+// finalTrust returns what the task's result says about a recipe, or nil if it says nothing.
 func (w *Work) finalTrust() *message.Trust {
-	standing := w.trust
-	if standing == (message.Trust{}) {
+	trust := w.trust
+	if trust == (message.Trust{}) {
 		return nil
 	}
-	standing.Fetched = w.Fetched.UnixMilli()
-	if standing.ReadBy != "" {
-		standing.Fetched = w.servedBy().UnixMilli()
-		standing.Kept = w.keepsPage()
+	trust.Fetched = w.Fetched.UnixMilli()
+	if trust.ReadBy != "" {
+		trust.Fetched = w.servedBy().UnixMilli()
+		trust.Kept = w.keepsPage()
 	}
-	return &standing
+	return &trust
 }
 
 // Doubted returns the result that the task is to replace. It is nil in a retry, since the earlier job has it.

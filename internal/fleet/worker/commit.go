@@ -9,7 +9,7 @@ import (
 
 // attemptID tells this worker's turn at the task from any other's, and sorts by time.
 func (w *Work) attemptID() string {
-	w.named.Do(func() { w.attempt = time.Now().UTC().Format("20060102T150405") + "-" + rand.Text()[:6] })
+	w.attemptOnce.Do(func() { w.attempt = time.Now().UTC().Format("20060102T150405") + "-" + rand.Text()[:6] })
 	return w.attempt
 }
 
@@ -28,7 +28,7 @@ func (w *Work) Commit(ctx context.Context, action string) error {
 	return err
 }
 
-// Committed reports whether Commit has succeeded. Such a task cannot be put off or run again.
+// Committed reports whether Commit has succeeded. Such a task cannot be postponed or run again.
 func (w *Work) Committed() bool { return w.committed.Load() }
 
 // BeginLogin records that the task is about to send the job's password to a site.

@@ -27,7 +27,7 @@ type freezeDetector struct {
 	total time.Duration
 }
 
-// frozenFor returns how long the process has stood still in all. It counts a stall
+// frozenFor returns how long the process has stood still in all. It counts a freeze
 // that has just ended, whichever goroutine is the first to wake.
 func (p *freezeDetector) frozenFor() time.Duration {
 	p.mu.Lock()
@@ -40,15 +40,15 @@ func (p *freezeDetector) frozenFor() time.Duration {
 	return p.total
 }
 
-// watchForFreezes stops the running tasks after a stall in which they have gone to other workers.
+// watchForFreezes stops the running tasks after a freeze in which they have gone to other workers.
 func (s *server) watchForFreezes(ctx context.Context) {
 	for before := s.freezes.frozenFor(); stopwatch.Sleep(ctx, freezeCheckInterval) == nil; {
-		stall := s.freezes.frozenFor() - before
-		before += stall
-		if !s.forfeits(stall) {
+		freeze := s.freezes.frozenFor() - before
+		before += freeze
+		if !s.mayHaveLostTickets(freeze) {
 			continue
 		}
-		s.Logger.WarnContext(ctx, "this worker stood still, and leaves its tasks to others", "for", stall.Round(time.Second))
+		s.Logger.WarnContext(ctx, "this worker stood still, and leaves its tasks to others", "for", freeze.Round(time.Second))
 		s.mu.Lock()
 		for _, interrupt := range s.running {
 			interrupt(errFrozen)
@@ -57,19 +57,21 @@ func (s *server) watchForFreezes(ctx context.Context) {
 	}
 }
 
-// forfeits reports whether a ticket may have run out during a stall.
-func (s *server) forfeits(stall time.Duration) bool { return stall > s.ackWait()-s.beatInterval() }
+// mayHaveLostTickets reports whether a ticket may have run out during a freeze.
+func (s *server) mayHaveLostTickets(freeze time.Duration) bool {
+	return freeze > s.ackWait()-s.heartbeatInterval()
+}
 
-// spoiledByFreeze reports whether an outcome may be a stall's doing, since time
+// spoiledByFreeze reports whether an outcome may be a freeze's doing, since time
 // limits run on. A page that was left to render may be half done. An agent's
 // success stands, because repeating its work is worse.
 func spoiledByFreeze(w *Work, err error) bool {
 	return err != nil || w.Result.Tier == tasks.TierBrowser && w.Spec.Kind != tasks.KindAgent
 }
 
-// overtaken reports whether the task, or its whole job, has been dealt with
+// endedElsewhere reports whether the task, or its whole job, has been dealt with
 // while this worker was out of touch.
-func (s *server) overtaken(ctx context.Context, w *Work) (bool, error) {
+func (s *server) endedElsewhere(ctx context.Context, w *Work) (bool, error) {
 	if record, err := s.Store.Jobs.Record(ctx, w.Job); !w.BelongsTo(record) {
 		return true, err
 	}

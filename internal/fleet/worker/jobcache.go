@@ -19,10 +19,10 @@ const (
 
 // A knownJob is what a worker remembers of a job. The server's lock guards it.
 type knownJob struct {
-	record  *message.JobRecord
-	where   func() (*condition.Condition, error) // compiled on first use
-	running time.Time                            // when it was last found to have no halt
-	heard   bool                                 // a halt has been published, which the log may yet refuse
+	record        *message.JobRecord
+	where         func() (*condition.Condition, error) // it compiles on first use
+	running       time.Time                            // when it was last found to have no halt
+	haltPublished bool                                 // a halt has been published, which the log may yet refuse
 }
 
 // jobOf returns a ticket's job, or nil if that is gone.
@@ -56,7 +56,7 @@ func (s *server) jobOf(ctx context.Context, t *message.Ticket) (*knownJob, error
 func (s *server) haltOf(ctx context.Context, t *message.Ticket, deliveries uint64) (*message.Halt, error) {
 	s.mu.Lock()
 	job, now := s.known[t.Job], time.Now()
-	isRunning := job != nil && !job.heard && now.Sub(job.running) < HaltSpread
+	isRunning := job != nil && !job.haltPublished && now.Sub(job.running) < HaltSpread
 	s.mu.Unlock()
 	if isRunning && s.Role == message.Mapper && deliveries == 1 {
 		return nil, nil

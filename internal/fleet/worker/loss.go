@@ -29,7 +29,7 @@ func (s *server) putBack(ctx context.Context, w *Work) error {
 	return s.Store.Tickets.PutStep(ctx, &w.Ticket, message.Step{Next: w.Need, Tries: w.Tries})
 }
 
-// handOver is putBack for a worker whose grace has run out.
+// handOver returns a task to the dispatcher after the worker's grace has run out, and ctx with it.
 func (s *server) handOver(ctx context.Context, w *Work) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()

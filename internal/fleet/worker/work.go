@@ -32,7 +32,7 @@ type Work struct {
 	Fetched time.Time
 	// received is when that stage ended, if it was an earlier one.
 	received time.Time
-	// Result is stored when the handler returns, unless the task was handed on.
+	// Result is stored when the handler returns, unless the task was handed off.
 	Result *tasks.Result
 	// Keys finds what is masked in all that the task stores or publishes. It is empty until the handler replaces it.
 	Keys *secret.Keyring
@@ -40,7 +40,7 @@ type Work struct {
 	server          *server
 	hasReleasedSlot bool // it has given up its slot; guarded by the server's lock
 	committed       atomic.Bool
-	named           sync.Once
+	attemptOnce     sync.Once
 	attempt         string
 
 	store  *store.Store
@@ -49,7 +49,7 @@ type Work struct {
 	step   message.Step
 	trust  message.Trust
 	began  time.Time
-	stored bool // whether Result is the one that the task got
+	stored bool // Result was stored, and no other worker stored one first
 }
 
 // Elapsed returns the time that workers have spent on the task, in this stage and the last.
@@ -107,7 +107,7 @@ func (w *Work) Trace(ctx context.Context, step *tasks.TraceStep) error {
 	return w.store.Traces.Put(ctx, step)
 }
 
-// PreviousResult returns the latest sighting of the task's page by the jobs that this
+// PreviousResult returns the latest result for the task's page among the jobs that this
 // one is compared with, or nil.
 func (w *Work) PreviousResult(ctx context.Context) (*store.PreviousResult, error) {
 	id := w.ID
@@ -121,7 +121,7 @@ func (w *Work) PreviousResult(ctx context.Context) (*store.PreviousResult, error
 	return w.PreviousResultOf(ctx, id)
 }
 
-// PreviousResultOf is Earlier for the page of another task.
+// PreviousResultOf returns the same for the page of another task.
 func (w *Work) PreviousResultOf(ctx context.Context, task string) (*store.PreviousResult, error) {
 	return w.store.Results.Previous(ctx, w.Spec, w.since, task)
 }

@@ -1,3 +1,5 @@
+// Package worker owns what every worker does with a ticket: it takes one from the store,
+// runs a [Handler] within the task's time limit, and stores the [Outcome].
 package worker
 
 import (
@@ -48,7 +50,7 @@ type server struct {
 // Run runs tasks until ctx ends.
 func Run(ctx context.Context, cfg Config) error {
 	s := &server{Config: cfg, running: map[*Work]context.CancelCauseFunc{}, known: map[string]*knownJob{}}
-	stopListening, err := cfg.Store.Jobs.OnHalt(s.obey)
+	stopListening, err := cfg.Store.Jobs.OnHalt(s.applyHalt)
 	if err != nil {
 		return fmt.Errorf("listen for halts: %w", err)
 	}
@@ -75,9 +77,9 @@ func Run(ctx context.Context, cfg Config) error {
 // runSlot runs one ticket after another under the context working, until ctx ends or a task gives up the slot.
 func (s *server) runSlot(ctx, working context.Context) {
 	for ctx.Err() == nil {
-		stalled := s.freezes.frozenFor()
+		frozenBefore := s.freezes.frozenFor()
 		delivery := s.Store.Tickets.Next(ctx, s.Role)
-		if delivery == nil || s.forfeits(s.freezes.frozenFor()-stalled) {
+		if delivery == nil || s.mayHaveLostTickets(s.freezes.frozenFor()-frozenBefore) {
 			continue
 		}
 		w := &Work{Ticket: delivery.Ticket, store: s.Store, server: s, Keys: &secret.Keyring{}}
@@ -99,9 +101,9 @@ func (s *server) process(ctx context.Context, w *Work, delivery *store.Delivery)
 	s.running[w] = interrupt
 	s.mu.Unlock()
 
-	stopBeating := s.startBeating(ctx, delivery)
+	stopHeartbeat := s.startHeartbeat(ctx, delivery)
 	err := s.attempt(ctx, task, w, delivery.Count)
-	stopBeating()
+	stopHeartbeat()
 	interrupt(nil)
 
 	switch {
@@ -117,7 +119,7 @@ func (s *server) process(ctx context.Context, w *Work, delivery *store.Delivery)
 }
 
 // forget drops a task that has ended, and reports whether it had given up its slot.
-func (s *server) forget(w *Work) (aside bool) {
+func (s *server) forget(w *Work) (hadReleasedSlot bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.running, w)
@@ -129,15 +131,15 @@ func (s *server) forget(w *Work) (aside bool) {
 
 func (s *server) ackWait() time.Duration { return s.Store.Tickets.AckWait(s.Role) }
 
-func (s *server) beatInterval() time.Duration { return s.ackWait() / 5 }
+func (s *server) heartbeatInterval() time.Duration { return s.ackWait() / 5 }
 
-// startBeating starts no goroutine for a task that ends before its first beat, as most do.
-func (s *server) startBeating(ctx context.Context, delivery *store.Delivery) (stop func()) {
+// startHeartbeat starts no goroutine for a task that ends before its first beat, as most do.
+func (s *server) startHeartbeat(ctx context.Context, delivery *store.Delivery) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	stopped := make(chan struct{})
-	first := time.AfterFunc(s.beatInterval(), func() {
+	first := time.AfterFunc(s.heartbeatInterval(), func() {
 		defer close(stopped)
-		s.beat(ctx, delivery)
+		s.sendHeartbeats(ctx, delivery)
 	})
 	return func() {
 		cancel()
@@ -147,25 +149,25 @@ func (s *server) startBeating(ctx context.Context, delivery *store.Delivery) (st
 	}
 }
 
-// beat keeps a ticket from being delivered to another worker. It also looks for
+// sendHeartbeats keeps a ticket from being delivered to another worker. It also looks for
 // a halt that came while the connection was down.
-func (s *server) beat(ctx context.Context, delivery *store.Delivery) {
-	interval := s.beatInterval()
+func (s *server) sendHeartbeats(ctx context.Context, delivery *store.Delivery) {
+	interval := s.heartbeatInterval()
 	for err := ctx.Err(); err == nil; err = stopwatch.Sleep(ctx, interval) {
 		delivery.KeepAlive()
 		ctx, cancel := context.WithTimeout(ctx, interval)
 		if halt, _ := s.Store.Jobs.HaltOf(ctx, delivery.Job); halt != nil {
-			s.obey(delivery.Job, halt)
+			s.applyHalt(delivery.Job, halt)
 		}
 		cancel()
 	}
 }
 
-func (s *server) obey(job string, halt *message.Halt) {
+func (s *server) applyHalt(job string, halt *message.Halt) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if known := s.known[job]; known != nil {
-		known.heard = true
+		known.haltPublished = true
 	}
 	for w, interrupt := range s.running {
 		if w.Job == job && halt.Interrupts() {

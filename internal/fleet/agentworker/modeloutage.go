@@ -21,8 +21,8 @@ type OutageTimeouts struct {
 	Unproven, Proven time.Duration
 }
 
-// callModel makes a call, and sits out an outage. A request that keeps failing
-// while the model answers others fails its task. The error may be a [*store.Later].
+// callModel makes a call, and waits out an outage. A request that keeps failing
+// while the model answers others fails its task. The error may be a [*message.RetryAfter].
 func (t *task) callModel(ctx context.Context, req llm.Request) (*llm.Reply, error) {
 	watch := t.watchOf(req.Model)
 	// A request gets one more try after it fails alone, in case an outage ended just before the probe.
@@ -46,7 +46,7 @@ func (t *task) callModel(ctx context.Context, req llm.Request) (*llm.Reply, erro
 		case !isFailure:
 			return reply, err
 		case failure.Kind != llm.KindUnavailable:
-			return nil, t.placeRefusal(ctx, req.Model, failure)
+			return nil, t.classifyRefusal(ctx, req.Model, failure)
 		case failure.IsRateLimit() || errors.Is(err, errSilent) || !t.probe(ctx, req.Model):
 			t.noteOutage(ctx, req.Model, tasks.CodeModel, failure)
 		case hasFailedAlone:
@@ -85,25 +85,27 @@ func (t *task) noteOutage(ctx context.Context, model string, code tasks.Code, fa
 // wordWithDigit matches what differs between two of the same error, such as a request's id.
 var wordWithDigit = regexp.MustCompile(`\S*\d\S*`)
 
-// placeRefusal finds out whether a 400 or a 403 is about one request or about
+func withoutIDs(message string) string { return wordWithDigit.ReplaceAllString(message, "") }
+
+// classifyRefusal finds out whether a 400 or a 403 is about one request or about
 // all of them. Providers use both statuses for both, in words that no list can
 // keep up with. It returns the failure with the kind that fits.
-func (t *task) placeRefusal(ctx context.Context, model string, failure *llm.Error) error {
+func (t *task) classifyRefusal(ctx context.Context, model string, failure *llm.Error) error {
 	isForbidden := failure.Status == http.StatusForbidden && !failure.IsBilling()
 	if failure.Kind != llm.KindBadRequest && !isForbidden {
 		return failure
 	}
 	pingFailure := t.ping(ctx, model)
-	placed := *failure
+	classified := *failure
 	switch {
 	case pingFailure != nil && pingFailure.Kind == llm.KindRejected:
 		return pingFailure
-	case pingFailure != nil && wordWithDigit.ReplaceAllString(pingFailure.Message, "") == wordWithDigit.ReplaceAllString(failure.Message, ""):
-		placed.Kind = llm.KindRejected
+	case pingFailure != nil && withoutIDs(pingFailure.Message) == withoutIDs(failure.Message):
+		classified.Kind = llm.KindRejected
 	default:
-		placed.Kind = llm.KindBadRequest
+		classified.Kind = llm.KindBadRequest
 	}
-	return &placed
+	return &classified
 }
 
 // probe reports whether the model takes calls just now.
@@ -123,7 +125,7 @@ func (t *task) ping(ctx context.Context, model string) *llm.Error {
 }
 
 // awaitModel returns nil once the model is taken to be up. A task that has
-// nothing to lose is put off meanwhile, so that its slot serves other work.
+// nothing to lose is postponed meanwhile, so that its slot serves other work.
 func (t *task) awaitModel(ctx context.Context, model string) error {
 	watch := t.watchOf(model)
 	for {
@@ -138,7 +140,7 @@ func (t *task) awaitModel(ctx context.Context, model string) error {
 		if t.Result.Usage.Calls == 0 && !t.hasActed() {
 			return &message.RetryAfter{For: wait}
 		}
-		if err := t.sitOut(ctx, wait); err != nil {
+		if err := t.waitInPlace(ctx, wait); err != nil {
 			return err
 		}
 	}
@@ -147,8 +149,8 @@ func (t *task) awaitModel(ctx context.Context, model string) error {
 // hasActed reports whether the task is an agent that cannot start afresh.
 func (t *task) hasActed() bool { return len(t.Result.Steps) > 0 || t.Committed() }
 
-// sitOut waits in place, off the task's clock. An agent gives up its slot, and keeps its page.
-func (t *task) sitOut(ctx context.Context, wait time.Duration) error {
+// waitInPlace waits in place, off the task's clock. An agent gives up its slot, and keeps its page.
+func (t *task) waitInPlace(ctx context.Context, wait time.Duration) error {
 	defer stopwatch.Pause(ctx)()
 	if t.Spec.Kind == tasks.KindAgent && t.session != nil {
 		if err := t.ReleaseSlot(ctx, t.session.YieldSlot); err != nil {

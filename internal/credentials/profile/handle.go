@@ -12,8 +12,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A Loan is a profile in the hands of one task. It is safe for concurrent use.
-type Loan struct {
+// A Handle is one task's use of a leased profile. It is safe for concurrent use.
+type Handle struct {
 	store  *Store
 	job    *tasks.Job
 	lease  context.Context
@@ -26,12 +26,12 @@ type Loan struct {
 	mu sync.Mutex
 	// created is that of the profile that the task has used, and zero while there is none.
 	created time.Time
-	// strays are the cookies that other sites have set on the way. They last for this task.
-	strays []cookie
+	// otherSiteCookies are the cookies that other sites have set on the way. They last for this task.
+	otherSiteCookies []cookie
 	// cleared are the session's cookies that the site has taken from this task. The profile keeps them.
 	cleared []cookie
-	// told are the values that reveal has heard of.
-	told map[string]bool
+	// revealed are the values that reveal has heard of.
+	revealed map[string]bool
 }
 
 // Check reports whether a resolved job can use its profile, from some start URLs.
@@ -59,7 +59,8 @@ func (s *Store) admit(ctx context.Context, job *tasks.Job, starts ...string) (*o
 	}
 	for _, start := range starts {
 		if host := hostOf(start); !covers(p.Domains, host) && (p.MadeBy != job.ID || len(p.Domains) >= maxDomains) {
-			refusal := tasks.Errorf(tasks.CodeProfileDomain, "the profile %s is for %.300s, and not for %s; use another profile, or make this one again with --domain %s",
+			refusal := tasks.Errorf(tasks.CodeProfileDomain, "the profile %s is for %.300s, and not for %s; "+
+				"use another profile, or make this one again with --domain %s",
 				p.Name, strings.Join(p.Domains, ", "), host, weburl.Domain(host))
 			refusal.Field = "profile"
 			return nil, refusal
@@ -68,21 +69,21 @@ func (s *Store) admit(ctx context.Context, job *tasks.Job, starts ...string) (*o
 	return p, nil
 }
 
-// Acquire lends a job's profile to one of its tasks. start is the task's URL if
+// Acquire leases a job's profile for one of its tasks. start is the task's URL if
 // that is a start URL, and otherwise "". reveal hears of each value that the task
 // meets and that could be a credential, so that it can be masked. The error is
 // as from Check, or a [*BusyError].
-func (s *Store) Acquire(ctx context.Context, job *tasks.Job, start string, reveal func(value string)) (*Loan, error) {
-	l := &Loan{store: s, job: job, reveal: reveal, told: map[string]bool{}}
+func (s *Store) Acquire(ctx context.Context, job *tasks.Job, start string, reveal func(value string)) (*Handle, error) {
+	h := &Handle{store: s, job: job, reveal: reveal, revealed: map[string]bool{}}
 	var starts []string
 	if start != "" {
 		starts = append(starts, start)
 	}
 	if job.Kind == tasks.KindAgent {
-		l.domain = weburl.Domain(hostOf(start))
-		l.maySignOut = true
+		h.domain = weburl.Domain(hostOf(start))
+		h.maySignOut = true
 	} else if u, err := weburl.Parse(start); err == nil {
-		l.maySignOut = weburl.LogsOut(u, "")
+		h.maySignOut = weburl.LogsOut(u, "")
 	}
 	// A job that is refused takes no lease, unless one that has it may yet make the profile.
 	if _, err := s.admit(ctx, job, starts...); err != nil {
@@ -90,7 +91,7 @@ func (s *Store) Acquire(ctx context.Context, job *tasks.Job, start string, revea
 			return nil, err
 		}
 	}
-	h, err := s.acquire(ctx, claim{job.Profile, job.ID})
+	held, err := s.acquire(ctx, claim{job.Profile, job.ID})
 	if err != nil {
 		return nil, err
 	}
@@ -98,18 +99,18 @@ func (s *Store) Acquire(ctx context.Context, job *tasks.Job, start string, revea
 	if err != nil {
 		return nil, err
 	}
-	l.lease = h.ctx
+	h.lease = held.ctx
 	if p != nil && !p.Expired(time.Now()) {
-		l.created = p.Created
+		h.created = p.Created
 	}
-	return l, nil
+	return h, nil
 }
 
 // Bind returns a context that ends if another job comes to have the profile. Its cause is then a [*tasks.Error].
-func (l *Loan) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
+func (h *Handle) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(l.lease, func() {
-		if err := l.lost(); err != nil {
+	stop := context.AfterFunc(h.lease, func() {
+		if err := h.lost(); err != nil {
 			cancel(err)
 		}
 	})
@@ -119,83 +120,85 @@ func (l *Loan) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-func (l *Loan) lost() error {
-	if cause := context.Cause(l.lease); errors.As(cause, new(*tasks.Error)) {
+func (h *Handle) lost() error {
+	if cause := context.Cause(h.lease); errors.As(cause, new(*tasks.Error)) {
 		return cause
 	}
 	return nil
 }
 
 // isCurrent reports whether p is the profile that the task has been using, and in force. It needs the lock held.
-func (l *Loan) isCurrent(p *opened) bool {
+func (h *Handle) isCurrent(p *opened) bool {
 	if p == nil || p.Expired(time.Now()) {
 		return false
 	}
-	if l.created.IsZero() && p.MadeBy == l.job.ID { // by another task of the job
-		l.created = p.Created
+	if h.created.IsZero() && p.MadeBy == h.job.ID { // another task of the job has made it
+		h.created = p.Created
 	}
-	return p.Created.Equal(l.created)
+	return p.Created.Equal(h.created)
 }
 
 // latest returns what the profile holds now, which is nothing once it has expired or been removed.
-func (l *Loan) latest(ctx context.Context) (content state, domains []string, err error) {
-	p, err := l.store.load(ctx, l.job.Profile)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.isCurrent(p) {
+func (h *Handle) latest(ctx context.Context) (content state, domains []string, err error) {
+	p, err := h.store.load(ctx, h.job.Profile)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.isCurrent(p) {
 		content, domains = p.state, p.Domains
 	}
-	return content, append(slices.Clip(domains), l.domain), err
+	return content, append(slices.Clip(domains), h.domain), err
 }
 
 // save makes in the profile the changes from before to after. A failure is only
 // logged, since the task's work at the site is done.
-func (l *Loan) save(ctx context.Context, before, after state) (saved bool) {
+func (h *Handle) save(ctx context.Context, before, after state) (saved bool) {
 	if _, changed := merge(before, before, after); !changed {
 		return true
 	}
-	err := l.lost()
+	err := h.lost()
 	if err == nil {
-		err = l.store.cfg.Profiles.Update(ctx, l.job.Profile, func(data []byte) ([]byte, error) { return l.apply(ctx, data, before, after) })
+		err = h.store.cfg.Profiles.Update(ctx, h.job.Profile, func(data []byte) ([]byte, error) {
+			return h.apply(ctx, data, before, after)
+		})
 	}
 	if err != nil {
-		l.warn(ctx, err)
+		h.warn(ctx, err)
 		return false
 	}
-	_, _, _ = l.latest(ctx) // to know a profile that this has made
+	_, _, _ = h.latest(ctx) // this notes a profile that the update has made
 	return true
 }
 
-func (l *Loan) warn(ctx context.Context, err error) {
+func (h *Handle) warn(ctx context.Context, err error) {
 	if ctx.Err() == nil {
-		l.store.cfg.Logger.WarnContext(ctx, "a change to a profile was not saved", "profile", l.job.Profile, "job", l.job.ID, "error", err)
+		h.store.cfg.Logger.WarnContext(ctx, "a change to a profile was not saved", "profile", h.job.Profile, "job", h.job.ID, "error", err)
 	}
 }
 
-func (l *Loan) apply(ctx context.Context, data []byte, before, after state) ([]byte, error) {
-	p, err := l.store.open(l.job.Profile, data)
+func (h *Handle) apply(ctx context.Context, data []byte, before, after state) ([]byte, error) {
+	p, err := h.store.open(h.job.Profile, data)
 	if err != nil {
 		return nil, err
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	now := time.Now().UTC()
-	info, stored := Info{Name: l.job.Profile, Created: now, MadeBy: l.job.ID}, state{}
+	info, stored := Info{Name: h.job.Profile, Created: now, MadeBy: h.job.ID}, state{}
 	switch {
-	case l.isCurrent(p):
+	case h.isCurrent(p):
 		info, stored = p.Info, p.state
-	case !l.created.IsZero() || l.domain == "" || p != nil && !p.Expired(now):
+	case !h.created.IsZero() || h.domain == "" || p != nil && !p.Expired(now):
 		return data, nil // what has been removed or replaced stays so
 	case p != nil:
 		info.Domains = p.Domains
 		info.expireAfter(time.Duration(p.Lifetime), now)
 	}
-	if info.MadeBy == l.job.ID && l.domain != "" {
-		info.Domains = sortedSet(append(slices.Clip(info.Domains), l.domain))
+	if info.MadeBy == h.job.ID && h.domain != "" {
+		info.Domains = sortedSet(append(slices.Clip(info.Domains), h.domain))
 	}
 	merged, changed := merge(stored, before, within(after, info.Domains, now))
 	if !changed {
 		return data, nil
 	}
-	return l.store.encode(ctx, &info, merged)
+	return h.store.encode(ctx, &info, merged)
 }
