@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// After SuspectPages different pages have failed in a row, or failures have gone on for
-	// suspectDuration, a probe checks whether the whole origin is down.
+	// SuspectPages is how many different pages fail in a row before a probe checks whether
+	// the whole origin is down. Failures that go on for suspectDuration bring a probe too.
 	SuspectPages    = 3
 	suspectDuration = 5 * time.Second
 	// If no probe can tell, the origin is taken to be down once convincingPages have failed in a row.

@@ -16,7 +16,7 @@ import (
 const (
 	// MaxOrigins is how many origins' storage a session is given, at a navigation each.
 	MaxOrigins = 16
-	// syncInterval is how long a stretch of a session's changes is lost if its task is killed or runs out of time.
+	// syncInterval is how often a session's changes are saved. A task that is killed loses only the latest.
 	syncInterval = time.Second
 )
 

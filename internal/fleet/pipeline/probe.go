@@ -66,17 +66,17 @@ func (t *Task) probe(ctx context.Context, fetched reading, judgment []string) (p
 	if renderedValues, _ := rendered.count(); renderedValues > fetchedValues && err == nil {
 		t.pipeline.probed.Add(section, recipe.RenderHelps)
 		t.reportLinks(p)
-		return probeResult{recipe.RenderHelps, rendered}, worker.Outcome{}
+		return probeResult{recipe.RenderHelps, rendered}, worker.Outcome{Kind: worker.Done}
 	}
 
 	// The fetched reading stands.
 	t.Result.Tier, t.Result.FinalURL, t.Result.HTTPStatus = before.Tier, before.FinalURL, before.HTTPStatus
 	if err != nil {
 		t.pipeline.probed.Add(section, renderImpossible)
-		return probeResult{verdict: recipe.RenderUnknown}, worker.Outcome{}
+		return probeResult{verdict: recipe.RenderUnknown}, worker.Outcome{Kind: worker.Done}
 	}
 	t.pipeline.probed.Add(section, recipe.RenderUseless)
-	return probeResult{verdict: recipe.RenderUseless}, worker.Outcome{}
+	return probeResult{verdict: recipe.RenderUseless}, worker.Outcome{Kind: worker.Done}
 }
 
 // count returns how many values a reading has, and whether it lacks any.

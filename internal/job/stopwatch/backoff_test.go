@@ -11,8 +11,8 @@ func TestABackoffDoublesUpToItsMax(t *testing.T) {
 	t.Parallel()
 	exact := stopwatch.Backoff{First: time.Second, Max: 5 * time.Second}
 	jittered := stopwatch.Backoff{First: time.Second, Max: 5 * time.Second, Jitter: 0.25}
-	for n, seconds := range map[int]time.Duration{0: 1, 1: 1, 2: 2, 3: 4, 4: 5, 1 << 30: 5} {
-		want := seconds * time.Second
+	for n, seconds := range map[int]int{0: 1, 1: 1, 2: 2, 3: 4, 4: 5, 1 << 30: 5} {
+		want := time.Duration(seconds) * time.Second
 		if got := exact.Delay(n); got != want {
 			t.Errorf("pause %d is %s, want %s", n, got, want)
 		}
