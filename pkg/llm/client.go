@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync"
@@ -22,9 +21,11 @@ const (
 	DefaultMaxAttempts = 5
 )
 
+// retryBackoff makes the first pause 250 to 500 ms, and the longest 16 to 32 s.
+var retryBackoff = stopwatch.Backoff{First: 375 * time.Millisecond, Max: 24 * time.Second, Jitter: 1.0 / 3}
+
 const (
-	firstBackoff = 500 * time.Millisecond
-	// A provider that asks for a longer pause has run out of quota, not of breath.
+	// A provider that asks for a longer pause has run out of quota.
 	maxRetryAfter = 5 * time.Minute
 	// maxModels bounds what is remembered by model. Jobs choose the names, and some servers accept any.
 	maxModels = 1000
@@ -72,8 +73,8 @@ type Client struct {
 	http     *http.Client
 
 	mu       sync.Mutex
-	dialects map[string]dialect // by model
-	windows  map[string]window  // by model
+	dialects map[string]dialect // the key is the model
+	windows  map[string]window  // the key is the model
 
 	reportsCost atomic.Bool // a reply has said what it cost
 }
@@ -152,9 +153,9 @@ type outcome struct {
 	lasting     dialect // what to assume from now on
 	missedTools bool    // the model may not have been shown the tools
 
-	sent         Request // as it was recast
-	dialect      dialect // that it was sent in
-	promptTokens int     // as the server counted them, or 0
+	sent         Request // the request after recasting
+	dialect      dialect // the dialect that it was sent in
+	promptTokens int     // the server's count, or 0
 	fromOllama   bool
 }
 
@@ -186,8 +187,7 @@ func (c *Client) negotiate(ctx context.Context, req Request, d dialect) (*outcom
 			return nil, failure
 		}
 
-		backoff := firstBackoff << min(attempt-1, 6)
-		pause := cmp.Or(failure.RetryAfter, backoff/2+rand.N(backoff/2))
+		pause := cmp.Or(failure.RetryAfter, retryBackoff.Delay(attempt))
 		c.cfg.Logger.DebugContext(ctx, "retrying a model call", "after", pause, "error", failure)
 		if err := sleepOffTheClock(ctx, pause); err != nil {
 			return nil, err
@@ -249,7 +249,8 @@ func (c *Client) remember(ctx context.Context, model string, d dialect) {
 		return
 	}
 	c.dialects[model] = known | d
-	if news := d &^ (known | c.endpoint.dialect | habits); news != 0 {
-		c.cfg.Logger.WarnContext(ctx, "the model does not take requests as they are, so they are changed from now on", "model", model, "using", news.String())
+	if added := d &^ (known | c.endpoint.dialect | habits); added != 0 {
+		c.cfg.Logger.WarnContext(ctx, "the model does not take requests as they are, so they are changed from now on",
+			"model", model, "using", added.String())
 	}
 }

@@ -7,23 +7,14 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
-	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
-)
-
-// A page that has settled and still looks like a shell may be waiting on a timer.
-const (
-	shellTimeout = 3 * time.Second
-	shellPoll    = 250 * time.Millisecond
 )
 
 // A loadError says that the task's page did not open, and what it had asked for by then.
@@ -43,32 +34,34 @@ func failedLoad(ctx context.Context, err error) (*loadError, bool) {
 	return load, ctx.Err() != nil || errors.Is(err, browserfleet.ErrTimeout) || errors.Is(err, browserfleet.ErrUnreachable)
 }
 
-// browse opens the task's page in a fenced browser session, and calls use.
+// browse opens the task's page in a browser session behind the guard, and calls use.
 func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error) (err error) {
 	t.EnterTier(tasks.TierBrowser)
-	tab, giveBack, err := t.takeTab(ctx)
+	tab, release, err := t.takeTab(ctx)
 	if errors.Is(err, browserfleet.ErrCrashed) {
 		return &worker.Lost{Cause: explainBrowser(err)}
 	}
 	if err != nil {
 		return err
 	}
-	defer func() { giveBack(err == nil) }()
+	defer func() { release(err == nil) }()
 	session := tab.Session
 	t.session = session
 	defer func() {
-		if err != nil && !errors.Is(err, errHandedOn) && !t.Committed() && session.BrowserDied(ctx) {
+		if err != nil && !t.Committed() && session.BrowserDied(ctx) {
 			err = &worker.Lost{Cause: explainBrowser(browserfleet.ErrCrashed)}
 		}
 	}()
 
-	takeOff, err := t.Wear(ctx, session)
-	if err != nil {
-		return err
+	if t.Profile != nil {
+		saveProfile, err := t.Profile.Apply(ctx, session, t.Target())
+		if err != nil {
+			return err
+		}
+		defer saveProfile()
 	}
-	defer takeOff()
 	if t.Page != nil {
-		t.Pass.NoteHandedPage(t.Page)
+		t.Access.NoteHandedPage(t.Page)
 	}
 	if err := t.open(ctx, session); err != nil {
 		return &loadError{err, session.Resources()}
@@ -80,28 +73,29 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	return err
 }
 
-func (t *task) sessionOptions(b *tab) browserfleet.SessionOptions {
-	opts := browserfleet.SessionOptions{Proxy: b.proxy.URL(), Admit: b.admit, Timeout: time.Duration(t.Spec.NavTimeout), Conceal: &t.Keys.All}
-	opts.Interactive = t.gate != nil
+func (t *task) sessionOptions(tb *tab) browserfleet.SessionOptions {
+	opts := browserfleet.SessionOptions{
+		Proxy: tb.proxy.URL(), Admit: tb.admit, DocumentHeaders: t.Access.TunnelMark,
+		Timeout: time.Duration(t.Spec.NavTimeout), Conceal: &t.Keys.All, Interactive: t.approver != nil,
+	}
 	if opts.Interactive {
-		opts.Vet, opts.Hold, opts.CutOff = t.gate.Vet, t.gate.Hold, b.proxy.Close
+		opts.Vet, opts.Hold, opts.CutOff = t.approver.Vet, t.approver.Hold, tb.proxy.Close
 	}
 	if len(t.Spec.Headers) > 0 {
-		opts.Headers = t.Pass.Headers
+		opts.Headers = t.Access.Headers
 	}
-	opts.DocumentHeaders = t.Pass.TunnelMark
-	opts.Fetched, opts.Cookies = t.handedOver()
+	opts.Fetched, opts.Cookies = t.fetchedState()
 	return opts
 }
 
-// handedOver has the browser go on from where the mapper stopped, so that the
+// fetchedState returns the page and the cookies that the mapper got, so that the
 // site need not serve the page twice.
-func (t *task) handedOver() (fetched *browserfleet.FetchedPage, cookies []browserfleet.InitialCookie) {
+func (t *task) fetchedState() (fetched *browserfleet.FetchedPage, cookies []browserfleet.InitialCookie) {
 	cookies = t.jobCookies()
 	if t.Page == nil {
 		return nil, cookies
 	}
-	src := t.Page.UTF8() // so that both tiers read the same text
+	src := t.Page.UTF8() // both tiers must read the same text
 	if !src.Altered {
 		fetched = &browserfleet.FetchedPage{URL: src.URL, Header: src.Header, Body: src.Body}
 	}
@@ -124,10 +118,10 @@ func (t *task) jobCookies() (cookies []browserfleet.InitialCookie) {
 		domain = ""
 	}
 	// A secret that is bound to www is not for its siblings.
-	shared := t.Pass.Cookies(&url.URL{Scheme: site.Scheme, Host: cmp.Or(domain, site.Host)})
-	for name, value := range t.Pass.Cookies(&site) {
+	shared := t.Access.Cookies(&url.URL{Scheme: site.Scheme, Host: cmp.Or(domain, site.Host)})
+	for name, value := range t.Access.Cookies(&site) {
 		cookie := &http.Cookie{Name: name, Value: value, Path: "/", Secure: site.Scheme == "https"}
-		if _, isShared := shared[name]; isShared && !strings.HasPrefix(name, "__Host-") { // which a browser refuses with a domain
+		if _, isShared := shared[name]; isShared && !strings.HasPrefix(name, "__Host-") { // a browser refuses those with a domain
 			cookie.Domain = domain
 		}
 		cookies = append(cookies, browserfleet.InitialCookie{URL: site.String(), Cookie: cookie})
@@ -143,94 +137,11 @@ func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
 	}
 	// To the browser, a site that the proxy could not reach is just a 502.
 	if status := session.HTTPStatus(); err != nil || status == http.StatusBadGateway || status == http.StatusForbidden {
-		if u, parseErr := url.Parse(t.Target()); parseErr == nil && t.Pass.ProxyFailure(u.Hostname()) != nil {
-			return t.Pass.Judge(ctx, nil, t.Pass.ProxyFailure(u.Hostname()))
+		if u, parseErr := url.Parse(t.Target()); parseErr == nil && t.Access.ProxyFailure(u.Hostname()) != nil {
+			return t.Access.Judge(ctx, nil, t.Access.ProxyFailure(u.Hostname()))
 		}
 	}
 	return err
-}
-
-// render returns the task's page as its scripts leave it, and takes the
-// pictures that the job asks of it.
-func (t *task) render(ctx context.Context) (p *page.Page, err error) {
-	err = t.browse(ctx, func(session *browserfleet.Session) (err error) {
-		p, err = t.awaitContent(ctx, session)
-		if err != nil {
-			return err
-		}
-		// A script may have gone to a page that the crawl has already. Pictures would not survive asking.
-		if t.Strayed(p.URL) && !t.Spec.Wants(tasks.FormatScreenshot) && !t.Spec.Wants(tasks.FormatPDF) {
-			t.HandOff(message.NeedReading, p.URL, t.rendered)
-			return errHandedOn
-		}
-		t.Follow(p)
-		if err := t.Select(p.URL, p.Title); err != nil {
-			return err
-		}
-		return t.takePictures(ctx, session)
-	})
-	if load, ok := failedLoad(ctx, err); ok {
-		return nil, t.Pass.JudgeLoad(ctx, load.resources, tasks.AsError(explainBrowser(load.error)))
-	}
-	return p, err
-}
-
-// awaitContent returns the page once it is more than a shell, or has had its time.
-func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) (*page.Page, error) {
-	for began := time.Now(); ; {
-		src, err := t.capture(ctx, session)
-		if err != nil {
-			return nil, err
-		}
-		if err := t.Pass.Judge(ctx, src, nil); err != nil {
-			return nil, err
-		}
-		if err := t.Profile.CheckSession(t.URL); err != nil {
-			return nil, err
-		}
-		if err := t.CheckSession(src); err != nil {
-			return nil, err
-		}
-		if err := t.CheckStatus(src.Status); err != nil {
-			return nil, err
-		}
-		p, err := page.Parse(src)
-		if err != nil {
-			return nil, err
-		}
-		t.rendered = src
-		render := polite.Render{URL: p.URL, Resources: session.Resources(), IsEmpty: t.isStillShell(p)}
-		if !render.IsEmpty || !t.mayYetFill(render, time.Since(began)) {
-			return p, t.Pass.JudgeRender(ctx, render)
-		}
-		if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// isStillShell reports whether a rendered page lacks its content. One that may
-// be a shell counts if its scripts have not changed the text that HTTP got.
-func (t *task) isStillShell(rendered *page.Page) bool {
-	if rendered.IsShell() {
-		return true
-	}
-	if t.Page == nil || !rendered.MayBeShell() {
-		return false
-	}
-	fetched, err := page.Parse(t.Page)
-	if err != nil {
-		return false
-	}
-	defer fetched.Release()
-	return fetched.Text(false) == rendered.Text(false)
-}
-
-// mayYetFill reports whether a shell is worth more waiting. A request that it has open gets nav_timeout.
-func (t *task) mayYetFill(shell polite.Render, waited time.Duration) bool {
-	limit := time.Duration(t.Spec.NavTimeout)
-	isAwaited := func(r browserfleet.Resource) bool { return r.Open && r.Unanswered < limit }
-	return waited < shellTimeout || waited < limit && slices.ContainsFunc(shell.Resources, isAwaited)
 }
 
 // capture returns the page that the session shows now.
@@ -249,21 +160,20 @@ func (t *task) capture(ctx context.Context, session *browserfleet.Session) (*pag
 	return src, nil
 }
 
-func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) error {
-	var shotErr, printErr error
+func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) (err error) {
 	if t.Spec.Wants(tasks.FormatScreenshot) {
-		t.Result.Screenshot, shotErr = session.Screenshot(ctx, *t.Spec.ScreenshotQuality)
+		t.Result.Screenshot, err = session.Screenshot(ctx, *t.Spec.ScreenshotQuality)
 	}
-	if t.Spec.Wants(tasks.FormatPDF) {
-		t.Result.PDF, printErr = session.PDF(ctx)
+	if err == nil && t.Spec.Wants(tasks.FormatPDF) {
+		t.Result.PDF, err = session.PDF(ctx)
 	}
-	return cmp.Or(shotErr, printErr)
+	return err
 }
 
 // explainBrowser gives a failure on the browser tier its code.
 func explainBrowser(err error) error {
 	switch {
-	case err == nil || errors.Is(err, errHandedOn) || errors.As(err, new(*tasks.Error)) || errors.As(err, new(*message.RetryAfter)):
+	case err == nil || errors.As(err, new(*tasks.Error)) || errors.As(err, new(*message.RetryAfter)):
 		return err
 	case errors.Is(err, browserfleet.ErrTimeout):
 		return tasks.Errorf(tasks.CodeTimeout, "%v; raise nav_timeout to wait longer", err)

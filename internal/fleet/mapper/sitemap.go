@@ -1,7 +1,6 @@
 package mapper
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/crawl/sitemap"
+	"github.com/trawlfleet/trawl/internal/fleet/pipeline"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store/message"
@@ -35,9 +36,9 @@ func (t *task) readSitemap(ctx context.Context) error {
 
 	triesBefore := t.Tries
 	var found message.Step
-	var problem error // with the file, and not with getting it
-	src, err := t.Pass.Stream(ctx, t.URL, func(at string, body io.Reader) (err error) {
-		found, err = readEntries(at, body)
+	var problem error // a fault of the file itself, and not of the request
+	src, err := t.Access.Stream(ctx, t.URL, func(at string, body io.Reader) (err error) {
+		found, err = pipeline.ReadSitemap(at, body)
 		if errors.Is(err, sitemap.ErrNotSitemap) || errors.Is(err, sitemap.ErrTooLarge) || errors.Is(err, sitemap.ErrTruncated) {
 			problem, err = err, nil
 		}
@@ -56,7 +57,7 @@ func (t *task) readSitemap(ctx context.Context) error {
 // guessAgain decides what follows a guess that gave no sitemap. That is nothing
 // to report, nor worth more than two tries, unless the whole host is down.
 func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, before message.Tries, err error) error {
-	if isOutage(err) {
+	if outcome := worker.OutcomeOf(err); outcome.Kind == worker.Failed && outcome.IsOutage() {
 		return err
 	}
 	if errors.As(err, new(*message.RetryAfter)) {
@@ -64,21 +65,18 @@ func (t *task) guessAgain(ctx context.Context, u *url.URL, src *page.Source, bef
 		if earlier == 0 || now <= earlier {
 			return err
 		}
-		if err := t.Pass.CheckHost(ctx, u); err != nil || src == nil {
+		if err := t.Access.CheckHost(ctx, u); err != nil || src == nil {
 			return err
 		}
 		return page.CheckStatus(src.Status)
 	}
 	if next := guesses[u.Path]; next != "" && src != nil && src.Status == http.StatusNotFound {
-		if rules, err := t.Pass.Robots(ctx, u); err == nil && len(rules.Sitemaps()) == 0 {
+		if rules, err := t.Access.Robots(ctx, u); err == nil && len(rules.Sitemaps()) == 0 {
 			t.Found(t.URL, message.Step{Sitemaps: []string{u.ResolveReference(&url.URL{Path: next}).String()}})
 		}
 	}
 	return nil
 }
-
-// isOutage reports whether err says that the host has been given up.
-func isOutage(err error) bool { return err != nil && tasks.AsError(err).Outage }
 
 func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 	base, err := weburl.NewBase(t.URL)
@@ -86,11 +84,11 @@ func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 		return err
 	}
 	var refs []string
-	switch rules, err := t.Pass.Robots(ctx, robotsURL); {
+	switch rules, err := t.Access.Robots(ctx, robotsURL); {
 	case err == nil:
 		refs = rules.Sitemaps()
-	case !t.Pass.ObeysRobots():
-	case errors.As(err, new(*message.RetryAfter)) || isOutage(err):
+	case !t.Access.ObeysRobots():
+	case errors.As(err, new(*message.RetryAfter)) || tasks.AsError(err).Outage:
 		return err
 	default:
 		return nil // the start URL's result has said why
@@ -105,21 +103,14 @@ func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 	return nil
 }
 
-// readAsSitemap lets a crawl start from a sitemap or a feed.
-func (t *task) readAsSitemap(src *page.Source) {
-	if found, _ := readEntries(src.URL, bytes.NewReader(src.Body)); found.Listed && t.Spec.Sitemap != tasks.SitemapSkip {
-		t.Found(src.URL, found)
-	}
-}
-
-// tryAsSitemap is readAsSitemap for a start URL that is gzipped, and so no page.
+// tryAsSitemap lets a crawl start from a gzipped sitemap, which cannot be fetched as a page.
 func (t *task) tryAsSitemap(ctx context.Context, at string) error {
-	if t.Depth > 0 || !t.Spec.Kind.FollowsLinks() || t.Spec.Sitemap == tasks.SitemapSkip || !strings.HasSuffix(at, ".gz") {
+	if !t.MayStartFromSitemap() || !strings.HasSuffix(at, ".gz") {
 		return nil
 	}
 	var found message.Step
-	_, err := t.Pass.Stream(ctx, at, func(at string, body io.Reader) (err error) {
-		found, err = readEntries(at, body)
+	_, err := t.Access.Stream(ctx, at, func(at string, body io.Reader) (err error) {
+		found, err = pipeline.ReadSitemap(at, body)
 		if errors.Is(err, sitemap.ErrNotSitemap) {
 			return nil
 		}
@@ -130,25 +121,4 @@ func (t *task) tryAsSitemap(ctx context.Context, at string) error {
 		return tasks.Errorf(tasks.CodeUnsupportedType, "it is a sitemap, which was read for its URLs")
 	}
 	return err
-}
-
-// readEntries returns what could be read, even beside an error.
-func readEntries(at string, body io.Reader) (found message.Step, err error) {
-	base, err := weburl.NewBase(at)
-	if err != nil {
-		return found, err
-	}
-	for entry, err := range sitemap.Read(body, base) {
-		switch {
-		case err != nil:
-			return found, err
-		case entry.Sitemap:
-			found.Sitemaps = append(found.Sitemaps, entry.URL)
-		default:
-			found.Links = append(found.Links, message.Link{entry.URL, entry.Title})
-		}
-		found.Listed = true
-	}
-	found.Listed = true
-	return found, nil
 }

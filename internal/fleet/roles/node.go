@@ -13,7 +13,8 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/crawl/access"
+	"github.com/trawlfleet/trawl/internal/crawl/pacing"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
@@ -38,8 +39,8 @@ type Node struct {
 	log      *slog.Logger
 	Guard    *guard.Guard
 	limiter  ratelimit.Limiter
-	Policy   *polite.Policy
-	rules    *polite.Rulebook
+	Policy   *access.Policy
+	rules    *domainrules.Cache
 	recipes  *recipestore.Library
 	flows    *flow.Store
 	allowed  *approval.Allowances
@@ -62,7 +63,7 @@ type Node struct {
 func NewNode(s *config.Settings, service string, person *Person, log *slog.Logger) (_ *Node, err error) {
 	n := &Node{
 		settings: s, person: person, log: log,
-		rules:     &polite.Rulebook{RedisMonitor: outage.NewMonitor("Redis", log)},
+		rules:     &domainrules.Cache{RedisMonitor: outage.NewMonitor("Redis", log)},
 		Telemetry: s.Traces.NewTelemetry(service, log),
 	}
 	defer func() {
@@ -70,9 +71,11 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 			n.Telemetry.Close()
 		}
 	}()
-	policy := polite.Config{
-		Rules: n.rules, Limiter: s.Limiter, LimiterMonitor: n.rules.RedisMonitor, Waited: n.Telemetry.Waited,
-		Rate: s.Rate, IgnoreRobots: s.Robots == "off",
+	policy := access.Config{
+		Pacer: pacing.Pacer{
+			Rules: n.rules, Rate: s.Rate, Limiter: s.Limiter, LimiterMonitor: n.rules.RedisMonitor, Waited: n.Telemetry.Waited,
+		},
+		IgnoreRobots: s.Robots == "off",
 	}
 	n.secrets, err = secret.Open(s.SecretsFile)
 	if err != nil {
@@ -110,11 +113,11 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 		return nil, err
 	}
 	if n.redis != nil {
-		n.rules.Copy, policy.Limiter, policy.Redis = &domainrules.Copy{Redis: n.redis}, ratelimit.NewRedis(n.redis), n.redis
+		n.rules.Copy, policy.Pacer.Limiter, policy.Redis = &domainrules.Copy{Redis: n.redis}, ratelimit.NewRedis(n.redis), n.redis
 	}
-	policy.Limiter = n.Telemetry.Limiter(policy.Limiter)
-	n.Guard, n.limiter = policy.Guard, policy.Limiter
-	n.Policy, n.browsers = polite.NewPolicy(policy), s.NewBrowserPool(log)
+	policy.Pacer.Limiter = n.Telemetry.Limiter(policy.Pacer.Limiter)
+	n.Guard, n.limiter = policy.Guard, policy.Pacer.Limiter
+	n.Policy, n.browsers = access.NewPolicy(policy), s.NewBrowserPool(log)
 	return n, nil
 }
 

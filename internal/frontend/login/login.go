@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/crawl/polite"
+	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
@@ -57,9 +57,9 @@ func (l *Login) Run(
 	// A person goes wherever signing in leads, inside the fence.
 	start := l.Start.String()
 	anywhere := &tasks.Job{Kind: tasks.KindAgent, Scope: []string{"*"}}
-	pass, err := n.Policy.Pass(anywhere, &message.Ticket{Task: message.Task{URL: start, Root: start}})
+	client, err := n.Policy.NewClient(anywhere, &message.Ticket{Task: message.Task{URL: start, Root: start}})
 	if err == nil {
-		err = pass.Check(ctx, l.Start)
+		err = client.Check(ctx, l.Start)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -70,22 +70,22 @@ func (l *Login) Run(
 	info, err := profiles.Put(ctx, l.Profile, func(c profile.Contents) (_ profile.Contents, err error) {
 		c.Domains = slices.Concat(c.Domains, l.Domains, []string{weburl.Domain(l.Start.Hostname())})
 		c.Lifetime = *cmp.Or(l.Lifetime, &c.Lifetime)
-		c, others, err = l.browse(ctx, browsers, pass, c)
+		c, others, err = l.browse(ctx, browsers, client, c)
 		return c, err
 	})
 	return info, others, err
 }
 
 func (l *Login) browse(
-	ctx context.Context, browsers *browserfleet.Pool, pass *polite.Pass, c profile.Contents,
+	ctx context.Context, browsers *browserfleet.Pool, client *access.Client, c profile.Contents,
 ) (_ profile.Contents, others []string, err error) {
-	proxy, err := pass.StartProxy(ctx)
+	proxy, err := client.StartProxy(ctx)
 	if err != nil {
 		return c, nil, err
 	}
 	defer proxy.Close()
 	admit := func(ctx context.Context, u *url.URL) error {
-		err := pass.AdmitNavigation(ctx, u)
+		err := client.AdmitNavigation(ctx, u)
 		if err != nil && ctx.Err() == nil && *u != *l.Start { // which is Run's to report
 			l.Refused(err)
 		}
@@ -102,8 +102,8 @@ func (l *Login) browse(
 		if err := session.Navigate(ctx, l.Start.String()); err != nil && !errors.Is(err, browserfleet.ErrTimeout) {
 			return err
 		}
-		if err := pass.ProxyFailure(l.Start.Hostname()); err != nil {
-			return fmt.Errorf("open %s: %w", l.Start.Redacted(), pass.Explain(err))
+		if err := client.ProxyFailure(l.Start.Hostname()); err != nil {
+			return fmt.Errorf("open %s: %w", l.Start.Redacted(), client.Explain(err))
 		}
 		return session.Attend(ctx, l.Opened())
 	})
