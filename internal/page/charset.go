@@ -8,18 +8,19 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
 )
 
 var (
-	charsetParam   = regexp.MustCompile(`(?i)charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;,"'][^\s;,]*)|["'])`)
-	rawTextTag     = regexp.MustCompile(`<(?i:script|style|title|textarea|noscript)`)
-	xmlDeclaration = regexp.MustCompile(`^<\?xml[^>]*\bencoding\s*=\s*["']([^"']*)["']`)
+	charsetParam = regexp.MustCompile(`(?i)charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;,"'][^\s;,]*)|["'])`)
+	rawTextTag   = regexp.MustCompile(`<(?i:script|style|title|textarea|noscript)`)
 )
 
 // decode returns body as valid UTF-8, and the encoding that it was read in.
@@ -50,14 +51,11 @@ func decode(body []byte, contentType string, k kind) ([]byte, encoding.Encoding)
 	return bytes.TrimLeft(body, "\uFEFF"), enc
 }
 
+// markedEncoding returns the encoding that a byte order mark names, or nil.
 func markedEncoding(body []byte) encoding.Encoding {
-	switch {
-	case bytes.HasPrefix(body, []byte("\xEF\xBB\xBF")):
-		return unicode.UTF8
-	case bytes.HasPrefix(body, []byte("\xFE\xFF")):
-		return lookupEncoding("utf-16be")
-	case bytes.HasPrefix(body, []byte("\xFF\xFE")):
-		return lookupEncoding("utf-16le")
+	const longestMark = 3
+	if _, name, isMarked := charset.DetermineEncoding(body[:min(len(body), longestMark)], ""); isMarked {
+		return lookupEncoding(name)
 	}
 	return nil
 }
@@ -88,10 +86,8 @@ func declaredEncoding(body []byte, k kind) (enc encoding.Encoding) {
 			enc = metaEncoding(rawTextTag.ReplaceAllLiteral(head, []byte("<p")))
 		}
 	}
-	if enc == nil && (k == htmlKind || k == xmlKind) {
-		if match := xmlDeclaration.FindSubmatch(head); match != nil {
-			enc = lookupEncoding(string(match[1]))
-		}
+	if enc == nil && (k == htmlKind || k == xmlKind) && bytes.HasPrefix(head, []byte("<?xml")) {
+		enc = textfile.XMLEncoding(head)
 	}
 	switch name, _ := htmlindex.Name(enc); name {
 	case "utf-16le", "utf-16be":

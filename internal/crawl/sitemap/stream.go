@@ -8,10 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
-	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/transform"
 
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 )
@@ -90,21 +91,15 @@ func (b *bounded) Read(p []byte) (int, error) {
 	return n, err
 }
 
-var declaration = regexp.MustCompile(`<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)`)
-
-// decode converts to UTF-8. The bytes outrank the declaration, which often says
-// UTF-16 only because the generator's strings were.
+// decode converts r to UTF-8. It ignores a declaration of UTF-16, which often says only what
+// the generator's strings were. Bytes that are wrongly declared UTF-8 are left for [textfile.Guess].
 func decode(r io.Reader) io.Reader {
 	head, r := peek(r)
-	if enc := textfile.UTF16(head); enc != nil {
-		return enc.NewDecoder().Reader(r)
+	declared := textfile.XMLEncoding(head)
+	if name, _ := htmlindex.Name(declared); declared == nil || strings.HasPrefix(name, "utf-") {
+		declared = encoding.Nop
 	}
-	if m := declaration.FindSubmatch(head); m != nil && !bytes.HasPrefix(head, []byte(byteOrderMark)) {
-		if enc, name := charset.Lookup(string(m[1])); enc != nil && !strings.HasPrefix(name, "utf-") {
-			return enc.NewDecoder().Reader(r)
-		}
-	}
-	return r
+	return transform.NewReader(r, textfile.NewDecoder(head, declared))
 }
 
 const byteOrderMark = "\uFEFF"
