@@ -69,7 +69,7 @@ type builder struct {
 	*Doc
 	text   []byte
 	gap    byte // owed before the next word
-	struck struckNames
+	struck struckSelectors
 }
 
 // reserve sizes the arrays, and reads the style sheets, which may come after what they style.

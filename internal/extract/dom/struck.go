@@ -1,43 +1,63 @@
 package dom
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/andybalholm/cascadia"
+
 	"github.com/trawlfleet/trawl/internal/job/literal"
+	"github.com/trawlfleet/trawl/internal/page/stylesheet"
 )
 
 const lineThrough = "line-through"
 
-// struckNames holds the selectors that a page's own style sheets cross out, each
+// struckSelectors holds the selectors that a page's own style sheets cross out, each
 // as its steps, outermost first.
-type struckNames [][]string
+type struckSelectors [][]cascadia.Sel
 
-// maxStruckNames bounds the work for each element.
-const maxStruckNames = 32
+// maxStruckSelectors bounds the work for each element.
+const maxStruckSelectors = 32
 
-// read understands selectors made of classes and ids alone. Any other might
-// apply only at times, and is passed over.
-func (s *struckNames) read(css string) {
-	for len(*s) < maxStruckNames {
-		before, after, found := strings.Cut(css, lineThrough)
-		if !found {
-			return
+// read takes the selectors that are made of tags, classes and ids alone. Any other might apply only at times.
+func (s *struckSelectors) read(css string) {
+	if !strings.Contains(css, lineThrough) {
+		return
+	}
+	isDecoration := func(property string) bool { return strings.Contains(property, "text-decoration") }
+	strikes := func(d stylesheet.Declaration) bool { return strings.Contains(d.Value, lineThrough) }
+	for rule := range stylesheet.Rules(css, isDecoration) {
+		if len(*s) >= maxStruckSelectors || !slices.ContainsFunc(rule.Declarations, strikes) {
+			continue
 		}
-		css = after
-		before = before[:max(strings.LastIndexByte(before, '{'), 0)]
-		for selector := range strings.SplitSeq(before[strings.LastIndexAny(before, "{}/")+1:], ",") {
-			steps := strings.Fields(strings.ReplaceAll(selector, ">", " "))
-			if len(steps) > 0 && strings.ContainsAny(steps[len(steps)-1], ".#") && !strings.ContainsAny(selector, ":[+~") {
+		for selector := range strings.SplitSeq(rule.Selectors, ",") {
+			if steps := plainSteps(selector); steps != nil {
 				*s = append(*s, steps)
 			}
 		}
 	}
 }
 
-func (s struckNames) has(n *html.Node) bool {
+// plainSteps compiles each step of a selector that ends in a class or an id. For any other it returns nil.
+func plainSteps(selector string) (steps []cascadia.Sel) {
+	parts := strings.Fields(strings.ReplaceAll(selector, ">", " "))
+	if len(parts) == 0 || !strings.ContainsAny(parts[len(parts)-1], ".#") || strings.ContainsAny(selector, ":[+~") {
+		return nil
+	}
+	for _, part := range parts {
+		step, err := cascadia.Parse(part)
+		if err != nil {
+			return nil
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+func (s struckSelectors) has(n *html.Node) bool {
 	if n.DataAtom == atom.Del || n.DataAtom == atom.S || n.DataAtom == atom.Strike {
 		return true
 	}
@@ -46,42 +66,21 @@ func (s struckNames) has(n *html.Node) bool {
 			return true
 		}
 	}
-	for _, steps := range s {
-		if matchesSteps(n, steps) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s, func(steps []cascadia.Sel) bool { return matchesSteps(n, steps) })
 }
 
-func matchesSteps(n *html.Node, steps []string) bool {
+// matchesSteps climbs from n once, where a whole compiled selector would backtrack.
+func matchesSteps(n *html.Node, steps []cascadia.Sel) bool {
 	last := len(steps) - 1
-	if !matchesStep(n, steps[last]) {
+	if !steps[last].Match(n) {
 		return false
 	}
 	for n = n.Parent; n != nil && last > 0; n = n.Parent {
-		if matchesStep(n, steps[last-1]) {
+		if steps[last-1].Match(n) {
 			last--
 		}
 	}
 	return last == 0
-}
-
-// matchesStep matches a step such as span.price.old.
-func matchesStep(n *html.Node, step string) bool {
-	for step != "" {
-		end := strings.IndexAny(step[1:], ".#") + 1
-		if end == 0 {
-			end = len(step)
-		}
-		name := step[:end]
-		if name[0] == '.' && !hasName(n, "class", name[1:]) || name[0] == '#' && !hasName(n, "id", name[1:]) ||
-			name[0] != '.' && name[0] != '#' && name != n.Data {
-			return false
-		}
-		step = step[end:]
-	}
-	return true
 }
 
 // namesStruck recognises what sites call a crossed-out price, since the style

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
+	"github.com/trawlfleet/trawl/internal/page/stylesheet"
 )
 
 // maxRulesPerKey bounds the work for each element.
@@ -21,71 +22,32 @@ type sheet struct {
 }
 
 type rule struct {
-	selector, declarations string
-	order                  int
-	compiled               cascadia.Sel // once it is needed; nil if it is of a kind that never applies here
-	tried                  bool
+	selector     string
+	declarations []stylesheet.Declaration
+	order        int
+	compiled     cascadia.Sel // nil until needed, and for a selector that is never matched
+	tried        bool         // compiling has been tried
 }
 
-// read takes in a style sheet. A rule under a condition, such as a screen's
+// read adds the rules of a style sheet. A rule under a condition, such as a screen's
 // width, counts only if it hides nothing: some visitor sees what it would hide.
 func (s *sheet) read(css string) {
 	if s.rules == nil {
 		s.rules, s.hiding = map[string][]*rule{}, map[string]bool{}
 	}
-	css = withoutComments(css)
-	var conditional []bool // for each open block
-	for start := 0; ; {
-		i := strings.IndexAny(css[start:], "{}")
-		if i < 0 {
-			return
+	for r := range stylesheet.Rules(css, isRelevant) {
+		hides := slices.ContainsFunc(r.Declarations, mayHide)
+		if hides && r.Conditional {
+			continue
 		}
-		head, brace := css[start:start+i], css[start+i]
-		head, start = strings.TrimSpace(head[strings.LastIndexByte(head, ';')+1:]), start+i+1
-		end := strings.IndexAny(css[start:], "{}")
-		switch {
-		case brace == '}':
-			conditional = conditional[:max(len(conditional)-1, 0)]
-		case end < 0:
-			return
-		case strings.HasPrefix(head, "@") || css[start+end] == '{':
-			always := strings.HasPrefix(head, "@layer") || head == "@media screen" || head == "@media all"
-			conditional = append(conditional, !always || len(conditional) > 0 && conditional[len(conditional)-1])
-		default:
-			s.add(head, css[start:start+end], len(conditional) > 0 && conditional[len(conditional)-1])
-			start += end + 1
-		}
-	}
-}
-
-func withoutComments(css string) string {
-	var out strings.Builder
-	for {
-		before, rest, found := strings.Cut(css, "/*")
-		if !found && out.Len() == 0 {
-			return css
-		}
-		out.WriteString(before + " ")
-		if !found {
-			return out.String()
-		}
-		_, css, _ = strings.Cut(rest, "*/")
-	}
-}
-
-func (s *sheet) add(selectors, declarations string, isConditional bool) {
-	hides := mayHide(declarations)
-	if hides && isConditional {
-		return
-	}
-	for selector := range strings.SplitSeq(selectors, ",") {
-		selector = strings.TrimSpace(selector)
-		key := keyOf(selector)
-		if len(s.rules[key]) < maxRulesPerKey {
-			s.count++
-			s.rules[key] = append(s.rules[key], &rule{selector: selector, declarations: declarations, order: s.count})
-			if hides {
-				s.hiding[key] = true
+		for selector := range strings.SplitSeq(r.Selectors, ",") {
+			key := keyOf(selector)
+			if len(s.rules[key]) < maxRulesPerKey {
+				s.count++
+				s.rules[key] = append(s.rules[key], &rule{selector: selector, declarations: r.Declarations, order: s.count})
+				if hides {
+					s.hiding[key] = true
+				}
 			}
 		}
 	}
@@ -124,8 +86,8 @@ func (s *sheet) mayHide(n *html.Node) bool {
 
 // styleOf returns an element's style. Unless always is set, that is nil if nothing in it could hide.
 func (s *sheet) styleOf(n *html.Node, always bool) style {
-	inline, computed := htmltree.Attr(n, "style"), htmltree.Attr(n, Attribute)
-	if !always && computed == "" && !mayHide(inline) && !s.mayHide(n) {
+	inline, computed := stylesheet.Inline(htmltree.Attr(n, "style"), isRelevant), htmltree.Attr(n, Attribute)
+	if !always && computed == "" && !slices.ContainsFunc(inline, mayHide) && !s.mayHide(n) {
 		return nil
 	}
 	var matching []*rule
@@ -147,14 +109,19 @@ func (s *sheet) styleOf(n *html.Node, always bool) style {
 		}
 		result.apply(inline, important)
 	}
-	result.apply(computed, false)
+	result.apply(stylesheet.Inline(computed, isRelevant), false)
 	return result
 }
 
+// isSlow reports whether matching a selector can take time in the square of a page's size.
+func isSlow(selector string) bool {
+	return strings.Contains(selector, "~") || strings.Contains(selector, ":has") || strings.Contains(selector, ":nth") ||
+		strings.Count(selector, " ") >= 4
+}
+
 func (r *rule) matches(n *html.Node) bool {
-	// These can take time in the square of a page's size.
-	if !r.tried && !strings.Contains(r.selector, "~") && !strings.Contains(r.selector, ":has") && !strings.Contains(r.selector, ":nth") && strings.Count(r.selector, " ") < 4 {
-		r.compiled, _ = cascadia.Parse(r.selector) // a pseudo-element, for one, holds no text of the page
+	if !r.tried && !isSlow(r.selector) {
+		r.compiled, _ = cascadia.Parse(r.selector) // it refuses a pseudo-element, which holds no text of the page
 	}
 	r.tried = true
 	return r.compiled != nil && r.compiled.Match(n)

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/trawlfleet/trawl/internal/page/stylesheet"
 )
 
 // A style maps the properties that can hide text to their values, in lower case.
@@ -24,17 +26,14 @@ func isRelevant(property string) bool {
 }
 
 // apply adds the declarations that are important, or else the others. They replace what was there.
-func (s style) apply(declarations string, important bool) {
-	for declaration := range strings.SplitSeq(declarations, ";") {
-		property, value, _ := strings.Cut(declaration, ":")
-		property = strings.ToLower(strings.TrimSpace(property))
-		if isRelevant(property) && strings.Contains(value, "!") == important {
-			value, _, _ = strings.Cut(value, "!")
-			value = strings.ToLower(strings.TrimSpace(value))
-			if property == "font" {
-				property, value = "font-size", sizeInFont.FindString(value)
-			}
-			s[property] = value
+func (s style) apply(declarations []stylesheet.Declaration, important bool) {
+	for _, d := range declarations {
+		switch {
+		case d.Important != important:
+		case d.Property == "font":
+			s["font-size"] = sizeInFont.FindString(d.Value)
+		default:
+			s[d.Property] = d.Value
 		}
 	}
 }
@@ -42,8 +41,8 @@ func (s style) apply(declarations string, important bool) {
 var (
 	sizeInFont = regexp.MustCompile(`^0\b|[\d.]+(px|pt|r?em|%)`)
 	quantity   = regexp.MustCompile(`^(-?[\d.]+(?:e\+?\d+)?)([a-z%]*)$`)
-	translated = regexp.MustCompile(`translate\w*\([^)]*-\d{4,}|^matrix\(.*, -\d{4,}`)
-	shrunk     = regexp.MustCompile(`scale[xy]?\(0\)|^matrix\(0, 0, 0, 0`)
+	translated = regexp.MustCompile(`translate\w*\([^)]*-\d{4,}|^matrix\(.*,-\d{4,}`)
+	shrunk     = regexp.MustCompile(`scale[xy]?\(0\)|^matrix\(0,0,0,0`)
 	emptyClip  = regexp.MustCompile(`^rect\(([01](px)?[, ]*){4}\)$|^inset\((50|100)%\)$|^circle\(0(px|%)?\)$`)
 )
 
@@ -136,32 +135,16 @@ func (s style) isPoint() bool { return s.isFlat() && s.isThin() }
 
 func (s style) moves() bool { return s.isSet("transition", "animation", "transform") }
 
-// mayHide is a quick test of some declarations, true of all that could hide anything.
-func mayHide(declarations string) bool {
-	if declarations == "" {
-		return false
+// mayHide is a quick test that is true of every declaration that could hide anything.
+func mayHide(d stylesheet.Declaration) bool {
+	switch d.Property {
+	case "font", "font-size", "width", "height", "max-width", "max-height", "opacity":
+		return strings.HasPrefix(d.Value, "0") || strings.HasPrefix(d.Value, ".") || strings.HasPrefix(d.Value, "1p")
+	case "left", "right", "top", "margin-left", "margin-top", "text-indent":
+		length, _ := pixels(d.Value)
+		return length <= -far || length >= far
+	case "transform":
+		return translated.MatchString(d.Value) || shrunk.MatchString(d.Value)
 	}
-	for declaration := range strings.SplitSeq(declarations, ";") {
-		property, value, _ := strings.Cut(declaration, ":")
-		value = strings.TrimSpace(value)
-		isSmall := value != "" && (value[0] == '0' || value[0] == '.' || strings.HasPrefix(value, "1p"))
-		switch strings.ToLower(strings.TrimSpace(property)) {
-		case "font", "font-size", "width", "height", "max-width", "max-height", "opacity":
-			if isSmall {
-				return true
-			}
-		case "left", "right", "top", "margin-left", "margin-top", "text-indent":
-			if length, _ := pixels(strings.TrimSpace(strings.TrimSuffix(value, "!important"))); length <= -far || length >= far {
-				return true
-			}
-		case "clip", "clip-path":
-			return true
-		case "transform":
-			value = strings.ToLower(value)
-			if translated.MatchString(value) || shrunk.MatchString(value) {
-				return true
-			}
-		}
-	}
-	return false
+	return d.Property == "clip" || d.Property == "clip-path"
 }
