@@ -10,36 +10,75 @@ import (
 	"testing"
 	"unicode"
 
+	"github.com/temoto/robotstxt"
+
 	"github.com/trawlfleet/trawl/internal/testkit/corpora"
+	"github.com/trawlfleet/trawl/internal/testkit/cputime"
 )
 
-func TestStandardCases(t *testing.T) {
-	t.Parallel()
-	data, err := os.ReadFile(filepath.Join(corpora.Dir(t, "robots"), "cases.jsonl"))
+type corpusCase struct {
+	Robots                     []byte
+	UserAgent, URL, Kind, File string
+	Allowed                    bool
+	parsed                     *url.URL
+}
+
+func standardCases(tb testing.TB) (cases []corpusCase) {
+	tb.Helper()
+	data, err := os.ReadFile(filepath.Join(corpora.Dir(tb, "robots"), "cases.jsonl"))
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	counts := map[string]int{}
 	for line := range bytes.Lines(data) {
-		var c struct {
-			Robots                     []byte
-			UserAgent, URL, Kind, File string
-			Allowed                    bool
-		}
+		var c corpusCase
 		if err := json.Unmarshal(line, &c); err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
 		if c.Kind != "standard" {
 			continue
 		}
-		u, err := url.Parse(c.URL)
+		c.parsed, err = url.Parse(c.URL)
 		if err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
-		switch got := Parse(c.Robots, c.UserAgent).Allows(u); {
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+// BenchmarkBesideLibrary parses and decides every standard case in each iteration, and counts the right answers.
+func BenchmarkBesideLibrary(b *testing.B) {
+	cases := standardCases(b)
+	for name, allows := range map[string]func(corpusCase) bool{
+		"trawl": func(c corpusCase) bool { return Parse(c.Robots, c.UserAgent).Allows(c.parsed) },
+		"temoto": func(c corpusCase) bool {
+			rules, err := robotstxt.FromBytes(c.Robots)
+			return err != nil || rules.TestAgent(c.parsed.RequestURI(), c.UserAgent)
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			right := 0
+			defer cputime.Report(b)()
+			for b.Loop() {
+				for _, c := range cases {
+					if allows(c) == c.Allowed {
+						right++
+					}
+				}
+			}
+			b.ReportMetric(float64(right)/float64(b.N), "right")
+		})
+	}
+}
+
+func TestStandardCases(t *testing.T) {
+	t.Parallel()
+	counts := map[string]int{}
+	for _, c := range standardCases(t) {
+		switch got := Parse(c.Robots, c.UserAgent).Allows(c.parsed); {
 		case got == c.Allowed:
 			counts["pass"]++
-		case got && u.Path == "/robots.txt":
+		case got && c.parsed.Path == "/robots.txt":
 			counts["exception, RFC 9309 allows /robots.txt"]++
 		case got && strings.ContainsFunc(c.URL, func(r rune) bool { return r > unicode.MaxASCII }):
 			// The case expects a URL to differ from its own escaped form, which is what is sent.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawlfleet/trawl/internal/testkit/corpora"
+	"github.com/trawlfleet/trawl/internal/testkit/cputime"
 )
 
 func dump(out *strings.Builder, n *html.Node, depth int) {
@@ -133,4 +134,45 @@ func FuzzTheQuickWay(f *testing.F) {
 		agrees(t, document)
 		agrees(t, soup(rand.New(rand.NewPCG(seed, 0))))
 	})
+}
+
+// BenchmarkBesideLibrary parses a whole set of pages in each iteration.
+func BenchmarkBesideLibrary(b *testing.B) {
+	b.Run("manual", func(b *testing.B) {
+		files, _ := filepath.Glob("/usr/share/doc/postgresql-doc-15/html/*.html")
+		if len(files) == 0 {
+			b.Skip("Debian's postgresql-doc-15 is not installed")
+		}
+		compareParsers(b, files)
+	})
+	b.Run("varied", func(b *testing.B) { compareParsers(b, corpora.Files(b, "snapshot-pages", "pages/*.html")) })
+}
+
+func compareParsers(b *testing.B, files []string) {
+	b.Helper()
+	var documents [][]byte
+	for _, file := range files {
+		document, err := os.ReadFile(file)
+		if err != nil {
+			b.Fatal(err)
+		}
+		documents = append(documents, document)
+	}
+	for name, parse := range map[string]func([]byte){
+		"trawl": func(document []byte) {
+			tree, _ := Parse(document)
+			tree.Release()
+		},
+		"library": func(document []byte) { _, _ = html.Parse(bytes.NewReader(document)) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			defer cputime.Report(b)()
+			for b.Loop() {
+				for _, document := range documents {
+					parse(document)
+				}
+			}
+		})
+	}
 }
