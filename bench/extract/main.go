@@ -10,7 +10,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -19,6 +18,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/bench/internal/harness"
+	"github.com/trawlfleet/trawl/internal/testkit/corpora"
 )
 
 // A bench holds what all the parts share.
@@ -34,7 +34,7 @@ type bench struct {
 }
 
 func main() {
-	b := &bench{Report: harness.Report{Out: os.Stdout}, corpora: cmp.Or(os.Getenv("TRAWL_CORPORA"), "../shared/corpora")}
+	b := &bench{Report: harness.Report{Out: os.Stdout}, corpora: corpora.Root()}
 	flag.StringVar(&b.trawl, "trawl", filepath.Join("bin", "trawl"), "the built command")
 	flag.IntVar(&b.pages, "pages", 5000, "pages in the shop")
 	flag.IntVar(&b.concurrency, "concurrency", 8, "pages fetched at once")

@@ -20,6 +20,7 @@ import (
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/testkit/corpora"
 )
 
 // A benchmark is a set of pages, with the scoring that its authors publish.
@@ -32,21 +33,21 @@ type benchmark struct {
 }
 
 func main() {
-	if err := run(os.Stdout, cmp.Or(os.Getenv("TRAWL_CORPORA"), "../shared/corpora")); err != nil {
+	if err := run(os.Stdout, corpora.Root()); err != nil {
 		fmt.Fprintln(os.Stderr, "quality:", err)
 		os.Exit(1)
 	}
 }
 
-func run(out io.Writer, corpora string) error {
+func run(out io.Writer, dir string) error {
 	var missed []error
 	for _, b := range []benchmark{
 		{"articles", 0.96, loadArticles, shingles, f1OfMeans},
 		{"wcxb", 0.84, loadWCXB, lowerWords, meanOfPages},
 	} {
-		samples, err := b.load(filepath.Join(corpora, b.name))
+		samples, err := b.load(filepath.Join(dir, b.name))
 		if errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("the %s corpus is not in %s; set TRAWL_CORPORA to the folder that holds it", b.name, corpora)
+			return fmt.Errorf("the %s corpus is not in %s; set TRAWL_CORPORA to the folder that holds it", b.name, dir)
 		} else if err != nil {
 			return err
 		}

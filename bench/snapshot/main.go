@@ -8,7 +8,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	"github.com/tiktoken-go/tokenizer/codec"
 
 	"github.com/trawlfleet/trawl/internal/agent"
+	"github.com/trawlfleet/trawl/internal/testkit/corpora"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
@@ -31,7 +31,7 @@ const (
 )
 
 func main() {
-	ctx, dir := context.Background(), filepath.Join(cmp.Or(os.Getenv("TRAWL_CORPORA"), "../shared/corpora"), "snapshot-pages", "pages")
+	ctx, dir := context.Background(), filepath.Join(corpora.Root(), "snapshot-pages", "pages")
 	tokens := codec.NewO200kBase()
 	if err := errors.Join(measurePortal(ctx, os.Stdout, tokens), measurePages(ctx, os.Stdout, tokens, dir)); err != nil {
 		fmt.Fprintln(os.Stderr, "snapshot:", err)

@@ -58,5 +58,5 @@ func TestEveryControlOfOurPagesIsReached(t *testing.T) {
 
 func TestEveryControlOfSavedPagesIsReached(t *testing.T) {
 	t.Parallel()
-	checkReach(t, testkit.Must(filepath.Glob(filepath.Join(corpora.Dir(t, "snapshot-pages"), "pages", "*.html"))))
+	checkReach(t, corpora.Files(t, "snapshot-pages", "pages/*.html"))
 }

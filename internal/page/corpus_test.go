@@ -12,18 +12,9 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/htmlindex"
-)
 
-// corpus returns the public test files that match a pattern, or skips the test.
-func corpus(t *testing.T, pattern string) []string {
-	t.Helper()
-	dir := cmp.Or(os.Getenv("TRAWL_CORPORA"), "../../../shared/corpora")
-	files, _ := filepath.Glob(filepath.Join(dir, pattern))
-	if len(files) == 0 {
-		t.Skipf("no %s in %s; set TRAWL_CORPORA to the folder of public test data", pattern, dir)
-	}
-	return files
-}
+	"github.com/trawlfleet/trawl/internal/testkit/corpora"
+)
 
 func readFile(tb testing.TB, name string) []byte {
 	tb.Helper()
@@ -46,7 +37,7 @@ func readFile(tb testing.TB, name string) []byte {
 
 func TestEncodingCorpus(t *testing.T) {
 	t.Parallel()
-	for _, file := range corpus(t, "html-encoding/*.dat") {
+	for _, file := range corpora.Files(t, "html-encoding", "*.dat") {
 		for i, test := range strings.Split(string(readFile(t, file)), "#data\n")[1:] {
 			data, label, _ := strings.Cut(test, "#encoding\n")
 			// Plain ASCII reads alike in every encoding, so one byte is added that
@@ -70,8 +61,9 @@ func TestEncodingCorpus(t *testing.T) {
 
 func TestRealPagesAreNotChallengesOrShells(t *testing.T) {
 	t.Parallel()
-	for _, pattern := range []string{"articles/html/*.gz", "wcxb/html/*.gz", "snapshot-pages/pages/*.html", "sites/*/pages/*.gz"} {
-		for _, file := range corpus(t, pattern) {
+	patterns := map[string]string{"articles": "html/*.gz", "wcxb": "html/*.gz", "snapshot-pages": "pages/*.html", "sites": "*/pages/*.gz"}
+	for name, pattern := range patterns {
+		for _, file := range corpora.Files(t, name, pattern) {
 			src := Rendered("https://example.com/", http.StatusOK, string(readFile(t, file)))
 			// One page was saved while its shop was asking for a CAPTCHA.
 			if vendor, ok := IsChallenge(src); ok != (filepath.Base(file) == "4352.html.gz") {
