@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// acquittal is the checks that a suspect recipe must pass to be used again,
-	// and probation those after which a second disagreement counts as a first.
-	acquittal = 2
-	probation = 6
-	// hopeless is the checks in a row, each with a value that the page does not show, that retire a recipe.
-	hopeless = 4
+	// A suspect recipe is used again after checksToResume passed checks.
+	// After checksToClear, a second disagreement counts as a first.
+	checksToResume = 2
+	checksToClear  = 6
+	// A recipe is retired after unshownToRetire checks in a row in which the page does not show the model's value.
+	unshownToRetire = 4
 )
 
 // A Retirement puts in doubt the results that a recipe has given since a time.
@@ -26,24 +26,24 @@ type Retirement struct {
 
 // A verdict is how a recipe fared against the model on one page.
 type verdict struct {
-	abstained  bool   // it would have left the page to the model
-	dispute    string // how it would have been wrong
-	unseen     bool   // the page does not show the model's value, which may be an invention
-	hasValue   bool   // the model gave one, where they differ
-	overlooked bool   // the rules found none there
+	abstained  bool   // the recipe would have left the page to the model
+	dispute    string // how the recipe would have been wrong
+	unshown    bool   // the page does not show the model's value, which may be an invention
+	hasValue   bool   // the model gave a value where the two differ
+	overlooked bool   // the rules found no value where the two differ
 	undercut   bool   // the page bears the model out: it has a new, lower price
 }
 
-// judge must run before the lesson changes any rule.
+// judge compares a recipe's reading with the model's. It must run before the lesson changes any rule.
 func (b *Book) judge(m match, l *lesson) verdict {
 	switch {
 	case m.template == nil || !m.hasRecipe():
 		return verdict{abstained: true}
 	case m.mayMatch && l.empty:
 		return verdict{}
-	case m.hint != "" && (m.hint != whyMoreTexts || m.shift(l.visit) != ""):
+	case m.hint != "" && (m.hint != whyMoreTexts || m.shift(l.pageView) != ""):
 		return verdict{abstained: true}
-	case m.NoMatch != l.empty && m.doubt == "" && (m.Imported || m.shift(l.visit) == ""):
+	case m.NoMatch != l.empty && m.doubt == "" && (m.Imported || m.shift(l.pageView) == ""):
 		if l.empty {
 			return verdict{dispute: "the model found no match on " + l.Page.URL}
 		}
@@ -66,7 +66,7 @@ func (b *Book) compare(r result, l *lesson) verdict {
 		if a.value == nil || a.shown {
 			return verdict{hasValue: a.value != nil, overlooked: reading.Value == nil, undercut: reading.Favours(a.value), dispute: dispute}
 		}
-		v.unseen, v.dispute = true, dispute
+		v.unshown, v.dispute = true, dispute
 	}
 	return v
 }
@@ -86,26 +86,26 @@ func (b *Book) audit(t *template, v verdict, l *lesson, learned bool) *Retiremen
 		t.Disputed++
 	}
 	if v.abstained {
-		t.Strain = min(t.Strain+1, 2*maxStrain)
+		t.UnreadPages = min(t.UnreadPages+1, 2*maxUnreadPages)
 		return nil
 	}
-	t.Unbacked.push(v.unseen)
+	t.UnshownChecks.push(v.unshown)
 	switch {
 	case v.dispute == "":
 		t.pass(l.now)
 		return nil
-	case v.unseen && t.Unbacked&latest(hopeless) == latest(hopeless):
-		t.Disputed, wasDisputed = hopeless, true
-	case v.unseen:
+	case v.unshown && t.UnshownChecks&latest(unshownToRetire) == latest(unshownToRetire):
+		t.Disputed, wasDisputed = unshownToRetire, true
+	case v.unshown:
 		// Once may be an invention, so it only brings the next audit forward.
 		t.Streak = 0
-		if (t.Unbacked & latest(probation)).count() > 1 {
+		if (t.UnshownChecks & latest(checksToClear)).count() > 1 {
 			t.State = Suspect
 		}
 		return nil
 	}
 	// Rules that other pages have proven now read what the model read.
-	isMended := learned && !t.Imported && v.hasValue && b.compare(b.read(t, l.visit), l) == verdict{}
+	isMended := learned && !t.Imported && v.hasValue && b.compare(b.read(t, l.pageView), l) == verdict{}
 	foundMatch := !t.Imported && !l.empty && (t.NoMatch || t.Empty == latest(t.Lessons)&^1 && t.Lessons > 1)
 	if !wasDisputed && !isMended && !foundMatch && !v.undercut {
 		t.State, t.Streak, t.Disputed = Suspect, 0, 1
@@ -113,7 +113,7 @@ func (b *Book) audit(t *template, v verdict, l *lesson, learned bool) *Retiremen
 	}
 	retirement := &Retirement{Recipe: t.name(), Reason: v.dispute}
 	t.State = Learning
-	t.Setbacks++
+	t.Retirements++
 	switch {
 	case t.Imported:
 		t.State = Retired
@@ -124,12 +124,12 @@ func (b *Book) audit(t *template, v verdict, l *lesson, learned bool) *Retiremen
 }
 
 func (t *template) pass(now time.Time) {
-	t.Checked, t.Streak, t.Strain = t.Checked+1, t.Streak+1, t.Strain/2
-	if t.Streak >= acquittal {
+	t.Checked, t.Streak, t.UnreadPages = t.Checked+1, t.Streak+1, t.UnreadPages/2
+	if t.Streak >= checksToResume {
 		t.State = Active
 	}
-	if t.Streak >= probation {
-		t.Disputed, t.Setbacks = 0, 0
+	if t.Streak >= checksToClear {
+		t.Disputed, t.Retirements = 0, 0
 	}
 	// While a dispute is open, what came before it stays in doubt.
 	if t.Disputed == 0 && now.After(t.LastAudit) {
@@ -142,7 +142,7 @@ func (t *template) restart(keep int) {
 	t.Lessons = min(t.Lessons, keep)
 	t.Empty &= latest(t.Lessons)
 	for _, f := range t.Fields {
-		f.recall(latest(t.Lessons))
+		f.keepOnly(latest(t.Lessons))
 		f.choose()
 	}
 }

@@ -2,7 +2,11 @@
 // follow, the rules that read each one without a model, and when the model must
 // be asked all the same.
 //
-// A [Book] is plain state. Its keeper stores it, and passes in the time. For each
+// A lesson is one page with the model's answer for it. A template is a group of pages
+// that are built alike, and its recipe is the rules that its lessons have proven. An audit
+// is a lesson on a page that the recipe could have read, to check that the two agree.
+//
+// A [Book] is plain state. Its caller stores it, and passes in the time. For each
 // page a worker calls [Book.Plan], which only reads. When that says [Learn] it
 // calls [Book.Claim], and after the model has answered, [Book.Teach]. These change
 // the book, so they are made on a private copy, and may be made again on a newer one.
@@ -56,12 +60,12 @@ type state struct {
 	Format int `json:"format"`
 	Subject
 	Templates []*template      `json:"templates,omitempty"`
-	Claims    map[string]claim `json:"claims,omitempty"` // by task
+	Claims    map[string]claim `json:"claims,omitempty"` // the key is a task's id
 	Selection selection        `json:"selection,omitzero"`
 
-	Lessons  int `json:"lessons,omitempty"`  // ever taught, which serves as a clock
-	Versions int `json:"versions,omitempty"` // ever promoted, so that no name is used twice
-	Strays   int `json:"strays,omitempty"`   // how often, of late, a page was like no other
+	Lessons        int `json:"lessons,omitempty"`  // counts every lesson, and so serves as a clock
+	Versions       int `json:"versions,omitempty"` // counts every version, so that no name is used twice
+	UnmatchedPages int `json:"strays,omitempty"`   // recent pages that fitted no template
 }
 
 // Key names the book for a site, prompt and schema, however that is spaced and
@@ -137,7 +141,9 @@ func sizeOf(part any) int {
 // templates, and templates that are being learned before those in use.
 func (b *Book) shrink() {
 	learned := slices.DeleteFunc(slices.Clone(b.Templates), func(t *template) bool { return t.Imported && t.State != Retired })
-	slices.SortFunc(learned, func(s, t *template) int { return cmp.Or(s.worth()-t.worth(), s.Touched-t.Touched) })
+	slices.SortFunc(learned, func(s, t *template) int {
+		return cmp.Or(s.relearningCost()-t.relearningCost(), s.LastLesson-t.LastLesson)
+	})
 	excess := sizeOf(b.state) - (MaxBytes - roomBytes)
 	for _, t := range learned {
 		if excess > 0 {
@@ -198,7 +204,7 @@ func (b *Book) SetRender(template string, r Render) bool {
 
 // An Entry describes one template.
 type Entry struct {
-	Name     string   `json:"name"` // with a version, once it has had a recipe
+	Name     string   `json:"name"` // includes a version, once the template has had a recipe
 	State    State    `json:"state"`
 	URLs     []string `json:"urls,omitempty"`
 	Imported bool     `json:"imported,omitempty"`

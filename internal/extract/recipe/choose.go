@@ -26,8 +26,8 @@ func (f *field) choose() (settled bool) {
 	}
 	p := &ruleSet{field: f}
 	p.pickRules()
-	if doubter := p.doubter(); doubter != nil {
-		p.add(doubter)
+	if challenger := p.challenger(); challenger != nil {
+		p.add(challenger)
 		p.putOnTrial(0)
 		f.Rules = p.rules
 		return false
@@ -35,7 +35,7 @@ func (f *field) choose() (settled bool) {
 	proven, unread := len(p.rules), f.Shown&^p.right|p.wrong
 	// That no rule finds a value says little, if they have often missed one that was there.
 	missed := (f.Shown &^ p.right).count()
-	f.Optional = f.Absent&^p.wrong != 0 && !f.mayHaveSlipped() && (missed < 2 || 8*missed < f.Shown.count())
+	f.Optional = f.Absent&^p.wrong != 0 && !f.modelMayHaveErred() && (missed < 2 || 8*missed < f.Shown.count())
 	// An optional value that has been seen in a new place must not pass for absent there.
 	if f.Optional || proven == 0 {
 		p.addWhileUseful(func(c *candidate) int {
@@ -48,22 +48,23 @@ func (f *field) choose() (settled bool) {
 	}
 	f.Rules = p.rules
 	if proven == 0 {
-		return f.Optional && minLessons*f.Unseen.count() <= f.Absent.count()
+		return f.Optional && minLessons*f.Unshown.count() <= f.Absent.count()
 	}
 	return 4*unread.count() <= (f.Shown | f.Absent).count()
 }
 
-// mayHaveSlipped reports whether the one page that lacked the value, by the
+// modelMayHaveErred reports whether the one page that lacked the value, by the
 // model's word, had one by that of a rule which has otherwise always been right.
-func (f *field) mayHaveSlipped() bool {
-	return f.Absent.count() == 1 && slices.ContainsFunc(f.Pool, func(c *candidate) bool { return c.Right == f.Shown && c.Wrong == f.Absent })
+func (f *field) modelMayHaveErred() bool {
+	alwaysFindsValue := func(c *candidate) bool { return c.Right == f.Shown && c.Wrong == f.Absent }
+	return f.Absent.count() == 1 && slices.ContainsFunc(f.Pool, alwaysFindsValue)
 }
 
 // A ruleSet is the rules that have been chosen so far, with their record together.
 type ruleSet struct {
 	*field
 	rules               []*rule.Rule
-	right, twice, wrong history // twice is where two of them were right
+	right, twice, wrong history // twice has the lessons on which two rules were right
 	byFamily            [rule.Positional + 1]history
 }
 
@@ -71,29 +72,30 @@ type ruleSet struct {
 // two that work differently, as far as the pool allows.
 func (p *ruleSet) pickRules() {
 	p.addWhileUseful(func(c *candidate) int {
-		if !c.isProven(p.right) || !p.maySpeakAlone(c) {
+		if !c.isProven(p.right) || !p.isSafeAlone(c) {
 			return 0
 		}
 		return rightWeight*(c.Right&^p.right).count() - wrongWeight*(c.Wrong&^p.wrong&^p.right).count()
 	})
 	p.addWhileUseful(func(c *candidate) int {
-		if !c.isProven(0) || len(p.rules) == 0 || !p.maySecond(c) {
+		if !c.isProven(0) || len(p.rules) == 0 || !p.isUsefulSecond(c) {
 			return 0
 		}
 		return rightWeight * (c.Right &^ p.twice &^ p.byFamily[c.Rule.Family()]).count()
 	})
 }
 
-// maySpeakAlone asks more of a rule that goes by place, where the value may be left out.
-func (p *ruleSet) maySpeakAlone(c *candidate) bool {
+// isSafeAlone reports whether c can be used without a second rule. Where the value is
+// sometimes absent, a rule that goes by position needs a longer record.
+func (p *ruleSet) isSafeAlone(c *candidate) bool {
 	return p.Absent.count() <= c.Wrong.count() || c.Rule.IsAnchored() || c.Right.count() >= 2*minLessons && p.Absent.count() >= minLessons
 }
 
-// maySecond reports whether a second opinion is worth the calls that its mistakes
+// isUsefulSecond reports whether a second opinion is worth the calls that its mistakes
 // will cost. Of many frail rules, one may have been right so far by luck alone, so
 // a frail lead is checked even by a rule that has erred.
-func (p *ruleSet) maySecond(c *candidate) bool {
-	if !p.maySpeakAlone(c) && !p.rules[0].Always {
+func (p *ruleSet) isUsefulSecond(c *candidate) bool {
+	if !p.isSafeAlone(c) && !p.rules[0].Always {
 		return false
 	}
 	isSturdy := c.Rule.Frailty() <= sturdy
@@ -103,9 +105,9 @@ func (p *ruleSet) maySecond(c *candidate) bool {
 	return isSturdy || 2*c.Right.count() > p.Shown.count()
 }
 
-// doubter returns a rule as sturdy as the panel's that has been right about every
+// challenger returns a rule as sturdy as the first chosen one that has been right about every
 // value, and once found one that the model left out. More pages will tell who erred.
-func (p *ruleSet) doubter() *candidate {
+func (p *ruleSet) challenger() *candidate {
 	for _, c := range p.Pool {
 		if c.Right == p.Shown && c.Right != 0 && c.Wrong.count() == 1 && !c.isProven(0) &&
 			(p.right != p.Shown || c.Rule.Frailty() <= p.rules[0].Frailty()) {

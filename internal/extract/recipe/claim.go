@@ -41,16 +41,16 @@ func (b *Book) WouldGrant(d Decision, task string, now time.Time) bool {
 }
 
 func (b *Book) hasTurn(d Decision, now time.Time) bool {
-	turns, stamp, isCold := minLessons, b.Lessons, true
+	turns, stamp, isLearning := minLessons, b.Lessons, true
 	if t := b.find(d.Template); t != nil {
-		turns, stamp, isCold = t.turns(), t.Touched, t.State == Learning
+		turns, stamp, isLearning = t.allowedClaims(), t.LastLesson, t.State == Learning
 	}
 	live := 0
 	for _, c := range b.Claims {
 		if now.Before(c.Until) {
 			live++
 			// A page that was like no other when it was claimed may be of this template.
-			if c.Template == d.Template || isCold && c.Template == "" {
+			if c.Template == d.Template || isLearning && c.Template == "" {
 				turns--
 			}
 		}
@@ -58,12 +58,12 @@ func (b *Book) hasTurn(d Decision, now time.Time) bool {
 	return turns > 0 && live < maxClaims && stamp == d.stamp
 }
 
-// turns is as many calls as are sure to be needed, and more the longer that waiting has not paid.
-func (t *template) turns() int {
+// allowedClaims returns as many calls as are sure to be needed, and more the longer that waiting has saved none.
+func (t *template) allowedClaims() int {
 	if t.State == Learning {
 		return max(t.lessonsNeeded()-t.Lessons, 1+t.Lessons/5)
 	}
-	return 1 + t.Strain/4
+	return 1 + t.UnreadPages/4
 }
 
 // Release gives up a task's claim, and reports whether it had one.

@@ -33,12 +33,12 @@ type field struct {
 	fieldRecipe
 	Pool []*candidate `json:"pool,omitempty"`
 
-	Shown  history `json:"shown,omitempty"`  // the model gave a value that the page shows
-	Unseen history `json:"unseen,omitempty"` // it gave one that the page does not show
-	Absent history `json:"absent,omitempty"` // it gave none
-	Wordy  history `json:"wordy,omitempty"`  // the value shown was not a text of digits
+	Shown     history `json:"shown,omitempty"`  // the model gave a value that the page shows
+	Unshown   history `json:"unseen,omitempty"` // the model gave a value that the page does not show
+	Absent    history `json:"absent,omitempty"` // the model gave no value
+	NotDigits history `json:"wordy,omitempty"`  // the value shown was not a text of digits
 
-	Mentions []uint32 `json:"mentions,omitempty"` // uses of its name that came with no value
+	Mentions []uint32 `json:"mentions,omitempty"` // uses of the field's name that came with no value
 }
 
 // A candidate is a rule on trial. On a lesson in neither history, it found
@@ -48,8 +48,8 @@ type candidate struct {
 	Right history    `json:"right,omitempty"`
 	Wrong history    `json:"wrong,omitempty"`
 	InUse bool       `json:"in_use,omitempty"`
-	// Foretold has the values that a rule on a control's state has read rightly, without being told.
-	Foretold []string `json:"foretold,omitempty"`
+	// Predicted has the values that a rule on a control's state has read rightly, without being told.
+	Predicted []string `json:"foretold,omitempty"`
 }
 
 // isProven asks for agreement on a page that the rule was not derived from, and
@@ -58,7 +58,7 @@ type candidate struct {
 func (c *candidate) isProven(excused history) bool {
 	right := c.Right.count()
 	// Any page has controls that never change, and that match a value for as long as it does not.
-	if c.Rule.State && (len(c.Foretold) < 2 || c.Wrong != 0 || right < 2*minLessons) {
+	if c.Rule.State && (len(c.Predicted) < 2 || c.Wrong != 0 || right < 2*minLessons) {
 		return false
 	}
 	// A text that has stayed the same while the value changed says nothing of it.
@@ -120,7 +120,7 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 	agreed.Undercut = undercut
 	switch {
 	case agreed.Value != nil:
-		agreed.Doubt = cmp.Or(doubt, agreed.Doubt, f.oddity(agreed.Value))
+		agreed.Doubt = cmp.Or(doubt, agreed.Doubt, f.anomaly(agreed.Value))
 	case struck:
 		agreed.Doubt = "the value is crossed out"
 	case !f.Optional:
@@ -131,8 +131,8 @@ func (f *field) read(doc *dom.Doc, slot rule.Slot) (agreed rule.Reading) {
 	return agreed
 }
 
-// oddity says how a text is unlike those that the field has held, if it is.
-func (f *field) oddity(value any) string {
+// anomaly says how a text is unlike those that the field has held, if it is.
+func (f *field) anomaly(value any) string {
 	switch text, isText := value.(string); {
 	case isText && f.Digits && digitShare(text) < 0.5:
 		return "the value has words where digits were expected"
@@ -142,13 +142,13 @@ func (f *field) oddity(value any) string {
 	return ""
 }
 
-// expect widens what oddity allows, to take in a value that the page shows.
+// expect widens what anomaly allows, to take in a value that the page shows.
 func (f *field) expect(value any) {
 	text, isText := value.(string)
 	if digitShare(text) < 0.7 {
-		f.Wordy |= 1
+		f.NotDigits |= 1
 	}
-	f.Digits = f.Shown&f.Wordy == 0
+	f.Digits = f.Shown&f.NotDigits == 0
 	if isText {
 		f.MaxLength = max(f.MaxLength, 3*len(text)+20)
 	}
@@ -180,14 +180,14 @@ func (f *field) hasPromisingState() bool {
 // isUnreadable reports whether a page has had a value, and no rule would notice the next.
 func (f *field) isUnreadable() bool { return f.Shown != 0 && len(f.Rules) == 0 && f.Optional }
 
-func (f *field) isJudged() bool { return isJudged(f.Unseen.count(), f.Shown.count()) }
+func (f *field) isJudged() bool { return isJudged(f.Unshown.count(), f.Shown.count()) }
 
 // isJudged reports whether the model's values are mostly its own words.
-func isJudged(unseen, shown int) bool { return unseen >= 2 && unseen > shown }
+func isJudged(unshown, shown int) bool { return unshown >= 2 && unshown > shown }
 
-// recall keeps the record of only these lessons.
-func (f *field) recall(lessons history) {
-	f.Shown, f.Unseen, f.Absent = f.Shown&lessons, f.Unseen&lessons, f.Absent&lessons
+// keepOnly keeps the record of only these lessons.
+func (f *field) keepOnly(lessons history) {
+	f.Shown, f.Unshown, f.Absent = f.Shown&lessons, f.Unshown&lessons, f.Absent&lessons
 	for _, c := range f.Pool {
 		c.Right, c.Wrong = c.Right&lessons, c.Wrong&lessons
 	}
@@ -195,7 +195,7 @@ func (f *field) recall(lessons history) {
 
 // advance makes room for a lesson.
 func (f *field) advance() {
-	f.Shown, f.Unseen, f.Absent, f.Wordy = f.Shown<<1, f.Unseen<<1, f.Absent<<1, f.Wordy<<1
+	f.Shown, f.Unshown, f.Absent, f.NotDigits = f.Shown<<1, f.Unshown<<1, f.Absent<<1, f.NotDigits<<1
 	for _, c := range f.Pool {
 		c.Right, c.Wrong = c.Right<<1, c.Wrong<<1
 	}
@@ -204,7 +204,7 @@ func (f *field) advance() {
 // learn scores every candidate against the model's value, and adds new ones.
 func (f *field) learn(doc *dom.Doc, slot rule.Slot, a answer) {
 	if a.value != nil && !a.shown {
-		f.Unseen |= 1 // which proves nothing about any rule
+		f.Unshown |= 1 // which proves nothing about any rule
 		return
 	}
 	known := map[string]bool{}
@@ -214,8 +214,8 @@ func (f *field) learn(doc *dom.Doc, slot rule.Slot, a answer) {
 		case reading.Value != nil && rule.Same(reading.Value, a.value):
 			reading.Absorb()
 			c.Right |= 1
-			if value := fmt.Sprint(a.value); c.Rule.State && !slices.Contains(c.Foretold, value) {
-				c.Foretold = append(c.Foretold, value)
+			if value := fmt.Sprint(a.value); c.Rule.State && !slices.Contains(c.Predicted, value) {
+				c.Predicted = append(c.Predicted, value)
 			}
 		case a.value != nil && c.Rule.Learn(reading, a.value):
 			c.Right |= 1

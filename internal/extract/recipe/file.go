@@ -2,12 +2,9 @@ package recipe
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -36,7 +33,9 @@ type fileRecipe struct {
 // Export returns the named recipes, or all that are in use, as a file for people
 // to read and edit.
 func (b *Book) Export(names ...string) ([]byte, error) {
-	templates := slices.DeleteFunc(slices.Clone(b.Templates), func(t *template) bool { return !t.hasRecipe() || t.NoMatch && (b.mayHide(t) || !b.maySkip(t)) })
+	templates := slices.DeleteFunc(slices.Clone(b.Templates), func(t *template) bool {
+		return !t.hasRecipe() || t.NoMatch && (b.mayHide(t) || !b.maySkip(t))
+	})
 	if len(names) > 0 {
 		templates = nil
 	}
@@ -88,7 +87,7 @@ func (f *field) exported() fieldRecipe {
 // recipe reads. A file goes by URLs alone, having no layouts to tell them apart.
 func (b *Book) mayHide(t *template) bool {
 	return slices.ContainsFunc(b.Templates, func(other *template) bool {
-		return !other.NoMatch && !other.hasRecipe() && slices.ContainsFunc(other.URLs, func(u string) bool { return slices.Contains(t.URLs, u) })
+		return !other.NoMatch && !other.hasRecipe() && t.sharesURLWith(other)
 	})
 }
 
@@ -179,8 +178,9 @@ func checkCovers(t *template, slots rule.SlotList) error {
 }
 
 func (b *Book) checkRoom() error {
-	if len(b.Templates) > MaxTemplates || sizeOf(b.state) > MaxBytes-roomBytes {
-		return fmt.Errorf("recipes: they pass the limit of %d recipes or %d KiB for one site, prompt and schema", MaxTemplates, (MaxBytes-roomBytes)>>10)
+	const limit = MaxBytes - roomBytes
+	if len(b.Templates) > MaxTemplates || sizeOf(b.state) > limit {
+		return fmt.Errorf("recipes: they pass the limit of %d recipes or %d KiB for one site, prompt and schema", MaxTemplates, limit>>10)
 	}
 	return nil
 }
@@ -203,57 +203,4 @@ func (b *Book) Adopt(imported *Book) error {
 	}
 	b.shrink()
 	return b.checkRoom()
-}
-
-// decodeStrictly refuses unknown names, and says on which line a mistake is.
-func decodeStrictly(data []byte, f *file) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(f)
-	line := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
-	if err == nil {
-		if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-			return fmt.Errorf("line %d: there is more after the closing brace", line(decoder.InputOffset()))
-		}
-		return nil
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w", line(syntax.Offset), err)
-	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("line %d: %s cannot be a JSON %s", line(mismatch.Offset), cmp.Or(mismatch.Field, "the file"), mismatch.Value)
-	}
-	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
-		return fmt.Errorf("%s is not a known name", placeOf(data, strings.Trim(name, `"`)))
-	}
-	return fmt.Errorf("the file is not complete JSON: %w", err)
-}
-
-// placeOf returns the path to a member of this name, which encoding/json does not give.
-func placeOf(data []byte, name string) string {
-	value, _ := shape.Decode(data) // it is known to be well formed
-	if root, ok := value.(map[string]any); ok {
-		delete(root, "schema")
-	}
-	return cmp.Or(strings.TrimPrefix(pathTo(value, name), "."), name)
-}
-
-func pathTo(value any, name string) string {
-	switch value := value.(type) {
-	case []any:
-		for i, item := range value {
-			if rest := pathTo(item, name); rest != "" {
-				return fmt.Sprintf("[%d]%s", i, rest)
-			}
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if rest := pathTo(value[key], name); rest != "" && strings.HasPrefix(key+"/", "/") {
-				return fmt.Sprintf("[%q]%s", key, rest)
-			} else if rest != "" || key == name {
-				return "." + key + rest
-			}
-		}
-	}
-	return ""
 }

@@ -11,8 +11,8 @@ import (
 const (
 	maxConstants     = 256
 	maxConstantBytes = 60
-	// maxAlarms is the calls that constants may waste, until the prompt is seen to filter.
-	maxAlarms = 3
+	// maxConstantAlarms is the most calls that constants may waste, until the prompt is seen to filter.
+	maxConstantAlarms = 3
 )
 
 // A constant is the hash of a short text that every match has had, such as the
@@ -48,14 +48,14 @@ func shared(constants, texts []constant) []constant {
 // lacksConstant reports whether a page with these texts lacks something that the prompt may be picking pages by.
 func (b *Book) lacksConstant(t *template, texts []constant) bool {
 	filters := t.Empty != 0
-	if !filters && (b.Prompt == "" || t.Alarms >= maxAlarms) {
+	if !filters && (b.Prompt == "" || t.ConstantAlarms >= maxConstantAlarms) {
 		return false
 	}
 	return slices.ContainsFunc(missing(t.Constants, texts), func(c constant) bool { return filters || c&1 == 1 })
 }
 
-// noteConstants keeps those that one more match has too.
-func (b *Book) noteConstants(t *template, v *visit, isFirst bool) {
+// noteConstants keeps only the constants that one more matching page has too.
+func (b *Book) noteConstants(t *template, v *pageView, isFirst bool) {
 	texts := constantsOf(v.Doc)
 	if isFirst {
 		slices.SortStableFunc(texts, func(a, b constant) int { return int(b&1) - int(a&1) })
@@ -63,13 +63,13 @@ func (b *Book) noteConstants(t *template, v *visit, isFirst bool) {
 		return
 	}
 	if t.hasRecipe() && b.lacksConstant(t, texts) {
-		t.Alarms++
+		t.ConstantAlarms++
 	}
 	t.Constants = shared(t.Constants, texts)
 }
 
 // hint says why a page that t's rules can read may need the model all the same.
-func (b *Book) hint(t *template, v *visit) string {
+func (b *Book) hint(t *template, v *pageView) string {
 	texts := constantsOf(v.Doc)
 	switch {
 	case b.lacksConstant(t, texts):

@@ -1,14 +1,12 @@
 package recipe
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"math/bits"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -21,18 +19,18 @@ import (
 
 // Thresholds of likeness between a page and a template.
 const (
-	kinUnderSameURL  = 0.45 // enough to belong, if their URLs have one shape
-	kinUnderOtherURL = 0.6  // or if they share only some rules
-	closeKin         = 0.75 // enough to say "no match" of a page
-	sameURLBonus     = 0.15
-	twin             = 0.9 // so alike that a different answer does not mean a different template
-	shiftMargin      = 0.2 // how much stranger than any lesson a page may be, unchecked
+	minLikenessSameURL  = 0.45 // a page may belong to a template whose URLs have its shape
+	minLikenessOtherURL = 0.6  // a page may belong under any URL, or when it shares only some rules
+	minLikenessNoMatch  = 0.75 // a template with no match may be trusted to skip the page
+	nearlyIdentical     = 0.9  // a different answer does not mean a different template
+	sameURLBonus        = 0.15
+	shiftMargin         = 0.2 // a page may differ this much more than any lesson did, and go unchecked
 )
 
 const (
 	maxLayouts = 6
 	maxURLs    = 16
-	// manyURLs is so many shapes that they say nothing, as with /{author}/{title}.
+	// With manyURLs shapes, a template's URLs say nothing about it, as with /{author}/{title}.
 	manyURLs = 3
 	anyURL   = "/**"
 )
@@ -150,8 +148,8 @@ func urlShape(u *url.URL) string {
 	return "/" + strings.Join(segments, "/")
 }
 
-// A visit is a page, with what places it among templates.
-type visit struct {
+// A pageView is a page with the features by which it is matched to a template.
+type pageView struct {
 	*dom.Doc
 	url    *url.URL
 	shape  string
@@ -159,88 +157,10 @@ type visit struct {
 	words  *literal.Haystack // made on first use
 }
 
-func newVisit(doc *dom.Doc) *visit {
+func newPageView(doc *dom.Doc) *pageView {
 	u, err := url.Parse(doc.Page.URL)
 	if err != nil {
 		u = &url.URL{}
 	}
-	return &visit{Doc: doc, url: u, shape: urlShape(u), layout: layoutOf(doc)}
-}
-
-// A resemblance is how a page stands to a template.
-type resemblance struct {
-	*template
-	likeness float64
-	sameURL  bool
-}
-
-func (k resemblance) score() float64 {
-	if k.sameURL {
-		return k.likeness + sameURLBonus
-	}
-	return k.likeness
-}
-
-// similarTemplates returns the learned templates that a page may belong to, likeliest first.
-func (b *Book) similarTemplates(v *visit) (kin []resemblance) {
-	for _, t := range b.Templates {
-		k := resemblance{template: t, sameURL: slices.Contains(t.URLs, v.shape)}
-		for i := range t.Layouts {
-			k.likeness = max(k.likeness, v.layout.likeness(&t.Layouts[i]))
-		}
-		if k.likeness >= kinUnderOtherURL || k.sameURL && k.likeness >= kinUnderSameURL {
-			kin = append(kin, k)
-		}
-	}
-	slices.SortStableFunc(kin, func(a, b resemblance) int { return cmp.Compare(b.score(), a.score()) })
-	return kin
-}
-
-// shift says how a page departs from all that its template was taught with, if it does.
-func (k resemblance) shift(v *visit) string {
-	switch {
-	case !k.sameURL && !slices.Contains(k.URLs, anyURL):
-		return "the URL has a new shape"
-	case k.likeness < 1-k.Spread-shiftMargin, k.NoMatch && k.likeness < closeKin:
-		return "the page's structure has shifted"
-	case k.isNovel(v) && k.mindsNovelty():
-		return "the page has a part that has not been seen before"
-	}
-	return ""
-}
-
-func (t *template) isNovel(v *visit) bool { return t.Seen.union(&v.layout) != t.Seen }
-
-// mindsNovelty reports whether anything new on a page is worth a call. On a
-// regular site it is. On one where most pages bring something new, it is only
-// for a while, and only if no rule would notice a value that has appeared.
-func (t *template) mindsNovelty() bool {
-	const window, grace = 16, 6
-	lessons := min(t.Lessons, window)
-	novel := (t.Novel & latest(lessons)).count()
-	return 2*novel <= lessons || (t.NoMatch || t.isBlind()) && novel < grace
-}
-
-// admit makes a page's URL and structure familiar.
-func (k resemblance) admit(v *visit) {
-	k.Novel.push(len(k.Layouts) > 0 && k.isNovel(v))
-	k.Seen = k.Seen.union(&v.layout)
-	if len(k.Layouts) > 0 {
-		k.Spread = max(k.Spread*0.98, 1-k.likeness)
-	}
-	if k.likeness < twin {
-		k.Layouts = appendWithin(k.Layouts, v.layout, maxLayouts)
-	}
-	if !k.sameURL {
-		k.URLs = appendWithin(k.URLs, v.shape, maxURLs)
-	}
-	// A wrong "no match" leaves no trace in the results, so its URLs stay exact.
-	if len(k.URLs) >= manyURLs && !k.NoMatch && !slices.Contains(k.URLs, anyURL) {
-		k.URLs = appendWithin(k.URLs, anyURL, maxURLs)
-	}
-}
-
-// appendWithin drops the oldest item to stay within limit.
-func appendWithin[T any](items []T, item T, limit int) []T {
-	return append(items[max(len(items)+1-limit, 0):], item)
+	return &pageView{Doc: doc, url: u, shape: urlShape(u), layout: layoutOf(doc)}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/shape"
 )
 
-// maxMentions is so many idle uses of a field's name that it is just a word of the site's prose.
+// After maxMentions uses of a field's name with no value, the name is taken to be just a word of the site's prose.
 const maxMentions = 12
 
 // unread returns the pointers, within the slot's records if it has them, for which f has no proven rule.
@@ -32,7 +32,7 @@ func (f *field) unread(slot rule.Slot) (pointers []string) {
 
 // mentions returns a hash for each place where the text has a field's name. It
 // takes in the next word, so that "SKU AB45" is not "SKU unknown".
-func (v *visit) mentions(pointer string) (found []uint32) {
+func (v *pageView) mentions(pointer string) (found []uint32) {
 	if pointer == "" {
 		return nil
 	}
@@ -77,7 +77,7 @@ func (f *field) noteMentions(slot rule.Slot, l *lesson) {
 }
 
 // newMention says which field that no rule reads the page has begun to name, if it has.
-func (b *Book) newMention(t *template, v *visit) string {
+func (b *Book) newMention(t *template, v *pageView) string {
 	for _, slot := range b.slots {
 		f := t.Fields[slot.Pointer]
 		for _, pointer := range f.unread(slot) {

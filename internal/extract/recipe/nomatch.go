@@ -27,9 +27,11 @@ func (b *Book) maySkip(t *template) bool {
 		return true
 	}
 	mostly := func(h history) bool { return 2*(h&latest(t.Lessons)).count() > min(t.Lessons, 64) }
-	wantsList := slices.ContainsFunc(b.slots, func(s rule.Slot) bool { return s.Item != nil && (len(s.Item.Fields) > 0 || s.Pointer == "") })
+	wantsList := slices.ContainsFunc(b.slots, func(s rule.Slot) bool {
+		return s.Item != nil && (len(s.Item.Fields) > 0 || s.Pointer == "")
+	})
 	isListing := !wantsList && mostly(t.Listing)
-	if isListing && mostly(t.Onward) {
+	if isListing && mostly(t.LeadsElsewhere) {
 		return true
 	}
 	known := false
@@ -38,9 +40,10 @@ func (b *Book) maySkip(t *template) bool {
 			continue
 		}
 		known = true
-		sameURL := slices.ContainsFunc(t.URLs, func(u string) bool { return slices.Contains(other.URLs, u) })
+		sameURL := t.sharesURLWith(other)
 		likeness := t.likenessTo(other)
-		if likeness >= twin || !isListing && (other.Empty.count() > 1 || sameURL && (b.Prompt != "" || likeness >= closeKin)) {
+		mayBeSameKind := other.Empty.count() > 1 || sameURL && (b.Prompt != "" || likeness >= minLikenessNoMatch)
+		if likeness >= nearlyIdentical || !isListing && mayBeSameKind {
 			return false
 		}
 	}
@@ -49,9 +52,13 @@ func (b *Book) maySkip(t *template) bool {
 
 // reopen starts learning afresh at a template's first match. The pages before it
 // may only have lacked a value, and there were no rules to try on them, so they
-// count as one: enough to ask for more lessons, and to mind the constants.
+// count as one: enough to ask for more lessons, and to check pages for the constants.
 func (t *template) reopen() {
-	t.State, t.Lessons, t.Empty, t.Strain = Learning, 2, 0b10, 0
+	t.State, t.Lessons, t.Empty, t.UnreadPages = Learning, 2, 0b10, 0
+}
+
+func (t *template) sharesURLWith(other *template) bool {
+	return slices.ContainsFunc(t.URLs, func(u string) bool { return slices.Contains(other.URLs, u) })
 }
 
 func (t *template) likenessTo(other *template) (most float64) {
@@ -65,19 +72,19 @@ func (t *template) likenessTo(other *template) (most float64) {
 
 // noteListing records whether a page is mostly a list of links. One that the
 // last lesson had too is a menu.
-func (t *template) noteListing(v *visit) {
+func (t *template) noteListing(v *pageView) {
 	links := mainList(v.Doc)
 	var sum uint64
-	onward := 0
+	elsewhere := 0
 	for _, link := range links {
 		sum = hash(sum, link)
 		if u, err := url.Parse(link); err == nil && urlShape(u) != v.shape {
-			onward++
+			elsewhere++
 		}
 	}
 	isListing := len(links) > 0 && uint32(sum) != t.Links
 	t.Listing.push(isListing)
-	t.Onward.push(isListing && 2*onward > len(links))
+	t.LeadsElsewhere.push(isListing && 2*elsewhere > len(links))
 	t.Links = uint32(sum)
 }
 

@@ -3,6 +3,7 @@ package recipe
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/extract/dom"
 	"github.com/trawlfleet/trawl/internal/extract/evidence"
-	"github.com/trawlfleet/trawl/internal/extract/recipe/rule"
 	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -19,9 +19,9 @@ import (
 
 const (
 	// The share of a recipe's pages that the model re-reads halves with each check
-	// that is passed, from firstAudit down to lastAudit.
-	firstAudit = 0.1
-	lastAudit  = 0.005
+	// that is passed, from firstAuditShare down to leastAuditShare.
+	firstAuditShare = 0.1
+	leastAuditShare = 0.005
 	// leastFilterAudit is the least share under a prompt's condition, which may be wrong on only a few pages.
 	leastFilterAudit = 0.04
 	// maxUnchecked is how long after its last passed audit a recipe's next page is audited too.
@@ -31,8 +31,8 @@ const (
 	retryShare = 0.05
 
 	// Past these, waiting for another task's lesson is unlikely to save a call.
-	maxStrays = 6
-	maxStrain = 16
+	maxUnmatchedPages = 6
+	maxUnreadPages    = 16
 )
 
 // An Action is what to do with a page.
@@ -75,7 +75,7 @@ type Decision struct {
 	Data      json.RawMessage
 	Evidence  map[string]tasks.Evidence
 	Remaining []string // top-level fields that are null in Data, and left to the model
-	Tokens    int64    // saved, going by the pages that the model has read
+	Tokens    int64    // the tokens saved, going by the pages that the model has read
 
 	// Reason says why, for every action but Apply.
 	Reason string
@@ -94,7 +94,7 @@ func (b *Book) Plan(p *page.Page, opts Options) Decision {
 	if len(b.slots) > maxFields {
 		return Decision{Action: Ask, Reason: fmt.Sprintf("recipes cover at most %d fields", maxFields)}
 	}
-	v := newVisit(dom.New(p))
+	v := newPageView(dom.New(p))
 	m := b.match(v)
 	const goldenStep = 0x9e3779b97f4a7c15 // its multiples spread more evenly than any other's
 	draw := float64((scatter(hash(0, opts.Task))+uint64(opts.Position)*goldenStep)>>11) / (1 << 53)
@@ -102,12 +102,12 @@ func (b *Book) Plan(p *page.Page, opts Options) Decision {
 	if m.template == nil {
 		d.Judgment = b.commonJudgment()
 	} else {
-		d.Template, d.Render, d.Judgment, d.stamp = m.ID, m.Render, m.judgment(b.slots), m.Touched
+		d.Template, d.Render, d.Judgment, d.stamp = m.ID, m.Render, m.judgment(b.slots), m.LastLesson
 	}
 	switch {
 	case b.maySelect() && b.planSelection(&d, &m, opts, draw):
-	case m.template == nil && b.Strays >= maxStrays:
-		d.Action, d.Teach = Ask, b.Strays < 4*maxStrays || draw < retryShare
+	case m.template == nil && b.UnmatchedPages >= maxUnmatchedPages:
+		d.Action, d.Teach = Ask, b.UnmatchedPages < 4*maxUnmatchedPages || draw < retryShare
 	case m.template != nil && m.check(&d, v, opts, draw):
 		return b.apply(d, v, m)
 	}
@@ -118,13 +118,13 @@ func (b *Book) Plan(p *page.Page, opts Options) Decision {
 }
 
 // check reports whether the recipe may be used. If not, it tells d how to ask the model.
-func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
+func (m match) check(d *Decision, v *pageView, opts Options, draw float64) bool {
 	if m.mayMatch {
 		d.Action, d.Teach = Ask, m.Lessons < searchLessons || draw < searchShare
 		return false
 	}
 	if m.doubt != "" {
-		if m.State == Unlearnable || m.Strain >= maxStrain {
+		if m.State == Unlearnable || m.UnreadPages >= maxUnreadPages {
 			d.Action, d.Teach = Ask, draw < retryShare
 		}
 		return false
@@ -135,7 +135,7 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 	if !m.Imported {
 		d.Reason = cmp.Or(m.shift(v), m.hint)
 	}
-	share := max(firstAudit/math.Exp2(float64(m.Streak)), lastAudit)
+	share := max(firstAuditShare/math.Exp2(float64(m.Streak)), leastAuditShare)
 	if m.Filter.isTrusted() {
 		share = max(share, leastFilterAudit)
 	}
@@ -162,7 +162,7 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 		d.Reason = "the page was drawn for an audit"
 		// Each early audit thins the rest, so they take turns. Otherwise a fast
 		// crawl would draw hundreds before the first had returned.
-		if opts.Audit != nil || draw < lastAudit {
+		if opts.Audit != nil || draw < leastAuditShare {
 			d.Action = Ask
 		}
 	}
@@ -172,11 +172,11 @@ func (m match) check(d *Decision, v *visit, opts Options, draw float64) bool {
 // isStudying reports whether a field is left to the model just for want of rules, which may yet be found.
 func (t *template) isStudying() bool {
 	return !t.Imported && slices.ContainsFunc(slices.Collect(maps.Values(t.Fields)), func(f *field) bool {
-		return f.Model && !f.isJudged() && (t.Lessons < lastChance || f.hasPromisingState())
+		return f.Model && !f.isJudged() && (t.Lessons < maxStudyLessons || f.hasPromisingState())
 	})
 }
 
-func (b *Book) apply(d Decision, v *visit, m match) Decision {
+func (b *Book) apply(d Decision, v *pageView, m match) Decision {
 	d.Action, d.Teach, d.Recipe, d.Remaining = Skip, false, m.name(), m.remaining(b.slots)
 	if len(d.Remaining) == 0 {
 		d.Tokens = m.meanTokens()
@@ -201,13 +201,13 @@ func (b *Book) apply(d Decision, v *visit, m match) Decision {
 // commonJudgment spares second calls on a site whose pages share no template.
 func (b *Book) commonJudgment() (names []string) {
 	for _, slot := range b.slots {
-		var unseen, shown int
+		var unshown, shown int
 		for _, t := range b.Templates {
 			if f := t.Fields[slot.Pointer]; f != nil {
-				unseen, shown = unseen+f.Unseen.count(), shown+f.Shown.count()
+				unshown, shown = unshown+f.Unshown.count(), shown+f.Shown.count()
 			}
 		}
-		if isJudged(unseen, shown) {
+		if isJudged(unshown, shown) {
 			names = append(names, shape.Top(slot.Pointer))
 		}
 	}
@@ -217,7 +217,7 @@ func (b *Book) commonJudgment() (names []string) {
 // Complete returns Data with the model's answer for Remaining in it.
 func (d Decision) Complete(rest json.RawMessage) (json.RawMessage, error) {
 	var all, added map[string]json.RawMessage
-	if err := cmp.Or(json.Unmarshal(d.Data, &all), json.Unmarshal(rest, &added)); err != nil {
+	if err := errors.Join(json.Unmarshal(d.Data, &all), json.Unmarshal(rest, &added)); err != nil {
 		return nil, fmt.Errorf("complete a recipe's data: %w", err)
 	}
 	maps.DeleteFunc(added, func(name string, _ json.RawMessage) bool { return !slices.Contains(d.Remaining, name) })
@@ -227,113 +227,4 @@ func (d Decision) Complete(rest json.RawMessage) (json.RawMessage, error) {
 		object[name] = value
 	}
 	return d.shape.Encode(object), nil
-}
-
-// A match is the template that a page falls to, and what its recipe makes of the page.
-type match struct {
-	resemblance
-	result
-	mayMatch bool   // none like it has held a match, which does not show that it holds none
-	fails    bool   // the prompt's condition leaves it out
-	hint     string // why the model should see it, though the rules can read it
-}
-
-// match tries imported recipes first, since a person chose them.
-func (b *Book) match(v *visit) (m match) {
-	var noMatch *template
-	mostRead := -1
-	for _, t := range b.Templates {
-		if !t.Imported || !t.hasRecipe() || len(t.URLs) > 0 && !t.globs.Match(v.url) {
-			continue
-		}
-		if t.NoMatch {
-			noMatch = t
-		} else if r := b.read(t, v); r.doubt == "" {
-			return match{resemblance: resemblance{template: t}, result: r}
-		} else if r.valuesRead() > mostRead { // the recipe that came closest is the one to mend
-			m.doubt, mostRead = r.doubt, r.valuesRead()
-		}
-	}
-	if noMatch != nil && m.doubt == "" {
-		return match{resemblance: resemblance{template: noMatch}}
-	}
-	kin := b.similarTemplates(v)
-	switch {
-	case len(kin) == 0:
-		m.doubt = cmp.Or(m.doubt, "no recipe covers pages like this one")
-	case kin[0].State == Unlearnable:
-		m.resemblance, m.doubt = kin[0], "no recipe could be learned for pages like this one"
-	case !kin[0].hasRecipe():
-		m.resemblance, m.doubt = kin[0], cmp.Or(m.doubt, "the recipe for pages like this one is still being learned")
-	case kin[0].NoMatch && !b.maySkip(kin[0].template):
-		// One that has shifted may be the first of a new template, and so waits its turn.
-		m.resemblance, m.mayMatch, m.doubt = kin[0], kin[0].shift(v) == "", "pages like this one have held no match, but the next may"
-	case kin[0].NoMatch:
-		m = match{resemblance: kin[0]}
-		if slices.ContainsFunc(kin, func(k resemblance) bool { return k.sameURL && !k.NoMatch && b.looksFull(k.template, v) }) {
-			m.doubt = "the page looks both like those that hold a match and those that do not"
-		}
-	default:
-		m = match{resemblance: kin[0], result: b.read(kin[0].template, v), hint: b.hint(kin[0].template, v)}
-	}
-	return m
-}
-
-// A result is what a recipe makes of a page.
-type result struct {
-	readings map[string]rule.Reading // by pointer
-	data     json.RawMessage
-	doubt    string // why it cannot be used
-}
-
-func (r result) valuesRead() (n int) {
-	for _, reading := range r.readings {
-		if reading.Value != nil && reading.Doubt == "" {
-			n++
-		}
-	}
-	return n
-}
-
-func (b *Book) read(t *template, v *visit) result {
-	r := result{readings: make(map[string]rule.Reading, len(b.slots))}
-	remaining := t.remaining(b.slots)
-	var data any
-	for _, slot := range b.slots {
-		f := t.Fields[slot.Pointer]
-		if f == nil || len(remaining) > 0 && slices.Contains(remaining, shape.Top(slot.Pointer)) {
-			continue
-		}
-		reading := f.read(v.Doc, slot)
-		r.readings[slot.Pointer], data = reading, slot.Put(data, reading.Value)
-		if reading.Doubt != "" && r.doubt == "" {
-			r.doubt = fmt.Sprintf("%s, at %s: %s", t.name(), cmp.Or(slot.Pointer, "the value"), reading.Doubt)
-		}
-	}
-	if r.doubt != "" {
-		return r
-	}
-	r.data = b.shape.Encode(data)
-	if shape.IsEmpty(data) {
-		r.doubt = t.name() + " found nothing"
-	} else if err := b.lenient.Check(r.data); err != nil {
-		r.doubt = fmt.Sprintf("%s breaks the schema: %v", t.name(), err)
-	}
-	return r
-}
-
-// looksFull reports whether t's rules, proven or not, find all that its pages always have.
-func (b *Book) looksFull(t *template, v *visit) bool {
-	found := false
-	for _, slot := range b.slots {
-		f := t.Fields[slot.Pointer]
-		if f == nil || len(f.Rules) == 0 || f.Optional {
-			continue
-		}
-		found = f.read(v.Doc, slot).Value != nil
-		if !found {
-			break
-		}
-	}
-	return found
 }

@@ -19,27 +19,30 @@ const minAgreements = 3
 // These say why the model judges a page that rules could read, or that is like pages without a match.
 const (
 	whyUnsaid    = "the model has not said that the prompt takes every page of a kind"
-	whyNoTest    = "the prompt picks among like pages, by no condition that code can test; a filter that is given as where costs no calls"
-	whyUntested  = "the prompt picks among like pages, and its condition has yet to agree with the model both on pages that pass and on pages that fail"
-	whyDisproved = "the prompt picks among like pages, and the condition that the model gave for it has proved wrong; a filter that is given as where costs no calls"
-	whyOtherKind = "the prompt picks among like pages, so no kind of page is skipped unread"
+	whyNoTest    = promptSelects + "by no condition that code can test" + suggestWhere
+	whyUntested  = promptSelects + "and its condition has yet to agree with the model both on pages that pass and on pages that fail"
+	whyDisproved = promptSelects + "and the condition that the model gave for it has proved wrong" + suggestWhere
+	whyOtherKind = promptSelects + "so no kind of page is skipped unread"
+
+	promptSelects = "the prompt picks among like pages, "
+	suggestWhere  = "; a filter that is given as where costs no calls"
 )
 
 // A selection is what the model has said of a book's prompt: whether it picks
 // among like pages, as "only lamps" does. Rules read values and test nothing, so
 // they may not decide alone unless the model has said that it does not.
 type selection struct {
-	Asked   int     `json:"asked,omitempty"`   // lessons in which it could have said
-	Said    int     `json:"said,omitempty"`    // and those in which it did
-	Selects history `json:"selects,omitempty"` // for each of those, whether it said yes
+	Asked   int     `json:"asked,omitempty"`   // lessons in which the model was asked
+	Said    int     `json:"said,omitempty"`    // lessons in which it answered
+	Selects history `json:"selects,omitempty"` // the answers that were yes
 	Offered bool    `json:"offered,omitempty"` // the last lesson came with a sound condition
 }
 
 // A filter is a prompt's condition, with its record on the pages of one template.
 type filter struct {
 	Where     string `json:"where,omitempty"`
-	Passed    int    `json:"passed,omitempty"` // pages that it and the model both took
-	Failed    int    `json:"failed,omitempty"` // pages that they both left
+	Passed    int    `json:"passed,omitempty"` // pages that both the condition and the model accepted
+	Failed    int    `json:"failed,omitempty"` // pages that both rejected
 	Disproved bool   `json:"disproved,omitempty"`
 
 	compiled *condition.Condition // nil without Where
@@ -123,7 +126,7 @@ func (b *Book) planSelection(d *Decision, m *match, opts Options, draw float64) 
 	if tested && m.Filter.decides(passes) && (opts.NoModel || !m.Filter.compiled.IsBorderline(m.data)) {
 		m.fails = !passes
 		if m.fails {
-			m.hint = "" // what it lacks may be what it fails by
+			m.hint = "" // the page may lack a usual text for the same reason that it fails
 		}
 		return false
 	}
@@ -135,7 +138,7 @@ func (b *Book) planSelection(d *Decision, m *match, opts Options, draw float64) 
 	d.Reason = d.Selecting
 	if b.Selection.Asked == 0 && b.Lessons < studyLessons {
 		d.Selecting = ""
-		return true // it waits its turn, since the first answer may free it
+		return true // the page waits for a claim, since the first answer may spare it a call
 	}
 	isUndecided := b.Selection.Selects != latest(b.Selection.Said)
 	mayEarnTrust := b.Selection.Offered && (m.template == nil || !m.Filter.Disproved)
@@ -189,7 +192,8 @@ func hasNumbersOf(condition, prompt string) bool {
 // isLeftOut reports whether a lesson is of a page that has a record, which the
 // prompt does not want. It says nothing of the rules that read such pages.
 func (b *Book) isLeftOut(m match, l *lesson) bool {
-	return b.maySelect() && l.empty && m.template != nil && !m.NoMatch && (m.Imported || m.sameURL) && b.looksFull(m.template, l.visit)
+	return b.maySelect() && l.empty && m.template != nil && !m.NoMatch && (m.Imported || m.sameURL) &&
+		b.findsRequiredFields(m.template, l.pageView)
 }
 
 // tryFilter compares t's filter with the model's judgment of a page. It returns
@@ -226,10 +230,7 @@ func (b *Book) auditSelection(m match, l *lesson, wasSelecting bool) *Retirement
 	if dispute == "" || !wasInUse {
 		return nil
 	}
-	retirement := &Retirement{Recipe: m.name(), Reason: dispute}
-	b.Versions++
-	m.Version = b.Versions
-	return retirement
+	return b.retireVersion(m.template, dispute)
 }
 
 // testLesson is test with the model's own record, where it gave one.

@@ -18,19 +18,19 @@ import (
 const (
 	// minLessons is one page to derive rules from, and two to try them on.
 	minLessons = 3
-	// studyLessons is the lessons after which what has not been learned is left to the model.
+	// After studyLessons, a field that has not been learned is left to the model.
 	studyLessons = 12
-	// lastChance is the lessons up to which such a field is still studied, if the pages show it.
-	lastChance = 4 * studyLessons
-	// maxSetbacks is the retirements in a row after which a template is unlearnable.
-	maxSetbacks = 4
+	// Until maxStudyLessons, rules for such a field are still sought, if the pages show it.
+	maxStudyLessons = 4 * studyLessons
+	// After maxRetirements in a row, a template is unlearnable.
+	maxRetirements = 4
 )
 
 // A Lesson is a model's reading of a whole page.
 type Lesson struct {
-	Task   string          // whose claim, if it has one, ends
+	Task   string          // the lesson ends this task's claim, if it has one
 	Data   json.RawMessage // nil if the page holds no match
-	Tokens int64           // that the reading used
+	Tokens int64           // the cost of the reading
 	// Answered is when the model gave it. A page that was fetched later is no older than this one.
 	Answered time.Time
 
@@ -42,9 +42,9 @@ type Lesson struct {
 
 // An Outcome is what a lesson changed.
 type Outcome struct {
-	Template string      // that the page belongs to
+	Template string      // the id of the page's template
 	Promoted string      // the recipe that came into use, if any
-	Retired  *Retirement // the one that went out of use, if any
+	Retired  *Retirement // the recipe that went out of use, if any
 	// Agreed names the recipe in use that would have given the model's answer, if one would.
 	Agreed string
 	// Vouches is set if that also clears what the recipe read before this page.
@@ -62,11 +62,11 @@ type answer struct {
 
 // A lesson is a [Lesson], worked out against its page.
 type lesson struct {
-	*visit
+	*pageView
 	source  uint32
 	data    any // decoded
 	empty   bool
-	answers map[string]answer // by pointer
+	answers map[string]answer // the key is a slot's pointer
 	now     time.Time
 }
 
@@ -83,28 +83,28 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 	}
 	b.Lessons++
 
-	m := b.match(l.visit)
+	m := b.match(l.pageView)
 	wasSelecting := b.maySelect()
 	offered := b.noteSelection(taught, !l.empty)
 	outcome := Outcome{Retired: b.auditSelection(m, l, wasSelecting)}
-	home := m.template
+	target := m.template
 	if b.isLeftOut(m, l) {
 		if passes, tested := b.test(m); tested && m.Filter.decides(passes) {
 			outcome.Agreed = m.name()
 			m.pass(l.now)
 		}
 	} else {
-		home = b.learnAndAudit(m, l, &outcome)
+		target = b.learnAndAudit(m, l, &outcome)
 	}
 	if outcome.Retired != nil {
-		m.Changed, m.StretchRules = taught.Answered, nil
+		m.Changed, m.AuditedRules = taught.Answered, nil
 	}
-	if offered != nil && home.Filter.Where == "" {
-		home.Filter = *offered
+	if offered != nil && target.Filter.Where == "" {
+		target.Filter = *offered
 	}
-	outcome.Template, home.Touched = home.ID, b.Lessons
+	outcome.Template, target.LastLesson = target.ID, b.Lessons
 	if taught.Tokens > 0 {
-		home.Tokens, home.Billed = home.Tokens+taught.Tokens, home.Billed+1
+		target.Tokens, target.BilledPages = target.Tokens+taught.Tokens, target.BilledPages+1
 	}
 	b.shrink()
 	return outcome, nil
@@ -115,30 +115,30 @@ func (b *Book) Teach(p *page.Page, taught Lesson, now time.Time) (Outcome, error
 func (b *Book) learnAndAudit(m match, l *lesson, outcome *Outcome) *template {
 	verdict := b.judge(m, l)
 	if m.template != nil {
-		m.keepStretchRules()
+		m.saveAuditedRules()
 	}
-	home, isFirstMatch := m.resemblance, false
+	target, isFirstMatch := m.resemblance, false
 	if m.template == nil || !m.Imported {
-		home = b.home(l)
-		isFirstMatch = home.NoMatch && !l.empty
-		seen := home.Seen
-		b.learn(home, l)
+		target = b.templateFor(l)
+		isFirstMatch = target.NoMatch && !l.empty
+		seen := target.Seen
+		b.learn(target, l)
 		// What is new on a page that rules misread stays new, so that the next like it goes to the model too.
-		wasMisread := verdict.dispute != "" && verdict.hasValue && home.template == m.template
-		if wasMisread || home.Setbacks > 0 && b.lacksRule(home.template, l) {
-			home.Seen = seen
+		wasMisread := verdict.dispute != "" && verdict.hasValue && target.template == m.template
+		if wasMisread || target.Retirements > 0 && b.lacksRule(target.template, l) {
+			target.Seen = seen
 		}
 	}
 	if m.template != nil && m.hasRecipe() {
-		b.concludeAudit(m.template, verdict, l, home.template == m.template, outcome)
+		b.concludeAudit(m.template, verdict, l, target.template == m.template, outcome)
 	}
 	if isFirstMatch {
-		home.reopen()
+		target.reopen()
 	}
-	if !home.Imported && !home.hasRecipe() && b.promote(home.template, l.now) {
-		outcome.Promoted = home.name()
+	if !target.Imported && !target.hasRecipe() && b.promote(target.template, l.now) {
+		outcome.Promoted = target.name()
 	}
-	return home.template
+	return target.template
 }
 
 // lacksRule reports whether a lesson's page shows a value that no rule reads which has been right on another page too.
@@ -155,31 +155,31 @@ func (b *Book) lacksRule(t *template, l *lesson) bool {
 // concludeAudit records a verdict on t's recipe, and puts into outcome what follows
 // for the pages that it has read. learned says whether t's rules have had the lesson.
 func (b *Book) concludeAudit(t *template, v verdict, l *lesson, learned bool, outcome *Outcome) {
-	t.Touched = b.Lessons
+	t.LastLesson = b.Lessons
 	since := t.LastAudit
 	if b.maySelect() {
 		since = time.Time{} // no audit has vouched for anything
 	}
 	retired := b.audit(t, v, l, learned)
 	if retired == nil {
-		retired = b.settleStretch(t, v, l)
+		retired = b.checkUnauditedPages(t, v, l)
 	}
 	if retired != nil {
 		retired.Since = since
 	}
 	outcome.Retired = cmp.Or(outcome.Retired, retired)
-	if !v.unseen {
+	if !v.unshown {
 		outcome.Dispute = v.dispute
 	}
 	if v.abstained || v.dispute != "" {
 		return
 	}
 	if t.Disputed == 0 {
-		t.StretchRules = nil
+		t.AuditedRules = nil
 	}
 	if !b.maySelect() || t.Filter.isTrusted() {
 		outcome.Agreed = t.name()
-		outcome.Vouches = t.Disputed == 0 && !b.maySelect() && (t.Imported || !t.isBlind())
+		outcome.Vouches = t.Disputed == 0 && !b.maySelect() && (t.Imported || !t.hasFieldWithoutRules())
 	}
 }
 
@@ -192,7 +192,7 @@ func (b *Book) study(p *page.Page, data json.RawMessage, now time.Time) (*lesson
 			return nil, fmt.Errorf("teach: %w", err)
 		}
 	}
-	l := &lesson{visit: newVisit(dom.New(p)), data: value, empty: shape.IsEmpty(value), answers: map[string]answer{}, now: now}
+	l := &lesson{pageView: newPageView(dom.New(p)), data: value, empty: shape.IsEmpty(value), answers: map[string]answer{}, now: now}
 	l.source = uint32(hash(hash(0, p.URL), string(b.shape.Encode(value))))
 	if l.empty || len(b.slots) > maxFields {
 		return l, nil
@@ -216,16 +216,16 @@ func (b *Book) mapsWording(slot rule.Slot) bool {
 	})
 }
 
-// home returns the template that a lesson belongs to, which may be a new one.
-// Structure alone can mislead, since a site's frame may outweigh what it frames.
-func (b *Book) home(l *lesson) resemblance {
-	for _, k := range b.similarTemplates(l.visit) {
+// templateFor returns the template that a lesson belongs to, which may be a new one.
+// Structure alone can mislead, since a site's menus and footer may outweigh a page's content.
+func (b *Book) templateFor(l *lesson) resemblance {
+	for _, k := range b.similarTemplates(l.pageView) {
 		if b.fits(k, l) {
-			b.Strays = max(b.Strays-2, 0)
+			b.UnmatchedPages = max(b.UnmatchedPages-2, 0)
 			return k
 		}
 	}
-	b.Strays = min(b.Strays+1, 4*maxStrays)
+	b.UnmatchedPages = min(b.UnmatchedPages+1, 4*maxUnmatchedPages)
 	t := &template{ID: b.newID(l.shape), State: Learning}
 	b.Templates = append(b.Templates, t)
 	return resemblance{template: t}
@@ -236,10 +236,10 @@ func (b *Book) fits(k resemblance, l *lesson) bool {
 	case k.NoMatch && l.empty:
 		return true
 	case k.NoMatch:
-		return k.sameURL && k.likeness >= twin
+		return k.sameURL && k.likeness >= nearlyIdentical
 	case l.empty:
-		return k.sameURL && k.likeness >= closeKin && b.looksFull(k.template, l.visit)
-	case k.likeness >= twin || k.State == Unlearnable:
+		return k.sameURL && k.likeness >= minLikenessNoMatch && b.findsRequiredFields(k.template, l.pageView)
+	case k.likeness >= nearlyIdentical || k.State == Unlearnable:
 		return true
 	}
 	var compared, alike int
@@ -253,7 +253,7 @@ func (b *Book) fits(k resemblance, l *lesson) bool {
 			alike++
 		}
 	}
-	return alike == compared || k.likeness >= kinUnderOtherURL && 2*alike > compared
+	return alike == compared || k.likeness >= minLikenessOtherURL && 2*alike > compared
 }
 
 func (b *Book) newID(urlShape string) string {
@@ -279,16 +279,16 @@ func (b *Book) learn(k resemblance, l *lesson) {
 	}
 	k.Sources = appendWithin(k.Sources, l.source, minLessons+1)
 	if !l.empty {
-		b.noteConstants(k.template, l.visit, k.Fields == nil)
-		k.noteControls(l.visit)
+		b.noteConstants(k.template, l.pageView, k.Fields == nil)
+		k.noteControls(l.pageView)
 	}
 	k.Lessons++
 	k.Empty.push(l.empty)
 	k.NoMatch = k.Empty == latest(k.Lessons)
-	k.admit(l.visit)
+	k.remember(l.pageView)
 	if k.NoMatch {
 		k.Fields = nil
-		k.noteListing(l.visit)
+		k.noteListing(l.pageView)
 		return
 	}
 	if k.Fields == nil {
@@ -312,22 +312,22 @@ func (b *Book) learn(k resemblance, l *lesson) {
 		}
 	}
 	if !l.empty {
-		k.noteVacancy(l)
+		k.updateBaseline(l)
 	}
 }
 
-// lessonsNeeded is higher for "no match", whose mistakes no one sees, and after each setback.
+// lessonsNeeded is higher for "no match", whose mistakes no one sees, and after each retirement.
 func (t *template) lessonsNeeded() int {
 	if t.NoMatch {
-		return minLessons + 1 + t.Setbacks
+		return minLessons + 1 + t.Retirements
 	}
-	return minLessons + t.Setbacks
+	return minLessons + t.Retirements
 }
 
 // promote puts a template's recipe to use if it has earned that, or gives up on it for now.
 func (b *Book) promote(t *template, now time.Time) bool {
 	needed := t.lessonsNeeded()
-	if t.Setbacks >= maxSetbacks {
+	if t.Retirements >= maxRetirements {
 		needed, t.State = 2*studyLessons, Unlearnable
 	}
 	if t.Lessons < needed || !t.NoMatch && !b.settle(t) {
@@ -337,8 +337,8 @@ func (b *Book) promote(t *template, now time.Time) bool {
 		return false
 	}
 	b.Versions++
-	t.State, t.Version, t.LastAudit, t.StretchRules = Active, b.Versions, now, nil
-	t.Checked, t.Streak, t.Strain, t.Disputed, t.Unbacked = min(t.Lessons, 64)-1, 0, 0, 0, 0
+	t.State, t.Version, t.LastAudit, t.AuditedRules = Active, b.Versions, now, nil
+	t.Checked, t.Streak, t.UnreadPages, t.Disputed, t.UnshownChecks = min(t.Lessons, 64)-1, 0, 0, 0, 0
 	return true
 }
 

@@ -1,7 +1,6 @@
 package recipe
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,47 +49,47 @@ type template struct {
 	ID       string   `json:"id"`
 	Version  int      `json:"version,omitempty"`
 	State    State    `json:"state"`
-	Imported bool     `json:"imported,omitempty"` // it has no layouts, and its rules are never changed
+	Imported bool     `json:"imported,omitempty"` // an imported template has no layouts, and its rules never change
 	Render   Render   `json:"render,omitempty"`
 	URLs     []string `json:"urls,omitempty"` // path globs
 
 	NoMatch bool              `json:"no_match,omitempty"`
-	Fields  map[string]*field `json:"fields,omitempty"` // by JSON pointer
-	Filter  filter            `json:"filter,omitzero"`  // for a prompt that selects
+	Fields  map[string]*field `json:"fields,omitempty"` // the key is a JSON pointer
+	Filter  filter            `json:"filter,omitzero"`  // used if the prompt picks among pages
 
-	Layouts []layout `json:"layouts,omitempty"` // of a few pages that differ
-	Seen    layout   `json:"seen,omitzero"`     // of all its lessons together
-	Spread  float64  `json:"spread,omitempty"`  // how unlike the others one of those has been
+	Layouts []layout `json:"layouts,omitempty"` // the structures of a few pages that differ
+	Seen    layout   `json:"seen,omitzero"`     // the union of every lesson's structure
+	Spread  float64  `json:"spread,omitempty"`  // how unlike the others a lesson's structure has been
 
-	Lessons int      `json:"lessons,omitempty"` // since learning last began
-	Empty   history  `json:"empty,omitempty"`   // the page held no match
-	Novel   history  `json:"novel,omitempty"`   // it had something not seen before
-	Sources []uint32 `json:"sources,omitempty"` // hashes of the last few pages with their answers
-	Touched int      `json:"touched,omitempty"` // the book's Lessons at the last one
+	Lessons    int      `json:"lessons,omitempty"` // the count since learning last began
+	Empty      history  `json:"empty,omitempty"`   // the page held no match
+	Novel      history  `json:"novel,omitempty"`   // the page had something not seen before
+	Sources    []uint32 `json:"sources,omitempty"` // hashes of the last few pages with their answers
+	LastLesson int      `json:"touched,omitempty"` // the book's Lessons when this template was last taught
 
-	Listing history `json:"listing,omitempty"` // the page was mostly a list of links
-	Onward  history `json:"onward,omitempty"`  // and they led to another kind of page
-	Links   uint32  `json:"links,omitempty"`   // a hash of the last such list
+	Listing        history `json:"listing,omitempty"` // the page was mostly a list of links
+	LeadsElsewhere history `json:"onward,omitempty"`  // the page's list led to another kind of page
+	Links          uint32  `json:"links,omitempty"`   // a hash of the last such list
 
-	Constants []constant `json:"constants,omitempty"`
-	Controls  []uint32   `json:"controls,omitempty"` // a hash for each set of controls that a match has had
-	Alarms    int        `json:"alarms,omitempty"`   // matches that went to the model for lack of one
-	Vacancy   vacancy    `json:"vacancy,omitzero"`
+	Constants      []constant `json:"constants,omitempty"`
+	Controls       []uint32   `json:"controls,omitempty"` // a hash for each set of controls that a match has had
+	ConstantAlarms int        `json:"alarms,omitempty"`   // matches that went to the model because they lacked a constant
+	Baseline       baseline   `json:"vacancy,omitzero"`
 
-	Checked   int       `json:"checked,omitempty"`
-	Streak    int       `json:"streak,omitempty"`   // checks passed since promotion or a dispute
-	Strain    int       `json:"strain,omitempty"`   // how often, of late, the recipe could not read a page
-	Disputed  int       `json:"disputed,omitempty"` // lessons since the model disagreed, counting that one
-	Unbacked  history   `json:"unbacked,omitempty"` // by check: the model differed, with a value that the page does not show
-	Setbacks  int       `json:"setbacks,omitempty"` // retirements without a long streak between
-	LastAudit time.Time `json:"last_audit,omitzero"`
-	Changed   time.Time `json:"changed,omitzero"` // when a version was last found wrong
+	Checked       int       `json:"checked,omitempty"`
+	Streak        int       `json:"streak,omitempty"`   // checks passed since promotion or a dispute
+	UnreadPages   int       `json:"strain,omitempty"`   // recent pages that the recipe could not read
+	Disputed      int       `json:"disputed,omitempty"` // lessons since the model disagreed, counting that one
+	UnshownChecks history   `json:"unbacked,omitempty"` // checks in which the model gave another value, which the page does not show
+	Retirements   int       `json:"setbacks,omitempty"` // reset by a long streak
+	LastAudit     time.Time `json:"last_audit,omitzero"`
+	Changed       time.Time `json:"changed,omitzero"` // when a version was last found wrong
 
-	// StretchRules are the rules as they were after the last passed audit, once a lesson may have changed them.
-	StretchRules map[string]*field `json:"stretch_rules,omitempty"`
+	// AuditedRules are the rules as they were after the last passed audit, once a lesson may have changed them.
+	AuditedRules map[string]*field `json:"stretch_rules,omitempty"`
 
-	Tokens int64 `json:"tokens,omitempty"`
-	Billed int64 `json:"billed,omitempty"` // the pages that Tokens is the sum of
+	Tokens      int64 `json:"tokens,omitempty"`
+	BilledPages int64 `json:"billed,omitempty"` // the number of pages that Tokens is the sum of
 
 	globs weburl.Globs
 }
@@ -127,7 +126,10 @@ func (t *template) compile(schema json.RawMessage, slots rule.SlotList) (err err
 			return fmt.Errorf("where: %w", err)
 		}
 	}
-	return cmp.Or(compileFields(t.Fields, slots), compileFields(t.StretchRules, slots))
+	if err := compileFields(t.Fields, slots); err != nil {
+		return err
+	}
+	return compileFields(t.AuditedRules, slots)
 }
 
 func compileFields(fields map[string]*field, slots rule.SlotList) error {
@@ -145,8 +147,8 @@ func compileFields(fields map[string]*field, slots rule.SlotList) error {
 
 func (t *template) hasRecipe() bool { return t.State == Active || t.State == Suspect }
 
-// worth orders templates by what it would cost to learn them again.
-func (t *template) worth() int {
+// relearningCost orders templates by what it would cost to learn them again.
+func (t *template) relearningCost() int {
 	if t.hasRecipe() {
 		return minLessons + 1
 	}
@@ -159,19 +161,19 @@ func (t *template) dropReserves() {
 	}
 }
 
-func (t *template) meanTokens() int64 { return t.Tokens / max(t.Billed, 1) }
+func (t *template) meanTokens() int64 { return t.Tokens / max(t.BilledPages, 1) }
 
 // remaining returns the top-level fields that the recipe leaves to the model.
 func (t *template) remaining(slots rule.SlotList) []string {
-	return t.tops(slots, func(f *field) bool { return f.Model })
+	return t.topFields(slots, func(f *field) bool { return f.Model })
 }
 
 // judgment returns the top-level fields that pages do not spell out.
 func (t *template) judgment(slots rule.SlotList) []string {
-	return t.tops(slots, func(f *field) bool { return f.isJudged() || t.Imported && f.Model })
+	return t.topFields(slots, func(f *field) bool { return f.isJudged() || t.Imported && f.Model })
 }
 
-func (t *template) tops(slots rule.SlotList, want func(*field) bool) (names []string) {
+func (t *template) topFields(slots rule.SlotList, want func(*field) bool) (names []string) {
 	for _, slot := range slots {
 		if f := t.Fields[slot.Pointer]; f != nil && want(f) {
 			names = append(names, shape.Top(slot.Pointer))

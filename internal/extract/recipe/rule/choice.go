@@ -77,7 +77,8 @@ func (p *Proposer) hinted(scope hit, pointer string) (sites []evidence.Site) {
 		}
 		isNamed := slices.ContainsFunc(dom.Names(p.doc.Elements[element].Node), func(n dom.Name) bool { return mentions(n.Value) })
 		if isNamed || mentions(text) || run > 0 && isLabel(p.doc, run-1) && mentions(p.doc.RunText(run-1)) {
-			sites = append(sites, evidence.Site{Element: element, Text: text, Span: literal.Span{End: len(text)}, FirstRun: run, EndRun: run + 1})
+			whole := literal.Span{End: len(text)}
+			sites = append(sites, evidence.Site{Element: element, Text: text, Span: whole, FirstRun: run, EndRun: run + 1})
 		}
 	}
 	return sites[:min(len(sites), maxPartialSites)]
@@ -91,8 +92,9 @@ func Label(doc *dom.Doc, run int) string {
 	}
 	// A title may have a colon too, but not so early.
 	const maxInlineBytes = 20
-	if i := strings.Index(text[:min(len(text), maxInlineBytes)], ": "); i > 0 && slices.Contains([]string{"li", "p", "div", "td", "span"}, tag) {
-		return text[:i]
+	colon := strings.Index(text[:min(len(text), maxInlineBytes)], ": ")
+	if colon > 0 && slices.Contains([]string{"li", "p", "div", "td", "span"}, tag) {
+		return text[:colon]
 	}
 	return ""
 }

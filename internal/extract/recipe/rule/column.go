@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// maxColumns is so many headings over one value that they are content, and say nothing.
+	// With more than maxColumns headings over one value, the headings are taken for content, and are ignored.
 	maxColumns = 3
 	anyColumn  = "*"
 )

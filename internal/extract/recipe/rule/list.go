@@ -186,10 +186,13 @@ func (p *Proposer) proposeInRecord(item hit, slot Slot, value any) (rules []*Rul
 	for leaf := range (*shape.Shape)(nil).Leaves(item.json) {
 		r := Rule{JSON: untyped + strings.TrimSuffix(leaf.Pointer, "/0")}
 		if slot.Choice {
+			if !Same(leaf.Value, value) {
+				continue
+			}
 			r.Map = map[string]any{evidence.JSONText(leaf.Value): value}
 		}
 		for _, r.As = range []string{"", asURL, asDate} {
-			if r.compile(slot.Shape) == nil && Same(r.readIn(p.doc, item, slot.Shape).Value, value) && (!slot.Choice || Same(leaf.Value, value)) {
+			if r.compile(slot.Shape) == nil && Same(r.readIn(p.doc, item, slot.Shape).Value, value) {
 				rules = append(rules, r.Clone())
 			}
 		}

@@ -13,7 +13,7 @@ import (
 const (
 	// nearby is how many runs after a price its replacement may stand.
 	nearby = 4
-	// maxCheaper is so many places for lower prices that one more says nothing.
+	// With maxCheaper known places for lower prices, one more is no longer a warning.
 	maxCheaper    = 8
 	maxPriceBytes = 40
 )

@@ -31,13 +31,13 @@ type Reading struct {
 	// only a guess, which the model must confirm.
 	Strange string
 
-	wording  string // the new one, if that is what is strange
+	wording  string // the new wording, if Strange is about one
 	observed []observation
 }
 
 // A Source is the text that gave one leaf of a value.
 type Source struct {
-	Pointer string // within the value
+	Pointer string // the leaf's place within the value
 	Element int
 	Text    string
 }

@@ -81,7 +81,7 @@ type Rule struct {
 	Cheaper []string `json:"cheaper_nearby,omitzero"`
 
 	matcher cascadia.Matcher
-	tag     atom.Atom // of every element that matcher accepts, if that is known
+	tag     atom.Atom // the tag of every element that matcher accepts, or 0 if that is unknown
 	byName  bool
 	path    []string
 }
@@ -145,7 +145,10 @@ func (r *Rule) compile(s *shape.Shape) error {
 
 func (r *Rule) check(s *shape.Shape) error {
 	for _, option := range [][]string{
-		{"extent", r.Extent, line, block}, {"as", r.As, asURL, asDate}, {"order", r.Order, dayFirst, monthFirst}, {"decimal", r.Decimal, ".", ","},
+		{"extent", r.Extent, line, block},
+		{"as", r.As, asURL, asDate},
+		{"order", r.Order, dayFirst, monthFirst},
+		{"decimal", r.Decimal, ".", ","},
 	} {
 		if value := option[1]; value != "" && !slices.Contains(option[2:], value) {
 			return fmt.Errorf("%s: is %q, and must be %q or %q", option[0], value, option[2], option[3])
@@ -243,7 +246,7 @@ const (
 	Positional
 )
 
-// Family returns the rule's.
+// Family returns the way in which the rule finds its value.
 func (r *Rule) Family() Family {
 	switch {
 	case r.JSON != "":

@@ -19,7 +19,7 @@ const (
 	maxWordings = 16
 	// maxSide is the most tokens that are kept on each side of the number.
 	maxSide = 6
-	// manyWordings is so many that what they do not share must be free text, such as a name.
+	// Among manyWordings similar wordings, the part that differs is taken for free text, such as a name.
 	manyWordings = 5
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/trawlfleet/trawl/internal/extract/recipe/rule"
 )
 
-// maxSearches is the calls that new text may waste, while a field has no proven rule.
-const maxSearches = 4
+// maxNewTextAlarms is the most calls that new text may waste, while a field has no proven rule.
+const maxNewTextAlarms = 4
 
 // These say why a page may have a value that no rule would find.
 const (
@@ -17,13 +17,13 @@ const (
 	whyMoreTexts = "the page has more texts than any before, and a field has no proven rule"
 )
 
-// A vacancy is what a template's pages look like when they have no value for the
+// A baseline is what a template's pages look like when they have no value for the
 // fields that lack a proven rule. A page that looks otherwise may have one.
-type vacancy struct {
-	Texts    []constant `json:"texts,omitempty"`    // that all such pages have had
-	Labels   []constant `json:"labels,omitempty"`   // that any has had
-	Most     int        `json:"most,omitempty"`     // the most texts that one has had
-	Searches int        `json:"searches,omitempty"` // pages that looked otherwise, and had no value
+type baseline struct {
+	Texts       []constant `json:"texts,omitempty"`    // the texts that all such pages have had
+	Labels      []constant `json:"labels,omitempty"`   // the labels that any such page has had
+	MostTexts   int        `json:"most,omitempty"`     // the most texts that one such page has had
+	FalseAlarms int        `json:"searches,omitempty"` // pages that looked otherwise, and had no value
 }
 
 // labelsOf returns a hash for each label in a page's own content.
@@ -38,12 +38,12 @@ func labelsOf(doc *dom.Doc) (labels []constant) {
 	return slices.Compact(labels)
 }
 
-// departure says how a page with these texts is unlike the others, if it is.
-func (v *vacancy) departure(doc *dom.Doc, texts []constant) string {
+// difference says how a page with these texts is unlike the others, if it is.
+func (v *baseline) difference(doc *dom.Doc, texts []constant) string {
 	switch {
 	case len(missing(v.Texts, texts)) > 0 || len(missing(labelsOf(doc), v.Labels)) > 0:
 		return whyOtherTexts
-	case len(texts) > v.Most:
+	case len(texts) > v.MostTexts:
 		return whyMoreTexts
 	}
 	return ""
@@ -61,30 +61,30 @@ func (t *template) unproven() (pointers []string) {
 
 // whyMayHideValue says why a page with these texts may have a value that no rule would find, if it may.
 func (t *template) whyMayHideValue(doc *dom.Doc, texts []constant) string {
-	if len(t.unproven()) == 0 || t.Vacancy.Searches >= maxSearches {
+	if len(t.unproven()) == 0 || t.Baseline.FalseAlarms >= maxNewTextAlarms {
 		return ""
 	}
-	return t.Vacancy.departure(doc, texts)
+	return t.Baseline.difference(doc, texts)
 }
 
-// noteVacancy makes a lesson's texts usual, unless its page has a value that no proven rule reads.
-func (t *template) noteVacancy(l *lesson) {
+// updateBaseline adds a lesson's texts to the baseline, unless its page has a value that no proven rule reads.
+func (t *template) updateBaseline(l *lesson) {
 	unproven := t.unproven()
 	if len(unproven) == 0 {
-		t.Vacancy = vacancy{}
+		t.Baseline = baseline{}
 		return
 	}
 	if slices.ContainsFunc(unproven, func(pointer string) bool { return l.answers[pointer].value != nil }) {
 		return
 	}
-	v, texts := &t.Vacancy, constantsOf(l.Doc)
-	if v.Most == 0 {
+	v, texts := &t.Baseline, constantsOf(l.Doc)
+	if v.MostTexts == 0 {
 		v.Texts = texts[:min(len(texts), maxConstants)]
-	} else if t.hasRecipe() && v.departure(l.Doc, texts) != "" {
-		v.Searches++
+	} else if t.hasRecipe() && v.difference(l.Doc, texts) != "" {
+		v.FalseAlarms++
 	}
 	v.Texts = shared(v.Texts, texts)
-	v.Most = max(v.Most, len(texts))
+	v.MostTexts = max(v.MostTexts, len(texts))
 	v.Labels = append(v.Labels, missing(labelsOf(l.Doc), v.Labels)...)
 	v.Labels = v.Labels[:min(len(v.Labels), maxConstants)]
 }
