@@ -83,7 +83,7 @@ func (b *bench) labels(context.Context) error {
 			if err != nil {
 				return err
 			}
-			p, err := page.Parse(&page.Source{URL: saved.URL, Header: http.Header{"Content-Type": {"text/html; charset=utf-8"}}, Body: body})
+			p, err := page.Parse(page.Rendered(saved.URL, http.StatusOK, string(body)))
 			if err != nil {
 				return err
 			}
@@ -97,6 +97,7 @@ func (b *bench) labels(context.Context) error {
 			}
 		}
 	}
-	b.Want(percent(unfound, all) < 0.5, "%d of %d labels would be made null, or %.2f%%; the target is under 0.5%%", unfound, all, percent(unfound, all))
+	share := percent(unfound, all)
+	b.Want(share < 0.5, "%d of %d labels would be made null, or %.2f%%; the target is under 0.5%%", unfound, all, share)
 	return nil
 }

@@ -66,11 +66,13 @@ func (r *rig) standIn(truth func(path string) any) http.HandlerFunc {
 		if m := urlLine.FindStringSubmatch(body.Messages[len(body.Messages)-1].Content); m != nil {
 			data = truth(pathOf(m[1]))
 		}
-		answer, _ := json.Marshal(map[string]any{"found": data != nil, "data": data, "selects": r.selects, "condition": r.condition}) // labels always encode
+		// Labels always encode.
+		answer, _ := json.Marshal(map[string]any{"found": data != nil, "data": data, "selects": r.selects, "condition": r.condition})
+		message := map[string]string{"role": "assistant", "content": string(answer)}
 		const bytesPerToken = 4
 		in, out := int(req.ContentLength)/bytesPerToken, len(answer)/bytesPerToken
 		_ = json.NewEncoder(w).Encode(map[string]any{ // the caller has gone
-			"choices": []any{map[string]any{"finish_reason": "stop", "message": map[string]string{"role": "assistant", "content": string(answer)}}},
+			"choices": []any{map[string]any{"finish_reason": "stop", "message": message}},
 			"usage":   map[string]int{"prompt_tokens": in, "completion_tokens": out, "total_tokens": in + out},
 		})
 	}
@@ -92,13 +94,14 @@ type result struct {
 
 // A job is what came of one run of the command.
 type job struct {
-	results map[string]result // by path
+	results map[string]result // the key is a URL's path
 	calls   int
 }
 
 // command runs trawl against the stand-in, and returns its standard output.
 func (r *rig) command(ctx context.Context, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, r.trawl, append(args, "--rate", "0", "--budget-tokens", "0", "--concurrency", strconv.Itoa(r.concurrency))...)
+	flags := []string{"--rate", "0", "--budget-tokens", "0", "--concurrency", strconv.Itoa(r.concurrency)}
+	cmd := exec.CommandContext(ctx, r.trawl, append(args, flags...)...)
 	cmd.Env = harness.Environ("LLM_BASE_URL="+r.model.URL+"/v1", "TRAWL_DATA_DIR="+filepath.Join(r.dir, "data"))
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr

@@ -58,7 +58,8 @@ func (b *bench) shop(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.Want(percent(score.calls, score.pages) <= limit && score.wrong == 0, "%s of the shop should be right, with calls for at most %v%% of pages", name, limit)
+		b.Want(percent(score.calls, score.pages) <= limit && score.wrong == 0,
+			"%s of the shop should be right, with calls for at most %v%% of pages", name, limit)
 	}
 	return nil
 }

@@ -57,7 +57,10 @@ func (b *bench) sites(ctx context.Context) error {
 		fmt.Fprintf(b.Out, "%-24s %6d %6.3f %6d %9.0f%% %12.3f\n", site.Name, n, s.f1, s.calls, percent(s.byRecipe, n), s.recipeF1)
 		if n > smallSite {
 			b.Want(s.f1 >= 0.97 && s.calls <= 20, "%s should have F1 0.97 with at most 20 calls", site.Name)
-		} else if pages, byRecipe = pages+n, byRecipe+s.byRecipe; s.byRecipe > 0 {
+			continue
+		}
+		pages, byRecipe = pages+n, byRecipe+s.byRecipe
+		if s.byRecipe > 0 {
 			sum, scored = sum+s.recipeF1, scored+1
 		}
 	}

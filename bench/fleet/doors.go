@@ -55,7 +55,8 @@ func (b *bench) snapshot(ctx context.Context) error {
 		return err
 	}
 	warm, err := timeOf(runs, command("browser", "snapshot"))
-	b.Want(warm < 100*time.Millisecond, "a warm snapshot takes %s, which is %.1f times the %s of `trawl version`", warm, float64(warm)/float64(nothing), nothing)
+	b.Want(warm < 100*time.Millisecond, "a warm snapshot takes %s, which is %.1f times the %s of `trawl version`",
+		warm, float64(warm)/float64(nothing), nothing)
 	return err
 }
 

@@ -48,7 +48,8 @@ func (b *bench) run(ctx context.Context, scratch string) (err error) {
 	if err != nil {
 		return err
 	}
-	if out, err := exec.CommandContext(ctx, "go", "build", "-C", "tools", "-o", b.bin, "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
+	build := exec.CommandContext(ctx, "go", "build", "-C", "tools", "-o", b.bin, "github.com/nats-io/nats-server/v2")
+	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build nats-server: %w\n%s", err, out)
 	}
 	b.scratch = scratch

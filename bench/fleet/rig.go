@@ -50,7 +50,8 @@ func (b *bench) newRig(ctx context.Context, settings ...string) (r *rig, err err
 	if err != nil {
 		return nil, err
 	}
-	r.env = append(harness.Environ("NATS_URL="+r.natsAt, "REDIS_URL=unix://"+r.dir+"/redis", "TRAWL_ALLOW_PRIVATE=127.0.0.0/8"), settings...)
+	r.env = harness.Environ("NATS_URL="+r.natsAt, "REDIS_URL=unix://"+r.dir+"/redis", "TRAWL_ALLOW_PRIVATE=127.0.0.0/8")
+	r.env = append(r.env, settings...)
 	err = r.startRedis(ctx)
 	if err == nil {
 		err = r.startNATS(ctx)

@@ -99,7 +99,8 @@ func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error)
 		b.Say("  %-12s %6.1f CPU-s, and %4d MB at its peak", name, cpu.Seconds(), megabytes(peak))
 	}
 	_, run.dispatcher = r.cost("dispatcher")
-	b.Say("  in all %s, and %.0f CPU-s: %s a URL", run.wall.Round(time.Second), run.cpu.Seconds(), (run.cpu / time.Duration(n)).Round(time.Microsecond))
+	perURL := (run.cpu / time.Duration(n)).Round(time.Microsecond)
+	b.Say("  in all %s, and %.0f CPU-s: %s a URL", run.wall.Round(time.Second), run.cpu.Seconds(), perURL)
 	return run, nil
 }
 
@@ -118,7 +119,8 @@ func (r *rig) restart(ctx context.Context, dispatcher *process, w *web) (time.Du
 	const moreThanWereOut = 100
 	before := w.served.Load()
 	err := await(ctx, func() bool { return w.served.Load() > before+moreThanWereOut })
-	r.Say("  the dispatcher and NATS were killed: NATS was back after %.1f s, and work after %.1f s", natsTook.Seconds(), time.Since(began).Seconds())
+	r.Say("  the dispatcher and NATS were killed: NATS was back after %.1f s, and work after %.1f s",
+		natsTook.Seconds(), time.Since(began).Seconds())
 	return time.Since(began), err
 }
 

@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -23,7 +24,8 @@ func (b *bench) fairness(ctx context.Context) error {
 			return err
 		}
 		ratio := harness.Median(beside).Seconds() / harness.Median(alone).Seconds()
-		b.Want(ratio <= 1.25, "50 domains of %d pages at rate %d: %v alone, and %v beside the backlog; the medians' ratio is %.2f", c.pages, c.rate, alone, beside, ratio)
+		b.Want(ratio <= 1.25, "50 domains of %d pages at rate %d: %v alone, and %v beside the backlog; the medians' ratio is %.2f",
+			c.pages, c.rate, alone, beside, ratio)
 	}
 	return nil
 }
@@ -104,20 +106,28 @@ func (b *bench) pacing(ctx context.Context) error {
 	}
 	wipeRedis := func(outage time.Duration) error {
 		r.redis.kill()
-		return cmp.Or(stopwatch.Sleep(ctx, outage), r.startRedis(ctx))
+		if err := stopwatch.Sleep(ctx, outage); err != nil {
+			return err
+		}
+		return r.startRedis(ctx)
 	}
 
 	all := urls(w.hosts, pages)
-	if err := cmp.Or(r.submit(ctx, "scrape", "one", all), r.submit(ctx, "scrape", "two", all)); err != nil {
-		return err
+	for _, job := range []string{"one", "two"} {
+		if err := r.submit(ctx, "scrape", job, all); err != nil {
+			return err
+		}
 	}
 	for i, fault := range []func() error{
 		failOver,
 		func() error { return wipeRedis(5 * time.Second) },
 		func() error { return wipeRedis(0) },
-		func() error { return cmp.Or(failOver(), wipeRedis(8*time.Second)) },
+		func() error { return errors.Join(failOver(), wipeRedis(8*time.Second)) },
 	} {
-		if err := cmp.Or(await(ctx, func() bool { return w.served.Load() > int64((i+1)*2*len(all)/5) }), fault()); err != nil {
+		if err := await(ctx, func() bool { return w.served.Load() > int64((i+1)*2*len(all)/5) }); err != nil {
+			return err
+		}
+		if err := fault(); err != nil {
 			return err
 		}
 	}
@@ -134,7 +144,8 @@ func (b *bench) pacing(ctx context.Context) error {
 	for _, times := range w.times {
 		worst = max(worst, excess(times, rate))
 	}
-	b.Want(worst <= 1, "in its worst stretch, a domain got %.2f requests more than its rate of %d a second gives; a burst is 1", worst, rate)
+	b.Want(worst <= 1, "in its worst stretch, a domain got %.2f requests more than its rate of %d a second gives; a burst is 1",
+		worst, rate)
 	return nil
 }
 

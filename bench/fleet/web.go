@@ -20,11 +20,11 @@ type web struct {
 	server *http.Server
 	served atomic.Int64
 
-	latency time.Duration // of every answer
+	latency time.Duration // every answer waits this long
 	linked  int           // if not 0, that many pages of each host link to one another as a tree
 	timed   bool          // the time of each request is kept
 	mu      sync.Mutex
-	times   map[string][]time.Time // by host
+	times   map[string][]time.Time // when each host was asked
 }
 
 // listen starts n hosts.
@@ -68,7 +68,8 @@ func (w *web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 		w.mu.Unlock()
 	}
 	out.Header().Set("Content-Type", "text/html; charset=utf-8")
-	fmt.Fprintf(out, "<title>Page %d</title><h1>Page %[1]d</h1><p>A short paragraph, so that the page has something to read and to store.", page)
+	fmt.Fprintf(out, "<title>Page %d</title><h1>Page %[1]d</h1>"+
+		"<p>A short paragraph, so that the page has something to read and to store.", page)
 	const fanOut = 10
 	for next := page*fanOut + 1; next <= (page+1)*fanOut && next < w.linked; next++ {
 		fmt.Fprintf(out, `<p><a href="/%d">Page %[1]d</a>`, next)

@@ -83,7 +83,8 @@ func (b *bench) agent(ctx context.Context) error {
 	trawl := b.trawlWith("agent", site.URL+"/portal/", agentTask, "--allow-private", "localhost", "--verify", "files=1")
 	trawl.env = []string{"LLM_BASE_URL=" + model.URL}
 	playwright := contender{
-		name: "Playwright MCP", command: append(server, "--headless", "--isolated", "--no-sandbox", "--codegen", "none", "--executable-path", browser),
+		name:    "Playwright MCP",
+		command: append(server, "--headless", "--isolated", "--no-sandbox", "--codegen", "none", "--executable-path", browser),
 		drive: func(ctx context.Context, cmd *exec.Cmd) error {
 			return driveMCP(ctx, cmd, site.URL+"/portal/", &theirs)
 		},
@@ -144,7 +145,8 @@ func driveMCP(ctx context.Context, cmd *exec.Cmd, url string, shown *shown) (err
 		if err != nil {
 			return err
 		}
-		c.size += len(testkit.Must(json.Marshal(map[string]any{"name": tool.Name, "description": tool.Description, "parameters": tool.InputSchema})))
+		definition := map[string]any{"name": tool.Name, "description": tool.Description, "parameters": tool.InputSchema}
+		c.size += len(testkit.Must(json.Marshal(definition)))
 	}
 
 	if err := c.call(ctx, "browser_navigate", map[string]any{"url": url}); err != nil {

@@ -62,7 +62,9 @@ func (c cache) install(ctx context.Context, name, script string, files ...string
 
 // python returns the command that runs one of the programs with a peer from PyPI.
 func (c cache) python(ctx context.Context, peer, program string) ([]string, error) {
-	dir, err := c.install(ctx, peer, "python3 -m venv venv; venv/bin/pip install --quiet -r "+peer+".txt", filepath.Join(programs, peer+".txt"))
+	requirements := peer + ".txt"
+	dir, err := c.install(ctx, peer, "python3 -m venv venv; venv/bin/pip install --quiet -r "+requirements,
+		filepath.Join(programs, requirements))
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ var manuals = []string{"postgresql-doc-15", "python3.11-doc"}
 // A manual is a real site, served from memory.
 type manual struct {
 	*httptest.Server
-	files map[string][]byte // by the path of their URL
+	files map[string][]byte // the key is a URL's path
 	found []string          // the pages that the first contender has found
 }
 
@@ -75,7 +75,8 @@ var failed = regexp.MustCompile(`"error":\{"code"|"markdown": ?(null|"")`)
 func (m *manual) checkPages(_ string, output []byte) error {
 	found := map[string]bool{}
 	for line := range bytes.Lines(output) {
-		if match := pageInLine.FindSubmatch(line[:min(len(line), 300)]); match != nil && m.files[string(match[1])] != nil && !failed.Match(line) {
+		match := pageInLine.FindSubmatch(line[:min(len(line), 300)])
+		if match != nil && m.files[string(match[1])] != nil && !failed.Match(line) {
 			found[string(match[1])] = true
 		}
 	}
@@ -119,7 +120,9 @@ func (b *bench) mapManuals(ctx context.Context) error {
 	if err := cmp.Or(scrapyErr, crawleeErr, collyErr); err != nil {
 		return err
 	}
-	wget := []string{"wget", "--recursive", "--level=inf", "--follow-tags=a", "--delete-after", "--no-directories", "--no-verbose", "--output-file=-"}
+	wget := []string{
+		"wget", "--recursive", "--level=inf", "--follow-tags=a", "--delete-after", "--no-directories", "--no-verbose", "--output-file=-",
+	}
 	return b.raceOnManuals(ctx, "map", func(s standings) {
 		b.wantLead(s, "Scrapy", cpuTime, 8)
 		b.wantLead(s, "colly", cpuTime, 2)

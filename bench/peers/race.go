@@ -36,9 +36,12 @@ func (b *bench) trawlWith(args ...string) contender {
 // standings has the median cost of each contender that ran, by its name.
 type standings map[string]cost
 
+// An outputCheck says what is wrong with a contender's output, if anything is.
+type outputCheck func(name string, output []byte) error
+
 // race runs the contenders in turn, several times, so that a busy spell of the
 // machine falls on all. The first is Trawl. check is given each run's output.
-func (b *bench) race(ctx context.Context, title string, check func(name string, output []byte) error, contenders ...contender) (standings, error) {
+func (b *bench) race(ctx context.Context, title string, check outputCheck, contenders ...contender) (standings, error) {
 	only, err := regexp.Compile(b.only)
 	if err != nil {
 		return nil, err
@@ -68,7 +71,8 @@ func (b *bench) race(ctx context.Context, title string, check func(name string, 
 		s[c.name] = medianCost(costs[c.name])
 		own, ours := s[c.name], s[trawl]
 		b.Say("%-34s %4d %8.2f %6.1f× %8.2f %6.1f× %8d %6.1f×", c.name, len(costs[c.name]),
-			own.cpu.Seconds(), ratio(own.cpu, ours.cpu), own.wall.Seconds(), ratio(own.wall, ours.wall), own.memory/1e6, ratio(own.memory, ours.memory))
+			own.cpu.Seconds(), ratio(own.cpu, ours.cpu), own.wall.Seconds(), ratio(own.wall, ours.wall),
+			own.memory/1e6, ratio(own.memory, ours.memory))
 	}
 	return s, nil
 }

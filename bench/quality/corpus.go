@@ -1,11 +1,9 @@
 package main
 
 import (
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"maps"
 	"net/url"
 	"os"
@@ -27,19 +25,6 @@ func (s sample) heldOut() bool {
 		host = u.Host
 	}
 	return crc32.ChecksumIEEE([]byte(host))%3 == 0
-}
-
-func (s sample) html() ([]byte, error) {
-	f, err := os.Open(s.file)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	r, err := gzip.NewReader(f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.file, err)
-	}
-	return io.ReadAll(r)
 }
 
 func loadArticles(dir string) ([]sample, error) {

@@ -96,7 +96,7 @@ func (b benchmark) report(out io.Writer, samples []sample) (float64, error) {
 // extract returns the text that a job with default settings gets. The pages were
 // saved as UTF-8, whatever they declare.
 func extract(s sample) (string, error) {
-	document, err := s.html()
+	document, err := corpora.ReadFile(s.file)
 	if err != nil {
 		return "", err
 	}

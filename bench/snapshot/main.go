@@ -70,7 +70,8 @@ func measurePages(ctx context.Context, out io.Writer, tokens *codec.Codec, dir s
 	}
 	slices.Sort(sizes)
 	median, largest := (sizes[(len(sizes)-1)/2]+sizes[len(sizes)/2])/2, slices.Max(sizes)
-	fmt.Fprintf(out, "%d pages: median %d tokens (target %d), largest %d (target %d)\n", len(sizes), median, medianTarget, largest, largestTarget)
+	fmt.Fprintf(out, "%d pages: median %d tokens (target %d), largest %d (target %d)\n",
+		len(sizes), median, medianTarget, largest, largestTarget)
 	if median > medianTarget || largest > largestTarget {
 		return errors.New("the first snapshots are over their target")
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"sync/atomic"
 
 	"github.com/tiktoken-go/tokenizer/codec"
@@ -45,8 +46,12 @@ func measurePortal(ctx context.Context, out io.Writer, tokens *codec.Codec) erro
 		{"portal: export and compare", task + " List those that differ from the contract.",
 			"--inputs", "examples/contract.csv", "--schema", `{"type":"array","items":{"type":"string"}}`},
 	} {
-		args := append([]string{"agent", "--allow-private", "localhost", "--verify", "files=1", "--vars", "month=March", "--json", site.URL + "/portal/"}, job[1:]...)
-		if cli.Trawl(ctx, cli.Process{Args: args, Getenv: func(name string) string { return env[name] }, Stdout: io.Discard, Stderr: os.Stderr}) != 0 {
+		args := []string{"agent", "--allow-private", "localhost", "--verify", "files=1", "--vars", "month=March", "--json"}
+		process := cli.Process{
+			Args:   slices.Concat(args, []string{site.URL + "/portal/"}, job[1:]),
+			Getenv: func(name string) string { return env[name] }, Stdout: io.Discard, Stderr: os.Stderr,
+		}
+		if cli.Trawl(ctx, process) != 0 {
 			return fmt.Errorf("%s did not end done", job[0])
 		}
 		size := total.Swap(0)

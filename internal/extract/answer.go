@@ -49,7 +49,8 @@ func (r *reader) readPart(ctx context.Context, req llm.Request) (any, error) {
 		case reply.Refusal != "":
 			return nil, tasks.Errorf(tasks.CodeModel, "the model declined: %s", reply.Refusal)
 		case reply.Truncated:
-			return nil, tasks.Errorf(tasks.CodeModel, "the model's answer was cut off by its token limit; raise max_tokens, or ask for less")
+			return nil, tasks.Errorf(tasks.CodeModel,
+				"the model's answer was cut off by its token limit; raise max_tokens, or ask for less")
 		case repaired:
 			return nil, tasks.Errorf(tasks.CodeSchemaMismatch, "the model's answer does not fit, even after a repair round: %v", problem)
 		}
@@ -88,9 +89,10 @@ func (r *reader) noteSelection(answer *envelope) {
 }
 
 func (r *reader) followUp(req llm.Request, reply *llm.Reply, complaint string) llm.Request {
+	correction := fmt.Sprintf("URL: %s\n%s Send the whole JSON object again, corrected.", r.page.URL, complaint)
 	req.Messages = append(slices.Clip(req.Messages),
 		llm.Message{Role: llm.RoleAssistant, Text: cmp.Or(reply.Text, "(no answer)")},
-		llm.Message{Role: llm.RoleUser, Text: fmt.Sprintf("URL: %s\n%s Send the whole JSON object again, corrected.", r.page.URL, complaint)},
+		llm.Message{Role: llm.RoleUser, Text: correction},
 	)
 	return req
 }

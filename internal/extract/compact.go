@@ -12,6 +12,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/extract/dom"
 	"github.com/trawlfleet/trawl/internal/job/shape"
+	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
 )
 
@@ -28,10 +29,12 @@ const (
 
 var (
 	// asksForTargets only saves a call. Where it misses, the model asks for the targets: see [reader.wantsTargets].
-	asksForTargets = regexp.MustCompile(`(?i)ur[li]|link|href|src|im[ag]|photo|foto|pic|logo|thumb|cover|avatar|site|homepage|download|pdf|file|mail|enlace|lien`)
-	tellingMeta    = regexp.MustCompile(`(?i)^(description|author|date|og:(title|description|image|type|price.*)|(product|article|book|dc|music|video)[:.].*|citation_.*)$`)
-	tellingData    = regexp.MustCompile(`^data-.*(price|sku|rating|score|stock|currency|brand|date|gtin|isbn)`)
-	ratingClass    = regexp.MustCompile(`(?i)(stars?|rating)[-_ ]*(\d|one|two|three|four|five)`)
+	asksForTargets = regexp.MustCompile(`(?i)ur[li]|link|href|src|im[ag]|photo|foto|pic|logo|thumb|cover|avatar|` +
+		`site|homepage|download|pdf|file|mail|enlace|lien`)
+	tellingMeta = regexp.MustCompile(`(?i)^(description|author|date|og:(title|description|image|type|price.*)|` +
+		`(product|article|book|dc|music|video)[:.].*|citation_.*)$`)
+	tellingData = regexp.MustCompile(`^data-.*(price|sku|rating|score|stock|currency|brand|date|gtin|isbn)`)
+	ratingClass = regexp.MustCompile(`(?i)(stars?|rating)[-_ ]*(\d|one|two|three|four|five)`)
 )
 
 // compact writes all of a page's text in a Markdown that is meant for a model:
@@ -68,11 +71,11 @@ type writer struct {
 	lacksTargets bool
 
 	out        strings.Builder
-	gap        string // owed before the next text,
-	opening    string // and then these marks, which are dropped if no text comes
-	oneLine    bool   // within a row, a heading or a link
+	gap        string // white space to write before the next text
+	opening    string // marks to write after gap, which are dropped if no text comes
+	oneLine    bool   // the writer is within a row, a heading or a link
 	inMenu     bool
-	inMasthead bool // before the page's main heading
+	inMasthead bool // the page's main heading is yet to come
 }
 
 func (w *writer) write(text string) {
@@ -314,7 +317,7 @@ func tells(n *html.Node, a html.Attribute, silent bool) bool {
 	case "title":
 		// A link's title often holds the whole of a name that its text cuts short.
 		if n.DataAtom == atom.A {
-			return isCutShort(htmltree.RawText(n))
+			return page.EndsInEllipsis(strings.TrimSpace(htmltree.RawText(n)))
 		}
 		return silent || n.DataAtom == atom.Abbr
 	case "aria-label":
@@ -326,11 +329,6 @@ func tells(n *html.Node, a html.Attribute, silent bool) bool {
 		return n.DataAtom != atom.Option && kind != "hidden" && kind != "password" && kind != "radio" && kind != "checkbox"
 	}
 	return len(a.Val) <= 64 && tellingData.MatchString(a.Key)
-}
-
-func isCutShort(text string) bool {
-	text = strings.TrimSpace(text)
-	return strings.HasSuffix(text, "...") || strings.HasSuffix(text, "…")
 }
 
 func tidy(text string) string { return strings.Join(strings.Fields(text), " ") }

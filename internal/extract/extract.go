@@ -148,7 +148,8 @@ func (r *reader) readPage(ctx context.Context, doc *dom.Doc, allTargets bool) (a
 	var text string
 	text, r.lacksTargets = compact(doc, allTargets)
 	if len(text) > MaxPageBytes {
-		return nil, tasks.Errorf(tasks.CodeTooLarge, "the page's text is %d KiB, and the limit for a model is %d KiB", len(text)>>10, MaxPageBytes>>10)
+		return nil, tasks.Errorf(tasks.CodeTooLarge, "the page's text is %d KiB, and the limit for a model is %d KiB",
+			len(text)>>10, MaxPageBytes>>10)
 	}
 	return r.readAll(ctx, split(text, PartBytes))
 }
@@ -171,7 +172,8 @@ func (r *reader) readAll(ctx context.Context, parts []string) (merged any, err e
 	}
 	if merged != nil && len(parts) > 1 {
 		if err := r.schema.Check(r.shape.Encode(merged)); err != nil {
-			return nil, tasks.Errorf(tasks.CodeSchemaMismatch, "the page was read in %d parts, whose answers together do not fit: %v", len(parts), err)
+			return nil, tasks.Errorf(tasks.CodeSchemaMismatch, "the page was read in %d parts, whose answers together do not fit: %v",
+				len(parts), err)
 		}
 	}
 	return merged, nil

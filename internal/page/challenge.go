@@ -18,14 +18,15 @@ import (
 // with a vendor's own markup, with only its wording to go by, and with a widget
 // or its wording alone.
 const (
-	challengeText     = 3000
-	wordedWallText    = 1000
-	bareChallengeText = 250
+	challengeText       = 3000
+	wordedChallengeText = 1000
+	bareChallengeText   = 250
 )
 
-// wallWording only adds English walls to those that are known by their headers and markup. A wall that is
+// challengeWording only adds English challenges to those that are known by their headers and markup. A challenge that is
 // missed and has a status of 400 or above is an error all the same.
-var wallWording = regexp.MustCompile(`(verify|verifying|confirm|prove|make sure)( that)? you('re| are) (a |an? actual |a real )?(human|not a (ro)?bot)` +
+var challengeWording = regexp.MustCompile(`(verify|verifying|confirm|prove|make sure)( that)? you('re| are) ` +
+	`(a |an? actual |a real )?(human|not a (ro)?bot)` +
 	`|are you (a )?(human|robot)|human verification|bot verification|robot or human|checking (your browser|if the site connection)` +
 	`|unusual traffic from your|complete the (security check|captcha)|solve the captcha|enter the characters you see`)
 
@@ -41,7 +42,7 @@ func IsChallenge(src *Source) (vendor string, ok bool) {
 	if kind == jsonKind && src.Status >= http.StatusBadRequest && bytes.Contains(src.Body, []byte("captcha-delivery.com/")) {
 		return "datadome", true
 	}
-	if kind != htmlKind || !isTerse(src.Body) || !hasHint(src.Body) {
+	if kind != htmlKind || !hasLittleText(src.Body) || !hasHint(src.Body) {
 		return "", false
 	}
 	tree, err := htmltree.Parse(src.Body)
@@ -49,7 +50,7 @@ func IsChallenge(src *Source) (vendor string, ok bool) {
 		return "", false
 	}
 	defer tree.Release()
-	w := readWall(tree.Root)
+	w := readChallengeSigns(tree.Root)
 	vendor = w.vendor()
 	if vendor == "" && w.standsAlone(src.Status) {
 		vendor = w.widget
@@ -73,8 +74,8 @@ func announcedVendor(header http.Header) string {
 var hints = func() (table [1 << 10][]string) {
 	for _, word := range []string{
 		"captcha", "challenge", "turnstile", "human", "robot", " a bot", "verif", "checking ", "unusual traffic", "security check",
-		"characters you see", "just a moment", "access denied", "interruption", "cloudflare", "chl_", "_sec/", "sec-if-cpt", "incapsula", "gokuprops",
-		"altcha",
+		"characters you see", "just a moment", "access denied", "interruption", "cloudflare", "chl_", "_sec/", "sec-if-cpt",
+		"incapsula", "gokuprops", "altcha",
 	} {
 		table[pairOf(word[0], word[1])] = append(table[pairOf(word[0], word[1])], word)
 	}
@@ -84,7 +85,7 @@ var hints = func() (table [1 << 10][]string) {
 // pairOf is the same for either case.
 func pairOf(a, b byte) int { return int(a&31)<<5 | int(b&31) }
 
-// hasHint, with isTerse, spares nearly every ordinary page a second parse.
+// hasHint, with hasLittleText, spares nearly every ordinary page a second parse.
 func hasHint(body []byte) bool {
 	for i := 0; i+2 < len(body); i++ {
 		for _, word := range hints[pairOf(body[i], body[i+1])] {
@@ -96,8 +97,8 @@ func hasHint(body []byte) bool {
 	return false
 }
 
-// isTerse reports whether body has as little text as a challenge.
-func isTerse(body []byte) bool {
+// hasLittleText reports whether body has as little text as a challenge.
+func hasLittleText(body []byte) bool {
 	const longestChallenge = 2 << 20
 	if len(body) > longestChallenge {
 		return false
@@ -116,12 +117,12 @@ func isTerse(body []byte) bool {
 	return true
 }
 
-// A wall is what a short page shows of being a challenge. Its markup is kept
-// apart from its text, since a page may write about a vendor's markup.
-type wall struct {
-	title, text  string // in lower case
+// challengeSigns are what a short page shows of being a challenge. Markup is kept
+// apart from text, since a page may write about a vendor's markup.
+type challengeSigns struct {
+	title, text  string // both are in lower case
 	markup       string // ids, classes, sources and scripts, in lower case
-	frames       string // their sources
+	frames       string // the sources of its frames
 	widget       string // the CAPTCHA's vendor, or "generic"
 	hasWidget    bool
 	hasForm      bool
@@ -129,8 +130,8 @@ type wall struct {
 	hasPurpose   bool // there is an article, or a form that asks for more than an answer
 }
 
-func readWall(root *html.Node) wall {
-	w := wall{widget: "generic"}
+func readChallengeSigns(root *html.Node) challengeSigns {
+	w := challengeSigns{widget: "generic"}
 	var markup, frames strings.Builder
 	fields := 0
 	for n := range htmltree.Elements(root) {
@@ -164,13 +165,14 @@ func readWall(root *html.Node) wall {
 
 // vendor knows only what vendors put on challenges, and not the sensors that
 // they put on every page of a site.
-func (w wall) vendor() string {
+func (w challengeSigns) vendor() string {
 	switch {
 	case containsAny(w.markup, "_cf_chl_opt", "/orchestrate/chl_page", "cf-browser-verification", "__cf_chl_f_tk", "cf-challenge-running"),
 		strings.HasPrefix(w.title, "attention required! | cloudflare"),
-		strings.HasPrefix(w.title, "just a moment") && containsAny(w.markup+w.text, "challenge", "cloudflare", "enable javascript and cookies"):
+		strings.HasPrefix(w.title, "just a moment") &&
+			containsAny(w.markup+w.text, "challenge", "cloudflare", "enable javascript and cookies"):
 		return "cloudflare"
-	case containsAny(w.markup, "captcha-delivery.com") && len(w.text) < wordedWallText:
+	case containsAny(w.markup, "captcha-delivery.com") && len(w.text) < wordedChallengeText:
 		return "datadome"
 	case containsAny(w.markup, "px-captcha", "captcha.px-cdn.net", "captcha.px-cloud.net") && !w.hasPurpose:
 		return "perimeterx"
@@ -188,12 +190,12 @@ func (w wall) vendor() string {
 }
 
 // standsAlone reports whether the page has nothing to offer but its test.
-func (w wall) standsAlone(status int) bool {
-	if w.hasPurpose || len(w.text) > wordedWallText {
+func (w challengeSigns) standsAlone(status int) bool {
+	if w.hasPurpose || len(w.text) > wordedChallengeText {
 		return false
 	}
 	isBare, isRefusal := len(w.text) < bareChallengeText, status >= http.StatusBadRequest
-	if wallWording.MatchString(w.title + "\n" + w.text) {
+	if challengeWording.MatchString(w.title + "\n" + w.text) {
 		return isBare || isRefusal || w.hasWidget || w.hasForm
 	}
 	// In any language, a site's programmers call its own test a captcha.

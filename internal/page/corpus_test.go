@@ -1,12 +1,8 @@
 package page
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
-	"io"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,17 +14,7 @@ import (
 
 func readFile(tb testing.TB, name string) []byte {
 	tb.Helper()
-	data, err := os.ReadFile(name)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	if !strings.HasSuffix(name, ".gz") {
-		return data
-	}
-	r, err := gzip.NewReader(bytes.NewReader(data))
-	if err == nil {
-		data, err = io.ReadAll(r)
-	}
+	data, err := corpora.ReadFile(name)
 	if err != nil {
 		tb.Fatal(err)
 	}

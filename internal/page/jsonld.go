@@ -16,7 +16,7 @@ const (
 // linkedData is a page's JSON-LD.
 type linkedData struct {
 	items []any // each an object
-	size  int   // of the scripts that were read
+	size  int   // bytes of script read so far
 }
 
 // read adds the objects in one script. A script that would pass the limit, or

@@ -46,7 +46,7 @@ func (p *Page) Anchors() []Anchor {
 	var anchors []Anchor
 	places := map[string]int{}
 	for _, n := range p.links {
-		url := p.refs.route(leadOf(n))
+		url := p.refs.route(crawlLinkOf(n))
 		if url == "" {
 			continue
 		}
@@ -54,7 +54,7 @@ func (p *Page) Anchors() []Anchor {
 		if i, seen := places[url]; !seen {
 			places[url] = len(anchors)
 			anchors = append(anchors, Anchor{url, text})
-		} else if worth(text) > worth(anchors[i].Text) {
+		} else if textRank(text) > textRank(anchors[i].Text) {
 			anchors[i].Text = text
 		}
 	}
@@ -83,8 +83,8 @@ func linkOf(n *html.Node) string {
 	return ""
 }
 
-// leadOf is linkOf, with the references that readers do not see.
-func leadOf(n *html.Node) string {
+// crawlLinkOf is linkOf, with the references that readers do not see.
+func crawlLinkOf(n *html.Node) string {
 	switch n.DataAtom {
 	case atom.Meta:
 		ref, _ := refreshOf(n)
@@ -129,15 +129,15 @@ func anchorText(n *html.Node) string {
 		label = cmp.Or(label, htmltree.Attr(inner, "alt"))
 	}
 	text := clip(htmltree.Excerpt(n, maxAnchorRunes*utf8.UTFMax), maxAnchorRunes)
-	if worth(text) > 1 {
+	if textRank(text) > 1 {
 		return text
 	}
 	return cmp.Or(clip(label, maxAnchorRunes), text)
 }
 
-// worth ranks the texts that lead to one URL. The longest says the most, unless
+// textRank ranks the texts that lead to one URL. The longest says the most, unless
 // it could stand on any link. The list of such texts is English, and a miss only picks a duller text for the link.
-func worth(text string) int {
+func textRank(text string) int {
 	const longestStock = len("continue reading …")
 	if text == "" {
 		return 0

@@ -57,7 +57,7 @@ func (p *Page) Metadata() map[string]any {
 // A head is what a page declares. Of repeated declarations, the first counts.
 type head struct {
 	language, canonical, favicon string
-	values, opengraph, twitter   map[string]string // by name in lower case
+	values, opengraph, twitter   map[string]string // the keys are names in lower case
 	linkedData
 }
 

@@ -38,7 +38,7 @@ type Page struct {
 	kind     kind
 	encoding encoding.Encoding
 	content  []byte           // the source in UTF-8, or a PDF's text
-	pdf      pdftext.Document // without its text
+	pdf      pdftext.Document // a PDF's metadata; its text is in content
 
 	// These are set only for HTML.
 	tree  *htmltree.Tree
@@ -46,7 +46,7 @@ type Page struct {
 	metas []*html.Node // meta, link and script elements
 	links []*html.Node // elements that may lead to another page
 	refs  *resolver
-	main  *maincontent.Content // once it is asked for
+	main  *maincontent.Content // nil until it is asked for
 }
 
 // Parse reads src. HTML is parsed as a browser would, a PDF gives its text, and

@@ -44,8 +44,8 @@ func (p *Page) isShell(signs shellSigns) bool {
 	return text == "" || signs.strong || len(text) < bareShellText && (signs.weak || placeholder.MatchString(text))
 }
 
-// trailsOff reports whether a text ends in an ellipsis, as "Ladataan…" does.
-func trailsOff(text string) bool {
+// EndsInEllipsis reports whether a text is cut short or trails off, as "Ladataan…" does.
+func EndsInEllipsis(text string) bool {
 	return strings.HasSuffix(text, "…") || strings.HasSuffix(text, "...")
 }
 
@@ -98,7 +98,7 @@ func (s *shellSigns) look(n *html.Node) (vacant bool) {
 	case n.Type == html.TextNode:
 		text := strings.TrimSpace(n.Data)
 		isShort := len(text) <= longestPlaceholder
-		if s.anyWords && isShort && trailsOff(text) {
+		if s.anyWords && isShort && EndsInEllipsis(text) {
 			s.weak = true
 			return true
 		}

@@ -19,7 +19,7 @@ func (p *Page) AsksForPassword() bool {
 	fieldsByForm := map[*html.Node][]*html.Node{}
 	for n := range htmltree.Elements(p.root) {
 		if n.DataAtom == atom.Input && strings.EqualFold(htmltree.Attr(n, "type"), "password") {
-			form := formOf(n)
+			form := htmltree.Enclosing(n, atom.Form)
 			fieldsByForm[form] = append(fieldsByForm[form], n)
 		}
 	}
@@ -29,14 +29,4 @@ func (p *Page) AsksForPassword() bool {
 		}
 	}
 	return false
-}
-
-// formOf returns the form around a field, or nil.
-func formOf(field *html.Node) *html.Node {
-	for n := range field.Ancestors() {
-		if n.DataAtom == atom.Form {
-			return n
-		}
-	}
-	return nil
 }

@@ -14,7 +14,7 @@ var ErrTooLarge = tasks.Errorf(tasks.CodeTooLarge, "the page is larger than the 
 
 // A Source is a page as a server sent it, or as a browser holds it.
 type Source struct {
-	URL    string      `json:"url"` // after redirects
+	URL    string      `json:"url"` // the final URL, after redirects
 	Status int         `json:"status"`
 	Header http.Header `json:"header"`
 	Body   []byte      `json:"body"` // it must not change once it has been parsed

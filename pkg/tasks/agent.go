@@ -26,7 +26,7 @@ const (
 // Verify is what must hold before an agent is done.
 type Verify struct {
 	URL      string `json:"url,omitempty"`      // a part of the page's, in which * stands for anything
-	Text     string `json:"text,omitempty"`     // that the page shows, in any case
+	Text     string `json:"text,omitempty"`     // text that the page must show, in upper or lower case
 	Selector string `json:"selector,omitempty"` // CSS, of an element that it shows
 	Files    int    `json:"files,omitempty"`    // the fewest downloads
 }
@@ -75,8 +75,8 @@ type File struct {
 	Name   string `json:"name"`
 	Size   int    `json:"size"`
 	SHA256 string `json:"sha256"`
-	Object string `json:"object,omitempty"` // of a download
-	Path   string `json:"path,omitempty"`   // on the user's machine; no worker opens it
+	Object string `json:"object,omitempty"` // a download's name in the object store
+	Path   string `json:"path,omitempty"`   // a path on the user's machine; no worker opens it
 }
 
 // UnmarshalJSON takes a string for the path of an input that has yet to be sent.
@@ -120,7 +120,8 @@ func (j *Job) resolveAgent() error {
 	for i, f := range j.Inputs {
 		switch {
 		case f.Path != "" || f.Object != "" || !sha256Pattern.MatchString(f.SHA256):
-			return Invalidf("inputs", "entry %d has not been sent, and a worker reads no path; submit the job with the trawl command, which sends the file", i+1)
+			return Invalidf("inputs", "entry %d has not been sent, and a worker reads no path; "+
+				"submit the job with the trawl command, which sends the file", i+1)
 		case strings.Trim(f.Name, ".") == "" || len(f.Name) > maxLabelBytes || strings.ContainsAny(f.Name, "/\\\x00\n"):
 			return Invalidf("inputs", "%.80q must be a file's name, without a directory, of at most %d bytes", f.Name, maxLabelBytes)
 		case slices.ContainsFunc(j.Inputs[:i], func(other File) bool { return other.Name == f.Name }):

@@ -31,7 +31,7 @@ const (
 
 // An Ask is what a paused task waits for. Its texts quote a page.
 type Ask struct {
-	ID      string    `json:"id"` // of this question alone
+	ID      string    `json:"id"` // each question has an id of its own
 	Job     string    `json:"job"`
 	Task    string    `json:"task"`
 	Kind    AskKind   `json:"kind"`
@@ -58,8 +58,9 @@ type Ask struct {
 	// Always has the kinds of request that an answer with Always would allow for good. Without any, that answer is refused.
 	Always []RequestKind `json:"always,omitempty"`
 
-	Screenshot       []byte `json:"screenshot,omitempty"`        // a JPEG; on NATS it is in the object store,
-	ScreenshotObject string `json:"screenshot_object,omitempty"` // under this name
+	// Screenshot is a JPEG. On NATS it is in the object store, under the name ScreenshotObject.
+	Screenshot       []byte `json:"screenshot,omitempty"`
+	ScreenshotObject string `json:"screenshot_object,omitempty"`
 
 	// CanTakeOver is set if the worker can open a window on the page.
 	CanTakeOver bool `json:"can_take_over,omitempty"`
@@ -156,7 +157,8 @@ func (j *Job) checkApprovals() error {
 	isBad := func(name string) bool { return strings.TrimSpace(name) == "" || len(name) > maxLabelBytes }
 	switch {
 	case len(j.Preapprove) > maxPreapproved || slices.ContainsFunc(j.Preapprove, isBad):
-		return Invalidf("preapprove", `must be at most %d names of elements, like "Save draft", of at most %d bytes each`, maxPreapproved, maxLabelBytes)
+		return Invalidf("preapprove", `must be at most %d names of elements, like "Save draft", of at most %d bytes each`,
+			maxPreapproved, maxLabelBytes)
 	case len(j.Preapprove) > 0 && j.Approve == ApproveNone:
 		return Invalidf("preapprove", "has no effect while approve is none; remove one of them")
 	}

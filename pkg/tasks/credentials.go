@@ -33,7 +33,8 @@ func (j *Job) resolveCredentials() error {
 		size += len(name) + len(value)
 		switch {
 		case !httpguts.ValidHeaderFieldName(name):
-			return Invalidf("headers", "has a name that is empty or holds a space, a colon or another sign; write it like Authorization=value")
+			return Invalidf("headers", "has a name that is empty or holds a space, a colon or another sign; "+
+				"write it like Authorization=value")
 		case !httpguts.ValidHeaderFieldValue(value):
 			return Invalidf("headers", "the value of %.80s must be one line", name)
 		case slices.Contains(ownHeaders, name):
@@ -51,7 +52,8 @@ func (j *Job) resolveCredentials() error {
 	for _, name := range slices.Sorted(maps.Keys(cookies)) {
 		switch value := cookies[name]; {
 		case !httpguts.ValidHeaderFieldName(name):
-			return Invalidf("cookies", "has a name that is empty or holds a space, a semicolon or another sign; write it like session=value")
+			return Invalidf("cookies", "has a name that is empty or holds a space, a semicolon or another sign; "+
+				"write it like session=value")
 		case !httpguts.ValidHeaderFieldValue(value) || strings.Contains(value, ";"):
 			return Invalidf("cookies", "the value of %.80s holds a semicolon or a line break; give each cookie by itself", name)
 		}

@@ -79,7 +79,8 @@ func (c Code) Status() Status {
 	switch c {
 	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved:
 		return StatusSkipped
-	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable, CodeSecretDomain, CodeProfileDomain, CodeDenied:
+	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable,
+		CodeSecretDomain, CodeProfileDomain, CodeDenied:
 		return StatusBlocked
 	case CodeChallenge, CodeMFA, CodeForbidden, CodeSiteFailing, CodeQuestion, CodeApprovalNeeded, CodeOutcomeUnknown, CodeLoginRejected:
 		return StatusNeedsHuman
@@ -120,7 +121,8 @@ func (e *Error) LosesWork() bool {
 		return false
 	}
 	switch e.Code {
-	case CodeRobotsUnavailable, CodeRateLimited, CodeBudget, CodeCanceled, CodeBrowser, CodeProfileLost, CodeSignedOut, CodeWorkerLost, CodeInternal:
+	case CodeRobotsUnavailable, CodeRateLimited, CodeBudget, CodeCanceled,
+		CodeBrowser, CodeProfileLost, CodeSignedOut, CodeWorkerLost, CodeInternal:
 		return true
 	default:
 		return e.Outage || e.Code.EndsJob()

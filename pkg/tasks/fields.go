@@ -13,7 +13,7 @@ import (
 
 // A Field is one field of a job, for code that offers them all, such as flags.
 type Field struct {
-	Name  string // as in JSON
+	Name  string // the name in JSON
 	Help  string
 	Value any // a pointer to the field
 }

@@ -13,9 +13,11 @@ func (a Approve) Below(floor Approve) bool {
 func (j *Job) CheckFloor(floor Approve) error {
 	switch {
 	case j.Approve != "" && j.Approve.Below(floor):
-		return Invalidf("approve", "%s is below the operator's floor, TRAWL_MIN_APPROVE=%s; leave approve out, or set it to %[2]s", j.Approve, floor)
+		return Invalidf("approve", "%s is below the operator's floor, TRAWL_MIN_APPROVE=%s; leave approve out, or set it to %[2]s",
+			j.Approve, floor)
 	case len(j.Preapprove) > 0 && ApproveNone.Below(floor):
-		return Invalidf("preapprove", "no approval can be waived under the operator's floor, TRAWL_MIN_APPROVE=%s; leave preapprove out", floor)
+		return Invalidf("preapprove",
+			"no approval can be waived under the operator's floor, TRAWL_MIN_APPROVE=%s; leave preapprove out", floor)
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ func ParseJob(data []byte) (Job, error) {
 		err := decodeFields(data, &job)
 		return job, err
 	case bytes.ContainsAny(text, " \t\r\n\"'") || text[0] == '[':
-		return job, Invalidf("", `a job is one JSON object, like {"urls":["https://example.com"]}, or one bare URL; this starts with %.40q`, text)
+		return job, Invalidf("", `a job is one JSON object, like {"urls":["https://example.com"]}, or one bare URL; `+
+			`this starts with %.40q`, text)
 	default:
 		job.URL = string(text)
 		return job, nil

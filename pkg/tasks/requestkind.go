@@ -9,7 +9,7 @@ import (
 type RequestKind struct {
 	Site   string `json:"site"`   // the host, with its port if the URL has one
 	Method string `json:"method"` // WEBSOCKET for a message
-	Path   string `json:"path"`   // in which * stands for one segment that is an id
+	Path   string `json:"path"`   // * stands for one segment that is an id
 
 	// Operation tells apart the requests that share a path: a GraphQL operation, or a field such as action=list.
 	Operation string `json:"operation,omitempty"`

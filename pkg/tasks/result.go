@@ -78,7 +78,7 @@ type Result struct {
 	Error      *Error  `json:"error,omitempty"` // set unless the status is done
 	Tier       Tier    `json:"tier"`
 	Via        Via     `json:"via,omitempty"`
-	Recipe     string  `json:"recipe,omitempty"` // that read or skipped the page, with its version
+	Recipe     string  `json:"recipe,omitempty"` // the name and version of the recipe that read or skipped the page
 	HTTPStatus int     `json:"http_status,omitempty"`
 	Title      string  `json:"title,omitempty"`
 	Score      float64 `json:"score,omitempty"` // how well the page matches search
@@ -97,7 +97,7 @@ type Result struct {
 	Previous json.RawMessage `json:"previous,omitempty"`
 
 	Data       json.RawMessage     `json:"data,omitempty"`
-	Evidence   map[string]Evidence `json:"evidence,omitempty"`   // by JSON pointer into Data
+	Evidence   map[string]Evidence `json:"evidence,omitempty"`   // the key is a JSON pointer into Data
 	Ungrounded []string            `json:"ungrounded,omitempty"` // pointers of values that were worked out, and that the page does not show
 
 	// Rejected has the model's guesses that the page does not bear out, by JSON pointer. Data has null in their places.
@@ -142,7 +142,7 @@ func (r *Result) Fail(err error) {
 
 // Evidence is where a page shows a value.
 type Evidence struct {
-	Text     string `json:"text"`               // as the page writes it
+	Text     string `json:"text"`               // the value as the page writes it
 	Selector string `json:"selector,omitempty"` // CSS; empty for a page that is not HTML
 }
 
@@ -153,7 +153,7 @@ type Step struct {
 	URL     string          `json:"url"`    // the page on which it was decided
 	Action  string          `json:"action"` // the tool's name
 	Args    json.RawMessage `json:"args,omitempty"`
-	Reason  string          `json:"reason,omitempty"` // in the model's words
+	Reason  string          `json:"reason,omitempty"` // why the model chose the action, in its own words
 	Outcome string          `json:"outcome"`
 	Failed  bool            `json:"failed,omitempty"`
 
@@ -161,7 +161,7 @@ type Step struct {
 
 	Approvals []Approval `json:"approvals,omitempty"`
 	Denied    []string   `json:"denied,omitempty"` // hosts that were first refused in it
-	Tokens    int64      `json:"tokens,omitempty"` // that deciding it took
+	Tokens    int64      `json:"tokens,omitempty"` // the cost of deciding on the action
 }
 
 // Memory is what was in use when a task ended, in bytes.

@@ -17,7 +17,8 @@ func (j *Job) resolveSecrets() error {
 		// It is not quoted, since it may be NAME=value.
 		switch before, _, binds := strings.Cut(name, "@"); {
 		case binds && secretref.ValidName(before):
-			return Invalidf("secrets", "entry %d names a domain, and only the operator binds a secret to one, in TRAWL_SECRETS_FILE; give just the name", i+1)
+			return Invalidf("secrets", "entry %d names a domain, and only the operator binds a secret to one, in TRAWL_SECRETS_FILE; "+
+				"give just the name", i+1)
 		case !secretref.ValidName(name):
 			return Invalidf("secrets", "entry %d must be a secret's name, like PORTAL_PASSWORD, and not its value", i+1)
 		}
@@ -41,7 +42,8 @@ func (j *Job) resolveSecrets() error {
 	}
 	switch {
 	case j.Kind != KindAgent && len(j.Secrets) > 0 && !used:
-		return Invalidf("secrets", "has no effect, since only an agent types a secret; use %s in headers, cookies or proxy", secretref.For(j.Secrets[0]))
+		return Invalidf("secrets", "has no effect, since only an agent types a secret; use %s in headers, cookies or proxy",
+			secretref.For(j.Secrets[0]))
 	case j.Kind == KindAgent && len(j.Secrets) > 0 && j.Render == RenderNever:
 		return Invalidf("render", "is never, and an agent with secrets needs a browser; set it to auto")
 	}

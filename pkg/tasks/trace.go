@@ -12,6 +12,7 @@ type TraceStep struct {
 	// Seen is the page as the model was shown it, or would have been.
 	Seen string `json:"seen"`
 
-	Screenshot       []byte `json:"screenshot,omitempty"`        // a JPEG from before the action; on NATS it is in the object store,
-	ScreenshotObject string `json:"screenshot_object,omitempty"` // under this name
+	// Screenshot is a JPEG from before the action. On NATS it is in the object store, under the name ScreenshotObject.
+	Screenshot       []byte `json:"screenshot,omitempty"`
+	ScreenshotObject string `json:"screenshot_object,omitempty"`
 }

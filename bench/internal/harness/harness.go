@@ -90,7 +90,8 @@ func Median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(va
 func Environ(more ...string) []string {
 	return append(slices.DeleteFunc(os.Environ(), func(v string) bool {
 		prefix, _, _ := strings.Cut(v, "_")
-		return slices.Contains([]string{"TRAWL", "LLM", "OPENAI", "NATS", "REDIS", "OTEL"}, prefix) && !strings.HasPrefix(v, "TRAWL_BROWSER_BIN=")
+		isSetting := slices.Contains([]string{"TRAWL", "LLM", "OPENAI", "NATS", "REDIS", "OTEL"}, prefix)
+		return isSetting && !strings.HasPrefix(v, "TRAWL_BROWSER_BIN=")
 	}), more...)
 }
 

@@ -19,7 +19,7 @@ type element struct {
 	text  *string // where text goes, if it is wanted
 
 	link, title string
-	guid, own   string // where some sites put the URL instead
+	guid, own   string // some sites put the URL in a guid, or in the element's own text
 }
 
 func newElement(name string) *element {

@@ -30,8 +30,8 @@ var (
 // An Entry is one URL of a sitemap.
 type Entry struct {
 	URL     string // absolute and canonical
-	Title   string // from a feed or a news sitemap
-	Sitemap bool   // it names another sitemap
+	Title   string // only feeds and news sitemaps give one
+	Sitemap bool   // the URL is another sitemap
 }
 
 // Read streams the entries of the file in r, whose URL is base. It passes over

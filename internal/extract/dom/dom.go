@@ -28,7 +28,7 @@ type Doc struct {
 	scripts   []int // elements that hold JSON
 	embedded  []Embedded
 	byTag     map[atom.Atom][]int
-	positions map[int]string // of the children of each element that a selector has passed through
+	positions map[int]string // caches the position selectors of an element's children
 	bearers   map[bearer]int // how many have a name, counted up to two
 	columns   map[int]string // the heading over each cell of the tables read so far
 }
@@ -44,7 +44,7 @@ type Element struct {
 
 // A Run is the text of one text node, or one line of a page that is not HTML.
 type Run struct {
-	Start, End int // in Text
+	Start, End int // offsets in the Doc's Text
 	Element    int
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
 )
@@ -42,10 +43,7 @@ func (d *Doc) addJSON(element int, text string) {
 	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
 		return
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	if decoder.Decode(&value) == nil {
+	if value, err := shape.Decode(json.RawMessage(text)); err == nil {
 		d.embedded = append(d.embedded, Embedded{Element: element, Value: value})
 	}
 }

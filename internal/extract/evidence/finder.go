@@ -47,12 +47,12 @@ type Site struct {
 	Element int // the smallest that holds it
 
 	Text         string // the runs, the attribute or the JSON leaf that hold it
-	literal.Span        // of the value in Text
+	literal.Span        // where the value is in Text
 
-	FirstRun, EndRun int    // for InText
-	Attr             string // for InAttribute
-	Embedded         int    // for InJSON: an index into the document's Embedded,
-	Pointer          string // and the leaf within that
+	FirstRun, EndRun int    // set for InText
+	Attr             string // set for InAttribute
+	Embedded         int    // set for InJSON: an index into the document's Embedded
+	Pointer          string // set for InJSON: the leaf within the embedded value
 }
 
 // A Finder searches one page, and keeps the indexes that it builds on the way.
@@ -72,7 +72,7 @@ type Finder struct {
 
 type extra struct {
 	Site
-	offset int // of Text in all
+	offset int // where Text starts in all
 }
 
 // fence parts two extras with a letter that no value holds.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
@@ -25,15 +25,15 @@ const (
 	maxCopies = 256
 )
 
-// A Library is safe for concurrent use.
+// A Library reads and updates books in a document store, and caches them. It is safe for concurrent use.
 type Library struct {
-	shelf  docstore.Store
-	copies *lru.Cache[string, *bookCopy]
-	keys   *lru.Cache[[3]string, string] // of subjects as they are written, since working one out takes as long as reading a page
+	documents docstore.Store
+	copies    *lru.Cache[string, *bookCopy]
+	keys      *lru.Cache[[3]string, string] // working out a subject's key takes as long as reading a page
 }
 
-// A bookCopy is a book as this process last saw it. Its lock also has the
-// process's writers take turns, in place of racing for the shelf.
+// A bookCopy is a book as this process last saw it. Its lock also makes the
+// process's writers take turns, so that they do not race in the document store.
 type bookCopy struct {
 	mu      sync.Mutex
 	data    []byte
@@ -41,7 +41,7 @@ type bookCopy struct {
 	checked time.Time
 }
 
-// New returns the library on s.
+// New returns the books that are kept in s.
 func New(s docstore.Store) *Library {
 	copies, _ := lru.New[string, *bookCopy](maxCopies) // it fails only for a size below 1
 	keys, _ := lru.New[[3]string, string](maxCopies)
@@ -58,7 +58,7 @@ func (l *Library) keyOf(subject recipe.Subject) string {
 	return key
 }
 
-// SubjectOf returns what the book is about that a job uses for a URL.
+// SubjectOf returns the site, prompt and schema of the book that a job uses for a URL.
 func SubjectOf(job *tasks.Job, pageURL string) recipe.Subject {
 	subject := recipe.Subject{Prompt: job.Prompt, Schema: job.Schema}
 	if u, err := url.Parse(pageURL); err == nil {
@@ -98,7 +98,7 @@ func (l *Library) Book(ctx context.Context, subject recipe.Subject) (*recipe.Boo
 	if time.Since(c.checked) < freshFor {
 		return c.book, nil
 	}
-	data, err := l.shelf.Get(ctx, key)
+	data, err := l.documents.Get(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func (l *Library) Update(ctx context.Context, subject recipe.Subject, change fun
 	defer c.mu.Unlock()
 	var book *recipe.Book
 	var data []byte
-	err := l.shelf.Update(ctx, key, func(old []byte) (_ []byte, err error) {
+	err := l.documents.Update(ctx, key, func(old []byte) (_ []byte, err error) {
 		book, err = decode(subject, old)
 		if err != nil {
 			return nil, err
@@ -142,15 +142,15 @@ func (l *Library) Update(ctx context.Context, subject recipe.Subject, change fun
 // Remove takes away the book with this key, even if it cannot be read.
 func (l *Library) Remove(ctx context.Context, key string) error {
 	l.copies.Remove(key)
-	return l.shelf.Update(ctx, key, func([]byte) ([]byte, error) { return nil, nil })
+	return l.documents.Update(ctx, key, func([]byte) ([]byte, error) { return nil, nil })
 }
 
 // Books returns every book that can be read, and by key why the others cannot.
 func (l *Library) Books(ctx context.Context) (books []*recipe.Book, damaged map[string]error, err error) {
-	keys, err := l.shelf.Keys(ctx)
+	keys, err := l.documents.Keys(ctx)
 	damaged = map[string]error{}
 	for _, key := range keys {
-		data, err := l.shelf.Get(ctx, key)
+		data, err := l.documents.Get(ctx, key)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -21,8 +21,9 @@ type Contents map[int][]byte
 // descriptions in it. open is like [os.Open]. The error is an [*tasks.Error].
 func Take(j *tasks.Job, open func(path string) (*os.File, error)) (Contents, error) {
 	read := Contents{}
-	j.Inputs = slices.Clone(j.Inputs)                                  // the list may be its caller's
-	for i, f := range j.Inputs[:min(len(j.Inputs), tasks.MaxInputs)] { // Resolve refuses more
+	// The list may be the caller's. Inputs past the limit are not read, since Resolve refuses them.
+	j.Inputs = slices.Clone(j.Inputs)
+	for i, f := range j.Inputs[:min(len(j.Inputs), tasks.MaxInputs)] {
 		if f.Path == "" {
 			continue
 		}

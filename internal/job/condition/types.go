@@ -15,7 +15,7 @@ import (
 // objectTypes tells CEL's checker the fields of a schema's objects.
 type objectTypes struct {
 	types.Provider
-	shapes map[string]*shape.Shape // by the name of their type
+	shapes map[string]*shape.Shape // the key is the name of a CEL type
 }
 
 // declare returns the type of a value of shape s. Any value may be null.

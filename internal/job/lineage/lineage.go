@@ -31,7 +31,10 @@ func Digest(j *tasks.Job) string {
 // ReadAlike reports whether two resolved jobs give the same result for a page.
 func ReadAlike(j, other *tasks.Job) bool {
 	reading := func(j *tasks.Job) string {
-		return Digest(&tasks.Job{Prompt: j.Prompt, Schema: j.Schema, Where: j.Where, Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Model: j.Model, Profile: j.Profile})
+		return Digest(&tasks.Job{
+			Prompt: j.Prompt, Schema: j.Schema, Where: j.Where, Model: j.Model,
+			Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Profile: j.Profile,
+		})
 	}
 	return j.Kind.FollowsLinks() == other.Kind.FollowsLinks() && j.Sitemap == other.Sitemap && reading(j) == reading(other)
 }

@@ -8,7 +8,8 @@ import (
 // latest of this name that has ended and has read a page. It is nil if none has.
 func LastRun(jobs []*tasks.Summary, name string) (last *tasks.Summary) {
 	for _, s := range jobs {
-		if s.Name == name && s.Status != tasks.StatusRunning && s.Counts[tasks.StatusDone] > 0 && (last == nil || s.Submitted.After(last.Submitted)) {
+		hasResults := s.Status != tasks.StatusRunning && s.Counts[tasks.StatusDone] > 0
+		if s.Name == name && hasResults && (last == nil || s.Submitted.After(last.Submitted)) {
 			last = s
 		}
 	}

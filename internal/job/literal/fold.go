@@ -69,7 +69,7 @@ type Haystack struct {
 	origin       []int32 // for each byte of folded, an offset in text
 
 	searches int
-	index    *suffixarray.Index // of folded
+	index    *suffixarray.Index // a suffix array over folded
 }
 
 // indexAfter is the searches by which an index has paid for itself, as it does for a long list.
@@ -155,8 +155,10 @@ func splits(text string, at int) bool {
 
 // isSpaced reports whether r is a letter of a script that puts spaces between words.
 func isSpaced(r rune) bool {
-	return unicode.IsLetter(r) && (r < utf8.RuneSelf || !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai))
+	return unicode.IsLetter(r) && (r < utf8.RuneSelf || !unicode.In(r, unspacedScripts...))
 }
+
+var unspacedScripts = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai}
 
 func digitAt(text string, i int) bool {
 	return 0 <= i && i < len(text) && '0' <= text[i] && text[i] <= '9'

@@ -3,6 +3,7 @@ package shape
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/job/dataschema"
@@ -24,45 +25,45 @@ func Lenient(schema *dataschema.Schema, only []string) *dataschema.Schema {
 }
 
 func relax(schema json.RawMessage) json.RawMessage {
-	return rewrite(schema, func(m member) json.RawMessage {
-		switch m.name {
+	return rewrite(schema, func(m Member) json.RawMessage {
+		switch m.Name {
 		case "properties":
-			return rewrite(m.value, func(p member) json.RawMessage { return nullable(relax(p.value)) })
+			return rewrite(m.Value, func(p Member) json.RawMessage { return nullable(relax(p.Value)) })
 		case "$defs", "definitions":
-			return rewrite(m.value, func(d member) json.RawMessage { return relax(d.value) })
+			return rewrite(m.Value, func(d Member) json.RawMessage { return relax(d.Value) })
 		case "items", "additionalProperties":
-			return relax(m.value)
+			return relax(m.Value)
 		case "allOf", "anyOf", "oneOf", "prefixItems":
-			branches := listOf(m.value)
+			branches := listOf(m.Value)
 			for i := range branches {
 				branches[i] = relax(branches[i])
 			}
 			return encodeList(branches)
 		}
-		return m.value
+		return m.Value
 	})
 }
 
 // nullable adds null to the type where that is enough, which costs a model the
 // fewest tokens and gives the plainest errors.
 func nullable(schema json.RawMessage) json.RawMessage {
-	all := membersOf(schema)
-	if slices.ContainsFunc(listOf(all.get("anyOf")), isNullType) || string(schema) == "false" {
+	all := MembersOf(schema)
+	if slices.ContainsFunc(listOf(all.Get("anyOf")), isNullType) || string(schema) == "false" {
 		return schema
 	}
 	for _, keyword := range []string{"$ref", "const", "allOf", "anyOf", "oneOf", "not", "if"} {
-		if all.get(keyword) != nil {
+		if all.Get(keyword) != nil {
 			return json.RawMessage(`{"anyOf":[` + string(schema) + `,{"type":"null"}]}`)
 		}
 	}
-	return rewrite(schema, func(m member) json.RawMessage {
-		switch m.name {
+	return rewrite(schema, func(m Member) json.RawMessage {
+		switch m.Name {
 		case "type":
-			return including(m.value, `"null"`)
+			return including(m.Value, `"null"`)
 		case "enum":
-			return including(m.value, `null`)
+			return including(m.Value, `null`)
 		}
-		return m.value
+		return m.Value
 	})
 }
 
@@ -75,30 +76,31 @@ func including(list json.RawMessage, item string) json.RawMessage {
 }
 
 func narrow(schema json.RawMessage, only []string) json.RawMessage {
-	return rewrite(schema, func(m member) json.RawMessage {
-		switch m.name {
+	return rewrite(schema, func(m Member) json.RawMessage {
+		switch m.Name {
 		case "properties":
-			return slices.DeleteFunc(membersOf(m.value), func(p member) bool { return !slices.Contains(only, p.name) }).encode()
+			return slices.DeleteFunc(MembersOf(m.Value), func(p Member) bool { return !slices.Contains(only, p.Name) }).encode()
 		case "required":
-			return encodeList(slices.DeleteFunc(listOf(m.value), func(quoted json.RawMessage) bool {
+			return encodeList(slices.DeleteFunc(listOf(m.Value), func(quoted json.RawMessage) bool {
 				var name string
 				return json.Unmarshal(quoted, &name) != nil || !slices.Contains(only, name)
 			}))
 		}
-		return m.value
+		return m.Value
 	})
 }
 
-// members is a JSON object that keeps its order, in which a model writes its answer.
-type members []member
+// Members is a JSON object that keeps its order, in which a model writes its answer.
+type Members []Member
 
-type member struct {
-	name  string
-	value json.RawMessage
+// A Member is one property of a JSON object.
+type Member struct {
+	Name  string
+	Value json.RawMessage
 }
 
-// membersOf returns nil for what is not an object.
-func membersOf(object json.RawMessage) (all members) {
+// MembersOf returns the properties of an object in their order, or nil for any other value.
+func MembersOf(object json.RawMessage) (all Members) {
 	decoder := json.NewDecoder(bytes.NewReader(object))
 	if open, _ := decoder.Token(); open != json.Delim('{') {
 		return nil
@@ -110,37 +112,38 @@ func membersOf(object json.RawMessage) (all members) {
 		if !ok || decoder.Decode(&value) != nil {
 			return nil
 		}
-		all = append(all, member{name, value})
+		all = append(all, Member{name, value})
 	}
 	return all
 }
 
-func (all members) get(name string) json.RawMessage {
-	if i := slices.IndexFunc(all, func(m member) bool { return m.name == name }); i >= 0 {
-		return all[i].value
+// Get returns the value of the first property with this name, or nil.
+func (all Members) Get(name string) json.RawMessage {
+	if i := slices.IndexFunc(all, func(m Member) bool { return m.Name == name }); i >= 0 {
+		return all[i].Value
 	}
 	return nil
 }
 
-func (all members) encode() json.RawMessage {
+func (all Members) encode() json.RawMessage {
 	out := []byte{'{'}
 	for i, m := range all {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(append(appendScalar(out, m.name), ':'), m.value...)
+		out = fmt.Appendf(out, "%s:%s", encodeScalar(m.Name), m.Value)
 	}
 	return append(out, '}')
 }
 
 // rewrite replaces each value of an object. Anything else is returned as it is.
-func rewrite(object json.RawMessage, replace func(member) json.RawMessage) json.RawMessage {
-	all := membersOf(object)
+func rewrite(object json.RawMessage, replace func(Member) json.RawMessage) json.RawMessage {
+	all := MembersOf(object)
 	if all == nil {
 		return object
 	}
 	for i, m := range all {
-		all[i].value = replace(m)
+		all[i].Value = replace(m)
 	}
 	return all.encode()
 }

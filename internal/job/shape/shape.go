@@ -26,8 +26,8 @@ const (
 type Shape struct {
 	Kind   Kind
 	Choice bool    // the value is one of a fixed few: a boolean or an enum
-	Fields []Field // of an object, in the schema's order
-	Item   *Shape  // of an array
+	Fields []Field // an object's fields, in the schema's order
+	Item   *Shape  // the shape of an array's items
 }
 
 // A Field is a property of an object.
@@ -59,23 +59,23 @@ func (r *reader) read(s *Shape, schema json.RawMessage, depth int) {
 	if depth > maxDepth || r.nodes > maxNodes {
 		return
 	}
-	for _, m := range membersOf(schema) {
-		switch m.name {
+	for _, m := range MembersOf(schema) {
+		switch m.Name {
 		case "type":
-			s.Kind = kindOf(m.value)
+			s.Kind = kindOf(m.Value)
 			s.Choice = s.Choice || s.Kind == Boolean
 		case "enum", "const":
 			s.Choice = true
 		case "properties":
-			r.readFields(s, m.value, depth)
+			r.readFields(s, m.Value, depth)
 		case "items":
 			s.Kind, s.Item = Array, &Shape{}
-			r.read(s.Item, m.value, depth+1)
+			r.read(s.Item, m.Value, depth+1)
 		case "$ref":
-			r.read(s, r.follow(m.value), depth+1)
+			r.read(s, r.follow(m.Value), depth+1)
 		case "allOf", "anyOf", "oneOf":
-			branches := slices.DeleteFunc(listOf(m.value), isNullType)
-			if m.name != "allOf" && len(branches) > 1 {
+			branches := slices.DeleteFunc(listOf(m.Value), isNullType)
+			if m.Name != "allOf" && len(branches) > 1 {
 				continue
 			}
 			for _, branch := range branches {
@@ -87,13 +87,13 @@ func (r *reader) read(s *Shape, schema json.RawMessage, depth int) {
 
 func (r *reader) readFields(s *Shape, properties json.RawMessage, depth int) {
 	s.Kind = Object
-	for _, p := range membersOf(properties) {
-		field := s.Field(p.name)
+	for _, p := range MembersOf(properties) {
+		field := s.Field(p.Name)
 		if field == nil {
 			field = &Shape{}
-			s.Fields = append(s.Fields, Field{p.name, field})
+			s.Fields = append(s.Fields, Field{p.Name, field})
 		}
-		r.read(field, p.value, depth+1)
+		r.read(field, p.Value, depth+1)
 	}
 }
 
@@ -104,7 +104,7 @@ func (r *reader) follow(ref json.RawMessage) json.RawMessage {
 	}
 	schema := r.root
 	for _, name := range Split(pointer[1:]) {
-		schema = membersOf(schema).get(name)
+		schema = MembersOf(schema).Get(name)
 	}
 	return schema
 }
@@ -121,7 +121,7 @@ func kindOf(types json.RawMessage) Kind {
 }
 
 func isNullType(schema json.RawMessage) bool {
-	return string(membersOf(schema).get("type")) == `"null"`
+	return string(MembersOf(schema).Get("type")) == `"null"`
 }
 
 // Field returns the shape of a property, or nil.

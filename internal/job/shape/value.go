@@ -23,9 +23,9 @@ func Decode(data json.RawMessage) (value any, err error) {
 func (s *Shape) Encode(value any) json.RawMessage {
 	switch value := value.(type) {
 	case map[string]any:
-		var all members
+		var all Members
 		for _, name := range s.names(value) {
-			all = append(all, member{name, s.Field(name).Encode(value[name])})
+			all = append(all, Member{name, s.Field(name).Encode(value[name])})
 		}
 		return all.encode()
 	case []any:
@@ -35,17 +35,24 @@ func (s *Shape) Encode(value any) json.RawMessage {
 		}
 		return encodeList(items)
 	}
-	return appendScalar(nil, value)
+	return encodeScalar(value)
 }
 
-func appendScalar(out []byte, value any) []byte {
-	buffer := bytes.NewBuffer(out)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
-		return append(out, "null"...)
+func encodeScalar(value any) json.RawMessage {
+	encoded, err := Marshal(value)
+	if err != nil {
+		return json.RawMessage("null")
 	}
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+	return encoded
+}
+
+// Marshal is [json.Marshal], but leaves the ampersands of URLs and the angle brackets of text readable.
+func Marshal(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes()), err
 }
 
 // names returns the schema's fields, and then the others that object has.

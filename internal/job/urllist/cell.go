@@ -90,10 +90,13 @@ func rankName(name string) int {
 	}
 	has := func(parts ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool {
-			return slices.ContainsFunc(parts, func(part string) bool { return strings.HasPrefix(word, part) || strings.HasSuffix(word, part) })
+			return slices.ContainsFunc(parts, func(part string) bool {
+				return strings.HasPrefix(word, part) || strings.HasSuffix(word, part)
+			})
 		})
 	}
-	if has("url", "link", "site", "page", "domain", "address", "adresse") && !has("image", "img", "photo", "logo", "thumb", "icon", "mail") {
+	isOtherAddress := has("image", "img", "photo", "logo", "thumb", "icon", "mail")
+	if has("url", "link", "site", "page", "domain", "address", "adresse") && !isOtherAddress {
 		return hinted
 	}
 	return unnamed

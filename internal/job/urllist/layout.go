@@ -14,7 +14,7 @@ const sampleRows = 200
 type sample struct {
 	delimiter byte
 	preamble  []row // titles and the header
-	data      []row // from the first row that has a URL
+	data      []row // the rows from the first that has a URL
 }
 
 func takeSample(text string, delimiter byte) sample {

@@ -106,7 +106,8 @@ func (l *list) addRow(r, header row, column int) error {
 	case cell == "":
 		return fmt.Errorf("column %d has no URL; fill it in, or remove the row", column+1)
 	case header.cells != nil && r.width() > len(header.cells):
-		return fmt.Errorf("it has %d cells and the header has %d; put quotes around a cell that holds the delimiter", r.width(), len(header.cells))
+		return fmt.Errorf("it has %d cells and the header has %d; put quotes around a cell that holds the delimiter",
+			r.width(), len(header.cells))
 	case header.cells == nil && holdsOnlyURLs(r):
 		return errSeveral
 	default:

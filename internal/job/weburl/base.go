@@ -12,13 +12,13 @@ import (
 // A Base resolves the references found on one page. The zero Base resolves
 // only absolute URLs.
 type Base struct {
-	url func() (*whatwg.Url, error) // which most pages never need
+	url func() (*whatwg.Url, error) // parsed lazily, since most pages never need it
 
 	// The parts that a plain reference is joined to. They are empty unless the
 	// page's URL is http or https.
 	origin string // up to the path
 	path   string
-	query  string // with its question mark
+	query  string // includes the question mark
 }
 
 // NewBase returns the Base for the page at the absolute URL raw.

@@ -9,14 +9,17 @@ import (
 
 var (
 	// logoutName matches a whole segment or parameter, so that /blog/how-to-log-out is none.
-	logoutName = regexp.MustCompile(`^(do|user|users|account|customer|member|session|auth|sso|saml|slo|oidc|cas|idp|admin|wp|j_?spring_?security|perform|force|global|single|ajax)?[-_.]?` +
-		`((log|sign)[-_ ]?(me[-_]?)?(out|off)|(end|destroy|close|kill)[-_]?session|sair|deslogar|salir|cerrar[-_]?sesi[oó]n|(encerrar|terminar)[-_]?sess[aã]o|` +
+	logoutName = regexp.MustCompile(`^(do|user|users|account|customer|member|session|auth|sso|saml|slo|oidc|cas|idp|admin|wp|` +
+		`j_?spring_?security|perform|force|global|single|ajax)?[-_.]?` +
+		`((log|sign)[-_ ]?(me[-_]?)?(out|off)|(end|destroy|close|kill)[-_]?session|sair|deslogar|salir|` +
+		`cerrar[-_]?sesi[oó]n|(encerrar|terminar)[-_]?sess[aã]o|` +
 		`desconectar|abmelden|ausloggen|(se[-_])?d[eé]connexion|uitloggen|wyloguj)` +
 		`[-_]?(user|all|now|action|servlet|handler|everywhere|page|confirm)?(\.[a-z]{2,6})?(;.*)?$`)
 
 	// logoutText allows for an icon before the words, and a user's name after them.
-	logoutText = regexp.MustCompile(`^[^\pL\d]*((log|sign)[- ]?(me )?(out|off)|cerrar (la )?sesión|(encerrar|terminar|finalizar) (a )?sessão|abmelden|ausloggen|` +
-		`(se )?déconne(xion|cter)|uitloggen|wyloguj)([^\pL\d]+\S*){0,3}$|^[^\pL\d]*(sair|salir|desconectar|esci|end session|выйти|выход|退出|退出登录|登出|ログアウト|로그아웃)[^\pL\d]*$`)
+	logoutText = regexp.MustCompile(`^[^\pL\d]*((log|sign)[- ]?(me )?(out|off)|cerrar (la )?sesión|` +
+		`(encerrar|terminar|finalizar) (a )?sessão|abmelden|ausloggen|(se )?déconne(xion|cter)|uitloggen|wyloguj)([^\pL\d]+\S*){0,3}$|` +
+		`^[^\pL\d]*(sair|salir|desconectar|esci|end session|выйти|выход|退出|退出登录|登出|ログアウト|로그아웃)[^\pL\d]*$`)
 )
 
 // LogsOut reports whether following a link with this text, which may be empty, is likely to end a session.
@@ -40,5 +43,7 @@ func LogsOut(u *url.URL, text string) bool {
 	if host, _, _ := strings.Cut(u.Hostname(), "."); host == "logout" {
 		return true
 	}
-	return slices.ContainsFunc(names, func(name string) bool { return len(name) <= longest && logoutName.MatchString(strings.ToLower(name)) })
+	return slices.ContainsFunc(names, func(name string) bool {
+		return len(name) <= longest && logoutName.MatchString(strings.ToLower(name))
+	})
 }

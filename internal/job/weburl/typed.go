@@ -156,7 +156,9 @@ func hasKnownEnding(host string) bool {
 		return false
 	}
 	suffix, isPublic := publicsuffix.PublicSuffix(host)
-	private := []string{"example", "test", "invalid", "localhost", "localdomain", "local", "internal", "intranet", "private", "lan", "home", "corp", "svc"}
+	private := []string{
+		"example", "test", "invalid", "localhost", "localdomain", "local", "internal", "intranet", "private", "lan", "home", "corp", "svc",
+	}
 	return isPublic || suffix != top || slices.Contains(private, top)
 }
 

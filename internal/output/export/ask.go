@@ -19,7 +19,8 @@ func DescribeAsk(ask *tasks.Ask, screenshot string) string {
 			fmt.Fprintf(&out, "  %-8s %s\n", label, plainLine(text))
 		}
 	}
-	fmt.Fprintf(&out, "%s: the job %s waits for a person (%s), for %s more\n", ask.ID, ask.Job, ask.Kind, time.Until(ask.Expires).Round(time.Second))
+	left := time.Until(ask.Expires).Round(time.Second)
+	fmt.Fprintf(&out, "%s: the job %s waits for a person (%s), for %s more\n", ask.ID, ask.Job, ask.Kind, left)
 	line("Name", ask.Name)
 	line("Prompt", ask.Prompt)
 	line("Page", ask.URL)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/trawlfleet/trawl/internal/job/shape"
 )
 
 // MaxColumns is the most fields that get a CSV column of their own.
@@ -13,7 +15,7 @@ const MaxColumns = 1000
 // columns numbers the fields of a table, in the order of the job's schema.
 type columns struct {
 	fields   []field
-	index    map[string]int  // by key
+	index    map[string]int  // maps a field's key to its column
 	isParent map[string]bool // the keys of the objects whose own fields have columns
 }
 
@@ -40,8 +42,8 @@ func (c *columns) split(record json.RawMessage) (cells []string, others map[stri
 		i, hasColumn := c.index[at.key()]
 		switch {
 		case c.isParent[at.key()] && isObject(value):
-			for _, m := range members(value) {
-				place(append(slices.Clip(at), m.name), m.value)
+			for _, m := range shape.MembersOf(value) {
+				place(append(slices.Clip(at), m.Name), m.Value)
 			}
 		case hasColumn:
 			cells[i] = cell(value)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -58,7 +59,7 @@ func frontMatter(r *tasks.Result) []byte {
 
 // asYAML returns a value as one line of JSON, with escapes for the characters that JSON allows and YAML does not.
 func asYAML(value any) string {
-	encoded, _ := marshal(value) // it was decoded from JSON
+	encoded, _ := shape.Marshal(value) // it was decoded from JSON
 	var out strings.Builder
 	for _, r := range string(encoded) {
 		if unicode.IsControl(r) || unicode.In(r, unicode.Zl, unicode.Zp) || r == '\uFFFE' || r == '\uFFFF' {

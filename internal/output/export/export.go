@@ -1,5 +1,6 @@
 // Package export owns saving a job's results: as JSON Lines, JSON, CSV, or a
 // tree of Markdown files. Memory does not grow with the number of results.
+// Its Describe functions put results, summaries and questions into sentences for a person.
 package export
 
 import (

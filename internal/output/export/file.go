@@ -2,9 +2,7 @@ package export
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,16 +10,9 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// An encoder is one format of a single file.
-type encoder interface {
-	encode(w io.Writer, r *tasks.Result) error
-	// finish writes what is left.
-	finish(w io.Writer) error
-}
-
 // A file is written under a temporary name, and renamed when it is complete.
 type file struct {
-	path    string // with any symbolic link followed
+	path    string // symbolic links have been followed
 	partial string // the path for results that are not whole
 	scratch scratch
 	temp    *os.File
@@ -106,15 +97,24 @@ func (f *file) saveAs(path string) error {
 	if f.err != nil {
 		return f.err
 	}
-	err := cmp.Or(f.encoder.finish(f.out), f.out.Flush(), f.temp.Sync(), f.temp.Close())
-	if err == nil {
-		err = os.Rename(f.temp.Name(), path)
-	}
-	if err != nil {
+	if err := f.finishAndRename(path); err != nil {
 		return cannotWrite(path, withoutPath(err))
 	}
 	f.scratch.sweep()
 	return nil
+}
+
+func (f *file) finishAndRename(path string) error {
+	if err := (&Stream{f.out, f.encoder}).Close(); err != nil {
+		return err
+	}
+	if err := f.temp.Sync(); err != nil {
+		return err
+	}
+	if err := f.temp.Close(); err != nil {
+		return err
+	}
+	return os.Rename(f.temp.Name(), path)
 }
 
 func (f *file) Discard() {

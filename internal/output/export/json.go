@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -35,46 +36,11 @@ func (a *jsonArray) finish(w io.Writer) error {
 }
 
 func writeJSON(w io.Writer, before string, value any, after string) error {
-	data, err := marshal(value)
+	data, err := shape.Marshal(value)
 	if err == nil {
 		_, err = fmt.Fprintf(w, "%s%s%s", before, data, after)
 	}
 	return err
-}
-
-// marshal leaves the ampersands of URLs readable, as json.Marshal does not.
-func marshal(value any) ([]byte, error) {
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
-}
-
-// A member is one property of a JSON object.
-type member struct {
-	name  string
-	value json.RawMessage
-}
-
-// members returns an object's properties in their order, which a map would lose.
-// It returns none for any other value.
-func members(object json.RawMessage) (all []member) {
-	if !isObject(object) {
-		return nil
-	}
-	dec := json.NewDecoder(bytes.NewReader(object))
-	_, _ = dec.Token() // the opening brace
-	for dec.More() {
-		token, _ := dec.Token()
-		m := member{}
-		m.name, _ = token.(string)
-		if dec.Decode(&m.value) != nil {
-			break
-		}
-		all = append(all, m)
-	}
-	return all
 }
 
 func isObject(value json.RawMessage) bool {

@@ -60,8 +60,8 @@ func recordsOf(r *tasks.Result, unwrap bool) ([]record, error) {
 	for pointer, guess := range r.Rejected {
 		owner(pointer).rejected[pointer] = guess
 	}
-	for _, change := range members(r.Diff) {
-		owner(change.name).diff[change.name] = change.value
+	for _, change := range shape.MembersOf(r.Diff) {
+		owner(change.Name).diff[change.Name] = change.Value
 	}
 	return all, nil
 }
@@ -72,8 +72,8 @@ func splitList(data json.RawMessage, unwrap bool) (values []json.RawMessage, poi
 		return nil, ""
 	}
 	list := data
-	if all := members(data); unwrap && len(all) == 1 {
-		list, pointer = all[0].value, shape.Join("", all[0].name)
+	if all := shape.MembersOf(data); unwrap && len(all) == 1 {
+		list, pointer = all[0].Value, shape.Join("", all[0].Name)
 	}
 	// A record all of whose values were rejected may be null.
 	isOther := func(value json.RawMessage) bool { return !isObject(value) && string(value) != "null" }

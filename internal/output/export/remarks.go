@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -49,9 +50,9 @@ func DescribeChange(r *tasks.Result) string {
 		return strings.TrimRight(DescribeData(r.Diff), "\n")
 	}
 	var lines []string
-	for _, change := range members(r.Diff) {
-		from, to := lookup(change.value, "from"), lookup(change.value, "to")
-		lines = append(lines, fmt.Sprintf("%s: %s -> %s", nameOf(change.name), quote(from), quote(to)))
+	for _, change := range shape.MembersOf(r.Diff) {
+		from, to := lookup(change.Value, "from"), lookup(change.Value, "to")
+		lines = append(lines, fmt.Sprintf("%s: %s -> %s", nameOf(change.Name), quote(from), quote(to)))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -66,7 +67,7 @@ func nameOf(pointer string) string {
 
 // quote returns a value as one short line of JSON. A value that is missing is null.
 func quote(value json.RawMessage) string {
-	compact, _ := marshal(value) // it was decoded from JSON
+	compact, _ := shape.Marshal(value) // it was decoded from JSON
 	if text := []rune(string(compact)); len(text) > longestValue {
 		return string(text[:longestValue]) + "…"
 	}

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/trawlfleet/trawl/internal/job/shape"
 )
 
 // A layout is what a JSON Schema says about the layout of a value.
 type layout struct {
-	properties []member
+	properties shape.Members
 	items      json.RawMessage
 	// isOpen is set if it invites properties that it does not name, or has several forms.
 	isOpen bool
@@ -26,7 +28,7 @@ type schemaReader struct {
 
 // recordFields is what a schema promises of each record.
 type recordFields struct {
-	fields []field // in the schema's order
+	fields []field // the order is the schema's
 	// unwrap is set if an object that holds just a list of records stands for that list.
 	unwrap bool
 	// allowsOthers is set if the schema provides for values beyond fields.
@@ -39,7 +41,7 @@ func schemaFields(schema json.RawMessage) (found recordFields) {
 		list := top
 		found.unwrap = len(top.properties) == 1
 		if found.unwrap {
-			r.visit(top.properties[0].value, func(only layout) { list = only })
+			r.visit(top.properties[0].Value, func(only layout) { list = only })
 		}
 		r.visit(list.items, func(record layout) { found.fields = r.fields(record, nil) })
 		switch {
@@ -66,7 +68,7 @@ func (r *schemaReader) fields(s layout, at field) (fields []field) {
 	}
 	r.allowsOthers = r.allowsOthers || s.isOpen && len(s.properties) > 0
 	for _, p := range s.properties {
-		r.visit(p.value, func(child layout) { fields = append(fields, r.fields(child, append(slices.Clip(at), p.name))...) })
+		r.visit(p.Value, func(child layout) { fields = append(fields, r.fields(child, append(slices.Clip(at), p.Name))...) })
 	}
 	return fields
 }
@@ -85,29 +87,29 @@ func (r *schemaReader) merge(s *layout, schema json.RawMessage) {
 	if r.budget < 0 {
 		return
 	}
-	for _, m := range members(schema) {
-		switch m.name {
+	for _, m := range shape.MembersOf(schema) {
+		switch m.Name {
 		case "properties":
-			s.properties = append(s.properties, members(m.value)...)
+			s.properties = append(s.properties, shape.MembersOf(m.Value)...)
 		case "items":
-			s.items = m.value
+			s.items = m.Value
 		case "allOf", "anyOf", "oneOf":
 			var choices []json.RawMessage
-			_ = json.Unmarshal(m.value, &choices) // anything but a list has none
+			_ = json.Unmarshal(m.Value, &choices) // anything but a list has none
 			for _, choice := range choices {
 				r.merge(s, choice)
 			}
 			isNull := func(choice json.RawMessage) bool { return string(lookup(choice, "type")) == `"null"` }
-			s.isOpen = s.isOpen || m.name != "allOf" && len(slices.DeleteFunc(choices, isNull)) > 1
+			s.isOpen = s.isOpen || m.Name != "allOf" && len(slices.DeleteFunc(choices, isNull)) > 1
 		case "type":
 			var types []string
-			_ = json.Unmarshal(m.value, &types) // a single type is one form
+			_ = json.Unmarshal(m.Value, &types) // a single type is one form
 			s.isOpen = s.isOpen || len(slices.DeleteFunc(types, func(t string) bool { return t == "null" })) > 1
 		case "additionalProperties", "unevaluatedProperties", "patternProperties", "dependentSchemas", "then", "else":
-			allowsNone := string(m.value) == "false" || lookup(m.value, "not") != nil
+			allowsNone := string(m.Value) == "false" || lookup(m.Value, "not") != nil
 			s.isOpen = s.isOpen || !allowsNone
 		case "$ref":
-			r.merge(s, r.follow(m.value))
+			r.merge(s, r.follow(m.Value))
 		}
 	}
 }
@@ -126,10 +128,5 @@ func (r *schemaReader) follow(value json.RawMessage) json.RawMessage {
 }
 
 func lookup(object json.RawMessage, name string) json.RawMessage {
-	for _, m := range members(object) {
-		if m.name == name {
-			return m.value
-		}
-	}
-	return nil
+	return shape.MembersOf(object).Get(name)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -16,7 +17,7 @@ type table struct {
 	columns columns
 
 	header  header
-	cells   []func(*row) any // for each column, its text, or a value to write as JSON
+	cells   []func(*row) any // each gives a column's text, or a value to write as JSON
 	started bool
 }
 
@@ -26,7 +27,7 @@ type row struct {
 	record
 	fields  []string
 	others  map[string]json.RawMessage
-	isFirst bool // of its page
+	isFirst bool // this is the first row of its page
 }
 
 func newTable(opts Options) *table {
@@ -131,7 +132,7 @@ func (t *table) line(r *row) ([]string, error) {
 			line[i] = text
 			continue
 		}
-		encoded, err := marshal(value)
+		encoded, err := shape.Marshal(value)
 		if err != nil {
 			return nil, err
 		}

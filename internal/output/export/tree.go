@@ -24,7 +24,8 @@ type tree struct {
 func createTree(dir string, opts Options) (Writer, error) {
 	held := []tasks.Format{tasks.FormatMarkdown, tasks.FormatText, tasks.FormatScreenshot, tasks.FormatPDF}
 	if len(opts.Formats) > 0 && !slices.ContainsFunc(opts.Formats, func(f tasks.Format) bool { return slices.Contains(held, f) }) {
-		return nil, errors.New("a directory holds Markdown, which the job does not ask for; add markdown to its formats, or write a .jsonl file")
+		return nil, errors.New("a directory holds Markdown, which the job does not ask for; " +
+			"add markdown to its formats, or write a .jsonl file")
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func createTree(dir string, opts Options) (Writer, error) {
 		return nil, withoutPath(err)
 	}
 	scratch := newScratch(dir, "")
-	probe := scratch.name()
+	probe := scratch.name() // it is removed even if writing fails halfway
 	if err := cmp.Or(root.WriteFile(probe, nil, 0o600), root.Remove(probe)); err != nil {
 		root.Close()
 		return nil, withoutPath(err)

@@ -16,7 +16,7 @@ import (
 // Attribute is where a browser notes an element's computed style, if that may hide it.
 const Attribute = "data-trawl-computed"
 
-// Blank empties the unseen text of a document. Its elements stay, and so its links do.
+// Blank empties the hidden text of a document. The elements stay, so their links can still be followed.
 func Blank(root *html.Node) {
 	d := &document{root: root}
 	for n := range htmltree.Elements(root) {
@@ -118,14 +118,13 @@ func hasParts(n *html.Node) bool {
 // isPanel reports whether n is one that a visitor can open. One that is folded needs fewer signs of that.
 func (d *document) isPanel(n *html.Node, folded bool) bool {
 	names := htmltree.Attr(n, "class") + " " + htmltree.Attr(n, "id") + " " + htmltree.Attr(n.Parent, "class")
-	if role := htmltree.Attr(n, "role"); role == "tabpanel" || role == "region" || panelName.MatchString(names) || d.isControlled(htmltree.Attr(n, "id")) {
+	role := htmltree.Attr(n, "role")
+	if role == "tabpanel" || role == "region" || panelName.MatchString(names) || d.isControlled(htmltree.Attr(n, "id")) {
 		return true
 	}
-	before := n.PrevSibling
-	for before != nil && before.Type != html.ElementNode {
-		before = before.PrevSibling
-	}
-	hasOpener := before != nil && (before.DataAtom == atom.Button || before.DataAtom == atom.Label || htmltree.Attr(before, "aria-expanded") != "")
+	before := htmltree.PreviousElement(n)
+	hasOpener := before != nil &&
+		(before.DataAtom == atom.Button || before.DataAtom == atom.Label || htmltree.Attr(before, "aria-expanded") != "")
 	return folded && (hasOpener || foldName.MatchString(htmltree.Attr(n, "class")))
 }
 

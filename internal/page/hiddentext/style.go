@@ -18,7 +18,8 @@ const offPage = "off-page"
 func isRelevant(property string) bool {
 	switch property {
 	case "font", "font-size", "text-indent", "position", "left", "right", "top", "margin-left", "margin-top",
-		"width", "height", "max-width", "max-height", "min-width", "min-height", "padding", "padding-top", "padding-bottom", "flex", "flex-grow",
+		"width", "height", "max-width", "max-height", "min-width", "min-height",
+		"padding", "padding-top", "padding-bottom", "flex", "flex-grow",
 		"overflow", "overflow-x", "overflow-y", "clip", "clip-path", "transform", "opacity", "transition", "animation", offPage:
 		return true
 	}
@@ -87,15 +88,17 @@ func (s style) isSet(properties ...string) bool {
 func (s style) fontSize() (size float64, isSet bool) {
 	value := s["font-size"]
 	size, ok := pixels(value)
-	if isRelative := strings.HasSuffix(value, "%") || strings.HasSuffix(value, "em") && !strings.HasSuffix(value, "rem"); ok && (!isRelative || size <= 1) {
+	isRelative := strings.HasSuffix(value, "%") || strings.HasSuffix(value, "em") && !strings.HasSuffix(value, "rem")
+	switch {
+	case ok && (!isRelative || size <= 1):
 		return size, true
-	} else if ok || value == "" || value == "inherit" {
+	case ok || value == "" || value == "inherit":
 		return 0, false
 	}
 	return 16, true // a keyword or a variable
 }
 
-// How many pixels out a thing must be for no layout to have meant it to show, and for no row of slides to be.
+// An element that is far pixels off the page was not meant to show. A row of slides may be that far off, but not veryFar.
 const far, veryFar = 500, 5000
 
 func (s style) isIndentedAway() bool { return s.isAtMost(-far, "text-indent") }
@@ -109,12 +112,14 @@ func (s style) isOffPage(hasParts bool) bool {
 	left, _ := pixels(s["left"])
 	isPlaced := s["position"] != "" && s["position"] != "static"
 	isStill := !s.isSet("transition", "animation")
-	return isPlaced && (s.isAtMost(-out, "left", "top") || s.isAtMost(-veryFar, "right") || left >= veryFar) || s.isAtMost(-veryFar, "margin-left", "margin-top") ||
-		isStill && (s[offPage] != "" || shrunk.MatchString(s["transform"]) || !hasParts && translated.MatchString(s["transform"]))
+	isPlacedAway := isPlaced && (s.isAtMost(-out, "left", "top") || s.isAtMost(-veryFar, "right") || left >= veryFar)
+	isTransformedAway := shrunk.MatchString(s["transform"]) || !hasParts && translated.MatchString(s["transform"])
+	return isPlacedAway || s.isAtMost(-veryFar, "margin-left", "margin-top") || isStill && (s[offPage] != "" || isTransformedAway)
 }
 
 func (s style) isClipped() bool {
-	return emptyClip.MatchString(s["clip-path"]) && !s.moves() || emptyClip.MatchString(s["clip"]) && (s["position"] == "absolute" || s["position"] == "fixed")
+	isOutOfFlow := s["position"] == "absolute" || s["position"] == "fixed"
+	return emptyClip.MatchString(s["clip-path"]) && !s.moves() || emptyClip.MatchString(s["clip"]) && isOutOfFlow
 }
 
 func (s style) isFlat() bool {

@@ -29,6 +29,25 @@ func visit(parent *html.Node, yield func(*html.Node) bool) bool {
 	return true
 }
 
+// Enclosing returns n's nearest ancestor with a tag, or nil.
+func Enclosing(n *html.Node, tag atom.Atom) *html.Node {
+	for ancestor := range n.Ancestors() {
+		if ancestor.DataAtom == tag {
+			return ancestor
+		}
+	}
+	return nil
+}
+
+// PreviousElement returns the nearest element before n that has the same parent, or nil.
+func PreviousElement(n *html.Node) *html.Node {
+	before := n.PrevSibling
+	for before != nil && before.Type != html.ElementNode {
+		before = before.PrevSibling
+	}
+	return before
+}
+
 // Attr returns the value of n's attribute, or "" if it has none of that name.
 func Attr(n *html.Node, name string) string {
 	for _, a := range n.Attr {

@@ -151,12 +151,7 @@ func IsLoose(n *html.Node) bool {
 	if Caption(n) == "" || !isWordless(n) {
 		return false
 	}
-	for ancestor := range n.Ancestors() {
-		if ancestor.DataAtom == atom.Form {
-			return n.DataAtom != atom.Input
-		}
-	}
-	return true
+	return n.DataAtom != atom.Input || Enclosing(n, atom.Form) == nil
 }
 
 // FollowsOption reports whether n is an option that has another before it in its list.
@@ -164,17 +159,5 @@ func FollowsOption(n *html.Node) bool {
 	if n.DataAtom != atom.Option {
 		return false
 	}
-	if n.Parent.DataAtom == atom.Optgroup && hasElementBefore(n.Parent) {
-		return true
-	}
-	return hasElementBefore(n)
-}
-
-func hasElementBefore(n *html.Node) bool {
-	for before := n.PrevSibling; before != nil; before = before.PrevSibling {
-		if before.Type == html.ElementNode {
-			return true
-		}
-	}
-	return false
+	return PreviousElement(n) != nil || n.Parent.DataAtom == atom.Optgroup && PreviousElement(n.Parent) != nil
 }

@@ -109,5 +109,6 @@ func continues(b, sibling *box) bool {
 		return true
 	}
 	class := htmltree.Attr(b.node, "class")
-	return b.node.DataAtom == sibling.node.DataAtom && (class != "" || b.node.DataAtom == atom.Section) && class == htmltree.Attr(sibling.node, "class")
+	isAlike := b.node.DataAtom == sibling.node.DataAtom && class == htmltree.Attr(sibling.node, "class")
+	return isAlike && (class != "" || b.node.DataAtom == atom.Section)
 }

@@ -17,7 +17,8 @@ func (o *outline) dropHidden() {
 		if !b.is(hidden) {
 			return false
 		}
-		isFolded := b.is(panel) || b.parent.is(panel) && htmltree.IsBlock(b.node) && isContainer(b) || controlled[htmltree.Attr(b.node, "id")]
+		isPanelBody := b.parent.is(panel) && htmltree.IsBlock(b.node) && isContainer(b)
+		isFolded := b.is(panel) || isPanelBody || controlled[htmltree.Attr(b.node, "id")]
 		isPage := b.text == root.text || b.prose > substantial && share(b.prose, root.prose) > bulk
 		return !isFolded && !isPage
 	})
@@ -62,12 +63,12 @@ func (o *outline) dropBoilerplate() {
 	o.dropReplies(spared)
 	total, alike := max(o.root().prose, leastProse), o.weighAlike()
 	o.dropIf(o.root(), func(b *box) bool {
-		if !b.is(chrome|clutter|banner|unseen|signature) || spared[b] {
+		if !b.is(chrome|clutter|banner|screenReaderOnly|signature) || spared[b] {
 			return false
 		}
 		weight := share(b.prose, total)
 		switch {
-		case b.is(unseen):
+		case b.is(screenReaderOnly):
 			return weight < mostChrome
 		case b.isEmbedded():
 			return false
@@ -127,11 +128,11 @@ func (o *outline) findSpared() map[*box]bool {
 	spared := map[*box]bool{}
 	for _, b := range o.boxes {
 		weight := share(b.prose, o.root().prose)
-		isHeart := weight > some && (b.is(landmark) || b.holds(o.heading)) ||
+		isEssential := weight > some && (b.is(landmark) || b.holds(o.heading)) ||
 			b.is(landmark) && share(b.text, o.root().text) > much ||
 			weight > much && b.is(storyBody) && !b.is(chrome|clutter|replies) ||
 			b.is(contents) && o.isIndex(b)
-		for ; isHeart && b != nil && !spared[b]; b = b.parent {
+		for ; isEssential && b != nil && !spared[b]; b = b.parent {
 			spared[b] = true
 		}
 	}

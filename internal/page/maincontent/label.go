@@ -13,22 +13,22 @@ import (
 type label uint16
 
 const (
-	chrome    label = 1 << iota // the site's frame: menus, footers, dialogs
-	clutter                     // what is put around content: adverts, sharing, related pages
-	credit                      // what is said about a story: byline, date, tags
-	caption                     // of a picture
-	signature                   // of a post, or of a function
-	note                        // an aside that belongs to the text
-	replies                     // readers' comments
-	hidden                      // not shown, at least at first
-	unseen                      // for screen readers only
-	panel                       // a tab or a fold, which a reader can open
-	banner                      // a header, of the site or of a part of it
-	landmark                    // the page's main region
-	storyBody                   // the text of a story
-	contents                    // a table of contents
-	forum                       // a discussion
-	loose                       // a control without words, outside any form
+	chrome           label = 1 << iota // the site's frame: menus, footers, dialogs
+	clutter                            // what is put around content: adverts, sharing, related pages
+	credit                             // what is said about a story: byline, date, tags
+	caption                            // a picture's caption
+	signature                          // the signature of a post, or of a function
+	note                               // an aside that belongs to the text
+	replies                            // readers' comments
+	hidden                             // not shown, at least at first
+	screenReaderOnly                   // not shown to the eye
+	panel                              // a tab or a fold, which a reader can open
+	banner                             // a header, of the site or of a part of it
+	landmark                           // the page's main region
+	storyBody                          // the text of a story
+	contents                           // a table of contents
+	forum                              // a discussion
+	loose                              // a control without words, outside any form
 )
 
 func labelsOf(n *html.Node) label {
@@ -150,7 +150,7 @@ func nameLabels(name string) (labels label) {
 	case "hidden", "hide", "d-none", "is-hidden":
 		return hidden
 	case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text":
-		return unseen
+		return screenReaderOnly
 	}
 	if strings.ContainsAny(name, ":[(") {
 		return 0 // a styling rule

@@ -151,7 +151,8 @@ func (b *box) closest(tag atom.Atom) *box {
 func (o *outline) takesText(form *box) bool {
 	for n := range htmltree.Elements(form.node) {
 		kind := strings.ToLower(htmltree.Attr(n, "type"))
-		if n.DataAtom == atom.Textarea && o.genre != product || n.DataAtom == atom.Input && slices.Contains([]string{"search", "password", "email"}, kind) {
+		isTextInput := n.DataAtom == atom.Input && slices.Contains([]string{"search", "password", "email"}, kind)
+		if isTextInput || n.DataAtom == atom.Textarea && o.genre != product {
 			return true
 		}
 	}
@@ -174,5 +175,6 @@ func (o *outline) standsByPrice(b *box) bool {
 	isNamedPrice := func(inner *box) bool {
 		return strings.Contains(htmltree.Attr(inner.node, "class"), "price") || htmltree.Attr(inner.node, "itemprop") == "price"
 	}
-	return slices.ContainsFunc(within[:min(len(within), nearbyBoxes)], isNamedPrice) || amount.MatchString(htmltree.Excerpt(b.node, nearbyBytes))
+	return slices.ContainsFunc(within[:min(len(within), nearbyBoxes)], isNamedPrice) ||
+		amount.MatchString(htmltree.Excerpt(b.node, nearbyBytes))
 }

@@ -19,7 +19,7 @@ const sentence = 80
 type outline struct {
 	boxes   []*box // in document order, so that a subtree is a slice
 	genre   genre
-	title   map[string]bool // its words
+	title   map[string]bool // the words of the page's title
 	heading *box            // nil if there is none
 	offer   *box            // holds the controls that buy what the page shows; nil if there are none
 }
@@ -40,8 +40,8 @@ type box struct {
 	inTable bool // in a table that has headers
 	dropped bool
 
-	line   weight // of a block's own lines, without the blocks inside it
-	weight        // of all that is left in the subtree
+	line   weight // a block's own lines, without the blocks inside it
+	weight        // all that is left in the subtree
 }
 
 // A weight is an amount of text, in characters.

@@ -170,9 +170,9 @@ func (r *renderer) writeHeading(n *html.Node) {
 // A list is a list that is being written. GFM has no definition list, so a term
 // is an item, and its definition stands inside it.
 type list struct {
-	depth   int // of the frames around it
+	depth   int // how many frames are around this one
 	ordered bool
-	number  int  // of the next item
+	number  int  // the next list item's number
 	started bool // an item has been written
 }
 

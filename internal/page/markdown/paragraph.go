@@ -59,18 +59,18 @@ const (
 type paragraph struct {
 	out   []byte
 	run   []byte // text of one style, which is escaped once it is whole
-	style style  // of the run
+	style style  // the current run's style
 	open  []span
 	gap   gap
 	links []*target // those that have text here
 
-	lineBreak string // if not Markdown's own
+	lineBreak string // replaces Markdown's own line break, if set
 }
 
 // A span is a mark that is open.
 type span struct {
 	mark  mark
-	start int // of its delimiter in out
+	start int // where the delimiter is in out
 }
 
 func (p *paragraph) separate(g gap) { p.gap = max(p.gap, g) }

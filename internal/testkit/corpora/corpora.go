@@ -3,7 +3,11 @@
 package corpora
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -34,6 +38,19 @@ func Files(tb testing.TB, name, pattern string) []string {
 		tb.Fatalf("the %s corpus has no %s", name, pattern)
 	}
 	return files
+}
+
+// ReadFile returns a file's content, decompressed if its name ends in .gz.
+func ReadFile(name string) ([]byte, error) {
+	data, err := os.ReadFile(name)
+	if err != nil || filepath.Ext(name) != ".gz" {
+		return data, err
+	}
+	r, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return io.ReadAll(r)
 }
 
 // repositoryRoot climbs from the working directory, which for a test is its package's.

@@ -4,10 +4,8 @@ package swde
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"net/url"
 	"os"
@@ -16,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/trawlfleet/trawl/internal/testkit/corpora"
 )
 
 // A Site is the pages of one site, which share their fields.
@@ -81,17 +81,9 @@ var addedBase = regexp.MustCompile(`<base href="[^"]*"\s*/?>`)
 
 // HTML returns the page without the base element that the data set added.
 func (p Page) HTML() ([]byte, error) {
-	data, err := os.ReadFile(p.File)
+	data, err := corpora.ReadFile(p.File)
 	if err != nil {
 		return nil, err
-	}
-	r, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.File, err)
-	}
-	data, err = io.ReadAll(r)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.File, err)
 	}
 	if at := addedBase.FindIndex(data); at != nil {
 		data = slices.Delete(data, at[0], at[1])

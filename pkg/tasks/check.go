@@ -1,0 +1,154 @@
+package tasks
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+)
+
+// checkFinding checks the fields that say which pages a job is about.
+func (j *Job) checkFinding() error {
+	if _, err := weburl.ParseGlobs(j.Include); err != nil {
+		return Invalidf("include", "%v", err)
+	}
+	if _, err := weburl.ParseGlobs(j.Exclude); err != nil {
+		return Invalidf("exclude", "%v", err)
+	}
+	isWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	switch {
+	case j.Search != "" && (len(j.Search) > maxSearchBytes || !strings.ContainsFunc(j.Search, isWord)):
+		return Invalidf("search", "must be words, of at most %d bytes", maxSearchBytes)
+	case j.Sitemap == SitemapOnly && j.Depth != nil && *j.Depth == 0:
+		return Invalidf("depth", "is 0, which leaves out every page of a sitemap; remove it")
+	case j.Since == SinceLast && j.Name == "":
+		return Invalidf("since", `"last" is the previous run of the job's name, and the job has none; give it a name`)
+	case j.Since != "" && !ValidID(j.Since):
+		return Invalidf("since", `%.80q must be the id of an earlier job, or "last"`, j.Since)
+	}
+	return nil
+}
+
+func (j *Job) checkProfile() error {
+	switch {
+	case j.Profile != "" && !ValidID(j.Profile):
+		return Invalidf("profile", "%.80q must be a profile's name, of 1 to 64 letters, digits, hyphens or underscores; "+
+			"`trawl profiles import` makes one from a file", j.Profile)
+	case j.Profile != "" && j.Kind == KindAgent && j.Render == RenderNever:
+		return Invalidf("render", "is never, and an agent with a profile needs a browser; set it to auto")
+	}
+	return nil
+}
+
+func (j *Job) checkChoices() error {
+	j.Render = cmp.Or(j.Render, RenderAuto)
+	err := cmp.Or(
+		oneOf("kind", j.Kind, KindMap, KindScrape, KindCrawl, KindAgent),
+		oneOf("render", j.Render, RenderAuto, RenderNever, RenderAlways),
+		oneOf("sitemap", cmp.Or(j.Sitemap, SitemapInclude), SitemapInclude, SitemapOnly, SitemapSkip),
+	)
+	if j.Render == RenderNever && j.NeedsBrowser() {
+		err = cmp.Or(err, Invalidf("formats", "a screenshot or a PDF needs a browser, and render is never; change one of them"))
+	}
+	for _, format := range j.Formats {
+		err = cmp.Or(err, oneOf("formats", format,
+			FormatMarkdown, FormatText, FormatHTML, FormatLinks, FormatMetadata, FormatScreenshot, FormatPDF))
+	}
+	if j.Formats != nil {
+		j.Formats = append([]Format{}, slices.Compact(slices.Sorted(slices.Values(j.Formats)))...)
+	}
+	return err
+}
+
+func oneOf[T ~string](field string, value T, choices ...T) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	return Invalidf(field, "%.40q is not one of %q", value, choices)
+}
+
+func (j *Job) checkRanges() error {
+	if j.Rate != 0 && !(j.Rate >= MinRate && j.Rate <= math.MaxInt32) {
+		return Invalidf("rate", "must be a number of requests a second from %v up, or 0 for the fleet's rate, not %v", MinRate, j.Rate)
+	}
+	longest := Duration(maxDuration)
+	return cmp.Or(
+		between("limit", j.Limit, 0, math.MaxInt32),
+		between("depth", j.Depth, 0, math.MaxInt32),
+		between("screenshot_quality", j.ScreenshotQuality, 1, 100),
+		between("max_steps", j.MaxSteps, 1, maxSteps),
+		between("timeout", &j.Timeout, 0, longest),
+		between("nav_timeout", &j.NavTimeout, 0, longest),
+		between("site_patience", j.SitePatience, 0, longest),
+		between("max_wait", &j.MaxWait, 0, longest),
+		between("action_delay", &j.ActionDelay.Min, 0, maxDuration),
+		between("action_delay", &j.ActionDelay.Max, j.ActionDelay.Min, maxDuration),
+		between("budget_tokens", j.BudgetTokens, 0, 1e15),
+		between("budget_usd", &j.BudgetUSD, 0, 100_000),
+		between("audit", j.Audit, 0, 1),
+		between("temperature", j.Temperature, 0, 2),
+		between("top_p", j.TopP, 0, 1),
+		between("max_tokens", j.MaxTokens, 1, 10_000_000),
+		between("frequency_penalty", j.FrequencyPenalty, -2, 2),
+		between("presence_penalty", j.PresencePenalty, -2, 2),
+	)
+}
+
+func between[T cmp.Ordered](field string, value *T, low, high T) error {
+	if value == nil || *value >= low && *value <= high {
+		return nil
+	}
+	return Invalidf(field, "must be from %v to %v, not %v", low, high, *value)
+}
+
+// checkRelevance refuses a field that would have no effect on this job.
+func (j *Job) checkRelevance() error {
+	type set = map[string]bool
+	rules := []struct {
+		applies bool
+		fix     string
+		given   set
+	}{
+		{j.Kind != KindMap, "has no effect on a map, which gives URLs and titles; use kind crawl", set{
+			"prompt": j.Prompt != "", "schema": len(j.Schema) > 0, "where": j.Where != "", "formats": len(j.Formats) > 0,
+		}},
+		{j.Kind == KindMap, "applies only to a map; remove it, or use kind map", set{"search": j.Search != ""}},
+		{j.Kind != KindAgent, "has no effect on an agent; remove it, or use kind scrape", set{"since": j.Since != ""}},
+		{j.Wants(FormatMarkdown) || j.Wants(FormatText) || j.Formats == nil && j.Kind != KindMap && !j.NeedsModel(),
+			"applies only to the formats markdown and text; remove it, or add one of them", set{"main_content": j.MainContent != nil}},
+		{j.Wants(FormatScreenshot) || j.Kind == KindAgent && j.Vision != VisionNever,
+			"applies only to the format screenshot; remove it, or add that", set{"screenshot_quality": j.ScreenshotQuality != nil}},
+		{j.Kind.FollowsLinks(), "applies only where links are followed; remove it, or use kind crawl or map", set{
+			"limit": j.Limit != nil && *j.Limit != 0, "depth": j.Depth != nil && *j.Depth != 0,
+			"subdomains": j.Subdomains != nil, "ignore_query": j.IgnoreQuery,
+			"include": len(j.Include) > 0, "exclude": len(j.Exclude) > 0, "sitemap": j.Sitemap != "" && j.Sitemap != SitemapSkip,
+		}},
+		{j.Kind != KindScrape, "has no effect on a scrape, which follows no links; use allow to fence it", set{
+			"scope": len(j.Scope) > 0,
+		}},
+		{j.Kind == KindAgent, "applies only to an agent; remove it, or use kind agent", set{
+			"max_steps": j.MaxSteps != nil, "action_delay": j.ActionDelay != Delay{}, "max_wait": j.MaxWait != 0,
+			"vision": j.Vision != "", "verify": j.Verify != nil, "inputs": len(j.Inputs) > 0,
+			"approve": j.Approve != "", "preapprove": len(j.Preapprove) > 0, "ask_timeout": j.AskTimeout != nil,
+		}},
+		{j.NeedsModel(), "has no effect without a model call; remove it, or add a prompt or a schema", set{
+			"model": j.Model != "", "temperature": j.Temperature != nil, "top_p": j.TopP != nil, "max_tokens": j.MaxTokens != nil,
+			"frequency_penalty": j.FrequencyPenalty != nil, "presence_penalty": j.PresencePenalty != nil,
+			"learn": j.Learn != nil && *j.Learn,
+		}},
+		{j.UsesRecipes(), "applies only to recipes, which need a prompt or a schema, learn, and kind scrape or crawl; remove it", set{
+			"audit": j.Audit != nil,
+		}},
+	}
+	for _, field := range j.Fields() {
+		for _, rule := range rules {
+			if !rule.applies && rule.given[field.Name] {
+				return Invalidf(field.Name, "%s", rule.fix)
+			}
+		}
+	}
+	return nil
+}
