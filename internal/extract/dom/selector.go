@@ -56,10 +56,6 @@ func (name Name) Step(n *html.Node) string {
 	return Tag(n) + "[" + name.Attr + "=" + name.Value + "]"
 }
 
-func hasName(n *html.Node, attr, value string) bool {
-	return strings.Contains(htmltree.Attr(n, attr), value) && htmltree.HasToken(n, attr, value)
-}
-
 // isPlain reports whether name needs no escape in CSS, but for the bytes in also.
 func isPlain(name, also string) bool {
 	for i := range len(name) {
