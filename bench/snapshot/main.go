@@ -8,7 +8,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	"github.com/tiktoken-go/tokenizer/codec"
 
 	"github.com/trawlfleet/trawl/internal/agent"
+	"github.com/trawlfleet/trawl/internal/testkit/corpora"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
@@ -31,7 +31,7 @@ const (
 )
 
 func main() {
-	ctx, dir := context.Background(), filepath.Join(cmp.Or(os.Getenv("TRAWL_CORPORA"), "../shared/corpora"), "snapshot-pages", "pages")
+	ctx, dir := context.Background(), filepath.Join(corpora.Root(), "snapshot-pages", "pages")
 	tokens := codec.NewO200kBase()
 	if err := errors.Join(measurePortal(ctx, os.Stdout, tokens), measurePages(ctx, os.Stdout, tokens, dir)); err != nil {
 		fmt.Fprintln(os.Stderr, "snapshot:", err)
@@ -70,7 +70,8 @@ func measurePages(ctx context.Context, out io.Writer, tokens *codec.Codec, dir s
 	}
 	slices.Sort(sizes)
 	median, largest := (sizes[(len(sizes)-1)/2]+sizes[len(sizes)/2])/2, slices.Max(sizes)
-	fmt.Fprintf(out, "%d pages: median %d tokens (target %d), largest %d (target %d)\n", len(sizes), median, medianTarget, largest, largestTarget)
+	fmt.Fprintf(out, "%d pages: median %d tokens (target %d), largest %d (target %d)\n",
+		len(sizes), median, medianTarget, largest, largestTarget)
 	if median > medianTarget || largest > largestTarget {
 		return errors.New("the first snapshots are over their target")
 	}
