@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2"
 
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
@@ -25,8 +25,8 @@ const (
 	maxCopies = 256
 )
 
-// A Library reads and updates books in a document store, and caches them. It is safe for concurrent use.
-type Library struct {
+// A Store reads and updates books in a document store, and caches them. It is safe for concurrent use.
+type Store struct {
 	documents docstore.Store
 	copies    *lru.Cache[string, *bookCopy]
 	keys      *lru.Cache[[3]string, string] // working out a subject's key takes as long as reading a page
@@ -42,13 +42,13 @@ type bookCopy struct {
 }
 
 // New returns the books that are kept in s.
-func New(s docstore.Store) *Library {
+func New(s docstore.Store) *Store {
 	copies, _ := lru.New[string, *bookCopy](maxCopies) // it fails only for a size below 1
 	keys, _ := lru.New[[3]string, string](maxCopies)
-	return &Library{s, copies, keys}
+	return &Store{s, copies, keys}
 }
 
-func (l *Library) keyOf(subject recipe.Subject) string {
+func (l *Store) keyOf(subject recipe.Subject) string {
 	written := [3]string{subject.Site, subject.Prompt, string(subject.Schema)}
 	key, ok := l.keys.Get(written)
 	if !ok {
@@ -67,7 +67,7 @@ func SubjectOf(job *tasks.Job, pageURL string) recipe.Subject {
 	return subject
 }
 
-func (l *Library) lock(key string) *bookCopy {
+func (l *Store) lock(key string) *bookCopy {
 	c, ok := l.copies.Get(key)
 	if !ok {
 		c = &bookCopy{}
@@ -91,7 +91,7 @@ func decode(subject recipe.Subject, data []byte) (*recipe.Book, error) {
 }
 
 // Book returns the book on a subject, which may be empty, and must not be changed.
-func (l *Library) Book(ctx context.Context, subject recipe.Subject) (*recipe.Book, error) {
+func (l *Store) Book(ctx context.Context, subject recipe.Subject) (*recipe.Book, error) {
 	key := l.keyOf(subject)
 	c := l.lock(key)
 	defer c.mu.Unlock()
@@ -115,7 +115,7 @@ func (l *Library) Book(ctx context.Context, subject recipe.Subject) (*recipe.Boo
 
 // Update applies change to the latest book on a subject. change reports whether
 // it has changed the book, and may be called more than once.
-func (l *Library) Update(ctx context.Context, subject recipe.Subject, change func(*recipe.Book) (bool, error)) error {
+func (l *Store) Update(ctx context.Context, subject recipe.Subject, change func(*recipe.Book) (bool, error)) error {
 	key := l.keyOf(subject)
 	c := l.lock(key)
 	defer c.mu.Unlock()
@@ -140,13 +140,13 @@ func (l *Library) Update(ctx context.Context, subject recipe.Subject, change fun
 }
 
 // Remove takes away the book with this key, even if it cannot be read.
-func (l *Library) Remove(ctx context.Context, key string) error {
+func (l *Store) Remove(ctx context.Context, key string) error {
 	l.copies.Remove(key)
 	return l.documents.Update(ctx, key, func([]byte) ([]byte, error) { return nil, nil })
 }
 
 // Books returns every book that can be read, and by key why the others cannot.
-func (l *Library) Books(ctx context.Context) (books []*recipe.Book, damaged map[string]error, err error) {
+func (l *Store) Books(ctx context.Context) (books []*recipe.Book, damaged map[string]error, err error) {
 	keys, err := l.documents.Keys(ctx)
 	damaged = map[string]error{}
 	for _, key := range keys {
@@ -165,7 +165,7 @@ func (l *Library) Books(ctx context.Context) (books []*recipe.Book, damaged map[
 
 // CanRead reports whether a job has a recipe in use for one of some URLs, or
 // for any site if there are none. It can then run without a model.
-func (l *Library) CanRead(ctx context.Context, job *tasks.Job, urls []string) (bool, error) {
+func (l *Store) CanRead(ctx context.Context, job *tasks.Job, urls []string) (bool, error) {
 	if !job.UsesRecipes() {
 		return false, nil
 	}

@@ -29,7 +29,7 @@ type Config struct {
 	Store    *store.Store
 	Policy   *access.Policy
 	Browsers *browserfleet.Pool
-	Recipes  *recipestore.Library
+	Recipes  *recipestore.Store
 	Flows    *flow.Store
 	Profiles *profile.Store
 

@@ -26,7 +26,7 @@ const (
 type Config struct {
 	// Run runs a job to its end, passing its results to each.
 	Run     func(ctx context.Context, job *tasks.Job, each func(*tasks.Result)) (*tasks.Summary, error)
-	Recipes *recipestore.Library
+	Recipes *recipestore.Store
 
 	// Rate is the fleet's for a domain, or 0 if it is unlimited.
 	Rate func(domain string) float64

@@ -24,7 +24,7 @@ import (
 type Config struct {
 	Store    *store.Store
 	Policy   *access.Policy
-	Recipes  *recipestore.Library
+	Recipes  *recipestore.Store
 	Profiles *profile.Store
 
 	// Slots is the number of tasks run at once.

@@ -24,14 +24,14 @@ import (
 // A Pipeline holds what the tasks of one worker share. It is safe for concurrent use.
 type Pipeline struct {
 	policy   *access.Policy
-	recipes  *recipestore.Library
+	recipes  *recipestore.Store
 	profiles *profile.Store
 	// probed remembers whether rendering added values, for pages that have no template.
 	probed lrumap.Map[section, recipe.Render]
 }
 
 // New returns a Pipeline.
-func New(policy *access.Policy, recipes *recipestore.Library, profiles *profile.Store) *Pipeline {
+func New(policy *access.Policy, recipes *recipestore.Store, profiles *profile.Store) *Pipeline {
 	const maxSections = 10_000
 	probed := lrumap.New[section, recipe.Render](maxSections)
 	return &Pipeline{policy: policy, recipes: recipes, profiles: profiles, probed: probed}

@@ -24,7 +24,7 @@ type Home interface {
 }
 
 // Recipes returns the recipes in a home.
-func Recipes(home Home) *recipestore.Library { return recipestore.New(home.Documents("recipes")) }
+func Recipes(home Home) *recipestore.Store { return recipestore.New(home.Documents("recipes")) }
 
 // Allowances returns what has been approved for good in a home.
 func Allowances(home Home) *approval.Allowances {

@@ -41,7 +41,7 @@ type Node struct {
 	limiter  ratelimit.Limiter
 	Policy   *access.Policy
 	rules    *domainrules.Cache
-	recipes  *recipestore.Library
+	recipes  *recipestore.Store
 	flows    *flow.Store
 	allowed  *approval.Allowances
 	profiles *profile.Store

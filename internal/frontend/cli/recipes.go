@@ -20,7 +20,7 @@ import (
 
 type recipesCommand struct {
 	*session
-	recipes *recipestore.Library
+	recipes *recipestore.Store
 }
 
 func newRecipes(p Process) *cobra.Command {

@@ -29,7 +29,7 @@ const (
 // A Fleet is what the API is a door to.
 type Fleet struct {
 	*store.Store
-	Recipes *recipestore.Library
+	Recipes *recipestore.Store
 	Flows   *flow.Store
 
 	Allowances *approval.Allowances

@@ -62,7 +62,7 @@ func TestAJobIsSubmittedReadAndCanceled(t *testing.T) {
 	testkit.Contains(t, a.call(http.StatusConflict, "POST /v1/jobs", `{"id":"a","url":"b.example"}`), "id_used")
 	testkit.Contains(t, a.call(http.StatusOK, "GET /v1/jobs", ""), `"job":"a"`, `"status":"running"`)
 
-	a.call(http.StatusAccepted, "POST /v1/jobs/a/cancel", "")
+	a.call(http.StatusAccepted, "DELETE /v1/jobs/a", "")
 	testkit.Must(a.store.Jobs.Await(t.Context(), "a"))
 	testkit.Contains(t, a.call(http.StatusOK, "GET /v1/jobs/a", ""), `"status":"canceled"`, `"complete":false`)
 }
