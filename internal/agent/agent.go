@@ -113,12 +113,13 @@ type run struct {
 	spareSteps int
 }
 
-// A turn is one decision: the model's reply, a flow's next step, or to turn to a person.
+// A turn is one decision. A flow has made it if move is set, a person is needed if humanStep is, and otherwise the model has replied.
 type turn struct {
-	*llm.Reply
-	replayed bool
-	repeated bool // it is a further round of a flow's step
-	wall     *humanStep
+	reply     llm.Reply
+	move      *flow.Move
+	humanStep *humanStep
+	// repeated is set if move is a further round of a flow's step.
+	repeated bool
 	seen     sight
 }
 
@@ -198,16 +199,15 @@ func (r *run) decide(ctx context.Context, wall *humanStep) (t turn, err error) {
 	r.sighted = false
 	r.wallAsks++
 	if wall != nil {
-		t.Reply, t.wall = &llm.Reply{}, wall
+		t.humanStep = wall
 	} else {
 		r.wallAsks = 0
-		t.Reply, err = r.replay(ctx)
-		t.replayed = t.Reply != nil
-		t.repeated = t.replayed && r.Flow.IsRepeating()
+		t.move, err = r.awaitMove(ctx)
+		t.repeated = t.move != nil && r.Flow.IsRepeating()
 	}
 	switch {
 	case err != nil:
-	case t.Reply != nil:
+	case t.move != nil || t.humanStep != nil:
 		t.seen = sight{Describe(r.page), r.photograph(ctx)}
 	case r.Complete == nil:
 		err = tasks.Errorf(tasks.CodeNoFlow, "%s, and no model is configured to take over; set LLM_API_KEY, or LLM_BASE_URL for a local server", r.Flow.Obstacle())
@@ -241,13 +241,14 @@ func (r *run) consult(ctx context.Context) (t turn, err error) {
 	}
 	reply, err := r.Complete(ctx, request)
 	photographer.Wait()
-	if err == nil && reply.Refusal != "" {
-		err = tasks.Errorf(tasks.CodeModel, "the model declined: %s", reply.Refusal)
+	if err != nil {
+		return t, err
 	}
-	if err == nil {
-		r.glance(ctx)
+	if reply.Refusal != "" {
+		return t, tasks.Errorf(tasks.CodeModel, "the model declined: %s", reply.Refusal)
 	}
+	r.glance(ctx)
 	r.sighted = r.sighted && r.TakesImages(r.model) // the endpoint may have refused the picture
-	t.Reply, t.seen.text = reply, description
-	return t, err
+	t.reply, t.seen.text = *reply, description
+	return t, nil
 }

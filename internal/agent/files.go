@@ -99,15 +99,6 @@ func fileNames(files []tasks.File) string {
 	return strings.Join(names, ", ")
 }
 
-// upload takes only inputs, so that no page can have one site's download sent to another.
-func (r *run) upload(ctx context.Context, a *args) (string, error) {
-	f, err := r.open(ctx, a.File, r.Job.Inputs)
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("Attached %q with %s.", f.Name, r.element(a.Ref)), r.Browser.Upload(ctx, a.Ref, f)
-}
-
 // fileText returns the text of a download or an input.
 func (r *run) fileText(ctx context.Context, name string) (string, error) {
 	f, err := r.open(ctx, name, r.files())

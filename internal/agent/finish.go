@@ -22,7 +22,7 @@ type ending struct{ err error }
 
 func (e *ending) Error() string { return "the run has ended" }
 
-func (r *run) done(ctx context.Context, a *args) (string, error) {
+func (r *run) done(ctx context.Context, call *toolCall) (string, error) {
 	// The model may have thought for longer than a download or a page took.
 	if err := r.observe(ctx); err != nil {
 		return "", err
@@ -39,9 +39,9 @@ func (r *run) done(ctx context.Context, a *args) (string, error) {
 	}
 
 	end := r.ending(ctx)
-	end.Purpose = flow.Purpose{Wants: flow.Wants(a.Wants), Judged: a.Judged, All: a.All}
-	if len(r.Job.Schema) > 0 || a.Data != nil && string(a.Data) != "null" {
-		if err := r.acceptAnswer(a, end); err != nil {
+	end.Purpose = flow.Purpose{Wants: flow.Wants(call.Wants), Judged: call.Judged, All: call.All}
+	if len(r.Job.Schema) > 0 || call.Data != nil && string(call.Data) != "null" {
+		if err := r.acceptAnswer(call, end); err != nil {
 			return "", err
 		}
 	}
@@ -49,30 +49,30 @@ func (r *run) done(ctx context.Context, a *args) (string, error) {
 	end.HasGuesses = r.toldOfGuesses
 	outcome := "Finished."
 	if r.Job.UsesFlows() && !r.helped && !r.Approver.HasDenied() {
-		if !a.replayed {
+		if !call.replayed {
 			outcome += r.probeBeforeFinish(ctx)
 		}
-		r.Flow.Finish(end, a.replayed)
+		r.Flow.Finish(end, call.replayed)
 	}
 	return outcome, &ending{}
 }
 
 // acceptAnswer puts the data of done into the result, or returns why it may not stand.
-func (r *run) acceptAnswer(a *args, end flow.Ending) error {
-	if problem := r.checkAnswer(a.Data); problem != nil {
+func (r *run) acceptAnswer(call *toolCall, end flow.Ending) error {
+	if problem := r.checkAnswer(call.Data); problem != nil {
 		r.repairs++
 		if r.repairs > maxRepairs {
 			return &ending{tasks.Errorf(tasks.CodeSchemaMismatch, "the model's answer breaks the schema, even after %d repair rounds: %v", maxRepairs, problem)}
 		}
 		return fmt.Errorf(`"data" breaks the schema: %w; call done again with it corrected`, problem)
 	}
-	end.Data = a.Data
-	if r.Flow.IsAboutFiles(end, a.replayed) {
-		r.result.Data = a.Data
-	} else if err := r.ground(a, end.Page); err != nil {
+	end.Data = call.Data
+	if r.Flow.IsAboutFiles(end, call.replayed) {
+		r.result.Data = call.Data
+	} else if err := r.ground(call, end.Page); err != nil {
 		return err
 	}
-	if a.replayed {
+	if call.replayed {
 		r.result.Via = tasks.ViaFlow
 	}
 	return nil
@@ -124,13 +124,13 @@ func (r *run) verify(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) giveUp(ctx context.Context, a *args) (string, error) {
+func (r *run) giveUp(ctx context.Context, call *toolCall) (string, error) {
 	if wall := cmp.Or(r.refusal(), r.failingRequests()); wall != nil {
 		return "", &ending{wall}
 	}
 	if n := r.obstacle(); n != nil && !r.helped {
 		r.helped = true
-		return r.handOff(ctx, n, a)
+		return r.handOff(ctx, n, call)
 	}
-	return "", &ending{tasks.Errorf(tasks.CodeGaveUp, "the agent gave up: %s", cmp.Or(a.Why, a.Reason, "it gave no reason"))}
+	return "", &ending{tasks.Errorf(tasks.CodeGaveUp, "the agent gave up: %s", cmp.Or(call.Why, call.Reason, "it gave no reason"))}
 }

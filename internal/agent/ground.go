@@ -97,15 +97,15 @@ func (r *run) prove(data json.RawMessage, last *page.Page) *proof {
 
 // ground puts an answer into the result, with its evidence. Typed data that has
 // a guess in it is refused once, and after that the guess is made null.
-func (r *run) ground(a *args, last *page.Page) error {
-	p := r.prove(a.Data, last)
-	derived, guesses := p.sortMissing(a.WorkedOut)
+func (r *run) ground(call *toolCall, last *page.Page) error {
+	p := r.prove(call.Data, last)
+	derived, guesses := p.sortMissing(call.WorkedOut)
 	if len(r.Job.Schema) == 0 { // the agent answers in its own words
 		derived, guesses = p.missing, nil
 	}
 	switch {
 	case len(guesses) == 0:
-	case a.replayed:
+	case call.replayed:
 		r.Flow.Refuse("the flow's answer has values that no page shows, at " + namePointers(guesses))
 		return fmt.Errorf("no page shows the values at %s", namePointers(guesses))
 	case !r.toldOfGuesses:
@@ -120,7 +120,7 @@ func (r *run) ground(a *args, last *page.Page) error {
 	if value == nil && r.toldOfGuesses {
 		return &ending{tasks.Errorf(tasks.CodeNotFound, "nothing that the agent has seen shows what was asked for")}
 	}
-	r.result.Data = a.Data
+	r.result.Data = call.Data
 	if len(rejected) > 0 {
 		r.result.Data = p.shape.Encode(value)
 	}

@@ -27,12 +27,12 @@ type humanStep struct {
 	field   *browserfleet.Element // into which an answer is typed; without one, it goes to the model
 }
 
-func (r *run) askHuman(ctx context.Context, a *args) (string, error) {
-	return r.handOff(ctx, &humanStep{kind: tasks.AskQuestion, code: tasks.CodeQuestion, message: a.Question}, a)
+func (r *run) askHuman(ctx context.Context, call *toolCall) (string, error) {
+	return r.handOff(ctx, &humanStep{kind: tasks.AskQuestion, code: tasks.CodeQuestion, message: call.Question}, call)
 }
 
 // handOff pauses the run, with its page as it is, until a person has met n.
-func (r *run) handOff(ctx context.Context, n *humanStep, a *args) (outcome string, err error) {
+func (r *run) handOff(ctx context.Context, n *humanStep, call *toolCall) (outcome string, err error) {
 	unmet := func(why any) error {
 		if n.kind == tasks.AskQuestion {
 			return &ending{tasks.Errorf(n.code, "the agent asks: %s (%v)", n.message, why)}
@@ -61,7 +61,7 @@ func (r *run) handOff(ctx context.Context, n *humanStep, a *args) (outcome strin
 		return "A person's answer was typed into " + n.field.String() + ".", r.typeAnswer(ctx, n, strings.TrimSpace(answer.Text))
 	}
 	// It may be a password, so it is for the model alone, and no part of the record.
-	r.helped, a.passage = true, "They say: "+defuse(answer.Text)
+	r.helped, call.excerpt = true, "They say: "+defuse(answer.Text)
 	return "A person has answered.", nil
 }
 

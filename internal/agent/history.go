@@ -76,22 +76,22 @@ func (h *history) with(url, note, description string, image []byte) []llm.Messag
 func (h *history) add(t turn, outcome, read string) {
 	outcome = plain(outcome)
 	switch {
-	case t.wall != nil:
+	case t.humanStep != nil:
 		h.messages[len(h.messages)-1].Text += "\nThe page needed a person. " + outcome + read
-	case t.replayed: // not as a call, since some providers refuse one that they did not sign
+	case t.move != nil: // not as a call, since some providers refuse one that they did not sign
 		h.messages[len(h.messages)-1].Text += "\nAlready done for you, as in an earlier run: " + outcome
-	case len(t.Calls) == 0:
+	case len(t.reply.Calls) == 0:
 		h.messages = append(h.messages,
-			llm.Message{Role: llm.RoleAssistant, Text: cmp.Or(t.Text, "(no answer)")},
+			llm.Message{Role: llm.RoleAssistant, Text: cmp.Or(t.reply.Text, "(no answer)")},
 			llm.Message{Role: llm.RoleUser, Text: outcome})
 	default:
 		h.messages = append(h.messages,
-			llm.Message{Role: llm.RoleAssistant, Text: t.Text, Calls: t.Calls},
-			llm.Message{Role: llm.RoleTool, CallID: t.Calls[0].ID, Text: outcome})
+			llm.Message{Role: llm.RoleAssistant, Text: t.reply.Text, Calls: t.reply.Calls},
+			llm.Message{Role: llm.RoleTool, CallID: t.reply.Calls[0].ID, Text: outcome})
 		if read != "" {
 			h.keep("\n" + read)
 		}
-		for _, call := range t.Calls[1:] {
+		for _, call := range t.reply.Calls[1:] {
 			h.messages = append(h.messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: "Not run: only the first call of a turn is."})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/trawlfleet/trawl/internal/agent/flow"
+	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -23,11 +24,10 @@ type loopDetector struct {
 }
 
 // signature is the same for two actions that do the same, even once the page has been drawn afresh.
-func signature(tool string, a *args, page *browserfleet.Snapshot) string {
-	fields := a.fields()
-	for _, name := range []string{"ref", "from", "to"} {
-		ref, _ := fields[name].(string)
-		if e := page.Element(ref); e != nil && (!e.Twin || e.Row != "") {
+func signature(tool string, call *toolCall, page *browserfleet.Snapshot) string {
+	fields := call.fields()
+	for name := range fields {
+		if e := page.Element(call.text(name)); action.IsRef(name) && e != nil && (!e.Twin || e.Row != "") {
 			fields[name] = e.String() + e.Row
 		}
 	}

@@ -14,38 +14,38 @@ import (
 const partBytes = 12_000
 
 // read shows a part of the page or of a file, or of the lines there that match a query.
-func (r *run) read(ctx context.Context, a *args) (string, error) {
+func (r *run) read(ctx context.Context, call *toolCall) (string, error) {
 	what := "the page"
 	var lines []string
-	if a.File == "" {
+	if call.File == "" {
 		for _, line := range r.page.Lines {
 			lines = append(lines, line.WithHref())
 		}
 	} else {
-		text, err := r.fileText(ctx, a.File)
+		text, err := r.fileText(ctx, call.File)
 		if err != nil {
 			return "", err
 		}
-		what, r.readFile = fmt.Sprintf("%q", a.File), true
+		what, r.readFile = fmt.Sprintf("%q", call.File), true
 		lines = strings.Split(strings.TrimRight(defuse(strings.ReplaceAll(text, "\r", "")), "\n"), "\n")
 	}
-	if a.Query != "" {
-		what += fmt.Sprintf(" where it has %.100q", a.Query)
-		lines = search(lines, a.Query, a.File != "")
+	if call.Query != "" {
+		what += fmt.Sprintf(" where it has %.100q", call.Query)
+		lines = search(lines, call.Query, call.File != "")
 		if lines == nil {
 			return "Found nothing in " + what + ".", nil
 		}
 	}
 
 	parts := split(strings.Join(lines, "\n"))
-	n := max(a.Part, 1)
+	n := max(call.Part, 1)
 	if n > len(parts) {
 		return "", fmt.Errorf("there is no part %d; the last is %d", n, len(parts))
 	}
-	if a.File != "" {
+	if call.File != "" {
 		r.sources.texts.add(parts[n-1])
 	}
-	a.passage = page.Quote(parts[n-1])
+	call.excerpt = page.Quote(parts[n-1])
 	return fmt.Sprintf("Read %s, part %d of %d.", what, n, len(parts)), nil
 }
 

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
-	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -23,17 +21,6 @@ const (
 	// a file or an answer from it. A timer gives no other sign.
 	restTime = time.Second
 )
-
-// replay returns the flow's next step as a model would have written it, or nil
-// if this turn is the model's.
-func (r *run) replay(ctx context.Context) (*llm.Reply, error) {
-	move, err := r.awaitMove(ctx)
-	if move == nil || err != nil {
-		return nil, err
-	}
-	arguments, err := json.Marshal(move.Args)
-	return &llm.Reply{Calls: []llm.ToolCall{{Name: move.Tool, Args: string(arguments)}}}, err
-}
 
 // awaitMove returns the flow's next move once it is safe to make, or nil.
 func (r *run) awaitMove(ctx context.Context) (*flow.Move, error) {
@@ -132,7 +119,7 @@ func (r *run) glance(ctx context.Context) {
 
 // record tells the flow what a step has done, once that has had time to show.
 // Before it there were this page and so many files.
-func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *browserfleet.Snapshot, files int) error {
+func (r *run) record(ctx context.Context, step *tasks.Step, call *toolCall, before *browserfleet.Snapshot, files int) error {
 	if !flow.IsLoading(before) {
 		if err := r.await(ctx, replayTimeout, func() bool { return !flow.IsLoading(r.page) }); err != nil {
 			return err
@@ -144,9 +131,9 @@ func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *bro
 		}
 	}
 	r.Flow.Record(flow.Taken{
-		Move:     flow.Move{Tool: step.Action, Args: a.fields()},
-		Replayed: step.Replayed, Failed: step.Failed, TimedOut: a.timedOut, Selected: a.selected, Scrolled: a.scrolled,
-		Wrote: r.wrote, Approved: r.sensitive, Began: step.Time, Source: a.source,
+		Move:     flow.Move{Tool: step.Action, Args: call.fields()},
+		Replayed: step.Replayed, Failed: step.Failed, TimedOut: call.timedOut, Selected: call.result.Selected, Scrolled: call.result.Scrolled,
+		Wrote: r.wrote, Approved: r.sensitive, Began: step.Time, Source: call.source,
 		Before: before, After: r.page, Files: r.result.Files,
 	})
 	return nil

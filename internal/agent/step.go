@@ -18,10 +18,13 @@ import (
 
 // step carries out a turn and records it. It returns nil unless the run is over.
 func (r *run) step(ctx context.Context, number int, t turn) *ending {
-	step := tasks.Step{Number: number, Time: time.Now().UTC(), URL: r.page.URL, Action: "none", Replayed: t.replayed, Tokens: t.Usage.TotalTokens}
+	step := tasks.Step{
+		Number: number, Time: time.Now().UTC(), URL: r.page.URL, Action: "none",
+		Replayed: t.move != nil, Tokens: t.reply.Usage.TotalTokens,
+	}
 	before, files := r.page, len(r.result.Files)
 	r.wrote, r.sensitive, r.denial = false, false, nil
-	a, outcome, err := r.act(ctx, t, &step)
+	call, outcome, err := r.act(ctx, t, &step)
 
 	end, _ := errors.AsType[*ending](err)
 	if halt := r.collect(ctx, &step); halt != nil {
@@ -33,7 +36,7 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	} else if lost := r.observe(ctx); lost != nil {
 		end = &ending{lost}
 	}
-	a.timedOut = errors.Is(err, browserfleet.ErrTimeout)
+	call.timedOut = errors.Is(err, browserfleet.ErrTimeout)
 	err = cmp.Or(err, r.denial)
 	step.Failed = err != nil
 	if step.Failed {
@@ -42,8 +45,8 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	} else {
 		r.failures = 0
 	}
-	if end == nil && t.wall == nil {
-		end = r.review(ctx, &step, a, before, files)
+	if end == nil && t.humanStep == nil {
+		end = r.review(ctx, &step, call, before, files)
 	}
 	for _, f := range r.result.Files[files:] {
 		outcome += fmt.Sprintf(" Downloaded %q (%d bytes).", f.Name, f.Size)
@@ -51,7 +54,7 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 
 	step.Outcome = outcome
 	if !t.repeated || step.Failed {
-		r.history.add(t, r.Keys.All.Text(outcome), r.Keys.All.Text(a.passage))
+		r.history.add(t, r.Keys.All.Text(outcome), r.Keys.All.Text(call.excerpt))
 	}
 	if err := r.log(ctx, step, t.seen); err != nil && end == nil {
 		end = &ending{err}
@@ -60,89 +63,96 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 }
 
 // review weighs what a step has led to, for the flow and against going in circles.
-func (r *run) review(ctx context.Context, step *tasks.Step, a *args, before *browserfleet.Snapshot, files int) *ending {
-	if err := r.record(ctx, step, a, before, files); err != nil {
+func (r *run) review(ctx context.Context, step *tasks.Step, call *toolCall, before *browserfleet.Snapshot, files int) *ending {
+	if err := r.record(ctx, step, call, before, files); err != nil {
 		return &ending{err}
 	}
 	// A flow is finite, and what it repeats was repeated when it succeeded.
-	if strikes := r.loops.note(signature(step.Action, a, before), r.page, len(r.result.Files)); strikes > 0 && !step.Replayed {
+	if strikes := r.loops.note(signature(step.Action, call, before), r.page, len(r.result.Files)); strikes > 0 && !step.Replayed {
 		return r.escalate(strikes, step.Action)
 	}
 	return nil
 }
 
-// act runs the first call of a turn, and notes in step what it was.
-func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (a *args, outcome string, err error) {
-	if t.wall != nil {
-		a, step.Action, step.Reason = &args{}, "ask_human", t.wall.message
+var errNoCall = errors.New("your reply called no tool; call exactly one, and use done to give the answer")
+
+// act carries out a turn, and notes in step what it was. Of a model's calls it runs only the first.
+func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (call *toolCall, outcome string, err error) {
+	call = &toolCall{}
+	if t.humanStep != nil {
+		step.Action, step.Reason = "ask_human", t.humanStep.message
 		err = r.Approver.Begin(ctx, "")
 		if err == nil {
-			outcome, err = r.handOff(ctx, t.wall, a)
+			outcome, err = r.handOff(ctx, t.humanStep, call)
 		}
-		return a, outcome, err
+		return call, outcome, err
 	}
-	if len(t.Calls) == 0 {
-		step.Reason = clip(t.Text)
-		return &args{}, "", errNoCall
+	if t.move == nil && len(t.reply.Calls) == 0 {
+		step.Reason = clip(t.reply.Text)
+		return call, "", errNoCall
 	}
-	call, tools := t.Calls[0], r.tools()
-	step.Action = fmt.Sprintf("%.40s", call.Name)
-	i := slices.IndexFunc(tools, func(t tool) bool { return t.name == call.Name })
+	name, written := t.choice()
+	step.Action = fmt.Sprintf("%.40s", name)
+	tools := r.tools()
+	i := slices.IndexFunc(tools, func(offered tool) bool { return offered.name == name })
 	if i < 0 {
-		return &args{}, "", fmt.Errorf("there is no tool %q; use one of those offered", step.Action)
+		return call, "", fmt.Errorf("there is no tool %q; use one of those offered", step.Action)
 	}
-	a, err = tools[i].parse(call.Args)
+	call, err = tools[i].newCall(t)
 	if err != nil {
-		return &args{given: map[string]any{"": call.Args}}, "", err // so that different mistakes make no circle
+		return &toolCall{given: map[string]any{"": written}}, "", err // so that different mistakes are not taken for a loop
 	}
-	a.replayed = t.replayed
-	step.Reason, step.Args = clip(cmp.Or(a.Reason, t.Text)), r.recordable(call.Name, a)
-	if err := r.prepare(ctx, call.Name, a); err != nil {
-		return a, "", err
+	step.Reason, step.Args = clip(cmp.Or(call.Reason, t.reply.Text)), r.recordable(call)
+	field := r.page.Element(call.text("ref"))
+	if err := r.prepare(ctx, call, field); err != nil {
+		return call, "", err
 	}
-	if r.Job.UsesFlows() && r.Flow.MayPassPage(call.Name) {
-		a.source, _ = r.source(ctx) // without it, the flow leaves the answer to the model
+	if r.Job.UsesFlows() && r.Flow.MayPassPage(call.tool) {
+		call.source, _ = r.source(ctx) // without it, the flow leaves the answer to the model
 	}
-	field := r.page.Element(a.Ref)
 	if !isCaptcha(field) {
-		outcome, err = tools[i].run(r, ctx, a)
+		outcome, err = tools[i].run(r, ctx, call)
 	}
 	if isCaptcha(field) || errors.Is(err, approval.ErrCaptcha) {
 		r.helped = true
-		outcome, err = r.handOff(ctx, captchaIn(field), a)
+		outcome, err = r.handOff(ctx, captchaIn(field), call)
 	}
-	return a, outcome, err
+	return call, outcome, err
 }
 
-// prepare does what comes before any tool.
-func (r *run) prepare(ctx context.Context, tool string, a *args) error {
-	if field := r.page.Element(a.Ref); field != nil && tool == "type" && r.notePassword(a.Text, field) {
+// prepare does what comes before any tool. field is the element that the call names, or nil.
+func (r *run) prepare(ctx context.Context, call *toolCall, field *browserfleet.Element) error {
+	if field != nil && call.tool == "type" && r.notePassword(call.text("text"), field) {
 		if err := r.remask(ctx); err != nil {
 			return &ending{err}
 		}
 	}
-	// A page may take a while to send what the last action was approved for.
-	if tool != "wait" && tool != "read" && tool != "done" {
-		if err := r.Approver.Begin(ctx, a.Reason); err != nil {
+	// These three keep the last action's approval open, since a page may take a while to send what was approved.
+	if call.tool != "wait" && call.tool != "read" && call.tool != "done" {
+		if err := r.Approver.Begin(ctx, call.Reason); err != nil {
 			return err
 		}
-		if a.Irreversible {
+		if call.Irreversible {
 			r.Approver.ExpectConsequence()
 		}
 	}
-	if field := r.page.Element(a.Ref); tool == "select" && field != nil && field.Password {
+	if call.tool == "select" && field != nil && field.Password {
 		return errors.New("that is a password field; use type on it")
 	}
-	return checkSecrets(tool, a)
+	// Such a placeholder would not be filled in, and would reach the site as it is.
+	if secretref.Names(call.text("value")+call.text("url")) != nil {
+		return fmt.Errorf("%s takes no secret; only type does", call.tool)
+	}
+	return nil
 }
 
 // recordable returns the arguments as a result shows them: without what it has
 // elsewhere, and without what is typed into a password field.
-func (r *run) recordable(tool string, a *args) json.RawMessage {
-	fields := a.fields()
+func (r *run) recordable(call *toolCall) json.RawMessage {
+	fields := call.fields()
 	// A ref that has gone may have been such a field's.
-	if field := r.page.Element(a.Ref); (field == nil || field.Password) && !secretref.Only(a.Text) {
-		if name := map[string]string{"type": "text", "select": "value"}[tool]; name != "" {
+	if field := r.page.Element(call.text("ref")); (field == nil || field.Password) && !secretref.Only(call.text("text")) {
+		if name := map[string]string{"type": "text", "select": "value"}[call.tool]; name != "" {
 			fields[name] = secret.Masked
 		}
 	}

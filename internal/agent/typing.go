@@ -7,38 +7,29 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-func (r *run) typeText(ctx context.Context, a *args) (string, error) {
-	outcome, field := "Typed into "+r.element(a.Ref), r.page.Element(a.Ref)
-	isSecret := secretref.Names(a.Text) != nil
+// prepareTyping tells the approver of a password or a code that is about to be typed, and has secrets filled in.
+func (r *run) prepareTyping(ctx context.Context, a *action.Type) {
+	field := r.page.Element(a.Ref)
 	isCertainCode := r.isCode(a.Text) || field != nil && field.OneTimeCode
 	isCode := isCertainCode || field != nil && asksForCode(field)
 	if isCode {
 		r.announceCode(ctx, a.Ref, isCertainCode)
 	}
-	var err error
-	if isSecret {
-		err = r.typeSecret(ctx, a, field, isCode)
-	} else {
-		if field != nil && field.Password && !isCode {
-			r.Approver.TypedPassword(a.Text, false)
-		}
-		err = r.Browser.Type(ctx, a.Ref, a.Text, a.Submit)
+	isPassword := field != nil && field.Password && !isCode
+	switch {
+	case secretref.Names(a.Text) != nil:
+		a.Secret = func(origin *url.URL) (string, error) { return r.fillSecrets(a.Text, origin, field, isPassword) }
+	case isPassword:
+		r.Approver.TypedPassword(a.Text, false)
+	default:
+		a.ReadBack = field != nil && !field.Password
 	}
-	if err != nil || a.Submit {
-		return outcome + ", and pressed Enter.", err
-	}
-	// A field may refuse keys, or cut them short.
-	if field != nil && !field.Password && !isSecret {
-		if held, err := r.Browser.ValueOf(ctx, a.Ref); err == nil && oneLine(held) != oneLine(a.Text) {
-			outcome += fmt.Sprintf(", which now holds %.200q", held)
-		}
-	}
-	return outcome + ".", nil
 }
 
 // keepPasswordsInPlace refuses a secret that has gone into a password field, if field is of another kind.
@@ -66,22 +57,21 @@ func (r *run) announceCode(ctx context.Context, ref string, isCertain bool) {
 	}
 }
 
-func (r *run) typeSecret(ctx context.Context, a *args, field *browserfleet.Element, isCode bool) error {
-	return r.Browser.TypeSecret(ctx, a.Ref, a.Submit, func(origin *url.URL) (string, error) {
-		text, err := r.Keys.FillTyped(a.Text, origin)
-		if err != nil {
-			r.refusedHosts = append(r.refusedHosts, origin.Hostname())
-			return "", err
-		}
-		if err := r.keepPasswordsInPlace(a.Text, field); err != nil {
-			return "", err
-		}
-		r.usedSecrets = append(r.usedSecrets, secretref.Names(a.Text)...)
-		if field != nil && field.Password && !isCode {
-			r.Approver.TypedPassword(text, true)
-		}
-		return text, nil
-	})
+// fillSecrets returns what to type for a text with placeholders, if their secrets may go into a field of that origin.
+func (r *run) fillSecrets(template string, origin *url.URL, field *browserfleet.Element, isPassword bool) (string, error) {
+	text, err := r.Keys.FillTyped(template, origin)
+	if err != nil {
+		r.refusedHosts = append(r.refusedHosts, origin.Hostname())
+		return "", err
+	}
+	if err := r.keepPasswordsInPlace(template, field); err != nil {
+		return "", err
+	}
+	r.usedSecrets = append(r.usedSecrets, secretref.Names(template)...)
+	if isPassword {
+		r.Approver.TypedPassword(text, true)
+	}
+	return text, nil
 }
 
 // notePassword has what is typed into a password field masked wherever it is shown
@@ -96,14 +86,6 @@ func (r *run) notePassword(text string, field *browserfleet.Element) bool {
 		return true
 	}
 	return false
-}
-
-// checkSecrets refuses a placeholder that would not be filled in, and would reach a site as it is.
-func checkSecrets(tool string, a *args) error {
-	if secretref.Names(a.Value+a.URL) != nil {
-		return fmt.Errorf("%s takes no secret; only type does", tool)
-	}
-	return nil
 }
 
 // maskPage takes secrets out of a snapshot, before anything is made of it.

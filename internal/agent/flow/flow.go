@@ -110,7 +110,7 @@ type Expect struct {
 	Spent bool `json:"spent,omitempty"`
 }
 
-// tools are those that a flow may hold.
+// tools names the browser actions that a flow records and replays.
 var tools = []string{"click", "type", "select", "press", "hover", "drag", "scroll", "goto", "back", "reload", "tab", "wait", "upload"}
 
 // ID names the flow. A mended one keeps its name.

@@ -110,8 +110,8 @@ func (r *Run) outcomeNeeds(page *browserfleet.Snapshot, at time.Time) Needs {
 	return needs
 }
 
-// An action is a step that may turn out to have started a download, with what it would then need.
-type action struct {
+// A recordedAction is a step that may turn out to have started a download, with what it would then need.
+type recordedAction struct {
 	step  int
 	needs Needs
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -39,8 +40,10 @@ type Taken struct {
 	Files         []tasks.File // all downloads so far
 }
 
-// refArgs are the arguments that hold a ref.
-var refArgs = []string{"ref", "from", "to"}
+// element returns the element that one of the step's arguments names, or nil.
+func (t Taken) element(argument string) *browserfleet.Element {
+	return t.Before.Element(fmt.Sprint(t.Args[argument]))
+}
 
 // Record notes a step: in the flow that this run will leave, and as progress through the one that it follows.
 func (r *Run) Record(t Taken) {
@@ -82,7 +85,7 @@ func (r *Run) addStep(t Taken) {
 	if t.Tool != "wait" && t.Tool != "scroll" {
 		r.noteAction(&step, t)
 	}
-	if e := t.Before.Element(fmt.Sprint(t.Args["ref"])); e != nil && !t.Replayed {
+	if e := t.element("ref"); e != nil && !t.Replayed {
 		r.usedByModel[r.nameMark(e)] = true
 	}
 	r.taken = append(r.taken, step)
@@ -97,7 +100,7 @@ func (r *Run) noteAction(step *Step, t Taken) {
 	needs.Peers = step.peersDigest(t.Before)
 	needs.Said = r.saidOn(t.Before, r.glanced)
 	step.Needs.Said = needs.Said
-	r.lastAction, r.beforeLast = &action{len(r.taken), needs}, t.Before
+	r.lastAction, r.beforeLast = &recordedAction{len(r.taken), needs}, t.Before
 	if step.Expect.File == "" && (step.Replay == SameDay || hasPlaceholder(step.texts())) {
 		r.beforeChoice = t.Before
 	}
@@ -119,12 +122,12 @@ func (r *Run) isSpent(step Step, before, after *browserfleet.Snapshot) bool {
 func (r *Run) stepOf(t Taken) Step {
 	step := Step{Tool: t.Tool, Args: map[string]any{}, Elements: map[string]*Locator{}, Expect: r.expectOf(t), namesUser: namesUser(t)}
 	// No rule can say where on a picture to click, or what a file calls for.
-	workedOut, judged := false, t.Args["x"] != nil && t.Args["ref"] == nil || r.hasRead
+	workedOut, judged := false, t.Args["x"] != nil || r.hasRead
 
 	for name, value := range t.Args {
 		text, isText := value.(string)
-		switch target := t.Before.Element(fmt.Sprint(t.Args["ref"])); {
-		case slices.Contains(refArgs, name):
+		switch target := t.element("ref"); {
+		case action.IsRef(name):
 			e := t.Before.Element(text)
 			if e == nil {
 				judged = true
@@ -161,7 +164,7 @@ func (r *Run) stepOf(t Taken) Step {
 func (r *Run) notePick(step *Step, t Taken) {
 	mayBePick := step.Replay == SameDay || t.Tool == "goto" && !hasWord(r.request.prompt, fmt.Sprint(step.Args["url"]))
 	for name, locator := range step.Elements {
-		e := t.Before.Element(fmt.Sprint(t.Args[name]))
+		e := t.element(name)
 		if r.isNamed(locator) || isField(e) || t.Tool == "scroll" {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -50,7 +51,7 @@ type Run struct {
 	unexplained int
 
 	taken        []Step
-	lastAction   *action
+	lastAction   *recordedAction
 	beforeLast   *browserfleet.Snapshot // the page before the last action
 	beforeChoice *browserfleet.Snapshot // and before the last that used a var or a worked-out value
 	glanced      *browserfleet.Snapshot // and just before this one, if the model took time
@@ -381,7 +382,7 @@ func (r *Run) rejoin(t Taken) {
 // isOn reports whether the model has used a step's tool on that step's elements.
 func (r *Run) isOn(step Step, t Taken) bool {
 	for name, locator := range step.Elements {
-		if !locator.finds(t.Before.Element(fmt.Sprint(t.Args[name])), t.Before, r.values) {
+		if !locator.finds(t.element(name), t.Before, r.values) {
 			return false
 		}
 	}
@@ -390,7 +391,7 @@ func (r *Run) isOn(step Step, t Taken) bool {
 
 func (r *Run) hasArgs(step Step, t Taken) bool {
 	given := maps.Clone(t.Args)
-	maps.DeleteFunc(given, func(name string, _ any) bool { return slices.Contains(refArgs, name) })
+	maps.DeleteFunc(given, func(name string, _ any) bool { return action.IsRef(name) })
 	return fmt.Sprint(given) == fmt.Sprint(r.argsOf(step))
 }
 
@@ -403,7 +404,7 @@ func (s Step) isChoice() bool {
 // replaces reports whether the model has done a step on an element that has
 // been renamed: one in the old one's place, or with its effect.
 func (r *Run) replaces(step Step, t Taken) bool {
-	old, e := step.Elements["ref"], t.Before.Element(fmt.Sprint(t.Args["ref"]))
+	old, e := step.Elements["ref"], t.element("ref")
 	if old == nil || e == nil || step.Tool != t.Tool || step.isChoice() || len(old.find(t.Before, r.values)) > 0 ||
 		!r.hasArgs(step, t) || !r.Holds(t.After, t.Files) {
 		return false

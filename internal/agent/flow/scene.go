@@ -62,7 +62,7 @@ func (r *Run) hasUnusedControl(page *browserfleet.Snapshot) bool {
 func (r *Run) sceneBefore(t Taken) *Scene {
 	scene := r.sceneOf(t.Before, r.countsOf(t.Before))
 	scene.Controls = r.marksOf(t.Before, r.glanced).String()
-	if checkedRecords(t.Before) >= fewestRows && controlAfter(t.Before) != t.Before.Element(fmt.Sprint(t.Args["ref"])) {
+	if checkedRecords(t.Before) >= fewestRows && controlAfter(t.Before) != t.element("ref") {
 		scene.UnusedControl = r.hasUnusedControl(t.Before)
 	}
 	return scene

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -36,7 +35,7 @@ func (r *Run) markSignIn(t Taken) {
 	if !asksToSignIn(t.Before) {
 		return
 	}
-	if e := t.Before.Element(fmt.Sprint(t.Args["ref"])); t.Tool != "type" || e == nil || !e.Password {
+	if e := t.element("ref"); t.Tool != "type" || e == nil || !e.Password {
 		r.taken[last].SignIn = last > 0 && r.taken[last-1].SignIn
 		return
 	}
@@ -71,7 +70,7 @@ func (r *Run) startOfSignIn(page *browserfleet.Snapshot) int {
 
 // namesUser reports whether a step has typed into the only field of a page, and the markup says that it takes a user's name.
 func namesUser(t Taken) bool {
-	e := t.Before.Element(fmt.Sprint(t.Args["ref"]))
+	e := t.element("ref")
 	if t.Tool != "type" || e == nil || !e.UserName && !userKey.MatchString(e.Key) {
 		return false
 	}

@@ -192,7 +192,7 @@ func (r *Run) controlKey(last *pendingStep) string {
 	if last.Tool == "goto" && digits.MatchString(fmt.Sprint(last.Args["url"])) {
 		return "goto"
 	}
-	e := last.Before.Element(fmt.Sprint(last.Args["ref"]))
+	e := last.element("ref")
 	if last.Tool != "click" || e == nil || isField(e) || e.Role == "checkbox" || e.Role == "radio" || e.Role == "option" {
 		return ""
 	}
@@ -233,7 +233,7 @@ func (r *Run) addClick(s *stretch, last *pendingStep, change advance) {
 	s.grewByClick = s.grewByClick || change.grew()
 	s.turnedByClick = s.turnedByClick || change.turned()
 	s.clicks++
-	e := last.Before.Element(fmt.Sprint(last.Args["ref"]))
+	e := last.element("ref")
 	if e == nil { // a goto, which no later run can repeat for another page
 		s.isPager = true
 		return

@@ -1,7 +1,6 @@
 package browsercmd
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/job/attachment"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -34,80 +34,58 @@ func (f *browserSession) refOf(ctx context.Context, target string) (string, erro
 	return ref, err
 }
 
-// act does something to the page, and reports what has come of it.
-func (p *Driver) act(ctx context.Context, done string, do func(*browserSession) error) (*Reply, error) {
+// perform does a browser action, and reports what has come of it. It replaces the action's targets with their refs.
+func (p *Driver) perform(ctx context.Context, a action.Action) (*Reply, error) {
 	f, err := p.page()
-	if err == nil {
-		err = do(f)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return p.report(ctx, done, 0)
-}
-
-// actOn is act for an element. done has a %s for it.
-func (p *Driver) actOn(ctx context.Context, target, done string, do func(f *browserSession, ref string) error) (*Reply, error) {
-	return p.act(ctx, strings.Replace(done, "%s", target, 1), func(f *browserSession) error {
-		ref, err := f.refOf(ctx, target)
-		if err != nil {
-			return err
+	written := map[string]string{} // each target as it was given, by its ref
+	for _, param := range Params(a) {
+		target, _ := param.Value.(*string)
+		if !param.isTarget || !param.Required && *target == "" {
+			continue
 		}
-		err = do(f, ref)
-		if err != nil && !refPattern.MatchString(strings.TrimSpace(target)) {
+		ref, err := f.refOf(ctx, *target)
+		if err != nil {
+			return nil, err
+		}
+		written[ref], *target = *target, ref
+	}
+	result, err := a.Do(ctx, action.Page{Browser: f, Name: func(ref string) string { return written[ref] }})
+	if err == nil {
+		return p.report(ctx, summarize(a, result, written), 0)
+	}
+	for ref, target := range written {
+		if !refPattern.MatchString(strings.TrimSpace(target)) {
 			err = fmt.Errorf("%.200s is %s: %w", target, ref, err)
 		}
-		return err
-	})
+	}
+	return nil, err
 }
 
-type clickArgs struct {
-	Target string `json:"target" pilot:"arg" jsonschema:"a ref, like e12, or a CSS selector"`
-}
-
-func (a *clickArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	return p.actOn(ctx, a.Target, "Clicked %s.", func(f *browserSession, ref string) error { return f.Click(ctx, ref) })
-}
-
-type hoverArgs clickArgs
-
-func (a *hoverArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	return p.actOn(ctx, a.Target, "The mouse is on %s.", func(f *browserSession, ref string) error { return f.Hover(ctx, ref) })
-}
-
-type typeArgs struct {
-	Target string `json:"target" pilot:"arg" jsonschema:"a ref, like e12, or a CSS selector"`
-	Text   string `json:"text" pilot:"arg" jsonschema:"what the field is to hold"`
-	Submit bool   `json:"submit,omitempty" jsonschema:"press Enter afterwards"`
-}
-
-func (a *typeArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	return p.actOn(ctx, a.Target, "Typed into %s.", func(f *browserSession, ref string) error { return f.Type(ctx, ref, a.Text, a.Submit) })
-}
-
-type pressArgs struct {
-	Key string `json:"key" pilot:"arg" jsonschema:"a key, like Enter, Escape, ArrowDown or Control+a"`
-}
-
-func (a *pressArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	return p.act(ctx, "Pressed "+a.Key+".", func(f *browserSession) error { return f.Press(ctx, a.Key) })
-}
-
-type selectArgs struct {
-	Target string `json:"target" pilot:"arg" jsonschema:"a ref, like e12, or a CSS selector"`
-	Value  string `json:"value" pilot:"arg" jsonschema:"the option's text or value"`
-}
-
-func (a *selectArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	return p.actOn(ctx, a.Target, "Chose an option of %s.", func(f *browserSession, ref string) error {
-		_, err := f.Select(ctx, ref, a.Value)
-		return err
-	})
+// summarize returns the first line of an action's report. Some commands word it differently from the action itself.
+func summarize(a action.Action, result action.Result, written map[string]string) string {
+	switch a := a.(type) {
+	case *action.Hover:
+		return "The mouse is on " + written[a.Ref] + "."
+	case *action.Type:
+		return "Typed into " + written[a.Ref] + "."
+	case *action.Select:
+		return "Chose an option of " + written[a.Ref] + "."
+	case *action.Upload:
+		return "Chose the files for " + written[a.Ref] + "."
+	case *action.Scroll:
+		if a.To == "" {
+			return fmt.Sprintf("Scrolled by %d pixels.", result.Scrolled)
+		}
+	}
+	return result.Summary
 }
 
 type uploadArgs struct {
-	Target string   `json:"target" pilot:"arg" jsonschema:"the file field, or the button that opens it"`
-	Files  []string `json:"files" pilot:"arg,path" jsonschema:"paths of up to 20 files, of 64 MiB each"`
+	Target string   `json:"target" cli:"arg" jsonschema:"the file field, or the button that opens it"`
+	Files  []string `json:"files" cli:"arg,path" jsonschema:"paths of up to 20 files, of 64 MiB each"`
 }
 
 func (a *uploadArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
@@ -126,59 +104,25 @@ func (a *uploadArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 		}
 		files = append(files, browserfleet.File{Name: name, Data: data})
 	}
-	return p.actOn(ctx, a.Target, "Chose the files for %s.", func(f *browserSession, ref string) error { return f.Upload(ctx, ref, files...) })
+	return p.perform(ctx, &action.Upload{Ref: a.Target, Files: files})
 }
 
-type scrollArgs struct {
-	Direction string `json:"direction,omitempty" pilot:"arg" jsonschema:"up, down, left, right, top or bottom (default down)"`
-	To        string `json:"to,omitempty" jsonschema:"a ref or a CSS selector to bring into view, in place of a direction"`
-	Amount    int    `json:"amount,omitempty" jsonschema:"how many pixels (default: nearly a screen)"`
-	In        string `json:"in,omitempty" jsonschema:"a ref or a CSS selector inside the area to scroll (default: the page)"`
-}
+type scrollArgs action.Scroll
 
 func (a *scrollArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	direction := cmp.Or(a.Direction, "down")
 	switch {
 	case a.To != "" && *a != scrollArgs{To: a.To}:
 		return nil, usagef("to names where to scroll, and takes no direction, amount or area")
-	case a.To != "":
-		return p.actOn(ctx, a.To, "Scrolled to %s.", func(f *browserSession, ref string) error { return f.ScrollTo(ctx, ref) })
-	case !slices.Contains([]string{"up", "down", "left", "right", "top", "bottom"}, direction):
-		return nil, usagef("%.40q is not a direction; use up, down, left, right, top or bottom", direction)
-	case a.Amount < 0 || a.Amount > 0 && (direction == "top" || direction == "bottom"):
+	case a.Direction != "" && !slices.Contains(action.Directions(), a.Direction):
+		return nil, usagef("%.40q is not a direction; use up, down, left, right, top or bottom", a.Direction)
+	case a.Amount < 0 || a.Amount > 0 && (a.Direction == "top" || a.Direction == "bottom"):
 		return nil, usagef("amount must be positive, and goes with up, down, left or right")
 	}
-	f, err := p.page()
-	var ref string
-	if err == nil && a.In != "" {
-		ref, err = f.refOf(ctx, a.In)
-	}
-	if err != nil {
-		return nil, err
-	}
-	moved, err := f.Scroll(ctx, ref, direction, a.Amount)
-	if err != nil {
-		return nil, err
-	}
-	return p.report(ctx, fmt.Sprintf("Scrolled by %d pixels.", moved), 0)
-}
-
-type backArgs struct{}
-
-func (*backArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	return p.act(ctx, "Went back.", func(f *browserSession) error { return f.Back(ctx) })
-}
-
-type tabArgs struct {
-	Number int `json:"number" pilot:"arg" jsonschema:"the tab's number, from 1, as tabs lists it"`
-}
-
-func (a *tabArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	return p.act(ctx, fmt.Sprintf("Turned to tab %d.", a.Number), func(f *browserSession) error { return f.SwitchTab(ctx, a.Number) })
+	return p.perform(ctx, (*action.Scroll)(a))
 }
 
 type evalArgs struct {
-	Script string `json:"script" pilot:"arg" jsonschema:"JavaScript, as for the console; await works, and a promise is waited for"`
+	Script string `json:"script" cli:"arg" jsonschema:"JavaScript, as for the console; await works, and a promise is waited for"`
 }
 
 func (a *evalArgs) run(ctx context.Context, p *Driver) (*Reply, error) {

@@ -7,13 +7,19 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
+
+	"github.com/trawlfleet/trawl/internal/browser/action"
 )
 
-// An Action is a pointer to a command's arguments. Their tags describe them to
-// both front doors: json names one, and makes it optional by omitempty;
-// jsonschema is its help; and pilot may say that it is an "arg" and no flag, or a "path".
-type Action interface {
+// An Action is a pointer to a command's arguments: an [action.Action], or one of this package's runners.
+// The tags of its fields describe them to the command line and to MCP, as package action
+// explains. The cli tag may also say that an argument is a "path".
+type Action any
+
+// A runner is a command that is more than one browser action.
+type runner interface {
 	run(context.Context, *Driver) (*Reply, error)
 }
 
@@ -42,14 +48,14 @@ func Commands() []Command {
 	return []Command{
 		{"open", "Open a URL, and show a snapshot of the page", "localhost:3000", Moves, true, &openArgs{}},
 		{"snapshot", "Show the page's text and elements, with the refs that other commands take", "--max 50000", Looks, false, &snapshotArgs{}},
-		{"click", "Click an element", "e12", Acts, false, &clickArgs{}},
-		{"type", "Replace the text of a field", "'#search' lantern --submit", Acts, false, &typeArgs{}},
-		{"press", "Press a key in the focused element", "Control+a", Acts, false, &pressArgs{}},
-		{"hover", "Move the mouse over an element", "'nav .account'", Moves, false, &hoverArgs{}},
-		{"select", "Choose an option of a list", "e7 Portugal", Acts, false, &selectArgs{}},
+		{"click", "Click an element", "e12", Acts, false, &action.Click{}},
+		{"type", "Replace the text of a field", "'#search' lantern --submit", Acts, false, &action.Type{}},
+		{"press", "Press a key in the focused element", "Control+a", Acts, false, &action.Press{}},
+		{"hover", "Move the mouse over an element", "'nav .account'", Moves, false, &action.Hover{}},
+		{"select", "Choose an option of a list", "e7 Portugal", Acts, false, &action.Select{}},
 		{"upload", "Choose files for a file field", "'input[type=file]' a.pdf b.pdf", Acts, false, &uploadArgs{}},
 		{"scroll", "Scroll the page, or to an element", "--to '#pricing'", Moves, false, &scrollArgs{}},
-		{"back", "Go to the previous page", "", Moves, false, &backArgs{}},
+		{"back", "Go to the previous page", "", Moves, false, &action.Back{}},
 		{"wait", "Wait until all the conditions hold", "--url /dashboard --text Welcome", Looks, false, &waitArgs{}},
 		{"eval", "Run JavaScript in the page, and show its value", "'document.title'", Acts, false, &evalArgs{}},
 		{"screenshot", "Take a picture of the page", "--full --file page.png", Acts, false, &screenshotArgs{}},
@@ -57,7 +63,7 @@ func Commands() []Command {
 		{"pdf", "Print the page as a PDF", "--file page.pdf", Acts, false, &pdfArgs{}},
 		{"resize", "Set the size of the viewport", "--mobile", Moves, true, &resizeArgs{}},
 		{"tabs", "List the open tabs", "", Looks, false, &tabsArgs{}},
-		{"tab", "Turn to another tab", "2", Moves, false, &tabArgs{}},
+		{"tab", "Turn to another tab", "2", Moves, false, &action.SwitchTab{}},
 		{"cookies", "List cookies, without their values, or remove them", "example.com --clear", Acts, false, &cookiesArgs{}},
 		{"console", "Show what the page has logged, its uncaught errors and its dialogs", "--tail 20", Looks, false, &consoleArgs{}},
 		{"network", "List the page's requests, and what became of them", "--tail 20", Looks, false, &networkArgs{}},
@@ -69,19 +75,19 @@ func Commands() []Command {
 }
 
 // New returns the command's arguments, none of them set.
-func (c Command) New() Action { return reflect.New(c.Type()).Interface().(Action) }
+func (c Command) New() Action { return reflect.New(c.Type()).Interface() }
 
 // Type returns the struct that holds the command's arguments.
 func (c Command) Type() reflect.Type { return reflect.TypeOf(c.blank).Elem() }
 
 // Parse reads the command's arguments from a JSON object. Its error is a [UsageError].
 func (c Command) Parse(data json.RawMessage) (Action, error) {
-	action := c.New()
+	args := c.New()
 	var given map[string]json.RawMessage
 	if len(data) > 0 {
 		decoder := json.NewDecoder(bytes.NewReader(data))
 		decoder.DisallowUnknownFields()
-		err := decoder.Decode(action)
+		err := decoder.Decode(args)
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			return nil, usagef("%s cannot be a JSON %s; see the schema of %s", cmp.Or(wrong.Field, "the arguments"), wrong.Value, c.Name)
 		} else if err != nil {
@@ -89,29 +95,35 @@ func (c Command) Parse(data json.RawMessage) (Action, error) {
 		}
 		_ = json.Unmarshal(data, &given) // it has just been read
 	}
-	for _, p := range Params(action) {
+	for _, p := range Params(args) {
 		if p.Required && (given[p.Name] == nil || string(given[p.Name]) == "null") {
 			return nil, usagef("%s needs %s: %s", c.Name, p.Name, p.Help)
 		}
 	}
-	return action, nil
+	return args, nil
 }
 
 // A Param is one of an action's arguments.
 type Param struct {
 	Name, Help                   string
 	Required, Positional, IsPath bool
-	Value                        any // a pointer to it
+	Value                        any // a pointer to the field
+
+	isTarget bool
 }
 
 // Params lists an action's arguments.
-func Params(action Action) (params []Param) {
-	for field, value := range reflect.ValueOf(action).Elem().Fields() {
+func Params(args Action) (params []Param) {
+	for field, value := range reflect.ValueOf(args).Elem().Fields() {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		kind := field.Tag.Get("pilot")
+		if name == "-" {
+			continue
+		}
+		kind := strings.Split(field.Tag.Get("cli"), ",")
 		params = append(params, Param{
 			Name: name, Help: field.Tag.Get("jsonschema"), Value: value.Addr().Interface(),
-			Required: options == "", Positional: strings.Contains(kind, "arg"), IsPath: strings.Contains(kind, "path"),
+			Required: options == "", Positional: slices.Contains(kind, "arg"),
+			IsPath: slices.Contains(kind, "path"), isTarget: slices.Contains(kind, "target"),
 		})
 	}
 	return params

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -95,8 +96,8 @@ var errNoPage = errors.New("no page is open, or the session has ended; begin wit
 var errClosed = errors.New("the session was closed before the command ended")
 
 // Do runs a command.
-func (p *Driver) Do(ctx context.Context, action Action) (*Reply, error) {
-	if !p.awaitTurn(action) {
+func (p *Driver) Do(ctx context.Context, args Action) (*Reply, error) {
+	if !p.awaitTurn(args) {
 		return p.lastStatus.Load(), nil
 	}
 	defer func() { <-p.turn }()
@@ -107,7 +108,7 @@ func (p *Driver) Do(ctx context.Context, action Action) (*Reply, error) {
 	defer interrupt(nil)
 	p.interrupt.Store(&interrupt)
 	p.noteStatus()
-	reply, err := action.run(ctx, p)
+	reply, err := p.run(ctx, args)
 	switch f := p.flight; {
 	case err != nil && errors.Is(context.Cause(ctx), errClosed):
 		return nil, errClosed
@@ -121,14 +122,21 @@ func (p *Driver) Do(ctx context.Context, action Action) (*Reply, error) {
 	return reply, err
 }
 
+func (p *Driver) run(ctx context.Context, args Action) (*Reply, error) {
+	if a, ok := args.(action.Action); ok {
+		return p.perform(ctx, a)
+	}
+	return args.(runner).run(ctx, p)
+}
+
 // turnTimeout is how long close and status wait for the command before them.
 const turnTimeout = 2 * time.Second
 
 // awaitTurn takes the turn. Close and status are what a person reaches for when a
 // command hangs, so the one interrupts it, and the other returns false with no turn.
-func (p *Driver) awaitTurn(action Action) bool {
-	_, isStatus := action.(*statusArgs)
-	_, isClose := action.(*closeArgs)
+func (p *Driver) awaitTurn(args Action) bool {
+	_, isStatus := args.(*statusArgs)
+	_, isClose := args.(*closeArgs)
 	var impatient <-chan time.Time
 	if isStatus || isClose {
 		impatient = time.Tick(turnTimeout)

@@ -118,7 +118,7 @@ func (*tabsArgs) run(_ context.Context, p *Driver) (*Reply, error) {
 }
 
 type cookiesArgs struct {
-	Domain string `json:"domain,omitempty" pilot:"arg" jsonschema:"only those of this domain and its subdomains, and those that it is sent"`
+	Domain string `json:"domain,omitempty" cli:"arg" jsonschema:"only those of this domain and its subdomains, and those that it is sent"`
 	Clear  bool   `json:"clear,omitempty" jsonschema:"remove them"`
 }
 

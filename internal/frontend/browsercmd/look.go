@@ -133,7 +133,7 @@ func (a *snapshotArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 }
 
 type htmlArgs struct {
-	Target string `json:"target,omitempty" pilot:"arg" jsonschema:"a ref, like e12, or a CSS selector (default: the page)"`
+	Target string `json:"target,omitempty" cli:"arg" jsonschema:"a ref, like e12, or a CSS selector (default: the page)"`
 }
 
 func (a *htmlArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
@@ -154,7 +154,7 @@ func (a *htmlArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 
 type screenshotArgs struct {
 	Full bool   `json:"full,omitempty" jsonschema:"take the whole page, up to 16,384 pixels of it, and not just the viewport"`
-	File string `json:"file,omitempty" pilot:"path" jsonschema:"the .png or .jpg file to write (default: a new one among the session's downloads)"`
+	File string `json:"file,omitempty" cli:"path" jsonschema:"the .png or .jpg file to write (default: a new one among the session's downloads)"`
 }
 
 func (a *screenshotArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
@@ -183,7 +183,7 @@ func (a *screenshotArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 }
 
 type pdfArgs struct {
-	File string `json:"file,omitempty" pilot:"path" jsonschema:"the file to write (default: a new one among the session's downloads)"`
+	File string `json:"file,omitempty" cli:"path" jsonschema:"the file to write (default: a new one among the session's downloads)"`
 }
 
 func (a *pdfArgs) run(ctx context.Context, p *Driver) (*Reply, error) {

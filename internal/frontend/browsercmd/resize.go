@@ -11,8 +11,8 @@ import (
 const minSide, maxSide = 100, 8192
 
 type resizeArgs struct {
-	Width  int  `json:"width,omitempty" pilot:"arg" jsonschema:"in pixels, from 100 to 8192 (default 1280, or 390 with mobile)"`
-	Height int  `json:"height,omitempty" pilot:"arg" jsonschema:"the same (default 800, or 844 with mobile)"`
+	Width  int  `json:"width,omitempty" cli:"arg" jsonschema:"in pixels, from 100 to 8192 (default 1280, or 390 with mobile)"`
+	Height int  `json:"height,omitempty" cli:"arg" jsonschema:"the same (default 800, or 844 with mobile)"`
 	Mobile bool `json:"mobile,omitempty" jsonschema:"behave as a phone does: touch, the viewport tag, and its user agent"`
 }
 
@@ -30,10 +30,15 @@ func (a *resizeArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 			return nil, err
 		}
 	}
-	return p.act(ctx, "The viewport is "+describeViewport(v)+".", func(f *browserSession) error {
-		p.viewport = v
-		return f.Resize(ctx, v)
-	})
+	f, err := p.page()
+	if err != nil {
+		return nil, err
+	}
+	p.viewport = v
+	if err := f.Resize(ctx, v); err != nil {
+		return nil, err
+	}
+	return p.report(ctx, "The viewport is "+describeViewport(v)+".", 0)
 }
 
 func describeViewport(v browserfleet.Viewport) string {

@@ -18,7 +18,7 @@ import (
 // The commands that begin, move and end a session.
 
 type openArgs struct {
-	URL     string `json:"url" pilot:"arg" jsonschema:"the page; without a scheme it is https, or http for a local host"`
+	URL     string `json:"url" cli:"arg" jsonschema:"the page; without a scheme it is https, or http for a local host"`
 	Visible bool   `json:"visible,omitempty" jsonschema:"show the session in a window"`
 	Profile string `json:"profile,omitempty" jsonschema:"a saved login, which the session uses and keeps up to date; a new name makes one"`
 }
@@ -31,7 +31,7 @@ func (a *openArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 }
 
 type showArgs struct {
-	URL     string `json:"url,omitempty" pilot:"arg" jsonschema:"the page to show (default: the current one)"`
+	URL     string `json:"url,omitempty" cli:"arg" jsonschema:"the page to show (default: the current one)"`
 	Profile string `json:"profile,omitempty" jsonschema:"a saved login, as for open"`
 }
 

@@ -1,0 +1,74 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Click clicks an element, or else a point of the viewport.
+type Click struct {
+	Ref string `tool:"ref" json:"target" cli:"arg,target" jsonschema:"a ref, like e12, or a CSS selector"`
+	X   *int   `tool:"x" json:"-"`
+	Y   *int   `tool:"y" json:"-"`
+}
+
+// Do implements [Action].
+func (a *Click) Do(ctx context.Context, page Page) (Result, error) {
+	switch {
+	case a.Ref != "" && (a.X != nil || a.Y != nil):
+		return Result{}, errors.New(`click takes either "ref" or "x" and "y", and not both; leave out "x" and "y" to click the element`)
+	case a.Ref != "":
+		return Result{Summary: "Clicked " + page.Name(a.Ref) + "."}, page.Click(ctx, a.Ref)
+	case a.X == nil || a.Y == nil:
+		return Result{}, errors.New(`click needs the argument "ref", or both "x" and "y"`)
+	}
+	return Result{Summary: fmt.Sprintf("Clicked at %d,%d.", *a.X, *a.Y)}, page.ClickAt(ctx, *a.X, *a.Y)
+}
+
+// Hover moves the mouse over an element.
+type Hover struct {
+	Ref string `tool:"ref" json:"target" cli:"arg,target" jsonschema:"a ref, like e12, or a CSS selector"`
+}
+
+// Do implements [Action].
+func (a *Hover) Do(ctx context.Context, page Page) (Result, error) {
+	return Result{Summary: "Hovered over " + page.Name(a.Ref) + "."}, page.Hover(ctx, a.Ref)
+}
+
+// Drag drags one element onto another.
+type Drag struct {
+	From string `tool:"from"`
+	To   string `tool:"to"`
+}
+
+// Do implements [Action].
+func (a *Drag) Do(ctx context.Context, page Page) (Result, error) {
+	return Result{Summary: "Dragged " + page.Name(a.From) + " onto " + page.Name(a.To) + "."}, page.Drag(ctx, a.From, a.To)
+}
+
+// Scroll scrolls the page or an area of it in a direction, or else brings the element To into view.
+type Scroll struct {
+	Direction string `tool:"direction" json:"direction,omitempty" cli:"arg" jsonschema:"up, down, left, right, top or bottom (default down)"`
+	To        string `json:"to,omitempty" cli:"target" jsonschema:"a ref or a CSS selector to bring into view, in place of a direction"`
+	Amount    int    `tool:"amount" json:"amount,omitempty" jsonschema:"how many pixels (default: nearly a screen)"`
+
+	In string `tool:"ref" json:"in,omitempty" cli:"target" jsonschema:"a ref or a CSS selector inside the area to scroll (default: the page)"`
+}
+
+// Directions returns the values of [Scroll.Direction].
+func Directions() []string { return []string{"down", "up", "left", "right", "top", "bottom"} }
+
+// Do implements [Action].
+func (a *Scroll) Do(ctx context.Context, page Page) (Result, error) {
+	if a.To != "" {
+		return Result{Summary: "Scrolled to " + page.Name(a.To) + "."}, page.ScrollTo(ctx, a.To)
+	}
+	direction := cmp.Or(a.Direction, "down")
+	moved, err := page.Scroll(ctx, a.In, direction, a.Amount)
+	if moved == 0 {
+		return Result{Summary: "Nothing moved: it scrolls no further that way."}, err
+	}
+	return Result{Summary: fmt.Sprintf("Scrolled %d pixels (%s).", moved, direction), Scrolled: moved}, err
+}
