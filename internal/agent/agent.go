@@ -11,7 +11,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
@@ -172,12 +171,12 @@ func (r *run) observe(ctx context.Context) error {
 	maskPage(page, &r.Keys.Strict)
 	r.result.FinalURL, r.result.Title, r.result.HTTPStatus = page.URL, page.Title, page.Status
 	r.sources.addPage(page, r.typedOpenly)
-	for _, notice := range r.Browser.Notices() {
-		r.notify(notice)
-		if !strings.HasPrefix(notice, "A request failed") { // a dialog may hold the answer
-			r.sources.texts.add(notice)
+	for _, notice := range r.Browser.TakeNotices() {
+		r.notify(notice.Text)
+		if notice.Request == (browserfleet.FailedRequest{}) { // a dialog may hold the answer
+			r.sources.texts.add(notice.Text)
 		}
-		if strings.HasPrefix(notice, "A request failed with 5") {
+		if notice.Request.Status/100 == 5 {
 			r.failedAt = len(r.result.Steps) + 1
 		}
 	}

@@ -4,9 +4,7 @@ import (
 	"html"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
@@ -36,7 +34,7 @@ func (s *sources) addPage(p *browserfleet.Snapshot, typed []string) {
 			continue
 		}
 		texts = append(texts, e.Name)
-		for _, value := range heldValues(line) {
+		for _, value := range slices.Concat(line.Values, line.Options) {
 			if !slices.Contains(typed, value) {
 				texts = append(texts, value)
 			}
@@ -47,19 +45,6 @@ func (s *sources) addPage(p *browserfleet.Snapshot, typed []string) {
 	}
 	s.texts.add(strings.Join(texts, "\n"))
 	s.links.add(strings.Join(links, "\n"))
-}
-
-// heldValue matches a field's value, or one of a dropdown's options, in a line of a snapshot.
-var heldValue = regexp.MustCompile(`(?: value=| options: |, )("(?:[^"\\]|\\.)*")`)
-
-func heldValues(line browserfleet.Line) (values []string) {
-	_, states, _ := strings.Cut(line.Text, "[ref=")
-	for _, match := range heldValue.FindAllStringSubmatch(states, -1) {
-		if value, err := strconv.Unquote(match[1]); err == nil {
-			values = append(values, value)
-		}
-	}
-	return values
 }
 
 // asPage returns all the sources as one page at an address.

@@ -94,15 +94,20 @@ func maskPage(page *browserfleet.Snapshot, mask *secret.Mask) {
 		return
 	}
 	mask.Each(&page.URL, &page.Title)
-	for i := range page.Tabs {
-		mask.Each(&page.Tabs[i])
-	}
+	maskAll(page.Tabs, mask)
 	for i := range page.Lines {
 		line := &page.Lines[i]
 		mask.Each(&line.Text)
-		if line.Element != nil {
-			e := line.Element
+		maskAll(line.Values, mask)
+		maskAll(line.Options, mask)
+		if e := line.Element; e != nil {
 			mask.Each(&e.Name, &e.Row, &e.Key, &e.Href, &e.Option)
 		}
+	}
+}
+
+func maskAll(texts []string, mask *secret.Mask) {
+	for i := range texts {
+		mask.Each(&texts[i])
 	}
 }

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	maxNotices = 10
 	// A request that is open for longer is taken for a long poll, and not waited for.
 	longPoll = 8 * time.Second
 	// A request that is made more often than this in one action is taken for polling.
@@ -33,7 +32,7 @@ type activity struct {
 	frames  map[proto.PageFrameID]proto.TargetSessionID // those with a process of their own
 
 	refusal   error // Admit's, for the last navigation
-	notices   []string
+	notices   []Notice
 	failures  []FailedRequest
 	onDialog  func(Dialog) bool
 	chooser   *chooser // the last that the page has opened
@@ -84,11 +83,11 @@ type repeat struct {
 }
 
 type request struct {
-	label    string // its method and URL
-	likeness string // that and its body, without timestamps
-	frame    proto.PageFrameID
-	began    time.Time
-	answered bool // the headers of its response have come
+	method, url string
+	likeness    string // its method, URL and body, without timestamps
+	frame       proto.PageFrameID
+	began       time.Time
+	answered    bool // the headers of its response have come
 }
 
 func (a *activity) update(change func()) {
@@ -123,17 +122,6 @@ func (a *activity) hasTab(id proto.TargetTargetID) (has bool) {
 	return has
 }
 
-func (a *activity) notice(format string, args ...any) {
-	a.update(func() { a.addNotice(format, args...) })
-}
-
-// addNotice needs the lock held.
-func (a *activity) addNotice(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); len(a.notices) < maxNotices && !slices.Contains(a.notices, text) {
-		a.notices = append(a.notices, text)
-	}
-}
-
 // beginAction forgets what the last action set off. A request that has outlasted
 // the wait for that one is the page's own business.
 func (a *activity) beginAction() {
@@ -156,9 +144,9 @@ var (
 // begin notes a request. With skipPolls it passes over one of a poll: a known
 // one, or one of a series that differ only in their numbers.
 func (t *tab) begin(e *event, skipPolls bool) {
-	r := request{label: fmt.Sprintf("%s %.200s", e.Request.Method, e.Request.URL), frame: e.FrameID, began: time.Now()}
+	r := request{method: e.Request.Method, url: fmt.Sprintf("%.200s", e.Request.URL), frame: e.FrameID, began: time.Now()}
 	if skipPolls {
-		r.likeness = timestamp.ReplaceAllString(r.label+e.Request.PostData, "")
+		r.likeness = timestamp.ReplaceAllString(r.method+" "+r.url+e.Request.PostData, "")
 		kind := number.ReplaceAllString(r.likeness, "")
 		series := t.repeats[kind]
 		if e.Timestamp-series.last > burst.Seconds() {
@@ -228,11 +216,4 @@ func (a *activity) network() (loading bool, quiet time.Duration) {
 		t.stopWaiting(id)
 	}
 	return t.loading, time.Since(t.lastTraffic)
-}
-
-// Notices returns what has happened since the last call that the page does not
-// show: dialogs, failed requests and downloads that were refused. They quote the page.
-func (s *Session) Notices() (notices []string) {
-	s.activity.update(func() { notices, s.activity.notices = s.activity.notices, nil })
-	return notices
 }

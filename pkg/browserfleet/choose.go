@@ -87,7 +87,9 @@ func (s *Session) pickFromList(ctx context.Context, ref, value string, editable 
 		return len(matching) > 0
 	}
 
-	isOpen := slices.ContainsFunc(before.Lines, func(l Line) bool { return strings.Contains(l.Text, "[ref="+ref+"] expanded") })
+	isOpen := slices.ContainsFunc(before.Lines, func(l Line) bool {
+		return l.Element != nil && l.Element.Ref == ref && slices.Contains(l.States, "expanded")
+	})
 	switch {
 	case editable:
 		err = s.Type(ctx, ref, value, false)

@@ -224,7 +224,7 @@ func (a *activity) responseReceived(e *event) {
 	if e.Type == "Document" && e.FrameID == t.id {
 		t.status, t.header = status, toHeader(e.Response.Headers)
 	} else if r, ok := t.open(e.RequestID); ok && status >= http.StatusBadRequest && carriesData(e) {
-		a.addFailure(r, strconv.Itoa(status))
+		a.addFailure(FailedRequest{Method: r.method, URL: r.url, Cause: strconv.Itoa(status), Status: status})
 		t.finish(e.RequestID) // a page seldom reads the body, and then it never ends
 	}
 	t.noteResponse(e.RequestID)
@@ -233,7 +233,7 @@ func (a *activity) responseReceived(e *event) {
 func (a *activity) requestFailed(e *event) {
 	e.tab.resources.fail(e)
 	if r, ok := e.tab.open(e.RequestID); ok && !e.Canceled && carriesData(e) {
-		a.addFailure(r, e.ErrorText)
+		a.addFailure(FailedRequest{Method: r.method, URL: r.url, Cause: e.ErrorText})
 	}
 	e.tab.finish(e.RequestID)
 }

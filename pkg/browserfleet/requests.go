@@ -173,7 +173,7 @@ func (s *Session) decide(ctx context.Context, e *event, u *url.URL, parsing erro
 	if err == nil && time.Since(began) > quietTime && !r.Top && !r.Beacon && !r.Asset && e.NetworkID != "" {
 		// It may have been given up on as a long poll, and must be waited for from now.
 		s.activity.update(func() {
-			e.tab.requests[e.NetworkID] = request{label: r.Method + " " + u.Path, frame: e.FrameID, began: time.Now()}
+			e.tab.requests[e.NetworkID] = request{method: r.Method, url: u.Path, frame: e.FrameID, began: time.Now()}
 		})
 	}
 	return err

@@ -43,6 +43,14 @@ type Line struct {
 	Element *Element // nil for text
 	Alert   bool     // it is in a part of the page that announces things
 
+	// States has the states that Text gives for an element, among checked, selected,
+	// expanded, pressed, invalid, current, disabled, required and multiple.
+	States []string
+	// Values has what Text gives as an element's value: what it holds, and then any text that it shows beside its name.
+	Values []string
+	// Options has the labels that Text lists for a dropdown.
+	Options []string
+
 	Box     Box
 	Clipped bool // it is scrolled out of an area inside the page
 	Busy    bool // it is in a part of the page that is marked aria-busy

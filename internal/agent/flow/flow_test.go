@@ -46,7 +46,7 @@ func (tr trip) snapshot(steps int) *browserfleet.Snapshot {
 		parts := append(strings.Split(spec, ":"), "", "")
 		e := &browserfleet.Element{Ref: fmt.Sprint("e", i+1), Role: parts[0], Name: parts[1], Row: parts[2], Password: parts[1] == "PIN"}
 		e.Twin = strings.Count(tr.elements, parts[0]+":"+parts[1]) > 1
-		s.Lines = append(s.Lines, browserfleet.Line{Text: fmt.Sprintf("%s [ref=%s] value=%q", e, e.Ref, parts[3]), Element: e})
+		s.Lines = append(s.Lines, browserfleet.Line{Text: fmt.Sprintf("%s [ref=%s] value=%q", e, e.Ref, parts[3]), Element: e, Values: parts[3:4]})
 		if tr.inRows {
 			s.Lines[i].Records, s.Lines[i].Row = []browserfleet.Record{{List: 1, ID: i + 1}}, true
 			e.Href = "/" + e.Name

@@ -3,7 +3,6 @@ package flow
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -33,7 +32,6 @@ var (
 	// position matches "Page 1 of 3" and "1–20 of 57".
 	position = regexp.MustCompile(`(?i)(?:\b(?:page|p[aá]gina|showing) |\b\d+ ?(?:-|–|to|a) ?)(\d+) ?(?:of|de|/) ?(\d[\d.,]*\d|\d)`)
 
-	fieldValue = regexp.MustCompile(`\] .*?\bvalue=("(?:[^"\\]|\\.)*")`)
 	// dateInDigits matches a year, two numbers as in "31.3." and "3月31日", or a number and a word as in "31. maalisk.".
 	dateInDigits = regexp.MustCompile(`\b(19|20)\d\d\b|\d\D{1,2}\d|^\d\d?(\. ?\pL|[月월])`)
 )
@@ -69,7 +67,7 @@ func saysLoading(line browserfleet.Line) bool {
 	return loading.MatchString(line.Text)
 }
 
-func isDisabled(line browserfleet.Line) bool { return strings.Contains(line.Text, "] disabled") }
+func isDisabled(line browserfleet.Line) bool { return slices.Contains(line.States, "disabled") }
 
 // IsLoading reports whether a page says that it is.
 func IsLoading(page *browserfleet.Snapshot) bool { return slices.ContainsFunc(page.Lines, saysLoading) }
@@ -103,10 +101,8 @@ func hasNextPage(page *browserfleet.Snapshot) bool {
 func dateFields(page *browserfleet.Snapshot) map[*browserfleet.Element]string {
 	fields := map[*browserfleet.Element]string{}
 	for _, line := range page.Lines {
-		if m := fieldValue.FindStringSubmatch(line.Text); m != nil && line.Element != nil {
-			if value, _ := strconv.Unquote(m[1]); mayBeDate(value) || listsMonths(line) {
-				fields[line.Element] = value
-			}
+		if len(line.Values) > 0 && (mayBeDate(line.Values[0]) || listsMonths(line)) {
+			fields[line.Element] = line.Values[0]
 		}
 	}
 	return fields
@@ -122,7 +118,5 @@ func mayBeDate(value string) bool {
 // listsMonths reports whether a line is a dropdown with as many options as a year has months, or one more.
 func listsMonths(line browserfleet.Line) bool {
 	const monthsInAYear = 12
-	_, options, _ := strings.Cut(line.Text, " options: ")
-	count := strings.Count(options, `", "`) + 1
-	return count == monthsInAYear || count == monthsInAYear+1
+	return len(line.Options) == monthsInAYear || len(line.Options) == monthsInAYear+1
 }

@@ -296,11 +296,13 @@ function heldBy(el) {
 }
 
 /**
+ * Returns what a line says of a control after its ref, and puts the same facts in the line's fields.
  * @param {HTMLElement} el
+ * @param {Line} line
  * @returns {string[]}
  */
-function statesOf(el) {
-  if (isTag(el, "label") && el.control) return statesOf(el.control);
+function statesOf(el, line) {
+  if (isTag(el, "label") && el.control) return statesOf(el.control, line);
   const states = ["checked", "selected", "expanded", "pressed", "invalid"].filter(
     (state) => el.getAttribute(`aria-${state}`) === "true",
   );
@@ -310,10 +312,19 @@ function statesOf(el) {
   if (el.matches("input:checked")) states.push("checked");
   if (el.matches("details[open] > summary")) states.push("expanded");
   if (el.matches("select[multiple]")) states.push("multiple");
+  if (states.length > 0) line.states = [...states];
   if (isTag(el, "input") || isTag(el, "textarea")) states.push(...fieldStates(el));
-  const value = heldBy(el);
-  if (value) states.push(`value=${JSON.stringify(defuse(clip(value, MAX_LINE)))}`);
-  if (isTag(el, "select")) states.push(`options: ${optionsOf(el)}`);
+  const value = defuse(clip(heldBy(el), MAX_LINE));
+  if (value) {
+    line.values = [value];
+    states.push(`value=${JSON.stringify(value)}`);
+  }
+  if (isTag(el, "select")) {
+    line.options = Array.from(el.options)
+      .slice(0, MAX_OPTIONS)
+      .map((option) => defuse(clip(collapse(option.label), MAX_NAME)));
+    states.push(`options: ${optionsOf(el)}`);
+  }
   return states;
 }
 

@@ -25,6 +25,9 @@
  *
  * @typedef {object} Line
  * @property {string} text
+ * @property {string[]} [states]
+ * @property {string[]} [values]
+ * @property {string[]} [options]
  * @property {Box} box its place in the frame's viewport
  * @property {boolean} [clipped] whether it is scrolled out of an area inside the page
  * @property {boolean} [alert]
@@ -269,8 +272,11 @@ class Outline {
     if (twofold) this.controls.delete(inner[0]);
 
     const name = nameOf(el, twofold || (whole ? content : clip(content, 40)));
-    const states = statesOf(el);
-    if (whole && content && !name.toLowerCase().includes(content.toLowerCase())) states.push(`value=${quote(content)}`);
+    const states = statesOf(el, line);
+    if (whole && content && !name.toLowerCase().includes(content.toLowerCase())) {
+      line.values = [...(line.values ?? []), defuse(content)];
+      states.push(`value=${quote(content)}`);
+    }
     const colour = colourOf(el, style);
     const { left, top, right, bottom } = line.box;
     if (colour) states.push(`color=${colour}`, `size=${Math.round(right - left)}x${Math.round(bottom - top)}`);
