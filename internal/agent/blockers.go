@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/agent/signin"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
@@ -26,17 +26,11 @@ const (
 	maxChallengeLines = 60
 )
 
-// These words only decide whether a person is called before the model has seen the
-// page. Where they miss, the model sees it, and calls ask_human itself. A false match
-// asks a person a needless question. Markup needs no words: see [browserfleet.Element].
 var (
-	codeField = regexp.MustCompile(`(?i)\b(otp|totp|2fa|mfa)\b|one.time (pass)?(code|password)|two.(factor|step)|` +
-		`(verification|authentication|authenticator|sms|\d.digit) code|c[oó]digo de (verifica|autentica)`)
+	// codeInPrompt and codeSecret match a task that gives its own one-time code, so that no person is called for one.
 	codeInPrompt = regexp.MustCompile(`(?i)(code|c[oó]digo|otp|2fa|mfa|token)\b\D{0,30}\d\d`)
 	codeSecret   = regexp.MustCompile(`(?i)code|otp|2fa|mfa`)
-	searchField  = regexp.MustCompile(`(?i)search|busca|pesquis|=q$`)
-	// plainField matches a name that leaves it to the text around a field to say what it is for.
-	plainField   = regexp.MustCompile(`(?i)^(enter (the |your )?)?(code|c[oó]digo|token|digit|d[ií]gito|character|d)?[\d\W]*(of \d)?$`)
+	// captchaWords finds a CAPTCHA that the markup does not declare. A false match asks a person a needless question.
 	captchaWords = regexp.MustCompile(`(?i)captcha|not a robot|(I am|you are) (a )?human`)
 )
 
@@ -80,8 +74,8 @@ func (r *run) checkBlockers(ctx context.Context) (*humanStep, error) {
 			return nil, err
 		}
 	}
-	if n := r.codePrompt(); n != nil {
-		return n, nil
+	if field := signin.CodePrompt(r.page); field != nil && !r.hasCode() {
+		return codeIn(field), nil
 	}
 	wall := r.refusal()
 	r.refusals++
@@ -132,36 +126,8 @@ func isCaptcha(e *browserfleet.Element) bool {
 	return e != nil && (e.Role == "checkbox" || e.Role == "textbox") && (e.Captcha || captchaWords.MatchString(e.Name))
 }
 
-func isEntry(e *browserfleet.Element) bool {
-	return !e.Covered && (e.Role == "textbox" || e.Role == "spinbutton") && !searchField.MatchString(e.Name+" "+e.Key)
-}
-
-func asksForCode(e *browserfleet.Element) bool {
-	return isEntry(e) && (e.OneTimeCode || codeField.MatchString(e.Name+" "+strings.NewReplacer("_", " ", "=", " ").Replace(e.Key)))
-}
-
 func codeIn(field *browserfleet.Element) *humanStep {
 	return &humanStep{kind: tasks.AskCode, code: tasks.CodeMFA, field: field, message: fmt.Sprintf("the site asks for a one-time code, in %s", field)}
-}
-
-// codePrompt returns the need for a second factor that the task does not give.
-// Beside other fields, one may be optional or a setting.
-func (r *run) codePrompt() *humanStep {
-	fields := slices.DeleteFunc(r.page.Elements(), func(e *browserfleet.Element) bool { return !isEntry(e) })
-	const fewestDigits, mostDigits = 4, 8 // which some pages take in a field each
-	if len(fields) == 0 || fields[0].Filled || r.hasCode() {
-		return nil
-	}
-	isSpread := len(fields) >= fewestDigits && len(fields) <= mostDigits && !slices.ContainsFunc(fields, func(e *browserfleet.Element) bool {
-		return !asksForCode(e) && !plainField.MatchString(e.Name)
-	})
-	textAsks := plainField.MatchString(fields[0].Name) && slices.ContainsFunc(r.page.Lines, func(l browserfleet.Line) bool {
-		return l.Element == nil && codeField.MatchString(l.Text)
-	})
-	if (len(fields) == 1 || isSpread) && (asksForCode(fields[0]) || textAsks) {
-		return codeIn(fields[0])
-	}
-	return nil
 }
 
 // hasCode reports whether the task may give a one-time code, in its prompt or as a secret.
@@ -176,7 +142,7 @@ func (r *run) obstacle() *humanStep {
 	if e := r.find(isCaptcha); e != nil {
 		return captchaIn(e)
 	}
-	if e := r.find(asksForCode); e != nil {
+	if e := r.find(signin.MayTakeCode); e != nil {
 		return codeIn(e)
 	}
 	return nil
@@ -193,7 +159,7 @@ func (r *run) failingRequests() error {
 
 // refusal returns an error if the site has refused this page, or failed to serve it.
 func (r *run) refusal() error {
-	offersLogin := slices.ContainsFunc(r.page.Elements(), func(e *browserfleet.Element) bool { return e.Password })
+	offersLogin := len(signin.PasswordFields(r.page)) > 0
 	switch status := r.page.Status; {
 	case status == http.StatusForbidden && !offersLogin:
 		return tasks.Errorf(tasks.CodeForbidden, "the site answered 403 Forbidden at %.300s; ask its owner for access", r.page.URL)

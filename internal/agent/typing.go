@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/agent/signin"
 	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/job/secretref"
@@ -17,7 +18,7 @@ import (
 func (r *run) prepareTyping(ctx context.Context, a *action.Type) {
 	field := r.page.Element(a.Ref)
 	isCertainCode := r.isCode(a.Text) || field != nil && field.OneTimeCode
-	isCode := isCertainCode || field != nil && asksForCode(field)
+	isCode := isCertainCode || field != nil && signin.MayTakeCode(field)
 	if isCode {
 		r.announceCode(ctx, a.Ref, isCertainCode)
 	}

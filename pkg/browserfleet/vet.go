@@ -3,6 +3,8 @@ package browserfleet
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/go-rod/rod/lib/proto"
 )
@@ -51,6 +53,11 @@ type FormField struct {
 
 	// Choices has the text that stands for each value of a list, a box, a radio button or a custom dropdown.
 	Choices map[string]string
+}
+
+// HasHint reports whether one of the words of f.Hint is hint, which is in lower case.
+func (f FormField) HasHint(hint string) bool {
+	return slices.Contains(strings.Fields(strings.ToLower(f.Hint)), hint)
 }
 
 // A DescribeFunc describes an action as it would be now.

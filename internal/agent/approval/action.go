@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/agent/signin"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
@@ -106,7 +107,7 @@ func isToldByValues(a *browserfleet.Action) bool {
 func (g *actionState) isApproved() bool { return time.Since(g.approved) < grantLife }
 
 // hasPassword reports whether its form holds a password.
-func (g *actionState) hasPassword() bool { return g.form != nil && passwordsIn(g.form.Fields) > 0 }
+func (g *actionState) hasPassword() bool { return g.form != nil && signin.FormOf(g.form).HasPassword }
 
 // isTarget reports whether u is where its form goes.
 func (g *actionState) isTarget(u *url.URL) bool {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/agent/signin"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
@@ -46,7 +47,7 @@ func judge(a *browserfleet.Action, p purpose) string {
 	}
 	verbs := []verb{destroying, paying}
 	// A login or a search says "send" too. A lone field may as well be a chat's.
-	isOrdinary := p == forAnything || p == forLoginIfSentToOne && passwordsIn(a.Form.Fields) == 0
+	isOrdinary := p == forAnything || p == forLoginIfSentToOne && !signin.FormOf(a.Form).HasPassword
 	if isOrdinary && !aboutCookies.MatchString(words(a.Dialog)) {
 		verbs = append(verbs, sending)
 	}

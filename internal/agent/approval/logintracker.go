@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/trawlfleet/trawl/internal/agent/signin"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
@@ -54,14 +55,11 @@ type loginView struct {
 }
 
 func viewOf(page *browserfleet.Snapshot) loginView {
-	view := loginView{path: pathOf(page.URL), lines: map[string]bool{}}
+	view := loginView{path: pathOf(page.URL), lines: map[string]bool{}, passwordFields: signin.PasswordFields(page)}
 	for _, line := range page.Lines {
 		view.lines[line.Text] = true
 	}
 	for _, e := range page.Elements() {
-		if e.Password {
-			view.passwordFields = append(view.passwordFields, e.Name)
-		}
 		view.offersSignOut = view.offersSignOut || signsOut.MatchString(words(e.Name))
 	}
 	return view

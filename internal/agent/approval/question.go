@@ -216,7 +216,7 @@ func labeled(name string, texts []string, form *browserfleet.Form) tasks.FormVal
 
 // conceal masks a password and a card's number and code.
 func conceal(name, text string, field *browserfleet.FormField) string {
-	isSecret := field.Type == "password" || hasHint(*field, "cc-number") || hasHint(*field, "cc-csc") || passwordName.MatchString(name)
+	isSecret := field.Type == "password" || field.HasHint("cc-number") || field.HasHint("cc-csc") || passwordName.MatchString(name)
 	if isSecret && text != "" {
 		return secret.Masked
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/agent/signin"
 	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -120,7 +121,8 @@ func (r *Run) isSpent(step Step, before, after *browserfleet.Snapshot) bool {
 }
 
 func (r *Run) stepOf(t Taken) Step {
-	step := Step{Tool: t.Tool, Args: map[string]any{}, Elements: map[string]*Locator{}, Expect: r.expectOf(t), namesUser: namesUser(t)}
+	step := Step{Tool: t.Tool, Args: map[string]any{}, Elements: map[string]*Locator{}, Expect: r.expectOf(t)}
+	step.namesUser = t.Tool == "type" && signin.IsLoneUserField(t.element("ref"), t.Before)
 	// No rule can say where on a picture to click, or what a file calls for.
 	workedOut, judged := false, t.Args["x"] != nil || r.hasRead
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/agent/signin"
 	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -210,7 +211,7 @@ func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
 		found := locator.find(page, r.values)
 		if len(found) != 1 {
 			r.obstacle = fmt.Sprintf("step %d of the flow needs one %s %q, and the page has %d", r.next+1, locator.Role, r.request.vars.fill(locator.Name), len(found))
-			return nil, r.detours > 0 || !step.SignIn && asksToSignIn(page) && r.modelHelped
+			return nil, r.detours > 0 || !step.SignIn && signin.IsAskedFor(page) && r.modelHelped
 		}
 		move.Args[name] = found[0].Ref
 	}

@@ -2,37 +2,20 @@ package flow
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/agent/signin"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
 // With a profile, one run of a flow may have to sign in and the next may not. So
 // the steps that sign in are marked, and passed over on a page that needs none.
 
-// userKey matches the id or the name attribute of a field for a user's name. It is programmers' vocabulary.
-// Where it misses, a run that is signed in does not find the step's field, and the model takes over.
-var userKey = regexp.MustCompile(`(?i)=.*(user|e-?mail|login)`)
-
-// asksToSignIn reports whether a page wants a password or a one-time code. With more passwords than one, it changes or makes one.
-func asksToSignIn(page *browserfleet.Snapshot) bool {
-	passwords, codes := 0, 0
-	for _, e := range page.Elements() {
-		if e.OneTimeCode {
-			codes++
-		} else if e.Password {
-			passwords++
-		}
-	}
-	return passwords == 1 || passwords == 0 && codes > 0
-}
-
 // markSignIn marks the last step taken if it is part of signing in, and those that led up to a password.
 func (r *Run) markSignIn(t Taken) {
 	last := len(r.taken) - 1
-	if !asksToSignIn(t.Before) {
+	if !signin.IsAskedFor(t.Before) {
 		return
 	}
 	if e := t.element("ref"); t.Tool != "type" || e == nil || !e.Password {
@@ -66,17 +49,6 @@ func (r *Run) startOfSignIn(page *browserfleet.Snapshot) int {
 		}
 	}
 	return first
-}
-
-// namesUser reports whether a step has typed into the only field of a page, and the markup says that it takes a user's name.
-func namesUser(t Taken) bool {
-	e := t.element("ref")
-	if t.Tool != "type" || e == nil || !e.UserName && !userKey.MatchString(e.Key) {
-		return false
-	}
-	return !slices.ContainsFunc(t.Before.Elements(), func(other *browserfleet.Element) bool {
-		return other != e && other.Role == "textbox" && !other.Covered
-	})
 }
 
 // signInFrom returns where a run of steps that sign in begins and ends, if step
@@ -131,7 +103,7 @@ func (r *Run) skipSignIn(page *browserfleet.Snapshot) {
 	switch {
 	case r.offers(page, steps[first]):
 		to = first
-	case asksToSignIn(page) || first > 0 && steps[first-1].SignIn: // signing in has begun, and must be seen through
+	case signin.IsAskedFor(page) || first > 0 && steps[first-1].SignIn: // signing in has begun, and must be seen through
 	case first > r.next && r.flow.opensSignIn(first-1) && !isAtLanding && !r.flow.followsLink(end):
 		// That click may have chosen the page on which the next step acts.
 	case end < len(steps) && len(steps[end].Elements) > 0:
@@ -158,7 +130,7 @@ func (r *Run) bypassesSignIn(page *browserfleet.Snapshot) bool {
 
 // signsInAside reports whether the model's step signs in, for a flow that was recorded without having to.
 func (r *Run) signsInAside(step Step, t Taken) bool {
-	return !step.SignIn && asksToSignIn(t.Before) && !r.offers(t.Before, step) && !slices.ContainsFunc(r.flow.Steps, func(s Step) bool { return s.SignIn })
+	return !step.SignIn && signin.IsAskedFor(t.Before) && !r.offers(t.Before, step) && !slices.ContainsFunc(r.flow.Steps, func(s Step) bool { return s.SignIn })
 }
 
 // recallPasswords keeps those of a known flow out of one that is learned from a run that has not had to type them.
