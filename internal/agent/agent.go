@@ -33,7 +33,7 @@ type Config struct {
 	Schema *dataschema.Schema
 
 	// Browser is an interactive session that has the page at the URL Start open.
-	Browser *browserfleet.Session
+	Browser Browser
 	Start   string
 
 	// Complete calls the model, which is the job's unless the request names
