@@ -25,7 +25,7 @@ func (r *run) perform(ctx context.Context, call *toolCall) (outcome string, err 
 	if err != nil {
 		return "", err
 	}
-	call.result, err = call.action.Do(ctx, action.Page{Browser: r.Browser, Name: r.element})
+	call.result, err = call.action.Do(ctx, action.Page{Browser: r.Browser, Name: r.describeElement})
 	if call.tool == "click" && r.Browser.AsksForFile() {
 		return call.result.Summary + " It asks for a file, which only upload can give, from the job's inputs.", err
 	}
@@ -34,8 +34,8 @@ func (r *run) perform(ctx context.Context, call *toolCall) (outcome string, err 
 
 // vetURL makes an address absolute, and has it approved if it speaks of a consequence.
 func (r *run) vetURL(ctx context.Context, address string) (string, error) {
-	base, err := weburl.NewBase(r.url)
-	if err != nil || !strings.HasPrefix(r.url, "http") {
+	base, err := weburl.NewBase(r.unmaskedURL)
+	if err != nil || !strings.HasPrefix(r.unmaskedURL, "http") {
 		base, _ = weburl.NewBase(r.Start) // the page is one of the browser's own
 	}
 	u, err := base.Resolve(address)
@@ -45,8 +45,8 @@ func (r *run) vetURL(ctx context.Context, address string) (string, error) {
 	return u.String(), r.Approver.VetURL(ctx, u)
 }
 
-// element returns the role and name of ref, as the model saw them.
-func (r *run) element(ref string) string {
+// describeElement returns the role and name of ref, as the model saw them.
+func (r *run) describeElement(ref string) string {
 	e := r.page.Element(ref)
 	switch {
 	case e == nil:

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -18,10 +17,10 @@ import (
 )
 
 const (
-	// maxRefusals is how many refused pages in a row make a wall. Before that, there may be a way round.
+	// maxRefusals is how many refused pages in a row end the run. Before that, there may be a way round.
 	maxRefusals = 3
-	// wallPause is the wait before a failing page is asked for again, or a check for bots is looked at again.
-	wallPause = time.Second
+	// blockerPause is the wait before a failing page is asked for again, or a check for bots is looked at again.
+	blockerPause = time.Second
 	// A page with more lines than this has other things to offer than a challenge.
 	maxChallengeLines = 60
 )
@@ -34,23 +33,23 @@ var (
 	captchaWords = regexp.MustCompile(`(?i)captcha|not a robot|(I am|you are) (a )?human`)
 )
 
-// arrive takes the first look, and gives a start page that is failing time to recover.
-func (r *run) arrive(ctx context.Context) error {
+// observeStartPage observes the start page, and gives one that is failing time to recover.
+func (r *run) observeStartPage(ctx context.Context) error {
 	for try := 1; ; try++ {
 		if err := r.observe(ctx); err != nil {
 			return err
 		}
-		switch wall := r.refusal(); {
-		case wall == nil:
+		switch refusal := r.refusal(); {
+		case refusal == nil:
 			r.loops.visit(r.page, 0)
 			return nil
 		case r.page.Status == http.StatusForbidden || try == maxRefusals:
 			if r.challenge(ctx) != nil {
-				return nil // which a person may pass
+				return nil // a person may pass the challenge
 			}
-			return wall
+			return refusal
 		}
-		if err := stopwatch.Sleep(ctx, time.Duration(try)*wallPause); err != nil {
+		if err := stopwatch.Sleep(ctx, time.Duration(try)*blockerPause); err != nil {
 			return err
 		}
 		if err := r.Browser.Reload(ctx); err != nil {
@@ -60,7 +59,7 @@ func (r *run) arrive(ctx context.Context) error {
 }
 
 // checkBlockers returns what a person must do before the page is of any use, if anything.
-// Its error is for a wall that they could not get past either.
+// Its error is for a page that they could not get past either.
 func (r *run) checkBlockers(ctx context.Context) (*humanStep, error) {
 	for try := 1; ; try++ {
 		challenge := r.challenge(ctx)
@@ -70,20 +69,23 @@ func (r *run) checkBlockers(ctx context.Context) (*humanStep, error) {
 		if try == maxRefusals { // some pass by themselves
 			return challenge, nil
 		}
-		if err := errors.Join(stopwatch.Sleep(ctx, wallPause), r.observe(ctx)); err != nil {
+		if err := stopwatch.Sleep(ctx, blockerPause); err != nil {
+			return nil, err
+		}
+		if err := r.observe(ctx); err != nil {
 			return nil, err
 		}
 	}
 	if field := signin.CodePrompt(r.page); field != nil && !r.hasCode() {
 		return codeIn(field), nil
 	}
-	wall := r.refusal()
-	r.refusals++
-	if wall == nil {
-		r.refusals = 0
+	refusal := r.refusal()
+	r.consecutiveRefusals++
+	if refusal == nil {
+		r.consecutiveRefusals = 0
 	}
-	if r.refusals >= maxRefusals {
-		return nil, wall
+	if r.consecutiveRefusals >= maxRefusals {
+		return nil, refusal
 	}
 	return nil, nil
 }
@@ -92,7 +94,7 @@ func (r *run) challenge(ctx context.Context) *humanStep {
 	if len(r.page.Lines) > maxChallengeLines {
 		return nil
 	}
-	src, err := r.source(ctx)
+	src, err := r.pageSource(ctx)
 	if err != nil {
 		return nil // no challenge is too large, and the next call will meet any other fault
 	}
@@ -100,9 +102,10 @@ func (r *run) challenge(ctx context.Context) *humanStep {
 	if !is {
 		return nil
 	}
-	n := captchaIn(r.find(isCaptcha))
-	n.message = fmt.Sprintf("the site shows a CAPTCHA or a check for bots (%s), which Trawl never solves; a person must do this step", vendor)
-	return n
+	step := captchaIn(r.find(isCaptcha))
+	step.message = fmt.Sprintf("the site shows a CAPTCHA or a check for bots (%s), "+
+		"which Trawl never solves; a person must do this step", vendor)
+	return step
 }
 
 func (r *run) find(is func(*browserfleet.Element) bool) *browserfleet.Element {
@@ -113,13 +116,16 @@ func (r *run) find(is func(*browserfleet.Element) bool) *browserfleet.Element {
 	return nil
 }
 
-// captchaIn is the need for a CAPTCHA that is a part of its page, as in a login form. e may be nil.
+// captchaIn returns the human step for a CAPTCHA that is a part of its page, as in a login form. e may be nil.
 func captchaIn(e *browserfleet.Element) *humanStep {
-	n := &humanStep{kind: tasks.AskChallenge, code: tasks.CodeChallenge, message: "the page has a CAPTCHA, which Trawl never solves; a person must do this step"}
-	if isCaptcha(e) && e.Role == "textbox" {
-		n.field = e
+	step := &humanStep{
+		kind: tasks.AskChallenge, code: tasks.CodeChallenge,
+		message: "the page has a CAPTCHA, which Trawl never solves; a person must do this step",
 	}
-	return n
+	if isCaptcha(e) && e.Role == "textbox" {
+		step.field = e
+	}
+	return step
 }
 
 func isCaptcha(e *browserfleet.Element) bool {
@@ -127,7 +133,10 @@ func isCaptcha(e *browserfleet.Element) bool {
 }
 
 func codeIn(field *browserfleet.Element) *humanStep {
-	return &humanStep{kind: tasks.AskCode, code: tasks.CodeMFA, field: field, message: fmt.Sprintf("the site asks for a one-time code, in %s", field)}
+	return &humanStep{
+		kind: tasks.AskCode, code: tasks.CodeMFA, field: field,
+		message: fmt.Sprintf("the site asks for a one-time code, in %s", field),
+	}
 }
 
 // hasCode reports whether the task may give a one-time code, in its prompt or as a secret.
@@ -137,8 +146,8 @@ func (r *run) hasCode() bool {
 	})
 }
 
-// obstacle returns what a person could do about a page on which the model is giving up, or nil.
-func (r *run) obstacle() *humanStep {
+// humanStepOnPage returns what a person could do about a page on which the model is giving up, or nil.
+func (r *run) humanStepOnPage() *humanStep {
 	if e := r.find(isCaptcha); e != nil {
 		return captchaIn(e)
 	}
@@ -151,10 +160,11 @@ func (r *run) obstacle() *humanStep {
 // failingRequests returns an error if the site has just failed to answer the page's own requests.
 func (r *run) failingRequests() error {
 	const recent = 3 // steps
-	if r.failedAt == 0 || len(r.result.Steps)-r.failedAt >= recent {
+	if r.lastServerErrorStep == 0 || len(r.result.Steps)-r.lastServerErrorStep >= recent {
 		return nil
 	}
-	return tasks.Errorf(tasks.CodeSiteFailing, "the site answers the requests of %.300s with errors of its own; see what it has done so far, and try again later", r.page.URL)
+	return tasks.Errorf(tasks.CodeSiteFailing, "the site answers the requests of %.300s with errors of its own; "+
+		"see what it has done so far, and try again later", r.page.URL)
 }
 
 // refusal returns an error if the site has refused this page, or failed to serve it.
@@ -164,17 +174,8 @@ func (r *run) refusal() error {
 	case status == http.StatusForbidden && !offersLogin:
 		return tasks.Errorf(tasks.CodeForbidden, "the site answered 403 Forbidden at %.300s; ask its owner for access", r.page.URL)
 	case status >= http.StatusInternalServerError:
-		return tasks.Errorf(tasks.CodeSiteFailing, "the site keeps answering %d %s at %.300s; see what it has done so far, and try again later",
-			status, http.StatusText(status), r.page.URL)
+		return tasks.Errorf(tasks.CodeSiteFailing, "the site keeps answering %d %s at %.300s; "+
+			"see what it has done so far, and try again later", status, http.StatusText(status), r.page.URL)
 	}
 	return nil
-}
-
-// source returns the current page's HTML.
-func (r *run) source(ctx context.Context) (*page.Source, error) {
-	doc, err := r.Browser.Document(ctx, page.MaxBytes)
-	if err != nil {
-		return nil, err
-	}
-	return page.Rendered(r.Keys.Strict.Text(doc.URL), doc.Status, r.Keys.Strict.Text(doc.HTML)), nil
 }

@@ -14,14 +14,14 @@ import (
 
 var refLike = regexp.MustCompile(`(?i)\[ref=`)
 
-// defuse keeps text that is not a snapshot's from posing as an element.
-func defuse(text string) string { return refLike.ReplaceAllString(text, "[ref =") }
+// escapeRefs keeps text that is not a snapshot's from posing as an element.
+func escapeRefs(text string) string { return refLike.ReplaceAllString(text, "[ref =") }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// plain makes a text of ours that quotes a page fit for a model: one line, that
+// quoteForModel makes a text of ours that quotes a page fit for a model: one line, that
 // can pose as no element, with what it quotes between markers.
-func plain(text string) string { return page.QuoteWithin(defuse(oneLine(text))) }
+func quoteForModel(text string) string { return page.QuoteWithin(escapeRefs(oneLine(text))) }
 
 // Describe returns a page as a model first sees it.
 func Describe(s *browserfleet.Snapshot) string { return describe(s, nil, nil) }
@@ -46,11 +46,11 @@ func describe(s, earlier *browserfleet.Snapshot, notices []string) string {
 		notices = append(notices, fmt.Sprintf("This is tab %d of: %s", s.Tab, strings.Join(tabs, " ")))
 	}
 	for _, notice := range notices {
-		out.WriteString(plain(notice) + "\n")
+		out.WriteString(quoteForModel(notice) + "\n")
 	}
 
 	view := s.View()
-	out.WriteString(page.Quote(fmt.Sprintf("Title: %.200s\n%s", defuse(s.Title), cmp.Or(view.Text, "(nothing is visible)"))))
+	out.WriteString(page.Quote(fmt.Sprintf("Title: %.200s\n%s", escapeRefs(s.Title), cmp.Or(view.Text, "(nothing is visible)"))))
 	if view.Above > 0 {
 		fmt.Fprintf(&out, "\n%d lines above are not shown; scroll up, or read.", view.Above)
 	}

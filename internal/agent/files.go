@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -89,14 +90,11 @@ func (r *run) open(ctx context.Context, name string, among []tasks.File) (browse
 }
 
 func fileNames(files []tasks.File) string {
-	if len(files) == 0 {
-		return "none"
-	}
 	var names []string
 	for _, f := range files {
 		names = append(names, fmt.Sprintf("%q", f.Name))
 	}
-	return strings.Join(names, ", ")
+	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
 // fileText returns the text of a download or an input.

@@ -27,8 +27,8 @@ func (r *run) done(ctx context.Context, call *toolCall) (string, error) {
 	if err := r.observe(ctx); err != nil {
 		return "", err
 	}
-	if wall := r.refusal(); wall != nil {
-		return "", &ending{wall}
+	if refusal := r.refusal(); refusal != nil {
+		return "", &ending{refusal}
 	}
 	if r.downloading && !r.heldForDownload {
 		r.heldForDownload = true
@@ -38,7 +38,7 @@ func (r *run) done(ctx context.Context, call *toolCall) (string, error) {
 		return "", err
 	}
 
-	end := r.ending(ctx)
+	end := r.flowEnding(ctx)
 	end.Purpose = flow.Purpose{Wants: flow.Wants(call.Wants), Judged: call.Judged, All: call.All}
 	if len(r.Job.Schema) > 0 || call.Data != nil && string(call.Data) != "null" {
 		if err := r.acceptAnswer(call, end); err != nil {
@@ -48,7 +48,7 @@ func (r *run) done(ctx context.Context, call *toolCall) (string, error) {
 	end.Data = r.result.Data
 	end.HasGuesses = r.toldOfGuesses
 	outcome := "Finished."
-	if r.Job.UsesFlows() && !r.helped && !r.Approver.HasDenied() {
+	if r.Job.UsesFlows() && !r.helpedByPerson && !r.Approver.HasDenied() {
 		if !call.replayed {
 			outcome += r.probeBeforeFinish(ctx)
 		}
@@ -62,7 +62,8 @@ func (r *run) acceptAnswer(call *toolCall, end flow.Ending) error {
 	if problem := r.checkAnswer(call.Data); problem != nil {
 		r.repairs++
 		if r.repairs > maxRepairs {
-			return &ending{tasks.Errorf(tasks.CodeSchemaMismatch, "the model's answer breaks the schema, even after %d repair rounds: %v", maxRepairs, problem)}
+			return &ending{tasks.Errorf(tasks.CodeSchemaMismatch,
+				"the model's answer breaks the schema, even after %d repair rounds: %v", maxRepairs, problem)}
 		}
 		return fmt.Errorf(`"data" breaks the schema: %w; call done again with it corrected`, problem)
 	}
@@ -125,12 +126,12 @@ func (r *run) verify(ctx context.Context) error {
 }
 
 func (r *run) giveUp(ctx context.Context, call *toolCall) (string, error) {
-	if wall := cmp.Or(r.refusal(), r.failingRequests()); wall != nil {
-		return "", &ending{wall}
+	if refusal := cmp.Or(r.refusal(), r.failingRequests()); refusal != nil {
+		return "", &ending{refusal}
 	}
-	if n := r.obstacle(); n != nil && !r.helped {
-		r.helped = true
-		return r.handOff(ctx, n, call)
+	if step := r.humanStepOnPage(); step != nil && !r.helpedByPerson {
+		r.helpedByPerson = true
+		return r.handOff(ctx, step, call)
 	}
 	return "", &ending{tasks.Errorf(tasks.CodeGaveUp, "the agent gave up: %s", cmp.Or(call.Why, call.Reason, "it gave no reason"))}
 }

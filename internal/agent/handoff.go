@@ -16,33 +16,33 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// maxWallAsks is how often a person is asked in a row about a page that stays a wall.
-const maxWallAsks = 3
+// maxConsecutiveHumanSteps is how often a person is asked in a row about a page that still needs them.
+const maxConsecutiveHumanSteps = 3
 
 // A humanStep is something that only a person can supply.
 type humanStep struct {
 	kind    tasks.AskKind
-	code    tasks.Code // of a run that ends for lack of it
+	code    tasks.Code // how the run ends if nobody supplies it
 	message string
-	field   *browserfleet.Element // into which an answer is typed; without one, it goes to the model
+	field   *browserfleet.Element // where an answer is typed; if nil, it goes to the model
 }
 
 func (r *run) askHuman(ctx context.Context, call *toolCall) (string, error) {
 	return r.handOff(ctx, &humanStep{kind: tasks.AskQuestion, code: tasks.CodeQuestion, message: call.Question}, call)
 }
 
-// handOff pauses the run, with its page as it is, until a person has met n.
-func (r *run) handOff(ctx context.Context, n *humanStep, call *toolCall) (outcome string, err error) {
+// handOff pauses the run, with its page as it is, until a person has done a step.
+func (r *run) handOff(ctx context.Context, step *humanStep, call *toolCall) (outcome string, err error) {
 	unmet := func(why any) error {
-		if n.kind == tasks.AskQuestion {
-			return &ending{tasks.Errorf(n.code, "the agent asks: %s (%v)", n.message, why)}
+		if step.kind == tasks.AskQuestion {
+			return &ending{tasks.Errorf(step.code, "the agent asks: %s (%v)", step.message, why)}
 		}
-		return &ending{tasks.Errorf(n.code, "%s (%v)", n.message, why)}
+		return &ending{tasks.Errorf(step.code, "%s (%v)", step.message, why)}
 	}
-	if r.wallAsks > maxWallAsks {
-		return "", unmet(fmt.Sprintf("it is still there after %d answers", maxWallAsks))
+	if r.consecutiveHumanSteps > maxConsecutiveHumanSteps {
+		return "", unmet(fmt.Sprintf("it is still there after %d answers", maxConsecutiveHumanSteps))
 	}
-	ask := &tasks.Ask{Kind: n.kind, Message: n.message}
+	ask := &tasks.Ask{Kind: step.kind, Message: step.message}
 	answer, err := r.Approver.Ask(ctx, ask)
 	if why, ok := errors.AsType[approval.Unanswered](err); ok {
 		return "", unmet(why)
@@ -53,15 +53,15 @@ func (r *run) handOff(ctx context.Context, n *humanStep, call *toolCall) (outcom
 	case answer.Declines():
 		return "", unmet("a person has declined")
 	case answer.TakeOver || answer.Live:
-		r.helped = true
+		r.helpedByPerson = true
 		return "A person has worked on the page, and handed it back.", r.takeOver(ctx, ask, answer, unmet)
 	case answer.Text == "":
 		return "A person says to go on.", nil
-	case n.field != nil:
-		return "A person's answer was typed into " + n.field.String() + ".", r.typeAnswer(ctx, n, strings.TrimSpace(answer.Text))
+	case step.field != nil:
+		return "A person's answer was typed into " + step.field.String() + ".", r.typeAnswer(ctx, step, strings.TrimSpace(answer.Text))
 	}
 	// It may be a password, so it is for the model alone, and no part of the record.
-	r.helped, call.excerpt = true, "They say: "+defuse(answer.Text)
+	r.helpedByPerson, call.excerpt = true, "They say: "+escapeRefs(answer.Text)
 	return "A person has answered.", nil
 }
 
@@ -74,14 +74,14 @@ func (r *run) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answer
 }
 
 // typeAnswer treats a code as a secret of the page's own domain, which the model need not see.
-func (r *run) typeAnswer(ctx context.Context, n *humanStep, text string) error {
-	isCode := n.kind == tasks.AskCode
+func (r *run) typeAnswer(ctx context.Context, step *humanStep, text string) error {
+	isCode := step.kind == tasks.AskCode
 	if isCode {
 		r.Keys.All.Add(text, secret.Masked)
-		r.announceCode(ctx, n.field.Ref, true) // a person has given it for this field
+		r.announceCode(ctx, step.field.Ref, true) // a person has given it for this field
 	}
-	err := r.Browser.TypeSecret(ctx, n.field.Ref, false, func(origin *url.URL) (string, error) {
-		if at, err := url.Parse(r.url); err != nil || weburl.Domain(at.Hostname()) != weburl.Domain(origin.Hostname()) {
+	err := r.Browser.TypeSecret(ctx, step.field.Ref, false, func(origin *url.URL) (string, error) {
+		if at, err := url.Parse(r.unmaskedURL); err != nil || weburl.Domain(at.Hostname()) != weburl.Domain(origin.Hostname()) {
 			return "", fmt.Errorf("the field is in a frame of %.200s, which is not the page's site, so nothing was typed", origin.Host)
 		}
 		return text, nil
@@ -90,7 +90,7 @@ func (r *run) typeAnswer(ctx context.Context, n *humanStep, text string) error {
 		return err
 	}
 	// Some pages send a code by themselves at its last digit.
-	if _, err := r.Browser.ValueOf(ctx, n.field.Ref); err != nil {
+	if _, err := r.Browser.ValueOf(ctx, step.field.Ref); err != nil {
 		return r.Browser.Err()
 	}
 	return r.Browser.Press(ctx, "Enter")

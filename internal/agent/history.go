@@ -13,9 +13,12 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// maxPassageBytes bounds what stays in the conversation of all that read has
+// maxExcerptBytes bounds what stays in the conversation of all that read has
 // returned. Two files must be there together to be compared.
-const maxPassageBytes = 4 * partBytes
+const maxExcerptBytes = 4 * partBytes
+
+// notRun answers each call of a reply after its first.
+const notRun = "Not run: only the first call of a turn is."
 
 //go:embed system.txt
 var systemPrompt string
@@ -25,7 +28,7 @@ var systemPrompt string
 // size grows slowly, and its start stays the same for a provider to cache.
 type history struct {
 	messages []llm.Message
-	passages []readExcerpt // oldest first
+	excerpts []readExcerpt // oldest first
 }
 
 // A readExcerpt is what read has put into a message.
@@ -53,13 +56,13 @@ func newHistory(job *tasks.Job, keys *secret.Keyring) *history {
 	return &history{messages: []llm.Message{{Role: llm.RoleSystem, Text: systemPrompt}, {Role: llm.RoleUser, Text: task.String()}}}
 }
 
-// with returns the messages of the next request. image may be nil. The note
+// nextMessages returns the messages of the next request. image may be nil. The note
 // stays in the conversation, and the description does not.
-func (h *history) with(url, note, description string, image []byte) []llm.Message {
+func (h *history) nextMessages(url, note, description string, image []byte) []llm.Message {
 	last := len(h.messages) - 1
-	h.messages[last].Text += "\nURL: " + plain(url)
+	h.messages[last].Text += "\nURL: " + quoteForModel(url)
 	if note != "" {
-		h.messages[last].Text += "\n" + plain(note)
+		h.messages[last].Text += "\n" + quoteForModel(note)
 	}
 	messages := slices.Clone(h.messages)
 	current := messages[last]
@@ -74,7 +77,7 @@ func (h *history) with(url, note, description string, image []byte) []llm.Messag
 
 // add appends a turn, the outcome of its first call, and what that has read.
 func (h *history) add(t turn, outcome, read string) {
-	outcome = plain(outcome)
+	outcome = quoteForModel(outcome)
 	switch {
 	case t.humanStep != nil:
 		h.messages[len(h.messages)-1].Text += "\nThe page needed a person. " + outcome + read
@@ -92,23 +95,23 @@ func (h *history) add(t turn, outcome, read string) {
 			h.keep("\n" + read)
 		}
 		for _, call := range t.reply.Calls[1:] {
-			h.messages = append(h.messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: "Not run: only the first call of a turn is."})
+			h.messages = append(h.messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: notRun})
 		}
 	}
 }
 
-// keep adds a passage to the last message, and takes out the oldest if there is no room.
+// keep adds an excerpt to the last message, and takes out the oldest if there is no room.
 func (h *history) keep(text string) {
 	last := len(h.messages) - 1
 	h.messages[last].Text += text
-	h.passages = append(h.passages, readExcerpt{last, text})
+	h.excerpts = append(h.excerpts, readExcerpt{last, text})
 	size := 0
-	for i, p := range slices.Backward(h.passages) {
+	for i, p := range slices.Backward(h.excerpts) {
 		size += len(p.text)
-		if size > maxPassageBytes {
+		if size > maxExcerptBytes {
 			old := &h.messages[p.message].Text
 			*old = strings.Replace(*old, p.text, " It is no longer shown.", 1)
-			h.passages = slices.Delete(h.passages, i, i+1)
+			h.excerpts = slices.Delete(h.excerpts, i, i+1)
 		}
 	}
 }

@@ -10,18 +10,20 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A run is going in circles when one action leads nowhere new this often within so many steps.
+// A run is in a loop when one action leads nowhere new this often within so many steps.
 const (
-	circleRepeats = 3
-	circleWindow  = 9
+	loopRepeats = 3
+	loopWindow  = 9
 )
 
 // loopDetector notices a run that makes no progress.
 type loopDetector struct {
-	states  map[[sha256.Size]byte]bool // that the page has been in
+	states  map[[sha256.Size]byte]bool // a digest of each state that the page has been in
 	recent  []string                   // each step's signature, or "" if it made progress
 	strikes int
 }
+
+func newLoopDetector() loopDetector { return loopDetector{states: map[[sha256.Size]byte]bool{}} }
 
 // signature is the same for two actions that do the same, even once the page has been drawn afresh.
 func signature(tool string, call *toolCall, page *browserfleet.Snapshot) string {
@@ -35,41 +37,38 @@ func signature(tool string, call *toolCall, page *browserfleet.Snapshot) string 
 }
 
 // visit reports whether the page is in a state that it has not been in before.
-func (c *loopDetector) visit(page *browserfleet.Snapshot, files int) (isNew bool) {
+func (d *loopDetector) visit(page *browserfleet.Snapshot, files int) (isNew bool) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, page.URL, files)
 	for _, line := range page.Lines {
 		fmt.Fprintln(hash, flow.Timeless(line.Text), int(line.Box.Top), int(line.Box.Left))
 	}
 	state := [sha256.Size]byte(hash.Sum(nil))
-	if c.states == nil {
-		c.states = map[[sha256.Size]byte]bool{}
-	}
-	isNew, c.states[state] = !c.states[state], true
+	isNew, d.states[state] = !d.states[state], true
 	return isNew
 }
 
-// note takes a step and the page after it. If the step closes a circle, it
-// returns how many the run has closed, and otherwise 0.
-func (c *loopDetector) note(signature string, page *browserfleet.Snapshot, files int) (strikes int) {
-	if c.visit(page, files) {
+// note takes a step and the page after it. If the step completes a loop, it
+// returns how many loops the run has had, and otherwise 0.
+func (d *loopDetector) note(signature string, page *browserfleet.Snapshot, files int) (strikes int) {
+	if d.visit(page, files) {
 		signature = ""
 	}
-	c.recent = append(c.recent[max(len(c.recent)+1-circleWindow, 0):], signature)
+	d.recent = append(d.recent[max(len(d.recent)+1-loopWindow, 0):], signature)
 	repeats := 0
-	for _, earlier := range c.recent {
+	for _, earlier := range d.recent {
 		if earlier == signature && signature != "" {
 			repeats++
 		}
 	}
-	if repeats < circleRepeats {
+	if repeats < loopRepeats {
 		return 0
 	}
-	c.strikes++
-	return c.strikes
+	d.strikes++
+	return d.strikes
 }
 
-// escalate answers a circle: with a warning, then with the strong model, then by stopping.
+// escalate answers a loop: with a warning, then with the strong model, then by stopping.
 func (r *run) escalate(strikes int, tool string) *ending {
 	switch {
 	case strikes == 2 && r.StrongModel != "":
@@ -80,6 +79,7 @@ func (r *run) escalate(strikes int, tool string) *ending {
 		return &ending{tasks.Errorf(tasks.CodeStuck, "the agent kept repeating %s with no progress, even after a warning; "+
 			"say more in the prompt about how to go on, or set a better model in LLM_STRONG_MODEL", tool)}
 	}
-	r.notify(fmt.Sprintf("Warning: you have repeated the same %s %d times with no progress. Try another way, or give_up.", tool, circleRepeats))
+	r.notify(fmt.Sprintf("Warning: you have repeated the same %s %d times with no progress. Try another way, or give_up.",
+		tool, loopRepeats))
 	return nil
 }

@@ -52,7 +52,7 @@ func (r *run) probeBeforeFinish(ctx context.Context) (note string) {
 		return ""
 	}
 	if p.Click != "" {
-		note = " Clicked " + r.element(p.Click) + " once more, to learn whether the list had ended."
+		note = " Clicked " + r.describeElement(p.Click) + " once more, to learn whether the list had ended."
 	}
 	// The work is done, so a probe that fails only leaves the end unknown.
 	foundMore, err := r.probe(ctx, p)

@@ -26,8 +26,8 @@ func (r *run) read(ctx context.Context, call *toolCall) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		what, r.readFile = fmt.Sprintf("%q", call.File), true
-		lines = strings.Split(strings.TrimRight(defuse(strings.ReplaceAll(text, "\r", "")), "\n"), "\n")
+		what, r.hasReadFile = fmt.Sprintf("%q", call.File), true
+		lines = strings.Split(strings.TrimRight(escapeRefs(strings.ReplaceAll(text, "\r", "")), "\n"), "\n")
 	}
 	if call.Query != "" {
 		what += fmt.Sprintf(" where it has %.100q", call.Query)

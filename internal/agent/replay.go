@@ -35,7 +35,7 @@ func (r *run) awaitMove(ctx context.Context) (*flow.Move, error) {
 			}
 			return nil, nil
 		}
-		if why := r.Flow.WouldStrand(); why != "" && r.Complete == nil {
+		if why := r.Flow.WhyNotWithoutModel(); why != "" && r.Complete == nil {
 			r.Flow.Yield(why)
 			return nil, nil
 		}
@@ -101,19 +101,19 @@ func (r *run) handOverNote() string {
 func (r *run) nextMove(ctx context.Context) (move *flow.Move, settled bool) {
 	r.Flow.NoteFailures(r.Browser.FailedRequests())
 	if r.Flow.AwaitsAnswer() {
-		return r.Flow.Answer(r.ending(ctx))
+		return r.Flow.Answer(r.flowEnding(ctx))
 	}
 	return r.Flow.Next(r.page)
 }
 
-// glance shows the flow what the page has come to while the model thought.
-func (r *run) glance(ctx context.Context) {
+// updateFlowsView shows the flow what the page has come to while the model thought.
+func (r *run) updateFlowsView(ctx context.Context) {
 	if !r.Flow.HasChosen() {
 		return
 	}
 	if page, err := r.Browser.Snapshot(ctx); err == nil { // the action will meet the same fault
 		maskPage(page, &r.Keys.Strict)
-		r.Flow.Glance(page)
+		r.Flow.UpdatePage(page)
 	}
 }
 
@@ -132,7 +132,8 @@ func (r *run) record(ctx context.Context, step *tasks.Step, call *toolCall, befo
 	}
 	r.Flow.Record(flow.Taken{
 		Move:     flow.Move{Tool: step.Action, Args: call.fields()},
-		Replayed: step.Replayed, Failed: step.Failed, TimedOut: call.timedOut, Selected: call.result.Selected, Scrolled: call.result.Scrolled,
+		Replayed: step.Replayed, Failed: step.Failed, TimedOut: call.timedOut,
+		Selected: call.result.Selected, Scrolled: call.result.Scrolled,
 		Wrote: r.wrote, Approved: r.sensitive, Began: step.Time, Source: call.source,
 		Before: before, After: r.page, Files: r.result.Files,
 	})
@@ -159,9 +160,9 @@ func (r *run) awaitEffect(ctx context.Context, before *browserfleet.Snapshot, kn
 	return nil
 }
 
-// await observes the page again until holds returns true, or patience runs out.
-func (r *run) await(ctx context.Context, patience time.Duration, holds func() bool) error {
-	for deadline := r.clock.now().Add(patience); !holds() && r.clock.now().Before(deadline); {
+// await observes the page again until holds returns true, or the timeout has passed.
+func (r *run) await(ctx context.Context, timeout time.Duration, holds func() bool) error {
+	for deadline := r.clock.now().Add(timeout); !holds() && r.clock.now().Before(deadline); {
 		if err := r.lookAgain(ctx); err != nil {
 			return err
 		}
@@ -177,10 +178,10 @@ func (r *run) lookAgain(ctx context.Context) error {
 	return r.observe(ctx)
 }
 
-// ending returns where the run stands. Its Page is nil if that cannot be parsed.
-func (r *run) ending(ctx context.Context) flow.Ending {
-	end := flow.Ending{Snapshot: r.page, Files: r.result.Files, ReadFile: r.readFile}
-	if src, err := r.source(ctx); err == nil {
+// flowEnding returns where the run stands. Its Page is nil if that cannot be parsed.
+func (r *run) flowEnding(ctx context.Context) flow.Ending {
+	end := flow.Ending{Snapshot: r.page, Files: r.result.Files, ReadFile: r.hasReadFile}
+	if src, err := r.pageSource(ctx); err == nil {
 		end.Page, _ = page.Parse(src)
 	}
 	return end

@@ -27,7 +27,7 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	call, outcome, err := r.act(ctx, t, &step)
 
 	end, _ := errors.AsType[*ending](err)
-	if halt := r.collect(ctx, &step); halt != nil {
+	if halt := r.collectApprovals(ctx, &step); halt != nil {
 		err, end = halt, &ending{halt}
 	} else if end != nil {
 		err = end.err
@@ -41,9 +41,9 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	step.Failed = err != nil
 	if step.Failed {
 		outcome = fmt.Sprintf("Failed: %.2000s.", r.Keys.All.Text(err.Error()))
-		r.failures++
+		r.consecutiveFailures++
 	} else {
-		r.failures = 0
+		r.consecutiveFailures = 0
 	}
 	if end == nil && t.humanStep == nil {
 		end = r.review(ctx, &step, call, before, files)
@@ -62,13 +62,14 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	return end
 }
 
-// review weighs what a step has led to, for the flow and against going in circles.
+// review weighs what a step has led to, for the flow and for the loop detector.
 func (r *run) review(ctx context.Context, step *tasks.Step, call *toolCall, before *browserfleet.Snapshot, files int) *ending {
 	if err := r.record(ctx, step, call, before, files); err != nil {
 		return &ending{err}
 	}
 	// A flow is finite, and what it repeats was repeated when it succeeded.
-	if strikes := r.loops.note(signature(step.Action, call, before), r.page, len(r.result.Files)); strikes > 0 && !step.Replayed {
+	strikes := r.loops.note(signature(step.Action, call, before), r.page, len(r.result.Files))
+	if strikes > 0 && !step.Replayed {
 		return r.escalate(strikes, step.Action)
 	}
 	return nil
@@ -108,13 +109,13 @@ func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (call *toolCall
 		return call, "", err
 	}
 	if r.Job.UsesFlows() && r.Flow.MayPassPage(call.tool) {
-		call.source, _ = r.source(ctx) // without it, the flow leaves the answer to the model
+		call.source, _ = r.pageSource(ctx) // without it, the flow leaves the answer to the model
 	}
 	if !isCaptcha(field) {
 		outcome, err = tools[i].run(r, ctx, call)
 	}
 	if isCaptcha(field) || errors.Is(err, approval.ErrCaptcha) {
-		r.helped = true
+		r.helpedByPerson = true
 		outcome, err = r.handOff(ctx, captchaIn(field), call)
 	}
 	return call, outcome, err

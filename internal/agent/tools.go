@@ -64,7 +64,7 @@ func (r *run) tools() []tool {
 	direction := param{name: "direction", Type: "string", Enum: action.Directions(), max: maxShortChars, optional: true}
 	maxWait := time.Duration(r.Job.MaxWait)
 	click := actionTool("click", "", &action.Click{}, ref, irreversible)
-	if r.sighted {
+	if r.hasScreenshot {
 		click = actionTool("click", "By ref, or else at x and y of the screenshot.", &action.Click{},
 			optional(ref), optional(numberParam("x", maxPixels)), optional(numberParam("y", maxPixels)), irreversible)
 	}
@@ -79,7 +79,8 @@ func (r *run) tools() []tool {
 		actionTool("scroll", "The page or ref; amount in pixels.", &action.Scroll{},
 			direction, optional(numberParam("amount", maxPixels)), optional(ref)),
 		{name: "read", help: "The whole page with its links' URLs, or a file; query finds lines.", run: (*run).read, params: []param{
-			optional(textParam("query", maxShortChars)), optional(numberParam("part", maxParts)), optional(textParam("file", maxShortChars)),
+			optional(textParam("query", maxShortChars)), optional(numberParam("part", maxParts)),
+			optional(textParam("file", maxShortChars)),
 		}},
 		actionTool("goto", "", &action.Goto{}, textParam("url", maxURLChars), irreversible),
 		actionTool("back", "", &action.Back{}),

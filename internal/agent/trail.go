@@ -12,29 +12,30 @@ import (
 // screenshotTimeout bounds the wait for a picture that nothing depends on.
 const screenshotTimeout = 5 * time.Second
 
-// A sight is the page as a step was decided on it.
-type sight struct {
-	text    string
-	picture []byte
+// An observation is the page as a step was decided on it.
+type observation struct {
+	text       string
+	screenshot []byte
 }
 
-// photograph returns a picture of the page, or nil if it gives none.
-func (r *run) photograph(ctx context.Context) []byte {
+// screenshot returns a picture of the page, or nil if it gives none.
+func (r *run) screenshot(ctx context.Context) []byte {
 	ctx, cancel := context.WithTimeout(ctx, screenshotTimeout)
 	defer cancel()
 	picture, _ := r.Browser.ViewportScreenshot(ctx, *r.Job.ScreenshotQuality)
 	return picture
 }
 
-// collect waits for a person who is being asked about what the last action set
+// collectApprovals waits for a person who is being asked about what the last action set
 // off, and adds to step what has been decided.
-func (r *run) collect(ctx context.Context, step *tasks.Step) error {
+func (r *run) collectApprovals(ctx context.Context, step *tasks.Step) error {
 	for {
-		news, err := r.Approver.Collect(ctx)
-		step.Approvals, r.refusedHosts = append(step.Approvals, news.Approvals...), append(r.refusedHosts, news.Hosts...)
-		r.wrote, r.sensitive, r.denial = r.wrote || news.Wrote, r.sensitive || news.Sensitive, cmp.Or(r.denial, news.Denial)
-		r.notify(news.Notices...)
-		if err != nil || !news.Waited {
+		events, err := r.Approver.Collect(ctx)
+		step.Approvals = append(step.Approvals, events.Approvals...)
+		r.refusedHosts = append(r.refusedHosts, events.Hosts...)
+		r.wrote, r.sensitive, r.denial = r.wrote || events.Wrote, r.sensitive || events.Sensitive, cmp.Or(r.denial, events.Denial)
+		r.notify(events.Notices...)
+		if err != nil || !events.Waited {
 			return err
 		}
 		if err := r.Browser.Settle(ctx); err != nil {
@@ -44,7 +45,7 @@ func (r *run) collect(ctx context.Context, step *tasks.Step) error {
 }
 
 // log adds a finished step to the result and to the audit trail, and tells of it.
-func (r *run) log(ctx context.Context, step tasks.Step, seen sight) error {
+func (r *run) log(ctx context.Context, step tasks.Step, seen observation) error {
 	for _, host := range slices.Concat(r.Denied(), r.refusedHosts) {
 		if !slices.Contains(r.result.Denied, host) {
 			step.Denied, r.result.Denied = append(step.Denied, host), append(r.result.Denied, host)
@@ -52,7 +53,10 @@ func (r *run) log(ctx context.Context, step tasks.Step, seen sight) error {
 	}
 	r.Keys.All.Step(&step)
 	r.result.Steps = append(r.result.Steps, step)
-	event := tasks.Event{Type: tasks.EventAction, Step: step.Number, URL: step.URL, Action: step.Action, Reason: step.Reason, Message: step.Outcome}
+	event := tasks.Event{
+		Type: tasks.EventAction, Step: step.Number, URL: step.URL,
+		Action: step.Action, Reason: step.Reason, Message: step.Outcome,
+	}
 	if step.Failed {
 		event.Type = tasks.EventError
 	}
@@ -64,7 +68,7 @@ func (r *run) log(ctx context.Context, step tasks.Step, seen sight) error {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 	}
-	traced := &tasks.TraceStep{Step: step, Seen: r.Keys.All.Text(seen.text), Screenshot: seen.picture}
+	traced := &tasks.TraceStep{Step: step, Seen: r.Keys.All.Text(seen.text), Screenshot: seen.screenshot}
 	r.trail = append(r.trail, traced)
 	return r.Trace(ctx, traced)
 }

@@ -82,33 +82,10 @@ func (r *run) notePassword(text string, field *browserfleet.Element) bool {
 	case !field.Password:
 		r.typedOpenly = append(r.typedOpenly, text)
 	// To mask the user's name, or the word itself, would only point it out.
-	case secretref.Names(text) == nil && !slices.Contains(r.typedOpenly, text) && !strings.EqualFold(text, "password") && !r.Keys.All.Finds(text):
+	case secretref.Names(text) == nil && !slices.Contains(r.typedOpenly, text) &&
+		!strings.EqualFold(text, "password") && !r.Keys.All.Finds(text):
 		r.Keys.All.Add(text, secret.Masked)
 		return true
 	}
 	return false
-}
-
-// maskPage takes secrets out of a snapshot, before anything is made of it.
-func maskPage(page *browserfleet.Snapshot, mask *secret.Mask) {
-	if mask.IsEmpty() {
-		return
-	}
-	mask.Each(&page.URL, &page.Title)
-	maskAll(page.Tabs, mask)
-	for i := range page.Lines {
-		line := &page.Lines[i]
-		mask.Each(&line.Text)
-		maskAll(line.Values, mask)
-		maskAll(line.Options, mask)
-		if e := line.Element; e != nil {
-			mask.Each(&e.Name, &e.Row, &e.Key, &e.Href, &e.Option)
-		}
-	}
-}
-
-func maskAll(texts []string, mask *secret.Mask) {
-	for i := range texts {
-		mask.Each(&texts[i])
-	}
 }

@@ -31,7 +31,7 @@ type activity struct {
 	targets map[proto.TargetSessionID]*tab              // the tabs, and the frames in them
 	frames  map[proto.PageFrameID]proto.TargetSessionID // those with a process of their own
 
-	refusal   error // Admit's, for the last navigation
+	refusal   error // Admit's error for the last navigation
 	notices   []Notice
 	failures  []FailedRequest
 	onDialog  func(Dialog) bool
@@ -39,13 +39,13 @@ type activity struct {
 	downloads []*download
 
 	attended bool           // a person works the session
-	dialog   *PendingDialog // which waits for them
-	dialogs  int            // that have so far
+	dialog   *PendingDialog // the dialog that waits for that person
+	dialogs  int            // how many have been left to a person
 	// outlivesTabs keeps the session when its last tab closes. That tab then stays the current one.
 	outlivesTabs bool
 
-	origins []string // that its tabs have shown
-	touring bool     // the current tab visits origins for their storage
+	origins         []string // the origins that its tabs have shown
+	visitingStorage bool     // the current tab visits origins for their storage
 
 	viewport Viewport // as Resize has set it
 	record   record
@@ -61,8 +61,8 @@ type tab struct {
 	unwanted bool // a popup that is closed at its first request; set before it runs
 
 	navigated bool   // it has asked for a document
-	posting   bool   // the last that it asked for was by POST
-	posted    bool   // and so was the one that it has
+	posting   bool   // the last document that it asked for was by POST
+	posted    bool   // the document that it shows was asked for by POST
 	loading   bool   // a new document is on its way, or being parsed
 	url       string // "" until it has one
 	status    int
@@ -70,8 +70,8 @@ type tab struct {
 
 	requests    map[string]request // the open ones that could change the page
 	overdue     map[string]request // those that are no longer waited for, and have had no response
-	repeats     map[string]repeat  // of similar requests, since the last action began
-	polls       map[string]bool    // by likeness
+	repeats     map[string]repeat  // how often similar requests were made since the last action began
+	polls       map[string]bool    // the likenesses of requests that are known to be polls
 	lastTraffic time.Time
 
 	resources resources
@@ -117,9 +117,8 @@ func (a *activity) tabOf(session proto.TargetSessionID) (t *tab) {
 	return t
 }
 
-func (a *activity) hasTab(id proto.TargetTargetID) (has bool) {
-	a.update(func() { has = slices.ContainsFunc(a.tabs, func(t *tab) bool { return t.id == proto.PageFrameID(id) }) })
-	return has
+func (a *activity) hasTab(id proto.TargetTargetID) bool {
+	return slices.ContainsFunc(a.openTabs(), func(t *tab) bool { return t.id == proto.PageFrameID(id) })
 }
 
 // beginAction forgets what the last action set off. A request that has outlasted

@@ -24,7 +24,8 @@ const (
 	fullWebRTCFlag  = "--webrtc-ip-handling-policy=disable_non_proxied_udp"
 )
 
-var errNoSharedFiles = errors.New("the attached browser does not see this process's files; run both as one user, with one temporary directory")
+var errNoSharedFiles = errors.New("the attached browser does not see this process's files; " +
+	"run both as one user, with one temporary directory")
 
 // CheckCDPURL reports whether a browser at a DevTools address could reach a session's proxy.
 func CheckCDPURL(raw string) error {
@@ -71,7 +72,7 @@ func attachBrowser(ctx context.Context, address string, personal bool) (_ *brows
 	if err != nil {
 		return nil, err
 	}
-	if err := b.greet(ctx); err != nil {
+	if err := b.openControl(ctx); err != nil {
 		return nil, err
 	}
 	events := b.control.Event()
@@ -93,7 +94,7 @@ func attachBrowser(ctx context.Context, address string, personal bool) (_ *brows
 	if !strings.Contains(info.CommandLine, shellWebRTCFlag) || !strings.Contains(info.CommandLine, fullWebRTCFlag) {
 		return nil, fmt.Errorf("a page could go round the guard by WebRTC; start the browser with %s %s", shellWebRTCFlag, fullWebRTCFlag)
 	}
-	return b, b.prove(ctx)
+	return b, b.checkAttached(ctx)
 }
 
 // socketOf returns the address of the browser's DevTools socket. That changes
@@ -121,9 +122,9 @@ func socketOf(ctx context.Context, u *url.URL) (string, error) {
 	return socket.String(), nil
 }
 
-// prove has the browser ask a proxy of ours for a page, which one in a container
+// checkAttached has the browser ask a proxy of ours for a page, which one in a container
 // with a forwarded port cannot. It also finds out whether it sees our files.
-func (b *browser) prove(ctx context.Context) error {
+func (b *browser) checkAttached(ctx context.Context) error {
 	proxy, err := startTrialProxy(ctx)
 	if err != nil {
 		return err
@@ -134,11 +135,10 @@ func (b *browser) prove(ctx context.Context) error {
 		return err
 	}
 	defer conn.close()
-	isolated, err := proto.TargetCreateBrowserContext{DisposeOnDetach: true, ProxyServer: proxy.url, ProxyBypassList: "<-loopback>"}.Call(conn)
-	if err != nil {
+	if err := conn.isolate(proxy.url); err != nil {
 		return err
 	}
-	tab, err := proto.TargetCreateTarget{URL: "about:blank", BrowserContextID: isolated.BrowserContextID}.Call(conn)
+	tab, err := conn.blankTab().Call(conn)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,8 @@ func (b *browser) prove(ctx context.Context) error {
 	}
 	page := client{conn, ctx, session.SessionID}
 	if err := page.send(proto.PageNavigate{URL: proxy.url}); err != nil || !proxy.used.Load() {
-		return cmp.Or(err, errors.New("its requests do not reach the guard's proxy on 127.0.0.1; it must share this process's network, and no policy may set its proxy"))
+		return cmp.Or(err, errors.New("its requests do not reach the guard's proxy on 127.0.0.1; "+
+			"it must share this process's network, and no policy may set its proxy"))
 	}
 
 	probe := filepath.Join(b.profile.Name(), "probe.txt")
@@ -156,6 +157,6 @@ func (b *browser) prove(ctx context.Context) error {
 		return err
 	}
 	read, err := proto.PageNavigate{URL: (&url.URL{Scheme: "file", Path: filepath.ToSlash(probe)}).String()}.Call(page)
-	b.blind = err != nil || read.ErrorText != ""
+	b.cannotSeeFiles = err != nil || read.ErrorText != ""
 	return nil
 }

@@ -71,17 +71,16 @@ func (s *Session) interactiveTab() []proto.Request {
 }
 
 func (at *attendance) wait(ctx context.Context, done <-chan struct{}) error {
-	glances := time.NewTicker(2 * glanceInterval)
-	defer glances.Stop()
+	polls := time.NewTicker(2 * mirrorPollInterval)
+	defer polls.Stop()
 	for {
-		var current *tab
-		at.activity.update(func() { current = at.activity.current })
+		current := at.activity.currentTab()
 		if current.life.Err() != nil {
 			return nil
 		}
-		at.glance(ctx, current)
+		at.refresh(ctx, current)
 		select {
-		case <-glances.C:
+		case <-polls.C:
 		case <-done:
 			return nil
 		case <-ctx.Done():
@@ -92,8 +91,8 @@ func (at *attendance) wait(ctx context.Context, done <-chan struct{}) error {
 	}
 }
 
-func (at *attendance) glance(ctx context.Context, current *tab) {
-	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+func (at *attendance) refresh(ctx context.Context, current *tab) {
+	ctx, cancel := context.WithTimeout(ctx, quickCallTimeout)
 	defer cancel()
 	defer context.AfterFunc(current.life, cancel)()
 	page := at.client(ctx, current.session)
@@ -108,7 +107,7 @@ func (at *attendance) glance(ctx context.Context, current *tab) {
 
 // replace opens a tab in the place of the last, which has closed.
 func (at *attendance) replace(ctx context.Context, last *tab) error {
-	if err := at.client(ctx, "").send(proto.TargetCreateTarget{URL: "about:blank", BrowserContextID: at.conn.BrowserContextID}); err != nil {
+	if err := at.client(ctx, "").send(at.conn.blankTab()); err != nil {
 		return err
 	}
 	for at.top() == &last.frame { // until it has been adopted, as a popup is

@@ -15,8 +15,8 @@ type backstop struct {
 	passed map[string]int             // counts by network id the requests that Hold has let go, until they get here
 }
 
-// raiseBackstop is called before such a target runs.
-func (s *Session) raiseBackstop(ctx context.Context, target proto.TargetTargetID) {
+// enableBackstop is called before such a target runs.
+func (s *Session) enableBackstop(ctx context.Context, target proto.TargetTargetID) {
 	if s.opts.Hold == nil || s.opts.HandsOn {
 		return
 	}
@@ -30,7 +30,9 @@ func (s *Session) raiseBackstop(ctx context.Context, target proto.TargetTargetID
 	})
 	if first {
 		s.client(ctx, "").post(proto.FetchEnable{Patterns: []*proto.FetchRequestPattern{
-			{ResourceType: proto.NetworkResourceTypeXHR}, {ResourceType: proto.NetworkResourceTypeFetch}, {ResourceType: proto.NetworkResourceTypePing},
+			{ResourceType: proto.NetworkResourceTypeXHR},
+			{ResourceType: proto.NetworkResourceTypeFetch},
+			{ResourceType: proto.NetworkResourceTypePing},
 		}})
 	}
 }

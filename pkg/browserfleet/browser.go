@@ -32,13 +32,13 @@ type browser struct {
 	killed  sync.Once
 	family  *family
 	exited  chan struct{}
-	// An attached browser is somebody else's. A blind one does not see our files.
-	attached, blind   bool
-	visible, personal bool // as in Config
-	confinement       Confinement
+	// An attached browser is somebody else's. It may not see this process's files.
+	attached, cannotSeeFiles bool
+	visible, personal        bool // as in Config
+	confinement              Confinement
 
-	pipe               *pipe  // to a browser that we have started
-	url                string // of an attached browser's DevTools socket
+	pipe               *pipe  // nil for an attached browser
+	url                string // the address of an attached browser's DevTools socket
 	control            *connection
 	version, userAgent string
 }
@@ -70,11 +70,11 @@ func launchConfined(ctx context.Context, cfg Config, confinement Confinement) (_
 	if err := b.start(ctx, arguments(cfg, b.profile.Name(), confinement)); err != nil {
 		return nil, err
 	}
-	return b, b.greet(ctx)
+	return b, b.openControl(ctx)
 }
 
-// greet opens the control connection, and learns the browser's version.
-func (b *browser) greet(ctx context.Context) (err error) {
+// openControl opens the control connection, and learns the browser's version.
+func (b *browser) openControl(ctx context.Context) (err error) {
 	b.control, err = b.connect(context.WithoutCancel(ctx))
 	if err != nil {
 		return err
@@ -112,14 +112,15 @@ func arguments(cfg Config, profile string, confinement Confinement) []string {
 
 		// Nothing leaves except through a session's proxy, which does the resolving.
 		"--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
-		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+		shellWebRTCFlag, fullWebRTCFlag,
 		"--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--disable-default-apps", "--disable-extensions", "--disable-breakpad", "--no-pings",
 
 		// The first three each start a renderer that no task uses. A prerendered
 		// or cached page would be entered without asking Admit. The last two only add work to each navigation.
 		"--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup," +
-			"Prerender2,BackForwardCache,MediaRouter,Translate,OptimizationHints,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,RenderDocument,PaintHolding",
+			"Prerender2,BackForwardCache,MediaRouter,Translate,OptimizationHints," +
+			"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,RenderDocument,PaintHolding",
 	}
 	if !cfg.Visible {
 		args = append(args, "--headless")
@@ -151,15 +152,15 @@ func (b *browser) start(ctx context.Context, args []string) error {
 	}
 
 	whyItExited := make(chan error, 1)
-	go func() { whyItExited <- readLastWords(output) }()
+	go func() { whyItExited <- readExitReason(output) }()
 	whileRunning, cancel := context.WithCancel(ctx)
 	defer cancel()
 	b.pid, b.exited = cmd.Process.Pid, make(chan struct{})
 	go func() {
-		_ = cmd.Wait() // its last words say more
+		_ = cmd.Wait() // its standard error says more
 		close(b.exited)
 		cancel()
-		time.AfterFunc(50*time.Millisecond, func() { _ = output.Close() }) // once its last words have been read
+		time.AfterFunc(50*time.Millisecond, func() { _ = output.Close() }) // once its last lines have been read
 	}()
 	if b.pipe.awaitBrowser(whileRunning) == nil {
 		return nil
@@ -193,19 +194,19 @@ func (b *browser) startWithPipe(cmd *exec.Cmd) error {
 	return err
 }
 
-// readLastWords reads a browser's standard error to its end, since a full pipe
+// readExitReason reads a browser's standard error to its end, since a full pipe
 // would block the browser. It returns what that says of why the browser exited.
-func readLastWords(output io.Reader) error {
+func readExitReason(output io.Reader) error {
 	defer func() { _, _ = io.Copy(io.Discard, output) }()
-	var lastWords []string
+	var lastLines []string
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		// Chromium's own advice is a flag, which a user would try on our command line.
 		if blamesSandbox(lines.Text()) {
 			return errSandboxDenied
 		}
-		lastWords = append(lastWords[max(len(lastWords)-3, 0):], lines.Text())
+		lastLines = append(lastLines[max(len(lastLines)-3, 0):], lines.Text())
 	}
-	return fmt.Errorf("it exited, saying: %.600s", strings.Join(lastWords, " "))
+	return fmt.Errorf("it exited, saying: %.600s", strings.Join(lastLines, " "))
 }
 
 func (b *browser) hasExited() bool {

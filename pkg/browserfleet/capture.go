@@ -17,7 +17,9 @@ func (s *Session) Screenshot(ctx context.Context, quality int) (jpeg []byte, err
 
 // ViewportScreenshot returns a JPEG of the viewport.
 func (s *Session) ViewportScreenshot(ctx context.Context, quality int) (jpeg []byte, err error) {
-	return s.shoot(ctx, false, proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatJpeg, Quality: &quality, OptimizeForSpeed: true})
+	return s.shoot(ctx, false, proto.PageCaptureScreenshot{
+		Format: proto.PageCaptureScreenshotFormatJpeg, Quality: &quality, OptimizeForSpeed: true,
+	})
 }
 
 // PNG returns a picture of the viewport, or of the whole page.
@@ -32,11 +34,13 @@ func (s *Session) shoot(ctx context.Context, whole bool, request proto.PageCaptu
 			if err != nil {
 				return err
 			}
-			width, height := float64(metrics.CSSLayoutViewport.ClientWidth), max(metrics.CSSContentSize.Height, float64(metrics.CSSLayoutViewport.ClientHeight))
+			width := float64(metrics.CSSLayoutViewport.ClientWidth)
+			height := max(metrics.CSSContentSize.Height, float64(metrics.CSSLayoutViewport.ClientHeight))
 			if !s.opts.HandsOn {
 				width = viewportWidth // whether or not there is a scroll bar
 			}
-			request.CaptureBeyondViewport, request.Clip = true, &proto.PageViewport{Width: width, Height: min(height, maxScreenshotHeight), Scale: 1}
+			request.CaptureBeyondViewport = true
+			request.Clip = &proto.PageViewport{Width: width, Height: min(height, maxScreenshotHeight), Scale: 1}
 		}
 		shot, err := request.Call(page)
 		if err == nil {

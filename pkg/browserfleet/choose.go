@@ -21,7 +21,7 @@ type control struct {
 }
 
 func (s *Session) inspect(ctx context.Context, ref string) (c control, err error) {
-	err = s.within(ctx, func(ctx context.Context, _ client) error { return s.call(ctx, s.frameOf(ref), &c, "inspect", ref) })
+	err = s.queryElement(ctx, ref, &c, "inspect", ref)
 	return c, err
 }
 
@@ -41,10 +41,8 @@ func (s *Session) Select(ctx context.Context, ref, value string) (shown string, 
 	case c.Native:
 		// Its list is a window of the browser's, which takes no input events from DevTools.
 		err = s.act(ctx, func(ctx context.Context, _ client) error {
-			if s.opts.Vet != nil {
-				if err := s.vet(ctx, "select", s.frameOf(ref), "optionEffect", ref, value); err != nil {
-					return err
-				}
+			if err := s.vet(ctx, "select", s.frameOf(ref), "optionEffect", ref, value); err != nil {
+				return err
 			}
 			return s.call(ctx, s.frameOf(ref), &chosen, "selectOption", ref, value)
 		})

@@ -69,8 +69,10 @@ var ErrNoSandbox = errors.New("its sandbox cannot start")
 var (
 	errSandboxDenied = fmt.Errorf("%w for this user; allow user namespaces or install its helper (on Debian: chromium-sandbox), "+
 		"or set TRAWL_BROWSER_SANDBOX=preferred to go without", ErrNoSandbox)
-	errSandboxAsRoot = fmt.Errorf("%w as root; run as another user, or use a headless browser and a TMPDIR that the user nobody can reach", ErrNoSandbox)
-	errSandboxOff    = fmt.Errorf("%w with --no-sandbox; take that out of TRAWL_BROWSER_ARGS, since TRAWL_BROWSER_SANDBOX is required", ErrNoSandbox)
+	errSandboxAsRoot = fmt.Errorf("%w as root; run as another user, "+
+		"or use a headless browser and a TMPDIR that the user nobody can reach", ErrNoSandbox)
+	errSandboxOff = fmt.Errorf("%w with --no-sandbox; take that out of TRAWL_BROWSER_ARGS, "+
+		"since TRAWL_BROWSER_SANDBOX is required", ErrNoSandbox)
 
 	// errOutOfReach means that a launcher script could not run the browser.
 	errOutOfReach = errors.New("a file that it needs is missing, or out of this user's reach")
@@ -145,7 +147,8 @@ func needsRoot(err error) bool {
 // publicEnvironment returns the variables that a headless browser has use for, which hold no secret.
 func publicEnvironment() []string {
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return !hasAnyPrefix(variable, "PATH=", "LANG=", "LANGUAGE=", "LC_", "TZ=", "TMPDIR=", "LD_LIBRARY_PATH=", "FONTCONFIG_", "CHROME_", "CHROMIUM_")
+		return !hasAnyPrefix(variable, "PATH=", "LANG=", "LANGUAGE=", "LC_", "TZ=", "TMPDIR=",
+			"LD_LIBRARY_PATH=", "FONTCONFIG_", "CHROME_", "CHROMIUM_")
 	})
 }
 
@@ -159,4 +162,14 @@ func environmentWithoutSettings() []string {
 
 func hasAnyPrefix(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// Confinement returns that of the browser which the pool is running. ok is false if it runs none of its own.
+func (p *Pool) Confinement() (_ Confinement, ok bool) {
+	p.lock <- struct{}{}
+	defer func() { <-p.lock }()
+	if p.current == nil || p.current.attached {
+		return Confinement{}, false
+	}
+	return p.current.confinement, true
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/proto"
 )
 
 // A connection is a DevTools connection of its own. On a shared one, a call
@@ -22,8 +23,8 @@ type connection struct {
 // connect returns a connection that lasts until ctx ends or it is closed.
 func (b *browser) connect(ctx context.Context) (*connection, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	impatience := time.AfterFunc(controlTimeout, cancel)
-	defer impatience.Stop()
+	timeout := time.AfterFunc(controlTimeout, cancel)
+	defer timeout.Stop()
 
 	devTools, err := b.dial(ctx)
 	conn := &connection{rod.New().Context(ctx).NoDefaultDevice().Client(devTools), cancel}
@@ -35,6 +36,24 @@ func (b *browser) connect(ctx context.Context) (*connection, error) {
 		return nil, fmt.Errorf("connect to the browser: %w", err)
 	}
 	return conn, nil
+}
+
+// isolate gives the connection a browser context of its own, whose every request goes through a proxy.
+func (c *connection) isolate(proxy string) error {
+	isolated, err := proto.TargetCreateBrowserContext{
+		DisposeOnDetach: true, // closing the connection ends the session, however stuck its page is
+		ProxyServer:     proxy,
+		ProxyBypassList: "<-loopback>", // or loopback would go round the proxy
+	}.Call(c)
+	if err == nil {
+		c.BrowserContextID = isolated.BrowserContextID
+	}
+	return err
+}
+
+// blankTab returns the request that opens a tab in the connection's browser context.
+func (c *connection) blankTab() proto.TargetCreateTarget {
+	return proto.TargetCreateTarget{URL: "about:blank", BrowserContextID: c.BrowserContextID}
 }
 
 // dial reaches our own browser through its pipe, and an attached one through a WebSocket.
@@ -51,10 +70,8 @@ func (b *browser) dial(ctx context.Context) (rod.CDPClient, error) {
 
 // isConnectionLost reports whether a call has failed because its pipe or its WebSocket no longer works.
 func isConnectionLost(err error) bool {
-	if errors.Is(err, errPipeClosed) || errors.Is(err, errPipeFull) {
-		return true
-	}
-	return errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	pipeFailed := errors.Is(err, errPipeClosed) || errors.Is(err, errPipeFull)
+	return pipeFailed || errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // A boundDialer closes the connection when the dial's context ends. rod's own

@@ -34,8 +34,10 @@ const inProgress, completed = "inProgress", "completed"
 // allowDownloads has them saved under names of the browser's choosing, in a
 // directory that goes when the session or the browser does.
 func (s *Session) allowDownloads(ctx context.Context) error {
-	behavior := proto.BrowserSetDownloadBehavior{Behavior: proto.BrowserSetDownloadBehaviorBehaviorDeny, BrowserContextID: s.conn.BrowserContextID}
-	if s.opts.Interactive && !s.browser.blind {
+	behavior := proto.BrowserSetDownloadBehavior{
+		Behavior: proto.BrowserSetDownloadBehaviorBehaviorDeny, BrowserContextID: s.conn.BrowserContextID,
+	}
+	if s.opts.Interactive && !s.browser.cannotSeeFiles {
 		s.dir = "files-" + rand.Text()
 		if err := s.browser.profile.addDir(s.dir); err != nil {
 			return err
@@ -77,7 +79,7 @@ func (s *Session) downloadMoved(ctx context.Context, e *event) {
 			d.state = "canceled"
 			a.addNotice("The download of %.100q was stopped: the limit is %d MiB.", d.name, MaxDownloadBytes>>20)
 			s.cancelDownload(ctx, d.guid)
-		case d.state == "canceled" && s.browser.blind:
+		case d.state == "canceled" && s.browser.cannotSeeFiles:
 			a.addNotice("The download of %.100q was refused: %v.", d.name, errNoSharedFiles)
 		case d.state == "canceled":
 			a.addNotice("The download of %.100q failed.", d.name)
@@ -141,7 +143,7 @@ func (s *Session) Upload(ctx context.Context, ref string, files ...File) error {
 	if !s.opts.Interactive {
 		return errors.New("only an interactive session can upload")
 	}
-	if s.browser.blind {
+	if s.browser.cannotSeeFiles {
 		return errNoSharedFiles
 	}
 	profile, dir := s.browser.profile, filepath.Join(s.dir, "upload-"+rand.Text())
@@ -162,7 +164,9 @@ func (s *Session) Upload(ctx context.Context, ref string, files ...File) error {
 		return err
 	}
 	return s.act(ctx, func(ctx context.Context, _ client) error {
-		return s.client(ctx, opened.session).send(proto.DOMSetFileInputFiles{Files: paths, BackendNodeID: opened.node, ObjectID: opened.object})
+		return s.client(ctx, opened.session).send(proto.DOMSetFileInputFiles{
+			Files: paths, BackendNodeID: opened.node, ObjectID: opened.object,
+		})
 	})
 }
 

@@ -20,7 +20,8 @@ func Find(visible bool) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%w; install Chrome, Chromium, Brave or Edge (on Debian: sudo apt-get install chromium), or set TRAWL_BROWSER_BIN", ErrNoBrowser)
+	return "", fmt.Errorf("%w; install Chrome, Chromium, Brave or Edge (on Debian: sudo apt-get install chromium), "+
+		"or set TRAWL_BROWSER_BIN", ErrNoBrowser)
 }
 
 func candidates(goos string, visible bool) []string {

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/go-rod/rod/lib/proto"
 )
@@ -48,9 +46,7 @@ func (s *Session) ScrollTo(ctx context.Context, ref string) error {
 
 // HTML returns the markup of an element, or of the page for "", unless that takes more than limit characters.
 func (s *Session) HTML(ctx context.Context, ref string, limit int) (html string, err error) {
-	err = s.within(ctx, func(ctx context.Context, _ client) error {
-		return s.call(ctx, s.frameOf(ref), &html, "markup", ref, limit)
-	})
+	err = s.queryElement(ctx, ref, &html, "markup", ref, limit)
 	if err == nil && html == "" {
 		err = ErrTooLarge
 	}
@@ -63,7 +59,9 @@ func (s *Session) Eval(ctx context.Context, source string) (value json.RawMessag
 	err = s.act(ctx, func(_ context.Context, page client) error {
 		const group = "eval"
 		defer page.post(proto.RuntimeReleaseObjectGroup{ObjectGroup: group})
-		result, err := evaluate(page, proto.RuntimeEvaluate{Expression: source, ReplMode: true, AwaitPromise: true, UserGesture: true, ObjectGroup: group})
+		result, err := evaluate(page, proto.RuntimeEvaluate{
+			Expression: source, ReplMode: true, AwaitPromise: true, UserGesture: true, ObjectGroup: group,
+		})
 		if err == nil && result.Subtype == "promise" {
 			result, err = evaluate(page, proto.RuntimeAwaitPromise{PromiseObjectID: proto.RuntimeRemoteObjectID(result.ObjectID)})
 		}
@@ -116,52 +114,6 @@ func (s *Session) DeleteCookies(ctx context.Context, cookies []Cookie) error {
 	})
 }
 
-// A Viewport is the size of a session's tabs, in CSS pixels.
-type Viewport struct {
-	Width  int `json:"width"`
-	Height int `json:"height"`
-	// Mobile has them take touches, honour <meta name=viewport>, and name themselves as a phone does.
-	Mobile bool `json:"mobile"`
-}
-
-// DefaultViewport returns the viewport that a session without a window starts with.
-func DefaultViewport() Viewport { return Viewport{Width: viewportWidth, Height: viewportHeight} }
-
-// Resize gives every tab a viewport, and those that open later.
-func (s *Session) Resize(ctx context.Context, v Viewport) error {
-	return s.act(ctx, func(ctx context.Context, _ client) error {
-		var tabs []proto.TargetSessionID
-		s.activity.update(func() {
-			s.activity.viewport = v
-			for _, t := range s.activity.tabs {
-				tabs = append(tabs, t.session)
-			}
-		})
-		for _, tab := range tabs {
-			if err := s.client(ctx, tab).send(v.metrics(), proto.EmulationSetTouchEmulationEnabled{Enabled: v.Mobile}, v.identity(s.browser)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (v Viewport) metrics() proto.Request {
-	return proto.EmulationSetDeviceMetricsOverride{Width: v.Width, Height: v.Height, DeviceScaleFactor: 1, Mobile: v.Mobile}
-}
-
-var platformPart = regexp.MustCompile(`^Mozilla/5\.0 \([^)]*\)`)
-
-func (v Viewport) identity(b *browser) proto.Request {
-	identity := b.identity()
-	if v.Mobile {
-		agent := platformPart.ReplaceAllString(identity.UserAgent, "Mozilla/5.0 (Linux; Android 10; K)")
-		identity.UserAgent = strings.Replace(agent, " Safari/", " Mobile Safari/", 1)
-		identity.UserAgentMetadata.Platform, identity.UserAgentMetadata.Mobile = "Android", true
-	}
-	return identity
-}
-
 // hasOwnWindow reports whether a person sees the session, and expects it to behave as any window does.
 func (s *Session) hasOwnWindow() bool {
 	return s.opts.HandsOn && (s.browser.visible || s.browser.personal)
@@ -169,15 +121,9 @@ func (s *Session) hasOwnWindow() bool {
 
 // closeOwnTabs is for a personal browser, in which no context takes the tabs with it.
 func (s *Session) closeOwnTabs(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+	ctx, cancel := context.WithTimeout(ctx, quickCallTimeout)
 	defer cancel()
-	var ids []proto.TargetTargetID
-	s.activity.update(func() {
-		for _, t := range s.activity.tabs {
-			ids = append(ids, proto.TargetTargetID(t.id))
-		}
-	})
-	for _, id := range ids {
-		_ = s.client(ctx, "").send(proto.TargetCloseTarget{TargetID: id}) // its user may have
+	for _, t := range s.activity.openTabs() {
+		_ = s.client(ctx, "").send(proto.TargetCloseTarget{TargetID: proto.TargetTargetID(t.id)}) // its user may have closed it
 	}
 }

@@ -1,7 +1,6 @@
 package browserfleet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -28,7 +27,10 @@ func (s *Session) giveHints(ctx context.Context, f *frame) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(found.addListeners(c, document), found.addClosedRoots(c, document)); err != nil {
+	if err := found.addListeners(c, document); err != nil {
+		return err
+	}
+	if err := found.addClosedRoots(c, document); err != nil {
 		return err
 	}
 	if len(found) == 0 {

@@ -16,8 +16,8 @@ const (
 	missedPings = 10
 )
 
-func (b *browser) ping(ctx context.Context, patience time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (b *browser) ping(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	_, err := proto.BrowserGetVersion{}.Call(b.control.Context(ctx))
 	return err

@@ -20,14 +20,11 @@ import (
 // snapshot are outlined and labelled with their refs. The marks are drawn on
 // the picture, so the page cannot notice them.
 func (s *Session) MarkedScreenshot(ctx context.Context, of *Snapshot, quality int) ([]byte, error) {
-	var shot image.Image
-	err := s.capture(ctx, func(page client) error {
-		reply, err := proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatPng, OptimizeForSpeed: true}.Call(page)
-		if err == nil {
-			shot, err = png.Decode(bytes.NewReader(reply.Data))
-		}
-		return err
-	})
+	picture, err := s.shoot(ctx, false, proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatPng, OptimizeForSpeed: true})
+	if err != nil {
+		return nil, err
+	}
+	shot, err := png.Decode(bytes.NewReader(picture))
 	if err != nil {
 		return nil, fmt.Errorf("take a screenshot: %w", err)
 	}

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// glanceInterval is how often a mirror looks at what no picture tells: the address, the tabs and dialogs.
-	glanceInterval = 100 * time.Millisecond
-	// glanceTimeout bounds a mirror's calls, which a page that is busy or shows a dialog does not answer.
-	glanceTimeout = 5 * time.Second
+	// mirrorPollInterval is how often a mirror looks at what no picture tells: the address, the tabs and dialogs.
+	mirrorPollInterval = 100 * time.Millisecond
+	// quickCallTimeout bounds a mirror's calls, which a page that is busy or shows a dialog does not answer.
+	quickCallTimeout = 5 * time.Second
 	// stillInterval is the time between a mirror's pictures where each must have secrets hidden.
 	stillInterval  = 150 * time.Millisecond
 	pictureQuality = 80
@@ -55,10 +55,10 @@ type PendingDialog struct {
 // A mirror is one call of [Session.Mirror].
 type mirror struct {
 	*Session
-	screen  Screen
-	stills  chan []byte           // nil unless they stand in for the film
-	filmed  proto.TargetSessionID // the tab that sends pictures
-	adapted []frame               // the frames whose menus are drawn in the page
+	screen        Screen
+	stills        chan []byte           // nil unless they stand in for the screencast
+	screencastTab proto.TargetSessionID // the tab that sends pictures
+	adapted       []frame               // the frames whose menus are drawn in the page
 }
 
 // Mirror lets a person work the session from elsewhere. It calls show whenever
@@ -70,16 +70,16 @@ func (s *Session) Mirror(ctx context.Context, inputs <-chan Input, show func(Scr
 	defer stopwatch.Pause(ctx)()
 	m := &mirror{Session: s, screen: Screen{Width: viewportWidth, Height: viewportHeight}}
 	s.activity.update(func() { s.activity.attended, s.activity.refusal = true, nil })
-	var camera sync.WaitGroup
+	var stillTaker sync.WaitGroup
 	over := make(chan struct{})
 	if s.opts.Conceal != nil && !s.opts.Conceal.IsEmpty() {
 		m.stills = make(chan []byte)
-		camera.Go(func() { m.takeStills(ctx, over) })
+		stillTaker.Go(func() { m.takeStills(ctx, over) })
 	}
 	err := m.run(ctx, inputs, show)
 	close(over)
 	m.leave(context.WithoutCancel(ctx))
-	camera.Wait()
+	stillTaker.Wait()
 	if err != nil {
 		return err
 	}
@@ -96,8 +96,8 @@ func (m *mirror) run(ctx context.Context, inputs <-chan Input, show func(Screen)
 	listening, stop := context.WithCancel(m.conn.GetContext())
 	defer stop()
 	events := m.conn.Context(listening).Event()
-	glances := time.NewTicker(glanceInterval)
-	defer glances.Stop()
+	polls := time.NewTicker(mirrorPollInterval)
+	defer polls.Stop()
 
 	for {
 		changed := false
@@ -112,8 +112,8 @@ func (m *mirror) run(ctx context.Context, inputs <-chan Input, show func(Screen)
 			changed = m.takePicture(ctx, msg)
 		case still := <-m.stills:
 			changed, m.screen.JPEG = !bytes.Equal(still, m.screen.JPEG), still
-		case <-glances.C:
-			changed = m.glance(ctx)
+		case <-polls.C:
+			changed = m.refresh(ctx)
 		case in, ok := <-inputs:
 			if !ok {
 				return nil
@@ -156,17 +156,17 @@ func (*picture) ProtoEvent() string { return "Page.screencastFrame" }
 // takePicture keeps the picture in an event that has one, and asks for the next.
 func (m *mirror) takePicture(ctx context.Context, msg *rod.Message) (taken bool) {
 	var p picture
-	if msg.SessionID != m.filmed || !msg.Load(&p) {
+	if msg.SessionID != m.screencastTab || !msg.Load(&p) {
 		return false
 	}
 	m.screen.JPEG = p.Data
-	m.client(ctx, m.filmed).post(proto.PageScreencastFrameAck{SessionID: p.SessionID})
+	m.client(ctx, m.screencastTab).post(proto.PageScreencastFrameAck{SessionID: p.SessionID})
 	return true
 }
 
-// glance brings all of the screen but its picture up to date, and films the current tab.
-func (m *mirror) glance(ctx context.Context) (changed bool) {
-	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+// refresh brings all of the screen but its picture up to date, and starts the screencast of the current tab.
+func (m *mirror) refresh(ctx context.Context) (changed bool) {
+	ctx, cancel := context.WithTimeout(ctx, quickCallTimeout)
 	defer cancel()
 	a, next := &m.activity, Screen{JPEG: m.screen.JPEG, Width: viewportWidth, Height: viewportHeight}
 	var tabs []*tab
@@ -188,21 +188,23 @@ func (m *mirror) glance(ctx context.Context) (changed bool) {
 		const longest = 2048
 		next.Tabs = append(next.Tabs, reply.TargetInfo.URL[:min(len(reply.TargetInfo.URL), longest)])
 	}
-	if current := tabs[next.Tab-1].session; current != m.filmed {
-		m.stopFilming(ctx)
-		m.filmed, next.JPEG = current, nil
+	if current := tabs[next.Tab-1].session; current != m.screencastTab {
+		m.stopScreencast(ctx)
+		m.screencastTab, next.JPEG = current, nil
 		m.client(ctx, current).post(proto.PageBringToFront{})
 		if m.stills == nil {
-			m.client(ctx, current).post(proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(pictureQuality)})
+			m.client(ctx, current).post(proto.PageStartScreencast{
+				Format: proto.PageStartScreencastFormatJpeg, Quality: new(pictureQuality),
+			})
 		}
 	}
 	changed, m.screen = !reflect.DeepEqual(next, m.screen), next
 	return changed
 }
 
-func (m *mirror) stopFilming(ctx context.Context) {
-	if m.filmed != "" {
-		m.client(ctx, m.filmed).post(proto.PageStopScreencast{})
+func (m *mirror) stopScreencast(ctx context.Context) {
+	if m.screencastTab != "" {
+		m.client(ctx, m.screencastTab).post(proto.PageStopScreencast{})
 	}
 }
 
@@ -210,33 +212,11 @@ func (m *mirror) stopFilming(ctx context.Context) {
 func (m *mirror) leave(ctx context.Context) {
 	m.activity.update(func() { m.activity.attended = false })
 	m.answer(ctx, false, "")
-	m.stopFilming(ctx)
-	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+	m.stopScreencast(ctx)
+	ctx, cancel := context.WithTimeout(ctx, quickCallTimeout)
 	defer cancel()
 	for _, f := range m.adapted {
 		_ = runScript(m.client(ctx, f.session), f.id, menusJS, "drawMenusInPage", nil, false) // the frame may have gone
-	}
-}
-
-// leaveToPerson keeps a dialog open if a person is there to answer it.
-func (s *Session) leaveToPerson(e *event) (left bool) {
-	a := &s.activity
-	a.update(func() {
-		left = a.attended
-		if left {
-			a.dialogs++
-			a.dialog = &PendingDialog{a.dialogs, e.Type, e.Message, e.from}
-		}
-	})
-	return left
-}
-
-// answer answers the dialog that was left to a person, if there is one.
-func (s *Session) answer(ctx context.Context, accept bool, text string) {
-	var dialog *PendingDialog
-	s.activity.update(func() { dialog, s.activity.dialog = s.activity.dialog, nil })
-	if dialog != nil {
-		s.client(ctx, dialog.session).post(proto.PageHandleJavaScriptDialog{Accept: accept, PromptText: text})
 	}
 }
 
@@ -246,7 +226,7 @@ var menusJS string
 // adaptMenus has the frame at a point draw its select menus itself. The
 // browser would draw them in a window of their own, which no picture shows.
 func (m *mirror) adaptMenus(ctx context.Context, x, y float64) {
-	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+	ctx, cancel := context.WithTimeout(ctx, quickCallTimeout)
 	defer cancel()
 	page := m.client(ctx, m.top().session)
 	metrics, err := proto.PageGetLayoutMetrics{}.Call(page)

@@ -76,11 +76,7 @@ func (m *mirror) play(ctx context.Context, in Input) {
 	case InputAnswer:
 		m.answer(ctx, in.Accept, in.Text)
 	case InputTab:
-		a.update(func() {
-			if in.Tab >= 1 && in.Tab <= len(a.tabs) {
-				a.current = a.tabs[in.Tab-1]
-			}
-		})
+		_ = a.turnTo(in.Tab)
 	case InputGoto:
 		u, err := weburl.Parse(in.Text)
 		a.update(func() { a.refusal = err })
@@ -94,25 +90,24 @@ func (m *mirror) play(ctx context.Context, in Input) {
 
 // goBack does what [Session.Back] does, without waiting for the page.
 func (m *mirror) goBack(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+	ctx, cancel := context.WithTimeout(ctx, quickCallTimeout)
 	defer cancel()
 	page := m.client(ctx, m.top().session)
-	history, err := proto.PageGetNavigationHistory{}.Call(page)
-	if err != nil {
-		return
-	}
-	if i := history.CurrentIndex - 1; i >= 0 && history.Entries[i].URL != "about:blank" {
-		page.post(proto.PageNavigateToHistoryEntry{EntryID: history.Entries[i].ID})
-	} else {
-		m.closeTab(ctx, func(t *tab) bool { return t != m.activity.tabs[0] })
+	if request, _ := m.stepBack(ctx, page); request != nil {
+		page.post(request)
 	}
 }
 
 func (in Input) mouseEvent(phase proto.InputDispatchMouseEventType) proto.InputDispatchMouseEvent {
-	e := proto.InputDispatchMouseEvent{Type: phase, X: in.X, Y: in.Y, DeltaX: in.DeltaX, DeltaY: in.DeltaY, Buttons: &in.Buttons, Modifiers: in.Modifiers}
+	e := proto.InputDispatchMouseEvent{
+		Type: phase, X: in.X, Y: in.Y, DeltaX: in.DeltaX, DeltaY: in.DeltaY,
+		Buttons: &in.Buttons, Modifiers: in.Modifiers,
+	}
 	switch {
 	case in.Kind == InputMouseDown || in.Kind == InputMouseUp:
-		buttons := map[int]proto.InputMouseButton{0: proto.InputMouseButtonLeft, 1: proto.InputMouseButtonMiddle, 2: proto.InputMouseButtonRight}
+		buttons := map[int]proto.InputMouseButton{
+			0: proto.InputMouseButtonLeft, 1: proto.InputMouseButtonMiddle, 2: proto.InputMouseButtonRight,
+		}
 		e.Button, e.ClickCount = buttons[in.Button], max(in.Clicks, 1)
 	case in.Buttons&1 != 0: // a drag
 		e.Button = proto.InputMouseButtonLeft

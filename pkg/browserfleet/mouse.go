@@ -1,7 +1,6 @@
 package browserfleet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -37,7 +36,10 @@ func (s *Session) ClickAt(ctx context.Context, x, y int) error {
 	}
 	at := proto.Point{X: float64(x), Y: float64(y)}
 	return s.act(ctx, func(ctx context.Context, page client) error {
-		if err := cmp.Or(page.send(mouseMove(at)), s.vetPoint(ctx, "click", at)); err != nil {
+		if err := page.send(mouseMove(at)); err != nil {
+			return err
+		}
+		if err := s.vetPoint(ctx, "click", at); err != nil {
 			return err
 		}
 		return page.send(mouseDown(at), mouseUp(at))
@@ -134,7 +136,8 @@ func mouseMove(at proto.Point) proto.InputDispatchMouseEvent {
 
 func mouseDown(at proto.Point) proto.InputDispatchMouseEvent {
 	return proto.InputDispatchMouseEvent{
-		Type: proto.InputDispatchMouseEventTypeMousePressed, X: at.X, Y: at.Y, Button: proto.InputMouseButtonLeft, Buttons: new(1), ClickCount: 1,
+		Type: proto.InputDispatchMouseEventTypeMousePressed, X: at.X, Y: at.Y,
+		Button: proto.InputMouseButtonLeft, Buttons: new(1), ClickCount: 1,
 	}
 }
 

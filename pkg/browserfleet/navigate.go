@@ -52,18 +52,27 @@ func (s *Session) Navigate(ctx context.Context, url string) error {
 // Back goes to the previous page of the current tab. A popup that has none is closed.
 func (s *Session) Back(ctx context.Context) error {
 	return s.act(ctx, func(ctx context.Context, page client) error {
-		history, err := proto.PageGetNavigationHistory{}.Call(page)
-		if err != nil {
+		request, err := s.stepBack(ctx, page)
+		if request == nil {
 			return err
 		}
-		if i := history.CurrentIndex - 1; i >= 0 && history.Entries[i].URL != "about:blank" {
-			return page.send(proto.PageNavigateToHistoryEntry{EntryID: history.Entries[i].ID})
-		}
-		if !s.closeTab(ctx, func(t *tab) bool { return t != s.activity.tabs[0] }) {
-			return errors.New("there is no earlier page")
-		}
-		return nil
+		return page.send(request)
 	})
+}
+
+// stepBack returns the request that goes to the previous page. If there is none, it closes a popup and returns nil.
+func (s *Session) stepBack(ctx context.Context, page client) (proto.Request, error) {
+	history, err := proto.PageGetNavigationHistory{}.Call(page)
+	if err != nil {
+		return nil, err
+	}
+	if i := history.CurrentIndex - 1; i >= 0 && history.Entries[i].URL != "about:blank" {
+		return proto.PageNavigateToHistoryEntry{EntryID: history.Entries[i].ID}, nil
+	}
+	if !s.closeTab(ctx, func(t *tab) bool { return t != s.activity.tabs[0] }) {
+		return nil, errors.New("there is no earlier page")
+	}
+	return nil, nil
 }
 
 // Reload loads the page again, unless that would send a form a second time.
@@ -89,7 +98,7 @@ func (s *Session) act(ctx context.Context, action func(context.Context, client) 
 		return s.awaitDocument(ctx)
 	})
 	if err == nil {
-		err = s.settle(ctx)
+		err = s.Settle(ctx)
 	}
 	if err != nil && ctx.Err() != nil && s.opts.HandsOn {
 		s.stopLoading(context.WithoutCancel(ctx))
@@ -146,8 +155,9 @@ func (s *Session) awaitDocument(ctx context.Context) error {
 	}
 }
 
-// settle waits until the page has settled, or has had long enough to.
-func (s *Session) settle(ctx context.Context) error {
+// Settle waits until the page has settled, or has had long enough to. Every action does so
+// itself, so a caller needs it only after SessionOptions.Hold has kept a request waiting.
+func (s *Session) Settle(ctx context.Context) error {
 	for began, pause := time.Now(), time.Duration(0); ; {
 		if err := stopwatch.Sleep(ctx, pause); err != nil {
 			return err

@@ -49,6 +49,13 @@ func (s *Session) query(ctx context.Context, result any, function string, args .
 	return s.onCurrentTab(ctx, func(ctx context.Context, top *frame) error { return s.call(ctx, top, result, function, args...) })
 }
 
+// queryElement is query for the frame that holds the element ref.
+func (s *Session) queryElement(ctx context.Context, ref string, result any, function string, args ...any) error {
+	return s.within(ctx, func(ctx context.Context, _ client) error {
+		return s.call(ctx, s.frameOf(ref), result, function, args...)
+	})
+}
+
 // onCurrentTab runs read under the session's time limit, and again if its tab closes meanwhile.
 func (s *Session) onCurrentTab(ctx context.Context, read func(context.Context, *frame) error) error {
 	return s.within(ctx, func(ctx context.Context, _ client) error {

@@ -25,7 +25,7 @@ func (s *Session) Park(ctx context.Context) error {
 	if !s.owner.takesSessions(s.browser) {
 		return errors.New("the browser is being replaced")
 	}
-	defer s.beginTour()()
+	defer s.beginStorageVisits()()
 	err := s.visitBlank(ctx, origins[0], func(page client, top proto.PageFrameID, origin string) error {
 		if err := runScript(page, top, forgetJS, "forgetTab", nil); err != nil {
 			return err
@@ -37,7 +37,7 @@ func (s *Session) Park(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("park the session: %w", err)
 	}
-	s.vacate()
+	s.freeSlot()
 	return nil
 }
 
@@ -53,7 +53,7 @@ func (s *Session) Resume(ctx context.Context, fetched *FetchedPage, cookies []In
 	if err := s.owner.waitForRoom(ctx); err != nil {
 		return err
 	}
-	s.vacate = sync.OnceFunc(func() { <-s.owner.slots })
+	s.freeSlot = sync.OnceFunc(func() { <-s.owner.slots })
 	s.activity.update(func() { s.opts.Fetched, s.opts.Cookies = fetched, cookies })
 	return s.within(ctx, func(_ context.Context, page client) error {
 		// Only now, since the answer to a page's parting beacon may set one.

@@ -81,7 +81,7 @@ type Pool struct {
 	users   map[*browser]int // open sessions, of the current browser and retired ones
 	closed  bool
 
-	duties sync.WaitGroup // that watch a browser, or stop one
+	background sync.WaitGroup // the goroutines that watch a browser, or stop one
 }
 
 // NewPool returns a Pool. It starts no browser yet.
@@ -129,11 +129,11 @@ func (p *Pool) open(ctx context.Context, opts SessionOptions) (*Session, error) 
 	s, err := openSession(ctx, b, opts)
 	switch {
 	case err == nil:
-		s.vacate = sync.OnceFunc(func() { <-p.slots })
+		s.freeSlot = sync.OnceFunc(func() { <-p.slots })
 		s.owner = p
 		s.release = func() {
 			p.leave(b, p.unfit(b))
-			s.vacate()
+			s.freeSlot()
 		}
 		return s, nil
 	case ctx.Err() != nil:
@@ -169,10 +169,11 @@ func (p *Pool) join(ctx context.Context) (*browser, error) {
 		}
 		p.cfg.Logger.InfoContext(ctx, "browser started", "bin", b.bin, "version", b.version, "pid", b.pid, "runs", b.confinement.String())
 		if b.confinement.SandboxFailed {
-			p.cfg.Logger.WarnContext(ctx, "the browser runs without its sandbox, which cannot start here; `trawl doctor` says what it needs")
+			p.cfg.Logger.WarnContext(ctx, "the browser runs without its sandbox, which cannot start here; "+
+				"`trawl doctor` says what it needs")
 		}
 		p.current = b
-		p.duties.Go(b.killIfFrozen)
+		p.background.Go(b.killIfFrozen)
 	}
 	p.users[p.current]++
 	return p.current, nil
@@ -220,7 +221,7 @@ func (p *Pool) retire(b *browser, reason string) {
 	}
 	if p.users[b] == 0 {
 		delete(p.users, b)
-		p.duties.Go(b.stop)
+		p.background.Go(b.stop)
 	}
 }
 
@@ -228,9 +229,9 @@ func (p *Pool) retire(b *browser, reason string) {
 func (p *Pool) Close() {
 	p.lock <- struct{}{}
 	for b := range p.users {
-		p.duties.Go(b.stop)
+		p.background.Go(b.stop)
 	}
 	p.closed, p.current, p.users = true, nil, nil
 	<-p.lock
-	p.duties.Wait()
+	p.background.Wait()
 }

@@ -74,7 +74,7 @@ func (r *record) say(level, text string, at place) {
 
 // exchange returns the latest with this id.
 func (r *record) exchange(id string) *Exchange {
-	for i := len(r.exchanges) - 1; i >= 0; i-- {
+	for i := range slices.Backward(r.exchanges) {
 		if r.exchanges[i].id == id {
 			return &r.exchanges[i]
 		}

@@ -35,7 +35,7 @@ type Request struct {
 
 	Partial  bool // it sends more than Body holds
 	Document bool // it loads a page or a frame, as a form does
-	Top      bool // and that is a tab's own page
+	Top      bool // it loads a tab's own page
 	Beacon   bool // the page does not wait for its answer
 	Asset    bool // it loads a picture, a script, a style or the like
 
@@ -110,7 +110,9 @@ func (s *Session) intercept(ctx context.Context, e *event, fetched *FetchedPage)
 		return
 	}
 	if fetched != nil {
-		_ = proto.FetchFulfillRequest{RequestID: id, ResponseCode: http.StatusOK, ResponseHeaders: headerEntries(fetched.Header), Body: fetched.Body}.Call(page)
+		_ = proto.FetchFulfillRequest{
+			RequestID: id, ResponseCode: http.StatusOK, ResponseHeaders: headerEntries(fetched.Header), Body: fetched.Body,
+		}.Call(page)
 		return
 	}
 	u, err := weburl.Parse(e.Request.URL)
@@ -160,7 +162,8 @@ func (s *Session) decide(ctx context.Context, e *event, u *url.URL, parsing erro
 	}
 	r := &Request{
 		Method: strings.ToUpper(e.Request.Method), URL: u, Header: toHeader(e.Request.Headers), Redirected: e.RedirectedRequestID != "",
-		Document: e.ResourceType == "Document", Top: isNavigation(e), Beacon: e.ResourceType == "Ping" || e.ResourceType == "CSPViolationReport",
+		Document: e.ResourceType == "Document", Top: isNavigation(e),
+		Beacon: e.ResourceType == "Ping" || e.ResourceType == "CSPViolationReport",
 	}
 	for _, entry := range e.Request.PostDataEntries {
 		r.Body += string(entry.Bytes)

@@ -48,10 +48,10 @@ var (
 // A frame is a tab's top frame, or one inside it.
 type frame struct {
 	id      proto.PageFrameID
-	session proto.TargetSessionID // of the target that draws it
+	session proto.TargetSessionID // the session of the target that draws it
 
 	parent *frame
-	ref    string // of its element in parent
+	ref    string // the ref of its element in parent
 }
 
 // call runs a function of our script in a frame, and decodes what it returns

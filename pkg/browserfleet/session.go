@@ -70,13 +70,13 @@ type SessionOptions struct {
 // storage and cache. It is for one goroutine, though any may call
 // [Session.ViewportScreenshot], [Session.Cookies] and [Session.PeekStorage].
 type Session struct {
-	opts    SessionOptions
-	owner   *Pool
-	browser *browser
-	conn    *connection
-	dir     string // of its downloads and uploads
-	release func()
-	vacate  func() // its place in the pool
+	opts     SessionOptions
+	owner    *Pool
+	browser  *browser
+	conn     *connection
+	dir      string // holds its downloads and uploads
+	release  func()
+	freeSlot func() // frees its place in the pool
 
 	cause   func() error
 	end     context.CancelCauseFunc
@@ -87,7 +87,7 @@ type Session struct {
 	reading   sync.Mutex // held for a snapshot or a picture, which hand out refs
 	afterRead func(context.Context)
 	lastRef   int
-	owners    map[string]*frame // of the refs in the last snapshot
+	owners    map[string]*frame // the frame of each ref in the last snapshot
 }
 
 func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Session, err error) {
@@ -95,12 +95,15 @@ func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Sessi
 		return nil, errors.New("a session needs a proxy")
 	}
 	opts.Timeout = cmp.Or(opts.Timeout, 15*time.Second)
+	if opts.Vet == nil {
+		opts.Vet = func(context.Context, DescribeFunc) error { return nil }
+	}
 	ctx, end := context.WithCancelCause(ctx)
 	s := &Session{opts: opts, browser: b, cause: func() error { return context.Cause(ctx) }, end: end, sockets: newSocketHook()}
 	s.activity.targets, s.activity.frames = map[proto.TargetSessionID]*tab{}, map[proto.PageFrameID]proto.TargetSessionID{}
-	impatience := time.AfterFunc(controlTimeout, func() { end(errors.New("the browser does not answer")) })
+	timeout := time.AfterFunc(controlTimeout, func() { end(errors.New("the browser does not answer")) })
 	defer func() {
-		impatience.Stop()
+		timeout.Stop()
 		if err != nil {
 			end(err)
 			s.workers.Wait()
@@ -125,15 +128,9 @@ func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Sessi
 		return nil, err
 	}
 	if !b.personal {
-		isolated, err := proto.TargetCreateBrowserContext{
-			DisposeOnDetach: true, // closing the connection ends the session, however stuck its page is
-			ProxyServer:     opts.Proxy,
-			ProxyBypassList: "<-loopback>", // or loopback would go round the proxy
-		}.Call(s.conn)
-		if err != nil {
+		if err := s.conn.isolate(opts.Proxy); err != nil {
 			return nil, err
 		}
-		s.conn.BrowserContextID = isolated.BrowserContextID
 	}
 	if err := s.allowDownloads(ctx); err != nil {
 		return nil, err
@@ -155,7 +152,9 @@ func (b *browser) identity() proto.EmulationSetUserAgentOverride {
 		UserAgent:      b.userAgent,
 		AcceptLanguage: "en-US,en",
 		UserAgentMetadata: &proto.EmulationUserAgentMetadata{
-			Brands:          []*proto.EmulationUserAgentBrandVersion{{Brand: "Chromium", Version: major}, {Brand: "Not_A Brand", Version: "24"}},
+			Brands: []*proto.EmulationUserAgentBrandVersion{
+				{Brand: "Chromium", Version: major}, {Brand: "Not_A Brand", Version: "24"},
+			},
 			FullVersionList: []*proto.EmulationUserAgentBrandVersion{{Brand: "Chromium", Version: b.version}},
 			Platform:        platform,
 		},
@@ -178,7 +177,7 @@ func (s *Session) Memory(ctx context.Context) (browser, page int64) {
 
 // YieldSlot frees the session's place in the pool and keeps it open, as for a
 // long wait. The caller must bound how many sessions do.
-func (s *Session) YieldSlot() { s.vacate() }
+func (s *Session) YieldSlot() { s.freeSlot() }
 
 // Close discards the page and all that it stored, and frees its place in the pool.
 func (s *Session) Close() {

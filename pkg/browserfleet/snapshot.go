@@ -30,7 +30,7 @@ type Snapshot struct {
 	// Overdue counts the page's requests that have outlasted the wait after an action, and still have no response.
 	Overdue int
 
-	width, height float64 // of the viewport
+	width, height float64 // the size of the viewport
 }
 
 // A Line is some visible text, or an element that can be acted on:

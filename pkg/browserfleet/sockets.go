@@ -52,7 +52,9 @@ func (s *Session) workerSetup() []proto.Request {
 	if !s.holdsSockets() {
 		return nil
 	}
-	stop := proto.DebuggerSetInstrumentationBreakpoint{Instrumentation: proto.DebuggerSetInstrumentationBreakpointInstrumentationBeforeScriptExecution}
+	stop := proto.DebuggerSetInstrumentationBreakpoint{
+		Instrumentation: proto.DebuggerSetInstrumentationBreakpointInstrumentationBeforeScriptExecution,
+	}
 	return append(s.sockets.listen(), proto.DebuggerEnable{}, stop)
 }
 

@@ -88,7 +88,7 @@ func (s *Session) Restore(ctx context.Context, state State) error {
 		return nil
 	})
 	if err == nil && len(byOrigin) > 0 {
-		err = s.tour(ctx, slices.Sorted(maps.Keys(byOrigin)), func(page client, top proto.PageFrameID, origin string) error {
+		err = s.visitOrigins(ctx, slices.Sorted(maps.Keys(byOrigin)), func(page client, top proto.PageFrameID, origin string) error {
 			return runScript(page, top, storageJS, "writeStorage", nil, byOrigin[origin])
 		})
 	}
@@ -99,7 +99,9 @@ func (s *Session) Restore(ctx context.Context, state State) error {
 }
 
 func cookieParams(c Cookie) map[string]any {
-	params := map[string]any{"name": c.Name, "value": c.Value, "domain": c.Domain, "path": c.Path, "secure": c.Secure, "httpOnly": c.HTTPOnly}
+	params := map[string]any{
+		"name": c.Name, "value": c.Value, "domain": c.Domain, "path": c.Path, "secure": c.Secure, "httpOnly": c.HTTPOnly,
+	}
 	if c.Expires != 0 {
 		params["expires"] = c.Expires
 	}
@@ -140,7 +142,7 @@ func (s *Session) Cookies(ctx context.Context) (cookies []Cookie, err error) {
 // sessionStorage, or nothing if the page does not answer soon. Like Cookies,
 // it may be called while the session is in use.
 func (s *Session) PeekStorage(ctx context.Context) (origin string, items []StorageItem) {
-	ctx, cancel := s.whileConnected(ctx, glanceTimeout)
+	ctx, cancel := s.whileConnected(ctx, quickCallTimeout)
 	defer cancel()
 	top := s.top()
 	origin, items, _ = readStorage(s.client(ctx, top.session), top.id, LocalStorage, SessionStorage)
@@ -176,7 +178,7 @@ func (s *Session) Origins() (origins []string) {
 // noteOrigin needs the lock held.
 func (a *activity) noteOrigin(e *event) {
 	u, err := weburl.Parse(e.Frame.URL)
-	if err != nil || e.Frame.ID != e.tab.id || a.touring {
+	if err != nil || e.Frame.ID != e.tab.id || a.visitingStorage {
 		return
 	}
 	if origin := u.Scheme + "://" + u.Host; !slices.Contains(a.origins, origin) && len(a.origins) < maxTracked {
@@ -200,7 +202,7 @@ func (s *Session) Storage(ctx context.Context, origins []string) (items []Storag
 		here, items, err = "", nil, nil
 	}
 	if others := slices.DeleteFunc(slices.Clone(origins), func(origin string) bool { return origin == here }); len(others) > 0 {
-		err = s.tour(ctx, others, func(page client, top proto.PageFrameID, _ string) error {
+		err = s.visitOrigins(ctx, others, func(page client, top proto.PageFrameID, _ string) error {
 			_, more, err := readStorage(page, top, LocalStorage, SessionStorage, IndexedDB)
 			items = append(items, more...)
 			return err
@@ -221,9 +223,12 @@ func readStorage(page client, top proto.PageFrameID, areas ...StorageArea) (orig
 	return read.Origin, read.Items, err
 }
 
-// tour calls visit with the current tab on a blank page of each origin, and leaves the tab as if it were new.
-func (s *Session) tour(ctx context.Context, origins []string, visit func(page client, top proto.PageFrameID, origin string) error) error {
-	defer s.beginTour()()
+// An originVisit reads or writes the storage of an origin, whose blank page the current tab shows.
+type originVisit func(page client, top proto.PageFrameID, origin string) error
+
+// visitOrigins calls visit with the current tab on a blank page of each origin, and leaves the tab as if it were new.
+func (s *Session) visitOrigins(ctx context.Context, origins []string, visit originVisit) error {
+	defer s.beginStorageVisits()()
 	for _, origin := range origins {
 		if err := s.visitBlank(ctx, origin, visit); err != nil {
 			return fmt.Errorf("%s: %w", origin, err)
@@ -239,17 +244,17 @@ func (s *Session) tour(ctx context.Context, origins []string, visit func(page cl
 	})
 }
 
-func (s *Session) beginTour() (end func()) {
+func (s *Session) beginStorageVisits() (end func()) {
 	a := &s.activity
 	var t *tab
-	a.update(func() { t, a.touring = a.current, true })
+	a.update(func() { t, a.visitingStorage = a.current, true })
 	return func() {
-		a.update(func() { a.touring, t.url, t.navigated, t.status, t.header = false, "", false, 0, nil })
+		a.update(func() { a.visitingStorage, t.url, t.navigated, t.status, t.header = false, "", false, 0, nil })
 	}
 }
 
-// visitBlank is one stop of a tour.
-func (s *Session) visitBlank(ctx context.Context, origin string, visit func(page client, top proto.PageFrameID, origin string) error) error {
+// visitBlank calls visit with the current tab on a blank page of one origin.
+func (s *Session) visitBlank(ctx context.Context, origin string, visit originVisit) error {
 	return s.within(ctx, func(ctx context.Context, page client) error {
 		navigation, err := proto.PageNavigate{URL: origin + storagePath}.Call(page)
 		if err == nil && navigation.ErrorText != "" {
@@ -268,11 +273,11 @@ func (s *Session) visitBlank(ctx context.Context, origin string, visit func(page
 	})
 }
 
-// storagePage answers a navigation of a tour, and returns nil for any other.
+// storagePage answers a navigation of visitBlank, and returns nil for any other.
 func (s *Session) storagePage(e *event) *FetchedPage {
-	var touring bool
-	s.activity.update(func() { touring = s.activity.touring })
-	if u, err := url.Parse(e.Request.URL); !touring || err != nil || u.Path != storagePath {
+	var visiting bool
+	s.activity.update(func() { visiting = s.activity.visitingStorage })
+	if u, err := url.Parse(e.Request.URL); !visiting || err != nil || u.Path != storagePath {
 		return nil
 	}
 	return &FetchedPage{Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(`<link rel="icon" href="data:,">`)}

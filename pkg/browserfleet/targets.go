@@ -3,8 +3,8 @@ package browserfleet
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -14,52 +14,8 @@ import (
 // MaxTabs is the most tabs that a session keeps open.
 const MaxTabs = 8
 
-// disguise is stealth's script, which the blank page of a tour is spared.
-const disguise = `if (location.pathname !== "` + storagePath + `") {` + stealth.JS + `}`
-
-// A client sends DevTools calls to one target: a tab, or a frame that has a
-// process of its own. With no session, it sends them to the browser.
-type client struct {
-	proto.Client
-	ctx     context.Context
-	session proto.TargetSessionID
-}
-
-func (c client) GetContext() context.Context         { return c.ctx }
-func (c client) GetSessionID() proto.TargetSessionID { return c.session }
-
-func (s *Session) client(ctx context.Context, session proto.TargetSessionID) client {
-	return client{s.conn, ctx, session}
-}
-
-// post sends requests in order, and waits for no answer. A target that is
-// paused at its start gives none until it has been resumed.
-func (c client) post(requests ...proto.Request) {
-	ctx, cancel := context.WithCancel(c.ctx)
-	cancel()
-	for _, request := range requests {
-		_, _ = c.Call(ctx, string(c.session), request.ProtoReq(), request)
-	}
-}
-
-// send sends requests in order, and stops at the first that fails.
-func (c client) send(requests ...proto.Request) error {
-	for _, request := range requests {
-		if _, err := c.Call(c.ctx, string(c.session), request.ProtoReq(), request); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ask is for a call whose arguments or reply rod's types do not fit.
-func (c client) ask(method string, params, reply any) error {
-	data, err := c.Call(c.ctx, string(c.session), method, params)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, reply)
-}
+// stealthScript is stealth's script, which the blank page for reading storage does not get.
+const stealthScript = `if (location.pathname !== "` + storagePath + `") {` + stealth.JS + `}`
 
 // pauseNewTargets has each new target wait until attach has seen to it.
 func pauseNewTargets() proto.Request {
@@ -82,7 +38,7 @@ func (s *Session) setup(isTab bool) []proto.Request {
 			requests = append(requests, more...)
 		}
 	}
-	add(!s.browser.personal, proto.PageAddScriptToEvaluateOnNewDocument{Source: disguise}, viewport.identity(s.browser))
+	add(!s.browser.personal, proto.PageAddScriptToEvaluateOnNewDocument{Source: stealthScript}, viewport.identity(s.browser))
 	add(s.holdsSockets(), proto.PageAddScriptToEvaluateOnNewDocument{Source: s.sockets.script()})
 	add(isTab, proto.InspectorEnable{})
 	add(isTab && (viewport != Viewport{} || !s.hasOwnWindow()), cmp.Or(viewport, DefaultViewport()).metrics())
@@ -96,7 +52,7 @@ func (s *Session) setup(isTab bool) []proto.Request {
 // openFirstTab opens the tab that a session starts with.
 func (s *Session) openFirstTab(ctx context.Context) error {
 	browser := s.client(ctx, "")
-	created, err := proto.TargetCreateTarget{URL: "about:blank", BrowserContextID: s.conn.BrowserContextID}.Call(browser)
+	created, err := s.conn.blankTab().Call(browser)
 	if err != nil {
 		return err
 	}
@@ -124,10 +80,10 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 		isOurs = !standsAlone && a.hasTab(info.OpenerID)
 	}
 	switch owner := a.tabOf(from); {
-	case a.tabOf(e.SessionID) != nil: // the late news of openFirstTab's own attaching
+	case a.tabOf(e.SessionID) != nil: // openFirstTab has attached to it already
 	case info.Type == "iframe" && owner != nil:
 		a.update(func() { a.targets[e.SessionID], a.frames[proto.PageFrameID(info.TargetID)] = owner, e.SessionID })
-		s.raiseBackstop(ctx, info.TargetID)
+		s.enableBackstop(ctx, info.TargetID)
 		target.post(append(s.setup(false), resume)...)
 	case info.Type != "page" && !standsAlone: // a worker whose requests are its page's
 		if s.opts.HandsOn && owner != nil { // which is not told of them
@@ -152,7 +108,7 @@ func (s *Session) attach(ctx context.Context, from proto.TargetSessionID, e *eve
 	case standsAlone:
 		target.post(resume)
 	default:
-		s.raiseBackstop(ctx, info.TargetID)
+		s.enableBackstop(ctx, info.TargetID)
 		s.adoptPopup(target, info.TargetID)
 	}
 }
@@ -179,11 +135,7 @@ func (s *Session) forget(session proto.TargetSessionID) {
 	a.update(func() {
 		t := a.targets[session]
 		delete(a.targets, session)
-		for id, drawnBy := range a.frames {
-			if drawnBy == session {
-				delete(a.frames, id)
-			}
-		}
+		maps.DeleteFunc(a.frames, func(_ proto.PageFrameID, drawnBy proto.TargetSessionID) bool { return drawnBy == session })
 		switch {
 		case t == nil || t.session != session || t.unwanted:
 		case len(a.tabs) == 1 && a.outlivesTabs:
@@ -206,30 +158,35 @@ func (s *Session) Tabs() (urls []string, current int) {
 	s.activity.update(func() {
 		for _, t := range s.activity.tabs {
 			urls = append(urls, t.url)
-			if t == s.activity.current {
-				current = len(urls)
-			}
 		}
+		current = slices.Index(s.activity.tabs, s.activity.current) + 1
 	})
 	return urls, current
 }
 
 // SwitchTab turns to the tab with this number, counting from 1 as in [Snapshot.Tabs].
 func (s *Session) SwitchTab(ctx context.Context, number int) error {
-	return s.act(ctx, func(ctx context.Context, _ client) (err error) {
-		a := &s.activity
-		a.update(func() {
-			if number < 1 || number > len(a.tabs) {
-				err = fmt.Errorf("there is no tab %d; the last is %d", number, len(a.tabs))
-				return
-			}
-			a.current = a.tabs[number-1]
-		})
-		if err != nil {
+	return s.act(ctx, func(ctx context.Context, _ client) error {
+		if err := s.activity.turnTo(number); err != nil {
 			return err
 		}
 		return s.client(ctx, s.top().session).send(proto.PageBringToFront{})
 	})
+}
+
+func (a *activity) turnTo(number int) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if number < 1 || number > len(a.tabs) {
+		return fmt.Errorf("there is no tab %d; the last is %d", number, len(a.tabs))
+	}
+	a.current = a.tabs[number-1]
+	return nil
+}
+
+func (a *activity) openTabs() (tabs []*tab) {
+	a.update(func() { tabs = slices.Clone(a.tabs) })
+	return tabs
 }
 
 // closeTab closes the current tab if it is not the last and unwanted says so.
@@ -244,7 +201,9 @@ func (s *Session) closeTab(ctx context.Context, unwanted func(*tab) bool) (close
 }
 
 // top returns the top frame of the current tab.
-func (s *Session) top() (f *frame) {
-	s.activity.update(func() { f = &s.activity.current.frame })
-	return f
+func (s *Session) top() *frame { return &s.activity.currentTab().frame }
+
+func (a *activity) currentTab() (t *tab) {
+	a.update(func() { t = a.current })
+	return t
 }

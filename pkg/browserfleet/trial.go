@@ -64,13 +64,3 @@ func (p *trialProxy) close() {
 	_ = p.server.Close()
 	p.serving.Wait()
 }
-
-// Confinement returns that of the browser which the pool is running. ok is false if it runs none of its own.
-func (p *Pool) Confinement() (_ Confinement, ok bool) {
-	p.lock <- struct{}{}
-	defer func() { <-p.lock }()
-	if p.current == nil || p.current.attached {
-		return Confinement{}, false
-	}
-	return p.current.confinement, true
-}

@@ -13,7 +13,7 @@ import (
 // text is the page's. For an input that activates nothing, only Input, FrameOrigin and Typed are set.
 type Action struct {
 	Input string // click, drag, select, press or type
-	URL   string // of the frame
+	URL   string // the address of the frame
 	Typed string // the text of a type, which may be a password, or the character of a press
 	// FrameOrigin is empty unless the input goes to a frame within the page. It is "null" for one that has no origin.
 	FrameOrigin string
@@ -25,13 +25,13 @@ type Action struct {
 	Field      string   // the name and label of the list that an option is in
 	Href       string
 	Row        string   // the text of the row that it is in
-	Dialog     string   // and of the dialog
-	Heading    string   // that it stands under
+	Dialog     string   // the text of the dialog that it is in
+	Heading    string   // the heading that it stands under
 	Headline   string   // the page's main heading
 	Around     string   // the text around a form that has no fields to show
 	Ticked     []string // the text of each ticked row, in its form or else on its page; "" after the first 100
 
-	Form    *Form // that it belongs to, if any
+	Form    *Form // the form that it belongs to, or nil
 	Submits bool
 	Default bool // it is the button that Enter in its form stands for
 }
@@ -92,17 +92,11 @@ func (s *Session) describe(ctx context.Context, input string, f *frame, function
 
 // vetPoint is for a mouse that is at the point already, since hovering may bring up a button there.
 func (s *Session) vetPoint(ctx context.Context, input string, at proto.Point) error {
-	if s.opts.Vet == nil {
-		return nil
-	}
 	return s.vet(ctx, input, s.top(), "clickEffect", at)
 }
 
 // vetTyping is for text that is about to be typed into a field.
 func (s *Session) vetTyping(ctx context.Context, ref, text string) error {
-	if s.opts.Vet == nil {
-		return nil
-	}
 	return s.opts.Vet(ctx, func() (*Action, error) {
 		a, err := s.describe(ctx, "type", s.frameOf(ref), "typingEffect", []any{ref})
 		if err != nil {
@@ -115,9 +109,6 @@ func (s *Session) vetTyping(ctx context.Context, ref, text string) error {
 
 // press presses a key in whatever has the focus.
 func (s *Session) press(ctx context.Context, page client, k key) error {
-	if s.opts.Vet == nil {
-		return k.press(page)
-	}
 	character := string(rune(k.Key))
 	err := s.opts.Vet(ctx, func() (*Action, error) {
 		a, err := s.describe(ctx, "press", s.top(), "keyEffect", []any{k.kind(), character})
@@ -140,6 +131,3 @@ func (s *Session) EnterEffect(ctx context.Context, ref string) (a *Action, err e
 	})
 	return a, err
 }
-
-// Settle waits for the page as an action does. It is for after SessionOptions.Hold has kept a request waiting.
-func (s *Session) Settle(ctx context.Context) error { return s.settle(ctx) }

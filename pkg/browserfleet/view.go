@@ -44,7 +44,8 @@ func (l Line) brief() string {
 }
 
 func (s *Snapshot) isInViewport(l Line) bool {
-	return !l.Clipped && l.Box.Bottom > 0 && l.Box.Top < cmp.Or(s.height, viewportHeight) && l.Box.Right > 0 && l.Box.Left < cmp.Or(s.width, viewportWidth)
+	width, height := cmp.Or(s.width, viewportWidth), cmp.Or(s.height, viewportHeight)
+	return !l.Clipped && l.Box.Bottom > 0 && l.Box.Top < height && l.Box.Right > 0 && l.Box.Left < width
 }
 
 // View returns the whole page if it is short, and otherwise the viewport and some of what follows.

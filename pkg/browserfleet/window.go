@@ -24,7 +24,8 @@ import (
 var ErrNoWindow = errors.New("no window can be opened")
 
 const (
-	windowPolicy = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">`
+	windowPolicy = `<meta http-equiv="Content-Security-Policy" ` +
+		`content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">`
 
 	// appFlag has a browser start with one window, which has no tabs or toolbar.
 	appFlag = "--app="
@@ -126,7 +127,8 @@ func openWindow(ctx context.Context, cfg Config) (_ *window, err error) {
 	if err != nil {
 		return nil, err
 	}
-	html := strings.Replace(takeover.HTML, "<title>", windowPolicy+"<title>", 1) + "<style>" + takeover.CSS + "</style><script type=module>" + takeover.JS + "</script>"
+	html := strings.Replace(takeover.HTML, "<title>", windowPolicy+"<title>", 1) +
+		"<style>" + takeover.CSS + "</style><script type=module>" + takeover.JS + "</script>"
 	place := []string{fmt.Sprintf("--window-size=%d,%d", viewportWidth, viewportHeight+barHeight)}
 	if cfg.showsWindows() {
 		html, place = html+"<body class=button-only>", []string{"--window-size=260,110", "--window-position=1100,0"}

@@ -10,20 +10,20 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-// grantLife is how long after its approval an action may take to send its requests.
-const grantLife = time.Minute
+// approvalLifetime is how long after its approval an action may take to send its requests.
+const approvalLifetime = time.Minute
 
 // maxCovered is how many requests that must not be repeated one approval covers.
 const maxCovered = 1000
 
-// A actionState is what an action has settled about the requests that it sets off.
+// An actionState is what an action has settled about the requests that it sets off.
 type actionState struct {
 	acted   bool // there has been an action; before the first, all is the page's own doing
 	pressed bool // it has activated a button
 	byHand  bool // a person has taken over
 
-	reason string               // the model's
-	input  *browserfleet.Action // the last that reached a control, or nil
+	reason string               // the model's reason for it
+	input  *browserfleet.Action // the last input that reached a control, or nil
 	typed  string
 	dialog string // the text of the dialog that it has accepted
 
@@ -34,7 +34,7 @@ type actionState struct {
 
 	purpose  purpose
 	form     *browserfleet.Form // nil unless it was in or near one
-	inForm   bool               // that is a real one, of unknown purpose, whose script may send it
+	inForm   bool               // form is a real one, of unknown purpose, whose script may send it
 	submits  bool               // the input sends a real form, or is a code that may send itself
 	formSent bool               // a login or a search has gone
 
@@ -52,44 +52,44 @@ type actionState struct {
 }
 
 // note takes in an input of the action.
-func (g *actionState) note(a *browserfleet.Action, p purpose) {
-	g.acted = true
+func (s *actionState) note(a *browserfleet.Action, p purpose) {
+	s.acted = true
 	if a.Role != "" {
-		g.earlier = g.clicksSoFar()
-		g.input = a
+		s.earlier = s.clicksSoFar()
+		s.input = a
 	}
 	if a.Input == "type" {
-		g.typed = a.Typed
+		s.typed = a.Typed
 		if p == forSearch { // which may send each key
-			g.purpose, g.form = p, a.Form
+			s.purpose, s.form = p, a.Form
 		}
 		return
 	}
-	g.pressed = g.pressed || a.Role == "button" || a.Role == "clickable" || a.Role == "menuitem"
+	s.pressed = s.pressed || a.Role == "button" || a.Role == "clickable" || a.Role == "menuitem"
 	if a.Form != nil {
-		g.purpose, g.form, g.submits = p, a.Form, a.Submits
-		g.inForm = p == forAnything && a.Form.Method != "" && (a.Submits || a.Role == "button")
+		s.purpose, s.form, s.submits = p, a.Form, a.Submits
+		s.inForm = p == forAnything && a.Form.Method != "" && (a.Submits || a.Role == "button")
 	}
 }
 
-// next returns the grant of the action that follows. reason is the model's.
-func (g *actionState) next(reason string) *actionState {
+// next returns the state of the action that follows. reason is the model's.
+func (s *actionState) next(reason string) *actionState {
 	following := &actionState{acted: true, reason: reason}
 	switch {
-	case g.denial != nil: // the click that was denied has done nothing
-		following.earlier = g.earlier
-	case !g.leftPage && g.approved.IsZero():
-		following.earlier = g.clicksSoFar()
+	case s.denial != nil: // the click that was denied has done nothing
+		following.earlier = s.earlier
+	case !s.leftPage && s.approved.IsZero():
+		following.earlier = s.clicksSoFar()
 	}
 	return following
 }
 
 // clicksSoFar returns the earlier clicks and its own input, if a request's values would not tell of that.
-func (g *actionState) clicksSoFar() []string {
-	if g.input == nil || isToldByValues(g.input) {
-		return g.earlier
+func (s *actionState) clicksSoFar() []string {
+	if s.input == nil || isToldByValues(s.input) {
+		return s.earlier
 	}
-	clicks := slices.Concat(g.earlier, []string{describeControl(g.input)})
+	clicks := slices.Concat(s.earlier, []string{describeControl(s.input)})
 	return clicks[max(len(clicks)-maxEarlier, 0):]
 }
 
@@ -104,31 +104,29 @@ func isToldByValues(a *browserfleet.Action) bool {
 	return a.Input == "select"
 }
 
-func (g *actionState) isApproved() bool { return time.Since(g.approved) < grantLife }
+func (s *actionState) isApproved() bool { return time.Since(s.approved) < approvalLifetime }
 
 // hasPassword reports whether its form holds a password.
-func (g *actionState) hasPassword() bool { return g.form != nil && signin.FormOf(g.form).HasPassword }
+func (s *actionState) hasPassword() bool { return s.form != nil && signin.FormOf(s.form).HasPassword }
 
 // isTarget reports whether u is where its form goes.
-func (g *actionState) isTarget(u *url.URL) bool {
-	if g.form == nil {
+func (s *actionState) isTarget(u *url.URL) bool {
+	if s.form == nil {
 		return false
 	}
-	target, err := url.Parse(g.form.Action)
+	target, err := url.Parse(s.form.Action)
 	return err == nil && target.Host == u.Host && target.Path == u.Path
 }
 
 // carriesInput reports whether a request has something that was typed, or that its form holds.
-func (g *actionState) carriesInput(r *browserfleet.Request) bool {
+func (s *actionState) carriesInput(r *browserfleet.Request) bool {
 	const shortest = 2
-	entered := []string{g.typed}
-	if g.form != nil {
-		for _, f := range shownFields(g.form) {
-			entered = append(entered, f.Value)
-		}
+	entered := []string{s.typed}
+	for _, f := range shownFields(s.form) {
+		entered = append(entered, f.Value)
 	}
 	return slices.ContainsFunc(append(valuesOf(r), queryValues(r.URL.RawQuery)...), func(sent value) bool {
-		isTypedSoFar := sent.text != "" && strings.HasPrefix(g.typed, sent.text)
+		isTypedSoFar := sent.text != "" && strings.HasPrefix(s.typed, sent.text)
 		return isTypedSoFar || slices.ContainsFunc(entered, func(text string) bool {
 			return len(text) >= shortest && strings.Contains(sent.text, text)
 		})
@@ -137,26 +135,26 @@ func (g *actionState) carriesInput(r *browserfleet.Request) bool {
 
 // cover reports whether its approval extends to a request, and notes that it has. One
 // that would pay or submit a second time is not covered, and with onlyFirst, none after the first.
-func (g *actionState) cover(r *browserfleet.Request, onlyFirst bool) bool {
-	if !g.isApproved() {
+func (s *actionState) cover(r *browserfleet.Request, onlyFirst bool) bool {
+	if !s.isApproved() {
 		return false
 	}
 	if !isWrite(r) {
 		return true
 	}
-	if onlyFirst && g.hasCovered {
+	if onlyFirst && s.hasCovered {
 		return false
 	}
 	if r.Document || judgeRequest(r, true) != "" {
 		write := r.Method + " " + r.URL.String()
-		if slices.Contains(g.sent, write) || len(g.sent) >= maxCovered {
+		if slices.Contains(s.sent, write) || len(s.sent) >= maxCovered {
 			return false
 		}
-		g.sent = append(g.sent, write)
+		s.sent = append(s.sent, write)
 	}
-	g.hasCovered = true
-	g.settle()
+	s.hasCovered = true
+	s.settle()
 	return true
 }
 
-func (g *actionState) settle() { g.concern, g.isSettled = "", true }
+func (s *actionState) settle() { s.concern, s.isSettled = "", true }

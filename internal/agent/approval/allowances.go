@@ -87,7 +87,7 @@ func checkKind(k tasks.RequestKind) error {
 }
 
 // Allowances keeps what has been allowed for good, in one document for each site.
-type Allowances struct{ shelf docstore.Store }
+type Allowances struct{ docs docstore.Store }
 
 // NewAllowances returns the store on s.
 func NewAllowances(s docstore.Store) *Allowances { return &Allowances{s} }
@@ -107,7 +107,7 @@ func decodeAllowances(key string, data []byte) (all []Allowance, err error) {
 // Has reports whether a kind of request is allowed.
 func (s *Allowances) Has(ctx context.Context, kind tasks.RequestKind) (bool, error) {
 	key := siteKey(kind.Site)
-	data, err := s.shelf.Get(ctx, key)
+	data, err := s.docs.Get(ctx, key)
 	if err != nil {
 		return false, err
 	}
@@ -117,13 +117,13 @@ func (s *Allowances) Has(ctx context.Context, kind tasks.RequestKind) (bool, err
 
 // All returns every allowance that can be read, in order, and by key why the others cannot.
 func (s *Allowances) All(ctx context.Context) (all []Allowance, damaged map[string]error, err error) {
-	keys, err := s.shelf.Keys(ctx)
+	keys, err := s.docs.Keys(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	damaged = map[string]error{}
 	for _, key := range keys {
-		data, err := s.shelf.Get(ctx, key)
+		data, err := s.docs.Get(ctx, key)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -154,12 +154,12 @@ func (s *Allowances) Forget(ctx context.Context, kind tasks.RequestKind) error {
 
 // Remove takes away a document that All has found damaged.
 func (s *Allowances) Remove(ctx context.Context, key string) error {
-	return s.shelf.Update(ctx, key, func([]byte) ([]byte, error) { return nil, nil })
+	return s.docs.Update(ctx, key, func([]byte) ([]byte, error) { return nil, nil })
 }
 
 func (s *Allowances) replace(ctx context.Context, kind tasks.RequestKind, with ...Allowance) error {
 	key := siteKey(kind.Site)
-	return s.shelf.Update(ctx, key, func(data []byte) ([]byte, error) {
+	return s.docs.Update(ctx, key, func(data []byte) ([]byte, error) {
 		all, err := decodeAllowances(key, data)
 		if err != nil {
 			return nil, err
@@ -170,7 +170,8 @@ func (s *Allowances) replace(ctx context.Context, kind tasks.RequestKind, with .
 		case len(all) == 0:
 			return nil, nil
 		case len(all) > maxSiteAllowances:
-			return nil, fmt.Errorf("%s has %d approvals, which is the limit; remove some with `trawl approvals forget`", kind.Site, maxSiteAllowances)
+			return nil, fmt.Errorf("%s has %d approvals, which is the limit; remove some with `trawl approvals forget`",
+				kind.Site, maxSiteAllowances)
 		}
 		return json.Marshal(all)
 	})

@@ -2,7 +2,7 @@
 // approval unless its structure shows it to be harmless. It also sees to it that
 // none is done twice, and that a rejected password is not sent again.
 //
-// A [Gate] sits under the browser's input and its network, so it binds a model, a
+// An [Approver] sits under the browser's input and its network, so it binds a model, a
 // replayed flow and the page's own scripts alike.
 package approval
 
@@ -42,7 +42,7 @@ type Unanswered string
 
 func (u Unanswered) Error() string { return string(u) }
 
-// Config describes a gate.
+// Config describes an [Approver].
 type Config struct {
 	// Job is a resolved job of kind agent.
 	Job        *tasks.Job
@@ -64,7 +64,7 @@ type Config struct {
 	Warn func(message string)
 }
 
-// A Approver decides for one task. It is safe for concurrent use, and puts one
+// An Approver decides for one task. It is safe for concurrent use, and puts one
 // question at a time.
 type Approver struct {
 	cfg         Config
@@ -75,143 +75,145 @@ type Approver struct {
 	asks   int
 	denied map[string]bool
 
-	mu      sync.Mutex
-	page    browserfleet.Location
-	picture []byte
-	action  *actionState   // of the current action
-	waiting []*heldRequest // the requests that wait for the turn
-	routine backgroundRequests
-	start   startPage
-	login   loginTracker
-	events  Events
-	refused bool // a person has denied something
-	fatal   error
+	mu         sync.Mutex
+	page       browserfleet.Location
+	picture    []byte
+	action     *actionState   // the state of the current action
+	waiting    []*heldRequest // the requests that wait for the turn
+	background backgroundRequests
+	start      startPage
+	login      loginTracker
+	events     Events
+	refused    bool // a person has denied something
+	fatal      error
 }
 
-// Events is what has happened at a gate.
+// Events is what has happened since the last [Approver.Collect].
 type Events struct {
 	Approvals []tasks.Approval
-	Notices   []string // for the model
-	Hosts     []string // that were refused a secret
+	Notices   []string // what the model is to be told
+	Hosts     []string // the hosts that were refused a secret
 	Waited    bool     // the page was kept waiting for a person
 	Wrote     bool     // the page has sent a request that may change something, other than to sign in
 	Sensitive bool     // something has needed approval, other than a script's write that a job lets through unasked
 	Denial    error    // set if a person has denied something
 }
 
-// New returns a Gate.
+// New returns an Approver for one task.
 func New(cfg Config) *Approver {
-	g := &Approver{cfg: cfg, turn: make(chan struct{}, 1), denied: map[string]bool{}, action: &actionState{}, routine: backgroundRequests{}}
-	g.start.awaited = cfg.StartURL
+	ap := &Approver{
+		cfg: cfg, turn: make(chan struct{}, 1), denied: map[string]bool{},
+		action: &actionState{}, background: backgroundRequests{}, start: startPage{awaited: cfg.StartURL},
+	}
 	for _, name := range cfg.Job.Preapprove {
 		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.Join(strings.Fields(name), " ")), `\*`, ".*")
-		g.preapproved = append(g.preapproved, regexp.MustCompile(`(?i)^`+strings.ToValidUTF8(pattern, "")+`$`))
+		ap.preapproved = append(ap.preapproved, regexp.MustCompile(`(?i)^`+strings.ToValidUTF8(pattern, "")+`$`))
 	}
-	return g
+	return ap
 }
 
-func (g *Approver) update(change func()) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+func (ap *Approver) update(change func()) {
+	ap.mu.Lock()
+	defer ap.mu.Unlock()
 	change()
 }
 
 // inTurn runs decide once no other decision is under way, unless one has ended the task.
-func (g *Approver) inTurn(ctx context.Context, decide func() error) (err error) {
+func (ap *Approver) inTurn(ctx context.Context, decide func() error) (err error) {
 	select {
-	case g.turn <- struct{}{}:
-		defer func() { <-g.turn }()
+	case ap.turn <- struct{}{}:
+		defer func() { <-ap.turn }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if err := g.Err(); err != nil {
+	if err := ap.Err(); err != nil {
 		return err
 	}
 	return decide()
 }
 
 // Err returns why the task must end, if it must.
-func (g *Approver) Err() (err error) {
-	g.update(func() { err = g.fatal })
+func (ap *Approver) Err() (err error) {
+	ap.update(func() { err = ap.fatal })
 	return err
 }
 
-func (g *Approver) fail(err error) error {
+func (ap *Approver) fail(err error) error {
 	if err != nil {
-		g.update(func() { g.fatal = err })
+		ap.update(func() { ap.fatal = err })
 	}
 	return err
 }
 
-// Begin starts an action, and ends what the last one was granted. reason is the model's, if it gave one.
-func (g *Approver) Begin(ctx context.Context, reason string) error {
-	return g.inTurn(ctx, func() error {
-		g.update(func() {
-			g.action = g.action.next(reason)
-			g.login.beginAction()
-			g.start.noteAction(g.page.URL)
+// Begin starts an action, and ends any approval of the last one. reason is the model's, if it gave one.
+func (ap *Approver) Begin(ctx context.Context, reason string) error {
+	return ap.inTurn(ctx, func() error {
+		ap.update(func() {
+			ap.action = ap.action.next(reason)
+			ap.login.beginAction()
+			ap.start.noteAction(ap.page.URL)
 		})
 		return nil
 	})
 }
 
-// Collect waits for the decisions under way, and returns the news since the last call.
-func (g *Approver) Collect(ctx context.Context) (news Events, err error) {
-	err = g.inTurn(ctx, func() error { return nil })
-	g.update(func() { news, g.events = g.events, Events{} })
-	return news, err
+// Collect waits for the decisions under way, and returns the events since the last call.
+func (ap *Approver) Collect(ctx context.Context) (events Events, err error) {
+	err = ap.inTurn(ctx, func() error { return nil })
+	ap.update(func() { events, ap.events = ap.events, Events{} })
+	return events, err
 }
 
-// Show gives the gate a picture for when the page cannot be asked for one.
-func (g *Approver) Show(picture []byte) { g.update(func() { g.picture = picture }) }
+// Show gives the approver a picture for when the page cannot be asked for one.
+func (ap *Approver) Show(picture []byte) { ap.update(func() { ap.picture = picture }) }
 
 // needsNobody reports whether an action is approved without a question.
-func (g *Approver) needsNobody(action *actionState) bool {
-	return action.preapproved || action.byHand || g.cfg.Job.Approve == tasks.ApproveNone
+func (ap *Approver) needsNobody(action *actionState) bool {
+	return action.preapproved || action.byHand || ap.cfg.Job.Approve == tasks.ApproveNone
 }
 
-// clear gets a matter of an action approved and recorded. glance may be nil, and so may
-// unchanged, which reports whether the matter is still what the person saw.
-func (g *Approver) clear(ctx context.Context, m *approvalRequest, action *actionState, glance func(context.Context) []byte, unchanged func() bool) (_ tasks.Verdict, err error) {
-	ask := m.question(g.cfg.Job, action, &g.cfg.Keys.All)
+// approve gets a request of an action approved, by a person if need be, and recorded in the ledger.
+func (ap *Approver) approve(ctx context.Context, req *approvalRequest, action *actionState) (_ tasks.Verdict, err error) {
+	ask := req.question(ap.cfg.Job, action, &ap.cfg.Keys.All)
 	record := tasks.Approval{Action: ask.Action, Values: ask.Values, Verdict: tasks.VerdictPreapproved}
-	if !g.needsNobody(action) {
-		record.Verdict, record.By, err = g.seekApproval(ctx, m.key, ask, glance)
+	if !ap.needsNobody(action) {
+		record.Verdict, record.By, err = ap.seekApproval(ctx, req, ask)
 	}
 	record.Time = time.Now().UTC()
-	g.update(func() {
+	ap.update(func() {
 		if record.Verdict == tasks.VerdictDenied {
-			g.refused, g.events.Denial = true, err
+			ap.refused, ap.events.Denial = true, err
 		}
-		g.events.Approvals = append(g.events.Approvals, record)
-		g.events.Sensitive = g.events.Sensitive || record.Verdict != tasks.VerdictAlways && (m.isSensitive || !g.needsNobody(action))
+		ap.events.Approvals = append(ap.events.Approvals, record)
+		ap.events.Sensitive = ap.events.Sensitive || record.Verdict != tasks.VerdictAlways && (req.isSensitive || !ap.needsNobody(action))
 	})
 	switch {
 	case err != nil || record.Verdict == tasks.VerdictAlways:
 		return record.Verdict, err
-	case record.Verdict == tasks.VerdictApproved && unchanged != nil && !unchanged():
+	case record.Verdict == tasks.VerdictApproved && req.isUnchanged != nil && !req.isUnchanged():
 		return record.Verdict, errors.New("the page changed while a person was approving this, so it was not done; look at the page again")
 	}
-	return record.Verdict, g.fail(g.cfg.Ledger.Commit(ctx, ask.Action))
+	return record.Verdict, ap.fail(ap.cfg.Ledger.Commit(ctx, ask.Action))
 }
 
-func (g *Approver) seekApproval(ctx context.Context, key string, ask *tasks.Ask, glance func(context.Context) []byte) (_ tasks.Verdict, by string, _ error) {
-	if g.denied[key] {
+func (ap *Approver) seekApproval(ctx context.Context, req *approvalRequest, ask *tasks.Ask) (_ tasks.Verdict, by string, _ error) {
+	if ap.denied[req.key] {
 		return tasks.VerdictDenied, "", errors.New("a person has denied this very action before; do not try it again")
 	}
-	answer, err := g.ask(ctx, ask, glance)
+	answer, err := ap.ask(ctx, ask, !req.blocksScreenshot)
 	if why, ok := errors.AsType[Unanswered](err); ok {
-		err = tasks.Errorf(tasks.CodeApprovalNeeded, "the agent needs approval to %.800s. It was not done, since %s; %s", ask.Action, why, remedy(g.cfg.Floor))
+		err = tasks.Errorf(tasks.CodeApprovalNeeded, "the agent needs approval to %.800s. It was not done, since %s; %s",
+			ask.Action, why, remedy(ap.cfg.Floor))
 	}
 	if err != nil {
-		return tasks.VerdictUnanswered, "", g.fail(err)
+		return tasks.VerdictUnanswered, "", ap.fail(err)
 	}
 	by = strings.ToValidUTF8(answer.By[:min(len(answer.By), maxNameBytes)], "")
 	switch {
 	case answer.Declines():
-		g.denied[key] = true
+		ap.denied[req.key] = true
 		return tasks.VerdictDenied, by, errDenied(answer.Text)
-	case answer.Always && g.allowForGood(ctx, ask.Always, by):
+	case answer.Always && ap.allowForGood(ctx, ask.Always, by):
 		return tasks.VerdictAlways, by, nil
 	}
 	return tasks.VerdictApproved, by, nil
@@ -226,10 +228,10 @@ func errDenied(reason string) error {
 }
 
 // allowForGood reports whether it has stored the kinds.
-func (g *Approver) allowForGood(ctx context.Context, kinds []tasks.RequestKind, by string) bool {
+func (ap *Approver) allowForGood(ctx context.Context, kinds []tasks.RequestKind, by string) bool {
 	for _, kind := range kinds {
-		if err := g.cfg.Allowances.Add(ctx, Allowance{RequestKind: kind, By: by, Time: time.Now().UTC()}); err != nil {
-			g.cfg.Warn("The action is approved only this once, since the approval could not be stored: " + err.Error())
+		if err := ap.cfg.Allowances.Add(ctx, Allowance{RequestKind: kind, By: by, Time: time.Now().UTC()}); err != nil {
+			ap.cfg.Warn("The action is approved only this once, since the approval could not be stored: " + err.Error())
 			return false
 		}
 	}
@@ -237,57 +239,55 @@ func (g *Approver) allowForGood(ctx context.Context, kinds []tasks.RequestKind, 
 }
 
 // Ask puts a question other than an approval to a person.
-func (g *Approver) Ask(ctx context.Context, ask *tasks.Ask) (answer *tasks.Answer, err error) {
-	err = g.inTurn(ctx, func() error {
-		answer, err = g.ask(ctx, ask, g.cfg.Screenshot)
+func (ap *Approver) Ask(ctx context.Context, ask *tasks.Ask) (answer *tasks.Answer, err error) {
+	err = ap.inTurn(ctx, func() error {
+		answer, err = ap.ask(ctx, ask, true)
 		return err
 	})
 	return answer, err
 }
 
-func (g *Approver) ask(ctx context.Context, ask *tasks.Ask, glance func(context.Context) []byte) (*tasks.Answer, error) {
-	g.asks++
-	if g.asks > maxAsks {
+func (ap *Approver) ask(ctx context.Context, ask *tasks.Ask, takesScreenshot bool) (*tasks.Answer, error) {
+	ap.asks++
+	if ap.asks > maxAsks {
 		return nil, Unanswered(fmt.Sprintf("the task has asked %d times, which is the limit", maxAsks))
 	}
-	if glance != nil {
-		ask.Screenshot = glance(ctx)
+	if takesScreenshot && ap.cfg.Screenshot != nil {
+		ask.Screenshot = ap.cfg.Screenshot(ctx)
 	}
-	g.update(func() {
-		ask.URL, ask.Title, g.events.Waited = g.page.URL, g.page.Title, true
+	ap.update(func() {
+		ask.URL, ask.Title, ap.events.Waited = ap.page.URL, ap.page.Title, true
 		if ask.Screenshot == nil {
-			ask.Screenshot = g.picture
+			ask.Screenshot = ap.picture
 		}
 	})
-	g.cfg.Keys.All.Ask(ask)
-	return g.cfg.Ask(ctx, ask)
+	ap.cfg.Keys.All.Ask(ask)
+	return ap.cfg.Ask(ctx, ask)
 }
 
 // HandOver lets through what a person does while they work the page themselves.
-func (g *Approver) HandOver(work func() error) error {
-	g.update(func() { g.action = &actionState{acted: true, byHand: true} })
-	defer g.update(func() { g.action = &actionState{acted: true} })
+func (ap *Approver) HandOver(work func() error) error {
+	ap.update(func() { ap.action = &actionState{acted: true, byHand: true} })
+	defer ap.update(func() { ap.action = &actionState{acted: true} })
 	return work()
 }
 
 // HasDenied reports whether a person has denied anything.
-func (g *Approver) HasDenied() (denied bool) {
-	g.update(func() { denied = g.refused })
+func (ap *Approver) HasDenied() (denied bool) {
+	ap.update(func() { denied = ap.refused })
 	return denied
 }
 
 // Conclude returns how a run that has ended with err is to be reported.
-func (g *Approver) Conclude(ctx context.Context, err error) error {
-	if fatal := g.Err(); fatal != nil && ctx.Err() == nil {
+func (ap *Approver) Conclude(ctx context.Context, err error) error {
+	if fatal := ap.Err(); fatal != nil && ctx.Err() == nil {
 		err = fatal
 	}
-	if rejection := g.concludeLogin(ctx, err); rejection != nil {
+	if rejection := ap.concludeLogin(ctx, err); rejection != nil {
 		return rejection
 	}
-	if failure, ok := errors.AsType[*tasks.Error](err); ok && g.HasDenied() {
-		if slices.Contains(givingUp, failure.Code) {
-			return tasks.Errorf(tasks.CodeDenied, "a person denied an action, and then %s", failure.Message)
-		}
+	if failure, ok := errors.AsType[*tasks.Error](err); ok && ap.HasDenied() && slices.Contains(givingUp, failure.Code) {
+		return tasks.Errorf(tasks.CodeDenied, "a person denied an action, and then %s", failure.Message)
 	}
 	return err
 }

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// maxRoutines is how many different requests of a page are remembered, and maxNumbers how many numbers one may hold.
-	maxRoutines = 1000
-	maxNumbers  = 1000
+	// maxBackgroundRequests is how many different requests of a page are remembered, and maxNumbers how many numbers one may hold.
+	maxBackgroundRequests = 1000
+	maxNumbers            = 1000
 	// maxStep is how far a counter may move on between two requests, which may arrive out of order.
 	maxStep = 3
 	// clockSlack is how far from now a number may be, to pass for the time.
@@ -27,7 +27,7 @@ var (
 	noise = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z|\b0\.\d{10,}|WebKitFormBoundary\w{16}`)
 )
 
-// A backgroundRequests is what a page has sent before any input. To send that again does nothing that a visit would not.
+// backgroundRequests records what a page has sent before any input. To send that again does nothing that a visit would not.
 type backgroundRequests map[[sha256.Size]byte][]counter
 
 // A counter is a number in the query or the body of a request.
@@ -68,11 +68,12 @@ func (known backgroundRequests) add(r *browserfleet.Request) {
 	counters, isKnown := known[shape]
 	if isKnown {
 		for i, n := range numbers {
-			counters[i] = counter{first: min(counters[i].first, n), last: max(counters[i].last, n), leaps: counters[i].leaps || n > counters[i].last+maxStep}
+			c := counters[i]
+			counters[i] = counter{first: min(c.first, n), last: max(c.last, n), leaps: c.leaps || n > c.last+maxStep}
 		}
 		return
 	}
-	if len(known) < maxRoutines {
+	if len(known) < maxBackgroundRequests {
 		for _, n := range numbers {
 			counters = append(counters, counter{first: n, last: n})
 		}

@@ -84,7 +84,11 @@ func loginPurpose(a *browserfleet.Action, login *loginTracker) purpose {
 	return forLoginIfSentToOne
 }
 
+// shownFields returns the fields of a form that are not hidden. f may be nil.
 func shownFields(f *browserfleet.Form) []browserfleet.FormField {
+	if f == nil {
+		return nil
+	}
 	return slices.DeleteFunc(slices.Clone(f.Fields), func(field browserfleet.FormField) bool { return field.Type == "hidden" })
 }
 

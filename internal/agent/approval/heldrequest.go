@@ -20,37 +20,40 @@ const (
 // A heldRequest is a request, with what is known of the moment at which it was made.
 type heldRequest struct {
 	*browserfleet.Request
-	action     actionState  // as it was then
-	liveAction *actionState // the same, as it is now; it needs the gate's lock
+	action     actionState  // the current action, as it was then
+	liveAction *actionState // the same action as it is now, guarded by the approver's lock
 
-	unprompted bool // the start page sends it, before any action on that
-	own        bool // it goes to the domain of the page, of the input's frame or of its form
-	isRoutine  bool // the page had sent it before any input
+	unprompted   bool // the start page sends it, before any action on that
+	own          bool // it goes to the domain of the page, of the input's frame or of its form
+	isBackground bool // the page had sent it before any input
 
-	hasPassword   bool // the last that was typed, as it is
+	hasPassword   bool // it carries the last password that was typed, unchanged
 	isSignedIn    bool // a password has passed
-	repeatsLogin  bool // and an app may send it with every call
+	repeatsLogin  bool // the task is signed in, and an app may send the password with every call
 	isFirstSubmit bool // it is the first write that a form with a password has set off
 }
 
-func (g *Approver) describeRequest(r *browserfleet.Request) *heldRequest {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	p := &heldRequest{Request: r, action: *g.action, liveAction: g.action, hasPassword: g.login.isCarriedBy(r), isSignedIn: g.login.state.isGood()}
-	p.own = g.page.URL == "" || sharesDomain(g.page.URL, r.URL) || p.action.isTarget(r.URL)
-	p.own = p.own || p.action.input != nil && sharesDomain(p.action.input.URL, r.URL)
-	p.repeatsLogin = p.isSignedIn && r.URL.Path != g.login.path
-	p.isFirstSubmit = isWrite(r) && !r.Beacon && p.own && p.action.hasPassword() && !g.login.inFlight
+func (ap *Approver) describeRequest(r *browserfleet.Request) *heldRequest {
+	ap.mu.Lock()
+	defer ap.mu.Unlock()
+	h := &heldRequest{
+		Request: r, action: *ap.action, liveAction: ap.action,
+		hasPassword: ap.login.isCarriedBy(r), isSignedIn: ap.login.state.isGood(),
+	}
+	h.own = ap.page.URL == "" || sharesDomain(ap.page.URL, r.URL) || h.action.isTarget(r.URL)
+	h.own = h.own || h.action.input != nil && sharesDomain(h.action.input.URL, r.URL)
+	h.repeatsLogin = h.isSignedIn && r.URL.Path != ap.login.path
+	h.isFirstSubmit = isWrite(r) && !r.Beacon && h.own && h.action.hasPassword() && !ap.login.inFlight
 	if r.Top {
-		g.start.noteLoad(r, g.action)
+		ap.start.noteLoad(r, ap.action)
 	}
-	p.unprompted = !p.action.acted || !r.Document && g.start.hasSent(r, g.action)
-	if p.unprompted {
-		g.routine.add(r)
+	h.unprompted = !h.action.acted || !r.Document && ap.start.hasSent(r, ap.action)
+	if h.unprompted {
+		ap.background.add(r)
 	} else {
-		p.isRoutine = g.routine.has(r)
+		h.isBackground = ap.background.has(r)
 	}
-	return p
+	return h
 }
 
 func sharesDomain(address string, u *url.URL) bool {
@@ -59,82 +62,82 @@ func sharesDomain(address string, u *url.URL) bool {
 }
 
 // concern returns why the request needs approval, or "".
-func (p *heldRequest) concern(allWrites bool) string {
-	if !isWrite(p.Request) {
-		return p.concernOfGET()
+func (h *heldRequest) concern(allWrites bool) string {
+	if !isWrite(h.Request) {
+		return h.concernOfGET()
 	}
-	byWords := cmp.Or(p.action.concern, judgeRequest(p.Request, p.action.pressed && p.action.purpose == forAnything))
-	isOwnForm := p.Document && (p.own || p.Top)
+	byWords := cmp.Or(h.action.concern, judgeRequest(h.Request, h.action.pressed && h.action.purpose == forAnything))
+	isOwnForm := h.Document && (h.own || h.Top)
 	switch {
-	case p.isLogin() || p.passesLoginOn():
+	case h.isLogin() || h.passesLoginOn():
 		return ""
-	case p.Redirected && p.own: // its first hop has been let through
+	case h.Redirected && h.own: // its first hop has been let through
 		return ""
 	case allWrites:
 		return cmp.Or(byWords, concernAllWrites)
-	case p.isKnownRead():
+	case h.isKnownRead():
 		return ""
-	case p.unprompted && !isOwnForm: // any visit sends it
+	case h.unprompted && !isOwnForm: // any visit sends it
 		return byWords
 	}
 	return cmp.Or(byWords, concernWrite)
 }
 
 // concernOfGET is "" unless something about the action speaks of a consequence.
-func (p *heldRequest) concernOfGET() string {
+func (h *heldRequest) concernOfGET() string {
 	switch {
-	case !p.mayActByGET():
+	case !h.mayActByGET():
 		return ""
-	case p.action.concern == "" && p.action.confirmed && !p.action.isSettled && namesRecord(p.URL):
+	case h.action.concern == "" && h.action.confirmed && !h.action.isSettled && namesRecord(h.URL):
 		return concernConfirmed
 	}
-	return p.action.concern
+	return h.action.concern
 }
 
 // mayActByGET reports whether a GET could be how a control does what its words say.
-func (p *heldRequest) mayActByGET() bool {
-	isFile := p.Asset && path.Ext(p.URL.Path) != ""
-	isForData := !p.Asset && !p.Document
-	return (p.own || p.Top || isForData) && !isFile && !p.Redirected && !p.isRoutine
+func (h *heldRequest) mayActByGET() bool {
+	isFile := h.Asset && path.Ext(h.URL.Path) != ""
+	isForData := !h.Asset && !h.Document
+	return (h.own || h.Top || isForData) && !isFile && !h.Redirected && !h.isBackground
 }
 
 // isKnownRead reports whether the structure of a write shows it to be harmless.
-func (p *heldRequest) isKnownRead() bool {
-	if judgeRequest(p.Request, false) != "" {
+func (h *heldRequest) isKnownRead() bool {
+	if judgeRequest(h.Request, false) != "" {
 		return false
 	}
-	return p.isRoutine || isQuery(p.Request) || isKeepAlive(p.Request) || p.isBotCheck() || p.isSearch()
+	return h.isBackground || isQuery(h.Request) || isKeepAlive(h.Request) || h.isBotCheck() || h.isSearch()
 }
 
 // sendsForm reports whether the request is the action's own form, as the browser or a script sends it.
-func (p *heldRequest) sendsForm() bool {
-	if p.Method != http.MethodPost || p.Beacon || p.action.formSent {
+func (h *heldRequest) sendsForm() bool {
+	if h.Method != http.MethodPost || h.Beacon || h.action.formSent {
 		return false
 	}
-	if p.Document {
-		return p.action.isTarget(p.URL)
+	if h.Document {
+		return h.action.isTarget(h.URL)
 	}
-	return p.own && p.action.submits
+	return h.own && h.action.submits
 }
 
-func (p *heldRequest) isSearch() bool {
-	if p.action.purpose != forSearch || p.action.concern != "" || isMutation(p.Request) {
+func (h *heldRequest) isSearch() bool {
+	if h.action.purpose != forSearch || h.action.concern != "" || isMutation(h.Request) {
 		return false
 	}
-	mayBeSearch := (p.Method == http.MethodPost || p.Method == browserfleet.MethodSocket) && !p.Document
-	return p.sendsForm() || mayBeSearch && p.action.carriesInput(p.Request)
+	mayBeSearch := (h.Method == http.MethodPost || h.Method == browserfleet.MethodSocket) && !h.Document
+	return h.sendsForm() || mayBeSearch && h.action.carriesInput(h.Request)
 }
 
 // isLogin reports whether the request is a step of signing in. A page may send a digest in the password's place.
-func (p *heldRequest) isLogin() bool {
-	if p.action.concern != "" || judgeRequest(p.Request, false) != "" {
+func (h *heldRequest) isLogin() bool {
+	if h.action.concern != "" || judgeRequest(h.Request, false) != "" {
 		return false
 	}
-	goesToLogin := isWrite(p.Request) && isLoginAddress(p.URL, p.action.hasPassword())
-	switch p.action.purpose {
+	goesToLogin := isWrite(h.Request) && isLoginAddress(h.URL, h.action.hasPassword())
+	switch h.action.purpose {
 	case forLogin:
-		carriesName := !p.action.formSent && !p.action.hasPassword() && p.action.carriesInput(p.Request)
-		return p.hasPassword || goesToLogin || p.sendsForm() || isWrite(p.Request) && carriesName
+		carriesName := !h.action.formSent && !h.action.hasPassword() && h.action.carriesInput(h.Request)
+		return h.hasPassword || goesToLogin || h.sendsForm() || isWrite(h.Request) && carriesName
 	case forLoginIfSentToOne:
 		return goesToLogin
 	default:
@@ -143,18 +146,18 @@ func (p *heldRequest) isLogin() bool {
 }
 
 // passesLoginOn reports whether the page itself sends one of the forms of single sign-on.
-func (p *heldRequest) passesLoginOn() bool { return carriesSignOn(p.Request) && !p.action.inForm }
+func (h *heldRequest) passesLoginOn() bool { return carriesSignOn(h.Request) && !h.action.inForm }
 
 // triesPassword reports whether the site will count the request as a try, whatever the control that sent it is called.
-func (p *heldRequest) triesPassword() bool {
+func (h *heldRequest) triesPassword() bool {
 	switch {
-	case p.Redirected: // its first hop has been counted, and the site chose what this one holds
+	case h.Redirected: // its first hop has been counted, and the site chose what this one holds
 		return false
-	case p.isLogin():
-		return p.hasPassword || p.action.hasPassword()
-	case p.action.purpose == forLogin || p.action.purpose == forLoginIfSentToOne:
-		return !p.isSignedIn && (p.hasPassword || p.isFirstSubmit)
+	case h.isLogin():
+		return h.hasPassword || h.action.hasPassword()
+	case h.action.purpose == forLogin || h.action.purpose == forLoginIfSentToOne:
+		return !h.isSignedIn && (h.hasPassword || h.isFirstSubmit)
 	}
-	isSubmit := (p.action.pressed || p.action.form != nil) && !p.action.isApproved() && !p.action.inForm
-	return p.hasPassword && isSubmit && !p.repeatsLogin
+	isSubmit := (h.action.pressed || h.action.form != nil) && !h.action.isApproved() && !h.action.inForm
+	return h.hasPassword && isSubmit && !h.repeatsLogin
 }

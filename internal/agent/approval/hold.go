@@ -23,29 +23,29 @@ const (
 
 var errAnalytics = errors.New("it looks like analytics for another site")
 
-func (g *Approver) holdsWrites() bool { return g.cfg.Job.Approve == tasks.ApproveWrites }
+func (ap *Approver) holdsWrites() bool { return ap.cfg.Job.Approve == tasks.ApproveWrites }
 
-// Hold is for [browserfleet.SessionOptions].
-func (g *Approver) Hold(ctx context.Context, r *browserfleet.Request) error {
-	if err := g.cfg.Keys.CheckRequest(asHTTP(r.URL), contentOf(r)); err != nil {
-		g.notify(r.URL.Hostname(), "The page tried to send a secret away, and was stopped: %v.", err)
+// Hold returns nil once a request may be sent. It is the hook of that name in [browserfleet.SessionOptions].
+func (ap *Approver) Hold(ctx context.Context, r *browserfleet.Request) error {
+	if err := ap.cfg.Keys.CheckRequest(asHTTP(r.URL), contentOf(r)); err != nil {
+		ap.notify(r.URL.Hostname(), "The page tried to send a secret away, and was stopped: %v.", err)
 		return err
 	}
-	p := g.describeRequest(r)
-	if concern := p.concern(g.holdsWrites()); concern != "" {
-		if err := g.holdRequest(ctx, p, concern); err != nil {
+	h := ap.describeRequest(r)
+	if concern := h.concern(ap.holdsWrites()); concern != "" {
+		if err := ap.holdRequest(ctx, h, concern); err != nil {
 			return err
 		}
-	} else if isWrite(r) && !p.isRoutine && (p.isLogin() || p.isSearch()) {
-		g.noteFormSent(p)
+	} else if isWrite(r) && !h.isBackground && (h.isLogin() || h.isSearch()) {
+		ap.noteFormSent(h)
 	}
 	if r.Top {
-		g.update(func() { p.liveAction.leftPage = true })
+		ap.update(func() { h.liveAction.leftPage = true })
 	}
-	if !p.triesPassword() {
+	if !h.triesPassword() {
 		return nil
 	}
-	return g.inTurn(ctx, func() error { return g.fail(g.tryPassword(ctx, r)) })
+	return ap.inTurn(ctx, func() error { return ap.fail(ap.tryPassword(ctx, r)) })
 }
 
 // asHTTP returns a WebSocket's URL as that of the request which opened it.
@@ -58,105 +58,104 @@ func asHTTP(u *url.URL) *url.URL {
 func contentOf(r *browserfleet.Request) string { return r.Body + "\n" + r.Header.Get("Authorization") }
 
 // noteFormSent keeps the exemption of a login or a search from passing to what the page sends next.
-func (g *Approver) noteFormSent(p *heldRequest) {
-	isLogin := p.isLogin()
-	g.update(func() {
-		p.liveAction.formSent = true
+func (ap *Approver) noteFormSent(h *heldRequest) {
+	isLogin := h.isLogin()
+	ap.update(func() {
+		h.liveAction.formSent = true
 		if isLogin {
-			g.login.userSent, g.login.codeForm = !p.action.hasPassword() && g.login.state == unsent, ""
+			ap.login.userSent, ap.login.codeForm = !h.action.hasPassword() && ap.login.state == unsent, ""
 		}
 	})
 }
 
 // holdRequest returns nil once a request may go.
-func (g *Approver) holdRequest(ctx context.Context, p *heldRequest, concern string) error {
-	if p.isAnalytics() {
+func (ap *Approver) holdRequest(ctx context.Context, h *heldRequest, concern string) error {
+	if h.isAnalytics() {
 		return errAnalytics
 	}
-	if p.mayBeAnalytics() && !g.needsNobody(&p.action) && !g.holdsWrites() && !p.action.isApproved() {
-		return g.dropUnlessAllowed(ctx, p)
+	if h.mayBeAnalytics() && !ap.needsNobody(&h.action) && !ap.holdsWrites() && !h.action.isApproved() {
+		return ap.dropUnlessAllowed(ctx, h)
 	}
-	g.update(func() { g.waiting = append(g.waiting, p) })
-	defer g.stopWaiting(p) // if it never gets the turn
-	err := g.inTurn(ctx, func() error {
-		g.stopWaiting(p)
-		return g.decide(ctx, p, concern)
+	ap.update(func() { ap.waiting = append(ap.waiting, h) })
+	defer ap.stopWaiting(h) // if it never gets the turn
+	err := ap.inTurn(ctx, func() error {
+		ap.stopWaiting(h)
+		return ap.decide(ctx, h, concern)
 	})
-	if err != nil && !p.Top {
-		g.notify("", "The request %s %.200s was not sent: %v.", p.Method, p.URL, err)
+	if err != nil && !h.Top {
+		ap.notify("", "The request %s %.200s was not sent: %v.", h.Method, h.URL, err)
 	}
 	return err
 }
 
-func (g *Approver) stopWaiting(p *heldRequest) {
-	g.update(func() { g.waiting = slices.DeleteFunc(g.waiting, func(other *heldRequest) bool { return other == p }) })
+func (ap *Approver) stopWaiting(h *heldRequest) {
+	ap.update(func() {
+		ap.waiting = slices.DeleteFunc(ap.waiting, func(other *heldRequest) bool { return other == h })
+	})
 }
 
-func (g *Approver) dropUnlessAllowed(ctx context.Context, p *heldRequest) error {
-	if g.isAllowed(ctx, p) {
+func (ap *Approver) dropUnlessAllowed(ctx context.Context, h *heldRequest) error {
+	if ap.isAllowed(ctx, h) {
 		return nil
 	}
-	g.notify("", "A request to %.100s was not sent: %v.", p.URL.Host, errAnalytics)
+	ap.notify("", "A request to %.100s was not sent: %v.", h.URL.Host, errAnalytics)
 	return errAnalytics
 }
 
-// decide needs the turn.
-func (g *Approver) decide(ctx context.Context, p *heldRequest, concern string) error {
+// decide lets a held request go, refuses it, or asks a person. The caller must hold the turn.
+func (ap *Approver) decide(ctx context.Context, h *heldRequest, concern string) error {
 	var denial error
 	var covered bool
-	g.update(func() {
-		denial = p.liveAction.denial
-		covered = denial == nil && p.liveAction.cover(p.Request, g.holdsWrites())
-		g.events.Wrote = g.events.Wrote || covered && isWrite(p.Request)
+	ap.update(func() {
+		denial = h.liveAction.denial
+		covered = denial == nil && h.liveAction.cover(h.Request, ap.holdsWrites())
+		ap.events.Wrote = ap.events.Wrote || covered && isWrite(h.Request)
 	})
 	if denial != nil || covered {
 		return denial
 	}
-	if g.isAllowed(ctx, p) {
-		g.update(p.liveAction.settle)
+	if ap.isAllowed(ctx, h) {
+		ap.update(h.liveAction.settle)
 		return nil
 	}
 
-	together, err := g.gather(ctx, p)
+	together, err := ap.gather(ctx, h)
 	if err != nil {
 		return err
 	}
-	m := requestForHeld(together, concern, g.holdsWrites())
-	glance := g.cfg.Screenshot
-	if slices.ContainsFunc(together, func(other *heldRequest) bool { return other.Top }) {
-		glance = nil // a page that waits for a new document takes no picture
-	}
-	verdict, err := g.clear(ctx, m, &p.action, glance, nil)
-	g.update(func() {
+	req := requestForHeld(together, concern, ap.holdsWrites())
+	req.blocksScreenshot = slices.ContainsFunc(together, func(other *heldRequest) bool { return other.Top })
+	verdict, err := ap.approve(ctx, req, &h.action)
+	ap.update(func() {
 		switch {
 		case verdict == tasks.VerdictDenied:
-			p.liveAction.denial = err
+			h.liveAction.denial = err
 		case verdict == tasks.VerdictAlways: // a read, which vouches for nothing else that the action sends
-			p.liveAction.settle()
+			h.liveAction.settle()
 		case err == nil:
-			g.events.Wrote = g.events.Wrote || isWrite(p.Request)
-			p.liveAction.inForm = false // the form has gone, and what follows only refreshes the page
-			if p.action.acted {
-				p.liveAction.approved = time.Now()
-				p.liveAction.cover(p.Request, false)
+			ap.events.Wrote = ap.events.Wrote || isWrite(h.Request)
+			h.liveAction.inForm = false // the form has gone, and what follows only refreshes the page
+			if h.action.acted {
+				h.liveAction.approved = time.Now()
+				h.liveAction.cover(h.Request, false)
 			}
 		}
 	})
 	return err
 }
 
-// gather returns p, and the other requests that an answer about it would decide.
-func (g *Approver) gather(ctx context.Context, p *heldRequest) ([]*heldRequest, error) {
-	together := []*heldRequest{p}
-	if g.needsNobody(&p.action) || g.holdsWrites() || !p.action.acted {
+// gather returns a request, and the other requests that an answer about it would decide.
+func (ap *Approver) gather(ctx context.Context, h *heldRequest) ([]*heldRequest, error) {
+	together := []*heldRequest{h}
+	if ap.needsNobody(&h.action) || ap.holdsWrites() || !h.action.acted {
 		return together, nil
 	}
 	if err := stopwatch.Sleep(ctx, gatherTime); err != nil {
 		return nil, err
 	}
-	g.update(func() {
-		for _, other := range g.waiting {
-			if other.liveAction == p.liveAction {
+	ap.update(func() {
+		for _, other := range ap.waiting {
+			if other.liveAction == h.liveAction {
 				together = append(together, other)
 			}
 		}
@@ -165,25 +164,25 @@ func (g *Approver) gather(ctx context.Context, p *heldRequest) ([]*heldRequest, 
 }
 
 // isAllowed reports whether a person has allowed the request's kind for good. If that cannot be read, they are asked.
-func (g *Approver) isAllowed(ctx context.Context, p *heldRequest) bool {
-	if g.holdsWrites() {
+func (ap *Approver) isAllowed(ctx context.Context, h *heldRequest) bool {
+	if ap.holdsWrites() {
 		return false
 	}
-	allowed, err := g.cfg.Allowances.Has(ctx, kindOf(p))
+	allowed, err := ap.cfg.Allowances.Has(ctx, kindOf(h))
 	if err != nil && ctx.Err() == nil {
-		g.cfg.Warn("Going on without what has been allowed for good: " + err.Error())
+		ap.cfg.Warn("Going on without what has been allowed for good: " + err.Error())
 	}
 	return allowed
 }
 
-func (g *Approver) notify(host, format string, args ...any) {
+func (ap *Approver) notify(host, format string, args ...any) {
 	const most = 20
-	g.update(func() {
-		if notice := fmt.Sprintf(format, args...); len(g.events.Notices) < most && !slices.Contains(g.events.Notices, notice) {
-			g.events.Notices = append(g.events.Notices, notice)
+	ap.update(func() {
+		if notice := fmt.Sprintf(format, args...); len(ap.events.Notices) < most && !slices.Contains(ap.events.Notices, notice) {
+			ap.events.Notices = append(ap.events.Notices, notice)
 		}
-		if host != "" && len(g.events.Hosts) < most && !slices.Contains(g.events.Hosts, host) {
-			g.events.Hosts = append(g.events.Hosts, host)
+		if host != "" && len(ap.events.Hosts) < most && !slices.Contains(ap.events.Hosts, host) {
+			ap.events.Hosts = append(ap.events.Hosts, host)
 		}
 	})
 }

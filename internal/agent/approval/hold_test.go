@@ -18,7 +18,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A desk is a gate on a page of a.example, with a person who gives one answer to everything.
+// A desk is an approver on a page of a.example, with a person who gives one answer to everything.
 type desk struct {
 	*Approver
 	t       *testing.T
@@ -216,7 +216,7 @@ func TestOneActionAsksOnceAndShowsWhatItSendsTogether(t *testing.T) {
 		testkit.Equal(t, "questions", len(d.asks), 1)
 		testkit.Contains(t, fmt.Sprint(d.asks[0].Action, d.asks[0].Values), `click button "Weiter"`, "/a", "/b", "amount 40")
 
-		time.Sleep(grantLife)
+		time.Sleep(approvalLifetime)
 		testkit.Equal(t, "one that comes too late", d.send("POST /d"), waits)
 		d.click("Weiter")
 		testkit.Equal(t, "the next action's", d.send("POST /a n=1"), waits)

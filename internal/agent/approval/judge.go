@@ -72,7 +72,7 @@ func opensConfirmation(a *browserfleet.Action, link *url.URL) bool {
 	}
 	hasArguments := slices.ContainsFunc(queryValues(link.RawQuery), func(v value) bool {
 		isWayBack := strings.ContainsAny(v.text, "/=")
-		return !isWayBack || plumbing.MatchString(v.name)
+		return !isWayBack || machineField.MatchString(v.name)
 	})
 	standsInPostForm := a.Form != nil && a.Form.Method == http.MethodPost // so the site writes by POST
 	namesNoRecord := !strings.ContainsAny(link.Path, "0123456789") && judgeLink(link) == ""
@@ -131,7 +131,7 @@ func namesRecord(u *url.URL) bool {
 
 // judgeDialog weighs agreeing to a dialog.
 func judgeDialog(text string) string {
-	if aboutCookies.MatchString(words(text)) && !dire.MatchString(words(text)) {
+	if aboutCookies.MatchString(words(text)) && !warnsStrongly.MatchString(words(text)) {
 		return ""
 	}
 	if firstVerb(text, true, destroying, paying, sending) != "" || warns.MatchString(words(text)) || cancels.MatchString(words(text)) {

@@ -17,46 +17,47 @@ var (
 	// idSegment matches a segment of a path that is a number, a UUID or a long run of hex digits.
 	idSegment = regexp.MustCompile(`^(\d+|[\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}|[\da-fA-F]{16,})$`)
 	// operationField matches the names of the fields by which programs choose among the operations at one address.
-	operationField = regexp.MustCompile(`(?i)^(\[\d+\]\.|params\.)?(_?method|_?action|op|operation|operationName|do|cmd|command|type|event|intent)$|sha256Hash$`)
+	operationField = regexp.MustCompile(`(?i)^(\[\d+\]\.|params\.)?(_?method|_?action|op|operation|operationName|do|cmd|command|` +
+		`type|event|intent)$|sha256Hash$`)
 	// eventName matches the start of a message of Socket.IO.
 	eventName = regexp.MustCompile(`^\d+(?:/[^,]*,)?\d*\["([^"]*)"`)
 )
 
 // kindOf returns what a request has in common with others that do the same to other records.
-func kindOf(p *heldRequest) tasks.RequestKind {
-	segments := strings.Split(p.URL.EscapedPath(), "/")
+func kindOf(h *heldRequest) tasks.RequestKind {
+	segments := strings.Split(h.URL.EscapedPath(), "/")
 	for i, segment := range segments {
 		segments[i] = strings.ReplaceAll(segment, "*", "%2A")
 		if idSegment.MatchString(segment) {
 			segments[i] = "*"
 		}
 	}
-	kind := tasks.RequestKind{Site: p.URL.Host, Method: p.Method, Path: "/" + strings.Join(segments[1:], "/"), Operation: operationOf(p.Request)}
-	if names := fixedFieldNames(p); len(names) > 0 {
+	kind := tasks.RequestKind{
+		Site: h.URL.Host, Method: h.Method, Path: "/" + strings.Join(segments[1:], "/"),
+		Operation: operationOf(h.Request),
+	}
+	if names := fixedFieldNames(h); len(names) > 0 {
 		kind.Operation = strings.TrimPrefix(kind.Operation+"; fields="+strings.Join(names, ","), "; ")
 	}
-	if p.action.concern != "" && p.action.input != nil {
-		kind.Control = p.action.input.Name
+	if h.action.concern != "" && h.action.input != nil {
+		kind.Control = h.action.input.Name
 	}
 	return kind
 }
 
 // fixedFieldNames returns the names that a form sends whatever is filled in: those of its hidden fields and of its
 // button. They tell "Search" from "Delete" in one form, and a preview from the confirmation that goes to the same address.
-func fixedFieldNames(p *heldRequest) (names []string) {
-	media, _, _ := mime.ParseMediaType(p.Header.Get("Content-Type"))
+func fixedFieldNames(h *heldRequest) (names []string) {
+	media, _, _ := mime.ParseMediaType(h.Header.Get("Content-Type"))
 	isEncodedAsForm := media == "application/x-www-form-urlencoded" || media == "multipart/form-data"
-	isSentByScript := p.action.submits && isEncodedAsForm
-	if !p.Document && !isSentByScript {
+	isSentByScript := h.action.submits && isEncodedAsForm
+	if !h.Document && !isSentByScript {
 		return nil
 	}
-	var shown []browserfleet.FormField
-	if p.action.form != nil {
-		shown = shownFields(p.action.form)
-	}
-	for _, v := range valuesOf(p.Request) {
+	shown := shownFields(h.action.form)
+	for _, v := range valuesOf(h.Request) {
 		isShown := slices.ContainsFunc(shown, func(f browserfleet.FormField) bool { return f.Name == v.name })
-		if !isShown && !plumbing.MatchString(v.name) && !operationField.MatchString(v.name) {
+		if !isShown && !machineField.MatchString(v.name) && !operationField.MatchString(v.name) {
 			names = append(names, number.ReplaceAllString(v.name, "*"))
 		}
 	}

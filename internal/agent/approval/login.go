@@ -11,35 +11,35 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// TypedPassword tells the gate what has been typed into a password field.
-func (g *Approver) TypedPassword(password string, isSecret bool) {
-	g.update(func() { g.login.typed(password, isSecret) })
+// TypedPassword tells the approver what has been typed into a password field.
+func (ap *Approver) TypedPassword(password string, isSecret bool) {
+	ap.update(func() { ap.login.typed(password, isSecret) })
 }
 
-// TypingCode tells the gate that a one-time code is about to be typed, and what
+// TypingCode tells the approver that a one-time code is about to be typed, and what
 // Enter would do in that field. A page may do the same by itself at the last digit. Unless isCertain,
 // only the field's words speak of a code, and its form is not taken for a part of the login.
-func (g *Approver) TypingCode(enter *browserfleet.Action, isCertain bool) {
+func (ap *Approver) TypingCode(enter *browserfleet.Action, isCertain bool) {
 	a := likeliest(enter)
-	g.update(func() {
-		followsPassword := g.login.state == undecided || g.login.state == passed
+	ap.update(func() {
+		followsPassword := ap.login.state == undecided || ap.login.state == passed
 		if isCertain && followsPassword && a.Form != nil {
-			g.login.codeForm = identityOf(a.Form)
+			ap.login.codeForm = identityOf(a.Form)
 		}
-		p := purposeOf(a, &g.login)
-		g.action.note(a, p)
-		g.action.inForm, g.action.submits = p == forAnything, true
-		g.login.codeTyped = g.login.codeTyped || isCertain
+		p := purposeOf(a, &ap.login)
+		ap.action.note(a, p)
+		ap.action.inForm, ap.action.submits = p == forAnything, true
+		ap.login.codeTyped = ap.login.codeTyped || isCertain
 	})
 }
 
-// tryPassword lets a password go, unless that would repeat one. It needs the turn.
-func (g *Approver) tryPassword(ctx context.Context, r *browserfleet.Request) error {
+// tryPassword lets a password go, unless that would repeat one. The caller must hold the turn.
+func (ap *Approver) tryPassword(ctx context.Context, r *browserfleet.Request) error {
 	site := weburl.Domain(r.URL.Hostname())
 	var allowed, isFirst bool
-	g.update(func() {
-		isFirst = g.login.site != site && g.login.password != "" && !g.login.inFlight
-		allowed = g.login.send(site, r.URL.Path)
+	ap.update(func() {
+		isFirst = ap.login.site != site && ap.login.password != "" && !ap.login.inFlight
+		allowed = ap.login.send(site, r.URL.Path)
 	})
 	if !allowed {
 		return errRejected(site, "the agent was stopped from sending it again")
@@ -47,29 +47,30 @@ func (g *Approver) tryPassword(ctx context.Context, r *browserfleet.Request) err
 	if !isFirst {
 		return nil
 	}
-	err := g.cfg.Ledger.BeginLogin(ctx, site)
+	err := ap.cfg.Ledger.BeginLogin(ctx, site)
 	if err != nil {
-		g.update(func() { g.login.state = unsent })
+		ap.update(func() { ap.login.state = unsent })
 	}
 	return err
 }
 
 func errRejected(site, then string) error {
-	return tasks.Errorf(tasks.CodeLoginRejected, "%s did not take the login, and %s; another try could lock the account, so check the password and run a new job", site, then)
+	return tasks.Errorf(tasks.CodeLoginRejected, "%s did not take the login, and %s; "+
+		"another try could lock the account, so check the password and run a new job", site, then)
 }
 
-// See tells the gate what the page shows now, before anything is masked in that.
-func (g *Approver) See(ctx context.Context, page *browserfleet.Snapshot) error {
+// See tells the approver what the page shows now, before anything is masked in that.
+func (ap *Approver) See(ctx context.Context, page *browserfleet.Snapshot) error {
 	var was, now loginTracker
-	g.update(func() {
-		g.page, was = page.Location, g.login
-		g.login.see(page)
-		now = g.login
+	ap.update(func() {
+		ap.page, was = page.Location, ap.login
+		ap.login.see(page)
+		now = ap.login
 	})
 	if now.state == was.state || now.state == undecided {
 		return nil
 	}
-	return g.fail(g.cfg.Ledger.EndLogin(ctx, now.site, now.state.isGood()))
+	return ap.fail(ap.cfg.Ledger.EndLogin(ctx, now.site, now.state.isGood()))
 }
 
 // ownCauses say better than a rejection why a page still asks for a password.
@@ -79,19 +80,19 @@ var ownCauses = []tasks.Code{tasks.CodeChallenge, tasks.CodeMFA, tasks.CodeAppro
 var givingUp = []tasks.Code{tasks.CodeGaveUp, tasks.CodeStuck, tasks.CodeMaxSteps, tasks.CodeNoFlow}
 
 // concludeLogin returns an error if a run that has ended with err must be reported as a rejected login.
-func (g *Approver) concludeLogin(ctx context.Context, err error) error {
+func (ap *Approver) concludeLogin(ctx context.Context, err error) error {
 	var last loginTracker
-	g.update(func() { last = g.login })
+	ap.update(func() { last = ap.login })
 	if last.state == unsent || last.state.isGood() || last.state == undecided && ctx.Err() != nil {
 		return nil
 	}
 	failure, isOurs := errors.AsType[*tasks.Error](err)
-	isAccepted := last.state == undecided && g.settlesDoubt(&last, err)
+	isAccepted := last.state == undecided && ap.settlesDoubt(&last, err)
 
 	// Other tasks of the job wait for this. If it is not stored, they take the outcome for unknown.
 	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	_ = g.cfg.Ledger.EndLogin(recording, last.site, isAccepted)
+	_ = ap.cfg.Ledger.EndLogin(recording, last.site, isAccepted)
 
 	switch {
 	case isAccepted:
@@ -107,9 +108,9 @@ func (g *Approver) concludeLogin(ctx context.Context, err error) error {
 }
 
 // settlesDoubt reports whether a run's end shows that an undecided password was taken.
-func (g *Approver) settlesDoubt(last *loginTracker, err error) bool {
+func (ap *Approver) settlesDoubt(last *loginTracker, err error) bool {
 	if err == nil {
-		isVerified := g.cfg.Job.Verify != nil
+		isVerified := ap.cfg.Job.Verify != nil
 		return isVerified || !last.fieldCameBack()
 	}
 	failure, isOurs := errors.AsType[*tasks.Error](err)

@@ -28,16 +28,16 @@ func (s loginState) isGood() bool { return s >= passed }
 
 // loginTracker follows a task's attempts to sign in. It does no I/O.
 type loginTracker struct {
-	password string // the last that was typed
+	password string // the last password that was typed
 	finder   *secret.Mask
 	isSecret bool
 
-	site, path string   // that the last was sent to
+	site, path string   // where the last password was sent
 	unproven   []string // the passwords sent since the task was last signed in
 	state      loginState
-	inFlight   bool // the current action has sent one
-	codeTyped  bool // since then
-	actions    int  // begun since it passed
+	inFlight   bool // the current action has sent a password
+	codeTyped  bool // a one-time code has been typed since the password was sent
+	actions    int  // how many have begun since the password passed
 
 	userSent bool   // a form has sent the user's name alone, and no password has followed
 	codeForm string // the identity of the form that asks for a code straight after the password, until it is sent
@@ -50,8 +50,8 @@ type loginTracker struct {
 type loginView struct {
 	path           string
 	lines          map[string]bool
-	passwordFields []string // their names
-	offersSignOut  bool     // by its words
+	passwordFields []string // the name of each
+	offersSignOut  bool     // the words of one of its elements say so
 }
 
 func viewOf(page *browserfleet.Snapshot) loginView {

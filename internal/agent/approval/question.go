@@ -20,22 +20,26 @@ const (
 	maxEarlier    = 4 // clicks before the action
 )
 
-// A approvalRequest is something that needs approval.
+// An approvalRequest is something that needs approval.
 type approvalRequest struct {
 	action  string
 	concern string
 	values  []tasks.FormValue
-	kinds   []tasks.RequestKind // that could be allowed for good
+	kinds   []tasks.RequestKind // what a person could allow for good
 
-	// key is the same for two matters that a person could not tell apart, but for a countdown.
+	// key is the same for two requests that a person could not tell apart, but for a countdown.
 	key string
 	// isSensitive is false for a script's write of which nothing more is known. A flow may repeat one, to page through a list.
 	isSensitive bool
+	// blocksScreenshot is set if the page can take no picture while this waits.
+	blocksScreenshot bool
+	// isUnchanged reports whether it is still what the person saw. It may be nil.
+	isUnchanged func() bool
 }
 
 var (
-	// plumbing matches the fields that mean nothing to a person, and change by themselves.
-	plumbing     = regexp.MustCompile(`(?i)csrf|xsrf|nonce|captcha|authenticity|verificationtoken|^_*token$|^__(viewstate|eventvalidation)`)
+	// machineField matches the fields that mean nothing to a person, and change by themselves.
+	machineField = regexp.MustCompile(`(?i)csrf|xsrf|nonce|captcha|authenticity|verificationtoken|^_*token$|^__(viewstate|eventvalidation)`)
 	passwordName = regexp.MustCompile(`(?i)passw|pwd|(^|\.)(pass|pin)$|senha|contrase|cvv|cvc`)
 	clock        = regexp.MustCompile(`\d+:\d\d(:\d\d)?`)
 )
@@ -71,15 +75,15 @@ func requestForText(action, concern string) *approvalRequest {
 
 // requestForAction is for an input that has not been made yet.
 func requestForAction(a *browserfleet.Action, concern string) *approvalRequest {
-	m := &approvalRequest{action: describeInput(a), concern: concern, values: formValues(a.Form), isSensitive: true}
+	req := &approvalRequest{action: describeInput(a), concern: concern, values: formValues(a.Form), isSensitive: true}
 	if a.Href != "" {
-		m.action += fmt.Sprintf(", which opens %q", a.Href)
+		req.action += fmt.Sprintf(", which opens %q", a.Href)
 	}
 	if a.Form != nil && a.Submits {
-		m.action += fmt.Sprintf(", which sends a form to %q", a.Form.Action)
+		req.action += fmt.Sprintf(", which sends a form to %q", a.Form.Action)
 	}
-	m.key = keyOf(m.action, m.values)
-	return m
+	req.key = keyOf(req.action, req.values)
+	return req
 }
 
 // requestForHeld is for held requests of one action. With byItself, an approval would not cover the rest of that action.
@@ -90,45 +94,45 @@ func requestForHeld(held []*heldRequest, concern string, byItself bool) *approva
 	if input != nil {
 		form = input.Form
 	}
-	m := &approvalRequest{concern: concern, isSensitive: first.Document || first.action.inForm || concern != concernWrite}
-	m.action = "send the request " + first.label()
+	req := &approvalRequest{concern: concern, isSensitive: first.Document || first.action.inForm || concern != concernWrite}
+	req.action = "send the request " + first.label()
 	if input != nil && (!byItself || first.Document) {
-		m.action = describeInput(input) + ", which sends " + first.label()
+		req.action = describeInput(input) + ", which sends " + first.label()
 	}
 	if first.action.acted && !byItself {
-		m.concern += " An approval also covers what else this action sends within a minute."
+		req.concern += " An approval also covers what else this action sends within a minute."
 	}
 
 	var keys []string
-	for i, p := range held[:min(len(held), maxShownRequests)] {
-		values := requestValues(p.Request, form)
-		keys = append(keys, keyOf(p.label(), values))
+	for i, h := range held[:min(len(held), maxShownRequests)] {
+		values := requestValues(h.Request, form)
+		keys = append(keys, keyOf(h.label(), values))
 		if i > 0 {
-			m.action += ", and " + p.label()
+			req.action += ", and " + h.label()
 		}
 		if len(held) > 1 && len(values) > 0 {
-			m.values = append(m.values, tasks.FormValue{Name: "in the request", Value: p.label()})
+			req.values = append(req.values, tasks.FormValue{Name: "in the request", Value: h.label()})
 		}
-		m.values = append(m.values, values...)
-		if kind := kindOf(p); !byItself && !slices.Contains(m.kinds, kind) {
-			m.kinds = append(m.kinds, kind)
+		req.values = append(req.values, values...)
+		if kind := kindOf(h); !byItself && !slices.Contains(req.kinds, kind) {
+			req.kinds = append(req.kinds, kind)
 		}
 	}
 	if more := len(held) - maxShownRequests; more > 0 {
-		m.action += fmt.Sprintf(", and %d more", more)
+		req.action += fmt.Sprintf(", and %d more", more)
 	}
 	if !isWrite(first.Request) && !first.Document { // it may only prepare the write that sends the form
-		m.values = append(m.values, formValues(form)...)
+		req.values = append(req.values, formValues(form)...)
 	}
 	slices.Sort(keys)
-	m.key = fmt.Sprint(keys) + keyOf("", formValues(form))
+	req.key = fmt.Sprint(keys) + keyOf("", formValues(form))
 	if input != nil {
-		m.key += keyOf(input.Row, nil)
+		req.key += keyOf(input.Row, nil)
 	}
-	return m
+	return req
 }
 
-func (p *heldRequest) label() string { return fmt.Sprintf("%s %q", p.Method, p.URL) }
+func (h *heldRequest) label() string { return fmt.Sprintf("%s %q", h.Method, h.URL) }
 
 // tickedValues names the ticked rows, unless the labels of the values that are sent do.
 // A script sends only their ids, which the page may show nowhere.
@@ -151,7 +155,7 @@ func formValues(form *browserfleet.Form) (values []tasks.FormValue) {
 		return nil
 	}
 	for _, f := range form.Fields {
-		if name := cmp.Or(f.Label, f.Name); f.Value != "" && !plumbing.MatchString(name) {
+		if name := cmp.Or(f.Label, f.Name); f.Value != "" && !machineField.MatchString(name) {
 			values = append(values, tasks.FormValue{Name: name, Value: conceal(name, f.Value, &f)})
 		}
 	}
@@ -167,7 +171,7 @@ func requestValues(r *browserfleet.Request, form *browserfleet.Form) (values []t
 	var names []string
 	texts := map[string][]string{}
 	for _, v := range sent {
-		if texts[v.name] == nil && !plumbing.MatchString(v.name) {
+		if texts[v.name] == nil && !machineField.MatchString(v.name) {
 			names = append(names, v.name)
 		}
 		texts[v.name] = append(texts[v.name], v.text)
@@ -223,8 +227,8 @@ func conceal(name, text string, field *browserfleet.FormField) string {
 	return text
 }
 
-// question returns m as a person is shown it: masked, and only then cut to size, so that no cut leaves a part of a secret.
-func (m *approvalRequest) question(job *tasks.Job, action *actionState, mask *secret.Mask) *tasks.Ask {
+// question returns the request as a person is shown it: masked, and only then cut to size, so that no cut leaves a part of a secret.
+func (req *approvalRequest) question(job *tasks.Job, action *actionState, mask *secret.Mask) *tasks.Ask {
 	clipTo := func(size int, text string) string {
 		text = mask.Text(text)
 		if len([]rune(text)) > size {
@@ -233,12 +237,12 @@ func (m *approvalRequest) question(job *tasks.Job, action *actionState, mask *se
 		return text
 	}
 	clip := func(text string) string { return clipTo(maxValueSize, text) }
-	text, values := m.action, m.values
+	text, values := req.action, req.values
 	if len(action.earlier) > 0 {
 		text += ", after: " + strings.Join(action.earlier, "; ")
 	}
 	ask := &tasks.Ask{
-		Kind: tasks.AskApproval, Message: m.concern, Action: clipTo(maxActionSize, text),
+		Kind: tasks.AskApproval, Message: req.concern, Action: clipTo(maxActionSize, text),
 		Name: job.Name, Prompt: clip(job.Prompt), Reason: clip(action.reason), Text: clip(action.dialog),
 	}
 	if a := action.input; a != nil {
@@ -255,8 +259,8 @@ func (m *approvalRequest) question(job *tasks.Job, action *actionState, mask *se
 		ask.Values = append(ask.Values, tasks.FormValue{Name: "…", Value: fmt.Sprintf("and %d more", more)})
 	}
 	cannotBeKept := func(kind tasks.RequestKind) bool { return checkKind(kind) != nil || mask.Finds(kind.String()) }
-	if !slices.ContainsFunc(m.kinds, cannotBeKept) {
-		ask.Always = m.kinds
+	if !slices.ContainsFunc(req.kinds, cannotBeKept) {
+		ask.Always = req.kinds
 	}
 	return ask
 }

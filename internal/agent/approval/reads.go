@@ -110,7 +110,8 @@ func formAsCall(body string) []map[string]any {
 }
 
 // keepAlive matches the messages by which graphql-ws, SignalR and Phoenix keep a socket open.
-var keepAlive = regexp.MustCompile(`^(\{"type":"(ping|pong|connection_init)"\}|\{"type":6\}\x1e|\[null,"\d+","phoenix","heartbeat",\{\}\])$`)
+var keepAlive = regexp.MustCompile(`^(\{"type":"(ping|pong|connection_init)"\}|\{"type":6\}\x1e|` +
+	`\[null,"\d+","phoenix","heartbeat",\{\}\])$`)
 
 // isKeepAlive reports whether a message is a known protocol's heartbeat, the first of which may come after an input.
 func isKeepAlive(r *browserfleet.Request) bool {

@@ -17,20 +17,24 @@ const (
 		`exclu(ir|a)|apag(ar|ue)|deletar|remov(er|a)|desativar|descartar|(encerrar|fechar) (a |minha )?conta|lixeira|` +
 		`elimin(ar|a|e)|borr(ar|a|e)|suprimir|quitar|desactivar|anular|dar(se|me)? de baja|cerrar (la |mi )?cuenta|papelera|` +
 		`cancelar (\w+ )?(pedido|compra|conta|assinatura|plano|reserva|pagamento|orden|cuenta|suscripcion|plan|pago)`
-	commitments = `(order|purchase|payment|booking|reservation|subscription|membership|plan|account|application|claim|transaction|checkout|trip|appointment)s?`
+	commitments = `(order|purchase|payment|booking|reservation|subscription|membership|plan|account|application|claim|transaction|` +
+		`checkout|trip|appointment)s?`
 
-	pays = `pay|buy|purchase|donate|transfer|withdraw|refund|sell|subscribe|renew|upgrade now|order now|wire money|charge (my |the |this )?card|` +
+	pays = `pay|buy|purchase|donate|transfer|withdraw|refund|sell|subscribe|renew|upgrade now|order now|wire money|` +
+		`charge (my |the |this )?card|` +
 		`book (now|it|this|flight|room|table|ticket|trip|for)|place (a |my |your |the )?(order|bid|bet)|` +
 		`(complete|submit|make|finish|finali[sz]e|process) (\w+ )?` + commitments + `|` +
 		`pag(ar|ue)|compr(ar|e)|transf(erir|ira|iere)|sacar|doar|assinar|contratar|reservar|vender|renovar|` +
 		`paga ahora|compra (ahora|ya)|donar|retirar (dinero|fondos)|suscrib(ir|irse|irme|ete)|(pedir|ordenar) (ahora|ya)|` +
-		`(finalizar|concluir|fechar|fazer|efetuar|realizar|tramitar|hacer|completar|efectuar) (\w+ )?(compra|pedido|pagamento|pago|transferencia|pix|reserva)`
+		`(finalizar|concluir|fechar|fazer|efetuar|realizar|tramitar|hacer|completar|efectuar) (\w+ )?(compra|pedido|pagamento|pago|` +
+		`transferencia|pix|reserva)`
 
 	// A login or a search says these too, and means nothing by them.
 	sends = `send|resend|confirm|approve|authori[sz]e|publish|post|invite|reserve|` +
 		`(re)?envi(ar|e|a)|mandar|confirm(ar|e|a|o)|aprovar|autorizar|publicar|convidar|aprobar|invitar`
 
-	filler = `((yes|ok|sim|si|please|permanently|instantly|bulk|move to|mover (para )?a( la)?|click (here )?to|i want to|quero|quiero|\w+ (and|e|y)) )*`
+	filler = `((yes|ok|sim|si|please|permanently|instantly|bulk|move to|mover (para )?a( la)?|click (here )?to|i want to|quero|` +
+		`quiero|\w+ (and|e|y)) )*`
 )
 
 func anywhere(words string) *regexp.Regexp { return regexp.MustCompile(`\b(` + words + `)\b`) }
@@ -52,40 +56,51 @@ var (
 	sending    = newVerb(sends, nil, "send or confirm something")
 
 	// harmless matches phrases in which those words commit nobody to anything.
-	harmless = regexp.MustCompile(`\b((remove|delete|remover|quitar|borrar|eliminar|apagar) (\w+ ){0,2}(filters?|filtros?)|(how to|como) .*|` +
+	harmless = regexp.MustCompile(`\b((remove|delete|remover|quitar|borrar|eliminar|apagar) (\w+ ){0,2}(filters?|filtros?)|` +
+		`(how to|como) .*|` +
 		`((re)?send|(re)?enviar) (\w+ ){0,3}(code|codigo)|blog post)\b|` +
 		`^((view|show|see|my|all|open|export|download|search|filter) )*` +
-		`(purchase orders?|post code|(purchase|transfer|pay|refund|send) (history|stubs?|slips?|periods?|dates?|policy|status|list|log|limits?))\b`)
+		`(purchase orders?|post code|(purchase|transfer|pay|refund|send) (history|stubs?|slips?|periods?|dates?|policy|status|list|` +
+		`log|limits?))\b`)
 	// orders matches what is a command only on a button.
 	orders = regexp.MustCompile(`^(order|pedir|(proceed to |go to )?checkout)$`)
 	// ledgers matches where a button's write makes a new entry.
-	ledgers = regexp.MustCompile(`^(payments?|charges?|refunds|transfers|purchases|withdrawals?|payouts?|checkout|pagamentos?|pagos?|transferencias?)$`)
+	ledgers = regexp.MustCompile(`^(payments?|charges?|refunds|transfers|purchases|withdrawals?|payouts?|checkout|pagamentos?|` +
+		`pagos?|transferencias?)$`)
 
-	warns = anywhere(`sure|undone|permanently|irreversible|irrevocabl\w+|will be (lost|deleted|removed|charged|sent)|charged?|payment|deletion|` +
+	warns = anywhere(`sure|undone|permanently|irreversible|irrevocabl\w+|will be (lost|deleted|removed|charged|sent)|charged?|` +
+		`payment|deletion|` +
 		`certeza|desfeit[ao]|irreversivel|permanentemente|pagamento|cobrad[ao]|exclusao|transferencia|segur[ao]|deshacer|pago|borrado`)
-	dire    = anywhere(`undone|permanently|irreversible|charged`)
-	assents = regexp.MustCompile(`^(ok|okay|yes|continue|proceed|accept|agree|i (agree|understand|am sure)|do it|go ahead|submit|` +
+	warnsStrongly = anywhere(`undone|permanently|irreversible|charged`)
+	assents       = regexp.MustCompile(`^(ok|okay|yes|continue|proceed|accept|agree|i (agree|understand|am sure)|do it|go ahead|submit|` +
 		`sim|continuar|prosseguir|aceit(ar|o)|si|acept(ar|o)|de acuerdo|adelante)\b`)
 	cancels      = regexp.MustCompile(`^(\w+ ){0,4}cancel(ar)?\b`) // in a dialog's question, and not as its other button
 	aboutCookies = anywhere(`cookies?`)
 
-	signsIn    = anywhere(`(sign|log) ?(in|on)|authenticate|(signed|logged) in|continu(e|ar) (with|com|con)|entrar|acessar|iniciar ses+(ao|ion)|ingresar|acceder|identificar(se)?`)
-	signsUp    = anywhere(`sign ?up|register|join|create|change|reset|update|save|cadastr\w+|criar|alterar|redefinir|salvar|registr\w+|crear|cambiar|restablecer|guardar`)
-	signsOut   = anywhere(`(sign|log) ?(out|off)|sair|salir|cerrar sesion`)
-	complaint  = anywhere(`invalid\w*|incorre\w+|wrong|failed|unsuccessful|not (valid|recogni[sz]ed|match|correct)|n t match|locked|bad|denied|errad[ao]s?|errone[ao]s?|falhou|bloquead[ao]`)
-	aboutLogin = anywhere(`password|credentials?|(sign|log) ?in|authentication|access|account|user ?name|senha|credencia\w+|usuario|contrasena|conta|cuenta`)
-	aboutPast  = anywhere(`last|since|ultim[ao]`)
+	signsIn = anywhere(`(sign|log) ?(in|on)|authenticate|(signed|logged) in|continu(e|ar) (with|com|con)|entrar|acessar|` +
+		`iniciar ses+(ao|ion)|ingresar|acceder|identificar(se)?`)
+	signsUp = anywhere(`sign ?up|register|join|create|change|reset|update|save|cadastr\w+|criar|alterar|redefinir|salvar|` +
+		`registr\w+|crear|cambiar|restablecer|guardar`)
+	signsOut  = anywhere(`(sign|log) ?(out|off)|sair|salir|cerrar sesion`)
+	complaint = anywhere(`invalid\w*|incorre\w+|wrong|failed|unsuccessful|not (valid|recogni[sz]ed|match|correct)|n t match|` +
+		`locked|bad|denied|errad[ao]s?|errone[ao]s?|falhou|bloquead[ao]`)
+	aboutLogin = anywhere(`password|credentials?|(sign|log) ?in|authentication|access|account|user ?name|senha|credencia\w+|` +
+		`usuario|contrasena|conta|cuenta`)
+	aboutPast = anywhere(`last|since|ultim[ao]`)
 	// loginPath matches where logins are sent.
-	loginPath = anywhere(`(sign|log) ?(in|on)|sessions?|o?auth\w*|token|sso|saml2?|mfa|2fa|t?otp|two factor|security check|identifier|verify`)
+	loginPath = anywhere(`(sign|log) ?(in|on)|sessions?|o?auth\w*|token|sso|saml2?|mfa|2fa|t?otp|two factor|security check|` +
+		`identifier|verify`)
 	// loginAddress matches those of them that are given to nothing else, and sessionAddress the rest of the usual ones.
-	loginAddress   = regexp.MustCompile(`^((wp|user|do|ajax|j) )?((sign|log) ?(in|on)( check)?|authenticate|sso|mfa|2fa|t?otp|two factor|security check|identifier)$`)
+	loginAddress = regexp.MustCompile(`^((wp|user|do|ajax|j) )?((sign|log) ?(in|on)( check)?|authenticate|sso|mfa|2fa|t?otp|` +
+		`two factor|security check|identifier)$`)
 	sessionAddress = regexp.MustCompile(`^(sessions?|o?auth|token)$`)
 	// confirmationPage matches the end of the path of a page that asks before it acts.
 	confirmationPage = anywhere(`confirm(ation)?`)
 
 	searches = anywhere(`search|find|filters?|sort|look ?up|buscar?|pesquisar?|procurar|filtrar|filtros?|consultar|ordenar por|busqueda`)
 
-	manual = anywhere(`docs?|documentation|help|support|wiki|blog|faq|manual|reference|guides?|articles?|news|ajuda|ayuda`)
+	manualFolder = regexp.MustCompile(`^(docs?|documentation|wiki|help)$`)
+	manual       = anywhere(`docs?|documentation|help|support|wiki|blog|faq|manual|reference|guides?|articles?|news|ajuda|ayuda`)
 )
 
 // words returns text in lower case and without accents, with one space between its words.
@@ -132,7 +147,8 @@ func firstVerb(text string, isCommand bool, verbs ...verb) string {
 // lastWords returns the last part of a path that is not an id.
 func lastWords(u *url.URL) string {
 	for _, segment := range slices.Backward(strings.Split(u.Path, "/")) {
-		if name, _, _ := strings.Cut(segment, "."); name != "" && (!strings.ContainsAny(name, "0123456789") || loginPath.MatchString(name)) {
+		name, _, _ := strings.Cut(segment, ".")
+		if name != "" && (!strings.ContainsAny(name, "0123456789") || loginPath.MatchString(name)) {
 			return words(name)
 		}
 	}
@@ -160,5 +176,5 @@ func urlDoes(u *url.URL, verbs ...verb) string {
 func isManual(u *url.URL) bool {
 	subdomain, _, _ := strings.Cut(u.Hostname(), ".")
 	first, _, _ := strings.Cut(strings.TrimPrefix(u.Path, "/"), "/")
-	return u.RawQuery == "" && (manual.MatchString(subdomain) || slices.Contains([]string{"doc", "docs", "documentation", "wiki", "help"}, first))
+	return u.RawQuery == "" && (manual.MatchString(subdomain) || manualFolder.MatchString(first))
 }

@@ -203,8 +203,8 @@ func mapLeaves(value any, change func(any) any) any {
 	return change(value)
 }
 
-// news returns the lines that the last action has brought up, alerts first.
-func (r *Run) news(now *browserfleet.Snapshot) (texts []string) {
+// linesAfterLastAction returns the lines that the last action has brought up, alerts first.
+func (r *Run) linesAfterLastAction(now *browserfleet.Snapshot) (texts []string) {
 	if r.beforeLast == nil {
 		return nil
 	}
@@ -227,8 +227,8 @@ func (r *Run) pattern(line string) string {
 // failure may well have the same heading as one of success.
 func (r *Run) confirmation(now *browserfleet.Snapshot) string {
 	const lines = 3
-	news := r.news(now)
-	return r.pattern(strings.Join(news[:min(len(news), lines)], "\n"))
+	added := r.linesAfterLastAction(now)
+	return r.pattern(strings.Join(added[:min(len(added), lines)], "\n"))
 }
 
 // AwaitsAnswer reports whether every step of the flow has been taken.
@@ -267,7 +267,7 @@ func (r *Run) Answer(end Ending) (move *Move, settled bool) {
 	case lack != "":
 		r.obstacle = "at the end of the flow, " + lack
 	case a.From == FromConfirmation && a.Shows != "" && r.confirmation(end.Snapshot) == r.pattern(r.values.fill(a.Shows)):
-		data = r.news(end.Snapshot)[0]
+		data = r.linesAfterLastAction(end.Snapshot)[0]
 	case a.From == FromRules:
 		data = r.readRules(end)
 	}

@@ -47,10 +47,7 @@ type control struct {
 
 // controlsOf returns the enabled elements of a page.
 func controlsOf(page *browserfleet.Snapshot) (controls []control) {
-	var mainPlace uint32
-	if main := mainList(page); main != nil {
-		mainPlace = main.place
-	}
+	main := mainPlace(page)
 	linesIn := map[browserfleet.Record]int{}
 	elementsAt := map[uint32]int{}
 	for _, line := range page.Lines {
@@ -73,7 +70,7 @@ func controlsOf(page *browserfleet.Snapshot) (controls []control) {
 		}
 		// A toolbar or a pager is a list too, but of controls and nothing else.
 		return linesIn[line.Records[0]] > 1 || slices.ContainsFunc(line.Records, func(record browserfleet.Record) bool {
-			return record.List == mainPlace && (linesIn[record] > 1 || e.Href != "")
+			return record.List == main && (linesIn[record] > 1 || e.Href != "")
 		})
 	}
 	for _, line := range page.Lines {

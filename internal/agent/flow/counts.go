@@ -193,14 +193,14 @@ func (c counts) disagreement(agreements []string) string {
 // a larger number, like "The first 100 of 200", or "".
 func statesAPart(page *browserfleet.Snapshot) string {
 	const fewest = 5 // a smaller number is too often there by chance
-	main := mainList(page)
-	if main == nil {
+	size := mainRows(page)
+	if size < fewest {
 		return ""
 	}
 	for _, i := range statements(page) {
 		numbers := numbersIn(page.Lines[i].Text)
-		for _, rows := range []int{len(main.records), len(main.records) - 1} {
-			if rows >= fewest && numbers[0] > len(main.records) && slices.Contains(numbers, rows) {
+		for _, rows := range []int{size, size - 1} {
+			if rows >= fewest && numbers[0] > size && slices.Contains(numbers, rows) {
 				return page.Lines[i].Text
 			}
 		}

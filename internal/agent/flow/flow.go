@@ -40,7 +40,7 @@ const (
 type Flow struct {
 	Format int             `json:"format"`
 	Site   string          `json:"site"`  // the start URL's host
-	Start  string          `json:"start"` // and the rest of it
+	Start  string          `json:"start"` // the rest of the start URL
 	Prompt string          `json:"prompt"`
 	Schema json.RawMessage `json:"schema,omitempty"`
 
@@ -102,7 +102,7 @@ type Step struct {
 
 // Expect is what must hold after a step.
 type Expect struct {
-	Path     string `json:"path,omitempty"`     // of the URL, with # for a number
+	Path     string `json:"path,omitempty"`     // the URL's path, with # for a number
 	File     string `json:"file,omitempty"`     // a part of the name of a new download; * is any
 	Alert    bool   `json:"alert,omitempty"`    // a new alert is no sign of trouble
 	Selected string `json:"selected,omitempty"` // what a dropdown shows

@@ -72,7 +72,7 @@ func (r *Run) unrecordedBefore(step Step, page *browserfleet.Snapshot) string {
 	}
 	isReading := r.flow.Answer.From == FromRules || r.flow.Answer.From == FromFiles
 	isLink := step.Elements["ref"] != nil && step.Elements["ref"].Href != ""
-	if main := mainList(page); main != nil && len(main.records) > 1 && r.mayWrite(step) && !isLink && !isReading {
+	if mainRows(page) > 1 && r.mayWrite(step) && !isLink && !isReading {
 		return "the step may act on a list, and " + unrecorded
 	}
 	return ""

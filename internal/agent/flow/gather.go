@@ -30,13 +30,12 @@ func (r *Run) gather(rules []*rule.Rule, slot rule.Slot, last *dom.Doc) []any {
 	add := func(doc *dom.Doc, overlaps bool) {
 		for i, one := range rules {
 			records, _ := r.read(one, slot, doc).Value.([]any)
+			missed[i] = missed[i] || len(records) == 0
 			if overlaps {
 				shared := overlap(gathered[i], records)
 				missed[i] = missed[i] || shared == 0 // rows may have been skipped
-				gathered[i] = append(gathered[i], records[shared:]...)
-				continue
+				records = records[shared:]
 			}
-			missed[i] = missed[i] || len(records) == 0
 			gathered[i] = append(gathered[i], records...)
 		}
 	}

@@ -100,6 +100,22 @@ func mainList(page *browserfleet.Snapshot) *list {
 	return main
 }
 
+// mainPlace returns the place of a page's main list, or 0 if it has none.
+func mainPlace(page *browserfleet.Snapshot) uint32 {
+	if main := mainList(page); main != nil {
+		return main.place
+	}
+	return 0
+}
+
+// mainRows returns how many records a page's main list has, or 0 if it has none.
+func mainRows(page *browserfleet.Snapshot) int {
+	if main := mainList(page); main != nil {
+		return len(main.records)
+	}
+	return 0
+}
+
 func (l *list) liesInOneRecord(page *browserfleet.Snapshot, outer *list) bool {
 	for _, record := range page.Lines[l.lines[0]].Records {
 		if record.List == outer.place {

@@ -36,13 +36,14 @@ func (l *Locator) find(page *browserfleet.Snapshot, v values) []*browserfleet.El
 	})
 	found := keep(candidates, func(e *browserfleet.Element) bool { return strings.EqualFold(e.Name, name) })
 
+	leadsElsewhere := func(e *browserfleet.Element) bool { return e.Href == "" || e.Href != found[0].Href }
 	switch {
 	case len(found) == 0:
 		// A button with the old id and none of the old words may now do something else.
 		return keep(candidates, func(e *browserfleet.Element) bool {
 			return href != "" && e.Href == href || key != "" && e.Key == key && (isField(e) || sharesWord(e.Name, name))
 		})
-	case !found[0].Twin && !slices.ContainsFunc(found, func(e *browserfleet.Element) bool { return e.Href == "" || e.Href != found[0].Href }):
+	case !found[0].Twin && !slices.ContainsFunc(found, leadsElsewhere):
 		return found[:1] // links to one place are one link
 	}
 	for _, narrower := range []func(*browserfleet.Element) bool{
@@ -122,13 +123,15 @@ func (r *Run) locate(e *browserfleet.Element, page *browserfleet.Snapshot) (l *L
 
 // isNamed reports whether the task itself says which element a locator means, by its name or by words of its row.
 func (r *Run) isNamed(l *Locator) bool {
-	given := func(template string) bool {
-		return strings.TrimSpace(literal(template)) == "" || hasWord(r.request.prompt, template)
-	}
 	if l.Row != nil {
-		return !slices.ContainsFunc(l.Row, func(words string) bool { return !given(words) })
+		return !slices.ContainsFunc(l.Row, func(words string) bool { return !r.isGiven(words) })
 	}
 	return hasWord(r.request.prompt, l.Name) || hasPlaceholder(l.Name)
+}
+
+// isGiven reports whether the task gives a template word for word, in its prompt or its vars.
+func (r *Run) isGiven(template string) bool {
+	return strings.TrimSpace(literal(template)) == "" || hasWord(r.request.prompt, template)
 }
 
 // peersOf returns the elements that have the role and the place of e, which is among them.
@@ -192,7 +195,8 @@ func isChoiceOfButtons(run []*browserfleet.Element, e *browserfleet.Element, t T
 func (r *Run) namedIn(row string) (found []string) {
 	found = placeholder.FindAllString(r.request.vars.generalize(row, strings.EqualFold), -1)
 	for _, word := range words(literal(r.request.prompt)) {
-		if strings.ContainsFunc(word, func(c rune) bool { return unicode.IsUpper(c) || unicode.IsDigit(c) }) && len(word) > 2 && hasWord(row, word) {
+		isNameOrNumber := strings.ContainsFunc(word, func(c rune) bool { return unicode.IsUpper(c) || unicode.IsDigit(c) })
+		if isNameOrNumber && len(word) > 2 && hasWord(row, word) {
 			found = append(found, word)
 		}
 	}

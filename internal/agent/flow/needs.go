@@ -58,9 +58,9 @@ type Needs struct {
 // HasChosen reports whether a step has told the page what this run in particular wants.
 func (r *Run) HasChosen() bool { return r.beforeChoice != nil }
 
-// Glance tells a run how the page stands when the model has decided, which may
+// UpdatePage tells a run how the page stands when the model has decided, which may
 // be long after it was shown the page.
-func (r *Run) Glance(page *browserfleet.Snapshot) { r.glanced = page }
+func (r *Run) UpdatePage(page *browserfleet.Snapshot) { r.latestPage = page }
 
 // Concludes reports whether the flow's next move takes a file or an answer from the page.
 func (r *Run) Concludes() bool {
@@ -82,7 +82,7 @@ func (r *Run) NotBefore() time.Time {
 	return r.actionTime.Add(min(max(pause, shortestPause), longestPause))
 }
 
-// nextNeeds returns those of the flow's next move.
+// nextNeeds returns the needs of the flow's next move.
 func (r *Run) nextNeeds() Needs {
 	if r.AwaitsAnswer() {
 		return r.flow.Answer.Needs

@@ -74,8 +74,7 @@ func (r *Run) Probed(foundMore bool) {
 // ProbeBeforeFinish returns the probe that tells whether the model has stopped at
 // the end of a list or short of it, or nil if that is known or makes no difference.
 func (r *Run) ProbeBeforeFinish(page *browserfleet.Snapshot) *Probe {
-	r.weighLast(page)
-	r.closeStretch(page, nil)
+	r.catchUp(page)
 	s := r.stretch
 	if s == nil || s.turnedByClick || !s.advancedByScroll && !s.grewByClick {
 		if r.wantsList() {

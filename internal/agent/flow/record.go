@@ -53,7 +53,7 @@ func (r *Run) Record(t Taken) {
 	if t.Tool == "read" && t.Args["file"] != nil {
 		r.hasRead = true
 	}
-	maps.Copy(r.seen, r.marksOf(t.Before, r.glanced, t.After))
+	maps.Copy(r.seen, r.marksOf(t.Before, r.latestPage, t.After))
 	switch {
 	case !slices.Contains(tools, t.Tool):
 	case t.Tool == "wait" && r.timedOut != nil: // it waits for that step's effect
@@ -73,14 +73,14 @@ func (r *Run) Record(t Taken) {
 		r.taken[last.step].Expect.Spent = r.isSpent(r.taken[last.step], r.beforeLast, t.After)
 	}
 	r.noteFiles(len(t.Files))
-	r.glanced = nil
+	r.latestPage = nil
 }
 
 func (r *Run) addStep(t Taken) {
 	step := r.stepOf(t)
 	r.notePick(&step, t)
 	if t.Tool != "wait" {
-		r.weighLast(cmp.Or(r.glanced, t.Before))
+		r.weighLast(cmp.Or(r.latestPage, t.Before))
 		r.pending = &pendingStep{Taken: t, index: len(r.taken), continues: t.Replayed && r.rounds.count > 1}
 	}
 	if t.Tool != "wait" && t.Tool != "scroll" {
@@ -96,10 +96,10 @@ func (r *Run) addStep(t Taken) {
 func (r *Run) noteAction(step *Step, t Taken) {
 	step.Needs.Scene = r.sceneBefore(t)
 	step.onTickedRows = (t.Tool == "click" || t.Tool == "press") && checkedRecords(t.Before) >= fewestRows
-	needs := r.outcomeNeeds(cmp.Or(r.glanced, t.Before), t.Began)
+	needs := r.outcomeNeeds(cmp.Or(r.latestPage, t.Before), t.Began)
 	needs.Page, needs.Rows, needs.Scene = step.Needs.Page, step.Needs.Rows, step.Needs.Scene
 	needs.Peers = step.peersDigest(t.Before)
-	needs.Said = r.saidOn(t.Before, r.glanced)
+	needs.Said = r.saidOn(t.Before, r.latestPage)
 	step.Needs.Said = needs.Said
 	r.lastAction, r.beforeLast = &recordedAction{len(r.taken), needs}, t.Before
 	if step.Expect.File == "" && (step.Replay == SameDay || hasPlaceholder(step.texts())) {
@@ -137,10 +137,8 @@ func (r *Run) stepOf(t Taken) Step {
 			}
 			locator, chosen := r.locate(e, t.Before)
 			step.Elements[name], workedOut, judged = locator, workedOut || chosen, judged || !locator.finds(e, t.Before, r.values)
-		case !isText || name == "key" || name == "direction":
+		case !isText || name == "key" || name == "direction" || secret.MatchString(text):
 			step.Args[name] = value
-		case secret.MatchString(text):
-			step.Args[name] = text
 		case target != nil && target.Password:
 			var given bool
 			step.Args[name], given = r.notePassword(text)
@@ -158,7 +156,7 @@ func (r *Run) stepOf(t Taken) Step {
 	if t.Tool == "wait" && step.Args["text"] == "" {
 		clear(step.Args) // which leaves a pause
 	}
-	step.Needs.MayLoad = t.Tool == "wait" || IsLoading(cmp.Or(r.glanced, t.Before))
+	step.Needs.MayLoad = t.Tool == "wait" || IsLoading(cmp.Or(r.latestPage, t.Before))
 	return step
 }
 
@@ -222,7 +220,7 @@ func (r *Run) argument(tool, text string) (template string, given bool) {
 	default:
 		template = r.generalize(text, exactly)
 	}
-	return template, strings.TrimSpace(literal(template)) == "" || hasWord(r.request.prompt, template)
+	return template, r.isGiven(template)
 }
 
 // generalize puts in the vars. Beside one, as in "March 2026", the year is taken to be the current one.
@@ -279,126 +277,4 @@ func (r *Run) pathOf(address string) string {
 		}
 	}
 	return strings.Join(segments, "/")
-}
-
-// Finish tells a run that its answer has been accepted.
-func (r *Run) Finish(end Ending, replayed bool) {
-	if replayed && !r.modelHelped {
-		return
-	}
-	r.purpose = r.purposeOf(end)
-	r.settleTimedOut(end.Snapshot, nil)
-	r.noteFiles(len(end.Files))
-	r.weighLast(end.Snapshot)
-	r.closeStretch(end.Snapshot, nil)
-	if r.stoppedShort && r.stretch != nil {
-		r.stretch.ended = false
-	}
-	maps.Copy(r.seen, r.marksOf(end.Snapshot))
-	q := r.request
-	f := &Flow{
-		Format: fileFormat, Site: q.site, Start: q.vars.generalize(q.start, exactly), Prompt: q.prompt, Schema: q.schema,
-		Day: q.day(), Vars: map[string]string{}, Failures: r.failures, Seen: r.seen.String(), Steps: r.taken,
-		Purpose: r.purpose,
-	}
-	if f.mayJudge() {
-		applyJudgment(f.Steps)
-	}
-	if replayed {
-		f.Answer = r.flow.Answer
-		r.answerSpansPages = r.flow.endsInRepeat() && len(r.passedPages()) > 0
-	} else {
-		f.Answer = r.answerOf(end)
-	}
-	if f.Answer.From != FromModel {
-		f.Answer.Needs.Scene = r.answerScene(f.Answer, end)
-		f.Answer.Needs.Said = r.saidOn(end.Snapshot)
-	}
-	for name, value := range q.vars {
-		if !slices.Contains(r.passwords, value) { // of which even a digest would be too much
-			f.Vars[name] = digest(value)
-		}
-	}
-	r.fitStepsToAnswer(f, end)
-	f.Steps = r.fold(f.Steps, f.Answer)
-	dropNeedlessScenes(f)
-	r.hidePasswords(f)
-	if len(f.Steps) > 0 || f.Answer.From == FromRules {
-		r.learned = f
-	}
-}
-
-// fitStepsToAnswer settles what could not be known of each step until the run had its answer.
-func (r *Run) fitStepsToAnswer(f *Flow, end Ending) {
-	for i, step := range f.Steps {
-		// A model that must work out the answer must see every page of a list.
-		if f.Answer.From == FromModel && r.mayTurnPage(step) {
-			f.Steps[i].Replay = Never
-		}
-		// Only where the task may be to take what there is does it matter what else there is.
-		if !f.mayWantAll() && (len(end.Files) == 1 || hasPlaceholder(step.texts())) {
-			f.Steps[i].Needs.Peers = ""
-		}
-	}
-}
-
-// mayTurnPage reports whether a step may have left one page of a list for the next. A click
-// that has put other records in a list's place counts, unless the task names its control.
-func (r *Run) mayTurnPage(step Step) bool {
-	l := step.Elements["ref"]
-	if l == nil {
-		return false
-	}
-	replacedRecords := step.Tool == "click" && step.stretch != nil && step.stretch.turnedByClick
-	return replacedRecords && !r.isNamed(l) || paging.MatchString(l.Name)
-}
-
-// Learned returns the flow to keep of a run that has finished, or nil if it has taught nothing new.
-func (r *Run) Learned() *Flow { return r.learned }
-
-// hidePasswords takes them out of every text of a flow, word by word.
-func (r *Run) hidePasswords(f *Flow) {
-	hidden := values{}
-	for _, password := range r.passwords {
-		for word := range strings.FieldsSeq(password) {
-			if hasWord(f.Prompt, word) && !slices.Contains(slices.Collect(maps.Values(hidden)), word) {
-				hidden[fmt.Sprint(hiddenPrefix, len(hidden)+1)] = word
-			}
-		}
-	}
-	f.eachText(func(text string) string {
-		text = hidden.generalize(text, exactly)
-		for _, password := range r.passwords { // those that the prompt does not give
-			text = replaceWord(text, password, "***")
-		}
-		return text
-	})
-}
-
-// eachText replaces every text of a flow that has come from the task or from a page.
-func (f *Flow) eachText(change func(string) string) {
-	texts := []*string{&f.Start, &f.Prompt, &f.Answer.Shows}
-	for i := range f.Steps {
-		step := &f.Steps[i]
-		texts = append(texts, &step.Expect.Path, &step.Expect.Selected)
-		for _, l := range step.Elements {
-			texts = append(texts, &l.Name, &l.Key, &l.Href, &l.After, &l.Before)
-			for i := range l.Row {
-				texts = append(texts, &l.Row[i])
-			}
-		}
-		for name, value := range step.Args {
-			if text, ok := value.(string); ok {
-				step.Args[name] = change(text)
-			}
-		}
-	}
-	for _, rules := range f.Answer.Rules {
-		for _, r := range rules {
-			texts = append(texts, &r.Label, &r.After, &r.Before)
-		}
-	}
-	for _, text := range texts {
-		*text = change(*text)
-	}
 }

@@ -81,8 +81,8 @@ func (r *Run) nextRound(step Step, page *browserfleet.Snapshot) (move *Move, set
 	}
 	l := listAt(page, step.Repeat.List)
 	var previous *list
-	if last := state.last; last != nil {
-		previous = listAt(last.Before, step.Repeat.List)
+	if state.last != nil {
+		previous = listAt(state.last.Before, step.Repeat.List)
 	}
 	if previous != nil {
 		l = previous.successor(state.last.Before, page)
@@ -98,9 +98,9 @@ func (r *Run) nextRound(step Step, page *browserfleet.Snapshot) (move *Move, set
 
 	change := compareLists(previous, l)
 	lastTool, advanced := "", true
-	if last := state.last; last != nil {
-		lastTool = last.Tool
-		advanced = last.Scrolled > 0 || change.added > 0
+	if state.last != nil {
+		lastTool = state.last.Tool
+		advanced = state.last.Scrolled > 0 || change.added > 0
 	}
 	if advanced && (step.Tool == "scroll" || step.Repeat.Scrolls) {
 		return scrollMove(step, l, page, change.added > 0 && change.dropped == 0), true
@@ -122,7 +122,7 @@ func (r *Run) beginRepeat(page *browserfleet.Snapshot) bool {
 		return false
 	}
 	r.stretch = nil
-	r.rounds.start = page
+	r.rounds.start, r.rounds.shown = page, map[string]bool{}
 	return true
 }
 
@@ -184,9 +184,6 @@ func (r *Run) noteRound(t Taken) {
 		return
 	}
 	state.clicks++
-	if state.shown == nil {
-		state.shown = map[string]bool{}
-	}
 	if l := listAt(t.Before, r.flow.Steps[r.next].Repeat.List); l != nil {
 		state.shown[digest(l.records...)] = true
 	}

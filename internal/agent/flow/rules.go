@@ -35,10 +35,7 @@ func (r *Run) proposeRules(end Ending) map[string][]*rule.Rule {
 	proposer, chosen := rule.NewProposer(doc), map[string][]*rule.Rule{}
 	for _, slot := range rule.Slots(shapeOf(r.request.schema)) {
 		value := slot.Get(data)
-		if value == nil || slot.Choice {
-			return nil
-		}
-		if slot.Kind == shape.Array && r.stoppedShort {
+		if value == nil || slot.Choice || slot.Kind == shape.Array && r.stoppedShort {
 			return nil
 		}
 		for _, general := range r.generalRules(proposer.Propose(slot, value)) {

@@ -36,17 +36,12 @@ const (
 )
 
 func (r *Run) sceneOf(page *browserfleet.Snapshot, all counts) *Scene {
-	scene := &Scene{Controls: r.marksOf(page).String(), Counts: all.agreements(), Partial: statesAPart(page) != ""}
-	if main := mainList(page); main != nil {
-		scene.Rows = len(main.records)
-	}
-	return scene
+	return &Scene{Controls: r.marksOf(page).String(), Counts: all.agreements(), Partial: statesAPart(page) != "", Rows: mainRows(page)}
 }
 
 // isOutgrown reports whether a page's main list is longer than it was in the scene.
 func (s *Scene) isOutgrown(page *browserfleet.Snapshot) bool {
-	main := mainList(page)
-	return main != nil && len(main.records) > s.Rows
+	return mainRows(page) > s.Rows
 }
 
 // hasUnusedControl reports whether a control that may load more follows the main list, and no step has used it.
@@ -61,7 +56,7 @@ func (r *Run) hasUnusedControl(page *browserfleet.Snapshot) bool {
 // sceneBefore returns the scene of a step. A control that arrived while the model thought belongs to it.
 func (r *Run) sceneBefore(t Taken) *Scene {
 	scene := r.sceneOf(t.Before, r.countsOf(t.Before))
-	scene.Controls = r.marksOf(t.Before, r.glanced).String()
+	scene.Controls = r.marksOf(t.Before, r.latestPage).String()
 	if checkedRecords(t.Before) >= fewestRows && controlAfter(t.Before) != t.element("ref") {
 		scene.UnusedControl = r.hasUnusedControl(t.Before)
 	}
@@ -131,7 +126,7 @@ func dropNeedlessScenes(f *Flow) {
 	for i := range f.Steps {
 		step := &f.Steps[i]
 		if i == last && f.Answer.From == FromConfirmation {
-			step.Writes = true // perhaps by a way that the gate does not see
+			step.Writes = true // perhaps by a way that the approver does not see
 		}
 		takesEffect := step.Writes || step.Needs.Rest || step.onTickedRows
 		if !takesEffect || step.SignIn || step.Repeat != nil {
@@ -140,9 +135,9 @@ func dropNeedlessScenes(f *Flow) {
 	}
 }
 
-// WouldStrand says why the flow's next move must not be made when there is no
+// WhyNotWithoutModel says why the flow's next move must not be made when there is no
 // model, or returns "". That is so if it writes, and a later part of the flow needs the model.
-func (r *Run) WouldStrand() string {
+func (r *Run) WhyNotWithoutModel() string {
 	if r.next == len(r.flow.Steps) || !r.mayWrite(r.flow.Steps[r.next]) {
 		return ""
 	}

@@ -129,8 +129,9 @@ func (r *Run) bypassesSignIn(page *browserfleet.Snapshot) bool {
 }
 
 // signsInAside reports whether the model's step signs in, for a flow that was recorded without having to.
-func (r *Run) signsInAside(step Step, t Taken) bool {
-	return !step.SignIn && signin.IsAskedFor(t.Before) && !r.offers(t.Before, step) && !slices.ContainsFunc(r.flow.Steps, func(s Step) bool { return s.SignIn })
+func (r *Run) signsInAside(t Taken) bool {
+	flowSignsIn := slices.ContainsFunc(r.flow.Steps, func(s Step) bool { return s.SignIn })
+	return !flowSignsIn && signin.IsAskedFor(t.Before) && !r.offers(t.Before, r.flow.Steps[r.next])
 }
 
 // recallPasswords keeps those of a known flow out of one that is learned from a run that has not had to type them.

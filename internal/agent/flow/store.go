@@ -16,7 +16,7 @@ const maxSiteBytes = 512 << 10
 
 // A Store keeps flows, in one document for each site. They cannot be kept under
 // a digest of the prompt, which may hold a password.
-type Store struct{ shelf docstore.Store }
+type Store struct{ docs docstore.Store }
 
 // NewStore returns the store on s.
 func NewStore(s docstore.Store) *Store { return &Store{s} }
@@ -40,7 +40,7 @@ func decode(data []byte) (flows []*Flow, err error) {
 }
 
 func (s *Store) read(ctx context.Context, key string) ([]*Flow, error) {
-	data, err := s.shelf.Get(ctx, key)
+	data, err := s.docs.Get(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (s *Store) Has(ctx context.Context, job *tasks.Job, urls ...string) bool {
 
 // All returns every flow that can be read, and by key why the others cannot.
 func (s *Store) All(ctx context.Context) (all []*Flow, damaged map[string]error, err error) {
-	keys, err := s.shelf.Keys(ctx)
+	keys, err := s.docs.Keys(ctx)
 	damaged = map[string]error{}
 	for _, key := range keys {
 		flows, err := s.read(ctx, key)
@@ -97,11 +97,11 @@ func (s *Store) Forget(ctx context.Context, f *Flow) error { return s.replace(ct
 
 // Remove takes away a document that All has found damaged.
 func (s *Store) Remove(ctx context.Context, key string) error {
-	return s.shelf.Update(ctx, key, func([]byte) ([]byte, error) { return nil, nil })
+	return s.docs.Update(ctx, key, func([]byte) ([]byte, error) { return nil, nil })
 }
 
 func (s *Store) replace(ctx context.Context, old *Flow, with ...*Flow) error {
-	return s.shelf.Update(ctx, digest(old.Site), func(data []byte) ([]byte, error) {
+	return s.docs.Update(ctx, digest(old.Site), func(data []byte) ([]byte, error) {
 		flows, err := decode(data)
 		if err != nil {
 			return nil, fmt.Errorf("read the flows of %s: %w", old.Site, err)

@@ -102,6 +102,12 @@ func (r *Run) MayPassPage(tool string) bool {
 	return r.wantsList() && slices.Contains([]string{"click", "scroll", "press"}, tool)
 }
 
+// catchUp brings what is known of the last action and its stretch up to date, without waiting for the next step.
+func (r *Run) catchUp(now *browserfleet.Snapshot) {
+	r.weighLast(now)
+	r.closeStretch(now, nil)
+}
+
 // weighLast decides whether the last action has moved through a list, now that the page has come to this.
 func (r *Run) weighLast(now *browserfleet.Snapshot) {
 	last := r.pending
@@ -112,10 +118,7 @@ func (r *Run) weighLast(now *browserfleet.Snapshot) {
 	for _, c := range broughtUpByTicking(last.Before, now) {
 		r.seen[r.nameMark(c.Element)] = true
 	}
-	var likeliest uint32
-	if main := mainList(last.Before); main != nil {
-		likeliest = main.place
-	}
+	likeliest := mainPlace(last.Before)
 	if r.stretch != nil && r.stretch.list != 0 {
 		likeliest = r.stretch.list
 	}
@@ -268,9 +271,7 @@ func (r *Run) closeStretch(end *browserfleet.Snapshot, next *Step) {
 	if s == nil {
 		return
 	}
-	if main := mainList(end); s.list == 0 && main != nil {
-		s.list = main.place
-	}
+	s.list = cmp.Or(s.list, mainPlace(end))
 	if s.control != nil {
 		s.spent = r.findControl(s.locator(), s.clicks, s.list, end) == nil
 	}
@@ -314,8 +315,7 @@ func (r *Run) passedPages() []passedPage {
 
 // HasPassedRecords reports whether the run has moved past records of a list that the page no longer shows.
 func (r *Run) HasPassedRecords(now *browserfleet.Snapshot) bool {
-	r.weighLast(now)
-	r.closeStretch(now, nil)
+	r.catchUp(now)
 	return r.hasPassedRecords()
 }
 

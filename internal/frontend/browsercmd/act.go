@@ -22,7 +22,7 @@ import (
 var refPattern = regexp.MustCompile(`^(?:@|\[?ref=)?(e\d+)\]?$`)
 
 // refOf returns the ref of a target, which is a ref or a CSS selector.
-func (f *browserSession) refOf(ctx context.Context, target string) (string, error) {
+func (s *browserSession) refOf(ctx context.Context, target string) (string, error) {
 	target = strings.TrimSpace(target)
 	if target == "" {
 		return "", usagef("the target is empty; give a ref, like e12, or a CSS selector")
@@ -30,31 +30,27 @@ func (f *browserSession) refOf(ctx context.Context, target string) (string, erro
 	if m := refPattern.FindStringSubmatch(target); m != nil {
 		return m[1], nil
 	}
-	ref, _, err := f.Locate(ctx, target)
+	ref, _, err := s.Locate(ctx, target)
 	return ref, err
 }
 
 // perform does a browser action, and reports what has come of it. It replaces the action's targets with their refs.
-func (p *Driver) perform(ctx context.Context, a action.Action) (*Reply, error) {
-	f, err := p.page()
-	if err != nil {
-		return nil, err
-	}
+func (d *Driver) perform(ctx context.Context, s *browserSession, a action.Action) (*Reply, error) {
 	written := map[string]string{} // each target as it was given, by its ref
 	for _, param := range Params(a) {
 		target, _ := param.Value.(*string)
 		if !param.isTarget || !param.Required && *target == "" {
 			continue
 		}
-		ref, err := f.refOf(ctx, *target)
+		ref, err := s.refOf(ctx, *target)
 		if err != nil {
 			return nil, err
 		}
 		written[ref], *target = *target, ref
 	}
-	result, err := a.Do(ctx, action.Page{Browser: f, Name: func(ref string) string { return written[ref] }})
+	result, err := a.Do(ctx, action.Page{Browser: s, Name: func(ref string) string { return written[ref] }})
 	if err == nil {
-		return p.report(ctx, summarize(a, result, written), 0)
+		return d.report(ctx, summarize(a, result, written), 0)
 	}
 	for ref, target := range written {
 		if !refPattern.MatchString(strings.TrimSpace(target)) {
@@ -88,13 +84,13 @@ type uploadArgs struct {
 	Files  []string `json:"files" cli:"arg,path" jsonschema:"paths of up to 20 files, of 64 MiB each"`
 }
 
-func (a *uploadArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
+func (a *uploadArgs) runOn(ctx context.Context, d *Driver, s *browserSession) (*Reply, error) {
 	if len(a.Files) == 0 || len(a.Files) > tasks.MaxInputs {
 		return nil, usagef("give from 1 to %d files", tasks.MaxInputs)
 	}
 	var files []browserfleet.File
 	for _, path := range a.Files {
-		data, err := attachment.Read(func(path string) (*os.File, error) { return p.cfg.OpenFile(path, os.O_RDONLY, 0) }, path)
+		data, err := attachment.Read(func(path string) (*os.File, error) { return d.cfg.OpenFile(path, os.O_RDONLY, 0) }, path)
 		if err != nil {
 			return nil, UsageError(err.Error())
 		}
@@ -104,12 +100,12 @@ func (a *uploadArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 		}
 		files = append(files, browserfleet.File{Name: name, Data: data})
 	}
-	return p.perform(ctx, &action.Upload{Ref: a.Target, Files: files})
+	return d.perform(ctx, s, &action.Upload{Ref: a.Target, Files: files})
 }
 
 type scrollArgs action.Scroll
 
-func (a *scrollArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
+func (a *scrollArgs) runOn(ctx context.Context, d *Driver, s *browserSession) (*Reply, error) {
 	switch {
 	case a.To != "" && *a != scrollArgs{To: a.To}:
 		return nil, usagef("to names where to scroll, and takes no direction, amount or area")
@@ -118,21 +114,17 @@ func (a *scrollArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	case a.Amount < 0 || a.Amount > 0 && (a.Direction == "top" || a.Direction == "bottom"):
 		return nil, usagef("amount must be positive, and goes with up, down, left or right")
 	}
-	return p.perform(ctx, (*action.Scroll)(a))
+	return d.perform(ctx, s, (*action.Scroll)(a))
 }
 
 type evalArgs struct {
 	Script string `json:"script" cli:"arg" jsonschema:"JavaScript, as for the console; await works, and a promise is waited for"`
 }
 
-func (a *evalArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	f, err := p.page()
-	if err != nil {
-		return nil, err
-	}
-	value, err := f.Eval(ctx, a.Script)
+func (a *evalArgs) runOn(ctx context.Context, _ *Driver, s *browserSession) (*Reply, error) {
+	value, err := s.Eval(ctx, a.Script)
 	if ctx.Err() != nil {
-		f.unstick(context.WithoutCancel(ctx))
+		s.stopHungScript(context.WithoutCancel(ctx))
 	}
 	if err != nil {
 		return nil, err
@@ -140,11 +132,11 @@ func (a *evalArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	return &Reply{Text: export.DescribeData(value), Data: value}, nil
 }
 
-// unstick stops a script that never ends. A page that answers has none, and its next one must not be stopped.
-func (f *browserSession) unstick(ctx context.Context) {
+// stopHungScript stops a script that never ends. A page that answers has none, and its next one must not be stopped.
+func (s *browserSession) stopHungScript(ctx context.Context) {
 	soon, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if _, err := f.ShowsElement(soon, "html"); err != nil {
-		f.Interrupt(ctx)
+	if _, err := s.ShowsElement(soon, "html"); err != nil {
+		s.Interrupt(ctx)
 	}
 }

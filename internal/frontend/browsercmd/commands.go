@@ -18,9 +18,14 @@ import (
 // explains. The cli tag may also say that an argument is a "path".
 type Action any
 
-// A runner is a command that is more than one browser action.
+// A runner is a command that is more than one browser action, and finds its own session if it needs one.
 type runner interface {
 	run(context.Context, *Driver) (*Reply, error)
+}
+
+// A pageRunner is a command that needs an open page.
+type pageRunner interface {
+	runOn(context.Context, *Driver, *browserSession) (*Reply, error)
 }
 
 // An Effect says what a command may do, at the most.
@@ -33,7 +38,7 @@ const (
 	Acts                // may change or remove something, at a site or on disk
 )
 
-// A Command describes one of the pilot's commands.
+// A Command describes one command of `trawl browser`.
 type Command struct {
 	Name, Help, Example string
 	Effect              Effect
@@ -47,7 +52,8 @@ type Command struct {
 func Commands() []Command {
 	return []Command{
 		{"open", "Open a URL, and show a snapshot of the page", "localhost:3000", Moves, true, &openArgs{}},
-		{"snapshot", "Show the page's text and elements, with the refs that other commands take", "--max 50000", Looks, false, &snapshotArgs{}},
+		{"snapshot", "Show the page's text and elements, with the refs that other commands take",
+			"--max 50000", Looks, false, &snapshotArgs{}},
 		{"click", "Click an element", "e12", Acts, false, &action.Click{}},
 		{"type", "Replace the text of a field", "'#search' lantern --submit", Acts, false, &action.Type{}},
 		{"press", "Press a key in the focused element", "Control+a", Acts, false, &action.Press{}},

@@ -21,7 +21,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/guard"
 )
 
-// Config describes a pilot.
+// Config describes a [Driver].
 type Config struct {
 	// Name tells this session from the user's others. It is a valid id.
 	Name string
@@ -47,20 +47,20 @@ type Driver struct {
 	cfg Config
 
 	// For the commands that do not wait for one that hangs.
-	interrupt  atomic.Pointer[context.CancelCauseFunc] // of the command whose turn it is
+	interrupt  atomic.Pointer[context.CancelCauseFunc] // cancels the command whose turn it is
 	lastStatus atomic.Pointer[Reply]
 
-	turn chan struct{} // held to use what follows
+	turn chan struct{} // guards the fields below
 
-	flight   *browserSession // nil before the first page, and after close
+	session  *browserSession // nil before the first page, and after close
 	viewport browserfleet.Viewport
 }
 
-// New returns a Pilot that has started no browser yet. It must be closed.
+// New returns a Driver that has started no browser yet. It must be closed.
 func New(cfg Config) *Driver {
-	p := &Driver{cfg: cfg, turn: make(chan struct{}, 1)}
-	p.noteStatus()
-	return p
+	d := &Driver{cfg: cfg, turn: make(chan struct{}, 1)}
+	d.noteStatus()
+	return d
 }
 
 // A Reply is what a command has to say. Much of it quotes the page.
@@ -96,37 +96,44 @@ var errNoPage = errors.New("no page is open, or the session has ended; begin wit
 var errClosed = errors.New("the session was closed before the command ended")
 
 // Do runs a command.
-func (p *Driver) Do(ctx context.Context, args Action) (*Reply, error) {
-	if !p.awaitTurn(args) {
-		return p.lastStatus.Load(), nil
+func (d *Driver) Do(ctx context.Context, args Action) (*Reply, error) {
+	if !d.awaitTurn(args) {
+		return d.lastStatus.Load(), nil
 	}
-	defer func() { <-p.turn }()
+	defer func() { <-d.turn }()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
-	p.interrupt.Store(&interrupt)
-	p.noteStatus()
-	reply, err := p.run(ctx, args)
-	switch f := p.flight; {
+	d.interrupt.Store(&interrupt)
+	d.noteStatus()
+	reply, err := d.run(ctx, args)
+	switch s := d.session; {
 	case err != nil && errors.Is(context.Cause(ctx), errClosed):
 		return nil, errClosed
-	case err == nil || f == nil:
-	case errors.Is(err, f.Err()):
-		return nil, f.explainEnd()
+	case err == nil || s == nil:
+	case errors.Is(err, s.Err()):
+		return nil, s.explainEnd()
 	case errors.Is(err, browserfleet.ErrTimeout):
-		f.unstick(ctx)
+		s.stopHungScript(ctx)
 		return nil, fmt.Errorf("%w. It has been stopped; network shows what it was waiting for, unless that was a script of its own", err)
 	}
 	return reply, err
 }
 
-func (p *Driver) run(ctx context.Context, args Action) (*Reply, error) {
-	if a, ok := args.(action.Action); ok {
-		return p.perform(ctx, a)
+func (d *Driver) run(ctx context.Context, args Action) (*Reply, error) {
+	if command, ok := args.(runner); ok {
+		return command.run(ctx, d)
 	}
-	return args.(runner).run(ctx, p)
+	s, err := d.page()
+	if err != nil {
+		return nil, err
+	}
+	if command, ok := args.(pageRunner); ok {
+		return command.runOn(ctx, d, s)
+	}
+	return d.perform(ctx, s, args.(action.Action))
 }
 
 // turnTimeout is how long close and status wait for the command before them.
@@ -134,53 +141,53 @@ const turnTimeout = 2 * time.Second
 
 // awaitTurn takes the turn. Close and status are what a person reaches for when a
 // command hangs, so the one interrupts it, and the other returns false with no turn.
-func (p *Driver) awaitTurn(args Action) bool {
+func (d *Driver) awaitTurn(args Action) bool {
 	_, isStatus := args.(*statusArgs)
 	_, isClose := args.(*closeArgs)
-	var impatient <-chan time.Time
+	var timeout <-chan time.Time
 	if isStatus || isClose {
-		impatient = time.Tick(turnTimeout)
+		timeout = time.Tick(turnTimeout)
 	}
 	for {
 		select {
-		case p.turn <- struct{}{}:
+		case d.turn <- struct{}{}:
 			return true
-		case <-impatient:
+		case <-timeout:
 		}
 		if isStatus {
 			return false
 		}
-		if interrupt := p.interrupt.Load(); interrupt != nil {
+		if interrupt := d.interrupt.Load(); interrupt != nil {
 			(*interrupt)(errClosed)
 		}
 	}
 }
 
 // yield lets other commands run for a while.
-func (p *Driver) yield(ctx context.Context, d time.Duration) {
-	mine := p.interrupt.Load()
-	<-p.turn
-	_ = stopwatch.Sleep(ctx, d) // the caller looks at ctx
-	p.turn <- struct{}{}
-	p.interrupt.Store(mine)
+func (d *Driver) yield(ctx context.Context, pause time.Duration) {
+	mine := d.interrupt.Load()
+	<-d.turn
+	_ = stopwatch.Sleep(ctx, pause) // the caller looks at ctx
+	d.turn <- struct{}{}
+	d.interrupt.Store(mine)
 }
 
 // isOpen reports whether there is a session that a later command could use.
-func (p *Driver) isOpen() bool {
-	p.turn <- struct{}{}
-	defer func() { <-p.turn }()
-	return p.flight != nil
+func (d *Driver) isOpen() bool {
+	d.turn <- struct{}{}
+	defer func() { <-d.turn }()
+	return d.session != nil
 }
 
 // Close ends the session, and saves its profile.
-func (p *Driver) Close() { _, _ = p.Do(context.Background(), &closeArgs{}) } // which never fails
+func (d *Driver) Close() { _, _ = d.Do(context.Background(), &closeArgs{}) } // close never fails
 
 // page returns the session, if it is fit for use.
-func (p *Driver) page() (*browserSession, error) {
-	if p.flight == nil {
+func (d *Driver) page() (*browserSession, error) {
+	if d.session == nil {
 		return nil, errNoPage
 	}
-	return p.flight, p.flight.Err()
+	return d.session, d.session.Err()
 }
 
-func (p *Driver) isPersonal() bool { return p.cfg.Browser.CDPURL != "" }
+func (d *Driver) isPersonal() bool { return d.cfg.Browser.CDPURL != "" }

@@ -42,11 +42,11 @@ type consoleArgs struct {
 	Tail int `json:"tail,omitempty" jsonschema:"how many of the last entries to show, up to 1000 (default 50)"`
 }
 
-func (a *consoleArgs) run(_ context.Context, p *Driver) (*Reply, error) {
-	if p.flight == nil { // it is worth most after a crash
+func (a *consoleArgs) run(_ context.Context, d *Driver) (*Reply, error) {
+	if d.session == nil { // it is worth most after a crash
 		return nil, errNoPage
 	}
-	return tail(p.flight.Console(), a.Tail, "The console is empty.", func(m browserfleet.ConsoleMessage) string {
+	return tail(d.session.Console(), a.Tail, "The console is empty.", func(m browserfleet.ConsoleMessage) string {
 		switch {
 		case m.URL == "":
 			return fmt.Sprintf("[%s] %s", m.Level, m.Text)
@@ -59,11 +59,11 @@ func (a *consoleArgs) run(_ context.Context, p *Driver) (*Reply, error) {
 
 type networkArgs consoleArgs
 
-func (a *networkArgs) run(_ context.Context, p *Driver) (*Reply, error) {
-	if p.flight == nil {
+func (a *networkArgs) run(_ context.Context, d *Driver) (*Reply, error) {
+	if d.session == nil {
 		return nil, errNoPage
 	}
-	return tail(p.flight.exchanges(), a.Tail, "There has been no request.", func(x browserfleet.Exchange) string {
+	return tail(d.session.exchanges(), a.Tail, "There has been no request.", func(x browserfleet.Exchange) string {
 		switch {
 		case x.Refusal != "":
 			return fmt.Sprintf("%s refused %s (by Trawl: %s)", x.Method, x.URL, x.Refusal)
@@ -77,10 +77,10 @@ func (a *networkArgs) run(_ context.Context, p *Driver) (*Reply, error) {
 }
 
 // exchanges returns the session's requests, with the proxy's answers put down to the proxy.
-func (f *browserSession) exchanges() []browserfleet.Exchange {
-	exchanges := f.Network()
+func (s *browserSession) exchanges() []browserfleet.Exchange {
+	exchanges := s.Network()
 	for i := range exchanges {
-		switch x, cause := &exchanges[i], f.fence.causeOf(exchanges[i]); {
+		switch x, cause := &exchanges[i], s.guard.causeOf(exchanges[i]); {
 		case x.Refusal != "":
 			x.Failure = ""
 		case errors.As(cause, new(*guard.Refusal)):
@@ -94,18 +94,14 @@ func (f *browserSession) exchanges() []browserfleet.Exchange {
 
 type tabsArgs struct{}
 
-func (*tabsArgs) run(_ context.Context, p *Driver) (*Reply, error) {
-	f, err := p.page()
-	if err != nil {
-		return nil, err
-	}
+func (*tabsArgs) runOn(_ context.Context, _ *Driver, s *browserSession) (*Reply, error) {
 	type tab struct {
 		Number  int    `json:"number"`
 		URL     string `json:"url"`
 		Current bool   `json:"current"`
 	}
 	var tabs []tab
-	urls, current := f.Tabs()
+	urls, current := s.Tabs()
 	for i, url := range urls {
 		tabs = append(tabs, tab{i + 1, cmp.Or(url, "about:blank"), i+1 == current})
 	}
@@ -132,18 +128,14 @@ type cookie struct {
 	HTTPOnly bool      `json:"http_only,omitempty"`
 }
 
-func (a *cookiesArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	f, err := p.page()
-	if err != nil {
-		return nil, err
-	}
-	stored, err := f.Cookies(ctx)
+func (a *cookiesArgs) runOn(ctx context.Context, d *Driver, s *browserSession) (*Reply, error) {
+	stored, err := s.Cookies(ctx)
 	if err != nil {
 		return nil, err
 	}
 	domain := a.Domain
-	if p.isPersonal() { // it has the cookies of every site that the user visits
-		domain = cmp.Or(domain, f.here(), "none.invalid")
+	if d.isPersonal() { // it has the cookies of every site that the user visits
+		domain = cmp.Or(domain, s.currentURL(), "none.invalid")
 	}
 	if domain != "" {
 		u, err := weburl.ParseTyped(strings.TrimPrefix(domain, "."))
@@ -155,7 +147,7 @@ func (a *cookiesArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 		})
 	}
 	if a.Clear {
-		return &Reply{Text: fmt.Sprintf("Cookies removed: %d.", len(stored))}, f.DeleteCookies(ctx, stored)
+		return &Reply{Text: fmt.Sprintf("Cookies removed: %d.", len(stored))}, s.DeleteCookies(ctx, stored)
 	}
 	var cookies []cookie
 	for _, c := range stored {

@@ -23,8 +23,8 @@ type DriverOptions struct {
 }
 
 // OpenDriver returns a hands-on browser behind the guard, with the lists and profiles of the
-// fleet at NATS_URL or else of embedded runs. closePilot ends its session.
-func OpenDriver(ctx context.Context, s *config.Settings, c DriverOptions, log *slog.Logger) (_ *Driver, closePilot func(), err error) {
+// fleet at NATS_URL or else of embedded runs. closeDriver ends its session.
+func OpenDriver(ctx context.Context, s *config.Settings, c DriverOptions, log *slog.Logger) (_ *Driver, closeDriver func(), err error) {
 	n, err := roles.NewNode(s, "trawl", nil, log)
 	if err != nil {
 		return nil, nil, err
@@ -35,13 +35,13 @@ func OpenDriver(ctx context.Context, s *config.Settings, c DriverOptions, log *s
 		return nil, nil, err
 	}
 	n.UseRules(home)
-	p := New(Config{
+	d := New(Config{
 		Name: c.Name, ByHand: c.ByHand, OpenFile: c.OpenFile, Guard: n.Guard, Downloads: filepath.Join(s.DataDir, "downloads", c.Name),
 		Browser:  s.BrowserConfig(log),
 		Profiles: func() *profile.Store { return roles.Profiles(s, home, log) },
 	})
-	return p, func() {
-		p.Close()
+	return d, func() {
+		d.Close()
 		closeHome()
 		n.Close()
 	}, nil

@@ -16,7 +16,7 @@ type resizeArgs struct {
 	Mobile bool `json:"mobile,omitempty" jsonschema:"behave as a phone does: touch, the viewport tag, and its user agent"`
 }
 
-func (a *resizeArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
+func (a *resizeArgs) run(ctx context.Context, d *Driver) (*Reply, error) {
 	v := browserfleet.DefaultViewport()
 	if a.Mobile {
 		v = browserfleet.Viewport{Width: 390, Height: 844, Mobile: true}
@@ -25,20 +25,20 @@ func (a *resizeArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 	if min(v.Width, v.Height) < minSide || max(v.Width, v.Height) > maxSide {
 		return nil, usagef("the width and the height must be from %d to %d", minSide, maxSide)
 	}
-	if p.flight == nil {
-		if err := p.move(ctx, nil, p.cfg.Browser.Visible, ""); err != nil {
+	if d.session == nil {
+		if err := d.replaceSession(ctx, nil, d.cfg.Browser.Visible, ""); err != nil {
 			return nil, err
 		}
 	}
-	f, err := p.page()
+	s, err := d.page()
 	if err != nil {
 		return nil, err
 	}
-	p.viewport = v
-	if err := f.Resize(ctx, v); err != nil {
+	d.viewport = v
+	if err := s.Resize(ctx, v); err != nil {
 		return nil, err
 	}
-	return p.report(ctx, "The viewport is "+describeViewport(v)+".", 0)
+	return d.report(ctx, "The viewport is "+describeViewport(v)+".", 0)
 }
 
 func describeViewport(v browserfleet.Viewport) string {

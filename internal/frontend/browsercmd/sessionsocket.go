@@ -36,11 +36,11 @@ type SessionSocket struct {
 	socket string
 }
 
-// FindSessionSocket returns that of the session in the settings, which by default is the working directory's.
+// FindSessionSocket returns the socket of the session in the settings. The default session is the working directory's.
 func FindSessionSocket(s *config.Settings) (*SessionSocket, error) {
 	digest := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:12] }
-	b := &SessionSocket{Name: s.Session}
-	if b.Name == "" {
+	sock := &SessionSocket{Name: s.Session}
+	if sock.Name == "" {
 		dir, err := os.Getwd()
 		if err == nil {
 			dir, err = filepath.EvalSymlinks(dir)
@@ -48,38 +48,42 @@ func FindSessionSocket(s *config.Settings) (*SessionSocket, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w; name a session with --session", err)
 		}
-		b.Name = "dir-" + digest(dir)
+		sock.Name = "dir-" + digest(dir)
 	}
-	if !tasks.ValidID(b.Name) {
+	if !tasks.ValidID(sock.Name) {
 		return nil, config.BadSetting("--session", errors.New("it must be 1 to 64 letters, digits, hyphens or underscores"))
 	}
 	dir, err := filepath.Abs(filepath.Join(s.DataDir, "browser"))
 	if err != nil {
 		return nil, err
 	}
-	file := digest(dir+"\x00"+b.Name) + ".sock"
+	file := digest(dir+"\x00"+sock.Name) + ".sock"
 	if len(filepath.Join(dir, file)) > maxSocketPath {
 		dir = filepath.Join(shortTempDir(), fmt.Sprintf("trawl-browser-%d.sockets", os.Getuid()))
 	}
-	b.socket = filepath.Join(dir, file)
-	return b, makePrivateDir(dir)
+	sock.socket = filepath.Join(dir, file)
+	return sock, makePrivateDir(dir)
 }
 
 // Call runs a command in the session. If none is running, and the command is one that starts
-// it, it runs what holder returns, which must lead to [Berth.Serve] in another process.
-func (b *SessionSocket) Call(ctx context.Context, command Command, action Action, settings map[string]string, holder func() *exec.Cmd) (*Reply, error) {
-	logPath := b.socket + ".log"
+// it, it runs what holder returns, which must lead to [SessionSocket.Serve] in another process.
+func (sock *SessionSocket) Call(
+	ctx context.Context, command Command, action Action, settings map[string]string, holder func() *exec.Cmd,
+) (*Reply, error) {
+	logPath := sock.socket + ".log"
 	exited := make(chan error, 1)
 	exited <- nil
-	for deadline := time.Now().Add(sessionStartTimeout); time.Now().Before(deadline) && ctx.Err() == nil; _ = stopwatch.Sleep(ctx, sessionPollInterval) {
-		if reply, err := Call(ctx, b.socket, command, action, settings); !errors.Is(err, ErrNoServer) || !command.Starts {
+	deadline := time.Now().Add(sessionStartTimeout)
+	for ; time.Now().Before(deadline) && ctx.Err() == nil; _ = stopwatch.Sleep(ctx, sessionPollInterval) {
+		if reply, err := Call(ctx, sock.socket, command, action, settings); !errors.Is(err, ErrNoServer) || !command.Starts {
 			return reply, err
 		}
 		select {
 		case err := <-exited:
 			if err != nil {
 				said, _ := os.ReadFile(logPath)
-				why := fmt.Sprintf("the session did not start: %.2000s", cmp.Or(strings.TrimPrefix(strings.TrimSpace(string(said)), "trawl: "), err.Error()))
+				why := fmt.Sprintf("the session did not start: %.2000s",
+					cmp.Or(strings.TrimPrefix(strings.TrimSpace(string(said)), "trawl: "), err.Error()))
 				if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == usageStatus {
 					return nil, UsageError(why)
 				}
@@ -109,8 +113,8 @@ func startDetached(cmd *exec.Cmd, logPath string, exited chan<- error) error {
 }
 
 // Serve holds the session until it is closed or idle. It returns at once if another process does.
-func (b *SessionSocket) Serve(ctx context.Context, s *config.Settings, settings map[string]string, log *slog.Logger) error {
-	lock := flock.New(b.socket + ".lock")
+func (sock *SessionSocket) Serve(ctx context.Context, s *config.Settings, settings map[string]string, log *slog.Logger) error {
+	lock := flock.New(sock.socket + ".lock")
 	for {
 		locked, err := lock.TryLock()
 		if err != nil {
@@ -120,22 +124,22 @@ func (b *SessionSocket) Serve(ctx context.Context, s *config.Settings, settings 
 			break
 		}
 		// Its holder is either serving, or on its way in or out.
-		if _, err := os.Stat(b.socket); err == nil || stopwatch.Sleep(ctx, sessionPollInterval) != nil {
+		if _, err := os.Stat(sock.socket); err == nil || stopwatch.Sleep(ctx, sessionPollInterval) != nil {
 			return nil
 		}
 	}
 	defer func() { _ = lock.Unlock() }()
-	_ = os.Remove(b.socket) // of a process that was killed
+	_ = os.Remove(sock.socket) // of a process that was killed
 
-	p, closePilot, err := OpenDriver(ctx, s, DriverOptions{Name: b.Name, ByHand: true, OpenFile: os.OpenFile}, log)
+	d, closeDriver, err := OpenDriver(ctx, s, DriverOptions{Name: sock.Name, ByHand: true, OpenFile: os.OpenFile}, log)
 	if err != nil {
 		return err
 	}
-	defer closePilot()
-	listener, err := new(net.ListenConfig).Listen(ctx, "unix", b.socket)
+	defer closeDriver()
+	listener, err := new(net.ListenConfig).Listen(ctx, "unix", sock.socket)
 	if err != nil {
 		return err
 	}
-	(&Server{Driver: p, Settings: settings, Idle: s.BrowserIdle}).Serve(ctx, listener)
+	(&Server{Driver: d, Settings: settings, Idle: s.BrowserIdle}).Serve(ctx, listener)
 	return nil
 }

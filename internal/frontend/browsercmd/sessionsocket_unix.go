@@ -24,7 +24,8 @@ func makePrivateDir(dir string) error {
 		return err
 	}
 	if owner, ok := info.Sys().(*syscall.Stat_t); !ok || int(owner.Uid) != os.Getuid() || !info.IsDir() || info.Mode().Perm()&0o077 != 0 {
-		return fmt.Errorf("%s must be a directory of your own with mode 700, since whoever can enter it can drive the browser; remove it", dir)
+		return fmt.Errorf("%s must be a directory of your own with mode 700, "+
+			"since whoever can enter it can drive the browser; remove it", dir)
 	}
 	return nil
 }

@@ -34,10 +34,10 @@ type response struct {
 	IsUsage bool   `json:"is_usage,omitempty"`
 }
 
-// A Server keeps a pilot for the commands that come to a socket.
+// A Server keeps a driver for the commands that come to a socket.
 type Server struct {
 	Driver *Driver
-	// Settings are those that the pilot was made with. A request for others is refused.
+	// Settings are those that the driver was made with. A request for others is refused.
 	Settings map[string]string
 	// Idle is how long it waits for a command.
 	Idle time.Duration

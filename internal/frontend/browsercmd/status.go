@@ -22,7 +22,7 @@ type Status struct {
 	Tabs     int                   `json:"tabs,omitempty"`
 	Profile  string                `json:"profile,omitempty"`
 	Viewport browserfleet.Viewport `json:"viewport,omitzero"`
-	PID      int                   `json:"pid,omitempty"` // of the process that holds it
+	PID      int                   `json:"pid,omitempty"` // the process that holds the session
 }
 
 // Closed returns what status says of a session that is not open.
@@ -30,34 +30,40 @@ func Closed(name string) *Reply {
 	return (&Reply{Text: fmt.Sprintf("The session %s is not open.", name)}).with(Status{Session: name})
 }
 
-func (*statusArgs) run(_ context.Context, p *Driver) (*Reply, error) { return p.status(), nil }
+func (*statusArgs) run(_ context.Context, d *Driver) (*Reply, error) { return d.status(), nil }
 
 // noteStatus keeps what status is to say while a command holds the turn.
-func (p *Driver) noteStatus() { p.lastStatus.Store(p.status()) }
+func (d *Driver) noteStatus() { d.lastStatus.Store(d.status()) }
 
-func (p *Driver) status() *Reply {
-	f := p.flight
-	if f == nil {
-		return Closed(p.cfg.Name)
+func (d *Driver) status() *Reply {
+	s := d.session
+	if s == nil {
+		return Closed(d.cfg.Name)
 	}
-	tabs, _ := f.Tabs()
-	s := Status{Session: p.cfg.Name, Open: true, URL: f.here(), Tabs: len(tabs), Profile: f.profile, Viewport: p.viewport, PID: os.Getpid()}
+	tabs, _ := s.Tabs()
+	status := Status{
+		Session: d.cfg.Name, Open: true, PID: os.Getpid(),
+		URL: s.currentURL(), Tabs: len(tabs), Profile: s.profile, Viewport: d.viewport,
+	}
 	switch {
-	case f.Err() != nil:
-		s.Mode = "ended"
-	case p.isPersonal():
-		s.Mode = "attached"
-	case f.visible:
-		s.Mode = "window"
+	case s.Err() != nil:
+		status.Mode = "ended"
+	case d.isPersonal():
+		status.Mode = "attached"
+	case s.visible:
+		status.Mode = "window"
 	default:
-		s.Mode = "headless"
+		status.Mode = "headless"
 	}
-	lines := []string{"Session: " + s.Session, "Mode: " + s.Mode, "URL: " + cmp.Or(s.URL, "about:blank"), fmt.Sprint("Tabs: ", s.Tabs)}
-	if s.Profile != "" {
-		lines = append(lines, "Profile: "+s.Profile)
+	lines := []string{
+		"Session: " + status.Session, "Mode: " + status.Mode,
+		"URL: " + cmp.Or(status.URL, "about:blank"), fmt.Sprint("Tabs: ", status.Tabs),
 	}
-	if s.Viewport.Width > 0 {
-		lines = append(lines, "Viewport: "+describeViewport(s.Viewport))
+	if status.Profile != "" {
+		lines = append(lines, "Profile: "+status.Profile)
 	}
-	return (&Reply{Text: strings.Join(append(lines, fmt.Sprint("Process: ", s.PID)), "\n"), URL: s.URL}).with(s)
+	if status.Viewport.Width > 0 {
+		lines = append(lines, "Viewport: "+describeViewport(status.Viewport))
+	}
+	return (&Reply{Text: strings.Join(append(lines, fmt.Sprint("Process: ", status.PID)), "\n"), URL: status.URL}).with(status)
 }

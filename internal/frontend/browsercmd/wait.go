@@ -18,7 +18,7 @@ const (
 	defaultWait Seconds = 120
 	maxWait     Seconds = 600
 	waitPoll            = 200 * time.Millisecond
-	leastLook           = 5 * time.Second // which a busy machine may need
+	leastLook           = 5 * time.Second // a busy machine may need this long for one snapshot
 )
 
 // Seconds is a length of time. As a flag it may also be written like 2m.
@@ -50,19 +50,19 @@ type waitArgs struct {
 	Timeout  Seconds `json:"timeout,omitempty" jsonschema:"how many seconds to wait, up to 600 (default 120)"`
 }
 
-func (a *waitArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
-	patience := cmp.Or(a.Timeout, defaultWait)
+func (a *waitArgs) run(ctx context.Context, d *Driver) (*Reply, error) {
+	timeout := cmp.Or(a.Timeout, defaultWait)
 	switch {
 	case *a == waitArgs{Timeout: a.Timeout}:
 		return nil, usagef("say what to wait for: url, text, selector or changed")
 	case refPattern.MatchString(a.Selector):
 		return nil, usagef("selector takes CSS, and not a ref")
-	case patience < 0 || patience > maxWait:
+	case timeout < 0 || timeout > maxWait:
 		return nil, usagef("timeout must be up to %v seconds", float64(maxWait))
 	}
 	var before *browserfleet.Snapshot
-	for deadline := time.Now().Add(time.Duration(float64(patience) * float64(time.Second))); ; p.yield(ctx, waitPoll) {
-		f, err := p.page() // another command may have closed or moved it
+	for deadline := time.Now().Add(time.Duration(float64(timeout) * float64(time.Second))); ; d.yield(ctx, waitPoll) {
+		s, err := d.page() // another command may have closed or moved it
 		err = cmp.Or(context.Cause(ctx), err)
 		if err != nil {
 			return nil, err
@@ -70,24 +70,24 @@ func (a *waitArgs) run(ctx context.Context, p *Driver) (*Reply, error) {
 		// A page answers nothing while the next is on its way. A look must end before pageTimeout would abandon that.
 		soon, cancel := context.WithTimeout(ctx, min(max(time.Until(deadline), leastLook), pageTimeout/2))
 		unmet := []string{"a page that answers"}
-		if now, failure := f.look(soon); failure == nil {
-			before = cmp.Or(before, f.shown, now)
-			unmet, err = a.unmet(soon, f, before, now)
+		if now, failure := s.look(soon); failure == nil {
+			before = cmp.Or(before, s.shown, now)
+			unmet, err = a.unmet(soon, s, before, now)
 		}
 		cancel()
 		switch {
 		case err != nil:
 			return nil, err
 		case len(unmet) == 0:
-			return p.report(ctx, "The wait is over.", 0)
-		case time.Now().After(deadline) && f.Err() == nil:
+			return d.report(ctx, "The wait is over.", 0)
+		case time.Now().After(deadline) && s.Err() == nil:
 			return nil, fmt.Errorf("timed out after %v seconds, waiting for %s; the page is at %s",
-				float64(patience), strings.Join(unmet, " and "), cmp.Or(f.here(), "about:blank"))
+				float64(timeout), strings.Join(unmet, " and "), cmp.Or(s.currentURL(), "about:blank"))
 		}
 	}
 }
 
-func (a *waitArgs) unmet(ctx context.Context, f *browserSession, before, now *browserfleet.Snapshot) (unmet []string, err error) {
+func (a *waitArgs) unmet(ctx context.Context, s *browserSession, before, now *browserfleet.Snapshot) (unmet []string, err error) {
 	if !(&tasks.Verify{URL: a.URL}).MatchesURL(now.URL) {
 		unmet = append(unmet, fmt.Sprintf("an address with %q", a.URL))
 	}
@@ -95,7 +95,7 @@ func (a *waitArgs) unmet(ctx context.Context, f *browserSession, before, now *br
 		unmet = append(unmet, fmt.Sprintf("the text %q", a.Text))
 	}
 	if a.Selector != "" {
-		_, shown, err := f.Locate(ctx, a.Selector)
+		_, shown, err := s.Locate(ctx, a.Selector)
 		if err != nil && !errors.Is(err, browserfleet.ErrNoMatch) && ctx.Err() == nil {
 			return nil, err
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/guard"
 )
 
-// A fence puts a session's requests to the guard, and tells its own answers from a site's.
-type fence struct {
+// A requestGuard puts a session's requests to the guard, and tells its own answers from a site's.
+type requestGuard struct {
 	guard *guard.Guard
 
 	mu       sync.Mutex
@@ -29,47 +29,47 @@ type failure struct {
 	err  error
 }
 
-func (f *fence) check(ctx context.Context, u *url.URL) error {
-	if err := f.guard.Check(ctx, u); err != nil {
+func (g *requestGuard) check(ctx context.Context, u *url.URL) error {
+	if err := g.guard.Check(ctx, u); err != nil {
 		return err
 	}
-	return f.guard.CheckAddress(ctx, u)
+	return g.guard.CheckAddress(ctx, u)
 }
 
 // hold stands in for the proxy in the user's own browser, whose extensions have schemes of their own.
-func (f *fence) hold(ctx context.Context, r *browserfleet.Request) error {
+func (g *requestGuard) hold(ctx context.Context, r *browserfleet.Request) error {
 	if r.URL.Scheme != "http" && r.URL.Scheme != "https" {
 		return nil
 	}
-	return f.check(ctx, r.URL)
+	return g.check(ctx, r.URL)
 }
 
-func (f *fence) note(host string, err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.failures = append(f.failures[max(len(f.failures)+1-browserfleet.MaxRecorded, 0):], failure{time.Now(), host, err})
+func (g *requestGuard) note(host string, err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.failures = append(g.failures[max(len(g.failures)+1-browserfleet.MaxRecorded, 0):], failure{time.Now(), host, err})
 }
 
 // causeOf returns the proxy's reason for a request that looks as one does that the proxy has failed.
-func (f *fence) causeOf(x browserfleet.Exchange) error {
+func (g *requestGuard) causeOf(x browserfleet.Exchange) error {
 	u, err := url.Parse(x.URL)
 	if err != nil || x.Failure == "" && x.Status != http.StatusForbidden && x.Status != http.StatusBadGateway {
 		return nil
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	i := slices.IndexFunc(f.failures, func(at failure) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	i := slices.IndexFunc(g.failures, func(at failure) bool {
 		return at.host == u.Hostname() && at.explains(x, u.Port())
 	})
 	if i < 0 {
 		return nil
 	}
-	return f.failures[i].err
+	return g.failures[i].err
 }
 
 // explains keeps a site's own answer from being put down to a failure at the same host.
 func (at failure) explains(x browserfleet.Exchange, port string) bool {
-	// The browser's news of a request comes after the request itself, and long after from a page
+	// The browser's event for a request comes after the request itself, and long after from a page
 	// that floods its console. A refusal holds for that long; a server that was down may be back.
 	lag, status := time.Second, http.StatusBadGateway
 	if errors.As(at.err, new(*guard.Refusal)) {
