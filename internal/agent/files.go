@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -89,23 +90,11 @@ func (r *run) open(ctx context.Context, name string, among []tasks.File) (browse
 }
 
 func fileNames(files []tasks.File) string {
-	if len(files) == 0 {
-		return "none"
-	}
 	var names []string
 	for _, f := range files {
 		names = append(names, fmt.Sprintf("%q", f.Name))
 	}
-	return strings.Join(names, ", ")
-}
-
-// upload takes only inputs, so that no page can have one site's download sent to another.
-func (r *run) upload(ctx context.Context, a *args) (string, error) {
-	f, err := r.open(ctx, a.File, r.Job.Inputs)
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("Attached %q with %s.", f.Name, r.element(a.Ref)), r.Browser.Upload(ctx, a.Ref, f)
+	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
 // fileText returns the text of a download or an input.

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
-	"github.com/trawlfleet/trawl/pkg/llm"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -23,17 +21,6 @@ const (
 	// a file or an answer from it. A timer gives no other sign.
 	restTime = time.Second
 )
-
-// replay returns the flow's next step as a model would have written it, or nil
-// if this turn is the model's.
-func (r *run) replay(ctx context.Context) (*llm.Reply, error) {
-	move, err := r.awaitMove(ctx)
-	if move == nil || err != nil {
-		return nil, err
-	}
-	arguments, err := json.Marshal(move.Args)
-	return &llm.Reply{Calls: []llm.ToolCall{{Name: move.Tool, Args: string(arguments)}}}, err
-}
 
 // awaitMove returns the flow's next move once it is safe to make, or nil.
 func (r *run) awaitMove(ctx context.Context) (*flow.Move, error) {
@@ -48,7 +35,7 @@ func (r *run) awaitMove(ctx context.Context) (*flow.Move, error) {
 			}
 			return nil, nil
 		}
-		if why := r.Flow.WouldStrand(); why != "" && r.Complete == nil {
+		if why := r.Flow.WhyNotWithoutModel(); why != "" && r.Complete == nil {
 			r.Flow.Yield(why)
 			return nil, nil
 		}
@@ -114,25 +101,25 @@ func (r *run) handOverNote() string {
 func (r *run) nextMove(ctx context.Context) (move *flow.Move, settled bool) {
 	r.Flow.NoteFailures(r.Browser.FailedRequests())
 	if r.Flow.AwaitsAnswer() {
-		return r.Flow.Answer(r.ending(ctx))
+		return r.Flow.Answer(r.flowEnding(ctx))
 	}
 	return r.Flow.Next(r.page)
 }
 
-// glance shows the flow what the page has come to while the model thought.
-func (r *run) glance(ctx context.Context) {
+// updateFlowsView shows the flow what the page has come to while the model thought.
+func (r *run) updateFlowsView(ctx context.Context) {
 	if !r.Flow.HasChosen() {
 		return
 	}
 	if page, err := r.Browser.Snapshot(ctx); err == nil { // the action will meet the same fault
 		maskPage(page, &r.Keys.Strict)
-		r.Flow.Glance(page)
+		r.Flow.UpdatePage(page)
 	}
 }
 
 // record tells the flow what a step has done, once that has had time to show.
 // Before it there were this page and so many files.
-func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *browserfleet.Snapshot, files int) error {
+func (r *run) record(ctx context.Context, step *tasks.Step, call *toolCall, before *browserfleet.Snapshot, files int) error {
 	if !flow.IsLoading(before) {
 		if err := r.await(ctx, replayTimeout, func() bool { return !flow.IsLoading(r.page) }); err != nil {
 			return err
@@ -144,9 +131,10 @@ func (r *run) record(ctx context.Context, step *tasks.Step, a *args, before *bro
 		}
 	}
 	r.Flow.Record(flow.Taken{
-		Move:     flow.Move{Tool: step.Action, Args: a.fields()},
-		Replayed: step.Replayed, Failed: step.Failed, TimedOut: a.timedOut, Selected: a.selected, Scrolled: a.scrolled,
-		Wrote: r.wrote, Approved: r.sensitive, Began: step.Time, Source: a.source,
+		Move:     flow.Move{Tool: step.Action, Args: call.fields()},
+		Replayed: step.Replayed, Failed: step.Failed, TimedOut: call.timedOut,
+		Selected: call.result.Selected, Scrolled: call.result.Scrolled,
+		Wrote: r.wrote, Approved: r.sensitive, Began: step.Time, Source: call.source,
 		Before: before, After: r.page, Files: r.result.Files,
 	})
 	return nil
@@ -172,9 +160,9 @@ func (r *run) awaitEffect(ctx context.Context, before *browserfleet.Snapshot, kn
 	return nil
 }
 
-// await observes the page again until holds returns true, or patience runs out.
-func (r *run) await(ctx context.Context, patience time.Duration, holds func() bool) error {
-	for deadline := r.clock.now().Add(patience); !holds() && r.clock.now().Before(deadline); {
+// await observes the page again until holds returns true, or the timeout has passed.
+func (r *run) await(ctx context.Context, timeout time.Duration, holds func() bool) error {
+	for deadline := r.clock.now().Add(timeout); !holds() && r.clock.now().Before(deadline); {
 		if err := r.lookAgain(ctx); err != nil {
 			return err
 		}
@@ -190,10 +178,10 @@ func (r *run) lookAgain(ctx context.Context) error {
 	return r.observe(ctx)
 }
 
-// ending returns where the run stands. Its Page is nil if that cannot be parsed.
-func (r *run) ending(ctx context.Context) flow.Ending {
-	end := flow.Ending{Snapshot: r.page, Files: r.result.Files, ReadFile: r.readFile}
-	if src, err := r.source(ctx); err == nil {
+// flowEnding returns where the run stands. Its Page is nil if that cannot be parsed.
+func (r *run) flowEnding(ctx context.Context) flow.Ending {
+	end := flow.Ending{Snapshot: r.page, Files: r.result.Files, ReadFile: r.hasReadFile}
+	if src, err := r.pageSource(ctx); err == nil {
 		end.Page, _ = page.Parse(src)
 	}
 	return end

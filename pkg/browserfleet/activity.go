@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	maxNotices = 10
 	// A request that is open for longer is taken for a long poll, and not waited for.
 	longPoll = 8 * time.Second
 	// A request that is made more often than this in one action is taken for polling.
@@ -32,21 +31,21 @@ type activity struct {
 	targets map[proto.TargetSessionID]*tab              // the tabs, and the frames in them
 	frames  map[proto.PageFrameID]proto.TargetSessionID // those with a process of their own
 
-	refusal   error // Admit's, for the last navigation
-	notices   []string
+	refusal   error // Admit's error for the last navigation
+	notices   []Notice
 	failures  []FailedRequest
 	onDialog  func(Dialog) bool
 	chooser   *chooser // the last that the page has opened
 	downloads []*download
 
 	attended bool           // a person works the session
-	dialog   *PendingDialog // which waits for them
-	dialogs  int            // that have so far
+	dialog   *PendingDialog // the dialog that waits for that person
+	dialogs  int            // how many have been left to a person
 	// outlivesTabs keeps the session when its last tab closes. That tab then stays the current one.
 	outlivesTabs bool
 
-	origins []string // that its tabs have shown
-	touring bool     // the current tab visits origins for their storage
+	origins         []string // the origins that its tabs have shown
+	visitingStorage bool     // the current tab visits origins for their storage
 
 	viewport Viewport // as Resize has set it
 	record   record
@@ -62,8 +61,8 @@ type tab struct {
 	unwanted bool // a popup that is closed at its first request; set before it runs
 
 	navigated bool   // it has asked for a document
-	posting   bool   // the last that it asked for was by POST
-	posted    bool   // and so was the one that it has
+	posting   bool   // the last document that it asked for was by POST
+	posted    bool   // the document that it shows was asked for by POST
 	loading   bool   // a new document is on its way, or being parsed
 	url       string // "" until it has one
 	status    int
@@ -71,8 +70,8 @@ type tab struct {
 
 	requests    map[string]request // the open ones that could change the page
 	overdue     map[string]request // those that are no longer waited for, and have had no response
-	repeats     map[string]repeat  // of similar requests, since the last action began
-	polls       map[string]bool    // by likeness
+	repeats     map[string]repeat  // how often similar requests were made since the last action began
+	polls       map[string]bool    // the likenesses of requests that are known to be polls
 	lastTraffic time.Time
 
 	resources resources
@@ -84,11 +83,11 @@ type repeat struct {
 }
 
 type request struct {
-	label    string // its method and URL
-	likeness string // that and its body, without timestamps
-	frame    proto.PageFrameID
-	began    time.Time
-	answered bool // the headers of its response have come
+	method, url string
+	likeness    string // its method, URL and body, without timestamps
+	frame       proto.PageFrameID
+	began       time.Time
+	answered    bool // the headers of its response have come
 }
 
 func (a *activity) update(change func()) {
@@ -118,20 +117,8 @@ func (a *activity) tabOf(session proto.TargetSessionID) (t *tab) {
 	return t
 }
 
-func (a *activity) hasTab(id proto.TargetTargetID) (has bool) {
-	a.update(func() { has = slices.ContainsFunc(a.tabs, func(t *tab) bool { return t.id == proto.PageFrameID(id) }) })
-	return has
-}
-
-func (a *activity) notice(format string, args ...any) {
-	a.update(func() { a.addNotice(format, args...) })
-}
-
-// addNotice needs the lock held.
-func (a *activity) addNotice(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); len(a.notices) < maxNotices && !slices.Contains(a.notices, text) {
-		a.notices = append(a.notices, text)
-	}
+func (a *activity) hasTab(id proto.TargetTargetID) bool {
+	return slices.ContainsFunc(a.openTabs(), func(t *tab) bool { return t.id == proto.PageFrameID(id) })
 }
 
 // beginAction forgets what the last action set off. A request that has outlasted
@@ -156,9 +143,9 @@ var (
 // begin notes a request. With skipPolls it passes over one of a poll: a known
 // one, or one of a series that differ only in their numbers.
 func (t *tab) begin(e *event, skipPolls bool) {
-	r := request{label: fmt.Sprintf("%s %.200s", e.Request.Method, e.Request.URL), frame: e.FrameID, began: time.Now()}
+	r := request{method: e.Request.Method, url: fmt.Sprintf("%.200s", e.Request.URL), frame: e.FrameID, began: time.Now()}
 	if skipPolls {
-		r.likeness = timestamp.ReplaceAllString(r.label+e.Request.PostData, "")
+		r.likeness = timestamp.ReplaceAllString(r.method+" "+r.url+e.Request.PostData, "")
 		kind := number.ReplaceAllString(r.likeness, "")
 		series := t.repeats[kind]
 		if e.Timestamp-series.last > burst.Seconds() {
@@ -228,11 +215,4 @@ func (a *activity) network() (loading bool, quiet time.Duration) {
 		t.stopWaiting(id)
 	}
 	return t.loading, time.Since(t.lastTraffic)
-}
-
-// Notices returns what has happened since the last call that the page does not
-// show: dialogs, failed requests and downloads that were refused. They quote the page.
-func (s *Session) Notices() (notices []string) {
-	s.activity.update(func() { notices, s.activity.notices = s.activity.notices, nil })
-	return notices
 }

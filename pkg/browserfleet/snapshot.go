@@ -30,7 +30,7 @@ type Snapshot struct {
 	// Overdue counts the page's requests that have outlasted the wait after an action, and still have no response.
 	Overdue int
 
-	width, height float64 // of the viewport
+	width, height float64 // the size of the viewport
 }
 
 // A Line is some visible text, or an element that can be acted on:
@@ -42,6 +42,14 @@ type Line struct {
 	Text    string
 	Element *Element // nil for text
 	Alert   bool     // it is in a part of the page that announces things
+
+	// States has the states that Text gives for an element, among checked, selected,
+	// expanded, pressed, invalid, current, disabled, required and multiple.
+	States []string
+	// Values has what Text gives as an element's value: what it holds, and then any text that it shows beside its name.
+	Values []string
+	// Options has the labels that Text lists for a dropdown.
+	Options []string
 
 	Box     Box
 	Clipped bool // it is scrolled out of an area inside the page

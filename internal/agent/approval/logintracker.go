@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/trawlfleet/trawl/internal/agent/signin"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
@@ -27,16 +28,16 @@ func (s loginState) isGood() bool { return s >= passed }
 
 // loginTracker follows a task's attempts to sign in. It does no I/O.
 type loginTracker struct {
-	password string // the last that was typed
+	password string // the last password that was typed
 	finder   *secret.Mask
 	isSecret bool
 
-	site, path string   // that the last was sent to
+	site, path string   // where the last password was sent
 	unproven   []string // the passwords sent since the task was last signed in
 	state      loginState
-	inFlight   bool // the current action has sent one
-	codeTyped  bool // since then
-	actions    int  // begun since it passed
+	inFlight   bool // the current action has sent a password
+	codeTyped  bool // a one-time code has been typed since the password was sent
+	actions    int  // how many have begun since the password passed
 
 	userSent bool   // a form has sent the user's name alone, and no password has followed
 	codeForm string // the identity of the form that asks for a code straight after the password, until it is sent
@@ -49,21 +50,18 @@ type loginTracker struct {
 type loginView struct {
 	path             string
 	lines            map[string]bool
-	passwordFields   []string // their names
+	passwordFields   []string // the name of each
 	hasEmptyPassword bool
-	offersSignOut    bool // by its words
+	offersSignOut    bool // the words of one of its elements say so
 }
 
 func viewOf(page *browserfleet.Snapshot) loginView {
-	view := loginView{path: pathOf(page.URL), lines: map[string]bool{}}
+	view := loginView{path: pathOf(page.URL), lines: map[string]bool{}, passwordFields: signin.PasswordFields(page)}
 	for _, line := range page.Lines {
 		view.lines[line.Text] = true
 	}
 	for _, e := range page.Elements() {
-		if e.Password {
-			view.passwordFields = append(view.passwordFields, e.Name)
-			view.hasEmptyPassword = view.hasEmptyPassword || !e.Filled
-		}
+		view.hasEmptyPassword = view.hasEmptyPassword || e.Password && !e.Filled
 		view.offersSignOut = view.offersSignOut || signsOut.MatchString(words(e.Name))
 	}
 	return view

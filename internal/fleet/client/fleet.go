@@ -3,6 +3,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -138,8 +139,13 @@ func StartRun(ctx context.Context, s *config.Settings, job *tasks.Job, person ro
 		return f.orClose(err)
 	}
 	f.Resumed = !hasEnded
-	runs.Expire(ctx, job)
-	f.onClose(func() { runs.SaveSummary(ctx, run, job.ID) })
+	runs.Expire(ctx, job.Since, job.RetryOf) // of which the dispatcher has yet to copy what it needs
+	f.onClose(func() {
+		runs.SaveSummary(ctx, run, job.ID)
+		if cmp.Or(job.Since, job.RetryOf) != "" && runs.HasEnded(job.ID) {
+			runs.Expire(ctx)
+		}
+	})
 	f.start(ctx, n, home, roles.All()...)
 	return f, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/lineage"
@@ -18,8 +19,8 @@ import (
 const expiredPrefix = ".expired-"
 
 // Expire removes the runs whose retention is over, by the rule that a fleet's jobs expire by.
-// An interrupted run stays, and so do those that the job next may build on.
-func (r *Runs) Expire(ctx context.Context, next *tasks.Job) {
+// An interrupted run stays, and so do one that is open and those in spared.
+func (r *Runs) Expire(ctx context.Context, spared ...string) {
 	if r.retention == 0 {
 		return
 	}
@@ -45,7 +46,7 @@ func (r *Runs) Expire(ctx context.Context, next *tasks.Job) {
 		}
 	}
 	for summary := range lineage.Expired(ended, cutoff) {
-		if summary.Job != next.Since && summary.Job != next.RetryOf {
+		if !slices.Contains(spared, summary.Job) {
 			r.remove(ctx, summary.Job)
 		}
 	}
