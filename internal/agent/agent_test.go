@@ -101,7 +101,7 @@ func (tr *trial) run(t *testing.T, calls ...string) {
 	t.Helper()
 	tr.job.Kind, tr.job.URL, tr.job.Prompt = tasks.KindAgent, startURL, "Fill the basket"
 	job, keys := testkit.Must(tr.job.Resolve()), &secret.Keyring{}
-	complete := func(_ context.Context, request llm.Request) (*llm.Reply, error) {
+	var complete llm.CompleteFunc = func(_ context.Context, request llm.Request) (*llm.Reply, error) {
 		name, args, _ := strings.Cut(calls[min(len(tr.requests), len(calls)-1)], " ")
 		tr.requests = append(tr.requests, request)
 		if name == "" {

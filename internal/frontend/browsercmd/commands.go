@@ -28,6 +28,13 @@ type pageRunner interface {
 	runOn(context.Context, *Driver, *browserSession) (*Reply, error)
 }
 
+// These never fail, and return an error only to fit their interface.
+var (
+	_ runner     = (*statusArgs)(nil)
+	_ runner     = (*closeArgs)(nil)
+	_ pageRunner = (*tabsArgs)(nil)
+)
+
 // An Effect says what a command may do, at the most.
 type Effect int
 
