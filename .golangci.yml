@@ -14,6 +14,7 @@ linters:
     - gocognit
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -29,6 +30,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 25
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -37,7 +41,9 @@ linters:
       - std-error-handling # closing what was only read, and printing, cannot usefully fail
     rules:
       - path: _test\.go
-        linters: [gocognit] # a table of cases with its checks reads best in one piece
+        linters: [gocognit, lll] # a table of cases with its checks reads best in one piece
+      - source: '`(json|arg|flag|help):"'
+        linters: [lll] # a struct tag cannot be split
 
 formatters:
   enable: [gofmt, goimports]

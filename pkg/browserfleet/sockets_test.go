@@ -31,7 +31,7 @@ func TestMessagesOnAWebSocketAreHeldAndKeepTheirOrder(t *testing.T) {
 		"a page":                  `<script src="/sender.js"></script>`,
 		"a frame":                 `<iframe src="/frame"></iframe>`,
 		"a frame of another site": `<script>document.write('<iframe src="//localhost:' + location.port + '/frame"></iframe>')</script>`,
-		"a popup":                 `<script>open("/frame")</script>`,
+		"a popup":                 `<button onclick="window.open('/frame')">Open</button>`,
 		"a worker":                `<script>new Worker("/sender.js")</script>`,
 		"a worker's worker":       `<script>new Worker("/outer.js")</script>`,
 		"a shared worker":         `<script>new SharedWorker("/sender.js")</script>`,
@@ -48,7 +48,10 @@ func TestMessagesOnAWebSocketAreHeldAndKeepTheirOrder(t *testing.T) {
 				})
 			}
 			mux.HandleFunc("/socket", func(w http.ResponseWriter, r *http.Request) { received <- readMessages(w, r) })
-			open(t, pool, testkit.NewSite(t, mux).URL, browserfleet.SessionOptions{Hold: hold})
+			tab := open(t, pool, testkit.NewSite(t, mux).URL, browserfleet.SessionOptions{Hold: hold})
+			if name == "a popup" { // which a full Chromium blocks without a click
+				testkit.Check(t, tab.Click(t.Context(), tab.ref("Open")))
+			}
 			testkit.Equal(t, "messages", testkit.Receive(t, "the socket to close", received), []string{"first", "bytes", "blob"})
 		})
 	}
