@@ -42,7 +42,7 @@ linters:
     rules:
       - path: _test\.go
         linters: [gocognit, lll] # a table of cases with its checks reads best in one piece
-      - source: '`(json|arg|flag|help):"'
+      - source: '`(json|tool):"'
         linters: [lll] # a struct tag cannot be split
 
 formatters:

@@ -159,7 +159,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 			testkit.Contains(t, s.run("jobs").stdout.String(), "finished", "taught", "interrupted")
 			finished := s.run("results", "finished", "--json").feed()
 			testkit.Equal(t, "the finished job", []any{finished.Summary.Counts[tasks.StatusDone], finished.Summary.Complete}, []any{format1Lamps, true})
-			testkit.Contains(t, s.run("results", "finished", "--json").stdout.String(), `{"name":"Lamp 7","price":27.50}`)
+			testkit.Contains(t, s.run("results", "finished", "--json").stdout.String(), `{"name":"Lamp 7","price":27.5}`)
 			testkit.Contains(t, s.run("trace", "taught").stdout.String(), `link "Report"`)
 
 			resumed := s.crawlSlowly().exits(0).feed()

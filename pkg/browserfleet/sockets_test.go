@@ -50,7 +50,7 @@ func TestMessagesOnAWebSocketAreHeldAndKeepTheirOrder(t *testing.T) {
 			mux.HandleFunc("/socket", func(w http.ResponseWriter, r *http.Request) { received <- readMessages(w, r) })
 			tab := open(t, pool, testkit.NewSite(t, mux).URL, browserfleet.SessionOptions{Hold: hold})
 			if name == "a popup" { // which a full Chromium blocks without a click
-				testkit.Check(t, tab.Click(t.Context(), tab.ref("Open")))
+				tab.click("Open")
 			}
 			testkit.Equal(t, "messages", testkit.Receive(t, "the socket to close", received), []string{"first", "bytes", "blob"})
 		})
