@@ -32,7 +32,7 @@ func TestASummaryStoredWithoutCompleteGetsItFromItsResults(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			q := setup(t, 0)
+			q := setup(t)
 			for i, r := range c.failures {
 				r.Job, r.Task = "a", fmt.Sprint(i)
 				testkit.Must(q.Results.Put(t.Context(), &r))

@@ -24,7 +24,7 @@ func (j *Jobs) Cancel(ctx context.Context, job string) error {
 
 // Halt stores an order to stop a job.
 func (j *Jobs) Halt(ctx context.Context, job string, cause *tasks.Error) error {
-	_, err := j.conn.Write(ctx, streams.TopicHalt.Subject(job), message.Halt{*cause})
+	_, err := j.conn.Write(ctx, streams.TopicHalt.Subject(job), message.Halt{Cause: *cause})
 	return err
 }
 

@@ -9,7 +9,7 @@ import (
 
 func TestAJobsKeysAreApartFromAProfileOfTheSameName(t *testing.T) {
 	t.Parallel()
-	q, ctx := setup(t, 0), t.Context()
+	q, ctx := setup(t), t.Context()
 	profiles := q.DocumentsWithoutHistory("profiles")
 	testkit.Check(t, profiles.Update(ctx, "a", func([]byte) ([]byte, error) { return []byte("login"), nil }))
 	testkit.Check(t, q.Jobs.Spend(ctx, "a", tasks.Usage{Calls: 1}))

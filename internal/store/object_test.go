@@ -10,7 +10,7 @@ import (
 
 func TestOnlyStrayChunksAreRemoved(t *testing.T) {
 	t.Parallel()
-	q, ctx := setup(t, 0), t.Context()
+	q, ctx := setup(t), t.Context()
 	testkit.Check(t, q.Conn.PutObject(ctx, "whole", []byte("data")))
 	testkit.Must(q.Conn.PutChunk(ctx, streams.ChunkPrefix+"stray", []byte("chunk"), 0))
 	for _, c := range []struct {

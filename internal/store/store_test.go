@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"go.uber.org/goleak"
@@ -20,10 +19,10 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // setup returns a queue that has the job "a", whose task "t" has a ticket out.
-func setup(t *testing.T, ackWait time.Duration) *Store {
+func setup(t *testing.T) *Store {
 	t.Helper()
 	logger, _ := testkit.Logger(t)
-	q := testkit.Must(Open(t.Context(), streams.Config{URL: testkit.NATS(t), AckWait: ackWait, Logger: logger}, nil))
+	q := testkit.Must(Open(t.Context(), streams.Config{URL: testkit.NATS(t), Logger: logger}, nil))
 	t.Cleanup(q.Close)
 	spec := testkit.Must((&tasks.Job{ID: "a", URL: "a.example"}).Resolve())
 	testkit.Check(t, q.Jobs.Put(t.Context(), &message.JobRecord{Spec: spec}))
@@ -33,7 +32,7 @@ func setup(t *testing.T, ackWait time.Duration) *Store {
 
 func TestOnlyTheFirstResultIsStoredAndHeard(t *testing.T) {
 	t.Parallel()
-	q := setup(t, 0)
+	q := setup(t)
 	feed := testkit.Must(q.Conn.NATS.SubscribeSync(tasks.ResultSubject("a", "*")))
 	var firsts atomic.Int64
 	var writers sync.WaitGroup
@@ -55,7 +54,7 @@ func TestOnlyTheFirstResultIsStoredAndHeard(t *testing.T) {
 
 func TestAJournalKeepsWholeEntriesFromOneWriter(t *testing.T) {
 	t.Parallel()
-	q, ctx := setup(t, 0), t.Context()
+	q, ctx := setup(t), t.Context()
 	var entries [][]byte
 	open := func() *Journal {
 		entries = nil
@@ -80,7 +79,7 @@ func TestAJournalKeepsWholeEntriesFromOneWriter(t *testing.T) {
 
 func TestSpendingAddsUpAcrossWorkers(t *testing.T) {
 	t.Parallel()
-	q := setup(t, 0)
+	q := setup(t)
 	var workers sync.WaitGroup
 	for range 20 {
 		workers.Go(func() { _ = q.Jobs.Spend(t.Context(), "a", tasks.Usage{Calls: 1, CostUSD: tasks.Dollars(0.1)}) })

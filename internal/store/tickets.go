@@ -49,7 +49,7 @@ func (ts *Tickets) Outstanding(ctx context.Context) (map[message.TicketID]bool, 
 	for _, subject := range subjects {
 		_, tokens := streams.SplitSubject(subject)
 		stage, _ := strconv.Atoi(tokens[3]) // a stray subject matches no task anyway
-		ids[message.TicketID{tokens[1], tokens[2], stage}] = true
+		ids[message.TicketID{Job: tokens[1], Task: tokens[2], Stage: stage}] = true
 	}
 	return ids, err
 }

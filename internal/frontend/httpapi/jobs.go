@@ -70,7 +70,7 @@ func listJobs(c *call) (any, error) {
 }
 
 func cancel(c *call) (any, error) {
-	if err := c.Store.Jobs.Cancel(c.Context(), c.PathValue("id")); err != nil {
+	if err := c.Jobs.Cancel(c.Context(), c.PathValue("id")); err != nil {
 		return nil, err
 	}
 	return c.job()

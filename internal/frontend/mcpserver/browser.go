@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"image"
-	_ "image/jpeg"
+	_ "image/jpeg" // so that the size of a picture can be read
 	_ "image/png"
 	"strings"
 

@@ -1,3 +1,5 @@
+// Package message owns the plain types that pass between the dispatcher and the
+// workers. Their JSON is a stored format. It knows nothing of NATS.
 package message
 
 import (

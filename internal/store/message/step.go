@@ -101,6 +101,7 @@ type RetryAfter Wait
 
 func (l *RetryAfter) Error() string { return fmt.Sprintf("the task must wait for %s", l.For) }
 
+// IsEmpty reports whether the step has nothing to tell the dispatcher.
 func (s *Step) IsEmpty() bool {
 	return !s.IsFinal() && s.At == "" && s.Doubt == nil && len(s.Links)+len(s.Sitemaps) == 0
 }

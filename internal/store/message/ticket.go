@@ -54,6 +54,7 @@ type Ticket struct {
 	Host Host `json:"host,omitzero"`
 }
 
+// BelongsTo reports whether the ticket is of this job, and not of an earlier one with the same id. record may be nil.
 func (t *Ticket) BelongsTo(record *JobRecord) bool {
 	return record != nil && record.Receipt == t.Receipt
 }

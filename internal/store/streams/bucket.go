@@ -43,6 +43,7 @@ func (b Bucket) GetRevision(ctx context.Context, key string) (data []byte, revis
 	return data, revision, err
 }
 
+// Update implements [docstore.Store].
 func (b Bucket) Update(ctx context.Context, key string, change func(old []byte) ([]byte, error)) error {
 	for {
 		old, revision, err := b.GetRevision(ctx, key)
@@ -90,6 +91,7 @@ func (b Bucket) Swap(ctx context.Context, key string, data []byte, revision uint
 	return revision, err
 }
 
+// Keys implements [docstore.Store].
 func (b Bucket) Keys(ctx context.Context) (keys []string, err error) {
 	err = b.conn.Do(ctx, func() error {
 		lister, err := b.kv.ListKeysFiltered(ctx, b.prefix+">")

@@ -51,6 +51,7 @@ func (c *Conn) CheckCapacity(ctx context.Context) (refusal, err error) {
 	return refusal, err
 }
 
+// StreamInfo returns a stream's settings and state.
 func (c *Conn) StreamInfo(ctx context.Context, name string) (info *jetstream.StreamInfo, err error) {
 	err = c.Do(ctx, func() error {
 		stream, err := c.JetStream.Stream(ctx, name)

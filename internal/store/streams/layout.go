@@ -15,6 +15,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
+// The names of the streams and buckets.
 const (
 	LogStream           = "TRAWL_LOG"
 	ReadyStream         = "TRAWL_READY"
@@ -34,6 +35,7 @@ const (
 // A Topic is the second token of a subject, and says what the message is.
 type Topic string
 
+// The topics, each with the tokens that follow it.
 const (
 	TopicSubmit     Topic = "submit"     // a submission
 	TopicVerdict    Topic = "verdict"    // .<receipt>: what became of it
@@ -48,6 +50,7 @@ const (
 	TopicLive       Topic = "live"       // .<screen|input>.<job>.<ask>: a take-over, in no stream
 )
 
+// Subject returns the subject of this topic with some tokens after it.
 func (t Topic) Subject(tokens ...string) string {
 	return strings.Join(append([]string{"trawl", string(t)}, tokens...), ".")
 }
@@ -59,6 +62,7 @@ func SplitSubject(subject string) (Topic, []string) {
 	return Topic(tokens[1]), tokens[2:]
 }
 
+// FormatReceipt returns a receipt as a token of a subject.
 func FormatReceipt(n uint64) string { return strconv.FormatUint(n, 10) }
 
 // handles holds handles, which name their store and so outlive a server's restart.

@@ -49,6 +49,7 @@ func (c *Conn) WriteOnce(ctx context.Context, subject string, v any) (first bool
 	return c.PublishOnce(ctx, msg)
 }
 
+// PublishOnce appends msg unless its subject has a message, and reports whether it did.
 func (c *Conn) PublishOnce(ctx context.Context, msg *nats.Msg) (first bool, err error) {
 	_, err = c.PublishAfter(ctx, msg, 0)
 	if errors.Is(err, ErrConflict) {
@@ -57,6 +58,7 @@ func (c *Conn) PublishOnce(ctx context.Context, msg *nats.Msg) (first bool, err 
 	return err == nil, err
 }
 
+// Publish appends msg, and returns its sequence number.
 func (c *Conn) Publish(ctx context.Context, msg *nats.Msg) (seq uint64, err error) {
 	err = c.Do(ctx, func() error {
 		ack, err := c.JetStream.PublishMsg(ctx, msg)

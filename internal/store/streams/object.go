@@ -24,13 +24,15 @@ import (
 // the end of one that lags for the end of the object.
 
 const (
-	chunkBytes  = 256 << 10
+	chunkBytes = 256 << 10
+	// ChunkPrefix and an object's id make the subject of its chunks.
 	ChunkPrefix = "$O." + BlobBucketName + ".C."
 )
 
 // ErrObjectLost means that a message points to an object that is not there.
 var ErrObjectLost = errors.New("its content is missing from the object store")
 
+// MetaSubject returns the subject of an object's description.
 func MetaSubject(name string) string {
 	return "$O." + BlobBucketName + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
 }
@@ -41,6 +43,7 @@ func digestOf(data []byte) string {
 	return jetstream.GetObjectDigestValue(hash)
 }
 
+// PutObject stores data under a name.
 func (c *Conn) PutObject(ctx context.Context, name string, data []byte) error {
 	info := jetstream.ObjectInfo{Bucket: BlobBucketName, NUID: rand.Text(), Size: uint64(len(data)), Digest: digestOf(data)}
 	info.Name = name
@@ -66,6 +69,7 @@ func (c *Conn) PutObject(ctx context.Context, name string, data []byte) error {
 	return c.PutMeta(ctx, &info)
 }
 
+// PutMeta stores an object's description, in the place of any earlier one.
 func (c *Conn) PutMeta(ctx context.Context, info *jetstream.ObjectInfo) error {
 	meta, err := Marshal(info)
 	if err == nil {
@@ -94,6 +98,7 @@ func (c *Conn) PutChunk(ctx context.Context, subject string, chunk []byte, previ
 	return previous, err
 }
 
+// GetObject returns an object's content, or [ErrObjectLost].
 func (c *Conn) GetObject(ctx context.Context, name string) ([]byte, error) {
 	for try := 1; ; try++ {
 		data, err := c.getObjectOnce(ctx, name)

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
+// StateBucket returns the whole of TRAWL_STATE.
 func (c *Conn) StateBucket() Bucket { return Bucket{conn: c, kv: c.State} }
 
 // Load decodes the value of key. A missing key is the zero value at revision 0.
