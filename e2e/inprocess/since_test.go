@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -138,4 +141,50 @@ func TestServeBuildsOnTheEmbeddedRunsInItsDataDirectory(t *testing.T) {
 	testkit.Contains(t, served.run(1, "results", "first").stderr.String(), `no job "first"`)
 	refused := served.job(2, "crawl", site.URL, "--id", "first", "--name", "shop").Summary
 	testkit.Equal(t, "its id", refused.Error.Code, tasks.CodeIDUsed)
+}
+
+func TestAJobMayHaveTheIDOfAnExpiredRunThatItsBaselineBuiltOn(t *testing.T) {
+	t.Parallel()
+	site, u := testkit.NewSite(t, testkit.Pages{"/": "page"}), newUser(t)
+	u.run(0, "scrape", site.URL, "--id", "monday")
+	u.run(0, "scrape", site.URL, "--id", "sunday", "--since", "monday")
+	testkit.Check(t, os.RemoveAll(filepath.Join(u.env["TRAWL_DATA_DIR"], "runs", "monday")))
+	testkit.Equal(t, "change", u.job(0, "scrape", site.URL, "--id", "monday", "--since", "sunday").Results[0].Change, tasks.ChangeSame)
+	testkit.Contains(t, u.serve().run(2, "scrape", site.URL, "--id", "sunday", "--since", "sunday").stderr.String(), "compared with itself")
+}
+
+func TestAPageBehindARedirectThatComesBackIsNew(t *testing.T) {
+	t.Parallel()
+	var isGone atomic.Bool
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		pages := testkit.Pages{"/other": "page", "/lamp": "-> /lamps/1", "/lamps/1": "A lamp"}
+		if isGone.Load() {
+			delete(pages, "/lamps/1")
+		}
+		pages.ServeHTTP(w, r)
+	}))
+	u := newUser(t)
+	for _, want := range []tasks.Change{tasks.ChangeNew, tasks.ChangeRemoved, tasks.ChangeNew} {
+		isGone.Store(want == tasks.ChangeRemoved)
+		results := u.job(0, "scrape", site.URL+"/lamp", site.URL+"/other", "--name", "lamp", "--since", "last").Results
+		lamp := slices.IndexFunc(results, func(r *tasks.Result) bool { return r.URL == site.URL+"/lamp" })
+		testkit.Equal(t, "change", results[lamp].Change, want)
+	}
+}
+
+func TestAPageThatNoLongerMatchesASearchIsNotRemoved(t *testing.T) {
+	t.Parallel()
+	var isRenamed atomic.Bool
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		title := "Lantern"
+		if isRenamed.Load() {
+			title = "Light"
+		}
+		testkit.Pages{"/a": "<title>" + title + "</title><h1>Brass</h1>", "/b": "<title>Lantern</title><h1>Brass</h1>"}.ServeHTTP(w, r)
+	}))
+	u := newUser(t).withModel(testkit.NewModel(t, always(testkit.Found(map[string]any{"name": "Brass"}))))
+	args := []string{"crawl", site.URL + "/a", site.URL + "/b", "--search", "lantern", "--fields", "name", "--name", "n", "--since", "last"}
+	u.job(0, args...)
+	isRenamed.Store(true)
+	testkit.Equal(t, "changes", u.job(0, args...).Summary.Changes, map[tasks.Change]int{tasks.ChangeSame: 1})
 }

@@ -59,7 +59,7 @@ func (s *sources) asPage(address string, mask *secret.Mask) (*page.Page, error) 
 	return page.Parse(page.Rendered(address, http.StatusOK, body.String()))
 }
 
-// A textLog holds texts up to maxSourceBytes. Past that it first drops the lines
+// A textLog holds texts of about maxSourceBytes in all. Past that it first drops the lines
 // that it has twice, as most are from one look at a page to the next, and then the oldest.
 type textLog struct {
 	entries []string

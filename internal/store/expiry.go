@@ -76,6 +76,8 @@ func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, err
 		record = nil
 	case s == nil:
 		return nil, nil
+	case record.Copied: // which is no name's latest run here, and so has no name
+		d.Summary = &tasks.Summary{Job: s.Job, Submitted: s.Submitted, DurationMS: s.DurationMS, Status: s.Status}
 	default:
 		d.Summary = &tasks.Summary{
 			Job: s.Job, Name: s.Name, Submitted: s.Submitted, DurationMS: s.DurationMS, Status: s.Status, Counts: s.Counts,

@@ -13,14 +13,14 @@ import (
 // An embedded run has a store of its own. A job that builds on one gets a copy of
 // what it needs, so the run can expire. Such a copy is not listed, and cannot be read as a job.
 
-// ImportBaseline copies from another store what it takes to compare a job with
+// ImportBaseline copies from another store what it takes to compare the job next with
 // the finished job id. It can be repeated.
-func (s *Store) ImportBaseline(ctx context.Context, from *Store, id string) error {
+func (s *Store) ImportBaseline(ctx context.Context, from *Store, id, next string) error {
 	record, err := from.Jobs.Record(ctx, id)
 	if record == nil {
 		return cmp.Or(err, ErrNoJob)
 	}
-	jobs := record.AsBaseline()
+	jobs := record.AsBaseline(next)
 	for _, job := range jobs {
 		if err := s.importRecord(ctx, from, job); err != nil {
 			return err

@@ -103,8 +103,8 @@ func identityOf(f *browserfleet.Form) string {
 	return strings.Join(parts, "\n")
 }
 
-// isLoginAddress reports whether a URL ends in one of the names that programmers give to a login.
-// Without a password, a form that goes to /sessions or /token may as well make one of those.
+// isLoginAddress reports whether the last name in a URL's path is one that programmers give to a login.
+// /sessions and /token count only with a password, since another form may create a session or a token there.
 func isLoginAddress(u *url.URL, withPassword bool) bool {
 	name := lastWords(u)
 	return loginAddress.MatchString(name) || withPassword && sessionAddress.MatchString(name)

@@ -184,9 +184,12 @@ func (c *Client) request(target string, admit fetch.HopFunc) fetch.Request {
 	return fetch.Request{URL: target, Jar: c.jar, Timeout: time.Duration(c.job.NavTimeout), Admit: admit}
 }
 
+// admitHop readies one request of a fetch, or of its redirects. It adds the job's credentials to the
+// request's headers, checks that it may go, and waits for its domain's turn.
 func (c *Client) admitHop(ctx context.Context, hop fetch.Hop) error {
 	c.addCredentials(hop.Header, hop.URL)
-	return c.admit(ctx, hop.URL, true)
+	const isRepeatable = true
+	return c.admit(ctx, hop.URL, isRepeatable)
 }
 
 func isRetryAfter(err error) bool { return errors.As(err, new(*message.RetryAfter)) }

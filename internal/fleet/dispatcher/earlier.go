@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/trawlfleet/trawl/internal/fleet/embedded"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -74,20 +75,22 @@ func (l *leader) copyRun(ctx context.Context, d dependency) (refusal error) {
 	if l.Runs == nil {
 		return d.check(nil)
 	}
-	run, err := l.Runs.Open(ctx, d.id)
-	var summary *tasks.Summary
-	if err == nil {
-		defer run.Close()
-		summary, err = run.Jobs.Status(ctx, d.id)
-	}
-	if err == nil || errors.Is(err, store.ErrNoJob) {
-		if refusal := d.check(summary); refusal != nil {
-			return refusal
+	err := l.Runs.Read(ctx, d.id, func(ctx context.Context, run *embedded.Store) error {
+		summary, err := run.Jobs.Status(ctx, d.id)
+		if err != nil {
+			return err
 		}
-		err = d.copy(ctx, run.Store, d.id)
-	}
-	if err != nil {
+		refusal = d.check(summary)
+		if refusal != nil {
+			return nil //nolint:nilerr // the run has been read
+		}
+		return d.copy(ctx, run.Store, d.id)
+	})
+	switch {
+	case errors.Is(err, store.ErrNoJob):
+		return d.check(nil)
+	case err != nil:
 		return tasks.Invalidf(d.field, "the run %s cannot be copied: %v", d.id, err)
 	}
-	return nil
+	return refusal
 }

@@ -24,12 +24,18 @@ func (l *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, 
 		}
 		id = last.Job
 	}
+	if id == spec.ID {
+		return nil, tasks.Invalidf("since", "the job %s cannot be compared with itself; give the new job another id", id), nil
+	}
 	check := func(earlier *tasks.Summary) error { return lineage.CheckBaseline(id, earlier) }
-	record, refusal, err := l.resolve(ctx, dependency{field: "since", id: id, check: check, copy: l.Store.ImportBaseline})
+	copyBaseline := func(ctx context.Context, from *store.Store, id string) error {
+		return l.Store.ImportBaseline(ctx, from, id, spec.ID)
+	}
+	record, refusal, err := l.resolve(ctx, dependency{field: "since", id: id, check: check, copy: copyBaseline})
 	if record == nil {
 		return nil, refusal, err
 	}
-	return record.AsBaseline(), nil, nil
+	return record.AsBaseline(spec.ID), nil, nil
 }
 
 // putDuplicate stores the result of a task that redirects to another's page. If it

@@ -8,9 +8,11 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/docstore"
 	"github.com/trawlfleet/trawl/internal/store/message"
@@ -47,6 +49,45 @@ func (r *Runs) Open(ctx context.Context, id string) (*Store, error) {
 		return run, nil
 	}
 	return Open(ctx, Config{Dir: r.dir(id), Logger: r.log})
+}
+
+// errServerGone means that the process through which a run was read has closed it.
+var errServerGone = errors.New("the process that had it open has closed it")
+
+// Read calls use with a run's store. If that is another process's, and it stops meanwhile,
+// the run is opened afresh and use is called again. A store would otherwise wait for its server for ever.
+func (r *Runs) Read(ctx context.Context, id string, use func(context.Context, *Store) error) error {
+	const maxTries = 5
+	err := errServerGone
+	for try := 0; try < maxTries && errors.Is(err, errServerGone); try++ {
+		err = r.readOnce(ctx, id, use)
+	}
+	return err
+}
+
+func (r *Runs) readOnce(ctx context.Context, id string, use func(context.Context, *Store) error) error {
+	run, err := r.Open(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer run.Close()
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel(nil)
+	watcher.Go(func() {
+		for stopwatch.Sleep(ctx, 100*time.Millisecond) == nil {
+			if !run.Conn.Connected() {
+				cancel(errServerGone)
+			}
+		}
+	})
+	err = use(ctx, run)
+	if err != nil && !run.Conn.Connected() {
+		return errServerGone
+	}
+	return err
 }
 
 // Join connects to the process that is running a run. It returns nil if none is.
@@ -106,13 +147,15 @@ func (r *Runs) summary(ctx context.Context, id string) (*tasks.Summary, error) {
 	if summary := readSummary(r.dir(id)); summary != nil && !message.LacksCompleteness(summary) {
 		return summary, nil
 	}
-	run, err := r.Open(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	defer run.Close()
-	r.SaveSummary(ctx, run, id)
-	return run.Jobs.Status(ctx, id)
+	var summary *tasks.Summary
+	err := r.Read(ctx, id, func(ctx context.Context, run *Store) (err error) {
+		summary, err = run.Jobs.Status(ctx, id)
+		if err == nil {
+			r.SaveSummary(ctx, run, id)
+		}
+		return err
+	})
+	return summary, err
 }
 
 type savedSummary struct {

@@ -55,7 +55,8 @@ func explore(ctx context.Context, cfg Config, job *tasks.Job) (urls []string, at
 	return urls, atLeast && 2*listed < len(urls), nil
 }
 
-// followLinks notes the pages that a short crawl reads or sees links to, and reports whether it was cut short.
+// followLinks runs a short crawl, notes the pages that it reads, and reports whether it was cut short.
+// If it was, it also notes the unread pages in the job's scope that those link to.
 func followLinks(ctx context.Context, cfg Config, job *tasks.Job, note func(url string)) (cut bool, err error) {
 	short := smallJob(job, "-links", tasks.KindCrawl, job.URLs)
 	short.Sitemap, short.Limit, short.Depth, short.Formats = tasks.SitemapSkip, new(explored), job.Depth, []tasks.Format{tasks.FormatLinks}

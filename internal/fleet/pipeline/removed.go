@@ -30,13 +30,14 @@ func (t *Task) CheckStatus(status int) error {
 // CheckRedirect returns an error if the page was its own in an earlier job, and
 // now redirects to another that the job read, or that it has no use for.
 func (t *Task) CheckRedirect(ctx context.Context, to string) error {
-	if t.removedTo == to {
-		t.Result.FinalURL = to
-		return tasks.Errorf(tasks.CodeDuplicate, "it still redirects to %s", to)
-	}
 	target, err := url.Parse(to)
-	if !t.mayBeRemoved() || err != nil || !t.earlier.HasMovedTo(t.Spec, target) {
-		return nil //nolint:nilerr // a URL that has been fetched always parses
+	if err != nil {
+		return err
+	}
+	stillRedirects := t.removedTo == to
+	hasMoved := t.mayBeRemoved() && t.earlier.HasMovedTo(t.Spec, target)
+	if !stillRedirects && !hasMoved {
+		return nil
 	}
 	if t.Includes(to) {
 		other, err := t.PreviousResultOf(ctx, urlscope.TaskID(t.Spec, target))
@@ -45,6 +46,9 @@ func (t *Task) CheckRedirect(ctx context.Context, to string) error {
 		}
 	}
 	t.Result.FinalURL = to
+	if stillRedirects {
+		return tasks.Errorf(tasks.CodeDuplicate, "it still redirects to %s", to)
+	}
 	return t.earlier.Removed("it redirects to " + to)
 }
 
@@ -102,9 +106,10 @@ func (t *Task) noteRemoval(ctx context.Context, outcome error) error {
 		code = tasks.AsError(outcome).Code
 	}
 	hasNoRecord := code == tasks.CodeNotFound || outcome == nil && !hasValues(t.Result.Data)
+	missesSearch := t.Spec.Search != "" && t.Result.Score == 0 // which says nothing of its record
 	switch {
 	case code == tasks.CodeRemoved:
-	case code == tasks.CodeNoMatch && t.hadRecord(): // where has left the record out, and the code still says so
+	case code == tasks.CodeNoMatch && !missesSearch && t.hadRecord(): // where has left the record out, and the code still says so
 	case hasNoRecord && t.hadRecord():
 		t.Result.Data, t.Result.Via = nil, ""
 		outcome = t.earlier.Removed("it no longer holds what was asked for")

@@ -66,11 +66,11 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 	if follow && job.Status == tasks.StatusRunning {
 		stopNotices = announceWaits(ctx, fleet, job.Job, out.stderr)
 	}
-	startFailed := false
+	startURLFailed := false
 	summary, err := fleet.Results.Each(ctx, job.Job, follow, func(r *tasks.Result) error {
 		// A crawl's start has done its part if it was fetched, though no recipe reads it.
 		passed := r.Error == nil || r.Status == tasks.StatusSkipped || job.Kind.FollowsLinks() && r.Error.Code == tasks.CodeNoRecipe
-		startFailed = startFailed || r.Depth == 0 && !passed
+		startURLFailed = startURLFailed || r.Depth == 0 && !passed
 		return cmp.Or(out.saveFiles(ctx, fleet, r), out.log.result(ctx, fleet, r), out.result(r))
 	})
 	stopNotices()
@@ -85,11 +85,12 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 		return err
 	}
 	out.log.line("%s", export.DescribeSummary(summary))
-	return s.conclude(summary, startFailed, out)
+	return s.conclude(summary, startURLFailed, out)
 }
 
 // conclude prints a summary, and returns the exit status for it. out has had the job's results, if any.
-func (s *session) conclude(summary *tasks.Summary, startFailed bool, out *printer) error {
+// startURLFailed is set if one of the job's start URLs has failed, which makes even a complete job partial.
+func (s *session) conclude(summary *tasks.Summary, startURLFailed bool, out *printer) error {
 	if s.json {
 		if err := writeJSON(s.Stdout, summary); err != nil {
 			return err
@@ -107,7 +108,7 @@ func (s *session) conclude(summary *tasks.Summary, startFailed bool, out *printe
 		return exitUsage
 	case summary.Counts[tasks.StatusDone] == 0:
 		return exitFailed
-	case startFailed || !summary.Complete:
+	case startURLFailed || !summary.Complete:
 		return exitPartial
 	}
 	return nil

@@ -27,6 +27,7 @@ twice but to audit a recipe. A task that may have done something that must not b
 	return newJobCommand(p, cmd, fixed, func(s *session, args []string) (job tasks.Job, typed []string, err error) {
 		ctx := cmd.Context()
 		var baseline string
+		var fleetHasBaseline bool // perhaps only as its copy of an embedded run
 		err = s.withJob(ctx, args[0], func(fleet *client.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
 			record, err := fleet.Jobs.Record(ctx, summary.Job)
@@ -36,6 +37,10 @@ twice but to audit a recipe. A task that may have done something that must not b
 			if record == nil {
 				return usagef("the job %s was refused, so nothing of it ran; mend it and submit it again", summary.Job)
 			}
+			if s.remote() && summary.Since != "" {
+				earlier, _ := fleet.Jobs.Record(ctx, summary.Since) // a failure counts as expiry, and is reported as that
+				fleetHasBaseline = earlier != nil
+			}
 			job, err = fleet.Jobs.AsWritten(ctx, record)
 			job.Kind, baseline = record.Spec.Kind, summary.Since
 			return err
@@ -43,7 +48,7 @@ twice but to audit a recipe. A task that may have done something that must not b
 		// Under its name, these few pages would stand in for the whole run.
 		job.ID, job.Name, job.Since, job.RetryOf = "", "", "", args[0]
 		if err == nil && baseline != "" {
-			if s.withJob(ctx, baseline, func(*client.Fleet, *tasks.Summary) error { return nil }) == nil {
+			if fleetHasBaseline || s.withJob(ctx, baseline, func(*client.Fleet, *tasks.Summary) error { return nil }) == nil {
 				job.Since = baseline
 			} else {
 				say(s.Stderr, "The job %s has expired, so the results are not compared with it.", baseline)

@@ -3,6 +3,7 @@
 package message
 
 import (
+	"slices"
 	"time"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -37,10 +38,12 @@ func (r *JobRecord) SpecForWorkers() *tasks.Job {
 	return &named
 }
 
-// AsBaseline returns the Since of a job that is compared with this one.
-func (r *JobRecord) AsBaseline() []string {
+// AsBaseline returns the Since of the job next, which is compared with this one.
+// It leaves out an expired job that had the same id as next.
+func (r *JobRecord) AsBaseline(next string) []string {
 	const maxJobs = 8
-	return append([]string{r.Spec.ID}, r.Since[:min(len(r.Since), maxJobs-1)]...)
+	jobs := append([]string{r.Spec.ID}, r.Since[:min(len(r.Since), maxJobs-1)]...)
+	return slices.DeleteFunc(jobs, func(id string) bool { return id == next })
 }
 
 // Summary returns the summary of the job before anything has happened.

@@ -56,7 +56,7 @@ func (c *Conn) Body(ctx context.Context, header nats.Header, data []byte) ([]byt
 	return data, nil
 }
 
-// Unpack is the reverse of pack, except that it leaves moved fields where they are.
+// Unpack is the reverse of Pack, except that it leaves moved fields where they are.
 func (c *Conn) Unpack(ctx context.Context, header nats.Header, data []byte, v any) error {
 	data, err := c.Body(ctx, header, data)
 	if err != nil {

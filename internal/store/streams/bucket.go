@@ -73,7 +73,7 @@ func (b Bucket) Update(ctx context.Context, key string, change func(old []byte) 
 }
 
 // Swap stores data, or removes the key if that is nil, unless the key has moved
-// on from revision. Then it returns errConflict.
+// on from revision. Then it returns ErrConflict.
 func (b Bucket) Swap(ctx context.Context, key string, data []byte, revision uint64) (_ uint64, err error) {
 	key = b.prefix + key
 	switch {
@@ -87,7 +87,7 @@ func (b Bucket) Swap(ctx context.Context, key string, data []byte, revision uint
 	if isConflict(err) || errors.Is(err, jetstream.ErrKeyExists) {
 		return 0, ErrConflict
 	}
-	b.conn.noteFull(ctx, err) // a lease is written without do
+	b.conn.noteFull(ctx, err) // a lease is written without Do
 	return revision, err
 }
 

@@ -215,7 +215,7 @@ func (c *Conn) Do(ctx context.Context, call func() error) error {
 	}
 }
 
-// outlast is do for the failures of the server or the way to it.
+// outlast is Do for the failures of the server or the way to it.
 func (c *Conn) outlast(ctx context.Context, call func() error) error {
 	failed := false
 	var final error

@@ -71,7 +71,7 @@ func (c *Conn) Publish(ctx context.Context, msg *nats.Msg) (seq uint64, err erro
 }
 
 // PublishAfter appends msg if the last message on its subject has the sequence
-// number previous, where 0 stands for none. Otherwise it returns errConflict.
+// number previous, where 0 stands for none. Otherwise it returns ErrConflict.
 func (c *Conn) PublishAfter(ctx context.Context, msg *nats.Msg, previous uint64) (seq uint64, err error) {
 	err = c.Do(ctx, func() error {
 		ack, err := c.JetStream.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(previous))

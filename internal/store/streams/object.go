@@ -80,7 +80,7 @@ func (c *Conn) PutMeta(ctx context.Context, info *jetstream.ObjectInfo) error {
 }
 
 // PutChunk stores a chunk once, after the one at previous, and returns the place
-// of the last one. The error is errConflict if the server has lost that one.
+// of the last one. The error is ErrConflict if the server has lost that one.
 func (c *Conn) PutChunk(ctx context.Context, subject string, chunk []byte, previous uint64) (uint64, error) {
 	ack, err := c.JetStream.Publish(ctx, subject, chunk, jetstream.WithExpectLastSequencePerSubject(previous))
 	if err == nil {
