@@ -4,15 +4,17 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
 // A cost is what a whole tree of processes has used.
@@ -27,14 +29,12 @@ func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0,
 
 // measure returns the cost of the processes that run starts. There may be no others.
 func measure(run func() error) (c cost, err error) {
-	before, done := childrenCPU(), make(chan struct{})
-	var watcher sync.WaitGroup
-	watcher.Go(func() { c.memory = watchMemory(done) })
+	before := childrenCPU()
+	stopWatching := stopwatch.Go(context.Background(), func(ctx context.Context) { c.memory = watchMemory(ctx.Done()) })
 	began := time.Now()
 	err = run()
 	wall := time.Since(began)
-	close(done)
-	watcher.Wait()
+	stopWatching()
 	err = errors.Join(err, reap())
 	c.cpu, c.wall = childrenCPU()-before, wall
 	return c, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -130,16 +129,13 @@ func (j *Jobs) checkListed(ctx context.Context, job string) error {
 // not wait for results that are gone.
 func (j *Jobs) whileListed(ctx context.Context, job string) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
-		for stopwatch.Sleep(ctx, 5*time.Second) == nil {
-			if err := j.checkListed(ctx, job); errors.Is(err, ErrNoJob) {
-				cancel(fmt.Errorf("the job %s expired while its results were read: %w", job, err))
-			}
+	stopWatching := stopwatch.Every(ctx, 5*time.Second, func(ctx context.Context) {
+		if err := j.checkListed(ctx, job); errors.Is(err, ErrNoJob) {
+			cancel(fmt.Errorf("the job %s expired while its results were read: %w", job, err))
 		}
 	})
 	return ctx, func() {
 		cancel(nil)
-		watcher.Wait()
+		stopWatching()
 	}
 }

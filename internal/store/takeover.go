@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -37,12 +36,11 @@ var (
 // A Line joins a task and the person who has taken it over. It runs on core
 // NATS, so nothing that it carries is stored.
 type Line struct {
-	store  *Store
-	to     string
-	sub    *nats.Subscription
-	in     chan *nats.Msg
-	stop   context.CancelFunc
-	beater sync.WaitGroup
+	store         *Store
+	to            string
+	sub           *nats.Subscription
+	in            chan *nats.Msg
+	stopHeartbeat func()
 }
 
 // Each question has a line of its own, so that an earlier viewer is on no later one.
@@ -52,12 +50,7 @@ func (a *Asks) openLine(ctx context.Context, ask *tasks.Ask, hear, tell string) 
 	if err != nil {
 		return nil, fmt.Errorf("open the live view: %w", err)
 	}
-	ctx, l.stop = context.WithCancel(ctx)
-	l.beater.Go(func() {
-		for stopwatch.Sleep(ctx, lineBeat) == nil {
-			l.signal(lineHere)
-		}
-	})
+	l.stopHeartbeat = stopwatch.Every(ctx, lineBeat, func(context.Context) { l.signal(lineHere) })
 	return l, nil
 }
 
@@ -130,8 +123,7 @@ func (l *Line) HangUp() {
 }
 
 func (l *Line) close() {
-	l.stop()
-	l.beater.Wait()
+	l.stopHeartbeat()
 	_ = l.sub.Unsubscribe() // it fails only if the connection is closed
 }
 

@@ -52,16 +52,10 @@ func (h *Handle) Apply(ctx context.Context, session *browserfleet.Session, targe
 	}
 
 	session.AfterRead(b.sync)
-	syncing, stop := context.WithCancel(ctx)
-	var syncer sync.WaitGroup
-	syncer.Go(func() {
-		for stopwatch.Sleep(syncing, syncInterval) == nil {
-			b.sync(ctx)
-		}
-	})
+	// A save that has begun runs under ctx, so that stopping does not cut it short.
+	stopSyncing := stopwatch.Every(ctx, syncInterval, func(context.Context) { b.sync(ctx) })
 	return func() {
-		stop()
-		syncer.Wait()
+		stopSyncing()
 		b.sync(ctx)
 		origins := keep(session.Origins(), func(origin string) bool { return covers(domains, hostOf(origin)) })
 		origins = origins[:min(len(origins), MaxOrigins)]

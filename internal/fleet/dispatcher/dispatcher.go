@@ -12,7 +12,6 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/embedded"
@@ -76,9 +75,8 @@ func New(cfg Config) *Dispatcher {
 // Run dispatches until ctx ends.
 func (d *Dispatcher) Run(ctx context.Context) error {
 	janitor := newJanitor(d.cfg)
-	var duties sync.WaitGroup
-	duties.Go(func() { janitor.run(ctx) })
-	defer duties.Wait()
+	stopJanitor := stopwatch.Go(ctx, janitor.run)
+	defer stopJanitor()
 
 	var reported string
 	for {

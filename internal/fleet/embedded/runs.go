@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/config"
@@ -73,16 +72,13 @@ func (r *Runs) readOnce(ctx context.Context, id string, use func(context.Context
 	defer run.Close()
 
 	ctx, cancel := context.WithCancelCause(ctx)
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
 	defer cancel(nil)
-	watcher.Go(func() {
-		for stopwatch.Sleep(ctx, 100*time.Millisecond) == nil {
-			if !run.Conn.Connected() {
-				cancel(errServerGone)
-			}
+	stopWatching := stopwatch.Every(ctx, 100*time.Millisecond, func(context.Context) {
+		if !run.Conn.Connected() {
+			cancel(errServerGone)
 		}
 	})
+	defer stopWatching()
 	err = use(ctx, run)
 	if err != nil && !run.Conn.Connected() {
 		return errServerGone

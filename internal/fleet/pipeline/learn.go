@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
@@ -65,18 +64,13 @@ func (t *Task) claim(ctx context.Context, d recipe.Decision, p *page.Page) (clai
 
 // holdClaim renews the task's claim until release is called.
 func (t *Task) holdClaim(ctx context.Context, d recipe.Decision, p *page.Page) (release func()) {
-	holding, stop := context.WithCancel(ctx)
-	var renewer sync.WaitGroup
 	renewed := false
-	renewer.Go(func() {
-		for stopwatch.Sleep(holding, recipe.ClaimTTL/3) == nil {
-			renewed = true
-			_, _ = t.claim(holding, d, p) // if it lapses, one more task asks the model
-		}
+	stopRenewing := stopwatch.Every(ctx, recipe.ClaimTTL/3, func(holding context.Context) {
+		renewed = true
+		_, _ = t.claim(holding, d, p) // if it lapses, one more task asks the model
 	})
 	return func() {
-		stop()
-		renewer.Wait()
+		stopRenewing()
 		if t.hasTaught && !renewed {
 			return // the lesson has ended the claim
 		}

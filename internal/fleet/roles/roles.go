@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,6 +16,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/fleet/dispatcher"
 	"github.com/trawlfleet/trawl/internal/fleet/embedded"
 	"github.com/trawlfleet/trawl/internal/fleet/mapper"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -74,19 +74,14 @@ func Run(ctx context.Context, role Role, s *config.Settings, api API, log *slog.
 
 // Start runs roles on an embedded store, until stop is called.
 func (n *Node) Start(ctx context.Context, q *store.Store, home Home, roles ...Role) (stop func()) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	n.embedded = true
 	n.store.Store(q)
-	var running sync.WaitGroup
-	running.Go(func() {
+	return stopwatch.Go(context.WithoutCancel(ctx), func(ctx context.Context) {
 		if err := n.run(ctx, q, home, roles...); err != nil {
 			n.log.ErrorContext(ctx, "the embedded fleet stopped", "error", err)
 		}
 	})
-	return func() {
-		cancel()
-		running.Wait()
-	}
+
 }
 
 // CheckCanRun returns why an embedded run lacks a secret, a model or a profile for a resolved job, or nil.

@@ -137,19 +137,15 @@ func (s *browserSession) end() {
 
 // keepLogin notes cookies and storage as they change, since a window takes them with it when it is closed.
 func (s *browserSession) keepLogin(life context.Context) {
-	ctx, stop := context.WithCancel(life)
-	var keeper sync.WaitGroup
-	keeper.Go(func() {
-		for stopwatch.Sleep(ctx, keepInterval) == nil {
-			if cookies, err := s.Cookies(ctx); err == nil {
-				origin, items := s.PeekStorage(ctx)
-				s.remember(cookies, items, func(i browserfleet.StorageItem) bool {
-					return i.Origin == origin && i.Area != browserfleet.IndexedDB
-				})
-			}
+	stop := stopwatch.Every(life, keepInterval, func(ctx context.Context) {
+		if cookies, err := s.Cookies(ctx); err == nil {
+			origin, items := s.PeekStorage(ctx)
+			s.remember(cookies, items, func(i browserfleet.StorageItem) bool {
+				return i.Origin == origin && i.Area != browserfleet.IndexedDB
+			})
 		}
 	})
-	s.cleanups = append(s.cleanups, keeper.Wait, stop)
+	s.cleanups = append(s.cleanups, stop)
 }
 
 type itemFilter func(browserfleet.StorageItem) bool

@@ -5,10 +5,10 @@ import (
 	"context"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -30,23 +30,21 @@ func (s *session) attend(ctx context.Context, fleet *client.Fleet, job string) (
 		}
 		askWatcher.Notify()
 	})
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	if s.remote() || s.atTerminal() { // or else no task will wait
-		p := &prompter{session: s, fleet: fleet}
-		running.Go(func() {
-			askWatcher.Run(ctx, fleet.Store, func(waiting context.Context, ask *tasks.Ask) bool {
-				if !s.atTerminal() || !p.put(ctx, waiting.Done(), ask) {
-					say(s.Stderr, "%s  Answer   %s", export.DescribeAsk(ask, ""), export.HowToAnswer(ask))
-				}
-				return true
-			})
-		})
+	if !s.remote() && !s.atTerminal() { // no task will wait for an answer
+		return unsubscribe
 	}
+	p := &prompter{session: s, fleet: fleet}
+	stopAsking := stopwatch.Go(ctx, func(ctx context.Context) {
+		askWatcher.Run(ctx, fleet.Store, func(waiting context.Context, ask *tasks.Ask) bool {
+			if !s.atTerminal() || !p.put(ctx, waiting.Done(), ask) {
+				say(s.Stderr, "%s  Answer   %s", export.DescribeAsk(ask, ""), export.HowToAnswer(ask))
+			}
+			return true
+		})
+	})
 	return func() {
 		unsubscribe()
-		cancel()
-		running.Wait()
+		stopAsking()
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -79,19 +78,11 @@ func announceWaits(ctx context.Context, fleet *client.Fleet, job string, w io.Wr
 // watchStatus passes each a job's summary so far at an interval, until stop is called.
 // What is shown of it is a courtesy, so what fails here is left for the results to report.
 func watchStatus(ctx context.Context, fleet *client.Fleet, job string, interval time.Duration, each func(*tasks.Summary)) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var poller sync.WaitGroup
-	poller.Go(func() {
-		for stopwatch.Sleep(ctx, interval) == nil {
-			if s, err := fleet.Jobs.Status(ctx, job); err == nil {
-				each(s)
-			}
+	return stopwatch.Every(ctx, interval, func(ctx context.Context) {
+		if s, err := fleet.Jobs.Status(ctx, job); err == nil {
+			each(s)
 		}
 	})
-	return func() {
-		cancel()
-		poller.Wait()
-	}
 }
 
 func describeProgress(s *tasks.Summary) string {

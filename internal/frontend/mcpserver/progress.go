@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -33,30 +32,22 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest, look func(con
 	if token == nil {
 		return func() {}
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	var reporter sync.WaitGroup
-	reporter.Go(func() {
-		var last progress
-		var told time.Time
-		var sent float64
-		for stopwatch.Sleep(ctx, progressInterval) == nil {
-			now := look(ctx)
-			if now == last && time.Since(told) < heartbeat {
-				continue
-			}
-			const step = 0.001 // the protocol has each notification's figure rise
-			last, told, sent = now, time.Now(), max(sent+step, float64(now.done))
-			params := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: sent, Message: now.message}
-			if float64(now.total) >= sent {
-				params.Total = float64(now.total)
-			}
-			_ = req.Session.NotifyProgress(ctx, params) // or the client has gone
+	var last progress
+	var told time.Time
+	var sent float64
+	return stopwatch.Every(ctx, progressInterval, func(ctx context.Context) {
+		now := look(ctx)
+		if now == last && time.Since(told) < heartbeat {
+			return
 		}
+		const step = 0.001 // the protocol has each notification's figure rise
+		last, told, sent = now, time.Now(), max(sent+step, float64(now.done))
+		params := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: sent, Message: now.message}
+		if float64(now.total) >= sent {
+			params.Total = float64(now.total)
+		}
+		_ = req.Session.NotifyProgress(ctx, params) // or the client has gone
 	})
-	return func() {
-		cancel()
-		reporter.Wait()
-	}
 }
 
 func progressOf(ctx context.Context, run *client.Run, latest *tasks.Event) progress {

@@ -66,12 +66,10 @@ func Pause(ctx context.Context) (resume func()) {
 
 // Sleep waits for d, or returns the cause of ctx if that ends first.
 func Sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	case <-timer.C:
+	case <-time.After(d):
 		return nil
 	}
 }
