@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
+	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -90,10 +91,8 @@ func (q *Question) Withdraw(ctx context.Context) {
 // accept returns the answer in msg, or nil if it is none to this ask. Either way it tells the sender.
 func accept(ask *tasks.Ask, msg *nats.Msg) *tasks.Answer {
 	answer := &tasks.Answer{}
-	decoder := json.NewDecoder(strings.NewReader(string(msg.Data)))
-	decoder.DisallowUnknownFields()
 	err := errors.New(`an answer is JSON like {"id":"…","approve":true} or {"id":"…","text":"123456"}`)
-	if decoder.Decode(answer) == nil {
+	if textfile.DecodeStrict(msg.Data, answer) == nil {
 		err = ask.Check(answer)
 	}
 	if time.Now().After(ask.Expires) { // as it is for a worker that was frozen
@@ -112,8 +111,8 @@ func respond(msg *nats.Msg, refusal error) {
 	if refusal != nil {
 		reply.Error = refusal.Error()
 	}
-	data, _ := streams.Marshal(reply) // a bool and a string
-	_ = msg.Respond(data)             // a plain publish has nobody to tell
+	data, _ := shape.Marshal(reply) // a bool and a string
+	_ = msg.Respond(data)           // a plain publish has nobody to tell
 }
 
 // List returns the questions that wait for a person, those that expire first
@@ -140,7 +139,7 @@ func (a *Asks) Answer(ctx context.Context, ask *tasks.Ask, answer tasks.Answer) 
 	if err := ask.Check(&answer); err != nil {
 		return err
 	}
-	data, err := streams.Marshal(answer)
+	data, err := shape.Marshal(answer)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -22,7 +22,7 @@ func (ev *Events) Listen(job string, each func(tasks.Event)) (stop func(), err e
 
 // Publish publishes a live event. Events are not stored, and may be lost.
 func (ev *Events) Publish(e tasks.Event) {
-	if data, err := streams.Marshal(e); err == nil {
+	if data, err := shape.Marshal(e); err == nil {
 		_ = ev.conn.NATS.Publish(tasks.EventSubject(e.Job, e.Task), data)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store/streams"
 )
@@ -34,7 +35,7 @@ func (l *Lease) Fresh() bool { return time.Since(*l.renewed.Load()) < leaseTerm 
 // The lease keeps a standby from pacing the same hosts. It is not what keeps
 // the record right: a deposed dispatcher's journal writes fail by themselves.
 func (d *Dispatch) Lead(ctx context.Context, holder string, lead func(context.Context, *Lease) error) error {
-	value, err := streams.Marshal(holder)
+	value, err := shape.Marshal(holder)
 	if err != nil {
 		return err
 	}

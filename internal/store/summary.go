@@ -6,6 +6,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -107,7 +108,7 @@ func (j *Jobs) Announce(ctx context.Context, id string, s *tasks.Summary) error 
 	if err := j.fillCompleteness(ctx, s); err != nil {
 		return err
 	}
-	data, err := streams.Marshal(s)
+	data, err := shape.Marshal(s)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
 )
@@ -19,7 +20,7 @@ import (
 func (ts *Tickets) Release(ctx context.Context, tickets []message.Ticket) error {
 	acks := make([]jetstream.PubAckFuture, len(tickets))
 	for i, t := range tickets {
-		data, err := streams.Marshal(t)
+		data, err := shape.Marshal(t)
 		if err == nil {
 			subject := streams.TopicReady.Subject(string(t.Need.Role()), t.Job, t.ID, strconv.Itoa(t.Stage))
 			acks[i], err = ts.conn.JetStream.PublishAsync(subject, data)

@@ -1,8 +1,9 @@
 package llm
 
 import (
-	"bytes"
 	"encoding/json"
+
+	"github.com/trawlfleet/trawl/internal/job/shape"
 )
 
 // An object is JSON opened one level deep. What lies below keeps its order,
@@ -56,9 +57,6 @@ func (o object) text(key string) (s string) {
 
 // marshal encodes a value that is made of strings and valid JSON, and so cannot fail.
 func marshal(v any) json.RawMessage {
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v)
-	return bytes.TrimSpace(out.Bytes())
+	data, _ := shape.Marshal(v)
+	return data
 }

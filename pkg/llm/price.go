@@ -1,13 +1,12 @@
 package llm
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -45,9 +44,7 @@ type Prices map[string]Price
 // ParsePrices reads a table like {"my-model":{"input":0.4,"output":1.6}}.
 func ParsePrices(data []byte) (Prices, error) {
 	var prices Prices
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	if err := dec.Decode(&prices); err != nil {
+	if err := textfile.DecodeStrict(data, &prices); err != nil {
 		return nil, fmt.Errorf(`%w; write dollars per million tokens like {"my-model":{"input":0.4,"output":1.6}}`, err)
 	}
 	for model, price := range prices {

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/dataschema"
+	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -135,9 +136,7 @@ func Parse(data []byte) (*Flow, error) {
 		return nil, errors.New("it is empty")
 	}
 	var f Flow
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	if err := dec.Decode(&f); err != nil {
+	if err := textfile.DecodeStrict(data, &f); err != nil {
 		return nil, fmt.Errorf("it is not a flow as `trawl flows export` writes one: %w", err)
 	}
 	return &f, f.check()

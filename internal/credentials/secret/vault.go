@@ -175,9 +175,7 @@ func parse(data []byte) (map[string]*Secret, error) {
 			return nil, errors.New("a secret's name must be 1 to 100 letters, digits, dots, hyphens or underscores")
 		}
 		var e entry
-		decoder := json.NewDecoder(bytes.NewReader(entries[name]))
-		decoder.DisallowUnknownFields()
-		if decoder.Decode(&e) != nil {
+		if textfile.DecodeStrict(entries[name], &e) != nil {
 			return nil, fmt.Errorf(`the secret %s must be like %s, or have "totp" in place of "value"; it may also have "jobs"`, name, form)
 		}
 		secrets[name], err = e.secret(name)

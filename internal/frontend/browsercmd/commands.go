@@ -1,7 +1,6 @@
 package browsercmd
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/browser/action"
+	"github.com/trawlfleet/trawl/internal/job/textfile"
 )
 
 // An Action is a pointer to a command's arguments: an [action.Action], or one of this package's runners.
@@ -98,9 +98,7 @@ func (c Command) Parse(data json.RawMessage) (Action, error) {
 	args := c.New()
 	var given map[string]json.RawMessage
 	if len(data) > 0 {
-		decoder := json.NewDecoder(bytes.NewReader(data))
-		decoder.DisallowUnknownFields()
-		err := decoder.Decode(args)
+		err := textfile.DecodeStrict(data, args)
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			return nil, usagef("%s cannot be a JSON %s; see the schema of %s", cmp.Or(wrong.Field, "the arguments"), wrong.Value, c.Name)
 		} else if err != nil {

@@ -2,13 +2,14 @@ package cli
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"runtime"
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/trawlfleet/trawl/internal/job/shape"
 )
 
 // write prints text for people.
@@ -52,17 +53,14 @@ func say(w io.Writer, format string, args ...any) { _ = write(w, fmt.Sprintf(for
 
 // writeJSON prints v on one line.
 func writeJSON(w io.Writer, v any) error {
-	var line bytes.Buffer
-	enc := json.NewEncoder(&line)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
+	line, err := shape.Marshal(v)
+	if err != nil {
 		return err
 	}
-	out := line.Bytes()
-	if bytes.IndexByte(out, c1Lead) >= 0 {
-		out = escapeC1(out)
+	if bytes.IndexByte(line, c1Lead) >= 0 {
+		line = escapeC1(line)
 	}
-	_, err := w.Write(out)
+	_, err = w.Write(append(line, '\n'))
 	return err
 }
 

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -12,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -41,9 +41,7 @@ func (c *call) decode(v any) error {
 	if err != nil {
 		return err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(v); err != nil {
+	if err := textfile.DecodeStrict(data, v); err != nil {
 		return badRequest("the body is not the JSON that /v1/openapi.json describes: %v", err)
 	}
 	return nil

@@ -46,3 +46,10 @@ func CheckJSON(data []byte) error {
 	column := len(bytes.Runes(before[bytes.LastIndexByte(before, '\n')+1:]))
 	return fmt.Errorf("not valid JSON at line %d, column %d: %w", line, column, syntax)
 }
+
+// DecodeStrict decodes the first JSON value in data into v. A member that v has no field for is an error.
+func DecodeStrict(data []byte, v any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(v)
+}

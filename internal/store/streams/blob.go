@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -33,7 +34,7 @@ func (c *Conn) PutBlob(ctx context.Context, subject string, data []byte) (string
 // first: the large fields of what users read, and the whole of anything else.
 func (c *Conn) Pack(ctx context.Context, subject string, v any) (*nats.Msg, error) {
 	msg := nats.NewMsg(subject)
-	data, err := Marshal(v)
+	data, err := shape.Marshal(v)
 	r, _ := v.(*tasks.Result)
 	if err != nil || len(data) <= MaxInline && (r == nil || r.Screenshot == nil && r.PDF == nil) {
 		msg.Data = data
@@ -120,11 +121,11 @@ func (c *Conn) moveFields(ctx context.Context, subject string, object []byte) ([
 		delete(fields, name)
 	}
 	var err error
-	fields["blobs"], err = Marshal(blobs)
+	fields["blobs"], err = shape.Marshal(blobs)
 	if err != nil {
 		return nil, err
 	}
-	return Marshal(fields)
+	return shape.Marshal(fields)
 }
 
 // RestoreFields reads moved fields back into v, and empties *blobs.
@@ -138,7 +139,7 @@ func (c *Conn) RestoreFields(ctx context.Context, blobs *map[string]tasks.Blob, 
 			value = content
 		}
 		if err == nil {
-			content, err = Marshal(map[string]any{name: value})
+			content, err = shape.Marshal(map[string]any{name: value})
 		}
 		if err == nil {
 			err = Unmarshal(content, v)

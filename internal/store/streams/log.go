@@ -1,9 +1,7 @@
 package streams
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,15 +15,6 @@ import (
 
 // ErrConflict means that a conditional write found that its subject had moved on.
 var ErrConflict = errors.New("another writer came first")
-
-// Marshal is json.Marshal without the escaping of HTML, which pages are full of.
-func Marshal(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
-}
 
 // Unmarshal is json.Unmarshal at several times the speed, which counts since
 // every page and every link is read back at least once.

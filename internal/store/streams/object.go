@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
@@ -71,7 +72,7 @@ func (c *Conn) PutObject(ctx context.Context, name string, data []byte) error {
 
 // PutMeta stores an object's description, in the place of any earlier one.
 func (c *Conn) PutMeta(ctx context.Context, info *jetstream.ObjectInfo) error {
-	meta, err := Marshal(info)
+	meta, err := shape.Marshal(info)
 	if err == nil {
 		replacesEarlier := nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}
 		_, err = c.Publish(ctx, &nats.Msg{Subject: MetaSubject(info.Name), Data: meta, Header: replacesEarlier})

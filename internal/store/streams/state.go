@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/trawlfleet/trawl/internal/job/shape"
 )
 
 // StateBucket returns the whole of TRAWL_STATE.
@@ -40,13 +42,13 @@ func Update[T any](ctx context.Context, c *Conn, key string, change func(*T) err
 		if err != nil {
 			return nil, err
 		}
-		return Marshal(v)
+		return shape.Marshal(v)
 	})
 }
 
 // Put stores v under key, whatever is there.
 func (c *Conn) Put(ctx context.Context, key string, v any) error {
-	data, err := Marshal(v)
+	data, err := shape.Marshal(v)
 	if err != nil {
 		return err
 	}
