@@ -127,16 +127,11 @@ func (e *Expiry) BeginPurge(ctx context.Context) (*Purge, error) {
 	if err != nil {
 		return nil, err
 	}
-	var objects []*jetstream.ObjectInfo
-	err = e.conn.Do(ctx, func() (err error) {
+	objects, err := streams.Find(ctx, e.conn, func() ([]*jetstream.ObjectInfo, error) {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 		defer cancel()
-		objects, err = e.conn.Blobs.List(ctx, jetstream.ListObjectsShowDeleted())
-		if errors.Is(err, jetstream.ErrNoObjectsFound) {
-			return nil
-		}
-		return err
-	})
+		return e.conn.Blobs.List(ctx, jetstream.ListObjectsShowDeleted())
+	}, jetstream.ErrNoObjectsFound)
 	listed := map[string]bool{}
 	for _, object := range objects {
 		p.whole[object.NUID], listed[streams.MetaSubject(object.Name)] = true, true

@@ -102,14 +102,10 @@ func (j *Jobs) AsWritten(ctx context.Context, record *message.JobRecord) (tasks.
 }
 
 // submission returns the message with this receipt, or nil.
-func (j *Jobs) submission(ctx context.Context, receipt uint64) (msg *jetstream.RawStreamMsg, err error) {
-	err = j.conn.Do(ctx, func() (err error) {
-		msg, err = j.conn.Log.GetMsg(ctx, receipt)
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return nil
-		}
-		return err
-	})
+func (j *Jobs) submission(ctx context.Context, receipt uint64) (*jetstream.RawStreamMsg, error) {
+	msg, err := streams.Find(ctx, j.conn, func() (*jetstream.RawStreamMsg, error) {
+		return j.conn.Log.GetMsg(ctx, receipt)
+	}, jetstream.ErrMsgNotFound)
 	if msg != nil && msg.Subject != tasks.SubmitSubject {
 		return nil, nil
 	}

@@ -31,16 +31,13 @@ func (b Bucket) Get(ctx context.Context, key string) ([]byte, error) {
 
 // GetRevision returns a missing key as nil at revision 0.
 func (b Bucket) GetRevision(ctx context.Context, key string) (data []byte, revision uint64, err error) {
-	err = b.conn.Do(ctx, func() error {
-		entry, err := b.kv.Get(ctx, b.prefix+key)
-		if err == nil {
-			data, revision = entry.Value(), entry.Revision()
-		} else if errors.Is(err, jetstream.ErrKeyNotFound) {
-			return nil
-		}
-		return err
-	})
-	return data, revision, err
+	entry, err := Find(ctx, b.conn, func() (jetstream.KeyValueEntry, error) {
+		return b.kv.Get(ctx, b.prefix+key)
+	}, jetstream.ErrKeyNotFound)
+	if entry == nil {
+		return nil, 0, err
+	}
+	return entry.Value(), entry.Revision(), nil
 }
 
 // Update implements [docstore.Store].

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -213,6 +214,21 @@ func (c *Conn) Do(ctx context.Context, call func() error) error {
 			return err
 		}
 	}
+}
+
+// Find runs get as [Conn.Do] does. An error that is one of notFound is not
+// retried: Find then returns the zero value, and no error.
+func Find[T any](ctx context.Context, c *Conn, get func() (T, error), notFound ...error) (found T, err error) {
+	err = c.Do(ctx, func() error {
+		value, err := get()
+		if err == nil {
+			found = value
+		} else if slices.ContainsFunc(notFound, func(target error) bool { return errors.Is(err, target) }) {
+			return nil
+		}
+		return err
+	})
+	return found, err
 }
 
 // outlast is Do for the failures of the server or the way to it.

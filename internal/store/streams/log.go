@@ -97,27 +97,17 @@ func isConflict(err error) bool {
 }
 
 // Last returns the last message on a subject of the log, or nil.
-func (c *Conn) Last(ctx context.Context, subject string) (msg *jetstream.RawStreamMsg, err error) {
-	err = c.Do(ctx, func() (err error) {
-		msg, err = c.Log.GetLastMsgForSubject(ctx, subject)
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return nil
-		}
-		return err
-	})
-	return msg, err
+func (c *Conn) Last(ctx context.Context, subject string) (*jetstream.RawStreamMsg, error) {
+	return Find(ctx, c, func() (*jetstream.RawStreamMsg, error) {
+		return c.Log.GetLastMsgForSubject(ctx, subject)
+	}, jetstream.ErrMsgNotFound)
 }
 
 // Next returns the first message of a stream that matches filter, from the sequence number from on, or nil.
-func (c *Conn) Next(ctx context.Context, stream jetstream.Stream, filter string, from uint64) (msg *jetstream.RawStreamMsg, err error) {
-	err = c.Do(ctx, func() (err error) {
-		msg, err = stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter))
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return nil
-		}
-		return err
-	})
-	return msg, err
+func (c *Conn) Next(ctx context.Context, stream jetstream.Stream, filter string, from uint64) (*jetstream.RawStreamMsg, error) {
+	return Find(ctx, c, func() (*jetstream.RawStreamMsg, error) {
+		return stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter))
+	}, jetstream.ErrMsgNotFound)
 }
 
 // Read decodes the last message on a subject of the log. It returns nil if there is none.

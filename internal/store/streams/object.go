@@ -111,14 +111,9 @@ func (c *Conn) GetObject(ctx context.Context, name string) ([]byte, error) {
 }
 
 func (c *Conn) getObjectOnce(ctx context.Context, name string) ([]byte, error) {
-	var info *jetstream.ObjectInfo
-	err := c.Do(ctx, func() (err error) {
-		info, err = c.Blobs.GetInfo(ctx, name)
-		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrNameRequired) {
-			return nil
-		}
-		return err
-	})
+	info, err := Find(ctx, c, func() (*jetstream.ObjectInfo, error) {
+		return c.Blobs.GetInfo(ctx, name)
+	}, jetstream.ErrObjectNotFound, jetstream.ErrNameRequired)
 	if info == nil {
 		return nil, cmp.Or(err, ErrObjectLost)
 	}
