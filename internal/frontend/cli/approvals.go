@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -45,19 +44,7 @@ func (c *approvalsCommand) find(ctx context.Context, names []string) ([]approval
 	for _, problem := range damaged {
 		say(c.Stderr, "%v", problem)
 	}
-	found := []approval.Allowance{}
-	unused := slices.Clone(names)
-	for _, a := range all {
-		isItsName := func(name string) bool { return name == a.ID() || name == a.Site }
-		if len(names) == 0 || slices.ContainsFunc(names, isItsName) {
-			found = append(found, a)
-		}
-		unused = slices.DeleteFunc(unused, isItsName)
-	}
-	if len(unused) > 0 {
-		return nil, fmt.Errorf("there is no approval or site %q; `trawl approvals` lists them", unused[0])
-	}
-	return found, nil
+	return selectNamed(all, names, "approval", func(a approval.Allowance, name string) bool { return name == a.ID() || name == a.Site })
 }
 
 func (c *approvalsCommand) list(ctx context.Context, names []string) error {
@@ -69,23 +56,17 @@ func (c *approvalsCommand) list(ctx context.Context, names []string) error {
 }
 
 func (c *approvalsCommand) print(all []approval.Allowance) error {
-	if c.json {
-		for _, a := range all {
-			if err := writeJSON(c.Stdout, a.Listed()); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	var listed []approval.ListedAllowance
 	rows := [][]string{{"ID", "REQUEST", "BY", "SINCE"}}
 	for _, a := range all {
 		since := ""
 		if !a.Time.IsZero() {
 			since = a.Time.Format(time.DateOnly)
 		}
+		listed = append(listed, a.Listed())
 		rows = append(rows, []string{a.ID(), oneLine(a.String()), oneLine(a.By), since})
 	}
-	return write(c.Stdout, table(rows))
+	return printList(c.session, listed, table(rows))
 }
 
 func (c *approvalsCommand) export(ctx context.Context, names []string) error {
@@ -111,11 +92,7 @@ func (c *approvalsCommand) importFiles(ctx context.Context, paths []string) erro
 }
 
 func (c *approvalsCommand) forget(ctx context.Context, names []string) error {
-	_, damaged, err := c.store.All(ctx)
-	if err != nil {
-		return err
-	}
-	names, err = removeDamaged(ctx, names, damaged, c.store.Remove)
+	names, err := removeDamaged(ctx, names, c.store.All, c.store.Remove)
 	if err != nil || len(names) == 0 {
 		return err
 	}

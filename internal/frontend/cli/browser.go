@@ -86,10 +86,8 @@ func newBrowserCommand(p Process, command browsercmd.Command) *cobra.Command {
 			return usageError{err}
 		case err != nil:
 			return err
-		case s.json:
-			return writeJSON(s.Stdout, reply)
 		}
-		return write(s.Stdout, reply.Text+"\n")
+		return s.printOne(reply, reply.Text+"\n")
 	})
 }
 

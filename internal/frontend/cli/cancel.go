@@ -37,10 +37,7 @@ func newCancel(p Process) *cobra.Command {
 				}
 				return s.printStatus(summary)
 			}
-			if s.json {
-				return s.printStatus(summary)
-			}
-			return write(s.Stdout, "Job "+summary.Job+" is being canceled.\n")
+			return s.printOne(summary, "Job "+summary.Job+" is being canceled.\n")
 		})
 	})
 }

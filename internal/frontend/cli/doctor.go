@@ -41,12 +41,9 @@ check has failed.`,
 }
 
 func (s *session) printFinding(f doctor.Finding) error {
-	if s.json {
-		return writeJSON(s.Stdout, f)
-	}
 	text := fmt.Sprintf("%-8s %-8s %s\n", f.Check, f.Health, f.Detail)
 	if f.Fix != "" {
 		text += fmt.Sprintf("%-17s To mend it: %s\n", "", f.Fix)
 	}
-	return write(s.Stdout, text)
+	return s.printOne(f, text)
 }

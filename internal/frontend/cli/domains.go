@@ -71,10 +71,7 @@ func (s *session) editRules(ctx context.Context, home roles.Home, edit rulesEdit
 	if err != nil {
 		return err
 	}
-	if s.json {
-		return writeJSON(s.Stdout, rules)
-	}
-	return write(s.Stdout, describeRules(rules))
+	return s.printOne(rules, describeRules(rules))
 }
 
 func eachHost(edit func(*domainrules.Rules, string) error) rulesEdit {

@@ -34,13 +34,10 @@ func (r *jobRun) printEstimate(ctx context.Context, fleet *client.Fleet, job *ta
 			})
 		},
 	}, job)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case r.json:
-		return writeJSON(r.Stdout, e)
 	}
-	return write(r.Stdout, describeEstimate(e, job))
+	return r.printOne(e, describeEstimate(e, job))
 }
 
 func describeEstimate(e *estimate.Estimate, job *tasks.Job) string {

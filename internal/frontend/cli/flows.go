@@ -48,15 +48,8 @@ func (c *flowsCommand) find(ctx context.Context, names []string) ([]*flow.Flow, 
 	for _, problem := range damaged {
 		say(c.Stderr, "%v", problem)
 	}
-	for _, name := range names {
-		if !slices.ContainsFunc(flows, func(f *flow.Flow) bool { return name == f.ID() || name == f.Site }) {
-			return nil, fmt.Errorf("there is no flow or site %q; `trawl flows` lists them", name)
-		}
-	}
 	slices.SortStableFunc(flows, func(a, b *flow.Flow) int { return cmp.Compare(a.Site, b.Site) })
-	return slices.DeleteFunc(flows, func(f *flow.Flow) bool {
-		return len(names) > 0 && !slices.Contains(names, f.ID()) && !slices.Contains(names, f.Site)
-	}), nil
+	return selectNamed(flows, names, "flow", func(f *flow.Flow, name string) bool { return name == f.ID() || name == f.Site })
 }
 
 func (c *flowsCommand) list(ctx context.Context, names []string) error {
@@ -64,21 +57,17 @@ func (c *flowsCommand) list(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
+	var listed []map[string]any
 	rows := [][]string{{"ID", "SITE", "STEPS", "ANSWER", "RECORDED", "PROMPT"}}
 	for _, f := range flows {
-		if c.json {
-			err = cmp.Or(err, writeJSON(c.Stdout, map[string]any{
-				"id": f.ID(), "site": f.Site, "start": f.Start, "prompt": f.Prompt,
-				"steps": len(f.Steps), "answer": f.Answer.From, "day": f.Day,
-			}))
-		}
+		listed = append(listed, map[string]any{
+			"id": f.ID(), "site": f.Site, "start": f.Start, "prompt": f.Prompt,
+			"steps": len(f.Steps), "answer": f.Answer.From, "day": f.Day,
+		})
 		rows = append(rows, []string{f.ID(), f.Site, strconv.Itoa(len(f.Steps)), string(f.Answer.From), f.Day,
 			fmt.Sprintf("%.60s", oneLine(f.Prompt))})
 	}
-	if c.json {
-		return err
-	}
-	return write(c.Stdout, table(rows))
+	return printList(c.session, listed, table(rows))
 }
 
 func (c *flowsCommand) show(ctx context.Context, names []string) error {
@@ -145,10 +134,7 @@ func (c *flowsCommand) importFiles(ctx context.Context, paths []string) error {
 }
 
 func (c *flowsCommand) forget(ctx context.Context, names []string) error {
-	_, damaged, err := c.store.All(ctx)
-	if err == nil {
-		names, err = removeDamaged(ctx, names, damaged, c.store.Remove)
-	}
+	names, err := removeDamaged(ctx, names, c.store.All, c.store.Remove)
 	if err != nil || len(names) == 0 {
 		return err
 	}

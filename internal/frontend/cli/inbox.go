@@ -64,11 +64,8 @@ func (s *session) printAsk(ctx context.Context, fleet *client.Fleet, ask *tasks.
 			return err
 		}
 	}
-	if s.json {
-		return writeJSON(s.Stdout, ask)
-	}
 	if path == "" && ask.ScreenshotObject != "" {
 		path = "trawl inbox --screenshots DIR"
 	}
-	return write(s.Stdout, export.DescribeAsk(ask, path)+fmt.Sprintf("  Answer   %s\n\n", export.HowToAnswer(ask)))
+	return s.printOne(ask, export.DescribeAsk(ask, path)+fmt.Sprintf("  Answer   %s\n\n", export.HowToAnswer(ask)))
 }

@@ -21,15 +21,7 @@ func newJobs(p Process) *cobra.Command {
 			return err
 		}
 		slices.SortFunc(jobs, func(a, b *tasks.Summary) int { return a.Submitted.Compare(b.Submitted) })
-		if !s.json {
-			return write(s.Stdout, jobTable(jobs))
-		}
-		for _, job := range jobs {
-			if err := writeJSON(s.Stdout, job); err != nil {
-				return err
-			}
-		}
-		return nil
+		return printList(s, jobs, jobTable(jobs))
 	})
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 )
 
-// What the commands for recipes and for flows have in common.
+// This file has what the commands for recipes, flows and approvals have in common.
 
 const maxImportBytes = 64 << 20
 
@@ -71,11 +73,30 @@ func printDocuments[T any](s *session, documents []T) error {
 	return write(s.Stdout, indented.String())
 }
 
+// selectNamed returns the items that have one of names, or all of them if there are no names.
+// A name that no item has is an error, in which noun says what an item is, as in "flow".
+func selectNamed[T any](items []T, names []string, noun string, hasName func(item T, name string) bool) ([]T, error) {
+	for _, name := range names {
+		if !slices.ContainsFunc(items, func(item T) bool { return hasName(item, name) }) {
+			return nil, fmt.Errorf("there is no %s or site %q; `trawl %[1]ss` lists them", noun, name)
+		}
+	}
+	selected := append([]T{}, items...) // never nil, so that none is exported as []
+	return slices.DeleteFunc(selected, func(item T) bool {
+		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return hasName(item, name) })
+	}), nil
+}
+
 // removeDamaged removes those of names that are the keys of documents which
 // cannot be read, and so cannot be found by any other name. It returns the rest.
-func removeDamaged(
-	ctx context.Context, names []string, damaged map[string]error, remove func(context.Context, string) error,
+func removeDamaged[T any](
+	ctx context.Context, names []string,
+	readAll func(context.Context) (all T, damaged map[string]error, err error), remove func(context.Context, string) error,
 ) (rest []string, err error) {
+	_, damaged, err := readAll(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range names {
 		if damaged[name] == nil {
 			rest = append(rest, name)

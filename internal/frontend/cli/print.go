@@ -51,6 +51,27 @@ func shellWord(text string) string {
 // say prints a line of commentary. If that fails, there is nowhere to say so.
 func say(w io.Writer, format string, args ...any) { _ = write(w, fmt.Sprintf(format, args...)+"\n") }
 
+// printOne prints v as JSON with --json, and otherwise prints text.
+func (s *session) printOne(v any, text string) error {
+	if s.json {
+		return writeJSON(s.Stdout, v)
+	}
+	return write(s.Stdout, text)
+}
+
+// printList prints a line of JSON for each item with --json, and otherwise prints text.
+func printList[T any](s *session, items []T, text string) error {
+	if !s.json {
+		return write(s.Stdout, text)
+	}
+	for _, item := range items {
+		if err := writeJSON(s.Stdout, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // writeJSON prints v on one line.
 func writeJSON(w io.Writer, v any) error {
 	line, err := shape.Marshal(v)

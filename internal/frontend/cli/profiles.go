@@ -175,10 +175,8 @@ func (s *session) printSaved(info *profile.Info, err error) error {
 		return usageError{err}
 	case err != nil:
 		return err
-	case s.json:
-		return writeJSON(s.Stdout, info)
 	}
-	return write(s.Stdout, fmt.Sprintf("Saved the profile %s for %s. Cookies: %d. Items of storage: %d. Expires: %s.\n",
+	return s.printOne(info, fmt.Sprintf("Saved the profile %s for %s. Cookies: %d. Items of storage: %d. Expires: %s.\n",
 		info.Name, strings.Join(info.Domains, ", "), info.Cookies, info.Items, describeExpiry(info)))
 }
 

@@ -92,21 +92,23 @@ func (c *recipesCommand) find(ctx context.Context, names []string) (found []sele
 	return found, nil
 }
 
+// A listedRecipe is one line of `trawl recipes list --json`.
+type listedRecipe struct {
+	recipe.Entry
+	recipe.Subject
+	Book string `json:"book"`
+}
+
 func (c *recipesCommand) list(ctx context.Context, names []string) error {
 	found, err := c.find(ctx, names)
 	if err != nil {
 		return err
 	}
+	var listed []listedRecipe
 	rows := [][]string{{"NAME", "STATE", "CHECKED", "READS", "BOOK", "PROMPT"}}
 	for _, s := range found {
 		for _, e := range s.entries {
-			if c.json {
-				err = cmp.Or(err, writeJSON(c.Stdout, struct {
-					recipe.Entry
-					recipe.Subject
-					Book string `json:"book"`
-				}{e, s.book.Subject, s.book.Key()}))
-			}
+			listed = append(listed, listedRecipe{e, s.book.Subject, s.book.Key()})
 			reads := strings.ReplaceAll(strings.Join(e.Fields, " "), "/", "")
 			if e.NoMatch {
 				reads = "(no match)"
@@ -115,10 +117,7 @@ func (c *recipesCommand) list(ctx context.Context, names []string) error {
 				fmt.Sprintf("%.40s", oneLine(s.book.Prompt))})
 		}
 	}
-	if c.json {
-		return err
-	}
-	return write(c.Stdout, table(rows))
+	return printList(c.session, listed, table(rows))
 }
 
 func (c *recipesCommand) show(ctx context.Context, names []string) error {
@@ -178,10 +177,7 @@ func (c *recipesCommand) importFiles(ctx context.Context, paths []string) error 
 }
 
 func (c *recipesCommand) forget(ctx context.Context, names []string) error {
-	_, damaged, err := c.recipes.Books(ctx)
-	if err == nil {
-		names, err = removeDamaged(ctx, names, damaged, c.recipes.Remove)
-	}
+	names, err := removeDamaged(ctx, names, c.recipes.Books, c.recipes.Remove)
 	if err != nil || len(names) == 0 {
 		return err
 	}

@@ -206,11 +206,8 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *client.Fleet, job *
 		say(r.Stderr, "The job %s has finished before; replaying its results.", job.ID)
 	}
 	r.mentionHolder(ctx, fleet, job)
-	switch {
-	case r.detach && r.json:
-		return writeJSON(r.Stdout, summary)
-	case r.detach:
-		return write(r.Stdout, job.ID+"\n")
+	if r.detach {
+		return r.printOne(summary, job.ID+"\n")
 	}
 	err = r.printResults(ctx, fleet, summary, true, out)
 	// On a fleet, a job that was submitted before is somebody else's to stop.

@@ -26,8 +26,5 @@ func newStatus(p Process) *cobra.Command {
 }
 
 func (s *session) printStatus(summary *tasks.Summary) error {
-	if s.json {
-		return writeJSON(s.Stdout, summary)
-	}
-	return write(s.Stdout, export.DescribeSummary(summary)+"\n")
+	return s.printOne(summary, export.DescribeSummary(summary)+"\n")
 }
