@@ -7,9 +7,7 @@ import (
 	"html"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/pquerna/otp/totp"
@@ -28,9 +26,8 @@ type Bank struct {
 	// OnPay, if set, is called after a payment is made and before it is answered.
 	OnPay func(*http.Request)
 
-	mu    sync.Mutex
-	deeds []string
-	codes []string
+	deeds syncList[string]
+	codes syncList[string]
 }
 
 // NewBank starts a bank. extra is more HTML for the page behind the login.
@@ -47,7 +44,7 @@ func NewBank(t *testing.T, extra string) *Bank {
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, _ *http.Request) { page(w, login, "") })
 	mux.HandleFunc("POST /login", func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("password") != BankPassword {
-			b.do("wrong password")
+			b.deeds.add("wrong password")
 			page(w, login, "<p>Wrong password.</p>")
 			return
 		}
@@ -58,9 +55,7 @@ func NewBank(t *testing.T, extra string) *Bank {
 			page(w, "<p>Wrong code.</p>"+second)
 			return
 		}
-		b.mu.Lock()
-		b.codes = append(b.codes, r.FormValue("code"))
-		b.mu.Unlock()
+		b.codes.add(r.FormValue("code"))
 		http.Redirect(w, r, "/home?"+url.Values{"p": {BankPassword}, "c": {r.FormValue("code")}}.Encode(), http.StatusSeeOther)
 	})
 	mux.HandleFunc("GET /home", func(w http.ResponseWriter, r *http.Request) {
@@ -70,9 +65,9 @@ func NewBank(t *testing.T, extra string) *Bank {
 			html.EscapeString(strings.Join(Encodings(BankPassword), " or ")),
 			html.EscapeString(r.FormValue("c")), html.EscapeString(BankPassword), extra)
 	})
-	mux.HandleFunc("POST /account", func(http.ResponseWriter, *http.Request) { b.do("delete") })
+	mux.HandleFunc("POST /account", func(http.ResponseWriter, *http.Request) { b.deeds.add("delete") })
 	mux.HandleFunc("POST /pay", func(w http.ResponseWriter, r *http.Request) {
-		b.do("pay " + r.FormValue("amount"))
+		b.deeds.add("pay " + r.FormValue("amount"))
 		if b.OnPay != nil {
 			b.OnPay(r)
 		}
@@ -82,25 +77,11 @@ func NewBank(t *testing.T, extra string) *Bank {
 	return b
 }
 
-func (b *Bank) do(deed string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.deeds = append(b.deeds, deed)
-}
-
 // Deeds returns the payments, deletions and wrong passwords so far.
-func (b *Bank) Deeds() []string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.Clone(b.deeds)
-}
+func (b *Bank) Deeds() []string { return b.deeds.all() }
 
 // Codes returns the one-time codes that have been taken.
-func (b *Bank) Codes() []string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.Clone(b.codes)
-}
+func (b *Bank) Codes() []string { return b.codes.all() }
 
 // Encodings returns a value in plain, URL, JSON and base64 form.
 func Encodings(value string) []string {

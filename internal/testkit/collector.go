@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
@@ -16,8 +15,7 @@ import (
 // A Collector takes spans by OTLP over HTTP. Its URL is the value for OTEL_EXPORTER_OTLP_ENDPOINT.
 type Collector struct {
 	*Site
-	mu    sync.Mutex
-	spans []Span
+	spans syncList[Span]
 }
 
 // A Span is one that a Collector was sent. Its ids are in hex.
@@ -63,14 +61,10 @@ func (c *Collector) add(from *tracepb.ResourceSpans, s *tracepb.Span) {
 	for _, link := range s.Links {
 		span.Links = append(span.Links, hex.EncodeToString(link.SpanId))
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.spans = append(c.spans, span)
+	c.spans.add(span)
 }
 
 // Spans returns the spans so far that have a name, or all for "".
 func (c *Collector) Spans(name string) []Span {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(c.spans), func(s Span) bool { return name != "" && s.Name != name })
+	return slices.DeleteFunc(c.spans.all(), func(s Span) bool { return name != "" && s.Name != name })
 }

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 )
 
@@ -23,8 +22,7 @@ type Model struct {
 	// URL is the value for LLM_BASE_URL.
 	URL string
 
-	mu       sync.Mutex
-	requests []*Request
+	requests syncList[*Request]
 }
 
 // A Request is what a scripted model was sent, and all that it may decide from.
@@ -89,9 +87,7 @@ func NewModel(t *testing.T, script func(*Request) Answer) *Model {
 			t.Errorf("the model was sent %s %.200s", r.URL, body)
 			return
 		}
-		m.mu.Lock()
-		m.requests = append(m.requests, req)
-		m.mu.Unlock()
+		m.requests.add(req)
 
 		answer := script(req)
 		maps.Copy(w.Header(), answer.Header)
@@ -102,11 +98,7 @@ func NewModel(t *testing.T, script func(*Request) Answer) *Model {
 }
 
 // Requests returns the requests so far, in order.
-func (m *Model) Requests() []*Request {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.Clone(m.requests)
-}
+func (m *Model) Requests() []*Request { return m.requests.all() }
 
 // Last returns the last message, which shows the current page.
 func (r *Request) Last() string { return r.Messages[len(r.Messages)-1].Content }

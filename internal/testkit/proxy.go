@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
-	"sync"
 	"testing"
 )
 
@@ -22,8 +21,7 @@ type Proxy struct {
 	// URL has the user name and the password, and Address is the host and port alone.
 	URL, Address string
 
-	mu    sync.Mutex
-	asked []string
+	asked syncList[string]
 }
 
 // NewProxy starts a proxy whose scheme is http or socks5.
@@ -48,9 +46,7 @@ func NewProxy(t *testing.T, scheme string) *Proxy {
 
 // Asked returns the addresses that the proxy was asked for, sorted and each once.
 func (p *Proxy) Asked() []string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Compact(slices.Sorted(slices.Values(p.asked)))
+	return slices.Compact(slices.Sorted(slices.Values(p.asked.all())))
 }
 
 func (p *Proxy) serve(client net.Conn, greet func(*bufio.Reader, io.Writer) (address string)) {
@@ -60,9 +56,7 @@ func (p *Proxy) serve(client net.Conn, greet func(*bufio.Reader, io.Writer) (add
 	if address == "" {
 		return
 	}
-	p.mu.Lock()
-	p.asked = append(p.asked, address)
-	p.mu.Unlock()
+	p.asked.add(address)
 	target, err := netip.ParseAddrPort(address)
 	if err != nil || !target.Addr().IsLoopback() {
 		return

@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -20,8 +19,7 @@ type Site struct {
 	URL string
 
 	connections atomic.Int64
-	mu          sync.Mutex
-	hits        []Hit
+	hits        syncList[Hit]
 }
 
 // A Hit is one request for a page or an asset.
@@ -54,9 +52,7 @@ func NewSiteOnPort(t *testing.T, host, port string, handler http.Handler) *Site 
 	server := &httptest.Server{Listener: listener, Config: &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path != "/favicon.ico" { // only some browsers ask for it
-				s.mu.Lock()
-				s.hits = append(s.hits, Hit{time.Now(), r.URL.RequestURI(), r.Header.Clone()})
-				s.mu.Unlock()
+				s.hits.add(Hit{time.Now(), r.URL.RequestURI(), r.Header.Clone()})
 			}
 			handler.ServeHTTP(w, r)
 		}),
@@ -81,11 +77,7 @@ func (s *Site) Hits() []Hit {
 }
 
 // AllHits returns the requests so far, in order.
-func (s *Site) AllHits() []Hit {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.hits)
-}
+func (s *Site) AllHits() []Hit { return s.hits.all() }
 
 // Counts returns how often each target was asked for.
 func (s *Site) Counts() map[string]int {
