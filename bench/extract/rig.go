@@ -12,15 +12,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"sync/atomic"
 	"time"
 
 	"github.com/trawlfleet/trawl/bench/internal/harness"
+	"github.com/trawlfleet/trawl/internal/testkit"
 )
-
-var urlLine = regexp.MustCompile(`(?m)^URL: (.*)$`)
 
 // A rig is one site, a stand-in model that knows its values, and a data directory.
 type rig struct {
@@ -43,7 +41,7 @@ func (b *bench) newRig(site http.Handler, schema []byte, truth func(path string)
 		return nil, err
 	}
 	r := &rig{bench: b, dir: dir, site: httptest.NewServer(site)}
-	r.model = httptest.NewServer(r.standIn(truth))
+	r.model = harness.NewModel(r.standIn(truth))
 	return r, nil
 }
 
@@ -53,28 +51,21 @@ func (r *rig) close() {
 }
 
 // standIn answers from the line that names the page, whatever else it is asked.
-func (r *rig) standIn(truth func(path string) any) http.HandlerFunc {
-	return func(w http.ResponseWriter, req *http.Request) {
-		var body struct{ Messages []struct{ Content string } }
-		if err := json.NewDecoder(req.Body).Decode(&body); err != nil || len(body.Messages) == 0 {
-			http.Error(w, "not a chat request", http.StatusBadRequest)
-			return
-		}
+func (r *rig) standIn(truth func(path string) any) func(*testkit.Request) testkit.Answer {
+	return func(req *testkit.Request) testkit.Answer {
 		r.calls.Add(1)
 		time.Sleep(r.latency)
-		var data any
-		if m := urlLine.FindStringSubmatch(body.Messages[len(body.Messages)-1].Content); m != nil {
-			data = truth(pathOf(m[1]))
-		}
+		data := truth(pathOf(req.URL()))
 		// Labels always encode.
 		answer, _ := json.Marshal(map[string]any{"found": data != nil, "data": data, "selects": r.selects, "condition": r.condition})
 		message := map[string]string{"role": "assistant", "content": string(answer)}
 		const bytesPerToken = 4
-		in, out := int(req.ContentLength)/bytesPerToken, len(answer)/bytesPerToken
-		_ = json.NewEncoder(w).Encode(map[string]any{ // the caller has gone
+		size, _ := strconv.Atoi(req.Header.Get("Content-Length")) // Trawl always sends it
+		in, out := size/bytesPerToken, len(answer)/bytesPerToken
+		return testkit.Answer{Body: string(testkit.Must(json.Marshal(map[string]any{
 			"choices": []any{map[string]any{"finish_reason": "stop", "message": message}},
 			"usage":   map[string]int{"prompt_tokens": in, "completion_tokens": out, "total_tokens": in + out},
-		})
+		})))}
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tiktoken-go/tokenizer/codec"
 
+	"github.com/trawlfleet/trawl/bench/internal/harness"
 	"github.com/trawlfleet/trawl/internal/agent"
 	"github.com/trawlfleet/trawl/internal/testkit/corpora"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -30,13 +31,12 @@ const (
 	portalTarget  = 20_000
 )
 
-func main() {
-	ctx, dir := context.Background(), filepath.Join(corpora.Root(), "snapshot-pages", "pages")
+func main() { harness.Main("snapshot", run) }
+
+func run(ctx context.Context, scratch string) error {
+	dir := filepath.Join(corpora.Root(), "snapshot-pages", "pages")
 	tokens := codec.NewO200kBase()
-	if err := errors.Join(measurePortal(ctx, os.Stdout, tokens), measurePages(ctx, os.Stdout, tokens, dir)); err != nil {
-		fmt.Fprintln(os.Stderr, "snapshot:", err)
-		os.Exit(1)
-	}
+	return errors.Join(measurePortal(ctx, os.Stdout, tokens, scratch), measurePages(ctx, os.Stdout, tokens, dir))
 }
 
 func measurePages(ctx context.Context, out io.Writer, tokens *codec.Codec, dir string) error {

@@ -21,7 +21,7 @@ import (
 // measurePortal runs the portal's jobs with a scripted model. It counts the text
 // of the messages, and the JSON of the calls and the tools, which is more than
 // providers charge for those.
-func measurePortal(ctx context.Context, out io.Writer, tokens *codec.Codec) error {
+func measurePortal(ctx context.Context, out io.Writer, tokens *codec.Codec, dataDir string) error {
 	var calls, total atomic.Int64
 	model := harness.NewModel(func(r *testkit.Request) testkit.Answer {
 		size, _ := tokens.Count(harness.Prompt(r)) // any text has a count
@@ -32,13 +32,7 @@ func measurePortal(ctx context.Context, out io.Writer, tokens *codec.Codec) erro
 	defer model.Close()
 	site := httptest.NewServer(demosite.New())
 	defer site.Close()
-	dir, err := os.MkdirTemp("", "trawl-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-
-	env := map[string]string{"LLM_BASE_URL": model.URL, "TRAWL_DATA_DIR": dir, "TRAWL_BROWSER_BIN": os.Getenv("TRAWL_BROWSER_BIN")}
+	env := map[string]string{"LLM_BASE_URL": model.URL, "TRAWL_DATA_DIR": dataDir, "TRAWL_BROWSER_BIN": os.Getenv("TRAWL_BROWSER_BIN")}
 	const task = demosite.ExportTask
 	var missed error
 	for _, job := range [][]string{
