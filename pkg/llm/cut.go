@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/bits"
@@ -69,9 +70,7 @@ func (c *Client) checkWhole(ctx context.Context, req Request, out *outcome) *Err
 }
 
 func (w *window) note(count int) {
-	if w.firstCount == 0 {
-		w.firstCount = count
-	}
+	w.firstCount = cmp.Or(w.firstCount, count)
 	if count != 0 && count != w.firstCount {
 		w.counts = true
 		w.isMadeUp = false

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -36,9 +37,7 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	x.amend(fields)
-	if req.URL.RawQuery == "" {
-		req.URL.RawQuery = x.endpoint.query
-	}
+	req.URL.RawQuery = cmp.Or(req.URL.RawQuery, x.endpoint.query)
 	out, err := http.NewRequestWithContext(req.Context(), req.Method, req.URL.String(), bytes.NewReader(marshal(fields)))
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -66,9 +67,7 @@ func (h *Tracker) NoteGoodPage(page string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.answered = true
-	if h.goodPage == "" {
-		h.goodPage = page
-	}
+	h.goodPage = cmp.Or(h.goodPage, page)
 }
 
 // NoteRobots records that robots.txt has been read. That does not show whether
@@ -88,9 +87,7 @@ func (h *Tracker) MarkUp(goodPage string) {
 	defer h.mu.Unlock()
 	h.answered, h.upAt = true, time.Now()
 	h.streak, h.outage = streak{}, downtime{}
-	if goodPage != "" {
-		h.goodPage = goodPage
-	}
+	h.goodPage = cmp.Or(goodPage, h.goodPage)
 }
 
 // HasAnswered reports whether the origin has ever been seen to be up.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -34,7 +35,7 @@ type Keyring struct {
 
 // Keyring returns the keyring for a task of job. Its error is a [*tasks.Error].
 func (v *Vault) Keyring(job *tasks.Job) (k *Keyring, err error) {
-	k = &Keyring{}
+	k = &Keyring{typed: map[*Secret]*Mask{}}
 	k.secrets, err = v.find(job.Secrets)
 	if err != nil {
 		return nil, err
@@ -60,9 +61,7 @@ var publicHeader = regexp.MustCompile(`^(Accept|Sec-|Content-|X-Forwarded-|X-Req
 	`User-Agent|Referer|Origin|From|Cache-Control|Pragma)`)
 
 func credentialsOf(job *tasks.Job) (values []string) {
-	for _, value := range job.Cookies {
-		values = append(values, value)
-	}
+	values = slices.Collect(maps.Values(job.Cookies))
 	for name, value := range job.Headers {
 		switch scheme, token, _ := strings.Cut(value, " "); {
 		case strings.EqualFold(scheme, "Basic"):
@@ -113,9 +112,6 @@ func (k *Keyring) FillTyped(text string, origin *url.URL) (string, error) {
 	k.All.Add(filled, text)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.typed == nil {
-		k.typed = map[*Secret]*Mask{}
-	}
 	for _, name := range secretref.Names(text) {
 		s := k.named(name)
 		if k.typed[s] == nil {

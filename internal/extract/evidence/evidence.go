@@ -3,15 +3,11 @@
 package evidence
 
 import (
-	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/extract/dom"
-	"github.com/trawlfleet/trawl/internal/job/dataschema"
 	"github.com/trawlfleet/trawl/internal/job/literal"
 	"github.com/trawlfleet/trawl/internal/job/shape"
-	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -28,16 +24,7 @@ type Report struct {
 	Ungrounded []string
 }
 
-// Locate looks in p for every leaf of data, which fits schema.
-func Locate(p *page.Page, schema *dataschema.Schema, data json.RawMessage) (Report, error) {
-	value, err := shape.Decode(data)
-	if err != nil {
-		return Report{}, fmt.Errorf("locate: %w", err)
-	}
-	return NewFinder(dom.New(p)).Report(shape.Of(schema.JSON()), value), nil
-}
-
-// Report is [Locate] for a decoded value.
+// Report looks in the page for every leaf of a decoded value, which has the shape s.
 func (f *Finder) Report(s *shape.Shape, value any) Report {
 	report := Report{Evidence: map[string]tasks.Evidence{}}
 	previous := 0

@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/trawlfleet/trawl/internal/extract/dom"
 	"github.com/trawlfleet/trawl/internal/extract/evidence"
 	"github.com/trawlfleet/trawl/internal/job/dataschema"
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -17,7 +19,12 @@ func locate(media, body, schema, data string) (evidence.Report, error) {
 	if err != nil {
 		return evidence.Report{}, err
 	}
-	return evidence.Locate(p, testkit.Must(dataschema.Compile(json.RawMessage(schema))), json.RawMessage(data))
+	value, err := shape.Decode(json.RawMessage(data))
+	if err != nil {
+		return evidence.Report{}, err
+	}
+	compiled := testkit.Must(dataschema.Compile(json.RawMessage(schema)))
+	return evidence.NewFinder(dom.New(p)).Report(shape.Of(compiled.JSON()), value), nil
 }
 
 func TestAValueIsFoundHoweverItIsWritten(t *testing.T) {

@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"container/heap"
 	"time"
 )
@@ -86,8 +87,5 @@ func (r *role) takeFirst() {
 func (s *share) moveTo(index int) { s.index = index }
 
 func (s *share) before(other *share) bool {
-	if s.out == other.out {
-		return s.turn < other.turn
-	}
-	return s.out < other.out
+	return cmp.Or(cmp.Compare(s.out, other.out), cmp.Compare(s.turn, other.turn)) < 0
 }

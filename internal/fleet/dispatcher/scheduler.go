@@ -334,8 +334,5 @@ func (s *scheduler) toBack(l *lane) {
 func (l *lane) moveTo(index int) { l.index = index }
 
 func (l *lane) before(other *lane) bool {
-	if l.due.Equal(other.due) {
-		return l.turn < other.turn
-	}
-	return l.due.Before(other.due)
+	return cmp.Or(l.due.Compare(other.due), cmp.Compare(l.turn, other.turn)) < 0
 }

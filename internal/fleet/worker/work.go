@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"sync"
@@ -71,9 +72,7 @@ func (w *Work) Where() (*condition.Condition, error) { return w.where() }
 // Emit publishes an event about the task. Events are not stored, and may be lost.
 func (w *Work) Emit(e tasks.Event) {
 	e.Job, e.Task, e.Time = w.Job, w.ID, time.Now().UTC()
-	if e.URL == "" {
-		e.URL = w.URL
-	}
+	e.URL = cmp.Or(e.URL, w.URL)
 	w.Keys.All.Each(&e.URL, &e.Action, &e.Reason, &e.Message)
 	w.store.Events.Publish(e)
 }

@@ -83,9 +83,6 @@ func (f *feed) run(first *tasks.Summary, after uint64) error {
 	last, err := f.walk(ctx, first.Job, after)
 	stop()
 	reporter.Wait()
-	if err != nil {
-		return err
-	}
 	for len(events) > 0 && err == nil {
 		err = f.send("event", "", <-events)
 	}

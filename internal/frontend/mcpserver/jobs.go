@@ -86,7 +86,10 @@ func (s *server) callJob(ctx context.Context, req *mcp.CallToolRequest, kind tas
 	if err != nil {
 		return nil, err
 	}
-	j := &job{launch: launch, askWatcher: client.NewAskWatcher(launch.Job.ID), accepted: make(chan struct{}), ended: make(chan struct{})}
+	j := &job{
+		launch: launch, askWatcher: client.NewAskWatcher(launch.Job.ID), accepted: make(chan struct{}), ended: make(chan struct{}),
+		questions: questions{settled: map[string]bool{}, forms: map[string]sentForm{}},
+	}
 	j.life, j.cancel = context.WithCancel(s.life)
 	if kind == tasks.KindAgent {
 		if err := s.agents.add(j); err != nil {

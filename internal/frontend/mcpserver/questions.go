@@ -40,9 +40,6 @@ type sentForm struct {
 func (q *questions) settle(ask *tasks.Ask) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.settled == nil {
-		q.settled = map[string]bool{}
-	}
 	q.settled[ask.ID] = true
 }
 
@@ -60,9 +57,6 @@ func (q *questions) send(form sentForm) string {
 		if other.ask.ID == form.ask.ID {
 			return ""
 		}
-	}
-	if q.forms == nil {
-		q.forms = map[string]sentForm{}
 	}
 	state := form.ask.Job + "." + rand.Text()
 	q.forms[state] = form

@@ -1,6 +1,7 @@
 package literal
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -129,9 +130,7 @@ func isGrouped(groups, marks []string) bool {
 
 func decimal(whole, fraction string) string {
 	whole = strings.TrimLeft(whole, "0")
-	if whole == "" {
-		whole = "0"
-	}
+	whole = cmp.Or(whole, "0")
 	fraction = strings.TrimRight(fraction, "0")
 	if fraction != "" {
 		return whole + "." + fraction

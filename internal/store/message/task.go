@@ -1,6 +1,10 @@
 package message
 
-import "github.com/trawlfleet/trawl/pkg/tasks"
+import (
+	"cmp"
+
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
 
 // A Task is the work on one URL of a job.
 type Task struct {
@@ -21,12 +25,7 @@ type Task struct {
 }
 
 // Target returns the URL to open next.
-func (t *Task) Target() string {
-	if t.At != "" {
-		return t.At
-	}
-	return t.URL
-}
+func (t *Task) Target() string { return cmp.Or(t.At, t.URL) }
 
 // NewResult returns the result of a ticket's task as it stands before anything has failed.
 func NewResult(t *Ticket) *tasks.Result {
