@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/trawlfleet/trawl/internal/crawl/pacing"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -38,7 +40,7 @@ type Tracker struct {
 	// RobotsOutOfReach is set if its robots.txt redirects to where the job may not go.
 	RobotsOutOfReach atomic.Bool
 
-	probing chan struct{} // held by the one task that probes it
+	probing *semaphore.Weighted // held by the one task that probes it
 
 	mu       sync.Mutex
 	answered bool      // it has given an answer other than a server error, if only for robots.txt
@@ -59,7 +61,7 @@ type downtime struct {
 
 // NewTracker returns a Tracker of an origin, of which nothing is known yet.
 func NewTracker(origin string) *Tracker {
-	return &Tracker{Origin: origin, probing: make(chan struct{}, 1)}
+	return &Tracker{Origin: origin, probing: semaphore.NewWeighted(1)}
 }
 
 // NoteGoodPage records a page that the origin has served to another worker.
@@ -148,12 +150,10 @@ type Failure struct {
 // BeginProbe waits until no other task is probing the origin. It returns an
 // error if another task's probe has just failed. Otherwise, call end after the probe.
 func (h *Tracker) BeginProbe(ctx context.Context) (end func(), err error) {
-	select {
-	case h.probing <- struct{}{}:
-	case <-ctx.Done():
+	if h.probing.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
-	end = func() { <-h.probing }
+	end = func() { h.probing.Release(1) }
 	if err := h.Check(false); err != nil {
 		end()
 		return nil, err

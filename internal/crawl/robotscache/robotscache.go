@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/trawlfleet/trawl/internal/crawl/robots"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
@@ -36,14 +37,14 @@ func New(shared redis.Cmdable) *Cache {
 
 // File returns the entry for an origin, which is empty at first.
 func (c *Cache) File(origin string) *File {
-	return c.files.GetOrCreate(origin, func() *File { return &File{origin: origin, redis: c.redis, fetching: make(chan struct{}, 1)} })
+	return c.files.GetOrCreate(origin, func() *File { return &File{origin: origin, redis: c.redis, fetching: semaphore.NewWeighted(1)} })
 }
 
 // A File is what a worker knows of one origin's robots.txt.
 type File struct {
 	origin   string
 	redis    redis.Cmdable
-	fetching chan struct{}
+	fetching *semaphore.Weighted
 	current  atomic.Pointer[parsed]
 }
 
@@ -63,12 +64,10 @@ func (f *File) Rules() *robots.Rules {
 // Lock waits until no other task is fetching the file. The wait does not count against the task's time limits.
 func (f *File) Lock(ctx context.Context) (unlock func(), err error) {
 	defer stopwatch.Pause(ctx)()
-	select {
-	case f.fetching <- struct{}{}:
-		return func() { <-f.fetching }, nil
-	case <-ctx.Done():
+	if f.fetching.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
+	return func() { f.fetching.Release(1) }, nil
 }
 
 // Store keeps the text of a response for as long as its header allows, and returns its rules.

@@ -127,12 +127,10 @@ func (j *job) cancelIfDone(call context.Context) {
 
 func (s *server) runJob(ctx context.Context, j *job) error {
 	if s.Settings.NATSURL == "" {
-		select {
-		case s.embedded <- struct{}{}:
-			defer func() { <-s.embedded }()
-		case <-ctx.Done():
+		if s.embedded.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)
 		}
+		defer s.embedded.Release(1)
 	}
 	run, err := s.launcher.Start(ctx, j.launch, func(e tasks.Event) {
 		j.latest.Store(&e)

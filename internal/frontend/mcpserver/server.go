@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
@@ -45,7 +46,7 @@ type server struct {
 	Config
 	launcher *client.Launcher
 	outputs  outputs
-	embedded chan struct{} // a place for each job that runs in this process
+	embedded *semaphore.Weighted // a place for each job that runs in this process
 	agents   agents
 	running  sync.WaitGroup // of the jobs, which may outlast their calls
 
@@ -62,7 +63,7 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 		return err
 	}
 	defer launcher.Close()
-	s := &server{Config: cfg, launcher: launcher, life: life, embedded: make(chan struct{}, maxEmbedded)}
+	s := &server{Config: cfg, launcher: launcher, life: life, embedded: semaphore.NewWeighted(maxEmbedded)}
 	defer func() { // before the launcher closes, which would leave a fleet's jobs running
 		end()
 		s.running.Wait()
