@@ -62,20 +62,14 @@ func maskPage(page *browserfleet.Snapshot, mask *secret.Mask) {
 		return
 	}
 	mask.Each(&page.URL, &page.Title)
-	maskAll(page.Tabs, mask)
+	mask.List(page.Tabs)
 	for i := range page.Lines {
 		line := &page.Lines[i]
 		mask.Each(&line.Text)
-		maskAll(line.Values, mask)
-		maskAll(line.Options, mask)
+		mask.List(line.Values)
+		mask.List(line.Options)
 		if e := line.Element; e != nil {
 			mask.Each(&e.Name, &e.Row, &e.Key, &e.Href, &e.Option)
 		}
-	}
-}
-
-func maskAll(texts []string, mask *secret.Mask) {
-	for i := range texts {
-		mask.Each(&texts[i])
 	}
 }

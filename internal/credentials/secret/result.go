@@ -32,6 +32,13 @@ func (m *Mask) Each(texts ...*string) {
 	}
 }
 
+// List masks the texts of a list in place.
+func (m *Mask) List(texts []string) {
+	for i := range texts {
+		texts[i] = m.Text(texts[i])
+	}
+}
+
 // Error returns a failure with its message masked.
 func (m *Mask) Error(err error) error {
 	if err == nil || !m.Finds(err.Error()) {
@@ -51,11 +58,9 @@ func (m *Mask) Result(r *tasks.Result) {
 	if r.Error != nil {
 		r.Error = tasks.AsError(m.Error(r.Error))
 	}
-	for _, texts := range [][]string{r.Links, r.Denied, r.Ungrounded} {
-		for i := range texts {
-			m.Each(&texts[i])
-		}
-	}
+	m.List(r.Links)
+	m.List(r.Denied)
+	m.List(r.Ungrounded)
 	for pointer, found := range r.Evidence {
 		m.Each(&found.Text, &found.Selector)
 		r.Evidence[pointer] = found
@@ -82,9 +87,7 @@ func (m *Mask) Result(r *tasks.Result) {
 func (m *Mask) Step(s *tasks.Step) {
 	m.Each(&s.URL, &s.Action, &s.Reason, &s.Outcome)
 	s.Args = m.JSON(s.Args)
-	for i := range s.Denied {
-		m.Each(&s.Denied[i])
-	}
+	m.List(s.Denied)
 	for i := range s.Approvals {
 		m.Each(&s.Approvals[i].Action, &s.Approvals[i].By)
 		m.values(s.Approvals[i].Values)

@@ -76,9 +76,7 @@ func (t *task) relayScreens(ctx context.Context, line *store.Line, latest <-chan
 // mask does for a screen's texts what the session has done for its picture.
 func (t *task) mask(screen browserfleet.Screen) browserfleet.Screen {
 	screen.Tabs = slices.Clone(screen.Tabs)
-	for i := range screen.Tabs {
-		t.Keys.All.Each(&screen.Tabs[i])
-	}
+	t.Keys.All.List(screen.Tabs)
 	t.Keys.All.Each(&screen.Refusal)
 	if screen.Dialog != nil {
 		screen.Dialog = new(*screen.Dialog)

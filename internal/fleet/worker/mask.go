@@ -23,9 +23,7 @@ func (w *Work) maskSecrets() {
 	for i := range step.Links {
 		mask.Each(&step.Links[i][0], &step.Links[i][1])
 	}
-	for i := range step.Sitemaps {
-		mask.Each(&step.Sitemaps[i])
-	}
+	mask.List(step.Sitemaps)
 	if step.Doubt != nil {
 		mask.Each(&step.Doubt.Reason)
 	}
@@ -47,9 +45,7 @@ func maskPage(src *page.Source, mask *secret.Mask) *page.Source {
 	}
 	c.Header = c.Header.Clone()
 	for _, values := range c.Header {
-		for i := range values {
-			mask.Each(&values[i])
-		}
+		mask.List(values)
 	}
 	c.Cookies = slices.DeleteFunc(slices.Clone(c.Cookies), func(set page.Cookie) bool { return mask.Finds(set.URL + "\n" + set.SetCookie) })
 	mask.Each(&c.URL)
