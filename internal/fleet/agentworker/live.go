@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"image/jpeg"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
@@ -28,14 +27,11 @@ func (t *task) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answe
 		return err
 	}
 	defer line.HangUp()
-	relaying, stop := context.WithCancel(ctx)
-	var relays sync.WaitGroup
-	defer relays.Wait()
-	defer stop()
-
 	inputs, latest := make(chan browserfleet.Input), make(chan browserfleet.Screen, 1)
-	relays.Go(func() { relayInputs(relaying, line, inputs) })
-	relays.Go(func() { t.relayScreens(relaying, line, latest) })
+	stopInputs := stopwatch.Go(ctx, func(ctx context.Context) { relayInputs(ctx, line, inputs) })
+	defer stopInputs()
+	stopScreens := stopwatch.Go(ctx, func(ctx context.Context) { t.relayScreens(ctx, line, latest) })
+	defer stopScreens()
 	return t.session.Mirror(ctx, inputs, func(screen browserfleet.Screen) {
 		select {
 		case <-latest: // drop a screen that has not been sent yet

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -140,19 +139,16 @@ func describeExpiry(info *profile.Info) string {
 }
 
 func (c *profilesCommand) importFile(ctx context.Context, args []string) error {
-	name, path, in := args[0], args[1], c.Stdin
+	name, path := args[0], args[1]
 	domains, lifetime, err := c.flags.read()
 	if err != nil {
 		return err
 	}
-	if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return usagef("%w; give the profile's name and then the file", err)
-		}
-		defer f.Close()
-		in = f
+	in, err := c.openInput(path)
+	if err != nil {
+		return usagef("%w; give the profile's name and then the file", err)
 	}
+	defer in.Close()
 	state, notes, err := profile.Read(in)
 	if err != nil {
 		return usagef("%s: %w", path, err)

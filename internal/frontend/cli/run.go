@@ -170,15 +170,11 @@ func (r *jobRun) addURLsFile(job *tasks.Job) error {
 	if r.urlsFile == "" {
 		return nil
 	}
-	in := r.Stdin
-	if r.urlsFile != "-" {
-		f, err := os.Open(r.urlsFile)
-		if err != nil {
-			return usagef("--urls-file: %w", err)
-		}
-		defer f.Close()
-		in = f
+	in, err := r.openInput(r.urlsFile)
+	if err != nil {
+		return usagef("--urls-file: %w", err)
 	}
+	defer in.Close()
 	urls, err := urllist.Read(in)
 	if err != nil {
 		return usagef("--urls-file %s: %w", r.urlsFile, err)

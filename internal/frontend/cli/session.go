@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -113,6 +115,14 @@ func (s *session) checkFleetFlags(flags *pflag.FlagSet, usedHere ...string) (err
 		}
 	})
 	return err
+}
+
+// openInput opens a file, or standard input for "-".
+func (s *session) openInput(path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(s.Stdin), nil
+	}
+	return os.Open(path)
 }
 
 // readFile reads a file of text, or standard input for "-".

@@ -46,9 +46,6 @@ func (o *outputs) first(out output) *mcp.CallToolResult {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.latest++
-	if o.kept == nil {
-		o.kept = map[int]output{}
-	}
 	delete(o.kept, o.latest-keptOutputs)
 	o.kept[o.latest] = out
 	return out.part(o.latest, 0)

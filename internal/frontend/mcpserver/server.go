@@ -63,7 +63,10 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 		return err
 	}
 	defer launcher.Close()
-	s := &server{Config: cfg, launcher: launcher, life: life, embedded: semaphore.NewWeighted(maxEmbedded)}
+	s := &server{
+		Config: cfg, launcher: launcher, life: life, embedded: semaphore.NewWeighted(maxEmbedded),
+		outputs: outputs{kept: map[int]output{}},
+	}
 	defer func() { // before the launcher closes, which would leave a fleet's jobs running
 		end()
 		s.running.Wait()

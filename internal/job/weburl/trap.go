@@ -16,17 +16,6 @@ const (
 	Facet             // a page for every mix of filters and sort orders
 )
 
-func (k TrapKind) String() string {
-	switch k {
-	case Calendar:
-		return "calendar"
-	case Facet:
-		return "facet"
-	default:
-		return "none"
-	}
-}
-
 // Family returns the key that u shares with the other URLs of its trap, or
 // None. A member may well be worth reading, as a blog's monthly archive is, so
 // a family is for capping and postponing, not for dropping.

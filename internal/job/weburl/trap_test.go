@@ -53,3 +53,15 @@ func TestFamily(t *testing.T) {
 		}
 	}
 }
+
+// String names the kind in the messages of failed tests.
+func (k TrapKind) String() string {
+	switch k {
+	case Calendar:
+		return "calendar"
+	case Facet:
+		return "facet"
+	default:
+		return "none"
+	}
+}
