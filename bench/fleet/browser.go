@@ -29,10 +29,7 @@ type footprint struct {
 func (b *bench) browser(ctx context.Context) error {
 	const early, hosts = 50, 10
 	var w web
-	if err := w.listen(ctx, hosts); err != nil {
-		return err
-	}
-	defer w.close()
+
 	address, err := freeAddress(ctx)
 	if err != nil {
 		return err
@@ -41,7 +38,7 @@ func (b *bench) browser(ctx context.Context) error {
 	if err := os.Mkdir(tmp, 0o700); err != nil {
 		return err
 	}
-	r, err := b.newRig(ctx, "TRAWL_RATE=0", "TMPDIR="+tmp)
+	r, err := b.newRigWithWeb(ctx, &w, hosts, "TRAWL_RATE=0", "TMPDIR="+tmp)
 	if err != nil {
 		return err
 	}

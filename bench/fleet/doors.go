@@ -30,11 +30,8 @@ func timeOf(n int, do func() error) (time.Duration, error) {
 // snapshot times `trawl browser snapshot` from outside, beside a command that does nothing.
 func (b *bench) snapshot(ctx context.Context) error {
 	w := web{linked: 11}
-	if err := w.listen(ctx, 1); err != nil {
-		return err
-	}
-	defer w.close()
-	r, err := b.newRig(ctx, "NATS_URL=", "TRAWL_DATA_DIR="+b.scratch)
+
+	r, err := b.newRigWithWeb(ctx, &w, 1, "NATS_URL=", "TRAWL_DATA_DIR="+b.scratch)
 	if err != nil {
 		return err
 	}
@@ -64,15 +61,12 @@ func (b *bench) snapshot(ctx context.Context) error {
 func (b *bench) rows(ctx context.Context) error {
 	const hosts, pages, pageSize = 100, 1000, 50
 	var w web
-	if err := w.listen(ctx, hosts); err != nil {
-		return err
-	}
-	defer w.close()
+
 	address, err := freeAddress(ctx)
 	if err != nil {
 		return err
 	}
-	r, err := b.newRig(ctx, "TRAWL_RATE=0")
+	r, err := b.newRigWithWeb(ctx, &w, hosts, "TRAWL_RATE=0")
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ type rig struct {
 	env         []string
 	processes   []*process
 	nats, redis *process
+	web         *web // nil unless the rig has started one
 }
 
 // A process is a program that runs until it is killed.
@@ -62,6 +63,20 @@ func (b *bench) newRig(ctx context.Context, settings ...string) (r *rig, err err
 	return r, err
 }
 
+// newRigWithWeb starts a rig, and some hosts of w. Closing the rig closes w too.
+func (b *bench) newRigWithWeb(ctx context.Context, w *web, hosts int, settings ...string) (*rig, error) {
+	r, err := b.newRig(ctx, settings...)
+	if err != nil {
+		return nil, err
+	}
+	r.web = w
+	if err := w.listen(ctx, hosts); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
 func freeAddress(ctx context.Context) (string, error) {
 	l, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.3:0")
 	if err != nil {
@@ -73,6 +88,9 @@ func freeAddress(ctx context.Context) (string, error) {
 func (r *rig) close() {
 	for _, p := range slices.Backward(r.processes) {
 		p.kill()
+	}
+	if r.web != nil {
+		r.web.close()
 	}
 	_ = os.RemoveAll(r.dir)
 }

@@ -55,11 +55,8 @@ func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error)
 	if b.crawl {
 		w.linked, kind, pages, flags = pages, "crawl", 1, []string{"--limit", "0", "--sitemap", "skip"}
 	}
-	if err := w.listen(ctx, scaleHosts); err != nil {
-		return run, err
-	}
-	defer w.close()
-	r, err := b.newRig(ctx, "TRAWL_RATE=0")
+
+	r, err := b.newRigWithWeb(ctx, &w, scaleHosts, "TRAWL_RATE=0")
 	if err != nil {
 		return run, err
 	}

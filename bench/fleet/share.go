@@ -79,11 +79,8 @@ func (b *bench) timeBesideABacklog(ctx context.Context, rate, pages int) (alone,
 func (b *bench) pacing(ctx context.Context) error {
 	const rate, pages, domains = 2, 40, 20
 	w := web{timed: true}
-	if err := w.listen(ctx, domains); err != nil {
-		return err
-	}
-	defer w.close()
-	r, err := b.newRig(ctx, fmt.Sprint("TRAWL_RATE=", rate))
+
+	r, err := b.newRigWithWeb(ctx, &w, domains, fmt.Sprint("TRAWL_RATE=", rate))
 	if err != nil {
 		return err
 	}
