@@ -43,7 +43,7 @@ type KeptPage struct {
 	Tier     tasks.Tier    `json:"tier"`
 	Fetched  time.Time     `json:"fetched"`
 	Received time.Time     `json:"received,omitzero"`
-	Elapsed  time.Duration `json:"elapsed"` // of the task so far
+	Elapsed  time.Duration `json:"elapsed"` // how long the task has run so far
 }
 
 // Abandon ends a task in the place of a worker that has gone silent with its ticket.

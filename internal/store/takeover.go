@@ -43,7 +43,8 @@ type Line struct {
 	stopHeartbeat func()
 }
 
-// Each question has a line of its own, so that an earlier viewer is on no later one.
+// openLine opens one end of a question's line. Each question has its own subjects,
+// so that a viewer of an earlier question receives nothing of a later one.
 func (a *Asks) openLine(ctx context.Context, ask *tasks.Ask, hear, tell string) (_ *Line, err error) {
 	l := &Line{store: a.store, to: streams.TopicLive.Subject(tell, ask.Job, ask.ID), in: make(chan *nats.Msg, lineBacklog)}
 	l.sub, err = a.conn.NATS.ChanSubscribe(streams.TopicLive.Subject(hear, ask.Job, ask.ID), l.in)

@@ -57,7 +57,7 @@ func (ts *Tickets) Outstanding(ctx context.Context) (map[message.TicketID]bool, 
 
 // Recall takes back the tickets of a halted job that no worker has been given.
 // A worker that gets one meanwhile sees the halt, and does not start it, so the
-// halt must be older than [HaltSpread].
+// halt must be older than worker.HaltSpread.
 func (ts *Tickets) Recall(ctx context.Context, job string) error {
 	for _, role := range message.Roles() {
 		if err := ts.conn.Do(ctx, func() error { return ts.recall(ctx, role, job) }); err != nil {
@@ -114,7 +114,7 @@ func (ts *Tickets) consumerInfo(ctx context.Context, role message.Role) (*jetstr
 type Delivery struct {
 	message.Ticket
 	Released time.Time
-	Count    uint64 // of its deliveries, this one included
+	Count    uint64 // how often the ticket has been delivered, this time included
 
 	msg jetstream.Msg
 }

@@ -16,7 +16,7 @@ const (
 	RuleJobBlock   Rule = "job_block"
 )
 
-// A Refusal is the Guard's own no, as opposed to a failure of the network.
+// A Refusal is the Guard's decision against a request, as opposed to a failure of the network.
 type Refusal struct {
 	Host string
 	Rule Rule

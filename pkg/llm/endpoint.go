@@ -26,9 +26,9 @@ var (
 type endpoint struct {
 	config  openai.ClientConfig
 	header  http.Header // added to each request
-	query   string      // likewise
+	query   string      // the query string for each request that has none
 	model   string      // the model for requests that name none
-	dialect dialect     // what no refusal would teach
+	dialect dialect     // what is known from the URL, and could not be learned from a refusal
 
 	host        string
 	isOllama    bool // it is on Ollama's port

@@ -39,7 +39,7 @@ type claim struct{ profile, job string }
 
 // A holding is this process's part in a lease.
 type holding struct {
-	ctx context.Context // ends with it
+	ctx context.Context // ends when the holding does
 	end context.CancelCauseFunc
 }
 

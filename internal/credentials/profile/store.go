@@ -87,7 +87,7 @@ func (s *Store) keys() (Keys, error) {
 	return keys, nil
 }
 
-// load returns nil if there is no such profile.
+// load reads and decrypts a profile. It returns nil if there is none of that name.
 func (s *Store) load(ctx context.Context, name string) (*opened, error) {
 	data, err := s.cfg.Profiles.Get(ctx, name)
 	if err != nil {

@@ -41,7 +41,7 @@ func Open(path string) (*Vault, error) {
 	return v, v.refresh()
 }
 
-// refresh needs the lock held, or v to be unshared.
+// refresh reads the file again if it has changed. The caller must hold the lock, unless v is not shared yet.
 func (v *Vault) refresh() error {
 	if v.path == "" {
 		return nil
@@ -158,7 +158,7 @@ func (l *list) UnmarshalJSON(data []byte) error {
 
 const form = `{"value":"…","domains":["example.com"]}`
 
-// parse never passes on an error of package json, which may quote a value.
+// parse reads a file of secrets. It never passes on an error of package json, which may quote a value.
 func parse(data []byte) (map[string]*Secret, error) {
 	var entries map[string]json.RawMessage
 	err := json.Unmarshal(data, &entries)

@@ -96,7 +96,7 @@ func keptForRetry(c change, settled map[taskID]bool, takesAudits bool) (_ change
 	case c.Move != nil:
 		return c, settled[c.Move.Task]
 	case c.Add != nil:
-		return c, c.Add.Class != classAudit // which is of the earlier job's results
+		return c, c.Add.Class != classAudit // an audit task belongs to the earlier job's results
 	}
 	return c, c.Sitemaps != nil || c.Shift != nil || c.RaiseTrapCap != nil || c.Rechecked
 }

@@ -36,7 +36,7 @@ type scheduler struct {
 	waitingForHuman map[*task]bool // those of them that have waited for a person
 	asleep          minHeap[delayedTask]
 
-	now   time.Time // of the last release
+	now   time.Time // the time of the last call of release
 	turns uint64
 }
 

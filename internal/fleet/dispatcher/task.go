@@ -18,7 +18,7 @@ type task struct {
 	url, anchor string
 	origin      *origin
 	depth       int32
-	order       int32 // in which the job's tasks were made
+	order       int32 // its position among the job's tasks, in the order in which they were made
 
 	// The job's tasks share their progress until they make some.
 	*progress

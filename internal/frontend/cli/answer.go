@@ -69,7 +69,8 @@ func newAnswer(p Process) *cobra.Command {
 	})
 }
 
-// answer takes only a question's own id. By its job's, it could reach a question that the person has not seen.
+// answer gives the waiting question with this id its answer. A job's id is not accepted,
+// since it could select a question that the person has not seen.
 func (s *session) answer(ctx context.Context, id string, answer tasks.Answer, done string) error {
 	var answered *tasks.Ask
 	hint := "`trawl inbox` lists those that do"

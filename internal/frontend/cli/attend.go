@@ -108,7 +108,7 @@ func (p *prompter) listen(ctx context.Context) {
 	}
 }
 
-// savePicture returns "" if there is none, or nowhere to put it.
+// savePicture writes a question's screenshot to a temporary file. The path is "" if it has none, or the write fails.
 func (p *prompter) savePicture(ctx context.Context, ask *tasks.Ask) (path string, remove func()) {
 	jpeg, _ := p.fleet.Files.Picture(ctx, ask.ScreenshotObject)
 	if jpeg == nil {

@@ -182,7 +182,7 @@ func setArgs(positional []browsercmd.Param, args []string) (err error) {
 	return nil
 }
 
-// makePathsAbsolute is for the session's process, which may be in another directory.
+// makePathsAbsolute rewrites the arguments that are paths, since the session's process may be in another directory.
 func makePathsAbsolute(params []browsercmd.Param) (err error) {
 	absolute := func(path *string) {
 		if *path != "" && err == nil {

@@ -1,5 +1,5 @@
 // Package cli owns the command lines of Trawl's four programs. It has a file
-// for each command, and no logic that another front door would need.
+// for each command, and no logic that another front end would need.
 package cli
 
 import (
@@ -31,7 +31,7 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// A usageError is the user's to mend.
+// A usageError is a mistake in the command's arguments or settings. It ends the program with exitUsage.
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

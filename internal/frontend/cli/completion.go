@@ -19,7 +19,7 @@ const completionTimeout = 2 * time.Second
 
 // addCompletion adds the completion command, and the values that it offers.
 func addCompletion(p Process, root *cobra.Command) {
-	root.SetOut(p.Stdout) // which the command takes as it is made
+	root.SetOut(p.Stdout) // cobra binds the completion command to this writer when it creates it
 	root.InitDefaultCompletionCmd()
 	choices := flagChoices()
 	walk(root, func(cmd *cobra.Command) {
@@ -50,7 +50,7 @@ func flagChoices() map[string][]string {
 	return choices
 }
 
-// jobIDs returns none if they cannot be had, since a shell has nowhere to say why.
+// jobIDs lists the jobs for completion. It returns none after an error, since a shell has nowhere to say why.
 func jobIDs(ctx context.Context, p Process) []string {
 	var settings config.Settings
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)

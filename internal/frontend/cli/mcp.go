@@ -29,7 +29,7 @@ A client's URL is a model's, so a local app is out of its reach without --allow-
 	groups := config.GroupNATS | config.GroupDataDir | config.GroupFleet | config.GroupProfiles | config.GroupLogin
 	return newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {
 		// The browser tools run here, wherever the jobs do.
-		ownFlags := []string{ // which the browser beside the server has use for, wherever the fleet is
+		ownFlags := []string{ // the browser tools use these flags, even with a remote fleet
 			"allow-private", "own-servers", "proxies",
 			"browser-bin", "browser-args", "browser-sandbox", "browser-cdp-url", "browser-headless",
 		}

@@ -29,7 +29,7 @@ type printer struct {
 	files          filesDir
 	log            *runLog
 
-	ranked []*tasks.Result // those of a search, which are printed at the end
+	ranked []*tasks.Result // a search's results, which are sorted and printed at the end
 
 	lastOutage string // the message of the last result that was lost to an outage
 	partial    string // where the results went, if they were not fit to replace output

@@ -31,7 +31,7 @@ func newResults(p Process) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			spec := &tasks.Job{} // of a job that was refused
+			spec := &tasks.Job{} // a job that was refused has no record
 			if record != nil {
 				spec = record.Spec
 			}

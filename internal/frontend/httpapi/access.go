@@ -48,7 +48,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 
 func isCrossOrigin(r *http.Request) bool {
 	site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin")
-	if site == "same-origin" { // which holds behind a proxy that rewrites Host
+	if site == "same-origin" { // this header is right even behind a proxy that rewrites Host
 		return false
 	}
 	u, err := url.Parse(origin)
@@ -92,7 +92,7 @@ func (s *server) tokenOf(r *http.Request) *apitoken.Token {
 	return nil
 }
 
-// findToken compares digests, which tell nothing of a token's length.
+// findToken returns the token with the given value, or nil. It compares digests, so that its timing does not reveal a token's length.
 func (s *server) findToken(given string) *apitoken.Token {
 	digest := sha256.Sum256([]byte(strings.TrimSpace(given)))
 	for _, token := range s.cfg.Tokens {

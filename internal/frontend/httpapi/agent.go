@@ -9,7 +9,7 @@ import (
 
 // The routes for what an agent leaves beside its result.
 
-// getFile never gives a site's own type, which a browser would run in the dashboard's origin.
+// getFile sends a download as plain bytes. With the site's own content type, a browser might run it in the dashboard's origin.
 func getFile(c *call) (any, error) {
 	r, err := c.result()
 	if err != nil {

@@ -96,7 +96,7 @@ func (f *feed) run(first *tasks.Summary, after uint64) error {
 func (f *feed) walk(ctx context.Context, job string, after uint64) (*tasks.Summary, error) {
 	walk := store.Walk{Follow: true, Skim: !f.wants("result")}
 	switch {
-	case f.wants("timeline"): // which needs them all
+	case f.wants("timeline"): // the timeline counts every result, so the walk starts at the first
 	case f.wants("result"):
 		// To start beyond the job's last result would be to miss its end.
 		known, err := f.reaches(ctx, job, after)
@@ -171,7 +171,7 @@ func (f *feed) send(kind, id string, v any) error {
 	if !f.wants(kind) {
 		return nil
 	}
-	data, err := json.Marshal(v) // which has no line break
+	data, err := json.Marshal(v) // compact JSON has no line break, which would end the event
 	if err != nil {
 		return err
 	}

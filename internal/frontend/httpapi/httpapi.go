@@ -26,7 +26,7 @@ const (
 	bodyTimeout = 5 * time.Minute
 )
 
-// A Fleet is what the API is a door to.
+// A Fleet holds the stores that the API reads and changes.
 type Fleet struct {
 	*store.Store
 	Recipes *recipestore.Store

@@ -20,7 +20,7 @@ type route struct {
 	maxBody int64
 
 	status  int
-	gives   any // as takes
+	gives   any // a value of the answer's type, or a media
 	streams bool
 	public  bool
 	needs   apitoken.Right // default: read for a GET, and otherwise approve

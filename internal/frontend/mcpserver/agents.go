@@ -61,7 +61,7 @@ func (a *agents) remove(j *job) {
 	a.jobs = slices.DeleteFunc(a.jobs, func(other *job) bool { return other == j })
 }
 
-// index needs a.mu.
+// index returns the position of the job with this id, or -1. The caller must hold a.mu.
 func (a *agents) index(id string) int {
 	return slices.IndexFunc(a.jobs, func(j *job) bool { return j.launch.Job.ID == id })
 }

@@ -59,7 +59,8 @@ func (s *server) addBrowserTools(host *mcp.Server, browser *browsercmd.Driver) {
 	}
 }
 
-// picture returns nil for one that models' providers refuse. They would refuse the rest of the conversation with it.
+// picture returns an image as content, or nil if it is unreadable or too large for models' providers.
+// They would refuse the rest of the conversation with it.
 func picture(data []byte) mcp.Content {
 	const mostBytes, mostPixels = 3 << 20, 8000
 	size, format, err := image.DecodeConfig(bytes.NewReader(data))

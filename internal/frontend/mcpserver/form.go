@@ -50,7 +50,8 @@ func (c *Config) formFor(ask *tasks.Ask) *mcp.ElicitParams {
 	return &mcp.ElicitParams{Mode: "form", Message: c.formMessage(ask), RequestedSchema: schema}
 }
 
-// offersAlways needs trust, since that answer binds every later job, and nothing shows that a person gave it.
+// offersAlways reports whether a form offers the answer "always". Only a trusted client's does,
+// since that answer binds every later job, and nothing shows that a person gave it.
 func (c *Config) offersAlways(ask *tasks.Ask) bool { return c.TrustClient && len(ask.Always) > 0 }
 
 // formMessage indents the question as a block of code, so that a client that

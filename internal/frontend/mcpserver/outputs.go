@@ -26,13 +26,13 @@ const (
 
 // An output is all that a call has to say.
 type output struct {
-	head string // ours, before the first part
+	head string // Trawl's own text, which goes before the first part
 	text string
 	// fromPage is set if text is a site's, and has not been marked as that.
 	fromPage bool
 }
 
-// outputs keeps the latest of those that did not fit in one part.
+// outputs keeps the latest outputs that did not fit in one part, for the tool "more" to read.
 type outputs struct {
 	mu     sync.Mutex
 	latest int

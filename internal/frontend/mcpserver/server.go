@@ -48,7 +48,7 @@ type server struct {
 	outputs  outputs
 	embedded *semaphore.Weighted // a place for each job that runs in this process
 	agents   agents
-	running  sync.WaitGroup // of the jobs, which may outlast their calls
+	running  sync.WaitGroup // counts the running jobs, which may outlast their calls
 
 	// life ends when the client has gone, and with it every call and job.
 	life context.Context

@@ -16,7 +16,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// newTransport returns one that can be closed, as a terminal or a blocking pipe
+// newTransport returns a transport that can be closed, as a terminal or a blocking pipe
 // cannot, and that calls ended at the end of its input.
 func newTransport(in io.Reader, out io.Writer, ended func()) mcp.Transport {
 	r, messages := io.Pipe()

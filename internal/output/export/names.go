@@ -70,7 +70,7 @@ func siteName(u *url.URL) string {
 	return name
 }
 
-// directoryName keeps the ending .md for files.
+// directoryName returns the directory for a segment of a path. One that ends in .md is marked, so that it cannot collide with a file.
 func directoryName(segment string) string {
 	text := unescape(segment)
 	if isSafe(text) && !strings.HasSuffix(text, ".md") {

@@ -12,7 +12,7 @@ import (
 // A JobRecord is an accepted job. Having one is what uses up an id.
 type JobRecord struct {
 	Spec      *tasks.Job `json:"spec"`    // resolved, and without its URLs, which the journal has
-	Digest    string     `json:"digest"`  // of the whole job
+	Digest    string     `json:"digest"`  // the digest of the whole job, URLs included
 	Receipt   uint64     `json:"receipt"` // the submission's place in the log
 	Submitted time.Time  `json:"submitted"`
 	// TraceParent is the submitter's span, if it named one.

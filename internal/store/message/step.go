@@ -10,7 +10,7 @@ import (
 
 // A Step is what a worker tells the dispatcher besides a result, or in place of one.
 type Step struct {
-	Stage int `json:"-"` // of the ticket that it answers
+	Stage int `json:"-"` // the stage of the ticket that the step answers
 
 	// Links are the pages that were found, and Sitemaps the further lists of pages.
 	Links    []Link   `json:"links,omitempty"`
@@ -89,7 +89,7 @@ type Wait struct {
 type Outage struct {
 	Origin string `json:"origin"` // the scheme, host and port
 	Reason string `json:"reason"`
-	// Lasted is how long the host has been down, and Patience how long it may be.
+	// Lasted is how long the host has been down, and Timeout how long it may be.
 	// They are not points in time, since the fleet's clocks may differ.
 	Lasted  time.Duration `json:"lasted"`
 	Timeout time.Duration `json:"patience"`

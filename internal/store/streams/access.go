@@ -52,7 +52,7 @@ func (a Access) options() ([]nats.Option, error) {
 	return options, nil
 }
 
-// Errors for a server that is up, and says no.
+// Errors for a server that is up, and refuses access.
 var (
 	ErrUnauthorized = errors.New("the server did not accept the credentials")
 	ErrNotPermitted = errors.New("this NATS user is not permitted")
@@ -60,7 +60,7 @@ var (
 
 var violation = regexp.MustCompile(`(?i)violation for (publish|subscription) to ("[^"]*")`)
 
-// asRefusal returns the server's no, or ours to its certificate, or nil if err is something else.
+// asRefusal returns an error if the server has refused access, or the client has rejected its certificate. Otherwise it returns nil.
 func asRefusal(err error) error {
 	if err == nil {
 		return nil
@@ -78,7 +78,7 @@ func asRefusal(err error) error {
 	return nil
 }
 
-// refusals remembers the server's last no. That comes apart from the request
+// refusals remembers the server's last refusal. That arrives separately from the request
 // that caused it, which merely times out.
 type refusals struct {
 	mu           sync.Mutex
@@ -113,7 +113,7 @@ func (r *refusals) explain(call func() error) error {
 	return err
 }
 
-// hear takes an error that came apart from any call.
+// hear records and logs an error that the client reported outside any call.
 func (c *Conn) hear(err error) {
 	refusal := asRefusal(err)
 	if refusal != nil && c.refusals.note(refusal) && c.cfg.Wait {

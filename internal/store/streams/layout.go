@@ -29,7 +29,7 @@ const (
 	documentHistory = 8 // revisions of each document
 
 	formatKey = "trawl.format"
-	format    = "1" // of everything in the stores
+	format    = "1" // the format version of everything in the stores
 )
 
 // A Topic is the second token of a subject, and says what the message is.
@@ -65,7 +65,7 @@ func SplitSubject(subject string) (Topic, []string) {
 // FormatReceipt returns a receipt as a token of a subject.
 func FormatReceipt(n uint64) string { return strconv.FormatUint(n, 10) }
 
-// handles holds handles, which name their store and so outlive a server's restart.
+// handles has the client's handle for each stream, bucket and consumer. They hold only names, and so outlive a server's restart.
 type handles struct {
 	Log, Ready, Chunks jetstream.Stream
 	State, Documents   jetstream.KeyValue
