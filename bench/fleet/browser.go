@@ -29,7 +29,6 @@ type footprint struct {
 func (b *bench) browser(ctx context.Context) error {
 	const early, hosts = 50, 10
 	var w web
-
 	address, err := freeAddress(ctx)
 	if err != nil {
 		return err

@@ -30,7 +30,6 @@ func timeOf(n int, do func() error) (time.Duration, error) {
 // snapshot times `trawl browser snapshot` from outside, beside a command that does nothing.
 func (b *bench) snapshot(ctx context.Context) error {
 	w := web{linked: 11}
-
 	r, err := b.newRigWithWeb(ctx, &w, 1, "NATS_URL=", "TRAWL_DATA_DIR="+b.scratch)
 	if err != nil {
 		return err
@@ -61,7 +60,6 @@ func (b *bench) snapshot(ctx context.Context) error {
 func (b *bench) rows(ctx context.Context) error {
 	const hosts, pages, pageSize = 100, 1000, 50
 	var w web
-
 	address, err := freeAddress(ctx)
 	if err != nil {
 		return err

@@ -55,7 +55,6 @@ func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error)
 	if b.crawl {
 		w.linked, kind, pages, flags = pages, "crawl", 1, []string{"--limit", "0", "--sitemap", "skip"}
 	}
-
 	r, err := b.newRigWithWeb(ctx, &w, scaleHosts, "TRAWL_RATE=0")
 	if err != nil {
 		return run, err

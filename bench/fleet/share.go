@@ -79,7 +79,6 @@ func (b *bench) timeBesideABacklog(ctx context.Context, rate, pages int) (alone,
 func (b *bench) pacing(ctx context.Context) error {
 	const rate, pages, domains = 2, 40, 20
 	w := web{timed: true}
-
 	r, err := b.newRigWithWeb(ctx, &w, domains, fmt.Sprint("TRAWL_RATE=", rate))
 	if err != nil {
 		return err

@@ -81,7 +81,6 @@ func (n *Node) Start(ctx context.Context, q *store.Store, home Home, roles ...Ro
 			n.log.ErrorContext(ctx, "the embedded fleet stopped", "error", err)
 		}
 	})
-
 }
 
 // CheckCanRun returns why an embedded run lacks a secret, a model or a profile for a resolved job, or nil.

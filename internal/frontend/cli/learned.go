@@ -81,7 +81,7 @@ func selectNamed[T any](items []T, names []string, noun string, hasName func(ite
 			return nil, fmt.Errorf("there is no %s or site %q; `trawl %[1]ss` lists them", noun, name)
 		}
 	}
-	selected := append([]T{}, items...) // never nil, so that none is exported as []
+	selected := append([]T{}, items...) // never nil, since an empty selection is exported as [] and not as null
 	return slices.DeleteFunc(selected, func(item T) bool {
 		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return hasName(item, name) })
 	}), nil
