@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -106,6 +107,8 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 		return err
 	})
 	switch {
+	case r.remote() && errors.As(err, new(unknownJobError)):
+		return nil // `trawl serve` may find it among the embedded runs, and otherwise refuses the job
 	case err != nil:
 		return err
 	case failed+unstarted+sitemaps+unaudited == 0:

@@ -91,7 +91,7 @@ func (s *session) withJob(ctx context.Context, id string, use func(*client.Fleet
 		summary, err = fleet.Jobs.Status(ctx, id)
 	}
 	if errors.Is(err, store.ErrNoJob) {
-		return fmt.Errorf("there is no job %q; `trawl jobs` lists them", id)
+		return unknownJobError(id)
 	}
 	if err != nil {
 		return err
@@ -131,4 +131,11 @@ func (s *session) readFile(path string, limit int) ([]byte, error) {
 		return textfile.Read(s.Stdin, limit)
 	}
 	return textfile.ReadFile(path, limit)
+}
+
+// An unknownJobError is the id of a job that was asked for and not found.
+type unknownJobError string
+
+func (id unknownJobError) Error() string {
+	return fmt.Sprintf("there is no job %q; `trawl jobs` lists them", string(id))
 }
