@@ -171,20 +171,3 @@ func TestAPageBehindARedirectThatComesBackIsNew(t *testing.T) {
 		testkit.Equal(t, "change", results[lamp].Change, want)
 	}
 }
-
-func TestAPageThatNoLongerMatchesASearchIsNotRemoved(t *testing.T) {
-	t.Parallel()
-	var isRenamed atomic.Bool
-	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		title := "Lantern"
-		if isRenamed.Load() {
-			title = "Light"
-		}
-		testkit.Pages{"/a": "<title>" + title + "</title><h1>Brass</h1>", "/b": "<title>Lantern</title><h1>Brass</h1>"}.ServeHTTP(w, r)
-	}))
-	u := newUser(t).withModel(testkit.NewModel(t, always(testkit.Found(map[string]any{"name": "Brass"}))))
-	args := []string{"crawl", site.URL + "/a", site.URL + "/b", "--search", "lantern", "--fields", "name", "--name", "n", "--since", "last"}
-	u.job(0, args...)
-	isRenamed.Store(true)
-	testkit.Equal(t, "changes", u.job(0, args...).Summary.Changes, map[tasks.Change]int{tasks.ChangeSame: 1})
-}

@@ -106,10 +106,9 @@ func (t *Task) noteRemoval(ctx context.Context, outcome error) error {
 		code = tasks.AsError(outcome).Code
 	}
 	hasNoRecord := code == tasks.CodeNotFound || outcome == nil && !hasValues(t.Result.Data)
-	missesSearch := t.Spec.Search != "" && t.Result.Score == 0 // which says nothing of its record
 	switch {
 	case code == tasks.CodeRemoved:
-	case code == tasks.CodeNoMatch && !missesSearch && t.hadRecord(): // where has left the record out, and the code still says so
+	case code == tasks.CodeNoMatch && t.hadRecord(): // where has left the record out, and the code still says so
 	case hasNoRecord && t.hadRecord():
 		t.Result.Data, t.Result.Via = nil, ""
 		outcome = t.earlier.Removed("it no longer holds what was asked for")
