@@ -224,6 +224,23 @@ func TestUnseenTextReachesNoModelOnEitherTier(t *testing.T) {
 	}
 }
 
+func TestAPasswordThatAScriptSendsIsJudgedByTheAnswer(t *testing.T) {
+	t.Parallel()
+	const form = `<form onsubmit="fetch('/login', {method: 'POST', body: new FormData(this)}).then(() => document.body.append('Valmis')); return false">
+		<input aria-label="Tunnus" value="ann"><input type="password" name="p" aria-label="Salasana"><button>Jatka</button></form>`
+	for status, want := range map[int]struct{ exit, tries int }{http.StatusOK: {0, 2}, http.StatusUnprocessableEntity: {1, 1}} {
+		mux := http.NewServeMux()
+		mux.Handle("/", testkit.Pages{"/a": form, "/b": form})
+		mux.HandleFunc("/login", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
+		site := testkit.NewSite(t, mux)
+		model := testkit.NewModel(t, inTurn(
+			on("type", "textbox", "Salasana", "text", "{{secret:PASSWORD}}", "submit", true), always(testkit.Call("wait", "text", "Valmis")), finish))
+		u := newUser(t).withModel(model).withBrowser().with("PASSWORD", "a password")
+		u.job(want.exit, "agent", "--urls", site.URL+"/a", "--urls", site.URL+"/b", "--prompt", "Kirjaudu", "--secrets", "PASSWORD", "--learn=false")
+		testkit.Equal(t, fmt.Sprint("tries at status ", status), site.Counts()["/login"], want.tries)
+	}
+}
+
 func TestAWrongPasswordIsSentOnceInAnyLanguage(t *testing.T) {
 	t.Parallel()
 	const form = `<form method="post" action="/login"><input aria-label="Tunnus" value="ann"><input type="password" name="p" aria-label="Salasana"><button>Jatka</button></form>`

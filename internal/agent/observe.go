@@ -27,6 +27,7 @@ func (r *run) observe(ctx context.Context) error {
 	r.sources.addPage(page, r.typedOpenly)
 	for _, notice := range r.Browser.TakeNotices() {
 		r.notify(notice.Text)
+		r.Approver.SeeFailure(notice.Request)
 		if notice.Request == (browserfleet.FailedRequest{}) { // a dialog may hold the answer
 			r.sources.texts.add(notice.Text)
 		}

@@ -21,7 +21,7 @@ func (ts *Tickets) PutStep(ctx context.Context, t *message.Ticket, step message.
 	return err
 }
 
-// StepOf returns the last step of a ticket, or nil if it has none.
+// StepOf returns what a worker last told the dispatcher of this stage of a task, or nil if none has.
 func (ts *Tickets) StepOf(ctx context.Context, t *message.Ticket) (*message.Step, error) {
 	return streams.Read[message.Step](ctx, ts.conn, stepSubject(t))
 }

@@ -73,6 +73,15 @@ func (ap *Approver) See(ctx context.Context, page *browserfleet.Snapshot) error 
 	return ap.fail(ap.cfg.Ledger.EndLogin(ctx, now.site, now.state.isGood()))
 }
 
+// SeeFailure tells the approver of a request of the page's scripts that has failed.
+func (ap *Approver) SeeFailure(failed browserfleet.FailedRequest) {
+	ap.update(func() {
+		if failed.Status/100 == 4 && pathOf(failed.URL) == ap.login.path {
+			ap.login.requestRefused = true
+		}
+	})
+}
+
 // ownCauses say better than a rejection why a page still asks for a password.
 var ownCauses = []tasks.Code{tasks.CodeChallenge, tasks.CodeMFA, tasks.CodeApprovalNeeded, tasks.CodeOutcomeUnknown}
 

@@ -42,6 +42,8 @@ type loginTracker struct {
 	userSent bool   // a form has sent the user's name alone, and no password has followed
 	codeForm string // the identity of the form that asks for a code straight after the password, until it is sent
 
+	requestRefused bool // the site has answered the script that sent the last password with a status of 4xx
+
 	page     loginView // the latest page
 	sentFrom loginView // the page from which the last password was sent
 }
@@ -79,9 +81,10 @@ func pathOf(address string) string {
 func (v *loginView) asksForPassword() bool { return len(v.passwordFields) > 0 }
 
 // fieldCameBack reports whether the page asks for the password afresh. A form that
-// a script has sent may simply stay as it was, whatever the answer.
+// a script has sent may simply stay as it was, so that counts only if the script's request was refused.
 func (t *loginTracker) fieldCameBack() bool {
-	return t.page.hasEmptyPassword && slices.Equal(t.page.passwordFields, t.sentFrom.passwordFields)
+	isSameForm := t.page.asksForPassword() && slices.Equal(t.page.passwordFields, t.sentFrom.passwordFields)
+	return isSameForm && (t.page.hasEmptyPassword || t.requestRefused)
 }
 
 func (t *loginTracker) typed(password string, isSecret bool) {
@@ -118,7 +121,7 @@ func (t *loginTracker) send(site, path string) bool {
 	case !completes:
 		t.unproven = append(t.unproven, t.password)
 	}
-	t.site, t.path, t.sentFrom = site, path, t.page
+	t.site, t.path, t.sentFrom, t.requestRefused = site, path, t.page, false
 	t.state, t.inFlight, t.codeTyped, t.actions = undecided, true, false, 0
 	return true
 }

@@ -56,7 +56,7 @@ func Text(page *browserfleet.Snapshot) string {
 	return text.String()
 }
 
-// saysLoading allows for a button that says so while it is disabled.
+// saysLoading reports whether a line shows that the page is still loading. A control does so only while it is disabled.
 func saysLoading(line browserfleet.Line) bool {
 	if line.Busy {
 		return true

@@ -16,8 +16,10 @@ type Click struct {
 
 // Do implements [Action].
 func (a *Click) Do(ctx context.Context, page Page) (Result, error) {
+	// Some models write 0 for each number that they leave out.
+	hasPoint := a.X != nil && *a.X != 0 || a.Y != nil && *a.Y != 0
 	switch {
-	case a.Ref != "" && (a.X != nil || a.Y != nil):
+	case a.Ref != "" && hasPoint:
 		return Result{}, errors.New(`click takes either "ref" or "x" and "y", and not both; leave out "x" and "y" to click the element`)
 	case a.Ref != "":
 		return Result{Summary: "Clicked " + page.Name(a.Ref) + "."}, page.Click(ctx, a.Ref)

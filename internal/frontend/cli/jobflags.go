@@ -83,7 +83,7 @@ func (flags jobFlags) apply(job *tasks.Job) error {
 	return nil
 }
 
-// given returns the values of the flags for some fields.
+// given returns what the user typed in the flags that set some of a job's fields.
 func (flags jobFlags) given(fields ...string) (values []string) {
 	for _, f := range flags {
 		if slices.Contains(fields, f.field) {
