@@ -15,8 +15,8 @@ test: browser redis ## Run every test, on real NATS, Redis and Chromium
 	-@$(MAKE) --no-print-directory desktop # without it, the tests of windows are skipped
 	go test -count=1 -timeout 45m -parallel 4 $(TESTFLAGS) ./...
 
-test-short: ## Run the tests that need no browser and no built program, in under a minute
-	go test -short $(TESTFLAGS) ./internal/... ./pkg/...
+test-short: ## Run the tests that need no browser and no built program, but for the PDF reader's, which is slow to start
+	go test -short $(TESTFLAGS) $$(go list ./internal/... ./pkg/... | grep -v /pdftext)
 
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e
