@@ -123,7 +123,7 @@ func IsUnreadable(n *html.Node) bool {
 	case atom.A:
 		return isPermalink(n)
 	case atom.Td:
-		return isGutter(n) && hasCodeBeside(n)
+		return IsGutter(n) && hasCodeBeside(n)
 	}
 	return n.Type == html.CommentNode || n.Type == html.DoctypeNode
 }
