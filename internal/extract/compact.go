@@ -251,7 +251,7 @@ func (w *writer) image(n *html.Node) {
 		w.lacksTargets = true
 		return
 	}
-	if target := w.target(cmp.Or(htmltree.Attr(n, "data-src"), htmltree.Attr(n, "src"))); target != "" {
+	if target := w.target(htmltree.ImageSource(n)); target != "" {
 		w.write("![" + alt + "](" + target + ")")
 	} else if alt != "" {
 		w.write("![" + alt + "]")

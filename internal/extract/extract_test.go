@@ -79,6 +79,23 @@ JSON-LD: {"@type":"Book","isbn":"123"}
 	testkit.Contains(t, sent[0], "[Help](/help)")
 }
 
+func TestTheModelIsShownWhatGeneratorsMean(t *testing.T) {
+	t.Parallel()
+	const html = `<title>Keys</title><p>There are 2<sup>10</sup>, of which <math><mfrac><mn>3</mn><mn>4</mn></mfrac></math> fit.</p>
+		<b role=tab aria-controls=u>Unix</b><b role=tab aria-controls=w>Windows</b><p id=u>Yes.<p id=w hidden>No.</p>
+		<pre><span class=lineno>1</span>7 keys</pre><table><tr><td>Spare<td><i class="fa fa-check"></i></table>
+		<img src="data:," alt=Key><noscript><img src=key.png alt=Key></noscript>`
+	_, sent, _ := read(t, html, product, extract.Question{}, says(""))
+	testkit.Contains(t, sent[0], `There are 2^10, of which $\frac{3}{4}$ fit.
+Unix
+Yes.
+Windows
+No.
+7 keys
+| Spare | ✓ |
+![Key](/p/key.png)`)
+}
+
 func TestAQuestionAboutAddressesGetsThemInAnyLanguage(t *testing.T) {
 	t.Parallel()
 	const html = `<h1>Lamppu</h1><a href="/ohje">Ohje</a><img src="/a/1.png">`

@@ -30,7 +30,8 @@ func (p *Page) Markdown(main bool) (string, error) {
 		return p.plainMarkdown(), nil
 	}
 	content := p.choose(main)
-	opts, roots := markdown.Options{Resolve: p.refs.display, Omit: content.Omit}, []*html.Node{content.Root}
+	opts := markdown.Options{Resolve: p.refs.display, Omit: content.Omit, HasFormulas: p.hasFormulas}
+	roots := []*html.Node{content.Root}
 	if content.Heading != nil {
 		opts.Omit = maps.Clone(content.Omit)
 		opts.Omit[content.Heading] = true
@@ -43,12 +44,12 @@ func (p *Page) Markdown(main bool) (string, error) {
 	return text, nil
 }
 
-// plainMarkdown fences text whose spacing may matter, and which may hold anything.
+// plainMarkdown fences text whose spacing may matter, and which may hold anything. Markdown is passed on as it is.
 func (p *Page) plainMarkdown() string {
 	text := strings.TrimRight(string(p.content), "\r\n")
 	switch {
-	case text == "":
-		return ""
+	case text == "" || p.kind == markdownKind:
+		return text
 	case p.kind == pdfKind:
 		return markdown.Escape(text)
 	case p.kind == jsonKind:

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -16,6 +18,7 @@ const (
 	unsupported kind = iota
 	htmlKind
 	plainKind
+	markdownKind
 	jsonKind
 	xmlKind
 	pdfKind
@@ -94,10 +97,22 @@ func kindOf(media string) kind {
 		return jsonKind
 	case subtype == "xml" || strings.HasSuffix(subtype, "+xml"):
 		return xmlKind
+	case family == "text" && (subtype == "markdown" || subtype == "x-markdown"):
+		return markdownKind
 	case family == "text" && subtype != "css" && subtype != "javascript" && subtype != "event-stream":
 		return plainKind
 	}
 	return unsupported
+}
+
+// namesMarkdown reports whether a URL is that of a Markdown file, which most servers send as plain text.
+func namesMarkdown(pageURL string) bool {
+	u, err := url.Parse(pageURL)
+	if err != nil {
+		return false
+	}
+	extension := strings.ToLower(path.Ext(u.Path))
+	return extension == ".md" || extension == ".markdown" || extension == ".mdx"
 }
 
 // mediaType also copes with a header that was sent twice, and joined by a comma.

@@ -18,6 +18,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/page/hiddentext"
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
 	"github.com/trawlfleet/trawl/internal/page/maincontent"
+	"github.com/trawlfleet/trawl/internal/page/normalize"
 	"github.com/trawlfleet/trawl/internal/page/pdftext"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -47,6 +48,8 @@ type Page struct {
 	links []*html.Node // elements that may lead to another page
 	refs  *resolver
 	main  *maincontent.Content // nil until it is asked for
+
+	hasFormulas bool
 }
 
 // Parse reads src. HTML is parsed as a browser would, a PDF gives its text, and
@@ -58,6 +61,9 @@ func Parse(src *Source) (*Page, error) {
 	p := &Page{URL: src.URL, header: src.Header}
 	var err error
 	p.media, p.kind = src.sniff()
+	if p.media == "text/plain" && namesMarkdown(p.URL) {
+		p.kind = markdownKind
+	}
 	switch p.kind {
 	case unsupported:
 		err = errUnsupported(p.media)
@@ -102,11 +108,12 @@ func (p *Page) readHTML() (err error) {
 		return tasks.Errorf(tasks.CodeTooLarge, "%v", err)
 	}
 	p.root = p.tree.Root
-	hiddentext.Blank(p.root)
 	// The first title and the first base count, wherever they stand.
 	var hasTitle bool
 	var base string
+	var pass normalize.Pass
 	for n := range htmltree.Elements(p.root) {
+		pass.Note(n)
 		switch n.DataAtom {
 		case atom.Title:
 			if n.Namespace == "" && !hasTitle {
@@ -124,6 +131,8 @@ func (p *Page) readHTML() (err error) {
 			p.metas = append(p.metas, n)
 		}
 	}
+	pass.Apply(p.root, document)
+	p.hasFormulas = pass.HasFormulas()
 	p.refs, err = newResolver(p.URL, base, p.encoding)
 	if err != nil {
 		return fmt.Errorf("the page's URL: %w", err)

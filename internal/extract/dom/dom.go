@@ -69,6 +69,7 @@ type builder struct {
 	*Doc
 	text   []byte
 	gap    byte // owed before the next word
+	inCode bool
 	struck struckSelectors
 }
 
@@ -90,11 +91,14 @@ func (b *builder) element(n *html.Node, parent int) {
 	b.Elements = append(b.Elements, Element{Node: n, Parent: parent, FirstRun: len(b.Runs), Struck: struck})
 	apart := struck && !b.Elements[parent].Struck
 	b.separate(n, apart)
+	isInCode := b.inCode
+	b.inCode = isInCode || n.DataAtom == atom.Pre
 	switch {
 	case n.DataAtom == atom.Script:
 		if strings.Contains(htmltree.Attr(n, "type"), "json") {
 			b.scripts = append(b.scripts, self)
 		}
+	case isInCode && htmltree.IsLineNumber(n):
 	case n.DataAtom == atom.Head || isTitle(n) || !htmltree.IsUnreadable(n):
 		for child := n.FirstChild; child != nil; child = child.NextSibling {
 			if child.Type == html.ElementNode && child.DataAtom != atom.Template {
@@ -104,6 +108,7 @@ func (b *builder) element(n *html.Node, parent int) {
 			}
 		}
 	}
+	b.inCode = isInCode
 	b.separate(n, apart)
 	b.Elements[self].End, b.Elements[self].EndRun = len(b.Elements), len(b.Runs)
 }
@@ -148,11 +153,11 @@ func (b *builder) run(text string, element int) {
 }
 
 // betweenDigits returns what a reader sees between the digits of two elements:
-// $12<sup>99</sup> is not $1299.
+// $12<span class="cents">99</span> is not $1299. A superscript already has its sign.
 func (b *builder) betweenDigits(word string, element int) byte {
 	n := b.Elements[element].Node
 	class := strings.ToLower(htmltree.Attr(n, "class"))
-	if len(word) != 2 || n.DataAtom != atom.Sup && !strings.Contains(class, "cents") && !strings.Contains(class, "fraction") {
+	if len(word) != 2 || !strings.Contains(class, "cents") && !strings.Contains(class, "fraction") {
 		return 0
 	}
 	if len(b.text) > 3 && b.text[len(b.text)-4] == '.' {

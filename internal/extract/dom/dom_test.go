@@ -64,3 +64,16 @@ func FuzzASelectorSelectsItsElementAlone(f *testing.F) {
 		}
 	})
 }
+
+func TestDigitsOfTwoElements(t *testing.T) {
+	t.Parallel()
+	for markup, want := range map[string]string{
+		`$12<sup>99</sup>`:                     "$12.99",
+		`1.299<span class="cents">00</span> €`: "1.299,00 €",
+		`2<sup>10</sup>`:                       "2^10",
+		`<b>12</b><i>34</i>`:                   "1234",
+	} {
+		doc := dom.New(testkit.Must(page.Parse(page.Rendered("https://a.example/", 200, markup))))
+		testkit.Equal(t, markup, doc.Text, want)
+	}
+}

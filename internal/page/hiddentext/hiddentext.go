@@ -5,43 +5,56 @@ package hiddentext
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
+	"github.com/trawlfleet/trawl/internal/page/stylesheet"
 )
 
 // Attribute is where a browser notes an element's computed style, if that may hide it.
 const Attribute = "data-trawl-computed"
 
-// Blank empties the hidden text of a document. The elements stay, so their links can still be followed.
-func Blank(root *html.Node) {
-	d := &document{root: root}
-	for n := range htmltree.Elements(root) {
-		switch {
-		case n.DataAtom == atom.Style && !strings.Contains(htmltree.Attr(n, "media"), "print"):
-			d.sheet.read(htmltree.RawText(n))
-		case n.DataAtom == atom.Link && htmltree.HasToken(n, "rel", "stylesheet"):
-			d.hasUnknownRules = true
-		case n.DataAtom == atom.Script:
-			d.hasScripts = true
-		}
-	}
-	d.visit(root, false)
-}
-
-type document struct {
+// A Document finds the hidden text of one page. Its caller, which walks the page anyway, shows it each
+// element with [Document.Note], and then calls [Document.Blank]. The zero value is ready to use.
+type Document struct {
 	root            *html.Node
 	sheet           sheet
 	hasUnknownRules bool
 	hasScripts      bool
+	hasHidingStyle  bool            // some element's own style may hide it
 	controlled      map[string]bool // ids that something opens; nil until needed
 }
 
+// Note takes note of what an element says about the page's style. Elements must be given in document order.
+func (d *Document) Note(n *html.Node) {
+	switch {
+	case n.DataAtom == atom.Style && !strings.Contains(htmltree.Attr(n, "media"), "print"):
+		d.sheet.read(htmltree.RawText(n))
+	case n.DataAtom == atom.Link && htmltree.HasToken(n, "rel", "stylesheet"):
+		d.hasUnknownRules = true
+	case n.DataAtom == atom.Script:
+		d.hasScripts = true
+	}
+	for i := 0; i < len(n.Attr) && !d.hasHidingStyle; i++ {
+		a := n.Attr[i]
+		d.hasHidingStyle = a.Key == Attribute || a.Key == "style" && slices.ContainsFunc(stylesheet.Inline(a.Val, isRelevant), mayHide)
+	}
+}
+
+// Blank empties the hidden text of the document at root. The elements stay, so their links can still be followed.
+func (d *Document) Blank(root *html.Node) {
+	if d.hasHidingStyle || len(d.sheet.hiding) > 0 {
+		d.root = root
+		d.visit(root, false)
+	}
+}
+
 // visit looks at the children of parent. tiny is set if the text of parent has no size.
-func (d *document) visit(parent *html.Node, tiny bool) {
+func (d *Document) visit(parent *html.Node, tiny bool) {
 	for n := range parent.ChildNodes() {
 		if n.Type == html.TextNode && tiny {
 			n.Data = " "
@@ -91,7 +104,7 @@ var (
 	foldName  = regexp.MustCompile(`(?i)fold|expand|toggle|answer|faq|content|body|menu|dropdown|detail|more`)
 )
 
-func (d *document) hides(n *html.Node, s style) bool {
+func (d *Document) hides(n *html.Node, s style) bool {
 	switch {
 	case s.isClipped():
 		return true
@@ -116,7 +129,7 @@ func hasParts(n *html.Node) bool {
 }
 
 // isPanel reports whether n is one that a visitor can open. One that is folded needs fewer signs of that.
-func (d *document) isPanel(n *html.Node, folded bool) bool {
+func (d *Document) isPanel(n *html.Node, folded bool) bool {
 	names := htmltree.Attr(n, "class") + " " + htmltree.Attr(n, "id") + " " + htmltree.Attr(n.Parent, "class")
 	role := htmltree.Attr(n, "role")
 	if role == "tabpanel" || role == "region" || panelName.MatchString(names) || d.isControlled(htmltree.Attr(n, "id")) {
@@ -128,7 +141,7 @@ func (d *document) isPanel(n *html.Node, folded bool) bool {
 	return folded && (hasOpener || foldName.MatchString(htmltree.Attr(n, "class")))
 }
 
-func (d *document) isControlled(id string) bool {
+func (d *Document) isControlled(id string) bool {
 	if d.controlled == nil {
 		d.controlled = map[string]bool{}
 		for n := range htmltree.Elements(d.root) {

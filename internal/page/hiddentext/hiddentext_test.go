@@ -11,7 +11,11 @@ import (
 
 func textOf(document string) string {
 	root := testkit.Must(htmltree.Parse([]byte(document))).Root
-	hiddentext.Blank(root)
+	var d hiddentext.Document
+	for n := range htmltree.Elements(root) {
+		d.Note(n)
+	}
+	d.Blank(root)
 	return strings.Join(strings.Fields(htmltree.Text(root, nil)), " ")
 }
 

@@ -32,10 +32,6 @@ func (r *renderer) inline(n *html.Node) {
 		r.writeImage(n)
 	case atom.Br:
 		r.lineBreak()
-	case atom.Sup:
-		if isExponent(n) && r.para.isMidWord() {
-			r.para.text("^", r.style)
-		}
 	}
 	if htmltree.IsControl(n) {
 		r.control(n)
@@ -78,12 +74,6 @@ func (r *renderer) lineBreak() {
 	}
 }
 
-// isExponent reports whether sup would change a number by running into it.
-func isExponent(sup *html.Node) bool {
-	text := sup.FirstChild
-	return text != nil && text.Type == html.TextNode && strings.IndexAny(text.Data, "0123456789-−") == 0
-}
-
 func (r *renderer) url(ref string) string {
 	ref = strings.TrimSpace(ref)
 	if ref == "" || ref == "#" {
@@ -93,19 +83,7 @@ func (r *renderer) url(ref string) string {
 }
 
 func (r *renderer) writeImage(img *html.Node) {
-	if number(img, "width", 2, 2) < 2 || number(img, "height", 2, 2) < 2 {
-		return // a spacer or a tracker
-	}
-	// A lazy image's src is a stand-in, so it comes after the others.
-	for _, name := range []string{"data-src", "data-lazy-src", "data-original", "src", "data-srcset", "srcset"} {
-		ref := htmltree.Attr(img, name)
-		if strings.HasSuffix(name, "srcset") {
-			ref, _, _ = htmltree.NextWord(ref)
-			ref = strings.TrimSuffix(ref, ",")
-		}
-		if url := r.url(ref); url != "" {
-			r.para.image(htmltree.Attr(img, "alt"), url, r.style)
-			return
-		}
+	if url := r.url(htmltree.ImageSource(img)); url != "" {
+		r.para.image(htmltree.Attr(img, "alt"), url, r.style)
 	}
 }

@@ -29,15 +29,19 @@ type Options struct {
 	Resolve func(ref string) string
 	// Omit holds elements to leave out, and may be nil. A root is never left out.
 	Omit map[*html.Node]bool
+	// HasFormulas makes the dollar signs in text be escaped, so that none pairs with that of a formula.
+	HasFormulas bool
 }
 
 // Render returns the Markdown of the trees at roots, one after another.
 func Render(opts Options, roots ...*html.Node) (string, error) {
 	r := renderer{Options: opts}
+	r.para.escapesDollars = opts.HasFormulas
 	for _, root := range roots {
 		r.element(root)
 		r.endBlock()
 	}
+	r.writeRemainingNotes()
 	if r.isFull() {
 		return "", ErrTooLarge
 	}
@@ -55,6 +59,10 @@ type renderer struct {
 	heading int   // the level of the heading that is open
 	list    *list // the list that an item would belong to
 	inCell  bool  // blocks cannot be written, and become lines
+
+	inInnerRow bool // the row of a table in a cell is being written, as one line
+
+	notes *footnotes // nil until a mark is met
 }
 
 func (r *renderer) isFull() bool {
@@ -63,19 +71,48 @@ func (r *renderer) isFull() bool {
 
 func (r *renderer) children(parent *html.Node) {
 	for n := parent.FirstChild; n != nil && !r.isFull(); n = n.NextSibling {
-		switch {
-		case n.Type == html.TextNode:
-			r.para.text(n.Data, r.style)
-		case htmltree.IsUnreadable(n):
-		case !r.Omit[n]:
-			r.element(n)
-		case htmltree.IsBlock(n):
-			r.endBlock()
-		}
+		r.node(n)
 	}
 }
 
+func (r *renderer) node(n *html.Node) {
+	switch {
+	case r.footnotePart(n):
+	case n.Type == html.TextNode:
+		r.para.text(n.Data, r.style)
+	case htmltree.IsUnreadable(n):
+	case !r.Omit[n]:
+		r.element(n)
+	case htmltree.IsBlock(n):
+		r.endBlock()
+	}
+}
+
+// marked writes an element that has one of package htmltree's marks, and reports whether it has.
+func (r *renderer) marked(n *html.Node) bool {
+	for _, a := range n.Attr {
+		switch {
+		case a.Key == htmltree.FormulaMark:
+			r.writeFormula(n)
+		case a.Key == htmltree.TickMark:
+			r.writeTick(n, a.Val)
+		case a.Key == htmltree.AlertTitleMark:
+			r.writeAlertTitle(n, a.Val)
+		case a.Key == htmltree.AlertMark && !r.inCell && r.heading == 0:
+			r.endBlock()
+			r.writeQuote(n, a.Val)
+		default:
+			continue
+		}
+		return true
+	}
+	return false
+}
+
 func (r *renderer) element(n *html.Node) {
+	if r.marked(n) {
+		return
+	}
 	if !htmltree.IsBlock(n) {
 		r.inline(n)
 		return
@@ -88,7 +125,7 @@ func (r *renderer) element(n *html.Node) {
 		r.writeHeading(n)
 	case htmltree.IsPreformatted(n):
 		if code := htmltree.Code(n, r.Omit); code != "" {
-			r.doc.write(Fence(code, languageOf(n)))
+			r.doc.write(Fence(code, htmltree.Language(n)))
 		}
 	default:
 		r.block(n)
@@ -104,13 +141,7 @@ func (r *renderer) block(n *html.Node) {
 	case atom.Li, atom.Dt:
 		r.writeItem(n)
 	case atom.Blockquote:
-		outer, depth := r.list, len(r.doc.frames)
-		r.list = nil
-		r.doc.push("> ", "> ")
-		r.children(n)
-		r.endBlock()
-		r.doc.popTo(depth)
-		r.list = outer
+		r.writeQuote(n, "")
 	case atom.Table:
 		r.writeTable(n)
 	case atom.Hr:
@@ -122,6 +153,10 @@ func (r *renderer) block(n *html.Node) {
 
 // flatBlock writes a block where only a line of text can stand.
 func (r *renderer) flatBlock(n *html.Node) {
+	if n.DataAtom == atom.Tr && r.inCell {
+		r.writeInnerRow(n)
+		return
+	}
 	if !htmltree.IsPreformatted(n) {
 		r.children(n)
 		return
@@ -137,7 +172,7 @@ func (r *renderer) flatBlock(n *html.Node) {
 // endBlock ends the text in hand.
 func (r *renderer) endBlock() {
 	switch {
-	case r.heading > 0:
+	case r.heading > 0 || r.inInnerRow:
 		r.para.separate(spaceGap)
 	case r.inCell:
 		r.para.separate(lineGap)
@@ -212,6 +247,14 @@ func (r *renderer) writeItem(n *html.Node) {
 	}
 	r.children(n)
 	r.style = outer
+}
+
+// writeTick writes the state of a task, unless that has since been found to be hidden.
+func (r *renderer) writeTick(n *html.Node, sign string) {
+	if htmltree.HasText(n, nil) {
+		r.para.markup(sign, style{})
+		r.para.separate(spaceGap)
+	}
 }
 
 // number returns a numeric attribute, or fallback if it is absent or negative.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
+	"github.com/trawlfleet/trawl/internal/page/normalize"
 )
 
 func render(document string) (string, error) {
@@ -17,11 +18,14 @@ func render(document string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	var pass normalize.Pass
 	omit := map[*html.Node]bool{}
 	for n := range htmltree.Elements(root) {
+		pass.Note(n)
 		omit[n] = htmltree.HasToken(n, "class", "omit")
 	}
-	return Render(Options{Omit: omit, Resolve: func(ref string) string {
+	pass.Apply(root, []byte(document))
+	return Render(Options{Omit: omit, HasFormulas: pass.HasFormulas(), Resolve: func(ref string) string {
 		if strings.Contains(ref, ":") {
 			return ""
 		}
@@ -131,6 +135,11 @@ func TestTables(t *testing.T) {
 		{"cell content", "<table><tr><th>a<th>b<tr><td>1|<p>- 2<td><pre>x|y\nz</pre>", ab + `| 1\|<br>- 2 | 'x\|y'<br>'z' |`},
 		{"layout by role", `<table role="presentation"><tr><td>a<td>b<tr><td>c<td>d`, "a\n\nb\n\nc\n\nd"},
 		{"layout around data", "<table><tr><td>x<td><table><tr><th>a<th>b<tr><td>1<td>2</table><tr><td>y", "x\n\n" + ab + "| 1 | 2 |\n\ny"},
+		{
+			"table in a cell", "<table><tr><th>a<th>b<tr><td>1<td>in<table><tr><td>x<td><p>y<p>z<tr><td><td>w</table>out",
+			ab + `| 1 | in<br>x \| y z<br>\| w<br>out |`,
+		},
+		{"a line of code in a cell", "<table><tr><td><pre>f()</pre><td>new<tr><td><pre>g()</pre><td>old", "|  |  |\n| --- | --- |\n| 'f()' | new |\n| 'g()' | old |"},
 		{"span bomb", "<table><tr><th>a<th>b<tr><td colspan=99999999999999999999 rowspan=65534>1<tr><td>2", "a\n\nb\n\n1\n\n2"},
 	})
 }

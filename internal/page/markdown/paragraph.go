@@ -64,7 +64,8 @@ type paragraph struct {
 	gap   gap
 	links []*target // those that have text here
 
-	lineBreak string // replaces Markdown's own line break, if set
+	lineBreak      string // replaces Markdown's own line break, if set
+	escapesDollars bool
 }
 
 // A span is a mark that is open.
@@ -75,7 +76,10 @@ type span struct {
 
 func (p *paragraph) separate(g gap) { p.gap = max(p.gap, g) }
 
-func (p *paragraph) isMidWord() bool { return p.gap == noGap && len(p.run) > 0 }
+// endsIn reports whether the last thing written is markup that ends so, with no gap after it.
+func (p *paragraph) endsIn(markup string) bool {
+	return p.gap == noGap && len(p.run) == 0 && bytes.HasSuffix(p.out, []byte(markup))
+}
 
 func (p *paragraph) text(text string, s style) {
 	for text != "" {
@@ -90,9 +94,33 @@ func (p *paragraph) text(text string, s style) {
 		first, _ := utf8.DecodeRuneInString(word)
 		p.begin(s, first)
 		p.run = append(p.run, word...)
-		if link := p.style.link; link != nil && (len(p.links) == 0 || p.links[len(p.links)-1] != link) {
-			p.links = append(p.links, link)
-		}
+		p.noteLink()
+	}
+}
+
+// noteLink records that the open link, if any, has text in this paragraph.
+func (p *paragraph) noteLink() {
+	if link := p.style.link; link != nil && (len(p.links) == 0 || p.links[len(p.links)-1] != link) {
+		p.links = append(p.links, link)
+	}
+}
+
+// markup writes Markdown that is finished, and that starts with punctuation.
+func (p *paragraph) markup(markup string, s style) {
+	s.marks &^= codeMark
+	p.begin(s, rune(markup[0]))
+	p.flush()
+	if markup[0] == '[' {
+		p.escapeBang()
+	}
+	p.out = append(p.out, markup...)
+	p.noteLink()
+}
+
+// escapeBang keeps the bracket that comes next from opening an image.
+func (p *paragraph) escapeBang() {
+	if bytes.HasSuffix(p.out, []byte("!")) {
+		p.out = append(p.out[:len(p.out)-1], `\!`...)
 	}
 }
 
@@ -101,7 +129,7 @@ func (p *paragraph) image(alt, url string, s style) {
 	p.begin(s, '!')
 	p.flush()
 	p.out = append(p.out, "!["...)
-	p.out = appendEscaped(p.out, []byte(strings.Join(strings.Fields(alt), " ")))
+	p.out = p.appendText([]byte(strings.Join(strings.Fields(alt), " ")))
 	p.out = appendDestination(p.out, url)
 }
 
@@ -113,7 +141,8 @@ func (p *paragraph) finish() string {
 		link.spent = true
 	}
 	text := string(p.out)
-	*p = paragraph{out: p.out[:0], run: p.run, open: p.open, links: p.links[:0], lineBreak: p.lineBreak}
+	p.out, p.links = p.out[:0], p.links[:0]
+	p.style, p.gap = style{}, noGap
 	return text
 }
 
@@ -192,9 +221,7 @@ func (p *paragraph) openMarks(s style, first rune) {
 			continue
 		}
 		if m == linkMark {
-			if bytes.HasSuffix(p.out, []byte("!")) {
-				p.out = append(p.out[:len(p.out)-1], `\!`...) // or the link would be an image
-			}
+			p.escapeBang()
 			p.out = append(p.out, '[')
 		}
 		p.open = append(p.open, span{m, len(p.out)})
@@ -236,9 +263,32 @@ func (p *paragraph) flush() {
 		}
 		p.out = appendCodeSpan(p.out, p.run)
 	} else {
-		p.out = appendEscaped(p.out, p.run)
+		p.partFromMarkup()
+		p.out = p.appendText(p.run)
 	}
 	p.run = p.run[:0]
+}
+
+// partFromMarkup keeps the run from changing the markup before it. A bracket or a colon would make
+// a footnote's mark a link or a definition, and a digit would make a formula's last sign that of a price.
+func (p *paragraph) partFromMarkup() {
+	if len(p.out) < 2 || p.out[len(p.out)-2] == '\\' {
+		return
+	}
+	switch last, next := p.out[len(p.out)-1], p.run[0]; {
+	case last == ']' && (next == '(' || next == ':'):
+		p.out = append(p.out, '\\')
+	case last == '$' && p.escapesDollars && '0' <= next && next <= '9':
+		p.out = append(p.out, ' ')
+	}
+}
+
+// appendText returns out with text after it, escaped.
+func (p *paragraph) appendText(text []byte) []byte {
+	if !p.escapesDollars || bytes.IndexByte(text, '$') < 0 {
+		return appendEscaped(p.out, text)
+	}
+	return append(p.out, bytes.ReplaceAll(appendEscaped(nil, text), []byte("$"), []byte(`\$`))...)
 }
 
 // isWordRune reports whether Markdown takes r for neither space nor punctuation.

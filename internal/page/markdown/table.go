@@ -55,7 +55,7 @@ func holdsDocument(cell *html.Node) bool {
 	const manyBlocks, longText = 3, 400
 	blocks := 0
 	for n := range htmltree.Elements(cell) {
-		if n.DataAtom == atom.Table || n.DataAtom == atom.Blockquote || htmltree.IsPreformatted(n) || htmltree.HeadingLevel(n) > 0 {
+		if n.DataAtom == atom.Table || n.DataAtom == atom.Blockquote || htmltree.HeadingLevel(n) > 0 || isListing(n) {
 			return true
 		}
 		if n.DataAtom == atom.Br || htmltree.IsBlock(n) {
@@ -63,6 +63,29 @@ func holdsDocument(cell *html.Node) bool {
 		}
 	}
 	return blocks >= manyBlocks && len(htmltree.Excerpt(cell, longText)) >= longText
+}
+
+// isListing reports whether n is code of more than one line.
+func isListing(n *html.Node) bool {
+	return htmltree.IsPreformatted(n) && strings.Contains(htmltree.Code(n, nil), "\n")
+}
+
+// writeInnerRow writes the row of a table in a cell as one line, with a bar between its cells.
+func (r *renderer) writeInnerRow(row *html.Node) {
+	cells := childrenOf(row, nil, atom.Td, atom.Th)
+	if len(cells) < 2 || !htmltree.HasText(row, r.Omit) {
+		r.children(row)
+		return
+	}
+	outer := r.inInnerRow
+	r.inInnerRow = true
+	for i, cell := range cells {
+		if i > 0 {
+			r.para.text(" | ", style{})
+		}
+		r.node(cell)
+	}
+	r.inInnerRow = outer
 }
 
 func (g *grid) markdown() string {
