@@ -50,12 +50,12 @@ func (j *Job) checkChoices() error {
 		oneOf("render", j.Render, RenderAuto, RenderNever, RenderAlways),
 		oneOf("sitemap", cmp.Or(j.Sitemap, SitemapInclude), SitemapInclude, SitemapOnly, SitemapSkip),
 	)
-	if j.Render == RenderNever && j.NeedsBrowser() {
-		err = cmp.Or(err, Invalidf("formats", "a screenshot or a PDF needs a browser, and render is never; change one of them"))
+	if field := j.browserField(); j.Render == RenderNever && field != "" {
+		err = cmp.Or(err, Invalidf(field, "what it asks for needs a browser, and render is never; change one of them"))
 	}
 	for _, format := range j.Formats {
 		err = cmp.Or(err, oneOf("formats", format,
-			FormatMarkdown, FormatText, FormatHTML, FormatLinks, FormatMetadata, FormatScreenshot, FormatPDF))
+			FormatMarkdown, FormatText, FormatHTML, FormatLinks, FormatImages, FormatMetadata, FormatResponses, FormatScreenshot, FormatPDF))
 	}
 	if j.Formats != nil {
 		j.Formats = append([]Format{}, slices.Compact(slices.Sorted(slices.Values(j.Formats)))...)
@@ -114,12 +114,21 @@ func (j *Job) checkRelevance() error {
 	}{
 		{j.Kind != KindMap, "has no effect on a map, which gives URLs and titles; use kind crawl", set{
 			"prompt": j.Prompt != "", "schema": len(j.Schema) > 0, "where": j.Where != "", "formats": len(j.Formats) > 0,
+			"include_tags": len(j.IncludeTags) > 0, "exclude_tags": len(j.ExcludeTags) > 0,
 		}},
 		{j.Kind == KindMap, "applies only to a map; remove it, or use kind map", set{"search": j.Search != ""}},
-		{j.Kind != KindAgent, "has no effect on an agent; remove it, or use kind scrape", set{"since": j.Since != ""}},
+		{j.Kind != KindAgent, "has no effect on an agent; remove it, or use kind scrape", set{
+			"since": j.Since != "", "expand": j.Expand != "", "max_scrolls": j.MaxScrolls != nil, "actions": len(j.Actions) > 0,
+			"include_tags": len(j.IncludeTags) > 0, "exclude_tags": len(j.ExcludeTags) > 0, "download": len(j.Download) > 0,
+			"session": j.Session != "",
+		}},
+		{j.Expand != ExpandNever && j.Render != RenderNever, "has no effect, since no page is expanded; remove it", set{
+			"max_scrolls": j.MaxScrolls != nil,
+		}},
+		{j.Render != RenderNever, "applies only to a browser, and render is never; change one of them", set{"timezone": j.Timezone != ""}},
 		{j.Wants(FormatMarkdown) || j.Wants(FormatText) || j.Formats == nil && j.Kind != KindMap && !j.NeedsModel(),
 			"applies only to the formats markdown and text; remove it, or add one of them", set{"main_content": j.MainContent != nil}},
-		{j.Wants(FormatScreenshot) || j.Kind == KindAgent && j.Vision != VisionNever,
+		{j.Wants(FormatScreenshot) || j.Actions.Has(DoScreenshot) || j.Kind == KindAgent && j.Vision != VisionNever,
 			"applies only to the format screenshot; remove it, or add that", set{"screenshot_quality": j.ScreenshotQuality != nil}},
 		{j.Kind.FollowsLinks(), "applies only where links are followed; remove it, or use kind crawl or map", set{
 			"limit": j.Limit != nil && *j.Limit != 0, "depth": j.Depth != nil && *j.Depth != 0,

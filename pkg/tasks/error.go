@@ -62,6 +62,7 @@ const (
 	CodeTooLarge       Code = "too_large"       // the page is over a size or depth limit
 	CodeBrowser        Code = "browser"         // the browser is missing, busy or crashed
 	CodeNeedsBrowser   Code = "needs_browser"   // HTTP was not enough, and render is never
+	CodeActionFailed   Code = "action_failed"   // one of the job's actions could not be done
 	CodeModel          Code = "model"           // the model call failed
 	CodeNoRecipe       Code = "no_recipe"       // no recipe can read it, and there is no model
 	CodeSchemaMismatch Code = "schema_mismatch" // the model's answer did not fit, even after repair

@@ -41,6 +41,8 @@ const (
 	FormatHTML       Format = "html"
 	FormatLinks      Format = "links"
 	FormatMetadata   Format = "metadata"
+	FormatImages     Format = "images"
+	FormatResponses  Format = "responses" // the JSON that the page's scripts fetched
 	FormatScreenshot Format = "screenshot"
 	FormatPDF        Format = "pdf"
 )
@@ -73,7 +75,7 @@ type Job struct {
 	Prompt string          `json:"prompt,omitempty" help:"what to extract or do, in plain language"`
 	Schema json.RawMessage `json:"schema,omitempty" help:"a JSON Schema for data, which is a string without one"`
 	Where  string          `json:"where,omitempty" help:"a condition that each record must pass, such as price < 50 && in_stock"`
-	Vars   Pairs           `json:"vars,omitempty" help:"values for {{name}} in the prompt and the URLs"`
+	Vars   Pairs           `json:"vars,omitempty" help:"values for {{name}} in the prompt, the URLs and the actions"`
 
 	Scope []string `json:"scope,omitempty" help:"domains or URL prefixes to follow besides the default; * is any"`
 	Allow []string `json:"allow,omitempty" help:"the only domains that any request may go to"`
@@ -91,9 +93,22 @@ type Job struct {
 	Since   string     `json:"since,omitempty" help:"an earlier job's id, or last for the previous run of this name, to report changes against"`
 
 	Render            Render   `json:"render,omitempty" help:"when to use a browser: auto, never or always (default auto)"`
-	Formats           []Format `json:"formats,omitzero" help:"markdown, text, html, links, metadata, screenshot or pdf (default: markdown, or none with a prompt or schema)"`
+	Formats           []Format `json:"formats,omitzero" help:"markdown, text, html, links, images, metadata, responses, screenshot or pdf (default: markdown, or none with a prompt or schema)"`
 	MainContent       *bool    `json:"main_content,omitempty" help:"drop navigation and boilerplate from markdown and text (default true)"`
 	ScreenshotQuality *int     `json:"screenshot_quality,omitempty" help:"JPEG quality, from 1 to 100 (default 75)"`
+
+	IncludeTags []string `json:"include_tags,omitempty" help:"CSS selectors of the only parts of a page to read"`
+	ExcludeTags []string `json:"exclude_tags,omitempty" help:"CSS selectors of the parts of a page to leave out"`
+	Download    []string `json:"download,omitempty" help:"path globs, like **.pdf, of the linked files and images to save"`
+
+	Expand     Expand  `json:"expand,omitempty" help:"when to scroll a page and load more of its lists: auto, always or never (default auto)"`
+	MaxScrolls *int    `json:"max_scrolls,omitempty" help:"most times that a page is made to load more (default 200)"`
+	Actions    Actions `json:"actions,omitempty" help:"steps to take on each page before it is read, such as a click on a selector"`
+
+	Session  Session `json:"session,omitempty" help:"how long a site's cookies last: for the job, or for one page (default job)"`
+	Locale   string  `json:"locale,omitempty" help:"the language to ask sites for, like de or pt-BR (default en-US)"`
+	Timezone string  `json:"timezone,omitempty" help:"the browser's time zone, like Europe/Berlin (default: the worker's)"`
+	Device   Device  `json:"device,omitempty" help:"desktop or mobile (default desktop)"`
 
 	Rate    float64 `json:"rate,omitempty" help:"page requests a second per domain; it can only lower a fleet's rate"`
 	Headers Pairs   `json:"headers,omitempty" help:"headers to send to the start URLs' sites"`
@@ -149,7 +164,20 @@ func (j *Job) Wants(f Format) bool { return slices.Contains(j.Formats, f) }
 
 // NeedsBrowser reports whether every page of the job is opened in a browser.
 func (j *Job) NeedsBrowser() bool {
-	return j.Render == RenderAlways || j.Wants(FormatScreenshot) || j.Wants(FormatPDF)
+	return j.Render == RenderAlways || j.browserField() != ""
+}
+
+// browserField returns the name of a field, other than render, whose value only a browser can serve, or "".
+func (j *Job) browserField() string {
+	switch {
+	case j.Wants(FormatScreenshot) || j.Wants(FormatPDF) || j.Wants(FormatResponses):
+		return "formats"
+	case len(j.Actions) > 0:
+		return "actions"
+	case j.Expand == ExpandAlways:
+		return "expand"
+	}
+	return ""
 }
 
 const defaultSitePatience = 15 * time.Minute

@@ -24,4 +24,11 @@ const (
 	maxSecrets     = 100
 	maxPreapproved = 100
 	maxDuration    = 24 * time.Hour
+
+	maxScrolls       = 100_000
+	maxActions       = 100
+	maxActionBytes   = 64 << 10 // the text or the script of one action
+	maxActionWaitMS  = 600_000
+	maxSelectors     = 100
+	maxSelectorBytes = 1000
 )

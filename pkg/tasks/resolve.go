@@ -19,8 +19,9 @@ import (
 func (j *Job) Resolve() (*Job, error) {
 	r := *j
 	for _, step := range []func() error{
-		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveURLs, r.resolveDomains, r.checkFinding, r.resolveCredentials,
-		r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkRanges, r.checkRelevance, r.checkWhere,
+		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,
+		r.resolveCredentials, r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkReading, r.checkRanges,
+		r.checkRelevance, r.checkWhere,
 	} {
 		if err := step(); err != nil {
 			return nil, err

@@ -74,6 +74,11 @@ type Result struct {
 	// again because its recipe was found to be wrong.
 	Corrects string `json:"corrects,omitempty"`
 
+	// DuplicateOf is the URL of the page that has the same content, if this one is skipped as a duplicate.
+	DuplicateOf string `json:"duplicate_of,omitempty"`
+	// Partial is set if the page is known or likely to hold more than was read.
+	Partial *Partial `json:"partial,omitempty"`
+
 	Status     Status  `json:"status"`
 	Error      *Error  `json:"error,omitempty"` // set unless the status is done
 	Tier       Tier    `json:"tier"`
@@ -115,16 +120,18 @@ type Result struct {
 	Text       *string        `json:"text,omitempty"`
 	HTML       *string        `json:"html,omitempty"`
 	Links      []string       `json:"links,omitzero"`
+	Images     []Image        `json:"images,omitzero"`
+	Responses  []Response     `json:"responses,omitzero"`
 	Metadata   map[string]any `json:"metadata,omitzero"`
 	Screenshot []byte         `json:"screenshot,omitempty"` // a JPEG
 	PDF        []byte         `json:"pdf,omitempty"`
 
 	Steps  []Step   `json:"steps,omitempty"`
-	Files  []File   `json:"files,omitempty"`  // an agent's downloads
+	Files  []File   `json:"files,omitempty"`  // downloads, and the pictures of screenshot actions
 	Report string   `json:"report,omitempty"` // an agent's run, for people
 	Denied []string `json:"denied,omitempty"` // hosts that were refused
 	Memory *Memory  `json:"memory,omitempty"`
-	// Committed is set once an agent has begun a sensitive action, which running the task again could repeat.
+	// Committed is set once the task has begun a write, which running the task again could repeat.
 	Committed bool `json:"committed,omitempty"`
 
 	// Blobs holds the fields that are binary or too large for a NATS message, by name.
@@ -138,6 +145,41 @@ type Result struct {
 func (r *Result) Fail(err error) {
 	r.Error = AsError(err)
 	r.Status = r.Error.Code.Status()
+}
+
+// Partial says why a result holds less than its page has.
+type Partial struct {
+	Reason  PartialReason `json:"reason"`
+	Message string        `json:"message"`
+}
+
+// A PartialReason is a stable name for what cut a page short.
+type PartialReason string
+
+// The reasons for a partial result.
+const (
+	PartialMaxScrolls     PartialReason = "max_scrolls"     // a list was still growing at that limit
+	PartialTimeout        PartialReason = "timeout"         // it was still growing when the task's time ran out
+	PartialTooLarge       PartialReason = "too_large"       // it grew to the size limit of a page
+	PartialNeedsBrowser   PartialReason = "needs_browser"   // only a browser could read the rest, and there was none
+	PartialApprovalNeeded PartialReason = "approval_needed" // loading more would be a write in the user's name
+	PartialLoadFailed     PartialReason = "load_failed"     // a request for more items, a frame or a file failed
+)
+
+// An Image is a picture on a page.
+type Image struct {
+	URL string `json:"url"`
+	Alt string `json:"alt,omitempty"`
+}
+
+// A Response is JSON that a page's script fetched.
+type Response struct {
+	Method string          `json:"method"`
+	URL    string          `json:"url"`
+	Status int             `json:"status"`
+	Body   json.RawMessage `json:"body,omitempty"`
+	// Omitted says why there is no Body.
+	Omitted string `json:"omitted,omitempty"`
 }
 
 // Evidence is where a page shows a value.

@@ -31,6 +31,11 @@ func (j *Job) resolveSecrets() error {
 	if j.Kind == KindAgent {
 		texts["prompt"] = []string{j.Prompt}
 	}
+	for _, action := range j.Actions {
+		if action.Do == DoType {
+			texts["actions"] = append(texts["actions"], action.Text)
+		}
+	}
 	used := false
 	for _, field := range slices.Sorted(maps.Keys(texts)) {
 		for _, name := range secretref.Names(strings.Join(texts[field], "\n")) {
@@ -42,7 +47,7 @@ func (j *Job) resolveSecrets() error {
 	}
 	switch {
 	case j.Kind != KindAgent && len(j.Secrets) > 0 && !used:
-		return Invalidf("secrets", "has no effect, since only an agent types a secret; use %s in headers, cookies or proxy",
+		return Invalidf("secrets", "has no effect; use %s in headers, cookies, proxy or the text of a type action",
 			secretref.For(j.Secrets[0]))
 	case j.Kind == KindAgent && len(j.Secrets) > 0 && j.Render == RenderNever:
 		return Invalidf("render", "is never, and an agent with secrets needs a browser; set it to auto")

@@ -25,6 +25,8 @@ type Summary struct {
 	// Tasks counts the tasks that have a result, and Counts splits them by status.
 	Tasks  int            `json:"tasks"`
 	Counts map[Status]int `json:"counts"`
+	// Partial counts the results that hold less than their page has.
+	Partial int `json:"partial,omitempty"`
 	// Open counts the tasks that a running job has yet to finish.
 	Open int `json:"open,omitempty"`
 	// Unstarted counts the tasks that were left when the job was stopped.

@@ -1,14 +1,10 @@
 package agentworker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"strings"
-	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/page"
@@ -73,62 +69,6 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 	return err
 }
 
-func (t *task) sessionOptions(tb *tab) browserfleet.SessionOptions {
-	opts := browserfleet.SessionOptions{
-		Proxy: tb.proxy.URL(), Admit: tb.admit, DocumentHeaders: t.Access.TunnelMark,
-		Timeout: time.Duration(t.Spec.NavTimeout), Conceal: &t.Keys.All, Interactive: t.approver != nil,
-	}
-	if opts.Interactive {
-		opts.Vet, opts.Hold, opts.CutOff = t.approver.Vet, t.approver.Hold, tb.proxy.Close
-	}
-	if len(t.Spec.Headers) > 0 {
-		opts.Headers = t.Access.Headers
-	}
-	opts.Fetched, opts.Cookies = t.fetchedState()
-	return opts
-}
-
-// fetchedState returns the page and the cookies that the mapper got, so that the
-// site need not serve the page twice.
-func (t *task) fetchedState() (fetched *browserfleet.FetchedPage, cookies []browserfleet.InitialCookie) {
-	cookies = t.jobCookies()
-	if t.Page == nil {
-		return nil, cookies
-	}
-	src := t.Page.UTF8() // both tiers must read the same text
-	if !src.Altered {
-		fetched = &browserfleet.FetchedPage{URL: src.URL, Header: src.Header, Body: src.Body}
-	}
-	for _, set := range src.Cookies {
-		if cookie, err := http.ParseSetCookie(set.SetCookie); err == nil {
-			cookies = append(cookies, browserfleet.InitialCookie{URL: set.URL, Cookie: cookie})
-		}
-	}
-	return fetched, cookies
-}
-
-// jobCookies returns the job's cookies as the start URL's site would have set them.
-func (t *task) jobCookies() (cookies []browserfleet.InitialCookie) {
-	site := url.URL{Scheme: "http", Host: t.Site, Path: "/"}
-	if strings.HasPrefix(t.Root, "https:") {
-		site.Scheme = "https"
-	}
-	domain := strings.TrimPrefix(site.Hostname(), "www.")
-	if _, err := netip.ParseAddr(domain); err == nil || !strings.Contains(domain, ".") {
-		domain = ""
-	}
-	// A secret that is bound to www is not for its siblings.
-	shared := t.Access.Cookies(&url.URL{Scheme: site.Scheme, Host: cmp.Or(domain, site.Host)})
-	for name, value := range t.Access.Cookies(&site) {
-		cookie := &http.Cookie{Name: name, Value: value, Path: "/", Secure: site.Scheme == "https"}
-		if _, isShared := shared[name]; isShared && !strings.HasPrefix(name, "__Host-") { // a browser refuses those with a domain
-			cookie.Domain = domain
-		}
-		cookies = append(cookies, browserfleet.InitialCookie{URL: site.String(), Cookie: cookie})
-	}
-	return cookies
-}
-
 // open navigates to the task's page.
 func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
 	err := session.Navigate(ctx, t.Target())
@@ -140,32 +80,6 @@ func (t *task) open(ctx context.Context, session *browserfleet.Session) error {
 		if u, parseErr := url.Parse(t.Target()); parseErr == nil && t.Access.ProxyFailure(u.Hostname()) != nil {
 			return t.Access.Judge(ctx, nil, t.Access.ProxyFailure(u.Hostname()))
 		}
-	}
-	return err
-}
-
-// capture returns the page that the session shows now.
-func (t *task) capture(ctx context.Context, session *browserfleet.Session) (*page.Source, error) {
-	doc, err := session.Document(ctx, page.MaxBytes)
-	if err != nil {
-		return nil, err
-	}
-	t.Result.FinalURL, t.Result.HTTPStatus = doc.URL, doc.Status
-	src := page.Rendered(t.Keys.Strict.Text(doc.URL), doc.Status, t.Keys.Strict.Text(doc.HTML))
-	for name, values := range doc.Header {
-		if name != "Content-Type" {
-			src.Header[name] = values
-		}
-	}
-	return src, nil
-}
-
-func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) (err error) {
-	if t.Spec.Wants(tasks.FormatScreenshot) {
-		t.Result.Screenshot, err = session.Screenshot(ctx, *t.Spec.ScreenshotQuality)
-	}
-	if err == nil && t.Spec.Wants(tasks.FormatPDF) {
-		t.Result.PDF, err = session.PDF(ctx)
 	}
 	return err
 }

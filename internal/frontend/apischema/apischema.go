@@ -42,8 +42,11 @@ func Choices() map[string][]string {
 		"sitemap": names(tasks.SitemapInclude, tasks.SitemapOnly, tasks.SitemapSkip),
 		"vision":  names(tasks.VisionAuto, tasks.VisionNever, tasks.VisionAlways),
 		"approve": names(tasks.ApproveSensitive, tasks.ApproveWrites, tasks.ApproveNone),
-		"formats": names(tasks.FormatMarkdown, tasks.FormatText, tasks.FormatHTML, tasks.FormatLinks,
-			tasks.FormatMetadata, tasks.FormatScreenshot, tasks.FormatPDF),
+		"expand":  names(tasks.ExpandAuto, tasks.ExpandAlways, tasks.ExpandNever),
+		"session": names(tasks.SessionJob, tasks.SessionPage),
+		"device":  names(tasks.DeviceDesktop, tasks.DeviceMobile),
+		"formats": names(tasks.FormatMarkdown, tasks.FormatText, tasks.FormatHTML, tasks.FormatLinks, tasks.FormatImages,
+			tasks.FormatMetadata, tasks.FormatResponses, tasks.FormatScreenshot, tasks.FormatPDF),
 	}
 }
 
@@ -87,13 +90,14 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 	acting := []string{"max_steps", "action_delay", "max_wait", "vision", "verify", "inputs", "approve", "preapprove", "ask_timeout"}
 	reading := []string{
 		"prompt", "schema", "where", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
-		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty",
+		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty", "include_tags", "exclude_tags",
 	}
+	withoutAgent := []string{"search", "since", "audit", "expand", "max_scrolls", "actions", "include_tags", "exclude_tags", "download", "session"}
 	job := Job(append(map[tasks.Kind][]string{
 		tasks.KindMap:    slices.Concat(acting, reading),
 		tasks.KindScrape: slices.Concat(acting, links, []string{"search", "scope"}),
 		tasks.KindCrawl:  slices.Concat(acting, []string{"search"}),
-		tasks.KindAgent:  slices.Concat(links, []string{"search", "since", "audit"}),
+		tasks.KindAgent:  slices.Concat(links, withoutAgent),
 	}[kind], "kind")...)
 	job.Properties["secrets"].Description = "names of the operator's secrets that the job may use as {{secret:NAME}}"
 	if inputs := job.Properties["inputs"]; inputs != nil {

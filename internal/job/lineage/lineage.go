@@ -34,6 +34,8 @@ func ReadAlike(j, other *tasks.Job) bool {
 		return Digest(&tasks.Job{
 			Prompt: j.Prompt, Schema: j.Schema, Where: j.Where, Model: j.Model,
 			Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Profile: j.Profile,
+			IncludeTags: j.IncludeTags, ExcludeTags: j.ExcludeTags, Download: j.Download, Actions: j.Actions,
+			Expand: j.Expand, MaxScrolls: j.MaxScrolls, Locale: j.Locale, Timezone: j.Timezone, Device: j.Device,
 		})
 	}
 	return j.Kind.FollowsLinks() == other.Kind.FollowsLinks() && j.Sitemap == other.Sitemap && reading(j) == reading(other)

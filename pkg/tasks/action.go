@@ -1,0 +1,161 @@
+package tasks
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// An Action is one step that is taken on a page before it is read. Do says which, and so which other fields apply.
+type Action struct {
+	Do       string `json:"do" jsonschema:"click, type, select, press, scroll, hover, wait, screenshot or script"`
+	Selector string `json:"selector,omitempty" jsonschema:"CSS, of the element to act on, to scroll or to wait for"`
+
+	Text      string `json:"text,omitempty" jsonschema:"what to type, or to wait for"`
+	Submit    bool   `json:"submit,omitempty" jsonschema:"press Enter after typing"`
+	Value     string `json:"value,omitempty" jsonschema:"the text or value of the option to select"`
+	Key       string `json:"key,omitempty" jsonschema:"the key to press, like Enter"`
+	Direction string `json:"direction,omitempty" jsonschema:"where to scroll: down, up, left, right, top or bottom"`
+	Amount    int    `json:"amount,omitempty" jsonschema:"how many pixels to scroll"`
+	MS        int    `json:"ms,omitempty" jsonschema:"milliseconds to wait; with text or selector, the longest wait for it"`
+	Script    string `json:"script,omitempty" jsonschema:"JavaScript to run, if the operator allows it"`
+
+	Optional bool `json:"optional,omitempty" jsonschema:"skip the step if the page shows nothing that selector matches"`
+}
+
+// The values of [Action.Do].
+const (
+	DoClick      = "click"
+	DoType       = "type"
+	DoSelect     = "select"
+	DoPress      = "press"
+	DoScroll     = "scroll"
+	DoHover      = "hover"
+	DoWait       = "wait"
+	DoScreenshot = "screenshot"
+	DoScript     = "script"
+)
+
+// actionArguments returns the arguments that an action needs, and those that it may have besides.
+func actionArguments(do string) (required, optional []string, isKnown bool) {
+	switch do {
+	case DoClick, DoHover:
+		return []string{"selector"}, []string{"optional"}, true
+	case DoType:
+		return []string{"selector"}, []string{"text", "submit", "optional"}, true
+	case DoSelect:
+		return []string{"selector", "value"}, []string{"optional"}, true
+	case DoPress:
+		return []string{"key"}, nil, true
+	case DoScroll:
+		return nil, []string{"selector", "direction", "amount", "optional"}, true
+	case DoWait:
+		return nil, []string{"ms", "text", "selector"}, true
+	case DoScreenshot:
+		return nil, nil, true
+	case DoScript:
+		return []string{"script"}, nil, true
+	}
+	return nil, nil, false
+}
+
+// Actions are the steps of a job, in order.
+type Actions []Action
+
+// UnmarshalJSON refuses an unknown argument, which would otherwise be ignored.
+func (list *Actions) UnmarshalJSON(data []byte) error {
+	const example = `{"do":"click","selector":"#more"}`
+	var steps []json.RawMessage
+	if json.Unmarshal(data, &steps) != nil {
+		return fmt.Errorf("must be a list of steps, like [%s]", example)
+	}
+	*list = make(Actions, len(steps))
+	for i, step := range steps {
+		decoder := json.NewDecoder(strings.NewReader(string(step)))
+		decoder.DisallowUnknownFields()
+		err := decoder.Decode(&(*list)[i])
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+			return fmt.Errorf("step %d: %s must be %s", i+1, mismatch.Field, describe(mismatch.Type))
+		}
+		if err != nil {
+			return fmt.Errorf("step %d is not a step like %s: %.100s", i+1, example, strings.TrimPrefix(err.Error(), "json: "))
+		}
+	}
+	return nil
+}
+
+// Has reports whether any step does this.
+func (list Actions) Has(do string) bool {
+	return slices.ContainsFunc(list, func(a Action) bool { return a.Do == do })
+}
+
+// resolveActions checks the steps, and fills in their vars. It comes before resolveURLs, which drops the vars.
+func (j *Job) resolveActions() error {
+	if len(j.Actions) > maxActions {
+		return Invalidf("actions", "has %d steps and the limit is %d", len(j.Actions), maxActions)
+	}
+	j.Actions = slices.Clone(j.Actions)
+	for i := range j.Actions {
+		if err := j.Actions[i].resolve(j.Vars); err != nil {
+			return Invalidf("actions", "step %d: %v", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (a *Action) resolve(vars Pairs) (err error) {
+	if err := a.checkArguments(); err != nil {
+		return err
+	}
+	for _, text := range []*string{&a.Text, &a.Value} {
+		*text, err = vars.fill(*text, maxActionBytes, verbatim)
+		if err != nil {
+			return err
+		}
+	}
+	directions := []string{"down", "up", "left", "right", "top", "bottom"}
+	switch {
+	case len(a.Script) > maxActionBytes:
+		return fmt.Errorf("the script is longer than the limit of %d KiB", maxActionBytes>>10)
+	case a.Do == DoWait && a.MS == 0 && a.Text == "" && a.Selector == "":
+		return errors.New("wait needs ms, text or selector")
+	case a.Do == DoWait && a.Text != "" && a.Selector != "":
+		return errors.New("wait takes text or selector, and not both; make it two steps")
+	case a.MS < 0 || a.MS > maxActionWaitMS:
+		return fmt.Errorf("ms must be from 1 to %d, not %d", maxActionWaitMS, a.MS)
+	case a.Amount < 0:
+		return errors.New("amount must be a number of pixels above 0; give the way in direction")
+	case a.Direction != "" && !slices.Contains(directions, a.Direction):
+		return fmt.Errorf("the direction %.40q is not one of %q", a.Direction, directions)
+	case a.Optional && a.Selector == "":
+		return errors.New("optional needs a selector")
+	case len(a.Selector) > maxSelectorBytes: // its syntax is for the browser to judge, which knows more of CSS
+		return fmt.Errorf("the selector is longer than the limit of %d bytes", maxSelectorBytes)
+	}
+	return nil
+}
+
+// checkArguments refuses a step that lacks an argument, or has one that it would ignore.
+func (a *Action) checkArguments() error {
+	required, optional, isKnown := actionArguments(a.Do)
+	if !isKnown {
+		return fmt.Errorf("do is %.40q, and must be click, type, select, press, scroll, hover, wait, screenshot or script", a.Do)
+	}
+	given := map[string]bool{
+		"selector": a.Selector != "", "text": a.Text != "", "submit": a.Submit, "value": a.Value != "", "key": a.Key != "",
+		"direction": a.Direction != "", "amount": a.Amount != 0, "ms": a.MS != 0, "script": a.Script != "", "optional": a.Optional,
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		isRequired := slices.Contains(required, name)
+		if isRequired && !given[name] {
+			return fmt.Errorf("%s needs %s", a.Do, name)
+		}
+		if given[name] && !isRequired && !slices.Contains(optional, name) {
+			return fmt.Errorf("%s takes no %s", a.Do, name)
+		}
+	}
+	return nil
+}
