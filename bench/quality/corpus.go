@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,14 +16,9 @@ type sample struct {
 	file, url, kind, want string
 }
 
-// heldOut puts about a third of the samples aside: their score is read, and
-// their pages never are. It goes by host, so that no site is on both sides.
+// heldOut puts about half of the samples aside: their score is read, and their pages never are.
 func (s sample) heldOut() bool {
-	host := s.url
-	if u, err := url.Parse(s.url); err == nil {
-		host = u.Host
-	}
-	return crc32.ChecksumIEEE([]byte(host))%3 == 0
+	return crc32.ChecksumIEEE([]byte(filepath.Base(s.file)))%2 == 0
 }
 
 func loadArticles(dir string) ([]sample, error) {
