@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,31 +33,46 @@ func (p *Page) Narrow(include, exclude []string) (*Page, error) {
 	}
 	narrowed := *p
 	narrowed.tree, narrowed.main = nil, nil
-	if len(include) == 0 {
-		narrowed.root = f.copyWhole(p.root)
-	} else {
-		narrowed.root = f.copyIncluded(p.root)
-		narrowed.main = &maincontent.Content{Root: narrowed.root, Omit: map[*html.Node]bool{}}
+	narrowed.root = f.copyDocument(p.root)
+	if len(include) > 0 {
 		if !f.matched {
 			return nil, errNoMatch(include, exclude)
 		}
+		narrowed.main = &maincontent.Content{Root: narrowed.root, Omit: map[*html.Node]bool{}}
+		appendStyles(narrowed.root, p.root)
 	}
 	narrowed.links = f.copiedLinks
 	narrowed.metas = copyTrees(p.metas)
-
-	var source bytes.Buffer
-	if err := html.Render(&source, narrowed.root); err != nil {
-		return nil, tasks.AsError(fmt.Errorf("writing the narrowed page: %w", err))
-	}
-	narrowed.content = source.Bytes()
-
-	// Style sheets say which price is crossed out, so the tree needs them although its HTML does not.
-	for n := range htmltree.Elements(p.root) {
-		if n.DataAtom == atom.Style {
-			narrowed.root.AppendChild(copyTree(n))
-		}
+	narrowed.content, err = p.narrowSource(f)
+	if err != nil {
+		return nil, tasks.AsError(fmt.Errorf("narrowing the page's HTML: %w", err))
 	}
 	return &narrowed, nil
+}
+
+// narrowSource returns the HTML that f chooses. It parses the source again, since reading a page changes its tree.
+func (p *Page) narrowSource(f *filter) ([]byte, error) {
+	document := p.content
+	if p.media == xhtmlType {
+		document = selfClosed.ReplaceAll(document, []byte("<$1$2></$1>"))
+	}
+	tree, err := htmltree.Parse(document)
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Release()
+	var source bytes.Buffer
+	err = html.Render(&source, f.copyDocument(tree.Root))
+	return source.Bytes(), err
+}
+
+// appendStyles gives a narrowed tree the style sheets of its original, which say what price is crossed out.
+func appendStyles(narrowed, original *html.Node) {
+	for n := range htmltree.Elements(original) {
+		if n.DataAtom == atom.Style {
+			narrowed.AppendChild(copyTree(n))
+		}
+	}
 }
 
 func errNoMatch(include, exclude []string) error {
@@ -108,6 +124,13 @@ func parseSelectors(field string, selectors []string) (cascadia.SelectorGroup, e
 func (f *filter) excludes(n *html.Node) bool { return n.Type == html.ElementNode && f.exclude.Match(n) }
 
 func (f *filter) includes(n *html.Node) bool { return n.Type == html.ElementNode && f.include.Match(n) }
+
+func (f *filter) copyDocument(root *html.Node) *html.Node {
+	if len(f.include) == 0 {
+		return f.copyWhole(root)
+	}
+	return cmp.Or(f.copyIncluded(root), copyNode(root))
+}
 
 // copyWhole copies n and all below it that is not excluded.
 func (f *filter) copyWhole(n *html.Node) *html.Node {

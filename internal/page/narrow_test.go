@@ -58,6 +58,15 @@ func TestNarrowedFormats(t *testing.T) {
 		`<!DOCTYPE html><html lang="en"><head><title>Ropes</title><base href="/shop/"/></head><body><main><h1>Ropes</h1></main></body></html>`)
 }
 
+func TestNarrowingKeepsUnseenTextOnlyInHTML(t *testing.T) {
+	t.Parallel()
+	const document = `<style>h1 + p { font-size: 0 }</style><h1>Ropes</h1><p>Unseen</p><p>Seen</p>`
+	p := testkit.Must(page.Parse(page.Rendered("https://example.com/", http.StatusOK, document)))
+	narrowed := testkit.Must(p.Narrow([]string{"p"}, nil))
+	testkit.Equal(t, "text", narrowed.Text(true), "Seen")
+	testkit.Equal(t, "HTML", narrowed.HTML(), "<html><body><p>Unseen</p>\n<p>Seen</p></body></html>")
+}
+
 func TestNarrowedPageKnowsWhatIsCrossedOut(t *testing.T) {
 	t.Parallel()
 	doc := dom.New(testkit.Must(parseRopeShop().Narrow([]string{"b"}, nil)))
