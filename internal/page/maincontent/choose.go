@@ -1,10 +1,6 @@
 package maincontent
 
-import (
-	"golang.org/x/net/html/atom"
-
-	"github.com/trawlfleet/trawl/internal/page/htmltree"
-)
+import "golang.org/x/net/html/atom"
 
 // findMain returns the smallest box that holds the content.
 func (o *outline) findMain() *box {
@@ -16,7 +12,7 @@ func (o *outline) findMain() *box {
 			break
 		}
 	}
-	if body := o.findStoryBody(main); body != nil {
+	if body := o.findStoryBody(main); body != nil && (body.holds(o.list) || !main.holds(o.list)) {
 		main = body
 	}
 	for {
@@ -39,7 +35,20 @@ func (o *outline) findStoryBody(main *box) (body *box) {
 			body = b
 		}
 	}
+	if body != nil && o.isContinued(body) {
+		return body.parent
+	}
 	return body
+}
+
+// isContinued reports whether a sibling of b belongs to the same text.
+func (o *outline) isContinued(b *box) bool {
+	for sibling := range o.children(b.parent) {
+		if sibling != b && continues(sibling, b) {
+			return true
+		}
+	}
+	return false
 }
 
 // dominantChild returns the child that can stand for b, if there is one.
@@ -69,7 +78,12 @@ func (o *outline) outweighs(child, parent *box) bool {
 	)
 	losesHeading := parent.holds(o.heading) && !o.heading.dropped && !child.holds(o.heading)
 	losesOffer := parent.holds(o.offer) && !child.holds(o.offer)
+	losesList := parent.holds(o.list) && !child.holds(o.list)
+	losesTabs := parent.has(tab) && !child.has(tab) && child.has(panel)
+	losesOperations := parent.has(operation) && !child.has(operation)
 	switch {
+	case losesList, losesTabs, losesOperations:
+		return false
 	case o.genre == story:
 		return share(child.prose, parent.prose) >= ofStory
 	case losesHeading && o.genre != thread, losesOffer:
@@ -105,10 +119,11 @@ func continues(b, sibling *box) bool {
 	if b.prose < sentence {
 		return false
 	}
-	if !isContainer(b) && b.start < sibling.start {
+	const fewLinks = 0.2
+	isOpening := !isContainer(b) || b.prose >= leastStory && b.linkShare() < fewLinks
+	if isOpening && b.start < sibling.start {
 		return true
 	}
-	class := htmltree.Attr(b.node, "class")
-	isAlike := b.node.DataAtom == sibling.node.DataAtom && class == htmltree.Attr(sibling.node, "class")
-	return isAlike && (class != "" || b.node.DataAtom == atom.Section)
+	isAlike := b.node.DataAtom == sibling.node.DataAtom && b.class == sibling.class
+	return isAlike && (b.class != "" || b.node.DataAtom == atom.Section)
 }

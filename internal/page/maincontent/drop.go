@@ -1,44 +1,20 @@
 package maincontent
 
 import (
-	"strings"
-
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
 )
 
-// dropHidden drops what a reader cannot see, nor open as a tab or a fold. It
-// spares a wrapper that hides the page itself until a script has run.
-func (o *outline) dropHidden() {
-	const bulk, substantial = 0.5, 500
-	root, controlled := o.root(), o.findControlled()
-	o.dropIf(root, func(b *box) bool {
-		if !b.is(hidden) {
-			return false
-		}
-		isPanelBody := b.parent.is(panel) && htmltree.IsBlock(b.node) && isContainer(b)
-		isFolded := b.is(panel) || isPanelBody || controlled[htmltree.Attr(b.node, "id")]
-		isPage := b.text == root.text || b.prose > substantial && share(b.prose, root.prose) > bulk
-		return !isFolded && !isPage
-	})
-}
-
-// findControlled returns the ids of what tabs and disclosure buttons open.
-func (o *outline) findControlled() map[string]bool {
-	ids := map[string]bool{}
-	for _, b := range o.boxes {
-		for id := range strings.FieldsSeq(htmltree.Attr(b.node, "aria-controls")) {
-			ids[id] = true
-		}
-	}
-	return ids
-}
+// leastStory is the prose, in characters, from which a text is more than an introduction.
+const leastStory = 500
 
 // dropReplies goes before anything else is weighed, since comments can outweigh
 // the story. Where there is little else, they are the content.
 func (o *outline) dropReplies(spared map[*box]bool) {
-	const leastStory = 500
+	if o.genre == thread || !o.root().has(replies) {
+		return
+	}
 	isReplies := func(b *box) bool { return b.is(replies) && !spared[b] && !b.isEmbedded() }
 	var inReplies int
 	for _, b := range o.within(o.root()) {
@@ -46,7 +22,7 @@ func (o *outline) dropReplies(spared map[*box]bool) {
 			inReplies = max(inReplies, b.prose)
 		}
 	}
-	if o.genre != thread && inReplies > 0 && o.root().prose-inReplies > leastStory {
+	if inReplies > 0 && o.root().prose-inReplies > leastStory {
 		o.dropIf(o.root(), isReplies)
 	}
 }
@@ -54,44 +30,92 @@ func (o *outline) dropReplies(spared map[*box]bool) {
 // dropBoilerplate drops what is labelled so. Labels often sit on a wrapper of
 // the content too, as in "sidebar-layout", so what weighs too much is spared.
 func (o *outline) dropBoilerplate() {
-	const (
-		mostChrome, mostClutter, mostBanner = 0.7, 0.5, 0.3 // shares of the page's prose
-		bannerLinks                         = 0.4
-		leastProse                          = 700 // with less, a share says nothing
-	)
+	const leastProse = 700 // with less, a share says nothing
 	spared := o.findSpared()
 	o.dropReplies(spared)
-	total, alike := max(o.root().prose, leastProse), o.weighAlike()
+	total := max(o.root().prose, leastProse)
+	o.dropChrome(spared, total)
+	o.keepList()
+	o.dropClutter(spared, total)
+}
+
+// dropChrome drops the site's own parts. total is the page's prose.
+func (o *outline) dropChrome(spared map[*box]bool, total int) {
+	const most = 0.7
 	o.dropIf(o.root(), func(b *box) bool {
-		if !b.is(chrome|clutter|banner|screenReaderOnly|signature) || spared[b] {
+		if !b.is(chrome|banner|screenReaderOnly) || spared[b] || share(b.prose, total) >= most {
+			return false
+		}
+		if !b.is(chrome | screenReaderOnly) {
+			isAtTop := o.heading != nil && b.start < o.heading.start
+			return (isAtTop || o.genre == thread) && o.isMasthead(b, total)
+		}
+		return b.is(screenReaderOnly) || !b.isEmbedded() && !b.isWrapperOfCode() && !isMisnamedChrome(b)
+	})
+}
+
+// dropClutter drops what is put around the content. total is the page's prose.
+func (o *outline) dropClutter(spared map[*box]bool, total int) {
+	const mostClutter = 0.5
+	alike := o.weighAlike()
+	o.dropIf(o.root(), func(b *box) bool {
+		if !b.is(clutter|banner|signature) || b.is(chrome) || spared[b] || b.isEmbedded() || b.isWrapperOfCode() {
 			return false
 		}
 		weight := share(b.prose, total)
 		switch {
-		case b.is(screenReaderOnly):
-			return weight < mostChrome
-		case b.isEmbedded():
-			return false
-		case !b.is(chrome | clutter | banner):
-			return o.genre == thread && weight < mostClutter
-		case b.is(chrome):
-			return weight < mostChrome && !isDisclosure(b)
+		case b.is(clutter) && weight >= mostClutter:
+			return o.isBesideStory(b)
 		case b.is(clutter):
-			return weight < mostClutter && !o.isMisnamed(b, alike)
+			return !o.isMisnamed(b, alike) && !o.isQuotation(b)
+		case b.is(banner):
+			return o.isMasthead(b, total)
 		}
-		return weight < mostBanner && b.linkShare() > bannerLinks && !b.holds(o.heading) && !isCardTitle(b)
+		return o.genre == thread && weight < mostClutter
 	})
 }
 
+// isMasthead reports whether a banner is mostly links, and heads neither the page's text nor a part of it.
+func (o *outline) isMasthead(b *box, total int) bool {
+	const mostProse, leastLinks = 0.3, 0.4
+	isTitle := b.holds(o.heading) || b.is(headline) || isCardTitle(b) || b.isEmbedded()
+	return share(b.prose, total) < mostProse && b.linkShare() > leastLinks && !isTitle
+}
+
+// isBesideStory reports whether b is plainly a sidebar, and follows the page's heading and a text of its own.
+// It may then be longer than that text.
+func (o *outline) isBesideStory(b *box) bool {
+	isPlain := b.node.DataAtom == atom.Aside || b.class == "sidebar" || htmltree.Attr(b.node, "id") == "sidebar"
+	if !isPlain || !b.parent.holds(o.heading) || o.heading.dropped || b.start <= o.heading.start {
+		return false
+	}
+	return b.parent.prose-b.prose > leastStory
+}
+
+// isQuotation reports whether b only wraps a quotation in the text, as an embedded post from a social network does.
+func (o *outline) isQuotation(b *box) bool {
+	if b.is(sidebar) || b.text == 0 {
+		return false
+	}
+	for b.node.DataAtom != atom.Blockquote {
+		inner := o.firstChild(b)
+		if inner == nil || inner.text < b.text {
+			return false
+		}
+		b = inner
+	}
+	return true
+}
+
 // isMisnamed reports whether what is named clutter is one of the posts that make
-// up the page, wraps a page of links, or is a box in the text of a manual.
+// up the page, or wraps a page of links.
 func (o *outline) isMisnamed(b *box, alike map[string]int) bool {
 	const most, nearlyAll = 0.5, 0.7
-	if together := alike[htmltree.Attr(b.node, "class")]; together > b.prose && share(together, o.root().prose) > nearlyAll {
+	if together := alike[b.class]; together > b.prose && share(together, o.root().prose) > nearlyAll {
 		return true
 	}
 	if b.node.DataAtom == atom.Aside {
-		return o.genre == general && b.parent.node.DataAtom == atom.Section && b.prose > sentence && b.linkShare() < most
+		return false
 	}
 	return share(b.prose, o.root().prose) > most && share(b.text, o.root().text) > most
 }
@@ -101,19 +125,26 @@ func (o *outline) isMisnamed(b *box, alike map[string]int) bool {
 func (o *outline) weighAlike() map[string]int {
 	prose := map[string]int{}
 	for _, b := range o.boxes {
-		if class := htmltree.Attr(b.node, "class"); b.is(clutter) && class != "" {
-			prose[class] += b.prose
+		if b.is(clutter) && b.class != "" {
+			prose[b.class] += b.prose
 		}
 	}
 	return prose
 }
 
-// isDisclosure reports whether b is a button that heads a folded section or a tab.
-func isDisclosure(b *box) bool {
-	const longestCommand = 25
-	return b.node.DataAtom == atom.Button &&
-		(htmltree.HeadingLevel(b.block.node) > 0 || b.text > longestCommand || htmltree.Attr(b.node, "role") == "tab")
+// isMisnamedChrome reports whether what is named a menu, or a fold that is named a drawer, is text
+// that leads nowhere. A restaurant's menu is, and so is a slide show that has "pagination" among its names.
+func isMisnamedChrome(b *box) bool {
+	const fewLinks, mostly = 0.1, 0.5
+	isFold := b.is(panel) && b.inMain
+	if b.is(control|clutter) || b.is(frame) && !isFold || b.parent.inFrame {
+		return false
+	}
+	return b.prose > sentence && b.linkShare() < fewLinks && share(b.prose, b.text) > mostly
 }
+
+// isWrapperOfCode reports whether b is mostly code. Its names then describe the widget that shows the code.
+func (b *box) isWrapperOfCode() bool { return share(b.code, b.text) > 0.5 }
 
 // isCardTitle reports whether b heads one entry of a listing.
 func isCardTitle(b *box) bool {
@@ -131,7 +162,8 @@ func (o *outline) findSpared() map[*box]bool {
 		isEssential := weight > some && (b.is(landmark) || b.holds(o.heading)) ||
 			b.is(landmark) && share(b.text, o.root().text) > much ||
 			weight > much && b.is(storyBody) && !b.is(chrome|clutter|replies) ||
-			b.is(contents) && o.isIndex(b)
+			b.is(contents) && o.isIndex(b) ||
+			b.is(cited)
 		for ; isEssential && b != nil && !spared[b]; b = b.parent {
 			spared[b] = true
 		}
@@ -143,29 +175,4 @@ func (o *outline) findSpared() map[*box]bool {
 func (o *outline) isIndex(toc *box) bool {
 	const introduction = 500
 	return o.root().prose-toc.prose < introduction && share(toc.text, o.root().text) > 0.5
-}
-
-// trim drops what is said about a text, and a story's lists of links. In a page
-// that is not prose, such things are the content.
-func (o *outline) trim(main *box) {
-	const leastProse, mostTrimmed = 0.5, 0.3
-	if share(main.prose, main.text) <= leastProse {
-		return
-	}
-	o.dropIf(main, func(b *box) bool {
-		if share(b.prose, main.prose) > mostTrimmed || b.code > 0 || b.isEmbedded() {
-			return false
-		}
-		return o.genre == general && b.is(credit) || o.genre == story && (b.is(credit|caption) || isLinkList(b))
-	})
-}
-
-func isLinkList(b *box) bool {
-	switch b.node.DataAtom {
-	case atom.Div, atom.Section, atom.Ul, atom.Ol, atom.Form:
-		return b.linkShare() > 0.6
-	case atom.P:
-		return b.linkShare() > 0.8
-	}
-	return false
 }

@@ -10,46 +10,78 @@ import (
 )
 
 // A label is what an element's tag, role and names say that it is.
-type label uint16
+type label uint32
 
 const (
-	chrome           label = 1 << iota // the site's frame: menus, footers, dialogs
-	clutter                            // what is put around content: adverts, sharing, related pages
+	frame            label = 1 << iota // a fixture of the site: a footer, a dialog, a login
+	menu                               // what is named for getting about the site
+	control                            // a button, a list of options or an icon
+	promotion                          // adverts, sharing, related pages, filters
+	sidebar                            // what stands beside a text
 	credit                             // what is said about a story: byline, date, tags
 	caption                            // a picture's caption
-	signature                          // the signature of a post, or of a function
+	signature                          // what is put on each post of a thread; elsewhere it may be a function's
+	profile                            // what is said about a post's author
+	username                           // the name of a post's author
 	note                               // an aside that belongs to the text
+	footnote                           // a note that the text refers to, or a list of them
+	cited                              // a footnote that the text is known to refer to
 	replies                            // readers' comments
 	hidden                             // not shown, at least at first
 	screenReaderOnly                   // not shown to the eye
-	panel                              // a tab or a fold, which a reader can open
+	variant                            // made for one size of screen, or to fill a carousel
+	tab                                // the control that opens a panel
+	panel                              // a tab's content or a fold, which a reader can open
 	banner                             // a header, of the site or of a part of it
 	landmark                           // the page's main region
 	storyBody                          // the text of a story
 	contents                           // a table of contents
+	operation                          // an operation of an API, as Swagger UI shows it
 	forum                              // a discussion
 	loose                              // a control without words, outside any form
+	formula                            // mathematics, in any of its renderings
+	textField                          // a field in which a visitor types
+	table                              // a table that has headers
+	picture                            // an image
+	headline                           // a heading of any level
+
+	chrome  = frame | menu | control // the site's own parts
+	clutter = promotion | sidebar    // what is put around content
 )
 
 func labelsOf(n *html.Node) label {
 	labels := tagLabels(n.DataAtom)
+	if n.DataAtom == 0 && n.Namespace == "" {
+		labels = nameLabels(n.Data) // a custom element, such as cart-drawer
+	}
 	for _, a := range n.Attr {
 		switch a.Key {
 		case "id":
 			if !isAnchorTarget(n) {
 				labels |= nameLabels(a.Val)
 			}
-		case "class", "itemprop", "data-testid", "data-component":
+		case "class", "itemprop", "data-testid", "data-test-id", "data-test", "data-qa", "data-section-type", "data-component":
 			labels |= listLabels(a.Val)
 		case "role":
 			labels |= roleLabels(a.Val)
+		case "data-toggle", "data-bs-toggle":
+			if a.Val == "tab" || a.Val == "pill" {
+				labels |= tab
+			}
+		case "aria-hidden":
+			if a.Val == "true" {
+				labels |= variant
+			}
 		}
 	}
 	if n.DataAtom == atom.Aside && labels&note == 0 {
-		labels |= clutter
+		labels |= sidebar
 	}
 	if n.DataAtom == atom.Input && htmltree.IsButton(n) {
-		labels |= chrome
+		labels |= control
+	}
+	if n.DataAtom == atom.Input && isTextInput(n) {
+		labels |= textField
 	}
 	if htmltree.IsLoose(n) {
 		labels |= loose
@@ -57,10 +89,21 @@ func labelsOf(n *html.Node) label {
 	if isHidden(n) {
 		labels |= hidden
 	}
-	if n.DataAtom == atom.Body || n.DataAtom == atom.Html {
+	switch {
+	case n.DataAtom == atom.Body || n.DataAtom == atom.Html:
 		return labels & forum // their other names describe the layout within
+	case labels&formula != 0:
+		return labels & (formula | hidden) // its other names are the renderer's, such as "CtxtMenu"
 	}
 	return labels
+}
+
+func isTextInput(input *html.Node) bool {
+	switch strings.ToLower(htmltree.Attr(input, "type")) {
+	case "", "text", "search", "email", "password", "tel", "url":
+		return true
+	}
+	return false
 }
 
 func isHidden(n *html.Node) bool {
@@ -94,7 +137,7 @@ func isAnchorTarget(n *html.Node) bool {
 			return true
 		}
 		switch class {
-		case "chapter", "appendix", "part", "table", "example", "figure":
+		case "chapter", "appendix", "part", "table", "example", "figure", "biblioentry", "model-container":
 			return true
 		}
 	}
@@ -103,8 +146,16 @@ func isAnchorTarget(n *html.Node) bool {
 
 func tagLabels(tag atom.Atom) label {
 	switch tag {
-	case atom.Nav, atom.Footer, atom.Dialog, atom.Select, atom.Svg, atom.Button:
-		return chrome
+	case atom.Nav, atom.Footer, atom.Dialog:
+		return frame
+	case atom.Select, atom.Svg, atom.Button:
+		return control
+	case atom.Math:
+		return formula
+	case atom.Img:
+		return picture
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		return headline
 	case atom.Figcaption:
 		return caption
 	case atom.Header:
@@ -118,126 +169,21 @@ func tagLabels(tag atom.Atom) label {
 func roleLabels(role string) label {
 	switch role {
 	case "navigation", "banner", "contentinfo", "dialog", "alertdialog", "search", "menu", "menubar", "toolbar", "tooltip":
-		return chrome
+		return frame
 	case "complementary":
-		return clutter
+		return sidebar
+	case "tab":
+		return tab
 	case "tabpanel":
 		return panel
-	case "note", "doc-footnote", "doc-tip":
+	case "note", "doc-tip", "doc-notice":
 		return note
+	case "doc-footnote", "doc-endnote", "doc-endnotes":
+		return note | footnote
 	case "doc-toc":
 		return contents
 	case "main":
 		return landmark
-	}
-	return 0
-}
-
-func listLabels(names string) (labels label) {
-	for name := range strings.FieldsSeq(names) {
-		labels |= nameLabels(name)
-	}
-	// As in "hidden md:block" and "d-none d-md-flex", which hide on phones only.
-	if labels&hidden != 0 && (strings.Contains(names, ":") || strings.Count(names, "d-") > 1) {
-		labels &^= hidden
-	}
-	return labels
-}
-
-// nameLabels reads one class or id, word by word.
-func nameLabels(name string) (labels label) {
-	switch name {
-	case "hidden", "hide", "d-none", "is-hidden":
-		return hidden
-	case "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text":
-		return screenReaderOnly
-	}
-	if strings.ContainsAny(name, ":[(") {
-		return 0 // a styling rule
-	}
-	var previous string
-	for name != "" {
-		var word string
-		word, name = nextWord(name)
-		switch word {
-		case "has", "with", "no", "is", "not", "category", "tag", "type", "format":
-			// What follows is a state or a topic, as in "has-sidebar" and "tag-social".
-			if name != "" && (previous == "" || word == "with" || word == "has" || word == "no") {
-				return labels
-			}
-		}
-		labels |= wordLabels(word) | pairLabels(previous, word)
-		previous = word
-	}
-	return labels
-}
-
-// nextWord splits a name at punctuation, at digits, and where camel case rises.
-func nextWord(name string) (word, rest string) {
-	isLower := func(c byte) bool { return 'a' <= c && c <= 'z' }
-	isLetter := func(c byte) bool { return isLower(c | 0x20) }
-	start := 0
-	for start < len(name) && !isLetter(name[start]) {
-		start++
-	}
-	end := min(start+1, len(name))
-	for end < len(name) && isLetter(name[end]) && (isLower(name[end]) || !isLower(name[end-1])) {
-		end++
-	}
-	return strings.ToLower(name[start:end]), name[end:]
-}
-
-func wordLabels(word string) label {
-	switch word {
-	case "nav", "navbar", "navigation", "navheader", "navfooter", "subnav", "topnav", "sidenav", "menu", "megamenu", "submenu",
-		"footer", "topbar", "toolbar", "breadcrumb", "breadcrumbs", "pagination", "pager", "skip",
-		"cookie", "cookies", "consent", "gdpr", "modal", "popup", "dialog", "drawer", "offcanvas", "dropdown", "tooltip",
-		"login", "signin", "copyright", "noprint", "editsection":
-		return chrome
-	case "sidebar", "aside", "rail", "ad", "ads", "advert", "advertisement", "advertising", "adsense", "sponsor", "sponsored",
-		"promo", "share", "sharing", "sharedaddy", "social", "newsletter", "subscribe", "subscription", "signup",
-		"related", "relatedposts", "recommended", "recommendations", "recirc", "trending", "popular", "upsell",
-		"feedback", "filter", "filters", "facet", "facets", "nocontent":
-		return clutter
-	case "byline", "author", "authors", "bio", "meta", "metadata", "date", "timestamp", "dateline", "published", "credit", "credits",
-		"tags", "categories", "cta", "disclaimer", "disclosure", "gallery", "slideshow", "btn", "button", "prev", "next", "previous":
-		return credit
-	case "signature":
-		return signature
-	case "footnote", "footnotes", "note", "admonition", "topic", "tip", "warning", "caution":
-		return note
-	case "caption":
-		return caption
-	case "tab", "tabs", "tabpanel", "tabcontent", "tabbed", "accordion", "collapse", "collapsible", "faq", "spoiler":
-		return panel
-	case "comment", "comments", "commentlist", "respond", "disqus":
-		return replies
-	case "header", "masthead":
-		return banner
-	case "toc", "toctree":
-		return contents
-	case "forum", "forums", "thread", "bbpress", "phpbb", "discussion":
-		return forum
-	case "articlebody", "postbody", "storybody":
-		return storyBody
-	}
-	return 0
-}
-
-func pairLabels(first, second string) label {
-	switch first {
-	case "article", "post", "entry", "story", "blog", "news":
-		if second == "body" || second == "content" || second == "text" {
-			return storyBody
-		}
-	case "read":
-		if second == "more" || second == "also" {
-			return credit
-		}
-	case "of":
-		if second == "contents" {
-			return contents
-		}
 	}
 	return 0
 }

@@ -1,10 +1,11 @@
 // Package maincontent owns the choice of a page's main content.
 //
-// It works in three steps. Elements that are hidden, or call themselves
-// boilerplate, are dropped unless they hold most of the page. The search then
-// descends to the smallest element that holds nearly all the remaining prose.
-// Last, the lists of links within that element are trimmed, unless they are what
-// it is about.
+// Each element is labelled by its tag, its role and its names. Labels that mislead are
+// cleared: those of tabs, of boxes in the text, of a product's offer and of a list's rows.
+// What is still hidden or boilerplate is dropped, unless it holds most of the page.
+// The search then descends to the smallest element that holds nearly all the remaining
+// prose, and the list if the page is one. Last, that element is trimmed of forms, bylines
+// and teasers, and is joined by an introduction or footnotes that stand outside it.
 package maincontent
 
 import (
@@ -29,6 +30,7 @@ type Content struct {
 func Find(document *html.Node) Content {
 	o := newOutline(document)
 	defer o.release()
+	o.markFootnotes()
 	o.dropHidden()
 	o.classify()
 	shown, whole := o.content(o.root()), o.root().text
@@ -36,10 +38,12 @@ func Find(document *html.Node) Content {
 		return Content{Root: document, Omit: map[*html.Node]bool{}}
 	}
 
+	o.keepParts()
 	o.keepOffer()
 	o.dropBoilerplate()
 	main := o.findMain()
 	o.trim(main)
+	main = o.widen(main, o.findOutliers(main))
 
 	const little = 100 // characters
 	isScrap := main.text < little && main.text < whole/2 && !main.holds(o.heading) && !main.is(landmark)

@@ -26,8 +26,7 @@ func sentences() string {
 
 func TestFind(t *testing.T) {
 	t.Parallel()
-	const story = `<meta property="og:type" content="article">`
-	for _, tt := range []struct{ name, html, want string }{
+	checkTexts(t, []textCase{
 		{"tiny", `<h1>Hi</h1><p>One line`, "Hi|One line"},
 		{"tiny in parts", `<div><p>One line that is rather longer than the other one is.</div><div>Two</div>`, "One line that is rather longer than the other one is.|Two"},
 		{"only boilerplate", `<nav>a</nav><footer>b<p hidden>c</footer>`, "a|b"},
@@ -48,18 +47,12 @@ func TestFind(t *testing.T) {
 		{"only comments", `<h1>a</h1><div class="comments"><p>PROSE</div>`, "a|PROSE"},
 		{"question", `<body itemtype="/QAPage"><h1>a</h1><div><p>Why is it that the tide comes in twice a day, when the moon passes once?</div><div><p>PROSE</div>`,
 			"a|Why is it that the tide comes in twice a day, when the moon passes once?|PROSE"},
-		{"links in a story", story + `<p>PROSE<ul><li><a href="a">a</a></ul>`, "PROSE"},
+		{"links in a story", asStory + `<p>PROSE<ul><li><a href="a">a</a></ul>`, "PROSE"},
 		{"links in a manual", `<p>PROSE<ul><li><a href="a">a</a></ul>`, "PROSE|a"},
-		{"name within a sentence", story + `<p>PROSE <span class="author">Ann</span><p class="author">Bo`, "PROSE Ann"},
+		{"name within a sentence", asStory + `<p>PROSE <span class="author">Ann</span><p class="author">Bo`, "PROSE Ann"},
 		{"name within code", `<pre>a <span class="comment">b</span></pre><p>PROSE`, "a b|PROSE"},
 		{"name within a table", `<p>PROSE<table><tr><th>a<th>b<tr><td class="date">c<td><i class="share">d</i></table>`, "PROSE|a\tb|c\td"},
-	} {
-		content := Find(parse(t, tt.html))
-		got := strings.NewReplacer(sentences(), "PROSE", "\n", "|").Replace(htmltree.Text(content.Root, content.Omit))
-		if got != tt.want {
-			t.Errorf("%s: got %q, want %q", tt.name, got, tt.want)
-		}
-	}
+	})
 }
 
 func TestHeading(t *testing.T) {
@@ -89,6 +82,7 @@ func TestContentIsNeverEmpty(t *testing.T) {
 	pieces := []string{
 		"<div>", "</div>", "<nav>", "</nav>", "<main>", "<aside>", "<h1>", "</h1>", "<p>", "<pre>", "<td>", "<table>", `<a href="a">`, "</a>",
 		"<div hidden>", `<div class="comments">`, `<div class="post-body">`, `<div class="toc">`, "<button>", "word", "PROSE",
+		"<button role=tab>", "<div role=tabpanel>", "<form>", "<input>", "<select>", "<math>", "<li>", "<img>", `<a href="#n">1</a>`, `<p id="n">`,
 	}
 	random := rand.New(rand.NewPCG(9, 10))
 	for range 5000 {

@@ -21,6 +21,7 @@ type outline struct {
 	genre   genre
 	title   map[string]bool // the words of the page's title
 	heading *box            // nil if there is none
+	list    *box            // holds the rows that the page is about; nil if there are none
 	offer   *box            // holds the controls that buy what the page shows; nil if there are none
 }
 
@@ -31,12 +32,15 @@ type box struct {
 	block      *box // the nearest block, which may be this box
 	start, end int  // the subtree's place in the outline
 
+	class   string
 	labels  label
-	direct  int // characters in the element's own text nodes
+	inner   label // the labels that the boxes below this one were given
+	direct  int   // characters in the element's own text nodes
 	inLink  bool
 	inMain  bool // in a main region or an article
 	inFrame bool // in the header or the menus of the site
 	inCode  bool
+	inMath  bool
 	inTable bool // in a table that has headers
 	dropped bool
 
@@ -49,7 +53,7 @@ type weight struct {
 	text   int
 	linked int // the part of text that is in links
 	prose  int // the part of text that reads like sentences or data
-	code   int // the part of text that is preformatted
+	code   int // the part of text that is preformatted, or a formula
 }
 
 func (w *weight) add(other weight) {
@@ -70,6 +74,9 @@ func (b *box) holds(other *box) bool {
 
 func (b *box) is(labels label) bool { return b.labels&labels != 0 }
 
+// has reports whether b, or a box below it, has one of the labels.
+func (b *box) has(labels label) bool { return (b.labels|b.inner)&labels != 0 }
+
 // isEmbedded reports whether b is a part of a sentence or of a table of data. Its
 // names, such as "date" or "menu", then say what it means, and not where it stands.
 func (b *box) isEmbedded() bool {
@@ -78,6 +85,8 @@ func (b *box) isEmbedded() bool {
 		return false
 	case atom.Td, atom.Th, atom.Tr, atom.Thead:
 		return b.inTable
+	case atom.Sup:
+		return true
 	}
 	if b.block == b {
 		return false
@@ -134,32 +143,51 @@ func (o *outline) add(n *html.Node, parent *box) {
 	b := o.newBox()
 	b.node, b.parent, b.block, b.start = n, parent, b, len(o.boxes)-1
 	if parent != nil {
-		b.inLink = parent.inLink || n.DataAtom == atom.A && htmltree.Attr(n, "href") != ""
-		b.inCode = parent.inCode || n.DataAtom == atom.Pre
-		b.inTable = parent.inTable
-		if n.DataAtom == atom.Table {
-			b.inTable = hasHeaders(n)
-		}
-		if !htmltree.IsBlock(n) {
-			b.block = parent.block
-		}
-		// A highlighter's names, such as "comment", describe the code and not the page.
-		if !parent.inCode && parent.node.DataAtom != atom.Code {
-			b.labels = labelsOf(n)
-		} else if isHidden(n) {
-			b.labels = hidden
-		}
-		b.inMain = parent.inMain || b.is(landmark) || n.DataAtom == atom.Article
-		b.inFrame = !b.inMain && (parent.inFrame || n.DataAtom == atom.Header || b.is(chrome))
+		b.describe()
 	}
 	for child := n.FirstChild; child != nil; child = child.NextSibling {
 		if child.Type == html.TextNode {
 			b.direct += length(child.Data)
 		} else if !htmltree.IsUnreadable(child) {
 			o.add(child, b)
+		} else if child.DataAtom == atom.Textarea {
+			b.inner |= textField
 		}
 	}
 	b.end = len(o.boxes)
+	if parent != nil {
+		parent.inner |= b.labels | b.inner
+	}
+}
+
+// describe works out what b is from its element, and where it stands from its parent.
+func (b *box) describe() {
+	n, parent := b.node, b.parent
+	b.class = htmltree.Attr(n, "class")
+	b.inLink = parent.inLink || n.DataAtom == atom.A && htmltree.Attr(n, "href") != ""
+	b.inCode = parent.inCode || n.DataAtom == atom.Pre
+	b.inTable = parent.inTable
+	if n.DataAtom == atom.Table {
+		b.inTable = hasHeaders(n)
+	}
+	if !htmltree.IsBlock(n) {
+		b.block = parent.block
+	}
+	// A highlighter's names, such as "comment", describe the code and not the page.
+	if !parent.inCode && !parent.inMath && parent.node.DataAtom != atom.Code {
+		b.labels = labelsOf(n)
+	} else if isHidden(n) {
+		b.labels = hidden
+	}
+	if n.DataAtom == atom.Table && b.inTable {
+		b.labels |= table
+	}
+	if n.DataAtom == atom.Math {
+		parent.labels &^= hidden | screenReaderOnly // the eye is shown a picture of it instead
+	}
+	b.inMath = parent.inMath || b.is(formula)
+	b.inMain = parent.inMain || b.is(landmark) || n.DataAtom == atom.Article
+	b.inFrame = !b.inMain && (parent.inFrame || n.DataAtom == atom.Header || b.is(chrome))
 }
 
 // length counts the characters of text that are not space. An ideograph says
@@ -185,6 +213,9 @@ func (o *outline) root() *box { return o.boxes[0] }
 
 // within returns the boxes below b.
 func (o *outline) within(b *box) []*box { return o.boxes[b.start+1 : b.end] }
+
+// subtree returns b and the boxes below it.
+func (o *outline) subtree(b *box) []*box { return o.boxes[b.start:b.end] }
 
 // children yields those of b's children that are not dropped.
 func (o *outline) children(b *box) iter.Seq[*box] {
@@ -222,7 +253,7 @@ func (o *outline) weigh() {
 		if b.inLink {
 			own.linked = b.direct
 		}
-		if b.inCode {
+		if b.inCode || b.inMath {
 			own.code = b.direct
 		}
 		b.block.line.add(own)
