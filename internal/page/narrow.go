@@ -78,7 +78,7 @@ func appendStyles(narrowed, original *html.Node) {
 func errNoMatch(include, exclude []string) error {
 	selectors := strings.Join(include, ", ")
 	if len(exclude) > 0 {
-		return tasks.Errorf(tasks.CodeNoMatch, "no element outside exclude_tags matches include_tags %q; check both against the page", selectors)
+		return tasks.Errorf(tasks.CodeNoMatch, "no element outside exclude_tags matches include_tags %q; check both", selectors)
 	}
 	return tasks.Errorf(tasks.CodeNoMatch, "no element matches include_tags %q; check it against the page", selectors)
 }
