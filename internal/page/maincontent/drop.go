@@ -47,10 +47,10 @@ func (o *outline) dropChrome(spared map[*box]bool, total int) {
 			return false
 		}
 		if !b.is(chrome | screenReaderOnly) {
-			isAtTop := o.heading != nil && b.start < o.heading.start
+			isAtTop := o.heading != nil && b.start < o.heading.start && !o.isRowOfGoods(b.parent)
 			return (isAtTop || o.genre == thread) && o.isMasthead(b, total)
 		}
-		return b.is(screenReaderOnly) || !b.isEmbedded() && !b.isWrapperOfCode() && !isMisnamedChrome(b)
+		return b.is(screenReaderOnly) || !b.isEmbedded() && !b.isWrapperOfCode() && !o.isRowOfGoods(b)
 	})
 }
 
@@ -132,17 +132,6 @@ func (o *outline) weighAlike() map[string]int {
 	return prose
 }
 
-// isMisnamedChrome reports whether what is named a menu, or a fold that is named a drawer, is text
-// that leads nowhere. A restaurant's menu is, and so is a slide show that has "pagination" among its names.
-func isMisnamedChrome(b *box) bool {
-	const fewLinks, mostly = 0.1, 0.5
-	isFold := b.is(panel) && b.inMain
-	if b.is(control|clutter) || b.is(frame) && !isFold || b.parent.inFrame {
-		return false
-	}
-	return b.prose > sentence && b.linkShare() < fewLinks && share(b.prose, b.text) > mostly
-}
-
 // isWrapperOfCode reports whether b is mostly code. Its names then describe the widget that shows the code.
 func (b *box) isWrapperOfCode() bool { return share(b.code, b.text) > 0.5 }
 
@@ -152,8 +141,8 @@ func isCardTitle(b *box) bool {
 }
 
 // findSpared returns the boxes that no label can drop, because they lead to the
-// main region, to a heading that has prose with it, or to the contents of a page
-// that has little else.
+// main region, to a heading that has prose with it, to the contents of a page
+// that has little else, or to a footnote.
 func (o *outline) findSpared() map[*box]bool {
 	const some, much = 0.1, 0.25 // shares of the page's prose
 	spared := map[*box]bool{}

@@ -13,7 +13,7 @@ import (
 // like boilerplate: tabs, the titles of folds, boxes in the text, ticks and options.
 func (o *outline) keepParts() {
 	for _, b := range o.boxes {
-		if b.dropped || !b.is(tab|operation|control|sidebar|loose|screenReaderOnly) {
+		if b.dropped || !b.is(tab|operation|chrome|sidebar|loose|screenReaderOnly) {
 			continue
 		}
 		switch {
@@ -23,6 +23,9 @@ func (o *outline) keepParts() {
 			o.clear(b, frame|menu|clutter|replies|credit) // its ids are made from its path, such as /login
 		case isDisclosure(b):
 			o.keepWords(b)
+		case b.is(frame|menu) && isMisnamedChrome(b):
+			b.labels &^= frame
+			o.clear(b, menu)
 		case b.is(sidebar) && o.isBoxInText(b):
 			o.clear(b, sidebar)
 		case isTick(b) || isCellIcon(b):
@@ -80,6 +83,17 @@ func opens(n *html.Node) bool {
 	return htmltree.HasAttr(n, "aria-expanded") && (popup == "" || popup == "false")
 }
 
+// isMisnamedChrome reports whether what is named a menu, or a fold that is named a drawer, leads nowhere and has
+// prose or prices. A restaurant's menu does, and so does a slide show that has "pagination" among its names.
+func isMisnamedChrome(b *box) bool {
+	const fewLinks, mostly = 0.1, 0.5
+	isFold := b.is(panel) && b.inMain
+	if b.is(control|clutter) || b.is(frame) && !isFold || b.parent.inFrame || b.linkShare() >= fewLinks {
+		return false
+	}
+	return b.prose > sentence && share(b.prose, b.text) > mostly || !b.has(control) && b.hasPrice()
+}
+
 // isBoxInText reports whether a sidebar stands among the paragraphs of a text, and is written as a part of it.
 func (o *outline) isBoxInText(b *box) bool {
 	if b.is(promotion|chrome) || b.block != b || b.parent.inFrame {
@@ -110,13 +124,6 @@ func standsByText(n *html.Node) bool {
 		return true
 	}
 	return htmltree.HeadingLevel(before) > 0
-}
-
-func (o *outline) firstChild(b *box) *box {
-	for child := range o.children(b) {
-		return child
-	}
-	return nil
 }
 
 // isTick reports whether b is the checkbox of an item in a list, or of a cell.

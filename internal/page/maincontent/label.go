@@ -49,7 +49,7 @@ const (
 	clutter = promotion | sidebar    // what is put around content
 )
 
-func labelsOf(n *html.Node) label {
+func labelsOf(n *html.Node, known vocabulary) label {
 	labels := tagLabels(n.DataAtom)
 	if n.DataAtom == 0 && n.Namespace == "" {
 		labels = nameLabels(n.Data) // a custom element, such as cart-drawer
@@ -61,7 +61,7 @@ func labelsOf(n *html.Node) label {
 				labels |= nameLabels(a.Val)
 			}
 		case "class", "itemprop", "data-testid", "data-test-id", "data-test", "data-qa", "data-section-type", "data-component":
-			labels |= listLabels(a.Val)
+			labels |= known.labels(a.Val)
 		case "role":
 			labels |= roleLabels(a.Val)
 		case "data-toggle", "data-bs-toggle":

@@ -23,7 +23,7 @@ func (o *outline) keepList() {
 	if o.genre == story {
 		o.genre = general // some sites call every page an article
 	}
-	for _, row := range rows {
+	for _, row := range append(rows, o.findLaterRows(rows[0])...) {
 		row.labels &^= clutter | credit
 		if o.genre != thread {
 			o.clear(row, banner)
@@ -34,18 +34,50 @@ func (o *outline) keepList() {
 	}
 }
 
+// findLaterRows returns the rows that stand in other parts of a list, such as those that "load more" has added.
+func (o *outline) findLaterRows(model *box) (rows []*box) {
+	list := model.parent
+	if list.parent == nil {
+		return nil
+	}
+	for part := range o.children(list.parent) {
+		if part == list || part.node.Data != list.node.Data || part.class != list.class {
+			continue
+		}
+		for row := range o.children(part) {
+			if areAlike(row, model) {
+				rows = append(rows, row)
+			}
+		}
+	}
+	return rows
+}
+
+// isRowOfGoods reports whether b is a picture with a price, and is built like an unlabelled sibling.
+// Its names then come from its goods, which may be cookies.
+func (o *outline) isRowOfGoods(b *box) bool {
+	if !b.has(picture) || b.parent == nil {
+		return false
+	}
+	sibling := o.boxes[b.parent.start+1]
+	if sibling == b && b.end < b.parent.end {
+		sibling = o.boxes[b.end]
+	}
+	return !sibling.is(chrome) && areAlike(b, sibling) && b.hasPrice()
+}
+
 // findRows returns the rows of the largest list that may be what the page is about.
 func (o *outline) findRows() (best []*box) {
 	var bestText int
 	var rows []*box
 	introductionEnd := o.findIntroductionEnd()
-	for _, b := range o.afterHeading() {
+	for _, b := range o.boxes {
 		if b.dropped || b.text <= bestText || b.end-b.start <= leastRows || b.inCode || b.inMath {
 			continue
 		}
 		rows = o.appendRows(rows[:0], b)
 		text := textOf(rows)
-		if len(rows) >= leastRows && text > bestText && text > b.text/2 && o.isSubject(rows, b.start <= introductionEnd) {
+		if len(rows) >= leastRows && text > bestText && text > b.text/2 && o.isSubject(rows, introductionEnd) {
 			best, bestText = slices.Clone(rows), text
 		}
 	}
@@ -111,24 +143,28 @@ func textOf(boxes []*box) (text int) {
 }
 
 // isSubject reports whether rows are what the page is about, and not an addition to its text.
-func (o *outline) isSubject(rows []*box, followsHeading bool) bool {
+func (o *outline) isSubject(rows []*box, introductionEnd int) bool {
 	list, model := rows[0].parent, rows[len(rows)/2]
 	text, otherText, otherProse := textOf(rows), o.root().text-list.text, o.root().prose-list.prose
-	isCard := model.has(picture|headline) || o.hasPrice(model)
+	isCard := model.has(picture|headline) || model.hasPrice()
 	switch {
+	case o.heading != nil && list.end <= o.heading.start:
+		return o.genre == general && !list.inFrame && !model.isAside(o.root()) && model.hasPrice()
 	case model.isAside(o.root()):
 		return isCard && text > 2*otherText && otherProse < leastStory
 	case o.genre == story:
-		return isCard && !slices.ContainsFunc(rows, leadsNowhere) && text > 2*otherProse
+		isFeed := isCard && !slices.ContainsFunc(rows, leadsNowhere)
+		isIndex := !isCard && list.prose < text/2
+		return isFeed && text > 2*otherProse || isIndex && text > 4*otherProse
 	case o.genre == general && isCard:
-		return text > otherProse/2 || followsHeading || o.hasPrice(model)
+		return text > otherProse/2 || list.start <= introductionEnd || model.hasPrice()
 	}
 	return text > otherProse
 }
 
-func (o *outline) hasPrice(row *box) bool {
+func (b *box) hasPrice() bool {
 	const longestCard = 500 // bytes
-	return row.code == 0 && row.prose < longestCard && amount.MatchString(htmltree.Excerpt(row.node, longestCard))
+	return b.code == 0 && b.prose < longestCard && amount.MatchString(htmltree.Excerpt(b.node, longestCard))
 }
 
 // findIntroductionEnd returns the place in the outline up to which no more than an introduction follows the page's heading.

@@ -8,6 +8,8 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
+	"github.com/trawlfleet/trawl/internal/testkit/corpora"
+	"github.com/trawlfleet/trawl/internal/testkit/cputime"
 )
 
 func parse(t *testing.T, document string) *html.Node {
@@ -93,6 +95,28 @@ func TestContentIsNeverEmpty(t *testing.T) {
 		root := parse(t, document)
 		if content := Find(root); htmltree.Text(root, nil) != "" && htmltree.Text(content.Root, content.Omit) == "" {
 			t.Fatal(document)
+		}
+	}
+}
+
+// BenchmarkFind finds the main content of all WCXB's pages in each iteration.
+func BenchmarkFind(b *testing.B) {
+	var documents []*html.Node
+	for _, file := range corpora.Files(b, "wcxb", "html/*.gz") {
+		source, err := corpora.ReadFile(file)
+		if err != nil {
+			b.Fatal(err)
+		}
+		tree, err := htmltree.Parse(source)
+		if err != nil {
+			b.Fatal(err)
+		}
+		documents = append(documents, tree.Root)
+	}
+	defer cputime.Report(b)()
+	for b.Loop() {
+		for _, document := range documents {
+			Find(document)
 		}
 	}
 }

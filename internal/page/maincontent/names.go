@@ -10,6 +10,22 @@ const (
 	shortWord   = 3   // a word of this length may turn up by chance in a hash
 )
 
+// A vocabulary remembers the labels of one page's lists of names, which repeat a great deal.
+type vocabulary map[string]label
+
+func (v vocabulary) labels(names string) label {
+	const mostEntries = 4096
+	labels, isKnown := v[names]
+	if isKnown {
+		return labels
+	}
+	labels = listLabels(names)
+	if len(v) < mostEntries {
+		v[names] = labels
+	}
+	return labels
+}
+
 // listLabels reads a list of names, such as an element's classes.
 func listLabels(names string) (labels label) {
 	for name := range strings.FieldsSeq(names) {
@@ -45,9 +61,10 @@ func nameLabels(name string) (labels label) {
 		var word string
 		word, rest = nextWord(rest)
 		switch word {
-		case "has", "with", "no", "is", "not", "category", "tag", "type", "format":
+		case "has", "with", "no", "is", "not", "category", "cat", "tag", "type", "format":
 			// What follows is a state or a topic, as in "has-sidebar" and "tag-social".
-			if rest != "" && (previous == "" || word == "with" || word == "has" || word == "no") {
+			isShopsTopic := previous == "product" && (word == "cat" || word == "tag")
+			if rest != "" && (previous == "" || isShopsTopic || word == "with" || word == "has" || word == "no") {
 				return labels
 			}
 		}
@@ -120,7 +137,7 @@ func wordLabels(word string) label {
 		return profile
 	case "username":
 		return username
-	case "signature", "notices", "thanks", "thanked", "likes", "reactions", "avatar":
+	case "signature", "notice", "notices", "thanks", "thanked", "likes", "reactions", "avatar":
 		return signature
 	case "note", "admonition", "callout", "sidenote", "marginnote", "topic", "tip", "warning", "caution", "danger":
 		return note

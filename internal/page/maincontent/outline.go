@@ -18,6 +18,7 @@ const sentence = 80
 // An outline is a document's readable elements, weighed.
 type outline struct {
 	boxes   []*box // in document order, so that a subtree is a slice
+	known   vocabulary
 	genre   genre
 	title   map[string]bool // the words of the page's title
 	heading *box            // nil if there is none
@@ -119,13 +120,14 @@ func newOutline(document *html.Node) *outline {
 }
 
 // outlines keeps the boxes of one page for the next.
-var outlines = sync.Pool{New: func() any { return new(outline) }}
+var outlines = sync.Pool{New: func() any { return &outline{known: vocabulary{}} }}
 
 func (o *outline) release() {
 	for _, b := range o.boxes {
 		*b = box{}
 	}
-	*o = outline{boxes: o.boxes[:0]}
+	clear(o.known)
+	*o = outline{boxes: o.boxes[:0], known: o.known}
 	outlines.Put(o)
 }
 
@@ -143,25 +145,34 @@ func (o *outline) add(n *html.Node, parent *box) {
 	b := o.newBox()
 	b.node, b.parent, b.block, b.start = n, parent, b, len(o.boxes)-1
 	if parent != nil {
-		b.describe()
+		b.describe(o.known)
 	}
 	for child := n.FirstChild; child != nil; child = child.NextSibling {
-		if child.Type == html.TextNode {
+		switch {
+		case child.Type == html.TextNode:
 			b.direct += length(child.Data)
-		} else if !htmltree.IsUnreadable(child) {
-			o.add(child, b)
-		} else if child.DataAtom == atom.Textarea {
+		case child.DataAtom == atom.Textarea:
 			b.inner |= textField
+		case !htmltree.IsUnreadable(child):
+			o.add(child, b)
 		}
 	}
 	b.end = len(o.boxes)
+	if b.is(hidden|screenReaderOnly) && o.holdsOnlyMathML(b) {
+		b.labels &^= hidden | screenReaderOnly // the eye is shown a picture of it instead
+	}
 	if parent != nil {
 		parent.inner |= b.labels | b.inner
 	}
 }
 
+func (o *outline) holdsOnlyMathML(b *box) bool {
+	first := o.firstChild(b)
+	return first != nil && first.node.DataAtom == atom.Math && first.end == b.end && b.direct == 0
+}
+
 // describe works out what b is from its element, and where it stands from its parent.
-func (b *box) describe() {
+func (b *box) describe(known vocabulary) {
 	n, parent := b.node, b.parent
 	b.class = htmltree.Attr(n, "class")
 	b.inLink = parent.inLink || n.DataAtom == atom.A && htmltree.Attr(n, "href") != ""
@@ -175,15 +186,12 @@ func (b *box) describe() {
 	}
 	// A highlighter's names, such as "comment", describe the code and not the page.
 	if !parent.inCode && !parent.inMath && parent.node.DataAtom != atom.Code {
-		b.labels = labelsOf(n)
+		b.labels = labelsOf(n, known)
 	} else if isHidden(n) {
 		b.labels = hidden
 	}
 	if n.DataAtom == atom.Table && b.inTable {
 		b.labels |= table
-	}
-	if n.DataAtom == atom.Math {
-		parent.labels &^= hidden | screenReaderOnly // the eye is shown a picture of it instead
 	}
 	b.inMath = parent.inMath || b.is(formula)
 	b.inMain = parent.inMain || b.is(landmark) || n.DataAtom == atom.Article
@@ -226,6 +234,13 @@ func (o *outline) children(b *box) iter.Seq[*box] {
 			}
 		}
 	}
+}
+
+func (o *outline) firstChild(b *box) *box {
+	for child := range o.children(b) {
+		return child
+	}
+	return nil
 }
 
 // dropIf drops the outermost boxes below root that match, and weighs what is left.

@@ -61,6 +61,7 @@ func TestPartsOfATextStay(t *testing.T) {
 		{"linked heading", `<p>PROSE</p><a href=#a><h2 class=section-header>a</h2></a><p>b`, "PROSE|a|b"},
 		{"formula", `<p>PROSE</p><mjx-container class="MathJax CtxtMenu_Attached_0"><math><mi>x</mi></math></mjx-container>`, "PROSE|x"},
 		{"formula behind its picture", `<p>PROSE <span style="display: none"><math><mi>x</mi></math></span>`, "PROSE x"},
+		{"not a hidden sentence with a formula", `<p>PROSE<p hidden><math><mi>x</mi></math> a`, "PROSE"},
 		{"formula beside the text", `<div><p>PROSE</div><div><math><mi>x</mi></math></div>`, "PROSE|x"},
 		{"tick", `<p>PROSE<ul><li><input type=checkbox checked> a</ul>`, "PROSE|(checked) a"},
 		{"meaning of an icon", `<p>PROSE<table><tr><td><i class=sr-only>a</i><td>b <i class=sr-only>c</i></table>`, "PROSE|a\tb"},
@@ -143,6 +144,12 @@ func TestListsKeepEveryRow(t *testing.T) {
 		{"after a long text", `<div><h1>a</h1><p>PROSE</div><div>` + cards(4, "") + `</div>`, "a|PROSE" + rows(4)},
 		{"plain rows", text + `<div>` + numbered(1000, `<div>Seat #</div>`) + `</div>`, "PROSE" + numbered(1000, "|Seat #")},
 		{"called an article", asStory + `<h1>a</h1>` + text + `<div>` + cards(300, "") + `</div>`, "a|PROSE" + rows(300)},
+		{"links called an article", asStory + `<h1>a</h1>` + text + `<ul>` + numbered(1000, `<li><a href=/#>Rope #</a>`), "a|PROSE" + numbered(1000, "|Rope #")},
+		{"before the heading", `<div>` + cards(4, "") + `</div><div><h1>a</h1><p>PROSE</div>`, rows(4)[1:] + "|a|PROSE"},
+		{"a row named for its goods", `<h1>a</h1><div>` + cards(4, "") + cards(1, "ginger-cookies") + `</div>`, "a" + rows(4) + rows(1)},
+		{"rows named for their category", `<h1>a</h1><div>` + cards(4, "product_cat-cookies") + `</div>`, "a" + rows(4)},
+		{"dishes", `<h1>a</h1><ul class=menu>` + numbered(4, `<li class=menu-item><h3 class=menu-title>Rope #</h3>£#`), "a" + rows(4)},
+		{"in two parts", `<h1>a</h1><div>` + cards(20, "") + `</div><div>` + cards(1, "") + cards(1, "sponsored") + `</div>`, "a" + rows(20) + rows(1) + rows(1)},
 		{"a sponsored row", `<h1>a</h1><div>` + cards(4, "") + cards(1, "sponsored") + `</div>`, "a" + rows(4) + rows(1)},
 		{"rows named adverts", `<h1>a</h1><div>` + cards(20, "ad") + `</div>`, "a" + rows(20)},
 		{"a list named a filter", `<h1>a</h1><div class=filter-results>` + cards(20, "") + `</div>`, "a" + rows(20)},
@@ -168,6 +175,7 @@ func TestWhatIsAddedToATextGoes(t *testing.T) {
 		{"a copy for phones", `<p>PROSE<div class=md:hidden>LINE</div><div class=desktop>LINE</div>`, "PROSE|LINE"},
 		{"not what only phones are told", `<p>PROSE<div class=md:hidden>LINE<p>a</div><div>LINE</div>`, "PROSE|LINE|a|LINE"},
 		{"an author's rank", asThread + `<dl class=postprofile><dt><b class=username>a</b><dd>b</dl><p class=user-title>c<p>PROSE`, "a|PROSE"},
+		{"a forum's notices", asThread + `<p class=bottom-notice>a<p>PROSE<p class=reactions>b`, "PROSE"},
 		{"not an author's unmarked name", asThread + `<div class=user-info><b>a</b></div><p>PROSE`, "a|PROSE"},
 	})
 }

@@ -50,5 +50,5 @@ func (o *outline) isTeaser(row *box) bool {
 	case o.genre == product:
 		return o.offer != nil && o.offer.start < row.start
 	}
-	return (o.genre == story || row.has(credit)) && !o.hasPrice(row)
+	return (o.genre == story || row.has(credit)) && !row.hasPrice()
 }
