@@ -42,8 +42,8 @@ func main() {
 func run(out io.Writer, dir string) error {
 	var missed []error
 	for _, b := range []benchmark{
-		{"articles", 0.96, loadArticles, shingles, f1OfMeans},
-		{"wcxb", 0.84, loadWCXB, lowerWords, meanOfPages},
+		{"articles", 0.97, loadArticles, shingles, f1OfMeans},
+		{"wcxb", 0.90, loadWCXB, lowerWords, meanOfPages},
 	} {
 		samples, err := b.load(filepath.Join(dir, b.name))
 		if errors.Is(err, fs.ErrNotExist) {
