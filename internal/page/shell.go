@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
+	"github.com/trawlfleet/trawl/internal/page/missing"
 )
 
 // A page with less text than these, in bytes, may be a shell. The weaker the
@@ -19,7 +20,6 @@ const (
 )
 
 var (
-	mountIDs = []string{"app", "root", "__next", "__nuxt", "___gatsby", "svelte", "q-app"}
 	busyName = regexp.MustCompile(`(?i)\b(loading|loader|spinner|skeleton)\b`)
 	// placeholder knows a few languages, and only spares a wait. See [Page.MayBeShell] for the others.
 	placeholder = regexp.MustCompile(`(?i)\b(loading|please wait|carregando|cargando)\b|(enable|requires?|need)\b.{0,20}\bjavascript`)
@@ -40,6 +40,7 @@ func (p *Page) isShell(signs shellSigns) bool {
 	if len(text) >= shellText {
 		return false
 	}
+	signs.hasQuery = strings.Contains(p.URL, "?")
 	signs.look(p.root)
 	return text == "" || signs.strong || len(text) < bareShellText && (signs.weak || placeholder.MatchString(text))
 }
@@ -88,6 +89,8 @@ type shellSigns struct {
 	strong, weak bool
 	// anyWords is set if a few words count as a placeholder, whatever they say.
 	anyWords bool
+	// hasQuery is set if the page's address has one, which a form on it may have sent.
+	hasQuery bool
 }
 
 // look notes the signs at n, and reports whether n is vacant: it shows no text
@@ -106,7 +109,8 @@ func (s *shellSigns) look(n *html.Node) (vacant bool) {
 	case n.DataAtom == atom.Noscript:
 		text := noscriptText(n)
 		namesJavaScript := strings.Contains(strings.ToLower(text), "javascript") // which has that name in every language
-		s.strong = s.strong || placeholder.MatchString(text) || s.anyWords && namesJavaScript
+		awaitsInput := !s.hasQuery && standsBesideForm(n)
+		s.strong = s.strong || placeholder.MatchString(text) || s.anyWords && namesJavaScript && !awaitsInput
 		return true
 	case n.DataAtom != atom.Head && htmltree.IsUnreadable(n):
 		return true
@@ -122,11 +126,22 @@ func (s *shellSigns) look(n *html.Node) (vacant bool) {
 	case atom.Div, atom.Main, atom.Section, atom.Article, atom.Ul, atom.Ol, atom.Table, atom.Tbody, 0:
 		if vacant || s.anyWords && holdsFewWords(n) {
 			id := htmltree.Attr(n, "id")
-			s.strong = s.strong || slices.Contains(mountIDs, id) || n.Data == "app-root"
+			s.strong = s.strong || missing.IsMountPoint(n)
 			s.weak = s.weak || id != "" || n.DataAtom == atom.Main || strings.Contains(n.Data, "-")
 		}
 	}
 	return vacant
+}
+
+// standsBesideForm reports whether a noscript is about a form in one part of the page, such as
+// a search. Its scripts have nothing to show until that is filled in.
+func standsBesideForm(n *html.Node) bool {
+	for sibling := range n.Parent.ChildNodes() {
+		if sibling.DataAtom == atom.Form {
+			return n.Parent.DataAtom != atom.Body
+		}
+	}
+	return false
 }
 
 // noscriptText returns the first words in a noscript, which the parser leaves as

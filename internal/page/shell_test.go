@@ -39,6 +39,7 @@ func TestAPlaceholderInAnyLanguageMayBeAShell(t *testing.T) {
 		script + `<h1>Tarjoukset</h1><div id="lista">Ladataan</div>`:            true,
 		script + `<h1>Tarjoukset</h1><p>Ladataan…`:                              true,
 		script + `<h1>Angebote</h1><p aria-busy="true">Einen Moment`:            true,
+		script + some + `<main><noscript>JavaScript!</noscript><form></form>`:   false,
 		script + `<h1>Hei</h1><p>Yksi rivi`:                                     false,
 		script + `<div id="root"><h1>Hei</h1></div>`:                            false,
 		script + some + `<div id="lista">Ladataan</div>`:                        false,
