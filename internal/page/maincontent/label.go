@@ -68,6 +68,10 @@ func labelsOf(n *html.Node, known vocabulary) label {
 			if a.Val == "tab" || a.Val == "pill" {
 				labels |= tab
 			}
+		case htmltree.FormulaMark:
+			labels |= formula
+		case htmltree.AlertMark:
+			labels |= note
 		case "aria-hidden":
 			if a.Val == "true" {
 				labels |= variant

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -55,8 +56,24 @@ func (r *renderer) control(n *html.Node) {
 	if htmltree.FollowsOption(n) {
 		r.para.text("/ ", r.style)
 	}
+	wasInButton := r.inButton
+	r.inButton = n.DataAtom == atom.Button
 	r.children(n)
+	r.inButton = wasInButton
 	r.para.text(" "+htmltree.Caption(n)+" ", r.style)
+}
+
+// writeFrame writes a link in the place of a frame whose content is not in the page.
+func (r *renderer) writeFrame(n *html.Node) {
+	url := r.url(htmltree.Attr(n, "src"))
+	if !strings.HasPrefix(url, "http") || htmltree.IsHiddenFrame(n) {
+		return
+	}
+	linked := r.style
+	linked.link = &target{url: url}
+	r.endBlock()
+	r.para.text(cmp.Or(strings.TrimSpace(htmltree.Attr(n, "title")), "Embedded page"), linked)
+	r.endBlock()
 }
 
 // emphasize adds a mark, unless that would break a piece of code in two.

@@ -61,6 +61,7 @@ type renderer struct {
 	inCell  bool  // blocks cannot be written, and become lines
 
 	inInnerRow bool // the row of a table in a cell is being written, as one line
+	inButton   bool
 
 	notes *footnotes // nil until a mark is met
 }
@@ -80,6 +81,8 @@ func (r *renderer) node(n *html.Node) {
 	case r.footnotePart(n):
 	case n.Type == html.TextNode:
 		r.para.text(n.Data, r.style)
+	case n.DataAtom == atom.Iframe && !r.Omit[n]:
+		r.writeFrame(n)
 	case htmltree.IsUnreadable(n):
 	case !r.Omit[n]:
 		r.element(n)
@@ -115,6 +118,12 @@ func (r *renderer) element(n *html.Node) {
 	}
 	if !htmltree.IsBlock(n) {
 		r.inline(n)
+		return
+	}
+	if r.inButton && n.DataAtom == atom.Div { // its label is one line
+		r.para.separate(spaceGap)
+		r.children(n)
+		r.para.separate(spaceGap)
 		return
 	}
 	r.endBlock()
