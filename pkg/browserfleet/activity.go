@@ -31,7 +31,8 @@ type activity struct {
 	targets map[proto.TargetSessionID]*tab              // the tabs, and the frames in them
 	frames  map[proto.PageFrameID]proto.TargetSessionID // those with a process of their own
 
-	refusal   error // Admit's error for the last navigation
+	refusal   error                // Admit's error for the last navigation
+	screen    func(*Request) error // refuses requests while the page is being expanded
 	notices   []Notice
 	failures  []FailedRequest
 	onDialog  func(Dialog) bool

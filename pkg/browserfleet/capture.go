@@ -1,6 +1,7 @@
 package browserfleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -37,7 +38,7 @@ func (s *Session) shoot(ctx context.Context, whole bool, request proto.PageCaptu
 			width := float64(metrics.CSSLayoutViewport.ClientWidth)
 			height := max(metrics.CSSContentSize.Height, float64(metrics.CSSLayoutViewport.ClientHeight))
 			if !s.opts.HandsOn {
-				width = viewportWidth // whether or not there is a scroll bar
+				width = float64(cmp.Or(s.opts.Viewport.Width, viewportWidth)) // whether or not there is a scroll bar
 			}
 			request.CaptureBeyondViewport = true
 			request.Clip = &proto.PageViewport{Width: width, Height: min(height, maxScreenshotHeight), Scale: 1}

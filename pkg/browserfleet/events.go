@@ -42,8 +42,9 @@ type event struct {
 		PostDataEntries       []struct{ Bytes []byte }
 	}
 	Response struct {
-		Status  int
-		Headers map[string]any
+		Status   int
+		Headers  map[string]any
+		MimeType string
 
 		FromDiskCache, FromServiceWorker bool
 	}
@@ -131,7 +132,7 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 			}
 		}),
 		"Page.frameAttached": locked(a.frameAttached),
-		"Page.frameDetached": locked(frameDetached),
+		"Page.frameDetached": locked(s.frameDetached),
 
 		"Network.requestWillBeSent": locked(s.requestBegan),
 		"Network.responseReceived":  locked(a.responseReceived),
@@ -194,8 +195,8 @@ func (s *Session) frameNavigated(e *event) {
 }
 
 // frameDetached gives up on a frame's requests, whose end nobody will report.
-func frameDetached(e *event) {
-	if e.Reason == "swap" { // which only moves it to another process
+func (s *Session) frameDetached(e *event) {
+	if e.Reason == "swap" && s.opts.Interactive { // which follows it to its new process
 		return
 	}
 	for _, requests := range []map[string]request{e.tab.requests, e.tab.overdue} {
@@ -208,7 +209,7 @@ func frameDetached(e *event) {
 }
 
 func (s *Session) requestBegan(e *event) {
-	isFrame := s.opts.Interactive && e.Type == "Document" && e.FrameID != e.tab.id
+	isFrame := e.Type == "Document" && e.FrameID != e.tab.id && (s.opts.Interactive || domainOf(e.Request.URL) == domainOf(e.tab.url))
 	// A worker's script has no loader, and its end is told to the worker alone.
 	if isFrame || e.LoaderID != "" && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script" || e.Type == "Stylesheet") {
 		e.tab.begin(e, s.opts.Interactive)

@@ -28,3 +28,6 @@ func OpenUnreadPipe() (call func(context.Context) error, closePipe func(), err e
 		p.close()
 	}, err
 }
+
+// Script is what runs in each frame.
+var Script = script

@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-rod/rod/lib/proto"
+
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
-// What follows is for a person who drives a session by commands. No agent's tool leads here.
+// What follows is for a person who drives a session by commands, or by steps that they have written. No agent's tool leads here.
 
 // ErrNoMatch means that a selector matches no element.
 var ErrNoMatch = errors.New("nothing on the page matches")
@@ -17,21 +20,38 @@ var ErrNoMatch = errors.New("nothing on the page matches")
 // Locate returns a ref for the first element that a CSS selector matches in the
 // top frame or its shadow roots. It prefers one that is shown.
 func (s *Session) Locate(ctx context.Context, selector string) (ref string, shown bool, err error) {
-	s.reading.Lock()
-	defer s.reading.Unlock()
 	var found struct {
-		Ref     string
-		Shown   bool
-		LastRef int
+		Ref   string
+		Shown bool
 	}
-	if err := s.query(ctx, &found, "locate", selector, s.lastRef); err != nil {
+	err = s.onCurrentTab(ctx, func(ctx context.Context, top *frame) error {
+		return s.callWithRefs(ctx, top, &found, "locate", selector)
+	})
+	if err != nil {
 		return "", false, err
 	}
-	s.lastRef = found.LastRef
 	if found.Ref == "" {
 		return "", false, fmt.Errorf("%w %.200q", ErrNoMatch, selector)
 	}
 	return found.Ref, found.Shown, nil
+}
+
+// AwaitElement is Locate for an element that is shown. It waits for one, for at most limit.
+func (s *Session) AwaitElement(ctx context.Context, selector string, limit time.Duration) (ref string, err error) {
+	for deadline := time.Now().Add(limit); ; {
+		ref, shown, err := s.Locate(ctx, selector)
+		switch {
+		case shown:
+			return ref, nil
+		case err != nil && !errors.Is(err, ErrNoMatch):
+			return "", err
+		case time.Now().After(deadline):
+			return "", fmt.Errorf("%w %.200q and is shown, after %s", ErrNoMatch, selector, limit)
+		}
+		if err := stopwatch.Sleep(ctx, 2*pollInterval); err != nil {
+			return "", err
+		}
+	}
 }
 
 // ScrollTo scrolls an element into view.

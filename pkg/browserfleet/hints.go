@@ -14,6 +14,9 @@ import (
 // at a round trip each. The next snapshot goes on from there.
 const maxHints = 1000
 
+// maxClosedRoots takes the place of maxHints for a page that has more closed shadow roots, whose text would be missing.
+const maxClosedRoots = 20_000
+
 // hints maps what js/hints.js is told, a kind and a node's id, to that node.
 type hints map[string]proto.DOMBackendNodeID
 
@@ -22,16 +25,24 @@ func (h hints) add(kind string, node proto.DOMBackendNodeID) { h[fmt.Sprint(kind
 // giveHints tells a frame's script what only DevTools can see. DOMSnapshot would
 // tell it all in one call, but that also reads password fields.
 func (s *Session) giveHints(ctx context.Context, f *frame) error {
+	return s.give(ctx, f, hints.addListeners, hints.addClosedRoots)
+}
+
+// giveClosedRoots is giveHints without the listeners.
+func (s *Session) giveClosedRoots(ctx context.Context, f *frame) error {
+	return s.give(ctx, f, hints.addClosedRoots)
+}
+
+func (s *Session) give(ctx context.Context, f *frame, finders ...func(hints, client, proto.RuntimeRemoteObjectID) error) error {
 	c, found := s.client(ctx, f.session), hints{}
 	document, err := s.node(ctx, f, "")
 	if err != nil {
 		return err
 	}
-	if err := found.addListeners(c, document); err != nil {
-		return err
-	}
-	if err := found.addClosedRoots(c, document); err != nil {
-		return err
+	for _, find := range finders {
+		if err := find(found, c, document); err != nil {
+			return err
+		}
 	}
 	if len(found) == 0 {
 		return nil
@@ -48,7 +59,8 @@ func (s *Session) giveHints(ctx context.Context, f *frame) error {
 	if err != nil {
 		return err
 	}
-	names = names[:min(len(names), maxHints)]
+	roots := strings.Count(strings.Join(names, " "), "shadow")
+	names = names[:min(len(names), max(maxHints, min(roots, maxClosedRoots)))]
 	args := []any{names}
 	for _, name := range names {
 		var arg any // stays null for a node that has gone, or is another frame's

@@ -1,6 +1,7 @@
 package browserfleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -31,8 +32,8 @@ func (s *Session) Click(ctx context.Context, ref string) error {
 
 // ClickAt clicks a point of the viewport.
 func (s *Session) ClickAt(ctx context.Context, x, y int) error {
-	if x < 0 || x >= viewportWidth || y < 0 || y >= viewportHeight {
-		return fmt.Errorf("%d,%d is outside the screenshot, which is %d by %d", x, y, viewportWidth, viewportHeight)
+	if v := cmp.Or(s.opts.Viewport, DefaultViewport()); x < 0 || x >= v.Width || y < 0 || y >= v.Height {
+		return fmt.Errorf("%d,%d is outside the screenshot, which is %d by %d", x, y, v.Width, v.Height)
 	}
 	at := proto.Point{X: float64(x), Y: float64(y)}
 	return s.act(ctx, func(ctx context.Context, page client) error {

@@ -3,7 +3,6 @@ package browserfleet
 import (
 	"context"
 	"errors"
-	"net/http"
 )
 
 // ErrTooLarge means that a document is larger than the caller's limit.
@@ -14,28 +13,6 @@ type Location struct {
 	URL    string
 	Title  string
 	Status int // the HTTP status of the document
-}
-
-// A Document is the page's DOM as HTML.
-type Document struct {
-	Location
-	Header http.Header // that it came with
-	HTML   string
-}
-
-// Document serializes the page, unless that takes more than limit characters. An
-// element that its style may hide has that style in the attribute data-trawl-computed.
-func (s *Session) Document(ctx context.Context, limit int) (*Document, error) {
-	defer s.noteRead(ctx)
-	var doc Document
-	if err := s.query(ctx, &doc, "serialize", limit); err != nil {
-		return nil, err
-	}
-	if doc.HTML == "" {
-		return nil, ErrTooLarge
-	}
-	s.activity.update(func() { doc.Status, doc.Header = s.activity.current.status, s.activity.current.header })
-	return &doc, nil
 }
 
 // ShowsElement reports whether the top frame shows an element that a CSS selector matches.

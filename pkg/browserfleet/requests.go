@@ -46,9 +46,13 @@ type Request struct {
 // round trip each, so that is done only where the options call for it.
 func (s *Session) patterns() []*proto.FetchRequestPattern {
 	if s.opts.Headers != nil || s.opts.Hold != nil {
-		return []*proto.FetchRequestPattern{{URLPattern: "*"}}
+		return everyRequest()
 	}
 	return []*proto.FetchRequestPattern{{ResourceType: proto.NetworkResourceTypeDocument}}
+}
+
+func everyRequest() []*proto.FetchRequestPattern {
+	return []*proto.FetchRequestPattern{{URLPattern: "*"}}
 }
 
 // setCookies passes over a cookie that the browser refuses, as it would from a site.
@@ -145,12 +149,20 @@ func (s *Session) intercept(ctx context.Context, e *event, fetched *FetchedPage)
 
 // decide puts a request to SessionOptions.Admit and SessionOptions.Hold. u is nil if parsing its URL has failed.
 func (s *Session) decide(ctx context.Context, e *event, u *url.URL, parsing error) error {
+	var screen func(*Request) error
+	s.activity.update(func() { screen = s.activity.screen })
 	admits := isNavigation(e) && s.opts.Admit != nil
 	if parsing != nil && !admits {
 		u, parsing = url.Parse(e.Request.URL) // it may only be longer than a page's
 	}
-	if parsing != nil && (admits || s.opts.Hold != nil) {
+	if parsing != nil && (admits || s.opts.Hold != nil || screen != nil) {
 		return parsing
+	}
+	r := requestOf(e, u)
+	if screen != nil {
+		if err := screen(r); err != nil {
+			return err
+		}
 	}
 	if admits {
 		if err := s.opts.Admit(ctx, u); err != nil {
@@ -160,6 +172,18 @@ func (s *Session) decide(ctx context.Context, e *event, u *url.URL, parsing erro
 	if s.opts.Hold == nil {
 		return nil
 	}
+	began := time.Now()
+	err := s.opts.Hold(ctx, r)
+	if err == nil && time.Since(began) > quietTime && !r.Top && !r.Beacon && !r.Asset && e.NetworkID != "" {
+		// It may have been given up on as a long poll, and must be waited for from now.
+		s.activity.update(func() {
+			e.tab.requests[e.NetworkID] = request{method: r.Method, url: u.Path, frame: e.FrameID, began: time.Now()}
+		})
+	}
+	return err
+}
+
+func requestOf(e *event, u *url.URL) *Request {
 	r := &Request{
 		Method: strings.ToUpper(e.Request.Method), URL: u, Header: toHeader(e.Request.Headers), Redirected: e.RedirectedRequestID != "",
 		Document: e.ResourceType == "Document", Top: isNavigation(e),
@@ -171,15 +195,7 @@ func (s *Session) decide(ctx context.Context, e *event, u *url.URL, parsing erro
 	}
 	r.Partial = r.Partial || e.Request.HasPostData && r.Body == ""
 	r.Asset = !r.Document && !r.Beacon && e.ResourceType != "XHR" && e.ResourceType != "Fetch"
-	began := time.Now()
-	err := s.opts.Hold(ctx, r)
-	if err == nil && time.Since(began) > quietTime && !r.Top && !r.Beacon && !r.Asset && e.NetworkID != "" {
-		// It may have been given up on as a long poll, and must be waited for from now.
-		s.activity.update(func() {
-			e.tab.requests[e.NetworkID] = request{method: r.Method, url: u.Path, frame: e.FrameID, began: time.Now()}
-		})
-	}
-	return err
+	return r
 }
 
 func isNavigation(e *event) bool {

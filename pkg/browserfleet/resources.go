@@ -3,7 +3,12 @@ package browserfleet
 import (
 	"net/http"
 	"time"
+
+	"github.com/go-rod/rod/lib/proto"
 )
+
+// maxResources bounds what is recorded of one page. A long list asks for many.
+const maxResources = 20_000
 
 // A Resource is a script or data that the current page has asked for.
 type Resource struct {
@@ -29,18 +34,20 @@ type resources struct {
 
 type resource struct {
 	Resource
+	id       proto.NetworkRequestID
+	media    string // the media type of its answer, unless it is a script
 	began    time.Time
 	canceled time.Time
 }
 
 func (rs *resources) begin(e *event) {
-	if rs.byID[e.RequestID] != nil || len(rs.inOrder) >= maxTracked {
+	if rs.byID[e.RequestID] != nil || len(rs.inOrder) >= maxResources {
 		return // a redirect goes on under the URL that the page asked for
 	}
 	if rs.byID == nil {
 		rs.byID = map[string]*resource{}
 	}
-	r := &resource{Resource: Resource{Method: e.Request.Method, URL: e.Request.URL}, began: time.Now()}
+	r := &resource{Resource: Resource{Method: e.Request.Method, URL: e.Request.URL}, id: proto.NetworkRequestID(e.RequestID), began: time.Now()}
 	rs.byID[e.RequestID] = r
 	rs.inOrder = append(rs.inOrder, r)
 }
@@ -48,6 +55,9 @@ func (rs *resources) begin(e *event) {
 func (rs *resources) answer(e *event) {
 	if r := rs.byID[e.RequestID]; r != nil {
 		r.Status, r.Header = e.Response.Status, toHeader(e.Response.Headers)
+		if e.Type != "Script" {
+			r.media = e.Response.MimeType
+		}
 		// A script may come from the cache in memory, of which this event does not tell.
 		r.MayBeStored = e.Type == "Script" || e.Response.FromDiskCache || e.Response.FromServiceWorker
 	}

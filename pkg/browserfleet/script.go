@@ -39,10 +39,19 @@ var (
 	secretsJS string
 	//go:embed js/handson.js
 	handsOnJS string
+	//go:embed js/serialize.js
+	serializeJS string
+	//go:embed js/lists.js
+	listsJS string
+	//go:embed js/growing.js
+	growingJS string
+	//go:embed js/consent.js
+	consentJS string
 	//go:embed js/invoke.js
 	invokeJS string
 
-	script = elementsJS + hintsJS + coloursJS + pageJS + recordsJS + snapshotJS + actionsJS + effectsJS + secretsJS + handsOnJS + invokeJS
+	script = elementsJS + hintsJS + coloursJS + pageJS + recordsJS + snapshotJS + actionsJS + effectsJS + secretsJS + handsOnJS +
+		serializeJS + listsJS + growingJS + consentJS + invokeJS
 )
 
 // A frame is a tab's top frame, or one inside it.
@@ -87,6 +96,23 @@ func (s *Session) call(ctx context.Context, f *frame, result any, function strin
 			return err
 		}
 	}
+}
+
+// callWithRefs is call for a function that hands out refs. It takes the session's highest as
+// its last argument, and returns its own as lastRef.
+func (s *Session) callWithRefs(ctx context.Context, f *frame, result any, function string, args ...any) error {
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	var reply json.RawMessage
+	if err := s.call(ctx, f, &reply, function, append(args, s.lastRef)...); err != nil {
+		return err
+	}
+	var refs struct{ LastRef int }
+	if err := json.Unmarshal(reply, &refs); err != nil {
+		return err
+	}
+	s.lastRef = refs.LastRef
+	return json.Unmarshal(reply, result)
 }
 
 // fromBrowser reports whether the browser has refused a call, as it does when

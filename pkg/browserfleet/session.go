@@ -62,6 +62,16 @@ type SessionOptions struct {
 	// whatever reason, since the browser then lets go of what Hold is keeping.
 	CutOff func()
 
+	// Viewport is the size of the session's tabs, and says whether they are a phone's. Default: [DefaultViewport].
+	Viewport Viewport
+	// Locale is a language tag, like pt-BR, by which pages are asked for and scripts format. Default: en-US.
+	Locale string
+	// Timezone is a name like Europe/Berlin. Default: the machine's.
+	Timezone string
+
+	// KeepResponses has the browser keep what the page fetches, for [Session.Responses].
+	KeepResponses bool
+
 	// Conceal finds what screenshots and PDFs must not show.
 	Conceal Concealer
 }
@@ -101,6 +111,7 @@ func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Sessi
 	ctx, end := context.WithCancelCause(ctx)
 	s := &Session{opts: opts, browser: b, cause: func() error { return context.Cause(ctx) }, end: end, sockets: newSocketHook()}
 	s.activity.targets, s.activity.frames = map[proto.TargetSessionID]*tab{}, map[proto.PageFrameID]proto.TargetSessionID{}
+	s.activity.viewport = opts.Viewport
 	timeout := time.AfterFunc(controlTimeout, func() { end(errors.New("the browser does not answer")) })
 	defer func() {
 		timeout.Stop()

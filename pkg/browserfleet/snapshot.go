@@ -260,6 +260,20 @@ func (s *Session) childFrame(ctx context.Context, parent *frame, ref string) (*f
 	return child, nil
 }
 
+// reachFrame is childFrame for a session that may not be attached to frames with a process of their own.
+func (s *Session) reachFrame(ctx context.Context, parent *frame, ref string) (*frame, error) {
+	child, err := s.childFrame(ctx, parent, ref)
+	if err != nil || s.opts.Interactive {
+		return child, err
+	}
+	// This fails for a frame in its parent's process, which is no target.
+	attached, err := proto.TargetAttachToTarget{TargetID: proto.TargetTargetID(child.id), Flatten: true}.Call(s.client(ctx, ""))
+	if err == nil {
+		child.session = attached.SessionID
+	}
+	return child, nil
+}
+
 // frameOf returns the frame in which the last snapshot found ref.
 func (s *Session) frameOf(ref string) *frame {
 	top := s.top()

@@ -29,7 +29,7 @@ func (s *Session) setup(isTab bool) []proto.Request {
 	requests := []proto.Request{
 		proto.FetchEnable{Patterns: s.patterns()},
 		proto.PageEnable{},
-		proto.NetworkEnable{MaxTotalBufferSize: new(0), MaxResourceBufferSize: new(0), MaxPostDataSize: new(1 << 10)},
+		s.networkSetup(),
 		proto.NetworkSetBypassServiceWorker{Bypass: true}, // it would answer navigations unseen
 		proto.EmulationSetFocusEmulationEnabled{Enabled: true},
 	}
@@ -38,7 +38,9 @@ func (s *Session) setup(isTab bool) []proto.Request {
 			requests = append(requests, more...)
 		}
 	}
-	add(!s.browser.personal, proto.PageAddScriptToEvaluateOnNewDocument{Source: stealthScript}, viewport.identity(s.browser))
+	add(!s.browser.personal, proto.PageAddScriptToEvaluateOnNewDocument{Source: stealthScript}, s.identity(viewport))
+	add(s.opts.Locale != "", localeSetup(s.opts.Locale)...)
+	add(s.opts.Timezone != "", proto.EmulationSetTimezoneOverride{TimezoneID: s.opts.Timezone})
 	add(s.holdsSockets(), proto.PageAddScriptToEvaluateOnNewDocument{Source: s.sockets.script()})
 	add(isTab, proto.InspectorEnable{})
 	add(isTab && (viewport != Viewport{} || !s.hasOwnWindow()), cmp.Or(viewport, DefaultViewport()).metrics())

@@ -2,6 +2,8 @@ package browserfleet
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -20,11 +22,14 @@ func (v Viewport) metrics() proto.Request {
 	return proto.EmulationSetDeviceMetricsOverride{Width: v.Width, Height: v.Height, DeviceScaleFactor: 1, Mobile: v.Mobile}
 }
 
-func (v Viewport) identity(b *browser) proto.Request {
-	identity := b.identity()
+// identity returns what the session's tabs say of themselves, if they have the viewport v.
+func (s *Session) identity(v Viewport) proto.Request {
+	identity := s.browser.identity()
+	if s.opts.Locale != "" {
+		identity.AcceptLanguage = strings.Join(Languages(s.opts.Locale), ",")
+	}
 	if v.Mobile {
-		agent := platformPart.ReplaceAllString(identity.UserAgent, "Mozilla/5.0 (Linux; Android 10; K)")
-		identity.UserAgent = strings.Replace(agent, " Safari/", " Mobile Safari/", 1)
+		identity.UserAgent = PhoneUserAgent(identity.UserAgent)
 		identity.UserAgentMetadata.Platform, identity.UserAgentMetadata.Mobile = "Android", true
 	}
 	return identity
@@ -33,13 +38,37 @@ func (v Viewport) identity(b *browser) proto.Request {
 // DefaultViewport returns the viewport that a session without a window starts with.
 func DefaultViewport() Viewport { return Viewport{Width: viewportWidth, Height: viewportHeight} }
 
+// PhoneViewport returns the viewport of a common phone.
+func PhoneViewport() Viewport { return Viewport{Width: 412, Height: 915, Mobile: true} }
+
+// PhoneUserAgent returns the user agent of the same version of Chrome on a phone.
+func PhoneUserAgent(desktop string) string {
+	agent := platformPart.ReplaceAllString(desktop, "Mozilla/5.0 (Linux; Android 10; K)")
+	return strings.Replace(agent, " Safari/", " Mobile Safari/", 1)
+}
+
+// Languages returns the languages that a browser with a locale asks for, best first.
+func Languages(locale string) []string {
+	if base, _, isRegional := strings.Cut(locale, "-"); isRegional {
+		return []string{locale, base}
+	}
+	return []string{locale}
+}
+
+// localeSetup has scripts see a locale. stealth's script gives English as the browser's languages, whatever they are.
+func localeSetup(locale string) []proto.Request {
+	languages, _ := json.Marshal(Languages(locale)) // strings always encode
+	source := fmt.Sprintf(`Object.defineProperty(Navigator.prototype, "languages", { get: () => Object.freeze(%s) })`, languages)
+	return []proto.Request{proto.EmulationSetLocaleOverride{Locale: locale}, proto.PageAddScriptToEvaluateOnNewDocument{Source: source}}
+}
+
 // Resize gives every tab a viewport, and those that open later.
 func (s *Session) Resize(ctx context.Context, v Viewport) error {
 	return s.act(ctx, func(ctx context.Context, _ client) error {
 		s.activity.update(func() { s.activity.viewport = v })
 		touch := proto.EmulationSetTouchEmulationEnabled{Enabled: v.Mobile}
 		for _, t := range s.activity.openTabs() {
-			if err := s.client(ctx, t.session).send(v.metrics(), touch, v.identity(s.browser)); err != nil {
+			if err := s.client(ctx, t.session).send(v.metrics(), touch, s.identity(v)); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,422 @@
+// Making one list load more, and keeping its rows as they pass. Go decides what to try, and waits in between.
+
+/**
+ * @typedef {object} Row
+ * @property {HTMLElement} el the element that showed it, which a virtual list may use again for another
+ * @property {string} content
+ * @property {number} top where it lies in all that its area scrolls over
+ * @property {number} bottom
+ * @property {number} left
+ * @property {Element} [copy]
+ */
+
+/** The rows that one container has shown. A list goes on in another where each load brings its own. */
+class ListPart {
+  /** @type {Row[]} */
+  rows = [];
+  /** The index in rows of the first that the container showed when last seen. */
+  start = 0;
+
+  /**
+   * @param {HTMLElement} container
+   * @param {Set<string>} kinds
+   */
+  constructor(container, kinds) {
+    this.container = container;
+    this.kinds = kinds;
+  }
+
+  presentRows() {
+    return spanOfItems(drawnRows(this.container), this.kinds);
+  }
+
+  copies() {
+    return this.rows.map((row) => /** @type {Element} */ (row.copy).cloneNode(true));
+  }
+
+  /**
+   * Returns the index in rows at which a sample begins, or null if it has no known row. The index is
+   * negative if rows have come in at the top.
+   * @param {Row[]} sample
+   */
+  align(sample) {
+    const known = Map.groupBy(this.rows.slice(this.start).entries(), ([, row]) => row.content);
+    const counts = Map.groupBy(sample, (row) => row.content);
+    for (const [i, row] of sample.entries()) {
+      const same = known.get(row.content)?.find(([, other]) => isSamePlace(row, other));
+      if (same) return this.start + same[0] - i;
+    }
+    // Rows move when those above them are measured or dropped.
+    for (const [i, row] of sample.entries()) {
+      const alike = known.get(row.content);
+      if (alike?.length === 1 && counts.get(row.content)?.length === 1) return this.start + alike[0][0] - i;
+    }
+    return null;
+  }
+
+  /**
+   * Is align for a sample with no known content. It may stand where placeholders did, or follow the last row.
+   * @param {Row[]} sample
+   */
+  alignByPlace([first]) {
+    const index = this.rows.findLastIndex((row) => isSamePlace(row, first));
+    if (index >= 0) return index;
+    const last = /** @type {Row} */ (this.rows.at(-1));
+    const follows = first.top > last.top && first.top - last.bottom < (last.bottom - last.top) / 2;
+    return follows ? this.rows.length : null;
+  }
+
+  /**
+   * Puts a sample in its place, and returns how many characters of HTML that has added.
+   * @param {Row[]} sample
+   * @param {number} start
+   */
+  merge(sample, start) {
+    const copier = new Copier();
+    let size = 0;
+    for (const [i, row] of sample.entries()) {
+      const old = this.rows[start + i];
+      if (old?.content === row.content && old.copy) {
+        row.copy = old.copy;
+        continue;
+      }
+      row.copy = /** @type {Element} */ (copier.copy(row.el));
+      row.copy.removeAttribute("style"); // by its position, a reader would take it to be off the page
+      size += old?.copy ? 0 : row.copy.outerHTML.length;
+    }
+    const rest = this.rows.slice(start + sample.length);
+    this.start = Math.max(start, 0);
+    // One row that has gone from the end was a spinner.
+    this.rows = [...this.rows.slice(0, this.start), ...sample, ...(rest.length > 1 ? rest : [])];
+    return size;
+  }
+}
+
+/**
+ * @param {Row} a
+ * @param {Row} b
+ */
+function isSamePlace(a, b) {
+  return Math.abs(a.top - b.top) < 2 && Math.abs(a.left - b.left) < 2;
+}
+
+class GrowingList {
+  /** @type {WeakSet<Element>} Every item of the page that has been seen, in any container. */
+  seen = new WeakSet();
+  /** @type {Set<string>} The identities of the controls that have been pressed. */
+  pressed = new Set();
+  /** The identity of the control that was pressed last. */
+  control = "";
+  /** Set once that control has loaded more. No other is pressed from then on. */
+  isControlProven = false;
+  /** Set if it has grown while another list was tried, whose control may then be its own. */
+  hasGrownUnasked = false;
+  /** How many characters of HTML its rows have come to. */
+  size = 0;
+  /** How far its area scrolled when last seen. */
+  extent = 0;
+
+  /**
+   * @param {HTMLElement} container
+   * @param {Set<string>} kinds
+   */
+  constructor(container, kinds) {
+    this.kinds = kinds;
+    this.part = new ListPart(container, kinds);
+    this.parts = [this.part];
+    this.area = areaAround(container) ?? document.documentElement;
+    this.part.rows = this.sample();
+    this.isDistinct = new Set(this.part.rows.map((row) => row.content)).size === this.part.rows.length;
+  }
+
+  isPage() {
+    return this.area === document.scrollingElement || this.area === document.documentElement;
+  }
+
+  /** @returns {Row[]} */
+  sample() {
+    const origin = (this.isPage() ? 0 : this.area.getBoundingClientRect().top) - this.area.scrollTop;
+    const rows = this.part.presentRows().map((el) => {
+      const box = outlineOf(el);
+      return { el, content: contentOf(el), top: box.top - origin, bottom: box.bottom - origin, left: box.left };
+    });
+    // A list that places its rows itself may keep them in any order.
+    const isPlaced = rows.length > 0 && getComputedStyle(rows[0].el).position === "absolute";
+    return isPlaced ? this.nearViewport(rows.sort((a, b) => Math.round(a.top - b.top) || a.left - b.left)) : rows;
+  }
+
+  /**
+   * Returns the unbroken run of rows that is nearest to what the area shows. A list may keep a row far from that.
+   * @param {Row[]} sorted
+   */
+  nearViewport(sorted) {
+    const { scrollTop, clientHeight } = this.area;
+    /** @type {Row[][]} */
+    const runs = [];
+    for (const [i, row] of sorted.entries()) {
+      if (i === 0 || row.top - sorted[i - 1].bottom > clientHeight) runs.push([]);
+      runs[runs.length - 1].push(row);
+    }
+    const distance = (/** @type {Row[]} */ run) =>
+      Math.max(run[0].top - scrollTop - clientHeight, scrollTop - run[run.length - 1].bottom);
+    return runs.sort((a, b) => distance(a) - distance(b))[0];
+  }
+
+  lastRow() {
+    return /** @type {Row} */ (this.part.rows.at(-1));
+  }
+
+  height() {
+    return this.lastRow().bottom - this.part.rows[0].top;
+  }
+
+  tail() {
+    const last = this.part.presentRows().at(-1);
+    return last ? tailAfter(last) : [];
+  }
+
+  /** Returns the controls that may be pressed next. */
+  loaders() {
+    const pressedFor = this.hasGrownUnasked ? [this] : [this, ...lists];
+    const isUntried = (/** @type {HTMLElement} */ el) => !pressedFor.some((list) => list.pressed.has(identityOf(el)));
+    if (!this.isControlProven) return loadersIn(this.tail()).filter(isUntried);
+    const controls = this.tail().flatMap(controlsIn);
+    return controls.filter((el) => isShown(el) && !isSubmitter(el) && identityOf(el) === this.control);
+  }
+
+  /** Reports whether an element without content follows the list, as one does that a script watches. */
+  hasSentinel() {
+    const [next] = this.tail();
+    return (
+      next !== undefined && !next.querySelector(PRESSABLE) && !next.matches(PRESSABLE) && collapse(next.innerText).length < 40
+    );
+  }
+
+  /** Reports whether the list keeps room below its rows for those that it has not drawn. */
+  hasBlankRoom() {
+    const { container } = this.part;
+    const last = this.lastRow();
+    const ownText = container.textContent.length;
+    const holdsLittleElse = (/** @type {Element} */ el) => el.textContent.length <= 1.5 * ownText + MAX_TAIL_TEXT;
+    let room = 0;
+    for (
+      let at = /** @type {Element | null} */ (container);
+      at && at !== document.body && holdsLittleElse(at);
+      at = parentOf(at)
+    ) {
+      const bottom = at === this.area ? this.area.scrollHeight - last.bottom : outlineOf(at).bottom - outlineOf(last.el).bottom;
+      room = Math.max(room, bottom);
+      if (at === this.area) break;
+    }
+    return room > Math.max(3 * (last.bottom - last.top), 100) && this.scrolls();
+  }
+
+  scrolls() {
+    return this.area.scrollHeight > this.area.clientHeight + 1;
+  }
+
+  /** Reports whether the list fills most of an area that scrolls, whose script may load more at its end. */
+  fillsArea() {
+    return this.scrolls() && this.height() > this.area.scrollHeight / 3;
+  }
+
+  /** @param {boolean} all */
+  isWorthTrying(all) {
+    const { rows, container } = this.part;
+    const runsSideways = rows.length > 0 && outlineOf(this.lastRow().el).left > outlineOf(container).right;
+    const isProse = rows[0]?.el.matches("p:not([class]), section:not([class])") && !container.matches("div[id]");
+    if (rows.length < 2 || runsSideways || isProse || isInRecord(container)) return false;
+    if (this.loaders().length > 0) return true;
+    return rows.length >= MIN_ITEMS && (this.hasSentinel() || this.hasBlankRoom() || this.fillsArea() || (all && !this.isPage()));
+  }
+
+  describe() {
+    const { container, rows } = this.part;
+    const after = this.loaders().map(identityOf).join() || this.tail().slice(0, 1).map(kindOf).join();
+    return {
+      template: [kindOf(container), container.id.replace(/\d+/g, ""), ...this.kinds, after].join(" "),
+      items: rows.length,
+      hasControl: this.loaders().length > 0,
+      expectsMore: this.hasSentinel() || this.hasBlankRoom(),
+    };
+  }
+
+  /** Copies the rows that show before anything is tried, and reports whether there are more than when it was found. */
+  begin() {
+    this.extent = this.area.scrollHeight;
+    this.newItems();
+    const sample = this.sample();
+    this.hasGrownUnasked = sample.length > this.part.rows.length;
+    if (sample.length > 0) this.part.rows = [];
+    this.part.merge(sample.length > 0 ? sample : this.part.rows, 0);
+    return this.hasGrownUnasked;
+  }
+
+  /** Returns the items that have appeared outside the list's container. */
+  newItems() {
+    const model = this.lastRow().el;
+    const root = this.part.container.isConnected ? this.part.container.getRootNode() : document;
+    const fresh = Array.from(/** @type {Document} */ (root).querySelectorAll(CSS.escape(model.localName))).filter(
+      (el) => !this.seen.has(el),
+    );
+    for (const el of fresh) this.seen.add(el);
+    const isAlike = (/** @type {Element} */ el) => this.kinds.has(likenessOf(el)) && buildOf(el) === buildOf(model);
+    const isKin = (/** @type {Element} */ el) =>
+      el.classList.length > 0 || kindOf(/** @type {Element} */ (el.parentElement ?? el)) === kindOf(this.part.container);
+    return fresh.filter((el) => el.parentElement !== this.part.container && isAlike(el) && isKin(el));
+  }
+
+  /** Turns to the container in which the list goes on, if there is a new one. */
+  follow() {
+    const isInNewRow = (/** @type {Element} */ el) =>
+      nearest(parentOf(el), (at) => at.parentElement === this.part.container && this.kinds.has(likenessOf(at)));
+    const item = this.newItems().findLast((el) => contentOf(el) && !isInNewRow(el) && !el.closest(`dialog, [role$=dialog]`));
+    const container = item?.parentElement;
+    if (!container) return;
+    if (!this.part.container.isConnected) {
+      this.part.container = container;
+      return;
+    }
+    const next = new ListPart(container, this.kinds);
+    if (next.presentRows().length === 0) return;
+    this.part = next;
+    this.parts.push(next);
+  }
+
+  /**
+   * Takes in the rows that show now, and says what has become of the list.
+   * @param {boolean} afterPress
+   */
+  gather(afterPress) {
+    const extent = this.extent;
+    this.extent = this.area.scrollHeight;
+    this.follow();
+    const { part } = this;
+    const sample = this.sample();
+    const before = part.rows.length;
+    if (sample.length === 0) return { replaced: afterPress };
+    const start = before === 0 ? 0 : (part.align(sample) ?? (afterPress ? null : part.alignByPlace(sample)));
+    if (start === null) return { replaced: afterPress, skipped: sample[0].top > this.lastRow().bottom };
+
+    const fresh = sample.slice(Math.max(before - start, 0));
+    this.size += part.merge(sample, start);
+    this.isControlProven ||= afterPress && fresh.length > 0;
+    const distinct = new Set(sample.map((row) => row.content)).size;
+    return {
+      added: fresh.length,
+      size: this.size,
+      isWindow: start > 0 && this.lastRow().bottom <= extent,
+      hasPlaceholders: this.isDistinct && start > 0 && distinct < sample.length,
+    };
+  }
+
+  /**
+   * Scrolls so that the last row is at the top, to the end of the area, or away from both.
+   * @param {"rows" | "end" | "away"} to
+   */
+  scroll(to) {
+    const { area } = this;
+    const margin = Math.min(area.clientHeight / 10, (this.lastRow().bottom - this.lastRow().top) / 2);
+    const top = { rows: this.lastRow().bottom - margin, end: area.scrollHeight, away: 0 }[to];
+    // On a page too short to scroll, a sentinel leaves the viewport only if it is pushed out.
+    if (to === "away" && this.isPage()) override(document.documentElement, "padding-top", "200vh");
+    else unveil();
+    if (!this.isPage()) area.scrollIntoView({ block: "nearest", behavior: "instant" });
+    area.scrollTo({ top, behavior: "instant" });
+  }
+}
+
+/**
+ * Returns what a control keeps from one load to the next. Its label may count what is left.
+ * @param {HTMLElement} el
+ */
+function identityOf(el) {
+  return `${kindOf(el)} ${nameOf(el, collapse(el.innerText)).replace(/[\d.,\s]+/g, " ")}`;
+}
+
+/**
+ * Returns the part of a list that is in a container, if it has had rows that the container no longer shows.
+ * @param {Element} container
+ */
+function listWithLostRows(container) {
+  for (const list of lists) {
+    const part = list.parts.find((candidate) => candidate.container === container);
+    if (part?.rows[0]?.copy && (part.start > 0 || part.rows.length > part.presentRows().length)) return part;
+  }
+  return null;
+}
+
+/** @param {number} index */
+function listAt(index) {
+  if (!lists[index]) throw new Error("the page was replaced while its list was loading");
+  return lists[index];
+}
+
+/**
+ * Winds a list's own area back to its start, and reports whether that moved it.
+ * @param {number} index
+ */
+function rewindList(index) {
+  const { area } = listAt(index);
+  const moved = area.scrollTop > 0;
+  area.scrollTo({ top: 0, behavior: "instant" });
+  return moved;
+}
+
+/** @param {number} index */
+function beginList(index) {
+  return listAt(index).begin();
+}
+
+/**
+ * @param {number} index
+ * @param {boolean} afterPress
+ */
+function gatherList(index, afterPress) {
+  return listAt(index).gather(afterPress);
+}
+
+/**
+ * @param {number} index
+ * @param {"rows" | "end" | "away"} to
+ */
+function scrollList(index, to) {
+  listAt(index).scroll(to);
+}
+
+/**
+ * Returns the ref of the control to press next, or "" if there is none that can be pressed now.
+ * @param {number} index
+ * @param {number} usedRefs the highest ref of the session
+ */
+function nextLoader(index, usedRefs) {
+  lastRef = Math.max(lastRef, usedRefs);
+  const list = listAt(index);
+  const control = list.loaders().find((el) => !el.matches(':disabled, [aria-disabled="true"]'));
+  return { ref: control ? refOf(control) : "", lastRef };
+}
+
+/** @param {number} index */
+function forgetPresses(index) {
+  listAt(index).pressed.clear();
+}
+
+/** @param {string} ref */
+function loaderEffect(ref) {
+  const el = elementOf(ref);
+  return effectOf(el, roleOf(el) || "clickable");
+}
+
+/**
+ * Presses a control without the mouse, which a banner could be in the way of.
+ * @param {number} index
+ * @param {string} ref
+ */
+function pressLoader(index, ref) {
+  const list = listAt(index);
+  const el = elementOf(ref);
+  list.control = identityOf(el);
+  list.pressed.add(list.control);
+  el.scrollIntoView({ block: "nearest", behavior: "instant" });
+  el.click();
+}
