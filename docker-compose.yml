@@ -95,6 +95,7 @@ services:
       TRAWL_CONCURRENCY:
       TRAWL_RETENTION:
       TRAWL_MIN_APPROVE:
+      TRAWL_ALLOW_SCRIPTS:
       REDIS_URL: redis://redis:6379 # to show each domain's back-off
       TRAWL_API: auto # the dashboard, once there is a token
       TRAWL_API_TOKEN:
@@ -129,6 +130,7 @@ services:
       TRAWL_BROWSER_SANDBOX: ${TRAWL_BROWSER_SANDBOX:-preferred}
       TRAWL_SLOTS: ${AGENT_SLOTS:-4}
       TRAWL_MIN_APPROVE:
+      TRAWL_ALLOW_SCRIPTS:
       LLM_API_KEY:
       OPENAI_API_KEY:
       LLM_BASE_URL:

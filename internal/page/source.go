@@ -23,6 +23,11 @@ type Source struct {
 	Cookies []Cookie `json:"cookies,omitempty"`
 	// Altered is set if a secret has been taken out of it, without which its scripts may not work.
 	Altered bool `json:"altered,omitempty"`
+
+	// IsOnTrial is set if it goes to a browser only because it shows signs of having more.
+	IsOnTrial bool `json:"on_trial,omitempty"`
+	// Extras is set if a browser stage has made more of the result than the page.
+	Extras *Extras `json:"extras,omitempty"`
 }
 
 // A Cookie is a Set-Cookie header, with the URL that sent it.

@@ -159,3 +159,12 @@ func (a *Action) checkArguments() error {
 	}
 	return nil
 }
+
+// CheckScripts returns an [*Error] if the job would run JavaScript of its own, and the operator does not allow that.
+func (j *Job) CheckScripts(areAllowed bool) error {
+	if areAllowed || !j.Actions.Has(DoScript) {
+		return nil
+	}
+	return Invalidf("actions", "a script can do all that the page can, so only the operator can allow it, "+
+		"with --allow-scripts (TRAWL_ALLOW_SCRIPTS)")
+}

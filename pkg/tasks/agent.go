@@ -70,11 +70,12 @@ func (v *Verify) MatchesURL(url string) bool {
 	return true
 }
 
-// A File is an agent's download or input. Its content is in the object store.
+// A File is a download, or an agent's input. Its content is in the object store.
 type File struct {
 	Name   string `json:"name"`
 	Size   int    `json:"size"`
 	SHA256 string `json:"sha256"`
+	URL    string `json:"url,omitempty"`    // where a file that the job's download matches is from
 	Object string `json:"object,omitempty"` // a download's name in the object store
 	Path   string `json:"path,omitempty"`   // a path on the user's machine; no worker opens it
 }

@@ -114,7 +114,7 @@ func (j *Job) checkRelevance() error {
 	}{
 		{j.Kind != KindMap, "has no effect on a map, which gives URLs and titles; use kind crawl", set{
 			"prompt": j.Prompt != "", "schema": len(j.Schema) > 0, "where": j.Where != "", "formats": len(j.Formats) > 0,
-			"include_tags": len(j.IncludeTags) > 0, "exclude_tags": len(j.ExcludeTags) > 0,
+			"include_tags": len(j.IncludeTags) > 0, "exclude_tags": len(j.ExcludeTags) > 0, "download": len(j.Download) > 0,
 		}},
 		{j.Kind == KindMap, "applies only to a map; remove it, or use kind map", set{"search": j.Search != ""}},
 		{j.Kind != KindAgent, "has no effect on an agent; remove it, or use kind scrape", set{
@@ -141,8 +141,11 @@ func (j *Job) checkRelevance() error {
 		{j.Kind == KindAgent, "applies only to an agent; remove it, or use kind agent", set{
 			"max_steps": j.MaxSteps != nil, "action_delay": j.ActionDelay != Delay{}, "max_wait": j.MaxWait != 0,
 			"vision": j.Vision != "", "verify": j.Verify != nil, "inputs": len(j.Inputs) > 0,
-			"approve": j.Approve != "", "preapprove": len(j.Preapprove) > 0, "ask_timeout": j.AskTimeout != nil,
 		}},
+		{j.Kind == KindAgent || j.CarriesLogin() && j.Expand != ExpandNever && j.Render != RenderNever || len(j.Actions) > 0,
+			"applies only to an agent, to actions, and to lists that are expanded with a login; remove it", set{
+				"approve": j.Approve != "", "preapprove": len(j.Preapprove) > 0, "ask_timeout": j.AskTimeout != nil,
+			}},
 		{j.NeedsModel(), "has no effect without a model call; remove it, or add a prompt or a schema", set{
 			"model": j.Model != "", "temperature": j.Temperature != nil, "top_p": j.TopP != nil, "max_tokens": j.MaxTokens != nil,
 			"frequency_penalty": j.FrequencyPenalty != nil, "presence_penalty": j.PresencePenalty != nil,

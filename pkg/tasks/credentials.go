@@ -93,3 +93,14 @@ func (j *Job) takeLogin() string {
 	password, _ := login.Password()
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password))
 }
+
+// CarriesLogin reports whether the job may read pages as someone who is signed in.
+func (j *Job) CarriesLogin() bool {
+	for name := range j.Headers {
+		name = strings.ToLower(name)
+		if name != "user-agent" && name != "referer" && !strings.HasPrefix(name, "accept") {
+			return true
+		}
+	}
+	return j.Profile != "" || len(j.Cookies) > 0 || len(j.Secrets) > 0
+}

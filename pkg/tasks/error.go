@@ -27,7 +27,7 @@ const (
 	CodeOutOfScope      Code = "out_of_scope"     // it redirects out of the job's scope, or to a page that it excludes
 	CodeUnsupportedType Code = "unsupported_type" // it is not a page
 	CodeNotIncluded     Code = "not_included"     // it is outside include, and was fetched for its links
-	CodeNoMatch         Code = "no_match"         // it has none of the words of search, or no record that passes where
+	CodeNoMatch         Code = "no_match"         // it has nothing that passes search, where or include_tags
 	CodeRemoved         Code = "removed"          // the earlier job read it, and the site now says that it is gone
 
 	CodePrivateAddress    Code = "private_address"    // its address is private or otherwise special, or one of Trawl's own servers

@@ -79,7 +79,7 @@ func TestRefusalsNameTheFieldAndTheFix(t *testing.T) {
 		{with(`"scope":["*"]`), "scope", "no effect on a scrape"},
 		{with(`"kind":"crawl","max_steps":5`), "max_steps", "only to an agent"},
 		{with(`"temperature":0`), "temperature", "without a model call"},
-		{with(`"secrets":["A"]`), "secrets", "only an agent types"},
+		{with(`"secrets":["A"]`), "secrets", "has no effect"},
 		{with(`"prompt":"Go","secrets":["A@other.example"]`), "secrets", "only the operator"},
 		{with(`"prompt":"Go","secrets":["A=hunter2"]`), "secrets", "and not its value"},
 		{with(`"prompt":"Use {{secret:B}}","secrets":["A"]`), "prompt", `"B", which the job does not name`},

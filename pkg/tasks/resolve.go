@@ -27,6 +27,9 @@ func (j *Job) Resolve() (*Job, error) {
 			return nil, err
 		}
 	}
+	if err := j.checkVars(); err != nil { // last, so that a mistyped name is reported as a placeholder without a value
+		return nil, err
+	}
 	r.setDefaults()
 	return &r, nil
 }
@@ -96,7 +99,7 @@ func (j *Job) resolveURLs() error {
 	urls := make([]string, len(given))
 	for i, raw := range given {
 		var err error
-		urls[i], err = j.resolveURL(raw)
+		urls[i], err = j.ResolveURL(raw)
 		if err == nil {
 			continue
 		}
@@ -109,7 +112,8 @@ func (j *Job) resolveURLs() error {
 	return nil
 }
 
-func (j *Job) resolveURL(raw string) (string, error) {
+// ResolveURL returns one start URL as [Job.Resolve] would, with the job's vars filled in.
+func (j *Job) ResolveURL(raw string) (string, error) {
 	filled, err := j.Vars.fill(raw, weburl.MaxLength, escapeInURL)
 	if err != nil {
 		return "", err

@@ -163,6 +163,7 @@ const (
 	PartialTooLarge       PartialReason = "too_large"       // it grew to the size limit of a page
 	PartialNeedsBrowser   PartialReason = "needs_browser"   // only a browser could read the rest, and there was none
 	PartialApprovalNeeded PartialReason = "approval_needed" // loading more would be a write in the user's name
+	PartialConsent        PartialReason = "consent"         // a consent dialog could not be declined, and hides the content
 	PartialLoadFailed     PartialReason = "load_failed"     // a request for more items, a frame or a file failed
 )
 

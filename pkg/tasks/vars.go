@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -59,6 +61,31 @@ func (v Pairs) fill(template string, limit int, escape func(before, value string
 		return "", fmt.Errorf("is longer than the limit of %d bytes; shorten it", limit)
 	}
 	return out.String(), nil
+}
+
+// checkVars refuses a var that nothing uses. j must be the job as it was written.
+func (j *Job) checkVars() error {
+	unused := maps.Clone(j.Vars)
+	noteUses := func(texts ...string) {
+		for i := 0; i < len(texts) && len(unused) > 0; i++ {
+			for _, m := range placeholder.FindAllStringSubmatch(texts[i], -1) {
+				delete(unused, m[1])
+			}
+		}
+	}
+	noteUses(j.Prompt, j.URL)
+	noteUses(j.URLs...)
+	if j.Verify != nil {
+		noteUses(j.Verify.URL, j.Verify.Text, j.Verify.Selector)
+	}
+	for _, action := range j.Actions {
+		noteUses(action.Text, action.Value)
+	}
+	if len(unused) == 0 {
+		return nil
+	}
+	name := slices.Min(slices.Collect(maps.Keys(unused)))
+	return Invalidf("vars", "%.40q is not used; write {{%.40s}} where its value belongs, or remove it", name, name)
 }
 
 func verbatim(_, value string) string { return value }

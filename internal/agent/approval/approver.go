@@ -202,7 +202,7 @@ func (ap *Approver) seekApproval(ctx context.Context, req *approvalRequest, ask 
 	}
 	answer, err := ap.ask(ctx, ask, !req.blocksScreenshot)
 	if why, ok := errors.AsType[Unanswered](err); ok {
-		err = tasks.Errorf(tasks.CodeApprovalNeeded, "the agent needs approval to %.800s. It was not done, since %s; %s",
+		err = tasks.Errorf(tasks.CodeApprovalNeeded, "the task needs approval to %.800s. It was not done, since %s; %s",
 			ask.Action, why, remedy(ap.cfg.Floor))
 	}
 	if err != nil {

@@ -187,6 +187,7 @@ func (c *Client) request(target string, admit fetch.HopFunc) fetch.Request {
 // admitHop readies one request of a fetch, or of its redirects. It adds the job's credentials to the
 // request's headers, checks that it may go, and waits for its domain's turn.
 func (c *Client) admitHop(ctx context.Context, hop fetch.Hop) error {
+	c.describeVisitor(hop.Header)
 	c.addCredentials(hop.Header, hop.URL)
 	const isRepeatable = true
 	return c.admit(ctx, hop.URL, isRepeatable)

@@ -54,7 +54,7 @@ func (m *Mask) Result(r *tasks.Result) {
 	if m.IsEmpty() {
 		return
 	}
-	m.Each(&r.FinalURL, &r.Title, &r.ETag, &r.LastModified, r.Markdown, r.Text, r.HTML, &r.Report)
+	m.Each(&r.FinalURL, &r.DuplicateOf, &r.Title, &r.ETag, &r.LastModified, r.Markdown, r.Text, r.HTML, &r.Report)
 	if r.Error != nil {
 		r.Error = tasks.AsError(m.Error(r.Error))
 	}
@@ -69,7 +69,17 @@ func (m *Mask) Result(r *tasks.Result) {
 		m.Step(&r.Steps[i])
 	}
 	for i := range r.Files {
-		m.Each(&r.Files[i].Name)
+		m.Each(&r.Files[i].Name, &r.Files[i].URL)
+	}
+	for i := range r.Images {
+		m.Each(&r.Images[i].URL, &r.Images[i].Alt)
+	}
+	for i := range r.Responses {
+		m.Each(&r.Responses[i].URL)
+		r.Responses[i].Body = m.JSON(r.Responses[i].Body)
+	}
+	if r.Partial != nil {
+		m.Each(&r.Partial.Message)
 	}
 	for pointer, guess := range r.Rejected {
 		r.Rejected[pointer] = m.JSON(guess)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
+	"github.com/trawlfleet/trawl/internal/browser/trials"
 	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
@@ -32,6 +33,7 @@ type Config struct {
 	Recipes  *recipestore.Store
 	Flows    *flow.Store
 	Profiles *profile.Store
+	Trials   *trials.Memory
 
 	// Allowances has the kinds of request that need no approval.
 	Allowances *approval.Allowances
@@ -43,6 +45,8 @@ type Config struct {
 
 	// MinApprove binds a job that was accepted under a lower floor too. Default: none.
 	MinApprove tasks.Approve
+	// AllowScripts lets a job's actions run its own JavaScript in pages.
+	AllowScripts bool
 	// OutageTimeouts is for an outage of the model. Default: none.
 	OutageTimeouts OutageTimeouts
 
@@ -76,7 +80,7 @@ type Worker struct {
 func New(cfg Config) *Worker {
 	const maxModels = 1000
 	models := lrumap.New[string, *modelWatch](maxModels)
-	return &Worker{cfg: cfg, pipeline: pipeline.New(cfg.Policy, cfg.Recipes, cfg.Profiles), models: models}
+	return &Worker{cfg: cfg, pipeline: pipeline.New(cfg.Policy, cfg.Recipes, cfg.Profiles, cfg.Trials), models: models}
 }
 
 // Run works until ctx ends.
@@ -98,6 +102,13 @@ type task struct {
 	schema   *dataschema.Schema
 	session  *browserfleet.Session
 	rendered *page.Source // the page as this stage has rendered it
+
+	// These are for a page that is read in a browser.
+	gate             *gate // nil unless the page's writes may need approval or a record
+	hasExpanded      bool
+	hasInnerText     bool // it has text from a shadow root or a frame
+	unreadFrames     int
+	hasTypedPassword bool
 
 	// These are for an agent.
 	hasAgentRun bool
@@ -152,6 +163,9 @@ func (t *task) RunStage(ctx context.Context) (outcome worker.Outcome) {
 
 // canRun lets a worker without a model go on with a job that has a flow or any recipe.
 func (w *Worker) canRun(ctx context.Context, work *worker.Work) error {
+	if err := work.Spec.CheckScripts(w.cfg.AllowScripts); err != nil {
+		return err
+	}
 	err := CheckModel(w.cfg.Model, work.Spec)
 	if w.cfg.Model == nil && w.cfg.Flows.Has(ctx, work.Spec, work.URL) {
 		return nil

@@ -1,25 +1,63 @@
 package agentworker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-func (t *task) newApprover() *approval.Approver {
+// newApprover returns an approver for the task. job has the rules that it goes by.
+func (t *task) newApprover(job *tasks.Job) *approval.Approver {
 	return approval.New(approval.Config{
-		Job: t.Spec, Keys: t.Keys, Ledger: t.Work, Allowances: t.cfg.Allowances, Ask: t.askPerson, Screenshot: t.screenshotForPerson,
+		Job: job, Keys: t.Keys, Ledger: ledger{t.Work}, Allowances: t.cfg.Allowances, Ask: t.askPerson, Screenshot: t.screenshotForPerson,
 		StartURL: t.URL, InScope: t.Access.InScope, Floor: t.cfg.MinApprove,
 		Warn: func(message string) { t.Emit(tasks.Event{Type: tasks.EventError, Message: message}) },
 	})
 }
 
+// newGate returns the gate for reading the task's page, or nil if nothing that is done to it needs approval or a record.
+func (t *task) newGate() *gate {
+	if len(t.Spec.Actions) == 0 && (t.Spec.Expand == tasks.ExpandNever || !t.expandsAsUser()) {
+		return nil
+	}
+	approverAt := func(usual tasks.Approve) *approval.Approver {
+		rules := &tasks.Job{Kind: tasks.KindAgent, Approve: cmp.Or(t.Spec.Approve, usual), Preapprove: t.Spec.Preapprove}
+		return t.newApprover(rules.RaisedTo(t.cfg.MinApprove))
+	}
+	return &gate{actions: approverAt(tasks.ApproveNone), expansion: approverAt(tasks.ApproveSensitive)}
+}
+
+// A ledger records a task's writes.
+type ledger struct{ *worker.Work }
+
+// Commit refuses a write to a task that reads a page again, since the first reading has done it.
+func (l ledger) Commit(ctx context.Context, action string) error {
+	if l.IsReread() || l.Audits != "" {
+		return tasks.Errorf(tasks.CodeActionFailed, "the page must be read again, and that would repeat a write: %.300s", action)
+	}
+	return l.Work.Commit(ctx, action)
+}
+
+// askTimeout returns how long the task waits for a person. Unless the job says otherwise, one that
+// only reads waits only at a terminal, since a crawl could have a question for every page.
+func (t *task) askTimeout() time.Duration {
+	switch {
+	case t.Spec.AskTimeout != nil:
+		return time.Duration(*t.Spec.AskTimeout)
+	case t.cfg.OffersWindows:
+		return 10 * time.Minute
+	}
+	return 0
+}
+
 // askPerson waits for a person, where there may be one.
 func (t *task) askPerson(ctx context.Context, ask *tasks.Ask) (*tasks.Answer, error) {
-	timeout := time.Duration(*t.Spec.AskTimeout)
+	timeout := t.askTimeout()
 	if t.cfg.Unattended || timeout == 0 {
 		t.Emit(tasks.Event{Type: tasks.EventAsk, URL: ask.URL, Action: ask.Action, Message: ask.Message})
 		if timeout == 0 {

@@ -3,6 +3,7 @@ package agentworker
 import (
 	"context"
 
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -14,14 +15,35 @@ func (t *task) capture(ctx context.Context, session *browserfleet.Session) (*pag
 	if err != nil {
 		return nil, err
 	}
+	return t.sourceOf(doc), nil
+}
+
+// sourceOf returns a document as the task's page.
+func (t *task) sourceOf(doc *browserfleet.Document) *page.Source {
 	t.Result.FinalURL, t.Result.HTTPStatus = doc.URL, doc.Status
+	t.hasInnerText, t.unreadFrames = doc.HasInnerText, doc.UnreadFrames
 	src := page.Rendered(t.Keys.Strict.Text(doc.URL), doc.Status, t.Keys.Strict.Text(doc.HTML))
 	for name, values := range doc.Header {
 		if name != "Content-Type" {
 			src.Header[name] = values
 		}
 	}
-	return src, nil
+	return src
+}
+
+// keepResponses gives the result the JSON that the page has fetched, if the job asks for it.
+func (t *task) keepResponses(ctx context.Context) error {
+	if !t.Spec.Wants(tasks.FormatResponses) {
+		return nil
+	}
+	responses, err := t.session.Responses(ctx)
+	t.Result.Responses = []tasks.Response{}
+	for _, r := range responses {
+		kept := tasks.Response{Method: r.Method, URL: secret.MaskQuery(r.URL), Status: r.Status, Omitted: r.Omitted}
+		kept.Body = secret.MaskMembers(r.Body)
+		t.Result.Responses = append(t.Result.Responses, kept)
+	}
+	return err
 }
 
 func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) (err error) {

@@ -26,55 +26,76 @@ const (
 
 // renderAndRead takes the task's page through a browser to its outcome.
 func (t *task) renderAndRead(ctx context.Context) worker.Outcome {
-	p, outcome := t.render(ctx)
-	// Rendering does nothing to a site, so unlike an agent's work it can be repeated.
-	if errors.Is(outcome.Err, browserfleet.ErrCrashed) {
-		p, outcome = t.render(ctx)
+	render := t.render
+	if t.Page != nil && t.Page.IsOnTrial {
+		render, t.Page.IsOnTrial = t.tryInBrowser, false
 	}
-	if outcome.Kind == worker.HandedOff {
+	p, outcome := render(ctx)
+	src := t.rendered
+	switch {
+	case outcome.Kind == worker.HandedOff:
 		return outcome
+	case outcome.Err != nil:
+		return t.failInBrowser(outcome.Err)
+	case p == nil:
+		src, outcome = t.Page, t.Process(ctx, t.Page)
+	default:
+		outcome = t.Accept(ctx, src, p)
+		if outcome.Kind == worker.Done {
+			outcome = t.Read(ctx, src, p)
+		}
 	}
-	if outcome.Err != nil {
-		return worker.OutcomeOf(explainBrowser(outcome.Err))
-	}
-	outcome = t.Read(ctx, t.rendered, p)
-	if outcome.Kind == worker.Postponed && !t.HasPictures() {
+	if outcome.Kind == worker.Postponed {
 		// A hand-off keeps the page, so that each try need not render it again.
-		return worker.HandOff(message.NeedModel, t.rendered.URL, t.rendered)
+		return worker.HandOff(message.NeedModel, src.URL, src)
 	}
 	return outcome
 }
 
-// render returns the task's page as its scripts leave it, and takes the pictures that
-// the job asks for. The outcome is Done if the page is to be read.
+// failInBrowser returns the outcome of a page that could not be rendered. A task that has written cannot wait and try again.
+func (t *task) failInBrowser(err error) worker.Outcome {
+	if t.Committed() && errors.As(err, new(*message.RetryAfter)) {
+		err = tasks.Errorf(tasks.CodeNetwork, "the page did not load in full after a write, which another try would repeat")
+	}
+	return worker.OutcomeOf(explainBrowser(err))
+}
+
+// render returns the task's page as a visitor would see it in the end, and puts into the result
+// what only a browser can give. The outcome is Done if the page is to be read.
 func (t *task) render(ctx context.Context) (p *page.Page, outcome worker.Outcome) {
-	err := t.browse(ctx, func(session *browserfleet.Session) (err error) {
+	visit := func(session *browserfleet.Session) (err error) {
 		p, err = t.awaitContent(ctx, session)
 		if err != nil {
 			return err
 		}
-		// A script may have gone to a page that the crawl has already. Pictures would not survive the hand-off.
-		if t.IsAtOtherPage(p.URL) && !t.Spec.Wants(tasks.FormatScreenshot) && !t.Spec.Wants(tasks.FormatPDF) {
-			outcome = worker.HandOff(message.NeedReading, p.URL, t.rendered)
-			return nil
-		}
-		outcome = t.Accept(ctx, t.rendered, p)
-		if outcome.Kind != worker.Done {
-			return outcome.Err
-		}
-		return t.takePictures(ctx, session)
-	})
+		p, err = t.showAll(ctx, p)
+		return err
+	}
+	t.gate = t.newGate()
+	err := t.browse(ctx, visit)
+	// Rendering does nothing to a site, so unlike an agent's work it can be repeated.
+	if errors.Is(err, browserfleet.ErrCrashed) && !t.Committed() {
+		t.gate, t.Result.Steps, t.Result.Files = t.newGate(), nil, nil
+		err = t.browse(ctx, visit)
+	}
 	if load, ok := failedLoad(ctx, err); ok {
 		err = t.Access.JudgeLoad(ctx, load.resources, tasks.AsError(explainBrowser(load.error)))
 	}
 	if err != nil {
 		return nil, worker.OutcomeOf(err)
 	}
-	return p, outcome
+	// A script may have gone to a page that the crawl has already. Where an action leads is part of this page.
+	if t.IsAtOtherPage(p.URL) && len(t.Spec.Actions) == 0 {
+		return nil, worker.HandOff(message.NeedReading, p.URL, t.rendered)
+	}
+	return p, worker.Outcome{Kind: worker.Done}
 }
 
 // awaitContent returns the page once it is more than a shell, or has had its time.
 func (t *task) awaitContent(ctx context.Context, session *browserfleet.Session) (*page.Page, error) {
+	if err := t.clearView(ctx); err != nil {
+		return nil, err
+	}
 	for began := time.Now(); ; {
 		src, err := t.capture(ctx, session)
 		if err != nil {
@@ -134,6 +155,7 @@ const timerTimeout = 2 * time.Second
 // renderUntilNewWords renders a page until it has words that it lacked as it was fetched, or has had its time.
 func (t *task) renderUntilNewWords(ctx context.Context, fetched *page.Page) (rendered *page.Page, grew bool, err error) {
 	plain := extract.Readable(fetched)
+	t.gate = t.newGate()
 	err = t.browse(ctx, func(session *browserfleet.Session) error {
 		for deadline := time.Now().Add(timerTimeout); ; {
 			src, err := t.capture(ctx, session)
@@ -146,12 +168,18 @@ func (t *task) renderUntilNewWords(ctx context.Context, fetched *page.Page) (ren
 			}
 			grew = hasNewWords(extract.Readable(rendered), plain)
 			if grew || time.Now().After(deadline) {
-				return t.Access.CheckResources(ctx, access.Render{URL: rendered.URL, Resources: session.Resources()})
+				t.rendered = src
+				break
 			}
 			if err := stopwatch.Sleep(ctx, shellPoll); err != nil {
 				return err
 			}
 		}
+		err := t.Access.CheckResources(ctx, access.Render{URL: rendered.URL, Resources: session.Resources()})
+		if err == nil && grew {
+			rendered, err = t.showAll(ctx, rendered)
+		}
+		return err
 	})
 	if load, ok := failedLoad(ctx, err); ok {
 		err = cmp.Or(t.Access.CheckLoad(ctx, load.resources), err)

@@ -10,6 +10,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/agent"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/browser/memory"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -57,7 +58,7 @@ func (t *task) runAgent(ctx context.Context) error {
 func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
 	err = errors.New("the job asks for an action")
 	if t.cfg.Model != nil && t.Spec.Verify == nil && len(t.Spec.Inputs)+len(t.Spec.Secrets) == 0 {
-		err = t.Process(ctx, t.Page).Err // an agent's page has no recipe or probe, and so is never handed off
+		err = t.readWhole(ctx)
 		if err == nil {
 			return true, nil
 		}
@@ -71,9 +72,26 @@ func (t *task) tryReading(ctx context.Context) (answered bool, err error) {
 	return false, nil
 }
 
+// readWhole reads the fetched page, or the rendered one if that has more. An agent's page has no recipe
+// or probe, and so is never handed off.
+func (t *task) readWhole(ctx context.Context) error {
+	if t.Spec.Render == tasks.RenderNever {
+		return t.Process(ctx, t.Page).Err
+	}
+	rendered, outcome := t.tryInBrowser(ctx)
+	switch {
+	case outcome.Kind != worker.Done:
+		return outcome.Err
+	case rendered == nil:
+		return t.Process(ctx, t.Page).Err
+	}
+	return t.Read(ctx, t.rendered, rendered).Err
+}
+
 // act runs the agent in a browser.
 func (t *task) act(ctx context.Context, run *flow.Run) error {
-	t.approver = t.newApprover()
+	t.Result.Partial = nil // which was said of the reading
+	t.gate, t.approver = nil, t.newApprover(t.Spec)
 	cfg := agent.Config{
 		Job: t.Spec, Schema: t.schema, Start: t.Target(), StrongModel: t.cfg.StrongModel,
 		KeepFile: t.KeepFile, ReadFile: t.cfg.Store.Files.Read, Flow: run,
@@ -98,6 +116,9 @@ func (t *task) act(ctx context.Context, run *flow.Run) error {
 			return err
 		}
 		if err := t.Deliver(p); err != nil {
+			return err
+		}
+		if err := t.keepResponses(ctx); err != nil {
 			return err
 		}
 		return t.takePictures(ctx, session)

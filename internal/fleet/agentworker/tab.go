@@ -49,7 +49,7 @@ type tabUser struct {
 
 func (t *task) tabKey() tabKey {
 	u, err := url.Parse(t.Target())
-	if err != nil || t.approver != nil || t.Spec.Profile != "" || len(t.Spec.Secrets) > 0 {
+	if err != nil || t.approver != nil || t.gate != nil || t.Spec.Profile != "" || len(t.Spec.Secrets) > 0 {
 		return tabKey{}
 	}
 	return tabKey{t.Receipt, t.Job + " " + t.Site, u.Scheme + "://" + u.Host}

@@ -113,6 +113,7 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 	add(GroupDispatcher|GroupAgentWorker, func(f *pflag.FlagSet) {
 		f.StringVar(&s.MinApprove, "min-approve", "none",
 			"the least that a job's approve may be: none, sensitive or writes; the last two rule out preapprove")
+		f.BoolVar(&s.AllowScripts, "allow-scripts", false, "let a job's actions run its own JavaScript in pages")
 	})
 	add(GroupWorker, func(f *pflag.FlagSet) {
 		f.IntVar(&s.Slots, "slots", 0,

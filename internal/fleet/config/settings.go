@@ -56,6 +56,7 @@ type Settings struct {
 	SecretsFile  string
 	MaxWaiting   int
 	MinApprove   string
+	AllowScripts bool
 	ProfileKey   string
 
 	LLMAPIKey, LLMBaseURL, LLMModel string

@@ -36,15 +36,15 @@ func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 	}
 	spec.ID = cmp.Or(spec.ID, tasks.ReceiptID(in.Seq))
 	digest, urls := lineage.Digest(spec), spec.URLs
-	requestedID, belowFloor := written.ID, written.CheckFloor(l.MinApprove)
+	requestedID, forbidden := written.ID, cmp.Or(written.CheckFloor(l.MinApprove), written.CheckScripts(l.AllowScripts))
 	spec.URLs = nil
 
 	record, err := l.Store.Jobs.Record(ctx, spec.ID)
 	switch {
 	case err != nil:
 		return err
-	case record == nil && belowFloor != nil:
-		return l.refuse(ctx, in, requestedID, belowFloor)
+	case record == nil && forbidden != nil:
+		return l.refuse(ctx, in, requestedID, forbidden)
 	case record == nil:
 		record = &message.JobRecord{
 			Spec: spec.RaisedTo(l.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(),

@@ -37,6 +37,8 @@ type Config struct {
 
 	// MinApprove refuses a new job that asks for fewer approvals. Default: none.
 	MinApprove tasks.Approve
+	// AllowScripts admits a job whose actions run its own JavaScript.
+	AllowScripts bool
 
 	// SweepInterval is how often lost tickets are looked for. Default: 5 seconds.
 	SweepInterval time.Duration

@@ -36,7 +36,7 @@ func takeSample(ctx context.Context, cfg Config, job *tasks.Job, urls []string) 
 	}
 	small := smallJob(job, "", tasks.KindScrape, s.urls)
 	small.Prompt, small.Schema, small.Formats, small.Learn, small.Audit = job.Prompt, job.Schema, job.Formats, job.Learn, job.Audit
-	small.Where = job.Where
+	small.Where, small.IncludeTags, small.ExcludeTags = job.Where, job.IncludeTags, job.ExcludeTags
 	small.Model, small.MaxTokens, small.BudgetTokens, small.BudgetUSD = job.Model, job.MaxTokens, job.BudgetTokens, job.BudgetUSD
 
 	var failure error

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/browser/trials"
 	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
@@ -26,6 +27,7 @@ type Config struct {
 	Policy   *access.Policy
 	Recipes  *recipestore.Store
 	Profiles *profile.Store
+	Trials   *trials.Memory
 
 	// Slots is the number of tasks run at once.
 	Slots int
@@ -45,7 +47,7 @@ type Mapper struct {
 
 // New returns a Mapper.
 func New(cfg Config) *Mapper {
-	return &Mapper{cfg, pipeline.New(cfg.Policy, cfg.Recipes, cfg.Profiles)}
+	return &Mapper{cfg, pipeline.New(cfg.Policy, cfg.Recipes, cfg.Profiles, cfg.Trials)}
 }
 
 // Run works until ctx ends.

@@ -32,6 +32,9 @@ func (t *Task) hash(p *page.Page) string {
 	fmt.Fprint(digest, p.Title, "\n", content)
 	if !t.Spec.NeedsModel() {
 		fmt.Fprint(digest, strings.Join(t.Result.Links, "\n"))
+		for _, image := range t.Result.Images {
+			fmt.Fprint(digest, "\n", image.URL)
+		}
 	}
 	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
@@ -40,8 +43,8 @@ func (t *Task) hash(p *page.Page) string {
 func (t *Task) fingerprint(p *page.Page) {
 	r := t.Result
 	r.ContentHash = t.hash(p)
-	// What scripts make of a page can change while the page does not.
-	if r.Tier == tasks.TierHTTP {
+	// What scripts make of a page can change while the page does not, and so can its files.
+	if r.Tier == tasks.TierHTTP && !t.hasSigns && r.Partial == nil && len(t.Spec.Download) == 0 {
 		r.ETag, r.LastModified = p.Validators()
 	}
 }

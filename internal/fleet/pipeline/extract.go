@@ -50,9 +50,7 @@ func (t *Task) extract(ctx context.Context, p *page.Page) worker.Outcome {
 			defer t.holdClaim(ctx, d, p)()
 			return t.extractWithModel(ctx, d, p)
 		case replanned: // the first refusal may only mean that the plan was stale
-			if err := t.awaitLearners(ctx); err != nil {
-				return worker.OutcomeOf(err)
-			}
+			return worker.OutcomeOf(t.awaitLearners())
 		}
 	}
 }

@@ -84,15 +84,11 @@ func (t *Task) holdClaim(ctx context.Context, d recipe.Decision, p *page.Page) (
 }
 
 // awaitLearners returns the error that postpones the task while others learn, so
-// that it holds no slot. A task that would lose its pictures that way waits here.
-func (t *Task) awaitLearners(ctx context.Context) error {
+// that it holds no slot.
+func (t *Task) awaitLearners() error {
 	backoff := stopwatch.Backoff{First: 50 * time.Millisecond, Max: 2 * time.Second}
 	wait := backoff.Delay(1 + t.Tries.Waits/2) // it doubles at every second wait
 	t.Tries.Waits++
-	if t.HasPictures() {
-		defer stopwatch.Pause(ctx)()
-		return stopwatch.Sleep(ctx, wait)
-	}
 	return &message.RetryAfter{For: wait}
 }
 

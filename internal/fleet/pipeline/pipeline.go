@@ -8,6 +8,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/trawlfleet/trawl/internal/browser/trials"
 	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/extract"
@@ -26,15 +27,18 @@ type Pipeline struct {
 	policy   *access.Policy
 	recipes  *recipestore.Store
 	profiles *profile.Store
+	trials   *trials.Memory
 	// probed remembers whether rendering added values, for pages that have no template.
 	probed lrumap.Map[section, recipe.Render]
+	saved  lrumap.Map[savedFile, tasks.File]
 }
 
 // New returns a Pipeline.
-func New(policy *access.Policy, recipes *recipestore.Store, profiles *profile.Store) *Pipeline {
-	const maxSections = 10_000
+func New(policy *access.Policy, recipes *recipestore.Store, profiles *profile.Store, trials *trials.Memory) *Pipeline {
+	const maxSections, maxFiles = 10_000, 10_000
 	probed := lrumap.New[section, recipe.Render](maxSections)
-	return &Pipeline{policy: policy, recipes: recipes, profiles: profiles, probed: probed}
+	saved := lrumap.New[savedFile, tasks.File](maxFiles)
+	return &Pipeline{policy: policy, recipes: recipes, profiles: profiles, trials: trials, probed: probed, saved: saved}
 }
 
 // Capabilities lists what a worker can do for a page. A function is nil if the worker cannot do that.
@@ -68,6 +72,7 @@ type Task struct {
 
 	refreshes  int        // how many meta refreshes this stage has followed
 	resultPage *page.Page // a probe may replace the fetched page with the rendered one
+	hasSigns   bool       // the fetched page may come to have more while its HTML stays the same
 	hasTaught  bool       // a reading of the page is in the recipe book
 }
 
@@ -92,6 +97,9 @@ func (pl *Pipeline) Run(ctx context.Context, t *Task, w Worker) worker.Outcome {
 		slices.Sort(denied)
 		t.Result.Denied = slices.Compact(denied)
 
+		if outcome.Kind == worker.HandedOff && outcome.Page != nil && outcome.Need != message.NeedBrowser {
+			outcome.Page = t.withExtras(outcome.Page)
+		}
 		readsForResult := t.Audits == "" && t.Need != message.NeedSitemap && t.Need != message.NeedListing
 		if !outcome.EndsTask() || !readsForResult {
 			return outcome
@@ -109,6 +117,7 @@ func (t *Task) prepare(ctx context.Context) (err error) {
 	t.Keys = t.Access.Keys()
 	if t.Page != nil {
 		t.Result.HTTPStatus = t.Page.Status
+		t.Page.Extras.AddTo(t.Result)
 	}
 	if t.Audits != "" {
 		return nil // an audit reads the page afresh, and has no result to compare
@@ -133,4 +142,12 @@ func (t *Task) finish(ctx context.Context, err error) error {
 		return err
 	}
 	return t.compare(ctx)
+}
+
+// withExtras returns a page for the next stage, with what this one has put into the result.
+func (t *Task) withExtras(src *page.Source) *page.Source {
+	t.Keys.All.Result(t.Result)
+	handed := *src
+	handed.Extras = page.ExtrasOf(t.Result)
+	return &handed
 }

@@ -55,7 +55,11 @@ func (t *Task) probe(ctx context.Context, fetched reading, judgment []string) (p
 
 	var rendered reading
 	if hasNewWords {
-		rendered, err = t.readWithModel(ctx, p, judgment)
+		var narrowed *page.Page
+		narrowed, err = p.Narrow(t.Spec.IncludeTags, t.Spec.ExcludeTags)
+		if err == nil {
+			rendered, err = t.readWithModel(ctx, narrowed, judgment)
+		}
 		if err != nil {
 			// The page may have the values, so it must not pass as one that lacks them.
 			return probeResult{}, worker.OutcomeOf(err)

@@ -53,23 +53,30 @@ func (t *Task) Accept(ctx context.Context, src *page.Source, p *page.Page) worke
 		if needsBrowser {
 			return worker.HandOff(message.NeedBrowser, src.URL, src)
 		}
+		if outcome := t.tryIfNeeded(ctx, src, p); outcome.Kind != worker.Done {
+			return outcome
+		}
 	}
 	return worker.OutcomeOf(t.Select(p.URL, p.Title))
 }
 
 // Read is the second half of Process. It puts the page into the result, with the data that the job asks of it.
 func (t *Task) Read(ctx context.Context, src *page.Source, p *page.Page) worker.Outcome {
+	p, err := p.Narrow(t.Spec.IncludeTags, t.Spec.ExcludeTags)
+	if err != nil {
+		return worker.OutcomeOf(err)
+	}
 	t.Page, t.resultPage = src, p
 	if t.Spec.NeedsModel() {
 		if outcome := t.extract(ctx, p); outcome.Kind != worker.Done {
 			return outcome
 		}
 	}
-	return worker.OutcomeOf(t.Deliver(t.resultPage))
+	if err := t.Deliver(t.resultPage); err != nil || t.Audits != "" {
+		return worker.OutcomeOf(err)
+	}
+	return worker.OutcomeOf(t.download(ctx, t.resultPage))
 }
-
-// HasPictures reports whether the result holds a screenshot or a PDF. Those do not survive a hand-off or a postponement.
-func (t *Task) HasPictures() bool { return t.Result.Screenshot != nil || t.Result.PDF != nil }
 
 // followsRefresh reports whether a meta refresh is taken for a redirect. To a
 // crawl it is a link, unless that would leave the crawl nowhere to start.
@@ -116,6 +123,11 @@ func (t *Task) Deliver(p *page.Page) error {
 			r.HTML = new(p.HTML())
 		case tasks.FormatLinks:
 			r.Links = p.Links()
+		case tasks.FormatImages:
+			r.Images = []tasks.Image{}
+			for _, image := range p.Images() {
+				r.Images = append(r.Images, tasks.Image(image))
+			}
 		case tasks.FormatMetadata:
 			r.Metadata = p.Metadata()
 		default:

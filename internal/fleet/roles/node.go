@@ -13,6 +13,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
+	"github.com/trawlfleet/trawl/internal/browser/trials"
 	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/crawl/pacing"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
@@ -45,6 +46,7 @@ type Node struct {
 	flows    *flow.Store
 	allowed  *approval.Allowances
 	profiles *profile.Store
+	trials   *trials.Memory
 	embedded bool          // it has a data directory, and so a key for profiles
 	OneRun   bool          // it serves an embedded run, whose user is waiting
 	redis    *redis.Client // nil without REDIS_URL

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/trawlfleet/trawl/internal/browser/trials"
 	"github.com/trawlfleet/trawl/internal/fleet/agentworker"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/fleet/dispatcher"
@@ -123,6 +124,7 @@ func (n *Node) modelOutageTimeouts() agentworker.OutageTimeouts {
 func (n *Node) run(ctx context.Context, q *store.Store, home Home, roles ...Role) error {
 	n.rules.Home, n.recipes, n.flows = home.Rules, Recipes(home), Flows(home)
 	n.allowed = Allowances(home)
+	n.trials = trials.New(home.DocumentsWithoutHistory("trials"), n.log)
 	n.profiles = n.workerProfiles(q, home)
 	defer n.profiles.Close()
 	group, ctx := errgroup.WithContext(ctx)
@@ -145,7 +147,7 @@ func (n *Node) runRole(ctx context.Context, q *store.Store, role Role) error {
 	case Dispatcher:
 		cfg := dispatcher.Config{
 			Store: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, MinApprove: tasks.Approve(s.MinApprove),
-			Stats: &n.stats, Logger: n.log,
+			AllowScripts: s.AllowScripts, Stats: &n.stats, Logger: n.log,
 		}
 		if !n.OneRun { // whose store expires as a whole
 			cfg.Retention = time.Duration(s.Retention)
@@ -156,17 +158,17 @@ func (n *Node) runRole(ctx context.Context, q *store.Store, role Role) error {
 		return dispatcher.New(cfg).Run(ctx)
 	case Mapper:
 		return mapper.New(mapper.Config{
-			Store: q, Policy: n.Policy, Recipes: n.recipes, Profiles: n.profiles,
+			Store: q, Policy: n.Policy, Recipes: n.recipes, Profiles: n.profiles, Trials: n.trials,
 			Slots: cmp.Or(s.Slots, config.DefaultMapperSlots), Grace: s.Grace, Observer: n.Telemetry, Logger: n.log,
 		}).Run(ctx)
 	default:
 		return agentworker.New(agentworker.Config{
 			Store: q, Policy: n.Policy, Browsers: n.browsers,
-			Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles, Allowances: n.allowed,
+			Recipes: n.recipes, Flows: n.flows, Profiles: n.profiles, Allowances: n.allowed, Trials: n.trials,
 			MaxWaiting: s.MaxWaiting, Unattended: n.person != nil && !n.person.CanBeAsked, OffersWindows: n.person != nil,
 			Model: n.model, StrongModel: s.LLMStrongModel, OutageTimeouts: n.modelOutageTimeouts(),
 			Logger: n.log, Slots: cmp.Or(s.Slots, config.DefaultAgentSlots), Grace: s.Grace,
-			MinApprove: tasks.Approve(s.MinApprove), Observer: n.Telemetry,
+			MinApprove: tasks.Approve(s.MinApprove), AllowScripts: s.AllowScripts, Observer: n.Telemetry,
 		}).Run(ctx)
 	}
 }

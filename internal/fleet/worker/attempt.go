@@ -21,12 +21,12 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 	}
 
 	earlier, err := s.Store.Intents.Of(ctx, &w.Ticket)
+	w.committed.Store(earlier != nil)
 	var outcome Outcome
 	switch {
 	case err != nil:
 		return err
-	case earlier != nil:
-		w.committed.Store(true)
+	case earlier != nil && (w.Need == message.NeedBrowser || w.Spec.Kind == tasks.KindAgent): // any other stage only reads a stored page
 		w.Result.Tier, outcome = tasks.TierBrowser, OutcomeOf(earlier.Err())
 	case w.Tries.Lost >= maxLosses:
 		outcome = OutcomeOf(errTooManyLosses())

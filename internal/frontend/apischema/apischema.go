@@ -87,12 +87,15 @@ func Job(except ...string) *jsonschema.Schema {
 // JobOf returns the schema of a job of one kind as an MCP client writes it, without the fields that it has no use for.
 func JobOf(kind tasks.Kind) *jsonschema.Schema {
 	links := []string{"limit", "depth", "subdomains", "ignore_query", "include", "exclude", "sitemap"}
-	acting := []string{"max_steps", "action_delay", "max_wait", "vision", "verify", "inputs", "approve", "preapprove", "ask_timeout"}
+	acting := []string{"max_steps", "action_delay", "max_wait", "vision", "verify", "inputs"}
 	reading := []string{
 		"prompt", "schema", "where", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
-		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty", "include_tags", "exclude_tags",
+		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty",
+		"include_tags", "exclude_tags", "download",
 	}
-	withoutAgent := []string{"search", "since", "audit", "expand", "max_scrolls", "actions", "include_tags", "exclude_tags", "download", "session"}
+	withoutAgent := []string{
+		"search", "since", "audit", "expand", "max_scrolls", "actions", "include_tags", "exclude_tags", "download", "session",
+	}
 	job := Job(append(map[tasks.Kind][]string{
 		tasks.KindMap:    slices.Concat(acting, reading),
 		tasks.KindScrape: slices.Concat(acting, links, []string{"search", "scope"}),

@@ -119,7 +119,7 @@ func TestTheSchemaAndTrawlAgree(t *testing.T) {
 	check := judge(t)
 	check(`{"prompt":"No URL"}`, false)
 	for fields, valid := range map[string]bool{
-		`"vars":{"n":3,"all":true}`: true, `"inputs":["apischema.go"]`: true, `"timeout":"1m30s"`: true, `"ask_timeout":"0s"`: true,
+		`"verify":{"text":"{{n}} {{all}}"},"vars":{"n":3,"all":true}`: true, `"inputs":["apischema.go"]`: true, `"timeout":"1m30s"`: true, `"ask_timeout":"0s"`: true,
 		`"action_delay":"0.5s-3s"`: true, `"id":"job-a"`: true, `"site_patience":"0s"`: true,
 
 		`"max_step":3`: false, `"kind":"spider"`: false, `"formats":["docx"]`: false, `"formats":"text"`: false, `"max_steps":1.5`: false,

@@ -12,8 +12,8 @@ import (
 )
 
 func (r *jobRun) printEstimate(ctx context.Context, fleet *client.Fleet, job *tasks.Job) error {
-	if job.Kind == tasks.KindAgent {
-		return usagef("--estimate cannot sample an agent, whose actions would be real")
+	if job.Kind == tasks.KindAgent || len(job.Actions) > 0 {
+		return usagef("--estimate cannot sample an agent or a job with actions, since what they do would be real")
 	}
 	home := client.HomeOf(&r.settings, fleet)
 	rules, err := home.Rules(ctx)

@@ -16,7 +16,7 @@ import (
 type filesDir string
 
 func (d *filesDir) register(flags *pflag.FlagSet) {
-	flags.StringVar((*string)(d), "files", "", "save an agent's downloads in this `directory`")
+	flags.StringVar((*string)(d), "files", "", "save downloads, and the pictures of screenshot actions, in this `directory`")
 }
 
 // prepare makes the directory, so that a job does not run only to have nowhere to save.
@@ -24,8 +24,8 @@ func (d filesDir) prepare(job *tasks.Job) error {
 	if d == "" {
 		return nil
 	}
-	if job.Kind != tasks.KindAgent {
-		return usagef("--files saves downloads, which only an agent makes; use -o for other results")
+	if job.Kind != tasks.KindAgent && len(job.Download) == 0 && len(job.Actions) == 0 {
+		return usagef("--files saves downloads, which only an agent, --download and --actions make; use -o for other results")
 	}
 	if err := os.MkdirAll(string(d), 0o755); err != nil {
 		return usagef("--files: %w", err)
@@ -36,7 +36,8 @@ func (d filesDir) prepare(job *tasks.Job) error {
 // saveFiles saves a result's downloads and notes where, or says how to.
 func (p *printer) saveFiles(ctx context.Context, fleet *client.Fleet, r *tasks.Result) error {
 	if p.files == "" {
-		if len(r.Files) > 0 && !p.json {
+		if len(r.Files) > 0 && !p.json && !p.hasMentionedFiles {
+			p.hasMentionedFiles = true
 			say(p.stderr, "To save the downloads: trawl results %s --files DIR", r.Job)
 		}
 		return nil

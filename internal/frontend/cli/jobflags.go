@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,6 +46,8 @@ func flagKind(value any) string {
 	switch value.(type) {
 	case *json.RawMessage:
 		return "file"
+	case *tasks.Actions:
+		return "JSON"
 	case *tasks.Pairs, **tasks.Verify:
 		return "KEY=VALUE"
 	case *tasks.Duration, **tasks.Duration, *tasks.Delay:
@@ -98,6 +102,8 @@ func (f *jobFlag) json() (json.RawMessage, error) {
 	switch f.kind {
 	case "file":
 		return readSchema(last)
+	case "JSON":
+		return readActions(f.values)
 	case "KEY=VALUE":
 		if f.field == "verify" && len(f.values) == 1 && strings.HasPrefix(last, "{") {
 			return json.RawMessage(last), nil
@@ -129,11 +135,12 @@ func (f *jobFlag) json() (json.RawMessage, error) {
 	return json.Marshal(last)
 }
 
-// list also splits at commas, except in URLs, paths, globs and names of elements, which may hold them.
+// list also splits at commas, except in URLs, paths, globs, selectors and names of elements, which may hold them.
 func (f *jobFlag) list() []string {
 	items := []string{}
 	for _, value := range f.values {
-		if f.field == "urls" || f.field == "inputs" || f.field == "preapprove" || strings.ContainsAny(value, "/{[") {
+		isWhole := slices.Contains([]string{"urls", "inputs", "preapprove", "include_tags", "exclude_tags"}, f.field)
+		if isWhole || strings.ContainsAny(value, "/{[") {
 			items = append(items, value)
 		} else {
 			items = append(items, strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })...)
@@ -161,4 +168,30 @@ func readSchema(value string) (json.RawMessage, error) {
 		return nil, err
 	}
 	return schema.JSON(), nil
+}
+
+// readActions joins the values of --actions. Each is a step or a list of steps, as JSON or as the name of a file.
+func readActions(values []string) (json.RawMessage, error) {
+	const maxFileBytes = 16 << 20
+	steps := []json.RawMessage{}
+	for _, value := range values {
+		data := bytes.TrimSpace([]byte(value))
+		if !bytes.HasPrefix(data, []byte("{")) && !bytes.HasPrefix(data, []byte("[")) {
+			file, err := textfile.ReadFile(value, maxFileBytes)
+			if err != nil {
+				return nil, err
+			}
+			data = bytes.TrimSpace(file)
+		}
+		data = textfile.TidyJSON(data)
+		if err := textfile.CheckJSON(data); err != nil {
+			return nil, fmt.Errorf("%.60q is %w", value, err)
+		}
+		var list []json.RawMessage
+		if json.Unmarshal(data, &list) != nil {
+			list = []json.RawMessage{data}
+		}
+		steps = append(steps, list...)
+	}
+	return json.Marshal(steps)
 }

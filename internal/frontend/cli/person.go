@@ -16,7 +16,7 @@ import (
 func (r *jobRun) person(job *tasks.Job, typedURLs []string) roles.Person {
 	return roles.Person{
 		CanBeAsked:   r.atTerminal(),
-		TypedHosts:   append(hostsOf(typedURLs, job.Vars), r.typedProxy()...),
+		TypedHosts:   append(hostsOf(typedURLs, job), r.typedProxy()...),
 		TypedSecrets: r.typedSecrets(job),
 	}
 }
@@ -43,14 +43,11 @@ func (r *jobRun) typedProxy() (hosts []string) {
 	return hosts
 }
 
-// hostsOf returns the hosts of start URLs that are known to be valid.
-func hostsOf(typed []string, vars tasks.Pairs) (hosts []string) {
-	job, err := (&tasks.Job{URLs: typed, Vars: vars}).Resolve()
-	if err != nil {
-		return nil // none was typed
-	}
-	for _, raw := range job.URLs {
-		if u, err := url.Parse(raw); err == nil {
+// hostsOf returns the hosts of those of a job's start URLs that were typed.
+func hostsOf(typed []string, job *tasks.Job) (hosts []string) {
+	for _, raw := range typed {
+		resolved, _ := job.ResolveURL(raw) // a job with a bad one is refused
+		if u, err := url.Parse(resolved); err == nil && u.Host != "" {
 			hosts = append(hosts, u.Hostname())
 		}
 	}

@@ -31,6 +31,8 @@ type printer struct {
 
 	ranked []*tasks.Result // a search's results, which are sorted and printed at the end
 
+	hasMentionedFiles bool
+
 	lastOutage string // the message of the last result that was lost to an outage
 	partial    string // where the results went, if they were not fit to replace output
 }
@@ -126,6 +128,9 @@ func (p *printer) emit(r *tasks.Result) error {
 
 // remark says what there is to know about a result's data. It keeps to standard error, since a program may read the data.
 func (p *printer) remark(r *tasks.Result) {
+	if r.Partial != nil {
+		say(p.stderr, "partial: %s: %s", r.URL, oneLine(r.Partial.Message))
+	}
 	if text := export.DescribeRejected(r); text != "" {
 		say(p.stderr, "rejected: %s: %s", r.URL, oneLine(text))
 	}

@@ -159,6 +159,7 @@ func pageResults(c *call) (any, error) {
 		page.More = len(page.Results) == limit
 		if !page.More {
 			r.Markdown, r.Text, r.HTML, r.Links, r.Metadata, r.Steps, r.Report = nil, nil, nil, nil, nil, nil, ""
+			r.Images, r.Responses = nil, nil
 			page.Results = append(page.Results, r)
 		}
 		return page.More, nil

@@ -66,6 +66,9 @@ func (a *account) describe(r *tasks.Result) string {
 // remarks returns the lines that say what there is to know about a result's data.
 func remarks(r *tasks.Result) string {
 	var out strings.Builder
+	if r.Partial != nil {
+		fmt.Fprintf(&out, "Partial: %s\n", r.Partial.Message)
+	}
 	if text := export.DescribeRejected(r); text != "" {
 		fmt.Fprintf(&out, "Rejected: %s\n", text)
 	}

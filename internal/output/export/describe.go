@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -28,7 +29,23 @@ func Describe(r *tasks.Result) string {
 	if len(r.Links) > 0 {
 		parts = append(parts, strings.Join(r.Links, "\n"))
 	}
+	if len(r.Images) > 0 {
+		parts = append(parts, describeImages(r.Images))
+	}
+	if len(r.Responses) > 0 {
+		responses, _ := shape.Marshal(r.Responses) // they were decoded from JSON
+		parts = append(parts, DescribeData(responses))
+	}
 	return strings.TrimRight(strings.Join(parts, "\n\n"), "\n")
+}
+
+// describeImages returns a line for each image, with its URL and any alternative text.
+func describeImages(images []tasks.Image) string {
+	var lines []string
+	for _, image := range images {
+		lines = append(lines, strings.TrimSpace(image.URL+"\t"+image.Alt))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // DescribeData returns a string as it is, and anything else as indented JSON.

@@ -49,6 +49,7 @@ func frontMatter(r *tasks.Result) []byte {
 	}
 	// A page that is new or the same has no change here, so that its file stays as it is from run to run.
 	add(r.Change == tasks.ChangeChanged || r.Change == tasks.ChangeRemoved, "change", r.Change)
+	add(r.Partial != nil, "partial", r.Partial)
 	add(len(r.Diff) > 0, "diff", r.Diff)
 	add(len(r.Previous) > 0, "previous", r.Previous)
 	add(len(r.Ungrounded) > 0, "ungrounded", r.Ungrounded)

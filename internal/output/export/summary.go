@@ -70,6 +70,7 @@ func DescribeResults(s *tasks.Summary) string {
 	out.addIf(s.Open > 0, " Open: %d.", s.Open)
 	out.addIf(s.Unstarted > 0, " Unstarted: %d.", s.Unstarted)
 	out.addIf(s.Usage.Calls > 0, " Usage: %s.", s.Usage)
+	out.addIf(s.Partial > 0, "\nPartial results, whose pages have more than was read: %d.", s.Partial)
 	describeReading(&out, s)
 	out.addIf(len(s.Changes) > 0, "\nSince %s: %s.", cmp.Or(s.Since, "no earlier run"), DescribeCounts(s.Changes))
 	for _, name := range slices.Sorted(maps.Keys(s.Sites)) {

@@ -78,14 +78,19 @@ func (r *row) format(format tasks.Format) any {
 	return map[tasks.Format]any{
 		tasks.FormatMarkdown: r.Markdown, tasks.FormatText: r.Text, tasks.FormatHTML: r.HTML, tasks.FormatLinks: r.Links,
 		tasks.FormatMetadata: r.Metadata, tasks.FormatScreenshot: r.Screenshot, tasks.FormatPDF: r.PDF,
+		tasks.FormatImages: r.Images, tasks.FormatResponses: r.Responses,
 	}[format]
 }
 
+// failure says why the page is not done, or is only partly read.
 func (r *row) failure() any {
-	if r.Error == nil {
-		return ""
+	switch {
+	case r.Error != nil:
+		return asText(string(r.Error.Code) + ": " + r.Error.Message)
+	case r.Partial != nil:
+		return asText("partial: " + r.Partial.Message)
 	}
-	return asText(string(r.Error.Code) + ": " + r.Error.Message)
+	return ""
 }
 
 // difference returns the changes to the row's record, or the unified diff of its page.
@@ -120,7 +125,7 @@ func (t *table) encode(w io.Writer, r *tasks.Result) error {
 // isIncidental reports whether a page without a record is one that a crawl only passed, with nothing to tell.
 func isIncidental(r *tasks.Result) bool {
 	failed := r.Status != tasks.StatusDone && r.Status != tasks.StatusSkipped
-	hasNews := r.Change == tasks.ChangeRemoved || len(r.Diff) > 0 || len(r.Rejected) > 0
+	hasNews := r.Change == tasks.ChangeRemoved || len(r.Diff) > 0 || len(r.Rejected) > 0 || r.Partial != nil
 	return r.Depth > 0 && !failed && !hasNews
 }
 

@@ -31,6 +31,8 @@ export async function result(signal, job, task) {
     Text: r.text,
     HTML: r.html,
     Links: r.links?.join("\n"),
+    Images: r.images?.map((image) => image.url).join("\n"),
+    Responses: JSON.stringify(r.responses, null, 2),
     Metadata: JSON.stringify(r.metadata, null, 2),
     Data: JSON.stringify(shownData(r), null, 2),
   }).map(([name, text]) => text && folded(name, text));
@@ -38,6 +40,7 @@ export async function result(signal, job, task) {
     h("a", { href: path`#/jobs/${job}` }, `← ${job}`),
     h("div", { class: "row" }, h("h1", {}, clip(r.title || r.url, 200)), badge(r.status)),
     r.error && h("p", { class: "notice" }, r.error.message, h("small", {}, r.error.code)),
+    r.partial && h("p", { class: "notice" }, `Partial: ${r.partial.message}`, h("small", {}, r.partial.reason)),
     h("section", { class: "card" }, about(r)),
     shownData(r) !== undefined && card(r.data === undefined ? "Last data" : "Data", values(r)),
     r.rejected && card("Rejected guesses", guesses(r.rejected)),

@@ -22,6 +22,7 @@ export interface Summary {
   complete: boolean;
   incomplete?: { code: string; message: string; tasks?: number; sitemaps?: number };
   waiting?: { host: string; reason: string; until: string }[];
+  partial?: number;
   rejected_values?: number;
   ungrounded_values?: number;
   model_reason?: string;
@@ -60,6 +61,9 @@ export interface Result {
   text?: string;
   html?: string;
   links?: string[];
+  images?: { url: string; alt?: string }[];
+  responses?: unknown[];
+  partial?: { reason: string; message: string };
   metadata?: Record<string, unknown>;
   screenshot?: string;
   pdf?: string;
