@@ -3,7 +3,9 @@ package page
 import (
 	"cmp"
 	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
@@ -14,6 +16,12 @@ import (
 )
 
 const maxAnchorRunes = 200
+
+// A page that refreshes later than this, or has this much text, is there to be read.
+const (
+	maxStubSeconds = 10
+	maxStubBytes   = 300
+)
 
 // refreshContent splits a meta refresh into its whole seconds and its target.
 var refreshContent = regexp.MustCompile(`(?is)^\s*(?:(\d+)[\d.]*|\.[\d.]*)[\s;,]\s*[;,]?\s*(?:url\s*=\s*)?(.*)`)
@@ -45,10 +53,14 @@ func (p *Page) Links() []string {
 func (p *Page) Anchors() []Anchor {
 	var anchors []Anchor
 	places := map[string]int{}
+	usesDocsify := sync.OnceValue(p.usesDocsify)
 	for _, n := range p.links {
 		url := p.refs.route(crawlLinkOf(n))
 		if url == "" {
 			continue
+		}
+		if strings.Contains(url, "?id=") && usesDocsify() {
+			url = withoutHeading(url, p.URL)
 		}
 		text := anchorText(n)
 		if i, seen := places[url]; !seen {
@@ -61,16 +73,31 @@ func (p *Page) Anchors() []Anchor {
 	return anchors
 }
 
-// Refresh returns the URL that the page at once sends a browser on to, or "".
+// Refresh returns the URL that the page only sends a browser on to, or "". It
+// does so at once, or else soon and with nothing to show but a short notice.
 func (p *Page) Refresh() string {
-	ref, immediate := parseRefresh(p.header.Get("Refresh"))
+	ref, seconds := parseRefresh(p.header.Get("Refresh"))
 	for i := 0; ref == "" && i < len(p.metas); i++ {
-		ref, immediate = refreshOf(p.metas[i])
+		ref, seconds = refreshOf(p.metas[i])
 	}
-	if ref == "" || !immediate || p.refs == nil || p.refs.route(ref) == p.URL {
+	if ref == "" || p.refs == nil {
 		return ""
 	}
-	return p.refs.route(ref)
+	next := p.refs.route(ref)
+	if next == p.URL || seconds > maxStubSeconds || seconds > 0 && !p.isStubFor(next) {
+		return ""
+	}
+	return next
+}
+
+// isStubFor reports whether the page has little text, no picture, and no link but to next.
+func (p *Page) isStubFor(next string) bool {
+	for n := range htmltree.Elements(p.root) {
+		if link := p.refs.route(linkOf(n)); n.DataAtom == atom.Img || link != "" && link != next {
+			return false
+		}
+	}
+	return len(htmltree.Excerpt(p.root, maxStubBytes)) < maxStubBytes
 }
 
 func linkOf(n *html.Node) string {
@@ -97,26 +124,27 @@ func crawlLinkOf(n *html.Node) string {
 	return linkOf(n)
 }
 
-func refreshOf(n *html.Node) (ref string, immediate bool) {
+func refreshOf(n *html.Node) (ref string, seconds int) {
 	if n.DataAtom != atom.Meta || !htmltree.HasToken(n, "http-equiv", "refresh") {
-		return "", false
+		return "", 0
 	}
 	return parseRefresh(htmltree.Attr(n, "content"))
 }
 
-func parseRefresh(content string) (ref string, immediate bool) {
+func parseRefresh(content string) (ref string, seconds int) {
 	if len(content) > weburl.MaxLength {
-		return "", false
+		return "", 0
 	}
 	match := refreshContent.FindStringSubmatch(content)
 	if match == nil {
-		return "", false
+		return "", 0
 	}
 	ref = match[2]
 	if strings.IndexAny(ref, `"'`) == 0 {
 		ref, _, _ = strings.Cut(ref[1:], ref[:1])
 	}
-	return ref, strings.Trim(match[1], "0") == ""
+	seconds, _ = strconv.Atoi(match[1]) // none is 0, and too many are the most that an int holds
+	return ref, seconds
 }
 
 // anchorText falls back on a link's labels when its text says nothing.

@@ -52,7 +52,7 @@ func TestRefresh(t *testing.T) {
 	const next = "https://example.com/dir/next"
 	for content, want := range map[string]string{
 		"0;url=next": next, " 0 ; URL = 'next' x": next, "0.5, next#top": next, "0 next": next,
-		"5; url=next": "", "0": "", "0; url=page": "", "url=next": "", "0; url=javascript:f()": "",
+		"5; url=next": next, "60; url=next": "", "0": "", "0; url=page": "", "url=next": "", "0; url=javascript:f()": "",
 	} {
 		if got := parseHTML(t, `<meta http-equiv="Refresh" content="`+content+`">`).Refresh(); got != want {
 			t.Errorf("%q: got %q, want %q", content, got, want)

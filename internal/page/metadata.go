@@ -2,10 +2,12 @@ package page
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/html/atom"
 
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
 )
 
@@ -52,6 +54,25 @@ func (p *Page) Metadata() map[string]any {
 		metadata["json_ld"] = h.items
 	}
 	return metadata
+}
+
+// canonicalHeader finds the canonical URL in a Link header.
+var canonicalHeader = regexp.MustCompile(`(?i)<([^<>]*)>[^<>]*;\s*rel\s*=\s*"?canonical\b`)
+
+// Canonical returns the URL that the page or its headers name as its canonical one, or "".
+func (p *Page) Canonical() string {
+	for _, n := range p.metas {
+		if n.DataAtom == atom.Link && htmltree.HasToken(n, "rel", "canonical") {
+			return p.refs.route(htmltree.Attr(n, "href"))
+		}
+	}
+	for _, value := range p.header.Values("Link") {
+		if match := canonicalHeader.FindStringSubmatch(value); match != nil {
+			base, _ := weburl.NewBase(p.URL) // the zero Base still resolves an absolute URL
+			return base.Href(match[1])
+		}
+	}
+	return ""
 }
 
 // A head is what a page declares. Of repeated declarations, the first counts.

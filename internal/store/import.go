@@ -112,8 +112,14 @@ func (s *Store) importResult(ctx context.Context, p *PreviousResult) error {
 	if err == nil {
 		err = p.Fetch(ctx)
 	}
-	if err == nil {
-		_, err = s.Conn.WriteOnce(ctx, streams.TopicOut.Subject(p.Job, p.Task), p.Result)
+	if err != nil {
+		return err
 	}
+	msg, err := s.Conn.Pack(ctx, streams.TopicOut.Subject(p.Job, p.Task), p.Result)
+	if err != nil {
+		return err
+	}
+	setTraits(msg.Header, p.Traits)
+	_, err = s.Conn.PublishOnce(ctx, msg)
 	return err
 }

@@ -33,12 +33,13 @@ type Submission struct {
 
 // A Tally is the part of a result that the dispatcher counts.
 type Tally struct {
-	Status     tasks.Status `json:"status"`
-	Error      *tasks.Error `json:"error"`
-	HTTPStatus int          `json:"http_status"`
-	Change     tasks.Change `json:"change"`
-	Usage      tasks.Usage  `json:"usage"`
-	Committed  bool         `json:"committed"`
+	Status     tasks.Status   `json:"status"`
+	Error      *tasks.Error   `json:"error"`
+	HTTPStatus int            `json:"http_status"`
+	Change     tasks.Change   `json:"change"`
+	Usage      tasks.Usage    `json:"usage"`
+	Committed  bool           `json:"committed"`
+	Partial    *tasks.Partial `json:"partial"`
 
 	Via         tasks.Via                  `json:"via"`
 	Recipe      string                     `json:"recipe"`
@@ -49,7 +50,8 @@ type Tally struct {
 	Ungrounded  []string                   `json:"ungrounded"`
 	Rejected    map[string]json.RawMessage `json:"rejected"`
 
-	Trust *message.Trust `json:"-"`
+	Trust  *message.Trust `json:"-"`
+	Traits message.Traits `json:"-"`
 }
 
 // ReadInputs sends the inputs after cursor to out, in order, until ctx ends.
@@ -69,7 +71,7 @@ func (d *Dispatch) ReadInputs(ctx context.Context, cursor uint64, out chan<- Inp
 			stage, _ := strconv.Atoi(tokens[2])
 			in.Body = d.decodeInput(ctx, msg, &message.Step{Stage: stage})
 		case streams.TopicOut:
-			in.Body = d.decodeInput(ctx, msg, &Tally{Trust: trustOf(msg.Headers())})
+			in.Body = d.decodeInput(ctx, msg, &Tally{Trust: trustOf(msg.Headers()), Traits: traitsOf(msg.Headers())})
 		case streams.TopicHalt:
 			in.Body = d.decodeInput(ctx, msg, &message.Halt{})
 		default:

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -19,6 +20,7 @@ import (
 // was read, or that it was gone.
 type PreviousResult struct {
 	*tasks.Result // with its blobs still in the object store until Fetch
+	Traits        message.Traits
 
 	store *Store
 }
@@ -35,12 +37,19 @@ func (rs *Results) Previous(ctx context.Context, job *tasks.Job, earlier []strin
 		corrections = message.MaxCorrections
 	}
 	for _, id := range earlier {
-		r, err := rs.latest(ctx, id, task, corrections)
+		stored, err := rs.latest(ctx, id, task, corrections)
 		if err != nil {
 			return nil, err
 		}
-		if r != nil && isSure(r) {
-			return &PreviousResult{r, rs.store}, nil
+		if stored == nil {
+			continue
+		}
+		r := &tasks.Result{}
+		if err := rs.conn.Unpack(ctx, stored.Header, stored.Data, r); err != nil {
+			return nil, fmt.Errorf("read %s: %w", stored.Subject, err)
+		}
+		if isSure(r) {
+			return &PreviousResult{r, traitsOf(stored.Header), rs.store}, nil
 		}
 	}
 	return nil, nil
@@ -126,7 +135,7 @@ func (rs *Results) EachPrevious(ctx context.Context, jobs []string, each func(*P
 				_, tokens := streams.SplitSubject(msg.Subject())
 				if tokens[1] != tasks.SummaryToken && streams.Unmarshal(msg.Data(), &r) == nil && isSure(&r) && !seen[r.URL] {
 					seen[r.URL] = true
-					err = each(&PreviousResult{&r, rs.store})
+					err = each(&PreviousResult{&r, traitsOf(msg.Headers()), rs.store})
 				}
 				return meta.Sequence.Stream >= end.Sequence, err
 			})

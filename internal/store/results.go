@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
@@ -13,11 +14,11 @@ import (
 
 // Put stores a task's result unless it has one, and reports whether it did.
 func (rs *Results) Put(ctx context.Context, r *tasks.Result) (first bool, err error) {
-	return rs.PutWithTrust(ctx, r, nil)
+	return rs.PutWith(ctx, r, nil, message.Traits{})
 }
 
-// PutWithTrust is Put for a result that may have to do with a recipe.
-func (rs *Results) PutWithTrust(ctx context.Context, r *tasks.Result, trust *message.Trust) (first bool, err error) {
+// PutWith is Put for a result that may have to do with a recipe, or with other pages.
+func (rs *Results) PutWith(ctx context.Context, r *tasks.Result, trust *message.Trust, traits message.Traits) (first bool, err error) {
 	msg, err := rs.conn.Pack(ctx, streams.TopicOut.Subject(r.Job, r.Task), r)
 	if err != nil {
 		return false, err
@@ -27,6 +28,7 @@ func (rs *Results) PutWithTrust(ctx context.Context, r *tasks.Result, trust *mes
 		header, _ := json.Marshal(trust) // strings and a number always encode
 		msg.Header.Set(trustHeader, string(header))
 	}
+	setTraits(msg.Header, traits)
 	first, err = rs.conn.PublishOnce(ctx, msg)
 	if first {
 		rs.store.observer.Stored(r)
@@ -43,6 +45,24 @@ func trustOf(header nats.Header) (s *message.Trust) {
 		return nil
 	}
 	return s
+}
+
+// traitsHeader holds a result's [message.Traits] as JSON.
+const traitsHeader = "Trawl-Traits"
+
+func setTraits(header nats.Header, traits message.Traits) {
+	if traits != (message.Traits{}) {
+		text, _ := json.Marshal(traits) // strings and booleans always encode
+		header.Set(traitsHeader, string(text))
+	}
+}
+
+// traitsOf returns the zero Traits for a result that was stored without any.
+func traitsOf(header nats.Header) (traits message.Traits) {
+	if text := header.Get(traitsHeader); text == "" || streams.Unmarshal([]byte(text), &traits) != nil {
+		return message.Traits{}
+	}
+	return traits
 }
 
 // Get returns a task's result, whole, or nil if it has none.
@@ -71,22 +91,17 @@ func (rs *Results) Each(ctx context.Context, job string, follow bool, each func(
 
 // Has reports whether a task has a result, or had one that was corrected.
 func (rs *Results) Has(ctx context.Context, job, task string) (bool, error) {
-	for range message.MaxCorrections + 1 {
-		if msg, err := rs.conn.Last(ctx, streams.TopicOut.Subject(job, task)); msg != nil || err != nil {
-			return msg != nil, err
-		}
-		task = message.CorrectionID(task)
-	}
-	return false, nil
+	stored, err := rs.latest(ctx, job, task, message.MaxCorrections)
+	return stored != nil, err
 }
 
-// latest returns a task's result, or else the one that has replaced it
+// latest returns a task's stored result, or else the one that has replaced it
 // within so many corrections. It is nil if there is none.
-func (rs *Results) latest(ctx context.Context, job, task string, corrections int) (*tasks.Result, error) {
+func (rs *Results) latest(ctx context.Context, job, task string, corrections int) (*jetstream.RawStreamMsg, error) {
 	for range corrections + 1 {
-		r, err := streams.Read[tasks.Result](ctx, rs.conn, streams.TopicOut.Subject(job, task))
-		if r != nil || err != nil {
-			return r, err
+		stored, err := rs.conn.Last(ctx, streams.TopicOut.Subject(job, task))
+		if stored != nil || err != nil {
+			return stored, err
 		}
 		task = message.CorrectionID(task)
 	}

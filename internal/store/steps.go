@@ -39,11 +39,12 @@ func (ts *Tickets) PageOf(ctx context.Context, job, task string) (*KeptPage, err
 
 // A KeptPage is a page on its way to an agent worker, or kept for an audit.
 type KeptPage struct {
-	Source   *page.Source  `json:"source"`
-	Tier     tasks.Tier    `json:"tier"`
-	Fetched  time.Time     `json:"fetched"`
-	Received time.Time     `json:"received,omitzero"`
-	Elapsed  time.Duration `json:"elapsed"` // how long the task has run so far
+	Source   *page.Source   `json:"source"`
+	Tier     tasks.Tier     `json:"tier"`
+	Fetched  time.Time      `json:"fetched"`
+	Received time.Time      `json:"received,omitzero"`
+	Elapsed  time.Duration  `json:"elapsed"` // how long the task has run so far
+	Traits   message.Traits `json:"traits,omitzero"`
 }
 
 // Abandon ends a task in the place of a worker that has gone silent with its ticket.

@@ -121,14 +121,23 @@ func Links(refs ...string) string {
 }
 
 // Star returns a site whose root links to n pages, /1 to /n, that have body.
+// Each has a description of its own, so that none is a duplicate.
 func Star(n int, body string) Pages {
 	pages := Pages{}
 	for i := 1; i <= n; i++ {
 		path := fmt.Sprint("/", i)
 		pages["/"] += Links(path)
-		pages[path] = body
+		pages[path] = Distinct(path, body)
 	}
 	return pages
+}
+
+// Distinct returns a value for [Pages] that shows what body does, and is no duplicate of one with another name.
+func Distinct(name, body string) string {
+	if body == "hang" || strings.HasPrefix(body, "-> ") {
+		return body
+	}
+	return fmt.Sprintf(`%s<meta name="description" content=%q>`, body, name)
 }
 
 // OwnLoopback returns a loopback address that no other test is likely to use,

@@ -23,7 +23,7 @@ const (
 // Codes that end one task.
 const (
 	CodeNotFound        Code = "not_found"        // the page does not hold what was asked for
-	CodeDuplicate       Code = "duplicate"        // it redirects to a page that has a task of its own
+	CodeDuplicate       Code = "duplicate"        // it redirects to another page of the job, or has the same content as one
 	CodeOutOfScope      Code = "out_of_scope"     // it redirects out of the job's scope, or to a page that it excludes
 	CodeUnsupportedType Code = "unsupported_type" // it is not a page
 	CodeNotIncluded     Code = "not_included"     // it is outside include, and was fetched for its links
@@ -71,6 +71,7 @@ const (
 	CodeNoFlow         Code = "no_flow"         // the agent's flow cannot go on, and there is no model
 	CodeProfileLost    Code = "profile_lost"    // its worker was out of touch, and another job has taken the profile
 	CodeSignedOut      Code = "signed_out"      // the job has a login, and the site sends it to sign in
+	CodeSamePage       Code = "same_page"       // many unlike URLs give this one page, as behind a login wall
 	CodeWorkerLost     Code = "worker_lost"     // every worker that took the task died
 	CodeInternal       Code = "internal"        // a fault in Trawl
 )

@@ -137,7 +137,7 @@ func (f *Fetcher) Stream(ctx context.Context, req Request, read func(url string,
 // refuses Go's, it makes another with Chrome's.
 func (f *Fetcher) escalate(req Request, run func(*trip) error) (t *trip, err error) {
 	attempt := func(transport func(*url.URL) http.RoundTripper) {
-		t = &trip{transport: transport, req: req}
+		t = &trip{transport: transport, req: req, hop: Hop{Stateful: len(req.Cookies) > 0}}
 		err = run(t)
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapped.Err // it only repeats the URL

@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"time"
@@ -42,6 +43,10 @@ func (j *job) onResult(id taskID, tally *store.Tally) {
 	d := &done{
 		Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally),
 		Reading: readingOf(tally), Trust: tally.Trust, Committed: tally.Committed,
+		Partial: tally.Partial != nil, Repeats: j.repeatedTask(t, tally.Traits),
+	}
+	if j.spec.Kind == tasks.KindCrawl && (d.Status == tasks.StatusDone || d.Status == tasks.StatusSkipped) {
+		d.Content = tally.Traits.Content
 	}
 	if tally.Error != nil {
 		d.Code, d.Outage = tally.Error.Code, tally.Error.Outage
@@ -94,7 +99,7 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 	m := j.moveOf(t, step)
 	if (step.Next == message.NeedFetch || step.Next == message.NeedReading) && j.isAnothers(m.AtID, t) {
 		result := message.NewResult(new(t.ticket()))
-		result.FinalURL = step.At
+		result.FinalURL, result.DuplicateOf = step.At, step.At
 		result.Fail(tasks.Errorf(tasks.CodeDuplicate, "it redirects to %.300s, which the job has already", step.At))
 		return result
 	}
@@ -105,6 +110,10 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 		}
 	}
 	j.trackHost(t, step, now)
+	duplicate := j.inheritedDuplicate(t, step)
+	if duplicate != nil {
+		m.Next, m.Deferral = "", nil
+	}
 	m.Widen = step.Listed && t.depth == 0 && !t.isSitemap() && !listsOwnDirectory(t, step.Links)
 	if m.At != "" || m.Next != "" || m.Widen {
 		j.decide(change{Move: &m})
@@ -118,14 +127,16 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 	}
 	if step.End != nil && t.isSitemap() {
 		j.decide(change{Done: &done{Task: id, Sitemap: step.End}})
+	}
+	if step.End != nil || step.Deferral != nil {
 		j.advance(t.origin.site)
 	}
-	return nil
+	return duplicate
 }
 
 // moveOf returns where a step takes its task.
 func (j *job) moveOf(t *task, step *message.Step) move {
-	m := move{Task: t.id, Next: step.Next, Tries: step.Tries}
+	m := move{Task: t.id, Next: step.Next, Tries: step.Tries, ScopeAt: step.ScopeAt, Deferral: step.Deferral}
 	at := parseCanonical(step.At)
 	if at == nil {
 		return m
@@ -174,7 +185,7 @@ func rootOfLinks(t *task) string {
 	if parseCanonical(t.origin.root).Path == "/" {
 		return siteRoot(t.at)
 	}
-	return t.at
+	return cmp.Or(t.scopeAt, t.at)
 }
 
 func siteRoot(raw string) string {

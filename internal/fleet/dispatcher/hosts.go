@@ -38,8 +38,7 @@ func originOf(url string) string {
 // handsOnPage reports whether a task that goes on to need has got its page. An
 // agent may be handed on before any request.
 func (j *job) handsOnPage(need message.Need) bool {
-	isLaterStage := need == message.NeedReading || need == message.NeedModel || need == message.NeedBrowser
-	return isLaterStage && j.spec.Kind != tasks.KindAgent
+	return need.TakesPage() && j.spec.Kind != tasks.KindAgent
 }
 
 // wasServed reports whether a task that ended with code got a page from its host.

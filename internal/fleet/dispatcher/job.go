@@ -39,6 +39,8 @@ type job struct {
 	windingSince       time.Time
 	rechecked          bool
 	inherited          int
+	inheritedPages     map[string]string // the URLs that the retried job has read, by the digest of their content
+	deferrals          deferrals
 
 	summary     tasks.Summary
 	readings    readings
@@ -59,6 +61,7 @@ func newJob(record *message.JobRecord) *job {
 		search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
 		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[message.Role]*share{},
 		goodPages: map[string]string{}, outages: map[string]*outage{}, corrections: newCorrections(),
+		inheritedPages: map[string]string{}, deferrals: newDeferrals(),
 	}
 	j.fresh.sitemap.need, j.fresh.listing.need, j.fresh.fetch.need = message.NeedSitemap, message.NeedListing, message.NeedFetch
 	j.include, j.exclude = urlscope.Globs(j.spec)
@@ -112,6 +115,8 @@ func (j *job) apply(c change) {
 		j.inherited = c.Inherited
 	case c.Rechecked:
 		j.rechecked = true
+	case c.Wake:
+		j.wakeIdle()
 	}
 }
 
@@ -165,7 +170,7 @@ func (j *job) count(t *task, delta int) {
 func (j *job) move(m *move) {
 	t := j.tasks[m.Task]
 	if _, seen := j.tasks[m.AtID]; m.AtID != 0 && !seen {
-		j.tasks[m.AtID] = nil
+		j.tasks[m.AtID], j.deferrals.redirected[m.AtID] = nil, t
 	}
 	s := t.origin.site
 	if m.At != "" && s.admitted != nil && !t.isSitemap() && t.reread == nil {
@@ -173,7 +178,7 @@ func (j *job) move(m *move) {
 		s.admitted[j.classOf(parseCanonical(m.At))]++
 	}
 	t.progress = new(*t.progress) // it may be shared
-	t.at = cmp.Or(m.At, t.at)
+	t.at, t.scopeAt = cmp.Or(m.At, t.at), cmp.Or(m.ScopeAt, t.scopeAt)
 	if m.Widen {
 		t.origin = s.origin(siteRoot(t.target()))
 	}
@@ -185,6 +190,9 @@ func (j *job) move(m *move) {
 	}
 	j.unschedule(t)
 	t.stage, t.need, t.tries, t.pause = t.stage+1, m.Next, m.Tries, m.Pause
+	if m.Deferral != nil {
+		j.deferTask(t, m.Deferral)
+	}
 	j.schedule(t)
 }
 
@@ -192,21 +200,14 @@ func (j *job) close(d *done) {
 	t := j.tasks[d.Task]
 	s := t.origin.site
 	j.unschedule(t)
+	j.endDeferral(t)
 	j.tasks[t.id] = nil
 	j.count(t, -1)
+	j.wakeWaitersOf(t)
 	defer s.unhold()
 
 	if t.isSitemap() {
-		end := cmp.Or(d.Sitemap, &message.SitemapEnd{})
-		if end.Read {
-			s.summary.Sitemaps++
-		}
-		if end.Error != "" && len(s.summary.SitemapErrors) < maxSitemapErrors {
-			s.summary.SitemapErrors = append(s.summary.SitemapErrors, end.Error)
-		}
-		if end.Lost != "" {
-			j.losses.AddSitemap(end.Lost, end.Error)
-		}
+		j.countSitemap(s, cmp.Or(d.Sitemap, &message.SitemapEnd{}))
 		return
 	}
 	if d.Audit != nil {
@@ -226,7 +227,13 @@ func (j *job) close(d *done) {
 	}
 	replaced := j.corrections.noteResult(t, d)
 	if d.Earlier {
+		if d.Content != "" && j.inheritedPages[d.Content] == "" {
+			j.inheritedPages[d.Content] = t.url
+		}
 		return
+	}
+	if t.reread == nil {
+		s.repeats.note(t, d)
 	}
 	j.summary.Usage.Add(d.Usage)
 	if cause := (&tasks.Error{Code: d.Code, Outage: d.Outage}); cause.LosesWork() {
@@ -243,6 +250,9 @@ func (j *job) close(d *done) {
 // countResult adds a result of a site to the summary, or with a sign of -1 takes it out again.
 func (j *job) countResult(s *site, d *done, sign int) {
 	j.summary.Tasks += sign
+	if d.Partial {
+		j.summary.Partial += sign
+	}
 	addCount(s.summary.Counts, d.Status, sign)
 	addCount(j.summary.Counts, d.Status, sign)
 	addCount(j.summary.Changes, d.Change, sign)
@@ -253,7 +263,7 @@ func (j *job) countResult(s *site, d *done, sign int) {
 
 func (j *job) schedule(t *task) {
 	switch s := t.origin.site; {
-	case j.sched == nil || j.tasks[t.id] == nil:
+	case j.sched == nil || j.tasks[t.id] == nil || t.lane != nil || j.isDeferred(t):
 	case s.holds(t.depth):
 		s.held[t.depth] = append(s.held[t.depth], t)
 	default:
@@ -312,6 +322,7 @@ func (j *job) finalSummary(now time.Time) tasks.Summary {
 	}
 	s.Waiting = nil
 	j.concludeAudits(&s)
+	j.concludeRepeats()
 	j.losses.Conclude(&s, j.openSitemaps)
 	if j.halt == nil {
 		return s

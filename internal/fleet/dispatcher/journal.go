@@ -29,6 +29,8 @@ type change struct {
 	Inherited int `json:"inherited,omitempty"`
 	// Rechecked says that the earlier job's pages have been looked through.
 	Rechecked bool `json:"rechecked,omitempty"`
+	// Wake ends the deferrals that wait for no open task.
+	Wake bool `json:"wake,omitempty"`
 }
 
 // added creates tasks, or postpones links.
@@ -80,6 +82,9 @@ type move struct {
 	Tries message.Tries `json:"tries,omitzero"`
 	Widen bool          `json:"widen,omitempty"` // its scope becomes its whole site
 	Pause pause         `json:"pause,omitzero"`
+
+	ScopeAt  string            `json:"scope_at,omitempty"`
+	Deferral *message.Deferral `json:"deferral,omitempty"`
 }
 
 // A pause keeps back a task, and with Domain the job's others on its domain.
@@ -97,6 +102,9 @@ type done struct {
 	NoPage  bool           `json:"no_page,omitempty"` // so that it does not count towards limit
 	Reading *reading       `json:"reading,omitempty"`
 	Trust   *message.Trust `json:"standing,omitempty"`
+	Partial bool           `json:"partial,omitempty"`
+	Content string         `json:"content,omitempty"` // the digest of a crawl's page that was read, for a retry to compare its own with
+	Repeats taskID         `json:"repeats,omitzero"`  // the task that first had the same page, under an unlike URL
 
 	// A task without a result has one of these in place of all that.
 	Sitemap *message.SitemapEnd `json:"sitemap,omitempty"`

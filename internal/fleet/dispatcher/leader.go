@@ -268,21 +268,25 @@ func (l *leader) finishJobs(ctx context.Context) error {
 	return nil
 }
 
-// addFinalTasks removes a job's corrected results. If it has run out of tasks, it makes
-// those that come last: for the pages of the earlier job, and then for audits.
+// addFinalTasks removes a job's corrected results. If it has run out of tasks, it starts
+// those that come last: the pages of the earlier job, then those that were deferred, and then audits.
 func (l *leader) addFinalTasks(ctx context.Context, j *job) error {
 	if err := l.removeReplaced(ctx, j); err != nil {
 		return err
 	}
-	if j.ended() && j.halt == nil && j.awaitsRecheck() {
+	if j.isIdle() && j.awaitsRecheck() {
 		if err := l.recheck(ctx, j); err != nil {
 			return err
 		}
 	}
-	if !j.ended() || j.halt != nil {
+	switch {
+	case !j.isIdle():
 		return nil
+	case j.open > 0:
+		j.decide(change{Wake: true})
+	default:
+		j.auditLastStretches()
 	}
-	j.auditLastStretches()
 	return l.commit(ctx)
 }
 

@@ -5,7 +5,7 @@ import "github.com/trawlfleet/trawl/pkg/tasks"
 // admitReserve fills the room that a refused or repeated page has left under
 // the limit. What remains when the site has no more to do is dropped.
 func (j *job) admitReserve(s *site) {
-	for len(s.reserve) > 0 && (s.room(classPage) > 0 || s.open == 0) {
+	for len(s.reserve) > 0 && (s.room(classPage) > 0 || s.open+s.deferred == 0) {
 		j.admit(s, s.reserve, s.room(classPage), func(n int) shift { return shift{Reserve: n} })
 	}
 }
@@ -14,7 +14,8 @@ func (j *job) admitReserve(s *site) {
 // to do. More might use up the limit before the pages that they lead to are found.
 func (j *job) admitPostponed(s *site) {
 	const most = 16
-	for s.open == 0 && len(s.postponed) > 0 {
+	// A deferred task may yet be a duplicate, and leave room.
+	for s.open == 0 && len(s.postponed) > 0 && (s.deferred == 0 || s.room(classPage) > 0) {
 		j.admit(s, s.postponed, min(max(s.room(classPage)/4, 1), most), func(n int) shift { return shift{Postponed: n} })
 	}
 }

@@ -50,19 +50,7 @@ func (l *leader) inherit(ctx context.Context, j *job) error {
 		return err
 	}
 
-	settled := map[taskID]bool{}
-	err = read(func(e entry) error {
-		for _, c := range e.Changes {
-			d := c.Done
-			if d == nil || d.Audit != nil || d.Sitemap != nil && d.Sitemap.Error != "" {
-				continue
-			}
-			if d.Committed || !lineage.Reruns(j.spec, earlier.Spec, d.Code) {
-				settled[d.Task] = true
-			}
-		}
-		return nil
-	})
+	settled, err := settledTasks(j.spec, earlier.Spec, read)
 	if err != nil {
 		return err
 	}
@@ -82,13 +70,42 @@ func (l *leader) inherit(ctx context.Context, j *job) error {
 	})
 }
 
+// settledTasks returns the tasks of the earlier job that a retry does not run again. read goes through that job's journal.
+func settledTasks(retry, earlier *tasks.Job, read func(each func(entry) error) error) (map[taskID]bool, error) {
+	settled, repeated := map[taskID]bool{}, newRepeatedTasks()
+	err := read(func(e entry) error {
+		for _, c := range e.Changes {
+			repeated.note(c)
+			if d := c.Done; d != nil && d.Audit == nil && (d.Sitemap == nil || d.Sitemap.Error == "") {
+				settled[d.Task] = d.Committed || !lineage.Reruns(retry, earlier, d.Code)
+			}
+		}
+		return nil
+	})
+	repeated.unsettle(settled)
+	return settled, err
+}
+
+// inheritedDuplicate returns the result for a task whose page the retried job has read under another URL, or nil.
+func (j *job) inheritedDuplicate(t *task, step *message.Step) *tasks.Result {
+	if step.Deferral == nil || j.inheritedPages[step.Deferral.Content] == "" {
+		return nil
+	}
+	result := message.NewResult(new(t.ticket()))
+	result.FinalURL = cmp.Or(step.At, t.target())
+	result.Fail(message.MarkDuplicate(result, j.inheritedPages[step.Deferral.Content]))
+	return result
+}
+
 // keptForRetry returns what a retry keeps of a change to the earlier job. With
 // takesAudits it keeps what it needs to audit that job's results, and to correct them.
 func keptForRetry(c change, settled map[taskID]bool, takesAudits bool) (_ change, keep bool) {
 	switch {
 	case c.Done != nil:
 		// Its code stays, for a retry of the retry with another fence.
-		kept := &done{Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage, Earlier: true}
+		kept := &done{
+			Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage, Content: c.Done.Content, Earlier: true,
+		}
 		if takesAudits {
 			kept.Trust = c.Done.Trust
 		}

@@ -38,7 +38,7 @@ func (l *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, 
 	return record.AsBaseline(spec.ID), nil, nil
 }
 
-// putDuplicate stores the result of a task that redirects to another's page. If it
+// putDuplicate stores the result of a task that has another's page. If it
 // was a page of its own in the earlier job, it is removed.
 func (l *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error {
 	earlier, err := l.Store.Results.Previous(ctx, j.spec, j.since, r.Task)
@@ -51,7 +51,7 @@ func (l *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) erro
 		}
 		r.Fail(earlier.Removed("it redirects to " + r.FinalURL))
 	}
-	_, err = l.Store.Results.Put(ctx, r)
+	_, err = l.Store.Results.PutWith(ctx, r, nil, j.traitsOfDuplicate(r))
 	return err
 }
 

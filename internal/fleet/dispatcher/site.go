@@ -22,6 +22,8 @@ type site struct {
 
 	admitted                       map[class]int
 	open, openStarts, openSitemaps int
+	deferred                       int // tasks that wait for a twin, and are not counted as open
+	repeats                        repeats
 
 	// With a depth limit, a level waits until the one above is done. Otherwise
 	// a page could be found first by a longer way, and its links be lost.

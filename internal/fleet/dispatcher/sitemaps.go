@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -57,5 +58,18 @@ func (j *job) readSitemaps(s *site) {
 		id := taskID(len(j.tasks)).String()
 		j.decide(change{Add: &added{Site: s.name, Root: next, Class: classSitemap, Tasks: []newTask{{id, next}}}})
 		j.decide(change{Shift: &shift{Site: s.name, Sitemaps: 1}})
+	}
+}
+
+// countSitemap adds the end of one of a site's sitemaps to the summary.
+func (j *job) countSitemap(s *site, end *message.SitemapEnd) {
+	if end.Read {
+		s.summary.Sitemaps++
+	}
+	if end.Error != "" && len(s.summary.SitemapErrors) < maxSitemapErrors {
+		s.summary.SitemapErrors = append(s.summary.SitemapErrors, end.Error)
+	}
+	if end.Lost != "" {
+		j.losses.AddSitemap(end.Lost, end.Error)
 	}
 }

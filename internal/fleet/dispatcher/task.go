@@ -28,12 +28,13 @@ type task struct {
 
 // progress is how far a task has come.
 type progress struct {
-	at     string
-	stage  int
-	need   message.Need
-	tries  message.Tries
-	pause  pause
-	reread *message.Reread // nil unless the job has read the page before
+	at      string
+	scopeAt string // what sets the scope of a start URL's links, if that is not at
+	stage   int
+	need    message.Need
+	tries   message.Tries
+	pause   pause
+	reread  *message.Reread // nil unless the job has read the page before
 }
 
 // audits returns the recipe whose last unaudited results the task audits, or "".
@@ -51,7 +52,7 @@ func (t *task) touchesSite() bool {
 	if t.need == message.NeedModel {
 		return t.job().spec.Kind == tasks.KindAgent
 	}
-	return t.need != message.NeedListing && t.need != message.NeedReading
+	return t.need != message.NeedListing && t.need != message.NeedReading && t.need != message.NeedComparing
 }
 
 func (t *task) job() *job { return t.origin.site.job }

@@ -84,6 +84,7 @@ var errRedirectNotFollowed = tasks.Errorf(tasks.CodeInternal, "the redirect is f
 // beforeHop sees each request of a fetch before it is sent. Its error stops the fetch.
 func (t *task) beforeHop(ctx context.Context, hop fetch.Hop) error {
 	t.lastHop = hop.URL
+	hop.Redirects += t.Refreshes
 	// A page that is only passed through does not count towards limit, so what it redirects to must be a link.
 	if to := hop.URL.String(); hop.Redirects > 0 && t.Depth > 0 && !t.Includes(t.Target()) && t.Includes(to) {
 		t.Found(t.Target(), message.Step{Links: []message.Link{{to, t.Anchor}}})

@@ -84,7 +84,7 @@ func (t *task) RunStage(ctx context.Context) worker.Outcome {
 		return worker.OutcomeOf(t.readSitemap(ctx))
 	case message.NeedListing:
 		return worker.OutcomeOf(t.list(ctx))
-	case message.NeedReading:
+	case message.NeedReading, message.NeedComparing:
 		return t.Process(ctx, t.Page)
 	default:
 		t.EnterTier(tasks.TierHTTP)

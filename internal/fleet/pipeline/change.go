@@ -128,5 +128,5 @@ func (t *Task) ReusePrevious(ctx context.Context) error {
 	r.Task, r.Corrects, r.Denied, r.ModelReason = now.Task, now.Corrects, now.Denied, ""
 	r.HTTPStatus, r.Change, r.Diff = http.StatusNotModified, tasks.ChangeSame, nil
 	*t.Result = r
-	return nil
+	return t.claimUnchanged(ctx)
 }

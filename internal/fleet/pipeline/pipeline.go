@@ -31,14 +31,19 @@ type Pipeline struct {
 	// probed remembers whether rendering added values, for pages that have no template.
 	probed lrumap.Map[section, recipe.Render]
 	saved  lrumap.Map[savedFile, tasks.File]
+	// ended has the canonical pages that are known to have a result. Many sites name the same one on every page.
+	ended lrumap.Map[taskKey, struct{}]
 }
 
 // New returns a Pipeline.
 func New(policy *access.Policy, recipes *recipestore.Store, profiles *profile.Store, trials *trials.Memory) *Pipeline {
-	const maxSections, maxFiles = 10_000, 10_000
-	probed := lrumap.New[section, recipe.Render](maxSections)
-	saved := lrumap.New[savedFile, tasks.File](maxFiles)
-	return &Pipeline{policy: policy, recipes: recipes, profiles: profiles, trials: trials, probed: probed, saved: saved}
+	const maxSections, maxFiles, maxEnded = 10_000, 10_000, 1000
+	return &Pipeline{
+		policy: policy, recipes: recipes, profiles: profiles, trials: trials,
+		probed: lrumap.New[section, recipe.Render](maxSections),
+		saved:  lrumap.New[savedFile, tasks.File](maxFiles),
+		ended:  lrumap.New[taskKey, struct{}](maxEnded),
+	}
 }
 
 // Capabilities lists what a worker can do for a page. A function is nil if the worker cannot do that.
@@ -61,6 +66,8 @@ type Task struct {
 	Access *access.Client
 	// Profile is nil unless the job has one.
 	Profile *profile.Handle
+	// Refreshes is how many meta refreshes this stage has followed.
+	Refreshes int
 
 	pipeline *Pipeline
 	can      Capabilities
@@ -70,7 +77,7 @@ type Task struct {
 	// removedTo is where the page redirected to, if an earlier job found it removed for that.
 	removedTo string
 
-	refreshes  int        // how many meta refreshes this stage has followed
+	scopeAt    string     // the first of the stubs that have kept a start URL in its scope
 	resultPage *page.Page // a probe may replace the fetched page with the rendered one
 	hasSigns   bool       // the fetched page may come to have more while its HTML stays the same
 	hasTaught  bool       // a reading of the page is in the recipe book
@@ -135,10 +142,16 @@ func (t *Task) prepare(ctx context.Context) (err error) {
 
 // finish completes the result of a task that has ended with err, which may be nil. It returns the result's error.
 func (t *Task) finish(ctx context.Context, err error) error {
+	if t.Traits.Content != "" && t.Traits.Tier != t.Result.Tier {
+		t.Traits = message.Traits{} // they are of the page before its scripts ran
+	}
 	if err == nil {
 		err = t.applyWhere()
 	}
 	if err := t.noteRemoval(ctx, err); err != nil {
+		return err
+	}
+	if err := t.checkCommon(); err != nil {
 		return err
 	}
 	return t.compare(ctx)

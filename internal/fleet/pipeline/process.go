@@ -25,12 +25,8 @@ func (t *Task) Process(ctx context.Context, src *page.Source) worker.Outcome {
 		return worker.OutcomeOf(err)
 	}
 	defer p.Release()
-	if next := p.Refresh(); t.followsRefresh(p, next) {
-		t.refreshes++
-		if t.refreshes > fetch.MaxRedirects {
-			return worker.OutcomeOf(fetch.ErrRedirects)
-		}
-		return t.can.Fetch(ctx, next, src.Cookies)
+	if next := p.Refresh(); next != "" && t.can.Fetch != nil {
+		return t.followRefresh(ctx, src, next)
 	}
 	if outcome := t.Accept(ctx, src, p); outcome.Kind != worker.Done {
 		return outcome
@@ -42,8 +38,8 @@ func (t *Task) Process(ctx context.Context, src *page.Source) worker.Outcome {
 // and returns Done if this stage is to read the page. A browser stage calls the
 // halves itself, so that it can take pictures and free its tab between them.
 func (t *Task) Accept(ctx context.Context, src *page.Source, p *page.Page) worker.Outcome {
-	// The stage that asked for a model has reported the links and ruled out a browser.
-	if t.Need != message.NeedModel {
+	// The stage that asked for a model, or waited for a twin, has reported the links and ruled out a browser.
+	if t.Need != message.NeedModel && t.Need != message.NeedComparing {
 		t.reportLinks(p)
 		t.reportSitemapLinks(src, p)
 		needsBrowser, err := t.pageNeedsBrowser(ctx, p)
@@ -57,7 +53,10 @@ func (t *Task) Accept(ctx context.Context, src *page.Source, p *page.Page) worke
 			return outcome
 		}
 	}
-	return worker.OutcomeOf(t.Select(p.URL, p.Title))
+	if err := t.Select(p.URL, p.Title); err != nil || t.Need == message.NeedModel {
+		return worker.OutcomeOf(err)
+	}
+	return t.compareContent(ctx, src, p)
 }
 
 // Read is the second half of Process. It puts the page into the result, with the data that the job asks of it.
@@ -78,15 +77,23 @@ func (t *Task) Read(ctx context.Context, src *page.Source, p *page.Page) worker.
 	return worker.OutcomeOf(t.download(ctx, t.resultPage))
 }
 
-// followsRefresh reports whether a meta refresh is taken for a redirect. To a
-// crawl it is a link, unless that would leave the crawl nowhere to start.
-func (t *Task) followsRefresh(p *page.Page, next string) bool {
-	to, err := weburl.Parse(next)
-	from, fromErr := weburl.Parse(p.URL)
-	if t.can.Fetch == nil || err != nil || fromErr != nil {
-		return false
+// followRefresh takes a meta refresh for a redirect. One that stays within the scope of
+// a start URL, as from /docs/ to /docs/intro/, does not narrow it.
+func (t *Task) followRefresh(ctx context.Context, stub *page.Source, next string) worker.Outcome {
+	t.Refreshes++
+	if t.Refreshes > fetch.MaxRedirects {
+		return worker.OutcomeOf(fetch.ErrRedirects)
 	}
-	return !t.Spec.Kind.FollowsLinks() || t.Depth == 0 && !urlscope.Scope(t.Spec, from)(to)
+	if t.Depth == 0 && t.Spec.Kind.FollowsLinks() {
+		to, toErr := weburl.Parse(next)
+		from, fromErr := weburl.Parse(cmp.Or(t.scopeAt, stub.URL))
+		t.scopeAt = ""
+		if toErr == nil && fromErr == nil && urlscope.Scope(t.Spec, from)(to) {
+			t.scopeAt = from.String()
+		}
+		t.KeepScope(t.scopeAt)
+	}
+	return t.can.Fetch(ctx, next, stub.Cookies)
 }
 
 // Select notes where the page is and its title, which may be unknown. It returns

@@ -47,6 +47,7 @@ func (t *Task) CheckRedirect(ctx context.Context, to string) error {
 	}
 	t.Result.FinalURL = to
 	if stillRedirects {
+		t.Result.DuplicateOf = to
 		return tasks.Errorf(tasks.CodeDuplicate, "it still redirects to %s", to)
 	}
 	return t.earlier.Removed("it redirects to " + to)

@@ -111,7 +111,7 @@ func (s *server) loadPage(ctx context.Context, w *Work) error {
 		return err
 	}
 	w.Page, w.Result.Tier, w.Fetched, w.began = handed.Source, handed.Tier, handed.Fetched, w.began.Add(-handed.Elapsed)
-	w.received = handed.Received
+	w.received, w.Traits = handed.Received, handed.Traits
 	return nil
 }
 
@@ -142,7 +142,9 @@ func (s *server) handle(ctx context.Context, w *Work) (outcome Outcome) {
 // dispatcher may end the job.
 func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 	if w.step.Next != "" && w.step.Wait.For == 0 && w.step.Next.TakesPage() || w.keepsPage() {
-		kept := store.KeptPage{Source: w.Page, Tier: w.Result.Tier, Fetched: w.Fetched, Received: w.servedBy(), Elapsed: w.Elapsed()}
+		kept := store.KeptPage{
+			Source: w.Page, Tier: w.Result.Tier, Fetched: w.Fetched, Received: w.servedBy(), Elapsed: w.Elapsed(), Traits: w.Traits,
+		}
 		if err := s.Store.Tickets.PutPage(ctx, &w.Ticket, kept); err != nil {
 			return err
 		}
@@ -162,7 +164,7 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 		}
 	}
 	r.DurationMS = w.Elapsed().Milliseconds()
-	first, err := s.Store.Results.PutWithTrust(ctx, r, w.finalTrust())
+	first, err := s.Store.Results.PutWith(ctx, r, w.finalTrust(), w.Traits)
 	w.stored = first
 	if first {
 		if r.Error != nil && r.Status != tasks.StatusSkipped {

@@ -19,7 +19,7 @@ func (w *Work) maskSecrets() {
 		return
 	}
 	step := &w.step
-	mask.Each(&step.At)
+	mask.Each(&step.At, &step.ScopeAt)
 	for i := range step.Links {
 		mask.Each(&step.Links[i][0], &step.Links[i][1])
 	}

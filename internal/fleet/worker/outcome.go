@@ -22,6 +22,8 @@ type Outcome struct {
 	Need message.Need
 	At   string
 	Page *page.Source
+	// Deferral, if set, holds that stage back.
+	Deferral *message.Deferral
 }
 
 // An OutcomeKind is one of the four ways in which a stage ends.
@@ -67,7 +69,7 @@ func (w *Work) conclude(outcome Outcome) {
 		w.step = message.Step{Next: w.Need, Wait: outcome.Wait}
 		w.step.Wait.For = max(outcome.Wait.For, time.Millisecond)
 	case outcome.Kind == HandedOff:
-		w.step.Next, w.Page = outcome.Need, outcome.Page
+		w.step.Next, w.step.Deferral, w.Page = outcome.Need, outcome.Deferral, outcome.Page
 		if outcome.At != w.Target() {
 			w.step.At = outcome.At
 		}

@@ -35,6 +35,8 @@ type Work struct {
 	received time.Time
 	// Result is stored when the handler returns, unless the task was handed off.
 	Result *tasks.Result
+	// Traits go with the page to the next stage, and are stored with the result.
+	Traits message.Traits
 	// Keys finds what is masked in all that the task stores or publishes. It is empty until the handler replaces it.
 	Keys *secret.Keyring
 

@@ -20,10 +20,14 @@ type Step struct {
 
 	// At is where the task's URL redirects, if it does.
 	At string `json:"at,omitempty"`
+	// ScopeAt is the URL that sets the scope of a start URL's links, if that is not where it ends up.
+	ScopeAt string `json:"scope_at,omitempty"`
 	// Next hands the task on, with Tries as its new counts. Without it, a result follows.
 	Next  Need  `json:"next,omitempty"`
 	Tries Tries `json:"tries,omitzero"`
 	Wait  Wait  `json:"wait,omitzero"`
+	// Deferral holds the next stage back.
+	Deferral *Deferral `json:"deferral,omitempty"`
 
 	// WaitingForHuman says that the task waits for a person, and leaves its domain's window to others. It comes alone.
 	WaitingForHuman bool `json:"aside,omitempty"`
@@ -70,6 +74,7 @@ type Tries struct {
 	Reloads   int `json:"reloads,omitempty"`   // of a page that a browser did not get whole
 	Waits     int `json:"waits,omitempty"`     // for others to learn a recipe or give up a profile; they only set the length of the next
 	Redirects int `json:"redirects,omitempty"` // those that went through the dispatcher
+	Deferrals int `json:"deferrals,omitempty"` // waits to see whether its page is a duplicate
 	Lost      int `json:"lost,omitempty"`      // workers and browsers that died with it, since it last got anywhere
 
 	// Downtime adds up its waits after finding its whole host down.

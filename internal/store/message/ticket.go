@@ -26,16 +26,19 @@ func (n Need) Role() Role {
 }
 
 // TakesPage reports whether a page comes with a hand-off to this need.
-func (n Need) TakesPage() bool { return n == NeedReading || n.Role() == AgentWorker }
+func (n Need) TakesPage() bool {
+	return n == NeedReading || n == NeedComparing || n.Role() == AgentWorker
+}
 
 // The needs, cheapest first.
 const (
-	NeedListing Need = "listing" // a result for a page that is not fetched
-	NeedSitemap Need = "sitemap" // the links in a sitemap, and no result
-	NeedFetch   Need = "fetch"
-	NeedReading Need = "reading" // of a page that came from another URL, unless the job has that already
-	NeedModel   Need = "model"
-	NeedBrowser Need = "browser"
+	NeedListing   Need = "listing" // a result for a page that is not fetched
+	NeedSitemap   Need = "sitemap" // the links in a sitemap, and no result
+	NeedFetch     Need = "fetch"
+	NeedReading   Need = "reading"   // of a page that came from another URL, unless the job has that already
+	NeedComparing Need = "comparing" // of a page that has waited to see whether it is a duplicate
+	NeedModel     Need = "model"
+	NeedBrowser   Need = "browser"
 )
 
 // A Ticket releases one stage of a task to a worker.

@@ -42,7 +42,7 @@ const (
 	TopicJob        Topic = "job"        // .<job>: the job as workers run it
 	TopicJournal    Topic = "journal"    // .<job>: the dispatcher's decisions
 	TopicHalt       Topic = "halt"       // .<job>: an order to stop
-	TopicPage       Topic = "page"       // .<job>.<task>: a page that a mapper handed on, or kept for an audit
+	TopicPage       Topic = "page"       // .<job>.<task>: a page that was handed on or kept; .<job>.<name>: what tasks share
 	TopicStep       Topic = "step"       // .<job>.<task>.<stage>: links, and hand-offs
 	TopicOut        Topic = "out"        // .<job>.<task>: a result, or the summary; alone republished
 	TopicCheckpoint Topic = "checkpoint" // how far the dispatcher has read

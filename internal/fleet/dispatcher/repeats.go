@@ -1,0 +1,132 @@
+package dispatcher
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// A login wall and a notice that a page is gone look alike: many URLs give one page. A few dead
+// links leave a job complete, as they do with a 404. So the job is taken to have been turned
+// away only if that page is most of what a site gave, or all that it gave at the end.
+
+// longRun is how many results in a row must be one page for the site to have turned the job away.
+const longRun = 10
+
+// repeats is a site's account of the unlike URLs that gave the same page.
+type repeats struct {
+	groups map[taskID]*repeatGroup // by the task that first had the page
+	last   taskID                  // the group of the latest result, or 0
+	run    int                     // how many results in a row have been of that group
+}
+
+type repeatGroup struct {
+	urls    int // the first included
+	example string
+}
+
+// repeatedTask returns the task whose page a result repeats, or 0. A URL with a query is no
+// surprise where the job also has the URL without it.
+func (j *job) repeatedTask(t *task, traits message.Traits) taskID {
+	if traits.Repeats == "" {
+		return 0
+	}
+	bare := j.idOf(weburl.WithoutQuery(parseCanonical(t.url)))
+	if _, hasBare := j.tasks[bare]; hasBare && bare != t.id && !traits.IsCommon {
+		return 0
+	}
+	return parseTaskID(traits.Repeats)
+}
+
+// traitsOfDuplicate returns the traits of a result that the dispatcher has made. Old
+// URLs often lead to a site's start, so that is no surprise.
+func (j *job) traitsOfDuplicate(r *tasks.Result) message.Traits {
+	t, other := j.tasks[parseTaskID(r.Task)], parseCanonical(r.DuplicateOf)
+	if other.Path == "/" || weburl.LookAlike(other, parseCanonical(t.origin.root)) || weburl.LookAlike(other, parseCanonical(t.url)) {
+		return message.Traits{}
+	}
+	return message.Traits{Repeats: j.idOf(other).String()}
+}
+
+// note takes in the result of t.
+func (r *repeats) note(t *task, d *done) {
+	if d.Repeats == 0 {
+		if d.Status == tasks.StatusDone {
+			r.last, r.run = 0, 0
+		}
+		return
+	}
+	if r.groups == nil {
+		r.groups = map[taskID]*repeatGroup{}
+	}
+	if r.groups[d.Repeats] == nil {
+		r.groups[d.Repeats] = &repeatGroup{urls: 1, example: t.url}
+	}
+	r.groups[d.Repeats].urls++
+	if r.last != d.Repeats {
+		r.last, r.run = d.Repeats, 0
+	}
+	r.run++
+}
+
+// concludeRepeats counts as lost the URLs of each site that has turned the job away.
+func (j *job) concludeRepeats() {
+	for _, name := range slices.Sorted(maps.Keys(j.sites)) {
+		s := j.sites[name]
+		results := 0
+		for _, count := range s.summary.Counts {
+			results += count
+		}
+		for first, group := range s.repeats.groups {
+			isMost := group.urls >= message.ManyURLs && 2*group.urls > results
+			isAllAtEnd := first == s.repeats.last && s.repeats.run >= longRun
+			if !isMost && !isAllAtEnd {
+				continue
+			}
+			reason := fmt.Sprintf("%d unlike URLs of %s gave one and the same page, as after a session has expired; "+
+				"look at %.300s, and if it asks for a login, give the job cookies or a profile", group.urls, name, group.example)
+			for range group.urls {
+				j.losses.AddTask(tasks.CodeSamePage, reason)
+			}
+		}
+	}
+}
+
+// repeatedTasks finds, in an ended job's journal, the tasks that had a page which many URLs gave.
+type repeatedTasks struct {
+	others    map[taskID][]taskID // by the id under which the job first had the page
+	ledTo     map[taskID]taskID   // by such an id, the task that was redirected there
+	committed map[taskID]bool
+}
+
+func newRepeatedTasks() repeatedTasks {
+	return repeatedTasks{map[taskID][]taskID{}, map[taskID]taskID{}, map[taskID]bool{}}
+}
+
+func (r repeatedTasks) note(c change) {
+	if m := c.Move; m != nil && m.AtID != 0 && r.ledTo[m.AtID] == 0 {
+		r.ledTo[m.AtID] = m.Task
+	}
+	if d := c.Done; d != nil && d.Committed {
+		r.committed[d.Task] = true
+	}
+	if d := c.Done; d != nil && d.Repeats != 0 {
+		r.others[d.Repeats] = append(r.others[d.Repeats], d.Task)
+	}
+}
+
+// unsettle has a retry take those tasks up, the first of each page too.
+func (r repeatedTasks) unsettle(settled map[taskID]bool) {
+	for first, others := range r.others {
+		if 1+len(others) < message.ManyURLs {
+			continue
+		}
+		for _, id := range append(others, first, r.ledTo[first]) {
+			settled[id] = r.committed[id]
+		}
+	}
+}
