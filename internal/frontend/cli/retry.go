@@ -71,7 +71,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 	if file, err := os.Stat(r.output); err == nil && file.Mode().IsRegular() && file.Size() > 0 {
 		return usagef("%s exists, and a retry would replace it with only the rest of the job; give -o a file of its own", r.output)
 	}
-	var failed, unstarted, sitemaps, unaudited int
+	var failed, lost, unstarted, sitemaps, unaudited int
 	err := r.withJob(ctx, job.RetryOf, func(fleet *client.Fleet, summary *tasks.Summary) error {
 		record, err := fleet.Jobs.Record(ctx, summary.Job)
 		if err != nil {
@@ -85,7 +85,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 			unaudited = summary.Unaudited
 		}
 		if summary.Incomplete != nil {
-			sitemaps = summary.Incomplete.Sitemaps
+			sitemaps, lost = summary.Incomplete.Sitemaps, summary.Incomplete.Tasks-unstarted
 		}
 		if summary.Tasks == summary.Counts[tasks.StatusDone]+summary.Counts[tasks.StatusSkipped] {
 			return nil
@@ -106,6 +106,9 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 		})
 		return err
 	})
+	if failed == 0 {
+		failed = lost // the URLs that gave one and the same page are done or skipped
+	}
 	switch {
 	case r.remote() && errors.As(err, new(unknownJobError)):
 		return nil // `trawl serve` may find it among the embedded runs, and otherwise refuses the job
