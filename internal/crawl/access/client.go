@@ -171,6 +171,9 @@ func (c *Client) Get(ctx context.Context, target string, cookies []page.Cookie, 
 	})
 	req.Cookies = cookies
 	src, err := c.route.fetcher.Get(ctx, req)
+	if src != nil && c.job.Profile != "" {
+		src.Cookies = nil // the profile has them, and they travel no further
+	}
 	return src, c.Judge(ctx, src, err)
 }
 

@@ -71,8 +71,8 @@ func (c *Client) Headers(u *url.URL) http.Header {
 // Cookies returns the job's cookies, except those whose secrets may not go to u.
 func (c *Client) Cookies(u *url.URL) tasks.Pairs { return c.filled(c.job.Cookies, u) }
 
-// addCredentials adds the job's headers and cookies to a request. It leaves
-// alone a cookie that the site has set itself on the way.
+// addCredentials adds the job's headers and cookies to a request. A cookie that
+// the site has set itself takes the place of one of these later, when the request is sent.
 func (c *Client) addCredentials(header http.Header, u *url.URL) {
 	if !c.maySendCredentials(u) {
 		return

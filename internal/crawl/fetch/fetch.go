@@ -9,13 +9,12 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"time"
 
 	"github.com/gocolly/colly/v2"
-	"golang.org/x/net/publicsuffix"
 
+	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store/lrumap"
@@ -65,9 +64,9 @@ func (f *Fetcher) Close() {
 // A Request names a page to get.
 type Request struct {
 	URL string
-	// Cookies came with the page that led here, if one did.
+	// Cookies came with the page that led here, if one did. The Source lists them before its own.
 	Cookies []page.Cookie
-	// Jar, if set, takes the place of the fetch's own cookies, and the Source then has none.
+	// Jar has the cookies to send, and takes those that are set. Default: they last for this one fetch.
 	Jar Jar
 	// Timeout is how long each request may wait for the start of its answer.
 	Timeout time.Duration
@@ -87,7 +86,7 @@ type Hop struct {
 	Stateful  bool // whether one of them set a cookie
 }
 
-// Get fetches a page, whatever its status. Cookies last for this one fetch.
+// Get fetches a page, whatever its status.
 // Once a server has answered, the Source describes its last answer, even beside
 // an error.
 func (f *Fetcher) Get(ctx context.Context, req Request) (*page.Source, error) {
@@ -136,6 +135,9 @@ func (f *Fetcher) Stream(ctx context.Context, req Request, read func(url string,
 // escalate makes a trip with the handshake that is known to work. If the site
 // refuses Go's, it makes another with Chrome's.
 func (f *Fetcher) escalate(req Request, run func(*trip) error) (t *trip, err error) {
+	if req.Jar == nil {
+		req.Jar = &cookiejar.Jar{}
+	}
 	attempt := func(transport func(*url.URL) http.RoundTripper) {
 		t = &trip{transport: transport, req: req, hop: Hop{Stateful: len(req.Cookies) > 0}}
 		err = run(t)
@@ -172,21 +174,10 @@ func (f *Fetcher) remembered(u *url.URL) http.RoundTripper {
 }
 
 func (t *trip) client() *http.Client {
-	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
-	for _, set := range t.req.Cookies {
-		u, urlErr := url.Parse(set.URL)
-		if cookie, err := http.ParseSetCookie(set.SetCookie); err == nil && urlErr == nil {
-			jar.SetCookies(u, []*http.Cookie{cookie})
-		}
-	}
-	client := &http.Client{Transport: t, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+	return &http.Client{Transport: t, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 		if len(via) > MaxRedirects {
 			return ErrRedirects
 		}
 		return nil
 	}}
-	if t.req.Jar == nil {
-		client.Jar = jar
-	}
-	return client
 }

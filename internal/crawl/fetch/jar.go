@@ -18,9 +18,6 @@ type Jar interface {
 // sendJar puts the jar's cookies into the hop, in the place of any of the same
 // name. It comes after the wait for a turn, during which another task may renew one.
 func (t *trip) sendJar(ctx context.Context) error {
-	if t.req.Jar == nil {
-		return nil
-	}
 	cookies, err := t.req.Jar.CookieHeader(ctx, t.hop.URL)
 	if cookies == "" || err != nil {
 		return err
@@ -34,11 +31,9 @@ func (t *trip) sendJar(ctx context.Context) error {
 	return nil
 }
 
-// fillJar moves an answer's cookies to the jar, so that they travel no further.
+// fillJar gives the jar an answer's cookies.
 func (t *trip) fillJar(ctx context.Context, resp *http.Response) {
-	if lines := resp.Header.Values("Set-Cookie"); t.req.Jar != nil && len(lines) > 0 {
+	if lines := resp.Header.Values("Set-Cookie"); len(lines) > 0 {
 		t.req.Jar.SetCookies(ctx, t.hop.URL, lines)
-		resp.Header.Del("Set-Cookie")
-		t.hop.Stateful = true
 	}
 }

@@ -82,16 +82,14 @@ func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // headersFor makes each hop's headers afresh, so that none follows a redirect to
-// another site. Only those that the client derives from the hop's own URL stay.
+// another site. Only the one that the client derives from the hop's own URL stays.
 func headersFor(req *http.Request) http.Header {
 	header := make(http.Header, len(browserHeaders))
 	for _, pair := range browserHeaders {
 		header[pair[0]] = []string{pair[1]}
 	}
-	for _, name := range []string{"Cookie", "Authorization"} {
-		if values := req.Header[name]; values != nil {
-			header[name] = values
-		}
+	if values := req.Header["Authorization"]; values != nil {
+		header["Authorization"] = values
 	}
 	return header
 }

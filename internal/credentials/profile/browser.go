@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -142,6 +143,6 @@ func (h *Handle) MayNeedStorage(ctx context.Context, u *url.URL) (bool, error) {
 	content, _, err := h.latest(ctx)
 	origin := u.Scheme + "://" + u.Host
 	hasStorage := slices.ContainsFunc(content.Items, func(i item) bool { return i.Origin == origin })
-	hasSession := slices.ContainsFunc(content.Cookies, func(c cookie) bool { return c.HTTPOnly && goesTo(c, u) })
+	hasSession := slices.ContainsFunc(content.Cookies, func(c cookie) bool { return c.HTTPOnly && cookiejar.GoesTo(c, u) })
 	return hasStorage && !hasSession, err
 }

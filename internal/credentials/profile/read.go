@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -73,13 +74,13 @@ func (r *reading) addCookie(where string, c cookie, host string, withSubdomains 
 	if u, urlErr := weburl.Parse("http://" + host); err != nil && urlErr == nil && u.Port() != "" { // wget adds the port
 		canonical, err = weburl.Host(u.Hostname())
 	}
-	c.Domain, c.Path, c.Expires = cookieDomain(canonical, withSubdomains), cmp.Or(c.Path, "/"), unixSeconds(expires)
+	c.Domain, c.Path, c.Expires = cookiejar.Domain(canonical, withSubdomains), cmp.Or(c.Path, "/"), unixSeconds(expires)
 	switch {
 	case err != nil:
 		r.note("%s is left out, since its domain is not one", where)
-	case !isSendable(c) || c.Path[0] != '/':
+	case !cookiejar.IsSendable(c) || c.Path[0] != '/':
 		r.note("%s is left out, since a browser would refuse its name, value or path", where)
-	case expired(c, r.now):
+	case cookiejar.Expired(c, r.now):
 		r.stale++
 	default:
 		r.Cookies = append(r.Cookies, c)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
@@ -28,17 +29,7 @@ type (
 // A state is never changed in place, so tasks can share one.
 type state = browserfleet.State
 
-func cookieKey(c cookie) [4]string { return [4]string{c.Domain, c.Path, c.Name, c.Partition} }
-func itemKey(i item) [4]string     { return [4]string{i.Origin, string(i.Area), i.Name} }
-
-// sameCookie overlooks a small change of expiry, which some sites make with every answer.
-func sameCookie(a, b cookie) bool {
-	const slack = 60
-	if a.Expires != 0 && b.Expires != 0 && max(a.Expires-b.Expires, b.Expires-a.Expires) < slack {
-		a.Expires = b.Expires
-	}
-	return a == b
-}
+func itemKey(i item) [4]string { return [4]string{i.Origin, string(i.Area), i.Name} }
 
 func hostOf(origin string) string {
 	u, err := url.Parse(origin)
@@ -63,12 +54,10 @@ func DomainsOf(s browserfleet.State) []string {
 // within returns what of s belongs to some domains, and has not expired.
 func within(s state, domains []string, now time.Time) state {
 	return state{
-		Cookies: keep(s.Cookies, func(c cookie) bool { return covers(domains, c.Host()) && !expired(c, now) }),
+		Cookies: keep(s.Cookies, func(c cookie) bool { return covers(domains, c.Host()) && !cookiejar.Expired(c, now) }),
 		Items:   keep(s.Items, func(i item) bool { return covers(domains, hostOf(i.Origin)) }),
 	}
 }
-
-func expired(c cookie, now time.Time) bool { return c.Expires != 0 && c.Expires <= now.Unix() }
 
 func keep[T any](all []T, wanted func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !wanted(v) })
@@ -91,7 +80,7 @@ type merger[T any] struct {
 }
 
 var (
-	cookieMerger = merger[cookie]{cookieKey, sameCookie, func(c cookie) string { return c.Value }}
+	cookieMerger = merger[cookie]{cookiejar.Key, cookiejar.Same, func(c cookie) string { return c.Value }}
 	itemMerger   = merger[item]{itemKey, func(a, b item) bool { return a == b }, func(i item) string { return i.Value }}
 )
 

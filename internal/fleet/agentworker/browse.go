@@ -49,13 +49,11 @@ func (t *task) browse(ctx context.Context, use func(*browserfleet.Session) error
 		}
 	}()
 
-	if t.Profile != nil {
-		saveProfile, err := t.Profile.Apply(ctx, session, t.Target())
-		if err != nil {
-			return err
-		}
-		defer saveProfile()
+	keepCookies, err := t.applyCookies(ctx, session)
+	if err != nil {
+		return err
 	}
+	defer keepCookies()
 	if t.Page != nil {
 		t.Access.NoteHandedPage(t.Page)
 	}

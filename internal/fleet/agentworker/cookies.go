@@ -2,6 +2,7 @@ package agentworker
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -10,8 +11,8 @@ import (
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
-// fetchedState returns the page and the cookies that the mapper got, so that the
-// site need not serve the page twice.
+// fetchedState returns the page that the mapper got, so that the site need not
+// serve it twice, and the job's own cookies.
 func (t *task) fetchedState() (fetched *browserfleet.FetchedPage, cookies []browserfleet.InitialCookie) {
 	cookies = t.jobCookies()
 	if t.Page == nil {
@@ -21,12 +22,15 @@ func (t *task) fetchedState() (fetched *browserfleet.FetchedPage, cookies []brow
 	if !src.Altered {
 		fetched = &browserfleet.FetchedPage{URL: src.URL, Header: src.Header, Body: src.Body}
 	}
-	for _, set := range src.Cookies {
-		if cookie, err := http.ParseSetCookie(set.SetCookie); err == nil {
-			cookies = append(cookies, browserfleet.InitialCookie{URL: set.URL, Cookie: cookie})
-		}
-	}
 	return fetched, cookies
+}
+
+// applyCookies gives a browser session the job's profile, or else the cookies that sites have set. finish keeps what it has changed.
+func (t *task) applyCookies(ctx context.Context, session *browserfleet.Session) (finish func(), err error) {
+	if t.Profile != nil {
+		return t.Profile.Apply(ctx, session, t.Target())
+	}
+	return t.Cookies.Apply(ctx, session)
 }
 
 // jobCookies returns the job's cookies as the start URL's site would have set them.

@@ -60,6 +60,7 @@ func (j *job) onResult(id taskID, tally *store.Tally) {
 	case tally.HTTPStatus != 0:
 		j.endOutage(t)
 	}
+	j.openAfterResult(t, tally)
 	j.decide(change{Done: d})
 	j.correct()
 	j.advance(t.origin.site)
@@ -92,6 +93,7 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 		}
 		return nil
 	}
+	j.takeCookies(t, step)
 	if step.Audit != nil {
 		j.onAudit(t, step)
 		return nil

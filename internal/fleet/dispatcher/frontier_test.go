@@ -37,6 +37,12 @@ func (s *randomSite) answer(t *task, now time.Time) {
 		step.Sitemaps, step.Listed, step.End = []string{fmt.Sprint("https://a.example/map", s.IntN(6))}, true, &message.SitemapEnd{Read: true}
 		j.onStep(t.id, step, now)
 		return
+	case roll == 2 && t.depth > 0 && t.stage < 3:
+		step.Next, step.Deferral = message.NeedComparing, &message.Deferral{After: j.idOf(parseCanonical(s.url())).String()}
+		j.onStep(t.id, step, now)
+		return
+	case roll == 3 && s.IntN(4) == 0:
+		status, step.SignedOut = tasks.StatusError, true
 	case roll == 1:
 		status, step.Links = tasks.StatusBlocked, nil
 	case j.classOf(parseCanonical(t.url)) == classPage:
@@ -56,6 +62,7 @@ func TestEveryCrawlEndsAndKeepsItsLimit(t *testing.T) {
 			Depth:   []*int{nil, new(1), new(3)}[site.IntN(3)],
 			Sitemap: []tasks.SitemapUse{tasks.SitemapInclude, tasks.SitemapOnly, tasks.SitemapSkip}[site.IntN(3)],
 			Include: [][]string{nil, {"/p/**"}}[site.IntN(2)],
+			Session: []tasks.Session{tasks.SessionJob, tasks.SessionPage}[site.IntN(2)],
 			Search:  []string{"", "list"}[site.IntN(2)],
 		}
 		sched := newScheduler(float64(site.IntN(3)), 3)
@@ -63,6 +70,9 @@ func TestEveryCrawlEndsAndKeepsItsLimit(t *testing.T) {
 
 		var out []*task
 		for now := epoch; !j.ended(); {
+			if j.isIdle() {
+				j.decide(change{Wake: true})
+			}
 			released, wake := sched.release(now)
 			out = append(out, released...)
 			switch {

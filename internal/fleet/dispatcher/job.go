@@ -40,6 +40,7 @@ type job struct {
 	rechecked          bool
 	inherited          int
 	inheritedPages     map[string]string // the URLs that the retried job has read, by the digest of their content
+	cookieBytes        int               // of all its sites
 	deferrals          deferrals
 
 	summary     tasks.Summary
@@ -115,6 +116,8 @@ func (j *job) apply(c change) {
 		j.inherited = c.Inherited
 	case c.Rechecked:
 		j.rechecked = true
+	case c.Session != nil:
+		j.applySession(c.Session)
 	case c.Wake:
 		j.wakeIdle()
 	}
@@ -135,6 +138,7 @@ func (j *job) add(a *added) {
 			depth: int32(a.Depth), order: int32(len(j.tasks)), progress: j.firstStage(a),
 		}
 		j.tasks[t.id] = t
+		s.session.firstURL = cmp.Or(s.session.firstURL, t.url)
 		j.count(t, +1)
 		j.schedule(t)
 	}
@@ -203,6 +207,7 @@ func (j *job) close(d *done) {
 	j.endDeferral(t)
 	j.tasks[t.id] = nil
 	j.count(t, -1)
+	j.leaveSession(t)
 	j.wakeWaitersOf(t)
 	defer s.unhold()
 
@@ -264,8 +269,10 @@ func (j *job) countResult(s *site, d *done, sign int) {
 func (j *job) schedule(t *task) {
 	switch s := t.origin.site; {
 	case j.sched == nil || j.tasks[t.id] == nil || t.lane != nil || j.isDeferred(t):
-	case s.holds(t.depth):
+	case s.holds(t.depth) && s.session.opener != t:
 		s.held[t.depth] = append(s.held[t.depth], t)
+	case j.awaitsSession(t):
+		s.session.waiting = append(s.session.waiting, t)
 	default:
 		j.sched.add(t)
 	}

@@ -28,7 +28,8 @@ type change struct {
 	// Inherited counts the entries of the earlier job's journal that a retry has taken over.
 	Inherited int `json:"inherited,omitempty"`
 	// Rechecked says that the earlier job's pages have been looked through.
-	Rechecked bool `json:"rechecked,omitempty"`
+	Rechecked bool           `json:"rechecked,omitempty"`
+	Session   *sessionChange `json:"session,omitempty"`
 	// Wake ends the deferrals that wait for no open task.
 	Wake bool `json:"wake,omitempty"`
 }
@@ -155,6 +156,15 @@ type shift struct {
 	Sitemaps  int    `json:"sitemaps,omitempty"`
 	Reserve   int    `json:"reserve,omitempty"`
 	Postponed int    `json:"postponed,omitempty"`
+}
+
+// sessionChange is news of a site's session. Besides Site, one field is set.
+type sessionChange struct {
+	Site      string           `json:"site"`
+	Cookies   []message.Cookie `json:"cookies,omitempty"`
+	Opened    bool             `json:"opened,omitempty"`     // the site has answered its first task
+	SignedOut bool             `json:"signed_out,omitempty"` // the site has cleared the session's cookie
+	Lost      bool             `json:"lost,omitempty"`       // the job that this one retries had cookies, which have gone with it
 }
 
 // trapCapRaise lets a calendar or a filter have one more page.

@@ -243,6 +243,7 @@ func (l *leader) release(ctx context.Context) (<-chan time.Time, error) {
 	for i, task := range released {
 		tickets[i] = task.ticket()
 		tickets[i].Host = task.job().hostOf(task, now)
+		tickets[i].Session = sessionOf(task)
 	}
 	return wake, l.Store.Tickets.Release(ctx, tickets)
 }
@@ -256,6 +257,9 @@ func (l *leader) finishJobs(ctx context.Context) error {
 		}
 		if !j.ended() {
 			continue
+		}
+		if err := l.Store.Jobs.EraseKey(ctx, j.spec.ID); err != nil {
+			return err
 		}
 		summary := j.finalSummary(time.Now())
 		if _, err := l.Store.Jobs.PutSummary(ctx, &summary); err != nil {

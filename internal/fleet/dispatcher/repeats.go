@@ -49,7 +49,7 @@ func (j *job) traitsOfDuplicate(r *tasks.Result) message.Traits {
 	if other.Path == "/" || weburl.LookAlike(other, parseCanonical(t.origin.root)) || weburl.LookAlike(other, parseCanonical(t.url)) {
 		return message.Traits{}
 	}
-	return message.Traits{Repeats: j.idOf(other).String()}
+	return message.Traits{Likeness: message.Likeness{Repeats: j.idOf(other).String()}}
 }
 
 // note takes in the result of t.

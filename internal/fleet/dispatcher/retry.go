@@ -112,6 +112,8 @@ func keptForRetry(c change, settled map[taskID]bool, takesAudits bool) (_ change
 		return change{Done: kept}, settled[c.Done.Task]
 	case c.Move != nil:
 		return c, settled[c.Move.Task]
+	case c.Session != nil:
+		return change{Session: &sessionChange{Site: c.Session.Site, Lost: true}}, !c.Session.Opened
 	case c.Add != nil:
 		return c, c.Add.Class != classAudit // an audit task belongs to the earlier job's results
 	}

@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -17,6 +18,7 @@ import (
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func startJob(sched *scheduler, spec tasks.Job) *job {
+	spec.Session = cmp.Or(spec.Session, tasks.SessionPage) // so that no first page goes alone
 	resolved := testkit.Must(spec.Resolve())
 	j := newJob(&message.JobRecord{Spec: resolved})
 	j.attach(sched)

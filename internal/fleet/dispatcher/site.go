@@ -23,6 +23,7 @@ type site struct {
 	admitted                       map[class]int
 	open, openStarts, openSitemaps int
 	deferred                       int // tasks that wait for a twin, and are not counted as open
+	session                        session
 	repeats                        repeats
 
 	// With a depth limit, a level waits until the one above is done. Otherwise

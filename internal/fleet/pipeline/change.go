@@ -98,6 +98,9 @@ func (t *Task) MakeConditional(hop fetch.Hop) {
 	if !t.reusable || hop.URL.String() != t.earlier.FinalURL {
 		return
 	}
+	if t.earlier.Traits.SetsCookies && t.sharesCookies && len(t.Session.Cookies) == 0 {
+		return // a 304 might begin no session
+	}
 	if t.earlier.ETag != "" {
 		hop.Header.Set("If-None-Match", t.earlier.ETag)
 	} else if t.earlier.LastModified != "" { // it is only good to the second

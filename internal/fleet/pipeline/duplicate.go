@@ -25,7 +25,7 @@ const maxDeferrals = 6
 // compareContent returns Done if the task is to read p, which is src parsed, and is no duplicate.
 func (t *Task) compareContent(ctx context.Context, src *page.Source, p *page.Page) worker.Outcome {
 	if t.Need != message.NeedComparing {
-		t.Traits = message.Traits{Content: t.digest(src, p), Tier: t.Result.Tier}
+		t.Traits.Likeness = message.Likeness{Content: t.digest(src, p), Tier: t.Result.Tier}
 	}
 	if t.Traits.Content == "" || t.IsReread() {
 		return worker.Outcome{Kind: worker.Done}
@@ -155,7 +155,7 @@ func (t *Task) claimOrSkip(ctx context.Context, src *page.Source, p *page.Page) 
 }
 
 func (t *Task) skipAsDuplicate(claim *message.Claim, canonical string) error {
-	t.Traits = message.Traits{}
+	t.Traits.Likeness = message.Likeness{}
 	if !t.isExpectedTwin(claim.URL, canonical) {
 		t.Traits.Repeats = claim.Task
 	}
@@ -198,7 +198,8 @@ func (t *Task) countRepeat(ctx context.Context, canonical string) error {
 
 // claimUnchanged claims the content of a page that the site says has not changed since the earlier job.
 func (t *Task) claimUnchanged(ctx context.Context) error {
-	t.Traits = message.Traits{Content: t.earlier.Traits.Content, Tier: t.earlier.Traits.Tier}
+	t.Traits = t.earlier.Traits
+	t.Traits.Repeats, t.Traits.IsCommon = "", false
 	if t.Traits.Content == "" || t.IsReread() {
 		return nil
 	}

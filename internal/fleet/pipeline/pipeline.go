@@ -10,6 +10,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/browser/trials"
 	"github.com/trawlfleet/trawl/internal/crawl/access"
+	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
@@ -66,6 +67,8 @@ type Task struct {
 	Access *access.Client
 	// Profile is nil unless the job has one.
 	Profile *profile.Handle
+	// Cookies keeps what sites set. It is nil if the job has a profile, which does that.
+	Cookies *cookiejar.Session
 	// Refreshes is how many meta refreshes this stage has followed.
 	Refreshes int
 
@@ -77,10 +80,11 @@ type Task struct {
 	// removedTo is where the page redirected to, if an earlier job found it removed for that.
 	removedTo string
 
-	scopeAt    string     // the first of the stubs that have kept a start URL in its scope
-	resultPage *page.Page // a probe may replace the fetched page with the rendered one
-	hasSigns   bool       // the fetched page may come to have more while its HTML stays the same
-	hasTaught  bool       // a reading of the page is in the recipe book
+	scopeAt       string     // the first of the stubs that have kept a start URL in its scope
+	resultPage    *page.Page // a probe may replace the fetched page with the rendered one
+	sharesCookies bool       // with the job's other tasks
+	hasTaught     bool       // a reading of the page is in the recipe book
+	hasSigns      bool       // the fetched page may come to have more while its HTML stays the same
 }
 
 // A Worker is the part of a stage that differs between the mapper and the agent worker.
@@ -121,7 +125,7 @@ func (t *Task) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	t.Keys = t.Access.Keys()
+	t.UseKeys(t.Access.Keys())
 	if t.Page != nil {
 		t.Result.HTTPStatus = t.Page.Status
 		t.Page.Extras.AddTo(t.Result)
@@ -143,7 +147,7 @@ func (t *Task) prepare(ctx context.Context) (err error) {
 // finish completes the result of a task that has ended with err, which may be nil. It returns the result's error.
 func (t *Task) finish(ctx context.Context, err error) error {
 	if t.Traits.Content != "" && t.Traits.Tier != t.Result.Tier {
-		t.Traits = message.Traits{} // they are of the page before its scripts ran
+		t.Traits.Likeness = message.Likeness{} // it is of the page before its scripts ran
 	}
 	if err == nil {
 		err = t.applyWhere()

@@ -18,7 +18,7 @@ import (
 // holds the lease, the task is postponed. The context of run ends if the lease is lost.
 func (t *Task) withProfile(ctx context.Context, run func(context.Context) worker.Outcome) worker.Outcome {
 	if t.Spec.Profile == "" {
-		return run(ctx)
+		return t.withCookies(ctx, run)
 	}
 	start := ""
 	if t.Depth == 0 && t.Need != message.NeedSitemap {

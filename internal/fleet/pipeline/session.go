@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -45,10 +46,10 @@ func pageKey(raw string) string {
 	return key
 }
 
-// CheckSession returns an error if the site has cleared the profile's session cookie, or has
+// CheckSession returns an error if the site has cleared the session's cookie, or has
 // sent the task to a page that asks for a password. src is nil if the request failed.
 func (t *Task) CheckSession(src *page.Source) error {
-	if err := t.Profile.CheckSession(t.URL); err != nil {
+	if err := cmp.Or(t.Profile.CheckSession(t.URL), t.checkCookies()); err != nil {
 		return err
 	}
 	if src != nil && t.mayBeSignedOut(src.URL) && parsesAs(src, (*page.Page).AsksForPassword) {

@@ -82,7 +82,7 @@ func (s *server) prepare(ctx context.Context, w *Work, deliveries uint64) (run b
 	case deliveries > 1 && w.Tries.Suspect() && w.Tries.Lost < maxLosses:
 		return false, s.putBack(ctx, w)
 	}
-	w.Spec, w.since, w.where = job.record.SpecForWorkers(), job.record.Since, job.where
+	w.Spec, w.job = job.record.SpecForWorkers(), job
 	w.Result = message.NewResult(&w.Ticket)
 	w.began = time.Now()
 	w.Fetched = w.began
@@ -112,7 +112,7 @@ func (s *server) loadPage(ctx context.Context, w *Work) error {
 	}
 	w.Page, w.Result.Tier, w.Fetched, w.began = handed.Source, handed.Tier, handed.Fetched, w.began.Add(-handed.Elapsed)
 	w.received, w.Traits = handed.Received, handed.Traits
-	return nil
+	return w.openPage(ctx, handed)
 }
 
 // handle runs the handler within the task's time limit.
@@ -142,12 +142,12 @@ func (s *server) handle(ctx context.Context, w *Work) (outcome Outcome) {
 // dispatcher may end the job.
 func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 	if w.step.Next != "" && w.step.Wait.For == 0 && w.step.Next.TakesPage() || w.keepsPage() {
-		kept := store.KeptPage{
-			Source: w.Page, Tier: w.Result.Tier, Fetched: w.Fetched, Received: w.servedBy(), Elapsed: w.Elapsed(), Traits: w.Traits,
-		}
-		if err := s.Store.Tickets.PutPage(ctx, &w.Ticket, kept); err != nil {
+		if err := s.storePage(ctx, w); err != nil {
 			return err
 		}
+	}
+	if err := w.sealCookies(ctx); err != nil {
+		return err
 	}
 	if !w.step.IsEmpty() {
 		if err := s.Store.Tickets.PutStep(ctx, &w.Ticket, w.step); err != nil || w.step.IsFinal() {
@@ -173,6 +173,16 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 		w.Emit(tasks.Event{Type: tasks.EventDone, Status: r.Status, Tier: r.Tier})
 	}
 	return err
+}
+
+func (s *server) storePage(ctx context.Context, w *Work) error {
+	kept := store.KeptPage{
+		Source: w.Page, Tier: w.Result.Tier, Fetched: w.Fetched, Received: w.servedBy(), Elapsed: w.Elapsed(), Traits: w.Traits,
+	}
+	if err := w.sealPage(ctx, &kept); err != nil {
+		return err
+	}
+	return s.Store.Tickets.PutPage(ctx, &w.Ticket, kept)
 }
 
 var errShutdown = errors.New("the worker is stopping")

@@ -23,7 +23,7 @@ func (w *Work) EndOf(ctx context.Context, task string) (*store.End, error) {
 }
 
 // HasBaseline reports whether there is an earlier job to compare this one with.
-func (w *Work) HasBaseline() bool { return len(w.since) > 0 }
+func (w *Work) HasBaseline() bool { return len(w.job.record.Since) > 0 }
 
 // KeepScope has a start URL's links keep the scope of the page at url, wherever the task goes from there.
 func (w *Work) KeepScope(url string) { w.step.ScopeAt = url }

@@ -3,9 +3,11 @@ package worker
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/condition"
+	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 )
 
@@ -23,6 +25,7 @@ type knownJob struct {
 	where         func() (*condition.Condition, error) // it compiles on first use
 	running       time.Time                            // when it was last found to have no halt
 	haltPublished bool                                 // a halt has been published, which the log may yet refuse
+	sealer        atomic.Pointer[store.Sealer]         // nil until it is needed
 }
 
 // jobOf returns a ticket's job, or nil if that is gone.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/job/condition"
 	"github.com/trawlfleet/trawl/internal/job/urlscope"
@@ -37,7 +38,7 @@ type Work struct {
 	Result *tasks.Result
 	// Traits go with the page to the next stage, and are stored with the result.
 	Traits message.Traits
-	// Keys finds what is masked in all that the task stores or publishes. It is empty until the handler replaces it.
+	// Keys finds what is masked in all that the task stores or publishes. It is empty until [Work.UseKeys].
 	Keys *secret.Keyring
 
 	server          *server
@@ -47,12 +48,15 @@ type Work struct {
 	attempt         string
 
 	store  *store.Store
-	since  []string
-	where  func() (*condition.Condition, error)
+	job    *knownJob
 	step   message.Step
 	trust  message.Trust
 	began  time.Time
 	stored bool // Result was stored, and no other worker stored one first
+
+	changedCookies  []cookiejar.Shared
+	concealed       []string // the values of cookies that are masked
+	hasEndedSession bool
 }
 
 // Elapsed returns the time that workers have spent on the task, in this stage and the last.
@@ -69,7 +73,7 @@ func (w *Work) Found(at string, found message.Step) {
 }
 
 // Where returns the job's where, which must not be empty. A worker compiles it once for all the job's tasks.
-func (w *Work) Where() (*condition.Condition, error) { return w.where() }
+func (w *Work) Where() (*condition.Condition, error) { return w.job.where() }
 
 // Emit publishes an event about the task. Events are not stored, and may be lost.
 func (w *Work) Emit(e tasks.Event) {
@@ -124,5 +128,5 @@ func (w *Work) PreviousResult(ctx context.Context) (*store.PreviousResult, error
 
 // PreviousResultOf returns the same for the page of another task.
 func (w *Work) PreviousResultOf(ctx context.Context, task string) (*store.PreviousResult, error) {
-	return w.store.Results.Previous(ctx, w.Spec, w.since, task)
+	return w.store.Results.Previous(ctx, w.Spec, w.job.record.Since, task)
 }

@@ -4,6 +4,13 @@ import "github.com/trawlfleet/trawl/pkg/tasks"
 
 // Traits are what Trawl itself needs to know of a result's page. They are stored beside the result.
 type Traits struct {
+	Likeness
+	// SetsCookies is set if the page gave the job its first cookies of the site.
+	SetsCookies bool `json:"sets_cookies,omitempty"`
+}
+
+// A Likeness is how a page compares with the others of its site.
+type Likeness struct {
 	// Content is the digest by which the job tells the page from its site's others, as Tier gave it.
 	Content string     `json:"content,omitempty"`
 	Tier    tasks.Tier `json:"tier,omitempty"`

@@ -32,6 +32,11 @@ type Step struct {
 	// WaitingForHuman says that the task waits for a person, and leaves its domain's window to others. It comes alone.
 	WaitingForHuman bool `json:"aside,omitempty"`
 
+	// Cookies are those that the site has set or removed, for the job's other tasks.
+	Cookies []Cookie `json:"cookies,omitempty"`
+	// SignedOut says that the site has cleared the session's cookie.
+	SignedOut bool `json:"signed_out,omitempty"`
+
 	// Doubt tells of a recipe that the task has found to be wrong.
 	Doubt *tasks.Doubt `json:"doubt,omitempty"`
 
@@ -108,7 +113,7 @@ func (l *RetryAfter) Error() string { return fmt.Sprintf("the task must wait for
 
 // IsEmpty reports whether the step has nothing to tell the dispatcher.
 func (s *Step) IsEmpty() bool {
-	return !s.IsFinal() && s.At == "" && s.Doubt == nil && len(s.Links)+len(s.Sitemaps) == 0
+	return !s.IsFinal() && s.At == "" && s.Doubt == nil && !s.SignedOut && len(s.Links)+len(s.Sitemaps)+len(s.Cookies) == 0
 }
 
 // IsFinal reports whether the ticket has no outcome besides this step.

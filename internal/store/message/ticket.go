@@ -55,6 +55,8 @@ type Ticket struct {
 	Reread
 	// Host is what the whole fleet has learned, in this job, of the host of the task's Target.
 	Host Host `json:"host,omitzero"`
+
+	Session Session `json:"session,omitzero"`
 }
 
 // BelongsTo reports whether the ticket is of this job, and not of an earlier one with the same id. record may be nil.
