@@ -22,7 +22,7 @@ func (ts *Tickets) Release(ctx context.Context, tickets []message.Ticket) error 
 	for i, t := range tickets {
 		data, err := shape.Marshal(t)
 		if err == nil {
-			subject := streams.TopicReady.Subject(string(t.Need.Role()), t.Job, t.ID, strconv.Itoa(t.Stage))
+			subject := streams.TopicReady.Subject(string(t.Tries.RoleFor(t.Need)), t.Job, t.ID, strconv.Itoa(t.Stage))
 			acks[i], err = ts.conn.JetStream.PublishAsync(subject, data)
 		}
 		if err != nil {

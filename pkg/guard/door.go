@@ -60,7 +60,11 @@ func CheckAnswer(resp *http.Response) error {
 	if resp.Header.Get(headerDoor) == "" {
 		return nil
 	}
-	return &Refusal{Host: resp.Request.URL.Hostname(), Rule: RuleDoor, Detail: "what answered is Trawl's own HTTP server"}
+	return doorAnswered(resp.Request.URL.Hostname())
+}
+
+func doorAnswered(host string) error {
+	return &Refusal{Host: host, Rule: RuleDoor, Detail: "what answered is Trawl's own HTTP server"}
 }
 
 // markWrite lets a door refuse r before it acts on it. A read needs no mark,

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"sync/atomic"
 	"time"
 )
 
@@ -23,6 +24,7 @@ type Proxy struct {
 	forward   *httputil.ReverseProxy
 	cancel    context.CancelFunc
 	done      chan struct{}
+	relaysAll atomic.Bool
 }
 
 // StartProxy starts a Proxy that serves until ctx ends or Close is called.
@@ -45,7 +47,7 @@ func (g *Guard) StartProxy(ctx context.Context, report func(host string, err err
 		Transport:      p.transport,
 		ModifyResponse: func(resp *http.Response) error { return g.report(resp.Request.Context(), CheckAnswer(resp)) },
 		FlushInterval:  -1,
-		ErrorHandler:   p.fail,
+		ErrorHandler:   p.relayIfMalformed,
 		ErrorLog:       quiet,
 	}
 	p.server = &http.Server{
@@ -83,6 +85,10 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	if err := p.guard.markWrite(r); err != nil {
 		p.fail(w, r, err)
+		return
+	}
+	if p.relaysAll.Load() {
+		p.relay(w, r)
 		return
 	}
 	p.forward.ServeHTTP(w, r)

@@ -23,9 +23,7 @@ func (c *Client) AdmitNavigation(ctx context.Context, u *url.URL) error {
 	if err := c.guard.CheckAddress(ctx, u); err != nil {
 		return c.Explain(err)
 	}
-	c.mu.Lock()
-	delete(c.failures, u.Hostname())
-	c.mu.Unlock()
+	c.forgetProxyFailure(u.Hostname())
 	repeatable := c.job.Kind != tasks.KindAgent
 	err := c.admit(ctx, u, repeatable)
 	if err == nil || repeatable && isRetryAfter(err) {
@@ -66,6 +64,12 @@ func (c *Client) noteProxyFailure(host string, err error) {
 	if len(c.failures) < maxHosts {
 		c.failures[host] = fetch.DialFailure(err)
 	}
+}
+
+func (c *Client) forgetProxyFailure(host string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.failures, host)
 }
 
 // ProxyFailure returns why the proxy has failed to reach host since the last

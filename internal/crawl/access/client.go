@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"net/url"
 	"sync"
 	"sync/atomic"
@@ -23,16 +24,17 @@ import (
 // A Client makes the requests of one task under a [Policy]. A browser may call AdmitNavigation
 // and its proxy concurrently.
 type Client struct {
-	policy  *Policy
-	job     *tasks.Job
-	ticket  *message.Ticket
-	keys    *secret.Keyring
-	route   *route
-	guard   *guard.Guard
-	inScope func(*url.URL) bool
-	exclude weburl.Globs
-	ownSite weburl.Scope
-	jar     fetch.Jar
+	policy    *Policy
+	job       *tasks.Job
+	ticket    *message.Ticket
+	keys      *secret.Keyring
+	route     *route
+	guard     *guard.Guard
+	inScope   func(*url.URL) bool
+	exclude   weburl.Globs
+	ownSite   weburl.Scope
+	jar       fetch.Jar
+	transport http.RoundTripper // nil unless a browser makes the requests
 
 	ownOrigin string // the origin of the ticket's target
 
@@ -184,7 +186,9 @@ func (c *Client) Stream(ctx context.Context, target string, read func(url string
 }
 
 func (c *Client) request(target string, admit fetch.HopFunc) fetch.Request {
-	return fetch.Request{URL: target, Jar: c.jar, Timeout: time.Duration(c.job.NavTimeout), Admit: admit}
+	return fetch.Request{
+		URL: target, Jar: c.jar, Timeout: time.Duration(c.job.NavTimeout), Admit: admit, Fence: c.guard.Check, Transport: c.transport,
+	}
 }
 
 // admitHop readies one request of a fetch, or of its redirects. It adds the job's credentials to the

@@ -19,7 +19,7 @@ func (c *Client) Explain(err error) error {
 	if known, ok := errors.AsType[*tasks.Error](err); ok {
 		return known
 	}
-	if failure, ok := errors.AsType[*fetch.Error](err); ok && failure.Fault == fetch.Broken {
+	if failure, ok := errors.AsType[*fetch.Error](err); ok && (failure.Fault == fetch.Broken || failure.Fault == fetch.Malformed) {
 		return tasks.Errorf(tasks.CodeNetwork, "the site's answer was cut short or garbled: %v", err)
 	}
 	refusal, ok := errors.AsType[*guard.Refusal](err)

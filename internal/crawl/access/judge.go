@@ -121,7 +121,7 @@ func (c *Client) probeContext(ctx context.Context) (context.Context, context.Can
 }
 
 func (c *Client) judgeFailure(at *url.URL, failure *fetch.Error, tried time.Time) error {
-	if failure.Fault == fetch.Unreachable || failure.Fault == fetch.Hopeless {
+	if failure.Fault == fetch.Unreachable || failure.Fault == fetch.Hopeless || c.browserMayRead(failure) {
 		return c.awaitHostAfterFailure(at, failure, tried)
 	}
 	err := c.retry(at, 0, health.Failure{Cause: tasks.AsError(c.Explain(failure)), Tried: tried})

@@ -47,6 +47,9 @@ func (c *Client) awaitHost(at *url.URL, f health.Failure) error {
 
 // awaitHostAfterFailure has the task wait for a host that has not answered a request.
 func (c *Client) awaitHostAfterFailure(at *url.URL, failure *fetch.Error, tried time.Time) error {
+	if c.browserMayRead(failure) {
+		return c.retryViaBrowser(at, failure)
+	}
 	f := health.Failure{Cause: tasks.AsError(c.Explain(failure)), Tried: tried}
 	// A name or a certificate that was good a moment ago may be mended. One that never was is the link's fault.
 	f.Permanent = failure.Fault == fetch.Hopeless && !c.healthOf(at).HasAnswered()

@@ -56,7 +56,7 @@ func (c *Client) fetchRobots(ctx context.Context, u *url.URL, file *robotscache.
 	tried, redirected := time.Now(), false
 	var text []byte
 	src, err := c.route.fetcher.Stream(ctx, fetch.Request{
-		URL: originOf(u) + "/robots.txt", Timeout: time.Duration(c.job.NavTimeout),
+		URL: originOf(u) + "/robots.txt", Timeout: time.Duration(c.job.NavTimeout), Fence: c.guard.Check, Transport: c.transport,
 		Admit: func(ctx context.Context, hop fetch.Hop) error {
 			redirected = hop.Redirects > 0
 			return c.guard.Check(ctx, hop.URL)

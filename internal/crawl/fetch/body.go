@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"compress/flate"
-	"compress/gzip"
-	"compress/zlib"
 	"context"
 	"errors"
 	"io"
@@ -122,15 +120,15 @@ func (b *body) decode(header http.Header) error {
 	return nil
 }
 
-func (b *body) decoder(coding string, in io.Reader, magic []byte) (io.Reader, error) {
+func (b *body) decoder(coding string, in *bufio.Reader, magic []byte) (io.Reader, error) {
 	switch coding {
 	case "gzip", "x-gzip":
-		if string(magic) == "\x1f\x8b" { // some servers say so of what is plain
-			return gzip.NewReader(in)
+		if string(magic) == gzipMagic { // some servers say so of what is plain
+			return &gzipReader{in: in}, nil
 		}
 	case "deflate": // meant to have zlib's header, and often sent without
 		if len(magic) == 2 && magic[0]&0x0f == 8 && (int(magic[0])<<8|int(magic[1]))%31 == 0 {
-			return zlib.NewReader(in)
+			_, _ = in.Discard(len(magic)) // and its trailer may be missing
 		}
 		return flate.NewReader(in), nil
 	case "br":
@@ -151,11 +149,8 @@ type decodedReader struct{ r io.Reader }
 
 func (d decodedReader) Read(p []byte) (int, error) {
 	n, err := d.r.Read(p)
-	switch {
-	case err == nil || err == io.EOF:
+	if err == nil || err == io.EOF {
 		return n, err
-	case errors.Is(err, gzip.ErrHeader): // rubbish after the whole of the page
-		return n, io.EOF
 	}
 	return n, classify(err)
 }

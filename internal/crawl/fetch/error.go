@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"time"
 
@@ -22,6 +23,7 @@ const (
 	Silent                   // no answer began in time
 	Unreachable              // no connection could be made
 	Hopeless                 // no such name, a bad certificate, or a proxy's refusal
+	Malformed                // net/http refuses the answer's syntax, which a browser may not
 )
 
 // An Error is a failure of the network, as opposed to a limit or a refusal of ours.
@@ -52,6 +54,9 @@ func DialFailure(err error) error {
 	if _, refused := errors.AsType[*guard.Refusal](err); refused {
 		return err
 	}
+	if errors.Is(err, io.ErrUnexpectedEOF) { // the browser's proxy reports this too
+		return &Error{Broken, err}
+	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound || errors.Is(err, guard.ErrProxyRefused) {
 		return &Error{Hopeless, err}
 	}
@@ -67,6 +72,8 @@ func classify(err error) error {
 		return &Error{Hopeless, err}
 	case errors.As(err, new(tls.RecordHeaderError)):
 		return &Error{Hopeless, errors.New("it does not speak TLS; try http://")}
+	case guard.IsMalformedReply(err):
+		return &Error{Malformed, err}
 	}
 	return &Error{Broken, err}
 }

@@ -5,6 +5,7 @@ package fetch
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gocolly/colly/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
@@ -35,9 +37,20 @@ type DialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 
 // A Fetcher gets pages over one pool of connections. It is safe for concurrent use.
 type Fetcher struct {
-	plain       *http.Transport
-	chrome      *chromeTransport
-	wantsChrome lrumap.Map[string, struct{}] // the domains for which only chrome has worked
+	transports
+	completed   lrumap.Map[string, transports] // for the hosts that leave out an intermediate certificate
+	wantsChrome lrumap.Map[string, struct{}]   // the domains for which only chrome has worked
+}
+
+// transports has a transport for each kind of handshake.
+type transports struct {
+	plain  *http.Transport
+	chrome *chromeTransport
+}
+
+func (t transports) closeIdleConnections() {
+	t.plain.CloseIdleConnections()
+	t.chrome.closeIdleConnections()
 }
 
 // New returns a Fetcher that opens every connection through dial.
@@ -46,19 +59,26 @@ func New(dial DialFunc) *Fetcher {
 		DialContext:            markFailures(dial),
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true, // a body decodes itself, within limits
+		TLSClientConfig:        &tls.Config{},
 		TLSHandshakeTimeout:    handshakeTimeout,
 		MaxIdleConns:           1024,
 		MaxIdleConnsPerHost:    16,
 		IdleConnTimeout:        time.Minute,
 		MaxResponseHeaderBytes: 256 << 10,
 	}
-	return &Fetcher{plain: plain, chrome: newChromeTransport(plain), wantsChrome: lrumap.New[string, struct{}](maxRemembered)}
+	closeEvicted := func(_ string, t transports) { t.closeIdleConnections() }
+	completed, _ := lru.NewWithEvict(maxCompletedHosts, closeEvicted) // it fails only for a size below 1
+	return &Fetcher{
+		transports:  transports{plain, newChromeTransport(plain)},
+		completed:   lrumap.Map[string, transports]{Cache: completed},
+		wantsChrome: lrumap.New[string, struct{}](maxRemembered),
+	}
 }
 
 // Close drops the idle connections.
 func (f *Fetcher) Close() {
-	f.plain.CloseIdleConnections()
-	f.chrome.closeIdleConnections()
+	f.closeIdleConnections()
+	f.completed.Purge()
 }
 
 // A Request names a page to get.
@@ -73,6 +93,10 @@ type Request struct {
 	// Admit is called before each request, redirects included. It may block, and
 	// change the request's headers. Its error ends the fetch.
 	Admit HopFunc
+	// Fence checks the URL of a certificate that the site has left out. Default: none is fetched.
+	Fence func(context.Context, *url.URL) error
+	// Transport, if set, makes the requests in the place of the Fetcher's own.
+	Transport http.RoundTripper
 }
 
 // A HopFunc sees a request before it is sent.
@@ -138,39 +162,45 @@ func (f *Fetcher) escalate(req Request, run func(*trip) error) (t *trip, err err
 	if req.Jar == nil {
 		req.Jar = &cookiejar.Jar{}
 	}
-	attempt := func(transport func(*url.URL) http.RoundTripper) {
-		t = &trip{transport: transport, req: req, hop: Hop{Stateful: len(req.Cookies) > 0}}
+	attempt := func(chromeAt string) {
+		t = &trip{fetcher: f, req: req, chromeAt: chromeAt, hop: Hop{Stateful: len(req.Cookies) > 0}}
 		err = run(t)
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapped.Err // it only repeats the URL
 		}
 	}
-	attempt(f.remembered)
+	attempt("")
+	_, usedGoHandshake := t.used.(*http.Transport)
 	at := t.hop.URL
-	if at == nil || at.Scheme != "https" || t.used != f.plain || !t.refused(err) {
+	if at == nil || at.Scheme != "https" || !usedGoHandshake || !t.refused(err) {
 		return t, err
 	}
-
 	domain := weburl.Domain(at.Hostname())
-	attempt(func(u *url.URL) http.RoundTripper {
-		if u.Scheme == "https" && weburl.Domain(u.Hostname()) == domain {
-			return f.chrome
-		}
-		return f.remembered(u)
-	})
+	attempt(domain)
 	if t.last != nil && !t.refused(err) {
 		f.wantsChrome.Add(domain, struct{}{})
 	}
 	return t, err
 }
 
-func (f *Fetcher) remembered(u *url.URL) http.RoundTripper {
-	if u.Scheme == "https" {
-		if _, ok := f.wantsChrome.Get(weburl.Domain(u.Hostname())); ok {
-			return f.chrome
-		}
+// transportFor returns the transport that makes a trip's request to u.
+func (t *trip) transportFor(u *url.URL) http.RoundTripper {
+	f := t.fetcher
+	if t.req.Transport != nil {
+		return t.req.Transport
 	}
-	return f.plain
+	if u.Scheme != "https" {
+		return f.plain
+	}
+	choice, isCompleted := f.completed.Get(u.Hostname())
+	if !isCompleted {
+		choice = f.transports
+	}
+	domain := weburl.Domain(u.Hostname())
+	if _, wantsChrome := f.wantsChrome.Get(domain); wantsChrome || domain == t.chromeAt {
+		return choice.chrome
+	}
+	return choice.plain
 }
 
 func (t *trip) client() *http.Client {

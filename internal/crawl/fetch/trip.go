@@ -33,9 +33,10 @@ var browserHeaders = [][2]string{
 
 // A trip is the transport of one fetch, and so sees each of its hops.
 type trip struct {
-	transport func(*url.URL) http.RoundTripper
-	req       Request
-	isPage    bool // the body must be a page, of a page's size
+	fetcher  *Fetcher
+	chromeAt string // a domain for which to try Chrome's handshake
+	req      Request
+	isPage   bool // the body must be a page, of a page's size
 
 	hop  Hop
 	used http.RoundTripper // the last hop's transport, or nil if that hop was not admitted
@@ -49,7 +50,41 @@ func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
 	} else if !errors.Is(err, weburl.ErrScheme) {
 		return nil, tasks.Errorf(tasks.CodeRedirects, "the page redirects to a bad URL: %v", err)
 	}
-	t.hop.Header = headersFor(req)
+	resp, err := t.send(req, t.hop.URL)
+	if err != nil && t.fetcher.completeChain(req.Context(), t.req, t.hop.URL.Hostname(), err) {
+		resp, err = t.send(req, t.hop.URL)
+	}
+	if err == nil && resp.StatusCode == http.StatusNotFound && t.req.Transport == nil {
+		resp, err = t.tryLonePercents(req, resp)
+	}
+	if err != nil {
+		return nil, err
+	}
+	escapeLocation(resp.Header, t.hop.URL)
+	t.fillJar(req.Context(), resp.Response)
+	t.record(resp.Response)
+	if err := t.openBody(resp.ctx, resp.cancel, resp.Response); err != nil {
+		_ = resp.Body.Close()
+		return nil, err
+	}
+	return resp.Response, nil
+}
+
+// An answer is a response whose body is yet to be read, with the context of its request.
+type answer struct {
+	*http.Response
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+}
+
+func (a *answer) discard(cause error) {
+	_ = a.Body.Close()
+	a.cancel(cause)
+}
+
+// send has the hop admitted, and makes its request. u is the hop's URL, as it is to be written.
+func (t *trip) send(req *http.Request, u *url.URL) (*answer, error) {
+	t.hop.Header, t.used = headersFor(req), nil
 	if err := t.req.Admit(req.Context(), t.hop); err != nil {
 		return nil, err
 	}
@@ -60,25 +95,19 @@ func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
 	watchdog := time.AfterFunc(t.req.Timeout, func() { cancel(&Error{Silent, timedOut(t.req.Timeout)}) })
 	req = req.WithContext(ctx)
-	req.URL, req.Header, t.used = t.hop.URL, t.hop.Header, t.transport(t.hop.URL)
-	resp, err := t.used.RoundTrip(req)
+	req.URL, req.Header, t.used = u, t.hop.Header, t.transportFor(u)
+	resp, err := t.used.RoundTrip(req) //nolint:bodyclose // the answer has it
 	watchdog.Stop()
 	if err != nil {
 		cancel(classify(err))
 		return nil, context.Cause(ctx) // the earlier of the two causes
 	}
+	got := &answer{resp, ctx, cancel}
 	if err := guard.CheckAnswer(resp); err != nil {
-		_ = resp.Body.Close()
-		cancel(err)
+		got.discard(err)
 		return nil, err
 	}
-	t.fillJar(req.Context(), resp)
-	t.record(resp)
-	if err := t.openBody(ctx, cancel, resp); err != nil {
-		_ = resp.Body.Close()
-		return nil, err
-	}
-	return resp, nil
+	return got, nil
 }
 
 // headersFor makes each hop's headers afresh, so that none follows a redirect to

@@ -152,3 +152,24 @@ func expiryOf(c *http.Cookie, now time.Time) int64 {
 	}
 	return min(max(expires.Unix(), past), now.Unix()+longest)
 }
+
+// SetCookieHeader returns a Set-Cookie header from which Parse gives c again.
+func SetCookieHeader(c Cookie) string {
+	parts := []string{Header([]Cookie{c}), "Path=" + c.Path}
+	if strings.HasPrefix(c.Domain, ".") {
+		parts = append(parts, "Domain="+c.Host())
+	}
+	if c.Expires != 0 {
+		parts = append(parts, "Expires="+time.Unix(c.Expires, 0).UTC().Format(http.TimeFormat))
+	}
+	if c.SameSite != "" {
+		parts = append(parts, "SameSite="+c.SameSite)
+	}
+	if c.Secure {
+		parts = append(parts, "Secure")
+	}
+	if c.HTTPOnly {
+		parts = append(parts, "HttpOnly")
+	}
+	return strings.Join(parts, "; ")
+}

@@ -97,6 +97,9 @@ func (t *task) openTab(ctx context.Context, key tabKey) (_ *tab, err error) {
 	defer tb.endWith(ctx)()
 	tb.proxy, err = t.Access.StartProxy(life)
 	if err == nil {
+		if t.Tries.ViaBrowser {
+			tb.proxy.RelayAll()
+		}
 		tb.serve(ctx, t.Access)
 		tb.Session, err = t.cfg.Browsers.Acquire(life, t.sessionOptions(tb))
 	}

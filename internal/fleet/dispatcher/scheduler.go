@@ -110,7 +110,7 @@ func (s *scheduler) setSlots(name message.Role, slots int) {
 
 // add puts t at the end of its lane.
 func (s *scheduler) add(t *task) {
-	key := laneKey{job: t.job(), role: t.need.Role(), suspect: t.tries.Suspect()}
+	key := laneKey{job: t.job(), role: t.tries.RoleFor(t.need), suspect: t.tries.Suspect()}
 	if t.touchesSite() {
 		key.domain = weburl.Domain(parseCanonical(t.target()).Hostname())
 	}
@@ -162,7 +162,7 @@ func (s *scheduler) refund(t *task) {
 	}
 }
 
-func (t *task) isBacklog() bool { return t.stage > 0 && t.need.Role() == message.AgentWorker }
+func (t *task) isBacklog() bool { return t.stage > 0 && t.tries.RoleFor(t.need) == message.AgentWorker }
 
 // remove forgets t, whether it is waiting or out.
 func (s *scheduler) remove(t *task) {

@@ -65,11 +65,16 @@ type task struct {
 }
 
 func (m *Mapper) handle(ctx context.Context, w *worker.Work) worker.Outcome {
+	return Handle(ctx, m.pipeline, w)
+}
+
+// Handle runs a mapper's stage of a task. An agent worker calls it for a site whose replies only a browser can read.
+func Handle(ctx context.Context, pl *pipeline.Pipeline, w *worker.Work) worker.Outcome {
 	if pipeline.StartsInBrowser(w.Spec) {
 		return worker.HandOff(message.NeedBrowser, w.Target(), nil)
 	}
 	t := &task{Task: pipeline.Task{Work: w}}
-	return m.pipeline.Run(ctx, &t.Task, t)
+	return pl.Run(ctx, &t.Task, t)
 }
 
 // Capabilities implements [pipeline.Worker].

@@ -20,6 +20,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/lrumap"
 	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -29,6 +30,7 @@ type Pipeline struct {
 	recipes  *recipestore.Store
 	profiles *profile.Store
 	trials   *trials.Memory
+	browsers *browserfleet.Pool // nil in a mapper
 	// probed remembers whether rendering added values, for pages that have no template.
 	probed lrumap.Map[section, recipe.Render]
 	saved  lrumap.Map[savedFile, tasks.File]
@@ -46,6 +48,9 @@ func New(policy *access.Policy, recipes *recipestore.Store, profiles *profile.St
 		ended:  lrumap.New[taskKey, struct{}](maxEnded),
 	}
 }
+
+// FetchVia gives the pipeline browsers for the replies that net/http refuses. Call it before Run.
+func (pl *Pipeline) FetchVia(browsers *browserfleet.Pool) { pl.browsers = browsers }
 
 // Capabilities lists what a worker can do for a page. A function is nil if the worker cannot do that.
 type Capabilities struct {
@@ -125,6 +130,7 @@ func (t *Task) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	t.Access.FetchVia(t.pipeline.browsers)
 	t.UseKeys(t.Access.Keys())
 	if t.Page != nil {
 		t.Result.HTTPStatus = t.Page.Status

@@ -84,6 +84,8 @@ type Tries struct {
 
 	// Downtime adds up its waits after finding its whole host down.
 	Downtime time.Duration `json:"downtime,omitempty"`
+	// ViaBrowser is set once it has met a reply that only a browser can read.
+	ViaBrowser bool `json:"via_browser,omitempty"`
 }
 
 // A Wait is how long a task is put off.
@@ -118,6 +120,14 @@ func (s *Step) IsEmpty() bool {
 
 // IsFinal reports whether the ticket has no outcome besides this step.
 func (s *Step) IsFinal() bool { return s.Next != "" || s.End != nil || s.Audit != nil }
+
+// RoleFor returns the role that meets a need of a task with these tries.
+func (t Tries) RoleFor(need Need) Role {
+	if t.ViaBrowser {
+		return AgentWorker
+	}
+	return need.Role()
+}
 
 // SuspectLosses is how many workers may vanish with a task before it is kept apart from its like.
 const SuspectLosses = 3
