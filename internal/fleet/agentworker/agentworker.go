@@ -13,6 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
+	"github.com/trawlfleet/trawl/internal/fleet/mapper"
 	"github.com/trawlfleet/trawl/internal/fleet/pipeline"
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/job/dataschema"
@@ -80,7 +81,9 @@ type Worker struct {
 func New(cfg Config) *Worker {
 	const maxModels = 1000
 	models := lrumap.New[string, *modelWatch](maxModels)
-	return &Worker{cfg: cfg, pipeline: pipeline.New(cfg.Policy, cfg.Recipes, cfg.Profiles, cfg.Trials), models: models}
+	pl := pipeline.New(cfg.Policy, cfg.Recipes, cfg.Profiles, cfg.Trials)
+	pl.FetchVia(cfg.Browsers)
+	return &Worker{cfg: cfg, pipeline: pl, models: models}
 }
 
 // Run works until ctx ends.
@@ -117,6 +120,9 @@ type task struct {
 }
 
 func (w *Worker) handle(ctx context.Context, work *worker.Work) worker.Outcome {
+	if work.Need.Role() == message.Mapper {
+		return mapper.Handle(ctx, w.pipeline, work)
+	}
 	if err := w.canRun(ctx, work); err != nil {
 		return worker.OutcomeOf(err)
 	}

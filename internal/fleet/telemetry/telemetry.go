@@ -46,7 +46,7 @@ func New(cfg Config) *Telemetry {
 
 // BeginStage implements [worker.Observer].
 func (t *Telemetry) BeginStage(ctx context.Context, s worker.Stage) (context.Context, func()) {
-	began, role := time.Now(), string(s.Need.Role())
+	began, role := time.Now(), string(s.Tries.RoleFor(s.Need))
 	// Two clocks meet here, the server's and this machine's.
 	t.queueWait.WithLabelValues(role).Observe(max(began.Sub(s.Released), 0).Seconds())
 	if s.Delivery > 1 {
