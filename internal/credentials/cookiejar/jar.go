@@ -56,7 +56,7 @@ func (j *Jar) put(c Cookie) {
 
 // index returns the place of the cookie that has the key of c, or -1.
 func index(cookies []Cookie, c Cookie) int {
-	return slices.IndexFunc(cookies, func(other Cookie) bool { return Key(other) == Key(c) })
+	return slices.IndexFunc(cookies, func(other Cookie) bool { return other.Name == c.Name && Key(other) == Key(c) })
 }
 
 // changes returns the cookies to put into a jar that holds before, so that it holds after.

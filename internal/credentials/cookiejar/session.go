@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -41,7 +42,7 @@ type SessionConfig struct {
 func NewSession(cfg SessionConfig) *Session {
 	s := &Session{cfg: cfg}
 	for _, c := range cfg.Shared {
-		s.put(c.Cookie)
+		s.cookies = append(s.cookies, c.Cookie)
 		if c.IsSecret {
 			cfg.Conceal(PlainValue(c.Cookie))
 		}
@@ -60,17 +61,19 @@ func (s *Session) Adopt(ctx context.Context, from, line string) {
 }
 
 // SetCookies keeps the Set-Cookie headers of an answer from u.
-func (s *Session) SetCookies(ctx context.Context, u *url.URL, lines []string) {
-	before := s.All()
-	s.Jar.SetCookies(ctx, u, lines)
-	s.conceal(changes(before, s.All()))
+func (s *Session) SetCookies(_ context.Context, u *url.URL, lines []string) {
+	for _, line := range lines {
+		if c, ok := Parse(u, line, time.Now()); ok {
+			s.take(c)
+		}
+	}
 }
 
-func (s *Session) conceal(cookies []Cookie) {
-	for _, c := range cookies {
-		if s.cfg.Conceal != nil && s.isSecret(c) {
-			s.cfg.Conceal(PlainValue(c))
-		}
+// take keeps a cookie that the site has set, and has it masked if need be.
+func (s *Session) take(c Cookie) {
+	s.put(c)
+	if s.cfg.Conceal != nil && s.isSecret(c) {
+		s.cfg.Conceal(PlainValue(c))
 	}
 }
 
@@ -130,11 +133,11 @@ func (s *Session) Apply(ctx context.Context, browser *browserfleet.Session) (fin
 			return // the browser is gone, and the task will say why
 		}
 		origins := browser.Origins()
-		changed := keep(changes(known, now), func(c Cookie) bool { return isOfAny(c, origins) })
-		for _, c := range changed {
-			s.put(c)
+		for _, c := range changes(known, now) {
+			if isOfAny(c, origins) {
+				s.take(c)
+			}
 		}
-		s.conceal(changed)
 		known = now
 	}
 	browser.AfterRead(takeChanges)

@@ -103,6 +103,14 @@ func asciiJSON(value string) string {
 // Add has m replace value with label. A value that it knows keeps its first label.
 func (m *Mask) Add(value, label string) { m.add(needlesOf(value, label)) }
 
+// AddEscaped is a cheaper Add. It finds value with any escapes, but not in base64 or hexadecimal.
+func (m *Mask) AddEscaped(value, label string) {
+	loose := isDistinctive(value)
+	if text := strings.TrimSpace(fold(value, loose, nil)); text != "" {
+		m.add([]needle{{text: text, label: label, loose: loose}})
+	}
+}
+
 func (m *Mask) add(needles []needle) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

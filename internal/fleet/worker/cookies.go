@@ -13,8 +13,12 @@ import (
 	"github.com/trawlfleet/trawl/internal/store/message"
 )
 
-// maxConcealed bounds the values of cookies that one task masks, since each is searched for in all that it stores.
-const maxConcealed = 32
+// A task masks the values of up to maxConcealed cookies. Each is searched for in all that
+// it stores, so only the first few, which are the oldest, are also found when encoded.
+const (
+	maxConcealed        = 200
+	maxConcealedEncoded = 3
+)
 
 // pageSecrets are the parts of a kept page that are sealed.
 type pageSecrets struct {
@@ -58,18 +62,24 @@ func (w *Work) EndSession() { w.hasEndedSession = true }
 
 // UseKeys gives the task its keyring, and adds to that what earlier stages have concealed.
 func (w *Work) UseKeys(keys *secret.Keyring) {
-	w.Keys = keys
-	for _, value := range w.concealed {
-		keys.All.Add(value, secret.Masked)
+	earlier := w.concealed
+	w.Keys, w.concealed = keys, nil
+	for _, value := range earlier {
+		w.Conceal(value)
 	}
 }
 
 // Conceal masks a cookie's value in the result and for the model, in this stage and in later
 // ones. Links keep it, since the site may need it there.
 func (w *Work) Conceal(value string) {
-	if len(w.concealed) < maxConcealed && !slices.Contains(w.concealed, value) {
-		w.concealed = append(w.concealed, value)
+	if len(w.concealed) == maxConcealed || slices.Contains(w.concealed, value) {
+		return
+	}
+	w.concealed = append(w.concealed, value)
+	if len(w.concealed) <= maxConcealedEncoded {
 		w.Keys.All.Add(value, secret.Masked)
+	} else {
+		w.Keys.All.AddEscaped(value, secret.Masked)
 	}
 }
 
