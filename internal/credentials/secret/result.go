@@ -58,6 +58,17 @@ func (m *Mask) Result(r *tasks.Result) {
 	if r.Error != nil {
 		r.Error = tasks.AsError(m.Error(r.Error))
 	}
+	if r.Partial != nil {
+		m.Each(&r.Partial.Message)
+	}
+	for i := range r.Images {
+		m.Each(&r.Images[i].URL, &r.Images[i].Alt)
+	}
+	for i := range r.Responses {
+		response := &r.Responses[i]
+		m.Each(&response.Method, &response.URL, &response.Omitted)
+		response.Body = m.JSON(response.Body)
+	}
 	m.List(r.Links)
 	m.List(r.Denied)
 	m.List(r.Ungrounded)
