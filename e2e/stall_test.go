@@ -36,7 +36,7 @@ func TestOnlyTheTaskThatKillsItsWorkerIsBlamed(t *testing.T) {
 		}
 	}))
 	f.role("dispatcher")
-	scrape := f.start("trawl", "scrape", site.URL+"/1", site.URL+"/poison", site.URL+"/2", "--nav-timeout", "1h", "--json")
+	scrape := f.start("trawl", "scrape", site.URL+"/1", site.URL+"/poison", site.URL+"/2", "--nav-timeout", "1h", "--session", "page", "--json")
 	for mapper := f.role("mapper"); !scrape.hasEnded(); {
 		select {
 		case <-poisoned:

@@ -29,7 +29,7 @@ func urls(f *testkit.Feed, prefix string) []string {
 
 func TestAURLIsFetchedAsItIsLinked(t *testing.T) {
 	t.Parallel()
-	site := testkit.NewSite(t, testkit.Pages{"/": testkit.Links("/item/", "/a%2Fb?z=1&a=%7e"), "/item/": "x", "/a/b": "x"})
+	site := testkit.NewSite(t, testkit.Pages{"/": testkit.Links("/item/", "/a%2Fb?z=1&a=%7e"), "/item/": "x", "/a/b": "y"})
 	testkit.Equal(t, "counts", trawl(t, 0, "crawl", site.URL).Summary.Counts, map[tasks.Status]int{tasks.StatusDone: 3})
 	testkit.Equal(t, "requests", site.Counts(), map[string]int{"/": 1, "/item/": 1, "/a%2Fb?z=1&a=%7e": 1})
 }
@@ -37,7 +37,7 @@ func TestAURLIsFetchedAsItIsLinked(t *testing.T) {
 func TestOnlyAStartURLMayRedirectToAnotherSite(t *testing.T) {
 	t.Parallel()
 	other := testkit.NewSiteAt(t, "127.0.0.2", testkit.Pages{})
-	pages := testkit.Pages{"/": testkit.Links("/a", "/out"), "/a": "x", "/out": "-> " + other.URL, "/sitemap.xml": "<urlset><url><loc>/b</loc></url></urlset>", "/b": "x"}
+	pages := testkit.Pages{"/": testkit.Links("/a", "/out"), "/a": "x", "/out": "-> " + other.URL, "/sitemap.xml": "<urlset><url><loc>/b</loc></url></urlset>", "/b": "y"}
 	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.Host, "www.") {
 			pages.ServeHTTP(w, r)

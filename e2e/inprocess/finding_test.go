@@ -49,7 +49,7 @@ func TestPagesOutsideIncludeAreFollowedAndNotCounted(t *testing.T) {
 	pages := testkit.Pages{"/": testkit.Links("/list/0", "/admin/1")}
 	for i := range 10 {
 		pages[fmt.Sprint("/list/", i)] = testkit.Links(fmt.Sprint("/list/", i+1), fmt.Sprint("/p/", i))
-		pages[fmt.Sprint("/p/", i)] = "product"
+		pages[fmt.Sprint("/p/", i)] = fmt.Sprint("product ", i)
 	}
 	site := testkit.NewSite(t, pages)
 	feed := newUser(t).job(0, "crawl", site.URL, "--include", "/p/**", "--exclude", "/admin/**", "--limit", "5")
@@ -118,7 +118,7 @@ func TestWaysToAnotherPage(t *testing.T) {
 		"/in/next": "x", "/in/frame": "x", "/in/p": "x", "/in/old": `<meta http-equiv="refresh" content="0; url=new">`, "/in/new": "Moved here",
 	})
 	u := newUser(t)
-	testkit.Equal(t, "pages", paths(u.job(0, "map", site.URL), site), strings.Fields("/ /in/frame /in/new /in/next /in/old /in/p?utm_source=a&id=1"))
+	testkit.Equal(t, "pages", paths(u.job(0, "map", site.URL), site), strings.Fields("/ /in/frame /in/next /in/old /in/p?utm_source=a&id=1"))
 	r := u.job(0, "scrape", site.URL+"/in/old").Results[0]
 	testkit.Equal(t, "a scrape follows a refresh", []string{r.FinalURL, *r.Markdown}, []string{site.URL + "/in/new", "Moved here"})
 }
@@ -130,7 +130,7 @@ func TestRefusedAndRepeatedPagesDoNotUseUpTheLimit(t *testing.T) {
 		for i := range 10 {
 			path := fmt.Sprint("/", kind, "/", i)
 			pages["/"] += testkit.Links(path)
-			pages[path] = map[string]string{"again": "-> /", "page": "text"}[kind]
+			pages[path] = map[string]string{"again": "-> /", "page": "text of " + path}[kind]
 		}
 	}
 	s := newUser(t).job(0, "crawl", testkit.NewSite(t, pages).URL, "--limit", "5").Summary

@@ -38,8 +38,8 @@ func TestRobotsAreObeyed(t *testing.T) {
 	pages := testkit.Pages{
 		"/robots.txt": "User-agent: *\nDisallow: /\n\nUser-agent: Trawl\nDisallow: /private\n",
 		"/":           `<a href="/private">Accounts</a>` + testkit.Links("/hop", "/meta", "/header"),
-		"/hop":        "-> /private/2", "/meta": `<meta name="robots" content="nofollow">` + testkit.Links("/x"), "/header": testkit.Links("/x"),
-		"/private": "secret", "/private/2": "secret", "/x": "unlinked",
+		"/hop":        "-> /private/2", "/meta": `<meta name="robots" content="nofollow">` + testkit.Links("/x"), "/header": "Header" + testkit.Links("/x"),
+		"/private": "secret", "/private/2": "another secret", "/x": "unlinked",
 	}
 	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/header" {
@@ -200,7 +200,7 @@ func TestALoginInTheURLReachesTheSiteAndNothingElse(t *testing.T) {
 		if _, password, _ := r.BasicAuth(); password != "hunter2" {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-		fmt.Fprint(w, testkit.Links("http://"+r.Host+"/absolute"))
+		fmt.Fprint(w, testkit.Links("http://"+r.Host+"/absolute"), r.URL.Path)
 	}))
 	c := newUser(t).run(0, "crawl", strings.Replace(site.URL, "//", "//me:hunter2@", 1), "--json")
 	testkit.Equal(t, "outcomes", c.feed().Outcomes(site.URL), outcomes{"/": "done", "/absolute": "done"})

@@ -17,7 +17,7 @@ func TestARetryGoesOnFromWhatFailed(t *testing.T) {
 		pages := testkit.Pages{
 			"/robots.txt": "User-agent: *\nDisallow: /docs/private",
 			"/docs/":      testkit.Links("a", "sub/first", "private"), "/docs/a": "x",
-			"/docs/sub/first": testkit.Links("../a", "../second", "/blog"), "/docs/second": testkit.Links("last"), "/docs/last": "x",
+			"/docs/sub/first": testkit.Links("../a", "../second", "/blog"), "/docs/second": testkit.Links("last"), "/docs/last": "y",
 		}
 		site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if strings.HasSuffix(r.URL.Path, "first") && mended.Load() < 1 || strings.HasSuffix(r.URL.Path, "second") && mended.Load() < 2 {

@@ -46,7 +46,7 @@ func TestACrawlWhoseSessionEndsIsIncomplete(t *testing.T) {
 					turnAway(w, r)
 					return
 				}
-				fmt.Fprint(w, "<p>An order")
+				fmt.Fprint(w, "<p>The order at ", r.URL.Path)
 			})
 			site := testkit.NewSite(t, mux)
 			u := newUser(t).withBrowser().with("TRAWL_ALLOW_PRIVATE", "127.0.0.0/8")

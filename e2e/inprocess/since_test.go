@@ -63,7 +63,7 @@ func TestARecrawlReportsChanges(t *testing.T) {
 	for name, u := range map[string]*user{"embedded": newUser(t), "fleet": newUser(t).serve()} {
 		pages := &changingSite{pages: testkit.Pages{
 			"/":     testkit.Links("/etag", "/dated", "/edited", "/deleted", "/unlinked", "/flaky"),
-			"/etag": "Tagged" + testkit.Links("/behind"), "/dated": "Dated", "/behind": "x", "/edited": "x", "/deleted": "x", "/unlinked": "x", "/flaky": "x",
+			"/etag": "Tagged" + testkit.Links("/behind"), "/dated": "Dated", "/behind": "b", "/edited": "e", "/deleted": "d", "/unlinked": "u", "/flaky": "f",
 		}}
 		site := testkit.NewSite(t, pages)
 		recrawl := func(status int) *testkit.Feed {
@@ -85,7 +85,7 @@ func TestARecrawlReportsChanges(t *testing.T) {
 		pages.edit(testkit.Pages{"/": ""})
 		testkit.Equal(t, name+": a broken site", changes(recrawl(1), site), outcomes{"/": "404"})
 
-		pages.edit(testkit.Pages{"/": root, "/flaky": "x"})
+		pages.edit(testkit.Pages{"/": root, "/flaky": "f"})
 		fourth := recrawl(0)
 		testkit.Equal(t, name+": afterwards", []any{fourth.Summary.Since, fourth.Summary.Changes["same"], fourth.Summary.Tasks}, []any{second.Summary.Job, 8, 8})
 

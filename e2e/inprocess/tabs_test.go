@@ -35,7 +35,7 @@ func TestPagesOfAJobShareATabAndNothingThatTheyStore(t *testing.T) {
 		}
 	}))
 	const pages = 6
-	args := []string{"scrape", "--slots", "1", "--render", "always", "--formats", "text", "--block", "blocked.test"}
+	args := []string{"scrape", "--slots", "1", "--render", "always", "--formats", "text", "--block", "blocked.test", "--session", "page"}
 	for i := range pages {
 		args = append(args, fmt.Sprint(site.URL, "/p", i))
 	}

@@ -109,5 +109,6 @@ func ClearedSessions(before, after []Cookie) []Cookie {
 
 // Holds reports whether one of the cookies is c, with any value but the empty one.
 func Holds(cookies []Cookie, c Cookie) bool {
-	return slices.ContainsFunc(cookies, func(other Cookie) bool { return other.Name == c.Name && Key(other) == Key(c) && other.Value != "" })
+	i := index(cookies, c)
+	return i >= 0 && cookies[i].Value != ""
 }

@@ -20,7 +20,8 @@ var (
 func storedTokens(i item) []string {
 	const shortestAlone, shortestMember, largestLogin = 20, 32, 4096
 	isToken := func(name, value string, shortest int) bool {
-		return len(value) >= shortest && cookiejar.LooksRandom(value) && !uuid.MatchString(value) && cookiejar.IsCredential(name, value, false)
+		isRandom := len(value) >= shortest && cookiejar.LooksRandom(value) && !uuid.MatchString(value)
+		return isRandom && cookiejar.IsCredential(name, value, false)
 	}
 	tokens := jwt.FindAllString(i.Value, maxRevealed)
 	if value := strings.Trim(i.Value, `"`); isToken(i.Name, value, shortestAlone) {

@@ -79,3 +79,17 @@ func TestASitemapLostToAnOutageLeavesAJobIncomplete(t *testing.T) {
 		testkit.Equal(t, failure.Message, r.summary().Incomplete, want)
 	}
 }
+
+func TestPartialResultsAreCounted(t *testing.T) {
+	t.Parallel()
+	r := setup(t)
+	r.dispatch()
+	r.submit("a.example/whole", "a.example/endless")
+	r.work(func(_ context.Context, w *worker.Work) error {
+		if w.URL == "https://a.example/endless" {
+			w.Result.Partial = &tasks.Partial{Reason: tasks.PartialMaxScrolls}
+		}
+		return nil
+	})
+	testkit.Equal(t, "partial", r.summary().Partial, 1)
+}

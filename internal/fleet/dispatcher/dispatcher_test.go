@@ -74,9 +74,9 @@ func (r *rig) work(do func(context.Context, *worker.Work) error) {
 	})
 }
 
-// submit submits the job "a".
+// submit submits the job "a", whose first page does not go alone.
 func (r *rig) submit(urls ...string) {
-	receipt := testkit.Must(r.Jobs.Submit(r.t.Context(), &tasks.Job{ID: "a", URLs: urls}))
+	receipt := testkit.Must(r.Jobs.Submit(r.t.Context(), &tasks.Job{ID: "a", URLs: urls, Session: tasks.SessionPage}))
 	testkit.Must(r.Jobs.Verdict(r.t.Context(), receipt))
 }
 

@@ -104,7 +104,8 @@ func keptForRetry(c change, settled map[taskID]bool, takesAudits bool) (_ change
 	case c.Done != nil:
 		// Its code stays, for a retry of the retry with another fence.
 		kept := &done{
-			Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage, Content: c.Done.Content, Earlier: true,
+			Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage,
+			Content: c.Done.Content, Earlier: true,
 		}
 		if takesAudits {
 			kept.Trust = c.Done.Trust

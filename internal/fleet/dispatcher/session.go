@@ -14,7 +14,8 @@ import (
 const (
 	maxSiteCookies     = 64
 	maxSiteCookieBytes = 32 << 10
-	// Above idleCookieBytes, a job forgets the cookies of a site that runs out of tasks. Above maxJobCookieBytes it takes none of a new site.
+	// Above idleCookieBytes, a list of URLs forgets the cookies of a site that is done.
+	// Above maxJobCookieBytes, a job takes none of a new site.
 	idleCookieBytes   = 16 << 20
 	maxJobCookieBytes = 256 << 20
 	// maxSignOuts is how often a site's session is begun again after the site has ended it.

@@ -81,5 +81,6 @@ func (t *Task) checkCookies() error {
 	}
 	t.EndSession()
 	return tasks.Errorf(tasks.CodeSignedOut, "the site's session has ended: %.300s cleared the cookie %.80s; "+
-		"if that page signs out, run the job again with it in --exclude, and if the site needs no session, with --session page", t.URL, name)
+		"if that page signs out, run the job again with it in --exclude, and if the site needs no session, with --session page",
+		t.URL, name)
 }
