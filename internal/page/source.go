@@ -24,7 +24,9 @@ type Source struct {
 	// Altered is set if a secret has been taken out of it, without which its scripts may not work.
 	Altered bool `json:"altered,omitempty"`
 
-	// IsOnTrial is set if it goes to a browser only because it shows signs of having more.
+	// HasSigns is set if it shows signs of having more than its HTML.
+	HasSigns bool `json:"has_signs,omitempty"`
+	// IsOnTrial is set if it goes to a browser only for those.
 	IsOnTrial bool `json:"on_trial,omitempty"`
 	// Extras is set if a browser stage has made more of the result than the page.
 	Extras *Extras `json:"extras,omitempty"`

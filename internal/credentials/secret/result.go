@@ -82,16 +82,6 @@ func (m *Mask) Result(r *tasks.Result) {
 	for i := range r.Files {
 		m.Each(&r.Files[i].Name, &r.Files[i].URL)
 	}
-	for i := range r.Images {
-		m.Each(&r.Images[i].URL, &r.Images[i].Alt)
-	}
-	for i := range r.Responses {
-		m.Each(&r.Responses[i].URL)
-		r.Responses[i].Body = m.JSON(r.Responses[i].Body)
-	}
-	if r.Partial != nil {
-		m.Each(&r.Partial.Message)
-	}
 	for pointer, guess := range r.Rejected {
 		r.Rejected[pointer] = m.JSON(guess)
 	}

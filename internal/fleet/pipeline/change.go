@@ -44,7 +44,8 @@ func (t *Task) fingerprint(p *page.Page) {
 	r := t.Result
 	r.ContentHash = t.hash(p)
 	// What scripts make of a page can change while the page does not, and so can its files.
-	if r.Tier == tasks.TierHTTP && !t.hasSigns && r.Partial == nil && len(t.Spec.Download) == 0 {
+	isAllInHTML := r.Tier == tasks.TierHTTP && !t.Page.HasSigns && r.Partial == nil && len(t.Spec.Download) == 0
+	if isAllInHTML {
 		r.ETag, r.LastModified = p.Validators()
 	}
 }

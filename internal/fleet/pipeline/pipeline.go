@@ -89,7 +89,6 @@ type Task struct {
 	resultPage    *page.Page // a probe may replace the fetched page with the rendered one
 	sharesCookies bool       // with the job's other tasks
 	hasTaught     bool       // a reading of the page is in the recipe book
-	hasSigns      bool       // the fetched page may come to have more while its HTML stays the same
 }
 
 // A Worker is the part of a stage that differs between the mapper and the agent worker.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"regexp"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/trawlfleet/trawl/internal/browser/trials"
 	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
@@ -90,7 +92,7 @@ func setup(t *testing.T, job tasks.Job) *rig {
 	testkit.Check(t, s.Jobs.Put(t.Context(), &message.JobRecord{Spec: testkit.Must(job.Resolve())}))
 	policy := access.NewPolicy(access.Config{Guard: testkit.Must(guard.New(guard.Config{}))})
 	t.Cleanup(policy.Close)
-	return &rig{t: t, store: s, pipeline: pipeline.New(policy, recipestore.New(docstore.Dir(t.TempDir())), nil)}
+	return &rig{t: t, store: s, pipeline: pipeline.New(policy, recipestore.New(docstore.Dir(t.TempDir())), nil, trials.New(docstore.Dir(t.TempDir()), slog.Default()))}
 }
 
 // process takes a page to its outcome in a worker with some capabilities.

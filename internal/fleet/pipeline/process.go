@@ -35,8 +35,8 @@ func (t *Task) Process(ctx context.Context, src *page.Source) worker.Outcome {
 }
 
 // Accept is the first half of Process. It reports the links on p, which is src parsed,
-// and returns Done if this stage is to read the page. A browser stage calls the
-// halves itself, so that it can take pictures and free its tab between them.
+// and returns Done if this stage is to read the page. A browser stage, which has
+// parsed the page already, calls the halves itself.
 func (t *Task) Accept(ctx context.Context, src *page.Source, p *page.Page) worker.Outcome {
 	// The stage that asked for a model, or waited for a twin, has reported the links and ruled out a browser.
 	if t.Need != message.NeedModel && t.Need != message.NeedComparing {

@@ -24,7 +24,9 @@ func (t *Task) tryIfNeeded(ctx context.Context, src *page.Source, p *page.Page) 
 	if t.Result.Tier != tasks.TierHTTP || t.Need == message.NeedBrowser || t.Spec.Kind == tasks.KindAgent {
 		return worker.Outcome{Kind: worker.Done}
 	}
-	signs := t.OpenSigns(ctx, p)
+	signs := t.signsOn(p)
+	src.HasSigns = len(signs) > 0
+	signs = t.worthTrying(ctx, p.URL, signs)
 	const remedy = "and render is never; set it to auto"
 	switch {
 	case t.Spec.Render == tasks.RenderNever && p.MayBeShell():
@@ -42,12 +44,18 @@ func (t *Task) tryIfNeeded(ctx context.Context, src *page.Source, p *page.Page) 
 
 // OpenSigns returns the signs on a fetched page that matter to the job, and that no trial has ruled out.
 func (t *Task) OpenSigns(ctx context.Context, p *page.Page) []missing.Sign {
-	signs := slices.DeleteFunc(p.Signs(), func(sign missing.Sign) bool {
+	return t.worthTrying(ctx, p.URL, t.signsOn(p))
+}
+
+func (t *Task) signsOn(p *page.Page) []missing.Sign {
+	return slices.DeleteFunc(p.Signs(), func(sign missing.Sign) bool {
 		isOnlyForLinks := t.Spec.Kind == tasks.KindMap // to which a frame is a link
 		return sign.Kind == missing.List && t.Spec.Expand == tasks.ExpandNever || sign.Kind == missing.Frame && isOnlyForLinks
 	})
-	t.hasSigns = len(signs) > 0
-	return slices.DeleteFunc(signs, func(sign missing.Sign) bool { return !t.IsWorthTrying(ctx, p.URL, sign.Template, sign.Items) })
+}
+
+func (t *Task) worthTrying(ctx context.Context, address string, signs []missing.Sign) []missing.Sign {
+	return slices.DeleteFunc(signs, func(sign missing.Sign) bool { return !t.IsWorthTrying(ctx, address, sign.Template, sign.Items) })
 }
 
 // IsWorthTrying reports whether a place on the page at an address may hold more.
