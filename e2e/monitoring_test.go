@@ -166,7 +166,7 @@ func TestARoleIsAliveThroughoutAndReadyWhenItCanWork(t *testing.T) {
 	awaitStatus(t, url+"/readyz", http.StatusOK)
 
 	dispatcher := f.role("dispatcher").httpURL()
-	f.trawl("scrape", site.URL+"/?1", site.URL+"/?2", site.URL+"/?3", "--nav-timeout", "10m", "--timeout", "10m", "--detach")
+	f.trawl("scrape", site.URL+"/?1", site.URL+"/?2", site.URL+"/?3", "--nav-timeout", "10m", "--timeout", "10m", "--session", "page", "--detach")
 	testkit.Eventually(t, "the lag shows", func() bool {
 		got := scrape(t, dispatcher+"/metrics")
 		return len(site.Hits()) > 0 && got.sum("trawl_queue_lag") == 2 && got.sum("trawl_queue_running") == 1 && got.sum("trawl_tasks_open") == 3

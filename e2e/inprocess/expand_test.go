@@ -119,6 +119,12 @@ func TestAListIsReadToItsEnd(t *testing.T) {
 		"a button after another list": {
 			page: `<ul id="list">ROWS</ul><ul><li>steel<li>copper<li>glass</ul><button onclick="load()">Altro</button>`, total: 10,
 		},
+		"a button before other lists": {page: `<ul id="list">ROWS</ul><button onclick="load().then(() => list.children[19] && this.remove())">Meer</button>
+			<ul><li>steel<li>copper</ul><ul><li>glass<li>tin</ul><button onclick="this.previousElementSibling.innerHTML = '<li>iron<li>clay'">2</button>`},
+		"a button whose label changes": {page: `<ul id="list">ROWS</ul><button onclick="load(); this.append('a')">Vis</button>`},
+		"a button in a form":           {page: `<form method="post"><ul id="list">ROWS</ul><button onclick="load(); return false">Daha</button></form>`},
+		"a grid's rows": {page: `<div class="row"><div>All</div></div><div class="row"><div><ul id="list">ROWS</ul></div></div>
+			<div class="row"><div><button onclick="load()">Fler</button></div></div>`},
 		"a link": {page: `<ul id="list">ROWS</ul><a class="load-more" href="?page=2" onclick="load(); return false">Plus</a>`},
 		"the last row of a table": {
 			row: `<tr><td><a href="/kettle/%d">Kettle %d</a><td>steel`,
@@ -175,6 +181,8 @@ func TestAListThatIsCutShortIsPartial(t *testing.T) {
 		"the first load fails": {&shelf{page: loadsByButton, failAfter: 6}, nil, 6, tasks.PartialLoadFailed},
 		"render is never":      {&shelf{page: loadsByButton}, []string{"--render", "never"}, 6, tasks.PartialNeedsBrowser},
 		"there is no browser":  {&shelf{page: loadsByButton}, []string{"--browser-bin", "/no/such/browser"}, 6, tasks.PartialNeedsBrowser},
+		"a POST after actions": {&shelf{page: loadsByPost}, []string{"--actions", `{"do":"wait","ms":1}`}, 6, tasks.PartialApprovalNeeded},
+		"a form":               {&shelf{page: `<ul>ROWS</ul><form method="post"><button class="load-more">Mer</button></form>`}, nil, 6, tasks.PartialApprovalNeeded},
 		"a POST with a login":  {&shelf{page: loadsByPost}, []string{"--cookies", "id=7"}, 6, tasks.PartialApprovalNeeded},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -187,6 +195,32 @@ func TestAListThatIsCutShortIsPartial(t *testing.T) {
 			testkit.Equal(t, "writes", c.site.writes.Load(), 0)
 		})
 	}
+}
+
+func TestAControlThatMayWriteIsPressedOnce(t *testing.T) {
+	t.Parallel()
+	for name, site := range map[string]*shelf{
+		"it adds a row": {page: `<ul id="list">ROWS</ul>
+			<button onclick="fetchRows('POST').then(() => list.insertAdjacentHTML('beforeend', '<li>Kettle 99'))">Uusi</button>`},
+		"it fails": {page: loadsByPost, failAfter: shelfBatch},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			url := testkit.NewSite(t, site).URL + "/"
+			result := newUser(t).withBrowser().job(0, "scrape", url).Result(t, url)
+			testkit.Equal(t, "writes", site.writes.Load(), 1)
+			testkit.Equal(t, "reason", partialReason(result), tasks.PartialLoadFailed)
+		})
+	}
+}
+
+func TestAListInAFrameIsExpanded(t *testing.T) {
+	t.Parallel()
+	mux := http.NewServeMux()
+	mux.Handle("/", &shelf{total: 15, page: loadsByButton})
+	mux.Handle("/outer", testkit.Pages{"/outer": `<h1>Shop</h1><iframe src="/" width="800" height="600"></iframe>`})
+	url := testkit.NewSite(t, mux).URL + "/outer"
+	expectKettles(t, newUser(t).withBrowser().job(0, "scrape", url).Result(t, url), 15)
 }
 
 func TestAnApprovedPOSTLoadsMoreWithALogin(t *testing.T) {

@@ -94,7 +94,8 @@ func TestARenderWaitsForAnAPIBehindPagesThatAreServed(t *testing.T) {
 
 func TestAValueThatAScriptAddsIsNotLostToAnOutage(t *testing.T) {
 	t.Parallel()
-	pages := testkit.Pages{"/": "<h1>Arc</h1><p>" + strings.Repeat("A lamp. ", 300) + "</p>" + shellFor("/api/price"), "/api/price": "Price: 12"}
+	price := strings.ReplaceAll(shellFor("/api/price"), "app", "price") // which is no sign of its own that a script adds to the page
+	pages := testkit.Pages{"/": "<h1>Arc</h1><p>" + strings.Repeat("A lamp. ", 300) + "</p>" + price, "/api/price": "Price: 12"}
 	site := newShakySite(t, pages, 1, status(http.StatusBadGateway))
 	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 		if r.Shows("Price: 12") {

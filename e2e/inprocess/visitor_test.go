@@ -167,3 +167,19 @@ func TestTagsNarrowWhatIsReadAndDownloaded(t *testing.T) {
 	testkit.Equal(t, "saved files", len(testkit.Must(os.ReadDir(dir))), 2)
 	testkit.Equal(t, "the table", string(testkit.Must(os.ReadFile(filepath.Join(dir, "tides.csv")))), "high,low")
 }
+
+func TestAnAppAboutCookiesIsNoConsentDialog(t *testing.T) {
+	t.Parallel()
+	url := testkit.NewSite(t, testkit.Pages{"/": `<div style="position:fixed;inset:0"><h1>Oat cookies</h1><button>Print</button></div>`}).URL + "/"
+	result := newUser(t).withBrowser().job(0, "scrape", url, "--render", "always").Result(t, url)
+	testkit.Contains(t, *result.Markdown, "Oat cookies")
+	testkit.Equal(t, "partial", result.Partial, nil)
+}
+
+func TestAFramesErrorPageIsNotContent(t *testing.T) {
+	t.Parallel()
+	url := testkit.NewSite(t, testkit.Pages{"/": `<h1>Tides</h1><iframe src="/gone"></iframe>`}).URL + "/"
+	result := newUser(t).withBrowser().job(0, "scrape", url).Result(t, url)
+	testkit.Lacks(t, *result.Markdown, "not found")
+	testkit.Equal(t, "reason", partialReason(result), tasks.PartialLoadFailed)
+}

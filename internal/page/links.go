@@ -62,6 +62,9 @@ func (p *Page) Anchors() []Anchor {
 		if strings.Contains(url, "?id=") && usesDocsify() {
 			url = withoutHeading(url, p.URL)
 		}
+		if strings.Contains(url, "#") && isInSwaggerUI(n) {
+			url, _, _ = strings.Cut(url, "#")
+		}
 		text := anchorText(n)
 		if i, seen := places[url]; !seen {
 			places[url] = len(anchors)
@@ -71,6 +74,16 @@ func (p *Page) Anchors() []Anchor {
 		}
 	}
 	return anchors
+}
+
+// isInSwaggerUI reports whether a link is one of that app's, whose routes only unfold a part of the one page.
+func isInSwaggerUI(link *html.Node) bool {
+	for ancestor := range link.Ancestors() {
+		if htmltree.HasToken(ancestor, "class", "swagger-ui") {
+			return true
+		}
+	}
+	return false
 }
 
 // Refresh returns the URL that the page only sends a browser on to, or "". It

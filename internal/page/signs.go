@@ -21,7 +21,7 @@ func (p *Page) Signs() []missing.Sign {
 	scripts := slices.DeleteFunc(slices.Clone(p.metas), func(n *html.Node) bool { return !isProgram(n) })
 	signs := missing.Find(p.root, scripts, p.isMainContent)
 	for _, n := range p.links {
-		if n.DataAtom != atom.Iframe && n.DataAtom != atom.Frame || htmltree.IsHiddenFrame(n) {
+		if n.DataAtom != atom.Iframe && n.DataAtom != atom.Frame || htmltree.IsOutOfSight(n) {
 			continue
 		}
 		if template, isOwn := p.ownFrame(n); isOwn {

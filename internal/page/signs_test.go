@@ -27,6 +27,11 @@ func TestSigns(t *testing.T) {
 		script + `<div style="position:relative;height:30000px">` + cards:        missing.List,
 		`<ul id="feed">` + items + `</ul><script>onscroll = () => feed</script>`: missing.List,
 
+		list + `<div class="loader">Ladataan</div>`:                    missing.List,
+		list + `<div id="scroll-anchor"></div>`:                        missing.List,
+		list + `<form><button class="load-more">Lisää</button></form>`: missing.List,
+		script + `<main>` + prose + `<ul id="list"></ul></main>`:       missing.List,
+
 		script + prose + `<tide-card></tide-card>`:                              missing.Component,
 		script + prose + `<div id="root"></div>`:                                missing.Component,
 		`<div><template shadowrootmode="open">Tide</template></div>`:            missing.Component,
@@ -40,6 +45,7 @@ func TestSigns(t *testing.T) {
 		list + `<button class="add-to-cart">Osta</button>`:                "",
 		list + `<button aria-haspopup="menu">Lisää</button>`:              "",
 		list + `<a href="?page=2">Load more</a>`:                          "",
+		list + `<button hidden>Ylös</button>`:                             "",
 		list + `<div class="clearer"></div>`:                              "",
 		list + `<span id="index-3"></span>` + prose:                       "",
 		script + "<nav><ul>" + items + "</ul><button>Lisää</button>":      "",

@@ -31,7 +31,7 @@ const (
 	ConsentNotAsked Consent = iota // no such dialog blocks the page
 	ConsentDeclined
 	ConsentSetAside // no way to decline is known, so it was removed unanswered
-	ConsentWithheld // the same, and there is next to nothing behind it
+	ConsentWithheld // no way is known, and it stays, since there is next to nothing behind it
 )
 
 // A consentDialog is what the script says of one.
@@ -66,11 +66,10 @@ func (s *Session) DeclineConsent(ctx context.Context) (Consent, error) {
 	}
 
 	const littleText = 200
-	outcome := ConsentSetAside
 	if dialog.TextBehind < littleText {
-		outcome = ConsentWithheld
+		return ConsentWithheld, nil
 	}
-	return outcome, s.query(ctx, nil, "setConsentAside")
+	return ConsentSetAside, s.query(ctx, nil, "setConsentAside")
 }
 
 func (s *Session) findConsent(ctx context.Context) (dialog consentDialog, err error) {

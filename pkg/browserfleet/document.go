@@ -2,6 +2,7 @@ package browserfleet
 
 import (
 	"context"
+	"fmt"
 	"html"
 	"net/http"
 	"net/url"
@@ -89,6 +90,8 @@ func (w *documentWriter) write(ctx context.Context, f *frame) (string, error) {
 		w.doc.Location = part.Location
 	case !w.isOwn(part.URL):
 		return "", nil
+	case part.Status >= http.StatusBadRequest:
+		return "", fmt.Errorf("the frame's address answered %d", part.Status)
 	}
 	if part.HTML == "" {
 		return "", ErrTooLarge

@@ -214,7 +214,8 @@ func (s *Session) requestBegan(e *event) {
 	if isFrame || e.LoaderID != "" && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script" || e.Type == "Stylesheet") {
 		e.tab.begin(e, s.opts.Interactive)
 	}
-	if e.LoaderID != "" && e.FrameID == e.tab.id && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script") {
+	isExpanding := s.activity.screen != nil // which may be in a frame
+	if e.LoaderID != "" && (e.FrameID == e.tab.id || isExpanding) && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script") {
 		e.tab.resources.begin(e)
 	}
 }

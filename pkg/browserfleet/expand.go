@@ -3,6 +3,7 @@ package browserfleet
 import (
 	"context"
 	"errors"
+	"net/http"
 
 	"github.com/go-rod/rod/lib/proto"
 )
@@ -12,6 +13,7 @@ var (
 	ErrMaxScrolls = errors.New("the list was still growing")
 	ErrStopped    = errors.New("the list was still growing when its time was up")
 	ErrLoadFailed = errors.New("more of the list could not be loaded")
+	ErrNeedsForm  = errors.New("the control that loads more submits a form")
 )
 
 // errLeavesPage refuses what would replace the page or submit a form during an expansion.
@@ -57,7 +59,7 @@ type Expansion struct {
 	Lists []List
 	// Document is the page with all that it has loaded. It is nil if nothing has grown.
 	Document *Document
-	// Cut says why there may be more: ErrMaxScrolls, ErrStopped, ErrLoadFailed, ErrTooLarge, or the error of Begin or Await.
+	// Cut says why there may be more: one of this package's errors, or the error of Begin or Await.
 	Cut error
 }
 
@@ -103,28 +105,60 @@ type expander struct {
 	beforePress *Document
 }
 
-// errSpoiled ends an expansion whose page a press has changed in some other way.
+// errSpoiled ends the work on a list that a press has changed in some other way.
 var errSpoiled = errors.New("a control has replaced the list")
 
 func (e *expander) expandAll(ctx context.Context) error {
-	err := e.expandLists(ctx)
+	err := e.expandLists(ctx, e.top())
 	if err == nil && e.opts.Always {
 		err = e.sweep(ctx)
 	}
-	if errors.Is(err, errSpoiled) {
-		return nil
+	if err != nil {
+		return err
 	}
-	return err
+	return e.expandFrames(ctx)
 }
 
-// expandLists expands the lists that have not been tried yet.
-func (e *expander) expandLists(ctx context.Context) error {
+// expandFrames expands the lists in the page's frames of its own site.
+func (e *expander) expandFrames(ctx context.Context) error {
+	var page struct{ Frames []embeddedFrame }
+	err := e.onCurrentTab(ctx, func(ctx context.Context, top *frame) error { return e.callWithRefs(ctx, top, &page, "framesInView") })
+	if err != nil {
+		return err
+	}
+	for _, child := range page.Frames[:min(len(page.Frames), maxDocumentFrames)] {
+		if domainOf(child.URL) != domainOf(e.currentURL()) {
+			continue
+		}
+		// One in a process of its own would send its requests past the screen. Document tells of one that cannot be read.
+		if f, err := e.childFrame(ctx, e.top(), child.Ref); err == nil && e.isReachable(ctx, f) {
+			if err := e.expandLists(ctx, f); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// isReachable reports whether a frame is in the page's own process, and still of its site.
+func (e *expander) isReachable(ctx context.Context, f *frame) bool {
+	var at Location
+	return f.session == e.top().session && e.ask(ctx, f, &at, "whereabouts") == nil && domainOf(at.URL) == domainOf(e.currentURL())
+}
+
+// ask calls the script in a frame, under the session's time limit.
+func (e *expander) ask(ctx context.Context, f *frame, result any, function string, args ...any) error {
+	return e.within(ctx, func(ctx context.Context, _ client) error { return e.call(ctx, f, result, function, args...) })
+}
+
+// expandLists expands the lists of a frame that have not been tried yet.
+func (e *expander) expandLists(ctx context.Context, f *frame) error {
 	var found []foundList
-	err := e.onCurrentTab(ctx, func(ctx context.Context, top *frame) error {
-		if err := e.give(ctx, top, hints.addListeners); err != nil && !fromBrowser(err) {
+	err := e.within(ctx, func(ctx context.Context, _ client) error {
+		if err := e.give(ctx, f, hints.addListeners); err != nil && !fromBrowser(err) {
 			return err
 		}
-		return e.call(ctx, top, &found, "findLists", e.opts.Always)
+		return e.call(ctx, f, &found, "findLists", e.opts.Always)
 	})
 	if err != nil {
 		return err
@@ -136,9 +170,12 @@ func (e *expander) expandLists(ctx context.Context) error {
 		if err := e.stay(ctx); err != nil {
 			return err
 		}
-		grower := &listGrower{expander: e, foundList: list, hosts: map[string]bool{}}
+		grower := &listGrower{expander: e, foundList: list, frame: f, hosts: map[string]bool{}}
 		err := grower.grow(ctx)
-		if err == nil || errors.Is(err, errSpoiled) || grower.Grew {
+		if errors.Is(err, errSpoiled) {
+			err = nil
+		}
+		if err == nil || grower.Grew {
 			e.result.Lists = append(e.result.Lists, grower.List)
 		}
 		if err != nil {
@@ -172,7 +209,7 @@ func (e *expander) sweep(ctx context.Context) error {
 			break
 		}
 	}
-	return e.expandLists(ctx)
+	return e.expandLists(ctx, e.top())
 }
 
 // begin comes before each scroll or press.
@@ -195,7 +232,7 @@ func (e *expander) stay(ctx context.Context) error {
 		return nil
 	}
 	e.isStaying = true
-	e.screenWith(nil)
+	e.screenWith(nil, e.top())
 	if err := e.query(ctx, &e.location, "whereabouts"); err != nil {
 		return err
 	}
@@ -203,11 +240,12 @@ func (e *expander) stay(ctx context.Context) error {
 	return e.client(ctx, e.top().session).send(proto.FetchEnable{Patterns: everyRequest()})
 }
 
-// screenWith screens the requests that follow as those of a control, which is nil for a scroll.
-func (e *expander) screenWith(control *Action) {
+// screenWith screens the requests that follow as those of a control in a frame. control is nil for a scroll.
+func (e *expander) screenWith(control *Action, f *frame) {
+	mayLoadFrame := control == nil || control.Form == nil && f.parent == nil
 	screen := func(r *Request) error {
 		switch {
-		case r.Top || r.Document && (r.Method != "GET" || control != nil && control.Form != nil):
+		case r.Top || r.Document && (r.Method != http.MethodGet || !mayLoadFrame):
 			return errLeavesPage
 		case control == nil:
 			return nil

@@ -1,6 +1,7 @@
 package browserfleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ const (
 	// sizeShare is the part of MaxSize that rows may take. The rest is for the page, and for characters of several bytes.
 	sizeShare = 3
 )
+
+var errAddsRows = fmt.Errorf("%w: its control sent a write and added one row, and was not pressed again in case it makes them",
+	ErrLoadFailed)
 
 // A foundList is a list as the script describes it.
 type foundList struct {
@@ -50,6 +54,8 @@ type sighting struct {
 	IsWindow bool
 	// HasPlaceholders is set if rows are alike that were not before.
 	HasPlaceholders bool
+	// IsBusy is set if the control that was pressed is disabled.
+	IsBusy bool
 	// Replaced is set if a press has taken the rows away.
 	Replaced bool
 	// Skipped is set if the list shows rows that lie beyond some that it has not shown.
@@ -60,21 +66,24 @@ type sighting struct {
 type listGrower struct {
 	*expander
 	foundList
+	frame *frame
 
 	worked move            // the move that has last added rows
 	hosts  map[string]bool // the hosts that were asked for them
 	// fault is why the moves since the list last grew may have added nothing although there is more.
 	fault error
+	// hasWritten is set once a press has sent something other than a GET.
+	hasWritten bool
 }
 
 func (g *listGrower) grow(ctx context.Context) error {
 	var moved bool
-	err := g.query(ctx, &moved, "rewindList", g.Index)
+	err := g.ask(ctx, g.frame, &moved, "rewindList", g.Index)
 	if err == nil && moved {
 		err = g.Settle(ctx)
 	}
 	if err == nil {
-		err = g.query(ctx, &g.Grew, "beginList", g.Index)
+		err = g.ask(ctx, g.frame, &g.Grew, "beginList", g.Index)
 	}
 	if g.Grew {
 		g.hasGrown, g.beforePress = true, nil
@@ -88,7 +97,7 @@ func (g *listGrower) grow(ctx context.Context) error {
 			failures, g.fault = 0, nil
 		case g.fault == nil:
 			return nil
-		case failures+1 == maxFailedLoads:
+		case failures+1 == maxFailedLoads || g.hasWritten && g.worked != press: // a write that has never loaded anything may do something else
 			return cutError{g.fault}
 		default:
 			failures++
@@ -103,7 +112,7 @@ func (g *listGrower) prepareRetry(ctx context.Context, pause time.Duration) erro
 	if err := stopwatch.Sleep(ctx, pause); err != nil {
 		return err
 	}
-	return g.query(ctx, nil, "forgetPresses", g.Index)
+	return g.ask(ctx, g.frame, nil, "forgetPresses", g.Index)
 }
 
 // loadMore tries each move until one adds rows.
@@ -135,7 +144,7 @@ func (g *listGrower) scroll(ctx context.Context, m move) (grew bool, err error) 
 	if g.isSpent() && g.worked != press {
 		return false, cutError{ErrMaxScrolls}
 	}
-	g.screenWith(nil)
+	g.screenWith(nil, g.frame)
 	if m == again {
 		if err := g.try(ctx, "scrollList", g.Index, "away"); err != nil {
 			return false, err
@@ -171,8 +180,8 @@ func (g *listGrower) pressControls(ctx context.Context) (grew bool, err error) {
 func (g *listGrower) awaitControl(ctx context.Context) (string, error) {
 	for deadline := time.Now().Add(loadTimeout); ; {
 		var next struct{ Ref string }
-		err := g.onCurrentTab(ctx, func(ctx context.Context, top *frame) error {
-			return g.callWithRefs(ctx, top, &next, "nextLoader", g.Index)
+		err := g.within(ctx, func(ctx context.Context, _ client) error {
+			return g.callWithRefs(ctx, g.frame, &next, "nextLoader", g.Index)
 		})
 		if err != nil || next.Ref != "" || g.worked != press || time.Now().After(deadline) {
 			return next.Ref, err
@@ -194,16 +203,17 @@ func (g *listGrower) pressControl(ctx context.Context, ref string) (grew bool, e
 		return false, err
 	}
 	sent := len(g.Resources())
+	var needsForm bool
 	err = g.act(ctx, func(ctx context.Context, _ client) error {
-		control, err := g.describe(ctx, "click", g.top(), "loaderEffect", []any{ref})
+		control, err := g.describe(ctx, "click", g.frame, "loaderEffect", []any{ref})
 		if err != nil {
 			return err
 		}
 		if err := g.Session.opts.Vet(ctx, func() (*Action, error) { return control, nil }); err != nil {
 			return cutError{err}
 		}
-		g.screenWith(control)
-		return g.call(ctx, g.top(), nil, "pressLoader", g.Index, ref)
+		g.screenWith(control, g.frame)
+		return g.call(ctx, g.frame, &needsForm, "pressLoader", g.Index, ref)
 	})
 	if errors.Is(err, errLeavesPage) {
 		return false, nil
@@ -211,7 +221,11 @@ func (g *listGrower) pressControl(ctx context.Context, ref string) (grew bool, e
 	if err != nil {
 		return false, err
 	}
-	return g.awaitRows(ctx, press, sent, true)
+	grew, err = g.awaitRows(ctx, press, sent, true)
+	if needsForm && !grew && err == nil {
+		err = cutError{ErrNeedsForm}
+	}
+	return grew, err
 }
 
 // try calls the script to scroll, and waits for the page to settle.
@@ -219,7 +233,7 @@ func (g *listGrower) try(ctx context.Context, function string, args ...any) erro
 	if err := g.begin(ctx); err != nil {
 		return err
 	}
-	err := g.act(ctx, func(ctx context.Context, _ client) error { return g.call(ctx, g.top(), nil, function, args...) })
+	err := g.act(ctx, func(ctx context.Context, _ client) error { return g.call(ctx, g.frame, nil, function, args...) })
 	if errors.Is(err, errLeavesPage) {
 		return nil
 	}
@@ -229,58 +243,86 @@ func (g *listGrower) try(ctx context.Context, function string, args ...any) erro
 // awaitRows reports whether a move has added rows. sent is how many requests the page had made before it.
 // If rows are likely, it gives them loadTimeout to come.
 func (g *listGrower) awaitRows(ctx context.Context, m move, sent int, isLikely bool) (grew bool, err error) {
-	var seen sighting
-	var requests []Resource
-	var added int
-	var isWindow bool
-	for began := time.Now(); ; {
-		waited, err := g.opts.Await(ctx)
-		if err != nil {
-			return false, cutError{err}
-		}
-		if waited {
-			began = time.Now()
-		}
-		seen = sighting{}
-		if err := g.query(ctx, &seen, "gatherList", g.Index, m == press); err != nil {
-			return false, err
-		}
-		added += seen.Added
-		isWindow = isWindow || seen.IsWindow && seen.Added > 0
-		if m == press || g.Grew || g.ExpectsMore { // any other scroll is a guess, and what it sets off may be anything
-			requests = g.listRequests(sent)
-		}
-
-		isLoading := slices.ContainsFunc(requests, func(r Resource) bool { return r.Open }) && time.Since(began) < g.Session.opts.Timeout
-		isAwaited := added == 0 && (isLikely || len(requests) > 0) || seen.HasPlaceholders
-		if !isAwaited || !isLoading && time.Since(began) >= loadTimeout {
-			break
-		}
-		if err := g.Settle(ctx); err != nil {
-			return false, err
-		}
+	seen, requests, err := g.watch(ctx, m, sent, isLikely)
+	if err != nil {
+		return false, err
 	}
 	g.isFollowUp = len(requests) > 0
+	hasWritten := m == press && slices.ContainsFunc(requests, func(r Resource) bool { return r.Method != http.MethodGet })
+	g.hasWritten = g.hasWritten || hasWritten
 
-	if added == 0 {
+	if seen.Added == 0 {
 		g.noteFault(seen, requests)
 		if seen.Replaced && g.fault == nil {
 			return false, errSpoiled
 		}
 		return false, nil
 	}
-	g.noteGrowth(sent, isWindow && len(requests) == 0)
+	if seen.Added == 1 && hasWritten && g.worked != press {
+		// It may make a new row each time. A control that has loaded the last one is gone.
+		if ref, err := g.awaitControl(ctx); ref != "" || err != nil {
+			return false, cmp.Or(err, error(cutError{errAddsRows}))
+		}
+	}
+	g.noteGrowth(sent, seen.IsWindow && len(requests) == 0)
 	if seen.Size > g.opts.MaxSize/sizeShare {
 		return true, cutError{ErrTooLarge}
 	}
 	return true, nil
 }
 
-// listRequests returns the requests since the first sent that could be for the list's rows. Those of trackers are not.
-func (g *listGrower) listRequests(sent int) []Resource {
+// watch gathers the list's rows until they have come, or have had their time. It returns what it
+// has seen in all, and the requests that the move has set off for the list.
+func (g *listGrower) watch(ctx context.Context, m move, sent int, isLikely bool) (seen sighting, requests []Resource, err error) {
+	for began := time.Now(); ; {
+		waited, err := g.opts.Await(ctx)
+		if err != nil {
+			return seen, nil, cutError{err}
+		}
+		if waited {
+			began = time.Now()
+		}
+		var now sighting
+		if err := g.ask(ctx, g.frame, &now, "gatherList", g.Index, m == press); err != nil {
+			return seen, nil, err
+		}
+		now.Added += seen.Added
+		seen = now
+		if m == press || g.Grew || g.ExpectsMore { // any other scroll is a guess, and what it sets off may be anything
+			requests = g.listRequests(m, sent)
+		}
+		if time.Since(began) >= g.timeToWait(seen, requests, isLikely) {
+			return seen, requests, nil
+		}
+		if err := g.Settle(ctx); err != nil {
+			return seen, nil, err
+		}
+	}
+}
+
+// timeToWait returns how long after a move a list is still watched.
+func (g *listGrower) timeToWait(seen sighting, requests []Resource, isLikely bool) time.Duration {
+	isUnanswered := slices.ContainsFunc(requests, func(r Resource) bool { return r.Open })
+	switch {
+	case seen.Added > 0 && !seen.HasPlaceholders:
+		return 0
+	case isUnanswered || seen.IsBusy && len(requests) == 0:
+		return g.Session.opts.Timeout
+	case isLikely || len(requests) > 0 || seen.HasPlaceholders:
+		return loadTimeout
+	}
+	return 0
+}
+
+// listRequests returns the requests since the first sent that could be for the list's rows. One to another site is
+// mostly a tracker's, unless that site has served rows before, or has itself answered a press with an error.
+func (g *listGrower) listRequests(m move, sent int) []Resource {
 	all := g.Resources()
 	return slices.DeleteFunc(all[min(sent, len(all)):], func(r Resource) bool {
-		return domainOf(r.URL) != domainOf(g.location.URL) && !g.hosts[hostOf(r.URL)]
+		// The proxy answers 502 for a host that it cannot reach.
+		isServerError := r.Status >= http.StatusInternalServerError && r.Status != http.StatusBadGateway
+		isFailing := isServerError || r.Status == http.StatusTooManyRequests
+		return domainOf(r.URL) != domainOf(g.location.URL) && !g.hosts[hostOf(r.URL)] && (m != press || !isFailing)
 	})
 }
 
@@ -305,13 +347,13 @@ func (g *listGrower) noteFault(seen sighting, requests []Resource) {
 		g.fault = fmt.Errorf("%w: it does not draw some of its rows", ErrLoadFailed)
 	}
 	for _, r := range requests {
-		isRefused := r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden || r.Status == http.StatusTooManyRequests
+		isPastEnd := r.Status == http.StatusNotFound || r.Status == http.StatusGone || r.Status == http.StatusRequestedRangeNotSatisfiable
 		switch {
 		case r.Open:
 			g.fault = fmt.Errorf("%w: %.200s did not answer", ErrLoadFailed, r.URL)
 		case r.Failure != "":
 			g.fault = fmt.Errorf("%w: %.200s failed with %s", ErrLoadFailed, r.URL, r.Failure)
-		case isRefused || r.Status >= http.StatusInternalServerError: // many a list ends with a 404
+		case r.Status >= http.StatusBadRequest && !isPastEnd:
 			g.fault = fmt.Errorf("%w: %.200s answered %d", ErrLoadFailed, r.URL, r.Status)
 		}
 	}

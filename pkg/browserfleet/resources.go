@@ -47,7 +47,8 @@ func (rs *resources) begin(e *event) {
 	if rs.byID == nil {
 		rs.byID = map[string]*resource{}
 	}
-	r := &resource{Resource: Resource{Method: e.Request.Method, URL: e.Request.URL}, id: proto.NetworkRequestID(e.RequestID), began: time.Now()}
+	r := &resource{id: proto.NetworkRequestID(e.RequestID), began: time.Now()}
+	r.Method, r.URL = e.Request.Method, e.Request.URL
 	rs.byID[e.RequestID] = r
 	rs.inOrder = append(rs.inOrder, r)
 }
@@ -74,7 +75,7 @@ func (rs *resources) fail(e *event) {
 }
 
 // Resources returns the scripts and data that the current page has asked for,
-// oldest first. It leaves out those of frames.
+// oldest first. It leaves out those of frames, but for what they ask during [Session.Expand].
 func (s *Session) Resources() []Resource {
 	s.activity.mu.Lock()
 	defer s.activity.mu.Unlock()

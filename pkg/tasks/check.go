@@ -55,7 +55,8 @@ func (j *Job) checkChoices() error {
 	}
 	for _, format := range j.Formats {
 		err = cmp.Or(err, oneOf("formats", format,
-			FormatMarkdown, FormatText, FormatHTML, FormatLinks, FormatImages, FormatMetadata, FormatResponses, FormatScreenshot, FormatPDF))
+			FormatMarkdown, FormatText, FormatHTML, FormatLinks, FormatImages, FormatMetadata,
+			FormatResponses, FormatScreenshot, FormatPDF))
 	}
 	if j.Formats != nil {
 		j.Formats = append([]Format{}, slices.Compact(slices.Sorted(slices.Values(j.Formats)))...)

@@ -26,7 +26,7 @@ type Summary struct {
 	Tasks  int            `json:"tasks"`
 	Counts map[Status]int `json:"counts"`
 	// Partial counts the results that hold less than their page has.
-	Partial int `json:"partial,omitempty"`
+	Partial int `json:"partial_results,omitempty"`
 	// Open counts the tasks that a running job has yet to finish.
 	Open int `json:"open,omitempty"`
 	// Unstarted counts the tasks that were left when the job was stopped.

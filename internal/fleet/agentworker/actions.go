@@ -167,7 +167,6 @@ func (t *task) typing(ctx context.Context, given tasks.Action, ref string) (acti
 	field := shown.Element(ref)
 	noteTyped := func(text string, isSecret bool) {
 		if field != nil && field.Password {
-			t.hasTypedPassword = true
 			t.gate.actions.TypedPassword(text, isSecret)
 		}
 	}

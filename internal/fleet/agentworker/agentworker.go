@@ -107,11 +107,10 @@ type task struct {
 	rendered *page.Source // the page as this stage has rendered it
 
 	// These are for a page that is read in a browser.
-	gate             *gate // nil unless the page's writes may need approval or a record
-	hasExpanded      bool
-	hasInnerText     bool // it has text from a shadow root or a frame
-	unreadFrames     int
-	hasTypedPassword bool
+	gate         *gate // nil unless the page's writes may need approval or a record
+	hasExpanded  bool
+	hasInnerText bool // it has text from a shadow root or a frame
+	unreadFrames int
 
 	// These are for an agent.
 	hasAgentRun bool

@@ -22,7 +22,7 @@ func (t *task) newApprover(job *tasks.Job) *approval.Approver {
 
 // newGate returns the gate for reading the task's page, or nil if nothing that is done to it needs approval or a record.
 func (t *task) newGate() *gate {
-	if len(t.Spec.Actions) == 0 && (t.Spec.Expand == tasks.ExpandNever || !t.expandsAsUser()) {
+	if !t.expandsAsUser() || t.Spec.Expand == tasks.ExpandNever && len(t.Spec.Actions) == 0 {
 		return nil
 	}
 	approverAt := func(usual tasks.Approve) *approval.Approver {

@@ -88,10 +88,6 @@ func (e *expansion) start(ctx context.Context) error {
 	if e.gate == nil {
 		return nil
 	}
-	if !e.expandsAsUser() {
-		e.gate.turnTo(nil)
-		return nil
-	}
 	e.approver = e.gate.expansion
 	e.gate.turnTo(e.approver)
 	shown, err := e.session.Snapshot(ctx)
@@ -101,9 +97,9 @@ func (e *expansion) start(ctx context.Context) error {
 	return e.approver.See(ctx, shown)
 }
 
-// expandsAsUser reports whether the writes of loading more must obey the approval rules.
+// expandsAsUser reports whether the writes of loading more must obey the approval rules. Actions may have signed in.
 func (t *task) expandsAsUser() bool {
-	return t.Spec.CarriesLogin() || t.hasTypedPassword || t.cfg.MinApprove == tasks.ApproveWrites
+	return t.Spec.CarriesLogin() || len(t.Spec.Actions) > 0 || t.cfg.MinApprove == tasks.ApproveWrites
 }
 
 // beginMove waits for the domain's turn if the last move has asked the site for something.
@@ -155,6 +151,8 @@ func (e *expansion) explainCut(ctx context.Context, cut error) error {
 		e.MarkPartial(tasks.PartialTimeout, "%v, after %s; raise timeout", cut, e.expansionTime())
 	case errors.Is(cut, browserfleet.ErrTooLarge):
 		e.MarkPartial(tasks.PartialTooLarge, "the list was still growing as the page neared the limit of %d MiB", page.MaxBytes>>20)
+	case errors.Is(cut, browserfleet.ErrNeedsForm):
+		e.MarkPartial(tasks.PartialApprovalNeeded, "%v, which expanding never does; to press it, give it in actions", cut)
 	case tasks.AsError(cut).Code == tasks.CodeApprovalNeeded:
 		e.MarkPartial(tasks.PartialApprovalNeeded, "a list may have more: %v", cut)
 	case errors.Is(cut, browserfleet.ErrLoadFailed):

@@ -22,7 +22,8 @@ func (t *task) tryInBrowser(ctx context.Context) (*page.Page, worker.Outcome) {
 	defer fetched.Release()
 	// Other tasks may have ruled the signs out while this one waited.
 	signs := t.OpenSigns(ctx, fetched)
-	if len(signs) == 0 {
+	isAgentsShell := t.Spec.Kind == tasks.KindAgent && fetched.MayBeShell() // which the agent itself will open
+	if len(signs) == 0 || isAgentsShell {
 		return nil, done
 	}
 

@@ -31,7 +31,7 @@ func (t *task) declineConsent(ctx context.Context) (browserfleet.Consent, error)
 	if blocks, err := t.session.AsksForConsent(ctx, selectors); err != nil || !blocks {
 		return browserfleet.ConsentNotAsked, err
 	}
-	if t.expandsAsUser() {
+	if t.Spec.CarriesLogin() {
 		defer t.gate.refuseWrites()()
 	}
 	return t.session.DeclineConsent(ctx)

@@ -112,7 +112,8 @@ func (pl *Pipeline) Run(ctx context.Context, t *Task, w Worker) worker.Outcome {
 		slices.Sort(denied)
 		t.Result.Denied = slices.Compact(denied)
 
-		if outcome.Kind == worker.HandedOff && outcome.Page != nil && outcome.Need != message.NeedBrowser {
+		hasExtras := t.Result.Tier == tasks.TierBrowser || t.Result.Partial != nil
+		if hasExtras && outcome.Kind == worker.HandedOff && outcome.Page != nil && outcome.Need != message.NeedBrowser {
 			outcome.Page = t.withExtras(outcome.Page)
 		}
 		readsForResult := t.Audits == "" && t.Need != message.NeedSitemap && t.Need != message.NeedListing

@@ -54,30 +54,7 @@ func labelsOf(n *html.Node, known vocabulary) label {
 	if n.DataAtom == 0 && n.Namespace == "" {
 		labels = nameLabels(n.Data) // a custom element, such as cart-drawer
 	}
-	for _, a := range n.Attr {
-		switch a.Key {
-		case "id":
-			if !isAnchorTarget(n) {
-				labels |= nameLabels(a.Val)
-			}
-		case "class", "itemprop", "data-testid", "data-test-id", "data-test", "data-qa", "data-section-type", "data-component":
-			labels |= known.labels(a.Val)
-		case "role":
-			labels |= roleLabels(a.Val)
-		case "data-toggle", "data-bs-toggle":
-			if a.Val == "tab" || a.Val == "pill" {
-				labels |= tab
-			}
-		case htmltree.FormulaMark:
-			labels |= formula
-		case htmltree.AlertMark:
-			labels |= note
-		case "aria-hidden":
-			if a.Val == "true" {
-				labels |= variant
-			}
-		}
-	}
+	labels |= attributeLabels(n, known)
 	if n.DataAtom == atom.Aside && labels&note == 0 {
 		labels |= sidebar
 	}
@@ -92,6 +69,9 @@ func labelsOf(n *html.Node, known vocabulary) label {
 	}
 	if isHidden(n) {
 		labels |= hidden
+	}
+	if isLinkableHeading(n) {
+		labels &^= chrome
 	}
 	switch {
 	case n.DataAtom == atom.Body || n.DataAtom == atom.Html:
@@ -190,4 +170,37 @@ func roleLabels(role string) label {
 		return landmark
 	}
 	return 0
+}
+
+func attributeLabels(n *html.Node, known vocabulary) (labels label) {
+	for _, a := range n.Attr {
+		switch a.Key {
+		case "id":
+			if !isAnchorTarget(n) {
+				labels |= nameLabels(a.Val)
+			}
+		case "class", "itemprop", "data-testid", "data-test-id", "data-test", "data-qa", "data-section-type", "data-component":
+			labels |= known.labels(a.Val)
+		case "role":
+			labels |= roleLabels(a.Val)
+		case "data-toggle", "data-bs-toggle":
+			if a.Val == "tab" || a.Val == "pill" {
+				labels |= tab
+			}
+		case htmltree.FormulaMark:
+			labels |= formula
+		case htmltree.AlertMark:
+			labels |= note
+		case "aria-hidden":
+			if a.Val == "true" {
+				labels |= variant
+			}
+		}
+	}
+	return labels
+}
+
+// isLinkableHeading reports whether a heading has the classes of a link's target, such as one that scrolls it clear of the "navbar".
+func isLinkableHeading(n *html.Node) bool {
+	return htmltree.HeadingLevel(n) > 0 && htmltree.HasAttr(n, "id") && htmltree.HasWord(htmltree.Attr(n, "class"), "anchor")
 }

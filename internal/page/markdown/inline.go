@@ -66,7 +66,7 @@ func (r *renderer) control(n *html.Node) {
 // writeFrame writes a link in the place of a frame whose content is not in the page.
 func (r *renderer) writeFrame(n *html.Node) {
 	url := r.url(htmltree.Attr(n, "src"))
-	if !strings.HasPrefix(url, "http") || htmltree.IsHiddenFrame(n) {
+	if !strings.HasPrefix(url, "http") || htmltree.IsOutOfSight(n) {
 		return
 	}
 	linked := r.style

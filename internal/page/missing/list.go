@@ -24,12 +24,12 @@ const (
 
 // These match the names that programmers give to elements, and never what a visitor reads.
 var (
-	loaderName = regexp.MustCompile(`(?i)(load|show|see|view|get|fetch).?(more|next)|sentinel|infinite|endless`)
-	spacerName = regexp.MustCompile(`(?i)clear|spacer|divider|separator|target|anchor|\bads?\b|advert|banner|slot|taboola|outbrain|^ *more-\d`)
-	// otherPurpose is also in pkg/browserfleet/js/lists.js, which decides what is pressed.
-	otherPurpose = regexp.MustCompile(`(?i)cart|basket|checkout|buy|wishlist|subscribe|newsletter|log-?(in|out)|sign-?(in|up|out)|` +
-		`delete|remove|copy|share`)
-	laterPage = regexp.MustCompile(`[?&]\w+=\w*\d|/page/\d`)
+	loaderName = regexp.MustCompile(`(?i)(load|show|see|view|get|fetch).?(more|next)|(^|[\s_-])more($|\s)|sentinel|infinite|endless`)
+	plainName  = regexp.MustCompile(`(?i)load.?(more|next)|sentinel|infinite|endless`)
+	// watchedName is for an element that holds no more than a few words.
+	watchedName = regexp.MustCompile(`(?i)scroll|observ|load|spinner|trigger`)
+	spacerName  = regexp.MustCompile(`(?i)clear|spacer|divider|separator|target|anchor|\bads?\b|advert|banner|slot|taboola|outbrain`)
+	laterPage   = regexp.MustCompile(`[?&]\w+=\w*\d|/page/\d`)
 )
 
 // lookAtList notes the runs of like items among a container's children that something follows which could load more.
@@ -76,7 +76,7 @@ func isRow(n *html.Node) bool {
 func mayBeItem(last *html.Node) bool {
 	fillsNamedBox := last.Parent.DataAtom != atom.Body && htmltree.Attr(last.Parent, "id") != "" && nextElement(last) == nil
 	switch last.DataAtom {
-	case atom.Li, atom.Tr, atom.Article:
+	case atom.Li, atom.Tr, atom.Article, atom.Details:
 		return true
 	case atom.Div, atom.Figure, 0:
 		return isBuiltLike(last, htmltree.PreviousElement(last)) || loadsWhenSeen(last)
@@ -124,10 +124,10 @@ func (f *finder) lookAtRun(last *html.Node, items int) {
 	}
 	// Menus and rows of icons are followed by buttons too. So the list must be content, unless the markup is plain about it.
 	item := htmltree.PreviousElement(last)
-	isPlain := loadsWhenSeen(trigger) || isNamedLoader(trigger)
+	isPlain := loadsWhenSeen(trigger) || plainName.MatchString(namesOf(trigger))
 	if isPlain || hasContent(item) && f.isContent(item) {
 		const longestLabel = 60
-		template := kindOf(last.Parent) + " " + item.Data + "." + withoutDigits(firstClass(item)) + " " + kindOf(trigger)
+		template := kindOf(last.Parent) + " " + item.Data + "." + withoutDigits(firstClass(item)) + " " + kindOf(trigger) + stateOf(trigger)
 		if trigger != last && trigger != last.Parent {
 			template += " " + withoutDigits(htmltree.Excerpt(trigger, longestLabel)) // only to tell one site's controls apart
 		}
@@ -139,6 +139,24 @@ func hasContent(n *html.Node) bool {
 	const mostNodes = 30
 	isPicture := func(inner *html.Node) bool { return inner.DataAtom == atom.Img }
 	return isPicture(n) || htmltree.Excerpt(n, 1) != "" || htmltree.Find(n, mostNodes, isPicture) != nil
+}
+
+// lookAtShortList notes a list of less than two items that a script may fill. It must have a name for that script to find it by.
+func (f *finder) lookAtShortList(container *html.Node, items int) {
+	if htmltree.Attr(container, "id") == "" {
+		return
+	}
+	isList := container.DataAtom == atom.Ul || container.DataAtom == atom.Ol || container.DataAtom == atom.Tbody
+	if !isList && items > 0 {
+		return
+	}
+	budget := maxRowNodes
+	next := nextElement(container)
+	isFollowed := next != nil && !startsOther(next) && controlIn(next, &budget) != nil
+	isEmpty := htmltree.Excerpt(container, 1) == ""
+	if (isList && isEmpty || isFollowed && (isList || isEmpty)) && f.isContent(container.Parent) {
+		f.add(Sign{Kind: List, Template: "short " + kindOf(container), Items: items})
+	}
 }
 
 // isWatched reports whether the container's markup speaks of scrolling, or the page's own scripts do and name it.
@@ -267,18 +285,33 @@ func mayLoadMore(n *html.Node) bool {
 	var mayLoad bool
 	switch n.DataAtom {
 	case atom.Button:
-		mayLoad = kind == "button" || kind != "reset" && htmltree.Enclosing(n, atom.Form) == nil
+		mayLoad = kind == "button" || kind != "reset" && (isScripted || isNamedLoader(n) || htmltree.Enclosing(n, atom.Form) == nil)
 	case atom.Input:
 		mayLoad = kind == "button"
 	case atom.A:
 		href := htmltree.Attr(n, "href")
 		goesNowhere := !isOneOfMenu(n) && (href == "#" || strings.HasPrefix(href, "javascript:"))
-		isNamed := isNamedLoader(n) || isNamedLoader(n.Parent) || htmltree.Attr(n, "id") == "more" || htmltree.HasToken(n, "class", "more")
+		isNamed := isNamedLoader(n) || isNamedLoader(n.Parent)
 		mayLoad = isScripted || goesNowhere || isNamed && (href == "" || laterPage.MatchString(href))
 	case atom.Div, atom.Span, atom.P, atom.Li, atom.Tr, 0:
 		mayLoad = isScripted || loadsWhenSeen(n) || isNamedLoader(n) && !hasLink(n)
 	}
-	return mayLoad && htmltree.Attr(n, "role") != "tab" && !otherPurpose.MatchString(namesOf(n)+" "+htmltree.Attr(n, "name"))
+	return mayLoad && htmltree.Attr(n, "role") != "tab" && (isNamedLoader(n) || !hasOtherPurpose(n) && !htmltree.HasAttr(n, "hidden"))
+}
+
+// hasOtherPurpose goes by the same names as pkg/browserfleet/js/lists.js, which decides what is pressed.
+func hasOtherPurpose(n *html.Node) bool {
+	return htmltree.HasWord(namesOf(n)+" "+htmltree.Attr(n, "name"),
+		"add", "archive", "basket", "buy", "cart", "checkout", "copy", "create", "delete", "login", "logout", "new", "newsletter",
+		"print", "remove", "save", "send", "share", "signin", "signup", "subscribe", "wishlist")
+}
+
+// stateOf tells a control that can be pressed from one that a page shows only where its list has more.
+func stateOf(n *html.Node) string {
+	if htmltree.HasAttr(n, "disabled") || htmltree.IsOutOfSight(n) || htmltree.IsOutOfSight(n.Parent) {
+		return "off"
+	}
+	return ""
 }
 
 func isOneOfMenu(link *html.Node) bool {
@@ -305,7 +338,11 @@ func isSentinel(n, lastItem *html.Node) bool {
 	text := htmltree.Excerpt(n, longestText)
 	isAddressed := slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "id" || strings.HasPrefix(a.Key, "data-") })
 	switch {
-	case len(text) >= longestText || hasLink(n) || spacerName.MatchString(namesOf(n)+" "+htmltree.Attr(n, "style")):
+	case len(text) >= longestText || hasLink(n):
+		return false
+	case watchedName.MatchString(namesOf(n)):
+		return true
+	case spacerName.MatchString(namesOf(n) + " " + htmltree.Attr(n, "style")):
 		return false
 	case n.DataAtom == atom.Span || n.DataAtom == atom.P: // one before more prose is the target of a link
 		return isAddressed && !precedesProse(n)

@@ -96,8 +96,12 @@ func (f *finder) visit(parent *html.Node) {
 		}
 		f.visit(n)
 	}
-	if children >= minItemsWithControl && len(f.scripts) > 0 {
+	switch {
+	case len(f.scripts) == 0:
+	case children >= minItemsWithControl:
 		f.lookAtList(parent)
+	default:
+		f.lookAtShortList(parent, children)
 	}
 }
 
@@ -127,7 +131,8 @@ func isMargin(n *html.Node) bool {
 
 var (
 	// gadgetName matches the custom elements that hold no text of the page.
-	gadgetName     = regexp.MustCompile(`icon|img|image|video|player|youtube|\bads?\b|analytics|insights|announcer|tooltip|toast|divider|style|^amp-`)
+	gadgetName = regexp.MustCompile(`icon|img|image|video|player|youtube|\bads?\b|analytics|insights|announcer|` +
+		`tooltip|toast|divider|style|^amp-`)
 	consentName    = regexp.MustCompile(`(?i)cookie|consent|gdpr`)
 	scrollingStyle = regexp.MustCompile(`overflow(-y)?:\s*(auto|scroll)`)
 	tallStyle      = regexp.MustCompile(`(?:^|[;\s])height:\s*(?:[2-9]\d{3}|\d{5,})[\d.]*px`)

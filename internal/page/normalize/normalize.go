@@ -54,6 +54,7 @@ const (
 	tabKind
 	tabListKind
 	radioKind
+	tabPairsKind
 )
 
 // Note takes note of an element, if it may need rewriting. Elements must be given in document order.
@@ -131,6 +132,8 @@ func kindOfClass(tag atom.Atom, class string) (k kind, ok bool) {
 		return tickKind, class == "checked" || class == "unchecked"
 	case (tag == atom.Div || tag == atom.Table) && linesClass(class) != "":
 		return editorKind, true
+	case class == "docsify-tabs":
+		return tabPairsKind, true
 	case tag == atom.Table:
 		return equationsKind, class == "ltx_eqn_table"
 	}
@@ -201,6 +204,8 @@ func (p *Pass) apply(s step) {
 		markAlert(n)
 	case tabKind:
 		p.tabs.labelByTab(n)
+	case tabPairsKind:
+		p.tabs.labelPairs(n)
 	case tabListKind:
 		p.tabs.labelByLinks(n)
 	case radioKind:

@@ -84,6 +84,16 @@ func (t *tabs) labelByLinks(list *html.Node) {
 	}
 }
 
+// labelPairs deals with a group in which each panel follows its own button.
+func (t *tabs) labelPairs(group *html.Node) {
+	for _, panel := range htmltree.Children(group) {
+		button := htmltree.PreviousElement(panel)
+		if button != nil && button.DataAtom == atom.Button && isNamedAsPanel(panel) && wordsOf(button) != "" {
+			moveLabel(wordsOf(button), button, panel)
+		}
+	}
+}
+
 func isNamedAsPanel(n *html.Node) bool {
 	names := htmltree.Attr(n, "class") + " " + htmltree.Attr(n, "id") + " " + htmltree.Attr(n, "role")
 	return htmltree.HasWord(names, "tab", "tabs", "pane", "panel", "tabpanel", "tabcontent")

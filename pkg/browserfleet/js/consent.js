@@ -28,11 +28,16 @@ function overlays() {
 /** Returns the consent dialog that blocks the page, or null. */
 function consentDialog() {
   const isNamed = (/** @type {Element} */ el) => CONSENT_NAME.test(markupNames(el));
+  // A page may be about cookies, so that word counts only in what has a dialog's shape.
+  const asksAboutCookies = (/** @type {HTMLElement} */ el) =>
+    /cookie/i.test(el.innerText) &&
+    el.querySelector(BUTTONS) &&
+    (el.matches("dialog, [role$=dialog]") || !el.querySelector("h1"));
   const isAboutConsent = (/** @type {Element} */ el) => {
-    const text = /** @type {HTMLElement} */ (el).innerText ?? "";
     const hasNamedPart = Array.from(el.querySelectorAll("iframe, div, button")).slice(0, 20).some(isNamed);
+    const isNamedAround = nearest(el, (at) => at !== document.body && isNamed(at), 3);
     const isWholeApp = el.querySelector("main, nav") !== null;
-    return !isWholeApp && (nearest(el, (at) => at !== document.body && isNamed(at), 3) || hasNamedPart || /cookie/i.test(text));
+    return !isWholeApp && (isNamedAround || hasNamedPart || asksAboutCookies(/** @type {HTMLElement} */ (el)));
   };
   const dialogs = overlays().filter(isAboutConsent);
   return dialogs.find((el) => el.querySelector(`${BUTTONS}, a, iframe`)) ?? dialogs[0] ?? null;

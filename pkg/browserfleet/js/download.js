@@ -1,7 +1,12 @@
 // Fetches a URL of this origin, and keeps its body as bytes. Nothing of it is run.
 
+/**
+ * @param {string} url
+ * @param {number} limit
+ */
 async function download(url, limit) {
   const response = await fetch(url, { credentials: "include", referrerPolicy: "no-referrer" });
+  /** @type {BlobPart[]} */
   const chunks = [];
   let size = 0;
   const reader = response.body?.getReader();

@@ -7,6 +7,7 @@
  * @property {number} top where it lies in all that its area scrolls over
  * @property {number} bottom
  * @property {number} left
+ * @property {number} parts how many elements it has
  * @property {Element} [copy]
  */
 
@@ -16,6 +17,8 @@ class ListPart {
   rows = [];
   /** The index in rows of the first that the container showed when last seen. */
   start = 0;
+  /** Set once the container has dropped rows, as it scrolled or in answer to a press. */
+  hasLostRows = false;
 
   /**
    * @param {HTMLElement} container
@@ -31,7 +34,7 @@ class ListPart {
   }
 
   copies() {
-    return this.rows.map((row) => /** @type {Element} */ (row.copy).cloneNode(true));
+    return this.rows.flatMap((row) => row.copy?.cloneNode(true) ?? []);
   }
 
   /**
@@ -55,10 +58,22 @@ class ListPart {
   }
 
   /**
+   * Returns how many of a sample's rows are known ones that have gained parts, as the columns of a wall of cards do.
+   * @param {Row[]} sample
+   */
+  grownWithin(sample) {
+    const isSameOrLonger = (/** @type {Row} */ row, /** @type {number} */ i) =>
+      row.el === this.rows[i].el && row.content.startsWith(this.rows[i].content);
+    if (sample.length !== this.rows.length || !sample.every(isSameOrLonger)) return 0;
+    return sample.filter((row, i) => row.parts > this.rows[i].parts && row.content !== this.rows[i].content).length;
+  }
+
+  /**
    * Is align for a sample with no known content. It may stand where placeholders did, or follow the last row.
    * @param {Row[]} sample
    */
   alignByPlace([first]) {
+    if (!first) return null;
     const index = this.rows.findLastIndex((row) => isSamePlace(row, first));
     if (index >= 0) return index;
     const last = /** @type {Row} */ (this.rows.at(-1));
@@ -86,6 +101,7 @@ class ListPart {
     }
     const rest = this.rows.slice(start + sample.length);
     this.start = Math.max(start, 0);
+    this.hasLostRows ||= start > 0;
     // One row that has gone from the end was a spinner.
     this.rows = [...this.rows.slice(0, this.start), ...sample, ...(rest.length > 1 ? rest : [])];
     return size;
@@ -105,8 +121,9 @@ class GrowingList {
   seen = new WeakSet();
   /** @type {Set<string>} The identities of the controls that have been pressed. */
   pressed = new Set();
-  /** The identity of the control that was pressed last. */
-  control = "";
+  /** @type {HTMLElement | null} The control that was pressed last. */
+  control = null;
+  controlIdentity = "";
   /** Set once that control has loaded more. No other is pressed from then on. */
   isControlProven = false;
   /** Set if it has grown while another list was tried, whose control may then be its own. */
@@ -138,7 +155,8 @@ class GrowingList {
     const origin = (this.isPage() ? 0 : this.area.getBoundingClientRect().top) - this.area.scrollTop;
     const rows = this.part.presentRows().map((el) => {
       const box = outlineOf(el);
-      return { el, content: contentOf(el), top: box.top - origin, bottom: box.bottom - origin, left: box.left };
+      const parts = el.getElementsByTagName("*").length;
+      return { el, content: contentOf(el), top: box.top - origin, bottom: box.bottom - origin, left: box.left, parts };
     });
     // A list that places its rows itself may keep them in any order.
     const isPlaced = rows.length > 0 && getComputedStyle(rows[0].el).position === "absolute";
@@ -177,11 +195,13 @@ class GrowingList {
 
   /** Returns the controls that may be pressed next. */
   loaders() {
-    const pressedFor = this.hasGrownUnasked ? [this] : [this, ...lists];
-    const isUntried = (/** @type {HTMLElement} */ el) => !pressedFor.some((list) => list.pressed.has(identityOf(el)));
+    const isUntried = (/** @type {HTMLElement} */ el) =>
+      !this.pressed.has(identityOf(el)) && (this.hasGrownUnasked || !lists.some((list) => list !== this && list.control === el));
     if (!this.isControlProven) return loadersIn(this.tail()).filter(isUntried);
+    const isSame = (/** @type {HTMLElement} */ el) =>
+      el === this.control || (el.id !== "" && el.id === this.control?.id) || identityOf(el) === this.controlIdentity;
     const controls = this.tail().flatMap(controlsIn);
-    return controls.filter((el) => isShown(el) && !isSubmitter(el) && identityOf(el) === this.control);
+    return controls.filter((el) => isShown(el) && isSame(el));
   }
 
   /** Reports whether an element without content follows the list, as one does that a script watches. */
@@ -225,7 +245,7 @@ class GrowingList {
     const { rows, container } = this.part;
     const runsSideways = rows.length > 0 && outlineOf(this.lastRow().el).left > outlineOf(container).right;
     const isProse = rows[0]?.el.matches("p:not([class]), section:not([class])") && !container.matches("div[id]");
-    if (rows.length < 2 || runsSideways || isProse || isInRecord(container)) return false;
+    if (rows.length === 0 || runsSideways || isProse || isInRecord(container)) return false;
     if (this.loaders().length > 0) return true;
     return rows.length >= MIN_ITEMS && (this.hasSentinel() || this.hasBlankRoom() || this.fillsArea() || (all && !this.isPage()));
   }
@@ -294,16 +314,23 @@ class GrowingList {
     const { part } = this;
     const sample = this.sample();
     const before = part.rows.length;
-    if (sample.length === 0) return { replaced: afterPress };
-    const start = before === 0 ? 0 : (part.align(sample) ?? (afterPress ? null : part.alignByPlace(sample)));
-    if (start === null) return { replaced: afterPress, skipped: sample[0].top > this.lastRow().bottom };
+    const isBusy = afterPress && this.control?.matches(':disabled, [aria-busy="true"], [aria-disabled="true"]');
+    const within = part.grownWithin(sample);
+    if (before === 0 && sample.length === 0) return {};
+    const start = before === 0 || within > 0 ? 0 : (part.align(sample) ?? (afterPress ? null : part.alignByPlace(sample)));
+    const hasShrunk = afterPress && start === 0 && sample.length < before - 1;
+    if (start === null || hasShrunk) {
+      part.hasLostRows ||= afterPress;
+      return { isBusy, replaced: afterPress, skipped: sample[0]?.top > this.lastRow().bottom };
+    }
 
-    const fresh = sample.slice(Math.max(before - start, 0));
+    const added = within + Math.max(start + sample.length - before, 0);
     this.size += part.merge(sample, start);
-    this.isControlProven ||= afterPress && fresh.length > 0;
+    this.isControlProven ||= afterPress && added > 0;
     const distinct = new Set(sample.map((row) => row.content)).size;
     return {
-      added: fresh.length,
+      added,
+      isBusy,
       size: this.size,
       isWindow: start > 0 && this.lastRow().bottom <= extent,
       hasPlaceholders: this.isDistinct && start > 0 && distinct < sample.length,
@@ -341,7 +368,7 @@ function identityOf(el) {
 function listWithLostRows(container) {
   for (const list of lists) {
     const part = list.parts.find((candidate) => candidate.container === container);
-    if (part?.rows[0]?.copy && (part.start > 0 || part.rows.length > part.presentRows().length)) return part;
+    if (part?.hasLostRows) return part;
   }
   return null;
 }
@@ -408,15 +435,28 @@ function loaderEffect(ref) {
 }
 
 /**
- * Presses a control without the mouse, which a banner could be in the way of.
+ * Presses a control without the mouse, which a banner could be in the way of. If that would submit a form, the
+ * form's own handlers do not hear of it either. Reports whether a control that is named a loader was stopped so.
  * @param {number} index
  * @param {string} ref
  */
 function pressLoader(index, ref) {
   const list = listAt(index);
   const el = elementOf(ref);
-  list.control = identityOf(el);
-  list.pressed.add(list.control);
+  list.control = el;
+  list.controlIdentity = identityOf(el);
+  list.pressed.add(list.controlIdentity);
   el.scrollIntoView({ block: "nearest", behavior: "instant" });
+
+  let wouldSubmit = false;
+  const stop = (/** @type {Event} */ event) => {
+    wouldSubmit = true;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  const root = el.getRootNode() === document ? window : el.getRootNode();
+  root.addEventListener("submit", stop, true);
   el.click();
+  root.removeEventListener("submit", stop, true);
+  return wouldSubmit && isNamedLoader(el);
 }

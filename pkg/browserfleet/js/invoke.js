@@ -15,6 +15,7 @@ const ENTRY_POINTS = {
   findConsent,
   findLists,
   forgetPresses,
+  framesInView,
   gatherList,
   inspect,
   isFileInput,

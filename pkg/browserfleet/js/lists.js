@@ -11,8 +11,28 @@ const PRESSABLE = "button, input[type=button], [role=button], a, [onclick], [hx-
 const NEVER_LOADS = `[aria-haspopup], [aria-pressed], [aria-expanded=true], [role=tab], [role=switch], [data-toggle], [data-bs-toggle],
   [popovertarget], [download], [target=_blank], button[type=reset]`;
 /** The names that programmers give to controls which do something other than load more. */
-const OTHER_PURPOSE =
-  /cart|basket|checkout|buy|wishlist|subscribe|newsletter|log-?(in|out)|sign-?(in|up|out)|delete|remove|copy|share/i;
+const OTHER_PURPOSE = new Set(
+  `add archive basket buy cart checkout copy create delete login logout new newsletter print remove save send share signin signup
+   subscribe wishlist`.split(/\s+/),
+);
+/** The names that they give to those which do. */
+const LOADER_NAME = /(load|show|see|view|get|fetch).?(more|next)|(^|[\s_-])more($|\s)/i;
+
+/** @param {Element} el */
+function namesOf(el) {
+  return `${el.id} ${el.getAttribute("class") ?? ""} ${el.getAttribute("name") ?? ""}`;
+}
+
+/** @param {Element} el */
+function isNamedLoader(el) {
+  return LOADER_NAME.test(namesOf(el));
+}
+
+/** @param {Element} el */
+function hasOtherPurpose(el) {
+  const words = namesOf(el).split(/[^A-Za-z]+|(?<=[a-z])(?=[A-Z])/);
+  return !isNamedLoader(el) && words.some((word) => OTHER_PURPOSE.has(word.toLowerCase()));
+}
 
 /**
  * Returns the box of an element, also if that is only the box of its children.
@@ -69,9 +89,10 @@ function spanOfItems(rows, kinds) {
   const isItem = (/** @type {Element} */ el) => kinds.has(likenessOf(el));
   const span = rows.slice(Math.max(rows.findIndex(isItem), 0), rows.findLastIndex(isItem) + 1);
   const [previous, last] = span.slice(-2);
-  const control = last?.querySelector(PRESSABLE);
+  if (!last) return span;
+  const control = last.querySelector(PRESSABLE);
   const isOnlyControl = control && contentOf(control) === contentOf(last) && buildOf(last) !== buildOf(previous);
-  const isBanner = last?.querySelector("[colspan]") && !previous.querySelector("[colspan]");
+  const isBanner = last.querySelector("[colspan]") && !previous.querySelector("[colspan]");
   return isOnlyControl || isBanner ? span.slice(0, -1) : span;
 }
 
@@ -81,7 +102,10 @@ function spanOfItems(rows, kinds) {
  */
 function itemKinds(rows) {
   const isBlock = (/** @type {Element} */ el) => getComputedStyle(el).display !== "inline" || el.childElementCount > 0;
-  const groups = Array.from(Map.groupBy(rows.filter(isBlock), likenessOf).values()).filter((group) => group.length > 1);
+  // Several lists side by side are no list of lists.
+  const mayBeItems = (/** @type {HTMLElement[]} */ group) =>
+    !group[0].matches("ul, ol, table, button") && (group.length > 1 || (rows.length === 1 && group[0].matches(RECORDS)));
+  const groups = Array.from(Map.groupBy(rows.filter(isBlock), likenessOf).values()).filter(mayBeItems);
   const room = (/** @type {HTMLElement[]} */ group) => group.length * group.reduce((sum, el) => sum + outlineOf(el).height, 0);
   const largest = groups.sort((a, b) => room(b) - room(a))[0];
   return new Set(groups.filter((group) => group[0].localName === largest[0].localName).map((group) => likenessOf(group[0])));
@@ -125,7 +149,7 @@ function controlsIn(el) {
 
 /** @param {HTMLElement} el */
 function leadsElsewhere(el) {
-  return isTag(el, "a") && !/^(#|javascript:|$)/.test(el.getAttribute("href") ?? "");
+  return isTag(el, "a") && !/^(#!?$|javascript:|$)/.test(el.getAttribute("href") ?? "");
 }
 
 /**
@@ -133,7 +157,9 @@ function leadsElsewhere(el) {
  * @param {HTMLElement} el
  */
 function leadsOn(el) {
-  const to = URL.parse(el.getAttribute("href") ?? "", document.baseURI);
+  const href = el.getAttribute("href") ?? "";
+  if (href.startsWith("#")) return isNamedLoader(el) || listensFor(el, "press");
+  const to = URL.parse(href, document.baseURI);
   const directory = location.pathname.replace(/(\/page\/\d+)?\/?$/, "");
   const isScripted = listensFor(el, "press") || el.getAttributeNames().some((name) => /^(hx-|data-|onclick)/.test(name));
   return (
@@ -148,21 +174,24 @@ function leadsOn(el) {
  * @param {HTMLElement[]} tail
  */
 function loadersIn(tail) {
+  const mostButtons = 3;
+  const isScripted = (/** @type {HTMLElement} */ el) => listensFor(el, "press") || el.matches("[onclick], [hx-get], [hx-post]");
   const isCandidate = (/** @type {HTMLElement} */ el) =>
-    isShown(el) &&
     !el.matches(NEVER_LOADS) &&
-    !isSubmitter(el) &&
     !isCaptcha(el) &&
-    !OTHER_PURPOSE.test(`${el.id} ${el.getAttribute("class")} ${el.getAttribute("name")}`);
+    !hasOtherPurpose(el) &&
+    (!isSubmitter(el) || isNamedLoader(el) || isScripted(el));
   const groups = tail.map((el) => controlsIn(el).filter(isShown));
   const buttons = groups.map((group) => group.filter((el) => !leadsElsewhere(el))).filter((group) => group.length > 0);
-  const few = buttons.flat().length <= 2 ? buttons.flat() : buttons[0].length === 1 ? buttons[0] : [];
+  const few = buttons.flat().length <= mostButtons ? buttons.flat() : buttons[0].length === 1 ? buttons[0] : [];
   const loneLinks = groups.filter((group) => group.length === 1 && leadsElsewhere(group[0]) && leadsOn(group[0]));
-  return [...few, ...loneLinks.flat().slice(0, 1)].filter(isCandidate);
+  const named = groups.flat().filter((el) => isNamedLoader(el) && (!leadsElsewhere(el) || leadsOn(el)));
+  return Array.from(new Set([...named.slice(0, 1), ...few, ...loneLinks.flat().slice(0, 1)])).filter(isCandidate);
 }
 
 /**
  * Reports whether a container lies in one of several records, as the features in a product's card do.
+ * The rows of a page's layout are alike too, but only one of them has such a list.
  * @param {Element} container
  */
 function isInRecord(container) {
@@ -170,19 +199,23 @@ function isInRecord(container) {
     const alike = Array.from(el.parentElement?.children ?? []).filter(
       (other) => likenessOf(other) === likenessOf(el) && buildOf(other) === buildOf(el),
     );
-    return alike.length >= MIN_ITEMS && !el.matches("section");
+    const hasSuchList = (/** @type {Element} */ other) =>
+      [other, ...other.querySelectorAll(CSS.escape(container.localName))].some(
+        (inner) => kindOf(inner) === kindOf(container) && inner.childElementCount > 1,
+      );
+    return alike.length >= MIN_ITEMS && !el.matches("section") && alike.filter(hasSuchList).length >= MIN_ITEMS;
   };
   return nearest(container, isOneOfMany, 4) !== null;
 }
 
 /**
- * Yields each element that has several children, outside the page's margins.
+ * Yields each element that has several children or a record, outside the page's margins.
  * @param {Element} el
  * @returns {Generator<HTMLElement>}
  */
 function* containersIn(el) {
   if (el.matches(NEVER_LISTS) || el.matches(MARGINS)) return;
-  if (el.childElementCount > 1) yield/** @type {HTMLElement} */ (el);
+  if (el.childElementCount > 1 || el.firstElementChild?.matches(RECORDS)) yield/** @type {HTMLElement} */ (el);
   for (const child of [...el.children, ...(shadowOf(el)?.children ?? [])]) yield* containersIn(child);
 }
 
@@ -210,4 +243,14 @@ function findLists(all) {
   return found
     .slice(0, Math.max(MAX_LISTS - lists.length, 0))
     .map((list) => ({ index: lists.push(list) - 1, ...list.describe() }));
+}
+
+/**
+ * Returns the frames that show.
+ * @param {number} usedRefs the highest ref of the session
+ */
+function framesInView(usedRefs) {
+  lastRef = Math.max(lastRef, usedRefs);
+  const frames = /** @type {HTMLIFrameElement[]} */ (Array.from(document.querySelectorAll("iframe, frame")).filter(isShown));
+  return { frames: frames.map((frame) => ({ ref: refOf(frame), url: frame.src })), lastRef };
 }

@@ -216,6 +216,7 @@ function serialize(limit, usedRefs) {
   return {
     ...whereabouts(),
     html: html.length > limit ? "" : html,
+    status: /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"))[0]?.responseStatus ?? 0,
     frames: copier.frames,
     hasInnerText: isFrame ? collapse(document.body?.innerText) !== "" || copier.hasShadowText : copier.hasShadowText,
     lastRef,

@@ -129,7 +129,7 @@ function overview(s) {
   const notes = [
     s.by_via && `Read by: ${inWords(s.by_via)}.`,
     s.model_reason && `Why the model judged pages: ${sentence(s.model_reason)}`,
-    s.partial && `Partial results, whose pages have more than was read: ${count(s.partial)}.`,
+    s.partial_results && `Partial results, whose pages have more than was read: ${count(s.partial_results)}.`,
     s.rejected_values && `Values rejected and left empty: ${count(s.rejected_values)}.`,
     s.ungrounded_values && `Values that the model worked out: ${count(s.ungrounded_values)}.`,
     s.changes && `Since the earlier job: ${inWords(s.changes)}.`,

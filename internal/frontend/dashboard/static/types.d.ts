@@ -22,7 +22,7 @@ export interface Summary {
   complete: boolean;
   incomplete?: { code: string; message: string; tasks?: number; sitemaps?: number };
   waiting?: { host: string; reason: string; until: string }[];
-  partial?: number;
+  partial_results?: number;
   rejected_values?: number;
   ungrounded_values?: number;
   model_reason?: string;
