@@ -100,6 +100,7 @@ type expander struct {
 	isStaying  bool
 	scrolls    float64 // how much of MaxScrolls has been used
 	hasGrown   bool
+	hasFrames  bool
 	isFollowUp bool
 	// beforePress is the page before a press that has added nothing, and so may have spoiled it.
 	beforePress *Document
@@ -113,7 +114,7 @@ func (e *expander) expandAll(ctx context.Context) error {
 	if err == nil && e.opts.Always {
 		err = e.sweep(ctx)
 	}
-	if err != nil {
+	if err != nil || !e.hasFrames {
 		return err
 	}
 	return e.expandFrames(ctx)
@@ -153,13 +154,7 @@ func (e *expander) ask(ctx context.Context, f *frame, result any, function strin
 
 // expandLists expands the lists of a frame that have not been tried yet.
 func (e *expander) expandLists(ctx context.Context, f *frame) error {
-	var found []foundList
-	err := e.within(ctx, func(ctx context.Context, _ client) error {
-		if err := e.give(ctx, f, hints.addListeners); err != nil && !fromBrowser(err) {
-			return err
-		}
-		return e.call(ctx, f, &found, "findLists", e.opts.Always)
-	})
+	found, err := e.findLists(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -183,6 +178,25 @@ func (e *expander) expandLists(ctx context.Context, f *frame) error {
 		}
 	}
 	return nil
+}
+
+// findLists tells the script of the page's listeners only if it asks, since that costs several round trips.
+func (e *expander) findLists(ctx context.Context, f *frame) ([]foundList, error) {
+	var reply struct {
+		Lists                 []foundList
+		NeedsHints, HasFrames bool
+	}
+	err := e.within(ctx, func(ctx context.Context, _ client) error {
+		if err := e.call(ctx, f, &reply, "findLists", e.opts.Always, false); err != nil || !reply.NeedsHints {
+			return err
+		}
+		if err := e.give(ctx, f, hints.addListeners); err != nil && !fromBrowser(err) {
+			return err
+		}
+		return e.call(ctx, f, &reply, "findLists", e.opts.Always, true)
+	})
+	e.hasFrames = e.hasFrames || reply.HasFrames
+	return reply.Lists, err
 }
 
 // sweep scrolls down the page a screen at a time, for the parts that load as they come into view.

@@ -122,7 +122,7 @@ func (g *listGrower) loadMore(ctx context.Context) (grew bool, err error) {
 		moves = slices.Insert(slices.DeleteFunc(moves, func(m move) bool { return m == g.worked }), 0, g.worked)
 	}
 	for _, m := range moves {
-		if m == again && !g.ExpectsMore && !g.Grew {
+		if !g.Grew && !g.ExpectsMore && (m == again || m == toLastRow) { // those are for a sentinel or a virtual list
 			continue
 		}
 		if m == press {

@@ -116,6 +116,20 @@ function isSamePlace(a, b) {
   return Math.abs(a.top - b.top) < 2 && Math.abs(a.left - b.left) < 2;
 }
 
+/**
+ * Reports whether an element's parent draws content below it. Rows that are placed may come in any order.
+ * @param {Element} el
+ */
+function isFollowedByContent(el) {
+  const { bottom } = outlineOf(el);
+  for (let next = el.nextElementSibling; next; next = next.nextElementSibling) {
+    if (!next.matches("script, style") && contentOf(next) && outlineOf(next).top >= bottom - 1 && next.clientHeight > 0) {
+      return getComputedStyle(next).position !== "sticky";
+    }
+  }
+  return false;
+}
+
 class GrowingList {
   /** @type {WeakSet<Element>} Every item of the page that has been seen, in any container. */
   seen = new WeakSet();
@@ -207,28 +221,25 @@ class GrowingList {
   /** Reports whether an element without content follows the list, as one does that a script watches. */
   hasSentinel() {
     const [next] = this.tail();
-    return (
-      next !== undefined && !next.querySelector(PRESSABLE) && !next.matches(PRESSABLE) && collapse(next.innerText).length < 40
-    );
+    if (!next || next.matches(`${PRESSABLE}, ul, ol, dl, table, pre`) || next.querySelector(PRESSABLE)) return false;
+    const text = collapse(next.innerText);
+    const isNamed = /scroll|observ|load|spinner|trigger|sentinel/i.test(namesOf(next));
+    // Markup that was written by hand or by a generator leaves empty paragraphs behind.
+    return text === "" ? isNamed || !next.matches("p:not([id])") : text.length < 40 && (isNamed || next.id !== "");
   }
 
   /** Reports whether the list keeps room below its rows for those that it has not drawn. */
   hasBlankRoom() {
-    const { container } = this.part;
     const last = this.lastRow();
-    const ownText = container.textContent.length;
-    const holdsLittleElse = (/** @type {Element} */ el) => el.textContent.length <= 1.5 * ownText + MAX_TAIL_TEXT;
-    let room = 0;
-    for (
-      let at = /** @type {Element | null} */ (container);
-      at && at !== document.body && holdsLittleElse(at);
-      at = parentOf(at)
-    ) {
-      const bottom = at === this.area ? this.area.scrollHeight - last.bottom : outlineOf(at).bottom - outlineOf(last.el).bottom;
-      room = Math.max(room, bottom);
-      if (at === this.area) break;
+    for (let inner = /** @type {Element} */ (last.el); inner !== this.area && !isFollowedByContent(inner); ) {
+      const outer = parentOf(inner);
+      if (!outer || outer === document.body) break;
+      const room =
+        outer === this.area ? this.area.scrollHeight - last.bottom : outlineOf(outer).bottom - outlineOf(last.el).bottom;
+      if (room > Math.max(3 * (last.bottom - last.top), 100)) return this.scrolls();
+      inner = outer;
     }
-    return room > Math.max(3 * (last.bottom - last.top), 100) && this.scrolls();
+    return false;
   }
 
   scrolls() {
@@ -237,24 +248,54 @@ class GrowingList {
 
   /** Reports whether the list fills most of an area that scrolls, whose script may load more at its end. */
   fillsArea() {
-    return this.scrolls() && this.height() > this.area.scrollHeight / 3;
+    const { scrollHeight, clientHeight } = this.area;
+    const endsNearBottom = scrollHeight - this.lastRow().bottom < (this.isPage() ? 1.5 * clientHeight : clientHeight / 2);
+    const isText = this.lastRow().el.matches("dd, dt");
+    return this.scrolls() && endsNearBottom && !isText && this.height() > scrollHeight / 3 && this.hasLikeRows();
+  }
+
+  /** Reports whether most rows are built alike and of like height, as records are and the sections of a text are not. */
+  hasLikeRows() {
+    const { rows } = this.part;
+    const heights = rows.map((row) => row.bottom - row.top).sort((a, b) => a - b);
+    const builds = Array.from(Map.groupBy(rows, (row) => buildOf(row.el)).values());
+    return builds.some((alike) => alike.length * 2 > rows.length) && heights[heights.length >> 1] < this.area.clientHeight;
+  }
+
+  /** Reports whether the rows are the paragraphs or the sections of a text. */
+  isProse() {
+    const { rows, container } = this.part;
+    if (rows[0].el.matches("p:not([class])"))
+      return !container.matches("div[id]") || container.querySelector(":scope > :not(p)") !== null;
+    return rows[0].el.matches("section:not([class]), pre, h1, h2, h3, h4");
+  }
+
+  /** Reports whether something follows the list that is a control only if a script listens to it. */
+  hasUnclearTail() {
+    const isUnclear = (/** @type {HTMLElement} */ el) =>
+      contentOf(el) && collapse(el.innerText).length < 60 && loadersIn([el]).length === 0;
+    return this.part.rows.length > 0 && !this.isProse() && this.tail().slice(0, 2).some(isUnclear);
   }
 
   /** @param {boolean} all */
   isWorthTrying(all) {
     const { rows, container } = this.part;
     const runsSideways = rows.length > 0 && outlineOf(this.lastRow().el).left > outlineOf(container).right;
-    const isProse = rows[0]?.el.matches("p:not([class]), section:not([class])") && !container.matches("div[id]");
-    if (rows.length === 0 || runsSideways || isProse || isInRecord(container)) return false;
+    if (rows.length === 0 || runsSideways || this.isProse() || isInRecord(container)) return false;
     if (this.loaders().length > 0) return true;
     return rows.length >= MIN_ITEMS && (this.hasSentinel() || this.hasBlankRoom() || this.fillsArea() || (all && !this.isPage()));
   }
 
+  /** Reports whether nothing but its size speaks for trying the list. */
+  isGuess() {
+    return this.loaders().length === 0 && !this.hasSentinel() && !this.hasBlankRoom();
+  }
+
   describe() {
     const { container, rows } = this.part;
-    const after = this.loaders().map(identityOf).join() || this.tail().slice(0, 1).map(kindOf).join();
+    const after = this.loaders().map(identityOf).join() || (this.hasSentinel() ? kindOf(this.tail()[0]) : "");
     return {
-      template: [kindOf(container), container.id.replace(/\d+/g, ""), ...this.kinds, after].join(" "),
+      template: [kindOf(container), ...this.kinds, after].join(" "),
       items: rows.length,
       hasControl: this.loaders().length > 0,
       expectsMore: this.hasSentinel() || this.hasBlankRoom(),

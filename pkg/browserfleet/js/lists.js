@@ -214,7 +214,7 @@ function isInRecord(container) {
  * @returns {Generator<HTMLElement>}
  */
 function* containersIn(el) {
-  if (el.matches(NEVER_LISTS) || el.matches(MARGINS)) return;
+  if ((el.childElementCount === 0 && !shadowOf(el)) || el.matches(NEVER_LISTS) || el.matches(MARGINS)) return;
   if (el.childElementCount > 1 || el.firstElementChild?.matches(RECORDS)) yield/** @type {HTMLElement} */ (el);
   for (const child of [...el.children, ...(shadowOf(el)?.children ?? [])]) yield* containersIn(child);
 }
@@ -224,25 +224,44 @@ const lists = [];
 
 /**
  * Finds the lists that show a sign of having more, or with all set every list, and describes those that are new.
+ * Without hints it first asks for them, if they could matter.
  * @param {boolean} all
+ * @param {boolean} hasHints
  */
-function findLists(all) {
+function findLists(all, hasHints) {
   const known = new Set(lists.flatMap((list) => list.parts.map((part) => part.container)));
   /** @type {GrowingList[]} */
-  const found = [];
+  const candidates = [];
   for (const container of document.body ? containersIn(document.body) : []) {
-    if (known.has(container)) continue;
-    const kinds = itemKinds(drawnRows(container));
-    const list = kinds.size > 0 ? new GrowingList(container, kinds) : null;
-    if (list?.isWorthTrying(all)) found.push(list);
+    const kinds = known.has(container) || !hasLikeChildren(container) ? new Set() : itemKinds(drawnRows(container));
+    if (kinds.size > 0) candidates.push(new GrowingList(container, kinds));
   }
+  if (!hasHints && candidates.some((list) => list.hasUnclearTail())) return { needsHints: true };
+
+  const found = candidates.filter((list) => list.isWorthTrying(all));
   // Of two lists before one control, it more likely belongs to the later.
   const hasControl = (/** @type {GrowingList} */ list) => Number(list.loaders().length > 0);
   const rank = (/** @type {GrowingList} */ list) => (hasControl(list) ? list.lastRow().bottom : list.height());
   found.sort((a, b) => hasControl(b) - hasControl(a) || rank(b) - rank(a));
-  return found
-    .slice(0, Math.max(MAX_LISTS - lists.length, 0))
-    .map((list) => ({ index: lists.push(list) - 1, ...list.describe() }));
+  // One scroll to the end of an area tries every guess in it.
+  const isSpare = (/** @type {GrowingList} */ list, /** @type {number} */ i) =>
+    list.isGuess() && found.slice(0, i).some((other) => other.area === list.area);
+  const chosen = found.filter((list, i) => !isSpare(list, i)).slice(0, Math.max(MAX_LISTS - lists.length, 0));
+  return {
+    lists: chosen.map((list) => ({ index: lists.push(list) - 1, ...list.describe() })),
+    hasFrames: document.querySelector("iframe, frame") !== null,
+  };
+}
+
+/**
+ * Reports whether a container could hold a list, going by its markup alone. That is far cheaper than by its layout.
+ * @param {Element} container
+ */
+function hasLikeChildren(container) {
+  const kinds = Array.from(container.children, likenessOf);
+  return (
+    kinds.length === 1 || new Set(kinds).size < kinds.length || container.querySelector(":scope > :is(li, article)") !== null
+  );
 }
 
 /**
