@@ -125,6 +125,11 @@ func TestAListIsReadToItsEnd(t *testing.T) {
 		"a button in a form":           {page: `<form method="post"><ul id="list">ROWS</ul><button onclick="load(); return false">Daha</button></form>`},
 		"a grid's rows": {page: `<div class="row"><div>All</div></div><div class="row"><div><ul id="list">ROWS</ul></div></div>
 			<div class="row"><div><button onclick="load()">Fler</button></div></div>`},
+		"a POST between boxes": {
+			row: `<article><a href="/kettle/%d">Kettle %d</a></article>`, page: `<div id="list">ROWS</div><div><button onclick="load('POST')">Più</button></div>`,
+		},
+		"a handler that waits for scrolling to end": {page: `<ul id="list">ROWS</ul><script>let timer
+			onscroll = () => { clearTimeout(timer); timer = setTimeout(() => scrollY + innerHeight + 5 >= document.body.scrollHeight && load(), 400) }</script>`},
 		"a link": {page: `<ul id="list">ROWS</ul><a class="load-more" href="?page=2" onclick="load(); return false">Plus</a>`},
 		"the last row of a table": {
 			row: `<tr><td><a href="/kettle/%d">Kettle %d</a><td>steel`,

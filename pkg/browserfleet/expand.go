@@ -36,6 +36,8 @@ type List struct {
 type ExpandOptions struct {
 	// Always has the whole page scrolled, and not only the lists that show a sign of having more.
 	Always bool
+	// ExpectsMore gives each list the time and the tries of one that has a sentinel.
+	ExpectsMore bool
 	// MaxScrolls bounds the loads. A virtual list counts one for every five screens.
 	MaxScrolls int
 	// MaxSize bounds the document, in characters.
@@ -165,6 +167,7 @@ func (e *expander) expandLists(ctx context.Context, f *frame) error {
 		if err := e.stay(ctx); err != nil {
 			return err
 		}
+		list.ExpectsMore = list.ExpectsMore || e.opts.ExpectsMore && !list.HasControl
 		grower := &listGrower{expander: e, foundList: list, frame: f, hosts: map[string]bool{}}
 		err := grower.grow(ctx)
 		if errors.Is(err, errSpoiled) {

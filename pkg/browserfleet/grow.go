@@ -16,6 +16,8 @@ import (
 const (
 	// loadTimeout is how long a list may take to grow with no request open. Its script may wait on a timer.
 	loadTimeout = 2 * time.Second
+	// debounceTime is how long a list that shows no sign may take to answer a scroll. Scripts wait for scrolling to end.
+	debounceTime = 250 * time.Millisecond
 	// screensPerScroll is how many screens of a virtual list count as one of MaxScrolls.
 	screensPerScroll = 5
 	// maxFailedLoads is how many loads in a row may fail before a list is given up.
@@ -310,6 +312,8 @@ func (g *listGrower) timeToWait(seen sighting, requests []Resource, isLikely boo
 		return g.Session.opts.Timeout
 	case isLikely || len(requests) > 0 || seen.HasPlaceholders:
 		return loadTimeout
+	case !g.Grew:
+		return debounceTime
 	}
 	return 0
 }

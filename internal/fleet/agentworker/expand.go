@@ -39,7 +39,8 @@ func (t *task) expand(ctx context.Context, address string, beforeTrying func() e
 	isAlways := t.Spec.Expand == tasks.ExpandAlways
 	var hasBegun bool
 	result, err := t.session.Expand(ctx, browserfleet.ExpandOptions{
-		Always: isAlways, MaxScrolls: t.Spec.ScrollLimit(), MaxSize: page.MaxBytes, Stop: limited.Done(),
+		Always: isAlways, ExpectsMore: isAlways || t.Page != nil && t.Page.HasSigns,
+		MaxScrolls: t.Spec.ScrollLimit(), MaxSize: page.MaxBytes, Stop: limited.Done(),
 		Wants: func(list browserfleet.List) bool {
 			return isAlways || t.IsWorthTrying(ctx, address, list.Template, list.Items)
 		},

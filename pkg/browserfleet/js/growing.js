@@ -58,14 +58,17 @@ class ListPart {
   }
 
   /**
-   * Returns how many of a sample's rows are known ones that have gained parts, as the columns of a wall of cards do.
+   * Returns how many parts the rows have gained if a sample has only known ones, as the columns of a wall of cards do.
    * @param {Row[]} sample
    */
   grownWithin(sample) {
     const isSameOrLonger = (/** @type {Row} */ row, /** @type {number} */ i) =>
       row.el === this.rows[i].el && row.content.startsWith(this.rows[i].content);
     if (sample.length !== this.rows.length || !sample.every(isSameOrLonger)) return 0;
-    return sample.filter((row, i) => row.parts > this.rows[i].parts && row.content !== this.rows[i].content).length;
+    const gained = sample.map((row, i) =>
+      row.content === this.rows[i].content ? 0 : Math.max(row.parts - this.rows[i].parts, 0),
+    );
+    return gained.reduce((sum, parts) => sum + parts, 0);
   }
 
   /**
@@ -220,6 +223,7 @@ class GrowingList {
 
   /** Reports whether an element without content follows the list, as one does that a script watches. */
   hasSentinel() {
+    if (this.lastRow().el.matches("[hx-trigger], [data-hx-trigger]")) return true;
     const [next] = this.tail();
     if (!next || next.matches(`${PRESSABLE}, ul, ol, dl, table, pre`) || next.querySelector(PRESSABLE)) return false;
     const text = collapse(next.innerText);
@@ -281,7 +285,8 @@ class GrowingList {
   isWorthTrying(all) {
     const { rows, container } = this.part;
     const runsSideways = rows.length > 0 && outlineOf(this.lastRow().el).left > outlineOf(container).right;
-    if (rows.length === 0 || runsSideways || this.isProse() || isInRecord(container)) return false;
+    const isLoneBox = rows.length === 1 && !rows[0].el.matches(RECORDS);
+    if (rows.length === 0 || isLoneBox || runsSideways || this.isProse() || isInRecord(container)) return false;
     if (this.loaders().length > 0) return true;
     return rows.length >= MIN_ITEMS && (this.hasSentinel() || this.hasBlankRoom() || this.fillsArea() || (all && !this.isPage()));
   }
@@ -293,7 +298,7 @@ class GrowingList {
 
   describe() {
     const { container, rows } = this.part;
-    const after = this.loaders().map(identityOf).join() || (this.hasSentinel() ? kindOf(this.tail()[0]) : "");
+    const after = this.loaders().map(identityOf).join() || (this.hasSentinel() ? this.tail().slice(0, 1).map(kindOf).join() : "");
     return {
       template: [kindOf(container), ...this.kinds, after].join(" "),
       items: rows.length,
