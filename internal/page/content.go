@@ -25,12 +25,15 @@ func (p *Page) Text(main bool) string {
 // Markdown returns the page as GitHub-flavoured Markdown with absolute links.
 // With main, it leaves out boilerplate, and opens with the page's heading. The
 // error is a [*tasks.Error].
-func (p *Page) Markdown(main bool) (string, error) {
+func (p *Page) Markdown(main bool) (string, error) { return p.markdownWithAnchors(main, nil) }
+
+// markdownWithAnchors is Markdown, and calls onAnchor as [markdown.Options] describes.
+func (p *Page) markdownWithAnchors(main bool, onAnchor func(offset int, name string)) (string, error) {
 	if p.kind != htmlKind {
 		return p.plainMarkdown(), nil
 	}
 	content := p.choose(main)
-	opts := markdown.Options{Resolve: p.refs.display, Omit: content.Omit, HasFormulas: p.hasFormulas}
+	opts := markdown.Options{Resolve: p.refs.display, Omit: content.Omit, HasFormulas: p.hasFormulas, OnAnchor: onAnchor}
 	roots := []*html.Node{content.Root}
 	if content.Heading != nil {
 		opts.Omit = maps.Clone(content.Omit)

@@ -54,9 +54,8 @@ func (j *Job) checkChoices() error {
 		err = cmp.Or(err, Invalidf(field, "what it asks for needs a browser, and render is never; change one of them"))
 	}
 	for _, format := range j.Formats {
-		err = cmp.Or(err, oneOf("formats", format,
-			FormatMarkdown, FormatText, FormatHTML, FormatLinks, FormatImages, FormatMetadata,
-			FormatResponses, FormatScreenshot, FormatPDF))
+		err = cmp.Or(err, oneOf("formats", format, FormatMarkdown, FormatText, FormatChunks,
+			FormatHTML, FormatLinks, FormatImages, FormatMetadata, FormatResponses, FormatScreenshot, FormatPDF))
 	}
 	if j.Formats != nil {
 		j.Formats = append([]Format{}, slices.Compact(slices.Sorted(slices.Values(j.Formats)))...)
@@ -79,6 +78,7 @@ func (j *Job) checkRanges() error {
 	return cmp.Or(
 		between("limit", j.Limit, 0, math.MaxInt32),
 		between("depth", j.Depth, 0, math.MaxInt32),
+		between("chunk_tokens", j.ChunkTokens, MinChunkTokens, maxChunkTokens),
 		between("screenshot_quality", j.ScreenshotQuality, 1, 100),
 		between("max_steps", j.MaxSteps, 1, maxSteps),
 		between("timeout", &j.Timeout, 0, longest),
@@ -127,8 +127,9 @@ func (j *Job) checkRelevance() error {
 			"max_scrolls": j.MaxScrolls != nil,
 		}},
 		{j.Render != RenderNever, "applies only to a browser, and render is never; change one of them", set{"timezone": j.Timezone != ""}},
-		{j.Wants(FormatMarkdown) || j.Wants(FormatText) || j.Formats == nil && j.Kind != KindMap && !j.NeedsModel(),
-			"applies only to the formats markdown and text; remove it, or add one of them", set{"main_content": j.MainContent != nil}},
+		{j.Wants(FormatMarkdown) || j.Wants(FormatText) || j.Wants(FormatChunks) || j.Formats == nil && j.Kind != KindMap && !j.NeedsModel(),
+			"applies only to the formats markdown, text and chunks; remove it, or add one of them", set{"main_content": j.MainContent != nil}},
+		{j.Wants(FormatChunks), "applies only to the format chunks; remove it, or add that", set{"chunk_tokens": j.ChunkTokens != nil}},
 		{j.Wants(FormatScreenshot) || j.Actions.Has(DoScreenshot) || j.Kind == KindAgent && j.Vision != VisionNever,
 			"applies only to the format screenshot; remove it, or add that", set{"screenshot_quality": j.ScreenshotQuality != nil}},
 		{j.Kind.FollowsLinks(), "applies only where links are followed; remove it, or use kind crawl or map", set{

@@ -38,6 +38,7 @@ type Format string
 const (
 	FormatMarkdown   Format = "markdown"
 	FormatText       Format = "text"
+	FormatChunks     Format = "chunks" // the Markdown, in parts that are small enough to embed
 	FormatHTML       Format = "html"
 	FormatLinks      Format = "links"
 	FormatMetadata   Format = "metadata"
@@ -93,8 +94,9 @@ type Job struct {
 	Since   string     `json:"since,omitempty" help:"an earlier job's id, or last for the previous run of this name, to report changes against"`
 
 	Render            Render   `json:"render,omitempty" help:"when to use a browser: auto, never or always (default auto)"`
-	Formats           []Format `json:"formats,omitzero" help:"markdown, text, html, links, images, metadata, responses, screenshot or pdf (default: markdown, or none with a prompt or schema)"`
-	MainContent       *bool    `json:"main_content,omitempty" help:"drop navigation and boilerplate from markdown and text (default true)"`
+	Formats           []Format `json:"formats,omitzero" help:"markdown, text, chunks, html, links, images, metadata, responses, screenshot or pdf (default: markdown, or none with a prompt or schema)"`
+	MainContent       *bool    `json:"main_content,omitempty" help:"drop navigation and boilerplate from markdown, text and chunks (default true)"`
+	ChunkTokens       *int     `json:"chunk_tokens,omitempty" help:"most tokens in a chunk, from 32 to 32768 (default 512)"`
 	ScreenshotQuality *int     `json:"screenshot_quality,omitempty" help:"JPEG quality, from 1 to 100 (default 75)"`
 
 	IncludeTags []string `json:"include_tags,omitempty" help:"CSS selectors of the only parts of a page to read"`

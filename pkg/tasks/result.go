@@ -88,6 +88,10 @@ type Result struct {
 	Title      string  `json:"title,omitempty"`
 	Score      float64 `json:"score,omitempty"` // how well the page matches search
 
+	// Published and Modified are the dates that the page gives for itself, as it writes them.
+	Published string `json:"published,omitempty"`
+	Modified  string `json:"modified,omitempty"`
+
 	// A later job compares the page by these three, and gives its Change.
 	ContentHash  string `json:"content_hash,omitempty"`
 	ETag         string `json:"etag,omitempty"`
@@ -100,6 +104,8 @@ type Result struct {
 	Diff json.RawMessage `json:"diff,omitempty"`
 	// Previous is the last data of a page that is removed.
 	Previous json.RawMessage `json:"previous,omitempty"`
+	// RemovedChunks has the ids of the earlier result's chunks that this one does not have.
+	RemovedChunks []string `json:"removed_chunks,omitempty"`
 
 	Data       json.RawMessage     `json:"data,omitempty"`
 	Evidence   map[string]Evidence `json:"evidence,omitempty"`   // the key is a JSON pointer into Data
@@ -118,6 +124,7 @@ type Result struct {
 	// A format is nil unless the job asked for it. An empty page gives "".
 	Markdown   *string        `json:"markdown,omitempty"`
 	Text       *string        `json:"text,omitempty"`
+	Chunks     []Chunk        `json:"chunks,omitzero"`
 	HTML       *string        `json:"html,omitempty"`
 	Links      []string       `json:"links,omitzero"`
 	Images     []Image        `json:"images,omitzero"`

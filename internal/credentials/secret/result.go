@@ -55,11 +55,16 @@ func (m *Mask) Result(r *tasks.Result) {
 		return
 	}
 	m.Each(&r.FinalURL, &r.DuplicateOf, &r.Title, &r.ETag, &r.LastModified, r.Markdown, r.Text, r.HTML, &r.Report)
+	m.Each(&r.Published, &r.Modified)
 	if r.Error != nil {
 		r.Error = tasks.AsError(m.Error(r.Error))
 	}
 	if r.Partial != nil {
 		m.Each(&r.Partial.Message)
+	}
+	for i := range r.Chunks {
+		m.Each(&r.Chunks[i].Text, &r.Chunks[i].URL)
+		m.List(r.Chunks[i].Headings)
 	}
 	for i := range r.Images {
 		m.Each(&r.Images[i].URL, &r.Images[i].Alt)

@@ -23,6 +23,8 @@ func (t *Task) hash(p *page.Page) string {
 		content = extract.Readable(p) // this includes the links
 	case r.Markdown != nil:
 		content = *r.Markdown
+	case r.Chunks != nil:
+		content, _ = p.Markdown(*t.Spec.MainContent) // the chunks were cut from it, so it is not too large
 	case r.Text != nil:
 		content = *r.Text
 	default:
@@ -53,6 +55,9 @@ func (t *Task) fingerprint(p *page.Page) {
 // compare gives a result that is done its change. A job with data is about the
 // data, whatever else on the page has moved.
 func (t *Task) compare(ctx context.Context) error {
+	if err := t.noteRemovedChunks(ctx); err != nil {
+		return err
+	}
 	r := t.Result
 	switch {
 	case t.Spec.Since == "" || r.Change != "":
@@ -131,6 +136,7 @@ func (t *Task) ReusePrevious(ctx context.Context) error {
 	r.Job, r.URL, r.Depth, r.Score, r.Usage = now.Job, now.URL, now.Depth, now.Score, now.Usage
 	r.Task, r.Corrects, r.Denied, r.ModelReason = now.Task, now.Corrects, now.Denied, ""
 	r.HTTPStatus, r.Change, r.Diff = http.StatusNotModified, tasks.ChangeSame, nil
+	r.RemovedChunks = nil
 	*t.Result = r
 	return t.claimUnchanged(ctx)
 }

@@ -71,6 +71,9 @@ func (t *Task) Read(ctx context.Context, src *page.Source, p *page.Page) worker.
 			return outcome
 		}
 	}
+	if err := t.fetchEarlierChunks(ctx); err != nil {
+		return worker.OutcomeOf(err)
+	}
 	if err := t.Deliver(t.resultPage); err != nil || t.Audits != "" {
 		return worker.OutcomeOf(err)
 	}
@@ -126,6 +129,10 @@ func (t *Task) Deliver(p *page.Page) error {
 			r.Markdown = &markdown
 		case tasks.FormatText:
 			r.Text = new(p.Text(main))
+		case tasks.FormatChunks:
+			if err := t.deliverChunks(p); err != nil {
+				return err
+			}
 		case tasks.FormatHTML:
 			r.HTML = new(p.HTML())
 		case tasks.FormatLinks:
@@ -141,6 +148,7 @@ func (t *Task) Deliver(p *page.Page) error {
 		}
 	}
 	if t.Spec.Kind != tasks.KindAgent {
+		r.Published, r.Modified = p.Dates()
 		t.fingerprint(p)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -113,9 +114,14 @@ func (t *Task) noteRemoval(ctx context.Context, outcome error) error {
 	case hasNoRecord && t.hadRecord():
 		t.Result.Data, t.Result.Via = nil, ""
 		outcome = t.earlier.Removed("it no longer holds what was asked for")
+	case code == tasks.CodeDuplicate || code == tasks.CodeNoMatch:
+		// The page is still there, but its text is now another page's, or is not what the job reads.
+		t.Result.Chunks = nil
+		return cmp.Or(t.noteRemovedChunks(ctx), outcome)
 	default:
 		return outcome
 	}
+	t.Result.Chunks = nil
 	if err := t.earlier.MarkRemoved(ctx, t.Result); err != nil {
 		return err
 	}

@@ -45,8 +45,8 @@ func Choices() map[string][]string {
 		"expand":  names(tasks.ExpandAuto, tasks.ExpandAlways, tasks.ExpandNever),
 		"session": names(tasks.SessionJob, tasks.SessionPage),
 		"device":  names(tasks.DeviceDesktop, tasks.DeviceMobile),
-		"formats": names(tasks.FormatMarkdown, tasks.FormatText, tasks.FormatHTML, tasks.FormatLinks, tasks.FormatImages,
-			tasks.FormatMetadata, tasks.FormatResponses, tasks.FormatScreenshot, tasks.FormatPDF),
+		"formats": names(tasks.FormatMarkdown, tasks.FormatText, tasks.FormatChunks, tasks.FormatHTML, tasks.FormatLinks,
+			tasks.FormatImages, tasks.FormatMetadata, tasks.FormatResponses, tasks.FormatScreenshot, tasks.FormatPDF),
 	}
 }
 
@@ -91,7 +91,7 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 	reading := []string{
 		"prompt", "schema", "where", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
 		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty",
-		"include_tags", "exclude_tags", "download",
+		"include_tags", "exclude_tags", "download", "chunk_tokens",
 	}
 	withoutAgent := []string{
 		"search", "since", "audit", "expand", "max_scrolls", "actions", "include_tags", "exclude_tags", "download", "session",

@@ -29,6 +29,7 @@ var ranges = map[string][2]float64{
 	"limit": {0, 1<<31 - 1}, "depth": {0, 1<<31 - 1}, "rate": {0, 1<<31 - 1}, "screenshot_quality": {1, 100}, "max_steps": {1, 1000},
 	"budget_tokens": {0, 1e15}, "budget_usd": {0, 100_000}, "audit": {0, 1}, "temperature": {0, 2}, "top_p": {0, 1},
 	"max_scrolls": {1, 100_000}, "max_tokens": {1, 10_000_000}, "frequency_penalty": {-2, 2}, "presence_penalty": {-2, 2},
+	"chunk_tokens": {32, 32_768},
 }
 
 // shipped returns the schema of a job that stands in a file. It says more than
@@ -143,7 +144,7 @@ func TestTheSchemaAndTrawlAgree(t *testing.T) {
 		}
 		least, most := *field.Minimum, *field.Maximum
 		for value, valid := range map[float64]bool{least - 1: false, least: true, most: true, most + 1: false} {
-			check(fmt.Sprintf(`{"url":"a.example","prompt":"Look","formats":["screenshot"],"kind":%q,%q:%.0f}`, kind, name, value), valid)
+			check(fmt.Sprintf(`{"url":"a.example","prompt":"Look","formats":["screenshot","chunks"],"kind":%q,%q:%.0f}`, kind, name, value), valid)
 		}
 	}
 }

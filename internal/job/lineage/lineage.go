@@ -36,6 +36,7 @@ func ReadAlike(j, other *tasks.Job) bool {
 			Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Profile: j.Profile,
 			IncludeTags: j.IncludeTags, ExcludeTags: j.ExcludeTags, Download: j.Download, Actions: j.Actions,
 			Expand: j.Expand, MaxScrolls: j.MaxScrolls, Locale: j.Locale, Timezone: j.Timezone, Device: j.Device,
+			ChunkTokens: j.ChunkTokens,
 		})
 	}
 	return j.Kind.FollowsLinks() == other.Kind.FollowsLinks() && j.Sitemap == other.Sitemap && reading(j) == reading(other)

@@ -38,9 +38,17 @@ func DescribeRejected(r *tasks.Result) string {
 	return "left empty, since the page does not show it: " + strings.Join(guesses, ", ")
 }
 
-// DescribeChange returns, in lines, how a changed result differs from the
-// earlier one, or what a removed page held. It returns "" for any other result.
+// DescribeChange returns, in lines, how a changed result differs from the earlier one,
+// what a removed page held, and which chunks are gone. It returns "" if there is none of these.
 func DescribeChange(r *tasks.Result) string {
+	text := describeDifference(r)
+	if len(r.RemovedChunks) == 0 {
+		return text
+	}
+	return strings.TrimLeft(text+"\nRemoved chunks: "+strings.Join(r.RemovedChunks, ", "), "\n")
+}
+
+func describeDifference(r *tasks.Result) string {
 	switch {
 	case len(r.Previous) > 0:
 		return "Its last data: " + DescribeData(r.Previous)

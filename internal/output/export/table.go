@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -63,6 +64,9 @@ func newTable(opts Options) *table {
 	if opts.Compared {
 		add("diff", ofPage, (*row).difference)
 	}
+	if opts.Compared && slices.Contains(opts.Formats, tasks.FormatChunks) {
+		add("removed_chunks", ofPage, (*row).removedChunks)
+	}
 	if opts.HasData {
 		add("ungrounded", ofPage, func(r *row) any { return r.ungrounded })
 		add("rejected", ofPage, func(r *row) any { return r.rejected })
@@ -78,8 +82,15 @@ func (r *row) format(format tasks.Format) any {
 	return map[tasks.Format]any{
 		tasks.FormatMarkdown: r.Markdown, tasks.FormatText: r.Text, tasks.FormatHTML: r.HTML, tasks.FormatLinks: r.Links,
 		tasks.FormatMetadata: r.Metadata, tasks.FormatScreenshot: r.Screenshot, tasks.FormatPDF: r.PDF,
-		tasks.FormatImages: r.Images, tasks.FormatResponses: r.Responses,
+		tasks.FormatImages: r.Images, tasks.FormatResponses: r.Responses, tasks.FormatChunks: r.Chunks,
 	}[format]
+}
+
+func (r *row) removedChunks() any {
+	if !r.isFirst {
+		return ""
+	}
+	return r.RemovedChunks
 }
 
 // failure says why the page is not done, or is only partly read.

@@ -31,6 +31,9 @@ type Options struct {
 	Omit map[*html.Node]bool
 	// HasFormulas makes the dollar signs in text be escaped, so that none pairs with that of a formula.
 	HasFormulas bool
+	// OnAnchor, if set, is called in order for each id that marks the start of a block.
+	// The block is the first that follows offset in the output.
+	OnAnchor func(offset int, name string)
 }
 
 // Render returns the Markdown of the trees at roots, one after another.
@@ -117,6 +120,7 @@ func (r *renderer) element(n *html.Node) {
 		return
 	}
 	if !htmltree.IsBlock(n) {
+		r.noteAnchor(n)
 		r.inline(n)
 		return
 	}
@@ -127,6 +131,7 @@ func (r *renderer) element(n *html.Node) {
 		return
 	}
 	r.endBlock()
+	r.noteAnchor(n)
 	switch {
 	case r.inCell || r.heading > 0:
 		r.flatBlock(n)

@@ -96,7 +96,7 @@ func (c *Conn) moveFields(ctx context.Context, subject string, object []byte) ([
 		return nil, err
 	}
 	movable := []string{
-		"markdown", "text", "html", "report", "links", "data", "steps", "sites",
+		"markdown", "text", "html", "report", "links", "data", "steps", "sites", "chunks", "removed_chunks",
 		"metadata", "evidence", "ungrounded", "rejected", "diff", "previous", "images", "responses", "files",
 	}
 	slices.SortFunc(movable, func(a, b string) int { return len(fields[b]) - len(fields[a]) })
