@@ -100,6 +100,7 @@ func (p *PreviousResult) MarkRemoved(ctx context.Context, r *tasks.Result) error
 		return err
 	}
 	r.Change, r.Title, r.Previous = tasks.ChangeRemoved, p.Title, p.Data
+	r.NoteRemovedChunks(p.Chunks)
 	return nil
 }
 
