@@ -15,7 +15,7 @@ import (
 )
 
 func addOutputFlag(flags *pflag.FlagSet, path *string) {
-	flags.StringVarP(path, "output", "o", "", "write the results to a .jsonl, .json or .csv `file`, or to a DIR/ of Markdown files")
+	flags.StringVarP(path, "output", "o", "", "write the results to a .jsonl, .json, .csv or .chunks.jsonl `file`, or to a DIR/ of Markdown files")
 }
 
 // A printer prints or saves the results of one job.
@@ -26,6 +26,7 @@ type printer struct {
 	single         bool          // the one result needs no heading
 	file           export.Writer // nil without -o
 	output         string        // the path of file
+	tree           *export.Tree  // file again, if it is to be pruned
 	files          filesDir
 	log            *runLog
 
@@ -70,6 +71,8 @@ func (p *printer) finish(summary *tasks.Summary) (err error) {
 	switch {
 	case err != nil || p.file == nil || neverRan:
 		return err
+	case p.tree != nil:
+		return cmp.Or(p.prune(summary), p.tree.Close())
 	case export.IsWhole(summary):
 		return p.file.Close()
 	}

@@ -22,6 +22,8 @@ func newResults(p Process) *cobra.Command {
 	follow := cmd.Flags().BoolP("follow", "f", false, "wait for the job to end, and exit with its status")
 	var output string
 	addOutputFlag(cmd.Flags(), &output)
+	var prune pruneFlag
+	prune.register(cmd.Flags())
 	var files filesDir
 	files.register(cmd.Flags())
 	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
@@ -35,11 +37,15 @@ func newResults(p Process) *cobra.Command {
 			if record != nil {
 				spec = record.Spec
 			}
+			if err := prune.check(spec, output); err != nil {
+				return err
+			}
 			out, err := s.newPrinter(spec, output, files)
 			if err != nil {
 				return err
 			}
 			defer out.discard()
+			prune.apply(out)
 			out.single = summary.Tasks == 1 && summary.Open == 0 && !summary.Kind.FollowsLinks()
 			err = s.printResults(ctx, fleet, summary, *follow && !fleet.Dormant, out)
 			// Reading the record has worked, however the job went.
@@ -54,6 +60,9 @@ func newResults(p Process) *cobra.Command {
 // printResults prints a job's results and its summary, and returns the exit
 // status that they call for.
 func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *tasks.Summary, follow bool, out *printer) error {
+	if tree, ok := out.file.(*export.Tree); ok && !job.Submitted.IsZero() {
+		tree.Submitted = job.Submitted
+	}
 	stop := func() {}
 	switch {
 	case !follow || job.Status != tasks.StatusRunning:

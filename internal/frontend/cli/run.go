@@ -15,6 +15,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/job/urllist"
+	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -33,6 +34,7 @@ type jobRun struct {
 	urlsFile         string
 	output, logDir   string
 	files            filesDir
+	prune            pruneFlag
 }
 
 func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader) *cobra.Command {
@@ -44,6 +46,7 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	r.schema.register(r.flags)
 	r.flags.BoolVar(&r.estimate, "estimate", false, "sample the job, print what it would take, and stop")
 	addOutputFlag(r.flags, &r.output)
+	r.prune.register(r.flags)
 	r.files.register(r.flags)
 	r.flags.StringVar(&r.logDir, "log-dir", "", "keep a log of the run, with an agent's steps, in this `directory`")
 
@@ -96,6 +99,9 @@ func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, er
 	if len(fromArgs) > 0 && len(typed) > len(fromArgs) {
 		job.URL, job.URLs = "", typed
 	}
+	if job.Formats == nil && export.IsChunksFile(r.output) {
+		job.Formats = []tasks.Format{tasks.FormatChunks}
+	}
 	if r.remote() && r.flags.Changed("rate") {
 		job.Rate = r.settings.Rate
 	}
@@ -127,6 +133,9 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 		launch.SetID(tasks.NewID("estimate")) // its own id stays free
 		resolved.Since = ""
 	}
+	if err := r.prune.check(resolved, r.output); err != nil {
+		return err
+	}
 	if err := r.previewRetry(ctx, resolved); err != nil {
 		return err
 	}
@@ -136,6 +145,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 		return err
 	}
 	defer out.discard()
+	r.prune.apply(out)
 	out.log, err = openRunLog(r.logDir, resolved)
 	if err != nil {
 		return err

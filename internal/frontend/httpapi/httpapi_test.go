@@ -67,6 +67,18 @@ func TestAJobIsSubmittedReadAndCanceled(t *testing.T) {
 	testkit.Contains(t, a.call(http.StatusOK, "GET /v1/jobs/a", ""), `"status":"canceled"`, `"complete":false`)
 }
 
+func TestOnlyAJobWithChunksHasAFileOfThem(t *testing.T) {
+	t.Parallel()
+	a := setup(t, "")
+	a.call(http.StatusAccepted, "POST /v1/jobs", `{"id":"plain","url":"a.example"}`)
+	testkit.Contains(t, a.call(http.StatusBadRequest, "GET /v1/jobs/plain/results?format=chunks.jsonl", ""), "add chunks to its formats")
+	testkit.Lacks(t, a.call(http.StatusOK, "GET /v1/jobs/plain/rows", ""), "chunks")
+
+	a.call(http.StatusAccepted, "POST /v1/jobs", `{"id":"cut","url":"a.example","formats":["chunks"],"chunk_tokens":64}`)
+	a.call(http.StatusOK, "GET /v1/jobs/cut/results?format=chunks.jsonl", "")
+	testkit.Contains(t, a.call(http.StatusOK, "GET /v1/jobs/cut/rows", ""), `"chunks":true`)
+}
+
 func TestABadRequestIsToldItsFault(t *testing.T) {
 	t.Parallel()
 	a := setup(t, "")

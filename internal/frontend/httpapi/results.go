@@ -56,14 +56,17 @@ const completeHeader = "Trawl-Complete"
 func listResults(c *call) (any, error) {
 	query := c.URL.Query()
 	format := cmp.Or(query.Get("format"), "jsonl")
-	kind := map[string]string{"jsonl": "application/x-ndjson", "json": "application/json", "csv": "text/csv; charset=utf-8"}[format]
+	kind := map[string]string{
+		"jsonl": "application/x-ndjson", "json": "application/json", "csv": "text/csv; charset=utf-8",
+		export.ChunksFormat: "application/x-ndjson",
+	}[format]
 	following, notBool := strconv.ParseBool(cmp.Or(query.Get("follow"), "false"))
 	wanted, err := c.filter()
 	switch {
 	case err != nil:
 		return nil, err
 	case kind == "":
-		return nil, badRequest("format must be jsonl, json or csv")
+		return nil, badRequest("format must be jsonl, json, csv or chunks.jsonl")
 	case notBool != nil:
 		return nil, badRequest("follow must be true or false")
 	}
@@ -82,7 +85,7 @@ func listResults(c *call) (any, error) {
 	}
 	out, err := export.NewStream(c.w, format, opts)
 	if err != nil {
-		return nil, err
+		return nil, badRequest("%v", err)
 	}
 	c.w.Header().Set("Content-Type", kind)
 	name := id + "." + format
@@ -130,6 +133,8 @@ type rows struct {
 	Results []*tasks.Result `json:"results"`
 	// More is set if others follow these.
 	More bool `json:"more"`
+	// Chunks is set if the job asks for chunks, and so has the format chunks.jsonl.
+	Chunks bool `json:"chunks,omitempty"`
 }
 
 func pageResults(c *call) (any, error) {
@@ -141,6 +146,11 @@ func pageResults(c *call) (any, error) {
 		return nil, err
 	}
 	ctx, job, page := c.Context(), c.PathValue("id"), rows{Results: []*tasks.Result{}}
+	record, err := c.Jobs.Record(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	page.Chunks = record != nil && record.Spec.Wants(tasks.FormatChunks)
 	_, err = c.Results.Walk(ctx, job, store.Walk{Skim: wanted.text == ""}, func(m store.Mark) (enough bool, err error) {
 		if !wanted.passes(m) {
 			return false, nil
@@ -159,7 +169,7 @@ func pageResults(c *call) (any, error) {
 		page.More = len(page.Results) == limit
 		if !page.More {
 			r.Markdown, r.Text, r.HTML, r.Links, r.Metadata, r.Steps, r.Report = nil, nil, nil, nil, nil, nil, ""
-			r.Images, r.Responses = nil, nil
+			r.Images, r.Responses, r.Chunks, r.RemovedChunks = nil, nil, nil, nil
 			page.Results = append(page.Results, r)
 		}
 		return page.More, nil

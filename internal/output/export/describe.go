@@ -26,6 +26,9 @@ func Describe(r *tasks.Result) string {
 			parts = append(parts, *format)
 		}
 	}
+	for _, chunk := range r.Chunks {
+		parts = append(parts, describeChunk(chunk))
+	}
 	if len(r.Links) > 0 {
 		parts = append(parts, strings.Join(r.Links, "\n"))
 	}

@@ -1,16 +1,15 @@
 // Package export owns saving a job's results: as JSON Lines, JSON, CSV, or a
-// tree of Markdown files. Memory does not grow with the number of results.
+// tree of Markdown files. Memory does not grow with the number of results, but for a tree's manifest.
 // Its Describe functions put results, summaries and questions into sentences for a person.
 package export
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -22,11 +21,18 @@ type Options struct {
 	Formats []tasks.Format
 	// Compared is set for a job with since.
 	Compared bool
+	// Coverage is the job's [lineage.Coverage], under which a tree's manifest lists the pages that it has written.
+	Coverage string
+	// Narrowed is set for a job with include, which follows the links of pages that get no file.
+	Narrowed bool
 }
 
 // OptionsFor returns the Options of a resolved job.
 func OptionsFor(job *tasks.Job) Options {
-	return Options{HasData: job.NeedsModel(), Schema: job.Schema, Formats: job.Formats, Compared: job.Since != ""}
+	return Options{
+		HasData: job.NeedsModel(), Schema: job.Schema, Formats: job.Formats, Compared: job.Since != "",
+		Coverage: lineage.Coverage(job), Narrowed: len(job.Include) > 0,
+	}
 }
 
 // A Writer saves results. It is not safe for concurrent use. One of Close,
@@ -49,12 +55,12 @@ func IsWhole(s *tasks.Summary) bool { return s != nil && s.Complete && s.Counts[
 
 // Variant returns path with a word before its extension, as in out.partial.csv.
 func Variant(path, word string) string {
-	extension := filepath.Ext(path)
+	extension := extensionOf(path)
 	return strings.TrimSuffix(path, extension) + "." + word + extension
 }
 
-// Create returns the Writer that path asks for: by its extension, .jsonl, .json
-// or .csv, or a Markdown tree if it is a directory or ends in a slash. It fails
+// Create returns the Writer that path asks for: by its extension, .jsonl, .json, .csv
+// or .chunks.jsonl, or a Markdown tree if it is a directory or ends in a slash. It fails
 // at once if path cannot be written.
 func Create(path string, opts Options) (Writer, error) {
 	w, err := create(path, opts)
@@ -65,13 +71,20 @@ func Create(path string, opts Options) (Writer, error) {
 }
 
 func create(path string, opts Options) (Writer, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]) {
+	if IsTree(path) {
 		return createTree(path, opts)
 	}
-	if enc := encoderFor(strings.ToLower(filepath.Ext(path)), opts); enc != nil {
-		return createFile(path, enc)
+	enc, err := encoderFor(extensionOf(path), opts)
+	if err != nil {
+		return nil, err
 	}
-	return nil, errors.New("the name must end in .jsonl, .json or .csv, or in a slash for a directory of Markdown files")
+	return createFile(path, enc)
+}
+
+// IsTree reports whether path asks for a Markdown tree.
+func IsTree(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1])
 }
 
 func cannotWrite(path string, err error) error { return fmt.Errorf("cannot write %q: %w", path, err) }

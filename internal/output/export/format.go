@@ -1,7 +1,10 @@
 package export
 
 import (
+	"errors"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -13,15 +16,29 @@ type encoder interface {
 	finish(w io.Writer) error
 }
 
-// encoderFor returns the encoder for a file's extension, or nil.
-func encoderFor(extension string, opts Options) encoder {
-	switch extension {
-	case ".jsonl":
-		return jsonLines{}
-	case ".json":
-		return &jsonArray{}
-	case ".csv":
-		return newTable(opts)
+var errUnknownFormat = errors.New("the name must end in .jsonl, .json, .csv or .chunks.jsonl, " +
+	"or in a slash for a directory of Markdown files")
+
+// extensionOf returns the ending that chooses a path's format.
+func extensionOf(path string) string {
+	const chunks = "." + ChunksFormat
+	if start := len(path) - len(chunks); start >= 0 && strings.EqualFold(path[start:], chunks) {
+		return path[start:]
 	}
-	return nil
+	return filepath.Ext(path)
+}
+
+// encoderFor returns the encoder for a file's extension.
+func encoderFor(extension string, opts Options) (encoder, error) {
+	switch strings.ToLower(extension) {
+	case "." + ChunksFormat:
+		return newChunkLines(opts)
+	case ".jsonl":
+		return jsonLines{}, nil
+	case ".json":
+		return &jsonArray{}, nil
+	case ".csv":
+		return newTable(opts), nil
+	}
+	return nil, errUnknownFormat
 }

@@ -54,6 +54,12 @@ func fileName(u *url.URL) string {
 	return dir + stem + ".md"
 }
 
+// isFileOf reports whether name is where the page at a URL goes.
+func isFileOf(name, pageURL string) bool {
+	u, err := weburl.Parse(pageURL)
+	return err == nil && fileName(u) == name
+}
+
 // siteName spells out the port, and the scheme unless it is the one that the
 // host would be given when typed alone.
 func siteName(u *url.URL) string {

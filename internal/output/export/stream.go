@@ -2,6 +2,7 @@ package export
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 
@@ -14,11 +15,14 @@ type Stream struct {
 	encoder encoder
 }
 
-// NewStream returns a Stream of the format jsonl, json or csv to w.
+// NewStream returns a Stream of the format jsonl, json, csv or chunks.jsonl to w.
 func NewStream(w io.Writer, format string, opts Options) (*Stream, error) {
-	enc := encoderFor("."+format, opts)
-	if enc == nil {
-		return nil, fmt.Errorf("%.40q is not a format; use jsonl, json or csv", format)
+	enc, err := encoderFor("."+format, opts)
+	if errors.Is(err, errUnknownFormat) {
+		return nil, fmt.Errorf("%.40q is not a format; use jsonl, json, csv or chunks.jsonl", format)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return &Stream{bufio.NewWriterSize(w, bufferBytes), enc}, nil
 }

@@ -1,112 +1,162 @@
 package export
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A tree writes a Markdown file for each page that is done, with its screenshot
-// and its PDF beside it. A page that failed leaves its file from an earlier run alone.
-type tree struct {
-	// Names are safe already. The root also stops a symbolic link that leads out.
-	root    *os.Root
-	scratch scratch
+// A Tree is the [Writer] of a directory. It writes a Markdown file for each page that is done, with its
+// screenshot and its PDF beside it. A page that failed leaves its file from an earlier run alone.
+type Tree struct {
+	// Submitted is when the job was, and by default when the tree was opened. An older job prunes no page that this one has added.
+	Submitted time.Time
+
+	dir  *directory
+	opts Options
+
+	// visits has what this run has found, by the name of each page's file.
+	visits map[string]*visit
+	// manifest is nil until the run ends. It is read late, so that it has what other runs have written meanwhile.
+	manifest *manifest
+	isClosed bool
 }
 
-func createTree(dir string, opts Options) (Writer, error) {
+// A visit is what one run has found of a page.
+type visit struct {
+	url, title  string
+	finding     finding
+	attachments map[string]string // the checksums of those that were written, by their endings
+	hidesLinks  hiding
+}
+
+func createTree(path string, opts Options) (Writer, error) {
 	held := []tasks.Format{tasks.FormatMarkdown, tasks.FormatText, tasks.FormatScreenshot, tasks.FormatPDF}
 	if len(opts.Formats) > 0 && !slices.ContainsFunc(opts.Formats, func(f tasks.Format) bool { return slices.Contains(held, f) }) {
 		return nil, errors.New("a directory holds Markdown, which the job does not ask for; " +
 			"add markdown to its formats, or write a .jsonl file")
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	dir, err := openDirectory(path)
+	if err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, withoutPath(err)
-	}
-	scratch := newScratch(dir, "")
-	probe := scratch.name() // it is removed even if writing fails halfway
-	if err := cmp.Or(root.WriteFile(probe, nil, 0o600), root.Remove(probe)); err != nil {
-		root.Close()
-		return nil, withoutPath(err)
-	}
-	return &tree{root, scratch}, nil
+	return &Tree{Submitted: time.Now(), dir: dir, opts: opts, visits: map[string]*visit{}}, nil
 }
 
-func (t *tree) Write(r *tasks.Result) error {
-	isRemoved := r.Change == tasks.ChangeRemoved
-	if r.Status != tasks.StatusDone && !isRemoved {
-		return nil
-	}
+// Write saves a page that is done, and notes what any other result says of its page.
+func (t *Tree) Write(r *tasks.Result) error {
+	isDone, isRemoved := r.Status == tasks.StatusDone, r.Change == tasks.ChangeRemoved
 	u, err := weburl.Parse(r.URL)
 	if err != nil {
-		return fmt.Errorf("cannot name a file for %.100q: %w", r.URL, err)
+		if isDone || isRemoved {
+			return fmt.Errorf("cannot name a file for %.100q: %w", r.URL, err)
+		}
+		return nil
 	}
-	if isRemoved {
-		return t.markRemoved(filepath.FromSlash(fileName(u)), r)
+	name := fileName(u)
+	v := &visit{url: r.URL, title: r.Title, finding: findingOf(r), hidesLinks: hidingOf(r)}
+	switch {
+	case isRemoved:
+		err = t.markRemoved(name, r)
+	case isDone:
+		v.attachments, err = t.writePage(name, r)
 	}
-	for ending, content := range map[string][]byte{"": document(r), ".jpg": r.Screenshot, ".pdf": r.PDF} {
-		name := filepath.FromSlash(fileName(u)) + ending
+	if err != nil {
+		return err
+	}
+	// Two URLs can share a file. That one of them was read outweighs what became of the other.
+	if earlier := t.visits[name]; earlier == nil || earlier.finding != pageRead || isDone {
+		t.visits[name] = v
+	}
+	return nil
+}
+
+func (t *Tree) writePage(name string, r *tasks.Result) (attachments map[string]string, err error) {
+	content := document(r)
+	if earlier, _ := t.dir.read(name); !isCurrent(earlier, content, r) {
+		if err := t.dir.replace(name, content); err != nil {
+			return nil, err
+		}
+	}
+	for ending, content := range map[string][]byte{screenshotEnding: r.Screenshot, pdfEnding: r.PDF} {
 		if content == nil {
 			continue
 		}
-		if err := t.replace(name, content); err != nil {
-			return t.explain(name, err)
+		if err := t.dir.update(name+ending, content); err != nil {
+			return nil, err
 		}
+		if attachments == nil {
+			attachments = map[string]string{}
+		}
+		attachments[ending] = checksumOf(content)
 	}
-	return nil
+	return attachments, nil
 }
 
 // markRemoved keeps the earlier file of a page that is gone from passing for a current one.
-func (t *tree) markRemoved(name string, r *tasks.Result) error {
-	earlier, err := t.root.ReadFile(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && len(r.Previous) == 0:
+// It leaves alone a file that somebody else has written or edited.
+func (t *Tree) markRemoved(name string, r *tasks.Result) error {
+	earlier, exists := t.dir.read(name)
+	if !exists && len(r.Previous) == 0 {
 		return nil
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return t.explain(name, err)
 	}
-	if err := t.replace(name, removedDocument(r, earlier)); err != nil {
-		return t.explain(name, err)
+	marked := removedDocument(r, earlier)
+	fields, _ := splitDocument(earlier)
+	switch {
+	case exists && !belongsAt(earlier, name):
+		return nil
+	case !exists || isIntact(earlier):
+		return t.dir.update(name, marked)
+	case !bytes.Contains(fields, []byte("\n"+checksumField)):
+		return t.dir.update(name, withoutFields(marked, checksumField)) // it never had one, so it may have been edited
 	}
 	return nil
 }
 
-func (t *tree) explain(name string, err error) error {
-	return cannotWrite(filepath.Join(t.root.Name(), name), withoutPath(err))
-}
-
-// replace never leaves half a file under name.
-func (t *tree) replace(name string, content []byte) error {
-	if err := t.root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+// settle reads the manifest, once, and enters what this run has found.
+func (t *Tree) settle() (err error) {
+	if t.manifest != nil {
+		return nil
+	}
+	t.manifest, err = readManifest(t.dir)
+	if err != nil {
 		return err
 	}
-	temp := t.scratch.name()
-	err := t.root.WriteFile(temp, content, 0o666)
-	if err == nil {
-		err = t.root.Rename(temp, name)
+	for name, v := range t.visits {
+		t.manifest.enter(name, v, t.opts.Coverage, t.Submitted.UTC())
 	}
-	if err != nil {
-		_ = t.root.Remove(temp)
-	}
-	return err
+	return nil
 }
 
-func (t *tree) Close() error {
-	t.scratch.sweep()
-	return t.root.Close()
+// Close writes the index and the manifest.
+func (t *Tree) Close() error {
+	if t.isClosed {
+		return nil
+	}
+	t.isClosed = true
+	var err error
+	if len(t.visits) > 0 {
+		err = t.record()
+	}
+	return cmp.Or(err, t.dir.close())
 }
 
-func (t *tree) ClosePartial() (string, error) { return "", t.Close() }
+func (t *Tree) record() error {
+	if err := t.settle(); err != nil {
+		return err
+	}
+	t.manifest.forgetMissing(t.dir)
+	return cmp.Or(writeIndex(t.dir, t.manifest), t.manifest.write(t.dir))
+}
 
-func (t *tree) Discard() { _ = t.root.Close() } // it may be closed already
+// ClosePartial is Close, since each page's file is whole.
+func (t *Tree) ClosePartial() (string, error) { return "", t.Close() }
+
+// Discard is Close too. The files that have been written stay, so the manifest should list them.
+func (t *Tree) Discard() { _ = t.Close() }

@@ -18,22 +18,36 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
+// unsealed returns a page's file without its checksum, which must be right.
+func unsealed(t *testing.T, path string) string {
+	t.Helper()
+	file := []byte(content(t, path))
+	if !isIntact(file) {
+		t.Errorf("%s does not have its checksum:\n%s", path, file)
+	}
+	return string(withoutFields(file, checksumField))
+}
+
 func TestTree(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	page := done("https://example.com/docs/intro", `{"a":1}`)
 	page.Title, page.Markdown = "Say \"hi\": é\n---", new("# Hi\n")
+	page.Published, page.Modified, page.ContentHash = "2020-01-02", "May\n---\nurl: x", "c0ffee"
 	save(t, dir, Options{}, page)
 	save(t, dir, Options{}, failed(page.URL, tasks.CodeNetwork, 0))
 	want := `---
 url: "https://example.com/docs/intro"
 title: "Say \"hi\": é\n---"
+published: "2020-01-02"
+modified: "May\n---\nurl: x"
+content_hash: "c0ffee"
 ---
 
 # Hi
 
 ` + "```json\n{\n  \"a\": 1\n}\n```\n"
-	if diff := cmp.Diff(want, content(t, filepath.Join(dir, "example.com", "docs", "intro.md"))); diff != "" {
+	if diff := cmp.Diff(want, unsealed(t, filepath.Join(dir, "example.com", "docs", "intro.md"))); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -52,14 +66,14 @@ diff: {"/count":{"from":6,"to":12}}
 ungrounded: ["/count"]
 rejected: {"/price":"\n---\u0085"}
 ` + body
-	if diff := cmp.Diff(want, content(t, path)); diff != "" {
+	if diff := cmp.Diff(want, unsealed(t, path)); diff != "" {
 		t.Error(diff)
 	}
 
 	gone := failed(page.URL, tasks.CodeRemoved, 1)
 	gone.Change, gone.Previous = tasks.ChangeRemoved, json.RawMessage(`{"count":12}`)
 	save(t, dir, Options{}, gone)
-	if diff := cmp.Diff(head+"change: \"removed\"\nprevious: {\"count\":12}\n"+body, content(t, path)); diff != "" {
+	if diff := cmp.Diff(head+"change: \"removed\"\nprevious: {\"count\":12}\n"+body, unsealed(t, path)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -9,6 +9,7 @@ import { stepList } from "./steps.js";
 /** @import { Child, Outline, Result, View } from "./types.js" */
 
 const mostValues = 2000;
+const mostChunks = 200;
 
 /** @type {View} */
 export async function result(signal, job, task) {
@@ -29,6 +30,8 @@ export async function result(signal, job, task) {
     Report: r.report,
     Markdown: r.markdown,
     Text: r.text,
+    Chunks: JSON.stringify(r.chunks, null, 2),
+    "Removed chunks": r.removed_chunks?.join("\n"),
     HTML: r.html,
     Links: r.links?.join("\n"),
     Images: r.images?.map((image) => image.url).join("\n"),
@@ -48,6 +51,7 @@ export async function result(signal, job, task) {
     files && card("Files", table(["Name", "Size", "SHA-256"], files)),
     steps.element,
     outline && card("Page", h("article", {}, render(outline))),
+    r.chunks && card("Chunks", chunkList(r.chunks)),
     r.screenshot &&
       card("Screenshot", h("img", { class: "shot", src: `data:image/jpeg;base64,${r.screenshot}`, alt: "The page" })),
     sources.some(Boolean) && card("As stored", sources),
@@ -70,6 +74,17 @@ const about = (r) =>
     ["Refused", r.denied?.join(", ")],
     ["PDF", r.pdf && h("a", { href: `data:application/pdf;base64,${r.pdf}`, download: `${r.task}.pdf` }, "Download")],
   ]);
+
+/** @param {NonNullable<Result["chunks"]>} chunks */
+function chunkList(chunks) {
+  const rows = chunks
+    .slice(0, mostChunks)
+    .map((chunk) => [outLink(chunk.url, chunk.headings.join(" › ") || chunk.url), clip(chunk.text, 300), count(chunk.tokens)]);
+  return [
+    table(["Place", "Text", "Tokens"], rows),
+    chunks.length > mostChunks && h("small", {}, `${count(chunks.length - mostChunks)} more are under "As stored".`),
+  ];
+}
 
 /** @param {string} pointer */
 const fieldName = (pointer) => names(pointer).join("/") || "data";

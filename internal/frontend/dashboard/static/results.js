@@ -40,7 +40,7 @@ export function resultTable(signal, job, summary) {
     const [mine, at] = [latest.signal, number()];
     const filter = path`status=${status.value}&q=${text.value}`;
     const route = `${path`jobs/${job}/rows?offset=${(at - 1) * pageSize}&limit=${pageSize}`}&${filter}`;
-    /** @type {{results: Result[], more: boolean}} */
+    /** @type {{results: Result[], more: boolean, chunks?: boolean}} */
     let got;
     loading = true;
     try {
@@ -57,9 +57,10 @@ export function resultTable(signal, job, summary) {
     const isFiltered = status.value || text.value || at > 1;
     const none = summary().status === "running" ? "There is no result yet." : "The job has no result.";
     update(rows, got.results.length > 0 ? dataTable(got.results) : empty(isFiltered ? "No result matches." : none));
-    const link = (/** @type {string} */ format) =>
-      h("a", { href: `${path`v1/jobs/${job}/results?format=${format}`}&${filter}`, download: true }, format.toUpperCase());
-    update(downloads, h("span", { class: "quiet" }, "Download"), ["csv", "json", "jsonl"].map(link));
+    const link = (/** @type {string} */ format, /** @type {string} */ name) =>
+      h("a", { href: `${path`v1/jobs/${job}/results?format=${format}`}&${filter}`, download: true }, name);
+    const links = ["csv", "json", "jsonl"].map((format) => link(format, format.toUpperCase()));
+    update(downloads, h("span", { class: "quiet" }, "Download"), links, got.chunks && link("chunks.jsonl", "Chunks"));
   }
 
   /** @param {number} to */

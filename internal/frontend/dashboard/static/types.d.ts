@@ -59,6 +59,8 @@ export interface Result {
   previous?: unknown;
   markdown?: string;
   text?: string;
+  chunks?: { id: string; text: string; headings: string[]; url: string; tokens: number }[];
+  removed_chunks?: string[];
   html?: string;
   links?: string[];
   images?: { url: string; alt?: string }[];
