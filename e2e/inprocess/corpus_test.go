@@ -70,7 +70,8 @@ func TestACorpusStaysInStepWithItsSite(t *testing.T) {
 	first := recrawl()
 	before := resultAt(t, first, site.URL+"/manual").Chunks
 	last := before[len(before)-1]
-	testkit.Equal(t, "the last chunk's place", []any{last.URL, last.Headings}, []any{site.URL + "/manual#s69", []string{"Pumps", "Model 69"}})
+	testkit.Equal(t, "the last chunk's place", []any{last.URL, last.Headings},
+		[]any{site.URL + "/manual#s69", []string{"Pumps", "Model 69"}})
 
 	pages.edit(testkit.Pages{"/manual": strings.Replace(manual, "Step 3.7:", "First shut the tank. Step 3.7:", 1), "/etag": "Tagged"})
 	edited := resultAt(t, recrawl(), site.URL+"/manual")

@@ -108,6 +108,7 @@ func between[T cmp.Ordered](field string, value *T, low, high T) error {
 // checkRelevance refuses a field that would have no effect on this job.
 func (j *Job) checkRelevance() error {
 	type set = map[string]bool
+	defaultsToMarkdown := j.Formats == nil && j.Kind != KindMap && !j.NeedsModel()
 	rules := []struct {
 		applies bool
 		fix     string
@@ -127,8 +128,9 @@ func (j *Job) checkRelevance() error {
 			"max_scrolls": j.MaxScrolls != nil,
 		}},
 		{j.Render != RenderNever, "applies only to a browser, and render is never; change one of them", set{"timezone": j.Timezone != ""}},
-		{j.Wants(FormatMarkdown) || j.Wants(FormatText) || j.Wants(FormatChunks) || j.Formats == nil && j.Kind != KindMap && !j.NeedsModel(),
-			"applies only to the formats markdown, text and chunks; remove it, or add one of them", set{"main_content": j.MainContent != nil}},
+		{j.Wants(FormatMarkdown) || j.Wants(FormatText) || j.Wants(FormatChunks) || defaultsToMarkdown,
+			"applies only to the formats markdown, text and chunks; remove it, or add one of them",
+			set{"main_content": j.MainContent != nil}},
 		{j.Wants(FormatChunks), "applies only to the format chunks; remove it, or add that", set{"chunk_tokens": j.ChunkTokens != nil}},
 		{j.Wants(FormatScreenshot) || j.Actions.Has(DoScreenshot) || j.Kind == KindAgent && j.Vision != VisionNever,
 			"applies only to the format screenshot; remove it, or add that", set{"screenshot_quality": j.ScreenshotQuality != nil}},

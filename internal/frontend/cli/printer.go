@@ -15,7 +15,8 @@ import (
 )
 
 func addOutputFlag(flags *pflag.FlagSet, path *string) {
-	flags.StringVarP(path, "output", "o", "", "write the results to a .jsonl, .json, .csv or .chunks.jsonl `file`, or to a DIR/ of Markdown files")
+	flags.StringVarP(path, "output", "o", "",
+		"write the results to a .jsonl, .json, .csv or .chunks.jsonl `file`, or to a DIR/ of Markdown files")
 }
 
 // A printer prints or saves the results of one job.

@@ -20,7 +20,8 @@ const pageURL = "https://example.com/manual"
 
 func split(t *testing.T, markdown string, limit int, earlier ...tasks.Chunk) []tasks.Chunk {
 	t.Helper()
-	chunks, err := chunk.Split(chunk.Document{Markdown: markdown, URL: pageURL}, chunk.Options{MaxTokens: limit, Page: pageURL, Earlier: earlier})
+	opts := chunk.Options{MaxTokens: limit, Page: pageURL, Earlier: earlier}
+	chunks, err := chunk.Split(chunk.Document{Markdown: markdown, URL: pageURL}, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +105,8 @@ func (w writer) block() string {
 	case 2:
 		return tableHeader + w.join(30, "\n", func() string { return "| " + w.word() + " | " + w.sentence() + " |" })
 	case 3:
-		return codeFence + "go\n" + w.join(30, "\n", func() string { return []string{"", "# ", "\t\t"}[w.IntN(3)] + w.sentence() }) + "\n" + codeFence
+		code := w.join(30, "\n", func() string { return []string{"", "# ", "\t\t"}[w.IntN(3)] + w.sentence() })
+		return codeFence + "go\n" + code + "\n" + codeFence
 	case 4:
 		return w.join(12, "\n", func() string { return []string{"- ", "  - ", "> "}[w.IntN(3)] + w.sentence() })
 	case 5:
@@ -199,7 +201,9 @@ func TestHeadings(t *testing.T) {
 		got = append(got, append([]string{firstLine}, c.Headings...))
 	}
 	const valve = "The a_b valve & R&amp;D"
-	want := [][]string{{"Foreword"}, {"# Pump", "Pump", valve}, {"### Empty", "Pump", valve, "Empty"}, {"Seals", "Pump", "Seals"}, {"# Tank", "Tank"}}
+	want := [][]string{
+		{"Foreword"}, {"# Pump", "Pump", valve}, {"### Empty", "Pump", valve, "Empty"}, {"Seals", "Pump", "Seals"}, {"# Tank", "Tank"},
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -234,7 +238,9 @@ func TestATableOrCodeIsCutOnlyIfItAloneIsTooLarge(t *testing.T) {
 
 func TestProseIsCutBetweenSentences(t *testing.T) {
 	t.Parallel()
-	for _, sentence := range []string{"Read [Pumps. Part Two](https://example.com/?A) first. ", "Ask https://example.com/?Q=a now. ", "水泵运行时请关闭阀门。"} {
+	for _, sentence := range []string{
+		"Read [Pumps. Part Two](https://example.com/?A) first. ", "Ask https://example.com/?Q=a now. ", "水泵运行时请关闭阀门。",
+	} {
 		for _, text := range textsOf(split(t, strings.Repeat(sentence, 30), 64)) {
 			if strings.TrimSpace(strings.ReplaceAll(text, strings.TrimSpace(sentence), "")) != "" {
 				t.Errorf("%q has a part of a sentence", text)
@@ -269,7 +275,8 @@ func FuzzSplit(f *testing.F) {
 	gap := strings.Repeat(" \n", 400)
 	for _, seed := range []string{
 		"", " \n", "```", "```\n```", "a|b\n-|-", "# \n#\n=\n=", "\xff\xfe", "```\n" + gap + "a" + gap + "```", "a" + gap + "b",
-		strings.Repeat("| head ", 60) + "|\n|-|\n| a |", tableHeader + "| " + strings.Repeat("long ", 99) + "|", strings.Repeat("> ", 500) + "a",
+		strings.Repeat("| head ", 60) + "|\n|-|\n| a |", tableHeader + "| " + strings.Repeat("long ", 99) + "|",
+		strings.Repeat("> ", 500) + "a",
 	} {
 		f.Add(seed)
 	}
