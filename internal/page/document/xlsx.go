@@ -1,0 +1,113 @@
+package document
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+	"golang.org/x/net/html/atom"
+)
+
+// A number format is applied to each cell, and each @ in it repeats the cell's text.
+const (
+	maxFormatBytes = 1024
+	maxFormatTexts = 4
+)
+
+var errLongFormat = overLimit("a number format is longer than %d bytes, or has more than %d of @", maxFormatBytes, maxFormatTexts)
+
+// readXLSX has excelize write each value as Excel displays it. That library takes a damaged part for a short one and
+// has no bound on a sheet's size, so each part is first read here, and it is given no other.
+func (r reader) readXLSX(main *part) {
+	r.checkNumberFormats()
+	sizes := r.sharedStringSizes()
+	var sheets []*xlsxSheet
+	for e := range main.root.child("sheets").all("sheet") {
+		if state := e.attr("state"); r.ok() && (state == "" || state == "visible") {
+			sheets = append(sheets, r.scanSheet(e.attr("name"), main.byID[e.attr("r:id")], sizes))
+		}
+	}
+	if !r.ok() {
+		return
+	}
+	if err := r.readValues(sheets); err != nil {
+		r.fail(damaged("%v", err))
+	}
+}
+
+func (r reader) checkNumberFormats() {
+	for format := range r.archive.optionalXML("xl/styles.xml").child("numFmts").all("numFmt") {
+		code := format.attr("formatCode")
+		if len(code) > maxFormatBytes || strings.Count(code, "@") > maxFormatTexts {
+			r.fail(errLongFormat)
+		}
+	}
+}
+
+// sharedStringSizes returns the length of each text that cells refer to by number.
+func (r reader) sharedStringSizes() (sizes []int) {
+	const name = "xl/sharedStrings.xml"
+	if r.archive.has(name) {
+		r.archive.stream(name, "si", func(e *element) { sizes = append(sizes, len(e.content())) })
+	}
+	return sizes
+}
+
+func (r reader) readValues(sheets []*xlsxSheet) (err error) {
+	defer func() {
+		// excelize indexes its tables by numbers from the file.
+		if problem := recover(); problem != nil {
+			r.fail(damaged("%v", problem))
+		}
+	}()
+	file, err := r.archive.repack()
+	if err != nil {
+		return err
+	}
+	book, err := excelize.OpenReader(file, excelize.Options{
+		UnzipSizeLimit:    maxUnpackedBytes,
+		UnzipXMLSizeLimit: maxUnpackedBytes, // a part over this would go to a temporary file
+		ShortDatePattern:  "yyyy-mm-dd",     // Excel shows this format as the reader's own system does
+	})
+	if err != nil {
+		return err
+	}
+	defer book.Close()
+	for _, sheet := range sheets {
+		if err := r.readSheet(book, sheet); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r reader) readSheet(book *excelize.File, sheet *xlsxSheet) error {
+	if sheet.lastRow == 0 { // it is empty, or a chart
+		return nil
+	}
+	rows, err := book.Rows(sheet.name)
+	if err != nil {
+		return err
+	}
+	var cells []sheetCell
+	for row := 1; row <= sheet.lastRow && r.ok() && rows.Next(); row++ {
+		values, err := rows.Columns()
+		if err != nil {
+			return err
+		}
+		for i, value := range values {
+			at := position{row: row, column: i + 1}
+			value = cmp.Or(value, sheet.formulas[at])
+			if strings.TrimSpace(value) == "" || sheet.hides(at) {
+				continue
+			}
+			node := r.add(nil, atom.Td)
+			r.lines(r.link(node, sheet.links[at]), value)
+			end := cmp.Or(sheet.mergedTo[at], at)
+			height, width := end.row-at.row+1, end.column-at.column+1
+			cells = append(cells, sheetCell{row: at.row, column: at.column, rows: height, columns: width, node: node})
+		}
+	}
+	r.sheet(sheet.name, cells)
+	return rows.Close()
+}
