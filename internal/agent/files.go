@@ -12,6 +12,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/job/attachment"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
+	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/page/pdftext"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -55,8 +56,9 @@ func (r *run) takeDownloads(ctx context.Context) error {
 func checkContent(name string, data []byte) string {
 	extension := strings.ToLower(path.Ext(name))
 	isHTML := strings.HasPrefix(http.DetectContentType(data), "text/html")
+	neverHTML := []string{".pdf", ".csv", ".json", ".zip", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".epub"}
 	switch {
-	case isHTML && slices.Contains([]string{".pdf", ".csv", ".json", ".zip", ".xlsx", ".docx"}, extension):
+	case isHTML && slices.Contains(neverHTML, extension):
 		return "it is an HTML page, most likely an error or a login"
 	case extension == ".pdf" && !isPDF(data):
 		return "it is not a PDF"
@@ -107,9 +109,12 @@ func (r *run) fileText(ctx context.Context, name string) (string, error) {
 		doc, err := pdftext.Read(ctx, f.Data)
 		return doc.Text, err
 	}
+	if text, isDocument, err := page.DocumentText(name, f.Data); isDocument {
+		return text, err
+	}
 	data := textfile.FromUTF16(f.Data)
 	if bytes.ContainsRune(data, 0) {
-		return "", fmt.Errorf("%q is neither text nor a PDF, so it cannot be read", name)
+		return "", fmt.Errorf("%q is neither text nor a PDF, an Office file or an EPUB, so it cannot be read", name)
 	}
 	return textfile.Guess(string(data)), nil
 }

@@ -8,7 +8,7 @@ import (
 // Readable returns all of p that a model could be shown. Pages for which it is
 // equal have the same answers.
 func Readable(p *page.Page) string {
-	if !p.IsHTML() {
+	if p.Root() == nil {
 		return p.Text(false)
 	}
 	text, _ := compact(dom.New(p), true)

@@ -15,7 +15,10 @@ import (
 // Text returns the page's readable text, with a line for each block. With main,
 // it leaves out navigation and other boilerplate.
 func (p *Page) Text(main bool) string {
-	if p.kind != htmlKind {
+	if p.csv != nil {
+		return string(p.csv) // unlike a table's text, it keeps the places of empty cells
+	}
+	if p.root == nil {
 		return string(p.content)
 	}
 	content := p.choose(main)
@@ -29,7 +32,7 @@ func (p *Page) Markdown(main bool) (string, error) { return p.markdownWithAnchor
 
 // markdownWithAnchors is Markdown, and calls onAnchor as [markdown.Options] describes.
 func (p *Page) markdownWithAnchors(main bool, onAnchor func(offset int, name string)) (string, error) {
-	if p.kind != htmlKind {
+	if p.root == nil {
 		return p.plainMarkdown(), nil
 	}
 	content := p.choose(main)
@@ -64,7 +67,7 @@ func (p *Page) plainMarkdown() string {
 }
 
 func (p *Page) choose(main bool) maincontent.Content {
-	if !main {
+	if !main || !p.IsHTML() { // a document has no boilerplate
 		return maincontent.Content{Root: p.root}
 	}
 	if p.main == nil {

@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/page/document"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -22,16 +23,23 @@ const (
 	jsonKind
 	xmlKind
 	pdfKind
+	csvKind
+	documentKind  // an Office file or an EPUB
+	convertedKind // the HTML that one of those was turned into
 )
 
 const (
-	xhtmlType = "application/xhtml+xml"
-	pdfType   = "application/pdf"
+	xhtmlType    = "application/xhtml+xml"
+	pdfType      = "application/pdf"
+	csvType      = "text/csv"
+	tsvType      = "text/tab-separated-values"
+	zipType      = "application/zip"
+	compoundType = "application/x-ole-storage"
 )
 
 // Sniff returns an error if a body that starts with head cannot be a page. It
 // needs 512 bytes, if there are that many. It admits a PDF sent as
-// application/octet-stream, and refuses an archive sent as text/html.
+// application/octet-stream, and refuses an archive that does not begin as a document does.
 func Sniff(contentType string, head []byte) error {
 	if media, kind := sniff(contentType, head); kind == unsupported {
 		return errUnsupported(media)
@@ -40,6 +48,10 @@ func Sniff(contentType string, head []byte) error {
 }
 
 func errUnsupported(media string) error {
+	if media == compoundType {
+		return tasks.Errorf(tasks.CodeUnsupportedType, "it is an Office file with a password, or in an old format such as .doc or .xls; "+
+			"save it as DOCX, XLSX or PPTX with no password")
+	}
 	return tasks.Errorf(tasks.CodeUnsupportedType, "it is a file of type %.80q, not a page", media)
 }
 
@@ -50,6 +62,12 @@ func sniff(contentType string, body []byte) (media string, k kind) {
 	detected := mediaType(http.DetectContentType(head))
 	k = kindOf(declared)
 	switch {
+	case document.MayBegin(head):
+		return zipType, documentKind // only the whole file can say which type it has
+	case document.IsCompoundFile(head):
+		media = compoundType
+	case declared == "application/vnd.ms-excel" && detected == "text/plain": // the type that Windows gives to CSV
+		media = csvType
 	case bytes.HasPrefix(bytes.TrimLeft(head, "\uFEFF \t\r\n"), []byte("%PDF-")) && (k != unsupported || isVague(declared)):
 		media = pdfType
 	case declared == "" && detected != "application/octet-stream":
@@ -57,9 +75,9 @@ func sniff(contentType string, body []byte) (media string, k kind) {
 		if detected == "text/plain" && looksLikeHTML(head) {
 			media = "text/html"
 		}
-	case k == pdfKind && detected == "text/html": // a login or error page in the file's place
+	case (k == pdfKind || k == documentKind) && detected == "text/html": // a login or error page in the file's place
 		media = detected
-	case k != unsupported && k != pdfKind && isBinary(detected, head):
+	case k != unsupported && k != pdfKind && k != documentKind && isBinary(detected, head):
 		media = detected
 	default:
 		media = cmp.Or(declared, detected)
@@ -91,6 +109,12 @@ func kindOf(media string) kind {
 		return htmlKind
 	case media == pdfType || media == "application/x-pdf":
 		return pdfKind
+	case media == csvType || media == tsvType || media == "application/csv" || media == "text/x-csv":
+		return csvKind
+	case document.IsMediaType(media):
+		return documentKind
+	case media == convertedType:
+		return convertedKind
 	case family != "text" && family != "application":
 		return unsupported
 	case strings.HasSuffix(subtype, "json"):
@@ -107,12 +131,31 @@ func kindOf(media string) kind {
 
 // namesMarkdown reports whether a URL is that of a Markdown file, which most servers send as plain text.
 func namesMarkdown(pageURL string) bool {
+	extension := extensionOf(pageURL)
+	return extension == ".md" || extension == ".markdown" || extension == ".mdx"
+}
+
+// TypeAt returns the Content-Type by which to read the file at a URL. That is the
+// server's, unless it says no more than "text" or "a file" of a CSV or a TSV file.
+func TypeAt(pageURL, contentType string) string {
+	if media := mediaType(contentType); media != "text/plain" && !isVague(media) {
+		return contentType
+	}
+	switch extensionOf(pageURL) {
+	case ".csv":
+		return csvType
+	case ".tsv":
+		return tsvType
+	}
+	return contentType
+}
+
+func extensionOf(pageURL string) string {
 	u, err := url.Parse(pageURL)
 	if err != nil {
-		return false
+		return ""
 	}
-	extension := strings.ToLower(path.Ext(u.Path))
-	return extension == ".md" || extension == ".markdown" || extension == ".mdx"
+	return strings.ToLower(path.Ext(u.Path))
 }
 
 // mediaType also copes with a header that was sent twice, and joined by a comma.

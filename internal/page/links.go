@@ -93,7 +93,7 @@ func (p *Page) Refresh() string {
 	for i := 0; ref == "" && i < len(p.metas); i++ {
 		ref, seconds = refreshOf(p.metas[i])
 	}
-	if ref == "" || p.refs == nil {
+	if ref == "" || !p.IsHTML() {
 		return ""
 	}
 	next := p.refs.route(ref)

@@ -21,10 +21,10 @@ import (
 // the whole page. Otherwise, all that it names is the main content.
 //
 // The new page has p's title, metadata and base URL, and the links that are left.
-// It shares no nodes with p, which is unchanged. With no selectors, or if p is not
-// HTML, Narrow returns p itself. The error is a [*tasks.Error].
+// It shares no nodes with p, which is unchanged. With no selectors, or if p has no
+// tree, Narrow returns p itself. The error is a [*tasks.Error].
 func (p *Page) Narrow(include, exclude []string) (*Page, error) {
-	if !p.IsHTML() || len(include)+len(exclude) == 0 {
+	if p.root == nil || len(include)+len(exclude) == 0 {
 		return p, nil
 	}
 	f, err := newFilter(include, exclude, p.links)
@@ -32,7 +32,7 @@ func (p *Page) Narrow(include, exclude []string) (*Page, error) {
 		return nil, err
 	}
 	narrowed := *p
-	narrowed.tree, narrowed.main = nil, nil
+	narrowed.tree, narrowed.main, narrowed.csv = nil, nil, nil
 	narrowed.root = f.copyDocument(p.root)
 	if len(include) > 0 {
 		if !f.matched {

@@ -38,10 +38,11 @@ type Page struct {
 	media    string
 	kind     kind
 	encoding encoding.Encoding
-	content  []byte           // the source in UTF-8, or a PDF's text
+	content  []byte           // the source in UTF-8, a document's HTML, or a PDF's text
+	csv      []byte           // the source of a table that was read from CSV
 	pdf      pdftext.Document // a PDF's metadata; its text is in content
 
-	// These are set only for HTML.
+	// These are set only for HTML, and for a document that has been turned into HTML.
 	tree  *htmltree.Tree
 	root  *html.Node
 	metas []*html.Node // meta, link and script elements
@@ -52,8 +53,9 @@ type Page struct {
 	hasFormulas bool
 }
 
-// Parse reads src. HTML is parsed as a browser would, a PDF gives its text, and
-// any other text is kept as it is. The error is a [*tasks.Error].
+// Parse reads src. HTML is parsed as a browser would, an Office file, an EPUB or CSV is
+// turned into HTML first, a PDF gives its text, and any other text is kept as it is.
+// The error is a [*tasks.Error].
 func Parse(src *Source) (*Page, error) {
 	if len(src.Body) > MaxBytes {
 		return nil, ErrTooLarge
@@ -69,16 +71,29 @@ func Parse(src *Source) (*Page, error) {
 		err = errUnsupported(p.media)
 	case pdfKind:
 		err = p.readPDF(src.Body)
+	case documentKind:
+		err = p.readDocument(src.Body)
 	default:
-		p.content, p.encoding = decode(src.Body, src.Header.Get("Content-Type"), p.kind)
-		if p.kind == htmlKind {
-			err = p.readHTML()
-		}
+		err = p.readText(src.Body)
 	}
 	if err != nil {
 		return nil, tasks.AsError(err)
 	}
 	return p, nil
+}
+
+func (p *Page) readText(body []byte) error {
+	p.content, p.encoding = decode(body, p.header.Get("Content-Type"), p.kind)
+	switch p.kind {
+	case htmlKind:
+		return p.readHTML()
+	case convertedKind:
+		return p.readConverted()
+	case csvKind:
+		return p.readCSV()
+	default:
+		return nil
+	}
 }
 
 func (p *Page) readPDF(file []byte) error {
@@ -131,6 +146,9 @@ func (p *Page) readHTML() (err error) {
 			p.metas = append(p.metas, n)
 		}
 	}
+	if !p.IsHTML() {
+		document = nil // no script sets the TeX in a document's text, so it is not searched for any
+	}
 	pass.Apply(p.root, document)
 	p.hasFormulas = pass.HasFormulas()
 	p.refs, err = newResolver(p.URL, base, p.encoding)
@@ -152,7 +170,7 @@ func (p *Page) Release() {
 // IsHTML reports whether the page is HTML, which a browser can render.
 func (p *Page) IsHTML() bool { return p.kind == htmlKind }
 
-// HTML returns the page's source in UTF-8, or the text of a PDF.
+// HTML returns the page's source in UTF-8, the HTML that a document was turned into, or the text of a PDF.
 func (p *Page) HTML() string {
 	if !bytes.Contains(p.content, []byte(hiddentext.Attribute)) {
 		return string(p.content)

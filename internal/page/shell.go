@@ -158,4 +158,4 @@ func noscriptText(n *html.Node) string {
 }
 
 // HasScripts reports whether a browser would run any script on the page.
-func (p *Page) HasScripts() bool { return slices.ContainsFunc(p.metas, isProgram) }
+func (p *Page) HasScripts() bool { return p.IsHTML() && slices.ContainsFunc(p.metas, isProgram) }

@@ -47,22 +47,29 @@ func Rendered(url string, status int, document string) *Source {
 // and overrules the page's own declaration. What is not text is returned as it is.
 func (s *Source) UTF8() *Source {
 	media, kind := s.sniff()
-	if kind == unsupported || kind == pdfKind {
+	if kind == unsupported || kind == pdfKind || kind == documentKind || kind == convertedKind {
 		return s
 	}
+	body, _ := decode(s.Body, s.Header.Get("Content-Type"), kind)
+	return s.withBody(media+"; charset=utf-8", body)
+}
+
+func (s *Source) withBody(contentType string, body []byte) *Source {
 	c := *s
-	c.Body, _ = decode(s.Body, s.Header.Get("Content-Type"), kind)
+	c.Body = body
 	c.Header = s.Header.Clone()
 	if c.Header == nil {
 		c.Header = http.Header{}
 	}
-	c.Header.Set("Content-Type", media+"; charset=utf-8")
+	c.Header.Set("Content-Type", contentType)
 	c.Header.Del("Content-Length")
 	c.Header.Del("Content-Encoding")
 	return &c
 }
 
-func (s *Source) sniff() (media string, k kind) { return sniff(s.Header.Get("Content-Type"), s.Body) }
+func (s *Source) sniff() (media string, k kind) {
+	return sniff(TypeAt(s.URL, s.Header.Get("Content-Type")), s.Body)
+}
 
 // CheckStatus returns an error if status says that the request failed.
 func CheckStatus(status int) error {

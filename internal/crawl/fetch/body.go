@@ -86,7 +86,7 @@ func (t *trip) openBody(ctx context.Context, cancel context.CancelCauseFunc, res
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if err := page.Sniff(contentType, head); err != nil {
+	if err := page.Sniff(page.TypeAt(t.hop.URL.String(), contentType), head); err != nil {
 		return err
 	}
 	if resp.ContentLength > page.MaxBytes {

@@ -7,7 +7,7 @@ import (
 )
 
 // IsAsset reports whether the extension of u says that it has no text to read.
-// PDF, plain text, JSON and XML have some.
+// PDF, Office files, EPUB, plain text, JSON and XML have some.
 func IsAsset(u *url.URL) bool {
 	name, _, _ := strings.Cut(u.Path[len(directory(u.Path)):], ";")
 	if strings.Contains(name, ":") {
