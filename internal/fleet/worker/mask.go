@@ -39,7 +39,7 @@ func (w *Work) maskSecrets() {
 }
 
 func maskPage(src *page.Source, mask *secret.Mask) *page.Source {
-	c, text := *src, src.UTF8()
+	c, text := *src, src.Unpacked()
 	if body := mask.File(text.Body); !bytes.Equal(body, text.Body) {
 		c.Header, c.Body, c.Altered = text.Header, body, true
 	}
