@@ -55,7 +55,7 @@ func (t *Task) pageNeedsBrowser(ctx context.Context, p *page.Page) (bool, error)
 
 // dataNeedsBrowser reports whether pages like p are known to lack values until their scripts have run.
 func (t *Task) dataNeedsBrowser(d recipe.Decision, p *page.Page) bool {
-	return t.mayRender() && t.knownVerdict(d, p) == recipe.RenderHelps
+	return p.IsHTML() && t.mayRender() && t.knownVerdict(d, p) == recipe.RenderHelps
 }
 
 // isWorthProbing reports whether a browser might supply values that a reading lacks, and nobody has tried yet.
