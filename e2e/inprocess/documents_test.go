@@ -3,6 +3,7 @@ package inprocess
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"testing"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -41,4 +42,27 @@ func TestACrawlReadsDocumentsAndFollowsTheirLinks(t *testing.T) {
 
 	r := u.withBrowser().job(0, "scrape", site.URL+"/guide.docx", "--render", "always").Results[0]
 	testkit.Equal(t, "with render: always", []any{*r.Markdown, r.Tier}, []any{"[Fees](" + site.URL + "/fees.csv)", tasks.TierHTTP})
+}
+
+func feesWorkbook() []byte {
+	return testkit.Must(os.ReadFile("../../internal/page/testdata/documents/fees-libreoffice.xlsx"))
+}
+
+func TestFieldsAreReadFromASheetWithGaps(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(feesWorkbook()) }))
+	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		return testkit.Found(map[string]any{"tax": r.Find(`\|\s*Dinghy\s*\|\s*\|\s*([^|\s]*)`)})
+	})
+	r := newUser(t).withModel(model).job(0, "scrape", site.URL+"/fees", "--fields", "tax").Results[0]
+	testkit.Equal(t, "data and evidence", []any{string(r.Data), r.Evidence["/tax"].Text, r.Tier}, []any{`{"tax":"50%"}`, "50%", tasks.TierHTTP})
+}
+
+func TestAnAgentReadsAWorkbook(t *testing.T) {
+	t.Parallel()
+	site := testkit.Pages{"/": "<p>The harbour"}
+	input := newUser(t).file("fees.xlsx", string(feesWorkbook()))
+	script := inTurn(always(testkit.Call("read", "file", "fees.xlsx")), always(testkit.Call("done")))
+	_, requests := agentOn(t, 0, site, script, "Look at the fees", "--inputs", input)
+	testkit.Contains(t, requests[len(requests)-1].Last(), "| Dinghy |  | 50% |")
 }
