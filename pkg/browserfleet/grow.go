@@ -99,7 +99,8 @@ func (g *listGrower) grow(ctx context.Context) error {
 			failures, g.fault = 0, nil
 		case g.fault == nil:
 			return nil
-		case failures+1 == maxFailedLoads || g.hasWritten && g.worked != press: // a write that has never loaded anything may do something else
+		// A write that has never loaded anything may do something else.
+		case failures+1 == maxFailedLoads || g.hasWritten && g.worked != press:
 			return cutError{g.fault}
 		default:
 			failures++
