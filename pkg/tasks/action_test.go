@@ -26,6 +26,7 @@ func TestFieldsOfReadingAreChecked(t *testing.T) {
 		`"expand":"always","render":"never"`:                      "expand: what it asks for needs a browser",
 		`"expand":"never","max_scrolls":3`:                        "max_scrolls: has no effect",
 		`"include_tags":["p["]`:                                   "is not a CSS selector",
+		`"ocr":"always"`:                                          "ocr: ",
 		`"locale":"Deutsch (Schweiz)"`:                            "is not a language tag",
 		`"timezone":"Berlin"`:                                     "is not the name of a time zone",
 		`"device":"tablet"`:                                       "device",
@@ -50,4 +51,12 @@ func TestResolveFillsInActionsAndLeavesTheJobAsItIs(t *testing.T) {
 	}
 	resolved := testkit.Must(job.Resolve())
 	testkit.Equal(t, "texts", [3]string{resolved.Actions[0].Text, job.Actions[0].Text, resolved.Locale}, [3]string{"Oban", "{{port}}", "pt-BR"})
+}
+
+func TestOCRAndItsLocaleNeedNoBrowser(t *testing.T) {
+	t.Parallel()
+	job := tasks.Job{URL: "a.example/scan.pdf", OCR: tasks.OCRAuto, Locale: "de"}
+	testkit.Equal(t, "needs a browser", testkit.Must(job.Resolve()).NeedsBrowser(), false)
+	job.Render = tasks.RenderNever
+	testkit.Equal(t, "ocr", testkit.Must(job.Resolve()).OCR, tasks.OCRAuto)
 }

@@ -103,12 +103,14 @@ type Job struct {
 	ExcludeTags []string `json:"exclude_tags,omitempty" help:"CSS selectors of the parts of a page to leave out"`
 	Download    []string `json:"download,omitempty" help:"path globs, like **.pdf, of the linked files and images to save"`
 
+	OCR OCR `json:"ocr,omitempty" help:"whether to read the scanned pages of a PDF with Tesseract: auto or never (default auto)"`
+
 	Expand     Expand  `json:"expand,omitempty" help:"when to scroll a page and load more of its lists: auto, always or never (default auto)"`
 	MaxScrolls *int    `json:"max_scrolls,omitempty" help:"most times that a page is made to load more (default 200)"`
 	Actions    Actions `json:"actions,omitempty" help:"steps to take on each page before it is read, such as a click on a selector"`
 
 	Session  Session `json:"session,omitempty" help:"how long a site's cookies last: for the job, or for one page (default job)"`
-	Locale   string  `json:"locale,omitempty" help:"the language to ask sites for, like de or pt-BR (default en-US)"`
+	Locale   string  `json:"locale,omitempty" help:"the language to ask sites for and to read scans in, like de or pt-BR (default en-US)"`
 	Timezone string  `json:"timezone,omitempty" help:"the browser's time zone, like Europe/Berlin (default: the worker's)"`
 	Device   Device  `json:"device,omitempty" help:"desktop or mobile (default desktop)"`
 

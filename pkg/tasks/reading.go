@@ -24,6 +24,15 @@ const (
 	ExpandNever  Expand = "never"
 )
 
+// OCR says whether the pages of a PDF that have no text layer are read from their pictures.
+type OCR string
+
+// The values of OCR. An empty one means OCRAuto.
+const (
+	OCRAuto  OCR = "auto"
+	OCRNever OCR = "never"
+)
+
 // A Session says how long the cookies that a site sets are kept.
 type Session string
 
@@ -66,6 +75,7 @@ func (j *Job) checkReading() error {
 	}
 	return cmp.Or(
 		oneOf("expand", cmp.Or(j.Expand, ExpandAuto), ExpandAuto, ExpandAlways, ExpandNever),
+		oneOf("ocr", cmp.Or(j.OCR, OCRAuto), OCRAuto, OCRNever),
 		oneOf("session", cmp.Or(j.Session, SessionJob), SessionJob, SessionPage),
 		oneOf("device", cmp.Or(j.Device, DeviceDesktop), DeviceDesktop, DeviceMobile),
 		between("max_scrolls", j.MaxScrolls, 1, maxScrolls),

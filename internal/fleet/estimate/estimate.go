@@ -94,7 +94,7 @@ func smallJob(job *tasks.Job, suffix string, kind tasks.Kind, urls []string) *ta
 		ID: job.ID + suffix, Kind: kind, URLs: urls, Allow: job.Allow, Block: job.Block, Render: job.Render,
 		Rate: job.Rate, Headers: job.Headers, Cookies: job.Cookies, Proxy: job.Proxy, Secrets: job.Secrets, Profile: job.Profile,
 		Timeout: job.Timeout, NavTimeout: job.NavTimeout,
-		Expand: job.Expand, MaxScrolls: job.MaxScrolls, Session: job.Session,
+		Expand: job.Expand, MaxScrolls: job.MaxScrolls, Session: job.Session, OCR: job.OCR,
 		Locale: job.Locale, Timezone: job.Timezone, Device: job.Device,
 	}
 	if kind.FollowsLinks() {

@@ -43,6 +43,7 @@ func Choices() map[string][]string {
 		"vision":  names(tasks.VisionAuto, tasks.VisionNever, tasks.VisionAlways),
 		"approve": names(tasks.ApproveSensitive, tasks.ApproveWrites, tasks.ApproveNone),
 		"expand":  names(tasks.ExpandAuto, tasks.ExpandAlways, tasks.ExpandNever),
+		"ocr":     names(tasks.OCRAuto, tasks.OCRNever),
 		"session": names(tasks.SessionJob, tasks.SessionPage),
 		"device":  names(tasks.DeviceDesktop, tasks.DeviceMobile),
 		"formats": names(tasks.FormatMarkdown, tasks.FormatText, tasks.FormatChunks, tasks.FormatHTML, tasks.FormatLinks,

@@ -28,6 +28,14 @@ func Digest(j *tasks.Job) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
+// ocrOf returns a job's ocr, with the default left empty whether or not the job spells it out.
+func ocrOf(j *tasks.Job) tasks.OCR {
+	if j.OCR == tasks.OCRAuto {
+		return ""
+	}
+	return j.OCR
+}
+
 // ReadAlike reports whether two resolved jobs give the same result for a page.
 func ReadAlike(j, other *tasks.Job) bool {
 	reading := func(j *tasks.Job) string {
@@ -36,7 +44,7 @@ func ReadAlike(j, other *tasks.Job) bool {
 			Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Profile: j.Profile,
 			IncludeTags: j.IncludeTags, ExcludeTags: j.ExcludeTags, Download: j.Download, Actions: j.Actions,
 			Expand: j.Expand, MaxScrolls: j.MaxScrolls, Locale: j.Locale, Timezone: j.Timezone, Device: j.Device,
-			ChunkTokens: j.ChunkTokens,
+			ChunkTokens: j.ChunkTokens, OCR: ocrOf(j),
 		})
 	}
 	return j.Kind.FollowsLinks() == other.Kind.FollowsLinks() && j.Sitemap == other.Sitemap && reading(j) == reading(other)

@@ -22,3 +22,12 @@ func TestDigestIgnoresLayoutOnly(t *testing.T) {
 		t.Error("another job has the same digest")
 	}
 }
+
+func TestJobsReadAlikeOnlyWithTheSameOCR(t *testing.T) {
+	t.Parallel()
+	for ocr, isDefault := range map[tasks.OCR]bool{tasks.OCRAuto: true, tasks.OCRNever: false} {
+		plain, job := &tasks.Job{}, &tasks.Job{OCR: ocr}
+		testkit.Equal(t, string(ocr)+" reads alike", lineage.ReadAlike(plain, job), isDefault)
+		testkit.Equal(t, string(ocr)+" covers the same", lineage.Coverage(plain) == lineage.Coverage(job), isDefault)
+	}
+}
