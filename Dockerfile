@@ -1,6 +1,8 @@
 # Two images:
 #   docker build --target core  -t trawl .         dispatcher, mapper and trawl
 #   docker build --target agent -t trawl-agent .   agent-worker and trawl, with Chromium and fonts
+# Both have Tesseract, which reads scans in English. For more languages, name Debian's packages:
+#   --build-arg OCR_PACKAGES='tesseract-ocr-deu tesseract-ocr-chi-sim'
 
 ARG GO_IMAGE=golang:1.26-trixie
 # It must be Debian, or have Debian's packages.
@@ -18,8 +20,9 @@ RUN --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -o /out/ ./cmd/...
 
 FROM $BASE_IMAGE AS base
+ARG OCR_PACKAGES=
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates tini \
+    && apt-get install -y --no-install-recommends ca-certificates tini tesseract-ocr $OCR_PACKAGES \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /tmp --no-create-home trawl
 # /tmp is all that a role writes to, so the root can be read-only.

@@ -3,7 +3,7 @@ PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
 BENCH ?= peers fleet extract snapshot quality
 
-.PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis desktop
+.PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis tesseract desktop
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -11,7 +11,7 @@ build: ## Build the four programs into bin/
 demo: build browser ## Run the fleet on a small bundled site
 	go run ./examples/demo
 
-test: browser redis ## Run every test, on real NATS, Redis and Chromium
+test: browser redis tesseract ## Run every test, on real NATS, Redis, Chromium and Tesseract
 	-@$(MAKE) --no-print-directory desktop # without it, the tests of windows are skipped
 	go test -count=1 -timeout 45m -parallel 4 $(TESTFLAGS) ./...
 
@@ -39,7 +39,7 @@ bench: build browser redis ## Measure every figure in the manual; BENCH names so
 
 lint: ## Check the Go, the JavaScript and the Python
 	go vet -tags live,deploy ./...
-	GOOS=windows go build ./pkg/browserfleet
+	GOOS=windows go build ./pkg/browserfleet ./internal/page/ocr
 	go mod tidy -diff
 	go -C tools mod tidy -diff
 	go run $(GOLANGCI_LINT) run
@@ -65,6 +65,9 @@ browser:
 
 redis:
 	@scripts/need redis
+
+tesseract:
+	@scripts/need tesseract
 
 desktop:
 	@scripts/need xvfb

@@ -40,5 +40,5 @@ jobs:
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends python3-venv
 
-      # It installs both of Debian's browsers, Redis and Xvfb.
+      # It installs both of Debian's browsers, Redis, Tesseract and Xvfb.
       - run: .ci/run
