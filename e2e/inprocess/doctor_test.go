@@ -43,6 +43,19 @@ func TestDoctorPassesAWorkingMachine(t *testing.T) {
 	testkit.Equal(t, "model calls", len(model.Requests()), 1)
 }
 
+func TestDoctorOnlyWarnsWithoutTesseract(t *testing.T) {
+	testkit.NeedTesseract(t)
+	u := newUser(t)
+	found := u.diagnose("ocr")
+	testkit.Equal(t, found.Detail, found.Health, doctor.HealthOK)
+	testkit.Contains(t, found.Detail, "Tesseract", "eng")
+
+	t.Setenv("PATH", t.TempDir())
+	found = u.diagnose("ocr")
+	testkit.Equal(t, found.Detail, found.Health, doctor.HealthWarning)
+	testkit.Contains(t, found.Fix, "install the package tesseract-ocr")
+}
+
 func TestDoctorSaysHowToMendEach(t *testing.T) {
 	t.Parallel()
 	u := newUser(t).with("TRAWL_BROWSER_BIN", filepath.Join(t.TempDir(), "missing"))

@@ -16,6 +16,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/fleet/embedded"
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
+	"github.com/trawlfleet/trawl/internal/page/ocr"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -56,13 +57,13 @@ func failed(err error, fix string) Finding {
 	return Finding{Health: HealthFailed, Detail: err.Error(), Fix: fix}
 }
 
-// Diagnose tries the browser, NATS, Redis and the model as these settings would
-// use them. The model is sent one short request.
+// Diagnose tries the browser, Tesseract, NATS, Redis and the model as these settings
+// would use them. The model is sent one short request.
 func Diagnose(ctx context.Context, s *config.Settings, log *slog.Logger) []Finding {
 	checks := []struct {
 		name string
 		run  func(context.Context, *config.Settings, *slog.Logger) Finding
-	}{{"browser", checkBrowser}, {"nats", checkNATS}, {"redis", checkRedis}, {"model", checkModel}}
+	}{{"browser", checkBrowser}, {"ocr", checkOCR}, {"nats", checkNATS}, {"redis", checkRedis}, {"model", checkModel}}
 
 	findings := make([]Finding, len(checks))
 	var checking sync.WaitGroup
@@ -121,6 +122,20 @@ func judgeConfinement(name string, confinement browserfleet.Confinement) Finding
 	}
 	return warning(detail,
 		"take --no-sandbox out of TRAWL_BROWSER_ARGS, and set TRAWL_BROWSER_SANDBOX=preferred if the sandbox may be unable to start")
+}
+
+// checkOCR never fails, since only scanned PDFs need Tesseract.
+func checkOCR(ctx context.Context, _ *config.Settings, _ *slog.Logger) Finding {
+	const consequence = ", so scanned PDFs cannot be read here"
+	version, languages, err := ocr.Check(ctx)
+	switch {
+	case err == nil:
+		return healthy("Tesseract %s reads scans in %s", version, strings.Join(languages, ", "))
+	case errors.Is(err, ocr.ErrUnavailable):
+		cause, fix, _ := strings.Cut(err.Error(), "; ")
+		return warning(cause+consequence, fix)
+	}
+	return warning(err.Error()+consequence, "install the package tesseract-ocr again")
 }
 
 func checkNATS(ctx context.Context, s *config.Settings, log *slog.Logger) Finding {

@@ -15,10 +15,10 @@ import (
 func newDoctor(p Process) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the browser, NATS, Redis and the model",
-		Long: `Try the browser, NATS, Redis and the model with these settings, and say how to
-mend what fails. The model is sent one short request. The exit status is 1 if a
-check has failed.`,
+		Short: "Check the browser, Tesseract, NATS, Redis and the model",
+		Long: `Try the browser, Tesseract, NATS, Redis and the model with these settings, and
+say how to mend what fails. The model is sent one short request. The exit status
+is 1 if a check has failed.`,
 		Example: "  trawl doctor\n  trawl doctor --env-file .env --json",
 		Args:    cobra.NoArgs,
 	}
