@@ -1,6 +1,7 @@
 package ocr
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,6 +49,26 @@ func languageOf(locale string) (string, error) {
 		return inScript, nil
 	}
 	return name, nil
+}
+
+func isInLatinScript(locale string) bool {
+	script, _ := language.Make(locale).Script()
+	return script.String() == "Latn"
+}
+
+// withEnglish adds English to a language, if it is installed. The data for another script has no Latin letters,
+// so without English every name, unit and URL in them is lost. For a language in Latin letters it would only cost time.
+func (t tesseract) withEnglish(ctx context.Context, name string) (string, error) {
+	installed, err := t.languages(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case !slices.Contains(installed, name): // given two languages, Tesseract would go on with the one that it has
+		return "", missingLanguage(name)
+	case name == english || !slices.Contains(installed, english):
+		return name, nil
+	}
+	return name + "+" + english, nil
 }
 
 func isPublished(name string) bool { return slices.Contains(strings.Fields(publishedLanguages), name) }

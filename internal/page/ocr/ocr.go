@@ -70,6 +70,12 @@ func Read(ctx context.Context, picture *image.Gray, dpi int, locale string) (Pag
 	if err != nil {
 		return Page{}, err
 	}
+	if !isInLatinScript(locale) {
+		language, err = program.withEnglish(ctx, language)
+		if err != nil {
+			return Page{}, err
+		}
+	}
 	r := reader{program: program, picture: picture, dpi: dpi, language: language}
 	return r.readUpright(ctx)
 }

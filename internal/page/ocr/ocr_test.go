@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"image"
 	"image/draw"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -141,6 +143,23 @@ func TestLocalesHaveTesseractsNames(t *testing.T) {
 	}
 	_, err := languageOf("../eng")
 	testkit.Fails(t, err, "not a language tag")
+}
+
+func TestEnglishIsAddedToAnotherScriptButNeverStandsInForIt(t *testing.T) {
+	testkit.NeedTesseract(t)
+	for locale, want := range map[string]bool{"": true, "de": true, "sr-Latn": true, "sr": false, "ru": false, "ja": false} {
+		testkit.Equal(t, locale, isInLatinScript(locale), want)
+	}
+	dir := t.TempDir()
+	t.Setenv("TESSDATA_PREFIX", dir)
+	for _, c := range [][2]string{{"rus", "rus"}, {"eng", "rus+eng"}} {
+		testkit.Check(t, os.WriteFile(filepath.Join(dir, c[0]+".traineddata"), nil, 0o600))
+		languages, err := testkit.Must(findTesseract()).withEnglish(t.Context(), "rus")
+		testkit.Check(t, err)
+		testkit.Equal(t, "languages", languages, c[1])
+	}
+	_, err := Read(t.Context(), printed(prose), dpi, "el")
+	wantError(t, err, ErrUnavailable, "tesseract-ocr-ell")
 }
 
 func TestWhatIsMissingIsNamedWithItsRemedy(t *testing.T) {
