@@ -54,11 +54,11 @@ func (b *bench) run(ctx context.Context, scratch string) (err error) {
 	if err != nil {
 		return err
 	}
-	b.cache, err = openCache()
+	b.Cache, err = harness.OpenCache()
 	if err != nil {
 		return err
 	}
-	if err := adoptOrphans(); err != nil {
+	if err := harness.AdoptOrphans(); err != nil {
 		return err
 	}
 	b.scratch = scratch

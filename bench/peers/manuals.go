@@ -114,7 +114,7 @@ func (b *bench) raceOnManuals(ctx context.Context, command string, judge func(st
 }
 
 func (b *bench) mapManuals(ctx context.Context) error {
-	scrapy, scrapyErr := b.python(ctx, "scrapy", "scrapy_links.py")
+	scrapy, scrapyErr := b.Python(ctx, "scrapy", "scrapy_links.py")
 	crawlee, crawleeErr := b.node(ctx, "crawlee.mjs")
 	colly, collyErr := b.colly(ctx)
 	if err := cmp.Or(scrapyErr, crawleeErr, collyErr); err != nil {
@@ -147,8 +147,8 @@ func forgiveDeadLinks(_ context.Context, cmd *exec.Cmd) error {
 }
 
 func (b *bench) crawlManuals(ctx context.Context) error {
-	scrapy, scrapyErr := b.python(ctx, "scrapy", "scrapy_links.py")
-	crawl4ai, crawl4aiErr := b.python(ctx, "crawl4ai", "crawl4ai_markdown.py")
+	scrapy, scrapyErr := b.Python(ctx, "scrapy", "scrapy_links.py")
+	crawl4ai, crawl4aiErr := b.Python(ctx, "crawl4ai", "crawl4ai_markdown.py")
 	if err := cmp.Or(scrapyErr, crawl4aiErr); err != nil {
 		return err
 	}
@@ -172,7 +172,7 @@ func (b *bench) coldScrape(ctx context.Context) error {
 	many.runs = 31
 	s, err := many.race(ctx, "one page", m.checkPages, b.trawlWith("scrape", m.URL+"/tutorial-join.html"))
 	if err == nil {
-		took := s["Trawl"].wall
+		took := s["Trawl"].Wall
 		b.Want(took < 150*time.Millisecond, "a cold scrape takes %s; the target is under 150ms", took.Round(time.Millisecond))
 	}
 	return err

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/trawlfleet/trawl/bench/internal/harness"
 )
@@ -34,7 +33,7 @@ func (b *bench) trawlWith(args ...string) contender {
 }
 
 // standings has the median cost of each contender that ran, by its name.
-type standings map[string]cost
+type standings map[string]harness.Cost
 
 // An outputCheck says what is wrong with a contender's output, if anything is.
 type outputCheck func(name string, output []byte) error
@@ -48,7 +47,7 @@ func (b *bench) race(ctx context.Context, title string, check outputCheck, conte
 	}
 	trawl := contenders[0].name
 	contenders = slices.DeleteFunc(contenders, func(c contender) bool { return c.name != trawl && !only.MatchString(c.name) })
-	costs := map[string][]cost{}
+	costs := map[string][]harness.Cost{}
 	for round := range b.runs {
 		for _, c := range contenders {
 			if c.once && round > 0 {
@@ -68,20 +67,20 @@ func (b *bench) race(ctx context.Context, title string, check outputCheck, conte
 	s := standings{}
 	b.Say("\n%-34s %4s %16s %16s %16s", title, "runs", "CPU-s", "wall s", "peak MB")
 	for _, c := range contenders {
-		s[c.name] = medianCost(costs[c.name])
+		s[c.name] = harness.MedianCost(costs[c.name])
 		own, ours := s[c.name], s[trawl]
 		b.Say("%-34s %4d %8.2f %6.1f× %8.2f %6.1f× %8d %6.1f×", c.name, len(costs[c.name]),
-			own.cpu.Seconds(), ratio(own.cpu, ours.cpu), own.wall.Seconds(), ratio(own.wall, ours.wall),
-			own.memory/1e6, ratio(own.memory, ours.memory))
+			own.CPU.Seconds(), ratio(own.CPU, ours.CPU), own.Wall.Seconds(), ratio(own.Wall, ours.Wall),
+			own.Memory/1e6, ratio(own.Memory, ours.Memory))
 	}
 	return s, nil
 }
 
 // runOnce runs c in a new directory, in which it has stored nothing yet.
-func (b *bench) runOnce(ctx context.Context, c contender) (_ cost, output []byte, err error) {
+func (b *bench) runOnce(ctx context.Context, c contender) (_ harness.Cost, output []byte, err error) {
 	dir, err := os.MkdirTemp(b.scratch, "")
 	if err != nil {
-		return cost{}, nil, err
+		return harness.Cost{}, nil, err
 	}
 	defer os.RemoveAll(dir)
 	// Files, since a pipe would make its reader's speed part of the measure.
@@ -90,13 +89,13 @@ func (b *bench) runOnce(ctx context.Context, c contender) (_ cost, output []byte
 	defer stdout.Close()
 	defer stderr.Close()
 	if err := errors.Join(outErr, errErr); err != nil {
-		return cost{}, nil, err
+		return harness.Cost{}, nil, err
 	}
 
 	cmd := exec.CommandContext(ctx, c.command[0], c.command[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, stdout, stderr
 	cmd.Env = append(harness.Environ("TRAWL_DATA_DIR="+dir, "CRAWL4_AI_BASE_DIRECTORY="+dir, "CONCURRENCY="+concurrency), c.env...)
-	spent, err := measure(func() error {
+	spent, err := harness.Measure(func() error {
 		if c.drive != nil {
 			return c.drive(ctx, cmd)
 		}
@@ -110,27 +109,18 @@ func (b *bench) runOnce(ctx context.Context, c contender) (_ cost, output []byte
 	return spent, output, err
 }
 
-func medianCost(costs []cost) cost {
-	var cpu, wall []time.Duration
-	var memory []int64
-	for _, c := range costs {
-		cpu, wall, memory = append(cpu, c.cpu), append(wall, c.wall), append(memory, c.memory)
-	}
-	return cost{harness.Median(cpu), harness.Median(wall), harness.Median(memory)}
-}
-
 func ratio[T ~int | ~int64](a, b T) float64 { return float64(a) / float64(b) }
 
 // A yardstick is one of the things that a cost holds.
 type yardstick struct {
 	name string
-	of   func(cost) int64
+	of   func(harness.Cost) int64
 }
 
 var (
-	cpuTime    = yardstick{"CPU time", func(c cost) int64 { return int64(c.cpu) }}
-	wallTime   = yardstick{"wall time", func(c cost) int64 { return int64(c.wall) }}
-	peakMemory = yardstick{"memory", func(c cost) int64 { return c.memory }}
+	cpuTime    = yardstick{"CPU time", func(c harness.Cost) int64 { return int64(c.CPU) }}
+	wallTime   = yardstick{"wall time", func(c harness.Cost) int64 { return int64(c.Wall) }}
+	peakMemory = yardstick{"memory", func(c harness.Cost) int64 { return c.Memory }}
 )
 
 // wantLead sets the target that a peer takes at least so many times what Trawl does.

@@ -20,7 +20,7 @@ import (
 // extractShop has Trawl learn a shop's recipes from nothing and apply them,
 // beside a spider for which somebody has written the selectors.
 func (b *bench) extractShop(ctx context.Context) error {
-	scrapy, err := b.python(ctx, "scrapy", "scrapy_shop.py")
+	scrapy, err := b.Python(ctx, "scrapy", "scrapy_shop.py")
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
 // Package harness holds what the benchmarks share: running their parts, keeping
-// score of their targets, and standing in for a model.
+// score of their targets, installing and measuring peers, and standing in for a model.
 package harness
 
 import (

@@ -1,6 +1,4 @@
-//go:build linux
-
-package main
+package harness
 
 import (
 	"bytes"
@@ -17,26 +15,36 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
-// A cost is what a whole tree of processes has used.
-type cost struct {
-	cpu, wall time.Duration
-	memory    int64 // the peak, in bytes
+// A Cost is what a whole tree of processes has used.
+type Cost struct {
+	CPU, Wall time.Duration
+	Memory    int64 // the peak, in bytes
 }
 
-// adoptOrphans makes this process the heir of every process below it, so that a
-// browser that outlives its parent is still counted.
-func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// MedianCost returns the median of each figure of some costs.
+func MedianCost(costs []Cost) Cost {
+	var cpu, wall []time.Duration
+	var memory []int64
+	for _, c := range costs {
+		cpu, wall, memory = append(cpu, c.CPU), append(wall, c.Wall), append(memory, c.Memory)
+	}
+	return Cost{Median(cpu), Median(wall), Median(memory)}
+}
 
-// measure returns the cost of the processes that run starts. There may be no others.
-func measure(run func() error) (c cost, err error) {
+// AdoptOrphans makes this process the heir of every process below it, so that a
+// browser that outlives its parent is still counted.
+func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// Measure returns the cost of the processes that run starts. There may be no others.
+func Measure(run func() error) (c Cost, err error) {
 	before := childrenCPU()
-	stopWatching := stopwatch.Go(context.Background(), func(ctx context.Context) { c.memory = watchMemory(ctx.Done()) })
+	stopWatching := stopwatch.Go(context.Background(), func(ctx context.Context) { c.Memory = watchMemory(ctx.Done()) })
 	began := time.Now()
 	err = run()
 	wall := time.Since(began)
 	stopWatching()
 	err = errors.Join(err, reap())
-	c.cpu, c.wall = childrenCPU()-before, wall
+	c.CPU, c.Wall = childrenCPU()-before, wall
 	return c, err
 }
 
