@@ -16,7 +16,7 @@ test: browser redis tesseract ## Run every test, on real NATS, Redis, Chromium a
 	go test -count=1 -timeout 45m -parallel 4 $(TESTFLAGS) ./...
 
 test-short: ## Run the tests that need no browser and no built program, but for the PDF reader's, which is slow to start
-	go test -short $(TESTFLAGS) $$(go list ./internal/... ./pkg/... | grep -v /pdftext)
+	go test -short $(TESTFLAGS) $$(go list ./internal/... ./pkg/... | grep -v /page/pdf)
 
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e

@@ -13,7 +13,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/attachment"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/internal/page"
-	"github.com/trawlfleet/trawl/internal/page/pdftext"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -105,11 +104,7 @@ func (r *run) fileText(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if isPDF(f.Data) {
-		doc, err := pdftext.Read(ctx, f.Data)
-		return doc.Text, err
-	}
-	if text, isDocument, err := page.DocumentText(name, f.Data); isDocument {
+	if text, isDocument, err := page.DocumentText(ctx, name, f.Data, page.PDFOptions(r.Job)); isDocument {
 		return text, err
 	}
 	data := textfile.FromUTF16(f.Data)

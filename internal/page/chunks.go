@@ -1,9 +1,11 @@
 package page
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/page/chunk"
+	"github.com/trawlfleet/trawl/internal/page/markdown"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -24,6 +26,12 @@ func (p *Page) Chunks(main bool, opts chunk.Options) ([]tasks.Chunk, error) {
 	chunks, err := chunk.Split(doc, opts)
 	if err != nil {
 		return nil, tasks.Errorf(tasks.CodeTooLarge, "%v", err)
+	}
+	if p.media == pdfType {
+		for i := range chunks {
+			_, number, _ := strings.Cut(chunks[i].URL, "#"+markdown.PageAnchor)
+			chunks[i].Page, _ = strconv.Atoi(number) // it stays 0 if masking has dropped the anchors
+		}
 	}
 	return chunks, nil
 }

@@ -56,8 +56,6 @@ func (p *Page) plainMarkdown() string {
 	switch {
 	case text == "" || p.kind == markdownKind:
 		return text
-	case p.kind == pdfKind:
-		return markdown.Escape(text)
 	case p.kind == jsonKind:
 		return markdown.Fence(text, "json")
 	case p.kind == xmlKind:
@@ -67,8 +65,11 @@ func (p *Page) plainMarkdown() string {
 }
 
 func (p *Page) choose(main bool) maincontent.Content {
-	if !main || !p.IsHTML() { // a document has no boilerplate
+	if !main {
 		return maincontent.Content{Root: p.root}
+	}
+	if !p.IsHTML() {
+		return maincontent.Content{Root: p.root, Omit: p.runningText()}
 	}
 	if p.main == nil {
 		p.main = new(maincontent.Find(p.root))

@@ -7,9 +7,12 @@ import (
 	"net/http"
 	"net/url"
 
+	"golang.org/x/net/html"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/trawlfleet/trawl/internal/page/document"
+	"github.com/trawlfleet/trawl/internal/page/htmltree"
+	"github.com/trawlfleet/trawl/internal/page/pdf"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -17,26 +20,78 @@ import (
 // It is not text/html, since a browser has nothing to add to such a page.
 const convertedType = "application/vnd.trawl.document"
 
-// readDocument reads an Office file or an EPUB.
-func (p *Page) readDocument(file []byte) error {
-	doc, err := document.Read(context.Background(), file)
-	switch {
-	case errors.Is(err, document.ErrTooLarge):
-		return tasks.Errorf(tasks.CodeTooLarge, "%v", err)
-	case err != nil:
-		return tasks.Errorf(tasks.CodeUnsupportedType, "%v", err)
+// Converted turns a PDF, an Office file or an EPUB into HTML that parses as the same page, and returns any other page as it is.
+// The stages of a task pass that on, so a scan is recognised once. partial is set if some pages of a PDF could not be read.
+// The error is a [*tasks.Error].
+func (s *Source) Converted(ctx context.Context, opts pdf.Options) (converted *Source, partial *tasks.Partial, err error) {
+	if len(s.Body) > MaxBytes {
+		return nil, nil, ErrTooLarge
 	}
-	p.media, p.content, p.encoding = doc.MediaType, doc.HTML, unicode.UTF8
-	return p.readHTML()
+	switch _, kind := s.sniff(); kind {
+	case pdfKind:
+		return s.convertPDF(ctx, opts)
+	case documentKind:
+		converted, err = s.convertDocument(ctx)
+		return converted, nil, err
+	default:
+		return s, nil, nil
+	}
 }
 
-// readConverted reads what [Source.Unpacked] has made of a document.
+func (s *Source) convertPDF(ctx context.Context, opts pdf.Options) (*Source, *tasks.Partial, error) {
+	doc, err := pdf.Read(ctx, s.Body, opts)
+	switch {
+	case pdf.IsTooLarge(err):
+		return nil, nil, tasks.Errorf(tasks.CodeTooLarge, "%v", err)
+	case pdf.IsUnreadable(err):
+		return nil, nil, tasks.Errorf(tasks.CodeUnsupportedType, "%v", err)
+	case err != nil:
+		return nil, nil, err
+	case doc.Unread != nil:
+		return s.withHTML(pdfType, doc.HTML), &tasks.Partial{Reason: tasks.PartialScanned, Message: doc.Unread.Error()}, nil
+	default:
+		return s.withHTML(pdfType, doc.HTML), nil, nil
+	}
+}
+
+func (s *Source) convertDocument(ctx context.Context) (*Source, error) {
+	doc, err := document.Read(ctx, s.Body)
+	switch {
+	case errors.Is(err, document.ErrTooLarge):
+		return nil, tasks.Errorf(tasks.CodeTooLarge, "%v", err)
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, tasks.Errorf(tasks.CodeUnsupportedType, "%v", err)
+	default:
+		return s.withHTML(doc.MediaType, doc.HTML), nil
+	}
+}
+
+func (s *Source) withHTML(from string, source []byte) *Source {
+	return s.withBody(mime.FormatMediaType(convertedType, map[string]string{"from": from, "charset": "utf-8"}), source)
+}
+
+// readConverted reads what [Source.Converted] has made of a document.
 func (p *Page) readConverted() error {
 	_, parameters, _ := mime.ParseMediaType(p.header.Get("Content-Type")) // without them, the type stays as it is
-	if from := parameters["from"]; document.IsMediaType(from) {
+	if from := parameters["from"]; from == pdfType || document.IsMediaType(from) {
 		p.media = from
 	}
 	return p.readHTML()
+}
+
+// runningText returns the element with a PDF's running headers and footers, which are its boilerplate.
+func (p *Page) runningText() map[*html.Node]bool {
+	if p.media != pdfType {
+		return nil
+	}
+	for n := range htmltree.Elements(p.root) {
+		if htmltree.HasAttr(n, htmltree.RunningMark) {
+			return map[*html.Node]bool{n: true}
+		}
+	}
+	return nil
 }
 
 // readCSV makes a table of the page's text, if that is one.
@@ -56,24 +111,37 @@ func (s *Source) Unpacked() *Source {
 	if _, kind := s.sniff(); kind != documentKind {
 		return s.UTF8()
 	}
-	doc, err := document.Read(context.Background(), s.Body)
+	converted, err := s.convertDocument(context.Background())
 	if err != nil {
 		return s
 	}
-	return s.withBody(mime.FormatMediaType(convertedType, map[string]string{"from": doc.MediaType, "charset": "utf-8"}), doc.HTML)
+	return converted
 }
 
-// DocumentText returns an Office file or an EPUB as Markdown, in which an empty cell keeps its place.
-// isDocument is false for any other file. The error is a [*tasks.Error].
-func DocumentText(name string, file []byte) (text string, isDocument bool, err error) {
-	if !document.MayBegin(file) && !document.IsCompoundFile(file) {
+// DocumentText returns a PDF, an Office file or an EPUB as Markdown, in which an empty cell keeps its place.
+// A last line says which pages could not be read, if any. isDocument is false for any other file.
+func DocumentText(ctx context.Context, name string, file []byte, opts pdf.Options) (text string, isDocument bool, err error) {
+	src := &Source{URL: "file:///" + url.PathEscape(name), Status: http.StatusOK, Body: file}
+	if _, kind := src.sniff(); kind != pdfKind && !document.MayBegin(file) && !document.IsCompoundFile(file) {
 		return "", false, nil
 	}
-	p, err := Parse(&Source{URL: "file:///" + url.PathEscape(name), Status: http.StatusOK, Body: file})
+	src, partial, err := src.Converted(ctx, opts)
+	if err != nil {
+		return "", true, err
+	}
+	p, err := Parse(src)
 	if err != nil {
 		return "", true, err
 	}
 	defer p.Release()
 	text, err = p.Markdown(false)
+	if partial != nil {
+		text += "\n\nThis is not all of the file: " + partial.Message
+	}
 	return text, true, err
+}
+
+// PDFOptions returns how a job has PDFs read.
+func PDFOptions(job *tasks.Job) pdf.Options {
+	return pdf.Options{SkipsOCR: job.OCR == tasks.OCRNever, Locale: job.Locale}
 }

@@ -25,7 +25,7 @@ const (
 	pdfKind
 	csvKind
 	documentKind  // an Office file or an EPUB
-	convertedKind // the HTML that one of those was turned into
+	convertedKind // the HTML that one of those, or a PDF, was turned into
 )
 
 const (

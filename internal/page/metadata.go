@@ -3,12 +3,14 @@ package page
 import (
 	"cmp"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/html/atom"
 
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
+	"github.com/trawlfleet/trawl/internal/page/pdf"
 )
 
 const (
@@ -24,9 +26,9 @@ func (p *Page) Metadata() map[string]any {
 	metadata := map[string]any{}
 	for key, value := range map[string]string{
 		"title":        cmp.Or(p.Title, h.first("og:title", "twitter:title")),
-		"description":  cmp.Or(h.first("description", "og:description", "twitter:description"), h.fact("description"), p.pdf.Subject),
+		"description":  cmp.Or(h.first("description", "og:description", "twitter:description"), h.fact("description")),
 		"language":     cmp.Or(h.language, h.first("content-language"), p.header.Get("Content-Language"), h.first("og:locale")),
-		"author":       cmp.Or(h.first("author", "dc.creator"), h.fact("author"), h.first("article:author"), p.pdf.Author),
+		"author":       cmp.Or(h.first("author", "dc.creator"), h.fact("author"), h.first("article:author")),
 		"published":    cmp.Or(h.first("article:published_time", "datepublished"), h.fact("datePublished"), h.first("date", "dc.date")),
 		"modified":     cmp.Or(h.first("article:modified_time", "datemodified"), h.fact("dateModified"), h.first("og:updated_time")),
 		"robots":       cmp.Or(h.first("robots"), strings.Join(p.header.Values("X-Robots-Tag"), ", ")),
@@ -49,6 +51,9 @@ func (p *Page) Metadata() map[string]any {
 	}
 	if keywords := splitKeywords(h.first("keywords")); len(keywords) > 0 {
 		metadata["keywords"] = keywords
+	}
+	if pages, err := strconv.Atoi(h.first(pdf.PagesMeta)); err == nil && p.media == pdfType {
+		metadata["pages"] = pages
 	}
 	if len(h.items) > 0 {
 		metadata["json_ld"] = h.items

@@ -5,7 +5,6 @@ package page
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -19,7 +18,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/page/htmltree"
 	"github.com/trawlfleet/trawl/internal/page/maincontent"
 	"github.com/trawlfleet/trawl/internal/page/normalize"
-	"github.com/trawlfleet/trawl/internal/page/pdftext"
+	"github.com/trawlfleet/trawl/internal/page/pdf"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -38,9 +37,8 @@ type Page struct {
 	media    string
 	kind     kind
 	encoding encoding.Encoding
-	content  []byte           // the source in UTF-8, a document's HTML, or a PDF's text
-	csv      []byte           // the source of a table that was read from CSV
-	pdf      pdftext.Document // a PDF's metadata; its text is in content
+	content  []byte // the source in UTF-8, or a document's HTML
+	csv      []byte // the source of a table that was read from CSV
 
 	// These are set only for HTML, and for a document that has been turned into HTML.
 	tree  *htmltree.Tree
@@ -53,29 +51,23 @@ type Page struct {
 	hasFormulas bool
 }
 
-// Parse reads src. HTML is parsed as a browser would, an Office file, an EPUB or CSV is
-// turned into HTML first, a PDF gives its text, and any other text is kept as it is.
+// Parse reads src. HTML is parsed as a browser would, a PDF, an Office file, an EPUB or CSV is turned into HTML first,
+// and any other text is kept as it is. To have a scan read, call [Source.Converted] first.
 // The error is a [*tasks.Error].
 func Parse(src *Source) (*Page, error) {
-	if len(src.Body) > MaxBytes {
-		return nil, ErrTooLarge
+	src, _, err := src.Converted(context.Background(), pdf.Options{SkipsOCR: true})
+	if err != nil {
+		return nil, err
 	}
 	p := &Page{URL: src.URL, header: src.Header}
-	var err error
 	p.media, p.kind = src.sniff()
 	if p.media == "text/plain" && namesMarkdown(p.URL) {
 		p.kind = markdownKind
 	}
-	switch p.kind {
-	case unsupported:
-		err = errUnsupported(p.media)
-	case pdfKind:
-		err = p.readPDF(src.Body)
-	case documentKind:
-		err = p.readDocument(src.Body)
-	default:
-		err = p.readText(src.Body)
+	if p.kind == unsupported {
+		return nil, errUnsupported(p.media)
 	}
+	err = p.readText(src.Body)
 	if err != nil {
 		return nil, tasks.AsError(err)
 	}
@@ -94,23 +86,6 @@ func (p *Page) readText(body []byte) error {
 	default:
 		return nil
 	}
-}
-
-func (p *Page) readPDF(file []byte) error {
-	doc, err := pdftext.Read(context.Background(), file)
-	switch {
-	case errors.Is(err, pdftext.ErrTooLarge):
-		return tasks.Errorf(tasks.CodeTooLarge, "%v", err)
-	case errors.Is(err, pdftext.ErrUnreadable):
-		return tasks.Errorf(tasks.CodeUnsupportedType, "%v", err)
-	case err != nil:
-		return err
-	case strings.TrimSpace(doc.Text) == "":
-		return tasks.Errorf(tasks.CodeUnsupportedType, "the PDF has no text, as a scan has none; run it through OCR first")
-	}
-	p.Title, p.content = clip(doc.Title, maxTitleRunes), []byte(doc.Text)
-	p.pdf, p.pdf.Text = doc, ""
-	return nil
 }
 
 func (p *Page) readHTML() (err error) {
@@ -170,7 +145,7 @@ func (p *Page) Release() {
 // IsHTML reports whether the page is HTML, which a browser can render.
 func (p *Page) IsHTML() bool { return p.kind == htmlKind }
 
-// HTML returns the page's source in UTF-8, the HTML that a document was turned into, or the text of a PDF.
+// HTML returns the page's source in UTF-8, or the HTML that a document was turned into.
 func (p *Page) HTML() string {
 	if !bytes.Contains(p.content, []byte(hiddentext.Attribute)) {
 		return string(p.content)

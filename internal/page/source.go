@@ -67,6 +67,12 @@ func (s *Source) withBody(contentType string, body []byte) *Source {
 	return &c
 }
 
+// IsHTML reports whether the page is HTML, which a browser can render.
+func (s *Source) IsHTML() bool {
+	_, kind := s.sniff()
+	return kind == htmlKind
+}
+
 func (s *Source) sniff() (media string, k kind) {
 	return sniff(TypeAt(s.URL, s.Header.Get("Content-Type")), s.Body)
 }

@@ -3,7 +3,7 @@ package page
 import "golang.org/x/net/html"
 
 // Root returns the parsed document, which must not be changed. It is nil for a
-// page that has no structure, such as a PDF or plain text.
+// page that has no structure, such as JSON or plain text.
 func (p *Page) Root() *html.Node { return p.root }
 
 // Resolve makes one of the page's references absolute. It returns "" for one

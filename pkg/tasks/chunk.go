@@ -18,6 +18,8 @@ type Chunk struct {
 	Headings []string `json:"headings"`
 	// URL is that of the page, with the nearest anchor at or before the text.
 	URL string `json:"url"`
+	// Page is the page of a PDF on which the text starts, counted from 1.
+	Page int `json:"page,omitempty"`
 	// Tokens counts Text in the encoding cl100k_base.
 	Tokens int `json:"tokens"`
 }

@@ -172,6 +172,7 @@ const (
 	PartialApprovalNeeded PartialReason = "approval_needed" // loading more would be a write in the user's name
 	PartialConsent        PartialReason = "consent"         // a consent dialog could not be declined, and hides the content
 	PartialLoadFailed     PartialReason = "load_failed"     // a request for more items, a frame or a file failed
+	PartialScanned        PartialReason = "scanned"         // some pages of a PDF are pictures whose text was not recognised
 )
 
 // An Image is a picture on a page.
@@ -193,7 +194,8 @@ type Response struct {
 // Evidence is where a page shows a value.
 type Evidence struct {
 	Text     string `json:"text"`               // the value as the page writes it
-	Selector string `json:"selector,omitempty"` // CSS; empty for a page that is not HTML
+	Selector string `json:"selector,omitempty"` // CSS, into the format html; empty for plain text, JSON and XML
+	Page     int    `json:"page,omitempty"`     // of a PDF, counted from 1
 }
 
 // A Step is one turn of an agent.

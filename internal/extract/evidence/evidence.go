@@ -8,6 +8,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/extract/dom"
 	"github.com/trawlfleet/trawl/internal/job/literal"
 	"github.com/trawlfleet/trawl/internal/job/shape"
+	"github.com/trawlfleet/trawl/internal/page/htmltree"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -93,7 +94,7 @@ func Cite(doc *dom.Doc, element int, text string) tasks.Evidence {
 			text = string(runes[:maxTextRunes-1]) + "…"
 		}
 	}
-	return tasks.Evidence{Text: strings.Clone(text), Selector: doc.Selector(element)}
+	return tasks.Evidence{Text: strings.Clone(text), Selector: doc.Selector(element), Page: htmltree.PageOf(doc.Elements[element].Node)}
 }
 
 // IsWhole reports whether the value is all of the site's text, but for

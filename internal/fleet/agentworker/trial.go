@@ -15,6 +15,9 @@ import (
 // rendered page if that has. With nil and Done, the page is to be read as it was fetched.
 func (t *task) tryInBrowser(ctx context.Context) (*page.Page, worker.Outcome) {
 	done := worker.Outcome{Kind: worker.Done}
+	if !t.Page.IsHTML() {
+		return nil, done
+	}
 	fetched, err := page.Parse(t.Page)
 	if err != nil {
 		return nil, worker.OutcomeOf(err)

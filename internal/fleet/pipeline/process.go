@@ -20,6 +20,11 @@ func (t *Task) Process(ctx context.Context, src *page.Source) worker.Outcome {
 	if src == nil {
 		return worker.OutcomeOf(errors.New("the page that was fetched is missing from the log"))
 	}
+	src, partial, err := src.Converted(ctx, page.PDFOptions(t.Spec))
+	if err != nil {
+		return worker.OutcomeOf(err)
+	}
+	t.Result.Partial = cmp.Or(t.Result.Partial, partial)
 	p, err := page.Parse(src)
 	if err != nil {
 		return worker.OutcomeOf(err)

@@ -58,8 +58,11 @@ func (t *Task) CheckSession(src *page.Source) error {
 	return nil
 }
 
-// parsesAs reports whether src is a page that passes a test.
+// parsesAs reports whether src is HTML that passes a test.
 func parsesAs(src *page.Source, test func(*page.Page) bool) bool {
+	if !src.IsHTML() {
+		return false
+	}
 	p, err := page.Parse(src)
 	if err != nil {
 		return false // reading it will report the error

@@ -1,7 +1,9 @@
 package markdown
 
 import (
+	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -19,6 +21,8 @@ func (r *renderer) noteAnchor(n *html.Node) {
 	}
 	name := anchorName(n)
 	switch {
+	case htmltree.HasAttr(n, htmltree.PageMark):
+		name = pageAnchor(n)
 	case htmltree.HeadingLevel(n) > 0:
 		name = headingAnchor(n)
 	case len(r.doc.out) == 0 && n.DataAtom != atom.Section:
@@ -50,4 +54,32 @@ func headingAnchor(heading *html.Node) string {
 		return anchorName(next)
 	}
 	return ""
+}
+
+// PageAnchor starts the name by which a PDF's viewer opens it at a page.
+const PageAnchor = "page="
+
+func pageAnchor(n *html.Node) string { return PageAnchor + htmltree.Attr(n, htmltree.PageMark) }
+
+// noteRowPages reports the page of each row in the table of a PDF that has just been written, with a line for each row.
+func (r *renderer) noteRowPages(table *html.Node, headers int) {
+	if r.OnAnchor == nil || !htmltree.HasAttr(table, htmltree.PageMark) {
+		return
+	}
+	var rows []*html.Node
+	for n := range htmltree.Elements(table) {
+		if n.DataAtom == atom.Tr {
+			rows = append(rows, n)
+		}
+	}
+	rows = rows[min(headers, len(rows)):]
+	offsets := make([]int, len(rows))
+	end := len(r.doc.out)
+	for i := range slices.Backward(rows) {
+		end = max(0, bytes.LastIndexByte(r.doc.out[:end], '\n'))
+		offsets[i] = end
+	}
+	for i, row := range rows {
+		r.OnAnchor(offsets[i], pageAnchor(row))
+	}
 }

@@ -5,15 +5,6 @@ import (
 	"strings"
 )
 
-// Escape returns plain text as Markdown that reads the same, line for line.
-func Escape(text string) string {
-	var out []byte
-	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\r", ""), "\n") {
-		out = append(appendEscaped(out, []byte(strings.TrimSpace(line))), '\n')
-	}
-	return escapeLineStarts(strings.TrimSpace(string(out)))
-}
-
 // appendEscaped escapes only what could be read as markup, since most Markdown
 // is read as it is, by people and by models.
 func appendEscaped(out, text []byte) []byte {

@@ -156,13 +156,6 @@ func TestOutputIsBounded(t *testing.T) {
 	}
 }
 
-func TestEscape(t *testing.T) {
-	t.Parallel()
-	if got, want := Escape("# a\r\n    <b>\n\n2) c\n"), "\\# a\n\\<b>\n\n2\\) c"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func TestNoWordIsLost(t *testing.T) {
 	t.Parallel()
 	tags := strings.Fields("p b i del code a ul ol li dl dt dd blockquote pre h2 table tr td th br div")

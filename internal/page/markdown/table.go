@@ -33,6 +33,7 @@ func (r *renderer) writeTable(table *html.Node) {
 	if !r.isFull() {
 		r.pending = 0
 		r.doc.write(g.markdown())
+		r.noteRowPages(table, g.headers)
 	}
 }
 

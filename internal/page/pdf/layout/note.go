@@ -1,0 +1,105 @@
+package layout
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var noteSign = regexp.MustCompile(`^(\d{1,4}|[*∗†‡§¶]{1,3}|[a-z])\.?$`)
+
+// takeNotes moves the footnotes at the foot of a column into the document.
+// A footnote is in small type, or under a short rule, and starts with a sign that is raised somewhere above.
+func (r *Reader) takeNotes(c *column) {
+	start := len(c.lines)
+	for start > 0 && c.lines[start-1].rows == nil && c.lines[start-1].size < 0.97*c.body.size {
+		start--
+	}
+	rule := c.lineUnderShortRule()
+	if rule > 0 {
+		start = rule
+	}
+	if start == len(c.lines) {
+		return
+	}
+	signs := c.raisedSigns(c.lines[start].Top)
+	first := slices.IndexFunc(c.lines[start:], func(l *line) bool { return signs[signOf(l)] })
+	// Small type with no sign, under the rule, goes on from the page before.
+	goesOn := rule > 0 && r.note != nil && r.note.Page >= c.Number-1 && c.lines[rule].size < 0.97*c.body.size && c.lines[rule].startsLower()
+	switch {
+	case goesOn:
+	case first < 0:
+		return
+	default:
+		start += first
+	}
+	r.readNotes(c, c.lines[start:], signs)
+	c.lines = c.lines[:start]
+}
+
+func (r *Reader) readNotes(c *column, lines []*line, signs map[string]bool) {
+	for i, l := range lines {
+		j := justifiedWrap
+		if i > 0 && c.right-lines[i-1].Right > l.firstWordWidth() {
+			j = lineBreak
+		} else if !c.isJustified {
+			j = raggedWrap
+		}
+		sign := signOf(l)
+		if signs[sign] && c.notes[sign] == nil && (i == 0 || j == lineBreak || l.isRaised(l.words[0]) || lines[i-1].endsSentence()) {
+			r.note = &Note{Sign: sign, Page: c.Number}
+			c.notes[sign] = r.note
+			r.doc.Notes = append(r.doc.Notes, r.note)
+			text := *l
+			text.words = l.words[1:]
+			l = &text
+		}
+		c.addLine(&r.note.Text, l, j)
+	}
+}
+
+// signOf returns the sign with which a line starts, or "".
+func signOf(l *line) string {
+	if len(l.words) < 2 || !noteSign.MatchString(l.words[0].Text) {
+		return ""
+	}
+	return strings.TrimSuffix(l.words[0].Text, ".")
+}
+
+// raisedSigns returns the signs that are raised in the page's text, above a place in the column or in another column.
+func (c *column) raisedSigns(above float64) map[string]bool {
+	signs := map[string]bool{}
+	for _, p := range c.phrases {
+		if p.Top >= above && p.Left < c.right && p.Right > c.left {
+			continue
+		}
+		for _, l := range p.textLines() {
+			for _, w := range l.words {
+				if l.isRaised(w) && noteSign.MatchString(w.Text) {
+					signs[w.Text] = true
+				}
+			}
+		}
+	}
+	return signs
+}
+
+// lineUnderShortRule returns the index of the line under the rule that parts footnotes from text, or 0.
+func (c *column) lineUnderShortRule() int {
+	for _, rule := range slices.Backward(c.Rules) {
+		const shortest = 3
+		width := rule.Width()
+		if width < shortest*c.body.size || width > 0.55*(c.right-c.left) || !near(rule.Left, c.left, 2) || rule.Top < c.Height/3 {
+			continue
+		}
+		under := slices.IndexFunc(c.lines, func(l *line) bool { return l.baseline > rule.Bottom })
+		if under <= 0 || slices.ContainsFunc(c.lines[under:], func(l *line) bool { return l.rows != nil || l.size > 1.02*c.body.size }) {
+			continue
+		}
+		isUnderline := rule.Top-c.lines[under-1].baseline < 0.25*c.body.size
+		if l := c.lines[under]; !isUnderline && (l.size < 0.97*c.body.size || signOf(l) != "" && l.isRaised(l.words[0])) {
+			return under
+		}
+	}
+	return 0
+}
