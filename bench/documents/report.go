@@ -51,9 +51,9 @@ func (b *bench) print(t table) {
 	b.Say("\n%-18s %10s %10s %10s %10s %8s %8s %8s", t.title, headings, paragraphs, code, rows, "CPU-s", "wall s", "peak MB")
 	for _, name := range toolNames() {
 		r := t.byTool[name]
-		line := fmt.Sprintf("%-18s", name)
+		line := fmt.Appendf(nil, "%-18s", name)
 		for _, k := range kinds() {
-			line += fmt.Sprintf(" %10s", r.scores.format(k))
+			line = fmt.Appendf(line, " %10s", r.scores.format(k))
 		}
 		b.Say("%s %8.2f %8.2f %8d", line, r.cost.CPU.Seconds(), r.cost.Wall.Seconds(), r.cost.Memory/1e6)
 	}
@@ -79,7 +79,8 @@ func (b *bench) judge(tables []table, means table) {
 		own, theirs := t.byTool[trawl].scores, t.byTool[inspector].scores
 		for _, k := range kinds() {
 			if _, isScored := theirs[k]; isScored {
-				b.Want(own[k] > theirs[k], "%s, %s: %s; the target is more than %s's %s", t.title, k, own.format(k), inspector, theirs.format(k))
+				b.Want(own[k] > theirs[k], "%s, %s: %s; the target is more than %s's %s",
+					t.title, k, own.format(k), inspector, theirs.format(k))
 			}
 		}
 	}

@@ -45,8 +45,8 @@ func TestABlockCountsOnlyAsItsOwnKind(t *testing.T) {
 
 func TestEachTargetCanBeMissed(t *testing.T) {
 	t.Parallel()
-	even := func(score float64, cpu time.Duration) result {
-		return result{scores{headings: score, paragraphs: score, code: score}, harness.Cost{CPU: cpu * time.Second}}
+	even := func(score float64, seconds int) result {
+		return result{scores{headings: score, paragraphs: score, code: score}, harness.Cost{CPU: time.Duration(seconds) * time.Second}}
 	}
 	judge := func(ours, inspectors, markitdowns result) error {
 		withRows := result{scores{headings: 0.9, paragraphs: 0.9, code: 0.9, rows: 0.7}, ours.cost}
