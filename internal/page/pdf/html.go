@@ -161,7 +161,11 @@ func (w *writer) writeNotes(before int) {
 	for ; len(w.notes) > 0 && w.notes[0].Page < before; w.notes = w.notes[1:] {
 		note := w.notes[0]
 		w.printf(`<li id="note-%d" %s="%d">`, w.noteIDs[note], htmltree.PageMark, note.Page)
-		w.text(note.Text, note.Page, true)
+		for _, b := range note.Blocks {
+			w.enterLists(b)
+			w.block(b)
+		}
+		w.closeLists(0)
 		w.printf("</li>")
 	}
 	w.printf("</ol>\n")

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,8 +12,9 @@ import (
 
 const (
 	widestRowGap = 2.6
-	maxLoneLines = 12 // in a row, with text in only one column
-	plainlyACell = 1.5
+	maxLoneLines = 12  // in a row, with text in only one column
+	plainlyACell = 1.5 // a gap that justified text hardly has
+	maxModels    = 8   // lines that the next is compared with
 )
 
 // A partedLine is a line, cut at its wide gaps.
@@ -45,24 +47,40 @@ func (r *Reader) tableAt(lines []*line) (rows []*row, used int) {
 
 // alignedLines returns the first of some lines that keep to the same columns.
 func (c *column) alignedLines(lines []*line) []partedLine {
-	var parted []partedLine
-	var columns []stretch
-	var sure int // how many of them are known to belong
+	var parted, models []partedLine // models are the first line that has several parts, and the latest such
+	var sure int                    // how many lines are known to belong
 	for i, l := range lines {
 		if l.rows != nil || l.heading != nil || i-sure > maxLoneLines || i > 0 && l.Top-lines[i-1].Bottom > widestRowGap*l.size {
 			break
 		}
 		p := partedLine{l, c.partsOf(l)}
-		if i == 0 && (len(p.parts) < 2 || isCode(l) && !c.body.isMonospace) || i > 0 && !c.fits(p, columns) {
+		if models == nil && !c.opensTable(p, lines[i+1:]) || models != nil && !c.fits(p, models) {
 			break
 		}
-		parted = append(parted, p)
-		columns = widen(columns, p)
-		if len(p.parts) > 1 || sure == i && endsCell(p, parted[i-1], columns) {
+		if len(p.parts) > 1 || sure == i && models != nil && endsCell(p, parted[i-1], models) {
 			sure = i + 1
+		}
+		parted = append(parted, p)
+		if len(p.parts) > 1 {
+			models = append(models, p)
+		}
+		if len(models) > maxModels {
+			models = slices.Delete(models, 1, 2)
 		}
 	}
 	return parted[:sure]
+}
+
+// opensTable reports whether a line has several parts, or is the top of a cell that is taller than its neighbours.
+func (c *column) opensTable(p partedLine, following []*line) bool {
+	if isCode(p.line) && !c.body.isMonospace {
+		return false
+	}
+	if len(p.parts) > 1 || len(following) == 0 {
+		return len(p.parts) > 1
+	}
+	next := following[0]
+	return next.rows == nil && (next.baseline-p.baseline < 0.8*p.size || next.first < p.first && next.Top-p.Bottom < p.size/2)
 }
 
 // partsOf cuts a line at its wide gaps, unless they are those of justified text, of a list or of a table of contents.
@@ -79,7 +97,7 @@ func (c *column) partsOf(l *line) []*line {
 	}
 	narrowest := widestSpace
 	hasLetters := func(w *Word) bool { return strings.ContainsFunc(w.Text, unicode.IsLetter) }
-	if len(gaps) >= 3 && near(l.Right, c.right, 0.3*l.size) && most(l.words, hasLetters) {
+	if len(gaps) >= 3 && near(l.Right, c.right, 0.3*l.size) && most(l.words, hasLetters) && slices.Max(gaps) < 2*plainlyACell {
 		narrowest = min(max(narrowest, 3*median(gaps)), plainlyACell)
 	}
 	var parts []*line
@@ -101,51 +119,38 @@ func (c *column) isLabel(l *line) bool {
 	return markerWord(l) != nil || c.lookOf(l) != nil && sectionNumber.MatchString(l.words[0].Text+" ")
 }
 
-// fits reports whether a line keeps to a table's columns. One of its parts may span several, as a total's label does.
-func (c *column) fits(p partedLine, columns []stretch) bool {
-	var spanning, aligned int
+// fits reports whether a line keeps to the columns of some others. One of its parts may span several, as a total's label does.
+func (c *column) fits(p partedLine, models []partedLine) bool {
+	var spanning, aligned, widest int
 	for _, part := range p.parts {
-		start, end := stretchOf(part).overlapping(columns)
-		if end-start > 1 {
+		var overlapped int
+		for _, model := range models {
+			overlapped = max(overlapped, count(model.parts, func(o *line) bool { return o.overlapX(part.Box) > 0 }))
+			widest = max(widest, len(model.parts))
+		}
+		if overlapped > 1 {
 			spanning++
-		} else if end > start {
-			aligned++
+		} else {
+			aligned += overlapped
 		}
 	}
 	if len(p.parts) == 1 {
-		return spanning == 0 && p.size < largerType*c.body.size && markerWord(p.line) == nil
+		isInCell := p.first < models[len(models)-1].last || p.Left > models[0].parts[0].Right
+		return spanning == 0 && p.size < largerType*c.body.size && (markerWord(p.line) == nil || isInCell)
 	}
-	return spanning == 0 && (aligned > 0 || len(p.parts) == len(columns)) || spanning == 1 && aligned > 0 && len(columns) > 2
+	return spanning == 0 && (aligned > 0 || len(p.parts) == widest) || spanning == 1 && aligned > 0 && widest > 2
 }
 
 func stretchOf(l *line) stretch { return stretch{l.Left, l.Right} }
 
-// widen makes columns take in a line's parts. A column is cut in two where the line has a gap in it.
-func widen(columns []stretch, p partedLine) []stretch {
-	for i, part := range p.parts {
-		s := stretchOf(part)
-		start, end := s.overlapping(columns)
-		switch {
-		case end == start && len(columns) < maxColumns:
-			columns = slices.Insert(columns, start, s)
-		case end != start+1:
-		case i+1 < len(p.parts) && p.parts[i+1].Left <= columns[start].right:
-			rest := stretch{p.parts[i+1].Left, columns[start].right}
-			columns = slices.Replace(columns, start, end, stretch{min(s.left, columns[start].left), s.right}, rest)
-		default:
-			columns[start] = columns[start].union(s)
-		}
-	}
-	return columns
-}
-
-// endsCell reports whether a line with one part is the rest of a cell in the line above.
-func endsCell(p, above partedLine, columns []stretch) bool {
+// endsCell reports whether a line with one part is the rest of a cell above it.
+func endsCell(p, above partedLine, models []partedLine) bool {
 	if p.baseline-above.baseline > 1.5*p.size {
 		return false
 	}
-	start, _ := stretchOf(p.line).overlapping(columns)
-	return start > 0 || p.first < above.last || p.startsLower() && near(p.Left, above.Left, 1) && len(above.parts[0].words) > 1
+	row := models[len(models)-1]
+	isFirstColumn := p.Left < row.parts[0].Right
+	return !isFirstColumn || p.first < row.last || p.startsLower() && near(p.Left, above.Left, 1) && len(above.parts[0].words) > 1
 }
 
 // rowsOf groups a table's lines into rows, and their parts into cells.
@@ -208,6 +213,12 @@ func (c *column) rowStarts(lines []partedLine, columns []stretch) []bool {
 	}
 	// A row is drawn a cell at a time, so its lines are mixed in the order. In a table drawn by columns, all lines are.
 	isDrawnByRow := !c.IsScanned && (overlapping < len(lines)-1 || len(lines) <= 3 && len(lines[len(lines)-1].parts) < len(columns))
+	firstFrom := make([]int, len(lines)) // the lowest order in a line and those under it
+	lowest := math.MaxInt
+	for i, l := range slices.Backward(lines) {
+		lowest = min(lowest, l.first)
+		firstFrom[i] = lowest
+	}
 	rowLast := lines[0].last
 	for i := 1; i < len(lines); i++ {
 		l, above := lines[i], lines[i-1]
@@ -215,7 +226,7 @@ func (c *column) rowStarts(lines []partedLine, columns []stretch) []bool {
 		switch {
 		case c.isPartedBetween(above.line, l.line):
 			starts[i] = true
-		case isDrawnByRow && l.first < rowLast:
+		case isDrawnByRow && firstFrom[i] < rowLast, l.baseline-above.baseline < 0.8*l.size:
 		default:
 			hasGaps := farthest > 1.25*closest && closest < 1.55*l.size
 			starts[i] = !isClose || !wrapsFrom(l, above, columns, hasGaps || parted > 2)
@@ -261,20 +272,22 @@ func wrapsFrom(l, above partedLine, columns []stretch, isSpaced bool) bool {
 	return true
 }
 
-// cutAtHeaderGaps also cuts a table's lines at a narrow gap that the header and several rows have, and that no word crosses.
-// A spreadsheet leaves no more between a figure at the right of one cell and text at the left of the next.
+// cutAtHeaderGaps also cuts a table's lines where a word of the header starts, if theirs start there too and none crosses it.
+// A spreadsheet leaves only a space between a figure at the right of one cell and text at the left of the next.
 func cutAtHeaderGaps(lines []partedLine) []partedLine {
 	const fewestRows = 3
-	for _, part := range lines[0].parts {
-		for _, w := range part.words[1:] {
-			x := w.Left - 0.5
-			startsThere := func(o *Word) bool { return near(o.Left, w.Left, 0.3) }
-			crosses := func(o *Word) bool { return o.Left < x && o.Right > x }
-			aligned := count(lines[1:], func(l partedLine) bool { return slices.ContainsFunc(l.words, startsThere) })
-			if aligned < fewestRows || slices.ContainsFunc(lines, func(l partedLine) bool { return slices.ContainsFunc(l.words, crosses) }) {
-				continue
-			}
-			for i := range lines {
+	header := lines[0].words
+	for _, w := range header[1:min(len(header), maxColumns)] {
+		x := w.Left - 0.5
+		startsThere := func(o *Word) bool { return near(o.Left, w.Left, 0.3) && !o.IsJoined }
+		crosses := func(o *Word) bool { return o.Left < x && o.Right > x }
+		aligned := count(lines[1:], func(l partedLine) bool { return slices.ContainsFunc(l.words, startsThere) })
+		isOwnPart := slices.ContainsFunc(lines[0].parts, func(part *line) bool { return part.words[0] == w })
+		if aligned < fewestRows && !isOwnPart || slices.ContainsFunc(lines, func(l partedLine) bool { return slices.ContainsFunc(l.words, crosses) }) {
+			continue
+		}
+		for i := range lines {
+			if slices.ContainsFunc(lines[i].words, startsThere) {
 				lines[i].parts = cutAt(lines[i].parts, x)
 			}
 		}

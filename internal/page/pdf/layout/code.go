@@ -90,8 +90,10 @@ func (open *listing) takes(c *column, l *line) bool {
 func (open *listing) add(c *column, lines []*line) {
 	l := lines[0]
 	style := Style{Page: c.Number}
-	if c != open.column {
+	if open.column == nil {
 		open.left = listingLeft(lines)
+	} else if c != open.column {
+		open.left = min(listingLeft(lines), open.left+c.shiftFrom(open.column))
 	}
 	if open.last != nil {
 		open.Text.add("\n", style)

@@ -68,6 +68,18 @@ func (s *sheet) newColumn(lines []*line) *column {
 	return c
 }
 
+// shiftFrom returns how far a column is to the right of the one before it, as on a facing page.
+func (c *column) shiftFrom(previous *column) float64 {
+	switch {
+	case previous.isJustified && c.isJustified:
+		return c.right - previous.right
+	case c.left > previous.right || c.right < previous.left:
+		return c.left - previous.left
+	default:
+		return 0
+	}
+}
+
 // A band is phrases that stand beside each other.
 type band struct {
 	Box
@@ -159,31 +171,41 @@ func (s *sheet) guttersAt(x float64, bands []band) []gutter {
 		}
 		if g, ok := s.check(gutter{x, start, end}, bands); ok {
 			found = append(found, g)
-		} else {
-			found = append(found, s.checkParts(gutter{x, start, end}, bands)...)
+		} else if g, ok := s.check(drawnAsColumns(gutter{x, start, end}, bands), bands); ok {
+			found = append(found, g)
 		}
 		start = end
 	}
 	return found
 }
 
-// checkParts tries the parts of a gutter between wide gaps, since two addresses may share it with a table beneath them.
-func (s *sheet) checkParts(whole gutter, bands []band) []gutter {
-	const wideGap = 1.2
-	var found []gutter
-	start := whole.start
-	for end := start + 1; end <= whole.end; end++ {
-		if end < whole.end && bands[end].Top-bands[end-1].Bottom < wideGap*s.body.size {
-			continue
+// drawnAsColumns returns the longest part of a gutter in which one side was drawn and then the other.
+// Two addresses may share their gutter with a table beneath them, and two columns with a header.
+func drawnAsColumns(whole gutter, bands []band) gutter {
+	var runs [][]*line // drawn without a turn to the other side
+	for _, p := range slices.SortedFunc(slices.Values(phrasesIn(bands[whole.start:whole.end])), byOrder) {
+		if last := len(runs) - 1; last >= 0 && (runs[last][0].Left < whole.x) == (p.Left < whole.x) {
+			runs[last] = append(runs[last], p)
+		} else {
+			runs = append(runs, []*line{p})
 		}
-		if part := (gutter{whole.x, start, end}); part != whole {
-			if g, ok := s.check(part, bands); ok {
-				found = append(found, g)
-			}
-		}
-		start = end
 	}
-	return found
+	var best Box
+	var bestHeight float64
+	for i := 1; i < len(runs); i++ {
+		a, b := boxOf(runs[i-1]), boxOf(runs[i])
+		if height := a.overlapY(b); height > bestHeight && len(runs[i-1]) > 1 && len(runs[i]) > 1 {
+			best, bestHeight = a.Union(b), height
+		}
+	}
+	part := gutter{whole.x, whole.start, whole.start}
+	for i := whole.start; i < whole.end && bands[i].Top < best.Bottom; i++ {
+		if bands[i].Bottom <= best.Top {
+			part.start = i + 1
+		}
+		part.end = i + 1
+	}
+	return part
 }
 
 // check reports whether a gutter parts two columns, and not the cells of a table.

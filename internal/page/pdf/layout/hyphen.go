@@ -49,17 +49,9 @@ func isNoLetter(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r)
 
 // mendHyphens decides for each word that was broken at the end of a line whether it has a hyphen of its own.
 func (v vocabulary) mendHyphens(doc *Document) {
-	var texts []Text
-	for _, b := range doc.Blocks {
-		texts = append(texts, b.Text)
-		for _, row := range b.Rows {
-			for _, c := range row.Cells {
-				texts = append(texts, c.Text)
-			}
-		}
-	}
+	texts := textsOf(doc.Blocks)
 	for _, note := range doc.Notes {
-		texts = append(texts, note.Text)
+		texts = append(texts, textsOf(note.Blocks)...)
 	}
 
 	// Where the words that can be looked up were broken by the typesetter, the others are likely to be too.
@@ -90,6 +82,19 @@ func (v vocabulary) mendHyphens(doc *Document) {
 			}
 		})
 	}
+}
+
+func textsOf(blocks []*Block) []Text {
+	var texts []Text
+	for _, b := range blocks {
+		texts = append(texts, b.Text)
+		for _, row := range b.Rows {
+			for _, c := range row.Cells {
+				texts = append(texts, c.Text)
+			}
+		}
+	}
+	return texts
 }
 
 // replaceMarks replaces each mark for a hyphen by what a function makes of the letters around it.

@@ -62,9 +62,8 @@ type Cell struct {
 
 // A Note is a footnote.
 type Note struct {
-	Sign string // such as "1" or "*"
-	Page int
-	Text Text
+	Page   int
+	Blocks []*Block
 }
 
 // A Reader lays out one file, a page at a time.
@@ -73,7 +72,7 @@ type Reader struct {
 	bookmarks map[int][]Bookmark // by page
 	waiting   []*sheet
 	margins   []*margins // of the waiting pages, and as many before them
-	stats     stats
+	stats     *stats
 	words     vocabulary
 
 	// These are still open to what the next column or page has.
@@ -81,7 +80,7 @@ type Reader struct {
 	code      *listing
 	table     *table
 	lists     []listLevel
-	note      *Note
+	note      *Reader // that of the last footnote
 
 	interrupted   *paragraph
 	interruptedIn int // the page

@@ -81,7 +81,7 @@ func linesOf(phrases []*line) []*line {
 		widest, count := phrases[0], 1
 		for ; count < len(phrases) && widest.rows == nil && phrases[count].rows == nil; count++ {
 			next := phrases[count]
-			if !isLevel(widest.Box, next.Box) || widest.overlapX(next.Box) > next.size && !near(widest.baseline, next.baseline, next.size/2) {
+			if !sharesLine(widest, next) {
 				break
 			}
 			if next.Width() > widest.Width() {
@@ -95,6 +95,15 @@ func linesOf(phrases []*line) []*line {
 		phrases = phrases[count:]
 	}
 	return lines
+}
+
+// sharesLine reports whether two phrases are on one line. A cell that is centred between two lines of its neighbour is on neither.
+func sharesLine(a, b *line) bool {
+	if near(a.baseline, b.baseline, 0.3*min(a.size, b.size)) {
+		return true
+	}
+	isScript := min(a.size, b.size) < 0.9*max(a.size, b.size)
+	return isLevel(a.Box, b.Box) && (isScript || near(a.overlapX(b.Box), 0, a.size))
 }
 
 func wordsOf(lines []*line) []*Word {

@@ -131,17 +131,10 @@ func (r *Reader) depthAt(l *line, look *headingLook) int {
 
 // shiftLists moves the open lists to where they would be in the next column.
 func (r *Reader) shiftLists(next *column) {
-	previous := r.column
-	if previous == nil {
+	if r.column == nil {
 		return
 	}
-	var shift float64
-	switch {
-	case previous.isJustified && next.isJustified:
-		shift = next.right - previous.right
-	case next.left > previous.right || next.right < previous.left:
-		shift = next.left - previous.left
-	}
+	shift := next.shiftFrom(r.column)
 	for i := range r.lists {
 		r.lists[i].markerLeft += shift
 		r.lists[i].textLeft += shift

@@ -23,9 +23,10 @@ func (r *Reader) takeNotes(c *column) {
 		return
 	}
 	signs := c.raisedSigns(c.lines[start].Top)
-	first := slices.IndexFunc(c.lines[start:], func(l *line) bool { return signs[signOf(l)] })
+	first := slices.IndexFunc(c.lines[start:], func(l *line) bool { return signs[signOf(l)] && c.notes[signOf(l)] == nil })
 	// Small type with no sign, under the rule, goes on from the page before.
-	goesOn := rule > 0 && r.note != nil && r.note.Page >= c.Number-1 && c.lines[rule].size < 0.97*c.body.size && c.lines[rule].startsLower()
+	isUnderRule := rule > 0 && c.lines[rule].size < 0.97*c.body.size
+	goesOn := isUnderRule && r.note != nil && r.note.column.Number >= c.Number-1 && (first > 0 || c.lines[rule].startsLower())
 	switch {
 	case goesOn:
 	case first < 0:
@@ -37,25 +38,37 @@ func (r *Reader) takeNotes(c *column) {
 	c.lines = c.lines[:start]
 }
 
+// readNotes lays out each footnote as a document of its own, since one may have paragraphs, lists and code.
 func (r *Reader) readNotes(c *column, lines []*line, signs map[string]bool) {
-	for i, l := range lines {
-		j := justifiedWrap
-		if i > 0 && c.right-lines[i-1].Right > l.firstWordWidth() {
-			j = lineBreak
-		} else if !c.isJustified {
-			j = raggedWrap
+	for len(lines) > 0 {
+		part := *c
+		length := c.noteLength(lines, signs)
+		part.lines = slices.Clone(lines[:length])
+		lines = lines[length:]
+		if first := part.lines[0]; signs[signOf(first)] && c.notes[signOf(first)] == nil {
+			note := &Note{Page: c.Number}
+			c.notes[signOf(first)] = note
+			r.doc.Notes = append(r.doc.Notes, note)
+			r.note = &Reader{stats: r.stats}
+			part.lines[0] = newLine(first.words[1:])
 		}
-		sign := signOf(l)
-		if signs[sign] && c.notes[sign] == nil && (i == 0 || j == lineBreak || l.isRaised(l.words[0]) || lines[i-1].endsSentence()) {
-			r.note = &Note{Sign: sign, Page: c.Number}
-			c.notes[sign] = r.note
-			r.doc.Notes = append(r.doc.Notes, r.note)
-			text := *l
-			text.words = l.words[1:]
-			l = &text
-		}
-		c.addLine(&r.note.Text, l, j)
+		r.note.readColumn(&part)
+		r.note.closeTable()
+		r.doc.Notes[len(r.doc.Notes)-1].Blocks = r.note.doc.Blocks
 	}
+}
+
+// noteLength counts the lines before the next footnote. A line of text may also start with a number.
+func (c *column) noteLength(lines []*line, signs map[string]bool) int {
+	for i := 1; i < len(lines); i++ {
+		l, above := lines[i], lines[i-1]
+		sign := signOf(l)
+		isNew := signs[sign] && c.notes[sign] == nil && sign != signOf(lines[0])
+		if isNew && (l.isRaised(l.words[0]) || above.endsSentence() || c.right-above.Right > l.firstWordWidth()) {
+			return i
+		}
+	}
+	return len(lines)
 }
 
 // signOf returns the sign with which a line starts, or "".

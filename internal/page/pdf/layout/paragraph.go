@@ -219,6 +219,9 @@ func leadersIn(l *line) (start, end int) {
 			start = i
 		}
 		dots += len(w.Text) - len(rest)
+		if i+2 == len(l.words) && i > start && rest == "" && newLine(l.words[i+1:]).isNumeric() {
+			return start, i + 1 // a long entry leaves room for only a few
+		}
 	}
 	return 0, 0
 }

@@ -34,6 +34,7 @@ type marginLine struct {
 	first, last    int // the orders of its first and last words, by which its phrases are found again
 	Box
 	isApart    bool // a gap parts it from the next line inwards
+	isParted   bool // it has a wide gap in it
 	isArtifact bool
 	isRunning  bool
 }
@@ -71,6 +72,7 @@ func isApart(outer, inner *line) bool {
 func newMarginLine(l *line) *marginLine {
 	m := &marginLine{text: l.String(), baseline: l.baseline, size: l.size, first: l.first, last: l.last, Box: l.Box}
 	m.isArtifact = l.tag().IsArtifact && l.rows == nil
+	m.isParted = hasWideGap(l)
 	m.pattern = numberPattern.ReplaceAllString(m.text, "")
 	for _, at := range numberPattern.FindAllStringIndex(m.text, -1) {
 		number := parseNumber(m.text[at[0]:at[1]])
@@ -186,6 +188,9 @@ func (r *Reader) isRunning(s *sheet, side int, m *marginLine) bool {
 	if m.isArtifact || m.isBareNumber() && m.numbers[0] == s.Number {
 		return true
 	}
+	if s.namesOwnPage(side, m) {
+		return true
+	}
 	tolerance := 2.0 // in points
 	if s.IsScanned {
 		tolerance = 12
@@ -220,6 +225,17 @@ func (r *Reader) isRunning(s *sheet, side int, m *marginLine) bool {
 	// A header that names the section may stand only once, but it stands where the others do.
 	const manyPages = 4
 	return inPlace >= manyPages && m.size <= 1.05*s.body.size || m.isBareNumber() && r.isCounted(s.Number, m.numbers[0])
+}
+
+// namesOwnPage reports whether the outermost line is in small type and has the page's place in the file: in a
+// corner, or among a few words at the very foot. A short file has too few pages for it to be seen to repeat.
+func (s *sheet) namesOwnPage(side int, m *marginLine) bool {
+	if m != s.margins.edges[side][0] || m.size > 1.05*s.body.size {
+		return false
+	}
+	const fewWords, foot = 4, 0.9
+	isAtFoot := m.Top > foot*s.Height && len(strings.Fields(m.text)) <= fewWords && len(m.numbers) > 0 && m.numbers[0] == s.Number
+	return isAtFoot || s.Number > 1 && m.isParted && slices.Contains(m.outerNumbers, s.Number)
 }
 
 // isCounted reports whether other pages have numbers that make this the number of a page, wherever they print them.

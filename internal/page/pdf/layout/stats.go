@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -21,8 +20,8 @@ type bodyType struct {
 	isMonospace, isBold bool
 }
 
-func newStats() stats {
-	return stats{sizes: map[int]int{}, monospaceSizes: map[int]int{}, leadings: map[int]map[int]int{}}
+func newStats() *stats {
+	return &stats{sizes: map[int]int{}, monospaceSizes: map[int]int{}, leadings: map[int]map[int]int{}}
 }
 
 func halfPoints(points float64) int { return int(math.Round(2 * min(points, 1000))) }
@@ -90,8 +89,13 @@ func (st *stats) body() bodyType {
 
 // leading returns the usual distance between the baselines of a paragraph in a size.
 func (st *stats) leading(size float64) float64 {
-	const usual = 1.3
-	return cmp.Or(float64(commonest(st.leadings[halfPoints(size)]))/2, usual*size)
+	const usual, wide, enoughPairs = 1.3, 1.7, 3
+	counts := st.leadings[halfPoints(size)]
+	distance := commonest(counts)
+	if leading := float64(distance) / 2; distance > 0 && (leading < wide*size || counts[distance] >= enoughPairs) {
+		return leading
+	}
+	return usual * size
 }
 
 // commonest returns the key with the highest count, and the lowest of several such. It is 0 for no keys.

@@ -82,7 +82,31 @@ func columnsOfFullRows(rows []*row) []stretch {
 			return nil
 		}
 	}
+	if slices.ContainsFunc(columns, func(column stretch) bool { return holdsTwo(column, rows[1:]) }) {
+		return nil
+	}
 	return columns
+}
+
+// holdsTwo reports whether the cells in a column are in two groups side by side, with several in each.
+func holdsTwo(column stretch, rows []*row) bool {
+	var cells []stretch
+	for _, r := range rows {
+		for _, c := range r.cells {
+			if c.overlap(column) > 0 {
+				cells = append(cells, c.stretch)
+			}
+		}
+	}
+	slices.SortFunc(cells, func(a, b stretch) int { return cmp.Compare(a.left, b.left) })
+	right := math.Inf(-1)
+	for i, c := range cells {
+		if i >= 2 && len(cells)-i >= 2 && c.left > right {
+			return true
+		}
+		right = max(right, c.right)
+	}
+	return false
 }
 
 // joinUnshared joins neighbouring columns if no row has a cell in each, the nearest first.

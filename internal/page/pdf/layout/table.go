@@ -174,30 +174,44 @@ func (r *Reader) closeTable() {
 		return
 	}
 	r.table = nil
-	for _, row := range t.rows {
-		cells := make([]Cell, 0, len(t.columns))
-		next := 0
-		for _, c := range row.cells {
-			first, last := c.among(t.columns)
-			if first < next && len(cells) > 0 { // it shares a column with the cell before it
-				shared := &cells[len(cells)-1].Text
-				shared.addGap(" ", Style{})
-				*shared = append(*shared, c.text...)
-				continue
-			}
-			for ; next < first; next++ {
-				cells = append(cells, Cell{Columns: 1})
-			}
-			// Text that only runs on into the next columns is in the first. A header is over them all.
-			if !c.hasBorders && !row.isHeader {
-				last = first
-			}
-			cells = append(cells, Cell{Text: c.text, Columns: last - first + 1})
-			next = last + 1
+	for i, row := range slices.Backward(t.rows) {
+		if row.isHeader && i > 0 {
+			row.dropRepeats(t.rows[i-1])
 		}
-		for ; next < len(t.columns); next++ {
-			cells = append(cells, Cell{Columns: 1})
-		}
-		t.Rows = append(t.Rows, Row{Page: row.page, IsHeader: row.isHeader, Cells: cells})
 	}
+	for _, row := range t.rows {
+		t.Rows = append(t.Rows, Row{Page: row.page, IsHeader: row.isHeader, Cells: row.place(t.columns)})
+	}
+}
+
+// dropRepeats empties the cells of a header that span from the row above.
+func (r *row) dropRepeats(above *row) {
+	for _, c := range r.cells {
+		if slices.ContainsFunc(above.cells, func(o *cell) bool { return o.stretch == c.stretch && o.text.String() == c.text.String() }) {
+			c.text = nil
+		}
+	}
+}
+
+// place returns a row's cells, with an empty one for each column that it leaves out.
+func (r *row) place(columns []stretch) []Cell {
+	cells := make([]Cell, 0, len(columns))
+	next := 0
+	for _, c := range r.cells {
+		first, last := c.among(columns)
+		if first < next { // it shares a column with the cell before it
+			shared := &cells[len(cells)-1].Text
+			shared.addGap(" ", Style{})
+			*shared = append(*shared, c.text...)
+			continue
+		}
+		// Text that only runs on into the next columns is in the first. A header is over them all.
+		if !c.hasBorders && !r.isHeader {
+			last = first
+		}
+		cells = append(cells, slices.Repeat([]Cell{{Columns: 1}}, first-next)...)
+		cells = append(cells, Cell{Text: c.text, Columns: last - first + 1})
+		next = last + 1
+	}
+	return append(cells, slices.Repeat([]Cell{{Columns: 1}}, len(columns)-next)...)
 }

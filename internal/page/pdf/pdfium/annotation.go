@@ -71,9 +71,14 @@ func (r *pageReader) readAnnotations() {
 func (r *pageReader) valueOf(field handle) string {
 	const checkBox, radioButton, comboBox, listBox, textField = 2, 3, 4, 5, 6
 	const password = 1 << 13
-	switch r.callInt("FPDFAnnot_GetFormFieldType", r.form, field) {
+	switch kind := r.callInt("FPDFAnnot_GetFormFieldType", r.form, field); kind {
 	case checkBox, radioButton:
-		if r.callBool("FPDFAnnot_IsChecked", r.form, field) {
+		// A box that has no picture for its states has only its value.
+		state := r.callText("FPDFAnnot_GetStringValue", field, r.name("AS"))
+		if state == "" && kind == checkBox {
+			state = r.callText("FPDFAnnot_GetStringValue", field, r.name("V"))
+		}
+		if state != "" && state != "Off" {
 			return "☑"
 		}
 		return "☐"
@@ -122,6 +127,6 @@ func (r *pageReader) addTyped(text string, box layout.Box) {
 		}
 	}
 	word := layout.Word{Text: layout.FromLeft(text), Font: &layout.Font{}}
-	word.Place(box.Left, min(box.Right, box.Left+size*float64(utf8.RuneCountInString(text))), baseline, size)
+	word.Place(box.Left, min(box.Right, box.Left+size/2*float64(utf8.RuneCountInString(text))), baseline, size)
 	r.Words = slices.Insert(r.Words, place, word)
 }

@@ -1,6 +1,7 @@
 package pdfium
 
 import (
+	"cmp"
 	"math"
 	"unicode"
 	"unicode/utf16"
@@ -10,6 +11,11 @@ import (
 
 // slanted is the direction of text that is not at a quarter turn.
 const slanted = 4
+
+// texCharacters has what TeX's bitmap fonts, which name no characters, keep in the places of control characters.
+var texCharacters = map[rune]rune{
+	0x10: '“', 0x11: '”', 0x15: '–', 0x16: '—', 0x1B: 'ﬀ', 0x1C: 'ﬁ', 0x1D: 'ﬂ', 0x1E: 'ﬃ', 0x1F: 'ﬄ', 0x88: '•',
+}
 
 // A glyph is one character on a page, in the file's coordinates until readWords maps them.
 type glyph struct {
@@ -71,8 +77,8 @@ func (r *pageReader) charAt(index uint64) rune {
 	switch {
 	case char == '\u00AD', char == '\uFFFE', char == 2 && r.callBool("FPDFText_IsHyphen", r.textPage, index):
 		return '-'
-	case char >= 0 && char < ' ' && r.callBool("FPDFText_HasUnicodeMapError", r.textPage, index):
-		return unicode.ReplacementChar // a glyph's number, which only looks like a line break or a tab
+	case unicode.IsControl(char) && r.callBool("FPDFText_HasUnicodeMapError", r.textPage, index):
+		return cmp.Or(texCharacters[char], unicode.ReplacementChar) // it is a glyph's number, and no line break or tab
 	default:
 		return char
 	}

@@ -19,17 +19,21 @@ const (
 // readWords joins the glyphs that can be seen into words.
 func (r *pageReader) readWords(glyphs []glyph) {
 	glyphs = r.visible(glyphs)
-	var unmapped int
+	var unmapped, lowerCase int
 	for i := range glyphs {
 		g := &glyphs[i]
 		if g.style.isUnmapped || !unicode.IsGraphic(g.char) {
 			unmapped++
 		}
+		if g.char >= 'a' && g.char <= 'z' {
+			lowerCase++
+		}
 		if !g.style.isTurned {
 			g.style.font.measure(g.char, g.Width()/g.style.size)
 		}
 	}
-	r.IsGarbled = unmapped > len(glyphs)/2
+	// PDFium takes a glyph's number for its character. That is right for a font that is laid out as ASCII, and gives mostly small letters.
+	r.IsGarbled = unmapped > len(glyphs)/2 && lowerCase < len(glyphs)/2
 
 	links := r.readLinks()
 	for len(glyphs) > 0 {
@@ -58,7 +62,9 @@ func (r *pageReader) visible(glyphs []glyph) []glyph {
 	const scanShare = 0.2
 	paper := layout.Box{Right: r.Width, Bottom: r.Height}
 	return slices.DeleteFunc(glyphs, func(g glyph) bool {
-		return !paper.HoldsCenterOf(g.Box) || g.style.isInvisible && r.PictureShare < scanShare
+		start := layout.Box{Left: g.style.x, Top: g.style.y, Right: g.style.x, Bottom: g.style.y}
+		isOnPaper := paper.HoldsCenterOf(g.Box) || paper.HoldsCenterOf(start) // a long line may run off the edge
+		return !isOnPaper || g.style.isInvisible && r.PictureShare < scanShare
 	})
 }
 
