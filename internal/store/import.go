@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
@@ -41,6 +42,9 @@ func (s *Store) ImportForRetry(ctx context.Context, from *Store, id string) erro
 	}
 	for _, f := range record.Spec.Inputs {
 		data, err := from.Files.Read(ctx, f)
+		if record.Spec.ConvertsFiles() && errors.Is(err, streams.ErrObjectLost) {
+			continue // it was never sent, which its own result says
+		}
 		if err == nil {
 			err = s.Files.SendInput(ctx, f, data)
 		}

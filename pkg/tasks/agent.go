@@ -70,14 +70,17 @@ func (v *Verify) MatchesURL(url string) bool {
 	return true
 }
 
-// A File is a download, or an agent's input. Its content is in the object store.
+// A File is a download, an agent's input, or a file to convert. Its content is in the object store.
 type File struct {
 	Name   string `json:"name"`
 	Size   int    `json:"size"`
 	SHA256 string `json:"sha256"`
-	URL    string `json:"url,omitempty"`    // where a file that the job's download matches is from
+	URL    string `json:"url,omitempty"`    // where a download is from, or the file: URL that names a file to convert
 	Object string `json:"object,omitempty"` // a download's name in the object store
 	Path   string `json:"path,omitempty"`   // a path on the user's machine; no worker opens it
+
+	// Unreadable says why a file to convert could not be sent. It becomes the error of the file's result.
+	Unreadable string `json:"unreadable,omitempty"`
 }
 
 // UnmarshalJSON takes a string for the path of an input that has yet to be sent.
@@ -104,6 +107,9 @@ var sha256Pattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 // resolveAgent checks the fields that only an agent has. It comes before
 // resolveURLs, which drops the vars.
 func (j *Job) resolveAgent() error {
+	if j.ConvertsFiles() {
+		return nil // resolveFiles checks its inputs, and refuses the other fields
+	}
 	if j.Vision != "" {
 		if err := oneOf("vision", j.Vision, VisionAuto, VisionNever, VisionAlways); err != nil {
 			return err

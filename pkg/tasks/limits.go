@@ -12,6 +12,8 @@ const (
 	MaxInputBytes  = 64 << 20  // one input file
 	MaxAnswerBytes = 10_000    // the text of an [Answer]
 	MinRate        = 0.0001    // requests a second
+
+	MaxConvertedFiles = 10_000 // the inputs of a job that converts files
 )
 
 const (

@@ -86,6 +86,9 @@ func (j *Job) checkWhere() error {
 }
 
 func (j *Job) resolveURLs() error {
+	if j.ConvertsFiles() {
+		return j.resolveFiles()
+	}
 	given := j.URLs
 	if j.URL != "" {
 		given = append([]string{j.URL}, given...)

@@ -64,6 +64,9 @@ func SubjectOf(job *tasks.Job, pageURL string) recipe.Subject {
 	if u, err := url.Parse(pageURL); err == nil {
 		subject.Site = weburl.Domain(u.Hostname())
 	}
+	if weburl.IsFile(pageURL) {
+		subject.Site = weburl.FilesSite
+	}
 	return subject
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -20,14 +21,15 @@ func (j *job) start(urls []string, over map[string]int) {
 		if _, seen := j.tasks[id]; seen {
 			continue
 		}
-		if class := j.classOf(u); j.site(u.Host).room(class) > 0 {
-			a := &added{Site: u.Host, Class: class, Tasks: []newTask{{id.String(), raw}}}
+		name := cmp.Or(u.Host, weburl.FilesSite)
+		if class := j.classOf(u); j.site(name).room(class) > 0 {
+			a := &added{Site: name, Class: class, Tasks: []newTask{{id.String(), raw}}}
 			if j.spec.Kind.FollowsLinks() {
 				a.Root = raw
 			}
 			j.decide(change{Add: a})
 		} else {
-			over[u.Host]++
+			over[name]++
 		}
 	}
 }

@@ -349,7 +349,7 @@ func (j *job) finalSummary(now time.Time) tasks.Summary {
 // returns nil for anything else.
 func parseCanonical(raw string) *url.URL {
 	u, err := url.Parse(raw)
-	if err != nil || u.Host == "" {
+	if err != nil || u.Host == "" && !weburl.IsFile(raw) {
 		return nil
 	}
 	return u

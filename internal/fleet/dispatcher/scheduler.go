@@ -112,7 +112,7 @@ func (s *scheduler) setSlots(name message.Role, slots int) {
 func (s *scheduler) add(t *task) {
 	key := laneKey{job: t.job(), role: t.tries.RoleFor(t.need), suspect: t.tries.Suspect()}
 	if t.touchesSite() {
-		key.domain = weburl.Domain(parseCanonical(t.target()).Hostname())
+		key.domain = cmp.Or(weburl.Domain(parseCanonical(t.target()).Hostname()), weburl.FilesSite)
 	}
 	l := s.lanes[key]
 	if l == nil {
@@ -292,7 +292,7 @@ func (s *scheduler) serve(l *lane) *task {
 			l.last.Add(ratelimit.Limit{Rate: l.job.spec.Rate}.Interval()).Sub(s.now),
 			l.resume.Sub(s.now),
 		)
-		if wait > 0 {
+		if wait > 0 && l.domain != weburl.FilesSite { // files share a window, which bounds memory, but have no rate
 			l.due = s.now.Add(min(wait, maxNap))
 			s.roles[l.role].ready.push(l)
 			return nil

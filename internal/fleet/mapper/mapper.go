@@ -79,6 +79,9 @@ func Handle(ctx context.Context, pl *pipeline.Pipeline, w *worker.Work) worker.O
 
 // Capabilities implements [pipeline.Worker].
 func (t *task) Capabilities() pipeline.Capabilities {
+	if t.Spec.ConvertsFiles() {
+		return pipeline.Capabilities{HandsOffModelWork: true} // so a meta refresh is not followed
+	}
 	return pipeline.Capabilities{Fetch: t.fetch, HandsOffModelWork: true}
 }
 
@@ -93,6 +96,9 @@ func (t *task) RunStage(ctx context.Context) worker.Outcome {
 		return t.Process(ctx, t.Page)
 	default:
 		t.EnterTier(tasks.TierHTTP)
+		if t.Spec.ConvertsFiles() {
+			return t.convert(ctx)
+		}
 		return t.fetch(ctx, t.Target(), nil)
 	}
 }

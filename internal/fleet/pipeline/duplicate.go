@@ -50,6 +50,9 @@ func (t *Task) keepsOwnResult() bool { return t.Depth == 0 || t.earlier != nil }
 // digest returns what the page is compared by, or "" if it is not compared. A map lists
 // addresses, and does not fetch them all. What was read of a partial page says nothing of the rest.
 func (t *Task) digest(src *page.Source, p *page.Page) string {
+	if t.Spec.ConvertsFiles() {
+		return "" // many copies of one file are no sign of a login wall
+	}
 	isUnrendered := t.Spec.Render == tasks.RenderNever && p.MayBeShell()
 	if t.Spec.Kind == tasks.KindMap || t.Spec.Kind == tasks.KindAgent || t.Result.Partial != nil || isUnrendered {
 		return ""

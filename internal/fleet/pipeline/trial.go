@@ -27,7 +27,10 @@ func (t *Task) tryIfNeeded(ctx context.Context, src *page.Source, p *page.Page) 
 	signs := t.signsOn(p)
 	src.HasSigns = len(signs) > 0
 	signs = t.worthTrying(ctx, p.URL, signs)
-	const remedy = "and render is never; set it to auto"
+	remedy := "and render is never; set it to auto"
+	if t.Spec.ConvertsFiles() {
+		remedy = "and a file is never opened in a browser; scrape the page from its site"
+	}
 	switch {
 	case t.Spec.Render == tasks.RenderNever && p.MayBeShell():
 		t.MarkPartial(tasks.PartialNeedsBrowser, "the page seems to be made by its scripts, %s", remedy)

@@ -106,6 +106,11 @@ func (w *Work) KeepFile(ctx context.Context, name string, data []byte) error {
 	return err
 }
 
+// ReadInput returns the content of one of the job's inputs.
+func (w *Work) ReadInput(ctx context.Context, f tasks.File) ([]byte, error) {
+	return w.store.Files.Read(ctx, f)
+}
+
 // Trace stores a step of the task in the audit trail.
 func (w *Work) Trace(ctx context.Context, step *tasks.TraceStep) error {
 	step.Job, step.Task, step.Attempt = w.Job, w.ID, w.attemptID()

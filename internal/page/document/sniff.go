@@ -28,6 +28,13 @@ func IsMediaType(media string) bool {
 	return false
 }
 
+// MediaTypeOf returns the media type of the files with an extension such as ".docx", or "" if [Read] does not convert those.
+func MediaTypeOf(extension string) string {
+	return map[string]string{
+		".docx": docxType, ".xlsx": xlsxType, ".pptx": pptxType, ".odt": odtType, ".ods": odsType, ".odp": odpType, ".epub": epubType,
+	}[extension]
+}
+
 // IsCompoundFile reports whether a file that starts with head is in the container that Office uses for
 // its old binary formats, and for any file that has a password. [Read] converts neither.
 func IsCompoundFile(head []byte) bool {
