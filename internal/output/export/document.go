@@ -79,11 +79,14 @@ func checksumOf(content []byte) string {
 }
 
 // belongsAt reports whether a file's front matter starts with the URL of a page whose file has this name. That of a copy does not.
-func belongsAt(file []byte, name string) bool {
+func belongsAt(file []byte, name string) bool { return isFileOf(name, urlOf(file)) }
+
+// urlOf returns the URL that a file's front matter starts with, or "".
+func urlOf(file []byte) string {
 	fields, _ := splitDocument(file)
 	first, _, _ := bytes.Cut(fields, []byte("\n"))
-	url, err := strconv.Unquote(strings.TrimPrefix(string(first), "url: "))
-	return err == nil && isFileOf(name, url)
+	url, _ := strconv.Unquote(strings.TrimPrefix(string(first), "url: "))
+	return url
 }
 
 // isCurrent reports whether an earlier file can stand for the document of r. It may still tell of its last change.

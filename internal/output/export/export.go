@@ -25,13 +25,15 @@ type Options struct {
 	Coverage string
 	// Narrowed is set for a job with include, which follows the links of pages that get no file.
 	Narrowed bool
+	// Inputs are the job's. A tree mirrors the directories of those that are converted.
+	Inputs []tasks.File
 }
 
 // OptionsFor returns the Options of a resolved job.
 func OptionsFor(job *tasks.Job) Options {
 	return Options{
 		HasData: job.NeedsModel(), Schema: job.Schema, Formats: job.Formats, Compared: job.Since != "",
-		Coverage: lineage.Coverage(job), Narrowed: len(job.Include) > 0,
+		Coverage: lineage.Coverage(job), Narrowed: len(job.Include) > 0, Inputs: job.Inputs,
 	}
 }
 

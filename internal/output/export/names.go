@@ -56,6 +56,9 @@ func fileName(u *url.URL) string {
 
 // isFileOf reports whether name is where the page at a URL goes.
 func isFileOf(name, pageURL string) bool {
+	if weburl.IsFile(pageURL) {
+		return isConvertedName(name, pageURL)
+	}
 	u, err := weburl.Parse(pageURL)
 	return err == nil && fileName(u) == name
 }

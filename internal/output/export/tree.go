@@ -20,6 +20,8 @@ type Tree struct {
 
 	dir  *directory
 	opts Options
+	// filesRoot is the directory of converted files that the tree mirrors.
+	filesRoot string
 
 	// visits has what this run has found, by the name of each page's file.
 	visits map[string]*visit
@@ -46,20 +48,19 @@ func createTree(path string, opts Options) (Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Tree{Submitted: time.Now(), dir: dir, opts: opts, visits: map[string]*visit{}}, nil
+	return &Tree{Submitted: time.Now(), dir: dir, opts: opts, filesRoot: commonDirectory(opts.Inputs), visits: map[string]*visit{}}, nil
 }
 
 // Write saves a page that is done, and notes what any other result says of its page.
 func (t *Tree) Write(r *tasks.Result) error {
 	isDone, isRemoved := r.Status == tasks.StatusDone, r.Change == tasks.ChangeRemoved
-	u, err := weburl.Parse(r.URL)
+	name, err := t.place(r.URL)
 	if err != nil {
 		if isDone || isRemoved {
 			return fmt.Errorf("cannot name a file for %.100q: %w", r.URL, err)
 		}
 		return nil
 	}
-	name := fileName(u)
 	v := &visit{url: r.URL, title: r.Title, finding: findingOf(r), hidesLinks: hidingOf(r)}
 	switch {
 	case isRemoved:
@@ -75,6 +76,18 @@ func (t *Tree) Write(r *tasks.Result) error {
 		t.visits[name] = v
 	}
 	return nil
+}
+
+// place returns the name of the file for the page at a URL.
+func (t *Tree) place(pageURL string) (string, error) {
+	if weburl.IsFile(pageURL) {
+		return t.placeConverted(pageURL), nil
+	}
+	u, err := weburl.Parse(pageURL)
+	if err != nil {
+		return "", err
+	}
+	return fileName(u), nil
 }
 
 func (t *Tree) writePage(name string, r *tasks.Result) (attachments map[string]string, err error) {
