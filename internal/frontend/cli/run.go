@@ -35,13 +35,19 @@ type jobRun struct {
 	output, logDir   string
 	files            filesDir
 	prune            pruneFlag
+	paths            []string // the absolute paths of the files to convert, in the order of the job's inputs
 }
+
+// jobSettings are those of a command that runs a job.
+const jobSettings = config.GroupNATS | config.GroupDataDir | config.GroupFleet
+
+const detachHelp = "leave the job to the fleet at NATS_URL, and print its id"
 
 func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader) *cobra.Command {
 	r := &jobRun{flags: cmd.Flags()}
 	// --rate comes with the settings, since an embedded run takes it for its fleet's.
 	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate")...)
-	r.flags.BoolVar(&r.detach, "detach", false, "leave the job to the fleet at NATS_URL, and print its id")
+	r.flags.BoolVar(&r.detach, "detach", false, detachHelp)
 	r.flags.StringVar(&r.urlsFile, "urls-file", "", "a `file` of start URLs, as text, CSV or JSON Lines; - is standard input")
 	r.schema.register(r.flags)
 	r.flags.BoolVar(&r.estimate, "estimate", false, "sample the job, print what it would take, and stop")
@@ -50,8 +56,12 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	r.files.register(r.flags)
 	r.flags.StringVar(&r.logDir, "log-dir", "", "keep a log of the run, with an agent's steps, in this `directory`")
 
-	const groups = config.GroupNATS | config.GroupDataDir | config.GroupFleet
-	return newCommand(p, cmd, groups, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
+	return newCommand(p, cmd, jobSettings, slog.LevelWarn, r.runner(read))
+}
+
+// runner returns the body of a command that runs the job that read makes.
+func (r *jobRun) runner(read jobReader) func(context.Context, *session, []string) error {
+	return func(ctx context.Context, s *session, args []string) error {
 		r.session = s
 		if err := r.checkFlags(); err != nil {
 			return err
@@ -64,7 +74,7 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 			return r.conclude(message.Refusal("", job.ID, refusal), false, &printer{})
 		}
 		return err
-	})
+	}
 }
 
 // checkFlags refuses a flag that could have no effect.
@@ -159,6 +169,9 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	}
 	defer fleet.Close()
 	if err := launch.SendInputs(ctx, fleet); err != nil {
+		return err
+	}
+	if err := r.sendFiles(ctx, fleet, job); err != nil {
 		return err
 	}
 
