@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -50,7 +51,7 @@ func (r reader) readDOCX(main *part) {
 }
 
 func (d *docx) blocks(f *flow, parent *element) {
-	for _, e := range parent.nodes() {
+	for _, e := range joinParagraphs(parent.nodes()) {
 		if !d.ok() {
 			return
 		}
@@ -69,6 +70,32 @@ func (d *docx) blocks(f *flow, parent *element) {
 	}
 }
 
+// joinParagraphs accepts the tracked deletions of paragraph marks. The text before such a mark starts the next paragraph.
+func joinParagraphs(blocks []*element) []*element {
+	joined := make([]*element, 0, len(blocks))
+	var open *element // the last of joined, if its mark is deleted
+	for _, e := range blocks {
+		switch {
+		case e.name == "tbl" || e.name == "sdt":
+			open = nil
+			joined = append(joined, e)
+		case e.name != "p" || open == nil && e.child("pPr", "rPr", "del") == nil:
+			joined = append(joined, e)
+		default:
+			if open == nil {
+				open = &element{name: "p", children: []*element{nil}}
+				joined = append(joined, open)
+			}
+			open.children[0] = cmp.Or(e.child("pPr"), &element{name: "pPr"}) // the mark that stays has the settings
+			open.children = append(open.children, e.children...)
+			if e.child("pPr", "rPr", "del") == nil {
+				open = nil
+			}
+		}
+	}
+	return joined
+}
+
 func (d *docx) paragraph(f *flow, e *element) {
 	own := e.child("pPr")
 	style := d.styles.ofParagraph(own)
@@ -79,7 +106,7 @@ func (d *docx) paragraph(f *flow, e *element) {
 	level, isHeading := style.headingLevel(own)
 	switch {
 	case role == listing:
-		d.place(f.endLists(), line.node, listing)
+		d.placeText(f, line.node, style, own)
 	case !htmltree.HasText(line.node, nil):
 	case isHeading:
 		item, _ := d.numbering.next(style, own)
@@ -98,14 +125,19 @@ func (d *docx) placeText(f *flow, paragraph *html.Node, style styleChain, own *e
 	case !isListed:
 		d.place(f.endLists(), paragraph, style.role())
 	case item.label == "":
-		f.within(item.level).AppendChild(paragraph)
+		d.place(f.within(item.level), paragraph, style.role())
+	case style.role() == listing:
+		d.place(d.item(f, item.level, item.number), paragraph, listing)
 	default:
 		htmltree.MoveChildren(paragraph, d.item(f, item.level, item.number))
 	}
 }
 
 func (d *docx) note(parent *html.Node, mark *element) {
-	notes := d.notes[mark.name]
+	notes, hasPart := d.notes[mark.name]
+	if !hasPart && d.notes != nil {
+		d.fail(damaged("its footnotes or endnotes are missing"))
+	}
 	source := notes.byID[mark.attr("id")]
 	if source == nil {
 		return

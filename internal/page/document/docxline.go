@@ -3,6 +3,7 @@ package document
 import (
 	"cmp"
 	"regexp"
+	"strconv"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -73,18 +74,22 @@ func (l *docxLine) run(run *element, target string) {
 	own := run.child("rPr")
 	style := l.styles.chain(own.child("rStyle").attr("val"))
 	isHidden := isOn(cmp.Or(style.setting(own, "rPr", "vanish"), l.style.setting(nil, "rPr", "vanish")))
+	font := style.setting(own, "rPr", "rFonts").attr("ascii")
 	for _, e := range run.children {
 		switch {
 		case !l.ok():
 		case e.name == "fldChar" || e.name == "instrText":
+			if form := e.child("ffData"); form != nil && !isHidden {
+				l.runPart(form, style.look(own), font, target)
+			}
 			l.fieldPart(e)
 		case !isHidden:
-			l.runPart(e, style.look(own), target)
+			l.runPart(e, style.look(own), font, target)
 		}
 	}
 }
 
-func (l *docxLine) runPart(e *element, look look, target string) {
+func (l *docxLine) runPart(e *element, look look, font, target string) {
 	for _, f := range l.fields {
 		if !f.isShown {
 			return
@@ -94,7 +99,13 @@ func (l *docxLine) runPart(e *element, look look, target string) {
 	write := func(text string) { l.text(l.styled(l.link(l.node, target), look), text) }
 	switch e.name {
 	case "t":
-		write(e.content())
+		write(inFont(font, e.content()))
+	case "sym":
+		if code, err := strconv.ParseUint(e.attr("char"), 16, 16); err == nil {
+			write(inFont(e.attr("font"), string(rune(code))))
+		}
+	case "ffData":
+		write(docxFormValue(e))
 	case "tab", "ptab":
 		write("\t")
 	case "noBreakHyphen":

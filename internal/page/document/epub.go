@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -73,6 +74,9 @@ func (c epubChapter) read() {
 	if len(source) > maxBytes {
 		c.fail(errTooMuchContent)
 	}
+	if isCutShort(source) {
+		c.fail(damaged("its chapter %q is cut short", c.name))
+	}
 	if !c.ok() {
 		return
 	}
@@ -90,6 +94,12 @@ func (c epubChapter) read() {
 			break
 		}
 	}
+}
+
+// isCutShort reports whether a chapter that declares itself to be XHTML lacks its end.
+func isCutShort(source []byte) bool {
+	isXHTML := bytes.HasPrefix(source, []byte("<?xml")) && bytes.Contains(source, []byte("<html"))
+	return isXHTML && !bytes.Contains(source, []byte("</html")) && !bytes.Contains(source, []byte("</body"))
 }
 
 func closeElement(tag []byte) []byte {

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"html"
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -25,21 +26,27 @@ func docxFile(body string) []byte {
 		"word/_rels/document.xml.rels", rels("s", "styles", "styles.xml", "n", "numbering", "/word/numbering.xml", "e", "endnotes", "endnotes.xml",
 			"script", "hyperlink", "javascript:go()", "disk", "hyperlink", "file:///c:/a.doc"),
 		"word/styles.xml", `<styles><style styleId="Loop"><basedOn val="Loop"/></style><style styleId="Off"><rPr><vanish/></rPr></style>
+			<style styleId="Code"><name val="Source Code"/></style>
 			<style styleId="Otsikko2"><name val="heading 2"/></style><style styleId="Own"><basedOn val="Otsikko2"/></style></styles>`,
 		"word/numbering.xml", `<numbering><abstractNum abstractNumId="0"><lvl ilvl="0"><numFmt val="decimal"/><lvlText val="%1."/></lvl></abstractNum>
-			<num numId="1"><abstractNumId val="0"/></num>
+			<abstractNum abstractNumId="9"><lvl ilvl="0"><numFmt val="bullet"/><lvlText val=" "/></lvl></abstractNum>
+			<num numId="9"><abstractNumId val="9"/></num><num numId="1"><abstractNumId val="0"/></num>
 			<num numId="2"><abstractNumId val="0"/><lvlOverride ilvl="0"><startOverride val="7"/></lvlOverride></num></numbering>`,
 		"word/endnotes.xml", `<endnotes><endnote id="1"><p><r><t>Note</t><endnoteReference id="1"/></r></p></endnote></endnotes>`)
 }
 
-func xlsxFile(sheet string) []byte {
+func xlsxFile(rows string) []byte { return workbook("0", `<sheetData>`+rows+`</sheetData>`) }
+
+// workbook has one sheet. Its style 1 is a date, and its style 2 has the number format.
+func workbook(format, sheet string) []byte {
 	const ns = ` xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main" ` +
 		`xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"`
 	return testkit.OfficeFile("xl/workbook.xml", `<workbook`+ns+`><sheets><sheet name="S" sheetId="1" r:id="s"/></sheets></workbook>`,
 		"xl/_rels/workbook.xml.rels", rels("s", "worksheet", "worksheets/sheet1.xml"),
-		"xl/styles.xml", `<styleSheet`+ns+`><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>`,
+		"xl/styles.xml", `<styleSheet`+ns+`><numFmts><numFmt numFmtId="164" formatCode="`+html.EscapeString(format)+`"/></numFmts>
+			<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
 		"xl/sharedStrings.xml", `<sst`+ns+`><si><t>`+strings.Repeat("long ", 6000)+`</t></si></sst>`,
-		"xl/worksheets/sheet1.xml", `<worksheet`+ns+`><sheetData>`+sheet+`</sheetData></worksheet>`)
+		"xl/worksheets/sheet1.xml", `<worksheet`+ns+`>`+sheet+`</worksheet>`)
 }
 
 // pptxFile has a hidden slide before the one with the shapes.
@@ -52,7 +59,11 @@ func pptxFile(shapes string) []byte {
 }
 
 func odfFile(body string) []byte {
-	return testkit.Zip("content.xml", `<document-content><automatic-styles>
+	return testkit.Zip(odfManifest, `<m><file-entry full-path="Object 1/" media-type="`+openDocumentPrefix+`formula"/></m>`,
+		"Object 1/content.xml", `<math><semantics><msup><mi>x</mi><mn>2</mn></msup><annotation>x sup 2</annotation></semantics></math>`,
+		"content.xml", `<document-content><font-face-decls><font-face name="Symbol1" font-family="Symbol"/></font-face-decls><automatic-styles>
+		<style family="text" name="greek"><text-properties font-name="Symbol1"/></style>
+		<list-style name="blank"><list-level-style-bullet level="1" bullet-char=" "/></list-style>
 		<style family="drawing-page" name="off"><drawing-page-properties visibility="hidden"/></style>
 		<list-style name="N"><list-level-style-number level="1" num-format="1"/></list-style>
 		</automatic-styles><body>`+body+`</body></document-content>`)

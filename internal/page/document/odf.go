@@ -16,6 +16,8 @@ const (
 type odf struct {
 	reader
 	styles         odfStyles
+	fonts          map[string]*element // by the names that styles use
+	formulas       map[string]bool     // the folders of formula objects
 	isPresentation bool
 
 	outline      counter             // numbers the headings
@@ -25,7 +27,8 @@ type odf struct {
 
 // readOpenDocument reads an ODT, ODS or ODP file, and returns its media type.
 func (r reader) readOpenDocument() string {
-	if len(r.archive.optionalXML(odfManifest).find("encryption-data")) > 0 {
+	manifest := r.archive.optionalXML(odfManifest)
+	if len(manifest.find("encryption-data")) > 0 {
 		r.fail(ErrProtected)
 	}
 	meta := r.archive.optionalXML("meta.xml").child("meta")
@@ -42,6 +45,8 @@ func (r reader) readOpenDocument() string {
 	o := odf{
 		reader:       r,
 		styles:       newODFStyles(r.archive.optionalXML("styles.xml").child("styles"), content.child("automatic-styles")),
+		fonts:        content.child("font-face-decls").index("font-face", "name"),
+		formulas:     formulaObjects(manifest),
 		listsByID:    map[string]*counter{},
 		listsByStyle: map[string]*counter{},
 	}
@@ -85,9 +90,15 @@ func (o *odf) block(parent *html.Node, e *element) {
 		o.paragraph(parent, e)
 	case "table":
 		o.table(parent, e)
+	case "frame":
+		if formula := o.formulaIn(e); formula != nil {
+			o.copyMathML(o.add(parent, atom.P), formula)
+		} else {
+			o.blocks(parent, e)
+		}
 	case "tracked-changes", "annotation", "forms", "notes", "image":
 	default:
-		o.blocks(parent, e) // a section, an index, a frame or a shape
+		o.blocks(parent, e) // a section, an index or a shape
 	}
 }
 

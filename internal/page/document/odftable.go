@@ -65,11 +65,13 @@ func (o *odf) sheets(spreadsheet *element) {
 }
 
 func (o *odf) sheetCells(table *element) (cells []sheetCell) {
-	hidesColumn := hiddenColumnsOf(table)
+	rows := table.find("table-row")
+	hidesRow := hiddenAmong(rows, "number-rows-repeated")
+	hidesColumn := hiddenAmong(table.find("table-column"), "number-columns-repeated")
 	y := 0
-	for _, row := range table.find("table-row") {
+	for _, row := range rows {
 		count := repeats(row, "number-rows-repeated")
-		for i := 0; i < count && !isCollapsed(row); i++ {
+		for i := 0; i < count; i++ {
 			filled := o.rowCells(row, y+i, hidesColumn)
 			if len(filled) == 0 { // a sheet often ends in one empty row that is repeated a million times
 				break
@@ -78,7 +80,7 @@ func (o *odf) sheetCells(table *element) (cells []sheetCell) {
 		}
 		y += count
 	}
-	return cells
+	return shownCells(cells, hidesRow, hidesColumn)
 }
 
 func (o *odf) rowCells(row *element, y int, hidesColumn func(int) bool) (cells []sheetCell) {
@@ -88,15 +90,15 @@ func (o *odf) rowCells(row *element, y int, hidesColumn func(int) bool) (cells [
 			continue
 		}
 		count := repeats(e, "number-columns-repeated")
-		mayShow := e.name == "table-cell" && (len(e.children) > 0 || storedValue(e) != "")
+		rows, columns := repeats(e, "number-rows-spanned"), repeats(e, "number-columns-spanned")
+		mayShow := e.name == "table-cell" && (len(e.children) > 0 || storedValue(e) != "") && (rows > 1 || !isCollapsed(row))
 		for i := 0; mayShow && i < count && o.ok(); i++ {
 			node := o.add(nil, atom.Td)
 			o.fillCell(node, e)
 			if !htmltree.HasText(node, nil) {
 				break
 			}
-			if !hidesColumn(x + i) {
-				rows, columns := repeats(e, "number-rows-spanned"), repeats(e, "number-columns-spanned")
+			if columns > 1 || !hidesColumn(x+i) {
 				cells = append(cells, sheetCell{row: y, column: x + i, rows: rows, columns: columns, node: node})
 			}
 		}
@@ -105,17 +107,16 @@ func (o *odf) rowCells(row *element, y int, hidesColumn func(int) bool) (cells [
 	return cells
 }
 
-// hiddenColumnsOf returns a test of whether a sheet hides a column. The first column is 0.
-func hiddenColumnsOf(table *element) func(int) bool {
-	columns := table.find("table-column")
-	lasts := make([]int, len(columns))
+// hiddenAmong returns a test of whether a sheet hides one of its rows or columns, of which the first is 0.
+func hiddenAmong(lines []*element, repeatAttribute string) func(int) bool {
+	lasts := make([]int, len(lines))
 	last := -1
-	for i, column := range columns {
-		last += repeats(column, "number-columns-repeated")
+	for i, line := range lines {
+		last += repeats(line, repeatAttribute)
 		lasts[i] = last
 	}
 	return func(x int) bool {
 		i, _ := slices.BinarySearch(lasts, x)
-		return i < len(columns) && isCollapsed(columns[i])
+		return i < len(lines) && isCollapsed(lines[i])
 	}
 }

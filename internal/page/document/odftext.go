@@ -22,6 +22,7 @@ type odfLine struct {
 // An odfSpan is what the elements around a text say of it.
 type odfSpan struct {
 	look     look
+	font     string
 	target   string
 	isHidden bool
 }
@@ -73,6 +74,7 @@ func (l *odfLine) inlines(parent *element, span odfSpan) {
 		case e.name == "span":
 			style := l.styles.chain("text", e.attr("style-name"))
 			inner.look = style.look(span.look)
+			inner.font = cmp.Or(l.fontOf(style), span.font)
 			inner.isHidden = span.isHidden || style.isHidden()
 			l.inlines(e, inner)
 		case e.name == "a":
@@ -85,11 +87,15 @@ func (l *odfLine) inlines(parent *element, span odfSpan) {
 	}
 }
 
+func (o *odf) fontOf(style odfStyle) string {
+	return o.fonts[style.property("text-properties", "font-name")].attr("font-family")
+}
+
 func (l *odfLine) inline(e *element, span odfSpan) {
 	write := func(text string) { l.text(l.styled(l.link(l.node, span.target), span.look), text) }
 	switch e.name {
 	case "":
-		write(xmlSpace.ReplaceAllString(e.text, " "))
+		write(inFont(span.font, xmlSpace.ReplaceAllString(e.text, " ")))
 	case "s":
 		const mostSpaces = 1000
 		write(strings.Repeat(" ", min(e.number("c", 1), mostSpaces)))
@@ -99,8 +105,14 @@ func (l *odfLine) inline(e *element, span odfSpan) {
 		l.add(l.node, atom.Br)
 	case "note":
 		l.blocks(l.note(l.node), e.child("note-body"))
+	case "fieldmark":
+		write(odfFormValue(e))
 	case "frame", "custom-shape", "g", "rect", "ellipse":
-		l.frames = append(l.frames, e)
+		if formula := l.formulaIn(e); formula != nil {
+			l.copyMathML(l.node, formula)
+		} else {
+			l.frames = append(l.frames, e)
+		}
 	case "annotation", "ruby-text", "number", "script":
 	default: // a field, which holds the text that it shows
 		if !e.is("is-hidden") && e.attr("display") != "none" {
@@ -123,7 +135,7 @@ func (o *odf) list(f *flow, e *element, list odfList) {
 	}
 	inner := odfList{style: list.style, level: min(list.level+1, maxLevels-1), count: list.count}
 	for _, item := range e.nodes() {
-		isMarked := item.name != "list-item"
+		isMarked := item.name != "list-item" || hasBlankBullet(o.formatOf(list, item))
 		for _, child := range item.nodes() {
 			if child.name == "list" {
 				o.list(f, child, inner)
@@ -136,7 +148,7 @@ func (o *odf) list(f *flow, e *element, list odfList) {
 			case child.name == "h":
 				htmltree.MoveChildren(content, f.endLists())
 			case isMarked:
-				htmltree.MoveChildren(content, f.within(list.level))
+				continueWith(f.within(list.level), content)
 			default:
 				isMarked = true
 				o.listItem(f, list, item, content)
@@ -145,9 +157,27 @@ func (o *odf) list(f *flow, e *element, list odfList) {
 	}
 }
 
-func (o *odf) listItem(f *flow, list odfList, item *element, content *html.Node) {
+// continueWith moves the blocks of content to the end of parent. Each line of a listing is a block, so those are joined.
+func continueWith(parent, content *html.Node) {
+	last, first := parent.LastChild, content.FirstChild
+	if last != nil && last.DataAtom == atom.Pre && first.DataAtom == atom.Pre {
+		content.RemoveChild(first)
+		htmltree.MoveChildren(first, last)
+	}
+	htmltree.MoveChildren(content, parent)
+}
+
+// formatOf returns what a list's style says of an item's bullet or number.
+func (o *odf) formatOf(list odfList, item *element) *element {
 	style := o.styles.lists[cmp.Or(item.attr("style-override"), list.style)]
-	format := cmp.Or(levelOf(style, list.level), levelOf(style, 0)) // pandoc gives each nested list a style of one level
+	return cmp.Or(levelOf(style, list.level), levelOf(style, 0)) // pandoc gives each nested list a style of one level
+}
+
+// hasBlankBullet reports whether a level's items only continue the item before them.
+func hasBlankBullet(format *element) bool { return format.attr("bullet-char") == " " }
+
+func (o *odf) listItem(f *flow, list odfList, item *element, content *html.Node) {
+	format := o.formatOf(list, item)
 	number := bullet
 	if format.attr("num-format") != "" {
 		if item.attr("start-value") != "" {

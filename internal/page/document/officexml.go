@@ -25,10 +25,10 @@ func (a *archive) part(name string) *part {
 	return &part{name: name, root: a.xml(name), relationships: a.relationships(name)}
 }
 
-// related returns the first part of a kind that rels lead to. It is empty if there is none.
+// related returns the first part of a kind that rels lead to. It is empty if they lead to none.
 func (a *archive) related(rels relationships, kind string) *part {
 	name := rels.byKind[kind]
-	if !a.has(name) {
+	if name == "" {
 		return &part{}
 	}
 	return a.part(name)
@@ -67,7 +67,7 @@ func (r reader) readOfficeXML() string {
 		r.fail(errOtherArchive)
 		return ""
 	}
-	core := r.archive.related(rels, "core-properties").root
+	core := r.archive.optionalXML(rels.byKind["core-properties"])
 	r.describe(properties{
 		title:       core.child("title").content(),
 		author:      core.child("creator").content(),

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -148,7 +150,7 @@ func (s *pptxSlide) inlines(paragraph *html.Node, parent *element) {
 				lowered: baseline < 0,
 			}
 			link := s.link(paragraph, s.source.target(settings.child("hlinkClick"), ""))
-			s.text(s.styled(link, l), e.child("t").content())
+			s.text(s.styled(link, l), runText(e))
 		case "br":
 			s.add(paragraph, atom.Br)
 		case "m":
@@ -157,6 +159,19 @@ func (s *pptxSlide) inlines(paragraph *html.Node, parent *element) {
 			s.inlines(paragraph, chosen(e))
 		}
 	}
+}
+
+// runText returns what a run shows. Its font for symbols applies only to private characters.
+func runText(run *element) string {
+	settings := run.child("rPr")
+	text := inFont(settings.child("latin").attr("typeface"), run.child("t").content())
+	symbols := settings.child("sym").attr("typeface")
+	return strings.Map(func(r rune) rune {
+		if r >= symbolArea {
+			r, _ = utf8.DecodeRuneInString(inFont(symbols, string(r)))
+		}
+		return r
+	}, text)
 }
 
 // graphic reads a table, or the words of a SmartArt diagram.

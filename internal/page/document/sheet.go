@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"slices"
 
 	"golang.org/x/net/html"
@@ -22,6 +23,32 @@ func (b *builder) sheet(name string, cells []sheetCell) {
 		b.text(b.add(b.body, atom.H2), name)
 		b.table(cells)
 	}
+}
+
+// shownCells returns, in reading order, the cells that are not hidden. A merged cell shows in the first of its places that is not.
+func shownCells(cells []sheetCell, hidesRow, hidesColumn func(int) bool) []sheetCell {
+	shown := cells[:0]
+	for _, c := range cells {
+		c.row, c.rows = skipHidden(c.row, c.rows, hidesRow)
+		c.column, c.columns = skipHidden(c.column, c.columns, hidesColumn)
+		if c.rows > 0 && c.columns > 0 {
+			shown = append(shown, c)
+		}
+	}
+	slices.SortStableFunc(shown, func(a, b sheetCell) int { return cmp.Or(a.row-b.row, a.column-b.column) })
+	// In a damaged sheet, a cell may have moved onto another.
+	return slices.CompactFunc(shown, func(a, b sheetCell) bool { return a.row == b.row && a.column == b.column })
+}
+
+// skipHidden returns what is left of a span of rows or columns from the first that shows. Its length is 0 if none does.
+func skipHidden(start, length int, hides func(int) bool) (shownStart, shownLength int) {
+	const mostSkipped = 1000
+	for i := range min(length, mostSkipped) {
+		if !hides(start + i) {
+			return start + i, length - i
+		}
+	}
+	return start, 0
 }
 
 // table adds cells, which are in reading order, to the body. Rows and columns in which

@@ -19,12 +19,12 @@ var errLongFormat = overLimit("a number format is longer than %d bytes, or has m
 // readXLSX has excelize write each value as Excel displays it. That library takes a damaged part for a short one and
 // has no bound on a sheet's size, so each part is first read here, and it is given no other.
 func (r reader) readXLSX(main *part) {
-	r.checkNumberFormats()
+	sections := r.readNumberFormats(main)
 	sizes := r.sharedStringSizes()
 	var sheets []*xlsxSheet
 	for e := range main.root.child("sheets").all("sheet") {
 		if state := e.attr("state"); r.ok() && (state == "" || state == "visible") {
-			sheets = append(sheets, r.scanSheet(e.attr("name"), main.byID[e.attr("r:id")], sizes))
+			sheets = append(sheets, r.scanSheet(e.attr("name"), main.byID[e.attr("r:id")], sizes, sections))
 		}
 	}
 	if !r.ok() {
@@ -35,13 +35,25 @@ func (r reader) readXLSX(main *part) {
 	}
 }
 
-func (r reader) checkNumberFormats() {
-	for format := range r.archive.optionalXML("xl/styles.xml").child("numFmts").all("numFmt") {
+// readNumberFormats checks the workbook's own number formats, and returns the sections of each style that has one of them.
+func (r reader) readNumberFormats(main *part) (sections [][]string) {
+	if name := main.byKind["styles"]; name != "" && !r.archive.has(name) {
+		r.fail(damaged("its part %q is missing", name)) // dates would pass for plain numbers
+	}
+	styles := r.archive.optionalXML("xl/styles.xml")
+	byID := map[string][]string{}
+	for format := range styles.child("numFmts").all("numFmt") {
 		code := format.attr("formatCode")
 		if len(code) > maxFormatBytes || strings.Count(code, "@") > maxFormatTexts {
 			r.fail(errLongFormat)
+			return nil
 		}
+		byID[format.attr("numFmtId")] = sectionsOf(code)
 	}
+	for style := range styles.child("cellXfs").all("xf") {
+		sections = append(sections, byID[style.attr("numFmtId")])
+	}
+	return sections
 }
 
 // sharedStringSizes returns the length of each text that cells refer to by number.
@@ -73,15 +85,16 @@ func (r reader) readValues(sheets []*xlsxSheet) (err error) {
 		return err
 	}
 	defer book.Close()
+	var numbers sectionWriter
 	for _, sheet := range sheets {
-		if err := r.readSheet(book, sheet); err != nil {
+		if err := r.readSheet(book, sheet, &numbers); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r reader) readSheet(book *excelize.File, sheet *xlsxSheet) error {
+func (r reader) readSheet(book *excelize.File, sheet *xlsxSheet, numbers *sectionWriter) error {
 	if sheet.lastRow == 0 { // it is empty, or a chart
 		return nil
 	}
@@ -95,19 +108,27 @@ func (r reader) readSheet(book *excelize.File, sheet *xlsxSheet) error {
 		if err != nil {
 			return err
 		}
+		// excelize leaves out the last cells of a row if it shows them as blank.
+		values = append(values, make([]string, max(sheet.lastSectioned[row]-len(values), 0))...)
 		for i, value := range values {
 			at := position{row: row, column: i + 1}
+			if number, ok := sheet.sectioned[at]; ok {
+				value, err = numbers.write(number)
+				if err != nil {
+					return err
+				}
+			}
 			value = cmp.Or(value, sheet.formulas[at])
-			if strings.TrimSpace(value) == "" || sheet.hides(at) {
+			end := cmp.Or(sheet.mergedTo[at], at)
+			if strings.TrimSpace(value) == "" || end == at && (sheet.hidesRow(at.row) || sheet.hidesColumn(at.column)) {
 				continue
 			}
 			node := r.add(nil, atom.Td)
 			r.lines(r.link(node, sheet.links[at]), value)
-			end := cmp.Or(sheet.mergedTo[at], at)
 			height, width := end.row-at.row+1, end.column-at.column+1
 			cells = append(cells, sheetCell{row: at.row, column: at.column, rows: height, columns: width, node: node})
 		}
 	}
-	r.sheet(sheet.name, cells)
+	r.sheet(sheet.name, shownCells(cells, sheet.hidesRow, sheet.hidesColumn))
 	return rows.Close()
 }

@@ -2,6 +2,7 @@ package document
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,21 +20,27 @@ type xlsxSheet struct {
 	hiddenColumns [][2]int              // each is a first and a last column
 	mergedTo      map[position]position // from a merged cell's first corner to its last
 	links         map[position]string
-	formulas      map[position]string // those that were saved without a result
+	formulas      map[position]string          // those that were saved without a result
+	sectioned     map[position]sectionedNumber // the numbers that excelize would show by the wrong section of their format
+	lastSectioned map[int]int                  // the column of the last of those, by row
 
+	sections   [][]string // of the number format of each style
 	scannedRow int
 	textBytes  int
 }
 
 var hyperlinkFormula = regexp.MustCompile(`^HYPERLINK\("([^"]*)"\s*[,)]`)
 
-func (r reader) scanSheet(name, partName string, stringSizes []int) *xlsxSheet {
+func (r reader) scanSheet(name, partName string, stringSizes []int, sections [][]string) *xlsxSheet {
 	s := &xlsxSheet{
-		name:       name,
-		hiddenRows: map[int]bool{},
-		mergedTo:   map[position]position{},
-		links:      map[position]string{},
-		formulas:   map[position]string{},
+		name:          name,
+		hiddenRows:    map[int]bool{},
+		mergedTo:      map[position]position{},
+		links:         map[position]string{},
+		formulas:      map[position]string{},
+		sectioned:     map[position]sectionedNumber{},
+		lastSectioned: map[int]int{},
+		sections:      sections,
 	}
 	root := r.archive.stream(partName, "row", func(row *element) {
 		if err := s.scanRow(row, stringSizes); err != nil {
@@ -98,6 +105,7 @@ func (s *xlsxSheet) scanCell(cell *element, at position, stringSizes []int) erro
 			s.formulas[at] = "=" + formula
 		}
 	}
+	s.scanNumber(cell, at, value)
 	if cell.attr("t") != "s" || value == "" {
 		return nil
 	}
@@ -112,13 +120,25 @@ func (s *xlsxSheet) scanCell(cell *element, at position, stringSizes []int) erro
 	return nil
 }
 
-func (s *xlsxSheet) hides(at position) bool {
-	for _, columns := range s.hiddenColumns {
-		if columns[0] <= at.column && at.column <= columns[1] {
-			return true
-		}
+func (s *xlsxSheet) scanNumber(cell *element, at position, value string) {
+	style := cell.number("s", 0)
+	if kind := cell.attr("t"); kind != "" && kind != "n" || style >= len(s.sections) || s.sections[style] == nil {
+		return
 	}
-	return s.hiddenRows[at.row]
+	number, err := strconv.ParseFloat(value, 64)
+	if err != nil {
+		return
+	}
+	if shown, ok := chooseSection(s.sections[style], number); ok {
+		s.sectioned[at] = shown
+		s.lastSectioned[at.row] = at.column
+	}
+}
+
+func (s *xlsxSheet) hidesRow(row int) bool { return s.hiddenRows[row] }
+
+func (s *xlsxSheet) hidesColumn(column int) bool {
+	return slices.ContainsFunc(s.hiddenColumns, func(columns [2]int) bool { return columns[0] <= column && column <= columns[1] })
 }
 
 // corners returns the first and the last cell of a range such as "A1:C2", or of a single cell.
