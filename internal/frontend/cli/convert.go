@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
-	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/job/attachment"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/internal/page"
@@ -45,6 +44,10 @@ With NATS_URL set, the files are sent to that fleet.`,
 	newCommand(p, cmd, jobSettings, slog.LevelWarn, r.runner(r.readFiles))
 	// These stay defined, since an embedded fleet takes its defaults from them.
 	r.flags.VisitAll(func(f *pflag.Flag) { f.Hidden = isSettingForSites(f) })
+	r.flags.Lookup("formats").Usage = "markdown, text, chunks, html, links, images or metadata " +
+		"(default: markdown, or none with a prompt or schema)"
+	r.flags.Lookup("locale").Usage = "the language of scanned pages, like de or pt-BR (default en-US)"
+	r.flags.Lookup("concurrency").Usage = "files to read at once [$TRAWL_CONCURRENCY]"
 	return cmd
 }
 
@@ -57,11 +60,12 @@ func fieldsNotForFiles() (names []string) {
 	return names
 }
 
-// isSettingForSites reports whether a flag sets how a fleet treats sites or browsers, which files do not involve.
+// isSettingForSites reports whether a flag sets how a fleet treats sites, browsers or agents, which files do not involve.
 func isSettingForSites(f *pflag.Flag) bool {
-	_, isForFleet := f.Annotations[config.FleetAnnotation]
-	isForFiles := strings.HasPrefix(f.Name, "llm-") || slices.Contains([]string{"concurrency", "slots", "retention"}, f.Name)
-	return isForFleet && !isForFiles
+	return strings.HasPrefix(f.Name, "browser-") || slices.Contains([]string{
+		"rate", "robots", "allow-private", "own-servers", "proxies", "secrets-file",
+		"min-approve", "allow-scripts", "max-waiting", "llm-strong-model",
+	}, f.Name)
 }
 
 // readFiles is the [jobReader] of `trawl convert`.
