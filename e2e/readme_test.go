@@ -27,6 +27,9 @@ var standIns = map[string]string{
 	"make test":            `make -C "$CHECKOUT" -n test`,
 	"go install ./cmd/...": `test -f "$CHECKOUT/cmd/trawl/main.go"`,
 
+	// A reader would name a file of their own.
+	"trawl convert report.docx": `trawl convert "$CHECKOUT/internal/page/testdata/documents/fees-libreoffice.xlsx"`,
+
 	// It needs a container engine. TestTheComposeFleetRunsJobs runs the file's services as processes.
 	"docker compose up --build --wait --scale mapper=2": "trawl serve --nats-listen 127.0.0.1:4222 --http off &",
 
