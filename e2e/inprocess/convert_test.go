@@ -210,3 +210,23 @@ func TestConvertRefuses(t *testing.T) {
 	testkit.Equal(t, "the input", contentOf(input), table)
 	testkit.Lacks(t, u.run(0, "convert", "--help").stdout.String(), "--robots", "--browser-bin", "--limit", "--proxy")
 }
+
+func TestConvertLearnsARecipeFromFiles(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{}
+	for i := range 40 {
+		files[fmt.Sprintf("lamp%d.html", i)] = fmt.Sprintf("<h1>Lamp %d</h1><table><tr><th>Price<td class=price>$%d.50</table>", i, 100+i)
+	}
+	_, paths := writeFiles(t, files)
+	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
+		return testkit.Found(map[string]any{"name": r.Find(`(Lamp \d+)`)})
+	})
+	for _, u := range []*user{newUser(t).withModel(model), newUser(t).withModel(model).serve()} {
+		summary := u.job(0, append([]string{"convert", "--fields", "name"}, paths...)...).Summary
+		testkit.Equal(t, "done, and some by a recipe", []any{summary.Counts[tasks.StatusDone], summary.ByVia[tasks.ViaRecipe] > 0},
+			[]any{len(paths), true})
+		testkit.Contains(t, u.run(0, "recipes", "list").stdout.String(), "(files)")
+		other := newUser(t)
+		other.run(0, "recipes", "import", other.file("recipes.json", u.run(0, "recipes", "export", "(files)").stdout.String()))
+	}
+}

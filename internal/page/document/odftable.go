@@ -71,7 +71,7 @@ func (o *odf) sheetCells(table *element) (cells []sheetCell) {
 	y := 0
 	for _, row := range rows {
 		count := repeats(row, "number-rows-repeated")
-		for i := 0; i < count; i++ {
+		for i := range count {
 			filled := o.rowCells(row, y+i, hidesColumn)
 			if len(filled) == 0 { // a sheet often ends in one empty row that is repeated a million times
 				break
