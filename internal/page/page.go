@@ -145,6 +145,9 @@ func (p *Page) Release() {
 // IsHTML reports whether the page is HTML, which a browser can render.
 func (p *Page) IsHTML() bool { return p.kind == htmlKind }
 
+// IsDocument reports whether the page is a PDF, an Office file, an EPUB or CSV that has been turned into HTML.
+func (p *Page) IsDocument() bool { return p.root != nil && !p.IsHTML() }
+
 // HTML returns the page's source in UTF-8, or the HTML that a document was turned into.
 func (p *Page) HTML() string {
 	if !bytes.Contains(p.content, []byte(hiddentext.Attribute)) {

@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"net/url"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -22,6 +23,7 @@ var contactLink = regexp.MustCompile(`^(?i:mailto|tel):`)
 type resolver struct {
 	base     weburl.Base
 	baseSize int
+	isInFile bool              // the page is a local file
 	query    encoding.Encoding // nil for UTF-8
 	known    map[string]string // "" for what is not http or https
 }
@@ -32,7 +34,7 @@ func newResolver(pageURL, baseRef string, enc encoding.Encoding) (*resolver, err
 	if err != nil {
 		return nil, err
 	}
-	r := &resolver{base: base, baseSize: len(pageURL), known: map[string]string{}}
+	r := &resolver{base: base, baseSize: len(pageURL), isInFile: strings.HasPrefix(pageURL, "file:"), known: map[string]string{}}
 	if baseRef != "" {
 		if u, err := base.Resolve(baseRef); err == nil {
 			r.base, _ = weburl.NewBase(u.String()) // it has just been parsed
@@ -82,10 +84,19 @@ func (r *resolver) display(ref string) string {
 	if link == "" && contactLink.MatchString(ref) && len(ref) <= weburl.MaxLength {
 		return ref
 	}
+	if link == "" && r.isInFile && isRelativePath(ref) {
+		return ref // the page has no address on the web that it could be made absolute with
+	}
 	if _, fragment, _ := strings.Cut(ref, "#"); link != "" && fragment != "" {
 		return link + "#" + fragment
 	}
 	return link
+}
+
+// isRelativePath reports whether ref names another file, with no scheme and no host.
+func isRelativePath(ref string) bool {
+	u, err := url.Parse(ref)
+	return err == nil && u.Scheme == "" && u.Host == "" && u.Path != "" && len(ref) <= weburl.MaxLength && !strings.ContainsAny(ref, `\:`)
 }
 
 // encodeQuery writes a query in the page's own encoding, as browsers do and as

@@ -12,7 +12,8 @@ import (
 // plan returns what the site's recipes make of p. Every worker draws the same
 // pages for an audit.
 func (t *Task) plan(ctx context.Context, p *page.Page) (recipe.Decision, error) {
-	if !t.Spec.UsesRecipes() {
+	// Unrelated documents have the same markup, so a recipe could not tell which of them it fits.
+	if !t.Spec.UsesRecipes() || p.IsDocument() {
 		return recipe.Decision{Action: recipe.Ask}, nil
 	}
 	book, err := t.pipeline.recipes.Book(ctx, recipestore.SubjectOf(t.Spec, p.URL))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,7 +66,7 @@ type scanner struct {
 // needsOCR reports whether a page shows more than its words say: it is a picture with at most a stamp on it,
 // or its letters are outlines, or they stand for no known characters.
 func needsOCR(page *pdfium.Page) bool {
-	const stamp, mostOfPage, somePicture, manyShapes = 120, 0.7, 0.02, 20
+	const stamp, mostOfPage, somePicture, manyShapes = 200, 0.5, 0.001, 20
 	size := textSize(page)
 	return page.IsGarbled || size <= stamp && page.PictureShare > mostOfPage ||
 		size == 0 && (page.PictureShare > somePicture || page.Shapes > manyShapes)
@@ -151,16 +152,18 @@ func wordsOf(lines []ocr.Line, scale float64) []layout.Word {
 		heights = append(heights, slices.Repeat([]float64{l.Height}, len(l.Words))...)
 	}
 	slices.Sort(heights)
-	usual := heights[len(heights)/2]
+	usual := max(heights[len(heights)/2], 1)
 
 	font := &layout.Font{}
 	var words []layout.Word
 	for _, l := range lines {
-		height := l.Height
-		if height > 0.75*usual && height < 1.25*usual { // a line's height depends on its letters
-			height = usual
-		}
+		// A line's height depends on its letters, so sizes go in steps.
+		const step = 1.25
+		height := usual * math.Pow(step, math.Trunc(math.Log(max(l.Height, 1)/usual)/math.Log(step)))
 		baseline := float64(l.Box.Min.Y+l.Box.Max.Y)/2 + 0.3*height
+		if isBullet(l.Words[0], baseline, height) {
+			l.Words[0].Text = "•"
+		}
 		for _, w := range slices.SortedStableFunc(slices.Values(l.Words), func(a, b ocr.Word) int { return a.Box.Min.X - b.Box.Min.X }) {
 			word := layout.Word{Text: layout.FromLeft(w.Text), Font: font}
 			word.Place(float64(w.Box.Min.X)*scale, float64(w.Box.Max.X)*scale, baseline*scale, max(height*scale, 1))
@@ -168,4 +171,10 @@ func wordsOf(lines []ocr.Line, scale float64) []layout.Word {
 		}
 	}
 	return words
+}
+
+// isBullet reports whether a word is a small round mark above the baseline. Tesseract reads those as all kinds of character.
+func isBullet(w ocr.Word, baseline, size float64) bool {
+	width, height := float64(w.Box.Dx()), float64(w.Box.Dy())
+	return max(width, height) < 0.4*size && min(width, height) > 0.75*max(width, height) && float64(w.Box.Max.Y) < baseline-0.05*size
 }

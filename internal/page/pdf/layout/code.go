@@ -49,6 +49,9 @@ func isCode(l *line) bool {
 
 func (r *Reader) startsListing(lines []*line) bool {
 	l := lines[0]
+	if r.isNote && len(r.doc.Blocks) == 0 {
+		return false // a footnote that is only a URL is no listing
+	}
 	if start, end := leadersIn(l); start != end && l.monospaceShare() < 1 {
 		return false
 	}

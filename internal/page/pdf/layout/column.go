@@ -48,6 +48,7 @@ func (s *sheet) columns() []*column {
 }
 
 func (s *sheet) newColumn(lines []*line) *column {
+	markNarrowCells(lines)
 	box := boxOf(lines)
 	c := &column{sheet: s, lines: lines, left: box.Left, right: box.Right}
 	// A line that overflows does not move the margin, if several others agree on it.

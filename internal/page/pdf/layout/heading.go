@@ -2,7 +2,6 @@ package layout
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,15 +26,15 @@ type headingMark struct{ level int }
 // A headingLook is what is known of a block that may be a heading.
 type headingLook struct {
 	headingStyle
-	level    int // as the file states it, or 0
-	lines    int
-	isLarger bool
+	level int // as the file states it, or 0
+	lines int
 }
 
 // A headingStyle is what the headings of one level share.
 type headingStyle struct {
-	size   int // in half points
-	isBold bool
+	size     int // in half points
+	isBold   bool
+	isLarger bool // than the body's type
 }
 
 // markHeadings marks the lines that are tagged as headings, or that bookmarks name.
@@ -118,7 +117,7 @@ func lettersAndDigits(text string) string {
 // lookOf returns the look of a block that starts with a line, or nil if it is no heading.
 func (c *column) lookOf(l *line) *headingLook {
 	isLarger, isBold := l.size > largerType*c.body.size, l.isBold() && !c.body.isBold
-	look := headingLook{headingStyle: headingStyle{halfPoints(l.size), isBold}, lines: 1, isLarger: isLarger}
+	look := headingLook{headingStyle: headingStyle{halfPoints(l.size), isBold, isLarger}, lines: 1}
 	switch {
 	case l.heading != nil:
 		look.level = l.heading.level
@@ -133,7 +132,7 @@ func (c *column) lookOf(l *line) *headingLook {
 // hasWideGap reports whether a line is in parts, like an entry and its page. A gap after a section's number does not count.
 func hasWideGap(l *line) bool {
 	for i := 1; i < len(l.words); i++ {
-		if l.words[i].Left-l.words[i-1].Right > 2*l.size && (i > 1 || !sectionNumber.MatchString(l.words[0].Text+" ")) {
+		if (l.words[i].startsCell || l.words[i].Left-l.words[i-1].Right > 2*l.size) && (i > 1 || !sectionNumber.MatchString(l.words[0].Text+" ")) {
 			return true
 		}
 	}
@@ -253,31 +252,25 @@ func isChapterLabel(b *Block, following []*Block) bool {
 	return false
 }
 
-// levelsOf gives each style the level that the file states for it, or else the one after that of the next larger style.
+// levelsOf gives each size the level that the file states for it, or else the one after that of the next larger size.
 func (o *outline) levelsOf(styles []headingStyle) map[headingStyle]int {
-	weight := func(s headingStyle) int {
-		if s.isBold {
-			return 2*s.size + 1
-		}
-		return 2 * s.size
-	}
-	slices.SortFunc(styles, func(a, b headingStyle) int { return weight(b) - weight(a) })
-	largestStated := 0
-	for style := range maps.Keys(o.stated) {
-		largestStated = max(largestStated, weight(style))
+	slices.SortStableFunc(styles, func(a, b headingStyle) int { return b.size - a.size })
+	var largestStated int
+	for style := range o.stated {
+		largestStated = max(largestStated, style.size)
 	}
 	levels := map[headingStyle]int{}
-	var level int
-	for _, style := range styles {
+	var level int // of the last stated style, or of the last style if none is stated
+	for i, style := range styles {
 		switch {
 		case o.stated[style] != nil:
 			level = commonest(o.stated[style])
-		case largestStated > 0 && weight(style) > largestStated:
+		case len(o.stated) > 0 && style.size > largestStated:
 			level = 1
 		case len(o.stated) > 0:
 			levels[style] = level + 1
 			continue
-		default:
+		case i == 0 || style.size < styles[i-1].size:
 			level++
 		}
 		levels[style] = level

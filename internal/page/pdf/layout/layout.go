@@ -85,6 +85,7 @@ type Reader struct {
 	interrupted   *paragraph
 	interruptedIn int // the page
 
+	isNote bool    // it reads one footnote
 	column *column // the one being read
 }
 

@@ -99,11 +99,15 @@ func linesOf(phrases []*line) []*line {
 
 // sharesLine reports whether two phrases are on one line. A cell that is centred between two lines of its neighbour is on neither.
 func sharesLine(a, b *line) bool {
-	if near(a.baseline, b.baseline, 0.3*min(a.size, b.size)) {
+	small, large := min(a.size, b.size), max(a.size, b.size)
+	switch gap := -a.overlapX(b.Box); {
+	case large > 1.7*small && gap > 3*large:
+		return false // a title, with a date across the page from it
+	case near(a.baseline, b.baseline, 0.3*small):
 		return true
+	default:
+		return isLevel(a.Box, b.Box) && (small < 0.9*large || near(gap, 0, small))
 	}
-	isScript := min(a.size, b.size) < 0.9*max(a.size, b.size)
-	return isLevel(a.Box, b.Box) && (isScript || near(a.overlapX(b.Box), 0, a.size))
 }
 
 func wordsOf(lines []*line) []*Word {

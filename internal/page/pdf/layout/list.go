@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	bullets      = "•◦▪▫‣⁃∙·●○■□◆◇►▸➢➤\uFFFD"
+	bullets      = "•◦▪▫‣⁃∙·●○■□◆◇►▸➢➤"
 	dashes       = "-–—*∗+" // these also start lines of other kinds
 	maxListDepth = 10
 )
@@ -30,7 +30,10 @@ type marker struct {
 }
 
 // A listLevel is a list that is open.
-type listLevel struct{ markerLeft, textLeft float64 }
+type listLevel struct {
+	markerLeft, textLeft float64
+	number               int // of its last item
+}
 
 // markerOf returns the marker with which a line starts, or nil.
 func (c *column) markerOf(l *line) *marker {
@@ -61,7 +64,7 @@ func markerWord(l *line) *marker {
 	switch {
 	case isOneRune && (strings.ContainsRune(bullets, first) || unicode.Is(unicode.Co, first)): // symbol fonts use private characters
 		m.isBullet, m.isSure = true, true
-	case !l.hasSpaceBefore(1) || len(text) > len("(xviii)"):
+	case !l.hasSpaceBefore(1) && !IsRightToLeft(firstRune(l.words[1].Text)) || len(text) > len("(xviii)"):
 		return nil
 	case isOneRune && strings.ContainsRune(dashes, first):
 		m.isBullet = true
@@ -107,14 +110,19 @@ func (r *Reader) openItem(b *Block, m *marker, l *line) *line {
 	text := *l
 	text.words = l.words[m.words:]
 	text.Left = text.words[0].Left
-	level := listLevel{m.left, text.Left}
+	level := listLevel{m.left, text.Left, m.number}
 	if m.words == 0 && !m.isBullet {
 		level.textLeft = l.words[1].Left
 	}
 	// Numbers are aligned on the right, so one level's markers may start at different places.
 	tolerance := 0.7 * l.size
+	var innermost listLevel
+	if len(r.lists) > 0 {
+		innermost = r.lists[len(r.lists)-1]
+	}
 	r.lists = slices.DeleteFunc(r.lists, func(open listLevel) bool {
-		return open.markerLeft > level.markerLeft-tolerance || near(open.textLeft, level.textLeft, 1)
+		isNext := open.number > 0 && open.number+1 == m.number && open == innermost && m.left < open.textLeft+2*l.size
+		return isNext || open.markerLeft > level.markerLeft-tolerance || near(open.textLeft, level.textLeft, 1)
 	})
 	r.lists = append(r.lists[:min(len(r.lists), maxListDepth-1)], level)
 	b.Kind, b.Number, b.Depth = Item, m.number, len(r.lists)

@@ -60,10 +60,13 @@ type Word struct {
 	Link     string // a URL, or ""
 	// IsJoined is set if no space parts it from the word before it on its line, as when only the font changes.
 	IsJoined bool
+	// IsDetached is set if it is drawn by itself after a gap that no space fills, as the first word of a cell is.
+	IsDetached bool
 	// IsTurned is set if it does not run along the page's lines. It is then a whole phrase, with spaces.
 	IsTurned bool
 
-	order int // its place in Page.Words
+	order      int  // its place in Page.Words
+	startsCell bool // it is detached, and words above or below agree
 }
 
 // Place sets a word's box from its baseline and its size. The boxes of glyphs vary too much between fonts to compare.

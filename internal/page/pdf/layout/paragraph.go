@@ -5,8 +5,11 @@ import (
 	"strings"
 )
 
-// shortestFullLine is the width below which a line ends where its writer ended it, as in an address.
-const shortestFullLine = 9
+const (
+	// shortestFullLine is the width below which a line ends where its writer ended it, as in an address.
+	shortestFullLine = 9
+	widestLeading    = 2.4
+)
 
 // A paragraph is a block of text that may still get more lines.
 type paragraph struct {
@@ -15,6 +18,7 @@ type paragraph struct {
 	first, last *line
 	lines       int
 	lastRight   float64 // where the line before the last ended
+	leading     float64 // the distance between its first two lines
 	isItem      bool
 }
 
@@ -81,6 +85,9 @@ func (p *paragraph) add(c *column, l *line, j joint) {
 		}
 	}
 	c.addLine(&p.Text, l, j)
+	if p.lines == 1 && c == p.column {
+		p.leading = l.baseline - p.last.baseline
+	}
 	if p.last != nil {
 		p.lastRight = p.last.Right
 	}
@@ -142,10 +149,12 @@ func (p *paragraph) isCutInSentence(next *line, j joint) bool {
 // goesOnBelow is continues for the line under the paragraph's last.
 func (p *paragraph) goesOnBelow(l *line, j joint, leading float64) bool {
 	last := p.last
-	limit := 1.1*leading + 0.3
+	limit := 1.1*max(leading, p.leading) + 0.3
 	switch {
 	case p.look != nil:
 		limit = max(limit, 1.5*l.size)
+	case j != lineBreak && !last.endsSentence() && p.lines == 1 && last.Width() > 2*shortestFullLine*l.size:
+		limit = max(limit, widestLeading*l.size) // this paragraph may be spaced unlike the others
 	case j != lineBreak && !last.endsSentence():
 		limit = max(limit, min(1.45*leading, 2*l.size)) // a formula may have pushed the lines apart
 	}

@@ -51,6 +51,9 @@ func (s *sheet) findMargins() *margins {
 				break
 			}
 			edge := newMarginLine(l)
+			// A browser prints the date and the address at the very edge of the paper.
+			const rim = 0.04
+			edge.isArtifact = edge.isArtifact || edge.isParted && l.size <= 9 && (l.Bottom < rim*s.Height || l.Top > (1-rim)*s.Height)
 			edge.isApart = i+1 == len(lines) || isApart(l, lines[i+1])
 			m.edges[side] = append(m.edges[side], edge)
 		}
@@ -191,40 +194,56 @@ func (r *Reader) isRunning(s *sheet, side int, m *marginLine) bool {
 	if s.namesOwnPage(side, m) {
 		return true
 	}
+	seen := r.sightingsOf(s, side, m)
+	enough := min(2, max(1, len(r.margins)-2))
+	if m != s.margins.edges[side][0] {
+		enough = max(enough, len(r.margins)/3)
+	}
+	const manyPages = 4
+	switch {
+	case m.size > 1.25*s.body.size: // it may be the title of several slides
+		return seen.repeated >= 2 && seen.repeated >= len(r.margins)-2
+	case seen.repeated+seen.numbered >= max(enough, seen.inText):
+		return true
+	case seen.inPlace >= max(manyPages, seen.inText) && m.size <= 1.05*s.body.size:
+		return true // a header that names the section may stand only once, but it stands where the others do
+	default:
+		return m.isBareNumber() && r.isCounted(s.Number, m.numbers[0])
+	}
+}
+
+// sightings count what other pages have in the place of a line.
+type sightings struct {
+	repeated int // the same text
+	numbered int // other text, with the page's number
+	inPlace  int // another running line
+	inText   int // a part of the page's content
+}
+
+func (r *Reader) sightingsOf(s *sheet, side int, m *marginLine) sightings {
 	tolerance := 2.0 // in points
 	if s.IsScanned {
 		tolerance = 12
 	}
-	var repeats, counts, inPlace int
+	var seen sightings
 	for _, other := range r.margins {
 		later := s.Number - other.page
-		if later == 0 {
-			continue
-		}
 		for _, o := range other.edges[side] {
-			if !near(m.baseline, o.baseline, tolerance) || !near(m.size, o.size, tolerance/2) {
-				continue
-			}
+			isAlike := near(m.baseline, o.baseline, tolerance) && near(m.size, o.size, tolerance/2)
 			switch {
-			case m.repeats(o, s.Number, later):
-				repeats++
-			case m.countsPages(o, s.Number, later):
-				counts++
-			case o.isRunning:
-				inPlace++
+			case later == 0:
+			case isAlike && m.repeats(o, s.Number, later):
+				seen.repeated++
+			case isAlike && m.countsPages(o, s.Number, later):
+				seen.numbered++
+			case isAlike && o.isRunning:
+				seen.inPlace++
+			case m.overlapY(o.Box) > 0 && (!o.isApart || later > 0) && !o.isRunning:
+				seen.inText++
 			}
 		}
 	}
-	if m.size > 1.25*s.body.size { // it may be the title of several slides
-		return repeats >= 2 && repeats >= len(r.margins)-2
-	}
-	enough := min(2, max(1, len(r.margins)-2))
-	if repeats+counts >= enough {
-		return true
-	}
-	// A header that names the section may stand only once, but it stands where the others do.
-	const manyPages = 4
-	return inPlace >= manyPages && m.size <= 1.05*s.body.size || m.isBareNumber() && r.isCounted(s.Number, m.numbers[0])
+	return seen
 }
 
 // namesOwnPage reports whether the outermost line is in small type and has the page's place in the file: in a

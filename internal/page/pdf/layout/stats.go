@@ -62,7 +62,7 @@ func (st *stats) addWord(w *Word) {
 
 // addPair counts the distance between two lines that are likely to be of one paragraph.
 func (st *stats) addPair(above, below *line) {
-	const longLine, widestLeading = 12, 2.5
+	const longLine = 12
 	distance := below.baseline - above.baseline
 	size := halfPoints(above.size)
 	if size != halfPoints(below.size) || distance < 0.8*above.size || distance > widestLeading*above.size {

@@ -91,6 +91,9 @@ func (s *sheet) writeCell(c *cell, isHeader bool) {
 		if i > 0 && c.right-c.left-c.lines[i-1].Width() > l.firstWordWidth()+2*l.size && !l.startsLower() && !isHeader {
 			j = lineBreak
 		}
+		if i > 0 && !near(l.size, c.lines[i-1].size, 0.1*l.size) {
+			j = lineBreak
+		}
 		s.addLine(&c.text, l, j)
 	}
 	c.lines = nil

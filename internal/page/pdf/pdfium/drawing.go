@@ -27,12 +27,16 @@ func (r *pageReader) readDrawings() {
 }
 
 func (r *pageReader) readObject(object handle, toPage matrix, depth int, left *int) {
-	const path, picture, form = 2, 3, 5
+	const text, path, picture, form = 1, 2, 3, 5
 	*left--
 	if *left < 0 {
 		r.fail(ErrTooLarge)
 	}
 	switch r.callInt("FPDFPageObj_GetType", object) {
+	case text:
+		if s := r.styles[object]; s != nil {
+			s.order = maxPageParts - *left
+		}
 	case path:
 		r.readPath(object, toPage)
 	case picture:

@@ -20,9 +20,10 @@ var texCharacters = map[rune]rune{
 // A glyph is one character on a page, in the file's coordinates until readWords maps them.
 type glyph struct {
 	layout.Box
-	char       rune
-	style      *style
-	afterSpace bool
+	char            rune
+	style           *style
+	afterSpace      bool
+	afterDrawnSpace bool // the space is in the file, and not one that PDFium has put into a gap
 }
 
 // A style is what the characters of one text object share.
@@ -32,6 +33,7 @@ type style struct {
 	x, y        float64 // a point on the baseline
 	direction   int     // quarter turns counterclockwise, or slanted
 	tag         *layout.Tag
+	order       int  // among all the page's objects
 	isTurned    bool // against most of the page
 	isInvisible bool
 	isUnmapped  bool // PDFium had to guess its first character
@@ -45,11 +47,12 @@ func (r *pageReader) readGlyphs() []glyph {
 		return nil
 	}
 	glyphs := make([]glyph, 0, count)
-	var afterSpace bool
+	var afterSpace, afterDrawnSpace bool
 	for index := uint64(0); index < count && r.err == nil; index++ {
 		char := r.charAt(index)
 		if unicode.IsSpace(char) {
 			afterSpace = true
+			afterDrawnSpace = afterDrawnSpace || char != '\r' && char != '\n' && !r.callBool("FPDFText_IsGenerated", r.textPage, index)
 			continue
 		}
 		if last := len(glyphs) - 1; last >= 0 && utf16.IsSurrogate(char) && utf16.IsSurrogate(glyphs[last].char) {
@@ -60,13 +63,13 @@ func (r *pageReader) readGlyphs() []glyph {
 		if object == 0 || !r.callBool("FPDFText_GetLooseCharBox", r.textPage, index, r.scratch) {
 			continue
 		}
-		g := glyph{Box: r.rectangle(), char: char, afterSpace: afterSpace, style: r.styles[object]}
+		g := glyph{Box: r.rectangle(), char: char, afterSpace: afterSpace, afterDrawnSpace: afterDrawnSpace, style: r.styles[object]}
 		if g.style == nil {
 			g.style = r.readStyle(object, index, g.Box)
 			r.styles[object] = g.style
 		}
 		glyphs = append(glyphs, g)
-		afterSpace = false
+		afterSpace, afterDrawnSpace = false, false
 	}
 	return glyphs
 }

@@ -12,13 +12,13 @@ import (
 
 // Gaps between glyphs, as parts of the font's size.
 const (
-	narrowestSpace = 0.08 // a smaller gap is none, whatever PDFium says
+	narrowestSpace = 0.12 // a smaller gap is none, whatever PDFium says
 	widestKerning  = 0.3  // a larger gap is a space, whatever PDFium says
 )
 
 // readWords joins the glyphs that can be seen into words.
 func (r *pageReader) readWords(glyphs []glyph) {
-	glyphs = r.visible(glyphs)
+	glyphs = composeAccents(r.visible(glyphs))
 	var unmapped, lowerCase int
 	for i := range glyphs {
 		g := &glyphs[i]
@@ -46,6 +46,7 @@ func (r *pageReader) readWords(glyphs []glyph) {
 		if slices.ContainsFunc(line, func(g glyph) bool { return layout.IsRightToLeft(g.char) }) {
 			sortFromLeft(line)
 		}
+		closeSpacedCapitals(line)
 		r.addLine(line, links)
 	}
 }
@@ -92,7 +93,26 @@ func sortFromLeft(line []glyph) {
 	right := line[0].Right
 	for i := range line {
 		line[i].afterSpace = line[i].Left-right > space*line[i].style.size
+		line[i].afterDrawnSpace = line[i].afterSpace
 		right = max(right, line[i].Right)
+	}
+}
+
+// closeSpacedCapitals makes one word of capitals that are spread out evenly, as in a title, by widening each to the next.
+func closeSpacedCapitals(line []glyph) {
+	const fewest, widest, unevenness = 4, 0.7, 0.08
+	gapBefore := func(i int) float64 { return (line[i].Left - line[i-1].Right) / line[i].style.size }
+	for start := 0; start < len(line); {
+		end := start + 1
+		for end < len(line) && unicode.IsUpper(line[end-1].char) && unicode.IsUpper(line[end].char) && !line[end].afterDrawnSpace &&
+			line[end].style.order <= line[end-1].style.order+1 &&
+			gapBefore(end) > narrowestSpace && gapBefore(end) < widest && math.Abs(gapBefore(end)-gapBefore(start+1)) < unevenness {
+			end++
+		}
+		for i := start + 1; i < end && end-start >= fewest; i++ {
+			line[i-1].Right, line[i].afterSpace = line[i].Left, false
+		}
+		start = end
 	}
 }
 
@@ -116,6 +136,8 @@ func (r *pageReader) addLine(line []glyph, links []link) {
 		if isApart || target != word.Link || !g.style.looksLike(last) {
 			finish()
 			word = layout.Word{Font: &g.style.font.Font, Tag: g.style.tag, Link: target, IsJoined: !isApart}
+			// PDFium leaves out an object that is only a space, so that shows as a step in the order.
+			word.IsDetached = isApart && i > 0 && g.style.order == last.order+1 && !g.afterDrawnSpace
 			word.Place(g.Left, g.Right, g.style.y, g.style.size)
 		}
 		text = append(text, g.char)

@@ -15,7 +15,7 @@ if [ "$(id -u)" = 0 ]; then sandbox=--no-sandbox; fi
 print() {
 	chromium --headless $sandbox --disable-background-networking --user-data-dir="$work/profile" --no-pdf-header-footer "$@" 2>/dev/null
 }
-for name in invoice prices scripts; do
+for name in invoice prices receipt scripts; do
 	print --print-to-pdf="$name-chromium.pdf" "sources/$name.html"
 	print --print-to-pdf="$name-untagged.pdf" --disable-pdf-tagging "sources/$name.html"
 done
