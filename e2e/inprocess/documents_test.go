@@ -80,7 +80,7 @@ func TestAFieldOfAPDFIsReadFromItsCellAndCitesItsPage(t *testing.T) {
 	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 		return testkit.Found(map[string]any{"trade": r.Find(`A-127\s*\|[^|]*\|\s*\|\s*([^|\s]*)`)})
 	})
-	r := newUser(t).withModel(model).job(0, "scrape", pdfSite(t, "prices-untagged.pdf"), "--fields", "trade", "--format", "metadata").Results[0]
+	r := newUser(t).withModel(model).job(0, "scrape", pdfSite(t, "prices-untagged.pdf"), "--fields", "trade", "--formats", "metadata").Results[0]
 	testkit.Equal(t, "data and page", []any{string(r.Data), r.Evidence["/trade"].Page}, []any{`{"trade":"27.25"}`, 3})
 	testkit.Equal(t, "metadata", []any{r.Metadata["title"], r.Metadata["pages"], r.Metadata["content_type"]}, []any{"Prices", 3.0, "application/pdf"})
 }
@@ -88,7 +88,7 @@ func TestAFieldOfAPDFIsReadFromItsCellAndCitesItsPage(t *testing.T) {
 func TestTheChunksOfAPDFHaveTheirPages(t *testing.T) {
 	t.Parallel()
 	address := pdfSite(t, "prices-untagged.pdf")
-	r := newUser(t).job(0, "scrape", address, "--format", "chunks", "--chunk-tokens", "64").Results[0]
+	r := newUser(t).job(0, "scrape", address, "--formats", "chunks", "--chunk-tokens", "64").Results[0]
 	firstRow := regexp.MustCompile(`A-1(\d\d)`)
 	for _, chunk := range r.Chunks {
 		page := 1
@@ -130,6 +130,7 @@ func TestAScanThatIsNotReadIsAnErrorOrPartial(t *testing.T) {
 	const picture, text = "600 0 0 800 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI", "BT /F 12 Tf 50 500 Td (Fee 30) Tj ET"
 	u := newUser(t).withModel(testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Found(map[string]any{"fee": "30"}) }))
 	scan := u.job(1, "convert", u.file("scan.pdf", pdfOf(picture)), "--ocr", "never").Results[0]
+	testkit.Equal(t, "a scan", []any{scan.Status, scan.Error.Code}, []any{tasks.StatusError, tasks.CodeNeedsOCR})
 	testkit.Contains(t, scan.Error.Message, "page 1 of the PDF has no text layer, and ocr is never")
 
 	// The page is handed off for the model, and must keep what the mapper found.

@@ -40,7 +40,10 @@ func (s *Source) Converted(ctx context.Context, opts pdf.Options) (converted *So
 
 func (s *Source) convertPDF(ctx context.Context, opts pdf.Options) (*Source, *tasks.Partial, error) {
 	doc, err := pdf.Read(ctx, s.Body, opts)
+	_, isScan := errors.AsType[*pdf.Unread](err)
 	switch {
+	case isScan:
+		return nil, nil, tasks.Errorf(tasks.CodeNeedsOCR, "%v", err)
 	case pdf.IsTooLarge(err):
 		return nil, nil, tasks.Errorf(tasks.CodeTooLarge, "%v", err)
 	case pdf.IsUnreadable(err):

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trawlfleet/trawl/internal/page/pdf"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -144,13 +145,13 @@ func TestCSVBecomesATable(t *testing.T) {
 	testkit.Equal(t, "a large file stays text", parse(t, source("text/csv", large)).Root() == nil, true)
 }
 
-func TestDocumentText(t *testing.T) {
+func TestDocumentText(t.Context(), t *testing.T) {
 	t.Parallel()
-	text, isDocument, err := DocumentText("my fees?.xlsx", readFile(t, "testdata/documents/fees-libreoffice.xlsx"))
+	text, isDocument, err := DocumentText(t.Context(), "my fees?.xlsx", readFile(t, "testdata/documents/fees-libreoffice.xlsx"), pdf.Options{})
 	if !isDocument || err != nil {
 		t.Fatal(isDocument, err)
 	}
 	testkit.Contains(t, text, "| Dinghy |  | 50% |", "(https://example.com/yacht)")
-	_, isDocument, _ = DocumentText("a.docx", []byte("words"))
+	_, isDocument, _ = DocumentText(t.Context(), "a.docx", []byte("words"), pdf.Options{})
 	testkit.Equal(t, "text is a document", isDocument, false)
 }

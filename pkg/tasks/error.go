@@ -60,6 +60,7 @@ const (
 	CodeNetwork        Code = "network"         // the site could not be reached
 	CodeRedirects      Code = "redirects"       // too many redirects
 	CodeTooLarge       Code = "too_large"       // the page is over a size or depth limit
+	CodeNeedsOCR       Code = "needs_ocr"       // a PDF is all pictures, whose text was not recognised
 	CodeUnreadableFile Code = "unreadable_file" // a file to convert is missing or empty, or could not be opened
 	CodeBrowser        Code = "browser"         // the browser is missing, busy or crashed
 	CodeNeedsBrowser   Code = "needs_browser"   // HTTP was not enough, and render is never

@@ -33,10 +33,9 @@ func IsTooLarge(err error) bool {
 	return errors.Is(err, pdfium.ErrTooLarge) || errors.Is(err, errTooMuchText) || errors.Is(err, errTooMuchWork)
 }
 
-// IsUnreadable reports whether an error of [Read] says that the file is damaged, has a password or has no text that could be read.
+// IsUnreadable reports whether an error of [Read] says that the file is damaged, has a password or is blank.
 func IsUnreadable(err error) bool {
-	_, isScan := errors.AsType[*Unread](err)
-	return isScan || errors.Is(err, pdfium.ErrDamaged) || errors.Is(err, pdfium.ErrProtected) || errors.Is(err, errBlank)
+	return errors.Is(err, pdfium.ErrDamaged) || errors.Is(err, pdfium.ErrProtected) || errors.Is(err, errBlank)
 }
 
 // Options says how to read the pages that are pictures.
@@ -53,7 +52,7 @@ type Document struct {
 	Unread *Unread
 }
 
-// Read converts a PDF.
+// Read converts a PDF. If none of its pages could be read for being pictures, the error is an [*Unread].
 func Read(ctx context.Context, file []byte, opts Options) (Document, error) {
 	return readWithin(ctx, file, opts, baseWork+workPerMiB*time.Duration(len(file)>>20))
 }
@@ -96,6 +95,8 @@ func read(ctx context.Context, data []byte, opts Options) (Document, error) {
 	switch {
 	case size == 0 && scans.unread != nil:
 		return Document{}, scans.unread
+	case size == 0 && scans.tried != nil:
+		return Document{}, &Unread{scans.tried, errNoText}
 	case size == 0:
 		return Document{}, errBlank
 	}

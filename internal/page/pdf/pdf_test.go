@@ -158,7 +158,8 @@ func TestAFileThatNeedsTooMuchWorkIsStopped(t *testing.T) {
 func checkOutcome(t *testing.T, file []byte) {
 	t.Helper()
 	doc, err := Read(t.Context(), file, Options{SkipsOCR: true})
-	if err != nil && !IsUnreadable(err) && !IsTooLarge(err) || err == nil && len(doc.HTML) == 0 {
+	_, isScan := errors.AsType[*Unread](err)
+	if err != nil && !IsUnreadable(err) && !IsTooLarge(err) && !isScan || err == nil && len(doc.HTML) == 0 {
 		t.Errorf("got %d bytes and %v", len(doc.HTML), err)
 	}
 }

@@ -58,6 +58,7 @@ type scanner struct {
 	Options
 	file *pdfium.File
 
+	tried   []int // the pages that Tesseract was given
 	unread  *Unread
 	stopped error // why no more pages are tried
 	slowest time.Duration
@@ -93,6 +94,7 @@ func (s *scanner) complete(ctx context.Context, page *pdfium.Page) error {
 		return err
 	}
 	recognised, err := ocr.Read(ctx, picture, dpi, s.Locale)
+	s.tried = append(s.tried, page.Number)
 	s.slowest = max(s.slowest, time.Since(began))
 	switch {
 	case ctx.Err() != nil:

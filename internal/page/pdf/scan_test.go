@@ -62,7 +62,7 @@ func TestAScanThatIsNotReadIsNeverPassedOver(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	for opts, cause := range map[Options]error{{SkipsOCR: true}: errSkipped, {}: ocr.ErrUnavailable} {
 		_, err := Read(t.Context(), build(scan), opts)
-		if unread, ok := errors.AsType[*Unread](err); !ok || !errors.Is(unread.Cause, cause) || !IsUnreadable(err) {
+		if unread, ok := errors.AsType[*Unread](err); !ok || !errors.Is(unread.Cause, cause) {
 			t.Errorf("with %+v, a scan gave %v, want %v", opts, err, cause)
 		}
 		doc, err := Read(t.Context(), build(sheet{content: show(50, 300, "Typed")}, scan, sheet{}, scan), opts)

@@ -5,67 +5,20 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
-	"sync"
 	"unicode/utf16"
 
 	gopdfium "github.com/klippa-app/go-pdfium"
-	backend "github.com/klippa-app/go-pdfium/experimental/wazy"
-	"github.com/samyfodil/wazy"
-	"github.com/samyfodil/wazy/api"
 )
 
 const (
-	maxMemory = 256 << 20 // for each file
-	maxOpen   = 2         // files being read at once
-
 	scratchBytes   = 64      // enough for any fixed-size result
 	maxStringBytes = 1 << 20 // of a title, a URL or a field's value
 )
 
 var errBadAddress = errors.New("PDFium gave an address outside its memory")
-
-// pool compiles PDFium when the first PDF comes. Each file still gets a sandbox of its own.
-var pool = sync.OnceValues(func() (gopdfium.Pool, error) {
-	const wasmPage = 64 << 10
-	return backend.Init(backend.Config{
-		MaxTotal: maxOpen,
-		FSConfig: wazy.NewFSConfig(), // the default would mount the whole disk
-		Stdout:   io.Discard,
-		Stderr:   io.Discard,
-		RuntimeConfig: wazy.NewRuntimeConfig().
-			WithCoreFeatures(api.CoreFeaturesV2 | api.CoreFeatureExceptionHandling).
-			WithMemoryLimitPages(maxMemory / wasmPage).
-			WithCompilationCache(compilationCache()),
-	})
-})
-
-// Compile makes PDFium ready. [Open] does so too, but a caller may not want that to count as the work on a file.
-func Compile() error {
-	if _, err := pool(); err != nil {
-		return fmt.Errorf("start the PDF reader: %w", err)
-	}
-	return nil
-}
-
-// compilationCache keeps the compiled code, which takes seconds to make, for later processes.
-// The code is run, so it goes only in the user's own cache directory. Without one, it stays in memory.
-func compilationCache() wazy.CompilationCache {
-	base, err := os.UserCacheDir()
-	if err != nil {
-		return wazy.NewCompilationCache()
-	}
-	cache, err := wazy.NewCompilationCacheWithDir(filepath.Join(base, "trawl", "pdfium"))
-	if err != nil {
-		return wazy.NewCompilationCache()
-	}
-	return cache
-}
 
 type (
 	function interface {
