@@ -145,7 +145,7 @@ func TestCSVBecomesATable(t *testing.T) {
 	testkit.Equal(t, "a large file stays text", parse(t, source("text/csv", large)).Root() == nil, true)
 }
 
-func TestDocumentText(t.Context(), t *testing.T) {
+func TestDocumentText(t *testing.T) {
 	t.Parallel()
 	text, isDocument, err := DocumentText(t.Context(), "my fees?.xlsx", readFile(t, "testdata/documents/fees-libreoffice.xlsx"), pdf.Options{})
 	if !isDocument || err != nil {

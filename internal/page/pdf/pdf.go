@@ -33,9 +33,9 @@ func IsTooLarge(err error) bool {
 	return errors.Is(err, pdfium.ErrTooLarge) || errors.Is(err, errTooMuchText) || errors.Is(err, errTooMuchWork)
 }
 
-// IsUnreadable reports whether an error of [Read] says that the file is damaged, has a password or is blank.
+// IsUnreadable reports whether an error of [Read] says that the file is damaged, blank or otherwise closed to this reader.
 func IsUnreadable(err error) bool {
-	return errors.Is(err, pdfium.ErrDamaged) || errors.Is(err, pdfium.ErrProtected) || errors.Is(err, errBlank)
+	return errors.Is(err, pdfium.ErrUnreadable) || errors.Is(err, errBlank)
 }
 
 // Options says how to read the pages that are pictures.
@@ -68,7 +68,9 @@ func readWithin(ctx context.Context, file []byte, opts Options, work time.Durati
 }
 
 func read(ctx context.Context, data []byte, opts Options) (Document, error) {
+	resume := stopwatch.Pause(ctx) // every sandbox may be busy with a long scan
 	file, err := pdfium.Open(ctx, data)
+	resume()
 	if err != nil {
 		return Document{}, err
 	}

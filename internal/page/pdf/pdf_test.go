@@ -124,6 +124,7 @@ func TestRefusals(t *testing.T) {
 		"only a header":         {[]byte("%PDF-1.7\n"), pdfium.ErrDamaged},
 		"pages that are a loop": {bytes.Replace(page, []byte("[10 0 R"), []byte("[2 0 R"), 1), pdfium.ErrDamaged},
 		"a password":            {bytes.Replace(page, []byte("/Root"), []byte(encrypted), 1), pdfium.ErrProtected},
+		"a dynamic form":        {bytes.Replace(page, []byte("/Catalog"), []byte("/Catalog/NeedsRendering true/AcroForm<</XFA[]>>"), 1), pdfium.ErrScripted},
 		"blank":                 {build(sheet{}), errBlank},
 	} {
 		if _, err := Read(t.Context(), test.file, Options{}); !errors.Is(err, test.want) || !IsUnreadable(err) {

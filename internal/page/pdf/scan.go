@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/page/ocr"
 	"github.com/trawlfleet/trawl/internal/page/pdf/layout"
 	"github.com/trawlfleet/trawl/internal/page/pdf/pdfium"
@@ -21,13 +22,13 @@ const (
 
 	// lowestConfidence is the mean, from 0 to 100, below which a line is taken for a part of a photograph.
 	lowestConfidence = 45
-	// timeToFinish is what must be left of the caller's time for another page to be begun.
-	timeToFinish = 10 * time.Second
+	// maxScanTime bounds the recognition of one file, which does not count against a task's timeout.
+	maxScanTime = time.Hour
 )
 
 var (
 	errSkipped   = errors.New("ocr is never; set it to auto")
-	errOutOfTime = errors.New("the time ran out; raise timeout")
+	errOutOfTime = fmt.Errorf("OCR of one file is limited to %v; split it into smaller files", maxScanTime)
 	errNoText    = errors.New("no text was recognised; if there is some, set locale to its language")
 )
 
@@ -61,7 +62,7 @@ type scanner struct {
 	tried   []int // the pages that Tesseract was given
 	unread  *Unread
 	stopped error // why no more pages are tried
-	slowest time.Duration
+	spent   time.Duration
 }
 
 // needsOCR reports whether a page shows more than its words say: it is a picture with at most a stamp on it,
@@ -78,7 +79,7 @@ func (s *scanner) complete(ctx context.Context, page *pdfium.Page) error {
 	if !needsOCR(page) {
 		return nil
 	}
-	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < timeToFinish+s.slowest && s.slowest > 0 {
+	if s.spent > maxScanTime {
 		s.stopped = errOutOfTime
 	}
 	if s.SkipsOCR {
@@ -88,6 +89,7 @@ func (s *scanner) complete(ctx context.Context, page *pdfium.Page) error {
 		s.noteUnread(page, s.stopped)
 		return nil
 	}
+	defer stopwatch.Pause(ctx)()
 	began := time.Now()
 	picture, dpi, err := s.file.Picture(page.Number, scanDPI)
 	if err != nil {
@@ -95,7 +97,7 @@ func (s *scanner) complete(ctx context.Context, page *pdfium.Page) error {
 	}
 	recognised, err := ocr.Read(ctx, picture, dpi, s.Locale)
 	s.tried = append(s.tried, page.Number)
-	s.slowest = max(s.slowest, time.Since(began))
+	s.spent += time.Since(began)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

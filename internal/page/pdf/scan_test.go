@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/trawlfleet/trawl/internal/page/ocr"
+	"github.com/trawlfleet/trawl/internal/page/pdf/pdfium"
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
 
@@ -69,5 +70,20 @@ func TestAScanThatIsNotReadIsNeverPassedOver(t *testing.T) {
 		if err != nil || doc.Unread == nil || !slices.Equal(doc.Unread.Pages, []int{2, 4}) || !errors.Is(doc.Unread.Cause, cause) {
 			t.Errorf("with %+v, a file with two scanned pages gave %v and %v", opts, doc.Unread, err)
 		}
+	}
+}
+
+func TestPagesPastTheTimeForOCRAreNoted(t *testing.T) {
+	t.Parallel()
+	file := build(scannedSheet(t))
+	ctx := t.Context()
+	pdf, err := pdfium.Open(ctx, file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pdf.Close()
+	scans := &scanner{file: pdf, spent: maxScanTime + 1}
+	if err := scans.complete(ctx, testkit.Must(pdf.Page(1))); err != nil || !errors.Is(scans.unread.Cause, errOutOfTime) {
+		t.Errorf("got %v and %v, want the page noted for %v", err, scans.unread, errOutOfTime)
 	}
 }

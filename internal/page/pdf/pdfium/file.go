@@ -23,9 +23,13 @@ const (
 
 // The errors that are a file's fault.
 var (
-	ErrDamaged   = errors.New("the PDF is damaged; get or save it again")
-	ErrProtected = errors.New("the PDF needs a password; save a copy without one")
-	ErrTooLarge  = fmt.Errorf("the PDF is over the limit of %d MiB of memory, %d pages, %d bookmarks, or %d characters or objects on a page",
+	ErrUnreadable = errors.New("the PDF cannot be read")
+	ErrDamaged    = fmt.Errorf("%w: it is damaged; get or save it again", ErrUnreadable)
+	ErrProtected  = fmt.Errorf("%w: it needs a password; save a copy without one", ErrUnreadable)
+	// ErrScripted is for a file whose only page asks for Adobe's viewer.
+	ErrScripted = fmt.Errorf("%w: it is a dynamic XFA form; print it to an ordinary PDF", ErrUnreadable)
+
+	ErrTooLarge = fmt.Errorf("the PDF is over the limit of %d MiB of memory, %d pages, %d bookmarks, or %d characters or objects on a page",
 		maxMemory>>20, maxPages, maxBookmarks, maxPageParts)
 )
 
@@ -74,7 +78,7 @@ func (f *File) Close() { f.close() }
 // Err returns the first error of any method. From then on, they all return nothing.
 func (f *File) Err() error {
 	switch {
-	case f.err == nil || errors.Is(f.err, ErrDamaged) || errors.Is(f.err, ErrProtected):
+	case f.err == nil || errors.Is(f.err, ErrUnreadable):
 		return f.err
 	case f.ctx.Err() != nil:
 		return context.Cause(f.ctx)
@@ -93,7 +97,12 @@ func (f *File) open() {
 		}
 		f.fail(ErrDamaged)
 	}
-	if f.callInt("FPDF_GetFormType", f.document) != 0 {
+	const noForm, dynamicXFA = 0, 2
+	switch f.callInt("FPDF_GetFormType", f.document) {
+	case noForm:
+	case dynamicXFA:
+		f.fail(ErrScripted)
+	default:
 		f.openForm()
 	}
 }
