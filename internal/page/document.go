@@ -50,11 +50,15 @@ func (s *Source) convertPDF(ctx context.Context, opts pdf.Options) (*Source, *ta
 		return nil, nil, tasks.Errorf(tasks.CodeUnsupportedType, "%v", err)
 	case err != nil:
 		return nil, nil, err
-	case doc.Unread != nil:
-		return s.withHTML(pdfType, doc.HTML), &tasks.Partial{Reason: tasks.PartialScanned, Message: doc.Unread.Error()}, nil
-	default:
-		return s.withHTML(pdfType, doc.HTML), nil, nil
 	}
+	return s.withHTML(pdfType, doc.HTML), partialFor(doc.Unread), nil
+}
+
+func partialFor(unread *pdf.Unread) *tasks.Partial {
+	if unread == nil {
+		return nil
+	}
+	return &tasks.Partial{Reason: tasks.PartialScanned, Message: unread.Error()}
 }
 
 func (s *Source) convertDocument(ctx context.Context) (*Source, error) {

@@ -68,11 +68,11 @@ func show(x, y int, text string) string {
 	return fmt.Sprintf("BT /F 12 Tf %d %d Td (%s) Tj ET\n", x, 792-y, text)
 }
 
-func fixture(t testing.TB, name string) []byte {
-	t.Helper()
+func fixture(tb testing.TB, name string) []byte {
+	tb.Helper()
 	file, err := os.ReadFile(filepath.Join("testdata", name))
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return file
 }

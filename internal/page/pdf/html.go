@@ -199,7 +199,13 @@ func (w *writer) span(span layout.Span) {
 	for _, mark := range [...]struct {
 		isSet bool
 		tag   string
-	}{{span.IsCode, "code"}, {span.IsItalic && !span.IsCode, "em"}, {span.IsBold, "strong"}, {span.IsRaised, "sup"}, {span.IsLowered, "sub"}} {
+	}{
+		{span.IsCode, "code"},
+		{span.IsItalic && !span.IsCode, "em"},
+		{span.IsBold, "strong"},
+		{span.IsRaised, "sup"},
+		{span.IsLowered, "sub"},
+	} {
 		if mark.isSet {
 			text = "<" + mark.tag + ">" + text + "</" + mark.tag + ">"
 		}

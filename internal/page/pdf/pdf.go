@@ -76,7 +76,7 @@ func read(ctx context.Context, data []byte, opts Options) (Document, error) {
 	}
 	defer file.Close()
 	properties := propertiesOf(file)
-	reader := layout.NewReader(file.Bookmarks())
+	reader := layout.NewReader(ctx, file.Bookmarks())
 	scans := &scanner{Options: opts, file: file}
 	var size int
 	for number := 1; number <= file.PageCount; number++ {
@@ -95,6 +95,8 @@ func read(ctx context.Context, data []byte, opts Options) (Document, error) {
 	}
 	content := reader.Finish()
 	switch {
+	case ctx.Err() != nil:
+		return Document{}, context.Cause(ctx)
 	case size == 0 && scans.unread != nil:
 		return Document{}, scans.unread
 	case size == 0 && scans.tried != nil:

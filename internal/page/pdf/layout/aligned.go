@@ -13,7 +13,9 @@ const (
 	maxLoneLines = 12  // in a row, with text in only one column
 	plainlyACell = 1.5 // a gap that justified text hardly has
 	maxTitles    = 2   // of those, in the first column, as the title of a group is
-	maxModels    = 8   // lines that the next is compared with
+	// More lines than this that make no table are not tried again without their first, which would take too long.
+	maxRetriedLines = 60
+	maxModels       = 8 // lines that the next is compared with
 )
 
 // A partedLine is a line, cut at its wide gaps.
@@ -32,7 +34,7 @@ func (r *Reader) tableAt(lines []*line) (rows []*row, used int) {
 		return lines[0].rows, 1
 	}
 	c := r.column
-	if r.code != nil && r.code.takes(c, lines[0]) {
+	if lines[0].baseline < c.mayBeTableFrom || r.code != nil && r.code.takes(c, lines[0]) {
 		return nil, 0
 	}
 	parted := c.alignedLines(lines)
@@ -43,6 +45,9 @@ func (r *Reader) tableAt(lines []*line) (rows []*row, used int) {
 	wide := count(rows, func(r *row) bool { return len(r.cells) > 1 })
 	mayGoOn := r.table != nil && r.table.column != c && placesAmong(columnsOf(rows), r.table.columns) != nil
 	if wide < 2 && !mayGoOn || !isTabular(rows) {
+		if len(parted) > maxRetriedLines {
+			c.mayBeTableFrom = parted[len(parted)-1].baseline
+		}
 		return nil, 0
 	}
 	return rows, len(parted)
@@ -69,15 +74,13 @@ func (c *column) alignedLines(lines []*line) []partedLine {
 	var titles int                  // lines in a row that are alone in the first column
 	var sure int                    // how many lines are known to belong
 	for i, l := range lines {
-		if l.rows != nil || l.heading != nil || i-sure > maxLoneLines || titles > maxTitles || i > 0 && l.Top-lines[i-1].Bottom > widestRowGap*l.size {
+		isFar := i > 0 && l.Top-lines[i-1].Bottom > widestRowGap*l.size
+		if isFar || i-sure > maxLoneLines || titles > maxTitles {
 			break
 		}
 		p := partedLine{l, c.partsOf(l)}
-		if models == nil && !c.opensTable(p, lines[i+1:]) || models != nil && !c.fits(p, models) {
+		if !c.belongs(p, models, lines[i+1:]) {
 			break
-		}
-		if len(models) > 1 && p.isHeader() && !models[len(models)-1].isHeader() && models[0].isHeader() {
-			break // another table starts right under this one
 		}
 		if len(p.parts) > 1 || sure == i && models != nil && endsCell(p, parted[i-1], models) {
 			sure, titles = i+1, 0
@@ -95,6 +98,20 @@ func (c *column) alignedLines(lines []*line) []partedLine {
 	return parted[:sure]
 }
 
+// belongs reports whether a line may be in a table, after the lines that models stand for.
+func (c *column) belongs(p partedLine, models []partedLine, following []*line) bool {
+	switch {
+	case p.rows != nil || p.heading != nil:
+		return false
+	case models == nil:
+		return c.opensTable(p, following)
+	case p.isHeader() && models[0].isHeader() && !models[len(models)-1].isHeader():
+		return false // another table starts right under this one
+	default:
+		return c.fits(p, models)
+	}
+}
+
 // opensTable reports whether a line has several parts, or is the top of a cell that is taller than its neighbours.
 func (c *column) opensTable(p partedLine, following []*line) bool {
 	if isCode(p.line) && !c.body.isMonospace {
@@ -104,12 +121,17 @@ func (c *column) opensTable(p partedLine, following []*line) bool {
 		return len(p.parts) > 1
 	}
 	next := following[0]
-	return next.rows == nil && (next.baseline-p.baseline < 0.8*p.size || next.first < p.first && next.Top-p.Bottom < p.size/2)
+	isBeside := next.baseline-p.baseline < 0.8*p.size
+	isDrawnAround := next.first < p.first && next.Top-p.Bottom < p.size/2
+	return next.rows == nil && (isBeside || isDrawnAround) && len(c.partsOf(next)) > 1
 }
 
 // partsOf cuts a line at its wide gaps, unless they are those of justified text, of a list or of a table of contents.
 func (c *column) partsOf(l *line) []*line {
 	whole := []*line{l}
+	if l.rows != nil {
+		return whole
+	}
 	var gaps []float64
 	for i := 1; i < len(l.words); i++ {
 		if l.hasSpaceBefore(i) {
@@ -176,5 +198,6 @@ func endsCell(p, above partedLine, models []partedLine) bool {
 	row := models[len(models)-1]
 	isFirstColumn := p.Left < row.parts[0].Right
 	isDetail := p.size < 0.9*row.size
-	return !isFirstColumn || isDetail || p.first < row.last || p.startsLower() && near(p.Left, above.Left, 1) && len(above.parts[0].words) > 1
+	isInSentence := p.startsLower() && near(p.Left, above.Left, 1) && len(above.parts[0].words) > 1
+	return !isFirstColumn || isDetail || isInSentence || p.first < row.last
 }

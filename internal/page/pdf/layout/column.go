@@ -17,10 +17,11 @@ const (
 // A column is lines that are read from top to bottom.
 type column struct {
 	*sheet
-	lines       []*line
-	left, right float64 // where a full line starts and ends
-	isJustified bool
-	lastItem    int // the tag of the list item that was last begun
+	lines          []*line
+	left, right    float64 // where a full line starts and ends
+	isJustified    bool
+	mayBeTableFrom float64 // the lines above this baseline are known to be no table
+	lastItem       int     // the tag of the list item that was last begun
 }
 
 // columns returns the page's columns in reading order. A title above two columns is a column of its own.
@@ -50,7 +51,7 @@ func (s *sheet) columns() []*column {
 func (s *sheet) newColumn(lines []*line) *column {
 	markNarrowCells(lines)
 	box := boxOf(lines)
-	c := &column{sheet: s, lines: lines, left: box.Left, right: box.Right}
+	c := &column{sheet: s, lines: lines, left: box.Left, right: box.Right, mayBeTableFrom: box.Top - 1}
 	// A line that overflows does not move the margin, if several others agree on it.
 	ends := map[int]int{}
 	for _, l := range lines {

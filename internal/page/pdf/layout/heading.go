@@ -77,19 +77,31 @@ func linesNamed(title string, columns []*column, texts map[*line]string) []*line
 			if first.isBold() {
 				rank += 0.15
 			}
-			var text string
-			for i, l := range c.lines[start:min(len(c.lines), start+maxHeadingLines)] {
-				if texts[l] == "" || l.heading != nil || !near(l.size, first.size, 0.15*l.size) {
-					break
-				}
-				text += texts[l]
-				if rank > bestRank && isTitled(text, title, rank > 1.05) && (i == 0 || !isTitled(text[len(texts[first]):], title, false)) {
-					best, bestRank = c.lines[start:start+i+1], rank
-				}
+			if rank <= bestRank {
+				continue
+			}
+			if named := linesSaying(title, c.lines[start:], texts, rank > 1.05); named != nil {
+				best, bestRank = named, rank
 			}
 		}
 	}
 	return best
+}
+
+// linesSaying returns the first of some lines that together say a title, or nil.
+func linesSaying(title string, lines []*line, texts map[*line]string, standsOut bool) []*line {
+	var parts []string
+	for i, l := range lines[:min(len(lines), maxHeadingLines)] {
+		if texts[l] == "" || l.heading != nil || !near(l.size, lines[0].size, 0.15*l.size) {
+			return nil
+		}
+		parts = append(parts, texts[l])
+		needsFirst := i == 0 || !isTitled(strings.Join(parts[1:], ""), title, false)
+		if needsFirst && isTitled(strings.Join(parts, ""), title, standsOut) {
+			return lines[:i+1]
+		}
+	}
+	return nil
 }
 
 // isTitled reports whether a text is a title, but for a number before either. Text that stands out may also have a label, like "Part II".
@@ -132,7 +144,8 @@ func (c *column) lookOf(l *line) *headingLook {
 // hasWideGap reports whether a line is in parts, like an entry and its page. A gap after a section's number does not count.
 func hasWideGap(l *line) bool {
 	for i := 1; i < len(l.words); i++ {
-		if (l.words[i].startsCell || l.words[i].Left-l.words[i-1].Right > 2*l.size) && (i > 1 || !sectionNumber.MatchString(l.words[0].Text+" ")) {
+		isWide := l.words[i].startsCell || l.words[i].Left-l.words[i-1].Right > 2*l.size
+		if isWide && (i > 1 || !sectionNumber.MatchString(l.words[0].Text+" ")) {
 			return true
 		}
 	}

@@ -115,7 +115,8 @@ func replaceMarks(text Text, replace func(mark byte, before, after string) strin
 			}
 			out = append(out, replace(mark, lastLetters(out), firstLetters(following))...)
 		}
-		text[i].Bytes = append(out, rest...)
+		out = append(out, rest...)
+		text[i].Bytes = out
 	}
 }
 

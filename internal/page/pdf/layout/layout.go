@@ -7,7 +7,10 @@
 // headers are dropped, the rest is parted into columns, and each column's lines become blocks.
 package layout
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // lookahead is how many pages wait to be laid out, so that running headers and the usual type can be known.
 // Only these keep their words, so the memory needed does not grow with the file, but for its text.
@@ -68,6 +71,7 @@ type Note struct {
 
 // A Reader lays out one file, a page at a time.
 type Reader struct {
+	ctx       context.Context
 	doc       Document
 	bookmarks map[int][]Bookmark // by page
 	waiting   []*sheet
@@ -89,9 +93,9 @@ type Reader struct {
 	column *column // the one being read
 }
 
-// NewReader returns a reader for a file with these bookmarks.
-func NewReader(bookmarks []Bookmark) *Reader {
-	r := &Reader{bookmarks: map[int][]Bookmark{}, stats: newStats(), words: vocabulary{}}
+// NewReader returns a reader for a file with these bookmarks. Once ctx ends it does no more, and its document is not whole.
+func NewReader(ctx context.Context, bookmarks []Bookmark) *Reader {
+	r := &Reader{ctx: ctx, bookmarks: map[int][]Bookmark{}, stats: newStats(), words: vocabulary{}}
 	for _, b := range bookmarks {
 		r.bookmarks[b.Page] = append(r.bookmarks[b.Page], b)
 	}
@@ -142,7 +146,7 @@ func (r *Reader) readSheet(s *sheet) {
 func (r *Reader) readColumn(c *column) {
 	r.shiftLists(c)
 	r.column = c
-	for rest := c.lines; len(rest) > 0; {
+	for rest := c.lines; len(rest) > 0 && r.ctx.Err() == nil; {
 		if rows, used := r.tableAt(rest); used > 0 {
 			r.addTable(rows, rest[0])
 			rest = rest[used:]

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -46,7 +47,7 @@ func (p *printer) in(size float64, font Font) *printer {
 }
 
 func (p *printer) read(bookmarks ...Bookmark) *Document {
-	r := NewReader(bookmarks)
+	r := NewReader(context.Background(), bookmarks)
 	for _, page := range p.pages {
 		r.Add(page)
 	}

@@ -49,7 +49,7 @@ func (r *Reader) readNotes(c *column, lines []*line, signs map[string]bool) {
 			note := &Note{Page: c.Number}
 			c.notes[signOf(first)] = note
 			r.doc.Notes = append(r.doc.Notes, note)
-			r.note = &Reader{stats: r.stats, isNote: true}
+			r.note = &Reader{ctx: r.ctx, stats: r.stats, isNote: true}
 			part.lines[0] = newLine(first.words[1:])
 		}
 		r.note.readColumn(&part)

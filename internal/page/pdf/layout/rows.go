@@ -120,7 +120,9 @@ func wrapsFrom(l, above partedLine, columns []stretch, isSpaced bool) bool {
 		}
 		full := above.parts[over]
 		isFull := len(full.words) > 1 && columns[place].right-columns[place].left-full.Width() < part.firstWordWidth()
-		if !isFull && !(isSpaced && len(l.parts) == 1) || place == 0 && !isSpaced && !part.startsLower() {
+		isAlone := isSpaced && len(l.parts) == 1
+		mayNameRow := place == 0 && !isSpaced && !part.startsLower()
+		if mayNameRow || !isFull && !isAlone {
 			return false
 		}
 	}
@@ -138,7 +140,8 @@ func cutAtHeaderGaps(lines []partedLine) []partedLine {
 		crosses := func(o *Word) bool { return o.Left < x && o.Right > x }
 		aligned := count(lines[1:], func(l partedLine) bool { return slices.ContainsFunc(l.words, startsThere) })
 		isOwnPart := slices.ContainsFunc(lines[0].parts, func(part *line) bool { return part.words[0] == w })
-		if aligned < fewestRows && !isOwnPart || slices.ContainsFunc(lines, func(l partedLine) bool { return slices.ContainsFunc(l.words, crosses) }) {
+		isCrossed := slices.ContainsFunc(lines, func(l partedLine) bool { return slices.ContainsFunc(l.words, crosses) })
+		if isCrossed || aligned < fewestRows && !isOwnPart {
 			continue
 		}
 		// A label that spans two columns may also have a word there, by chance.

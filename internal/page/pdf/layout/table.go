@@ -115,12 +115,14 @@ func markHeader(rows []*row) {
 	}
 }
 
-// guessHeader takes the first row for the header if it has no figures. Two columns may be labels and values, so theirs needs figures under it.
+// guessHeader takes the first row for the header if it has no figures or labels.
+// Two columns may be labels and values, so theirs needs figures under it.
 func guessHeader(rows []*row, columns int) {
 	hasFigure := func(r *row) bool {
 		return slices.ContainsFunc(r.cells, func(c *cell) bool {
 			text := c.text.String()
-			return strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLetter) || strings.HasSuffix(text, ":")
+			isFigure := strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLetter)
+			return isFigure || strings.HasSuffix(text, ":")
 		})
 	}
 	if len(rows) > 1 && !hasFigure(rows[0]) && (columns > 2 || len(rows) > 2 && most(rows[1:], hasFigure)) {

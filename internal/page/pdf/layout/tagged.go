@@ -67,7 +67,8 @@ func taggedRows(words []*Word) (rows []*row, isRegular bool) {
 		rows = append(rows, r)
 	}
 	isWide := func(r *row) bool { return len(r.cells) > 1 }
-	if !slices.ContainsFunc(rows, isWide) || len(rows) == 1 && slices.ContainsFunc(rows[0].cells, func(c *cell) bool { return len(c.lines) > 3 }) {
+	isTall := func(c *cell) bool { return len(c.lines) > 3 }
+	if !slices.ContainsFunc(rows, isWide) || len(rows) == 1 && slices.ContainsFunc(rows[0].cells, isTall) {
 		return nil, false
 	}
 	// A cell's index says which column it is in, unless the file leaves out empty cells.

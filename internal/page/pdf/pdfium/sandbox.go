@@ -87,7 +87,7 @@ func (s *sandbox) callRaw(name string, args ...uint64) uint64 {
 	f := s.functions[name]
 	if f == nil {
 		found := s.module.MethodByName("ExportedFunction").Call([]reflect.Value{reflect.ValueOf(name)})
-		f, _ = found[0].Interface().(function)
+		f, _ = reflect.TypeAssert[function](found[0])
 		if f == nil {
 			s.fail(fmt.Errorf("PDFium has no function %s", name))
 			return 0
