@@ -44,7 +44,7 @@ func compact(doc *dom.Doc, allTargets bool) (text string, lacksTargets bool) {
 	if doc.Page.Root() == nil {
 		return doc.Page.Text(false), false
 	}
-	w := writer{doc: doc, allTargets: allTargets, spare: spareTargetBytes}
+	w := writer{doc: doc, allTargets: allTargets, spare: spareTargetBytes, tallCells: map[int]tallCell{}}
 	if u, err := url.Parse(doc.Page.URL); err == nil {
 		w.origin = u.Scheme + "://" + u.Host
 	}
@@ -75,7 +75,8 @@ type writer struct {
 	opening    string // marks to write after gap, which are dropped if no text comes
 	oneLine    bool   // the writer is within a row, a heading or a link
 	inMenu     bool
-	inMasthead bool // the page's main heading is yet to come
+	tallCells  map[int]tallCell // by column
+	inMasthead bool             // the page's main heading is yet to come
 }
 
 func (w *writer) write(text string) {
@@ -207,26 +208,6 @@ func (w *writer) content(element int) {
 	default:
 		w.children(element)
 	}
-}
-
-// isDataRow tells a row of values from one that lays out a whole page.
-func (w *writer) isDataRow(row int) bool {
-	const maxRowBytes = 1 << 10
-	e := w.doc.Elements[row]
-	size := len(w.doc.TextOf(e.FirstRun, e.EndRun))
-	return 0 < size && size <= maxRowBytes && len(w.doc.Tagged(atom.Table, row)) == 0
-}
-
-// row keeps empty cells, so that columns stay under their headings.
-func (w *writer) row(row int) {
-	w.write("|")
-	outer := w.oneLine
-	w.oneLine = true
-	for cell := row + 1; cell < w.doc.Elements[row].End; cell = w.doc.Elements[cell].End {
-		w.element(cell)
-		w.write("|")
-	}
-	w.oneLine = outer
 }
 
 func (w *writer) link(element int, target string) {
