@@ -29,6 +29,7 @@ const (
 	CodeNotIncluded     Code = "not_included"     // it is outside include, and was fetched for its links
 	CodeNoMatch         Code = "no_match"         // it has nothing that passes search, where or include_tags
 	CodeRemoved         Code = "removed"          // the earlier job read it, and the site now says that it is gone
+	CodeNoURL           Code = "no_url"           // its row has no URL, or values of which none can be made
 
 	CodePrivateAddress    Code = "private_address"    // its address is private or otherwise special, or one of Trawl's own servers
 	CodeNotAllowed        Code = "not_allowed"        // its host is missing from an allowlist
@@ -80,7 +81,7 @@ const (
 // Status returns the status of a result that ends with this code.
 func (c Code) Status() Status {
 	switch c {
-	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved:
+	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved, CodeNoURL:
 		return StatusSkipped
 	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable,
 		CodeSecretDomain, CodeProfileDomain, CodeDenied:

@@ -78,6 +78,8 @@ type Job struct {
 	Where  string          `json:"where,omitempty" help:"a condition that each record must pass, such as price < 50 && in_stock"`
 	Vars   Pairs           `json:"vars,omitempty" help:"values for {{name}} in the prompt, the URLs and the actions"`
 
+	Rows []json.RawMessage `json:"rows,omitzero" help:"a list of objects; the job runs once for each, with its columns as vars"`
+
 	Scope []string `json:"scope,omitempty" help:"domains or URL prefixes to follow besides the default; * is any"`
 	Allow []string `json:"allow,omitempty" help:"the only domains that any request may go to"`
 	Block []string `json:"block,omitempty" help:"domains that no request may go to"`

@@ -70,6 +70,11 @@ type Result struct {
 	FinalURL string `json:"final_url,omitempty"`
 	Depth    int    `json:"depth"` // 0 for a start URL
 
+	// Row is the job's row that the result answers, counted from 1. It is 0 in a job without rows.
+	Row int `json:"row,omitempty"`
+	// Input is that row: a JSON object with its columns in their order.
+	Input json.RawMessage `json:"input,omitempty"`
+
 	// Corrects names the task whose result this one replaces. That page was read
 	// again because its recipe was found to be wrong.
 	Corrects string `json:"corrects,omitempty"`
