@@ -32,10 +32,12 @@ type Record[T any] struct {
 // be on the page, unless it can be nil or has omitempty. If it is not, the error
 // has [tasks.CodeNotFound], and the record has the other values.
 //
+// With [tasks.KindCrawl] and [tasks.PerSite] it gives the record of one site.
+//
 // A type without fields, such as a string, needs a Prompt. As in any job, a
 // Prompt without a Kind makes an agent; with [tasks.KindScrape] the page is only read.
 func Extract[T any](ctx context.Context, f *Fleet, job Job) (Record[T], error) {
-	if job.Kind.FollowsLinks() || len(job.URLs) > 1 || len(job.URLs) == 1 && job.URL != "" {
+	if job.FollowsLinks() || len(job.URLs) > 1 || len(job.URLs) == 1 && job.URL != "" {
 		return Record[T]{}, tasks.Invalidf("urls", "Extract reads one page; use ExtractAll for more")
 	}
 	for record, err := range extract[T](ctx, f, job, true) {

@@ -111,6 +111,9 @@ func (r *reader) check(reply *llm.Reply) (*envelope, error) {
 	if r.wantsTargets(answer) {
 		return nil, errNeedsTargets
 	}
+	if err := r.noteSite(text); err != nil {
+		return nil, err
+	}
 	if !*answer.Found || r.needsAction {
 		return answer, nil
 	}

@@ -61,6 +61,8 @@ type Question struct {
 	// such as a summary. The model is asked at once what it worked them out from,
 	// which saves a second call. "" names all of the data.
 	Judgment []string
+	// Site is set if the page is one of several that are read for one record.
+	Site *Site
 }
 
 // An Answer is what a model read, and where the page shows it.
@@ -80,6 +82,8 @@ type Answer struct {
 	// Condition is what the prompt picks by, in the form of a job's where. It is
 	// the model's text, and may be empty or wrong.
 	Condition string
+	// Site is set if the question's is.
+	Site *SiteAnswer
 }
 
 // Read returns the answer to q. Its error is a [*tasks.Error] or the model's own.
@@ -94,7 +98,7 @@ func Read(ctx context.Context, complete llm.CompleteFunc, p *page.Page, q Questi
 	if err != nil {
 		return nil, err
 	}
-	answer := &Answer{Selects: r.selects, Condition: r.condition}
+	answer := &Answer{Selects: r.selects, Condition: r.condition, Site: r.site}
 	if value == nil {
 		answer.Rejected = r.withdrawn
 		return answer, nil
@@ -123,6 +127,7 @@ type reader struct {
 	// These gather what the replies so far have said of the prompt.
 	selects   *bool
 	condition string
+	site      *SiteAnswer
 	// withdrawn has the guesses that the model took back on its second chance, by pointer.
 	withdrawn map[string]json.RawMessage
 	// needsAction is set once a reply with an answer has not ruled out that the prompt needs an action.
@@ -180,14 +185,21 @@ func (r *reader) readAll(ctx context.Context, parts []string) (merged any, err e
 }
 
 // asksSelects reports whether the model is to say if the prompt picks among like pages.
-func (r *reader) asksSelects() bool { return r.Prompt != "" && !r.MayAct && len(r.Only) == 0 }
+func (r *reader) asksSelects() bool {
+	return r.Prompt != "" && !r.MayAct && len(r.Only) == 0 && r.Site == nil
+}
 
 // asksCondition reports whether it is also to say by what. Only a single record has one outcome to test.
 func (r *reader) asksCondition() bool { return r.asksSelects() && r.shape.Records() == r.shape }
 
 // request puts what is the same for every page first, where a provider can cache it.
 func (r *reader) request(parts []string, i int) llm.Request {
-	instructions, note := systemPrompt, ""
+	instructions, note, text := systemPrompt, "", parts[i]
+	if r.Site != nil {
+		instructions += sitePrompt
+		note = r.Site.note()
+		text += r.Site.appendix(r.page.URL)
+	}
 	if r.MayAct {
 		instructions += actionPrompt
 	}
@@ -205,13 +217,13 @@ func (r *reader) request(parts []string, i int) llm.Request {
 		instructions += urlsPrompt
 	}
 	if len(parts) > 1 {
-		note = fmt.Sprintf("This is part %d of %d of the page. Answer from this part alone; the answers will be joined.\n", i+1, len(parts))
+		note += fmt.Sprintf("This is part %d of %d of the page. Answer from this part alone; the answers will be joined.\n", i+1, len(parts))
 	}
 	return llm.Request{Schema: r.answerSchema(expectsDerived), Messages: []llm.Message{
 		{Role: llm.RoleSystem, Text: instructions},
 		{Role: llm.RoleUser, Text: fmt.Sprintf("Request: %s\nSchema of \"data\": %s\n\nURL: %s\n%s%s",
 			cmp.Or(r.Prompt, "Extract what the schema describes."), r.schema.JSON(), r.page.URL, note,
-			page.Quote("Title: "+r.page.Title+"\n\n"+parts[i]))},
+			page.Quote("Title: "+r.page.Title+"\n\n"+text))},
 	}}
 }
 
@@ -229,6 +241,9 @@ func (r *reader) answerSchema(withDerived bool) json.RawMessage {
 	if r.asksCondition() {
 		properties = append(properties, llm.Property{Name: "condition", Schema: json.RawMessage(`{"type":"string"}`), Nullable: true})
 	}
+	if r.Site != nil {
+		properties = append(properties, unrelatedProperty())
+	}
 	if r.lacksTargets {
 		properties = append(properties, llm.Property{Name: "needs_urls", Schema: boolean})
 	}
@@ -236,6 +251,9 @@ func (r *reader) answerSchema(withDerived bool) json.RawMessage {
 		llm.Property{Name: "found", Schema: boolean},
 		llm.Property{Name: "data", Schema: r.schema.JSON(), Nullable: true},
 	)
+	if r.Site != nil {
+		properties = append(properties, nextProperty())
+	}
 	if withDerived {
 		properties = append(properties, llm.Property{Name: "worked_out", Schema: json.RawMessage(evidence.DerivationsSchema)})
 	}

@@ -40,6 +40,7 @@ type Tally struct {
 	Usage      tasks.Usage    `json:"usage"`
 	Committed  bool           `json:"committed"`
 	Partial    *tasks.Partial `json:"partial"`
+	Pages      []struct{}     `json:"pages"`
 
 	Via         tasks.Via                  `json:"via"`
 	Recipe      string                     `json:"recipe"`

@@ -62,6 +62,7 @@ func (ts *Tickets) Abandon(ctx context.Context, t message.Ticket, cause error) (
 		return err
 	}
 	result := message.NewResult(&t)
+	result.Usage = t.Tries.Site.Spent
 	result.Committed = begun != nil
 	if result.Committed {
 		cause = begun.Err()

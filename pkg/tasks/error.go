@@ -74,6 +74,7 @@ const (
 	CodeProfileLost    Code = "profile_lost"    // its worker was out of touch, and another job has taken the profile
 	CodeSignedOut      Code = "signed_out"      // the job has a login, and the site sends it to sign in
 	CodeSamePage       Code = "same_page"       // many unlike URLs give this one page, as behind a login wall
+	CodeUnrelatedSite  Code = "unrelated_site"  // a site's start URL leads to a parked domain, a placeholder or someone else's site
 	CodeWorkerLost     Code = "worker_lost"     // every worker that took the task died
 	CodeInternal       Code = "internal"        // a fault in Trawl
 )

@@ -18,7 +18,7 @@ const (
 	KindAgent  Kind = "agent"  // pursue the prompt from a start URL
 )
 
-// FollowsLinks reports whether the links on a page become tasks.
+// FollowsLinks reports whether a job of this kind goes on to the pages that a page links to.
 func (k Kind) FollowsLinks() bool { return k == KindMap || k == KindCrawl }
 
 // Render says when a page is opened in a browser.
@@ -84,7 +84,9 @@ type Job struct {
 	Allow []string `json:"allow,omitempty" help:"the only domains that any request may go to"`
 	Block []string `json:"block,omitempty" help:"domains that no request may go to"`
 
-	Limit       *int  `json:"limit,omitempty" help:"most pages per start site; 0 is no limit (default 1000)"`
+	Per Per `json:"per,omitempty" help:"what a crawl gives one record for: each page, or each site, merged from its likeliest pages (default page)"`
+
+	Limit       *int  `json:"limit,omitempty" help:"most pages per start site; 0 is no limit (default 1000; 12 with per site)"`
 	Depth       *int  `json:"depth,omitempty" help:"most link hops from a start URL (default: no limit)"`
 	Subdomains  *bool `json:"subdomains,omitempty" help:"follow links to subdomains when starting at a site's root (default true)"`
 	IgnoreQuery bool  `json:"ignore_query,omitempty" help:"treat URLs that differ only in their query as one page"`
@@ -129,7 +131,7 @@ type Job struct {
 	MaxWait     Duration `json:"max_wait,omitempty" help:"the longest wait action (default 5s)"`
 
 	// SitePatience stays nil unless it is given. Read it with [Job.PatienceWithSites].
-	SitePatience *Duration `json:"site_patience,omitempty" help:"how long tasks wait for a site that has answered the job and then goes down, or 0s for not at all (default 15m)"`
+	SitePatience *Duration `json:"site_patience,omitempty" help:"how long tasks wait for a site that has answered the job and then goes down, or 0s for not at all (default 15m; 30s with per site)"`
 
 	Learn *bool    `json:"learn,omitempty" help:"use and learn recipes and flows, which do without a model (default true)"`
 	Audit *float64 `json:"audit,omitempty" help:"the share of a recipe's pages that the model reads again, from 0 to 1 (default: falling to 0.005)"`
@@ -162,7 +164,7 @@ func (j *Job) NeedsModel() bool { return j.Prompt != "" || len(j.Schema) > 0 }
 
 // UsesRecipes reports whether the job's pages are read by recipes where they can be.
 func (j *Job) UsesRecipes() bool {
-	return j.NeedsModel() && j.Kind != KindAgent && (j.Learn == nil || *j.Learn)
+	return j.NeedsModel() && j.Kind != KindAgent && j.Per != PerSite && (j.Learn == nil || *j.Learn)
 }
 
 // Wants reports whether the job asks for the format f.

@@ -21,7 +21,7 @@ func (j *Job) Resolve() (*Job, error) {
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,
 		r.resolveCredentials, r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkReading, r.checkRanges,
-		r.checkRelevance, r.checkWhere,
+		r.resolvePer, r.checkRelevance, r.checkWhere,
 	} {
 		if err := step(); err != nil {
 			return nil, err

@@ -119,6 +119,11 @@ type Result struct {
 	// Rejected has the model's guesses that the page does not bear out, by JSON pointer. Data has null in their places.
 	Rejected map[string]json.RawMessage `json:"rejected,omitempty"`
 
+	// Conflicts has the other values that pages give for a field of a site's record, by JSON pointer.
+	Conflicts map[string][]Conflict `json:"conflicts,omitempty"`
+	// Pages lists the pages that were visited for a site's record, in order.
+	Pages []SitePage `json:"pages,omitempty"`
+
 	// ModelFields are the fields of Data that need judgment, and that no recipe can fill.
 	ModelFields []string `json:"model_fields,omitempty"`
 	// ModelReason says why the model had to judge the page, if that is because of what the prompt asks.
@@ -178,6 +183,7 @@ const (
 	PartialConsent        PartialReason = "consent"         // a consent dialog could not be declined, and hides the content
 	PartialLoadFailed     PartialReason = "load_failed"     // a request for more items, a frame or a file failed
 	PartialScanned        PartialReason = "scanned"         // some pages of a PDF are pictures whose text was not recognised
+	PartialPageLimit      PartialReason = "page_limit"      // a site's record lacks values, and limit has left likely pages unread
 )
 
 // An Image is a picture on a page.
@@ -201,6 +207,7 @@ type Evidence struct {
 	Text     string `json:"text"`               // the value as the page writes it
 	Selector string `json:"selector,omitempty"` // CSS, into the format html; empty for plain text, JSON and XML
 	Page     int    `json:"page,omitempty"`     // of a PDF, counted from 1
+	URL      string `json:"url,omitempty"`      // of the page, in a site's record
 }
 
 // A Step is one turn of an agent.

@@ -9,6 +9,7 @@ type Summary struct {
 	RequestedID string    `json:"requested_id,omitempty"` // the id that a refused job asked for
 	Name        string    `json:"name,omitempty"`
 	Kind        Kind      `json:"kind,omitempty"`
+	Per         Per       `json:"per,omitempty"`
 	RetryOf     string    `json:"retry_of,omitempty"`
 	Submitted   time.Time `json:"submitted,omitzero"`
 
@@ -27,6 +28,8 @@ type Summary struct {
 	Counts map[Status]int `json:"counts"`
 	// Partial counts the results that hold less than their page has.
 	Partial int `json:"partial_results,omitempty"`
+	// Pages counts the pages that were visited for the results of a job per site.
+	Pages int `json:"pages,omitempty"`
 	// Open counts the tasks that a running job has yet to finish.
 	Open int `json:"open,omitempty"`
 	// Unstarted counts the tasks that were left when the job was stopped.

@@ -13,7 +13,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/crawl/fetch"
 	"github.com/trawlfleet/trawl/internal/crawl/pacing"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
-	"github.com/trawlfleet/trawl/internal/job/urlscope"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store/message"
@@ -74,13 +73,7 @@ func (p *Policy) NewClient(job *tasks.Job, ticket *message.Ticket) (*Client, err
 	}
 	c.guard = c.route.guard.ForJob(guard.Lists{Allow: job.Allow, Block: job.Block})
 	c.ownSite = weburl.Scope{}.WithDirectory(&url.URL{Host: ticket.Site, Path: "/"}, true)
-	if job.Kind.FollowsLinks() && ticket.Depth == 0 {
-		// Wherever a start URL redirects is where the site is, and a sitemap may be anywhere.
-		c.inScope = func(*url.URL) bool { return true }
-	} else {
-		c.inScope = urlscope.Scope(job, root)
-		_, c.exclude = urlscope.Globs(job)
-	}
+	c.inScope, c.exclude = scopeOf(job, ticket, root)
 	return c, c.checkCredentials(root)
 }
 

@@ -78,9 +78,10 @@ func (m *Mask) Result(r *tasks.Result) {
 	m.List(r.Denied)
 	m.List(r.Ungrounded)
 	for pointer, found := range r.Evidence {
-		m.Each(&found.Text, &found.Selector)
+		m.Each(&found.Text, &found.Selector, &found.URL)
 		r.Evidence[pointer] = found
 	}
+	m.siteRecord(r)
 	for i := range r.Steps {
 		m.Step(&r.Steps[i])
 	}
@@ -96,6 +97,23 @@ func (m *Mask) Result(r *tasks.Result) {
 	if data, err := json.Marshal(r.Metadata); err == nil && m.Finds(string(data)) {
 		r.Metadata = nil
 		_ = json.Unmarshal(m.JSON(data), &r.Metadata) // it has just been encoded
+	}
+}
+
+// siteRecord masks what only the result of a job per site has.
+func (m *Mask) siteRecord(r *tasks.Result) {
+	for _, conflicts := range r.Conflicts {
+		for i := range conflicts {
+			m.Each(&conflicts[i].URL)
+			conflicts[i].Value = m.JSON(conflicts[i].Value)
+		}
+	}
+	for i := range r.Pages {
+		visited := &r.Pages[i]
+		m.Each(&visited.URL, &visited.Title)
+		if visited.Error != nil {
+			visited.Error = tasks.AsError(m.Error(visited.Error))
+		}
 	}
 }
 

@@ -24,7 +24,7 @@ func (j *job) start(urls []string, over map[string]int) {
 		name := cmp.Or(u.Host, weburl.FilesSite)
 		if class := j.classOf(u); j.site(name).room(class) > 0 {
 			a := &added{Site: name, Class: class, Tasks: []newTask{{id.String(), raw}}}
-			if j.spec.Kind.FollowsLinks() {
+			if j.spec.FollowsLinks() {
 				a.Root = raw
 			}
 			j.decide(change{Add: a})
@@ -45,7 +45,7 @@ func (j *job) onResult(id taskID, tally *store.Tally) {
 	d := &done{
 		Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally),
 		Reading: readingOf(tally), Trust: tally.Trust, Committed: tally.Committed,
-		Partial: tally.Partial != nil, Repeats: j.repeatedTask(t, tally.Traits),
+		Partial: tally.Partial != nil, Pages: len(tally.Pages), Repeats: j.repeatedTask(t, tally.Traits),
 	}
 	if j.spec.Kind == tasks.KindCrawl && (d.Status == tasks.StatusDone || d.Status == tasks.StatusSkipped) {
 		d.Content = tally.Traits.Content
@@ -125,7 +125,7 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 	if step.Doubt != nil {
 		j.decide(change{Doubt: step.Doubt})
 	}
-	if j.spec.Kind.FollowsLinks() && t.reread == nil {
+	if j.spec.FollowsLinks() && t.reread == nil {
 		j.follow(t, step)
 		j.noteSitemaps(t.origin.site, step.Sitemaps)
 	}
@@ -146,7 +146,7 @@ func (j *job) moveOf(t *task, step *message.Step) move {
 		return m
 	}
 	m.At = step.At
-	if j.spec.Kind.FollowsLinks() && t.reread == nil {
+	if j.spec.FollowsLinks() && t.reread == nil {
 		m.AtID = j.idOf(at)
 	}
 	return m
@@ -160,7 +160,7 @@ func (j *job) isAnothers(id taskID, t *task) bool {
 
 // advance gives a site the work that waited for other work to end.
 func (j *job) advance(s *site) {
-	if !j.spec.Kind.FollowsLinks() {
+	if !j.spec.FollowsLinks() {
 		return
 	}
 	j.admitReserve(s)

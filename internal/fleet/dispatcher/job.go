@@ -223,7 +223,7 @@ func (j *job) close(d *done) {
 	if wasServed(t, d.Code) {
 		j.noteGoodPage(t)
 	}
-	if t.depth == 0 && j.spec.Kind.FollowsLinks() {
+	if t.depth == 0 && j.spec.FollowsLinks() {
 		s.noteStart(rootOfLinks(t))
 	}
 	if d.NoPage && s.admitted != nil && t.reread == nil && j.classOf(parseCanonical(t.target())) == classPage {
@@ -255,6 +255,7 @@ func (j *job) close(d *done) {
 // countResult adds a result of a site to the summary, or with a sign of -1 takes it out again.
 func (j *job) countResult(s *site, d *done, sign int) {
 	j.summary.Tasks += sign
+	j.summary.Pages += sign * d.Pages
 	if d.Partial {
 		j.summary.Partial += sign
 	}
@@ -328,6 +329,7 @@ func (j *job) finalSummary(now time.Time) tasks.Summary {
 		s.Error = &j.halt.Cause
 	}
 	s.Waiting = nil
+	j.addUnfinishedSites(&s)
 	j.concludeAudits(&s)
 	j.concludeRepeats()
 	j.losses.Conclude(&s, j.openSitemaps)
@@ -343,6 +345,16 @@ func (j *job) finalSummary(now time.Time) tasks.Summary {
 		s.Status = tasks.StatusCanceled
 	}
 	return s
+}
+
+// addUnfinishedSites counts what was spent on the sites that a halt has left between two pages.
+func (j *job) addUnfinishedSites(s *tasks.Summary) {
+	for _, t := range j.tasks {
+		if t != nil {
+			s.Usage.Add(t.tries.Site.Spent)
+			s.Pages += t.tries.Site.Pages
+		}
+	}
 }
 
 // parseCanonical parses a URL that a worker or Resolve has made canonical. It

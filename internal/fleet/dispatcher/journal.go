@@ -104,6 +104,7 @@ type done struct {
 	Reading *reading       `json:"reading,omitempty"`
 	Trust   *message.Trust `json:"standing,omitempty"`
 	Partial bool           `json:"partial,omitempty"`
+	Pages   int            `json:"pages,omitempty"`   // those that were visited for a site's record
 	Content string         `json:"content,omitempty"` // the digest of a crawl's page that was read, for a retry to compare its own with
 	Repeats taskID         `json:"repeats,omitzero"`  // the task that first had the same page, under an unlike URL
 

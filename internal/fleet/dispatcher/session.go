@@ -128,7 +128,7 @@ func (j *job) leaveSession(t *task) {
 	if s.session.opener == t {
 		j.replaceOpener(s)
 	}
-	if s.open+s.deferred == 0 && s.session.bytes > 0 && j.cookieBytes > idleCookieBytes && !j.spec.Kind.FollowsLinks() {
+	if s.open+s.deferred == 0 && s.session.bytes > 0 && j.cookieBytes > idleCookieBytes && !j.spec.FollowsLinks() {
 		j.forgetCookies(s)
 	}
 }
@@ -152,7 +152,7 @@ func (j *job) takeCookies(t *task, step *message.Step) {
 // openAfterResult opens the site of a task that has ended, unless the task never asked it for anything.
 func (j *job) openAfterResult(t *task, tally *store.Tally) {
 	hasAsked := tally.HTTPStatus != 0 || tally.Status != tasks.StatusBlocked
-	hasOthers := t.origin.site.open > 1 || j.spec.Kind.FollowsLinks()
+	hasOthers := t.origin.site.open > 1 || j.spec.FollowsLinks()
 	if hasAsked && hasOthers {
 		j.openSession(t)
 	}

@@ -56,7 +56,7 @@ func (l *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) erro
 }
 
 func (j *job) awaitsRecheck() bool {
-	return j.spec.Kind.FollowsLinks() && len(j.since) > 0 && !j.rechecked
+	return j.spec.FollowsLinks() && len(j.since) > 0 && !j.rechecked
 }
 
 // recheck makes tasks of the pages that the earlier job read and to which no

@@ -59,7 +59,7 @@ func (j *job) site(name string) *site {
 		return s
 	}
 	s := &site{name: name, job: j, summary: &tasks.SiteSummary{Counts: map[tasks.Status]int{}}, origins: map[string]*origin{}}
-	if j.spec.Kind.FollowsLinks() {
+	if j.spec.FollowsLinks() {
 		s.starts, s.admitted, s.isPostponed, s.families = map[string][]*origin{}, map[class]int{}, map[taskID]bool{}, map[string]int{}
 		if j.spec.Depth != nil {
 			s.openAt, s.held = map[int32]int{}, map[int32][]*task{}
@@ -116,7 +116,7 @@ const leastBound = 1000
 // room returns how many more links of a class the site may have.
 func (s *site) room(c class) int {
 	spec := s.job.spec
-	if !spec.Kind.FollowsLinks() || *spec.Limit == 0 {
+	if !spec.FollowsLinks() || *spec.Limit == 0 {
 		return math.MaxInt
 	}
 	bound := *spec.Limit

@@ -20,7 +20,7 @@ const (
 // awaitsSitemaps reports whether the search for a site's sitemaps is yet to begin.
 func (s *site) awaitsSitemaps() bool {
 	spec := s.job.spec
-	return spec.Kind.FollowsLinks() && spec.Sitemap != tasks.SitemapSkip && (spec.Depth == nil || *spec.Depth > 0) && !s.searched
+	return spec.FollowsLinks() && spec.Sitemap != tasks.SitemapSkip && (spec.Depth == nil || *spec.Depth > 0) && !s.searched
 }
 
 // noteSitemaps puts the sitemaps that are new at the end of a site's list.

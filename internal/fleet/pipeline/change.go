@@ -126,7 +126,7 @@ func (t *Task) ReusePrevious(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if t.Spec.Kind.FollowsLinks() {
+	if t.Spec.FollowsLinks() {
 		t.Found(t.earlier.FinalURL, *found)
 	}
 	if err := t.Select(t.earlier.FinalURL, t.earlier.Title); err != nil {

@@ -54,7 +54,7 @@ func (t *Task) digest(src *page.Source, p *page.Page) string {
 		return "" // many copies of one file are no sign of a login wall
 	}
 	isUnrendered := t.Spec.Render == tasks.RenderNever && p.MayBeShell()
-	if t.Spec.Kind == tasks.KindMap || t.Spec.Kind == tasks.KindAgent || t.Result.Partial != nil || isUnrendered {
+	if t.Spec.Kind == tasks.KindMap || t.Spec.Kind == tasks.KindAgent || t.site != nil || t.Result.Partial != nil || isUnrendered {
 		return ""
 	}
 	content := src.Body

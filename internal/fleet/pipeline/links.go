@@ -15,7 +15,7 @@ import (
 
 // reportLinks reports the links on p, if the job follows any.
 func (t *Task) reportLinks(p *page.Page) {
-	if !t.Spec.Kind.FollowsLinks() {
+	if !t.Spec.FollowsLinks() {
 		return
 	}
 	var found message.Step
@@ -40,7 +40,7 @@ func (t *Task) Includes(raw string) bool {
 // MayBeDuplicate reports whether a redirect could lead the task to a page that
 // another task has. One that reads a page again has that page already.
 func (t *Task) MayBeDuplicate() bool {
-	return t.Spec.Kind.FollowsLinks() && t.Depth > 0 && !t.IsReread()
+	return t.Spec.FollowsLinks() && t.Depth > 0 && !t.IsReread()
 }
 
 // IsAtOtherPage reports whether the task has ended up at another page, which the
@@ -63,7 +63,7 @@ func (t *Task) reportSitemapLinks(src *page.Source, p *page.Page) {
 
 // MayStartFromSitemap reports whether the task is the start of a crawl that reads sitemaps.
 func (t *Task) MayStartFromSitemap() bool {
-	return t.Depth == 0 && t.Spec.Kind.FollowsLinks() && t.Spec.Sitemap != tasks.SitemapSkip
+	return t.Depth == 0 && t.Spec.FollowsLinks() && t.Spec.Sitemap != tasks.SitemapSkip
 }
 
 // ReadSitemap returns the entries of the sitemap or feed at a URL. With an error, it returns those that it could read.

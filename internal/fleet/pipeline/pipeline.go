@@ -80,6 +80,8 @@ type Task struct {
 	pipeline *Pipeline
 	can      Capabilities
 
+	site *siteTask // nil unless the job is per site
+
 	earlier  *store.PreviousResult // nil unless an earlier job read the page
 	reusable bool                  // the earlier job read the page as this one would
 	// removedTo is where the page redirected to, if an earlier job found it removed for that.
@@ -116,6 +118,9 @@ func (pl *Pipeline) Run(ctx context.Context, t *Task, w Worker) worker.Outcome {
 		if hasExtras && outcome.Kind == worker.HandedOff && outcome.Page != nil && outcome.Need != message.NeedBrowser {
 			outcome.Page = t.withExtras(outcome.Page)
 		}
+		if t.site != nil && outcome.EndsTask() {
+			outcome = t.leaveSitePage(ctx, outcome)
+		}
 		readsForResult := t.Audits == "" && t.Need != message.NeedSitemap && t.Need != message.NeedListing
 		if !outcome.EndsTask() || !readsForResult {
 			return outcome
@@ -126,6 +131,11 @@ func (pl *Pipeline) Run(ctx context.Context, t *Task, w Worker) worker.Outcome {
 
 // prepare gives the task its access to sites, its secrets and the earlier job's result.
 func (t *Task) prepare(ctx context.Context) (err error) {
+	if t.Spec.Per == tasks.PerSite {
+		if err := t.enterSite(ctx); err != nil {
+			return err
+		}
+	}
 	t.Access, err = t.pipeline.policy.NewClient(t.Spec, &t.Ticket)
 	if err != nil {
 		return err
@@ -140,6 +150,10 @@ func (t *Task) prepare(ctx context.Context) (err error) {
 		return nil // an audit reads the page afresh, and has no result to compare
 	}
 	earlier, err := t.PreviousResult(ctx)
+	if t.site != nil {
+		t.site.noteEarlier(earlier)
+		return err
+	}
 	if earlier != nil && earlier.Status == tasks.StatusDone {
 		t.earlier = earlier
 		t.reusable, err = earlier.ReadsLike(ctx, t.Spec)

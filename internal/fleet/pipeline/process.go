@@ -66,6 +66,10 @@ func (t *Task) Accept(ctx context.Context, src *page.Source, p *page.Page) worke
 
 // Read is the second half of Process. It puts the page into the result, with the data that the job asks of it.
 func (t *Task) Read(ctx context.Context, src *page.Source, p *page.Page) worker.Outcome {
+	if t.site != nil {
+		t.Page = src
+		return t.readForSite(ctx, p)
+	}
 	p, err := p.Narrow(t.Spec.IncludeTags, t.Spec.ExcludeTags)
 	if err != nil {
 		return worker.OutcomeOf(err)
@@ -92,7 +96,7 @@ func (t *Task) followRefresh(ctx context.Context, stub *page.Source, next string
 	if t.Refreshes > fetch.MaxRedirects {
 		return worker.OutcomeOf(fetch.ErrRedirects)
 	}
-	if t.Depth == 0 && t.Spec.Kind.FollowsLinks() {
+	if t.Depth == 0 && t.Spec.FollowsLinks() {
 		to, toErr := weburl.Parse(next)
 		from, fromErr := weburl.Parse(cmp.Or(t.scopeAt, stub.URL))
 		t.scopeAt = ""

@@ -16,7 +16,7 @@ import (
 // mayBeRemoved reports whether the earlier job read the page. A crawl whose start
 // is gone has found a site that is broken, and nothing about its pages.
 func (t *Task) mayBeRemoved() bool {
-	return t.earlier != nil && (t.Depth > 0 || !t.Spec.Kind.FollowsLinks())
+	return t.earlier != nil && (t.Depth > 0 || !t.Spec.FollowsLinks())
 }
 
 // CheckStatus returns an error if status says that the request failed.

@@ -25,6 +25,7 @@ func (t *Task) applyWhere() error {
 		r.Via = ""
 	}
 	r.Evidence = relocate(r.Evidence, filtered)
+	r.Conflicts = relocate(r.Conflicts, filtered)
 	if r.Data != nil { // otherwise they may be why no record is left
 		r.Rejected = relocate(r.Rejected, filtered)
 	}

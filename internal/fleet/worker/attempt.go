@@ -146,6 +146,9 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 			return err
 		}
 	}
+	if err := s.storeVisit(ctx, w); err != nil {
+		return err
+	}
 	if err := w.sealCookies(ctx); err != nil {
 		return err
 	}
@@ -156,6 +159,7 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 	}
 
 	r := w.Result
+	r.Usage.Add(w.Tries.Site.Spent)
 	if r.Error != nil && (r.Error.Code.EndsJob() || r.Error.Code == tasks.CodeBudget || r.Error.StopsJob) {
 		// What would fail every page is said once, in the summary.
 		nothingToShow := r.Error.Code.EndsJob() && r.Usage.Calls == 0
@@ -163,7 +167,7 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 			return err
 		}
 	}
-	r.DurationMS = w.Elapsed().Milliseconds()
+	r.DurationMS = (w.Tries.Site.Elapsed + w.Elapsed()).Milliseconds()
 	first, err := s.Store.Results.PutWith(ctx, r, w.finalTrust(), w.Traits)
 	w.stored = first
 	if first {

@@ -54,6 +54,8 @@ type Work struct {
 	began  time.Time
 	stored bool // Result was stored, and no other worker stored one first
 
+	nextVisit *message.SiteVisit // set if a task of a job per site goes on to another page
+
 	changedCookies  []cookiejar.Shared
 	concealed       []string // the values of cookies that are masked
 	hasEndedSession bool

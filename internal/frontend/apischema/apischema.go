@@ -38,6 +38,7 @@ func Of(t reflect.Type) *jsonschema.Schema {
 func Choices() map[string][]string {
 	return map[string][]string{
 		"kind":    names(tasks.KindMap, tasks.KindScrape, tasks.KindCrawl, tasks.KindAgent),
+		"per":     names(tasks.PerPage, tasks.PerSite),
 		"render":  names(tasks.RenderAuto, tasks.RenderNever, tasks.RenderAlways),
 		"sitemap": names(tasks.SitemapInclude, tasks.SitemapOnly, tasks.SitemapSkip),
 		"vision":  names(tasks.VisionAuto, tasks.VisionNever, tasks.VisionAlways),
@@ -87,7 +88,7 @@ func Job(except ...string) *jsonschema.Schema {
 
 // JobOf returns the schema of a job of one kind as an MCP client writes it, without the fields that it has no use for.
 func JobOf(kind tasks.Kind) *jsonschema.Schema {
-	links := []string{"limit", "depth", "subdomains", "ignore_query", "include", "exclude", "sitemap"}
+	links := []string{"per", "limit", "depth", "subdomains", "ignore_query", "include", "exclude", "sitemap"}
 	acting := []string{"max_steps", "action_delay", "max_wait", "vision", "verify", "inputs"}
 	reading := []string{
 		"prompt", "schema", "where", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
@@ -98,7 +99,7 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 		"search", "since", "audit", "expand", "max_scrolls", "actions", "include_tags", "exclude_tags", "download", "session",
 	}
 	job := Job(append(map[tasks.Kind][]string{
-		tasks.KindMap:    slices.Concat(acting, reading),
+		tasks.KindMap:    slices.Concat(acting, reading, []string{"per"}),
 		tasks.KindScrape: slices.Concat(acting, links, []string{"search", "scope"}),
 		tasks.KindCrawl:  slices.Concat(acting, []string{"search"}),
 		tasks.KindAgent:  slices.Concat(links, withoutAgent),

@@ -30,7 +30,8 @@ func newCrawl(p Process) *cobra.Command {
 		Use:   "crawl URL...",
 		Short: "Follow a site's links, and scrape each page",
 		Example: `  trawl crawl example.com/docs/ --json > docs.jsonl
-  trawl crawl shop.example --prompt 'The product on this page' --schema product.json`,
+  trawl crawl shop.example --prompt 'The product on this page' --schema product.json
+  trawl crawl acme.example globex.example --per site --fields email,phone,address`,
 	})
 }
 

@@ -141,6 +141,9 @@ func (p *printer) remark(r *tasks.Result) {
 	if text := export.DescribeUngrounded(r); text != "" {
 		say(p.stderr, "ungrounded: %s: %s", r.URL, oneLine(text))
 	}
+	if text := export.DescribeConflicts(r); text != "" {
+		say(p.stderr, "conflicts: %s: %s", r.URL, oneLine(text))
+	}
 	change := export.DescribeChange(r)
 	if p.file != nil {
 		change = "" // the file has it
@@ -168,7 +171,7 @@ func (p *printer) print(r *tasks.Result) error {
 		}
 		p.lastOutage = r.Error.Message
 	case r.Error != nil && (r.Report == "" || p.file != nil):
-		wasAskedFor := r.Depth == 0 && (!p.job.Kind.FollowsLinks() || r.Error.Code == tasks.CodeUnsupportedType)
+		wasAskedFor := r.Depth == 0 && (!p.job.FollowsLinks() || r.Error.Code == tasks.CodeUnsupportedType)
 		if r.Status != tasks.StatusSkipped || wasAskedFor {
 			say(p.stderr, "%s: %s: %s", r.Status, r.URL, r.Error.Message)
 		}

@@ -46,7 +46,7 @@ func newResults(p Process) *cobra.Command {
 			}
 			defer out.discard()
 			prune.apply(out)
-			out.single = summary.Tasks == 1 && summary.Open == 0 && !summary.Kind.FollowsLinks()
+			out.single = summary.Tasks == 1 && summary.Open == 0 && (!summary.Kind.FollowsLinks() || summary.Per == tasks.PerSite)
 			err = s.printResults(ctx, fleet, summary, *follow && !fleet.Dormant, out)
 			// Reading the record has worked, however the job went.
 			if !*follow && errors.As(err, new(exitStatus)) {

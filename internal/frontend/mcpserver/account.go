@@ -75,6 +75,9 @@ func remarks(r *tasks.Result) string {
 	if text := export.DescribeUngrounded(r); text != "" {
 		fmt.Fprintf(&out, "Ungrounded: %s\n", text)
 	}
+	if text := export.DescribeConflicts(r); text != "" {
+		fmt.Fprintf(&out, "Conflicts: %s\n", text)
+	}
 	if text := export.DescribeChange(r); text != "" {
 		fmt.Fprintf(&out, "Since the earlier job:\n%s\n", text)
 	}

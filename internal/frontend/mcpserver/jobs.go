@@ -23,7 +23,8 @@ func (s *server) addJobTools(host *mcp.Server) {
 	for kind, about := range map[tasks.Kind]string{
 		tasks.KindMap:    "List a site's URLs and titles, from its sitemaps and links. search ranks them.",
 		tasks.KindScrape: "Read pages as Markdown, or as data if given a prompt or a schema. A page that needs JavaScript is rendered.",
-		tasks.KindCrawl:  "Follow a site's links, and read each page as scrape does. It reads about two pages a second, so give a limit.",
+		tasks.KindCrawl: "Follow a site's links, and read each page as scrape does. It reads about two pages a second, so give a limit. " +
+			"With per site, it gives one record for each site, such as its contact details.",
 		tasks.KindAgent: "Have Trawl's model pursue a prompt from a start URL in a browser. " +
 			"What may change something on the site needs a person's approval.",
 	} {

@@ -29,7 +29,8 @@ func Coverage(j *tasks.Job) string {
 	}
 	return Digest(&tasks.Job{
 		Kind: j.Kind, URLs: slices.Sorted(slices.Values(j.URLs)), Scope: j.Scope, Allow: j.Allow, Block: j.Block,
-		Depth: j.Depth, Subdomains: j.Subdomains, IgnoreQuery: j.IgnoreQuery, Include: j.Include, Exclude: j.Exclude, Sitemap: j.Sitemap,
+		Per: j.Per, Sitemap: j.Sitemap,
+		Depth: j.Depth, Subdomains: j.Subdomains, IgnoreQuery: j.IgnoreQuery, Include: j.Include, Exclude: j.Exclude,
 		Prompt: prompt, Schema: j.Schema, Where: j.Where, IncludeTags: j.IncludeTags, ExcludeTags: j.ExcludeTags,
 		Render: j.Render, Expand: j.Expand, Actions: actions, Session: j.Session, Locale: j.Locale, Device: j.Device,
 		Profile: j.Profile, Headers: names(j.Headers), Cookies: names(j.Cookies), OCR: ocrOf(j),

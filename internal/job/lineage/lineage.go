@@ -40,7 +40,7 @@ func ocrOf(j *tasks.Job) tasks.OCR {
 func ReadAlike(j, other *tasks.Job) bool {
 	reading := func(j *tasks.Job) string {
 		return Digest(&tasks.Job{
-			Prompt: j.Prompt, Schema: j.Schema, Where: j.Where, Model: j.Model,
+			Per: j.Per, Prompt: j.Prompt, Schema: j.Schema, Where: j.Where, Model: j.Model,
 			Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Profile: j.Profile,
 			IncludeTags: j.IncludeTags, ExcludeTags: j.ExcludeTags, Download: j.Download, Actions: j.Actions,
 			Expand: j.Expand, MaxScrolls: j.MaxScrolls, Locale: j.Locale, Timezone: j.Timezone, Device: j.Device,

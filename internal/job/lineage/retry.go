@@ -29,6 +29,8 @@ func CheckRetry(j *tasks.Job, s *tasks.Summary) error {
 		return tasks.Invalidf("retry_of", "the job %s has not ended; wait for it, resume it or cancel it", j.RetryOf)
 	case s.Kind != j.Kind:
 		return tasks.Invalidf("kind", "is %s, and the job to retry is of kind %s; make them the same", j.Kind, s.Kind)
+	case s.Per != j.Per:
+		return tasks.Invalidf("per", "differs from that of the job to retry; make them the same")
 	}
 	return nil
 }

@@ -38,3 +38,20 @@ func Scope(j *tasks.Job, root *url.URL) func(*url.URL) bool {
 		return func(*url.URL) bool { return true }
 	}
 }
+
+// StartScope is Scope for an agent or a crawl per site that started at one of some URLs: the one that was
+// given, and the one that it has led to. A crawl per site has the whole of their hosts. An empty URL adds nothing.
+func StartScope(j *tasks.Job, starts ...string) func(*url.URL) bool {
+	scope, _ := weburl.ParseScope(j.Scope) // Resolve has checked it
+	for _, start := range starts {
+		u, err := url.Parse(start)
+		switch {
+		case err != nil || u.Host == "":
+		case j.Kind == tasks.KindAgent:
+			scope = scope.WithDomain(u)
+		default:
+			scope = scope.WithDirectory(&url.URL{Host: u.Host, Path: "/"}, *j.Subdomains)
+		}
+	}
+	return scope.Contains
+}

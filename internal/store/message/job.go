@@ -50,7 +50,7 @@ func (r *JobRecord) AsBaseline(next string) []string {
 func (r *JobRecord) Summary() tasks.Summary {
 	s := tasks.Summary{
 		Type: tasks.TypeSummary, Job: r.Spec.ID, Name: r.Spec.Name, Kind: r.Spec.Kind, RetryOf: r.Spec.RetryOf, Submitted: r.Submitted,
-		Status: tasks.StatusRunning, Counts: map[tasks.Status]int{},
+		Per: r.Spec.Per, Status: tasks.StatusRunning, Counts: map[tasks.Status]int{},
 	}
 	if len(r.Since) > 0 {
 		s.Since = r.Since[0]

@@ -86,6 +86,9 @@ type Tries struct {
 	Downtime time.Duration `json:"downtime,omitempty"`
 	// ViaBrowser is set once it has met a reply that only a browser can read.
 	ViaBrowser bool `json:"via_browser,omitempty"`
+
+	// Site is set once a task of a job per site has gone past its start URL.
+	Site SiteProgress `json:"site,omitzero"`
 }
 
 // A Wait is how long a task is put off.
@@ -121,9 +124,10 @@ func (s *Step) IsEmpty() bool {
 // IsFinal reports whether the ticket has no outcome besides this step.
 func (s *Step) IsFinal() bool { return s.Next != "" || s.End != nil || s.Audit != nil }
 
-// RoleFor returns the role that meets a need of a task with these tries.
+// RoleFor returns the role that meets a need of a task with these tries. A site that has been begun stays
+// with the agent workers. It so counts as their backlog, and is finished before mappers begin many more.
 func (t Tries) RoleFor(need Need) Role {
-	if t.ViaBrowser {
+	if t.ViaBrowser || t.Site.Pages > 0 {
 		return AgentWorker
 	}
 	return need.Role()

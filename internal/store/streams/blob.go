@@ -98,6 +98,7 @@ func (c *Conn) moveFields(ctx context.Context, subject string, object []byte) ([
 	movable := []string{
 		"markdown", "text", "html", "report", "links", "data", "steps", "sites", "chunks", "removed_chunks",
 		"metadata", "evidence", "ungrounded", "rejected", "diff", "previous", "images", "responses", "files",
+		"conflicts",
 	}
 	slices.SortFunc(movable, func(a, b string) int { return len(fields[b]) - len(fields[a]) })
 
