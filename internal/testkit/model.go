@@ -154,6 +154,13 @@ func Picked(data any, condition string) Answer {
 	return Say(string(Must(json.Marshal(map[string]any{"found": data != nil, "selects": true, "condition": condition, "data": data}))))
 }
 
+// SitePage answers a request to read a page for a site's record. next has the numbers of the links to follow.
+func SitePage(data map[string]any, isUnrelated bool, next ...int) Answer {
+	return Say(string(Must(json.Marshal(map[string]any{
+		"unrelated": isUnrelated, "found": len(data) > 0, "data": data, "next": append([]int{}, next...),
+	}))))
+}
+
 // NotFound answers a request to read a page with nothing.
 func NotFound() Answer { return Say(`{"found":false,"needs_action":true,"selects":false,"data":null}`) }
 
