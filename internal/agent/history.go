@@ -39,7 +39,7 @@ type readExcerpt struct {
 
 func newHistory(job *tasks.Job, keys *secret.Keyring) *history {
 	var task strings.Builder
-	fmt.Fprintf(&task, "Task: %s\n", job.Prompt)
+	fmt.Fprintf(&task, "Task: %s\n", job.PromptForModel())
 	if len(job.Inputs) > 0 {
 		fmt.Fprintf(&task, "Files that you may read or upload: %s\n", fileNames(job.Inputs))
 	}

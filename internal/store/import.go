@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
@@ -40,7 +41,7 @@ func (s *Store) ImportForRetry(ctx context.Context, from *Store, id string) erro
 	if err := s.importRecord(ctx, from, id); err != nil {
 		return err
 	}
-	for _, f := range record.Spec.Inputs {
+	for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts) {
 		data, err := from.Files.Read(ctx, f)
 		if record.Spec.ConvertsFiles() && errors.Is(err, streams.ErrObjectLost) {
 			continue // it was never sent, which its own result says

@@ -134,9 +134,10 @@ func (rs *Results) EachPrevious(ctx context.Context, jobs []string, each func(*P
 			err = rs.conn.Scan(ctx, filter, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
 				var r tasks.Result
 				_, tokens := streams.SplitSubject(msg.Subject())
-				if tokens[1] != tasks.SummaryToken && streams.Unmarshal(msg.Data(), &r) == nil && isSure(&r) && !seen[r.URL] {
-					seen[r.URL] = true
-					err = each(&PreviousResult{&r, traitsOf(msg.Headers()), rs.store})
+				traits := traitsOf(msg.Headers())
+				if tokens[1] != tasks.SummaryToken && streams.Unmarshal(msg.Data(), &r) == nil && isSure(&r) && !seen[traits.RowKey+r.URL] {
+					seen[traits.RowKey+r.URL] = true
+					err = each(&PreviousResult{&r, traits, rs.store})
 				}
 				return meta.Sequence.Stream >= end.Sequence, err
 			})

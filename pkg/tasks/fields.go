@@ -69,6 +69,8 @@ func describe(t reflect.Type) string {
 	switch {
 	case t == reflect.TypeFor[Duration]() || t == reflect.TypeFor[Delay]():
 		return `a duration in quotes, like "90s"`
+	case t == reflect.TypeFor[[]json.RawMessage]():
+		return `a list of objects, like [{"website":"example.com"}]`
 	case t.Kind() == reflect.Slice:
 		return `a list of strings, like ["a","b"]`
 	case t.Kind() == reflect.String:

@@ -78,7 +78,9 @@ type Job struct {
 	Where  string          `json:"where,omitempty" help:"a condition that each record must pass, such as price < 50 && in_stock"`
 	Vars   Pairs           `json:"vars,omitempty" help:"values for {{name}} in the prompt, the URLs and the actions"`
 
-	Rows []json.RawMessage `json:"rows,omitzero" help:"a list of objects; the job runs once for each, with its columns as vars"`
+	Rows      []json.RawMessage `json:"rows,omitzero" help:"a list of objects; the job runs once for each, with its columns as vars"`
+	URLColumn string            `json:"url_column,omitempty" help:"the column that has each row's URL (default: found by its content)"`
+	RowParts  []File            `json:"row_parts,omitempty" help:"rows that were sent as files, as --rows does"`
 
 	Scope []string `json:"scope,omitempty" help:"domains or URL prefixes to follow besides the default; * is any"`
 	Allow []string `json:"allow,omitempty" help:"the only domains that any request may go to"`
@@ -145,6 +147,9 @@ type Job struct {
 
 	// Template is set by [Job.Resolve], and is no field that a user can give.
 	Template *Template `json:"template,omitempty"`
+	// Batch is set by [Job.Resolve] too, and Row by [Job.ForRow].
+	Batch *Batch     `json:"batch,omitempty"`
+	Row   *FilledRow `json:"-"`
 
 	BudgetTokens *int64  `json:"budget_tokens,omitempty" help:"most model tokens for the whole job; 0 is no cap (default 2000000)"`
 	BudgetUSD    float64 `json:"budget_usd,omitempty" help:"most model cost for the whole job, in US dollars (default: no cap)"`

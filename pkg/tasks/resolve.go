@@ -17,6 +17,12 @@ import (
 // in, every start URL in URLs in canonical form, and the defaults set. The
 // error is an [*Error] that names the field and the fix.
 func (j *Job) Resolve() (*Job, error) {
+	if j.HasRows() {
+		return j.resolveRows()
+	}
+	if j.URLColumn != "" {
+		return nil, Invalidf("url_column", "has no effect without rows; remove it")
+	}
 	r := *j
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,

@@ -25,6 +25,8 @@ type Summary struct {
 	// Tasks counts the tasks that have a result, and Counts splits them by status.
 	Tasks  int            `json:"tasks"`
 	Counts map[Status]int `json:"counts"`
+	// Rows counts the job's rows, if it has any.
+	Rows int `json:"rows,omitempty"`
 	// Partial counts the results that hold less than their page has.
 	Partial int `json:"partial_results,omitempty"`
 	// Open counts the tasks that a running job has yet to finish.

@@ -84,7 +84,10 @@ func (j *Job) checkVars() error {
 	if len(unused) == 0 {
 		return nil
 	}
-	name := slices.Min(slices.Collect(maps.Keys(unused)))
+	return errUnusedVar(slices.Min(slices.Collect(maps.Keys(unused))))
+}
+
+func errUnusedVar(name string) error {
 	return Invalidf("vars", "%.40q is not used; write {{%.40s}} where its value belongs, or remove it", name, name)
 }
 

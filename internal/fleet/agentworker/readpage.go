@@ -17,7 +17,7 @@ import (
 // no use for any page, the task waits as in any other outage, so the error may
 // be a [*message.RetryAfter].
 func (t *task) readPage(ctx context.Context, p *page.Page, q extract.Question) (*extract.Answer, error) {
-	q.Prompt, q.Schema = t.Spec.Prompt, t.schema
+	q.Prompt, q.Schema = t.Spec.PromptForModel(), t.schema
 	if q.MayAct {
 		// Where this fails the agent takes over, and its replies are watched.
 		return extract.Read(ctx, t.complete, p, q)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/lineage"
+	"github.com/trawlfleet/trawl/internal/job/rowset"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -37,7 +38,8 @@ func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 	spec.ID = cmp.Or(spec.ID, tasks.ReceiptID(in.Seq))
 	digest, urls := lineage.Digest(spec), spec.URLs
 	requestedID, forbidden := written.ID, cmp.Or(written.CheckFloor(l.MinApprove), written.CheckScripts(l.AllowScripts))
-	spec.URLs = nil
+	rows := l.Store.Files.RowsOf(ctx, spec)
+	spec.URLs, spec.Rows = nil, nil
 
 	record, err := l.Store.Jobs.Record(ctx, spec.ID)
 	switch {
@@ -50,7 +52,7 @@ func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 			Spec: spec.RaisedTo(l.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(),
 			TraceParent: submission.TraceParent, Reading: message.CurrentReading,
 		}
-		refusal, err := l.accept(ctx, record)
+		refusal, err := l.accept(ctx, record, rows)
 		if err != nil {
 			return err
 		}
@@ -70,6 +72,9 @@ func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 		if err := l.start(ctx, j, urls); err != nil {
 			return err
 		}
+		if err := l.startRows(ctx, j, rows, record.URLColumn); err != nil {
+			return err
+		}
 		j.cursor = in.Seq
 		if err := j.writeEntry(ctx); err != nil { // its cursor says that the job has all its first tasks
 			return err
@@ -81,7 +86,11 @@ func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 }
 
 // accept records a new job and opens it, or else returns why it is refused.
-func (l *leader) accept(ctx context.Context, record *message.JobRecord) (refusal, err error) {
+func (l *leader) accept(ctx context.Context, record *message.JobRecord, rows rowset.Rows) (refusal, err error) {
+	refusal, err = checkRows(record, rows)
+	if refusal != nil || err != nil {
+		return refusal, err
+	}
 	if time.Since(l.hadRoom) > 100*time.Millisecond {
 		refusal, err = l.Store.Conn.CheckCapacity(ctx)
 		if refusal != nil || err != nil {

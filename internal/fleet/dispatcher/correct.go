@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -50,6 +51,7 @@ func (c *corrections) noteResult(t *task, d *done) (replaced *done) {
 	if replaced != nil {
 		delete(c.replaces, t.id)
 		c.replaced = append(c.replaced, replaced.Task)
+		c.replaced = append(c.replaced, t.origin.rows.copiesOf(replaced.Task)...)
 	}
 	return replaced
 }
@@ -143,6 +145,9 @@ func (j *job) reread(closed *task, id taskID, a *added) {
 		return // before the journal was replayed
 	}
 	a.Site, a.Root, a.Depth = closed.origin.site.name, closed.origin.root, int(closed.depth)
+	if closed.origin.site.rows == nil {
+		a.Rows = closed.origin.rows
+	}
 	a.Tasks = []newTask{{id.String(), closed.url, closed.anchor}}
 	j.decide(change{Add: a})
 }
@@ -156,7 +161,7 @@ func (j *job) rereadOf(a *added) *message.Reread {
 		return &message.Reread{Audits: a.Recipe}
 	}
 	id := a.Tasks[0].id()
-	corrections := id - j.idOf(parseCanonical(a.Tasks[0].url()))
+	corrections := id - j.idFor(cmp.Or(a.Rows, j.site(a.Site).rows), parseCanonical(a.Tasks[0].url()))
 	return &message.Reread{Corrects: (id - 1).String(), ModelOnly: corrections >= message.MaxCorrections}
 }
 

@@ -91,7 +91,7 @@ func (j *job) wakeWaiters(id taskID) {
 func (j *job) wakeWaitersOf(closed *task) {
 	j.wakeWaiters(closed.id)
 	if closed.at != "" {
-		id := j.idOf(parseCanonical(closed.at))
+		id := closed.idOf(parseCanonical(closed.at))
 		delete(j.deferrals.redirected, id)
 		if j.tasks[id] == nil {
 			j.wakeWaiters(id)

@@ -147,7 +147,7 @@ func (j *job) moveOf(t *task, step *message.Step) move {
 	}
 	m.At = step.At
 	if j.spec.Kind.FollowsLinks() && t.reread == nil {
-		m.AtID = j.idOf(at)
+		m.AtID = t.idOf(at)
 	}
 	return m
 }
@@ -155,7 +155,7 @@ func (j *job) moveOf(t *task, step *message.Step) move {
 // isAnothers reports whether the page with this id belongs to a task other than t.
 func (j *job) isAnothers(id taskID, t *task) bool {
 	_, seen := j.tasks[id]
-	return seen && id != t.id && id != j.idOf(parseCanonical(t.target()))
+	return seen && id != t.id && id != t.idOf(parseCanonical(t.target()))
 }
 
 // advance gives a site the work that waited for other work to end.

@@ -39,6 +39,7 @@ type job struct {
 	windingSince       time.Time
 	rechecked          bool
 	inherited          int
+	lastRow            int               // the last row that has been admitted
 	inheritedPages     map[string]string // the URLs that the retried job has read, by the digest of their content
 	cookieBytes        int               // of all its sites
 	deferrals          deferrals
@@ -118,6 +119,10 @@ func (j *job) apply(c change) {
 		j.rechecked = true
 	case c.Session != nil:
 		j.applySession(c.Session)
+	case c.Twin != nil:
+		j.addTwin(c.Twin)
+	case c.NoURL > 0:
+		j.countNoURL(c.NoURL)
 	case c.Wake:
 		j.wakeIdle()
 	}
@@ -132,9 +137,10 @@ func (j *job) add(a *added) {
 		s.postpone(a)
 		return
 	}
+	origin := j.originFor(s, a)
 	for _, n := range a.Tasks {
 		t := &task{
-			id: n.id(), url: n.url(), anchor: n.anchor(), origin: s.origin(a.Root),
+			id: n.id(), url: n.url(), anchor: n.anchor(), origin: origin,
 			depth: int32(a.Depth), order: int32(len(j.tasks)), progress: j.firstStage(a),
 		}
 		j.tasks[t.id] = t
@@ -247,8 +253,10 @@ func (j *job) close(d *done) {
 		j.losses.AddBadAnswer()
 	}
 	j.countResult(s, d, +1)
+	j.countCopies(t, d, +1)
 	if replaced != nil && !replaced.Earlier {
 		j.countResult(s, replaced, -1)
+		j.countCopies(t, replaced, -1)
 	}
 }
 

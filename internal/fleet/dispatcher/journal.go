@@ -32,6 +32,9 @@ type change struct {
 	Session   *sessionChange `json:"session,omitempty"`
 	// Wake ends the deferrals that wait for no open task.
 	Wake bool `json:"wake,omitempty"`
+	// Twin lets one more row share a task, and NoURL is the number of a row that has been skipped.
+	Twin  *twin `json:"twin,omitempty"`
+	NoURL int   `json:"no_url,omitempty"`
 }
 
 // added creates tasks, or postpones links.
@@ -45,6 +48,8 @@ type added struct {
 	Recipe string `json:"recipe,omitempty"`
 	// PageOf is the task whose kept page it reads, if any.
 	PageOf taskID `json:"page_of,omitempty"`
+	// Rows are those that its one task is for. The further tasks of a crawl have those of their site.
+	Rows *rowGroup `json:"rows,omitempty"`
 }
 
 // A class says what a link is to a site. Each has a bound of its own.

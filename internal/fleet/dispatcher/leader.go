@@ -179,6 +179,9 @@ func (l *leader) handle(ctx context.Context, in store.Input) error {
 	j.cursor, l.touched[j] = in.Seq, true
 	switch body := in.Body.(type) {
 	case *store.Tally:
+		if err := l.copyToTwins(ctx, j, parseTaskID(in.Task)); err != nil {
+			return err
+		}
 		j.onResult(parseTaskID(in.Task), body)
 	case *message.Halt:
 		j.onHalt(body, in.Time)

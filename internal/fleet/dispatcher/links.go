@@ -71,9 +71,11 @@ func (f *linkFilter) offer(u *url.URL, link message.Link, o *origin, depth int, 
 		u.Fragment, u.RawFragment = "", "" // a route is only there in a browser
 		link[0] = u.String()
 	}
-	id := j.idOf(u)
+	id := j.idFor(f.site.rows, u)
 	if _, seen := j.tasks[id]; seen {
-		j.rememberCommonLink(link.URL())
+		if f.site.rows == nil { // another row may have yet to follow it
+			j.rememberCommonLink(link.URL())
+		}
 		return
 	}
 	if f.met[id] {

@@ -35,7 +35,7 @@ func (j *job) repeatedTask(t *task, traits message.Traits) taskID {
 	if traits.Repeats == "" {
 		return 0
 	}
-	bare := j.idOf(weburl.WithoutQuery(parseCanonical(t.url)))
+	bare := t.idOf(weburl.WithoutQuery(parseCanonical(t.url)))
 	if _, hasBare := j.tasks[bare]; hasBare && bare != t.id && !traits.IsCommon {
 		return 0
 	}
@@ -49,7 +49,7 @@ func (j *job) traitsOfDuplicate(r *tasks.Result) message.Traits {
 	if other.Path == "/" || weburl.LookAlike(other, parseCanonical(t.origin.root)) || weburl.LookAlike(other, parseCanonical(t.url)) {
 		return message.Traits{}
 	}
-	return message.Traits{Likeness: message.Likeness{Repeats: j.idOf(other).String()}}
+	return message.Traits{Likeness: message.Likeness{Repeats: t.idOf(other).String()}}
 }
 
 // note takes in the result of t.
@@ -88,7 +88,7 @@ func (j *job) concludeRepeats() {
 				continue
 			}
 			reason := fmt.Sprintf("%d unlike URLs of %s gave one and the same page, as after a session has expired; "+
-				"look at %.300s, and if it asks for a login, give the job cookies or a profile", group.urls, name, group.example)
+				"look at %.300s, and if it asks for a login, give the job cookies or a profile", group.urls, s.host, group.example)
 			for range group.urls {
 				j.losses.AddTask(tasks.CodeSamePage, reason)
 			}

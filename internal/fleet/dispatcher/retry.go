@@ -20,10 +20,11 @@ func (l *leader) checkRetry(ctx context.Context, retry *message.JobRecord) (refu
 	}
 	check := func(earlier *tasks.Summary) error { return lineage.CheckRetry(spec, earlier) }
 	record, refusal, err := l.resolve(ctx, dependency{field: "retry_of", id: spec.RetryOf, check: check, copy: l.Store.ImportForRetry})
-	if record != nil {
-		retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
+	if record == nil {
+		return refusal, err
 	}
-	return refusal, err
+	retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
+	return l.checkRetryOfRows(ctx, retry, record)
 }
 
 // inherit gives a retry the earlier job's journal, less the ends of the tasks
@@ -118,5 +119,5 @@ func keptForRetry(c change, settled map[taskID]bool, takesAudits bool) (_ change
 	case c.Add != nil:
 		return c, c.Add.Class != classAudit // an audit task belongs to the earlier job's results
 	}
-	return c, c.Sitemaps != nil || c.Shift != nil || c.RaiseTrapCap != nil || c.Rechecked
+	return c, c.Sitemaps != nil || c.Shift != nil || c.RaiseTrapCap != nil || c.Twin != nil || c.Rechecked
 }

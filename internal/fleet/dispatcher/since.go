@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/trawlfleet/trawl/internal/job/lineage"
@@ -51,7 +52,9 @@ func (l *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) erro
 		}
 		r.Fail(earlier.Removed("it redirects to " + r.FinalURL))
 	}
-	_, err = l.Store.Results.PutWith(ctx, r, nil, j.traitsOfDuplicate(r))
+	traits := j.traitsOfDuplicate(r)
+	traits.RowKey = j.tasks[parseTaskID(r.Task)].origin.rows.key()
+	_, err = l.Store.Results.PutWith(ctx, r, nil, traits)
 	return err
 }
 
@@ -64,12 +67,14 @@ func (j *job) awaitsRecheck() bool {
 // given us no page at all is not asked.
 func (l *leader) recheck(ctx context.Context, j *job) error {
 	byDomain := map[string][]*linkFilter{}
+	byRow := map[string]*linkFilter{}
 	var filters []*linkFilter
 	for _, s := range j.sites {
 		if s.summary.Counts[tasks.StatusDone] > 0 {
-			domain := weburl.Domain(parseCanonical(s.starts[""][0].root).Hostname())
+			domain := s.rows.key() + weburl.Domain(parseCanonical(s.starts[""][0].root).Hostname())
 			filters = append(filters, j.newLinkFilter(s))
 			byDomain[domain] = append(byDomain[domain], filters[len(filters)-1])
+			byRow[s.rows.key()] = cmp.Or(byRow[s.rows.key()], filters[len(filters)-1])
 		}
 	}
 	err := l.Store.Results.EachPrevious(ctx, j.since, func(page *store.PreviousResult) error {
@@ -77,9 +82,9 @@ func (l *leader) recheck(ctx context.Context, j *job) error {
 		if u == nil || page.Status != tasks.StatusDone {
 			return nil
 		}
-		candidates := byDomain[weburl.Domain(u.Hostname())]
-		if candidates == nil && len(filters) > 0 {
-			candidates = filters[:1] // the job's own scope may admit it
+		candidates := byDomain[page.Traits.RowKey+weburl.Domain(u.Hostname())]
+		if first := byRow[page.Traits.RowKey]; candidates == nil && first != nil {
+			candidates = []*linkFilter{first} // the job's own scope may admit it
 		}
 		for _, s := range candidates {
 			if o := s.site.originOf(u); o != nil {

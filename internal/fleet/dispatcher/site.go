@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"math"
 	"net/url"
 	"slices"
@@ -13,7 +14,9 @@ import (
 
 // A site is the host of a start URL, with everything reached from there.
 type site struct {
-	name    string
+	name    string // the host, and in a crawl with rows also their key
+	host    string
+	rows    *rowGroup // nil unless it is one row's crawl
 	job     *job
 	summary *tasks.SiteSummary
 
@@ -45,6 +48,7 @@ type origin struct {
 	site    *site
 	root    string              // empty for tasks that are each their own, in a job that follows no links
 	inScope func(*url.URL) bool // made when first needed
+	rows    *rowGroup           // nil in a job without rows
 }
 
 // A postponed link is one that may become a task later.
@@ -58,20 +62,22 @@ func (j *job) site(name string) *site {
 	if s := j.sites[name]; s != nil {
 		return s
 	}
-	s := &site{name: name, job: j, summary: &tasks.SiteSummary{Counts: map[tasks.Status]int{}}, origins: map[string]*origin{}}
+	host, _, _ := strings.Cut(name, rowKeySeparator)
+	summary := cmp.Or(j.summary.Sites[host], &tasks.SiteSummary{Counts: map[tasks.Status]int{}})
+	s := &site{name: name, host: host, job: j, summary: summary, origins: map[string]*origin{}}
 	if j.spec.Kind.FollowsLinks() {
 		s.starts, s.admitted, s.isPostponed, s.families = map[string][]*origin{}, map[class]int{}, map[taskID]bool{}, map[string]int{}
 		if j.spec.Depth != nil {
 			s.openAt, s.held = map[int32]int{}, map[int32][]*task{}
 		}
 	}
-	j.sites[name], j.summary.Sites[name] = s, s.summary
+	j.sites[name], j.summary.Sites[host] = s, s.summary
 	return s
 }
 
 func (s *site) origin(root string) *origin {
 	if s.origins[root] == nil {
-		s.origins[root] = &origin{site: s, root: root}
+		s.origins[root] = &origin{site: s, root: root, rows: s.rows}
 	}
 	return s.origins[root]
 }

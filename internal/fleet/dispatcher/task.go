@@ -62,8 +62,11 @@ func (t *task) target() string { return cmp.Or(t.at, t.url) }
 func (t *task) ticket() message.Ticket {
 	ticket := message.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries}
 	ticket.Task = message.Task{
-		Job: t.job().spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.name, Root: cmp.Or(t.origin.root, t.url),
+		Job: t.job().spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.host, Root: cmp.Or(t.origin.root, t.url),
 		Depth: int(t.depth), At: t.at, Anchor: t.anchor,
+	}
+	if rows := t.origin.rows; rows != nil {
+		ticket.Row = &rows.Row
 	}
 	if t.reread != nil {
 		ticket.Reread = *t.reread
@@ -75,7 +78,15 @@ func (t *task) ticket() message.Ticket {
 // page's is a digest. A sitemap's is a count, and 0 is no task's.
 type taskID uint64
 
-func (j *job) idOf(u *url.URL) taskID { return parseTaskID(urlscope.TaskID(j.spec, u)) }
+func (j *job) idOf(u *url.URL) taskID { return j.idFor(nil, u) }
+
+// idFor returns the id of the task for u of some rows, which may be nil.
+func (j *job) idFor(rows *rowGroup, u *url.URL) taskID {
+	return parseTaskID(urlscope.RowTaskID(j.spec, rows.key(), u))
+}
+
+// idOf returns the id that a task for u would have if it descended from t.
+func (t *task) idOf(u *url.URL) taskID { return t.job().idFor(t.origin.rows, u) }
 
 // parseTaskID returns 0 for what is not an id.
 func parseTaskID(text string) taskID {

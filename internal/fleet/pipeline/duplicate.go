@@ -63,6 +63,9 @@ func (t *Task) digest(src *page.Source, p *page.Page) string {
 	}
 	hash := sha256.New()
 	hash.Write([]byte(t.Site + "\n"))
+	if t.Spec.Kind.FollowsLinks() {
+		hash.Write([]byte(t.RowKey())) // each row's crawl keeps its own pages
+	}
 	hash.Write(content)
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }

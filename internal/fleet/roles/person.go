@@ -44,7 +44,7 @@ func (p *Person) bindSecrets(vault *secret.Vault, s *config.Settings, job *tasks
 			err = fmt.Errorf("the environment variable %s is not set; "+
 				"export it, or add the secret to TRAWL_SECRETS_FILE and give just its name", name)
 		case own >= 0:
-			bound[own], err = soleDomain(job.URLs, name)
+			bound[own], err = soleDomain(job.KnownURLs(), name)
 			if err != nil {
 				break
 			}
@@ -60,6 +60,9 @@ func (p *Person) bindSecrets(vault *secret.Vault, s *config.Settings, job *tasks
 }
 
 func soleDomain(urls []string, name string) (sole string, _ error) {
+	if len(urls) == 0 {
+		return "", fmt.Errorf("the rows name their own sites; say which %s is for, as in --secrets %[1]s@portal.example", name)
+	}
 	for _, raw := range urls {
 		u, err := url.Parse(raw)
 		if err != nil {

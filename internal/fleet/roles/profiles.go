@@ -37,7 +37,7 @@ func (n *Node) checkProfile(ctx context.Context, home Home, job *tasks.Job) erro
 	}
 	profiles := Profiles(n.settings, home, n.log)
 	defer profiles.Close()
-	return profiles.Check(ctx, job, job.URLs...)
+	return profiles.Check(ctx, job, job.KnownURLs()...)
 }
 
 // profileConfig takes the key in the data directory if the operator has given none, and ownKey is set.

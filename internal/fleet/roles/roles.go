@@ -101,10 +101,11 @@ func (n *Node) checkModel(ctx context.Context, home Home, job *tasks.Job) error 
 	if refusal == nil || n.model != nil {
 		return refusal
 	}
-	if Flows(home).Has(ctx, job, job.URLs...) {
+	// Which flow a row needs is known only to its worker, which then says what is missing.
+	if Flows(home).Has(ctx, job, job.URLs...) || job.HasRows() && job.UsesFlows() {
 		return nil
 	}
-	if ok, err := Recipes(home).CanRead(ctx, job, job.URLs); ok || err != nil {
+	if ok, err := Recipes(home).CanRead(ctx, job, job.KnownURLs()); ok || err != nil {
 		return err
 	}
 	return refusal

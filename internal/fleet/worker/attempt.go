@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -31,7 +32,7 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 	case w.Tries.Lost >= maxLosses:
 		outcome = OutcomeOf(errTooManyLosses())
 	default:
-		outcome = OutcomeOf(s.loadPage(ctx, w))
+		outcome = OutcomeOf(cmp.Or(w.fillInRow(), s.loadPage(ctx, w)))
 		if outcome.Kind == Done {
 			outcome = s.handle(task, w)
 		}
@@ -164,6 +165,8 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 		}
 	}
 	r.DurationMS = w.Elapsed().Milliseconds()
+	w.NoteRow(r) // it may have been taken over from an earlier job
+	w.Traits.RowKey = w.RowKey()
 	first, err := s.Store.Results.PutWith(ctx, r, w.finalTrust(), w.Traits)
 	w.stored = first
 	if first {

@@ -73,7 +73,24 @@ func (w *Work) Found(at string, found message.Step) {
 }
 
 // Where returns the job's where, which must not be empty. A worker compiles it once for all the job's tasks.
-func (w *Work) Where() (*condition.Condition, error) { return w.job.where() }
+func (w *Work) Where() (*condition.Condition, error) {
+	if w.Spec.Where != w.job.record.Spec.Where { // the task's row has filled it in
+		return condition.Compile(w.Spec.Where, w.Spec.Schema)
+	}
+	return w.job.where()
+}
+
+// fillInRow makes Spec the job as it is for the task's row, if it has one.
+func (w *Work) fillInRow() error {
+	if w.Row == nil {
+		return nil
+	}
+	filled, err := w.Spec.ForRow(w.Row)
+	if err == nil {
+		w.Spec = filled
+	}
+	return err
+}
 
 // Emit publishes an event about the task. Events are not stored, and may be lost.
 func (w *Work) Emit(e tasks.Event) {

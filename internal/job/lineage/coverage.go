@@ -32,6 +32,6 @@ func Coverage(j *tasks.Job) string {
 		Depth: j.Depth, Subdomains: j.Subdomains, IgnoreQuery: j.IgnoreQuery, Include: j.Include, Exclude: j.Exclude, Sitemap: j.Sitemap,
 		Prompt: prompt, Schema: j.Schema, Where: j.Where, IncludeTags: j.IncludeTags, ExcludeTags: j.ExcludeTags,
 		Render: j.Render, Expand: j.Expand, Actions: actions, Session: j.Session, Locale: j.Locale, Device: j.Device,
-		Profile: j.Profile, Headers: names(j.Headers), Cookies: names(j.Cookies), OCR: ocrOf(j),
+		Profile: j.Profile, Headers: names(j.Headers), Cookies: names(j.Cookies), OCR: ocrOf(j), Batch: j.Batch,
 	})[:length]
 }

@@ -17,7 +17,8 @@ import (
 func Digest(j *tasks.Job) string {
 	content := *j
 	content.ID, content.Schema, content.URLs = "", nil, nil
-	var schema any // decoded, so that the order of its keys does not count
+	content.Rows = nil // Batch has their digest
+	var schema any     // decoded, so that the order of its keys does not count
 	_ = json.Unmarshal(j.Schema, &schema)
 
 	hash := sha256.New()
@@ -39,8 +40,11 @@ func ocrOf(j *tasks.Job) tasks.OCR {
 // ReadAlike reports whether two resolved jobs give the same result for a page.
 func ReadAlike(j, other *tasks.Job) bool {
 	reading := func(j *tasks.Job) string {
+		if j.Row != nil {
+			j = j.Row.Job // the row's values are in the id by which the other job's result is found
+		}
 		return Digest(&tasks.Job{
-			Prompt: j.Prompt, Schema: j.Schema, Where: j.Where, Model: j.Model,
+			Vars: j.Vars, Prompt: j.Prompt, Schema: j.Schema, Where: j.Where, Model: j.Model,
 			Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Profile: j.Profile,
 			IncludeTags: j.IncludeTags, ExcludeTags: j.ExcludeTags, Download: j.Download, Actions: j.Actions,
 			Expand: j.Expand, MaxScrolls: j.MaxScrolls, Locale: j.Locale, Timezone: j.Timezone, Device: j.Device,

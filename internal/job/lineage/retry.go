@@ -32,3 +32,30 @@ func CheckRetry(j *tasks.Job, s *tasks.Summary) error {
 	}
 	return nil
 }
+
+// CheckSameRows reports whether the rows of a resolved retry have the tasks that they had in the earlier job.
+func CheckSameRows(j, earlier *tasks.Job) error {
+	if j.Batch == nil && earlier.Batch == nil {
+		return nil
+	}
+	if j.Batch == nil || earlier.Batch == nil || j.Batch.Digest != earlier.Batch.Digest {
+		return tasks.Invalidf("rows", "must be those of the job to retry, as `trawl retry %s` gives them; "+
+			"submit rows that you have mended as a new job", j.RetryOf)
+	}
+	hasSameURLs := j.Batch.URL == earlier.Batch.URL && j.URLColumn == earlier.URLColumn
+	if !hasSameURLs || !slices.Equal(j.Batch.Asked, earlier.Batch.Asked) || j.MayWrite() != earlier.MayWrite() {
+		return tasks.Invalidf("rows", "a retry must use the same URL and the same columns as the job %s; submit this as a new job", j.RetryOf)
+	}
+	return nil
+}
+
+// CheckFirstRetry refuses a second retry of one job, given all jobs. It would not know which rows the first has entered.
+func CheckFirstRetry(j *tasks.Job, jobs []*tasks.Summary) error {
+	for _, other := range jobs {
+		if other.RetryOf == j.RetryOf && other.Job != j.ID {
+			return tasks.Invalidf("retry_of", "%s has been retried as %s, whose rows would be entered again; use `trawl retry %[2]s`",
+				j.RetryOf, other.Job)
+		}
+	}
+	return nil
+}

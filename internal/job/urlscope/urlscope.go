@@ -14,7 +14,15 @@ import (
 // TaskID returns the id of a job's task for u. URLs that are the same page
 // have the same id.
 func TaskID(j *tasks.Job, u *url.URL) string {
-	sum := sha256.Sum256([]byte(weburl.Key(u, j.IgnoreQuery)))
+	if j.Row != nil {
+		return RowTaskID(j, j.Row.Key, u)
+	}
+	return RowTaskID(j, "", u)
+}
+
+// RowTaskID is TaskID for the row with this [tasks.Row.Key], which may be empty.
+func RowTaskID(j *tasks.Job, rowKey string, u *url.URL) string {
+	sum := sha256.Sum256([]byte(rowKey + weburl.Key(u, j.IgnoreQuery)))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -7,6 +7,8 @@ type Traits struct {
 	Likeness
 	// SetsCookies is set if the page gave the job its first cookies of the site.
 	SetsCookies bool `json:"sets_cookies,omitempty"`
+	// RowKey is the [tasks.Row.Key] of the result's row.
+	RowKey string `json:"row_key,omitempty"`
 }
 
 // A Likeness is how a page compares with the others of its site.

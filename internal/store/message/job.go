@@ -24,6 +24,9 @@ type JobRecord struct {
 	Reading int `json:"reading,omitempty"`
 	// RetriedName is the name of the job that this one retries, perhaps through other retries.
 	RetriedName string `json:"retried_name,omitempty"`
+	// Rows counts the job's rows. URLColumn has their URLs, if no template gives those.
+	Rows      int    `json:"rows,omitempty"`
+	URLColumn string `json:"url_column,omitempty"`
 	// Copied is set if the job ran in another store, and this one has only what a later job needs of it.
 	Copied bool `json:"copied,omitempty"`
 }
@@ -50,7 +53,7 @@ func (r *JobRecord) AsBaseline(next string) []string {
 func (r *JobRecord) Summary() tasks.Summary {
 	s := tasks.Summary{
 		Type: tasks.TypeSummary, Job: r.Spec.ID, Name: r.Spec.Name, Kind: r.Spec.Kind, RetryOf: r.Spec.RetryOf, Submitted: r.Submitted,
-		Status: tasks.StatusRunning, Counts: map[tasks.Status]int{},
+		Status: tasks.StatusRunning, Counts: map[tasks.Status]int{}, Rows: r.Rows,
 	}
 	if len(r.Since) > 0 {
 		s.Since = r.Since[0]

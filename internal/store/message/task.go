@@ -22,6 +22,8 @@ type Task struct {
 	At string `json:"at,omitempty"`
 	// Anchor is what the link or the sitemap that led here calls the page.
 	Anchor string `json:"anchor,omitempty"`
+	// Row is the row that the task is for, or the first of those that share it. It is nil in a job without rows.
+	Row *tasks.Row `json:"row,omitempty"`
 }
 
 // Target returns the URL to open next.
@@ -29,8 +31,26 @@ func (t *Task) Target() string { return cmp.Or(t.At, t.URL) }
 
 // NewResult returns the result of a ticket's task as it stands before anything has failed.
 func NewResult(t *Ticket) *tasks.Result {
-	return &tasks.Result{
+	result := &tasks.Result{
 		Type: tasks.TypeResult, Job: t.Job, Task: t.ID, URL: t.URL, FinalURL: t.At, Depth: t.Depth, Corrects: t.Corrects,
 		Status: tasks.StatusDone, Tier: tasks.TierHTTP, Title: t.Anchor,
 	}
+	t.NoteRow(result)
+	return result
+}
+
+// NoteRow gives a result the task's row, if it has one.
+func (t *Task) NoteRow(result *tasks.Result) {
+	result.Row, result.Input = 0, nil
+	if t.Row != nil {
+		result.Row, result.Input = t.Row.Number, t.Row.Input
+	}
+}
+
+// RowKey returns the key of the task's row, or "".
+func (t *Task) RowKey() string {
+	if t.Row == nil {
+		return ""
+	}
+	return t.Row.Key
 }

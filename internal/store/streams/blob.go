@@ -102,6 +102,7 @@ func (c *Conn) moveFields(ctx context.Context, subject string, object []byte) ([
 	slices.SortFunc(movable, func(a, b string) int { return len(fields[b]) - len(fields[a]) })
 
 	blobs := map[string]tasks.Blob{}
+	_ = json.Unmarshal(fields["blobs"], &blobs) // only the copy of a stored result has any yet
 	size := len(object)
 	for _, name := range append([]string{"screenshot", "pdf"}, movable...) {
 		if fields[name] == nil || size <= MaxInline && !isBinary(name) {
