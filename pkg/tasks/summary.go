@@ -26,6 +26,8 @@ type Summary struct {
 	// Tasks counts the tasks that have a result, and Counts splits them by status.
 	Tasks  int            `json:"tasks"`
 	Counts map[Status]int `json:"counts"`
+	// Rows counts the job's rows, if it has any.
+	Rows int `json:"rows,omitempty"`
 	// Partial counts the results that hold less than their page has.
 	Partial int `json:"partial_results,omitempty"`
 	// Pages counts the pages that were visited for the results of a job per site.
