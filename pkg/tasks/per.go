@@ -41,9 +41,14 @@ type SitePage struct {
 func (j *Job) FollowsLinks() bool { return j.Kind.FollowsLinks() && j.Per != PerSite }
 
 // FollowsMovedSite reports whether an agent, or a crawl per site, goes on at another domain to which its start URL
-// redirects. A job with a login does not, since the domain may have changed hands.
+// redirects. A job with a login does not, since the domain may have changed hands. Nor does one whose URL names
+// the site and has a row's values in it, since those could steer the redirect.
 func (j *Job) FollowsMovedSite() bool {
-	return (j.Kind == KindAgent || j.Per == PerSite) && !j.CarriesLogin()
+	if j.Kind != KindAgent && j.Per != PerSite || j.CarriesLogin() {
+		return false
+	}
+	template := parseURLTemplate(j.urlTemplate(), j.Vars)
+	return template.leavesSiteToRow() || len(placeholdersIn(template.host, template.rest)) == 0
 }
 
 // resolvePer refuses what makes no sense for one record of many pages.

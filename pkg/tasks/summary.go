@@ -30,8 +30,8 @@ type Summary struct {
 	Rows int `json:"rows,omitempty"`
 	// Partial counts the results that hold less than their page has.
 	Partial int `json:"partial_results,omitempty"`
-	// Pages counts the pages that were visited for the results of a job per site.
-	Pages int `json:"pages,omitempty"`
+	// PagesVisited counts the pages behind the results of a job per site.
+	PagesVisited int `json:"pages_visited,omitempty"`
 	// Open counts the tasks that a running job has yet to finish.
 	Open int `json:"open,omitempty"`
 	// Unstarted counts the tasks that were left when the job was stopped.

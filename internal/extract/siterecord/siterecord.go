@@ -65,7 +65,9 @@ func Merge(s *shape.Shape, record tasks.Result, url string, answer *extract.Answ
 			m.Rejected[pointer] = guess
 		}
 	}
-	maps.DeleteFunc(m.Rejected, func(pointer string, _ json.RawMessage) bool { return !shape.IsNullAt(merged, pointer) })
+	for leaf := range s.Leaves(merged) {
+		delete(m.Rejected, leaf.Pointer)
+	}
 	return m.Result
 }
 

@@ -263,7 +263,7 @@ func (j *job) close(d *done) {
 // countResult adds a result of a site to the summary, or with a sign of -1 takes it out again.
 func (j *job) countResult(s *site, d *done, sign int) {
 	j.summary.Tasks += sign
-	j.summary.Pages += sign * d.Pages
+	j.summary.PagesVisited += sign * d.Pages
 	if d.Partial {
 		j.summary.Partial += sign
 	}
@@ -360,7 +360,7 @@ func (j *job) addUnfinishedSites(s *tasks.Summary) {
 	for _, t := range j.tasks {
 		if t != nil {
 			s.Usage.Add(t.tries.Site.Spent)
-			s.Pages += t.tries.Site.Pages
+			s.PagesVisited += t.tries.Site.Pages
 		}
 	}
 }

@@ -82,7 +82,7 @@ func (t *Task) leaveSitePage(ctx context.Context, outcome worker.Outcome) worker
 		s.notePartial(tasks.PartialTooLarge, "the record has grown to %d KiB, and the site has more pages; crawl it per page",
 			maxRecordBytes>>10)
 	default:
-		return t.GoToNextPage(s.SiteVisit)
+		return worker.GoToNextPage(s.SiteVisit)
 	}
 	return worker.OutcomeOf(t.deliverSiteRecord())
 }

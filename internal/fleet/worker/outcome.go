@@ -24,6 +24,8 @@ type Outcome struct {
 	Page *page.Source
 	// Deferral, if set, holds that stage back.
 	Deferral *message.Deferral
+
+	visit *message.SiteVisit // set by GoToNextPage
 }
 
 // An OutcomeKind is one of the four ways in which a stage ends.
@@ -85,6 +87,9 @@ func (w *Work) conclude(outcome Outcome) {
 		w.step = message.Step{Audit: audit, Doubt: w.step.Doubt}
 	case err != nil:
 		w.Result.Fail(err)
+	}
+	if outcome.visit != nil {
+		w.finishSitePage(outcome.visit)
 	}
 	if !outcome.EndsTask() {
 		w.step.Tries = w.Tries

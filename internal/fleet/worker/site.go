@@ -15,8 +15,13 @@ func (w *Work) SiteVisit(ctx context.Context) (*message.SiteVisit, error) {
 	return w.store.Tickets.SiteVisitOf(ctx, &w.Ticket)
 }
 
-// GoToNextPage returns the outcome that has such a task fetch the first of visit.Next. That page gets tries of its own.
-func (w *Work) GoToNextPage(visit *message.SiteVisit) Outcome {
+// GoToNextPage returns the outcome that has such a task fetch the first of visit.Next.
+func GoToNextPage(visit *message.SiteVisit) Outcome {
+	return Outcome{Kind: HandedOff, Need: message.NeedFetch, At: visit.Next[0].URL, visit: visit}
+}
+
+// finishSitePage counts the page at hand as done, and gives the next one tries of its own.
+func (w *Work) finishSitePage(visit *message.SiteVisit) {
 	w.maskVisit(visit)
 	w.nextVisit = visit
 
@@ -26,7 +31,6 @@ func (w *Work) GoToNextPage(visit *message.SiteVisit) Outcome {
 	progress.Spent.Add(w.Result.Usage)
 	progress.Elapsed += w.Elapsed()
 	w.Tries = message.Tries{Site: progress, ViaBrowser: w.Tries.ViaBrowser}
-	return HandOff(message.NeedFetch, visit.Next[0].URL, nil)
 }
 
 func (w *Work) maskVisit(visit *message.SiteVisit) {

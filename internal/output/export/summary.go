@@ -67,7 +67,7 @@ func DescribeResults(s *tasks.Summary) string {
 	var out sentences
 	took := (time.Duration(s.DurationMS) * time.Millisecond).Round(10 * time.Millisecond)
 	out.addIf(true, "Job %s: %s after %s. Results: %s.", s.Job, DescribeStatus(s), took, DescribeCounts(s.Counts))
-	out.addIf(s.Pages > 0, " Pages visited: %d.", s.Pages)
+	out.addIf(s.PagesVisited > 0, " Pages visited: %d.", s.PagesVisited)
 	out.addIf(s.Open > 0, " Open: %d.", s.Open)
 	out.addIf(s.Unstarted > 0, " Unstarted: %d.", s.Unstarted)
 	out.addIf(s.Usage.Calls > 0, " Usage: %s.", s.Usage)
