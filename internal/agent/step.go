@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
+	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -47,6 +48,13 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 	}
 	if end == nil && t.humanStep == nil {
 		end = r.review(ctx, &step, call, before, files)
+	}
+	if r.Approver.WouldSend() != nil && t.humanStep == nil && !r.helpedByPerson {
+		move := flow.Move{Tool: step.Action, Args: call.fields()}
+		r.Flow.FinishDryRun(flow.Taken{
+			Move: move, Replayed: step.Replayed, Selected: call.result.Selected, Began: step.Time,
+			Before: before, After: before, Files: r.result.Files,
+		})
 	}
 	for _, f := range r.result.Files[files:] {
 		outcome += fmt.Sprintf(" Downloaded %q (%d bytes).", f.Name, f.Size)

@@ -34,6 +34,7 @@ type Ask struct {
 	ID      string    `json:"id"` // each question has an id of its own
 	Job     string    `json:"job"`
 	Task    string    `json:"task"`
+	Row     int       `json:"row,omitempty"` // the task's, in a job with rows
 	Kind    AskKind   `json:"kind"`
 	Expires time.Time `json:"expires"`
 
@@ -57,6 +58,9 @@ type Ask struct {
 
 	// Always has the kinds of request that an answer with Always would allow for good. Without any, that answer is refused.
 	Always []RequestKind `json:"always,omitempty"`
+
+	// ForJob is set if an answer may have ForJob.
+	ForJob bool `json:"for_job,omitempty"`
 
 	// Screenshot is a JPEG. On NATS it is in the object store, under the name ScreenshotObject.
 	Screenshot       []byte `json:"screenshot,omitempty"`
@@ -89,6 +93,8 @@ type Answer struct {
 	Approve *bool `json:"approve,omitempty"`
 	// Always, beside an approval, allows the question's kinds of request from then on, as reads.
 	Always bool `json:"always,omitempty"`
+	// ForJob, beside an approval, covers the same step of the job's other rows, if their requests differ only by their own values.
+	ForJob bool `json:"for_job,omitempty"`
 	// Text is the answer or the code, or the reason for a denial.
 	Text string `json:"text,omitempty"`
 	// TakeOver asks for a window in which to deal with the page by hand.
@@ -119,6 +125,10 @@ func (a *Ask) Check(answer *Answer) error {
 		return errors.New("always goes only with an approval")
 	case answer.Always && len(a.Always) == 0:
 		return errors.New("this cannot be allowed for good; approve it once, or deny it")
+	case answer.ForJob && (answer.Approve == nil || answer.Declines() || answer.Always):
+		return errors.New("for_job goes only with an approval, and not with always")
+	case answer.ForJob && !a.ForJob:
+		return errors.New("this cannot be approved for the rest of the job; approve it once, or deny it")
 	case answer.TakeOver && !a.CanTakeOver:
 		return errors.New("the worker cannot open a window; that takes an embedded run with a display. Take the page over in the dashboard")
 	case answer.Approve == nil && !answer.TakeOver && !answer.Live && strings.TrimSpace(answer.Text) == "":
@@ -134,6 +144,8 @@ type Verdict string
 const (
 	VerdictApproved    Verdict = "approved"
 	VerdictAlways      Verdict = "always"      // approved, and allowed from then on as a read
+	VerdictForJob      Verdict = "for_job"     // approved for the rest of the job, at this row or another
+	VerdictDryRun      Verdict = "dry_run"     // not sent, since the job is a dry run
 	VerdictPreapproved Verdict = "preapproved" // by the job's preapprove, or by approve none
 	VerdictDenied      Verdict = "denied"
 	VerdictUnanswered  Verdict = "unanswered"

@@ -144,7 +144,7 @@ func (j *Job) checkRelevance() error {
 		}},
 		{j.Kind == KindAgent, "applies only to an agent; remove it, or use kind agent", set{
 			"max_steps": j.MaxSteps != nil, "action_delay": j.ActionDelay != Delay{}, "max_wait": j.MaxWait != 0,
-			"vision": j.Vision != "", "verify": j.Verify != nil, "inputs": len(j.Inputs) > 0 && !j.ConvertsFiles(),
+			"dry_run": j.DryRun, "vision": j.Vision != "", "verify": j.Verify != nil, "inputs": len(j.Inputs) > 0 && !j.ConvertsFiles(),
 		}},
 		{j.Kind == KindAgent || j.CarriesLogin() && j.Expand != ExpandNever && j.Render != RenderNever || len(j.Actions) > 0,
 			"applies only to an agent, to actions, and to lists that are expanded with a login; remove it", set{

@@ -18,6 +18,7 @@ const (
 	CodeNoSecret      Code = "no_secret"      // the job names a secret that the worker does not have, or has only for other jobs
 	CodeUnknownPrice  Code = "unknown_price"  // budget_usd cannot be kept without a price
 	CodeProfile       Code = "profile"        // the profile is missing, expired or damaged, or the key does not open it
+	CodeRowsFailing   Code = "rows_failing"   // several of an agent's rows have failed one after another, and nobody said to go on
 )
 
 // Codes that end one task.
@@ -30,6 +31,7 @@ const (
 	CodeNoMatch         Code = "no_match"         // it has nothing that passes search, where or include_tags
 	CodeRemoved         Code = "removed"          // the earlier job read it, and the site now says that it is gone
 	CodeNoURL           Code = "no_url"           // its row has no URL, or values of which none can be made
+	CodeDryRun          Code = "dry_run"          // the job is a dry run, and the task has stopped at its first write
 
 	CodePrivateAddress    Code = "private_address"    // its address is private or otherwise special, or one of Trawl's own servers
 	CodeNotAllowed        Code = "not_allowed"        // its host is missing from an allowlist
@@ -82,7 +84,8 @@ const (
 // Status returns the status of a result that ends with this code.
 func (c Code) Status() Status {
 	switch c {
-	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved, CodeNoURL:
+	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved, CodeNoURL,
+		CodeDryRun:
 		return StatusSkipped
 	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable,
 		CodeSecretDomain, CodeProfileDomain, CodeDenied:

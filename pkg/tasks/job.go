@@ -143,6 +143,7 @@ type Job struct {
 	Secrets    []string  `json:"secrets,omitempty" help:"names of the secrets that the job may use as {{secret:NAME}}; an embedded run also takes the environment variable NAME, or NAME@DOMAIN"`
 	Approve    Approve   `json:"approve,omitempty" help:"which actions wait for a person: sensitive, writes or none (default sensitive)"`
 	Preapprove []string  `json:"preapprove,omitempty" help:"names of buttons and links that need no approval"`
+	DryRun     bool      `json:"dry_run,omitempty" help:"stop an agent at its first write, and report what it would have sent"`
 	AskTimeout *Duration `json:"ask_timeout,omitempty" help:"how long a task waits for a person, or 0s for not at all; an embedded run with no terminal does not wait (default 10m)"`
 
 	// Template is set by [Job.Resolve], and is no field that a user can give.

@@ -143,6 +143,8 @@ type Result struct {
 	Report string   `json:"report,omitempty"` // an agent's run, for people
 	Denied []string `json:"denied,omitempty"` // hosts that were refused
 	Memory *Memory  `json:"memory,omitempty"`
+	// WouldSend is the write at which a dry run has stopped.
+	WouldSend *Approval `json:"would_send,omitempty"`
 	// Committed is set once the task has begun a write, which running the task again could repeat.
 	Committed bool `json:"committed,omitempty"`
 

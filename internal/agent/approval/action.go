@@ -43,6 +43,8 @@ type actionState struct {
 	// isSettled is set once the request that the action was for has gone. A later GET only refreshes the page.
 	isSettled bool
 
+	grant *grantUse // set if it goes on under an approval for the rest of the job
+
 	preapproved bool
 	approved    time.Time // when it was cleared, if it was
 	denial      error     // set once a person has denied one of its requests

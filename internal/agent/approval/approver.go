@@ -54,6 +54,9 @@ type Config struct {
 	// Floor is the operator's, so that no message suggests what it rules out. Default: none.
 	Floor tasks.Approve
 
+	// Batch lets a person approve an action for the job's other rows too. Default: the task has no row.
+	Batch *Batch
+
 	// InScope reports whether the job's scope has a URL.
 	InScope func(*url.URL) bool
 	// Ask waits for a person's answer. Its error may be [Unanswered].
@@ -71,9 +74,10 @@ type Approver struct {
 	preapproved []*regexp.Regexp
 
 	// turn is held for a whole decision, and guards the fields up to mu.
-	turn   chan struct{}
-	asks   int
-	denied map[string]bool
+	turn       chan struct{}
+	asks       int
+	heldWrites int // the requests that have needed approval
+	denied     map[string]bool
 
 	mu         sync.Mutex
 	page       browserfleet.Location
@@ -85,6 +89,7 @@ type Approver struct {
 	login      loginTracker
 	events     Events
 	refused    bool // a person has denied something
+	wouldSend  *tasks.Approval
 	fatal      error
 }
 
@@ -169,12 +174,15 @@ func (ap *Approver) Show(picture []byte) { ap.update(func() { ap.picture = pictu
 
 // needsNobody reports whether an action is approved without a question.
 func (ap *Approver) needsNobody(action *actionState) bool {
-	return action.preapproved || action.byHand || ap.cfg.Job.Approve == tasks.ApproveNone
+	return !ap.cfg.Job.DryRun && (action.preapproved || action.byHand || ap.cfg.Job.Approve == tasks.ApproveNone)
 }
 
 // approve gets a request of an action approved, by a person if need be, and recorded in the ledger.
 func (ap *Approver) approve(ctx context.Context, req *approvalRequest, action *actionState) (_ tasks.Verdict, err error) {
 	ask := req.question(ap.cfg.Job, action, &ap.cfg.Keys.All)
+	if ap.cfg.Job.DryRun {
+		return tasks.VerdictDryRun, ap.stopDryRun(ask)
+	}
 	record := tasks.Approval{Action: ask.Action, Values: ask.Values, Verdict: tasks.VerdictPreapproved}
 	if !ap.needsNobody(action) {
 		record.Verdict, record.By, err = ap.seekApproval(ctx, req, ask)
@@ -200,7 +208,10 @@ func (ap *Approver) seekApproval(ctx context.Context, req *approvalRequest, ask 
 	if ap.denied[req.key] {
 		return tasks.VerdictDenied, "", errors.New("a person has denied this very action before; do not try it again")
 	}
-	answer, err := ap.ask(ctx, ask, !req.blocksScreenshot)
+	answer, err := ap.askUnlessGranted(ctx, req, ask)
+	if errors.Is(err, errGranted) {
+		return tasks.VerdictForJob, req.grant.By, nil
+	}
 	if why, ok := errors.AsType[Unanswered](err); ok {
 		err = tasks.Errorf(tasks.CodeApprovalNeeded, "the task needs approval to %.800s. It was not done, since %s; %s",
 			ask.Action, why, remedy(ap.cfg.Floor))
@@ -215,6 +226,8 @@ func (ap *Approver) seekApproval(ctx context.Context, req *approvalRequest, ask 
 		return tasks.VerdictDenied, by, errDenied(answer.Text)
 	case answer.Always && ap.allowForGood(ctx, ask.Always, by):
 		return tasks.VerdictAlways, by, nil
+	case answer.ForJob && ap.grantForJob(ctx, req, ask.ID, by):
+		return tasks.VerdictForJob, by, nil
 	}
 	return tasks.VerdictApproved, by, nil
 }

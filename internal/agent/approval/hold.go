@@ -106,11 +106,15 @@ func (ap *Approver) dropUnlessAllowed(ctx context.Context, h *heldRequest) error
 func (ap *Approver) decide(ctx context.Context, h *heldRequest, concern string) error {
 	var denial error
 	var covered bool
+	var grant *grantUse
 	ap.update(func() {
-		denial = h.liveAction.denial
+		denial, grant = h.liveAction.denial, h.liveAction.grant
 		covered = denial == nil && h.liveAction.cover(h.Request, ap.holdsWrites())
 		ap.events.Wrote = ap.events.Wrote || covered && isWrite(h.Request)
 	})
+	if covered && grant != nil && isWrite(h.Request) {
+		covered = ap.grantCovers(ctx, grant, h)
+	}
 	if denial != nil || covered {
 		return denial
 	}
@@ -125,6 +129,10 @@ func (ap *Approver) decide(ctx context.Context, h *heldRequest, concern string) 
 	}
 	req := requestForHeld(together, concern, ap.holdsWrites())
 	req.blocksScreenshot = slices.ContainsFunc(together, func(other *heldRequest) bool { return other.Top })
+	ap.heldWrites++
+	if ap.cfg.Batch != nil {
+		req.parts = partsOf(h, ap.heldWrites)
+	}
 	verdict, err := ap.approve(ctx, req, &h.action)
 	ap.update(func() {
 		switch {
@@ -136,7 +144,7 @@ func (ap *Approver) decide(ctx context.Context, h *heldRequest, concern string) 
 			ap.events.Wrote = ap.events.Wrote || isWrite(h.Request)
 			h.liveAction.inForm = false // the form has gone, and what follows only refreshes the page
 			if h.action.acted {
-				h.liveAction.approved = time.Now()
+				h.liveAction.approved, h.liveAction.grant = time.Now(), req.grant
 				h.liveAction.cover(h.Request, false)
 			}
 		}
@@ -165,7 +173,7 @@ func (ap *Approver) gather(ctx context.Context, h *heldRequest) ([]*heldRequest,
 
 // isAllowed reports whether a person has allowed the request's kind for good. If that cannot be read, they are asked.
 func (ap *Approver) isAllowed(ctx context.Context, h *heldRequest) bool {
-	if ap.holdsWrites() {
+	if ap.holdsWrites() || ap.cfg.Job.DryRun {
 		return false
 	}
 	allowed, err := ap.cfg.Allowances.Has(ctx, kindOf(h))

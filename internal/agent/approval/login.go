@@ -83,7 +83,7 @@ func (ap *Approver) SeeFailure(failed browserfleet.FailedRequest) {
 }
 
 // ownCauses say better than a rejection why a page still asks for a password.
-var ownCauses = []tasks.Code{tasks.CodeChallenge, tasks.CodeMFA, tasks.CodeApprovalNeeded, tasks.CodeOutcomeUnknown}
+var ownCauses = []tasks.Code{tasks.CodeChallenge, tasks.CodeMFA, tasks.CodeDryRun, tasks.CodeApprovalNeeded, tasks.CodeOutcomeUnknown}
 
 // givingUp are the ends of an agent that has found no way on.
 var givingUp = []tasks.Code{tasks.CodeGaveUp, tasks.CodeStuck, tasks.CodeMaxSteps, tasks.CodeNoFlow}

@@ -27,6 +27,10 @@ type approvalRequest struct {
 	values  []tasks.FormValue
 	kinds   []tasks.RequestKind // what a person could allow for good
 
+	// parts is nil unless a person could approve it for the rest of the job, and grant until they have.
+	parts []part
+	grant *grantUse
+
 	// key is the same for two requests that a person could not tell apart, but for a countdown.
 	key string
 	// isSensitive is false for a script's write of which nothing more is known. A flow may repeat one, to page through a list.
@@ -243,7 +247,7 @@ func (req *approvalRequest) question(job *tasks.Job, action *actionState, mask *
 	}
 	ask := &tasks.Ask{
 		Kind: tasks.AskApproval, Message: req.concern, Action: clipTo(maxActionSize, text),
-		Name: job.Name, Prompt: clip(job.Prompt), Reason: clip(action.reason), Text: clip(action.dialog),
+		Name: job.Name, Prompt: clip(job.Prompt), Reason: clip(action.reason), Text: clip(action.dialog), ForJob: req.parts != nil,
 	}
 	if a := action.input; a != nil {
 		headings := slices.Compact([]string{a.Headline, a.Heading})

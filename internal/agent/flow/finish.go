@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,7 +23,8 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	maps.Copy(r.seen, r.marksOf(end.Snapshot))
 	q := r.request
 	f := &Flow{
-		Format: fileFormat, Site: q.site, Start: q.vars.generalize(q.start, exactly), Prompt: q.prompt, Schema: q.schema,
+		Format: fileFormat, Site: q.site, Start: cmp.Or(q.rowsStart, q.vars.generalize(q.start, exactly)),
+		Prompt: q.prompt, Schema: q.schema,
 		Day: q.day(), Vars: map[string]string{}, Failures: r.failures, Seen: r.seen.String(), Steps: r.taken,
 		Purpose: r.purpose,
 	}
@@ -48,6 +50,9 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	f.Steps = r.fold(f.Steps, f.Answer)
 	dropNeedlessScenes(f)
 	r.hidePasswords(f)
+	if q.isRow {
+		f.Variant = f.variantOf(f.Vars)
+	}
 	if len(f.Steps) > 0 || f.Answer.From == FromRules {
 		r.learned = f
 	}

@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/dataschema"
@@ -48,6 +49,11 @@ type Flow struct {
 	// Day and Vars, which has a digest of each value, are those of the run that was recorded.
 	Day  string            `json:"day"`
 	Vars map[string]string `json:"vars,omitempty"`
+
+	// Variant sets apart the flows of one job with rows, for the values that decide which steps there are.
+	Variant string `json:"variant,omitempty"`
+	// DryRun marks a flow that ends at its first write, and that only a dry run replays.
+	DryRun bool `json:"dry_run,omitempty"`
 
 	// Failures has a digest of each kind of request that failed in that run, and did it no harm.
 	Failures []string `json:"failures,omitempty"`
@@ -115,7 +121,13 @@ type Expect struct {
 var tools = []string{"click", "type", "select", "press", "hover", "drag", "scroll", "goto", "back", "reload", "tab", "wait", "upload"}
 
 // ID names the flow. A mended one keeps its name.
-func (f *Flow) ID() string { return digest(f.Site, f.Start, f.Prompt, canonical(f.Schema)) }
+func (f *Flow) ID() string {
+	parts := []string{f.Site, f.Start, f.Prompt, canonical(f.Schema)}
+	if f.Variant != "" || f.DryRun {
+		parts = append(parts, f.Variant, strconv.FormatBool(f.DryRun))
+	}
+	return digest(parts...)
+}
 
 func digest(parts ...string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
@@ -199,11 +211,15 @@ type Request struct {
 	vars        values
 	inputs      []tasks.File
 	now         time.Time
+
+	isRow, isDryRun bool
+	rowsStart       string // what stands for start in a flow, if it differs from row to row
 }
 
 // RequestOf returns the request of a resolved job's task for a start URL.
 func RequestOf(job *tasks.Job, start string, now time.Time) Request {
 	r := Request{prompt: job.Prompt, schema: job.Schema, inputs: job.Inputs, now: now}
+	r.isRow, r.isDryRun, r.rowsStart = job.HasRows(), job.DryRun, rowsStartOf(job)
 	if job.Template != nil {
 		r.prompt, r.vars = job.Template.Prompt, values(job.Template.Vars)
 	}
@@ -228,9 +244,10 @@ func (r *Request) day() string { return r.now.Format(time.DateOnly) }
 
 // match reports whether f is for this request, and returns the hidden words of its prompt.
 func (f *Flow) match(r *Request) (hidden values, ok bool) {
-	if f.Site != r.site || canonical(f.Schema) != canonical(r.schema) {
+	if f.Site != r.site || canonical(f.Schema) != canonical(r.schema) || f.DryRun && !r.isDryRun {
 		return nil, false
 	}
 	hidden, ok = extractHidden(f.Prompt, r.prompt)
-	return hidden, ok && r.vars.with(hidden).fill(f.Start) == r.start
+	start := r.vars.with(hidden).fill(f.Start)
+	return hidden, ok && (start == r.start || r.rowsStart != "" && f.Start == r.rowsStart)
 }

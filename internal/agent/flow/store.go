@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -51,15 +52,19 @@ func (s *Store) read(ctx context.Context, key string) ([]*Flow, error) {
 	return flows, nil
 }
 
-// Find returns the latest flow for a request, or nil.
-func (s *Store) Find(ctx context.Context, r Request) (*Flow, error) {
+// Find returns the latest flow for a request, or nil. A row gets that of its own variant, if there is one.
+func (s *Store) Find(ctx context.Context, r Request) (latest *Flow, _ error) {
 	flows, err := s.read(ctx, digest(r.site))
 	for _, f := range slices.Backward(flows) {
-		if _, ok := f.match(&r); ok {
+		if _, ok := f.match(&r); !ok {
+			continue
+		}
+		if !r.isRow || f.suits(&r) {
 			return f, nil
 		}
+		latest = cmp.Or(latest, f)
 	}
-	return nil, err
+	return latest, err
 }
 
 // Has reports whether a job has a flow for one of some start URLs. It may then run without a model.
@@ -106,7 +111,10 @@ func (s *Store) replace(ctx context.Context, old *Flow, with ...*Flow) error {
 		if err != nil {
 			return nil, fmt.Errorf("read the flows of %s: %w", old.Site, err)
 		}
-		flows = append(slices.DeleteFunc(flows, func(f *Flow) bool { return f.ID() == old.ID() }), with...)
+		flows = slices.DeleteFunc(flows, func(f *Flow) bool { return f.ID() == old.ID() })
+		for _, f := range with {
+			flows = append(withRoomFor(f, flows), f)
+		}
 		for ; len(flows) > 0; flows = flows[1:] {
 			data, err = json.Marshal(flows)
 			if err != nil || len(data) <= maxSiteBytes {

@@ -15,7 +15,7 @@ import (
 func (t *task) newApprover(job *tasks.Job) *approval.Approver {
 	return approval.New(approval.Config{
 		Job: job, Keys: t.Keys, Ledger: ledger{t.Work}, Allowances: t.cfg.Allowances, Ask: t.askPerson, Screenshot: t.screenshotForPerson,
-		StartURL: t.URL, InScope: t.Access.InScope, Floor: t.cfg.MinApprove,
+		StartURL: t.URL, InScope: t.Access.InScope, Floor: t.cfg.MinApprove, Batch: t.batch(),
 		Warn: func(message string) { t.Emit(tasks.Event{Type: tasks.EventError, Message: message}) },
 	})
 }
@@ -66,7 +66,12 @@ func (t *task) askPerson(ctx context.Context, ask *tasks.Ask) (*tasks.Answer, er
 		return nil, approval.Unanswered("an embedded run with no terminal waits for nobody")
 	}
 	ask.CanTakeOver = ask.Kind != tasks.AskApproval && t.cfg.OffersWindows && t.cfg.Browsers.CheckWindow() == nil
-	answer, err := t.Ask(ctx, ask, timeout, t.session.YieldSlot)
+	yieldSlot := func() {}
+	if t.session != nil {
+		yieldSlot = t.session.YieldSlot
+	}
+	ask.Row = t.Result.Row
+	answer, err := t.Ask(ctx, ask, timeout, yieldSlot)
 	if answer == nil && err == nil {
 		err = approval.Unanswered(fmt.Sprintf("nobody answered within %s", timeout))
 	}

@@ -20,6 +20,9 @@ import (
 // runAgent runs an agent: one look at the page as HTTP gave it, and the browser
 // if that is not enough.
 func (t *task) runAgent(ctx context.Context) error {
+	if err := t.askToGoOn(ctx); err != nil {
+		return err
+	}
 	request := flow.RequestOf(t.Spec, t.URL, time.Now())
 	var known *flow.Flow
 	if t.Spec.UsesFlows() && t.Spec.Render != tasks.RenderNever {
@@ -41,7 +44,9 @@ func (t *task) runAgent(ctx context.Context) error {
 	}
 
 	run := flow.Begin(request, known)
-	if err := t.act(ctx, run); err != nil {
+	err := t.act(ctx, run)
+	t.Result.WouldSend = t.approver.WouldSend()
+	if err != nil && t.Result.WouldSend == nil {
 		return err
 	}
 	if learned := run.Learned(); learned != nil && t.Spec.UsesFlows() {
@@ -50,7 +55,7 @@ func (t *task) runAgent(ctx context.Context) error {
 			t.Emit(tasks.Event{Type: tasks.EventError, Message: "The flow was not saved: " + err.Error()})
 		}
 	}
-	return nil
+	return err
 }
 
 // tryReading answers from the page that the mapper fetched, if that can be enough.

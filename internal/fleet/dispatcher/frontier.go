@@ -95,6 +95,10 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 		}
 		return nil
 	}
+	if step.ResumesRows && t.origin.site.batch != nil {
+		j.decide(change{ResumeRows: t.origin.site.name})
+		return nil
+	}
 	j.takeCookies(t, step)
 	if step.Audit != nil {
 		j.onAudit(t, step)

@@ -123,6 +123,8 @@ func (j *job) apply(c change) {
 		j.addTwin(c.Twin)
 	case c.NoURL > 0:
 		j.countNoURL(c.NoURL)
+	case c.ResumeRows != "":
+		j.resumeRows(j.site(c.ResumeRows))
 	case c.Wake:
 		j.wakeIdle()
 	}
@@ -215,6 +217,7 @@ func (j *job) close(d *done) {
 	j.count(t, -1)
 	j.leaveSession(t)
 	j.wakeWaitersOf(t)
+	j.noteRowEnd(t, d)
 	defer s.unhold()
 
 	if t.isSitemap() {
@@ -279,6 +282,7 @@ func (j *job) schedule(t *task) {
 	case j.sched == nil || j.tasks[t.id] == nil || t.lane != nil || j.isDeferred(t):
 	case s.holds(t.depth) && s.session.opener != t:
 		s.held[t.depth] = append(s.held[t.depth], t)
+	case j.awaitsTurn(t):
 	case j.awaitsSession(t):
 		s.session.waiting = append(s.session.waiting, t)
 	default:

@@ -35,6 +35,8 @@ type change struct {
 	// Twin lets one more row share a task, and NoURL is the number of a row that has been skipped.
 	Twin  *twin `json:"twin,omitempty"`
 	NoURL int   `json:"no_url,omitempty"`
+	// ResumeRows names a site whose rows a person has let go on after they had paused.
+	ResumeRows string `json:"resume_rows,omitempty"`
 }
 
 // added creates tasks, or postpones links.

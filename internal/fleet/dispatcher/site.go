@@ -28,6 +28,7 @@ type site struct {
 	deferred                       int // tasks that wait for a twin, and are not counted as open
 	session                        session
 	repeats                        repeats
+	batch                          *batch // nil unless the job is an agent's, with rows
 
 	// With a depth limit, a level waits until the one above is done. Otherwise
 	// a page could be found first by a longer way, and its links be lost.
@@ -70,6 +71,9 @@ func (j *job) site(name string) *site {
 		if j.spec.Depth != nil {
 			s.openAt, s.held = map[int32]int{}, map[int32][]*task{}
 		}
+	}
+	if j.runsBatches() {
+		s.batch = &batch{active: map[*task]bool{}}
 	}
 	j.sites[name], j.summary.Sites[host] = s, s.summary
 	return s

@@ -66,7 +66,7 @@ func (t *task) ticket() message.Ticket {
 		Depth: int(t.depth), At: t.at, Anchor: t.anchor,
 	}
 	if rows := t.origin.rows; rows != nil {
-		ticket.Row = &rows.Row
+		ticket.Row, ticket.FailedRows = &rows.Row, failedRowsBefore(t)
 	}
 	if t.reread != nil {
 		ticket.Reread = *t.reread

@@ -51,7 +51,7 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 			return err
 		}
 	}
-	if errors.As(outcome.Err, new(*Lost)) && w.Tries.Lost+1 < maxLosses {
+	if errors.As(outcome.Err, new(*Lost)) && w.Tries.Lost+1 < maxLosses && (w.Row == nil || !w.Committed()) {
 		w.Tries.Lost++
 		return s.putBack(ctx, w)
 	}
@@ -157,14 +157,18 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 	}
 
 	r := w.Result
+	if r.Error != nil && r.Error.Code == tasks.CodeRowsFailing { // this row has not begun
+		return s.Store.Jobs.Halt(ctx, w.Job, r.Error)
+	}
 	if r.Error != nil && (r.Error.Code.EndsJob() || r.Error.Code == tasks.CodeBudget || r.Error.StopsJob) {
 		// What would fail every page is said once, in the summary.
-		nothingToShow := r.Error.Code.EndsJob() && r.Usage.Calls == 0
+		nothingToShow := r.Error.Code.EndsJob() && r.Usage.Calls == 0 && !r.Committed
 		if err := s.Store.Jobs.Halt(ctx, w.Job, r.Error); err != nil || nothingToShow {
 			return err
 		}
 	}
 	r.DurationMS = w.Elapsed().Milliseconds()
+	w.markUnknownRow()
 	w.NoteRow(r) // it may have been taken over from an earlier job
 	w.Traits.RowKey = w.RowKey()
 	first, err := s.Store.Results.PutWith(ctx, r, w.finalTrust(), w.Traits)

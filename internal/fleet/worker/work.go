@@ -80,18 +80,6 @@ func (w *Work) Where() (*condition.Condition, error) {
 	return w.job.where()
 }
 
-// fillInRow makes Spec the job as it is for the task's row, if it has one.
-func (w *Work) fillInRow() error {
-	if w.Row == nil {
-		return nil
-	}
-	filled, err := w.Spec.ForRow(w.Row)
-	if err == nil {
-		w.Spec = filled
-	}
-	return err
-}
-
 // Emit publishes an event about the task. Events are not stored, and may be lost.
 func (w *Work) Emit(e tasks.Event) {
 	e.Job, e.Task, e.Time = w.Job, w.ID, time.Now().UTC()

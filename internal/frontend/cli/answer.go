@@ -21,12 +21,14 @@ func newApprove(p Process) *cobra.Command {
 			"With --always, requests of that kind count as reads from then on: no job asks about them, and they may be sent twice. " +
 			"`trawl approvals` lists and forgets these.",
 		Example: `  trawl approve k3x9q2mfa7
+  trawl approve k3x9q2mfa7 --for-job
   trawl approve k3x9q2mfa7 --always`,
 		Args: cobra.ExactArgs(1),
 	}
 	always := cmd.Flags().Bool("always", false, "allow this kind of request for good, as one that only reads")
+	forJob := cmd.Flags().Bool("for-job", false, "approve this step for the job's other rows too, if they differ only by their own values")
 	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
-		return s.answer(ctx, args[0], tasks.Answer{Approve: new(true), Always: *always}, "Approved")
+		return s.answer(ctx, args[0], tasks.Answer{Approve: new(true), Always: *always, ForJob: *forJob}, "Approved")
 	})
 }
 
@@ -93,6 +95,8 @@ func (s *session) answer(ctx context.Context, id string, answer tasks.Answer, do
 		return writeJSON(s.Stdout, answered)
 	case answer.Always:
 		return write(s.Stdout, done+" for good: "+oneLine(export.DescribeAlways(answered))+"\n")
+	case answer.ForJob:
+		return write(s.Stdout, done+" for the rest of the job: "+oneLine(answered.Action)+"\n")
 	case answered.Action != "":
 		return write(s.Stdout, done+": "+oneLine(answered.Action)+"\n")
 	}

@@ -126,6 +126,9 @@ func (p *prompter) savePicture(ctx context.Context, ask *tasks.Ask) (path string
 }
 
 func promptFor(ask *tasks.Ask) string {
+	if ask.ForJob { // "always" is not offered, since it would make a read of what enters the rows
+		return "Approve? Type y for this row, job for the other rows too, or n and perhaps a reason: "
+	}
 	if len(ask.Always) > 0 {
 		return "Approve? Type y, always if it only reads, or n and perhaps a reason: "
 	}
@@ -145,6 +148,8 @@ func parseAnswer(ask *tasks.Ask, line string) (_ tasks.Answer, understood bool) 
 	switch {
 	case ask.Kind == tasks.AskApproval && (word == "n" || word == "no"):
 		return tasks.Answer{Approve: new(false), Text: rest}, true
+	case ask.Kind == tasks.AskApproval && word == "job":
+		return tasks.Answer{Approve: new(true), ForJob: true}, ask.ForJob && rest == ""
 	case ask.Kind == tasks.AskApproval && word == "always":
 		return tasks.Answer{Approve: new(true), Always: true}, len(ask.Always) > 0 && rest == ""
 	case ask.Kind == tasks.AskApproval: // "yes, but" is no yes

@@ -40,6 +40,7 @@ func (c *call) ask() (*tasks.Ask, error) {
 type answer struct {
 	Approve *bool  `json:"approve,omitempty" jsonschema:"Decides an approval. To another kind, true says to go on, and false to stop."`
 	Always  bool   `json:"always,omitempty" jsonschema:"With an approval, allows the requests in the question's always for good."`
+	ForJob  bool   `json:"for_job,omitempty" jsonschema:"With an approval, covers the same step of the job's other rows."`
 	Text    string `json:"text,omitempty" jsonschema:"The answer or the code, or the reason for a denial."`
 }
 
@@ -61,7 +62,8 @@ func answerAsk(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply := tasks.Answer{ID: ask.ID, Approve: given.Approve, Always: given.Always, Text: given.Text, By: c.whoAnswers()}
+	reply := tasks.Answer{ID: ask.ID, Approve: given.Approve, Always: given.Always, ForJob: given.ForJob, Text: given.Text}
+	reply.By = c.whoAnswers()
 	if err := ask.Check(&reply); err != nil {
 		return nil, badRequest("%v", err)
 	}

@@ -27,6 +27,9 @@ func (c *Config) formFor(ask *tasks.Ask) *mcp.ElicitParams {
 	case tasks.AskApproval:
 		// There is no default, so a form that is sent untouched approves nothing.
 		decision := &jsonschema.Schema{Type: "string", Title: "Decision", Enum: []any{"deny", "approve"}}
+		if ask.ForJob {
+			decision.Enum = append(decision.Enum, "approve for all rows")
+		}
 		if c.offersAlways(ask) {
 			decision.Enum = append(decision.Enum, "always")
 			decision.Description = "Choose always only if the request reads, and changes nothing."
@@ -92,6 +95,10 @@ func (c *Config) answerIn(ask *tasks.Ask, filled *mcp.ElicitResult) (tasks.Answe
 	case "approve":
 		answer.Approve = new(true)
 		return answer, true
+	case "approve for all rows":
+		answer.Approve = new(true)
+		answer.ForJob = true
+		return answer, ask.ForJob
 	case "always":
 		answer.Approve = new(true)
 		answer.Always = true

@@ -42,6 +42,9 @@ func CheckSameRows(j, earlier *tasks.Job) error {
 		return tasks.Invalidf("rows", "must be those of the job to retry, as `trawl retry %s` gives them; "+
 			"submit rows that you have mended as a new job", j.RetryOf)
 	}
+	if j.DryRun != earlier.DryRun {
+		return tasks.Invalidf("dry_run", "must be as in the job to retry; submit this as a new job")
+	}
 	hasSameURLs := j.Batch.URL == earlier.Batch.URL && j.URLColumn == earlier.URLColumn
 	if !hasSameURLs || !slices.Equal(j.Batch.Asked, earlier.Batch.Asked) || j.MayWrite() != earlier.MayWrite() {
 		return tasks.Invalidf("rows", "a retry must use the same URL and the same columns as the job %s; submit this as a new job", j.RetryOf)

@@ -22,6 +22,9 @@ func DescribeAsk(ask *tasks.Ask, screenshot string) string {
 	left := time.Until(ask.Expires).Round(time.Second)
 	fmt.Fprintf(&out, "%s: the job %s waits for a person (%s), for %s more\n", ask.ID, ask.Job, ask.Kind, left)
 	line("Name", ask.Name)
+	if ask.Row > 0 {
+		line("Row", fmt.Sprint(ask.Row))
+	}
 	line("Prompt", ask.Prompt)
 	line("Page", ask.URL)
 	line("Title", ask.Title)
@@ -56,6 +59,9 @@ func DescribeAlways(ask *tasks.Ask) string {
 
 // HowToAnswer returns the commands that answer a question.
 func HowToAnswer(ask *tasks.Ask) string {
+	if ask.ForJob {
+		return fmt.Sprintf("trawl approve %s, with --for-job for the other rows too, or trawl deny %[1]s", ask.ID)
+	}
 	if len(ask.Always) > 0 {
 		return fmt.Sprintf("trawl approve %s, with --always if it only reads, or trawl deny %[1]s", ask.ID)
 	}

@@ -32,6 +32,9 @@ type Step struct {
 	// WaitingForHuman says that the task waits for a person, and leaves its domain's window to others. It comes alone.
 	WaitingForHuman bool `json:"aside,omitempty"`
 
+	// ResumesRows says that a person wants the rows of the task's site to go on. It comes alone.
+	ResumesRows bool `json:"resumes_rows,omitempty"`
+
 	// Cookies are those that the site has set or removed, for the job's other tasks.
 	Cookies []Cookie `json:"cookies,omitempty"`
 	// SignedOut says that the site has cleared the session's cookie.

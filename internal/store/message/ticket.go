@@ -56,6 +56,9 @@ type Ticket struct {
 	// Host is what the whole fleet has learned, in this job, of the host of the task's Target.
 	Host Host `json:"host,omitzero"`
 
+	// FailedRows is set if so many rows have failed one after another that the task must first ask a person.
+	FailedRows int `json:"failed_rows,omitempty"`
+
 	Session Session `json:"session,omitzero"`
 }
 

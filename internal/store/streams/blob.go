@@ -97,7 +97,7 @@ func (c *Conn) moveFields(ctx context.Context, subject string, object []byte) ([
 	}
 	movable := []string{
 		"markdown", "text", "html", "report", "links", "data", "steps", "sites", "chunks", "removed_chunks",
-		"metadata", "evidence", "ungrounded", "rejected", "diff", "previous", "images", "responses", "files",
+		"metadata", "evidence", "ungrounded", "rejected", "diff", "previous", "images", "responses", "files", "would_send",
 	}
 	slices.SortFunc(movable, func(a, b string) int { return len(fields[b]) - len(fields[a]) })
 

@@ -65,7 +65,8 @@ function askCard(ask) {
     const verdict = String(data.get("verdict"));
     const approve = verdict === "answered" ? undefined : verdict !== "denied";
     const always = verdict === "always" || undefined;
-    await post(path`asks/${ask.id}`, { approve, always, text: approve ? undefined : data.get("text") });
+    const for_job = verdict === "for_job" || undefined;
+    await post(path`asks/${ask.id}`, { approve, always, for_job, text: approve ? undefined : data.get("text") });
     settle(verdict);
   }, controls);
   const about = facts([
@@ -78,6 +79,7 @@ function askCard(ask) {
     ["Page", [ask.title && h("div", {}, ask.title), outLink(ask.url, ask.url)]],
     ["Job", h("a", { href: path`#/jobs/${ask.job}` }, ask.job)],
     ["Name", ask.name],
+    ["Row", ask.row?.toString()],
     ["Prompt", ask.prompt],
     ["Always would allow", ask.always?.map((kind) => h("div", {}, describeKind(kind)))],
     ["Expires", moment(ask.expires)],
@@ -109,6 +111,7 @@ function controlsFor(ask) {
       text("Reason, if you deny it"),
       button("denied", "Deny", "danger"),
       button("approved", "Approve", "primary"),
+      ask.for_job && button("for_job", "Approve for all rows"),
       ask.always && button("always", "Always allow, as a read"),
     ];
   }

@@ -38,7 +38,7 @@ export const clip = (text, most) => (text.length > most ? `${text.slice(0, most)
 
 /** @param {string} state of a job, a result, a recipe or an approval */
 function tone(state) {
-  if (["done", "active", "approved", "always", "preapproved"].includes(state)) return "good";
+  if (["done", "active", "approved", "always", "for_job", "preapproved"].includes(state)) return "good";
   if (["error", "invalid", "timeout", "denied"].includes(state)) return "bad";
   if (["running", "learning"].includes(state)) return "busy";
   return ["skipped", "canceled"].includes(state) ? "" : "warn";

@@ -111,6 +111,8 @@ export interface Ask {
   prompt?: string;
   reason?: string;
   always?: RequestKind[];
+  for_job?: boolean;
+  row?: number;
   screenshot_object?: string;
 }
 
