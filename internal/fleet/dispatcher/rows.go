@@ -69,7 +69,7 @@ func (j *job) originFor(s *site, a *added) *origin {
 	}
 	rows := new(*a.Rows) // twins join it while a may have yet to be written
 	j.lastRow = max(j.lastRow, rows.Number)
-	if !j.spec.Kind.FollowsLinks() {
+	if !j.spec.FollowsLinks() {
 		return &origin{site: s, rows: rows}
 	}
 	s.rows = rows
@@ -92,7 +92,7 @@ func (j *job) countNoURL(row int) {
 func (j *job) countCopies(t *task, d *done, sign int) {
 	if rows := t.origin.rows; rows != nil && len(rows.Twins) > 0 {
 		copied := *d
-		copied.Reading = nil
+		copied.Reading, copied.Pages = nil, 0
 		j.countResult(t.origin.site, &copied, sign*len(rows.Twins))
 	}
 }
@@ -200,7 +200,7 @@ func (a *rowAdmission) admit(row rowset.Row) error {
 		j.decide(change{Twin: &twin{id, group.Row}})
 	default:
 		add := &added{Site: start.Host, Class: j.classOf(start), Rows: group, Tasks: []newTask{{id.String(), start.String()}}}
-		if j.spec.Kind.FollowsLinks() {
+		if j.spec.FollowsLinks() {
 			add.Site, add.Root = start.Host+rowKeySeparator+group.Key, start.String()
 		}
 		j.decide(change{Add: add})
@@ -229,7 +229,7 @@ func (a *rowAdmission) groupOf(start *url.URL, cells tasks.Pairs) (_ *rowGroup, 
 	for _, name := range spec.Batch.Asked {
 		asked = append(asked, name, cells[name])
 	}
-	if spec.Kind.FollowsLinks() {
+	if spec.FollowsLinks() {
 		asked = append(asked, weburl.Key(start, spec.IgnoreQuery))
 	}
 	size := maxGroup

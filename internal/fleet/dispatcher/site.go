@@ -66,7 +66,7 @@ func (j *job) site(name string) *site {
 	host, _, _ := strings.Cut(name, rowKeySeparator)
 	summary := cmp.Or(j.summary.Sites[host], &tasks.SiteSummary{Counts: map[tasks.Status]int{}})
 	s := &site{name: name, host: host, job: j, summary: summary, origins: map[string]*origin{}}
-	if j.spec.Kind.FollowsLinks() {
+	if j.spec.FollowsLinks() {
 		s.starts, s.admitted, s.isPostponed, s.families = map[string][]*origin{}, map[class]int{}, map[taskID]bool{}, map[string]int{}
 		if j.spec.Depth != nil {
 			s.openAt, s.held = map[int32]int{}, map[int32][]*task{}
@@ -126,7 +126,7 @@ const leastBound = 1000
 // room returns how many more links of a class the site may have.
 func (s *site) room(c class) int {
 	spec := s.job.spec
-	if !spec.Kind.FollowsLinks() || *spec.Limit == 0 {
+	if !spec.FollowsLinks() || *spec.Limit == 0 {
 		return math.MaxInt
 	}
 	bound := *spec.Limit

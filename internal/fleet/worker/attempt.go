@@ -147,6 +147,9 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 			return err
 		}
 	}
+	if err := s.storeVisit(ctx, w); err != nil {
+		return err
+	}
 	if err := w.sealCookies(ctx); err != nil {
 		return err
 	}
@@ -160,6 +163,7 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 	if r.Error != nil && r.Error.Code == tasks.CodeRowsFailing { // this row has not begun
 		return s.Store.Jobs.Halt(ctx, w.Job, r.Error)
 	}
+	r.Usage.Add(w.Tries.Site.Spent)
 	if r.Error != nil && (r.Error.Code.EndsJob() || r.Error.Code == tasks.CodeBudget || r.Error.StopsJob) {
 		// What would fail every page is said once, in the summary.
 		nothingToShow := r.Error.Code.EndsJob() && r.Usage.Calls == 0 && !r.Committed
@@ -167,7 +171,7 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 			return err
 		}
 	}
-	r.DurationMS = w.Elapsed().Milliseconds()
+	r.DurationMS = (w.Tries.Site.Elapsed + w.Elapsed()).Milliseconds()
 	w.markUnknownRow()
 	w.NoteRow(r) // it may have been taken over from an earlier job
 	w.Traits.RowKey = w.RowKey()

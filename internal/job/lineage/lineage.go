@@ -44,7 +44,7 @@ func ReadAlike(j, other *tasks.Job) bool {
 			j = j.Row.Job // the row's values are in the id by which the other job's result is found
 		}
 		return Digest(&tasks.Job{
-			Vars: j.Vars, Prompt: j.Prompt, Schema: j.Schema, Where: j.Where, Model: j.Model,
+			Per: j.Per, Vars: j.Vars, Prompt: j.Prompt, Schema: j.Schema, Where: j.Where, Model: j.Model,
 			Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Profile: j.Profile,
 			IncludeTags: j.IncludeTags, ExcludeTags: j.ExcludeTags, Download: j.Download, Actions: j.Actions,
 			Expand: j.Expand, MaxScrolls: j.MaxScrolls, Locale: j.Locale, Timezone: j.Timezone, Device: j.Device,
