@@ -59,10 +59,7 @@ func (t urlTemplate) fill(cells Pairs) (*url.URL, error) {
 	if strings.HasPrefix(rest, "/") {
 		host = strings.TrimSuffix(host, "/")
 	}
-	return parseRowURL(t.scheme + host + rest)
-}
-
-func parseRowURL(text string) (*url.URL, error) {
+	text := t.scheme + host + rest
 	if secretref.Names(text) != nil {
 		return nil, errors.New("a URL is stored and shown, so it cannot hold a secret; send that in headers or cookies")
 	}
@@ -141,19 +138,9 @@ func exampleURL(template string, vars Pairs) (string, error) {
 	return example.String(), nil
 }
 
-// URLOfRow returns the start URL of a row in a resolved job. If the job has no URL, cell is the row's own.
-func (j *Job) URLOfRow(cells Pairs, cell string) (*url.URL, error) {
-	if j.Batch.URL != "" {
-		return parseURLTemplate(j.Batch.URL, j.Vars).fill(cells)
-	}
-	if cell == "" {
-		return nil, errors.New("its cell is empty")
-	}
-	u, err := parseRowURL(cell)
-	if err != nil {
-		return nil, fmt.Errorf("%.60q: %w", cell, err)
-	}
-	return u, nil
+// URLFromTemplate returns the start URL of the row with these cells, in a resolved job whose Batch has a URL.
+func (j *Job) URLFromTemplate(cells Pairs) (*url.URL, error) {
+	return parseURLTemplate(j.Batch.URL, j.Vars).fill(cells)
 }
 
 // KnownURLs returns a resolved job's start URLs. For a job with rows, it returns one

@@ -3,10 +3,12 @@ package client
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/internal/job/attachment"
+	"github.com/trawlfleet/trawl/internal/job/rowset"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -17,6 +19,7 @@ type Launch struct {
 	Person        roles.Person
 
 	inputs attachment.Contents
+	rows   *rowset.Spool
 }
 
 // NewLaunch reads a job's inputs with open, which is like [os.Open], checks the
@@ -31,8 +34,20 @@ func NewLaunch(job *tasks.Job, person roles.Person, open func(path string) (*os.
 	if err != nil {
 		return nil, err
 	}
+	if job.Rows != nil && job.RetryOf == "" { // as the dispatcher will, so that a mistake leaves nothing in the store
+		if _, err := rowset.Check(l.Resolved, rowset.Of(job, nil)); err != nil {
+			return nil, err
+		}
+	}
 	l.SetID(cmp.Or(job.ID, tasks.NewID(l.Resolved.Kind)))
 	return l, nil
+}
+
+// AttachRows checks the rows that the job's row_parts describe, and has SendInputs send them.
+func (l *Launch) AttachRows(spool *rowset.Spool) error {
+	l.rows = spool
+	_, err := rowset.Check(l.Resolved, rowset.Of(l.Job, spool.Read))
+	return err
 }
 
 // SetID gives the job another id.
@@ -40,5 +55,24 @@ func (l *Launch) SetID(id string) { l.Job.ID, l.Resolved.ID = id, id }
 
 // SendInputs stores the job's inputs, which must come before the job.
 func (l *Launch) SendInputs(ctx context.Context, f *Fleet) error {
+	if err := l.sendRows(ctx, f); err != nil {
+		return fmt.Errorf("send the rows: %w", err)
+	}
 	return f.Files.SendInputs(ctx, l.Job, l.inputs)
+}
+
+func (l *Launch) sendRows(ctx context.Context, f *Fleet) error {
+	if l.rows == nil {
+		return nil
+	}
+	for _, part := range l.Job.RowParts {
+		data, err := l.rows.Read(part)
+		if err != nil {
+			return err
+		}
+		if err := f.Files.SendInput(ctx, part, data); err != nil {
+			return err
+		}
+	}
+	return nil
 }

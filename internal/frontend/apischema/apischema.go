@@ -64,6 +64,7 @@ func names[T ~string](values ...T) (all []string) {
 func Job(except ...string) *jsonschema.Schema {
 	all := Of(reflect.TypeFor[tasks.Job]()).Properties
 	all["schema"] = &jsonschema.Schema{Type: "object"}
+	all["rows"] = &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "object"}}
 	job := &jsonschema.Schema{
 		Type: "object", Properties: map[string]*jsonschema.Schema{},
 		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
@@ -89,7 +90,7 @@ func Job(except ...string) *jsonschema.Schema {
 // JobOf returns the schema of a job of one kind as an MCP client writes it, without the fields that it has no use for.
 func JobOf(kind tasks.Kind) *jsonschema.Schema {
 	links := []string{"per", "limit", "depth", "subdomains", "ignore_query", "include", "exclude", "sitemap"}
-	acting := []string{"max_steps", "action_delay", "max_wait", "vision", "verify", "inputs"}
+	acting := []string{"max_steps", "action_delay", "max_wait", "vision", "verify", "inputs", "dry_run"}
 	reading := []string{
 		"prompt", "schema", "where", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
 		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty",
@@ -103,7 +104,7 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 		tasks.KindScrape: slices.Concat(acting, links, []string{"search", "scope"}),
 		tasks.KindCrawl:  slices.Concat(acting, []string{"search"}),
 		tasks.KindAgent:  slices.Concat(links, withoutAgent),
-	}[kind], "kind")...)
+	}[kind], "kind", "row_parts")...)
 	job.Properties["secrets"].Description = "names of the operator's secrets that the job may use as {{secret:NAME}}"
 	if inputs := job.Properties["inputs"]; inputs != nil {
 		inputs.Items, inputs.Description = &jsonschema.Schema{Type: "string"}, "paths of files that an agent may read or upload"

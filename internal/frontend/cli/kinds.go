@@ -54,6 +54,9 @@ func newAgent(p Process) *cobra.Command {
 		Args:    cobra.MaximumNArgs(2),
 	}
 	return newJobCommand(p, cmd, []string{"kind"}, func(_ *session, args []string) (tasks.Job, []string, error) {
+		if len(args) == 1 && cmd.Flags().Changed("rows") && !cmd.Flags().Changed("prompt") {
+			args = []string{"", args[0]} // each row has its own URL
+		}
 		given := slices.Concat(args, []string{"", ""}) // either may come from its flag
 		return tasks.Job{Kind: tasks.KindAgent, URL: given[0], Prompt: given[1]}, given[:1], nil
 	})

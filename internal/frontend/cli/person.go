@@ -45,6 +45,13 @@ func (r *jobRun) typedProxy() (hosts []string) {
 
 // hostsOf returns the hosts of those of a job's start URLs that were typed.
 func hostsOf(typed []string, job *tasks.Job) (hosts []string) {
+	if len(typed) > 0 && job.HasRows() { // only a host that no row can change has been typed
+		resolved, err := job.Resolve()
+		if err != nil {
+			return nil
+		}
+		typed, job = resolved.KnownURLs(), &tasks.Job{}
+	}
 	for _, raw := range typed {
 		resolved, _ := job.ResolveURL(raw) // a job with a bad one is refused
 		if u, err := url.Parse(resolved); err == nil && u.Host != "" {

@@ -21,6 +21,8 @@ func addOutputFlag(flags *pflag.FlagSet, path *string) {
 
 // A printer prints or saves the results of one job.
 type printer struct {
+	hasDryRun bool // a task has stopped at its first write, which is what a dry run is for
+
 	stdout, stderr io.Writer
 	json           bool
 	job            *tasks.Job

@@ -80,6 +80,7 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 		// A crawl's start has done its part if it was fetched, though no recipe reads it.
 		passed := r.Error == nil || r.Status == tasks.StatusSkipped || job.Kind.FollowsLinks() && r.Error.Code == tasks.CodeNoRecipe
 		startURLFailed = startURLFailed || r.Depth == 0 && !passed
+		out.hasDryRun = out.hasDryRun || r.WouldSend != nil
 		return cmp.Or(out.saveFiles(ctx, fleet, r), out.log.result(ctx, fleet, r), out.result(r))
 	})
 	stopNotices()
@@ -115,7 +116,7 @@ func (s *session) conclude(summary *tasks.Summary, startURLFailed bool, out *pri
 	switch {
 	case summary.Status == tasks.StatusInvalid:
 		return exitUsage
-	case summary.Counts[tasks.StatusDone] == 0:
+	case summary.Counts[tasks.StatusDone] == 0 && !out.hasDryRun:
 		return exitFailed
 	case startURLFailed || !summary.Complete:
 		return exitPartial

@@ -24,7 +24,7 @@ twice but to audit a recipe. A task that may have done something that must not b
   trawl retry shop --budget-usd 5 --timeout 5m -o rest.csv`,
 		Args: cobra.ExactArgs(1),
 	}
-	fixed := []string{"kind", "url", "urls", "retry_of"}
+	fixed := []string{"kind", "url", "urls", "retry_of", "rows", "url_column", "dry_run"}
 	return newJobCommand(p, cmd, fixed, func(s *session, args []string) (job tasks.Job, typed []string, err error) {
 		ctx := cmd.Context()
 		var baseline string
@@ -95,10 +95,10 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 			case result.Error == nil:
 			case result.Error.Code.MayHaveActed():
 				say(r.Stderr, "Not retried: %s ended with %s. Check the site, and submit it as a new job if that is safe.",
-					result.URL, result.Error.Code)
+					nameOf(result), result.Error.Code)
 			case result.Committed:
 				say(r.Stderr, "Not retried: %s made an approved action, which would be made again. "+
-					"Check the site, and submit it as a new job if that is safe.", result.URL)
+					"Check the site, and submit it as a new job if that is safe.", nameOf(result))
 			case lineage.Reruns(job, record.Spec, result.Error.Code):
 				failed++
 			}

@@ -32,6 +32,7 @@ type jobRun struct {
 	schema           schemaFlags
 	detach, estimate bool
 	urlsFile         string
+	rows             rowsFlags
 	output, logDir   string
 	files            filesDir
 	prune            pruneFlag
@@ -49,6 +50,9 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate", "rows", "row_parts")...)
 	r.flags.BoolVar(&r.detach, "detach", false, detachHelp)
 	r.flags.StringVar(&r.urlsFile, "urls-file", "", "a `file` of start URLs, as text, CSV or JSON Lines; - is standard input")
+	if !slices.Contains(fixed, "rows") {
+		r.rows.register(r.flags)
+	}
 	r.schema.register(r.flags)
 	r.flags.BoolVar(&r.estimate, "estimate", false, "sample the job, print what it would take, and stop")
 	addOutputFlag(r.flags, &r.output)
@@ -134,8 +138,15 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	if err != nil {
 		return err
 	}
+	defer r.rows.close()
+	if err := r.readRows(job); err != nil {
+		return err
+	}
 	launch, err := client.NewLaunch(job, r.person(job, typed), os.Open)
 	if err != nil {
+		return err
+	}
+	if err := r.rows.attachTo(launch); err != nil {
 		return err
 	}
 	resolved := launch.Resolved

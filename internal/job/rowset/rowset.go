@@ -4,12 +4,13 @@ package rowset
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"iter"
 	"net/url"
+	"strings"
 
+	"github.com/trawlfleet/trawl/internal/job/table"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -18,9 +19,7 @@ type Row struct {
 	// Number counts from 1.
 	Number int `json:"-"`
 	// Line is where its file has it, if it is from one.
-	Line int `json:"line,omitempty"`
-	// URL is what the file's reader made of its URL cell, which may be a link with another text.
-	URL   string          `json:"url,omitempty"`
+	Line  int             `json:"line,omitempty"`
 	Input json.RawMessage `json:"input"`
 }
 
@@ -77,9 +76,23 @@ func (r *Row) Cells() (tasks.Pairs, error) {
 
 // Start returns the row's start URL in a resolved job. The error is a [*tasks.Error] with [tasks.CodeNoURL].
 func (r *Row) Start(job *tasks.Job, cells tasks.Pairs, urlColumn string) (*url.URL, error) {
-	u, err := job.URLOfRow(cells, cmp.Or(r.URL, cells[urlColumn]))
+	u, err := startOf(job, cells, urlColumn)
 	if err != nil {
 		return nil, tasks.Errorf(tasks.CodeNoURL, "%s has no URL: %v", r.Place(), err)
 	}
 	return u, nil
+}
+
+func startOf(job *tasks.Job, cells tasks.Pairs, urlColumn string) (*url.URL, error) {
+	if job.Batch.URL != "" {
+		return job.URLFromTemplate(cells)
+	}
+	address, err := table.ParseURL(cells[urlColumn])
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(address, "{{") {
+		return nil, fmt.Errorf("%.80q has a {{placeholder}}, and a row's text is never filled in", address)
+	}
+	return url.Parse(address)
 }

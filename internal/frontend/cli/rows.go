@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/job/rowset"
+	"github.com/trawlfleet/trawl/internal/job/table"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// rowsFlags are --rows and --sheet, with the rows that they have read.
+type rowsFlags struct {
+	path, sheet string
+	spool       *rowset.Spool // nil without --rows
+}
+
+func (f *rowsFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.path, "rows", "", "a `file` of rows, as CSV, XLSX, JSON or JSON lines, to run the job once for each; - is standard input")
+	flags.StringVar(&f.sheet, "sheet", "", "the `name` of the workbook's sheet to read")
+}
+
+// readRows puts the file of --rows into job, as parts that wait on disk until they are sent.
+func (r *jobRun) readRows(job *tasks.Job) error {
+	if job.HasRows() || r.rows.path != "" {
+		if r.urlsFile != "" {
+			return usagef("--urls-file cannot be used with rows, which have their own URLs; leave one out")
+		}
+		if r.estimate {
+			return usagef("--estimate does not sample rows; run the job on the first few rows to see what each takes")
+		}
+	}
+	if r.rows.path == "" {
+		if r.rows.sheet != "" && r.urlsFile == "" {
+			return usagef("--sheet picks a sheet of the workbook in --rows or --urls-file; give one of them")
+		}
+		return nil
+	}
+	if err := r.spoolRows(job); err != nil {
+		return usagef("--rows %s: %v", r.rows.path, err)
+	}
+	return nil
+}
+
+func (r *jobRun) spoolRows(job *tasks.Job) error {
+	in, err := r.openInput(r.rows.path)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	file, err := table.Read(in, table.Options{Sheet: r.rows.sheet})
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for _, notice := range file.Notices {
+		say(r.Stderr, "%s: %s", r.rows.path, oneLine(notice))
+	}
+	if job.URL == "" && len(job.URLs) == 0 {
+		column, err := file.URLColumn(job.URLColumn)
+		if err != nil {
+			return err
+		}
+		job.URLColumn = file.Columns[column]
+	}
+
+	r.rows.spool, err = rowset.NewSpool()
+	if err != nil {
+		return err
+	}
+	for row, err := range file.Rows() {
+		if err == nil {
+			err = r.rows.spool.Add(rowset.Row{Line: row.Line, Input: row.JSON()})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	job.Rows = nil // as a flag overrides any field of a job's file
+	job.RowParts, err = r.rows.spool.Parts()
+	return err
+}
+
+func (f *rowsFlags) attachTo(launch *client.Launch) error {
+	if f.spool == nil {
+		return nil
+	}
+	return launch.AttachRows(f.spool)
+}
+
+func (f *rowsFlags) close() {
+	if f.spool != nil {
+		f.spool.Close()
+	}
+}
+
+// nameOf returns what a person knows a result by: its row if it has one, and its URL.
+func nameOf(r *tasks.Result) string {
+	switch {
+	case r.Row == 0:
+		return r.URL
+	case r.URL == "":
+		return fmt.Sprintf("row %d", r.Row)
+	}
+	return fmt.Sprintf("row %d (%s)", r.Row, r.URL)
+}
