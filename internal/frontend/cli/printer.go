@@ -169,13 +169,14 @@ func (p *printer) print(r *tasks.Result) error {
 	case r.Error != nil && r.Error.Outage && r.Report == "":
 		// One line is enough for all the pages of a host that is down.
 		if r.Error.Message != p.lastOutage {
-			say(p.stderr, "%s: %s: %s", r.Status, r.URL, r.Error.Message)
+			say(p.stderr, "%s: %s: %s", r.Status, nameOf(r), r.Error.Message)
 		}
 		p.lastOutage = r.Error.Message
 	case r.Error != nil && (r.Report == "" || p.file != nil):
-		wasAskedFor := r.Depth == 0 && (!p.job.FollowsLinks() || r.Error.Code == tasks.CodeUnsupportedType)
+		isBadStart := r.Error.Code == tasks.CodeUnsupportedType || r.Error.Code == tasks.CodeNoURL
+		wasAskedFor := r.Depth == 0 && (!p.job.FollowsLinks() || isBadStart)
 		if r.Status != tasks.StatusSkipped || wasAskedFor {
-			say(p.stderr, "%s: %s: %s", r.Status, r.URL, r.Error.Message)
+			say(p.stderr, "%s: %s: %s", r.Status, nameOf(r), r.Error.Message)
 		}
 	case p.file != nil:
 	case p.job.Kind == tasks.KindMap:
@@ -183,7 +184,7 @@ func (p *printer) print(r *tasks.Result) error {
 	case p.single:
 		return write(p.stdout, describeResult(r))
 	default:
-		return write(p.stdout, "==> "+strings.TrimSpace(r.URL+" "+string(r.Change))+" <==\n"+describeResult(r)+"\n")
+		return write(p.stdout, "==> "+strings.TrimSpace(nameOf(r)+" "+string(r.Change))+" <==\n"+describeResult(r)+"\n")
 	}
 	return nil
 }

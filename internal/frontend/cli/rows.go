@@ -7,7 +7,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/rowset"
-	"github.com/trawlfleet/trawl/internal/job/table"
+	tablefile "github.com/trawlfleet/trawl/internal/job/table"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -50,7 +50,7 @@ func (r *jobRun) spoolRows(job *tasks.Job) error {
 		return err
 	}
 	defer in.Close()
-	file, err := table.Read(in, table.Options{Sheet: r.rows.sheet})
+	file, err := tablefile.Read(in, tablefile.Options{Sheet: r.rows.sheet})
 	if err != nil {
 		return err
 	}

@@ -23,10 +23,11 @@ type account struct {
 	kind tasks.Kind
 	id   string
 
-	entries  []entry
-	size     int
-	pictures []mcp.Content
-	unshown  bool // there are files, PDFs or screenshots that it does not hold
+	entries   []entry
+	size      int
+	pictures  []mcp.Content
+	hasDryRun bool // a task has stopped at its first write
+	unshown   bool // there are files, PDFs or screenshots that it does not hold
 }
 
 type entry struct {
@@ -46,12 +47,16 @@ func (a *account) add(r *tasks.Result) error {
 	} else if r.Screenshot != nil {
 		a.unshown = true
 	}
+	a.hasDryRun = a.hasDryRun || r.WouldSend != nil
 	a.unshown = a.unshown || r.PDF != nil || r.Files != nil
 	return nil
 }
 
 func (a *account) describe(r *tasks.Result) string {
 	heading := strings.TrimSpace(cmp.Or(r.FinalURL, r.URL) + " " + string(r.Change))
+	if r.Row > 0 {
+		heading = strings.TrimSpace(fmt.Sprintf("row %d %s", r.Row, heading))
+	}
 	switch {
 	case r.Status == tasks.StatusSkipped && r.Depth > 0 && r.Change == "" && len(r.Rejected) == 0:
 		return ""

@@ -153,7 +153,7 @@ func (s *server) runJob(ctx context.Context, j *job) error {
 	}
 	j.output = account.output(summary)
 	j.pictures = account.pictures
-	j.failed = summary.Counts[tasks.StatusDone] == 0
+	j.failed = summary.Counts[tasks.StatusDone] == 0 && !account.hasDryRun
 	return nil
 }
 

@@ -57,8 +57,8 @@ func Of(job *tasks.Job, read func(tasks.File) ([]byte, error)) Rows {
 	}
 }
 
-// Place names the row for a person.
-func (r *Row) Place() string {
+// place names the row for a person.
+func (r *Row) place() string {
 	if r.Line == 0 {
 		return fmt.Sprintf("row %d", r.Number)
 	}
@@ -69,7 +69,7 @@ func (r *Row) Place() string {
 func (r *Row) Cells() (tasks.Pairs, error) {
 	cells, err := (&tasks.Row{Input: r.Input}).Cells()
 	if err != nil {
-		return nil, tasks.Invalidf("rows", "%s cannot be used: %v", r.Place(), err)
+		return nil, tasks.Invalidf("rows", "%s cannot be used: %v", r.place(), err)
 	}
 	return cells, nil
 }
@@ -77,10 +77,13 @@ func (r *Row) Cells() (tasks.Pairs, error) {
 // Start returns the row's start URL in a resolved job. The error is a [*tasks.Error] with [tasks.CodeNoURL].
 func (r *Row) Start(job *tasks.Job, cells tasks.Pairs, urlColumn string) (*url.URL, error) {
 	u, err := startOf(job, cells, urlColumn)
-	if err != nil {
-		return nil, tasks.Errorf(tasks.CodeNoURL, "%s has no URL: %v", r.Place(), err)
+	switch {
+	case err == nil:
+		return u, nil
+	case r.Line > 0:
+		return nil, tasks.Errorf(tasks.CodeNoURL, "line %d has no URL: %v", r.Line, err)
 	}
-	return u, nil
+	return nil, tasks.Errorf(tasks.CodeNoURL, "row %d has no URL: %v", r.Number, err)
 }
 
 func startOf(job *tasks.Job, cells tasks.Pairs, urlColumn string) (*url.URL, error) {
