@@ -4,12 +4,13 @@ package rowset
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"iter"
 	"net/url"
+	"strings"
 
+	"github.com/trawlfleet/trawl/internal/job/table"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -18,9 +19,7 @@ type Row struct {
 	// Number counts from 1.
 	Number int `json:"-"`
 	// Line is where its file has it, if it is from one.
-	Line int `json:"line,omitempty"`
-	// URL is what the file's reader made of its URL cell, which may be a link with another text.
-	URL   string          `json:"url,omitempty"`
+	Line  int             `json:"line,omitempty"`
 	Input json.RawMessage `json:"input"`
 }
 
@@ -58,8 +57,8 @@ func Of(job *tasks.Job, read func(tasks.File) ([]byte, error)) Rows {
 	}
 }
 
-// Place names the row for a person.
-func (r *Row) Place() string {
+// place names the row for a person.
+func (r *Row) place() string {
 	if r.Line == 0 {
 		return fmt.Sprintf("row %d", r.Number)
 	}
@@ -70,16 +69,33 @@ func (r *Row) Place() string {
 func (r *Row) Cells() (tasks.Pairs, error) {
 	cells, err := (&tasks.Row{Input: r.Input}).Cells()
 	if err != nil {
-		return nil, tasks.Invalidf("rows", "%s cannot be used: %v", r.Place(), err)
+		return nil, tasks.Invalidf("rows", "%s cannot be used: %v", r.place(), err)
 	}
 	return cells, nil
 }
 
 // Start returns the row's start URL in a resolved job. The error is a [*tasks.Error] with [tasks.CodeNoURL].
 func (r *Row) Start(job *tasks.Job, cells tasks.Pairs, urlColumn string) (*url.URL, error) {
-	u, err := job.URLOfRow(cells, cmp.Or(r.URL, cells[urlColumn]))
-	if err != nil {
-		return nil, tasks.Errorf(tasks.CodeNoURL, "%s has no URL: %v", r.Place(), err)
+	u, err := startOf(job, cells, urlColumn)
+	switch {
+	case err == nil:
+		return u, nil
+	case r.Line > 0:
+		return nil, tasks.Errorf(tasks.CodeNoURL, "line %d has no URL: %v", r.Line, err)
 	}
-	return u, nil
+	return nil, tasks.Errorf(tasks.CodeNoURL, "row %d has no URL: %v", r.Number, err)
+}
+
+func startOf(job *tasks.Job, cells tasks.Pairs, urlColumn string) (*url.URL, error) {
+	if job.Batch.URL != "" {
+		return job.URLFromTemplate(cells)
+	}
+	address, err := table.ParseURL(cells[urlColumn])
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(address, "{{") {
+		return nil, fmt.Errorf("%.80q has a {{placeholder}}, and a row's text is never filled in", address)
+	}
+	return url.Parse(address)
 }
