@@ -6,15 +6,11 @@ import (
 
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/net/html/atom"
+
+	"github.com/trawlfleet/trawl/internal/job/numberformat"
 )
 
-// A number format is applied to each cell, and each @ in it repeats the cell's text.
-const (
-	maxFormatBytes = 1024
-	maxFormatTexts = 4
-)
-
-var errLongFormat = overLimit("a number format is longer than %d bytes, or has more than %d of @", maxFormatBytes, maxFormatTexts)
+var errLongFormat = overLimit("a number format is longer than %d bytes, or has more than %d of @", numberformat.MaxBytes, numberformat.MaxTexts)
 
 // readXLSX has excelize write each value as Excel displays it. That library takes a damaged part for a short one and
 // has no bound on a sheet's size, so each part is first read here, and it is given no other.
@@ -44,11 +40,11 @@ func (r reader) readNumberFormats(main *part) (sections [][]string) {
 	byID := map[string][]string{}
 	for format := range styles.child("numFmts").all("numFmt") {
 		code := format.attr("formatCode")
-		if len(code) > maxFormatBytes || strings.Count(code, "@") > maxFormatTexts {
+		if numberformat.IsTooLong(code) {
 			r.fail(errLongFormat)
 			return nil
 		}
-		byID[format.attr("numFmtId")] = sectionsOf(code)
+		byID[format.attr("numFmtId")] = numberformat.SectionsOf(code)
 	}
 	for style := range styles.child("cellXfs").all("xf") {
 		sections = append(sections, byID[style.attr("numFmtId")])
@@ -85,7 +81,7 @@ func (r reader) readValues(sheets []*xlsxSheet) (err error) {
 		return err
 	}
 	defer book.Close()
-	var numbers sectionWriter
+	var numbers numberformat.Writer
 	for _, sheet := range sheets {
 		if err := r.readSheet(book, sheet, &numbers); err != nil {
 			return err
@@ -94,7 +90,7 @@ func (r reader) readValues(sheets []*xlsxSheet) (err error) {
 	return nil
 }
 
-func (r reader) readSheet(book *excelize.File, sheet *xlsxSheet, numbers *sectionWriter) error {
+func (r reader) readSheet(book *excelize.File, sheet *xlsxSheet, numbers *numberformat.Writer) error {
 	if sheet.lastRow == 0 { // it is empty, or a chart
 		return nil
 	}
@@ -113,7 +109,7 @@ func (r reader) readSheet(book *excelize.File, sheet *xlsxSheet, numbers *sectio
 		for i, value := range values {
 			at := position{row: row, column: i + 1}
 			if number, ok := sheet.sectioned[at]; ok {
-				value, err = numbers.write(number)
+				value, err = numbers.Write(number)
 				if err != nil {
 					return err
 				}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/trawlfleet/trawl/internal/job/numberformat"
 )
 
 // A position is that of a cell. A1 is row 1 and column 1.
@@ -20,9 +22,9 @@ type xlsxSheet struct {
 	hiddenColumns [][2]int              // each is a first and a last column
 	mergedTo      map[position]position // from a merged cell's first corner to its last
 	links         map[position]string
-	formulas      map[position]string          // those that were saved without a result
-	sectioned     map[position]sectionedNumber // the numbers that excelize would show by the wrong section of their format
-	lastSectioned map[int]int                  // the column of the last of those, by row
+	formulas      map[position]string                 // those that were saved without a result
+	sectioned     map[position]numberformat.Sectioned // the numbers that excelize would show by the wrong section of their format
+	lastSectioned map[int]int                         // the column of the last of those, by row
 
 	sections   [][]string // of the number format of each style
 	scannedRow int
@@ -38,7 +40,7 @@ func (r reader) scanSheet(name, partName string, stringSizes []int, sections [][
 		mergedTo:      map[position]position{},
 		links:         map[position]string{},
 		formulas:      map[position]string{},
-		sectioned:     map[position]sectionedNumber{},
+		sectioned:     map[position]numberformat.Sectioned{},
 		lastSectioned: map[int]int{},
 		sections:      sections,
 	}
@@ -129,7 +131,7 @@ func (s *xlsxSheet) scanNumber(cell *element, at position, value string) {
 	if err != nil {
 		return
 	}
-	if shown, ok := chooseSection(s.sections[style], number); ok {
+	if shown, ok := numberformat.ChooseSection(s.sections[style], number); ok {
 		s.sectioned[at] = shown
 		s.lastSectioned[at.row] = at.column
 	}

@@ -1,12 +1,10 @@
-package document
+package numberformat
 
 import (
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/xuri/excelize/v2"
 )
 
 // A number format has up to three sections for numbers, such as `0.0;(0.0);"none"` or `[>=1000]0,"k";0`. excelize ignores
@@ -19,14 +17,14 @@ var (
 	formatPadding = regexp.MustCompile(`"[^"]*"|\\.|\?`)
 )
 
-// A sectionedNumber is a cell's number, with the one section of its format that shows it.
-type sectionedNumber struct {
+// A Sectioned is a cell's number, with the one section of its format that shows it.
+type Sectioned struct {
 	number  float64
 	section string
 }
 
-// sectionsOf returns a format's sections for numbers.
-func sectionsOf(format string) (sections []string) {
+// SectionsOf returns a format's sections for numbers.
+func SectionsOf(format string) (sections []string) {
 	const most = 3
 	for _, section := range formatSection.FindAllString(format+";", most) {
 		if !strings.Contains(section, "@") {
@@ -36,8 +34,8 @@ func sectionsOf(format string) (sections []string) {
 	return sections
 }
 
-// chooseSection returns how a number is shown. ok is false if excelize chooses right by itself.
-func chooseSection(sections []string, number float64) (_ sectionedNumber, ok bool) {
+// ChooseSection returns how a number is shown. ok is false if excelize chooses right by itself.
+func ChooseSection(sections []string, number float64) (_ Sectioned, ok bool) {
 	const withZero = 3
 	hasConditions := false
 	for i, section := range sections {
@@ -52,18 +50,18 @@ func chooseSection(sections []string, number float64) (_ sectionedNumber, ok boo
 			if strings.HasPrefix(condition[1], "<") && condition[1] != "<>" && bound <= 0 {
 				number = math.Abs(number) // a section for negative numbers writes its own sign
 			}
-			return sectionedNumber{number, strings.Replace(section, condition[0], "", 1)}, true
+			return Sectioned{number, strings.Replace(section, condition[0], "", 1)}, true
 		case i == 0 && number > 0:
-			return sectionedNumber{}, false
+			return Sectioned{}, false
 		case hasConditions && i == len(sections)-1:
-			return sectionedNumber{number, section}, true
+			return Sectioned{number, section}, true
 		case hasConditions && number < 0:
-			return sectionedNumber{-number, section}, true
+			return Sectioned{-number, section}, true
 		case i == withZero-1 && number == 0:
-			return sectionedNumber{0, withoutPadding(section)}, true
+			return Sectioned{0, withoutPadding(section)}, true
 		}
 	}
-	return sectionedNumber{number, "General"}, hasConditions
+	return Sectioned{number, "General"}, hasConditions
 }
 
 func holds(number float64, operator string, bound float64) bool {
@@ -79,35 +77,4 @@ func withoutPadding(section string) string {
 		}
 		return match
 	})
-}
-
-// A sectionWriter shows numbers by putting them into a cell of an empty workbook, which is excelize's only way to apply a format.
-type sectionWriter struct {
-	book   *excelize.File
-	styles map[string]int // by section
-}
-
-func (w *sectionWriter) write(n sectionedNumber) (text string, err error) {
-	const sheet, cell = "Sheet1", "A1"
-	if n.section == "" {
-		return "", nil
-	}
-	if w.book == nil {
-		w.book, w.styles = excelize.NewFile(), map[string]int{}
-	}
-	style, isKnown := w.styles[n.section]
-	if !isKnown {
-		style, err = w.book.NewStyle(&excelize.Style{CustomNumFmt: &n.section})
-		if err != nil {
-			return "", err
-		}
-		w.styles[n.section] = style
-	}
-	if err := w.book.SetCellValue(sheet, cell, n.number); err != nil {
-		return "", err
-	}
-	if err := w.book.SetCellStyle(sheet, cell, cell, style); err != nil {
-		return "", err
-	}
-	return w.book.GetCellValue(sheet, cell)
 }
