@@ -33,7 +33,7 @@ func (t *Table) URLColumn(name string) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if _, err := ParseURL(row.Cells[column]); err == nil {
+		if _, err := ParseURL(row.urlText(column)); err == nil {
 			found++
 		} else if firstLack == nil {
 			firstLack = atLine(row.Line, err)
@@ -86,8 +86,8 @@ func (t *Table) likeliestURLColumns() (likeliest []int) {
 	counts := make([]int, len(t.Columns))
 	withScheme := make([]bool, len(t.Columns))
 	for _, row := range t.sample {
-		for i, cell := range row.Cells {
-			if isURL(cell) {
+		for i := range row.Cells {
+			if cell := row.urlText(i); isURL(cell) {
 				counts[i]++
 				withScheme[i] = withScheme[i] || hasScheme(unwrap(cell))
 			}

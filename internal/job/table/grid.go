@@ -105,7 +105,7 @@ func (g *grid) addRecord(r record) error {
 	if g.isPadded {
 		r.Cells = trimAll(r.Cells)
 	}
-	g.isUsed = append(g.isUsed, make([]bool, max(0, width-len(g.isUsed)))...)
+	g.isUsed = grown(g.isUsed, width)
 	for i, cell := range r.Cells[:width] {
 		g.isUsed[i] = g.isUsed[i] || trim(cell) != ""
 	}

@@ -15,12 +15,27 @@ import (
 
 // A record is a row of a file before it is known to be a title, the header or data.
 type record struct {
-	Line   int
-	Cells  []string
-	Values []json.RawMessage // for each cell that is not text, its value
-	Quoted bool              // the first cell was in quotes
+	Line      int
+	Cells     []string
+	Values    []json.RawMessage // for each cell that is not text, its value
+	Originals []Original        // of a workbook's cells
+	Quoted    bool              // the first cell was in quotes
 
 	mayBeComment bool
+}
+
+// set fills a cell, which may be past the last.
+func (r *record) set(column int, text string, original Original) {
+	r.Cells = grown(r.Cells, column+1)
+	r.Cells[column] = text
+	if original != (Original{}) {
+		r.Originals = grown(r.Originals, column+1)
+		r.Originals[column] = original
+	}
+}
+
+func grown[T any](items []T, length int) []T {
+	return append(items, make([]T, max(0, length-len(items)))...)
 }
 
 // width counts the cells up to the last that is filled.
@@ -54,8 +69,8 @@ type spool struct {
 	encoder *gob.Encoder
 }
 
-func newSpool(dir string) (*spool, error) {
-	file, err := os.CreateTemp(dir, "rows")
+func (t *Table) newSpool() (*spool, error) {
+	file, err := t.createTemp()
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ type Table struct {
 	Notices []string
 
 	options   Options
-	dir       string // holds the temporary files
+	files     []*os.File // all that are temporary
 	records   *spool
 	places    []int // where each column is among the cells of a record
 	sample    []Row // the first rows
@@ -71,18 +71,15 @@ type Row struct {
 	// Cells has the text of each column, as a spreadsheet shows it.
 	Cells []string
 
-	columns  []string
-	values   []json.RawMessage // of the cells that are not text
-	isQuoted bool              // the first cell was in quotes
+	columns   []string
+	values    []json.RawMessage // of the cells that are not text
+	originals []Original
+	isQuoted  bool // the first cell was in quotes
 }
 
 // Read reads all of r. It returns an error if there is no row.
 func Read(r io.Reader, options Options) (*Table, error) {
-	dir, err := os.MkdirTemp("", "trawl-table-")
-	if err != nil {
-		return nil, err
-	}
-	t := &Table{options: options, dir: dir}
+	t := &Table{options: options}
 	if err := t.read(r); err != nil {
 		t.Close()
 		return nil, err
@@ -91,7 +88,7 @@ func Read(r io.Reader, options Options) (*Table, error) {
 }
 
 func (t *Table) read(r io.Reader) (err error) {
-	t.records, err = newSpool(t.dir)
+	t.records, err = t.newSpool()
 	if err != nil {
 		return err
 	}
@@ -142,7 +139,8 @@ func (t *Table) add(r record) error {
 func (t *Table) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		for r, err := range t.records.all() {
-			row := Row{Line: r.Line, Cells: pick(r.Cells, t.places), columns: t.Columns, values: pick(r.Values, t.places), isQuoted: r.Quoted}
+			row := Row{Line: r.Line, Cells: pick(r.Cells, t.places), columns: t.Columns, isQuoted: r.Quoted}
+			row.values, row.originals = pick(r.Values, t.places), pick(r.Originals, t.places)
 			if !yield(row, err) {
 				return
 			}
@@ -150,12 +148,23 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 	}
 }
 
+// createTemp returns a file that Close removes. Except on Windows, not even a killed process leaves it behind.
+func (t *Table) createTemp() (*os.File, error) {
+	file, err := os.CreateTemp("", "trawl-table-")
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(file.Name())
+	t.files = append(t.files, file)
+	return file, nil
+}
+
 // Close removes the temporary files.
 func (t *Table) Close() {
-	if t.records != nil {
-		_ = t.records.file.Close()
+	for _, file := range t.files {
+		_ = file.Close()
+		_ = os.Remove(file.Name())
 	}
-	_ = os.RemoveAll(t.dir)
 }
 
 // JSON returns the row as an object that has every column, in order. A cell is a string, unless the file

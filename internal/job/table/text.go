@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"strings"
 
@@ -28,11 +27,10 @@ const maxLineBytes = 128 << 20
 
 // readText reads a file that is not a workbook, and starts with head.
 func (t *Table) readText(in io.Reader, head []byte) error {
-	text, err := os.CreateTemp(t.dir, "text")
+	text, err := t.createTemp()
 	if err != nil {
 		return err
 	}
-	defer text.Close()
 	if err := t.decode(text, transform.NewReader(in, textfile.NewDecoder(head, encoding.Nop))); err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func ReadURLs(r io.Reader, options Options, columnName string) (*URLList, error)
 
 // urlsOf returns a row's URLs, or else why it lacks one. An error means that the row has a URL which cannot be used.
 func (t *Table) urlsOf(row Row, column int, mayLookAround bool) (urls []string, lack, err error) {
-	cells := []string{row.Cells[column]}
+	cells := []string{row.urlText(column)}
 	switch {
 	case t.isJSON:
 		cells = jsonURLCells(row, column, mayLookAround)
