@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -19,6 +20,10 @@ func (rs *Results) Put(ctx context.Context, r *tasks.Result) (first bool, err er
 
 // PutWith is Put for a result that may have to do with a recipe, or with other pages.
 func (rs *Results) PutWith(ctx context.Context, r *tasks.Result, trust *message.Trust, traits message.Traits) (first bool, err error) {
+	if r.FetchedAt.IsZero() {
+		r.FetchedAt = time.Now()
+	}
+	r.FetchedAt = r.FetchedAt.UTC().Truncate(time.Second)
 	msg, err := rs.conn.Pack(ctx, streams.TopicOut.Subject(r.Job, r.Task), r)
 	if err != nil {
 		return false, err

@@ -156,6 +156,9 @@ type Result struct {
 	// Blobs holds the fields that are binary or too large for a NATS message, by name.
 	Blobs map[string]Blob `json:"blobs,omitempty"`
 
+	// FetchedAt is when the page was asked for, or when the task ended if it was not.
+	FetchedAt time.Time `json:"fetched_at,omitzero"`
+
 	Usage      Usage `json:"usage"`
 	DurationMS int64 `json:"duration_ms"`
 }

@@ -172,6 +172,7 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 		}
 	}
 	r.DurationMS = (w.Tries.Site.Elapsed + w.Elapsed()).Milliseconds()
+	r.FetchedAt = w.Fetched
 	w.markUnknownRow()
 	w.NoteRow(r) // it may have been taken over from an earlier job
 	w.Traits.RowKey = w.RowKey()

@@ -38,7 +38,7 @@ With NATS_URL set, the files are sent to that fleet.`,
 	r.jobFlags = addJobFlags(r.flags, fieldsNotForFiles()...)
 	r.flags.BoolVar(&r.detach, "detach", false, detachHelp)
 	r.schema.register(r.flags)
-	addOutputFlag(r.flags, &r.output)
+	addOutputFlags(r.flags, &r.output, &r.explode)
 	r.flags.StringVar(&r.logDir, "log-dir", "", "keep a log of the run in this `directory`")
 
 	newCommand(p, cmd, jobSettings, slog.LevelWarn, r.runner(r.readFiles))

@@ -8,16 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
-
-func addOutputFlag(flags *pflag.FlagSet, path *string) {
-	flags.StringVarP(path, "output", "o", "",
-		"write the results to a .jsonl, .json, .csv or .chunks.jsonl `file`, or to a DIR/ of Markdown files")
-}
 
 // A printer prints or saves the results of one job.
 type printer struct {
@@ -42,13 +35,18 @@ type printer struct {
 }
 
 // newPrinter returns a printer for a resolved job, on which finish or discard must be called.
-func (s *session) newPrinter(job *tasks.Job, output string, files filesDir) (p *printer, err error) {
+func (s *session) newPrinter(job *tasks.Job, output, explode string, files filesDir) (p *printer, err error) {
 	p = &printer{stdout: s.Stdout, stderr: s.Stderr, json: s.json, job: job, output: output, files: files}
 	if err := files.prepare(job); err != nil {
 		return nil, err
 	}
+	if output == "" && explode != "" {
+		return nil, errExplodeNeedsOutput
+	}
 	if output != "" {
-		p.file, err = export.Create(output, export.OptionsFor(job))
+		opts := export.OptionsFor(job)
+		opts.Explode = explode
+		p.file, err = export.Create(output, opts)
 		if err != nil {
 			return nil, usageError{err}
 		}

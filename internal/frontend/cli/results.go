@@ -20,8 +20,8 @@ func newResults(p Process) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	follow := cmd.Flags().BoolP("follow", "f", false, "wait for the job to end, and exit with its status")
-	var output string
-	addOutputFlag(cmd.Flags(), &output)
+	var output, explode string
+	addOutputFlags(cmd.Flags(), &output, &explode)
 	var prune pruneFlag
 	prune.register(cmd.Flags())
 	var files filesDir
@@ -40,7 +40,7 @@ func newResults(p Process) *cobra.Command {
 			if err := prune.check(spec, output); err != nil {
 				return err
 			}
-			out, err := s.newPrinter(spec, output, files)
+			out, err := s.newPrinter(spec, output, explode, files)
 			if err != nil {
 				return err
 			}
@@ -62,6 +62,9 @@ func newResults(p Process) *cobra.Command {
 func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *tasks.Summary, follow bool, out *printer) error {
 	if tree, ok := out.file.(*export.Tree); ok && !job.Submitted.IsZero() {
 		tree.Submitted = job.Submitted
+	}
+	if err := s.prepareTable(ctx, fleet, job.Job, out.file); err != nil {
+		return err
 	}
 	stop := func() {}
 	switch {
@@ -90,6 +93,7 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 		summary = nil
 	}
 	err = cmp.Or(out.finish(summary), err)
+	out.mentionLimits()
 	if err != nil {
 		out.mentionPartial()
 		return err

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/pflag"
 
@@ -38,10 +40,19 @@ func (r *jobRun) readRows(job *tasks.Job) error {
 		}
 		return nil
 	}
+	if isSameFile(r.rows.path, r.output) {
+		return usagef("-o %s would replace the file of --rows, and lose all of it but the rows; give -o another name", r.output)
+	}
 	if err := r.spoolRows(job); err != nil {
 		return usagef("--rows %s: %v", r.rows.path, err)
 	}
 	return nil
+}
+
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func (r *jobRun) spoolRows(job *tasks.Job) error {
@@ -64,6 +75,8 @@ func (r *jobRun) spoolRows(job *tasks.Job) error {
 			return err
 		}
 		job.URLColumn = file.Columns[column]
+	} else if err := r.checkOddRows(job, file); err != nil {
+		return err
 	}
 
 	r.rows.spool, err = rowset.NewSpool()
@@ -72,7 +85,7 @@ func (r *jobRun) spoolRows(job *tasks.Job) error {
 	}
 	for row, err := range file.Rows() {
 		if err == nil {
-			err = r.rows.spool.Add(rowset.Row{Line: row.Line, Input: row.JSON()})
+			err = r.rows.spool.Add(rowset.Row{Line: row.Line, Input: row.JSON(), Originals: row.Originals()})
 		}
 		if err != nil {
 			return err
@@ -81,6 +94,19 @@ func (r *jobRun) spoolRows(job *tasks.Job) error {
 	job.Rows = nil // as a flag overrides any field of a job's file
 	job.RowParts, err = r.rows.spool.Parts()
 	return err
+}
+
+// checkOddRows keeps a job from entering a row of units or totals. A job that only reads goes on, and says so.
+func (r *jobRun) checkOddRows(job *tasks.Job, file *tablefile.Table) error {
+	oddity, err := file.FindOddRow()
+	switch {
+	case err != nil || oddity == "":
+		return err
+	case job.MayWrite():
+		return errors.New(oddity)
+	}
+	say(r.Stderr, "%s: %s", r.rows.path, oddity)
+	return nil
 }
 
 func (f *rowsFlags) attachTo(launch *client.Launch) error {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
-	"github.com/trawlfleet/trawl/internal/job/urllist"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -34,6 +33,7 @@ type jobRun struct {
 	urlsFile         string
 	rows             rowsFlags
 	output, logDir   string
+	explode          string
 	files            filesDir
 	prune            pruneFlag
 	paths            []string // the absolute paths of the files to convert, in the order of the job's inputs
@@ -49,13 +49,13 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	// --rate comes with the settings, since an embedded run takes it for its fleet's.
 	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate", "rows", "row_parts")...)
 	r.flags.BoolVar(&r.detach, "detach", false, detachHelp)
-	r.flags.StringVar(&r.urlsFile, "urls-file", "", "a `file` of start URLs, as text, CSV or JSON Lines; - is standard input")
+	r.flags.StringVar(&r.urlsFile, "urls-file", "", "a `file` of start URLs, as text, CSV, XLSX or JSON; - is standard input")
 	if !slices.Contains(fixed, "rows") {
 		r.rows.register(r.flags)
 	}
 	r.schema.register(r.flags)
 	r.flags.BoolVar(&r.estimate, "estimate", false, "sample the job, print what it would take, and stop")
-	addOutputFlag(r.flags, &r.output)
+	addOutputFlags(r.flags, &r.output, &r.explode)
 	r.prune.register(r.flags)
 	r.files.register(r.flags)
 	r.flags.StringVar(&r.logDir, "log-dir", "", "keep a log of the run, with an agent's steps, in this `directory`")
@@ -88,6 +88,9 @@ func (r *jobRun) checkFlags() error {
 	}
 	if r.estimate && (r.detach || r.output != "") {
 		return usagef("--estimate only prints its estimate; leave out --detach and -o")
+	}
+	if r.explode != "" && r.output == "" {
+		return errExplodeNeedsOutput
 	}
 	if r.files != "" && (r.detach || r.estimate) {
 		return usagef("--files saves the downloads of a job that is waited for; "+
@@ -161,7 +164,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 		return err
 	}
 
-	out, err := r.newPrinter(resolved, r.output, r.files)
+	out, err := r.newPrinter(resolved, r.output, r.explode, r.files)
 	if err != nil {
 		return err
 	}
@@ -198,23 +201,6 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 		say(r.Stderr, "Interrupted. To resume, run the same command with --id %s", job.ID)
 	}
 	return err
-}
-
-func (r *jobRun) addURLsFile(job *tasks.Job) error {
-	if r.urlsFile == "" {
-		return nil
-	}
-	in, err := r.openInput(r.urlsFile)
-	if err != nil {
-		return usagef("--urls-file: %w", err)
-	}
-	defer in.Close()
-	urls, err := urllist.Read(in)
-	if err != nil {
-		return usagef("--urls-file %s: %w", r.urlsFile, err)
-	}
-	job.URLs = append(job.URLs, urls...)
-	return nil
 }
 
 func (r *jobRun) submitAndFollow(ctx context.Context, fleet *client.Fleet, job *tasks.Job, out *printer) error {

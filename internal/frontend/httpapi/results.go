@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/internal/store"
@@ -53,12 +54,14 @@ func (f filter) matches(r *tasks.Result) bool {
 // completeHeader repeats the summary's complete beside a job's results. It is a trailer if they follow a running job.
 const completeHeader = "Trawl-Complete"
 
+const xlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
 func listResults(c *call) (any, error) {
 	query := c.URL.Query()
 	format := cmp.Or(query.Get("format"), "jsonl")
 	kind := map[string]string{
 		"jsonl": "application/x-ndjson", "json": "application/json", "csv": "text/csv; charset=utf-8",
-		export.ChunksFormat: "application/x-ndjson",
+		export.ChunksFormat: "application/x-ndjson", "xlsx": xlsxType,
 	}[format]
 	following, notBool := strconv.ParseBool(cmp.Or(query.Get("follow"), "false"))
 	wanted, err := c.filter()
@@ -66,7 +69,7 @@ func listResults(c *call) (any, error) {
 	case err != nil:
 		return nil, err
 	case kind == "":
-		return nil, badRequest("format must be jsonl, json, csv or chunks.jsonl")
+		return nil, badRequest("format must be jsonl, json, csv, xlsx or chunks.jsonl")
 	case notBool != nil:
 		return nil, badRequest("follow must be true or false")
 	}
@@ -83,9 +86,18 @@ func listResults(c *call) (any, error) {
 	if record != nil {
 		opts = export.OptionsFor(record.Spec)
 	}
+	opts.Explode = query.Get("explode")
+	if wanted != (filter{}) {
+		opts.Filter = func(r *tasks.Result) bool { return wanted.passes(store.Mark{Status: r.Status}) && wanted.matches(r) }
+	}
 	out, err := export.NewStream(c.w, format, opts)
 	if err != nil {
 		return nil, badRequest("%v", err)
+	}
+	defer out.Release()
+	inThisStore := func(_ string, use func(*store.Store) error) error { return use(c.Store) }
+	if err := client.PrepareTable(c.Context(), c.Store, id, out.Table(), inThisStore); err != nil {
+		return nil, err
 	}
 	c.w.Header().Set("Content-Type", kind)
 	name := id + "." + format

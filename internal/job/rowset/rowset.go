@@ -21,6 +21,8 @@ type Row struct {
 	// Line is where its file has it, if it is from one.
 	Line  int             `json:"line,omitempty"`
 	Input json.RawMessage `json:"input"`
+	// Originals has, by column, what a workbook's cells hold beyond their text. A table gives that back.
+	Originals map[string]table.Original `json:"originals,omitempty"`
 }
 
 // Rows yields a job's rows in order, as often as it is called. An error is the last that it yields.
@@ -76,7 +78,7 @@ func (r *Row) Cells() (tasks.Pairs, error) {
 
 // Start returns the row's start URL in a resolved job. The error is a [*tasks.Error] with [tasks.CodeNoURL].
 func (r *Row) Start(job *tasks.Job, cells tasks.Pairs, urlColumn string) (*url.URL, error) {
-	u, err := startOf(job, cells, urlColumn)
+	u, err := r.startOf(job, cells, urlColumn)
 	switch {
 	case err == nil:
 		return u, nil
@@ -86,11 +88,11 @@ func (r *Row) Start(job *tasks.Job, cells tasks.Pairs, urlColumn string) (*url.U
 	return nil, tasks.Errorf(tasks.CodeNoURL, "row %d has no URL: %v", r.Number, err)
 }
 
-func startOf(job *tasks.Job, cells tasks.Pairs, urlColumn string) (*url.URL, error) {
+func (r *Row) startOf(job *tasks.Job, cells tasks.Pairs, urlColumn string) (*url.URL, error) {
 	if job.Batch.URL != "" {
 		return job.URLFromTemplate(cells)
 	}
-	address, err := table.ParseURL(cells[urlColumn])
+	address, err := table.ParseURL(r.Originals[urlColumn].URLText(cells[urlColumn]))
 	if err != nil {
 		return nil, err
 	}

@@ -2,14 +2,13 @@ package export
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/job/shape"
 )
 
-// MaxColumns is the most fields that get a CSV column of their own.
+// MaxColumns is the most fields that get a column of their own.
 const MaxColumns = 1000
 
 // columns numbers the fields of a table, in the order of the job's schema.
@@ -35,8 +34,8 @@ func newColumns(fields []field) columns {
 }
 
 // split returns a compact record's cell for each column, and by name the values that have no column.
-func (c *columns) split(record json.RawMessage) (cells []string, others map[string]json.RawMessage) {
-	cells, others = make([]string, len(c.fields)), map[string]json.RawMessage{}
+func (c *columns) split(record json.RawMessage) (cells []cell, others map[string]json.RawMessage) {
+	cells, others = make([]cell, len(c.fields)), map[string]json.RawMessage{}
 	var place func(at field, value json.RawMessage)
 	place = func(at field, value json.RawMessage) {
 		i, hasColumn := c.index[at.key()]
@@ -46,28 +45,13 @@ func (c *columns) split(record json.RawMessage) (cells []string, others map[stri
 				place(append(slices.Clip(at), m.Name), m.Value)
 			}
 		case hasColumn:
-			cells[i] = cell(value)
-		case cell(value) != "":
+			cells[i] = valueCell(value)
+		case valueCell(value).Text != "":
 			others[at.name()] = value
 		}
 	}
 	place(nil, record)
 	return cells, others
-}
-
-// A header is a table's first row.
-type header []string
-
-// add gives a column its name, or with the prefix if that is taken.
-func (h *header) add(name, prefix string) {
-	unique := asText(name)
-	if name == "" || slices.Contains(*h, unique) {
-		unique = prefix + name
-	}
-	for n := 2; slices.Contains(*h, unique); n++ {
-		unique = fmt.Sprintf("%s%s_%d", prefix, name, n)
-	}
-	*h = append(*h, unique)
 }
 
 // A field is the path to a value in a record. It is empty for the record itself.
@@ -80,4 +64,12 @@ func (f field) name() string {
 		return "data"
 	}
 	return strings.Join(f, ".")
+}
+
+// pointerFrom returns the JSON pointer of the field in the record that start points to.
+func (f field) pointerFrom(start string) string {
+	for _, name := range f {
+		start = shape.Join(start, name)
+	}
+	return start
 }

@@ -1,4 +1,4 @@
-// Package export owns saving a job's results: as JSON Lines, JSON, CSV, or a
+// Package export owns saving a job's results: as JSON Lines, JSON, CSV, XLSX, or a
 // tree of Markdown files. Memory does not grow with the number of results, but for a tree's manifest.
 // Its Describe functions put results, summaries and questions into sentences for a person.
 package export
@@ -13,7 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// Options says what the job's results will hold, and so which columns a CSV file has.
+// Options says what the job's results will hold, and so which columns a table has.
 type Options struct {
 	// HasData is set for a job with a prompt or a schema. Schema names and orders its fields.
 	HasData bool
@@ -27,6 +27,19 @@ type Options struct {
 	Narrowed bool
 	// Inputs are the job's. A tree mirrors the directories of those that are converted.
 	Inputs []tasks.File
+
+	// HasRows is set for a job with rows. A table then needs them: see [Table.SetRows].
+	HasRows bool
+	// MayWrite is set if a row that has no result may yet have been entered.
+	MayWrite bool
+	// PerSite is set if each record is merged from several pages, and DryRun if the job sends no write.
+	PerSite, DryRun bool
+
+	// Explode names a list in the job's records, whose items each get a row of a table.
+	Explode string
+	// Filter is set if only the results that pass it are written. A table then applies
+	// it to those of earlier jobs too, and leaves out the rows that have no result.
+	Filter func(*tasks.Result) bool
 }
 
 // OptionsFor returns the Options of a resolved job.
@@ -34,6 +47,7 @@ func OptionsFor(job *tasks.Job) Options {
 	return Options{
 		HasData: job.NeedsModel(), Schema: job.Schema, Formats: job.Formats, Compared: job.Since != "",
 		Coverage: lineage.Coverage(job), Narrowed: len(job.Include) > 0, Inputs: job.Inputs,
+		HasRows: job.HasRows(), MayWrite: job.MayWrite(), PerSite: job.Per == tasks.PerSite, DryRun: job.DryRun,
 	}
 }
 
@@ -61,7 +75,7 @@ func Variant(path, word string) string {
 	return strings.TrimSuffix(path, extension) + "." + word + extension
 }
 
-// Create returns the Writer that path asks for: by its extension, .jsonl, .json, .csv
+// Create returns the Writer that path asks for: by its extension, .jsonl, .json, .csv, .xlsx
 // or .chunks.jsonl, or a Markdown tree if it is a directory or ends in a slash. It fails
 // at once if path cannot be written.
 func Create(path string, opts Options) (Writer, error) {
@@ -73,6 +87,9 @@ func Create(path string, opts Options) (Writer, error) {
 }
 
 func create(path string, opts Options) (Writer, error) {
+	if IsTree(path) && opts.Explode != "" {
+		return nil, errExplodeNeedsTable
+	}
 	if IsTree(path) {
 		return createTree(path, opts)
 	}

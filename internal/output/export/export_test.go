@@ -69,7 +69,7 @@ func TestJSON(t *testing.T) {
 
 func TestAnEarlierFileSurvivesUntilThereIsABetterOne(t *testing.T) {
 	t.Parallel()
-	for name, empty := range map[string]string{"a.jsonl": "", "a.json": "[]\n", "a.csv": "url,status,title,error\n"} {
+	for name, empty := range map[string]string{"a.jsonl": "", "a.json": "[]\n", "a.csv": "url,status,title,error,fetched_at\n"} {
 		dir := t.TempDir()
 		path := filepath.Join(dir, name)
 		expect := func(when, want string) {
@@ -140,7 +140,7 @@ func TestCreateFailsEarly(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "file"), nil, 0o600))
 	for name, want := range map[string]string{
-		"out.xlsx":                        "must end in .jsonl",
+		"out.xls":                        "must end in .jsonl",
 		"out":                             "or in a slash",
 		"file/out.csv":                    "cannot write",
 		"html/":                           "add markdown",

@@ -119,6 +119,7 @@ func (f *file) finishAndRename(path string) error {
 
 func (f *file) Discard() {
 	discard(f.temp)
+	release(f.encoder)
 	f.err = cannotWrite(f.path, fs.ErrClosed)
 }
 

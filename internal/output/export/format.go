@@ -16,7 +16,7 @@ type encoder interface {
 	finish(w io.Writer) error
 }
 
-var errUnknownFormat = errors.New("the name must end in .jsonl, .json, .csv or .chunks.jsonl, " +
+var errUnknownFormat = errors.New("the name must end in .jsonl, .json, .csv, .xlsx or .chunks.jsonl, " +
 	"or in a slash for a directory of Markdown files")
 
 // extensionOf returns the ending that chooses a path's format.
@@ -31,14 +31,21 @@ func extensionOf(path string) string {
 // encoderFor returns the encoder for a file's extension.
 func encoderFor(extension string, opts Options) (encoder, error) {
 	switch strings.ToLower(extension) {
+	case ".csv":
+		return newTable(opts, csvGrid{})
+	case ".xlsx":
+		return newTable(opts, newWorkbook())
+	}
+	if opts.Explode != "" {
+		return nil, errExplodeNeedsTable
+	}
+	switch strings.ToLower(extension) {
 	case "." + ChunksFormat:
 		return newChunkLines(opts)
 	case ".jsonl":
 		return jsonLines{}, nil
 	case ".json":
 		return &jsonArray{}, nil
-	case ".csv":
-		return newTable(opts), nil
 	}
 	return nil, errUnknownFormat
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -14,7 +13,9 @@ import (
 // A record is a part of a result's data that gets a row, with what the result
 // says of its values. Those are named by their JSON pointers into the whole data.
 type record struct {
-	value json.RawMessage // compact; nil for a page that has no record
+	value   json.RawMessage // compact; nil for a page that has no record
+	pointer string          // of value
+	item    int             // which item of an exploded list value has
 
 	ungrounded []string
 	rejected   map[string]json.RawMessage
@@ -35,20 +36,21 @@ func recordsOf(r *tasks.Result, unwrap bool) ([]record, error) {
 			return nil, err
 		}
 	}
-	values, listPointer := splitList(data.Bytes(), unwrap)
+	values, listPointer, isList := splitList(data.Bytes(), unwrap)
 	all := make([]record, max(len(values), 1))
 	for i := range all {
 		all[i] = record{rejected: map[string]json.RawMessage{}, diff: map[string]json.RawMessage{}}
 		if i < len(values) {
 			all[i].value = values[i]
 		}
+		if isList {
+			all[i].pointer = shape.Join(listPointer, strconv.Itoa(i))
+		}
 	}
 
 	// What belongs to no record, such as the change of one that has left the list, goes with the first.
 	owner := func(pointer string) *record {
-		rest, isInList := strings.CutPrefix(pointer, listPointer+"/")
-		position, _, _ := strings.Cut(rest, "/")
-		if i, err := strconv.Atoi(position); isInList && err == nil && i >= 0 && i < len(all) {
+		if i, isInList := indexIn(listPointer, pointer); isInList && i < len(all) {
 			return &all[i]
 		}
 		return &all[0]
@@ -67,9 +69,9 @@ func recordsOf(r *tasks.Result, unwrap bool) ([]record, error) {
 }
 
 // splitList returns the records in compact data, and the pointer of their list if they are in one.
-func splitList(data json.RawMessage, unwrap bool) (values []json.RawMessage, pointer string) {
+func splitList(data json.RawMessage, unwrap bool) (values []json.RawMessage, pointer string, isList bool) {
 	if len(data) == 0 {
-		return nil, ""
+		return nil, "", false
 	}
 	list := data
 	if all := shape.MembersOf(data); unwrap && len(all) == 1 {
@@ -78,29 +80,7 @@ func splitList(data json.RawMessage, unwrap bool) (values []json.RawMessage, poi
 	// A record all of whose values were rejected may be null.
 	isOther := func(value json.RawMessage) bool { return !isObject(value) && string(value) != "null" }
 	if list[0] == '[' && json.Unmarshal(list, &values) == nil && !slices.ContainsFunc(values, isOther) {
-		return values, pointer
+		return values, pointer, true
 	}
-	return []json.RawMessage{data}, ""
-}
-
-// cell returns the text of a compact value. A number keeps its own digits.
-func cell(value json.RawMessage) string {
-	var text string
-	switch raw := string(value); {
-	case raw == "", raw == "null", raw == "{}":
-		return ""
-	case raw[0] == '"' && json.Unmarshal(value, &text) == nil:
-		return asText(text)
-	default:
-		return raw
-	}
-}
-
-// asText keeps a spreadsheet from running a page's words as a formula. Some
-// drop leading spaces first.
-func asText(text string) string {
-	if start := strings.TrimLeft(text, " \n"); start != "" && strings.ContainsAny(start[:1], "=+-@\t\r") {
-		return "'" + text
-	}
-	return text
+	return []json.RawMessage{data}, "", false
 }

@@ -12,6 +12,7 @@ import (
 type layout struct {
 	properties shape.Members
 	items      json.RawMessage
+	isList     bool
 	// isOpen is set if it invites properties that it does not name, or has several forms.
 	isOpen bool
 }
@@ -23,7 +24,11 @@ type schemaReader struct {
 	budget int
 	active []string // the references that are being followed
 
+	explode string // the name of the list whose items count in its place
+
 	allowsOthers bool
+	lists        []string
+	exploded     field
 }
 
 // recordFields is what a schema promises of each record.
@@ -33,10 +38,13 @@ type recordFields struct {
 	unwrap bool
 	// allowsOthers is set if the schema provides for values beyond fields.
 	allowsOthers bool
+	// lists names the fields that can be exploded, and exploded is the one that is.
+	lists    []string
+	exploded field
 }
 
-func schemaFields(schema json.RawMessage) (found recordFields) {
-	r := schemaReader{root: schema, budget: 10 * MaxColumns}
+func schemaFields(schema json.RawMessage, explode string) (found recordFields) {
+	r := schemaReader{root: schema, budget: 10 * MaxColumns, explode: explode}
 	r.visit(schema, func(top layout) {
 		list := top
 		found.unwrap = len(top.properties) == 1
@@ -47,6 +55,9 @@ func schemaFields(schema json.RawMessage) (found recordFields) {
 		switch {
 		case found.fields != nil:
 			r.allowsOthers = r.allowsOthers || top.isOpen || list.isOpen
+			if found.unwrap { // it gives a row for each item in any case
+				r.lists = append(r.lists, top.properties[0].Name)
+			}
 		case len(top.properties) > 0 && !holdsObjects(list):
 			found.fields, found.unwrap = r.fields(top, nil), false
 		}
@@ -54,6 +65,7 @@ func schemaFields(schema json.RawMessage) (found recordFields) {
 	if found.fields == nil {
 		found.fields = []field{nil} // the whole record, in one column
 	}
+	found.lists, found.exploded = r.lists, r.exploded
 	found.allowsOthers = r.allowsOthers || r.budget < 0
 	return found
 }
@@ -63,6 +75,15 @@ func holdsObjects(list layout) bool {
 }
 
 func (r *schemaReader) fields(s layout, at field) (fields []field) {
+	isInExploded := r.exploded != nil && len(at) >= len(r.exploded) && slices.Equal(at[:len(r.exploded)], r.exploded)
+	if s.isList && at != nil && !isInExploded {
+		r.lists = append(r.lists, at.name())
+		if r.exploded == nil && at.name() == r.explode {
+			r.exploded = at
+			r.visit(s.items, func(item layout) { fields = r.fields(item, at) })
+			return fields
+		}
+	}
 	if len(s.properties) == 0 && at != nil {
 		return []field{at}
 	}
@@ -92,7 +113,7 @@ func (r *schemaReader) merge(s *layout, schema json.RawMessage) {
 		case "properties":
 			s.properties = append(s.properties, shape.MembersOf(m.Value)...)
 		case "items":
-			s.items = m.Value
+			s.items, s.isList = m.Value, true
 		case "allOf", "anyOf", "oneOf":
 			var choices []json.RawMessage
 			_ = json.Unmarshal(m.Value, &choices) // anything but a list has none
@@ -102,6 +123,7 @@ func (r *schemaReader) merge(s *layout, schema json.RawMessage) {
 			isNull := func(choice json.RawMessage) bool { return string(lookup(choice, "type")) == `"null"` }
 			s.isOpen = s.isOpen || m.Name != "allOf" && len(slices.DeleteFunc(choices, isNull)) > 1
 		case "type":
+			s.isList = s.isList || strings.Contains(string(m.Value), `"array"`)
 			var types []string
 			_ = json.Unmarshal(m.Value, &types) // a single type is one form
 			s.isOpen = s.isOpen || len(slices.DeleteFunc(types, func(t string) bool { return t == "null" })) > 1

@@ -15,11 +15,11 @@ type Stream struct {
 	encoder encoder
 }
 
-// NewStream returns a Stream of the format jsonl, json, csv or chunks.jsonl to w.
+// NewStream returns a Stream of the format jsonl, json, csv, xlsx or chunks.jsonl to w. Call Release when done with it.
 func NewStream(w io.Writer, format string, opts Options) (*Stream, error) {
 	enc, err := encoderFor("."+format, opts)
 	if errors.Is(err, errUnknownFormat) {
-		return nil, fmt.Errorf("%.40q is not a format; use jsonl, json, csv or chunks.jsonl", format)
+		return nil, fmt.Errorf("%.40q is not a format; use jsonl, json, csv, xlsx or chunks.jsonl", format)
 	}
 	if err != nil {
 		return nil, err
@@ -41,4 +41,13 @@ func (s *Stream) Close() error {
 		return err
 	}
 	return s.out.Flush()
+}
+
+// Release removes the stream's temporary files.
+func (s *Stream) Release() { release(s.encoder) }
+
+// Table returns nil unless the stream is CSV or XLSX.
+func (s *Stream) Table() *Table {
+	table, _ := s.encoder.(*Table)
+	return table
 }

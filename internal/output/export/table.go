@@ -1,169 +1,134 @@
 package export
 
 import (
-	"encoding/csv"
-	"encoding/json"
 	"io"
-	"slices"
 
-	"github.com/trawlfleet/trawl/internal/job/shape"
+	"github.com/trawlfleet/trawl/internal/job/rowset"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A table writes CSV. Its header follows from the job alone, so a program that
-// reads the file finds the same columns after every run.
-type table struct {
-	opts    Options
-	unwrap  bool
-	columns columns
+// A grid is a file format of rows and columns.
+type grid interface {
+	addHeader(w io.Writer, names []cell) error
+	addLine(w io.Writer, l line) error
+	finish(w io.Writer) error
+	// notices returns sentences about what the format could not hold.
+	notices() []string
+	// release removes any temporary files.
+	release()
+}
 
-	header  header
-	cells   []func(*row) any // each gives a column's text, or a value to write as JSON
+// A line is one row of a grid.
+type line struct {
+	Cells    []cell     `json:"c"`
+	Evidence []citation `json:"e,omitempty"`
+}
+
+// A Table writes results as CSV or XLSX. For a job with rows it holds them back, and writes them at the end in the order of the rows.
+type Table struct {
+	layout  *tableLayout
+	grid    grid
+	batch   *batch // nil until a job's rows are known
 	started bool
 }
 
-// A row is a record with its page, or a page alone.
-type row struct {
-	*tasks.Result
-	record
-	fields  []string
-	others  map[string]json.RawMessage
-	isFirst bool // this is the first row of its page
-}
-
-func newTable(opts Options) *table {
-	t := &table{opts: opts}
-	const ofData, ofPage = "data.", "page_"
-	add := func(name, prefix string, cell func(*row) any) {
-		t.header.add(name, prefix)
-		t.cells = append(t.cells, cell)
-	}
-
-	add("url", ofPage, func(r *row) any { return asText(r.URL) })
-	if opts.HasData {
-		found := schemaFields(opts.Schema)
-		t.unwrap, t.columns = found.unwrap, newColumns(found.fields)
-		for i, f := range t.columns.fields {
-			add(f.name(), ofData, func(r *row) any { return r.fields[i] })
-		}
-		if found.allowsOthers || len(found.fields) > MaxColumns {
-			add("other_fields", ofPage, func(r *row) any { return r.others })
-		}
-	}
-	if opts.Compared {
-		add("change", ofPage, func(r *row) any { return string(r.Change) })
-	}
-	add("status", ofPage, func(r *row) any { return string(r.Status) })
-	if !opts.HasData {
-		add("title", ofPage, func(r *row) any { return asText(r.Title) })
-	}
-	for _, format := range opts.Formats {
-		add(string(format), ofPage, func(r *row) any { return r.format(format) })
-	}
-	add("error", ofPage, (*row).failure)
-	if opts.Compared {
-		add("diff", ofPage, (*row).difference)
-	}
-	if opts.Compared && slices.Contains(opts.Formats, tasks.FormatChunks) {
-		add("removed_chunks", ofPage, (*row).removedChunks)
-	}
-	if opts.HasData {
-		add("ungrounded", ofPage, func(r *row) any { return r.ungrounded })
-		add("rejected", ofPage, func(r *row) any { return r.rejected })
-	}
-	return t
-}
-
-// format returns the page in a format. A long list would repeat that hundreds of times, so only its first row has it.
-func (r *row) format(format tasks.Format) any {
-	if !r.isFirst {
-		return ""
-	}
-	return map[tasks.Format]any{
-		tasks.FormatMarkdown: r.Markdown, tasks.FormatText: r.Text, tasks.FormatHTML: r.HTML, tasks.FormatLinks: r.Links,
-		tasks.FormatMetadata: r.Metadata, tasks.FormatScreenshot: r.Screenshot, tasks.FormatPDF: r.PDF,
-		tasks.FormatImages: r.Images, tasks.FormatResponses: r.Responses, tasks.FormatChunks: r.Chunks,
-	}[format]
-}
-
-func (r *row) removedChunks() any {
-	if !r.isFirst {
-		return ""
-	}
-	return r.RemovedChunks
-}
-
-// failure says why the page is not done, or is only partly read.
-func (r *row) failure() any {
-	switch {
-	case r.Error != nil:
-		return asText(string(r.Error.Code) + ": " + r.Error.Message)
-	case r.Partial != nil:
-		return asText("partial: " + r.Partial.Message)
-	}
-	return ""
-}
-
-// difference returns the changes to the row's record, or the unified diff of its page.
-func (r *row) difference() any {
-	if r.isFirst && len(r.Diff) > 0 && !isObject(r.Diff) {
-		return r.Diff
-	}
-	return r.diff
-}
-
-func (t *table) encode(w io.Writer, r *tasks.Result) error {
-	records, err := recordsOf(r, t.unwrap)
+func newTable(opts Options, g grid) (*Table, error) {
+	layout, err := newTableLayout(opts)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if t.opts.HasData && records[0].value == nil && isIncidental(r) {
+	_, layout.withEvidence = g.(*workbook)
+	return &Table{layout: layout, grid: g}, nil
+}
+
+// TableOf returns nil unless w writes a CSV or XLSX file.
+func TableOf(w Writer) *Table {
+	f, isFile := w.(*file)
+	if !isFile {
 		return nil
 	}
-	var lines [][]string
-	for i, record := range records {
-		next := row{Result: r, record: record, isFirst: i == 0}
-		next.fields, next.others = t.columns.split(record.value)
-		line, err := t.line(&next)
-		if err != nil {
+	table, _ := f.encoder.(*Table)
+	return table
+}
+
+// SetRows gives the table the job's rows, before any result. If a task then has several results, the last counts.
+func (t *Table) SetRows(rows rowset.Rows) (err error) {
+	t.batch, err = newBatch(t.layout, rows)
+	return err
+}
+
+// AddEarlier adds a result of a job that the table's job retries. It must follow SetRows.
+func (t *Table) AddEarlier(r *tasks.Result) error {
+	if passes := t.layout.opts.Filter; passes != nil && !passes(r) {
+		return nil
+	}
+	return t.encode(nil, r)
+}
+
+// LacksResultsOf notes that the results of such a job are gone. It must follow SetRows.
+func (t *Table) LacksResultsOf(job string) { t.batch.lostJob = job }
+
+// Notices returns sentences about what has not fitted into the file so far.
+func (t *Table) Notices() []string { return t.grid.notices() }
+
+func (t *Table) encode(w io.Writer, r *tasks.Result) error {
+	lines, hasRecord, err := t.layout.linesOf(r)
+	switch {
+	case err != nil:
+		return err
+	case t.batch != nil:
+		return t.batch.hold(r, lines, hasRecord)
+	case !hasRecord && t.layout.isIncidental(r):
+		return nil
+	}
+	for _, l := range lines {
+		if err := t.write(w, l); err != nil {
 			return err
 		}
-		lines = append(lines, line)
 	}
-	return t.write(w, lines)
+	return nil
 }
 
-// isIncidental reports whether a page without a record is one that a crawl only passed, with nothing to tell.
-func isIncidental(r *tasks.Result) bool {
-	failed := r.Status != tasks.StatusDone && r.Status != tasks.StatusSkipped
-	hasNews := r.Change == tasks.ChangeRemoved || len(r.Diff) > 0 || len(r.Rejected) > 0 || r.Partial != nil
-	return r.Depth > 0 && !failed && !hasNews
+func (t *Table) write(w io.Writer, l line) error {
+	if err := t.start(w); err != nil {
+		return err
+	}
+	return t.grid.addLine(w, l)
 }
 
-func (t *table) line(r *row) ([]string, error) {
-	line := make([]string, len(t.cells))
-	for i, read := range t.cells {
-		value := read(r)
-		if text, isText := value.(string); isText {
-			line[i] = text
-			continue
+// start writes the header, once.
+func (t *Table) start(w io.Writer) error {
+	if t.started {
+		return nil
+	}
+	t.started = true
+	var own []string
+	if t.batch != nil {
+		own = t.batch.columns
+	}
+	return t.grid.addHeader(w, t.layout.header(own))
+}
+
+func (t *Table) finish(w io.Writer) error {
+	if err := t.start(w); err != nil {
+		return err
+	}
+	if t.batch != nil {
+		if err := t.batch.writeInOrder(func(l line) error { return t.grid.addLine(w, l) }); err != nil {
+			return err
 		}
-		encoded, err := shape.Marshal(value)
-		if err != nil {
-			return nil, err
-		}
-		line[i] = cell(encoded)
 	}
-	return line, nil
+	return t.grid.finish(w)
 }
 
-// write puts the header before the first lines.
-func (t *table) write(w io.Writer, lines [][]string) error {
-	if !t.started {
-		t.started = true
-		lines = append([][]string{t.header}, lines...)
+// release removes an encoder's temporary files.
+func release(e encoder) {
+	t, isTable := e.(*Table)
+	if !isTable {
+		return
 	}
-	return csv.NewWriter(w).WriteAll(lines)
+	t.grid.release()
+	if t.batch != nil {
+		t.batch.release()
+	}
 }
-
-func (t *table) finish(w io.Writer) error { return t.write(w, nil) }

@@ -15,11 +15,12 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
+// saveCSV returns the file without its last column, fetched_at, which these results leave empty.
 func saveCSV(t *testing.T, opts Options, results ...*tasks.Result) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "out.csv")
 	save(t, path, opts, results...)
-	return content(t, path)
+	return strings.NewReplacer(",fetched_at\n", "\n", ",\n", "\n").Replace(content(t, path))
 }
 
 func parseCSV(t *testing.T, text string) [][]string {
