@@ -62,3 +62,17 @@ func TestWhereAndSitePatienceWorkAtEachDoor(t *testing.T) {
 		v.sees("1 done", "1 skipped", "Incomplete:", gaveUp)
 	})
 }
+
+func TestRowsWorkAtEachDoor(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": "Anvil"})
+	rows := json.RawMessage(`[{"zip":"01067","homepage":"` + site.URL + `"},{"zip":"2","homepage":null}]`)
+	f := newMachine(t)
+	f.setenv("TRAWL_ALLOW_PRIVATE", "127.0.0.0/8")
+
+	testkit.Contains(t, f.mcp().call("scrape", "rows", rows), "==> row 1 "+site.URL, "Anvil", "row 2 has no URL")
+
+	a := newAPI(t, f.serve())
+	testkit.Contains(t, a.run("j", `{"id":"j","rows":`+string(rows)+`}`), `"row":1,"input":{"zip":"01067","homepage"`, `"no_url"`)
+	testkit.Contains(t, a.do("POST", "/v1/jobs", `{"rows":[{"a":"b","c":"d"}]}`, http.StatusBadRequest), "url_column")
+}
