@@ -152,6 +152,8 @@ func TestEveryRouteAnswersAsItsDocumentSays(t *testing.T) {
 	testkit.Equal(t, "results after resuming", strings.Count(resumed, "event: result"), 2)
 
 	testkit.Equal(t, "lines", strings.Count(a.do("GET", "/v1/jobs/shop/results", "", http.StatusOK), "\n"), summary.Tasks)
+	testkit.Contains(t, a.do("GET", "/v1/jobs/shop/results?format=xlsx", "", http.StatusOK), "xl/workbook.xml")
+	testkit.Contains(t, a.do("GET", "/v1/jobs/shop/results?format=csv&explode=name", "", http.StatusBadRequest), "cannot explode")
 	testkit.Contains(t, a.do("GET", "/v1/jobs/shop/results?format=csv&status=done", "", http.StatusOK), "name,price")
 	done := read[[]tasks.Result](a, "/v1/jobs/shop/results?format=json&status=done")
 	page := read[rows](a, "/v1/jobs/shop/rows?status=done&offset=9&limit=2")

@@ -61,11 +61,11 @@ func TestFilesInAndOut(t *testing.T) {
 
 	c := u.run(0, "scrape", "--urls-file", list, "--id", "both", "-o", filepath.Join(dir, "out.csv"))
 	testkit.Equal(t, "stdout", c.stdout.String(), "")
-	testkit.Contains(t, read("out.csv"), "url,status,title,markdown,error\n", site.URL+"/a,done,'=1+1,A,", site.URL+"/b,done,,B,")
+	testkit.Contains(t, read("out.csv"), "url,status,title,markdown,error,fetched_at\n", site.URL+"/a,done,'=1+1,A,", site.URL+"/b,done,,B,")
 	u.run(0, "results", "both", "-o", filepath.Join(dir, "out.jsonl"))
 	testkit.Equal(t, "lines", strings.Count(read("out.jsonl"), "\n"), 2)
 
-	testkit.Contains(t, u.run(2, "scrape", site.URL, "-o", filepath.Join(dir, "out.xlsx")).stderr.String(), "must end in .jsonl")
+	testkit.Contains(t, u.run(2, "scrape", site.URL, "-o", filepath.Join(dir, "out.xls")).stderr.String(), "must end in .jsonl")
 	testkit.Contains(t, u.run(2, "scrape", "--urls-file", u.file("bad.txt", site.URL+"\nftp://a.example/\n")).stderr.String(), "bad.txt", "line 2")
 	u.run(2, "scrape", site.URL, "--prompt", "with no model", "-o", filepath.Join(dir, "out.csv"))
 	testkit.Contains(t, read("out.csv"), "/a,done")

@@ -65,7 +65,7 @@ func (t *Table) readWorkbook(in io.Reader) error {
 	if err := book.open(t); err != nil {
 		return err
 	}
-	sheet, err := book.chooseSheet(t.options.Sheet)
+	sheet, err := t.chooseSheet(book)
 	if err != nil {
 		return err
 	}
@@ -111,32 +111,60 @@ func (b *workbook) open(t *Table) error {
 	return err
 }
 
-// chooseSheet returns the sheet called name, or without a name the only visible one that is not empty.
-func (b *workbook) chooseSheet(name string) (sheetEntry, error) {
-	var names []string
-	var candidates []sheetEntry
-	for _, sheet := range b.sheets {
-		if name != "" && strings.EqualFold(trim(sheet.Name), trim(name)) {
-			return sheet, nil
+// chooseSheet returns the sheet that the options name, or else the only visible one that has a table.
+func (t *Table) chooseSheet(b *workbook) (sheetEntry, error) {
+	if name := t.options.Sheet; name != "" {
+		i := slices.IndexFunc(b.sheets, func(sheet sheetEntry) bool { return strings.EqualFold(trim(sheet.Name), trim(name)) })
+		if i < 0 {
+			return sheetEntry{}, fmt.Errorf("it has no sheet %.40q; its sheets are %s", name, quoteSheets(b.sheets))
 		}
-		if name != "" || (sheet.State == "" || sheet.State == "visible") && !b.isEmpty(sheet) {
-			names, candidates = append(names, sheet.Name), append(candidates, sheet)
+		return b.sheets[i], nil
+	}
+	var filled, tables []sheetEntry
+	for _, sheet := range b.sheets {
+		if sheet.State != "" && sheet.State != "visible" {
+			continue
+		}
+		isEmpty, isNote := b.glanceAt(sheet)
+		if !isEmpty {
+			filled = append(filled, sheet)
+		}
+		if !isNote {
+			tables = append(tables, sheet)
 		}
 	}
 	switch {
-	case name != "":
-		return sheetEntry{}, fmt.Errorf("it has no sheet %.40q; its sheets are %s", name, quoteAll(names))
-	case len(candidates) == 0:
+	case len(filled) == 0:
 		return sheetEntry{}, errNoRows
-	case len(candidates) > 1:
-		return sheetEntry{}, fmt.Errorf("it has several sheets with rows: %s; choose one with --sheet", quoteAll(names))
+	case len(filled) == 1:
+		return filled[0], nil
+	case len(tables) == 1:
+		t.notef("Of the sheets %s, only %.40q has a table, and is read. --sheet chooses another.", quoteSheets(filled), tables[0].Name)
+		return tables[0], nil
 	}
-	return candidates[0], nil
+	return sheetEntry{}, fmt.Errorf("it has several sheets with rows: %s; choose one with --sheet", quoteSheets(filled))
 }
 
-// isEmpty is false for a sheet that cannot be read, so that the error comes when it is chosen.
-func (b *workbook) isEmpty(sheet sheetEntry) bool {
-	return (&sheetScan{book: b}).scan(sheet.part, func(record) error { return errors.New("it has a row") }) == nil
+// glanceAt reports whether a sheet is empty, and whether it is no more than a note: a few lines of one cell, without a URL.
+// A sheet that cannot be read is neither, so that the error comes when it is chosen.
+func (b *workbook) glanceAt(sheet sheetEntry) (isEmpty, isNote bool) {
+	lines := 0
+	err := (&sheetScan{book: b}).scan(sheet.part, func(r record) error {
+		lines++
+		if lines > maxTitleRows || r.filled() > 1 || slices.ContainsFunc(r.Cells, isURL) {
+			return errors.New("it is a table")
+		}
+		return nil
+	})
+	return err == nil && lines == 0, err == nil
+}
+
+func quoteSheets(sheets []sheetEntry) string {
+	var names []string
+	for _, sheet := range sheets {
+		names = append(names, sheet.Name)
+	}
+	return quoteAll(names)
 }
 
 // relationships returns those of a part by their ids, with targets that are paths from the archive's root.

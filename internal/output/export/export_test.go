@@ -140,7 +140,7 @@ func TestCreateFailsEarly(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "file"), nil, 0o600))
 	for name, want := range map[string]string{
-		"out.xls":                        "must end in .jsonl",
+		"out.xls":                         "must end in .jsonl",
 		"out":                             "or in a slash",
 		"file/out.csv":                    "cannot write",
 		"html/":                           "add markdown",
