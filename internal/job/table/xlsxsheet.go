@@ -139,7 +139,7 @@ func (s *sheetScan) recordOf(row xmlRow) (r record, err error) {
 		switch {
 		case err != nil:
 			return r, damaged(atLine(r.Line, err))
-		case text == "":
+		case text == "" && original.Value == "": // a format may hide a number
 		case column >= MaxColumns:
 			return r, atLine(r.Line, errManyColumns)
 		default:
