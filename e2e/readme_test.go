@@ -255,7 +255,8 @@ func TestExamples(t *testing.T) {
 	port := submatches(`(:\d+)\n`, r.enter(commands[0]))[0]
 	r.replace("go run ./examples/", "", ":8000", port, "LLM_API_KEY=...", "LLM_BASE_URL="+model.URL)
 	testkit.Contains(t, r.transcript(commands[1:]),
-		"Burns for twenty hours", "Oilskin Coat,129.9,0", "\nPO-1019,", `"Tide Clock"`, `"PO-1014"`, `"Net Needle" costs 3.25`)
+		"Burns for twenty hours", "Oilskin Coat,129.9,0", "031,storm-lantern,6,Storm Lantern,34.5",
+		"\nPO-1019,", `"Tide Clock"`, `"PO-1014"`, `"Net Needle" costs 3.25`)
 
 	t.Run("the demo's tour needs no model", func(t *testing.T) {
 		tourist := newReader(t)
