@@ -85,7 +85,7 @@ export function proven(result, [pointer, value], most) {
         "small",
         { class: "proof good" },
         h("q", {}, clip(evidence.text, most)),
-        h("code", {}, clip(evidence.selector ?? "", most)),
+        h("code", {}, clip(evidence.url ?? evidence.selector ?? "", most)),
       ),
     result.ungrounded?.includes(pointer) && h("small", { class: "proof warn" }, "Worked out. The page does not show this."),
     guess !== undefined && h("small", { class: "proof bad" }, `Rejected. The page does not show ${clip(asText(guess), most)}.`),

@@ -47,6 +47,8 @@ export async function result(signal, job, task) {
     h("section", { class: "card" }, about(r)),
     shownData(r) !== undefined && card(r.data === undefined ? "Last data" : "Data", values(r)),
     r.rejected && card("Rejected guesses", guesses(r.rejected)),
+    r.conflicts && card("Conflicts", conflictList(r.conflicts)),
+    r.pages && card("Pages visited", pageList(r.pages)),
     r.diff && card("Changes", differences(r)),
     files && card("Files", table(["Name", "Size", "SHA-256"], files)),
     steps.element,
@@ -93,6 +95,20 @@ const fieldName = (pointer) => names(pointer).join("/") || "data";
 function guesses(rejected) {
   const rows = Object.entries(rejected).map(([pointer, guess]) => [fieldName(pointer), asText(guess)]);
   return table(["Field", "The model's guess"], rows.slice(0, mostValues));
+}
+
+/** @param {NonNullable<Result["conflicts"]>} conflicts */
+function conflictList(conflicts) {
+  const rows = Object.entries(conflicts).flatMap(([pointer, others]) =>
+    others.map((other) => [fieldName(pointer), asText(other.value), outLink(other.url)]),
+  );
+  return table(["Field", "Another value", "On the page"], rows.slice(0, mostValues));
+}
+
+/** @param {NonNullable<Result["pages"]>} pages */
+function pageList(pages) {
+  const rows = pages.map((page) => [outLink(page.url), page.error?.message ?? "Read"]);
+  return table(["Page", "Outcome"], rows);
 }
 
 /** @param {Result} r */

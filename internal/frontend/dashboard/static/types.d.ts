@@ -52,7 +52,9 @@ export interface Result {
   title?: string;
   change?: string;
   data?: unknown;
-  evidence?: Record<string, { text: string; selector?: string }>;
+  evidence?: Record<string, { text: string; selector?: string; url?: string }>;
+  conflicts?: Record<string, { value: unknown; url: string }[]>;
+  pages?: { url: string; error?: { message: string } }[];
   ungrounded?: string[];
   rejected?: Record<string, unknown>;
   diff?: string | Record<string, { from?: unknown; to?: unknown }>;
