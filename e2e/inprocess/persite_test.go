@@ -143,6 +143,18 @@ func TestASiteThatGoesDownIsAnErrorUntilItIsRetried(t *testing.T) {
 	testkit.Equal(t, "retried", string(u.job(0, "retry", "first").Results[0].Data), `{"email":"hi@a.example","phone":"111"}`)
 }
 
+func TestAFewDeadSitesLeaveAJobComplete(t *testing.T) {
+	t.Parallel()
+	dead := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	alive := testkit.NewSiteAt(t, "127.0.0.2", testkit.Pages{"/a": "<p>phone: 111", "/b": "<p>phone: 222"})
+	u, _ := newSiteUser(t)
+	isComplete := func(urls ...string) bool {
+		return u.job(3, perSite(append(urls, "--site-patience", "0s")...)...).Summary.Complete
+	}
+	testkit.Equal(t, "one of three", isComplete(dead.URL, alive.URL+"/a", alive.URL+"/b"), true)
+	testkit.Equal(t, "one of two", isComplete(dead.URL, alive.URL+"/a"), false)
+}
+
 func TestAnInterruptedSiteGoesOnFromItsLastPage(t *testing.T) {
 	t.Parallel()
 	var isMended atomic.Bool

@@ -116,7 +116,7 @@ type Error struct {
 	Field   string `json:"field,omitempty"` // the job's field at fault, if one is
 
 	// Outage is set if the fault is not the page's: its host or the model was
-	// down for longer than the job would wait. Such a job is not complete.
+	// down for longer than the job would wait. Such a job is not complete, but for a few dead sites in a job per site.
 	Outage bool `json:"outage,omitempty"`
 
 	// StopsJob is set if the job's other tasks must not go on. It lasts only inside the worker.

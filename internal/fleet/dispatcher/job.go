@@ -250,9 +250,12 @@ func (j *job) close(d *done) {
 		s.repeats.note(t, d)
 	}
 	j.summary.Usage.Add(d.Usage)
-	if cause := (&tasks.Error{Code: d.Code, Outage: d.Outage}); cause.LosesWork() {
+	switch cause := (&tasks.Error{Code: d.Code, Outage: d.Outage}); {
+	case j.isDeadSite(t, d):
+		j.losses.AddDeadSite(d.Code, d.Reason)
+	case cause.LosesWork():
 		j.losses.AddTask(d.Code, d.Reason)
-	} else if d.Code == tasks.CodeModel || d.Code == tasks.CodeSchemaMismatch {
+	case d.Code == tasks.CodeModel || d.Code == tasks.CodeSchemaMismatch:
 		j.losses.AddBadAnswer()
 	}
 	j.countResult(s, d, +1)
@@ -357,16 +360,6 @@ func (j *job) finalSummary(now time.Time) tasks.Summary {
 		s.Status = tasks.StatusCanceled
 	}
 	return s
-}
-
-// addUnfinishedSites counts what was spent on the sites that a halt has left between two pages.
-func (j *job) addUnfinishedSites(s *tasks.Summary) {
-	for _, t := range j.tasks {
-		if t != nil {
-			s.Usage.Add(t.tries.Site.Spent)
-			s.PagesVisited += t.tries.Site.Pages
-		}
-	}
 }
 
 // parseCanonical parses a URL that a worker or Resolve has made canonical. It

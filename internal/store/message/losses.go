@@ -15,6 +15,7 @@ type Losses struct {
 	Tasks, sitemaps int
 	byCode          map[tasks.Code]loss
 	badAnswers      int
+	deadSites       *Losses
 }
 
 // AddTask counts a task that was lost. The reason may be empty.
@@ -26,6 +27,13 @@ func (l *Losses) AddTask(code tasks.Code, reason string) {
 // AddBadAnswer counts a task for which a model that passes its probes gave no
 // usable answer. A few of those are their pages' fault, and many are the model's.
 func (l *Losses) AddBadAnswer() { l.badAnswers++ }
+
+// AddDeadSite counts a site of a job per site that has never served its start page. Any list has a few, and their
+// errors are their answers. If they are as many as the sites that were read, the fault may be the fleet's network.
+func (l *Losses) AddDeadSite(code tasks.Code, reason string) {
+	l.deadSites = cmp.Or(l.deadSites, &Losses{})
+	l.deadSites.AddTask(code, reason)
+}
 
 // AddSitemap counts a sitemap that was lost.
 func (l *Losses) AddSitemap(code tasks.Code, reason string) {
@@ -53,6 +61,14 @@ func (l *Losses) Conclude(s *tasks.Summary, unstartedSitemaps int) {
 		for ; l.badAnswers > 0; l.badAnswers-- {
 			l.AddTask(tasks.CodeModel, reason)
 		}
+	}
+	if dead := l.deadSites; dead != nil && dead.Tasks >= s.Counts[tasks.StatusDone] {
+		for code, lost := range dead.byCode {
+			for range lost.count {
+				l.AddTask(code, lost.reason)
+			}
+		}
+		l.deadSites = nil
 	}
 	s.Complete = s.Error == nil && len(l.byCode) == 0
 	if s.Complete {
