@@ -63,8 +63,11 @@ func (b *bench) run(ctx context.Context, scratch string) error {
 	}
 	b.Say("%d rows of %d sites took %s. The sites: %v.", len(web.Rows), b.sites, took, fates)
 	score, err := web.Score(table)
-	b.Want(err == nil, "the output has exactly the input's rows, in order (error: %v)", err)
-	b.Want(len(score.Wrong) == 0, "%d wrong values or statuses %q", len(score.Wrong), score.Wrong)
+	if err != nil {
+		return err
+	}
+	b.Say("met: the output has exactly the input's rows, in order")
+	b.Want(len(score.Wrong) == 0, "%d wrong values or statuses, against a target of none: %q", len(score.Wrong), score.Wrong)
 	b.Want(100*score.Found >= 98*score.Exist, "%d of %d values found, against a target of 98%%", score.Found, score.Exist)
 
 	// What the dead sites have cost is charged to the others, so that they do not lower the means.
