@@ -67,7 +67,10 @@ func (r *Row) Cells() (Pairs, error) {
 func (j *Job) HasRows() bool { return j.Rows != nil || len(j.RowParts) > 0 || j.Batch != nil }
 
 // MayWrite reports whether the job's tasks do things on their pages, and so must not be shared or repeated.
-func (j *Job) MayWrite() bool { return j.Kind == KindAgent || len(j.Actions) > 0 }
+// It may be resolved or not.
+func (j *Job) MayWrite() bool {
+	return j.Kind == KindAgent || j.Kind == "" && j.Prompt != "" || len(j.Actions) > 0
+}
 
 // resolveRows is Resolve for a job with rows. It checks the job as it would be for a made-up row, and puts the templates back.
 func (j *Job) resolveRows() (*Job, error) {

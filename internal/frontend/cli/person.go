@@ -46,11 +46,8 @@ func (r *jobRun) typedProxy() (hosts []string) {
 // hostsOf returns the hosts of those of a job's start URLs that were typed.
 func hostsOf(typed []string, job *tasks.Job) (hosts []string) {
 	if len(typed) > 0 && job.HasRows() { // only a host that no row can change has been typed
-		resolved, err := job.Resolve()
-		if err != nil {
-			return nil
-		}
-		typed, job = resolved.KnownURLs(), &tasks.Job{}
+		template := tasks.Job{Vars: job.Vars, Batch: &tasks.Batch{URL: strings.TrimSpace(typed[0])}}
+		typed = template.KnownURLs()
 	}
 	for _, raw := range typed {
 		resolved, _ := job.ResolveURL(raw) // a job with a bad one is refused
