@@ -42,7 +42,8 @@ var formatLiteral = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`)
 
 // IsDate reports whether the format shows a day.
 func (f Format) IsDate() bool {
-	return 14 <= f.ID && f.ID <= 17 || f.ID == 22 || f.isAsianDate() || strings.ContainsAny(formatLiteral.ReplaceAllString(f.Code, ""), "dDyY")
+	isBuiltIn := 14 <= f.ID && f.ID <= 17 || f.ID == 22 || f.isAsianDate()
+	return isBuiltIn || strings.ContainsAny(formatLiteral.ReplaceAllString(f.Code, ""), "dDyY")
 }
 
 // isAsianDate reports whether the format is a date whose form differs from country to country.

@@ -29,36 +29,54 @@ func (t *Table) readCSV(text io.ReaderAt, start []byte) error {
 func csvRecords(text io.ReaderAt, delimiter rune) iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		in := &limitedReader{r: fromStart(text), err: errLongRow}
-		reader := csv.NewReader(in)
-		reader.Comma = delimiter
-		reader.FieldsPerRecord = -1
-		for line := 1; ; {
-			in.left = maxRowBytes
-			start := reader.InputOffset()
-			cells, parseErr := reader.Read()
-			if errors.Is(parseErr, io.EOF) {
+		s := csvScanner{text: text, in: in, reader: csv.NewReader(in), line: 1}
+		s.reader.Comma = delimiter
+		s.reader.FieldsPerRecord = -1
+		for {
+			r, err := s.next()
+			switch {
+			case errors.Is(err, io.EOF):
 				return
-			}
-			raw := make([]byte, reader.InputOffset()-start)
-			if _, err := text.ReadAt(raw, start); err != nil {
-				yield(record{}, err)
-				return
-			}
-			source := strings.TrimLeft(string(raw), "\n")
-			line += len(raw) - len(source)
-			r, err := newRecord(source, cells, parseErr, delimiter)
-			if err != nil {
-				yield(record{}, atLine(line, err))
-				return
-			}
-			r.Line = line
-			line += strings.Count(source, "\n")
-			isHint := r.Line == 1 && excelHint.MatchString(source)
-			if strings.Trim(source, ",; \t\n") != "" && r.width() > 0 && !isHint && !yield(r, nil) {
+			case err == nil && r.width() == 0:
+			case !yield(r, err) || err != nil:
 				return
 			}
 		}
 	}
+}
+
+// A csvScanner reads each record together with its source, which shows its quotes.
+type csvScanner struct {
+	text   io.ReaderAt
+	in     *limitedReader
+	reader *csv.Reader
+	line   int
+}
+
+// next returns an empty record for a line that has only delimiters, or that names the delimiter.
+func (s *csvScanner) next() (record, error) {
+	s.in.left = maxRowBytes
+	start := s.reader.InputOffset()
+	cells, parseErr := s.reader.Read()
+	if errors.Is(parseErr, io.EOF) {
+		return record{}, io.EOF
+	}
+	raw := make([]byte, s.reader.InputOffset()-start)
+	if _, err := s.text.ReadAt(raw, start); err != nil {
+		return record{}, err
+	}
+	source := strings.TrimLeft(string(raw), "\n")
+	line := s.line + len(raw) - len(source)
+	s.line = line + strings.Count(source, "\n")
+	r, err := newRecord(source, cells, parseErr, s.reader.Comma)
+	switch {
+	case err != nil:
+		return record{}, atLine(line, err)
+	case strings.Trim(source, ",; \t\n") == "", line == 1 && excelHint.MatchString(source):
+		return record{}, nil
+	}
+	r.Line = line
+	return r, nil
 }
 
 // newRecord makes a record of what encoding/csv read from source.

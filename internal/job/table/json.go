@@ -17,13 +17,16 @@ import (
 // A quoted string is left to the reader of CSV, unless it has JSON's escapes.
 var jsonStart = regexp.MustCompile(`^(?:\s*#.*\n)*\s*(?:\{\s*["'}]|\[\s*["'{\[\]]|"[^"\n]*\\[/u][^"\n]*"\s*(?:\n|$))`)
 
-var errNotObject = errors.New(`a value is not a row; write each like {"url":"https://example.com"}`)
+var (
+	errNotObject  = errors.New(`a value is not a row; write each like {"url":"https://example.com"}`)
+	errLargeValue = fmt.Errorf("a value is larger than the limit of %d MiB; write a row on each line", maxLineBytes>>20)
+)
 
 // readJSON reads a series of values, each a row or an array of rows. An array is streamed.
 func (t *Table) readJSON(text io.ReaderAt) error {
 	t.isJSON = true
 	lines := &jsonLines{in: bufio.NewReader(fromStart(text)), line: 1}
-	in := &limitedReader{r: lines, err: fmt.Errorf("a value is larger than the limit of %d MiB; write a row on each line", maxLineBytes>>20)}
+	in := &limitedReader{r: lines, err: errLargeValue}
 	decoder := json.NewDecoder(in)
 	for inArray, isFirst := false, true; ; isFirst = false {
 		in.left = maxLineBytes

@@ -47,7 +47,7 @@ func (t *Table) readText(in io.Reader, head []byte) error {
 // decode copies in to text, as UTF-8 with plain newlines. Each line keeps its number.
 func (t *Table) decode(text io.Writer, in io.Reader) error {
 	out := bufio.NewWriter(text)
-	lines := bufio.NewScanner(in)
+	lines := bufio.NewScanner(fillingReader{in})
 	lines.Buffer(nil, maxLineBytes)
 	lines.Split(splitLines)
 	number := 1
@@ -71,6 +71,18 @@ func (t *Table) decode(text io.Writer, in io.Reader) error {
 		return atLine(number, fmt.Errorf("it is longer than the limit of %d MiB; write a row on each line", maxLineBytes>>20))
 	}
 	return errors.Join(lines.Err(), out.Flush())
+}
+
+// A fillingReader fills each buffer. A Scanner searches all of its own again after every read, which on a long line would take minutes.
+type fillingReader struct{ io.Reader }
+
+func (r fillingReader) Read(p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		var more int
+		more, err = r.Reader.Read(p[n:])
+		n += more
+	}
+	return n, err
 }
 
 // splitLines is [bufio.ScanLines] for which a carriage return alone also ends a line.

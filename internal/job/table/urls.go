@@ -16,8 +16,9 @@ import (
 const maxListedSkips = 100
 
 var (
-	endComment = regexp.MustCompile(`\s#(\s.*)?$`)
-	errSpace   = errors.New(`text follows the URL; write a space in a URL as %20, and put " # " before a comment`)
+	endComment  = regexp.MustCompile(`\s#(\s.*)?$`)
+	errManyURLs = fmt.Errorf("there are more URLs than the limit of %d; split them into several jobs", tasks.MaxURLs)
+	errSpace    = errors.New(`text follows the URL; write a space in a URL as %20, and put " # " before a comment`)
 )
 
 // A URLList is the start URLs of a file.
@@ -44,20 +45,28 @@ func ReadURLs(r io.Reader, options Options, columnName string) (*URLList, error)
 	if err != nil {
 		return nil, err
 	}
-	var urls []string
+	urls, err := t.collectURLs(column, columnName == "")
+	if err != nil {
+		return nil, err
+	}
+	return &URLList{URLs: urls, Notices: t.Notices}, nil
+}
+
+// collectURLs notes each row that has no URL. mayLookAround is set unless the user has named the column.
+func (t *Table) collectURLs(column int, mayLookAround bool) (urls []string, err error) {
 	var firstLack error
 	lacking := 0
 	for row, err := range t.Rows() {
 		if err != nil {
 			return nil, err
 		}
-		found, lack, err := t.urlsOf(row, column, columnName == "")
+		found, lack, err := t.urlsOf(row, column, mayLookAround)
 		if err != nil {
 			return nil, atLine(row.Line, err)
 		}
 		urls = append(urls, found...)
 		if len(urls) > tasks.MaxURLs {
-			return nil, atLine(row.Line, fmt.Errorf("there are more URLs than the limit of %d; split them into several jobs", tasks.MaxURLs))
+			return nil, atLine(row.Line, errManyURLs)
 		}
 		if lack == nil {
 			continue
@@ -76,7 +85,7 @@ func ReadURLs(r io.Reader, options Options, columnName string) (*URLList, error)
 	if lacking > maxListedSkips {
 		t.notef("Another %d lines are skipped (no_url).", lacking-maxListedSkips)
 	}
-	return &URLList{URLs: urls, Notices: t.Notices}, nil
+	return urls, nil
 }
 
 // urlsOf returns a row's URLs, or else why it lacks one. An error means that the row has a URL which cannot be used.

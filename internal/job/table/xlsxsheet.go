@@ -188,34 +188,47 @@ func (s *sheetScan) contentOf(cell xmlCell) (text string, original Original, err
 
 // complete gives the records their links, and repeats a merged cell in each row that it covers.
 func (s *sheetScan) complete(records iter.Seq2[record, error], related map[string]relationship) iter.Seq2[record, error] {
-	type mergedCell struct {
-		text     string
-		original Original
-		lastLine int
-	}
 	return func(yield func(record, error) bool) {
-		above := map[int]mergedCell{} // by column
+		above := map[int]mergedCell{}
 		for r, err := range records {
-			for column, text := range r.Cells {
-				here, original := position{r.Line, column}, at(r.Originals, column)
-				if link := s.links[here]; related[link.LinkID].Target != "" {
-					original.Link = strings.TrimSuffix(related[link.LinkID].Target+"#"+link.Anchor, "#")
-					r.set(column, text, original)
-				}
-				if lastLine, isMerged := s.mergedTo[here]; isMerged {
-					above[column] = mergedCell{text, original, lastLine}
-				}
-			}
-			for column, cell := range above {
-				if r.Line > cell.lastLine {
-					delete(above, column)
-				} else {
-					r.set(column, cell.text, cell.original)
-				}
-			}
+			s.addLinks(&r, related)
+			s.repeatMerged(&r, above)
 			if !yield(r, err) {
 				return
 			}
+		}
+	}
+}
+
+func (s *sheetScan) addLinks(r *record, related map[string]relationship) {
+	for column, text := range r.Cells {
+		link := s.links[position{r.Line, column}]
+		if target := related[link.LinkID].Target; target != "" {
+			original := at(r.Originals, column)
+			original.Link = strings.TrimSuffix(target+"#"+link.Anchor, "#")
+			r.set(column, text, original)
+		}
+	}
+}
+
+type mergedCell struct {
+	text     string
+	original Original
+	lastLine int
+}
+
+// repeatMerged keeps in above, by column, the merged cells that have started.
+func (s *sheetScan) repeatMerged(r *record, above map[int]mergedCell) {
+	for column, text := range r.Cells {
+		if lastLine, isMerged := s.mergedTo[position{r.Line, column}]; isMerged {
+			above[column] = mergedCell{text, at(r.Originals, column), lastLine}
+		}
+	}
+	for column, cell := range above {
+		if r.Line > cell.lastLine {
+			delete(above, column)
+		} else {
+			r.set(column, cell.text, cell.original)
 		}
 	}
 }

@@ -133,18 +133,6 @@ func (b *batch) writeRow(row int, unfinished []line, write func(line) error) err
 	}
 	own := make([]cell, len(b.columns))
 	copy(own, input.Lines[0].Cells)
-	writeLines := func(lines []line) error {
-		for _, l := range lines {
-			l.Cells = slices.Concat(own, l.Cells)
-			for i := range l.Evidence {
-				l.Evidence[i].Column += len(own)
-			}
-			if err := write(l); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
 
 	current, err := b.withoutReplaced(spans[1:])
 	if err != nil {
@@ -159,7 +147,7 @@ func (b *batch) writeRow(row int, unfinished []line, write func(line) error) err
 			return err
 		case !a.IsEmpty:
 			hasWritten = true
-			if err := writeLines(a.Lines); err != nil {
+			if err := writeAfter(own, a.Lines, write); err != nil {
 				return err
 			}
 		case a.Lines != nil:
@@ -169,7 +157,21 @@ func (b *batch) writeRow(row int, unfinished []line, write func(line) error) err
 	if hasWritten {
 		return nil
 	}
-	return writeLines(fallback)
+	return writeAfter(own, fallback, write)
+}
+
+// writeAfter writes each line after the user's own cells.
+func writeAfter(own []cell, lines []line, write func(line) error) error {
+	for _, l := range lines {
+		l.Cells = slices.Concat(own, l.Cells)
+		for i := range l.Evidence {
+			l.Evidence[i].Column += len(own)
+		}
+		if err := write(l); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // withoutReplaced leaves out the answers that a later one replaces, as a retry's or a correction does.

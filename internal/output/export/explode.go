@@ -19,7 +19,8 @@ func (found recordFields) checkExplode(name string) error {
 	case name == "" || slices.Contains(found.lists, name):
 		return nil
 	case found.lists == nil:
-		return fmt.Errorf("cannot explode %.40q, since the job's schema names no list; give it one, as with --fields 'name,sizes:string[]'", name)
+		return fmt.Errorf("cannot explode %.40q, since the job's schema names no list; "+
+			"give it one, as with --fields 'name,sizes:string[]'", name)
 	}
 	return fmt.Errorf("cannot explode %.40q, which is no list in the job's schema; its lists are %.40q", name, found.lists)
 }

@@ -69,7 +69,8 @@ func (b *workbook) addLine(_ io.Writer, l line) error {
 			page = cellOf(c.Page)
 		}
 		place := b.results.stream.Sheet + "!" + cellName(c.Column, b.results.rows)
-		cells := []cell{textCell(place), b.names[c.Column], l.Cells[c.Column], {Kind: ownText, Text: c.Text}, textCell(c.URL), textCell(c.Selector), page}
+		asWritten := cell{Kind: ownText, Text: c.Text} // never a date or a link
+		cells := []cell{textCell(place), b.names[c.Column], l.Cells[c.Column], asWritten, textCell(c.URL), textCell(c.Selector), page}
 		if err := b.addRow(b.evidence, cells); err != nil {
 			return err
 		}

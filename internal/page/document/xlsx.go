@@ -10,7 +10,8 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/numberformat"
 )
 
-var errLongFormat = overLimit("a number format is longer than %d bytes, or has more than %d of @", numberformat.MaxBytes, numberformat.MaxTexts)
+var errLongFormat = overLimit("a number format is longer than %d bytes, or has more than %d of @",
+	numberformat.MaxBytes, numberformat.MaxTexts)
 
 // readXLSX has excelize write each value as Excel displays it. That library takes a damaged part for a short one and
 // has no bound on a sheet's size, so each part is first read here, and it is given no other.
