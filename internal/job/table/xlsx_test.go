@@ -99,14 +99,14 @@ func TestChoosingASheet(t *testing.T) {
 	}
 }
 
-// rewritten returns a workbook in which change has replaced one part.
-func rewritten(t *testing.T, file, part string, change func(string) string) string {
+// rewritten returns a workbook in which change has replaced the first sheet.
+func rewritten(t *testing.T, file string, change func(string) string) string {
 	t.Helper()
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for _, entry := range testkit.Must(zip.NewReader(strings.NewReader(file), int64(len(file)))).File {
 		content := string(testkit.Must(io.ReadAll(testkit.Must(entry.Open()))))
-		if entry.Name == part {
+		if entry.Name == "xl/worksheets/sheet1.xml" {
 			content = change(content)
 		}
 		testkit.Must(io.WriteString(testkit.Must(archive.Create(entry.Name)), content))
@@ -117,17 +117,16 @@ func rewritten(t *testing.T, file, part string, change func(string) string) stri
 
 func TestADamagedWorkbookDoesNotPassForAShortOne(t *testing.T) {
 	t.Parallel()
-	const sheet = "xl/worksheets/sheet1.xml"
 	file := newBook(t, [][]any{{"a"}, {"b"}, {"c"}}, nil)
 	replacing := func(old, with string) func(string) string {
 		return func(content string) string { return strings.Replace(content, old, with, 1) }
 	}
 	for name, broken := range map[string]string{
 		"cut":             file[:len(file)/2],
-		"a sheet cut":     rewritten(t, file, sheet, func(content string) string { return content[:strings.Index(content, `<row r="3"`)] }),
-		"a missing text":  rewritten(t, file, sheet, replacing("<v>2</v>", "<v>9</v>")),
-		"rows disordered": rewritten(t, file, sheet, replacing(`<row r="3"`, `<row r="1"`)),
-		"no cell's name":  rewritten(t, file, sheet, replacing(`r="A3"`, `r="3"`)),
+		"a sheet cut":     rewritten(t, file, func(content string) string { return strings.Split(content, `<row r="3"`)[0] }),
+		"a missing text":  rewritten(t, file, replacing("<v>2</v>", "<v>9</v>")),
+		"rows disordered": rewritten(t, file, replacing(`<row r="3"`, `<row r="1"`)),
+		"no cell's name":  rewritten(t, file, replacing(`r="A3"`, `r="3"`)),
 	} {
 		if got, err := rowsOf(broken, Options{}); err == nil || !strings.Contains(err.Error(), "damaged") {
 			t.Errorf("%s: got %s, %v", name, got, err)
