@@ -13,6 +13,9 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	if replayed && !r.modelHelped {
 		return
 	}
+	if r.request.isRow && r.flow != nil && r.hasUnsureStep {
+		return // one slow page must not cost the other rows their flow
+	}
 	r.purpose = r.purposeOf(end)
 	r.settleTimedOut(end.Snapshot, nil)
 	r.noteFiles(len(end.Files))

@@ -70,6 +70,8 @@ type Run struct {
 	units marks
 	// timedOut is a step that has run out of time and has shown no effect yet, or nil.
 	timedOut *Taken
+	// hasUnsureStep is set once a step has failed whose effect is not known.
+	hasUnsureStep bool
 	// stretch is the one that the latest steps belong to, or nil.
 	stretch *stretch
 	// stoppedShort is set if the list had more than the model's answer covers.

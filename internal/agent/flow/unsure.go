@@ -48,4 +48,5 @@ func (r *Run) settleTimedOut(now *browserfleet.Snapshot, next *Move) {
 func (r *Run) addUnsure(t Taken) {
 	r.addStep(t)
 	r.taken[len(r.taken)-1].Replay = Never
+	r.hasUnsureStep = true
 }
