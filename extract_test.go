@@ -101,3 +101,21 @@ func TestARecordCanBeReadBesideAnyError(t *testing.T) {
 	record, err := trawl.Extract[struct{ Name string }](ctx, open(t, trawl.Config{}, nil), trawl.Job{URL: testkit.NewSite(t, testkit.Pages{}).URL})
 	testkit.Equal(t, "the URL and the error", []any{record.URL, errors.Is(err, context.Canceled)}, []any{"", true})
 }
+
+func TestExtractGivesTheRecordOfASite(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": testkit.Links("/contact"), "/contact": "<p>Call 555 0100"})
+	fleet := open(t, trawl.Config{}, func(r *testkit.Request) testkit.Answer {
+		if phone := r.Find(`Call (.*)`); phone != "" {
+			return testkit.SitePage(map[string]any{"phone": phone}, false)
+		}
+		return testkit.SitePage(nil, false, 1)
+	})
+	type company struct {
+		Phone string  `json:"phone"`
+		Email *string `json:"email"`
+	}
+	record, err := trawl.Extract[company](t.Context(), fleet, trawl.Job{Kind: tasks.KindCrawl, Per: tasks.PerSite, URL: site.URL})
+	testkit.Check(t, err)
+	testkit.Equal(t, "the record", []any{record.Value, record.Evidence["/phone"].URL}, []any{company{Phone: "555 0100"}, site.URL + "/contact"})
+}

@@ -133,7 +133,7 @@ type Job struct {
 	MaxWait     Duration `json:"max_wait,omitempty" help:"the longest wait action (default 5s)"`
 
 	// SitePatience stays nil unless it is given. Read it with [Job.PatienceWithSites].
-	SitePatience *Duration `json:"site_patience,omitempty" help:"how long tasks wait for a site that has answered the job and then goes down, or 0s for not at all (default 15m; 30s with per site)"`
+	SitePatience *Duration `json:"site_patience,omitempty" help:"how long tasks wait for a site that has answered the job and then goes down, or 0s for not at all (default 15m); with per site the default is 30s"`
 
 	Learn *bool    `json:"learn,omitempty" help:"use and learn recipes and flows, which do without a model (default true)"`
 	Audit *float64 `json:"audit,omitempty" help:"the share of a recipe's pages that the model reads again, from 0 to 1 (default: falling to 0.005)"`
