@@ -20,7 +20,7 @@ type rowsFlags struct {
 }
 
 func (f *rowsFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.path, "rows", "", "a `file` of rows, as CSV, XLSX, JSON or JSON lines, to run the job once for each; - is standard input")
+	flags.StringVar(&f.path, "rows", "", "run the job for each row of this CSV, XLSX or JSON `file`; - is standard input")
 	flags.StringVar(&f.sheet, "sheet", "", "the `name` of the workbook's sheet to read")
 }
 

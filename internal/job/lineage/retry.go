@@ -49,7 +49,7 @@ func CheckSameRows(j, earlier *tasks.Job) error {
 	}
 	hasSameURLs := j.Batch.URL == earlier.Batch.URL && j.URLColumn == earlier.URLColumn
 	if !hasSameURLs || !slices.Equal(j.Batch.Asked, earlier.Batch.Asked) || j.MayWrite() != earlier.MayWrite() {
-		return tasks.Invalidf("rows", "a retry must use the same URL and the same columns as the job %s; submit this as a new job", j.RetryOf)
+		return tasks.Invalidf("rows", "a retry must use the URL and the columns that %s did; submit this as a new job", j.RetryOf)
 	}
 	return nil
 }
