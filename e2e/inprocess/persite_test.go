@@ -238,7 +238,7 @@ func TestASecretIsNotStoredBetweenASitesPages(t *testing.T) {
 func TestAMovedSiteIsFollowedUnlessTheJobHasALoginOrAFence(t *testing.T) {
 	t.Parallel()
 	pages := testkit.Pages{"/": see("/contact"), "/contact": "<p>phone: 111"}
-	agent := inTurn(clickOn("link", "See more"), always(testkit.Call("done", "data", "111")))
+	agent := inTurn(clickOn("link", "See more"), always(testkit.Done("answer", "111")))
 	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 		if len(r.Tools) > 0 {
 			return agent(r)
@@ -265,6 +265,9 @@ func TestAMovedSiteIsFollowedUnlessTheJobHasALoginOrAFence(t *testing.T) {
 
 			u.run(0, "domains", "remove", "127.0.0.1")
 			testkit.Equal(t, "otherwise", []any{code(), moved.Counts()["/contact"]}, []any{"done", 1})
+			if kind == "agent" {
+				testkit.Equal(t, "the next run", u.job(0, append(args, old.URL)...).Results[0].Via, tasks.ViaFlow)
+			}
 		})
 	}
 }

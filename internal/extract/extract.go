@@ -217,7 +217,8 @@ func (r *reader) request(parts []string, i int) llm.Request {
 		instructions += urlsPrompt
 	}
 	if len(parts) > 1 {
-		note += fmt.Sprintf("This is part %d of %d of the page. Answer from this part alone; the answers will be joined.\n", i+1, len(parts))
+		const format = "This is part %d of %d of the page. Answer from this part alone; the answers will be joined.\n"
+		note += fmt.Sprintf(format, i+1, len(parts))
 	}
 	return llm.Request{Schema: r.answerSchema(expectsDerived), Messages: []llm.Message{
 		{Role: llm.RoleSystem, Text: instructions},

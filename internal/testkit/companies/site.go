@@ -113,12 +113,14 @@ func (c *Company) own(at place) (content string) {
 func (c *Company) stranger(role, who string, number int) string {
 	lang := c.language
 	d := detailsOf(lang, strings.ToLower(who), number)
-	return fmt.Sprintf("<p>%s: %s. %s: %s; %s: %s; %s: %s</p>", role, who, lang.email, d.Email, lang.phone, d.Phone, lang.address, d.Address)
+	return fmt.Sprintf("<p>%s: %s. %s: %s; %s: %s; %s: %s</p>",
+		role, who, lang.email, d.Email, lang.phone, d.Phone, lang.address, d.Address)
 }
 
 // parkedSite shows a dealer's details just as a company shows its own.
 func (c *Company) parkedSite() http.Handler {
 	const number = 9003
 	dealer := Company{language: c.language, layout: layouts()[0], Details: detailsOf(c.language, "domain-dealer", number)}
-	return testkit.Pages{"/": fmt.Sprintf("<title>%s</title><h1>%[1]s</h1><p>%s</p>%s", c.language.forSale, c.language.filler, dealer.own(onContact))}
+	notice := fmt.Sprintf("<title>%s</title><h1>%[1]s</h1><p>%s</p>", c.language.forSale, c.language.filler)
+	return testkit.Pages{"/": notice + dealer.own(onContact)}
 }
