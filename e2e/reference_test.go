@@ -236,7 +236,9 @@ func TestTheManualHasTheCommandsAndTheirFlags(t *testing.T) {
 		}
 	}
 	for _, field := range new(tasks.Job).Fields() {
-		documented = append(documented, "--"+strings.ReplaceAll(field.Name, "_", "-"))
+		if field.Name != "row_parts" { // which --rows fills in
+			documented = append(documented, "--"+strings.ReplaceAll(field.Name, "_", "-"))
+		}
 	}
 	for command, text := range help {
 		if !strings.HasPrefix(command, "trawl browser") {

@@ -39,7 +39,7 @@ func partsOf(h *heldRequest, step int) []part {
 		form = input.Form
 		parts = append(parts, part{name: input.Input + " " + input.Role, text: input.Name, isPagesOwn: true})
 	}
-	for _, segment := range strings.Split(h.URL.EscapedPath(), "/") {
+	for segment := range strings.SplitSeq(h.URL.EscapedPath(), "/") {
 		if step == 0 && idSegment.MatchString(segment) { // the record that the action's first write has made
 			segment = "*"
 		}

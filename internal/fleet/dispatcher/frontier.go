@@ -89,14 +89,8 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 	if t == nil || t.stage != step.Stage && step.Next != "" {
 		return nil
 	}
-	if step.WaitingForHuman {
-		if j.sched != nil && t.stage == step.Stage {
-			j.sched.leaveWindow(t)
-		}
-		return nil
-	}
-	if step.ResumesRows && t.origin.site.batch != nil {
-		j.decide(change{ResumeRows: t.origin.site.name})
+	if step.WaitingForHuman || step.ResumesRows {
+		j.onQuestion(t, step)
 		return nil
 	}
 	j.takeCookies(t, step)
@@ -140,6 +134,16 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 		j.advance(t.origin.site)
 	}
 	return duplicate
+}
+
+// onQuestion takes in that a task waits for a person, or that they have let its site's rows go on.
+func (j *job) onQuestion(t *task, step *message.Step) {
+	switch {
+	case step.WaitingForHuman && j.sched != nil && t.stage == step.Stage:
+		j.sched.leaveWindow(t)
+	case step.ResumesRows && t.origin.site.batch != nil:
+		j.decide(change{ResumeRows: t.origin.site.name})
+	}
 }
 
 // moveOf returns where a step takes its task.

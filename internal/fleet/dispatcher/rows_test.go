@@ -20,10 +20,8 @@ func TestAnAdmissionOfRowsGoesOnWhereACrashLeftIt(t *testing.T) {
 	record := &message.JobRecord{Spec: testkit.Must(written.Resolve())}
 	admit := func(j *job, rows int) {
 		a := &rowAdmission{job: j, alike: map[taskID]int{}}
-		for row := range rowset.Of(&written, nil) {
-			if row.Number <= rows {
-				testkit.Check(t, a.admit(row))
-			}
+		for i, input := range written.Rows[:rows] {
+			testkit.Check(t, a.admit(rowset.Row{Number: i + 1, Input: input}))
 		}
 	}
 	for admitted := range len(written.Rows) {
