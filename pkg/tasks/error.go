@@ -18,6 +18,7 @@ const (
 	CodeNoSecret      Code = "no_secret"      // the job names a secret that the worker does not have, or has only for other jobs
 	CodeUnknownPrice  Code = "unknown_price"  // budget_usd cannot be kept without a price
 	CodeProfile       Code = "profile"        // the profile is missing, expired or damaged, or the key does not open it
+	CodeRowsFailing   Code = "rows_failing"   // several of an agent's rows have failed one after another, and nobody said to go on
 )
 
 // Codes that end one task.
@@ -29,6 +30,8 @@ const (
 	CodeNotIncluded     Code = "not_included"     // it is outside include, and was fetched for its links
 	CodeNoMatch         Code = "no_match"         // it has nothing that passes search, where or include_tags
 	CodeRemoved         Code = "removed"          // the earlier job read it, and the site now says that it is gone
+	CodeNoURL           Code = "no_url"           // its row has no URL, or values of which none can be made
+	CodeDryRun          Code = "dry_run"          // the job is a dry run, and the task has stopped at its first write
 
 	CodePrivateAddress    Code = "private_address"    // its address is private or otherwise special, or one of Trawl's own servers
 	CodeNotAllowed        Code = "not_allowed"        // its host is missing from an allowlist
@@ -62,6 +65,7 @@ const (
 	CodeTooLarge       Code = "too_large"       // the page is over a size or depth limit
 	CodeNeedsOCR       Code = "needs_ocr"       // a PDF is all pictures, whose text was not recognised
 	CodeUnreadableFile Code = "unreadable_file" // a file to convert is missing or empty, or could not be opened
+	CodeInvalidRow     Code = "invalid_row"     // a value of its row does not fit the place where the job uses it
 	CodeBrowser        Code = "browser"         // the browser is missing, busy or crashed
 	CodeNeedsBrowser   Code = "needs_browser"   // HTTP was not enough, and render is never
 	CodeActionFailed   Code = "action_failed"   // one of the job's actions could not be done
@@ -74,6 +78,7 @@ const (
 	CodeProfileLost    Code = "profile_lost"    // its worker was out of touch, and another job has taken the profile
 	CodeSignedOut      Code = "signed_out"      // the job has a login, and the site sends it to sign in
 	CodeSamePage       Code = "same_page"       // many unlike URLs give this one page, as behind a login wall
+	CodeUnrelatedSite  Code = "unrelated_site"  // a site's start URL leads to a parked domain, a placeholder or someone else's site
 	CodeWorkerLost     Code = "worker_lost"     // every worker that took the task died
 	CodeInternal       Code = "internal"        // a fault in Trawl
 )
@@ -81,7 +86,8 @@ const (
 // Status returns the status of a result that ends with this code.
 func (c Code) Status() Status {
 	switch c {
-	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved:
+	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved, CodeNoURL,
+		CodeDryRun:
 		return StatusSkipped
 	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable,
 		CodeSecretDomain, CodeProfileDomain, CodeDenied:
@@ -111,7 +117,7 @@ type Error struct {
 	Field   string `json:"field,omitempty"` // the job's field at fault, if one is
 
 	// Outage is set if the fault is not the page's: its host or the model was
-	// down for longer than the job would wait. Such a job is not complete.
+	// down for longer than the job would wait. Such a job is not complete, but for a few dead sites in a job per site.
 	Outage bool `json:"outage,omitempty"`
 
 	// StopsJob is set if the job's other tasks must not go on. It lasts only inside the worker.

@@ -18,7 +18,7 @@ const (
 	KindAgent  Kind = "agent"  // pursue the prompt from a start URL
 )
 
-// FollowsLinks reports whether the links on a page become tasks.
+// FollowsLinks reports whether a job of this kind goes on to the pages that a page links to.
 func (k Kind) FollowsLinks() bool { return k == KindMap || k == KindCrawl }
 
 // Render says when a page is opened in a browser.
@@ -78,11 +78,17 @@ type Job struct {
 	Where  string          `json:"where,omitempty" help:"a condition that each record must pass, such as price < 50 && in_stock"`
 	Vars   Pairs           `json:"vars,omitempty" help:"values for {{name}} in the prompt, the URLs and the actions"`
 
+	Rows      []json.RawMessage `json:"rows,omitzero" help:"a list of objects; the job runs once for each, with its columns as vars"`
+	URLColumn string            `json:"url_column,omitempty" help:"the column that has each row's URL (default: found by its content)"`
+	RowParts  []File            `json:"row_parts,omitempty" help:"rows that were sent as files, as --rows does"`
+
 	Scope []string `json:"scope,omitempty" help:"domains or URL prefixes to follow besides the default; * is any"`
 	Allow []string `json:"allow,omitempty" help:"the only domains that any request may go to"`
 	Block []string `json:"block,omitempty" help:"domains that no request may go to"`
 
-	Limit       *int  `json:"limit,omitempty" help:"most pages per start site; 0 is no limit (default 1000)"`
+	Per Per `json:"per,omitempty" help:"what a crawl gives one record for: each page, or each site, merged from its likeliest pages (default page)"`
+
+	Limit       *int  `json:"limit,omitempty" help:"most pages per start site; 0 is no limit (default 1000; 12 with per site)"`
 	Depth       *int  `json:"depth,omitempty" help:"most link hops from a start URL (default: no limit)"`
 	Subdomains  *bool `json:"subdomains,omitempty" help:"follow links to subdomains when starting at a site's root (default true)"`
 	IgnoreQuery bool  `json:"ignore_query,omitempty" help:"treat URLs that differ only in their query as one page"`
@@ -127,7 +133,7 @@ type Job struct {
 	MaxWait     Duration `json:"max_wait,omitempty" help:"the longest wait action (default 5s)"`
 
 	// SitePatience stays nil unless it is given. Read it with [Job.PatienceWithSites].
-	SitePatience *Duration `json:"site_patience,omitempty" help:"how long tasks wait for a site that has answered the job and then goes down, or 0s for not at all (default 15m)"`
+	SitePatience *Duration `json:"site_patience,omitempty" help:"how long tasks wait for a site that has answered the job and then goes down, or 0s for not at all (default 15m); with per site the default is 30s"`
 
 	Learn *bool    `json:"learn,omitempty" help:"use and learn recipes and flows, which do without a model (default true)"`
 	Audit *float64 `json:"audit,omitempty" help:"the share of a recipe's pages that the model reads again, from 0 to 1 (default: falling to 0.005)"`
@@ -139,10 +145,14 @@ type Job struct {
 	Secrets    []string  `json:"secrets,omitempty" help:"names of the secrets that the job may use as {{secret:NAME}}; an embedded run also takes the environment variable NAME, or NAME@DOMAIN"`
 	Approve    Approve   `json:"approve,omitempty" help:"which actions wait for a person: sensitive, writes or none (default sensitive)"`
 	Preapprove []string  `json:"preapprove,omitempty" help:"names of buttons and links that need no approval"`
+	DryRun     bool      `json:"dry_run,omitempty" help:"stop an agent at its first write, and report what it would have sent"`
 	AskTimeout *Duration `json:"ask_timeout,omitempty" help:"how long a task waits for a person, or 0s for not at all; an embedded run with no terminal does not wait (default 10m)"`
 
 	// Template is set by [Job.Resolve], and is no field that a user can give.
 	Template *Template `json:"template,omitempty"`
+	// Batch is set by [Job.Resolve] too, and Row by [Job.ForRow].
+	Batch *Batch     `json:"batch,omitempty"`
+	Row   *FilledRow `json:"-"`
 
 	BudgetTokens *int64  `json:"budget_tokens,omitempty" help:"most model tokens for the whole job; 0 is no cap (default 2000000)"`
 	BudgetUSD    float64 `json:"budget_usd,omitempty" help:"most model cost for the whole job, in US dollars (default: no cap)"`
@@ -160,7 +170,7 @@ func (j *Job) NeedsModel() bool { return j.Prompt != "" || len(j.Schema) > 0 }
 
 // UsesRecipes reports whether the job's pages are read by recipes where they can be.
 func (j *Job) UsesRecipes() bool {
-	return j.NeedsModel() && j.Kind != KindAgent && (j.Learn == nil || *j.Learn)
+	return j.NeedsModel() && j.Kind != KindAgent && j.Per != PerSite && (j.Learn == nil || *j.Learn)
 }
 
 // Wants reports whether the job asks for the format f.

@@ -17,11 +17,17 @@ import (
 // in, every start URL in URLs in canonical form, and the defaults set. The
 // error is an [*Error] that names the field and the fix.
 func (j *Job) Resolve() (*Job, error) {
+	if j.HasRows() {
+		return j.resolveRows()
+	}
+	if j.URLColumn != "" {
+		return nil, Invalidf("url_column", "has no effect without rows; remove it")
+	}
 	r := *j
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,
 		r.resolveCredentials, r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkReading, r.checkRanges,
-		r.checkRelevance, r.checkWhere,
+		r.resolvePer, r.checkRelevance, r.checkWhere,
 	} {
 		if err := step(); err != nil {
 			return nil, err

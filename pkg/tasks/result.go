@@ -70,6 +70,11 @@ type Result struct {
 	FinalURL string `json:"final_url,omitempty"`
 	Depth    int    `json:"depth"` // 0 for a start URL
 
+	// Row is the job's row that the result answers, counted from 1. It is 0 in a job without rows.
+	Row int `json:"row,omitempty"`
+	// Input is that row: a JSON object with its columns in their order.
+	Input json.RawMessage `json:"input,omitempty"`
+
 	// Corrects names the task whose result this one replaces. That page was read
 	// again because its recipe was found to be wrong.
 	Corrects string `json:"corrects,omitempty"`
@@ -114,6 +119,11 @@ type Result struct {
 	// Rejected has the model's guesses that the page does not bear out, by JSON pointer. Data has null in their places.
 	Rejected map[string]json.RawMessage `json:"rejected,omitempty"`
 
+	// Conflicts has the other values that pages give for a field of a site's record, by JSON pointer.
+	Conflicts map[string][]Conflict `json:"conflicts,omitempty"`
+	// Pages lists the pages that were visited for a site's record, in order.
+	Pages []SitePage `json:"pages,omitempty"`
+
 	// ModelFields are the fields of Data that need judgment, and that no recipe can fill.
 	ModelFields []string `json:"model_fields,omitempty"`
 	// ModelReason says why the model had to judge the page, if that is because of what the prompt asks.
@@ -138,11 +148,16 @@ type Result struct {
 	Report string   `json:"report,omitempty"` // an agent's run, for people
 	Denied []string `json:"denied,omitempty"` // hosts that were refused
 	Memory *Memory  `json:"memory,omitempty"`
+	// WouldSend is the write at which a dry run has stopped.
+	WouldSend *Approval `json:"would_send,omitempty"`
 	// Committed is set once the task has begun a write, which running the task again could repeat.
 	Committed bool `json:"committed,omitempty"`
 
 	// Blobs holds the fields that are binary or too large for a NATS message, by name.
 	Blobs map[string]Blob `json:"blobs,omitempty"`
+
+	// FetchedAt is when the page was asked for, or when the task ended if it was not.
+	FetchedAt time.Time `json:"fetched_at,omitzero"`
 
 	Usage      Usage `json:"usage"`
 	DurationMS int64 `json:"duration_ms"`
@@ -173,6 +188,7 @@ const (
 	PartialConsent        PartialReason = "consent"         // a consent dialog could not be declined, and hides the content
 	PartialLoadFailed     PartialReason = "load_failed"     // a request for more items, a frame or a file failed
 	PartialScanned        PartialReason = "scanned"         // some pages of a PDF are pictures whose text was not recognised
+	PartialPageLimit      PartialReason = "page_limit"      // a site's record lacks values, and limit has left likely pages unread
 )
 
 // An Image is a picture on a page.
@@ -196,6 +212,7 @@ type Evidence struct {
 	Text     string `json:"text"`               // the value as the page writes it
 	Selector string `json:"selector,omitempty"` // CSS, into the format html; empty for plain text, JSON and XML
 	Page     int    `json:"page,omitempty"`     // of a PDF, counted from 1
+	URL      string `json:"url,omitempty"`      // of the page, in a site's record
 }
 
 // A Step is one turn of an agent.

@@ -9,6 +9,7 @@ type Summary struct {
 	RequestedID string    `json:"requested_id,omitempty"` // the id that a refused job asked for
 	Name        string    `json:"name,omitempty"`
 	Kind        Kind      `json:"kind,omitempty"`
+	Per         Per       `json:"per,omitempty"`
 	RetryOf     string    `json:"retry_of,omitempty"`
 	Submitted   time.Time `json:"submitted,omitzero"`
 
@@ -25,8 +26,12 @@ type Summary struct {
 	// Tasks counts the tasks that have a result, and Counts splits them by status.
 	Tasks  int            `json:"tasks"`
 	Counts map[Status]int `json:"counts"`
+	// Rows counts the job's rows, if it has any.
+	Rows int `json:"rows,omitempty"`
 	// Partial counts the results that hold less than their page has.
 	Partial int `json:"partial_results,omitempty"`
+	// PagesVisited counts the pages behind the results of a job per site.
+	PagesVisited int `json:"pages_visited,omitempty"`
 	// Open counts the tasks that a running job has yet to finish.
 	Open int `json:"open,omitempty"`
 	// Unstarted counts the tasks that were left when the job was stopped.

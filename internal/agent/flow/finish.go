@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,9 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	if replayed && !r.modelHelped {
 		return
 	}
+	if r.request.isRow && r.flow != nil && r.hasUnsureStep {
+		return // one slow page must not cost the other rows their flow
+	}
 	r.purpose = r.purposeOf(end)
 	r.settleTimedOut(end.Snapshot, nil)
 	r.noteFiles(len(end.Files))
@@ -22,7 +26,8 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	maps.Copy(r.seen, r.marksOf(end.Snapshot))
 	q := r.request
 	f := &Flow{
-		Format: fileFormat, Site: q.site, Start: q.vars.generalize(q.start, exactly), Prompt: q.prompt, Schema: q.schema,
+		Format: fileFormat, Site: q.site, Start: cmp.Or(q.rowsStart, q.vars.generalize(q.start, exactly)),
+		Prompt: q.prompt, Schema: q.schema,
 		Day: q.day(), Vars: map[string]string{}, Failures: r.failures, Seen: r.seen.String(), Steps: r.taken,
 		Purpose: r.purpose,
 	}
@@ -48,6 +53,9 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	f.Steps = r.fold(f.Steps, f.Answer)
 	dropNeedlessScenes(f)
 	r.hidePasswords(f)
+	if q.isRow {
+		f.Variant = f.variantOf(f.Vars)
+	}
 	if len(f.Steps) > 0 || f.Answer.From == FromRules {
 		r.learned = f
 	}

@@ -24,7 +24,7 @@ func (j *job) start(urls []string, over map[string]int) {
 		name := cmp.Or(u.Host, weburl.FilesSite)
 		if class := j.classOf(u); j.site(name).room(class) > 0 {
 			a := &added{Site: name, Class: class, Tasks: []newTask{{id.String(), raw}}}
-			if j.spec.Kind.FollowsLinks() {
+			if j.spec.FollowsLinks() {
 				a.Root = raw
 			}
 			j.decide(change{Add: a})
@@ -45,7 +45,7 @@ func (j *job) onResult(id taskID, tally *store.Tally) {
 	d := &done{
 		Task: id, Status: tally.Status, Change: tally.Change, Usage: tally.Usage, NoPage: isNoPage(tally),
 		Reading: readingOf(tally), Trust: tally.Trust, Committed: tally.Committed,
-		Partial: tally.Partial != nil, Repeats: j.repeatedTask(t, tally.Traits),
+		Partial: tally.Partial != nil, Pages: len(tally.Pages), Repeats: j.repeatedTask(t, tally.Traits),
 	}
 	if j.spec.Kind == tasks.KindCrawl && (d.Status == tasks.StatusDone || d.Status == tasks.StatusSkipped) {
 		d.Content = tally.Traits.Content
@@ -89,10 +89,8 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 	if t == nil || t.stage != step.Stage && step.Next != "" {
 		return nil
 	}
-	if step.WaitingForHuman {
-		if j.sched != nil && t.stage == step.Stage {
-			j.sched.leaveWindow(t)
-		}
+	if step.WaitingForHuman || step.ResumesRows {
+		j.onQuestion(t, step)
 		return nil
 	}
 	j.takeCookies(t, step)
@@ -125,7 +123,7 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 	if step.Doubt != nil {
 		j.decide(change{Doubt: step.Doubt})
 	}
-	if j.spec.Kind.FollowsLinks() && t.reread == nil {
+	if j.spec.FollowsLinks() && t.reread == nil {
 		j.follow(t, step)
 		j.noteSitemaps(t.origin.site, step.Sitemaps)
 	}
@@ -138,6 +136,16 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 	return duplicate
 }
 
+// onQuestion takes in that a task waits for a person, or that they have let its site's rows go on.
+func (j *job) onQuestion(t *task, step *message.Step) {
+	switch {
+	case step.WaitingForHuman && j.sched != nil && t.stage == step.Stage:
+		j.sched.leaveWindow(t)
+	case step.ResumesRows && t.origin.site.batch != nil:
+		j.decide(change{ResumeRows: t.origin.site.name})
+	}
+}
+
 // moveOf returns where a step takes its task.
 func (j *job) moveOf(t *task, step *message.Step) move {
 	m := move{Task: t.id, Next: step.Next, Tries: step.Tries, ScopeAt: step.ScopeAt, Deferral: step.Deferral}
@@ -146,8 +154,8 @@ func (j *job) moveOf(t *task, step *message.Step) move {
 		return m
 	}
 	m.At = step.At
-	if j.spec.Kind.FollowsLinks() && t.reread == nil {
-		m.AtID = j.idOf(at)
+	if j.spec.FollowsLinks() && t.reread == nil {
+		m.AtID = t.idOf(at)
 	}
 	return m
 }
@@ -155,12 +163,12 @@ func (j *job) moveOf(t *task, step *message.Step) move {
 // isAnothers reports whether the page with this id belongs to a task other than t.
 func (j *job) isAnothers(id taskID, t *task) bool {
 	_, seen := j.tasks[id]
-	return seen && id != t.id && id != j.idOf(parseCanonical(t.target()))
+	return seen && id != t.id && id != t.idOf(parseCanonical(t.target()))
 }
 
 // advance gives a site the work that waited for other work to end.
 func (j *job) advance(s *site) {
-	if !j.spec.Kind.FollowsLinks() {
+	if !j.spec.FollowsLinks() {
 		return
 	}
 	j.admitReserve(s)

@@ -39,6 +39,7 @@ type job struct {
 	windingSince       time.Time
 	rechecked          bool
 	inherited          int
+	lastRow            int               // the last row that has been admitted
 	inheritedPages     map[string]string // the URLs that the retried job has read, by the digest of their content
 	cookieBytes        int               // of all its sites
 	deferrals          deferrals
@@ -118,6 +119,12 @@ func (j *job) apply(c change) {
 		j.rechecked = true
 	case c.Session != nil:
 		j.applySession(c.Session)
+	case c.Twin != nil:
+		j.addTwin(c.Twin)
+	case c.NoURL > 0:
+		j.countNoURL(c.NoURL)
+	case c.ResumeRows != "":
+		j.resumeRows(j.site(c.ResumeRows))
 	case c.Wake:
 		j.wakeIdle()
 	}
@@ -132,9 +139,10 @@ func (j *job) add(a *added) {
 		s.postpone(a)
 		return
 	}
+	origin := j.originFor(s, a)
 	for _, n := range a.Tasks {
 		t := &task{
-			id: n.id(), url: n.url(), anchor: n.anchor(), origin: s.origin(a.Root),
+			id: n.id(), url: n.url(), anchor: n.anchor(), origin: origin,
 			depth: int32(a.Depth), order: int32(len(j.tasks)), progress: j.firstStage(a),
 		}
 		j.tasks[t.id] = t
@@ -209,6 +217,7 @@ func (j *job) close(d *done) {
 	j.count(t, -1)
 	j.leaveSession(t)
 	j.wakeWaitersOf(t)
+	j.noteRowEnd(t, d)
 	defer s.unhold()
 
 	if t.isSitemap() {
@@ -223,7 +232,7 @@ func (j *job) close(d *done) {
 	if wasServed(t, d.Code) {
 		j.noteGoodPage(t)
 	}
-	if t.depth == 0 && j.spec.Kind.FollowsLinks() {
+	if t.depth == 0 && j.spec.FollowsLinks() {
 		s.noteStart(rootOfLinks(t))
 	}
 	if d.NoPage && s.admitted != nil && t.reread == nil && j.classOf(parseCanonical(t.target())) == classPage {
@@ -241,20 +250,26 @@ func (j *job) close(d *done) {
 		s.repeats.note(t, d)
 	}
 	j.summary.Usage.Add(d.Usage)
-	if cause := (&tasks.Error{Code: d.Code, Outage: d.Outage}); cause.LosesWork() {
+	switch cause := (&tasks.Error{Code: d.Code, Outage: d.Outage}); {
+	case j.isDeadSite(t, d):
+		j.losses.AddDeadSite(d.Code, d.Reason)
+	case cause.LosesWork():
 		j.losses.AddTask(d.Code, d.Reason)
-	} else if d.Code == tasks.CodeModel || d.Code == tasks.CodeSchemaMismatch {
+	case d.Code == tasks.CodeModel || d.Code == tasks.CodeSchemaMismatch:
 		j.losses.AddBadAnswer()
 	}
 	j.countResult(s, d, +1)
+	j.countCopies(t, d, +1)
 	if replaced != nil && !replaced.Earlier {
 		j.countResult(s, replaced, -1)
+		j.countCopies(t, replaced, -1)
 	}
 }
 
 // countResult adds a result of a site to the summary, or with a sign of -1 takes it out again.
 func (j *job) countResult(s *site, d *done, sign int) {
 	j.summary.Tasks += sign
+	j.summary.PagesVisited += sign * d.Pages
 	if d.Partial {
 		j.summary.Partial += sign
 	}
@@ -271,6 +286,7 @@ func (j *job) schedule(t *task) {
 	case j.sched == nil || j.tasks[t.id] == nil || t.lane != nil || j.isDeferred(t):
 	case s.holds(t.depth) && s.session.opener != t:
 		s.held[t.depth] = append(s.held[t.depth], t)
+	case j.awaitsTurn(t):
 	case j.awaitsSession(t):
 		s.session.waiting = append(s.session.waiting, t)
 	default:
@@ -328,6 +344,7 @@ func (j *job) finalSummary(now time.Time) tasks.Summary {
 		s.Error = &j.halt.Cause
 	}
 	s.Waiting = nil
+	j.addUnfinishedSites(&s)
 	j.concludeAudits(&s)
 	j.concludeRepeats()
 	j.losses.Conclude(&s, j.openSitemaps)

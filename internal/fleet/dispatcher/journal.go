@@ -32,6 +32,11 @@ type change struct {
 	Session   *sessionChange `json:"session,omitempty"`
 	// Wake ends the deferrals that wait for no open task.
 	Wake bool `json:"wake,omitempty"`
+	// Twin lets one more row share a task, and NoURL is the number of a row that has been skipped.
+	Twin  *twin `json:"twin,omitempty"`
+	NoURL int   `json:"no_url,omitempty"`
+	// ResumeRows names a site whose rows a person has let go on after they had paused.
+	ResumeRows string `json:"resume_rows,omitempty"`
 }
 
 // added creates tasks, or postpones links.
@@ -45,6 +50,8 @@ type added struct {
 	Recipe string `json:"recipe,omitempty"`
 	// PageOf is the task whose kept page it reads, if any.
 	PageOf taskID `json:"page_of,omitempty"`
+	// Rows are those that its one task is for. The further tasks of a crawl have those of their site.
+	Rows *rowGroup `json:"rows,omitempty"`
 }
 
 // A class says what a link is to a site. Each has a bound of its own.
@@ -104,6 +111,7 @@ type done struct {
 	Reading *reading       `json:"reading,omitempty"`
 	Trust   *message.Trust `json:"standing,omitempty"`
 	Partial bool           `json:"partial,omitempty"`
+	Pages   int            `json:"pages,omitempty"`   // those that were visited for a site's record
 	Content string         `json:"content,omitempty"` // the digest of a crawl's page that was read, for a retry to compare its own with
 	Repeats taskID         `json:"repeats,omitzero"`  // the task that first had the same page, under an unlike URL
 

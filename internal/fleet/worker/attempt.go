@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -31,7 +32,7 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 	case w.Tries.Lost >= maxLosses:
 		outcome = OutcomeOf(errTooManyLosses())
 	default:
-		outcome = OutcomeOf(s.loadPage(ctx, w))
+		outcome = OutcomeOf(cmp.Or(w.fillInRow(), s.loadPage(ctx, w)))
 		if outcome.Kind == Done {
 			outcome = s.handle(task, w)
 		}
@@ -50,7 +51,7 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 			return err
 		}
 	}
-	if errors.As(outcome.Err, new(*Lost)) && w.Tries.Lost+1 < maxLosses {
+	if errors.As(outcome.Err, new(*Lost)) && w.Tries.Lost+1 < maxLosses && (w.Row == nil || !w.Committed()) {
 		w.Tries.Lost++
 		return s.putBack(ctx, w)
 	}
@@ -146,6 +147,9 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 			return err
 		}
 	}
+	if err := s.storeVisit(ctx, w); err != nil {
+		return err
+	}
 	if err := w.sealCookies(ctx); err != nil {
 		return err
 	}
@@ -156,14 +160,22 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 	}
 
 	r := w.Result
+	if r.Error != nil && r.Error.Code == tasks.CodeRowsFailing { // this row has not begun
+		return s.Store.Jobs.Halt(ctx, w.Job, r.Error)
+	}
+	r.Usage.Add(w.Tries.Site.Spent)
 	if r.Error != nil && (r.Error.Code.EndsJob() || r.Error.Code == tasks.CodeBudget || r.Error.StopsJob) {
 		// What would fail every page is said once, in the summary.
-		nothingToShow := r.Error.Code.EndsJob() && r.Usage.Calls == 0
+		nothingToShow := r.Error.Code.EndsJob() && r.Usage.Calls == 0 && !r.Committed
 		if err := s.Store.Jobs.Halt(ctx, w.Job, r.Error); err != nil || nothingToShow {
 			return err
 		}
 	}
-	r.DurationMS = w.Elapsed().Milliseconds()
+	r.DurationMS = (w.Tries.Site.Elapsed + w.Elapsed()).Milliseconds()
+	r.FetchedAt = w.Fetched
+	w.markUnknownRow()
+	w.NoteRow(r) // it may have been taken over from an earlier job
+	w.Traits.RowKey = w.RowKey()
 	first, err := s.Store.Results.PutWith(ctx, r, w.finalTrust(), w.Traits)
 	w.stored = first
 	if first {

@@ -54,6 +54,8 @@ type Work struct {
 	began  time.Time
 	stored bool // Result was stored, and no other worker stored one first
 
+	nextVisit *message.SiteVisit // set if a task of a job per site goes on to another page
+
 	changedCookies  []cookiejar.Shared
 	concealed       []string // the values of cookies that are masked
 	hasEndedSession bool
@@ -73,7 +75,12 @@ func (w *Work) Found(at string, found message.Step) {
 }
 
 // Where returns the job's where, which must not be empty. A worker compiles it once for all the job's tasks.
-func (w *Work) Where() (*condition.Condition, error) { return w.job.where() }
+func (w *Work) Where() (*condition.Condition, error) {
+	if w.Spec.Where != w.job.record.Spec.Where { // the task's row has filled it in
+		return condition.Compile(w.Spec.Where, w.Spec.Schema)
+	}
+	return w.job.where()
+}
 
 // Emit publishes an event about the task. Events are not stored, and may be lost.
 func (w *Work) Emit(e tasks.Event) {

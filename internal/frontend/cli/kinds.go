@@ -30,7 +30,8 @@ func newCrawl(p Process) *cobra.Command {
 		Use:   "crawl URL...",
 		Short: "Follow a site's links, and scrape each page",
 		Example: `  trawl crawl example.com/docs/ --json > docs.jsonl
-  trawl crawl shop.example --prompt 'The product on this page' --schema product.json`,
+  trawl crawl shop.example --prompt 'The product on this page' --schema product.json
+  trawl crawl acme.example globex.example --per site --fields email,phone,address`,
 	})
 }
 
@@ -53,6 +54,9 @@ func newAgent(p Process) *cobra.Command {
 		Args:    cobra.MaximumNArgs(2),
 	}
 	return newJobCommand(p, cmd, []string{"kind"}, func(_ *session, args []string) (tasks.Job, []string, error) {
+		if len(args) == 1 && cmd.Flags().Changed("rows") && !cmd.Flags().Changed("prompt") {
+			args = []string{"", args[0]} // each row has its own URL
+		}
 		given := slices.Concat(args, []string{"", ""}) // either may come from its flag
 		return tasks.Job{Kind: tasks.KindAgent, URL: given[0], Prompt: given[1]}, given[:1], nil
 	})

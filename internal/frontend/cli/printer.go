@@ -8,19 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-func addOutputFlag(flags *pflag.FlagSet, path *string) {
-	flags.StringVarP(path, "output", "o", "",
-		"write the results to a .jsonl, .json, .csv or .chunks.jsonl `file`, or to a DIR/ of Markdown files")
-}
-
 // A printer prints or saves the results of one job.
 type printer struct {
+	hasDryRun bool // a task has stopped at its first write, which is what a dry run is for
+
 	stdout, stderr io.Writer
 	json           bool
 	job            *tasks.Job
@@ -40,13 +35,18 @@ type printer struct {
 }
 
 // newPrinter returns a printer for a resolved job, on which finish or discard must be called.
-func (s *session) newPrinter(job *tasks.Job, output string, files filesDir) (p *printer, err error) {
+func (s *session) newPrinter(job *tasks.Job, output, explode string, files filesDir) (p *printer, err error) {
 	p = &printer{stdout: s.Stdout, stderr: s.Stderr, json: s.json, job: job, output: output, files: files}
 	if err := files.prepare(job); err != nil {
 		return nil, err
 	}
+	if output == "" && explode != "" {
+		return nil, errExplodeNeedsOutput
+	}
 	if output != "" {
-		p.file, err = export.Create(output, export.OptionsFor(job))
+		opts := export.OptionsFor(job)
+		opts.Explode = explode
+		p.file, err = export.Create(output, opts)
 		if err != nil {
 			return nil, usageError{err}
 		}
@@ -141,6 +141,9 @@ func (p *printer) remark(r *tasks.Result) {
 	if text := export.DescribeUngrounded(r); text != "" {
 		say(p.stderr, "ungrounded: %s: %s", r.URL, oneLine(text))
 	}
+	if text := export.DescribeConflicts(r); text != "" {
+		say(p.stderr, "conflicts: %s: %s", r.URL, oneLine(text))
+	}
 	change := export.DescribeChange(r)
 	if p.file != nil {
 		change = "" // the file has it
@@ -164,13 +167,14 @@ func (p *printer) print(r *tasks.Result) error {
 	case r.Error != nil && r.Error.Outage && r.Report == "":
 		// One line is enough for all the pages of a host that is down.
 		if r.Error.Message != p.lastOutage {
-			say(p.stderr, "%s: %s: %s", r.Status, r.URL, r.Error.Message)
+			say(p.stderr, "%s: %s: %s", r.Status, nameOf(r), r.Error.Message)
 		}
 		p.lastOutage = r.Error.Message
 	case r.Error != nil && (r.Report == "" || p.file != nil):
-		wasAskedFor := r.Depth == 0 && (!p.job.Kind.FollowsLinks() || r.Error.Code == tasks.CodeUnsupportedType)
+		isBadStart := r.Error.Code == tasks.CodeUnsupportedType || r.Error.Code == tasks.CodeNoURL
+		wasAskedFor := r.Depth == 0 && (!p.job.FollowsLinks() || isBadStart)
 		if r.Status != tasks.StatusSkipped || wasAskedFor {
-			say(p.stderr, "%s: %s: %s", r.Status, r.URL, r.Error.Message)
+			say(p.stderr, "%s: %s: %s", r.Status, nameOf(r), r.Error.Message)
 		}
 	case p.file != nil:
 	case p.job.Kind == tasks.KindMap:
@@ -178,7 +182,7 @@ func (p *printer) print(r *tasks.Result) error {
 	case p.single:
 		return write(p.stdout, describeResult(r))
 	default:
-		return write(p.stdout, "==> "+strings.TrimSpace(r.URL+" "+string(r.Change))+" <==\n"+describeResult(r)+"\n")
+		return write(p.stdout, "==> "+strings.TrimSpace(nameOf(r)+" "+string(r.Change))+" <==\n"+describeResult(r)+"\n")
 	}
 	return nil
 }

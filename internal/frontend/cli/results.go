@@ -20,8 +20,8 @@ func newResults(p Process) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	follow := cmd.Flags().BoolP("follow", "f", false, "wait for the job to end, and exit with its status")
-	var output string
-	addOutputFlag(cmd.Flags(), &output)
+	var output, explode string
+	addOutputFlags(cmd.Flags(), &output, &explode)
 	var prune pruneFlag
 	prune.register(cmd.Flags())
 	var files filesDir
@@ -40,13 +40,13 @@ func newResults(p Process) *cobra.Command {
 			if err := prune.check(spec, output); err != nil {
 				return err
 			}
-			out, err := s.newPrinter(spec, output, files)
+			out, err := s.newPrinter(spec, output, explode, files)
 			if err != nil {
 				return err
 			}
 			defer out.discard()
 			prune.apply(out)
-			out.single = summary.Tasks == 1 && summary.Open == 0 && !summary.Kind.FollowsLinks()
+			out.single = summary.Tasks == 1 && summary.Open == 0 && (!summary.Kind.FollowsLinks() || summary.Per == tasks.PerSite)
 			err = s.printResults(ctx, fleet, summary, *follow && !fleet.Dormant, out)
 			// Reading the record has worked, however the job went.
 			if !*follow && errors.As(err, new(exitStatus)) {
@@ -62,6 +62,9 @@ func newResults(p Process) *cobra.Command {
 func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *tasks.Summary, follow bool, out *printer) error {
 	if tree, ok := out.file.(*export.Tree); ok && !job.Submitted.IsZero() {
 		tree.Submitted = job.Submitted
+	}
+	if err := s.prepareTable(ctx, fleet, job.Job, out.file); err != nil {
+		return err
 	}
 	stop := func() {}
 	switch {
@@ -80,6 +83,7 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 		// A crawl's start has done its part if it was fetched, though no recipe reads it.
 		passed := r.Error == nil || r.Status == tasks.StatusSkipped || job.Kind.FollowsLinks() && r.Error.Code == tasks.CodeNoRecipe
 		startURLFailed = startURLFailed || r.Depth == 0 && !passed
+		out.hasDryRun = out.hasDryRun || r.WouldSend != nil
 		return cmp.Or(out.saveFiles(ctx, fleet, r), out.log.result(ctx, fleet, r), out.result(r))
 	})
 	stopNotices()
@@ -89,6 +93,7 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 		summary = nil
 	}
 	err = cmp.Or(out.finish(summary), err)
+	out.mentionLimits()
 	if err != nil {
 		out.mentionPartial()
 		return err
@@ -115,7 +120,7 @@ func (s *session) conclude(summary *tasks.Summary, startURLFailed bool, out *pri
 	switch {
 	case summary.Status == tasks.StatusInvalid:
 		return exitUsage
-	case summary.Counts[tasks.StatusDone] == 0:
+	case summary.Counts[tasks.StatusDone] == 0 && !out.hasDryRun:
 		return exitFailed
 	case startURLFailed || !summary.Complete:
 		return exitPartial

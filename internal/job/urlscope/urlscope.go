@@ -14,7 +14,15 @@ import (
 // TaskID returns the id of a job's task for u. URLs that are the same page
 // have the same id.
 func TaskID(j *tasks.Job, u *url.URL) string {
-	sum := sha256.Sum256([]byte(weburl.Key(u, j.IgnoreQuery)))
+	if j.Row != nil {
+		return RowTaskID(j, j.Row.Key, u)
+	}
+	return RowTaskID(j, "", u)
+}
+
+// RowTaskID is TaskID for the row with this [tasks.Row.Key], which may be empty.
+func RowTaskID(j *tasks.Job, rowKey string, u *url.URL) string {
+	sum := sha256.Sum256([]byte(rowKey + weburl.Key(u, j.IgnoreQuery)))
 	return hex.EncodeToString(sum[:8])
 }
 
@@ -37,4 +45,21 @@ func Scope(j *tasks.Job, root *url.URL) func(*url.URL) bool {
 	default:
 		return func(*url.URL) bool { return true }
 	}
+}
+
+// StartScope is Scope for an agent or a crawl per site that started at one of some URLs: the one that was
+// given, and the one that it has led to. A crawl per site has the whole of their hosts. An empty URL adds nothing.
+func StartScope(j *tasks.Job, starts ...string) func(*url.URL) bool {
+	scope, _ := weburl.ParseScope(j.Scope) // Resolve has checked it
+	for _, start := range starts {
+		u, err := url.Parse(start)
+		switch {
+		case err != nil || u.Host == "":
+		case j.Kind == tasks.KindAgent:
+			scope = scope.WithDomain(u)
+		default:
+			scope = scope.WithDirectory(&url.URL{Host: u.Host, Path: "/"}, *j.Subdomains)
+		}
+	}
+	return scope.Contains
 }

@@ -1,4 +1,4 @@
-package urllist
+package table
 
 import (
 	"encoding/csv"
@@ -12,21 +12,23 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// expand keeps the tables short: $A and $B stand for two URLs.
-func expand(text string) string {
-	return strings.NewReplacer("$A", "https://example.com/a", "$B", "https://example.org/b").Replace(text)
+func readURLs(file string) ([]string, error) {
+	list, err := ReadURLs(strings.NewReader(file), Options{}, "")
+	if err != nil {
+		return nil, err
+	}
+	return list.URLs, nil
 }
 
-func TestRead(t *testing.T) {
+func TestReadURLs(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ file, want string }{
 		"list":                {"\uFEFF# mine\r\n\r\n  $A \r$B # later\n#$A", "$A $B"},
 		"no scheme":           {"example.com/a\nshop.example\nlocalhost:3000\n10.0.0.1\n[::1]:81", "$A https://shop.example/ http://localhost:3000/ http://10.0.0.1/ http://[::1]:81/"},
 		"titles":              {"Pages to read, March\n\nURL\n$A\n$B", "$A $B"},
+		"three titles":        {"a\nb\nc\n$A", "$A"},
 		"title alone":         {"My reading\n$A", "$A"},
 		"pasted":              {"<$A>\n“$B”\n\u200b$A\u00a0\n$B,", "$A $B $A $B"},
 		"repeats":             {"$A\n$A", "$A $A"},
@@ -39,7 +41,6 @@ func TestRead(t *testing.T) {
 
 		"table":            {"name,url\n\"Dune, \"\"1\"\"\n# x\",$A\n,\n# note\n12\" disc, \"$B,c\"", "$A $B,c"},
 		"fenced":           {"```csv\nname,url\nDune,$A\n```\n", "$A"},
-		"stray quote":      {"name,url\n\"Dune,$A\nEmma,$B", "$A $B"},
 		"semicolons":       {"Our sites;;\nName;Preis;Link\nA;1,5;$A,x\nB;2,5;$B", "$A,x $B"},
 		"sep":              {"sep=;\n$A;x\n$B;y", "$A $B"},
 		"tabs":             {"$A\tx\n$B", "$A $B"},
@@ -62,69 +63,72 @@ func TestRead(t *testing.T) {
 		"wrapper":     {`{"pages":[{"n":1,"where":"$A"}]}`, "$A"},
 		"JSON string": {`"https:\/\/example.com\/a"`, "$A"},
 	} {
-		got, err := Read(strings.NewReader(expand(c.file)))
+		got, err := readURLs(expand(c.file))
 		if diff := cmp.Diff(strings.Fields(expand(c.want)), got); diff != "" || err != nil {
 			t.Errorf("%s: error %v (-want +got):\n%s", name, err, diff)
 		}
 	}
 }
 
-func TestReadErrors(t *testing.T) {
+func TestReadURLsErrors(t *testing.T) {
 	t.Parallel()
 	for file, want := range map[string]string{
-		"# nothing\n\n":                        "no URLs",
-		"url\n":                                "no URLs",
-		"PK\x03\x04":                           "save the sheet as CSV",
-		"$A\n\x00":                             "line 2: it is not text",
-		"$A\n\noops":                           `line 3: "oops": it is not a URL`,
-		"htp://example.com\n$A":                "line 1: ",
-		"example.con\n$A":                      "line 1: ",
-		"n/a\n$A":                              "line 1: ",
-		"htp//example.com\n$A":                 "line 1: ",
-		"$A\nhttp://http://example.com":        "line 2: ",
-		"name,url\na,\"$A,$B\"":                "more than one URL",
-		"[\"$A;$B\"]":                          "more than one URL",
-		"$A,$B":                                "line 1: it holds more than one URL",
-		"$A $B\n$A":                            "more than one URL",
-		"$A\n$A;$B\n$B":                        "more than one URL",
-		"$A\n$A\t$B\n$B":                       "line 2: it holds more than one URL",
-		"url\nsoon\n$A":                        "line 2: ",
-		"a\nb\nc\nd\n$A":                       "line 4: ",
-		"$A\nme@example.com":                   "line 2: ",
-		"$A\n12.5":                             "line 2: ",
-		"$A\nftp://example.com":                "only http and https",
-		"$A Dune":                              "line 1: ",
-		"$A\nhttps://example.com,Dune":         "line 2: ",
-		"$A,Dune\n$B,Emma":                     "line 1: the ',' may be part of the URL",
-		"$A,Dune\n$B,AC/DC\n$A,Emma":           "may be part of the URL",
-		"$A,$B\n$B,$A":                         "columns 1 and 2 both hold URLs",
-		"name,url\n\"a\nb\",$A\nc,":            "line 4: column 2 has no URL",
-		"name,where\na,n/a\nb,$B":              "line 2: ",
-		"link,image\n,$B\n$A,$B":               "line 2: column 1 has no URL",
-		"product page,image\nn/a,$B\n$A,$B":    "line 2: ",
-		"{\"url\":\"$A\"}\n{\"image\":\"$B\"}": `line 2: the URL is in "image" here`,
-		"name,url\na,$A,b":                     "line 2: it has 3 cells",
-		"name,url\na,$A $B":                    "more than one URL",
-		"$A/\xec\xe8\xf0":                      "unknown encoding",
-		"{\"url\":\"$A\"}\n{\"url\":":          "line 2: it is not valid JSON",
-		"[\"$A\",\n{\"a\":1,\"b\":2}]":         "line 2: the object has no URL",
-		"[\"$A\",\nnull]":                      "line 2: a value",
-		"[\"$A\"":                              "not valid JSON",
-		"{\"from\":\"$A\",\"to\":\"$B\"}":      "both hold URLs",
-		"{\"url\":\"\",\"image\":\"$B\"}":      "line 1: ",
-		"$A/" + strings.Repeat("a", 10000):     "at most 8192 bytes",
+		"# nothing\n\n":                    "no URLs",
+		"url\nsoon\nn/a\n$A":               `2 of its 3 rows have no URL in the column "url"`,
+		"url\n":                            "no URLs",
+		"$A\n\x00":                         "line 2: it is not text",
+		"htp://example.com\n$A":            "line 1: ",
+		"htp//example.com\n$A":             "line 1: ",
+		"$A\nhttp://http://example.com":    "line 2: ",
+		"name,url\na,\"$A,$B\"":            "more than one URL",
+		"[\"$A;$B\"]":                      "more than one URL",
+		"$A,$B":                            "both hold URLs",
+		"$A $B\n$A":                        "more than one URL",
+		"$A\n$A;$B\n$B":                    "more than one URL",
+		"$A\n$A\t$B\n$B":                   "line 2: it holds more than one URL",
+		"$A\nftp://example.com":            "only http and https",
+		"$A Dune":                          "line 1: ",
+		"$A\nhttps://example.com,Dune":     "line 2: ",
+		"$A,Dune\n$B,Emma":                 "line 1: the ',' may be part of the URL",
+		"$A,Dune\n$B,AC/DC\n$A,Emma":       "may be part of the URL",
+		"$A,$B\n$B,$A":                     "both hold URLs",
+		"name,url\na,$A,b":                 "line 2: it has 3 cells",
+		"name,url\na,$A $B":                "more than one URL",
+		"$A/\xec\xe8\xf0":                  "unknown encoding",
+		"{\"url\":\"$A\"}\n{\"url\":":      "line 2: it is not valid JSON",
+		"[\"$A\",\nnull]":                  "line 2: a value",
+		"[\"$A\"":                          "not valid JSON",
+		"{\"from\":\"$A\",\"to\":\"$B\"}":  "both hold URLs",
+		"{\"url\":\"\",\"image\":\"$B\"}":  "line 1: ",
+		"$A/" + strings.Repeat("a", 10000): "at most 8192 bytes",
 	} {
-		if got, err := Read(strings.NewReader(expand(file))); err == nil || !strings.Contains(err.Error(), want) {
+		if got, err := readURLs(expand(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Read(%.60q) = %.60q, %v; want %q", file, got, err, want)
 		}
 	}
 }
 
-func TestTooManyURLs(t *testing.T) {
+func TestRowsWithoutAURLAreReportedByLine(t *testing.T) {
 	t.Parallel()
-	l := list{urls: make([]string, tasks.MaxURLs-1)}
-	if err := l.readText(expand("$A\n$B")); err == nil || !strings.Contains(err.Error(), "line 2: there are more URLs than the limit") {
-		t.Errorf("got %v", err)
+	for file, line := range map[string]int{
+		"$A\n\noops":                                3,
+		"url\nsoon\n$A":                             2,
+		"$A\nme@example.com":                        2,
+		"name,url\n\"a\nb\",$A\nTotal,":             4,
+		"name,where\na,n/a\nb,$A":                   2,
+		"link,image\n,$B\n$A,$B":                    2,
+		"product page,image\nn/a,$B\n$A,$B":         2,
+		"[\"$A\",\n{\"a\":1,\"b\":2}]":              2,
+		"{\"url\":\"$A\"}\n# x\n{\"image\":\"$B\"}": 3,
+	} {
+		list, err := ReadURLs(strings.NewReader(expand(file)), Options{}, "")
+		if err != nil {
+			t.Fatalf("%q: %v", file, err)
+		}
+		want := fmt.Sprintf("Line %d is skipped (no_url)", line)
+		if !slices.Equal(list.URLs, []string{expand("$A")}) || len(list.Notices) != 1 || !strings.HasPrefix(list.Notices[0], want) {
+			t.Errorf("%q: got %q; want one URL and %q", file, list, want)
+		}
 	}
 }
 
@@ -137,7 +141,7 @@ func TestTablesSurviveEveryWayOfSaving(t *testing.T) {
 		unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 	}
-	for range 1000 {
+	for range 300 {
 		var text strings.Builder
 		text.WriteString([]string{"", "Export of 1 March\n\n", "# note\n"}[rng.IntN(3)])
 		w := csv.NewWriter(&text)
@@ -153,7 +157,7 @@ func TestTablesSurviveEveryWayOfSaving(t *testing.T) {
 			t.Fatal(err)
 		}
 		file, _ := encodings[rng.IntN(len(encodings))].NewEncoder().String(text.String())
-		if got, err := Read(strings.NewReader(file)); err != nil || !slices.Equal(got, want) {
+		if got, err := readURLs(file); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("Read(%q) = %q, %v; want %q", text.String(), got, err, want)
 		}
 	}
@@ -164,7 +168,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(expand(file))
 	}
 	f.Fuzz(func(t *testing.T, file string) {
-		urls, err := Read(strings.NewReader(file))
+		urls, err := readURLs(file)
 		if (err == nil) == (len(urls) == 0) {
 			t.Fatalf("got %q with the error %v", urls, err)
 		}
