@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +29,9 @@ func bookFlight(p *player) {
 		if airport == strings.ToUpper(airport) {
 			airport = "(" + airport + ")" // a code may also be the start of another town's name
 		}
-		p.do(choose(p.one(named(label)), airport))
+		if p.try(choose(p.one(named(label)), airport)) != "" {
+			p.click(not(isField), isElement, like(regexp.QuoteMeta(airport))) // it is listed under two names
+		}
 	}
 	pickDate(p, askedDate(p))
 	p.click(named("Search"))

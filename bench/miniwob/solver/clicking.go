@@ -151,8 +151,10 @@ func meaningOfIcon(description string) string {
 
 func clickInPie(p *player) {
 	p.click(named("+"))
-	p.do(wait(1500)) // it unfolds slowly
-	p.click(named(p.quoted()))
+	label := p.one(named(p.quoted()))
+	p.do(click(label))
+	// The label of the slice that is already selected swallows the click.
+	p.do(click(p.first(p.page.before(same(label)))))
 }
 
 func findInTree(p *player) {

@@ -119,6 +119,9 @@ func createEvent(p *player) {
 			break
 		}
 	}
+	if !p.page.has(named("Event name")) {
+		p.click(named("New event"))
+	}
 	p.do(fill(p.one(named("Event name")), asked[2]))
 	p.click(named("Create"))
 }

@@ -84,6 +84,13 @@ func (p *player) do(calls ...call) {
 	}
 }
 
+// read returns all of the page, with nothing cut short.
+func (p *player) read() view {
+	p.do(call{"read", args{}})
+	excerpt, _, _ := strings.Cut(p.request.Last(), "\nURL: ")
+	return parseView(excerpt)
+}
+
 // click clicks the first element that passes every filter.
 func (p *player) click(filters ...filter) { p.do(click(p.one(filters...))) }
 

@@ -54,6 +54,9 @@ func findWord(p *player) {
 
 func enterLastWord(p *player) {
 	text := p.one(isField).states["value"]
+	if strings.HasSuffix(text, "…") {
+		text = p.first(p.read().all(isField)).states["value"]
+	}
 	p.answer(p.match(`(\w+)[^\w…]*$`, text)[0])
 }
 

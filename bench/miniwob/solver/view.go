@@ -39,11 +39,12 @@ func parseView(message string) view {
 		return nil
 	}
 	page, _, _ := strings.Cut(message[start+len("<page>\n"):], "</page>")
+	if strings.HasPrefix(page, "Title:") {
+		_, page, _ = strings.Cut(page, "\n")
+	}
 	var v view
 	for line := range strings.Lines(page) {
-		if v != nil || !strings.HasPrefix(line, "Title:") {
-			v = append(v, parseLine(strings.TrimSpace(line))...)
-		}
+		v = append(v, parseLine(strings.TrimSpace(line))...)
 	}
 	return v
 }
