@@ -151,10 +151,7 @@ func meaningOfIcon(description string) string {
 
 func clickInPie(p *player) {
 	p.click(named("+"))
-	label := p.one(named(p.quoted()))
-	p.do(click(label))
-	// The label of the slice that is already selected swallows the click.
-	p.do(click(p.first(p.page.before(same(label)))))
+	clickQuoted(p)
 }
 
 func findInTree(p *player) {
