@@ -15,6 +15,8 @@ func (r *run) perform(ctx context.Context, call *toolCall) (outcome string, err 
 	switch a := call.action.(type) {
 	case *action.Type:
 		r.prepareTyping(ctx, a)
+	case *action.Select:
+		err = r.prepareChoice(a)
 	case *action.Goto:
 		a.URL, err = r.vetURL(ctx, a.URL)
 	case *action.Upload:

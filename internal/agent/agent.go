@@ -1,5 +1,5 @@
-// Package agent owns the loop in which a model observes a page, decides on one
-// action, and has it carried out. It knows no queue.
+// Package agent owns the loop in which a model observes a page, decides on some
+// actions, and has them carried out. It knows no queue.
 //
 // The model only ever proposes, and so does a flow that is replayed in its
 // place. What may be done is settled by the checks on each tool's arguments, by the
@@ -12,6 +12,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
+	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/job/dataschema"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
@@ -73,6 +74,8 @@ type run struct {
 
 	// typedOpenly has the texts that were typed into fields other than passwords.
 	typedOpenly []string
+	// editedRefs has the fields and editors whose text is partly the agent's, and so is no evidence.
+	editedRefs map[string]bool
 	// usedSecrets names the secrets that were typed, and passwordSecrets those that went into a password field.
 	usedSecrets, passwordSecrets []string
 	// refusedHosts has the hosts that were refused a secret.
@@ -84,6 +87,10 @@ type run struct {
 	// shown is the page that the model last saw.
 	shown          *browserfleet.Snapshot
 	pendingNotices []string
+	// openReply is the last turn, if its reply has further calls to make.
+	openReply *turn
+	// reader is nil once anything but reading has been done to the page.
+	reader *action.Reader
 	// model is "" until the strong model takes over from the job's.
 	model         string
 	hasScreenshot bool
@@ -121,6 +128,7 @@ type run struct {
 // answer in result as it goes, so they are there however it ends.
 func Run(ctx context.Context, cfg Config, result *tasks.Result) error {
 	r := &run{Config: cfg, result: result, history: newHistory(cfg.Job, cfg.Keys), loops: newLoopDetector()}
+	r.editedRefs = map[string]bool{}
 	result.Rejected = nil // left by a try at reading the page without a browser
 	if err := r.collectApprovals(ctx, &tasks.Step{}); err != nil {
 		return err

@@ -44,7 +44,7 @@ func (b *fakeBrowser) Snapshot(context.Context) (*browserfleet.Snapshot, error) 
 	return page, nil
 }
 
-func (b *fakeBrowser) Click(ctx context.Context, ref string) error {
+func (b *fakeBrowser) ClickWith(ctx context.Context, ref string, _ browserfleet.ClickOptions) error {
 	switch ref {
 	case "e1":
 		b.added++

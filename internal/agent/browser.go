@@ -12,10 +12,10 @@ import (
 type Browser interface {
 	action.Browser
 
-	Snapshot(context.Context) (*browserfleet.Snapshot, error)
 	Await(ctx context.Context, limit time.Duration, holds func(*browserfleet.Snapshot) bool) (*browserfleet.Snapshot, bool, error)
 	Document(ctx context.Context, limit int) (*browserfleet.Document, error)
 	ShowsElement(ctx context.Context, selector string) (bool, error)
+	ValueOf(ctx context.Context, ref string) (string, error)
 	EnterEffect(ctx context.Context, ref string) (*browserfleet.Action, error)
 	ViewportScreenshot(ctx context.Context, quality int) ([]byte, error)
 	MarkedScreenshot(ctx context.Context, of *browserfleet.Snapshot, quality int) ([]byte, error)

@@ -41,6 +41,8 @@ type toolCall struct {
 	// The rest is set as the call is carried out.
 	result   action.Result
 	timedOut bool
+	// foundRow is set if read has brought the one row of a virtual list that matches into view.
+	foundRow bool
 	// excerpt is text for the model alone, such as what read has found. It is kept out of the outcome.
 	excerpt string
 	// source is the page before the action, if the flow may need it.
@@ -57,9 +59,26 @@ func (c *toolCall) text(name string) string {
 func (c *toolCall) fields() map[string]any {
 	fields := maps.Clone(c.given)
 	maps.DeleteFunc(fields, func(name string, value any) bool {
-		return name == "reason" || name == "data" || value == nil || value == "" && name != "text"
+		if name == "value" || name == "values" { // either may be empty, if the other is not what counts
+			return value == nil || name != c.choiceArgument() && isEmpty(value)
+		}
+		isDefault := name == "count" && value == 0.0 || name == "append" && value == false
+		return name == "reason" || name == "data" || value == nil || value == "" && name != "text" || isDefault
 	})
 	return fields
+}
+
+// choiceArgument names the argument of select that says what to choose.
+func (c *toolCall) choiceArgument() string {
+	if c.given["values"] != nil && c.text("value") == "" {
+		return "values"
+	}
+	return "value"
+}
+
+func isEmpty(value any) bool {
+	list, isList := value.([]any)
+	return value == "" || isList && len(list) == 0
 }
 
 // choice returns the tool that a flow or the model has chosen, and its arguments as they were written.
@@ -67,13 +86,13 @@ func (t turn) choice() (name string, written any) {
 	if t.move != nil {
 		return t.move.Tool, t.move.Args
 	}
-	return t.reply.Calls[0].Name, t.reply.Calls[0].Args
+	return t.call().Name, t.call().Args
 }
 
 // arguments returns what a flow or the model has given to the tool, not yet checked.
 func (t turn) arguments() (arguments map[string]json.RawMessage, err error) {
 	if t.move == nil {
-		written := cmp.Or(strings.TrimSpace(t.reply.Calls[0].Args), "{}") // some models write nothing for a tool that takes none
+		written := cmp.Or(strings.TrimSpace(t.call().Args), "{}") // some models write nothing for a tool that takes none
 		if json.Unmarshal([]byte(written), &arguments) != nil {
 			return nil, errors.New("the arguments are not a whole JSON object")
 		}
@@ -132,6 +151,16 @@ func (p *param) check(value json.RawMessage) error {
 		var n int
 		if json.Unmarshal(value, &n) != nil || n < 0 || n > p.max {
 			return fmt.Errorf("must be a whole number from 0 to %d", p.max)
+		}
+	case "array":
+		var items []json.RawMessage
+		if json.Unmarshal(value, &items) != nil || len(items) > p.max {
+			return fmt.Errorf("must be a list of up to %d strings", p.max)
+		}
+		for _, item := range items {
+			if err := p.Items.check(item); err != nil {
+				return fmt.Errorf("has an item that %w", err)
+			}
 		}
 	default:
 		var s string

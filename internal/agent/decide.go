@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -14,7 +15,9 @@ const failuresBeforeScreenshot = 2
 
 // A turn is one decision. A flow has made it if move is set, a person is needed if humanStep is, and otherwise the model has replied.
 type turn struct {
-	reply     llm.Reply
+	reply llm.Reply
+	// index says which of the reply's calls this turn makes.
+	index     int
 	move      *flow.Move
 	humanStep *humanStep
 	// repeated is set if move is a further round of a flow's step.
@@ -22,8 +25,13 @@ type turn struct {
 	seen     observation
 }
 
+func (t turn) call() llm.ToolCall { return t.reply.Calls[t.index] }
+
 // decide takes the next turn. blocker is nil unless the page needs a person.
 func (r *run) decide(ctx context.Context, blocker *humanStep) (t turn, err error) {
+	if next, err := r.nextOfReply(ctx, blocker); next != nil || err != nil {
+		return *cmp.Or(next, &turn{}), err
+	}
 	r.hasScreenshot = false
 	r.consecutiveHumanSteps++
 	if blocker != nil {

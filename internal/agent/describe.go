@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
+	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 var refLike = regexp.MustCompile(`(?i)\[ref=`)
@@ -81,20 +83,58 @@ func compare(s, earlier *browserfleet.Snapshot) (_ *browserfleet.Snapshot, chang
 		case line.Element != nil:
 			added++
 			marked.Lines[i].Text += " new"
-		case line.Alert && !texts[line.Text] && len(changes) < maxAlerts:
-			changes = append(changes, fmt.Sprintf("New alert on the page: %.300q", line.Text))
 		}
+	}
+	alerts := newAlerts(s, earlier)
+	for _, alert := range alerts[:min(len(alerts), maxAlerts)] {
+		changes = append(changes, fmt.Sprintf("New alert on the page: %.300q", alert))
 	}
 	switch gone := len(refs) - kept; {
 	case s.URL != earlier.URL:
 		changes = append(changes, "The URL has changed.")
 	case added > 0 || gone > 0:
 		changes = append(changes, fmt.Sprintf("Elements: %d new, %d gone.", added, gone))
-	case !differs:
+	case !differs && len(s.StyleChanges(earlier)) == 0:
 		changes = append(changes, "The page looks the same as before.")
 	}
 	if kept == 0 { // it is another page, and marks would tell nothing
 		return s, changes
 	}
 	return &marked, changes
+}
+
+// newAlerts returns the texts that a page announces, and did not show earlier.
+func newAlerts(s, earlier *browserfleet.Snapshot) (alerts []string) {
+	for _, line := range s.Lines {
+		isSame := func(old browserfleet.Line) bool { return old.Text == line.Text }
+		if line.Alert && line.Element == nil && !slices.ContainsFunc(earlier.Lines, isSame) {
+			alerts = append(alerts, line.Text)
+		}
+	}
+	return alerts
+}
+
+// describeEffects returns the sentences that follow a step's outcome: on the elements that it has changed, and on its downloads.
+func describeEffects(call *toolCall, before, after *browserfleet.Snapshot, downloads []tasks.File) (effects string) {
+	const maxChanges = 4
+	var changes []string
+	switch call.tool {
+	case "type", "select": // whose own outcome says what the control holds
+		changes = after.StateChanges(before, call.text("ref"))
+	case "click", "press", "drag":
+		changes = after.StateChanges(before, "")
+		if len(changes) == 0 && flow.Text(before) == flow.Text(after) && len(before.Lines) == len(after.Lines) {
+			changes = after.StyleChanges(before)
+		}
+	}
+	if more := len(changes) - maxChanges; more > 0 {
+		changes = append(changes[:maxChanges], fmt.Sprintf("%d more have changed", more))
+	}
+	if len(changes) > 0 {
+		effects = " Now " + strings.Join(changes, "; ") + "."
+	}
+	for _, f := range downloads {
+		effects += fmt.Sprintf(" Downloaded %q (%d bytes).", f.Name, f.Size)
+	}
+	return effects
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/pkg/llm"
@@ -15,10 +16,7 @@ import (
 
 // maxExcerptBytes bounds what stays in the conversation of all that read has
 // returned. Two files must be there together to be compared.
-const maxExcerptBytes = 4 * partBytes
-
-// notRun answers each call of a reply after its first.
-const notRun = "Not run: only the first call of a turn is."
+const maxExcerptBytes = 4 * action.PartBytes
 
 //go:embed system.txt
 var systemPrompt string
@@ -51,7 +49,7 @@ func newHistory(job *tasks.Job, keys *secret.Keyring) *history {
 		fmt.Fprintf(&task, "A %s that you may type: %s\n", kind, secretref.For(s.Name))
 	}
 	if len(keys.Secrets()) > 0 {
-		task.WriteString("Type a secret just as it is written here; it is filled in for you.\n")
+		task.WriteString("Type or select a secret just as it is written here; it is filled in for you.\n")
 	}
 	return &history{messages: []llm.Message{{Role: llm.RoleSystem, Text: systemPrompt}, {Role: llm.RoleUser, Text: task.String()}}}
 }
@@ -75,7 +73,7 @@ func (h *history) nextMessages(url, note, description string, image []byte) []ll
 	return messages
 }
 
-// add appends a turn, the outcome of its first call, and what that has read.
+// add appends a turn, the outcome of its call, and what that has read.
 func (h *history) add(t turn, outcome, read string) {
 	outcome = quoteForModel(outcome)
 	switch {
@@ -88,15 +86,21 @@ func (h *history) add(t turn, outcome, read string) {
 			llm.Message{Role: llm.RoleAssistant, Text: cmp.Or(t.reply.Text, "(no answer)")},
 			llm.Message{Role: llm.RoleUser, Text: outcome})
 	default:
-		h.messages = append(h.messages,
-			llm.Message{Role: llm.RoleAssistant, Text: t.reply.Text, Calls: t.reply.Calls},
-			llm.Message{Role: llm.RoleTool, CallID: t.reply.Calls[0].ID, Text: outcome})
+		if t.index == 0 {
+			h.messages = append(h.messages, llm.Message{Role: llm.RoleAssistant, Text: t.reply.Text, Calls: t.reply.Calls})
+		}
+		h.messages = append(h.messages, llm.Message{Role: llm.RoleTool, CallID: t.call().ID, Text: outcome})
 		if read != "" {
 			h.keep("\n" + read)
 		}
-		for _, call := range t.reply.Calls[1:] {
-			h.messages = append(h.messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: notRun})
-		}
+	}
+}
+
+// refuse answers calls that are not made. Providers want an answer to each.
+func (h *history) refuse(calls []llm.ToolCall, why string) {
+	for _, call := range calls {
+		h.messages = append(h.messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: why})
+		why = "Not run."
 	}
 }
 

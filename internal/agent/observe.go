@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"regexp"
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
@@ -24,7 +25,7 @@ func (r *run) observe(ctx context.Context) error {
 	r.page, r.unmaskedURL = page, page.URL
 	maskPage(page, &r.Keys.Strict)
 	r.result.FinalURL, r.result.Title, r.result.HTTPStatus = page.URL, page.Title, page.Status
-	r.sources.addPage(page, r.typedOpenly)
+	r.sources.addPage(page, r.typedOpenly, r.editedRefs)
 	for _, notice := range r.Browser.TakeNotices() {
 		r.notify(notice.Text)
 		r.Approver.SeeFailure(notice.Request)
@@ -57,6 +58,8 @@ func (r *run) pageSource(ctx context.Context) (*page.Source, error) {
 	return page.Rendered(r.Keys.Strict.Text(doc.URL), doc.Status, r.Keys.Strict.Text(doc.HTML)), nil
 }
 
+var listedOptions = regexp.MustCompile(` options: ("([^"\\]|\\.)*"(, )?)+(and \d+ more)?`)
+
 // maskPage takes secrets out of a snapshot, before anything is made of it.
 func maskPage(page *browserfleet.Snapshot, mask *secret.Mask) {
 	if mask.IsEmpty() {
@@ -66,11 +69,16 @@ func maskPage(page *browserfleet.Snapshot, mask *secret.Mask) {
 	mask.List(page.Tabs)
 	for i := range page.Lines {
 		line := &page.Lines[i]
-		mask.Each(&line.Text)
+		if slices.ContainsFunc(line.Options, mask.Finds) { // the gap in a list of months would tell which it is
+			line.Text, line.Options = listedOptions.ReplaceAllString(line.Text, ""), nil
+		}
+		mask.Each(&line.Text, &line.Content)
 		mask.List(line.Values)
-		mask.List(line.Options)
+		if line.Cell != nil {
+			mask.Each(&line.Cell.Text)
+		}
 		if e := line.Element; e != nil {
-			mask.Each(&e.Name, &e.Row, &e.Key, &e.Href, &e.Option)
+			mask.Each(&e.Name, &e.Row, &e.Key, &e.Href, &e.Option, &e.Classes)
 		}
 	}
 }

@@ -13,7 +13,7 @@ func (r *run) probe(ctx context.Context, p *flow.Probe) (foundMore bool, err err
 		return false, err
 	}
 	if p.Click != "" {
-		if err := r.Browser.Click(ctx, p.Click); err != nil {
+		if err := r.Browser.ClickWith(ctx, p.Click, browserfleet.ClickOptions{}); err != nil {
 			return false, err
 		}
 		return r.awaitMore(ctx, p)

@@ -3,93 +3,53 @@ package agent
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/page"
 )
 
-// partBytes is how much one read returns.
-const partBytes = 12_000
-
 // read shows a part of the page or of a file, or of the lines there that match a query.
 func (r *run) read(ctx context.Context, call *toolCall) (string, error) {
-	what := "the page"
-	var lines []string
-	if call.File == "" {
-		for _, line := range r.page.Lines {
-			lines = append(lines, line.WithHref())
-		}
-	} else {
-		text, err := r.fileText(ctx, call.File)
-		if err != nil {
-			return "", err
-		}
-		what, r.hasReadFile = fmt.Sprintf("%q", call.File), true
-		lines = strings.Split(strings.TrimRight(escapeRefs(strings.ReplaceAll(text, "\r", "")), "\n"), "\n")
-	}
-	if call.Query != "" {
-		what += fmt.Sprintf(" where it has %.100q", call.Query)
-		lines = search(lines, call.Query, call.File != "")
-		if lines == nil {
-			return "Found nothing in " + what + ".", nil
-		}
-	}
-
-	parts := split(strings.Join(lines, "\n"))
-	n := max(call.Part, 1)
-	if n > len(parts) {
-		return "", fmt.Errorf("there is no part %d; the last is %d", n, len(parts))
-	}
+	readSource := r.readPage
 	if call.File != "" {
-		r.sources.texts.add(parts[n-1])
+		readSource = r.readFile
 	}
-	call.excerpt = page.Quote(parts[n-1])
-	return fmt.Sprintf("Read %s, part %d of %d.", what, n, len(parts)), nil
+	reading, err := readSource(ctx, call)
+	if reading.Text != "" {
+		call.excerpt = page.Quote(reading.Text)
+	}
+	return reading.Summary, err
 }
 
-// search returns the lines that have the most words of query, with their
-// neighbours. Of a file it keeps the first line too, which may name its columns.
-func search(lines []string, query string, keepFirst bool) (found []string) {
-	words := strings.Fields(strings.ToLower(query))
-	scores := make([]int, len(lines))
-	best := 1
-	for i, line := range lines {
-		line = strings.ToLower(line)
-		for _, word := range words {
-			if strings.Contains(line, word) {
-				scores[i]++
-			}
-		}
-		best = max(best, scores[i])
+func (r *run) readPage(ctx context.Context, call *toolCall) (action.Reading, error) {
+	if r.reader == nil {
+		r.reader = &action.Reader{Browser: r.Browser, Mask: r.Keys.Strict.Text}
 	}
-	if !slices.Contains(scores, best) {
-		return nil
+	reading, err := r.reader.Read(ctx, r.page, call.Query, call.Part)
+	if err != nil {
+		return reading, err
 	}
-	const before, after = 1, 2
-	previous := -1
-	for i, line := range lines {
-		if i == 0 && keepFirst || slices.Contains(scores[max(i-after, 0):min(i+before+1, len(lines))], best) {
-			if i > previous+1 {
-				found = append(found, "…")
-			}
-			found, previous = append(found, line), i
+	for _, line := range r.page.Lines {
+		if line.Part != nil && !r.editedRefs[line.Part.Area] {
+			r.sources.texts.add(r.reader.Scanned(line.Part.Area))
 		}
 	}
-	return found
+	call.foundRow = reading.Rows == 1
+	if call.replayed && !call.foundRow {
+		return action.Reading{}, fmt.Errorf("%d rows have %.100q, and in the recording one had", reading.Rows, call.Query)
+	}
+	return reading, nil
 }
 
-// split cuts text into parts, between lines where it can.
-func split(text string) (parts []string) {
-	for len(text) > partBytes {
-		cut := strings.LastIndexByte(text[:partBytes], '\n')
-		if cut <= 0 {
-			for cut = partBytes; cut > partBytes-utf8.UTFMax && !utf8.RuneStart(text[cut]); {
-				cut--
-			}
-		}
-		parts, text = append(parts, text[:cut]), strings.TrimPrefix(text[cut:], "\n")
+func (r *run) readFile(ctx context.Context, call *toolCall) (action.Reading, error) {
+	text, err := r.fileText(ctx, call.File)
+	if err != nil {
+		return action.Reading{}, err
 	}
-	return append(parts, text)
+	r.hasReadFile = true
+	lines := strings.Split(strings.TrimRight(escapeRefs(strings.ReplaceAll(text, "\r", "")), "\n"), "\n")
+	reading, err := action.Excerpt(fmt.Sprintf("%q", call.File), lines, call.Query, call.Part, true)
+	r.sources.texts.add(reading.Text)
+	return reading, err
 }

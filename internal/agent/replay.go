@@ -133,7 +133,7 @@ func (r *run) record(ctx context.Context, step *tasks.Step, call *toolCall, befo
 	r.Flow.Record(flow.Taken{
 		Move:     flow.Move{Tool: step.Action, Args: call.fields()},
 		Replayed: step.Replayed, Failed: step.Failed, TimedOut: call.timedOut,
-		Selected: call.result.Selected, Scrolled: call.result.Scrolled,
+		Selected: call.result.Selected, Scrolled: call.result.Scrolled, FoundRow: call.foundRow,
 		Wrote: r.wrote, Approved: r.sensitive, Began: step.Time, Source: call.source,
 		Before: before, After: r.page, Files: r.result.Files,
 	})

@@ -22,8 +22,8 @@ type sources struct {
 	links textLog
 }
 
-// addPage leaves out the values that the agent has typed itself.
-func (s *sources) addPage(p *browserfleet.Snapshot, typed []string) {
+// addPage leaves out the values that the agent has typed itself, and those of the elements that it has edited.
+func (s *sources) addPage(p *browserfleet.Snapshot, typed []string, edited map[string]bool) {
 	texts := []string{p.Title}
 	links := []string{p.URL}
 	base, _ := url.Parse(p.URL)
@@ -34,8 +34,8 @@ func (s *sources) addPage(p *browserfleet.Snapshot, typed []string) {
 			continue
 		}
 		texts = append(texts, e.Name)
-		for _, value := range slices.Concat(line.Values, line.Options) {
-			if !slices.Contains(typed, value) {
+		for _, value := range slices.Concat(line.Values, line.Options, []string{line.Content}) {
+			if value != "" && !slices.Contains(typed, value) && !edited[e.Ref] {
 				texts = append(texts, value)
 			}
 		}

@@ -19,9 +19,9 @@ import (
 
 // step carries out a turn and records it. It returns nil unless the run is over.
 func (r *run) step(ctx context.Context, number int, t turn) *ending {
-	step := tasks.Step{
-		Number: number, Time: time.Now().UTC(), URL: r.page.URL, Action: "none",
-		Replayed: t.move != nil, Tokens: t.reply.Usage.TotalTokens,
+	step := tasks.Step{Number: number, Time: time.Now().UTC(), URL: r.page.URL, Action: "none", Replayed: t.move != nil}
+	if t.index == 0 {
+		step.Tokens = t.reply.Usage.TotalTokens
 	}
 	before, files := r.page, len(r.result.Files)
 	r.wrote, r.sensitive, r.denial = false, false, nil
@@ -56,14 +56,13 @@ func (r *run) step(ctx context.Context, number int, t turn) *ending {
 			Before: before, After: before, Files: r.result.Files,
 		})
 	}
-	for _, f := range r.result.Files[files:] {
-		outcome += fmt.Sprintf(" Downloaded %q (%d bytes).", f.Name, f.Size)
-	}
+	outcome += describeEffects(call, before, r.page, r.result.Files[files:])
 
 	step.Outcome = outcome
 	if !t.repeated || step.Failed {
 		r.history.add(t, r.Keys.All.Text(outcome), r.Keys.All.Text(call.excerpt))
 	}
+	r.noteReply(t, &step, before)
 	if err := r.log(ctx, step, t.seen); err != nil && end == nil {
 		end = &ending{err}
 	}
@@ -83,11 +82,14 @@ func (r *run) review(ctx context.Context, step *tasks.Step, call *toolCall, befo
 	return nil
 }
 
-var errNoCall = errors.New("your reply called no tool; call exactly one, and use done to give the answer")
+var errNoCall = errors.New("your reply called no tool; call one, and use done to give the answer")
 
-// act carries out a turn, and notes in step what it was. Of a model's calls it runs only the first.
+// act carries out a turn, and notes in step what it was.
 func (r *run) act(ctx context.Context, t turn, step *tasks.Step) (call *toolCall, outcome string, err error) {
 	call = &toolCall{}
+	if t.humanStep != nil || len(t.reply.Calls) == 0 || t.call().Name != "read" {
+		r.reader = nil
+	}
 	if t.humanStep != nil {
 		step.Action, step.Reason = "ask_human", t.humanStep.message
 		err = r.Approver.Begin(ctx, "")
@@ -149,8 +151,8 @@ func (r *run) prepare(ctx context.Context, call *toolCall, field *browserfleet.E
 		return errors.New("that is a password field; use type on it")
 	}
 	// Such a placeholder would not be filled in, and would reach the site as it is.
-	if secretref.Names(call.text("value")+call.text("url")) != nil {
-		return fmt.Errorf("%s takes no secret; only type does", call.tool)
+	if secretref.Names(fmt.Sprint(call.given["values"], call.given["replace"], call.given["url"])) != nil {
+		return fmt.Errorf("%s takes no secret there; only the text of type and the value of select do", call.tool)
 	}
 	return nil
 }
@@ -160,7 +162,7 @@ func (r *run) prepare(ctx context.Context, call *toolCall, field *browserfleet.E
 func (r *run) recordable(call *toolCall) json.RawMessage {
 	fields := call.fields()
 	// A ref that has gone may have been such a field's.
-	if field := r.page.Element(call.text("ref")); (field == nil || field.Password) && !secretref.Only(call.text("text")) {
+	if field := r.page.Element(call.text("ref")); (field == nil || field.Password) && !secretref.Only(call.text("text")+call.text("value")) {
 		if name := map[string]string{"type": "text", "select": "value"}[call.tool]; name != "" {
 			fields[name] = secret.Masked
 		}

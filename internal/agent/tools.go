@@ -40,18 +40,24 @@ func actionTool(name, help string, blank action.Action, params ...param) tool {
 type param struct {
 	Type string   `json:"type"`
 	Enum []string `json:"enum,omitempty"`
+	// Items is set for a list.
+	Items *param `json:"items,omitempty"`
 
 	name     string
 	optional bool
 	// expected marks an optional argument that the model is told is required.
 	expected bool
-	max      int             // the most characters, or the highest number
+	max      int             // the most characters or items, or the highest number
 	schema   json.RawMessage // replaces the fields above, and is checked by the tool
 }
 
 func textParam(name string, limit int) param   { return param{name: name, Type: "string", max: limit} }
 func numberParam(name string, limit int) param { return param{name: name, Type: "integer", max: limit} }
 func flagParam(name string) param              { return param{name: name, Type: "boolean", optional: true} }
+
+func listParam(name string, limit int, item param) param {
+	return param{name: name, Type: "array", Items: &item, max: limit, optional: true}
+}
 
 func optional(p param) param {
 	p.optional = true
@@ -63,16 +69,20 @@ func (r *run) tools() []tool {
 	ref, irreversible := textParam("ref", maxShortChars), flagParam("irreversible")
 	direction := param{name: "direction", Type: "string", Enum: action.Directions(), max: maxShortChars, optional: true}
 	maxWait := time.Duration(r.Job.MaxWait)
-	click := actionTool("click", "", &action.Click{}, ref, irreversible)
+	count := optional(numberParam("count", browserfleet.MaxClickCount))
+	button := param{name: "button", Type: "string", Enum: []string{"left", "right"}, max: maxShortChars, optional: true}
+	click := actionTool("click", "", &action.Click{}, ref, count, button, irreversible)
 	if r.hasScreenshot {
 		click = actionTool("click", "By ref, or else at x and y of the screenshot.", &action.Click{},
-			optional(ref), optional(numberParam("x", maxPixels)), optional(numberParam("y", maxPixels)), irreversible)
+			optional(ref), optional(numberParam("x", maxPixels)), optional(numberParam("y", maxPixels)), count, button, irreversible)
 	}
+	value := textParam("value", maxShortChars)
 	tools := []tool{
 		click,
-		actionTool("type", "Replace a field's content; submit presses Enter.", &action.Type{},
-			ref, textParam("text", maxTypedChars), flagParam("submit")),
-		actionTool("select", "Choose by text, in any dropdown or autocomplete.", &action.Select{}, ref, textParam("value", maxShortChars)),
+		actionTool("type", "Set a field, editor, grid cell or slider. replace: only this old passage. submit presses Enter.", &action.Type{},
+			ref, textParam("text", maxTypedChars), optional(textParam("replace", maxTypedChars)), flagParam("append"), flagParam("submit")),
+		actionTool("select", "Choose by text in any dropdown or autocomplete, unopened. values: all of a multiple choice.", &action.Select{},
+			ref, optional(value), listParam("values", action.MaxValues, value)),
 		actionTool("press", "Like Enter or Control+a.", &action.Press{}, textParam("key", maxShortChars)),
 		actionTool("hover", "", &action.Hover{}, ref),
 		actionTool("drag", "Takes refs.", &action.Drag{}, textParam("from", maxShortChars), textParam("to", maxShortChars)),

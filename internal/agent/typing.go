@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -28,9 +29,22 @@ func (r *run) prepareTyping(ctx context.Context, a *action.Type) {
 		a.Secret = func(origin *url.URL) (string, error) { return r.fillSecrets(a.Text, origin, field, isPassword) }
 	case isPassword:
 		r.Approver.TypedPassword(a.Text, false)
-	default:
-		a.ReadBack = field != nil && !field.Password
+	case a.IsPartial() || strings.Contains(a.Text, "\n") || len(a.Text) > maxShortChars/2:
+		r.editedRefs[a.Ref] = true
 	}
+}
+
+// prepareChoice has a secret filled in, under the same rules as for typing.
+func (r *run) prepareChoice(a *action.Select) error {
+	if a.Value == nil || secretref.Names(*a.Value) == nil {
+		return nil
+	}
+	if len(a.Values) > 0 {
+		return errors.New("a secret is chosen by itself; leave out values")
+	}
+	field := r.page.Element(a.Ref)
+	a.Secret = func(origin *url.URL) (string, error) { return r.fillSecrets(*a.Value, origin, field, false) }
+	return nil
 }
 
 // keepPasswordsInPlace refuses a secret that has gone into a password field, if field is of another kind.

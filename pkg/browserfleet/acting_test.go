@@ -88,13 +88,13 @@ func TestRealPages(t *testing.T) {
 
 	run("choosing", "widgets.html", func(t *testing.T, tab tab) {
 		t.Helper()
-		for _, c := range [][3]string{{"Colour", "green", "Green"}, {"Colour", "b", "Blue"}, {"Port", "Lis", "Lisbon"}, {"Tag", "urgent", "urgent"}} {
+		for _, c := range [][3]string{{"Colour", "green", "Green"}, {"Colour", "b", "Blue"}, {"Port", "Lisbon", "Lisbon"}, {"Tag", "urgent", "urgent"}} {
 			testkit.Equal(t, c[0], testkit.Must(tab.Select(t.Context(), tab.ref(c[0]), c[1])), c[2])
 		}
 		_, err := tab.Select(t.Context(), tab.ref("Stubborn"), "Two")
 		testkit.Fails(t, err, `back to "One"`)
 		_, err = tab.Select(t.Context(), tab.ref("Port"), "L")
-		testkit.Fails(t, err, "several options", "Leith")
+		testkit.Fails(t, err, `no option "L"`, "Leith")
 	})
 
 	run("editing, dragging, scrolling and uploading", "widgets.html", func(t *testing.T, tab tab) {

@@ -3,153 +3,109 @@ package browserfleet
 import (
 	"context"
 	"fmt"
-	"slices"
+	"net/url"
 	"strings"
-	"time"
 )
 
-// optionTimeout is how long a list may take to offer an option. Suggestions
-// wait for a pause in the typing.
-const optionTimeout = 3 * time.Second
-
-// A control is what the script says of an element that holds a choice.
-type control struct {
-	Native   bool // a select element
-	Editable bool
-	Listed   bool // its suggestions are the browser's, so typing one is choosing it
-	Value    string
+// A Choice says what a dropdown is to hold.
+type Choice struct {
+	// Values has the text or the value of each option. Whole words of a text will do, if only one option has them.
+	Values []string
+	// Only takes every other choice away. Without it, a dropdown that holds several keeps those that it has.
+	Only bool
 }
 
-func (s *Session) inspect(ctx context.Context, ref string) (c control, err error) {
-	err = s.queryElement(ctx, ref, &c, "inspect", ref)
-	return c, err
-}
+// hiddenChoice is what a dropdown is said to show when that is a secret.
+const hiddenChoice = "***"
 
-// ValueOf returns what a control holds or shows. For a password field that is nothing.
-func (s *Session) ValueOf(ctx context.Context, ref string) (string, error) {
-	c, err := s.inspect(ctx, ref)
-	return c.Value, err
-}
-
-// Select chooses the option with this text or value, in a select element, a
-// custom dropdown or a field with suggestions. It returns what the control shows afterwards.
+// Select chooses the option with this text or value. See [Session.Choose].
 func (s *Session) Select(ctx context.Context, ref, value string) (shown string, err error) {
+	return s.Choose(ctx, ref, Choice{Values: []string{value}})
+}
+
+// Choose makes a choice in a select element, a custom dropdown, a field with suggestions or a grid's cell, and
+// returns what that shows afterwards. If the page has not kept the choice, the error wraps [ErrNotHeld].
+func (s *Session) Choose(ctx context.Context, ref string, choice Choice) (shown string, err error) {
+	return s.choose(ctx, ref, choice, false)
+}
+
+// ChooseSecret is Select for a value that only the dropdown's own document may get. fill is given that
+// document's origin, and returns the value. The dropdown then shows its choice to no snapshot and no picture.
+func (s *Session) ChooseSecret(ctx context.Context, ref string, fill func(origin *url.URL) (string, error)) (shown string, err error) {
+	var value string
+	err = s.within(ctx, func(ctx context.Context, _ client) (err error) {
+		value, err = s.secretFor(ctx, ref, fill)
+		return err
+	})
+	if err == nil {
+		_, err = s.choose(ctx, ref, Choice{Values: []string{value}}, true)
+	}
+	return hiddenChoice, err
+}
+
+func (s *Session) choose(ctx context.Context, ref string, choice Choice, isSecret bool) (shown string, err error) {
 	c, err := s.inspect(ctx, ref)
-	var chosen string
 	switch {
 	case err != nil:
-	case c.Native:
-		// Its list is a window of the browser's, which takes no input events from DevTools.
-		err = s.act(ctx, func(ctx context.Context, _ client) error {
-			if err := s.vet(ctx, "select", s.frameOf(ref), "optionEffect", ref, value); err != nil {
+		return "", err
+	case c.Kind == kindSelect:
+		return s.chooseNatively(ctx, ref, choice, isSecret)
+	case c.Kind == kindSlider:
+		return "", fmt.Errorf("%s is a slider; type a number into it", ref)
+	case isSecret && (c.Kind == kindCell || c.Listed):
+		return "", fmt.Errorf("%s takes no secret by select", ref)
+	case c.Kind == kindCell:
+		return s.chooseInCell(ctx, ref, choice)
+	case c.Listed && len(choice.Values) == 1:
+		return s.Edit(ctx, ref, Edit{Text: choice.Values[0]})
+	}
+	list := &dropdown{Session: s, ref: ref, isSecret: isSecret}
+	return list.choose(ctx, choice)
+}
+
+// chooseNatively sets a select element directly. Its list is a window of the browser's, which takes no input events from DevTools.
+func (s *Session) chooseNatively(ctx context.Context, ref string, choice Choice, isSecret bool) (shown string, err error) {
+	var labels []string
+	f := s.frameOf(ref)
+	err = s.act(ctx, func(ctx context.Context, _ client) error {
+		if isSecret {
+			if err := s.call(ctx, f, nil, "markSecretChoice", ref, true); err != nil {
 				return err
 			}
-			return s.call(ctx, s.frameOf(ref), &chosen, "selectOption", ref, value)
-		})
-	case c.Listed:
-		err = s.Type(ctx, ref, value, false)
-	default:
-		chosen, err = s.pickFromList(ctx, ref, value, c.Editable)
-	}
+		}
+		for _, value := range choice.Values {
+			if err := s.vet(ctx, "select", f, "optionEffect", ref, value); err != nil {
+				return err
+			}
+		}
+		return s.call(ctx, f, &labels, "selectOptions", ref, append([]string{}, choice.Values...), choice.Only, isSecret)
+	})
 	if err != nil {
 		return "", err
 	}
 
 	after, err := s.inspect(ctx, ref)
-	switch {
-	case err != nil: // the choice has replaced the control, or the page
-		return chosen, s.Err()
-	case c.Native && !strings.Contains(after.Value, chosen):
-		return "", fmt.Errorf("the page put %s back to %.200q", ref, after.Value)
+	if err != nil { // the choice has replaced the control, or the page
+		return strings.Join(labels, ", "), s.Err()
+	}
+	var isKept bool
+	if err := s.queryElement(ctx, ref, &isKept, "keepsChoice"); err != nil {
+		return "", err
+	}
+	if !isKept {
+		return "", fmt.Errorf("%s %w: the page put it back to %.200q", ref, ErrNotHeld, after.Value)
 	}
 	return after.Value, nil
 }
 
-// pickFromList opens a list as a person would, and clicks the option.
-func (s *Session) pickFromList(ctx context.Context, ref, value string, editable bool) (chosen string, err error) {
-	before, err := s.Snapshot(ctx)
+func (s *Session) chooseInCell(ctx context.Context, ref string, choice Choice) (shown string, err error) {
+	field, err := s.openCell(ctx, ref)
 	if err != nil {
 		return "", err
 	}
-	known := map[string]bool{}
-	for _, e := range before.Elements() {
-		known[e.Ref] = true
-	}
-	// An option is whatever calls itself one, or appears when the list opens.
-	var offered, matching []*Element
-	look := func(page *Snapshot) bool {
-		offered = slices.DeleteFunc(page.Elements(), func(e *Element) bool {
-			return e.Ref == ref || e.Role == "scrollable" || known[e.Ref] && e.Role != "option"
-		})
-		matching = withoutNested(page, matchOptions(offered, value))
-		return len(matching) > 0
-	}
-
-	isOpen := slices.ContainsFunc(before.Lines, func(l Line) bool {
-		return l.Element != nil && l.Element.Ref == ref && slices.Contains(l.States, "expanded")
-	})
-	switch {
-	case editable:
-		err = s.Type(ctx, ref, value, false)
-	case !isOpen:
-		err = s.Click(ctx, ref)
-	}
-	if err == nil {
-		_, _, err = s.Await(ctx, optionTimeout, look)
-	}
-	switch {
-	case err != nil:
+	shown, err = s.Choose(ctx, field, choice)
+	if err != nil {
 		return "", err
-	case len(offered) == 0:
-		return "", fmt.Errorf("%s offered no options; look at the page, and use click or type", ref)
-	case len(matching) == 0:
-		return "", fmt.Errorf("%s has no option %.200q; it has %s", ref, value, listNames(offered))
-	case len(matching) > 1:
-		return "", fmt.Errorf("several options match %.200q: %s; click one", value, listNames(matching))
 	}
-	return matching[0].Name, s.Click(ctx, matching[0].Ref)
-}
-
-// matchOptions returns the options that match wanted in the strictest way that any does.
-func matchOptions(options []*Element, wanted string) []*Element {
-	for _, matches := range []func(*Element) bool{
-		func(e *Element) bool { return fold(e.Name) == fold(wanted) },
-		func(e *Element) bool { return e.Option == wanted },
-		func(e *Element) bool { return strings.HasPrefix(fold(e.Name), fold(wanted)) },
-		func(e *Element) bool { return strings.Contains(fold(e.Name), fold(wanted)) },
-	} {
-		if found := slices.DeleteFunc(slices.Clone(options), func(e *Element) bool { return wanted == "" || !matches(e) }); len(found) > 0 {
-			return found
-		}
-	}
-	return nil
-}
-
-// withoutNested leaves out an option that lies within another of the same name,
-// as a badge with a tooltip lies within its menu item. Both are one choice.
-func withoutNested(page *Snapshot, options []*Element) (outer []*Element) {
-	var last Line
-	for _, line := range page.Lines {
-		if !slices.Contains(options, line.Element) {
-			continue
-		}
-		if last.Element != nil && last.Element.Name == line.Element.Name && last.Box.contains(line.Box) {
-			continue
-		}
-		last = line
-		outer = append(outer, line.Element)
-	}
-	return outer
-}
-
-func listNames(elements []*Element) string {
-	const most = 20
-	var names []string
-	for _, e := range elements[:min(len(elements), most)] {
-		names = append(names, fmt.Sprintf("%.60q", e.Name))
-	}
-	if len(elements) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(elements)-most))
-	}
-	return strings.Join(names, ", ")
+	return s.closeCell(ctx, ref, shown)
 }

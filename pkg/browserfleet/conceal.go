@@ -14,17 +14,8 @@ import (
 // its value to no snapshot and no picture, and takes no keys that could edit it.
 func (s *Session) TypeSecret(ctx context.Context, ref string, submit bool, fill func(origin *url.URL) (string, error)) error {
 	return s.act(ctx, func(ctx context.Context, page client) error {
-		// A ref dies with its document, so the origin cannot change between these calls.
 		f := s.frameOf(ref)
-		var origin string
-		if err := s.call(ctx, f, &origin, "originOf", ref); err != nil {
-			return err
-		}
-		u, err := url.Parse(origin)
-		if err != nil || u.Host == "" {
-			return errors.New("that field is in a frame that belongs to no site, and so may have no secret")
-		}
-		text, err := fill(u)
+		text, err := s.secretFor(ctx, ref, fill)
 		for done := 0; err == nil && done < len(utf16.Encode([]rune(text))); {
 			err = s.call(ctx, f, &done, "fillSecret", ref, text, done)
 		}
@@ -33,6 +24,20 @@ func (s *Session) TypeSecret(ctx context.Context, ref string, submit bool, fill 
 		}
 		return s.press(ctx, page, enterKey)
 	})
+}
+
+// secretFor returns what fill gives for the origin of an element's document.
+// A ref dies with its document, so that origin holds for whatever is done with the ref next.
+func (s *Session) secretFor(ctx context.Context, ref string, fill func(origin *url.URL) (string, error)) (string, error) {
+	var origin string
+	if err := s.call(ctx, s.frameOf(ref), &origin, "originOf", ref); err != nil {
+		return "", err
+	}
+	u, err := url.Parse(origin)
+	if err != nil || u.Host == "" {
+		return "", errors.New("that field is in a frame that belongs to no site, and so may have no secret")
+	}
+	return fill(u)
 }
 
 // A Span is the bytes of a text from Start up to End.

@@ -31,3 +31,6 @@ func OpenUnreadPipe() (call func(context.Context) error, closePipe func(), err e
 
 // Script is what runs in each frame.
 var Script = script
+
+// IsSameText is isSameText.
+var IsSameText = isSameText

@@ -89,12 +89,12 @@ func (h hints) addListeners(c client, document proto.RuntimeRemoteObjectID) erro
 	}
 	for _, listener := range reply.Listeners {
 		switch listener.Type {
-		case "click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup":
+		case "click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup":
 			h.add("press", listener.BackendNodeID)
 		case "mouseenter", "mouseover":
 			h.add("hover", listener.BackendNodeID)
-		case "drop":
-			h.add("drop", listener.BackendNodeID)
+		case "drop", "wheel":
+			h.add(listener.Type, listener.BackendNodeID)
 		}
 	}
 	return nil

@@ -12,6 +12,8 @@ import (
 type key struct {
 	input.Key
 	modifiers int
+	// command is the editing command that macOS would add to the key, or "".
+	command string
 }
 
 var (
@@ -47,11 +49,11 @@ func parseKey(name string) (key, error) {
 		rest, modifiers = after, modifiers|bit
 	}
 	if named, ok := namedKeys[strings.ToLower(rest)]; ok {
-		return key{named, modifiers}, nil
+		return key{Key: named, modifiers: modifiers}, nil
 	}
 	if len(rest) == 1 {
 		if k, ok := characterKey(rune(rest[0])); ok {
-			return key{k.Key, modifiers}, nil
+			return key{Key: k.Key, modifiers: modifiers}, nil
 		}
 	}
 	return key{}, fmt.Errorf("%.40q is not a key; use Enter, Tab, Escape, Space, Backspace, Delete, ArrowUp, ArrowDown, ArrowLeft, "+
@@ -91,6 +93,9 @@ func (k key) press(page client) error {
 		}
 		if k.modifiers&^input.ModifierShift != 0 {
 			e.Text = "" // a shortcut types nothing
+		}
+		if k.command != "" && phase == proto.InputDispatchKeyEventTypeKeyDown {
+			e.Commands = []string{k.command}
 		}
 		if err := e.Call(page); err != nil {
 			return err

@@ -15,36 +15,104 @@ import (
 // hoverTime is how long the mouse rests on an element. A menu opens only for one that stays.
 const hoverTime = 400 * time.Millisecond
 
+// MaxClickCount is the most clicks in a row: three select a paragraph.
+const MaxClickCount = 3
+
+// ClickOptions say how to click. The zero value is one click of the left button.
+type ClickOptions struct {
+	// Count is 2 for a double click.
+	Count int
+	// Button is "left" or "right". The middle one would paste from a clipboard that is shared with other tasks.
+	Button string
+}
+
+// Check returns why such a click cannot be made, or nil.
+func (o ClickOptions) Check() error {
+	if o.Count < 0 || o.Count > MaxClickCount {
+		return fmt.Errorf("count must be from 1 to %d, not %d", MaxClickCount, o.Count)
+	}
+	if o.Button != "" && o.Button != "left" && o.Button != "right" {
+		return fmt.Errorf("button must be left or right, not %.40q", o.Button)
+	}
+	return nil
+}
+
+// Verb names the click, like "double-click".
+func (o ClickOptions) Verb() string {
+	verb := map[int]string{2: "double-", 3: "triple-"}[o.Count]
+	if o.Button == "right" {
+		verb += "right-"
+	}
+	return verb + "click"
+}
+
 // Click clicks an element with the mouse, scrolling to it first. Like the other
 // actions it waits for the page to settle, and its error says what a model could do instead.
 func (s *Session) Click(ctx context.Context, ref string) error {
-	return s.act(ctx, func(ctx context.Context, page client) error {
+	return s.ClickWith(ctx, ref, ClickOptions{})
+}
+
+// ClickWith is Click with another button, or several times. If a box that was to be ticked
+// stays as it was, and so does the page, the error wraps [ErrNotHeld].
+func (s *Session) ClickWith(ctx context.Context, ref string, opts ClickOptions) error {
+	if err := opts.Check(); err != nil {
+		return err
+	}
+	err := s.act(ctx, func(ctx context.Context, page client) error {
 		at, err := s.moveTo(ctx, page, "aimClick", ref)
-		if err == nil {
-			err = s.vetPoint(ctx, "click", at)
-		}
 		if err != nil {
 			return err
 		}
-		return page.send(mouseDown(at), mouseUp(at))
+		return s.clickPoint(ctx, page, at, opts)
 	})
+	if err != nil || opts.Verb() != "click" {
+		return err
+	}
+	var isStuck bool
+	if s.queryElement(ctx, ref, &isStuck, "isToggleStuck") == nil && isStuck && !s.awaitsSite() {
+		return fmt.Errorf("%s %w: the click has not changed it", ref, ErrNotHeld)
+	}
+	return nil
 }
 
 // ClickAt clicks a point of the viewport.
 func (s *Session) ClickAt(ctx context.Context, x, y int) error {
+	return s.ClickAtWith(ctx, x, y, ClickOptions{})
+}
+
+// ClickAtWith is ClickAt with another button, or several times.
+func (s *Session) ClickAtWith(ctx context.Context, x, y int, opts ClickOptions) error {
 	if v := cmp.Or(s.opts.Viewport, DefaultViewport()); x < 0 || x >= v.Width || y < 0 || y >= v.Height {
 		return fmt.Errorf("%d,%d is outside the screenshot, which is %d by %d", x, y, v.Width, v.Height)
+	}
+	if err := opts.Check(); err != nil {
+		return err
 	}
 	at := proto.Point{X: float64(x), Y: float64(y)}
 	return s.act(ctx, func(ctx context.Context, page client) error {
 		if err := page.send(mouseMove(at)); err != nil {
 			return err
 		}
-		if err := s.vetPoint(ctx, "click", at); err != nil {
+		return s.clickPoint(ctx, page, at, opts)
+	})
+}
+
+// clickPoint clicks where the mouse is. Each click is vetted, since the one before may have brought something up there.
+func (s *Session) clickPoint(ctx context.Context, page client, at proto.Point, opts ClickOptions) error {
+	for count := 1; count <= max(opts.Count, 1); count++ {
+		if err := s.vetPoint(ctx, opts.Verb(), at); err != nil {
 			return err
 		}
-		return page.send(mouseDown(at), mouseUp(at))
-	})
+		down, up := mouseDown(at), mouseUp(at)
+		down.ClickCount, up.ClickCount = count, count
+		if opts.Button == "right" {
+			down.Button, up.Button, down.Buttons = proto.InputMouseButtonRight, proto.InputMouseButtonRight, new(2)
+		}
+		if err := page.send(down, up); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Hover moves the mouse over an element.
@@ -82,19 +150,23 @@ func (s *Session) Drag(ctx context.Context, from, to string) error {
 			page.post(mouseUp(start))
 			return err
 		}
-		// Pages tell a drag from a click by the moves on its way, and a sorted
-		// list makes room only once the mouse is past an item's middle.
-		const moves, overshoot = 12, 3
+		// A sorted list makes room only once the mouse is past an item's middle.
+		const overshoot = 3
 		way := end.Minus(start)
 		end = end.Add(way.Scale(overshoot / max(math.Hypot(way.X, way.Y), overshoot)))
-		var requests []proto.Request
-		for i := 1; i <= moves+1; i++ {
-			move := mouseMove(start.Add(end.Minus(start).Scale(min(float64(i)/moves, 1))))
-			move.Button, move.Buttons = proto.InputMouseButtonLeft, new(1)
-			requests = append(requests, move)
-		}
-		return page.send(append(requests, mouseUp(end))...)
+		return page.send(dragMoves(start, end)...)
 	})
+}
+
+// dragMoves takes a pressed mouse from start to end, and lets go. Pages tell a drag from a click by the moves on its way.
+func dragMoves(start, end proto.Point) (requests []proto.Request) {
+	const moves = 12
+	for i := 1; i <= moves+1; i++ {
+		move := mouseMove(start.Add(end.Minus(start).Scale(min(float64(i)/moves, 1))))
+		move.Button, move.Buttons = proto.InputMouseButtonLeft, new(1)
+		requests = append(requests, move)
+	}
+	return append(requests, mouseUp(end))
 }
 
 // moveTo moves the mouse to the point of an element that the script's function aim picks.

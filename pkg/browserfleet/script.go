@@ -2,10 +2,11 @@ package browserfleet
 
 import (
 	"context"
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
@@ -18,41 +19,21 @@ import (
 // page's DOM, and the page's own scripts can neither see nor change it.
 const worldName = "trawl"
 
-var (
-	//go:embed js/elements.js
-	elementsJS string
-	//go:embed js/hints.js
-	hintsJS string
-	//go:embed js/colours.js
-	coloursJS string
-	//go:embed js/page.js
-	pageJS string
-	//go:embed js/records.js
-	recordsJS string
-	//go:embed js/snapshot.js
-	snapshotJS string
-	//go:embed js/actions.js
-	actionsJS string
-	//go:embed js/effects.js
-	effectsJS string
-	//go:embed js/secrets.js
-	secretsJS string
-	//go:embed js/handson.js
-	handsOnJS string
-	//go:embed js/serialize.js
-	serializeJS string
-	//go:embed js/lists.js
-	listsJS string
-	//go:embed js/growing.js
-	growingJS string
-	//go:embed js/consent.js
-	consentJS string
-	//go:embed js/invoke.js
-	invokeJS string
+//go:embed js
+var scripts embed.FS
 
-	script = elementsJS + hintsJS + coloursJS + pageJS + recordsJS + snapshotJS + actionsJS + effectsJS + secretsJS + handsOnJS +
-		serializeJS + listsJS + growingJS + consentJS + invokeJS
-)
+// script is what runs in that world. A file's constants may use only those of the files before it.
+var script = joinScripts("elements", "hints", "colours", "page", "records", "readable", "widgets", "choices", "editors", "grids",
+	"virtual", "snapshot", "controls", "actions", "effects", "secrets", "handson", "serialize", "lists", "growing", "consent", "invoke")
+
+func joinScripts(names ...string) string {
+	var all strings.Builder
+	for _, name := range names {
+		source, _ := scripts.ReadFile("js/" + name + ".js") // no test of a page passes if one is missing
+		all.Write(source)
+	}
+	return all.String()
+}
 
 // A frame is a tab's top frame, or one inside it.
 type frame struct {
@@ -69,6 +50,7 @@ func (s *Session) call(ctx context.Context, f *frame, result any, function strin
 	request := proto.RuntimeCallFunctionOn{
 		FunctionDeclaration: "function (...args) { return invoke(...args); }",
 		ReturnByValue:       true,
+		AwaitPromise:        true,
 		Arguments:           []*proto.RuntimeCallArgument{{Value: gson.New(function)}},
 	}
 	for _, arg := range args {

@@ -44,12 +44,20 @@ type Line struct {
 	Alert   bool     // it is in a part of the page that announces things
 
 	// States has the states that Text gives for an element, among checked, selected,
-	// expanded, pressed, invalid, current, disabled, required and multiple.
+	// mixed, expanded, collapsed, pressed, invalid, current, disabled, required, multiple, ascending and descending.
 	States []string
 	// Values has what Text gives as an element's value: what it holds, and then any text that it shows beside its name.
 	Values []string
 	// Options has the labels that Text lists for a dropdown.
 	Options []string
+	// Content is all that a field holds, if Text has only the start of that.
+	Content string
+
+	// Cell is its place in a grid whose cells can be acted on, or nil.
+	Cell *Cell
+	// Part is set if Text says which rows of a virtual area are drawn. PartOf is the ref of such an area around it, or "".
+	Part   *Part
+	PartOf string
 
 	Box     Box
 	Clipped bool // it is scrolled out of an area inside the page
@@ -78,12 +86,16 @@ type Record struct {
 	ID int
 }
 
+// A Cell is a place in a grid. Grid tells that from the others of its frame.
+type Cell struct {
+	Grid, Row, Column int
+	IsHeader          bool
+	// Text is what the cell shows. Of several lines in one cell, the first has it.
+	Text string
+}
+
 // A Box is a place in the viewport, in pixels.
 type Box struct{ Left, Top, Right, Bottom float64 }
-
-func (b Box) contains(inner Box) bool {
-	return b.Left <= inner.Left && b.Top <= inner.Top && inner.Right <= b.Right && inner.Bottom <= b.Bottom
-}
 
 // An Element is something that can be acted on.
 type Element struct {
@@ -94,7 +106,10 @@ type Element struct {
 	Key    string // an attribute that names it, like id=export
 	Href   string // where a link leads, without the page's own origin
 	Option string // the value that it stands for in a list
+	// Classes is the start of its class attribute.
+	Classes string
 
+	Nameless    bool // no words name it, and Name comes from its markup
 	Covered     bool // a click would land on something else
 	Password    bool
 	OneTimeCode bool
@@ -131,7 +146,9 @@ func (s *Snapshot) Element(ref string) *Element {
 func (s *Snapshot) Shows(text string) bool {
 	var all strings.Builder
 	for _, line := range s.Lines {
-		if line.Element != nil {
+		if line.Cell != nil {
+			line.Text = line.Cell.Text
+		} else if line.Element != nil {
 			line.Text = line.Element.Name
 		}
 		all.WriteString(line.Text + " ")
@@ -205,6 +222,9 @@ func (r *reading) read(ctx context.Context, f *frame) (lines []Line, err error) 
 		lines = append(lines, line.Line)
 		if line.Element != nil {
 			r.owners[line.Element.Ref] = f
+		}
+		if line.Part != nil {
+			r.owners[line.Part.Area] = f
 		}
 	}
 	if f.parent == nil && r.lines >= maxLines {

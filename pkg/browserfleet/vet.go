@@ -12,7 +12,7 @@ import (
 // An Action is what a click, a key or a choice is about to set off. All of its
 // text is the page's. For an input that activates nothing, only Input, FrameOrigin and Typed are set.
 type Action struct {
-	Input string // click, drag, select, press or type
+	Input string // drag, select, press, type, or a [ClickOptions.Verb]
 	URL   string // the address of the frame
 	Typed string // the text of a type, which may be a password, or the character of a press
 	// FrameOrigin is empty unless the input goes to a frame within the page. It is "null" for one that has no origin.

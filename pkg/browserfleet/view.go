@@ -37,7 +37,13 @@ func (l Line) WithHref() string {
 
 // brief shows an address only where the name leaves doubt, since it costs more than the rest of the line.
 func (l Line) brief() string {
-	if e := l.Element; e != nil && e.Href != "" && (e.Name == "" || e.Twin && e.Row == "") {
+	e := l.Element
+	if e == nil || e.Href == "" {
+		return l.Text
+	}
+	scheme, address, _ := strings.Cut(e.Href, ":")
+	hidesAddress := slices.Contains([]string{"mailto", "tel", "sms"}, scheme) && !strings.Contains(e.Name, address)
+	if e.Name == "" || e.Twin && e.Row == "" || hidesAddress {
 		return fmt.Sprintf("%s -> %.*s", l.Text, maxBriefHref, e.Href)
 	}
 	return l.Text
@@ -55,6 +61,13 @@ func (s *Snapshot) View() View { return s.view(MaxViewBytes, usualViewBytes) }
 func (s *Snapshot) ViewWithin(limit int) View { return s.view(limit, limit) }
 
 func (s *Snapshot) view(limit, usual int) View {
+	condensed := *s
+	condensed.Lines = foldRuns(s.JoinedLines())
+	return condensed.fit(limit, usual)
+}
+
+// fit chooses the lines that there is room for.
+func (s *Snapshot) fit(limit, usual int) View {
 	for _, format := range []func(Line) string{Line.WithHref, Line.brief} {
 		if text, fits := join(s.Lines, format, limit); fits {
 			return View{Text: text}

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/trawlfleet/trawl/internal/job/secretref"
 )
 
 // An Action is one step that is taken on a page before it is read. Do says which, and so which other fields apply.
@@ -14,14 +16,20 @@ type Action struct {
 	Do       string `json:"do" jsonschema:"click, type, select, press, scroll, hover, wait, screenshot or script"`
 	Selector string `json:"selector,omitempty" jsonschema:"CSS, of the element to act on, to scroll or to wait for"`
 
-	Text      string `json:"text,omitempty" jsonschema:"what to type, or to wait for"`
-	Submit    bool   `json:"submit,omitempty" jsonschema:"press Enter after typing"`
-	Value     string `json:"value,omitempty" jsonschema:"the text or value of the option to select"`
-	Key       string `json:"key,omitempty" jsonschema:"the key to press, like Enter"`
-	Direction string `json:"direction,omitempty" jsonschema:"where to scroll: down, up, left, right, top or bottom"`
-	Amount    int    `json:"amount,omitempty" jsonschema:"how many pixels to scroll"`
-	MS        int    `json:"ms,omitempty" jsonschema:"milliseconds to wait; with text or selector, the longest wait for it"`
-	Script    string `json:"script,omitempty" jsonschema:"JavaScript to run, if the operator allows it"`
+	Count  int    `json:"count,omitempty" jsonschema:"2 for a double click"`
+	Button string `json:"button,omitempty" jsonschema:"the button to click with: left or right"`
+
+	Text      string   `json:"text,omitempty" jsonschema:"what to type or to wait for, or words of the row to scroll to"`
+	Replace   string   `json:"replace,omitempty" jsonschema:"the one passage that the typed text takes the place of"`
+	Append    bool     `json:"append,omitempty" jsonschema:"type the text at the end of what is there"`
+	Submit    bool     `json:"submit,omitempty" jsonschema:"press Enter after typing"`
+	Value     string   `json:"value,omitempty" jsonschema:"the text or value of the option to select"`
+	Values    []string `json:"values,omitzero" jsonschema:"all that a multiple choice is to hold, in place of value"`
+	Key       string   `json:"key,omitempty" jsonschema:"the key to press, like Enter"`
+	Direction string   `json:"direction,omitempty" jsonschema:"where to scroll: down, up, left, right, top or bottom"`
+	Amount    int      `json:"amount,omitempty" jsonschema:"how many pixels to scroll"`
+	MS        int      `json:"ms,omitempty" jsonschema:"milliseconds to wait; with text or selector, the longest wait for it"`
+	Script    string   `json:"script,omitempty" jsonschema:"JavaScript to run, if the operator allows it"`
 
 	Optional bool `json:"optional,omitempty" jsonschema:"skip the step if the page shows nothing that selector matches"`
 }
@@ -42,16 +50,18 @@ const (
 // actionArguments returns the arguments that an action needs, and those that it may have besides.
 func actionArguments(do string) (required, optional []string, isKnown bool) {
 	switch do {
-	case DoClick, DoHover:
+	case DoClick:
+		return []string{"selector"}, []string{"count", "button", "optional"}, true
+	case DoHover:
 		return []string{"selector"}, []string{"optional"}, true
 	case DoType:
-		return []string{"selector"}, []string{"text", "submit", "optional"}, true
+		return []string{"selector"}, []string{"text", "replace", "append", "submit", "optional"}, true
 	case DoSelect:
-		return []string{"selector", "value"}, []string{"optional"}, true
+		return []string{"selector"}, []string{"value", "values", "optional"}, true
 	case DoPress:
 		return []string{"key"}, nil, true
 	case DoScroll:
-		return nil, []string{"selector", "direction", "amount", "optional"}, true
+		return nil, []string{"selector", "direction", "amount", "text", "optional"}, true
 	case DoWait:
 		return nil, []string{"ms", "text", "selector"}, true
 	case DoScreenshot:
@@ -110,11 +120,15 @@ func (a *Action) resolve(vars Pairs) (err error) {
 	if err := a.checkArguments(); err != nil {
 		return err
 	}
-	for _, text := range []*string{&a.Text, &a.Value} {
+	a.Values = slices.Clone(a.Values)
+	for _, text := range a.texts() {
 		*text, err = vars.fill(*text, maxActionBytes, verbatim)
 		if err != nil {
 			return err
 		}
+	}
+	if err := a.checkInput(); err != nil {
+		return err
 	}
 	directions := []string{"down", "up", "left", "right", "top", "bottom"}
 	switch {
@@ -138,6 +152,43 @@ func (a *Action) resolve(vars Pairs) (err error) {
 	return nil
 }
 
+// texts returns the arguments in which vars are filled in.
+func (a *Action) texts() []*string {
+	texts := []*string{&a.Text, &a.Replace, &a.Value}
+	for i := range a.Values {
+		texts = append(texts, &a.Values[i])
+	}
+	return texts
+}
+
+// templates returns the values of [Action.texts].
+func (a *Action) templates() (templates []string) {
+	for _, text := range a.texts() {
+		templates = append(templates, *text)
+	}
+	return templates
+}
+
+// checkInput refuses a click, a text or a choice that cannot be made.
+func (a *Action) checkInput() error {
+	const maxCount, maxValues = 3, 100
+	switch {
+	case a.Count < 0 || a.Count > maxCount:
+		return fmt.Errorf("count must be from 1 to %d, not %d", maxCount, a.Count)
+	case a.Button != "" && a.Button != "left" && a.Button != "right":
+		return fmt.Errorf("button must be left or right, not %.40q", a.Button)
+	case a.Append && a.Replace != "":
+		return errors.New("type takes append or replace, and not both")
+	case len(a.Values) > maxValues:
+		return fmt.Errorf("values has %d items and the limit is %d", len(a.Values), maxValues)
+	case secretref.Names(a.Replace+strings.Join(a.Values, " ")) != nil:
+		return errors.New("a secret goes only into the text of type or the value of select")
+	case a.Do == DoScroll && a.Text != "" && (a.Selector != "" || a.Direction != "" || a.Amount != 0):
+		return errors.New("scroll takes text by itself")
+	}
+	return nil
+}
+
 // checkArguments refuses a step that lacks an argument, or has one that it would ignore.
 func (a *Action) checkArguments() error {
 	required, optional, isKnown := actionArguments(a.Do)
@@ -147,6 +198,10 @@ func (a *Action) checkArguments() error {
 	given := map[string]bool{
 		"selector": a.Selector != "", "text": a.Text != "", "submit": a.Submit, "value": a.Value != "", "key": a.Key != "",
 		"direction": a.Direction != "", "amount": a.Amount != 0, "ms": a.MS != 0, "script": a.Script != "", "optional": a.Optional,
+		"count": a.Count != 0, "button": a.Button != "", "replace": a.Replace != "", "append": a.Append, "values": a.Values != nil,
+	}
+	if a.Do == DoSelect && given["value"] == given["values"] {
+		return errors.New("select needs value or values, and not both")
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		isRequired := slices.Contains(required, name)

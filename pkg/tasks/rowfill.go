@@ -140,14 +140,20 @@ func (v rowValues) fillVerify(verify Verify) (_ *Verify, err error) {
 	return &verify, nil
 }
 
-func (v rowValues) fillAction(a *Action) error {
-	var textErr, valueErr, selectorErr error
+func (v rowValues) fillAction(a *Action) (err error) {
 	waitsForText := a.Do == DoWait && a.Text != ""
-	a.Text, textErr = v.fill(a.Text, maxActionBytes, asText)
-	a.Value, valueErr = v.fill(a.Value, maxActionBytes, asText)
-	a.Selector, selectorErr = v.fill(a.Selector, maxSelectorBytes, escapeInSelector)
-	if err := cmp.Or(textErr, valueErr, selectorErr); err != nil {
+	replacesPassage := a.Replace != ""
+	a.Values = slices.Clone(a.Values)
+	for _, text := range a.texts() {
+		if *text, err = v.fill(*text, maxActionBytes, asText); err != nil {
+			return err
+		}
+	}
+	if a.Selector, err = v.fill(a.Selector, maxSelectorBytes, escapeInSelector); err != nil {
 		return err
+	}
+	if replacesPassage && a.Replace == "" { // which would replace all
+		return errors.New("the passage to replace is empty")
 	}
 	if waitsForText && a.Text == "" {
 		return errors.New("the text to wait for is empty")

@@ -177,7 +177,7 @@ func (j *Job) templates() []string {
 		texts = append(texts, j.Verify.URL, j.Verify.Text, j.Verify.Selector)
 	}
 	for _, action := range j.Actions {
-		texts = append(texts, action.Text, action.Value, action.Selector)
+		texts = append(append(texts, action.templates()...), action.Selector)
 	}
 	return texts
 }

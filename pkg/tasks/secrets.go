@@ -32,8 +32,8 @@ func (j *Job) resolveSecrets() error {
 		texts["prompt"] = []string{j.Prompt}
 	}
 	for _, action := range j.Actions {
-		if action.Do == DoType {
-			texts["actions"] = append(texts["actions"], action.Text)
+		if action.Do == DoType || action.Do == DoSelect {
+			texts["actions"] = append(texts["actions"], action.Text, action.Value)
 		}
 	}
 	used := false

@@ -79,7 +79,7 @@ func (j *Job) checkVars() error {
 		noteUses(j.Verify.URL, j.Verify.Text, j.Verify.Selector)
 	}
 	for _, action := range j.Actions {
-		noteUses(action.Text, action.Value)
+		noteUses(action.templates()...)
 	}
 	if len(unused) == 0 {
 		return nil

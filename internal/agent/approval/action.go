@@ -144,7 +144,9 @@ func (s *actionState) cover(r *browserfleet.Request, onlyFirst bool) bool {
 	if !isWrite(r) {
 		return true
 	}
-	if onlyFirst && s.hasCovered {
+	// The second click of a double click would send the same again.
+	isRepeatedClick := s.input != nil && (strings.HasPrefix(s.input.Input, "double-") || strings.HasPrefix(s.input.Input, "triple-"))
+	if (onlyFirst || isRepeatedClick) && s.hasCovered {
 		return false
 	}
 	if r.Document || judgeRequest(r, true) != "" {

@@ -222,10 +222,10 @@ func labeled(name string, texts []string, form *browserfleet.Form) tasks.FormVal
 	return v
 }
 
-// conceal masks a password and a card's number and code.
+// conceal masks a password, a card's number and code, and what a field that holds a secret sends.
 func conceal(name, text string, field *browserfleet.FormField) string {
 	isSecret := field.Type == "password" || field.HasHint("cc-number") || field.HasHint("cc-csc") || passwordName.MatchString(name)
-	if isSecret && text != "" {
+	if (isSecret || field.Value == secret.Masked) && text != "" {
 		return secret.Masked
 	}
 	return text

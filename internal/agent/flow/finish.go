@@ -124,6 +124,10 @@ func (f *Flow) eachText(change func(string) string) {
 			if text, ok := value.(string); ok {
 				step.Args[name] = change(text)
 			}
+			list, _ := value.([]any)
+			for i, item := range list {
+				list[i] = change(fmt.Sprint(item))
+			}
 		}
 	}
 	for _, rules := range f.Answer.Rules {

@@ -118,7 +118,10 @@ type Expect struct {
 }
 
 // tools names the browser actions that a flow records and replays.
-var tools = []string{"click", "type", "select", "press", "hover", "drag", "scroll", "goto", "back", "reload", "tab", "wait", "upload"}
+// It has read only where that has brought a row of a virtual list into view.
+var tools = []string{
+	"click", "type", "select", "press", "hover", "drag", "scroll", "goto", "back", "reload", "tab", "wait", "upload", "read",
+}
 
 // ID names the flow. A mended one keeps its name.
 func (f *Flow) ID() string {

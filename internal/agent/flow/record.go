@@ -31,6 +31,7 @@ type Taken struct {
 	TimedOut bool   // it has failed by running out of time
 	Selected string // what a dropdown shows after select
 	Scrolled int    // pixels, after scroll
+	FoundRow bool   // read has brought the one row of a virtual list that matches into view
 	Wrote    bool   // it has sent a request that may change something
 	Approved bool   // it was put to the approval rules as sensitive
 	Began    time.Time
@@ -55,13 +56,14 @@ func (r *Run) Record(t Taken) {
 	}
 	maps.Copy(r.seen, r.marksOf(t.Before, r.latestPage, t.After))
 	switch {
-	case !slices.Contains(tools, t.Tool):
+	case !slices.Contains(tools, t.Tool), t.Tool == "read" && !t.FoundRow:
 	case t.Tool == "wait" && r.timedOut != nil: // it waits for that step's effect
 	case t.Failed:
 		r.settleTimedOut(t.Before, &t.Move)
 		r.noteFailed(t)
 	default:
 		r.settleTimedOut(t.Before, &t.Move)
+		r.settleMisfilled(t)
 		r.addStep(t)
 	}
 	if r.timedOut != nil && (t.Wrote || len(t.Files) > r.files) {
@@ -81,9 +83,11 @@ func (r *Run) addStep(t Taken) {
 	r.notePick(&step, t)
 	if t.Tool != "wait" {
 		r.weighLast(cmp.Or(r.latestPage, t.Before))
+	}
+	if t.Tool != "wait" && t.Tool != "read" {
 		r.pending = &pendingStep{Taken: t, index: len(r.taken), continues: t.Replayed && r.rounds.count > 1}
 	}
-	if t.Tool != "wait" && t.Tool != "scroll" {
+	if t.Tool != "wait" && t.Tool != "scroll" && t.Tool != "read" {
 		r.noteAction(&step, t)
 	}
 	if e := t.element("ref"); e != nil && !t.Replayed {
@@ -137,7 +141,11 @@ func (r *Run) stepOf(t Taken) Step {
 			}
 			locator, chosen := r.locate(e, t.Before)
 			step.Elements[name], workedOut, judged = locator, workedOut || chosen, judged || !locator.finds(e, t.Before, r.values)
-		case !isText || name == "key" || name == "direction" || secret.MatchString(text):
+		case name == "values":
+			var given bool
+			step.Args[name], given = r.listArgument(value)
+			workedOut = workedOut || !given
+		case !isText || name == "key" || name == "direction" || name == "button" || secret.MatchString(text):
 			step.Args[name] = value
 		case target != nil && target.Password:
 			var given bool
@@ -210,7 +218,7 @@ func (r *Run) argument(tool, text string) (template string, given bool) {
 			template = lasting(template)
 		}
 		return template, true
-	case "select":
+	case "select", "read":
 		template = r.generalize(text, strings.EqualFold)
 	case "upload":
 		if text == r.values[onlyInput] {

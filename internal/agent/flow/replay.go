@@ -70,6 +70,8 @@ type Run struct {
 	units marks
 	// timedOut is a step that has run out of time and has shown no effect yet, or nil.
 	timedOut *Taken
+	// misfilled is a step that has left a control with another value than it was given, or nil.
+	misfilled *Taken
 	// hasUnsureStep is set once a step has failed whose effect is not known.
 	hasUnsureStep bool
 	// stretch is the one that the latest steps belong to, or nil.
@@ -238,6 +240,8 @@ func (r *Run) argsOf(step Step) map[string]any {
 	for name, value := range step.Args {
 		text, isText := value.(string)
 		switch {
+		case name == "values":
+			args[name] = r.fillList(value)
 		case !isText:
 			args[name] = value
 		case name == "url":

@@ -49,7 +49,9 @@ func Timeless(line string) string { return incidental.ReplaceAllString(line, "")
 func Text(page *browserfleet.Snapshot) string {
 	var text strings.Builder
 	for _, line := range page.Lines {
-		if line.Element == nil && !saysLoading(line) {
+		if line.Cell != nil {
+			text.WriteString(Timeless(line.Cell.Text) + "\n")
+		} else if line.Element == nil && !saysLoading(line) {
 			text.WriteString(Timeless(line.Text) + "\n")
 		}
 	}

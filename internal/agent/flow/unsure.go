@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
@@ -20,6 +21,32 @@ func (r *Run) noteFailed(t Taken) {
 		if r.hasTakenEffect(t, t.After) {
 			r.settleTimedOut(t.After, nil)
 		}
+	case hasChangedItsControl(t):
+		r.settleMisfilled(t)
+		r.misfilled = &t
+	}
+}
+
+// hasChangedItsControl reports whether a type or a select has left its control with other values than it found.
+func hasChangedItsControl(t Taken) bool {
+	before, after := t.element("ref"), t.After.Element(fmt.Sprint(t.Args["ref"]))
+	if t.Tool != "type" && t.Tool != "select" || before == nil || after == nil {
+		return false
+	}
+	return !slices.Equal(t.Before.Lines[lineOf(before, t.Before)].Values, t.After.Lines[lineOf(after, t.After)].Values)
+}
+
+// settleMisfilled decides on a step that has left a control with a wrong value, now that next follows it.
+// Unless that gives the control a whole new one, the model has let the value stand.
+func (r *Run) settleMisfilled(next Taken) {
+	t := r.misfilled
+	if t == nil {
+		return
+	}
+	r.misfilled = nil
+	isWhole := next.Args["append"] != true && next.Args["replace"] == nil
+	if next.Args["ref"] != t.Args["ref"] || next.Tool != "type" && next.Tool != "select" || !isWhole {
+		r.addUnsure(*t)
 	}
 }
 

@@ -28,18 +28,22 @@ type Action interface {
 
 // Browser is the part of a [browserfleet.Session] that actions use.
 type Browser interface {
-	Click(ctx context.Context, ref string) error
-	ClickAt(ctx context.Context, x, y int) error
+	ClickWith(ctx context.Context, ref string, opts browserfleet.ClickOptions) error
+	ClickAtWith(ctx context.Context, x, y int, opts browserfleet.ClickOptions) error
 	Hover(ctx context.Context, ref string) error
 	Drag(ctx context.Context, from, to string) error
 	Scroll(ctx context.Context, ref, direction string, pixels int) (moved int, err error)
 	ScrollTo(ctx context.Context, ref string) error
 
-	Type(ctx context.Context, ref, text string, submit bool) error
+	Snapshot(ctx context.Context) (*browserfleet.Snapshot, error)
+	ReadArea(ctx context.Context, ref string) (*browserfleet.Scan, error)
+	ShowRow(ctx context.Context, ref string, row browserfleet.Row) error
+
+	Edit(ctx context.Context, ref string, edit browserfleet.Edit) (held string, err error)
 	TypeSecret(ctx context.Context, ref string, submit bool, fill func(origin *url.URL) (string, error)) error
-	ValueOf(ctx context.Context, ref string) (string, error)
 	Press(ctx context.Context, key string) error
-	Select(ctx context.Context, ref, value string) (shown string, err error)
+	Choose(ctx context.Context, ref string, choice browserfleet.Choice) (shown string, err error)
+	ChooseSecret(ctx context.Context, ref string, fill func(origin *url.URL) (string, error)) (shown string, err error)
 	Upload(ctx context.Context, ref string, files ...browserfleet.File) error
 
 	Navigate(ctx context.Context, url string) error

@@ -140,11 +140,11 @@ func (t *task) perform(ctx context.Context, number int, given tasks.Action) (out
 func (t *task) actionFor(ctx context.Context, given tasks.Action, ref string, limit time.Duration) (action.Action, error) {
 	switch given.Do {
 	case tasks.DoClick:
-		return &action.Click{Ref: ref}, nil
+		return &action.Click{Ref: ref, Count: given.Count, Button: given.Button}, nil
 	case tasks.DoHover:
 		return &action.Hover{Ref: ref}, nil
 	case tasks.DoSelect:
-		return &action.Select{Ref: ref, Value: given.Value}, nil
+		return t.choosing(given, ref), nil
 	case tasks.DoPress:
 		return &action.Press{Key: given.Key}, nil
 	case tasks.DoWait:
@@ -153,9 +153,18 @@ func (t *task) actionFor(ctx context.Context, given tasks.Action, ref string, li
 		return t.typing(ctx, given, ref)
 	}
 	if given.Direction == "" && given.Amount == 0 {
-		return &action.Scroll{To: ref}, nil
+		return &action.Scroll{To: ref, Text: given.Text}, nil
 	}
 	return &action.Scroll{In: ref, Direction: given.Direction, Amount: given.Amount}, nil
+}
+
+// choosing fills in a step's secret.
+func (t *task) choosing(given tasks.Action, ref string) action.Action {
+	choice := &action.Select{Ref: ref, Value: &given.Value, Values: given.Values}
+	if secretref.Names(given.Value) != nil {
+		choice.Secret = func(origin *url.URL) (string, error) { return t.Keys.FillTyped(given.Value, origin) }
+	}
+	return choice
 }
 
 // typing fills in a step's secrets, and tells the approver of a password, so that a wrong one is sent only once.
@@ -170,7 +179,7 @@ func (t *task) typing(ctx context.Context, given tasks.Action, ref string) (acti
 			t.gate.actions.TypedPassword(text, isSecret)
 		}
 	}
-	typing := &action.Type{Ref: ref, Text: given.Text, Submit: given.Submit}
+	typing := &action.Type{Ref: ref, Text: given.Text, Replace: given.Replace, Append: given.Append, Submit: given.Submit}
 	if secretref.Names(given.Text) == nil {
 		noteTyped(given.Text, false)
 		return typing, nil

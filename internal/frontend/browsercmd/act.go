@@ -2,6 +2,7 @@ package browsercmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -36,6 +37,9 @@ func (s *browserSession) refOf(ctx context.Context, target string) (string, erro
 
 // perform does a browser action, and reports what has come of it. It replaces the action's targets with their refs.
 func (d *Driver) perform(ctx context.Context, s *browserSession, a action.Action) (*Reply, error) {
+	if err := checkArguments(a); err != nil {
+		return nil, UsageError(err.Error())
+	}
 	written := map[string]string{} // each target as it was given, by its ref
 	for _, param := range Params(a) {
 		target, _ := param.Value.(*string)
@@ -60,6 +64,21 @@ func (d *Driver) perform(ctx context.Context, s *browserSession, a action.Action
 	return nil, err
 }
 
+// checkArguments refuses arguments that do not go together, or that no page could take.
+func checkArguments(a action.Action) error {
+	switch a := a.(type) {
+	case *action.Click:
+		return browserfleet.ClickOptions{Count: a.Count, Button: a.Button}.Check()
+	case *action.Select:
+		return a.Check()
+	case *action.Type:
+		if a.Append && a.Replace != "" {
+			return errors.New("append and replace do not go together")
+		}
+	}
+	return nil
+}
+
 // summarize returns the first line of an action's report. Some commands word it differently from the action itself.
 func summarize(a action.Action, result action.Result, written map[string]string) string {
 	switch a := a.(type) {
@@ -72,7 +91,7 @@ func summarize(a action.Action, result action.Result, written map[string]string)
 	case *action.Upload:
 		return "Chose the files for " + written[a.Ref] + "."
 	case *action.Scroll:
-		if a.To == "" {
+		if a.To == "" && a.Text == "" {
 			return fmt.Sprintf("Scrolled by %d pixels.", result.Scrolled)
 		}
 	}
@@ -107,6 +126,8 @@ type scrollArgs action.Scroll
 
 func (a *scrollArgs) runOn(ctx context.Context, d *Driver, s *browserSession) (*Reply, error) {
 	switch {
+	case a.Text != "" && *a != scrollArgs{Text: a.Text}:
+		return nil, usagef("text names where to scroll, and takes no other argument")
 	case a.To != "" && *a != scrollArgs{To: a.To}:
 		return nil, usagef("to names where to scroll, and takes no direction, amount or area")
 	case a.Direction != "" && !slices.Contains(action.Directions(), a.Direction):

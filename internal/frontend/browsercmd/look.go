@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
@@ -32,6 +33,36 @@ func (a *snapshotArgs) runOn(ctx context.Context, d *Driver, _ *browserSession) 
 		return nil, usagef("max must be from %d to %d bytes", leastMax, mostMax)
 	}
 	return d.report(ctx, "", limit)
+}
+
+type readArgs struct {
+	Query string `json:"query,omitempty" cli:"arg" jsonschema:"words to look for; the first row of a virtual list that has them comes into view"`
+	Part  int    `json:"part,omitempty" jsonschema:"which part of 12,000 bytes to show (default 1)"`
+}
+
+func (a *readArgs) runOn(ctx context.Context, d *Driver, s *browserSession) (*Reply, error) {
+	if a.Part < 0 {
+		return nil, usagef("part must be 1 or more")
+	}
+	shown, err := s.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reading, err := (&action.Reader{Browser: s}).Read(ctx, shown, a.Query, a.Part)
+	if err != nil {
+		return nil, err
+	}
+	reply := &Reply{URL: shown.URL, Title: shown.Title}
+	if reading.Rows > 0 { // whose refs the caller needs
+		if reply, err = d.report(ctx, "", 0); err != nil {
+			return nil, err
+		}
+	}
+	if reading.Text != "" {
+		reading.Summary += "\n" + page.Quote(reading.Text)
+	}
+	reply.Text = strings.TrimSpace(reading.Summary + "\n" + reply.Text)
+	return reply, nil
 }
 
 type htmlArgs struct {

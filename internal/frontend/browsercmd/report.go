@@ -39,7 +39,7 @@ func (d *Driver) report(ctx context.Context, done string, limit int) (*Reply, er
 	lines = append(lines, "URL: "+now.URL)
 	view := now.ViewWithin(cmp.Or(limit, browserfleet.MaxViewBytes))
 	if limit == 0 && s.shown != nil && s.shown.URL == now.URL && s.shown.ViewWithin(browserfleet.MaxViewBytes).Text == view.Text {
-		lines = append(lines, "The page shows the same as before.")
+		lines = append(lines, sameAsBefore(now.StyleChanges(s.shown)))
 	} else {
 		lines = append(lines, page.Quote(fmt.Sprintf("Title: %s\n%s", now.Title, cmp.Or(view.Text, "(nothing is visible)"))))
 		if view.Above+view.Below > 0 {
@@ -49,6 +49,14 @@ func (d *Driver) report(ctx context.Context, done string, limit int) (*Reply, er
 	}
 	s.shown = now
 	return &Reply{Text: strings.TrimPrefix(strings.Join(lines, "\n"), "\n"), URL: now.URL, Title: now.Title}, nil
+}
+
+// sameAsBefore is the report on a page whose text and states have not changed.
+func sameAsBefore(styleChanges []string) string {
+	if len(styleChanges) == 0 {
+		return "The page shows the same as before."
+	}
+	return "The page says the same as before, but " + page.QuoteWithin(styleChanges[0]) + "."
 }
 
 // look takes a snapshot, in which the browser's own error page has the address that was asked for.

@@ -170,6 +170,8 @@ func setArgs(positional []browsercmd.Param, args []string) (err error) {
 		switch value := param.Value.(type) {
 		case *string:
 			*value = args[i]
+		case **string:
+			*value = &args[i]
 		case *[]string:
 			*value = slices.Clone(args[i:])
 		case *int:

@@ -21,7 +21,7 @@ func Coverage(j *tasks.Job) string {
 	}
 	var actions tasks.Actions
 	for _, action := range j.Actions {
-		actions = append(actions, tasks.Action{Do: action.Do, Selector: action.Selector, Value: action.Value})
+		actions = append(actions, tasks.Action{Do: action.Do, Selector: action.Selector, Value: action.Value, Values: action.Values})
 	}
 	prompt := j.Prompt
 	if j.Kind == tasks.KindAgent {

@@ -14,28 +14,51 @@ function enabledElement(ref) {
 /** Where on an element to try, as shares of its width and height. A badge may sit on the middle. */
 const AIMS = [0.5, 0.2, 0.8];
 
+/** How far below its top an element is tried, if its middle belongs to one of its own kind, as in a tree. */
+const FIRST_LINE = 12;
+
 /**
  * Scrolls an element into view, and returns a point of the viewport that is on it.
  * @param {string} ref
  */
 function aim(ref) {
   const el = elementOf(ref);
+  const face = faceOf(el);
   /** @type {Element | null} */
   let cover = null;
   for (const block of /** @type {const} */ (["nearest", "center"])) {
-    el.scrollIntoView({ block, inline: block, behavior: "instant" });
-    for (const share of AIMS) {
-      for (const box of el.getClientRects()) {
-        const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
-        const x = left + (Math.min(box.right, innerWidth) - left) * share;
-        const y = top + (Math.min(box.bottom, innerHeight) - top) * share;
-        const hit = elementAt(x, y);
-        if (hit && reaches(hit, el)) return { x, y };
-        cover ??= hit;
-      }
+    face.scrollIntoView({ block, inline: block, behavior: "instant" });
+    for (const point of [...pointsOn(el), ...(face === el ? [] : pointsOn(face))]) {
+      const hit = elementAt(point.x, point.y);
+      if (hit && reaches(hit, el) && !isOtherPart(hit, el, face)) return point;
+      cover ??= hit;
     }
   }
-  throw cover && isShown(el) ? coveredBy(cover, ref) : new Error(`${ref} is not visible now`);
+  throw cover && isShown(face) ? coveredBy(cover, ref) : new Error(`${ref} is not visible now`);
+}
+
+/** @param {Element} el */
+function pointsOn(el) {
+  const boxes = Array.from(el.getClientRects(), (box) => {
+    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+    return { left, top, width: Math.min(box.right, innerWidth) - left, height: Math.min(box.bottom, innerHeight) - top };
+  });
+  const diagonal = AIMS.flatMap((share) => boxes.map((box) => ({ x: box.left + box.width * share, y: box.top + box.height * share })));
+  return [...diagonal, ...boxes.map((box) => ({ x: box.left + box.width / 2, y: box.top + Math.min(FIRST_LINE, box.height / 2) }))];
+}
+
+/**
+ * Reports whether a click inside a control would go to another: an item of its subtree or its list, or the button that removes a choice.
+ * @param {Element} hit
+ * @param {HTMLElement} el
+ * @param {HTMLElement} face
+ */
+function isOtherPart(hit, el, face) {
+  if (el.matches("[role=treeitem]")) return (hit.closest("[role=treeitem]") ?? el) !== el;
+  const list = hit.closest("[role=listbox], [role=menu]");
+  if (list && list !== el && holds(face, list)) return true;
+  const remover = face !== el && el.matches(TYPE_AHEADS) ? hit.closest(REMOVERS) : null;
+  return remover !== null && holds(face, remover);
 }
 
 /**
@@ -73,7 +96,28 @@ function aimThrough(ref, inner) {
 function aimClick(ref) {
   const el = enabledElement(ref);
   if (isTag(el, "select")) throw new Error(`${ref} is a list of options; use select on it`);
+  if (secretChoices.has(el) && el.matches("[aria-expanded], [role=combobox]")) {
+    throw new Error(`${ref} holds a secret, which its list would show; use select to replace it`);
+  }
+  const box = isTag(el, "label") ? (el.control ?? el) : el;
+  const toggles = box.matches("[type=checkbox], [role=checkbox], [role=switch]") && box.matches("input, [aria-checked]");
+  lastToggle = toggles ? { box, state: stateAround(box) } : null;
   return aim(ref);
+}
+
+/** @type {{ box: Element, state: string } | null} the box that the last click was meant for */
+let lastToggle = null;
+
+/** @param {Element} box */
+function stateAround(box) {
+  return [box.matches(":checked"), box.matches(":indeterminate"), box.ariaChecked, document.body?.innerText].join();
+}
+
+/** Reports whether the last click was on a box, and has changed neither that nor the page's text. */
+function isToggleStuck() {
+  const toggle = lastToggle;
+  lastToggle = null;
+  return toggle?.box.isConnected === true && stateAround(toggle.box) === toggle.state;
 }
 
 /** @param {string} ref */
@@ -83,17 +127,39 @@ function isUnderMouse(ref) {
 }
 
 /**
+ * Returns how text or a choice gets into an element.
+ * @param {HTMLElement} el
+ */
+function kindOfControl(el) {
+  if (isTag(el, "select")) return "select";
+  if (isEditor(el)) return "editor";
+  if (isField(el)) return "field";
+  if (el.matches("[role=slider]")) return "slider";
+  return el.matches(CELLS) && el.closest(GRIDS) ? "cell" : "other";
+}
+
+/**
  * Says how a control is operated, and what it holds.
  * @param {string} ref
  */
 function inspect(ref) {
   const el = enabledElement(ref);
-  const editable = el.matches(":read-write") && !(isTag(el, "input") && PICKED_TYPES.includes(el.type));
+  const camouflage = new Camouflage();
+  const isHidden = isPassword(el) || holdsSecret(el);
+  const choices = isPassword(el) ? [] : shownChoices(el, camouflage);
+  const bounds = Object.entries(rangeOf(el)).filter(([, number]) => Number.isFinite(number));
   return {
-    native: isTag(el, "select"),
-    editable,
+    kind: kindOfControl(el),
+    editable: el.matches(":read-write") && !(isTag(el, "input") && PICKED_TYPES.includes(el.type)),
     listed: el.matches("input[list]"),
-    value: isField(el) ? heldBy(el) : heldBy(el) || collapse(el.innerText),
+    multiline: isTag(el, "textarea") || isEditor(el),
+    virtual: isEditor(el) && partOf(el, camouflage) !== null,
+    hidden: isHidden,
+    focused: holds(el, focusedElement()),
+    expanded: el.closest("[role=combobox][aria-expanded]")?.ariaExpanded ?? el.ariaExpanded ?? "",
+    value: isHidden || isField(el) ? heldBy(el) : heldBy(el) || choices.join(", "),
+    choices: isHidden ? [] : choices,
+    ...Object.fromEntries(isHidden ? [] : bounds),
   };
 }
 
@@ -103,9 +169,17 @@ function announceChange(el) {
   el.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
+/** @param {string} ref */
+function takeFocus(ref) {
+  const el = enabledElement(ref);
+  aim(ref);
+  el.focus({ preventScroll: true });
+  if (!el.matches(":focus")) throw new Error(`${ref} did not take the focus, so nothing was typed`);
+}
+
 /**
- * Focuses a field and selects its content, so that typing replaces it. Returns what
- * to type, or null if the field takes no keys, and has been given the text directly.
+ * Focuses a field and selects its content, so that typing replaces it. Returns whether
+ * it is to be typed: a field that takes no keys has been given the text directly.
  * @param {string} ref
  * @param {string} text
  */
@@ -117,11 +191,11 @@ function prepareTyping(ref, text) {
     : el.isContentEditable;
   if (!takesText) throw new Error(`${ref} takes no text; use ${el.localName === "select" ? "select" : "click"} on it`);
   if (field?.readOnly) throw new Error(`${ref} is read-only; try clicking it`);
-  aim(ref);
   isPassword(el);
   typedTexts.set(el, text);
-  el.focus();
-  if (!el.matches(":focus")) throw new Error(`${ref} did not take the focus, so nothing was typed`);
+  takeFocus(ref);
+  secretFields.delete(el); // typing replaces all that it holds
+  secretChoices.delete(el);
 
   if (field && PICKED_TYPES.includes(field.type)) {
     const before = field.value;
@@ -131,55 +205,39 @@ function prepareTyping(ref, text) {
       throw new Error(`${ref} is a ${field.type} field; write a date like 2026-03-31, a month like 2026-03, a time like 14:30`);
     }
     announceChange(field);
-    return null;
+    return false;
   }
-  secretFields.delete(el); // typing replaces all that it holds
+  // Backspace in an empty field would take away the choice beside it.
+  if (field && !field.value && !text) return false;
   if (field) field.select();
   else el.ownerDocument.getSelection()?.selectAllChildren(el);
-  // A field of one line would submit its form at a line break.
-  return isTag(el, "input") ? text.replace(/[\r\n]+$/, "").replace(/[\r\n]+/g, " ") : text;
-}
-
-/**
- * @param {string} ref a select element
- * @param {string} wanted the value or the text of one of its options
- */
-function optionOf(ref, wanted) {
-  const el = /** @type {HTMLSelectElement} */ (enabledElement(ref));
-  const options = Array.from(el.options);
-  const option =
-    options.find((o) => collapse(o.label) === collapse(wanted)) ??
-    options.find((o) => o.value === wanted) ??
-    options.find((o) => collapse(o.label).toLowerCase() === collapse(wanted).toLowerCase());
-  if (!option) throw new Error(`${ref} has no option ${quote(wanted)}; it has ${optionsOf(el)}`);
-  if (option.matches(":disabled")) throw new Error(`the option ${quote(wanted)} is disabled`);
-  return option;
-}
-
-/**
- * Chooses an option, or in a multiple select element toggles it. Returns its text, if it is now chosen.
- * @param {string} ref
- * @param {string} wanted
- */
-function selectOption(ref, wanted) {
-  const [el, option] = [/** @type {HTMLSelectElement} */ (elementOf(ref)), optionOf(ref, wanted)];
-  aim(ref);
-  el.focus();
-  option.selected = !(el.multiple && option.selected);
-  const chosen = option.selected ? collapse(option.label) : "";
-  announceChange(el);
-  return chosen;
+  return true;
 }
 
 /**
  * Returns the nearest area that scrolls, starting at el.
  * @param {Element | null} el
+ * @param {"down" | "across" | "any"} way
  * @returns {Element | null}
  */
-function areaAround(el) {
+function areaAround(el, way = "any") {
   if (!el) return null;
-  if (!el.matches("html, body") && scrolls(el, getComputedStyle(el))) return el;
-  return areaAround(parentOf(el)) ?? document.scrollingElement;
+  if (!el.matches("html, body") && scrolls(el, getComputedStyle(el), way)) return el;
+  return areaAround(parentOf(el), way) ?? document.scrollingElement;
+}
+
+/**
+ * Returns the area that scrolls within a grid, or in the open list of a dropdown.
+ * @param {Element} el
+ * @param {"down" | "across"} way
+ */
+function areaWithin(el, way) {
+  // A list may keep its role apart from the options that it draws.
+  const lists = el.matches('[aria-expanded="true"]') ? popupsOf(el).map((list) => (isShown(list) ? list : list.parentElement)) : [];
+  const grid = el.closest(GRIDS);
+  const all = [...lists, grid].flatMap((root) => (root ? [root, ...root.querySelectorAll("*")] : []));
+  const inner = all.find((other) => scrolls(other, getComputedStyle(other), way));
+  return inner ?? (lists[0] ? areaAround(lists[0], way) : null);
 }
 
 /**
@@ -192,9 +250,10 @@ function scrollArea(ref, direction, pixels) {
   // In an app's layout the page stands still, and its middle scrolls.
   const pageScrolls = page.scrollHeight > innerHeight || page.scrollWidth > innerWidth;
   const start = ref ? elementOf(ref) : pageScrolls ? null : elementAt(innerWidth / 2, innerHeight / 2);
-  const area = areaAround(start) ?? page;
-
   const across = direction === "left" || direction === "right";
+  const way = across ? "across" : "down";
+  const area = (start && areaWithin(start, way)) ?? areaAround(start, way) ?? page;
+
   const screen = Math.min(across ? area.clientWidth : area.clientHeight, across ? innerWidth : innerHeight);
   const length = direction === "top" || direction === "bottom" ? area.scrollHeight : pixels || screen * 0.9;
   const delta = ["up", "left", "top"].includes(direction) ? -length : length;

@@ -22,7 +22,7 @@ class Camouflage {
    * @param {CSSStyleDeclaration} style
    */
   hides(el, style) {
-    if (!Array.from(el.childNodes).some((child) => isText(child) && child.data.trim())) return false;
+    if (!hasOwnText(el)) return false;
     const background = this.backgroundOf(el);
     if (!background) return false;
     const ink = this.channelsOf(style.webkitTextFillColor);
@@ -84,9 +84,7 @@ class Camouflage {
   overlapsPaint(el) {
     this.painted ??= this.findPaint();
     const box = el.getBoundingClientRect();
-    const overlaps = (/** @type {DOMRect} */ other) =>
-      other.left < box.right && box.left < other.right && other.top < box.bottom && box.top < other.bottom;
-    return this.painted.some((paint) => overlaps(paint.box) && (!paint.el.contains(el) || this.hasPaintedPart(paint.el)));
+    return this.painted.some((paint) => overlap(box, paint.box) && (!paint.el.contains(el) || this.hasPaintedPart(paint.el)));
   }
 
   findPaint() {

@@ -120,6 +120,7 @@ function optionsBeside(field) {
  * @returns {Record<string, string>}
  */
 function choicesOf(el, finder) {
+  if (holdsSecret(el)) return {};
   if (isTag(el, "select")) {
     // Some pages select a list's options only as they send it.
     const options = [...el.selectedOptions, ...el.options].slice(0, MAX_CHOICES);
@@ -249,7 +250,8 @@ function defaultButtonOf(form) {
  * @returns {Effect}
  */
 function effectOf(el, role) {
-  const text = isField(el) ? "" : collapse(el.innerText ?? el.textContent);
+  const isSecret = nearest(el, (at) => secretChoices.has(at), 4) !== null;
+  const text = isField(el) || isSecret ? "" : collapse(el.innerText ?? el.textContent);
   const link = /** @type {HTMLAnchorElement | null} */ (nearest(el, (at) => isTag(at, "a") && at.hasAttribute("href")));
   const dialog = nearest(el, (at) => at.matches("dialog, [role$=dialog], [aria-modal=true], .modal"));
   const form = formOf(el);
@@ -258,9 +260,9 @@ function effectOf(el, role) {
     url: location.href.slice(0, 2000),
     frameOrigin: frameOrigin(),
     role,
-    name: nameOf(el, text),
+    name: isSecret && role !== "combobox" ? "***" : nameOf(el, text),
     // A label for screen readers need not say what the button does.
-    aliases: others.map((other) => clip(collapse(other), MAX_NAME)).filter(Boolean),
+    aliases: (isSecret ? [] : others).map((other) => clip(collapse(other), MAX_NAME)).filter(Boolean),
     href: link && !link.getAttribute("href")?.startsWith("#") ? String(link.href).slice(0, 2000) : "",
     row: rowText(rowOf(el), el),
     dialog: clip(collapse(dialog?.innerText), MAX_CONTEXT),
@@ -343,7 +345,7 @@ function keyEffect(kind, character) {
   if (!el) return {};
   if (el.matches("iframe, frame")) return { frame: refOf(el) };
   if (holdsSecret(el) && kind !== "enter" && kind !== "leave") {
-    throw new Error("that field holds a secret, and takes only Enter, Tab and Escape; use type to replace what it holds");
+    throw new Error("that field holds a secret, and takes only Enter, Tab and Escape; use type or select to replace what it holds");
   }
   if (kind === "access") {
     const keyed = Array.from(document.querySelectorAll("[accesskey]")).find(
@@ -372,5 +374,6 @@ function frameOrigin() {
 function optionEffect(ref, wanted) {
   const list = /** @type {HTMLSelectElement} */ (elementOf(ref));
   const field = `${list.name} ${nameOf(list, "")}`;
-  return { ...effectOf(list, "option"), field, name: collapse(optionOf(ref, wanted).label), aliases: [] };
+  const label = collapse(optionOf(ref, wanted).label);
+  return { ...effectOf(list, "option"), field, name: holdsSecret(list) ? "***" : label, aliases: [] };
 }

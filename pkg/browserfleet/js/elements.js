@@ -10,6 +10,8 @@ const passwordFields = new WeakSet();
 
 const MAX_NAME = 200;
 const MAX_OPTIONS = 30;
+/** The most characters of one field that a snapshot keeps. */
+const MAX_CONTENT = 1_000_000;
 
 /** @type {Record<string, string | undefined>} */
 const INPUT_ROLES = {
@@ -171,7 +173,10 @@ function behaviourOf(el, style) {
     return "";
   const cursor = /pointer|grab|move/.test(style.cursor) && getComputedStyle(parent).cursor !== style.cursor ? style.cursor : "";
   if (el.matches('[draggable="true"], .ui-draggable, .ui-sortable-handle') || /grab|move/.test(cursor)) return "draggable";
-  if (listensFor(el, "drop") || el.matches(".ui-droppable")) return "droptarget";
+  // An app's root listens for every kind of event.
+  const takesDrops = listensFor(el, "drop") && !(listensFor(el, "hover") && listensFor(el, "wheel"));
+  if (takesDrops || el.matches(".ui-droppable")) return "droptarget";
+  if (el.matches("[aria-selected]:not([role], tr, td, th)") && (cursor || listensFor(el, "press"))) return "option";
   if (cursor || el.matches("[aria-haspopup]")) return "clickable";
 
   // A list listens on behalf of its items, and a page's root on behalf of everything.
@@ -225,30 +230,49 @@ function labelText(node) {
 }
 
 /**
+ * Returns the name that the page gives an element for people, or "".
  * @param {HTMLElement} el
  * @param {string} content the text that shows inside it
  */
-function nameOf(el, content) {
-  const root = /** @type {Document} */ (el.getRootNode());
-  const labelledBy = collapse(el.getAttribute("aria-labelledby")).split(" ");
+function wordsFor(el, content) {
+  // A dropdown often counts its own choice among its labels.
+  const isChoice = (/** @type {Element} */ label) => el.matches("[role=combobox]") && holds(el, label);
+  const labelledBy = namedBy(el, "aria-labelledby").filter((label) => !isChoice(label));
   const labels = /** @type {HTMLInputElement} */ (el).labels ?? [];
+  const hidesText = isField(el) || holdsSecret(el);
   const sources = [
-    () => labelledBy.map((id) => labelText(root.getElementById(id) ?? new Text())).join(" "),
+    () => labelledBy.map(labelText).join(" "),
     () => el.getAttribute("aria-label"),
     () => Array.from(labels, labelText).join(" "),
+    () => borrowedLabels(el).map(labelText).join(" "),
     () => (isTag(el, "input") && ["button", "submit", "reset"].includes(el.type) ? el.value || el.type : ""),
-    () => content,
+    () => (holdsSecret(el) ? "" : content),
     () => (el.querySelector("img[alt]") ?? el).getAttribute("alt"),
     ...["placeholder", "data-placeholder", "title"].map((attribute) => () => el.getAttribute(attribute)),
-    () => (isField(el) ? "" : clip(collapse(el.innerText || el.querySelector("title")?.textContent), 40)), // an icon's, for screen readers
-    ...["name", "id"].map((attribute) => () => el.getAttribute(attribute)),
-    () => (isField(el) || el.matches("a[href]") ? "" : iconOf(el)),
+    () => (hidesText ? "" : clip(collapse(el.innerText || el.querySelector("title")?.textContent), 40)), // an icon's, for screen readers
   ];
   for (const source of sources) {
     const name = collapse(source());
     if (name) return clip(name, MAX_NAME);
   }
   return "";
+}
+
+/**
+ * Returns what the markup calls an element that has no words.
+ * @param {HTMLElement} el
+ */
+function markupNameOf(el) {
+  const name = collapse(el.getAttribute("name")) || collapse(el.getAttribute("id"));
+  return clip(name, MAX_NAME) || (isField(el) || el.matches("a[href]") ? "" : collapse(iconOf(el)));
+}
+
+/**
+ * @param {HTMLElement} el
+ * @param {string} content the text that shows inside it
+ */
+function nameOf(el, content) {
+  return wordsFor(el, content) || markupNameOf(el);
 }
 
 /**
@@ -286,38 +310,65 @@ function optionsOf(select) {
  * @param {HTMLElement} el
  */
 function heldBy(el) {
+  if (holdsSecret(el)) return "";
   if (isTag(el, "select")) return Array.from(el.selectedOptions, (option) => collapse(option.label)).join(", ");
   if (isTag(el, "input") && el.type === "file") return Array.from(el.files ?? [], (file) => file.name).join(", ");
   if (isTag(el, "input") && ["button", "checkbox", "radio"].includes(INPUT_ROLES[el.type] ?? "")) return "";
-  if (isTag(el, "input") || isTag(el, "textarea")) return isPassword(el) || holdsSecret(el) ? "" : el.value;
-  return el.isContentEditable
-    ? collapse(el.innerText)
-    : (el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? "");
+  if (isTag(el, "input") || isTag(el, "textarea")) return isPassword(el) ? "" : el.value;
+  if (el.isContentEditable) return editorText(el).trimEnd();
+  return el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? "";
+}
+
+/**
+ * Returns the states of a control that are one word each.
+ * @param {HTMLElement} el
+ */
+function flagsOf(el) {
+  const flags = ["checked", "selected", "expanded", "pressed", "invalid"].filter(
+    (state) => el.getAttribute(`aria-${state}`) === "true",
+  );
+  const more = {
+    current: el.matches('[aria-current]:not([aria-current="false"])'),
+    disabled: el.matches(':disabled, [aria-disabled="true"]'),
+    required: el.matches(":required"),
+    checked: el.matches("input:checked") || hasTick(el),
+    mixed: el.matches('[type=checkbox]:indeterminate, [aria-checked="mixed"]'),
+    expanded: el.matches("details[open] > summary"),
+    collapsed: el.matches('[role=treeitem][aria-expanded="false"]'),
+    multiple: el.matches("select[multiple]"),
+  };
+  for (const [flag, isSet] of Object.entries(more)) if (isSet && !flags.includes(flag)) flags.push(flag);
+  return flags;
 }
 
 /**
  * Returns what a line says of a control after its ref, and puts the same facts in the line's fields.
  * @param {HTMLElement} el
  * @param {Line} line
+ * @param {Camouflage} camouflage
  * @returns {string[]}
  */
-function statesOf(el, line) {
-  if (isTag(el, "label") && el.control) return statesOf(el.control, line);
-  const states = ["checked", "selected", "expanded", "pressed", "invalid"].filter(
-    (state) => el.getAttribute(`aria-${state}`) === "true",
-  );
-  if (el.matches('[aria-current]:not([aria-current="false"])')) states.push("current");
-  if (el.matches(':disabled, [aria-disabled="true"]')) states.push("disabled");
-  if (el.matches(":required")) states.push("required");
-  if (el.matches("input:checked")) states.push("checked");
-  if (el.matches("details[open] > summary")) states.push("expanded");
-  if (el.matches("select[multiple]")) states.push("multiple");
+function statesOf(el, line, camouflage) {
+  if (isTag(el, "label") && el.control) return statesOf(el.control, line, camouflage);
+  const states = flagsOf(el);
   if (states.length > 0) line.states = [...states];
   if (isTag(el, "input") || isTag(el, "textarea")) states.push(...fieldStates(el));
-  const value = defuse(clip(heldBy(el), MAX_LINE));
-  if (value) {
-    line.values = [value];
-    states.push(`value=${JSON.stringify(value)}`);
+  else if (holdsSecret(el)) states.push("filled");
+  if (el.matches("[role=slider], input[type=range]")) states.push(`range=${rangeOf(el).min}..${rangeOf(el).max}`);
+  if (el.matches("[role=treeitem][aria-level]")) states.push(`level=${numberIn(el, "aria-level")}`);
+  if (el.matches("[role=radio][aria-posinset][aria-setsize]")) {
+    states.push(`${numberIn(el, "aria-posinset")} of ${numberIn(el, "aria-setsize")}`);
+  }
+
+  const choices = isField(el) && !holdsSecret(el) ? shownChoices(el, camouflage) : [];
+  const held = defuse([...choices, heldBy(el)].filter(Boolean).join(", "));
+  if (held) {
+    line.values = [clip(held, MAX_LINE)];
+    states.push(`value=${JSON.stringify(line.values[0])}`);
+  }
+  if (held.length > MAX_LINE) {
+    line.content = held.slice(0, MAX_CONTENT);
+    states.push(`(the first ${MAX_LINE} of ${held.length} characters; read gives all)`);
   }
   if (isTag(el, "select")) {
     line.options = Array.from(el.options)
@@ -332,9 +383,9 @@ function statesOf(el, line) {
 function fieldStates(field) {
   if (["button", "checkbox", "radio", "file"].includes(INPUT_ROLES[field.type] ?? "")) return [];
   const states = ["text", "textarea", "search", "number"].includes(field.type) ? [] : [`type=${field.type}`];
-  if (field.readOnly) states.push("readonly");
-  if (field.value && (isPassword(field) || holdsSecret(field))) states.push("filled");
-  if (isTag(field, "input") && field.type === "range") states.push(`range=${Number(field.min)}..${Number(field.max || 100)}`);
+  // A dropdown that takes no typing can still be chosen in.
+  if (field.readOnly && !field.matches("[role=combobox]")) states.push("readonly");
+  if ((field.value && isPassword(field)) || holdsSecret(field)) states.push("filled");
   // It often gives the format.
   if (!field.value && field.placeholder && nameOf(field, "") !== collapse(field.placeholder)) {
     states.push(`placeholder=${quote(collapse(field.placeholder))}`);
@@ -358,12 +409,15 @@ function keyOf(el) {
 }
 
 /**
+ * Reports whether a person can scroll an element. A script may do the scrolling, in answer to the wheel.
  * @param {Element} el
  * @param {CSSStyleDeclaration} style
+ * @param {"down" | "across" | "any"} way
  */
-function scrolls(el, style) {
-  const tall = /auto|scroll/.test(style.overflowY) && el.scrollHeight > el.clientHeight + 1;
-  const wide = /auto|scroll/.test(style.overflowX) && el.scrollWidth > el.clientWidth + 1;
+function scrolls(el, style, way = "any") {
+  const rolls = /auto|scroll/.test(style.overflowY) || (style.overflowY === "hidden" && listensFor(el, "wheel"));
+  const tall = way !== "across" && rolls && el.scrollHeight > el.clientHeight + 1;
+  const wide = way !== "down" && /auto|scroll/.test(style.overflowX) && el.scrollWidth > el.clientWidth + 1;
   return tall || wide;
 }
 
@@ -388,6 +442,7 @@ function elementAt(x, y) {
  */
 function reaches(hit, el) {
   if (holds(el, hit) || hit.closest("label")?.control === el) return true;
+  if (isTag(el, "input") && holds(faceOf(el), hit)) return true;
   // Text in a slot is hit as the host that it belongs to.
   return el.querySelector("slot") !== null && holds(hit, el) && shadowOf(hit) !== null;
 }

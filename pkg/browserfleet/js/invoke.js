@@ -3,27 +3,36 @@
 
 /** @type {Record<string, Function>} */
 const ENTRY_POINTS = {
+  advanceScan,
   aim,
   aimClick,
   aimThrough,
   asksForConsent,
   beginList,
+  beginScan,
   clickEffect,
   declineByMarkup,
+  dropFocus,
   enterEffectOf,
   fillSecret,
   findConsent,
   findLists,
+  focusedField,
   forgetPresses,
   framesInView,
   gatherList,
+  insertLines,
   inspect,
   isFileInput,
+  isPartOf,
+  isToggleStuck,
   isUnderMouse,
+  keepsChoice,
   keyEffect,
   loaderEffect,
   loadLazyFrames,
   locate,
+  markSecretChoice,
   markup,
   newHints,
   nextLoader,
@@ -31,22 +40,30 @@ const ENTRY_POINTS = {
   originOf,
   prepareTyping,
   pressLoader,
+  removerOf,
   reveal,
   rewindList,
+  rewindScan,
+  scannedRows,
   scrollArea,
   scrollList,
-  selectOption,
+  selectOptions,
+  selectPassage,
   serialize,
   setConsentAside,
   shownTexts,
+  showRow,
   showsElement,
   snapshot,
+  sortOptions,
   stillFor,
+  takeFocus,
   takeHints,
   typingEffect,
   unveil,
   veilFrame,
   veilTexts,
+  wayAlongTrack,
   whereabouts,
 };
 
@@ -54,9 +71,9 @@ const ENTRY_POINTS = {
  * @param {string} name
  * @param {unknown[]} args
  */
-function invoke(name, ...args) {
+async function invoke(name, ...args) {
   try {
-    return { value: ENTRY_POINTS[name](...args) };
+    return { value: await ENTRY_POINTS[name](...args) };
   } catch (error) {
     return { error: /** @type {Error} */ (error).message };
   }

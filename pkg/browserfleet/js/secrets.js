@@ -5,7 +5,7 @@ const secretFields = new WeakSet();
 
 /** @param {Element} el */
 function holdsSecret(el) {
-  return secretFields.has(el) && /** @type {HTMLInputElement} */ (el).value !== "";
+  return secretChoices.has(el) || (secretFields.has(el) && /** @type {HTMLInputElement} */ (el).value !== "");
 }
 
 /**
@@ -60,8 +60,13 @@ function fillSecret(ref, text, done) {
     insertSecret(boxes[done], text[done]);
     return done + 1;
   }
-  if (!(isTag(el, "input") || isTag(el, "textarea")) || PICKED_TYPES.includes(el.type)) {
-    throw new Error(`${ref} is not a plain text field, and only that takes a secret`);
+  if (!(isTag(el, "input") || isTag(el, "textarea")) || el.matches("[type=range], [type=color]")) {
+    throw new Error(`${ref} is not a plain text field or a date field; a dropdown takes a secret by select`);
+  }
+  if (PICKED_TYPES.includes(el.type)) {
+    prepareTyping(ref, text);
+    secretFields.add(el);
+    return text.length;
   }
   prepareTyping(ref, "");
   insertSecret(el, text);
@@ -104,7 +109,8 @@ function shownTexts(usedRefs) {
       const field = /** @type {HTMLInputElement} */ (el);
       const isPlain = style.getPropertyValue("-webkit-text-security") === "none";
       const typed = isPlain && el.matches("input, textarea") ? field.value : "";
-      if (typed && (isPassword(el) || holdsSecret(el))) veil(el);
+      if (secretChoices.has(el) || (holdsSecret(el) && PICKED_TYPES.includes(field.type))) blot(faceOf(el));
+      else if (typed && (isPassword(el) || holdsSecret(el))) veil(el);
       else
         note(
           el,
@@ -134,6 +140,14 @@ function veil(el) {
   const isFilled = el.matches("input, textarea") && /** @type {HTMLInputElement} */ (el).value !== "";
   if (isFilled) override(el, "-webkit-text-security", "disc");
   else override(el, "visibility", "hidden");
+}
+
+/**
+ * Hides all of an element until unveil is called. It is clipped, since one that is made invisible loses the focus.
+ * @param {HTMLElement} el
+ */
+function blot(el) {
+  override(el, "clip-path", "inset(50%)");
 }
 
 /**
@@ -168,13 +182,13 @@ function veilTexts(changes) {
 }
 
 /**
- * Hides a whole frame until unveil is called. It is clipped, since one that is made invisible loses the focus.
+ * Hides a whole frame until unveil is called.
  * @param {string} ref
  */
 function veilFrame(ref) {
   const frame = elementOf(ref);
   veiledFrames.add(frame);
-  override(frame, "clip-path", "inset(50%)");
+  blot(frame);
 }
 
 function unveil() {

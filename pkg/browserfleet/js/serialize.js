@@ -50,6 +50,7 @@ function isChosenByDefault(option) {
  */
 function stateUpdate(el) {
   if (isTag(el, "option")) {
+    if (secretChoices.has(el.closest("select") ?? el)) return (copy) => copy.removeAttribute("selected");
     const isStale = el.selected !== el.defaultSelected && !isChosenByDefault(el);
     return isStale ? (copy) => copy.toggleAttribute("selected", el.selected) : null;
   }

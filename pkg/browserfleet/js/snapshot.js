@@ -12,6 +12,8 @@
  * @property {string} [key]
  * @property {string} [href]
  * @property {string} [option] the value that it stands for in a list
+ * @property {string} [classes]
+ * @property {boolean} [nameless] whether only the markup names it
  * @property {boolean} [twin]
  * @property {boolean} [covered]
  * @property {boolean} [password]
@@ -38,7 +40,13 @@
  * @property {boolean} [margin]
  * @property {string} [area] the ref of the nearest area that scrolls up and down
  * @property {Control} [element]
+ * @property {string} [content] all that a field holds, if the text has only its start
+ * @property {Cell} [cell] its place in a grid
+ * @property {Part & { area: string }} [part] set if it says which rows of a virtual area are drawn
+ * @property {string} [partOf] the ref of the virtual area that it is drawn in
  * @property {string} [frame] the ref of the frame whose lines go here
+ *
+ * @typedef {{ grid: number, row: number, column: number, isHeader: boolean, text: string }} Cell
  *
  * @typedef {object} Context what an element hands down to its content
  * @property {Box | null} area the nearest that scrolls
@@ -51,6 +59,10 @@
  * @property {boolean} margin
  * @property {string} [areaRef]
  * @property {boolean} [inTable] which may be of any width
+ * @property {boolean} [inCell] whether its boxes make one line
+ * @property {boolean} [inShell] whether it lies in the box of a dropdown
+ * @property {Grid} [grid]
+ * @property {string} [partOf]
  * @property {Cut} cut
  *
  * @typedef {"" | "flow" | "absolute"} Cut how much of its content a box of no size hides
@@ -123,6 +135,23 @@ function isPlainLink({ element }) {
   return element?.role === "link" && !element.href;
 }
 
+/**
+ * Reports whether el is the column of line numbers beside an editor.
+ * @param {Element} el
+ */
+function isGutter(el) {
+  return el.ariaHidden === "true" && el.nextElementSibling?.matches('[contenteditable="true"]') === true;
+}
+
+/**
+ * Reports whether a script has made el taller than two screens, as for a virtual list that scrolls with the page.
+ * @param {HTMLElement} el
+ */
+function isVeryTall({ style }) {
+  const lengths = style?.length ? [style.height, style.paddingTop, style.paddingBottom] : [];
+  return lengths.some((length) => length.endsWith("px") && Number.parseFloat(length) > 2 * innerHeight);
+}
+
 /** Turns the rendered tree into lines. */
 class Outline {
   /** @type {Line[]} */
@@ -133,10 +162,22 @@ class Outline {
   controls = new Map();
   recordFinder = new RecordFinder();
   camouflage = new Camouflage();
+  /** @type {Map<Element, HTMLElement>} the field of each dropdown, by its shell */
+  shells = new Map();
+  grids = 0;
 
   /** @param {number} limit the most lines */
   constructor(limit) {
     this.limit = limit;
+    this.findShells(document);
+  }
+
+  /** @param {Document | ShadowRoot} root */
+  findShells(root) {
+    for (const field of /** @type {NodeListOf<HTMLElement>} */ (root.querySelectorAll(TYPE_AHEADS))) {
+      const shell = field.checkVisibility() ? shellOf(field) : null;
+      if (shell) this.shells.set(shell, field);
+    }
   }
 
   break() {
@@ -167,6 +208,7 @@ class Outline {
       row: context.row || undefined,
       margin: context.margin || undefined,
       area: context.areaRef,
+      partOf: context.partOf,
     };
   }
 
@@ -215,7 +257,8 @@ class Outline {
   element(el, outer) {
     if (UNREADABLE.has(el.localName) || this.lines.length >= this.limit) return;
     const style = getComputedStyle(el);
-    if ((style.display !== "contents" && !el.checkVisibility()) || isConcealed(el, style)) return;
+    if ((style.display !== "contents" && !el.checkVisibility()) || isDecoy(el) || isGutter(el)) return;
+    if (isConcealed(el, style) && !thumbOf(el) && !el.querySelector(":scope > input[type=range]:only-child")) return;
     const context = {
       ...outer,
       ...this.recordFinder.locate(el, outer),
@@ -234,11 +277,104 @@ class Outline {
       }
       return;
     }
-    const role = visible ? roleOf(el) || behaviourOf(el, style) : "";
+    if (visible && this.widget(el, style, context)) return;
+    const role = visible ? roleOf(el) || (context.inShell ? "" : behaviourOf(el, style)) : "";
     if (role && this.control(el, role, style, context)) return;
     if (visible && isTag(el, "img") && collapse(el.alt) && !context.mute) this.add(`img ${quote(collapse(el.alt))}`, el, context);
     if (visible && el.matches("dialog, [role$=dialog]")) this.add(`dialog ${quote(nameOf(el, ""))}`, el, context);
     this.content(el, style, context);
+  }
+
+  /**
+   * Adds el if it is a part of a dropdown or a grid that has its own way into lines, and reports whether it is.
+   * @param {HTMLElement} el
+   * @param {CSSStyleDeclaration} style
+   * @param {Context} context
+   */
+  widget(el, style, context) {
+    const field = this.shells.get(el);
+    if (field) {
+      this.control(field, roleOf(field), getComputedStyle(field), context);
+      if (!holdsSecret(field)) this.content(el, style, { ...context, mute: true, inShell: true });
+      return true;
+    }
+    if (context.inShell && el.matches(TYPE_AHEADS)) return true; // its shell has added it
+    if (context.inShell && el.matches(POPUPS)) Object.assign(context, { mute: false, inShell: false });
+    if (el.matches(GRIDS)) return this.grid(el, style, context);
+    if (!context.grid?.isOperable || !el.matches(CELLS) || context.grid.rowOf(el) === undefined) return false;
+    this.cell(el, style, context, context.grid);
+    return true;
+  }
+
+  /**
+   * @param {HTMLElement} el
+   * @param {CSSStyleDeclaration} style
+   * @param {Context} context
+   */
+  grid(el, style, context) {
+    this.break();
+    this.grids += 1;
+    const grid = new Grid(el, this.camouflage);
+    const first = this.lines.length;
+    this.content(el, style, { ...context, grid });
+    this.break();
+    orderGridLines(this.lines, first);
+
+    const hasPart = context.partOf || this.lines.slice(first).some((line) => line.part);
+    const part = hasPart ? null : partOf(el, this.camouflage);
+    const notes = [part && describePart(part, "rows"), grid.columnsNote()].filter(Boolean);
+    const line = notes.length > 0 ? this.lineAt(el.getBoundingClientRect(), context) : null;
+    if (!line) return true;
+    if (part) line.part = { ...part, area: refOf(el) };
+    for (const inner of part ? this.lines.slice(first) : []) inner.partOf = refOf(el);
+    this.lines.splice(first, 0, Object.assign(line, { text: `(${notes.join("; ")})` }));
+    return true;
+  }
+
+  /**
+   * Adds a cell that can be acted on, which is named by its column, and the controls in it.
+   * @param {HTMLElement} el
+   * @param {CSSStyleDeclaration} style
+   * @param {Context} context
+   * @param {Grid} grid
+   */
+  cell(el, style, context, grid) {
+    const line = this.add("", el, context);
+    if (!line) return;
+    const first = this.lines.length;
+    const text = defuse(clip(readableText(el, this.camouflage), MAX_LINE));
+    const ownRole = roleOf(el) || (el.matches("[aria-label]") && style.cursor === "pointer" ? "clickable" : "");
+    if (ownRole && !el.matches(COLUMN_HEADERS)) this.control(el, ownRole, style, context);
+    else this.content(el, style, { ...context, mute: true });
+    this.break();
+
+    const repeatsText = (/** @type {Control} */ { role, name }) => role === "clickable" && (name === text || text === "");
+    const inner = this.lines.splice(first).filter(({ element }) => element && !repeatsText(element));
+    const isCoveredByInner = inner.length > 0 && (ownRole !== "" || !text || inner.some(({ element }) => element?.name === text));
+    const place = { grid: this.grids, row: grid.rowOf(el) ?? 0, column: grid.columnOf(el), isHeader: el.matches(COLUMN_HEADERS) };
+    if (isCoveredByInner) this.lines.pop();
+    else this.describeCell(line, el, text, grid.columnNames.get(place.column) || `column ${place.column}`);
+    this.lines.push(...inner);
+    for (const [i, part] of this.lines.slice(first - 1).entries()) part.cell = { ...place, text: i === 0 ? text : "" };
+  }
+
+  /**
+   * @param {Line} line
+   * @param {HTMLElement} el
+   * @param {string} text
+   * @param {string} column
+   */
+  describeCell(line, el, text, column) {
+    const isHeader = el.matches(COLUMN_HEADERS);
+    const order = el.getAttribute("aria-sort") ?? "";
+    const states = [...flagsOf(el), ...(/^(a|de)scending$/.test(order) ? [order] : [])];
+    line.element = describe(el, isHeader ? "columnheader" : "gridcell", isHeader ? text : column);
+    line.element.twin = !isHeader;
+    if (states.length > 0) line.states = states;
+    if (text && !isHeader) line.values = [text];
+    const value = line.values ? [`value=${JSON.stringify(text)}`] : [];
+    line.text = [line.element.role, quote(line.element.name), `[ref=${line.element.ref}]`, ...states, ...value].join(" ");
+    this.controls.set(line, el);
   }
 
   /**
@@ -250,17 +386,17 @@ class Outline {
    */
   control(el, role, style, context) {
     // A link around a floating picture has no size of its own.
-    const sized = isShown(el) ? el : Array.from(el.children).find(isShown);
+    const sized = [faceOf(el), ...el.children].find(isShown);
     const line = sized && this.add("", sized, context);
     if (!line) return false;
     const first = this.lines.length;
-    if (!isField(el)) this.content(el, style, { ...context, mute: false });
+    if (!isField(el) && !holdsSecret(el)) this.content(el, style, { ...context, mute: false, inCell: false });
     this.break();
 
     const inside = this.lines.slice(first);
-    const words = inside.filter((l) => !l.element && !l.frame && !l.text.startsWith('img "'));
+    const words = inside.filter((l) => !l.element && !l.frame && !l.part && !l.text.startsWith('img "'));
     const content = words.map((l) => l.text.replace(/^#+ /, "")).join(" ");
-    const inner = inside.filter((l) => l.element || l.frame);
+    const inner = inside.filter((l) => l.element || l.frame || l.part);
     if (role === "clickable" && inner.length > 0 && (!content || (style.cursor !== "pointer" && !el.matches(ROWS)))) {
       this.lines.splice(first - 1, 1); // it only listens for the controls in it
       return true;
@@ -271,8 +407,14 @@ class Outline {
     if (whole) this.lines.splice(first, inside.length, ...(twofold ? [] : inner));
     if (twofold) this.controls.delete(inner[0]);
 
-    const name = nameOf(el, twofold || (whole ? content : clip(content, 40)));
-    const states = statesOf(el, line);
+    const label = wordsFor(el, twofold || (whole ? content : clip(content, 40)));
+    const name = label || markupNameOf(el);
+    const states = statesOf(el, line, this.camouflage);
+    const part = isEditor(el) ? partOf(el, this.camouflage) : null;
+    if (part) {
+      line.part = { ...part, area: refOf(el) };
+      states.splice(line.content ? -1 : states.length, 1, `(a part of ${describePart(part, "lines")})`);
+    }
     if (whole && content && !name.toLowerCase().includes(content.toLowerCase())) {
       line.values = [...(line.values ?? []), defuse(content)];
       states.push(`value=${quote(content)}`);
@@ -282,10 +424,39 @@ class Outline {
     if (colour) states.push(`color=${colour}`, `size=${Math.round(right - left)}x${Math.round(bottom - top)}`);
 
     line.element = describe(el, role, name);
+    line.element.nameless = !label || undefined;
     line.alert ||= inside.some((l) => l.alert);
     line.text = [role, quote(name), `[ref=${line.element.ref}]`, ...states].join(" ");
     this.controls.set(line, el);
     return true;
+  }
+
+  /**
+   * Adds a line for el if it scrolls or draws only some of its rows, and notes that in the context of its content.
+   * @param {HTMLElement} el
+   * @param {CSSStyleDeclaration} style
+   * @param {Context} context
+   */
+  area(el, style, context) {
+    const isScroller = scrolls(el, style);
+    const mayBeVirtual = isScroller ? scrolls(el, style, "down") : !context.area && !context.partOf && isVeryTall(el);
+    const part = mayBeVirtual ? partOf(el, this.camouflage) : null;
+    const name = isScroller ? collapse(el.getAttribute("aria-label") ?? el.id) : "";
+    const heading = isScroller ? `scrollable ${quote(name)} [ref=${refOf(el)}]` : "";
+    const text = [heading, part ? `(${describePart(part, "rows")})` : ""].filter(Boolean).join(" ");
+    const line = text ? this.add(text, el, context) : null;
+    if (line && part) {
+      line.part = { ...part, area: refOf(el) };
+      context.partOf = refOf(el);
+    }
+    if (isScroller) {
+      if (line) line.element = describe(el, "scrollable", name);
+      context.area = boxOf(el.getBoundingClientRect());
+      if (line && el.scrollHeight > el.clientHeight + 1) context.areaRef = refOf(el);
+    } else if (style.position === "fixed") {
+      context.area = null;
+      context.areaRef = undefined;
+    }
   }
 
   /**
@@ -295,33 +466,24 @@ class Outline {
    */
   content(el, style, outer) {
     const context = { ...outer };
-    if (!context.cut && !el.matches("html, body") && scrolls(el, style)) {
-      const name = collapse(el.getAttribute("aria-label") ?? el.id);
-      const line = this.add(`scrollable ${quote(name)} [ref=${refOf(el)}]`, el, outer);
-      if (line) line.element = describe(el, "scrollable", name);
-      context.area = boxOf(el.getBoundingClientRect());
-      if (line && el.scrollHeight > el.clientHeight + 1) context.areaRef = refOf(el);
-    } else if (style.position === "fixed") {
-      context.area = null;
-      context.areaRef = undefined;
-    }
+    if (!context.cut && !el.matches("html, body")) this.area(el, style, context);
     context.mute ||= isTag(el, "label") && el.control !== null && isShown(el.control) && !el.control.hasAttribute("aria-label");
 
-    const isCell = style.display === "table-cell" || el.matches("[role$=cell], [role=columnheader]");
+    const isAriaCell = el.matches("[role$=cell], [role=columnheader], [role=rowheader]");
+    const isCell = style.display === "table-cell" || isAriaCell;
+    const flows = isCell || context.inCell || /^(inline|contents|ruby)/.test(style.display);
+    const isBlock = (el.localName === "br" && !context.inCell) || !flows;
+    if (context.inCell && style.display !== "inline" && this.open) this.open.text += " ";
     context.inTable ||= isCell;
-    const isBlock = el.localName === "br" || !(isCell || /^(inline|contents|ruby)/.test(style.display));
+    context.inCell ||= isAriaCell;
     if (isBlock) this.break();
     const first = this.lines.length;
 
-    const transparent = /^rgba\(.*, 0\)$/.test(style.color) && style.backgroundClip !== "text";
-    const tiny = Number.parseFloat(style.fontSize) <= 1;
-    const readable =
-      style.visibility === "visible" &&
-      !(transparent || tiny || context.mute || context.cut) &&
-      !el.matches("details:not([open])") &&
-      !this.camouflage.hides(el, style);
+    const readable = !context.mute && !context.cut && showsOwnText(el, style, this.camouflage);
+    const shadow = shadowOf(el);
+    if (shadow) this.findShells(shadow);
     const slotted = isTag(el, "slot") ? el.assignedNodes({ flatten: true }) : [];
-    for (const child of slotted.length > 0 ? slotted : (shadowOf(el) ?? el).childNodes) {
+    for (const child of slotted.length > 0 ? slotted : (shadow ?? el).childNodes) {
       if (isElement(child)) this.element(child, context);
       else if (isText(child) && readable) this.text(child, context);
     }
@@ -332,121 +494,6 @@ class Outline {
     const line = this.lines[first];
     if (heading && line && !line.element) line.text = `${"#".repeat(Number(heading[1]))} ${line.text}`;
   }
-}
-
-/**
- * @param {HTMLElement} el
- * @param {string} role
- * @param {string} name
- * @returns {Control}
- */
-function describe(el, role, name) {
-  const leads = isTag(el, "a") && /^https?:/.test(el.href) && !el.getAttribute("href")?.startsWith("#");
-  return {
-    ref: refOf(el),
-    role,
-    name,
-    key: keyOf(el),
-    href: leads ? defuse(el.origin === location.origin ? el.href.slice(el.origin.length) : el.href).slice(0, 2000) : undefined,
-    option: (el.getAttribute("data-value") ?? (role === "option" ? el.getAttribute("value") : null))?.slice(0, MAX_NAME),
-    password: isPassword(el) || undefined,
-    filled: (isTag(el, "input") && el.value !== "") || undefined,
-    oneTimeCode: el.matches('input[autocomplete="one-time-code" i]') || undefined,
-    userName: el.matches('input[autocomplete~="username" i], input[type="email" i]') || undefined,
-    captcha: ((role === "checkbox" || role === "textbox") && isCaptcha(el)) || undefined,
-    checked: (isTag(el, "label") ? (el.control ?? el) : el).matches('input:checked, [aria-checked="true"]') || undefined,
-    // Pagers often disable a link by a class alone.
-    disabled: el.matches(':disabled, [aria-disabled="true"], .disabled, li.disabled > *') || undefined,
-    relNext: el.matches('a[rel~="next" i]') || undefined,
-  };
-}
-
-/**
- * Gives each control the text of its row, and shows that where the name is not enough.
- * @param {Map<Line, HTMLElement>} controls
- */
-function tellTwinsApart(controls) {
-  for (const group of Map.groupBy(controls, ([line]) => `${line.element?.role} ${line.element?.name}`).values()) {
-    const places = new Set(group.map(([line]) => line.element?.href ?? line));
-    /** @type {Map<Element, number>} how many of the group each ancestor holds */
-    const counts = new Map();
-    for (const [, el] of places.size > 1 ? group : []) {
-      for (let at = parentOf(el); at; at = parentOf(at)) counts.set(at, (counts.get(at) ?? 0) + 1);
-    }
-    for (const [line, el] of group) {
-      const control = /** @type {Control} */ (line.element);
-      control.twin = places.size > 1;
-      const row = control.twin ? ownSurroundings(el, counts) : parentOf(el)?.closest(ROWS);
-      control.row = row ? clip(collapse(visibleText(row, el)), MAX_ROW) : "";
-      if (control.twin && control.row) line.text += ` in ${quote(control.row)}`;
-    }
-  }
-}
-
-/**
- * Returns the row that el has to itself, or else the largest element that holds none of its twins.
- * @param {Element} el
- * @param {Map<Element, number>} counts
- */
-function ownSurroundings(el, counts) {
-  /** @type {Element | null} */
-  let own = null;
-  for (let at = parentOf(el); at && counts.get(at) === 1; at = parentOf(at)) {
-    own = at;
-    if (at.matches(ROWS) && collapse(visibleText(at, el))) break;
-  }
-  return own;
-}
-
-/**
- * Returns the start of the text that shows in root, without that of one element.
- * @param {Element} root
- * @param {Element} except
- * @returns {string}
- */
-function visibleText(root, except) {
-  if (root === except || root.matches("select, textarea, button")) return "";
-  const style = getComputedStyle(root);
-  if (style.display === "none" || style.visibility !== "visible" || isConcealed(/** @type {HTMLElement} */ (root), style))
-    return "";
-  if (isCollapsed(root, style) || style.fontSize === "0px" || root.getBoundingClientRect().right < -5000) return "";
-  let text = "";
-  for (const child of (shadowOf(root) ?? root).childNodes) {
-    if (text.length > 2 * MAX_ROW) break;
-    if (isElement(child)) text += ` ${visibleText(child, except)} `;
-    else if (isText(child)) text += collapse(child.data);
-    text = text.replace(/ +/g, " ");
-  }
-  return text;
-}
-
-/**
- * Marks the controls that a click would not reach. Out of the viewport, that is
- * known only of those behind something that covers all of it.
- * @param {Map<Line, HTMLElement>} controls
- */
-function markCovered(controls) {
-  const curtain = findCurtain();
-  for (const [line, el] of controls) {
-    const rect = el.getClientRects()[0];
-    const hit = rect && !line.clipped ? elementAt(rect.left + rect.width / 2, rect.top + rect.height / 2) : null;
-    const behind = curtain !== null && !holds(curtain, el) && !el.closest("dialog, [role$=dialog]");
-    if (line.element && (hit ? !reaches(hit, el) && (behind || !holds(hit, el)) : behind)) {
-      line.element.covered = true;
-      line.text += " covered";
-    }
-  }
-}
-
-/** Returns the modal dialog or the backdrop that lies over the page, if one does. */
-function findCurtain() {
-  const modal = Array.from(document.querySelectorAll(':modal, [aria-modal="true"]')).findLast(isShown);
-  if (modal) return modal;
-  for (let el = elementAt(2, innerHeight / 2); el; el = parentOf(el)) {
-    const box = el.getBoundingClientRect();
-    if (getComputedStyle(el).position === "fixed" && box.width > innerWidth * 0.95 && box.height > innerHeight * 0.95) return el;
-  }
-  return null;
 }
 
 /**
