@@ -10,7 +10,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
 
-// A player is what a routine sees and acts by. Each action is one reply of the model, and returns with the next request.
+// A player is what a routine sees and acts by. Its actions are the model's replies, and return with the next request.
 //
 // A routine checks no errors. As with [testing.T.Fatal], a method that cannot go on ends the routine's goroutine:
 // when something that it needs is not in the view, when an action fails, and when the episode is over.
@@ -63,24 +63,28 @@ func (p *player) end(last call) {
 
 func (p *player) fail(format string, values ...any) { p.end(giveUp(fmt.Sprintf(format, values...))) }
 
-// try makes some calls in one reply, and returns the outcome of the one that has failed, or "".
+// try makes some calls in order, in as few replies as the agent allows. It returns the outcome of one that has failed, or "".
 func (p *player) try(calls ...call) (failure string) {
-	p.replies <- calls
-	p.receive()
-	for _, m := range p.request.Messages[len(p.request.Messages)-len(calls):] {
-		if outcome, _, _ := strings.Cut(m.Content, "\n"); strings.HasPrefix(outcome, "Failed") {
-			return outcome
+	for len(calls) > 0 {
+		p.replies <- calls
+		p.receive()
+		for _, m := range p.request.Messages[len(p.request.Messages)-len(calls):] {
+			outcome, _, _ := strings.Cut(m.Content, "\n")
+			if strings.HasPrefix(outcome, "Failed") {
+				return outcome
+			}
+			if !strings.HasPrefix(outcome, "Not run") {
+				calls = calls[1:]
+			}
 		}
 	}
 	return ""
 }
 
-// do makes calls that must succeed, in as few replies as it can.
+// do makes calls that must succeed.
 func (p *player) do(calls ...call) {
-	for _, c := range calls {
-		if failure := p.try(c); failure != "" {
-			p.fail("%s", failure)
-		}
+	if failure := p.try(calls...); failure != "" {
+		p.fail("%s", failure)
 	}
 }
 

@@ -20,7 +20,7 @@ func shapeRoutines() routines {
 		"count-shape":      countShapes,
 		"identify-shape":   identifyShape,
 		"use-colorwheel":   func(p *player) { p.answer(hex(namedColour(p, p.asks(`Select (\w+)`)[0]))) },
-		"use-colorwheel-2": func(p *player) { p.answer(p.match(`#(\w{6})`, p.page.text())[0]) },
+		"use-colorwheel-2": func(p *player) { p.answer(p.asks(`#(\w{6})`)[0]) },
 	}
 }
 

@@ -55,7 +55,7 @@ func findWord(p *player) {
 func enterLastWord(p *player) {
 	text := p.one(isField).states["value"]
 	if strings.HasSuffix(text, "…") {
-		text = p.first(p.read().all(isField)).states["value"]
+		text = p.first(p.read().after(isField)).name
 	}
 	p.answer(p.match(`(\w+)[^\w…]*$`, text)[0])
 }
