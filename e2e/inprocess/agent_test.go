@@ -62,7 +62,8 @@ func TestRefusalsGoBackToTheModel(t *testing.T) {
 		{testkit.Call("goto", "url", "file:///etc/hostname"), "only http and https"},
 		{testkit.Call("goto", "url", other.URL), "outside the job's scope"},
 		{testkit.Call("done", "data", map[string]any{"price": "4"}), "breaks the schema"},
-		{testkit.RawCalls("hover", `{"ref":"e1"}`, "click", `{"ref":"e2"}`), "Not run"},
+		{testkit.RawCalls("hover", `{"ref":"e77"}`, "click", `{"ref":"e2"}`), "Not run"},
+		{testkit.Call("select", "ref", "e1", "values", "a"), "must be a list"},
 	}
 	var steps []func(*testkit.Request) testkit.Answer
 	for _, m := range mistakes {

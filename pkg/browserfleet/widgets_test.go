@@ -134,7 +134,7 @@ func TestVirtualAreas(t *testing.T) {
 	onFixture(t, "virtual.html", map[string]func(*testing.T, tab){
 		"the view says that it has a part": func(t *testing.T, tab tab) {
 			text := regexp.MustCompile(` ?\[ref=e\d+\]`).ReplaceAllString(tab.text(), "")
-			testkit.Contains(t, text, "Code | Note | Count\n", "rows 1 to 12 of 120", "\nC-0 | even | 0\nC-1 | | 1\n", "lines 1 to 14 of 80")
+			testkit.Contains(t, text, "Code | Note | Count\n", "rows 1 to 12 of 120", "\nC-0 | even | 0\nC-1 | | 1\n", "lines 1 to 14 of about 80")
 			testkit.Lacks(t, text, "\n1\n")
 			testkit.Equal(t, "a cell's text shows", tab.snapshot().Shows("C-11"), true)
 		},

@@ -43,8 +43,13 @@ function pointsOn(el) {
     const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
     return { left, top, width: Math.min(box.right, innerWidth) - left, height: Math.min(box.bottom, innerHeight) - top };
   });
-  const diagonal = AIMS.flatMap((share) => boxes.map((box) => ({ x: box.left + box.width * share, y: box.top + box.height * share })));
-  return [...diagonal, ...boxes.map((box) => ({ x: box.left + box.width / 2, y: box.top + Math.min(FIRST_LINE, box.height / 2) }))];
+  const diagonal = AIMS.flatMap((share) =>
+    boxes.map((box) => ({ x: box.left + box.width * share, y: box.top + box.height * share })),
+  );
+  return [
+    ...diagonal,
+    ...boxes.map((box) => ({ x: box.left + box.width / 2, y: box.top + Math.min(FIRST_LINE, box.height / 2) })),
+  ];
 }
 
 /**
@@ -233,7 +238,9 @@ function areaAround(el, way = "any") {
  */
 function areaWithin(el, way) {
   // A list may keep its role apart from the options that it draws.
-  const lists = el.matches('[aria-expanded="true"]') ? popupsOf(el).map((list) => (isShown(list) ? list : list.parentElement)) : [];
+  const lists = el.matches('[aria-expanded="true"]')
+    ? popupsOf(el).map((list) => (isShown(list) ? list : list.parentElement))
+    : [];
   const grid = el.closest(GRIDS);
   const all = [...lists, grid].flatMap((root) => (root ? [root, ...root.querySelectorAll("*")] : []));
   const inner = all.find((other) => scrolls(other, getComputedStyle(other), way));

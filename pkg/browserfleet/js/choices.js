@@ -96,7 +96,7 @@ function sortOptions(ref, refs) {
     const repeatsOuter = outer !== null && collapse(outer.textContent) === collapse(el.textContent);
     if (repeatsOuter || (!isOwned && face !== control && holds(face, el))) return [];
     // In some lists aria-selected only follows the keyboard.
-    const isSelected = el.matches('[aria-multiselectable="true"] [aria-selected="true"]') && !active.includes(el);
+    const isSelected = el.matches('[aria-multiselectable="true"] [aria-selected="true"]') && !active.some((one) => one === el);
     const hasTickedBox = el.matches(TICKED) || el.querySelector(TICKED) !== null;
     return { ref: refOf(el), isOwned, isTicked: isSelected || hasTickedBox || hasTick(el) };
   });
@@ -142,7 +142,7 @@ function removerOf(ref, choice, usedRefs) {
   return { ref: remover ? refOf(remover) : "", lastRef };
 }
 
-const REMOVERS = 'svg, i, button, [role=button], [role=presentation]:not(:has(*))';
+const REMOVERS = "svg, i, button, [role=button], [role=presentation]:not(:has(*))";
 
 /** Takes the focus away, which closes most lists. */
 function dropFocus() {

@@ -345,7 +345,9 @@ function keyEffect(kind, character) {
   if (!el) return {};
   if (el.matches("iframe, frame")) return { frame: refOf(el) };
   if (holdsSecret(el) && kind !== "enter" && kind !== "leave") {
-    throw new Error("that field holds a secret, and takes only Enter, Tab and Escape; use type or select to replace what it holds");
+    throw new Error(
+      "that field holds a secret, and takes only Enter, Tab and Escape; use type or select to replace what it holds",
+    );
   }
   if (kind === "access") {
     const keyed = Array.from(document.querySelectorAll("[accesskey]")).find(

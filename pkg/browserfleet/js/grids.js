@@ -42,7 +42,8 @@ class Grid {
       }
     }
     /** Whether its cells take the focus, and so can be acted on. */
-    this.isOperable = !el.matches("[role=table]") && el.querySelector(`:is(${CELLS})[tabindex]:not(${COLUMN_HEADERS}, button)`) !== null;
+    this.isOperable =
+      !el.matches("[role=table]") && el.querySelector(`:is(${CELLS})[tabindex]:not(${COLUMN_HEADERS}, button)`) !== null;
   }
 
   /** @param {Element} cell */
@@ -105,4 +106,83 @@ function orderGridLines(lines, first) {
     const text = clip(collapse(row.map((line) => line.cell?.text).join(" ")), MAX_NAME);
     for (const { element } of row) if (element) element.row = text;
   }
+}
+
+/**
+ * Adds a grid, and a note if it shows only some of its rows or columns.
+ * @param {Outline} outline
+ * @param {HTMLElement} el
+ * @param {CSSStyleDeclaration} style
+ * @param {Context} context
+ */
+function outlineGrid(outline, el, style, context) {
+  outline.break();
+  outline.grids += 1;
+  const grid = new Grid(el, outline.camouflage);
+  const first = outline.lines.length;
+  outline.content(el, style, { ...context, grid });
+  outline.break();
+  orderGridLines(outline.lines, first);
+
+  const hasPart = context.partOf || outline.lines.slice(first).some((line) => line.part);
+  const part = hasPart ? null : partOf(el, outline.camouflage);
+  const notes = [part && describePart(part, "rows"), grid.columnsNote()].filter(Boolean);
+  const line = notes.length > 0 ? outline.lineAt(el.getBoundingClientRect(), context) : null;
+  if (!line) return;
+  if (part) line.part = { ...part, area: refOf(el) };
+  for (const inner of part ? outline.lines.slice(first) : []) inner.partOf = refOf(el);
+  outline.lines.splice(first, 0, Object.assign(line, { text: `(${notes.join("; ")})` }));
+}
+
+/**
+ * Adds a cell that can be acted on, which is named by its column, and the controls in it.
+ * @param {Outline} outline
+ * @param {HTMLElement} el
+ * @param {CSSStyleDeclaration} style
+ * @param {Context} context
+ * @param {Grid} grid
+ */
+function outlineCell(outline, el, style, context, grid) {
+  const line = outline.add("", el, context);
+  if (!line) return;
+  const first = outline.lines.length;
+  const text = defuse(clip(readableText(el, outline.camouflage), MAX_LINE));
+  const ownRole = roleOf(el) || (el.matches("[aria-label]") && style.cursor === "pointer" ? "clickable" : "");
+  if (ownRole && !el.matches(COLUMN_HEADERS)) outline.control(el, ownRole, style, context);
+  else outline.content(el, style, { ...context, mute: true });
+  outline.break();
+
+  const repeatsText = (/** @type {Control} */ { role, name }) => role === "clickable" && (name === text || text === "");
+  const inner = outline.lines.splice(first).filter(({ element }) => element && !repeatsText(element));
+  const isCoveredByInner = inner.length > 0 && (ownRole !== "" || !text || inner.some(({ element }) => element?.name === text));
+  const place = {
+    grid: outline.grids,
+    row: grid.rowOf(el) ?? 0,
+    column: grid.columnOf(el),
+    isHeader: el.matches(COLUMN_HEADERS),
+  };
+  if (isCoveredByInner) outline.lines.pop();
+  else describeCell(outline, line, el, text, grid.columnNames.get(place.column) || `column ${place.column}`);
+  outline.lines.push(...inner);
+  for (const [i, part] of outline.lines.slice(first - 1).entries()) part.cell = { ...place, text: i === 0 ? text : "" };
+}
+
+/**
+ * @param {Outline} outline
+ * @param {Line} line
+ * @param {HTMLElement} el
+ * @param {string} text
+ * @param {string} column
+ */
+function describeCell(outline, line, el, text, column) {
+  const isHeader = el.matches(COLUMN_HEADERS);
+  const order = el.getAttribute("aria-sort") ?? "";
+  const states = [...flagsOf(el), ...(/^(a|de)scending$/.test(order) ? [order] : [])];
+  line.element = describe(el, isHeader ? "columnheader" : "gridcell", isHeader ? text : column);
+  line.element.twin = !isHeader;
+  if (states.length > 0) line.states = states;
+  if (text && !isHeader) line.values = [text];
+  const value = line.values ? [`value=${JSON.stringify(text)}`] : [];
+  line.text = [line.element.role, quote(line.element.name), `[ref=${line.element.ref}]`, ...states, ...value].join(" ");
+  outline.controls.set(line, el);
 }

@@ -25,7 +25,8 @@ function readablePieces(root, camouflage, skips = () => false) {
     if (UNREADABLE.has(el.localName) || el.matches("select, textarea") || (el !== root && skips(el))) return "";
     const style = getComputedStyle(el);
     const isLaidOut = style.display === "contents" || el.checkVisibility();
-    if (!isLaidOut || isConcealed(el, style) || isCollapsed(el, style) || el.getBoundingClientRect().right < -FAR_RIGHT) return "";
+    if (!isLaidOut || isConcealed(el, style) || isCollapsed(el, style) || el.getBoundingClientRect().right < -FAR_RIGHT)
+      return "";
     const shows = showsOwnText(el, style, camouflage);
     const own = (/** @type {Node} */ node) => (isText(node) && shows ? node.data.replace(/\s+/g, " ") : "");
     const text = drawnChildren(el)

@@ -300,81 +300,13 @@ class Outline {
     }
     if (context.inShell && el.matches(TYPE_AHEADS)) return true; // its shell has added it
     if (context.inShell && el.matches(POPUPS)) Object.assign(context, { mute: false, inShell: false });
-    if (el.matches(GRIDS)) return this.grid(el, style, context);
+    if (el.matches(GRIDS)) {
+      outlineGrid(this, el, style, context);
+      return true;
+    }
     if (!context.grid?.isOperable || !el.matches(CELLS) || context.grid.rowOf(el) === undefined) return false;
-    this.cell(el, style, context, context.grid);
+    outlineCell(this, el, style, context, context.grid);
     return true;
-  }
-
-  /**
-   * @param {HTMLElement} el
-   * @param {CSSStyleDeclaration} style
-   * @param {Context} context
-   */
-  grid(el, style, context) {
-    this.break();
-    this.grids += 1;
-    const grid = new Grid(el, this.camouflage);
-    const first = this.lines.length;
-    this.content(el, style, { ...context, grid });
-    this.break();
-    orderGridLines(this.lines, first);
-
-    const hasPart = context.partOf || this.lines.slice(first).some((line) => line.part);
-    const part = hasPart ? null : partOf(el, this.camouflage);
-    const notes = [part && describePart(part, "rows"), grid.columnsNote()].filter(Boolean);
-    const line = notes.length > 0 ? this.lineAt(el.getBoundingClientRect(), context) : null;
-    if (!line) return true;
-    if (part) line.part = { ...part, area: refOf(el) };
-    for (const inner of part ? this.lines.slice(first) : []) inner.partOf = refOf(el);
-    this.lines.splice(first, 0, Object.assign(line, { text: `(${notes.join("; ")})` }));
-    return true;
-  }
-
-  /**
-   * Adds a cell that can be acted on, which is named by its column, and the controls in it.
-   * @param {HTMLElement} el
-   * @param {CSSStyleDeclaration} style
-   * @param {Context} context
-   * @param {Grid} grid
-   */
-  cell(el, style, context, grid) {
-    const line = this.add("", el, context);
-    if (!line) return;
-    const first = this.lines.length;
-    const text = defuse(clip(readableText(el, this.camouflage), MAX_LINE));
-    const ownRole = roleOf(el) || (el.matches("[aria-label]") && style.cursor === "pointer" ? "clickable" : "");
-    if (ownRole && !el.matches(COLUMN_HEADERS)) this.control(el, ownRole, style, context);
-    else this.content(el, style, { ...context, mute: true });
-    this.break();
-
-    const repeatsText = (/** @type {Control} */ { role, name }) => role === "clickable" && (name === text || text === "");
-    const inner = this.lines.splice(first).filter(({ element }) => element && !repeatsText(element));
-    const isCoveredByInner = inner.length > 0 && (ownRole !== "" || !text || inner.some(({ element }) => element?.name === text));
-    const place = { grid: this.grids, row: grid.rowOf(el) ?? 0, column: grid.columnOf(el), isHeader: el.matches(COLUMN_HEADERS) };
-    if (isCoveredByInner) this.lines.pop();
-    else this.describeCell(line, el, text, grid.columnNames.get(place.column) || `column ${place.column}`);
-    this.lines.push(...inner);
-    for (const [i, part] of this.lines.slice(first - 1).entries()) part.cell = { ...place, text: i === 0 ? text : "" };
-  }
-
-  /**
-   * @param {Line} line
-   * @param {HTMLElement} el
-   * @param {string} text
-   * @param {string} column
-   */
-  describeCell(line, el, text, column) {
-    const isHeader = el.matches(COLUMN_HEADERS);
-    const order = el.getAttribute("aria-sort") ?? "";
-    const states = [...flagsOf(el), ...(/^(a|de)scending$/.test(order) ? [order] : [])];
-    line.element = describe(el, isHeader ? "columnheader" : "gridcell", isHeader ? text : column);
-    line.element.twin = !isHeader;
-    if (states.length > 0) line.states = states;
-    if (text && !isHeader) line.values = [text];
-    const value = line.values ? [`value=${JSON.stringify(text)}`] : [];
-    line.text = [line.element.role, quote(line.element.name), `[ref=${line.element.ref}]`, ...states, ...value].join(" ");
-    this.controls.set(line, el);
   }
 
   /**
@@ -401,8 +333,10 @@ class Outline {
       this.lines.splice(first - 1, 1); // it only listens for the controls in it
       return true;
     }
-    // A tab or a menu item often holds just a link that leads nowhere, which is the same control.
-    const twofold = !content && inner.length === 1 && isPlainLink(inner[0]) ? inner[0].element?.name : undefined;
+    // A tab or a menu item often holds just a link that leads nowhere, and a link just a badge with a tooltip. Each is one control.
+    const isBadge =
+      inner[0]?.element?.role === "clickable" && /^(link|button|option|menuitem)/.test(role) && !inner[0].element.nameless;
+    const twofold = !content && inner.length === 1 && (isBadge || isPlainLink(inner[0])) ? inner[0].element?.name : undefined;
     const whole = content.length <= MAX_NAME;
     if (whole) this.lines.splice(first, inside.length, ...(twofold ? [] : inner));
     if (twofold) this.controls.delete(inner[0]);
@@ -413,7 +347,7 @@ class Outline {
     const part = isEditor(el) ? partOf(el, this.camouflage) : null;
     if (part) {
       line.part = { ...part, area: refOf(el) };
-      states.splice(line.content ? -1 : states.length, 1, `(a part of ${describePart(part, "lines")})`);
+      states.splice(line.content ? -1 : states.length, 1, `(only from ${describePart(part, "lines")})`);
     }
     if (whole && content && !name.toLowerCase().includes(content.toLowerCase())) {
       line.values = [...(line.values ?? []), defuse(content)];

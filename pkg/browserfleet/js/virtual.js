@@ -167,7 +167,8 @@ class DrawnRows {
     const start = topOf(run[0]);
     const first = rowsIn(this.gaps().filter((gap) => gap.top < start)) + this.rows.indexOf(run[0]) + 1;
     const isEven = Math.abs(this.steps[0] - this.pitch) < 1 && sizes.every((size) => isMultiple(size, this.pitch));
-    return { first, last: first + run.length - 1, total: this.rows.length + rowsIn(this.gaps()), isEstimate: !isEven };
+    const isEstimate = !isEven || this.area.isContentEditable; // an editor guesses the height of the lines that it has not drawn
+    return { first, last: first + run.length - 1, total: this.rows.length + rowsIn(this.gaps()), isEstimate };
   }
 
   /** Returns the rows around what can be seen. A row far from them may be drawn too, because it has the focus. */
@@ -235,6 +236,7 @@ class Scan {
 
   /** @param {HTMLElement} area */
   constructor(area) {
+    /** @type {HTMLElement} */
     this.area = area;
     const drawn = new DrawnRows(area, new Camouflage());
     this.startedAt = drawn.scroller.scrollTop;
@@ -283,7 +285,8 @@ class Scan {
       if (box.top > reach) break;
       reach = Math.max(reach, box.bottom + 3 * drawn.pitch);
       const [number, position] = [drawn.numberOf(row), box.top - drawn.origin()];
-      const isNew = number && passed?.number ? number > passed.number : position > passedTo + Math.min(box.height, drawn.pitch) / 2;
+      const isNew =
+        number && passed?.number ? number > passed.number : position > passedTo + Math.min(box.height, drawn.pitch) / 2;
       if (isNew) fresh.push({ row, text: drawn.textOf(row), number, position });
     }
     return fresh;

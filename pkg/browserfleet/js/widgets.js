@@ -1,7 +1,8 @@
 // Controls that are built from several elements. They are known by their ARIA roles and by
 // how they are drawn, and never by a library's class names.
 
-const TYPE_AHEADS = 'input:is([role=combobox], [aria-autocomplete="list"], [aria-autocomplete="both"], [aria-haspopup="listbox"])';
+const TYPE_AHEADS =
+  'input:is([role=combobox], [aria-autocomplete="list"], [aria-autocomplete="both"], [aria-haspopup="listbox"])';
 const POPUPS = "[role=listbox], [role=menu], [role=tree], [role=dialog]";
 const ICONS = "svg, img, i, [role=img]";
 
