@@ -100,19 +100,8 @@ func listResults(c *call) (any, error) {
 		return nil, err
 	}
 	c.w.Header().Set("Content-Type", kind)
-	name := id + "." + format
 	awaitsEnd := following && summary.Status == tasks.StatusRunning
-	if awaitsEnd {
-		c.w.Header().Set("Trailer", completeHeader)
-	} else {
-		c.w.Header().Set(completeHeader, strconv.FormatBool(summary.Complete))
-	}
-	if !awaitsEnd && !summary.Complete {
-		name = export.Variant(name, "partial")
-	}
-	if query.Has("format") {
-		c.attach(name)
-	}
+	c.announceResults(summary, format, awaitsEnd)
 	flush := func() error {
 		if !following {
 			return nil
@@ -139,6 +128,22 @@ func listResults(c *call) (any, error) {
 		c.w.Header().Set(completeHeader, strconv.FormatBool(summary.Complete))
 	}
 	return nil, cutShort(out.Close())
+}
+
+// announceResults sets the headers that say whether the results are complete, and what their file is called.
+func (c *call) announceResults(summary *tasks.Summary, format string, awaitsEnd bool) {
+	name := summary.Job + "." + format
+	if awaitsEnd {
+		c.w.Header().Set("Trailer", completeHeader)
+	} else {
+		c.w.Header().Set(completeHeader, strconv.FormatBool(summary.Complete))
+	}
+	if !awaitsEnd && !summary.Complete {
+		name = export.Variant(name, "partial")
+	}
+	if c.URL.Query().Has("format") {
+		c.attach(name)
+	}
 }
 
 type rows struct {
