@@ -31,6 +31,7 @@ type fakeBrowser struct {
 
 	approver      *approval.Approver
 	added, orders int
+	hasSurface    bool
 	notices       []browserfleet.Notice
 }
 
@@ -39,6 +40,10 @@ func (b *fakeBrowser) Snapshot(context.Context) (*browserfleet.Snapshot, error) 
 	for i, name := range []string{"Add", "Nothing", "Order"} {
 		e := &browserfleet.Element{Ref: fmt.Sprint("e", i+1), Role: "button", Name: name}
 		page.Lines = append(page.Lines, browserfleet.Line{Text: fmt.Sprintf("%s [ref=%s]", e, e.Ref), Element: e})
+	}
+	if b.hasSurface {
+		e := &browserfleet.Element{Ref: "e4", Role: "surface", Name: "Map"}
+		page.Lines = append(page.Lines, browserfleet.Line{Text: `surface "Map" [ref=e4]`, Element: e})
 	}
 	page.Lines = append(page.Lines, browserfleet.Line{Text: fmt.Sprint("In the basket: ", b.added)})
 	return page, nil

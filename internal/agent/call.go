@@ -62,7 +62,7 @@ func (c *toolCall) fields() map[string]any {
 		if name == "value" || name == "values" { // either may be empty, if the other is not what counts
 			return value == nil || name != c.choiceArgument() && isEmpty(value)
 		}
-		isDefault := name == "count" && value == 0.0 || name == "append" && value == false
+		isDefault := slices.Contains([]string{"count", "dx", "dy"}, name) && value == 0.0 || name == "append" && value == false
 		return name == "reason" || name == "data" || value == nil || value == "" && name != "text" || isDefault
 	})
 	return fields
@@ -148,9 +148,12 @@ func (p *param) check(value json.RawMessage) error {
 			return errors.New("must be true or false")
 		}
 	case "integer":
-		var n int
-		if json.Unmarshal(value, &n) != nil || n < 0 || n > p.max {
-			return fmt.Errorf("must be a whole number from 0 to %d", p.max)
+		var n, least int
+		if p.signed {
+			least = -p.max
+		}
+		if json.Unmarshal(value, &n) != nil || n < least || n > p.max {
+			return fmt.Errorf("must be a whole number from %d to %d", least, p.max)
 		}
 	case "array":
 		var items []json.RawMessage

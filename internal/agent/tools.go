@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/agent/flow"
@@ -48,6 +50,7 @@ type param struct {
 	// expected marks an optional argument that the model is told is required.
 	expected bool
 	max      int             // the most characters or items, or the highest number
+	signed   bool            // whether a number may be as far below zero
 	schema   json.RawMessage // replaces the fields above, and is checked by the tool
 }
 
@@ -57,6 +60,24 @@ func flagParam(name string) param              { return param{name: name, Type: 
 
 func listParam(name string, limit int, item param) param {
 	return param{name: name, Type: "array", Items: &item, max: limit, optional: true}
+}
+
+// offsetParams returns the two arguments of a distance in pixels.
+func offsetParams() []param {
+	return []param{
+		{name: "dx", Type: "integer", max: maxPixels, signed: true, optional: true},
+		{name: "dy", Type: "integer", max: maxPixels, signed: true, optional: true},
+	}
+}
+
+// withOffset lets a tool of the mouse aim at a point of its element, if the page has a surface on which that matters.
+func (r *run) withOffset(t tool) tool {
+	isSurface := func(e *browserfleet.Element) bool { return e.Role == "surface" }
+	if slices.ContainsFunc(r.page.Elements(), isSurface) {
+		t.help = strings.TrimSpace(t.help + " dx, dy: pixels from the middle of a surface.")
+		t.params = append(t.params, offsetParams()...)
+	}
+	return t
 }
 
 func optional(p param) param {
@@ -78,14 +99,16 @@ func (r *run) tools() []tool {
 	}
 	value := textParam("value", maxShortChars)
 	tools := []tool{
-		click,
+		r.withOffset(click),
 		actionTool("type", "Set a field, editor, grid cell or slider. replace: only this old passage. submit presses Enter.", &action.Type{},
 			ref, textParam("text", maxTypedChars), optional(textParam("replace", maxTypedChars)), flagParam("append"), flagParam("submit")),
 		actionTool("select", "Choose by text in any dropdown or autocomplete, unopened. values: all of a multiple choice.", &action.Select{},
 			ref, optional(value), listParam("values", action.MaxValues, value)),
 		actionTool("press", "Like Enter or Control+a.", &action.Press{}, textParam("key", maxShortChars)),
-		actionTool("hover", "", &action.Hover{}, ref),
-		actionTool("drag", "Takes refs.", &action.Drag{}, textParam("from", maxShortChars), textParam("to", maxShortChars)),
+		r.withOffset(actionTool("hover", "", &action.Hover{}, ref)),
+		actionTool("drag", "To a ref, or by pixels.", &action.Drag{},
+			append([]param{textParam("from", maxShortChars), optional(textParam("to", maxShortChars))}, offsetParams()...)...),
+		actionTool("highlight", "", &action.Highlight{}, textParam("text", maxShortChars), optional(ref)),
 		actionTool("scroll", "The page or ref; amount in pixels.", &action.Scroll{},
 			direction, optional(numberParam("amount", maxPixels)), optional(ref)),
 		{name: "read", help: "The whole page with its links' URLs, or a file; query finds lines.", run: (*run).read, params: []param{

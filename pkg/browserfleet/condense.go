@@ -40,6 +40,9 @@ func joinCells(row []Line) string {
 	return strings.TrimSpace(out.String())
 }
 
+// largestPalette is the most swatches that are listed one by one.
+const largestPalette = 100
+
 // foldRuns leaves the first of each long run of elements that no words tell apart, such as the squares of a chart.
 func foldRuns(all []Line) (lines []Line) {
 	isPlain := func(l Line) bool { return l.Element != nil && l.Element.Nameless && len(l.States)+len(l.Values) == 0 }
@@ -47,7 +50,7 @@ func foldRuns(all []Line) (lines []Line) {
 		return isPlain(a) && isPlain(b) && a.Element.Role == b.Element.Role && a.Element.Name == b.Element.Name && b.Element.Href == ""
 	}
 	for _, run := range runsOf(all, isAlike) {
-		if len(run) < shortestFoldedRun {
+		if len(run) < shortestFoldedRun || isPalette(run) {
 			lines = append(lines, run...)
 			continue
 		}
@@ -56,6 +59,15 @@ func foldRuns(all []Line) (lines []Line) {
 		lines = append(lines, first)
 	}
 	return lines
+}
+
+// isPalette reports whether colours tell most of a run's elements apart. A chart uses a few colours again and again.
+func isPalette(run []Line) bool {
+	colours := map[string]bool{}
+	for _, line := range run {
+		colours[line.Element.Colour] = true
+	}
+	return len(run) <= largestPalette && 2*len(colours) > len(run)
 }
 
 // runsOf cuts lines wherever one does not continue the one before it.

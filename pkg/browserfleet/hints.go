@@ -93,6 +93,8 @@ func (h hints) addListeners(c client, document proto.RuntimeRemoteObjectID) erro
 			h.add("press", listener.BackendNodeID)
 		case "mouseenter", "mouseover":
 			h.add("hover", listener.BackendNodeID)
+		case "mousemove", "pointermove":
+			h.add("move", listener.BackendNodeID)
 		case "drop", "wheel":
 			h.add(listener.Type, listener.BackendNodeID)
 		}

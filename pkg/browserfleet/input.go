@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-rod/rod/lib/proto"
 
@@ -117,8 +118,7 @@ func (s *Session) editField(ctx context.Context, ref string, c control, edit Edi
 		if err := s.enterText(ctx, page, ref, text); err != nil || !edit.Submit {
 			return err
 		}
-		// A field that hands each key on, as a terminal's does, stays empty. The page has the text then.
-		if held, err = s.readBack(ctx, ref, text); err != nil && (held != "" || c.Min != nil) {
+		if held, err = s.readBack(ctx, ref, text); err != nil && (!hasHandedOn(text, held) || c.Min != nil) {
 			return err
 		}
 		return s.press(ctx, page, enterKey)
@@ -127,6 +127,12 @@ func (s *Session) editField(ctx context.Context, ref string, c control, edit Edi
 		return held, err
 	}
 	return s.readBack(ctx, ref, text)
+}
+
+// hasHandedOn reports whether a field has given each key of text to the page, as a terminal's does.
+// It then holds nothing, or only the last key if it is emptied as a key goes down.
+func hasHandedOn(text, held string) bool {
+	return utf8.RuneCountInString(held) <= 1 && strings.HasSuffix(text, held)
 }
 
 // enterText types over the content of a field.

@@ -169,13 +169,13 @@ func dragMoves(start, end proto.Point) (requests []proto.Request) {
 	return append(requests, mouseUp(end))
 }
 
-// moveTo moves the mouse to the point of an element that the script's function aim picks.
-func (s *Session) moveTo(ctx context.Context, page client, aim, ref string) (at proto.Point, err error) {
+// moveTo moves the mouse to the point of an element that the script's function aim picks, given ref and more.
+func (s *Session) moveTo(ctx context.Context, page client, aim, ref string, more ...any) (at proto.Point, err error) {
 	// The browser routes the mouse to a frame by what it last drew, which lags behind a scroll.
 	const tries = 40
 	f := s.frameOf(ref)
 	for range tries {
-		at, err = s.locate(ctx, aim, ref)
+		at, err = s.locate(ctx, aim, ref, more...)
 		if err != nil {
 			return at, err
 		}
@@ -194,9 +194,9 @@ func (s *Session) moveTo(ctx context.Context, page client, aim, ref string) (at 
 }
 
 // locate scrolls an element into view, through any frames, and returns a point on it.
-func (s *Session) locate(ctx context.Context, aim, ref string) (at proto.Point, err error) {
+func (s *Session) locate(ctx context.Context, aim, ref string, more ...any) (at proto.Point, err error) {
 	f := s.frameOf(ref)
-	err = s.call(ctx, f, &at, aim, ref)
+	err = s.call(ctx, f, &at, aim, append([]any{ref}, more...)...)
 	for ; err == nil && f.parent != nil; f = f.parent {
 		err = s.call(ctx, f.parent, &at, "aimThrough", f.ref, at)
 	}

@@ -24,7 +24,8 @@ var scripts embed.FS
 
 // script is what runs in that world. A file's constants may use only those of the files before it.
 var script = joinScripts("elements", "hints", "colours", "page", "records", "readable", "widgets", "choices", "editors", "grids",
-	"virtual", "snapshot", "controls", "actions", "effects", "secrets", "handson", "serialize", "lists", "growing", "consent", "invoke")
+	"virtual", "figures", "highlight", "snapshot", "controls", "actions", "effects", "secrets", "handson", "serialize",
+	"lists", "growing", "consent", "invoke")
 
 func joinScripts(names ...string) string {
 	var all strings.Builder

@@ -106,6 +106,7 @@ type Element struct {
 	Key    string // an attribute that names it, like id=export
 	Href   string // where a link leads, without the page's own origin
 	Option string // the value that it stands for in a list
+	Colour string // like #ff0000, if it is a swatch or a shape
 	// Classes is the start of its class attribute.
 	Classes string
 

@@ -120,7 +120,7 @@ type Expect struct {
 // tools names the browser actions that a flow records and replays.
 // It has read only where that has brought a row of a virtual list into view.
 var tools = []string{
-	"click", "type", "select", "press", "hover", "drag", "scroll", "goto", "back", "reload", "tab", "wait", "upload", "read",
+	"click", "type", "select", "press", "hover", "drag", "highlight", "scroll", "goto", "back", "reload", "tab", "wait", "upload", "read",
 }
 
 // ID names the flow. A mended one keeps its name.

@@ -127,8 +127,9 @@ func (r *Run) isSpent(step Step, before, after *browserfleet.Snapshot) bool {
 func (r *Run) stepOf(t Taken) Step {
 	step := Step{Tool: t.Tool, Args: map[string]any{}, Elements: map[string]*Locator{}, Expect: r.expectOf(t)}
 	step.namesUser = t.Tool == "type" && signin.IsLoneUserField(t.element("ref"), t.Before)
-	// No rule can say where on a picture to click, or what a file calls for.
-	workedOut, judged := false, t.Args["x"] != nil || r.hasRead
+	// No rule can say where on a picture to click, how far to drag, or what a file calls for.
+	hasPixels := t.Args["x"] != nil || t.Args["dx"] != nil || t.Args["dy"] != nil
+	workedOut, judged := false, hasPixels || r.hasRead
 
 	for name, value := range t.Args {
 		text, isText := value.(string)

@@ -32,6 +32,10 @@ type Browser interface {
 	ClickAtWith(ctx context.Context, x, y int, opts browserfleet.ClickOptions) error
 	Hover(ctx context.Context, ref string) error
 	Drag(ctx context.Context, from, to string) error
+	ClickOffset(ctx context.Context, ref string, offset browserfleet.Offset, opts browserfleet.ClickOptions) error
+	HoverOffset(ctx context.Context, ref string, offset browserfleet.Offset) error
+	DragBy(ctx context.Context, ref string, offset browserfleet.Offset) error
+	Highlight(ctx context.Context, ref, text string) error
 	Scroll(ctx context.Context, ref, direction string, pixels int) (moved int, err error)
 	ScrollTo(ctx context.Context, ref string) error
 

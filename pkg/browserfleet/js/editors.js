@@ -64,7 +64,14 @@ function editorText(el) {
  * @param {string} pattern a regular expression
  */
 function selectPassage(ref, pattern) {
-  const editor = elementOf(ref);
+  return selectPassageIn(elementOf(ref), pattern);
+}
+
+/**
+ * @param {Element} root
+ * @param {string} pattern
+ */
+function selectPassageIn(root, pattern) {
   /** @type {{ node: Text, start: number }[]} */
   const pieces = [];
   let text = "";
@@ -73,7 +80,7 @@ function selectPassage(ref, pattern) {
       if (isText(child)) {
         pieces.push({ node: child, start: text.length });
         text += child.data;
-      } else if (isElement(child) && !isEditorsOwn(child)) {
+      } else if (isElement(child) && !isEditorsOwn(child) && !holdsSecret(child)) {
         const gap = isBlock(child) || child.localName === "br" ? "\n" : "";
         text += gap;
         visit(child);
@@ -81,7 +88,7 @@ function selectPassage(ref, pattern) {
       }
     }
   };
-  visit(editor);
+  visit(root);
   const match = new RegExp(pattern).exec(text);
   if (!match) return false;
   const [start, end] = [match.index, match.index + match[0].length];

@@ -163,6 +163,8 @@ function suggests(el) {
  * @param {CSSStyleDeclaration} style
  */
 function behaviourOf(el, style) {
+  const figure = figureRoleOf(el, style);
+  if (figure) return figure;
   const parent = parentOf(el);
   if (
     !parent ||
@@ -383,6 +385,7 @@ function statesOf(el, line, camouflage) {
 function fieldStates(field) {
   if (["button", "checkbox", "radio", "file"].includes(INPUT_ROLES[field.type] ?? "")) return [];
   const states = ["text", "textarea", "search", "number"].includes(field.type) ? [] : [`type=${field.type}`];
+  if (isTag(field, "textarea")) states.push("multiline");
   // A dropdown that takes no typing can still be chosen in.
   if (field.readOnly && !field.matches("[role=combobox]")) states.push("readonly");
   if ((field.value && isPassword(field)) || holdsSecret(field)) states.push("filled");
@@ -443,6 +446,7 @@ function elementAt(x, y) {
 function reaches(hit, el) {
   if (holds(el, hit) || hit.closest("label")?.control === el) return true;
   if (isTag(el, "input") && holds(faceOf(el), hit)) return true;
+  if (isOutline(el)) return hit.closest("svg") === el.closest("svg"); // it has no inside to hit
   // Text in a slot is hit as the host that it belongs to.
   return el.querySelector("slot") !== null && holds(hit, el) && shadowOf(hit) !== null;
 }

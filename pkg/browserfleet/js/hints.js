@@ -1,7 +1,7 @@
 // What no script can find out by itself, and Go learns from DevTools: closed
 // shadow roots, and which elements have listeners.
 
-/** @typedef {"press" | "hover" | "drop" | "wheel" | "shadow"} Hint */
+/** @typedef {"press" | "hover" | "move" | "drop" | "wheel" | "shadow"} Hint */
 
 /** @type {WeakMap<Node, ShadowRoot>} */
 const closedRoots = new WeakMap();

@@ -5,6 +5,7 @@
 const ENTRY_POINTS = {
   advanceScan,
   aim,
+  aimAtOffset,
   aimClick,
   aimThrough,
   asksForConsent,
@@ -22,6 +23,7 @@ const ENTRY_POINTS = {
   framesInView,
   gatherList,
   insertLines,
+  highlight,
   inspect,
   isFileInput,
   isPartOf,

@@ -12,6 +12,7 @@
  * @property {string} [key]
  * @property {string} [href]
  * @property {string} [option] the value that it stands for in a list
+ * @property {string} [colour]
  * @property {string} [classes]
  * @property {boolean} [nameless] whether only the markup names it
  * @property {boolean} [twin]
@@ -280,6 +281,7 @@ class Outline {
     if (visible && this.widget(el, style, context)) return;
     const role = visible ? roleOf(el) || (context.inShell ? "" : behaviourOf(el, style)) : "";
     if (role && this.control(el, role, style, context)) return;
+    if (visible && this.open && !context.mute) this.open.text += wordsInPlaceOf(el, style, this.open.text);
     if (visible && isTag(el, "img") && collapse(el.alt) && !context.mute) this.add(`img ${quote(collapse(el.alt))}`, el, context);
     if (visible && el.matches("dialog, [role$=dialog]")) this.add(`dialog ${quote(nameOf(el, ""))}`, el, context);
     this.content(el, style, context);
@@ -353,12 +355,11 @@ class Outline {
       line.values = [...(line.values ?? []), defuse(content)];
       states.push(`value=${quote(content)}`);
     }
-    const colour = colourOf(el, style);
-    const { left, top, right, bottom } = line.box;
-    if (colour) states.push(`color=${colour}`, `size=${Math.round(right - left)}x${Math.round(bottom - top)}`);
 
     line.element = describe(el, role, name);
     line.element.nameless = !label || undefined;
+    line.element.colour = colourOf(el, style) || undefined;
+    states.push(...looksOf(el, style, line.element, line.box));
     line.alert ||= inside.some((l) => l.alert);
     line.text = [role, quote(name), `[ref=${line.element.ref}]`, ...states].join(" ");
     this.controls.set(line, el);
