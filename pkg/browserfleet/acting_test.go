@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
@@ -29,6 +30,10 @@ func fixtureSite(t *testing.T) *testkit.Site {
 	}
 	mux.Handle("/export", file("text/csv", `attachment; filename="export.csv"`, "a,b"))
 	mux.Handle("/inline.pdf", file("application/pdf", "inline", "%PDF-1.4"))
+	mux.HandleFunc("/late.svg", func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(200 * time.Millisecond)
+		file("image/svg+xml", "inline", `<svg xmlns="http://www.w3.org/2000/svg" width="14" height="14"/>`)(w, r)
+	})
 	mux.HandleFunc("/huge", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Length", fmt.Sprint(browserfleet.MaxDownloadBytes+1))
 		file("application/zip", "attachment", strings.Repeat("x", 1<<20))(w, r)

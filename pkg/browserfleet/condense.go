@@ -61,13 +61,19 @@ func foldRuns(all []Line) (lines []Line) {
 	return lines
 }
 
-// isPalette reports whether colours tell most of a run's elements apart. A chart uses a few colours again and again.
+// isPalette reports whether a run has reds, greens and blues to choose from. A heat map has the shades of one or two.
 func isPalette(run []Line) bool {
-	colours := map[string]bool{}
+	var hasRed, hasGreen, hasBlue bool
 	for _, line := range run {
-		colours[line.Element.Colour] = true
+		var red, green, blue int
+		if _, err := fmt.Sscanf(line.Element.Colour, "#%02x%02x%02x", &red, &green, &blue); err != nil {
+			continue
+		}
+		hasRed = hasRed || red > max(green, blue)
+		hasGreen = hasGreen || green > max(red, blue)
+		hasBlue = hasBlue || blue > max(red, green)
 	}
-	return len(run) <= largestPalette && 2*len(colours) > len(run)
+	return len(run) <= largestPalette && hasRed && hasGreen && hasBlue
 }
 
 // runsOf cuts lines wherever one does not continue the one before it.

@@ -78,6 +78,20 @@ func TestFigures(t *testing.T) {
 		testkit.Fails(t, tab.Highlight(ctx, "", " "), "no text")
 	})
 
+	run("a click waits for the picture that hovering has swapped in", func(t *testing.T, tab tab) {
+		tab.click("more")
+		testkit.Contains(t, tab.text(), "Opened")
+	})
+
+	run("a handle that takes no text points to the arrow keys", func(t *testing.T, tab tab) {
+		testkit.Fails(t, tab.Type(t.Context(), tab.ref("knob"), "5", false), "arrow keys")
+	})
+
+	run("a calendar with an empty hour is no virtual list", func(t *testing.T, tab tab) {
+		testkit.Contains(t, tab.text(), "Dentist")
+		testkit.Lacks(t, tab.text(), "rows 1 to")
+	})
+
 	run("a field that hands each key on is submitted", func(t *testing.T, tab tab) {
 		testkit.Check(t, tab.Type(t.Context(), tab.ref("Console"), "date", true))
 		testkit.Contains(t, tab.text(), "Ran date")

@@ -15,6 +15,9 @@ import (
 // hoverTime is how long the mouse rests on an element. A menu opens only for one that stays.
 const hoverTime = 400 * time.Millisecond
 
+// pictureTimeout is how long a click waits for the picture of an icon.
+const pictureTimeout = 2 * time.Second
+
 // MaxClickCount is the most clicks in a row: three select a paragraph.
 const MaxClickCount = 3
 
@@ -60,6 +63,9 @@ func (s *Session) ClickWith(ctx context.Context, ref string, opts ClickOptions) 
 	}
 	err := s.act(ctx, func(ctx context.Context, page client) error {
 		at, err := s.moveTo(ctx, page, "aimClick", ref)
+		if err == nil {
+			err = s.awaitPicture(ctx, ref)
+		}
 		if err != nil {
 			return err
 		}
@@ -71,6 +77,20 @@ func (s *Session) ClickWith(ctx context.Context, ref string, opts ClickOptions) 
 	var isStuck bool
 	if s.queryElement(ctx, ref, &isStuck, "isToggleStuck") == nil && isStuck && !s.awaitsSite() {
 		return fmt.Errorf("%s %w: the click has not changed it", ref, ErrNotHeld)
+	}
+	return nil
+}
+
+// awaitPicture waits while an icon has no size, because hovering has swapped its picture for one that is still on its way.
+func (s *Session) awaitPicture(ctx context.Context, ref string) error {
+	for deadline := time.Now().Add(pictureTimeout); time.Now().Before(deadline); {
+		var lacksPicture bool
+		if err := s.call(ctx, s.frameOf(ref), &lacksPicture, "lacksPicture", ref); err != nil || !lacksPicture {
+			return err
+		}
+		if err := stopwatch.Sleep(ctx, pollInterval); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -183,6 +183,15 @@ function takeFocus(ref) {
 }
 
 /**
+ * Says how to work a control that takes no text. A bare handle that takes the focus is likely a slider's.
+ * @param {HTMLElement} el
+ */
+function adviceFor(el) {
+  if (isTag(el, "select")) return "use select on it";
+  return isBlank(el) && el.tabIndex >= 0 && !roleOf(el) ? "click it, and then try the arrow keys" : "use click on it";
+}
+
+/**
  * Focuses a field and selects its content, so that typing replaces it. Returns whether
  * it is to be typed: a field that takes no keys has been given the text directly.
  * @param {string} ref
@@ -194,7 +203,7 @@ function prepareTyping(ref, text) {
   const takesText = field
     ? !["button", "checkbox", "radio", "file"].includes(INPUT_ROLES[field.type] ?? "")
     : el.isContentEditable;
-  if (!takesText) throw new Error(`${ref} takes no text; use ${el.localName === "select" ? "select" : "click"} on it`);
+  if (!takesText) throw new Error(`${ref} takes no text; ${adviceFor(el)}`);
   if (field?.readOnly) throw new Error(`${ref} is read-only; try clicking it`);
   isPassword(el);
   typedTexts.set(el, text);

@@ -68,6 +68,15 @@ function pictureOf(el, style) {
 }
 
 /**
+ * Reports whether an element is drawn by a picture that has not arrived, and so has no size.
+ * @param {string} ref
+ */
+function lacksPicture(ref) {
+  const el = elementsByRef.get(ref)?.deref();
+  return el?.checkVisibility() === true && getComputedStyle(el).content.startsWith("url(") && !isShown(el);
+}
+
+/**
  * Returns what a line says of how a control looks.
  * @param {HTMLElement} el
  * @param {CSSStyleDeclaration} style
@@ -79,7 +88,8 @@ function looksOf(el, style, { role, name, nameless, colour }, { left, top, right
   const picture = nameless ? pictureOf(el, style) : "";
   if (picture && !name.split(/[\s_-]/).includes(picture)) looks.push(`picture=${quote(picture)}`);
   if (colour) looks.push(`color=${colour}`);
-  if (colour || role === "surface" || role === "outline") looks.push(`size=${Math.round(right - left)}x${Math.round(bottom - top)}`);
+  if (colour || role === "surface" || role === "outline")
+    looks.push(`size=${Math.round(right - left)}x${Math.round(bottom - top)}`);
   if (role === "outline") looks.push(`at=${Math.round(left)},${Math.round(top)}`);
   return looks;
 }

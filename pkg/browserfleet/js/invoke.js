@@ -31,6 +31,7 @@ const ENTRY_POINTS = {
   isUnderMouse,
   keepsChoice,
   keyEffect,
+  lacksPicture,
   loaderEffect,
   loadLazyFrames,
   locate,

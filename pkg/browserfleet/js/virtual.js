@@ -45,6 +45,7 @@ function reservedHeight(area) {
     Math.max(...[style.paddingTop, style.paddingBottom, style.marginTop, style.marginBottom].map(pixels));
   let most = scrolls(area, getComputedStyle(area), "down") ? 0 : Math.max(spacing(area), pixels(area.style.height));
   for (const el of /** @type {NodeListOf<HTMLElement>} */ (area.querySelectorAll("[style]"))) {
+    if (el.style.top && hasOwnText(el)) continue; // it is placed among the rows, as an event is in a calendar
     most = Math.max(most, spacing(el), pixels(el.style.height), pixels(el.style.minHeight));
   }
   return most;
@@ -158,7 +159,8 @@ class DrawnRows {
   /** @returns {Part | null} */
   measuredPart() {
     const sizes = this.gaps().map((gap) => gap.bottom - gap.top);
-    const isVirtual = sizes.length > 0 && Math.max(...sizes) <= reservedHeight(this.area) + this.pitch && this.fillsWindow();
+    const reserved = sizes.length > 0 ? reservedHeight(this.area) : 0;
+    const isVirtual = reserved > 0 && Math.max(...sizes) <= reserved + this.pitch && this.fillsWindow();
     if (!isVirtual || this.tops.length < 3) return null;
     const run = this.runInSight();
     const abreast = Math.round(this.rows.length / this.tops.length);
