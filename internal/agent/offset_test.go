@@ -16,8 +16,8 @@ type mouseLog struct {
 	actions []string
 }
 
-func (m *mouseLog) note(words ...any) error {
-	m.actions = append(m.actions, fmt.Sprint(words))
+func (m *mouseLog) note(action, ref string, detail any) error {
+	m.actions = append(m.actions, fmt.Sprintf("%s %s %v", action, ref, detail))
 	return nil
 }
 
@@ -40,12 +40,12 @@ func TestToolsThatTakePixelsOrAPassage(t *testing.T) {
 		hasSurface bool
 		want       []string
 	}{
-		{call: `drag {"from":"e1","dx":-30}`, told: "by -30,0", want: []string{"[drag e1 {-30 0}]"}},
+		{call: `drag {"from":"e1","dx":-30}`, told: "by -30,0", want: []string{"drag e1 {-30 0}"}},
 		{call: `drag {"from":"e1","to":"e2","dy":5}`, told: `either "to" or a distance`},
 		{call: `drag {"from":"e1","dx":0,"dy":0}`, told: `either "to" or a distance`},
 		{call: `hover {"ref":"e1","dy":5}`, told: `has no argument`},
-		{call: `hover {"ref":"e4","dy":5}`, hasSurface: true, told: "at 0,5 from its middle", want: []string{"[hover e4 {0 5}]"}},
-		{call: `highlight {"ref":"e1","text":"Add"}`, told: "Highlighted", want: []string{"[highlight e1 Add]"}},
+		{call: `hover {"ref":"e4","dy":5}`, hasSurface: true, told: "at 0,5 from its middle", want: []string{"hover e4 {0 5}"}},
+		{call: `highlight {"ref":"e1","text":"Add"}`, told: "Highlighted", want: []string{"highlight e1 Add"}},
 	} {
 		var mouse mouseLog
 		tr := trial{browser: fakeBrowser{Browser: &mouse, hasSurface: c.hasSurface}}
