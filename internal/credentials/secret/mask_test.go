@@ -79,7 +79,7 @@ func TestABinaryFileKeepsItsLength(t *testing.T) {
 func TestEveryTextOfAResultIsMasked(t *testing.T) {
 	t.Parallel()
 	const value = `hunter"2`
-	ours := " Type Job Task Corrects URL Recipe ContentHash ModelFields ModelReason Blobs SHA256 Object Path Field ID RemovedChunks "
+	ours := " Type Job Task Corrects URL Recipe ContentHash ModelFields ModelReason Blobs SHA256 Object Path Field ID RemovedChunks Input "
 	var fill func(reflect.Value)
 	fill = func(v reflect.Value) {
 		switch v.Interface().(type) {

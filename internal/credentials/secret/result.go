@@ -85,8 +85,11 @@ func (m *Mask) Result(r *tasks.Result) {
 	for i := range r.Steps {
 		m.Step(&r.Steps[i])
 	}
+	if r.WouldSend != nil {
+		m.approval(r.WouldSend)
+	}
 	for i := range r.Files {
-		m.Each(&r.Files[i].Name, &r.Files[i].URL)
+		m.Each(&r.Files[i].Name, &r.Files[i].URL, &r.Files[i].Unreadable)
 	}
 	for pointer, guess := range r.Rejected {
 		r.Rejected[pointer] = m.JSON(guess)
@@ -123,9 +126,13 @@ func (m *Mask) Step(s *tasks.Step) {
 	s.Args = m.JSON(s.Args)
 	m.List(s.Denied)
 	for i := range s.Approvals {
-		m.Each(&s.Approvals[i].Action, &s.Approvals[i].By)
-		m.values(s.Approvals[i].Values)
+		m.approval(&s.Approvals[i])
 	}
+}
+
+func (m *Mask) approval(a *tasks.Approval) {
+	m.Each(&a.Action, &a.By)
+	m.values(a.Values)
 }
 
 // Ask masks a question for a person.

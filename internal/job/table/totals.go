@@ -25,6 +25,8 @@ func parseAmount(cell string) (float64, bool) {
 type tally struct {
 	sum             float64
 	amounts, blanks int
+	// counted is how many of its first amounts are 0, 1, 2 and so on.
+	counted int
 }
 
 // FindOddRow returns a sentence about a row that seems to hold units or totals, or "". It is for a table without a column
@@ -48,6 +50,9 @@ func (t *Table) FindOddRow() (string, error) {
 		for i, cell := range row.Cells {
 			if number, ok := parseAmount(cell); ok {
 				columns[i].sum += number
+				if number == float64(columns[i].counted) {
+					columns[i].counted++
+				}
 				columns[i].amounts++
 			} else if trim(cell) == "" {
 				columns[i].blanks++
@@ -81,6 +86,7 @@ func isTotal(row Row, columns []tally, above int, isLast bool) bool {
 		column := columns[i]
 		number, isAmount := parseAmount(cell)
 		switch {
+		case isAmount && column.counted == above && number == float64(above): // it numbers the rows, and 0 + 1 + 2 is 3
 		case strings.HasPrefix(cell, "=") && column.amounts > 1 && isLast: // a formula that was saved without its result
 			sums++
 		case isAmount && column.amounts > 1 && number != 0 && math.Abs(number-column.sum) <= 0.005*float64(above):

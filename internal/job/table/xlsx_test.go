@@ -138,6 +138,7 @@ func TestRowsOfUnitsAndTotalsAreNoticed(t *testing.T) {
 	t.Parallel()
 	for file, want := range map[string]string{
 		"who,item,n\na,x,1\nb,y,2\nc,z,3":              "",
+		"id,who\n0,a\n1,b\n2,c\n3,d":                   "",
 		"who,item,n\na,x,1\nb,y,2\nSumme,,3":           "line 4 has the sums",
 		"who;n\na;1.000,50\nb;2\nc;4\n合計;1.006,50":     "line 5 has the sums",
 		"who,item,n\na,x,1\nb,y,4\n,,5\nc,z,7":         "line 4 has the sums",
