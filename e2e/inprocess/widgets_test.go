@@ -21,7 +21,7 @@ const stockPage = `<!doctype html><title>Stock</title>
 	<input name="item" aria-label="Item" readonly> <textarea name="note" aria-label="Note">Deliver soon.</textarea>
 	<select name="days" aria-label="Days" multiple><option selected>Mon<option>Tue<option>Wed<option>Thu</select>
 	<select name="born" aria-label="Born"><option><option value="1">January<option value="2">February<option value="3">March</select>
-	<button>Save</button></form>
+	<button>Save</button></form> <p>Orders due <a href="?due=12">by noon</a>
 	<script>list.onscroll = () => {
 		const first = Math.floor(list.scrollTop / 20);
 		rows.innerHTML = Array.from({length: Math.min(12, 90 - first)}, (_, n) => first + n).map((i) => '<div style="position:absolute;height:20px;top:' +

@@ -119,6 +119,12 @@ func (r *Run) nameMark(e *browserfleet.Element) string {
 	return r.mark(e.Role, strings.ToLower(name))
 }
 
+// literalMark is the nameMark that a control has in a run whose vars do not name it. A filter by
+// author is named like this run's author by chance, and is still there for the next.
+func (r *Run) literalMark(e *browserfleet.Element) string {
+	return r.mark(e.Role, strings.ToLower(digits.ReplaceAllString(Timeless(e.Name), "#")))
+}
+
 // placeMark is the same for controls at one place. A place at which records had theirs is marked apart.
 func (r *Run) placeMark(c control, isData bool) string {
 	return r.mark(c.Role, fmt.Sprint("at ", c.line.Place, c.Href != "", isData))
@@ -136,6 +142,9 @@ func (r *Run) marksOf(pages ...*browserfleet.Snapshot) marks {
 			if !c.isData {
 				m[r.nameMark(c.Element)] = true
 			}
+			if !c.isData && hasPlaceholder(r.pattern(c.Name)) {
+				m[r.literalMark(c.Element)] = true
+			}
 		}
 	}
 	return m
@@ -146,7 +155,8 @@ func (r *Run) marksOf(pages ...*browserfleet.Snapshot) marks {
 func (r *Run) unknownControls(page *browserfleet.Snapshot, known marks) []control {
 	return slices.DeleteFunc(controlsOf(page), func(c control) bool {
 		name := r.nameMark(c.Element)
-		if known[name] || r.usedByModel[name] {
+		wasSeenByName := hasPlaceholder(r.pattern(c.Name)) && known[r.literalMark(c.Element)]
+		if known[name] || wasSeenByName || r.usedByModel[name] {
 			return true
 		}
 		// A list of one card is not seen as a list, in this run or in the recording.
