@@ -40,6 +40,9 @@ func joinCells(row []Line) string {
 	return strings.TrimSpace(out.String())
 }
 
+// largestPalette is the most swatches that are listed one by one.
+const largestPalette = 100
+
 // foldRuns leaves the first of each long run of elements that no words tell apart, such as the squares of a chart.
 func foldRuns(all []Line) (lines []Line) {
 	isPlain := func(l Line) bool { return l.Element != nil && l.Element.Nameless && len(l.States)+len(l.Values) == 0 }
@@ -47,7 +50,7 @@ func foldRuns(all []Line) (lines []Line) {
 		return isPlain(a) && isPlain(b) && a.Element.Role == b.Element.Role && a.Element.Name == b.Element.Name && b.Element.Href == ""
 	}
 	for _, run := range runsOf(all, isAlike) {
-		if len(run) < shortestFoldedRun {
+		if len(run) < shortestFoldedRun || isPalette(run) {
 			lines = append(lines, run...)
 			continue
 		}
@@ -56,6 +59,21 @@ func foldRuns(all []Line) (lines []Line) {
 		lines = append(lines, first)
 	}
 	return lines
+}
+
+// isPalette reports whether a run has reds, greens and blues to choose from. A heat map has the shades of one or two.
+func isPalette(run []Line) bool {
+	var hasRed, hasGreen, hasBlue bool
+	for _, line := range run {
+		var red, green, blue int
+		if _, err := fmt.Sscanf(line.Element.Colour, "#%02x%02x%02x", &red, &green, &blue); err != nil {
+			continue
+		}
+		hasRed = hasRed || red > max(green, blue)
+		hasGreen = hasGreen || green > max(red, blue)
+		hasBlue = hasBlue || blue > max(red, green)
+	}
+	return len(run) <= largestPalette && hasRed && hasGreen && hasBlue
 }
 
 // runsOf cuts lines wherever one does not continue the one before it.

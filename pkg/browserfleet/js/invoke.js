@@ -5,6 +5,7 @@
 const ENTRY_POINTS = {
   advanceScan,
   aim,
+  aimAtOffset,
   aimClick,
   aimThrough,
   asksForConsent,
@@ -22,6 +23,7 @@ const ENTRY_POINTS = {
   framesInView,
   gatherList,
   insertLines,
+  highlight,
   inspect,
   isFileInput,
   isPartOf,
@@ -29,6 +31,7 @@ const ENTRY_POINTS = {
   isUnderMouse,
   keepsChoice,
   keyEffect,
+  lacksPicture,
   loaderEffect,
   loadLazyFrames,
   locate,
