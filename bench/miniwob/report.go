@@ -50,7 +50,8 @@ func (b *bench) report(allFamilies []string, episodes []*episode, took time.Dura
 	b.Want(100*total.passed >= percentTarget*total.episodes, "%d of %d episodes passed (%.1f%%), against a target of %d%%",
 		total.passed, total.episodes, 100*float64(total.passed)/float64(total.episodes), percentTarget)
 	if isWholeRun {
-		b.Want(len(byFamily) >= familiesTarget, "%d of %d families ran, against a target of %d", len(byFamily), len(allFamilies), familiesTarget)
+		b.Want(len(byFamily) >= familiesTarget, "%d of %d families ran, against a target of %d",
+			len(byFamily), len(allFamilies), familiesTarget)
 	}
 }
 
