@@ -26,7 +26,7 @@ import (
 
 // The targets, in tokens.
 const (
-	medianTarget  = 1500
+	medianTarget  = 1000
 	largestTarget = 4000
 	portalTarget  = 20_000
 )

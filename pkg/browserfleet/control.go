@@ -27,6 +27,7 @@ type control struct {
 	Virtual   bool // it is an editor that has drawn only some of its lines
 	Hidden    bool // it holds a password or a secret, which the fields below leave out
 	Focused   bool
+	Echoed    bool   // it is all but empty, and the page has come to show what was typed into it
 	Expanded  string // its aria-expanded, or ""
 
 	Value string

@@ -112,7 +112,7 @@ func (d *dropdown) search(ctx context.Context, field, text string) error {
 	if d.isSecret {
 		return d.TypeSecret(ctx, field, false, func(*url.URL) (string, error) { return text, nil })
 	}
-	return d.act(ctx, func(ctx context.Context, page client) error { return d.enterText(ctx, page, field, text) })
+	return d.act(ctx, func(ctx context.Context, page client) error { return d.enterText(ctx, page, field, text, typeText) })
 }
 
 // clearSearch empties the field that holds a search of ours, if it still does.
@@ -126,7 +126,7 @@ func (d *dropdown) clearSearch(ctx context.Context) error {
 	if err != nil || !c.Focused || c.Value == "" && !c.Hidden { // it has gone with its list
 		return d.Err()
 	}
-	return d.act(ctx, func(ctx context.Context, page client) error { return d.enterText(ctx, page, field, "") })
+	return d.act(ctx, func(ctx context.Context, page client) error { return d.enterText(ctx, page, field, "", typeText) })
 }
 
 // scrollThrough returns all options of a list that scrolls, or those up to the one that is exactly value.

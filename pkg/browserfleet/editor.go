@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/go-rod/rod/lib/input"
-	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
@@ -39,7 +38,7 @@ func (s *Session) editText(ctx context.Context, ref string, c control, edit Edit
 		if strings.Contains(edit.Text, "\n") {
 			return s.call(ctx, s.frameOf(ref), nil, "insertLines", ref, edit.Text)
 		}
-		return proto.InputInsertText{Text: edit.Text}.Call(page)
+		return insertText(page, edit.Text)
 	})
 	if err != nil {
 		return "", err

@@ -114,29 +114,29 @@ func (s *Session) editField(ctx context.Context, ref string, c control, edit Edi
 	if err := c.checkBounds(ref, text); err != nil {
 		return "", err
 	}
-	err = s.act(ctx, func(ctx context.Context, page client) error {
-		if err := s.enterText(ctx, page, ref, text); err != nil || !edit.Submit {
-			return err
+	// Some fields make something else of each half-typed text, and take a whole one as it is.
+	for _, enter := range []func(client, string) error{typeText, insertText} {
+		err = s.act(ctx, func(ctx context.Context, page client) error {
+			if err := s.enterText(ctx, page, ref, text, enter); err != nil || !edit.Submit {
+				return err
+			}
+			if held, err = s.readBack(ctx, ref, text); err != nil {
+				return err
+			}
+			return s.press(ctx, page, enterKey)
+		})
+		if err == nil && !edit.Submit {
+			held, err = s.readBack(ctx, ref, text)
 		}
-		if held, err = s.readBack(ctx, ref, text); err != nil && (!hasHandedOn(text, held) || c.Min != nil) {
-			return err
+		if !errors.Is(err, ErrNotHeld) {
+			break
 		}
-		return s.press(ctx, page, enterKey)
-	})
-	if err != nil || edit.Submit {
-		return held, err
 	}
-	return s.readBack(ctx, ref, text)
-}
-
-// hasHandedOn reports whether a field has given each key of text to the page, as a terminal's does.
-// It then holds nothing, or only the last key if it is emptied as a key goes down.
-func hasHandedOn(text, held string) bool {
-	return utf8.RuneCountInString(held) <= 1 && strings.HasSuffix(text, held)
+	return held, err
 }
 
 // enterText types over the content of a field.
-func (s *Session) enterText(ctx context.Context, page client, ref, text string) error {
+func (s *Session) enterText(ctx context.Context, page client, ref, text string, enter func(client, string) error) error {
 	if err := s.vetTyping(ctx, ref, text); err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (s *Session) enterText(ctx context.Context, page client, ref, text string) 
 	if err := s.call(ctx, s.frameOf(ref), &needsKeys, "prepareTyping", ref, text); err != nil || !needsKeys {
 		return err
 	}
-	return typeText(page, text)
+	return enter(page, text)
 }
 
 // readBack waits a moment for a field to hold text, and returns what it holds.
@@ -169,12 +169,14 @@ func (s *Session) readBack(ctx context.Context, ref, text string) (held string, 
 	}
 }
 
-// hasPassedOn reports whether a field has given text to its neighbours: to the next boxes of a code, or to its list of tags.
+// hasPassedOn reports whether a field has given text to the next boxes of a code, to its list of tags,
+// or key by key to the page, as a terminal's does.
 func (c control) hasPassedOn(text string) bool {
 	const boxLength = 4 // the year of a date is the longest
 	isFirstBox := !c.Focused && c.Value != "" && len(c.Value) <= boxLength && strings.HasPrefix(text, c.Value)
 	tags := essenceOf(strings.Join(c.Choices, "") + c.Value)
-	return isFirstBox || essenceOf(text) != "" && strings.Contains(tags, essenceOf(text)) && len(c.Choices) > 0
+	isEchoed := c.Echoed && utf8.RuneCountInString(c.Value) <= 1
+	return isFirstBox || isEchoed || essenceOf(text) != "" && strings.Contains(tags, essenceOf(text)) && len(c.Choices) > 0
 }
 
 // checkBounds refuses a number that the control would change into another once it has lost the focus.
@@ -204,19 +206,21 @@ func (s *Session) editCell(ctx context.Context, ref string, edit Edit) (held str
 	return s.closeCell(ctx, ref, held)
 }
 
+func insertText(page client, text string) error { return proto.InputInsertText{Text: text}.Call(page) }
+
 func typeText(page client, text string) error {
 	if text == "" {
 		return backspaceKey.press(page) // over the selected content
 	}
 	if len(text) > maxKeystrokes {
-		return proto.InputInsertText{Text: text}.Call(page)
+		return insertText(page, text)
 	}
 	for _, r := range text {
 		var err error
 		if k, ok := characterKey(r); ok {
 			err = k.press(page)
 		} else {
-			err = proto.InputInsertText{Text: string(r)}.Call(page)
+			err = insertText(page, string(r))
 		}
 		if err != nil {
 			return err

@@ -13,7 +13,7 @@ const MaxViewBytes = 7000
 
 const (
 	// usualViewBytes is how far a longer page's view is filled with what lies below the viewport.
-	usualViewBytes = 3800
+	usualViewBytes = 3000
 	// maxBriefHref is the most of a link's address that a view shows.
 	maxBriefHref = 60
 )

@@ -53,6 +53,7 @@ func TestDropdowns(t *testing.T) {
 	onFixture(t, "dropdowns.html", map[string]func(*testing.T, tab){
 		"the view has their names and their choices": func(t *testing.T, tab tab) {
 			testkit.Contains(t, tab.text(), tab.ref("Owner")+`] value="Person 1"`+"\n", tab.ref("Month")+"]\n", tab.ref("Author")+`] value="Nobody"`)
+			testkit.Contains(t, tab.text(), tab.ref("Tints")+`] value="Red"`+"\n")
 			testkit.Lacks(t, tab.text(), "covered", "Pick one")
 			tab.click("Owner")
 			testkit.Contains(t, tab.text(), "rows 1 to 7 of 60", `option "Person 0"`)
@@ -196,7 +197,11 @@ func TestControls(t *testing.T) {
 			isNotHeld(t, tab.edit("Whole", browserfleet.Edit{Text: "12.5"}), `it holds "125"`)
 			testkit.Fails(t, tab.edit("Age", browserfleet.Edit{Text: "121"}), "no number above 120")
 			testkit.Equal(t, "held", testkit.Must(tab.Edit(t.Context(), tab.ref("Phone"), browserfleet.Edit{Text: "5551234"})), "(555) 1234")
+			isNotHeld(t, tab.edit("Deaf", browserfleet.Edit{Text: "abc", Submit: true}), `it holds ""`)
 			tab.pageHas("state.sent ?? false", "false")
+			testkit.Check(t, tab.edit("Day", browserfleet.Edit{Text: "2026-03-09"}))
+			testkit.Check(t, tab.edit("Month", browserfleet.Edit{Text: "03"}))
+			testkit.Lacks(t, tab.text(), "unseen")
 			isNotHeld(t, tab.Click(t.Context(), tab.ref("Locked")), "has not changed it")
 		},
 		"clicks": func(t *testing.T, tab tab) {

@@ -160,9 +160,10 @@ function inspect(ref) {
     multiline: isTag(el, "textarea") || isEditor(el),
     virtual: isEditor(el) && partOf(el, camouflage) !== null,
     hidden: isHidden,
+    echoed: !isHidden && heldBy(el).length <= 2 && echoesOf(typedTexts.get(el) ?? "") > echoesBefore,
     focused: holds(el, focusedElement()),
-    expanded: el.closest("[role=combobox][aria-expanded]")?.ariaExpanded ?? el.ariaExpanded ?? "",
-    value: isHidden || isField(el) ? heldBy(el) : heldBy(el) || choices.join(", "),
+    expanded: expandedOf(el),
+    value: isHidden || isField(el) ? ownValueOf(el) : heldBy(el) || choices.join(", "),
     choices: isHidden ? [] : choices,
     ...Object.fromEntries(isHidden ? [] : bounds),
   };
@@ -172,6 +173,14 @@ function inspect(ref) {
 function announceChange(el) {
   el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   el.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** How often the page showed the last text before that was typed. */
+let echoesBefore = 0;
+
+/** @param {string} text */
+function echoesOf(text) {
+  return text ? collapse(document.body?.innerText).split(collapse(text)).length - 1 : 0;
 }
 
 /** @param {string} ref */
@@ -207,6 +216,7 @@ function prepareTyping(ref, text) {
   if (field?.readOnly) throw new Error(`${ref} is read-only; try clicking it`);
   isPassword(el);
   typedTexts.set(el, text);
+  echoesBefore = echoesOf(text);
   takeFocus(ref);
   secretFields.delete(el); // typing replaces all that it holds
   secretChoices.delete(el);

@@ -154,7 +154,7 @@ function roleOf(el) {
 
 /** @param {Element} el */
 function suggests(el) {
-  return el.matches('[aria-autocomplete="list"], [aria-autocomplete="both"]');
+  return el.matches('[aria-autocomplete="list"], [aria-autocomplete="both"], [aria-haspopup="listbox"][readonly]');
 }
 
 /**
@@ -363,7 +363,7 @@ function statesOf(el, line, camouflage) {
   }
 
   const choices = isField(el) && !holdsSecret(el) ? shownChoices(el, camouflage) : [];
-  const held = defuse([...choices, heldBy(el)].filter(Boolean).join(", "));
+  const held = defuse([...choices, ownValueOf(el)].filter(Boolean).join(", "));
   if (held) {
     line.values = [clip(held, MAX_LINE)];
     states.push(`value=${JSON.stringify(line.values[0])}`);

@@ -41,9 +41,12 @@ class Grid {
         this.columnNames.set(this.columnOf(header), readableText(header, camouflage));
       }
     }
-    /** Whether its cells take the focus, and so can be acted on. */
-    this.isOperable =
-      !el.matches("[role=table]") && el.querySelector(`:is(${CELLS})[tabindex]:not(${COLUMN_HEADERS}, button)`) !== null;
+    const takesFocus = (/** @type {Element} */ cell) => cell.matches("[tabindex]") && !el.matches("[role=table]");
+    const cells = Array.from(this.cells.values())
+      .flat()
+      .filter((cell) => !cell.matches(`${COLUMN_HEADERS}, button`));
+    /** Whether its cells take the focus or a click, and so can be acted on. */
+    this.isOperable = cells.some((cell) => takesFocus(cell) || listensFor(cell, "press"));
   }
 
   /** @param {Element} cell */

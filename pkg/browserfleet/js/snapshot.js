@@ -150,7 +150,7 @@ function isGutter(el) {
  */
 function isVeryTall({ style }) {
   const lengths = style?.length ? [style.height, style.paddingTop, style.paddingBottom] : [];
-  return lengths.some((length) => length.endsWith("px") && Number.parseFloat(length) > 2 * innerHeight);
+  return lengths.some((length) => pixelsIn(length) > 2 * innerHeight);
 }
 
 /** Turns the rendered tree into lines. */
@@ -259,13 +259,15 @@ class Outline {
     if (UNREADABLE.has(el.localName) || this.lines.length >= this.limit) return;
     const style = getComputedStyle(el);
     if ((style.display !== "contents" && !el.checkVisibility()) || isDecoy(el) || isGutter(el)) return;
-    if (isConcealed(el, style) && !thumbOf(el) && !el.querySelector(":scope > input[type=range]:only-child")) return;
+    const isOutOfSight = isConcealed(el, style);
+    if (isOutOfSight && !thumbOf(el) && !holdsDateParts(el) && !el.querySelector(":scope > input[type=range]:only-child")) return;
     const context = {
       ...outer,
       ...this.recordFinder.locate(el, outer),
       row: outer.row || (el.matches(ROWS) && !el.matches("thead > *, tfoot > *")),
       alert: outer.alert || el.matches(LIVE),
       busy: outer.busy || el.matches('[aria-busy="true"]'),
+      mute: outer.mute || isOutOfSight,
       cut: cutOf(el, style, outer.cut),
     };
     const visible = style.visibility === "visible" && !context.cut;

@@ -30,6 +30,14 @@ function isClosedOff(el) {
   return el.scrollHeight > el.clientHeight + 1 && scrolls(el, getComputedStyle(el), "down");
 }
 
+/**
+ * Returns the number in a length of a style, or 0 if that is not in pixels.
+ * @param {string} length
+ */
+function pixelsIn(length) {
+  return Number(/^(?:calc\()?([\d.e+]+)px\)?$/.exec(length)?.[1] ?? 0);
+}
+
 /** @param {Element} el */
 function topOf(el) {
   return el.getBoundingClientRect().top;
@@ -40,13 +48,12 @@ function topOf(el) {
  * @param {HTMLElement} area
  */
 function reservedHeight(area) {
-  const pixels = (/** @type {string} */ length) => (length.endsWith("px") ? Number.parseFloat(length) : 0);
   const spacing = (/** @type {HTMLElement} */ { style }) =>
-    Math.max(...[style.paddingTop, style.paddingBottom, style.marginTop, style.marginBottom].map(pixels));
-  let most = scrolls(area, getComputedStyle(area), "down") ? 0 : Math.max(spacing(area), pixels(area.style.height));
+    Math.max(...[style.paddingTop, style.paddingBottom, style.marginTop, style.marginBottom].map(pixelsIn));
+  let most = scrolls(area, getComputedStyle(area), "down") ? 0 : Math.max(spacing(area), pixelsIn(area.style.height));
   for (const el of /** @type {NodeListOf<HTMLElement>} */ (area.querySelectorAll("[style]"))) {
     if (el.style.top && hasOwnText(el)) continue; // it is placed among the rows, as an event is in a calendar
-    most = Math.max(most, spacing(el), pixels(el.style.height), pixels(el.style.minHeight));
+    most = Math.max(most, spacing(el), pixelsIn(el.style.height), pixelsIn(el.style.minHeight));
   }
   return most;
 }

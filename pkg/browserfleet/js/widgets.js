@@ -14,7 +14,7 @@ const MAX_SHELL_PADDING = 24;
 
 /** @param {Element} el */
 function canBeSeen(el) {
-  return isShown(el) && !isConcealed(/** @type {HTMLElement} */ (el), getComputedStyle(el));
+  return isShown(el) && !nearest(el, (at) => isConcealed(at, getComputedStyle(at)), 2);
 }
 
 /** @param {CSSStyleDeclaration} style */
@@ -39,11 +39,11 @@ function drawsBox(el) {
  * @param {Element} field
  */
 function shellOf(field) {
-  if (!field.matches(TYPE_AHEADS) || (hasEdge(getComputedStyle(field)) && isShown(field))) return null;
-  const shell = nearest(parentOf(field), (at) => at.matches("body") || (isShown(at) && drawsBox(at)), MAX_SHELL_DEPTH);
+  if (!field.matches(TYPE_AHEADS) || (hasEdge(getComputedStyle(field)) && canBeSeen(field))) return null;
+  const shell = nearest(parentOf(field), (at) => at.matches("body") || (canBeSeen(at) && drawsBox(at)), MAX_SHELL_DEPTH);
   if (!shell || shell.matches("body, [role=combobox]")) return null;
   const box = shell.getBoundingClientRect();
-  const isOnLastLine = box.bottom - field.getBoundingClientRect().bottom <= MAX_SHELL_PADDING;
+  const isOnLastLine = !canBeSeen(field) || box.bottom - field.getBoundingClientRect().bottom <= MAX_SHELL_PADDING;
   const others = Array.from(shell.querySelectorAll(`${ENTRIES}, h1, h2, h3, h4, a[href]`));
   const holdsMore = others.some((other) => other !== field && !isDecoy(other) && canBeSeen(other));
   return box.height <= MAX_SHELL_HEIGHT && isOnLastLine && !holdsMore ? shell : null;
@@ -97,6 +97,9 @@ function isPrompt(el, control, camouflage) {
   if (namedBy(control, "aria-describedby").includes(el)) return true;
   // A choice is faint too while its list is open, or its control is disabled.
   if (control.matches('[aria-expanded="true"], :disabled, [aria-disabled="true"]')) return false;
+  const face = faceOf(control);
+  const isInChip = nearest(el, (at) => at === face || camouflage.hasPaint(getComputedStyle(at))) !== face;
+  if (isInChip) return false;
   const background = camouflage.backgroundOf(el) ?? [255, 255, 255];
   const ink = camouflage.channelsOf(getComputedStyle(el).color);
   const contrast = Math.max(...[0, 1, 2].map((i) => (Math.abs(ink[i] - background[i]) * ink[3]) / 255));
@@ -120,6 +123,31 @@ function shownChoices(control, camouflage = new Camouflage()) {
     labels.includes(el) ||
     isPrompt(el, control, camouflage);
   return readablePieces(face, camouflage, isApart).filter((piece) => !/^[×✕✖]$/.test(piece));
+}
+
+/**
+ * Returns what is typed in a field. One that is hidden in a shell only repeats the choices that stand there.
+ * @param {HTMLElement} field
+ */
+function ownValueOf(field) {
+  return field.matches(":read-only") && shellOf(field) && shownChoices(field).length > 0 ? "" : heldBy(field);
+}
+
+/**
+ * Returns "true" or "false" for whether a dropdown is open, or "" if no part of it says.
+ * @param {HTMLElement} control
+ */
+function expandedOf(control) {
+  const part = control.closest("[role=combobox][aria-expanded]") ?? (control.ariaExpanded ? control : null);
+  return (part ?? shellOf(control)?.querySelector("[aria-expanded]"))?.ariaExpanded ?? "";
+}
+
+/**
+ * Reports whether el holds the parts of a date or a time. An empty one is transparent until it has the focus.
+ * @param {Element} el
+ */
+function holdsDateParts(el) {
+  return el.parentElement?.matches("[role=group]") === true && el.querySelector("[role=spinbutton][contenteditable]") !== null;
 }
 
 /**
