@@ -99,7 +99,7 @@ func TestAnMCPClientScrapesAndBrowses(t *testing.T) {
 	hints := c.hints()
 	const reads, acts = "read-only true, destructive false", "read-only false, destructive true"
 	testkit.Equal(t, "hints", []any{len(hints), hints["map"], hints["scrape"], hints["crawl"], hints["browser_snapshot"], hints["agent"], hints["browser_click"]},
-		[]any{31, reads, reads, reads, reads, acts, acts})
+		[]any{32, reads, reads, reads, reads, acts, acts})
 
 	testkit.Contains(t, c.call("scrape", "url", url+"/found"), "1 done", "<page>", "# Found it")
 	testkit.Contains(t, c.call("map", "url", url), url+"/\tWorkshop")

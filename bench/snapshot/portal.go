@@ -27,7 +27,7 @@ func measurePortal(ctx context.Context, out io.Writer, tokens *codec.Codec, data
 		size, _ := tokens.Count(harness.Prompt(r)) // any text has a count
 		calls.Add(1)
 		total.Add(int64(size))
-		return testkit.WorkPortal(r)
+		return workPortal(r)
 	})
 	defer model.Close()
 	site := httptest.NewServer(demosite.New())
@@ -55,4 +55,14 @@ func measurePortal(ctx context.Context, out io.Writer, tokens *codec.Codec, data
 		}
 	}
 	return missed
+}
+
+// workPortal is [testkit.WorkPortal] for a model that signs in with one reply, as it is told to.
+func workPortal(r *testkit.Request) testkit.Answer {
+	if r.Ref("textbox", "Password") == "" || r.Ref("button", "Accept cookies") != "" {
+		return testkit.WorkPortal(r)
+	}
+	return testkit.RawCalls(
+		"type", fmt.Sprintf(`{"ref":%q,"text":%q}`, r.Ref("textbox", "User name"), demosite.User),
+		"type", fmt.Sprintf(`{"ref":%q,"text":%q,"submit":true}`, r.Ref("textbox", "Password"), demosite.Password))
 }

@@ -134,3 +134,12 @@ func TestTheCallsOfAReplyStopWhenThePageIsNoLongerAsSeen(t *testing.T) {
 		})
 	}
 }
+
+func TestANewOrderIsAChange(t *testing.T) {
+	t.Parallel()
+	const page = `<p><button style="width:80px" onclick="this.before(this.nextSibling)">Down</button><button style="width:80px">Up</button>`
+	model := testkit.NewModel(t, inTurn(on("click", "button", "Down"), on("click", "button", "Up"), finish))
+	newUser(t).withModel(model).withBrowser().job(0, "agent", testkit.NewSite(t, testkit.Pages{"/": page}).URL, "Go", "--verify", "text=Up")
+	testkit.Lacks(t, model.Requests()[1].Last(), "looks the same")
+	testkit.Contains(t, model.Requests()[2].Last(), "looks the same")
+}

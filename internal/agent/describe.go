@@ -65,9 +65,8 @@ func describe(s, earlier *browserfleet.Snapshot, notices []string) string {
 // compare returns s with its new elements marked, and an account of what has changed.
 func compare(s, earlier *browserfleet.Snapshot) (_ *browserfleet.Snapshot, changes []string) {
 	const maxAlerts = 3
-	texts, refs := map[string]bool{}, map[string]bool{}
+	refs := map[string]bool{}
 	for _, line := range earlier.Lines {
-		texts[line.Text] = true
 		if line.Element != nil {
 			refs[line.Element.Ref] = true
 		}
@@ -76,7 +75,7 @@ func compare(s, earlier *browserfleet.Snapshot) (_ *browserfleet.Snapshot, chang
 	marked.Lines = slices.Clone(s.Lines)
 	kept, added, differs := 0, 0, len(s.Lines) != len(earlier.Lines)
 	for i, line := range s.Lines {
-		differs = differs || !texts[line.Text] || line.Box != earlier.Lines[i].Box
+		differs = differs || line.Text != earlier.Lines[i].Text || line.Box != earlier.Lines[i].Box
 		switch {
 		case line.Element != nil && refs[line.Element.Ref]:
 			kept++

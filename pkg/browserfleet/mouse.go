@@ -15,9 +15,6 @@ import (
 // hoverTime is how long the mouse rests on an element. A menu opens only for one that stays.
 const hoverTime = 400 * time.Millisecond
 
-// pictureTimeout is how long a click waits for the picture of an icon.
-const pictureTimeout = 2 * time.Second
-
 // MaxClickCount is the most clicks in a row: three select a paragraph.
 const MaxClickCount = 3
 
@@ -81,18 +78,14 @@ func (s *Session) ClickWith(ctx context.Context, ref string, opts ClickOptions) 
 	return nil
 }
 
-// awaitPicture waits while an icon has no size, because hovering has swapped its picture for one that is still on its way.
+// awaitPicture lets the page settle under the mouse if that is on an icon.
+// Hovering may swap its picture for one that has to be fetched.
 func (s *Session) awaitPicture(ctx context.Context, ref string) error {
-	for deadline := time.Now().Add(pictureTimeout); time.Now().Before(deadline); {
-		var lacksPicture bool
-		if err := s.call(ctx, s.frameOf(ref), &lacksPicture, "lacksPicture", ref); err != nil || !lacksPicture {
-			return err
-		}
-		if err := stopwatch.Sleep(ctx, pollInterval); err != nil {
-			return err
-		}
+	var isPicture bool
+	if err := s.call(ctx, s.frameOf(ref), &isPicture, "isDrawnByPicture", ref); err != nil || !isPicture {
+		return err
 	}
-	return nil
+	return s.Settle(ctx)
 }
 
 // ClickAt clicks a point of the viewport.

@@ -143,6 +143,7 @@ function isShown(el) {
  */
 function roleOf(el) {
   const declared = el.getAttribute("role") ?? "";
+  if (declared === "textbox" && !isField(el) && el.closest("[role=combobox]")) return ""; // it only shows the choice
   if (WIDGET_ROLES.has(declared)) return declared;
   if (isTag(el, "input")) return INPUT_ROLES[el.type] ?? (suggests(el) ? "combobox" : "textbox");
   if (isTag(el, "select")) return "combobox";
@@ -387,7 +388,7 @@ function fieldStates(field) {
   const states = ["text", "textarea", "search", "number"].includes(field.type) ? [] : [`type=${field.type}`];
   if (isTag(field, "textarea")) states.push("multiline");
   // A dropdown that takes no typing can still be chosen in.
-  if (field.readOnly && !field.matches("[role=combobox]")) states.push("readonly");
+  if (field.readOnly && roleOf(field) !== "combobox") states.push("readonly");
   if ((field.value && isPassword(field)) || holdsSecret(field)) states.push("filled");
   // It often gives the format.
   if (!field.value && field.placeholder && nameOf(field, "") !== collapse(field.placeholder)) {

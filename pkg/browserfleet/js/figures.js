@@ -68,12 +68,12 @@ function pictureOf(el, style) {
 }
 
 /**
- * Reports whether an element is drawn by a picture that has not arrived, and so has no size.
+ * Reports whether a style sheet puts a picture in an element's place. It has no size while that is on its way.
  * @param {string} ref
  */
-function lacksPicture(ref) {
+function isDrawnByPicture(ref) {
   const el = elementsByRef.get(ref)?.deref();
-  return el?.checkVisibility() === true && getComputedStyle(el).content.startsWith("url(") && !isShown(el);
+  return el?.isConnected === true && getComputedStyle(el).content.startsWith("url(");
 }
 
 /**
