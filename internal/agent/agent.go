@@ -50,8 +50,8 @@ type Config struct {
 	Keys *secret.Keyring
 	// Approver is the one that Browser asks before it acts.
 	Approver *approval.Approver
-	// TakeOver leaves the page to the person whose answer has asked for it, until they hand it back.
-	TakeOver func(context.Context, *tasks.Ask, *tasks.Answer) error
+	// TakeOver leaves the page to the person whose answer has asked for it, until they hand it back. The guide may be nil.
+	TakeOver func(context.Context, *tasks.Ask, *tasks.Answer, browserfleet.Guide) error
 	// Denied returns the hosts that the guard has refused so far.
 	Denied func() []string
 
@@ -96,6 +96,8 @@ type run struct {
 	hasReadFile         bool
 	// helpedByPerson is set once a person has done or said something that no flow could repeat.
 	helpedByPerson bool
+	// pendingApprovals has what a person has sent during a take-over, until its step is stored.
+	pendingApprovals []tasks.Approval
 
 	// downloading is set while a file is on its way, and heldForDownload once done has been refused for one.
 	downloading, heldForDownload bool
@@ -127,6 +129,9 @@ func Run(ctx context.Context, cfg Config, result *tasks.Result) error {
 	}
 	if err := r.observeStartPage(ctx); err != nil {
 		return err
+	}
+	if r.Job.Record {
+		return r.recordJob(ctx)
 	}
 	for number := 1; ; number++ {
 		blocker, err := r.checkBlockers(ctx)

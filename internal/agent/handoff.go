@@ -53,8 +53,7 @@ func (r *run) handOff(ctx context.Context, step *humanStep, call *toolCall) (out
 	case answer.Declines():
 		return "", unmet("a person has declined")
 	case answer.TakeOver || answer.Live:
-		r.helpedByPerson = true
-		return "A person has worked on the page, and handed it back.", r.takeOver(ctx, ask, answer, unmet)
+		return r.takeOver(ctx, ask, answer, unmet("the page was not handed back in time"))
 	case answer.Text == "":
 		return "A person says to go on.", nil
 	case step.field != nil:
@@ -65,12 +64,12 @@ func (r *run) handOff(ctx context.Context, step *humanStep, call *toolCall) (out
 	return "A person has answered.", nil
 }
 
-func (r *run) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answer, unmet func(why any) error) error {
+// leaveToPerson lets a person work the page, for at most ask_timeout. After that it returns late.
+func (r *run) leaveToPerson(ctx context.Context, ask *tasks.Ask, answer *tasks.Answer, guide browserfleet.Guide, late error) error {
 	defer stopwatch.Pause(ctx)()
-	late := unmet("the page was not handed back in time")
 	limited, cancel := context.WithTimeoutCause(ctx, time.Duration(*r.Job.AskTimeout), late)
 	defer cancel()
-	return r.Approver.HandOver(func() error { return r.TakeOver(limited, ask, answer) })
+	return r.Approver.HandOver(func() error { return r.TakeOver(limited, ask, answer, guide) })
 }
 
 // typeAnswer treats a code as a secret of the page's own domain, which the model need not see.

@@ -64,7 +64,7 @@ func (r *run) tools() []tool {
 	direction := param{name: "direction", Type: "string", Enum: action.Directions(), max: maxShortChars, optional: true}
 	maxWait := time.Duration(r.Job.MaxWait)
 	click := actionTool("click", "", &action.Click{}, ref, irreversible)
-	if r.hasScreenshot {
+	if r.hasScreenshot || r.Flow.ClicksOutside() {
 		click = actionTool("click", "By ref, or else at x and y of the screenshot.", &action.Click{},
 			optional(ref), optional(numberParam("x", maxPixels)), optional(numberParam("y", maxPixels)), irreversible)
 	}

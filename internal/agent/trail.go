@@ -29,6 +29,7 @@ func (r *run) screenshot(ctx context.Context) []byte {
 // collectApprovals waits for a person who is being asked about what the last action set
 // off, and adds to step what has been decided.
 func (r *run) collectApprovals(ctx context.Context, step *tasks.Step) error {
+	step.Approvals, r.pendingApprovals = append(step.Approvals, r.pendingApprovals...), nil
 	for {
 		events, err := r.Approver.Collect(ctx)
 		step.Approvals = append(step.Approvals, events.Approvals...)

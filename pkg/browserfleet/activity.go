@@ -68,6 +68,7 @@ type tab struct {
 	url       string // "" until it has one
 	status    int
 	header    http.Header
+	documents int // how many it has shown
 
 	requests    map[string]request // the open ones that could change the page
 	overdue     map[string]request // those that are no longer waited for, and have had no response

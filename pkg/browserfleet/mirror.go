@@ -41,6 +41,9 @@ type Screen struct {
 	Dialog *PendingDialog `json:"dialog,omitempty"`
 	// Refusal says why SessionOptions.Admit did not let the page go where the last input led.
 	Refusal string `json:"refusal,omitempty"`
+
+	// Recording is nil unless a [Guide] notes what the person does.
+	Recording *Recording `json:"recording,omitempty"`
 }
 
 // A PendingDialog is an alert, a confirm, a prompt or a beforeunload that waits for a person.

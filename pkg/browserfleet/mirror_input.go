@@ -26,6 +26,10 @@ const (
 	InputTab       InputKind = "tab"       // Tab, to turn to
 	InputGoto      InputKind = "goto"      // Text, an http or https URL
 	InputBack      InputKind = "back"
+
+	// These two are for a [Guide], and never reach the page.
+	InputPoint  InputKind = "point"  // X, Y, the DeltaX and DeltaY of a drag, and as Text the name of an [AnswerPart]
+	InputFinish InputKind = "finish" // the job is done
 )
 
 // An Input is one thing that a person did to a [Screen]. The fields mean what
@@ -56,23 +60,14 @@ type Input struct {
 // that is closed. An input that makes no sense is dropped.
 func (m *mirror) play(ctx context.Context, in Input) {
 	a, page := &m.activity, m.client(ctx, m.top().session)
-	switch in.Kind {
-	case InputMouseDown:
+	if in.Kind == InputMouseDown {
 		a.beginAction()
 		m.adaptMenus(ctx, in.X, in.Y)
-		page.post(in.mouseEvent(proto.InputDispatchMouseEventTypeMousePressed))
-	case InputMouseUp:
-		page.post(in.mouseEvent(proto.InputDispatchMouseEventTypeMouseReleased))
-	case InputMouseMove:
-		page.post(in.mouseEvent(proto.InputDispatchMouseEventTypeMouseMoved))
-	case InputWheel:
-		page.post(in.mouseEvent(proto.InputDispatchMouseEventTypeMouseWheel))
-	case InputKeyDown:
-		page.post(in.keyEvent(proto.InputDispatchKeyEventTypeKeyDown))
-	case InputKeyUp:
-		page.post(in.keyEvent(proto.InputDispatchKeyEventTypeKeyUp))
-	case InputText:
-		page.post(proto.InputInsertText{Text: in.Text})
+	}
+	if event := in.event(); event != nil {
+		page.post(event)
+	}
+	switch in.Kind {
 	case InputAnswer:
 		m.answer(ctx, in.Accept, in.Text)
 	case InputTab:
@@ -85,6 +80,29 @@ func (m *mirror) play(ctx context.Context, in Input) {
 		}
 	case InputBack:
 		m.goBack(ctx)
+	default:
+	}
+}
+
+// event returns the request that plays an input of the mouse or the keyboard, or nil for any other.
+func (in Input) event() proto.Request {
+	switch in.Kind {
+	case InputMouseDown:
+		return in.mouseEvent(proto.InputDispatchMouseEventTypeMousePressed)
+	case InputMouseUp:
+		return in.mouseEvent(proto.InputDispatchMouseEventTypeMouseReleased)
+	case InputMouseMove:
+		return in.mouseEvent(proto.InputDispatchMouseEventTypeMouseMoved)
+	case InputWheel:
+		return in.mouseEvent(proto.InputDispatchMouseEventTypeMouseWheel)
+	case InputKeyDown:
+		return in.keyEvent(proto.InputDispatchKeyEventTypeKeyDown)
+	case InputKeyUp:
+		return in.keyEvent(proto.InputDispatchKeyEventTypeKeyUp)
+	case InputText:
+		return proto.InputInsertText{Text: in.Text}
+	default:
+		return nil
 	}
 }
 

@@ -51,7 +51,7 @@ var (
 	invokeJS string
 
 	script = elementsJS + hintsJS + coloursJS + pageJS + recordsJS + snapshotJS + actionsJS + effectsJS + secretsJS + handsOnJS +
-		serializeJS + listsJS + growingJS + consentJS + invokeJS
+		serializeJS + listsJS + growingJS + consentJS + targetsJS + invokeJS
 )
 
 // A frame is a tab's top frame, or one inside it.

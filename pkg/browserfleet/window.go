@@ -76,7 +76,11 @@ func windowBrowser(cfg Config) (string, error) {
 // For a headless pool, the window is a [Session.Mirror] in a browser of its own,
 // which loads nothing from the network. For a visible one it is the session's own,
 // with the button in a small one beside it; a page that is closed is loaded again.
-func (s *Session) TakeOver(ctx context.Context) error {
+func (s *Session) TakeOver(ctx context.Context) error { return s.TakeOverThrough(ctx, nil) }
+
+// TakeOverThrough is [Session.TakeOver] with a guide, as in [Session.MirrorThrough].
+// A visible pool's session takes its input from its own window, so there the guide is not called.
+func (s *Session) TakeOverThrough(ctx context.Context, guide Guide) error {
 	defer stopwatch.Pause(ctx)()
 	w, err := openWindow(ctx, s.owner.cfg)
 	if err != nil {
@@ -94,7 +98,7 @@ func (s *Session) TakeOver(ctx context.Context) error {
 		w.close() // at once, while the page may still be settling
 	})
 	if !s.owner.cfg.showsWindows() {
-		return s.Mirror(ctx, inputs, w.show)
+		return s.MirrorThrough(ctx, guide, inputs, w.show)
 	}
 	closedAt, err := s.attend(ctx, handedBack)
 	if err != nil {

@@ -27,6 +27,7 @@ const (
 	AskQuestion  AskKind = "question"  // an answer for the model
 	AskCode      AskKind = "code"      // a one-time code, which is typed for them
 	AskChallenge AskKind = "challenge" // to pass a CAPTCHA
+	AskRecord    AskKind = "record"    // to do the job, so that it leaves a flow
 )
 
 // An Ask is what a paused task waits for. Its texts quote a page.
@@ -121,6 +122,8 @@ func (a *Ask) Check(answer *Answer) error {
 		return errors.New("the text is longer than the limit of 10,000 bytes")
 	case a.Kind == AskApproval && (answer.Approve == nil || answer.TakeOver || answer.Live):
 		return errors.New("this asks for approval; approve or deny it")
+	case a.Kind == AskRecord && !answer.TakeOver && !answer.Live && !answer.Declines():
+		return errors.New("this asks a person to do the job; take the page over, or deny it")
 	case answer.Always && (answer.Approve == nil || answer.Declines()):
 		return errors.New("always goes only with an approval")
 	case answer.Always && len(a.Always) == 0:

@@ -145,6 +145,13 @@ func (j *Job) checkRelevance() error {
 		{j.Kind == KindAgent, "applies only to an agent; remove it, or use kind agent", set{
 			"max_steps": j.MaxSteps != nil, "action_delay": j.ActionDelay != Delay{}, "max_wait": j.MaxWait != 0,
 			"dry_run": j.DryRun, "vision": j.Vision != "", "verify": j.Verify != nil, "inputs": len(j.Inputs) > 0 && !j.ConvertsFiles(),
+			"record": j.Record,
+		}},
+		{!j.Record, "has no effect while a person does the job; remove it, or give it to the replay", set{
+			"max_steps": j.MaxSteps != nil, "action_delay": j.ActionDelay != Delay{}, "max_wait": j.MaxWait != 0, "vision": j.Vision != "",
+			"model": j.Model != "", "temperature": j.Temperature != nil, "top_p": j.TopP != nil, "max_tokens": j.MaxTokens != nil,
+			"frequency_penalty": j.FrequencyPenalty != nil, "presence_penalty": j.PresencePenalty != nil,
+			"budget_tokens": j.BudgetTokens != nil, "budget_usd": j.BudgetUSD != 0,
 		}},
 		{j.Kind == KindAgent || j.CarriesLogin() && j.Expand != ExpandNever && j.Render != RenderNever || len(j.Actions) > 0,
 			"applies only to an agent, to actions, and to lists that are expanded with a login; remove it", set{

@@ -75,6 +75,7 @@ const (
 	CodeGaveUp         Code = "gave_up"         // the agent said that it cannot finish
 	CodeStuck          Code = "stuck"           // the agent kept repeating an action that led nowhere
 	CodeNoFlow         Code = "no_flow"         // the agent's flow cannot go on, and there is no model
+	CodeNotRecorded    Code = "not_recorded"    // a person was to show the job, and that has left no flow
 	CodeProfileLost    Code = "profile_lost"    // its worker was out of touch, and another job has taken the profile
 	CodeSignedOut      Code = "signed_out"      // the job has a login, and the site sends it to sign in
 	CodeSamePage       Code = "same_page"       // many unlike URLs give this one page, as behind a login wall

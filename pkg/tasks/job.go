@@ -142,6 +142,8 @@ type Job struct {
 	Verify *Verify `json:"verify,omitempty" help:"what must hold before an agent is done: url, text, selector or files"`
 	Inputs []File  `json:"inputs,omitempty" help:"files that an agent may read or upload"`
 
+	Record bool `json:"record,omitempty" help:"have a person do an agent's job once, and save their steps as its flow; no model is used"`
+
 	Secrets    []string  `json:"secrets,omitempty" help:"names of the secrets that the job may use as {{secret:NAME}}; an embedded run also takes the environment variable NAME, or NAME@DOMAIN"`
 	Approve    Approve   `json:"approve,omitempty" help:"which actions wait for a person: sensitive, writes or none (default sensitive)"`
 	Preapprove []string  `json:"preapprove,omitempty" help:"names of buttons and links that need no approval"`

@@ -17,6 +17,9 @@ import (
 // in, every start URL in URLs in canonical form, and the defaults set. The
 // error is an [*Error] that names the field and the fix.
 func (j *Job) Resolve() (*Job, error) {
+	if j.HasRows() && j.Record {
+		return nil, Invalidf("record", "is for one run; record with one row's values as vars, and the rows then replay that flow")
+	}
 	if j.HasRows() {
 		return j.resolveRows()
 	}
@@ -27,7 +30,7 @@ func (j *Job) Resolve() (*Job, error) {
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,
 		r.resolveCredentials, r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkReading, r.checkRanges,
-		r.resolvePer, r.checkRelevance, r.checkWhere,
+		r.resolvePer, r.checkRelevance, r.checkWhere, r.checkRecord,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -177,6 +180,9 @@ func (j *Job) setDefaults() {
 	}
 	j.MainContent = cmp.Or(j.MainContent, new(true))
 	j.ScreenshotQuality = cmp.Or(j.ScreenshotQuality, new(75))
+	if j.Record {
+		j.AskTimeout = cmp.Or(j.AskTimeout, new(Duration(30*time.Minute)))
+	}
 	if j.Kind == KindAgent {
 		j.Vision = cmp.Or(j.Vision, VisionAuto)
 		j.MaxSteps = cmp.Or(j.MaxSteps, new(30))

@@ -42,6 +42,7 @@ const (
 	ViaModel  Via = "model" // for all of it, or for the result's ModelFields
 	ViaRecipe Via = "recipe"
 	ViaFlow   Via = "flow"
+	ViaPerson Via = "person" // who has pointed at it, in a job with record
 )
 
 // A Change says how a page compares with what the job named by since found.
@@ -227,6 +228,7 @@ type Step struct {
 	Failed  bool            `json:"failed,omitempty"`
 
 	Replayed bool `json:"replayed,omitempty"` // a flow decided it, and not the model
+	Shown    bool `json:"shown,omitempty"`    // a person took it, in a job with record
 
 	Approvals []Approval `json:"approvals,omitempty"`
 	Denied    []string   `json:"denied,omitempty"` // hosts that were first refused in it

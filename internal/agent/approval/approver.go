@@ -153,13 +153,16 @@ func (ap *Approver) fail(err error) error {
 // Begin starts an action, and ends any approval of the last one. reason is the model's, if it gave one.
 func (ap *Approver) Begin(ctx context.Context, reason string) error {
 	return ap.inTurn(ctx, func() error {
-		ap.update(func() {
-			ap.action = ap.action.next(reason)
-			ap.login.beginAction()
-			ap.start.noteAction(ap.page.URL)
-		})
+		ap.update(func() { ap.beginAction(reason) })
 		return nil
 	})
+}
+
+// beginAction needs the lock held.
+func (ap *Approver) beginAction(reason string) {
+	ap.action = ap.action.next(reason)
+	ap.login.beginAction()
+	ap.start.noteAction(ap.page.URL)
 }
 
 // Collect waits for the decisions under way, and returns the events since the last call.
@@ -283,6 +286,17 @@ func (ap *Approver) HandOver(work func() error) error {
 	ap.update(func() { ap.action = &actionState{acted: true, byHand: true} })
 	defer ap.update(func() { ap.action = &actionState{acted: true} })
 	return work()
+}
+
+// BeginByHand is [Approver.Begin] for one action of a person's, within [Approver.HandOver].
+func (ap *Approver) BeginByHand(ctx context.Context) error {
+	return ap.inTurn(ctx, func() error {
+		ap.update(func() {
+			ap.beginAction("")
+			ap.action.byHand = true
+		})
+		return nil
+	})
 }
 
 // HasDenied reports whether a person has denied anything.

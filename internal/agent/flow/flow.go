@@ -92,6 +92,10 @@ type Step struct {
 	Writes bool `json:"writes,omitempty"`
 	// Repeat is nil for a step that is taken once.
 	Repeat *Repeat `json:"repeat,omitempty"`
+	// Shown marks a step that a person has taken.
+	Shown bool `json:"shown,omitempty"`
+	// Outside marks a click on no element, which closes something. It is made at a free place near its x and y.
+	Outside bool `json:"outside,omitempty"`
 
 	// The rest is known only while a run is recorded.
 

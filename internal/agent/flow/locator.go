@@ -40,9 +40,13 @@ func (l *Locator) find(page *browserfleet.Snapshot, v values) []*browserfleet.El
 	switch {
 	case len(found) == 0:
 		// A button with the old id and none of the old words may now do something else.
-		return keep(candidates, func(e *browserfleet.Element) bool {
+		found = keep(candidates, func(e *browserfleet.Element) bool {
 			return href != "" && e.Href == href || key != "" && e.Key == key && (isField(e) || sharesWord(e.Name, name))
 		})
+		if len(found) > 1 && !slices.ContainsFunc(found, leadsElsewhere) {
+			return found[:1]
+		}
+		return found
 	case !found[0].Twin && !slices.ContainsFunc(found, leadsElsewhere):
 		return found[:1] // links to one place are one link
 	}

@@ -27,6 +27,8 @@ type Move struct {
 type Taken struct {
 	Move
 	Replayed bool // the flow decided it
+	Shown    bool // a person did
+	Outside  bool // see [Step.Outside]
 	Failed   bool
 	TimedOut bool   // it has failed by running out of time
 	Selected string // what a dropdown shows after select
@@ -48,6 +50,7 @@ func (t Taken) element(argument string) *browserfleet.Element {
 
 // Record notes a step: in the flow that this run will leave, and as progress through the one that it follows.
 func (r *Run) Record(t Taken) {
+	t = r.withOrigin(t)
 	r.follow(t)
 	r.modelHelped = r.modelHelped || !t.Replayed
 	if t.Tool == "read" && t.Args["file"] != nil {
@@ -78,6 +81,9 @@ func (r *Run) Record(t Taken) {
 
 func (r *Run) addStep(t Taken) {
 	step := r.stepOf(t)
+	if t.Shown {
+		r.adoptShown(&step, t)
+	}
 	r.notePick(&step, t)
 	if t.Tool != "wait" {
 		r.weighLast(cmp.Or(r.latestPage, t.Before))

@@ -61,6 +61,8 @@ type Run struct {
 	modelHelped  bool
 	learned      *Flow
 
+	// readPages has the text of the latest pages on which a person has taken a step.
+	readPages []string
 	// actionTime is when the last action ended.
 	actionTime time.Time
 	// seen marks every control of this run.
@@ -209,6 +211,13 @@ func (r *Run) Next(page *browserfleet.Snapshot) (move *Move, settled bool) {
 		return nil, false
 	}
 	move = &Move{step.Tool, r.argsOf(step)}
+	if step.Outside {
+		move = outsideMove(step, page)
+	}
+	if move == nil {
+		r.obstacle = fmt.Sprintf("step %d of the flow clicks beside the controls, and the page has no free place there", r.next+1)
+		return nil, false
+	}
 	for name, locator := range step.Elements {
 		found := locator.find(page, r.values)
 		if len(found) != 1 {

@@ -11,6 +11,13 @@
  * @property {number} tab
  * @property {{number: number, type: string, message: string}} [dialog]
  * @property {string} [refusal]
+ * @property {Recording} [recording]
+ *
+ * @typedef {object} Recording
+ * @property {string} [last]
+ * @property {string} [notice]
+ * @property {string} [fault]
+ * @property {{name: string, shown?: string}[]} [answer]
  */
 
 /**
@@ -27,6 +34,14 @@ const tabs = element("tabs", HTMLSelectElement);
 const refusal = element("refusal", HTMLElement);
 const dialog = element("dialog", HTMLDialogElement);
 const reply = element("reply", HTMLInputElement);
+const progress = element("progress", HTMLElement);
+const parts = element("parts", HTMLSelectElement);
+const point = element("point", HTMLButtonElement);
+const finish = element("finish", HTMLButtonElement);
+const handback = element("handback", HTMLButtonElement);
+
+/** @type {{x: number, y: number} | null} Where the button went down, while the person points at the answer. */
+let pointedFrom = null;
 
 /** @type {MirroredScreen} */
 let shown = { jpeg: null, width: 0, height: 0, tabs: null, tab: 0 };
@@ -48,8 +63,10 @@ function draw(next) {
     tabs.replaceChildren(...(next.tabs ?? []).map((url, i) => new Option(label(url, i), "", false, i + 1 === next.tab)));
     tabs.hidden = tabs.length < 2;
   }
-  refusal.textContent = next.refusal ?? "";
-  refusal.hidden = !next.refusal;
+  if (JSON.stringify(next.recording) !== JSON.stringify(last.recording)) drawRecording(next.recording);
+  const fault = next.recording?.fault && `No flow will be saved, since ${next.recording.fault}.`;
+  refusal.textContent = fault || next.recording?.notice || next.refusal || "";
+  refusal.hidden = !refusal.textContent;
   if (next.dialog && next.dialog.number !== last.dialog?.number) {
     element("message", HTMLElement).textContent = next.dialog.message || (next.dialog.type === "beforeunload" ? "Leave it?" : "");
     element("cancel", HTMLElement).hidden = next.dialog.type === "alert";
@@ -57,6 +74,19 @@ function draw(next) {
     reply.value = dialog.returnValue = "";
     dialog.showModal();
   }
+}
+
+/** @param {Recording | undefined} recording */
+function drawRecording(recording) {
+  const answer = recording?.answer ?? [];
+  const pointed = answer.filter((part) => part.shown).map((part) => `${part.name}: ${part.shown}`);
+  progress.hidden = !recording;
+  progress.textContent = `Recording. ${pointed.join(" · ") || (recording?.last ?? "")}`;
+  point.hidden = finish.hidden = answer.length === 0;
+  handback.textContent = finish.hidden ? "Hand back" : "Discard";
+  parts.hidden = answer.length < 2;
+  const next = answer.find((part) => !part.shown)?.name ?? parts.value;
+  parts.replaceChildren(...answer.map(({ name, shown }) => new Option(shown ? `✓ ${name}` : name, name, false, name === next)));
 }
 
 // A user name before the host could pass for the host.
@@ -81,7 +111,21 @@ function pointer(e) {
 function onButton(e) {
   e.preventDefault();
   keys.focus();
-  send({ ...pointer(e), button: e.button, clicks: e.detail });
+  if (point.ariaPressed === "true") onPoint(e);
+  else send({ ...pointer(e), button: e.button, clicks: e.detail });
+}
+
+/**
+ * Takes a click or a drag for the place of a part of the answer. The page gets neither.
+ * @param {MouseEvent} e
+ */
+function onPoint(e) {
+  const { x, y } = pointer(e);
+  if (e.type === "mousedown") pointedFrom = { x, y };
+  if (e.type === "mousedown" || !pointedFrom) return;
+  send({ kind: "point", ...pointedFrom, delta_x: x - pointedFrom.x, delta_y: y - pointedFrom.y, text: parts.value });
+  pointedFrom = null;
+  point.ariaPressed = "false";
 }
 
 /** @param {KeyboardEvent} e */
@@ -107,7 +151,7 @@ addEventListener("screen", (e) => draw(/** @type {CustomEvent<MirroredScreen>} *
 picture.addEventListener("pointerdown", (e) => picture.setPointerCapture(e.pointerId)); // a drag may end outside it
 picture.addEventListener("mousedown", onButton);
 picture.addEventListener("mouseup", onButton);
-picture.addEventListener("mousemove", (e) => send(pointer(e)));
+picture.addEventListener("mousemove", (e) => pointedFrom || send(pointer(e)));
 picture.addEventListener("contextmenu", (e) => e.preventDefault());
 picture.addEventListener("wheel", (e) => {
   e.preventDefault();
@@ -136,7 +180,14 @@ dialog.addEventListener("close", () => {
   keys.focus();
 });
 element("back", HTMLElement).addEventListener("click", () => send({ kind: "back" }));
-element("handback", HTMLElement).addEventListener("click", () => send({ kind: "handback" }));
+handback.addEventListener("click", () => send({ kind: "handback" }));
+finish.addEventListener("click", () => {
+  send({ kind: "finish" });
+  keys.focus();
+});
+point.addEventListener("click", () => {
+  point.ariaPressed = String(point.ariaPressed !== "true");
+});
 
 keys.focus();
 send({ kind: "ready" });

@@ -18,9 +18,9 @@ import (
 const screenInterval = time.Second / 15
 
 // takeOver leaves the page to the person who has asked for it, until they hand it back or are gone.
-func (t *task) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answer) error {
+func (t *task) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answer, guide browserfleet.Guide) error {
 	if !answer.Live {
-		return t.session.TakeOver(ctx)
+		return t.session.TakeOverThrough(ctx, guide)
 	}
 	line, err := t.cfg.Store.Asks.TaskLine(ctx, ask)
 	if err != nil {
@@ -32,7 +32,7 @@ func (t *task) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answe
 	defer stopInputs()
 	stopScreens := stopwatch.Go(ctx, func(ctx context.Context) { t.relayScreens(ctx, line, latest) })
 	defer stopScreens()
-	return t.session.Mirror(ctx, inputs, func(screen browserfleet.Screen) {
+	return t.session.MirrorThrough(ctx, guide, inputs, func(screen browserfleet.Screen) {
 		select {
 		case <-latest: // drop a screen that has not been sent yet
 		default:

@@ -14,7 +14,7 @@ import (
 // CheckModel reports, without calling it, whether a worker with this model can
 // run a resolved job. model is nil if none is configured.
 func CheckModel(model *llm.Client, job *tasks.Job) error {
-	if !job.NeedsModel() {
+	if !job.NeedsModel() || job.Record {
 		return nil
 	}
 	if model == nil {

@@ -24,6 +24,9 @@ func (t *task) runAgent(ctx context.Context) error {
 		return err
 	}
 	request := flow.RequestOf(t.Spec, t.URL, time.Now())
+	if t.Spec.Record {
+		return t.record(ctx, flow.Begin(request, nil))
+	}
 	var known *flow.Flow
 	if t.Spec.UsesFlows() && t.Spec.Render != tasks.RenderNever {
 		var err error
@@ -56,6 +59,17 @@ func (t *task) runAgent(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// record has a person do the job. The flow is what it is for, so the task fails unless that is saved.
+func (t *task) record(ctx context.Context, run *flow.Run) error {
+	if err := t.act(ctx, run); err != nil {
+		return err
+	}
+	if err := t.cfg.Flows.Save(ctx, run.Learned()); err != nil {
+		return tasks.Errorf(tasks.CodeNotRecorded, "the job was done, and its flow could not be saved: %v", err)
+	}
+	return nil
 }
 
 // tryReading answers from the page that the mapper fetched, if that can be enough.

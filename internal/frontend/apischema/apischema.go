@@ -104,7 +104,7 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 		tasks.KindScrape: slices.Concat(acting, links, []string{"search", "scope"}),
 		tasks.KindCrawl:  slices.Concat(acting, []string{"search"}),
 		tasks.KindAgent:  slices.Concat(links, withoutAgent),
-	}[kind], "kind", "row_parts")...)
+	}[kind], "kind", "row_parts", "record")...)
 	job.Properties["secrets"].Description = "names of the operator's secrets that the job may use as {{secret:NAME}}"
 	if inputs := job.Properties["inputs"]; inputs != nil {
 		inputs.Items, inputs.Description = &jsonschema.Schema{Type: "string"}, "paths of files that an agent may read or upload"

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
@@ -18,11 +19,14 @@ type prompter struct {
 	*session
 	fleet *client.Fleet
 	lines chan string // nil until a question needs one; closed at the end of the input
+	// servers has those of the live views.
+	servers sync.WaitGroup
 }
 
 // attend follows an agent's job for a person, until stop is called: it shows the
 // steps at a terminal, and puts the questions there, or says how to answer them.
-func (s *session) attend(ctx context.Context, fleet *client.Fleet, job string) (stop func()) {
+// isRecording is set if this command has submitted a job that the person is to do themselves.
+func (s *session) attend(ctx context.Context, fleet *client.Fleet, job string, isRecording bool) (stop func()) {
 	askWatcher, showsSteps := client.NewAskWatcher(job), isTerminal(s.Stderr)
 	unsubscribe, _ := fleet.Events.Listen(job, func(e tasks.Event) { // without events, polling finds the questions
 		if showsSteps && e.Step > 0 && e.Action != "" {
@@ -30,13 +34,16 @@ func (s *session) attend(ctx context.Context, fleet *client.Fleet, job string) (
 		}
 		askWatcher.Notify()
 	})
-	if !s.remote() && !s.atTerminal() { // no task will wait for an answer
+	if !s.remote() && !s.atTerminal() && !isRecording { // no task will wait for an answer
 		return unsubscribe
 	}
 	p := &prompter{session: s, fleet: fleet}
 	stopAsking := stopwatch.Go(ctx, func(ctx context.Context) {
 		askWatcher.Run(ctx, fleet.Store, func(waiting context.Context, ask *tasks.Ask) bool {
-			if !s.atTerminal() || !p.put(ctx, waiting.Done(), ask) {
+			switch isToRecord := ask.Kind == tasks.AskRecord; {
+			case isToRecord && isRecording:
+				p.offerPage(ctx, ask)
+			case isToRecord || !s.atTerminal() || !p.put(ctx, waiting.Done(), ask):
 				say(s.Stderr, "%s  Answer   %s", export.DescribeAsk(ask, ""), export.HowToAnswer(ask))
 			}
 			return true
@@ -45,6 +52,7 @@ func (s *session) attend(ctx context.Context, fleet *client.Fleet, job string) (
 	return func() {
 		unsubscribe()
 		stopAsking()
+		p.servers.Wait()
 	}
 }
 

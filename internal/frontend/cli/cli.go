@@ -74,7 +74,7 @@ the same services in its own process.`,
 		Version: version(),
 	}
 	root.AddCommand(
-		newMap(p), newScrape(p), newCrawl(p), newAgent(p), newConvert(p), newSubmit(p),
+		newMap(p), newScrape(p), newCrawl(p), newAgent(p), newRecord(p), newConvert(p), newSubmit(p),
 		newInbox(p), newApprove(p), newDeny(p), newAnswer(p), newTrace(p),
 		newJobs(p), newStatus(p), newResults(p), newCancel(p), newRetry(p),
 		newDomains(p), newRecipes(p), newFlows(p), newApprovals(p), newProfiles(p), newLogin(p),

@@ -37,7 +37,7 @@ func newCrawl(p Process) *cobra.Command {
 
 // newKind makes a command whose arguments are the start URLs of a job.
 func newKind(p Process, kind tasks.Kind, cmd *cobra.Command) *cobra.Command {
-	return newJobCommand(p, cmd, []string{"kind"}, func(_ *session, args []string) (tasks.Job, []string, error) {
+	return newJobCommand(p, cmd, []string{"kind", "record"}, func(_ *session, args []string) (tasks.Job, []string, error) {
 		job := tasks.Job{Kind: kind, URLs: args}
 		if len(args) == 1 {
 			job.URL, job.URLs = args[0], nil

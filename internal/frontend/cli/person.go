@@ -15,7 +15,7 @@ import (
 // operator's own word, which a job from a file is not.
 func (r *jobRun) person(job *tasks.Job, typedURLs []string) roles.Person {
 	return roles.Person{
-		CanBeAsked:   r.atTerminal(),
+		CanBeAsked:   r.atTerminal() || job.Record,
 		TypedHosts:   append(hostsOf(typedURLs, job), r.typedProxy()...),
 		TypedSecrets: r.typedSecrets(job),
 	}

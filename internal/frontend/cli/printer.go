@@ -15,6 +15,8 @@ import (
 // A printer prints or saves the results of one job.
 type printer struct {
 	hasDryRun bool // a task has stopped at its first write, which is what a dry run is for
+	// isRecording is set if the command's own job has record.
+	isRecording bool
 
 	stdout, stderr io.Writer
 	json           bool

@@ -70,7 +70,7 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 	switch {
 	case !follow || job.Status != tasks.StatusRunning:
 	case job.Kind == tasks.KindAgent:
-		stop = s.attend(ctx, fleet, job.Job)
+		stop = s.attend(ctx, fleet, job.Job, out.isRecording)
 	case s.canDraw():
 		stop = showProgress(ctx, fleet, job.Job, out)
 	}

@@ -175,6 +175,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 		return err
 	}
 	defer out.log.close()
+	out.isRecording = resolved.Record
 	out.single = len(resolved.URLs) == 1 && !resolved.FollowsLinks()
 
 	fleet, err := r.openFleet(ctx, launch)

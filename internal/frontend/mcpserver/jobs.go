@@ -53,6 +53,9 @@ func (s *server) parseJob(kind tasks.Kind, arguments []byte) (*client.Launch, er
 	if job.Kind != kind { // or a read-only tool could act
 		return nil, fmt.Errorf("kind: this tool runs a job of kind %s; leave kind out, or call another", kind)
 	}
+	if job.Record { // a client's form can answer a question, and cannot show a page
+		return nil, errors.New("record: a person does that with `trawl record`; this tool then replays their flow")
+	}
 	if err := s.checkJobTrust(&job); err != nil {
 		return nil, err
 	}

@@ -69,6 +69,9 @@ func HowToAnswer(ask *tasks.Ask) string {
 		return fmt.Sprintf("trawl approve %s, or trawl deny %[1]s", ask.ID)
 	}
 	ways := []string{"trawl answer " + ask.ID + " TEXT", "trawl deny " + ask.ID}
+	if ask.Kind == tasks.AskRecord {
+		ways[0] = `"Record" in the dashboard's inbox`
+	}
 	if ask.CanTakeOver {
 		ways = slices.Insert(ways, 1, "trawl answer "+ask.ID+" --take-over")
 	}

@@ -10,8 +10,8 @@ let handedBack = false;
 function tell(input) {
   const { kind } = JSON.parse(input);
   if (kind === "ready" || socket.readyState !== WebSocket.OPEN) return;
-  handedBack = kind === "handback";
-  if (handedBack) socket.close();
+  if (kind === "handback" || kind === "finish") handedBack = true; // after a finish, the task ends the view itself
+  if (kind === "handback") socket.close();
   else socket.send(input);
 }
 

@@ -12,6 +12,7 @@ const titles = {
   question: "A question",
   code: "A code is needed",
   challenge: "A person is needed",
+  record: "Show how it is done",
 };
 
 /** @type {View} */
@@ -118,6 +119,9 @@ function controlsFor(ask) {
   const takeOver = () => {
     location.hash = path`#/inbox/${ask.id}?job=${ask.job}`;
   };
+  if (ask.kind === "record") {
+    return [h("button", { type: "button", class: "primary", click: takeOver }, "Record"), button("denied", "Stop", "danger")];
+  }
   return [
     ask.kind !== "challenge" && [text(ask.kind === "code" ? "Code" : "Answer"), button("answered", "Send", "primary")],
     h("button", { type: "button", class: ask.kind === "challenge" && "primary", click: takeOver }, "Take over"),
@@ -132,7 +136,7 @@ export async function live(signal, ask) {
   const back = job ? path`#/jobs/${job}` : "#/inbox";
   const frame = h("iframe", { class: "live", title: "The agent's page", src: path`viewer.html?ask=${ask}`, "data-first": true });
   const help =
-    "Clicks and keys go to the agent's browser, and are not stored. Shift+Escape leaves the page. Leaving this view hands it back.";
+    "Clicks and keys go to the agent's browser. Passwords are not stored. Shift+Escape leaves the page. Leaving this view hands it back.";
   const heading = h("div", { class: "row" }, h("h1", {}, "You have taken over"), h("span", { class: "quiet" }, help));
   const onEnd = (/** @type {Event} */ event) => {
     const why = /** @type {CustomEvent<string>} */ (event).detail;

@@ -68,6 +68,7 @@ export async function newJob() {
       ),
     ],
     [["agent"], field("Approve", choice("approve", "sensitive", "writes", "none"), "Which actions wait for you in the inbox.")],
+    [["agent"], field("Done by", choice("record", "the model", "you"), "If you do it once, its flow needs no model.")],
     [["agent"], field("Files", h("input", { name: "inputs", type: "file", multiple: true }), "For the agent to read or attach.")],
   ];
   const fit = (/** @type {string} */ kind) => {
@@ -141,6 +142,7 @@ async function jobOf(data) {
     urls: (text("urls") ?? "").split(/\s*\n\s*/),
     schema: object("schema", "Schema"),
     limit: text("limit") && Number(text("limit")),
+    record: text("record") && true,
     ...object("rest", "Other fields"),
   };
   for (const file of data.getAll("inputs")) {

@@ -99,7 +99,7 @@ export interface Step {
 export interface Ask {
   id: string;
   job: string;
-  kind: "approval" | "question" | "code" | "challenge";
+  kind: "approval" | "question" | "code" | "challenge" | "record";
   expires: string;
   url: string;
   title?: string;
