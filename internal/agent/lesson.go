@@ -85,11 +85,19 @@ func (l *lesson) Begin(ctx context.Context, _ *gesture.Gesture) error {
 	return l.Approver.BeginByHand(ctx)
 }
 
-func (l *lesson) Settled(g *gesture.Gesture) {
-	if g.Tool != "" {
-		l.progress.Last = describeGesture(g)
+func (l *lesson) Playing() {
+	if !l.progress.Busy {
+		l.progress.Busy = true
 		l.tell()
 	}
+}
+
+func (l *lesson) Settled(g *gesture.Gesture) {
+	l.progress.Busy = false
+	if g.Tool != "" {
+		l.progress.Last = describeGesture(g)
+	}
+	l.tell()
 }
 
 func (l *lesson) Notify(notice string) {
@@ -135,6 +143,9 @@ func (l *lesson) Take(ctx context.Context, g *gesture.Gesture) error {
 	}
 	for _, page := range []*browserfleet.Snapshot{g.Earlier, g.Before, g.After} {
 		maskPage(page, &l.Keys.Strict) // a password may have become known since
+	}
+	if g.Outside {
+		l.Approver.ForgetInput()
 	}
 	hasEffect := l.wrote || len(l.result.Files) > l.files || changesPage(g)
 	l.files = len(l.result.Files)

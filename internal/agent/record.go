@@ -107,7 +107,7 @@ func (l *lesson) ending(ctx context.Context) (end flow.Ending, err error) {
 	// A replay reads the confirmation as soon as the page has settled, and it may have gone since.
 	if l.last != nil {
 		settled := end
-		settled.Snapshot = l.last.After
+		settled.Snapshot, settled.Later = l.last.After, end.Snapshot
 		if !flow.IsLoading(settled.Snapshot) && l.Flow.CanAnswer(settled) {
 			return settled, nil
 		}

@@ -130,6 +130,9 @@ func (r *run) record(ctx context.Context, step *tasks.Step, call *toolCall, befo
 			return err
 		}
 	}
+	if step.Replayed && r.Flow.ClicksOutside() {
+		r.Approver.ForgetInput()
+	}
 	r.Flow.Record(flow.Taken{
 		Move:     flow.Move{Tool: step.Action, Args: call.fields()},
 		Replayed: step.Replayed, Failed: step.Failed, TimedOut: call.timedOut,

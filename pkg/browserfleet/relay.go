@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"sync"
 	"time"
 
@@ -16,6 +17,8 @@ import (
 const (
 	// maxQueuedInputs is how many inputs may wait for a guide. Past that, the person's viewer has to wait.
 	maxQueuedInputs = 1000
+	// shortMove is how many pixels the mouse may skip. A longer leap could pass over the menu that it was to open.
+	shortMove = 16
 	// guideGrace is how long a guide may go on once the person has left.
 	guideGrace = 30 * time.Second
 )
@@ -29,8 +32,9 @@ type Guide func(context.Context, *Relay) error
 
 // A Recording is what a person is told while their steps are noted.
 type Recording struct {
-	// Last describes their latest step.
+	// Last describes their latest step. Busy is set while the page has yet to settle after a later input.
 	Last string `json:"last,omitempty"`
+	Busy bool   `json:"busy,omitempty"`
 	// Notice says why their latest input was not taken, and Fault why no flow will be saved.
 	Notice string `json:"notice,omitempty"`
 	Fault  string `json:"fault,omitempty"`
@@ -172,7 +176,7 @@ func (r *Relay) redraw(change func()) {
 }
 
 // Next waits for the person's next input, for at most limit. Its error is [io.EOF] once they have left.
-// Of several moves of the mouse that have queued up, it returns only the last.
+// Of several short moves of the mouse that have queued up, it returns only the last.
 func (r *Relay) Next(ctx context.Context, limit time.Duration) (Input, error) {
 	if r.ahead != nil {
 		r.latest, r.ahead = *r.ahead, nil
@@ -189,8 +193,8 @@ func (r *Relay) Next(ctx context.Context, limit time.Duration) (Input, error) {
 		}
 		r.latest = queued
 	}
-	for r.latest.isHover() && r.ahead == nil && len(r.queue) > 0 {
-		if queued := <-r.queue; queued.isHover() {
+	for first := r.latest; first.isHover() && r.ahead == nil && len(r.queue) > 0; {
+		if queued := <-r.queue; queued.isHover() && math.Hypot(queued.X-first.X, queued.Y-first.Y) <= shortMove {
 			r.latest = queued
 		} else {
 			r.ahead = &queued

@@ -78,9 +78,17 @@ func (r *Relay) PassageAt(ctx context.Context, in Input) (p Passage, err error) 
 	return p, err
 }
 
-// Revealer returns the one among some known elements over which the mouse must rest for the element ref
-// to show, or "". path has the points that the mouse has come by, in order.
-func (r *Relay) Revealer(ctx context.Context, ref string, known []string, path []Input) (revealer string, err error) {
+// A Revealer is what the mouse must rest on for another element to show.
+type Revealer struct {
+	// Ref is "" if no element will do, or none is needed.
+	Ref string
+	// IsNeeded is set if it is certain that the other element does not show without the mouse.
+	IsNeeded bool
+}
+
+// RevealerOf looks for the revealer of the element ref among those that were known before it.
+// path has the points that the mouse has come by, in order.
+func (r *Relay) RevealerOf(ctx context.Context, ref string, known []string, path []Input) (revealer Revealer, err error) {
 	err = r.queryElement(ctx, ref, &revealer, "revealerOf", ref, known, path)
 	return revealer, err
 }

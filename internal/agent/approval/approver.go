@@ -299,6 +299,9 @@ func (ap *Approver) BeginByHand(ctx context.Context) error {
 	})
 }
 
+// ForgetInput keeps the current action's click out of later questions. It is for one on no control, which names nothing.
+func (ap *Approver) ForgetInput() { ap.update(func() { ap.action.input = nil }) }
+
 // HasDenied reports whether a person has denied anything.
 func (ap *Approver) HasDenied() (denied bool) {
 	ap.update(func() { denied = ap.refused })

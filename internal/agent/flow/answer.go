@@ -45,6 +45,8 @@ type Answer struct {
 // An Ending is where a run stands when it has no more steps to take.
 type Ending struct {
 	Snapshot *browserfleet.Snapshot
+	// Later is the same page after a while, or nil. A replay may see what either has.
+	Later    *browserfleet.Snapshot
 	Page     *page.Page // nil if it is too large
 	Files    []tasks.File
 	ReadFile bool
@@ -128,6 +130,7 @@ func (r *Run) answerOf(end Ending) Answer {
 func (r *Run) answerScene(a Answer, end Ending) *Scene {
 	data, _ := shape.Decode(end.Data) // none is nil
 	scene := r.sceneOf(end.Snapshot, r.answerCounts(a, end.Snapshot, data))
+	scene.Controls = r.marksOf(end.Snapshot, end.Later).String()
 	scene.UnusedControl = r.scopeOf(a) == forList && r.hasUnusedControl(end.Snapshot)
 	return scene
 }

@@ -151,9 +151,14 @@ func (r *Run) unknownControls(page *browserfleet.Snapshot, known marks) []contro
 		}
 		// A list of one card is not seen as a list, in this run or in the recording.
 		wasData := known[r.placeMark(c, true)] && !staysOnList(c.Element, page)
-		return wasData || c.isData && known[r.placeMark(c, false)]
+		return wasData || (c.isData || isTimestamp(c)) && known[r.placeMark(c, false)]
 	})
 }
+
+var timeOfDay = regexp.MustCompile(`\d:\d\d`)
+
+// isTimestamp reports whether a control is only a time with a tooltip, whose month and weekday differ from run to run.
+func isTimestamp(c control) bool { return c.Role == "clickable" && timeOfDay.MatchString(c.Name) }
 
 // broughtUp returns a control that the last replayed step has added to its page
 // and that the recording never saw, or nil.

@@ -23,7 +23,7 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	if r.stoppedShort && r.stretch != nil {
 		r.stretch.ended = false
 	}
-	maps.Copy(r.seen, r.marksOf(end.Snapshot))
+	maps.Copy(r.seen, r.marksOf(end.Snapshot, end.Later))
 	q := r.request
 	f := &Flow{
 		Format: fileFormat, Site: q.site, Start: cmp.Or(q.rowsStart, q.vars.generalize(q.start, exactly)),
@@ -42,7 +42,7 @@ func (r *Run) Finish(end Ending, replayed bool) {
 	}
 	if f.Answer.From != FromModel {
 		f.Answer.Needs.Scene = r.answerScene(f.Answer, end)
-		f.Answer.Needs.Said = r.saidOn(end.Snapshot)
+		f.Answer.Needs.Said = r.saidOn(end.Snapshot, end.Later)
 	}
 	for name, value := range q.vars {
 		if !slices.Contains(r.passwords, value) { // of which even a digest would be too much

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
 
@@ -181,10 +180,10 @@ func (r *Run) FinishShown(end Ending) (notes []string, err error) {
 			return nil, fmt.Errorf("step %d is on %s, which nothing tells apart from the others like it", i+1, step.describeElements())
 		case step.Replay == SameDay:
 			notes = append(notes, fmt.Sprintf("Step %d (%s) holds only today and with these vars, since it may follow from them or from a page. "+
-				"To make it last, put its value in the prompt or in a var.", i+1, step.describe()))
+				"To make it last, put its value in the prompt or in a var.", i+1, step.Describe()))
 		case step.Needs.Rows != "":
 			notes = append(notes, fmt.Sprintf("Step %d (%s) holds only while its list has the same rows. "+
-				"To make it last, name the row in the prompt or in a var.", i+1, step.describe()))
+				"To make it last, name the row in the prompt or in a var.", i+1, step.Describe()))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Vars)) {
@@ -199,7 +198,8 @@ func (r *Run) FinishShown(end Ending) (notes []string, err error) {
 	return notes, nil
 }
 
-func (s Step) describe() string {
+// Describe says in a few words what a step does.
+func (s Step) Describe() string {
 	words := []string{s.Tool}
 	if len(s.Elements) > 0 {
 		words = append(words, s.describeElements())
@@ -213,9 +213,7 @@ func (s Step) describe() string {
 func (s Step) describeElements() string {
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(s.Elements)) {
-		if l := s.Elements[name]; action.IsRef(name) {
-			names = append(names, fmt.Sprintf("%s %.60q", l.Role, l.Name))
-		}
+		names = append(names, fmt.Sprintf("%s %.60q", s.Elements[name].Role, s.Elements[name].Name))
 	}
 	return strings.Join(names, " and ")
 }

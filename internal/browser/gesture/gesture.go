@@ -48,6 +48,8 @@ type Listener interface {
 	Look(context.Context) (*browserfleet.Snapshot, error)
 	// Begin is called before a gesture reaches the page.
 	Begin(context.Context, *Gesture) error
+	// Playing is called before each input of a gesture.
+	Playing()
 	// Settled is called when the page has come to rest after a gesture, which may yet go on.
 	Settled(*Gesture)
 	// Take is called with each whole gesture, once the next begins.

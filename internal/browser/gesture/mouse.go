@@ -54,13 +54,16 @@ func (r *reader) press(ctx context.Context, in browserfleet.Input) error {
 		return r.relay.Err()
 	}
 	e := elementAmong(target, page)
-	fault := faultOfPress(in, target)
+	revealer := r.revealerOf(ctx, e)
+	fault := faultOfPress(in, target, revealer)
 	if fault != "" && !r.listener.Permits(fault) {
 		r.isHeldBack = true
 		return nil
 	}
-	if err := r.takeHover(ctx, e, page); err != nil {
-		return err
+	if revealer.Ref != "" {
+		if err := r.takeHover(ctx, revealer.Ref, page); err != nil {
+			return err
+		}
 	}
 	if e != nil && (target.Kind == browserfleet.TargetList || target.Kind == browserfleet.TargetPicked) {
 		if err := r.beginEntry(ctx, page, target); err != nil {
@@ -94,8 +97,10 @@ func (r *reader) continuesClick(in browserfleet.Input) bool {
 	return in.Clicks == max(count, 1)+1 && in.Clicks <= maxClicks && !r.relay.IsLate()
 }
 
-func faultOfPress(in browserfleet.Input, target browserfleet.Target) string {
+func faultOfPress(in browserfleet.Input, target browserfleet.Target, revealer browserfleet.Revealer) string {
 	switch {
+	case revealer.IsNeeded && revealer.Ref == "":
+		return "a click on a control that shows only under the mouse, with no other control beside it to hover over"
 	case target.Kind == browserfleet.TargetPicture:
 		return "a click in a drawing, where only its place says what it does"
 	case in.Modifiers != 0 && target.Kind == "":
@@ -121,21 +126,23 @@ func clickOn(e *browserfleet.Element, in browserfleet.Input) Gesture {
 	return g
 }
 
-// takeHover tells of the hover that has brought up an element, if one has. e may be nil.
-func (r *reader) takeHover(ctx context.Context, e *browserfleet.Element, page *browserfleet.Snapshot) error {
-	if e == nil || len(r.path) == 0 || r.settled.Element(e.Ref) != nil {
-		return nil
+// revealerOf returns what has brought up an element, which may be nil.
+func (r *reader) revealerOf(ctx context.Context, e *browserfleet.Element) browserfleet.Revealer {
+	if e == nil {
+		return browserfleet.Revealer{}
 	}
-	var known []string
+	known := []string{}
 	for _, other := range r.settled.Elements() {
-		if !other.Covered && other.Role != "scrollable" {
+		if other.Ref == e.Ref || !other.Covered && other.Role != "scrollable" {
 			known = append(known, other.Ref)
 		}
 	}
-	ref, _ := r.relay.Revealer(ctx, e.Ref, known, r.path) // without one, the element has come by itself
-	if ref == "" {
-		return nil
-	}
+	revealer, _ := r.relay.RevealerOf(ctx, e.Ref, known, append([]browserfleet.Input{}, r.path...)) // without one, it has come by itself
+	return revealer
+}
+
+// takeHover tells of a hover over the element ref, which has led to a page.
+func (r *reader) takeHover(ctx context.Context, ref string, page *browserfleet.Snapshot) error {
 	if err := r.begin(ctx, r.settled, Gesture{Tool: "hover", Args: map[string]any{"ref": ref}}); err != nil {
 		return err
 	}

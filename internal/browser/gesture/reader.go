@@ -141,7 +141,11 @@ func (r *reader) conclude(ctx context.Context) error {
 			return err
 		}
 	}
+	last := r.draft
 	_, err := r.turn(ctx)
+	if err == nil && last != nil {
+		r.listener.Settled(&last.Gesture)
+	}
 	return err
 }
 
@@ -155,6 +159,7 @@ func (r *reader) begin(ctx context.Context, page *browserfleet.Snapshot, g Gestu
 
 // play plays an input of the draft.
 func (r *reader) play(ctx context.Context, in browserfleet.Input) {
+	r.listener.Playing()
 	r.relay.Play(ctx, in)
 	r.draft.played, r.draft.After = time.Now(), nil
 }

@@ -15,6 +15,7 @@
  *
  * @typedef {object} Recording
  * @property {string} [last]
+ * @property {boolean} [busy]
  * @property {string} [notice]
  * @property {string} [fault]
  * @property {{name: string, shown?: string}[]} [answer]
@@ -81,7 +82,7 @@ function drawRecording(recording) {
   const answer = recording?.answer ?? [];
   const pointed = answer.filter((part) => part.shown).map((part) => `${part.name}: ${part.shown}`);
   progress.hidden = !recording;
-  progress.textContent = `Recording. ${pointed.join(" · ") || (recording?.last ?? "")}`;
+  progress.textContent = `Recording${recording?.busy ? "…" : "."} ${pointed.join(" · ") || (recording?.last ?? "")}`;
   point.hidden = finish.hidden = answer.length === 0;
   handback.textContent = finish.hidden ? "Hand back" : "Discard";
   parts.hidden = answer.length < 2;

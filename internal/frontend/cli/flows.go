@@ -13,6 +13,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
+	"github.com/trawlfleet/trawl/internal/output/playwright"
 )
 
 type flowsCommand struct {
@@ -27,12 +28,22 @@ func newFlows(p Process) *cobra.Command {
 	cmd.Example = `  trawl flows list
   trawl flows show portal.example
   trawl flows export portal.example > portal.flows.json
+  trawl flows export 3f9a01c2b7de --playwright > portal.spec.js
   trawl flows import portal.flows.json
   trawl flows forget 3f9a01c2b7de`
+	var asTest bool
+	export := sub("export [NAME...]", "Print flows as a file to review, edit and import", cobra.ArbitraryArgs,
+		func(c *flowsCommand, ctx context.Context, names []string) error {
+			if asTest {
+				return c.exportTests(ctx, names)
+			}
+			return c.export(ctx, names)
+		})
+	export.Flags().BoolVar(&asTest, "playwright", false, "print them as tests for Playwright instead")
 	cmd.AddCommand(
 		sub("list [NAME...]", "List flows", cobra.ArbitraryArgs, (*flowsCommand).list),
 		sub("show NAME...", "Print the steps of flows", cobra.MinimumNArgs(1), (*flowsCommand).show),
-		sub("export [NAME...]", "Print flows as a file to review, edit and import", cobra.ArbitraryArgs, (*flowsCommand).export),
+		export,
 		sub("import FILE|-...", "Put the flows of a file in use", cobra.MinimumNArgs(1), (*flowsCommand).importFiles),
 		sub("forget NAME...", "Remove flows, which the next run records afresh", cobra.MinimumNArgs(1), (*flowsCommand).forget),
 	)
@@ -107,15 +118,36 @@ func describeStep(step flow.Step) []string {
 	return []string{strings.Join(elements, " onto "), strings.Join(args, " "), string(cmp.Or(step.Replay, "always")), then}
 }
 
-func (c *flowsCommand) export(ctx context.Context, names []string) error {
-	switch flows, err := c.find(ctx, names); {
-	case err != nil:
-		return err
-	case len(flows) == 0:
-		return errors.New("there are no flows yet; an agent leaves one when it succeeds in a browser")
-	default:
-		return printDocuments(c.session, flows)
+// findSome is find for a command that has nothing to print without a flow.
+func (c *flowsCommand) findSome(ctx context.Context, names []string) ([]*flow.Flow, error) {
+	flows, err := c.find(ctx, names)
+	if err == nil && len(flows) == 0 {
+		err = errors.New("there are no flows yet; an agent leaves one when it succeeds in a browser, and so does `trawl record`")
 	}
+	return flows, err
+}
+
+func (c *flowsCommand) export(ctx context.Context, names []string) error {
+	flows, err := c.findSome(ctx, names)
+	if err != nil {
+		return err
+	}
+	return printDocuments(c.session, flows)
+}
+
+func (c *flowsCommand) exportTests(ctx context.Context, names []string) error {
+	if c.json {
+		return usagef("--playwright prints JavaScript; leave out --json")
+	}
+	flows, err := c.findSome(ctx, names)
+	if err != nil {
+		return err
+	}
+	code, err := playwright.Export(flows)
+	if err != nil {
+		return err
+	}
+	return write(c.Stdout, code)
 }
 
 func (c *flowsCommand) importFiles(ctx context.Context, paths []string) error {

@@ -34,7 +34,9 @@ URL and prompt then replays the flow.`,
 		Args: cobra.ExactArgs(2),
 	}
 	fixed := []string{"kind", "record", "url", "urls", "prompt", "rows", "url_column", "dry_run"}
-	return newJobCommand(p, cmd, fixed, func(_ *session, args []string) (tasks.Job, []string, error) {
+	live := cmd.Flags().Bool("live", false, "use the live view, even where a window could be opened")
+	return newJobCommand(p, cmd, fixed, func(s *session, args []string) (tasks.Job, []string, error) {
+		s.prefersLiveView = *live
 		return tasks.Job{Kind: tasks.KindAgent, Record: true, URL: args[0], Prompt: args[1]}, args[:1], nil
 	})
 }
@@ -42,7 +44,7 @@ URL and prompt then replays the flow.`,
 // offerPage gives the person at this command the page on which they are to show a job:
 // in a window if the worker can open one, and otherwise in a live view, which is served until ctx ends.
 func (p *prompter) offerPage(ctx context.Context, ask *tasks.Ask) {
-	if ask.CanTakeOver {
+	if ask.CanTakeOver && !p.prefersLiveView {
 		if err := p.fleet.Asks.Answer(ctx, ask, tasks.Answer{TakeOver: true}); err != nil {
 			say(p.Stderr, "No window was opened: %v", err)
 			return

@@ -28,6 +28,9 @@ type session struct {
 	settings config.Settings
 	log      *slog.Logger
 	json     bool
+
+	// prefersLiveView is set if a job is to be shown in the live view, and not in a window.
+	prefersLiveView bool
 }
 
 // newCommand gives cmd the flags of some groups of settings, and has it call

@@ -158,24 +158,61 @@ function columnThrough(el) {
 }
 
 /**
- * Returns the ref of the known element whose hovering has brought up an element, or "". That is one on
- * the mouse's path which says that it opens something, or else one in the same menu item or row.
+ * Returns the selectors that show or hide something while the mouse is on another element.
+ * @param {CSSStyleSheet | CSSGroupingRule} group
+ * @returns {string[]}
+ */
+function hoverSelectorsIn(group) {
+  try {
+    return Array.from(group.cssRules).flatMap((rule) => {
+      if (rule instanceof CSSGroupingRule && !(rule instanceof CSSStyleRule)) return hoverSelectorsIn(rule);
+      if (!(rule instanceof CSSStyleRule) || !/:hover[^\s,]*[\s>+~]/.test(rule.selectorText)) return [];
+      const { display, visibility, opacity } = rule.style;
+      return display || visibility || opacity === "0" || opacity === "1" ? [rule.selectorText] : [];
+    });
+  } catch {
+    return []; // another site's style sheet cannot be read
+  }
+}
+
+/**
+ * Returns the outermost of an element and its ancestors that a style sheet shows only because of where the mouse is, if any.
+ * @param {Element} el
+ */
+function shownByHover(el) {
+  const selectors = Array.from(/** @type {Document} */ (el.getRootNode()).styleSheets).flatMap(hoverSelectorsIn);
+  return lineageOf(el).findLast((at) =>
+    selectors.some((selector) => at.matches(selector) !== at.matches(selector.replaceAll(":hover", ":not(*)"))),
+  );
+}
+
+/**
+ * Says whether an element needs the mouse on another, and gives the ref of a known one that will do. That is
+ * one in the same menu item or row, or else one on the mouse's path which says that it opens something.
  * @param {string} ref
  * @param {string[]} knownRefs
  * @param {Point[]} path
  */
 function revealerOf(ref, knownRefs, path) {
-  const known = knownRefs.flatMap((each) => elementsByRef.get(each)?.deref() ?? []).filter((el) => el.isConnected);
+  const el = elementOf(ref);
+  const revealed = shownByHover(el);
+  if (!revealed && knownRefs.includes(ref)) return {};
+  const known = knownRefs
+    .flatMap((each) => elementsByRef.get(each)?.deref() ?? [])
+    .filter((other) => other.isConnected && !holds(revealed ?? el, other));
   const passed = path.flatMap((at) => {
     const hit = elementAt(at.x ?? 0, at.y ?? 0);
-    return (hit && lineageOf(hit).find((el) => known.includes(el))) ?? [];
+    return (hit && lineageOf(hit).find((other) => known.includes(other))) ?? [];
   });
-  const owner = lineageOf(elementOf(ref)).find((at) => known.some((el) => holds(at, el)));
-  const neighbours = owner?.matches("html, body") === false ? known.filter((el) => holds(owner, el)) : [];
-  const near = neighbours.length <= MAX_REVEALERS ? neighbours : [];
+  const owner = lineageOf(el).find((at) => known.some((other) => holds(at, other)));
+  const neighbours = owner?.matches("html, body") === false ? known.filter((other) => holds(owner, other)) : [];
+  const isRow = owner?.matches(ROWS) === true;
+  const near = isRow || neighbours.length <= MAX_REVEALERS ? neighbours : [];
+  const opens = (/** @type {Element} */ other) =>
+    other.matches('[aria-haspopup], [aria-expanded="true"]') || listensFor(other, "hover");
   const revealer =
-    passed.findLast((el) => near.includes(el)) ??
-    passed.findLast((el) => el.matches('[aria-haspopup], [aria-expanded="true"]') || listensFor(el, "hover")) ??
-    (owner?.matches(ROWS) ? near[0] : undefined);
-  return revealer ? refOf(revealer) : "";
+    passed.findLast((other) => near.includes(other)) ??
+    (revealed ? undefined : passed.findLast(opens)) ??
+    (revealed || isRow ? near[0] : undefined);
+  return { ref: revealer ? refOf(revealer) : "", isNeeded: revealed !== undefined && !knownRefs.includes(ref) };
 }

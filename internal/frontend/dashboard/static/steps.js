@@ -46,6 +46,7 @@ function item(step) {
     Object.keys(args).length > 0 && h("code", { class: "quiet" }, clip(JSON.stringify(args), 200)),
     step.failed && badge("error"),
     step.replayed && badge("replayed"),
+    step.shown && badge("shown"),
     step.approvals?.map((approval) => badge(approval.verdict)),
   );
   const words = [

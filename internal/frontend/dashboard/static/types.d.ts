@@ -91,6 +91,7 @@ export interface Step {
   outcome: string;
   failed?: boolean;
   replayed?: boolean;
+  shown?: boolean;
   approvals?: { action: string; verdict: string }[];
   seen: string;
   screenshot_object?: string;
