@@ -76,14 +76,16 @@ func (l *lesson) hideCredentials(g *gesture.Gesture) (fault string) {
 		return `a text with "{{" in it, which would be taken for a placeholder`
 	}
 	l.typedOpenly = append(l.typedOpenly, text)
-	for name, value := range g.Args {
-		if text, ok := value.(string); ok && slices.Contains([]string{"text", "value", "replace", "url"}, name) {
-			g.Args[name] = l.Keys.Strict.Text(text)
+	for _, name := range []string{"text", "value"} {
+		if entered, ok := g.Args[name].(string); ok {
+			g.Args[name] = l.Keys.Strict.Text(entered)
 		}
 	}
 	g.Selected = l.Keys.Strict.Text(g.Selected)
-	if secretref.Names(fmt.Sprint(g.Args["url"], g.Args["replace"])) != nil {
-		return "an address or an edit with a secret in it"
+	// Only the whole text of a field, and a single choice, take a secret.
+	isPartial := g.Args["append"] != nil || g.Args["replace"] != nil
+	if isPartial && l.Keys.Strict.Finds(text) || l.Keys.Strict.Finds(fmt.Sprintln(g.Args["url"], g.Args["replace"], g.Args["values"])) {
+		return "an address, an edit or a multiple choice with a secret in it"
 	}
 	return ""
 }

@@ -2,15 +2,11 @@ package browserfleet
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
 
 	"github.com/go-rod/rod/lib/proto"
 )
-
-//go:embed js/targets.js
-var targetsJS string
 
 // A TargetKind says how an element takes a person's input.
 type TargetKind string
@@ -35,6 +31,8 @@ type Target struct {
 	Chosen   []string
 	Password bool
 	Multiple bool
+	// Partial is set if Value has only the lines that an editor has drawn.
+	Partial bool
 	// Option is the label of the list's option that lies at the point.
 	Option string
 	// Open is set while a list shows its options.
@@ -122,4 +120,6 @@ func (r *Relay) callInnermost(ctx context.Context, result any, function string, 
 }
 
 // Has reports whether a point lies in the box.
-func (b Box) Has(x, y float64) bool { return b.contains(Box{x, y, x, y}) }
+func (b Box) Has(x, y float64) bool {
+	return b.Left <= x && x <= b.Right && b.Top <= y && y <= b.Bottom
+}

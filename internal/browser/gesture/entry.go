@@ -22,7 +22,7 @@ type entry struct {
 	// isReplaced is set once nothing is left of the initial text.
 	isReplaced bool
 	// typed has the keys since then, and isPlain is set while they are all that has happened to the text.
-	// They are better than what the field holds, which the page may have formatted.
+	// For a field of one line they are better than what it holds, which the page may have formatted.
 	typed   []rune
 	isPlain bool
 	// isBrowsing is set while the arrow keys move through suggestions, which may show in the field.
@@ -108,7 +108,7 @@ func (r *reader) edit(ctx context.Context, in browserfleet.Input, field browserf
 		*e = without
 		e.submits = true
 		r.seal(r.draft)
-	case !isThere && !e.isPlain:
+	case !isThere && (!e.isPlain || field.Kind != browserfleet.TargetLine):
 		r.draft.Fault = "an entry in a field that went away before it could be read"
 		r.seal(r.draft)
 	}
@@ -151,6 +151,8 @@ func (r *reader) seal(d *draft) {
 		d.Tool, d.Args, d.Optional = "press", map[string]any{"key": "ArrowDown"}, true
 	case !e.isChanged:
 		d.Tool = ""
+	case e.held.Partial || e.initial.Partial && !e.isReplaced:
+		d.Fault = "an edit of a text that is too long for its editor to show at once"
 	case e.held.Multiple:
 		d.Args["values"] = e.held.Chosen
 	case d.Tool == "select":
@@ -172,7 +174,7 @@ func (e *entry) describeText(args map[string]any) {
 	}
 	before, after := e.initial.Value, e.held.Value
 	switch {
-	case e.isPlain:
+	case e.isPlain && e.initial.Kind == browserfleet.TargetLine:
 		args["text"] = string(e.typed)
 	case e.isReplaced || e.initial.Password || e.initial.Kind == browserfleet.TargetPicked || after == "" || before == "":
 		args["text"] = after

@@ -13,8 +13,8 @@ const (
 	maxPath, pathStep = 100, 8
 	// maxSlip is how many pixels the mouse may move during a click.
 	maxSlip = 5
-	// maxClicks is the highest count that a click may have.
-	maxClicks = 3
+	// rightButton is its number in [browserfleet.Input].
+	rightButton = 2
 )
 
 func distance(a, b browserfleet.Input) float64 { return math.Hypot(a.X-b.X, a.Y-b.Y) }
@@ -94,7 +94,7 @@ func (r *reader) continuesClick(in browserfleet.Input) bool {
 		return false
 	}
 	count, _ := d.Args["count"].(int)
-	return in.Clicks == max(count, 1)+1 && in.Clicks <= maxClicks && !r.relay.IsLate()
+	return in.Clicks == max(count, 1)+1 && in.Clicks <= browserfleet.MaxClickCount && !r.relay.IsLate()
 }
 
 func faultOfPress(in browserfleet.Input, target browserfleet.Target, revealer browserfleet.Revealer) string {
@@ -103,6 +103,8 @@ func faultOfPress(in browserfleet.Input, target browserfleet.Target, revealer br
 		return "a click on a control that shows only under the mouse, with no other control beside it to hover over"
 	case target.Kind == browserfleet.TargetPicture:
 		return "a click in a drawing, where only its place says what it does"
+	case in.Button != 0 && in.Button != rightButton:
+		return "a click with that button of the mouse"
 	case in.Modifiers != 0 && target.Kind == "":
 		return "a click with a key held down"
 	}
@@ -120,8 +122,8 @@ func clickOn(e *browserfleet.Element, in browserfleet.Input) Gesture {
 	}
 	g := Gesture{Tool: "click", Args: map[string]any{"ref": e.Ref}}
 	g.Optional = e.Disabled || slices.Contains([]string{"textbox", "searchbox", "spinbutton", "combobox"}, e.Role)
-	if name := map[int]string{1: "middle", 2: "right"}[in.Button]; name != "" {
-		g.Args["button"], g.Optional = name, true
+	if in.Button == rightButton {
+		g.Args["button"], g.Optional = "right", true
 	}
 	return g
 }
@@ -213,7 +215,7 @@ func (r *reader) reviewPress(ctx context.Context, d *draft) {
 		}
 	}
 	// A press on a slider's track is a choice of its value.
-	if e := d.Element(); e != nil && e.Role != "clickable" && e.Role != "draggable" {
+	if e := d.Element(); e != nil && !slices.Contains([]string{"clickable", "draggable", "slider"}, e.Role) {
 		return
 	}
 	if ref := movedSlider(d.Before, d.After); ref != "" {

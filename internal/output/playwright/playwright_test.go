@@ -36,6 +36,7 @@ func TestWhatNoTestCanDoIsAnError(t *testing.T) {
 		"step 2 (hover) is one that a model decides":     func(f *flow.Flow) { f.Steps[1].Replay = flow.Never },
 		"step 5 (select) holds only for the day":         func(f *flow.Flow) { f.Steps[4].Replay = flow.SameDay },
 		"step 11 (scroll) is repeated until a list":      func(f *flow.Flow) { f.Steps[10].Repeat = &flow.Repeat{Until: flow.UntilUnchanged} },
+		"step 13 (read) searches a list":                 func(f *flow.Flow) { f.Steps[12].Tool = "read" },
 		`step 1 (type) has the argument "slowly"`:        func(f *flow.Flow) { f.Steps[0].Args["slowly"] = true },
 		`step 9 (drag) lacks its element "to"`:           func(f *flow.Flow) { delete(f.Steps[8].Elements, "to") },
 		"it is a dry run's":                              func(f *flow.Flow) { f.DryRun = true },

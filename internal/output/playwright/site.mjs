@@ -25,6 +25,14 @@ function environment(names) {
   return Object.fromEntries(names.map((name) => [name, String(process.env[name])]));
 }
 
+/**
+ * Returns the choices that one value lists.
+ * @param {string} text
+ */
+function items(text) {
+  return text.split(/[,;\n]/).flatMap((item) => item.trim() || []);
+}
+
 /** @param {string} text */
 function literally(text) {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");

@@ -38,6 +38,8 @@ func check(step flow.Step) error {
 	switch {
 	case step.Repeat != nil:
 		return errors.New("is repeated until a list ends, which takes Trawl's own reading of the list")
+	case step.Tool == "read":
+		return errors.New("searches a list that draws only some of its rows, which takes Trawl's own reading of the list")
 	case step.Replay == flow.Never:
 		return errors.New("is one that a model decides each time; show the job with `trawl record` instead")
 	case step.Replay == flow.SameDay:
@@ -87,6 +89,8 @@ func (t *test) action(step flow.Step) (string, error) {
 		choice := t.text(text("value"))
 		if values, ok := step.Args["values"].([]any); ok {
 			choice = t.list(values)
+		} else if text("values") != "" {
+			choice = "items(" + t.text(text("values")) + ")"
 		}
 		call = fmt.Sprintf("site.select(%s, %s)", element, choice)
 	case "upload":

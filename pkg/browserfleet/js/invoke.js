@@ -3,28 +3,37 @@
 
 /** @type {Record<string, Function>} */
 const ENTRY_POINTS = {
+  advanceScan,
   aim,
   aimClick,
   aimThrough,
   asksForConsent,
   beginList,
+  beginScan,
   clickEffect,
   declineByMarkup,
+  dropFocus,
   enterEffectOf,
   fillSecret,
   findConsent,
   findLists,
+  focusedField,
   focusedTarget,
   forgetPresses,
   framesInView,
   gatherList,
+  insertLines,
   inspect,
   isFileInput,
+  isPartOf,
+  isToggleStuck,
   isUnderMouse,
+  keepsChoice,
   keyEffect,
   loaderEffect,
   loadLazyFrames,
   locate,
+  markSecretChoice,
   markup,
   newHints,
   nextLoader,
@@ -33,18 +42,25 @@ const ENTRY_POINTS = {
   passageAt,
   prepareTyping,
   pressLoader,
+  removerOf,
   reveal,
   revealerOf,
   rewindList,
+  rewindScan,
+  scannedRows,
   scrollArea,
   scrollList,
-  selectOption,
+  selectOptions,
+  selectPassage,
   serialize,
   setConsentAside,
   shownTexts,
+  showRow,
   showsElement,
   snapshot,
+  sortOptions,
   stillFor,
+  takeFocus,
   takeHints,
   targetAt,
   targetOf,
@@ -52,6 +68,7 @@ const ENTRY_POINTS = {
   unveil,
   veilFrame,
   veilTexts,
+  wayAlongTrack,
   whereabouts,
 };
 
@@ -59,9 +76,9 @@ const ENTRY_POINTS = {
  * @param {string} name
  * @param {unknown[]} args
  */
-function invoke(name, ...args) {
+async function invoke(name, ...args) {
   try {
-    return { value: ENTRY_POINTS[name](...args) };
+    return { value: await ENTRY_POINTS[name](...args) };
   } catch (error) {
     return { error: /** @type {Error} */ (error).message };
   }

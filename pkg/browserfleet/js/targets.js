@@ -13,6 +13,7 @@
  * @property {string[]} [chosen]
  * @property {boolean} [password]
  * @property {boolean} [multiple]
+ * @property {boolean} [partial]
  * @property {string} [option]
  * @property {boolean} [open]
  * @property {string} [suggestion]
@@ -59,7 +60,7 @@ function contentOfField(field) {
     return { chosen, multiple: field.multiple, open: field.multiple || field.size > 1 || field.matches(":open") };
   }
   const isInput = isTag(field, "input") || isTag(field, "textarea");
-  const value = isInput ? field.value : (field.getAttribute("aria-valuenow") ?? field.innerText);
+  const value = isInput ? field.value : field.isContentEditable ? editorText(field) : String(rangeOf(field).now);
   // The selection has dots for a password, and a field for a number or an address does not say where its own is.
   const selected = getSelection()?.toString().trim() ?? "";
   const root = /** @type {Document} */ (field.getRootNode());
@@ -67,10 +68,22 @@ function contentOfField(field) {
   return {
     value: value.slice(0, MAX_HELD),
     password: isPassword(field),
+    partial: value.length > MAX_HELD || (isEditor(field) && partOf(field, new Camouflage()) !== null),
     suggestion: suggestion ? refsByElement.get(suggestion) : undefined,
     hasSelection: selected !== "",
     selectsAll: selected !== "" && selected.length >= value.trim().length,
   };
+}
+
+/**
+ * Returns the elements that a snapshot may have in el's place: its labels, and the control whose label or face it is.
+ * @param {HTMLElement} el
+ * @returns {Element[]}
+ */
+function partnersOf(el) {
+  if (isTag(el, "label")) return el.control ? [el.control] : [];
+  const inner = /** @type {HTMLElement | null} */ (el.querySelector(`${TYPE_AHEADS}, input[type=range]`));
+  return inner && faceOf(inner) === el ? [inner] : Array.from(/** @type {HTMLInputElement} */ (el).labels ?? []);
 }
 
 /**
@@ -79,10 +92,7 @@ function contentOfField(field) {
  */
 function describeTarget(el) {
   const lineage = lineageOf(el);
-  // A label stands for its control, and a restyled control is known by its label.
-  const partners = (/** @type {HTMLElement} */ at) =>
-    isTag(at, "label") ? [at.control] : Array.from(/** @type {HTMLInputElement} */ (at).labels ?? []);
-  const refs = lineage.flatMap((at) => [at, ...partners(at)]).flatMap((at) => (at && refsByElement.get(at)) ?? []);
+  const refs = lineage.flatMap((at) => [at, ...partnersOf(at)]).flatMap((at) => refsByElement.get(at) ?? []);
   const field = lineage.find(targetKindOf);
   if (!field) return { refs, kind: el.matches("canvas, embed, object, img[usemap], img[ismap]") ? "picture" : "" };
   const option = el.closest("option");
