@@ -38,6 +38,10 @@ func newDesk(t *testing.T) *desk {
 	})
 	mux.Handle("POST /verify", http.RedirectHandler("/faults.html", http.StatusSeeOther))
 	mux.HandleFunc("POST /", d.keepForm)
+	mux.HandleFunc("GET /report.csv", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Disposition", "attachment")
+		fmt.Fprintln(w, "month,total")
+	})
 	mux.HandleFunc("GET /customer", showCustomer)
 	d.Site = testkit.NewSite(t, mux)
 	return d
@@ -180,6 +184,33 @@ func TestEditsAndOtherClicksAreReplayedAsTheyWereShown(t *testing.T) {
 	u.run(0, "agent", job[0], job[1], "--vars", "mark=minor", "--approve", "none")
 	const form = "days=Small&days=Large&menu=yes&subject=%s Lamp is broken&tags=red, big&twice=yes&volume=7"
 	testkit.Equal(t, "the forms", d.received(), []string{fmt.Sprintf(form, "urgent"), fmt.Sprintf(form, "minor")})
+}
+
+func TestFramesTabsDragsAndDownloadsAreReplayed(t *testing.T) {
+	t.Parallel()
+	d, u := newDesk(t), newUser(t).withBrowser()
+	job := func(note string) []string {
+		return []string{d.URL + "/board.html", "With the password " + deskPassword + ", note {{note}} and get the report", "--vars", "note=" + note}
+	}
+	c, p := u.record(job("Call back")...)
+	p.click(0)
+	p.types(deskPassword)
+	p.click(1)
+	p.types("Call back")
+	p.send(atRow(browserfleet.InputMouseMove, 2), atRow(browserfleet.InputMouseDown, 2), atRow(browserfleet.InputMouseUp, 3))
+	p.send(browserfleet.Input{Kind: browserfleet.InputWheel, X: 800, Y: 300, DeltaY: 100})
+	p.click(4)
+	p.sees("the popup", func(s *browserfleet.Screen) bool { return s.Tab == 2 && !s.Recording.Busy })
+	p.click(0)
+	p.isTold(`Clicked link "Report"`)
+	testkit.Eventually(t, "the report is asked for", func() bool { return d.Counts()["/report.csv"] > 0 })
+	p.finish()
+	c.exits(0)
+	testkit.Lacks(t, u.flows(), deskPassword, `"scroll"`)
+
+	replayed := u.job(0, append([]string{"agent", "--approve", "none"}, job("Send flowers")...)...).Results[0]
+	testkit.Equal(t, "the answer", string(replayed.Data), `"Downloaded report.csv"`)
+	testkit.Equal(t, "the forms", d.received(), []string{"moved=yes&note=Call back&pin=ok", "moved=yes&note=Send flowers&pin=ok"})
 }
 
 func TestAPersonPointsAtTheAnswer(t *testing.T) {

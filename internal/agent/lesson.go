@@ -15,6 +15,8 @@ import (
 	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/browser/action"
 	"github.com/trawlfleet/trawl/internal/browser/gesture"
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -147,10 +149,13 @@ func (l *lesson) Take(ctx context.Context, g *gesture.Gesture) error {
 	if g.Outside {
 		l.Approver.ForgetInput()
 	}
-	hasEffect := l.wrote || len(l.result.Files) > l.files || changesPage(g)
+	hasEffect := l.wrote || l.sensitive || len(l.result.Files) > l.files || changesPage(g)
 	l.files = len(l.result.Files)
 	if e := g.Element(); e != nil && g.Tool == "type" && (e.Password || takesCode(e, g.Before)) {
 		dropValues(&step) // a request for each key would have parts of it, which no mask finds
+		if err := l.remask(ctx); err != nil {
+			return err
+		}
 	}
 
 	if l.isLeftToAPerson(g) {
@@ -190,9 +195,17 @@ func (l *lesson) skip(g *gesture.Gesture) {
 	case g.Fault != "" || g.Tool != "click" && g.Tool != "press":
 	case g.Tool == "click":
 		l.skipped = []gesture.Gesture{*g}
+	case isCharacter(*g):
+		// One may begin a shortcut of two keys. More may be a password that was typed beside its field.
+		l.skipped = append(slices.DeleteFunc(l.skipped, isCharacter), *g)
 	case len(l.skipped) <= maxShownSteps:
 		l.skipped = append(l.skipped, *g)
 	}
+}
+
+func isCharacter(g gesture.Gesture) bool {
+	key, _ := g.Args["key"].(string)
+	return len(strings.TrimPrefix(key, "Shift+")) == 1
 }
 
 // faultOf says what keeps a gesture from being a step, or returns "".
@@ -203,6 +216,8 @@ func (l *lesson) faultOf(g *gesture.Gesture) string {
 		return fmt.Sprintf("more than %d steps", maxShownSteps)
 	case utf8.RuneCountInString(text) > maxTypedChars:
 		return fmt.Sprintf("a text of more than %d characters", maxTypedChars)
+	case g.Args["ref"] != nil && g.Element() == nil:
+		return "a step on an element that the page does not show"
 	case g.Outside && !l.closesSomething(g):
 		return "a click on something that is no control, after which the page changed"
 	}
@@ -259,8 +274,8 @@ func (l *lesson) add(ctx context.Context, step tasks.Step, g *gesture.Gesture, t
 	// A replay comes to the step as soon as the page has settled, and may see what had gone by the time that the person did.
 	if wasOfferedEarlier(g) {
 		t.Before = g.Earlier
-		l.Flow.UpdatePage(g.Before)
 	}
+	l.Flow.UpdatePage(g.Before)
 	l.Flow.NoteFailures(l.Browser.FailedRequests())
 	l.Flow.Record(t)
 
@@ -276,6 +291,9 @@ func (l *lesson) add(ctx context.Context, step tasks.Step, g *gesture.Gesture, t
 		l.Notify("The page has changed since you pointed at the answer. Point at it again when you are done.")
 	}
 	step.Action, step.Outcome = g.Tool, describeGesture(g)
+	if text, _ := g.Args["text"].(string); text != "" && g.Element().Password && !secretref.Only(text) {
+		g.Args["text"] = secret.Masked // the prompt gives it
+	}
 	if len(g.Args) > 0 {
 		step.Args, _ = json.Marshal(g.Args) // they are strings, numbers and booleans
 	}

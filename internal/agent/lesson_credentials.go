@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/agent/signin"
 	"github.com/trawlfleet/trawl/internal/browser/gesture"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
@@ -39,7 +40,7 @@ func (l *lesson) NotePassword(password string) {
 	switch known := l.Keys.Strict.Text(password); {
 	case secretref.Only(known):
 		c.placeholders[password] = known
-	case slices.Contains(strings.Fields(l.Job.Prompt), password): // the flow hides it, and takes it from each run's prompt
+	case flow.HasWord(l.Job.Prompt, password): // the flow hides it, and takes it from each run's prompt
 		c.placeholders[password] = password
 		l.notePassword(password, &browserfleet.Element{Password: true})
 	default:

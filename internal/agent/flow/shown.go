@@ -113,6 +113,9 @@ func (r *Run) resemblesVar(text string) bool {
 	return false
 }
 
+// HasWord reports whether a text has a value word for word, as a prompt must to give a password.
+func HasWord(text, value string) bool { return replaceWord(text, value, "") != text }
+
 // ClicksOutside reports whether the flow's next step is a click on no element.
 func (r *Run) ClicksOutside() bool {
 	return r.following && r.next < len(r.flow.Steps) && r.flow.Steps[r.next].Outside

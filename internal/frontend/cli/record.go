@@ -60,6 +60,9 @@ func (p *prompter) offerPage(ctx context.Context, ask *tasks.Ask) {
 	}
 	say(p.Stderr, `Open the live view, do the job in it, and then press "Finish". From another machine, forward its port with ssh -L.`)
 	say(p.Stderr, "  Address  http://%s/#/inbox/%s?job=%s\n  Token    %s", address, ask.ID, ask.Job, token.Value)
+	if p.remote() { // where this command's user may not be allowed to answer
+		say(p.Stderr, `Or press "Record" in the inbox of the fleet's own dashboard.`)
+	}
 }
 
 // serveDashboard serves the fleet's dashboard on a free port of this machine, to the holder of a token, until ctx ends.
