@@ -20,7 +20,7 @@ func shopFlow() *flow.Flow {
 // The flow has every tool, and texts that would be code if they were not quoted.
 func TestAFlowBecomesATestInWhichItsTextsStayText(t *testing.T) {
 	t.Parallel()
-	const golden = "testdata/shop.spec.js"
+	const golden = "testdata/shop.spec.golden"
 	file := testkit.Must(playwright.Export([]*flow.Flow{shopFlow()}))
 	helpers, test, _ := strings.Cut(file, "\ntest(")
 	testkit.Contains(t, helpers, `import { expect, test } from "@playwright/test";`, "class Site")
