@@ -298,6 +298,37 @@ func TestATaskIsTakenOverInTheDashboard(t *testing.T) {
 	testkit.Lacks(t, testkit.ReadTree(t, f.natsDir), "quokka", `"keydown"`)
 }
 
+func TestAJobIsShownInTheDashboard(t *testing.T) {
+	t.Parallel()
+	f := newMachine(t)
+	site := testkit.NewSite(t, testkit.Pages{
+		"/":        `<a href="/balance" style="position:fixed;inset:0">Open</a>`,
+		"/balance": `<p id="balance" style="position:fixed;inset:0">$900</p>`,
+	})
+	v := f.view(f.serve())
+	v.submit("agent", "urls", site.URL, "prompt", "What is my balance?", "rest", `{"record": true}`)
+	v.sees("Show how it is done")
+	v.click("Record")
+	const inViewer = `(id) => document.querySelector("iframe")?.contentDocument.getElementById(id)`
+	isTold := func(text string) {
+		testkit.Eventually(t, "the view says "+text, func() bool {
+			return strings.Contains(v.eval(`() => (`+inViewer+`)("progress")?.textContent ?? ""`), text)
+		})
+	}
+	press := func(id string) { v.eval(`(id) => (`+inViewer+`)(id).click()`, id) }
+	testkit.Eventually(t, "the page is shown", func() bool { return v.eval(`() => (`+inViewer+`)("picture")?.naturalWidth > 0`) == "true" })
+	v.clickAt(proto.Point{X: 640, Y: 550})
+	isTold(`Recording. Clicked link "Open".`)
+	press("point")
+	v.clickAt(proto.Point{X: 640, Y: 550})
+	isTold("the answer: $900")
+	v.shoot("record")
+	press("finish")
+	v.sees("1 done", "$900")
+	v.click("Flows")
+	v.sees("What is my balance?")
+}
+
 func TestAPageOfScriptTagsDoesNothingInTheDashboard(t *testing.T) {
 	t.Parallel()
 	f, trap := newMachine(t), testkit.NewSite(t, testkit.Pages{})
