@@ -283,9 +283,11 @@ func TestWhatAFlowCannotRepeatLeavesNone(t *testing.T) {
 func TestAPersonIsToldWhatLimitsTheirFlow(t *testing.T) {
 	t.Parallel()
 	d, u := newDesk(t), newUser(t).withBrowser()
-	c, p := u.record(d.URL+"/login.html", "As bob, save the rent of {{month}}", "--vars", "month=March")
+	c, p := u.record(d.URL+"/login.html", "As bob, save the rent of {{month}}", "--vars", "month=March", "--verify", "url=/faults")
 	p.signsIn("bob", deskPassword)
 	p.arrivesAt("/code.html")
+	p.finish()
+	p.isTold(`verify does not hold: the URL must hold "/faults"`)
 	p.click(0)
 	p.types("492817")
 	p.click(1)

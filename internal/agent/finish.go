@@ -34,8 +34,12 @@ func (r *run) done(ctx context.Context, call *toolCall) (string, error) {
 		r.heldForDownload = true
 		return "", errors.New("a download is still on its way; wait for it, or call done again to end without it")
 	}
-	if err := r.verify(ctx); err != nil {
+	unmet, err := r.unmetChecks(ctx)
+	if err != nil {
 		return "", err
+	}
+	if unmet != "" {
+		return "", fmt.Errorf("the task is not done, since verify does not hold: %s; go on, or give_up", unmet)
 	}
 
 	end := r.flowEnding(ctx)
@@ -94,11 +98,11 @@ func (r *run) checkAnswer(data json.RawMessage) error {
 	return r.answerSchema().Check(data)
 }
 
-// verify returns what does not hold of the job's checks.
-func (r *run) verify(ctx context.Context) error {
+// unmetChecks says what does not hold of the job's verify, or returns "".
+func (r *run) unmetChecks(ctx context.Context) (string, error) {
 	v := r.Job.Verify
 	if v == nil {
-		return nil
+		return "", nil
 	}
 	var unmet []string
 	if !v.MatchesURL(r.page.URL) {
@@ -110,7 +114,7 @@ func (r *run) verify(ctx context.Context) error {
 	if v.Selector != "" {
 		shown, err := r.Browser.ShowsElement(ctx, v.Selector)
 		if err != nil {
-			return err
+			return "", err
 		}
 		if !shown {
 			unmet = append(unmet, fmt.Sprintf("the page must show an element that matches %q", v.Selector))
@@ -119,10 +123,7 @@ func (r *run) verify(ctx context.Context) error {
 	if have := len(r.result.Files); have < v.Files {
 		unmet = append(unmet, fmt.Sprintf("%d files must have been downloaded, not %d", v.Files, have))
 	}
-	if unmet != nil {
-		return fmt.Errorf("the task is not done, since verify does not hold: %s; go on, or give_up", strings.Join(unmet, ", and "))
-	}
-	return nil
+	return strings.Join(unmet, ", and "), nil
 }
 
 func (r *run) giveUp(ctx context.Context, call *toolCall) (string, error) {

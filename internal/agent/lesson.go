@@ -262,7 +262,9 @@ func changesPage(g *gesture.Gesture) bool {
 		return texts
 	}
 	before := content(g.Before)
-	return !slices.Equal(before, content(g.After)) || !slices.Equal(before, content(g.Later))
+	// A message may fade long after an idle click, and must not cost the flow.
+	mayActLate := !g.Outside && g.Fault == ""
+	return !slices.Equal(before, content(g.After)) || mayActLate && !slices.Equal(before, content(g.Later))
 }
 
 // add puts a gesture into the flow, as a step that a model had taken would be. t has what the approver has seen of it.

@@ -47,7 +47,7 @@ func newPointedAnswer(schema json.RawMessage) (*pointedAnswer, error) {
 	for _, part := range a.all {
 		part.name = cmp.Or(strings.TrimPrefix(part.name, "/"), "the answer")
 		if leaf := part.leaf(); leaf.Choice || leaf.Kind != shape.String && leaf.Kind != shape.Number {
-			return nil, fmt.Errorf("a person can point only at texts and numbers, and at lists of them, and %q in the schema is neither", part.name)
+			return nil, fmt.Errorf("a person can point only at texts, numbers and lists of them, and the schema's %q is none", part.name)
 		}
 	}
 	return a, nil

@@ -88,9 +88,12 @@ func (l *lesson) Finish(ctx context.Context) (over bool, err error) {
 
 // ending returns where the person has left the job, or why a replay could not end there.
 func (l *lesson) ending(ctx context.Context) (end flow.Ending, err error) {
-	if err := l.verify(ctx); err != nil {
-		unmet, _, _ := strings.Cut(err.Error(), "; go on")
-		return end, errors.New(unmet)
+	unmet, err := l.unmetChecks(ctx)
+	if err != nil {
+		return end, err
+	}
+	if unmet != "" {
+		return end, fmt.Errorf("verify does not hold: %s", unmet)
 	}
 	end = l.flowEnding(ctx)
 	missing := l.answer.missing()

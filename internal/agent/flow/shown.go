@@ -182,8 +182,9 @@ func (r *Run) FinishShown(end Ending) (notes []string, err error) {
 		case step.Replay == Never:
 			return nil, fmt.Errorf("step %d is on %s, which nothing tells apart from the others like it", i+1, step.describeElements())
 		case step.Replay == SameDay:
-			notes = append(notes, fmt.Sprintf("Step %d (%s) holds only today and with these vars, since it may follow from them or from a page. "+
-				"To make it last, put its value in the prompt or in a var.", i+1, step.Describe()))
+			notes = append(notes, fmt.Sprintf("Step %d (%s) holds only today and with these vars, "+
+				"since it may follow from them or from a page. To make it last, put its value in the prompt or in a var.",
+				i+1, step.Describe()))
 		case step.Needs.Rows != "":
 			notes = append(notes, fmt.Sprintf("Step %d (%s) holds only while its list has the same rows. "+
 				"To make it last, name the row in the prompt or in a var.", i+1, step.Describe()))

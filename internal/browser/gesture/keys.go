@@ -52,7 +52,7 @@ func edits(in browserfleet.Input, field browserfleet.Target) bool {
 	case in.Key == "Escape":
 		return field.Open
 	case isShortcut(in) && in.Text == "" && len([]rune(in.Key)) == 1:
-		return strings.Contains("axyz", strings.ToLower(in.Key))
+		return strings.ContainsAny(strings.ToLower(in.Key), "axyz") // select all, cut, redo and undo
 	}
 	return true
 }

@@ -100,11 +100,15 @@ func (t *test) expectations(e flow.Expect) (statements []string) {
 		return statements
 	}
 	t.downloads++
-	statements = append(statements, fmt.Sprintf("await expect.poll(() => site.downloads.length).toBeGreaterThanOrEqual(%d);", t.downloads))
+	statements = append(statements, expectDownloads(t.downloads))
 	if e.File != "*" {
 		statements = append(statements, fmt.Sprintf("expect(site.downloads.at(-1)).toMatch(wording(%s));", t.text(e.File)))
 	}
 	return statements
+}
+
+func expectDownloads(fewest int) string {
+	return fmt.Sprintf("await expect.poll(() => site.downloads.length).toBeGreaterThanOrEqual(%d);", fewest)
 }
 
 // described matches a line of a snapshot that stands for something other than text.
@@ -126,12 +130,13 @@ func (t *test) answerChecks() (statements []string) {
 			if r.Label != "" {
 				shows(r.Label)
 			} else if r.CSS != "" {
-				statements = append(statements, fmt.Sprintf("await expect(site.page.locator(%s).first()).toBeAttached();", quote("css="+r.CSS)))
+				const check = "await expect(site.page.locator(%s).first()).toBeAttached();"
+				statements = append(statements, fmt.Sprintf(check, quote("css="+r.CSS)))
 			}
 		}
 	}
 	if t.Answer.Files > 0 {
-		statements = append(statements, fmt.Sprintf("await expect.poll(() => site.downloads.length).toBeGreaterThanOrEqual(%d);", t.Answer.Files))
+		statements = append(statements, expectDownloads(t.Answer.Files))
 	}
 	return statements
 }
@@ -166,7 +171,8 @@ func (t *test) join(template, valueFormat string) string {
 	return strings.Join(terms, " + ")
 }
 
-// variable returns the expression for a part that the environment gives. Each name has a prefix, so that no flow can name any other variable.
+// variable returns the expression for a part that the environment gives.
+// Each name has a prefix, so that no flow can name any other variable.
 func (t *test) variable(part flow.Part) string {
 	prefixes := map[flow.PartKind]string{
 		flow.PartVar: "VAR_", flow.PartSecret: "SECRET_", flow.PartHidden: "HIDDEN_", flow.PartInput: "INPUT_FILE",

@@ -43,7 +43,8 @@ func check(step flow.Step) error {
 	case step.Replay == flow.Never:
 		return errors.New("is one that a model decides each time; show the job with `trawl record` instead")
 	case step.Replay == flow.SameDay:
-		return errors.New("holds only for the day and the vars of its recording; put its value in the prompt or in a var, and run the job again")
+		return errors.New("holds only for the day and the vars of its recording; " +
+			"put its value in the prompt or in a var, and run the job again")
 	}
 	arguments, elements := argumentsOf(step.Tool)
 	if step.Outside {
@@ -98,7 +99,8 @@ func (t *test) action(step flow.Step) (string, error) {
 	case "hover":
 		call = fmt.Sprintf("(await site.find(%s)).hover()", element)
 	case "drag":
-		call = fmt.Sprintf("(await site.find(%s)).dragTo(await site.find(%s))", t.element(step.Elements["from"]), t.element(step.Elements["to"]))
+		from, to := t.element(step.Elements["from"]), t.element(step.Elements["to"])
+		call = fmt.Sprintf("(await site.find(%s)).dragTo(await site.find(%s))", from, to)
 	case "press":
 		call = fmt.Sprintf("site.page.keyboard.press(%s)", quote(keyName(text("key"))))
 	case "scroll":
@@ -218,7 +220,8 @@ func keyName(key string) string {
 		"ctrl": "Control", "cmd": "Meta", "return": "Enter", "esc": "Escape",
 		"up": "ArrowUp", "down": "ArrowDown", "left": "ArrowLeft", "right": "ArrowRight",
 	}
-	const names = "Control Shift Alt Meta Enter Tab Escape Space Backspace Delete ArrowUp ArrowDown ArrowLeft ArrowRight Home End PageUp PageDown"
+	const names = "Control Shift Alt Meta Enter Tab Escape Space Backspace Delete " +
+		"ArrowUp ArrowDown ArrowLeft ArrowRight Home End PageUp PageDown"
 	for name := range strings.FieldsSeq(names) {
 		spellings[strings.ToLower(name)] = name
 	}
