@@ -117,7 +117,7 @@ var described = regexp.MustCompile(`^(img|dialog|frame) "`)
 // answerChecks returns the statements that check how the flow ends. Of an answer, they check only that its place is there.
 func (t *test) answerChecks() (statements []string) {
 	shows := func(line string) {
-		const check = `await expect(site.page.locator("body")).toContainText(wording(%s), { useInnerText: true });`
+		const check = "await expect.poll(() => site.shows(%s)).toBe(true);"
 		statements = append(statements, fmt.Sprintf(check, t.text(line)))
 	}
 	for line := range strings.Lines(t.Answer.Shows) {

@@ -174,6 +174,19 @@ class Site {
   }
 
   /**
+   * Reports whether any frame shows a line, in which # stands for a number.
+   * @param {string} line
+   */
+  async shows(line) {
+    for (const frame of this.page.frames()) {
+      const text = await frame.evaluate(() => document.body?.innerText ?? "").catch(() => ""); // the document may have gone
+      // That text lacks what is in shadow roots.
+      if (wording(line).test(text) || (await frame.getByText(wording(line)).filter({ visible: true }).count()) > 0) return true;
+    }
+    return false;
+  }
+
+  /**
    * @param {Wanted} wanted
    * @param {string} text
    * @param {{ submit?: boolean, append?: boolean, replace?: string }} how
