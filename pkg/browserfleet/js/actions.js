@@ -160,9 +160,10 @@ function inspect(ref) {
     multiline: isTag(el, "textarea") || isEditor(el),
     virtual: isEditor(el) && partOf(el, camouflage) !== null,
     hidden: isHidden,
+    echoed: !isHidden && heldBy(el).length <= 2 && echoesOf(typedTexts.get(el) ?? "") > echoesBefore,
     focused: holds(el, focusedElement()),
-    expanded: el.closest("[role=combobox][aria-expanded]")?.ariaExpanded ?? el.ariaExpanded ?? "",
-    value: isHidden || isField(el) ? heldBy(el) : heldBy(el) || choices.join(", "),
+    expanded: expandedOf(el),
+    value: isHidden || isField(el) ? ownValueOf(el) : heldBy(el) || choices.join(", "),
     choices: isHidden ? [] : choices,
     ...Object.fromEntries(isHidden ? [] : bounds),
   };
@@ -174,12 +175,29 @@ function announceChange(el) {
   el.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
+/** How often the page showed the last text before that was typed. */
+let echoesBefore = 0;
+
+/** @param {string} text */
+function echoesOf(text) {
+  return text ? collapse(document.body?.innerText).split(collapse(text)).length - 1 : 0;
+}
+
 /** @param {string} ref */
 function takeFocus(ref) {
   const el = enabledElement(ref);
   aim(ref);
   el.focus({ preventScroll: true });
   if (!el.matches(":focus")) throw new Error(`${ref} did not take the focus, so nothing was typed`);
+}
+
+/**
+ * Says how to work a control that takes no text. A bare handle that takes the focus is likely a slider's.
+ * @param {HTMLElement} el
+ */
+function adviceFor(el) {
+  if (isTag(el, "select")) return "use select on it";
+  return isBlank(el) && el.tabIndex >= 0 && !roleOf(el) ? "click it, and then try the arrow keys" : "use click on it";
 }
 
 /**
@@ -194,10 +212,11 @@ function prepareTyping(ref, text) {
   const takesText = field
     ? !["button", "checkbox", "radio", "file"].includes(INPUT_ROLES[field.type] ?? "")
     : el.isContentEditable;
-  if (!takesText) throw new Error(`${ref} takes no text; use ${el.localName === "select" ? "select" : "click"} on it`);
+  if (!takesText) throw new Error(`${ref} takes no text; ${adviceFor(el)}`);
   if (field?.readOnly) throw new Error(`${ref} is read-only; try clicking it`);
   isPassword(el);
   typedTexts.set(el, text);
+  echoesBefore = echoesOf(text);
   takeFocus(ref);
   secretFields.delete(el); // typing replaces all that it holds
   secretChoices.delete(el);

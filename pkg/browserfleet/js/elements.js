@@ -154,7 +154,7 @@ function roleOf(el) {
 
 /** @param {Element} el */
 function suggests(el) {
-  return el.matches('[aria-autocomplete="list"], [aria-autocomplete="both"]');
+  return el.matches('[aria-autocomplete="list"], [aria-autocomplete="both"], [aria-haspopup="listbox"][readonly]');
 }
 
 /**
@@ -163,6 +163,8 @@ function suggests(el) {
  * @param {CSSStyleDeclaration} style
  */
 function behaviourOf(el, style) {
+  const figure = figureRoleOf(el, style);
+  if (figure) return figure;
   const parent = parentOf(el);
   if (
     !parent ||
@@ -361,7 +363,7 @@ function statesOf(el, line, camouflage) {
   }
 
   const choices = isField(el) && !holdsSecret(el) ? shownChoices(el, camouflage) : [];
-  const held = defuse([...choices, heldBy(el)].filter(Boolean).join(", "));
+  const held = defuse([...choices, ownValueOf(el)].filter(Boolean).join(", "));
   if (held) {
     line.values = [clip(held, MAX_LINE)];
     states.push(`value=${JSON.stringify(line.values[0])}`);
@@ -383,6 +385,7 @@ function statesOf(el, line, camouflage) {
 function fieldStates(field) {
   if (["button", "checkbox", "radio", "file"].includes(INPUT_ROLES[field.type] ?? "")) return [];
   const states = ["text", "textarea", "search", "number"].includes(field.type) ? [] : [`type=${field.type}`];
+  if (isTag(field, "textarea")) states.push("multiline");
   // A dropdown that takes no typing can still be chosen in.
   if (field.readOnly && !field.matches("[role=combobox]")) states.push("readonly");
   if ((field.value && isPassword(field)) || holdsSecret(field)) states.push("filled");
@@ -443,6 +446,7 @@ function elementAt(x, y) {
 function reaches(hit, el) {
   if (holds(el, hit) || hit.closest("label")?.control === el) return true;
   if (isTag(el, "input") && holds(faceOf(el), hit)) return true;
+  if (isOutline(el)) return hit.closest("svg") === el.closest("svg"); // it has no inside to hit
   // Text in a slot is hit as the host that it belongs to.
   return el.querySelector("slot") !== null && holds(hit, el) && shadowOf(hit) !== null;
 }

@@ -5,6 +5,7 @@
 const ENTRY_POINTS = {
   advanceScan,
   aim,
+  aimAtOffset,
   aimClick,
   aimThrough,
   asksForConsent,
@@ -23,6 +24,7 @@ const ENTRY_POINTS = {
   framesInView,
   gatherList,
   insertLines,
+  highlight,
   inspect,
   isFileInput,
   isPartOf,
@@ -30,6 +32,7 @@ const ENTRY_POINTS = {
   isUnderMouse,
   keepsChoice,
   keyEffect,
+  lacksPicture,
   loaderEffect,
   loadLazyFrames,
   locate,

@@ -12,6 +12,7 @@
  * @property {string} [key]
  * @property {string} [href]
  * @property {string} [option] the value that it stands for in a list
+ * @property {string} [colour]
  * @property {string} [classes]
  * @property {boolean} [nameless] whether only the markup names it
  * @property {boolean} [twin]
@@ -149,7 +150,7 @@ function isGutter(el) {
  */
 function isVeryTall({ style }) {
   const lengths = style?.length ? [style.height, style.paddingTop, style.paddingBottom] : [];
-  return lengths.some((length) => length.endsWith("px") && Number.parseFloat(length) > 2 * innerHeight);
+  return lengths.some((length) => pixelsIn(length) > 2 * innerHeight);
 }
 
 /** Turns the rendered tree into lines. */
@@ -258,13 +259,15 @@ class Outline {
     if (UNREADABLE.has(el.localName) || this.lines.length >= this.limit) return;
     const style = getComputedStyle(el);
     if ((style.display !== "contents" && !el.checkVisibility()) || isDecoy(el) || isGutter(el)) return;
-    if (isConcealed(el, style) && !thumbOf(el) && !el.querySelector(":scope > input[type=range]:only-child")) return;
+    const isOutOfSight = isConcealed(el, style);
+    if (isOutOfSight && !thumbOf(el) && !holdsDateParts(el) && !el.querySelector(":scope > input[type=range]:only-child")) return;
     const context = {
       ...outer,
       ...this.recordFinder.locate(el, outer),
       row: outer.row || (el.matches(ROWS) && !el.matches("thead > *, tfoot > *")),
       alert: outer.alert || el.matches(LIVE),
       busy: outer.busy || el.matches('[aria-busy="true"]'),
+      mute: outer.mute || isOutOfSight,
       cut: cutOf(el, style, outer.cut),
     };
     const visible = style.visibility === "visible" && !context.cut;
@@ -280,6 +283,7 @@ class Outline {
     if (visible && this.widget(el, style, context)) return;
     const role = visible ? roleOf(el) || (context.inShell ? "" : behaviourOf(el, style)) : "";
     if (role && this.control(el, role, style, context)) return;
+    if (visible && this.open && !context.mute) this.open.text += wordsInPlaceOf(el, style, this.open.text);
     if (visible && isTag(el, "img") && collapse(el.alt) && !context.mute) this.add(`img ${quote(collapse(el.alt))}`, el, context);
     if (visible && el.matches("dialog, [role$=dialog]")) this.add(`dialog ${quote(nameOf(el, ""))}`, el, context);
     this.content(el, style, context);
@@ -353,12 +357,11 @@ class Outline {
       line.values = [...(line.values ?? []), defuse(content)];
       states.push(`value=${quote(content)}`);
     }
-    const colour = colourOf(el, style);
-    const { left, top, right, bottom } = line.box;
-    if (colour) states.push(`color=${colour}`, `size=${Math.round(right - left)}x${Math.round(bottom - top)}`);
 
     line.element = describe(el, role, name);
     line.element.nameless = !label || undefined;
+    line.element.colour = colourOf(el, style) || undefined;
+    states.push(...looksOf(el, style, line.element, line.box));
     line.alert ||= inside.some((l) => l.alert);
     line.text = [role, quote(name), `[ref=${line.element.ref}]`, ...states].join(" ");
     this.controls.set(line, el);
