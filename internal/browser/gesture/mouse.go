@@ -55,6 +55,9 @@ func (r *reader) press(ctx context.Context, in browserfleet.Input) error {
 	}
 	e := elementAmong(target, page)
 	revealer := r.revealerOf(ctx, e)
+	if e != nil && e.Role == "surface" {
+		target.Kind = browserfleet.TargetPicture
+	}
 	fault := faultOfPress(in, target, revealer)
 	if fault != "" && !r.listener.Permits(fault) {
 		r.isHeldBack = true

@@ -114,11 +114,13 @@ func (t *test) action(step flow.Step) (string, error) {
 		call = "site.page.reload()"
 	case "tab":
 		call = fmt.Sprintf("site.turnToTab(%d)", number("n"))
-	default: // a wait
+	case "wait":
 		call = fmt.Sprintf("site.page.waitForTimeout(%d)", cmp.Or(number("ms"), 1000))
 		if text("text") != "" {
 			call = fmt.Sprintf("site.page.getByText(%s).first().waitFor()", t.text(text("text")))
 		}
+	default:
+		return "", errors.New("is of a tool for which a test has nothing")
 	}
 	return "await " + call + ";", nil
 }
