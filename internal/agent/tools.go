@@ -93,7 +93,7 @@ func (r *run) tools() []tool {
 	count := optional(numberParam("count", browserfleet.MaxClickCount))
 	button := param{name: "button", Type: "string", Enum: []string{"left", "right"}, max: maxShortChars, optional: true}
 	click := actionTool("click", "", &action.Click{}, ref, count, button, irreversible)
-	if r.hasScreenshot {
+	if r.hasScreenshot || r.Flow.ClicksOutside() {
 		click = actionTool("click", "By ref, or else at x and y of the screenshot.", &action.Click{},
 			optional(ref), optional(numberParam("x", maxPixels)), optional(numberParam("y", maxPixels)), count, button, irreversible)
 	}

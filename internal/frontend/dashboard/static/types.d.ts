@@ -91,6 +91,7 @@ export interface Step {
   outcome: string;
   failed?: boolean;
   replayed?: boolean;
+  shown?: boolean;
   approvals?: { action: string; verdict: string }[];
   seen: string;
   screenshot_object?: string;
@@ -99,7 +100,7 @@ export interface Step {
 export interface Ask {
   id: string;
   job: string;
-  kind: "approval" | "question" | "code" | "challenge";
+  kind: "approval" | "question" | "code" | "challenge" | "record";
   expires: string;
   url: string;
   title?: string;
