@@ -85,7 +85,8 @@ func (m *slide) run(ctx context.Context) error {
 
 // stepOnce presses the arrow key that leads towards the value, and returns how far the slider has moved.
 func (m *slide) stepOnce(ctx context.Context) (step float64, err error) {
-	if m.hasArrived() || m.call(ctx, m.frameOf(m.ref), nil, "takeFocus", m.ref) != nil { // the mouse may still move it
+	takesKeys := !m.hasArrived() && m.call(ctx, m.frameOf(m.ref), nil, "takeFocus", m.ref) == nil
+	if !takesKeys { // the mouse may still move it
 		return 0, nil
 	}
 	arrow, from := key{Key: input.ArrowUp}, m.now
