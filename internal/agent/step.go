@@ -162,7 +162,8 @@ func (r *run) prepare(ctx context.Context, call *toolCall, field *browserfleet.E
 func (r *run) recordable(call *toolCall) json.RawMessage {
 	fields := call.fields()
 	// A ref that has gone may have been such a field's.
-	if field := r.page.Element(call.text("ref")); (field == nil || field.Password) && !secretref.Only(call.text("text")+call.text("value")) {
+	field := r.page.Element(call.text("ref"))
+	if (field == nil || field.Password) && !secretref.Only(call.text("text")+call.text("value")) {
 		if name := map[string]string{"type": "text", "select": "value"}[call.tool]; name != "" {
 			fields[name] = secret.Masked
 		}

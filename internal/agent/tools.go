@@ -100,10 +100,11 @@ func (r *run) tools() []tool {
 	value := textParam("value", maxShortChars)
 	tools := []tool{
 		r.withOffset(click),
-		actionTool("type", "Set a field, editor, grid cell or slider. replace: only this old passage. submit presses Enter.", &action.Type{},
-			ref, textParam("text", maxTypedChars), optional(textParam("replace", maxTypedChars)), flagParam("append"), flagParam("submit")),
-		actionTool("select", "Choose by text in any dropdown or autocomplete, unopened. values: all of a multiple choice.", &action.Select{},
-			ref, optional(value), listParam("values", action.MaxValues, value)),
+		actionTool("type", "Set a field, editor, grid cell or slider. replace: only this old passage. submit presses Enter.",
+			&action.Type{}, ref, textParam("text", maxTypedChars),
+			optional(textParam("replace", maxTypedChars)), flagParam("append"), flagParam("submit")),
+		actionTool("select", "Choose by text in any dropdown or autocomplete, unopened. values: all of a multiple choice.",
+			&action.Select{}, ref, optional(value), listParam("values", action.MaxValues, value)),
 		actionTool("press", "Like Enter or Control+a.", &action.Press{}, textParam("key", maxShortChars)),
 		r.withOffset(actionTool("hover", "", &action.Hover{}, ref)),
 		actionTool("drag", "To a ref, or by pixels.", &action.Drag{},

@@ -90,7 +90,8 @@ func (r *Reader) lines(ctx context.Context, page *browserfleet.Snapshot) (lines,
 			}
 		}
 		if !scan.IsWhole || len(scan.Rows) < line.Part.Total && !line.Part.IsEstimate {
-			notes = append(notes, fmt.Sprintf("Scrolling reached only %d rows of a longer list; use its filter or its other pages.", len(scan.Rows)))
+			const note = "Scrolling reached only %d rows of a longer list; use its filter or its other pages."
+			notes = append(notes, fmt.Sprintf(note, len(scan.Rows)))
 		}
 	}
 	return lines, notes, nil
