@@ -92,7 +92,7 @@ func TestConvertGivesEachBadFileAResult(t *testing.T) {
 	args := append([]string{"convert", filepath.Join(dir, "missing"), filepath.Join(dir, "folder")}, paths...)
 	u := newUser(t)
 	testkit.Equal(t, "outcomes", u.job(3, args...).Outcomes(weburl.OfFile(dir)), outcomes{
-		"/good.txt": "done", "/cut.docx": "unsupported_type", "/huge.pdf": "too_large",
+		"/good.txt": "done", "/cut.docx": "unreadable_file", "/huge.pdf": "too_large",
 		"/empty.txt": "unreadable_file", "/missing": "unreadable_file", "/folder": "unreadable_file",
 	})
 	c := u.run(3, args...)

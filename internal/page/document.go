@@ -47,7 +47,7 @@ func (s *Source) convertPDF(ctx context.Context, opts pdf.Options) (*Source, *ta
 	case pdf.IsTooLarge(err):
 		return nil, nil, tasks.Errorf(tasks.CodeTooLarge, "%v", err)
 	case pdf.IsUnreadable(err):
-		return nil, nil, tasks.Errorf(tasks.CodeUnsupportedType, "%v", err)
+		return nil, nil, tasks.Errorf(tasks.CodeUnreadableFile, "%v", err)
 	case err != nil:
 		return nil, nil, err
 	}
@@ -68,6 +68,8 @@ func (s *Source) convertDocument(ctx context.Context) (*Source, error) {
 		return nil, tasks.Errorf(tasks.CodeTooLarge, "%v", err)
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
+	case errors.Is(err, document.ErrDamaged), errors.Is(err, document.ErrProtected):
+		return nil, tasks.Errorf(tasks.CodeUnreadableFile, "%v", err)
 	case err != nil:
 		return nil, tasks.Errorf(tasks.CodeUnsupportedType, "%v", err)
 	default:

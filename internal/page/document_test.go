@@ -112,7 +112,7 @@ func TestADocumentsErrorHasACode(t *testing.T) {
 		message string
 	}{
 		{"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1\x00", tasks.CodeUnsupportedType, "password"},
-		{"", tasks.CodeUnsupportedType, "damaged"},
+		{"", tasks.CodeUnreadableFile, "damaged"},
 		{string(testkit.DOCX("<p/>")), tasks.CodeUnsupportedType, "no text"},
 		{string(testkit.DOCX(strings.Repeat("<sdt>", 300))), tasks.CodeTooLarge, "deeper than 200"},
 	} {

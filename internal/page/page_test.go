@@ -146,8 +146,8 @@ func TestParseRefuses(t *testing.T) {
 		message string
 	}{
 		{source("image/png", "x"), tasks.CodeUnsupportedType, "image/png"},
-		{source(pdfType, "%PDF-1.7 and no more"), tasks.CodeUnsupportedType, "damaged"},
-		{source(pdfType, string(readFile(t, "testdata/blank.pdf"))), tasks.CodeUnsupportedType, "blank"},
+		{source(pdfType, "%PDF-1.7 and no more"), tasks.CodeUnreadableFile, "damaged"},
+		{source(pdfType, string(readFile(t, "testdata/blank.pdf"))), tasks.CodeUnreadableFile, "blank"},
 		{source("text/plain", strings.Repeat("x", MaxBytes+1)), tasks.CodeTooLarge, "32 MiB"},
 		{source("text/html", strings.Repeat("<div>", 100_000)), tasks.CodeTooLarge, "limit of 512"},
 		{source("text/html", longBase+strings.Repeat("<a href=a>x</a>", 10_000)), tasks.CodeTooLarge, "64 MiB"},

@@ -64,7 +64,7 @@ const (
 	CodeRedirects      Code = "redirects"       // too many redirects
 	CodeTooLarge       Code = "too_large"       // the page is over a size or depth limit
 	CodeNeedsOCR       Code = "needs_ocr"       // a PDF is all pictures, whose text was not recognised
-	CodeUnreadableFile Code = "unreadable_file" // a file to convert is missing or empty, or could not be opened
+	CodeUnreadableFile Code = "unreadable_file" // a document is damaged or has a password, or a file to convert cannot be opened
 	CodeInvalidRow     Code = "invalid_row"     // a value of its row does not fit the place where the job uses it
 	CodeBrowser        Code = "browser"         // the browser is missing, busy or crashed
 	CodeNeedsBrowser   Code = "needs_browser"   // HTTP was not enough, and render is never
