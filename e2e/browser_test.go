@@ -116,6 +116,9 @@ func TestEveryBrowserCommand(t *testing.T) {
 	testkit.Contains(t, d.do("snapshot", "--max", "200"), "Workshop", "are not shown")
 
 	testkit.Contains(t, d.do("click", refIn(opened, `button "Count"`)), "Counted 1")
+	testkit.Contains(t, d.do("click", refIn(opened, `button "Count"`), "--count", "2"), "Double-clicked", "Counted 3")
+	testkit.Contains(t, d.fails(2, "click", "#sure", "--button", "middle"), "left or right")
+	testkit.Contains(t, d.do("read", "counted"), "part 1 of 1", "Counted 3")
 	testkit.Contains(t, d.do("click", "#sure"), "Confirmed: true", "Really?")
 	testkit.Contains(t, d.fails(1, "click", "#nothing"), "#nothing")
 	testkit.Contains(t, d.do("hover", "#menu"), `link "Hidden link"`)

@@ -128,5 +128,10 @@ func withoutNull(s *jsonschema.Schema) *jsonschema.Schema {
 	if types := slices.DeleteFunc(slices.Clone(s.Types), func(t string) bool { return t == "null" }); len(types) == 1 {
 		s.Type, s.Types = types[0], nil
 	}
+	if s.Items != nil {
+		for _, property := range s.Items.Properties {
+			withoutNull(property)
+		}
+	}
 	return s
 }
