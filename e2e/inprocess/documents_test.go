@@ -37,7 +37,7 @@ func TestACrawlReadsDocumentsAndFollowsTheirLinks(t *testing.T) {
 		}
 	}))
 	u := newUser(t)
-	feed := u.job(3, "crawl", site.URL)
+	feed := u.job(0, "crawl", site.URL)
 	testkit.Equal(t, "outcomes", feed.Outcomes(site.URL),
 		outcomes{"/": "done", "/guide.docx": "done", "/fees.csv": "done", "/cut.docx": "unreadable_file", "/release": "unsupported_type"})
 	testkit.Equal(t, "the table", *feed.Result(t, site.URL+"/fees.csv").Markdown, "| Boat | Fee |\n| --- | --- |\n| Yacht | 30 |")
