@@ -76,16 +76,14 @@ func (s *Session) awaitsSite() (awaits bool) {
 
 // openCell opens the editor of a grid's cell, and returns the ref of its field.
 func (s *Session) openCell(ctx context.Context, ref string) (field string, err error) {
-	for _, open := range []func() error{
-		func() error { return nil }, // it may be open
-		func() error { return s.ClickWith(ctx, ref, ClickOptions{Count: 2}) },
-	} {
-		if err := open(); err != nil {
-			return "", err
-		}
-		if field, err := s.findRef(ctx, ref, "focusedField", ref); field != "" || err != nil {
-			return field, err
-		}
+	if field, err := s.findRef(ctx, ref, "focusedField", ref); field != "" || err != nil { // it is open already
+		return field, err
+	}
+	if err := s.ClickWith(ctx, ref, ClickOptions{Count: 2}); err != nil {
+		return "", err
+	}
+	if field, err := s.findRef(ctx, ref, "focusedField", ref); field != "" || err != nil {
+		return field, err
 	}
 	return "", fmt.Errorf("a double click on %s opened no field in it, so it may be read-only; look at the page", ref)
 }
