@@ -99,6 +99,9 @@ type Job struct {
 	Search  string     `json:"search,omitempty" help:"words by which to rank and filter a map"`
 	Since   string     `json:"since,omitempty" help:"an earlier job's id, or last for the previous run of this name, to report changes against"`
 
+	Schedule string       `json:"schedule,omitempty" help:"when a fleet runs the job, again and again: cron like 0 6 * * *, perhaps after CRON_TZ=Europe/Berlin, or @every 1h"`
+	Deliver  Destinations `json:"deliver,omitempty" help:"where the fleet sends the results: a postgres://, s3:// or https:// URL, or an object with to"`
+
 	Render            Render   `json:"render,omitempty" help:"when to use a browser: auto, never or always (default auto)"`
 	Formats           []Format `json:"formats,omitzero" help:"markdown, text, chunks, html, links, images, metadata, responses, screenshot or pdf (default: markdown, or none with a prompt or schema)"`
 	MainContent       *bool    `json:"main_content,omitempty" help:"drop navigation and boilerplate from markdown, text and chunks (default true)"`
