@@ -170,7 +170,11 @@ func (p *Purge) Unlist(ctx context.Context, d *Footprint) error {
 		d.Summary.Job = "" // the id has been cleared and used again
 		return nil
 	}
-	return p.purge(ctx, streams.LogStream, streams.TopicJob.Subject(id), p.ends[streams.LogStream])
+	if err := p.purge(ctx, streams.LogStream, streams.TopicJob.Subject(id), p.ends[streams.LogStream]); err != nil {
+		return err
+	}
+	q.Jobs.listing.drop(id, p.ends[streams.LogStream]-1)
+	return nil
 }
 
 // Remove is the rest of an expiry.

@@ -29,6 +29,7 @@ type Submission struct {
 	Err  error // set if the data was to come through the object store, and did not
 
 	TraceParent string
+	Transient   bool
 }
 
 // A Tally is the part of a result that the dispatcher counts.
@@ -67,7 +68,7 @@ func (d *Dispatch) ReadInputs(ctx context.Context, cursor uint64, out chan<- Inp
 		switch t {
 		case streams.TopicSubmit:
 			data, err := d.conn.Body(ctx, msg.Headers(), msg.Data())
-			in.Body = &Submission{data, err, traceParent(msg.Headers())}
+			in.Body = &Submission{data, err, traceParent(msg.Headers()), msg.Headers().Get(transientHeader) != ""}
 		case streams.TopicStep:
 			stage, _ := strconv.Atoi(tokens[2])
 			in.Body = d.decodeInput(ctx, msg, &message.Step{Stage: stage})

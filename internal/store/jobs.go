@@ -21,11 +21,18 @@ var ErrNoJob = errors.New("no such job")
 // Submit stores a job for the dispatcher, and returns the stream's receipt. If
 // the store has no room even for that, the error is a [*tasks.Error].
 func (j *Jobs) Submit(ctx context.Context, job *tasks.Job) (receipt uint64, err error) {
+	return j.submit(ctx, job, false)
+}
+
+func (j *Jobs) submit(ctx context.Context, job *tasks.Job, isTransient bool) (receipt uint64, err error) {
 	ctx, cancel := streams.FailWhenFull(ctx)
 	defer cancel()
 	msg, err := j.conn.Pack(ctx, tasks.SubmitSubject, job)
 	if err != nil {
 		return 0, err
+	}
+	if isTransient {
+		msg.Header.Set(transientHeader, "true")
 	}
 	injectTrace(ctx, msg)
 	return j.conn.Publish(ctx, msg)

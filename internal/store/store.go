@@ -47,6 +47,7 @@ type (
 		part
 		storedLosses *lru.Cache[string, *message.Losses] // of the jobs whose summaries lack `complete`
 		audited      *lru.Cache[uint64, bool]            // by an ended job's receipt, whether audits vouched for all its results
+		listing      *listing
 	}
 	// Results keeps one result for each task, in the order in which they came.
 	Results struct{ part }
@@ -84,6 +85,7 @@ func Open(ctx context.Context, cfg streams.Config, observer Observer) (*Store, e
 	s.Files, s.Traces, s.Events, s.Dispatch, s.Expiry = &Files{p}, &Traces{p}, &Events{p}, &Dispatch{p}, &Expiry{p}
 	s.Jobs.storedLosses, _ = lru.New[string, *message.Losses](maxCachedJobs) // it fails only for a size below 1
 	s.Jobs.audited, _ = lru.New[uint64, bool](maxCachedJobs)
+	s.Jobs.listing = newListing()
 	return s, nil
 }
 

@@ -50,7 +50,10 @@ func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 	case record == nil:
 		record = &message.JobRecord{
 			Spec: spec.RaisedTo(l.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(),
-			TraceParent: submission.TraceParent, Reading: message.CurrentReading,
+			TraceParent: submission.TraceParent, Reading: message.CurrentReading, Transient: submission.Transient,
+		}
+		if len(urls) > 0 {
+			record.FirstURL = urls[0]
 		}
 		refusal, err := l.accept(ctx, record, rows)
 		if err != nil {

@@ -20,9 +20,9 @@ func (l *leader) hasOwnJob(ctx context.Context, id string) (bool, error) {
 	return record != nil && !record.Copied, err
 }
 
-// earlierJobs returns the summaries of all the jobs that a new one could build on.
+// earlierJobs returns the outlines of all the jobs that a new one could build on.
 func (l *leader) earlierJobs(ctx context.Context) (jobs []*tasks.Summary, refusal, err error) {
-	jobs, err = l.Store.Jobs.List(ctx)
+	jobs, err = l.Store.Jobs.Outlines(ctx)
 	if l.Runs == nil || err != nil {
 		return jobs, nil, err
 	}

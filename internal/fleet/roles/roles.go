@@ -152,6 +152,9 @@ func (n *Node) runRole(ctx context.Context, q *store.Store, role Role) error {
 		}
 		if !n.OneRun { // whose store expires as a whole
 			cfg.Retention = time.Duration(s.Retention)
+			// A search reports whatever has failed here.
+			stopListing := stopwatch.Every(ctx, time.Second, func(ctx context.Context) { _ = q.Jobs.RefreshListing(ctx) })
+			defer stopListing()
 		}
 		if n.embedded {
 			cfg.Runs = embedded.NewRuns(s, n.log)

@@ -2,12 +2,12 @@ package httpapi
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/attachment"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
+	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -61,12 +61,8 @@ func listJobs(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := c.Jobs.List(c.Context())
-	slices.SortFunc(jobs, func(a, b *tasks.Summary) int { return b.Submitted.Compare(a.Submitted) })
-	for _, job := range jobs {
-		job.Sites = nil
-	}
-	return jobs[:min(len(jobs), limit)], err
+	jobs, _, err := c.Jobs.Search(c.Context(), store.JobFilter{Limit: limit})
+	return jobs, err
 }
 
 func cancel(c *call) (any, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
+	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -50,7 +51,7 @@ func (s *server) routes() []route {
 		method: get, path: "/v1/jobs", name: "listJobs", handle: listJobs,
 		about:  "List the jobs, newest first, without their counts per site.",
 		query:  map[string]string{"limit": "The most to list, up to 10000. Default: 100."},
-		status: ok, gives: []tasks.Summary{},
+		status: ok, gives: []store.ListedJob{},
 	}, {
 		method: get, path: job, name: "getJob", handle: func(c *call) (any, error) { return c.job() },
 		about:  "Get a job's summary so far. Its status is running until the end, and complete says whether it then has all its results.",

@@ -29,6 +29,10 @@ type JobRecord struct {
 	URLColumn string `json:"url_column,omitempty"`
 	// Copied is set if the job ran in another store, and this one has only what a later job needs of it.
 	Copied bool `json:"copied,omitempty"`
+	// FirstURL is the first of the job's start URLs, by which it is listed.
+	FirstURL string `json:"first_url,omitempty"`
+	// Transient is set if the job's caller waits for its results. Only the latest of such jobs are kept.
+	Transient bool `json:"transient,omitempty"`
 }
 
 // SpecForWorkers gives a retry the name of the job that it retries, so that it may use the same secrets.

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/trawlfleet/trawl/internal/store/streams"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// What is in this file makes no consumer. One costs the server some 50 kB for ten
+// seconds, which is too much for jobs that come by the hundred in a second.
+
+// transientHeader marks a submission whose job is [message.JobRecord.Transient].
+const transientHeader = "Trawl-Transient"
+
+// Run submits a job that has an id, and waits for its summary or its refusal. Its results
+// come after the returned place in the log. With an error, that is the receipt, if there is one.
+func (j *Jobs) Run(ctx context.Context, job *tasks.Job, isTransient bool) (_ *tasks.Summary, after uint64, err error) {
+	announced := make(chan *nats.Msg, 1)
+	subscription, err := j.conn.NATS.ChanSubscribe(tasks.SummarySubject(job.ID), announced)
+	if err != nil {
+		return nil, 0, fmt.Errorf("listen for the end of %s: %w", job.ID, err)
+	}
+	defer func() { _ = subscription.Unsubscribe() }()
+
+	receipt, err := j.submit(ctx, job, isTransient)
+	if err != nil {
+		return nil, 0, err
+	}
+	// An announcement is lost in an outage, and a refusal for a used id has none.
+	poll := time.NewTicker(time.Second)
+	defer poll.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, receipt, context.Cause(ctx)
+		case <-announced:
+		case <-poll.C:
+		}
+		verdict, err := j.Verdict(ctx, receipt)
+		if err != nil {
+			return nil, receipt, err
+		}
+		summary, err := j.wholeSummary(ctx, verdict.Job)
+		switch {
+		case err != nil:
+			return nil, receipt, err
+		case summary != nil && verdict.Repeat:
+			return summary, 0, nil
+		case summary != nil:
+			return summary, receipt, nil
+		}
+	}
+}
+
+// A Stored is a whole result, with its place in the log and about how many bytes it has.
+type Stored struct {
+	*tasks.Result
+	Seq  uint64
+	Size int
+}
+
+// After passes each the results that a job has so far after a place in the log, until it reports that it has had enough.
+func (rs *Results) After(ctx context.Context, job string, seq uint64, each func(Stored) (enough bool, err error)) error {
+	for {
+		msg, err := rs.conn.Next(ctx, rs.conn.Log, streams.TopicOut.Subject(job, "*"), seq+1)
+		if msg == nil || msg.Subject == streams.TopicOut.Subject(job, tasks.SummaryToken) {
+			return err
+		}
+		seq = msg.Sequence
+		stored := Stored{Result: &tasks.Result{}, Seq: seq, Size: len(msg.Data)}
+		if err := streams.Unmarshal(msg.Data, stored.Result); err != nil {
+			return fmt.Errorf("read %s: %w", msg.Subject, err)
+		}
+		for _, blob := range stored.Blobs {
+			stored.Size += blob.Size
+		}
+		if err := rs.conn.RestoreFields(ctx, &stored.Blobs, stored.Result); err != nil {
+			return err
+		}
+		if enough, err := each(stored); enough || err != nil {
+			return err
+		}
+	}
+}
