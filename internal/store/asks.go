@@ -133,6 +133,11 @@ func (a *Asks) List(ctx context.Context, job string) (asks []*tasks.Ask, err err
 	return asks, err
 }
 
+// Watch is [streams.Watch] for the questions of a job. Some may have expired.
+func (a *Asks) Watch(ctx context.Context, job string, out chan<- map[string]*tasks.Ask) error {
+	return streams.Watch(ctx, a.conn, keyAsk+job+".", out)
+}
+
 // Answer gives a waiting task its answer, and returns once the task has taken it.
 func (a *Asks) Answer(ctx context.Context, ask *tasks.Ask, answer tasks.Answer) error {
 	answer.ID = ask.ID

@@ -40,7 +40,7 @@ func (j *Jobs) readLosses(ctx context.Context, s *tasks.Summary) (*message.Losse
 	if s.Tasks == s.Counts[tasks.StatusDone]+s.Counts[tasks.StatusSkipped] {
 		return sure, nil
 	}
-	err := j.eachFailure(ctx, s.Job, func(r *tasks.Result) {
+	err := j.EachFailure(ctx, s.Job, func(r *tasks.Result) {
 		isLost := r.Error.LosesWork() || r.Error.Code == tasks.CodeNetwork
 		if isLost {
 			sure.AddTask(r.Error.Code, r.Error.Message)
@@ -60,8 +60,8 @@ func failsLikeOutage(r *tasks.Result) bool {
 	return isServerError || r.Error.Code == tasks.CodeTimeout || r.Error.Code == tasks.CodeModel
 }
 
-// eachFailure passes each the results of an ended job that are neither done nor skipped.
-func (j *Jobs) eachFailure(ctx context.Context, job string, each func(*tasks.Result)) error {
+// EachFailure passes each the results of an ended job that are neither done nor skipped, without their blobs.
+func (j *Jobs) EachFailure(ctx context.Context, job string, each func(*tasks.Result)) error {
 	filter := streams.TopicOut.Subject(job, "*")
 	end, err := j.conn.Last(ctx, filter)
 	if end == nil {

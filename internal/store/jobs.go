@@ -44,6 +44,16 @@ func (j *Jobs) Verdict(ctx context.Context, receipt uint64) (*message.Verdict, e
 	}
 }
 
+// AwaitsVerdict reports whether a submission is stored, and no dispatcher has dealt with it yet.
+func (j *Jobs) AwaitsVerdict(ctx context.Context, receipt uint64) (bool, error) {
+	verdict, err := j.conn.Last(ctx, streams.TopicVerdict.Subject(streams.FormatReceipt(receipt)))
+	if verdict != nil || err != nil {
+		return false, err
+	}
+	submission, err := j.submission(ctx, receipt)
+	return submission != nil, err
+}
+
 // PutVerdict records the verdict on a submission, and reports whether it is news.
 func (j *Jobs) PutVerdict(ctx context.Context, receipt uint64, v message.Verdict) (first bool, err error) {
 	return j.conn.WriteOnce(ctx, streams.TopicVerdict.Subject(streams.FormatReceipt(receipt)), v)

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
@@ -25,32 +26,89 @@ func (rs *Results) WalkSettled(ctx context.Context, job string, follow bool, eac
 	if !follow || summary.Status != tasks.StatusRunning {
 		return rs.Walk(ctx, job, Walk{}, func(m Mark) (bool, error) { return false, each(m) })
 	}
+	return rs.FollowSettled(ctx, job, message.Position{}, func(m Mark, _ message.Position) error { return each(m) })
+}
 
-	var unaudited message.Unaudited[Mark]
-	var left []Mark
-	heldBytes := 0
-	summary, err = rs.Walk(ctx, job, Walk{Follow: true}, func(m Mark) (bool, error) {
-		if m.trust != nil && heldBytes+m.size() > maxHeldBytes {
-			m.msg = nil
+// FollowSettled is WalkSettled to the end of a job, for a reader who may have to go on another day.
+// It passes each the results that come after a position, with their own. The order is the same
+// whether or not the job has ended.
+func (rs *Results) FollowSettled(
+	ctx context.Context, job string, after message.Position, each func(Mark, message.Position) error,
+) (*tasks.Summary, error) {
+	s := &settler{after: after, each: each}
+	if after.Seq > 0 {
+		if err := rs.replay(ctx, job, s); err != nil {
+			return nil, err
 		}
-		heldBytes += m.size()
-		cleared, doubted := unaudited.Add(m.trust, m)
-		left = append(left, doubted...)
-		for _, m := range cleared {
-			heldBytes -= m.size()
-			if err := each(m); err != nil {
-				return false, err
-			}
-		}
-		return false, nil
-	})
+	}
+	summary, err := rs.Walk(ctx, job, Walk{After: s.lastRead, Follow: true}, func(m Mark) (bool, error) { return false, s.add(m) })
 	if err != nil {
 		return summary, err
 	}
-	for _, recipe := range unaudited.Recipes() {
-		left = append(left, unaudited.Take(recipe)...)
+	for _, recipe := range s.unaudited.Recipes() {
+		s.left = append(s.left, s.unaudited.Take(recipe)...)
 	}
-	return summary, rs.passOnUncorrected(ctx, summary, left, each)
+	s.at = message.Position{Seq: endOfJob}
+	return summary, rs.passOnUncorrected(ctx, summary, s.left, s.passOn)
+}
+
+// replay has s work out which results were held at the position from which it goes on. Only headers are read.
+func (rs *Results) replay(ctx context.Context, job string, s *settler) error {
+	record, err := rs.store.Jobs.Record(ctx, job)
+	if record == nil {
+		return cmp.Or(err, ErrNoJob)
+	}
+	if !record.Spec.NeedsModel() && s.after.Seq != endOfJob {
+		s.lastRead = s.after.Seq // without recipes, none is ever held
+		return nil
+	}
+	_, err = rs.Walk(ctx, job, Walk{Skim: true}, func(m Mark) (bool, error) {
+		if m.Seq >= s.after.Seq {
+			return true, nil
+		}
+		return false, s.add(m)
+	})
+	return err
+}
+
+// endOfJob is the Seq in the position of a result that only the end of its job has made final.
+const endOfJob = math.MaxInt64
+
+// A settler takes a job's results in the order of the log, and passes them on as they become final.
+type settler struct {
+	after message.Position
+	each  func(Mark, message.Position) error
+
+	unaudited message.Unaudited[Mark]
+	left      []Mark // those in doubt, which may yet be corrected
+	heldBytes int
+	lastRead  uint64
+	at        message.Position
+}
+
+func (s *settler) add(m Mark) error {
+	if m.trust != nil && s.heldBytes+m.size() > maxHeldBytes {
+		m.msg = nil
+	}
+	s.heldBytes += m.size()
+	s.lastRead, s.at = m.Seq, message.Position{Seq: m.Seq}
+	cleared, doubted := s.unaudited.Add(m.trust, m)
+	s.left = append(s.left, doubted...)
+	for _, m := range cleared {
+		s.heldBytes -= m.size()
+		if err := s.passOn(m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *settler) passOn(m Mark) error {
+	s.at.Index++
+	if !s.at.IsAfter(s.after) {
+		return nil
+	}
+	return s.each(m, s.at)
 }
 
 // passOnUncorrected passes each those marks of an ended job that its record still has.

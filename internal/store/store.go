@@ -31,6 +31,9 @@ type Store struct {
 	Dispatch *Dispatch
 	Expiry   *Expiry
 
+	Schedules  *Schedules
+	Deliveries *Deliveries
+
 	observer Observer
 }
 
@@ -66,6 +69,10 @@ type (
 	Dispatch struct{ part }
 	// Expiry removes jobs whose retention is over.
 	Expiry struct{ part }
+	// Schedules keeps the jobs that run again and again.
+	Schedules struct{ part }
+	// Deliveries keeps how far each job's results have come to each of its destinations.
+	Deliveries struct{ part }
 )
 
 // maxCachedJobs bounds the ended jobs about which a Store remembers what it has worked out.
@@ -82,6 +89,7 @@ func Open(ctx context.Context, cfg streams.Config, observer Observer) (*Store, e
 	p := part{s, conn}
 	s.Jobs, s.Results, s.Tickets, s.Intents, s.Asks = &Jobs{part: p}, &Results{p}, &Tickets{p}, &Intents{p}, &Asks{p}
 	s.Files, s.Traces, s.Events, s.Dispatch, s.Expiry = &Files{p}, &Traces{p}, &Events{p}, &Dispatch{p}, &Expiry{p}
+	s.Schedules, s.Deliveries = &Schedules{p}, &Deliveries{p}
 	s.Jobs.storedLosses, _ = lru.New[string, *message.Losses](maxCachedJobs) // it fails only for a size below 1
 	s.Jobs.audited, _ = lru.New[uint64, bool](maxCachedJobs)
 	return s, nil

@@ -21,6 +21,9 @@ const (
 	CodeRowsFailing   Code = "rows_failing"   // several of an agent's rows have failed one after another, and nobody said to go on
 )
 
+// CodeUndelivered is that of a destination that is down, and of an embedded run that has given one up.
+const CodeUndelivered Code = "undelivered"
+
 // Codes that end one task.
 const (
 	CodeNotFound        Code = "not_found"        // the page does not hold what was asked for

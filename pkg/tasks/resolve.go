@@ -30,7 +30,7 @@ func (j *Job) Resolve() (*Job, error) {
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,
 		r.resolveCredentials, r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkReading, r.checkRanges,
-		r.resolvePer, r.checkRelevance, r.checkWhere, r.checkRecord,
+		r.resolvePer, r.checkRelevance, r.checkWhere, r.checkRecord, r.checkSchedule,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -40,6 +40,9 @@ func (j *Job) Resolve() (*Job, error) {
 		return nil, err
 	}
 	r.setDefaults()
+	if err := r.checkDeliver(); err != nil {
+		return nil, err
+	}
 	return &r, nil
 }
 

@@ -10,6 +10,7 @@ type Status string
 
 // The statuses of a result. A summary has StatusDone, StatusCanceled,
 // StatusBudget or StatusInvalid, and StatusRunning until the job ends.
+// StatusScheduled answers the submission of a job that has a schedule.
 const (
 	StatusDone       Status = "done"
 	StatusSkipped    Status = "skipped"
@@ -23,6 +24,7 @@ const (
 
 	StatusInvalid Status = "invalid"
 	StatusRunning Status = "running"
+	StatusScheduled Status = "scheduled"
 )
 
 // A Tier is the means by which a page was read.

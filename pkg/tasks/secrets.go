@@ -36,17 +36,22 @@ func (j *Job) resolveSecrets() error {
 			texts["actions"] = append(texts["actions"], action.Text, action.Value)
 		}
 	}
-	used := false
+	var used []string
 	for _, field := range slices.Sorted(maps.Keys(texts)) {
 		for _, name := range secretref.Names(strings.Join(texts[field], "\n")) {
-			used = true
+			used = append(used, name)
 			if !slices.Contains(j.Secrets, name) {
 				return Invalidf(field, "uses the secret %.100q, which the job does not name; add it to secrets", name)
 			}
 		}
 	}
+	// A destination's secrets need no listing, and are not for the workers.
+	forDestinations := j.Deliver.SecretNames()
+	j.Secrets = slices.DeleteFunc(j.Secrets, func(name string) bool {
+		return slices.Contains(forDestinations, name) && !slices.Contains(used, name)
+	})
 	switch {
-	case j.Kind != KindAgent && len(j.Secrets) > 0 && !used:
+	case j.Kind != KindAgent && len(j.Secrets) > 0 && len(used) == 0:
 		return Invalidf("secrets", "has no effect; use %s in headers, cookies, proxy or the text of a type action",
 			secretref.For(j.Secrets[0]))
 	case j.Kind == KindAgent && len(j.Secrets) > 0 && j.Render == RenderNever:

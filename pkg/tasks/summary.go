@@ -6,7 +6,7 @@ import "time"
 type Summary struct {
 	Type        string    `json:"type"`
 	Job         string    `json:"job"`
-	RequestedID string    `json:"requested_id,omitempty"` // the id that a refused job asked for
+	RequestedID string    `json:"requested_id,omitempty"` // the id that a refused or scheduled job asked for
 	Name        string    `json:"name,omitempty"`
 	Kind        Kind      `json:"kind,omitempty"`
 	Per         Per       `json:"per,omitempty"`
@@ -63,6 +63,12 @@ type Summary struct {
 	Sites map[string]*SiteSummary `json:"sites,omitempty"`
 	// Dropped counts the links that never became tasks, once for each page that has one.
 	Dropped map[DropReason]int `json:"dropped,omitempty"`
+
+	// Deliveries is not stored with the rest, since it changes after the job has ended.
+	// `trawl status`, the API and the library fill it in.
+	Deliveries []Delivery `json:"deliveries,omitempty"`
+	// Schedule is set if the status is scheduled. It lists no runs.
+	Schedule *Schedule `json:"schedule,omitempty"`
 
 	// Blobs holds the fields that were too large for a NATS message, by name.
 	Blobs map[string]Blob `json:"blobs,omitempty"`

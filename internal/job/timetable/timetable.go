@@ -1,0 +1,83 @@
+// Package timetable owns when a schedule's ticks are: cron in a time zone, or a fixed interval.
+package timetable
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	cron "github.com/netresearch/go-cron"
+)
+
+const (
+	maxBytes = 200
+	// searchYears reaches the next 29 February from any day.
+	searchYears = 9
+	examples    = `write it like "0 6 * * *", "CRON_TZ=Europe/Berlin 0 6 * * MON-FRI" or "@every 1h"`
+)
+
+// A Timetable is safe for concurrent use.
+type Timetable struct {
+	interval time.Duration      // 0 for cron
+	cron     *cron.SpecSchedule // nil for an interval
+}
+
+// Parse reads five fields of cron or a word such as @daily, perhaps after CRON_TZ=ZONE, or else "@every DURATION".
+// Without a zone the times are in UTC, so that they mean the same to every dispatcher.
+func Parse(text string) (*Timetable, error) {
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("is longer than the limit of %d bytes", maxBytes)
+	}
+	spec := strings.Join(strings.Fields(text), " ")
+	if !strings.HasPrefix(spec, "CRON_TZ=") && !strings.HasPrefix(spec, "TZ=") {
+		spec = "CRON_TZ=UTC " + spec
+	}
+	// As in every crontab, a day of the month and a day of the week are alternatives.
+	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
+	parsed, err := parser.WithMaxSearchYears(searchYears).Parse(spec)
+	if err != nil {
+		return nil, fmt.Errorf("%q cannot be read: %w; %s", text, err, examples)
+	}
+	switch parsed := parsed.(type) {
+	case cron.ConstantDelaySchedule:
+		return &Timetable{interval: parsed.Delay}, nil
+	case *cron.SpecSchedule:
+		if parsed.Location == time.Local {
+			return nil, errors.New("the zone Local differs from machine to machine; name one, like CRON_TZ=Europe/Berlin")
+		}
+		if parsed.Next(time.Now()).IsZero() {
+			return nil, fmt.Errorf("%q names a day that never comes", text)
+		}
+		return &Timetable{cron: parsed}, nil
+	}
+	return nil, fmt.Errorf("%q has no times; %s", text, examples)
+}
+
+// Next returns the first tick after now, in UTC. An interval counts from the tick last, so that it does not drift.
+func (t *Timetable) Next(last, now time.Time) time.Time {
+	if t.cron == nil {
+		passed := max(now.Sub(last), 0) / t.interval
+		return last.Add((passed + 1) * t.interval).UTC().Truncate(time.Second)
+	}
+	next := t.cron.Next(now)
+	for t.isRepeated(next) {
+		next = t.cron.Next(next)
+	}
+	return next.UTC()
+}
+
+// isRepeated reports whether a tick's time of day has come before, because summer time has ended.
+// A timetable for every hour keeps its pace through the extra one.
+func (t *Timetable) isRepeated(tick time.Time) bool {
+	const everyHour = 1<<24 - 1
+	if t.cron.Hour&everyHour == everyHour {
+		return false
+	}
+	tick = tick.In(t.cron.Location)
+	changed, _ := tick.ZoneBounds()
+	_, before := changed.Add(-time.Second).Zone()
+	_, after := tick.Zone()
+	setBack := time.Duration(before-after) * time.Second
+	return !changed.IsZero() && tick.Sub(changed) < setBack
+}
