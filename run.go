@@ -104,11 +104,18 @@ func (r *Run) Events() iter.Seq[Event] {
 // its budget ran out or a site stayed down, say, an [*Error] gives the cause beside
 // the summary. If Start's context has ended, the error is that context's, and the
 // summary may be nil.
+//
+// It also waits for the job's destinations. If one refuses the results, or is down in an
+// embedded run, the error has [tasks.CodeUndelivered], and [Fleet.Deliver] goes on with it.
 func (r *Run) Wait() (*Summary, error) {
 	summary, err := r.run.Wait()
 	switch {
-	case err != nil || summary.Complete:
+	case err != nil:
 		return summary, err
+	case r.run.Undelivered() != nil:
+		return summary, r.run.Undelivered()
+	case summary.Complete:
+		return summary, nil
 	case summary.Error != nil:
 		return summary, summary.Error
 	}

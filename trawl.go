@@ -17,6 +17,8 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/schedules"
+	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -34,6 +36,10 @@ type (
 	Ask = tasks.Ask
 	// An Answer is the reply to an Ask.
 	Answer = tasks.Answer
+	// A Schedule is a job that a fleet keeps, and runs again and again.
+	Schedule = tasks.Schedule
+	// A Destination is a place to which a fleet sends a job's results.
+	Destination = tasks.Destination
 	// An Error says, with a stable code, why a job was refused, stopped or left incomplete, or why a task failed.
 	Error = tasks.Error
 )
@@ -45,6 +51,12 @@ var (
 	ErrUnreachable = errors.New("the fleet cannot be reached")
 	// ErrClosed means that a [Run] or its [Fleet] has been closed.
 	ErrClosed = client.ErrClosed
+	// ErrNoJob means that no job has an id. It may have expired.
+	ErrNoJob = store.ErrNoJob
+	// ErrNoSchedule means that no schedule has a name.
+	ErrNoSchedule = store.ErrNoSchedule
+	// ErrStillRunning means that a schedule cannot start a run, since its last one is going.
+	ErrStillRunning = schedules.ErrStillRunning
 )
 
 // Config describes a fleet. A setting that it leaves out is taken from the

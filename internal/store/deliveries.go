@@ -16,7 +16,9 @@ const keyDelivery = "delivery." // + job.number
 // ErrDeliveryEnded means that a delivery is done or canceled, or has expired with its job.
 var ErrDeliveryEnded = errors.New("the delivery has ended")
 
-func deliveryKey(job string, number int) string { return keyDelivery + job + "." + strconv.Itoa(number) }
+func deliveryKey(job string, number int) string {
+	return keyDelivery + job + "." + strconv.Itoa(number)
+}
 
 // OrderOwn stores a delivery for each destination in a job's deliver that has none yet.
 func (ds *Deliveries) OrderOwn(ctx context.Context, record *message.JobRecord) error {
@@ -32,6 +34,7 @@ func (ds *Deliveries) OrderOwn(ctx context.Context, record *message.JobRecord) e
 func (ds *Deliveries) Order(ctx context.Context, record *message.JobRecord, to tasks.Destination) (*message.Delivery, error) {
 	for number := len(record.Spec.Deliver) + 1; number <= tasks.MaxDeliveries; number++ {
 		d := newDelivery(record, number, to, time.Now().UTC())
+		d.IsUnchecked = true
 		if isOurs, err := ds.create(ctx, d); isOurs || err != nil {
 			return d, err
 		}

@@ -18,7 +18,9 @@ const keySchedule = "schedule." // + a digest of its name
 // ErrNoSchedule means that no schedule has the name that was asked for.
 var ErrNoSchedule = errors.New("no such schedule")
 
-func scheduleKey(name string) string { return fmt.Sprintf("%s%x", keySchedule, sha256.Sum256([]byte(name))) }
+func scheduleKey(name string) string {
+	return fmt.Sprintf("%s%x", keySchedule, sha256.Sum256([]byte(name)))
+}
 
 // Get returns the schedule of a name, or [ErrNoSchedule].
 func (s *Schedules) Get(ctx context.Context, name string) (*message.Schedule, error) {

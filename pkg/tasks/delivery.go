@@ -46,18 +46,20 @@ func (d Delivery) IsPending() bool { return d.State != DeliveryDone && d.State !
 func (d Delivery) IsFailing() bool { return d.State == DeliveryRetrying || d.State == DeliveryRefused }
 
 // HasPendingDelivery reports whether any of the summary's Deliveries is pending.
-func (s *Summary) HasPendingDelivery() bool { return slices.ContainsFunc(s.Deliveries, Delivery.IsPending) }
+func (s *Summary) HasPendingDelivery() bool {
+	return slices.ContainsFunc(s.Deliveries, Delivery.IsPending)
+}
 
-// checkDeliver comes after setDefaults, since a destination is checked against the job as it runs.
-func (j *Job) checkDeliver() error {
-	if len(j.Deliver) > MaxDestinations {
-		return Invalidf("deliver", "has %d destinations and the limit is %d", len(j.Deliver), MaxDestinations)
+// CheckFor reports whether the destinations can take the results of a resolved job. The error is an [*Error].
+func (list Destinations) CheckFor(job *Job) error {
+	if len(list) > MaxDestinations {
+		return Invalidf("deliver", "has %d destinations and the limit is %d", len(list), MaxDestinations)
 	}
-	for i, to := range j.Deliver {
-		if err := to.CheckFor(j); err != nil {
+	for i, to := range list {
+		if err := to.CheckFor(job); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(j.Deliver[:i], to.Equal) {
+		if slices.ContainsFunc(list[:i], to.Equal) {
 			return Invalidf("deliver", "names %s twice; keep one", to.Label())
 		}
 	}

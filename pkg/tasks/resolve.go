@@ -40,7 +40,7 @@ func (j *Job) Resolve() (*Job, error) {
 		return nil, err
 	}
 	r.setDefaults()
-	if err := r.checkDeliver(); err != nil {
+	if err := r.Deliver.CheckFor(&r); err != nil {
 		return nil, err
 	}
 	return &r, nil

@@ -22,8 +22,8 @@ const (
 	StatusCanceled   Status = "canceled"
 	StatusError      Status = "error"
 
-	StatusInvalid Status = "invalid"
-	StatusRunning Status = "running"
+	StatusInvalid   Status = "invalid"
+	StatusRunning   Status = "running"
 	StatusScheduled Status = "scheduled"
 )
 

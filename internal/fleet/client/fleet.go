@@ -11,8 +11,10 @@ import (
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/delivery"
 	"github.com/trawlfleet/trawl/internal/fleet/embedded"
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
+	"github.com/trawlfleet/trawl/internal/fleet/schedules"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -27,7 +29,8 @@ type Fleet struct {
 	// Resumed is set for a run that was unfinished when this process took it up.
 	Resumed bool
 
-	undo []func() // what Close does, last first
+	isOneRun bool     // nothing goes on after Close
+	undo     []func() // what Close does, last first
 }
 
 // Close stops what runs in this process. Its unfinished jobs can be resumed.
@@ -103,9 +106,12 @@ func Serve(ctx context.Context, s *config.Settings, listen string, api roles.API
 
 // StartRun starts a fleet in this process for one resolved job, on a store of its own.
 func StartRun(ctx context.Context, s *config.Settings, job *tasks.Job, person roles.Person, log *slog.Logger) (*Fleet, error) {
+	if job.Schedule != "" {
+		return nil, schedules.NeedsFleet()
+	}
 	runs := embedded.NewRuns(s, log)
 	if !person.ViaModel && job.RetryOf != "" {
-		person.TypedHosts = slices.Concat(person.TypedHosts, runs.TypedHosts(job.RetryOf))
+		person.Inherit(runs.Typed(job.RetryOf))
 	}
 	n, err := roles.NewNode(s, "trawl", &person, log)
 	if err != nil {
@@ -117,11 +123,14 @@ func StartRun(ctx context.Context, s *config.Settings, job *tasks.Job, person ro
 	if _, err := home.Rules(ctx); err != nil {
 		return f.orClose(err)
 	}
-	// Replaying a finished job takes no model, and no secret.
+	// Replaying a finished job takes no model, and no secret but for a delivery that is left.
 	if !runs.HasEnded(job.ID) {
-		if err := n.CheckCanRun(ctx, home, job); err != nil {
-			return f.orClose(err)
-		}
+		err = n.CheckCanRun(ctx, home, job)
+	} else if runs.HasPendingDelivery(job.ID) {
+		err = n.BindSecrets(job)
+	}
+	if err != nil {
+		return f.orClose(err)
 	}
 	run, err := runs.Create(ctx, job, n.Telemetry)
 	if errors.Is(err, embedded.ErrInUse) {
@@ -133,12 +142,17 @@ func StartRun(ctx context.Context, s *config.Settings, job *tasks.Job, person ro
 	f.use(run)
 	hasEnded, err := f.Jobs.HasEnded(ctx, job.ID)
 	if err == nil {
-		err = runs.SaveTypedHosts(job.ID, person.TypedHosts)
+		err = runs.SaveTyped(job.ID, embedded.Typed{Hosts: person.TypedHosts, Destinations: person.TypedDestinations})
 	}
 	if err != nil {
 		return f.orClose(err)
 	}
-	f.Resumed = !hasEnded
+	f.Resumed, f.isOneRun = !hasEnded, true
+	if runs.HasPendingDelivery(job.ID) {
+		if _, err := delivery.Resume(ctx, f.Store, job.ID); err != nil {
+			return f.orClose(err)
+		}
+	}
 	runs.Expire(ctx, job.Since, job.RetryOf) // of which the dispatcher has yet to copy what it needs
 	f.onClose(func() {
 		runs.SaveSummary(ctx, run, job.ID)
@@ -152,24 +166,37 @@ func StartRun(ctx context.Context, s *config.Settings, job *tasks.Job, person ro
 
 // openRun opens an embedded run, and starts no service.
 func openRun(ctx context.Context, s *config.Settings, id string, log *slog.Logger) (*Fleet, error) {
-	run, err := embedded.NewRuns(s, log).Open(ctx, id)
+	runs := embedded.NewRuns(s, log)
+	run, err := runs.Open(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	f := &Fleet{Dormant: run.HasOwnServer()}
 	f.use(run)
+	f.onClose(func() {
+		if f.isOneRun || runs.HasPendingDelivery(id) { // so the summary may have changed
+			runs.SaveSummary(ctx, run, id)
+		}
+	})
 	return f, nil
 }
 
 // Wake starts a dispatcher on a dormant run, which is all that ending a
 // canceled job takes.
 func (f *Fleet) Wake(ctx context.Context, s *config.Settings, log *slog.Logger) error {
-	n, err := roles.NewNode(s, "trawl", nil, log)
+	return f.wake(ctx, s, nil, log, func(*roles.Node) error { return nil })
+}
+
+func (f *Fleet) wake(ctx context.Context, s *config.Settings, person *roles.Person, log *slog.Logger, prepare func(*roles.Node) error) error {
+	n, err := roles.NewNode(s, "trawl", person, log)
 	if err != nil {
 		return err
 	}
-	n.OneRun = true
+	n.OneRun, f.isOneRun = true, true
 	f.onClose(n.Close)
+	if err := prepare(n); err != nil {
+		return err
+	}
 	f.start(ctx, n, roles.LocalHome(s), roles.Dispatcher)
 	return nil
 }

@@ -75,12 +75,17 @@ type Run struct {
 	closed  chan struct{}
 	summary *tasks.Summary
 	err     error
+
+	undelivered *tasks.Error
 }
 
 // Start returns once a fleet has accepted the job, which is canceled if ctx ends
 // before the Run is closed. A refusal is a [*tasks.Error].
 // listen hears the job's events from the first, one at a time, and must not block.
 func (l *Launcher) Start(ctx context.Context, launch *Launch, listen func(tasks.Event)) (*Run, error) {
+	if launch.Job.Schedule != "" {
+		return nil, tasks.Invalidf("schedule", "makes a job that is kept, and has no run to follow; give it to Schedule, or leave it out")
+	}
 	l.mu.Lock()
 	if l.life.Err() != nil {
 		l.mu.Unlock()
@@ -113,7 +118,7 @@ func (l *Launcher) Start(ctx context.Context, launch *Launch, listen func(tasks.
 		defer l.runs.Done()
 		defer close(r.closed)
 		defer f.Close()
-		r.watch()
+		r.watch(f, launch.Resolved)
 		ended()
 		<-open.Done()
 		release()
@@ -162,8 +167,12 @@ func (f *Fleet) enter(ctx context.Context, job *tasks.Job) error {
 	return err
 }
 
-func (r *Run) watch() {
+func (r *Run) watch(f *Fleet, job *tasks.Job) {
 	r.summary, r.err = r.Jobs.Await(r.Context, r.ID)
+	if r.err == nil {
+		r.err = f.AwaitDeliveries(r.Context, job, r.summary)
+		r.undelivered = f.Undelivered(r.summary)
+	}
 	if r.err == nil || r.Context.Err() == nil {
 		return
 	}
@@ -184,6 +193,9 @@ func (r *Run) Wait() (*tasks.Summary, error) {
 	<-r.Running.Done()
 	return r.summary, r.err
 }
+
+// Undelivered is [Fleet.Undelivered] for the summary that Wait has returned.
+func (r *Run) Undelivered() *tasks.Error { return r.undelivered }
 
 // Close leaves the job. A remote fleet goes on with it, and an embedded run can be resumed under its id.
 func (r *Run) Close() {

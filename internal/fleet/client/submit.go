@@ -18,6 +18,8 @@ type Admission struct {
 	Repeat bool
 	// Refusal is the summary of a job that was refused, and otherwise nil.
 	Refusal *tasks.Summary
+	// Scheduled is the summary of a job whose schedule has been kept, and otherwise nil.
+	Scheduled *tasks.Summary
 }
 
 // A Delay says what to do if no dispatcher answers soon. The zero Delay waits on.
@@ -49,7 +51,11 @@ func Submit(ctx context.Context, s *store.Store, job *tasks.Job, delay Delay) (*
 	}
 	admission := &Admission{ID: verdict.Job, Repeat: verdict.Repeat}
 	summary, err := s.Jobs.Summary(ctx, verdict.Job)
-	if summary != nil && summary.Kind == "" { // it never had a record
+	switch {
+	case summary == nil:
+	case summary.Status == tasks.StatusScheduled:
+		admission.Scheduled = summary
+	case summary.Kind == "": // it never had a record
 		admission.Refusal = summary
 	}
 	return admission, err

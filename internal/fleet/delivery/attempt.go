@@ -72,6 +72,11 @@ func (c *courier) attempt(ctx context.Context) (err error) {
 		return err
 	}
 	defer a.sink.Close()
+	if stored.IsUnchecked {
+		if err := c.Store.Deliveries.Update(ctx, c.order, func(d *message.Delivery) { d.IsUnchecked = false }); err != nil {
+			return err
+		}
+	}
 
 	stopAsking := stopwatch.Go(ctx, func(asking context.Context) {
 		if err := a.passOnAsks(asking); err != nil && asking.Err() == nil {

@@ -113,15 +113,18 @@ func (c *courier) report(ctx context.Context, err error) {
 	c.Logger.Log(ctx, level, "could not deliver, and will try again", "error", err)
 	_ = c.Store.Deliveries.Update(ctx, c.order, func(d *message.Delivery) { // or the next attempt finds out why not
 		d.Status.State, d.Status.LastError, d.Status.LastErrorAt = state, cause, time.Now().UTC()
+		if d.IsUnchecked && state == tasks.DeliveryRefused {
+			cancel(d)
+		}
 	})
 }
 
 // pauseAfter returns how long to wait after so many failures in a row.
 // A refusal waits longer, since a wrong password must not be tried too often.
 func pauseAfter(err error, failures int) time.Duration {
-	backoff := stopwatch.Backoff{First: time.Second, Max: time.Minute}
+	backoff := stopwatch.Backoff{First: time.Second, Max: time.Minute, Jitter: 0.2}
 	if sink.IsRefusal(err) {
-		backoff = stopwatch.Backoff{First: 10 * time.Second, Max: 15 * time.Minute}
+		backoff = stopwatch.Backoff{First: 10 * time.Second, Max: 15 * time.Minute, Jitter: 0.2}
 	}
 	var asked interface{ RetryAfter() time.Duration }
 	if errors.As(err, &asked) {

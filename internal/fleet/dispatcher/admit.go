@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/fleet/schedules"
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/job/rowset"
 	"github.com/trawlfleet/trawl/internal/store"
@@ -15,7 +16,7 @@ import (
 
 // admit decides on a submission. A new leader may read it again, so each step
 // here can be repeated.
-func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Submission) error {
+func (l *leader) admit(ctx context.Context, in store.Input) error {
 	// What was refused stays refused, though the cause may have gone since.
 	if ended, err := l.Store.Jobs.Summary(ctx, tasks.ReceiptID(in.Seq)); ended != nil || err != nil {
 		if err == nil {
@@ -23,12 +24,12 @@ func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 		}
 		return err
 	}
+	submission := in.Body.(*store.Submission)
 	if submission.Err != nil {
 		return l.refuse(ctx, in, "", tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v; submit it again", submission.Err))
 	}
 	written, err := tasks.ParseJob(submission.Data)
-	submission.Data = nil
-	if err != nil { // it may be large
+	if err != nil {
 		return l.refuse(ctx, in, written.ID, err)
 	}
 	spec, err := written.Resolve()
@@ -36,28 +37,45 @@ func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 		return l.refuse(ctx, in, written.ID, err)
 	}
 	spec.ID = cmp.Or(spec.ID, tasks.ReceiptID(in.Seq))
-	digest, urls := lineage.Digest(spec), spec.URLs
-	requestedID, forbidden := written.ID, cmp.Or(written.CheckFloor(l.MinApprove), written.CheckScripts(l.AllowScripts))
-	rows := l.Store.Files.RowsOf(ctx, spec)
-	spec.URLs, spec.Rows = nil, nil
 
-	record, err := l.Store.Jobs.Record(ctx, spec.ID)
-	switch {
-	case err != nil:
-		return err
-	case record == nil && forbidden != nil:
-		return l.refuse(ctx, in, requestedID, forbidden)
-	case record == nil:
-		record = &message.JobRecord{
-			Spec: spec.RaisedTo(l.MinApprove), Digest: digest, Receipt: in.Seq, Submitted: in.Time.UTC(),
-			TraceParent: submission.TraceParent, Reading: message.CurrentReading,
-		}
-		refusal, err := l.accept(ctx, record, rows)
+	var record *message.JobRecord
+	if spec.Schedule == "" {
+		record, err = l.Store.Jobs.Record(ctx, spec.ID)
 		if err != nil {
 			return err
 		}
-		if refusal != nil {
-			return l.refuse(ctx, in, requestedID, refusal)
+	}
+	if record == nil {
+		if refusal := cmp.Or(written.CheckFloor(l.MinApprove), written.CheckScripts(l.AllowScripts)); refusal != nil {
+			return l.refuse(ctx, in, written.ID, refusal)
+		}
+		checked := l.parked[in.Seq]
+		if checked == nil && len(spec.Deliver) > 0 {
+			return l.park(ctx, in, spec)
+		}
+		if checked != nil && checked.refusal != nil {
+			return l.refuse(ctx, in, written.ID, checked.refusal)
+		}
+	}
+	if spec.Schedule != "" {
+		return l.admitSchedule(ctx, in, written.ID, schedules.Submission{Receipt: in.Seq, Time: in.Time, Data: submission.Data, Resolved: spec})
+	}
+	submission.Data = nil // it may be large
+	return l.admitJob(ctx, in, written.ID, spec, record)
+}
+
+// admitJob starts a resolved job. record is the one that its id has, or nil.
+func (l *leader) admitJob(ctx context.Context, in store.Input, requestedID string, spec *tasks.Job, record *message.JobRecord) error {
+	digest, urls := lineage.Digest(spec), spec.URLs
+	rows := l.Store.Files.RowsOf(ctx, spec)
+	spec.URLs, spec.Rows = nil, nil
+	switch {
+	case record == nil:
+		record = l.newRecord(in, spec)
+		record.Digest = digest
+		refusal, err := l.accept(ctx, record, rows)
+		if refusal != nil || err != nil {
+			return l.refuseOr(ctx, in, requestedID, refusal, err)
 		}
 	case record.Receipt == in.Seq:
 	case record.Digest == digest && !record.Copied:
@@ -81,8 +99,15 @@ func (l *leader) admit(ctx context.Context, in store.Input, submission *store.Su
 		}
 		l.Logger.InfoContext(ctx, "job accepted", "job", spec.ID, "kind", spec.Kind, "urls", len(urls))
 	}
-	_, err = l.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: spec.ID})
+	_, err := l.Store.Jobs.PutVerdict(ctx, in.Seq, message.Verdict{Job: spec.ID})
 	return err
+}
+
+func (l *leader) newRecord(in store.Input, spec *tasks.Job) *message.JobRecord {
+	return &message.JobRecord{
+		Spec: spec.RaisedTo(l.MinApprove), Receipt: in.Seq, Submitted: in.Time.UTC(),
+		TraceParent: in.Body.(*store.Submission).TraceParent, Reading: message.CurrentReading,
+	}
 }
 
 // accept records a new job and opens it, or else returns why it is refused.
@@ -158,21 +183,32 @@ func (l *leader) repeat(ctx context.Context, in store.Input, id string) error {
 	return l.Store.Jobs.Announce(ctx, id, summary)
 }
 
-// refuse stores the refusal under the receipt, which leaves the requested id free.
+// refuseOr returns err if that is set, and otherwise refuses the submission.
+func (l *leader) refuseOr(ctx context.Context, in store.Input, requestedID string, refusal, err error) error {
+	if err != nil {
+		return err
+	}
+	return l.refuse(ctx, in, requestedID, refusal)
+}
+
 func (l *leader) refuse(ctx context.Context, in store.Input, requestedID string, cause error) error {
-	summary := message.Refusal(tasks.ReceiptID(in.Seq), requestedID, cause)
+	return l.answer(ctx, in, message.Refusal(tasks.ReceiptID(in.Seq), requestedID, cause))
+}
+
+// answer stores the summary of a submission that starts no job. It is under the receipt, which leaves the requested id free.
+func (l *leader) answer(ctx context.Context, in store.Input, summary *tasks.Summary) error {
 	summary.Submitted = in.Time.UTC()
 	first, err := l.Store.Jobs.PutSummary(ctx, summary)
 	if err != nil {
 		return err
 	}
-	if first {
+	if first && summary.Error != nil {
 		l.Logger.InfoContext(ctx, "job refused", "job", summary.Job, "cause", summary.Error.Message)
 	}
-	if first && tasks.ValidID(requestedID) && !tasks.IsReceiptID(requestedID) {
-		owner, err := l.Store.Jobs.Record(ctx, requestedID)
+	if id := summary.RequestedID; first && tasks.ValidID(id) && !tasks.IsReceiptID(id) {
+		owner, err := l.Store.Jobs.Record(ctx, id)
 		if err == nil && owner == nil {
-			err = l.Store.Jobs.Announce(ctx, requestedID, summary)
+			err = l.Store.Jobs.Announce(ctx, id, summary)
 		}
 		if err != nil {
 			return err

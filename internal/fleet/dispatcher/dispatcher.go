@@ -14,8 +14,11 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/fleet/delivery"
 	"github.com/trawlfleet/trawl/internal/fleet/embedded"
+	"github.com/trawlfleet/trawl/internal/fleet/schedules"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/output/destination"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/domainrules"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -56,6 +59,12 @@ type Config struct {
 	// Retention is how long a job is kept after it has ended; 0 is for ever.
 	Retention time.Duration
 
+	// Destinations checks those that a new job names.
+	Destinations destination.Opener
+	// Deliverer and Scheduler work while this dispatcher leads. Without a Scheduler, a job with a schedule is refused.
+	Deliverer *delivery.Deliverer
+	Scheduler *schedules.Scheduler
+
 	Logger *slog.Logger
 }
 
@@ -80,18 +89,37 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 	stopJanitor := stopwatch.Go(ctx, janitor.run)
 	defer stopJanitor()
 
+	d.keepUp(ctx, "starting over from the journal", func(ctx context.Context) error {
+		return d.cfg.Store.Dispatch.Lead(ctx, d.id, func(ctx context.Context, lease *store.Lease) error {
+			return d.lead(ctx, lease, janitor)
+		})
+	})
+	return nil
+}
+
+// lead does all that only one dispatcher may do at a time. It returns only with an error.
+func (d *Dispatcher) lead(ctx context.Context, lease *store.Lease, janitor *janitor) error {
+	if deliverer := d.cfg.Deliverer; deliverer != nil {
+		defer stopwatch.Go(ctx, func(ctx context.Context) { d.keepUp(ctx, "starting the deliveries again", deliverer.Run) })()
+	}
+	if scheduler := d.cfg.Scheduler; scheduler != nil {
+		defer stopwatch.Go(ctx, func(ctx context.Context) { d.keepUp(ctx, "reading the schedules again", scheduler.Run) })()
+	}
+	return newLeader(d.cfg, lease, janitor).run(ctx)
+}
+
+// keepUp calls run again after each error, with a warning, until ctx ends.
+func (d *Dispatcher) keepUp(ctx context.Context, warning string, run func(context.Context) error) {
 	var reported string
 	for {
-		err := d.cfg.Store.Dispatch.Lead(ctx, d.id, func(ctx context.Context, lease *store.Lease) error {
-			return newLeader(d.cfg, lease, janitor).run(ctx)
-		})
+		err := run(ctx)
 		// The store logs an outage itself, and one line is enough for any other cause.
 		if ctx.Err() == nil && !d.cfg.Store.Conn.IsOutage(err) && err.Error() != reported {
 			reported = err.Error()
-			d.cfg.Logger.WarnContext(ctx, "starting over from the journal", "error", err)
+			d.cfg.Logger.WarnContext(ctx, warning, "error", err)
 		}
 		if stopwatch.Sleep(ctx, 200*time.Millisecond) != nil {
-			return nil
+			return
 		}
 	}
 }

@@ -49,9 +49,9 @@ func (j *janitor) pass(ctx context.Context) error {
 	if err := j.Store.Dispatch.TrimCheckpoints(ctx); err != nil {
 		return err
 	}
-	due := j.due()
-	if len(due) == 0 {
-		return nil
+	due, err := j.withoutUndelivered(ctx, j.due())
+	if len(due) == 0 || err != nil {
+		return err
 	}
 	purge, err := j.Store.Expiry.BeginPurge(ctx)
 	if err != nil {
@@ -116,6 +116,22 @@ func (j *janitor) due() []*store.Footprint {
 	return slices.DeleteFunc(slices.Collect(maps.Values(j.ended)), func(d *store.Footprint) bool { return !expired[d.Summary] })
 }
 
+// withoutUndelivered leaves out the jobs whose results a destination still waits for.
+func (j *janitor) withoutUndelivered(ctx context.Context, due []*store.Footprint) (delivered []*store.Footprint, err error) {
+	for _, d := range due {
+		summary := *d.Summary
+		if summary.Job != "" {
+			if err := j.Store.Deliveries.Report(ctx, &summary); err != nil {
+				return nil, err
+			}
+		}
+		if !summary.HasPendingDelivery() {
+			delivered = append(delivered, d)
+		}
+	}
+	return delivered, nil
+}
+
 // running returns the records of the jobs that had not ended at the last survey.
 func (j *janitor) running(ctx context.Context) (records []*message.JobRecord, err error) {
 	ids, err := j.Store.Jobs.IDs(ctx)
@@ -142,6 +158,10 @@ func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.F
 		return nil, err
 	}
 	defer leave()
+	due, err = j.withoutUndelivered(ctx, due) // one may have been ordered since the pass began
+	if err != nil {
+		return nil, err
+	}
 	running, err := j.running(ctx)
 	needed := map[string]bool{}
 	for _, record := range running {
@@ -170,7 +190,7 @@ func (j *janitor) lockAdmission(ctx context.Context) (leave func(), err error) {
 	return func() {}, nil
 }
 
-// removeShared removes the inputs and submissions that no job has. One that no
+// removeShared removes the inputs and submissions that no job or schedule has. One that no
 // job has had may be for a job that is yet to be admitted, and gets more time.
 func (j *janitor) removeShared(ctx context.Context, purge *store.Purge, freed map[string]bool) error {
 	running, err := j.running(ctx)
@@ -192,6 +212,13 @@ func (j *janitor) removeShared(ctx context.Context, purge *store.Purge, freed ma
 			return err
 		}
 		keep(names)
+	}
+	schedules, err := j.Store.Schedules.List(ctx)
+	if err != nil {
+		return err
+	}
+	for _, schedule := range schedules {
+		keep(append(schedule.Inputs, schedule.JobObject))
 	}
 	return purge.RemoveShared(ctx, func(name string, sent time.Time) bool {
 		age := time.Since(sent)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -35,6 +36,10 @@ type leader struct {
 	touched map[*job]bool   // those that may have changed since the last commit, or ended
 	sched   *scheduler
 
+	parked   map[uint64]*parked // by receipt
+	unparked chan *parked
+	checking sync.WaitGroup
+
 	hadRoom time.Time // when the store was last found to have room
 }
 
@@ -42,6 +47,7 @@ func newLeader(cfg Config, lease *store.Lease, janitor *janitor) *leader {
 	return &leader{
 		Config: cfg, lease: lease, janitor: janitor, inputs: make(chan store.Input, maxBatch),
 		jobs: map[string]*job{}, touched: map[*job]bool{}, sched: newScheduler(cfg.Rate, cfg.Concurrency),
+		parked: map[uint64]*parked{}, unparked: make(chan *parked, maxParked),
 	}
 }
 
@@ -51,6 +57,7 @@ func (l *leader) run(ctx context.Context) error {
 	if err := l.restore(ctx); err != nil {
 		return fmt.Errorf("restore: %w", err)
 	}
+	defer l.checking.Wait()
 	group, ctx := errgroup.WithContext(ctx)
 	cursor := l.cursor
 	group.Go(func() error { return l.Store.Dispatch.ReadInputs(ctx, cursor, l.inputs) })
@@ -89,6 +96,9 @@ func (l *leader) restore(ctx context.Context) (err error) {
 
 // open takes up a job where its journal ends.
 func (l *leader) open(ctx context.Context, record *message.JobRecord) error {
+	if err := l.Store.Deliveries.OrderOwn(ctx, record); err != nil {
+		return err
+	}
 	j := newJob(record)
 	var err error
 	j.journal, err = l.Store.Dispatch.OpenJournal(ctx, j.spec.ID, func(data []byte) error {
@@ -139,6 +149,8 @@ func (l *leader) loop(ctx context.Context, reconnects uint64) error {
 			err = context.Cause(ctx)
 		case in := <-l.inputs:
 			err = l.handleBatch(ctx, in)
+		case p := <-l.unparked:
+			err = l.unpark(ctx, p)
 		case <-wake:
 		case <-tick.C:
 			err = l.tick(ctx)
@@ -168,8 +180,8 @@ func (l *leader) handleBatch(ctx context.Context, in store.Input) error {
 
 func (l *leader) handle(ctx context.Context, in store.Input) error {
 	l.cursor = in.Seq
-	if submission, ok := in.Body.(*store.Submission); ok {
-		return l.admit(ctx, in, submission)
+	if _, ok := in.Body.(*store.Submission); ok {
+		return l.admit(ctx, in)
 	}
 	// A new leader rereads the inputs since the last checkpoint, and some are in the journal.
 	j := l.jobs[in.Job]

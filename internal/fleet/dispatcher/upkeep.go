@@ -111,7 +111,7 @@ func (l *leader) sweep(ctx context.Context) error {
 
 // catchUp writes a checkpoint, and handles every input before it.
 func (l *leader) catchUp(ctx context.Context) error {
-	end, err := l.Store.Dispatch.Checkpoint(ctx, l.cursor)
+	end, err := l.Store.Dispatch.Checkpoint(ctx, l.handledCursor())
 	for err == nil && l.cursor < end {
 		select {
 		case <-ctx.Done():

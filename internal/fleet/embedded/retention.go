@@ -19,7 +19,7 @@ import (
 const expiredPrefix = ".expired-"
 
 // Expire removes the runs whose retention is over, by the rule that a fleet's jobs expire by.
-// An interrupted run stays, and so do one that is open and those in spared.
+// An interrupted run stays, and so do one that is open, one with a delivery pending, and those in spared.
 func (r *Runs) Expire(ctx context.Context, spared ...string) {
 	if r.retention == 0 {
 		return
@@ -46,7 +46,7 @@ func (r *Runs) Expire(ctx context.Context, spared ...string) {
 		}
 	}
 	for summary := range lineage.Expired(ended, cutoff) {
-		if !slices.Contains(spared, summary.Job) {
+		if !slices.Contains(spared, summary.Job) && !r.HasPendingDelivery(summary.Job) {
 			r.remove(ctx, summary.Job)
 		}
 	}

@@ -105,6 +105,12 @@ func (r *Runs) IsOpen(id string) bool { return runningAt(r.dir(id)) != "" }
 // HasEnded reports whether a run is known to have ended, without opening it.
 func (r *Runs) HasEnded(id string) bool { return readSummary(r.dir(id)) != nil }
 
+// HasPendingDelivery reports whether a run that has ended is known to owe results to a destination, without opening it.
+func (r *Runs) HasPendingDelivery(id string) bool {
+	summary := readSummary(r.dir(id))
+	return summary != nil && summary.HasPendingDelivery()
+}
+
 // IDs lists the runs, without opening any.
 func (r *Runs) IDs() (ids []string, err error) {
 	entries, err := os.ReadDir(r.root)
@@ -165,7 +171,7 @@ func (r *Runs) SaveSummary(ctx context.Context, run *Store, id string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	summary, err := run.Jobs.Status(ctx, id)
-	if err != nil || summary.Status == tasks.StatusRunning {
+	if err != nil || summary.Status == tasks.StatusRunning || run.Deliveries.Report(ctx, summary) != nil {
 		return
 	}
 	if data, err := json.Marshal(savedSummary{runFormat, summary}); err == nil {

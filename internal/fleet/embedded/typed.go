@@ -8,27 +8,32 @@ import (
 	"github.com/trawlfleet/trawl/internal/store/docstore"
 )
 
-// typedRecord lists the hosts that the user named on the command line of a run.
-type typedRecord struct {
-	Format int      `json:"format"`
-	Hosts  []string `json:"hosts"`
+// Typed lists the hosts that the user named on the command line of a run, for its pages and for its results.
+type Typed struct {
+	Hosts        []string `json:"hosts"`
+	Destinations []string `json:"destinations,omitempty"`
 }
 
-// SaveTypedHosts keeps the hosts that the user typed for a run, so that its retry may reach them too.
-func (r *Runs) SaveTypedHosts(id string, hosts []string) error {
-	data, err := json.Marshal(typedRecord{runFormat, hosts})
+type typedRecord struct {
+	Format int `json:"format"`
+	Typed
+}
+
+// SaveTyped keeps the hosts that the user typed for a run, so that its retry and its deliveries may reach them too.
+func (r *Runs) SaveTyped(id string, typed Typed) error {
+	data, err := json.Marshal(typedRecord{runFormat, typed})
 	if err != nil {
 		return err
 	}
 	return docstore.ReplaceFile(filepath.Join(r.dir(id), typedFile), data)
 }
 
-// TypedHosts returns what SaveTypedHosts kept, or nil.
-func (r *Runs) TypedHosts(id string) []string {
+// Typed returns what SaveTyped kept, if anything.
+func (r *Runs) Typed(id string) Typed {
 	var saved typedRecord
 	data, err := os.ReadFile(filepath.Join(r.dir(id), typedFile))
 	if err != nil || json.Unmarshal(data, &saved) != nil || saved.Format != runFormat {
-		return nil
+		return Typed{}
 	}
-	return saved.Hosts
+	return saved.Typed
 }

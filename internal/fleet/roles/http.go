@@ -108,6 +108,7 @@ func (n *Node) routes(running context.Context, roles []Role) *http.ServeMux {
 	gauges := telemetry.Gauges{Servers: n.checkServers}
 	if slices.Contains(roles, Dispatcher) {
 		gauges.Store, gauges.Frontier = n.store.Load, n.stats.Read
+		gauges.Deliverer, gauges.Scheduler = n.deliverer.Load, n.scheduler.Load
 	}
 	if slices.Contains(roles, AgentWorker) {
 		gauges.Browser = n.browsers.Usage

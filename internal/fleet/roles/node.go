@@ -20,9 +20,12 @@ import (
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/delivery"
 	"github.com/trawlfleet/trawl/internal/fleet/dispatcher"
+	"github.com/trawlfleet/trawl/internal/fleet/schedules"
 	"github.com/trawlfleet/trawl/internal/fleet/telemetry"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/output/destination"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/domainrules"
 	"github.com/trawlfleet/trawl/internal/store/outage"
@@ -52,6 +55,11 @@ type Node struct {
 	redis    *redis.Client // nil without REDIS_URL
 	model    *llm.Client   // nil if none is configured
 	browsers *browserfleet.Pool
+
+	// destinations has a guard of its own, so that a host that was typed for results is not open to pages.
+	destinations destination.Opener
+	deliverer    atomic.Pointer[delivery.Deliverer]  // nil until the dispatcher runs
+	scheduler    atomic.Pointer[schedules.Scheduler] // likewise, and in an embedded run
 
 	Telemetry *telemetry.Telemetry
 	stats     dispatcher.Stats
@@ -104,6 +112,14 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 	if err != nil {
 		return nil, config.BadSetting("TRAWL_ALLOW_PRIVATE", err)
 	}
+	if person != nil {
+		fence.TypedHosts = person.TypedDestinations
+	}
+	n.destinations.Guard, err = guard.New(fence)
+	if err != nil {
+		return nil, config.BadSetting("TRAWL_ALLOW_PRIVATE", err)
+	}
+	n.destinations.Secrets = n.secrets
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	n.model, err = s.NewModel(llm.Config{Transport: n.Telemetry.ModelTransport(transport), Logger: log})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/embedded"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -18,14 +19,20 @@ import (
 type Person struct {
 	// CanBeAsked is set at a terminal. Otherwise no task waits for them.
 	CanBeAsked bool
-	// TypedHosts are the hosts that they have named on the command line.
-	TypedHosts []string
+	// TypedHosts are the hosts that they have named on the command line, and TypedDestinations those that they have named for results.
+	TypedHosts, TypedDestinations []string
 	// TypedSecrets are the values of --secrets, each NAME or NAME@DOMAIN. Only
 	// these are looked for in the environment: a job's file could name any variable.
 	TypedSecrets []string
 	// ViaModel is set if a model has written the job for them. A retry then
 	// does not inherit the hosts that they typed for the earlier run.
 	ViaModel bool
+}
+
+// Inherit adds the hosts that they typed for an earlier run.
+func (p *Person) Inherit(earlier embedded.Typed) {
+	p.TypedHosts = slices.Concat(p.TypedHosts, earlier.Hosts)
+	p.TypedDestinations = slices.Concat(p.TypedDestinations, earlier.Destinations)
 }
 
 // bindSecrets adds to a vault the variables that the person has named for a resolved job.
@@ -44,7 +51,7 @@ func (p *Person) bindSecrets(vault *secret.Vault, s *config.Settings, job *tasks
 			err = fmt.Errorf("the environment variable %s is not set; "+
 				"export it, or add the secret to TRAWL_SECRETS_FILE and give just its name", name)
 		case own >= 0:
-			bound[own], err = soleDomain(job.KnownURLs(), name)
+			bound[own], err = defaultDomain(job, name)
 			if err != nil {
 				break
 			}
@@ -56,7 +63,25 @@ func (p *Person) bindSecrets(vault *secret.Vault, s *config.Settings, job *tasks
 			return &tasks.Error{Code: tasks.CodeNoSecret, Field: "secrets", Message: "secrets: " + err.Error()}
 		}
 	}
-	return vault.Check(job)
+	return nil
+}
+
+// defaultDomain returns what a secret is for, if the person has not said: the host
+// of the destination that uses it, or else the domain of the start URLs.
+func defaultDomain(job *tasks.Job, name string) (string, error) {
+	var hosts []string
+	for _, to := range job.Deliver {
+		if slices.Contains(to.SecretNames(), name) && !slices.Contains(hosts, to.Host()) {
+			hosts = append(hosts, to.Host())
+		}
+	}
+	switch {
+	case len(hosts) == 0:
+		return soleDomain(job.KnownURLs(), name)
+	case len(hosts) > 1 || slices.Contains(job.Secrets, name):
+		return "", fmt.Errorf("%s is used at several hosts; name each, as in --secrets %[1]s@%s", name, hosts[0])
+	}
+	return hosts[0], nil
 }
 
 func soleDomain(urls []string, name string) (sole string, _ error) {

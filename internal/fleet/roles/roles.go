@@ -14,9 +14,11 @@ import (
 	"github.com/trawlfleet/trawl/internal/browser/trials"
 	"github.com/trawlfleet/trawl/internal/fleet/agentworker"
 	"github.com/trawlfleet/trawl/internal/fleet/config"
+	"github.com/trawlfleet/trawl/internal/fleet/delivery"
 	"github.com/trawlfleet/trawl/internal/fleet/dispatcher"
 	"github.com/trawlfleet/trawl/internal/fleet/embedded"
 	"github.com/trawlfleet/trawl/internal/fleet/mapper"
+	"github.com/trawlfleet/trawl/internal/fleet/schedules"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/streams"
@@ -84,9 +86,17 @@ func (n *Node) Start(ctx context.Context, q *store.Store, home Home, roles ...Ro
 	})
 }
 
+// BindSecrets gives an embedded run the secrets that its user has named for a resolved job.
+func (n *Node) BindSecrets(job *tasks.Job) error {
+	return n.person.bindSecrets(n.secrets, n.settings, job)
+}
+
 // CheckCanRun returns why an embedded run lacks a secret, a model or a profile for a resolved job, or nil.
 func (n *Node) CheckCanRun(ctx context.Context, home Home, job *tasks.Job) error {
-	if err := n.person.bindSecrets(n.secrets, n.settings, job); err != nil {
+	if err := n.BindSecrets(job); err != nil {
+		return err
+	}
+	if err := n.secrets.Check(job); err != nil {
 		return err
 	}
 	if err := n.checkModel(ctx, home, job); err != nil {
@@ -142,21 +152,30 @@ func (n *Node) run(ctx context.Context, q *store.Store, home Home, roles ...Role
 	return group.Wait()
 }
 
+func (n *Node) newDispatcher(q *store.Store) *dispatcher.Dispatcher {
+	s := n.settings
+	cfg := dispatcher.Config{
+		Store: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, MinApprove: tasks.Approve(s.MinApprove),
+		AllowScripts: s.AllowScripts, Stats: &n.stats, Logger: n.log,
+		Destinations: n.destinations, Deliverer: delivery.New(delivery.Config{Store: q, Opener: n.destinations, Logger: n.log}),
+	}
+	if !n.OneRun { // whose store expires as a whole
+		cfg.Retention = time.Duration(s.Retention)
+		cfg.Scheduler = schedules.New(schedules.Config{Store: q, Logger: n.log})
+	}
+	if n.embedded {
+		cfg.Runs = embedded.NewRuns(s, n.log)
+	}
+	n.deliverer.Store(cfg.Deliverer)
+	n.scheduler.Store(cfg.Scheduler)
+	return dispatcher.New(cfg)
+}
+
 func (n *Node) runRole(ctx context.Context, q *store.Store, role Role) error {
 	s := n.settings
 	switch role {
 	case Dispatcher:
-		cfg := dispatcher.Config{
-			Store: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, MinApprove: tasks.Approve(s.MinApprove),
-			AllowScripts: s.AllowScripts, Stats: &n.stats, Logger: n.log,
-		}
-		if !n.OneRun { // whose store expires as a whole
-			cfg.Retention = time.Duration(s.Retention)
-		}
-		if n.embedded {
-			cfg.Runs = embedded.NewRuns(s, n.log)
-		}
-		return dispatcher.New(cfg).Run(ctx)
+		return n.newDispatcher(q).Run(ctx)
 	case Mapper:
 		return mapper.New(mapper.Config{
 			Store: q, Policy: n.Policy, Recipes: n.recipes, Profiles: n.profiles, Trials: n.trials,

@@ -18,8 +18,17 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// maxSchedules bounds a fleet's schedules, which its dispatcher keeps in memory.
-const maxSchedules = 10_000
+const (
+	// maxSchedules bounds a fleet's schedules, which its dispatcher keeps in memory.
+	maxSchedules = 10_000
+	// admissionTimeout outlasts a change of dispatcher.
+	admissionTimeout = 15 * time.Second
+)
+
+// NeedsFleet returns the refusal of a schedule by an embedded run.
+func NeedsFleet() error {
+	return tasks.Invalidf("schedule", "needs a fleet that stays up; start one with `trawl serve`, and set NATS_URL to the address that it prints")
+}
 
 // A Submission is a job with a schedule, as the dispatcher has read it from the log.
 type Submission struct {
@@ -140,7 +149,7 @@ func Resume(ctx context.Context, s *store.Store, name string) (*tasks.Schedule, 
 var ErrStillRunning = errors.New("the schedule's last run is still going")
 
 // RunNow is the Order for a run besides the ticks, also of a schedule that is paused.
-// That run is the first of the schedule's. Its job is there once a dispatcher has taken it up.
+// That run is the first of the schedule's. RunNow waits a while for a dispatcher to take it up, so that its job can be read.
 func RunNow(ctx context.Context, s *store.Store, name string) (*tasks.Schedule, error) {
 	last, err := s.Schedules.Get(ctx, name)
 	if err == nil {
@@ -151,7 +160,7 @@ func RunNow(ctx context.Context, s *store.Store, name string) (*tasks.Schedule, 
 	}
 	now := time.Now()
 	var ours string // a write whose receipt was lost is seen again
-	return public(s.Schedules.Update(ctx, last.Name, func(schedule *message.Schedule) error {
+	schedule, err := s.Schedules.Update(ctx, last.Name, func(schedule *message.Schedule) error {
 		run := schedule.Running()
 		if run != nil && run.Job != ours {
 			return fmt.Errorf("%w, as the job %s; wait for it, or cancel it", ErrStillRunning, run.Job)
@@ -161,7 +170,19 @@ func RunNow(ctx context.Context, s *store.Store, name string) (*tasks.Schedule, 
 			ours = schedule.Runs[0].Job
 		}
 		return nil
-	}))
+	})
+	if err == nil {
+		schedule, err = submit(ctx, s, schedule)
+	}
+	if err != nil {
+		return nil, err
+	}
+	soon, cancel := context.WithTimeout(ctx, admissionTimeout)
+	defer cancel()
+	if schedule.Running() != nil {
+		_, _ = s.Jobs.Verdict(soon, schedule.RunReceipt) // the run is stored, whether or not a dispatcher is up
+	}
+	return public(noteEnd(ctx, s, schedule))
 }
 
 // Remove is the Order that forgets a schedule. A run that is going goes on, and the runs' jobs expire as others do.

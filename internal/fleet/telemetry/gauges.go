@@ -7,6 +7,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/trawlfleet/trawl/internal/fleet/delivery"
+	"github.com/trawlfleet/trawl/internal/fleet/schedules"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 )
@@ -25,6 +27,10 @@ type Gauges struct {
 	// Frontier tells whether this dispatcher leads, and then its running jobs and their open tasks.
 	Frontier func() (leading bool, jobs, tasks int)
 
+	// Deliverer and Scheduler return this dispatcher's, or nil while there is none.
+	Deliverer func() *delivery.Deliverer
+	Scheduler func() *schedules.Scheduler
+
 	// Browser returns the resident size of the browsers, and their open sessions.
 	Browser func(context.Context) (bytes int64, sessions int)
 }
@@ -36,6 +42,8 @@ type gaugeCollector struct {
 	up, lag, running, idle                  *prometheus.Desc
 	storeBytes, copies, wanted, used, limit *prometheus.Desc
 	leading, jobs, open, browsers, sessions *prometheus.Desc
+
+	deliveries, deliveryLag, deliveryError, schedules *prometheus.Desc
 }
 
 func newGaugeCollector(gauges Gauges) *gaugeCollector {
@@ -58,6 +66,11 @@ func newGaugeCollector(gauges Gauges) *gaugeCollector {
 	c.open = gauge("trawl_tasks_open", "Tasks that have no result yet, released or not.")
 	c.browsers = gauge("trawl_browser_memory_bytes", "Resident size of the browser's processes.")
 	c.sessions = gauge("trawl_browser_sessions", "Open browser sessions.")
+	c.deliveries = gauge("trawl_deliveries_pending", "Jobs whose results have not all reached a destination.", "destination", "state")
+	c.deliveryLag = gauge("trawl_delivery_lag", "Results that wait for a destination.", "destination")
+	c.deliveryError = gauge("trawl_delivery_last_error_timestamp_seconds",
+		"When a pending delivery last failed. The message is in `trawl status` and the log.", "destination", "code")
+	c.schedules = gauge("trawl_schedules", "Schedules that are active or paused, and of those the rejected and the failing.", "state")
 	return c
 }
 
@@ -92,6 +105,12 @@ func (c *gaugeCollector) Collect(out chan<- prometheus.Metric) {
 		set(c.leading, oneIf(leading))
 		set(c.jobs, int64(jobs))
 		set(c.open, int64(open))
+	}
+	if c.Deliverer != nil {
+		reading.Go(func() { c.collectDeliveries(ctx, set) })
+	}
+	if c.Scheduler != nil {
+		c.collectSchedules(set)
 	}
 	if c.Browser != nil {
 		bytes, sessions := c.Browser(ctx)

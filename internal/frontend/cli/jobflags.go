@@ -48,6 +48,8 @@ func flagKind(value any) string {
 		return "file"
 	case *tasks.Actions:
 		return "JSON"
+	case *tasks.Destinations:
+		return "URL"
 	case *tasks.Pairs, **tasks.Verify:
 		return "KEY=VALUE"
 	case *tasks.Duration, **tasks.Duration, *tasks.Delay:
@@ -104,6 +106,8 @@ func (f *jobFlag) json() (json.RawMessage, error) {
 		return readSchema(last)
 	case "JSON":
 		return readActions(f.values)
+	case "URL":
+		return readDestinations(f.values)
 	case "KEY=VALUE":
 		if f.field == "verify" && len(f.values) == 1 && strings.HasPrefix(last, "{") {
 			return json.RawMessage(last), nil
@@ -187,11 +191,15 @@ func readActions(values []string) (json.RawMessage, error) {
 		if err := textfile.CheckJSON(data); err != nil {
 			return nil, fmt.Errorf("%.60q is %w", value, err)
 		}
-		var list []json.RawMessage
-		if json.Unmarshal(data, &list) != nil {
-			list = []json.RawMessage{data}
-		}
-		steps = append(steps, list...)
+		steps = append(steps, asList(data)...)
 	}
 	return json.Marshal(steps)
+}
+
+// asList returns the items of a JSON list, or else the one value.
+func asList(data []byte) (list []json.RawMessage) {
+	if json.Unmarshal(data, &list) != nil {
+		return []json.RawMessage{data}
+	}
+	return list
 }

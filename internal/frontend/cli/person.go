@@ -15,9 +15,10 @@ import (
 // operator's own word, which a job from a file is not.
 func (r *jobRun) person(job *tasks.Job, typedURLs []string) roles.Person {
 	return roles.Person{
-		CanBeAsked:   r.atTerminal() || job.Record,
-		TypedHosts:   append(hostsOf(typedURLs, job), r.typedProxy()...),
-		TypedSecrets: r.typedSecrets(job),
+		CanBeAsked:        r.atTerminal() || job.Record,
+		TypedHosts:        append(hostsOf(typedURLs, job), r.typedProxy()...),
+		TypedSecrets:      r.typedSecrets(job),
+		TypedDestinations: r.typedDestinations(job),
 	}
 }
 
@@ -31,6 +32,23 @@ func (r *jobRun) typedSecrets(job *tasks.Job) (typed []string) {
 		job.Secrets[i], _, _ = strings.Cut(entry, "@")
 	}
 	return typed
+}
+
+// typedDestinations returns the hosts of --deliver, which replaces any destinations of a job's file.
+func (r *jobRun) typedDestinations(job *tasks.Job) []string {
+	if !r.flags.Changed("deliver") {
+		return nil
+	}
+	return hostsOfDestinations(job.Deliver)
+}
+
+func hostsOfDestinations(list tasks.Destinations) (hosts []string) {
+	for _, to := range list {
+		if host := to.Host(); host != "" { // one without is refused
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
 }
 
 // typedProxy returns the host of --proxy, which the user has named as they have a start URL's.

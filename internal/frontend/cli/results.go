@@ -98,8 +98,17 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 		out.mentionPartial()
 		return err
 	}
+	if follow {
+		err = fleet.AwaitDeliveries(ctx, out.job, summary)
+	} else {
+		err = fleet.Deliveries.Report(ctx, summary)
+	}
+	if err != nil {
+		return err
+	}
 	out.log.line("%s", export.DescribeSummary(summary))
-	return s.conclude(summary, startURLFailed, out)
+	status := s.conclude(summary, startURLFailed, out)
+	return cmp.Or(status, s.concludeDeliveries(fleet, summary))
 }
 
 // conclude prints a summary, and returns the exit status for it. out has had the job's results, if any.

@@ -155,7 +155,10 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	resolved := launch.Resolved
 	if r.estimate {
 		launch.SetID(tasks.NewID("estimate")) // its own id stays free
-		resolved.Since = ""
+		resolved.Since, resolved.Schedule, resolved.Deliver = "", "", nil
+	}
+	if resolved.Schedule != "" && (r.output != "" || r.files != "" || r.logDir != "") {
+		return usagef("a schedule's runs come later, so -o, --files and --log-dir would get nothing; say where results go with --deliver")
 	}
 	if err := r.prune.check(resolved, r.output); err != nil {
 		return err
@@ -212,6 +215,9 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *client.Fleet, job *
 	}
 	if admission.Refusal != nil {
 		return r.conclude(admission.Refusal, false, out)
+	}
+	if admission.Scheduled != nil {
+		return r.printStatus(admission.Scheduled)
 	}
 	summary, err := fleet.Jobs.Status(ctx, admission.ID)
 	switch {

@@ -20,6 +20,12 @@ func newStatus(p Process) *cobra.Command {
 	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
 		return s.withJob(ctx, args[0], func(fleet *client.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
+			if err := fleet.Deliveries.Report(ctx, summary); err != nil {
+				return err
+			}
+			if fleet.Dormant && summary.Status != tasks.StatusRunning && summary.HasPendingDelivery() {
+				say(s.Stderr, "No process is delivering these results. To go on, run: trawl deliver %s", summary.Job)
+			}
 			return s.printStatus(summary)
 		})
 	})

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"time"
 
@@ -16,6 +17,8 @@ const admissionTimeout = 15 * time.Second
 
 type accepted struct {
 	ID string `json:"id"`
+	// Schedule is set if the job has one.
+	Schedule *tasks.Schedule `json:"schedule,omitempty"`
 }
 
 func submit(c *call) (any, error) {
@@ -39,8 +42,12 @@ func submit(c *call) (any, error) {
 	if admission.Refusal != nil {
 		return nil, admission.Refusal.Error
 	}
+	if admission.Scheduled != nil {
+		c.w.Header().Set("Location", "/v1/schedules/"+url.PathEscape(job.Name))
+		return accepted{ID: admission.ID, Schedule: admission.Scheduled.Schedule}, nil
+	}
 	c.w.Header().Set("Location", "/v1/jobs/"+admission.ID)
-	return accepted{admission.ID}, nil
+	return accepted{ID: admission.ID}, nil
 }
 
 func sendInput(c *call) (any, error) {
@@ -67,6 +74,14 @@ func listJobs(c *call) (any, error) {
 		job.Sites = nil
 	}
 	return jobs[:min(len(jobs), limit)], err
+}
+
+func getJob(c *call) (any, error) {
+	summary, err := c.job()
+	if err != nil {
+		return nil, err
+	}
+	return summary, c.Deliveries.Report(c.Context(), summary)
 }
 
 func cancel(c *call) (any, error) {

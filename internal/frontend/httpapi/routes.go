@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
@@ -32,6 +33,10 @@ type media []string
 const smallBody = 64 << 10
 
 func (s *server) routes() []route {
+	return slices.Concat(s.mainRoutes(), deliveryRoutes(), scheduleRoutes())
+}
+
+func (s *server) mainRoutes() []route {
 	const get, post, ok = http.MethodGet, http.MethodPost, http.StatusOK
 	const job, task = "/v1/jobs/{id}", "/v1/jobs/{id}/results/{task}"
 	const (
@@ -52,7 +57,7 @@ func (s *server) routes() []route {
 		query:  map[string]string{"limit": "The most to list, up to 10000. Default: 100."},
 		status: ok, gives: []tasks.Summary{},
 	}, {
-		method: get, path: job, name: "getJob", handle: func(c *call) (any, error) { return c.job() },
+		method: get, path: job, name: "getJob", handle: getJob,
 		about:  "Get a job's summary so far. Its status is running until the end, and complete says whether it then has all its results.",
 		status: ok, gives: tasks.Summary{},
 	}, {

@@ -13,6 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/internal/frontend/apischema"
+	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -29,10 +30,15 @@ func (s *server) addJobTools(host *mcp.Server) {
 			"What may change something on the site needs a person's approval.",
 	} {
 		acts := kind == tasks.KindAgent
+		arguments := apischema.JobOf(kind)
+		if !s.TrustClient { // which would be refused them
+			delete(arguments.Properties, "deliver")
+			delete(arguments.Properties, "schedule")
+		}
 		s.add(host, &mcp.Tool{
 			Name: string(kind), Description: about,
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !acts, DestructiveHint: new(acts)},
-		}, apischema.JobOf(kind), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		}, arguments, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			if req.Params.RequestState != "" {
 				return s.resume(ctx, req)
 			}
@@ -80,7 +86,7 @@ type job struct {
 	ended    chan struct{}
 	output   output
 	pictures []mcp.Content
-	failed   bool // no result is done
+	failed   bool // no result is done, or a destination lacks some
 	err      error
 }
 
@@ -89,6 +95,9 @@ func (s *server) callJob(ctx context.Context, req *mcp.CallToolRequest, kind tas
 	launch, err := s.parseJob(kind, req.Params.Arguments)
 	if err != nil {
 		return nil, err
+	}
+	if launch.Job.Schedule != "" {
+		return s.schedule(ctx, launch)
 	}
 	j := &job{
 		launch: launch, askWatcher: client.NewAskWatcher(launch.Job.ID), accepted: make(chan struct{}), ended: make(chan struct{}),
@@ -108,6 +117,14 @@ func (s *server) callJob(ctx context.Context, req *mcp.CallToolRequest, kind tas
 	})
 	defer j.cancelIfDone(ctx)
 	return s.follow(ctx, req, j, 0)
+}
+
+func (s *server) schedule(ctx context.Context, launch *client.Launch) (*mcp.CallToolResult, error) {
+	summary, err := s.launcher.Schedule(ctx, launch)
+	if err != nil {
+		return nil, err
+	}
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: export.DescribeSummary(summary)}}}, nil
 }
 
 // whileAlive returns a context that also ends with the job. Reads of its run need
@@ -156,7 +173,7 @@ func (s *server) runJob(ctx context.Context, j *job) error {
 	}
 	j.output = account.output(summary)
 	j.pictures = account.pictures
-	j.failed = summary.Counts[tasks.StatusDone] == 0 && !account.hasDryRun
+	j.failed = summary.Counts[tasks.StatusDone] == 0 && !account.hasDryRun || run.Undelivered() != nil
 	return nil
 }
 

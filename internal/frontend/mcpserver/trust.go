@@ -19,6 +19,10 @@ func (c *Config) checkJobTrust(job *tasks.Job) error {
 		return untrusted("preapprove", "waive approvals")
 	case job.Kind == tasks.KindAgent && len(job.Scope) > 0:
 		return untrusted("scope", "let an agent take what it has read to another site")
+	case len(job.Deliver) > 0:
+		return untrusted("deliver", "have results written to another place")
+	case job.Schedule != "":
+		return untrusted("schedule", "start work that goes on without end")
 	case job.Proxy != "":
 		return untrusted("proxy", "choose a proxy, which can read and change a site's plain HTTP")
 	}

@@ -64,6 +64,9 @@ func DescribeResults(s *tasks.Summary) string {
 	if s.Status == tasks.StatusInvalid {
 		return "The job is invalid: " + s.Error.Message
 	}
+	if s.Status == tasks.StatusScheduled {
+		return DescribeSchedule(s.Schedule)
+	}
 	var out sentences
 	took := (time.Duration(s.DurationMS) * time.Millisecond).Round(10 * time.Millisecond)
 	out.addIf(true, "Job %s: %s after %s. Results: %s.", s.Job, DescribeStatus(s), took, DescribeCounts(s.Counts))
@@ -83,6 +86,9 @@ func DescribeResults(s *tasks.Summary) string {
 	out.addIf(s.Dropped[tasks.DropLimit] > 0, " Raise --limit for more pages; 0 is no limit.")
 	for _, wait := range s.Waiting {
 		out.addIf(true, "\n%s", DescribeWait(wait))
+	}
+	for _, delivery := range s.Deliveries {
+		out.addIf(true, "\n%s", DescribeDelivery(delivery))
 	}
 	return out.String()
 }

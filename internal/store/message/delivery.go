@@ -17,6 +17,9 @@ type Delivery struct {
 	Name    string            `json:"name,omitempty"`
 	To      tasks.Destination `json:"to"`
 	Ordered time.Time         `json:"ordered"`
+	// IsUnchecked is set for a delivery that was ordered after its job, until its destination has been opened.
+	// A refusal before then cancels it, as one refuses a job.
+	IsUnchecked bool `json:"unchecked,omitempty"`
 
 	// Status lacks its Lag.
 	Status tasks.Delivery `json:"status"`
