@@ -13,7 +13,7 @@ import (
 
 // An Action is one step that is taken on a page before it is read. Do says which, and so which other fields apply.
 type Action struct {
-	Do       string `json:"do" jsonschema:"click, type, select, press, scroll, hover, wait, screenshot or script"`
+	Do       string `json:"do" jsonschema:"click, type, select, press, scroll, hover, wait, screenshot, html, pdf or script"`
 	Selector string `json:"selector,omitempty" jsonschema:"CSS, of the element to act on, to scroll or to wait for"`
 
 	Count  int    `json:"count,omitempty" jsonschema:"2 for a double click"`
@@ -31,6 +31,8 @@ type Action struct {
 	MS        int      `json:"ms,omitempty" jsonschema:"milliseconds to wait; with text or selector, the longest wait for it"`
 	Script    string   `json:"script,omitempty" jsonschema:"JavaScript to run, if the operator allows it"`
 
+	FullPage *bool `json:"full_page,omitempty" jsonschema:"whether the screenshot shows the whole page (default: as the job's full_page)"`
+
 	Optional bool `json:"optional,omitempty" jsonschema:"skip the step if the page shows nothing that selector matches"`
 }
 
@@ -44,8 +46,19 @@ const (
 	DoHover      = "hover"
 	DoWait       = "wait"
 	DoScreenshot = "screenshot"
+	DoHTML       = "html"
+	DoPDF        = "pdf"
 	DoScript     = "script"
 )
+
+// SavedName returns the name, among a result's files, of what a step of this number saves. It is "" if the step saves nothing.
+func SavedName(do string, number int) string {
+	format := map[string]string{DoScreenshot: "screenshot-%d.jpg", DoHTML: "page-%d.html", DoPDF: "page-%d.pdf"}[do]
+	if format == "" {
+		return ""
+	}
+	return fmt.Sprintf(format, number)
+}
 
 // actionArguments returns the arguments that an action needs, and those that it may have besides.
 func actionArguments(do string) (required, optional []string, isKnown bool) {
@@ -65,6 +78,8 @@ func actionArguments(do string) (required, optional []string, isKnown bool) {
 	case DoWait:
 		return nil, []string{"ms", "text", "selector"}, true
 	case DoScreenshot:
+		return nil, []string{"full_page"}, true
+	case DoHTML, DoPDF:
 		return nil, nil, true
 	case DoScript:
 		return []string{"script"}, nil, true
@@ -193,12 +208,13 @@ func (a *Action) checkInput() error {
 func (a *Action) checkArguments() error {
 	required, optional, isKnown := actionArguments(a.Do)
 	if !isKnown {
-		return fmt.Errorf("do is %.40q, and must be click, type, select, press, scroll, hover, wait, screenshot or script", a.Do)
+		return fmt.Errorf("do is %.40q, and must be click, type, select, press, scroll, hover, wait, screenshot, html, pdf or script", a.Do)
 	}
 	given := map[string]bool{
 		"selector": a.Selector != "", "text": a.Text != "", "submit": a.Submit, "value": a.Value != "", "key": a.Key != "",
 		"direction": a.Direction != "", "amount": a.Amount != 0, "ms": a.MS != 0, "script": a.Script != "", "optional": a.Optional,
 		"count": a.Count != 0, "button": a.Button != "", "replace": a.Replace != "", "append": a.Append, "values": a.Values != nil,
+		"full_page": a.FullPage != nil,
 	}
 	if a.Do == DoSelect && given["value"] == given["values"] {
 		return errors.New("select needs value or values, and not both")

@@ -53,9 +53,12 @@ func (j *Job) checkChoices() error {
 	if field := j.browserField(); j.Render == RenderNever && field != "" {
 		err = cmp.Or(err, Invalidf(field, "what it asks for needs a browser, and render is never; change one of them"))
 	}
+	if j.Kind == KindAgent && j.Wants(FormatSummary) {
+		err = cmp.Or(err, Invalidf("formats", "an agent gives no summary of a page; ask for one in its prompt"))
+	}
 	for _, format := range j.Formats {
-		err = cmp.Or(err, oneOf("formats", format, FormatMarkdown, FormatText, FormatChunks,
-			FormatHTML, FormatLinks, FormatImages, FormatMetadata, FormatResponses, FormatScreenshot, FormatPDF))
+		err = cmp.Or(err, oneOf("formats", format, FormatMarkdown, FormatText, FormatChunks, FormatHTML, FormatRawHTML,
+			FormatCleanHTML, FormatSummary, FormatLinks, FormatImages, FormatMetadata, FormatResponses, FormatScreenshot, FormatPDF))
 	}
 	if j.Formats != nil {
 		j.Formats = append([]Format{}, slices.Compact(slices.Sorted(slices.Values(j.Formats)))...)
@@ -78,6 +81,7 @@ func (j *Job) checkRanges() error {
 	return cmp.Or(
 		between("limit", j.Limit, 0, math.MaxInt32),
 		between("depth", j.Depth, 0, math.MaxInt32),
+		between("concurrency", j.Concurrency, 1, math.MaxInt32),
 		between("chunk_tokens", j.ChunkTokens, MinChunkTokens, maxChunkTokens),
 		between("screenshot_quality", j.ScreenshotQuality, 1, 100),
 		between("max_steps", j.MaxSteps, 1, maxSteps),
@@ -127,13 +131,17 @@ func (j *Job) checkRelevance() error {
 		{j.Expand != ExpandNever && j.Render != RenderNever, "has no effect, since no page is expanded; remove it", set{
 			"max_scrolls": j.MaxScrolls != nil,
 		}},
-		{j.Render != RenderNever, "applies only to a browser, and render is never; change one of them", set{"timezone": j.Timezone != ""}},
-		{j.Wants(FormatMarkdown) || j.Wants(FormatText) || j.Wants(FormatChunks) || defaultsToMarkdown,
-			"applies only to the formats markdown, text and chunks; remove it, or add one of them",
+		{j.Render != RenderNever, "applies only to a browser, and render is never; change one of them", set{
+			"timezone": j.Timezone != "", "viewport": j.Viewport != "",
+		}},
+		{slices.ContainsFunc(j.Formats, Format.HasMainContent) || defaultsToMarkdown,
+			"applies only to the formats markdown, text, chunks, clean_html and summary; remove it, or add one of them",
 			set{"main_content": j.MainContent != nil}},
 		{j.Wants(FormatChunks), "applies only to the format chunks; remove it, or add that", set{"chunk_tokens": j.ChunkTokens != nil}},
 		{j.Wants(FormatScreenshot) || j.Actions.Has(DoScreenshot) || j.Kind == KindAgent && j.Vision != VisionNever,
 			"applies only to the format screenshot; remove it, or add that", set{"screenshot_quality": j.ScreenshotQuality != nil}},
+		{j.Wants(FormatScreenshot) || j.Actions.Has(DoScreenshot),
+			"applies only to the format screenshot; remove it, or add that", set{"full_page": j.FullPage != nil}},
 		{j.Kind.FollowsLinks(), "applies only where links are followed; remove it, or use kind crawl or map", set{
 			"limit": j.Limit != nil && *j.Limit != 0, "depth": j.Depth != nil && *j.Depth != 0,
 			"subdomains": j.Subdomains != nil, "ignore_query": j.IgnoreQuery,
@@ -157,7 +165,7 @@ func (j *Job) checkRelevance() error {
 			"applies only to an agent, to actions, and to lists that are expanded with a login; remove it", set{
 				"approve": j.Approve != "", "preapprove": len(j.Preapprove) > 0, "ask_timeout": j.AskTimeout != nil,
 			}},
-		{j.NeedsModel(), "has no effect without a model call; remove it, or add a prompt or a schema", set{
+		{j.CallsModel(), "has no effect without a model call; remove it, or add a prompt or a schema", set{
 			"model": j.Model != "", "temperature": j.Temperature != nil, "top_p": j.TopP != nil, "max_tokens": j.MaxTokens != nil,
 			"frequency_penalty": j.FrequencyPenalty != nil, "presence_penalty": j.PresencePenalty != nil,
 			"learn": j.Learn != nil && *j.Learn,

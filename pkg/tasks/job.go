@@ -40,6 +40,9 @@ const (
 	FormatText       Format = "text"
 	FormatChunks     Format = "chunks" // the Markdown, in parts that are small enough to embed
 	FormatHTML       Format = "html"
+	FormatRawHTML    Format = "raw_html"   // the whole page, whatever include_tags and exclude_tags say
+	FormatCleanHTML  Format = "clean_html" // what the Markdown is made of, without scripts and styles
+	FormatSummary    Format = "summary"    // a few sentences by the model
 	FormatLinks      Format = "links"
 	FormatMetadata   Format = "metadata"
 	FormatImages     Format = "images"
@@ -47,6 +50,11 @@ const (
 	FormatScreenshot Format = "screenshot"
 	FormatPDF        Format = "pdf"
 )
+
+// HasMainContent reports whether main_content bears on the format.
+func (f Format) HasMainContent() bool {
+	return f == FormatMarkdown || f == FormatText || f == FormatChunks || f == FormatCleanHTML || f == FormatSummary
+}
 
 // A SitemapUse says what part sitemaps have in finding a site's pages.
 type SitemapUse string
@@ -93,7 +101,7 @@ type Job struct {
 	Subdomains  *bool `json:"subdomains,omitempty" help:"follow links to subdomains when starting at a site's root (default true)"`
 	IgnoreQuery bool  `json:"ignore_query,omitempty" help:"treat URLs that differ only in their query as one page"`
 
-	Include []string   `json:"include,omitempty" help:"path globs, like /p/**, of the pages to read; others are only followed for links"`
+	Include []string   `json:"include,omitempty" help:"path globs, like /p/**, or regex:EXPRESSION, of the pages to read; others are only followed for links"`
 	Exclude []string   `json:"exclude,omitempty" help:"path globs of the pages to leave alone"`
 	Sitemap SitemapUse `json:"sitemap,omitempty" help:"use sitemaps beside links (include), in their place (only), or not (skip) (default include)"`
 	Search  string     `json:"search,omitempty" help:"words by which to rank and filter a map"`
@@ -103,10 +111,11 @@ type Job struct {
 	Deliver  Destinations `json:"deliver,omitempty" help:"where the fleet sends the results: a postgres://, s3:// or https:// URL, or an object with to"`
 
 	Render            Render   `json:"render,omitempty" help:"when to use a browser: auto, never or always (default auto)"`
-	Formats           []Format `json:"formats,omitzero" help:"markdown, text, chunks, html, links, images, metadata, responses, screenshot or pdf (default: markdown, or none with a prompt or schema)"`
-	MainContent       *bool    `json:"main_content,omitempty" help:"drop navigation and boilerplate from markdown, text and chunks (default true)"`
+	Formats           []Format `json:"formats,omitzero" help:"markdown, text, chunks, html, raw_html, clean_html, summary, links, images, metadata, responses, screenshot or pdf (default: markdown, or none with a prompt or schema)"`
+	MainContent       *bool    `json:"main_content,omitempty" help:"drop navigation and boilerplate from markdown, text, chunks, clean_html and summary (default true)"`
 	ChunkTokens       *int     `json:"chunk_tokens,omitempty" help:"most tokens in a chunk, from 32 to 32768 (default 512)"`
 	ScreenshotQuality *int     `json:"screenshot_quality,omitempty" help:"JPEG quality, from 1 to 100 (default 75)"`
+	FullPage          *bool    `json:"full_page,omitempty" help:"whether a screenshot shows the whole page, and not only the viewport (default true)"`
 
 	IncludeTags []string `json:"include_tags,omitempty" help:"CSS selectors of the only parts of a page to read"`
 	ExcludeTags []string `json:"exclude_tags,omitempty" help:"CSS selectors of the parts of a page to leave out"`
@@ -122,12 +131,15 @@ type Job struct {
 	Locale   string  `json:"locale,omitempty" help:"the language to ask sites for and to read scans in, like de or pt-BR (default en-US)"`
 	Timezone string  `json:"timezone,omitempty" help:"the browser's time zone, like Europe/Berlin (default: the worker's)"`
 	Device   Device  `json:"device,omitempty" help:"desktop or mobile (default desktop)"`
+	Viewport string  `json:"viewport,omitempty" help:"the browser's width and height in pixels, like 1920x1080 (default: the device's)"`
 
 	Rate    float64 `json:"rate,omitempty" help:"page requests a second per domain; it can only lower a fleet's rate"`
 	Headers Pairs   `json:"headers,omitempty" help:"headers to send to the start URLs' sites"`
 	Cookies Pairs   `json:"cookies,omitempty" help:"cookies to send to the start URLs' sites"`
 	Proxy   string  `json:"proxy,omitempty" help:"the URL of an http, https or socks5 proxy for every request"`
 	Profile string  `json:"profile,omitempty" help:"a saved login, whose cookies and storage the job uses and keeps up to date"`
+
+	Concurrency *int `json:"concurrency,omitempty" help:"most of the job's tasks at work at once; the fleet's limits still hold (default: no limit)"`
 
 	MaxSteps    *int     `json:"max_steps,omitempty" help:"most actions an agent takes (default 30)"`
 	Timeout     Duration `json:"timeout,omitempty" help:"time limit per task (default 2m; 10m for an agent)"`
@@ -172,6 +184,9 @@ type Job struct {
 
 // NeedsModel reports whether the job's results carry data from a model.
 func (j *Job) NeedsModel() bool { return j.Prompt != "" || len(j.Schema) > 0 }
+
+// CallsModel reports whether the job has any use for a model: for its data, or for summaries.
+func (j *Job) CallsModel() bool { return j.NeedsModel() || j.Wants(FormatSummary) }
 
 // UsesRecipes reports whether the job's pages are read by recipes where they can be.
 func (j *Job) UsesRecipes() bool {

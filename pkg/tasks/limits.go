@@ -33,4 +33,7 @@ const (
 	maxActionWaitMS  = 600_000
 	maxSelectors     = 100
 	maxSelectorBytes = 1000
+
+	minViewportPixels = 100
+	maxViewportPixels = 7680
 )

@@ -2,6 +2,8 @@ package tasks
 
 import (
 	"cmp"
+	"strconv"
+	"strings"
 	"time"
 	_ "time/tzdata" // a job's timezone must mean the same on a machine that has no database of zones
 
@@ -59,7 +61,19 @@ func (j *Job) ScrollLimit() int { return *cmp.Or(j.MaxScrolls, new(defaultMaxScr
 // KeepsCookies reports whether the cookies that a site sets last for the whole job.
 func (j *Job) KeepsCookies() bool { return j.Session != SessionPage }
 
+// ViewportSize returns the width and the height in viewport. ok is false if the job has none, or one that cannot be used.
+func (j *Job) ViewportSize() (width, height int, ok bool) {
+	widthText, heightText, _ := strings.Cut(j.Viewport, "x")
+	width, _ = strconv.Atoi(widthText) // what is no number is out of range
+	height, _ = strconv.Atoi(heightText)
+	return width, height, min(width, height) >= minViewportPixels && max(width, height) <= maxViewportPixels
+}
+
 func (j *Job) checkReading() error {
+	if _, _, ok := j.ViewportSize(); j.Viewport != "" && !ok {
+		return Invalidf("viewport", "%.40q is not a width and a height like 1920x1080, each from %d to %d",
+			j.Viewport, minViewportPixels, maxViewportPixels)
+	}
 	if _, err := weburl.ParseGlobs(j.Download); err != nil {
 		return Invalidf("download", "%v", err)
 	}

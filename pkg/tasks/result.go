@@ -139,6 +139,9 @@ type Result struct {
 	Text       *string        `json:"text,omitempty"`
 	Chunks     []Chunk        `json:"chunks,omitzero"`
 	HTML       *string        `json:"html,omitempty"`
+	RawHTML    *string        `json:"raw_html,omitempty"`
+	CleanHTML  *string        `json:"clean_html,omitempty"`
+	Summary    *string        `json:"summary,omitempty"`
 	Links      []string       `json:"links,omitzero"`
 	Images     []Image        `json:"images,omitzero"`
 	Responses  []Response     `json:"responses,omitzero"`
@@ -147,7 +150,7 @@ type Result struct {
 	PDF        []byte         `json:"pdf,omitempty"`
 
 	Steps  []Step   `json:"steps,omitempty"`
-	Files  []File   `json:"files,omitempty"`  // downloads, and the pictures of screenshot actions
+	Files  []File   `json:"files,omitempty"`  // downloads, and what the actions screenshot, html and pdf have saved
 	Report string   `json:"report,omitempty"` // an agent's run, for people
 	Denied []string `json:"denied,omitempty"` // hosts that were refused
 	Memory *Memory  `json:"memory,omitempty"`
@@ -227,6 +230,7 @@ type Step struct {
 	Args    json.RawMessage `json:"args,omitempty"`
 	Reason  string          `json:"reason,omitempty"` // why the model chose the action, in its own words
 	Outcome string          `json:"outcome"`
+	Value   json.RawMessage `json:"value,omitempty"` // what a script has returned
 	Failed  bool            `json:"failed,omitempty"`
 
 	Replayed bool `json:"replayed,omitempty"` // a flow decided it, and not the model

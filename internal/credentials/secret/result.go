@@ -55,7 +55,7 @@ func (m *Mask) Result(r *tasks.Result) {
 		return
 	}
 	m.Each(&r.FinalURL, &r.DuplicateOf, &r.Title, &r.ETag, &r.LastModified, r.Markdown, r.Text, r.HTML, &r.Report)
-	m.Each(&r.Published, &r.Modified)
+	m.Each(&r.Published, &r.Modified, r.RawHTML, r.CleanHTML, r.Summary)
 	if r.Error != nil {
 		r.Error = tasks.AsError(m.Error(r.Error))
 	}
@@ -123,7 +123,7 @@ func (m *Mask) siteRecord(r *tasks.Result) {
 // Step masks a step.
 func (m *Mask) Step(s *tasks.Step) {
 	m.Each(&s.URL, &s.Action, &s.Reason, &s.Outcome)
-	s.Args = m.JSON(s.Args)
+	s.Args, s.Value = m.JSON(s.Args), m.JSON(s.Value)
 	m.List(s.Denied)
 	for i := range s.Approvals {
 		m.approval(&s.Approvals[i])

@@ -20,6 +20,8 @@ import (
 // optionalTimeout is how long the element of an optional step may take to appear.
 const optionalTimeout = time.Second
 
+const maxScriptValueBytes = 8 << 20
+
 // runActions takes the job's steps on the open page. A step that fails ends the task.
 func (t *task) runActions(ctx context.Context) error {
 	if len(t.Spec.Actions) == 0 {
@@ -54,7 +56,7 @@ func (t *task) runAction(ctx context.Context, number int, shown *browserfleet.Sn
 
 	err := t.gate.actions.Begin(ctx, fmt.Sprintf("step %d of the job's actions", number))
 	if err == nil {
-		step.Outcome, err = t.perform(ctx, number, given)
+		step.Outcome, err = t.perform(ctx, number, given, &step)
 	}
 	err = cmp.Or(t.collectApprovals(ctx, &step), err)
 	if err != nil {
@@ -105,8 +107,8 @@ func (t *task) logStep(step tasks.Step) {
 	t.Emit(tasks.Event{Type: tasks.EventAction, Step: step.Number, URL: step.URL, Action: step.Action, Message: step.Outcome})
 }
 
-// perform does what a step says, and returns a sentence on what was done.
-func (t *task) perform(ctx context.Context, number int, given tasks.Action) (outcome string, err error) {
+// perform does what a step says, and returns a sentence on what was done. A script's value goes into step.
+func (t *task) perform(ctx context.Context, number int, given tasks.Action, step *tasks.Step) (outcome string, err error) {
 	limit := cmp.Or(time.Duration(given.MS)*time.Millisecond, time.Duration(t.Spec.NavTimeout))
 	var ref string
 	if given.Selector != "" {
@@ -122,10 +124,14 @@ func (t *task) perform(ctx context.Context, number int, given tasks.Action) (out
 		return "", err
 	case given.Do == tasks.DoWait && ref != "":
 		return "The element has appeared.", nil
-	case given.Do == tasks.DoScreenshot:
-		return t.keepScreenshot(ctx, number)
+	case tasks.SavedName(given.Do, number) != "":
+		return t.keepPage(ctx, given, tasks.SavedName(given.Do, number))
 	case given.Do == tasks.DoScript:
 		value, err := t.session.Eval(ctx, given.Script)
+		if len(value) > maxScriptValueBytes {
+			return "", fmt.Errorf("the script's value is over the limit of %d MiB", maxScriptValueBytes>>20)
+		}
+		step.Value = value
 		return fmt.Sprintf("The script returned %.10000s", value), err
 	}
 	todo, err := t.actionFor(ctx, given, ref, limit)
@@ -194,13 +200,21 @@ func (t *task) typing(ctx context.Context, given tasks.Action, ref string) (acti
 	return typing, nil
 }
 
-func (t *task) keepScreenshot(ctx context.Context, number int) (outcome string, err error) {
-	picture, err := t.session.Screenshot(ctx, *t.Spec.ScreenshotQuality)
+// keepPage saves the page as it is now, in the form that a step asks for.
+func (t *task) keepPage(ctx context.Context, given tasks.Action, name string) (outcome string, err error) {
+	var content []byte
+	switch given.Do {
+	case tasks.DoScreenshot:
+		content, err = t.screenshot(ctx, t.session, cmp.Or(given.FullPage, t.Spec.FullPage))
+	case tasks.DoPDF:
+		content, err = t.session.PDF(ctx)
+	default:
+		content, err = t.markup(ctx)
+	}
 	if err != nil {
 		return "", err
 	}
-	name := fmt.Sprintf("screenshot-%d.jpg", number)
-	return "Saved " + name + ".", t.KeepFile(ctx, name, picture)
+	return "Saved " + name + ".", t.KeepFile(ctx, name, content)
 }
 
 // withSelector names an element in an error as the user did, in place of its ref.

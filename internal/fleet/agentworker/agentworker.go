@@ -139,7 +139,7 @@ func (t *task) Capabilities() pipeline.Capabilities {
 	if t.cfg.Model == nil {
 		return pipeline.Capabilities{}
 	}
-	return pipeline.Capabilities{AskModel: t.readPage, Render: t.renderUntilNewWords}
+	return pipeline.Capabilities{AskModel: t.readPage, Summarize: t.summarize, Render: t.renderUntilNewWords}
 }
 
 // RunStage implements [pipeline.Worker].
@@ -175,7 +175,7 @@ func (w *Worker) canRun(ctx context.Context, work *worker.Work) error {
 	if w.cfg.Model == nil && w.cfg.Flows.Has(ctx, work.Spec, work.URL) {
 		return nil
 	}
-	if err == nil || w.cfg.Model != nil || !work.Spec.UsesRecipes() {
+	if err == nil || w.cfg.Model != nil || !work.Spec.UsesRecipes() || work.Spec.Wants(tasks.FormatSummary) {
 		return err
 	}
 	if book, _ := w.cfg.Recipes.Book(ctx, recipestore.SubjectOf(work.Spec, work.Target())); book != nil && recipestore.HasRecipe(book) {

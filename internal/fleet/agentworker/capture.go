@@ -48,10 +48,32 @@ func (t *task) keepResponses(ctx context.Context) error {
 
 func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) (err error) {
 	if t.Spec.Wants(tasks.FormatScreenshot) {
-		t.Result.Screenshot, err = session.Screenshot(ctx, *t.Spec.ScreenshotQuality)
+		t.Result.Screenshot, err = t.screenshot(ctx, session, t.Spec.FullPage)
 	}
 	if err == nil && t.Spec.Wants(tasks.FormatPDF) {
 		t.Result.PDF, err = session.PDF(ctx)
 	}
 	return err
+}
+
+// screenshot shows the whole page, unless fullPage is set to false.
+func (t *task) screenshot(ctx context.Context, session *browserfleet.Session, fullPage *bool) ([]byte, error) {
+	if fullPage != nil && !*fullPage {
+		return session.ViewportScreenshot(ctx, *t.Spec.ScreenshotQuality)
+	}
+	return session.Screenshot(ctx, *t.Spec.ScreenshotQuality)
+}
+
+// markup returns the HTML that the session shows now, with its secrets masked.
+func (t *task) markup(ctx context.Context) ([]byte, error) {
+	src, err := t.capture(ctx, t.session)
+	if err != nil {
+		return nil, err
+	}
+	p, err := page.Parse(src)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Release()
+	return []byte(t.Keys.All.Text(p.HTML())), nil
 }

@@ -14,12 +14,16 @@ import (
 // CheckModel reports, without calling it, whether a worker with this model can
 // run a resolved job. model is nil if none is configured.
 func CheckModel(model *llm.Client, job *tasks.Job) error {
-	if !job.NeedsModel() || job.Record {
+	if !job.CallsModel() || job.Record {
 		return nil
 	}
 	if model == nil {
-		return tasks.Errorf(tasks.CodeNoModel, "a prompt or a schema needs a model, and none is configured; "+
-			"set LLM_API_KEY, or LLM_BASE_URL for a local server")
+		what := "a prompt or a schema"
+		if job.Wants(tasks.FormatSummary) {
+			what = "a summary"
+		}
+		return tasks.Errorf(tasks.CodeNoModel, "%s needs a model, and none is configured; "+
+			"set LLM_API_KEY, or LLM_BASE_URL for a local server", what)
 	}
 	name := model.Model(job.Model)
 	if job.BudgetUSD > 0 && !model.KnowsCost(name) {

@@ -22,6 +22,9 @@ func (t *task) sessionOptions(tb *tab) browserfleet.SessionOptions {
 	if t.Spec.Device == tasks.DeviceMobile {
 		opts.Viewport = browserfleet.PhoneViewport()
 	}
+	if width, height, ok := t.Spec.ViewportSize(); ok {
+		opts.Viewport.Width, opts.Viewport.Height = width, height
+	}
 	if len(t.Spec.Headers) > 0 {
 		opts.Headers = t.Access.Headers
 	}

@@ -80,3 +80,7 @@ func knownGoodReading(req llm.Request, reply *llm.Reply) *knownGoodRequest {
 		return reflect.DeepEqual(readingIn(again), first)
 	}}
 }
+
+func (t *task) summarize(ctx context.Context, p *page.Page) (string, error) {
+	return extract.Summarize(ctx, t.complete, p, *t.Spec.MainContent)
+}

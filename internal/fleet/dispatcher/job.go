@@ -51,7 +51,7 @@ type job struct {
 	unreported  bool // the summary has changed since progress was published
 
 	sched    *scheduler // nil while the journal is replayed
-	released int        // tasks that have a ticket out
+	atWork   semaphore  // tasks that have a ticket out
 	backlog  semaphore  // tasks that mappers have handed to agent workers
 	shares   map[message.Role]*share
 	outages  map[string]*outage // by origin
@@ -321,7 +321,7 @@ func (j *job) detach() {
 
 // ended reports whether no further result can come.
 func (j *job) ended() bool {
-	return j.cursor != 0 && (j.open == 0 || j.halt != nil && j.released == 0)
+	return j.cursor != 0 && (j.open == 0 || j.halt != nil && j.atWork.used == 0)
 }
 
 func (j *job) progress(now time.Time) tasks.Summary {

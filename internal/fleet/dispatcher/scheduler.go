@@ -175,7 +175,7 @@ func (s *scheduler) remove(t *task) {
 	if s.out[t] {
 		delete(s.out, t)
 		s.roles[l.role].count(l, -1)
-		l.job.released--
+		s.leave(&l.job.atWork)
 		if !s.waitingForHuman[t] {
 			s.leave(&d.window)
 		}
@@ -224,7 +224,7 @@ func (s *scheduler) adopt(t *task) {
 			s.roles[l.role].suspects.used++
 		}
 		s.domains[l.domain].window.used++
-		l.job.released++
+		l.job.atWork.used++
 	}
 }
 
@@ -276,6 +276,10 @@ func (s *scheduler) serve(l *lane) *task {
 	d := s.domains[l.domain]
 	if l.role == message.Mapper && l.job.backlog.used >= max(minBacklog, 2*s.roles[message.AgentWorker].cap) {
 		l.job.backlog.waiting = append(l.job.backlog.waiting, l)
+		return nil
+	}
+	if most := l.job.spec.Concurrency; most != nil && l.job.atWork.used >= *most {
+		l.job.atWork.waiting = append(l.job.atWork.waiting, l)
 		return nil
 	}
 	if suspects := &s.roles[l.role].suspects; l.suspect && suspects.used > 0 {

@@ -95,7 +95,7 @@ func smallJob(job *tasks.Job, suffix string, kind tasks.Kind, urls []string) *ta
 		Rate: job.Rate, Headers: job.Headers, Cookies: job.Cookies, Proxy: job.Proxy, Secrets: job.Secrets, Profile: job.Profile,
 		Timeout: job.Timeout, NavTimeout: job.NavTimeout,
 		Expand: job.Expand, MaxScrolls: job.MaxScrolls, Session: job.Session, OCR: job.OCR,
-		Locale: job.Locale, Timezone: job.Timezone, Device: job.Device,
+		Locale: job.Locale, Timezone: job.Timezone, Device: job.Device, Viewport: job.Viewport, Concurrency: job.Concurrency,
 	}
 	if kind.FollowsLinks() {
 		small.Scope, small.Subdomains, small.IgnoreQuery, small.Exclude = job.Scope, job.Subdomains, job.IgnoreQuery, job.Exclude
@@ -104,10 +104,10 @@ func smallJob(job *tasks.Job, suffix string, kind tasks.Kind, urls []string) *ta
 }
 
 func (e *Estimate) addModel(ctx context.Context, cfg Config, job *tasks.Job, s *sample) error {
-	if !job.NeedsModel() {
+	if !job.CallsModel() {
 		return nil
 	}
-	cold, learnable := 0, job.UsesRecipes() && !s.needsJudgment
+	cold, learnable := 0, job.UsesRecipes() && !s.needsJudgment && !job.Wants(tasks.FormatSummary)
 	met := map[string]bool{}
 	for _, raw := range s.urls {
 		subject := recipestore.SubjectOf(job, raw)

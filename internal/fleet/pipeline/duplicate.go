@@ -58,7 +58,8 @@ func (t *Task) digest(src *page.Source, p *page.Page) string {
 		return ""
 	}
 	content := src.Body
-	if p.IsHTML() && !t.Spec.Wants(tasks.FormatHTML) && !t.needsLivePage() {
+	wantsMarkup := t.Spec.Wants(tasks.FormatHTML) || t.Spec.Wants(tasks.FormatRawHTML)
+	if p.IsHTML() && !wantsMarkup && !t.needsLivePage() {
 		content = p.Digest()
 	}
 	hash := sha256.New()

@@ -58,6 +58,8 @@ type Capabilities struct {
 	Fetch func(ctx context.Context, target string, cookies []page.Cookie) worker.Outcome
 	// AskModel has the model answer a question about a page. The worker adds the job's prompt and schema.
 	AskModel func(context.Context, *page.Page, extract.Question) (*extract.Answer, error)
+	// Summarize has the model summarize a page. A worker with AskModel must have it too.
+	Summarize func(context.Context, *page.Page) (string, error)
 	// Render opens a fetched page in a browser, and reports whether its scripts
 	// added any words. A worker with AskModel must have it too.
 	Render func(ctx context.Context, fetched *page.Page) (rendered *page.Page, hasNewWords bool, err error)

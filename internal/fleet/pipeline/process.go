@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/trawlfleet/trawl/internal/crawl/fetch"
 	"github.com/trawlfleet/trawl/internal/crawl/relevance"
@@ -70,15 +71,30 @@ func (t *Task) Read(ctx context.Context, src *page.Source, p *page.Page) worker.
 		t.Page = src
 		return t.readForSite(ctx, p)
 	}
+	if t.Spec.Wants(tasks.FormatSummary) && t.can.HandsOffModelWork {
+		return worker.HandOff(message.NeedModel, src.URL, src)
+	}
+	whole := p
 	p, err := p.Narrow(t.Spec.IncludeTags, t.Spec.ExcludeTags)
 	if err != nil {
 		return worker.OutcomeOf(err)
 	}
 	t.Page, t.resultPage = src, p
+	outcome := worker.Outcome{Kind: worker.Done}
 	if t.Spec.NeedsModel() {
-		if outcome := t.extract(ctx, p); outcome.Kind != worker.Done {
-			return outcome
-		}
+		outcome = t.extract(ctx, p)
+	}
+	// A page that lacks the data still has its formats, but no chunks, which would be taken for the job's content.
+	lacksData := outcome.Err != nil && tasks.AsError(outcome.Err).Code == tasks.CodeNotFound
+	if outcome.Kind != worker.Done && !lacksData {
+		return outcome
+	}
+	if err := t.deliverRest(ctx, p, whole); err != nil {
+		return worker.OutcomeOf(err)
+	}
+	if lacksData {
+		formats := slices.DeleteFunc(slices.Clone(t.Spec.Formats), func(f tasks.Format) bool { return f == tasks.FormatChunks })
+		return worker.OutcomeOf(cmp.Or(t.deliverFormats(t.resultPage, formats), outcome.Err))
 	}
 	if err := t.fetchEarlierChunks(ctx); err != nil {
 		return worker.OutcomeOf(err)
@@ -87,6 +103,21 @@ func (t *Task) Read(ctx context.Context, src *page.Source, p *page.Page) worker.
 		return worker.OutcomeOf(err)
 	}
 	return worker.OutcomeOf(t.download(ctx, t.resultPage))
+}
+
+// deliverRest gives the result the formats that [Task.Deliver] cannot. narrowed is what the job's tags leave of whole.
+func (t *Task) deliverRest(ctx context.Context, narrowed, whole *page.Page) error {
+	if t.Spec.Wants(tasks.FormatRawHTML) && narrowed != whole {
+		t.Result.RawHTML = new(whole.HTML())
+	}
+	if !t.Spec.Wants(tasks.FormatSummary) || t.Audits != "" {
+		return nil
+	}
+	summary, err := t.can.Summarize(ctx, t.resultPage)
+	if err == nil {
+		t.Result.Summary = &summary
+	}
+	return err
 }
 
 // followRefresh takes a meta refresh for a redirect. One that stays within the scope of
@@ -127,8 +158,19 @@ func (t *Task) Select(finalURL, title string) error {
 
 // Deliver puts p into the result, in the formats that need no browser.
 func (t *Task) Deliver(p *page.Page) error {
+	if err := t.deliverFormats(p, t.Spec.Formats); err != nil {
+		return err
+	}
+	if t.Spec.Kind != tasks.KindAgent {
+		t.Result.Published, t.Result.Modified = p.Dates()
+		t.fingerprint(p)
+	}
+	return nil
+}
+
+func (t *Task) deliverFormats(p *page.Page, formats []tasks.Format) error {
 	r, main := t.Result, *t.Spec.MainContent
-	for _, format := range t.Spec.Formats {
+	for _, format := range formats {
 		switch format {
 		case tasks.FormatMarkdown:
 			markdown, err := p.Markdown(main)
@@ -144,6 +186,16 @@ func (t *Task) Deliver(p *page.Page) error {
 			}
 		case tasks.FormatHTML:
 			r.HTML = new(p.HTML())
+		case tasks.FormatRawHTML:
+			if r.RawHTML == nil {
+				r.RawHTML = new(p.HTML())
+			}
+		case tasks.FormatCleanHTML:
+			clean, err := p.CleanHTML(main)
+			if err != nil {
+				return err
+			}
+			r.CleanHTML = &clean
 		case tasks.FormatLinks:
 			r.Links = p.Links()
 		case tasks.FormatImages:
@@ -155,10 +207,6 @@ func (t *Task) Deliver(p *page.Page) error {
 			r.Metadata = p.Metadata()
 		default:
 		}
-	}
-	if t.Spec.Kind != tasks.KindAgent {
-		r.Published, r.Modified = p.Dates()
-		t.fingerprint(p)
 	}
 	return nil
 }

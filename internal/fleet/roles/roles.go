@@ -108,7 +108,7 @@ func (n *Node) CheckCanRun(ctx context.Context, home Home, job *tasks.Job) error
 // checkModel reports whether this node has the model that job needs, or recipes or a flow in its place.
 func (n *Node) checkModel(ctx context.Context, home Home, job *tasks.Job) error {
 	refusal := agentworker.CheckModel(n.model, job)
-	if refusal == nil || n.model != nil {
+	if refusal == nil || n.model != nil || job.Wants(tasks.FormatSummary) {
 		return refusal
 	}
 	// Which flow a row needs is known only to its worker, which then says what is missing.

@@ -47,7 +47,8 @@ func Choices() map[string][]string {
 		"ocr":     names(tasks.OCRAuto, tasks.OCRNever),
 		"session": names(tasks.SessionJob, tasks.SessionPage),
 		"device":  names(tasks.DeviceDesktop, tasks.DeviceMobile),
-		"formats": names(tasks.FormatMarkdown, tasks.FormatText, tasks.FormatChunks, tasks.FormatHTML, tasks.FormatLinks,
+		"formats": names(tasks.FormatMarkdown, tasks.FormatText, tasks.FormatChunks, tasks.FormatHTML,
+			tasks.FormatRawHTML, tasks.FormatCleanHTML, tasks.FormatSummary, tasks.FormatLinks,
 			tasks.FormatImages, tasks.FormatMetadata, tasks.FormatResponses, tasks.FormatScreenshot, tasks.FormatPDF),
 	}
 }

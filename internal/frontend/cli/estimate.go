@@ -55,7 +55,7 @@ func describeEstimate(e *estimate.Estimate, job *tasks.Job) string {
 		pages = "at least " + pages + "; the site has no full sitemap, and all below grows with its pages"
 	}
 	rows := [][]string{{"Pages", pages}, {"Rows", fmt.Sprint(e.Rows)}}
-	if job.NeedsModel() {
+	if job.CallsModel() {
 		rows = append(rows,
 			[]string{"Templates", fmt.Sprint(e.Templates)},
 			[]string{"Model calls", fmt.Sprint(e.Calls)},
@@ -68,7 +68,7 @@ func describeEstimate(e *estimate.Estimate, job *tasks.Job) string {
 	if e.ModelReason != "" {
 		text += "Each page costs a call because " + e.ModelReason + ".\n"
 	}
-	if job.NeedsModel() && job.OverBudget(tasks.Usage{TotalTokens: e.Tokens, CostUSD: e.CostUSD}) {
+	if job.CallsModel() && job.OverBudget(tasks.Usage{TotalTokens: e.Tokens, CostUSD: e.CostUSD}) {
 		text += "That is more than the job's budget; raise --budget-tokens or --budget-usd.\n"
 	}
 	return text

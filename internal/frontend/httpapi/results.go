@@ -187,6 +187,7 @@ func pageResults(c *call) (any, error) {
 		if !page.More {
 			r.Markdown, r.Text, r.HTML, r.Links, r.Metadata, r.Steps, r.Report = nil, nil, nil, nil, nil, nil, ""
 			r.Images, r.Responses, r.Chunks, r.RemovedChunks = nil, nil, nil, nil
+			r.RawHTML, r.CleanHTML, r.Summary = nil, nil, nil
 			page.Results = append(page.Results, r)
 		}
 		return page.More, nil

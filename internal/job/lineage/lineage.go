@@ -48,7 +48,7 @@ func ReadAlike(j, other *tasks.Job) bool {
 			Formats: j.Formats, MainContent: j.MainContent, Render: j.Render, Profile: j.Profile,
 			IncludeTags: j.IncludeTags, ExcludeTags: j.ExcludeTags, Download: j.Download, Actions: j.Actions,
 			Expand: j.Expand, MaxScrolls: j.MaxScrolls, Locale: j.Locale, Timezone: j.Timezone, Device: j.Device,
-			ChunkTokens: j.ChunkTokens, OCR: ocrOf(j),
+			ChunkTokens: j.ChunkTokens, OCR: ocrOf(j), FullPage: j.FullPage, Viewport: j.Viewport,
 		})
 	}
 	return j.Kind.FollowsLinks() == other.Kind.FollowsLinks() && j.Sitemap == other.Sitemap && reading(j) == reading(other)

@@ -27,10 +27,19 @@ const (
 //
 // Case counts. Percent-escapes and a final slash in the URL do not. A backslash
 // takes the meaning from the next character.
+//
+// After [PathRegex] or [URLRegex] stands a regular expression, which may match any part of the path or of the whole URL.
 type Globs struct {
 	// Regular expressions match in linear time, whatever the pattern.
-	patterns []*regexp.Regexp
+	patterns    []*regexp.Regexp
+	urlPatterns []*regexp.Regexp
 }
+
+// The prefixes of a pattern that is a regular expression.
+const (
+	PathRegex = "regex:"
+	URLRegex  = "url-regex:"
+)
 
 // ParseGlobs reads a job's include or exclude patterns.
 func ParseGlobs(globs []string) (Globs, error) {
@@ -43,16 +52,23 @@ func ParseGlobs(globs []string) (Globs, error) {
 		if err != nil {
 			return Globs{}, fmt.Errorf("%.80q %w", glob, err)
 		}
-		g.patterns = append(g.patterns, pattern)
+		if strings.HasPrefix(strings.TrimSpace(glob), URLRegex) {
+			g.urlPatterns = append(g.urlPatterns, pattern)
+		} else {
+			g.patterns = append(g.patterns, pattern)
+		}
 	}
 	return g, nil
 }
 
 // Empty reports whether g has no patterns.
-func (g Globs) Empty() bool { return len(g.patterns) == 0 }
+func (g Globs) Empty() bool { return len(g.patterns)+len(g.urlPatterns) == 0 }
 
 // Match reports whether a pattern matches the path of u, or that of its route.
 func (g Globs) Match(u *url.URL) bool {
+	if slices.ContainsFunc(g.urlPatterns, func(p *regexp.Regexp) bool { return p.MatchString(u.String()) }) {
+		return true
+	}
 	if path := route(u).path; path != "" {
 		if path, err := url.PathUnescape(path); err == nil && g.matchPath(path) {
 			return true
@@ -66,6 +82,11 @@ func (g Globs) matchPath(path string) bool {
 }
 
 func compileGlob(glob string) (*regexp.Regexp, error) {
+	for _, prefix := range []string{PathRegex, URLRegex} {
+		if expression, ok := strings.CutPrefix(glob, prefix); ok {
+			return compileRegex(expression)
+		}
+	}
 	if err := checkGlob(glob); err != nil {
 		return nil, err
 	}
@@ -87,6 +108,17 @@ func compileGlob(glob string) (*regexp.Regexp, error) {
 	return pattern, nil
 }
 
+func compileRegex(expression string) (*regexp.Regexp, error) {
+	if expression == "" || len(expression) > maxGlobLength {
+		return nil, fmt.Errorf("must have a regular expression of 1 to %d bytes", maxGlobLength)
+	}
+	pattern, err := regexp.Compile(expression)
+	if err != nil {
+		return nil, fmt.Errorf("is not a regular expression in RE2's syntax, which has no lookaround or backreferences: %w", err)
+	}
+	return pattern, nil
+}
+
 // checkGlob catches the patterns that are well formed, but would never match.
 func checkGlob(glob string) error {
 	_, query, _ := strings.Cut(glob, "?")
@@ -101,7 +133,7 @@ func checkGlob(glob string) error {
 		return errors.New("has a query, but a pattern matches only the path; write it like /search")
 	case strings.HasPrefix(glob, "^"), strings.HasSuffix(glob, "$") && !strings.HasSuffix(glob, `\$`),
 		strings.HasPrefix(glob, ".*"), strings.HasSuffix(glob, "/.*"):
-		return errors.New("looks like a regular expression; write a glob, like /blog/** or *.pdf")
+		return errors.New("looks like a regular expression; write a glob, like /blog/** or *.pdf, or put " + PathRegex + " before it")
 	}
 	return nil
 }

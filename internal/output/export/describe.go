@@ -21,7 +21,7 @@ func Describe(r *tasks.Result) string {
 		metadata, _ := json.Marshal(r.Metadata) // it was decoded from JSON
 		parts = append(parts, DescribeData(metadata))
 	}
-	for _, format := range []*string{r.Markdown, r.Text, r.HTML} {
+	for _, format := range []*string{r.Summary, r.Markdown, r.Text, r.HTML, r.RawHTML, r.CleanHTML} {
 		if format != nil {
 			parts = append(parts, *format)
 		}

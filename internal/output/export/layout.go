@@ -183,6 +183,7 @@ func (r *row) format(format tasks.Format) any {
 		tasks.FormatMarkdown: r.Markdown, tasks.FormatText: r.Text, tasks.FormatHTML: r.HTML, tasks.FormatLinks: r.Links,
 		tasks.FormatMetadata: r.Metadata, tasks.FormatScreenshot: r.Screenshot, tasks.FormatPDF: r.PDF,
 		tasks.FormatImages: r.Images, tasks.FormatResponses: r.Responses, tasks.FormatChunks: r.Chunks,
+		tasks.FormatRawHTML: r.RawHTML, tasks.FormatCleanHTML: r.CleanHTML, tasks.FormatSummary: r.Summary,
 	}[format]
 }
 

@@ -68,7 +68,7 @@ func (c *Conn) Unpack(ctx context.Context, header nats.Header, data []byte, v an
 
 // isText reports whether a field's blob is its bare text, and not JSON.
 func isText(field string) bool {
-	return field == "markdown" || field == "text" || field == "html" || field == "report"
+	return slices.Contains([]string{"markdown", "text", "html", "raw_html", "clean_html", "summary", "report"}, field)
 }
 
 // isBinary reports whether a field is always a blob, of its bare bytes.
@@ -98,7 +98,7 @@ func (c *Conn) moveFields(ctx context.Context, subject string, object []byte) ([
 	movable := []string{
 		"markdown", "text", "html", "report", "links", "data", "steps", "sites", "chunks", "removed_chunks",
 		"metadata", "evidence", "ungrounded", "rejected", "diff", "previous", "images", "responses", "files",
-		"conflicts", "would_send",
+		"conflicts", "would_send", "raw_html", "clean_html", "summary",
 	}
 	slices.SortFunc(movable, func(a, b string) int { return len(fields[b]) - len(fields[a]) })
 

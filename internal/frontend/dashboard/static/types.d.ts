@@ -64,6 +64,9 @@ export interface Result {
   chunks?: { id: string; text: string; headings: string[]; url: string; tokens: number }[];
   removed_chunks?: string[];
   html?: string;
+  raw_html?: string;
+  clean_html?: string;
+  summary?: string;
   links?: string[];
   images?: { url: string; alt?: string }[];
   responses?: unknown[];
