@@ -18,6 +18,8 @@ x-role: &role
   <<: *server
   tmpfs: ["/tmp:mode=1777,size=1g"]
   stop_grace_period: 40s # above TRAWL_GRACE
+  secrets: [trawl]
+  extra_hosts: ["host.docker.internal:host-gateway"]
 
 x-build: &build
   context: .
@@ -34,25 +36,23 @@ x-healthcheck: &healthcheck
 x-role-environment: &role-environment
   NATS_URL: nats://nats:4222
   TRAWL_HTTP: 0.0.0.0:8080
+  REDIS_URL: redis://redis:6379
   TRAWL_RATE:
+  TRAWL_ALLOW_PRIVATE:
+  TRAWL_OWN_SERVERS:
+  TRAWL_PROXIES:
+  TRAWL_SECRETS_FILE: /run/secrets/trawl
   TRAWL_LOG_LEVEL:
   OTEL_EXPORTER_OTLP_ENDPOINT:
   OTEL_EXPORTER_OTLP_HEADERS:
 
 x-worker-environment: &worker-environment
   <<: *role-environment
-  REDIS_URL: redis://redis:6379
-  TRAWL_ALLOW_PRIVATE:
-  TRAWL_OWN_SERVERS:
   TRAWL_ROBOTS:
-  TRAWL_PROXIES:
   TRAWL_PROFILE_KEY:
-  TRAWL_SECRETS_FILE: /run/secrets/trawl
 
 x-worker: &worker
   <<: *role
-  secrets: [trawl]
-  extra_hosts: ["host.docker.internal:host-gateway"]
   depends_on:
     dispatcher: {condition: service_healthy}
     redis: {condition: service_healthy}
@@ -96,7 +96,6 @@ services:
       TRAWL_RETENTION:
       TRAWL_MIN_APPROVE:
       TRAWL_ALLOW_SCRIPTS:
-      REDIS_URL: redis://redis:6379 # to show each domain's back-off
       TRAWL_API: auto # the dashboard, once there is a token
       TRAWL_API_TOKEN:
       TRAWL_API_TOKENS:
@@ -157,8 +156,48 @@ services:
       TRAWL_PROFILE_KEY:
     tmpfs: ["/tmp:mode=1777"]
 
+  # Places to deliver results to. `--profile destinations` starts them.
+  postgres:
+    <<: *server
+    profiles: [destinations]
+    image: ${POSTGRES_IMAGE:-postgres:18-alpine}
+    environment:
+      POSTGRES_USER: trawl
+      POSTGRES_PASSWORD: # without it, the server does not start
+    user: "70:70" # the image's own
+    init: true
+    volumes: ["postgres:/var/lib/postgresql"]
+    tmpfs: ["/tmp:mode=1777", "/var/run/postgresql:mode=1777"]
+    ports: ["127.0.0.1:${POSTGRES_PORT:-5432}:5432"]
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, trawl]
+
+  s3:
+    <<: *server
+    profiles: [destinations]
+    image: ${S3_IMAGE:-chrislusf/seaweedfs:4.00}
+    # Without a key it would let anybody in. All but its S3 port stay inside the container.
+    entrypoint: [sh, -c]
+    command:
+      - 'test -n "$$AWS_SECRET_ACCESS_KEY" || { echo "Set S3_SECRET_KEY in .env." >&2; exit 1; };
+         exec weed server -dir=/var/tmp -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3 -s3.ip.bind=0.0.0.0 -volume.max=0 -master.volumeSizeLimitMB=1024'
+    environment:
+      AWS_ACCESS_KEY_ID: trawl
+      AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:-}
+    user: "10001:10001"
+    init: true
+    volumes: ["s3:/var/tmp"]
+    tmpfs: ["/tmp:mode=1777"]
+    ports: ["127.0.0.1:${S3_PORT:-8333}:8333"]
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
+
 volumes:
   nats:
+  postgres:
+  s3:
 
 secrets:
   trawl:

@@ -85,3 +85,19 @@ groups:
         annotations:
           summary: "A copy of {{ $labels.store }} is missing or behind."
           description: Bring that NATS server back before another fails.
+
+      - alert: TrawlDeliveryFailing
+        expr: sum by (destination) (trawl_deliveries_pending{state=~"retrying|refused"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Results do not reach {{ $labels.destination }}, and their jobs do not expire."
+          description: The dispatcher's log has the job and the cause. `trawl deliver` tries again, or gives up.
+
+      - alert: TrawlScheduleInTrouble
+        expr: max by (state) (trawl_schedules{state=~"rejected|failing"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A schedule's login was rejected, or its last run is incomplete.
+          description: Run `trawl schedules`.

@@ -21,10 +21,12 @@ tests:
       - {series: trawl_storage_limit_bytes, values: 100x60}
       - {series: 'trawl_store_replicas{store="TRAWL_LOG"}', values: 3x60}
       - {series: 'trawl_store_copies{store="TRAWL_LOG"}', values: 3x60}
+      - {series: 'trawl_deliveries_pending{destination="db",state="running"}', values: 1x60}
+      - {series: 'trawl_schedules{state="failing"}', values: 0x60}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 1h, exp_samples: []}
 
-  - name: each of the ten alerts fires
+  - name: each of the twelve alerts fires
     interval: 1m
     input_series:
       - {series: 'trawl_dispatcher_leading{instance="b"}', values: 0x60}
@@ -43,7 +45,9 @@ tests:
       - {series: trawl_storage_limit_bytes, values: 100x60}
       - {series: 'trawl_store_replicas{store="TRAWL_LOG"}', values: 3x60}
       - {series: 'trawl_store_copies{store="TRAWL_LOG"}', values: 2x60}
+      - {series: 'trawl_deliveries_pending{destination="db",state="retrying"}', values: 1x60}
+      - {series: 'trawl_schedules{state="rejected"}', values: 1x60}
     promql_expr_test:
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"}))
         eval_time: 1h
-        exp_samples: [{value: 10}]
+        exp_samples: [{value: 12}]

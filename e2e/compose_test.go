@@ -136,7 +136,7 @@ func TestTheComposeFileIsConfined(t *testing.T) {
 		for _, port := range service.Ports {
 			testkit.Equal(t, name+"'s published address", port.HostIP, "127.0.0.1")
 		}
-		if service.ContainerName != "" || len(service.Ports) > 0 && name != "nats" && name != "dispatcher" {
+		if service.ContainerName != "" || len(service.Ports) > 0 && !slices.Contains([]string{"nats", "dispatcher", "postgres", "s3"}, name) {
 			t.Errorf("%s cannot be scaled", name)
 		}
 	}

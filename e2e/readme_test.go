@@ -235,8 +235,9 @@ func TestREADMECommands(t *testing.T) {
 func TestExamples(t *testing.T) {
 	t.Parallel()
 	commands := manualPage("examples/README.md").commands()
+	all := slices.Concat(commands, manualPage("docs/watch-prices.md").commands())
 	for _, entry := range testkit.Must(os.ReadDir("../examples")) {
-		if entry.Name() != "README.md" && !strings.Contains(strings.Join(commands, " ")+" ", "examples/"+entry.Name()+" ") {
+		if entry.Name() != "README.md" && !strings.Contains(strings.Join(all, " ")+" ", "examples/"+entry.Name()+" ") {
 			t.Errorf("no command in examples/README.md uses %s", entry.Name())
 		}
 	}
@@ -258,6 +259,17 @@ func TestExamples(t *testing.T) {
 		"Burns for twenty hours", "Oilskin Coat,129.9,0", "031,storm-lantern,6,Storm Lantern,34.5",
 		"\nPO-1019,", `"Tide Clock"`, `"PO-1014"`, `"Net Needle" costs 3.25`)
 
+	t.Run("the guide to watching prices", func(t *testing.T) {
+		guide, watcher := manualPage("docs/watch-prices.md").commands(), newReader(t)
+		testkit.Check(t, os.Symlink(r.dir+"/built", watcher.dir+"/built"))
+		watcher.replace("go run ./examples/", "", ":8000", ":0")
+		port := submatches(`(:\d+)\n`, watcher.enter(guide[0]))[0]
+		watcher.replace(":8000", port, "127.0.0.1:4222", testkit.FreeAddress(t), "127.0.0.1:8080", "off")
+		testkit.Contains(t, watcher.transcript(guide[1:]), "Storm Lantern,27.6", "2 changed, 4 same")
+		_, alerts := get(t, "http://127.0.0.1"+port+"/alerts")
+		testkit.Equal(t, "alerts", strings.Count(alerts, "\n"), 1)
+		testkit.Contains(t, alerts, "storm-lantern", "27.6")
+	})
 	t.Run("the demo's tour needs no model", func(t *testing.T) {
 		tourist := newReader(t)
 		testkit.Check(t, os.Symlink(bin, tourist.dir+"/bin"))

@@ -43,6 +43,7 @@ spec:
                 secretKeyRef: {name: trawl, key: api-tokens, optional: true}
             - {name: REDIS_URL, value: "redis://redis:6379"} # to show each domain's back-off
             - {name: REDIS_PASSWORD_FILE, value: /run/secrets/trawl/redis-password}
+            - {name: TRAWL_SECRETS_FILE, value: /run/secrets/trawl/secrets.json} # for destinations
             - {name: TRAWL_REPLICAS, value: "3"}
             - {name: GOMEMLIMIT, value: 800MiB}
           ports:
@@ -73,6 +74,7 @@ spec:
               - {key: nats-dispatcher, path: nats-dispatcher}
               - {key: api-token, path: api-token}
               - {key: redis-password, path: redis-password}
+              - {key: secrets.json, path: secrets.json}
         - name: tmp
           emptyDir: {sizeLimit: 256Mi}
 ---

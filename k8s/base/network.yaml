@@ -23,7 +23,7 @@ metadata:
 spec:
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/component, operator: In, values: [mapper, agent-worker, embedded]}
+      - {key: app.kubernetes.io/component, operator: In, values: [dispatcher, mapper, agent-worker, embedded]}
   policyTypes: [Egress]
   egress:
     - to:

@@ -51,9 +51,13 @@ func New() http.Handler {
 	mux.Handle("GET /static/", http.FileServerFS(files))
 	mux.Handle("GET /{$}", page("home.html", nil))
 	mux.Handle("GET /shop/{$}", page("shop.html", Products()))
+	watch := new(priceWatch)
 	for _, p := range Products() {
-		mux.Handle("GET /shop/p/"+p.Slug, page("product.html", p))
+		mux.HandleFunc("GET /shop/p/"+p.Slug, func(w http.ResponseWriter, r *http.Request) { page("product.html", watch.priced(p))(w, r) })
 	}
+	mux.HandleFunc("POST /shop/sale", watch.startSale)
+	mux.HandleFunc("POST /alerts", watch.keepAlert)
+	mux.HandleFunc("GET /alerts", watch.listAlerts)
 	mux.Handle("GET /shop/deals", page("app.html", app{"Deals", "deals.js"}))
 	mux.HandleFunc("GET /shop/deals.json", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, http.StatusOK, slices.DeleteFunc(Products(), func(p Product) bool { return p.Stock < 100 }))
