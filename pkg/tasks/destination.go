@@ -1,10 +1,18 @@
 package tasks
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/trawlfleet/trawl/internal/job/address"
+	"github.com/trawlfleet/trawl/internal/job/condition"
+	"github.com/trawlfleet/trawl/internal/job/fileformat"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
+	"github.com/trawlfleet/trawl/internal/job/shape"
 )
 
 // A Destination is a place to which a fleet sends a job's results.
@@ -26,6 +34,9 @@ const (
 	OnAsk     = "ask"
 	OnSummary = "summary"
 )
+
+// WebhookSlack is the value of [Destination.Format] for a line of text, in the form that Slack takes.
+const WebhookSlack = "slack"
 
 // Destinations are those of a job. In JSON, a string stands for one that has only To.
 type Destinations []Destination
@@ -56,10 +67,95 @@ func (list *Destinations) UnmarshalJSON(data []byte) error {
 }
 
 // Label names the destination to a person, without anything that could be a credential.
-func (d Destination) Label() string { return d.To }
+func (d Destination) Label() string {
+	a, err := address.ParseTyped(d.To)
+	if err != nil {
+		return "a destination"
+	}
+	return a.Label()
+}
 
 // SecretNames lists the secrets that the destination uses.
-func (d Destination) SecretNames() []string { return nil }
+func (d Destination) SecretNames() []string {
+	names := secretref.Names(d.To)
+	if d.Secret != "" {
+		names = append(names, d.Secret)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
 
 // CheckFor reports whether the destination can take the results of a resolved job. The error is an [*Error].
-func (d Destination) CheckFor(job *Job) error { return nil }
+func (d Destination) CheckFor(job *Job) error {
+	a, err := address.Parse(d.To)
+	if err != nil {
+		return Invalidf("deliver", "to %v", err)
+	}
+	if err := d.check(job, a); err != nil {
+		return Invalidf("deliver", "%s: %v", a.Label(), err)
+	}
+	return nil
+}
+
+func (d Destination) check(job *Job, a *address.Address) error {
+	if a.Kind == address.Webhook {
+		return cmp.Or(d.checkWebhook(job), d.checkRecords(job, a))
+	}
+	switch {
+	case d.Secret != "":
+		return errors.New("secret signs a webhook; write a password into the URL, as {{secret:NAME}}")
+	case d.On != nil:
+		return errors.New("on is only for a webhook; remove it, or narrow the records with where")
+	case d.Format != "":
+		return errors.New("format is only for a webhook; remove it")
+	case a.Kind == address.S3:
+		return cmp.Or(fileformat.Check(a.Path, job.Wants(FormatChunks)), d.checkRecords(job, a))
+	}
+	return d.checkRecords(job, a)
+}
+
+func (d Destination) checkWebhook(job *Job) error {
+	for _, event := range d.On {
+		switch {
+		case !slices.Contains([]string{OnResult, OnNew, OnChanged, OnRemoved, OnAsk, OnSummary}, event):
+			return fmt.Errorf("on has %.30q, which is none of result, new, changed, removed, ask and summary", event)
+		case isChange(event) && job.Since == "":
+			return fmt.Errorf(`on has %s, which needs a job to compare with; add "since":"last" and a name, or use result`, event)
+		}
+	}
+	hasResults := slices.Contains(d.On, OnResult) || slices.ContainsFunc(d.On, isChange)
+	switch {
+	case d.On != nil && len(d.On) == 0:
+		return errors.New("on is empty, so nothing would be sent; leave it out for the summary alone")
+	case d.Where != "" && !hasResults:
+		return errors.New("where narrows results, and the webhook is sent none; add result, new, changed or removed to on")
+	case d.Format != "" && d.Format != WebhookSlack:
+		return fmt.Errorf("format is %.30q; make it slack, or leave it out", d.Format)
+	case d.Secret != "" && (!secretref.ValidName(d.Secret) || strings.HasPrefix(d.Secret, "whsec_")):
+		return errors.New("secret must be just the name of a secret, like HOOK, and not its value")
+	}
+	return nil
+}
+
+func isChange(event string) bool { return event == OnNew || event == OnChanged || event == OnRemoved }
+
+// checkRecords checks where and key.
+func (d Destination) checkRecords(job *Job, a *address.Address) error {
+	comparesRecords := false
+	if d.Where != "" {
+		where, err := condition.CompileWithPrevious(d.Where, job.Schema)
+		if err != nil {
+			return fmt.Errorf("where: %w", err)
+		}
+		comparesRecords = where.UsesPrevious()
+	}
+	isTable := a.Kind == address.Postgres
+	switch {
+	case comparesRecords && job.Since == "":
+		return errors.New(`where uses previous, which needs a job to compare with; add "since":"last" and a name`)
+	case len(d.Key) > 0 && len(a.Key) > 0:
+		return errors.New("key is given in the URL too; keep one")
+	case len(d.Key) > 0 && !isTable && !comparesRecords:
+		return errors.New("key has no effect; it is for a table, or for a where that uses previous")
+	}
+	return shape.Of(job.Schema).CheckKey(slices.Concat(d.Key, a.Key))
+}

@@ -24,6 +24,9 @@ const (
 // CodeUndelivered is that of a destination that is down, and of an embedded run that has given one up.
 const CodeUndelivered Code = "undelivered"
 
+// CodeDestination is that of a destination that will not take a job's results until a person has changed something.
+const CodeDestination Code = "destination_refused"
+
 // Codes that end one task.
 const (
 	CodeNotFound        Code = "not_found"        // the page does not hold what was asked for

@@ -27,6 +27,8 @@ const (
 
 	// wholeRecord names the record, for a field whose own name means something else in CEL.
 	wholeRecord = "data"
+	// previousRecord names what the record was in an earlier job. A field of this name hides it.
+	previousRecord = "previous"
 )
 
 // ErrTooCostly means that testing one record would take more work than the limit.
@@ -37,10 +39,22 @@ type Condition struct {
 	program cel.Program
 	data    *shape.Shape
 	source  string
+
+	usesPrevious bool
 }
 
 // Compile checks source against the records that a valid JSON Schema describes.
 func Compile(source string, schema json.RawMessage) (*Condition, error) {
+	return compile(source, schema, wholeRecord)
+}
+
+// CompileWithPrevious is Compile for a condition that may also name previous, as in price < previous.price.
+func CompileWithPrevious(source string, schema json.RawMessage) (*Condition, error) {
+	return compile(source, schema, wholeRecord, previousRecord)
+}
+
+// compile takes the names of the variables that stand for a whole record.
+func compile(source string, schema json.RawMessage, recordNames ...string) (*Condition, error) {
 	if len(source) > MaxBytes {
 		return nil, fmt.Errorf("is longer than the limit of %d bytes", MaxBytes)
 	}
@@ -49,7 +63,7 @@ func Compile(source string, schema json.RawMessage) (*Condition, error) {
 	if record == nil {
 		return nil, errors.New("needs a schema with fields to test; add one, as with --fields 'name,price:number'")
 	}
-	env, err := newEnv(record)
+	env, err := newEnv(record, recordNames)
 	if err != nil {
 		return nil, err
 	}
@@ -71,14 +85,17 @@ func Compile(source string, schema json.RawMessage) (*Condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Condition{program, data, source}
+	c := &Condition{program: program, data: data, source: source}
+	for _, reference := range tree.NativeRep().ReferenceMap() {
+		c.usesPrevious = c.usesPrevious || reference.Name == previousRecord && record.Field(previousRecord) == nil
+	}
 	if _, err := c.Holds(map[string]any{}); err != nil {
 		return nil, err // it fails whatever the record
 	}
 	return c, nil
 }
 
-func newEnv(record *shape.Shape) (*cel.Env, error) {
+func newEnv(record *shape.Shape, recordNames []string) (*cel.Env, error) {
 	registry, err := types.NewRegistry()
 	if err != nil {
 		return nil, err
@@ -90,8 +107,10 @@ func newEnv(record *shape.Shape) (*cel.Env, error) {
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateDurationLiterals()),
 		ext.Strings(),
 	}
-	if record.Field(wholeRecord) == nil {
-		options = append(options, cel.Variable(wholeRecord, objects.declare(record)))
+	for _, name := range recordNames {
+		if record.Field(name) == nil {
+			options = append(options, cel.Variable(name, objects.declare(record)))
+		}
 	}
 	for _, field := range record.Fields {
 		options = append(options, cel.Variable(encodeName(field.Name), objects.declare(field.Shape)))
@@ -112,11 +131,20 @@ func explain(message string, record *shape.Shape) error {
 	return fmt.Errorf("%.300s; the fields are: %.600s", message, strings.Join(fields, ", "))
 }
 
+// UsesPrevious reports whether the condition names the earlier record.
+func (c *Condition) UsesPrevious() bool { return c.usesPrevious }
+
 // Holds reports whether a decoded record passes. As in SQL, one for which a null
 // leaves the outcome open does not. The error is [ErrTooCostly], or says what could not be worked out.
-func (c *Condition) Holds(record any) (bool, error) {
+func (c *Condition) Holds(record any) (bool, error) { return c.HoldsAfter(nil, record) }
+
+// HoldsAfter is Holds for a record that was previous in an earlier job. That is nil for a new one.
+func (c *Condition) HoldsAfter(previous, record any) (bool, error) {
 	fields, _ := toCEL(c.data.Records(), record).(map[string]any)
 	variables := map[string]any{wholeRecord: fields}
+	if c.usesPrevious {
+		variables[previousRecord] = toCEL(c.data.Records(), previous)
+	}
 	maps.Copy(variables, fields)
 	outcome, _, err := c.program.Eval(variables)
 	if errors.As(err, new(interpreter.EvalCancelledError)) {

@@ -5,6 +5,8 @@ package shape
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -25,6 +27,7 @@ const (
 // A Shape is the outline of a schema. The nil Shape allows anything.
 type Shape struct {
 	Kind   Kind
+	Whole  bool    // a number is an integer
 	Choice bool    // the value is one of a fixed few: a boolean or an enum
 	Fields []Field // an object's fields, in the schema's order
 	Item   *Shape  // the shape of an array's items
@@ -63,6 +66,7 @@ func (r *reader) read(s *Shape, schema json.RawMessage, depth int) {
 		switch m.Name {
 		case "type":
 			s.Kind = kindOf(m.Value)
+			s.Whole = s.Kind == Number && bytes.Contains(m.Value, []byte("integer"))
 			s.Choice = s.Choice || s.Kind == Boolean
 		case "enum", "const":
 			s.Choice = true
@@ -156,6 +160,26 @@ func (s *Shape) Records() *Shape {
 		return list.Item
 	case len(s.Fields) > 0:
 		return s
+	}
+	return nil
+}
+
+// CheckKey returns an error unless each of names is a different field of a record.
+func (s *Shape) CheckKey(names []string) error {
+	record := s.Records()
+	for i, name := range names {
+		switch {
+		case record == nil:
+			return errors.New("key needs a schema with fields; add one, as with --fields 'sku,price:number'")
+		case record.Field(name) == nil:
+			var fields []string
+			for _, field := range record.Fields {
+				fields = append(fields, field.Name)
+			}
+			return fmt.Errorf("key has %.60q, which is no field of the schema; the fields are: %.600s", name, strings.Join(fields, ", "))
+		case slices.Contains(names[:i], name):
+			return fmt.Errorf("key has %.60q twice", name)
+		}
 	}
 	return nil
 }
