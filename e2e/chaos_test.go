@@ -186,6 +186,7 @@ func TestChaos(t *testing.T) {
 	t.Parallel()
 	t.Log("seed", *chaosSeed)
 	c := newChaos(t, *chaosSeed)
+	pipeline := c.addPipeline()
 	// The longest faults outlast the time that a silent worker has.
 	faults, ackWait := *chaosFaults, 15*time.Second
 	if faults == 0 {
@@ -209,6 +210,7 @@ func TestChaos(t *testing.T) {
 		testkit.Equal(t, "the undisturbed results of "+kind, len(w.want[kind])-1, results)
 	}
 
+	pipeline.begin(faults)
 	for dealt, next := 0, time.Now(); dealt < faults && !t.Failed(); time.Sleep(50 * time.Millisecond) {
 		c.cure()
 		w.tend(true)
@@ -221,6 +223,7 @@ func TestChaos(t *testing.T) {
 	}
 	w.finish()
 	w.checkRecord()
+	pipeline.check()
 	testkit.Equal(t, "connections to the blocked host", blocked.Connections(), 0)
 
 	for _, m := range c.all("agent-worker") {

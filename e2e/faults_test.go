@@ -32,6 +32,7 @@ type chaos struct {
 	tmp     string
 	members []*member
 
+	others      []fault // to what is not a part of the fleet
 	redisFaulty bool
 	browsers    []*system.Process // every one that was seen
 	cures       []cure
@@ -210,7 +211,7 @@ func (c *chaos) faults() []fault {
 			fault{"kill " + name, func() func() { return c.signal(c.pick(name), syscall.SIGKILL) }},
 			fault{"freeze " + name, func() func() { return c.signal(c.pick(name), syscall.SIGSTOP) }})
 	}
-	return faults
+	return append(faults, c.others...)
 }
 
 // strike deals the next fault that can be dealt, from a shuffled deck of them

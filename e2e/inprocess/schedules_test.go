@@ -51,7 +51,7 @@ func TestAScheduleRunsUntilItIsPausedOrRemoved(t *testing.T) {
 	testkit.Contains(t, u.run(0, "schedules").stdout.String(), name, "@every 1s", "paused", paused.Runs[0].Job)
 
 	byHand := strings.TrimSpace(u.run(0, "schedules", "run", name).stdout.String())
-	testkit.Contains(t, u.job(0, "results", byHand, "--follow").Results[0].Markdown, fmt.Sprint("number ", len(paused.Runs)+1))
+	testkit.Contains(t, *u.job(0, "results", byHand, "--follow").Results[0].Markdown, fmt.Sprint("number ", len(paused.Runs)+1))
 	testkit.Equal(t, "resumed", u.schedule("resume", name).Next.IsZero(), false)
 	u.awaitSchedule(name, "another tick", func(s tasks.Schedule) bool { return s.Runs[0].Job != byHand })
 

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/trawlfleet/trawl/internal/job/address"
 )
 
 // The limits on where a job's results go.
@@ -64,6 +66,15 @@ func (list Destinations) CheckFor(job *Job) error {
 		}
 	}
 	return nil
+}
+
+// Host returns the host that the destination's connections go to, or "" if To cannot be read.
+func (d Destination) Host() string {
+	a, err := address.Parse(d.To)
+	if err != nil {
+		return ""
+	}
+	return a.Server.Hostname()
 }
 
 // Equal reports whether two destinations get the same results in the same way.

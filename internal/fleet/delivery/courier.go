@@ -66,11 +66,29 @@ func (c *courier) awaitTurn(ctx context.Context, ahead *courier) {
 	if hasEnded, err := c.Store.Jobs.HasEnded(ctx, ahead.order.Job); err != nil || !hasEnded {
 		return
 	}
-	select {
-	case <-ahead.madeWay:
-	case <-c.nudged:
-	case <-ctx.Done():
+	for {
+		select {
+		case <-ahead.madeWay:
+			return
+		case <-c.nudged:
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(flushInterval):
+			c.shareFailure(ctx, ahead.latest.Load())
+		}
 	}
+}
+
+// shareFailure has a delivery that waits for its turn say so, if the one ahead of it is failing.
+func (c *courier) shareFailure(ctx context.Context, ahead *message.Delivery) {
+	if !ahead.Status.IsFailing() || c.latest.Load().Status.IsFailing() {
+		return
+	}
+	cause := tasks.Errorf(tasks.CodeUndelivered, "it waits for the earlier run %s, which has not been delivered", ahead.Job)
+	_ = c.Store.Deliveries.Update(ctx, c.order, func(d *message.Delivery) { // or it is said a moment later
+		d.Status.State, d.Status.LastError, d.Status.LastErrorAt = tasks.DeliveryRetrying, cause, time.Now().UTC()
+	})
 }
 
 func (c *courier) run(ctx context.Context) {
