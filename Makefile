@@ -3,7 +3,7 @@ PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
 BENCH ?= peers fleet extract snapshot quality documents sites miniwob
 
-.PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis tesseract desktop
+.PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 tesseract desktop
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -11,7 +11,8 @@ build: ## Build the four programs into bin/
 demo: build browser ## Run the fleet on a small bundled site
 	go run ./examples/demo
 
-test: browser redis tesseract ## Run every test, on real NATS, Redis, Chromium and Tesseract
+test: browser redis postgres tesseract ## Run every test, on real NATS, Redis, PostgreSQL, SeaweedFS, Chromium and Tesseract
+	-@$(MAKE) --no-print-directory s3 # without it, the tests of buckets are skipped
 	-@$(MAKE) --no-print-directory desktop # without it, the tests of windows are skipped
 	go test -count=1 -timeout 45m -parallel 4 $(TESTFLAGS) ./...
 
@@ -24,7 +25,7 @@ test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 test-writes: browser redis ## Try every way for a page to write under every label; make test tries a sample
 	go test -count=1 -timeout 60m -run TestNoWriteGoesUnaskedOrTwice $(TESTFLAGS) ./e2e -cross
 
-chaos: browser redis ## Kill and freeze a fleet 200 times; FAULTS and SEED change that
+chaos: browser redis postgres s3 ## Kill and freeze a fleet 200 times; FAULTS and SEED change that
 	go test -count=1 -timeout 0 -run TestChaos -v ./e2e -faults $(or $(FAULTS),200) -seed $(or $(SEED),$(shell date +%s))
 
 test-deploy: ## Put the manifests, the compose file, the seccomp profile and the alerts before the real programs that read them
@@ -65,6 +66,12 @@ browser:
 
 redis:
 	@scripts/need redis
+
+postgres:
+	@scripts/need postgres
+
+s3:
+	@scripts/need s3
 
 tesseract:
 	@scripts/need tesseract

@@ -30,11 +30,11 @@ func NewDesktop(t *testing.T) *Desktop {
 	}
 	for _, program := range []string{"Xvfb", "xdotool"} {
 		if _, err := exec.LookPath(program); err != nil {
-			missing(t, err)
+			Missing(t, err)
 		}
 	}
 	if _, err := browserfleet.Find(true); err != nil {
-		missing(t, err)
+		Missing(t, err)
 	}
 	// It picks a free display, and prints its number once it is ready.
 	//nolint:noctx // killed, it would leave its socket

@@ -51,7 +51,7 @@ func StartRedis(t *testing.T, args ...string) *Redis {
 	t.Helper()
 	bin, err := exec.LookPath("redis-server")
 	if err != nil {
-		missing(t, err)
+		Missing(t, err)
 	}
 	dir, err := os.MkdirTemp("", "redis") //nolint:usetesting // t.TempDir may be too long for a socket
 	Check(t, err)

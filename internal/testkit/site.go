@@ -46,7 +46,7 @@ func NewSiteOnPort(t *testing.T, host, port string, handler http.Handler) *Site 
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", host+":"+port)
 	if err != nil {
-		missing(t, fmt.Errorf("%w; on macOS, run: sudo ifconfig lo0 alias %s", err, host))
+		Missing(t, fmt.Errorf("%w; on macOS, run: sudo ifconfig lo0 alias %s", err, host))
 	}
 	s := &Site{}
 	server := &httptest.Server{Listener: listener, Config: &http.Server{

@@ -17,12 +17,12 @@ func NeedTesseract(t *testing.T, languages ...string) {
 	}
 	listing, err := exec.CommandContext(t.Context(), "tesseract", "--list-langs").Output()
 	if err != nil {
-		missing(t, err)
+		Missing(t, err)
 	}
 	installed := strings.Fields(string(listing))
 	for _, language := range append([]string{"eng"}, languages...) {
 		if !slices.Contains(installed, language) {
-			missing(t, fmt.Errorf("tesseract has no data for the language %s", language))
+			Missing(t, fmt.Errorf("tesseract has no data for the language %s", language))
 		}
 	}
 }

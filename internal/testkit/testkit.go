@@ -59,8 +59,8 @@ func Check(t *testing.T, err error) {
 	}
 }
 
-// missing skips a test that lacks a program, except in CI, where it fails.
-func missing(t *testing.T, err error) {
+// Missing skips a test that lacks a program, except in CI, where it fails.
+func Missing(t *testing.T, err error) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
 		t.Fatal(err)
@@ -79,7 +79,7 @@ func Browser(t *testing.T) string {
 	}
 	bin, err := browserfleet.Find(false)
 	if err != nil {
-		missing(t, err)
+		Missing(t, err)
 	}
 	return bin
 }
