@@ -34,6 +34,7 @@ func fixtureSite(t *testing.T) *testkit.Site {
 		time.Sleep(200 * time.Millisecond)
 		file("image/svg+xml", "inline", `<svg xmlns="http://www.w3.org/2000/svg" width="14" height="14"/>`)(w, r)
 	})
+	mux.HandleFunc("/poll", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	mux.HandleFunc("/huge", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Length", fmt.Sprint(browserfleet.MaxDownloadBytes+1))
 		file("application/zip", "attachment", strings.Repeat("x", 1<<20))(w, r)

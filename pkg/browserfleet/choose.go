@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 )
 
 // A Choice says what a dropdown is to hold.
@@ -59,7 +60,7 @@ func (s *Session) choose(ctx context.Context, ref string, choice Choice, isSecre
 	case c.Listed && len(choice.Values) == 1:
 		return s.Edit(ctx, ref, Edit{Text: choice.Values[0]})
 	}
-	list := &dropdown{Session: s, ref: ref, isSecret: isSecret}
+	list := &dropdown{Session: s, ref: ref, isSecret: isSecret, began: time.Now()}
 	return list.choose(ctx, choice)
 }
 
@@ -103,9 +104,10 @@ func (s *Session) chooseInCell(ctx context.Context, ref string, choice Choice) (
 	if err != nil {
 		return "", err
 	}
+	began := time.Now()
 	shown, err = s.Choose(ctx, field, choice)
 	if err != nil {
 		return "", err
 	}
-	return s.closeCell(ctx, ref, shown)
+	return s.closeCell(ctx, ref, shown, began)
 }

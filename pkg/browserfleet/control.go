@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 )
 
 // ErrNotHeld means that a control does not hold what it was given. It may hold something else than before.
@@ -64,12 +65,17 @@ func (s *Session) findRef(ctx context.Context, near, function string, args ...an
 	return found.Ref, err
 }
 
-// awaitsSite reports whether a request of the page has had no response yet, as when it waits for approval.
-// What a control shows is then not the last word.
-func (s *Session) awaitsSite() (awaits bool) {
+// awaitsSite reports whether a request that the page has begun since some time has had no response yet,
+// as when it waits for approval. What a control shows is then not the last word. An older
+// request, such as a long poll, says nothing about that control.
+func (s *Session) awaitsSite(since time.Time) (awaits bool) {
 	s.activity.update(func() {
 		t := s.activity.current
-		awaits = len(t.requests) > 0 || len(t.overdue) > 0
+		for _, requests := range []map[string]request{t.requests, t.overdue} {
+			for _, r := range requests {
+				awaits = awaits || r.began.After(since)
+			}
+		}
 	})
 	return awaits
 }
@@ -88,8 +94,8 @@ func (s *Session) openCell(ctx context.Context, ref string) (field string, err e
 	return "", fmt.Errorf("a double click on %s opened no field in it, so it may be read-only; look at the page", ref)
 }
 
-// closeCell ends the editing of a cell, and checks that it shows want.
-func (s *Session) closeCell(ctx context.Context, ref, want string) (held string, err error) {
+// closeCell ends the editing of a cell, which began at some time, and checks that it shows want.
+func (s *Session) closeCell(ctx context.Context, ref, want string, began time.Time) (held string, err error) {
 	if field, _ := s.findRef(ctx, ref, "focusedField", ref); field != "" { // a cell that has gone is closed
 		if err := s.Press(ctx, "Enter"); err != nil {
 			return "", err
@@ -99,7 +105,7 @@ func (s *Session) closeCell(ctx context.Context, ref, want string) (held string,
 	if err != nil { // the grid has drawn the row afresh
 		return want, s.Err()
 	}
-	if !isSameText(want, cell.Value) && !s.awaitsSite() {
+	if !isSameText(want, cell.Value) && !s.awaitsSite(began) {
 		return "", notHeld(ref, cell.Value)
 	}
 	return cell.Value, nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A dropdown is one use of a custom dropdown or of a field with suggestions. It is worked as a person would,
@@ -14,6 +15,7 @@ type dropdown struct {
 	*Session
 	ref      string
 	isSecret bool
+	began    time.Time
 
 	// before is the control as it was found, and closed the page while its list was shut.
 	before control
@@ -206,7 +208,7 @@ func (d *dropdown) readBack(ctx context.Context, only bool) (shown string, err e
 	showsOther := slices.ContainsFunc(d.offered, func(o option) bool { return !d.isPicked(o.name) && after.showsChoice(o.name) })
 	showsAny := len(d.picked) > 0 && slices.ContainsFunc(d.picked, after.showsChoice)
 	switch {
-	case !lacks && (!only || !showsOther), d.awaitsSite(), after.Hidden:
+	case !lacks && (!only || !showsOther), d.awaitsSite(d.began), after.Hidden:
 		return shown, nil
 	case showsOther, showsAny:
 		// It shows its choices by name, and these are not them.

@@ -199,11 +199,12 @@ func (s *Session) editCell(ctx context.Context, ref string, edit Edit) (held str
 		return "", err
 	}
 	edit.Submit = false
+	began := time.Now()
 	held, err = s.Edit(ctx, field, edit)
 	if err != nil {
 		return "", errors.Join(err, s.Press(ctx, "Escape")) // or the grid would save it when it loses the focus
 	}
-	return s.closeCell(ctx, ref, held)
+	return s.closeCell(ctx, ref, held, began)
 }
 
 func insertText(page client, text string) error { return proto.InputInsertText{Text: text}.Call(page) }

@@ -58,6 +58,7 @@ func (s *Session) ClickWith(ctx context.Context, ref string, opts ClickOptions) 
 	if err := opts.Check(); err != nil {
 		return err
 	}
+	began := time.Now()
 	err := s.act(ctx, func(ctx context.Context, page client) error {
 		at, err := s.moveTo(ctx, page, "aimClick", ref)
 		if err == nil {
@@ -72,7 +73,7 @@ func (s *Session) ClickWith(ctx context.Context, ref string, opts ClickOptions) 
 		return err
 	}
 	var isStuck bool
-	if s.queryElement(ctx, ref, &isStuck, "isToggleStuck") == nil && isStuck && !s.awaitsSite() {
+	if s.queryElement(ctx, ref, &isStuck, "isToggleStuck") == nil && isStuck && !s.awaitsSite(began) {
 		return fmt.Errorf("%s %w: the click has not changed it", ref, ErrNotHeld)
 	}
 	return nil

@@ -100,6 +100,11 @@ func TestDropdowns(t *testing.T) {
 			tab.click("bug")
 			testkit.Equal(t, "changes", tab.snapshot().StateChanges(before, ""), []string{`link "bug" is checked`})
 		},
+		"a long poll does not excuse a choice that is not kept": func(t *testing.T, tab tab) {
+			tab.pageHas("fetch('/poll') && true", "true")
+			_, err := tab.choose("Stubborn", false, "Two")
+			isNotHeld(t, err, `it holds "One"`)
+		},
 		"a choice that is not kept is a failure": func(t *testing.T, tab tab) {
 			_, err := tab.choose("Stubborn", false, "Two")
 			isNotHeld(t, err, `it holds "One"`)
@@ -202,6 +207,11 @@ func TestControls(t *testing.T) {
 			testkit.Check(t, tab.edit("Day", browserfleet.Edit{Text: "2026-03-09"}))
 			testkit.Check(t, tab.edit("Month", browserfleet.Edit{Text: "03"}))
 			testkit.Lacks(t, tab.text(), "unseen")
+			isNotHeld(t, tab.Click(t.Context(), tab.ref("Locked")), "has not changed it")
+		},
+		"a long poll does not excuse a box that stays as it was": func(t *testing.T, tab tab) {
+			tab.pageHas("fetch('/poll') && true", "true")
+			tab.click("Europe")
 			isNotHeld(t, tab.Click(t.Context(), tab.ref("Locked")), "has not changed it")
 		},
 		"clicks": func(t *testing.T, tab tab) {
