@@ -19,8 +19,11 @@ const (
 
 // A Timetable is safe for concurrent use.
 type Timetable struct {
-	interval time.Duration      // 0 for cron
-	cron     *cron.SpecSchedule // nil for an interval
+	interval time.Duration  // 0 for cron
+	zone     *time.Location // nil for an interval
+	// cron is in UTC, and is given the zone's wall-clock times. In the zone itself,
+	// the library passes over a whole day if summer time begins at midnight.
+	cron *cron.SpecSchedule
 }
 
 // Parse reads five fields of cron or a word such as @daily, perhaps after CRON_TZ=ZONE, or else "@every DURATION".
@@ -46,10 +49,12 @@ func Parse(text string) (*Timetable, error) {
 		if parsed.Location == time.Local {
 			return nil, errors.New("the zone Local differs from machine to machine; name one, like CRON_TZ=Europe/Berlin")
 		}
-		if parsed.Next(time.Now()).IsZero() {
+		zone := parsed.Location
+		parsed.Location = time.UTC
+		if parsed.Next(time.Now().UTC()).IsZero() {
 			return nil, fmt.Errorf("%q names a day that never comes", text)
 		}
-		return &Timetable{cron: parsed}, nil
+		return &Timetable{zone: zone, cron: parsed}, nil
 	}
 	return nil, fmt.Errorf("%q has no times; %s", text, examples)
 }
@@ -60,11 +65,32 @@ func (t *Timetable) Next(last, now time.Time) time.Time {
 		passed := max(now.Sub(last), 0) / t.interval
 		return last.Add((passed + 1) * t.interval).UTC().Truncate(time.Second)
 	}
-	next := t.cron.Next(now)
+	next := t.nextOnTheClock(now)
 	for t.isRepeated(next) {
-		next = t.cron.Next(next)
+		next = t.nextOnTheClock(next)
 	}
 	return next.UTC()
+}
+
+// nextOnTheClock returns when the zone's clocks next show a time of the timetable, or jump over one.
+func (t *Timetable) nextOnTheClock(after time.Time) time.Time {
+	for period := after.In(t.zone); ; {
+		offset := offsetAt(period)
+		wall := t.cron.Next(after.UTC().Add(offset))
+		_, change := period.ZoneBounds()
+		if change.IsZero() || wall.Add(-offset).Before(change) {
+			return wall.Add(-offset)
+		}
+		if wall.Add(-offsetAt(change)).Before(change) {
+			return change
+		}
+		after, period = change.Add(-time.Second), change
+	}
+}
+
+func offsetAt(t time.Time) time.Duration {
+	_, seconds := t.Zone()
+	return time.Duration(seconds) * time.Second
 }
 
 // isRepeated reports whether a tick's time of day has come before, because summer time has ended.
@@ -74,10 +100,8 @@ func (t *Timetable) isRepeated(tick time.Time) bool {
 	if t.cron.Hour&everyHour == everyHour {
 		return false
 	}
-	tick = tick.In(t.cron.Location)
+	tick = tick.In(t.zone)
 	changed, _ := tick.ZoneBounds()
-	_, before := changed.Add(-time.Second).Zone()
-	_, after := tick.Zone()
-	setBack := time.Duration(before-after) * time.Second
+	setBack := offsetAt(changed.Add(-time.Second)) - offsetAt(tick)
 	return !changed.IsZero() && tick.Sub(changed) < setBack
 }

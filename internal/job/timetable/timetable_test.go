@@ -27,7 +27,7 @@ func TestTicks(t *testing.T) {
 		{"a leap day", "0 0 29 2 *", "2096-03-01T00:00:00Z", []string{"2104-02-29T00:00:00Z"}},
 		{
 			"a time that summer skips", "CRON_TZ=Europe/Berlin 30 2 * * *", "2027-03-27T12:00:00Z",
-			[]string{"2027-03-28T01:30:00Z", "2027-03-29T00:30:00Z"},
+			[]string{"2027-03-28T01:00:00Z", "2027-03-29T00:30:00Z"},
 		},
 		{
 			"a time that winter repeats", "CRON_TZ=Europe/Berlin 30 2 * * *", "2027-10-30T12:00:00Z",
