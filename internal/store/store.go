@@ -50,6 +50,7 @@ type (
 		part
 		storedLosses *lru.Cache[string, *message.Losses] // of the jobs whose summaries lack `complete`
 		audited      *lru.Cache[uint64, bool]            // by an ended job's receipt, whether audits vouched for all its results
+		listing      *listing
 	}
 	// Results keeps one result for each task, in the order in which they came.
 	Results struct{ part }
@@ -92,6 +93,7 @@ func Open(ctx context.Context, cfg streams.Config, observer Observer) (*Store, e
 	s.Schedules, s.Deliveries = &Schedules{p}, &Deliveries{p}
 	s.Jobs.storedLosses, _ = lru.New[string, *message.Losses](maxCachedJobs) // it fails only for a size below 1
 	s.Jobs.audited, _ = lru.New[uint64, bool](maxCachedJobs)
+	s.Jobs.listing = newListing()
 	return s, nil
 }
 

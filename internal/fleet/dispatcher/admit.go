@@ -73,6 +73,9 @@ func (l *leader) admitJob(ctx context.Context, in store.Input, requestedID strin
 	case record == nil:
 		record = l.newRecord(in, spec)
 		record.Digest = digest
+		if len(urls) > 0 {
+			record.FirstURL = urls[0]
+		}
 		refusal, err := l.accept(ctx, record, rows)
 		if refusal != nil || err != nil {
 			return l.refuseOr(ctx, in, requestedID, refusal, err)
@@ -104,9 +107,10 @@ func (l *leader) admitJob(ctx context.Context, in store.Input, requestedID strin
 }
 
 func (l *leader) newRecord(in store.Input, spec *tasks.Job) *message.JobRecord {
+	submission := in.Body.(*store.Submission)
 	return &message.JobRecord{
 		Spec: spec.RaisedTo(l.MinApprove), Receipt: in.Seq, Submitted: in.Time.UTC(),
-		TraceParent: in.Body.(*store.Submission).TraceParent, Reading: message.CurrentReading,
+		TraceParent: submission.TraceParent, Transient: submission.Transient, Reading: message.CurrentReading,
 	}
 }
 
