@@ -1,7 +1,7 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
-BENCH ?= peers fleet extract snapshot quality documents sites miniwob
+BENCH ?= peers fleet api extract snapshot quality documents sites miniwob
 
 .PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 tesseract desktop
 
@@ -34,7 +34,7 @@ test-deploy: ## Put the manifests, the compose file, the seccomp profile and the
 seccomp: ## Write the seccomp profile for Chromium's sandbox again, on Linux
 	go -C tools run ./seccomp >k8s/seccomp/chromium.json
 
-bench: build browser redis ## Measure every figure in the manual; BENCH names some of peers, fleet, extract, snapshot, quality, documents, sites and miniwob
+bench: build browser redis ## Measure every figure in the manual; BENCH names some of peers, fleet, api, extract, snapshot, quality, documents, sites and miniwob
 	@missed=; for name in $(BENCH); do go run ./bench/$$name || missed="$$missed $$name"; done; \
 	test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 

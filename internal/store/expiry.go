@@ -35,6 +35,8 @@ type Footprint struct {
 	Summary *tasks.Summary
 	// Objects are the blobs that it uses and that are not named after its job.
 	Objects []string
+	// Transient is as in the job's record.
+	Transient bool
 }
 
 // Receipts lists the submissions that have a verdict, in no order.
@@ -82,6 +84,7 @@ func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, err
 		d.Summary = &tasks.Summary{
 			Job: s.Job, Name: s.Name, Submitted: s.Submitted, DurationMS: s.DurationMS, Status: s.Status, Counts: s.Counts,
 		}
+		d.Transient = record.Transient
 	}
 	d.Objects, err = e.SharedObjects(ctx, receipt, record)
 	return d, err

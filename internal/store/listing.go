@@ -82,14 +82,18 @@ func (j *Jobs) Outlines(ctx context.Context) ([]*tasks.Summary, error) {
 	return outlines, nil
 }
 
-// Running returns the ids of the accepted jobs that have not ended.
-func (j *Jobs) Running(ctx context.Context) (ids []string, err error) {
+// BuiltOn returns the ids of the jobs that some running job is compared with, or retries.
+func (j *Jobs) BuiltOn(ctx context.Context) (map[string]bool, error) {
 	if err := j.RefreshListing(ctx); err != nil {
 		return nil, err
 	}
-	entries, _ := j.listing.find(JobFilter{Status: tasks.StatusRunning, Limit: math.MaxInt})
-	for _, entry := range entries {
-		ids = append(ids, entry.id)
+	ids := map[string]bool{}
+	running, _ := j.listing.find(JobFilter{Status: tasks.StatusRunning, Limit: math.MaxInt})
+	for _, entry := range running {
+		for _, id := range entry.since {
+			ids[id] = true
+		}
+		ids[entry.retryOf] = entry.retryOf != ""
 	}
 	return ids, nil
 }
@@ -168,7 +172,7 @@ func (j *Jobs) listRecord(ctx context.Context, msg *jetstream.RawStreamMsg) erro
 	}
 	spec := record.Spec
 	j.listing.add(&listEntry{
-		seq: msg.Sequence, id: spec.ID, name: spec.Name, kind: spec.Kind, url: record.FirstURL, retryOf: spec.RetryOf,
+		seq: msg.Sequence, id: spec.ID, name: spec.Name, kind: spec.Kind, url: record.FirstURL, retryOf: spec.RetryOf, since: record.Since,
 		submitted: record.Submitted, status: tasks.StatusRunning, text: strings.ToLower(spec.ID + "\n" + spec.Name + "\n" + record.FirstURL),
 	})
 	return nil
@@ -205,6 +209,7 @@ type listEntry struct {
 	seq                    uint64 // of its record
 	id, name, url, retryOf string
 	text                   string // what a search looks in
+	since                  []string
 	kind                   tasks.Kind
 	submitted              time.Time
 	status                 tasks.Status

@@ -2,6 +2,8 @@
 package apitoken
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"regexp"
@@ -71,4 +73,15 @@ func parseToken(entry string) (Token, error) {
 		token.Rights = append(token.Rights, Right(word))
 	}
 	return token, nil
+}
+
+// Find returns the token with the given value, or nil. It compares digests, so that its timing does not reveal a token's length.
+func Find(tokens []Token, given string) *Token {
+	digest := sha256.Sum256([]byte(strings.TrimSpace(given)))
+	for _, token := range tokens {
+		if own := sha256.Sum256([]byte(token.Value)); hmac.Equal(digest[:], own[:]) {
+			return &token
+		}
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -47,6 +48,11 @@ type Answer struct {
 // Run runs a job to its end, and cancels it if ctx ends first. A refusal is a [*tasks.Error].
 // A job that has no id is given one, and may expire early, since its caller has its results.
 func (r *Runner) Run(ctx context.Context, s *store.Store, job tasks.Job) (*Answer, error) {
+	return r.RunFor(ctx, s, job, 0)
+}
+
+// RunFor is Run, but cancels a job that takes longer than limit, and returns what it has by then. A limit of 0 is none.
+func (r *Runner) RunFor(ctx context.Context, s *store.Store, job tasks.Job, limit time.Duration) (*Answer, error) {
 	if !r.callers.TryAcquire(1) {
 		return nil, ErrBusy
 	}
@@ -62,6 +68,11 @@ func (r *Runner) Run(ctx context.Context, s *store.Store, job tasks.Job) (*Answe
 	isTransient := job.ID == ""
 	job.ID = cmp.Or(job.ID, NewID(resolved.Kind))
 
+	if limit > 0 {
+		// It is tried again, since the job may not have been accepted yet.
+		stopCanceling := stopwatch.Every(ctx, limit, func(ctx context.Context) { _ = s.Jobs.Cancel(ctx, job.ID) })
+		defer stopCanceling()
+	}
 	summary, after, err := s.Jobs.Run(ctx, &job, isTransient)
 	if err != nil {
 		if ctx.Err() != nil {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -42,6 +43,7 @@ type Settings struct {
 	HTTP      string // "" is off
 	API       string
 	APITokens []apitoken.Token
+	SearXNG   string
 	Traces    TraceSettings
 
 	Rate         float64
@@ -229,6 +231,7 @@ func (s *Settings) check() error {
 		{"replicas", "from 1 to 5", s.Replicas >= 1 && s.Replicas <= 5},
 		{"http", "off, or an address like " + DefaultHTTPAddress, s.HTTP == "" || isAddress(s.HTTP)},
 		{"api", "on, off or auto", slices.Contains([]string{"on", "off", "auto"}, s.API)},
+		{"searxng-url", "an http or https URL, like http://searxng:8080", s.SearXNG == "" || s.SearXNGURL() != nil},
 		{"browser-idle", "positive", s.BrowserIdle > 0},
 		{"browser-sandbox", "auto, required or preferred", slices.Contains([]string{"auto", "required", "preferred"}, s.BrowserSandbox)},
 		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},
@@ -258,6 +261,15 @@ func (s *Settings) check() error {
 		}
 	}
 	return nil
+}
+
+// SearXNGURL returns the search engine's address, or nil if there is none that can be used.
+func (s *Settings) SearXNGURL() *url.URL {
+	u, err := url.Parse(s.SearXNG)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil
+	}
+	return u
 }
 
 func isAddress(address string) bool {

@@ -58,6 +58,8 @@ type Config struct {
 
 	// Retention is how long a job is kept after it has ended; 0 is for ever.
 	Retention time.Duration
+	// MaxTransient is how many jobs whose callers have waited for them are kept, unless Retention is 0. Default: 10,000.
+	MaxTransient int
 
 	// Destinations checks those that a new job names.
 	Destinations destination.Opener
@@ -79,6 +81,7 @@ func New(cfg Config) *Dispatcher {
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, 4)
 	cfg.SweepInterval = cmp.Or(cfg.SweepInterval, 5*time.Second)
 	cfg.CancelGrace = cmp.Or(cfg.CancelGrace, 20*time.Second)
+	cfg.MaxTransient = cmp.Or(cfg.MaxTransient, 10_000)
 	cfg.Stats = cmp.Or(cfg.Stats, &Stats{})
 	return &Dispatcher{cfg: cfg, id: rand.Text()}
 }

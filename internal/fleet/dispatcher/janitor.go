@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -113,7 +114,22 @@ func (j *janitor) due() []*store.Footprint {
 		summaries = append(summaries, d.Summary)
 	}
 	expired := lineage.Expired(summaries, time.Now().Add(-j.Retention))
+	for _, d := range j.surplus(summaries) {
+		expired[d.Summary] = true
+	}
 	return slices.DeleteFunc(slices.Collect(maps.Values(j.ended)), func(d *store.Footprint) bool { return !expired[d.Summary] })
+}
+
+// surplus returns the transient jobs that are not among the latest. summaries are those of all that have ended.
+func (j *janitor) surplus(summaries []*tasks.Summary) (transient []*store.Footprint) {
+	mayExpire := lineage.Expired(summaries, time.Now())
+	for _, d := range j.ended {
+		if d.Transient && mayExpire[d.Summary] {
+			transient = append(transient, d)
+		}
+	}
+	slices.SortFunc(transient, func(a, b *store.Footprint) int { return cmp.Compare(a.Receipt, b.Receipt) })
+	return transient[:max(len(transient)-j.MaxTransient, 0)]
 }
 
 // withoutUndelivered leaves out the jobs whose results a destination still waits for.
@@ -162,13 +178,7 @@ func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.F
 	if err != nil {
 		return nil, err
 	}
-	running, err := j.running(ctx)
-	needed := map[string]bool{}
-	for _, record := range running {
-		for _, id := range append(record.Since, record.Spec.RetryOf) {
-			needed[id] = id != ""
-		}
-	}
+	needed, err := j.Store.Jobs.BuiltOn(ctx)
 	due = slices.DeleteFunc(due, func(d *store.Footprint) bool { return needed[d.Summary.Job] })
 	for i := 0; i < len(due) && err == nil; i++ {
 		err = purge.Unlist(ctx, due[i])

@@ -75,7 +75,7 @@ func (s *server) authorize(c *call, needed apitoken.Right) error {
 // tokenOf returns the token that a request has, or has a pass for, or else nil.
 func (s *server) tokenOf(r *http.Request) *apitoken.Token {
 	if scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return s.findToken(given)
+		return apitoken.Find(s.cfg.Tokens, given)
 	}
 	for _, cookie := range r.CookiesNamed(sessionCookie) {
 		until, _, _ := strings.Cut(cookie.Value, ".")
@@ -87,17 +87,6 @@ func (s *server) tokenOf(r *http.Request) *apitoken.Token {
 			if hmac.Equal([]byte(cookie.Value), []byte(passOf(&token, expiry))) {
 				return &token
 			}
-		}
-	}
-	return nil
-}
-
-// findToken returns the token with the given value, or nil. It compares digests, so that its timing does not reveal a token's length.
-func (s *server) findToken(given string) *apitoken.Token {
-	digest := sha256.Sum256([]byte(strings.TrimSpace(given)))
-	for _, token := range s.cfg.Tokens {
-		if own := sha256.Sum256([]byte(token.Value)); hmac.Equal(digest[:], own[:]) {
-			return &token
 		}
 	}
 	return nil
@@ -127,7 +116,7 @@ func (s *server) signIn(c *call) (any, error) {
 	if len(s.cfg.Tokens) == 0 && strings.TrimSpace(given.Token) == "" {
 		return receipt{true}, nil // no cookie is needed
 	}
-	token := s.findToken(given.Token)
+	token := apitoken.Find(s.cfg.Tokens, given.Token)
 	if token == nil {
 		return nil, unauthorized("that is not this fleet's TRAWL_API_TOKEN, nor one of its TRAWL_API_TOKENS")
 	}
