@@ -81,7 +81,7 @@ func (j *Job) checkRanges() error {
 	return cmp.Or(
 		between("limit", j.Limit, 0, math.MaxInt32),
 		between("depth", j.Depth, 0, math.MaxInt32),
-		between("concurrency", j.Concurrency, 1, math.MaxInt32),
+		between("max_concurrency", j.MaxConcurrency, 1, math.MaxInt32),
 		between("chunk_tokens", j.ChunkTokens, MinChunkTokens, maxChunkTokens),
 		between("screenshot_quality", j.ScreenshotQuality, 1, 100),
 		between("max_steps", j.MaxSteps, 1, maxSteps),

@@ -14,7 +14,7 @@ func (j *Job) ConvertsFiles() bool { return len(j.Inputs) > 0 && weburl.IsFile(j
 // AppliesToFiles reports whether the field with this JSON name can have an effect on a job that converts files.
 func AppliesToFiles(field string) bool {
 	switch field {
-	case "id", "name", "since", "timeout", "concurrency",
+	case "id", "name", "since", "timeout", "max_concurrency",
 		"formats", "main_content", "chunk_tokens", "include_tags", "exclude_tags", "locale", "ocr",
 		"prompt", "schema", "where", "vars", "learn", "audit", "budget_tokens", "budget_usd",
 		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty":

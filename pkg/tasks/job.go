@@ -139,7 +139,7 @@ type Job struct {
 	Proxy   string  `json:"proxy,omitempty" help:"the URL of an http, https or socks5 proxy for every request"`
 	Profile string  `json:"profile,omitempty" help:"a saved login, whose cookies and storage the job uses and keeps up to date"`
 
-	Concurrency *int `json:"concurrency,omitempty" help:"most of the job's tasks at work at once; the fleet's limits still hold (default: no limit)"`
+	MaxConcurrency *int `json:"max_concurrency,omitempty" help:"most of the job's tasks at work at once; the fleet's limits still hold (default: no limit)"`
 
 	MaxSteps    *int     `json:"max_steps,omitempty" help:"most actions an agent takes (default 30)"`
 	Timeout     Duration `json:"timeout,omitempty" help:"time limit per task (default 2m; 10m for an agent)"`

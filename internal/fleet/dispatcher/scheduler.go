@@ -278,7 +278,7 @@ func (s *scheduler) serve(l *lane) *task {
 		l.job.backlog.waiting = append(l.job.backlog.waiting, l)
 		return nil
 	}
-	if most := l.job.spec.Concurrency; most != nil && l.job.atWork.used >= *most {
+	if most := l.job.spec.MaxConcurrency; most != nil && l.job.atWork.used >= *most {
 		l.job.atWork.waiting = append(l.job.atWork.waiting, l)
 		return nil
 	}

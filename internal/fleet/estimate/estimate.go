@@ -95,7 +95,7 @@ func smallJob(job *tasks.Job, suffix string, kind tasks.Kind, urls []string) *ta
 		Rate: job.Rate, Headers: job.Headers, Cookies: job.Cookies, Proxy: job.Proxy, Secrets: job.Secrets, Profile: job.Profile,
 		Timeout: job.Timeout, NavTimeout: job.NavTimeout,
 		Expand: job.Expand, MaxScrolls: job.MaxScrolls, Session: job.Session, OCR: job.OCR,
-		Locale: job.Locale, Timezone: job.Timezone, Device: job.Device, Viewport: job.Viewport, Concurrency: job.Concurrency,
+		Locale: job.Locale, Timezone: job.Timezone, Device: job.Device, Viewport: job.Viewport, MaxConcurrency: job.MaxConcurrency,
 	}
 	if kind.FollowsLinks() {
 		small.Scope, small.Subdomains, small.IgnoreQuery, small.Exclude = job.Scope, job.Subdomains, job.IgnoreQuery, job.Exclude

@@ -95,7 +95,7 @@ func failureOf(cause *tasks.Error) *failure {
 func optionNames() map[string]string {
 	return map[string]string{
 		"include_tags": "includeTags", "exclude_tags": "excludeTags", "include": "includePaths", "exclude": "excludePaths",
-		"depth": "maxDiscoveryDepth", "rate": "delay", "concurrency": "maxConcurrency", "locale": "location", "cookies": "headers",
+		"depth": "maxDiscoveryDepth", "rate": "delay", "max_concurrency": "maxConcurrency", "locale": "location", "cookies": "headers",
 		"screenshot_quality": "quality", "deliver": "webhook", "id": "x-idempotency-key", "inputs": "file",
 	}
 }

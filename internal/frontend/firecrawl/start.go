@@ -104,7 +104,7 @@ func (s *server) startCrawl(c *call) (any, error) {
 func (req *crawlRequest) job() *tasks.Job {
 	job := &tasks.Job{
 		Kind: tasks.KindCrawl, URL: req.URL, Limit: cmp.Or(req.Limit, new(defaultCrawlLimit)), Depth: req.MaxDiscoveryDepth,
-		Sitemap: req.Sitemap, IgnoreQuery: req.IgnoreQueryParameters, Subdomains: &req.AllowSubdomains, Concurrency: req.MaxConcurrency,
+		Sitemap: req.Sitemap, IgnoreQuery: req.IgnoreQueryParameters, Subdomains: &req.AllowSubdomains, MaxConcurrency: req.MaxConcurrency,
 		Include: req.patterns(req.IncludePaths), Exclude: req.patterns(req.ExcludePaths), Scope: req.scope(),
 	}
 	// To Firecrawl a sitemap's pages are at depth 0, and to Trawl at depth 1.
@@ -160,7 +160,7 @@ func (s *server) startBatch(c *call) (any, error) {
 	if err := c.decode(&req, maxBatchBody); err != nil {
 		return nil, err
 	}
-	job := &tasks.Job{Kind: tasks.KindScrape, Concurrency: req.MaxConcurrency}
+	job := &tasks.Job{Kind: tasks.KindScrape, MaxConcurrency: req.MaxConcurrency}
 	var invalid []string
 	job.URLs, invalid = validURLs(req.URLs, req.IgnoreInvalidURLs)
 	err := cmp.Or(
