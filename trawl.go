@@ -53,6 +53,8 @@ var (
 	ErrClosed = client.ErrClosed
 	// ErrNoJob means that no job has an id. It may have expired.
 	ErrNoJob = store.ErrNoJob
+	// ErrInUse means that a job cannot be deleted yet, since it is running, a running job builds on it, or a delivery is pending.
+	ErrInUse = store.ErrInUse
 	// ErrNoSchedule means that no schedule has a name.
 	ErrNoSchedule = store.ErrNoSchedule
 	// ErrStillRunning means that a schedule cannot start a run, since its last one is going.
@@ -126,6 +128,9 @@ func Open(ctx context.Context, cfg Config) (*Fleet, error) {
 	}
 	return f, nil
 }
+
+// Delete erases a job that has ended, with its results, files, trail and archive. An embedded job's Run must be closed first.
+func (f *Fleet) Delete(ctx context.Context, id string) error { return f.launcher.Erase(ctx, id) }
 
 // Close closes the fleet's runs, and waits for what they have started to stop, but for a call of Ask.
 func (f *Fleet) Close() { f.launcher.Close() }

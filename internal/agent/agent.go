@@ -103,6 +103,7 @@ type run struct {
 	hasReadFile         bool
 	// helpedByPerson is set once a person has done or said something that no flow could repeat.
 	helpedByPerson bool
+	typed          typedAnswer
 	// pendingApprovals has what a person has sent during a take-over, until its step is stored.
 	pendingApprovals []tasks.Approval
 

@@ -105,7 +105,20 @@ func (r *run) challenge(ctx context.Context) *humanStep {
 	step := captchaIn(r.find(isCaptcha))
 	step.message = fmt.Sprintf("the site shows a CAPTCHA or a check for bots (%s), "+
 		"which Trawl never solves; a person must do this step", vendor)
+	if step.field == nil {
+		return step
+	}
+	step.isWholePage = r.find(func(e *browserfleet.Element) bool { return e != step.field && takesInput(e) }) == nil
+	if step.isWholePage {
+		step.message += ". Their answer is typed into " + step.field.String() + ", and its form is sent"
+	} else if step.field.Filled && r.typed.kind == tasks.AskChallenge {
+		return nil // the rest of the form is for the model to fill in and send
+	}
 	return step
+}
+
+func takesInput(e *browserfleet.Element) bool {
+	return e.Role != "button" && e.Role != "link" && e.Role != "img"
 }
 
 func (r *run) find(is func(*browserfleet.Element) bool) *browserfleet.Element {

@@ -25,6 +25,14 @@ type humanStep struct {
 	code    tasks.Code // how the run ends if nobody supplies it
 	message string
 	field   *browserfleet.Element // where an answer is typed; if nil, it goes to the model
+	// isWholePage is set if the page is nothing but a CAPTCHA with that field, which is then sent too.
+	isWholePage bool
+}
+
+// A typedAnswer is the last that a person has given for a field.
+type typedAnswer struct {
+	kind tasks.AskKind
+	url  string
 }
 
 func (r *run) askHuman(ctx context.Context, call *toolCall) (string, error) {
@@ -42,7 +50,11 @@ func (r *run) handOff(ctx context.Context, step *humanStep, call *toolCall) (out
 	if r.consecutiveHumanSteps > maxConsecutiveHumanSteps {
 		return "", unmet(fmt.Sprintf("it is still there after %d answers", maxConsecutiveHumanSteps))
 	}
-	ask := &tasks.Ask{Kind: step.kind, Message: step.message}
+	ask := &tasks.Ask{Kind: step.kind, Message: step.message, TakesText: step.field != nil}
+	if r.typed.kind == step.kind && (r.consecutiveHumanSteps > 1 || r.typed.url == r.page.URL) {
+		ask.Refused, ask.Message = true, "the last answer was refused: "+ask.Message
+	}
+	r.typed = typedAnswer{}
 	answer, err := r.Approver.Ask(ctx, ask)
 	if why, ok := errors.AsType[approval.Unanswered](err); ok {
 		return "", unmet(why)
@@ -75,6 +87,7 @@ func (r *run) leaveToPerson(ctx context.Context, ask *tasks.Ask, answer *tasks.A
 // typeAnswer treats a code as a secret of the page's own domain, which the model need not see.
 func (r *run) typeAnswer(ctx context.Context, step *humanStep, text string) error {
 	isCode := step.kind == tasks.AskCode
+	r.typed = typedAnswer{step.kind, r.page.URL}
 	if isCode {
 		r.Keys.All.Add(text, secret.Masked)
 		r.announceCode(ctx, step.field.Ref, true) // a person has given it for this field
@@ -85,6 +98,9 @@ func (r *run) typeAnswer(ctx context.Context, step *humanStep, text string) erro
 		}
 		return text, nil
 	})
+	if err == nil && step.isWholePage { // the question has said that their answer is sent, so this is their own deed
+		return r.Approver.HandOver(func() error { return r.Browser.Press(ctx, "Enter") })
+	}
 	if err != nil || !isCode {
 		return err
 	}

@@ -90,15 +90,20 @@ func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, err
 // SharedObjects names the blobs that hold a submission, and its job's inputs if it has a record.
 func (e *Expiry) SharedObjects(ctx context.Context, receipt uint64, record *message.JobRecord) (names []string, err error) {
 	if record != nil {
-		for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts) {
-			names = append(names, inputObject(f))
-		}
+		names = inputsOf(record)
 	}
 	msg, err := e.store.Jobs.submission(ctx, receipt)
 	if msg != nil && msg.Header.Get(streams.BlobHeader) != "" {
 		names = append(names, msg.Header.Get(streams.BlobHeader))
 	}
 	return names, err
+}
+
+func inputsOf(record *message.JobRecord) (names []string) {
+	for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts) {
+		names = append(names, inputObject(f))
+	}
+	return names
 }
 
 // A Purge removes things. It touches nothing that was stored after it began, so

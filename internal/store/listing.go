@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -19,7 +20,9 @@ import (
 // A JobFilter chooses among the accepted jobs. A field that is left empty matches all of them.
 type JobFilter struct {
 	// Text is found in a job's id, name or first URL, in any case.
-	Text   string
+	Text string
+	// URL is found in its first URL alone.
+	URL    string
 	Name   string
 	Kind   tasks.Kind
 	Status tasks.Status
@@ -28,19 +31,31 @@ type JobFilter struct {
 	Offset, Limit int
 }
 
-// A ListedJob is a job's summary so far, without its counts per site, and with its first start URL.
-type ListedJob struct {
-	tasks.Summary
-	URL string `json:"url,omitempty"`
+// Check refuses a filter that no job could pass.
+func (f *JobFilter) Check() error {
+	statuses := []tasks.Status{"", tasks.StatusRunning, tasks.StatusDone, tasks.StatusCanceled, tasks.StatusBudget, tasks.StatusInvalid}
+	switch {
+	case !slices.Contains(statuses, f.Status):
+		return fmt.Errorf("%.40q is no job's status; use running, done, canceled, budget or invalid", f.Status)
+	case !slices.Contains([]tasks.Kind{"", tasks.KindMap, tasks.KindScrape, tasks.KindCrawl, tasks.KindAgent}, f.Kind):
+		return fmt.Errorf("%.40q is no kind of job; use map, scrape, crawl or agent", f.Kind)
+	}
+	return nil
 }
 
-// Search returns a page of the jobs that pass a filter, newest first, and how many pass it in all.
+// Passes is the filter for a job that is known by its summary, as an embedded run is.
+func (f *JobFilter) Passes(s *tasks.Summary) bool {
+	text := strings.ToLower(s.Job + "\n" + s.Name + "\n" + s.URL)
+	return f.admits(&listEntry{name: s.Name, url: s.URL, kind: s.Kind, status: s.Status}) && strings.Contains(text, strings.ToLower(f.Text))
+}
+
+// Search returns a page of the jobs that pass a filter, newest first and without their counts per site, and how many pass it in all.
 // It reads only that page from NATS. A job that another process has removed may be counted for a minute more.
-func (j *Jobs) Search(ctx context.Context, filter JobFilter) (page []ListedJob, total int, err error) {
+func (j *Jobs) Search(ctx context.Context, filter JobFilter) (page []*tasks.Summary, total int, err error) {
 	if err := j.RefreshListing(ctx); err != nil {
 		return nil, 0, err
 	}
-	page = []ListedJob{}
+	page = []*tasks.Summary{}
 	for hasDropped := true; hasDropped; {
 		var entries []listEntry
 		entries, total = j.listing.find(filter)
@@ -56,7 +71,7 @@ func (j *Jobs) Search(ctx context.Context, filter JobFilter) (page []ListedJob, 
 				return nil, 0, err
 			}
 			summary.Sites = nil
-			page = append(page, ListedJob{Summary: *summary, URL: entry.url})
+			page = append(page, summary)
 		}
 	}
 	return page, total, nil
@@ -271,5 +286,8 @@ func (l *listing) find(filter JobFilter) (page []listEntry, total int) {
 }
 
 func (f *JobFilter) admits(e *listEntry) bool {
+	if f.URL != "" && !strings.Contains(strings.ToLower(e.url), strings.ToLower(f.URL)) {
+		return false
+	}
 	return (f.Name == "" || f.Name == e.name) && (f.Kind == "" || f.Kind == e.kind) && (f.Status == "" || f.Status == e.status)
 }

@@ -39,10 +39,26 @@ func (j *Jobs) Status(ctx context.Context, job string) (*tasks.Summary, error) {
 		return nil, ErrNoJob
 	}
 	progress, revision, err := streams.Load[tasks.Summary](ctx, j.conn, keyProgress+job)
-	if err != nil || revision != 0 {
-		return &progress, err
+	if err != nil {
+		return nil, err
 	}
-	return new(record.Summary()), nil
+	if revision == 0 {
+		progress = record.Summary()
+	}
+	return &progress, j.AddUnreportedUsage(ctx, record.Spec, &progress)
+}
+
+// AddUnreportedUsage has a summary count the model calls that are in no result:
+// those of tasks that are running, and of workers that have died.
+func (j *Jobs) AddUnreportedUsage(ctx context.Context, job *tasks.Job, summary *tasks.Summary) error {
+	if !job.NeedsModel() {
+		return nil
+	}
+	spent, err := j.Spent(ctx, summary.Job)
+	if spent.Calls > summary.Usage.Calls {
+		summary.Usage = spent
+	}
+	return err
 }
 
 // wholeSummary is Summary with all of its fields, which may be stored elsewhere or have to be worked out.

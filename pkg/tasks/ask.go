@@ -43,6 +43,10 @@ type Ask struct {
 	Title   string `json:"title,omitempty"`
 	Message string `json:"message"` // the question, or why the action needs approval
 
+	// TakesText is set if an answer's text is typed into a field of the page. Refused is set if the page has just turned down such an answer.
+	TakesText bool `json:"takes_text,omitempty"`
+	Refused   bool `json:"refused,omitempty"`
+
 	// Action is what would be done, and Values what it would send.
 	Action string      `json:"action,omitempty"`
 	Values []FormValue `json:"values,omitempty"`
@@ -102,6 +106,8 @@ type Answer struct {
 	TakeOver bool `json:"take_over,omitempty"`
 	// Live asks for the same over NATS. The dashboard sets it.
 	Live bool `json:"live,omitempty"`
+	// Seat, beside Live, is a random word by which the same person can come back to the page.
+	Seat string `json:"seat,omitempty"`
 
 	// By names who answers, for the trail. It travels in the header [HeaderAnsweredBy], and is not verified.
 	By string `json:"-"`
@@ -132,6 +138,8 @@ func (a *Ask) Check(answer *Answer) error {
 		return errors.New("for_job goes only with an approval, and not with always")
 	case answer.ForJob && !a.ForJob:
 		return errors.New("this cannot be approved for the rest of the job; approve it once, or deny it")
+	case answer.Seat != "" && (!answer.Live || !ValidID(answer.Seat)):
+		return errors.New("seat goes only with live, and has up to 64 letters, digits, hyphens or underscores")
 	case answer.TakeOver && !a.CanTakeOver:
 		return errors.New("the worker cannot open a window; that takes an embedded run with a display. Take the page over in the dashboard")
 	case answer.Approve == nil && !answer.TakeOver && !answer.Live && strings.TrimSpace(answer.Text) == "":

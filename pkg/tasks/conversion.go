@@ -16,7 +16,7 @@ func AppliesToFiles(field string) bool {
 	switch field {
 	case "id", "name", "since", "timeout",
 		"formats", "main_content", "chunk_tokens", "include_tags", "exclude_tags", "locale", "ocr",
-		"prompt", "schema", "where", "vars", "learn", "audit", "budget_tokens", "budget_usd",
+		"prompt", "schema", "fields", "list", "where", "vars", "learn", "audit", "budget_tokens", "budget_usd",
 		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty":
 		return true
 	}

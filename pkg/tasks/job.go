@@ -75,8 +75,13 @@ type Job struct {
 	URLs   []string        `json:"urls,omitempty" help:"more start URLs"`
 	Prompt string          `json:"prompt,omitempty" help:"what to extract or do, in plain language"`
 	Schema json.RawMessage `json:"schema,omitempty" help:"a JSON Schema for data, which is a string without one"`
-	Where  string          `json:"where,omitempty" help:"a condition that each record must pass, such as price < 50 && in_stock"`
-	Vars   Pairs           `json:"vars,omitempty" help:"values for {{name}} in the prompt, the URLs and the actions"`
+
+	// SchemaFields and List are short ways to write Schema. [Job.Resolve] puts them into that.
+	SchemaFields FieldList `json:"fields,omitempty" help:"the fields to extract, like name,price:number,tags:string[], in place of a schema"`
+	List         bool      `json:"list,omitempty" help:"extract from each page a list of such records"`
+
+	Where string `json:"where,omitempty" help:"a condition that each record must pass, such as price < 50 && in_stock"`
+	Vars  Pairs  `json:"vars,omitempty" help:"values for {{name}} in the prompt, the URLs and the actions"`
 
 	Rows      []json.RawMessage `json:"rows,omitzero" help:"a list of objects; the job runs once for each, with its columns as vars"`
 	URLColumn string            `json:"url_column,omitempty" help:"the column that has each row's URL (default: found by its content)"`

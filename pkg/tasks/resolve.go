@@ -17,6 +17,10 @@ import (
 // in, every start URL in URLs in canonical form, and the defaults set. The
 // error is an [*Error] that names the field and the fix.
 func (j *Job) Resolve() (*Job, error) {
+	j, err := j.withSchemaWrittenOut()
+	if err != nil {
+		return nil, err
+	}
 	if j.HasRows() && j.Record {
 		return nil, Invalidf("record", "is for one run; record with one row's values as vars, and the rows then replay that flow")
 	}
@@ -71,6 +75,9 @@ func (j *Job) resolveRequest() error {
 	template := &Template{strings.TrimSpace(j.Prompt), j.Vars}
 	j.Prompt = strings.TrimSpace(prompt)
 	if _, err := dataschema.Compile(j.Schema); err != nil {
+		return Invalidf("schema", "%v", err)
+	}
+	if err := dataschema.CheckSpelling(j.Schema); err != nil {
 		return Invalidf("schema", "%v", err)
 	}
 	switch {

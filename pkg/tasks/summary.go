@@ -9,6 +9,7 @@ type Summary struct {
 	RequestedID string    `json:"requested_id,omitempty"` // the id that a refused or scheduled job asked for
 	Name        string    `json:"name,omitempty"`
 	Kind        Kind      `json:"kind,omitempty"`
+	URL         string    `json:"url,omitempty"` // the first start URL
 	Per         Per       `json:"per,omitempty"`
 	RetryOf     string    `json:"retry_of,omitempty"`
 	Submitted   time.Time `json:"submitted,omitzero"`

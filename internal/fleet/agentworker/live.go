@@ -22,15 +22,16 @@ func (t *task) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answe
 	if !answer.Live {
 		return t.session.TakeOverThrough(ctx, guide)
 	}
-	line, err := t.cfg.Store.Asks.TaskLine(ctx, ask)
+	line, err := t.cfg.Store.Asks.TaskLine(ctx, ask, answer.Seat)
 	if err != nil {
 		return err
 	}
-	defer line.HangUp()
+	defer func() { line.End(ctx.Err()) }()
 	inputs, latest := make(chan browserfleet.Input), make(chan browserfleet.Screen, 1)
-	stopInputs := stopwatch.Go(ctx, func(ctx context.Context) { relayInputs(ctx, line, inputs) })
+	redraw := make(chan struct{}, 1)
+	stopInputs := stopwatch.Go(ctx, func(ctx context.Context) { relayInputs(ctx, line, inputs, redraw) })
 	defer stopInputs()
-	stopScreens := stopwatch.Go(ctx, func(ctx context.Context) { t.relayScreens(ctx, line, latest) })
+	stopScreens := stopwatch.Go(ctx, func(ctx context.Context) { t.relayScreens(ctx, line, latest, redraw) })
 	defer stopScreens()
 	return t.session.MirrorThrough(ctx, guide, inputs, func(screen browserfleet.Screen) {
 		select {
@@ -41,12 +42,15 @@ func (t *task) takeOver(ctx context.Context, ask *tasks.Ask, answer *tasks.Answe
 	})
 }
 
-func relayInputs(ctx context.Context, line *store.Line, inputs chan<- browserfleet.Input) {
+func relayInputs(ctx context.Context, line *store.Line, inputs chan<- browserfleet.Input, redraw chan<- struct{}) {
 	defer close(inputs)
 	for {
 		data, err := line.Receive(ctx)
 		if err != nil {
 			return
+		}
+		if string(data) == store.LineRedraw && len(redraw) == 0 {
+			redraw <- struct{}{}
 		}
 		var in browserfleet.Input
 		if json.Unmarshal(data, &in) != nil {
@@ -59,13 +63,26 @@ func relayInputs(ctx context.Context, line *store.Line, inputs chan<- browserfle
 	}
 }
 
-func (t *task) relayScreens(ctx context.Context, line *store.Line, latest <-chan browserfleet.Screen) {
+// A liveScreen is a screen with how long the person may still keep the page.
+type liveScreen struct {
+	browserfleet.Screen
+	LeftMS int64 `json:"left_ms,omitempty"`
+}
+
+func (t *task) relayScreens(ctx context.Context, line *store.Line, latest <-chan browserfleet.Screen, redraw <-chan struct{}) {
+	var live liveScreen
 	for stopwatch.Sleep(ctx, screenInterval) == nil {
 		select {
 		case screen := <-latest:
-			_ = line.Send(encodeScreen(t.mask(screen))) // the next change brings another
+			live.Screen = t.mask(screen)
+		case <-redraw:
 		case <-ctx.Done():
+			return
 		}
+		if deadline, ok := ctx.Deadline(); ok {
+			live.LeftMS = time.Until(deadline).Milliseconds()
+		}
+		_ = line.Send(encodeScreen(live)) // the next change brings another
 	}
 }
 
@@ -82,7 +99,7 @@ func (t *task) mask(screen browserfleet.Screen) browserfleet.Screen {
 }
 
 // encodeScreen coarsens a picture that would not fit in a message.
-func encodeScreen(screen browserfleet.Screen) []byte {
+func encodeScreen(screen liveScreen) []byte {
 	const roomForPicture, coarse = store.MaxLineBytes / 2, 30
 	if len(screen.JPEG) > roomForPicture {
 		var smaller bytes.Buffer

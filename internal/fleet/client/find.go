@@ -66,6 +66,19 @@ func Jobs(ctx context.Context, s *config.Settings, log *slog.Logger) ([]*tasks.S
 	return fleet.Jobs.List(ctx)
 }
 
+// Erase removes a job from the fleet at NATS_URL, or else its embedded run. Its errors are those of [store.Expiry.Erase].
+func Erase(ctx context.Context, s *config.Settings, id string, log *slog.Logger) error {
+	if s.NATSURL == "" {
+		return embedded.NewRuns(s, log).Erase(id)
+	}
+	fleet, err := Connect(ctx, s, log)
+	if err != nil {
+		return err
+	}
+	defer fleet.Close()
+	return fleet.Expiry.Erase(ctx, id)
+}
+
 // HomeOf returns what a fleet's jobs share.
 func HomeOf(s *config.Settings, f *Fleet) roles.Home {
 	if s.NATSURL == "" {

@@ -55,24 +55,10 @@ func (l *Launch) SetID(id string) { l.Job.ID, l.Resolved.ID = id, id }
 
 // SendInputs stores the job's inputs, which must come before the job.
 func (l *Launch) SendInputs(ctx context.Context, f *Fleet) error {
-	if err := l.sendRows(ctx, f); err != nil {
-		return fmt.Errorf("send the rows: %w", err)
+	if l.rows != nil {
+		if err := SendRows(ctx, f.Store, l.rows, l.Job.RowParts); err != nil {
+			return fmt.Errorf("send the rows: %w", err)
+		}
 	}
 	return f.Files.SendInputs(ctx, l.Job, l.inputs)
-}
-
-func (l *Launch) sendRows(ctx context.Context, f *Fleet) error {
-	if l.rows == nil {
-		return nil
-	}
-	for _, part := range l.Job.RowParts {
-		data, err := l.rows.Read(part)
-		if err != nil {
-			return err
-		}
-		if err := f.Files.SendInput(ctx, part, data); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -66,3 +66,11 @@ func (l *Launcher) Redeliver(ctx context.Context, r Redelivery) (*tasks.Summary,
 	}
 	return summary, nil
 }
+
+// Erase is [Erase] with the Launcher's settings.
+func (l *Launcher) Erase(ctx context.Context, id string) error {
+	if l.life.Err() != nil {
+		return ErrClosed
+	}
+	return Erase(ctx, l.settings, id, l.log)
+}

@@ -277,6 +277,9 @@ func (l *leader) finishJobs(ctx context.Context) error {
 			return err
 		}
 		summary := j.finalSummary(time.Now())
+		if err := l.Store.Jobs.AddUnreportedUsage(ctx, j.spec, &summary); err != nil {
+			return err
+		}
 		if _, err := l.Store.Jobs.PutSummary(ctx, &summary); err != nil {
 			return err
 		}

@@ -23,6 +23,9 @@ func (l *leader) checkRetry(ctx context.Context, retry *message.JobRecord) (refu
 	if record == nil {
 		return refusal, err
 	}
+	if refusal := lineage.CheckAsksTheSame(spec, record.Spec); refusal != nil {
+		return refusal, nil
+	}
 	retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
 	return l.checkRetryOfRows(ctx, retry, record)
 }

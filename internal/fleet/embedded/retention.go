@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -41,13 +42,13 @@ func (r *Runs) Expire(ctx context.Context, spared ...string) {
 			if summary, err := r.summary(ctx, id); err == nil {
 				ended = append(ended, summary)
 			} else if errors.Is(err, store.ErrNoJob) {
-				r.remove(ctx, id)
+				r.expire(ctx, id)
 			}
 		}
 	}
 	for summary := range lineage.Expired(ended, cutoff) {
 		if !slices.Contains(spared, summary.Job) && !r.HasPendingDelivery(summary.Job) {
-			r.remove(ctx, summary.Job)
+			r.expire(ctx, summary.Job)
 		}
 	}
 }
@@ -57,15 +58,33 @@ func isStore(dir string) bool {
 	return err == nil
 }
 
-// remove leaves a run alone that a process has open. It moves the directory
-// aside first, so that no half of a store is ever found under the id.
-func (r *Runs) remove(ctx context.Context, id string) {
-	aside := r.dir(expiredPrefix + rand.Text())
-	err := whileUnused(r.dir(id), func() error { return os.Rename(r.dir(id), aside) })
-	if err == nil {
-		err = os.RemoveAll(aside)
-	}
-	if err != nil && !errors.Is(err, ErrInUse) && !errors.Is(err, os.ErrNotExist) {
+func (r *Runs) expire(ctx context.Context, id string) {
+	if err := r.remove(id); err != nil && !errors.Is(err, ErrInUse) && !errors.Is(err, os.ErrNotExist) {
 		r.log.WarnContext(ctx, "could not remove a run that has expired", "job", id, "error", err)
 	}
+}
+
+// Erase removes a run, finished or interrupted. Its errors are those of [store.Expiry.Erase].
+func (r *Runs) Erase(id string) error {
+	if !tasks.ValidID(id) || !isStore(r.dir(id)) {
+		return store.ErrNoJob
+	}
+	if r.HasPendingDelivery(id) {
+		return fmt.Errorf("%w, since a destination waits for its results; deliver them, or cancel the delivery", store.ErrInUse)
+	}
+	err := r.remove(id)
+	if errors.Is(err, ErrInUse) {
+		return fmt.Errorf("%w, since a process has it open; wait for that, or cancel the job", store.ErrInUse)
+	}
+	return err
+}
+
+// remove leaves a run alone that a process has open. It moves the directory
+// aside first, so that no half of a store is ever found under the id.
+func (r *Runs) remove(id string) error {
+	aside := r.dir(expiredPrefix + rand.Text())
+	if err := whileUnused(r.dir(id), func() error { return os.Rename(r.dir(id), aside) }); err != nil {
+		return err
+	}
+	return os.RemoveAll(aside)
 }

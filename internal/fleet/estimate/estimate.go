@@ -64,6 +64,9 @@ type Estimate struct {
 // Job estimates a resolved job of kind map, scrape or crawl. The ids of the
 // small jobs start with its own.
 func Job(ctx context.Context, cfg Config, job *tasks.Job) (*Estimate, error) {
+	if err := check(job); err != nil {
+		return nil, err
+	}
 	e, urls := &Estimate{Type: "estimate"}, job.URLs
 	if job.Kind.FollowsLinks() {
 		var err error
@@ -86,6 +89,18 @@ func Job(ctx context.Context, cfg Config, job *tasks.Job) (*Estimate, error) {
 	}
 	e.addTime(cfg, job, urls, s)
 	return e, nil
+}
+
+func check(job *tasks.Job) error {
+	switch {
+	case job.Kind == tasks.KindAgent || len(job.Actions) > 0:
+		return tasks.Invalidf("", "an estimate cannot sample an agent or a job with actions, since what they do would be real")
+	case job.Per == tasks.PerSite:
+		return tasks.Invalidf("", "an estimate cannot sample a job per site; run it on a few of the sites, and scale its summary")
+	case job.HasRows():
+		return tasks.Invalidf("", "an estimate does not sample rows; run the job on the first few rows to see what each takes")
+	}
+	return nil
 }
 
 // smallJob returns what job and its stand-ins share: where they may go, and as whom.

@@ -47,8 +47,11 @@ func (n *Node) Listen(ctx context.Context, api API, roles ...Role) (stop func(),
 	}
 	n.listening.Store(listener.Addr().(*net.TCPAddr))
 	mux := n.routes(ctx, roles)
+	var closers []func()
 	if hasAPI {
-		mux.Handle("/", api(n.backend(roles)))
+		backend := n.backend(roles)
+		backend.OnClose = func(closer func()) { closers = append(closers, closer) }
+		mux.Handle("/", api(backend))
 	}
 	// Closing the server does not reach a WebSocket, and ending its context does.
 	open, shut := context.WithCancel(context.WithoutCancel(ctx))
@@ -66,6 +69,9 @@ func (n *Node) Listen(ctx context.Context, api API, roles ...Role) (stop func(),
 		shut()
 		_ = server.Close()
 		serving.Wait()
+		for _, closer := range closers {
+			closer()
+		}
 	}, nil
 }
 
@@ -94,10 +100,14 @@ type Backend struct {
 	Store func() *store.Store
 	// Limiter is the one that the workers use, or nil if this process cannot see it.
 	Limiter ratelimit.Limiter
+	// IsWholeFleet is set if the process has every role.
+	IsWholeFleet bool
+	// OnClose has a function called once the server has stopped. It may be used only while the handler is made.
+	OnClose func(func())
 }
 
 func (n *Node) backend(roles []Role) Backend {
-	backend := Backend{Store: n.store.Load}
+	backend := Backend{Store: n.store.Load, IsWholeFleet: slices.Equal(roles, All())}
 	if n.redis != nil || slices.Contains(roles, Mapper) {
 		backend.Limiter = n.limiter
 	}

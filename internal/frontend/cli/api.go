@@ -3,8 +3,10 @@ package cli
 import (
 	"net/http"
 
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
 	"github.com/trawlfleet/trawl/internal/frontend/httpapi"
+	"github.com/trawlfleet/trawl/internal/frontend/mcpserver"
 	"github.com/trawlfleet/trawl/internal/store"
 )
 
@@ -17,9 +19,25 @@ func (s *session) api(backend roles.Backend) http.Handler {
 		}
 		return apiFleet(st)
 	}
-	return httpapi.Handler(httpapi.Config{
-		Fleet: fleet, Tokens: s.settings.APITokens, Rate: s.settings.Rate, Limiter: backend.Limiter, Logger: s.log,
+	cfg := httpapi.Config{
+		Fleet: fleet, Tokens: s.settings.APITokens, Rate: s.settings.Rate, Concurrency: s.settings.Concurrency,
+		Limiter: backend.Limiter, Runner: client.NewRunner(client.MaxCallers), Logger: s.log,
+	}
+	if backend.IsWholeFleet {
+		cfg.MCP = s.mcpOverHTTP(backend).Handler
+	}
+	return httpapi.Handler(cfg)
+}
+
+// mcpOverHTTP has the tools run as those of `trawl mcp` would beside this fleet.
+func (s *session) mcpOverHTTP(backend roles.Backend) *mcpserver.Web {
+	web := mcpserver.NewWeb(func() mcpserver.Config {
+		settings := s.settings
+		settings.NATSURL = backend.Store().Conn.Servers()[0]
+		return mcpserver.Config{Settings: &settings, Version: version(), Logger: s.log}
 	})
+	backend.OnClose(web.Close)
+	return web
 }
 
 func apiFleet(st *store.Store) *httpapi.Fleet {

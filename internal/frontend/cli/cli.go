@@ -76,7 +76,7 @@ the same services in its own process.`,
 	root.AddCommand(
 		newMap(p), newScrape(p), newCrawl(p), newAgent(p), newRecord(p), newConvert(p), newSubmit(p),
 		newInbox(p), newApprove(p), newDeny(p), newAnswer(p), newTrace(p),
-		newJobs(p), newStatus(p), newResults(p), newCancel(p), newRetry(p), newDeliver(p), newSchedules(p),
+		newJobs(p), newStatus(p), newResults(p), newCancel(p), newRetry(p), newDelete(p), newDeliver(p), newSchedules(p),
 		newDomains(p), newRecipes(p), newFlows(p), newApprovals(p), newProfiles(p), newLogin(p),
 		newBrowser(p), newMCP(p), newServe(p), newDoctor(p), newVersion(p),
 	)

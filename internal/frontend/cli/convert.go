@@ -37,7 +37,6 @@ With NATS_URL set, the files are sent to that fleet.`,
 	r := &jobRun{flags: cmd.Flags()}
 	r.jobFlags = addJobFlags(r.flags, fieldsNotForFiles()...)
 	r.flags.BoolVar(&r.detach, "detach", false, detachHelp)
-	r.schema.register(r.flags)
 	addOutputFlags(r.flags, &r.output, &r.explode)
 	r.flags.StringVar(&r.logDir, "log-dir", "", "keep a log of the run in this `directory`")
 

@@ -12,12 +12,6 @@ import (
 )
 
 func (r *jobRun) printEstimate(ctx context.Context, fleet *client.Fleet, job *tasks.Job) error {
-	if job.Kind == tasks.KindAgent || len(job.Actions) > 0 {
-		return usagef("--estimate cannot sample an agent or a job with actions, since what they do would be real")
-	}
-	if job.Per == tasks.PerSite {
-		return usagef("--estimate cannot sample a job per site; run it on a few of the sites, and scale its summary")
-	}
 	home := client.HomeOf(&r.settings, fleet)
 	rules, err := home.Rules(ctx)
 	if err != nil {

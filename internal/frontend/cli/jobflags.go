@@ -54,7 +54,7 @@ func flagKind(value any) string {
 		return "KEY=VALUE"
 	case *tasks.Duration, **tasks.Duration, *tasks.Delay:
 		return "duration"
-	case *[]string, *[]tasks.Format, *[]tasks.File:
+	case *[]string, *[]tasks.Format, *[]tasks.File, *tasks.FieldList:
 		return "list"
 	case *bool, **bool:
 		return "bool"
@@ -140,10 +140,11 @@ func (f *jobFlag) json() (json.RawMessage, error) {
 }
 
 // list also splits at commas, except in URLs, paths, globs, selectors and names of elements, which may hold them.
+// The job splits its fields itself, since their names may have spaces.
 func (f *jobFlag) list() []string {
 	items := []string{}
 	for _, value := range f.values {
-		isWhole := slices.Contains([]string{"urls", "inputs", "preapprove", "include_tags", "exclude_tags"}, f.field)
+		isWhole := slices.Contains([]string{"urls", "fields", "inputs", "preapprove", "include_tags", "exclude_tags"}, f.field)
 		if isWhole || strings.ContainsAny(value, "/{[") {
 			items = append(items, value)
 		} else {

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
-	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -27,34 +26,11 @@ twice but to audit a recipe. A task that may have done something that must not b
 	fixed := []string{"kind", "url", "urls", "retry_of", "rows", "url_column", "dry_run"}
 	return newJobCommand(p, cmd, fixed, func(s *session, args []string) (job tasks.Job, typed []string, err error) {
 		ctx := cmd.Context()
-		var baseline string
-		var fleetHasBaseline bool // perhaps only as its copy of an embedded run
 		err = s.withJob(ctx, args[0], func(fleet *client.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
-			record, err := fleet.Jobs.Record(ctx, summary.Job)
-			if err != nil {
-				return err
-			}
-			if record == nil {
-				return usagef("the job %s was refused, so nothing of it ran; mend it and submit it again", summary.Job)
-			}
-			if s.remote() && summary.Since != "" {
-				earlier, _ := fleet.Jobs.Record(ctx, summary.Since) // a failure counts as expiry, and is reported as that
-				fleetHasBaseline = earlier != nil
-			}
-			job, err = fleet.Jobs.AsWritten(ctx, record)
-			job.Kind, baseline = record.Spec.Kind, summary.Since
+			job, err = client.RetryOf(ctx, fleet.Store, summary, func(id string) bool { return s.hasBaseline(ctx, fleet, id) })
 			return err
 		})
-		// Under its name, these few pages would stand in for the whole run.
-		job.ID, job.Name, job.Since, job.RetryOf = "", "", "", args[0]
-		if err == nil && baseline != "" {
-			if fleetHasBaseline || s.withJob(ctx, baseline, func(*client.Fleet, *tasks.Summary) error { return nil }) == nil {
-				job.Since = baseline
-			} else {
-				say(s.Stderr, "The job %s has expired, so the results are not compared with it.", baseline)
-			}
-		}
 		return job, nil, err
 	})
 }
@@ -71,59 +47,54 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 	if file, err := os.Stat(r.output); err == nil && file.Mode().IsRegular() && file.Size() > 0 {
 		return usagef("%s exists, and a retry would replace it with only the rest of the job; give -o a file of its own", r.output)
 	}
-	var failed, lost, unstarted, sitemaps, unaudited int
-	err := r.withJob(ctx, job.RetryOf, func(fleet *client.Fleet, summary *tasks.Summary) error {
-		record, err := fleet.Jobs.Record(ctx, summary.Job)
-		if err != nil {
-			return err
-		}
-		if err := lineage.CheckRetry(job, summary); err != nil {
-			return err
-		}
-		unstarted = summary.Unstarted
-		if summary.AwaitsAudit() {
-			unaudited = summary.Unaudited
-		}
-		if summary.Incomplete != nil {
-			sitemaps, lost = summary.Incomplete.Sitemaps, summary.Incomplete.Tasks-unstarted
-		}
-		if summary.Tasks == summary.Counts[tasks.StatusDone]+summary.Counts[tasks.StatusSkipped] {
-			return nil
-		}
-		_, err = fleet.Results.Each(ctx, summary.Job, false, func(result *tasks.Result) error {
-			switch {
-			case result.Error == nil:
-			case result.Error.Code.MayHaveActed():
-				say(r.Stderr, "Not retried: %s ended with %s. Check the site, and submit it as a new job if that is safe.",
-					nameOf(result), result.Error.Code)
-			case result.Committed:
-				say(r.Stderr, "Not retried: %s made an approved action, which would be made again. "+
-					"Check the site, and submit it as a new job if that is safe.", nameOf(result))
-			case lineage.Reruns(job, record.Spec, result.Error.Code):
-				failed++
-			}
-			return nil
-		})
+	var plan *client.RetryPlan
+	err := r.withJob(ctx, job.RetryOf, func(fleet *client.Fleet, summary *tasks.Summary) (err error) {
+		plan, err = client.PlanRetry(ctx, fleet.Store, job, summary)
 		return err
 	})
-	if failed == 0 {
-		failed = lost // the URLs that gave one and the same page are done or skipped
-	}
-	switch {
-	case r.remote() && errors.As(err, new(unknownJobError)):
+	if r.remote() && errors.As(err, new(unknownJobError)) {
 		return nil // `trawl serve` may find it among the embedded runs, and otherwise refuses the job
-	case err != nil:
+	}
+	if err != nil {
 		return err
-	case failed+unstarted+sitemaps+unaudited == 0:
+	}
+	r.mentionUnsafe(plan.Unsafe)
+	if plan.IsEmpty() {
 		say(r.Stderr, "The job %s has nothing to retry.", job.RetryOf)
 		return exitOK
 	}
-	say(r.Stderr, "Retrying %d that failed and %d that never started in %s, as the job %s.", failed, unstarted, job.RetryOf, job.ID)
-	if sitemaps > 0 {
-		say(r.Stderr, "Sitemaps that are still to be read: %d.", sitemaps)
+	say(r.Stderr, "Retrying %d that failed and %d that never started in %s, as the job %s.", plan.Failed, plan.Unstarted, job.RetryOf, job.ID)
+	if plan.Sitemaps > 0 {
+		say(r.Stderr, "Sitemaps that are still to be read: %d.", plan.Sitemaps)
 	}
-	if unaudited > 0 {
-		say(r.Stderr, "Results that are still to be audited: %d. A result with \"corrects\" replaces one of them.", unaudited)
+	if plan.Unaudited > 0 {
+		say(r.Stderr, "Results that are still to be audited: %d. A result with \"corrects\" replaces one of them.", plan.Unaudited)
 	}
 	return nil
+}
+
+func (s *session) mentionUnsafe(results []*tasks.Result) {
+	const advice = "Check the site, and submit it as a new job if that is safe."
+	for _, r := range results {
+		if r.Error.Code.MayHaveActed() {
+			say(s.Stderr, "Not retried: %s ended with %s. %s", nameOf(r), r.Error.Code, advice)
+		} else {
+			say(s.Stderr, "Not retried: %s made an approved action, which would be made again. %s", nameOf(r), advice)
+		}
+	}
+}
+
+// hasBaseline reports whether a retry can be compared with the job id, and says so if not.
+func (s *session) hasBaseline(ctx context.Context, fleet *client.Fleet, id string) bool {
+	if s.remote() {
+		// It may be the fleet's copy of an embedded run. A failure counts as expiry.
+		if earlier, _ := fleet.Jobs.Record(ctx, id); earlier != nil {
+			return true
+		}
+	}
+	if s.withJob(ctx, id, func(*client.Fleet, *tasks.Summary) error { return nil }) == nil {
+		return true
+	}
+	say(s.Stderr, "The job %s has expired, so the results are not compared with it.", id)
+	return false
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
@@ -9,7 +8,6 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/rowset"
-	tablefile "github.com/trawlfleet/trawl/internal/job/table"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -61,52 +59,23 @@ func (r *jobRun) spoolRows(job *tasks.Job) error {
 		return err
 	}
 	defer in.Close()
-	file, err := tablefile.Read(in, tablefile.Options{Sheet: r.rows.sheet})
+	options := client.RowsOptions{Use: client.RowsAreRead, Sheet: r.rows.sheet, URLColumn: job.URLColumn}
+	if job.URL == "" && len(job.URLs) == 0 {
+		options.Use = client.RowsHaveURLs
+	} else if job.MayWrite() {
+		options.Use = client.RowsAreSent
+	}
+	rows, err := client.SpoolRows(in, options)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	for _, notice := range file.Notices {
+	for _, notice := range rows.Notices {
 		say(r.Stderr, "%s: %s", r.rows.path, oneLine(notice))
 	}
-	if job.URL == "" && len(job.URLs) == 0 {
-		column, err := file.URLColumn(job.URLColumn)
-		if err != nil {
-			return err
-		}
-		job.URLColumn = file.Columns[column]
-	} else if err := r.checkOddRows(job, file); err != nil {
-		return err
-	}
-
-	r.rows.spool, err = rowset.NewSpool()
-	if err != nil {
-		return err
-	}
-	for row, err := range file.Rows() {
-		if err == nil {
-			err = r.rows.spool.Add(rowset.Row{Line: row.Line, Input: row.JSON(), Originals: row.Originals()})
-		}
-		if err != nil {
-			return err
-		}
-	}
+	r.rows.spool, job.URLColumn = rows.Spool, rows.URLColumn
 	job.Rows = nil // as a flag overrides any field of a job's file
-	job.RowParts, err = r.rows.spool.Parts()
+	job.RowParts, err = rows.Parts()
 	return err
-}
-
-// checkOddRows keeps a job from entering a row of units or totals. A job that only reads goes on, and says so.
-func (r *jobRun) checkOddRows(job *tasks.Job, file *tablefile.Table) error {
-	oddity, err := file.FindOddRow()
-	switch {
-	case err != nil || oddity == "":
-		return err
-	case job.MayWrite():
-		return errors.New(oddity)
-	}
-	say(r.Stderr, "%s: %s", r.rows.path, oddity)
-	return nil
 }
 
 func (f *rowsFlags) attachTo(launch *client.Launch) error {

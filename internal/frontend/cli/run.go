@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -28,7 +27,6 @@ type jobRun struct {
 	*session
 	flags            *pflag.FlagSet
 	jobFlags         jobFlags
-	schema           schemaFlags
 	detach, estimate bool
 	urlsFile         string
 	rows             rowsFlags
@@ -53,7 +51,6 @@ func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader
 	if !slices.Contains(fixed, "rows") {
 		r.rows.register(r.flags)
 	}
-	r.schema.register(r.flags)
 	r.flags.BoolVar(&r.estimate, "estimate", false, "sample the job, print what it would take, and stop")
 	addOutputFlags(r.flags, &r.output, &r.explode)
 	r.prune.register(r.flags)
@@ -110,6 +107,9 @@ func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, er
 	// Arguments and --url or --urls add up.
 	fromArgs = slices.DeleteFunc(slices.Clone(fromArgs), func(u string) bool { return u == "" })
 	typed = append(slices.Clone(fromArgs), r.jobFlags.given("url", "urls")...)
+	if r.flags.Changed("fields") || r.flags.Changed("schema") { // either replaces all that a job's file has of them
+		job.Schema, job.SchemaFields, job.List = nil, nil, false
+	}
 	if err := r.jobFlags.apply(job); err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, er
 	if r.remote() && r.flags.Changed("rate") {
 		job.Rate = r.settings.Rate
 	}
-	return typed, cmp.Or(r.schema.apply(job, r.flags.Changed("schema")), r.addURLsFile(job))
+	return typed, r.addURLsFile(job)
 }
 
 // openFleet connects to the fleet, or starts one for the job.

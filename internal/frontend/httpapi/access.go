@@ -38,7 +38,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 		switch {
 		case len(s.cfg.Tokens) == 0 && !weburl.IsLoopback(r.Host):
 			s.fail(w, r, forbidden("without TRAWL_API_TOKEN, this answers only to localhost and loopback addresses"))
-		case strings.HasPrefix(r.URL.Path, "/v1/") && isCrossOrigin(r):
+		case (strings.HasPrefix(r.URL.Path, "/v1/") || r.URL.Path == mcpPath) && isCrossOrigin(r):
 			s.fail(w, r, forbidden("a page of another origin may not use this API"))
 		default:
 			next.ServeHTTP(w, r)
@@ -56,7 +56,7 @@ func isCrossOrigin(r *http.Request) bool {
 }
 
 // authorize holds a call to its token's rights, and notes the token's name in it.
-func (s *server) authorize(c *call, needed apitoken.Right) error {
+func (s *server) authorize(c *call, needed ...apitoken.Right) error {
 	if len(s.cfg.Tokens) == 0 {
 		return nil
 	}
@@ -66,8 +66,10 @@ func (s *server) authorize(c *call, needed apitoken.Right) error {
 		return unauthorized("send TRAWL_API_TOKEN, or one of TRAWL_API_TOKENS, in the header Authorization: Bearer TOKEN")
 	}
 	c.tokenName = token.Name
-	if !slices.Contains(token.Rights, needed) {
-		return forbidden(fmt.Sprintf("the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS", c.tokenName, needed))
+	for _, right := range needed {
+		if !slices.Contains(token.Rights, right) {
+			return forbidden(fmt.Sprintf("the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS", c.tokenName, right))
+		}
 	}
 	return nil
 }
@@ -138,3 +140,15 @@ func (s *server) signIn(c *call) (any, error) {
 	})
 	return receipt{true}, nil
 }
+
+func signOut(c *call) (any, error) {
+	http.SetCookie(c.w, &http.Cookie{Name: sessionCookie, MaxAge: -1, HttpOnly: true, SameSite: http.SameSiteStrictMode})
+	return receipt{true}, nil
+}
+
+// A session says who a caller is. Its Name is empty where the API has no tokens.
+type session struct {
+	Name string `json:"name,omitempty"`
+}
+
+func getSession(c *call) (any, error) { return session{c.tokenName}, nil }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -78,15 +79,19 @@ func takeOver(c *call) (any, error) {
 	if !strings.EqualFold(c.Header.Get("Upgrade"), "websocket") {
 		return nil, badRequest("this route is a WebSocket")
 	}
-	ask, err := c.ask()
+	line, err := c.openLine()
 	if err != nil {
 		return nil, err
 	}
-	line, err := c.Asks.TakeOver(c.Context(), ask)
-	if err != nil {
-		return nil, notTaken(err)
-	}
-	defer line.HangUp()
+	// A person with a seat who drops out, as by a reload, may come back. One who closes the socket has handed the page back.
+	var hasHandedBack atomic.Bool
+	defer func() {
+		if hasHandedBack.Load() || c.URL.Query().Get("seat") == "" {
+			line.HangUp()
+		} else {
+			line.Leave()
+		}
+	}()
 	socket, err := websocket.Accept(c.w, c.Request, &websocket.AcceptOptions{InsecureSkipVerify: true}) // guard has checked the origin
 	if err != nil {
 		return nil, nil // Accept has answered
@@ -102,6 +107,7 @@ func takeOver(c *call) (any, error) {
 		for {
 			_, input, err := socket.Read(c.Context())
 			if err != nil {
+				hasHandedBack.Store(websocket.CloseStatus(err) == websocket.StatusNormalClosure)
 				return
 			}
 			_ = line.Send(input) // an outage that lasts ends the line, as silence
@@ -117,10 +123,34 @@ func takeOver(c *call) (any, error) {
 		_ = socket.Close(websocket.StatusGoingAway, "the worker has gone silent")
 	case errors.Is(err, store.ErrHungUp):
 		_ = socket.Close(websocket.StatusNormalClosure, "the task has gone on")
+	case errors.Is(err, store.ErrLate) || errors.Is(err, store.ErrStopped):
+		_ = socket.Close(websocket.StatusNormalClosure, err.Error())
 	default: // nobody is there to be told
 		_ = socket.CloseNow()
 	}
 	return nil, nil
+}
+
+// openLine takes over the page of the question in the path, or comes back to it.
+func (c *call) openLine() (*store.Line, error) {
+	seat, job, id := c.URL.Query().Get("seat"), c.URL.Query().Get("job"), c.PathValue("ask")
+	if seat != "" && !(tasks.ValidID(seat) && tasks.ValidID(job) && tasks.ValidID(id)) {
+		return nil, badRequest("seat must be a word of up to 64 letters and digits, and come with the question's job")
+	}
+	ask, err := c.ask()
+	var line *store.Line
+	switch {
+	case err == nil:
+		line, err = c.Asks.TakeOver(c.Context(), ask, seat)
+	case seat != "":
+		line, err = c.Asks.Rejoin(c.Context(), &tasks.Ask{Job: job, ID: id}, seat)
+	default:
+		return nil, err
+	}
+	if err != nil {
+		return nil, notTaken(err)
+	}
+	return line, nil
 }
 
 // awaitSilence returns once the person's browser has stopped answering. The line

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -64,6 +66,9 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	case tooLarge != nil:
 		message := fmt.Sprintf("the body is over this route's limit of %d bytes", tooLarge.Limit)
 		f = &failure{http.StatusRequestEntityTooLarge, tasks.CodeTooLarge, message}
+	case errors.Is(err, client.ErrBusy):
+		w.Header().Set("Retry-After", strconv.Itoa(int(client.RetryAfter.Seconds())))
+		f = &failure{http.StatusTooManyRequests, "busy", err.Error()}
 	case errors.Is(err, store.ErrNoJob):
 		f = &failure{http.StatusNotFound, "not_found", fmt.Sprintf("there is no job %.80q; it may have expired", r.PathValue("id"))}
 	case errors.Is(err, context.DeadlineExceeded) || r.Context().Err() != nil:

@@ -89,7 +89,16 @@ func (f *feed) run(first *tasks.Summary, after uint64) error {
 	if err != nil {
 		return err
 	}
-	return f.progress(last)
+	if !f.wants("summary") { // which would say how the job has ended
+		f.kinds = append(f.kinds, "end")
+	}
+	return cmp.Or(f.progress(last), f.send("end", "", ending{last.Status, last.Complete}))
+}
+
+// An ending tells a cancel from an end.
+type ending struct {
+	Status   tasks.Status `json:"status"`
+	Complete bool         `json:"complete"`
 }
 
 // walk sends the results, counts them into the timeline, and returns the final summary.

@@ -14,6 +14,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
+	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/frontend/dashboard"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
@@ -46,8 +47,15 @@ type Config struct {
 
 	// Rate is for the domains that the rules give none.
 	Rate float64
+	// Concurrency is the most tasks at work on a domain.
+	Concurrency int
 	// Limiter is the one that the workers use, or nil if this process cannot see it.
 	Limiter ratelimit.Limiter
+
+	// Runner runs the jobs whose callers wait.
+	Runner *client.Runner
+	// MCP returns the handler for the token of a name. It is nil where MCP is not offered.
+	MCP func(ctx context.Context, tokenName string, canApprove bool) (http.Handler, error)
 
 	Logger *slog.Logger
 }
@@ -72,6 +80,7 @@ func Handler(cfg Config) http.Handler {
 	mux.HandleFunc("/v1/", func(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, notFound("there is no route %.200q; /v1/openapi.json lists them", r.URL.Path))
 	})
+	mux.HandleFunc(mcpPath, s.serveMCP)
 	dashboard.Register(mux)
 	return s.guard(mux)
 }
@@ -126,7 +135,7 @@ func (s *server) admit(c *call, route route) error {
 	if route.public {
 		return nil
 	}
-	if err := s.authorize(c, route.neededRight()); err != nil {
+	if err := s.authorize(c, route.neededRights()...); err != nil {
 		return err
 	}
 	switch {

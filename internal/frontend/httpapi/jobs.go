@@ -1,8 +1,14 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"math"
+	"net/http"
 	"net/url"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
@@ -21,21 +27,33 @@ type accepted struct {
 	Schedule *tasks.Schedule `json:"schedule,omitempty"`
 }
 
-func submit(c *call) (any, error) {
+// readJob returns the job in the body, as it is written and as it would run.
+func (c *call) readJob(defaultKind tasks.Kind) (written, resolved *tasks.Job, err error) {
 	data, err := c.body()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	job, err := tasks.ParseJob(textfile.TidyJSON(textfile.FromUTF16(data)))
-	if err == nil {
-		_, err = job.Resolve() // as the dispatcher will, so that a mistake leaves nothing in the store
+	if err != nil {
+		return nil, nil, err
 	}
+	job.Kind = cmp.Or(job.Kind, defaultKind)
+	resolved, err = job.Resolve() // as the dispatcher will, so that a mistake leaves nothing in the store
+	return &job, resolved, err
+}
+
+func submit(c *call) (any, error) {
+	job, _, err := c.readJob("")
 	if err != nil {
 		return nil, err
 	}
+	return c.start(job)
+}
+
+func (c *call) start(job *tasks.Job) (any, error) {
 	ctx, cancel := context.WithTimeout(c.Context(), answerTimeout)
 	defer cancel()
-	admission, err := client.Submit(ctx, c.Store, &job, client.Delay{After: admissionTimeout, KeepWaiting: func() bool { return false }})
+	admission, err := client.Submit(ctx, c.Store, job, client.Delay{After: admissionTimeout, KeepWaiting: func() bool { return false }})
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +82,21 @@ func sendInput(c *call) (any, error) {
 }
 
 func listJobs(c *call) (any, error) {
-	limit, err := c.number("limit", 100, 10_000)
-	if err != nil {
+	limit, badLimit := c.number("limit", 100, 10_000)
+	offset, badOffset := c.number("offset", 0, math.MaxInt32)
+	query := c.URL.Query()
+	filter := store.JobFilter{
+		Text: strings.TrimSpace(query.Get("q")), URL: strings.TrimSpace(query.Get("url")), Name: query.Get("name"),
+		Kind: tasks.Kind(query.Get("kind")), Status: tasks.Status(query.Get("status")), Offset: offset, Limit: limit,
+	}
+	if err := cmp.Or(badLimit, badOffset); err != nil {
 		return nil, err
 	}
-	jobs, _, err := c.Jobs.Search(c.Context(), store.JobFilter{Limit: limit})
+	if err := filter.Check(); err != nil {
+		return nil, badRequest("%v", err)
+	}
+	jobs, total, err := c.Jobs.Search(c.Context(), filter)
+	c.w.Header().Set("Trawl-Total", strconv.Itoa(total))
 	return jobs, err
 }
 
@@ -85,4 +113,12 @@ func cancel(c *call) (any, error) {
 		return nil, err
 	}
 	return c.job()
+}
+
+func erase(c *call) (any, error) {
+	err := c.Expiry.Erase(c.Context(), c.PathValue("id"))
+	if errors.Is(err, store.ErrInUse) {
+		return nil, &failure{http.StatusConflict, "in_use", err.Error()}
+	}
+	return receipt{true}, err
 }

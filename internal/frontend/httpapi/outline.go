@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
 
@@ -35,7 +37,7 @@ func outline(markdown string) *node {
 		var rendered bytes.Buffer
 		if newMarkdown().Convert([]byte(markdown), &rendered) == nil {
 			if root, err := html.Parse(&rendered); err == nil {
-				return nodeOf(root.LastChild.LastChild) // the body
+				return nodeOf(root.LastChild.LastChild, false) // the body
 			}
 		}
 	}
@@ -50,11 +52,28 @@ func newMarkdown() goldmark.Markdown {
 	return goldmark.New(goldmark.WithParser(parser.NewParser(
 		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
 		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
+		parser.WithInlineParsers(util.Prioritized(lineBreakParser{}, 0)),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 	)), goldmark.WithExtensions(extension.Table, extension.Strikethrough))
 }
 
-func nodeOf(el *html.Node) *node {
+// lineBreakParser reads <br>, which is how Markdown breaks a line in a table's cell.
+type lineBreakParser struct{}
+
+func (lineBreakParser) Trigger() []byte { return []byte("<") }
+
+func (lineBreakParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
+	const tag = "<br>"
+	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte(tag)) {
+		return nil
+	}
+	block.Advance(len(tag))
+	lineBreak := ast.NewText()
+	lineBreak.SetHardLineBreak(true)
+	return lineBreak
+}
+
+func nodeOf(el *html.Node, isInLink bool) *node {
 	n := &node{Tag: "span", Children: []any{}}
 	if slices.Contains(tags, el.Data) {
 		n.Tag = el.Data
@@ -63,7 +82,7 @@ func nodeOf(el *html.Node) *node {
 	for _, attribute := range el.Attr {
 		switch attribute.Key {
 		case "href", "src":
-			if u, err := weburl.Parse(attribute.Val); err == nil {
+			if u, err := weburl.Parse(attribute.Val); err == nil && !isInLink {
 				n.Tag, n.Href = "a", u.String()
 			}
 		case "start":
@@ -76,7 +95,7 @@ func nodeOf(el *html.Node) *node {
 		if child.Type == html.TextNode {
 			n.Children = append(n.Children, child.Data)
 		} else {
-			n.Children = append(n.Children, nodeOf(child))
+			n.Children = append(n.Children, nodeOf(child, isInLink || n.Tag == "a"))
 		}
 	}
 	return n

@@ -3,56 +3,21 @@ package httpapi
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"math"
 	"net/http"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
-	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A filter picks some of a job's results.
-type filter struct {
-	status tasks.Status
-	text   string // in lower case
-}
-
-func (c *call) filter() (filter, error) {
-	f := filter{tasks.Status(c.URL.Query().Get("status")), strings.ToLower(strings.TrimSpace(c.URL.Query().Get("q")))}
-	if f.status != "" && !slices.Contains(tasks.Statuses(), f.status) {
-		return f, badRequest("%.40q is no result's status; use one like done, skipped, blocked or error", f.status)
-	}
-	return f, nil
-}
-
-func (f filter) passes(m store.Mark) bool { return f.status == "" || m.Status == f.status }
-
-// matches looks at the values of data, since its JSON has escapes, and the same names in every result.
-func (f filter) matches(r *tasks.Result) bool {
-	if f.text == "" {
-		return true
-	}
-	texts := []string{r.URL, r.Title}
-	if r.Error != nil {
-		texts = append(texts, string(r.Error.Code), r.Error.Message)
-	}
-	for _, raw := range []json.RawMessage{r.Data, r.Previous} {
-		data, _ := shape.Decode(raw) // it came in a JSON object, or is missing
-		for leaf := range new(shape.Shape).Leaves(data) {
-			texts = append(texts, fmt.Sprint(leaf.Value))
-		}
-	}
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), f.text) })
-}
-
-// completeHeader repeats the summary's complete beside a job's results. It is a trailer if they follow a running job.
-const completeHeader = "Trawl-Complete"
+// These headers repeat the summary's complete and status beside a job's results. They are trailers if those follow a running job.
+const (
+	completeHeader = "Trawl-Complete"
+	statusHeader   = "Trawl-Status"
+)
 
 const xlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -64,14 +29,17 @@ func listResults(c *call) (any, error) {
 		export.ChunksFormat: "application/x-ndjson", "xlsx": xlsxType,
 	}[format]
 	following, notBool := strconv.ParseBool(cmp.Or(query.Get("follow"), "false"))
+	addsSummary, badSummary := strconv.ParseBool(cmp.Or(query.Get("summary"), "false"))
 	wanted, err := c.filter()
 	switch {
 	case err != nil:
 		return nil, err
 	case kind == "":
 		return nil, badRequest("format must be jsonl, json, csv, xlsx or chunks.jsonl")
-	case notBool != nil:
-		return nil, badRequest("follow must be true or false")
+	case notBool != nil || badSummary != nil:
+		return nil, badRequest("follow and summary must be true or false")
+	case addsSummary && format != "jsonl":
+		return nil, badRequest("only jsonl has a line for the summary; leave out summary or format")
 	}
 	summary, err := c.job()
 	if err != nil {
@@ -87,7 +55,7 @@ func listResults(c *call) (any, error) {
 		opts = export.OptionsFor(record.Spec)
 	}
 	opts.Explode = query.Get("explode")
-	if wanted != (filter{}) {
+	if wanted.isSet() {
 		opts.Filter = func(r *tasks.Result) bool { return wanted.passes(store.Mark{Status: r.Status}) && wanted.matches(r) }
 	}
 	out, err := export.NewStream(c.w, format, opts)
@@ -125,18 +93,27 @@ func listResults(c *call) (any, error) {
 		return nil, cutShort(err)
 	}
 	if awaitsEnd {
-		c.w.Header().Set(completeHeader, strconv.FormatBool(summary.Complete))
+		c.announceEnd(summary)
 	}
-	return nil, cutShort(out.Close())
+	err = out.Close()
+	if err == nil && addsSummary {
+		err = json.NewEncoder(c.w).Encode(summary)
+	}
+	return nil, cutShort(err)
+}
+
+func (c *call) announceEnd(summary *tasks.Summary) {
+	c.w.Header().Set(completeHeader, strconv.FormatBool(summary.Complete))
+	c.w.Header().Set(statusHeader, string(summary.Status))
 }
 
 // announceResults sets the headers that say whether the results are complete, and what their file is called.
 func (c *call) announceResults(summary *tasks.Summary, format string, awaitsEnd bool) {
 	name := summary.Job + "." + format
 	if awaitsEnd {
-		c.w.Header().Set("Trailer", completeHeader)
+		c.w.Header().Set("Trailer", completeHeader+", "+statusHeader)
 	} else {
-		c.w.Header().Set(completeHeader, strconv.FormatBool(summary.Complete))
+		c.announceEnd(summary)
 	}
 	if !awaitsEnd && !summary.Complete {
 		name = export.Variant(name, "partial")
@@ -168,12 +145,12 @@ func pageResults(c *call) (any, error) {
 		return nil, err
 	}
 	page.Chunks = record != nil && record.Spec.Wants(tasks.FormatChunks)
-	_, err = c.Results.Walk(ctx, job, store.Walk{Skim: wanted.text == ""}, func(m store.Mark) (enough bool, err error) {
+	_, err = c.Results.Walk(ctx, job, store.Walk{Skim: !wanted.needsResult()}, func(m store.Mark) (enough bool, err error) {
 		if !wanted.passes(m) {
 			return false, nil
 		}
 		var r *tasks.Result
-		if offset <= 0 || wanted.text != "" { // or its mark is enough to pass over it
+		if offset <= 0 || wanted.needsResult() { // or its mark is enough to pass over it
 			r, err = c.Results.Peek(ctx, job, m)
 			if err != nil || !wanted.matches(r) {
 				return false, err

@@ -7,7 +7,6 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
-	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -21,11 +20,15 @@ type route struct {
 	takes   any               // a value of the body's type, or a media
 	maxBody int64
 
+	isBodyOptional bool
+
 	status  int
-	gives   any // a value of the answer's type, or a media
-	streams bool
+	gives   any  // a value of the answer's type, or a media
+	streams bool // the answer may take any time
 	public  bool
 	needs   apitoken.Right // default: read for a GET, and otherwise approve
+	// alsoNeeds is a second right, or "".
+	alsoNeeds apitoken.Right
 }
 
 // A media lists the types of a body that is not one JSON value.
@@ -34,14 +37,15 @@ type media []string
 const smallBody = 64 << 10
 
 func (s *server) routes() []route {
-	return slices.Concat(s.mainRoutes(), deliveryRoutes(), scheduleRoutes())
+	return slices.Concat(s.mainRoutes(), s.waitingRoutes(), rerunRoutes(), deliveryRoutes(), scheduleRoutes())
 }
 
 func (s *server) mainRoutes() []route {
 	const get, post, ok = http.MethodGet, http.MethodPost, http.StatusOK
 	const job, task = "/v1/jobs/{id}", "/v1/jobs/{id}/results/{task}"
 	const (
-		byStatus = "Only results of this status."
+		byStatus = "Only results of this status, or with failed all that are neither done nor skipped."
+		byChange = "Only results with one of these changes, separated by commas: new, changed, same or removed."
 		byText   = "Only results with this text, in any case, in their URL, title, values or error."
 	)
 	return []route{{
@@ -53,10 +57,22 @@ func (s *server) mainRoutes() []route {
 		about: "Store a file, and describe it for a job's inputs.", query: map[string]string{"name": "The file's name."},
 		takes: media{"application/octet-stream"}, maxBody: tasks.MaxInputBytes, status: http.StatusCreated, gives: tasks.File{},
 	}, {
+		method: post, path: "/v1/rows", name: "sendRows", handle: sendRows, needs: apitoken.Submit,
+		about: "Store the rows of a CSV, XLSX or JSON file, and describe them for a job's row_parts and url_column.",
+		query: map[string]string{
+			"sheet": "The name of the workbook's sheet.", "url_column": "The column that has each row's URL. Default: found by its content.",
+			"use": "urls if each row has its URL, which is the default; otherwise read, or write for a job that enters the rows.",
+		},
+		takes: media{"application/octet-stream"}, maxBody: tasks.MaxInputBytes, status: http.StatusCreated, gives: sentRows{},
+	}, {
 		method: get, path: "/v1/jobs", name: "listJobs", handle: listJobs,
-		about:  "List the jobs, newest first, without their counts per site.",
-		query:  map[string]string{"limit": "The most to list, up to 10000. Default: 100."},
-		status: ok, gives: []store.ListedJob{},
+		about: "List the jobs, newest first, without their counts per site. The header Trawl-Total says how many pass the filter.",
+		query: map[string]string{
+			"limit": "The most to list, up to 10000. Default: 100.", "offset": "How many to pass over.",
+			"q": "Only jobs with this text, in any case, in their id, name or first URL.", "url": "Only those with this text in that URL.",
+			"name": "Only the runs of this name.", "kind": "Only jobs of this kind.", "status": "Only jobs of this status.",
+		},
+		status: ok, gives: []tasks.Summary{},
 	}, {
 		method: get, path: job, name: "getJob", handle: getJob,
 		about:  "Get a job's summary so far. Its status is running until the end, and complete says whether it then has all its results.",
@@ -66,20 +82,26 @@ func (s *server) mainRoutes() []route {
 		about:  "Cancel a job. Its results are kept, and its summary says when it has stopped.",
 		status: http.StatusAccepted, gives: tasks.Summary{},
 	}, {
+		method: http.MethodDelete, path: job + "/data", name: "deleteJob", handle: erase, needs: apitoken.Submit,
+		about:  "Erase a job that has ended, with its results, files, trail and archive. The status is 409 if it is still in use.",
+		status: ok, gives: receipt{}, streams: true,
+	}, {
 		method: get, path: job + "/results", name: "listResults", handle: listResults,
 		about: "Get a job's results, whole and in order, by default one JSON object a line. " +
-			"The header Trawl-Complete says whether the job is complete; it is a trailer when a running job is followed.",
+			"The headers Trawl-Complete and Trawl-Status are as in the summary; they are trailers when a running job is followed.",
 		query: map[string]string{
 			"format":  "jsonl, json, csv, xlsx or chunks.jsonl, as a file to save.",
 			"explode": "In csv and xlsx, a list field whose items each get a row.",
-			"follow":  "true waits for the job to end.", "status": byStatus, "q": byText,
+			"follow":  "true waits for the job to end.", "status": byStatus, "change": byChange, "q": byText,
+			"summary": "In jsonl, true adds the summary as the last line. Its status tells a cancel from an end.",
 		},
 		status: ok, gives: media{"application/x-ndjson", "application/json", "text/csv", xlsxType}, streams: true,
 	}, {
 		method: get, path: job + "/rows", name: "pageResults", handle: pageResults,
 		about: "Get some of a job's results, without their formats, steps and reports.",
 		query: map[string]string{
-			"offset": "How many to pass over.", "limit": "The most to give, up to 500. Default: 50.", "status": byStatus, "q": byText,
+			"offset": "How many to pass over.", "limit": "The most to give, up to 500. Default: 50.",
+			"status": byStatus, "change": byChange, "q": byText,
 		},
 		status: ok, gives: rows{},
 	}, {
@@ -118,7 +140,11 @@ func (s *server) mainRoutes() []route {
 		about: "Approve, deny or answer a question.", takes: answer{}, maxBody: smallBody, status: ok, gives: receipt{},
 	}, {
 		method: get, path: "/v1/asks/{ask}/live", name: "takeOver", handle: takeOver, needs: apitoken.Approve,
-		about:  "Take over the page of a question other than an approval, by a WebSocket. Closing that hands it back.",
+		about: "Take over the page of a question other than an approval, by a WebSocket. Closing that hands it back.",
+		query: map[string]string{
+			"seat": "A random word. A socket that drops can be opened again with it, within 15 seconds.",
+			"job":  "The question's job, which must come with a seat.",
+		},
 		status: http.StatusSwitchingProtocols, streams: true,
 	}, {
 		method: get, path: "/v1/approvals", name: "listApprovals", handle: listApprovals,
@@ -130,6 +156,13 @@ func (s *server) mainRoutes() []route {
 		method: get, path: "/v1/recipes", name: "listRecipes", handle: listRecipes,
 		about: "List the books of recipes.", status: ok, gives: []book{},
 	}, {
+		method: http.MethodDelete, path: "/v1/recipes/{book}", name: "forgetRecipes", handle: forgetRecipes,
+		about: "Forget the recipes of a book, which are then learned afresh.", query: map[string]string{"name": "Only this template's."},
+		status: ok, gives: receipt{},
+	}, {
+		method: http.MethodDelete, path: "/v1/flows/{flow}", name: "forgetFlow", handle: forgetFlow,
+		about: "Forget a flow, which the next run records afresh.", status: ok, gives: receipt{},
+	}, {
 		method: get, path: "/v1/flows", name: "listFlows", handle: listFlows,
 		about: "Get the flows by id, each as a file of `trawl flows export` has it.", status: ok, gives: map[string]map[string]any{},
 	}, {
@@ -137,15 +170,24 @@ func (s *server) mainRoutes() []route {
 		about: "Trade the token for a cookie that lasts 12 hours.",
 		takes: signIn{}, maxBody: smallBody, status: ok, gives: receipt{}, public: true,
 	}, {
+		method: get, path: "/v1/session", name: "getSession", handle: getSession,
+		about: "Get the name of the token that has come with the request.", status: ok, gives: session{},
+	}, {
+		method: http.MethodDelete, path: "/v1/session", name: "signOut", handle: signOut,
+		about: "Have the browser forget the cookie.", status: ok, gives: receipt{}, public: true,
+	}, {
 		method: get, path: "/v1/openapi.json", name: "getOpenAPI", handle: func(*call) (any, error) { return openAPI(s.routes()), nil },
 		about: "Get this document.", status: ok, gives: map[string]any{}, public: true,
 	}}
 }
 
-// neededRight takes a route that names no right, and is not a GET, for an approver's.
-func (r route) neededRight() apitoken.Right {
-	if r.method == http.MethodGet {
-		return cmp.Or(r.needs, apitoken.Read)
+// neededRights takes a route that names no right, and is not a GET, for an approver's.
+func (r route) neededRights() []apitoken.Right {
+	switch {
+	case r.alsoNeeds != "":
+		return []apitoken.Right{r.needs, r.alsoNeeds}
+	case r.method == http.MethodGet:
+		return []apitoken.Right{cmp.Or(r.needs, apitoken.Read)}
 	}
-	return cmp.Or(r.needs, apitoken.Approve)
+	return []apitoken.Right{cmp.Or(r.needs, apitoken.Approve)}
 }

@@ -21,6 +21,11 @@ func scheduleRoutes() []route {
 		method: http.MethodGet, path: path, name: "getSchedule", handle: carryOut(schedules.Show),
 		about: "Get a schedule, with its latest 100 runs.", status: http.StatusOK, gives: tasks.Schedule{},
 	}, {
+		method: http.MethodGet, path: path + "/history", name: "getHistory", handle: getHistory,
+		about:  "Get one page's data in each run of a schedule that has not expired, oldest first.",
+		query:  map[string]string{"job": "A run that has the page.", "task": "The page's task in that run."},
+		status: http.StatusOK, gives: []schedules.Reading{},
+	}, {
 		method: http.MethodDelete, path: path, name: "removeSchedule", handle: carryOut(schedules.Remove), needs: apitoken.Submit,
 		about: "Remove a schedule. Its runs expire as other jobs do.", status: http.StatusOK, gives: tasks.Schedule{},
 	}, {
@@ -47,4 +52,20 @@ func carryOut(order schedules.Order) func(*call) (any, error) {
 		}
 		return schedule, err
 	}
+}
+
+func getHistory(c *call) (any, error) {
+	query := c.URL.Query()
+	page, err := c.Results.Get(c.Context(), query.Get("job"), query.Get("task"))
+	if err != nil {
+		return nil, err
+	}
+	if page == nil {
+		return nil, notFound("the job %.80q has no result for the task %.80q", query.Get("job"), query.Get("task"))
+	}
+	history, err := schedules.History(c.Context(), c.Store, c.PathValue("name"), page)
+	if errors.Is(err, store.ErrNoSchedule) {
+		return nil, notFound("there is no schedule %.80q", c.PathValue("name"))
+	}
+	return history, err
 }

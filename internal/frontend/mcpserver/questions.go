@@ -99,7 +99,7 @@ func (s *server) attend(ctx context.Context, req *mcp.CallToolRequest, j *job, f
 func (s *server) put(ctx context.Context, req *mcp.CallToolRequest, j *job, ask *tasks.Ask, forms int) *mcp.CallToolResult {
 	form := s.formFor(ask)
 	switch {
-	case form == nil || !showsForms(req):
+	case form == nil || s.CannotApprove || !showsForms(req):
 		return s.leaveInInbox(j, ask, "")
 	case req.ProtocolVersion() < roundTripVersion:
 		filled, err := req.Session.Elicit(ctx, form)

@@ -36,6 +36,8 @@ type Config struct {
 	Eval bool
 	// TrustClient lets the client do what trust.go otherwise refuses, and lets a form allow a request for good.
 	TrustClient bool
+	// CannotApprove withholds the forms, and the browser's tools, which ask for no approval.
+	CannotApprove bool
 	// Files holds the only files that a client may name. If it is nil, there are none.
 	Files *os.Root
 
@@ -58,36 +60,52 @@ type server struct {
 func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(ctx)
 	defer end()
-	launcher, err := client.NewLauncher(ctx, cfg.jobSettings(), cfg.Logger)
+	host, closeHost, err := open(life, cfg)
 	if err != nil {
 		return err
 	}
-	defer launcher.Close()
-	s := &server{
-		Config: cfg, launcher: launcher, life: life, embedded: semaphore.NewWeighted(maxEmbedded),
-		outputs: outputs{kept: map[int]output{}},
-	}
-	defer func() { // before the launcher closes, which would leave a fleet's jobs running
-		end()
-		s.running.Wait()
-	}()
-	options := browsercmd.DriverOptions{Name: "mcp", OpenFile: s.openFile}
-	browser, closeBrowser, err := browsercmd.OpenDriver(ctx, cfg.Settings, options, cfg.Logger)
-	if err != nil {
-		return err
-	}
-	defer closeBrowser()
-
-	about := &mcp.Implementation{Name: "trawl", Title: "Trawl", Version: cfg.Version}
-	host := mcp.NewServer(about, &mcp.ServerOptions{Instructions: instructions})
-	s.addJobTools(host)
-	s.addAgentWait(host)
-	s.addBrowserTools(host, browser)
-	s.addMore(host)
+	defer closeHost()
 	if err := host.Run(life, newTransport(in, out, end)); life.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+// open returns a server with its tools. closeHost cancels its jobs, as the end of ctx does, and waits for them.
+func open(ctx context.Context, cfg Config) (host *mcp.Server, closeHost func(), err error) {
+	launcher, err := client.NewLauncher(ctx, cfg.jobSettings(), cfg.Logger)
+	if err != nil {
+		return nil, nil, err
+	}
+	life, end := context.WithCancel(ctx)
+	s := &server{
+		Config: cfg, launcher: launcher, life: life, embedded: semaphore.NewWeighted(maxEmbedded),
+		outputs: outputs{kept: map[int]output{}},
+	}
+	closeBrowser := func() {}
+	closeHost = func() {
+		end()
+		closeBrowser()
+		s.running.Wait() // before the launcher closes, which would leave a fleet's jobs running
+		launcher.Close()
+	}
+	about := &mcp.Implementation{Name: "trawl", Title: "Trawl", Version: cfg.Version}
+	host = mcp.NewServer(about, &mcp.ServerOptions{Instructions: instructions})
+	s.addJobTools(host)
+	s.addAgentWait(host)
+	s.addMore(host)
+	if cfg.CannotApprove {
+		return host, closeHost, nil
+	}
+	options := browsercmd.DriverOptions{Name: "mcp", OpenFile: s.openFile}
+	browser, closeDriver, err := browsercmd.OpenDriver(ctx, cfg.Settings, options, cfg.Logger)
+	if err != nil {
+		closeHost()
+		return nil, nil, err
+	}
+	closeBrowser = closeDriver
+	s.addBrowserTools(host, browser)
+	return host, closeHost, nil
 }
 
 // A handler's error is the tool's, which the model reads, and not the protocol's.

@@ -35,6 +35,19 @@ func CheckRetry(j *tasks.Job, s *tasks.Summary) error {
 	return nil
 }
 
+// CheckAsksTheSame refuses a resolved retry that lacks the prompt or the schema of the earlier job. Its pages would be done, and have no data.
+func CheckAsksTheSame(j, earlier *tasks.Job) error {
+	const advice = "is missing, and the job to retry has one; give it too, or take over all of that job's fields " +
+		"with `trawl retry %s`, POST /v1/jobs/%[1]s/retry or the dashboard's Retry"
+	switch {
+	case j.Prompt == "" && earlier.Prompt != "":
+		return tasks.Invalidf("prompt", advice, j.RetryOf)
+	case len(j.Schema) == 0 && len(earlier.Schema) > 0:
+		return tasks.Invalidf("schema", advice, j.RetryOf)
+	}
+	return nil
+}
+
 // CheckSameRows reports whether the rows of a resolved retry have the tasks that they had in the earlier job.
 func CheckSameRows(j, earlier *tasks.Job) error {
 	if j.Batch == nil && earlier.Batch == nil {

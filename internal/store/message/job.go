@@ -53,11 +53,14 @@ func (r *JobRecord) AsBaseline(next string) []string {
 	return slices.DeleteFunc(jobs, func(id string) bool { return id == next })
 }
 
+// BuildsOn lists the earlier jobs that this one reads while it runs. An entry may be empty.
+func (r *JobRecord) BuildsOn() []string { return append(slices.Clone(r.Since), r.Spec.RetryOf) }
+
 // Summary returns the summary of the job before anything has happened.
 func (r *JobRecord) Summary() tasks.Summary {
 	s := tasks.Summary{
 		Type: tasks.TypeSummary, Job: r.Spec.ID, Name: r.Spec.Name, Kind: r.Spec.Kind, RetryOf: r.Spec.RetryOf, Submitted: r.Submitted,
-		Per: r.Spec.Per, Status: tasks.StatusRunning, Counts: map[tasks.Status]int{}, Rows: r.Rows,
+		URL: r.FirstURL, Per: r.Spec.Per, Status: tasks.StatusRunning, Counts: map[tasks.Status]int{}, Rows: r.Rows,
 	}
 	if len(r.Since) > 0 {
 		s.Since = r.Since[0]

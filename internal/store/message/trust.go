@@ -132,3 +132,13 @@ func CorrectionID(id string) string {
 	number, _ := strconv.ParseUint(id, 16, 64) // a page's id is in hexadecimal
 	return fmt.Sprintf("%016x", number+1)
 }
+
+// RelatedIDs returns id, and then the ids that the same page may have in a job that has corrected it more or less often.
+func RelatedIDs(id string) []string {
+	ids := []string{id}
+	number, err := strconv.ParseUint(id, 16, 64)
+	for step := uint64(1); step <= MaxCorrections && err == nil; step++ {
+		ids = append(ids, fmt.Sprintf("%016x", number+step), fmt.Sprintf("%016x", number-step))
+	}
+	return ids
+}

@@ -1,4 +1,4 @@
-package cli
+package dataschema
 
 import (
 	"bytes"
@@ -8,13 +8,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/spf13/pflag"
-
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// fieldTypes are the schemas that --fields offers, without their closing brace.
+// fieldTypes are the schemas that [FromFields] offers, without their closing brace.
 var fieldTypes = map[string]string{
 	"string":  `{"type":["string","null"]`,
 	"number":  `{"type":["number","null"]`,
@@ -26,41 +22,9 @@ var fieldTypes = map[string]string{
 
 var typeNames = map[string]string{"": "string", "text": "string", "str": "string", "float": "number", "int": "integer", "bool": "boolean"}
 
-// schemaFlags are the short ways to give a schema.
-type schemaFlags struct {
-	fields []string
-	list   bool
-}
-
-func (f *schemaFlags) register(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.fields, "fields", nil, "the `fields` to extract, like 'name,price:number,tags:string[]', in place of a schema")
-	flags.BoolVar(&f.list, "list", false, "extract from each page a list of such records")
-}
-
-func (f *schemaFlags) apply(job *tasks.Job, hasSchemaFlag bool) (err error) {
-	if f.fields != nil {
-		if hasSchemaFlag {
-			return usagef("--fields and --schema both give the schema; keep one")
-		}
-		job.Schema, err = parseFields(strings.Join(f.fields, ","))
-		if err != nil {
-			return usagef("--fields: %w", err)
-		}
-	}
-	if f.list {
-		if job.Schema == nil {
-			return usagef("--list needs the form of a record; add --fields or --schema")
-		}
-		if bytes.Contains(job.Schema, []byte(`"$ref"`)) {
-			return usagef("--list cannot wrap a schema that has references; make the schema itself an array")
-		}
-		job.Schema = fmt.Appendf(nil, `{"type":"array","items":%s}`, job.Schema)
-	}
-	return nil
-}
-
-// parseFields keeps the order of the fields, which is that of a CSV file's columns.
-func parseFields(text string) (json.RawMessage, error) {
+// FromFields returns the schema of a record that is written like "name,price:number,tags:string[]".
+// It keeps the order of the fields, which is that of a CSV file's columns.
+func FromFields(text string) (json.RawMessage, error) {
 	var names, members []string
 	for field := range strings.SplitSeq(text, ",") {
 		name, kind, _ := strings.Cut(field, ":")
@@ -85,4 +49,15 @@ func parseFields(text string) (json.RawMessage, error) {
 		return nil, errors.New("names no field; write it like 'name,price:number'")
 	}
 	return json.RawMessage(`{"type":"object","properties":{` + strings.Join(members, ",") + "}}"), nil
+}
+
+// ListOf returns the schema of a list of records.
+func ListOf(record json.RawMessage) (json.RawMessage, error) {
+	switch {
+	case len(record) == 0:
+		return nil, errors.New("needs the form of a record; add fields or schema")
+	case bytes.Contains(record, []byte(`"$ref"`)):
+		return nil, errors.New("cannot wrap a schema that has references; make the schema itself an array")
+	}
+	return fmt.Appendf(nil, `{"type":"array","items":%s}`, record), nil
 }
