@@ -37,7 +37,8 @@ type Record[T any] struct {
 // A type without fields, such as a string, needs a Prompt. As in any job, a
 // Prompt without a Kind makes an agent; with [tasks.KindScrape] the page is only read.
 func Extract[T any](ctx context.Context, f *Fleet, job Job) (Record[T], error) {
-	if job.FollowsLinks() || job.HasRows() || len(job.URLs) > 1 || len(job.URLs) == 1 && job.URL != "" {
+	isWholeArchive := job.ReadsArchive() && job.URL == "" && len(job.URLs) == 0
+	if job.FollowsLinks() || job.HasRows() || isWholeArchive || len(job.URLs) > 1 || len(job.URLs) == 1 && job.URL != "" {
 		return Record[T]{}, tasks.Invalidf("urls", "Extract reads one page; use ExtractAll for more")
 	}
 	for record, err := range extract[T](ctx, f, job, true) {

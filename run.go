@@ -30,7 +30,7 @@ type Run struct {
 //
 // The same job under the same ID starts no new work: it is resumed, or replayed.
 // An embedded fleet refuses an ID whose Run is still open.
-// Inputs that have a Path are read from there.
+// Inputs that have a Path are read from there, and so is a From that names a WARC file.
 func (f *Fleet) Start(ctx context.Context, job Job) (*Run, error) {
 	launch, err := client.NewLaunch(&job, roles.Person{CanBeAsked: f.ask != nil}, os.Open)
 	if err != nil {

@@ -90,7 +90,7 @@ func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, err
 // SharedObjects names the blobs that hold a submission, and its job's inputs if it has a record.
 func (e *Expiry) SharedObjects(ctx context.Context, receipt uint64, record *message.JobRecord) (names []string, err error) {
 	if record != nil {
-		for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts) {
+		for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts, record.Spec.FromParts) {
 			names = append(names, inputObject(f))
 		}
 	}

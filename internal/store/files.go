@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 
 	"github.com/trawlfleet/trawl/internal/job/attachment"
@@ -47,6 +48,33 @@ func (fs *Files) Read(ctx context.Context, f tasks.File) ([]byte, error) {
 		return nil, fmt.Errorf("read %q: %w", f.Name, err)
 	}
 	return data, err
+}
+
+// Join returns a reader of some inputs as one file. It holds one of them at a time.
+func (fs *Files) Join(ctx context.Context, parts []tasks.File) io.Reader {
+	return &joined{parts: parts, read: func(f tasks.File) ([]byte, error) { return fs.Read(ctx, f) }}
+}
+
+type joined struct {
+	parts []tasks.File // those yet to be read
+	read  func(tasks.File) ([]byte, error)
+	rest  []byte
+}
+
+func (j *joined) Read(p []byte) (n int, err error) {
+	for len(j.rest) == 0 {
+		if len(j.parts) == 0 {
+			return 0, io.EOF
+		}
+		j.rest, err = j.read(j.parts[0])
+		if err != nil {
+			return 0, err
+		}
+		j.parts = j.parts[1:]
+	}
+	n = copy(p, j.rest)
+	j.rest = j.rest[n:]
+	return n, nil
 }
 
 // PutDownload stores a file that a ticket's task has downloaded.

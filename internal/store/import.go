@@ -41,7 +41,7 @@ func (s *Store) ImportForRetry(ctx context.Context, from *Store, id string) erro
 	if err := s.importRecord(ctx, from, id); err != nil {
 		return err
 	}
-	for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts) {
+	for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts, record.Spec.FromParts) {
 		data, err := from.Files.Read(ctx, f)
 		if record.Spec.ConvertsFiles() && errors.Is(err, streams.ErrObjectLost) {
 			continue // it was never sent, which its own result says

@@ -45,6 +45,8 @@ type KeptPage struct {
 	Received time.Time      `json:"received,omitzero"`
 	Elapsed  time.Duration  `json:"elapsed"` // how long the task has run so far
 	Traits   message.Traits `json:"traits,omitzero"`
+	// Captured is when the site served the page, if it came from an archive.
+	Captured time.Time `json:"captured,omitzero"`
 	// Sealed has the cookies that came with the page, which Source then lacks.
 	Sealed []byte `json:"sealed,omitempty"`
 }

@@ -122,7 +122,7 @@ func (j *Job) checkRelevance() error {
 		{j.Kind != KindAgent, "has no effect on an agent; remove it, or use kind scrape", set{
 			"since": j.Since != "", "expand": j.Expand != "", "max_scrolls": j.MaxScrolls != nil, "actions": len(j.Actions) > 0,
 			"include_tags": len(j.IncludeTags) > 0, "exclude_tags": len(j.ExcludeTags) > 0, "download": len(j.Download) > 0,
-			"session": j.Session != "",
+			"session": j.Session != "", "archive": j.Archive,
 		}},
 		{j.Expand != ExpandNever && j.Render != RenderNever, "has no effect, since no page is expanded; remove it", set{
 			"max_scrolls": j.MaxScrolls != nil,
@@ -134,7 +134,7 @@ func (j *Job) checkRelevance() error {
 		{j.Wants(FormatChunks), "applies only to the format chunks; remove it, or add that", set{"chunk_tokens": j.ChunkTokens != nil}},
 		{j.Wants(FormatScreenshot) || j.Actions.Has(DoScreenshot) || j.Kind == KindAgent && j.Vision != VisionNever,
 			"applies only to the format screenshot; remove it, or add that", set{"screenshot_quality": j.ScreenshotQuality != nil}},
-		{j.Kind.FollowsLinks(), "applies only where links are followed; remove it, or use kind crawl or map", set{
+		{j.Kind.FollowsLinks() || j.WholeArchive, "applies only where links are followed; remove it, or use kind crawl or map", set{
 			"limit": j.Limit != nil && *j.Limit != 0, "depth": j.Depth != nil && *j.Depth != 0,
 			"subdomains": j.Subdomains != nil, "ignore_query": j.IgnoreQuery,
 			"include": len(j.Include) > 0, "exclude": len(j.Exclude) > 0, "sitemap": j.Sitemap != "" && j.Sitemap != SitemapSkip,

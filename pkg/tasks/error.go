@@ -37,6 +37,7 @@ const (
 	CodeNoMatch         Code = "no_match"         // it has nothing that passes search, where or include_tags
 	CodeRemoved         Code = "removed"          // the earlier job read it, and the site now says that it is gone
 	CodeNoURL           Code = "no_url"           // its row has no URL, or values of which none can be made
+	CodeOutsideArchive  Code = "outside_archive"  // a link leads to it, and the archive that the job reads does not have it
 	CodeDryRun          Code = "dry_run"          // the job is a dry run, and the task has stopped at its first write
 
 	CodePrivateAddress    Code = "private_address"    // its address is private or otherwise special, or one of Trawl's own servers
@@ -71,6 +72,7 @@ const (
 	CodeTooLarge       Code = "too_large"       // the page is over a size or depth limit
 	CodeNeedsOCR       Code = "needs_ocr"       // a PDF is all pictures, whose text was not recognised
 	CodeUnreadableFile Code = "unreadable_file" // a document is damaged or has a password, or a file to convert cannot be opened
+	CodeNotArchived    Code = "not_archived"    // the job asks for it by its URL, or as rendered, and its archive lacks that or has only a part
 	CodeInvalidRow     Code = "invalid_row"     // a value of its row does not fit the place where the job uses it
 	CodeBrowser        Code = "browser"         // the browser is missing, busy or crashed
 	CodeNeedsBrowser   Code = "needs_browser"   // HTTP was not enough, and render is never
@@ -94,7 +96,7 @@ const (
 func (c Code) Status() Status {
 	switch c {
 	case CodeNotFound, CodeDuplicate, CodeOutOfScope, CodeUnsupportedType, CodeNotIncluded, CodeNoMatch, CodeRemoved, CodeNoURL,
-		CodeDryRun:
+		CodeDryRun, CodeOutsideArchive:
 		return StatusSkipped
 	case CodePrivateAddress, CodeNotAllowed, CodeBlocklisted, CodeBadScheme, CodeRobots, CodeRobotsUnavailable,
 		CodeSecretDomain, CodeProfileDomain, CodeDenied:

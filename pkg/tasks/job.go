@@ -102,6 +102,10 @@ type Job struct {
 	Schedule string       `json:"schedule,omitempty" help:"when a fleet runs the job, again and again: cron like 0 6 * * *, perhaps after CRON_TZ=Europe/Berlin, or @every 1h"`
 	Deliver  Destinations `json:"deliver,omitempty" help:"where the fleet sends the results: a postgres://, s3:// or https:// URL, or an object with to"`
 
+	Archive   bool   `json:"archive,omitempty" help:"keep each response and rendered page with the job, for a WARC file, for from and for --proof"`
+	From      string `json:"from,omitempty" help:"an archived job's id or name, or a WARC file of yours, to read in place of the network; with no URL, every page of it"`
+	FromParts []File `json:"from_parts,omitempty" help:"a WARC file that was sent as one or more files, as --from does"`
+
 	Render            Render   `json:"render,omitempty" help:"when to use a browser: auto, never or always (default auto)"`
 	Formats           []Format `json:"formats,omitzero" help:"markdown, text, chunks, html, links, images, metadata, responses, screenshot or pdf (default: markdown, or none with a prompt or schema)"`
 	MainContent       *bool    `json:"main_content,omitempty" help:"drop navigation and boilerplate from markdown, text and chunks (default true)"`
@@ -158,6 +162,8 @@ type Job struct {
 	// Batch is set by [Job.Resolve] too, and Row by [Job.ForRow].
 	Batch *Batch     `json:"batch,omitempty"`
 	Row   *FilledRow `json:"-"`
+	// WholeArchive is set by [Job.Resolve] for a job with from and no URL, which reads every page of the archive.
+	WholeArchive bool `json:"whole_archive,omitempty"`
 
 	BudgetTokens *int64  `json:"budget_tokens,omitempty" help:"most model tokens for the whole job; 0 is no cap (default 2000000)"`
 	BudgetUSD    float64 `json:"budget_usd,omitempty" help:"most model cost for the whole job, in US dollars (default: no cap)"`

@@ -38,7 +38,9 @@ type SitePage struct {
 }
 
 // FollowsLinks reports whether the links on the job's pages become tasks, each with a result of its own.
-func (j *Job) FollowsLinks() bool { return j.Kind.FollowsLinks() && j.Per != PerSite }
+func (j *Job) FollowsLinks() bool {
+	return j.Kind.FollowsLinks() && j.Per != PerSite && !j.WholeArchive
+}
 
 // FollowsMovedSite reports whether an agent, or a crawl per site, goes on at another domain to which its start URL
 // redirects. A job with a login does not, since the domain may have changed hands. Nor does one whose URL names

@@ -28,7 +28,7 @@ func (j *Job) Resolve() (*Job, error) {
 	}
 	r := *j
 	for _, step := range []func() error{
-		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,
+		r.checkLabels, r.resolveFrom, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,
 		r.resolveCredentials, r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkReading, r.checkRanges,
 		r.resolvePer, r.checkRelevance, r.checkWhere, r.checkRecord, r.checkSchedule,
 	} {
@@ -106,7 +106,7 @@ func (j *Job) resolveURLs() error {
 		given = append([]string{j.URL}, given...)
 	}
 	switch {
-	case len(given) == 0:
+	case len(given) == 0 && !j.WholeArchive:
 		return Invalidf("url", "is missing; give a start URL in url, or several in urls")
 	case len(given) > MaxURLs:
 		return Invalidf("urls", "has %d entries and the limit is %d; split the job", len(given), MaxURLs)
@@ -176,6 +176,9 @@ func canonicalHosts(field string, entries []string) ([]string, error) {
 const defaultBudgetTokens int64 = 2_000_000
 
 func (j *Job) setDefaults() {
+	if j.WholeArchive {
+		j.Limit = cmp.Or(j.Limit, new(0))
+	}
 	if j.Kind.FollowsLinks() {
 		j.Limit = cmp.Or(j.Limit, new(1000))
 		j.Subdomains = cmp.Or(j.Subdomains, new(true))

@@ -12,6 +12,9 @@ type Summary struct {
 	Per         Per       `json:"per,omitempty"`
 	RetryOf     string    `json:"retry_of,omitempty"`
 	Submitted   time.Time `json:"submitted,omitzero"`
+	// Archived is set if the job keeps an archive. From is the id of the job whose archive it reads, if it reads one.
+	Archived bool   `json:"archived,omitempty"`
+	From     string `json:"from,omitempty"`
 
 	Status Status `json:"status"`
 	Error  *Error `json:"error,omitempty"` // why the job was refused or stopped

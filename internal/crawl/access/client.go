@@ -34,6 +34,7 @@ type Client struct {
 	ownSite   weburl.Scope
 	jar       fetch.Jar
 	transport http.RoundTripper // nil unless a browser makes the requests
+	archives  Archives
 
 	ownOrigin string // the origin of the ticket's target
 
@@ -110,6 +111,9 @@ func (c *Client) Permit(ctx context.Context, u *url.URL) (crawlDelay time.Durati
 	if err := c.Check(ctx, u); err != nil {
 		return 0, err
 	}
+	if c.job.ReadsArchive() {
+		return 0, nil
+	}
 	if !c.ObeysRobots() {
 		return 0, c.healthOf(u).Check(c.begun.Load())
 	}
@@ -128,7 +132,7 @@ func (c *Client) Permit(ctx context.Context, u *url.URL) (crawlDelay time.Durati
 // repeated from its start is postponed while its host is down.
 func (c *Client) admit(ctx context.Context, u *url.URL, repeatable bool) error {
 	crawlDelay, err := c.Permit(ctx, u)
-	if err != nil {
+	if err != nil || c.job.ReadsArchive() {
 		return err
 	}
 	if repeatable {
@@ -165,17 +169,18 @@ func (c *Client) Get(ctx context.Context, target string, cookies []page.Cookie, 
 		return c.admitHop(ctx, hop)
 	})
 	req.Cookies = cookies
-	src, err := c.route.fetcher.Get(ctx, req)
+	src, err := c.fetchAndJudge(ctx, req, func(req fetch.Request) (*page.Source, error) { return c.route.fetcher.Get(ctx, req) })
 	if src != nil && c.job.Profile != "" {
 		src.Cookies = nil // the profile has them, and they travel no further
 	}
-	return src, c.Judge(ctx, src, err)
+	return src, err
 }
 
 // Stream fetches a file of any size, and passes its body to read as it comes. The error is as from [Client.Judge].
 func (c *Client) Stream(ctx context.Context, target string, read func(url string, body io.Reader) error) (*page.Source, error) {
-	src, err := c.route.fetcher.Stream(ctx, c.request(target, c.admitHop), read)
-	return src, c.Judge(ctx, src, err)
+	return c.fetchAndJudge(ctx, c.request(target, c.admitHop), func(req fetch.Request) (*page.Source, error) {
+		return c.route.fetcher.Stream(ctx, req, read)
+	})
 }
 
 func (c *Client) request(target string, admit fetch.HopFunc) fetch.Request {

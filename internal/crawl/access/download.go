@@ -23,7 +23,7 @@ func (c *Client) Download(ctx context.Context, target string, limit int) (name s
 	if err != nil {
 		return "", nil, err
 	}
-	files.jar = c.jar
+	files.jar, files.archives = c.jar, c.archives
 	files.begun.Store(true) // the page has been read, and is not put off for a file
 
 	for {

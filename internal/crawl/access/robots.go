@@ -21,6 +21,9 @@ import (
 // Robots returns the rules of u's origin. The error is a [*message.RetryAfter] or a
 // [*tasks.Error], since nothing may be fetched while they are not known.
 func (c *Client) Robots(ctx context.Context, u *url.URL) (*robots.Rules, error) {
+	if c.job.ReadsArchive() {
+		return c.archivedRobots(ctx, u)
+	}
 	file, h := c.policy.robots.File(originOf(u)), c.healthOf(u)
 	if h.RobotsOutOfReach.Load() {
 		return &robots.Rules{}, h.Check(c.begun.Load())
@@ -50,18 +53,30 @@ func (c *Client) Robots(ctx context.Context, u *url.URL) (*robots.Rules, error) 
 	return rules, err
 }
 
+// RobotsForSitemaps is Robots for the task that looks for a site's sitemaps. If the job keeps an archive,
+// the file is fetched even if it is known, so that a job which reads the archive finds the same ones.
+func (c *Client) RobotsForSitemaps(ctx context.Context, u *url.URL) (*robots.Rules, error) {
+	rules, err := c.Robots(ctx, u)
+	if err != nil || c.archives.Keep == nil || c.job.ReadsArchive() || len(rules.Sitemaps()) == 0 {
+		return rules, err
+	}
+	return c.fetchRobots(ctx, u, c.policy.robots.File(originOf(u)))
+}
+
 // fetchRobots asks the site for its rules, and stores them in file. It follows RFC 9309,
 // and takes a 429 for a failure of the server.
 func (c *Client) fetchRobots(ctx context.Context, u *url.URL, file *robotscache.File) (*robots.Rules, error) {
 	tried, redirected := time.Now(), false
 	var text []byte
-	src, err := c.route.fetcher.Stream(ctx, fetch.Request{
+	req := fetch.Request{
 		URL: originOf(u) + "/robots.txt", Timeout: time.Duration(c.job.NavTimeout), Fence: c.guard.Check, Transport: c.transport,
 		Admit: func(ctx context.Context, hop fetch.Hop) error {
 			redirected = hop.Redirects > 0
 			return c.guard.Check(ctx, hop.URL)
 		},
-	}, func(_ string, body io.Reader) (err error) {
+	}
+	keep := c.capture(&req)
+	src, err := c.route.fetcher.Stream(ctx, req, func(_ string, body io.Reader) (err error) {
 		text, err = io.ReadAll(io.LimitReader(body, robots.MaxBytes+1))
 		return err
 	})
@@ -96,5 +111,5 @@ func (c *Client) fetchRobots(ctx context.Context, u *url.URL, file *robotscache.
 	if isForAll && c.route == c.policy.direct {
 		file.Share(ctx, text, src.Header)
 	}
-	return file.Store(text, src.Header), nil
+	return file.Store(text, src.Header), keep(ctx)
 }

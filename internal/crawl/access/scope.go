@@ -21,6 +21,8 @@ func scopeOf(job *tasks.Job, ticket *message.Ticket, root *url.URL) (inScope fun
 	case job.FollowsLinks() && ticket.Depth == 0, isStart && job.FollowsMovedSite():
 		// Wherever a start URL redirects is where the site is, and a sitemap may be anywhere.
 		return anywhere, exclude
+	case job.WholeArchive:
+		return anywhere, exclude
 	case isPerSite && isStart:
 		scope, _ := weburl.ParseScope(job.Scope) // Resolve has checked it
 		return scope.WithDomain(root).Contains, exclude

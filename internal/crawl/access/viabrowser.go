@@ -118,12 +118,7 @@ func responseOf(req *http.Request, reply *browserfleet.Reply, set []browserfleet
 	}
 	body := io.Reader(bytes.NewReader(reply.Body))
 	if len(reply.Body) > page.MaxBytes {
-		body = io.MultiReader(body, tooLargeReader{})
+		body = io.MultiReader(body, failingReader{page.ErrTooLarge})
 	}
 	return &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: io.NopCloser(body), ContentLength: -1, Request: req}
 }
-
-// A tooLargeReader stands for the rest of a body that the browser has not kept.
-type tooLargeReader struct{}
-
-func (tooLargeReader) Read([]byte) (int, error) { return 0, page.ErrTooLarge }

@@ -19,6 +19,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/store/capture"
 	"github.com/trawlfleet/trawl/internal/store/lrumap"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -97,6 +98,8 @@ type Request struct {
 	Fence func(context.Context, *url.URL) error
 	// Transport, if set, makes the requests in the place of the Fetcher's own.
 	Transport http.RoundTripper
+	// Capture, if set, is given each response as it was received, before the fetch returns.
+	Capture func(*capture.Capture)
 }
 
 // A HopFunc sees a request before it is sent.

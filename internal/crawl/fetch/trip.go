@@ -63,6 +63,7 @@ func (t *trip) RoundTrip(req *http.Request) (*http.Response, error) {
 	escapeLocation(resp.Header, t.hop.URL)
 	t.fillJar(req.Context(), resp.Response)
 	t.record(resp.Response)
+	t.tee(resp)
 	if err := t.openBody(resp.ctx, resp.cancel, resp.Response); err != nil {
 		_ = resp.Body.Close()
 		return nil, err

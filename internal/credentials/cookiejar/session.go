@@ -153,7 +153,7 @@ func isOfAny(c Cookie, origins []string) bool {
 }
 
 // IsSharedIn reports whether a job's tasks share the cookies that sites set. A
-// profile keeps its own, and each of an agent's tasks is a visitor of its own.
+// profile keeps its own, and each of an agent's tasks is a visitor of its own. An archive sets none.
 func IsSharedIn(job *tasks.Job) bool {
-	return job.KeepsCookies() && job.Profile == "" && job.Kind != tasks.KindAgent
+	return job.KeepsCookies() && job.Profile == "" && job.Kind != tasks.KindAgent && !job.ReadsArchive()
 }

@@ -12,9 +12,10 @@ const credentialNames = `(?i:(?:access|refresh|id|auth|session|bearer|csrf|xsrf|
 
 var (
 	// jsonMember matches each string of a JSON text in turn, with the string that follows it as its value.
-	jsonMember      = regexp.MustCompile(`("(?:[^"\\]|\\.)*")(\s*:\s*"(?:[^"\\]|\\.)+")?`)
-	credentialKey   = regexp.MustCompile(`^"` + credentialNames + `"$`)
-	credentialParam = regexp.MustCompile(`([?&]` + credentialNames + `=)[^&#]+`)
+	jsonMember       = regexp.MustCompile(`("(?:[^"\\]|\\.)*")(\s*:\s*"(?:[^"\\]|\\.)+")?`)
+	credentialKey    = regexp.MustCompile(`^"` + credentialNames + `"$`)
+	credentialHeader = regexp.MustCompile(`(?i)(?:^|-)(?:cookie2?|authentication-info|` + credentialNames + `)$`)
+	credentialParam  = regexp.MustCompile(`([?&]` + credentialNames + `=)[^&#]+`)
 )
 
 // MaskMembers returns a JSON text with the strings masked whose keys name a credential, such as access_token.
@@ -35,3 +36,6 @@ func MaskMembers(text json.RawMessage) json.RawMessage {
 func MaskQuery(address string) string {
 	return credentialParam.ReplaceAllString(address, "${1}"+Masked)
 }
+
+// IsCredentialHeader reports whether a response's header carries a cookie or a credential, such as Set-Cookie or X-Auth-Token.
+func IsCredentialHeader(name string) bool { return credentialHeader.MatchString(name) }

@@ -157,6 +157,9 @@ func (t *task) RunStage(ctx context.Context) (outcome worker.Outcome) {
 	default:
 		outcome = t.Process(ctx, t.Page)
 	}
+	if err := t.archiveRendering(ctx, outcome); err != nil {
+		outcome = worker.OutcomeOf(err)
+	}
 	if outcome.EndsTask() {
 		t.reclaimUsage()
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/page"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -54,4 +56,17 @@ func (t *task) takePictures(ctx context.Context, session *browserfleet.Session) 
 		t.Result.PDF, err = session.PDF(ctx)
 	}
 	return err
+}
+
+// archiveRendering gives the job's archive the page that this stage has rendered, if the result is of that.
+func (t *task) archiveRendering(ctx context.Context, outcome worker.Outcome) error {
+	switch {
+	case outcome.Kind == worker.Postponed || outcome.Need == message.NeedBrowser:
+		return nil // it will be rendered again
+	case t.rendered != nil && t.Result.Tier == tasks.TierBrowser:
+		return t.ArchiveRendering(ctx, t.rendered)
+	case t.Need == message.NeedBrowser && (t.Result.Partial != nil || t.Result.Tier == tasks.TierBrowser):
+		return t.ArchiveRendering(ctx, nil)
+	}
+	return nil
 }

@@ -54,6 +54,7 @@ func (t *task) renderAndRead(ctx context.Context) worker.Outcome {
 
 // failInBrowser returns the outcome of a page that could not be rendered. A task that has written cannot wait and try again.
 func (t *task) failInBrowser(err error) worker.Outcome {
+	t.rendered = nil
 	if t.Committed() && errors.As(err, new(*message.RetryAfter)) {
 		err = tasks.Errorf(tasks.CodeNetwork, "the page did not load in full after a write, which another try would repeat")
 	}

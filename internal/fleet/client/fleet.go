@@ -153,7 +153,7 @@ func StartRun(ctx context.Context, s *config.Settings, job *tasks.Job, person ro
 			return f.orClose(err)
 		}
 	}
-	runs.Expire(ctx, job.Since, job.RetryOf) // of which the dispatcher has yet to copy what it needs
+	runs.Expire(ctx, job.Since, job.RetryOf, job.From) // of which the dispatcher has yet to copy what it needs
 	f.onClose(func() {
 		runs.SaveSummary(ctx, run, job.ID)
 		if cmp.Or(job.Since, job.RetryOf) != "" && runs.HasEnded(job.ID) {

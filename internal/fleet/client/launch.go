@@ -20,6 +20,7 @@ type Launch struct {
 
 	inputs attachment.Contents
 	rows   *rowset.Spool
+	warc   *warcFile
 }
 
 // NewLaunch reads a job's inputs with open, which is like [os.Open], checks the
@@ -27,6 +28,10 @@ type Launch struct {
 func NewLaunch(job *tasks.Job, person roles.Person, open func(path string) (*os.File, error)) (_ *Launch, err error) {
 	l := &Launch{Job: job, Person: person}
 	l.inputs, err = attachment.Take(job, open)
+	if err != nil {
+		return nil, err
+	}
+	l.warc, err = takeWARC(job, open)
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +62,9 @@ func (l *Launch) SetID(id string) { l.Job.ID, l.Resolved.ID = id, id }
 func (l *Launch) SendInputs(ctx context.Context, f *Fleet) error {
 	if err := l.sendRows(ctx, f); err != nil {
 		return fmt.Errorf("send the rows: %w", err)
+	}
+	if err := l.warc.send(ctx, f, l.Job.FromParts); err != nil {
+		return err
 	}
 	return f.Files.SendInputs(ctx, l.Job, l.inputs)
 }

@@ -140,6 +140,10 @@ func (l *leader) accept(ctx context.Context, record *message.JobRecord, rows row
 	if err := l.Store.Expiry.FreeID(ctx, record.Spec.ID); err != nil {
 		return nil, err
 	}
+	refusal, err = l.openSource(ctx, record)
+	if refusal != nil || err != nil {
+		return refusal, err
+	}
 	if err := l.Store.Jobs.Put(ctx, record); err != nil {
 		return nil, err
 	}
@@ -158,6 +162,13 @@ func (l *leader) start(ctx context.Context, j *job, urls []string) error {
 		}
 	}
 	over := map[string]int{}
+	if j.spec.WholeArchive {
+		pages, err := l.Store.Dispatch.StartsOf(ctx, j.spec.ID)
+		if err != nil {
+			return err
+		}
+		urls = startsAmong(j.spec, pages, over)
+	}
 	for some := range slices.Chunk(urls, admitSlice) {
 		j.start(some, over)
 		if err := l.commitIfLarge(ctx, j); err != nil {

@@ -70,8 +70,9 @@ func (j *job) onResult(id taskID, tally *store.Tally) {
 
 // isNoPage reports whether a task ended without a page of the site to show for it.
 func isNoPage(tally *store.Tally) bool {
+	code := cmp.Or(tally.Error, &tasks.Error{}).Code
 	return tally.Status == tasks.StatusBlocked ||
-		tally.Error != nil && (tally.Error.Code == tasks.CodeDuplicate || tally.Error.Code == tasks.CodeOutOfScope)
+		code == tasks.CodeDuplicate || code == tasks.CodeOutOfScope || code == tasks.CodeOutsideArchive
 }
 
 // onHalt keeps the first halt, unless this one also stops what is running.

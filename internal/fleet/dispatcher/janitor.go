@@ -165,7 +165,7 @@ func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.F
 	running, err := j.running(ctx)
 	needed := map[string]bool{}
 	for _, record := range running {
-		for _, id := range append(record.Since, record.Spec.RetryOf) {
+		for _, id := range append(record.Since, record.Spec.RetryOf, record.From) {
 			needed[id] = id != ""
 		}
 	}

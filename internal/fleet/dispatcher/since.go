@@ -30,7 +30,10 @@ func (l *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, 
 	}
 	check := func(earlier *tasks.Summary) error { return lineage.CheckBaseline(id, earlier) }
 	copyBaseline := func(ctx context.Context, from *store.Store, id string) error {
-		return l.Store.ImportBaseline(ctx, from, id, spec.ID)
+		if err := l.Store.ImportBaseline(ctx, from, id, spec.ID); err != nil || !spec.Archive {
+			return err
+		}
+		return l.Store.ArchiveOf(id).CopyFrom(ctx, from.ArchiveOf(id))
 	}
 	record, refusal, err := l.resolve(ctx, dependency{field: "since", id: id, check: check, copy: copyBaseline})
 	if record == nil {

@@ -49,6 +49,9 @@ func (t *task) isSitemap() bool { return t.need == message.NeedSitemap }
 
 // touchesSite reports whether the task's present stage makes requests to its site.
 func (t *task) touchesSite() bool {
+	if t.job().spec.ReadsArchive() {
+		return false
+	}
 	if t.need == message.NeedModel {
 		return t.job().spec.Kind == tasks.KindAgent
 	}

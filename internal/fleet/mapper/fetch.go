@@ -25,6 +25,9 @@ func (t *task) fetch(ctx context.Context, target string, cookies []page.Cookie) 
 	if src != nil {
 		t.Result.FinalURL, t.Result.HTTPStatus = src.URL, src.Status
 	}
+	if outcome := t.ReplaceRefusal(ctx, t.lastHop, src, err); outcome.Kind != worker.Done {
+		return outcome
+	}
 	if signedOut := t.checkSession(src, err); signedOut != nil {
 		return worker.OutcomeOf(signedOut)
 	}
@@ -91,8 +94,7 @@ func (t *task) beforeHop(ctx context.Context, hop fetch.Hop) error {
 		return pipeline.ErrNotIncluded
 	}
 	if !t.mayBeKnown(hop) {
-		t.MakeConditional(hop)
-		return nil
+		return t.MakeConditional(ctx, hop)
 	}
 	if err := t.Access.Check(ctx, hop.URL); err != nil {
 		return err

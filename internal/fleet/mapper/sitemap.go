@@ -48,6 +48,9 @@ func (t *task) readSitemap(ctx context.Context) error {
 	if err == nil {
 		err = errors.Join(page.CheckStatus(src.Status), problem)
 	}
+	if err != nil && tasks.AsError(err).Code == tasks.CodeOutsideArchive {
+		src, err = &page.Source{Status: http.StatusNotFound}, nil // the archive's own job had no use for it
+	}
 	if _, isGuess := guesses[u.Path]; isGuess && !found.Listed {
 		return t.guessAgain(ctx, u, src, triesBefore, err)
 	}
@@ -84,11 +87,11 @@ func (t *task) findSitemaps(ctx context.Context, robotsURL *url.URL) error {
 		return err
 	}
 	var refs []string
-	switch rules, err := t.Access.Robots(ctx, robotsURL); {
+	switch rules, err := t.Access.RobotsForSitemaps(ctx, robotsURL); {
 	case err == nil:
 		refs = rules.Sitemaps()
 	case !t.Access.ObeysRobots():
-	case errors.As(err, new(*message.RetryAfter)) || tasks.AsError(err).Outage:
+	case errors.As(err, new(*message.RetryAfter)) || tasks.AsError(err).Outage || t.Spec.ReadsArchive():
 		return err
 	default:
 		return nil // the start URL's result has said why

@@ -20,6 +20,9 @@ func StartsInBrowser(job *tasks.Job) bool { return job.Kind == tasks.KindAgent &
 // RefusalNeedsBrowser reports whether a page that the site refused over HTTP is worth opening in a browser.
 // That is so if the job asks for one, or for an agent, which can sign in or ask a person. err is the fetch's.
 func (t *Task) RefusalNeedsBrowser(src *page.Source, err error) bool {
+	if t.Spec.ReadsArchive() {
+		return false
+	}
 	isAgent := t.Spec.Kind == tasks.KindAgent && t.Spec.Render != tasks.RenderNever
 	if err != nil {
 		return tasks.AsError(err).Code == tasks.CodeChallenge && (t.Spec.Render == tasks.RenderAlways || isAgent)
@@ -69,7 +72,7 @@ func (t *Task) isWorthProbing(d recipe.Decision, fetched reading) bool {
 
 // mayRender reports whether the page has come over HTTP, and the job leaves the choice of tier to Trawl.
 func (t *Task) mayRender() bool {
-	return t.Spec.Render == tasks.RenderAuto && t.Result.Tier == tasks.TierHTTP
+	return t.Spec.Render == tasks.RenderAuto && t.Result.Tier == tasks.TierHTTP && !t.Spec.ReadsArchive()
 }
 
 // knownVerdict returns what probes have shown about pages like p: the recipe book's verdict, or else this worker's.

@@ -100,18 +100,22 @@ func (t *Task) recall(ctx context.Context, p *page.Page) (ok bool, err error) {
 }
 
 // MakeConditional asks the site to answer hop with 304 if the earlier result still holds.
-func (t *Task) MakeConditional(hop fetch.Hop) {
-	if !t.reusable || hop.URL.String() != t.earlier.FinalURL {
-		return
+func (t *Task) MakeConditional(ctx context.Context, hop fetch.Hop) error {
+	if !t.reusable || hop.URL.String() != t.earlier.FinalURL || t.Spec.ReadsArchive() {
+		return nil
 	}
 	if t.earlier.Traits.SetsCookies && t.sharesCookies && len(t.Session.Cookies) == 0 {
-		return // a 304 might begin no session
+		return nil // a 304 might begin no session
+	}
+	if ok, err := t.canArchiveUnchanged(ctx); !ok {
+		return err
 	}
 	if t.earlier.ETag != "" {
 		hop.Header.Set("If-None-Match", t.earlier.ETag)
 	} else if t.earlier.LastModified != "" { // it is only good to the second
 		hop.Header.Set("If-Modified-Since", t.earlier.LastModified)
 	}
+	return nil
 }
 
 // ReusePrevious makes the earlier result this one, after a 304.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 
+	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/crawl/fetch"
 	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
@@ -65,6 +66,8 @@ func (t *Task) visitForCookies(ctx context.Context) worker.Outcome {
 	if t.Session.Visit == "" {
 		return worker.Outcome{Kind: worker.Done}
 	}
+	t.Access.UseArchives(access.Archives{}) // which has the page as its own task read it
+	defer t.useArchives()
 	_, err := t.Access.Get(ctx, t.Session.Visit, nil, func(context.Context, fetch.Hop) error { return nil })
 	return worker.OutcomeOf(err)
 }

@@ -21,6 +21,7 @@ func (t *Task) extract(ctx context.Context, p *page.Page) worker.Outcome {
 	}
 	for replanned := false; ; replanned = true {
 		d, err := t.plan(ctx, p)
+		t.noteUnrenderedData(d, p)
 		recipeIsEnough := d.Action == recipe.Skip || d.Action == recipe.Apply && (len(d.Remaining) == 0 || t.hasOnlyRecipes())
 		switch {
 		case err != nil:

@@ -12,6 +12,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/extract"
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
@@ -87,6 +88,9 @@ type Task struct {
 	// removedTo is where the page redirected to, if an earlier job found it removed for that.
 	removedTo string
 
+	// cookieMask finds the credentials that sites have set, in a job with an archive whose tasks share no cookies.
+	cookieMask secret.Mask
+
 	scopeAt       string     // the first of the stubs that have kept a start URL in its scope
 	resultPage    *page.Page // a probe may replace the fetched page with the rendered one
 	sharesCookies bool       // with the job's other tasks
@@ -142,6 +146,7 @@ func (t *Task) prepare(ctx context.Context) (err error) {
 	}
 	t.Access.FetchVia(t.pipeline.browsers)
 	t.UseKeys(t.Access.Keys())
+	t.useArchives()
 	if t.Page != nil {
 		t.Result.HTTPStatus = t.Page.Status
 		t.Page.Extras.AddTo(t.Result)

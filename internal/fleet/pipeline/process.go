@@ -47,14 +47,7 @@ func (t *Task) Accept(ctx context.Context, src *page.Source, p *page.Page) worke
 	if t.Need != message.NeedModel && t.Need != message.NeedComparing {
 		t.reportLinks(p)
 		t.reportSitemapLinks(src, p)
-		needsBrowser, err := t.pageNeedsBrowser(ctx, p)
-		if err != nil {
-			return worker.OutcomeOf(err)
-		}
-		if needsBrowser {
-			return worker.HandOff(message.NeedBrowser, src.URL, src)
-		}
-		if outcome := t.tryIfNeeded(ctx, src, p); outcome.Kind != worker.Done {
+		if outcome := t.renderIfNeeded(ctx, src, p); outcome.Kind != worker.Done {
 			return outcome
 		}
 	}
@@ -62,6 +55,21 @@ func (t *Task) Accept(ctx context.Context, src *page.Source, p *page.Page) worke
 		return worker.OutcomeOf(err)
 	}
 	return t.compareContent(ctx, src, p)
+}
+
+// renderIfNeeded hands the task on if a browser has more of p, which is src parsed. It returns Done if the page is to be read as it is.
+func (t *Task) renderIfNeeded(ctx context.Context, src *page.Source, p *page.Page) worker.Outcome {
+	if t.Spec.ReadsArchive() {
+		return t.preferRendering(ctx, src, p)
+	}
+	needsBrowser, err := t.pageNeedsBrowser(ctx, p)
+	if err != nil {
+		return worker.OutcomeOf(err)
+	}
+	if needsBrowser {
+		return worker.HandOff(message.NeedBrowser, src.URL, src)
+	}
+	return t.tryIfNeeded(ctx, src, p)
 }
 
 // Read is the second half of Process. It puts the page into the result, with the data that the job asks of it.

@@ -16,7 +16,7 @@ import (
 // NeedsSession reports whether the job reads pages as someone who is signed in.
 // An agent does not count, since it can sign in again.
 func (t *Task) NeedsSession() bool {
-	if t.Spec.Kind == tasks.KindAgent {
+	if t.Spec.Kind == tasks.KindAgent || t.Spec.ReadsArchive() {
 		return false
 	}
 	for name, value := range t.Spec.Headers {

@@ -112,7 +112,7 @@ func (s *server) loadPage(ctx context.Context, w *Work) error {
 		return err
 	}
 	w.Page, w.Result.Tier, w.Fetched, w.began = handed.Source, handed.Tier, handed.Fetched, w.began.Add(-handed.Elapsed)
-	w.received, w.Traits = handed.Received, handed.Traits
+	w.received, w.Traits, w.Captured = handed.Received, handed.Traits, handed.Captured
 	return w.openPage(ctx, handed)
 }
 
@@ -172,7 +172,7 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 		}
 	}
 	r.DurationMS = (w.Tries.Site.Elapsed + w.Elapsed()).Milliseconds()
-	r.FetchedAt = w.Fetched
+	r.FetchedAt = cmp.Or(w.Captured, w.Fetched)
 	w.markUnknownRow()
 	w.NoteRow(r) // it may have been taken over from an earlier job
 	w.Traits.RowKey = w.RowKey()
@@ -190,6 +190,7 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 func (s *server) storePage(ctx context.Context, w *Work) error {
 	kept := store.KeptPage{
 		Source: w.Page, Tier: w.Result.Tier, Fetched: w.Fetched, Received: w.servedBy(), Elapsed: w.Elapsed(), Traits: w.Traits,
+		Captured: w.Captured,
 	}
 	if err := w.sealPage(ctx, &kept); err != nil {
 		return err

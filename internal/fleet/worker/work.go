@@ -34,6 +34,8 @@ type Work struct {
 	Fetched time.Time
 	// received is when that stage ended, if it was an earlier one.
 	received time.Time
+	// Captured is when the site served the page, if it came from an archive.
+	Captured time.Time
 	// Result is stored when the handler returns, unless the task was handed off.
 	Result *tasks.Result
 	// Traits go with the page to the next stage, and are stored with the result.

@@ -98,13 +98,14 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 	}
 	withoutAgent := []string{
 		"search", "since", "audit", "expand", "max_scrolls", "actions", "include_tags", "exclude_tags", "download", "session",
+		"archive", "from",
 	}
 	job := Job(append(map[tasks.Kind][]string{
 		tasks.KindMap:    slices.Concat(acting, reading, []string{"per"}),
 		tasks.KindScrape: slices.Concat(acting, links, []string{"search", "scope"}),
 		tasks.KindCrawl:  slices.Concat(acting, []string{"search"}),
 		tasks.KindAgent:  slices.Concat(links, withoutAgent),
-	}[kind], "kind", "row_parts", "record")...)
+	}[kind], "kind", "row_parts", "from_parts", "record")...)
 	job.Properties["secrets"].Description = "names of the operator's secrets that the job may use as {{secret:NAME}}"
 	if inputs := job.Properties["inputs"]; inputs != nil {
 		inputs.Items, inputs.Description = &jsonschema.Schema{Type: "string"}, "paths of files that an agent may read or upload"

@@ -15,6 +15,9 @@ func (r *jobRun) printEstimate(ctx context.Context, fleet *client.Fleet, job *ta
 	if job.Kind == tasks.KindAgent || len(job.Actions) > 0 {
 		return usagef("--estimate cannot sample an agent or a job with actions, since what they do would be real")
 	}
+	if job.ReadsArchive() {
+		return usagef("--estimate samples a live site; run the job on a part of the archive with --limit, and scale its summary")
+	}
 	if job.Per == tasks.PerSite {
 		return usagef("--estimate cannot sample a job per site; run it on a few of the sites, and scale its summary")
 	}

@@ -24,7 +24,7 @@ twice but to audit a recipe. A task that may have done something that must not b
   trawl retry shop --budget-usd 5 --timeout 5m -o rest.csv`,
 		Args: cobra.ExactArgs(1),
 	}
-	fixed := []string{"kind", "url", "urls", "retry_of", "rows", "url_column", "dry_run"}
+	fixed := []string{"kind", "url", "urls", "retry_of", "rows", "url_column", "dry_run", "from"}
 	return newJobCommand(p, cmd, fixed, func(s *session, args []string) (job tasks.Job, typed []string, err error) {
 		ctx := cmd.Context()
 		var baseline string
@@ -44,6 +44,7 @@ twice but to audit a recipe. A task that may have done something that must not b
 			}
 			job, err = fleet.Jobs.AsWritten(ctx, record)
 			job.Kind, baseline = record.Spec.Kind, summary.Since
+			job.From = summary.From // a name may stand for a later run by now
 			return err
 		})
 		// Under its name, these few pages would stand in for the whole run.

@@ -47,7 +47,7 @@ const detachHelp = "leave the job to the fleet at NATS_URL, and print its id"
 func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader) *cobra.Command {
 	r := &jobRun{flags: cmd.Flags()}
 	// --rate comes with the settings, since an embedded run takes it for its fleet's.
-	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate", "rows", "row_parts")...)
+	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate", "rows", "row_parts", "from_parts")...)
 	r.flags.BoolVar(&r.detach, "detach", false, detachHelp)
 	r.flags.StringVar(&r.urlsFile, "urls-file", "", "a `file` of start URLs, as text, CSV, XLSX or JSON; - is standard input")
 	if !slices.Contains(fixed, "rows") {

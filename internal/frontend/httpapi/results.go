@@ -59,6 +59,9 @@ const xlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sh
 func listResults(c *call) (any, error) {
 	query := c.URL.Query()
 	format := cmp.Or(query.Get("format"), "jsonl")
+	if format == warcFormat {
+		return sendWARC(c)
+	}
 	kind := map[string]string{
 		"jsonl": "application/x-ndjson", "json": "application/json", "csv": "text/csv; charset=utf-8",
 		export.ChunksFormat: "application/x-ndjson", "xlsx": xlsxType,

@@ -96,6 +96,10 @@ func (s *server) mainRoutes() []route {
 		about:  "Get a result's Markdown as a tree, in which a node is a text or has a tag, children and perhaps an href or a start.",
 		status: ok, gives: map[string]any{},
 	}, {
+		method: get, path: task + "/proof", name: "getProof", handle: getProof,
+		about:  "Get a result's archived page with the evidence for each value marked, as HTML that loads and runs nothing.",
+		status: ok, gives: media{"text/html"},
+	}, {
 		method: get, path: task + "/files/{name}", name: "getFile", handle: getFile,
 		about: "Download a file that an agent has downloaded.", status: ok, gives: media{"application/octet-stream"},
 	}, {

@@ -34,5 +34,6 @@ func Coverage(j *tasks.Job) string {
 		Prompt: prompt, Schema: j.Schema, Where: j.Where, IncludeTags: j.IncludeTags, ExcludeTags: j.ExcludeTags,
 		Render: j.Render, Expand: j.Expand, Actions: actions, Session: j.Session, Locale: j.Locale, Device: j.Device,
 		Profile: j.Profile, Headers: names(j.Headers), Cookies: names(j.Cookies), OCR: ocrOf(j), Batch: j.Batch,
+		From: j.From, FromParts: j.FromParts,
 	})[:length]
 }

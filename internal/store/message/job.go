@@ -24,6 +24,11 @@ type JobRecord struct {
 	Reading int `json:"reading,omitempty"`
 	// RetriedName is the name of the job that this one retries, perhaps through other retries.
 	RetriedName string `json:"retried_name,omitempty"`
+	// From is the job whose archive this one reads. It is empty for a WARC file.
+	From string `json:"from,omitempty"`
+	// HoldsSource is set if that archive came from a file or another store, and so is kept with this job.
+	HoldsSource bool `json:"holds_source,omitempty"`
+
 	// Rows counts the job's rows. URLColumn has their URLs, if no template gives those.
 	Rows      int    `json:"rows,omitempty"`
 	URLColumn string `json:"url_column,omitempty"`
@@ -53,7 +58,7 @@ func (r *JobRecord) AsBaseline(next string) []string {
 func (r *JobRecord) Summary() tasks.Summary {
 	s := tasks.Summary{
 		Type: tasks.TypeSummary, Job: r.Spec.ID, Name: r.Spec.Name, Kind: r.Spec.Kind, RetryOf: r.Spec.RetryOf, Submitted: r.Submitted,
-		Per: r.Spec.Per, Status: tasks.StatusRunning, Counts: map[tasks.Status]int{}, Rows: r.Rows,
+		Per: r.Spec.Per, Status: tasks.StatusRunning, Counts: map[tasks.Status]int{}, Rows: r.Rows, Archived: r.Spec.Archive, From: r.From,
 	}
 	if len(r.Since) > 0 {
 		s.Since = r.Since[0]

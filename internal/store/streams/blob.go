@@ -44,6 +44,16 @@ func (c *Conn) Pack(ctx context.Context, subject string, v any) (*nats.Msg, erro
 		msg.Data, err = c.moveFields(ctx, subject, data)
 		return msg, err
 	}
+	return c.PackBytes(ctx, subject, data)
+}
+
+// PackBytes returns the message that carries data, through the object store if it is large. [Conn.Body] is its reverse.
+func (c *Conn) PackBytes(ctx context.Context, subject string, data []byte) (*nats.Msg, error) {
+	msg := nats.NewMsg(subject)
+	if len(data) <= MaxInline {
+		msg.Data = data
+		return msg, nil
+	}
 	name, err := c.PutBlob(ctx, subject, data)
 	msg.Header.Set(BlobHeader, name)
 	return msg, err
