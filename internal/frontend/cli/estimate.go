@@ -21,6 +21,7 @@ func (r *jobRun) printEstimate(ctx context.Context, fleet *client.Fleet, job *ta
 	if job.Per == tasks.PerSite {
 		return usagef("--estimate cannot sample a job per site; run it on a few of the sites, and scale its summary")
 	}
+	job.Archive = false // a sample keeps none
 	home := client.HomeOf(&r.settings, fleet)
 	rules, err := home.Rules(ctx)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 func addOutputFlags(flags *pflag.FlagSet, path, explode *string) {
 	flags.StringVarP(path, "output", "o", "",
-		"write the results to a .jsonl, .json, .csv, .xlsx or .chunks.jsonl `file`, or to a DIR/ of Markdown files")
+		"write the results to a .jsonl, .json, .csv, .xlsx, .chunks.jsonl or .warc.gz `file`, or to a DIR/ of Markdown files")
 	flags.StringVar(explode, "explode", "", "in a .csv or .xlsx file, give each item of this list `field` a row")
 }
 

@@ -30,6 +30,8 @@ type printer struct {
 
 	ranked []*tasks.Result // a search's results, which are sorted and printed at the end
 
+	writeWARC func(io.Writer) error // set once the job has been accepted
+
 	hasMentionedFiles bool
 
 	lastOutage string // the message of the last result that was lost to an outage
@@ -46,7 +48,11 @@ func (s *session) newPrinter(job *tasks.Job, output, explode string, files files
 		return nil, errExplodeNeedsOutput
 	}
 	if output != "" {
+		if err := checkWARCOutput(job, output); err != nil {
+			return nil, err
+		}
 		opts := export.OptionsFor(job)
+		opts.WriteWARC = func(w io.Writer) error { return p.writeWARC(w) }
 		opts.Explode = explode
 		p.file, err = export.Create(output, opts)
 		if err != nil {

@@ -14,10 +14,12 @@ import (
 
 func newResults(p Process) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "results ID",
-		Short:   "Print a job's stored results",
-		Example: "  trawl results docs --json > docs.jsonl",
-		Args:    cobra.ExactArgs(1),
+		Use:   "results ID",
+		Short: "Print a job's stored results",
+		Example: `  trawl results docs --json > docs.jsonl
+  trawl results shop -o shop.warc.gz
+  trawl results shop --proof 5d41402abc4b2a76 -o page.html`,
+		Args: cobra.ExactArgs(1),
 	}
 	follow := cmd.Flags().BoolP("follow", "f", false, "wait for the job to end, and exit with its status")
 	var output, explode string
@@ -26,7 +28,11 @@ func newResults(p Process) *cobra.Command {
 	prune.register(cmd.Flags())
 	var files filesDir
 	files.register(cmd.Flags())
+	proof := cmd.Flags().String("proof", "", "write the archived page of this `task` as HTML, with each value's evidence marked")
 	return newClient(p, cmd, func(ctx context.Context, s *session, args []string) error {
+		if cmd.Flags().Changed("proof") {
+			return s.printProof(ctx, cmd.Flags(), args[0], *proof, output)
+		}
 		return s.withJob(ctx, args[0], func(fleet *client.Fleet, summary *tasks.Summary) error {
 			s.mentionDormant(fleet, summary)
 			record, err := fleet.Jobs.Record(ctx, summary.Job)
@@ -63,6 +69,7 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 	if tree, ok := out.file.(*export.Tree); ok && !job.Submitted.IsZero() {
 		tree.Submitted = job.Submitted
 	}
+	out.writeWARC = warcWriter(ctx, fleet, job)
 	if err := s.prepareTable(ctx, fleet, job.Job, out.file); err != nil {
 		return err
 	}

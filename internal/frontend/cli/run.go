@@ -122,7 +122,7 @@ func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, er
 	if r.remote() && r.flags.Changed("rate") {
 		job.Rate = r.settings.Rate
 	}
-	return typed, cmp.Or(r.schema.apply(job, r.flags.Changed("schema")), r.addURLsFile(job))
+	return typed, cmp.Or(r.schema.apply(job, r.flags.Changed("schema")), r.addURLsFile(job), r.implyArchive(job))
 }
 
 // openFleet connects to the fleet, or starts one for the job.

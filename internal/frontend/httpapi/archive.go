@@ -6,14 +6,12 @@ import (
 	"strconv"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/internal/output/proof"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-const (
-	warcFormat = "warc.gz"
-	warcType   = "application/gzip"
-)
+const warcType = "application/gzip"
 
 // sendWARC is listResults for the format warc.gz.
 func sendWARC(c *call) (any, error) {
@@ -39,7 +37,7 @@ func sendWARC(c *call) (any, error) {
 		}
 	}
 	c.w.Header().Set("Content-Type", warcType)
-	c.announceResults(summary, warcFormat, false)
+	c.announceResults(summary, export.WARCFormat, false)
 	return nil, cutShort(client.WriteWARC(c.Context(), c.Store, summary, c.w))
 }
 

@@ -59,7 +59,7 @@ const xlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sh
 func listResults(c *call) (any, error) {
 	query := c.URL.Query()
 	format := cmp.Or(query.Get("format"), "jsonl")
-	if format == warcFormat {
+	if format == export.WARCFormat {
 		return sendWARC(c)
 	}
 	kind := map[string]string{
@@ -72,7 +72,7 @@ func listResults(c *call) (any, error) {
 	case err != nil:
 		return nil, err
 	case kind == "":
-		return nil, badRequest("format must be jsonl, json, csv, xlsx or chunks.jsonl")
+		return nil, badRequest("format must be jsonl, json, csv, xlsx, chunks.jsonl or warc.gz")
 	case notBool != nil:
 		return nil, badRequest("follow must be true or false")
 	}

@@ -6,6 +6,7 @@ package export
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -34,6 +35,9 @@ type Options struct {
 	MayWrite bool
 	// PerSite is set if each record is merged from several pages, and DryRun if the job sends no write.
 	PerSite, DryRun bool
+
+	// WriteWARC writes the job's archive. Without it, there is no format warc.gz.
+	WriteWARC func(io.Writer) error
 
 	// Explode names a list in the job's records, whose items each get a row of a table.
 	Explode string

@@ -16,14 +16,15 @@ type encoder interface {
 	finish(w io.Writer) error
 }
 
-var errUnknownFormat = errors.New("the name must end in .jsonl, .json, .csv, .xlsx or .chunks.jsonl, " +
+var errUnknownFormat = errors.New("the name must end in .jsonl, .json, .csv, .xlsx, .chunks.jsonl or .warc.gz, " +
 	"or in a slash for a directory of Markdown files")
 
 // extensionOf returns the ending that chooses a path's format.
 func extensionOf(path string) string {
-	const chunks = "." + ChunksFormat
-	if start := len(path) - len(chunks); start >= 0 && strings.EqualFold(path[start:], chunks) {
-		return path[start:]
+	for _, double := range []string{"." + ChunksFormat, "." + WARCFormat} {
+		if start := len(path) - len(double); start >= 0 && strings.EqualFold(path[start:], double) {
+			return path[start:]
+		}
 	}
 	return filepath.Ext(path)
 }
@@ -42,6 +43,8 @@ func encoderFor(extension string, opts Options) (encoder, error) {
 	switch strings.ToLower(extension) {
 	case "." + ChunksFormat:
 		return newChunkLines(opts)
+	case "." + WARCFormat:
+		return newWARCFile(opts)
 	case ".jsonl":
 		return jsonLines{}, nil
 	case ".json":
