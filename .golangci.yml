@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [live, deploy]
+  build-tags: [live, deploy, warc]
 
 linters:
   default: standard

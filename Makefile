@@ -3,6 +3,7 @@ PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
 BENCH ?= peers fleet extract snapshot quality documents sites miniwob
 
+.PHONY: test-warc
 .PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 tesseract desktop
 
 build: ## Build the four programs into bin/
@@ -31,6 +32,11 @@ chaos: browser redis postgres s3 ## Kill and freeze a fleet 200 times; FAULTS an
 test-deploy: ## Put the manifests, the compose file, the seccomp profile and the alerts before the real programs that read them
 	dir=$$(scripts/deploy-tools) && PATH="$$dir:$$PATH" go test -count=1 -timeout 15m -tags deploy -run Accept $(TESTFLAGS) ./e2e
 
+test-warc: browser ## Put WARC files before warcio and pywb, and read those of wget
+	python3 -m venv tools/.venv-warc
+	tools/.venv-warc/bin/pip install --quiet --disable-pip-version-check -r tools/warc-requirements.txt
+	PATH="$(CURDIR)/tools/.venv-warc/bin:$$PATH" go test -count=1 -tags warc -run WARC $(TESTFLAGS) ./e2e
+
 seccomp: ## Write the seccomp profile for Chromium's sandbox again, on Linux
 	go -C tools run ./seccomp >k8s/seccomp/chromium.json
 
@@ -39,7 +45,7 @@ bench: build browser redis ## Measure every figure in the manual; BENCH names so
 	test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 
 lint: ## Check the Go, the JavaScript and the Python
-	go vet -tags live,deploy ./...
+	go vet -tags live,deploy,warc ./...
 	GOOS=windows go build ./pkg/browserfleet ./internal/page/ocr
 	go mod tidy -diff
 	go -C tools mod tidy -diff

@@ -143,7 +143,7 @@ func TestEveryRouteAnswersAsItsDocumentSays(t *testing.T) {
 	a.do("GET", "/v1/openapi.json", "", http.StatusOK)
 	a.do("POST", "/v1/session", `{"token":"sesame"}`, http.StatusOK)
 
-	events := a.run("shop", fmt.Sprintf(`{"id":"shop","kind":"crawl","url":%q,"include":["/p/**"],"limit":12,"formats":["markdown"],"schema":%s}`, shop.URL, productSchema))
+	events := a.run("shop", fmt.Sprintf(`{"id":"shop","kind":"crawl","url":%q,"include":["/p/**"],"limit":12,"formats":["markdown"],"archive":true,"schema":%s}`, shop.URL, productSchema))
 	summary := read[tasks.Summary](a, "/v1/jobs/shop")
 	ids := regexp.MustCompile(`event: result\nid: (\d+)`).FindAllStringSubmatch(events, -1)
 	testkit.Equal(t, "ending, results and events", []any{summary.Status, summary.Counts[tasks.StatusDone], len(ids)}, []any{tasks.StatusDone, 12, summary.Tasks})
@@ -164,6 +164,13 @@ func TestEveryRouteAnswersAsItsDocumentSays(t *testing.T) {
 	testkit.Contains(t, a.do("GET", "/v1/jobs/shop/results/"+done[0].Task+"/outline", "", http.StatusOK), `"tag":"h1"`)
 	testkit.Contains(t, a.do("GET", "/v1/jobs/shop/domains", "", http.StatusOK), `"domain":"127.0.0.1"`, `"measured":true`)
 	testkit.Contains(t, a.do("GET", "/v1/recipes", "", http.StatusOK), `"state":"active"`)
+
+	testkit.Contains(t, a.do("GET", "/v1/jobs/shop/results/"+done[0].Task+"/proof", "", http.StatusOK), "</mark>")
+	warc := a.do("POST", "/v1/inputs?name=shop.warc.gz", a.do("GET", "/v1/jobs/shop/results?format=warc.gz", "", http.StatusOK), http.StatusCreated)
+	a.run("again", fmt.Sprintf(`{"id":"again","from_parts":[%s],"include":["/p/**"]}`, warc))
+	testkit.Equal(t, "pages from the archive", read[tasks.Summary](a, "/v1/jobs/again").Counts[tasks.StatusDone], 12)
+	testkit.Contains(t, a.do("GET", "/v1/jobs/again/results?format=warc.gz", "", http.StatusNotFound), "not_archived")
+	testkit.Contains(t, a.do("POST", "/v1/jobs", `{"from":"/srv/shop.warc.gz"}`, http.StatusBadRequest), "a fleet reads no path")
 
 	input := a.do("POST", "/v1/inputs?name=brief.txt", "a brief", http.StatusCreated)
 	a.do("POST", "/v1/jobs", fmt.Sprintf(`{"id":"desk","url":%q,"prompt":"Save the notes","inputs":[%s]}`, desk.URL, input), http.StatusAccepted)

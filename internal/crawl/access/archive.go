@@ -16,10 +16,12 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// Archives connects a task's fetches with its job's archives. Either function may be nil.
+// Archives connects a task's fetches with its job's archives. Each function may be nil.
 type Archives struct {
 	// Keep stores the responses of one fetch, in their order.
 	Keep func(context.Context, []*capture.Capture) error
+	// Kept returns what Keep has stored for a URL, or nil. It is set if Keep is.
+	Kept func(ctx context.Context, address string) (*capture.Capture, error)
 	// Find returns the response for a URL, or nil. It takes the place of the network, and so of robots.txt, the rate and all retries.
 	Find func(ctx context.Context, address string) (*capture.Capture, error)
 }
@@ -38,7 +40,7 @@ func (c *Client) fetchAndJudge(ctx context.Context, req fetch.Request, run fetch
 	keep := c.capture(&req)
 	src, err := run(req)
 	err = c.Judge(ctx, src, err)
-	if isRetryAfter(err) {
+	if isRetryAfter(err) || err != nil && ctx.Err() != nil {
 		return src, err // only the last try is kept
 	}
 	return src, cmp.Or(keep(ctx), err)

@@ -53,11 +53,14 @@ func (c *Client) Robots(ctx context.Context, u *url.URL) (*robots.Rules, error) 
 	return rules, err
 }
 
-// RobotsForSitemaps is Robots for the task that looks for a site's sitemaps. If the job keeps an archive,
-// the file is fetched even if it is known, so that a job which reads the archive finds the same ones.
+// RobotsForSitemaps is Robots for the task that looks for a site's sitemaps. If the job's archive lacks the file,
+// that is fetched even if it is known, so that a job which reads the archive finds the same sitemaps.
 func (c *Client) RobotsForSitemaps(ctx context.Context, u *url.URL) (*robots.Rules, error) {
 	rules, err := c.Robots(ctx, u)
-	if err != nil || c.archives.Keep == nil || c.job.ReadsArchive() || len(rules.Sitemaps()) == 0 {
+	if err != nil || c.archives.Keep == nil || len(rules.Sitemaps()) == 0 {
+		return rules, err
+	}
+	if kept, err := c.archives.Kept(ctx, originOf(u)+"/robots.txt"); kept != nil || err != nil {
 		return rules, err
 	}
 	return c.fetchRobots(ctx, u, c.policy.robots.File(originOf(u)))

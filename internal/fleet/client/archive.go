@@ -31,10 +31,9 @@ func WriteWARC(ctx context.Context, s *store.Store, job *tasks.Summary, out io.W
 		return err
 	}
 	archive, seed := s.ArchiveOf(job.Job), maphash.MakeSeed()
+	idOf := func(address string) uint64 { return maphash.String(seed, capture.PageKey(address)) } // which is far smaller
 	isPage := map[uint64]bool{}
-	err := archive.EachPage(ctx, func(p store.ArchivedPage) {
-		isPage[maphash.String(seed, p.URL)] = true
-	})
+	err := archive.EachPage(ctx, func(p store.ArchivedPage) { isPage[idOf(p.URL)] = true })
 	if err != nil {
 		return err
 	}
@@ -43,7 +42,7 @@ func WriteWARC(ctx context.Context, s *store.Store, job *tasks.Summary, out io.W
 	if err != nil {
 		return err
 	}
-	err = archive.Each(ctx, func(c *capture.Capture) error { return file.Write(c, isPage[maphash.String(seed, c.URL)]) })
+	err = archive.Each(ctx, func(c *capture.Capture) error { return file.Write(c, isPage[idOf(c.URL)]) })
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (t *Task) useArchives() {
 	if t.Spec.ReadsArchive() {
 		archives.Find = t.findResponse
 	} else if t.Archive() != nil {
-		archives.Keep = t.archiveResponses
+		archives.Keep, archives.Kept = t.archiveResponses, t.Archive().Response
 	}
 	t.Access.UseArchives(archives)
 }

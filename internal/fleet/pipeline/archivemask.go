@@ -14,14 +14,19 @@ import (
 	"github.com/trawlfleet/trawl/internal/store/capture"
 )
 
-// noteCookies has the credentials among some Set-Cookie headers masked in the archive, if the job's jar does not see to that.
+// noteCookies has the credentials among some Set-Cookie headers masked in the archive. The job's jar does
+// that for most, but not with a session for each page, and it never sees those that come with robots.txt.
 func (t *Task) noteCookies(ctx context.Context, from string, lines []string) {
 	u, err := url.Parse(from)
-	if err != nil || len(lines) == 0 || t.sharesCookies || t.Profile != nil {
+	if err != nil || len(lines) == 0 {
 		return
 	}
-	conceal := func(value string) { t.cookieMask.Add(value, secret.Masked) }
-	jar := cookiejar.NewSession(cookiejar.SessionConfig{Conceal: conceal, Address: t.Root + " " + t.URL, HasLogin: t.NeedsSession()})
+	conceal := func(value string) {
+		if !t.Keys.All.Finds(value) {
+			t.cookieMask.Add(value, secret.Masked)
+		}
+	}
+	jar := cookiejar.NewSession(cookiejar.SessionConfig{Conceal: conceal, Address: t.addresses(), HasLogin: t.NeedsSession()})
 	jar.SetCookies(ctx, u, lines)
 }
 

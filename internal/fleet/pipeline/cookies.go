@@ -48,8 +48,7 @@ func (t *Task) openCookies(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		address := t.Root + " " + t.URL + " " + t.At
-		cfg = cookiejar.SessionConfig{Shared: shared, Conceal: t.Conceal, Address: address, HasLogin: t.NeedsSession()}
+		cfg = cookiejar.SessionConfig{Shared: shared, Conceal: t.Conceal, Address: t.addresses(), HasLogin: t.NeedsSession()}
 	}
 	t.Cookies = cookiejar.NewSession(cfg)
 	if t.Page != nil {
@@ -60,6 +59,9 @@ func (t *Task) openCookies(ctx context.Context) error {
 	t.Access.UseJar(t.Cookies)
 	return nil
 }
+
+// addresses returns the URLs that have led to the task, as one text.
+func (t *Task) addresses() string { return t.Root + " " + t.URL + " " + t.At }
 
 // visitForCookies fetches the site's first page again, if the job has lost the session which that began.
 func (t *Task) visitForCookies(ctx context.Context) worker.Outcome {

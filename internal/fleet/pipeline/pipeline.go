@@ -88,7 +88,7 @@ type Task struct {
 	// removedTo is where the page redirected to, if an earlier job found it removed for that.
 	removedTo string
 
-	// cookieMask finds the credentials that sites have set, in a job with an archive whose tasks share no cookies.
+	// cookieMask finds the credentials that sites have set and that Keys does not know, for the job's archive.
 	cookieMask secret.Mask
 
 	scopeAt       string     // the first of the stubs that have kept a start URL in its scope

@@ -88,7 +88,7 @@ func unpack(file io.Reader) (*bufio.Reader, error) {
 func explain(err error, number int) error {
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("it is cut short in record %d; get the whole file", number)
+		return fmt.Errorf("it is cut short at record %d; get the whole file", number)
 	case errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader), errors.As(err, new(flate.CorruptInputError)):
 		return fmt.Errorf("it is damaged at record %d: %w", number, err)
 	}

@@ -5,6 +5,7 @@ package capture
 import (
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/weburl"
@@ -68,26 +69,26 @@ func (c *Capture) Key() string {
 	return key
 }
 
-// ResponseKey returns the key of the response for a URL. The URLs that a job takes for one page have the same.
-func ResponseKey(address string) string {
+// PageKey is the same for the URLs that a job takes for one page.
+func PageKey(address string) string {
 	u, err := weburl.Parse(address)
 	if err != nil {
-		return "response " + address
+		return address
 	}
-	u.Fragment, u.RawFragment = "", ""
-	return "response " + weburl.Key(u, false)
+	return weburl.Key(u, false)
+}
+
+// ResponseKey returns the key of the response for a URL. The routes of a single-page app have the same.
+func ResponseKey(address string) string {
+	address, _, _ = strings.Cut(address, "#")
+	return "response " + PageKey(address)
 }
 
 // DetourKey returns the key of a redirect from a URL to another spelling of it, which must not take the page's place.
 func DetourKey(address string) string { return "detour " + address }
 
 // RenderingKey returns the key of the rendered page at a URL. task is as in a [Rendering].
-func RenderingKey(address, task string) string {
-	if u, err := weburl.Parse(address); err == nil {
-		address = weburl.Key(u, false)
-	}
-	return "rendering " + task + " " + address
-}
+func RenderingKey(address, task string) string { return "rendering " + task + " " + PageKey(address) }
 
 // Location returns the absolute URL that c redirects to, or "".
 func (c *Capture) Location() string {
