@@ -175,6 +175,11 @@ func (n *Node) runRole(ctx context.Context, q *store.Store, role Role) error {
 	s := n.settings
 	switch role {
 	case Dispatcher:
+		if !n.OneRun {
+			// A search reports whatever has failed here.
+			stopListing := stopwatch.Every(ctx, time.Second, func(ctx context.Context) { _ = q.Jobs.RefreshListing(ctx) })
+			defer stopListing()
+		}
 		return n.newDispatcher(q).Run(ctx)
 	case Mapper:
 		return mapper.New(mapper.Config{
