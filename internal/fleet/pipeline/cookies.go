@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 
+	"github.com/trawlfleet/trawl/internal/crawl/access"
 	"github.com/trawlfleet/trawl/internal/crawl/fetch"
 	"github.com/trawlfleet/trawl/internal/credentials/cookiejar"
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
@@ -47,8 +48,7 @@ func (t *Task) openCookies(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		address := t.Root + " " + t.URL + " " + t.At
-		cfg = cookiejar.SessionConfig{Shared: shared, Conceal: t.Conceal, Address: address, HasLogin: t.NeedsSession()}
+		cfg = cookiejar.SessionConfig{Shared: shared, Conceal: t.Conceal, Address: t.addresses(), HasLogin: t.NeedsSession()}
 	}
 	t.Cookies = cookiejar.NewSession(cfg)
 	if t.Page != nil {
@@ -60,11 +60,16 @@ func (t *Task) openCookies(ctx context.Context) error {
 	return nil
 }
 
+// addresses returns the URLs that have led to the task, as one text.
+func (t *Task) addresses() string { return t.Root + " " + t.URL + " " + t.At }
+
 // visitForCookies fetches the site's first page again, if the job has lost the session which that began.
 func (t *Task) visitForCookies(ctx context.Context) worker.Outcome {
 	if t.Session.Visit == "" {
 		return worker.Outcome{Kind: worker.Done}
 	}
+	t.Access.UseArchives(access.Archives{}) // which has the page as its own task read it
+	defer t.useArchives()
 	_, err := t.Access.Get(ctx, t.Session.Visit, nil, func(context.Context, fetch.Hop) error { return nil })
 	return worker.OutcomeOf(err)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -45,7 +46,7 @@ const detachHelp = "leave the job to the fleet at NATS_URL, and print its id"
 func newJobCommand(p Process, cmd *cobra.Command, fixed []string, read jobReader) *cobra.Command {
 	r := &jobRun{flags: cmd.Flags()}
 	// --rate comes with the settings, since an embedded run takes it for its fleet's.
-	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate", "rows", "row_parts")...)
+	r.jobFlags = addJobFlags(r.flags, append(fixed, "rate", "rows", "row_parts", "from_parts")...)
 	r.flags.BoolVar(&r.detach, "detach", false, detachHelp)
 	r.flags.StringVar(&r.urlsFile, "urls-file", "", "a `file` of start URLs, as text, CSV, XLSX or JSON; - is standard input")
 	if !slices.Contains(fixed, "rows") {
@@ -122,7 +123,7 @@ func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, er
 	if r.remote() && r.flags.Changed("rate") {
 		job.Rate = r.settings.Rate
 	}
-	return typed, r.addURLsFile(job)
+	return typed, cmp.Or(r.addURLsFile(job), r.implyArchive(job))
 }
 
 // openFleet connects to the fleet, or starts one for the job.

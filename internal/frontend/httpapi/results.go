@@ -24,6 +24,9 @@ const xlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sh
 func listResults(c *call) (any, error) {
 	query := c.URL.Query()
 	format := cmp.Or(query.Get("format"), "jsonl")
+	if format == export.WARCFormat {
+		return sendWARC(c)
+	}
 	kind := map[string]string{
 		"jsonl": "application/x-ndjson", "json": "application/json", "csv": "text/csv; charset=utf-8",
 		export.ChunksFormat: "application/x-ndjson", "xlsx": xlsxType,
@@ -35,7 +38,7 @@ func listResults(c *call) (any, error) {
 	case err != nil:
 		return nil, err
 	case kind == "":
-		return nil, badRequest("format must be jsonl, json, csv, xlsx or chunks.jsonl")
+		return nil, badRequest("format must be jsonl, json, csv, xlsx, chunks.jsonl or warc.gz")
 	case notBool != nil || badSummary != nil:
 		return nil, badRequest("follow and summary must be true or false")
 	case addsSummary && format != "jsonl":

@@ -90,12 +90,12 @@ func (s *server) mainRoutes() []route {
 		about: "Get a job's results, whole and in order, by default one JSON object a line. " +
 			"The headers Trawl-Complete and Trawl-Status are as in the summary; they are trailers when a running job is followed.",
 		query: map[string]string{
-			"format":  "jsonl, json, csv, xlsx or chunks.jsonl, as a file to save.",
+			"format":  "jsonl, json, csv, xlsx, chunks.jsonl, or warc.gz for its archive, as a file to save.",
 			"explode": "In csv and xlsx, a list field whose items each get a row.",
 			"follow":  "true waits for the job to end.", "status": byStatus, "change": byChange, "q": byText,
 			"summary": "In jsonl, true adds the summary as the last line. Its status tells a cancel from an end.",
 		},
-		status: ok, gives: media{"application/x-ndjson", "application/json", "text/csv", xlsxType}, streams: true,
+		status: ok, gives: media{"application/x-ndjson", "application/json", "text/csv", xlsxType, warcType}, streams: true,
 	}, {
 		method: get, path: job + "/rows", name: "pageResults", handle: pageResults,
 		about: "Get some of a job's results, without their formats, steps and reports.",
@@ -118,6 +118,10 @@ func (s *server) mainRoutes() []route {
 		method: get, path: task + "/outline", name: "getOutline", handle: getOutline,
 		about:  "Get a result's Markdown as a tree, in which a node is a text or has a tag, children and perhaps an href or a start.",
 		status: ok, gives: map[string]any{},
+	}, {
+		method: get, path: task + "/proof", name: "getProof", handle: getProof,
+		about:  "Get a result's archived page with the evidence for each value marked, as HTML that loads and runs nothing.",
+		status: ok, gives: media{"text/html"},
 	}, {
 		method: get, path: task + "/files/{name}", name: "getFile", handle: getFile,
 		about: "Download a file that an agent has downloaded.", status: ok, gives: media{"application/octet-stream"},
