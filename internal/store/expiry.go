@@ -103,7 +103,7 @@ func (e *Expiry) SharedObjects(ctx context.Context, receipt uint64, record *mess
 }
 
 func inputsOf(record *message.JobRecord) (names []string) {
-	for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts) {
+	for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts, record.Spec.FromParts) {
 		names = append(names, inputObject(f))
 	}
 	return names

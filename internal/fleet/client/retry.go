@@ -28,6 +28,7 @@ func RetryOf(ctx context.Context, s *store.Store, summary *tasks.Summary, hasJob
 	job, err := Submitted(ctx, s, summary.Job)
 	// Under its name, these few pages would stand in for the whole run.
 	job.Name, job.Since, job.RetryOf = "", "", summary.Job
+	job.From = summary.From // a name may stand for a later run by now
 	if err == nil && summary.Since != "" && hasJob(summary.Since) {
 		job.Since = summary.Since
 	}

@@ -97,6 +97,8 @@ func check(job *tasks.Job) error {
 		return tasks.Invalidf("", "an estimate cannot sample an agent or a job with actions, since what they do would be real")
 	case job.Per == tasks.PerSite:
 		return tasks.Invalidf("", "an estimate cannot sample a job per site; run it on a few of the sites, and scale its summary")
+	case job.ReadsArchive():
+		return tasks.Invalidf("", "an estimate samples a live site; run the job on a part of the archive with limit, and scale its summary")
 	case job.HasRows():
 		return tasks.Invalidf("", "an estimate does not sample rows; run the job on the first few rows to see what each takes")
 	}

@@ -23,7 +23,7 @@ twice but to audit a recipe. A task that may have done something that must not b
   trawl retry shop --budget-usd 5 --timeout 5m -o rest.csv`,
 		Args: cobra.ExactArgs(1),
 	}
-	fixed := []string{"kind", "url", "urls", "retry_of", "rows", "url_column", "dry_run"}
+	fixed := []string{"kind", "url", "urls", "retry_of", "rows", "url_column", "dry_run", "from"}
 	return newJobCommand(p, cmd, fixed, func(s *session, args []string) (job tasks.Job, typed []string, err error) {
 		ctx := cmd.Context()
 		err = s.withJob(ctx, args[0], func(fleet *client.Fleet, summary *tasks.Summary) error {

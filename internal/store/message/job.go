@@ -24,6 +24,11 @@ type JobRecord struct {
 	Reading int `json:"reading,omitempty"`
 	// RetriedName is the name of the job that this one retries, perhaps through other retries.
 	RetriedName string `json:"retried_name,omitempty"`
+	// From is the job whose archive this one reads. It is empty for a WARC file.
+	From string `json:"from,omitempty"`
+	// HoldsSource is set if that archive came from a file or another store, and so is kept with this job.
+	HoldsSource bool `json:"holds_source,omitempty"`
+
 	// Rows counts the job's rows. URLColumn has their URLs, if no template gives those.
 	Rows      int    `json:"rows,omitempty"`
 	URLColumn string `json:"url_column,omitempty"`
@@ -54,13 +59,14 @@ func (r *JobRecord) AsBaseline(next string) []string {
 }
 
 // BuildsOn lists the earlier jobs that this one reads while it runs. An entry may be empty.
-func (r *JobRecord) BuildsOn() []string { return append(slices.Clone(r.Since), r.Spec.RetryOf) }
+func (r *JobRecord) BuildsOn() []string { return append(slices.Clone(r.Since), r.Spec.RetryOf, r.From) }
 
 // Summary returns the summary of the job before anything has happened.
 func (r *JobRecord) Summary() tasks.Summary {
 	s := tasks.Summary{
 		Type: tasks.TypeSummary, Job: r.Spec.ID, Name: r.Spec.Name, Kind: r.Spec.Kind, RetryOf: r.Spec.RetryOf, Submitted: r.Submitted,
 		URL: r.FirstURL, Per: r.Spec.Per, Status: tasks.StatusRunning, Counts: map[tasks.Status]int{}, Rows: r.Rows,
+		Archived: r.Spec.Archive, From: r.From,
 	}
 	if len(r.Since) > 0 {
 		s.Since = r.Since[0]
