@@ -67,9 +67,9 @@ func doorAnswered(host string) error {
 	return &Refusal{Host: host, Rule: RuleDoor, Detail: "what answered is Trawl's own HTTP server"}
 }
 
-// markWrite lets a door refuse r before it acts on it. A read needs no mark,
+// MarkWrite lets a door refuse r before it acts on it. A read needs no mark,
 // since its answer is withheld, and a public site must see none.
-func (g *Guard) markWrite(r *http.Request) error {
+func (g *Guard) MarkWrite(r *http.Request) error {
 	if r.Method == http.MethodGet || r.Method == http.MethodHead {
 		return nil
 	}

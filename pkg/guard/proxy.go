@@ -83,7 +83,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		p.fail(w, r, err)
 		return
 	}
-	if err := p.guard.markWrite(r); err != nil {
+	if err := p.guard.MarkWrite(r); err != nil {
 		p.fail(w, r, err)
 		return
 	}

@@ -16,7 +16,7 @@ func DescribeAsk(ask *tasks.Ask, screenshot string) string {
 	var out strings.Builder
 	line := func(label, text string) {
 		if text != "" {
-			fmt.Fprintf(&out, "  %-8s %s\n", label, plainLine(text))
+			fmt.Fprintf(&out, "  %-8s %s\n", label, PlainLine(text))
 		}
 	}
 	left := time.Until(ask.Expires).Round(time.Second)
@@ -78,8 +78,8 @@ func HowToAnswer(ask *tasks.Ask) string {
 	return strings.Join(ways, ", or ")
 }
 
-// plainLine returns text as one line, without the characters that control a terminal or the direction of writing.
-func plainLine(text string) string {
+// PlainLine returns text as one line, without the characters that control a terminal or the direction of writing.
+func PlainLine(text string) string {
 	isGap := func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 	}

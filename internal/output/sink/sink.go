@@ -15,12 +15,16 @@ import (
 // After an error it is of no more use. The caller opens another with the State
 // of the last Flush, and writes again, in the same order, each result that was not
 // stored by then. The Sink must leave no record twice when that happens.
+//
+// After a failed Write, the caller should try one more Flush, in whose Progress that result is held.
+// Otherwise a webhook that fails at every tenth message would get the first nine for ever.
 type Sink interface {
 	// Write takes the next result, whose blobs have been fetched.
 	Write(context.Context, *tasks.Result) error
 	// Flush stores as much of what has been written as the Sink can store before the end.
 	Flush(context.Context) (Progress, error)
 	// Finish stores the rest, and then whatever says that the job has ended.
+	// Given the summary of a running job, or nil, it stores the results so far as a part of the whole.
 	Finish(context.Context, *tasks.Summary) error
 	// Close drops what is not stored.
 	Close()
@@ -45,4 +49,26 @@ type Asker interface {
 func IsRefusal(err error) bool {
 	_, ok := errors.AsType[*tasks.Error](err)
 	return ok
+}
+
+// Refusef returns a refusal.
+func Refusef(format string, args ...any) error { return tasks.Errorf(tasks.CodeDestination, format, args...) }
+
+// Size returns about how many bytes a result holds. It is the same for a result that is read again.
+func Size(r *tasks.Result) int {
+	const rest = 300
+	size := rest + len(r.URL) + len(r.Input) + len(r.Data) + len(r.Previous) + len(r.Diff) + len(r.Screenshot) + len(r.PDF)
+	for _, text := range []*string{r.Markdown, r.Text, r.HTML} {
+		if text != nil {
+			size += len(*text)
+		}
+	}
+	for _, chunk := range r.Chunks {
+		size += rest + len(chunk.Text)
+	}
+	for _, response := range r.Responses {
+		size += rest + len(response.Body)
+	}
+	const item = 100
+	return size + item*(len(r.Links)+len(r.Images)+len(r.Metadata)+len(r.Evidence)+len(r.Steps))
 }

@@ -70,6 +70,11 @@ func StartS3(t *testing.T) *S3 {
 	t.Cleanup(func() {
 		s.Stop()
 		testkit.Check(t, os.RemoveAll(dir))
+		for _, port := range ports { // no option moves these
+			for _, socket := range testkit.Must(filepath.Glob("/tmp/seaweedfs-*-grpc-" + port + ".sock")) {
+				testkit.Check(t, os.Remove(socket))
+			}
+		}
 	})
 	testkit.Check(t, s.Start())
 	return s
@@ -84,13 +89,16 @@ func findWeed() (string, error) {
 	return exec.LookPath(filepath.Join(cache, "trawl", "seaweedfs", "bin", "weed"))
 }
 
-// Start starts the server again, and waits until it stores objects.
+// Start starts the server again, and waits until it stores objects. That takes some 15 seconds, for
+// which SeaweedFS waits for other servers. It lets just the first write of its life through sooner.
 func (s *S3) Start() error {
 	return s.start(func(ctx context.Context) error {
 		const probe = "probe"
 		_ = s.client.MakeBucket(ctx, S3Bucket, minio.MakeBucketOptions{}) // it fails if the bucket is there
-		if _, err := s.client.PutObject(ctx, S3Bucket, probe, strings.NewReader(probe), int64(len(probe)), minio.PutObjectOptions{}); err != nil {
-			return err
+		for range 2 {
+			if _, err := s.client.PutObject(ctx, S3Bucket, probe, strings.NewReader("x"), 1, minio.PutObjectOptions{}); err != nil {
+				return err
+			}
 		}
 		return s.client.RemoveObject(ctx, S3Bucket, probe, minio.RemoveObjectOptions{})
 	})

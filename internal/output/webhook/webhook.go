@@ -1,0 +1,210 @@
+// Package webhook owns sending a job's results, questions and summary to a URL, as Standard Webhooks has it.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/trawlfleet/trawl/internal/output/record"
+	"github.com/trawlfleet/trawl/internal/output/sink"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+const (
+	// answerTimeout is how long a receiver has for one message.
+	answerTimeout = 30 * time.Second
+	// A receiver that limits its rate is waited for on the spot, this often and this long at a time.
+	maxPauses, maxPause = 3, 5 * time.Second
+	// maxAnswerBytes is how much of an answer is read, so that its connection can be used again.
+	maxAnswerBytes = 64 << 10
+)
+
+// Config describes a webhook.
+type Config struct {
+	// Delivery is the same for every attempt at a delivery, and makes its messages' ids its own.
+	Delivery string
+	Job      *tasks.Job
+	To       tasks.Destination
+	// URL and Key have the values of their secrets. Without a Key, messages are not signed.
+	URL, Key string
+	// Client must follow no redirect.
+	Client *http.Client
+}
+
+// A Sink sends one message at a time, so they arrive in order. It is a [sink.Asker].
+type Sink struct {
+	cfg     Config
+	records *record.Reader
+	format  format
+	held    int // the results whose Write has failed
+}
+
+// An event is what one message tells. Exactly one of result, ask and summary is set.
+type event struct {
+	id   string
+	kind string // a value of on
+	time time.Time
+
+	result  *tasks.Result
+	records []record.Record // those of the result that pass where
+	ask     *tasks.Ask
+	summary *tasks.Summary
+}
+
+// New returns a Sink, and connects to nothing. Its error is a refusal.
+func New(cfg Config) (_ *Sink, err error) {
+	if cfg.To.On == nil {
+		cfg.To.On = []string{tasks.OnSummary}
+	}
+	s := &Sink{cfg: cfg}
+	s.format, err = formatFor(cfg)
+	if err != nil {
+		return nil, err
+	}
+	s.records, err = record.NewReader(cfg.Job, cfg.To.Where, cfg.To.Key)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Sink) wants(kind string) bool { return slices.Contains(s.cfg.To.On, kind) }
+
+// Write sends a message for each entry of on that the result answers to.
+func (s *Sink) Write(ctx context.Context, r *tasks.Result) error {
+	err := s.write(ctx, r)
+	if err != nil {
+		s.held++
+	}
+	return err
+}
+
+func (s *Sink) write(ctx context.Context, r *tasks.Result) error {
+	kinds := slices.DeleteFunc([]string{tasks.OnResult, string(r.Change)}, func(kind string) bool { return !s.wants(kind) })
+	if len(kinds) == 0 {
+		return nil
+	}
+	narrowed, err := s.records.Narrow(r)
+	if narrowed == nil {
+		return err
+	}
+	records, err := s.records.Records(r)
+	for i := 0; i < len(kinds) && err == nil; i++ {
+		err = s.send(ctx, event{id: s.idOf(kinds[i], r.Task), kind: kinds[i], time: r.FetchedAt, result: narrowed, records: records})
+	}
+	return err
+}
+
+// Flush has nothing to do, since Write waits for the receiver.
+func (s *Sink) Flush(context.Context) (sink.Progress, error) { return sink.Progress{Held: s.held}, nil }
+
+// Ask sends a question.
+func (s *Sink) Ask(ctx context.Context, ask *tasks.Ask) error {
+	if !s.wants(tasks.OnAsk) {
+		return nil
+	}
+	return s.send(ctx, event{id: s.idOf(tasks.OnAsk, ask.ID), kind: tasks.OnAsk, time: time.Now(), ask: ask})
+}
+
+// Finish sends the summary of a job that has ended.
+func (s *Sink) Finish(ctx context.Context, summary *tasks.Summary) error {
+	if !s.wants(tasks.OnSummary) || summary == nil || summary.Status == tasks.StatusRunning {
+		return nil
+	}
+	ended := summary.Submitted.Add(time.Duration(summary.DurationMS) * time.Millisecond)
+	return s.send(ctx, event{id: s.idOf(tasks.OnSummary, ""), kind: tasks.OnSummary, time: ended, summary: summary})
+}
+
+// Close ends the connections.
+func (s *Sink) Close() { s.cfg.Client.CloseIdleConnections() }
+
+func (s *Sink) idOf(kind, subject string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q", s.cfg.Delivery, kind, subject))
+	return fmt.Sprintf("msg_%x", sum[:16])
+}
+
+func (s *Sink) send(ctx context.Context, e event) error {
+	body, err := s.format.encode(e)
+	if err != nil {
+		return err
+	}
+	for pauses := 0; ; pauses++ {
+		err := s.post(ctx, e.id, body)
+		busy, isBusy := errors.AsType[*busyError](err)
+		if !isBusy || busy.status != http.StatusTooManyRequests || busy.wait > maxPause || pauses == maxPauses {
+			return err
+		}
+		select {
+		case <-time.After(max(busy.wait, time.Second)):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (s *Sink) post(ctx context.Context, id string, body []byte) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, fmt.Errorf("it has not answered within %v", answerTimeout))
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.cfg.URL, bytes.NewReader(body))
+	if err != nil {
+		return sink.Refusef("its URL is not well-formed once its secrets are filled in")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "Trawl")
+	// This lets net/http send the message again if the receiver has just closed an idle connection.
+	request.Header.Set("Idempotency-Key", id)
+	if err := s.format.sign(request.Header, id, body); err != nil {
+		return err
+	}
+	answer, err := s.cfg.Client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err // without the URL, whose path may be a credential
+	}
+	defer answer.Body.Close()
+	_, _ = io.CopyN(io.Discard, answer.Body, maxAnswerBytes) // the status has told all
+	return checkAnswer(answer)
+}
+
+// checkAnswer does not quote the body, in which a server may repeat the URL.
+func checkAnswer(answer *http.Response) error {
+	switch status := answer.StatusCode; {
+	case status >= 200 && status < 300:
+		return nil
+	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooEarly,
+		status == http.StatusTooManyRequests:
+		return &busyError{status, waitIn(answer.Header.Get("Retry-After"))}
+	default:
+		return sink.Refusef("it answered %d %s", status, http.StatusText(status))
+	}
+}
+
+// waitIn reads a Retry-After header. It returns 0 for one that is missing or makes no sense.
+func waitIn(header string) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if until, err := http.ParseTime(header); err == nil {
+		return max(time.Until(until), 0)
+	}
+	return 0
+}
+
+// A busyError is an answer that may be different next time.
+type busyError struct {
+	status int
+	wait   time.Duration
+}
+
+func (e *busyError) Error() string { return fmt.Sprintf("it answered %d %s", e.status, http.StatusText(e.status)) }
+
+// RetryAfter returns how long the receiver has asked to be left alone, or 0.
+func (e *busyError) RetryAfter() time.Duration { return e.wait }
