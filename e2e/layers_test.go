@@ -39,6 +39,10 @@ var owners = map[string]string{
 	"github.com/gocolly/colly":          "internal/crawl/fetch",
 	"github.com/go-rod/":                "pkg/browserfleet",
 	"github.com/sashabaranov/go-openai": "pkg/llm",
+	"github.com/jackc/":                 "internal/output/dbtable",
+	"modernc.org/":                      "internal/output/dbtable",
+	"github.com/minio/":                 "internal/output/bucket",
+	"github.com/parquet-go/":            "internal/output/export",
 	"github.com/modelcontextprotocol/":  "internal/frontend/mcpserver",
 }
 

@@ -67,7 +67,7 @@ func doorAnswered(host string) error {
 	return &Refusal{Host: host, Rule: RuleDoor, Detail: "what answered is Trawl's own HTTP server"}
 }
 
-// MarkWrite lets a door refuse r before it acts on it. A read needs no mark,
+// MarkWrite lets a server behind [Protect] refuse r before it acts on it. A read needs no mark,
 // since its answer is withheld, and a public site must see none.
 func (g *Guard) MarkWrite(r *http.Request) error {
 	if r.Method == http.MethodGet || r.Method == http.MethodHead {

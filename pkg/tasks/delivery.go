@@ -68,13 +68,13 @@ func (list Destinations) CheckFor(job *Job) error {
 	return nil
 }
 
-// Host returns the host that the destination's connections go to, or "" if To cannot be read.
+// Host returns the destination's host, to which its secrets must be bound, or "" if To cannot be read.
 func (d Destination) Host() string {
 	a, err := address.Parse(d.To)
 	if err != nil {
 		return ""
 	}
-	return a.Server.Hostname()
+	return a.Audience().Hostname()
 }
 
 // Equal reports whether two destinations get the same results in the same way.

@@ -32,17 +32,21 @@ func (c *Client) Explain(err error) error {
 	}
 	c.mu.Unlock()
 
-	code := tasks.CodeNotAllowed
+	return tasks.Errorf(CodeOf(refusal), "%v", refusal)
+}
+
+// CodeOf returns the code under which a refusal is reported.
+func CodeOf(refusal *guard.Refusal) tasks.Code {
 	switch refusal.Rule {
 	case guard.RuleScheme:
-		code = tasks.CodeBadScheme
+		return tasks.CodeBadScheme
 	case guard.RuleAddress, guard.RuleDoor:
-		code = tasks.CodePrivateAddress
+		return tasks.CodePrivateAddress
 	case guard.RuleFleetBlock, guard.RuleJobBlock:
-		code = tasks.CodeBlocklisted
-	case guard.RuleFleetAllow, guard.RuleJobAllow:
+		return tasks.CodeBlocklisted
+	default:
+		return tasks.CodeNotAllowed
 	}
-	return tasks.Errorf(code, "%v", refusal)
 }
 
 // Denied returns the hosts that were refused, sorted.

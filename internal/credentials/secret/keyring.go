@@ -89,6 +89,16 @@ func (k *Keyring) Fill(text string, u *url.URL) (string, error) {
 	return k.fill(text, func(s *Secret) error { return s.admits(u) }, strings.Clone)
 }
 
+// FillForHost is Fill for a protocol that does not send a secret as it is, so that the host alone counts.
+func (k *Keyring) FillForHost(text string, u *url.URL) (string, error) {
+	return k.fill(text, func(s *Secret) error {
+		if !s.covers(u) {
+			return s.errDomain(u)
+		}
+		return nil
+	}, strings.Clone)
+}
+
 // FillProxy fills in the URL of a proxy. Few proxies speak HTTPS, so the host alone counts.
 func (k *Keyring) FillProxy(proxy string) (string, error) {
 	return k.fill(proxy, func(s *Secret) error {

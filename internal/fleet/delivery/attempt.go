@@ -65,7 +65,9 @@ func (c *courier) attempt(ctx context.Context) (err error) {
 	}()
 	a := &attempt{courier: c, delivered: stored.Status.Delivered, watchdog: time.AfterFunc(stallTimeout, func() { abort(errStalled) })}
 	err = a.timed(func() (err error) {
-		a.sink, err = c.Opener.Open(ctx, destination.Delivery{ID: stored.ID(), Job: record.SpecForWorkers(), To: stored.To, State: stored.SinkState})
+		a.sink, err = c.Opener.Open(ctx, destination.Delivery{
+			ID: stored.ID(), Job: record.SpecForWorkers(), Submitted: record.Submitted, To: stored.To, State: stored.SinkState,
+		})
 		return err
 	})
 	if err != nil {
@@ -147,7 +149,11 @@ func (a *attempt) write(ctx context.Context, next settled) error {
 		return err
 	}
 	a.unstored, a.isDirty = append(a.unstored, next.at), true
-	return a.timed(func() error { return a.sink.Write(ctx, r) })
+	err = a.timed(func() error { return a.sink.Write(ctx, r) })
+	if err != nil {
+		_ = a.flush(ctx) // so that the next attempt begins after what has got through
+	}
+	return err
 }
 
 // flush has the sink store what it can, and moves the stored position past that.

@@ -2,13 +2,18 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/trawlfleet/trawl/internal/job/address"
+	"github.com/trawlfleet/trawl/internal/output/destination"
 	"github.com/trawlfleet/trawl/internal/output/export"
+	"github.com/trawlfleet/trawl/internal/output/sink"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -22,13 +27,18 @@ type printer struct {
 	json           bool
 	job            *tasks.Job
 	single         bool          // the one result needs no heading
-	file           export.Writer // nil without -o
-	output         string        // the path of file
+	output         string        // the value of -o, without any credential
+	sink           sink.Sink     // nil without -o
+	file           export.Writer // what sink writes to, if that is a file that is written whole, or a tree
 	tree           *export.Tree  // file again, if it is to be pruned
 	files          filesDir
 	log            *runLog
 
 	ranked []*tasks.Result // a search's results, which are sorted and printed at the end
+
+	// connect opens sink if it is a table or a bucket, given when the job was submitted.
+	connect   func(context.Context, time.Time) (sink.Sink, error)
+	lastFlush time.Time
 
 	hasMentionedFiles bool
 
@@ -37,13 +47,16 @@ type printer struct {
 }
 
 // newPrinter returns a printer for a resolved job, on which finish or discard must be called.
-func (s *session) newPrinter(job *tasks.Job, output, explode string, files filesDir) (p *printer, err error) {
+func (s *session) newPrinter(ctx context.Context, job *tasks.Job, output, explode string, files filesDir) (p *printer, err error) {
 	p = &printer{stdout: s.Stdout, stderr: s.Stderr, json: s.json, job: job, output: output, files: files}
 	if err := files.prepare(job); err != nil {
 		return nil, err
 	}
 	if output == "" && explode != "" {
 		return nil, errExplodeNeedsOutput
+	}
+	if destination.IsTyped(output) {
+		return p, s.prepareDestination(ctx, p, explode)
 	}
 	if output != "" {
 		opts := export.OptionsFor(job)
@@ -52,38 +65,42 @@ func (s *session) newPrinter(job *tasks.Job, output, explode string, files files
 		if err != nil {
 			return nil, usageError{err}
 		}
+		p.sink = &export.FileSink{Writer: p.file}
 	}
 	return p, nil
 }
 
-func (p *printer) result(r *tasks.Result) error {
+func (p *printer) result(ctx context.Context, r *tasks.Result) error {
 	if p.job.Search != "" {
 		p.ranked = append(p.ranked, r)
 		return nil
 	}
-	return p.emit(r)
+	return p.emit(ctx, r)
 }
 
 // finish completes the output with the results so far. summary is nil unless all of the job's results so far have been read.
-func (p *printer) finish(summary *tasks.Summary) (err error) {
+func (p *printer) finish(ctx context.Context, summary *tasks.Summary) (err error) {
+	if ctx.Err() != nil { // what has been read is still saved
+		var cancel func()
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastSaveTimeout)
+		defer cancel()
+	}
 	slices.SortFunc(p.ranked, func(a, b *tasks.Result) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.URL, b.URL)) })
 	for i := 0; i < len(p.ranked) && err == nil; i++ {
-		err = p.emit(p.ranked[i])
+		err = p.emit(ctx, p.ranked[i])
 	}
 	neverRan := summary != nil && summary.Status == tasks.StatusInvalid && summary.Tasks == 0
 	switch {
-	case err != nil || p.file == nil || neverRan:
+	case err != nil || p.sink == nil || neverRan:
 		return err
 	case p.tree != nil:
 		return cmp.Or(p.prune(summary), p.tree.Close())
-	case export.IsWhole(summary):
-		return p.file.Close()
 	}
-	partial, err := p.file.ClosePartial()
-	if err == nil {
-		p.partial = partial
+	err = p.sink.Finish(ctx, summary)
+	if file, isFile := p.sink.(*export.FileSink); isFile {
+		p.partial = file.Partial
 	}
-	return err
+	return outputError(err)
 }
 
 // mentionPartial says where the results went, if not to the path that was asked for.
@@ -105,22 +122,24 @@ func (p *printer) retryFlags() string {
 	switch {
 	case p.partial != "":
 		return " -o " + shellWord(export.Variant(p.output, "rest"))
+	case address.IsURL(p.output):
+		return " -o ADDRESS" // the real one may hold a password
 	case p.output != "":
 		return " -o " + shellWord(p.output)
 	}
 	return ""
 }
 
-// discard drops a file that finish has not saved.
+// discard drops what finish has not saved.
 func (p *printer) discard() {
-	if p.file != nil {
-		p.file.Discard()
+	if p.sink != nil {
+		p.sink.Close()
 	}
 }
 
-func (p *printer) emit(r *tasks.Result) error {
-	if p.file != nil {
-		if err := p.file.Write(r); err != nil {
+func (p *printer) emit(ctx context.Context, r *tasks.Result) error {
+	if p.sink != nil {
+		if err := p.save(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -147,8 +166,8 @@ func (p *printer) remark(r *tasks.Result) {
 		say(p.stderr, "conflicts: %s: %s", r.URL, oneLine(text))
 	}
 	change := export.DescribeChange(r)
-	if p.file != nil {
-		change = "" // the file has it
+	if p.sink != nil {
+		change = "" // the output has it
 	}
 	if change != "" || r.Change == tasks.ChangeRemoved {
 		say(p.stderr, "%s: %s%s", r.Change, r.URL, indented(change))
@@ -172,13 +191,13 @@ func (p *printer) print(r *tasks.Result) error {
 			say(p.stderr, "%s: %s: %s", r.Status, nameOf(r), r.Error.Message)
 		}
 		p.lastOutage = r.Error.Message
-	case r.Error != nil && (r.Report == "" || p.file != nil):
+	case r.Error != nil && (r.Report == "" || p.sink != nil):
 		isBadStart := r.Error.Code == tasks.CodeUnsupportedType || r.Error.Code == tasks.CodeNoURL
 		wasAskedFor := r.Depth == 0 && (!p.job.FollowsLinks() || isBadStart)
 		if r.Status != tasks.StatusSkipped || wasAskedFor {
 			say(p.stderr, "%s: %s: %s", r.Status, nameOf(r), r.Error.Message)
 		}
-	case p.file != nil:
+	case p.sink != nil:
 	case p.job.Kind == tasks.KindMap:
 		return write(p.stdout, strings.TrimSuffix(r.FinalURL+"\t"+r.Title+"\t"+string(r.Change), "\t")+"\n")
 	case p.single:

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/pflag"
 
+	"github.com/trawlfleet/trawl/internal/job/address"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -19,7 +20,7 @@ func (f *pruneFlag) check(job *tasks.Job, output string) error {
 	switch {
 	case !bool(*f):
 		return nil
-	case !export.IsTree(output):
+	case !export.IsTree(output) || address.IsURL(output):
 		return usagef("--prune removes files from a tree of Markdown; add -o DIR/, or leave it out")
 	case job.RetryOf != "":
 		return usagef("--prune needs a whole run, and a retry is only the rest of one; leave it out, and prune with the next run")

@@ -40,7 +40,7 @@ func newResults(p Process) *cobra.Command {
 			if err := prune.check(spec, output); err != nil {
 				return err
 			}
-			out, err := s.newPrinter(spec, output, explode, files)
+			out, err := s.newPrinter(ctx, spec, output, explode, files)
 			if err != nil {
 				return err
 			}
@@ -63,7 +63,7 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 	if tree, ok := out.file.(*export.Tree); ok && !job.Submitted.IsZero() {
 		tree.Submitted = job.Submitted
 	}
-	if err := s.prepareTable(ctx, fleet, job.Job, out.file); err != nil {
+	if err := cmp.Or(out.begin(ctx, job), s.prepareTable(ctx, fleet, job.Job, out.file)); err != nil {
 		return err
 	}
 	stop := func() {}
@@ -84,7 +84,7 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 		passed := r.Error == nil || r.Status == tasks.StatusSkipped || job.Kind.FollowsLinks() && r.Error.Code == tasks.CodeNoRecipe
 		startURLFailed = startURLFailed || r.Depth == 0 && !passed
 		out.hasDryRun = out.hasDryRun || r.WouldSend != nil
-		return cmp.Or(out.saveFiles(ctx, fleet, r), out.log.result(ctx, fleet, r), out.result(r))
+		return cmp.Or(out.saveFiles(ctx, fleet, r), out.log.result(ctx, fleet, r), out.result(ctx, r))
 	})
 	stopNotices()
 	stop()
@@ -92,7 +92,7 @@ func (s *session) printResults(ctx context.Context, fleet *client.Fleet, job *ta
 	if err != nil {
 		summary = nil
 	}
-	err = cmp.Or(out.finish(summary), err)
+	err = cmp.Or(out.finish(ctx, summary), err)
 	out.mentionLimits()
 	if err != nil {
 		out.mentionPartial()

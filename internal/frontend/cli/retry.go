@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/job/address"
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -68,7 +69,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 	case r.estimate:
 		return usagef("--estimate samples a whole job, and not what is left of one; leave it out")
 	}
-	if file, err := os.Stat(r.output); err == nil && file.Mode().IsRegular() && file.Size() > 0 {
+	if file, err := os.Stat(r.output); err == nil && file.Mode().IsRegular() && file.Size() > 0 && !address.IsSQLite(r.output) {
 		return usagef("%s exists, and a retry would replace it with only the rest of the job; give -o a file of its own", r.output)
 	}
 	var failed, lost, unstarted, sitemaps, unaudited int

@@ -100,7 +100,7 @@ func (r *jobRun) checkFlags() error {
 		return usagef("--log-dir keeps a log of a job that is waited for; use `trawl trace ID` or `trawl results ID` afterwards")
 	}
 	if r.detach && r.output != "" {
-		return usagef("--detach waits for no results to write; use `trawl results ID --follow -o %s` afterwards", r.output)
+		return usagef("--detach waits for no results to write; use `trawl results ID --follow -o %s` afterwards", shownOutput(r.output))
 	}
 	return r.checkFleetFlags(r.flags, "rate")
 }
@@ -167,7 +167,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 		return err
 	}
 
-	out, err := r.newPrinter(resolved, r.output, r.explode, r.files)
+	out, err := r.newPrinter(ctx, resolved, r.output, r.explode, r.files)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/job/fileformat"
 	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/internal/store"
@@ -54,22 +55,27 @@ func (f filter) matches(r *tasks.Result) bool {
 // completeHeader repeats the summary's complete beside a job's results. It is a trailer if they follow a running job.
 const completeHeader = "Trawl-Complete"
 
-const xlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+// resultTypes returns the media types of the formats.
+func resultTypes() (types media) {
+	for _, format := range fileformat.All() {
+		if name, _, _ := strings.Cut(format.MediaType, ";"); !slices.Contains(types, name) {
+			types = append(types, name)
+		}
+	}
+	return types
+}
 
 func listResults(c *call) (any, error) {
 	query := c.URL.Query()
 	format := cmp.Or(query.Get("format"), "jsonl")
-	kind := map[string]string{
-		"jsonl": "application/x-ndjson", "json": "application/json", "csv": "text/csv; charset=utf-8",
-		export.ChunksFormat: "application/x-ndjson", "xlsx": xlsxType,
-	}[format]
+	kind := fileformat.Named(format).MediaType
 	following, notBool := strconv.ParseBool(cmp.Or(query.Get("follow"), "false"))
 	wanted, err := c.filter()
 	switch {
 	case err != nil:
 		return nil, err
 	case kind == "":
-		return nil, badRequest("format must be jsonl, json, csv, xlsx or chunks.jsonl")
+		return nil, badRequest("format must be %s", fileformat.List(""))
 	case notBool != nil:
 		return nil, badRequest("follow must be true or false")
 	}

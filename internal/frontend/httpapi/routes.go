@@ -7,6 +7,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
+	"github.com/trawlfleet/trawl/internal/job/fileformat"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -70,11 +71,11 @@ func (s *server) mainRoutes() []route {
 		about: "Get a job's results, whole and in order, by default one JSON object a line. " +
 			"The header Trawl-Complete says whether the job is complete; it is a trailer when a running job is followed.",
 		query: map[string]string{
-			"format":  "jsonl, json, csv, xlsx or chunks.jsonl, as a file to save.",
+			"format":  fileformat.List("") + ", as a file to save.",
 			"explode": "In csv and xlsx, a list field whose items each get a row.",
 			"follow":  "true waits for the job to end.", "status": byStatus, "q": byText,
 		},
-		status: ok, gives: media{"application/x-ndjson", "application/json", "text/csv", xlsxType}, streams: true,
+		status: ok, gives: resultTypes(), streams: true,
 	}, {
 		method: get, path: job + "/rows", name: "pageResults", handle: pageResults,
 		about: "Get some of a job's results, without their formats, steps and reports.",

@@ -209,6 +209,19 @@ func isPrintable(text string) bool {
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
+// Audience returns the host and the port to which the address's secrets must be bound.
+func (a *Address) Audience() *url.URL {
+	audience := *a.Server
+	switch {
+	case a.Kind == Postgres && audience.Port() == "":
+		audience.Host += ":" + PostgresPort
+	case a.Kind == S3 && weburl.Within(audience.Hostname(), "amazonaws.com"):
+		// Anyone can have a bucket under Amazon's endpoints, so no secret can be bound to one of those.
+		audience.Host = strings.ToLower(a.Bucket) + "." + audience.Host
+	}
+	return &audience
+}
+
 // Label names the destination to a person, without anything that could be a credential.
 func (a *Address) Label() string {
 	switch a.Kind {

@@ -16,6 +16,9 @@ import (
 // MaxNameBytes is the longest name of a table or a column. PostgreSQL would cut a longer one without an error.
 const MaxNameBytes = 63
 
+// PostgresPort is the port of an address that names none.
+const PostgresPort = "5432"
+
 // SQLiteTable is the table of an SQLite file, unless the address names another.
 const SQLiteTable = "results"
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/address"
-	"github.com/trawlfleet/trawl/internal/output/record"
+	"github.com/trawlfleet/trawl/internal/output/dataset"
 	"github.com/trawlfleet/trawl/internal/output/sink"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -39,7 +39,7 @@ type Config struct {
 type Sink struct {
 	cfg    Config
 	db     database
-	layout *record.Layout
+	layout *dataset.Layout
 	table  table
 
 	batch batch
@@ -57,7 +57,7 @@ type batch struct {
 
 // open connects, and checks that the table can take the job's records. It changes nothing.
 func open(ctx context.Context, cfg Config, connect func() (database, error)) (*Sink, error) {
-	reader, err := record.NewReader(cfg.Job, cfg.Where, slices.Concat(cfg.Key, cfg.Address.Key))
+	reader, err := dataset.NewReader(cfg.Job, cfg.Where, slices.Concat(cfg.Key, cfg.Address.Key))
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func open(ctx context.Context, cfg Config, connect func() (database, error)) (*S
 	if err != nil {
 		return nil, err
 	}
-	s := &Sink{cfg: cfg, db: db, layout: record.NewLayout(cfg.Job, reader)}
+	s := &Sink{cfg: cfg, db: db, layout: dataset.NewLayout(cfg.Job, reader)}
 	s.table = newTable(cfg.Address, s.layout.Columns)
 	if err := s.store(ctx, false); err != nil {
 		s.Close()
@@ -98,7 +98,7 @@ func (s *Sink) Write(ctx context.Context, r *tasks.Result) error {
 	return nil
 }
 
-func (s *Sink) append(r *tasks.Result, page string, records []record.Record) {
+func (s *Sink) append(r *tasks.Result, page string, records []dataset.Record) {
 	for i, one := range records {
 		// A job's id may be used again once the job has expired.
 		id := digest(r.Job, r.Task, r.FetchedAt.UTC().String(), page, fmt.Sprint(one.Position), string(one.Change))
@@ -112,7 +112,7 @@ func (s *Sink) append(r *tasks.Result, page string, records []record.Record) {
 	}
 }
 
-func (s *Sink) upsert(r *tasks.Result, page string, records []record.Record) {
+func (s *Sink) upsert(r *tasks.Result, page string, records []dataset.Record) {
 	version := s.versionOf(r)
 	for i, one := range records {
 		id := digest(s.layout.Key(one.Value))

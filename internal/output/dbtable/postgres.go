@@ -15,12 +15,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/trawlfleet/trawl/internal/job/address"
-	"github.com/trawlfleet/trawl/internal/output/record"
+	"github.com/trawlfleet/trawl/internal/output/dataset"
 	"github.com/trawlfleet/trawl/internal/output/sink"
 )
-
-// PostgresPort is the port of an address that names none.
-const PostgresPort = "5432"
 
 // A DialFunc connects to a host by its name.
 type DialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
@@ -53,7 +50,7 @@ func OpenPostgres(ctx context.Context, cfg Config, dial DialFunc) (*Sink, error)
 // connectionString gives every setting a value, since pgx takes any that is left out from a PG* variable or a file.
 func connectionString(a *address.Address) string {
 	settings := map[string]string{
-		"host": a.Server.Hostname(), "port": cmp.Or(a.Server.Port(), PostgresPort), "dbname": a.Path,
+		"host": a.Server.Hostname(), "port": cmp.Or(a.Server.Port(), address.PostgresPort), "dbname": a.Path,
 		"user": "trawl", "password": "", "passfile": "", "connect_timeout": "20", "target_session_attrs": "any",
 		"sslmode": "prefer", "sslcert": "", "sslkey": "", "sslpassword": "", "sslrootcert": "", "sslcertmode": "allow",
 		"sslsni": "1", "sslnegotiation": "postgres", "channel_binding": "prefer", "require_auth": "",
@@ -125,7 +122,9 @@ func (p postgres) transact(ctx context.Context, table []string, commits bool, bo
 	return explainPostgres(cmp.Or(err, p.exec(ctx, "ROLLBACK")))
 }
 
-func (p postgres) exec(ctx context.Context, sql string) error { return p.conn.PgConn().Exec(ctx, sql).Close() }
+func (p postgres) exec(ctx context.Context, sql string) error {
+	return p.conn.PgConn().Exec(ctx, sql).Close()
+}
 
 func (p postgres) describe(ctx context.Context, table []string) ([]storedColumn, error) {
 	rows, _ := p.conn.Query(ctx, `SELECT a.attname::text, format_type(coalesce(nullif(t.typbasetype, 0), t.oid), NULL),
@@ -135,7 +134,7 @@ func (p postgres) describe(ctx context.Context, table []string) ([]storedColumn,
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[storedColumn]) // which returns the query's error too
 }
 
-func (p postgres) load(ctx context.Context, table string, columns []record.Column, rows [][]any) error {
+func (p postgres) load(ctx context.Context, table string, columns []dataset.Column, rows [][]any) error {
 	var names []string
 	for _, c := range columns {
 		names = append(names, c.Name)
@@ -144,15 +143,15 @@ func (p postgres) load(ctx context.Context, table string, columns []record.Colum
 	return err
 }
 
-func (postgres) typesFor(t record.Type) []string {
-	return map[record.Type][]string{
-		record.Text:    {"text", "character varying"},
-		record.Number:  {"numeric", "double precision", "real"},
-		record.Integer: {"bigint", "integer", "numeric", "double precision"},
-		record.Boolean: {"boolean"},
-		record.Time:    {"timestamp with time zone"},
-		record.Bytes:   {"bytea"},
-		record.Nested:  {"jsonb", "json"},
+func (postgres) typesFor(t dataset.Type) []string {
+	return map[dataset.Type][]string{
+		dataset.Text:    {"text", "character varying"},
+		dataset.Number:  {"numeric", "double precision", "real"},
+		dataset.Integer: {"bigint", "integer", "numeric", "double precision"},
+		dataset.Boolean: {"boolean"},
+		dataset.Time:    {"timestamp with time zone"},
+		dataset.Bytes:   {"bytea"},
+		dataset.Nested:  {"jsonb", "json"},
 	}[t]
 }
 

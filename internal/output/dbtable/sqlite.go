@@ -15,7 +15,7 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
-	"github.com/trawlfleet/trawl/internal/output/record"
+	"github.com/trawlfleet/trawl/internal/output/dataset"
 )
 
 // OpenSQLite returns a Sink for a table that can take the job's records, in the file that the
@@ -82,8 +82,8 @@ func (s *sqlite) describe(ctx context.Context, table []string) (columns []stored
 	return columns, rows.Err()
 }
 
-func (s *sqlite) load(ctx context.Context, table string, columns []record.Column, rows [][]any) error {
-	places := list(columns, func(string, record.Column) string { return "?" })
+func (s *sqlite) load(ctx context.Context, table string, columns []dataset.Column, rows [][]any) error {
+	places := list(columns, func(string, dataset.Column) string { return "?" })
 	insert, err := s.tx.PrepareContext(ctx, fmt.Sprintf("INSERT INTO %s VALUES (%s)", table, places))
 	if err != nil {
 		return err
@@ -103,15 +103,15 @@ func (s *sqlite) load(ctx context.Context, table string, columns []record.Column
 }
 
 // typesFor has JSON TEXT, and not JSON, since SQLite makes a number of any text that looks like one unless its type says TEXT.
-func (*sqlite) typesFor(t record.Type) []string {
-	return map[record.Type][]string{
-		record.Text:    {"TEXT", "VARCHAR", ""},
-		record.Number:  {"REAL", "NUMERIC", "DOUBLE", "FLOAT", "DECIMAL", ""},
-		record.Integer: {"INTEGER", "INT", "BIGINT", "NUMERIC", "REAL", ""},
-		record.Boolean: {"BOOLEAN", ""},
-		record.Time:    {"TEXT", "DATETIME", "TIMESTAMP", ""},
-		record.Bytes:   {"BLOB", ""},
-		record.Nested:  {"JSON TEXT", "JSON", ""},
+func (*sqlite) typesFor(t dataset.Type) []string {
+	return map[dataset.Type][]string{
+		dataset.Text:    {"TEXT", "VARCHAR", ""},
+		dataset.Number:  {"REAL", "NUMERIC", "DOUBLE", "FLOAT", "DECIMAL", ""},
+		dataset.Integer: {"INTEGER", "INT", "BIGINT", "NUMERIC", "REAL", ""},
+		dataset.Boolean: {"BOOLEAN", ""},
+		dataset.Time:    {"TEXT", "DATETIME", "TIMESTAMP", ""},
+		dataset.Bytes:   {"BLOB", ""},
+		dataset.Nested:  {"JSON TEXT", "JSON", ""},
 	}[t]
 }
 

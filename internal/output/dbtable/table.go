@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/job/address"
-	"github.com/trawlfleet/trawl/internal/output/record"
+	"github.com/trawlfleet/trawl/internal/output/dataset"
 	"github.com/trawlfleet/trawl/internal/output/sink"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -21,10 +21,10 @@ type database interface {
 	// describe returns the columns of a table. It has none if it does not exist.
 	describe(ctx context.Context, table []string) ([]storedColumn, error)
 	// load adds rows to a temporary table.
-	load(ctx context.Context, table string, columns []record.Column, rows [][]any) error
+	load(ctx context.Context, table string, columns []dataset.Column, rows [][]any) error
 
 	// typesFor returns the types of column that can hold some values. A new column gets the first.
-	typesFor(record.Type) []string
+	typesFor(dataset.Type) []string
 	isSameName(a, b string) bool
 	close()
 }
@@ -50,19 +50,19 @@ type table struct {
 	name    []string
 	appends bool
 	// columns are those of the layout, and then the id, the page, and the version or the task.
-	columns []record.Column
+	columns []dataset.Column
 	change  int // the index of that column
 }
 
-func newTable(a *address.Address, layout []record.Column) table {
+func newTable(a *address.Address, layout []dataset.Column) table {
 	t := table{name: a.Table, appends: a.Appends, columns: slices.Clone(layout)}
-	t.change = slices.IndexFunc(layout, func(c record.Column) bool { return c.Name == "change" })
+	t.change = slices.IndexFunc(layout, func(c dataset.Column) bool { return c.Name == "change" })
 	last := versionColumn
 	if t.appends {
 		last = taskColumn
 	}
 	for _, name := range []string{idColumn, pageColumn, last} {
-		t.columns = append(t.columns, record.Column{Name: name, Type: record.Text})
+		t.columns = append(t.columns, dataset.Column{Name: name, Type: dataset.Text})
 	}
 	return t
 }
@@ -77,7 +77,7 @@ func quote(parts ...string) string {
 }
 
 // list joins what text returns for each column's quoted name.
-func list(columns []record.Column, text func(name string, c record.Column) string) string {
+func list(columns []dataset.Column, text func(name string, c dataset.Column) string) string {
 	var texts []string
 	for _, c := range columns {
 		texts = append(texts, text(quote(c.Name), c))
@@ -85,12 +85,12 @@ func list(columns []record.Column, text func(name string, c record.Column) strin
 	return strings.Join(texts, ", ")
 }
 
-func names(columns []record.Column) string {
-	return list(columns, func(name string, _ record.Column) string { return name })
+func names(columns []dataset.Column) string {
+	return list(columns, func(name string, _ dataset.Column) string { return name })
 }
 
-func definitions(db database, columns ...record.Column) string {
-	return list(columns, func(name string, c record.Column) string { return name + " " + db.typesFor(c.Type)[0] })
+func definitions(db database, columns ...dataset.Column) string {
+	return list(columns, func(name string, c dataset.Column) string { return name + " " + db.typesFor(c.Type)[0] })
 }
 
 // migrate creates the table, or adds the columns that it lacks. It changes no column and drops none.
@@ -121,10 +121,10 @@ func (t table) migrate(ctx context.Context, db database) error {
 }
 
 // compare returns the columns that the table lacks, or a refusal if it cannot take the job's records.
-func (t table) compare(db database, stored []storedColumn) (missing []record.Column, _ error) {
+func (t table) compare(db database, stored []storedColumn) (missing []dataset.Column, _ error) {
 	missing = slices.Clone(t.columns)
 	for _, has := range stored {
-		i := slices.IndexFunc(missing, func(c record.Column) bool { return db.isSameName(c.Name, has.Name) })
+		i := slices.IndexFunc(missing, func(c dataset.Column) bool { return db.isSameName(c.Name, has.Name) })
 		switch {
 		case has.Name == taskColumn && !t.appends:
 			return nil, sink.Refusef("the table keeps history, which upserts would spoil; add mode=append, or name another table")
@@ -200,9 +200,9 @@ const (
 )
 
 func (t table) merge(ctx context.Context, db database, b batch) error {
-	visit := []record.Column{
-		{Name: "page", Type: record.Text}, {Name: "mark", Type: record.Text}, {Name: "job", Type: record.Text},
-		{Name: "fetched_at", Type: record.Time},
+	visit := []dataset.Column{
+		{Name: "page", Type: dataset.Text}, {Name: "mark", Type: dataset.Text}, {Name: "job", Type: dataset.Text},
+		{Name: "fetched_at", Type: dataset.Time},
 	}
 	if err := stage(ctx, db, "trawl_rows", t.columns, b.rows); err != nil {
 		return err
@@ -217,7 +217,7 @@ func (t table) merge(ctx context.Context, db database, b batch) error {
 	if t.appends && len(b.visits) > 0 { // so that a user who may not delete can append
 		templates = append(templates, deleteCorrected)
 	}
-	updates := list(t.columns, func(name string, _ record.Column) string { return name + " = excluded." + name })
+	updates := list(t.columns, func(name string, _ dataset.Column) string { return name + " = excluded." + name })
 	for _, template := range templates {
 		if err := db.exec(ctx, fmt.Sprintf(template, quote(t.name...), names(t.columns), updates)); err != nil {
 			return err
@@ -227,7 +227,7 @@ func (t table) merge(ctx context.Context, db database, b batch) error {
 }
 
 // stage puts rows into a temporary table. That lasts for one transaction, since a pooler may give the next another session.
-func stage(ctx context.Context, db database, name string, columns []record.Column, rows [][]any) error {
+func stage(ctx context.Context, db database, name string, columns []dataset.Column, rows [][]any) error {
 	if err := db.exec(ctx, fmt.Sprintf("CREATE TEMPORARY TABLE %s (%s)", name, definitions(db, columns...))); err != nil {
 		return err
 	}

@@ -5,13 +5,13 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/job/shape"
-	"github.com/trawlfleet/trawl/internal/output/record"
+	"github.com/trawlfleet/trawl/internal/output/dataset"
 )
 
 // storable returns a column's value as a driver takes it, without what a database would refuse.
 // A number and a nested value become text.
-func storable(c record.Column, value any) any {
-	if value != nil && c.Type == record.Nested {
+func storable(c dataset.Column, value any) any {
+	if value != nil && c.Type == dataset.Nested {
 		return string((*shape.Shape)(nil).Encode(cleanJSON(value)))
 	}
 	switch value := value.(type) {
@@ -33,7 +33,7 @@ func cleanJSON(value any) any {
 	case string:
 		return cleanText(value)
 	case json.Number:
-		if !record.IsOrdinary(value) {
+		if !dataset.IsOrdinary(value) {
 			return string(value)
 		}
 	case []any:

@@ -78,7 +78,7 @@ func (b *batch) hold(r *tasks.Result, lines []line, hasRecord bool) error {
 	if b.layout.opts.HasData {
 		passed.Depth = max(r.Depth, 1)
 	}
-	a := answer{Task: r.Task, Corrects: r.Corrects, IsEmpty: !hasRecord && b.layout.isIncidental(&passed), Lines: lines}
+	a := answer{Task: r.Task, Corrects: r.Corrects, IsEmpty: !hasRecord && isIncidental(&passed, b.layout.opts.HasData), Lines: lines}
 	if a.IsEmpty && r.Depth > 0 {
 		a.Lines = nil
 	}

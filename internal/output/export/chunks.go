@@ -1,17 +1,17 @@
 package export
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/job/fileformat"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // ChunksFormat is the format, and the ending of a file, that has a chunk on each line.
-const ChunksFormat = "chunks.jsonl"
+const ChunksFormat = fileformat.Chunks
 
 // IsChunksFile reports whether path asks for a chunk on each line.
 func IsChunksFile(path string) bool {
@@ -22,7 +22,7 @@ type chunkLines struct{ jsonLines }
 
 func newChunkLines(opts Options) (encoder, error) {
 	if !slices.Contains(opts.Formats, tasks.FormatChunks) {
-		return nil, errors.New("the job does not ask for chunks; add chunks to its formats, or use jsonl")
+		return nil, fileformat.ErrNoChunks
 	}
 	return chunkLines{}, nil
 }

@@ -1,20 +1,26 @@
-// Package export owns saving a job's results: as JSON Lines, JSON, CSV, XLSX, or a
+// Package export owns saving a job's results: as JSON Lines, JSON, CSV, XLSX, Parquet, SQLite, or a
 // tree of Markdown files. Memory does not grow with the number of results, but for a tree's manifest.
 // Its Describe functions put results, summaries and questions into sentences for a person.
 package export
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/job/fileformat"
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 // Options says what the job's results will hold, and so which columns a table has.
 type Options struct {
+	// Job is resolved. The columns of Parquet and SQLite follow from it alone. It is nil for a job that was refused.
+	Job *tasks.Job
+
 	// HasData is set for a job with a prompt or a schema. Schema names and orders its fields.
 	HasData bool
 	Schema  json.RawMessage
@@ -30,6 +36,8 @@ type Options struct {
 
 	// HasRows is set for a job with rows. A table then needs them: see [Table.SetRows].
 	HasRows bool
+	// InputAsColumns is set in place of HasRows for a table of only some results. It gives each line its row's number and JSON.
+	InputAsColumns bool
 	// MayWrite is set if a row that has no result may yet have been entered.
 	MayWrite bool
 	// PerSite is set if each record is merged from several pages, and DryRun if the job sends no write.
@@ -45,11 +53,13 @@ type Options struct {
 // OptionsFor returns the Options of a resolved job.
 func OptionsFor(job *tasks.Job) Options {
 	return Options{
-		HasData: job.NeedsModel(), Schema: job.Schema, Formats: job.Formats, Compared: job.Since != "",
+		Job: job, HasData: job.NeedsModel(), Schema: job.Schema, Formats: job.Formats, Compared: job.Since != "",
 		Coverage: lineage.Coverage(job), Narrowed: len(job.Include) > 0, Inputs: job.Inputs,
 		HasRows: job.HasRows(), MayWrite: job.MayWrite(), PerSite: job.Per == tasks.PerSite, DryRun: job.DryRun,
 	}
 }
+
+func (opts Options) job() *tasks.Job { return cmp.Or(opts.Job, &tasks.Job{}) }
 
 // A Writer saves results. It is not safe for concurrent use. One of Close,
 // ClosePartial and Discard must be called. After a failed Write, none leaves a file.
@@ -75,9 +85,8 @@ func Variant(path, word string) string {
 	return strings.TrimSuffix(path, extension) + "." + word + extension
 }
 
-// Create returns the Writer that path asks for: by its extension, .jsonl, .json, .csv, .xlsx
-// or .chunks.jsonl, or a Markdown tree if it is a directory or ends in a slash. It fails
-// at once if path cannot be written.
+// Create returns the Writer that path asks for: a file in the format that it ends in, or
+// a Markdown tree if it is a directory or ends in a slash. It fails at once if path cannot be written.
 func Create(path string, opts Options) (Writer, error) {
 	w, err := create(path, opts)
 	if err != nil {
@@ -94,10 +103,17 @@ func create(path string, opts Options) (Writer, error) {
 		return createTree(path, opts)
 	}
 	enc, err := encoderFor(extensionOf(path), opts)
+	if errors.Is(err, errUnknownFormat) {
+		return nil, fmt.Errorf("the name must end in %s, or in a slash for a directory of Markdown files", fileformat.List("."))
+	}
 	if err != nil {
 		return nil, err
 	}
-	return createFile(path, enc)
+	w, err := createFile(path, enc)
+	if err != nil {
+		release(enc)
+	}
+	return w, err
 }
 
 // IsTree reports whether path asks for a Markdown tree.

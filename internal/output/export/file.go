@@ -118,7 +118,7 @@ func (f *file) finishAndRename(path string) error {
 }
 
 func (f *file) Discard() {
-	discard(f.temp)
+	Discard(f.temp)
 	release(f.encoder)
 	f.err = cannotWrite(f.path, fs.ErrClosed)
 }

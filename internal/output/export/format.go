@@ -16,8 +16,7 @@ type encoder interface {
 	finish(w io.Writer) error
 }
 
-var errUnknownFormat = errors.New("the name must end in .jsonl, .json, .csv, .xlsx or .chunks.jsonl, " +
-	"or in a slash for a directory of Markdown files")
+var errUnknownFormat = errors.New("there is no such format")
 
 // extensionOf returns the ending that chooses a path's format.
 func extensionOf(path string) string {
@@ -42,10 +41,21 @@ func encoderFor(extension string, opts Options) (encoder, error) {
 	switch strings.ToLower(extension) {
 	case "." + ChunksFormat:
 		return newChunkLines(opts)
+	case ".parquet":
+		return newParquetFile(opts.job())
+	case ".sqlite":
+		return newSQLiteFile(opts.job())
 	case ".jsonl":
 		return jsonLines{}, nil
 	case ".json":
 		return &jsonArray{}, nil
 	}
 	return nil, errUnknownFormat
+}
+
+// release removes an encoder's temporary files.
+func release(e encoder) {
+	if holder, hasFiles := e.(interface{ release() }); hasFiles {
+		holder.release()
+	}
 }

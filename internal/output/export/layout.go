@@ -42,6 +42,10 @@ func newTableLayout(opts Options) (*tableLayout, error) {
 	if !opts.HasRows {
 		t.add("url", func(r *row) cell { return textCell(r.URL) })
 	}
+	if opts.InputAsColumns {
+		t.add("row", func(r *row) cell { return cellOf(r.Row) })
+		t.add("input", func(r *row) cell { return cellOf(r.Input) })
+	}
 	if err := t.addFields(); err != nil {
 		return nil, err
 	}
@@ -156,7 +160,7 @@ func (t *tableLayout) linesOf(r *tasks.Result) (lines []line, hasRecord bool, er
 }
 
 // isIncidental reports whether a page without a record is one that a crawl only passed, with nothing to tell.
-func (t *tableLayout) isIncidental(r *tasks.Result) bool {
+func isIncidental(r *tasks.Result, hasData bool) bool {
 	failed := r.Status != tasks.StatusDone && r.Status != tasks.StatusSkipped
 	hasNews := r.Change == tasks.ChangeRemoved || len(r.Diff) > 0 || len(r.Rejected) > 0 || r.Partial != nil
 	if failed || hasNews {
@@ -165,7 +169,7 @@ func (t *tableLayout) isIncidental(r *tasks.Result) bool {
 	if r.Depth == 0 {
 		return r.Error != nil && r.Error.Code == tasks.CodeNotIncluded
 	}
-	return t.opts.HasData
+	return hasData
 }
 
 // onFirstRow fills a column only on a page's first row, since a long list would repeat the value hundreds of times.

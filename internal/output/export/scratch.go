@@ -43,7 +43,8 @@ func (s scratch) sweep() {
 	}
 }
 
-func discard(temp *os.File) {
+// Discard closes and removes a temporary file.
+func Discard(temp *os.File) {
 	_ = temp.Close()
 	_ = os.Remove(temp.Name())
 }

@@ -26,20 +26,20 @@ func (s span) bytes() []byte {
 }
 
 func newSpill() (*spill, error) {
-	entries, err := createPrivate()
+	entries, err := CreatePrivate()
 	if err != nil {
 		return nil, err
 	}
-	lasts, err := createPrivate()
+	lasts, err := CreatePrivate()
 	if err != nil {
-		discard(entries)
+		Discard(entries)
 		return nil, err
 	}
 	return &spill{entries: entries, lasts: lasts}, nil
 }
 
-// createPrivate returns a temporary file that even a killed process does not leave behind, but on Windows.
-func createPrivate() (*os.File, error) {
+// CreatePrivate returns a temporary file that even a killed process does not leave behind, but on Windows. End it with [Discard].
+func CreatePrivate() (*os.File, error) {
 	f, err := os.CreateTemp("", "trawl-output-")
 	if err == nil {
 		_ = os.Remove(f.Name())
@@ -88,6 +88,6 @@ func readSpan(file io.ReaderAt, offset int64) (span, error) {
 }
 
 func (s *spill) release() {
-	discard(s.entries)
-	discard(s.lasts)
+	Discard(s.entries)
+	Discard(s.lasts)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/trawlfleet/trawl/internal/job/fileformat"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -15,11 +16,11 @@ type Stream struct {
 	encoder encoder
 }
 
-// NewStream returns a Stream of the format jsonl, json, csv, xlsx or chunks.jsonl to w. Call Release when done with it.
+// NewStream returns a Stream to w in the format of this name, such as jsonl. Call Release when done with it.
 func NewStream(w io.Writer, format string, opts Options) (*Stream, error) {
 	enc, err := encoderFor("."+format, opts)
 	if errors.Is(err, errUnknownFormat) {
-		return nil, fmt.Errorf("%.40q is not a format; use jsonl, json, csv, xlsx or chunks.jsonl", format)
+		return nil, fmt.Errorf("%.40q is not a format; use %s", format, fileformat.List(""))
 	}
 	if err != nil {
 		return nil, err

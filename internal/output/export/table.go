@@ -78,7 +78,7 @@ func (t *Table) encode(w io.Writer, r *tasks.Result) error {
 		return err
 	case t.batch != nil:
 		return t.batch.hold(r, lines, hasRecord)
-	case !hasRecord && t.layout.isIncidental(r):
+	case !hasRecord && isIncidental(r, t.layout.opts.HasData):
 		return nil
 	}
 	for _, l := range lines {
@@ -121,12 +121,7 @@ func (t *Table) finish(w io.Writer) error {
 	return t.grid.finish(w)
 }
 
-// release removes an encoder's temporary files.
-func release(e encoder) {
-	t, isTable := e.(*Table)
-	if !isTable {
-		return
-	}
+func (t *Table) release() {
 	t.grid.release()
 	if t.batch != nil {
 		t.batch.release()

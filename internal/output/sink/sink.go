@@ -52,7 +52,9 @@ func IsRefusal(err error) bool {
 }
 
 // Refusef returns a refusal.
-func Refusef(format string, args ...any) error { return tasks.Errorf(tasks.CodeDestination, format, args...) }
+func Refusef(format string, args ...any) error {
+	return tasks.Errorf(tasks.CodeDestination, format, args...)
+}
 
 // Size returns about how many bytes a result holds. It is the same for a result that is read again.
 func Size(r *tasks.Result) int {

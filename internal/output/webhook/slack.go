@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/job/shape"
+	"github.com/trawlfleet/trawl/internal/output/dataset"
 	"github.com/trawlfleet/trawl/internal/output/export"
-	"github.com/trawlfleet/trawl/internal/output/record"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -66,7 +66,7 @@ func (f slack) describeResult(e event) string {
 	if r.Error != nil && r.Change != tasks.ChangeRemoved {
 		parts = append(parts, r.Error.Message)
 	}
-	records := slices.DeleteFunc(slices.Clone(e.records), func(one record.Record) bool {
+	records := slices.DeleteFunc(slices.Clone(e.records), func(one dataset.Record) bool {
 		return one.Value == nil || e.kind == tasks.OnChanged && one.Change == tasks.ChangeSame
 	})
 	for _, one := range records[:min(len(records), maxRecords)] {
@@ -83,7 +83,7 @@ func (f slack) describeResult(e event) string {
 }
 
 // describeRecord returns a text like "name: Lamp, price: 12.9 → 11.5".
-func (f slack) describeRecord(one record.Record) string {
+func (f slack) describeRecord(one dataset.Record) string {
 	now, isObject := one.Value.(map[string]any)
 	if f.record == nil || !isObject {
 		return describeValue(one, one.Previous, one.Value)
@@ -98,9 +98,9 @@ func (f slack) describeRecord(one record.Record) string {
 	return strings.Join(fields, ", ")
 }
 
-func describeValue(of record.Record, before, now any) string {
+func describeValue(of dataset.Record, before, now any) string {
 	show := func(value any) string { return cut(export.DescribeData((*shape.Shape)(nil).Encode(value)), maxValue) }
-	if of.Change == tasks.ChangeChanged && !record.IsSame(before, now) {
+	if of.Change == tasks.ChangeChanged && !dataset.IsSame(before, now) {
 		return show(before) + " → " + show(now)
 	}
 	return show(now)

@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/output/record"
+	"github.com/trawlfleet/trawl/internal/output/dataset"
 	"github.com/trawlfleet/trawl/internal/output/sink"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -43,7 +43,7 @@ type Config struct {
 // A Sink sends one message at a time, so they arrive in order. It is a [sink.Asker].
 type Sink struct {
 	cfg     Config
-	records *record.Reader
+	records *dataset.Reader
 	format  format
 	held    int // the results whose Write has failed
 }
@@ -55,7 +55,7 @@ type event struct {
 	time time.Time
 
 	result  *tasks.Result
-	records []record.Record // those of the result that pass where
+	records []dataset.Record // those of the result that pass where
 	ask     *tasks.Ask
 	summary *tasks.Summary
 }
@@ -70,7 +70,7 @@ func New(cfg Config) (_ *Sink, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.records, err = record.NewReader(cfg.Job, cfg.To.Where, cfg.To.Key)
+	s.records, err = dataset.NewReader(cfg.Job, cfg.To.Where, cfg.To.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -204,7 +204,9 @@ type busyError struct {
 	wait   time.Duration
 }
 
-func (e *busyError) Error() string { return fmt.Sprintf("it answered %d %s", e.status, http.StatusText(e.status)) }
+func (e *busyError) Error() string {
+	return fmt.Sprintf("it answered %d %s", e.status, http.StatusText(e.status))
+}
 
 // RetryAfter returns how long the receiver has asked to be left alone, or 0.
 func (e *busyError) RetryAfter() time.Duration { return e.wait }

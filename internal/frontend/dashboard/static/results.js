@@ -59,7 +59,7 @@ export function resultTable(signal, job, summary) {
     update(rows, got.results.length > 0 ? dataTable(got.results) : empty(isFiltered ? "No result matches." : none));
     const link = (/** @type {string} */ format, /** @type {string} */ name) =>
       h("a", { href: `${path`v1/jobs/${job}/results?format=${format}`}&${filter}`, download: true }, name);
-    const links = ["csv", "xlsx", "json", "jsonl"].map((format) => link(format, format.toUpperCase()));
+    const links = ["csv", "xlsx", "json", "jsonl", "parquet", "sqlite"].map((format) => link(format, format.toUpperCase()));
     update(downloads, h("span", { class: "quiet" }, "Download"), links, got.chunks && link("chunks.jsonl", "Chunks"));
   }
 

@@ -1,4 +1,4 @@
-package record
+package dataset
 
 import (
 	"crypto/sha256"
@@ -65,7 +65,7 @@ func fitsNested(s *shape.Shape, value any) bool {
 	case s != nil && len(s.Fields) > 0:
 		members, isObject := value.(map[string]any)
 		for name, member := range members {
-			if _, fits := Convert(s.Field(name), member); !fits {
+			if _, fits := Convert(s.Field(name), member); !fits || s.Field(name) == nil && member != nil {
 				return false
 			}
 		}

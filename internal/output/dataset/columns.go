@@ -1,4 +1,4 @@
-package record
+package dataset
 
 import (
 	"encoding/json"
@@ -82,6 +82,17 @@ func NewLayout(job *tasks.Job, reader *Reader) *Layout {
 	return l
 }
 
+// AddOutcome adds the columns that tell of a page that has failed.
+func (l *Layout) AddOutcome() {
+	l.add(Column{Name: l.freeName("status"), Type: Text}, func(r *row) any { return string(r.Status) })
+	l.add(Column{Name: l.freeName("error"), Type: Text}, func(r *row) any {
+		if r.Error == nil {
+			return nil
+		}
+		return string(r.Error.Code) + ": " + r.Error.Message
+	})
+}
+
 func (l *Layout) add(c Column, cell func(*row) any) {
 	l.Columns, l.cells = append(l.Columns, c), append(l.cells, cell)
 }
@@ -109,10 +120,7 @@ func (l *Layout) addFields(job *tasks.Job) {
 
 // addFormat fills a column only in a page's first row, since a long list would repeat the value hundreds of times.
 func (l *Layout) addFormat(format tasks.Format) {
-	c := Column{Name: string(format), Type: Nested, IsContent: true}
-	for l.has(c.Name) {
-		c.Name = "page_" + c.Name
-	}
+	c := Column{Name: l.freeName(string(format)), Type: Nested, IsContent: true}
 	var read func(*row) any
 	switch format {
 	case tasks.FormatMarkdown:
@@ -146,8 +154,12 @@ func (l *Layout) addFormat(format tasks.Format) {
 	})
 }
 
-func (l *Layout) has(name string) bool {
-	return slices.ContainsFunc(l.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+// freeName returns the name for a column of the page's, which gives way to a field's.
+func (l *Layout) freeName(name string) string {
+	for slices.ContainsFunc(l.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) }) {
+		name = "page_" + name
+	}
+	return name
 }
 
 // Row returns a value for each column, with room for a few more. isFirst is set for the first row of a page.
@@ -209,7 +221,9 @@ func (r *row) otherFields() any {
 	return r.others
 }
 
-func listOfTexts() *shape.Shape { return &shape.Shape{Kind: shape.Array, Item: &shape.Shape{Kind: shape.String}} }
+func listOfTexts() *shape.Shape {
+	return &shape.Shape{Kind: shape.Array, Item: &shape.Shape{Kind: shape.String}}
+}
 
 func unlessZero[T comparable](value T) any {
 	if value == *new(T) {

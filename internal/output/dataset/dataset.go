@@ -1,6 +1,6 @@
-// Package record owns a result as its destinations see it: as records, each with what it
+// Package dataset owns a result as its destinations see it: as records, each with what it
 // was in the earlier job and whether it passes the destination's where, and as rows of typed columns.
-package record
+package dataset
 
 import (
 	"encoding/json"

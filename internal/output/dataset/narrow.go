@@ -1,4 +1,4 @@
-package record
+package dataset
 
 import (
 	"encoding/json"
