@@ -75,8 +75,13 @@ type Job struct {
 	URLs   []string        `json:"urls,omitempty" help:"more start URLs"`
 	Prompt string          `json:"prompt,omitempty" help:"what to extract or do, in plain language"`
 	Schema json.RawMessage `json:"schema,omitempty" help:"a JSON Schema for data, which is a string without one"`
-	Where  string          `json:"where,omitempty" help:"a condition that each record must pass, such as price < 50 && in_stock"`
-	Vars   Pairs           `json:"vars,omitempty" help:"values for {{name}} in the prompt, the URLs and the actions"`
+
+	// SchemaFields and List are short ways to write Schema. [Job.Resolve] puts them into that.
+	SchemaFields FieldList `json:"fields,omitempty" help:"the fields to extract, like name,price:number,tags:string[], in place of a schema"`
+	List         bool      `json:"list,omitempty" help:"extract from each page a list of such records"`
+
+	Where string `json:"where,omitempty" help:"a condition that each record must pass, such as price < 50 && in_stock"`
+	Vars  Pairs  `json:"vars,omitempty" help:"values for {{name}} in the prompt, the URLs and the actions"`
 
 	Rows      []json.RawMessage `json:"rows,omitzero" help:"a list of objects; the job runs once for each, with its columns as vars"`
 	URLColumn string            `json:"url_column,omitempty" help:"the column that has each row's URL (default: found by its content)"`
@@ -101,6 +106,10 @@ type Job struct {
 
 	Schedule string       `json:"schedule,omitempty" help:"when a fleet runs the job, again and again: cron like 0 6 * * *, perhaps after CRON_TZ=Europe/Berlin, or @every 1h"`
 	Deliver  Destinations `json:"deliver,omitempty" help:"where the fleet sends the results: a postgres://, s3:// or https:// URL, or an object with to"`
+
+	Archive   bool   `json:"archive,omitempty" help:"keep each response and rendered page with the job, for a WARC file, for from and for --proof"`
+	From      string `json:"from,omitempty" help:"an archived job's id or name, or a WARC file of yours, to read in place of the network; with no URL, every page of it"`
+	FromParts []File `json:"from_parts,omitempty" help:"a WARC file that was sent as one or more files, as --from does"`
 
 	Render            Render   `json:"render,omitempty" help:"when to use a browser: auto, never or always (default auto)"`
 	Formats           []Format `json:"formats,omitzero" help:"markdown, text, chunks, html, links, images, metadata, responses, screenshot or pdf (default: markdown, or none with a prompt or schema)"`
@@ -158,6 +167,8 @@ type Job struct {
 	// Batch is set by [Job.Resolve] too, and Row by [Job.ForRow].
 	Batch *Batch     `json:"batch,omitempty"`
 	Row   *FilledRow `json:"-"`
+	// WholeArchive is set by [Job.Resolve] for a job with from and no URL, which reads every page of the archive.
+	WholeArchive bool `json:"whole_archive,omitempty"`
 
 	BudgetTokens *int64  `json:"budget_tokens,omitempty" help:"most model tokens for the whole job; 0 is no cap (default 2000000)"`
 	BudgetUSD    float64 `json:"budget_usd,omitempty" help:"most model cost for the whole job, in US dollars (default: no cap)"`

@@ -17,6 +17,10 @@ import (
 // in, every start URL in URLs in canonical form, and the defaults set. The
 // error is an [*Error] that names the field and the fix.
 func (j *Job) Resolve() (*Job, error) {
+	j, err := j.withSchemaWrittenOut()
+	if err != nil {
+		return nil, err
+	}
 	if j.HasRows() && j.Record {
 		return nil, Invalidf("record", "is for one run; record with one row's values as vars, and the rows then replay that flow")
 	}
@@ -28,7 +32,7 @@ func (j *Job) Resolve() (*Job, error) {
 	}
 	r := *j
 	for _, step := range []func() error{
-		r.checkLabels, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,
+		r.checkLabels, r.resolveFrom, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,
 		r.resolveCredentials, r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkReading, r.checkRanges,
 		r.resolvePer, r.checkRelevance, r.checkWhere, r.checkRecord, r.checkSchedule,
 	} {
@@ -73,6 +77,9 @@ func (j *Job) resolveRequest() error {
 	if _, err := dataschema.Compile(j.Schema); err != nil {
 		return Invalidf("schema", "%v", err)
 	}
+	if err := dataschema.CheckSpelling(j.Schema); err != nil {
+		return Invalidf("schema", "%v", err)
+	}
 	switch {
 	case j.Kind == "" && j.Prompt != "":
 		j.Kind = KindAgent
@@ -106,7 +113,7 @@ func (j *Job) resolveURLs() error {
 		given = append([]string{j.URL}, given...)
 	}
 	switch {
-	case len(given) == 0:
+	case len(given) == 0 && !j.WholeArchive:
 		return Invalidf("url", "is missing; give a start URL in url, or several in urls")
 	case len(given) > MaxURLs:
 		return Invalidf("urls", "has %d entries and the limit is %d; split the job", len(given), MaxURLs)
@@ -176,6 +183,9 @@ func canonicalHosts(field string, entries []string) ([]string, error) {
 const defaultBudgetTokens int64 = 2_000_000
 
 func (j *Job) setDefaults() {
+	if j.WholeArchive {
+		j.Limit = cmp.Or(j.Limit, new(0))
+	}
 	if j.Kind.FollowsLinks() {
 		j.Limit = cmp.Or(j.Limit, new(1000))
 		j.Subdomains = cmp.Or(j.Subdomains, new(true))

@@ -14,11 +14,22 @@ import (
 )
 
 // Of returns the schema of one of Trawl's own types. It panics for a type that JSON cannot hold.
-func Of(t reflect.Type) *jsonschema.Schema {
+func Of(t reflect.Type) *jsonschema.Schema { return of(t, plainTypes()) }
+
+func of(t reflect.Type, known map[reflect.Type]*jsonschema.Schema) *jsonschema.Schema {
+	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: known})
+	if err != nil {
+		panic(err)
+	}
+	return schema
+}
+
+// plainTypes has the types whose JSON is not that of their kind.
+func plainTypes() map[reflect.Type]*jsonschema.Schema {
 	text := func(example string) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "string", Examples: []any{example}}
 	}
-	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+	return map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON value."},
 		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
@@ -27,11 +38,7 @@ func Of(t reflect.Type) *jsonschema.Schema {
 		},
 		reflect.TypeFor[tasks.Duration](): text("90s"),
 		reflect.TypeFor[tasks.Delay]():    text("1s-3s"),
-	}})
-	if err != nil {
-		panic(err)
 	}
-	return schema
 }
 
 // Choices returns, by name, the values of those of a job's fields that have a fixed set.
@@ -92,19 +99,20 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 	links := []string{"per", "limit", "depth", "subdomains", "ignore_query", "include", "exclude", "sitemap"}
 	acting := []string{"max_steps", "action_delay", "max_wait", "vision", "verify", "inputs", "dry_run"}
 	reading := []string{
-		"prompt", "schema", "where", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
+		"prompt", "schema", "fields", "list", "where", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
 		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty",
 		"include_tags", "exclude_tags", "download", "chunk_tokens",
 	}
 	withoutAgent := []string{
 		"search", "since", "audit", "expand", "max_scrolls", "actions", "include_tags", "exclude_tags", "download", "session",
+		"archive", "from",
 	}
 	job := Job(append(map[tasks.Kind][]string{
 		tasks.KindMap:    slices.Concat(acting, reading, []string{"per"}),
 		tasks.KindScrape: slices.Concat(acting, links, []string{"search", "scope"}),
 		tasks.KindCrawl:  slices.Concat(acting, []string{"search"}),
 		tasks.KindAgent:  slices.Concat(links, withoutAgent),
-	}[kind], "kind", "row_parts", "record")...)
+	}[kind], "kind", "row_parts", "from_parts", "record")...)
 	job.Properties["secrets"].Description = "names of the operator's secrets that the job may use as {{secret:NAME}}"
 	if inputs := job.Properties["inputs"]; inputs != nil {
 		inputs.Items, inputs.Description = &jsonschema.Schema{Type: "string"}, "paths of files that an agent may read or upload"

@@ -20,7 +20,8 @@ import (
 
 func addOutputFlags(flags *pflag.FlagSet, path, explode *string) {
 	flags.StringVarP(path, "output", "o", "",
-		"write the results to a "+fileformat.List(".")+" `file`, a DIR/ of Markdown files, or a postgres:// or s3:// URL")
+		"write the results to a "+fileformat.List(".")+" `file`, a DIR/ of Markdown files, or a postgres:// or s3:// URL; "+
+			"or the archive to a .warc.gz file")
 	flags.StringVar(explode, "explode", "", "in a .csv or .xlsx file, give each item of this list `field` a row")
 }
 

@@ -40,6 +40,8 @@ type printer struct {
 	connect   func(context.Context, time.Time) (sink.Sink, error)
 	lastFlush time.Time
 
+	writeWARC func(io.Writer) error // set once the job has been accepted
+
 	hasMentionedFiles bool
 
 	lastOutage string // the message of the last result that was lost to an outage
@@ -59,7 +61,11 @@ func (s *session) newPrinter(ctx context.Context, job *tasks.Job, output, explod
 		return p, s.prepareDestination(ctx, p, explode)
 	}
 	if output != "" {
+		if err := checkWARCOutput(job, output); err != nil {
+			return nil, err
+		}
 		opts := export.OptionsFor(job)
+		opts.WriteWARC = func(w io.Writer) error { return p.writeWARC(w) }
 		opts.Explode = explode
 		p.file, err = export.Create(output, opts)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -42,6 +43,9 @@ type Options struct {
 	MayWrite bool
 	// PerSite is set if each record is merged from several pages, and DryRun if the job sends no write.
 	PerSite, DryRun bool
+
+	// WriteWARC writes the job's archive. Without it, there is no format warc.gz.
+	WriteWARC func(io.Writer) error
 
 	// Explode names a list in the job's records, whose items each get a row of a table.
 	Explode string
@@ -104,7 +108,8 @@ func create(path string, opts Options) (Writer, error) {
 	}
 	enc, err := encoderFor(extensionOf(path), opts)
 	if errors.Is(err, errUnknownFormat) {
-		return nil, fmt.Errorf("the name must end in %s, or in a slash for a directory of Markdown files", fileformat.List("."))
+		return nil, fmt.Errorf("the name must end in %s, in .%s for the archive, or in a slash for a directory of Markdown files",
+			fileformat.List("."), WARCFormat)
 	}
 	if err != nil {
 		return nil, err

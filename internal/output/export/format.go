@@ -20,9 +20,10 @@ var errUnknownFormat = errors.New("there is no such format")
 
 // extensionOf returns the ending that chooses a path's format.
 func extensionOf(path string) string {
-	const chunks = "." + ChunksFormat
-	if start := len(path) - len(chunks); start >= 0 && strings.EqualFold(path[start:], chunks) {
-		return path[start:]
+	for _, double := range []string{"." + ChunksFormat, "." + WARCFormat} {
+		if start := len(path) - len(double); start >= 0 && strings.EqualFold(path[start:], double) {
+			return path[start:]
+		}
 	}
 	return filepath.Ext(path)
 }
@@ -45,6 +46,8 @@ func encoderFor(extension string, opts Options) (encoder, error) {
 		return newParquetFile(opts.job())
 	case ".sqlite":
 		return newSQLiteFile(opts.job())
+	case "." + WARCFormat:
+		return newWARCFile(opts)
 	case ".jsonl":
 		return jsonLines{}, nil
 	case ".json":
