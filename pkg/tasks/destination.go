@@ -22,7 +22,10 @@ type Destination struct {
 	Key    []string `json:"key,omitempty" jsonschema:"the fields that identify a record in a table, in place of its URL and position"`
 	Secret string   `json:"secret,omitempty" jsonschema:"the name of the secret with which a webhook is signed"`
 	On     []string `json:"on,omitempty" jsonschema:"what a webhook is sent: result, new, changed, removed, ask or summary (default summary)"`
-	Format string   `json:"format,omitempty" jsonschema:"slack, for a webhook that takes a line of text"`
+	Format string   `json:"format,omitempty" jsonschema:"slack, for a webhook that takes a line of text, or firecrawl, for one that takes Firecrawl's events"`
+
+	Headers  Pairs           `json:"headers,omitempty" jsonschema:"more headers for a webhook"`
+	Metadata json.RawMessage `json:"metadata,omitempty" jsonschema:"an object that each message repeats, in the format firecrawl"`
 }
 
 // The values of [Destination.On].
@@ -78,6 +81,9 @@ func (d Destination) Label() string {
 // SecretNames lists the secrets that the destination uses.
 func (d Destination) SecretNames() []string {
 	names := secretref.Names(d.To)
+	for _, value := range d.Headers {
+		names = append(names, secretref.Names(value)...)
+	}
 	if d.Secret != "" {
 		names = append(names, d.Secret)
 	}
@@ -98,7 +104,7 @@ func (d Destination) CheckFor(job *Job) error {
 
 func (d Destination) check(job *Job, a *address.Address) error {
 	if a.Kind == address.Webhook {
-		return cmp.Or(d.checkWebhook(job), d.checkRecords(job, a))
+		return cmp.Or(d.checkWebhook(job), d.checkExtras(), d.checkRecords(job, a))
 	}
 	switch {
 	case d.Secret != "":
@@ -107,6 +113,8 @@ func (d Destination) check(job *Job, a *address.Address) error {
 		return errors.New("on is only for a webhook; remove it, or narrow the records with where")
 	case d.Format != "":
 		return errors.New("format is only for a webhook; remove it")
+	case d.Headers != nil || d.Metadata != nil:
+		return errors.New("headers and metadata are only for a webhook; remove them")
 	case a.Kind == address.S3:
 		return cmp.Or(fileformat.Check(a.Path, job.Wants(FormatChunks)), d.checkRecords(job, a))
 	}
@@ -116,20 +124,21 @@ func (d Destination) check(job *Job, a *address.Address) error {
 func (d Destination) checkWebhook(job *Job) error {
 	for _, event := range d.On {
 		switch {
+		case d.Format == WebhookFirecrawl: // whose events checkExtras knows
 		case !slices.Contains([]string{OnResult, OnNew, OnChanged, OnRemoved, OnAsk, OnSummary}, event):
 			return fmt.Errorf("on has %.30q, which is none of result, new, changed, removed, ask and summary", event)
 		case isChange(event) && job.Since == "":
 			return fmt.Errorf(`on has %s, which needs a job to compare with; add "since":"last" and a name, or use result`, event)
 		}
 	}
-	hasResults := slices.Contains(d.On, OnResult) || slices.ContainsFunc(d.On, isChange)
+	hasResults := slices.Contains(d.On, OnResult) || slices.ContainsFunc(d.On, isChange) || d.Format == WebhookFirecrawl
 	switch {
 	case d.On != nil && len(d.On) == 0:
 		return errors.New("on is empty, so nothing would be sent; leave it out for the summary alone")
 	case d.Where != "" && !hasResults:
 		return errors.New("where narrows results, and the webhook is sent none; add result, new, changed or removed to on")
-	case d.Format != "" && d.Format != WebhookSlack:
-		return fmt.Errorf("format is %.30q; make it slack, or leave it out", d.Format)
+	case d.Format != "" && d.Format != WebhookSlack && d.Format != WebhookFirecrawl:
+		return fmt.Errorf("format is %.30q; make it slack or firecrawl, or leave it out", d.Format)
 	case d.Secret != "" && (!secretref.ValidName(d.Secret) || strings.HasPrefix(d.Secret, "whsec_")):
 		return errors.New("secret must be just the name of a secret, like HOOK, and not its value")
 	}

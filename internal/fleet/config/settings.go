@@ -23,6 +23,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
@@ -43,8 +44,10 @@ type Settings struct {
 	HTTP      string // "" is off
 	API       string
 	APITokens []apitoken.Token
-	SearXNG   string
 	Traces    TraceSettings
+
+	SearXNG       string
+	WebhookSecret string
 
 	Rate         float64
 	Concurrency  int
@@ -232,6 +235,7 @@ func (s *Settings) check() error {
 		{"http", "off, or an address like " + DefaultHTTPAddress, s.HTTP == "" || isAddress(s.HTTP)},
 		{"api", "on, off or auto", slices.Contains([]string{"on", "off", "auto"}, s.API)},
 		{"searxng-url", "an http or https URL, like http://searxng:8080", s.SearXNG == "" || s.SearXNGURL() != nil},
+		{"webhook-secret", "the name of a secret, like HOOK, and not its value", s.WebhookSecret == "" || secretref.ValidName(s.WebhookSecret)},
 		{"browser-idle", "positive", s.BrowserIdle > 0},
 		{"browser-sandbox", "auto, required or preferred", slices.Contains([]string{"auto", "required", "preferred"}, s.BrowserSandbox)},
 		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},

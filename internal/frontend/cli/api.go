@@ -31,7 +31,8 @@ func (s *session) api(backend roles.Backend) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", httpapi.Handler(cfg))
 	mux.Handle("/v2/", firecrawl.Handler(firecrawl.Config{
-		Store: backend.Store, Runner: cfg.Runner, Tokens: s.settings.APITokens, SearXNG: s.settings.SearXNGURL(),
+		Store: backend.Store, Runner: cfg.Runner, Tokens: s.settings.APITokens,
+		SearXNG: s.settings.SearXNGURL(), WebhookSecret: s.settings.WebhookSecret,
 		IgnoresRobots: s.settings.Robots == "off", Retention: time.Duration(s.settings.Retention), Logger: s.log,
 	}))
 	return mux

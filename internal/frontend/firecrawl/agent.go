@@ -44,6 +44,7 @@ func (req *agentRequest) check() error {
 		refuseIf(bool(req.MaxCredits), "maxCredits", "it counts no credits, and an agent stops at its limits on steps and tokens"),
 		refuseIf(bool(req.Model), "model", "the operator chooses it with LLM_MODEL"),
 		refuseIf(bool(req.Effort), "effort", "the operator chooses it with LLM_REASONING_EFFORT"),
+		refuseIf(req.StrictConstrainToURLs, "strictConstrainToURLs", "an agent keeps to the sites of its URLs, and /v2/extract to the pages"),
 		refuseIf(bool(req.ThreadID), "threadId", noThreads),
 		refuseIf(req.Mode != "" && req.Mode != "extract", "mode", noThreads),
 	)
@@ -68,6 +69,7 @@ func (s *server) startAgent(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	job.Deliver = req.Webhook.destinations(s.WebhookSecret)
 	return c.start(job)
 }
 
@@ -105,10 +107,6 @@ func (req *agentRequest) job() (_ *tasks.Job, err error) {
 	}
 	job.Prompt, job.Schema = req.Prompt, req.schema()
 	job.Locale, err = req.Location.locale()
-	err = cmp.Or(err,
-		refuseIf(req.StrictConstrainToURLs, "strictConstrainToURLs", "an agent keeps to the sites of its URLs, and /v2/extract to the very pages"),
-		req.Webhook.applyTo(job, "agent"),
-	)
 	return job, err
 }
 

@@ -44,6 +44,8 @@ type Config struct {
 
 	// SearXNG is the base URL of the search engine, or nil if there is none.
 	SearXNG *url.URL
+	// WebhookSecret names the secret with which webhooks are signed. Without one, they are not.
+	WebhookSecret string
 	// IgnoresRobots is set if the workers are known not to obey robots.txt.
 	IgnoresRobots bool
 	// Retention is how long a job is kept after it has ended; 0 is for ever.

@@ -1,6 +1,7 @@
 package firecrawl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -51,7 +52,11 @@ func (s *server) storeUpload(c *call) (job tasks.Job, _ *scrapeOptions, err erro
 	if err := sent.options.applyTo(&job); err != nil {
 		return job, nil, err
 	}
-	if err := refuseIf(job.Since != "", changeTracking, "a file has no earlier reading"); err != nil {
+	err = cmp.Or(
+		refuseIf(job.Since != "", changeTracking, "a file has no earlier reading"),
+		refuseIf(job.Wants(tasks.FormatScreenshot), "screenshot", "a file is not opened in a browser"),
+	)
+	if err != nil {
 		return job, nil, err
 	}
 	job.NavTimeout, job.Expand = 0, "" // timeout and fastMode have set them for a site

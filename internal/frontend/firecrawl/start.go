@@ -3,7 +3,6 @@ package firecrawl
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/url"
 	"strings"
 	"time"
@@ -82,6 +81,7 @@ func (s *server) startCrawl(c *call) (any, error) {
 		return nil, err
 	}
 	job := req.job()
+	job.Deliver = req.Webhook.destinations(s.WebhookSecret)
 	err := cmp.Or(
 		req.check(),
 		refuseIf(req.IgnoreRobotsTxt && !s.IgnoresRobots, "ignoreRobotsTxt", "only the operator can turn robots.txt off, with TRAWL_ROBOTS"),
@@ -89,7 +89,6 @@ func (s *server) startCrawl(c *call) (any, error) {
 		refuseIf(bool(req.RobotsUserAgent), "robotsUserAgent", "it reads robots.txt under its own name"),
 		refuseIf(bool(req.Prompt), "prompt", "choose the pages with includePaths, excludePaths and limit"),
 		req.ScrapeOptions.applyTo(job),
-		req.Webhook.applyTo(job, "crawl"),
 	)
 	if err != nil {
 		return nil, err
@@ -160,13 +159,12 @@ func (s *server) startBatch(c *call) (any, error) {
 	if err := c.decode(&req, maxBatchBody); err != nil {
 		return nil, err
 	}
-	job := &tasks.Job{Kind: tasks.KindScrape, MaxConcurrency: req.MaxConcurrency}
+	job := &tasks.Job{Kind: tasks.KindScrape, MaxConcurrency: req.MaxConcurrency, Deliver: req.Webhook.destinations(s.WebhookSecret)}
 	var invalid []string
 	job.URLs, invalid = validURLs(req.URLs, req.IgnoreInvalidURLs)
 	err := cmp.Or(
 		refuseIf(bool(req.AppendToID), "appendToId", "a job's URLs are fixed once it has started, so start another batch"),
 		req.applyTo(job),
-		req.Webhook.applyTo(job, "batch_scrape"),
 	)
 	if err != nil {
 		return nil, err
@@ -194,19 +192,3 @@ func validURLs(urls []string, ignoreInvalid *bool) (valid, invalid []string) {
 	}
 	return valid, invalid
 }
-
-// A webhook is told of a job's pages and of its end.
-type webhook struct {
-	URL      string            `json:"url"`
-	Headers  map[string]string `json:"headers"`
-	Metadata json.RawMessage   `json:"metadata"`
-	Events   []string          `json:"events"`
-}
-
-// UnmarshalJSON takes a bare URL too.
-func (w *webhook) UnmarshalJSON(data []byte) error {
-	type plain webhook
-	return decodeShorthand(data, &w.URL, (*plain)(w), "webhook.")
-}
-
-func (w *webhook) applyTo(*tasks.Job, string) error { return refuseIf(w != nil, "webhook", "not yet") }

@@ -150,10 +150,9 @@ func listErrors(c *call, kind tasks.Kind) (any, error) {
 
 func (list *errorList) add(r *tasks.Result) {
 	switch {
-	case firecrawldoc.IsDocument(r) || r.Error.Code == tasks.CodeNotIncluded:
+	case !firecrawldoc.IsError(r):
 	case r.Error.Code == tasks.CodeRobots:
 		list.RobotsBlocked = append(list.RobotsBlocked, r.URL)
-	case r.Status == tasks.StatusSkipped && r.Depth > 0: // nobody has asked for this duplicate or picture
 	default:
 		list.Errors = append(list.Errors, pageError{r.Job + "." + r.Task, r.FetchedAt, r.URL, r.Error.Code, r.Error.Message})
 	}

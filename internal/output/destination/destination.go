@@ -113,8 +113,16 @@ func (c connection) openWebhook(ctx context.Context) (sink.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
+	headers := map[string]string{}
+	for name, value := range c.To.Headers {
+		headers[name], err = c.keys.Fill(value, c.address.Server)
+		if err != nil {
+			return nil, err
+		}
+	}
 	opened, err := webhook.New(webhook.Config{
-		Delivery: c.ID, Job: c.Job, To: c.To, URL: target, Key: key, Client: &http.Client{Transport: c.newTransport()},
+		Delivery: c.ID, Job: c.Job, To: c.To, URL: target, Key: key, Headers: headers, State: c.State,
+		Client: &http.Client{Transport: c.newTransport()},
 	})
 	if err != nil {
 		return nil, err

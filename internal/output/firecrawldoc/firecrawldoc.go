@@ -40,6 +40,13 @@ func IsDocument(r *tasks.Result) bool {
 	return r.Error == nil || r.Error.Code == tasks.CodeNotFound || r.Change == tasks.ChangeRemoved
 }
 
+// IsError reports whether a result is of a page that was wanted, and could not be read.
+// A crawl has no use for a duplicate or a picture that it has only found, or for a page that it passes through.
+func IsError(r *tasks.Result) bool {
+	isUnwanted := r.Status == tasks.StatusSkipped && (r.Depth > 0 || r.Error.Code == tasks.CodeNotIncluded)
+	return !IsDocument(r) && !isUnwanted
+}
+
 // Of returns a whole result as a document. What its actions have saved is left for [ActionsOf].
 func Of(r *tasks.Result) *Document {
 	d := &Document{

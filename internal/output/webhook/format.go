@@ -15,13 +15,16 @@ import (
 
 // A format is a form of message. Its methods may be called concurrently.
 type format interface {
-	// encode returns a message's JSON body.
+	// encode returns a message's JSON body, or nil if the format has none for the event.
 	encode(event) ([]byte, error)
 	// sign adds the headers that identify a message and prove its sender. It is called for each try.
 	sign(header http.Header, id string, body []byte) error
 }
 
 func formatFor(cfg Config) (format, error) {
+	if cfg.To.Format == tasks.WebhookFirecrawl {
+		return newFirecrawl(cfg), nil
+	}
 	signer, err := newStandard(cfg)
 	if err != nil {
 		return nil, err

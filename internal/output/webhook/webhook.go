@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -36,6 +37,10 @@ type Config struct {
 	To       tasks.Destination
 	// URL and Key have the values of their secrets. Without a Key, messages are not signed.
 	URL, Key string
+	// Headers has the values of its secrets too.
+	Headers map[string]string
+	// State is that of the last Flush, or nil at the start.
+	State json.RawMessage
 	// Client must follow no redirect.
 	Client *http.Client
 }
@@ -48,7 +53,7 @@ type Sink struct {
 	held    int // the results whose Write has failed
 }
 
-// An event is what one message tells. Exactly one of result, ask and summary is set.
+// An event is what one message tells. One of result, ask and summary is set, unless it is the start.
 type event struct {
 	id   string
 	kind string // a value of on
@@ -62,10 +67,13 @@ type event struct {
 
 // New returns a Sink, and connects to nothing. Its error is a refusal.
 func New(cfg Config) (_ *Sink, err error) {
-	if cfg.To.On == nil {
-		cfg.To.On = []string{tasks.OnSummary}
-	}
 	s := &Sink{cfg: cfg}
+	switch {
+	case cfg.To.Format == tasks.WebhookFirecrawl: // which chooses among these by its own names
+		s.cfg.To.On = []string{onStart, tasks.OnResult, tasks.OnSummary}
+	case cfg.To.On == nil:
+		s.cfg.To.On = []string{tasks.OnSummary}
+	}
 	s.format, err = formatFor(cfg)
 	if err != nil {
 		return nil, err
@@ -88,7 +96,22 @@ func (s *Sink) Write(ctx context.Context, r *tasks.Result) error {
 	return err
 }
 
+// start sends the message that comes before all others, unless there is none or it has been sent.
+func (s *Sink) start(ctx context.Context) error {
+	if !s.wants(onStart) || s.cfg.State != nil {
+		return nil
+	}
+	err := s.send(ctx, event{id: s.idOf(onStart, ""), kind: onStart})
+	if err == nil {
+		s.cfg.State = json.RawMessage(`{"started":true}`)
+	}
+	return err
+}
+
 func (s *Sink) write(ctx context.Context, r *tasks.Result) error {
+	if err := s.start(ctx); err != nil {
+		return err
+	}
 	kinds := slices.DeleteFunc([]string{tasks.OnResult, string(r.Change)}, func(kind string) bool { return !s.wants(kind) })
 	if len(kinds) == 0 {
 		return nil
@@ -105,7 +128,9 @@ func (s *Sink) write(ctx context.Context, r *tasks.Result) error {
 }
 
 // Flush has nothing to do, since Write waits for the receiver.
-func (s *Sink) Flush(context.Context) (sink.Progress, error) { return sink.Progress{Held: s.held}, nil }
+func (s *Sink) Flush(context.Context) (sink.Progress, error) {
+	return sink.Progress{Held: s.held, State: s.cfg.State}, nil
+}
 
 // Ask sends a question.
 func (s *Sink) Ask(ctx context.Context, ask *tasks.Ask) error {
@@ -119,6 +144,9 @@ func (s *Sink) Ask(ctx context.Context, ask *tasks.Ask) error {
 func (s *Sink) Finish(ctx context.Context, summary *tasks.Summary) error {
 	if !s.wants(tasks.OnSummary) || summary == nil || summary.Status == tasks.StatusRunning {
 		return nil
+	}
+	if err := s.start(ctx); err != nil {
+		return err
 	}
 	ended := summary.Submitted.Add(time.Duration(summary.DurationMS) * time.Millisecond)
 	return s.send(ctx, event{id: s.idOf(tasks.OnSummary, ""), kind: tasks.OnSummary, time: ended, summary: summary})
@@ -134,7 +162,7 @@ func (s *Sink) idOf(kind, subject string) string {
 
 func (s *Sink) send(ctx context.Context, e event) error {
 	body, err := s.format.encode(e)
-	if err != nil {
+	if body == nil || err != nil {
 		return err
 	}
 	for pauses := 0; ; pauses++ {
@@ -160,6 +188,9 @@ func (s *Sink) post(ctx context.Context, id string, body []byte) error {
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Trawl")
+	for name, value := range s.cfg.Headers {
+		request.Header.Set(name, value)
+	}
 	// This lets net/http send the message again if the receiver has just closed an idle connection.
 	request.Header.Set("Idempotency-Key", id)
 	if err := s.format.sign(request.Header, id, body); err != nil {
