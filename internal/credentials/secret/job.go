@@ -42,6 +42,7 @@ func WithoutCredentials(job tasks.Job) tasks.Job {
 	}
 	for i, to := range job.Deliver {
 		job.Deliver[i].To = to.Label()
+		job.Deliver[i].Headers = maskPairs(to.Headers, func(string) bool { return true })
 	}
 	return job
 }
