@@ -15,6 +15,7 @@ demo: build browser ## Run the fleet on a small bundled site
 test: browser redis postgres tesseract ## Run every test, on real NATS, Redis, PostgreSQL, SeaweedFS, Chromium and Tesseract
 	-@$(MAKE) --no-print-directory s3 # without it, the tests of buckets are skipped
 	-@$(MAKE) --no-print-directory desktop # without it, the tests of windows are skipped
+	-@$(MAKE) --no-print-directory axe # without it, the dashboard's accessibility is not checked
 	go test -count=1 -timeout 45m -parallel 4 $(TESTFLAGS) ./...
 
 test-short: ## Run the tests that need no browser and no built program, but for the PDF reader's, which is slow to start
@@ -78,6 +79,9 @@ postgres:
 
 s3:
 	@scripts/need s3
+
+axe:
+	@test -e tools/node_modules/axe-core/axe.min.js || npm --prefix tools ci --no-audit --no-fund
 
 tesseract:
 	@scripts/need tesseract

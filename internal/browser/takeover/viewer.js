@@ -12,6 +12,7 @@
  * @property {{number: number, type: string, message: string}} [dialog]
  * @property {string} [refusal]
  * @property {Recording} [recording]
+ * @property {number} [left_ms] how long the person may still keep the page
  *
  * @typedef {object} Recording
  * @property {string} [last]
@@ -39,10 +40,15 @@ const progress = element("progress", HTMLElement);
 const parts = element("parts", HTMLSelectElement);
 const point = element("point", HTMLButtonElement);
 const finish = element("finish", HTMLButtonElement);
+const limit = element("limit", HTMLElement);
 const handback = element("handback", HTMLButtonElement);
 
 /** @type {{x: number, y: number} | null} Where the button went down, while the person points at the answer. */
 let pointedFrom = null;
+
+/** @type {{x: number, y: number} | null} Where a finger is, while it is down. */
+let finger = null;
+let deadline = 0;
 
 /** @type {MirroredScreen} */
 let shown = { jpeg: null, width: 0, height: 0, tabs: null, tab: 0 };
@@ -57,6 +63,8 @@ function send(input) {
 function draw(next) {
   const last = shown;
   shown = next;
+  if (next.left_ms) deadline = Date.now() + next.left_ms;
+  drawLimit();
   if (next.jpeg && next.jpeg !== last.jpeg) picture.src = `data:image/jpeg;base64,${next.jpeg}`;
   if (document.activeElement !== address) drawAddress();
   if (String(next.tabs) !== String(last.tabs) || next.tab !== last.tab) {
@@ -88,6 +96,12 @@ function drawRecording(recording) {
   parts.hidden = answer.length < 2;
   const next = answer.find((part) => !part.shown)?.name ?? parts.value;
   parts.replaceChildren(...answer.map(({ name, shown }) => new Option(shown ? `✓ ${name}` : name, name, false, name === next)));
+}
+
+function drawLimit() {
+  const seconds = Math.max(Math.round((deadline - Date.now()) / 1000), 0);
+  limit.hidden = deadline === 0;
+  limit.textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} left`;
 }
 
 // A user name before the host could pass for the host.
@@ -129,6 +143,19 @@ function onPoint(e) {
   point.ariaPressed = "false";
 }
 
+/**
+ * Scrolls the page as far as a finger moves. A tap comes as the mouse's events.
+ * @param {PointerEvent} e
+ */
+function onFinger(e) {
+  if (e.pointerType !== "touch" || !e.isPrimary) return;
+  const { x, y } = pointer(e);
+  if (e.type === "pointermove" && finger) {
+    send({ kind: "wheel", x, y, buttons: 0, modifiers: 0, delta_x: finger.x - x, delta_y: finger.y - y });
+  }
+  finger = { x, y };
+}
+
 /** @param {KeyboardEvent} e */
 function onKey(e) {
   const altGraph = e.getModifierState("AltGraph");
@@ -150,6 +177,8 @@ function sendText() {
 addEventListener("screen", (e) => draw(/** @type {CustomEvent<MirroredScreen>} */ (e).detail));
 
 picture.addEventListener("pointerdown", (e) => picture.setPointerCapture(e.pointerId)); // a drag may end outside it
+picture.addEventListener("pointerdown", onFinger);
+picture.addEventListener("pointermove", onFinger);
 picture.addEventListener("mousedown", onButton);
 picture.addEventListener("mouseup", onButton);
 picture.addEventListener("mousemove", (e) => pointedFrom || send(pointer(e)));
@@ -190,6 +219,7 @@ point.addEventListener("click", () => {
   point.ariaPressed = String(point.ariaPressed !== "true");
 });
 
+setInterval(drawLimit, 1000);
 keys.focus();
 send({ kind: "ready" });
 

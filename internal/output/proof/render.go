@@ -179,6 +179,8 @@ func openMark(values []*value) string {
 	var others strings.Builder
 	for i, v := range values {
 		numbers, pointers = append(numbers, strconv.Itoa(v.Number)), append(pointers, v.Pointer)
+		// A link from elsewhere names the value by its pointer, as in #/price.
+		fmt.Fprintf(&others, `<span id="%s"></span>`, html.EscapeString(cmp.Or(v.Pointer, "/")))
 		if i > 0 {
 			fmt.Fprintf(&others, `<span id="%s"></span>`, v.anchor())
 		}

@@ -10,6 +10,7 @@ export class ApiError extends Error {
   constructor(status, problem) {
     super(problem.message);
     this.status = status;
+    this.code = problem.code;
     this.field = problem.field;
   }
 }
@@ -37,6 +38,7 @@ export async function call(route, init) {
   const response = await fetch(`v1/${route}`, init);
   const text = await response.text();
   if (response.ok) return parse(text);
+  if (response.status === 401 && route !== "session") dispatchEvent(new Event("signedout"));
   const isOurs = response.headers.get("Content-Type") === "application/json";
   throw new ApiError(
     response.status,
@@ -47,11 +49,15 @@ export async function call(route, init) {
 /**
  * @template T
  * @param {string} route
- * @param {unknown} body
+ * @param {unknown} [body]
+ * @param {AbortSignal} [signal]
  * @returns {Promise<T>}
  */
-export const post = (route, body) =>
-  call(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+export const post = (route, body = {}, signal) =>
+  call(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal });
+
+/** @param {string} route */
+export const remove = (route) => call(route, { method: "DELETE" });
 
 /** @param {unknown} error */
 export const explain = (error) =>
@@ -80,8 +86,7 @@ export async function every(signal, milliseconds, refresh) {
       failed = false;
     } catch (error) {
       failed = !signal.aborted;
-      if (error instanceof ApiError && error.status === 401) dispatchEvent(new Event("signedout"));
-      else if (failed) showTrouble(`${explain(error)} Trying again.`);
+      if (failed) showTrouble(`${explain(error)} Trying again.`);
     }
   }
 }

@@ -1,6 +1,6 @@
 // The kinds of request that a person has allowed for good.
 
-import { call } from "./api.js";
+import { call, remove } from "./api.js";
 import { h, path } from "./dom.js";
 import { badge, empty, form, table } from "./parts.js";
 
@@ -27,7 +27,7 @@ export async function approvals(signal) {
 function forgetForm(id) {
   const button = h("button", { class: "danger" }, "Forget");
   return form(async () => {
-    await call(path`approvals/${id}`, { method: "DELETE" });
+    await remove(path`approvals/${id}`);
     button.replaceWith(badge("forgotten"));
   }, button);
 }

@@ -2,7 +2,13 @@
 
 import { byId, path } from "./dom.js";
 
-const address = new URL(path`v1/asks/${new URLSearchParams(location.search).get("ask") ?? ""}/live`, location.href);
+const given = new URLSearchParams(location.search);
+const [ask, job] = [given.get("ask") ?? "", given.get("job") ?? ""];
+// The seat outlasts a reload, and lets this tab alone come back to the page.
+const seat = sessionStorage.getItem("seat") ?? crypto.getRandomValues(new Uint32Array(4)).join("");
+sessionStorage.setItem("seat", seat);
+
+const address = new URL(job ? path`v1/asks/${ask}/live?job=${job}&seat=${seat}` : path`v1/asks/${ask}/live`, location.href);
 address.protocol = address.protocol.replace("http", "ws");
 let handedBack = false;
 
@@ -11,7 +17,7 @@ function tell(input) {
   const { kind } = JSON.parse(input);
   if (kind === "ready" || socket.readyState !== WebSocket.OPEN) return;
   if (kind === "handback" || kind === "finish") handedBack = true; // after a finish, the task ends the view itself
-  if (kind === "handback") socket.close();
+  if (kind === "handback") socket.close(1000);
   else socket.send(input);
 }
 
@@ -31,6 +37,7 @@ Reflect.set(window, "tell", tell);
 await import(new URL("viewer.js", import.meta.url).href);
 
 const socket = new WebSocket(address);
+addEventListener("leave", () => tell(JSON.stringify({ kind: "handback" })));
 socket.addEventListener("message", (event) => dispatchEvent(new CustomEvent("screen", { detail: JSON.parse(event.data) })));
 socket.addEventListener("close", ({ reason }) => {
   const why = reason

@@ -1,7 +1,8 @@
-// The charts of a job's pace and cost.
+// The charts of a job's pace and cost, and of a value's history.
 
+import { asText } from "./data.js";
 import { h } from "./dom.js";
-import { card, count, duration, money } from "./parts.js";
+import { card, clip, count, duration, moment, money, table } from "./parts.js";
 
 /** @import { Timeline } from "./types.js" */
 
@@ -18,6 +19,45 @@ function svg(tag, attributes, ...children) {
 }
 
 /**
+ * @param {string} tone
+ * @param {string} caption
+ * @param {Element[]} shapes in a square of 100
+ */
+const plot = (tone, caption, ...shapes) =>
+  svg(
+    "svg",
+    { class: `chart ${tone}`, viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": caption },
+    ...shapes,
+  );
+
+/**
+ * Shows a value as each run has read it, and draws it if it is a number.
+ * @param {{time: string, value: unknown}[]} readings oldest first
+ */
+export function historyChart(readings) {
+  const rows = readings.toReversed().map(({ time, value }) => [moment(time), clip(asText(value), 200)]);
+  const numbers = readings.flatMap(({ time, value }) =>
+    typeof value === "number" ? [{ time, at: Date.parse(time), value }] : [],
+  );
+  const [first, last] = [numbers[0], numbers.at(-1)];
+  if (!first || !last || first === last) return table(["Read", "Value"], rows);
+  const [low, high] = [Math.min(...numbers.map((n) => n.value)), Math.max(...numbers.map((n) => n.value))];
+  const x = (/** @type {number} */ at, /** @type {number} */ i) =>
+    100 * (last.at > first.at ? (at - first.at) / (last.at - first.at) : i / (numbers.length - 1));
+  const y = (/** @type {number} */ value) => (high > low ? 90 - (80 * (value - low)) / (high - low) : 50);
+  const points = numbers.map(({ at, value }, i) => `${x(at, i)},${y(value)}`).join(" ");
+  const caption = `lowest ${low}, highest ${high}`;
+  const labels = [moment(first.time), caption, moment(last.time)].map((label) => h("span", {}, label));
+  return h(
+    "div",
+    { class: "stack" },
+    plot("busy", caption, svg("polyline", { points })),
+    h("small", { class: "axis" }, labels),
+    table(["Read", "Value"], rows),
+  );
+}
+
+/**
  * @param {string} title
  * @param {string} caption
  * @param {string} tone
@@ -27,14 +67,7 @@ function svg(tag, attributes, ...children) {
 function chart(title, caption, tone, values, milliseconds) {
   const top = Math.max(...values) || 1;
   const points = values.map((value, i) => `${(100 * i) / Math.max(values.length - 1, 1)},${99 - (95 * value) / top}`).join(" ");
-  const frame = {
-    class: `chart ${tone}`,
-    viewBox: "0 0 100 100",
-    preserveAspectRatio: "none",
-    role: "img",
-    "aria-label": caption,
-  };
-  const picture = svg("svg", frame, svg("path", { d: `M0,100 ${points} V100 Z` }), svg("polyline", { points }));
+  const picture = plot(tone, caption, svg("path", { d: `M0,100 ${points} V100 Z` }), svg("polyline", { points }));
   const axis = h(
     "small",
     { class: "axis" },

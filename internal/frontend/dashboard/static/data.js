@@ -1,6 +1,6 @@
 // A result's data as cells, each with its evidence.
 
-import { h } from "./dom.js";
+import { h, path } from "./dom.js";
 import { clip } from "./parts.js";
 
 /** @import { Child, Result } from "./types.js" */
@@ -34,6 +34,9 @@ export const names = (pointer) =>
     .split("/")
     .slice(1)
     .map((name) => name.replaceAll("~1", "/").replaceAll("~0", "~"));
+
+/** @param {string} pointer */
+export const fieldName = (pointer) => names(pointer).join("/") || "data";
 
 /**
  * Returns a result's data, or its last data if the page is removed.
@@ -70,10 +73,12 @@ export function records(result) {
  * @param {Result} result
  * @param {[string, unknown]} leaf
  * @param {number} most characters
+ * @param {boolean} [isArchived] so that the evidence can be opened in its page
  * @returns {Child}
  */
-export function proven(result, [pointer, value], most) {
+export function proven(result, [pointer, value], most, isArchived) {
   const evidence = result.evidence?.[pointer];
+  const proof = path`v1/jobs/${result.job}/results/${result.task}/proof#${pointer || "/"}`;
   const guess = result.rejected?.[pointer];
   const change = changes(result)[pointer];
   return h(
@@ -86,6 +91,7 @@ export function proven(result, [pointer, value], most) {
         { class: "proof good" },
         h("q", {}, clip(evidence.text, most)),
         h("code", {}, clip(evidence.url ?? evidence.selector ?? "", most)),
+        isArchived && h("a", { href: proof, target: "_blank" }, "Show in the page"),
       ),
     result.ungrounded?.includes(pointer) && h("small", { class: "proof warn" }, "Worked out. The page does not show this."),
     guess !== undefined && h("small", { class: "proof bad" }, `Rejected. The page does not show ${clip(asText(guess), most)}.`),

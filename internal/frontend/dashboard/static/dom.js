@@ -70,3 +70,6 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
  * @param {(string | number)[]} values
  */
 export const path = (parts, ...values) => String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+
+/** Returns the arguments of the view's address. */
+export const viewArguments = () => new URLSearchParams(location.hash.split("?")[1]);

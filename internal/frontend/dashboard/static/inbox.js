@@ -2,7 +2,7 @@
 
 import { call, every, post } from "./api.js";
 import { describeKind } from "./approvals.js";
-import { h, path } from "./dom.js";
+import { h, path, viewArguments } from "./dom.js";
 import { badge, empty, facts, form, moment, outLink, screenshot } from "./parts.js";
 
 /** @import { Ask, View } from "./types.js" */
@@ -30,6 +30,7 @@ export async function inbox(signal) {
 
 /**
  * A card stays where it is once it is settled, so that no other's button moves under the pointer.
+ * When none is waiting any more, the next question takes their place.
  * @param {AbortSignal} signal
  * @param {string} [job]
  */
@@ -42,16 +43,35 @@ export function askList(signal, job) {
     async refresh() {
       /** @type {Ask[]} */
       const asks = await call("asks", { signal });
-      for (const ask of asks.filter(({ id, job: owner }) => !settlers.has(id) && (!job || owner === job))) {
-        const { section, settle } = askCard(ask);
-        element.append(section);
-        settlers.set(ask.id, settle);
-      }
       for (const [id, settle] of settlers) {
         if (!asks.some((ask) => ask.id === id)) settle("");
       }
+      for (const ask of asks.filter(({ id, job: owner }) => !settlers.has(id) && (!job || owner === job))) {
+        const { section, settle } = askCard(ask);
+        settlers.set(ask.id, settle);
+        if (element.querySelector("fieldset:enabled")) {
+          element.append(section);
+          continue;
+        }
+        const followsAnother = element.childElementCount > 0;
+        element.replaceChildren(section);
+        if (followsAnother) bringForward(section);
+      }
     },
   };
+}
+
+/**
+ * Shows a card in the place of one that was answered. A second click on that one must not answer this.
+ * @param {HTMLElement} section
+ */
+function bringForward(section) {
+  section.scrollIntoView({ block: "nearest" });
+  section.inert = true;
+  setTimeout(() => {
+    section.inert = false;
+    if (document.activeElement === document.body) section.querySelector("input")?.focus();
+  }, 500);
 }
 
 /** @param {Ask} ask */
@@ -63,12 +83,14 @@ function askCard(ask) {
     controls.disabled = true;
   };
   const reply = form(async (data) => {
-    const verdict = String(data.get("verdict"));
+    const text = String(data.get("text") ?? "").trim();
+    const isAnswer = ask.kind !== "approval" && text !== "" && data.get("verdict") === "approved";
+    const verdict = isAnswer ? "answered" : String(data.get("verdict"));
     const approve = verdict === "answered" ? undefined : verdict !== "denied";
     const always = verdict === "always" || undefined;
     const for_job = verdict === "for_job" || undefined;
-    await post(path`asks/${ask.id}`, { approve, always, for_job, text: approve ? undefined : data.get("text") });
-    settle(verdict);
+    await post(path`asks/${ask.id}`, { approve, always, for_job, text: approve ? undefined : text });
+    settle(ask.kind !== "approval" && approve ? "told to go on" : verdict);
   }, controls);
   const about = facts([
     ["Action", ask.action],
@@ -93,6 +115,8 @@ function askCard(ask) {
     "div",
     { class: "stack" },
     h("div", { class: "row" }, h("h2", {}, titles[ask.kind]), state),
+    ask.refused &&
+      h("p", { class: "notice", role: "alert" }, `The ${ask.kind === "code" ? "code" : "answer"} was refused. Try another.`),
     about,
     values,
     reply,
@@ -122,9 +146,10 @@ function controlsFor(ask) {
   if (ask.kind === "record") {
     return [h("button", { type: "button", class: "primary", click: takeOver }, "Record"), button("denied", "Stop", "danger")];
   }
+  const hasField = ask.kind !== "challenge" || ask.takes_text;
   return [
-    ask.kind !== "challenge" && [text(ask.kind === "code" ? "Code" : "Answer"), button("answered", "Send", "primary")],
-    h("button", { type: "button", class: ask.kind === "challenge" && "primary", click: takeOver }, "Take over"),
+    hasField && [text(ask.kind === "code" ? "Code" : "Answer"), button("answered", "Send", "primary")],
+    h("button", { type: "button", class: !hasField && "primary", click: takeOver }, "Take over"),
     button("approved", "Go on"),
     button("denied", "Stop", "danger"),
   ];
@@ -132,9 +157,11 @@ function controlsFor(ask) {
 
 /** @type {View} */
 export async function live(signal, ask) {
-  const job = new URLSearchParams(location.hash.split("?")[1]).get("job");
+  const job = viewArguments().get("job") ?? "";
   const back = job ? path`#/jobs/${job}` : "#/inbox";
-  const frame = h("iframe", { class: "live", title: "The agent's page", src: path`viewer.html?ask=${ask}`, "data-first": true });
+  const src = path`viewer.html?ask=${ask}&job=${job}`;
+  const frame = h("iframe", { class: "live", title: "The agent's page", src, "data-first": true });
+  signal.addEventListener("abort", () => frame.contentWindow?.dispatchEvent(new Event("leave")));
   const help =
     "Clicks and keys go to the agent's browser. Passwords are not stored. Shift+Escape leaves the page. Leaving this view hands it back.";
   const heading = h("div", { class: "row" }, h("h1", {}, "You have taken over"), h("span", { class: "quiet" }, help));

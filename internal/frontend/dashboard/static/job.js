@@ -2,57 +2,106 @@
 
 import { call, every, parse } from "./api.js";
 import { charts } from "./chart.js";
+import { deliveryList } from "./deliveries.js";
 import { h, path, update } from "./dom.js";
 import { askList } from "./inbox.js";
-import { badge, card, count, duration, elapsed, empty, facts, form, jobBadge, meter, moment, money, table } from "./parts.js";
+import { jobActions, settings } from "./jobactions.js";
+import {
+  badge,
+  card,
+  clip,
+  count,
+  duration,
+  elapsed,
+  empty,
+  facts,
+  failuresIn,
+  inWords,
+  jobBadge,
+  meter,
+  moment,
+  money,
+  sentence,
+  table,
+} from "./parts.js";
 import { resultTable } from "./results.js";
 import { stepList } from "./steps.js";
 
-/** @import { Domain, Summary, Timeline, View } from "./types.js" */
+/** @import { Domain, Job, Problem, Result, Summary, Timeline, View } from "./types.js" */
 
 /** @type {View} */
 export async function job(signal, id) {
   /** @type {Summary} */
   let summary = await call(path`jobs/${id}`, { signal });
+  /** @type {Job | undefined} */
+  const submitted = summary.kind ? await call(path`jobs/${id}/job`, { signal }) : undefined;
+  /** @type {Problem | undefined} */
+  let firstFailure;
   const isAgent = summary.kind === "agent";
   const state = h("span", { role: "status" });
   const progress = h("section", { class: "card" });
   const pace = h("div", { class: "charts", hidden: isAgent && summary.tasks + (summary.open ?? 0) < 2 });
-  const domains = h("div", { class: "domains" });
-  const cancel = form(() => call(path`jobs/${id}`, { method: "DELETE" }), h("button", { class: "danger" }, "Cancel job"));
-  const results = resultTable(signal, id, () => summary);
+  const domains = h("div", { class: "domains", tabindex: 0 });
+  const actions = jobActions(id, isAgent);
+  const results = resultTable(signal, id, () => summary, submitted);
+  const deliveries = deliveryList(signal, id);
   const agent = isAgent ? [askList(signal, id), stepList(signal, id)] : [];
 
   const draw = () => {
-    cancel.hidden = summary.status !== "running";
-    update(state, jobBadge(summary));
-    update(progress, overview(summary));
+    actions.fit(summary);
+    update(state, jobBadge(summary, firstFailure?.code));
+    update(progress, whyFailed(summary, firstFailure), overview(summary));
   };
   const drawDomains = async () => update(domains, domainTable(await call(path`jobs/${id}/domains`, { signal }), summary));
+  const drawFailure = async () => {
+    if (!hasFailed(summary)) return;
+    /** @type {{results: Result[]}} */
+    const page = await call(path`jobs/${id}/rows?status=failed&limit=1`, { signal });
+    firstFailure = page.results[0]?.error;
+    draw();
+  };
   let isStale = true; // until all has been read after the job's end
   const refresh = async () => {
     const isRunning = summary.status === "running";
-    await Promise.all([drawDomains(), results.refresh(), ...agent.map((part) => part.refresh())]);
+    const parts = [results, ...agent].map((part) => part.refresh());
+    await Promise.all([drawDomains(), drawFailure(), ...parts]);
     isStale = isRunning;
   };
   draw();
-  await refresh();
-  every(signal, 1000, async () => isStale && refresh());
+  await Promise.all([refresh(), deliveries.refresh()]);
+  every(signal, 1000, async () => (isStale || results.isBehind()) && refresh());
+  every(signal, 2000, async () => deliveries.isPending() && deliveries.refresh());
   follow(signal, id, (latest, timeline) => {
     summary = latest;
     draw();
     update(pace, charts(timeline, summary.usage.cost_usd !== null));
   });
 
-  const about = [summary.kind, summary.name, moment(summary.submitted)].filter(Boolean).join(" · ");
+  const about = [summary.kind, summary.name, clip(summary.url ?? "", 100), moment(summary.submitted)].filter(Boolean).join(" · ");
   return [
-    h("div", { class: "row" }, h("h1", {}, id), state, h("span", { class: "quiet grow" }, about), cancel),
+    h("div", { class: "row" }, h("h1", {}, id), state, h("span", { class: "quiet grow" }, about), actions.element),
     agent[0]?.element,
     progress,
     h("div", { class: "pair" }, pace, card("Domains", domains)),
     results.element,
     agent[1]?.element,
+    submitted && h("div", { class: "pair" }, settings(submitted), deliveries.element),
   ];
+}
+
+/** @param {Summary} s */
+const hasFailed = (s) => s.status === "done" && !s.counts.done && failuresIn(s.counts) > 0;
+
+/**
+ * @param {Summary} s
+ * @param {Problem} [first] of its failures
+ */
+function whyFailed(s, first) {
+  if (!hasFailed(s) || !first) return null;
+  const heading =
+    { denied: "The action was denied", approval_needed: "The action was not approved in time" }[first.code] ??
+    (s.kind === "agent" ? "The agent has failed" : "Every page has failed");
+  return h("div", { class: "notice" }, h("h2", {}, heading), clip(first.message, 500));
 }
 
 /**
@@ -89,23 +138,13 @@ function follow(signal, id, show) {
   signal.addEventListener("abort", attend);
 }
 
-/** @param {Record<string, number>} [counts] */
-const inWords = (counts = {}) =>
-  Object.entries(counts)
-    .map(([name, n]) => `${count(n)} ${name.replaceAll("_", " ")}`)
-    .join(", ");
-
-/** @param {string} text */
-const sentence = (text) => (text.endsWith(".") ? text : `${text}.`);
-
 /** @param {Summary} s */
 function whyIncomplete(s) {
   if (!s.incomplete) return null;
   if (s.status === "invalid") return h("p", { class: "notice" }, s.incomplete.message);
   const { message, tasks, sitemaps } = s.incomplete;
   const left = [tasks && `Tasks left: ${count(tasks)}. `, sitemaps && `Sitemaps left: ${count(sitemaps)}. `].filter(Boolean);
-  const retry = h("code", {}, `trawl retry ${s.job}`);
-  return h("p", { class: "notice" }, `Incomplete: ${sentence(message)} `, left, "To get the rest, run ", retry);
+  return h("p", { class: "notice" }, `Incomplete: ${sentence(message)} `, left, '"Retry" gets the rest.');
 }
 
 /** @param {NonNullable<Summary["doubts"]>[number]} doubt */

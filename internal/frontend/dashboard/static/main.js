@@ -10,6 +10,7 @@ import { flows, recipes } from "./learned.js";
 import { newJob } from "./new.js";
 import { empty, field, form } from "./parts.js";
 import { result } from "./result.js";
+import { schedule, schedules } from "./schedules.js";
 
 /** @import { Ask, Child, View } from "./types.js" */
 
@@ -19,6 +20,8 @@ const routes = [
   [/^#\/new$/, newJob],
   [/^#\/jobs\/([\w-]+)$/, job],
   [/^#\/jobs\/([\w-]+)\/([\w-]+)$/, result],
+  [/^#\/schedules$/, schedules],
+  [/^#\/schedules\/(.+)$/, schedule],
   [/^#\/inbox$/, inbox],
   [/^#\/inbox\/([\w-]+)$/, live],
   [/^#\/recipes$/, recipes],
@@ -39,7 +42,10 @@ async function show() {
   ];
   let content;
   try {
-    content = await view(signal, ...(pattern.exec(address) ?? []).slice(1));
+    /** @type {{name?: string}} */
+    const session = await call("session", { signal });
+    byId("sign-out").hidden = !session.name;
+    content = await view(signal, ...(pattern.exec(address) ?? []).slice(1).map(decodeURIComponent));
     watchInbox(signal);
   } catch (error) {
     content = error instanceof ApiError && error.status === 401 ? signIn() : failed(explain(error));
@@ -60,6 +66,7 @@ function present(content, address) {
     link.ariaCurrent = (address.length > 2 ? address : "#/jobs").startsWith(link.getAttribute("href") ?? "") ? "page" : null;
   }
   scrollTo(0, 0);
+  main.querySelector("[data-return]")?.scrollIntoView();
   /** @type {HTMLElement} */ (main.querySelector("[data-first]") ?? main).focus({ preventScroll: true });
 }
 
@@ -67,6 +74,8 @@ function present(content, address) {
 const failed = (why) => [h("h1", {}, "Not shown"), empty(why, " ", h("button", { type: "button", click: show }, "Try again"))];
 
 function signIn() {
+  byId("sign-out").hidden = true;
+  byId("waiting").hidden = true;
   const token = h("input", {
     name: "token",
     type: "password",
@@ -103,6 +112,15 @@ document.documentElement.dataset.theme = theme.value;
 theme.addEventListener("change", () => {
   document.documentElement.dataset.theme = theme.value;
   localStorage.setItem("theme", theme.value);
+});
+
+byId("sign-out").addEventListener("click", async () => {
+  try {
+    await call("session", { method: "DELETE" });
+    location.reload(); // which also drops what the forms have kept
+  } catch (error) {
+    showTrouble(`You are still signed in. ${explain(error)}`);
+  }
 });
 
 addEventListener("hashchange", show);

@@ -38,8 +38,8 @@ export const clip = (text, most) => (text.length > most ? `${text.slice(0, most)
 
 /** @param {string} state of a job, a result, a recipe or an approval */
 function tone(state) {
-  if (["done", "active", "approved", "always", "for_job", "preapproved"].includes(state)) return "good";
-  if (["error", "invalid", "timeout", "denied"].includes(state)) return "bad";
+  if (["done", "active", "approved", "answered", "always", "for_job", "preapproved"].includes(state)) return "good";
+  if (["error", "invalid", "timeout", "denied", "failed", "refused", "not_approved"].includes(state)) return "bad";
   if (["running", "learning"].includes(state)) return "busy";
   return ["skipped", "canceled"].includes(state) ? "" : "warn";
 }
@@ -50,11 +50,32 @@ function tone(state) {
  */
 export const badge = (state, before = "") => h("span", { class: `badge ${tone(state)}` }, before, state.replaceAll("_", " "));
 
+/** @param {Record<string, number>} [counts] by status */
+export const failuresIn = (counts = {}) =>
+  Object.entries(counts).reduce((sum, [status, n]) => (status === "done" || status === "skipped" ? sum : sum + n), 0);
+
 /**
- * A job that is done and has lost work must not look like a success.
- * @param {Summary} s
+ * A job that has run to its end is a success only if its tasks were.
+ * @param {{status: string, complete: boolean, counts?: Record<string, number>}} job
+ * @param {string} [code] of its first failure
  */
-export const jobBadge = (s) => badge(s.status === "done" && s.incomplete ? "incomplete" : s.status);
+export function jobBadge({ status, complete, counts = {} }, code = "") {
+  const failures = failuresIn(counts);
+  if (status !== "done") return badge(status);
+  if (failures > 0 && !counts.done) return badge({ denied: "denied", approval_needed: "not_approved" }[code] ?? "failed");
+  if (!complete) return badge("incomplete");
+  if (failures > 0) return badge(`done, but ${count(failures)} failed`);
+  return badge(counts.done ? "done" : "nothing found");
+}
+
+/** @param {Record<string, number>} [counts] */
+export const inWords = (counts = {}) =>
+  Object.entries(counts)
+    .map(([name, n]) => `${count(n)} ${name.replaceAll("_", " ")}`)
+    .join(", ");
+
+/** @param {string} text */
+export const sentence = (text) => (text.endsWith(".") ? text : `${text}.`);
 
 /** @param {Summary} summary */
 export function meter(summary) {
@@ -98,7 +119,7 @@ export function table(headings, rows) {
       row.map((cell) => h("td", {}, cell)),
     ),
   );
-  return h("div", { class: "scroll" }, h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body)));
+  return h("div", { class: "scroll", tabindex: 0 }, h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body)));
 }
 
 /**
@@ -155,3 +176,63 @@ export function form(submit, ...children) {
  * @param {string} [help]
  */
 export const field = (label, control, help) => h("label", { class: "field" }, label, control, help && h("small", {}, help));
+
+/**
+ * @param {string} name
+ * @param {Record<string, string>} options what is shown for each value
+ * @param {Record<string, string>} [attributes]
+ */
+export const select = (name, options, attributes = {}) =>
+  h(
+    "select",
+    { name, ...attributes },
+    Object.entries(options).map(([value, text]) => h("option", { value }, text)),
+  );
+
+/**
+ * Makes a button that does one thing, and shows why that has failed.
+ * @param {string} label
+ * @param {() => Promise<unknown>} act
+ * @param {{style?: string, question?: string}} [options] with a question, it must be confirmed
+ */
+export function action(label, act, { style, question } = {}) {
+  const submit = async () => {
+    if (!question || (await confirmed(question, label))) await act();
+  };
+  return form(submit, h("div", {}, h("button", { class: style }, label)));
+}
+
+/**
+ * @param {string} question
+ * @param {string} label of the button that says yes
+ * @returns {Promise<boolean>}
+ */
+function confirmed(question, label) {
+  const dialog = h("dialog", { class: "card", "aria-label": question });
+  const buttons = [
+    h("button", { type: "button", click: () => dialog.close() }, "Keep it"),
+    h("button", { type: "button", class: "danger", click: () => dialog.close("yes") }, `Yes, ${label.toLowerCase()}`),
+  ];
+  dialog.append(h("p", {}, question), h("div", { class: "row" }, buttons));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    }),
+  );
+}
+
+/**
+ * Calls act once typing in a field has paused.
+ * @param {HTMLElement} input
+ * @param {() => unknown} act
+ */
+export function afterTyping(input, act) {
+  let timer = 0;
+  input.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => input.isConnected && act(), 300);
+  });
+}

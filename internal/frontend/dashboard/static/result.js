@@ -1,12 +1,13 @@
 // One result, whole.
 
 import { call } from "./api.js";
-import { asText, changes, leaves, names, proven, shownData } from "./data.js";
+import { asText, changes, fieldName, leaves, proven, shownData } from "./data.js";
 import { h, path } from "./dom.js";
 import { badge, card, clip, count, duration, facts, folded, money, outLink, table } from "./parts.js";
+import { placeIn } from "./results.js";
 import { stepList } from "./steps.js";
 
-/** @import { Child, Outline, Result, View } from "./types.js" */
+/** @import { Child, Outline, Result, Summary, View } from "./types.js" */
 
 const mostValues = 2000;
 const mostChunks = 200;
@@ -18,6 +19,8 @@ export async function result(signal, job, task) {
   const r = await call(route, { signal });
   /** @type {Outline | undefined} */
   const outline = r.markdown ? await call(`${route}/outline`, { signal }) : undefined;
+  /** @type {Summary} */
+  const { archived } = await call(path`jobs/${job}`, { signal });
   const steps = stepList(signal, job, task);
   if (r.steps) await steps.refresh();
 
@@ -40,12 +43,12 @@ export async function result(signal, job, task) {
     Data: JSON.stringify(shownData(r), null, 2),
   }).map(([name, text]) => text && folded(name, text));
   return [
-    h("a", { href: path`#/jobs/${job}` }, `← ${job}`),
+    h("a", { href: placeIn(job) }, `← ${job}`),
     h("div", { class: "row" }, h("h1", {}, clip(r.title || r.url, 200)), badge(r.status)),
     r.error && h("p", { class: "notice" }, r.error.message, h("small", {}, r.error.code)),
     r.partial && h("p", { class: "notice" }, `Partial: ${r.partial.message}`, h("small", {}, r.partial.reason)),
     h("section", { class: "card" }, about(r)),
-    shownData(r) !== undefined && card(r.data === undefined ? "Last data" : "Data", values(r)),
+    shownData(r) !== undefined && card(r.data === undefined ? "Last data" : "Data", values(r, archived)),
     r.rejected && card("Rejected guesses", guesses(r.rejected)),
     r.conflicts && card("Conflicts", conflictList(r.conflicts)),
     r.pages && card("Pages visited", pageList(r.pages)),
@@ -88,9 +91,6 @@ function chunkList(chunks) {
   ];
 }
 
-/** @param {string} pointer */
-const fieldName = (pointer) => names(pointer).join("/") || "data";
-
 /** @param {Record<string, unknown>} rejected */
 function guesses(rejected) {
   const rows = Object.entries(rejected).map(([pointer, guess]) => [fieldName(pointer), asText(guess)]);
@@ -118,11 +118,14 @@ function differences(r) {
   return table(["Field", "From", "To"], rows.slice(0, mostValues));
 }
 
-/** @param {Result} r */
-function values(r) {
+/**
+ * @param {Result} r
+ * @param {boolean} [isArchived]
+ */
+function values(r, isArchived) {
   const all = leaves(shownData(r));
   return [
-    facts(all.slice(0, mostValues).map((leaf) => [fieldName(leaf[0]), proven(r, leaf, 20_000)])),
+    facts(all.slice(0, mostValues).map((leaf) => [fieldName(leaf[0]), proven(r, leaf, 20_000, isArchived)])),
     all.length > mostValues && h("small", {}, `${count(all.length - mostValues)} more are under "As stored".`),
   ];
 }

@@ -14,9 +14,19 @@ const most = 300;
  * @param {string} job
  */
 export function stepList(signal, job, task = "") {
-  const list = h("ol", { class: "steps" });
+  const groups = h("div", { class: "stack" });
+  /** @type {Map<string, HTMLElement>} */
+  const lists = new Map();
+  /** @param {Step} first of its task's steps */
+  const addList = (first) => {
+    const list = h("ol", { class: "steps" });
+    const heading = h("h3", {}, `Task ${lists.size + 1}`, h("small", {}, clip(first.url, 200)));
+    groups.append(h("section", { class: "stack task" }, heading, list));
+    lists.set(first.task, list);
+    return list;
+  };
   const note = h("small", { hidden: true }, `These are the first ${most}. Each result's page has all of its own.`);
-  const element = card("Steps", list, note);
+  const element = card("Steps", groups, note);
   element.hidden = true;
   const shown = new Set();
   return {
@@ -27,7 +37,7 @@ export function stepList(signal, job, task = "") {
       const steps = await call(path`jobs/${job}/steps?task=${task}`, { signal });
       for (const step of task ? steps : steps.slice(0, most)) {
         const key = [step.task, step.attempt, step.number].join();
-        if (!shown.has(key)) list.append(item(step));
+        if (!shown.has(key)) (lists.get(step.task) ?? addList(step)).append(item(step));
         shown.add(key);
       }
       element.hidden = shown.size === 0;

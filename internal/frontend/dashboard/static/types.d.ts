@@ -16,6 +16,9 @@ export interface Summary {
   job: string;
   name?: string;
   kind?: string;
+  url?: string;
+  rows?: number;
+  archived?: boolean;
   submitted?: string;
   status: string;
   error?: Problem;
@@ -105,6 +108,8 @@ export interface Ask {
   url: string;
   title?: string;
   message: string;
+  takes_text?: boolean;
+  refused?: boolean;
   action?: string;
   values?: { name: string; value: string; label?: string }[];
   heading?: string;
@@ -133,6 +138,74 @@ export interface Allowance extends RequestKind {
   time?: string;
 }
 
+export interface Job {
+  kind?: string;
+  name?: string;
+  urls?: string[];
+  since?: string;
+  formats?: string[];
+  inputs?: unknown[];
+  [field: string]: unknown;
+}
+
+export interface SentRows {
+  row_parts: unknown[];
+  url_column?: string;
+  columns: string[];
+  rows: number;
+  notices?: string[];
+}
+
+export interface Estimate {
+  pages: number;
+  at_least?: boolean;
+  rows: number;
+  calls: number;
+  cost_usd: number | null;
+  cost_usd_without_recipes: number | null;
+  duration_ms: number;
+  model_reason?: string;
+  sampled: number;
+}
+
+export interface Delivery {
+  to: string;
+  state: string;
+  delivered: number;
+  lag: number;
+  last_error?: Problem;
+  last_error_at?: string;
+}
+
+export interface Schedule {
+  name: string;
+  schedule: string;
+  kind: string;
+  url?: string;
+  destinations?: string[];
+  paused: boolean;
+  pause_reason?: string;
+  next?: string;
+  skipped?: number;
+  runs: Run[];
+}
+
+export interface Run {
+  job: string;
+  tick: string;
+  trigger: string;
+  status: string;
+  complete: boolean;
+  error?: Problem;
+  counts?: Record<string, number>;
+  changes?: Record<string, number>;
+}
+
+export interface Reading {
+  fetched_at: string;
+  data?: unknown;
+}
+
 export interface Timeline {
   step_ms: number;
   points: { results: number; tokens: number; cost_usd: number }[];
@@ -151,7 +224,19 @@ export interface Book {
   key: string;
   site: string;
   prompt?: string;
-  templates: { name: string; state: string; urls?: string[]; fields?: string[]; judgment?: string[]; checked: number }[];
+  schema?: unknown;
+  templates: {
+    name: string;
+    state: string;
+    urls?: string[];
+    fields?: string[];
+    judgment?: string[];
+    checked: number;
+    imported?: boolean;
+    no_match?: boolean;
+    where?: string;
+    render?: string;
+  }[];
   export?: unknown;
 }
 
@@ -160,10 +245,14 @@ export interface Flow {
   start: string;
   prompt: string;
   day: string;
+  answer: { from: string };
   steps: {
     tool: string;
     args?: Record<string, unknown>;
-    elements?: Record<string, { role?: string; name?: string }>;
+    elements?: Record<string, { role?: string; name?: string; row?: string[] }>;
+    expect?: { path?: string; file?: string };
+    writes?: boolean;
+    shown?: boolean;
     replay?: string;
     repeat?: { until: string };
   }[];
