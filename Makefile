@@ -4,7 +4,7 @@ TESTFLAGS ?=
 BENCH ?= peers fleet extract snapshot quality documents sites miniwob
 
 .PHONY: test-warc
-.PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 tesseract desktop
+.PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 axe tesseract desktop
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
