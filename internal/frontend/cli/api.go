@@ -2,15 +2,17 @@ package cli
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/fleet/roles"
+	"github.com/trawlfleet/trawl/internal/frontend/firecrawl"
 	"github.com/trawlfleet/trawl/internal/frontend/httpapi"
 	"github.com/trawlfleet/trawl/internal/frontend/mcpserver"
 	"github.com/trawlfleet/trawl/internal/store"
 )
 
-// api returns the HTTP API and the dashboard of a dispatcher or of `trawl serve`.
+// api returns the HTTP API, Firecrawl's and the dashboard of a dispatcher or of `trawl serve`.
 func (s *session) api(backend roles.Backend) http.Handler {
 	fleet := func() *httpapi.Fleet {
 		st := backend.Store()
@@ -26,7 +28,13 @@ func (s *session) api(backend roles.Backend) http.Handler {
 	if backend.IsWholeFleet {
 		cfg.MCP = s.mcpOverHTTP(backend).Handler
 	}
-	return httpapi.Handler(cfg)
+	mux := http.NewServeMux()
+	mux.Handle("/", httpapi.Handler(cfg))
+	mux.Handle("/v2/", firecrawl.Handler(firecrawl.Config{
+		Store: backend.Store, Runner: cfg.Runner, Tokens: s.settings.APITokens, SearXNG: s.settings.SearXNGURL(),
+		IgnoresRobots: s.settings.Robots == "off", Retention: time.Duration(s.settings.Retention), Logger: s.log,
+	}))
+	return mux
 }
 
 // mcpOverHTTP has the tools run as those of `trawl mcp` would beside this fleet.
