@@ -48,7 +48,7 @@ func TestWarcioChecksAndPywbReplaysTheWARCFiles(t *testing.T) {
 	for _, name := range []string{"first.warc.gz", "second.warc.gz"} {
 		f.start("trawl", "crawl", site.URL, "--name", "shop", "--since", "last", "-o", filepath.Join(dir, name)).exits(0)
 		report := tool(t, dir, "warcio", "check", "--verbose", name)
-		testkit.Contains(t, report, "WARC-Type conversion", "digest pass")
+		testkit.Contains(t, report, "> conversion", "digest pass")
 		testkit.Lacks(t, report, "fail", "no digest to check")
 	}
 	testkit.Contains(t, tool(t, dir, "warcio", "index", "second.warc.gz"), `"revisit"`)

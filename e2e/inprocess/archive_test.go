@@ -148,6 +148,20 @@ func TestRenderedPagesAndTheirValuesComeFromAnArchive(t *testing.T) {
 	testkit.Equal(t, "requests since the live run", len(site.AllHits()), requests)
 }
 
+func TestASitesRecordAndRowsComeFromAnArchive(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": "<p>phone: 555 0100" + see("/contact"), "/contact": "<p>email: a@b.example"})
+	u, _ := newSiteUser(t)
+	rows := u.file("sites.csv", "website\n"+site.URL+"\n")
+	live := u.job(0, perSite("--rows", rows, "--archive", "--id", "live")...).Results[0]
+	requests := len(site.AllHits())
+	again := u.job(0, perSite("--rows", rows, "--from", "live")...).Results[0]
+	testkit.Equal(t, "the record", string(again.Data), `{"email":"a@b.example","phone":"555 0100"}`)
+	testkit.Equal(t, "its pages", u.job(0, "scrape", "--from", "live").Outcomes(site.URL), map[string]string{"/": "done", "/contact": "done"})
+	testkit.Contains(t, u.run(0, "results", "live", "--proof", live.Task).stdout.String(), "555 0100</mark>", "a@b.example</mark>")
+	testkit.Equal(t, "requests since the live run", len(site.AllHits()), requests)
+}
+
 func TestRevisitsOutliveTheJobThatTheyReferTo(t *testing.T) {
 	t.Parallel()
 	var day atomic.Int32

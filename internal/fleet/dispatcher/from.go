@@ -88,6 +88,16 @@ func (l *leader) archiveNamed(ctx context.Context, from string) (string, error) 
 	if err := cmp.Or(err, refusal); err != nil {
 		return "", err
 	}
+	for i, outline := range jobs { // which does not say whether its job is archived and complete
+		if outline.Name != from {
+			continue
+		}
+		if summary, err := l.Store.Jobs.Status(ctx, outline.Job); err == nil {
+			jobs[i] = summary
+		} else if !errors.Is(err, store.ErrNoJob) { // as for an embedded run, whose summary is whole
+			return "", err
+		}
+	}
 	return lineage.ArchiveNamed(jobs, from)
 }
 
