@@ -133,6 +133,9 @@ func TestEveryRouteAnswersAsItsDocumentSays(t *testing.T) {
 		if len(r.Tools) == 0 {
 			return testkit.ReadProduct(r)
 		}
+		if strings.Contains(r.Conversation(), "Open the bell") {
+			return []testkit.Answer{testkit.Call("click", "ref", r.Ref("link", "/p/oak-bell")), testkit.Done("action", "Opened")}[r.Turn()]
+		}
 		return []testkit.Answer{
 			testkit.Call("ask_human", "question", "Which file?"), testkit.Call("ask_human", "question", "Sure?"),
 			testkit.Call("click", "ref", r.Ref("button", "More")),
@@ -204,6 +207,8 @@ func TestEveryRouteAnswersAsItsDocumentSays(t *testing.T) {
 	a.do("DELETE", "/v1/jobs/slow", "", http.StatusAccepted)
 	testkit.Contains(t, a.do("GET", "/v1/jobs/slow/events?kinds=summary", "", http.StatusOK), `"status":"canceled"`)
 	testkit.Equal(t, "the newest job", read[[]tasks.Summary](a, "/v1/jobs?limit=1")[0].Job, "slow")
+	tryPipelineRoutes(a, shop.URL)
+	tryLastRoutes(a, shop.URL)
 	testkit.Equal(t, "operations that were not tried", slices.Sorted(maps.Keys(a.unused)), nil)
 }
 

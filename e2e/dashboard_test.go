@@ -1,153 +1,20 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"html"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 
-	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
-
-var screenshots = flag.String("screenshots", "", "a directory in which to save a picture of each screen of the dashboard")
-
-// chromium starts a browser that can look up no name, and returns its DevTools address.
-func (f *fleet) chromium() (devTools string) {
-	f.t.Helper()
-	profile := testkit.Must(os.MkdirTemp("", "trawl-e2e-chromium-")) // which its children write to as they end
-	f.t.Cleanup(func() { _ = os.RemoveAll(profile) })
-	devTools, _ = testkit.StartBrowser(f.t, "--headless", "--no-sandbox", "--remote-debugging-port=0", "--user-data-dir="+profile,
-		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "about:blank")
-	return devTools
-}
-
-// A viewer is a person at the dashboard.
-type viewer struct {
-	t      *testing.T
-	page   *rod.Page
-	faults testkit.Buffer // uncaught errors, and what the content security policy has stopped
-}
-
-func (f *fleet) view(url string) *viewer {
-	f.t.Helper()
-	browser := rod.New().Context(f.t.Context()).ControlURL(f.chromium()).NoDefaultDevice()
-	testkit.Check(f.t, browser.Connect())
-	v := &viewer{t: f.t, page: testkit.Must(browser.Page(proto.TargetCreateTarget{}))}
-	go v.page.EachEvent(func(e *proto.RuntimeExceptionThrown) {
-		fmt.Fprintln(&v.faults, e.ExceptionDetails.Exception.Description)
-	}, func(e *proto.LogEntryAdded) {
-		if e.Entry.Source == proto.LogLogEntrySourceSecurity {
-			fmt.Fprintln(&v.faults, e.Entry.Text)
-		}
-	})()
-	f.t.Cleanup(func() { testkit.Equal(f.t, "faults in the dashboard", v.faults.String(), "") })
-	testkit.Check(f.t, v.page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: 1280, Height: 900}))
-	testkit.Check(f.t, v.page.Navigate(url))
-	testkit.Must(v.page.Timeout(testkit.Timeout).Element("main h1"))
-	return v
-}
-
-func (v *viewer) eval(script string, args ...any) string {
-	v.t.Helper()
-	value, err := v.page.Eval(script, args...)
-	testkit.Check(v.t, err)
-	return value.Value.String()
-}
-
-func (v *viewer) sees(texts ...string) {
-	v.t.Helper()
-	shown, hadFailed := "", v.t.Failed()
-	defer func() {
-		if v.t.Failed() && !hadFailed {
-			v.t.Logf("the dashboard shows:\n%.2000s", shown)
-		}
-	}()
-	for _, text := range texts {
-		testkit.Eventually(v.t, "the dashboard shows "+text, func() bool {
-			shown = v.eval(`() => document.body?.innerText ?? ""`)
-			return strings.Contains(shown, text)
-		})
-	}
-}
-
-// click uses the mouse, on the first control whose text starts with label. A
-// live page may move that as the pointer is on its way, so a miss is stopped and tried again.
-func (v *viewer) click(label string) {
-	v.t.Helper()
-	testkit.Eventually(v.t, "a click lands on the control "+label, func() bool {
-		var at proto.Point
-		n, _ := fmt.Sscan(v.eval(`(label) => {
-			const control = [...document.querySelectorAll("a, button:enabled, label, summary")].find((e) => e.checkVisibility() && e.innerText.startsWith(label));
-			control?.scrollIntoView({ block: "center" });
-			const box = control?.getClientRects()[0];
-			if (!box) return "";
-			window.landed = false;
-			window.aim?.abort();
-			window.aim = new AbortController();
-			const judge = (e) => (landed = control.contains(e.target)) || (e.preventDefault(), e.stopPropagation());
-			addEventListener("click", judge, { capture: true, once: true, signal: aim.signal });
-			return (box.x + box.width / 2) + " " + (box.y + box.height / 2);
-		}`, label), &at.X, &at.Y)
-		if n == 2 {
-			v.clickAt(at)
-		}
-		return n == 2 && v.eval(`() => landed`) == "true"
-	})
-}
-
-func (v *viewer) clickAt(at proto.Point) {
-	v.t.Helper()
-	testkit.Check(v.t, v.page.Mouse.MoveTo(at))
-	testkit.Check(v.t, v.page.Mouse.Click(proto.InputMouseButtonLeft, 1))
-}
-
-func (v *viewer) fill(selector, text string) {
-	v.t.Helper()
-	field := testkit.Must(v.page.Timeout(testkit.Timeout).Element(selector))
-	testkit.Check(v.t, field.SelectAllText())
-	testkit.Check(v.t, field.Input(text))
-}
-
-func (v *viewer) press(keys ...input.Key) {
-	v.t.Helper()
-	testkit.Check(v.t, v.page.Keyboard.Type(keys...))
-}
-
-func (v *viewer) submit(kind string, fields ...string) {
-	v.t.Helper()
-	v.click("New job")
-	v.click(kind + "\n")
-	v.click("More")
-	for i := 0; i < len(fields); i += 2 {
-		v.fill("[name="+fields[i]+"]", fields[i+1])
-	}
-	v.shoot("new-" + kind)
-	v.click("Start")
-}
-
-func (v *viewer) shoot(name string) {
-	v.t.Helper()
-	if *screenshots == "" {
-		return
-	}
-	for _, scheme := range []string{"dark", "light"} {
-		testkit.Check(v.t, proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(v.page))
-		v.eval(`() => Promise.all([...document.images].map((image) => ((image.loading = "eager"), image.decode())))`)
-		picture := testkit.Must(v.page.Screenshot(false, nil))
-		testkit.Check(v.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
-	}
-}
 
 func TestAJobIsStartedAndWatchedInTheDashboard(t *testing.T) {
 	t.Parallel()
@@ -184,6 +51,16 @@ func TestAJobIsStartedAndWatchedInTheDashboard(t *testing.T) {
 	v.click("Recipes")
 	v.sees("active", "name, price")
 	v.shoot("recipes")
+	v.click("New job")
+	v.fill("[name=urls]", shop.URL+"/p/oak-bell")
+	v.sees("has a recipe that reads name, price without a model")
+	v.click("Use the recipe")
+	v.click("Start")
+	v.sees("Read by: 1 recipe")
+	v.click("Recipes")
+	v.click("Forget")
+	v.click("Yes, forget")
+	v.sees("forgotten")
 	v.click("Jobs")
 	v.sees("Submitted")
 	v.shoot("jobs")
@@ -235,7 +112,11 @@ func TestAnActionIsApprovedInTheDashboard(t *testing.T) {
 	v.shoot("agent")
 	v.click("Flows")
 	v.sees("Pay the bill", "{{secret:PASSWORD}}")
+	v.sees("The answer comes from")
 	v.shoot("flows")
+	v.click("Forget")
+	v.click("Yes, forget")
+	v.sees("forgotten")
 }
 
 func TestARequestIsAllowedForGoodInTheDashboard(t *testing.T) {
@@ -283,9 +164,7 @@ func TestATaskIsTakenOverInTheDashboard(t *testing.T) {
 	v.sees("A person is needed")
 	v.shoot("challenge")
 	v.click("Take over")
-	testkit.Eventually(t, "the page is shown", func() bool {
-		return v.eval(`() => document.querySelector("iframe")?.contentDocument.getElementById("picture")?.naturalWidth > 0`) == "true"
-	})
+	v.seesTheLivePage()
 	v.clickAt(proto.Point{X: 640, Y: 550})
 	v.press('q', 'u', 'o', 'k', 'k', 'a', 'x', input.Backspace)
 	v.shoot("live")
@@ -316,7 +195,7 @@ func TestAJobIsShownInTheDashboard(t *testing.T) {
 		})
 	}
 	press := func(id string) { v.eval(`(id) => (`+inViewer+`)(id).click()`, id) }
-	testkit.Eventually(t, "the page is shown", func() bool { return v.eval(`() => (`+inViewer+`)("picture")?.naturalWidth > 0`) == "true" })
+	v.seesTheLivePage()
 	v.clickAt(proto.Point{X: 640, Y: 550})
 	isTold(`Recording. Clicked link "Open".`)
 	press("point")
