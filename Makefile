@@ -3,7 +3,7 @@ PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
 BENCH ?= peers fleet api extract snapshot quality documents sites miniwob
 
-.PHONY: test-warc
+.PHONY: test-warc test-openapi
 .PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 axe tesseract desktop
 
 build: ## Build the four programs into bin/
@@ -38,6 +38,11 @@ test-warc: browser ## Put WARC files before warcio and pywb, and read those of w
 	tools/.venv-warc/bin/pip install --quiet --disable-pip-version-check -r tools/warc-requirements.txt
 	PATH="$(CURDIR)/tools/.venv-warc/bin:$$PATH" go test -count=1 -tags warc -run WARC $(TESTFLAGS) ./e2e
 
+test-openapi: ## Generate a Python client from the API's document, and run a job with it
+	python3 -m venv tools/.venv-openapi
+	tools/.venv-openapi/bin/pip install --quiet --disable-pip-version-check openapi-python-client==0.29.1
+	PATH="$(CURDIR)/tools/.venv-openapi/bin:$$PATH" go test -count=1 -tags openapi -run GeneratedPython $(TESTFLAGS) ./e2e
+
 seccomp: ## Write the seccomp profile for Chromium's sandbox again, on Linux
 	go -C tools run ./seccomp >k8s/seccomp/chromium.json
 
@@ -46,7 +51,7 @@ bench: build browser redis ## Measure every figure in the manual; BENCH names so
 	test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 
 lint: ## Check the Go, the JavaScript and the Python
-	go vet -tags live,deploy,warc ./...
+	go vet -tags live,deploy,warc,openapi ./...
 	GOOS=windows go build ./pkg/browserfleet ./internal/page/ocr
 	go mod tidy -diff
 	go -C tools mod tidy -diff

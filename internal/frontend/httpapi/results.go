@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/job/fileformat"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -19,7 +22,15 @@ const (
 	statusHeader   = "Trawl-Status"
 )
 
-const xlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+// resultTypes returns the media types of the formats.
+func resultTypes() (types media) {
+	for _, format := range fileformat.All() {
+		if name, _, _ := strings.Cut(format.MediaType, ";"); !slices.Contains(types, name) {
+			types = append(types, name)
+		}
+	}
+	return types
+}
 
 func listResults(c *call) (any, error) {
 	query := c.URL.Query()
@@ -27,10 +38,7 @@ func listResults(c *call) (any, error) {
 	if format == export.WARCFormat {
 		return sendWARC(c)
 	}
-	kind := map[string]string{
-		"jsonl": "application/x-ndjson", "json": "application/json", "csv": "text/csv; charset=utf-8",
-		export.ChunksFormat: "application/x-ndjson", "xlsx": xlsxType,
-	}[format]
+	kind := fileformat.Named(format).MediaType
 	following, notBool := strconv.ParseBool(cmp.Or(query.Get("follow"), "false"))
 	addsSummary, badSummary := strconv.ParseBool(cmp.Or(query.Get("summary"), "false"))
 	wanted, err := c.filter()
@@ -38,7 +46,7 @@ func listResults(c *call) (any, error) {
 	case err != nil:
 		return nil, err
 	case kind == "":
-		return nil, badRequest("format must be jsonl, json, csv, xlsx, chunks.jsonl or warc.gz")
+		return nil, badRequest("format must be %s, or warc.gz for the job's archive", fileformat.List(""))
 	case notBool != nil || badSummary != nil:
 		return nil, badRequest("follow and summary must be true or false")
 	case addsSummary && format != "jsonl":

@@ -7,6 +7,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
+	"github.com/trawlfleet/trawl/internal/job/fileformat"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -90,12 +91,12 @@ func (s *server) mainRoutes() []route {
 		about: "Get a job's results, whole and in order, by default one JSON object a line. " +
 			"The headers Trawl-Complete and Trawl-Status are as in the summary; they are trailers when a running job is followed.",
 		query: map[string]string{
-			"format":  "jsonl, json, csv, xlsx, chunks.jsonl, or warc.gz for its archive, as a file to save.",
+			"format":  fileformat.List("") + ", or warc.gz for its archive, as a file to save.",
 			"explode": "In csv and xlsx, a list field whose items each get a row.",
 			"follow":  "true waits for the job to end.", "status": byStatus, "change": byChange, "q": byText,
 			"summary": "In jsonl, true adds the summary as the last line. Its status tells a cancel from an end.",
 		},
-		status: ok, gives: media{"application/x-ndjson", "application/json", "text/csv", xlsxType, warcType}, streams: true,
+		status: ok, gives: append(resultTypes(), warcType), streams: true,
 	}, {
 		method: get, path: job + "/rows", name: "pageResults", handle: pageResults,
 		about: "Get some of a job's results, without their formats, steps and reports.",
