@@ -84,6 +84,7 @@ func TestATextCaptchaIsAnsweredInTheDashboard(t *testing.T) {
 	f.setenv("LLM_BASE_URL", testkit.NewModel(t, readTheBalance).URL)
 	v := f.view(f.serve())
 	answer := func(word string) {
+		t.Helper()
 		v.holds("the field can be used", `document.querySelector("fieldset:enabled [aria-label=Answer]") && !document.querySelector("[inert]")`)
 		v.fill("[aria-label=Answer]", word)
 		v.press(input.Enter)

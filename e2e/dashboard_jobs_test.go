@@ -82,7 +82,7 @@ func TestAJobIsFoundRetriedRunAgainAndDeletedInTheDashboard(t *testing.T) {
 	v.submit("scrape", "urls", site.URL+"/p/oak-wheel", "rest", `{"id":"lost"}`)
 	v.sees("lost\nfailed", "Every page has failed", "404")
 	v.submit("scrape", "urls", site.URL+"/p/teak-bell\n"+site.URL+"/p/oak-bell", "schema", productSchema, "rest", `{"id":"bells","archive":true,"cookies":{"sid":"sesame"}}`)
-	v.sees("done, but 1 failed", "Settings", `{"sid":"***"}`, "Parquet", "WARC")
+	v.sees("done, but 1 failed", "Settings", `{"sid":"***"}`, "Parquet", "WARC", "Show in the page")
 	testkit.Contains(t, v.eval(`async () => {
 		const link = [...document.links].find((a) => a.innerText === "Show in the page");
 		return decodeURIComponent(link.hash) + await (await fetch(link.href)).text();
@@ -168,7 +168,7 @@ func TestTheTableKeepsItsPlaceAndCatchesUp(t *testing.T) {
 	v.click("Next")
 	const isAtTheTop = `Math.abs(document.getElementById("results").getBoundingClientRect().top) < 2`
 	v.holds("the top of the table is in view", isAtTheTop+` && !document.querySelector("[aria-busy]")`)
-	v.click(site.URL + "/")
+	v.click(v.eval(`() => document.querySelector("#results tbody a").innerText`))
 	v.sees("As stored")
 	testkit.Equal(t, "the cells", v.eval(`() => [...document.querySelectorAll("article td")].map((cell) => cell.innerText.trim()).join("|")`), "one\ntwo|<br>")
 	testkit.Equal(t, "the linked image", v.eval(`() => document.querySelectorAll("article a a").length + " " + document.querySelector("article a").innerText`), "0 [image] A lamp")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -62,17 +63,8 @@ func (v *viewer) eval(script string, args ...any) string {
 
 func (v *viewer) sees(texts ...string) {
 	v.t.Helper()
-	shown, hadFailed := "", v.t.Failed()
-	defer func() {
-		if v.t.Failed() && !hadFailed {
-			v.t.Logf("the dashboard shows:\n%.2000s", shown)
-		}
-	}()
 	for _, text := range texts {
-		testkit.Eventually(v.t, "the dashboard shows "+text, func() bool {
-			shown = v.eval(`() => document.body?.innerText ?? ""`)
-			return strings.Contains(shown, text)
-		})
+		v.holds("the dashboard shows "+text, fmt.Sprintf("document.body?.innerText.includes(%s)", testkit.Must(json.Marshal(text))))
 	}
 }
 
@@ -158,6 +150,12 @@ func (v *viewer) shoot(name string) {
 // holds waits for a script to return true.
 func (v *viewer) holds(what, script string) {
 	v.t.Helper()
+	hadFailed := v.t.Failed()
+	defer func() {
+		if shown, err := v.page.Eval(`() => document.body?.innerText`); err == nil && v.t.Failed() && !hadFailed {
+			v.t.Logf("the dashboard shows: %.2000q", shown.Value.String())
+		}
+	}()
 	testkit.Eventually(v.t, what, func() bool { return v.eval("() => Boolean("+script+")") == "true" })
 }
 

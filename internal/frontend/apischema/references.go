@@ -30,12 +30,26 @@ func WithReferences(t reflect.Type, prefix string) (schema *jsonschema.Schema, n
 		named[name] = of(inner, others)
 		named[name].AdditionalProperties = nil
 		for member, property := range named[name].Properties {
+			plainReferences(property)
 			if !slices.Contains(named[name].Required, member) { // it is left out, and never null
 				withoutNull(property)
 			}
 		}
 	}
-	return of(t, known), named
+	return plainReferences(of(t, known)), named
+}
+
+// plainReferences takes the type null from the references in s, which the library gives one for a pointer. Trawl writes no such null.
+func plainReferences(s *jsonschema.Schema) *jsonschema.Schema {
+	if s == nil {
+		return nil
+	}
+	if s.Ref != "" {
+		s.Type, s.Types = "", nil
+	}
+	plainReferences(s.Items)
+	plainReferences(s.AdditionalProperties)
+	return s
 }
 
 // findStructs adds the named structs in t to found, but for those that are known, embedded, or a part of a job.

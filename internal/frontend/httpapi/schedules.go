@@ -30,14 +30,17 @@ func scheduleRoutes() []route {
 		about: "Remove a schedule. Its runs expire as other jobs do.", status: http.StatusOK, gives: tasks.Schedule{},
 	}, {
 		method: http.MethodPost, path: path + "/pause", name: "pauseSchedule", handle: carryOut(schedules.Pause), needs: apitoken.Submit,
-		about: "Start no more runs. One that is going goes on.", status: http.StatusOK, gives: tasks.Schedule{},
+		maxBody: smallBody,
+		about:   "Start no more runs. One that is going goes on.", status: http.StatusOK, gives: tasks.Schedule{},
 	}, {
 		method: http.MethodPost, path: path + "/resume", name: "resumeSchedule", handle: carryOut(schedules.Resume), needs: apitoken.Submit,
-		about: "Undo a pause, from the next tick.", status: http.StatusOK, gives: tasks.Schedule{},
+		maxBody: smallBody,
+		about:   "Undo a pause, from the next tick.", status: http.StatusOK, gives: tasks.Schedule{},
 	}, {
 		method: http.MethodPost, path: path + "/run", name: "runSchedule", handle: carryOut(schedules.RunNow), needs: apitoken.Submit,
-		about:  "Start a run now, which is the first of the schedule's runs. The status is 409 if one is going.",
-		status: http.StatusAccepted, gives: tasks.Schedule{},
+		maxBody: smallBody,
+		about:   "Start a run now, which is the first of the schedule's runs. The status is 409 if one is going.",
+		status:  http.StatusAccepted, gives: tasks.Schedule{},
 	}}
 }
 

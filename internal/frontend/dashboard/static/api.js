@@ -50,11 +50,10 @@ export async function call(route, init) {
  * @template T
  * @param {string} route
  * @param {unknown} [body]
- * @param {AbortSignal} [signal]
  * @returns {Promise<T>}
  */
-export const post = (route, body = {}, signal) =>
-  call(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal });
+export const post = (route, body) =>
+  call(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
 /** @param {string} route */
 export const remove = (route) => call(route, { method: "DELETE" });

@@ -25,7 +25,7 @@ export function deliveryList(signal, job) {
   const pending = h(
     "div",
     { class: "row" },
-    action("Try now", () => post(route).then(refresh)),
+    action("Try now", () => post(route, {}).then(refresh)),
     action("Give up", () => remove(route).then(refresh), { style: "danger", question: "Stop sending what is left?" }),
   );
   const to = h("input", { name: "to", required: true, class: "mono", spellcheck: "false", autocomplete: "off" });
