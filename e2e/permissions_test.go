@@ -127,7 +127,7 @@ func TestADispatcherMayRemoveWhatHasExpired(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Pages{"/": strings.Repeat("<p>A paragraph of a long page.", 20_000)})
 	c := composeWithUsers(t, "TRAWL_RETENTION=1s")
-	c.as("submitter").trawl("scrape", site.URL, "--detach")
+	c.as("submitter").trawl("scrape", site.URL, "--detach", "--archive")
 	metrics := c.guests["dispatcher"][0].httpURL() + "/metrics"
 	testkit.Eventually(t, "the job has ended, and its blob is gone", func() bool {
 		return scrape(t, metrics).sum("trawl_jobs_total") == 1 && strings.Contains(string(scrape(t, metrics)), `trawl_store_bytes{store="OBJ_TRAWL_BLOBS"} 0`)

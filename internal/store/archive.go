@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
 	"strings"
 
 	"github.com/klauspost/compress/s2"
@@ -39,8 +40,11 @@ func (s *Store) SourceOf(record *message.JobRecord) *Archive {
 
 func (a *Archive) subject(key string) string {
 	sum := sha256.Sum256([]byte(key))
-	return streams.TopicPage.Subject(a.job, a.prefix+hex.EncodeToString(sum[:16]))
+	return a.stem() + hex.EncodeToString(sum[:16])
 }
+
+// stem returns what all the archive's subjects begin with.
+func (a *Archive) stem() string { return streams.TopicPage.Subject(a.job, a.prefix) }
 
 // Put stores c in the place of any capture with its key, unless c is flawed and that one is not.
 func (a *Archive) Put(ctx context.Context, c *capture.Capture) error {
@@ -103,53 +107,85 @@ func (a *Archive) decode(ctx context.Context, msg *jetstream.RawStreamMsg) (*cap
 	return c, nil
 }
 
-// Each passes each the captures so far, in the order in which they were stored.
+// Each passes each the captures so far, in the order in which they were stored. It passes
+// over one that has been replaced, as when a worker died and its task ran again.
 func (a *Archive) Each(ctx context.Context, each func(*capture.Capture) error) error {
-	err := a.eachMessage(ctx, func(msg *jetstream.RawStreamMsg) error {
-		c, err := a.decode(ctx, msg)
+	end, err := a.end(ctx)
+	if err != nil {
+		return err
+	}
+	seed, latest := maphash.MakeSeed(), map[uint64]uint64{} // by a subject's hash, which is far smaller
+	const headersOnly = true
+	err = a.scan(ctx, end, headersOnly, func(msg jetstream.Msg, seq uint64) error {
+		latest[maphash.String(seed, msg.Subject())] = seq
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return a.scan(ctx, end, !headersOnly, func(msg jetstream.Msg, seq uint64) error {
+		if latest[maphash.String(seed, msg.Subject())] != seq {
+			return nil
+		}
+		c, err := a.decode(ctx, &jetstream.RawStreamMsg{Subject: msg.Subject(), Header: msg.Headers(), Data: msg.Data()})
 		if err != nil {
 			return err
 		}
 		return each(c)
 	})
-	return cmp.Or(err, a.store.Jobs.checkListed(ctx, a.job)) // or some have expired meanwhile
 }
 
-// eachMessage passes over a capture that was replaced, as when a worker died and its task ran again.
-func (a *Archive) eachMessage(ctx context.Context, each func(*jetstream.RawStreamMsg) error) error {
-	filter, prefix := streams.TopicPage.Subject(a.job, "*"), streams.TopicPage.Subject(a.job, a.prefix)
-	end, err := a.conn.Last(ctx, filter)
-	if end == nil {
+// CopyFrom adds the captures of an ended job's archive in another store, unless it has done so before.
+func (a *Archive) CopyFrom(ctx context.Context, other *Archive) error {
+	receipt := streams.TopicPage.Subject(a.job, "copied-"+a.prefix+other.job)
+	if copied, err := a.conn.Last(ctx, receipt); copied != nil || err != nil {
 		return err
 	}
-	ctx, stop := a.store.Jobs.whileListed(ctx, a.job)
-	defer stop()
-	headers := jetstream.OrderedConsumerConfig{FilterSubjects: []string{filter}, OptStartSeq: 1, HeadersOnly: true}
-	return a.conn.Consume(ctx, headers, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
-		done = meta.Sequence.Stream >= end.Sequence
-		if !strings.HasPrefix(msg.Subject(), prefix) {
-			return done, nil
-		}
-		latest, err := a.conn.Last(ctx, msg.Subject())
-		if latest == nil || latest.Sequence != meta.Sequence.Stream && latest.Sequence <= end.Sequence {
-			return done, err
-		}
-		return done, each(latest)
-	})
-}
-
-// CopyFrom adds the captures of an archive in another store, but for those whose keys it has. It can be repeated.
-func (a *Archive) CopyFrom(ctx context.Context, other *Archive) error {
-	return other.eachMessage(ctx, func(stored *jetstream.RawStreamMsg) error {
-		_, tokens := streams.SplitSubject(stored.Subject)
-		subject := streams.TopicPage.Subject(a.job, a.prefix+strings.TrimPrefix(tokens[1], other.prefix))
-		if copied, err := a.conn.Last(ctx, subject); copied != nil || err != nil {
-			return err
-		}
-		data, err := other.conn.Body(ctx, stored.Header, stored.Data)
+	end, err := other.end(ctx)
+	if err != nil {
+		return err
+	}
+	const headersOnly = false
+	err = other.scan(ctx, end, headersOnly, func(msg jetstream.Msg, _ uint64) error {
+		data, err := other.conn.Body(ctx, msg.Headers(), msg.Data())
 		if err != nil {
 			return err
 		}
-		return a.write(ctx, subject, data)
+		return a.write(ctx, a.stem()+strings.TrimPrefix(msg.Subject(), other.stem()), data)
 	})
+	if err != nil {
+		return err
+	}
+	return a.write(ctx, receipt, nil)
+}
+
+// end returns a place in the log that none of the captures so far comes after.
+func (a *Archive) end(ctx context.Context) (uint64, error) {
+	last, err := a.conn.Last(ctx, streams.TopicPage.Subject(a.job, "*"))
+	if last == nil {
+		return 0, err
+	}
+	return last.Sequence, nil
+}
+
+// scan passes each the archive's messages up to end. It fails if the job expires meanwhile.
+func (a *Archive) scan(ctx context.Context, end uint64, headersOnly bool, each func(msg jetstream.Msg, seq uint64) error) error {
+	if end == 0 {
+		return a.store.Jobs.checkListed(ctx, a.job)
+	}
+	ctx, stop := a.store.Jobs.whileListed(ctx, a.job)
+	defer stop()
+	pages := jetstream.OrderedConsumerConfig{
+		FilterSubjects: []string{streams.TopicPage.Subject(a.job, "*")}, OptStartSeq: 1, HeadersOnly: headersOnly,
+	}
+	err := a.conn.Consume(ctx, pages, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
+		if strings.HasPrefix(msg.Subject(), a.stem()) {
+			err = each(msg, meta.Sequence.Stream)
+		}
+		return meta.Sequence.Stream >= end, err
+	})
+	if err != nil {
+		return err
+	}
+	return a.store.Jobs.checkListed(ctx, a.job)
 }
