@@ -1,10 +1,10 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
-BENCH ?= peers fleet extract snapshot quality documents sites miniwob
+BENCH ?= peers fleet api extract snapshot quality documents sites miniwob
 
 .PHONY: test-warc
-.PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 tesseract desktop
+.PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 axe tesseract desktop
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -15,6 +15,7 @@ demo: build browser ## Run the fleet on a small bundled site
 test: browser redis postgres tesseract ## Run every test, on real NATS, Redis, PostgreSQL, SeaweedFS, Chromium and Tesseract
 	-@$(MAKE) --no-print-directory s3 # without it, the tests of buckets are skipped
 	-@$(MAKE) --no-print-directory desktop # without it, the tests of windows are skipped
+	-@$(MAKE) --no-print-directory axe # without it, the dashboard's accessibility is not checked
 	go test -count=1 -timeout 45m -parallel 4 $(TESTFLAGS) ./...
 
 test-short: ## Run the tests that need no browser and no built program, but for the PDF reader's, which is slow to start
@@ -40,7 +41,7 @@ test-warc: browser ## Put WARC files before warcio and pywb, and read those of w
 seccomp: ## Write the seccomp profile for Chromium's sandbox again, on Linux
 	go -C tools run ./seccomp >k8s/seccomp/chromium.json
 
-bench: build browser redis ## Measure every figure in the manual; BENCH names some of peers, fleet, extract, snapshot, quality, documents, sites and miniwob
+bench: build browser redis ## Measure every figure in the manual; BENCH names some of peers, fleet, api, extract, snapshot, quality, documents, sites and miniwob
 	@missed=; for name in $(BENCH); do go run ./bench/$$name || missed="$$missed $$name"; done; \
 	test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 
@@ -78,6 +79,9 @@ postgres:
 
 s3:
 	@scripts/need s3
+
+axe:
+	@test -e tools/node_modules/axe-core/axe.min.js || npm --prefix tools ci --no-audit --no-fund
 
 tesseract:
 	@scripts/need tesseract

@@ -35,6 +35,8 @@ type Footprint struct {
 	Summary *tasks.Summary
 	// Objects are the blobs that it uses and that are not named after its job.
 	Objects []string
+	// Transient is as in the job's record.
+	Transient bool
 }
 
 // Receipts lists the submissions that have a verdict, in no order.
@@ -82,6 +84,7 @@ func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, err
 		d.Summary = &tasks.Summary{
 			Job: s.Job, Name: s.Name, Submitted: s.Submitted, DurationMS: s.DurationMS, Status: s.Status, Counts: s.Counts,
 		}
+		d.Transient = record.Transient
 	}
 	d.Objects, err = e.SharedObjects(ctx, receipt, record)
 	return d, err
@@ -90,15 +93,20 @@ func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, err
 // SharedObjects names the blobs that hold a submission, and its job's inputs if it has a record.
 func (e *Expiry) SharedObjects(ctx context.Context, receipt uint64, record *message.JobRecord) (names []string, err error) {
 	if record != nil {
-		for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts, record.Spec.FromParts) {
-			names = append(names, inputObject(f))
-		}
+		names = inputsOf(record)
 	}
 	msg, err := e.store.Jobs.submission(ctx, receipt)
 	if msg != nil && msg.Header.Get(streams.BlobHeader) != "" {
 		names = append(names, msg.Header.Get(streams.BlobHeader))
 	}
 	return names, err
+}
+
+func inputsOf(record *message.JobRecord) (names []string) {
+	for _, f := range slices.Concat(record.Spec.Inputs, record.Spec.RowParts, record.Spec.FromParts) {
+		names = append(names, inputObject(f))
+	}
+	return names
 }
 
 // A Purge removes things. It touches nothing that was stored after it began, so

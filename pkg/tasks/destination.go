@@ -17,7 +17,7 @@ import (
 
 // A Destination is a place to which a fleet sends a job's results.
 type Destination struct {
-	To     string   `json:"to" jsonschema:"postgres://USER@HOST/DB?table=T, s3://BUCKET/PREFIX/NAME.EXT, or the https:// URL of a webhook"`
+	To     string   `json:"to" jsonschema:"a URL: postgres://USER@HOST/DB?table=T, s3://BUCKET/PREFIX/NAME.EXT, or the https:// URL of a webhook"`
 	Where  string   `json:"where,omitempty" jsonschema:"a condition on each record, such as price < previous.price * 0.9"`
 	Key    []string `json:"key,omitempty" jsonschema:"the fields that identify a record in a table, in place of its URL and position"`
 	Secret string   `json:"secret,omitempty" jsonschema:"the name of the secret with which a webhook is signed"`

@@ -64,6 +64,9 @@ type Estimate struct {
 // Job estimates a resolved job of kind map, scrape or crawl. The ids of the
 // small jobs start with its own.
 func Job(ctx context.Context, cfg Config, job *tasks.Job) (*Estimate, error) {
+	if err := check(job); err != nil {
+		return nil, err
+	}
 	e, urls := &Estimate{Type: "estimate"}, job.URLs
 	if job.Kind.FollowsLinks() {
 		var err error
@@ -88,6 +91,20 @@ func Job(ctx context.Context, cfg Config, job *tasks.Job) (*Estimate, error) {
 	return e, nil
 }
 
+func check(job *tasks.Job) error {
+	switch {
+	case job.Kind == tasks.KindAgent || len(job.Actions) > 0:
+		return tasks.Invalidf("", "an estimate cannot sample an agent or a job with actions, since what they do would be real")
+	case job.Per == tasks.PerSite:
+		return tasks.Invalidf("", "an estimate cannot sample a job per site; run it on a few of the sites, and scale its summary")
+	case job.ReadsArchive():
+		return tasks.Invalidf("", "an estimate samples a live site; run the job on a part of the archive with limit, and scale its summary")
+	case job.HasRows():
+		return tasks.Invalidf("", "an estimate does not sample rows; run the job on the first few rows to see what each takes")
+	}
+	return nil
+}
+
 // smallJob returns what job and its stand-ins share: where they may go, and as whom.
 func smallJob(job *tasks.Job, suffix string, kind tasks.Kind, urls []string) *tasks.Job {
 	small := &tasks.Job{
@@ -95,7 +112,7 @@ func smallJob(job *tasks.Job, suffix string, kind tasks.Kind, urls []string) *ta
 		Rate: job.Rate, Headers: job.Headers, Cookies: job.Cookies, Proxy: job.Proxy, Secrets: job.Secrets, Profile: job.Profile,
 		Timeout: job.Timeout, NavTimeout: job.NavTimeout,
 		Expand: job.Expand, MaxScrolls: job.MaxScrolls, Session: job.Session, OCR: job.OCR,
-		Locale: job.Locale, Timezone: job.Timezone, Device: job.Device,
+		Locale: job.Locale, Timezone: job.Timezone, Device: job.Device, Viewport: job.Viewport, MaxConcurrency: job.MaxConcurrency,
 	}
 	if kind.FollowsLinks() {
 		small.Scope, small.Subdomains, small.IgnoreQuery, small.Exclude = job.Scope, job.Subdomains, job.IgnoreQuery, job.Exclude
@@ -104,10 +121,10 @@ func smallJob(job *tasks.Job, suffix string, kind tasks.Kind, urls []string) *ta
 }
 
 func (e *Estimate) addModel(ctx context.Context, cfg Config, job *tasks.Job, s *sample) error {
-	if !job.NeedsModel() {
+	if !job.CallsModel() {
 		return nil
 	}
-	cold, learnable := 0, job.UsesRecipes() && !s.needsJudgment
+	cold, learnable := 0, job.UsesRecipes() && !s.needsJudgment && !job.Wants(tasks.FormatSummary)
 	met := map[string]bool{}
 	for _, raw := range s.urls {
 		subject := recipestore.SubjectOf(job, raw)

@@ -12,16 +12,6 @@ import (
 )
 
 func (r *jobRun) printEstimate(ctx context.Context, fleet *client.Fleet, job *tasks.Job) error {
-	if job.Kind == tasks.KindAgent || len(job.Actions) > 0 {
-		return usagef("--estimate cannot sample an agent or a job with actions, since what they do would be real")
-	}
-	if job.ReadsArchive() {
-		return usagef("--estimate samples a live site; run the job on a part of the archive with --limit, and scale its summary")
-	}
-	if job.Per == tasks.PerSite {
-		return usagef("--estimate cannot sample a job per site; run it on a few of the sites, and scale its summary")
-	}
-	job.Archive = false // a sample keeps none
 	home := client.HomeOf(&r.settings, fleet)
 	rules, err := home.Rules(ctx)
 	if err != nil {
@@ -59,7 +49,7 @@ func describeEstimate(e *estimate.Estimate, job *tasks.Job) string {
 		pages = "at least " + pages + "; the site has no full sitemap, and all below grows with its pages"
 	}
 	rows := [][]string{{"Pages", pages}, {"Rows", fmt.Sprint(e.Rows)}}
-	if job.NeedsModel() {
+	if job.CallsModel() {
 		rows = append(rows,
 			[]string{"Templates", fmt.Sprint(e.Templates)},
 			[]string{"Model calls", fmt.Sprint(e.Calls)},
@@ -72,7 +62,7 @@ func describeEstimate(e *estimate.Estimate, job *tasks.Job) string {
 	if e.ModelReason != "" {
 		text += "Each page costs a call because " + e.ModelReason + ".\n"
 	}
-	if job.NeedsModel() && job.OverBudget(tasks.Usage{TotalTokens: e.Tokens, CostUSD: e.CostUSD}) {
+	if job.CallsModel() && job.OverBudget(tasks.Usage{TotalTokens: e.Tokens, CostUSD: e.CostUSD}) {
 		text += "That is more than the job's budget; raise --budget-tokens or --budget-usd.\n"
 	}
 	return text

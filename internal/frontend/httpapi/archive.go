@@ -20,8 +20,8 @@ func sendWARC(c *call) (any, error) {
 	switch {
 	case query.Has("follow") && err != nil:
 		return nil, badRequest("follow must be true or false")
-	case query.Has("status") || query.Has("q") || query.Has("explode"):
-		return nil, badRequest("warc.gz is the job's whole archive; leave out status, q and explode")
+	case query.Has("status") || query.Has("change") || query.Has("q") || query.Has("explode") || query.Has("summary"):
+		return nil, badRequest("warc.gz is the job's whole archive; leave out status, change, q, explode and summary")
 	}
 	summary, err := c.job()
 	if err != nil {

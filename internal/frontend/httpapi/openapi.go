@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
@@ -25,10 +27,7 @@ func openAPI(routes []route) object {
 			parameters = append(parameters, object{"name": m[1], "in": "path", "required": true, "schema": object{"type": "string"}})
 		}
 		for _, name := range slices.Sorted(maps.Keys(r.query)) {
-			kind := "string"
-			if name == "limit" || name == "offset" {
-				kind = "integer"
-			}
+			kind := cmp.Or(map[string]string{"limit": "integer", "offset": "integer", "follow": "boolean", "summary": "boolean"}[name], "string")
 			parameters = append(parameters, object{
 				"name": name, "in": "query", "description": r.query[name], "schema": object{"type": kind},
 			})
@@ -39,7 +38,7 @@ func openAPI(routes []route) object {
 		}}
 		if r.takes != nil {
 			operation["requestBody"] = object{
-				"required":    true,
+				"required":    !r.isBodyOptional,
 				"description": "At most " + strconv.FormatInt(r.maxBody, 10) + " bytes.",
 				"content":     schemas.content(r.takes),
 			}
@@ -47,7 +46,7 @@ func openAPI(routes []route) object {
 		if r.public {
 			operation["security"] = []object{}
 		} else {
-			operation["description"] = "A named token needs the right " + string(r.neededRight()) + "."
+			operation["description"] = fmt.Sprintf("The rights that a named token needs: %s.", r.neededRights())
 		}
 		if paths[r.path] == nil {
 			paths[r.path] = object{}
@@ -74,7 +73,7 @@ func (c components) content(example any) object {
 	case nil:
 	case media:
 		for _, kind := range example {
-			content[kind] = object{}
+			content[kind] = object{"schema": c.schemaOfMedia(kind)}
 		}
 	default:
 		content["application/json"] = object{"schema": c.schema(reflect.TypeOf(example))}
@@ -82,17 +81,26 @@ func (c components) content(example any) object {
 	return content
 }
 
-func (c components) schema(t reflect.Type) any {
+// schemaOfMedia knows that only results come as JSON among other media.
+func (c components) schemaOfMedia(kind string) any {
 	switch {
-	case t.Kind() == reflect.Slice:
+	case kind == "application/json":
+		return c.schema(reflect.TypeFor[[]tasks.Result]())
+	case kind == "application/x-ndjson": // of each line
+		return c.schema(reflect.TypeFor[tasks.Result]())
+	case strings.HasPrefix(kind, "text/"):
+		return object{"type": "string"}
+	}
+	return object{"type": "string", "format": "binary"}
+}
+
+func (c components) schema(t reflect.Type) any {
+	if t.Kind() == reflect.Slice {
 		return object{"type": "array", "items": c.schema(t.Elem())}
-	case t.Name() == "":
-		return apischema.Of(t)
 	}
-	name := strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
-	c[name] = apischema.Of(t)
-	if t == reflect.TypeFor[tasks.Job]() {
-		c[name] = apischema.Job()
+	schema, named := apischema.WithReferences(t, "#/components/schemas/")
+	for name, definition := range named {
+		c[name] = definition
 	}
-	return object{"$ref": "#/components/schemas/" + name}
+	return schema
 }
