@@ -36,7 +36,7 @@ func TestAJobOutlivesEveryProcess(t *testing.T) {
 	f := newFleet(t)
 	site, open := gatedSite(t, 20)
 	roles := f.allRoles()
-	crawl := f.start("trawl", "crawl", site.URL, "--nav-timeout", "1h", "--json")
+	crawl := f.start("trawl", "crawl", site.URL, "--id", "killed", "--archive", "--nav-timeout", "1h", "--json")
 	awaitRequests(t, site, 5)
 	for _, p := range roles {
 		p.kill()
@@ -45,6 +45,8 @@ func TestAJobOutlivesEveryProcess(t *testing.T) {
 	f.allRoles()
 
 	testkit.Equal(t, "counts", crawl.exits(0).feed().Summary.Counts, map[tasks.Status]int{tasks.StatusDone: 21})
+	archived := f.publish("again", `{"id":"again","from":"killed"}`)
+	testkit.Equal(t, "pages in its archive", archived.Summary.Counts, map[tasks.Status]int{tasks.StatusDone: 21})
 	testkit.Equal(t, "requests, with those of the four tasks that were running", len(site.Hits()), 21+4)
 }
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"crypto/rand"
 	"errors"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -86,6 +87,10 @@ func TestJobsRunWithTheLeastPrivilege(t *testing.T) {
 
 	large := submitter.trawl("scrape", odd.URL+"/large", "--formats", "html", "--json").feed().Results[0]
 	testkit.Equal(t, "a page that went through the object store is whole", strings.Count(*large.HTML, "paragraph"), 100_000)
+
+	warc := filepath.Join(t.TempDir(), "large.warc.gz")
+	submitter.trawl("scrape", odd.URL+"/large", "-o", warc)
+	submitter.trawl("map", "--from", warc)
 
 	c.run("trawl", "profiles", "import", "member", tempFile(t, "127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tseven\n")).exits(0)
 	submitter.trawl("scrape", odd.URL+"/own", "--profile", "member", "--render", "always")
