@@ -37,6 +37,7 @@ var owners = map[string]string{
 	"github.com/prometheus/":            "internal/fleet/telemetry",
 	"cel.dev/":                          "internal/job/condition",
 	"github.com/gocolly/colly":          "internal/crawl/fetch",
+	"github.com/nlnwa/gowarc":           "internal/output/warc",
 	"github.com/go-rod/":                "pkg/browserfleet",
 	"github.com/sashabaranov/go-openai": "pkg/llm",
 	"github.com/modelcontextprotocol/":  "internal/frontend/mcpserver",

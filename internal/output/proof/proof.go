@@ -7,11 +7,11 @@ package proof
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
 	"html/template"
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/shape"
@@ -79,18 +79,13 @@ func Write(out io.Writer, r *tasks.Result, load Loader) error {
 
 // valuesOf returns the values of a result's data, each with its evidence if it has any.
 func valuesOf(r *tasks.Result) (values []*value) {
-	add := func(pointer string, leaf any) {
-		text, isText := leaf.(string)
-		if !isText {
-			text = string((*shape.Shape)(nil).Encode(leaf))
-		}
-		values = append(values, &value{Number: len(values) + 1, Pointer: pointer, Value: text, Evidence: r.Evidence[pointer]})
-	}
 	data, _ := shape.Decode(r.Data) // no data is null
 	for leaf := range new(shape.Shape).Leaves(data) {
-		add(leaf.Pointer, leaf.Value)
+		text := fmt.Sprint(leaf.Value)
+		values = append(values, &value{Number: len(values) + 1, Pointer: leaf.Pointer, Value: text, Evidence: r.Evidence[leaf.Pointer]})
 	}
 	return values
 }
 
-func (v *value) anchor() string { return "value-" + strconv.Itoa(v.Number) }
+// Anchor returns the id of the value's mark, so that a link can lead there.
+func (v *value) Anchor() string { return cmp.Or(v.Pointer, "/") }

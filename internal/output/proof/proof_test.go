@@ -34,7 +34,7 @@ func proofOf(t *testing.T, contentType, source, data string) *html.Node {
 func marksIn(root *html.Node) (marks []string) {
 	for n := range htmltree.Elements(root) {
 		if n.Data == "mark" {
-			marks = append(marks, htmltree.Attr(n, "title")+"="+htmltree.Text(n, nil))
+			marks = append(marks, htmltree.Attr(n, "id")+"="+htmltree.Text(n, nil))
 		}
 	}
 	return marks
@@ -70,7 +70,7 @@ func TestNothingOfAPageCanLoadOrRun(t *testing.T) {
 			t.Errorf("it has a %s in a %s", n.Data, n.Parent.Data)
 		}
 		for _, a := range n.Attr {
-			if !slices.Contains(attributes, a.Key) && (a.Key != "href" || !strings.HasPrefix(a.Val, "#value-")) {
+			if !slices.Contains(attributes, a.Key) && (a.Key != "href" || !strings.HasPrefix(a.Val, "#")) {
 				t.Errorf("it has %s=%q", a.Key, a.Val)
 			}
 		}

@@ -182,11 +182,11 @@ func openMark(values []*value) string {
 		// A link from elsewhere names the value by its pointer, as in #/price.
 		fmt.Fprintf(&others, `<span id="%s"></span>`, html.EscapeString(cmp.Or(v.Pointer, "/")))
 		if i > 0 {
-			fmt.Fprintf(&others, `<span id="%s"></span>`, v.anchor())
+			fmt.Fprintf(&others, `<span id="%s"></span>`, html.EscapeString(v.Anchor()))
 		}
 	}
 	return fmt.Sprintf(`<mark id="%s" data-number="%s" title="%s">%s`,
-		values[0].anchor(), strings.Join(numbers, ","), html.EscapeString(strings.Join(pointers, " ")), others.String())
+		html.EscapeString(values[0].Anchor()), strings.Join(numbers, ","), html.EscapeString(strings.Join(pointers, " ")), others.String())
 }
 
 // tagFor returns the tag that n is written with. It is n's own only if that can do nothing but lay text out.
