@@ -236,7 +236,7 @@ func TestTheManualHasTheCommandsAndTheirFlags(t *testing.T) {
 		}
 	}
 	for _, field := range new(tasks.Job).Fields() {
-		if field.Name != "row_parts" { // which --rows fills in
+		if field.Name != "row_parts" && field.Name != "from_parts" { // which --rows and --from fill in
 			documented = append(documented, "--"+strings.ReplaceAll(field.Name, "_", "-"))
 		}
 	}

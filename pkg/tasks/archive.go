@@ -66,7 +66,7 @@ func (j *Job) checkNeedsNoSite() error {
 		"session": j.Session != "", "device": j.Device != "", "timezone": j.Timezone != "", "rate": j.Rate != 0,
 		"expand": j.Expand != "", "max_scrolls": j.MaxScrolls != nil, "nav_timeout": j.NavTimeout != 0,
 		"site_patience": j.SitePatience != nil, "approve": j.Approve != "", "preapprove": len(j.Preapprove) > 0,
-		"ask_timeout": j.AskTimeout != nil,
+		"ask_timeout": j.AskTimeout != nil, "viewport": j.Viewport != "",
 	})
 }
 
