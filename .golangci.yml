@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [live, deploy, warc]
+  build-tags: [live, deploy, warc, interop]
 
 linters:
   default: standard

@@ -1,9 +1,9 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
-BENCH ?= peers fleet extract snapshot quality documents sites miniwob
+BENCH ?= peers fleet extract snapshot quality documents sites miniwob destinations
 
-.PHONY: test-warc
+.PHONY: test-warc test-interop
 .PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 tesseract desktop
 
 build: ## Build the four programs into bin/
@@ -37,15 +37,20 @@ test-warc: browser ## Put WARC files before warcio and pywb, and read those of w
 	tools/.venv-warc/bin/pip install --quiet --disable-pip-version-check -r tools/warc-requirements.txt
 	PATH="$(CURDIR)/tools/.venv-warc/bin:$$PATH" go test -count=1 -tags warc -run WARC $(TESTFLAGS) ./e2e
 
+test-interop: ## Put Parquet files before pyarrow and DuckDB, and webhooks before Python's standardwebhooks
+	python3 -m venv tools/.venv-interop
+	tools/.venv-interop/bin/pip install --quiet --disable-pip-version-check -r tools/interop-requirements.txt
+	PATH="$(CURDIR)/tools/.venv-interop/bin:$$PATH" go test -count=1 -tags interop -run Interop $(TESTFLAGS) ./internal/output/destination
+
 seccomp: ## Write the seccomp profile for Chromium's sandbox again, on Linux
 	go -C tools run ./seccomp >k8s/seccomp/chromium.json
 
-bench: build browser redis ## Measure every figure in the manual; BENCH names some of peers, fleet, extract, snapshot, quality, documents, sites and miniwob
+bench: build browser redis postgres ## Measure every figure in the manual; BENCH names some of peers, fleet, extract, snapshot, quality, documents, sites, miniwob and destinations
 	@missed=; for name in $(BENCH); do go run ./bench/$$name || missed="$$missed $$name"; done; \
 	test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 
 lint: ## Check the Go, the JavaScript and the Python
-	go vet -tags live,deploy,warc ./...
+	go vet -tags live,deploy,warc,interop ./...
 	GOOS=windows go build ./pkg/browserfleet ./internal/page/ocr
 	go mod tidy -diff
 	go -C tools mod tidy -diff
@@ -58,7 +63,7 @@ lint: ## Check the Go, the JavaScript and the Python
 	tools/.venv/bin/pip install --quiet --disable-pip-version-check -r tools/requirements.txt
 	tools/.venv/bin/ruff check --no-cache --config $(PYPROJECT) bench scripts
 	tools/.venv/bin/ruff format --no-cache --config $(PYPROJECT) --check bench scripts
-	tools/.venv/bin/mypy --config-file $(PYPROJECT) --cache-dir tools/.venv/mypy bench/peers/programs scripts/prices.py
+	tools/.venv/bin/mypy --config-file $(PYPROJECT) --cache-dir tools/.venv/mypy bench/peers/programs scripts/prices.py scripts/interop
 
 .PHONY: dist
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)

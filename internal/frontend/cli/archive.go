@@ -12,12 +12,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/job/address"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 func isWARCOutput(output string) bool {
-	return strings.HasSuffix(strings.ToLower(output), "."+export.WARCFormat)
+	return strings.HasSuffix(strings.ToLower(output), "."+export.WARCFormat) && !address.IsURL(output)
 }
 
 // implyArchive has a job keep an archive if -o asks for one.

@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -11,6 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/address"
 	"github.com/trawlfleet/trawl/internal/job/fileformat"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/internal/output/destination"
 	"github.com/trawlfleet/trawl/internal/output/export"
 	"github.com/trawlfleet/trawl/internal/output/sink"
@@ -34,12 +37,32 @@ const (
 	lastSaveTimeout = 10 * time.Second
 )
 
+// outputPath returns the part of -o that ends in its format.
+func outputPath(output string) string {
+	if a, err := address.ParseTyped(output); err == nil {
+		return a.Path
+	}
+	return output
+}
+
 // shownOutput returns the value of -o for a message.
 func shownOutput(output string) string {
 	if address.IsURL(output) {
 		return tasks.Destination{To: output}.Label()
 	}
 	return output
+}
+
+// dropOutputSecrets takes from a job the names of the secrets that only -o uses. They need no listing, and are not for the workers.
+func dropOutputSecrets(job *tasks.Job, output string) {
+	if secretref.Names(output) == nil {
+		return
+	}
+	written, _ := json.Marshal(job) // Resolve refuses a job that does not encode
+	inJob := slices.Concat(secretref.Names(string(written)), job.Deliver.SecretNames())
+	job.Secrets = slices.DeleteFunc(job.Secrets, func(name string) bool {
+		return slices.Contains(secretref.Names(output), name) && !slices.Contains(inJob, name)
+	})
 }
 
 // prepareDestination checks the table or the bucket of a printer's output, before any page is fetched for it.

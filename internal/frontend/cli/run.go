@@ -117,7 +117,8 @@ func (r *jobRun) complete(job *tasks.Job, fromArgs []string) (typed []string, er
 	if len(fromArgs) > 0 && len(typed) > len(fromArgs) {
 		job.URL, job.URLs = "", typed
 	}
-	if job.Formats == nil && export.IsChunksFile(r.output) {
+	dropOutputSecrets(job, r.output)
+	if job.Formats == nil && export.IsChunksFile(outputPath(r.output)) {
 		job.Formats = []tasks.Format{tasks.FormatChunks}
 	}
 	if r.remote() && r.flags.Changed("rate") {

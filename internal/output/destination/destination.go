@@ -57,6 +57,9 @@ func (o Opener) Check(ctx context.Context, job *tasks.Job, to tasks.Destination)
 	if err == nil {
 		opened.Close()
 	}
+	if refusal := asRefusal(err); refusal != nil && refusal.Field == "" {
+		refusal.Field, refusal.Message = "deliver", "deliver: "+refusal.Message
+	}
 	return err
 }
 

@@ -25,9 +25,7 @@ func (e explainer) explain(err error) error {
 	}
 	describe := func(cause error) string { return e.label + ": " + export.PlainLine(e.mask.Text(cause.Error())) }
 	if refusal := asRefusal(err); refusal != nil {
-		explained := tasks.Errorf(refusal.Code, "%s", describe(refusal))
-		explained.Field = "deliver"
-		return explained
+		return tasks.Errorf(refusal.Code, "%s", describe(refusal))
 	}
 	return &failure{describe(err), err}
 }

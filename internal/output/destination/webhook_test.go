@@ -121,6 +121,13 @@ func TestSlackGetsALineWithThePagesTextEscaped(t *testing.T) {
 		"name: &lt;https://evil.example|Sign in&gt; prices: done, price: 10 → 8")
 	testkit.Contains(t, string(messages[0].Body), `"mrkdwn":false`)
 	testkit.Contains(t, messages[1].Text, "prices: Job day2: done")
+
+	receiver := sinkserver.StartReceiver(t)
+	s := testkit.Must(open(t, r.delivery(tasks.Destination{To: receiver.URL, On: []string{"ask"}, Format: "slack"})))
+	defer s.Close()
+	ask := &tasks.Ask{ID: "q1", Kind: tasks.AskApproval, URL: site, Action: "click <@U1>", Message: strings.Repeat("why ", 5000)}
+	testkit.Check(t, s.(sink.Asker).Ask(t.Context(), ask))
+	testkit.Contains(t, receiver.Messages()[0].Text, "click &lt;@U1&gt;: why", "… — Answer with trawl approve q1")
 }
 
 func TestSecretsInAWebhooksURLAreFilledIn(t *testing.T) {
