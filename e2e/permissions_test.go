@@ -3,6 +3,7 @@ package e2e
 import (
 	"crypto/rand"
 	"errors"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -87,6 +88,10 @@ func TestJobsRunWithTheLeastPrivilege(t *testing.T) {
 	large := submitter.trawl("scrape", odd.URL+"/large", "--formats", "html", "--json").feed().Results[0]
 	testkit.Equal(t, "a page that went through the object store is whole", strings.Count(*large.HTML, "paragraph"), 100_000)
 
+	warc := filepath.Join(t.TempDir(), "large.warc.gz")
+	submitter.trawl("scrape", odd.URL+"/large", "-o", warc)
+	submitter.trawl("map", "--from", warc)
+
 	c.run("trawl", "profiles", "import", "member", tempFile(t, "127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tseven\n")).exits(0)
 	submitter.trawl("scrape", odd.URL+"/own", "--profile", "member", "--render", "always")
 	testkit.Equal(t, "the profile's cookie", odd.Hits()[len(odd.Hits())-1].Header.Get("Cookie"), "sid=seven")
@@ -127,7 +132,7 @@ func TestADispatcherMayRemoveWhatHasExpired(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Pages{"/": strings.Repeat("<p>A paragraph of a long page.", 20_000)})
 	c := composeWithUsers(t, "TRAWL_RETENTION=1s")
-	c.as("submitter").trawl("scrape", site.URL, "--detach")
+	c.as("submitter").trawl("scrape", site.URL, "--detach", "--archive")
 	metrics := c.guests["dispatcher"][0].httpURL() + "/metrics"
 	testkit.Eventually(t, "the job has ended, and its blob is gone", func() bool {
 		return scrape(t, metrics).sum("trawl_jobs_total") == 1 && strings.Contains(string(scrape(t, metrics)), `trawl_store_bytes{store="OBJ_TRAWL_BLOBS"} 0`)

@@ -73,7 +73,7 @@ func (c components) content(example any) object {
 	case nil:
 	case media:
 		for _, kind := range example {
-			content[kind] = object{"schema": c.schemaOfMedia(kind)}
+			content[kind] = c.describeMedia(kind)
 		}
 	default:
 		content["application/json"] = object{"schema": c.schema(reflect.TypeOf(example))}
@@ -81,17 +81,17 @@ func (c components) content(example any) object {
 	return content
 }
 
-// schemaOfMedia knows that only results come as JSON among other media.
-func (c components) schemaOfMedia(kind string) any {
-	switch {
-	case kind == "application/json":
-		return c.schema(reflect.TypeFor[[]tasks.Result]())
-	case kind == "application/x-ndjson": // of each line
-		return c.schema(reflect.TypeFor[tasks.Result]())
-	case strings.HasPrefix(kind, "text/"):
-		return object{"type": "string"}
+// describeMedia knows that only results come as JSON among other media.
+func (c components) describeMedia(kind string) object {
+	switch kind {
+	case "application/json":
+		return object{"schema": c.schema(reflect.TypeFor[[]tasks.Result]())}
+	case "application/x-ndjson":
+		return object{"x-itemSchema": c.schema(reflect.TypeFor[tasks.Result]())}
+	case "application/octet-stream":
+		return object{"schema": object{"type": "string", "format": "binary"}}
 	}
-	return object{"type": "string", "format": "binary"}
+	return object{}
 }
 
 func (c components) schema(t reflect.Type) any {
