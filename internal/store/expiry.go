@@ -37,7 +37,16 @@ type Footprint struct {
 	Objects []string
 	// Transient is as in the job's record.
 	Transient bool
+
+	// isQuick is set for a small transient job. Those come by the thousand, and each purge costs a sync, so theirs
+	// take in all topics at once. That is safe since their ids are made up, and so are no receipt and no profile's name.
+	isQuick bool
 }
+
+const (
+	anyTopic      streams.Topic = "*"
+	maxQuickTasks               = 1000
+)
 
 // Receipts lists the submissions that have a verdict, in no order.
 func (e *Expiry) Receipts(ctx context.Context) ([]uint64, error) {
@@ -84,7 +93,7 @@ func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, err
 		d.Summary = &tasks.Summary{
 			Job: s.Job, Name: s.Name, Submitted: s.Submitted, DurationMS: s.DurationMS, Status: s.Status, Counts: s.Counts,
 		}
-		d.Transient = record.Transient
+		d.Transient, d.isQuick = record.Transient, record.Transient && s.Tasks <= maxQuickTasks
 	}
 	d.Objects, err = e.SharedObjects(ctx, receipt, record)
 	return d, err
@@ -110,26 +119,30 @@ func inputsOf(record *message.JobRecord) (names []string) {
 }
 
 // A Purge removes things. It touches nothing that was stored after it began, so
-// one that was held up does not harm a new job under an old id.
+// one that was held up does not harm a new job under an old id. It is safe for concurrent use.
 type Purge struct {
-	store  *Store
-	ends   map[string]uint64                  // by stream, the first sequence number to spare
-	byJob  map[string][]*jetstream.ObjectInfo // by the second part of their names
-	shared []*jetstream.ObjectInfo            // submissions and inputs
-	whole  map[string]bool                    // the ids of the objects' chunks
+	store   *Store
+	streams map[string]jetstream.Stream
+	ends    map[string]uint64                  // by stream, the first sequence number to spare
+	byJob   map[string][]*jetstream.ObjectInfo // by the second part of their names
+	shared  []*jetstream.ObjectInfo            // submissions and inputs
+	whole   map[string]bool                    // the ids of the objects' chunks
 
 	listedAll bool
 }
 
 // BeginPurge takes stock of the stores.
 func (e *Expiry) BeginPurge(ctx context.Context) (*Purge, error) {
-	p := &Purge{store: e.store, ends: map[string]uint64{}, byJob: map[string][]*jetstream.ObjectInfo{}, whole: map[string]bool{}}
+	p := &Purge{
+		store: e.store, streams: map[string]jetstream.Stream{}, ends: map[string]uint64{},
+		byJob: map[string][]*jetstream.ObjectInfo{}, whole: map[string]bool{},
+	}
 	for _, name := range []string{streams.LogStream, streams.StateStream, streams.BlobStream} {
-		info, err := e.conn.StreamInfo(ctx, name)
+		stream, err := streams.Find(ctx, e.conn, func() (jetstream.Stream, error) { return e.conn.JetStream.Stream(ctx, name) })
 		if err != nil {
 			return nil, err
 		}
-		p.ends[name] = info.State.LastSeq + 1
+		p.streams[name], p.ends[name] = stream, stream.CachedInfo().State.LastSeq+1
 	}
 	described, err := e.conn.Subjects(ctx, streams.BlobStream, "$O."+streams.BlobBucketName+".M.*")
 	if err != nil {
@@ -178,7 +191,11 @@ func (p *Purge) Unlist(ctx context.Context, d *Footprint) error {
 		d.Summary.Job = "" // the id has been cleared and used again
 		return nil
 	}
-	if err := p.purge(ctx, streams.LogStream, streams.TopicJob.Subject(id), p.ends[streams.LogStream]); err != nil {
+	filter := streams.TopicJob.Subject(id)
+	if d.isQuick {
+		filter = anyTopic.Subject(id) // its journal too
+	}
+	if err := p.purge(ctx, streams.LogStream, filter, p.ends[streams.LogStream]); err != nil {
 		return err
 	}
 	q.Jobs.listing.drop(id, p.ends[streams.LogStream]-1)
@@ -187,8 +204,12 @@ func (p *Purge) Unlist(ctx context.Context, d *Footprint) error {
 
 // Remove is the rest of an expiry.
 func (p *Purge) Remove(ctx context.Context, d *Footprint) error {
+	clearJob := p.Clear
+	if d.isQuick {
+		clearJob = p.clearQuickly
+	}
 	if d.Summary.Job != "" {
-		if err := p.Clear(ctx, d.Summary.Job); err != nil {
+		if err := clearJob(ctx, d.Summary.Job); err != nil {
 			return err
 		}
 	}
@@ -197,16 +218,9 @@ func (p *Purge) Remove(ctx context.Context, d *Footprint) error {
 
 // Clear removes all that is left under the id of a job that has been unlisted.
 func (p *Purge) Clear(ctx context.Context, id string) error {
-	for _, object := range p.byJob[id] {
-		if err := p.removeObject(ctx, object); err != nil {
-			return err
-		}
-	}
 	// Not "*."+id, which would take a profile that has the same name.
-	for _, keys := range []string{keySpend + id, keyProgress + id, "*." + id + ".>"} {
-		if err := p.purge(ctx, streams.StateStream, "$KV."+streams.StateBucketName+"."+keys, p.ends[streams.StateStream]); err != nil {
-			return err
-		}
+	if err := p.clearBesideLog(ctx, id, keySpend+id, keyProgress+id, "*."+id+".>"); err != nil {
+		return err
 	}
 	// The summary is the last of its job's results in the log.
 	for _, filter := range []string{
@@ -214,6 +228,28 @@ func (p *Purge) Clear(ctx context.Context, id string) error {
 		streams.TopicPage.Subject(id, ">"), streams.TopicStep.Subject(id, ">"), streams.TopicOut.Subject(id, ">"),
 	} {
 		if err := p.purgeInSlices(ctx, filter); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Purge) clearQuickly(ctx context.Context, id string) error {
+	if err := p.clearBesideLog(ctx, id, "*."+id, "*."+id+".>"); err != nil {
+		return err
+	}
+	return p.purge(ctx, streams.LogStream, anyTopic.Subject(id, ">"), p.ends[streams.LogStream])
+}
+
+// clearBesideLog removes a job's blobs, and the keys of the state that match some filters.
+func (p *Purge) clearBesideLog(ctx context.Context, id string, filters ...string) error {
+	for _, object := range p.byJob[id] {
+		if err := p.removeObject(ctx, object); err != nil {
+			return err
+		}
+	}
+	for _, keys := range filters {
+		if err := p.purge(ctx, streams.StateStream, "$KV."+streams.StateBucketName+"."+keys, p.ends[streams.StateStream]); err != nil {
 			return err
 		}
 	}
@@ -285,11 +321,7 @@ func (p *Purge) purgeInSlices(ctx context.Context, filter string) error {
 // purge removes the messages of a stream that match filter and come before end.
 func (p *Purge) purge(ctx context.Context, name, filter string, end uint64) error {
 	return p.store.Conn.Do(ctx, func() error {
-		stream, err := p.store.Conn.JetStream.Stream(ctx, name)
-		if err != nil {
-			return err
-		}
-		return stream.Purge(ctx, jetstream.WithPurgeSubject(filter), jetstream.WithPurgeSequence(end))
+		return p.streams[name].Purge(ctx, jetstream.WithPurgeSubject(filter), jetstream.WithPurgeSequence(end))
 	})
 }
 

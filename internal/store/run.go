@@ -19,6 +19,7 @@ const transientHeader = "Trawl-Transient"
 
 // Run submits a job that has an id, and waits for its summary or its refusal. Its results
 // come after the returned place in the log. With an error, that is the receipt, if there is one.
+// The id of a transient job must have been made up for it.
 func (j *Jobs) Run(ctx context.Context, job *tasks.Job, isTransient bool) (_ *tasks.Summary, after uint64, err error) {
 	announced := make(chan *nats.Msg, 1)
 	subscription, err := j.conn.NATS.ChanSubscribe(tasks.SummarySubject(job.ID), announced)

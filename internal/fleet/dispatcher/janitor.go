@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store"
@@ -25,6 +27,8 @@ type janitor struct {
 	admissionLock chan struct{}
 
 	ended map[uint64]*store.Footprint // by receipt; they never change
+	// isCrowded is set if the last pass found too many transient jobs.
+	isCrowded bool
 }
 
 func newJanitor(cfg Config) *janitor {
@@ -32,8 +36,7 @@ func newJanitor(cfg Config) *janitor {
 }
 
 func (j *janitor) run(ctx context.Context) {
-	interval := min(max(j.Retention/4, 100*time.Millisecond), time.Minute)
-	for j.Retention > 0 && stopwatch.Sleep(ctx, interval) == nil {
+	for j.Retention > 0 && stopwatch.Sleep(ctx, j.interval()) == nil {
 		if !j.leading.Load() && !j.Store.Conn.Full() {
 			continue
 		}
@@ -41,6 +44,15 @@ func (j *janitor) run(ctx context.Context) {
 			j.Logger.WarnContext(ctx, "could not remove the jobs that have expired", "error", err)
 		}
 	}
+}
+
+// interval is shorter once callers have left many transient jobs, which may come by the hundred in a second.
+func (j *janitor) interval() time.Duration {
+	longest := time.Minute
+	if j.isCrowded {
+		longest = 5 * time.Second
+	}
+	return min(max(j.Retention/4, 100*time.Millisecond), longest)
 }
 
 func (j *janitor) pass(ctx context.Context) error {
@@ -58,17 +70,17 @@ func (j *janitor) pass(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	const batch = 100
+	const batch = 32 // for which admissions wait
 	freed := map[string]bool{}
 	for some := range slices.Chunk(due, batch) {
 		some, err = j.unlist(ctx, purge, some)
 		if err != nil {
 			return err
 		}
+		if err := eachAtOnce(ctx, some, purge.Remove); err != nil {
+			return err
+		}
 		for _, d := range some {
-			if err := purge.Remove(ctx, d); err != nil {
-				return err
-			}
 			for _, name := range d.Objects {
 				freed[name] = true
 			}
@@ -114,7 +126,9 @@ func (j *janitor) due() []*store.Footprint {
 		summaries = append(summaries, d.Summary)
 	}
 	expired := lineage.Expired(summaries, time.Now().Add(-j.Retention))
-	for _, d := range j.surplus(summaries) {
+	surplus := j.surplus(summaries)
+	j.isCrowded = len(surplus) > 0
+	for _, d := range surplus {
 		expired[d.Summary] = true
 	}
 	return slices.DeleteFunc(slices.Collect(maps.Values(j.ended)), func(d *store.Footprint) bool { return !expired[d.Summary] })
@@ -179,11 +193,21 @@ func (j *janitor) unlist(ctx context.Context, purge *store.Purge, due []*store.F
 		return nil, err
 	}
 	needed, err := j.Store.Jobs.BuiltOn(ctx)
-	due = slices.DeleteFunc(due, func(d *store.Footprint) bool { return needed[d.Summary.Job] })
-	for i := 0; i < len(due) && err == nil; i++ {
-		err = purge.Unlist(ctx, due[i])
+	if err != nil {
+		return nil, err
 	}
-	return due, err
+	due = slices.DeleteFunc(due, func(d *store.Footprint) bool { return needed[d.Summary.Job] })
+	return due, eachAtOnce(ctx, due, purge.Unlist)
+}
+
+// eachAtOnce takes a step for several jobs at a time. One by one, they would go more slowly than they can come.
+func eachAtOnce(ctx context.Context, jobs []*store.Footprint, step func(context.Context, *store.Footprint) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for _, d := range jobs {
+		group.Go(func() error { return step(ctx, d) })
+	}
+	return group.Wait()
 }
 
 // lockAdmission waits for an admission to end, unless that is itself waiting for room.
