@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [live, deploy, warc, interop, openapi]
+  build-tags: [clients, live, deploy, warc, interop, openapi]
 
 linters:
   default: standard

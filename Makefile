@@ -3,7 +3,7 @@ PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
 BENCH ?= peers fleet api extract snapshot quality documents sites miniwob destinations
 
-.PHONY: test-warc test-interop test-openapi
+.PHONY: test-clients test-warc test-interop test-openapi
 .PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 axe tesseract desktop
 
 build: ## Build the four programs into bin/
@@ -48,6 +48,12 @@ test-openapi: ## Generate a Python client from the API's document, and run a job
 	tools/.venv-openapi/bin/pip install --quiet --disable-pip-version-check openapi-python-client==0.29.1
 	PATH="$(CURDIR)/tools/.venv-openapi/bin:$$PATH" go test -count=1 -tags openapi -run GeneratedPython $(TESTFLAGS) ./e2e
 
+test-clients: browser ## Run Firecrawl's own clients, and LangChain's loader, against trawl serve
+	python3 -m venv tools/.venv-clients
+	tools/.venv-clients/bin/pip install --quiet --disable-pip-version-check -r tools/clients/requirements.txt
+	npm --prefix tools ci --no-audit --no-fund
+	go test -count=1 -tags clients -run TestClients $(TESTFLAGS) ./e2e
+
 seccomp: ## Write the seccomp profile for Chromium's sandbox again, on Linux
 	go -C tools run ./seccomp >k8s/seccomp/chromium.json
 
@@ -56,7 +62,7 @@ bench: build browser redis postgres ## Measure every figure in the manual; BENCH
 	test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 
 lint: ## Check the Go, the JavaScript and the Python
-	go vet -tags live,deploy,warc,interop,openapi ./...
+	go vet -tags clients,live,deploy,warc,interop,openapi ./...
 	GOOS=windows go build ./pkg/browserfleet ./internal/page/ocr
 	go mod tidy -diff
 	go -C tools mod tidy -diff
@@ -67,9 +73,9 @@ lint: ## Check the Go, the JavaScript and the Python
 	tools/node_modules/.bin/tsc --project tools/tsconfig.node.json
 	python3 -m venv tools/.venv
 	tools/.venv/bin/pip install --quiet --disable-pip-version-check -r tools/requirements.txt
-	tools/.venv/bin/ruff check --no-cache --config $(PYPROJECT) bench scripts
-	tools/.venv/bin/ruff format --no-cache --config $(PYPROJECT) --check bench scripts
-	tools/.venv/bin/mypy --config-file $(PYPROJECT) --cache-dir tools/.venv/mypy bench/peers/programs scripts/prices.py scripts/interop
+	tools/.venv/bin/ruff check --no-cache --config $(PYPROJECT) bench scripts tools/clients
+	tools/.venv/bin/ruff format --no-cache --config $(PYPROJECT) --check bench scripts tools/clients
+	tools/.venv/bin/mypy --config-file $(PYPROJECT) --cache-dir tools/.venv/mypy bench/peers/programs scripts/prices.py scripts/interop tools/clients
 
 .PHONY: dist
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)

@@ -48,9 +48,9 @@ func (j *janitor) run(ctx context.Context) {
 
 // interval is shorter once callers have left many transient jobs, which may come by the hundred in a second.
 func (j *janitor) interval() time.Duration {
-	longest := time.Minute
+	longest := j.ExpiryInterval
 	if j.isCrowded {
-		longest = 5 * time.Second
+		longest = min(longest, 5*time.Second)
 	}
 	return min(max(j.Retention/4, 100*time.Millisecond), longest)
 }

@@ -220,3 +220,31 @@ func TestARetryRepeatsNothingThatMayHaveActed(t *testing.T) {
 	results, _ := r.finish(r.start(job))
 	testkit.Equal(t, "results", []any{len(results), results[0].URL}, []any{1, "https://a.example/timeout"})
 }
+
+func TestOnlyTheLatestTransientJobsAreKept(t *testing.T) {
+	t.Parallel()
+	r, ctx := setup(t), t.Context()
+	stop := r.dispatchWith(0)
+	r.work(r.bulky)
+	r.finish(r.start(tasks.Job{ID: "submitted", URL: "a.example"}))
+	for _, job := range [][2]string{{"tracked", "changes"}, {"gone1"}, {"gone2"}, {"latest"}} {
+		_, _, err := r.Jobs.Run(ctx, &tasks.Job{ID: job[0], Name: job[1], URL: "a.example"}, true)
+		testkit.Check(t, err)
+	}
+	stop()
+
+	logger, _ := testkit.Logger(t)
+	cfg := dispatcher.Config{Store: r.Store, Rules: r.Rules, Retention: time.Hour, MaxTransient: 1, ExpiryInterval: time.Millisecond, Logger: logger}
+	r.run(dispatcher.New(cfg).Run)
+	r.awaitJobs("latest", "submitted", "tracked")
+	js := r.jetStream()
+	testkit.Eventually(t, "nothing is left of the others", func() bool {
+		var left []string
+		for _, name := range []string{"TRAWL_LOG", "KV_TRAWL_STATE"} {
+			info := testkit.Must(testkit.Must(js.Stream(ctx, name)).Info(ctx, jetstream.WithSubjectFilter(">")))
+			left = slices.AppendSeq(left, maps.Keys(info.State.Subjects))
+		}
+		return !strings.Contains(fmt.Sprint(left), "gone") && strings.Count(fmt.Sprint(left), "verdict") == 3
+	})
+	testkit.Equal(t, "blobs", len(testkit.Must(r.Conn.Blobs.List(ctx))), 3)
+}

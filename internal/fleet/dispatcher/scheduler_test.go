@@ -260,3 +260,16 @@ func TestAStartURLTakesItsScopeAlongARedirect(t *testing.T) {
 		testkit.Equal(t, c[0], got, c[2])
 	}
 }
+
+func TestAJobKeepsToItsOwnConcurrency(t *testing.T) {
+	t.Parallel()
+	sched := newScheduler(0, 4)
+	startJob(sched, tasks.Job{URLs: append(pagesOf("a.example", 3), pagesOf("b.example", 3)...), MaxConcurrency: new(2)})
+	startJob(sched, tasks.Job{URLs: pagesOf("c.example", 3)})
+	first, _ := sched.release(epoch)
+	testkit.Equal(t, "at first", len(first), 2+3)
+	for _, task := range first {
+		finish(task)
+	}
+	testkit.Equal(t, "once those are done", len(urlsOf(sched.release(epoch))), 2)
+}

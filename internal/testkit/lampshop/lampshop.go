@@ -23,7 +23,7 @@ type Shop struct {
 //
 //	/form     a field and a button, whose script greets the name that was typed
 //	/late     a text that a script adds after 1.5 seconds
-//	/echo     the headers of the request
+//	/echo     the query and the headers of the request
 //	/visits   how often it has been asked for
 //	/stall/   a link to a page that never answers
 func New(t *testing.T) *Shop {
@@ -34,7 +34,7 @@ func New(t *testing.T) *Shop {
 		_, _ = io.WriteString(w, "User-agent: *\nDisallow: /staff")
 	})
 	mux.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, "<html><p>%s, %s, %s", r.Header.Get("X-Customer"), r.Header.Get("Accept-Language"), r.UserAgent())
+		fmt.Fprintf(w, "<html><p>%s %s, %s, %s", r.URL.RawQuery, r.Header.Get("X-Customer"), r.Header.Get("Accept-Language"), r.UserAgent())
 	})
 	mux.HandleFunc("/visits", func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "<html><h1>Visitors</h1><p>Price: $%d</p>", s.Counts()[r.URL.RequestURI()])
