@@ -38,8 +38,8 @@ func (a *api) finish(path, body string) (id string, results []tasks.Result) {
 // tryPipelineRoutes has a schedule of the chandlery go through its life, and a run of it be delivered.
 func tryPipelineRoutes(a *api, shop string) {
 	t, hook := a.t, sinkserver.StartReceiver(a.t)
-	const path = "/v1/schedules/bells%2Fbrass"
-	job := fmt.Sprintf(`{"name":"bells/brass","url":"%s/p/brass-bell","fields":"name,price:number","schedule":"@yearly"}`, shop)
+	const path = "/v1/schedules/brass-bells"
+	job := fmt.Sprintf(`{"name":"brass-bells","url":"%s/p/brass-bell","fields":"name,price:number","schedule":"@yearly"}`, shop)
 	testkit.Contains(t, a.do("POST", "/v1/jobs", job, http.StatusAccepted), `"schedule":"@yearly"`)
 	testkit.Equal(t, "schedules", len(read[[]tasks.Schedule](a, "/v1/schedules")), 1)
 	testkit.Equal(t, "paused", posted[tasks.Schedule](a, path+"/pause", "", http.StatusOK).Paused, true)
@@ -64,7 +64,7 @@ func tryPipelineRoutes(a *api, shop string) {
 func tryLastRoutes(a *api, shop string) {
 	t := a.t
 	page := fmt.Sprintf(`{"url":"%s/p/oak-bell","fields":["name","price:number"]}`, shop)
-	testkit.Equal(t, "a scrape", string(posted[tasks.Result](a, "/v1/scrape", page, http.StatusOK).Data), `{"name":"Oak bell","price":179.5}`)
+	testkit.Equal(t, "a scrape", string(posted[tasks.Result](a, "/v1/scrape", page, http.StatusOK).Data), `{"name":"Oak bell","price":179.50}`)
 	testkit.Contains(t, a.do("POST", "/v1/estimate", fmt.Sprintf(`{"kind":"map","url":%q}`, shop), http.StatusOK), `"pages":49`)
 	sheet := posted[map[string]json.RawMessage](a, "/v1/rows", "Bells\n\nsku;page\n1;"+shop+"/p/oak-bell\n", http.StatusCreated)
 	id, results := a.finish("/v1/jobs", fmt.Sprintf(`{"row_parts":%s,"url_column":%s}`, sheet["row_parts"], sheet["url_column"]))
@@ -120,7 +120,7 @@ func TestJobsAreSearchedAndTheirFailuresRetried(t *testing.T) {
 	testkit.Contains(t, a.do("POST", "/v1/jobs", `{"retry_of":"first",`+urls+"}", http.StatusBadRequest), "schema: is missing", "/v1/jobs/first/retry")
 	testkit.Contains(t, a.do("POST", "/v1/jobs/first/retry", `{"proxy":"http://a.example"}`, http.StatusBadRequest), "cannot be changed")
 	id, results := a.finish("/v1/jobs/first/retry", "")
-	testkit.Equal(t, "the retry", []any{len(results), string(results[0].Data)}, []any{1, `{"name":"Oak bell","price":179.5}`})
+	testkit.Equal(t, "the retry", []any{len(results), string(results[0].Data)}, []any{1, `{"name":"Oak bell","price":179.50}`})
 	a.do("POST", "/v1/jobs/"+id+"/retry", "", http.StatusConflict)
 
 	a.run("second", `{"id":"second","since":"first","fields":"name,price:number",`+urls+"}")

@@ -72,6 +72,8 @@ func readTheBalance(r *testkit.Request) testkit.Answer {
 	switch {
 	case len(r.Tools) == 0:
 		return testkit.NotFound()
+	case r.Ref("textbox", "Account") != "" && r.Turn() == 0: // which is for a person
+		return testkit.Call("type", "ref", r.Ref("textbox", "Type the word"), "text", "a guess")
 	case r.Ref("textbox", "Account") != "":
 		return testkit.Call("type", "ref", r.Ref("textbox", "Account"), "text", " for Ann", "submit", true)
 	}
