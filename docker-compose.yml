@@ -17,7 +17,7 @@ x-server: &server
 x-role: &role
   <<: *server
   tmpfs: ["/tmp:mode=1777,size=1g"]
-  stop_grace_period: 40s # above TRAWL_GRACE
+  stop_grace_period: ${STOP_GRACE:-40s} # above TRAWL_GRACE
   secrets: [trawl]
   extra_hosts: ["host.docker.internal:host-gateway"]
 
@@ -41,6 +41,8 @@ x-role-environment: &role-environment
   TRAWL_ALLOW_PRIVATE:
   TRAWL_OWN_SERVERS:
   TRAWL_PROXIES:
+  TRAWL_PROXY_BY_NAME:
+  TRAWL_LOG_FORMAT:
   TRAWL_SECRETS_FILE: /run/secrets/trawl
   TRAWL_LOG_LEVEL:
   OTEL_EXPORTER_OTLP_ENDPOINT:
@@ -49,6 +51,8 @@ x-role-environment: &role-environment
 x-worker-environment: &worker-environment
   <<: *role-environment
   TRAWL_ROBOTS:
+  TRAWL_CONTACT:
+  TRAWL_GRACE:
   TRAWL_PROFILE_KEY:
 
 x-worker: &worker
@@ -61,7 +65,7 @@ services:
   nats:
     <<: *server
     image: ${NATS_IMAGE:-nats:2.15-alpine}
-    command: [nats-server, --config, /etc/nats/nats.conf, --jetstream, --store_dir, /var/tmp, --addr, 0.0.0.0, --port, "4222", --http_port, "8222"]
+    command: [sh, /etc/nats/start.sh, /var/tmp, --config, /etc/nats/nats.conf, --addr, 0.0.0.0, --port, "4222", --http_port, "8222"]
     environment:
       STORE_LIMIT: ${STORE_LIMIT:-20GB}
     user: "10001:10001"
@@ -70,6 +74,7 @@ services:
       # A new volume takes the mode of its directory in the image, and any user may write to this one.
       - nats:/var/tmp
       - ./deploy/nats.conf:/etc/nats/nats.conf:ro
+      - ./deploy/start-nats.sh:/etc/nats/start.sh:ro
     ports: ["127.0.0.1:${NATS_PORT:-4222}:4222"]
     healthcheck:
       <<: *healthcheck
@@ -99,6 +104,8 @@ services:
       TRAWL_API: auto # the dashboard, once there is a token
       TRAWL_API_TOKEN:
       TRAWL_API_TOKENS:
+      TRAWL_SEARXNG_URL:
+      TRAWL_WEBHOOK_SECRET:
     ports: ["127.0.0.1:${HTTP_PORT:-8080}:8080"]
     depends_on:
       nats: {condition: service_healthy}
@@ -127,6 +134,11 @@ services:
     environment:
       <<: *worker-environment
       TRAWL_BROWSER_SANDBOX: ${TRAWL_BROWSER_SANDBOX:-preferred}
+      TRAWL_BROWSER_ARGS:
+      TRAWL_BROWSER_POOL_SIZE:
+      TRAWL_BROWSER_ACQUIRE_TIMEOUT:
+      TRAWL_BROWSER_MAX_MEMORY_MB:
+      TRAWL_MAX_WAITING:
       TRAWL_SLOTS: ${AGENT_SLOTS:-4}
       TRAWL_MIN_APPROVE:
       TRAWL_ALLOW_SCRIPTS:

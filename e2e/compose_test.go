@@ -106,7 +106,8 @@ func (c *composition) run(name string, args ...string) *guest {
 func TestTheComposeFleetRunsJobs(t *testing.T) {
 	t.Parallel()
 	site, model := testkit.NewSite(t, demosite.New()), testkit.NewModel(t, testkit.WorkPortal)
-	c := composeUp(t, loadCompose(t, []string{"LLM_BASE_URL=" + model.URL, "TRAWL_ALLOW_PRIVATE=127.0.0.1", "TRAWL_RATE=0"}))
+	c := composeUp(t, loadCompose(t, []string{"LLM_BASE_URL=" + model.URL, "TRAWL_ALLOW_PRIVATE=127.0.0.1", "TRAWL_RATE=0", "STORE_LIMIT=900TB"}))
+	testkit.Contains(t, c.guests["nats"][0].stderr.String(), "and not the 900TB of STORE_LIMIT")
 	c.up("mapper") // as --scale does
 
 	host := newMachine(t)
@@ -144,6 +145,20 @@ func TestTheComposeFileIsConfined(t *testing.T) {
 	for _, m := range regexp.MustCompile(`(?m)^#?([A-Z_]+)=`).FindAllStringSubmatch(readFile("../.env.example"), -1) {
 		if !regexp.MustCompile(`\$\{` + m[1] + `\b| ` + m[1] + `:\n`).MatchString(used) {
 			t.Errorf(".env.example offers %s, which reaches no container", m[1])
+		}
+	}
+}
+
+func TestComposePassesOnEverySettingOfEachRole(t *testing.T) {
+	t.Parallel()
+	// These describe the servers and the browser, which the file and the images provide.
+	fixed := regexp.MustCompile(`^(NATS_|REDIS_|TRAWL_REPLICAS$|TRAWL_BROWSER_(BIN|CDP_URL|HEADLESS)$)`)
+	services, help := loadCompose(t, nil).Services, helpPages(t)
+	for _, role := range []string{"dispatcher", "mapper", "agent-worker"} {
+		for _, name := range submatches(`\$([A-Z_]+)`, help[role]) {
+			if _, isPassed := services[role].Environment[name]; !isPassed && !fixed.MatchString(name) {
+				t.Errorf("%s reads %s, which cannot be set in .env", role, name)
+			}
 		}
 	}
 }

@@ -16,7 +16,7 @@ func TestAnArchiveHasEachURLOnceAndGoesWithItsJob(t *testing.T) {
 	t.Parallel()
 	q, ctx := setup(t), t.Context()
 	testkit.Check(t, q.Jobs.Put(ctx, &message.JobRecord{Spec: &tasks.Job{ID: "a"}}))
-	large := make([]byte, 2*streams.MaxInline)
+	large := make([]byte, 2*q.Conn.MaxInline())
 	_, _ = rand.NewChaCha8([32]byte{}).Read(large)
 	const page, tracked = "https://a.example/p", "https://a.example/p?utm_source=mail"
 	archive := q.ArchiveOf("a")

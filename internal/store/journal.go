@@ -53,7 +53,7 @@ func (d *Dispatch) OpenJournal(ctx context.Context, job string, replay func(entr
 func (j *Journal) Append(ctx context.Context, entry []byte) error {
 	for part := 0; len(entry) > 0; part++ {
 		msg := nats.NewMsg(j.subject)
-		size := min(len(entry), streams.MaxInline)
+		size := min(len(entry), j.store.Conn.MaxInline())
 		msg.Data, entry = entry[:size], entry[size:]
 		msg.Header.Set(partHeader, strconv.Itoa(part))
 		if len(entry) > 0 {

@@ -20,10 +20,11 @@ import (
 func (ts *Tickets) Release(ctx context.Context, tickets []message.Ticket) error {
 	acks := make([]jetstream.PubAckFuture, len(tickets))
 	for i, t := range tickets {
-		data, err := shape.Marshal(t)
+		// The blob of a large ticket is named as a step's is, and so expires with its job.
+		msg, err := ts.conn.Pack(ctx, streams.TopicStep.Subject(t.Job, t.ID), t)
 		if err == nil {
-			subject := streams.TopicReady.Subject(string(t.Tries.RoleFor(t.Need)), t.Job, t.ID, strconv.Itoa(t.Stage))
-			acks[i], err = ts.conn.JetStream.PublishAsync(subject, data)
+			msg.Subject = streams.TopicReady.Subject(string(t.Tries.RoleFor(t.Need)), t.Job, t.ID, strconv.Itoa(t.Stage))
+			acks[i], err = ts.conn.JetStream.PublishMsgAsync(msg)
 		}
 		if err != nil {
 			return fmt.Errorf("release: %w", err)
@@ -139,7 +140,7 @@ func (ts *Tickets) Next(ctx context.Context, role message.Role) *Delivery {
 	d := &Delivery{msg: msg}
 	meta, err := msg.Metadata()
 	if err == nil {
-		err = streams.Unmarshal(msg.Data(), &d.Ticket)
+		err = ts.conn.Unpack(ctx, msg.Headers(), msg.Data(), &d.Ticket)
 	}
 	if err != nil {
 		ts.conn.Logger.WarnContext(ctx, "dropped an unreadable ticket", "subject", msg.Subject(), "error", err)

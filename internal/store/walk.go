@@ -95,7 +95,7 @@ func (rs *Results) Peek(ctx context.Context, job string, m Mark) (*tasks.Result,
 		return nil, err
 	}
 	maps.DeleteFunc(r.Blobs, func(field string, _ tasks.Blob) bool {
-		return !slices.Contains([]string{"data", "evidence", "ungrounded", "rejected", "diff", "previous"}, field)
+		return !slices.Contains([]string{"data", "evidence", "ungrounded", "rejected", "diff", "previous", "input"}, field)
 	})
 	return r, rs.conn.RestoreFields(ctx, &r.Blobs, r)
 }

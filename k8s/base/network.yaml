@@ -7,11 +7,12 @@ spec:
   podSelector: {}
   policyTypes: [Ingress, Egress]
   egress:
+    # To any address: a resolver may be a pod, a cache on the node's own network, or as with GKE's Cloud DNS a link-local service.
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
     - to:
         - namespaceSelector:
-            matchLabels: {kubernetes.io/metadata.name: kube-system}
-        - ipBlock: {cidr: 169.254.20.10/32} # NodeLocal DNSCache, where there is one
-      ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+            matchLabels: {kubernetes.io/metadata.name: openshift-dns}
+      ports: [{port: 5353, protocol: UDP}, {port: 5353, protocol: TCP}]
 ---
 # The guard refuses these ranges too. This holds even for a browser that a page has taken over.
 # If your pods, Services or nodes have public addresses, add their ranges. IPv6 is left out,

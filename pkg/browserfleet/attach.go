@@ -54,12 +54,12 @@ func parseCDPURL(raw string) (*url.URL, error) {
 
 // attachBrowser takes up a browser that somebody else runs, once that has shown
 // that it can be fenced, unless it is personal. Stopping it only hangs up.
-func attachBrowser(ctx context.Context, address string, personal bool) (_ *browser, err error) {
-	u, err := parseCDPURL(address)
+func attachBrowser(ctx context.Context, cfg Config) (_ *browser, err error) {
+	u, err := parseCDPURL(cfg.CDPURL)
 	if err != nil {
 		return nil, err
 	}
-	b := &browser{bin: u.Host, attached: true, personal: personal}
+	b := &browser{bin: u.Host, attached: true, personal: cfg.Personal, signature: cfg.Signature}
 	defer func() {
 		if err != nil {
 			b.stop()
@@ -84,7 +84,7 @@ func attachBrowser(ctx context.Context, address string, personal bool) (_ *brows
 	}()
 
 	b.profile, err = newProfileDir(Confinement{})
-	if err != nil || personal {
+	if err != nil || cfg.Personal {
 		return b, err
 	}
 	var info struct{ CommandLine string }

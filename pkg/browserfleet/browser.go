@@ -37,14 +37,14 @@ type browser struct {
 	visible, personal        bool // as in Config
 	confinement              Confinement
 
-	pipe               *pipe  // nil for an attached browser
-	url                string // the address of an attached browser's DevTools socket
-	control            *connection
-	version, userAgent string
+	pipe                          *pipe  // nil for an attached browser
+	url                           string // the address of an attached browser's DevTools socket
+	control                       *connection
+	version, userAgent, signature string
 }
 
 func launchConfined(ctx context.Context, cfg Config, confinement Confinement) (_ *browser, err error) {
-	b := &browser{bin: cfg.Bin, visible: cfg.Visible, confinement: confinement}
+	b := &browser{bin: cfg.Bin, visible: cfg.Visible, signature: cfg.Signature, confinement: confinement}
 	if b.bin == "" {
 		b.bin, err = Find(cfg.Visible)
 		if err != nil {
@@ -84,7 +84,7 @@ func (b *browser) openControl(ctx context.Context) (err error) {
 		return err
 	}
 	_, b.version, _ = strings.Cut(info.Product, "/")
-	b.userAgent = strings.ReplaceAll(info.UserAgent, "HeadlessChrome", "Chrome")
+	b.userAgent = strings.TrimSpace(strings.ReplaceAll(info.UserAgent, "HeadlessChrome", "Chrome") + " " + b.signature)
 	return nil
 }
 

@@ -84,7 +84,7 @@ var (
 // make a sandbox for root, so root starts it as another user.
 func launch(ctx context.Context, cfg Config) (*browser, error) {
 	if cfg.CDPURL != "" {
-		return attachBrowser(ctx, cfg.CDPURL, cfg.Personal)
+		return attachBrowser(ctx, cfg)
 	}
 	if os.Geteuid() != 0 {
 		return launchSandboxed(ctx, cfg, Confinement{})

@@ -45,6 +45,9 @@ type Config struct {
 	// and Hold bind it. A session closes its own tabs, and touches no other.
 	Personal bool
 
+	// Signature is added to the end of the browser's user agent. Default: nothing is.
+	Signature string
+
 	// Visible shows the browser's windows. Default: headless.
 	Visible bool
 

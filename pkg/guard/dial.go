@@ -5,6 +5,8 @@ import (
 	"context"
 	"net"
 	"time"
+
+	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
 // fallbackDelay is how long an address may stay silent before the next one is
@@ -21,6 +23,13 @@ func (g *Guard) DialContext(ctx context.Context, network, address string) (net.C
 	addrs, err := g.resolveAt(ctx, host, port)
 	if err != nil {
 		return nil, err
+	}
+	if g.byName && len(g.proxies) > 0 {
+		name, err := weburl.Host(host) // as it was checked
+		if err != nil {
+			return nil, err
+		}
+		return g.connect(ctx, network, host, net.JoinHostPort(name, port))
 	}
 
 	ctx, cancel := context.WithCancel(ctx)

@@ -43,6 +43,10 @@ type Config struct {
 	// A domain keeps to one for as long as that can be reached. Default: none.
 	Proxies []*url.URL
 
+	// ProxyByName asks Proxies for a host's name, once all its addresses have been checked. The proxy
+	// may then resolve it otherwise, so it must keep its own network safe. A job's proxy is never asked so.
+	ProxyByName bool
+
 	// OnRefusal hears of each refusal, perhaps concurrently. Default: nobody does.
 	OnRefusal func(context.Context, *Refusal)
 
@@ -67,6 +71,7 @@ type Guard struct {
 	fleet    func(context.Context) (Lists, error)
 	job      Lists
 	proxies  []*url.URL
+	byName   bool
 	jobProxy bool // whether a job chose the proxy, and not the operator
 	refused  func(context.Context, *Refusal)
 	resolver Resolver
@@ -83,7 +88,7 @@ func New(cfg Config) (*Guard, error) {
 		return nil, err
 	}
 	g := &Guard{
-		exempt: exempt, fleet: cfg.Lists, doors: cfg.Doors, proxies: cfg.Proxies, refused: cfg.OnRefusal,
+		exempt: exempt, fleet: cfg.Lists, doors: cfg.Doors, proxies: cfg.Proxies, byName: cfg.ProxyByName, refused: cfg.OnRefusal,
 		resolver: cmp.Or[Resolver](cfg.Resolver, net.DefaultResolver), interfaces: cfg.Interfaces, dial: cfg.Dial,
 	}
 	if g.fleet == nil {

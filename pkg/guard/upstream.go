@@ -30,13 +30,13 @@ var ErrProxyRefused = errors.New("the proxy refuses")
 // https or socks5 URL. The proxy's own address must be one that the operator's Config admits.
 func (g *Guard) ViaProxy(upstream *url.URL) *Guard {
 	routed := *g
-	routed.proxies, routed.jobProxy = []*url.URL{upstream}, true
+	routed.proxies, routed.jobProxy, routed.byName = []*url.URL{upstream}, true, false
 	return &routed
 }
 
 // connect opens a connection to an address of host that has been checked. A
 // proxy is asked for that address and not for the name, which it might resolve
-// otherwise. So even plain HTTP goes through a tunnel.
+// otherwise, unless the operator has said so. So even plain HTTP goes through a tunnel.
 func (g *Guard) connect(ctx context.Context, network, host, address string) (conn net.Conn, err error) {
 	if len(g.proxies) == 0 {
 		return g.dial(ctx, network, address)

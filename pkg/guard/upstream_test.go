@@ -27,6 +27,20 @@ func TestAProxyIsAskedForTheAddressThatWasChecked(t *testing.T) {
 	}
 }
 
+func TestOnlyTheOperatorsProxyIsAskedForAName(t *testing.T) {
+	t.Parallel()
+	for _, scheme := range []string{"http", "socks5"} {
+		own, jobs := testkit.NewProxy(t, scheme), testkit.NewProxy(t, scheme)
+		g := testkit.Must(guard.New(guard.Config{
+			AllowPrivate: []string{"127.0.0.1"}, Proxies: []*url.URL{testkit.Must(url.Parse(own.URL))}, ProxyByName: true,
+			Resolver: &network{answers: []string{"93.184.216.34", "93.184.216.34", "10.0.0.1"}},
+		}))
+		via := g.ViaProxy(testkit.Must(url.Parse(jobs.URL)))
+		testkit.Equal(t, "rules", []guard.Rule{try(t, g, "A.example"), try(t, via, "a.example"), try(t, g, "a.example")}, []guard.Rule{"", "", guard.RuleAddress})
+		testkit.Equal(t, scheme, [][]string{own.Asked(), jobs.Asked()}, [][]string{{"a.example:80"}, {"93.184.216.34:80"}}) // which the test's proxies never dial
+	}
+}
+
 func TestAJobsProxyIsFencedAndTheOperatorsIsNot(t *testing.T) {
 	t.Parallel()
 	n := &network{}

@@ -42,7 +42,7 @@ func (r *Redis) Inspect(ctx context.Context, limits ...Limit) (states []State, e
 	clock := pipe.Time(ctx)
 	var hashes []*redis.MapStringStringCmd
 	for _, limit := range limits {
-		hashes = append(hashes, pipe.HGetAll(ctx, pacePrefix+limit.Key))
+		hashes = append(hashes, pipe.HGetAll(ctx, redisKey(limit)))
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, fmt.Errorf("inspect the limits: %w", err)

@@ -4,13 +4,17 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// pacePrefix carries the version of what its keys hold.
-const pacePrefix = "trawl:1:pace:"
+// redisKey carries the version of what the key holds. Its braces put the limits of one domain on one node of a cluster.
+func redisKey(limit Limit) string {
+	domain, rest, _ := strings.Cut(limit.Key, "/")
+	return "trawl:1:pace:{" + domain + "}" + rest
+}
 
 var (
 	//go:embed take.lua
@@ -20,7 +24,8 @@ var (
 )
 
 // Redis is a [Limiter] shared by every process that uses the same server. All
-// that it stores expires by itself, and losing it loses no work.
+// that it stores expires by itself, and losing it loses no work. On a cluster,
+// the keys of the limits in one Take must be the same up to their first slash.
 type Redis struct {
 	client        redis.Cmdable
 	take, backOff *redis.Script
@@ -36,7 +41,7 @@ func (r *Redis) Take(ctx context.Context, limits ...Limit) (time.Duration, error
 	var keys []string
 	args := []any{recovery, negligibleGap.Microseconds(), memory.Microseconds()}
 	for _, limit := range limits {
-		keys, args = append(keys, pacePrefix+limit.Key), append(args, limit.Interval().Microseconds())
+		keys, args = append(keys, redisKey(limit)), append(args, limit.Interval().Microseconds())
 	}
 	wait, err := r.take.Run(ctx, r.client, keys, args...).Int64()
 	if err != nil {
@@ -51,7 +56,7 @@ func (r *Redis) BackOff(ctx context.Context, limit Limit, pause time.Duration, s
 	if slow {
 		least = limit.slowedGap()
 	}
-	err := r.backOff.Run(ctx, r.client, []string{pacePrefix + limit.Key},
+	err := r.backOff.Run(ctx, r.client, []string{redisKey(limit)},
 		pause.Microseconds(), least.Microseconds(), maxGap.Microseconds(), (limit.Interval() + memory).Microseconds()).Err()
 	if err != nil {
 		return fmt.Errorf("back off: %w", err)

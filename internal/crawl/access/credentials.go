@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/trawlfleet/trawl/internal/crawl/fetch"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -64,6 +65,9 @@ func (c *Client) Headers(u *url.URL) http.Header {
 	header := http.Header{}
 	for name, value := range c.filled(c.job.Headers, u) {
 		header.Set(name, value)
+	}
+	if header.Get("User-Agent") != "" { // which takes the place of the browser's
+		fetch.Sign(header, c.policy.cfg.Signature)
 	}
 	return header
 }

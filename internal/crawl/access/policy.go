@@ -39,6 +39,8 @@ type Config struct {
 
 	// IgnoreRobots turns off robots.txt and nofollow.
 	IgnoreRobots bool
+	// Signature ends the user agent of every request. Default: nothing does.
+	Signature string
 }
 
 // A Policy holds what a worker's tasks share. It is safe for concurrent use.
@@ -58,7 +60,11 @@ type route struct {
 	fetcher *fetch.Fetcher
 }
 
-func newRoute(g *guard.Guard) *route { return &route{g, fetch.New(g.DialContext)} }
+func newRoute(g *guard.Guard, signature string) *route {
+	fetcher := fetch.New(g.DialContext)
+	fetcher.Signature = signature
+	return &route{g, fetcher}
+}
 
 // NewPolicy returns a Policy, which must be closed.
 func NewPolicy(cfg Config) *Policy {
@@ -67,7 +73,7 @@ func NewPolicy(cfg Config) *Policy {
 	return &Policy{
 		cfg:      cfg,
 		robots:   robotscache.New(cfg.Redis),
-		direct:   newRoute(cfg.Guard),
+		direct:   newRoute(cfg.Guard, cfg.Signature),
 		proxied:  lrumap.Map[string, *route]{Cache: proxied},
 		origins:  lrumap.New[healthKey, *health.Tracker](maxOrigins),
 		services: lrumap.New[healthKey, *health.Service](maxOrigins),
@@ -88,7 +94,7 @@ func (p *Policy) routeVia(proxy string) (*route, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.proxied.GetOrCreate(proxy, func() *route { return newRoute(p.cfg.Guard.ViaProxy(upstream)) }), nil
+	return p.proxied.GetOrCreate(proxy, func() *route { return newRoute(p.cfg.Guard.ViaProxy(upstream), p.cfg.Signature) }), nil
 }
 
 func originOf(u *url.URL) string { return u.Scheme + "://" + u.Host }

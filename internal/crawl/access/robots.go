@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -75,6 +76,8 @@ func (c *Client) fetchRobots(ctx context.Context, u *url.URL, file *robotscache.
 		URL: originOf(u) + "/robots.txt", Timeout: time.Duration(c.job.NavTimeout), Fence: c.guard.Check, Transport: c.transport,
 		Admit: func(ctx context.Context, hop fetch.Hop) error {
 			redirected = hop.Redirects > 0
+			// The rest stays a browser's, since a site that turned the request away would seem to have no rules.
+			fetch.Sign(hop.Header, cmp.Or(c.policy.cfg.Signature, robotscache.Token))
 			return c.guard.Check(ctx, hop.URL)
 		},
 	}

@@ -38,6 +38,9 @@ type DialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 
 // A Fetcher gets pages over one pool of connections. It is safe for concurrent use.
 type Fetcher struct {
+	// Signature ends the user agent of every request. Set it before the first.
+	Signature string
+
 	transports
 	completed   lrumap.Map[string, transports] // for the hosts that leave out an intermediate certificate
 	wantsChrome lrumap.Map[string, struct{}]   // the domains for which only chrome has worked

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/weburl"
@@ -89,6 +90,7 @@ func (t *trip) send(req *http.Request, u *url.URL) (*answer, error) {
 	if err := t.req.Admit(req.Context(), t.hop); err != nil {
 		return nil, err
 	}
+	Sign(t.hop.Header, t.fetcher.Signature)
 	if err := t.sendJar(req.Context()); err != nil {
 		return nil, err
 	}
@@ -122,6 +124,13 @@ func headersFor(req *http.Request) http.Header {
 		header["Authorization"] = values
 	}
 	return header
+}
+
+// Sign has the user agent in header end with signature.
+func Sign(header http.Header, signature string) {
+	if agent := header.Get("User-Agent"); !strings.HasSuffix(agent, signature) {
+		header.Set("User-Agent", agent+" "+signature)
+	}
 }
 
 func (t *trip) record(resp *http.Response) {

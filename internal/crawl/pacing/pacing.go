@@ -90,7 +90,7 @@ func (p *Pacer) takeTurn(ctx context.Context, req Request) (wait, rateWait time.
 	own := ratelimit.Limit{Key: domain.Key + "/" + req.Job.ID, Rate: req.Job.Rate}
 	limits := []ratelimit.Limit{domain, own}
 	if req.CrawlDelay > 0 {
-		limits = append(limits, ratelimit.Limit{Key: req.URL.Host + "/robots.txt", Rate: 1 / req.CrawlDelay.Seconds()})
+		limits = append(limits, ratelimit.Limit{Key: domain.Key + "/" + req.URL.Host + "/robots.txt", Rate: 1 / req.CrawlDelay.Seconds()})
 	}
 	err = p.LimiterMonitor.Retry(ctx, func() (err error) {
 		wait, err = p.Limiter.Take(ctx, limits...)

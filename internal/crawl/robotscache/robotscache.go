@@ -18,8 +18,10 @@ import (
 	"github.com/trawlfleet/trawl/internal/store/lrumap"
 )
 
+// Token is the name under which Trawl reads a robots.txt.
+const Token = "trawl"
+
 const (
-	userAgent   = "trawl"
 	maxLifetime = time.Hour
 	maxOrigins  = 10_000
 )
@@ -76,7 +78,7 @@ func (f *File) Store(text []byte, header http.Header) *robots.Rules {
 }
 
 func (f *File) storeUntil(text []byte, expires time.Time) *robots.Rules {
-	rules := robots.Parse(text, userAgent)
+	rules := robots.Parse(text, Token)
 	f.current.Store(&parsed{rules, expires})
 	return rules
 }

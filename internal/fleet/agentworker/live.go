@@ -82,7 +82,7 @@ func (t *task) relayScreens(ctx context.Context, line *store.Line, latest <-chan
 		if deadline, ok := ctx.Deadline(); ok {
 			live.LeftMS = time.Until(deadline).Milliseconds()
 		}
-		_ = line.Send(encodeScreen(live)) // the next change brings another
+		_ = line.Send(encodeScreen(live, min(store.MaxLineBytes, t.cfg.Store.Conn.MaxBody()))) // the next change brings another
 	}
 }
 
@@ -98,13 +98,13 @@ func (t *task) mask(screen browserfleet.Screen) browserfleet.Screen {
 	return screen
 }
 
-// encodeScreen coarsens a picture that would not fit in a message.
-func encodeScreen(screen liveScreen) []byte {
-	const roomForPicture, coarse = store.MaxLineBytes / 2, 30
-	if len(screen.JPEG) > roomForPicture {
+// encodeScreen coarsens a picture that would not fit in a message of so many bytes.
+func encodeScreen(screen liveScreen, room int) []byte {
+	original := screen.JPEG
+	for quality := 30; quality > 0 && len(screen.JPEG) > room*2/3; quality /= 3 {
 		var smaller bytes.Buffer
-		picture, err := jpeg.Decode(bytes.NewReader(screen.JPEG))
-		if err == nil && jpeg.Encode(&smaller, picture, &jpeg.Options{Quality: coarse}) == nil {
+		picture, err := jpeg.Decode(bytes.NewReader(original))
+		if err == nil && jpeg.Encode(&smaller, picture, &jpeg.Options{Quality: quality}) == nil {
 			screen.JPEG = smaller.Bytes()
 		}
 	}

@@ -12,12 +12,13 @@ import (
 // BrowserConfig returns how any browser is started, whether for a worker, for `trawl browser` or for a login.
 func (s *Settings) BrowserConfig(log *slog.Logger) browserfleet.Config {
 	return browserfleet.Config{
-		Bin:     s.BrowserBin,
-		CDPURL:  s.BrowserCDPURL,
-		Visible: !s.BrowserHeadless,
-		Args:    splitArgs(s.BrowserArgs),
-		Sandbox: browserfleet.SandboxPolicy(s.BrowserSandbox),
-		Logger:  log,
+		Bin:       s.BrowserBin,
+		CDPURL:    s.BrowserCDPURL,
+		Visible:   !s.BrowserHeadless,
+		Args:      splitArgs(s.BrowserArgs),
+		Sandbox:   browserfleet.SandboxPolicy(s.BrowserSandbox),
+		Signature: s.Signature(),
+		Logger:    log,
 	}
 }
 

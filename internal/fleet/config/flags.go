@@ -121,13 +121,19 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 		f.IntVar(&s.Slots, "slots", 0,
 			fmt.Sprintf("tasks at once per worker (default %d for a mapper, %d for an agent worker)",
 				DefaultMapperSlots, DefaultAgentSlots))
-		f.StringVar(&s.SecretsFile, "secrets-file", "", "a JSON `file` of secrets, and the domains that each may be given to")
 		f.StringVar(&s.Robots, "robots", "on", "obey robots.txt and nofollow: on or off")
 	})
+	add(GroupDispatcher|GroupWorker, func(f *pflag.FlagSet) {
+		f.StringVar(&s.SecretsFile, "secrets-file", "", "a JSON `file` of secrets, and the domains that each may be given to")
+	})
 	add(GroupWorker|GroupLogin, func(f *pflag.FlagSet) {
+		f.StringVar(&s.Contact, "contact", "", "a URL or an e-mail address; every request then names Trawl and this in its user agent")
+	})
+	add(GroupDispatcher|GroupWorker|GroupLogin, func(f *pflag.FlagSet) {
 		f.StringSliceVar(&s.AllowPrivate, "allow-private", nil, "CIDRs or hosts that are exempt from the ban on private addresses")
 		f.StringSliceVar(&s.OwnServers, "own-servers", nil, "more host:port pairs that no job may reach, whatever --allow-private says")
 		f.StringVar(&s.Proxies, "proxies", "", "proxy URLs, separated by commas, over which domains are spread")
+		f.BoolVar(&s.ProxyByName, "proxy-by-name", false, "ask those proxies for a host's name, and not for the address that was checked")
 	})
 	add(GroupGrace, func(f *pflag.FlagSet) {
 		f.DurationVar(&s.Grace, "grace", 20*time.Second, "how long running tasks may go on after a signal to stop")

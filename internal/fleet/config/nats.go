@@ -73,6 +73,8 @@ func NATSAdvice(err error) string {
 		return "start a dispatcher, which creates the streams"
 	case errors.Is(err, streams.ErrNotPermitted):
 		return "give the user the permissions of its role, and check NATS_INBOX"
+	case errors.Is(err, streams.ErrUnfit):
+		return "or give Trawl another account"
 	case IsTLSError(err):
 		return "check NATS_CA, and NATS_CERT and NATS_KEY if the server asks for a client's certificate"
 	}

@@ -20,7 +20,7 @@ type RedisSettings struct {
 var silenceRedis = sync.OnceFunc(logging.Disable)
 
 // NewRedis returns a client that has contacted nobody yet, or nil without REDIS_URL.
-func (s *Settings) NewRedis() (*redis.Client, error) {
+func (s *Settings) NewRedis() (*Redis, error) {
 	if s.RedisURL == "" {
 		return nil, nil
 	}
@@ -45,5 +45,5 @@ func (s *Settings) NewRedis() (*redis.Client, error) {
 	// The monitor does the retrying.
 	options.MaxRetries, options.DialerRetries = -1, 1
 	options.DialTimeout, options.ReadTimeout = cmp.Or(options.DialTimeout, 2*time.Second), cmp.Or(options.ReadTimeout, 2*time.Second)
-	return redis.NewClient(options), nil
+	return newRedis(options), nil
 }

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -21,6 +22,7 @@ import (
 	"github.com/joho/godotenv"
 	"github.com/spf13/pflag"
 
+	"github.com/trawlfleet/trawl/internal/crawl/robotscache"
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/job/secretref"
@@ -58,6 +60,8 @@ type Settings struct {
 	OwnServers   []string
 	Robots       string
 	Proxies      string
+	ProxyByName  bool
+	Contact      string
 	SecretsFile  string
 	MaxWaiting   int
 	MinApprove   string
@@ -244,6 +248,8 @@ func (s *Settings) check() error {
 		{"max-waiting", "from 0 to 10000", s.MaxWaiting >= 0 && s.MaxWaiting <= most},
 		{"min-approve", "none, sensitive or writes", slices.Contains([]string{"none", "sensitive", "writes"}, s.MinApprove)},
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
+		{"contact", "a URL or an e-mail address in ASCII, like https://example.com/crawler", s.Contact == "" || contactPattern.MatchString(s.Contact)},
+		{"proxy-by-name", "used with --proxies (TRAWL_PROXIES)", !s.ProxyByName || s.Proxies != ""},
 		{"grace", "0s or more", s.Grace >= 0},
 		{
 			"llm-reasoning-effort", "none, minimal, low, medium, high, xhigh or max",
@@ -274,6 +280,17 @@ func (s *Settings) SearXNGURL() *url.URL {
 		return nil
 	}
 	return u
+}
+
+// contactPattern leaves out the brackets and the backslash, which would end or bend the comment in a user agent.
+var contactPattern = regexp.MustCompile(`^(https?://|[!-'*-\[\]-~]{1,64}@)[!-'*-\[\]-~]{1,200}$`)
+
+// Signature returns what ends the user agent of every request, or "" without a contact.
+func (s *Settings) Signature() string {
+	if s.Contact == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s (+%s)", robotscache.Token, s.Contact)
 }
 
 func isAddress(address string) bool {

@@ -50,11 +50,11 @@ type job struct {
 	losses      message.Losses
 	unreported  bool // the summary has changed since progress was published
 
-	sched    *scheduler // nil while the journal is replayed
-	atWork   semaphore  // tasks that have a ticket out
-	backlog  semaphore  // tasks that mappers have handed to agent workers
-	shares   map[message.Role]*share
-	outages  map[string]*outage // by origin
+	sched   *scheduler // nil while the journal is replayed
+	atWork  semaphore  // tasks that have a ticket out
+	backlog semaphore  // tasks that mappers have handed to agent workers
+	shares  map[message.Role]*share
+	outages map[string]*outage // by origin
 }
 
 func newJob(record *message.JobRecord) *job {

@@ -227,8 +227,12 @@ func checkRedis(ctx context.Context, s *config.Settings, _ *slog.Logger) Finding
 		return warning("REDIS_URL is not set, and only workers need it", "give every worker REDIS_URL, or each keeps the rates alone")
 	}
 	defer client.Close()
-	// A turn needs all that the fleet does: scripts, the clock and a write.
-	_, err = ratelimit.NewRedis(client).Take(ctx, ratelimit.Limit{Key: "doctor.invalid", Rate: 1e6})
+	// A turn needs all that the fleet does: scripts, the clock, and a write to several keys. The domains are spread over a cluster's nodes.
+	const domains = 16
+	for i := 0; i < domains && err == nil; i++ {
+		domain := fmt.Sprintf("doctor%d.invalid", i)
+		_, err = ratelimit.NewRedis(client).Take(ctx, ratelimit.Limit{Key: domain, Rate: 1e6}, ratelimit.Limit{Key: domain + "/job", Rate: 1e6})
+	}
 	switch text := fmt.Sprint(err); {
 	case err == nil:
 		return healthy("%s hands out turns", client.Options().Addr)

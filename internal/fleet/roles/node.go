@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"unicode"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/trawlfleet/trawl/internal/agent/approval"
 	"github.com/trawlfleet/trawl/internal/agent/flow"
 	"github.com/trawlfleet/trawl/internal/browser/trials"
@@ -52,7 +50,7 @@ type Node struct {
 	trials   *trials.Memory
 	embedded bool          // it has a data directory, and so a key for profiles
 	OneRun   bool          // it serves an embedded run, whose user is waiting
-	redis    *redis.Client // nil without REDIS_URL
+	redis    *config.Redis // nil without REDIS_URL
 	model    *llm.Client   // nil if none is configured
 	browsers *browserfleet.Pool
 
@@ -85,7 +83,7 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 		Pacer: pacing.Pacer{
 			Rules: n.rules, Rate: s.Rate, Limiter: s.Limiter, LimiterMonitor: n.rules.RedisMonitor, Waited: n.Telemetry.Waited,
 		},
-		IgnoreRobots: s.Robots == "off",
+		IgnoreRobots: s.Robots == "off", Signature: s.Signature(),
 	}
 	n.secrets, err = secret.Open(s.SecretsFile)
 	if err != nil {
@@ -97,7 +95,9 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 	if err != nil {
 		return nil, err
 	}
-	fence := guard.Config{AllowPrivate: s.AllowPrivate, Doors: n.doors, Lists: n.rules.Lists, OnRefusal: n.Telemetry.Refused}
+	fence := guard.Config{
+		AllowPrivate: s.AllowPrivate, Doors: n.doors, Lists: n.rules.Lists, ProxyByName: s.ProxyByName, OnRefusal: n.Telemetry.Refused,
+	}
 	if person != nil {
 		fence.TypedHosts = person.TypedHosts
 	}

@@ -17,8 +17,6 @@ import (
 )
 
 const (
-	// MaxInline is the size of the largest body that travels in a message.
-	MaxInline = 256 << 10
 	// BlobHeader names the object that holds a message's body.
 	BlobHeader = "Trawl-Blob"
 )
@@ -36,7 +34,7 @@ func (c *Conn) Pack(ctx context.Context, subject string, v any) (*nats.Msg, erro
 	msg := nats.NewMsg(subject)
 	data, err := shape.Marshal(v)
 	r, _ := v.(*tasks.Result)
-	if err != nil || len(data) <= MaxInline && (r == nil || r.Screenshot == nil && r.PDF == nil) {
+	if err != nil || len(data) <= c.MaxInline() && (r == nil || r.Screenshot == nil && r.PDF == nil) {
 		msg.Data = data
 		return msg, err
 	}
@@ -50,7 +48,7 @@ func (c *Conn) Pack(ctx context.Context, subject string, v any) (*nats.Msg, erro
 // PackBytes returns the message that carries data, through the object store if it is large. [Conn.Body] is its reverse.
 func (c *Conn) PackBytes(ctx context.Context, subject string, data []byte) (*nats.Msg, error) {
 	msg := nats.NewMsg(subject)
-	if len(data) <= MaxInline {
+	if len(data) <= c.MaxInline() {
 		msg.Data = data
 		return msg, nil
 	}
@@ -112,11 +110,13 @@ func (c *Conn) moveFields(ctx context.Context, subject string, object []byte) ([
 	}
 	slices.SortFunc(movable, func(a, b string) int { return len(fields[b]) - len(fields[a]) })
 
+	movable = append(movable, "input", "pages") // only on a server that takes very small messages
+
 	blobs := map[string]tasks.Blob{}
 	_ = json.Unmarshal(fields["blobs"], &blobs) // only the copy of a stored result has any yet
 	size := len(object)
 	for _, name := range append([]string{"screenshot", "pdf"}, movable...) {
-		if fields[name] == nil || size <= MaxInline && !isBinary(name) {
+		if fields[name] == nil || size <= c.MaxInline() && !isBinary(name) {
 			continue
 		}
 		size -= len(fields[name])

@@ -37,7 +37,7 @@ func (b Bucket) GetRevision(ctx context.Context, key string) (data []byte, revis
 	if entry == nil {
 		return nil, 0, err
 	}
-	return entry.Value(), entry.Revision(), nil
+	return unpackValue(entry.Value()), entry.Revision(), nil
 }
 
 // Update implements [docstore.Store].
@@ -72,7 +72,7 @@ func (b Bucket) Update(ctx context.Context, key string, change func(old []byte) 
 // Swap stores data, or removes the key if that is nil, unless the key has moved
 // on from revision. Then it returns ErrConflict.
 func (b Bucket) Swap(ctx context.Context, key string, data []byte, revision uint64) (_ uint64, err error) {
-	key = b.prefix + key
+	key, data = b.prefix+key, b.conn.packValue(data)
 	switch {
 	case data == nil:
 		err = b.kv.Delete(ctx, key, jetstream.LastRevision(revision))

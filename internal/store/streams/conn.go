@@ -104,7 +104,7 @@ func (c *Conn) openStreams(ctx context.Context) error {
 		switch {
 		case isAPI && api.ErrorCode == codeNotClustered:
 			hopeless = ErrNotClustered
-		case errors.Is(err, errFormat):
+		case errors.Is(err, errFormat) || errors.Is(err, ErrUnfit):
 			hopeless = err
 		default:
 			return err
@@ -250,6 +250,9 @@ func (c *Conn) outlast(ctx context.Context, call func() error) error {
 		failed = err != nil
 		if errors.Is(err, ErrNotPermitted) && !c.cfg.Wait {
 			final, err = err, nil
+		}
+		if errors.Is(err, nats.ErrMaxPayload) {
+			final, err = fmt.Errorf("%w: a message is over its max_payload of %d bytes", ErrUnfit, c.NATS.MaxPayload()), nil
 		}
 		return err
 	})

@@ -81,6 +81,9 @@ func (c *Conn) setUp(ctx context.Context) (s handles, err error) {
 			err = fmt.Errorf("%w: the server must run with JetStream (nats-server -js)", err)
 		}
 	}()
+	if err := c.checkPayload(); err != nil {
+		return s, err
+	}
 	s.Log, err = c.ensureStream(ctx, logConfig())
 	if err != nil {
 		return s, err
@@ -126,7 +129,7 @@ func (c *Conn) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (je
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNotFound):
 		cfg.Replicas, cfg.Metadata = c.cfg.Replicas, map[string]string{formatKey: format}
-		stream, err = c.JetStream.CreateStream(ctx, cfg)
+		stream, err = c.createStream(ctx, cfg)
 	case err == nil && stream.CachedInfo().Config.Replicas < c.cfg.Replicas:
 		// Perhaps a client came first, which knows nothing of replicas.
 		cfg = stream.CachedInfo().Config

@@ -25,7 +25,6 @@ import (
 // the end of one that lags for the end of the object.
 
 const (
-	chunkBytes = 256 << 10
 	// ChunkPrefix and an object's id make the subject of its chunks.
 	ChunkPrefix = "$O." + BlobBucketName + ".C."
 )
@@ -49,7 +48,7 @@ func (c *Conn) PutObject(ctx context.Context, name string, data []byte) error {
 	info := jetstream.ObjectInfo{Bucket: BlobBucketName, NUID: rand.Text(), Size: uint64(len(data)), Digest: digestOf(data)}
 	info.Name = name
 	var last uint64
-	for chunk := range slices.Chunk(data, chunkBytes) {
+	for chunk := range slices.Chunk(data, c.MaxInline()) {
 		lost := false
 		err := c.Do(ctx, func() (err error) {
 			last, err = c.PutChunk(ctx, ChunkPrefix+info.NUID, chunk, last)

@@ -11,7 +11,7 @@ import (
 func TestObjectsAreInTheLibrarysFormat(t *testing.T) {
 	t.Parallel()
 	c, ctx := setup(t), t.Context()
-	for _, size := range []int{0, 1, chunkBytes, 2*chunkBytes + 1} {
+	for _, size := range []int{0, 1, maxInline, 2*maxInline + 1} {
 		data := bytes.Repeat([]byte("0123456"), size)[:size]
 		testkit.Check(t, c.PutObject(ctx, "ours", data))
 		testkit.Equal(t, "ours, read by the library", testkit.Must(c.Blobs.GetBytes(ctx, "ours")), data)

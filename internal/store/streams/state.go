@@ -53,7 +53,7 @@ func (c *Conn) Put(ctx context.Context, key string, v any) error {
 		return err
 	}
 	return c.Do(ctx, func() error {
-		_, err := c.State.Put(ctx, key, data)
+		_, err := c.State.Put(ctx, key, c.packValue(data))
 		return err
 	})
 }
@@ -71,7 +71,7 @@ func LoadAll[T any](ctx context.Context, c *Conn, prefix string) (all []*T, err 
 			if entry == nil { // the end of what was there
 				return nil
 			}
-			if v := new(T); json.Unmarshal(entry.Value(), v) == nil {
+			if v := new(T); json.Unmarshal(unpackValue(entry.Value()), v) == nil {
 				all = append(all, v)
 			}
 		}

@@ -52,7 +52,7 @@ func Watch[T any](ctx context.Context, c *Conn, prefix string, out chan<- map[st
 
 func decodeEntry[T any](entry jetstream.KeyValueEntry) *T {
 	v := new(T)
-	if entry.Operation() != jetstream.KeyValuePut || json.Unmarshal(entry.Value(), v) != nil {
+	if entry.Operation() != jetstream.KeyValuePut || json.Unmarshal(unpackValue(entry.Value()), v) != nil {
 		return nil
 	}
 	return v
