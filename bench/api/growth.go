@@ -11,7 +11,7 @@ import (
 // growth makes many calls, and watches the server's memory and its list of jobs. Memory
 // rises and falls as old jobs are removed, so it compares the peaks of two halves of the run.
 func (b *bench) growth(ctx context.Context, r *rig) error {
-	const first, callers, step, mostRatio = 100, 8, 1000, 1.25
+	const first, callers, step, mostRatio = 100, 64, 1000, 1.25
 	if err := r.scrapeMany(ctx, 0, first, callers); err != nil {
 		return err
 	}

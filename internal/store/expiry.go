@@ -37,16 +37,11 @@ type Footprint struct {
 	Objects []string
 	// Transient is as in the job's record.
 	Transient bool
-
-	// isQuick is set for a small transient job. Those come by the thousand, and each purge costs a sync, so theirs
-	// take in all topics at once. That is safe since their ids are made up, and so are no receipt and no profile's name.
-	isQuick bool
+	// isTiny is set for a transient job of a few tasks.
+	isTiny bool
 }
 
-const (
-	anyTopic      streams.Topic = "*"
-	maxQuickTasks               = 1000
-)
+const maxTinyTasks = 3
 
 // Receipts lists the submissions that have a verdict, in no order.
 func (e *Expiry) Receipts(ctx context.Context) ([]uint64, error) {
@@ -93,7 +88,7 @@ func (e *Expiry) Footprint(ctx context.Context, receipt uint64) (*Footprint, err
 		d.Summary = &tasks.Summary{
 			Job: s.Job, Name: s.Name, Submitted: s.Submitted, DurationMS: s.DurationMS, Status: s.Status, Counts: s.Counts,
 		}
-		d.Transient, d.isQuick = record.Transient, record.Transient && s.Tasks <= maxQuickTasks
+		d.Transient, d.isTiny = record.Transient, record.Transient && s.Tasks <= maxTinyTasks
 	}
 	d.Objects, err = e.SharedObjects(ctx, receipt, record)
 	return d, err
@@ -191,11 +186,7 @@ func (p *Purge) Unlist(ctx context.Context, d *Footprint) error {
 		d.Summary.Job = "" // the id has been cleared and used again
 		return nil
 	}
-	filter := streams.TopicJob.Subject(id)
-	if d.isQuick {
-		filter = anyTopic.Subject(id) // its journal too
-	}
-	if err := p.purge(ctx, streams.LogStream, filter, p.ends[streams.LogStream]); err != nil {
+	if err := p.purge(ctx, streams.LogStream, streams.TopicJob.Subject(id), p.ends[streams.LogStream]); err != nil {
 		return err
 	}
 	q.Jobs.listing.drop(id, p.ends[streams.LogStream]-1)
@@ -204,14 +195,16 @@ func (p *Purge) Unlist(ctx context.Context, d *Footprint) error {
 
 // Remove is the rest of an expiry.
 func (p *Purge) Remove(ctx context.Context, d *Footprint) error {
-	clearJob := p.Clear
-	if d.isQuick {
-		clearJob = p.clearQuickly
+	var err error
+	switch {
+	case d.Summary.Job == "":
+	case d.isTiny:
+		err = p.clearTiny(ctx, d.Summary.Job)
+	default:
+		err = p.Clear(ctx, d.Summary.Job)
 	}
-	if d.Summary.Job != "" {
-		if err := clearJob(ctx, d.Summary.Job); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	return p.purge(ctx, streams.LogStream, streams.TopicVerdict.Subject(streams.FormatReceipt(d.Receipt)), p.ends[streams.LogStream])
 }
@@ -234,11 +227,41 @@ func (p *Purge) Clear(ctx context.Context, id string) error {
 	return nil
 }
 
-func (p *Purge) clearQuickly(ctx context.Context, id string) error {
+// clearTiny is Clear for the jobs that come by the thousand. It purges one message at a time, since after a purge
+// of more the server counts every reader's backlog again, which takes milliseconds. Its filters take in all
+// topics and keys, which is safe since the id was made up, and so is no receipt and no profile's name.
+func (p *Purge) clearTiny(ctx context.Context, id string) error {
 	if err := p.clearBesideLog(ctx, id, "*."+id, "*."+id+".>"); err != nil {
 		return err
 	}
-	return p.purge(ctx, streams.LogStream, anyTopic.Subject(id, ">"), p.ends[streams.LogStream])
+	const anyTopic streams.Topic = "*"
+	summary := streams.TopicOut.Subject(id, tasks.SummaryToken)
+	for _, filter := range []string{anyTopic.Subject(id), anyTopic.Subject(id, ">")} {
+		counts, err := p.store.Conn.CountBySubject(ctx, streams.LogStream, filter)
+		if err != nil {
+			return err
+		}
+		delete(counts, summary) // which goes last
+		for subject, count := range counts {
+			if err := p.purgeSingly(ctx, subject, count); err != nil {
+				return err
+			}
+		}
+	}
+	return p.purge(ctx, streams.LogStream, summary, p.ends[streams.LogStream])
+}
+
+// purgeSingly removes the count messages that the log has on a subject, one by one.
+func (p *Purge) purgeSingly(ctx context.Context, subject string, count uint64) error {
+	for keep := count - 1; keep > 0; keep-- {
+		err := p.store.Conn.Do(ctx, func() error {
+			return p.store.Conn.Log.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeKeep(keep))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return p.purge(ctx, streams.LogStream, subject, p.ends[streams.LogStream])
 }
 
 // clearBesideLog removes a job's blobs, and the keys of the state that match some filters.

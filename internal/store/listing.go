@@ -124,6 +124,18 @@ func (j *Jobs) BuiltOn(ctx context.Context) (map[string]bool, error) {
 	return ids, nil
 }
 
+// CountTransient counts the transient jobs without a name, as of the last refresh. One with a name may be kept as its latest run.
+func (j *Jobs) CountTransient() (count int) {
+	j.listing.mu.Lock()
+	defer j.listing.mu.Unlock()
+	for _, e := range j.listing.entries {
+		if e.isTransient && e.name == "" && !e.isGone {
+			count++
+		}
+	}
+	return count
+}
+
 // RefreshListing reads what has become of jobs since it was last called. A service
 // calls it now and then, so that a search never has much to catch up on.
 func (j *Jobs) RefreshListing(ctx context.Context) error { return j.refreshListing(ctx, time.Minute) }
@@ -198,8 +210,9 @@ func (j *Jobs) listRecord(ctx context.Context, msg *jetstream.RawStreamMsg) erro
 	}
 	spec := record.Spec
 	j.listing.add(&listEntry{
-		seq: msg.Sequence, id: spec.ID, name: spec.Name, kind: spec.Kind, url: record.FirstURL, retryOf: spec.RetryOf, buildsOn: record.BuildsOn(),
-		submitted: record.Submitted, status: tasks.StatusRunning, text: strings.ToLower(spec.ID + "\n" + spec.Name + "\n" + record.FirstURL),
+		seq: msg.Sequence, id: spec.ID, name: spec.Name, kind: spec.Kind, url: record.FirstURL, submitted: record.Submitted,
+		retryOf: spec.RetryOf, buildsOn: record.BuildsOn(), isTransient: record.Transient, status: tasks.StatusRunning,
+		text: strings.ToLower(spec.ID + "\n" + spec.Name + "\n" + record.FirstURL),
 	})
 	return nil
 }
@@ -240,7 +253,7 @@ type listEntry struct {
 	submitted              time.Time
 	status                 tasks.Status
 	done                   int
-	isGone                 bool
+	isTransient, isGone    bool
 }
 
 func newListing() *listing {

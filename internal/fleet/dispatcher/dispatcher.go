@@ -60,8 +60,6 @@ type Config struct {
 	Retention time.Duration
 	// MaxTransient is how many jobs whose callers have waited for them are kept, unless Retention is 0. Default: 10,000.
 	MaxTransient int
-	// ExpiryInterval is the longest time between two looks for jobs to remove. Default: 1 minute.
-	ExpiryInterval time.Duration
 
 	// Destinations checks those that a new job names.
 	Destinations destination.Opener
@@ -83,7 +81,6 @@ func New(cfg Config) *Dispatcher {
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, 4)
 	cfg.SweepInterval = cmp.Or(cfg.SweepInterval, 5*time.Second)
 	cfg.CancelGrace = cmp.Or(cfg.CancelGrace, 20*time.Second)
-	cfg.ExpiryInterval = cmp.Or(cfg.ExpiryInterval, time.Minute)
 	cfg.MaxTransient = cmp.Or(cfg.MaxTransient, 10_000)
 	cfg.Stats = cmp.Or(cfg.Stats, &Stats{})
 	return &Dispatcher{cfg: cfg, id: rand.Text()}

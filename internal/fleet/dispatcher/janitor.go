@@ -27,8 +27,6 @@ type janitor struct {
 	admissionLock chan struct{}
 
 	ended map[uint64]*store.Footprint // by receipt; they never change
-	// isCrowded is set if the last pass found too many transient jobs.
-	isCrowded bool
 }
 
 func newJanitor(cfg Config) *janitor {
@@ -36,7 +34,7 @@ func newJanitor(cfg Config) *janitor {
 }
 
 func (j *janitor) run(ctx context.Context) {
-	for j.Retention > 0 && stopwatch.Sleep(ctx, j.interval()) == nil {
+	for j.Retention > 0 && j.rest(ctx) == nil {
 		if !j.leading.Load() && !j.Store.Conn.Full() {
 			continue
 		}
@@ -46,13 +44,18 @@ func (j *janitor) run(ctx context.Context) {
 	}
 }
 
-// interval is shorter once callers have left many transient jobs, which may come by the hundred in a second.
-func (j *janitor) interval() time.Duration {
-	longest := j.ExpiryInterval
-	if j.isCrowded {
-		longest = min(longest, 5*time.Second)
+// rest waits until the next pass. Transient jobs may come by the hundred in a second, so too many of them cut that short.
+func (j *janitor) rest(ctx context.Context) error {
+	interval := min(max(j.Retention/4, 100*time.Millisecond), time.Minute)
+	for left := interval; left > 0; left -= time.Second {
+		if err := stopwatch.Sleep(ctx, min(left, time.Second)); err != nil {
+			return err
+		}
+		if j.Store.Jobs.CountTransient() > j.MaxTransient+j.MaxTransient/10 {
+			break
+		}
 	}
-	return min(max(j.Retention/4, 100*time.Millisecond), longest)
+	return nil
 }
 
 func (j *janitor) pass(ctx context.Context) error {
@@ -126,9 +129,7 @@ func (j *janitor) due() []*store.Footprint {
 		summaries = append(summaries, d.Summary)
 	}
 	expired := lineage.Expired(summaries, time.Now().Add(-j.Retention))
-	surplus := j.surplus(summaries)
-	j.isCrowded = len(surplus) > 0
-	for _, d := range surplus {
+	for _, d := range j.surplus(summaries) {
 		expired[d.Summary] = true
 	}
 	return slices.DeleteFunc(slices.Collect(maps.Values(j.ended)), func(d *store.Footprint) bool { return !expired[d.Summary] })

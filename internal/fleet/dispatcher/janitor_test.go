@@ -234,7 +234,8 @@ func TestOnlyTheLatestTransientJobsAreKept(t *testing.T) {
 	stop()
 
 	logger, _ := testkit.Logger(t)
-	cfg := dispatcher.Config{Store: r.Store, Rules: r.Rules, Retention: time.Hour, MaxTransient: 1, ExpiryInterval: time.Millisecond, Logger: logger}
+	cfg := dispatcher.Config{Store: r.Store, Rules: r.Rules, Retention: time.Hour, MaxTransient: 1, Logger: logger}
+	testkit.Check(t, r.Jobs.RefreshListing(ctx)) // as a service does every second
 	r.run(dispatcher.New(cfg).Run)
 	r.awaitJobs("latest", "submitted", "tracked")
 	js := r.jetStream()

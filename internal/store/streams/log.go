@@ -124,7 +124,13 @@ func Read[T any](ctx context.Context, c *Conn, subject string) (*T, error) {
 }
 
 // Subjects lists the subjects of a stream that match filter and hold a message.
-func (c *Conn) Subjects(ctx context.Context, name, filter string) (subjects []string, err error) {
+func (c *Conn) Subjects(ctx context.Context, name, filter string) ([]string, error) {
+	counts, err := c.CountBySubject(ctx, name, filter)
+	return slices.Collect(maps.Keys(counts)), err
+}
+
+// CountBySubject is Subjects with the number of messages on each.
+func (c *Conn) CountBySubject(ctx context.Context, name, filter string) (counts map[string]uint64, err error) {
 	err = c.Do(ctx, func() error {
 		stream, err := c.JetStream.Stream(ctx, name) // a handle of its own, since Info writes to it
 		if err != nil {
@@ -132,11 +138,11 @@ func (c *Conn) Subjects(ctx context.Context, name, filter string) (subjects []st
 		}
 		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
 		if err == nil {
-			subjects = slices.Collect(maps.Keys(info.State.Subjects))
+			counts = info.State.Subjects
 		}
 		return err
 	})
-	return subjects, err
+	return counts, err
 }
 
 // A reader of the log is sent this much at a time. With a limit on bytes alone,
