@@ -175,7 +175,8 @@ services:
     image: ${POSTGRES_IMAGE:-postgres:18-alpine}
     environment:
       POSTGRES_USER: trawl
-      POSTGRES_PASSWORD: # without it, the server does not start
+      # Without it, the server does not start.
+      POSTGRES_PASSWORD:
     user: "70:70" # the image's own
     init: true
     volumes: ["postgres:/var/lib/postgresql"]

@@ -47,7 +47,7 @@ func TestAFleetWorksInAnAccountThatRequiresMaxBytesAndTakesSmallMessages(t *test
 	rows := filepath.Join(t.TempDir(), "rows.csv")
 	testkit.Check(t, os.WriteFile(rows, fmt.Appendf(nil, "url,note\n%s/p/oak-bell,%s\n", site.URL, strings.Repeat("note ", 8000)), 0o600))
 	row := f.start("trawl", "scrape", "--rows", rows, "--json").exits(0).feed().Results[0]
-	testkit.Equal(t, "a row that is larger than a message", strings.Count(string(row.Input), "note "), 7999)
+	testkit.Equal(t, "a row that is larger than a message", strings.Count(string(row.Input), "note "), 8000)
 }
 
 func TestAnAccountThatIsTooTightIsNoOutage(t *testing.T) {

@@ -83,7 +83,7 @@ func greetHTTP(in *bufio.Reader, out io.Writer) string {
 	return req.Host
 }
 
-// greetSOCKS speaks RFC 1928 and RFC 1929, for IPv4 alone.
+// greetSOCKS speaks RFC 1928 and RFC 1929, for IPv4 and for names.
 func greetSOCKS(in *bufio.Reader, out io.Writer) string {
 	read := func(n byte) []byte {
 		data := make([]byte, n)
@@ -97,10 +97,16 @@ func greetSOCKS(in *bufio.Reader, out io.Writer) string {
 		return ""
 	}
 	fmt.Fprint(out, "\x01\x00")
-	if read(4)[3] != 1 {
-		return "not an IPv4 address"
+	var host string
+	switch read(4)[3] {
+	case 1:
+		host = net.IP(read(4)).String()
+	case 3:
+		host = string(read(read(1)[0]))
+	default:
+		return "neither an IPv4 address nor a name"
 	}
-	target := read(6)
+	port := binary.BigEndian.Uint16(read(2))
 	fmt.Fprint(out, "\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00")
-	return netip.AddrPortFrom(netip.AddrFrom4([4]byte(target)), binary.BigEndian.Uint16(target[4:])).String()
+	return fmt.Sprint(host, ":", port)
 }

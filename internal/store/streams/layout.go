@@ -81,9 +81,6 @@ func (c *Conn) setUp(ctx context.Context) (s handles, err error) {
 			err = fmt.Errorf("%w: the server must run with JetStream (nats-server -js)", err)
 		}
 	}()
-	if err := c.checkPayload(); err != nil {
-		return s, err
-	}
 	s.Log, err = c.ensureStream(ctx, logConfig())
 	if err != nil {
 		return s, err
@@ -118,7 +115,7 @@ func (c *Conn) setUp(ctx context.Context) (s handles, err error) {
 			return s, fmt.Errorf("open the %s consumer: %w", role, err)
 		}
 	}
-	return s, nil
+	return s, c.checkPayload() // last, since an account's own limit is told after the greeting
 }
 
 func (c *Conn) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (jetstream.Stream, error) {
