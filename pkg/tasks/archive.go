@@ -38,7 +38,7 @@ func (j *Job) checkFromSource() error {
 	case j.From != "" && len(j.FromParts) > 0:
 		return Invalidf("from", "cannot be given beside from_parts; keep one")
 	case IsWARCName(j.From):
-		return Invalidf("from", "%.100q is a file, and a fleet reads no path; give it to --from, or send it and name it in from_parts", j.From)
+		return Invalidf("from", "%.100q is a file, and a fleet reads no path; give it to --from, or send it for from_parts", j.From)
 	case len(j.From) > maxLabelBytes || strings.ContainsFunc(j.From, unicode.IsControl):
 		return Invalidf("from", "must be the id or the name of an archived job")
 	case j.From != "" && j.From == j.ID:

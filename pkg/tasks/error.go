@@ -72,7 +72,7 @@ const (
 	CodeTooLarge       Code = "too_large"       // the page is over a size or depth limit
 	CodeNeedsOCR       Code = "needs_ocr"       // a PDF is all pictures, whose text was not recognised
 	CodeUnreadableFile Code = "unreadable_file" // a document is damaged or has a password, or a file to convert cannot be opened
-	CodeNotArchived    Code = "not_archived"    // the job asks for it by its URL, or as rendered, and its archive lacks that or has only a part
+	CodeNotArchived    Code = "not_archived"    // the job asks for it, and the archive that it reads lacks all or a part of it
 	CodeInvalidRow     Code = "invalid_row"     // a value of its row does not fit the place where the job uses it
 	CodeBrowser        Code = "browser"         // the browser is missing, busy or crashed
 	CodeNeedsBrowser   Code = "needs_browser"   // HTTP was not enough, and render is never

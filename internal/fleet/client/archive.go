@@ -70,7 +70,7 @@ func WriteProof(ctx context.Context, s *store.Store, r *tasks.Result, out io.Wri
 			return nil, nil, err
 		}
 		if c == nil && !spec.Archive && !record.HoldsSource {
-			return nil, nil, tasks.Errorf(tasks.CodeNotArchived, "the archive of %s does not have %.300s, or has expired", record.From, address)
+			return nil, nil, tasks.Errorf(tasks.CodeNotArchived, "the job %s has expired, or lacks %.300s", record.From, address)
 		}
 		if c == nil || c.Lacks != "" {
 			return nil, nil, tasks.Errorf(tasks.CodeNotArchived, "the archive does not have the page %.300s", address)

@@ -116,7 +116,7 @@ func pagesOfJob(ctx context.Context, s *store.Store, reader *message.JobRecord) 
 	case record == nil:
 		return nil, cmp.Or(err, lineage.CheckArchive(id, nil))
 	case record.Spec.HasRows() && len(record.Spec.Actions) > 0:
-		return nil, tasks.Invalidf("from", "the job %s took actions for each of its rows, so a URL does not say which of its pages is meant", id)
+		return nil, tasks.Invalidf("from", "the job %s took actions for each of its rows, so one URL has many pages in its archive", id)
 	case !reader.Spec.WholeArchive:
 		return nil, nil
 	}
@@ -148,7 +148,7 @@ func (l *leader) storeStarts(ctx context.Context, spec *tasks.Job, pages []store
 	case len(starts) == 0:
 		return tasks.Invalidf("include", "with exclude, it leaves none of the archive's %d pages, such as %.200s", len(pages), pages[0].URL)
 	case len(starts) > tasks.MaxURLs:
-		return tasks.Invalidf("from", "the archive has %d pages and the limit is %d; read it in parts, with include", len(starts), tasks.MaxURLs)
+		return tasks.Invalidf("from", "the archive has %d pages and the limit is %d; choose some with include", len(starts), tasks.MaxURLs)
 	}
 	return l.Store.Dispatch.PutStarts(ctx, spec.ID, pages)
 }

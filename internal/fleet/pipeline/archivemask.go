@@ -72,6 +72,7 @@ func (t *Task) maskBody(ctx context.Context, c *capture.Capture) {
 		break
 	}
 	if len(decoded.Body) > capture.MaxBytes { // the rest has not been searched
-		c.Header, c.Body, c.Lacks = decoded.Header, t.maskFile(decoded.Body[:capture.CutBytes]), "it was too large to be searched for secrets"
+		c.Header, c.Body = decoded.Header, t.maskFile(decoded.Body[:capture.CutBytes])
+		c.Lacks = "it was too large to be searched for secrets"
 	}
 }

@@ -24,7 +24,7 @@ func ArchiveNamed(jobs []*tasks.Summary, from string) (id string, refusal error)
 	case complete != nil:
 		return complete.Job, nil
 	case latest != nil:
-		return "", tasks.Invalidf("from", "no archived run of %q is complete; to read what the latest has, give its id, %s", from, latest.Job)
+		return "", tasks.Invalidf("from", "no archived run of %q is complete; to read the latest, give its id, %s", from, latest.Job)
 	}
 	return "", CheckArchive(from, nil)
 }

@@ -153,8 +153,9 @@ func (x *index) choose() map[int][]*entry {
 			bodyOf[e] = cmp.Or(bodies[e.refersToID], bodies[e.digest])
 		}
 		// A 304 says only that the page is as it was.
-		if earlier := chosen[e.refersToKey]; bodyOf[e] == 0 && e.digest == "" && earlier != nil && (earlier.isWhole || earlier.revisit != nil) {
-			bodyOf[e] = bodyOf[earlier]
+		same := chosen[e.refersToKey]
+		if bodyOf[e] == 0 && e.digest == "" && same != nil && (same.isWhole || same.revisit != nil) {
+			bodyOf[e] = bodyOf[same]
 		}
 		if earlier := chosen[e.key]; earlier == nil || earlier.isFlawed || !e.isFlawed {
 			chosen[e.key] = e

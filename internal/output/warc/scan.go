@@ -98,9 +98,11 @@ func explain(err error, number int) error {
 // readRecord reads up to a record's block. It returns io.EOF only if the file has ended before the record.
 func readRecord(in *bufio.Reader, number int) (*record, error) {
 	version, fields, err := readHead(in)
-	isRecord := strings.HasPrefix(strings.TrimPrefix(version, "\uFEFF"), "WARC/")
+	const magic = "WARC/"
+	isRecord := strings.HasPrefix(strings.TrimPrefix(version, "\uFEFF"), magic)
+	isCutInMagic := err != nil && version == magic[:min(len(version), len(magic))]
 	switch {
-	case version == "" || strings.HasPrefix("WARC/", version) && err != nil:
+	case version == "" || isCutInMagic:
 		return nil, err
 	case !isRecord && number == 1:
 		return nil, errNotWARC
