@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -113,4 +114,34 @@ func TestAWARCByWgetGivesTheMarkdownOfACrawl(t *testing.T) {
 		testkit.Equal(t, "a crawl of "+name, markdownOf("crawl", site.URL, "--from", file), want)
 	}
 	testkit.Equal(t, "requests since wget's", len(site.AllHits()), requests)
+}
+
+func TestAJobAndItsWARCGiveTheLiveValuesWithTheSiteOff(t *testing.T) {
+	t.Parallel()
+	pages := chandlery()
+	pages["/"] += testkit.Links("/app")
+	pages["/app"] = `<div id="root"></div><script>root.innerHTML =
+		"<h1>Scripted lamp</h1><table><tr><th>Price<td>$9.50</table><p>" + "It is bright. ".repeat(20)</script>`
+	site := httptest.NewServer(pages)
+	defer site.Close()
+	f, file := newMachine(t), filepath.Join(t.TempDir(), "shop.warc.gz")
+	f.setenv("LLM_BASE_URL", testkit.NewModel(t, testkit.ReadProduct).URL)
+	valuesOf := func(args ...string) map[string]string {
+		values := map[string]string{}
+		for _, r := range f.start("trawl", append(args, "--schema", productSchema, "--json")...).exits(0).feed().Results {
+			if r.Status == tasks.StatusDone {
+				values[r.URL] = fmt.Sprint(r.Tier, " ", string(r.Data))
+			}
+		}
+		return values
+	}
+	want := valuesOf("crawl", site.URL, "--rate", "0", "--id", "live", "-o", file)
+	testkit.Contains(t, want[site.URL+"/app"], "browser", "Scripted lamp")
+	testkit.Equal(t, "products", len(want), 48+1)
+
+	site.Close()
+	for _, from := range []string{"live", file} {
+		testkit.Equal(t, "every page of "+from, valuesOf("scrape", "--from", from), want)
+		testkit.Equal(t, "a crawl of "+from, valuesOf("crawl", site.URL, "--from", from, "--learn=false"), want)
+	}
 }
