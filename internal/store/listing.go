@@ -109,6 +109,21 @@ func (j *Jobs) Running(ctx context.Context) (ids []string, err error) {
 	return ids, nil
 }
 
+// BuiltOn returns the ids of the jobs that some running job builds on.
+func (j *Jobs) BuiltOn(ctx context.Context) (map[string]bool, error) {
+	if err := j.RefreshListing(ctx); err != nil {
+		return nil, err
+	}
+	ids := map[string]bool{}
+	running, _ := j.listing.find(JobFilter{Status: tasks.StatusRunning, Limit: math.MaxInt})
+	for _, entry := range running {
+		for _, id := range entry.buildsOn {
+			ids[id] = id != ""
+		}
+	}
+	return ids, nil
+}
+
 // RefreshListing reads what has become of jobs since it was last called. A service
 // calls it now and then, so that a search never has much to catch up on.
 func (j *Jobs) RefreshListing(ctx context.Context) error { return j.refreshListing(ctx, time.Minute) }
@@ -183,7 +198,7 @@ func (j *Jobs) listRecord(ctx context.Context, msg *jetstream.RawStreamMsg) erro
 	}
 	spec := record.Spec
 	j.listing.add(&listEntry{
-		seq: msg.Sequence, id: spec.ID, name: spec.Name, kind: spec.Kind, url: record.FirstURL, retryOf: spec.RetryOf,
+		seq: msg.Sequence, id: spec.ID, name: spec.Name, kind: spec.Kind, url: record.FirstURL, retryOf: spec.RetryOf, buildsOn: record.BuildsOn(),
 		submitted: record.Submitted, status: tasks.StatusRunning, text: strings.ToLower(spec.ID + "\n" + spec.Name + "\n" + record.FirstURL),
 	})
 	return nil
@@ -220,6 +235,7 @@ type listEntry struct {
 	seq                    uint64 // of its record
 	id, name, url, retryOf string
 	text                   string // what a search looks in
+	buildsOn               []string
 	kind                   tasks.Kind
 	submitted              time.Time
 	status                 tasks.Status

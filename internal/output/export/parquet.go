@@ -38,7 +38,7 @@ func newParquetFile(job *tasks.Job) (encoder, error) {
 	f := &parquetFile{layout: dataset.NewLayout(job, reader), hasData: job.NeedsModel()}
 	f.layout.AddOutcome()
 	f.options = []parquet.WriterOption{
-		parquet.Compression(&parquet.Zstd),
+		parquet.Compression(&parquet.Snappy),
 		// These two are what every reader knows.
 		parquet.DataPageVersion(1), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
 	}
