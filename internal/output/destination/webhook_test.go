@@ -108,6 +108,8 @@ func TestAnAlertComparesTheSameRecordOfAList(t *testing.T) {
 		testkit.Equal(t, "diff", string(got.Diff), `{"/items/0/price":{"from":100,"to":80}}`)
 		testkit.Equal(t, "evidence", got.Evidence, map[string]tasks.Evidence{"/items/0/price": {Text: "€80"}})
 	}
+	testkit.Equal(t, "when only the sofa passes", typesOf(heard(t, r, tasks.Destination{On: []string{"result", "changed"}, Where: "price > 200"})),
+		[]string{"result"})
 	testkit.Equal(t, "the line for Slack", heard(t, r, tasks.Destination{On: []string{"changed"}, Format: "slack"})[0].Text,
 		"prices: changed https://shop.example/ — (new) name: Mug, price: 5 — name: Desk, price: 100 → 80 — (removed) name: Lamp, price: 10")
 }

@@ -98,11 +98,16 @@ func (s *Sink) write(ctx context.Context, r *tasks.Result) error {
 		return err
 	}
 	records, err := s.records.Records(r)
+	if s.cfg.To.Where != "" && !slices.ContainsFunc(records, hasChanged) { // what has changed in a list does not pass
+		kinds = slices.DeleteFunc(kinds, func(kind string) bool { return kind == tasks.OnChanged })
+	}
 	for i := 0; i < len(kinds) && err == nil; i++ {
 		err = s.send(ctx, event{id: s.idOf(kinds[i], r.Task), kind: kinds[i], time: r.FetchedAt, result: narrowed, records: records})
 	}
 	return err
 }
+
+func hasChanged(record dataset.Record) bool { return record.Change != tasks.ChangeSame }
 
 // Flush has nothing to do, since Write waits for the receiver.
 func (s *Sink) Flush(context.Context) (sink.Progress, error) { return sink.Progress{Held: s.held}, nil }
