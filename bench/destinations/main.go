@@ -1,6 +1,6 @@
 //go:build linux
 
-// Destinations measures how fast results reach PostgreSQL, Parquet and SQLite, and in how much memory.
+// Destinations measures how fast results reach PostgreSQL and Parquet, and in how much memory.
 //
 //	make build postgres && go run ./bench/destinations [sinks] [crawl]
 //
@@ -127,7 +127,6 @@ func (b *bench) sinks(ctx context.Context) error {
 		{"PostgreSQL, new rows", table},
 		{"PostgreSQL, the same rows again", table},
 		{"Parquet", filepath.Join(b.scratch, "SIZE.parquet")},
-		{"SQLite", filepath.Join(b.scratch, "SIZE.sqlite")},
 	} {
 		_, smallMemory, err := measure(ctx, strings.Replace(to.output, "SIZE", "small", 1), b.results/10)
 		if err != nil {
