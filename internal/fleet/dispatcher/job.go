@@ -28,6 +28,10 @@ type job struct {
 	cursor  uint64   // the last input handled; 0 until the start URLs are in
 	pending []change // applied, and not yet in the journal
 
+	// makeWay, which is set while the job is starting, returns once the other jobs have had a turn.
+	makeWay    func() error
+	earlyHalts []store.Input // those that came before it had all its first tasks
+
 	tasks              map[taskID]*task // every id seen; nil unless the task is open
 	familiar           map[string]bool  // some links that have a task, as they were written
 	open, openSitemaps int
@@ -50,7 +54,7 @@ type job struct {
 	losses      message.Losses
 	unreported  bool // the summary has changed since progress was published
 
-	sched   *scheduler // nil while the journal is replayed
+	sched   *scheduler // nil while the journal is replayed, or the first tasks are made
 	atWork  semaphore  // tasks that have a ticket out
 	backlog semaphore  // tasks that mappers have handed to agent workers
 	shares  map[message.Role]*share
@@ -303,11 +307,16 @@ func (j *job) unschedule(t *task) {
 // attach hands the open tasks to a scheduler, and keeps it up to date from then on.
 func (j *job) attach(sched *scheduler) {
 	j.sched = sched
-	open := slices.DeleteFunc(slices.Collect(maps.Values(j.tasks)), func(t *task) bool { return t == nil })
-	slices.SortFunc(open, func(a, b *task) int { return cmp.Compare(a.order, b.order) })
-	for _, t := range open {
+	for _, t := range j.openTasks() {
 		j.schedule(t)
 	}
+}
+
+// openTasks returns them in the order in which they were made.
+func (j *job) openTasks() []*task {
+	open := slices.DeleteFunc(slices.Collect(maps.Values(j.tasks)), func(t *task) bool { return t == nil })
+	slices.SortFunc(open, func(a, b *task) int { return cmp.Compare(a.order, b.order) })
+	return open
 }
 
 // detach takes the tasks that a halt left open away from the scheduler.

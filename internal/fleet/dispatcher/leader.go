@@ -36,9 +36,11 @@ type leader struct {
 	touched map[*job]bool   // those that may have changed since the last commit, or ended
 	sched   *scheduler
 
-	parked   map[uint64]*parked // by receipt
-	unparked chan *parked
-	checking sync.WaitGroup
+	parked      map[uint64]bool // the receipts of the drafts that are being checked
+	parkedBytes int
+	unparked    chan *draft
+	checking    sync.WaitGroup
+	starting    []*start
 
 	hadRoom time.Time // when the store was last found to have room
 }
@@ -47,7 +49,7 @@ func newLeader(cfg Config, lease *store.Lease, janitor *janitor) *leader {
 	return &leader{
 		Config: cfg, lease: lease, janitor: janitor, inputs: make(chan store.Input, maxBatch),
 		jobs: map[string]*job{}, touched: map[*job]bool{}, sched: newScheduler(cfg.Rate, cfg.Concurrency),
-		parked: map[uint64]*parked{}, unparked: make(chan *parked, maxParked),
+		parked: map[uint64]bool{}, unparked: make(chan *draft, maxParked),
 	}
 }
 
@@ -58,6 +60,7 @@ func (l *leader) run(ctx context.Context) error {
 		return fmt.Errorf("restore: %w", err)
 	}
 	defer l.checking.Wait()
+	defer l.dropStarts()
 	group, ctx := errgroup.WithContext(ctx)
 	cursor := l.cursor
 	group.Go(func() error { return l.Store.Dispatch.ReadInputs(ctx, cursor, l.inputs) })
@@ -112,7 +115,9 @@ func (l *leader) open(ctx context.Context, record *message.JobRecord) error {
 	if err != nil {
 		return fmt.Errorf("open the journal of %s: %w", j.spec.ID, err)
 	}
-	j.attach(l.sched)
+	if j.cursor != 0 { // or its start does, once it has all its first tasks
+		j.attach(l.sched)
+	}
 	l.jobs[j.spec.ID], l.touched[j] = j, true
 	return nil
 }
@@ -149,8 +154,10 @@ func (l *leader) loop(ctx context.Context, reconnects uint64) error {
 			err = context.Cause(ctx)
 		case in := <-l.inputs:
 			err = l.handleBatch(ctx, in)
-		case p := <-l.unparked:
-			err = l.unpark(ctx, p)
+		case d := <-l.unparked:
+			err = l.unpark(ctx, d)
+		case <-l.startsWaiting():
+			err = l.runNextSlice()
 		case <-wake:
 		case <-tick.C:
 			err = l.tick(ctx)
@@ -186,6 +193,12 @@ func (l *leader) handle(ctx context.Context, in store.Input) error {
 	// A new leader rereads the inputs since the last checkpoint, and some are in the journal.
 	j := l.jobs[in.Job]
 	if j == nil || in.Seq <= j.cursor {
+		return nil
+	}
+	if j.cursor == 0 { // none of its tasks has run yet
+		if _, isHalt := in.Body.(*message.Halt); isHalt {
+			j.earlyHalts = append(j.earlyHalts, in)
+		}
 		return nil
 	}
 	j.cursor, l.touched[j] = in.Seq, true
@@ -231,14 +244,6 @@ func (j *job) writeEntry(ctx context.Context) error {
 	return nil
 }
 
-// commitIfLarge commits while j is being admitted, so that a million tasks are never in memory twice.
-func (l *leader) commitIfLarge(ctx context.Context, j *job) error {
-	if len(j.pending) < admitSlice {
-		return nil
-	}
-	return l.commit(ctx)
-}
-
 // release hands out what may run now. The channel fires when more may.
 func (l *leader) release(ctx context.Context) (<-chan time.Time, error) {
 	// After a stall another may lead, and a ticket from here would run its task twice.
@@ -267,6 +272,9 @@ func (l *leader) release(ctx context.Context) (<-chan time.Time, error) {
 func (l *leader) finishJobs(ctx context.Context) error {
 	defer clear(l.touched)
 	for j := range l.touched {
+		if j.cursor == 0 {
+			continue
+		}
 		if err := l.addFinalTasks(ctx, j); err != nil {
 			return err
 		}

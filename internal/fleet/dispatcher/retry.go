@@ -70,7 +70,10 @@ func (l *leader) inherit(ctx context.Context, j *job) error {
 			}
 		}
 		j.decide(change{Inherited: entries})
-		return l.commitIfLarge(ctx, j)
+		if len(j.pending) < startSlice {
+			return nil
+		}
+		return j.endSlice(ctx)
 	})
 }
 

@@ -160,23 +160,23 @@ func (l *leader) startRows(ctx context.Context, j *job, rows rowset.Rows, urlCol
 		if err == nil {
 			err = a.admit(row)
 		}
-		if err == nil && (len(j.pending) >= admitSlice || a.bytes >= maxEntryBytes) {
+		if err == nil && (len(j.pending) >= startSlice || a.bytes >= maxEntryBytes) {
 			err = a.flush(ctx)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return a.flush(ctx)
+	return a.Store.Results.PutAll(ctx, a.skipped)
 }
 
-// flush stores the results of skipped rows before the journal says that they have them.
+// flush ends a slice. It stores the results of skipped rows before the journal says that they have them.
 func (a *rowAdmission) flush(ctx context.Context) error {
 	if err := a.Store.Results.PutAll(ctx, a.skipped); err != nil {
 		return err
 	}
 	a.skipped, a.bytes = nil, 0
-	return a.commit(ctx)
+	return a.job.endSlice(ctx)
 }
 
 func (a *rowAdmission) admit(row rowset.Row) error {

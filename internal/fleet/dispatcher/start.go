@@ -1,0 +1,149 @@
+package dispatcher
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+// startSlice is about how many of a new job's tasks are made, or scheduled, before the other jobs get a turn.
+const startSlice = 2000
+
+var errStartDropped = errors.New("the start of a job was dropped")
+
+// A start is the making of a job's first tasks. It is a coroutine of the leader, so a
+// million URLs hold up no other job for longer than a slice, and nothing needs a lock.
+type start struct {
+	receipt uint64
+	// resume runs the next slice, and reports whether there are more. drop ends the start between two.
+	resume func() (struct{}, bool)
+	drop   func()
+	err    error
+}
+
+// begin runs the first slice of a job's start, which is all of a small one.
+func (l *leader) begin(ctx context.Context, j *job, d *draft, urlColumn string) error {
+	s := &start{receipt: d.Seq}
+	s.resume, s.drop = iter.Pull(func(yield func(struct{}) bool) {
+		j.makeWay = func() error {
+			if !yield(struct{}{}) {
+				return errStartDropped
+			}
+			return nil
+		}
+		s.err = l.start(ctx, j, d, urlColumn)
+		j.makeWay = nil
+	})
+	return l.runSlice(s)
+}
+
+// runSlice resumes a start, and puts it at the back of the line unless it has ended.
+func (l *leader) runSlice(s *start) error {
+	if _, hasMore := s.resume(); hasMore {
+		l.starting = append(l.starting, s)
+	}
+	return s.err
+}
+
+// startsWaiting returns a channel that is ready if a start has a slice to run.
+func (l *leader) startsWaiting() <-chan struct{} {
+	if len(l.starting) == 0 {
+		return nil
+	}
+	ready := make(chan struct{})
+	close(ready)
+	return ready
+}
+
+func (l *leader) runNextSlice() error {
+	s := l.starting[0]
+	l.starting = l.starting[1:]
+	return l.runSlice(s)
+}
+
+func (l *leader) dropStarts() {
+	for _, s := range l.starting {
+		s.drop()
+	}
+}
+
+// start makes a job's first tasks, and only then lets them run. After a crash, it passes over those that are there.
+func (l *leader) start(ctx context.Context, j *job, d *draft, urlColumn string) error {
+	if j.spec.RetryOf != "" {
+		if err := l.inherit(ctx, j); err != nil {
+			return err
+		}
+	}
+	if err := l.startURLs(ctx, j, d.urls); err != nil {
+		return err
+	}
+	if err := l.startRows(ctx, j, d.rows, urlColumn); err != nil {
+		return err
+	}
+	j.cursor, l.touched[j] = d.Seq, true
+	if err := j.writeEntry(ctx); err != nil { // its cursor says that the job has all its first tasks
+		return err
+	}
+	l.Logger.InfoContext(ctx, "job accepted", "job", j.spec.ID, "kind", j.spec.Kind, "urls", len(d.urls))
+	if _, err := l.Store.Jobs.PutVerdict(ctx, d.Seq, message.Verdict{Job: j.spec.ID}); err != nil {
+		return err
+	}
+	for _, in := range j.earlyHalts {
+		j.onHalt(in.Body.(*message.Halt), in.Time)
+	}
+	if err := l.commit(ctx); err != nil {
+		return err
+	}
+	return l.attachInSlices(j)
+}
+
+func (l *leader) startURLs(ctx context.Context, j *job, urls []string) error {
+	over := map[string]int{}
+	if j.spec.WholeArchive {
+		pages, err := l.Store.Dispatch.StartsOf(ctx, j.spec.ID)
+		if err != nil {
+			return err
+		}
+		urls = startsAmong(j.spec, pages, over)
+	}
+	for some := range slices.Chunk(urls, startSlice) {
+		j.start(some, over)
+		if len(some) == startSlice {
+			if err := j.endSlice(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	for site, n := range over {
+		j.decide(change{Drop: &drop{site, map[tasks.DropReason]int{tasks.DropLimit: n}}})
+	}
+	return nil
+}
+
+// endSlice writes what a start has decided so far, so that a million tasks are never in memory twice, and lets other jobs go on.
+func (j *job) endSlice(ctx context.Context) error {
+	if len(j.pending) > 0 {
+		if err := j.writeEntry(ctx); err != nil {
+			return err
+		}
+	}
+	return j.makeWay()
+}
+
+// attachInSlices is [job.attach] for a job that is starting. It may be canceled, and end, between two slices.
+func (l *leader) attachInSlices(j *job) error {
+	j.sched = l.sched
+	for i, t := range j.openTasks() {
+		if i > 0 && i%startSlice == 0 {
+			if err := j.makeWay(); err != nil || l.jobs[j.spec.ID] != j {
+				return err
+			}
+		}
+		j.schedule(t)
+	}
+	return nil
+}
