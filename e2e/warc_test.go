@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -130,7 +131,9 @@ func TestAJobAndItsWARCGiveTheLiveValuesWithTheSiteOff(t *testing.T) {
 		values := map[string]string{}
 		for _, r := range f.start("trawl", append(args, "--schema", productSchema, "--json")...).exits(0).feed().Results {
 			if r.Status == tasks.StatusDone {
-				values[r.URL] = fmt.Sprint(r.Tier, " ", string(r.Data))
+				var data any // decoded, since the model writes 82.50 where a recipe writes 82.5
+				testkit.Check(t, json.Unmarshal(r.Data, &data))
+				values[r.URL] = fmt.Sprint(r.Tier, " ", data)
 			}
 		}
 		return values
