@@ -3,7 +3,7 @@ PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
 BENCH ?= peers fleet api extract snapshot quality documents sites miniwob destinations
 
-.PHONY: test-warc test-interop
+.PHONY: test-warc test-interop test-openapi
 .PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 axe tesseract desktop
 
 build: ## Build the four programs into bin/
@@ -43,6 +43,11 @@ test-interop: ## Put Parquet files before pyarrow and DuckDB, and webhooks befor
 	tools/.venv-interop/bin/pip install --quiet --disable-pip-version-check -r tools/interop-requirements.txt
 	PATH="$(CURDIR)/tools/.venv-interop/bin:$$PATH" go test -count=1 -tags interop -run Interop $(TESTFLAGS) ./internal/output/destination
 
+test-openapi: ## Generate a Python client from the API's document, and run a job with it
+	python3 -m venv tools/.venv-openapi
+	tools/.venv-openapi/bin/pip install --quiet --disable-pip-version-check openapi-python-client==0.29.1
+	PATH="$(CURDIR)/tools/.venv-openapi/bin:$$PATH" go test -count=1 -tags openapi -run GeneratedPython $(TESTFLAGS) ./e2e
+
 seccomp: ## Write the seccomp profile for Chromium's sandbox again, on Linux
 	go -C tools run ./seccomp >k8s/seccomp/chromium.json
 
@@ -51,7 +56,7 @@ bench: build browser redis postgres ## Measure every figure in the manual; BENCH
 	test -z "$$missed" || { echo "Failed, or missed a target:$$missed" >&2; exit 1; }
 
 lint: ## Check the Go, the JavaScript and the Python
-	go vet -tags live,deploy,warc,interop ./...
+	go vet -tags live,deploy,warc,interop,openapi ./...
 	GOOS=windows go build ./pkg/browserfleet ./internal/page/ocr
 	go mod tidy -diff
 	go -C tools mod tidy -diff

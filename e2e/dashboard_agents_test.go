@@ -72,6 +72,8 @@ func readTheBalance(r *testkit.Request) testkit.Answer {
 	switch {
 	case len(r.Tools) == 0:
 		return testkit.NotFound()
+	case r.Ref("textbox", "Account") != "" && r.Turn() == 0: // which is for a person
+		return testkit.Call("type", "ref", r.Ref("textbox", "Type the word"), "text", "a guess")
 	case r.Ref("textbox", "Account") != "":
 		return testkit.Call("type", "ref", r.Ref("textbox", "Account"), "text", " for Ann", "submit", true)
 	}
@@ -84,6 +86,7 @@ func TestATextCaptchaIsAnsweredInTheDashboard(t *testing.T) {
 	f.setenv("LLM_BASE_URL", testkit.NewModel(t, readTheBalance).URL)
 	v := f.view(f.serve())
 	answer := func(word string) {
+		t.Helper()
 		v.holds("the field can be used", `document.querySelector("fieldset:enabled [aria-label=Answer]") && !document.querySelector("[inert]")`)
 		v.fill("[aria-label=Answer]", word)
 		v.press(input.Enter)

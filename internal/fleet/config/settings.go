@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -21,8 +22,10 @@ import (
 	"github.com/joho/godotenv"
 	"github.com/spf13/pflag"
 
+	"github.com/trawlfleet/trawl/internal/crawl/robotscache"
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
+	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
@@ -43,8 +46,10 @@ type Settings struct {
 	HTTP      string // "" is off
 	API       string
 	APITokens []apitoken.Token
-	SearXNG   string
 	Traces    TraceSettings
+
+	SearXNG       string
+	WebhookSecret string
 
 	Rate         float64
 	Concurrency  int
@@ -55,6 +60,8 @@ type Settings struct {
 	OwnServers   []string
 	Robots       string
 	Proxies      string
+	ProxyByName  bool
+	Contact      string
 	SecretsFile  string
 	MaxWaiting   int
 	MinApprove   string
@@ -232,6 +239,7 @@ func (s *Settings) check() error {
 		{"http", "off, or an address like " + DefaultHTTPAddress, s.HTTP == "" || isAddress(s.HTTP)},
 		{"api", "on, off or auto", slices.Contains([]string{"on", "off", "auto"}, s.API)},
 		{"searxng-url", "an http or https URL, like http://searxng:8080", s.SearXNG == "" || s.SearXNGURL() != nil},
+		{"webhook-secret", "the name of a secret, like HOOK, and not its value", s.WebhookSecret == "" || secretref.ValidName(s.WebhookSecret)},
 		{"browser-idle", "positive", s.BrowserIdle > 0},
 		{"browser-sandbox", "auto, required or preferred", slices.Contains([]string{"auto", "required", "preferred"}, s.BrowserSandbox)},
 		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},
@@ -240,6 +248,8 @@ func (s *Settings) check() error {
 		{"max-waiting", "from 0 to 10000", s.MaxWaiting >= 0 && s.MaxWaiting <= most},
 		{"min-approve", "none, sensitive or writes", slices.Contains([]string{"none", "sensitive", "writes"}, s.MinApprove)},
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
+		{"contact", "a URL or an e-mail address in ASCII, like https://example.com/crawler", s.Contact == "" || contactPattern.MatchString(s.Contact)},
+		{"proxy-by-name", "used with --proxies (TRAWL_PROXIES)", !s.ProxyByName || s.Proxies != ""},
 		{"grace", "0s or more", s.Grace >= 0},
 		{
 			"llm-reasoning-effort", "none, minimal, low, medium, high, xhigh or max",
@@ -270,6 +280,17 @@ func (s *Settings) SearXNGURL() *url.URL {
 		return nil
 	}
 	return u
+}
+
+// contactPattern leaves out the brackets and the backslash, which would end or bend the comment in a user agent.
+var contactPattern = regexp.MustCompile(`^(https?://|[!-'*-\[\]-~]{1,64}@)[!-'*-\[\]-~]{1,200}$`)
+
+// Signature returns what ends the user agent of every request, or "" without a contact.
+func (s *Settings) Signature() string {
+	if s.Contact == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s (+%s)", robotscache.Token, s.Contact)
 }
 
 func isAddress(address string) bool {
