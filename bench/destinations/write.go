@@ -19,6 +19,8 @@ import (
 const schema = `{"type":"object","properties":{"sku":{"type":"string"},"name":{"type":"string"},"price":{"type":"number"},
 	"stock":{"type":"integer"},"on_sale":{"type":"boolean"},"sizes":{"type":"array","items":{"type":"string"}}}}`
 
+const product = `{"sku":"L-%07d","name":"Brass reading lamp no. %[1]d","price":%d.95,"stock":%d,"on_sale":%t,"sizes":["S","M"]}`
+
 func openOutput(ctx context.Context, output string, job *tasks.Job) (sink.Sink, error) {
 	if destination.IsTyped(output) {
 		return destination.Typed{}.Open(ctx, destination.Delivery{Job: job, Submitted: time.Now(), To: tasks.Destination{To: output}})
@@ -39,8 +41,7 @@ func writeResults(ctx context.Context, output string, count int) error {
 		err := to.Write(ctx, &tasks.Result{
 			Job: job.ID, Task: fmt.Sprintf("%016x", i), URL: fmt.Sprintf("https://shop.example/products/lamp-%d", i),
 			Status: tasks.StatusDone, FetchedAt: time.Now().Truncate(time.Second),
-			Data: fmt.Appendf(nil, `{"sku":"L-%07d","name":"Brass reading lamp no. %[1]d","price":%d.95,"stock":%d,"on_sale":%t,"sizes":["S","M"]}`,
-				i, i%500, i%40, i%3 == 0),
+			Data: fmt.Appendf(nil, product, i, i%500, i%40, i%3 == 0),
 		})
 		if err != nil {
 			return err

@@ -70,7 +70,8 @@ func (s *session) prepareDestination(ctx context.Context, p *printer, explode st
 	if explode != "" {
 		return usagef("--explode makes rows of a .csv or .xlsx file, and -o names none; leave it out")
 	}
-	typed := destination.Typed{Variable: s.settings.Variable, SecretsFile: cmp.Or(s.settings.SecretsFile, s.settings.Variable("TRAWL_SECRETS_FILE"))}
+	secretsFile := cmp.Or(s.settings.SecretsFile, s.settings.Variable("TRAWL_SECRETS_FILE")) // `trawl results` has no flag for it
+	typed := destination.Typed{Variable: s.settings.Variable, SecretsFile: secretsFile}
 	to := tasks.Destination{To: p.output}
 	p.output = shownOutput(p.output)
 	p.connect = func(ctx context.Context, submitted time.Time) (sink.Sink, error) {

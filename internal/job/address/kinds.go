@@ -129,7 +129,7 @@ func (a *Address) readS3(u *url.URL) (err error) {
 	case path.Ext(a.Path) == "":
 		return errors.New("must end in a name with a file's format, like s3://BUCKET/PREFIX/prices.parquet")
 	case path.Clean("/"+a.Path) != "/"+a.Path || len(a.Path) > maxKeyBytes:
-		return fmt.Errorf("must have a path of at most %d bytes, without // or a part that is . or ..", maxKeyBytes)
+		return fmt.Errorf("must have a path of at most %d bytes, without //, /./ or /../ in it", maxKeyBytes)
 	case (a.User == "") != (a.Password == ""):
 		return errors.New("must have both parts of its credentials, like s3://KEY_ID:{{secret:NAME}}@BUCKET/prices.parquet")
 	case !regionName.MatchString(a.Region):

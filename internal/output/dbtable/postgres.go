@@ -102,8 +102,8 @@ type postgres struct{ conn *pgx.Conn }
 
 // begin has each statement use the table's indexes. The planner knows nothing of a temporary table,
 // and would read all of the user's for each batch. It also bounds how long a lost client can hold the lock.
-const begin = `BEGIN; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off;
-	SET LOCAL idle_in_transaction_session_timeout = '1min'`
+const begin = `BEGIN; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL enable_seqscan = off;
+	SET LOCAL jit = off; SET LOCAL idle_in_transaction_session_timeout = '1min'`
 
 func (p postgres) transact(ctx context.Context, table []string, commits bool, body func() error) error {
 	if err := p.exec(ctx, begin); err != nil {

@@ -131,7 +131,8 @@ func (t table) compare(db database, stored []storedColumn) (missing []dataset.Co
 		case has.Name == versionColumn && t.appends:
 			return nil, sink.Refusef("the table has one row for each record; leave out mode=append, or name another table")
 		case i < 0 && has.IsRequired:
-			return nil, sink.Refusef("the column %.70q needs a value, and the job has none for it; give it a default, or name another table", has.Name)
+			return nil, sink.Refusef("the column %.70q needs a value, and the job has none for it; "+
+				"give it a default, or name another table", has.Name)
 		case i < 0:
 			continue
 		}
@@ -182,7 +183,8 @@ const (
 			OR t."change" = 'removed' AND t.job = excluded.job AND t.trawl_page <> excluded.trawl_page`
 
 	// A row is removed if a later reading of its page lacks it. That reading may be in the table, if this job is late.
-	markRemoved = `UPDATE %[1]s AS t SET "change" = 'removed', partial = NULL, trawl_version = v.mark, job = v.job, fetched_at = v.fetched_at
+	markRemoved = `UPDATE %[1]s AS t
+		SET "change" = 'removed', partial = NULL, trawl_version = v.mark, job = v.job, fetched_at = v.fetched_at
 		FROM (
 			SELECT *, row_number() OVER (PARTITION BY page ORDER BY mark DESC) AS age FROM (
 				SELECT page, mark, job, fetched_at FROM trawl_visits

@@ -123,10 +123,9 @@ func (r *run) change(path, data, diff string) *tasks.Result {
 }
 
 // correct adds a second reading of the page of a result.
-func (r *run) correct(wrong *tasks.Result, data string) *tasks.Result {
+func (r *run) correct(wrong *tasks.Result, data string) {
 	result := r.read(strings.TrimPrefix(wrong.URL, site), data)
 	result.Task, result.Corrects = wrong.Task+"1", wrong.Task
-	return result
 }
 
 func (r *run) summary() *tasks.Summary {

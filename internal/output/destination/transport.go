@@ -61,6 +61,6 @@ func (t transport) check(answer *http.Response) error {
 			return tasks.Errorf(refusal.Code, "it redirects, and Trawl %s", refusal.Message)
 		}
 	}
-	return sink.Refusef("it answered %d, with a redirect to %.20s://%.200s, and Trawl follows none; name the address that takes the results",
-		answer.StatusCode, target.Scheme, target.Host)
+	return sink.Refusef("it answered %d, with a redirect to %.20s://%.200s, and Trawl follows none; "+
+		"name the address that takes the results", answer.StatusCode, target.Scheme, target.Host)
 }

@@ -24,8 +24,8 @@ type parquetFile struct {
 	columns parquetType
 	options []parquet.WriterOption
 
-	writer *parquet.Writer // nil before the first result
-	held   int             // the bytes in the open row group
+	writer *parquet.GenericWriter[any] // nil before the first result
+	held   int                         // the bytes in the open row group
 	cells  [][]parquet.Value
 	row    parquet.Row
 }
@@ -55,7 +55,7 @@ func newParquetFile(job *tasks.Job) (encoder, error) {
 
 func (f *parquetFile) start(w io.Writer) {
 	if f.writer == nil {
-		f.writer = parquet.NewWriter(w, f.options...)
+		f.writer = parquet.NewGenericWriter[any](w, f.options...)
 	}
 }
 

@@ -57,7 +57,8 @@ func describeAsk(ask *tasks.Ask) string {
 	if ask.Action != "" {
 		about = cut(ask.Action, maxValue) + ": " + about
 	}
-	return fmt.Sprintf("waits for a person (%s) at %s — %s — Answer with %s", ask.Kind, cut(ask.URL, maxLine/3), about, export.HowToAnswer(ask))
+	return fmt.Sprintf("waits for a person (%s) at %s — %s — Answer with %s",
+		ask.Kind, cut(ask.URL, maxLine/3), about, export.HowToAnswer(ask))
 }
 
 func (f slack) describeResult(e event) string {

@@ -65,7 +65,8 @@ func StartS3(t *testing.T) *S3 {
 		s.args = append(s.args, "-"+part+".port="+ports[2*i], "-"+part+".port.grpc="+ports[2*i+1])
 	}
 	s.Addr = net.JoinHostPort(Host, ports[0])
-	s.client, err = minio.New(s.Addr, &minio.Options{Creds: credentials.NewStaticV4(S3KeyID, S3Key, ""), Region: "us-east-1", MaxRetries: 1})
+	login := credentials.NewStaticV4(S3KeyID, S3Key, "")
+	s.client, err = minio.New(s.Addr, &minio.Options{Creds: login, Region: "us-east-1", MaxRetries: 1})
 	testkit.Check(t, err)
 	t.Cleanup(func() {
 		s.Stop()
