@@ -125,7 +125,8 @@ func explain(err error) error {
 	}
 	text := fmt.Sprintf("%.300s (%.60s)", export.PlainLine(answer.Message), export.PlainLine(answer.Code))
 	switch status := answer.StatusCode; {
-	case status < 300, status >= 500, status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooManyRequests:
+	case status < 300, status >= 500, status == http.StatusRequestTimeout, status == http.StatusConflict,
+		status == http.StatusTooManyRequests:
 		return errors.New(text)
 	case answer.Code == "RequestTimeout", answer.Code == minio.BadDigest, answer.Code == minio.IncompleteBody: // a bad connection
 		return errors.New(text)
