@@ -129,6 +129,12 @@ func (l *Layout) addFormat(format tasks.Format) {
 		c.Type, read = Text, func(r *row) any { return textAt(r.Text) }
 	case tasks.FormatHTML:
 		c.Type, read = Text, func(r *row) any { return textAt(r.HTML) }
+	case tasks.FormatRawHTML:
+		c.Type, read = Text, func(r *row) any { return textAt(r.RawHTML) }
+	case tasks.FormatCleanHTML:
+		c.Type, read = Text, func(r *row) any { return textAt(r.CleanHTML) }
+	case tasks.FormatSummary:
+		c.Type, read = Text, func(r *row) any { return textAt(r.Summary) }
 	case tasks.FormatScreenshot:
 		c.Type, read = Bytes, func(r *row) any { return unlessEmpty(r.Screenshot) }
 	case tasks.FormatPDF:

@@ -232,6 +232,16 @@ func answersOfRowsStayApart(t *testing.T, tb table) {
 	testkit.Equal(t, "rows", tb.rows(`SELECT input ->> 'order', data, change FROM TBL ORDER BY 1`), []string{"1 sent NULL", "2 lost NULL"})
 }
 
+func TestEachFormOfAPagesTextHasAColumn(t *testing.T) {
+	t.Parallel()
+	r, tb := newRun(1, ""), sqliteTable(t)
+	r.job.Formats = []tasks.Format{tasks.FormatText, tasks.FormatHTML, tasks.FormatRawHTML, tasks.FormatCleanHTML, tasks.FormatSummary}
+	page := r.read("/", "")
+	page.Text, page.HTML, page.RawHTML, page.CleanHTML, page.Summary = new("a"), new("b"), new("c"), new("d"), new("e")
+	r.deliver(t, tb.to(""))
+	testkit.Equal(t, "rows", tb.rows("SELECT text, html, raw_html, clean_html, summary FROM TBL"), []string{"a b c d e"})
+}
+
 func TestSQLiteLeavesFilesAloneUntilItStores(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

@@ -60,7 +60,7 @@ func Refusef(format string, args ...any) error {
 func Size(r *tasks.Result) int {
 	const rest = 300
 	size := rest + len(r.URL) + len(r.Input) + len(r.Data) + len(r.Previous) + len(r.Diff) + len(r.Screenshot) + len(r.PDF)
-	for _, text := range []*string{r.Markdown, r.Text, r.HTML} {
+	for _, text := range []*string{r.Markdown, r.Text, r.HTML, r.RawHTML, r.CleanHTML, r.Summary} {
 		if text != nil {
 			size += len(*text)
 		}
