@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -145,4 +146,24 @@ func TestADestinationThatWillNotDoRefusesTheJobBeforeAnyRequest(t *testing.T) {
 	fleet := u.serve()
 	testkit.Contains(t, fleet.run(2, "scrape", site.URL, "--deliver", hookTo(hook.URL), "--name", "a", "--schedule", "@daily").stderr.String(), sinkserver.HookSecret)
 	testkit.Equal(t, "requests", []any{len(site.AllHits()), len(hook.Messages())}, []any{0, 0})
+}
+
+func TestTheRetryOfAFirstRunTellsOfItsNewPages(t *testing.T) {
+	t.Parallel()
+	var mended atomic.Bool
+	pages := testkit.Star(2, "page")
+	site, hook := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/1" && !mended.Load() {
+			http.NotFound(w, r)
+			return
+		}
+		pages.ServeHTTP(w, r)
+	})), sinkserver.StartReceiver(t)
+	u := newUser(t).withHookSecret(sinkserver.Host).serve()
+	u.run(0, "scrape", site.URL, "--id", "unnamed")
+	u.run(0, "crawl", site.URL, "--id", "first", "--name", "docs", "--since", "last", "--deliver", hookTo(hook.URL, "new", "changed"))
+	mended.Store(true)
+	rest := u.job(0, "retry", "first").Summary
+	testkit.Equal(t, "the retry", []any{rest.Since, rest.Changes}, []any{"", map[tasks.Change]int{tasks.ChangeNew: 1}})
+	testkit.Equal(t, "messages", typesOf(hook.Distinct()), "new new new")
 }

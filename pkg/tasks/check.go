@@ -24,7 +24,7 @@ func (j *Job) checkFinding() error {
 		return Invalidf("search", "must be words, of at most %d bytes", maxSearchBytes)
 	case j.Sitemap == SitemapOnly && j.Depth != nil && *j.Depth == 0:
 		return Invalidf("depth", "is 0, which leaves out every page of a sitemap; remove it")
-	case j.Since == SinceLast && j.Name == "":
+	case j.Since == SinceLast && j.Name == "" && j.RetryOf == "":
 		return Invalidf("since", `"last" is the previous run of the job's name, and the job has none; give it a name`)
 	case j.Since != "" && !ValidID(j.Since):
 		return Invalidf("since", `%.80q must be the id of an earlier job, or "last"`, j.Since)

@@ -127,7 +127,7 @@ func (d Destination) checkWebhook(job *Job) error {
 		case d.Format == WebhookFirecrawl: // whose events checkExtras knows
 		case !slices.Contains([]string{OnResult, OnNew, OnChanged, OnRemoved, OnAsk, OnSummary}, event):
 			return fmt.Errorf("on has %.30q, which is none of result, new, changed, removed, ask and summary", event)
-		case isChange(event) && job.Since == "":
+		case isChange(event) && !job.mayCompare():
 			return fmt.Errorf(`on has %s, which needs a job to compare with; add "since":"last" and a name, or use result`, event)
 		}
 	}
@@ -147,6 +147,10 @@ func (d Destination) checkWebhook(job *Job) error {
 
 func isChange(event string) bool { return event == OnNew || event == OnChanged || event == OnRemoved }
 
+// mayCompare reports whether a job's destinations may ask for changes. A retry keeps
+// those of its job, though the run that this was compared with may have expired.
+func (j *Job) mayCompare() bool { return j.Since != "" || j.RetryOf != "" }
+
 // checkRecords checks where and key.
 func (d Destination) checkRecords(job *Job, a *address.Address) error {
 	comparesRecords := false
@@ -159,7 +163,7 @@ func (d Destination) checkRecords(job *Job, a *address.Address) error {
 	}
 	isTable := a.Kind == address.Postgres
 	switch {
-	case comparesRecords && job.Since == "":
+	case comparesRecords && !job.mayCompare():
 		return errors.New(`where uses previous, which needs a job to compare with; add "since":"last" and a name`)
 	case len(d.Key) > 0 && len(a.Key) > 0:
 		return errors.New("key is given in the URL too; keep one")

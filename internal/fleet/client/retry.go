@@ -26,13 +26,20 @@ func Submitted(ctx context.Context, s *store.Store, id string) (tasks.Job, error
 // with the job that the other was compared with, if hasJob says that this is still there.
 func RetryOf(ctx context.Context, s *store.Store, summary *tasks.Summary, hasJob func(id string) bool) (tasks.Job, error) {
 	job, err := Submitted(ctx, s, summary.Job)
-	// Under its name, these few pages would stand in for the whole run.
-	job.Name, job.Since, job.RetryOf = "", "", summary.Job
-	job.From = summary.From // a name may stand for a later run by now
-	if err == nil && summary.Since != "" && hasJob(summary.Since) {
-		job.Since = summary.Since
+	if err != nil {
+		return job, err
 	}
-	return job, err
+	// Under its name, these few pages would stand in for the whole run.
+	job.Name, job.RetryOf = "", summary.Job
+	job.From = summary.From // a name may stand for a later run by now
+	switch {
+	case summary.Since == "": // "last" stays, so that the rest of a name's first run is new too
+	case hasJob(summary.Since):
+		job.Since = summary.Since
+	default:
+		job.Since = ""
+	}
+	return job, nil
 }
 
 // A RetryPlan says what a retry takes up, and what it leaves out.

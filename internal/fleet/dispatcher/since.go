@@ -13,7 +13,8 @@ import (
 
 // baseline returns the jobs that spec is to be compared with, or else why it cannot be.
 func (l *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, refusal, err error) {
-	if spec.Since == "" {
+	isRestOfFirstRun := spec.Since == tasks.SinceLast && spec.Name == ""
+	if spec.Since == "" || isRestOfFirstRun {
 		return nil, nil, nil
 	}
 	id := spec.Since
