@@ -16,7 +16,7 @@ func deliveryRoutes() []route {
 		about:  "List how far a job's results have come to each of its destinations.",
 		status: http.StatusOK, gives: []tasks.Delivery{},
 	}, {
-		method: http.MethodPost, path: path, name: "deliverJob", handle: deliver, needs: apitoken.Submit,
+		method: http.MethodPost, path: path, name: "deliverJob", handle: deliver, needs: apitoken.Submit, alsoNeeds: apitoken.Read,
 		about: "Send a job's results to some destinations. With none, try the pending deliveries at once, " +
 			"or if none is pending, send the results again to the job's own.",
 		takes: redelivery{}, maxBody: smallBody, status: http.StatusAccepted, gives: []tasks.Delivery{},

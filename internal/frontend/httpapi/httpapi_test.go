@@ -109,3 +109,10 @@ func TestATokenHasOnlyItsRights(t *testing.T) {
 	a.call(http.StatusForbidden, "POST /v1/jobs", "a.example", "Authorization", "Bearer one")
 	a.call(http.StatusAccepted, "POST /v1/jobs", "a.example", "Authorization", "Bearer two")
 }
+
+func TestResultsAreSentOnOnlyForATokenThatMayReadThem(t *testing.T) {
+	t.Parallel()
+	a := setup(t, "ci:submit:key-submit")
+	a.call(http.StatusAccepted, "POST /v1/jobs", `{"id":"a","url":"a.example"}`, "Authorization", "Bearer key-submit")
+	testkit.Contains(t, a.call(http.StatusForbidden, "POST /v1/jobs/a/deliveries", `{}`, "Authorization", "Bearer key-submit"), "may not read")
+}
