@@ -199,8 +199,9 @@ func TestRevisitsOutliveTheJobThatTheyReferTo(t *testing.T) {
 
 	testkit.Contains(t, u.run(0, "results", last.Summary.Job, "--proof", tagged.Task).stdout.String(), "It has a tag.")
 	testkit.Equal(t, "from the last run", pagesIn(u.job(0, "scrape", "--from", "daily")), pagesIn(last))
-	testkit.Equal(t, "from its file alone", u.job(3, "scrape", "--from", files[2]).Outcomes(site.URL),
-		map[string]string{"/": "not_archived", "/tagged": "not_archived", "/news": "done"})
+	alone := u.job(3, "scrape", "--from", files[2])
+	testkit.Equal(t, "from its file alone", alone.Outcomes(site.URL), map[string]string{"/": "not_archived", "/tagged": "not_archived", "/news": "done"})
+	testkit.Equal(t, "that is complete", alone.Summary.Complete, false)
 	joined := u.file("all.warc.gz", string(testkit.Must(os.ReadFile(files[2])))+string(testkit.Must(os.ReadFile(files[0]))))
 	testkit.Equal(t, "from two files", pagesIn(u.job(0, "scrape", "--from", joined)), pagesIn(last))
 }
@@ -262,6 +263,36 @@ func TestAResumedRunArchivesEachPageOnce(t *testing.T) {
 	for path := range pages {
 		testkit.Equal(t, "records of "+path, strings.Count(written, "WARC-Target-URI: "+site.URL+path+"\r\n"), 1)
 	}
+}
+
+func TestAJobIsNoMoreCompleteThanItsArchive(t *testing.T) {
+	t.Parallel()
+	site, file := testkit.NewSite(t, testkit.Star(9, "page")), filepath.Join(t.TempDir(), "a.warc.gz")
+	u := newUser(t).withModel(testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Say("A text") }))
+	live := u.job(3, "crawl", site.URL, "--id", "poor", "--prompt", "x", "--learn=false", "--render", "never", "--budget-tokens", "1",
+		"--slots", "1", "--concurrency", "1", "-o", file).Summary
+	testkit.Equal(t, "the live run", live.Status, tasks.StatusBudget)
+
+	for _, from := range []string{"poor", strings.Replace(file, "a.warc", "a.partial.warc", 1)} {
+		for _, args := range [][]string{{"scrape"}, {"crawl", site.URL}} {
+			why := u.job(3, append(args, "--from", from)...).Summary.Incomplete
+			testkit.Equal(t, "the code", why.Code, tasks.CodeNotArchived)
+			testkit.Contains(t, why.Message, "the job poor was incomplete")
+		}
+		testkit.Equal(t, "a page that it has", u.job(0, "scrape", site.URL, "--from", from).Summary.Complete, true)
+		testkit.Equal(t, "one that it lacks", u.job(3, "scrape", site.URL, site.URL+"/b", "--from", from).Summary.Complete, false)
+	}
+}
+
+func TestAnArchiveIsWholeThoughItsJobsModelFailed(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Star(4, "page"))
+	u := newUser(t).withModel(testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Say("This is no JSON.") }))
+	live := u.start("crawl", site.URL, "--id", "live", "--fields", "name", "--learn=false", "--render", "never", "--archive")
+	live.exits(1)
+	testkit.Contains(t, live.stderr.String(), "Incomplete: the model gave no usable answer")
+	again := u.job(0, "scrape", "--from", "live").Summary
+	testkit.Equal(t, "the job from it", []any{again.Complete, again.Tasks}, []any{true, 5})
 }
 
 func TestWhatAnArchiveCannotServeIsRefusedByName(t *testing.T) {

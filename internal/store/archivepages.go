@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 
 	"github.com/trawlfleet/trawl/internal/store/streams"
@@ -61,6 +62,28 @@ func (a *Archive) pageOf(ctx context.Context, r *tasks.Result) (ArchivedPage, er
 		return ArchivedPage{URL: r.FinalURL}, err
 	}
 	return ArchivedPage{r.URL, r.FinalURL}, nil
+}
+
+// Gap says why a job's archive may lack pages that the job set out to read. It returns "" if it lacks none.
+func (a *Archive) Gap(ctx context.Context, job *tasks.Summary) (string, error) {
+	why := job.Incomplete
+	switch {
+	case job.Complete:
+		return "", nil
+	case why == nil:
+		return fmt.Sprintf("the job %s had not ended", job.Job), nil
+	}
+	// A page that the model has failed on is in the archive all the same. In a job per site, it would have led to more.
+	hasAllPages := why.Code == tasks.CodeModel && why.Sitemaps == 0 && job.Error == nil && job.Per != tasks.PerSite
+	if hasAllPages {
+		err := a.store.Jobs.EachFailure(ctx, job.Job, func(r *tasks.Result) {
+			hasAllPages = hasAllPages && (r.Error.Code == tasks.CodeModel || !r.Error.LosesWork())
+		})
+		if hasAllPages || err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("the job %s was incomplete: %.300s", job.Job, why.Message), nil
 }
 
 func startsSubject(job string) string { return streams.TopicPage.Subject(job, "starts") }

@@ -1,11 +1,9 @@
 package client
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"hash/maphash"
 	"io"
 
 	"github.com/trawlfleet/trawl/internal/crawl/fetch"
@@ -25,28 +23,12 @@ func CheckArchived(job *tasks.Summary) error {
 	return tasks.Errorf(tasks.CodeNotArchived, "the job %s was not archived; run it again with --archive", job.Job)
 }
 
-// WriteWARC writes what a job has archived so far, as a .warc.gz file. It holds one response at a time.
+// WriteWARC writes what a job has archived so far, as a .warc.gz file.
 func WriteWARC(ctx context.Context, s *store.Store, job *tasks.Summary, out io.Writer) error {
 	if err := CheckArchived(job); err != nil {
 		return err
 	}
-	archive, seed := s.ArchiveOf(job.Job), maphash.MakeSeed()
-	idOf := func(address string) uint64 { return maphash.String(seed, capture.PageKey(address)) } // which is far smaller
-	isPage := map[uint64]bool{}
-	err := archive.EachPage(ctx, func(p store.ArchivedPage) { isPage[idOf(p.URL)] = true })
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriterSize(out, 64<<10)
-	file, err := warc.NewWriter(buffered, job)
-	if err != nil {
-		return err
-	}
-	err = archive.Each(ctx, func(c *capture.Capture) error { return file.Write(c, isPage[idOf(c.URL)]) })
-	if err != nil {
-		return err
-	}
-	return buffered.Flush()
+	return warc.WriteJob(ctx, s, job.Job, out)
 }
 
 // WriteProof writes the archived page of a result, with the evidence for its values marked, as HTML that loads and runs nothing.

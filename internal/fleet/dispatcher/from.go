@@ -117,8 +117,10 @@ func pagesOfJob(ctx context.Context, s *store.Store, reader *message.JobRecord) 
 		return nil, cmp.Or(err, lineage.CheckArchive(id, nil))
 	case record.Spec.HasRows() && len(record.Spec.Actions) > 0:
 		return nil, tasks.Invalidf("from", "the job %s took actions for each of its rows, so one URL has many pages in its archive", id)
-	case !reader.Spec.WholeArchive:
-		return nil, nil
+	}
+	reader.SourceGap, err = s.ArchiveOf(id).Gap(ctx, summary)
+	if err != nil || !reader.Spec.WholeArchive {
+		return nil, err
 	}
 	err = s.ArchiveOf(id).EachPage(ctx, func(p store.ArchivedPage) { pages = append(pages, p) })
 	return pages, err
@@ -128,7 +130,7 @@ func pagesOfJob(ctx context.Context, s *store.Store, reader *message.JobRecord) 
 func (l *leader) unpackWARC(ctx context.Context, record *message.JobRecord) (pages []store.ArchivedPage, _ error) {
 	parts, source := record.Spec.FromParts, l.Store.SourceOf(record)
 	open := func() io.Reader { return l.Store.Files.Join(ctx, parts) }
-	err := warc.Read(open, func(c *capture.Capture, isPage bool) error {
+	gap, err := warc.Read(open, func(c *capture.Capture, isPage bool) error {
 		if isPage {
 			pages = append(pages, store.ArchivedPage{URL: c.URL, FinalURL: cmp.Or(c.EndsAt, c.Location())})
 		}
@@ -137,6 +139,7 @@ func (l *leader) unpackWARC(ctx context.Context, record *message.JobRecord) (pag
 	if err != nil && !errors.As(err, new(*tasks.Error)) {
 		return nil, tasks.Invalidf("from", "%.100s cannot be read: %v", parts[0].Name, err)
 	}
+	record.SourceGap = gap
 	return pages, err
 }
 
@@ -171,4 +174,18 @@ func startsAmong(spec *tasks.Job, pages []store.ArchivedPage, over map[string]in
 		urls = append(urls, p.URL)
 	}
 	return urls
+}
+
+// noteSourceGap makes a job incomplete that finds its pages in an archive which may lack some.
+func (j *job) noteSourceGap() {
+	if j.sourceGap != "" && (j.spec.WholeArchive || j.spec.FollowsLinks()) {
+		j.losses.AddUnknown(tasks.CodeNotArchived, "the archive may lack pages, since "+j.sourceGap)
+	}
+}
+
+// isLostToSource reports whether a task has failed because its job's archive has a gap, or is a file with only a part of the page.
+// A page that a sound archive never had is like one that the site does not have.
+func (j *job) isLostToSource(failure *store.Tally) bool {
+	isInPart := len(j.spec.FromParts) > 0 && failure.HTTPStatus != 0
+	return failure.Error.Code == tasks.CodeNotArchived && (j.sourceGap != "" || isInPart)
 }

@@ -52,8 +52,9 @@ func (j *job) onResult(id taskID, tally *store.Tally) {
 	}
 	if tally.Error != nil {
 		d.Code, d.Outage = tally.Error.Code, tally.Error.Outage
+		d.Unarchived = j.isLostToSource(tally)
 	}
-	if tally.Error.LosesWork() && !j.losses.HasReason(d.Code) {
+	if (tally.Error.LosesWork() || d.Unarchived) && !j.losses.HasReason(d.Code) {
 		d.Reason = tally.Error.Message
 	}
 	switch {

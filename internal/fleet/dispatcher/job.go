@@ -23,6 +23,7 @@ type job struct {
 	include, exclude weburl.Globs
 	search           relevance.Query
 	since            []string // the jobs that it is compared with
+	sourceGap        string   // as in its record
 
 	journal *store.Journal
 	cursor  uint64   // the last input handled; 0 until the start URLs are in
@@ -64,7 +65,7 @@ type job struct {
 func newJob(record *message.JobRecord) *job {
 	j := &job{
 		spec: record.Spec, receipt: record.Receipt,
-		search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
+		search: relevance.New(record.Spec.Search), since: record.Since, sourceGap: record.SourceGap, summary: record.Summary(),
 		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[message.Role]*share{},
 		goodPages: map[string]string{}, outages: map[string]*outage{}, corrections: newCorrections(),
 		inheritedPages: map[string]string{}, deferrals: newDeferrals(),
@@ -73,6 +74,7 @@ func newJob(record *message.JobRecord) *job {
 	j.include, j.exclude = urlscope.Globs(j.spec)
 	j.summary.Sites = map[string]*tasks.SiteSummary{}
 	j.summary.Dropped, j.summary.Changes = map[tasks.DropReason]int{}, map[tasks.Change]int{}
+	j.noteSourceGap()
 	return j
 }
 
@@ -257,7 +259,7 @@ func (j *job) close(d *done) {
 	switch cause := (&tasks.Error{Code: d.Code, Outage: d.Outage}); {
 	case j.isDeadSite(t, d):
 		j.losses.AddDeadSite(d.Code, d.Reason)
-	case cause.LosesWork():
+	case cause.LosesWork(), d.Unarchived:
 		j.losses.AddTask(d.Code, d.Reason)
 	case d.Code == tasks.CodeModel || d.Code == tasks.CodeSchemaMismatch:
 		j.losses.AddBadAnswer()

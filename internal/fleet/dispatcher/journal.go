@@ -127,6 +127,8 @@ type done struct {
 	// Outage is that of the result's error. Reason is its message, kept only for the job's first loss with this code.
 	Outage bool   `json:"outage,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Unarchived is set if the task was lost to a flaw of the archive that its job reads.
+	Unarchived bool `json:"unarchived,omitempty"`
 	// Earlier marks a task that the job inherited as closed, and does not count.
 	Earlier bool `json:"earlier,omitempty"`
 }

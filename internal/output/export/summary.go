@@ -34,7 +34,7 @@ func DescribeStatus(s *tasks.Summary) string {
 }
 
 // DescribeIncomplete returns one line that says why a job is incomplete, and ends
-// in the command that finishes it. It returns "" if there is nothing to finish.
+// in the command that finishes it, if one can. It returns "" if there is nothing to finish.
 func DescribeIncomplete(s *tasks.Summary) string {
 	why := s.Incomplete
 	if why == nil || s.Status == tasks.StatusInvalid {
@@ -46,7 +46,7 @@ func DescribeIncomplete(s *tasks.Summary) string {
 	out.addIf(true, "%s.", strings.TrimSuffix(strings.Join(strings.Fields(why.Message), " "), "."))
 	out.addIf(why.Tasks > 0, " Tasks left: %d.", why.Tasks)
 	out.addIf(why.Sitemaps > 0, " Sitemaps left: %d.", why.Sitemaps)
-	out.addIf(true, " To get the rest, run: trawl retry %s", s.Job)
+	out.addIf(why.Code != tasks.CodeNotArchived, " To get the rest, run: trawl retry %s", s.Job)
 	return out.String()
 }
 

@@ -24,14 +24,15 @@ const maxResponses = 3_000_000
 // A revisit gets the body that it refers to. isPage says whether a job with no URL is to read the capture.
 //
 // It goes through the file twice, so each is not called for a file that is damaged. open returns the file from its start.
-func Read(open func() io.Reader, each func(c *capture.Capture, isPage bool) error) error {
-	x := &index{notGET: map[string]bool{}}
+// gap says why a file that Trawl wrote may lack pages, or is "".
+func Read(open func() io.Reader, each func(c *capture.Capture, isPage bool) error) (gap string, _ error) {
+	x := &index{notGET: map[string]bool{}, audit: newAudit()}
 	if err := scan(open(), x.add); err != nil {
-		return err
+		return "", err
 	}
 	byBody := x.choose()
 	if len(byBody) == 0 {
-		return errors.New("it has no response of a web site")
+		return "", errors.New("it has no response of a web site")
 	}
 	err := scan(open(), func(r *record) error {
 		if len(byBody[r.number]) == 0 {
@@ -50,7 +51,7 @@ func Read(open func() io.Reader, each func(c *capture.Capture, isPage bool) erro
 			"join the earlier file and this one, as with cat"
 		err = e.passOn(e.revisit, each)
 	}
-	return err
+	return x.audit.result(), err
 }
 
 // An entry is what is remembered of a capture between the two readings of a file.
@@ -91,9 +92,11 @@ func (e *entry) passOn(c *capture.Capture, each func(*capture.Capture, bool) err
 type index struct {
 	entries []*entry
 	notGET  map[string]bool // the ids of the other requests, and of the records that they say they belong with
+	audit   *audit
 }
 
 func (x *index) add(r *record) error {
+	x.audit.add(r)
 	ids := slices.Concat(r.fields.Values(gowarc.WarcRecordID), r.fields.Values(gowarc.WarcConcurrentTo))
 	if r.is(gowarc.Request) {
 		line, _, _ := readHead(bufio.NewReader(r.block)) // the scan finds a file that is cut short

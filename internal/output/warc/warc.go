@@ -10,4 +10,6 @@ const (
 	fieldStatus   = "Trawl-Status"
 	fieldPartial  = "Trawl-Partial" // a reason, a space and a message
 	fieldTask     = "Trawl-Task"
+	fieldCaptures = "Trawl-Captures" // it marks the last record of a job's file, and counts the captures before it
+	fieldGap      = "Trawl-Gap"      // why the job's archive may lack pages
 )

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,7 +27,7 @@ func raw(kind, path, block string, fields ...string) string {
 const ok = "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 
 func readAll(file string) (captures []*capture.Capture, pages []string, err error) {
-	err = Read(func() io.Reader { return strings.NewReader(file) }, func(c *capture.Capture, isPage bool) error {
+	_, err = Read(func() io.Reader { return strings.NewReader(file) }, func(c *capture.Capture, isPage bool) error {
 		captures = append(captures, c)
 		if isPage {
 			pages = append(pages, strings.TrimPrefix(c.URL, "http://a.example"))
@@ -141,4 +142,42 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	testkit.Check(t, err)
 	testkit.Equal(t, "captures", got, want)
 	testkit.Equal(t, "pages", pages, []string{"/7"})
+}
+
+// records collects what is written, call by call.
+type records []string
+
+func (r *records) Write(record []byte) (int, error) {
+	*r = append(*r, string(record))
+	return len(record), nil
+}
+
+func TestAFileTellsWhetherItLacksPages(t *testing.T) {
+	t.Parallel()
+	fileOf := func(day int, gap string) (file records) {
+		w := testkit.Must(NewWriter(&file, &tasks.Summary{Job: "a", Submitted: time.Date(2027, time.May, day, 0, 0, 0, 0, time.UTC)}))
+		for i := range 3 {
+			testkit.Check(t, w.Write(&capture.Capture{URL: fmt.Sprint("http://a.example/", i), Status: http.StatusOK}, true))
+		}
+		testkit.Check(t, w.End(gap))
+		return file
+	}
+	const cut, down = "the file is cut short, or is only a part of one", "the site was down"
+	whole := fileOf(2, "")
+	for name, c := range map[string]struct {
+		file []string
+		want string
+	}{
+		"whole":                   {whole, ""},
+		"another tool's":          {[]string{raw("response", "/", ok+"\r\nabc")}, ""},
+		"without its end":         {whole[:3], cut},
+		"without its start":       {whole[2:], cut},
+		"an incomplete job's":     {fileOf(2, down), down},
+		"with an earlier one":     {slices.Concat(whole, fileOf(1, down)), ""},
+		"with a later one":        {slices.Concat(fileOf(3, down), whole), down},
+		"with its own first part": {slices.Concat(whole, fileOf(2, down)), ""},
+	} {
+		open := func() io.Reader { return strings.NewReader(strings.Join(c.file, "")) }
+		testkit.Equal(t, name, testkit.Must(Read(open, func(*capture.Capture, bool) error { return nil })), c.want)
+	}
 }

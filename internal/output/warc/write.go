@@ -20,16 +20,19 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A Writer writes a .warc.gz file in WARC 1.1. Each record is a gzip member, so the file is whole after every call.
+// A Writer writes a .warc.gz file in WARC 1.1. Each record is a gzip member, and is written in one call.
 type Writer struct {
-	out    io.Writer
-	member *gzip.Writer
-	infoID string
+	out      io.Writer
+	job      *tasks.Summary
+	infoID   string
+	member   *gzip.Writer
+	packed   bytes.Buffer
+	captures int
 }
 
 // NewWriter begins the file of a job with its warcinfo record.
 func NewWriter(out io.Writer, job *tasks.Summary) (*Writer, error) {
-	w := &Writer{out: out, member: gzip.NewWriter(out), infoID: recordID(job.Job, job.Submitted)}
+	w := &Writer{out: out, job: job, member: gzip.NewWriter(nil), infoID: recordID(job.Job, job.Submitted)}
 	info := newRecord(gowarc.Warcinfo, w.infoID, job.Submitted)
 	info.set(gowarc.ContentType, gowarc.ApplicationWarcFields)
 	block := "software: Trawl\r\nformat: WARC File Format 1.1\r\nisPartOf: " + job.Job + "\r\n" +
@@ -39,6 +42,7 @@ func NewWriter(out io.Writer, job *tasks.Summary) (*Writer, error) {
 
 // Write adds a capture. isPage says whether a job with no URL is to read it.
 func (w *Writer) Write(c *capture.Capture, isPage bool) error {
+	w.captures++
 	kind := gowarc.Response
 	if c.Rendering != nil {
 		kind = gowarc.Conversion
@@ -70,6 +74,18 @@ func (w *Writer) Write(c *capture.Capture, isPage bool) error {
 	return w.write(r, headOf(c), c.Body)
 }
 
+// End adds the last record, without which a file that is cut between two records would pass for a whole one.
+// gap says why the archive may lack pages, or is "".
+func (w *Writer) End(gap string) error {
+	r := newRecord(gowarc.Metadata, recordID("end "+w.job.Job, w.job.Submitted), w.job.Submitted)
+	r.set(gowarc.WarcTargetURI, "metadata://trawl/"+w.job.Job)
+	r.set(gowarc.WarcWarcinfoID, w.infoID)
+	r.set(gowarc.ContentType, gowarc.ApplicationWarcFields)
+	r.set(fieldCaptures, strconv.Itoa(w.captures))
+	r.set(fieldGap, gap)
+	return w.write(r, []byte("isPartOf: "+w.job.Job+"\r\n"))
+}
+
 func (w *Writer) write(r draft, block ...[]byte) error {
 	r.set(gowarc.WarcBlockDigest, digest(block...))
 	for _, part := range block {
@@ -82,9 +98,14 @@ func (w *Writer) write(r draft, block ...[]byte) error {
 		return err
 	}
 	defer record.Close()
-	w.member.Reset(w.out)
+	w.packed.Reset()
+	w.member.Reset(&w.packed)
 	_, _, err = gowarc.NewMarshaler().Marshal(w.member, record, 0)
-	return cmp.Or(err, w.member.Close())
+	if err := cmp.Or(err, w.member.Close()); err != nil {
+		return err
+	}
+	_, err = w.out.Write(w.packed.Bytes())
+	return err
 }
 
 // A draft is a record that is being built.

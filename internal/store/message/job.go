@@ -28,6 +28,8 @@ type JobRecord struct {
 	From string `json:"from,omitempty"`
 	// HoldsSource is set if that archive came from a file or another store, and so is kept with this job.
 	HoldsSource bool `json:"holds_source,omitempty"`
+	// SourceGap says why that archive may lack pages that its own job set out to read.
+	SourceGap string `json:"source_gap,omitempty"`
 
 	// Rows counts the job's rows. URLColumn has their URLs, if no template gives those.
 	Rows      int    `json:"rows,omitempty"`

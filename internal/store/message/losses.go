@@ -41,6 +41,9 @@ func (l *Losses) AddSitemap(code tasks.Code, reason string) {
 	l.add(code, reason)
 }
 
+// AddUnknown notes a loss of pages that nobody can count.
+func (l *Losses) AddUnknown(code tasks.Code, reason string) { l.add(code, reason) }
+
 func (l *Losses) add(code tasks.Code, reason string) {
 	if l.byCode == nil {
 		l.byCode = map[tasks.Code]loss{}
