@@ -93,4 +93,16 @@ func TestResultsGoToATypedBucket(t *testing.T) {
 	testkit.Equal(t, "objects", len(objects), 2)
 	testkit.Contains(t, found["part-00001.chunks.jsonl"], `"text":"A page"`)
 	testkit.Contains(t, found["_manifest.json"], `"complete": true`)
+
+	u.run(2, "results", "docs", "-o", server.To("typed.warc.gz"))
+	u.run(0, "scrape", site.URL, "-o", server.To("typed.warc.gz"))
+	u.run(0, "scrape", site.URL, "--secrets", sinkserver.S3Secret, "--deliver", server.To("delivered.warc.gz"))
+	for _, name := range []string{"typed.warc.gz", "delivered.warc.gz"} {
+		for key, content := range testkit.Must(server.Objects(t.Context(), name)) {
+			found[filepath.Base(key)] = string(content)
+		}
+		again := u.job(0, "scrape", "--from", u.file(name, found["part-00001.warc.gz"]))
+		testkit.Equal(t, "the page of "+name, *again.Results[0].Markdown, "A page")
+		clear(found)
+	}
 }

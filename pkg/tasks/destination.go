@@ -115,10 +115,28 @@ func (d Destination) check(job *Job, a *address.Address) error {
 		return errors.New("format is only for a webhook; remove it")
 	case d.Headers != nil || d.Metadata != nil:
 		return errors.New("headers and metadata are only for a webhook; remove them")
+	case d.takesArchive():
+		return d.checkArchive(job)
 	case a.Kind == address.S3:
 		return cmp.Or(fileformat.Check(a.Path, job.Wants(FormatChunks)), d.checkRecords(job, a))
 	}
 	return d.checkRecords(job, a)
+}
+
+// takesArchive reports whether the destination is for the job's archive, and not for its results.
+func (d Destination) takesArchive() bool {
+	a, err := address.Parse(d.To)
+	return err == nil && a.Kind == address.S3 && fileformat.IsWARC(a.Path)
+}
+
+func (d Destination) checkArchive(job *Job) error {
+	switch {
+	case !job.Archive:
+		return errors.New("it takes a job's archive, and this job was not archived; run it again with archive")
+	case d.Where != "" || d.Key != nil:
+		return errors.New("it takes the job's whole archive; remove where and key")
+	}
+	return nil
 }
 
 func (d Destination) checkWebhook(job *Job) error {

@@ -3,6 +3,7 @@ package tasks
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -31,6 +32,7 @@ func (j *Job) Resolve() (*Job, error) {
 		return nil, Invalidf("url_column", "has no effect without rows; remove it")
 	}
 	r := *j
+	r.Archive = j.Archive || slices.ContainsFunc(j.Deliver, Destination.takesArchive)
 	for _, step := range []func() error{
 		r.checkLabels, r.resolveFrom, r.resolveRequest, r.resolveAgent, r.resolveActions, r.resolveURLs, r.resolveDomains, r.checkFinding,
 		r.resolveCredentials, r.resolveSecrets, r.checkProfile, r.checkApprovals, r.checkChoices, r.checkReading, r.checkRanges,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/output/destination"
 	"github.com/trawlfleet/trawl/internal/output/sink"
+	"github.com/trawlfleet/trawl/internal/output/warc"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -67,6 +69,9 @@ func (c *courier) attempt(ctx context.Context) (err error) {
 	err = a.timed(func() (err error) {
 		a.sink, err = c.Opener.Open(ctx, destination.Delivery{
 			ID: stored.ID(), Job: record.SpecForWorkers(), Submitted: record.Submitted, To: stored.To, State: stored.SinkState,
+			WriteWARC: func(w io.Writer) error {
+				return warc.WriteJob(ctx, c.Store, stored.Job, io.MultiWriter(w, heartbeat{a.watchdog}))
+			},
 		})
 		return err
 	})
@@ -98,6 +103,14 @@ func (a *attempt) timed(call func() error) error {
 	a.watchdog.Reset(stallTimeout)
 	defer a.watchdog.Stop()
 	return call()
+}
+
+// A heartbeat puts a watchdog off whenever something is written. One call of a sink sends a whole archive, which may take hours.
+type heartbeat struct{ watchdog *time.Timer }
+
+func (h heartbeat) Write(data []byte) (int, error) {
+	h.watchdog.Reset(stallTimeout)
+	return len(data), nil
 }
 
 // writeAll writes the results after a position, and returns the job's summary.

@@ -12,14 +12,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
-	"github.com/trawlfleet/trawl/internal/job/address"
-	"github.com/trawlfleet/trawl/internal/output/export"
+	"github.com/trawlfleet/trawl/internal/job/fileformat"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-func isWARCOutput(output string) bool {
-	return strings.HasSuffix(strings.ToLower(output), "."+export.WARCFormat) && !address.IsURL(output)
-}
+func isWARCOutput(output string) bool { return fileformat.IsWARC(outputPath(output)) }
 
 // implyArchive has a job keep an archive if -o asks for one.
 func (r *jobRun) implyArchive(job *tasks.Job) error {
@@ -27,7 +24,7 @@ func (r *jobRun) implyArchive(job *tasks.Job) error {
 		return nil
 	}
 	if r.flags.Changed("archive") && !job.Archive {
-		return usagef("-o %s is the job's archive; leave out --archive=false", r.output)
+		return usagef("-o %s is the job's archive; leave out --archive=false", shownOutput(r.output))
 	}
 	source, sourceErr := os.Stat(job.From)
 	if target, err := os.Stat(r.output); err == nil && sourceErr == nil && os.SameFile(source, target) {

@@ -74,7 +74,7 @@ func (s *session) prepareDestination(ctx context.Context, p *printer, explode st
 	to := tasks.Destination{To: p.output}
 	p.output = shownOutput(p.output)
 	p.connect = func(ctx context.Context, submitted time.Time) (sink.Sink, error) {
-		return typed.Open(ctx, destination.Delivery{Job: p.job, Submitted: submitted, To: to})
+		return typed.Open(ctx, destination.Delivery{Job: p.job, Submitted: submitted, To: to, WriteWARC: p.writeWARC})
 	}
 	trial, err := p.connect(ctx, time.Time{})
 	if err != nil {

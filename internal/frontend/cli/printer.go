@@ -57,13 +57,13 @@ func (s *session) newPrinter(ctx context.Context, job *tasks.Job, output, explod
 	if output == "" && explode != "" {
 		return nil, errExplodeNeedsOutput
 	}
+	if err := checkWARCOutput(job, output); err != nil {
+		return nil, err
+	}
 	if destination.IsTyped(output) {
 		return p, s.prepareDestination(ctx, p, explode)
 	}
 	if output != "" {
-		if err := checkWARCOutput(job, output); err != nil {
-			return nil, err
-		}
 		opts := export.OptionsFor(job)
 		opts.WriteWARC = func(w io.Writer) error { return p.writeWARC(w) }
 		opts.Explode = explode

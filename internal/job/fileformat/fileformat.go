@@ -33,6 +33,12 @@ func All() []Format {
 	}
 }
 
+// WARC returns the format of a job's archive. It is not among [All], which hold results.
+func WARC() Format { return Format{"warc.gz", "application/gzip"} }
+
+// IsWARC reports whether path ends in that format.
+func IsWARC(path string) bool { return strings.HasSuffix(strings.ToLower(path), "."+WARC().Name) }
+
 // Named returns the format of this name, or the zero Format.
 func Named(name string) Format {
 	all := All()

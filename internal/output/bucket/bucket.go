@@ -48,6 +48,8 @@ type Config struct {
 	// State is that of the last [sink.Progress].
 	State     json.RawMessage
 	Transport http.RoundTripper
+	// WriteWARC writes the job's archive, each record in one call. Finish needs it for a name that ends in .warc.gz.
+	WriteWARC func(io.Writer) error
 }
 
 // A Sink writes one run's objects.
@@ -69,7 +71,7 @@ type storedPart [2]int64
 // A part waits in a temporary file.
 type part struct {
 	file           *os.File
-	stream         *export.Stream
+	stream         *export.Stream // nil for a part of the archive
 	results, bytes int
 }
 
@@ -77,7 +79,9 @@ type part struct {
 func Open(ctx context.Context, cfg Config) (_ *Sink, err error) {
 	a := cfg.Address
 	s := &Sink{cfg: cfg, format: fileformat.Of(a.Path)}
-	if err := fileformat.Check(a.Path, cfg.Job.Wants(tasks.FormatChunks)); err != nil {
+	if fileformat.IsWARC(a.Path) {
+		s.format = fileformat.WARC()
+	} else if err := fileformat.Check(a.Path, cfg.Job.Wants(tasks.FormatChunks)); err != nil {
 		return nil, sink.Refusef("%v", err)
 	}
 	s.records, err = dataset.NewReader(cfg.Job, cfg.Where, cfg.Key)
@@ -135,7 +139,7 @@ func explain(err error) error {
 // Write adds a result to the open part, and stores that if it is full.
 func (s *Sink) Write(ctx context.Context, r *tasks.Result) error {
 	s.held++
-	if s.err == nil {
+	if s.err == nil && !s.takesArchive() {
 		s.err = s.write(ctx, r)
 	}
 	return s.err
@@ -171,12 +175,16 @@ func (s *Sink) beginPart() error {
 	if len(s.stored) == maxParts {
 		return sink.Refusef("the job has more than the limit of %d parts; narrow it with where", maxParts)
 	}
-	opts := export.OptionsFor(s.cfg.Job)
-	opts.HasRows, opts.InputAsColumns = false, opts.HasRows
 	file, err := export.CreatePrivate()
 	if err != nil {
 		return err
 	}
+	if s.takesArchive() {
+		s.open = &part{file: file}
+		return nil
+	}
+	opts := export.OptionsFor(s.cfg.Job)
+	opts.HasRows, opts.InputAsColumns = false, opts.HasRows
 	stream, err := export.NewStream(file, s.format.Name, opts)
 	if err != nil {
 		export.Discard(file)
@@ -188,8 +196,10 @@ func (s *Sink) beginPart() error {
 
 func (s *Sink) storePart(ctx context.Context) error {
 	defer s.dropPart()
-	if err := s.open.stream.Close(); err != nil {
-		return err
+	if s.open.stream != nil {
+		if err := s.open.stream.Close(); err != nil {
+			return err
+		}
 	}
 	size, err := s.open.file.Seek(0, io.SeekCurrent)
 	if err != nil {
@@ -203,11 +213,14 @@ func (s *Sink) storePart(ctx context.Context) error {
 }
 
 func (s *Sink) dropPart() {
-	if s.open != nil {
-		s.open.stream.Release()
-		export.Discard(s.open.file)
-		s.open = nil
+	if s.open == nil {
+		return
 	}
+	if s.open.stream != nil {
+		s.open.stream.Release()
+	}
+	export.Discard(s.open.file)
+	s.open = nil
 }
 
 // put sends an object in one request, so that a failure leaves nothing behind, as an upload in pieces would.
@@ -243,6 +256,11 @@ func (s *Sink) Flush(context.Context) (sink.Progress, error) {
 func (s *Sink) Finish(ctx context.Context, summary *tasks.Summary) error {
 	if s.err != nil || summary == nil {
 		return s.err
+	}
+	if s.takesArchive() {
+		if err := s.writeArchive(ctx); err != nil {
+			return err
+		}
 	}
 	if len(s.stored) == 0 { // a part without results still tells a reader its columns
 		if err := s.beginPart(); err != nil {

@@ -4,6 +4,7 @@ package destination_test
 
 import (
 	"encoding/json"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -66,6 +67,7 @@ func testBuckets(t *testing.T, server *sinkserver.S3) {
 	}
 	for name, test := range map[string]func(*testing.T, *sinkserver.S3){
 		"formats": partsComeInEveryFormat, "runs": runsLeaveEachOtherAlone, "the manifest": theManifestComesLast, "refusals": bucketsRefuse,
+		"the archive": anArchiveIsCutBetweenRecords,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server) })
 	}
@@ -135,6 +137,26 @@ func theManifestComesLast(t *testing.T, server *sinkserver.S3) {
 	testkit.Check(t, s.Finish(t.Context(), nil))
 	keys := slices.Collect(maps.Keys(testkit.Must(server.Objects(t.Context(), "last/"))))
 	testkit.Equal(t, "objects of a job that was not read to its end", keys, []string{"last/prices.csv/20270101T060000Z-day1/part-00001.csv"})
+}
+
+func anArchiveIsCutBetweenRecords(t *testing.T, server *sinkserver.S3) {
+	t.Helper()
+	r, to := newRun(1, product), tasks.Destination{To: server.To("archive/shop.WARC.gz")}
+	isRefused(t, r.tryDeliver(t, to), tasks.CodeInvalidJob, "was not archived")
+	r.job.Archive = true
+	d := r.delivery(to)
+	d.WriteWARC = func(w io.Writer) error {
+		for _, size := range []int{1, 64 << 20, 2, 3} {
+			testkit.Must(w.Write(make([]byte, size)))
+		}
+		return nil
+	}
+	s := testkit.Must(open(t, d))
+	defer s.Close()
+	testkit.Check(t, s.Write(t.Context(), r.read("/", `{"name":"a"}`)))
+	testkit.Check(t, s.Finish(t.Context(), r.summary()))
+	m, parts := partsIn(t, testkit.Must(server.Objects(t.Context(), "archive/")))
+	testkit.Equal(t, "the parts", []any{m.Results, len(parts[0]), len(parts[1]), filepath.Base(m.Parts[1].Key)}, []any{4, 1 + 64<<20, 5, "part-00002.warc.gz"})
 }
 
 func bucketsRefuse(t *testing.T, server *sinkserver.S3) {

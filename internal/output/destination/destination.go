@@ -4,6 +4,7 @@ package destination
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 	"time"
 
@@ -27,6 +28,8 @@ type Delivery struct {
 	To        tasks.Destination
 	// State is that of the last [sink.Progress], or nil at the start.
 	State json.RawMessage
+	// WriteWARC writes the job's archive, each record in one call, for a bucket that takes that.
+	WriteWARC func(io.Writer) error
 }
 
 // An Opener opens the destinations that jobs name. It uses no file and no credential of its own process.
@@ -103,6 +106,7 @@ func (c connection) openByKind(ctx context.Context) (sink.Sink, error) {
 		transport := c.newTransport()
 		opened, err := bucket.Open(ctx, bucket.Config{
 			Job: c.Job, Submitted: c.Submitted, Address: filled, Where: c.To.Where, Key: c.To.Key, State: c.State, Transport: transport,
+			WriteWARC: c.WriteWARC,
 		})
 		if err != nil {
 			transport.CloseIdleConnections()
