@@ -21,7 +21,7 @@ const schema = `{"type":"object","properties":{"sku":{"type":"string"},"name":{"
 
 func openOutput(ctx context.Context, output string, job *tasks.Job) (sink.Sink, error) {
 	if destination.IsTyped(output) {
-		return destination.Typed{}.Open(ctx, destination.Delivery{Job: job, Submitted: time.Now(), To: tasks.Destination{To: output}})
+		return destination.Typed{Variable: os.Getenv}.Open(ctx, destination.Delivery{Job: job, Submitted: time.Now(), To: tasks.Destination{To: output}})
 	}
 	file, err := export.Create(output, export.OptionsFor(job))
 	return &export.FileSink{Writer: file}, err

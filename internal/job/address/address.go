@@ -51,6 +51,10 @@ type Address struct {
 	Settings map[string]string
 
 	Bucket, Region string
+	// HasEndpoint is set if a bucket's address names its server.
+	HasEndpoint bool
+	// SessionToken belongs to a bucket's temporary key. No URL gives it.
+	SessionToken string
 
 	// Query is a webhook's, as it is escaped.
 	Query string

@@ -23,7 +23,7 @@ const PostgresPort = "5432"
 const SQLiteTable = "results"
 
 func (a *Address) readPostgres(u *url.URL, isTyped bool) (err error) {
-	known := []string{"table", "mode", "key", "sslmode", "channel_binding", "application_name"}
+	known := []string{"table", "mode", "key", "sslmode", "channel_binding", "application_name", "connect_timeout"}
 	if isTyped {
 		known = append(known, "host", "sslrootcert", "sslcert", "sslkey")
 	}
@@ -120,7 +120,7 @@ func (a *Address) readS3(u *url.URL) (err error) {
 		return err
 	}
 	options, err := optionsOf(u.RawQuery, "endpoint", "region")
-	a.Region = options["region"]
+	a.Region, a.HasEndpoint = options["region"], options["endpoint"] != ""
 	switch {
 	case err != nil:
 		return err
@@ -135,11 +135,12 @@ func (a *Address) readS3(u *url.URL) (err error) {
 	case !regionName.MatchString(a.Region):
 		return errors.New("has a region that is not like eu-west-1")
 	}
-	a.Server, err = parseEndpoint(cmp.Or(options["endpoint"], "s3.amazonaws.com"))
+	a.Server, err = ParseEndpoint(cmp.Or(options["endpoint"], "s3.amazonaws.com"))
 	return err
 }
 
-func parseEndpoint(text string) (*url.URL, error) {
+// ParseEndpoint returns the server of a bucket, given its URL or its host.
+func ParseEndpoint(text string) (*url.URL, error) {
 	if !IsURL(text) {
 		text = "https://" + text
 	}

@@ -94,7 +94,7 @@ func Open(ctx context.Context, cfg Config) (_ *Sink, err error) {
 		}
 	}
 	s.client, err = minio.New(a.Server.Host, &minio.Options{
-		Creds: credentials.NewStaticV4(a.User, a.Password, ""), Secure: a.Server.Scheme == "https",
+		Creds: credentials.NewStaticV4(a.User, a.Password, a.SessionToken), Secure: a.Server.Scheme == "https",
 		Region: a.Region, Transport: cfg.Transport, MaxRetries: 2,
 	})
 	if err != nil {

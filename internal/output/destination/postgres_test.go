@@ -109,6 +109,7 @@ func typedAddressesAreTrusted(t *testing.T, server *sinkserver.Postgres) {
 	testkit.Check(t, try(server.URL()+"?table=t"))
 	testkit.Check(t, try(with("PG")))
 	testkit.Check(t, try(with("PGPASSWORD")))
+	testkit.Check(t, try(strings.Replace(server.To("t"), ":{{secret:PG}}", "", 1)+"&connect_timeout=10"))
 	isRefused(t, try(with("OTHER")), tasks.CodeSecretDomain, "OTHER is not for 127.0.0.1")
 	isRefused(t, try(with("UNSET")), tasks.CodeNoSecret, "set that variable")
 	isRefused(t, try("https://hooks.example/"), tasks.CodeDestination, "--deliver")

@@ -169,3 +169,27 @@ func TestHTTPTakesNothingFromTheEnvironment(t *testing.T) {
 	to := tasks.Destination{To: "s3://lake/prices.csv?endpoint=http://corp.example"}
 	isRefused(t, n.deliver(t, "corp.example", to), tasks.CodeDestination, "it needs a key")
 }
+
+func TestATypedBucketHeedsTheUsersVariables(t *testing.T) {
+	t.Parallel()
+	var asked http.Header
+	server := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked = r.Header
+		w.WriteHeader(http.StatusForbidden) // as for a key that may only write
+	}))
+	variables := map[string]string{
+		"AWS_ACCESS_KEY_ID": "mine", "AWS_SECRET_ACCESS_KEY": "key", "AWS_SESSION_TOKEN": "token", "AWS_ENDPOINT_URL": server.URL, "AWS_REGION": "north",
+	}
+	typed := destination.Typed{Variable: func(name string) string { return variables[name] }}
+	for to, want := range map[string][3]string{
+		"s3://lake/a.csv":                        {"Credential=mine/", "/north/", "token"},
+		"s3://other:key@lake/a.csv?region=south": {"Credential=other/", "/south/", ""},
+	} {
+		testkit.Must(typed.Open(t.Context(), newRun(1, product).delivery(tasks.Destination{To: to}))).Close()
+		testkit.Contains(t, asked.Get("Authorization"), want[0], want[1])
+		testkit.Equal(t, "the session token for "+to, asked.Get("X-Amz-Security-Token"), want[2])
+	}
+	delete(variables, "AWS_SECRET_ACCESS_KEY")
+	_, err := typed.Open(t.Context(), newRun(1, product).delivery(tasks.Destination{To: "s3://lake/a.csv"}))
+	isRefused(t, err, tasks.CodeDestination, "only one is set")
+}

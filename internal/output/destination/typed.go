@@ -1,6 +1,7 @@
 package destination
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -14,7 +15,7 @@ import (
 )
 
 // Typed opens the table or the bucket that a user has typed after -o. That is for their
-// own process, so it passes no guard, and may name their files and hold their password.
+// own process, so it passes no guard, may name their files and hold their password, and heeds their variables.
 type Typed struct {
 	// Variable returns a variable of the environment. One that is set is the secret of its name.
 	Variable func(name string) string
@@ -34,12 +35,48 @@ func (t Typed) Open(ctx context.Context, d Delivery) (sink.Sink, error) {
 	case a.Kind == address.Webhook:
 		return nil, sink.Refusef("-o takes a file, a table or a bucket; send results to a webhook with --deliver")
 	}
+	if err := t.addUsualVariables(a); err != nil {
+		return nil, err
+	}
 	keys, err := t.fillFromEnvironment(a, d.Job)
 	if err != nil {
 		return nil, err
 	}
+	if a.Kind == address.S3 && a.User != "" && a.User == t.Variable("AWS_ACCESS_KEY_ID") {
+		a.SessionToken = t.Variable("AWS_SESSION_TOKEN")
+	}
+	if a.SessionToken != "" {
+		keys.Strict.Add(a.SessionToken, secret.Masked)
+	}
 	dialer := &net.Dialer{Timeout: 20 * time.Second}
 	return connection{Delivery: d, address: a, keys: keys, dial: dialer.DialContext}.open(ctx)
+}
+
+// addUsualVariables takes what an address leaves out from the variables that psql and aws read.
+func (t Typed) addUsualVariables(a *address.Address) (err error) {
+	if a.Kind == address.Postgres && a.Password == "" {
+		a.Password = t.Variable("PGPASSWORD")
+	}
+	if a.Kind != address.S3 {
+		return nil
+	}
+	if a.User == "" {
+		a.User, a.Password = t.Variable("AWS_ACCESS_KEY_ID"), t.Variable("AWS_SECRET_ACCESS_KEY")
+	}
+	if (a.User == "") != (a.Password == "") {
+		return sink.Refusef("-o needs both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and only one is set")
+	}
+	if endpoint := cmp.Or(t.Variable("AWS_ENDPOINT_URL_S3"), t.Variable("AWS_ENDPOINT_URL")); endpoint != "" && !a.HasEndpoint {
+		a.HasEndpoint = true
+		a.Server, err = address.ParseEndpoint(endpoint)
+	}
+	if err != nil {
+		return sink.Refusef("AWS_ENDPOINT_URL %v", err)
+	}
+	if a.HasEndpoint { // at Amazon the bucket is asked, since it may be in another region than the user's
+		a.Region = cmp.Or(a.Region, t.Variable("AWS_REGION"), t.Variable("AWS_DEFAULT_REGION"))
+	}
+	return nil
 }
 
 // fillFromEnvironment puts variables in the place of an address's placeholders, and returns a keyring for the others.
