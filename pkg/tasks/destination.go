@@ -115,10 +115,28 @@ func (d Destination) check(job *Job, a *address.Address) error {
 		return errors.New("format is only for a webhook; remove it")
 	case d.Headers != nil || d.Metadata != nil:
 		return errors.New("headers and metadata are only for a webhook; remove them")
+	case d.takesArchive():
+		return d.checkArchive(job)
 	case a.Kind == address.S3:
 		return cmp.Or(fileformat.Check(a.Path, job.Wants(FormatChunks)), d.checkRecords(job, a))
 	}
 	return d.checkRecords(job, a)
+}
+
+// takesArchive reports whether the destination is for the job's archive, and not for its results.
+func (d Destination) takesArchive() bool {
+	a, err := address.Parse(d.To)
+	return err == nil && a.Kind == address.S3 && fileformat.IsWARC(a.Path)
+}
+
+func (d Destination) checkArchive(job *Job) error {
+	switch {
+	case !job.Archive:
+		return errors.New("it takes a job's archive, and this job was not archived; run it again with archive")
+	case d.Where != "" || d.Key != nil:
+		return errors.New("it takes the job's whole archive; remove where and key")
+	}
+	return nil
 }
 
 func (d Destination) checkWebhook(job *Job) error {
@@ -127,7 +145,7 @@ func (d Destination) checkWebhook(job *Job) error {
 		case d.Format == WebhookFirecrawl: // whose events checkExtras knows
 		case !slices.Contains([]string{OnResult, OnNew, OnChanged, OnRemoved, OnAsk, OnSummary}, event):
 			return fmt.Errorf("on has %.30q, which is none of result, new, changed, removed, ask and summary", event)
-		case isChange(event) && job.Since == "":
+		case isChange(event) && !job.mayCompare():
 			return fmt.Errorf(`on has %s, which needs a job to compare with; add "since":"last" and a name, or use result`, event)
 		}
 	}
@@ -147,6 +165,10 @@ func (d Destination) checkWebhook(job *Job) error {
 
 func isChange(event string) bool { return event == OnNew || event == OnChanged || event == OnRemoved }
 
+// mayCompare reports whether a job's destinations may ask for changes. A retry keeps
+// those of its job, though the run that this was compared with may have expired.
+func (j *Job) mayCompare() bool { return j.Since != "" || j.RetryOf != "" }
+
 // checkRecords checks where and key.
 func (d Destination) checkRecords(job *Job, a *address.Address) error {
 	comparesRecords := false
@@ -159,7 +181,7 @@ func (d Destination) checkRecords(job *Job, a *address.Address) error {
 	}
 	isTable := a.Kind == address.Postgres
 	switch {
-	case comparesRecords && job.Since == "":
+	case comparesRecords && !job.mayCompare():
 		return errors.New(`where uses previous, which needs a job to compare with; add "since":"last" and a name`)
 	case len(d.Key) > 0 && len(a.Key) > 0:
 		return errors.New("key is given in the URL too; keep one")
