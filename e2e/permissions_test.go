@@ -168,8 +168,8 @@ func TestWhatEachUserMayNotDo(t *testing.T) {
 		"$KV.TRAWL_STATE.spend.j":    {"agent-worker"},
 		"$KV.TRAWL_STATE.ask.j.t":    {"agent-worker"},
 		"$KV.TRAWL_STATE.intent.j.t": {"agent-worker"},
-		"$KV.TRAWL_SHELF.recipes.r":  workers,
-		"$KV.TRAWL_SHELF.flows.f":    {"agent-worker"},
+		"$KV.TRAWL_SHELF.recipes.r":  append([]string{"dispatcher"}, workers...),
+		"$KV.TRAWL_SHELF.flows.f":    {"dispatcher", "agent-worker"},
 
 		"$JS.API.CONSUMER.MSG.NEXT.TRAWL_READY.mapper":       {"mapper"},
 		"$JS.API.CONSUMER.MSG.NEXT.TRAWL_READY.agent-worker": {"agent-worker"},

@@ -21,11 +21,11 @@ const (
 	CodeRowsFailing   Code = "rows_failing"   // several of an agent's rows have failed one after another, and nobody said to go on
 )
 
-// CodeUndelivered is that of a destination that is down, and of an embedded run that has given one up.
-const CodeUndelivered Code = "undelivered"
-
-// CodeDestination is that of a destination that will not take a job's results until a person has changed something.
-const CodeDestination Code = "destination_refused"
+// Codes of a delivery that has not reached its destination.
+const (
+	CodeUndelivered Code = "undelivered"         // the destination is down, or an embedded run has given it up
+	CodeDestination Code = "destination_refused" // it will not take the results until a person has changed something
+)
 
 // Codes that end one task.
 const (
