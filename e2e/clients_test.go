@@ -57,7 +57,9 @@ func (d *dropIn) runSuite(client, program string, args ...string) {
 	testkit.Contains(d.t, d.hooks.String(), `"metadata":{"from":"`+client+`"}`)
 }
 
-func inTools(path string) string { return testkit.Must(filepath.Abs(filepath.Join("..", "tools", path))) }
+func inTools(path string) string {
+	return testkit.Must(filepath.Abs(filepath.Join("..", "tools", path)))
+}
 
 func TestClientsInPython(t *testing.T) {
 	t.Parallel()

@@ -2,7 +2,7 @@
 
 // Fleet measures a fleet of separate processes, on real NATS, Redis and Chromium.
 //
-//	make build && go run ./bench/fleet [linear] [fairness] [pacing] [scale] [browser] [snapshot] [rows]
+//	make build && go run ./bench/fleet [linear] [fairness] [admission] [pacing] [scale] [browser] [snapshot] [rows]
 //
 // Its sites are addresses in 127.0.0.0/8 that it serves itself. Each target is a
 // ratio or a bound within one run, and the exit status is 1 when one is missed.
@@ -33,7 +33,7 @@ type bench struct {
 func main() {
 	b := &bench{Report: harness.Report{Out: os.Stdout}}
 	flag.StringVar(&b.bin, "bin", "bin", "the directory of the built programs")
-	flag.IntVar(&b.urls, "urls", 1_000_000, "URLs in the larger run of scale; the smaller has a tenth")
+	flag.IntVar(&b.urls, "urls", 1_000_000, "URLs in admission, and in the larger run of scale; the smaller has a tenth")
 	flag.BoolVar(&b.crawl, "crawl", false, "have scale find its URLs by links, and not in a list")
 	flag.IntVar(&b.tasks, "tasks", 1000, "tasks in browser")
 	flag.Parse()
@@ -56,6 +56,7 @@ func (b *bench) run(ctx context.Context, scratch string) (err error) {
 	return b.Run(ctx, flag.Args(),
 		harness.Part{Name: "linear", Run: b.linear},
 		harness.Part{Name: "fairness", Run: b.fairness},
+		harness.Part{Name: "admission", Run: b.admission},
 		harness.Part{Name: "pacing", Run: b.pacing},
 		harness.Part{Name: "scale", Run: b.scale},
 		harness.Part{Name: "browser", Run: b.browser},

@@ -18,16 +18,15 @@ import (
 
 // rerunRoutes are those that go by a job as it was submitted.
 func rerunRoutes() []route {
-	const job = "/v1/jobs/{id}"
 	return []route{{
-		method: http.MethodGet, path: job + "/job", name: "getSubmittedJob", handle: getSubmitted,
+		method: http.MethodGet, path: jobPath + "/job", name: "getSubmittedJob", handle: getSubmitted,
 		about: "Get a job as it was submitted, with *** for its credentials.", status: http.StatusOK, gives: tasks.Job{},
 	}, {
-		method: http.MethodPost, path: job + "/retry", name: "retryJob", handle: retry, needs: apitoken.Submit,
+		method: http.MethodPost, path: jobPath + "/retry", name: "retryJob", handle: retry, needs: apitoken.Submit,
 		about: "Run again what failed or never started in a job, as a new job. The status is 409 if there is nothing.",
 		takes: changes{}, isBodyOptional: true, maxBody: smallBody, status: http.StatusAccepted, gives: accepted{},
 	}, {
-		method: http.MethodPost, path: job + "/again", name: "runJobAgain", handle: runAgain, needs: apitoken.Submit,
+		method: http.MethodPost, path: jobPath + "/again", name: "runJobAgain", handle: runAgain, needs: apitoken.Submit,
 		about: "Run all of a job again, as a new job.",
 		takes: changes{}, isBodyOptional: true, maxBody: smallBody, status: http.StatusAccepted, gives: accepted{},
 	}}

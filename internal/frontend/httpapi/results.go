@@ -32,26 +32,41 @@ func resultTypes() (types media) {
 	return types
 }
 
-func listResults(c *call) (any, error) {
+// A resultsQuery says which of a job's results a request asks for, and how.
+type resultsQuery struct {
+	format      string
+	wanted      filter
+	following   bool
+	addsSummary bool
+}
+
+func (c *call) resultsQuery() (resultsQuery, error) {
 	query := c.URL.Query()
 	format := cmp.Or(query.Get("format"), "jsonl")
-	if format == export.WARCFormat {
-		return sendWARC(c)
-	}
-	kind := fileformat.Named(format).MediaType
-	following, notBool := strconv.ParseBool(cmp.Or(query.Get("follow"), "false"))
+	following, badFollow := strconv.ParseBool(cmp.Or(query.Get("follow"), "false"))
 	addsSummary, badSummary := strconv.ParseBool(cmp.Or(query.Get("summary"), "false"))
 	wanted, err := c.filter()
 	switch {
 	case err != nil:
-		return nil, err
-	case kind == "":
-		return nil, badRequest("format must be %s, or warc.gz for the job's archive", fileformat.List(""))
-	case notBool != nil || badSummary != nil:
-		return nil, badRequest("follow and summary must be true or false")
+	case fileformat.Named(format).MediaType == "":
+		err = badRequest("format must be %s, or warc.gz for the job's archive", fileformat.List(""))
+	case badFollow != nil || badSummary != nil:
+		err = badRequest("follow and summary must be true or false")
 	case addsSummary && format != "jsonl":
-		return nil, badRequest("only jsonl has a line for the summary; leave out summary or format")
+		err = badRequest("only jsonl has a line for the summary; leave out summary or format")
 	}
+	return resultsQuery{format: format, wanted: wanted, following: following, addsSummary: addsSummary}, err
+}
+
+func listResults(c *call) (any, error) {
+	if c.URL.Query().Get("format") == export.WARCFormat {
+		return sendWARC(c)
+	}
+	query, err := c.resultsQuery()
+	if err != nil {
+		return nil, err
+	}
+	wanted := query.wanted
 	summary, err := c.job()
 	if err != nil {
 		return nil, err
@@ -65,11 +80,11 @@ func listResults(c *call) (any, error) {
 	if record != nil {
 		opts = export.OptionsFor(record.Spec)
 	}
-	opts.Explode = query.Get("explode")
+	opts.Explode = c.URL.Query().Get("explode")
 	if wanted.isSet() {
 		opts.Filter = func(r *tasks.Result) bool { return wanted.passes(store.Mark{Status: r.Status}) && wanted.matches(r) }
 	}
-	out, err := export.NewStream(c.w, format, opts)
+	out, err := export.NewStream(c.w, query.format, opts)
 	if err != nil {
 		return nil, badRequest("%v", err)
 	}
@@ -78,18 +93,18 @@ func listResults(c *call) (any, error) {
 	if err := client.PrepareTable(c.Context(), c.Store, id, out.Table(), inThisStore); err != nil {
 		return nil, err
 	}
-	c.w.Header().Set("Content-Type", kind)
-	awaitsEnd := following && summary.Status == tasks.StatusRunning
-	c.announceResults(summary, format, awaitsEnd)
+	c.w.Header().Set("Content-Type", fileformat.Named(query.format).MediaType)
+	awaitsEnd := query.following && summary.Status == tasks.StatusRunning
+	c.announceResults(summary, query.format, awaitsEnd)
 	flush := func() error {
-		if !following {
+		if !query.following {
 			return nil
 		}
 		return http.NewResponseController(c.w).Flush()
 	}
 	err = flush()
 	if err == nil {
-		summary, err = c.Results.WalkSettled(c.Context(), id, following, func(m store.Mark) error {
+		summary, err = c.Results.WalkSettled(c.Context(), id, query.following, func(m store.Mark) error {
 			if !wanted.passes(m) {
 				return nil
 			}
@@ -107,7 +122,7 @@ func listResults(c *call) (any, error) {
 		c.announceEnd(summary)
 	}
 	err = out.Close()
-	if err == nil && addsSummary {
+	if err == nil && query.addsSummary {
 		err = json.NewEncoder(c.w).Encode(summary)
 	}
 	return nil, cutShort(err)
