@@ -21,11 +21,11 @@ const (
 	CodeRowsFailing   Code = "rows_failing"   // several of an agent's rows have failed one after another, and nobody said to go on
 )
 
-// CodeUndelivered is that of a destination that is down, and of an embedded run that has given one up.
-const CodeUndelivered Code = "undelivered"
-
-// CodeDestination is that of a destination that will not take a job's results until a person has changed something.
-const CodeDestination Code = "destination_refused"
+// Codes of a delivery that has not reached its destination.
+const (
+	CodeUndelivered Code = "undelivered"         // the destination is down, or an embedded run has given it up
+	CodeDestination Code = "destination_refused" // it will not take the results until a person has changed something
+)
 
 // Codes that end one task.
 const (
@@ -72,7 +72,7 @@ const (
 	CodeTooLarge       Code = "too_large"       // the page is over a size or depth limit
 	CodeNeedsOCR       Code = "needs_ocr"       // a PDF is all pictures, whose text was not recognised
 	CodeUnreadableFile Code = "unreadable_file" // a document is damaged or has a password, or a file to convert cannot be opened
-	CodeNotArchived    Code = "not_archived"    // the job asks for it by its URL, or as rendered, and its archive lacks that or has only a part
+	CodeNotArchived    Code = "not_archived"    // the job asks for it, and the archive that it reads lacks all or a part of it
 	CodeInvalidRow     Code = "invalid_row"     // a value of its row does not fit the place where the job uses it
 	CodeBrowser        Code = "browser"         // the browser is missing, busy or crashed
 	CodeNeedsBrowser   Code = "needs_browser"   // HTTP was not enough, and render is never

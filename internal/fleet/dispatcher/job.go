@@ -23,10 +23,15 @@ type job struct {
 	include, exclude weburl.Globs
 	search           relevance.Query
 	since            []string // the jobs that it is compared with
+	sourceGap        string   // as in its record
 
 	journal *store.Journal
 	cursor  uint64   // the last input handled; 0 until the start URLs are in
 	pending []change // applied, and not yet in the journal
+
+	// makeWay, which is set while the job is starting, returns once the other jobs have had a turn.
+	makeWay    func() error
+	earlyHalts []store.Input // those that came before it had all its first tasks
 
 	tasks              map[taskID]*task // every id seen; nil unless the task is open
 	familiar           map[string]bool  // some links that have a task, as they were written
@@ -50,7 +55,7 @@ type job struct {
 	losses      message.Losses
 	unreported  bool // the summary has changed since progress was published
 
-	sched   *scheduler // nil while the journal is replayed
+	sched   *scheduler // nil while the journal is replayed, or the first tasks are made
 	atWork  semaphore  // tasks that have a ticket out
 	backlog semaphore  // tasks that mappers have handed to agent workers
 	shares  map[message.Role]*share
@@ -60,7 +65,7 @@ type job struct {
 func newJob(record *message.JobRecord) *job {
 	j := &job{
 		spec: record.Spec, receipt: record.Receipt,
-		search: relevance.New(record.Spec.Search), since: record.Since, summary: record.Summary(),
+		search: relevance.New(record.Spec.Search), since: record.Since, sourceGap: record.SourceGap, summary: record.Summary(),
 		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[message.Role]*share{},
 		goodPages: map[string]string{}, outages: map[string]*outage{}, corrections: newCorrections(),
 		inheritedPages: map[string]string{}, deferrals: newDeferrals(),
@@ -69,6 +74,7 @@ func newJob(record *message.JobRecord) *job {
 	j.include, j.exclude = urlscope.Globs(j.spec)
 	j.summary.Sites = map[string]*tasks.SiteSummary{}
 	j.summary.Dropped, j.summary.Changes = map[tasks.DropReason]int{}, map[tasks.Change]int{}
+	j.noteSourceGap()
 	return j
 }
 
@@ -253,7 +259,7 @@ func (j *job) close(d *done) {
 	switch cause := (&tasks.Error{Code: d.Code, Outage: d.Outage}); {
 	case j.isDeadSite(t, d):
 		j.losses.AddDeadSite(d.Code, d.Reason)
-	case cause.LosesWork():
+	case cause.LosesWork(), d.Unarchived:
 		j.losses.AddTask(d.Code, d.Reason)
 	case d.Code == tasks.CodeModel || d.Code == tasks.CodeSchemaMismatch:
 		j.losses.AddBadAnswer()
@@ -303,11 +309,16 @@ func (j *job) unschedule(t *task) {
 // attach hands the open tasks to a scheduler, and keeps it up to date from then on.
 func (j *job) attach(sched *scheduler) {
 	j.sched = sched
-	open := slices.DeleteFunc(slices.Collect(maps.Values(j.tasks)), func(t *task) bool { return t == nil })
-	slices.SortFunc(open, func(a, b *task) int { return cmp.Compare(a.order, b.order) })
-	for _, t := range open {
+	for _, t := range j.openTasks() {
 		j.schedule(t)
 	}
+}
+
+// openTasks returns them in the order in which they were made.
+func (j *job) openTasks() []*task {
+	open := slices.DeleteFunc(slices.Collect(maps.Values(j.tasks)), func(t *task) bool { return t == nil })
+	slices.SortFunc(open, func(a, b *task) int { return cmp.Compare(a.order, b.order) })
+	return open
 }
 
 // detach takes the tasks that a halt left open away from the scheduler.

@@ -24,8 +24,8 @@ type parquetFile struct {
 	columns parquetType
 	options []parquet.WriterOption
 
-	writer *parquet.Writer // nil before the first result
-	held   int             // the bytes in the open row group
+	writer *parquet.GenericWriter[any] // nil before the first result
+	held   int                         // the bytes in the open row group
 	cells  [][]parquet.Value
 	row    parquet.Row
 }
@@ -38,7 +38,7 @@ func newParquetFile(job *tasks.Job) (encoder, error) {
 	f := &parquetFile{layout: dataset.NewLayout(job, reader), hasData: job.NeedsModel()}
 	f.layout.AddOutcome()
 	f.options = []parquet.WriterOption{
-		parquet.Compression(&parquet.Zstd),
+		parquet.Compression(&parquet.Snappy),
 		// These two are what every reader knows.
 		parquet.DataPageVersion(1), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
 	}
@@ -55,7 +55,7 @@ func newParquetFile(job *tasks.Job) (encoder, error) {
 
 func (f *parquetFile) start(w io.Writer) {
 	if f.writer == nil {
-		f.writer = parquet.NewWriter(w, f.options...)
+		f.writer = parquet.NewGenericWriter[any](w, f.options...)
 	}
 }
 
