@@ -25,7 +25,9 @@ def urls_of(documents: list[Any]) -> list[str]:
 
 class SDK(unittest.TestCase):
     def test_formats(self) -> None:
-        page = app.scrape(DESK, formats=["markdown", "html", "rawHtml", "links", "images", "summary", {"type": "json", "schema": LAMP}])
+        page = app.scrape(
+            DESK, formats=["markdown", "html", "rawHtml", "links", "images", "summary", {"type": "json", "schema": LAMP}]
+        )
         self.assertIn("Price: $49.5", page.markdown)
         self.assertIn('<p class="price">', page.html)
         self.assertIn("<script>", page.raw_html)
@@ -33,7 +35,9 @@ class SDK(unittest.TestCase):
         self.assertEqual(page.images, [f"{SHOP}/Desk.jpg"])
         self.assertEqual(page.summary, "A page about Desk lamp.")
         self.assertEqual(page.json, {"name": "Desk lamp", "price": 49.5})
-        self.assertEqual((page.metadata.title, page.metadata.status_code, page.metadata.og_site_name), ("Desk lamp", 200, "Lumen"))
+        self.assertEqual(
+            (page.metadata.title, page.metadata.status_code, page.metadata.og_site_name), ("Desk lamp", 200, "Lumen")
+        )
 
     def test_options(self) -> None:
         self.assertEqual(app.scrape(DESK, include_tags=["p"], exclude_tags=[".pitch"]).markdown, "Price: $49.5")
@@ -42,7 +46,11 @@ class SDK(unittest.TestCase):
         self.assertIn("Here it is.", app.scrape(f"{SHOP}/late", wait_for=1600).markdown)
 
     def test_actions(self) -> None:
-        actions = [{"type": "click", "selector": "#name"}, {"type": "write", "text": "Ann"}, {"type": "click", "selector": "#greet"}]
+        actions = [
+            {"type": "click", "selector": "#name"},
+            {"type": "write", "text": "Ann"},
+            {"type": "click", "selector": "#greet"},
+        ]
         page = app.scrape(f"{SHOP}/form", formats=["markdown", {"type": "screenshot", "full_page": True}], actions=actions)
         self.assertIn("Hello, Ann", page.markdown)
         self.assertEqual(base64.b64decode(page.screenshot.split(",")[1])[:2], b"\xff\xd8")
@@ -62,7 +70,9 @@ class SDK(unittest.TestCase):
 
     def test_crawl(self) -> None:
         hook = WebhookConfig(url=f"{HOOK}/python", events=["completed"], metadata={"from": "python"})
-        job = app.crawl(SHOP, exclude_paths=["^/about"], scrape_options=ScrapeOptions(formats=["markdown"]), webhook=hook, poll_interval=1)
+        job = app.crawl(
+            SHOP, exclude_paths=["^/about"], scrape_options=ScrapeOptions(formats=["markdown"]), webhook=hook, poll_interval=1
+        )
         self.assertEqual((job.status, urls_of(job.data)), ("completed", [f"{SHOP}/", *LAMP_PAGES]))
         errors = app.get_crawl_errors(job.id)
         self.assertEqual(([error.url for error in errors.errors], errors.robots_blocked), ([f"{SHOP}/gone"], [f"{SHOP}/staff"]))
@@ -108,7 +118,9 @@ class SDK(unittest.TestCase):
     def test_extract_and_agent(self) -> None:
         schema = {"type": "object", "properties": {"lamps": {"type": "array", "items": LAMP}}}
         extracted = app.extract([DESK, FLOOR], schema=schema, show_sources=True, poll_interval=1)
-        self.assertEqual(([lamp["price"] for lamp in extracted.data["lamps"]], extracted.sources), ([49.5, 120], {"lamps": [DESK, FLOOR]}))
+        self.assertEqual(
+            ([lamp["price"] for lamp in extracted.data["lamps"]], extracted.sources), ([49.5, 120], {"lamps": [DESK, FLOOR]})
+        )
         self.assertEqual(app.agent([FLOOR], prompt="What does it cost?", schema=LAMP, poll_interval=1).data["price"], 120)
 
     def test_parse(self) -> None:
@@ -117,7 +129,9 @@ class SDK(unittest.TestCase):
 
     def test_search(self) -> None:
         self.assertEqual([hit.description for hit in app.search("lamps", limit=2).web], ["A lamp for desks", "A lamp for floors"])
-        self.assertIn("Price: $49.5", app.search("lamps", limit=1, scrape_options=ScrapeOptions(formats=["markdown"])).web[0].markdown)
+        self.assertIn(
+            "Price: $49.5", app.search("lamps", limit=1, scrape_options=ScrapeOptions(formats=["markdown"])).web[0].markdown
+        )
         self.assertGreater(app.get_credit_usage().remaining_credits, 0)
 
     def test_async(self) -> None:
