@@ -31,7 +31,7 @@ func TestASearchAgreesWithAPlainListOfTheJobs(t *testing.T) {
 			testkit.Check(t, q.Jobs.Put(ctx, &message.JobRecord{Spec: spec, FirstURL: added.url}))
 			jobs = slices.Insert(jobs, 0, added)
 		case jobs[i].status == tasks.StatusRunning:
-			testkit.Must(q.Jobs.PutSummary(ctx, &tasks.Summary{Job: id, Kind: tasks.KindScrape, Status: tasks.StatusDone, Complete: true}))
+			testkit.Must(q.Jobs.PutSummary(ctx, &tasks.Summary{Job: id, URL: jobs[i].url, Kind: tasks.KindScrape, Status: tasks.StatusDone, Complete: true}))
 			jobs[i].status = tasks.StatusDone
 		default:
 			testkit.Check(t, q.Conn.Purge(ctx, streams.TopicJob.Subject(id)))
