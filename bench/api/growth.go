@@ -40,9 +40,11 @@ func (b *bench) growth(ctx context.Context, r *rig) error {
 		return err
 	}
 	early, late := slices.Max(resident[:(len(resident)+1)/2]), slices.Max(resident[len(resident)/2:])
-	b.Want(late < mostRatio*early, "memory peaks at %.0f MB in the first half of %d calls, and at %.0f MB in the second (target: under %.2f times)",
+	b.Want(late < mostRatio*early,
+		"memory peaks at %.0f MB in the first half of %d calls, and at %.0f MB in the second (target: under %.2f times)",
 		early/1e6, b.calls, late/1e6, mostRatio)
-	b.Want(listAfter.Seconds() < mostRatio*listBefore.Seconds(), "the list of jobs takes %s after %d calls, and %s after %d (target: under %.2f times)",
+	b.Want(listAfter.Seconds() < mostRatio*listBefore.Seconds(),
+		"the list of jobs takes %s after %d calls, and %s after %d (target: under %.2f times)",
 		listBefore.Round(precision), first, listAfter.Round(precision), b.calls, mostRatio)
 	return nil
 }
@@ -51,7 +53,7 @@ func (b *bench) growth(ctx context.Context, r *rig) error {
 func (r *rig) listTime(ctx context.Context) (time.Duration, error) {
 	var times []time.Duration
 	for range 101 {
-		_, took, err := r.get(ctx, r.api+"/v1/jobs")
+		took, err := r.get(ctx, r.api+"/v1/jobs")
 		if err != nil {
 			return 0, err
 		}

@@ -25,7 +25,7 @@ func (b *bench) latency(ctx context.Context, r *rig) error {
 	before, err := r.cpu(ctx)
 	var fetches, scrapes []time.Duration
 	for nth := 0; nth < calls && err == nil; nth++ {
-		_, took, fetchErr := r.get(ctx, r.site+r.path(nth))
+		took, fetchErr := r.get(ctx, r.site+r.path(nth))
 		got, scrapeErr := r.scrapePage(ctx, nth)
 		if err = errors.Join(fetchErr, scrapeErr); err == nil {
 			fetches, scrapes = append(fetches, took), append(scrapes, got.took)
@@ -36,7 +36,8 @@ func (b *bench) latency(ctx context.Context, r *rig) error {
 		return err
 	}
 	added := harness.Median(scrapes) - harness.Median(fetches)
-	b.Say("a fetch takes %s, and a call costs the server %s of CPU", harness.Median(fetches).Round(precision), ((after - before) / calls).Round(precision))
+	b.Say("a fetch takes %s, and a call costs the server %s of CPU",
+		harness.Median(fetches).Round(precision), ((after - before) / calls).Round(precision))
 	b.Want(added < target, "a scrape adds a median of %s to its fetch (target: under %s)", added.Round(precision), target)
 	return nil
 }
@@ -58,7 +59,8 @@ func (b *bench) callers(ctx context.Context, r *rig) error {
 	const callers, calls = 200, 4000
 	began := time.Now()
 	err := r.scrapeMany(ctx, 0, calls, callers)
-	b.Want(err == nil, "%d callers at once have made %d calls, at %.0f a second; lost: %v", callers, calls, calls/time.Since(began).Seconds(), err)
+	b.Want(err == nil, "%d callers at once have made %d calls, at %.0f a second; lost: %v",
+		callers, calls, calls/time.Since(began).Seconds(), err)
 	return b.pastTheLimit(ctx, r)
 }
 
@@ -83,7 +85,8 @@ func (b *bench) pastTheLimit(ctx context.Context, r *rig) error {
 		})
 	}
 	err := group.Wait()
-	b.Want(served.Load() == client.MaxCallers && refused.Load() == surplus, "of %d callers at once, %d got their page, and %d got 429 with Retry-After",
+	b.Want(served.Load() == client.MaxCallers && refused.Load() == surplus,
+		"of %d callers at once, %d got their page, and %d got 429 with Retry-After",
 		client.MaxCallers+surplus, served.Load(), refused.Load())
 	return err
 }
@@ -107,7 +110,8 @@ func (b *bench) recipes(ctx context.Context, r *rig) error {
 		}
 	}
 	calls := r.modelCalls.Load()
-	b.Want(calls <= mostCalls && wrong == 0, "%d json scrapes have made %d model calls, %d of them in the second half, and %d records are wrong",
+	b.Want(calls <= mostCalls && wrong == 0,
+		"%d json scrapes have made %d model calls, %d of them in the second half, and %d records are wrong",
 		pages, calls, calls-callsAtHalf, wrong)
 	return nil
 }

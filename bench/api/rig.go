@@ -41,7 +41,8 @@ type rig struct {
 // withRig returns a part that runs measure on a rig of its own.
 func (b *bench) withRig(measure func(context.Context, *rig) error) func(context.Context) error {
 	return func(ctx context.Context) error {
-		r := &rig{shop: shop.New(shop.Config{Pages: 1100, Seed: 1}), http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}}
+		r := &rig{shop: shop.New(shop.Config{Pages: 1100, Seed: 1})}
+		r.http = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}
 		for _, path := range r.shop.Paths() {
 			if _, isProduct := r.shop.Truth(path); isProduct {
 				r.products = append(r.products, path)
@@ -114,7 +115,7 @@ func (r *rig) awaitReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	for {
-		if _, _, err := r.get(ctx, r.api+"/readyz"); err == nil {
+		if _, err := r.get(ctx, r.api+"/readyz"); err == nil {
 			return nil
 		}
 		if err := stopwatch.Sleep(ctx, 50*time.Millisecond); err != nil {
@@ -123,23 +124,23 @@ func (r *rig) awaitReady(ctx context.Context) error {
 	}
 }
 
-// get returns the body at a URL, and how long that took.
-func (r *rig) get(ctx context.Context, url string) (body []byte, took time.Duration, err error) {
+// get returns how long it takes to read the body at a URL.
+func (r *rig) get(ctx context.Context, url string) (took time.Duration, err error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	began := time.Now()
 	resp, err := r.http.Do(req)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	defer resp.Body.Close()
-	body, err = io.ReadAll(resp.Body)
+	body, err := io.ReadAll(resp.Body)
 	if resp.StatusCode != http.StatusOK {
 		err = fmt.Errorf("%s answered %s: %.200s", url, resp.Status, body)
 	}
-	return body, time.Since(began), err
+	return time.Since(began), err
 }
 
 // A reply is what is read of an answer of /v2/scrape.

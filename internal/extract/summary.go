@@ -45,9 +45,10 @@ func Summarize(ctx context.Context, complete llm.CompleteFunc, p *page.Page, mai
 }
 
 func summarizePart(ctx context.Context, complete llm.CompleteFunc, p *page.Page, text string) (string, error) {
+	quoted := page.Quote("Title: " + p.Title + "\n\n" + text)
 	reply, err := complete(ctx, llm.Request{Messages: []llm.Message{
 		{Role: llm.RoleSystem, Text: summaryPrompt},
-		{Role: llm.RoleUser, Text: fmt.Sprintf("Request: Summarize the page.\n\nURL: %s\n%s", p.URL, page.Quote("Title: "+p.Title+"\n\n"+text))},
+		{Role: llm.RoleUser, Text: fmt.Sprintf("Request: Summarize the page.\n\nURL: %s\n%s", p.URL, quoted)},
 	}})
 	if err != nil {
 		return "", err

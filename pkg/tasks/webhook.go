@@ -17,7 +17,7 @@ const WebhookFirecrawl = "firecrawl"
 
 // FirecrawlEvents returns the events of the format [WebhookFirecrawl].
 func FirecrawlEvents() []string {
-	return []string{"started", "page", "completed", "failed", "cancelled"} //nolint:misspell // as Firecrawl spells it
+	return []string{"started", "page", "completed", "failed", "cancelled"} // as Firecrawl spells it
 }
 
 const maxMetadataBytes = 64 << 10

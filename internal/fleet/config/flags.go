@@ -81,7 +81,8 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 		f.StringVar(&s.API, "api", "on",
 			"serve the API and the dashboard, which off loopback need $TRAWL_API_TOKEN: on, off, or auto for wherever they may be")
 		f.StringVar(&s.SearXNG, "searxng-url", "", "the `URL` of a SearXNG that answers in JSON, for /v2/search (default: none)")
-		f.StringVar(&s.WebhookSecret, "webhook-secret", "", "the `name` of the secret that signs the webhooks of /v2 (default: none are signed)")
+		f.StringVar(&s.WebhookSecret, "webhook-secret", "",
+			"the `name` of the secret that signs the webhooks of /v2 (default: none are signed)")
 	})
 	add(GroupSession, func(f *pflag.FlagSet) {
 		f.StringVar(&s.Session, "session", "", "the session's `name` (default: one for the working directory)")

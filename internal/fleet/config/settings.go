@@ -239,7 +239,7 @@ func (s *Settings) check() error {
 		{"http", "off, or an address like " + DefaultHTTPAddress, s.HTTP == "" || isAddress(s.HTTP)},
 		{"api", "on, off or auto", slices.Contains([]string{"on", "off", "auto"}, s.API)},
 		{"searxng-url", "an http or https URL, like http://searxng:8080", s.SearXNG == "" || s.SearXNGURL() != nil},
-		{"webhook-secret", "the name of a secret, like HOOK, and not its value", s.WebhookSecret == "" || secretref.ValidName(s.WebhookSecret)},
+		{"webhook-secret", "the name of a secret, like HOOK", s.WebhookSecret == "" || secretref.ValidName(s.WebhookSecret)},
 		{"browser-idle", "positive", s.BrowserIdle > 0},
 		{"browser-sandbox", "auto, required or preferred", slices.Contains([]string{"auto", "required", "preferred"}, s.BrowserSandbox)},
 		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},

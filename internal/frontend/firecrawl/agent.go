@@ -44,7 +44,8 @@ func (req *agentRequest) check() error {
 		refuseIf(bool(req.MaxCredits), "maxCredits", "it counts no credits, and an agent stops at its limits on steps and tokens"),
 		refuseIf(bool(req.Model), "model", "the operator chooses it with LLM_MODEL"),
 		refuseIf(bool(req.Effort), "effort", "the operator chooses it with LLM_REASONING_EFFORT"),
-		refuseIf(req.StrictConstrainToURLs, "strictConstrainToURLs", "an agent keeps to the sites of its URLs, and /v2/extract to the pages"),
+		refuseIf(req.StrictConstrainToURLs, "strictConstrainToURLs",
+			"an agent keeps to the sites of its URLs, and /v2/extract to the pages"),
 		refuseIf(bool(req.ThreadID), "threadId", noThreads),
 		refuseIf(req.Mode != "" && req.Mode != "extract", "mode", noThreads),
 	)
@@ -75,7 +76,7 @@ func (s *server) startAgent(c *call) (any, error) {
 
 func (s *server) findStartPages(c *call, prompt string) (urls []string, err error) {
 	if s.SearXNG == nil {
-		return nil, badRequest("urls: is missing, and the operator has named no search engine in TRAWL_SEARXNG_URL; give a page to start from")
+		return nil, badRequest("urls: is missing, and TRAWL_SEARXNG_URL names no search engine; give a page to start from")
 	}
 	hits, err := s.find(c.Context(), query{text: prompt, source: "web", limit: agentSearchHits})
 	if err == nil && len(hits) == 0 {

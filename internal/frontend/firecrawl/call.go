@@ -71,7 +71,7 @@ func (c *call) decode(v any, limit int64) error {
 
 func brokenBody(err error) error {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return failf(http.StatusRequestEntityTooLarge, tasks.CodeTooLarge, "the body is over this route's limit of %d bytes", tooLarge.Limit)
+		return failf(http.StatusRequestEntityTooLarge, tasks.CodeTooLarge, "the body is over the limit of %d bytes", tooLarge.Limit)
 	}
 	return badRequest("the body cannot be read: %v", err)
 }

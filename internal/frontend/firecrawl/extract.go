@@ -121,11 +121,8 @@ func (s *server) outcomeOf(c *call, summary *tasks.Summary) (*outcome, error) {
 	case status == firecrawldoc.Scraping:
 		o.Status = processing
 		return o, nil
-	case status == firecrawldoc.Canceled:
+	case summary.Status != tasks.StatusDone: // it was stopped
 		o.Status, o.Error = status, summary.Error.Message
-		return o, nil
-	case summary.Error != nil:
-		o.Status, o.Error = firecrawldoc.Failed, summary.Error.Message
 		return o, nil
 	}
 	results, err := resultsInOrder(c, summary.Job)

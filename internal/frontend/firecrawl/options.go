@@ -184,7 +184,8 @@ func applyParsers(job *tasks.Job, parsers []parser) error {
 	for _, p := range parsers {
 		err = cmp.Or(err,
 			refuseIf(p.Type != "pdf", "parsers", "pdf is the only one"),
-			refuseIf(!slices.Contains([]string{"", "auto", "fast"}, p.Mode), "parsers.mode", "use auto, which reads scanned pages too, or fast"),
+			refuseIf(!slices.Contains([]string{"", "auto", "fast"}, p.Mode), "parsers.mode",
+				"use auto, which reads scanned pages too, or fast"),
 			refuseIf(bool(p.MaxPages), "parsers.maxPages", whole),
 			refuseIf(bool(p.Pages), "parsers.pages", whole),
 			refuseIf(bool(p.Blocks), "parsers.blocks", whole),

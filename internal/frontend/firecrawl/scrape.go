@@ -64,8 +64,9 @@ func forbidWaiting(job *tasks.Job) {
 // waitAtMost ends the call after a timeout in milliseconds, or after defaultWait if that is 0.
 func (c *call) waitAtMost(timeout int) (stop func()) {
 	limit := cmp.Or(milliseconds(timeout), defaultWait)
-	late := failf(http.StatusRequestTimeout, tasks.CodeTimeout, "there was no answer within %s, which includes the wait for a turn at the site; "+
-		"raise timeout, or use /v2/batch/scrape", limit)
+	late := failf(http.StatusRequestTimeout, tasks.CodeTimeout,
+		"there was no answer within %s, which includes the wait for a turn at the site; "+
+			"raise timeout, or use /v2/batch/scrape", limit)
 	ctx, stop := context.WithTimeoutCause(c.Context(), limit, late)
 	c.Request = c.WithContext(ctx)
 	return stop

@@ -107,7 +107,7 @@ func (s *server) search(c *call) (any, error) {
 		return nil, err
 	}
 	if s.SearXNG == nil {
-		return nil, failf(http.StatusNotImplemented, "no_search", "search needs a SearXNG, and the operator has named none in TRAWL_SEARXNG_URL")
+		return nil, failf(http.StatusNotImplemented, "no_search", "search needs a SearXNG, and TRAWL_SEARXNG_URL names none")
 	}
 	defer c.waitAtMost(req.Timeout)()
 

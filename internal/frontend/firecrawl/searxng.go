@@ -95,7 +95,8 @@ func (q query) parameters(pageNumber int) url.Values {
 	if len(q.hosts.Allow) > 0 {
 		text += " site:" + strings.Join(q.hosts.Allow, " OR site:")
 	}
-	values := url.Values{"q": {text}, "format": {"json"}, "categories": {searchCategories()[q.source]}, "pageno": {strconv.Itoa(pageNumber)}}
+	values := url.Values{"q": {text}, "format": {"json"}, "categories": {searchCategories()[q.source]}}
+	values.Set("pageno", strconv.Itoa(pageNumber))
 	if q.period != "" {
 		values.Set("time_range", q.period)
 	}

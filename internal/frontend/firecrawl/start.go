@@ -84,7 +84,7 @@ func (s *server) startCrawl(c *call) (any, error) {
 	job.Deliver = req.Webhook.destinations(s.WebhookSecret)
 	err := cmp.Or(
 		req.check(),
-		refuseIf(req.IgnoreRobotsTxt && !s.IgnoresRobots, "ignoreRobotsTxt", "only the operator can turn robots.txt off, with TRAWL_ROBOTS"),
+		refuseIf(req.IgnoreRobotsTxt && !s.IgnoresRobots, "ignoreRobotsTxt", "only the operator can do that, with TRAWL_ROBOTS"),
 		refuseIf(isFalse(req.DeduplicateSimilarURLs), "deduplicateSimilarURLs", "a crawl gives each page once"),
 		refuseIf(bool(req.RobotsUserAgent), "robotsUserAgent", "it reads robots.txt under its own name"),
 		refuseIf(bool(req.Prompt), "prompt", "choose the pages with includePaths, excludePaths and limit"),

@@ -3,6 +3,7 @@ package firecrawl
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -101,7 +102,7 @@ func (s *server) status(c *call, summary *tasks.Summary) (any, error) {
 			at.skip--
 			return false, nil
 		case uint64(len(p.Data)) == at.limit || size >= maxPageBytes:
-			p.Next = new(c.absolute(c.URL.Path + "?after=" + strconv.FormatUint(r.Seq-1, 10) + "&limit=" + strconv.FormatUint(at.limit, 10)))
+			p.Next = new(c.absolute(fmt.Sprintf("%s?after=%d&limit=%d", c.URL.Path, r.Seq-1, at.limit)))
 			return true, nil
 		}
 		doc, err := c.document(r.Result)

@@ -32,7 +32,7 @@ func (s *server) watch(c *call, summary *tasks.Summary) error {
 	accept := &websocket.AcceptOptions{Subprotocols: c.Header.Values("Sec-WebSocket-Protocol"), InsecureSkipVerify: true}
 	conn, err := websocket.Accept(c.w, c.Request, accept)
 	if err != nil {
-		return nil //nolint:nilerr // Accept has answered
+		return nil // Accept has answered
 	}
 	c.Request = c.WithContext(conn.CloseRead(c.Context()))
 	send := func(f frame) error {
@@ -43,7 +43,7 @@ func (s *server) watch(c *call, summary *tasks.Summary) error {
 	// At a close without a last frame, the clients go on by polling.
 	if err := s.sendFrames(c, summary, send); err != nil {
 		_ = conn.Close(websocket.StatusInternalError, "poll for the status")
-		return nil //nolint:nilerr // there is no other way to tell of it
+		return nil // there is no other way to tell of it
 	}
 	_ = conn.Close(websocket.StatusNormalClosure, "")
 	return nil

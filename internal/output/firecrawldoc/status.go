@@ -10,7 +10,7 @@ const (
 	Scraping  Status = "scraping"
 	Completed Status = "completed"
 	Failed    Status = "failed"
-	Canceled  Status = "cancelled" //nolint:misspell // as the clients spell it
+	Canceled  Status = "cancelled" // as the clients spell it
 )
 
 // StatusOf returns a job's status, and why if that is Failed. A batch may complete without some of its

@@ -65,9 +65,11 @@ func pages() testkit.Pages {
 		"/lamps/floor": lamp("Floor lamp", "120"),
 		"/stall/":      page("Stall", "<p>The next page is slow."+testkit.Links("/stall/never")),
 		"/stall/never": "hang",
-		"/late":        page("Late", `<p>Wait for it.</p><script>setTimeout(() => document.querySelector("p").append(" Here it is."), 1500)</script>`),
+		"/late": page("Late", `<p>Wait for it.</p>
+			<script>setTimeout(() => document.querySelector("p").append(" Here it is."), 1500)</script>`),
 		"/form": page("Form", `<input id="name"><button type="button" id="greet">Greet</button><p id="out">Nobody is here.</p>
-			<div style="height: 3000px"></div><script>greet.onclick = () => out.textContent = "Hello, " + document.querySelector("#name").value</script>`),
+			<div style="height: 3000px"></div>
+			<script>greet.onclick = () => out.textContent = "Hello, " + document.querySelector("#name").value</script>`),
 	}
 }
 
