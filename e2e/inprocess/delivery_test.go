@@ -93,6 +93,17 @@ func TestRunsReachADestinationInTheirOrder(t *testing.T) {
 	testkit.Equal(t, "the summaries", got, want)
 }
 
+func TestADeliveryDoesNotGoThroughTheProxiesForSites(t *testing.T) {
+	t.Parallel()
+	site, hook := testkit.NewSite(t, testkit.Pages{"/": "page"}), sinkserver.StartReceiver(t)
+	u := newUser(t).withHookSecret(sinkserver.Host).serve("--proxies", "http://"+testkit.FreeAddress(t))
+	u.run(0, "scrape", site.URL, "--id", "docs", "--detach", "--site-patience", "0s", "--deliver", hookTo(hook.URL))
+	u.awaitDelivery("docs", 0, tasks.DeliveryDone)
+	var summary tasks.Summary
+	testkit.Check(t, json.Unmarshal(hook.Messages()[0].Data, &summary))
+	testkit.Equal(t, "tasks, and pages that the dead proxy has let through", []int{summary.Tasks, summary.Counts[tasks.StatusDone]}, []int{1, 0})
+}
+
 func TestAJobIsDeliveredAgainOrElsewhere(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Star(1, "page"))

@@ -112,6 +112,7 @@ func NewNode(s *config.Settings, service string, person *Person, log *slog.Logge
 	if err != nil {
 		return nil, config.BadSetting("TRAWL_ALLOW_PRIVATE", err)
 	}
+	fence.Proxies, fence.ProxyByName = nil, false // they are for sites, and must not see results or a database's login
 	if person != nil {
 		fence.TypedHosts = person.TypedDestinations
 	}
