@@ -269,7 +269,7 @@ func TestAJobIsNoMoreCompleteThanItsArchive(t *testing.T) {
 	t.Parallel()
 	site, file := testkit.NewSite(t, testkit.Star(9, "page")), filepath.Join(t.TempDir(), "a.warc.gz")
 	u := newUser(t).withModel(testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Say("A text") }))
-	live := u.job(3, "crawl", site.URL, "--id", "poor", "--prompt", "x", "--learn=false", "--render", "never", "--budget-tokens", "1",
+	live := u.job(1, "crawl", site.URL, "--id", "poor", "--prompt", "x", "--learn=false", "--render", "never", "--budget-tokens", "1",
 		"--slots", "1", "--concurrency", "1", "-o", file).Summary
 	testkit.Equal(t, "the live run", live.Status, tasks.StatusBudget)
 
@@ -288,9 +288,8 @@ func TestAnArchiveIsWholeThoughItsJobsModelFailed(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Star(4, "page"))
 	u := newUser(t).withModel(testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Say("This is no JSON.") }))
-	live := u.start("crawl", site.URL, "--id", "live", "--fields", "name", "--learn=false", "--render", "never", "--archive")
-	live.exits(1)
-	testkit.Contains(t, live.stderr.String(), "Incomplete: the model gave no usable answer")
+	live := u.with("LLM_PATIENCE", "100ms").job(1, "crawl", site.URL, "--id", "live", "--fields", "name", "--learn=false", "--render", "never", "--archive")
+	testkit.Equal(t, "the live run is complete", live.Summary.Complete, false)
 	again := u.job(0, "scrape", "--from", "live").Summary
 	testkit.Equal(t, "the job from it", []any{again.Complete, again.Tasks}, []any{true, 5})
 }

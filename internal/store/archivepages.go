@@ -74,10 +74,11 @@ func (a *Archive) Gap(ctx context.Context, job *tasks.Summary) (string, error) {
 		return fmt.Sprintf("the job %s had not ended", job.Job), nil
 	}
 	// A page that the model has failed on is in the archive all the same. In a job per site, it would have led to more.
-	hasAllPages := why.Code == tasks.CodeModel && why.Sitemaps == 0 && job.Error == nil && job.Per != tasks.PerSite
+	isModels := func(code tasks.Code) bool { return code == tasks.CodeModel || code == tasks.CodeSchemaMismatch }
+	hasAllPages := isModels(why.Code) && why.Sitemaps == 0 && job.Error == nil && job.Per != tasks.PerSite
 	if hasAllPages {
 		err := a.store.Jobs.EachFailure(ctx, job.Job, func(r *tasks.Result) {
-			hasAllPages = hasAllPages && (r.Error.Code == tasks.CodeModel || !r.Error.LosesWork())
+			hasAllPages = hasAllPages && (isModels(r.Error.Code) || !r.Error.LosesWork())
 		})
 		if hasAllPages || err != nil {
 			return "", err
