@@ -44,6 +44,10 @@ func Parse(text string) (*Timetable, error) {
 	}
 	switch parsed := parsed.(type) {
 	case cron.ConstantDelaySchedule:
+		_, written, _ := strings.Cut(spec, "@every ")
+		if asked, err := time.ParseDuration(written); err == nil && asked != parsed.Delay { // the library rounds down
+			return nil, fmt.Errorf("%q has a part of a second; give whole seconds", text)
+		}
 		return &Timetable{interval: parsed.Delay}, nil
 	case *cron.SpecSchedule:
 		if parsed.Location == time.Local {

@@ -87,6 +87,7 @@ func TestRefusals(t *testing.T) {
 		"CRON_TZ=Local 0 6 * * *":     "machine to machine",
 		"CRON_TZ=UTC":                 "write it like",
 		"@every 10ms":                 "1s",
+		"@every 1500ms":               "whole seconds",
 		"@every -1h":                  "write it like",
 		"@triggered":                  "write it like",
 	} {
