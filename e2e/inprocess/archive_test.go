@@ -279,6 +279,9 @@ func TestAJobIsNoMoreCompleteThanItsArchive(t *testing.T) {
 			testkit.Equal(t, "the code", why.Code, tasks.CodeNotArchived)
 			testkit.Contains(t, why.Message, "the job poor was incomplete")
 		}
+		said := u.run(3, "scrape", "--from", from, "-o", filepath.Join(t.TempDir(), "pages.csv")).stderr.String()
+		testkit.Contains(t, said, "pages.partial.csv", "the archive may lack pages")
+		testkit.Lacks(t, said, "trawl retry", "pages.rest.csv")
 		testkit.Equal(t, "a page that it has", u.job(0, "scrape", site.URL, "--from", from).Summary.Complete, true)
 		testkit.Equal(t, "one that it lacks", u.job(3, "scrape", site.URL, site.URL+"/b", "--from", from).Summary.Complete, false)
 	}

@@ -92,6 +92,11 @@ type Incomplete struct {
 	Sitemaps int `json:"sitemaps,omitempty"`
 }
 
+// NeedsRetry reports whether the job fell short in a way that a retry can mend. None can bring back what an archive has lost.
+func (s *Summary) NeedsRetry() bool {
+	return s.Incomplete != nil && s.Status != StatusInvalid && s.Incomplete.Code != CodeNotArchived
+}
+
 // AwaitsAudit reports whether the job fell short with unaudited results, which a retry then audits.
 func (s *Summary) AwaitsAudit() bool { return s.Unaudited > 0 && !s.Complete }
 

@@ -131,7 +131,10 @@ func (s *session) conclude(summary *tasks.Summary, startURLFailed bool, out *pri
 	}
 	out.mentionPartial()
 	if line := export.DescribeIncomplete(summary); line != "" {
-		s.sayIn(colorOf(summary), line+out.retryFlags())
+		if summary.NeedsRetry() {
+			line += out.retryFlags()
+		}
+		s.sayIn(colorOf(summary), line)
 	}
 	switch {
 	case summary.Status == tasks.StatusInvalid:

@@ -91,7 +91,7 @@ func remarks(r *tasks.Result) string {
 
 func (a *account) output(summary *tasks.Summary) output {
 	out := output{head: export.DescribeSummary(summary), fromPage: true}
-	if summary.Incomplete != nil && summary.Status != tasks.StatusInvalid {
+	if summary.NeedsRetry() {
 		out.head += fmt.Sprintf("\nWhat follows is not the whole. "+
 			"For the rest, call this tool again with the same arguments, but with retry_of %q and no id or name.", a.id)
 	}

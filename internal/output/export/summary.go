@@ -46,7 +46,7 @@ func DescribeIncomplete(s *tasks.Summary) string {
 	out.addIf(true, "%s.", strings.TrimSuffix(strings.Join(strings.Fields(why.Message), " "), "."))
 	out.addIf(why.Tasks > 0, " Tasks left: %d.", why.Tasks)
 	out.addIf(why.Sitemaps > 0, " Sitemaps left: %d.", why.Sitemaps)
-	out.addIf(why.Code != tasks.CodeNotArchived, " To get the rest, run: trawl retry %s", s.Job)
+	out.addIf(s.NeedsRetry(), " To get the rest, run: trawl retry %s", s.Job)
 	return out.String()
 }
 
