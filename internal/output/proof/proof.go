@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/page"
 	"github.com/trawlfleet/trawl/internal/store/capture"
@@ -66,7 +67,7 @@ func Write(out io.Writer, r *tasks.Result, load Loader) error {
 			return err
 		}
 		sections = append(sections, section{
-			URL: address, Time: c.Time.UTC().Format(time.RFC3339), IsRendered: c.Rendering != nil,
+			URL: secret.MaskQuery(address), Time: c.Time.UTC().Format(time.RFC3339), IsRendered: c.Rendering != nil,
 			Body: template.HTML(render(p, byPage[address])), //nolint:gosec // render escapes all that it takes from the page
 		})
 	}
@@ -74,7 +75,8 @@ func Write(out io.Writer, r *tasks.Result, load Loader) error {
 	if err != nil {
 		return err
 	}
-	return file.Execute(out, map[string]any{"Policy": Policy, "Result": r, "Values": values, "Sections": sections})
+	title := cmp.Or(r.Title, secret.MaskQuery(r.URL))
+	return file.Execute(out, map[string]any{"Policy": Policy, "Title": title, "Values": values, "Sections": sections})
 }
 
 // valuesOf returns the values of a result's data, each with its evidence if it has any.

@@ -82,3 +82,15 @@ func TestNothingOfAPageCanLoadOrRun(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyInThePagesURLIsNotShown(t *testing.T) {
+	t.Parallel()
+	src := &page.Source{URL: "https://shop.example/?page=2&api_key=k3y", Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte("<p>Lamp")}
+	load := func(string) (*page.Page, *capture.Capture, error) {
+		return testkit.Must(page.Parse(src)), &capture.Capture{}, nil
+	}
+	var file strings.Builder
+	testkit.Check(t, Write(&file, &tasks.Result{URL: src.URL}, load))
+	testkit.Contains(t, file.String(), "?page=2&amp;api_key=***")
+	testkit.Lacks(t, file.String(), "k3y")
+}
