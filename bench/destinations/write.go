@@ -23,7 +23,8 @@ const product = `{"sku":"L-%07d","name":"Brass reading lamp no. %[1]d","price":%
 
 func openOutput(ctx context.Context, output string, job *tasks.Job) (sink.Sink, error) {
 	if destination.IsTyped(output) {
-		return destination.Typed{Variable: os.Getenv}.Open(ctx, destination.Delivery{Job: job, Submitted: time.Now(), To: tasks.Destination{To: output}})
+		typed := destination.Typed{Variable: os.Getenv}
+		return typed.Open(ctx, destination.Delivery{Job: job, Submitted: time.Now(), To: tasks.Destination{To: output}})
 	}
 	file, err := export.Create(output, export.OptionsFor(job))
 	return &export.FileSink{Writer: file}, err

@@ -200,7 +200,8 @@ func TestRevisitsOutliveTheJobThatTheyReferTo(t *testing.T) {
 	testkit.Contains(t, u.run(0, "results", last.Summary.Job, "--proof", tagged.Task).stdout.String(), "It has a tag.")
 	testkit.Equal(t, "from the last run", pagesIn(u.job(0, "scrape", "--from", "daily")), pagesIn(last))
 	alone := u.job(3, "scrape", "--from", files[2])
-	testkit.Equal(t, "from its file alone", alone.Outcomes(site.URL), map[string]string{"/": "not_archived", "/tagged": "not_archived", "/news": "done"})
+	testkit.Equal(t, "from its file alone", alone.Outcomes(site.URL),
+		map[string]string{"/": "not_archived", "/tagged": "not_archived", "/news": "done"})
 	testkit.Equal(t, "that is complete", alone.Summary.Complete, false)
 	joined := u.file("all.warc.gz", string(testkit.Must(os.ReadFile(files[2])))+string(testkit.Must(os.ReadFile(files[0]))))
 	testkit.Equal(t, "from two files", pagesIn(u.job(0, "scrape", "--from", joined)), pagesIn(last))
@@ -291,7 +292,8 @@ func TestAnArchiveIsWholeThoughItsJobsModelFailed(t *testing.T) {
 	t.Parallel()
 	site := testkit.NewSite(t, testkit.Star(4, "page"))
 	u := newUser(t).withModel(testkit.NewModel(t, func(*testkit.Request) testkit.Answer { return testkit.Say("This is no JSON.") }))
-	live := u.with("LLM_PATIENCE", "100ms").job(1, "crawl", site.URL, "--id", "live", "--fields", "name", "--learn=false", "--render", "never", "--archive")
+	live := u.job(1, "crawl", site.URL, "--id", "live", "--fields", "name", "--learn=false", "--render", "never", "--archive",
+		"--llm-patience", "1s")
 	testkit.Equal(t, "the live run is complete", live.Summary.Complete, false)
 	again := u.job(0, "scrape", "--from", "live").Summary
 	testkit.Equal(t, "the job from it", []any{again.Complete, again.Tasks}, []any{true, 5})

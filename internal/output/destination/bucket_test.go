@@ -156,7 +156,8 @@ func anArchiveIsCutBetweenRecords(t *testing.T, server *sinkserver.S3) {
 	testkit.Check(t, s.Write(t.Context(), r.read("/", `{"name":"a"}`)))
 	testkit.Check(t, s.Finish(t.Context(), r.summary()))
 	m, parts := partsIn(t, testkit.Must(server.Objects(t.Context(), "archive/")))
-	testkit.Equal(t, "the parts", []any{m.Results, len(parts[0]), len(parts[1]), filepath.Base(m.Parts[1].Key)}, []any{4, 1 + 64<<20, 5, "part-00002.warc.gz"})
+	testkit.Equal(t, "the parts", []any{m.Results, len(parts[0]), len(parts[1]), filepath.Base(m.Parts[1].Key)},
+		[]any{4, 1 + 64<<20, 5, "part-00002.warc.gz"})
 }
 
 func bucketsRefuse(t *testing.T, server *sinkserver.S3) {

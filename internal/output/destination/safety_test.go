@@ -178,7 +178,8 @@ func TestATypedBucketHeedsTheUsersVariables(t *testing.T) {
 		w.WriteHeader(http.StatusForbidden) // as for a key that may only write
 	}))
 	variables := map[string]string{
-		"AWS_ACCESS_KEY_ID": "mine", "AWS_SECRET_ACCESS_KEY": "key", "AWS_SESSION_TOKEN": "token", "AWS_ENDPOINT_URL": server.URL, "AWS_REGION": "north",
+		"AWS_ACCESS_KEY_ID": "mine", "AWS_SECRET_ACCESS_KEY": "key", "AWS_SESSION_TOKEN": "token",
+		"AWS_ENDPOINT_URL": server.URL, "AWS_REGION": "north",
 	}
 	typed := destination.Typed{Variable: func(name string) string { return variables[name] }}
 	for to, want := range map[string][3]string{

@@ -76,7 +76,7 @@ func Write(out io.Writer, r *tasks.Result, load Loader) error {
 		return err
 	}
 	title := cmp.Or(r.Title, secret.MaskQuery(r.URL))
-	return file.Execute(out, map[string]any{"Policy": Policy, "Title": title, "Values": values, "Sections": sections})
+	return file.Execute(out, map[string]any{"Policy": Policy, "Title": title, "Result": r, "Values": values, "Sections": sections})
 }
 
 // valuesOf returns the values of a result's data, each with its evidence if it has any.

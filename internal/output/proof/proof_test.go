@@ -85,7 +85,8 @@ func TestNothingOfAPageCanLoadOrRun(t *testing.T) {
 
 func TestAKeyInThePagesURLIsNotShown(t *testing.T) {
 	t.Parallel()
-	src := &page.Source{URL: "https://shop.example/?page=2&api_key=k3y", Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte("<p>Lamp")}
+	const address = "https://shop.example/?page=2&api_key=k3y"
+	src := &page.Source{URL: address, Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte("<p>Lamp")}
 	load := func(string) (*page.Page, *capture.Capture, error) {
 		return testkit.Must(page.Parse(src)), &capture.Capture{}, nil
 	}
