@@ -115,4 +115,6 @@ func TestResultsAreSentOnOnlyForATokenThatMayReadThem(t *testing.T) {
 	a := setup(t, "ci:submit:key-submit")
 	a.call(http.StatusAccepted, "POST /v1/jobs", `{"id":"a","url":"a.example"}`, "Authorization", "Bearer key-submit")
 	testkit.Contains(t, a.call(http.StatusForbidden, "POST /v1/jobs/a/deliveries", `{}`, "Authorization", "Bearer key-submit"), "may not read")
+	const indirect = `{"kind":"scrape","from":"a","deliver":[{"to":"https://hooks.example/in","on":["result"]}]}`
+	testkit.Contains(t, a.call(http.StatusForbidden, "POST /v1/jobs", indirect, "Authorization", "Bearer key-submit"), "may not read")
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
 	"github.com/trawlfleet/trawl/internal/fleet/client"
 	"github.com/trawlfleet/trawl/internal/job/attachment"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
@@ -42,10 +43,15 @@ func (c *call) readJob(defaultKind tasks.Kind) (written, resolved *tasks.Job, er
 	return &job, resolved, err
 }
 
-func submit(c *call) (any, error) {
+func (s *server) submit(c *call) (any, error) {
 	job, _, err := c.readJob("")
 	if err != nil {
 		return nil, err
+	}
+	if len(job.Deliver) > 0 { // with from or since, what it sends is another job's
+		if err := s.authorize(c, apitoken.Read); err != nil {
+			return nil, err
+		}
 	}
 	return c.start(job)
 }

@@ -44,14 +44,14 @@ const (
 
 func (s *server) routes() []route {
 	return slices.Concat(
-		jobRoutes(), s.waitingRoutes(), rerunRoutes(), s.resultRoutes(), deliveryRoutes(), scheduleRoutes(),
+		s.jobRoutes(), s.waitingRoutes(), rerunRoutes(), s.resultRoutes(), deliveryRoutes(), scheduleRoutes(),
 		approvalRoutes(), learningRoutes(), s.sessionRoutes(),
 	)
 }
 
-func jobRoutes() []route {
+func (s *server) jobRoutes() []route {
 	return []route{{
-		method: http.MethodPost, path: "/v1/jobs", name: "submitJob", handle: submit, needs: apitoken.Submit,
+		method: http.MethodPost, path: "/v1/jobs", name: "submitJob", handle: s.submit, needs: apitoken.Submit,
 		about: "Submit a job, or one bare URL. The same job under the same id starts no new work.",
 		takes: tasks.Job{}, maxBody: tasks.MaxJobBytes, status: http.StatusAccepted, gives: accepted{},
 	}, {

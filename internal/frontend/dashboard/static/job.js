@@ -5,7 +5,7 @@ import { charts } from "./chart.js";
 import { deliveryList } from "./deliveries.js";
 import { h, path, update } from "./dom.js";
 import { askList } from "./inbox.js";
-import { jobActions, settings } from "./jobactions.js";
+import { jobActions, needsRetry, settings } from "./jobactions.js";
 import {
   badge,
   card,
@@ -141,7 +141,7 @@ function follow(signal, id, show) {
 /** @param {Summary} s */
 function whyIncomplete(s) {
   if (!s.incomplete) return null;
-  if (s.status === "invalid") return h("p", { class: "notice" }, s.incomplete.message);
+  if (!needsRetry(s)) return h("p", { class: "notice" }, s.incomplete.message);
   const { message, tasks, sitemaps } = s.incomplete;
   const left = [tasks && `Tasks left: ${count(tasks)}. `, sitemaps && `Sitemaps left: ${count(sitemaps)}. `].filter(Boolean);
   return h("p", { class: "notice" }, `Incomplete: ${sentence(message)} `, left, '"Retry" gets the rest.');

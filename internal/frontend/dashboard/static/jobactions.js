@@ -32,11 +32,19 @@ export function jobActions(id, isAgent) {
     fit(s) {
       const isRunning = s.status === "running";
       cancel.hidden = !isRunning;
-      retry.hidden = isRunning || !s.kind || (s.complete && failuresIn(s.counts) === 0);
+      retry.hidden = isRunning || !s.kind || (!needsRetry(s) && failuresIn(s.counts) === 0);
       again.hidden = isRunning || !s.kind;
       deletion.hidden = isRunning;
     },
   };
+}
+
+/**
+ * Says whether a job fell short in a way that a retry can mend.
+ * @param {Summary} s
+ */
+export function needsRetry(s) {
+  return Boolean(s.incomplete) && s.status !== "invalid" && s.incomplete?.code !== "not_archived";
 }
 
 /** @param {Job} job */
