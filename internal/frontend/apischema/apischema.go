@@ -102,7 +102,7 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 	reading := []string{
 		"prompt", "schema", "fields", "list", "where", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
 		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty",
-		"include_tags", "exclude_tags", "download", "chunk_tokens",
+		"include_tags", "exclude_tags", "download", "chunk_tokens", "full_page",
 	}
 	withoutAgent := []string{
 		"search", "since", "audit", "expand", "max_scrolls", "actions", "include_tags", "exclude_tags", "download", "session",

@@ -29,7 +29,7 @@ var ranges = map[string][2]float64{
 	"limit": {0, 1<<31 - 1}, "depth": {0, 1<<31 - 1}, "rate": {0, 1<<31 - 1}, "screenshot_quality": {1, 100}, "max_steps": {1, 1000},
 	"budget_tokens": {0, 1e15}, "budget_usd": {0, 100_000}, "audit": {0, 1}, "temperature": {0, 2}, "top_p": {0, 1},
 	"max_scrolls": {1, 100_000}, "max_tokens": {1, 10_000_000}, "frequency_penalty": {-2, 2}, "presence_penalty": {-2, 2},
-	"chunk_tokens": {32, 32_768},
+	"chunk_tokens": {32, 32_768}, "max_concurrency": {1, 1<<31 - 1},
 }
 
 // shipped returns the schema of a job that stands in a file. It says more than
