@@ -3,7 +3,7 @@ PYPROJECT := bench/peers/programs/pyproject.toml
 TESTFLAGS ?=
 BENCH ?= peers fleet api extract snapshot quality documents sites miniwob destinations
 
-.PHONY: test-clients test-warc test-interop test-openapi
+.PHONY: test-images test-clients test-warc test-interop test-openapi
 .PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 axe tesseract desktop
 
 build: ## Build the four programs into bin/
@@ -53,6 +53,9 @@ test-clients: browser ## Run Firecrawl's own clients, and LangChain's loader, ag
 	tools/.venv-clients/bin/pip install --quiet --disable-pip-version-check -r tools/clients/requirements.txt
 	npm --prefix tools ci --no-audit --no-fund
 	go test -count=1 -tags clients -run TestClients $(TESTFLAGS) ./e2e
+
+test-images: redis ## Build the two images with buildah, and run each role from its own; it needs root, on Debian
+	scripts/test-images $${TMPDIR:-/tmp}/trawl-images
 
 seccomp: ## Write the seccomp profile for Chromium's sandbox again, on Linux
 	go -C tools run ./seccomp >k8s/seccomp/chromium.json
