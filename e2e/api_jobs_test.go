@@ -135,7 +135,7 @@ func TestAFollowedStreamTellsACancelFromAnEnd(t *testing.T) {
 	site, a := testkit.NewSite(t, testkit.Pages{"/": "hang"}), newAPI(t, newMachine(t).serve())
 	a.do("POST", "/v1/jobs", fmt.Sprintf(`{"id":"stuck","url":%q,"nav_timeout":"1h"}`, site.URL), http.StatusAccepted)
 	request := testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, a.url+"/v1/jobs/stuck/results?follow=true&summary=true", nil))
-	resp := testkit.Must(http.DefaultTransport.RoundTrip(request))
+	resp := testkit.Must(http.DefaultTransport.RoundTrip(request)) //nolint:bodyclose // on the next line
 	defer resp.Body.Close()
 	testkit.Contains(t, a.do("DELETE", "/v1/jobs/stuck/data", "", http.StatusConflict), "cancel it first")
 	a.do("DELETE", "/v1/jobs/stuck", "", http.StatusAccepted)

@@ -42,7 +42,9 @@ func TestResultsGoToSQLiteAndParquet(t *testing.T) {
 	u.run(0, "results", "first", "-o", filepath.Join(dir, "pages.parquet"))
 	for _, name := range []string{"download.parquet", "download.sqlite"} {
 		url := "http://" + address + "/v1/jobs/first/results?format=" + filepath.Ext(name)[1:]
-		answer := testkit.Must((&http.Transport{DisableKeepAlives: true}).RoundTrip(testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))))
+		request := testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))
+		answer, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+		testkit.Check(t, err)
 		testkit.Check(t, os.WriteFile(filepath.Join(dir, name), testkit.Must(io.ReadAll(answer.Body)), 0o600))
 		testkit.Check(t, answer.Body.Close())
 	}

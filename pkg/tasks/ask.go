@@ -43,7 +43,8 @@ type Ask struct {
 	Title   string `json:"title,omitempty"`
 	Message string `json:"message"` // the question, or why the action needs approval
 
-	// TakesText is set if an answer's text is typed into a field of the page. Refused is set if the page has just turned down such an answer.
+	// TakesText is set if an answer's text is typed into a field of the page.
+	// Refused is set if the page has just turned down such an answer.
 	TakesText bool `json:"takes_text,omitempty"`
 	Refused   bool `json:"refused,omitempty"`
 

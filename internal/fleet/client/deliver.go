@@ -46,7 +46,8 @@ func (f *Fleet) awaitOrders(ctx context.Context, job *tasks.Job, orders []*messa
 func (f *Fleet) Undelivered(summary *tasks.Summary) *tasks.Error {
 	for _, d := range summary.Deliveries {
 		if d.State == tasks.DeliveryRefused || d.State == tasks.DeliveryRetrying && f.isOneRun {
-			return tasks.Errorf(tasks.CodeUndelivered, "the results of %s have not all reached %s: %s", summary.Job, d.To, d.LastError.Message)
+			return tasks.Errorf(tasks.CodeUndelivered, "the results of %s have not all reached %s: %s",
+				summary.Job, d.To, d.LastError.Message)
 		}
 	}
 	return nil

@@ -187,7 +187,9 @@ func (f *Fleet) Wake(ctx context.Context, s *config.Settings, log *slog.Logger) 
 	return f.wake(ctx, s, nil, log, func(*roles.Node) error { return nil })
 }
 
-func (f *Fleet) wake(ctx context.Context, s *config.Settings, person *roles.Person, log *slog.Logger, prepare func(*roles.Node) error) error {
+func (f *Fleet) wake(
+	ctx context.Context, s *config.Settings, person *roles.Person, log *slog.Logger, prepare func(*roles.Node) error,
+) error {
 	n, err := roles.NewNode(s, "trawl", person, log)
 	if err != nil {
 		return err

@@ -248,7 +248,7 @@ func (s *Settings) check() error {
 		{"max-waiting", "from 0 to 10000", s.MaxWaiting >= 0 && s.MaxWaiting <= most},
 		{"min-approve", "none, sensitive or writes", slices.Contains([]string{"none", "sensitive", "writes"}, s.MinApprove)},
 		{"robots", "on or off", s.Robots == "on" || s.Robots == "off"},
-		{"contact", "a URL or an e-mail address in ASCII, like https://example.com/crawler", s.Contact == "" || contactPattern.MatchString(s.Contact)},
+		{"contact", "a URL or an e-mail address in ASCII, like bot@example.com", s.Contact == "" || contactPattern.MatchString(s.Contact)},
 		{"proxy-by-name", "used with --proxies (TRAWL_PROXIES)", !s.ProxyByName || s.Proxies != ""},
 		{"grace", "0s or more", s.Grace >= 0},
 		{

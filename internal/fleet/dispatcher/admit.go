@@ -38,8 +38,8 @@ func (l *leader) admit(ctx context.Context, in store.Input) error {
 // judge gives a draft that has been checked its verdict.
 func (l *leader) judge(ctx context.Context, d *draft) error {
 	switch {
-	case d.err != nil:
-		return d.err
+	case d.storeErr != nil:
+		return d.storeErr
 	case d.spec == nil:
 		return l.refuse(ctx, d, d.refusal)
 	case d.spec.Schedule != "":

@@ -36,13 +36,13 @@ type draft struct {
 
 	// refusal has the fault of a job without a spec. With one, it holds only if the job is new.
 	refusal error
-	// err means that the store has failed.
-	err error
+	// storeErr means that the store has failed.
+	storeErr error
 }
 
 func (d *draft) read(ctx context.Context, cfg *Config) {
-	if d.Submission.Err != nil {
-		d.refusal = tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v; submit it again", d.Submission.Err)
+	if d.Err != nil {
+		d.refusal = tasks.Errorf(tasks.CodeInvalidJob, "the job cannot be read: %v; submit it again", d.Err)
 		return
 	}
 	written, err := tasks.ParseJob(d.Data)
@@ -79,7 +79,7 @@ func (d *draft) isSlowToCheck() bool {
 
 func (d *draft) check(ctx context.Context, cfg *Config) {
 	if d.refusal == nil {
-		d.refusal, d.err = checkRows(d.record, d.rows)
+		d.refusal, d.storeErr = checkRows(d.record, d.rows)
 	}
 	if d.refusal == nil && len(d.spec.Deliver) > 0 {
 		d.refusal = delivery.Check(ctx, cfg.Destinations, d.spec)

@@ -231,7 +231,8 @@ func checkRedis(ctx context.Context, s *config.Settings, _ *slog.Logger) Finding
 	const domains = 16
 	for i := 0; i < domains && err == nil; i++ {
 		domain := fmt.Sprintf("doctor%d.invalid", i)
-		_, err = ratelimit.NewRedis(client).Take(ctx, ratelimit.Limit{Key: domain, Rate: 1e6}, ratelimit.Limit{Key: domain + "/job", Rate: 1e6})
+		limiter := ratelimit.NewRedis(client)
+		_, err = limiter.Take(ctx, ratelimit.Limit{Key: domain, Rate: 1e6}, ratelimit.Limit{Key: domain + "/job", Rate: 1e6})
 	}
 	switch text := fmt.Sprint(err); {
 	case err == nil:

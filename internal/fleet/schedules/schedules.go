@@ -27,7 +27,8 @@ const (
 
 // NeedsFleet returns the refusal of a schedule by an embedded run.
 func NeedsFleet() error {
-	return tasks.Invalidf("schedule", "needs a fleet that stays up; start one with `trawl serve`, and set NATS_URL to the address that it prints")
+	return tasks.Invalidf("schedule",
+		"needs a fleet that stays up; start one with `trawl serve`, and set NATS_URL to the address that it prints")
 }
 
 // A Submission is a job with a schedule, as the dispatcher has read it from the log.

@@ -100,7 +100,8 @@ func JobOf(kind tasks.Kind) *jsonschema.Schema {
 	links := []string{"per", "limit", "depth", "subdomains", "ignore_query", "include", "exclude", "sitemap"}
 	acting := []string{"max_steps", "action_delay", "max_wait", "vision", "verify", "inputs", "dry_run"}
 	reading := []string{
-		"prompt", "schema", "fields", "list", "where", "formats", "main_content", "screenshot_quality", "learn", "audit", "budget_tokens", "budget_usd",
+		"prompt", "schema", "fields", "list", "where", "formats", "main_content", "screenshot_quality", "learn", "audit",
+		"budget_tokens", "budget_usd",
 		"model", "temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty",
 		"include_tags", "exclude_tags", "download", "chunk_tokens",
 	}

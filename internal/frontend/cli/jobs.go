@@ -44,7 +44,8 @@ func jobTable(jobs []*tasks.Summary) string {
 	for _, j := range jobs {
 		submitted := j.Submitted.Local().Format(time.DateTime)
 		rows = append(rows, []string{
-			j.Job, j.Name, string(j.Kind), submitted, export.DescribeStatus(j), export.DescribeCounts(j.Counts), fmt.Sprintf("%.100s", j.URL),
+			j.Job, j.Name, string(j.Kind), submitted, export.DescribeStatus(j), export.DescribeCounts(j.Counts),
+			fmt.Sprintf("%.100s", j.URL),
 		})
 	}
 	return table(rows)

@@ -68,7 +68,8 @@ func (s *server) authorize(c *call, needed ...apitoken.Right) error {
 	c.tokenName = token.Name
 	for _, right := range needed {
 		if !slices.Contains(token.Rights, right) {
-			return forbidden(fmt.Sprintf("the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS", c.tokenName, right))
+			return forbidden(fmt.Sprintf("the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS",
+				token.Name, right))
 		}
 	}
 	return nil

@@ -134,7 +134,8 @@ func takeOver(c *call) (any, error) {
 // openLine takes over the page of the question in the path, or comes back to it.
 func (c *call) openLine() (*store.Line, error) {
 	seat, job, id := c.URL.Query().Get("seat"), c.URL.Query().Get("job"), c.PathValue("ask")
-	if seat != "" && !(tasks.ValidID(seat) && tasks.ValidID(job) && tasks.ValidID(id)) {
+	areValid := tasks.ValidID(seat) && tasks.ValidID(job) && tasks.ValidID(id)
+	if seat != "" && !areValid {
 		return nil, badRequest("seat must be a word of up to 64 letters and digits, and come with the question's job")
 	}
 	ask, err := c.ask()

@@ -25,7 +25,8 @@ func (c *call) filter() (filter, error) {
 	query := c.URL.Query()
 	f := filter{status: tasks.Status(query.Get("status")), text: strings.ToLower(strings.TrimSpace(query.Get("q")))}
 	if f.status != "" && f.status != anyFailure && !slices.Contains(tasks.Statuses(), f.status) {
-		return f, badRequest("%.40q is no result's status; use one like done, skipped, blocked or error, or failed for any failure", f.status)
+		return f, badRequest("%.40q is no result's status; use one like done, skipped, blocked or error, or failed for any failure",
+			f.status)
 	}
 	for name := range strings.FieldsFuncSeq(query.Get("change"), func(r rune) bool { return r == ',' }) {
 		change := tasks.Change(strings.TrimSpace(name))

@@ -25,7 +25,10 @@ func listRecipes(c *call) (any, error) {
 	stored, _, err := c.Recipes.Books(c.Context())
 	books := []book{}
 	for i := 0; i < len(stored) && err == nil; i++ {
-		b := book{Key: stored[i].Key(), Site: stored[i].Site, Prompt: stored[i].Prompt, Schema: stored[i].Schema, Templates: stored[i].List()}
+		b := book{
+			Key: stored[i].Key(), Site: stored[i].Site, Prompt: stored[i].Prompt, Schema: stored[i].Schema,
+			Templates: stored[i].List(),
+		}
 		if recipestore.HasRecipe(stored[i]) {
 			b.Export, err = stored[i].Export()
 		}

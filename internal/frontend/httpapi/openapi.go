@@ -26,8 +26,9 @@ func openAPI(routes []route) object {
 		for _, m := range pathParameter.FindAllStringSubmatch(r.path, -1) {
 			parameters = append(parameters, object{"name": m[1], "in": "path", "required": true, "schema": object{"type": "string"}})
 		}
+		kinds := map[string]string{"limit": "integer", "offset": "integer", "follow": "boolean", "summary": "boolean"}
 		for _, name := range slices.Sorted(maps.Keys(r.query)) {
-			kind := cmp.Or(map[string]string{"limit": "integer", "offset": "integer", "follow": "boolean", "summary": "boolean"}[name], "string")
+			kind := cmp.Or(kinds[name], "string")
 			parameters = append(parameters, object{
 				"name": name, "in": "query", "description": r.query[name], "schema": object{"type": kind},
 			})

@@ -35,7 +35,8 @@ func rerunRoutes() []route {
 // changes has the fields of a job that differ in the new one.
 type changes map[string]json.RawMessage
 
-// changeable lists the fields that a caller may change. None can send the job's credentials, which the caller cannot read, to another place.
+// changeable lists the fields that a caller may change.
+// None can send the job's credentials, which the caller cannot read, to another place.
 func changeable() []string {
 	return []string{
 		"id", "limit", "rate", "render", "model", "max_steps", "budget_tokens", "budget_usd", "max_tokens",

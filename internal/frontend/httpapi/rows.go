@@ -30,7 +30,8 @@ func sendRows(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := client.SpoolRows(bytes.NewReader(data), client.RowsOptions{Use: use, Sheet: query.Get("sheet"), URLColumn: query.Get("url_column")})
+	options := client.RowsOptions{Use: use, Sheet: query.Get("sheet"), URLColumn: query.Get("url_column")}
+	rows, err := client.SpoolRows(bytes.NewReader(data), options)
 	if err != nil {
 		return nil, tasks.Invalidf("rows", "%v", err)
 	}

@@ -19,7 +19,8 @@ func (s *server) waitingRoutes() []route {
 		about: "Read one page, and answer with its result. A page that has failed is a result too, with its status and error.",
 		takes: tasks.Job{}, maxBody: maxBody, status: http.StatusOK, gives: tasks.Result{}, streams: true,
 	}, {
-		method: http.MethodPost, path: "/v1/estimate", name: "estimateJob", handle: s.estimate, needs: apitoken.Submit, alsoNeeds: apitoken.Read,
+		method: http.MethodPost, path: "/v1/estimate", name: "estimateJob", handle: s.estimate,
+		needs: apitoken.Submit, alsoNeeds: apitoken.Read,
 		about: "Sample a job, and say what all of it would take.",
 		takes: tasks.Job{}, maxBody: maxBody, status: http.StatusOK, gives: estimate.Estimate{}, streams: true,
 	}}

@@ -61,7 +61,7 @@ func checkKeyword(schema map[string]any, key, at string) error {
 		return nil
 	}
 	if meant := nearestKeyword(key); meant != "" && meant != key && schema[meant] == nil {
-		return fmt.Errorf("has %.200q, which is no keyword and would be ignored; did you mean %q?", at[1:], meant) //nolint:staticcheck // a question
+		return fmt.Errorf("has %.200q, which is no keyword and would be ignored; did you mean %q?", at[1:], meant)
 	}
 	_, hasType := members["type"].(string)
 	if hasType && schema["properties"] == nil && key != "default" && key != "const" && key != "example" && !strings.HasPrefix(key, "x-") {

@@ -15,8 +15,8 @@ func TestAMisspeltKeywordIsNamed(t *testing.T) {
 		`{"type":"object","property":{"a":{}}}`:                                   `did you mean "properties"`,
 		`{"type":"array","item":{"type":"string"}}`:                               `did you mean "items"`,
 		`{"type":"array","items":{"properties":{"a":{"tpye":"number"}}}}`:         `"items/properties/a/tpye"`,
-		`{"anyOf":[{"type":"object","requried":["a"]}]}`:                          `did you mean "required"`,
-		`{"type":"object","$defs":{"a":{"type":"string","descripton":"A name"}}}`: `did you mean "description"`,
+		`{"anyOf":[{"type":"object","requierd":["a"]}]}`:                          `did you mean "required"`,
+		`{"type":"object","$defs":{"a":{"type":"string","descrption":"A name"}}}`: `did you mean "description"`,
 		`{"type":"object","price":{"type":"number"}}`:                             `under "properties"`,
 		`{"type":"object","name":{"type":"string"}}`:                              `under "properties"`,
 	} {

@@ -35,7 +35,8 @@ func CheckRetry(j *tasks.Job, s *tasks.Summary) error {
 	return nil
 }
 
-// CheckAsksTheSame refuses a resolved retry that lacks the prompt or the schema of the earlier job. Its pages would be done, and have no data.
+// CheckAsksTheSame refuses a resolved retry that lacks the prompt or the schema of the earlier job.
+// Its pages would be done, and have no data.
 func CheckAsksTheSame(j, earlier *tasks.Job) error {
 	const advice = "is missing, and the job to retry has one; give it too, or take over all of that job's fields " +
 		"with `trawl retry %s`, POST /v1/jobs/%[1]s/retry or the dashboard's Retry"

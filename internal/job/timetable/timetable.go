@@ -66,8 +66,8 @@ func Parse(text string) (*Timetable, error) {
 // Next returns the first tick after now, in UTC. An interval counts from the tick last, so that it does not drift.
 func (t *Timetable) Next(last, now time.Time) time.Time {
 	if t.cron == nil {
-		passed := max(now.Sub(last), 0) / t.interval
-		return last.Add((passed + 1) * t.interval).UTC().Truncate(time.Second)
+		passed := max(now.Sub(last), 0).Truncate(t.interval)
+		return last.Add(passed + t.interval).UTC().Truncate(time.Second)
 	}
 	next := t.nextOnTheClock(now)
 	for t.isRepeated(next) {
