@@ -29,7 +29,10 @@ To add one, or to change it, submit a job with --name and --schedule.`
 	cmd.Example = `  trawl crawl shop.example --fields name,price --name prices --schedule '0 6 * * *' --since last
   trawl schedules list
   trawl schedules show prices
-  trawl schedules run prices`
+  trawl schedules run prices
+  trawl schedules pause prices
+  trawl schedules resume prices
+  trawl schedules remove prices`
 	one := cobra.ExactArgs(1)
 	remove := sub("remove NAME", "Remove a schedule; its runs expire as other jobs do", one, carryOut(schedules.Remove, describeRemoved))
 	remove.Aliases = []string{"rm"}
