@@ -109,6 +109,17 @@ func TestMetricsAgreeWithResultsAndWithWhatIsShipped(t *testing.T) {
 	}
 	testkit.Lacks(t, string(got), "127.0.0.1", "gpt-")
 
+	// The series of deliveries exist only while some are pending.
+	for _, status := range []int{http.StatusServiceUnavailable, http.StatusNotFound} {
+		hook := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		c.run("trawl", "scrape", site.URL, "--detach", "--deliver", hook.URL)
+	}
+	testkit.Eventually(t, "one delivery is retrying, and one is refused", func() bool {
+		got = scrape(t, urls...)
+		return got.sum("trawl_deliveries_pending", `state="retrying"`) == 1 && got.sum("trawl_deliveries_pending", `state="refused"`) == 1 &&
+			got.sum("trawl_server_up") == 3*2 && got.sum("trawl_storage_limit_bytes") > 0
+	})
+
 	checkQueries(t, got, readFile("../deploy/alerts.yml")+strings.ReplaceAll(readFile("../deploy/dashboard.json"), `\"`, `"`))
 	manual := readFile("../docs/monitoring.md")
 	checkQueries(t, got, manual)

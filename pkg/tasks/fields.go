@@ -91,7 +91,8 @@ func suggest(job *Job, name string) string {
 		if strings.Contains(name, field.Name) && len(field.Name) > 2 {
 			distance = min(distance, 2) // "max_depth", "start_url"
 		}
-		if nearest == "" || distance < best {
+		// Of two that are as near, the longer wins, since a letter is more often left out than mistaken.
+		if nearest == "" || distance < best || distance == best && len(field.Name) > len(nearest) {
 			nearest, best = field.Name, distance
 		}
 	}

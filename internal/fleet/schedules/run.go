@@ -63,6 +63,22 @@ func noteEnd(ctx context.Context, s *store.Store, schedule *message.Schedule) (*
 	})
 }
 
+// refresh fills in a run that has ended, which the dispatcher may not have recorded yet. It stores nothing.
+func refresh(ctx context.Context, s *store.Store, schedule *message.Schedule) error {
+	run := schedule.Running()
+	if run == nil || schedule.RunReceipt == 0 {
+		return nil
+	}
+	summary, err := s.Jobs.Status(ctx, run.Job)
+	if errors.Is(err, store.ErrNoJob) {
+		return nil // it has yet to be admitted
+	}
+	if err == nil && summary.Status != tasks.StatusRunning {
+		fillIn(run, summary)
+	}
+	return err
+}
+
 // updateRun applies change to the stored schedule if that has the same run going.
 func updateRun(ctx context.Context, s *store.Store, schedule *message.Schedule, change func(*message.Schedule)) (*message.Schedule, error) {
 	id := schedule.Running().Job

@@ -107,6 +107,9 @@ func List(ctx context.Context, s *store.Store) ([]*tasks.Schedule, error) {
 	stored, err := s.Schedules.List(ctx)
 	all := make([]*tasks.Schedule, len(stored))
 	for i, schedule := range stored {
+		if err := refresh(ctx, s, schedule); err != nil {
+			return nil, err
+		}
 		schedule.Runs = schedule.Runs[:min(len(schedule.Runs), 1)]
 		all[i] = &schedule.Schedule
 	}
@@ -119,7 +122,11 @@ type Order func(ctx context.Context, s *store.Store, name string) (*tasks.Schedu
 
 // Show is the Order that changes nothing.
 func Show(ctx context.Context, s *store.Store, name string) (*tasks.Schedule, error) {
-	return public(s.Schedules.Get(ctx, name))
+	schedule, err := s.Schedules.Get(ctx, name)
+	if err == nil {
+		err = refresh(ctx, s, schedule)
+	}
+	return public(schedule, err)
 }
 
 // Pause is the Order after which no tick starts a run. One that is going goes on.
