@@ -63,7 +63,7 @@ func TestADestinationThatIsDownHoldsUpNoOtherAndKeepsItsJob(t *testing.T) {
 	testkit.Contains(t, string(testkit.Must(io.ReadAll(resp.Body))),
 		fmt.Sprintf("trawl_delivery_lag{destination=%q} 3", u.deliveries("docs")[0].To), `trawl_delivery_last_error_timestamp_seconds{code="undelivered"`)
 
-	u.job(0, "scrape", site.URL, "--id", "later")
+	u.run(0, "scrape", site.URL, "--id", "later", "--detach")
 	testkit.Eventually(t, "a later job expires", func() bool { return !strings.Contains(u.run(0, "jobs").stdout.String(), "later") })
 	testkit.Contains(t, u.run(0, "jobs").stdout.String(), "docs")
 

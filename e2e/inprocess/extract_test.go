@@ -3,6 +3,7 @@ package inprocess
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +33,9 @@ func TestAnAnswerIsCheckedAndRepairedOnce(t *testing.T) {
 	r := feed.Result(t, site.URL+"/repaired")
 	testkit.Equal(t, "the repaired page", []any{string(r.Data), r.Via, r.Usage.Calls, r.Markdown == nil}, []any{`{"price":4}`, tasks.ViaModel, int64(2), true})
 	usage := feed.Summary.Usage
-	testkit.Equal(t, "usage", []any{usage.Calls, usage.TotalTokens, usage.CostUSD.Unknown}, []any{int64(6), int64(6 * testkit.TokensPerCall), true})
+	calls := int64(len(model.Requests()))
+	testkit.Equal(t, "usage", []any{usage.Calls, usage.TotalTokens, usage.CostUSD.Unknown}, []any{calls, calls * testkit.TokensPerCall, true})
+	testkit.Equal(t, "calls that do not test the model", len(slices.DeleteFunc(model.Requests(), isTestPage)), 6)
 	testkit.Equal(t, "requests", len(site.Hits()), 4)
 }
 

@@ -296,7 +296,7 @@ func TestAJobPerSiteRefusesWhatItWouldIgnore(t *testing.T) {
 		"formats: has no place":        perSite(url, "--formats", "markdown"),
 		"include: has no effect":       perSite(url, "--include", "/a"),
 		"sitemap: has no effect":       perSite(url, "--sitemap", "only"),
-		"--estimate cannot":            perSite(url, "--estimate"),
+		"an estimate cannot":           perSite(url, "--estimate"),
 	} {
 		testkit.Contains(t, u.run(2, args...).stderr.String(), want)
 	}

@@ -91,9 +91,9 @@ func TestAScheduleOutlastsTheRetentionOfItsJobs(t *testing.T) {
 	site, u := testkit.NewSite(t, testkit.Pages{"/a": "page"}), newUser(t).serve("--retention", "200ms")
 	rows := u.file("rows.csv", "url\n"+site.URL+"/a\n")
 	u.run(0, "scrape", "--rows", rows, "--name", "sheet", "--schedule", "@yearly")
-	u.job(0, "scrape", "--rows", rows, "--id", "same-rows")
+	u.run(0, "scrape", "--rows", rows, "--id", "same-rows", "--detach")
 	testkit.Eventually(t, "the other job expires", func() bool { return u.run(0, "jobs", "--json").stdout.String() == "" })
-	u.job(0, "scrape", site.URL+"/a", "--id", "later")
+	u.run(0, "scrape", site.URL+"/a", "--id", "later", "--detach")
 	testkit.Eventually(t, "the janitor has passed again", func() bool { return u.run(0, "jobs", "--json").stdout.String() == "" })
 	testkit.Equal(t, "a run", u.job(0, "results", u.schedule("run", "sheet").Runs[0].Job, "--follow").Summary.Counts[tasks.StatusDone], 1)
 }

@@ -74,7 +74,7 @@ func TestAModelThatKeepsBabblingIsGivenUp(t *testing.T) {
 			pageCalls++
 		}
 	}
-	testkit.Equal(t, "calls in the summary", int(feed.Summary.Usage.Calls), pageCalls)
+	testkit.Equal(t, "calls in the summary", int(feed.Summary.Usage.Calls), len(model.Requests()))
 	if pageCalls >= pages {
 		t.Errorf("%d pages cost %d calls", pages, pageCalls)
 	}

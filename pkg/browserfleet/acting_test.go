@@ -31,7 +31,7 @@ func fixtureSite(t *testing.T) *testkit.Site {
 	mux.Handle("/export", file("text/csv", `attachment; filename="export.csv"`, "a,b"))
 	mux.Handle("/inline.pdf", file("application/pdf", "inline", "%PDF-1.4"))
 	mux.HandleFunc("/late.svg", func(w http.ResponseWriter, r *http.Request) {
-		time.Sleep(200 * time.Millisecond)
+		time.Sleep(time.Second) // longer than a page takes to seem settled
 		file("image/svg+xml", "inline", `<svg xmlns="http://www.w3.org/2000/svg" width="14" height="14"/>`)(w, r)
 	})
 	mux.HandleFunc("/poll", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })

@@ -83,7 +83,7 @@ func (s *Session) ClickWith(ctx context.Context, ref string, opts ClickOptions) 
 // Hovering may swap its picture for one that has to be fetched.
 func (s *Session) awaitPicture(ctx context.Context, ref string) error {
 	var isPicture bool
-	if err := s.call(ctx, s.frameOf(ref), &isPicture, "isDrawnByPicture", ref); err != nil || !isPicture {
+	if err := s.call(ctx, s.frameOf(ref), &isPicture, "awaitPicture", ref); err != nil || !isPicture {
 		return err
 	}
 	return s.Settle(ctx)

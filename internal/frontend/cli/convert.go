@@ -62,7 +62,7 @@ func fieldsNotForFiles() (names []string) {
 // isSettingForSites reports whether a flag sets how a fleet treats sites, browsers or agents, which files do not involve.
 func isSettingForSites(f *pflag.Flag) bool {
 	return strings.HasPrefix(f.Name, "browser-") || slices.Contains([]string{
-		"rate", "robots", "allow-private", "own-servers", "proxies", "secrets-file",
+		"rate", "robots", "allow-private", "own-servers", "proxies", "proxy-by-name", "contact", "secrets-file",
 		"min-approve", "allow-scripts", "max-waiting", "llm-strong-model",
 	}, f.Name)
 }

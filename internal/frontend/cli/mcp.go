@@ -30,7 +30,7 @@ A client's URL is a model's, so a local app is out of its reach without --allow-
 	return newCommand(p, cmd, groups, slog.LevelInfo, func(ctx context.Context, s *session, _ []string) error {
 		// The browser tools run here, wherever the jobs do.
 		ownFlags := []string{ // the browser tools use these flags, even with a remote fleet
-			"allow-private", "own-servers", "proxies",
+			"allow-private", "own-servers", "proxies", "proxy-by-name",
 			"browser-bin", "browser-args", "browser-sandbox", "browser-cdp-url", "browser-headless",
 		}
 		if err := s.checkFleetFlags(cmd.Flags(), ownFlags...); err != nil {

@@ -82,6 +82,9 @@ func nearestKeyword(key string) (nearest string) {
 		if slices.Equal(slices.Sorted(slices.Values([]byte(key))), slices.Sorted(slices.Values([]byte(keyword)))) {
 			distance = min(distance, 1) // two letters have changed places
 		}
+		if keyword == strings.TrimSuffix(key, "y")+"ies" {
+			distance = 1 // the singular
+		}
 		if distance < least && !strings.HasPrefix(key, "x-") {
 			nearest, least = keyword, distance
 		}

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -111,7 +112,12 @@ func (w *Writer) write(r draft, block ...[]byte) error {
 // A draft is a record that is being built.
 type draft struct{ gowarc.WarcRecordBuilder }
 
+// newBuilder is held around [gowarc.NewRecordBuilder], which writes a global variable of the package uuid without a lock.
+var newBuilder sync.Mutex
+
 func newRecord(kind gowarc.RecordType, id string, date time.Time) draft {
+	newBuilder.Lock()
+	defer newBuilder.Unlock()
 	// The buffer is larger than any record, so that none goes to a temporary file.
 	r := draft{gowarc.NewRecordBuilder(kind, gowarc.WithNoValidation(), gowarc.WithBufferMaxMemBytes(2*capture.MaxBytes))}
 	r.set(gowarc.WarcRecordID, id)

@@ -68,12 +68,20 @@ function pictureOf(el, style) {
 }
 
 /**
- * Reports whether a style sheet puts a picture in an element's place. It has no size while that is on its way.
+ * Waits for the picture that a style sheet puts in an element's place, and reports whether there is one.
+ * The element has no size while that is on its way.
  * @param {string} ref
  */
-function isDrawnByPicture(ref) {
+async function awaitPicture(ref) {
+  const longestWait = 5000;
   const el = elementsByRef.get(ref)?.deref();
-  return el?.isConnected === true && getComputedStyle(el).content.startsWith("url(");
+  const url = el?.isConnected && /^url\("([^"]+)"\)/.exec(getComputedStyle(el).content)?.[1];
+  if (!url) return false;
+  await new Promise((resolve) => {
+    Object.assign(new Image(), { onload: resolve, onerror: resolve, src: url });
+    setTimeout(resolve, longestWait);
+  });
+  return true;
 }
 
 /**
