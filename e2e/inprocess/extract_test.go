@@ -3,7 +3,6 @@ package inprocess
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
@@ -35,7 +34,11 @@ func TestAnAnswerIsCheckedAndRepairedOnce(t *testing.T) {
 	usage := feed.Summary.Usage
 	calls := int64(len(model.Requests()))
 	testkit.Equal(t, "usage", []any{usage.Calls, usage.TotalTokens, usage.CostUSD.Unknown}, []any{calls, calls * testkit.TokensPerCall, true})
-	testkit.Equal(t, "calls that do not test the model", len(slices.DeleteFunc(model.Requests(), isTestPage)), 6)
+	var ofResults tasks.Usage // which leaves out the calls that test the model
+	for _, r := range feed.Results {
+		ofResults.Add(r.Usage)
+	}
+	testkit.Equal(t, "the results' calls", ofResults.Calls, int64(6))
 	testkit.Equal(t, "requests", len(site.Hits()), 4)
 }
 
