@@ -41,7 +41,7 @@ results go again to the job's own destinations.`,
 	}
 	c := &deliverCommand{flags: cmd.Flags()}
 	c.flags.StringArrayVar(&c.to, "to", nil, "a destination's `URL`, or a JSON object as in a job's deliver")
-	c.flags.StringSliceVar(&c.secrets, "secrets", nil, "environment variables that hold an embedded run's secrets, each `NAME` or NAME@HOST")
+	c.flags.StringSliceVar(&c.secrets, "secrets", nil, "variables that hold an embedded run's secrets, each `NAME` or NAME@HOST")
 	c.flags.BoolVar(&c.cancel, "cancel", false, "give up the deliveries that are pending, or only those to --to")
 	c.flags.BoolVar(&c.detach, "detach", false, "leave the delivery to the fleet at NATS_URL")
 	return newCommand(p, cmd, jobSettings, slog.LevelWarn, func(ctx context.Context, s *session, args []string) error {
