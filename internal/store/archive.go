@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/s2"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/store/capture"
 	"github.com/trawlfleet/trawl/internal/store/message"
@@ -22,20 +21,33 @@ import (
 // An Archive is a set of captures. They are in the log beside a job's kept pages. So a
 // power cut cannot keep a result and lose its page, and they expire with the job.
 type Archive struct {
-	part
+	part   // whose conn is that of the shard which it adds to
+	finder *Finder
 	job    string
 	prefix string // of the last token of its subjects
 }
 
 // ArchiveOf returns what a job with archive has kept.
-func (s *Store) ArchiveOf(job string) *Archive { return &Archive{part{s, s.Conn}, job, "archive-"} }
+func (s *Store) ArchiveOf(job string) *Archive { return s.newFinder().ArchiveOf(job) }
 
 // SourceOf returns the archive that a job with from reads.
-func (s *Store) SourceOf(record *message.JobRecord) *Archive {
-	if record.HoldsSource {
-		return &Archive{part{s, s.Conn}, record.Spec.ID, "source-"}
+func (s *Store) SourceOf(record *message.JobRecord) *Archive { return s.newFinder().SourceOf(record) }
+
+// ArchiveOf is [Store.ArchiveOf].
+func (f *Finder) ArchiveOf(job string) *Archive {
+	a := &Archive{part{f.store, f.store.Conn}, f, job, "archive-"}
+	if f.own != nil && f.own.job == job {
+		a.conn = f.own.conn
 	}
-	return s.ArchiveOf(record.From)
+	return a
+}
+
+// SourceOf is [Store.SourceOf]. A job that holds its source is all in shard 0.
+func (f *Finder) SourceOf(record *message.JobRecord) *Archive {
+	if record.HoldsSource {
+		return &Archive{part{f.store, f.store.Conn}, f, record.Spec.ID, "source-"}
+	}
+	return f.ArchiveOf(record.From)
 }
 
 func (a *Archive) subject(key string) string {
@@ -84,14 +96,14 @@ func (a *Archive) Rendering(ctx context.Context, address, task string) (*capture
 }
 
 func (a *Archive) get(ctx context.Context, key string) (*capture.Capture, error) {
-	msg, err := a.conn.Last(ctx, a.subject(key))
+	msg, err := a.finder.last(ctx, a.job, a.subject(key))
 	if msg == nil {
 		return nil, err
 	}
 	return a.decode(ctx, msg)
 }
 
-func (a *Archive) decode(ctx context.Context, msg *jetstream.RawStreamMsg) (*capture.Capture, error) {
+func (a *Archive) decode(ctx context.Context, msg *logged) (*capture.Capture, error) {
 	data, err := a.conn.Body(ctx, msg.Header, msg.Data)
 	head, body, _ := bytes.Cut(data, []byte("\n"))
 	c := &capture.Capture{}
@@ -110,24 +122,25 @@ func (a *Archive) decode(ctx context.Context, msg *jetstream.RawStreamMsg) (*cap
 // Each passes each the captures so far, in the order in which they were stored. It passes
 // over one that has been replaced, as when a worker died and its task ran again.
 func (a *Archive) Each(ctx context.Context, each func(*capture.Capture) error) error {
-	end, err := a.end(ctx)
+	ends, err := a.ends(ctx)
 	if err != nil {
 		return err
 	}
 	seed, latest := maphash.MakeSeed(), map[uint64]uint64{} // by a subject's hash, which is far smaller
-	const headersOnly = true
-	err = a.scan(ctx, end, headersOnly, func(msg jetstream.Msg, seq uint64) error {
-		latest[maphash.String(seed, msg.Subject())] = seq
+	err = a.scan(ctx, ends, readHeaders, func(msg *logged) error {
+		latest[maphash.String(seed, msg.Subject)] = msg.Sequence
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return a.scan(ctx, end, !headersOnly, func(msg jetstream.Msg, seq uint64) error {
-		if latest[maphash.String(seed, msg.Subject())] != seq {
+	return a.scan(ctx, ends, readWhole, func(msg *logged) error {
+		key := maphash.String(seed, msg.Subject)
+		if latest[key] != msg.Sequence {
 			return nil
 		}
-		c, err := a.decode(ctx, &jetstream.RawStreamMsg{Subject: msg.Subject(), Header: msg.Headers(), Data: msg.Data()})
+		delete(latest, key) // another shard may have one with the same number
+		c, err := a.decode(ctx, msg)
 		if err != nil {
 			return err
 		}
@@ -138,20 +151,19 @@ func (a *Archive) Each(ctx context.Context, each func(*capture.Capture) error) e
 // CopyFrom adds the captures of an ended job's archive in another store, unless it has done so before.
 func (a *Archive) CopyFrom(ctx context.Context, other *Archive) error {
 	receipt := streams.TopicPage.Subject(a.job, "copied-"+a.prefix+other.job)
-	if copied, err := a.conn.Last(ctx, receipt); copied != nil || err != nil {
+	if copied, err := a.finder.last(ctx, a.job, receipt); copied != nil || err != nil {
 		return err
 	}
-	end, err := other.end(ctx)
+	ends, err := other.ends(ctx)
 	if err != nil {
 		return err
 	}
-	const headersOnly = false
-	err = other.scan(ctx, end, headersOnly, func(msg jetstream.Msg, _ uint64) error {
-		data, err := other.conn.Body(ctx, msg.Headers(), msg.Data())
+	err = other.scan(ctx, ends, readWhole, func(msg *logged) error {
+		data, err := other.conn.Body(ctx, msg.Header, msg.Data)
 		if err != nil {
 			return err
 		}
-		return a.write(ctx, a.stem()+strings.TrimPrefix(msg.Subject(), other.stem()), data)
+		return a.write(ctx, a.stem()+strings.TrimPrefix(msg.Subject, other.stem()), data)
 	})
 	if err != nil {
 		return err
@@ -159,33 +171,41 @@ func (a *Archive) CopyFrom(ctx context.Context, other *Archive) error {
 	return a.write(ctx, receipt, nil)
 }
 
-// end returns a place in the log that none of the captures so far comes after.
-func (a *Archive) end(ctx context.Context) (uint64, error) {
-	last, err := a.conn.Last(ctx, streams.TopicPage.Subject(a.job, "*"))
-	if last == nil {
-		return 0, err
-	}
-	return last.Sequence, nil
+// A logEnd is a place in a log that none of the captures so far comes after.
+type logEnd struct {
+	log *JobLog
+	seq uint64
 }
 
-// scan passes each the archive's messages up to end. It fails if the job expires meanwhile.
-func (a *Archive) scan(ctx context.Context, end uint64, headersOnly bool, each func(msg jetstream.Msg, seq uint64) error) error {
-	if end == 0 {
-		return a.store.Jobs.checkListed(ctx, a.job)
+func (a *Archive) ends(ctx context.Context) (ends []logEnd, _ error) {
+	logs, err := a.finder.logsOf(ctx, a.job)
+	if err != nil {
+		return nil, err
 	}
+	for _, log := range logs {
+		seq, err := log.end(ctx, streams.TopicPage)
+		if err != nil {
+			return nil, err
+		}
+		ends = append(ends, logEnd{log, seq})
+	}
+	return ends, nil
+}
+
+// scan passes each the archive's messages up to some ends. It fails if the job expires meanwhile.
+func (a *Archive) scan(ctx context.Context, ends []logEnd, mode readMode, each func(*logged) error) error {
 	ctx, stop := a.store.Jobs.whileListed(ctx, a.job)
 	defer stop()
-	pages := jetstream.OrderedConsumerConfig{
-		FilterSubjects: []string{streams.TopicPage.Subject(a.job, "*")}, OptStartSeq: 1, HeadersOnly: headersOnly,
-	}
-	err := a.conn.Consume(ctx, pages, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
-		if strings.HasPrefix(msg.Subject(), a.stem()) {
-			err = each(msg, meta.Sequence.Stream)
+	for _, end := range ends {
+		err := end.log.each(ctx, streams.TopicPage, mode, 1, end.seq, func(msg *logged) (bool, error) {
+			if !strings.HasPrefix(msg.Subject, a.stem()) {
+				return false, nil
+			}
+			return false, each(msg)
+		})
+		if err != nil {
+			return err
 		}
-		return meta.Sequence.Stream >= end, err
-	})
-	if err != nil {
-		return err
 	}
 	return a.store.Jobs.checkListed(ctx, a.job)
 }

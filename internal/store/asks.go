@@ -119,9 +119,10 @@ func respond(msg *nats.Msg, refusal error) {
 // first, without their screenshots. job may be "*".
 func (a *Asks) List(ctx context.Context, job string) (asks []*tasks.Ask, err error) {
 	all, err := streams.LoadAll[tasks.Ask](ctx, a.conn, keyAsk+job+".")
+	finder := a.store.newFinder()
 	for _, ask := range all {
 		// A worker that dies leaves its question behind.
-		result, err := a.conn.Last(ctx, streams.TopicOut.Subject(ask.Job, ask.Task))
+		result, err := finder.last(ctx, ask.Job, streams.TopicOut.Subject(ask.Job, ask.Task))
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,42 +17,47 @@ func claimSubject(job, content string) string {
 	return streams.TopicPage.Subject(job, "content-"+content)
 }
 
-// Claim stores own as the job's claim to some content, unless there is one. It returns the claim that holds.
-func (rs *Results) Claim(ctx context.Context, job, content string, own message.Claim) (*message.Claim, error) {
-	first, err := rs.conn.WriteOnce(ctx, claimSubject(job, content), own)
+// Claim stores own as the claim of a ticket's job to some content, unless there is one. It returns the claim that holds.
+func (f *Finder) Claim(ctx context.Context, t *message.Ticket, content string, own message.Claim) (*message.Claim, error) {
+	first, err := f.putFirst(ctx, t, claimSubject(t.Job, content), own)
 	if first || err != nil {
 		return &own, err
 	}
-	return rs.UpdateClaim(ctx, job, content, func(*message.Claim) bool { return false })
+	return f.UpdateClaim(ctx, content, func(*message.Claim) bool { return false })
 }
 
 // UpdateClaim changes a claim that exists, and returns it. change reports whether it has
 // changed anything, and is called again if another writer gets in between.
-func (rs *Results) UpdateClaim(ctx context.Context, job, content string, change func(*message.Claim) bool) (*message.Claim, error) {
-	subject := claimSubject(job, content)
+func (f *Finder) UpdateClaim(ctx context.Context, content string, change func(*message.Claim) bool) (*message.Claim, error) {
+	conn, subject := f.own.conn, claimSubject(f.own.job, content)
 	for {
-		stored, err := rs.conn.Last(ctx, subject)
+		claim, seq, err := f.loadClaim(ctx, subject)
+		if err != nil || !change(claim) {
+			return claim, err
+		}
+		msg, err := conn.Pack(ctx, subject, claim)
 		if err != nil {
 			return nil, err
 		}
-		if stored == nil {
-			return nil, fmt.Errorf("%s is missing from the log", subject)
-		}
-		claim := &message.Claim{}
-		if err := rs.conn.Unpack(ctx, stored.Header, stored.Data, claim); err != nil {
-			return nil, fmt.Errorf("read %s: %w", subject, err)
-		}
-		if !change(claim) {
-			return claim, nil
-		}
-		msg, err := rs.conn.Pack(ctx, subject, claim)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := rs.conn.PublishAfter(ctx, msg, stored.Sequence); !errors.Is(err, streams.ErrConflict) {
+		if _, err := conn.PublishAfter(ctx, msg, seq); !errors.Is(err, streams.ErrConflict) {
 			return claim, err
 		}
 	}
+}
+
+// loadClaim returns a claim with its place in the stream, which is 0 if only a segment has it.
+func (f *Finder) loadClaim(ctx context.Context, subject string) (_ *message.Claim, seq uint64, _ error) {
+	stored, err := f.own.conn.Last(ctx, subject)
+	if stored != nil {
+		seq = stored.Sequence
+	} else if err == nil {
+		stored, err = f.lastFolded(ctx, []*JobLog{f.own}, subject)
+	}
+	if stored == nil {
+		return nil, 0, cmp.Or(err, fmt.Errorf("%s is missing from the log", subject))
+	}
+	claim, err := decode[message.Claim](ctx, f.own.conn, stored)
+	return claim, seq, err
 }
 
 // An End is how a task has ended.
@@ -66,8 +72,8 @@ func (e *End) Holds(content string) bool {
 }
 
 // EndOf returns the end of a task, or of the one that has corrected its result. It is nil while there is no result.
-func (rs *Results) EndOf(ctx context.Context, job, task string) (*End, error) {
-	stored, err := rs.latest(ctx, job, task, message.MaxCorrections)
+func (f *Finder) EndOf(ctx context.Context, job, task string) (*End, error) {
+	stored, err := f.latest(ctx, job, task, message.MaxCorrections)
 	if stored == nil {
 		return nil, err
 	}

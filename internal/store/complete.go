@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/trawlfleet/trawl/internal/store/message"
-	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -62,25 +59,17 @@ func failsLikeOutage(r *tasks.Result) bool {
 
 // EachFailure passes each the results of an ended job that are neither done nor skipped, without their blobs.
 func (j *Jobs) EachFailure(ctx context.Context, job string, each func(*tasks.Result)) error {
-	filter := streams.TopicOut.Subject(job, "*")
-	end, err := j.conn.Last(ctx, filter)
-	if end == nil {
-		return err
-	}
 	ctx, stop := j.whileListed(ctx, job)
 	defer stop()
-	headers := jetstream.OrderedConsumerConfig{FilterSubjects: []string{filter}, OptStartSeq: 1, HeadersOnly: true}
-	return j.conn.Consume(ctx, headers, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
-		mark := Mark{Seq: meta.Sequence.Stream}
-		mark.parse(msg.Headers().Get(markHeader))
-		isLast := mark.Seq >= end.Sequence
-		if mark.Status == "" || mark.Status == tasks.StatusDone || mark.Status == tasks.StatusSkipped {
-			return isLast, nil // the summary has no mark
+	_, err := j.store.Results.scan(ctx, job, scan{mode: readHeaders}, func(m Mark) (bool, error) {
+		if m.Status == "" || m.Status == tasks.StatusDone || m.Status == tasks.StatusSkipped {
+			return false, nil
 		}
-		r, err := j.store.Results.stored(ctx, job, mark)
+		r, err := j.store.Results.stored(ctx, job, m)
 		if err == nil && r.Error != nil {
 			each(r)
 		}
-		return isLast, err
+		return false, err
 	})
+	return err
 }

@@ -35,7 +35,7 @@ func TestASummaryStoredWithoutCompleteGetsItFromItsResults(t *testing.T) {
 			q := setup(t)
 			for i, r := range c.failures {
 				r.Job, r.Task = "a", fmt.Sprint(i)
-				testkit.Must(q.Results.Put(t.Context(), &r))
+				testkit.Must(q.Results.Put(t.Context(), &r, Notes{}))
 			}
 			stored := fmt.Sprintf(`{"type":"summary","job":"a","kind":"scrape",%s,"tasks":%d,"counts":{"error":%[2]d}}`, c.ending, len(c.failures))
 			testkit.Must(q.Conn.Write(t.Context(), streams.TopicOut.Subject("a", tasks.SummaryToken), json.RawMessage(stored)))

@@ -117,6 +117,7 @@ func inputsOf(record *message.JobRecord) (names []string) {
 // one that was held up does not harm a new job under an old id. It is safe for concurrent use.
 type Purge struct {
 	store   *Store
+	logs    []*streams.Conn // of each shard
 	streams map[string]jetstream.Stream
 	ends    map[string]uint64                  // by stream, the first sequence number to spare
 	byJob   map[string][]*jetstream.ObjectInfo // by the second part of their names
@@ -132,7 +133,16 @@ func (e *Expiry) BeginPurge(ctx context.Context) (*Purge, error) {
 		store: e.store, streams: map[string]jetstream.Stream{}, ends: map[string]uint64{},
 		byJob: map[string][]*jetstream.ObjectInfo{}, whole: map[string]bool{},
 	}
-	for _, name := range []string{streams.LogStream, streams.StateStream, streams.BlobStream} {
+	shards, err := e.conn.CountShards(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names := []string{streams.StateStream, streams.BlobStream}
+	for shard := range shards {
+		p.logs = append(p.logs, e.conn.Shard(shard))
+		names = append(names, p.logs[shard].LogName())
+	}
+	for _, name := range names {
 		stream, err := streams.Find(ctx, e.conn, func() (jetstream.Stream, error) { return e.conn.JetStream.Stream(ctx, name) })
 		if err != nil {
 			return nil, err
@@ -215,13 +225,23 @@ func (p *Purge) Clear(ctx context.Context, id string) error {
 	if err := p.clearBesideLog(ctx, id, keySpend+id, keyProgress+id, "*."+id+".>"); err != nil {
 		return err
 	}
-	// The summary is the last of its job's results in the log.
-	for _, filter := range []string{
-		streams.TopicJournal.Subject(id), streams.TopicHalt.Subject(id),
-		streams.TopicPage.Subject(id, ">"), streams.TopicStep.Subject(id, ">"), streams.TopicOut.Subject(id, ">"),
-	} {
-		if err := p.purgeInSlices(ctx, filter); err != nil {
-			return err
+	if err := p.purgeInSlices(ctx, p.logs[0], keySubject(id)); err != nil {
+		return err
+	}
+	// The summary is the last of its job's results in shard 0.
+	for _, log := range slices.Backward(p.logs) {
+		filters := []string{
+			streams.TopicFold.Subject(id, ">"), streams.TopicPart.Subject(id, ">"), streams.TopicPeer.Subject(id),
+			streams.TopicJournal.Subject(id), streams.TopicHalt.Subject(id),
+			streams.TopicPage.Subject(id, ">"), streams.TopicStep.Subject(id, ">"), streams.TopicOut.Subject(id, ">"),
+		}
+		if log.ShardNumber() != 0 {
+			filters = append(filters, streams.TopicJob.Subject(id))
+		}
+		for _, filter := range filters {
+			if err := p.purgeInSlices(ctx, log, filter); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -234,34 +254,36 @@ func (p *Purge) clearTiny(ctx context.Context, id string) error {
 	if err := p.clearBesideLog(ctx, id, "*."+id, "*."+id+".>"); err != nil {
 		return err
 	}
+	if err := p.purgeInSlices(ctx, p.logs[0], keySubject(id)); err != nil {
+		return err
+	}
 	const anyTopic streams.Topic = "*"
 	summary := streams.TopicOut.Subject(id, tasks.SummaryToken)
-	for _, filter := range []string{anyTopic.Subject(id), anyTopic.Subject(id, ">")} {
-		counts, err := p.store.Conn.CountBySubject(ctx, streams.LogStream, filter)
-		if err != nil {
-			return err
-		}
-		delete(counts, summary) // which goes last
-		for subject, count := range counts {
-			if err := p.purgeSingly(ctx, subject, count); err != nil {
+	for _, log := range p.logs {
+		for _, filter := range []string{anyTopic.Subject(id), anyTopic.Subject(id, ">")} {
+			counts, err := log.CountBySubject(ctx, log.LogName(), filter)
+			if err != nil {
 				return err
+			}
+			delete(counts, summary) // which goes last
+			for subject, count := range counts {
+				if err := p.purgeSingly(ctx, log, streams.WithoutShard(subject), count); err != nil {
+					return err
+				}
 			}
 		}
 	}
 	return p.purge(ctx, streams.LogStream, summary, p.ends[streams.LogStream])
 }
 
-// purgeSingly removes the count messages that the log has on a subject, one by one.
-func (p *Purge) purgeSingly(ctx context.Context, subject string, count uint64) error {
+// purgeSingly removes the count messages that a log has on a subject, one by one.
+func (p *Purge) purgeSingly(ctx context.Context, log *streams.Conn, subject string, count uint64) error {
 	for keep := count - 1; keep > 0; keep-- {
-		err := p.store.Conn.Do(ctx, func() error {
-			return p.store.Conn.Log.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeKeep(keep))
-		})
-		if err != nil {
+		if err := log.Purge(ctx, subject, jetstream.WithPurgeKeep(keep)); err != nil {
 			return err
 		}
 	}
-	return p.purge(ctx, streams.LogStream, subject, p.ends[streams.LogStream])
+	return log.Purge(ctx, subject, jetstream.WithPurgeSequence(p.ends[log.LogName()]))
 }
 
 // clearBesideLog removes a job's blobs, and the keys of the state that match some filters.
@@ -327,14 +349,15 @@ func (p *Purge) removeObject(ctx context.Context, object *jetstream.ObjectInfo) 
 	return p.purge(ctx, streams.BlobStream, streams.MetaSubject(object.Name), p.ends[streams.BlobStream])
 }
 
-func (p *Purge) purgeInSlices(ctx context.Context, filter string) error {
-	for end := uint64(0); end < p.ends[streams.LogStream]; {
-		first, err := p.store.Conn.Next(ctx, p.store.Conn.Log, filter, max(end, 1))
+func (p *Purge) purgeInSlices(ctx context.Context, log *streams.Conn, filter string) error {
+	spared := p.ends[log.LogName()]
+	for end := uint64(0); end < spared; {
+		first, err := log.Next(ctx, filter, max(end, 1))
 		if first == nil {
 			return err
 		}
-		end = min(first.Sequence+purgeSlice, p.ends[streams.LogStream])
-		if err := p.purge(ctx, streams.LogStream, filter, end); err != nil {
+		end = min(first.Sequence+purgeSlice, spared)
+		if err := log.Purge(ctx, filter, jetstream.WithPurgeSequence(end)); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,8 @@ func (s *Store) ImportBaseline(ctx context.Context, from *Store, id, next string
 			return err
 		}
 	}
-	return from.Results.EachPrevious(ctx, jobs, func(p *PreviousResult) error { return s.importResult(ctx, p) })
+	all := func(*PreviousResult) bool { return true }
+	return from.Results.EachPrevious(ctx, jobs, all, func(p *PreviousResult) error { return s.importResult(ctx, p) })
 }
 
 // ImportForRetry copies from another store what it takes to retry the finished
@@ -53,11 +54,23 @@ func (s *Store) ImportForRetry(ctx context.Context, from *Store, id string) erro
 			return err
 		}
 	}
-	journal := &Journal{store: s, subject: streams.TopicJournal.Subject(id)}
-	if err := s.Conn.Purge(ctx, journal.subject); err != nil {
+	if err := s.Conn.EnsureShards(ctx, record.Shards); err != nil {
 		return err
 	}
-	_, err = from.Dispatch.OpenJournal(ctx, id, func(entry []byte) error { return journal.Append(ctx, entry) })
+	for _, shard := range record.AllParts() {
+		if err := copyJournal(ctx, from.LogOf(record, shard), s.LogOf(record, shard)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyJournal(ctx context.Context, from, to *JobLog) error {
+	journal := &Journal{log: to, subject: to.filter(streams.TopicJournal)}
+	if err := to.conn.Purge(ctx, journal.subject); err != nil {
+		return err
+	}
+	_, err := from.OpenJournal(ctx, Place{}, func(entry []byte, _ Place) error { return journal.Append(ctx, entry) })
 	return err
 }
 

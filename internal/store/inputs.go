@@ -18,7 +18,7 @@ type Input struct {
 	Seq       uint64
 	Time      time.Time
 	Job, Task string
-	// Body is a *Submission, *Step, *Tally or *Halt. It is nil for a message that
+	// Body is a *Submission, *Start, *Step, *Tally, *Halt or *PeerNote. It is nil for a message that
 	// only moves the cursor.
 	Body any
 }
@@ -60,7 +60,10 @@ type Tally struct {
 func (d *Dispatch) ReadInputs(ctx context.Context, cursor uint64, out chan<- Input) error {
 	subjects := []string{
 		tasks.SubmitSubject, streams.TopicStep.Subject(">"), streams.TopicOut.Subject(">"),
-		streams.TopicHalt.Subject(">"), streams.TopicCheckpoint.Subject(),
+		streams.TopicHalt.Subject(">"), streams.TopicPeer.Subject(">"), streams.TopicCheckpoint.Subject(),
+	}
+	if d.conn.ShardNumber() != 0 {
+		subjects[0] = streams.TopicJob.Subject("*")
 	}
 	return d.conn.Scan(ctx, subjects, cursor+1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
 		t, tokens := streams.SplitSubject(msg.Subject())
@@ -76,6 +79,10 @@ func (d *Dispatch) ReadInputs(ctx context.Context, cursor uint64, out chan<- Inp
 			in.Body = d.decodeInput(ctx, msg, &Tally{Trust: trustOf(msg.Headers()), Traits: traitsOf(msg.Headers())})
 		case streams.TopicHalt:
 			in.Body = d.decodeInput(ctx, msg, &message.Halt{})
+		case streams.TopicJob:
+			in.Body = d.decodeInput(ctx, msg, &message.Start{})
+		case streams.TopicPeer:
+			in.Body = d.decodeInput(ctx, msg, &message.PeerNote{})
 		default:
 		}
 		if ctx.Err() != nil {
@@ -119,9 +126,11 @@ func (d *Dispatch) LastCheckpoint(ctx context.Context) (uint64, error) {
 	return *cursor, nil
 }
 
-// TrimCheckpoints removes all checkpoints but the last.
+// TrimCheckpoints removes all checkpoints but the last, in every shard.
 func (d *Dispatch) TrimCheckpoints(ctx context.Context) error {
-	return d.conn.Do(ctx, func() error {
-		return d.conn.Log.Purge(ctx, jetstream.WithPurgeSubject(streams.TopicCheckpoint.Subject()), jetstream.WithPurgeKeep(1))
-	})
+	shards, err := d.conn.CountShards(ctx)
+	for shard := 0; shard < shards && err == nil; shard++ {
+		err = d.conn.Shard(shard).Purge(ctx, streams.TopicCheckpoint.Subject(), jetstream.WithPurgeKeep(1))
+	}
+	return err
 }

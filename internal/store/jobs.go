@@ -78,8 +78,10 @@ func (j *Jobs) Record(ctx context.Context, id string) (*message.JobRecord, error
 }
 
 // IDs lists the accepted jobs, finished or not, in no order.
-func (j *Jobs) IDs(ctx context.Context) ([]string, error) {
-	ids, err := j.conn.Subjects(ctx, streams.LogStream, streams.TopicJob.Subject("*"))
+func (j *Jobs) IDs(ctx context.Context) ([]string, error) { return jobIDs(ctx, j.conn) }
+
+func jobIDs(ctx context.Context, conn *streams.Conn) ([]string, error) {
+	ids, err := conn.Subjects(ctx, conn.LogName(), streams.TopicJob.Subject("*"))
 	for i, subject := range ids {
 		_, tokens := streams.SplitSubject(subject)
 		ids[i] = tokens[0]

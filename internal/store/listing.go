@@ -186,7 +186,7 @@ func (j *Jobs) readOn(
 	ctx context.Context, filter string, cursor *uint64, end uint64, each func(context.Context, *jetstream.RawStreamMsg) error,
 ) error {
 	for *cursor < end {
-		msg, err := j.conn.Next(ctx, j.conn.Log, filter, *cursor+1)
+		msg, err := j.conn.Next(ctx, filter, *cursor+1)
 		if err != nil {
 			return err
 		}

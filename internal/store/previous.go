@@ -2,12 +2,10 @@ package store
 
 import (
 	"context"
-	"fmt"
+	"hash/maphash"
 	"net/url"
 	"slices"
 	"strconv"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/job/urlscope"
@@ -22,7 +20,8 @@ type PreviousResult struct {
 	*tasks.Result // with its blobs still in the object store until Fetch
 	Traits        message.Traits
 
-	store *Store
+	store  *Store
+	finder *Finder
 }
 
 func isSure(r *tasks.Result) bool {
@@ -32,24 +31,29 @@ func isSure(r *tasks.Result) bool {
 // Previous returns the latest previous result of a task's page by some earlier runs of
 // a job, which are given newest first. It is nil if there is none.
 func (rs *Results) Previous(ctx context.Context, job *tasks.Job, earlier []string, task string) (*PreviousResult, error) {
+	return rs.store.newFinder().Previous(ctx, job, earlier, task)
+}
+
+// Previous is [Results.Previous].
+func (f *Finder) Previous(ctx context.Context, job *tasks.Job, earlier []string, task string) (*PreviousResult, error) {
 	corrections := 0
 	if job.NeedsModel() {
 		corrections = message.MaxCorrections
 	}
 	for _, id := range earlier {
-		stored, err := rs.latest(ctx, id, task, corrections)
+		stored, err := f.latest(ctx, id, task, corrections)
 		if err != nil {
 			return nil, err
 		}
 		if stored == nil {
 			continue
 		}
-		r := &tasks.Result{}
-		if err := rs.conn.Unpack(ctx, stored.Header, stored.Data, r); err != nil {
-			return nil, fmt.Errorf("read %s: %w", stored.Subject, err)
+		r, err := decode[tasks.Result](ctx, f.store.Conn, stored)
+		if err != nil {
+			return nil, err
 		}
 		if isSure(r) {
-			return &PreviousResult{r, traitsOf(stored.Header), rs.store}, nil
+			return &PreviousResult{r, traitsOf(stored.Header), f.store, f}, nil
 		}
 	}
 	return nil, nil
@@ -113,7 +117,7 @@ func (p *PreviousResult) Fetch(ctx context.Context) error {
 func (p *PreviousResult) Found(ctx context.Context) (*message.Step, error) {
 	found := &message.Step{}
 	for stage := 0; ; stage++ {
-		step, err := streams.Read[message.Step](ctx, p.store.Conn, streams.TopicStep.Subject(p.Job, p.Task, strconv.Itoa(stage)))
+		step, err := find[message.Step](ctx, p.finder, p.Job, streams.TopicStep.Subject(p.Job, p.Task, strconv.Itoa(stage)))
 		if step == nil {
 			return found, err
 		}
@@ -123,25 +127,26 @@ func (p *PreviousResult) Found(ctx context.Context) (*message.Step, error) {
 	}
 }
 
-// EachPrevious passes each the latest previous result of every page in some finished
-// jobs, which are given newest first.
-func (rs *Results) EachPrevious(ctx context.Context, jobs []string, each func(*PreviousResult) error) error {
-	seen := map[string]bool{} // by URL, since a correction has an id of its own
-	for _, job := range jobs {
-		end, err := rs.conn.Last(ctx, streams.TopicOut.Subject(job, "*"))
-		if end != nil {
-			filter := []string{streams.TopicOut.Subject(job, "*")}
-			err = rs.conn.Scan(ctx, filter, 1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (done bool, err error) {
-				var r tasks.Result
-				_, tokens := streams.SplitSubject(msg.Subject())
-				traits := traitsOf(msg.Headers())
-				if tokens[1] != tasks.SummaryToken && streams.Unmarshal(msg.Data(), &r) == nil && isSure(&r) && !seen[traits.RowKey+r.URL] {
-					seen[traits.RowKey+r.URL] = true
-					err = each(&PreviousResult{&r, traits, rs.store})
-				}
-				return meta.Sequence.Stream >= end.Sequence, err
-			})
-		}
+// EachPrevious passes each the latest previous result of every page in some finished jobs, which are
+// given newest first. It passes over the pages that isWanted turns down, and remembers the others if an older job follows.
+func (rs *Results) EachPrevious(ctx context.Context, jobs []string, isWanted func(*PreviousResult) bool, each func(*PreviousResult) error) error {
+	finder, seed := rs.store.newFinder(), maphash.MakeSeed()
+	seen := map[uint64]bool{} // by URL, since a correction has an id of its own
+	for i, job := range jobs {
+		_, err := rs.scan(ctx, job, scan{}, func(m Mark) (bool, error) {
+			p := &PreviousResult{&tasks.Result{}, traitsOf(m.msg.Header), rs.store, finder}
+			if streams.Unmarshal(m.msg.Data, p.Result) != nil || !isSure(p.Result) || !isWanted(p) {
+				return false, nil //nolint:nilerr // one unreadable result must not stop the job
+			}
+			page := maphash.String(seed, p.Traits.RowKey+p.URL)
+			if seen[page] {
+				return false, nil
+			}
+			if i < len(jobs)-1 {
+				seen[page] = true
+			}
+			return false, each(p)
+		})
 		if err != nil {
 			return err
 		}

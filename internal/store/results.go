@@ -3,23 +3,30 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// Put stores a task's result unless it has one, and reports whether it did.
-func (rs *Results) Put(ctx context.Context, r *tasks.Result) (first bool, err error) {
-	return rs.PutWith(ctx, r, nil, message.Traits{})
+// Notes are what is stored with a result, besides what users read. The zero Notes are for shard 0.
+type Notes struct {
+	Shard int
+	// Cursor is a place in that shard's log at which the task had no result yet.
+	Cursor uint64
+	Trust  *message.Trust
+	Traits message.Traits
 }
 
-// PutWith is Put for a result that may have to do with a recipe, or with other pages.
-func (rs *Results) PutWith(ctx context.Context, r *tasks.Result, trust *message.Trust, traits message.Traits) (first bool, err error) {
+// NotesFor returns those of a result for a ticket that has nothing to do with a recipe or with other pages.
+func NotesFor(t *message.Ticket) Notes { return Notes{Shard: t.Shard, Cursor: t.Cursor} }
+
+// Put stores a task's result unless it has one, and reports whether it did.
+func (rs *Results) Put(ctx context.Context, r *tasks.Result, notes Notes) (first bool, err error) {
 	if r.FetchedAt.IsZero() {
 		r.FetchedAt = time.Now()
 	}
@@ -29,16 +36,32 @@ func (rs *Results) PutWith(ctx context.Context, r *tasks.Result, trust *message.
 		return false, err
 	}
 	msg.Header.Set(markHeader, markOf(r))
-	if trust != nil {
-		header, _ := json.Marshal(trust) // strings and a number always encode
+	if notes.Trust != nil {
+		header, _ := json.Marshal(notes.Trust) // strings and a number always encode
 		msg.Header.Set(trustHeader, string(header))
 	}
-	setTraits(msg.Header, traits)
-	first, err = rs.conn.PublishOnce(ctx, msg)
+	if notes.Cursor != 0 {
+		msg.Header.Set(cursorHeader, strconv.FormatUint(notes.Cursor, 10))
+	}
+	setTraits(msg.Header, notes.Traits)
+	first, err = rs.conn.Shard(notes.Shard).PublishOnce(ctx, msg)
 	if first {
 		rs.store.observer.Stored(r)
 	}
 	return first, err
+}
+
+// cursorHeader holds the Cursor of a result's [Notes].
+const cursorHeader = "Trawl-Cursor"
+
+// cursorOf returns 0 for a message that has none.
+func cursorOf(header nats.Header) uint64 {
+	text := header.Get(cursorHeader)
+	if text == "" {
+		return 0
+	}
+	cursor, _ := strconv.ParseUint(text, 10, 64)
+	return cursor
 }
 
 // trustHeader holds a result's [message.Trust] as JSON.
@@ -72,14 +95,19 @@ func traitsOf(header nats.Header) (traits message.Traits) {
 
 // Get returns a task's result, whole, or nil if it has none.
 func (rs *Results) Get(ctx context.Context, job, task string) (*tasks.Result, error) {
+	return rs.store.newFinder().Result(ctx, job, task)
+}
+
+// Result is [Results.Get].
+func (f *Finder) Result(ctx context.Context, job, task string) (*tasks.Result, error) {
 	if !tasks.ValidID(job) || !tasks.ValidID(task) || task == tasks.SummaryToken {
 		return nil, nil
 	}
-	r, err := streams.Read[tasks.Result](ctx, rs.conn, streams.TopicOut.Subject(job, task))
+	r, err := find[tasks.Result](ctx, f, job, streams.TopicOut.Subject(job, task))
 	if r == nil {
 		return nil, err
 	}
-	return r, rs.conn.RestoreFields(ctx, &r.Blobs, r)
+	return r, f.store.Conn.RestoreFields(ctx, &r.Blobs, r)
 }
 
 // Each passes a job's stored results to each, whole and in the order of
@@ -94,26 +122,21 @@ func (rs *Results) Each(ctx context.Context, job string, follow bool, each func(
 	})
 }
 
-// Has reports whether a task has a result, or had one that was corrected.
-func (rs *Results) Has(ctx context.Context, job, task string) (bool, error) {
-	stored, err := rs.latest(ctx, job, task, message.MaxCorrections)
+// HasResult reports whether a task has a result, or had one that was corrected.
+func (f *Finder) HasResult(ctx context.Context, job, task string) (bool, error) {
+	stored, err := f.latest(ctx, job, task, message.MaxCorrections)
 	return stored != nil, err
 }
 
 // latest returns a task's stored result, or else the one that has replaced it
 // within so many corrections. It is nil if there is none.
-func (rs *Results) latest(ctx context.Context, job, task string, corrections int) (*jetstream.RawStreamMsg, error) {
+func (f *Finder) latest(ctx context.Context, job, task string, corrections int) (*logged, error) {
 	for range corrections + 1 {
-		stored, err := rs.conn.Last(ctx, streams.TopicOut.Subject(job, task))
+		stored, err := f.last(ctx, job, streams.TopicOut.Subject(job, task))
 		if stored != nil || err != nil {
 			return stored, err
 		}
 		task = message.CorrectionID(task)
 	}
 	return nil, nil
-}
-
-// Remove takes a result that has been corrected out of its job's record.
-func (rs *Results) Remove(ctx context.Context, job, task string) error {
-	return rs.conn.Purge(ctx, streams.TopicOut.Subject(job, task))
 }

@@ -36,31 +36,27 @@ func (j *Jobs) Rows(ctx context.Context, record *message.JobRecord) (rowset.Rows
 const writesAtOnce = 32
 
 // PutAll is Put for several results, in no order.
-func (rs *Results) PutAll(ctx context.Context, results []*tasks.Result) error {
-	return rs.putAll(ctx, results, nil, message.Traits{})
-}
-
-func (rs *Results) putAll(ctx context.Context, results []*tasks.Result, trust *message.Trust, traits message.Traits) error {
+func (rs *Results) PutAll(ctx context.Context, results []*tasks.Result, notes Notes) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(writesAtOnce)
 	for _, result := range results {
 		group.Go(func() error {
-			_, err := rs.PutWith(ctx, result, trust, traits)
+			_, err := rs.Put(ctx, result, notes)
 			return err
 		})
 	}
 	return group.Wait()
 }
 
-// Copy stores a task's result again for each of some other rows, under the task id that idOf gives. It can be repeated.
+// CopyResult stores a task's result again for each of some other rows, under the task id that idOf gives. It can be repeated.
 // A copy has cost nothing, and shares the original's blobs.
-func (rs *Results) Copy(ctx context.Context, job, task string, rows []tasks.Row, idOf func(task string, row int) string) error {
-	stored, err := rs.conn.Last(ctx, streams.TopicOut.Subject(job, task))
+func (l *JobLog) CopyResult(ctx context.Context, task string, rows []tasks.Row, idOf func(task string, row int) string) error {
+	stored, err := l.conn.Last(ctx, streams.TopicOut.Subject(l.job, task)) // it is too new to have been folded
 	if stored == nil {
 		return err
 	}
 	var original tasks.Result
-	if err := rs.conn.Unpack(ctx, stored.Header, stored.Data, &original); err != nil {
+	if err := l.conn.Unpack(ctx, stored.Header, stored.Data, &original); err != nil {
 		return err
 	}
 	original.Usage, original.TokensSaved = tasks.Usage{}, 0
@@ -78,5 +74,5 @@ func (rs *Results) Copy(ctx context.Context, job, task string, rows []tasks.Row,
 	if trust != nil {
 		trust = &message.Trust{Fetched: trust.Fetched, ReadBy: trust.ReadBy}
 	}
-	return rs.putAll(ctx, copies, trust, traitsOf(stored.Header))
+	return l.store.Results.PutAll(ctx, copies, Notes{l.conn.ShardNumber(), stored.Sequence, trust, traitsOf(stored.Header)})
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -58,33 +57,28 @@ func (j *Jobs) Run(ctx context.Context, job *tasks.Job, isTransient bool) (_ *ta
 	}
 }
 
-// A Stored is a whole result, with its place in the log and about how many bytes it has.
+// A Stored is a whole result, with its place in the record and about how many bytes it has.
 type Stored struct {
 	*tasks.Result
 	Seq  uint64
 	Size int
 }
 
-// After passes each the results that a job has so far after a place in the log, until it reports that it has had enough.
+// After passes each the results that a job has so far after a place in its record, until it reports that it has had enough.
 func (rs *Results) After(ctx context.Context, job string, seq uint64, each func(Stored) (enough bool, err error)) error {
-	for {
-		msg, err := rs.conn.Next(ctx, rs.conn.Log, streams.TopicOut.Subject(job, "*"), seq+1)
-		if msg == nil || msg.Subject == streams.TopicOut.Subject(job, tasks.SummaryToken) {
-			return err
+	_, err := rs.scan(ctx, job, scan{after: seq, mode: readSingly}, func(m Mark) (bool, error) {
+		r, err := rs.stored(ctx, job, m)
+		if err != nil {
+			return false, err
 		}
-		seq = msg.Sequence
-		stored := Stored{Result: &tasks.Result{}, Seq: seq, Size: len(msg.Data)}
-		if err := streams.Unmarshal(msg.Data, stored.Result); err != nil {
-			return fmt.Errorf("read %s: %w", msg.Subject, err)
-		}
-		for _, blob := range stored.Blobs {
+		stored := Stored{Result: r, Seq: m.Seq, Size: m.size()}
+		for _, blob := range r.Blobs {
 			stored.Size += blob.Size
 		}
-		if err := rs.conn.RestoreFields(ctx, &stored.Blobs, stored.Result); err != nil {
-			return err
+		if err := rs.conn.RestoreFields(ctx, &r.Blobs, r); err != nil {
+			return false, err
 		}
-		if enough, err := each(stored); enough || err != nil {
-			return err
-		}
-	}
+		return each(stored)
+	})
+	return err
 }

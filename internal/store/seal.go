@@ -20,7 +20,8 @@ import (
 // A site's cookies pass through steps, tickets and the journal, which outlast their job. They are
 // sealed with a key of the job's own, and to erase that key is to erase them all.
 
-func keySubject(job string) string { return streams.TopicPage.Subject(job, "key") }
+// keySubject is not among the job's own subjects, so that the key is never folded into a segment. No id has a tilde.
+func keySubject(job string) string { return streams.TopicPage.Subject("~key", job) }
 
 const keyBytes = 32
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
-	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -35,7 +34,7 @@ func (rs *Results) WalkSettled(ctx context.Context, job string, follow bool, eac
 func (rs *Results) FollowSettled(
 	ctx context.Context, job string, after message.Position, each func(Mark, message.Position) error,
 ) (*tasks.Summary, error) {
-	s := &settler{after: after, each: each}
+	s := &settler{after: after, each: each, unaudited: map[int]*message.Unaudited[Mark]{}}
 	if after.Seq > 0 {
 		if err := rs.replay(ctx, job, s); err != nil {
 			return nil, err
@@ -45,11 +44,13 @@ func (rs *Results) FollowSettled(
 	if err != nil {
 		return summary, err
 	}
-	for _, recipe := range s.unaudited.Recipes() {
-		s.left = append(s.left, s.unaudited.Take(recipe)...)
+	for _, unaudited := range s.unaudited {
+		for _, recipe := range unaudited.Recipes() {
+			s.left = append(s.left, unaudited.Take(recipe)...)
+		}
 	}
 	s.at = message.Position{Seq: endOfJob}
-	return summary, rs.passOnUncorrected(ctx, summary, s.left, s.passOn)
+	return summary, passOnUncorrected(ctx, summary, s.left, s.passOn)
 }
 
 // replay has s work out which results were held at the position from which it goes on. Only headers are read.
@@ -79,7 +80,8 @@ type settler struct {
 	after message.Position
 	each  func(Mark, message.Position) error
 
-	unaudited message.Unaudited[Mark]
+	// unaudited is by shard, since each part's dispatcher sees only its own audits.
+	unaudited map[int]*message.Unaudited[Mark]
 	left      []Mark // those in doubt, which may yet be corrected
 	heldBytes int
 	lastRead  uint64
@@ -92,7 +94,11 @@ func (s *settler) add(m Mark) error {
 	}
 	s.heldBytes += m.size()
 	s.lastRead, s.at = m.Seq, message.Position{Seq: m.Seq}
-	cleared, doubted := s.unaudited.Add(m.trust, m)
+	shard := m.log.conn.ShardNumber()
+	if s.unaudited[shard] == nil {
+		s.unaudited[shard] = &message.Unaudited[Mark]{}
+	}
+	cleared, doubted := s.unaudited[shard].Add(m.trust, m)
 	s.left = append(s.left, doubted...)
 	for _, m := range cleared {
 		s.heldBytes -= m.size()
@@ -112,15 +118,15 @@ func (s *settler) passOn(m Mark) error {
 }
 
 // passOnUncorrected passes each those marks of an ended job that its record still has.
-func (rs *Results) passOnUncorrected(ctx context.Context, summary *tasks.Summary, marks []Mark, each func(Mark) error) error {
+func passOnUncorrected(ctx context.Context, summary *tasks.Summary, marks []Mark, each func(Mark) error) error {
 	slices.SortFunc(marks, func(a, b Mark) int { return cmp.Compare(a.Seq, b.Seq) })
 	for _, m := range marks {
 		if len(summary.Doubts) > 0 {
-			next, err := rs.conn.Next(ctx, rs.conn.Log, streams.TopicOut.Subject(summary.Job, "*"), m.Seq)
+			next, err := m.reread(ctx)
 			if err != nil {
 				return err
 			}
-			if next == nil || next.Sequence != m.Seq {
+			if next == nil || next.Sequence != m.at {
 				continue
 			}
 		}
@@ -135,5 +141,5 @@ func (m Mark) size() int {
 	if m.msg == nil {
 		return 0
 	}
-	return len(m.msg.Data())
+	return len(m.msg.Data)
 }

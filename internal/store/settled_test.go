@@ -25,7 +25,7 @@ func TestAFollowerGoesOnFromAnyPositionWithTheSameResults(t *testing.T) {
 			} else {
 				trust.ReadBy = recipe
 			}
-			testkit.Must(q.Results.PutWith(ctx, &tasks.Result{Job: id, Task: fmt.Sprint("t", i), Status: tasks.StatusDone}, trust, message.Traits{}))
+			testkit.Must(q.Results.Put(ctx, &tasks.Result{Job: id, Task: fmt.Sprint("t", i), Status: tasks.StatusDone}, Notes{Trust: trust}))
 		}
 		testkit.Must(q.Jobs.PutSummary(ctx, &tasks.Summary{Job: id, Kind: spec.Kind, Status: tasks.StatusDone, Complete: true, Tasks: results}))
 

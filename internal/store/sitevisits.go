@@ -14,17 +14,17 @@ func siteVisitSubject(t *message.Ticket) string {
 
 // PutSiteVisit stores what a task knows after as many pages as its ticket counts, and returns what is stored.
 // A ticket may run twice. Only the first run's visit is kept, so that both hand the task on to the same page.
-func (ts *Tickets) PutSiteVisit(ctx context.Context, t *message.Ticket, visit *message.SiteVisit) (*message.SiteVisit, error) {
-	first, err := ts.conn.WriteOnce(ctx, siteVisitSubject(t), visit)
+func (f *Finder) PutSiteVisit(ctx context.Context, t *message.Ticket, visit *message.SiteVisit) (*message.SiteVisit, error) {
+	first, err := f.putFirst(ctx, t, siteVisitSubject(t), visit)
 	if first || err != nil {
 		return visit, err
 	}
-	return ts.SiteVisitOf(ctx, t)
+	return f.SiteVisitOf(ctx, t)
 }
 
 // SiteVisitOf returns what a task knew after as many pages as its ticket counts.
-func (ts *Tickets) SiteVisitOf(ctx context.Context, t *message.Ticket) (*message.SiteVisit, error) {
-	visit, err := streams.Read[message.SiteVisit](ctx, ts.conn, siteVisitSubject(t))
+func (f *Finder) SiteVisitOf(ctx context.Context, t *message.Ticket) (*message.SiteVisit, error) {
+	visit, err := find[message.SiteVisit](ctx, f, t.Job, siteVisitSubject(t))
 	if err == nil && (visit == nil || len(visit.Next) == 0) {
 		return nil, fmt.Errorf("what the first %d pages of the site showed is missing from the log", t.Tries.Site.Pages)
 	}

@@ -17,24 +17,24 @@ func stepSubject(t *message.Ticket) string {
 
 // PutStep stores what a worker has to tell the dispatcher of a ticket.
 func (ts *Tickets) PutStep(ctx context.Context, t *message.Ticket, step message.Step) error {
-	_, err := ts.conn.Write(ctx, stepSubject(t), step)
+	_, err := ts.conn.Shard(t.Shard).Write(ctx, stepSubject(t), step)
 	return err
 }
 
 // StepOf returns what a worker last told the dispatcher of this stage of a task, or nil if none has.
-func (ts *Tickets) StepOf(ctx context.Context, t *message.Ticket) (*message.Step, error) {
-	return streams.Read[message.Step](ctx, ts.conn, stepSubject(t))
+func (f *Finder) StepOf(ctx context.Context, t *message.Ticket) (*message.Step, error) {
+	return find[message.Step](ctx, f, t.Job, stepSubject(t))
 }
 
 // PutPage keeps the page of a ticket's task.
 func (ts *Tickets) PutPage(ctx context.Context, t *message.Ticket, kept KeptPage) error {
-	_, err := ts.conn.Write(ctx, streams.TopicPage.Subject(t.Job, t.ID), kept)
+	_, err := ts.conn.Shard(t.Shard).Write(ctx, streams.TopicPage.Subject(t.Job, t.ID), kept)
 	return err
 }
 
 // PageOf returns the kept page of a task, or nil if it has none.
-func (ts *Tickets) PageOf(ctx context.Context, job, task string) (*KeptPage, error) {
-	return streams.Read[KeptPage](ctx, ts.conn, streams.TopicPage.Subject(job, task))
+func (f *Finder) PageOf(ctx context.Context, job, task string) (*KeptPage, error) {
+	return find[KeptPage](ctx, f, job, streams.TopicPage.Subject(job, task))
 }
 
 // A KeptPage is a page on its way to an agent worker, or kept for an audit.
@@ -70,6 +70,6 @@ func (ts *Tickets) Abandon(ctx context.Context, t message.Ticket, cause error) (
 		cause = begun.Err()
 	}
 	result.Fail(cause)
-	_, err = ts.store.Results.Put(ctx, result)
+	_, err = ts.store.Results.Put(ctx, result, NotesFor(&t))
 	return err
 }

@@ -8,8 +8,10 @@ package store
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
@@ -34,7 +36,9 @@ type Store struct {
 	Schedules  *Schedules
 	Deliveries *Deliveries
 
-	observer Observer
+	observer     Observer
+	blocks       *lru.Cache[blockKey, []*logged]
+	decompressor func() *zstd.Decoder
 }
 
 // A part is what each subject of a Store works with.
@@ -66,7 +70,7 @@ type (
 	Traces struct{ part }
 	// Events carries live progress, which is not stored.
 	Events struct{ part }
-	// Dispatch is the dispatcher's own: its lease, its inputs and its journals.
+	// Dispatch is the dispatcher's own, for one shard: its lease and its inputs. The Store's is that of shard 0.
 	Dispatch struct{ part }
 	// Expiry removes jobs whose retention is over.
 	Expiry struct{ part }
@@ -94,6 +98,8 @@ func Open(ctx context.Context, cfg streams.Config, observer Observer) (*Store, e
 	s.Jobs.storedLosses, _ = lru.New[string, *message.Losses](maxCachedJobs) // it fails only for a size below 1
 	s.Jobs.audited, _ = lru.New[uint64, bool](maxCachedJobs)
 	s.Jobs.listing = newListing()
+	s.blocks, _ = lru.New[blockKey, []*logged](cachedBlocks)
+	s.decompressor = sync.OnceValue(newDecompressor)
 	return s, nil
 }
 

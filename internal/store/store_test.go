@@ -38,7 +38,7 @@ func TestOnlyTheFirstResultIsStoredAndHeard(t *testing.T) {
 	var writers sync.WaitGroup
 	for range 20 {
 		writers.Go(func() {
-			if testkit.Must(q.Results.Put(t.Context(), &tasks.Result{Job: "a", Task: "t"})) {
+			if testkit.Must(q.Results.Put(t.Context(), &tasks.Result{Job: "a", Task: "t"}, Notes{})) {
 				firsts.Add(1)
 			}
 		})
@@ -58,7 +58,7 @@ func TestAJournalKeepsWholeEntriesFromOneWriter(t *testing.T) {
 	var entries [][]byte
 	open := func() *Journal {
 		entries = nil
-		return testkit.Must(q.Dispatch.OpenJournal(ctx, "a", func(entry []byte) error {
+		return testkit.Must(q.logIn("a", &message.Layout{}, 0).OpenJournal(ctx, Place{}, func(entry []byte, _ Place) error {
 			entries = append(entries, bytes.Clone(entry))
 			return nil
 		}))

@@ -131,11 +131,12 @@ func (j *Jobs) Announce(ctx context.Context, id string, s *tasks.Summary) error 
 	return j.conn.Do(ctx, func() error { return j.conn.NATS.Publish(tasks.SummarySubject(id), data) })
 }
 
-// SetProgress publishes a running job's summary so far. It leaves out the
-// counts per site when there are too many to repeat so often.
+// MaxSitesInProgress is the most sites whose counts are repeated in a running job's summary.
+const MaxSitesInProgress = 100
+
+// SetProgress publishes a running job's summary so far. It leaves out the counts per site if there are too many.
 func (j *Jobs) SetProgress(ctx context.Context, summary tasks.Summary) error {
-	const maxSites = 100
-	if len(summary.Sites) > maxSites {
+	if len(summary.Sites) > MaxSitesInProgress {
 		summary.Sites = nil
 	}
 	return j.conn.Put(ctx, keyProgress+summary.Job, summary)

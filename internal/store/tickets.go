@@ -22,7 +22,7 @@ func (ts *Tickets) Release(ctx context.Context, tickets []message.Ticket) error 
 		// The blob of a large ticket is named as a step's is, and so expires with its job.
 		msg, err := ts.conn.Pack(ctx, streams.TopicStep.Subject(t.Job, t.ID), t)
 		if err == nil {
-			msg.Subject = streams.TopicReady.Subject(string(t.Tries.RoleFor(t.Need)), t.Job, t.ID, strconv.Itoa(t.Stage))
+			msg.Subject = ticketSubject(&t)
 			acks[i], err = ts.conn.JetStream.PublishMsgAsync(msg)
 		}
 		if err != nil {
@@ -43,12 +43,23 @@ func (ts *Tickets) Release(ctx context.Context, tickets []message.Ticket) error 
 	return nil
 }
 
-// Outstanding returns the tickets that are waiting for a worker or held by one.
-func (ts *Tickets) Outstanding(ctx context.Context) (map[message.TicketID]bool, error) {
+func ticketSubject(t *message.Ticket) string {
+	subject := streams.TopicReady.Subject(string(t.Tries.RoleFor(t.Need)), t.Job, t.ID, strconv.Itoa(t.Stage))
+	if t.Shard == 0 {
+		return subject
+	}
+	return subject + "." + strconv.Itoa(t.Shard)
+}
+
+// Outstanding returns a shard's tickets that are waiting for a worker or held by one.
+func (ts *Tickets) Outstanding(ctx context.Context, shard int) (map[message.TicketID]bool, error) {
 	subjects, err := ts.conn.Subjects(ctx, streams.ReadyStream, streams.TopicReady.Subject(">"))
 	ids := make(map[message.TicketID]bool, len(subjects))
 	for _, subject := range subjects {
 		_, tokens := streams.SplitSubject(subject)
+		if own, _ := strconv.Atoi(tokens[4]); own != shard {
+			continue
+		}
 		stage, _ := strconv.Atoi(tokens[3]) // a stray subject matches no task anyway
 		ids[message.TicketID{Job: tokens[1], Task: tokens[2], Stage: stage}] = true
 	}
@@ -89,17 +100,9 @@ func (ts *Tickets) recall(ctx context.Context, role message.Role, job string) er
 	}
 }
 
-// Slots returns about how many tasks the fleet's workers of a role can run at
-// once. They need not announce it: each slot either holds a ticket or is pulling one.
-func (ts *Tickets) Slots(ctx context.Context, role message.Role) (slots int, err error) {
-	err = ts.conn.Do(ctx, func() error {
-		info, err := ts.consumerInfo(ctx, role)
-		if err == nil {
-			slots = info.NumWaiting + info.NumAckPending
-		}
-		return err
-	})
-	return slots, err
+// AwaitLoad is [Tickets.Load] for a caller that sits out an outage.
+func (ts *Tickets) AwaitLoad(ctx context.Context, role message.Role) (Load, error) {
+	return streams.Find(ctx, ts.conn, func() (Load, error) { return ts.Load(ctx, role) })
 }
 
 func (ts *Tickets) consumerInfo(ctx context.Context, role message.Role) (*jetstream.ConsumerInfo, error) {
@@ -170,6 +173,10 @@ type Load struct {
 	Running int
 	Idle    int // slots that are asking for a ticket
 }
+
+// Slots returns about how many tasks the fleet's workers of the role can run at
+// once. They need not announce it: each slot either holds a ticket or is pulling one.
+func (l Load) Slots() int { return l.Idle + l.Running }
 
 // Load asks once for the load on a role.
 func (ts *Tickets) Load(ctx context.Context, role message.Role) (Load, error) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nats.go"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
@@ -22,15 +23,37 @@ const markHeader = "Trawl-Mark"
 
 // A Mark is what is known of a stored result without reading it.
 type Mark struct {
-	Seq    uint64 // its place in the log
+	Seq    uint64 // its place in the job's record
 	Time   time.Time
 	Status tasks.Status
 	Tokens int64
 	Cost   tasks.Cost // the part that is known
 
 	trust *message.Trust
-	msg   jetstream.Msg // nil if only the headers have come
+	msg   *logged // nil if only the headers have come
+	log   *JobLog
+	at    uint64 // its place in that log
 }
+
+func newMark(log *JobLog, msg *logged, seq uint64) Mark {
+	m := Mark{Seq: seq, Time: msg.Time, trust: trustOf(msg.Header), log: log, at: msg.Sequence}
+	m.parse(msg.Header.Get(markHeader))
+	if msg.Header.Get(nats.MsgSize) == "" { // which the server sends in place of the data
+		m.msg = msg
+	}
+	return m
+}
+
+// reread returns the message at a mark, or the next one if that result has been removed. It is nil if there is none.
+func (m Mark) reread(ctx context.Context) (found *logged, _ error) {
+	err := m.log.each(ctx, streams.TopicOut, readSingly, m.at, noEnd, func(msg *logged) (bool, error) {
+		found = msg
+		return true, nil
+	})
+	return found, err
+}
+
+func isSummary(msg *logged) bool { return strings.HasSuffix(msg.Subject, "."+tasks.SummaryToken) }
 
 func markOf(r *tasks.Result) string {
 	return fmt.Sprintf("%s %d %d", r.Status, r.Usage.TotalTokens, r.Usage.CostUSD.Nano)
@@ -60,32 +83,56 @@ func (rs *Results) Walk(ctx context.Context, job string, w Walk, each func(Mark)
 	if err != nil {
 		return nil, err
 	}
-	filter := streams.TopicOut.Subject(job, "*")
-	var end *jetstream.RawStreamMsg
-	if !w.Follow || summary.Status != tasks.StatusRunning {
-		end, err = rs.conn.Last(ctx, filter)
-		if end == nil || end.Sequence <= w.After {
-			return summary, err
-		}
+	how := scan{after: w.After, follow: w.Follow && summary.Status == tasks.StatusRunning}
+	if w.Skim {
+		how.mode = readHeaders
 	}
 	ctx, stop := rs.store.Jobs.whileListed(ctx, job)
 	defer stop()
-	from := jetstream.OrderedConsumerConfig{FilterSubjects: []string{filter}, OptStartSeq: w.After + 1, HeadersOnly: w.Skim}
-	err = rs.conn.Consume(ctx, from, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
-		if _, tokens := streams.SplitSubject(msg.Subject()); tokens[1] == tasks.SummaryToken {
-			var err error
-			summary, err = rs.store.Jobs.awaitSummary(ctx, job)
-			return true, err
-		}
-		mark := Mark{Seq: meta.Sequence.Stream, Time: meta.Timestamp, trust: trustOf(msg.Headers())}
-		mark.parse(msg.Headers().Get(markHeader))
-		if !w.Skim {
-			mark.msg = msg
-		}
-		enough, err := each(mark)
-		return enough || end != nil && mark.Seq >= end.Sequence, err
-	})
+	hasEnded, err := rs.scan(ctx, job, how, each)
+	if hasEnded && err == nil && summary.Status == tasks.StatusRunning {
+		return rs.store.Jobs.awaitSummary(ctx, job)
+	}
 	return summary, err
+}
+
+// A scan says which of a job's results to read, and how.
+type scan struct {
+	after  uint64
+	mode   readMode
+	follow bool
+}
+
+// last returns where the scan ends on a topic of a log.
+func (s scan) last(ctx context.Context, log *JobLog, topic streams.Topic) (uint64, error) {
+	if s.follow || s.mode == readSingly {
+		return noEnd, nil
+	}
+	return log.end(ctx, topic)
+}
+
+// scan passes each the marks of a job's results, until it reports that it has had enough. It reports whether it has met the job's end.
+func (rs *Results) scan(ctx context.Context, job string, how scan, each func(Mark) (enough bool, err error)) (hasEnded bool, _ error) {
+	layout, err := rs.store.layoutOf(ctx, job)
+	if err != nil {
+		return false, err
+	}
+	if !layout.IsAtHome() {
+		return (&spanReader{rs.store, job, layout, how, map[int]*cursor{}}).read(ctx, each)
+	}
+	log := rs.store.logIn(job, layout, 0)
+	last, err := how.last(ctx, log, streams.TopicOut)
+	if err != nil {
+		return false, err
+	}
+	err = log.each(ctx, streams.TopicOut, how.mode, how.after+1, last, func(msg *logged) (bool, error) {
+		if isSummary(msg) {
+			hasEnded = true
+			return last == noEnd, nil // the copy of a job has its summary first
+		}
+		return each(newMark(log, msg, msg.Sequence))
+	})
+	return hasEnded, err
 }
 
 // Peek returns the result at a mark with its data and evidence, and perhaps without its formats, steps and report.
@@ -101,18 +148,16 @@ func (rs *Results) Peek(ctx context.Context, job string, m Mark) (*tasks.Result,
 }
 
 func (rs *Results) stored(ctx context.Context, job string, m Mark) (*tasks.Result, error) {
-	var data []byte
-	if m.msg != nil {
-		data = m.msg.Data()
-	} else if msg, err := rs.conn.Next(ctx, rs.conn.Log, streams.TopicOut.Subject(job, "*"), m.Seq); err != nil {
-		return nil, err
-	} else if msg == nil {
-		return nil, ErrNoJob
-	} else {
-		data = msg.Data
+	msg := m.msg
+	if msg == nil {
+		var err error
+		msg, err = m.reread(ctx)
+		if msg == nil {
+			return nil, cmp.Or(err, ErrNoJob)
+		}
 	}
 	r := &tasks.Result{}
-	if err := streams.Unmarshal(data, r); err != nil {
+	if err := streams.Unmarshal(msg.Data, r); err != nil {
 		return nil, fmt.Errorf("read result %d of %s: %w", m.Seq, job, err)
 	}
 	return r, nil

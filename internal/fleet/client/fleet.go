@@ -29,6 +29,7 @@ type Fleet struct {
 	// Resumed is set for a run that was unfinished when this process took it up.
 	Resumed bool
 
+	dir      string   // that of an embedded store
 	isOneRun bool     // nothing goes on after Close
 	undo     []func() // what Close does, last first
 }
@@ -54,12 +55,13 @@ func (f *Fleet) orClose(err error) (*Fleet, error) {
 
 // use makes an embedded store the Fleet's own.
 func (f *Fleet) use(s *embedded.Store) {
-	f.Store, f.URL = s.Store, s.URL
+	f.Store, f.URL, f.dir = s.Store, s.URL, s.Dir()
 	f.onClose(s.Close)
 }
 
 // start runs roles until the Fleet is closed.
 func (f *Fleet) start(ctx context.Context, n *roles.Node, home roles.Home, which ...roles.Role) {
+	n.StoreDir = f.dir
 	f.onClose(n.Start(ctx, f.Store, home, which...))
 	f.Dormant = false
 }

@@ -103,13 +103,15 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 		s.Redis.TLS.register(f, "redis", "Redis")
 	})
 	add(GroupDataDir, func(f *pflag.FlagSet) {
-		f.StringVar(&s.DataDir, "data-dir", "", "where an embedded fleet keeps its store (default: the user's data directory)")
+		f.StringVar(&s.DataDir, "data-dir", "", "where an embedded fleet keeps its store, and a dispatcher large frontiers (default: the user's data directory)")
 	})
 	add(GroupRate, func(f *pflag.FlagSet) {
 		f.Float64Var(&s.Rate, "rate", 2, "page requests a second per domain; 0 is unlimited")
 	})
 	add(GroupDispatcher, func(f *pflag.FlagSet) {
 		f.IntVar(&s.Concurrency, "concurrency", 4, "tasks at once per domain")
+		f.IntVar(&s.Shards, "shards", 1, "how many streams and leases a new job's domains are split over")
+		f.IntVar(&s.SpillAfter, "spill-after", 10_000, "the URLs beyond which a job keeps its frontier on disk and its results in segments")
 		s.Retention = Retention(7 * Day)
 		f.Var(&s.Retention, "retention", "how long a finished job is kept, unless it is its name's latest run; 0 is for ever")
 	})

@@ -27,6 +27,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/job/secretref"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -53,6 +54,8 @@ type Settings struct {
 
 	Rate         float64
 	Concurrency  int
+	Shards       int
+	SpillAfter   int
 	Retention    Retention
 	Slots        int
 	Grace        time.Duration
@@ -243,6 +246,8 @@ func (s *Settings) check() error {
 		{"browser-idle", "positive", s.BrowserIdle > 0},
 		{"browser-sandbox", "auto, required or preferred", slices.Contains([]string{"auto", "required", "preferred"}, s.BrowserSandbox)},
 		{"log-format", "text, json or auto", slices.Contains([]string{"text", "json", "auto"}, s.LogFormat)},
+		{"shards", "from 1 to 64", s.Shards >= 1 && s.Shards <= streams.MaxShards},
+		{"spill-after", "from 1 to 100000000", s.SpillAfter >= 1 && s.SpillAfter <= 100_000_000},
 		{"concurrency", "from 1 to 10000", s.Concurrency >= 1 && s.Concurrency <= most},
 		{"slots", "from 1 to 10000", s.Slots >= 0 && s.Slots <= most},
 		{"max-waiting", "from 0 to 10000", s.MaxWaiting >= 0 && s.MaxWaiting <= most},

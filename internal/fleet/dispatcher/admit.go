@@ -2,6 +2,7 @@ package dispatcher
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/store"
@@ -63,14 +64,25 @@ func (l *leader) judge(ctx context.Context, d *draft) error {
 		used.Field = "id"
 		return l.refuse(ctx, d, used)
 	}
-	if j := l.jobs[id]; j != nil && j.cursor == 0 {
-		return l.begin(ctx, j, d, record.URLColumn)
+	if err := l.startOtherParts(ctx, d, record); err != nil {
+		return err
 	}
-	_, err = l.Store.Jobs.PutVerdict(ctx, d.Seq, message.Verdict{Job: id})
+	if j := l.jobs[id]; j != nil && j.cursor == 0 {
+		return l.begin(ctx, j, d)
+	}
+	return l.confirm(ctx, d)
+}
+
+// confirm gives a job that has been accepted its verdict.
+func (l *leader) confirm(ctx context.Context, d *draft) error {
+	first, err := l.Store.Jobs.PutVerdict(ctx, d.Seq, message.Verdict{Job: d.spec.ID})
+	if first {
+		l.Logger.InfoContext(ctx, "job accepted", "job", d.spec.ID, "kind", d.spec.Kind, "urls", len(d.spec.URLs))
+	}
 	return err
 }
 
-// accept records a new job and opens it, or else returns why it is refused.
+// accept records a new job and opens this shard's part, or else returns why it is refused.
 func (l *leader) accept(ctx context.Context, record *message.JobRecord) (refusal, err error) {
 	if time.Since(l.hadRoom) > 100*time.Millisecond {
 		refusal, err = l.Store.Conn.CheckCapacity(ctx)
@@ -102,6 +114,9 @@ func (l *leader) accept(ctx context.Context, record *message.JobRecord) (refusal
 	}
 	if err := l.Store.Jobs.Put(ctx, record); err != nil {
 		return nil, err
+	}
+	if !slices.Contains(record.AllParts(), l.shard) {
+		return nil, l.Store.Deliveries.OrderOwn(ctx, record)
 	}
 	return nil, l.open(ctx, record)
 }

@@ -28,8 +28,7 @@ type corrections struct {
 
 	due      []recipeResult   // in doubt, and with no task yet
 	replaces map[taskID]*done // by the task that reads a page again, the result that it is to replace
-	replaced []taskID         // the tasks whose results have been replaced
-	removed  int              // how many of those this leader has taken out of the record
+	replaced []taskID         // the tasks whose results have been replaced, and may still be in the record
 }
 
 func newCorrections() corrections {
@@ -86,13 +85,6 @@ func (c *corrections) doubt(results []recipeResult) {
 	}
 }
 
-// summarize gives a summary's doubts their counts.
-func (c *corrections) summarize(s *tasks.Summary) {
-	for i := range s.Doubts {
-		s.Doubts[i].Results = c.doubted[s.Doubts[i].Recipe]
-	}
-}
-
 // correct makes a task for each result that has been put in doubt.
 func (j *job) correct() {
 	for _, r := range j.corrections.due {
@@ -107,7 +99,7 @@ func (j *job) wantsAudits() bool { return j.spec.Audit == nil || *j.spec.Audit >
 // last passed audit. Nothing else would check those before the job ends.
 func (j *job) auditLastStretches() {
 	// For a job of one page, the recipe would then save no call.
-	if !j.wantsAudits() || len(j.tasks) == 1 {
+	if !j.wantsAudits() || j.seen == 1 && !j.record.IsSplit() {
 		return
 	}
 	c := &j.corrections
@@ -126,22 +118,22 @@ func (j *job) auditLastStretches() {
 
 // concludeAudits counts the results of an ended job that no audit has vouched
 // for. If that is because an audit failed, the job has lost work.
-func (j *job) concludeAudits(s *tasks.Summary) {
+func (j *job) concludeAudits(a *account) {
 	if !j.wantsAudits() {
 		return
 	}
 	c := &j.corrections
 	for _, recipe := range c.unaudited.Recipes() {
-		s.Unaudited += len(c.unaudited.Results(recipe))
+		a.Counts.Unaudited += len(c.unaudited.Results(recipe))
 		if failure := c.failures[recipe]; failure != nil {
-			j.losses.AddTask(failure.Code, "the recipe "+recipe+" could not be audited: "+failure.Message)
+			a.Losses.AddTask(failure.Code, "the recipe "+recipe+" could not be audited: "+failure.Message)
 		}
 	}
 }
 
 // reread completes and decides a, which makes a task for the page of a closed one.
 func (j *job) reread(closed *task, id taskID, a *added) {
-	if _, made := j.tasks[id]; made {
+	if j.hasSeen(id) {
 		return // before the journal was replayed
 	}
 	a.Site, a.Root, a.Depth = closed.origin.site.name, closed.origin.root, int(closed.depth)
@@ -181,9 +173,9 @@ func (j *job) onAudit(t *task, step *message.Step) {
 
 // removeReplaced takes the results that have been corrected out of the record. The
 // journal must have their corrections, since a new leader would not find them again.
-func (l *leader) removeReplaced(ctx context.Context, j *job) error {
-	for c := &j.corrections; c.removed < len(c.replaced); c.removed++ {
-		if err := l.Store.Results.Remove(ctx, j.spec.ID, c.replaced[c.removed].String()); err != nil {
+func removeReplaced(ctx context.Context, j *job) error {
+	for c := &j.corrections; len(c.replaced) > 0; c.replaced = c.replaced[1:] {
+		if err := j.log.RemoveResult(ctx, c.replaced[0].String(), j.keeper.isFolding); err != nil {
 			return err
 		}
 	}

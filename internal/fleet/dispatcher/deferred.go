@@ -36,14 +36,14 @@ func (j *job) openTask(id taskID) *task {
 	if t := j.deferrals.redirected[id]; t != nil {
 		id = t.id
 	}
-	return j.tasks[id]
+	return j.task(id)
 }
 
 // deferTask sets a task aside, unless what it would wait for has ended. No task waits for one that is waiting, so there is no cycle.
 func (j *job) deferTask(t *task, deferral *message.Deferral) {
 	d := &j.deferrals
 	id := parseTaskID(deferral.After)
-	_, isKnown := j.tasks[id]
+	isKnown := j.hasSeen(id)
 	if other := j.openTask(id); deferral.Content != "" || isKnown && (other == nil || other == t || j.isDeferred(other)) {
 		return
 	}
@@ -93,7 +93,7 @@ func (j *job) wakeWaitersOf(closed *task) {
 	if closed.at != "" {
 		id := closed.idOf(parseCanonical(closed.at))
 		delete(j.deferrals.redirected, id)
-		if j.tasks[id] == nil {
+		if j.task(id) == nil {
 			j.wakeWaiters(id)
 		}
 	}

@@ -87,7 +87,7 @@ func (r *rig) summary() *tasks.Summary {
 }
 
 func (r *rig) awaitTickets(n int) {
-	testkit.Eventually(r.t, "tickets are out", func() bool { return len(testkit.Must(r.Tickets.Outstanding(r.t.Context()))) == n })
+	testkit.Eventually(r.t, "tickets are out", func() bool { return len(testkit.Must(r.Tickets.Outstanding(r.t.Context(), 0))) == n })
 }
 
 func (r *rig) jetStream() jetstream.JetStream {

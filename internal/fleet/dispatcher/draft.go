@@ -33,6 +33,9 @@ type draft struct {
 	record *message.JobRecord
 	urls   []string
 	rows   rowset.Rows
+	// urlsByPart, if it is set, has those URLs as splitBy shares them out.
+	urlsByPart map[int][]string
+	splitBy    message.Layout
 
 	// refusal has the fault of a job without a spec. With one, it holds only if the job is new.
 	refusal error
@@ -70,6 +73,7 @@ func (d *draft) read(ctx context.Context, cfg *Config) {
 	if len(d.urls) > 0 {
 		d.record.FirstURL = d.urls[0]
 	}
+	d.layOut(cfg)
 }
 
 // isSlowToCheck reports whether check would read files of rows, or ask a destination.

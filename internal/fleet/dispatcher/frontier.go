@@ -18,7 +18,7 @@ func (j *job) start(urls []string, over map[string]int) {
 	for _, raw := range urls {
 		u := parseCanonical(raw)
 		id := j.idOf(u)
-		if _, seen := j.tasks[id]; seen {
+		if j.hasSeen(id) {
 			continue
 		}
 		name := cmp.Or(u.Host, weburl.FilesSite)
@@ -35,7 +35,7 @@ func (j *job) start(urls []string, over map[string]int) {
 }
 
 func (j *job) onResult(id taskID, tally *store.Tally) {
-	t := j.tasks[id]
+	t := j.task(id)
 	if t == nil || t.isSitemap() || t.audits() != "" {
 		return
 	}
@@ -86,7 +86,7 @@ func (j *job) onHalt(halt *message.Halt, at time.Time) {
 // onStep takes in what a worker found. If the task turns out to be another's
 // duplicate, it returns the result to store for it.
 func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result {
-	t := j.tasks[id]
+	t := j.task(id)
 	// A ticket may run twice. Only one run can hand the task on, but the result may be either's, with its links.
 	if t == nil || t.stage != step.Stage && step.Next != "" {
 		return nil
@@ -102,10 +102,7 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 	}
 	m := j.moveOf(t, step)
 	if (step.Next == message.NeedFetch || step.Next == message.NeedReading) && j.isAnothers(m.AtID, t) {
-		result := message.NewResult(new(t.ticket()))
-		result.FinalURL, result.DuplicateOf = step.At, step.At
-		result.Fail(tasks.Errorf(tasks.CodeDuplicate, "it redirects to %.300s, which the job has already", step.At))
-		return result
+		return redirectedDuplicate(t, step.At)
 	}
 	if step.Wait.For > 0 {
 		m.Pause = pause{Until: now.Add(step.Wait.For), Domain: step.Wait.Domain}
@@ -138,6 +135,14 @@ func (j *job) onStep(id taskID, step *message.Step, now time.Time) *tasks.Result
 	return duplicate
 }
 
+// redirectedDuplicate returns the result of a task that leads to another's page.
+func redirectedDuplicate(t *task, at string) *tasks.Result {
+	result := message.NewResult(new(t.ticket()))
+	result.FinalURL, result.DuplicateOf = at, at
+	result.Fail(tasks.Errorf(tasks.CodeDuplicate, "it redirects to %.300s, which the job has already", at))
+	return result
+}
+
 // onQuestion takes in that a task waits for a person, or that they have let its site's rows go on.
 func (j *job) onQuestion(t *task, step *message.Step) {
 	switch {
@@ -164,8 +169,7 @@ func (j *job) moveOf(t *task, step *message.Step) move {
 
 // isAnothers reports whether the page with this id belongs to a task other than t.
 func (j *job) isAnothers(id taskID, t *task) bool {
-	_, seen := j.tasks[id]
-	return seen && id != t.id && id != t.idOf(parseCanonical(t.target()))
+	return j.hasSeen(id) && id != t.id && id != t.idOf(parseCanonical(t.target()))
 }
 
 // advance gives a site the work that waited for other work to end.

@@ -16,6 +16,8 @@ import (
 type randomSite struct {
 	*rand.Rand
 	pages int // the results that are done and inside include
+	// hasRecipes makes it give results that are in doubt, and so come twice.
+	hasRecipes bool
 }
 
 func (s *randomSite) url() string {
@@ -41,6 +43,12 @@ func (s *randomSite) answer(t *task, now time.Time) {
 		step.Next, step.Deferral = message.NeedComparing, &message.Deferral{After: j.idOf(parseCanonical(s.url())).String()}
 		j.onStep(t.id, step, now)
 		return
+	case roll == 4 && s.hasRecipes && t.stage == 0:
+		step.At, step.Next, step.Cookies = s.url()+"/moved", message.NeedFetch, []message.Cookie{{ID: t.url, Sealed: []byte("x")}}
+		if j.onStep(t.id, step, now) == nil {
+			return
+		}
+		step = &message.Step{}
 	case roll == 3 && s.IntN(4) == 0:
 		status, step.SignedOut = tasks.StatusError, true
 	case roll == 1:
@@ -49,22 +57,31 @@ func (s *randomSite) answer(t *task, now time.Time) {
 		s.pages++
 	}
 	j.onStep(t.id, step, now)
-	j.onResult(t.id, &store.Tally{Status: status})
+	tally := &store.Tally{Status: status, Via: tasks.ViaRecipe, Data: []byte(`{"a":1}`)}
+	if s.hasRecipes && t.reread == nil {
+		tally.Trust = []*message.Trust{{ReadBy: "r"}, {ReadBy: "r"}, {Vouches: "r"}, {ReadBy: "q"}, {Retires: "q"}}[s.IntN(5)]
+		tally.Trust.Fetched, tally.Traits.Repeats = int64(t.order), []string{"", "", "ab"}[s.IntN(3)]
+	}
+	j.onResult(t.id, tally)
+}
+
+func (s *randomSite) job() tasks.Job {
+	return tasks.Job{
+		Kind: tasks.KindMap, URLs: []string{"https://a.example/", "https://a.example/p/0"}[:1+s.IntN(2)],
+		Limit:   []*int{new(0), new(1), new(5), new(40)}[s.IntN(4)],
+		Depth:   []*int{nil, new(1), new(3)}[s.IntN(3)],
+		Sitemap: []tasks.SitemapUse{tasks.SitemapInclude, tasks.SitemapOnly, tasks.SitemapSkip}[s.IntN(3)],
+		Include: [][]string{nil, {"/p/**"}}[s.IntN(2)],
+		Session: []tasks.Session{tasks.SessionJob, tasks.SessionPage}[s.IntN(2)],
+		Search:  []string{"", "list"}[s.IntN(2)],
+	}
 }
 
 func TestEveryCrawlEndsAndKeepsItsLimit(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(300) {
 		site := &randomSite{Rand: rand.New(rand.NewPCG(seed, 1))}
-		spec := tasks.Job{
-			Kind: tasks.KindMap, URLs: []string{"https://a.example/", "https://a.example/p/0"}[:1+site.IntN(2)],
-			Limit:   []*int{new(0), new(1), new(5), new(40)}[site.IntN(4)],
-			Depth:   []*int{nil, new(1), new(3)}[site.IntN(3)],
-			Sitemap: []tasks.SitemapUse{tasks.SitemapInclude, tasks.SitemapOnly, tasks.SitemapSkip}[site.IntN(3)],
-			Include: [][]string{nil, {"/p/**"}}[site.IntN(2)],
-			Session: []tasks.Session{tasks.SessionJob, tasks.SessionPage}[site.IntN(2)],
-			Search:  []string{"", "list"}[site.IntN(2)],
-		}
+		spec := site.job()
 		sched := newScheduler(float64(site.IntN(3)), 3)
 		j := startJob(sched, spec)
 
@@ -87,7 +104,7 @@ func TestEveryCrawlEndsAndKeepsItsLimit(t *testing.T) {
 			}
 		}
 		s := j.sites["a.example"]
-		if left := len(s.postponed) + len(s.reserve) + len(s.sitemaps); left > 0 || *spec.Limit > 0 && site.pages > *spec.Limit {
+		if left := s.postponed.len() + s.reserve.len() + len(s.sitemaps); left > 0 || *spec.Limit > 0 && site.pages > *spec.Limit {
 			t.Errorf("seed %d: %d pages under the limit %d, and %d links unaccounted for", seed, site.pages, *spec.Limit, left)
 		}
 	}

@@ -29,7 +29,7 @@ func TestAHostThatIsDownKeepsBackOnlyItsOwnTasks(t *testing.T) {
 	report := &message.Outage{Origin: "https://shop.a.example", Reason: "502", Lasted: time.Second, Timeout: time.Hour}
 	j.onStep(releaseAt(epoch)[0].id, &message.Step{Next: message.NeedFetch, Wait: message.Wait{For: time.Minute, Outage: report}}, epoch)
 	since := epoch.Add(-time.Second)
-	testkit.Equal(t, "waiting", j.progress(epoch).Waiting, []tasks.HostWait{{Host: "shop.a.example", Reason: "502", Since: since, Until: since.Add(time.Hour)}})
+	testkit.Equal(t, "waiting", j.account().progress(epoch).Waiting, []tasks.HostWait{{Host: "shop.a.example", Reason: "502", Since: since, Until: since.Add(time.Hour)}})
 
 	other := releaseAt(epoch)
 	testkit.Equal(t, "released meanwhile", releasedURLs(other), []string{"https://blog.a.example/0"})
@@ -42,5 +42,5 @@ func TestAHostThatIsDownKeepsBackOnlyItsOwnTasks(t *testing.T) {
 	testkit.Equal(t, "what its worker is told", j.hostOf(next[0], wake), message.Host{GoodPage: "https://shop.a.example/0", DownFor: 61 * time.Second})
 
 	finish(next[0])
-	testkit.Equal(t, "hosts waited for, once it is back", len(j.progress(wake).Waiting), 0)
+	testkit.Equal(t, "hosts waited for, once it is back", len(j.account().progress(wake).Waiting), 0)
 }

@@ -2,6 +2,7 @@ package dispatcher
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -15,9 +16,11 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A job is the state of one unfinished job. It changes only through apply, so
-// replaying the journal gives the same state as living through it.
+// A job is the state of one shard's part of an unfinished job. It changes only through apply, so
+// replaying the journal gives the same state as living through it. What apply changes must be in a [savedJob].
 type job struct {
+	record           *message.JobRecord
+	shard            int
 	spec             *tasks.Job
 	receipt          uint64
 	include, exclude weburl.Globs
@@ -25,6 +28,8 @@ type job struct {
 	since            []string // the jobs that it is compared with
 	sourceGap        string   // as in its record
 
+	log     *store.JobLog
+	finder  *store.Finder
 	journal *store.Journal
 	cursor  uint64   // the last input handled; 0 until the start URLs are in
 	pending []change // applied, and not yet in the journal
@@ -33,7 +38,8 @@ type job struct {
 	makeWay    func() error
 	earlyHalts []store.Input // those that came before it had all its first tasks
 
-	tasks              map[taskID]*task // every id seen; nil unless the task is open
+	tasks              map[taskID]*task // the ids seen, but for those on disk; nil unless the task is open
+	seen               int              // how many there are in all
 	familiar           map[string]bool  // some links that have a task, as they were written
 	open, openSitemaps int
 	openAudits         int
@@ -44,10 +50,18 @@ type job struct {
 	windingSince       time.Time
 	rechecked          bool
 	inherited          int
-	lastRow            int               // the last row that has been admitted
-	inheritedPages     map[string]string // the URLs that the retried job has read, by the digest of their content
-	cookieBytes        int               // of all its sites
+	lastRow            int // the last row that has been admitted
+	cookieBytes        int // of all its sites
 	deferrals          deferrals
+
+	spill  spill
+	lines  lines
+	keeper keeper
+
+	peers       peers
+	spans       *store.Spans // nil if the whole job is in shard 0
+	lastResult  uint64       // the place of the last one that has been read
+	hasReported bool         // the part has ended
 
 	summary     tasks.Summary
 	readings    readings
@@ -62,18 +76,17 @@ type job struct {
 	outages map[string]*outage // by origin
 }
 
-func newJob(record *message.JobRecord) *job {
+func newJob(record *message.JobRecord, shard int, spill spill) *job {
 	j := &job{
-		spec: record.Spec, receipt: record.Receipt,
+		record: record, shard: shard, spill: spill, spec: record.Spec, receipt: record.Receipt,
 		search: relevance.New(record.Spec.Search), since: record.Since, sourceGap: record.SourceGap, summary: record.Summary(),
 		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[message.Role]*share{},
-		goodPages: map[string]string{}, outages: map[string]*outage{}, corrections: newCorrections(),
-		inheritedPages: map[string]string{}, deferrals: newDeferrals(),
+		goodPages: map[string]string{}, outages: map[string]*outage{}, corrections: newCorrections(), deferrals: newDeferrals(),
+		peers: peers{wanted: map[taskID]*want{}, replies: map[int]*message.PeerNote{}},
 	}
 	j.fresh.sitemap.need, j.fresh.listing.need, j.fresh.fetch.need = message.NeedSitemap, message.NeedListing, message.NeedFetch
 	j.include, j.exclude = urlscope.Globs(j.spec)
-	j.summary.Sites = map[string]*tasks.SiteSummary{}
-	j.summary.Dropped, j.summary.Changes = map[tasks.DropReason]int{}, map[tasks.Change]int{}
+	fillInMaps(&j.summary)
 	j.noteSourceGap()
 	return j
 }
@@ -92,7 +105,9 @@ func (j *job) decide(c change) {
 }
 
 func (j *job) apply(c change) {
+	j.spill.work++
 	switch {
+	case j.spill.err != nil: // a task may be missing
 	case c.Add != nil:
 		j.add(c.Add)
 	case c.Drop != nil:
@@ -112,8 +127,9 @@ func (j *job) apply(c change) {
 		j.site(c.Sitemaps.Site).addSitemaps(c.Sitemaps)
 	case c.Shift != nil:
 		s := j.site(c.Shift.Site)
-		s.sitemaps, s.postponed = s.sitemaps[c.Shift.Sitemaps:], s.postponed[c.Shift.Postponed:]
-		s.reserve = s.reserve[c.Shift.Reserve:]
+		s.sitemaps = s.sitemaps[c.Shift.Sitemaps:]
+		s.drop(&s.postponed, c.Shift.Postponed)
+		s.drop(&s.reserve, c.Shift.Reserve)
 		s.unhold()
 	case c.RaiseTrapCap != nil:
 		j.site(c.RaiseTrapCap.Site).families[c.RaiseTrapCap.Family]--
@@ -133,11 +149,17 @@ func (j *job) apply(c change) {
 		j.resumeRows(j.site(c.ResumeRows))
 	case c.Wake:
 		j.wakeIdle()
+	case c.Loan != nil:
+		j.applyLoan(c.Loan)
+	case c.Granted != nil:
+		j.applyGrants(c.Granted)
 	}
 }
 
 func (j *job) add(a *added) {
 	s := j.site(a.Site)
+	j.spill.links += len(a.Tasks)
+	j.spill.work += len(a.Tasks)
 	if s.admitted != nil {
 		s.admitted[a.Class] += len(a.Tasks)
 	}
@@ -149,12 +171,15 @@ func (j *job) add(a *added) {
 	for _, n := range a.Tasks {
 		t := &task{
 			id: n.id(), url: n.url(), anchor: n.anchor(), origin: origin,
-			depth: int32(a.Depth), order: int32(len(j.tasks)), progress: j.firstStage(a),
+			depth: int32(a.Depth), order: int32(j.seen), progress: j.firstStage(a),
 		}
-		j.tasks[t.id] = t
+		j.see(t.id, t)
 		s.session.firstURL = cmp.Or(s.session.firstURL, t.url)
 		j.count(t, +1)
-		j.schedule(t)
+		if a.Depth > 0 && (a.Class == classPage || a.Class == classPassing) {
+			j.wantIfForeign(t, t.id, t.url)
+		}
+		j.place(t)
 	}
 }
 
@@ -174,6 +199,25 @@ func (j *job) firstStage(a *added) *progress {
 	return &j.fresh.fetch
 }
 
+// freshProgress returns the progress that the tasks share which begin with a need. It is nil for any other need.
+func (j *job) freshProgress(need message.Need) *progress {
+	for _, fresh := range []*progress{&j.fresh.fetch, &j.fresh.listing, &j.fresh.sitemap} {
+		if fresh.need == need {
+			return fresh
+		}
+	}
+	return nil
+}
+
+// taskOfChange returns the task that a change in the journal is about. Only a disk that has failed can lack it.
+func (j *job) taskOfChange(id taskID) *task {
+	t := j.task(id)
+	if t == nil {
+		j.spill.err = cmp.Or(j.spill.err, fmt.Errorf("the task %s is missing", id))
+	}
+	return t
+}
+
 func (j *job) count(t *task, delta int) {
 	j.open += delta
 	if t.isSitemap() {
@@ -186,9 +230,18 @@ func (j *job) count(t *task, delta int) {
 }
 
 func (j *job) move(m *move) {
-	t := j.tasks[m.Task]
-	if _, seen := j.tasks[m.AtID]; m.AtID != 0 && !seen {
-		j.tasks[m.AtID], j.deferrals.redirected[m.AtID] = nil, t
+	t := j.taskOfChange(m.Task)
+	if t == nil {
+		return
+	}
+	j.jumpLine(t)
+	t.leaveLine()
+	if m.AtID != 0 && !j.hasSeen(m.AtID) {
+		j.see(m.AtID, nil)
+		j.deferrals.redirected[m.AtID] = t
+		if m.Next == message.NeedFetch || m.Next == message.NeedReading {
+			j.wantIfForeign(t, m.AtID, m.At)
+		}
 	}
 	s := t.origin.site
 	if m.At != "" && s.admitted != nil && !t.isSitemap() && t.reread == nil {
@@ -215,8 +268,12 @@ func (j *job) move(m *move) {
 }
 
 func (j *job) close(d *done) {
-	t := j.tasks[d.Task]
+	t := j.taskOfChange(d.Task)
+	if t == nil {
+		return
+	}
 	s := t.origin.site
+	t.leaveLine()
 	j.unschedule(t)
 	j.endDeferral(t)
 	j.tasks[t.id] = nil
@@ -224,16 +281,29 @@ func (j *job) close(d *done) {
 	j.leaveSession(t)
 	j.wakeWaitersOf(t)
 	j.noteRowEnd(t, d)
-	defer s.unhold()
-
-	if t.isSitemap() {
+	switch {
+	case t.isSitemap():
 		j.countSitemap(s, cmp.Or(d.Sitemap, &message.SitemapEnd{}))
-		return
-	}
-	if d.Audit != nil {
+	case d.Audit != nil:
 		j.summary.Usage.Add(d.Audit.Usage)
 		j.corrections.noteAudit(t.audits(), d)
-		return
+	case d.Yielded:
+		j.endWant(t)
+		s.admitted[j.classOf(parseCanonical(t.url))]--
+	default:
+		j.closeWithResult(t, d)
+	}
+	s.unhold()
+}
+
+func (j *job) closeWithResult(t *task, d *done) {
+	s := t.origin.site
+	class := classPage
+	if d.NoPage && s.admitted != nil {
+		class = j.classOf(parseCanonical(t.target()))
+	}
+	if t.awaitsGrant {
+		j.endWant(t)
 	}
 	if wasServed(t, d.Code) {
 		j.noteGoodPage(t)
@@ -241,14 +311,14 @@ func (j *job) close(d *done) {
 	if t.depth == 0 && j.spec.FollowsLinks() {
 		s.noteStart(rootOfLinks(t))
 	}
-	if d.NoPage && s.admitted != nil && t.reread == nil && j.classOf(parseCanonical(t.target())) == classPage {
+	if d.NoPage && s.admitted != nil && t.reread == nil && class == classPage {
 		s.admitted[classPage]--
 		s.admitted[classRefused]++
 	}
 	replaced := j.corrections.noteResult(t, d)
 	if d.Earlier {
-		if d.Content != "" && j.inheritedPages[d.Content] == "" {
-			j.inheritedPages[d.Content] = t.url
+		if d.Content != "" && j.spill.markOf(inheritedMark(d.Content)) == "" {
+			j.spill.mark(inheritedMark(d.Content), t.url)
 		}
 		return
 	}
@@ -289,7 +359,7 @@ func (j *job) countResult(s *site, d *done, sign int) {
 
 func (j *job) schedule(t *task) {
 	switch s := t.origin.site; {
-	case j.sched == nil || j.tasks[t.id] == nil || t.lane != nil || j.isDeferred(t):
+	case j.sched == nil || j.tasks[t.id] == nil || t.lane != nil || t.isInTail || t.awaitsGrant || j.isDeferred(t):
 	case s.holds(t.depth) && s.session.opener != t:
 		s.held[t.depth] = append(s.held[t.depth], t)
 	case j.awaitsTurn(t):
@@ -314,9 +384,9 @@ func (j *job) attach(sched *scheduler) {
 	}
 }
 
-// openTasks returns them in the order in which they were made.
+// openTasks returns those that are in no line's tail or chunks, in the order in which they were made.
 func (j *job) openTasks() []*task {
-	open := slices.DeleteFunc(slices.Collect(maps.Values(j.tasks)), func(t *task) bool { return t == nil })
+	open := slices.DeleteFunc(slices.Collect(maps.Values(j.tasks)), func(t *task) bool { return t == nil || t.isInTail })
 	slices.SortFunc(open, func(a, b *task) int { return cmp.Compare(a.order, b.order) })
 	return open
 }
@@ -333,44 +403,6 @@ func (j *job) detach() {
 // ended reports whether no further result can come.
 func (j *job) ended() bool {
 	return j.cursor != 0 && (j.open == 0 || j.halt != nil && j.atWork.used == 0)
-}
-
-func (j *job) progress(now time.Time) tasks.Summary {
-	s := j.summary
-	j.readings.summarize(&s)
-	j.corrections.summarize(&s)
-	s.Open = j.open - j.openSitemaps - j.openAudits
-	s.Waiting = j.waiting()
-	s.DurationMS = max(now.Sub(s.Submitted).Milliseconds(), 0)
-	return s
-}
-
-func (j *job) finalSummary(now time.Time) tasks.Summary {
-	s := j.progress(now)
-	s.Status, s.Unstarted, s.Open = tasks.StatusDone, s.Open, 0
-	if s.RetryOf != "" {
-		maps.DeleteFunc(s.Sites, func(_ string, site *tasks.SiteSummary) bool { return len(site.Counts) == 0 })
-	}
-	if j.halt != nil {
-		s.Error = &j.halt.Cause
-	}
-	s.Waiting = nil
-	j.addUnfinishedSites(&s)
-	j.concludeAudits(&s)
-	j.concludeRepeats()
-	j.losses.Conclude(&s, j.openSitemaps)
-	if j.halt == nil {
-		return s
-	}
-	switch code := s.Error.Code; {
-	case code == tasks.CodeBudget:
-		s.Status = tasks.StatusBudget
-	case code.EndsJob() && s.Counts[tasks.StatusDone] == 0:
-		s.Status = tasks.StatusInvalid
-	default:
-		s.Status = tasks.StatusCanceled
-	}
-	return s
 }
 
 // parseCanonical parses a URL that a worker or Resolve has made canonical. It

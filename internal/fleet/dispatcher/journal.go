@@ -37,6 +37,9 @@ type change struct {
 	NoURL int   `json:"no_url,omitempty"`
 	// ResumeRows names a site whose rows a person has let go on after they had paused.
 	ResumeRows string `json:"resume_rows,omitempty"`
+	// Loan sets ids aside for another part of the job, and Granted has those that another has set aside for this one.
+	Loan    *loan    `json:"loan,omitempty"`
+	Granted []taskID `json:"granted,omitempty"`
 }
 
 // added creates tasks, or postpones links.
@@ -129,6 +132,8 @@ type done struct {
 	Reason string `json:"reason,omitempty"`
 	// Unarchived is set if the task was lost to a flaw of the archive that its job reads.
 	Unarchived bool `json:"unarchived,omitempty"`
+	// Yielded marks a task that has never run, since another part of the job has its page.
+	Yielded bool `json:"yielded,omitempty"`
 	// Earlier marks a task that the job inherited as closed, and does not count.
 	Earlier bool `json:"earlier,omitempty"`
 }

@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
-	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 const (
@@ -23,18 +23,24 @@ const (
 	tickInterval = 200 * time.Millisecond
 )
 
-// A leader is a dispatcher's state from when it gets the lease until it loses that or fails. One goroutine runs it.
+// A leader is a dispatcher's state for one shard, from when it gets the lease until it loses that or fails. One goroutine runs it.
 type leader struct {
 	Config
-	lease   *store.Lease
-	janitor *janitor
-	inputs  chan store.Input
-	cursor  uint64 // the last input read
-	swept   uint64 // the cursor after the last sweep
+	shard    int
+	dispatch *store.Dispatch
+	lease    *store.Lease
+	janitor  *janitor // nil but in shard 0
+	inputs   chan store.Input
+	cursor   uint64 // the last input read
+	swept    uint64 // the cursor after the last sweep
 
 	jobs    map[string]*job // the unfinished ones
 	touched map[*job]bool   // those that may have changed since the last commit, or ended
+	hungry  map[*job]bool   // those with lines to refill
 	sched   *scheduler
+
+	background context.Context //nolint:containedctx // the keepers' goroutines outlive the calls that start them
+	indexes    indexes
 
 	parked      map[uint64]bool // the receipts of the drafts that are being checked
 	parkedBytes int
@@ -45,16 +51,19 @@ type leader struct {
 	hadRoom time.Time // when the store was last found to have room
 }
 
-func newLeader(cfg Config, lease *store.Lease, janitor *janitor) *leader {
+func newLeader(cfg Config, shard int, lease *store.Lease, janitor *janitor) *leader {
 	return &leader{
-		Config: cfg, lease: lease, janitor: janitor, inputs: make(chan store.Input, maxBatch),
-		jobs: map[string]*job{}, touched: map[*job]bool{}, sched: newScheduler(cfg.Rate, cfg.Concurrency),
+		Config: cfg, shard: shard, dispatch: cfg.Store.Dispatch.Shard(shard), lease: lease, janitor: janitor,
+		inputs: make(chan store.Input, maxBatch), sched: newScheduler(cfg.Rate, cfg.Concurrency),
+		jobs: map[string]*job{}, touched: map[*job]bool{}, hungry: map[*job]bool{}, indexes: indexes{byJob: map[string]*store.Index{}},
 		parked: map[uint64]bool{}, unparked: make(chan *draft, maxParked),
 	}
 }
 
 // run returns only with an error.
 func (l *leader) run(ctx context.Context) error {
+	l.background = ctx
+	defer l.closeJobs()
 	reconnects := l.Store.Conn.Reconnects()
 	if err := l.restore(ctx); err != nil {
 		return fmt.Errorf("restore: %w", err)
@@ -63,63 +72,20 @@ func (l *leader) run(ctx context.Context) error {
 	defer l.dropStarts()
 	group, ctx := errgroup.WithContext(ctx)
 	cursor := l.cursor
-	group.Go(func() error { return l.Store.Dispatch.ReadInputs(ctx, cursor, l.inputs) })
+	group.Go(func() error { return l.dispatch.ReadInputs(ctx, cursor, l.inputs) })
 	group.Go(func() error { return l.loop(ctx, reconnects) })
 	return group.Wait()
 }
 
-// restore rebuilds the unfinished jobs from their journals.
-func (l *leader) restore(ctx context.Context) (err error) {
-	l.cursor, err = l.Store.Dispatch.LastCheckpoint(ctx)
-	if err != nil {
-		return err
+// closeJobs leaves the jobs' disks for the next leader. A lookup that finds no index would search the segments, so those stop first.
+func (l *leader) closeJobs() {
+	l.indexes.serving.Do(func() {})
+	if stop := l.indexes.stopServing; stop != nil {
+		stop()
 	}
-	ids, err := l.Store.Jobs.IDs(ctx)
-	if err != nil {
-		return err
+	for _, j := range l.jobs {
+		l.stopKeeper(j)
 	}
-	for _, id := range ids {
-		summary, err := l.Store.Jobs.Summary(ctx, id)
-		if err != nil {
-			return err
-		}
-		if summary != nil {
-			continue
-		}
-		record, err := l.Store.Jobs.Record(ctx, id)
-		if err != nil {
-			return err
-		}
-		if err := l.open(ctx, record); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// open takes up a job where its journal ends.
-func (l *leader) open(ctx context.Context, record *message.JobRecord) error {
-	if err := l.Store.Deliveries.OrderOwn(ctx, record); err != nil {
-		return err
-	}
-	j := newJob(record)
-	var err error
-	j.journal, err = l.Store.Dispatch.OpenJournal(ctx, j.spec.ID, func(data []byte) error {
-		var e entry
-		if err := json.Unmarshal(data, &e); err != nil {
-			return err
-		}
-		j.replay(e)
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("open the journal of %s: %w", j.spec.ID, err)
-	}
-	if j.cursor != 0 { // or its start does, once it has all its first tasks
-		j.attach(l.sched)
-	}
-	l.jobs[j.spec.ID], l.touched[j] = j, true
-	return nil
 }
 
 func (l *leader) loop(ctx context.Context, reconnects uint64) error {
@@ -130,10 +96,12 @@ func (l *leader) loop(ctx context.Context, reconnects uint64) error {
 	if err := l.survey(ctx); err != nil {
 		return err
 	}
-	l.janitor.leading.Store(true)
-	defer l.janitor.leading.Store(false)
-	l.Logger.InfoContext(ctx, "dispatching", "jobs", len(l.jobs))
-	defer l.Stats.update(false, nil)
+	if l.janitor != nil {
+		l.janitor.leading.Store(true)
+		defer l.janitor.leading.Store(false)
+	}
+	l.Logger.InfoContext(ctx, "dispatching", "shard", l.shard, "jobs", len(l.jobs))
+	defer l.Stats.leave(l.shard)
 
 	tick, sweep := time.NewTicker(tickInterval), time.NewTicker(l.SweepInterval)
 	defer tick.Stop()
@@ -187,11 +155,22 @@ func (l *leader) handleBatch(ctx context.Context, in store.Input) error {
 
 func (l *leader) handle(ctx context.Context, in store.Input) error {
 	l.cursor = in.Seq
-	if _, ok := in.Body.(*store.Submission); ok {
+	j := l.jobs[in.Job]
+	switch body := in.Body.(type) {
+	case *store.Submission:
 		return l.admit(ctx, in)
+	case *message.Start:
+		return l.onStart(ctx, in, body)
+	case *message.Halt:
+		if err := l.passHaltOn(ctx, in.Job, body); err != nil {
+			return err
+		}
+	case *store.Tally:
+		if j != nil {
+			j.lastResult = max(j.lastResult, in.Seq)
+		}
 	}
 	// A new leader rereads the inputs since the last checkpoint, and some are in the journal.
-	j := l.jobs[in.Job]
 	if j == nil || in.Seq <= j.cursor {
 		return nil
 	}
@@ -202,14 +181,21 @@ func (l *leader) handle(ctx context.Context, in store.Input) error {
 		return nil
 	}
 	j.cursor, l.touched[j] = in.Seq, true
+	return l.handleOf(ctx, j, in)
+}
+
+// handleOf handles an input that is news to a running job.
+func (l *leader) handleOf(ctx context.Context, j *job, in store.Input) error {
 	switch body := in.Body.(type) {
 	case *store.Tally:
-		if err := l.copyToTwins(ctx, j, parseTaskID(in.Task)); err != nil {
+		if err := copyToTwins(ctx, j, parseTaskID(in.Task)); err != nil {
 			return err
 		}
 		j.onResult(parseTaskID(in.Task), body)
 	case *message.Halt:
 		j.onHalt(body, in.Time)
+	case *message.PeerNote:
+		return l.onPeerNote(ctx, j, body)
 	case *message.Step:
 		if duplicate := j.onStep(parseTaskID(in.Task), body, time.Now()); duplicate != nil {
 			return l.putDuplicate(ctx, j, duplicate)
@@ -221,26 +207,33 @@ func (l *leader) handle(ctx context.Context, in store.Input) error {
 // commit writes the pending changes to the journals.
 func (l *leader) commit(ctx context.Context) error {
 	for j := range l.touched {
+		if err := j.diskErr(); err != nil {
+			return err
+		}
 		if len(j.pending) == 0 {
 			continue
 		}
-		if err := j.writeEntry(ctx); err != nil {
+		if err := l.writeEntry(ctx, j); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// writeEntry adds the job's cursor and its pending changes to its journal.
-func (j *job) writeEntry(ctx context.Context) error {
+// writeEntry adds a job's cursor and its pending changes to its journal.
+func (l *leader) writeEntry(ctx context.Context, j *job) error {
 	data, err := json.Marshal(entry{j.cursor, j.pending})
-	if err != nil {
+	if err := cmp.Or(err, j.diskErr()); err != nil {
 		return err
 	}
 	if err := j.journal.Append(ctx, data); err != nil {
 		return err
 	}
 	j.pending, j.unreported = nil, true
+	j.keeper.journaled.Store(j.cursor)
+	if l.saveIfDue(ctx, j, j.journal.Place()) {
+		l.snapshotIfDue(j)
+	}
 	return nil
 }
 
@@ -250,80 +243,44 @@ func (l *leader) release(ctx context.Context) (<-chan time.Time, error) {
 	if !l.lease.Fresh() {
 		return nil, nil
 	}
+	if err := l.refill(); err != nil {
+		return nil, err
+	}
 	now := time.Now()
 	released, next := l.sched.release(now)
+	tickets := make([]message.Ticket, len(released))
+	for i, task := range released {
+		j := task.job()
+		tickets[i] = task.ticket()
+		tickets[i].Cursor, tickets[i].Host, tickets[i].Session = l.cursor, j.hostOf(task, now), sessionOf(task)
+		if j.isHungry() {
+			l.hungry[j] = true
+		}
+	}
+	if len(l.hungry) > 0 {
+		next = now
+	}
 	var wake <-chan time.Time
 	if !next.IsZero() {
 		wake = time.After(next.Sub(now))
 	}
-	if len(released) == 0 {
+	if len(tickets) == 0 {
 		return wake, nil
-	}
-	tickets := make([]message.Ticket, len(released))
-	for i, task := range released {
-		tickets[i] = task.ticket()
-		tickets[i].Host = task.job().hostOf(task, now)
-		tickets[i].Session = sessionOf(task)
 	}
 	return wake, l.Store.Tickets.Release(ctx, tickets)
 }
 
-// finishJobs stores the summaries of the jobs that have ended.
-func (l *leader) finishJobs(ctx context.Context) error {
-	defer clear(l.touched)
-	for j := range l.touched {
-		if j.cursor == 0 {
-			continue
+func (l *leader) refill() error {
+	for j := range l.hungry {
+		if j.isHungry() {
+			j.refill()
 		}
-		if err := l.addFinalTasks(ctx, j); err != nil {
+		if err := j.diskErr(); err != nil {
 			return err
 		}
-		if !j.ended() {
-			continue
+		if !j.isHungry() {
+			delete(l.hungry, j)
 		}
-		if err := l.Store.Jobs.EraseKey(ctx, j.spec.ID); err != nil {
-			return err
-		}
-		summary := j.finalSummary(time.Now())
-		if err := l.Store.Jobs.AddUnreportedUsage(ctx, j.spec, &summary); err != nil {
-			return err
-		}
-		if _, err := l.Store.Jobs.PutSummary(ctx, &summary); err != nil {
-			return err
-		}
-		j.detach()
-		delete(l.jobs, j.spec.ID)
-		l.logEnd(ctx, &summary)
 	}
 	return nil
-}
-
-// addFinalTasks removes a job's corrected results. If it has run out of tasks, it starts
-// those that come last: the pages of the earlier job, then those that were deferred, and then audits.
-func (l *leader) addFinalTasks(ctx context.Context, j *job) error {
-	if err := l.removeReplaced(ctx, j); err != nil {
-		return err
-	}
-	if j.isIdle() && j.awaitsRecheck() {
-		if err := l.recheck(ctx, j); err != nil {
-			return err
-		}
-	}
-	switch {
-	case !j.isIdle():
-		return nil
-	case j.open > 0:
-		j.decide(change{Wake: true})
-	default:
-		j.auditLastStretches()
-	}
-	return l.commit(ctx)
-}
-
-func (l *leader) logEnd(ctx context.Context, s *tasks.Summary) {
-	log := l.Logger.With("job", s.Job, "status", s.Status, "tasks", s.Tasks, "complete", s.Complete)
-	if s.Incomplete != nil {
-		log = log.With("cause", s.Incomplete.Message)
-	}
-	log.InfoContext(ctx, "job ended")
 }

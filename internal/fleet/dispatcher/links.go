@@ -72,7 +72,7 @@ func (f *linkFilter) offer(u *url.URL, link message.Link, o *origin, depth int, 
 		link[0] = u.String()
 	}
 	id := j.idFor(f.site.rows, u)
-	if _, seen := j.tasks[id]; seen {
+	if j.hasSeen(id) {
 		if f.site.rows == nil { // another row may have yet to follow it
 			j.rememberCommonLink(link.URL())
 		}
@@ -87,7 +87,7 @@ func (f *linkFilter) offer(u *url.URL, link message.Link, o *origin, depth int, 
 	if reason == "" && class != classPostponed && f.isFull(classPage) {
 		class = classReserve
 	}
-	if (class == classPostponed || class == classReserve) && f.site.isPostponed[id] {
+	if (class == classPostponed || class == classReserve) && j.spill.markOf(f.site.postponedMark(id)) != "" {
 		return
 	}
 	if class == classPostponed && !vouched && f.isLikelyTrap(u) {

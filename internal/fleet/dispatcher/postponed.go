@@ -5,8 +5,8 @@ import "github.com/trawlfleet/trawl/pkg/tasks"
 // admitReserve fills the room that a refused or repeated page has left under
 // the limit. What remains when the site has no more to do is dropped.
 func (j *job) admitReserve(s *site) {
-	for len(s.reserve) > 0 && (s.room(classPage) > 0 || s.open+s.deferred == 0) {
-		j.admit(s, s.reserve, s.room(classPage), func(n int) shift { return shift{Reserve: n} })
+	for j.spill.err == nil && s.reserve.len() > 0 && (s.room(classPage) > 0 || s.open+s.deferred == 0) {
+		j.admit(s, &s.reserve, s.room(classPage), func(n int) shift { return shift{Reserve: n} })
 	}
 }
 
@@ -15,22 +15,23 @@ func (j *job) admitReserve(s *site) {
 func (j *job) admitPostponed(s *site) {
 	const most = 16
 	// A deferred task may yet be a duplicate, and leave room.
-	for s.open == 0 && len(s.postponed) > 0 && (s.deferred == 0 || s.room(classPage) > 0) {
-		j.admit(s, s.postponed, min(max(s.room(classPage)/4, 1), most), func(n int) shift { return shift{Postponed: n} })
+	for s.open == 0 && s.postponed.len() > 0 && j.spill.err == nil && (s.deferred == 0 || s.room(classPage) > 0) {
+		j.admit(s, &s.postponed, min(max(s.room(classPage)/4, 1), most), func(n int) shift { return shift{Postponed: n} })
 	}
 }
 
 // admit decides on the first n links of one of a site's lists, or on them all if
 // there is no room. shiftOf names the list.
-func (j *job) admit(s *site, list []postponed, n int, shiftOf func(n int) shift) {
-	if s.room(classPage) > 0 {
-		list = list[:min(n, len(list))]
+func (j *job) admit(s *site, all *linkList, n int, shiftOf func(n int) shift) {
+	if s.room(classPage) == 0 {
+		n = all.len()
 	}
+	list := s.first(all, min(n, all.len()))
 	filter := j.newLinkFilter(s)
 	for _, p := range list {
 		class := j.classOf(parseCanonical(p.task.url()))
-		switch _, seen := j.tasks[p.task.id()]; {
-		case seen:
+		switch {
+		case j.hasSeen(p.task.id()):
 		case filter.isFull(classPage) || filter.isFull(class):
 			filter.dropped[tasks.DropLimit]++
 		default:

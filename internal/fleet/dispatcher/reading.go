@@ -16,14 +16,15 @@ const maxFields = 200
 
 // readings is the account of how a job's pages were read.
 type readings struct {
-	via                  map[tasks.Via]int
-	fill                 map[string]fill
-	modelFields          map[string]bool
-	modelReasons         map[string]int // how many pages each has sent to the model
-	saved                int64
-	rejected, ungrounded int
+	Via          map[tasks.Via]int `json:"via,omitempty"`
+	Fill         map[string]fill   `json:"fill,omitempty"`
+	ModelFields  map[string]bool   `json:"model_fields,omitempty"`
+	ModelReasons map[string]int    `json:"model_reasons,omitempty"` // how many pages each has sent to the model
+	Saved        int64             `json:"saved,omitempty"`
+	Rejected     int               `json:"rejected,omitempty"`
+	Ungrounded   int               `json:"ungrounded,omitempty"`
 
-	doubts []tasks.Doubt
+	Doubts []tasks.Doubt `json:"doubts,omitempty"`
 }
 
 // readingOf returns the journal's record of how a result was read, or nil if it was not.
@@ -67,28 +68,39 @@ func countFields(counts map[string]fill, prefix string, value any) {
 
 // add counts a reading in, or with a sign of -1 takes it out again.
 func (a *readings) add(r *reading, sign int) {
-	if a.via == nil {
-		a.via, a.fill, a.modelFields, a.modelReasons = map[tasks.Via]int{}, map[string]fill{}, map[string]bool{}, map[string]int{}
-	}
-	a.saved += int64(sign) * r.Saved
-	a.rejected += sign * r.Rejected
-	a.ungrounded += sign * r.Ungrounded
-	addCount(a.via, r.Via, sign)
-	addCount(a.modelReasons, r.ModelReason, sign)
+	a.Via, a.Fill, a.ModelFields, a.ModelReasons = orEmpty(a.Via), orEmpty(a.Fill), orEmpty(a.ModelFields), orEmpty(a.ModelReasons)
+	a.Saved += int64(sign) * r.Saved
+	a.Rejected += sign * r.Rejected
+	a.Ungrounded += sign * r.Ungrounded
+	addCount(a.Via, r.Via, sign)
+	addCount(a.ModelReasons, r.ModelReason, sign)
 	for _, name := range r.ModelFields {
-		a.modelFields[name] = true
+		a.ModelFields[name] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Fill)) {
-		if f, known := a.fill[name]; known || len(a.fill) < maxFields {
-			a.fill[name] = fill{f[0] + sign*r.Fill[name][0], f[1] + sign*r.Fill[name][1]}
+		if f, known := a.Fill[name]; known || len(a.Fill) < maxFields {
+			a.Fill[name] = fill{f[0] + sign*r.Fill[name][0], f[1] + sign*r.Fill[name][1]}
 		}
+	}
+}
+
+// merge adds the account of another part of the job.
+func (a *readings) merge(part *readings) {
+	a.add(&reading{
+		Saved: part.Saved, ModelFields: slices.Collect(maps.Keys(part.ModelFields)),
+		Rejected: part.Rejected, Ungrounded: part.Ungrounded, Fill: part.Fill,
+	}, +1)
+	addAll(a.Via, part.Via)
+	addAll(a.ModelReasons, part.ModelReasons)
+	for _, doubt := range part.Doubts {
+		a.addDoubt(doubt)
 	}
 }
 
 // addDoubt keeps the first doubt of each recipe.
 func (a *readings) addDoubt(doubt tasks.Doubt) {
-	if !slices.ContainsFunc(a.doubts, func(known tasks.Doubt) bool { return known.Recipe == doubt.Recipe }) {
-		a.doubts = append(a.doubts, doubt)
+	if !slices.ContainsFunc(a.Doubts, func(known tasks.Doubt) bool { return known.Recipe == doubt.Recipe }) {
+		a.Doubts = append(a.Doubts, doubt)
 	}
 }
 
@@ -101,17 +113,17 @@ func addCount[K ~string](counts map[K]int, key K, n int) {
 }
 
 func (a *readings) summarize(s *tasks.Summary) {
-	s.ByVia, s.TokensSaved, s.ModelFields = a.via, a.saved, slices.Sorted(maps.Keys(a.modelFields))
-	s.Rejected, s.Ungrounded = a.rejected, a.ungrounded
-	s.Doubts = slices.Clone(a.doubts)
+	s.ByVia, s.TokensSaved, s.ModelFields = a.Via, a.Saved, slices.Sorted(maps.Keys(a.ModelFields))
+	s.Rejected, s.Ungrounded = a.Rejected, a.Ungrounded
+	s.Doubts = slices.Clone(a.Doubts)
 	s.Fill = map[string]float64{}
-	for name, f := range a.fill {
+	for name, f := range a.Fill {
 		if f[1] > 0 {
 			s.Fill[name] = math.Round(1000*float64(f[0])/float64(f[1])) / 1000
 		}
 	}
-	for _, reason := range slices.Sorted(maps.Keys(a.modelReasons)) {
-		if a.modelReasons[reason] > a.modelReasons[s.ModelReason] {
+	for _, reason := range slices.Sorted(maps.Keys(a.ModelReasons)) {
+		if a.ModelReasons[reason] > a.ModelReasons[s.ModelReason] {
 			s.ModelReason = reason
 		}
 	}

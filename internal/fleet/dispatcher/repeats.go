@@ -19,14 +19,14 @@ const longRun = 10
 
 // repeats is a site's account of the unlike URLs that gave the same page.
 type repeats struct {
-	groups map[taskID]*repeatGroup // by the task that first had the page
-	last   taskID                  // the group of the latest result, or 0
-	run    int                     // how many results in a row have been of that group
+	Groups map[taskID]*repeatGroup // by the task that first had the page
+	Last   taskID                  // the group of the latest result, or 0
+	Run    int                     // how many results in a row have been of that group
 }
 
 type repeatGroup struct {
-	urls    int // the first included
-	example string
+	URLs    int // the first included
+	Example string
 }
 
 // repeatedTask returns the task whose page a result repeats, or 0. A URL with a query is no
@@ -36,7 +36,7 @@ func (j *job) repeatedTask(t *task, traits message.Traits) taskID {
 		return 0
 	}
 	bare := t.idOf(weburl.WithoutQuery(parseCanonical(t.url)))
-	if _, hasBare := j.tasks[bare]; hasBare && bare != t.id && !traits.IsCommon {
+	if bare != t.id && !traits.IsCommon && j.hasSeen(bare) {
 		return 0
 	}
 	return parseTaskID(traits.Repeats)
@@ -56,41 +56,41 @@ func (j *job) traitsOfDuplicate(r *tasks.Result) message.Traits {
 func (r *repeats) note(t *task, d *done) {
 	if d.Repeats == 0 {
 		if d.Status == tasks.StatusDone {
-			r.last, r.run = 0, 0
+			r.Last, r.Run = 0, 0
 		}
 		return
 	}
-	if r.groups == nil {
-		r.groups = map[taskID]*repeatGroup{}
+	if r.Groups == nil {
+		r.Groups = map[taskID]*repeatGroup{}
 	}
-	if r.groups[d.Repeats] == nil {
-		r.groups[d.Repeats] = &repeatGroup{urls: 1, example: t.url}
+	if r.Groups[d.Repeats] == nil {
+		r.Groups[d.Repeats] = &repeatGroup{URLs: 1, Example: t.url}
 	}
-	r.groups[d.Repeats].urls++
-	if r.last != d.Repeats {
-		r.last, r.run = d.Repeats, 0
+	r.Groups[d.Repeats].URLs++
+	if r.Last != d.Repeats {
+		r.Last, r.Run = d.Repeats, 0
 	}
-	r.run++
+	r.Run++
 }
 
 // concludeRepeats counts as lost the URLs of each site that has turned the job away.
-func (j *job) concludeRepeats() {
+func (j *job) concludeRepeats(losses *message.Losses) {
 	for _, name := range slices.Sorted(maps.Keys(j.sites)) {
 		s := j.sites[name]
 		results := 0
 		for _, count := range s.summary.Counts {
 			results += count
 		}
-		for first, group := range s.repeats.groups {
-			isMost := group.urls >= message.ManyURLs && 2*group.urls > results
-			isAllAtEnd := first == s.repeats.last && s.repeats.run >= longRun
+		for first, group := range s.repeats.Groups {
+			isMost := group.URLs >= message.ManyURLs && 2*group.URLs > results
+			isAllAtEnd := first == s.repeats.Last && s.repeats.Run >= longRun
 			if !isMost && !isAllAtEnd {
 				continue
 			}
 			reason := fmt.Sprintf("%d unlike URLs of %s gave one and the same page, as after a session has expired; "+
-				"look at %.300s, and if it asks for a login, give the job cookies or a profile", group.urls, s.host, group.example)
-			for range group.urls {
-				j.losses.AddTask(tasks.CodeSamePage, reason)
+				"look at %.300s, and if it asks for a login, give the job cookies or a profile", group.URLs, s.host, group.Example)
+			for range group.URLs {
+				losses.AddTask(tasks.CodeSamePage, reason)
 			}
 		}
 	}
@@ -119,14 +119,14 @@ func (r repeatedTasks) note(c change) {
 	}
 }
 
-// unsettle has a retry take those tasks up, the first of each page too.
-func (r repeatedTasks) unsettle(settled map[taskID]bool) {
+// addTo has a retry take those tasks up, the first of each page too.
+func (r repeatedTasks) addTo(rerun map[taskID]bool) {
 	for first, others := range r.others {
 		if 1+len(others) < message.ManyURLs {
 			continue
 		}
 		for _, id := range append(others, first, r.ledTo[first]) {
-			settled[id] = r.committed[id]
+			rerun[id] = !r.committed[id]
 		}
 	}
 }

@@ -3,11 +3,12 @@ package dispatcher
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/trawlfleet/trawl/internal/job/lineage"
+	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
@@ -24,6 +25,9 @@ func (l *leader) checkRetry(ctx context.Context, retry *message.JobRecord) (refu
 		return refusal, err
 	}
 	if refusal := lineage.CheckAsksTheSame(spec, record.Spec); refusal != nil {
+		return refusal, nil
+	}
+	if refusal := takeLayout(retry, record); refusal != nil {
 		return refusal, nil
 	}
 	retry.RetriedName = cmp.Or(record.Spec.Name, record.RetriedName)
@@ -44,9 +48,9 @@ func (l *leader) inherit(ctx context.Context, j *job) error {
 	}
 	takesAudits := summary != nil && summary.AwaitsAudit()
 	read := func(each func(entry) error) error {
-		_, err := l.Store.Dispatch.OpenJournal(ctx, j.spec.RetryOf, func(data []byte) error {
+		_, err := l.Store.LogOf(earlier, l.shard).OpenJournal(ctx, store.Place{}, func(data []byte, _ store.Place) error {
 			var e entry
-			if err := json.Unmarshal(data, &e); err != nil {
+			if err := streams.Unmarshal(data, &e); err != nil {
 				return fmt.Errorf("read the journal of %s: %w", j.spec.RetryOf, err)
 			}
 			return each(e)
@@ -54,7 +58,7 @@ func (l *leader) inherit(ctx context.Context, j *job) error {
 		return err
 	}
 
-	settled, err := settledTasks(j.spec, earlier.Spec, read)
+	rerun, err := tasksToRerun(j.spec, earlier.Spec, read)
 	if err != nil {
 		return err
 	}
@@ -65,7 +69,7 @@ func (l *leader) inherit(ctx context.Context, j *job) error {
 			return nil // before a crash
 		}
 		for _, c := range e.Changes {
-			if c, ok := keptForRetry(c, settled, takesAudits); ok {
+			if c, ok := keptForRetry(c, rerun, takesAudits); ok {
 				j.decide(c)
 			}
 		}
@@ -73,57 +77,71 @@ func (l *leader) inherit(ctx context.Context, j *job) error {
 		if len(j.pending) < startSlice {
 			return nil
 		}
-		return j.endSlice(ctx)
+		return l.endSlice(ctx, j)
 	})
 }
 
-// settledTasks returns the tasks of the earlier job that a retry does not run again. read goes through that job's journal.
-func settledTasks(retry, earlier *tasks.Job, read func(each func(entry) error) error) (map[taskID]bool, error) {
-	settled, repeated := map[taskID]bool{}, newRepeatedTasks()
+// tasksToRerun returns the tasks that the earlier job has begun, and that a retry runs again.
+// They are few, however large the job. read goes through that job's journal.
+func tasksToRerun(retry, earlier *tasks.Job, read func(each func(entry) error) error) (map[taskID]bool, error) {
+	rerun, repeated := map[taskID]bool{}, newRepeatedTasks()
 	err := read(func(e entry) error {
 		for _, c := range e.Changes {
 			repeated.note(c)
-			if d := c.Done; d != nil && d.Audit == nil && (d.Sitemap == nil || d.Sitemap.Error == "") {
-				settled[d.Task] = d.Committed || !lineage.Reruns(retry, earlier, d.Code)
+			switch d := c.Done; {
+			case c.Move != nil:
+				rerun[c.Move.Task] = true // unless its end follows
+			case d == nil:
+			case d.Audit == nil && (d.Sitemap == nil || d.Sitemap.Error == "") && (d.Committed || !lineage.Reruns(retry, earlier, d.Code)):
+				delete(rerun, d.Task)
+			default:
+				rerun[d.Task] = true
 			}
 		}
 		return nil
 	})
-	repeated.unsettle(settled)
-	return settled, err
+	repeated.addTo(rerun)
+	return rerun, err
 }
+
+// inheritedMark names the mark that has the URL under which the retried job has read some content.
+func inheritedMark(content string) string { return "inherited " + content }
 
 // inheritedDuplicate returns the result for a task whose page the retried job has read under another URL, or nil.
 func (j *job) inheritedDuplicate(t *task, step *message.Step) *tasks.Result {
-	if step.Deferral == nil || j.inheritedPages[step.Deferral.Content] == "" {
+	if step.Deferral == nil {
+		return nil
+	}
+	first := j.spill.markOf(inheritedMark(step.Deferral.Content))
+	if first == "" {
 		return nil
 	}
 	result := message.NewResult(new(t.ticket()))
 	result.FinalURL = cmp.Or(step.At, t.target())
-	result.Fail(message.MarkDuplicate(result, j.inheritedPages[step.Deferral.Content]))
+	result.Fail(message.MarkDuplicate(result, first))
 	return result
 }
 
 // keptForRetry returns what a retry keeps of a change to the earlier job. With
 // takesAudits it keeps what it needs to audit that job's results, and to correct them.
-func keptForRetry(c change, settled map[taskID]bool, takesAudits bool) (_ change, keep bool) {
+func keptForRetry(c change, rerun map[taskID]bool, takesAudits bool) (_ change, keep bool) {
 	switch {
 	case c.Done != nil:
 		// Its code stays, for a retry of the retry with another fence.
 		kept := &done{
 			Task: c.Done.Task, Code: c.Done.Code, Committed: c.Done.Committed, NoPage: c.Done.NoPage,
-			Content: c.Done.Content, Earlier: true,
+			Content: c.Done.Content, Yielded: c.Done.Yielded, Earlier: true,
 		}
 		if takesAudits {
 			kept.Trust = c.Done.Trust
 		}
-		return change{Done: kept}, settled[c.Done.Task]
+		return change{Done: kept}, !rerun[c.Done.Task]
 	case c.Move != nil:
-		return c, settled[c.Move.Task]
+		return c, !rerun[c.Move.Task]
 	case c.Session != nil:
 		return change{Session: &sessionChange{Site: c.Session.Site, Lost: true}}, !c.Session.Opened
 	case c.Add != nil:
 		return c, c.Add.Class != classAudit // an audit task belongs to the earlier job's results
 	}
-	return c, c.Sitemaps != nil || c.Shift != nil || c.RaiseTrapCap != nil || c.Twin != nil || c.Rechecked
+	return c, c.Sitemaps != nil || c.Shift != nil || c.RaiseTrapCap != nil || c.Twin != nil || c.Rechecked || c.Loan != nil || c.Granted != nil
 }

@@ -20,6 +20,7 @@ type role struct {
 // A share is one job's part of a role.
 type share struct {
 	out   int
+	parts int     // how many shards the job has tickets in
 	line  []*lane // that are due, oldest first
 	turn  uint64
 	index int // in its role's crowd, or -1
@@ -28,7 +29,7 @@ type share struct {
 func (l *lane) share() *share {
 	s := l.job.shares[l.role]
 	if s == nil {
-		s = &share{index: -1}
+		s = &share{index: -1, parts: len(l.job.record.AllParts())}
 		l.job.shares[l.role] = s
 	}
 	return s
@@ -87,5 +88,5 @@ func (r *role) takeFirst() {
 func (s *share) moveTo(index int) { s.index = index }
 
 func (s *share) before(other *share) bool {
-	return cmp.Or(cmp.Compare(s.out, other.out), cmp.Compare(s.turn, other.turn)) < 0
+	return cmp.Or(cmp.Compare(s.out*s.parts, other.out*other.parts), cmp.Compare(s.turn, other.turn)) < 0
 }

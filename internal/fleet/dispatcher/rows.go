@@ -11,6 +11,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/job/rowset"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -77,8 +78,9 @@ func (j *job) originFor(s *site, a *added) *origin {
 }
 
 func (j *job) addTwin(t *twin) {
-	rows := j.tasks[t.Task].origin.rows
-	rows.Twins = append(rows.Twins, t.Row)
+	if first := j.taskOfChange(t.Task); first != nil {
+		first.origin.rows.Twins = append(first.origin.rows.Twins, t.Row)
+	}
 	j.lastRow = t.Row.Number
 }
 
@@ -99,13 +101,13 @@ func (j *job) countCopies(t *task, d *done, sign int) {
 
 // copyToTwins gives the rows that share a task their results. It comes before the
 // journal has the task's end, so that a new leader finishes what a crash has cut short.
-func (l *leader) copyToTwins(ctx context.Context, j *job, id taskID) error {
-	t := j.tasks[id]
+func copyToTwins(ctx context.Context, j *job, id taskID) error {
+	t := j.task(id)
 	if t == nil || t.origin.rows == nil || len(t.origin.rows.Twins) == 0 {
 		return nil
 	}
 	idOf := func(task string, row int) string { return parseTaskID(task).copyFor(row).String() }
-	return l.Store.Results.Copy(ctx, j.spec.ID, id.String(), t.origin.rows.Twins, idOf)
+	return j.log.CopyResult(ctx, id.String(), t.origin.rows.Twins, idOf)
 }
 
 // checkRows returns why a new job's rows do not fit it, if it has any. It notes what it has found in the record.
@@ -141,8 +143,7 @@ func (l *leader) checkRetryOfRows(ctx context.Context, retry, earlier *message.J
 // A rowAdmission makes the first tasks of a job with rows.
 type rowAdmission struct {
 	*leader
-	job       *job
-	urlColumn string
+	job *job
 
 	alike   map[taskID]int  // by the id of the first, how many rows so far ask the same of one URL
 	skipped []*tasks.Result // not yet stored
@@ -150,12 +151,12 @@ type rowAdmission struct {
 }
 
 // startRows makes a task or a result for each row. After a crash, it passes over those that the journal has.
-func (l *leader) startRows(ctx context.Context, j *job, rows rowset.Rows, urlColumn string) error {
+func (l *leader) startRows(ctx context.Context, j *job, rows rowset.Rows) error {
 	const maxEntryBytes = 1 << 20
 	if !j.spec.HasRows() || j.spec.RetryOf != "" {
 		return nil
 	}
-	a := &rowAdmission{leader: l, job: j, urlColumn: urlColumn, alike: map[taskID]int{}}
+	a := &rowAdmission{leader: l, job: j, alike: map[taskID]int{}}
 	for row, err := range rows {
 		if err == nil {
 			err = a.admit(row)
@@ -167,16 +168,16 @@ func (l *leader) startRows(ctx context.Context, j *job, rows rowset.Rows, urlCol
 			return err
 		}
 	}
-	return a.Store.Results.PutAll(ctx, a.skipped)
+	return a.Store.Results.PutAll(ctx, a.skipped, store.Notes{Shard: a.shard})
 }
 
 // flush ends a slice. It stores the results of skipped rows before the journal says that they have them.
 func (a *rowAdmission) flush(ctx context.Context) error {
-	if err := a.Store.Results.PutAll(ctx, a.skipped); err != nil {
+	if err := a.Store.Results.PutAll(ctx, a.skipped, store.Notes{Shard: a.shard}); err != nil {
 		return err
 	}
 	a.skipped, a.bytes = nil, 0
-	return a.job.endSlice(ctx)
+	return a.endSlice(ctx, a.job)
 }
 
 func (a *rowAdmission) admit(row rowset.Row) error {
@@ -186,9 +187,12 @@ func (a *rowAdmission) admit(row rowset.Row) error {
 		return err
 	}
 	a.bytes += len(row.Input)
-	start, noURL := row.Start(j.spec, cells, a.urlColumn)
+	start, noURL := row.Start(j.spec, cells, j.record.URLColumn)
 	if noURL != nil {
 		a.skip(row, noURL)
+		return nil
+	}
+	if j.record.IsSplit() && j.record.PartFor(domainOf(start)) != j.shard {
 		return nil
 	}
 	group, isFirst := a.groupOf(start, cells)
@@ -209,7 +213,7 @@ func (a *rowAdmission) admit(row rowset.Row) error {
 }
 
 func (a *rowAdmission) skip(row rowset.Row, cause error) {
-	if row.Number <= a.job.lastRow {
+	if row.Number <= a.job.lastRow || a.shard != a.job.record.AllParts()[0] {
 		return
 	}
 	task := message.Task{

@@ -19,13 +19,13 @@ func TestAnAdmissionOfRowsGoesOnWhereACrashLeftIt(t *testing.T) {
 	}
 	record := &message.JobRecord{Spec: testkit.Must(written.Resolve())}
 	admit := func(j *job, rows int) {
-		a := &rowAdmission{job: j, alike: map[taskID]int{}}
+		a := &rowAdmission{leader: &leader{}, job: j, alike: map[taskID]int{}}
 		for i, input := range written.Rows[:rows] {
 			testkit.Check(t, a.admit(rowset.Row{Number: i + 1, Input: input}))
 		}
 	}
 	for admitted := range len(written.Rows) {
-		crashed, next := newJob(record), newJob(record)
+		crashed, next := newSmallJob(record), newSmallJob(record)
 		admit(crashed, admitted)
 		var e entry
 		testkit.Check(t, json.Unmarshal(testkit.Must(json.Marshal(entry{Changes: crashed.pending})), &e))

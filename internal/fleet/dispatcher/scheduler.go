@@ -3,6 +3,7 @@ package dispatcher
 import (
 	"cmp"
 	"container/heap"
+	"math"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/weburl"
@@ -108,11 +109,19 @@ func (s *scheduler) setSlots(name message.Role, slots int) {
 	s.roles[name].cap = max(minTickets, 2*slots)
 }
 
+// shareWithShards cuts a role's tickets down to what the other shards leave, but not below the shard's claim.
+// inFleet counts the tickets of all shards.
+func (s *scheduler) shareWithShards(name message.Role, inFleet int, claim float64) {
+	r := s.roles[name]
+	left := r.cap - max(inFleet-r.out, 0)
+	r.cap = max(left, int(math.Ceil(claim*float64(r.cap))))
+}
+
 // add puts t at the end of its lane.
 func (s *scheduler) add(t *task) {
 	key := laneKey{job: t.job(), role: t.tries.RoleFor(t.need), suspect: t.tries.Suspect()}
 	if t.touchesSite() {
-		key.domain = cmp.Or(weburl.Domain(parseCanonical(t.target()).Hostname()), weburl.FilesSite)
+		key.domain = domainOf(parseCanonical(t.target()))
 	}
 	l := s.lanes[key]
 	if l == nil {
@@ -219,6 +228,7 @@ func (s *scheduler) leaveWindow(t *task) {
 func (s *scheduler) adopt(t *task) {
 	if l := t.lane; l != nil && !s.out[t] {
 		s.out[t] = true
+		t.leaveLine()
 		s.roles[l.role].count(l, +1)
 		if l.suspect {
 			s.roles[l.role].suspects.used++
@@ -278,7 +288,7 @@ func (s *scheduler) serve(l *lane) *task {
 		l.job.backlog.waiting = append(l.job.backlog.waiting, l)
 		return nil
 	}
-	if most := l.job.spec.MaxConcurrency; most != nil && l.job.atWork.used >= *most {
+	if most := l.job.spec.MaxConcurrency; most != nil && l.job.atWork.used >= *most/len(l.job.record.AllParts()) {
 		l.job.atWork.waiting = append(l.job.atWork.waiting, l)
 		return nil
 	}

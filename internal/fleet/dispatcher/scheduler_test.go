@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/store"
+	"github.com/trawlfleet/trawl/internal/store/diskmap"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -17,10 +18,14 @@ import (
 
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
+func newSmallJob(record *message.JobRecord) *job {
+	return newJob(record, 0, newSpill(1<<20, diskmap.New("", nil)))
+}
+
 func startJob(sched *scheduler, spec tasks.Job) *job {
 	spec.Session = cmp.Or(spec.Session, tasks.SessionPage) // so that no first page goes alone
 	resolved := testkit.Must(spec.Resolve())
-	j := newJob(&message.JobRecord{Spec: resolved})
+	j := newSmallJob(&message.JobRecord{Spec: resolved})
 	j.attach(sched)
 	j.cursor = 1
 	j.start(resolved.URLs, map[string]int{})
@@ -232,9 +237,9 @@ func TestReplayingTheJournalGivesTheSameJob(t *testing.T) {
 
 		var stored entry
 		testkit.Check(t, json.Unmarshal(testkit.Must(json.Marshal(entry{lived.cursor, lived.pending})), &stored))
-		replayed := newJob(&message.JobRecord{Spec: lived.spec})
+		replayed := newSmallJob(&message.JobRecord{Spec: lived.spec})
 		replayed.replay(stored)
-		testkit.Equal(t, fmt.Sprint("the summary for seed ", seed), replayed.progress(epoch), lived.progress(epoch))
+		testkit.Equal(t, fmt.Sprint("the summary for seed ", seed), replayed.account().progress(epoch), lived.account().progress(epoch))
 		testkit.Equal(t, fmt.Sprint("the tasks for seed ", seed), ticketsOf(replayed), ticketsOf(lived))
 	}
 }

@@ -46,7 +46,7 @@ func (l *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, 
 // putDuplicate stores the result of a task that has another's page. If it
 // was a page of its own in the earlier job, it is removed.
 func (l *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error {
-	earlier, err := l.Store.Results.Previous(ctx, j.spec, j.since, r.Task)
+	earlier, err := j.finder.Previous(ctx, j.spec, j.since, r.Task)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,10 @@ func (l *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) erro
 	}
 	traits := j.traitsOfDuplicate(r)
 	traits.RowKey = j.tasks[parseTaskID(r.Task)].origin.rows.key()
-	_, err = l.Store.Results.PutWith(ctx, r, nil, traits)
+	if err := j.diskErr(); err != nil {
+		return err
+	}
+	_, err = l.Store.Results.Put(ctx, r, store.Notes{Shard: l.shard, Cursor: l.cursor, Traits: traits})
 	return err
 }
 
@@ -81,9 +84,13 @@ func (l *leader) recheck(ctx context.Context, j *job) error {
 			byRow[s.rows.key()] = cmp.Or(byRow[s.rows.key()], filters[len(filters)-1])
 		}
 	}
-	err := l.Store.Results.EachPrevious(ctx, j.since, func(page *store.PreviousResult) error {
+	isMissing := func(page *store.PreviousResult) bool {
 		u := parseCanonical(page.URL)
-		if u == nil || page.Status != tasks.StatusDone {
+		return u != nil && !j.hasSeen(j.idFor(&rowGroup{Row: tasks.Row{Key: page.Traits.RowKey}}, u))
+	}
+	err := l.Store.Results.EachPrevious(ctx, j.since, isMissing, func(page *store.PreviousResult) error {
+		u := parseCanonical(page.URL)
+		if page.Status != tasks.StatusDone {
 			return nil
 		}
 		candidates := byDomain[page.Traits.RowKey+weburl.Domain(u.Hostname())]

@@ -35,8 +35,7 @@ type site struct {
 	openAt map[int32]int
 	held   map[int32][]*task
 
-	postponed, reserve []postponed
-	isPostponed        map[taskID]bool
+	postponed, reserve linkList
 	families           map[string]int // the postponed links of each calendar or filter
 
 	sitemaps      []string // yet to be read
@@ -67,7 +66,7 @@ func (j *job) site(name string) *site {
 	summary := cmp.Or(j.summary.Sites[host], &tasks.SiteSummary{Counts: map[tasks.Status]int{}})
 	s := &site{name: name, host: host, job: j, summary: summary, origins: map[string]*origin{}}
 	if j.spec.FollowsLinks() {
-		s.starts, s.admitted, s.isPostponed, s.families = map[string][]*origin{}, map[class]int{}, map[taskID]bool{}, map[string]int{}
+		s.starts, s.admitted, s.families = map[string][]*origin{}, map[class]int{}, map[string]int{}
 		if j.spec.Depth != nil {
 			s.openAt, s.held = map[int32]int{}, map[int32][]*task{}
 		}
@@ -175,14 +174,17 @@ func (s *site) unhold() {
 	}
 }
 
+// postponedMark names the mark of a link that has been postponed.
+func (s *site) postponedMark(id taskID) string { return "postponed " + id.String() + s.name }
+
 func (s *site) postpone(a *added) {
 	for _, t := range a.Tasks {
-		s.isPostponed[t.id()] = true
+		s.job.spill.mark(s.postponedMark(t.id()), "1")
 		if a.Class == classReserve {
-			s.reserve = append(s.reserve, postponed{s.origin(a.Root), a.Depth, t})
+			s.reserve.tail = append(s.reserve.tail, postponed{s.origin(a.Root), a.Depth, t})
 			continue
 		}
-		s.postponed = append(s.postponed, postponed{s.origin(a.Root), a.Depth, t})
+		s.postponed.tail = append(s.postponed.tail, postponed{s.origin(a.Root), a.Depth, t})
 		if family, kind := weburl.Family(parseCanonical(t.url())); kind != weburl.None {
 			s.families[family]++
 		}

@@ -53,9 +53,9 @@ func (j *job) readSitemaps(s *site) {
 	if s.room(classPage) == 0 && len(s.sitemaps) > 0 {
 		j.decide(change{Shift: &shift{Site: s.name, Sitemaps: len(s.sitemaps)}})
 	}
-	for s.openSitemaps < sitemapsAtOnce && len(s.sitemaps) > 0 {
+	for s.openSitemaps < sitemapsAtOnce && len(s.sitemaps) > 0 && j.spill.err == nil {
 		next := s.sitemaps[0]
-		id := taskID(len(j.tasks)).String()
+		id := taskID(j.seen).String()
 		j.decide(change{Add: &added{Site: s.name, Root: next, Class: classSitemap, Tasks: []newTask{{id, next}}}})
 		j.decide(change{Shift: &shift{Site: s.name, Sitemaps: 1}})
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -26,7 +27,7 @@ type start struct {
 }
 
 // begin runs the first slice of a job's start, which is all of a small one.
-func (l *leader) begin(ctx context.Context, j *job, d *draft, urlColumn string) error {
+func (l *leader) begin(ctx context.Context, j *job, d *draft) error {
 	s := &start{receipt: d.Seq}
 	s.resume, s.drop = iter.Pull(func(yield func(struct{}) bool) {
 		j.makeWay = func() error {
@@ -35,7 +36,7 @@ func (l *leader) begin(ctx context.Context, j *job, d *draft, urlColumn string) 
 			}
 			return nil
 		}
-		s.err = l.start(ctx, j, d, urlColumn)
+		s.err = l.start(ctx, j, d)
 		j.makeWay = nil
 	})
 	return l.runSlice(s)
@@ -72,7 +73,7 @@ func (l *leader) dropStarts() {
 }
 
 // start makes a job's first tasks, and only then lets them run. After a crash, it passes over those that are there.
-func (l *leader) start(ctx context.Context, j *job, d *draft, urlColumn string) error {
+func (l *leader) start(ctx context.Context, j *job, d *draft) error {
 	if j.spec.RetryOf != "" {
 		if err := l.inherit(ctx, j); err != nil {
 			return err
@@ -81,15 +82,14 @@ func (l *leader) start(ctx context.Context, j *job, d *draft, urlColumn string) 
 	if err := l.startURLs(ctx, j, d.urls); err != nil {
 		return err
 	}
-	if err := l.startRows(ctx, j, d.rows, urlColumn); err != nil {
+	if err := l.startRows(ctx, j, d.rows); err != nil {
 		return err
 	}
 	j.cursor, l.touched[j] = d.Seq, true
-	if err := j.writeEntry(ctx); err != nil { // its cursor says that the job has all its first tasks
+	if err := l.writeEntry(ctx, j); err != nil { // its cursor says that the job has all its first tasks
 		return err
 	}
-	l.Logger.InfoContext(ctx, "job accepted", "job", j.spec.ID, "kind", j.spec.Kind, "urls", len(d.urls))
-	if _, err := l.Store.Jobs.PutVerdict(ctx, d.Seq, message.Verdict{Job: j.spec.ID}); err != nil {
+	if err := l.announceStart(ctx, j, d); err != nil {
 		return err
 	}
 	for _, in := range j.earlyHalts {
@@ -99,6 +99,18 @@ func (l *leader) start(ctx context.Context, j *job, d *draft, urlColumn string) 
 		return err
 	}
 	return l.attachInSlices(j)
+}
+
+// announceStart has shard 0 give the job its verdict. Any other shard catches up on a halt, which may have come before its order to start.
+func (l *leader) announceStart(ctx context.Context, j *job, d *draft) error {
+	if l.shard == 0 {
+		return l.confirm(ctx, d)
+	}
+	halt, err := l.Store.Jobs.HaltOf(ctx, j.spec.ID)
+	if halt != nil {
+		j.onHalt(halt, time.Now())
+	}
+	return err
 }
 
 func (l *leader) startURLs(ctx context.Context, j *job, urls []string) error {
@@ -113,7 +125,7 @@ func (l *leader) startURLs(ctx context.Context, j *job, urls []string) error {
 	for some := range slices.Chunk(urls, startSlice) {
 		j.start(some, over)
 		if len(some) == startSlice {
-			if err := j.endSlice(ctx); err != nil {
+			if err := l.endSlice(ctx, j); err != nil {
 				return err
 			}
 		}
@@ -125,9 +137,9 @@ func (l *leader) startURLs(ctx context.Context, j *job, urls []string) error {
 }
 
 // endSlice writes what a start has decided so far, so that a million tasks are never in memory twice, and lets other jobs go on.
-func (j *job) endSlice(ctx context.Context) error {
+func (l *leader) endSlice(ctx context.Context, j *job) error {
 	if len(j.pending) > 0 {
-		if err := j.writeEntry(ctx); err != nil {
+		if err := l.writeEntry(ctx, j); err != nil {
 			return err
 		}
 	}
@@ -145,5 +157,6 @@ func (l *leader) attachInSlices(j *job) error {
 		}
 		j.schedule(t)
 	}
+	l.touched[j] = true
 	return nil
 }

@@ -24,6 +24,10 @@ type task struct {
 	*progress
 
 	lane *lane // where the scheduler has it, if it does
+	line *line // where a large job has it until it is released, if it does
+
+	isInTail    bool // its line has yet to hand it on
+	awaitsGrant bool // its page belongs to another part of the job
 }
 
 // progress is how far a task has come.
@@ -63,9 +67,12 @@ func (t *task) job() *job { return t.origin.site.job }
 func (t *task) target() string { return cmp.Or(t.at, t.url) }
 
 func (t *task) ticket() message.Ticket {
-	ticket := message.Ticket{Stage: t.stage, Need: t.need, Receipt: t.job().receipt, Position: int(t.order), Tries: t.tries}
+	j := t.job()
+	ticket := message.Ticket{
+		Stage: t.stage, Need: t.need, Receipt: j.receipt, Shard: j.shard, Folding: j.keeper.isFolding, Position: int(t.order), Tries: t.tries,
+	}
 	ticket.Task = message.Task{
-		Job: t.job().spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.host, Root: cmp.Or(t.origin.root, t.url),
+		Job: j.spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.host, Root: cmp.Or(t.origin.root, t.url),
 		Depth: int(t.depth), At: t.at, Anchor: t.anchor,
 	}
 	if rows := t.origin.rows; rows != nil {

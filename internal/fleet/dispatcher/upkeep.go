@@ -10,19 +10,16 @@ import (
 
 // tick reports progress, and winds down the jobs that were halted.
 func (l *leader) tick(ctx context.Context) error {
-	l.Stats.update(true, l.jobs)
+	l.Stats.update(l.shard, l.jobs)
 	if len(l.jobs) == 0 {
 		return nil
 	}
 	halting := false
 	for _, j := range l.jobs {
-		if j.unreported {
-			if err := l.Store.Jobs.SetProgress(ctx, j.progress(time.Now())); err != nil {
-				return err
-			}
-			j.unreported = false
+		if err := l.tickJob(ctx, j); err != nil {
+			return err
 		}
-		if j.halt != nil {
+		if j.halt != nil && !j.hasReported {
 			halting = true
 			if err := l.windDown(ctx, j); err != nil {
 				return err
@@ -37,6 +34,23 @@ func (l *leader) tick(ctx context.Context) error {
 	return l.survey(ctx)
 }
 
+func (l *leader) tickJob(ctx context.Context, j *job) error {
+	if j.spans != nil {
+		if err := j.spans.Cover(ctx, j.lastResult); err != nil {
+			return err
+		}
+	}
+	if err := l.reportProgress(ctx, j); err != nil {
+		return err
+	}
+	j.unreported = false
+	if j.record.IsSplit() && j.cursor != 0 {
+		j.peers.askAgain(time.Now())
+		l.touched[j] = true
+	}
+	return nil
+}
+
 // survey tells the scheduler the fleet's current rules and size.
 func (l *leader) survey(ctx context.Context) (err error) {
 	l.sched.rules, err = l.Rules(ctx)
@@ -44,13 +58,31 @@ func (l *leader) survey(ctx context.Context) (err error) {
 		return err
 	}
 	for _, role := range message.Roles() {
-		slots, err := l.Store.Tickets.Slots(ctx, role)
+		load, err := l.Store.Tickets.AwaitLoad(ctx, role)
 		if err != nil {
 			return err
 		}
-		l.sched.setSlots(role, slots)
+		l.sched.setSlots(role, load.Slots())
+		l.sched.shareWithShards(role, load.Waiting+load.Running, l.claim())
 	}
 	return nil
+}
+
+// claim returns the part of the fleet's tickets that this shard may have, however many the others have.
+// A split job brings each of its shards a fraction, so that it gets no more than a job in one shard.
+func (l *leader) claim() float64 {
+	var whole, split float64
+	for _, j := range l.jobs {
+		if j.record.IsSplit() && !j.hasReported {
+			split += 1 / float64(len(j.record.Parts))
+		} else if !j.record.IsSplit() {
+			whole = 1
+		}
+	}
+	if split == 0 {
+		return 1
+	}
+	return whole + min(split, 1)
 }
 
 // windDown takes back a halted job's waiting tickets; the sweep then finds them
@@ -72,7 +104,9 @@ func (l *leader) windDown(ctx context.Context, j *job) error {
 		if task.job() != j {
 			continue
 		}
-		if err := l.Store.Tickets.Abandon(ctx, task.ticket(), &j.halt.Cause); err != nil {
+		ticket := task.ticket()
+		ticket.Cursor = l.cursor
+		if err := l.Store.Tickets.Abandon(ctx, ticket, &j.halt.Cause); err != nil {
 			return err
 		}
 	}
@@ -83,7 +117,7 @@ func (l *leader) windDown(ctx context.Context, j *job) error {
 // of an earlier leader, and queues again the tasks whose ticket is gone without
 // an outcome.
 func (l *leader) sweep(ctx context.Context) error {
-	tickets, err := l.Store.Tickets.Outstanding(ctx)
+	tickets, err := l.Store.Tickets.Outstanding(ctx, l.shard)
 	if err != nil {
 		return err
 	}
@@ -94,8 +128,10 @@ func (l *leader) sweep(ctx context.Context) error {
 	}
 	for id := range tickets {
 		if j := l.jobs[id.Job]; j != nil {
-			if task := j.tasks[parseTaskID(id.Task)]; task != nil && task.stage == id.Stage {
+			if task := j.task(parseTaskID(id.Task)); task != nil && task.stage == id.Stage {
+				j.jumpLine(task)
 				l.sched.adopt(task)
+				l.touched[j] = true
 			}
 		}
 	}
@@ -111,7 +147,7 @@ func (l *leader) sweep(ctx context.Context) error {
 
 // catchUp writes a checkpoint, and handles every input before it.
 func (l *leader) catchUp(ctx context.Context) error {
-	end, err := l.Store.Dispatch.Checkpoint(ctx, l.handledCursor())
+	end, err := l.dispatch.Checkpoint(ctx, l.handledCursor())
 	for err == nil && l.cursor < end {
 		select {
 		case <-ctx.Done():

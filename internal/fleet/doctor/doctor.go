@@ -11,7 +11,10 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/trawlfleet/trawl/internal/fleet/config"
 	"github.com/trawlfleet/trawl/internal/fleet/embedded"
@@ -162,13 +165,38 @@ func checkNATS(ctx context.Context, s *config.Settings, log *slog.Logger) Findin
 	return finding
 }
 
+// unledShards counts the shards whose lease nobody renews.
+func unledShards(ctx context.Context, q *store.Store) (unled, shards int, err error) {
+	shards, err = q.Conn.CountShards(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	var led atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for shard := range shards {
+		group.Go(func() error {
+			isLed, err := q.Dispatch.Shard(shard).HasLeader(ctx)
+			if isLed {
+				led.Add(1)
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	return shards - int(led.Load()), shards, err
+}
+
 // checkFleet looks for what would leave a job waiting, or at risk.
 func checkFleet(ctx context.Context, q *store.Store) (Finding, error) {
 	var missing, slots []string
-	if led, err := q.Dispatch.HasLeader(ctx); err != nil {
+	unled, shards, err := unledShards(ctx, q)
+	switch {
+	case err != nil:
 		return Finding{}, err
-	} else if !led {
+	case unled == shards:
 		missing = append(missing, string(roles.Dispatcher))
+	case unled > 0:
+		missing = append(missing, fmt.Sprintf("%s for %d of the %d shards", roles.Dispatcher, unled, shards))
 	}
 	for _, role := range message.Roles() {
 		load, err := q.Tickets.Load(ctx, role)

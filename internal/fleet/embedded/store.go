@@ -50,6 +50,14 @@ func Open(ctx context.Context, cfg Config) (*Store, error) {
 // HasOwnServer reports whether this process runs the store's server.
 func (s *Store) HasOwnServer() bool { return s.server != nil }
 
+// Dir returns the store's directory, or "" if another process runs its server.
+func (s *Store) Dir() string {
+	if s.server == nil {
+		return ""
+	}
+	return s.server.dir
+}
+
 // Close disconnects, and stops the server if it is this process's.
 func (s *Store) Close() {
 	s.Store.Close()

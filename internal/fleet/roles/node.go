@@ -50,6 +50,7 @@ type Node struct {
 	trials   *trials.Memory
 	embedded bool          // it has a data directory, and so a key for profiles
 	OneRun   bool          // it serves an embedded run, whose user is waiting
+	StoreDir string        // that of its embedded store, which then has the dispatcher's files too
 	redis    *config.Redis // nil without REDIS_URL
 	model    *llm.Client   // nil if none is configured
 	browsers *browserfleet.Pool

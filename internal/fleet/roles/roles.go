@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -58,7 +59,7 @@ func Run(ctx context.Context, role Role, s *config.Settings, api API, log *slog.
 	}
 	defer stopHTTP()
 
-	cfg.Name, cfg.Wait, cfg.Replicas, cfg.Logger = "trawl "+string(role), true, s.Replicas, log
+	cfg.Name, cfg.Wait, cfg.Replicas, cfg.Shards, cfg.Logger = "trawl "+string(role), true, s.Replicas, s.Shards, log
 	q, err := store.Open(ctx, cfg, n.Telemetry)
 	if errors.Is(err, streams.ErrNotClustered) {
 		return config.BadSetting("TRAWL_REPLICAS", err)
@@ -156,6 +157,7 @@ func (n *Node) newDispatcher(q *store.Store) *dispatcher.Dispatcher {
 	s := n.settings
 	cfg := dispatcher.Config{
 		Store: q, Rules: n.rules.Rules, Rate: s.Rate, Concurrency: s.Concurrency, MinApprove: tasks.Approve(s.MinApprove),
+		Shards: s.Shards, SpillAfter: s.SpillAfter, Dir: filepath.Join(cmp.Or(n.StoreDir, s.DataDir), "frontier"),
 		AllowScripts: s.AllowScripts, Stats: &n.stats, Logger: n.log,
 		Destinations: n.destinations, Deliverer: delivery.New(delivery.Config{Store: q, Opener: n.destinations, Logger: n.log}),
 	}

@@ -24,8 +24,8 @@ type Gauges struct {
 	// Store returns the store, or nil while there is none yet.
 	Store func() *store.Store
 
-	// Frontier tells whether this dispatcher leads, and then its running jobs and their open tasks.
-	Frontier func() (leading bool, jobs, tasks int)
+	// Frontier tells how many shards this dispatcher leads, and their running jobs and open tasks.
+	Frontier func() (shards, jobs, tasks int)
 
 	// Deliverer and Scheduler return this dispatcher's, or nil while there is none.
 	Deliverer func() *delivery.Deliverer
@@ -39,9 +39,9 @@ type gaugeCollector struct {
 	Gauges
 	descs []*prometheus.Desc
 
-	up, lag, running, idle                  *prometheus.Desc
-	storeBytes, copies, wanted, used, limit *prometheus.Desc
-	leading, jobs, open, browsers, sessions *prometheus.Desc
+	up, lag, running, idle                          *prometheus.Desc
+	storeBytes, copies, wanted, used, limit         *prometheus.Desc
+	leading, shards, jobs, open, browsers, sessions *prometheus.Desc
 
 	deliveries, deliveryLag, deliveryError, schedules *prometheus.Desc
 }
@@ -61,7 +61,8 @@ func newGaugeCollector(gauges Gauges) *gaugeCollector {
 	c.limit = gauge("trawl_storage_limit_bytes", "What the NATS account may store, if it has a limit.")
 	c.copies = gauge("trawl_store_copies", "Servers whose copy of a store is up to date.", "store")
 	c.wanted = gauge("trawl_store_replicas", "Servers that should keep a copy of a store.", "store")
-	c.leading = gauge("trawl_dispatcher_leading", "Whether this dispatcher is the active one.")
+	c.leading = gauge("trawl_dispatcher_leading", "Whether this dispatcher leads any shard.")
+	c.shards = gauge("trawl_dispatcher_shards", "Shards that this dispatcher leads.")
 	c.jobs = gauge("trawl_jobs_running", "Jobs that have not ended.")
 	c.open = gauge("trawl_tasks_open", "Tasks that have no result yet, released or not.")
 	c.browsers = gauge("trawl_browser_memory_bytes", "Resident size of the browser's processes.")
@@ -101,8 +102,9 @@ func (c *gaugeCollector) Collect(out chan<- prometheus.Metric) {
 		reading.Go(func() { c.collectQueue(ctx, set) })
 	}
 	if c.Frontier != nil {
-		leading, jobs, open := c.Frontier()
-		set(c.leading, oneIf(leading))
+		shards, jobs, open := c.Frontier()
+		set(c.leading, oneIf(shards > 0))
+		set(c.shards, int64(shards))
 		set(c.jobs, int64(jobs))
 		set(c.open, int64(open))
 	}

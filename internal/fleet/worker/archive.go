@@ -7,7 +7,7 @@ func (w *Work) Archive() *store.Archive {
 	if !w.Spec.Archive || w.Audits != "" {
 		return nil
 	}
-	return w.store.ArchiveOf(w.Job)
+	return w.finder.ArchiveOf(w.Job)
 }
 
 // EarlierArchive returns the archive of the job that this one is compared with, which is empty if that
@@ -16,8 +16,8 @@ func (w *Work) EarlierArchive() *store.Archive {
 	if !w.HasBaseline() {
 		return nil
 	}
-	return w.store.ArchiveOf(w.job.record.Since[0])
+	return w.finder.ArchiveOf(w.job.record.Since[0])
 }
 
 // Source returns the archive that a job with from reads.
-func (w *Work) Source() *store.Archive { return w.store.SourceOf(w.job.record) }
+func (w *Work) Source() *store.Archive { return w.finder.SourceOf(w.job.record) }

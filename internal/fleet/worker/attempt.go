@@ -63,9 +63,10 @@ func (s *server) attempt(ctx, task context.Context, w *Work, deliveries uint64) 
 // it has dealt with the ticket.
 func (s *server) prepare(ctx context.Context, w *Work, deliveries uint64) (run bool, err error) {
 	job, err := s.jobOf(ctx, &w.Ticket)
-	if job == nil {
+	if job == nil || job.finders[w.Shard] == nil {
 		return false, err
 	}
+	w.finder = job.finders[w.Shard]
 	if deliveries > 1 {
 		if answered, err := s.answered(ctx, w); answered || err != nil {
 			return false, err
@@ -92,10 +93,10 @@ func (s *server) prepare(ctx context.Context, w *Work, deliveries uint64) (run b
 
 // answered reports whether an earlier worker stored an outcome and died before its ack.
 func (s *server) answered(ctx context.Context, w *Work) (bool, error) {
-	if stored, err := s.Store.Results.Has(ctx, w.Job, w.ID); stored || err != nil {
+	if stored, err := w.finder.HasResult(ctx, w.Job, w.ID); stored || err != nil {
 		return stored, err
 	}
-	step, _ := s.Store.Tickets.StepOf(ctx, &w.Ticket) // running it again replaces an unreadable one
+	step, _ := w.finder.StepOf(ctx, &w.Ticket) // running it again replaces an unreadable one
 	return step != nil && step.IsFinal(), nil
 }
 
@@ -107,7 +108,7 @@ func (s *server) loadPage(ctx context.Context, w *Work) error {
 	} else if w.Stage == 0 || !w.Need.TakesPage() {
 		return nil
 	}
-	handed, err := s.Store.Tickets.PageOf(ctx, w.Job, task)
+	handed, err := w.finder.PageOf(ctx, w.Job, task)
 	if handed == nil {
 		return err
 	}
@@ -176,7 +177,7 @@ func (s *server) storeOutcome(ctx context.Context, w *Work) error {
 	w.markUnknownRow()
 	w.NoteRow(r) // it may have been taken over from an earlier job
 	w.Traits.RowKey = w.RowKey()
-	first, err := s.Store.Results.PutWith(ctx, r, w.finalTrust(), w.Traits)
+	first, err := s.Store.Results.Put(ctx, r, store.Notes{Shard: w.Shard, Cursor: w.Cursor, Trust: w.finalTrust(), Traits: w.Traits})
 	w.stored = first
 	if first {
 		if r.Error != nil && r.Status != tasks.StatusSkipped {

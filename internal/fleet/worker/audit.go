@@ -56,5 +56,5 @@ func (w *Work) finalTrust() *message.Trust {
 
 // Doubted returns the result that the task is to replace. It is nil in a retry, since the earlier job has it.
 func (w *Work) Doubted(ctx context.Context) (*tasks.Result, error) {
-	return w.store.Results.Get(ctx, w.Job, w.Corrects)
+	return w.finder.Result(ctx, w.Job, w.Corrects)
 }

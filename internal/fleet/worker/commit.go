@@ -21,7 +21,7 @@ func (w *Work) Commit(ctx context.Context, action string) error {
 	}
 	w.committed.Store(true)
 	// A worker that was frozen may wake to a task that another has ended.
-	hasEnded, err := w.store.Results.Has(ctx, w.Job, w.ID)
+	hasEnded, err := w.finder.HasResult(ctx, w.Job, w.ID)
 	if hasEnded {
 		return errors.New("the task has ended elsewhere")
 	}

@@ -9,17 +9,17 @@ import (
 
 // ClaimContent claims the content in the task's traits, unless another task has. It returns the claim that holds.
 func (w *Work) ClaimContent(ctx context.Context) (*message.Claim, error) {
-	return w.store.Results.Claim(ctx, w.Job, w.Traits.Content, message.Claim{Task: w.ID, URL: w.URL})
+	return w.finder.Claim(ctx, &w.Ticket, w.Traits.Content, message.Claim{Task: w.ID, URL: w.URL})
 }
 
-// UpdateClaim changes the claim that ClaimContent has returned, as [store.Results.UpdateClaim] does.
+// UpdateClaim changes the claim that ClaimContent has returned, as [store.Finder.UpdateClaim] does.
 func (w *Work) UpdateClaim(ctx context.Context, change func(*message.Claim) bool) (*message.Claim, error) {
-	return w.store.Results.UpdateClaim(ctx, w.Job, w.Traits.Content, change)
+	return w.finder.UpdateClaim(ctx, w.Traits.Content, change)
 }
 
 // EndOf returns how another task of the job has ended, or nil if it has not.
 func (w *Work) EndOf(ctx context.Context, task string) (*store.End, error) {
-	return w.store.Results.EndOf(ctx, w.Job, task)
+	return w.finder.EndOf(ctx, w.Job, task)
 }
 
 // HasBaseline reports whether there is an earlier job to compare this one with.

@@ -78,5 +78,5 @@ func (s *server) endedElsewhere(ctx context.Context, w *Work) (bool, error) {
 	if ended, err := s.Store.Jobs.HasEnded(ctx, w.Job); ended || err != nil {
 		return true, err
 	}
-	return s.Store.Results.Has(ctx, w.Job, w.ID)
+	return w.finder.HasResult(ctx, w.Job, w.ID)
 }

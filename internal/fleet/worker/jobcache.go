@@ -22,6 +22,7 @@ const (
 // A knownJob is what a worker remembers of a job. The server's lock guards it.
 type knownJob struct {
 	record        *message.JobRecord
+	finders       map[int]*store.Finder                // by shard
 	where         func() (*condition.Condition, error) // it compiles on first use
 	running       time.Time                            // when it was last found to have no halt
 	haltPublished bool                                 // a halt has been published, which the log may yet refuse
@@ -47,7 +48,10 @@ func (s *server) jobOf(ctx context.Context, t *message.Ticket) (*knownJob, error
 		return nil, err
 	}
 	compile := func() (*condition.Condition, error) { return condition.Compile(record.Spec.Where, record.Spec.Schema) }
-	job = &knownJob{record: record, where: sync.OnceValues(compile)}
+	job = &knownJob{record: record, where: sync.OnceValues(compile), finders: map[int]*store.Finder{}}
+	for _, shard := range record.AllParts() {
+		job.finders[shard] = s.Store.FinderFor(record, shard)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.known[t.Job] = job

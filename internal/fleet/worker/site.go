@@ -12,7 +12,7 @@ func (w *Work) SiteVisit(ctx context.Context) (*message.SiteVisit, error) {
 	if w.Tries.Site.Pages == 0 {
 		return &message.SiteVisit{}, nil
 	}
-	return w.store.Tickets.SiteVisitOf(ctx, &w.Ticket)
+	return w.finder.SiteVisitOf(ctx, &w.Ticket)
 }
 
 // GoToNextPage returns the outcome that has such a task fetch the first of visit.Next.
@@ -50,7 +50,7 @@ func (s *server) storeVisit(ctx context.Context, w *Work) error {
 	if w.nextVisit == nil {
 		return nil
 	}
-	kept, err := s.Store.Tickets.PutSiteVisit(ctx, &w.Ticket, w.nextVisit)
+	kept, err := w.finder.PutSiteVisit(ctx, &w.Ticket, w.nextVisit)
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,7 @@ type Work struct {
 	attempt         string
 
 	store  *store.Store
+	finder *store.Finder
 	job    *knownJob
 	step   message.Step
 	trust  message.Trust
@@ -142,5 +143,5 @@ func (w *Work) PreviousResult(ctx context.Context) (*store.PreviousResult, error
 
 // PreviousResultOf returns the same for the page of another task.
 func (w *Work) PreviousResultOf(ctx context.Context, task string) (*store.PreviousResult, error) {
-	return w.store.Results.Previous(ctx, w.Spec, w.job.record.Since, task)
+	return w.finder.Previous(ctx, w.Spec, w.job.record.Since, task)
 }

@@ -44,7 +44,7 @@ func serve(t *testing.T, q *store.Store, do func(context.Context, *Work) error) 
 	})
 	defer worker.Wait()
 	defer stop()
-	testkit.Eventually(t, "the ticket is spent", func() bool { return len(testkit.Must(q.Tickets.Outstanding(ctx))) == 0 })
+	testkit.Eventually(t, "the ticket is spent", func() bool { return len(testkit.Must(q.Tickets.Outstanding(ctx, 0))) == 0 })
 	return testkit.Must(streams.Read[tasks.Result](ctx, q.Conn, streams.TopicOut.Subject("a", "t")))
 }
 
@@ -76,7 +76,7 @@ func TestATaskThatWasAnsweredIsNotRunAgain(t *testing.T) {
 	t.Parallel()
 	q := setup(t, 0)
 	msg := testkit.Must(q.Conn.Consumers[message.Mapper].Next())
-	testkit.Must(q.Results.Put(t.Context(), &tasks.Result{Job: "a", Task: "t", Title: "first"}))
+	testkit.Must(q.Results.Put(t.Context(), &tasks.Result{Job: "a", Task: "t", Title: "first"}, store.Notes{}))
 	testkit.Check(t, msg.Nak())
 	r := serve(t, q, func(context.Context, *Work) error {
 		t.Error("it ran again")

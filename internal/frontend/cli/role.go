@@ -14,7 +14,7 @@ const workerGroups = config.GroupWorker | config.GroupGrace
 
 // Dispatcher is the dispatcher program.
 func Dispatcher(ctx context.Context, p Process) int {
-	return runRole(ctx, p, roles.Dispatcher, config.GroupDispatcher|config.GroupAPI,
+	return runRole(ctx, p, roles.Dispatcher, config.GroupDispatcher|config.GroupDataDir|config.GroupAPI,
 		"Take jobs from trawl.submit, release their tasks, and publish their summaries")
 }
 

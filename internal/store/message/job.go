@@ -40,6 +40,8 @@ type JobRecord struct {
 	FirstURL string `json:"first_url,omitempty"`
 	// Transient is set if the job's caller waits for its results. Only the latest of such jobs are kept.
 	Transient bool `json:"transient,omitempty"`
+
+	Layout
 }
 
 // SpecForWorkers gives a retry the name of the job that it retries, so that it may use the same secrets.

@@ -48,6 +48,12 @@ type Ticket struct {
 	Need  Need `json:"need"`
 	// Receipt is its job's. An id may be used again once its job has expired.
 	Receipt uint64 `json:"receipt"`
+	// Shard has the task, and takes its outcome.
+	Shard int `json:"shard,omitempty"`
+	// Cursor is a place in that shard's log at which the task was still open.
+	Cursor uint64 `json:"cursor,omitempty"`
+	// Folding is set if some of the job's messages may have been folded out of that log.
+	Folding bool `json:"folding,omitempty"`
 	// Position is the task's among those of its job, in the order that they were made.
 	Position int `json:"position,omitempty"`
 	// Tries is passed on to the next stage as the handler leaves it.

@@ -98,6 +98,39 @@ func (s *Unaudited[T]) Recipes() (names []string) {
 	return names
 }
 
+// A SavedRun is what an [Unaudited] has of one recipe, in a form that can be stored.
+type SavedRun[T any] struct {
+	Results      []T     `json:"results,omitempty"`
+	Fetched      []int64 `json:"fetched,omitempty"` // for each result
+	ClearedUntil int64   `json:"cleared_until,omitempty"`
+	Retired      bool    `json:"retired,omitempty"`
+}
+
+// SaveUnaudited returns all that s has, by recipe, with each result converted.
+func SaveUnaudited[T, Saved any](s *Unaudited[T], convert func(T) Saved) map[string]SavedRun[Saved] {
+	saved := map[string]SavedRun[Saved]{}
+	for recipe, own := range s.byRecipe {
+		run := SavedRun[Saved]{ClearedUntil: own.clearedUntil, Retired: own.retired}
+		for _, u := range own.results {
+			run.Results, run.Fetched = append(run.Results, convert(u.result)), append(run.Fetched, u.fetched)
+		}
+		saved[recipe] = run
+	}
+	return saved
+}
+
+// LoadUnaudited is the reverse of [SaveUnaudited].
+func LoadUnaudited[T, Saved any](saved map[string]SavedRun[Saved], convert func(Saved) T) (s Unaudited[T]) {
+	for recipe, run := range saved {
+		own := s.of(recipe)
+		own.clearedUntil, own.retired = run.ClearedUntil, run.Retired
+		for i, result := range run.Results {
+			own.results = append(own.results, unauditedResult[T]{run.Fetched[i], convert(result)})
+		}
+	}
+	return s
+}
+
 type unauditedRun[T any] struct {
 	results      []unauditedResult[T]
 	clearedUntil int64

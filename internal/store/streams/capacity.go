@@ -37,7 +37,11 @@ func (c *Conn) CheckCapacity(ctx context.Context) (refusal, err error) {
 		}
 		return nil
 	})
-	for _, name := range []string{LogStream, BlobStream} {
+	var shards int
+	if err == nil {
+		shards, err = c.CountShards(ctx)
+	}
+	for _, name := range append(c.logNames(shards), BlobStream) {
 		if err != nil {
 			break
 		}

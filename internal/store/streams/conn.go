@@ -3,8 +3,8 @@
 //
 // TRAWL_LOG is the record: submissions, outcomes and the dispatcher's journal
 // share one stream, so that a power cut loses a suffix of all of them and never
-// one without the other. TRAWL_READY holds only the work that may run now, and
-// can be rebuilt from the log.
+// one without the other. It is shard 0, and each further shard has a log like it.
+// TRAWL_READY holds only the work that may run now, and can be rebuilt from the logs.
 package streams
 
 import (
@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,6 +50,9 @@ type Config struct {
 	// consumer. Default: 1.
 	Replicas int
 
+	// Shards is how many logs share the storage of an account that requires max_bytes. Default: 1.
+	Shards int
+
 	// AckWait is how long a silent worker keeps a task. It applies to a fleet
 	// that this connection is the first to use. Default: 15 seconds.
 	AckWait time.Duration
@@ -56,23 +60,31 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// A Conn is a connection to the fleet's streams. It is safe for concurrent use.
+// A Conn is a connection to the fleet's streams. Its methods for the log
+// work on that of one shard. It is safe for concurrent use.
 type Conn struct {
+	*link
+	shard int
+}
+
+// A link is what the Conns of all shards share.
+type link struct {
 	NATS      *nats.Conn
 	JetStream jetstream.JetStream
 	Logger    *slog.Logger
 	handles
 
-	cfg      Config
-	monitor  *outage.Monitor
-	refusals refusals
-	lastFull atomic.Pointer[time.Time] // when a write was last turned down for lack of room
+	cfg       Config
+	monitor   *outage.Monitor
+	refusals  refusals
+	lastFull  atomic.Pointer[time.Time] // when a write was last turned down for lack of room
+	shardLogs sync.Map                  // by shard, its jetstream.Stream
 }
 
-// Open connects, and creates whatever streams are missing.
+// Open connects, and creates whatever streams are missing. The Conn is that of shard 0.
 func Open(ctx context.Context, cfg Config) (*Conn, error) {
 	cfg.AckWait = cmp.Or(cfg.AckWait, 15*time.Second)
-	c := &Conn{Logger: cfg.Logger, cfg: cfg, monitor: outage.NewMonitor("NATS", cfg.Logger)}
+	c := &Conn{link: &link{Logger: cfg.Logger, cfg: cfg, monitor: outage.NewMonitor("NATS", cfg.Logger)}}
 	err := c.connect()
 	if err != nil {
 		return nil, fmt.Errorf("connect to NATS: %w", cmp.Or(asRefusal(err), err))

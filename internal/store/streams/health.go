@@ -17,7 +17,11 @@ type StreamInfo struct {
 // Streams asks once for the state of each store.
 func (c *Conn) Streams(ctx context.Context) ([]StreamInfo, error) {
 	var stores []StreamInfo
-	for _, name := range []string{LogStream, ReadyStream, StateStream, "KV_" + documentsBucketName, BlobStream} {
+	shards, err := c.countShardsOnce(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range append(c.logNames(shards), ReadyStream, StateStream, "KV_"+documentsBucketName, BlobStream) {
 		stream, err := c.JetStream.Stream(ctx, name)
 		if err != nil {
 			return nil, fmt.Errorf("ask for %s: %w", name, err)

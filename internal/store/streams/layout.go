@@ -1,7 +1,6 @@
 package streams
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,9 +26,6 @@ const (
 	BlobStream  = "OBJ_" + BlobBucketName
 
 	documentHistory = 8 // revisions of each document
-
-	formatKey = "trawl.format"
-	format    = "1" // the format version of everything in the stores
 )
 
 // A Topic is the second token of a subject, and says what the message is.
@@ -45,8 +41,13 @@ const (
 	TopicPage       Topic = "page"       // .<job>.<task>: a page that was handed on or kept; .<job>.<name>: what tasks share
 	TopicStep       Topic = "step"       // .<job>.<task>.<stage>: links, and hand-offs
 	TopicOut        Topic = "out"        // .<job>.<task>: a result, or the summary; alone republished
+	TopicFold       Topic = "fold"       // .<job>.<name>: what describes a large job's segments and its snapshot
+	TopicPart       Topic = "part"       // .<job>.<name>: what a job's shards tell its readers and one another
+	TopicPeer       Topic = "peer"       // .<job>: one shard's question to another about URLs, or the answer
 	TopicCheckpoint Topic = "checkpoint" // how far the dispatcher has read
-	TopicReady      Topic = "ready"      // .<role>.<job>.<task>.<stage>: a ticket, in TRAWL_READY
+	TopicReady      Topic = "ready"      // .<role>.<job>.<task>.<stage>, and any shard but 0: a ticket, in TRAWL_READY
+	TopicLookup     Topic = "lookup"     // .<shard>: a request for where a folded message is, in no stream
+	TopicPresence   Topic = "presence"   // a dispatcher's sign of life, in no stream
 	TopicLive       Topic = "live"       // .<screen|input>.<job>.<ask>: a take-over, in no stream
 )
 
@@ -58,7 +59,7 @@ func (t Topic) Subject(tokens ...string) string {
 // SplitSubject returns the topic of a subject and the tokens after it. It pads
 // them, so that a stray message with too few is merely one about no known job.
 func SplitSubject(subject string) (Topic, []string) {
-	tokens := append(strings.Split(subject, "."), "", "", "", "", "")
+	tokens := append(strings.Split(WithoutShard(subject), "."), "", "", "", "", "")
 	return Topic(tokens[1]), tokens[2:]
 }
 
@@ -67,7 +68,7 @@ func FormatReceipt(n uint64) string { return strconv.FormatUint(n, 10) }
 
 // handles has the client's handle for each stream, bucket and consumer. They hold only names, and so outlive a server's restart.
 type handles struct {
-	Log, Ready, Chunks jetstream.Stream
+	Log, Ready, Chunks jetstream.Stream // Log is that of shard 0
 	State, Documents   jetstream.KeyValue
 	Blobs              jetstream.ObjectStore
 	Consumers          map[message.Role]jetstream.Consumer
@@ -81,7 +82,7 @@ func (c *Conn) setUp(ctx context.Context) (s handles, err error) {
 			err = fmt.Errorf("%w: the server must run with JetStream (nats-server -js)", err)
 		}
 	}()
-	s.Log, err = c.ensureStream(ctx, logConfig())
+	s.Log, err = c.ensureStream(ctx, c.Shard(0).logConfig())
 	if err != nil {
 		return s, err
 	}
@@ -125,7 +126,7 @@ func (c *Conn) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (je
 	}
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNotFound):
-		cfg.Replicas, cfg.Metadata = c.cfg.Replicas, map[string]string{formatKey: format}
+		cfg.Replicas, cfg.Metadata = c.cfg.Replicas, map[string]string{formatKey: formatOf(cfg.Name)}
 		stream, err = c.createStream(ctx, cfg)
 	case err == nil && stream.CachedInfo().Config.Replicas < c.cfg.Replicas:
 		// Perhaps a client came first, which knows nothing of replicas.
@@ -164,18 +165,22 @@ func blobsConfig() jetstream.StreamConfig {
 	}
 }
 
-func logConfig() jetstream.StreamConfig {
-	// One by one, since trawl.> would take in what the stream republishes.
-	subjects := []string{tasks.SubmitSubject, TopicCheckpoint.Subject()}
-	for _, t := range []Topic{TopicVerdict, TopicJob, TopicJournal, TopicHalt, TopicPage, TopicStep, TopicOut} {
-		subjects = append(subjects, t.Subject(">"))
+func (c *Conn) logConfig() jetstream.StreamConfig {
+	subjects := []string{c.InShard(subjectPrefix + ">")}
+	if c.shard == 0 { // one by one, since trawl.> would take in what the stream republishes
+		subjects = []string{tasks.SubmitSubject, TopicCheckpoint.Subject()}
+		for _, t := range []Topic{
+			TopicVerdict, TopicJob, TopicJournal, TopicHalt, TopicPage, TopicStep, TopicOut, TopicFold, TopicPart, TopicPeer,
+		} {
+			subjects = append(subjects, t.Subject(">"))
+		}
 	}
 	return jetstream.StreamConfig{
-		Name:     LogStream,
+		Name:     c.LogName(),
 		Subjects: subjects,
 		Discard:  jetstream.DiscardNew,
 		// Users hear this, and not the writes themselves, among which are rejected duplicates.
-		RePublish: &jetstream.RePublish{Source: TopicOut.Subject(">"), Destination: "trawl.results.>"},
+		RePublish: &jetstream.RePublish{Source: c.InShard(TopicOut.Subject(">")), Destination: "trawl.results.>"},
 	}
 }
 
@@ -196,14 +201,4 @@ func (c *Conn) consumerConfig(role message.Role) jetstream.ConsumerConfig {
 		MaxAckPending: -1,
 		MaxWaiting:    1 << 16, // one pull for each free slot in the fleet
 	}
-}
-
-var errFormat = errors.New("upgrade Trawl")
-
-// checkFormat takes a stream without a version, which an operator has made, for one of ours.
-func checkFormat(cfg jetstream.StreamConfig) error {
-	if found := cmp.Or(cfg.Metadata[formatKey], format); found != format {
-		return fmt.Errorf("it is in format %q, and this version of Trawl reads format %q; %w", found, format, errFormat)
-	}
-	return nil
 }

@@ -19,6 +19,22 @@ func TestReplicasAreRefusedWithoutACluster(t *testing.T) {
 	}
 }
 
+func TestALogOfTheFirstFormatKeepsItsMessagesAndSettings(t *testing.T) {
+	t.Parallel()
+	c, ctx := setup(t), t.Context()
+	cfg := testkit.Must(c.StreamInfo(ctx, LogStream)).Config
+	cfg.Subjects, cfg.MaxBytes, cfg.Metadata[formatKey] = []string{"trawl.submit", "trawl.out.>"}, 1<<30, firstFormat
+	testkit.Must(c.JetStream.UpdateStream(ctx, cfg))
+	testkit.Must(c.Write(ctx, "trawl.out.a.t", 7))
+	for range 2 {
+		testkit.Check(t, c.Migrate(ctx))
+	}
+	testkit.Must(c.Write(ctx, TopicFold.Subject("a", "segment"), 1))
+	cfg = testkit.Must(c.StreamInfo(ctx, LogStream)).Config
+	testkit.Equal(t, "format and limit", []any{cfg.Metadata[formatKey], cfg.MaxBytes}, []any{logFormat, int64(1 << 30)})
+	testkit.Equal(t, "its message", *testkit.Must(Read[int](ctx, c, "trawl.out.a.t")), 7)
+}
+
 func TestANewerFormatIsRefused(t *testing.T) {
 	t.Parallel()
 	c := setup(t)
@@ -26,12 +42,12 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	service.Wait = true
 	for name := range c.JetStream.StreamNames(t.Context()).Name() {
 		cfg := testkit.Must(c.StreamInfo(t.Context(), name)).Config
-		testkit.Equal(t, "the format of "+name, cfg.Metadata[formatKey], format)
+		testkit.Equal(t, "the format of "+name, cfg.Metadata[formatKey], formatOf(name))
 		cfg.Metadata[formatKey] = "99"
 		testkit.Must(c.JetStream.UpdateStream(t.Context(), cfg))
 		_, err := Open(t.Context(), service)
 		testkit.Fails(t, err, name, `format "99"`, "upgrade Trawl")
-		cfg.Metadata[formatKey] = format
+		cfg.Metadata[formatKey] = formatOf(name)
 		testkit.Must(c.JetStream.UpdateStream(t.Context(), cfg))
 	}
 }

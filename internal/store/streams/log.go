@@ -49,6 +49,7 @@ func (c *Conn) PublishOnce(ctx context.Context, msg *nats.Msg) (first bool, err 
 
 // Publish appends msg, and returns its sequence number.
 func (c *Conn) Publish(ctx context.Context, msg *nats.Msg) (seq uint64, err error) {
+	msg.Subject = c.InShard(msg.Subject)
 	err = c.Do(ctx, func() error {
 		ack, err := c.JetStream.PublishMsg(ctx, msg)
 		if err == nil {
@@ -62,6 +63,7 @@ func (c *Conn) Publish(ctx context.Context, msg *nats.Msg) (seq uint64, err erro
 // PublishAfter appends msg if the last message on its subject has the sequence
 // number previous, where 0 stands for none. Otherwise it returns ErrConflict.
 func (c *Conn) PublishAfter(ctx context.Context, msg *nats.Msg, previous uint64) (seq uint64, err error) {
+	msg.Subject = c.InShard(msg.Subject)
 	err = c.Do(ctx, func() error {
 		ack, err := c.JetStream.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(previous))
 		if err == nil {
@@ -73,7 +75,7 @@ func (c *Conn) PublishAfter(ctx context.Context, msg *nats.Msg, previous uint64)
 		}
 		// The rival may be a write still in flight, which could yet fail. Only
 		// a message that can be read settles it.
-		last, getErr := c.Log.GetLastMsgForSubject(ctx, msg.Subject)
+		last, getErr := c.lastOnce(ctx, msg.Subject)
 		switch {
 		case errors.Is(getErr, jetstream.ErrMsgNotFound) && previous != 0:
 			return nil // the server has lost what this write builds on
@@ -98,16 +100,33 @@ func isConflict(err error) bool {
 
 // Last returns the last message on a subject of the log, or nil.
 func (c *Conn) Last(ctx context.Context, subject string) (*jetstream.RawStreamMsg, error) {
+	return Find(ctx, c, func() (*jetstream.RawStreamMsg, error) { return c.lastOnce(ctx, c.InShard(subject)) }, jetstream.ErrMsgNotFound)
+}
+
+func (c *Conn) lastOnce(ctx context.Context, subjectInShard string) (*jetstream.RawStreamMsg, error) {
+	log, err := c.log(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return withoutShard(log.GetLastMsgForSubject(ctx, subjectInShard))
+}
+
+// Next returns the first message of the log that matches filter, from the sequence number from on, or nil.
+func (c *Conn) Next(ctx context.Context, filter string, from uint64) (*jetstream.RawStreamMsg, error) {
 	return Find(ctx, c, func() (*jetstream.RawStreamMsg, error) {
-		return c.Log.GetLastMsgForSubject(ctx, subject)
+		log, err := c.log(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return withoutShard(log.GetMsg(ctx, from, jetstream.WithGetMsgSubject(c.InShard(filter))))
 	}, jetstream.ErrMsgNotFound)
 }
 
-// Next returns the first message of a stream that matches filter, from the sequence number from on, or nil.
-func (c *Conn) Next(ctx context.Context, stream jetstream.Stream, filter string, from uint64) (*jetstream.RawStreamMsg, error) {
-	return Find(ctx, c, func() (*jetstream.RawStreamMsg, error) {
-		return stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter))
-	}, jetstream.ErrMsgNotFound)
+func withoutShard(msg *jetstream.RawStreamMsg, err error) (*jetstream.RawStreamMsg, error) {
+	if err == nil {
+		msg.Subject = WithoutShard(msg.Subject)
+	}
+	return msg, err
 }
 
 // Read decodes the last message on a subject of the log. It returns nil if there is none.
@@ -136,7 +155,7 @@ func (c *Conn) CountBySubject(ctx context.Context, name, filter string) (counts 
 		if err != nil {
 			return err
 		}
-		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(filter))
+		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(c.InShard(filter)))
 		if err == nil {
 			counts = info.State.Subjects
 		}
@@ -161,11 +180,15 @@ type Visitor func(jetstream.Msg, *jetstream.MsgMetadata) (done bool, err error)
 // Consume is Scan with a consumer's settings of the caller's choice.
 func (c *Conn) Consume(ctx context.Context, cfg jetstream.OrderedConsumerConfig, visit Visitor) error {
 	first := cfg.OptStartSeq
+	cfg.FilterSubjects = slices.Clone(cfg.FilterSubjects)
+	for i, filter := range cfg.FilterSubjects {
+		cfg.FilterSubjects[i] = c.InShard(filter)
+	}
 	cfg.DeliverPolicy = jetstream.DeliverByStartSequencePolicy
 	cfg.InactiveThreshold = 10 * time.Second // a server takes only so many consumers, and one that has gone is made again
 	var messages jetstream.MessagesContext
 	err := c.Do(ctx, func() error {
-		consumer, err := c.JetStream.OrderedConsumer(ctx, LogStream, cfg)
+		consumer, err := c.JetStream.OrderedConsumer(ctx, c.LogName(), cfg)
 		if err == nil {
 			messages, err = consumer.Messages(
 				jetstream.PullMaxMessagesWithBytesLimit(readAhead, readAheadBytes),
@@ -205,7 +228,14 @@ func (c *Conn) Consume(ctx context.Context, cfg jetstream.OrderedConsumerConfig,
 // PullWait is how long a request for messages waits at the server.
 const PullWait = 5 * time.Second
 
-// Purge removes the messages of the log that match filter.
-func (c *Conn) Purge(ctx context.Context, filter string) error {
-	return c.Do(ctx, func() error { return c.Log.Purge(ctx, jetstream.WithPurgeSubject(filter)) })
+// Purge removes the messages of the log that match filter. opts may spare some.
+func (c *Conn) Purge(ctx context.Context, filter string, opts ...jetstream.StreamPurgeOpt) error {
+	opts = append(opts, jetstream.WithPurgeSubject(c.InShard(filter)))
+	return c.Do(ctx, func() error {
+		log, err := c.log(ctx)
+		if err != nil {
+			return err
+		}
+		return log.Purge(ctx, opts...)
+	})
 }

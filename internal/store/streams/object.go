@@ -1,7 +1,6 @@
 package streams
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -37,36 +36,83 @@ func MetaSubject(name string) string {
 	return "$O." + BlobBucketName + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
 }
 
-func digestOf(data []byte) string {
+func digestOf(parts ...[]byte) string {
 	hash := sha256.New()
-	hash.Write(data)
+	for _, part := range parts {
+		hash.Write(part)
+	}
 	return jetstream.GetObjectDigestValue(hash)
 }
 
 // PutObject stores data under a name.
 func (c *Conn) PutObject(ctx context.Context, name string, data []byte) error {
-	info := jetstream.ObjectInfo{Bucket: BlobBucketName, NUID: rand.Text(), Size: uint64(len(data)), Digest: digestOf(data)}
+	_, _, err := c.PutParts(ctx, name, [][]byte{data})
+	return err
+}
+
+// A Part is a piece of an object that can be read alone.
+type Part struct {
+	Chunk uint64 `json:"chunk"` // the sequence number of its first chunk
+	Size  int    `json:"size"`
+}
+
+// PutParts stores some pieces of data as one object. It returns the object's id, and where each piece is.
+func (c *Conn) PutParts(ctx context.Context, name string, pieces [][]byte) (id string, parts []Part, err error) {
+	info := jetstream.ObjectInfo{Bucket: BlobBucketName, NUID: rand.Text(), Digest: digestOf(pieces...)}
 	info.Name = name
 	var last uint64
-	for chunk := range slices.Chunk(data, c.MaxInline()) {
-		lost := false
-		err := c.Do(ctx, func() (err error) {
-			last, err = c.PutChunk(ctx, ChunkPrefix+info.NUID, chunk, last)
-			lost = errors.Is(err, ErrConflict)
-			if lost {
-				return nil
+	for _, piece := range pieces {
+		part := Part{Size: len(piece)}
+		for chunk := range slices.Chunk(piece, c.MaxInline()) {
+			last, err = Find(ctx, c, func() (uint64, error) {
+				return c.PutChunk(ctx, ChunkPrefix+info.NUID, chunk, last)
+			}, ErrConflict)
+			if err != nil {
+				return "", nil, err
 			}
-			return err
-		})
-		if err != nil {
-			return err
+			if last == 0 { // the server has lost the chunks so far
+				return c.PutParts(ctx, name, pieces)
+			}
+			part.Chunk = cmp.Or(part.Chunk, last)
+			info.Chunks++
 		}
-		if lost {
-			return c.PutObject(ctx, name, data)
-		}
-		info.Chunks++
+		parts = append(parts, part)
+		info.Size += uint64(len(piece))
 	}
-	return c.PutMeta(ctx, &info)
+	return info.NUID, parts, c.PutMeta(ctx, &info)
+}
+
+// GetPart returns a piece that PutParts has stored, or [ErrObjectLost].
+func (c *Conn) GetPart(ctx context.Context, id string, part Part) ([]byte, error) {
+	return c.retryLost(ctx, func() ([]byte, error) { return c.getPartOnce(ctx, id, part) })
+}
+
+func (c *Conn) getPartOnce(ctx context.Context, id string, part Part) ([]byte, error) {
+	data := make([]byte, 0, min(part.Size, maxValue))
+	for from := part.Chunk; len(data) < part.Size; {
+		chunk, err := Find(ctx, c, func() (*jetstream.RawStreamMsg, error) {
+			return c.Chunks.GetMsg(ctx, from, jetstream.WithGetMsgSubject(ChunkPrefix+id))
+		}, jetstream.ErrMsgNotFound)
+		if chunk == nil {
+			return nil, cmp.Or(err, ErrObjectLost)
+		}
+		data, from = append(data, chunk.Data...), chunk.Sequence+1
+	}
+	return data, nil
+}
+
+// DeleteObject removes an object if it is there. The library's Delete would write a marker that stays.
+func (c *Conn) DeleteObject(ctx context.Context, name string) error {
+	info, err := c.objectInfo(ctx, name)
+	if info == nil {
+		return err
+	}
+	for _, subject := range []string{ChunkPrefix + info.NUID, MetaSubject(name)} {
+		if err := c.Do(ctx, func() error { return c.Chunks.Purge(ctx, jetstream.WithPurgeSubject(subject)) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // PutMeta stores an object's description, in the place of any earlier one.
@@ -100,9 +146,13 @@ func (c *Conn) PutChunk(ctx context.Context, subject string, chunk []byte, previ
 
 // GetObject returns an object's content, or [ErrObjectLost].
 func (c *Conn) GetObject(ctx context.Context, name string) ([]byte, error) {
+	return c.retryLost(ctx, func() ([]byte, error) { return c.getObjectOnce(ctx, name) })
+}
+
+// retryLost asks a cluster three times, since a server that has just woken may not know yet that it leads no longer.
+func (c *Conn) retryLost(ctx context.Context, get func() ([]byte, error)) ([]byte, error) {
 	for try := 1; ; try++ {
-		data, err := c.getObjectOnce(ctx, name)
-		// A server that has just woken may not know yet that it leads no longer.
+		data, err := get()
 		if !errors.Is(err, ErrObjectLost) || c.NATS.ConnectedClusterName() == "" || try == 3 || stopwatch.Sleep(ctx, time.Second) != nil {
 			return data, err
 		}
@@ -110,23 +160,20 @@ func (c *Conn) GetObject(ctx context.Context, name string) ([]byte, error) {
 }
 
 func (c *Conn) getObjectOnce(ctx context.Context, name string) ([]byte, error) {
-	info, err := Find(ctx, c, func() (*jetstream.ObjectInfo, error) {
-		return c.Blobs.GetInfo(ctx, name)
-	}, jetstream.ErrObjectNotFound, jetstream.ErrNameRequired)
+	info, err := c.objectInfo(ctx, name)
 	if info == nil {
 		return nil, cmp.Or(err, ErrObjectLost)
 	}
-	var chunks [][]byte
-	for after := uint64(0); len(chunks) < int(info.Chunks); {
-		chunk, err := c.Next(ctx, c.Chunks, ChunkPrefix+info.NUID, after+1)
-		if chunk == nil {
-			return nil, cmp.Or(err, ErrObjectLost)
-		}
-		chunks, after = append(chunks, chunk.Data), chunk.Sequence
-	}
-	data := bytes.Join(chunks, nil)
+	data, err := c.getPartOnce(ctx, info.NUID, Part{Chunk: 1, Size: int(info.Size)})
 	if len(data) > 0 && digestOf(data) != info.Digest {
 		return nil, ErrObjectLost
 	}
-	return data, nil
+	return data, err
+}
+
+// objectInfo returns nil if there is no such object.
+func (c *Conn) objectInfo(ctx context.Context, name string) (*jetstream.ObjectInfo, error) {
+	return Find(ctx, c, func() (*jetstream.ObjectInfo, error) {
+		return c.Blobs.GetInfo(ctx, name)
+	}, jetstream.ErrObjectNotFound, jetstream.ErrNameRequired)
 }

@@ -18,7 +18,7 @@ func TestObjectsAreInTheLibrarysFormat(t *testing.T) {
 		testkit.Must(c.Blobs.PutBytes(ctx, "its", data))
 		testkit.Equal(t, "the library's, read by us", testkit.Must(c.GetObject(ctx, "its")), data)
 	}
-	testkit.Check(t, c.Chunks.DeleteMsg(ctx, testkit.Must(c.Next(ctx, c.Chunks, ChunkPrefix+testkit.Must(c.Blobs.GetInfo(ctx, "ours")).NUID, 1)).Sequence))
+	testkit.Check(t, c.Chunks.DeleteMsg(ctx, testkit.Must(c.Chunks.GetLastMsgForSubject(ctx, ChunkPrefix+testkit.Must(c.Blobs.GetInfo(ctx, "ours")).NUID)).Sequence))
 	for _, name := range []string{"ours", "none", ""} {
 		if _, err := c.GetObject(ctx, name); !errors.Is(err, ErrObjectLost) {
 			t.Errorf("%q: got %v, want that it is lost", name, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -27,7 +28,7 @@ const (
 func (c *Conn) createStream(ctx context.Context, cfg jetstream.StreamConfig) (jetstream.Stream, error) {
 	stream, err := c.JetStream.CreateStream(ctx, cfg)
 	if hasCode(err, codeTooManyStreams) {
-		return nil, fmt.Errorf("%w: %w; Trawl needs five", ErrUnfit, err)
+		return nil, fmt.Errorf("%w: %w; Trawl needs five, and one for each further shard", ErrUnfit, err)
 	}
 	if !hasCode(err, codeMaxBytesRequired) {
 		return stream, err
@@ -38,7 +39,7 @@ func (c *Conn) createStream(ctx context.Context, cfg jetstream.StreamConfig) (je
 	}
 	cfg.Discard = jetstream.DiscardNew
 	// Other streams may have reserved the room, or the server may have less than the account.
-	for cfg.MaxBytes = shareOf(account, cfg); cfg.MaxBytes >= minStreamBytes; cfg.MaxBytes /= 2 {
+	for cfg.MaxBytes = c.shareOf(account, cfg); cfg.MaxBytes >= minStreamBytes; cfg.MaxBytes /= 2 {
 		stream, err = c.JetStream.CreateStream(ctx, cfg)
 		if !hasCode(err, codeNoRoom) {
 			return stream, err
@@ -48,8 +49,12 @@ func (c *Conn) createStream(ctx context.Context, cfg jetstream.StreamConfig) (je
 }
 
 // shareOf returns the max_bytes of a new stream. The shares come to a little under the whole.
-func shareOf(account *jetstream.AccountInfo, cfg jetstream.StreamConfig) int64 {
-	percent := map[string]int64{LogStream: 50, BlobStream: 35, StateStream: 8, "KV_" + documentsBucketName: 4, ReadyStream: 2}[cfg.Name]
+func (c *Conn) shareOf(account *jetstream.AccountInfo, cfg jetstream.StreamConfig) int64 {
+	percent := map[string]int64{BlobStream: 50, StateStream: 8, "KV_" + documentsBucketName: 4, ReadyStream: 2}[cfg.Name]
+	sharers := int64(1)
+	if strings.HasPrefix(cfg.Name, LogStream) {
+		percent, sharers = 35, int64(max(c.cfg.Shards, 1))
+	}
 	replicas := max(cfg.Replicas, 1)
 	limits, copies := account.Limits, int64(replicas)
 	if tier, isTiered := account.Tiers[fmt.Sprint("R", replicas)]; isTiered { // whose limit is that of one copy
@@ -62,7 +67,7 @@ func shareOf(account *jetstream.AccountInfo, cfg jetstream.StreamConfig) int64 {
 	if limits.StoreMaxStreamBytes > 0 {
 		most = limits.StoreMaxStreamBytes
 	}
-	return min(quota/100*percent, most)
+	return min(quota/100*percent/sharers, most)
 }
 
 func hasCode(err error, code jetstream.ErrorCode) bool {

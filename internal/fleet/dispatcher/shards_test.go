@@ -1,0 +1,117 @@
+package dispatcher_test
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/store/message"
+	"github.com/trawlfleet/trawl/internal/testkit"
+	"github.com/trawlfleet/trawl/pkg/tasks"
+)
+
+func awaitShares(t *testing.T, want []int, leads ...lead) {
+	t.Helper()
+	testkit.Eventually(t, "the shards are shared out", func() bool {
+		var counts []int
+		for _, l := range leads {
+			shards, _, _ := l.stats.Read()
+			counts = append(counts, shards)
+		}
+		return slices.Equal(counts, want)
+	})
+}
+
+func TestDispatchersShareTheShardsAndTakeOverThoseOfOneThatStops(t *testing.T) {
+	t.Parallel()
+	r := setup(t)
+	first := r.lead(4, t.TempDir())
+	awaitShares(t, []int{4}, first)
+	second := r.lead(1, t.TempDir()) // it leads the shards that are there, whatever it would give a new job
+	awaitShares(t, []int{2, 2}, first, second)
+	first.stop()
+	awaitShares(t, []int{4}, second)
+}
+
+func TestTheNumberOfShardsChangesWhileAJobRuns(t *testing.T) {
+	t.Parallel()
+	r, w := setup(t), &web{sites: 12, pages: 10}
+	for i, shards := range []int{4, 1, 2} {
+		leader := r.lead(shards, t.TempDir())
+		id := string(rune('a' + i))
+		r.accept(w.job(id))
+		testkit.Equal(t, "the parts of "+id, len(testkit.Must(r.Jobs.Record(t.Context(), id)).AllParts()), shards)
+		leader.stop()
+	}
+	r.lead(1, t.TempDir())
+	r.serve(w)
+	for _, id := range []string{"a", "b", "c"} {
+		results, _ := r.follow(id)
+		testkit.Equal(t, "the pages of "+id, sortedKeys(results), w.urls())
+	}
+}
+
+func TestALimitHoldsForEachSiteThoughItsLinksCrossShards(t *testing.T) {
+	t.Parallel()
+	r, w := setup(t), &web{sites: 8, pages: 200}
+	r.lead(4, t.TempDir())
+	r.serve(w)
+	job := w.job("a")
+	job.URLs, job.Limit = job.URLs[1:], new(15)
+	r.accept(job)
+	_, summary := r.follow("a")
+	for host, site := range summary.Sites {
+		testkit.Equal(t, host, []any{site.Counts[tasks.StatusDone], site.LimitReached}, []any{15, true})
+	}
+	testkit.Equal(t, "sites", len(summary.Sites), 8)
+}
+
+func TestAHaltReachesEveryShard(t *testing.T) {
+	t.Parallel()
+	for code, want := range map[tasks.Code]tasks.Status{tasks.CodeCanceled: tasks.StatusCanceled, tasks.CodeBudget: tasks.StatusBudget} {
+		r, w := setup(t), &web{sites: 12}
+		r.lead(4, t.TempDir())
+		r.accept(w.job("a"))
+		testkit.Eventually(t, "all parts have begun", func() bool { return testkit.Must(r.Jobs.Status(t.Context(), "a")).Open == 13 })
+		testkit.Check(t, r.Jobs.Halt(t.Context(), "a", tasks.Errorf(code, "stop")))
+		_, summary := r.follow("a")
+		testkit.Equal(t, "the summary", []any{summary.Status, summary.Unstarted}, []any{want, 13})
+	}
+}
+
+func TestADomainIsAlwaysInTheSameShard(t *testing.T) {
+	t.Parallel()
+	r := setup(t)
+	r.lead(4, t.TempDir())
+	var mu sync.Mutex
+	shardsOf := map[string]map[int]bool{}
+	r.work(func(_ context.Context, w *worker.Work) error {
+		mu.Lock()
+		defer mu.Unlock()
+		domain := w.Site[len(w.Site)-len("a.example"):]
+		if shardsOf[domain] == nil {
+			shardsOf[domain] = map[int]bool{}
+		}
+		shardsOf[domain][w.Shard] = true
+		return nil
+	})
+	rows := &tasks.Job{ID: "rows"}
+	list := &tasks.Job{ID: "list"}
+	for _, host := range []string{"a.example", "b.example", "c.example", "d.example", "e.example", "www.a.example", "shop.b.example"} {
+		list.URLs, rows.Rows = append(list.URLs, host), append(rows.Rows, []byte(`{"url":"https://`+host+`/row"}`))
+	}
+	rows.Rows = append(rows.Rows, []byte(`{"url":""}`))
+	for job, want := range map[*tasks.Job]int{list: 7, rows: 8, {ID: "one", URL: "c.example"}: 1} {
+		r.accept(job)
+		_, summary := r.follow(job.ID)
+		testkit.Equal(t, "results of "+job.ID, summary.Tasks, want)
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	for domain, shards := range shardsOf {
+		testkit.Equal(t, domain, slices.Collect(maps.Keys(shards)), []int{message.ShardOf(domain, 4)})
+	}
+}
