@@ -52,7 +52,7 @@ func (b *bench) newRig(ctx context.Context, settings ...string) (r *rig, err err
 		return nil, err
 	}
 	r.env = harness.Environ("NATS_URL="+r.natsAt, "REDIS_URL=unix://"+r.dir+"/redis", "TRAWL_ALLOW_PRIVATE=127.0.0.0/8")
-	r.env = append(r.env, settings...)
+	r.env = append(append(r.env, "TRAWL_DATA_DIR="+r.dataDir()), settings...)
 	err = r.startRedis(ctx)
 	if err == nil {
 		err = r.startNATS(ctx)
@@ -76,6 +76,8 @@ func (b *bench) newRigWithWeb(ctx context.Context, w *web, hosts int, settings .
 	}
 	return r, nil
 }
+
+func (r *rig) dataDir() string { return filepath.Join(r.dir, "data") }
 
 func freeAddress(ctx context.Context) (string, error) {
 	l, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.3:0")
@@ -158,18 +160,27 @@ func (p *process) awaitLog(ctx context.Context, text string) error {
 
 var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
+// peakSoFar returns the largest resident size of a process that is running. The figure in its rusage would start from the size of this one.
+func (p *process) peakSoFar() (bytes int64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	if m := highWaterMark.FindSubmatch(status); m != nil {
+		bytes, _ = strconv.ParseInt(string(m[1]), 10, 64) // digits
+	}
+	return bytes << 10
+}
+
+// cpu returns the CPU time of a process that has ended.
+func (p *process) cpu() time.Duration {
+	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
+}
+
 func (p *process) kill() {
 	select {
 	case <-p.ended:
 		return
 	default:
 	}
-	// The figure in its rusage would start from the size of this process.
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	if m := highWaterMark.FindSubmatch(status); m != nil {
-		kilobytes, _ := strconv.ParseInt(string(m[1]), 10, 64) // digits
-		p.peak = kilobytes << 10
-	}
+	p.peak = p.peakSoFar()
 	_ = p.cmd.Process.Kill() // it may have ended
 	<-p.ended
 }
@@ -178,8 +189,8 @@ func (p *process) kill() {
 // resident size that any has had, in bytes. They must have ended.
 func (r *rig) cost(name string) (cpu time.Duration, peak int64) {
 	for _, p := range r.processes {
-		if state := p.cmd.ProcessState; p.name == name {
-			cpu += state.UserTime() + state.SystemTime()
+		if p.name == name {
+			cpu += p.cpu()
 			peak = max(peak, p.peak)
 		}
 	}
@@ -204,14 +215,18 @@ func (r *rig) submit(ctx context.Context, kind, id string, urls []string, flags 
 	return err
 }
 
+func (r *rig) status(ctx context.Context, id string) (s tasks.Summary, _ error) {
+	out, err := r.trawl(ctx, "", "status", id, "--json")
+	if err != nil {
+		return s, err
+	}
+	return s, json.Unmarshal(out, &s)
+}
+
 // finish waits for a job, and returns how long it took from its submission. Each of its pages must be done.
 func (r *rig) finish(ctx context.Context, id string, pages int) (time.Duration, error) {
 	for {
-		var s tasks.Summary
-		out, err := r.trawl(ctx, "", "status", id, "--json")
-		if err == nil {
-			err = json.Unmarshal(out, &s)
-		}
+		s, err := r.status(ctx, id)
 		switch {
 		case err != nil:
 			return 0, err

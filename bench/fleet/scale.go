@@ -5,24 +5,30 @@ package main
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
+	"hash/maphash"
+	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
-	"github.com/trawlfleet/trawl/internal/browser/memory"
+	quickjson "github.com/segmentio/encoding/json"
+
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-const scaleHosts = 1000
+// scaleHosts is how many hosts a crawl at scale has.
+const scaleHosts = 10_000
 
-// A scaleRun is what one job cost.
+// A scaleRun is what one crawl cost.
 type scaleRun struct {
-	wall, cpu, resume  time.Duration
-	dispatcher, memory int64   // peaks: the dispatcher's, and the sum of every program's
-	mapper             []int64 // its resident size after each tenth
+	perURL           time.Duration // of CPU, in all programs
+	dispatcher, nats int64         // their peaks
+	// How long it was until pages were fetched again, after the dispatcher was killed.
+	withDisk, withoutDisk time.Duration
 }
 
-// scale runs a job over 1,000 hosts, and one of ten times its size.
+// scale runs a crawl, and one of ten times its size.
 func (b *bench) scale(ctx context.Context) error {
 	small, err := b.runAtScale(ctx, b.urls/10)
 	if err != nil {
@@ -32,92 +38,119 @@ func (b *bench) scale(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.Want(megabytes(large.dispatcher) < 500, "the dispatcher's peak is %d MB", megabytes(large.dispatcher))
-	first, last := large.mapper[0], large.mapper[len(large.mapper)-1]
-	b.Want(last <= first*5/4, "the mapper has %d MB after a tenth, and %d MB at the end", megabytes(first), megabytes(last))
-	b.Want(large.resume < 30*time.Second, "work resumed %s after the restart", large.resume.Round(100*time.Millisecond))
-	for _, ratio := range []struct {
+	for _, peak := range []struct {
 		of           string
 		small, large int64
-	}{
-		{"time", int64(small.wall), int64(large.wall)}, {"CPU time", int64(small.cpu), int64(large.cpu)},
-		{"the dispatcher's memory", small.dispatcher, large.dispatcher}, {"all memory", small.memory, large.memory},
-	} {
-		b.Want(ratio.large <= 11*ratio.small, "%s grew %.1f times", ratio.of, float64(ratio.large)/float64(ratio.small))
+	}{{"the dispatcher", small.dispatcher, large.dispatcher}, {"NATS", small.nats, large.nats}} {
+		b.Want(megabytes(peak.large) < 500, "the peak of %s is %d MB", peak.of, megabytes(peak.large))
+		b.Want(2*peak.large <= 3*peak.small, "that is %.2f times its peak in the smaller crawl", float64(peak.large)/float64(peak.small))
 	}
+	growth := float64(large.perURL) / float64(small.perURL)
+	b.Want(growth <= 1.1, "a URL costs %.2f times the CPU", growth)
+	b.Want(large.withDisk < 10*time.Second, "a takeover with the disk takes %.1f s", large.withDisk.Seconds())
+	b.Want(large.withoutDisk < time.Minute, "one without it takes %.1f s", large.withoutDisk.Seconds())
 	return nil
 }
 
-func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error) {
-	var w web
-	kind, pages, flags := "scrape", n/scaleHosts, []string(nil)
-	n = pages * scaleHosts
-	if b.crawl {
-		w.linked, kind, pages, flags = pages, "crawl", 1, []string{"--limit", "0", "--sitemap", "skip"}
+// startCrawl starts a rig with some roles, and on it a crawl that finds all of w's pages from the first of each host.
+func (b *bench) startCrawl(ctx context.Context, w *web, roles []string, settings ...string) (*rig, []*process, error) {
+	r, err := b.newRigWithWeb(ctx, w, scaleHosts, append(settings, "TRAWL_RATE=0")...)
+	if err != nil {
+		return nil, nil, err
 	}
-	r, err := b.newRigWithWeb(ctx, &w, scaleHosts, "TRAWL_RATE=0")
+	started, err := r.startRoles(ctx, roles...)
+	if err == nil {
+		err = r.submit(ctx, "crawl", "large", urls(w.hosts, 1), "--limit", "0", "--sitemap", "skip")
+	}
+	if err != nil {
+		r.close()
+		return nil, nil, err
+	}
+	return r, started, nil
+}
+
+func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error) {
+	w := &web{linked: max(n/scaleHosts, 1), fanOut: 10}
+	n = w.linked * scaleHosts
+	r, roles, err := b.startCrawl(ctx, w, []string{"dispatcher", "mapper"})
 	if err != nil {
 		return run, err
 	}
 	defer r.close()
-	roles, err := r.startRoles(ctx, "dispatcher", "mapper")
-	if err != nil {
-		return run, err
-	}
-	began := time.Now()
-	if err := r.submit(ctx, kind, "large", urls(w.hosts, pages), flags...); err != nil {
-		return run, err
-	}
-	b.Say("%d URLs, by %s: accepted after %s", n, kind, time.Since(began).Round(100*time.Millisecond))
+	b.Say("A crawl of %d URLs", n)
 
+	dispatcher, began := roles[0], time.Now()
 	for tenth := 1; tenth <= 10 && err == nil; tenth++ {
 		err = await(ctx, func() bool { return w.served.Load() >= int64(tenth*n/10) })
-		run.mapper = append(run.mapper, memory.Bytes(ctx, roles[1].cmd.Process.Pid))
-		b.Say("  %3d%% after %4.0f s, with the mapper at %d MB", 10*tenth, time.Since(began).Seconds(), megabytes(run.mapper[tenth-1]))
-		if tenth == 5 && err == nil {
-			run.resume, err = r.restart(ctx, roles[0], &w)
+		b.Say("  %3d%% after %4.0f s; peaks so far in MB: the dispatcher %d, NATS %d, the mapper %d", 10*tenth, time.Since(began).Seconds(),
+			megabytes(dispatcher.peakSoFar()), megabytes(r.nats.peakSoFar()), megabytes(roles[1].peakSoFar()))
+		switch {
+		case err != nil:
+		case tenth == 5:
+			dispatcher, run.withDisk, err = r.replaceDispatcher(ctx, dispatcher, true)
+		case tenth == 6:
+			dispatcher, run.withoutDisk, err = r.replaceDispatcher(ctx, dispatcher, false)
 		}
 	}
 	if err != nil {
 		return run, err
 	}
-	run.wall, err = r.finish(ctx, "large", n)
+	wall, err := r.finish(ctx, "large", n)
 	if err != nil {
 		return run, err
 	}
+	b.Say("  it took %s, and NATS has %d MB on disk", wall.Round(time.Second), megabytes(sizeOf(filepath.Join(r.dir, "jetstream"))))
 	if err := r.checkResults(ctx, "large", n); err != nil {
 		return run, err
 	}
-	r.close()
-	for _, name := range fleetPrograms {
-		cpu, peak := r.cost(name)
-		run.cpu, run.memory = run.cpu+cpu, run.memory+peak
-		b.Say("  %-12s %6.1f CPU-s, and %4d MB at its peak", name, cpu.Seconds(), megabytes(peak))
-	}
+	run.perURL = r.closeAndAccount(n)
 	_, run.dispatcher = r.cost("dispatcher")
-	perURL := (run.cpu / time.Duration(n)).Round(time.Microsecond)
-	b.Say("  in all %s, and %.0f CPU-s: %s a URL", run.wall.Round(time.Second), run.cpu.Seconds(), perURL)
+	_, run.nats = r.cost("nats-server")
 	return run, nil
 }
 
-// restart kills the dispatcher and NATS, starts them again, and returns how long it is until pages are fetched.
-func (r *rig) restart(ctx context.Context, dispatcher *process, w *web) (time.Duration, error) {
-	dispatcher.kill()
-	r.nats.kill()
-	began := time.Now()
-	if err := r.startNATS(ctx); err != nil {
-		return 0, err
+// closeAndAccount reports what each program has cost for n URLs, and returns the CPU of all for one.
+func (r *rig) closeAndAccount(n int) (perURL time.Duration) {
+	r.close()
+	for _, name := range fleetPrograms {
+		cpu, peak := r.cost(name)
+		perURL += cpu / time.Duration(n)
+		r.Say("  %-12s %4d µs of CPU a URL, and %4d MB at its peak", name, (cpu / time.Duration(n)).Microseconds(), megabytes(peak))
 	}
-	natsTook := time.Since(began)
-	if _, err := r.start(ctx, "dispatching", "dispatcher"); err != nil {
-		return 0, err
+	r.Say("  %-12s %4d µs", "in all", perURL.Microseconds())
+	return perURL
+}
+
+// replaceDispatcher kills a dispatcher, and starts another. It returns how long it is until pages are fetched again.
+func (r *rig) replaceDispatcher(ctx context.Context, old *process, keepsDisk bool) (*process, time.Duration, error) {
+	old.kill()
+	began, disk := time.Now(), sizeOf(r.dataDir())
+	if !keepsDisk {
+		if err := os.RemoveAll(r.dataDir()); err != nil {
+			return nil, 0, err
+		}
 	}
-	const moreThanWereOut = 100
-	before := w.served.Load()
-	err := await(ctx, func() bool { return w.served.Load() > before+moreThanWereOut })
-	r.Say("  the dispatcher and NATS were killed: NATS was back after %.1f s, and work after %.1f s",
-		natsTook.Seconds(), time.Since(began).Seconds())
-	return time.Since(began), err
+	next, err := r.start(ctx, "dispatching", "dispatcher")
+	if err != nil {
+		return nil, 0, err
+	}
+	const moreThanWereOut = 500
+	before := r.web.served.Load()
+	err = await(ctx, func() bool { return r.web.served.Load() > before+moreThanWereOut })
+	took := time.Since(began)
+	r.Say("  the dispatcher was killed, and its %d MB on disk kept: %t. Work went on after %.1f s", megabytes(disk), keepsDisk, took.Seconds())
+	return next, took, err
+}
+
+// sizeOf returns the bytes of the files below a directory, of which some may vanish meanwhile.
+func sizeOf(dir string) (bytes int64) {
+	_ = filepath.Walk(dir, func(_ string, info os.FileInfo, _ error) error {
+		if info != nil {
+			bytes += info.Size()
+		}
+		return nil
+	})
+	return bytes
 }
 
 // checkResults reads a job's record, which must have one result for each of n URLs.
@@ -130,22 +163,26 @@ func (r *rig) checkResults(ctx context.Context, id string, n int) error {
 	if err != nil {
 		return err
 	}
-	seen, results := map[string]bool{}, 0
-	for lines := json.NewDecoder(bufio.NewReader(out)); ; {
-		var result struct{ Type, URL string }
-		if lines.Decode(&result) != nil {
-			break
+	began, seed, hashes := time.Now(), maphash.MakeSeed(), make([]uint64, 0, n)
+	lines := bufio.NewScanner(out)
+	lines.Buffer(nil, 64<<20) // the summary has every site
+	for lines.Scan() {
+		var result struct {
+			Type string `json:"type"`
+			URL  string `json:"url"`
 		}
-		if result.Type == tasks.TypeResult {
-			seen[result.URL] = true
-			results++
+		if quickjson.Unmarshal(lines.Bytes(), &result) == nil && result.Type == tasks.TypeResult {
+			hashes = append(hashes, maphash.String(seed, result.URL))
 		}
 	}
 	if err := cmd.Wait(); err != nil {
 		return fmt.Errorf("trawl results: %w", err)
 	}
-	if results != n || len(seen) != n {
-		return fmt.Errorf("the record has %d results for %d URLs, of %d", results, len(seen), n)
+	slices.Sort(hashes)
+	results, distinct := len(hashes), len(slices.Compact(hashes))
+	r.Say("  trawl results read %d results, for %d URLs, in %.0f s", results, distinct, time.Since(began).Seconds())
+	if results != n || distinct != n {
+		return fmt.Errorf("the record has %d results for %d URLs, of %d", results, distinct, n)
 	}
 	return nil
 }

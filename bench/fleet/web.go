@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"strconv"
@@ -22,6 +23,8 @@ type web struct {
 
 	latency time.Duration // every answer waits this long
 	linked  int           // if not 0, that many pages of each host link to one another as a tree
+	fanOut  int           // how many links a page of that tree has
+	text    int           // about how many bytes of text a page has, beyond its first paragraph
 	timed   bool          // the time of each request is kept
 	mu      sync.Mutex
 	times   map[string][]time.Time // when each host was asked
@@ -70,8 +73,26 @@ func (w *web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	out.Header().Set("Content-Type", "text/html; charset=utf-8")
 	fmt.Fprintf(out, "<title>Page %d</title><h1>Page %[1]d</h1>"+
 		"<p>A short paragraph, so that the page has something to read and to store.", page)
-	const fanOut = 10
-	for next := page*fanOut + 1; next <= (page+1)*fanOut && next < w.linked; next++ {
+	if w.text > 0 {
+		_, _ = out.Write(prose(page, w.text)) // or the client has gone
+	}
+	for next := page*w.fanOut + 1; next <= (page+1)*w.fanOut && next < w.linked; next++ {
 		fmt.Fprintf(out, `<p><a href="/%d">Page %[1]d</a>`, next)
 	}
+}
+
+// prose returns paragraphs of made-up words, which differ from page to page and compress about as well as real ones.
+func prose(page, size int) (text []byte) {
+	random := rand.New(rand.NewPCG(uint64(page), 0))
+	for len(text) < size {
+		text = append(text, "<p>"...)
+		for range 80 {
+			const letters, vocabulary = 26, 20_000
+			for word := 30 + random.IntN(1+random.IntN(vocabulary))*7919; word > 0; word /= letters {
+				text = append(text, byte('a'+word%letters))
+			}
+			text = append(text, ' ')
+		}
+	}
+	return text
 }

@@ -55,6 +55,13 @@ func (c *corrections) noteResult(t *task, d *done) (replaced *done) {
 	return replaced
 }
 
+// noteTask follows the making of a task, which may be the correction that is due next.
+func (c *corrections) noteTask(id taskID) {
+	if len(c.due) > 0 && c.due[0].task.id.correction() == id {
+		c.due = c.due[1:]
+	}
+}
+
 // noteAudit follows the end of an audit of a recipe's last unaudited results.
 func (c *corrections) noteAudit(recipe string, d *done) {
 	if d.Audit.Retires != "" {

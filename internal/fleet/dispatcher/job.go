@@ -176,6 +176,7 @@ func (j *job) add(a *added) {
 		j.see(t.id, t)
 		s.session.firstURL = cmp.Or(s.session.firstURL, t.url)
 		j.count(t, +1)
+		j.corrections.noteTask(t.id)
 		if a.Depth > 0 && (a.Class == classPage || a.Class == classPassing) {
 			j.wantIfForeign(t, t.id, t.url)
 		}

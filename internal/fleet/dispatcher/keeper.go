@@ -68,7 +68,7 @@ func (l *leader) serveLookups() {
 // keep starts what a job's keeper has become due to do.
 func (l *leader) keep(j *job) {
 	k := &j.keeper
-	shouldFold := k.mustFold || j.summary.Tasks > l.SpillAfter
+	shouldFold := k.mustFold || j.summary.Tasks > l.SpillAfter || !j.spill.disk.IsEmpty()
 	if k.index == nil && (shouldFold || len(j.readsFrom()) > 0) {
 		k.index, k.foldNow = store.NewIndex(j.spill.disk, l.Logger, l.serveLookups), make(chan struct{})
 		l.indexes.set(j.spec.ID, k.index)

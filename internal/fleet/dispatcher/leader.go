@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// maxBatch is the most inputs that share one journal write.
-	maxBatch = 256
+	// maxBatch is the most inputs that share one journal write. Fewer do once they have maxBatchLinks.
+	maxBatch, maxBatchLinks = 256, 20_000
 	// tickInterval paces what need not follow each input: progress, and news of
 	// the fleet's size and rules.
 	tickInterval = 200 * time.Millisecond
@@ -142,11 +142,14 @@ func (l *leader) loop(ctx context.Context, reconnects uint64) error {
 
 // handleBatch handles in and the inputs waiting behind it, and commits.
 func (l *leader) handleBatch(ctx context.Context, in store.Input) error {
-	for n := 1; ; n++ {
+	for n, links := 1, 0; ; n++ {
 		if err := l.handle(ctx, in); err != nil {
 			return err
 		}
-		if n == maxBatch || len(l.inputs) == 0 {
+		if step, ok := in.Body.(*message.Step); ok {
+			links += len(step.Links)
+		}
+		if n == maxBatch || links >= maxBatchLinks || len(l.inputs) == 0 {
 			return l.commit(ctx)
 		}
 		in = <-l.inputs
