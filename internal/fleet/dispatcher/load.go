@@ -2,7 +2,6 @@ package dispatcher
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"maps"
 
@@ -20,7 +19,7 @@ func readSaved(disk *diskmap.Map) (*savedJob, error) {
 	if !found {
 		return saved, err
 	}
-	if json.Unmarshal(value, saved) != nil || saved.Version != savedVersion {
+	if decodeSaved(value, saved) != nil || saved.Version != savedVersion {
 		return nil, errOtherVersion
 	}
 	return saved, nil

@@ -3,7 +3,6 @@ package dispatcher
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -40,7 +39,7 @@ func (j *job) save(ctx context.Context, place store.Place) error {
 	for name, value := range j.spill.newMarks {
 		s.batch.Set(append([]byte{diskKeyMark}, name...), []byte(value))
 	}
-	s.setJSON([]byte{diskKeyState}, s.state(place))
+	s.set([]byte{diskKeyState}, s.state(place))
 	if err := cmp.Or(j.spill.err, s.err); err != nil {
 		return err
 	}
@@ -63,8 +62,8 @@ func (j *job) planNextSave() {
 	j.spill.saveAt = j.spill.work + max(workPerSave*j.spill.after, len(j.sites)+len(j.tasks))
 }
 
-func (s *saving) setJSON(key []byte, v any) {
-	value, err := json.Marshal(v)
+func (s *saving) set(key []byte, v any) {
+	value, err := encodeSaved(v)
 	s.err = cmp.Or(s.err, err)
 	s.batch.Set(key, value)
 }
@@ -113,7 +112,7 @@ func (s *saving) line(l *line) savedLine {
 			chunk[len(chunk)-1].Site = ""
 			s.batch.Set(seenKey(t.id), key)
 		}
-		s.setJSON(key, chunk)
+		s.set(key, chunk)
 		saved.From, saved.Chunks = min(saved.From, position), saved.Chunks+1
 	}
 	s.afterwards = append(s.afterwards, func() { l.from, l.chunks, l.tail = saved.From, saved.Chunks, nil })
@@ -131,7 +130,7 @@ func (s *saving) list(l *linkList) savedList {
 		d.Number = s.job.spill.lastNumber
 	}
 	for some := range slices.Chunk(l.tail, maxChunk) {
-		s.setJSON(chunkKey(d.Number, d.End), saveLinks(some))
+		s.set(chunkKey(d.Number, d.End), saveLinks(some))
 		d.End, d.Links = d.End+1, d.Links+len(some)
 	}
 	s.afterwards = append(s.afterwards, func() { l.onDisk, l.tail = d, nil })

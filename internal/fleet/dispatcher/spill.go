@@ -3,7 +3,10 @@ package dispatcher
 import (
 	"cmp"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
+
+	"github.com/klauspost/compress/s2"
 
 	"github.com/trawlfleet/trawl/internal/store/diskmap"
 	"github.com/trawlfleet/trawl/internal/store/streams"
@@ -11,10 +14,12 @@ import (
 
 // The first bytes of a job's keys on disk. Its [store.Index] has other ones.
 const (
+	// diskKeyState has all else, with the place in the journal that the disk is at.
+	// It sorts first, so that no other key shares a block with its large value.
+	diskKeyState = 'a'
 	diskKeySeen  = 's' // + a task's id: the key of the chunk that the task was written to, if any
 	diskKeyChunk = 'q' // + a line's or a list's number and a position: some tasks or links
 	diskKeyMark  = 'm' // + a mark's name
-	diskKeyState = 'z' // all else, with the place in the journal that the disk is at
 )
 
 // maxRemembered bounds the ids that are known to be on disk without reading it.
@@ -65,10 +70,24 @@ func splitChunkKey(key []byte) (number, position uint32) {
 	return binary.BigEndian.Uint32(key[1:]), binary.BigEndian.Uint32(key[5:])
 }
 
+// encodeSaved compresses a value, which the disk does not, since most of what it has are digests.
+func encodeSaved(v any) ([]byte, error) {
+	data, err := json.Marshal(v)
+	return s2.Encode(nil, data), err
+}
+
+func decodeSaved(value []byte, v any) error {
+	data, err := s2.Decode(nil, value)
+	if err != nil {
+		return err
+	}
+	return streams.Unmarshal(data, v)
+}
+
 // take decodes a chunk, which counts as gone from the disk from now on.
 func (s *spill) take(key, value []byte) (chunk []savedTask) {
 	s.taken[string(key)] = true
-	if err := streams.Unmarshal(value, &chunk); err != nil {
+	if err := decodeSaved(value, &chunk); err != nil {
 		s.err = cmp.Or(s.err, fmt.Errorf("read the chunk %x: %w", key, err))
 	}
 	return chunk

@@ -55,6 +55,7 @@ func (m *Map) open() error {
 	for level := range options.TargetFileSizes {
 		options.TargetFileSizes[level] = 4 << 20
 	}
+	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.EnsureDefaults()
 	if err := os.MkdirAll(m.dir, 0o700); err != nil {
 		return err
