@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"testing"
+	"sync/atomic"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
@@ -17,13 +17,13 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// pipelinePages is how many pages each run of a pipeline reads.
-const pipelinePages = 6
+// Each run of a pipeline reads so many pages of each of its sites. Together they are more than TRAWL_SPILL_AFTER.
+const pipelineSites, pipelinePages = 3, 6
 
 // A pipeline is a schedule that delivers to each kind of destination.
 type pipeline struct {
 	*chaos
-	site     *testkit.Site
+	sites    []string
 	postgres *sinkserver.Postgres
 	s3       *sinkserver.S3
 	hook     *sinkserver.Receiver
@@ -32,9 +32,11 @@ type pipeline struct {
 // addPipeline starts the destinations, and adds their deaths to the faults. It comes before the roles, which need their secrets.
 func (c *chaos) addPipeline() *pipeline {
 	t := c.t
-	p := &pipeline{
-		c, testkit.NewSiteAt(t, "127.0.0.65", testkit.Star(pipelinePages-1, "A page")),
-		sinkserver.StartPostgres(t), sinkserver.StartS3(t), sinkserver.StartReceiver(t),
+	p := &pipeline{chaos: c, postgres: sinkserver.StartPostgres(t), s3: sinkserver.StartS3(t), hook: sinkserver.StartReceiver(t)}
+	t.Cleanup(c.restarting.Wait)
+	for i := range pipelineSites {
+		host := fmt.Sprint("127.0.0.", 91+i)
+		p.sites = append(p.sites, testkit.NewSiteAt(t, host, starOf(host, pipelinePages-1, "A page")).URL)
 	}
 	secrets := map[string]any{}
 	for name, value := range map[string]string{
@@ -45,40 +47,43 @@ func (c *chaos) addPipeline() *pipeline {
 	path := filepath.Join(t.TempDir(), "secrets.json")
 	testkit.Check(t, os.WriteFile(path, testkit.Must(json.Marshal(secrets)), 0o600))
 	c.setenv("TRAWL_SECRETS_FILE", path)
-	c.others = append(c.others, killing(t, "PostgreSQL", p.postgres), killing(t, "S3", p.s3), killing(t, "the webhook's receiver", p.hook))
+	c.others = append(c.others, c.killing("PostgreSQL", p.postgres), c.killing("S3", p.s3), c.killing("the webhook's receiver", p.hook))
 	return p
 }
 
-func killing(t *testing.T, name string, server interface {
+type restartable interface {
 	Start() error
 	Stop()
-},
-) fault {
-	t.Helper()
-	isDown := false
+}
+
+// killing returns a fault whose cure runs beside the next faults, since S3 takes 15 seconds to start.
+func (c *chaos) killing(name string, server restartable) fault {
+	var isDown atomic.Bool
+	restart := func() {
+		if err := server.Start(); err != nil {
+			c.t.Error(err)
+		}
+		isDown.Store(false)
+	}
 	return fault{"kill " + name, func() (cure func()) {
-		if isDown {
+		if isDown.Swap(true) {
 			return nil
 		}
-		isDown = true
 		server.Stop()
-		return func() {
-			testkit.Check(t, server.Start())
-			isDown = false
-		}
+		return func() { c.restarting.Go(restart) }
 	}}
 }
 
 // begin submits a schedule that is slow enough to remember all its runs.
 func (p *pipeline) begin(faults int) {
-	every := max(4*time.Second, time.Duration(faults)*time.Second/10)
-	p.start("trawl", "crawl", p.site.URL, "--name", "tick", "--schedule", "@every "+every.String(),
+	every := max(8*time.Second, time.Duration(faults)*time.Second/10)
+	p.ask("crawl", p.sites[0], p.sites[1], p.sites[2], "--name", "tick", "--schedule", "@every "+every.String(),
 		"--deliver", p.postgres.To("latest"), "--deliver", p.postgres.To("history")+"&mode=append", "--deliver", p.s3.To("chaos/pages.jsonl"),
-		"--deliver", fmt.Sprintf(`{"to":%q,"secret":%q,"on":["result","summary"]}`, p.hook.URL, sinkserver.HookSecret)).exits(0)
+		"--deliver", fmt.Sprintf(`{"to":%q,"secret":%q,"on":["result","summary"]}`, p.hook.URL, sinkserver.HookSecret))
 }
 
 func (p *pipeline) read(v any, args ...string) {
-	testkit.Check(p.t, json.Unmarshal([]byte(p.start("trawl", append(args, "--json")...).exits(0).stdout.String()), v))
+	testkit.Check(p.t, json.Unmarshal([]byte(p.ask(append(args, "--json")...).stdout.String()), v))
 }
 
 // end pauses the schedule, waits for its deliveries, and returns the ids of its runs.
@@ -98,7 +103,7 @@ func (p *pipeline) end() (ids []string) {
 			}
 		}
 	}
-	jobs := p.start("trawl", "jobs", "--json").exits(0).stdout.String()
+	jobs := p.ask("jobs", "--json").stdout.String()
 	testkit.Equal(p.t, "the schedule's jobs", strings.Count(jobs, `"name":"tick"`), len(ids))
 	return ids
 }
@@ -119,12 +124,14 @@ func (p *pipeline) check() {
 	t, ids := p.t, p.end()
 	want := map[string]int{}
 	for _, id := range ids {
-		want[id+" /"] = 1
-		for page := 1; page < pipelinePages; page++ {
-			want[fmt.Sprintf("%s /%d", id, page)] = 1
+		for _, site := range p.sites {
+			want[id+" "+site+"/"] = 1
+			for page := 1; page < pipelinePages; page++ {
+				want[fmt.Sprintf("%s %s/%d", id, site, page)] = 1
+			}
 		}
 	}
-	count := func(counts map[string]int, job, url string) { counts[job+" "+strings.TrimPrefix(url, p.site.URL)]++ }
+	count := func(counts map[string]int, job, url string) { counts[job+" "+url]++ }
 	countResult := func(counts map[string]int, data []byte) {
 		var r tasks.Result
 		testkit.Check(t, json.Unmarshal(data, &r))
@@ -137,7 +144,7 @@ func (p *pipeline) check() {
 	}
 	testkit.Equal(t, "the table with history", rows, want)
 	testkit.Equal(t, "the other table", testkit.Must(p.postgres.Query(t.Context(), "select job, count(*) from latest group by job")),
-		[][]string{{ids[len(ids)-1], fmt.Sprint(pipelinePages)}})
+		[][]string{{ids[len(ids)-1], fmt.Sprint(pipelineSites * pipelinePages)}})
 
 	lines := map[string]int{}
 	for key, content := range testkit.Must(p.s3.Objects(t.Context(), "chaos/")) {

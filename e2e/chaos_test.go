@@ -16,9 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/streams"
@@ -49,28 +46,71 @@ func (f *fleet) setAckWait(wait time.Duration, replicas int) {
 	testkit.Must(store.Open(f.t.Context(), streams.Config{URL: f.natsAt, Wait: true, AckWait: wait, Replicas: replicas, Logger: logger}, nil)).Close()
 }
 
+// starOf is a [testkit.Star] that has no page in common with another host's.
+func starOf(host string, n int, body string) testkit.Pages {
+	pages := testkit.Star(n, body)
+	for path := range pages {
+		pages[path] += "<p>On " + host
+	}
+	return pages
+}
+
+// startDocs starts three sites, of which each links to the one before it, and returns the start URLs of a crawl.
+// Two of those are on further hosts, and redirect: one to another start URL, and one to a page that no link leads to.
+func startDocs(t *testing.T, blocked string) (urls []string) {
+	t.Helper()
+	const treeSize = 9
+	for site := range 3 {
+		host := fmt.Sprint("127.0.0.", 61+site)
+		pages := testkit.Pages{"/robots.txt": "User-agent: *\nDisallow: /private", "/": "<h1>" + host + "</h1>" + testkit.Links("/1")}
+		for i := 1; i <= treeSize; i++ {
+			children := testkit.Links(fmt.Sprint("/", min(2*i, treeSize)), fmt.Sprint("/", min(2*i+1, treeSize)))
+			pages[fmt.Sprint("/", i)] = fmt.Sprintf("<h1>Page %d of %s</h1>", i, host) + children
+		}
+		if site == 0 {
+			pages["/"] += testkit.Links("/private", "/missing", "/moved", "/away", "/large")
+			maps.Copy(pages, testkit.Pages{
+				"/moved": "-> /moved-here", "/moved-here": "<h1>Moved</h1>", "/away": "-> " + blocked,
+				"/large":     strings.Repeat("<p>A long page, of which the text is a blob.", 8000),
+				"/side-door": "<h1>The side door</h1>" + testkit.Links("/2", "/cellar"), "/cellar": "<h1>The cellar</h1>",
+			})
+		} else {
+			pages["/1"] += testkit.Links(urls[site-1] + "/5")
+		}
+		urls = append(urls, testkit.NewSiteAt(t, host, pages).URL)
+	}
+	toStart := testkit.NewSiteAt(t, "127.0.0.64", testkit.Pages{"/": "-> " + urls[1] + "/"})
+	toSideDoor := testkit.NewSiteAt(t, "127.0.0.65", testkit.Pages{"/": "-> " + urls[0] + "/side-door"})
+	return append(urls, toStart.URL, toSideDoor.URL)
+}
+
 // chaosJobs starts the sites and the model, and returns a command line for each kind of work.
+// Each job starts on several hosts, so that it falls into several shards.
 func chaosJobs(t *testing.T, blocked string) (jobs map[string][]string, modelURL string) {
 	t.Helper()
-	docs := testkit.Pages{
-		"/robots.txt": "User-agent: *\nDisallow: /private", "/moved": "-> /moved-here", "/moved-here": "<h1>Moved</h1>", "/away": "-> " + blocked,
-		"/": testkit.Links("/1", "/private", "/missing", "/moved", "/away", "/large"), "/large": strings.Repeat("<p>A long page, of which the text is a blob.", 8000),
-	}
-	for i := 1; i < 32; i++ {
-		docs[fmt.Sprint("/", i)] = fmt.Sprintf("<h1>Page %d</h1>", i) + testkit.Links(fmt.Sprint("/", min(2*i, 31)), fmt.Sprint("/", min(2*i+1, 31)))
-	}
-	scripted := testkit.Star(8, fmt.Sprintf(`<img src="%s/image"><div id="app"></div><script>app.innerHTML = "<h1>Drawn at " + location.pathname + "</h1>"</script>`, blocked))
+	const script = `<div id="app"></div><script>app.innerHTML = "<h1>Drawn at " + location.href + "</h1>"</script>`
 	form := testkit.Pages{"/": testkit.Links("/next"), "/next": testkit.Links("/last"), "/last": "<h1>The answer is 42</h1>"}
-	store := shop.New(shop.Config{Pages: 25, Seed: 1})
-
 	url := func(host string, handler http.Handler) string { return testkit.NewSiteAt(t, host, handler).URL }
-	docsURL, formURL := url("127.0.0.61", docs), url("127.0.0.64", form)
-	shopURL := url("127.0.0.63", store)
+
+	docs := startDocs(t, blocked)
+	var scripted, forms, shopURLs []string
+	shops := map[string]*shop.Shop{}
+	for i := range 2 {
+		host := fmt.Sprint("127.0.0.", 71+i)
+		scripted = append(scripted, url(host, starOf(host, 4, fmt.Sprintf(`<img src="%s/image">`, blocked)+script)))
+		forms = append(forms, url(fmt.Sprint("127.0.0.", 75+i), form))
+		store := shop.New(shop.Config{Pages: 12, Seed: uint64(1 + i)})
+		shopURLs = append(shopURLs, url(fmt.Sprint("127.0.0.", 81+i), store))
+		shops[shopURLs[i]] = store
+	}
 	model := testkit.NewModel(t, func(r *testkit.Request) testkit.Answer {
 		_ = stopwatch.Sleep(r.Context, 100*time.Millisecond) // for faults to fall within calls
-		switch product, isProduct := store.Truth(strings.TrimPrefix(r.URL(), shopURL)); {
-		case isProduct:
-			return testkit.Found(product)
+		for shopURL, store := range shops {
+			if product, isProduct := store.Truth(strings.TrimPrefix(r.URL(), shopURL)); isProduct {
+				return testkit.Found(product)
+			}
+		}
+		switch {
 		case len(r.Tools) == 0:
 			return testkit.NotFound()
 		case r.Shows("The answer is"):
@@ -79,11 +119,11 @@ func chaosJobs(t *testing.T, blocked string) (jobs map[string][]string, modelURL
 		return testkit.Call("click", "ref", r.Find(`link "/\w+" \[ref=(e\d+)\]`))
 	})
 	return map[string][]string{
-		"crawl":   {"crawl", docsURL, "--scope", "*"},
-		"map":     {"map", docsURL},
-		"render":  {"crawl", url("127.0.0.62", scripted), "--render", "always"},
-		"extract": {"crawl", shopURL, "--schema", shop.Schema, "--render", "never", "--include", "/p/**"},
-		"agent":   {"agent", formURL, "Find the answer", "--urls", formURL + "/?again", "--learn=false"},
+		"crawl":   slices.Concat([]string{"crawl", "--scope", "*"}, docs),
+		"map":     slices.Concat([]string{"map"}, docs),
+		"render":  slices.Concat([]string{"crawl", "--render", "always"}, scripted),
+		"extract": slices.Concat([]string{"crawl", "--schema", shop.Schema, "--render", "never", "--include", "/p/**"}, shopURLs),
+		"agent":   {"agent", forms[0], "Find the answer", "--urls", forms[1], "--learn=false"},
 	}, model.URL
 }
 
@@ -122,7 +162,8 @@ type workload struct {
 	jobs     map[string][]string
 	running  map[string]*chaosJob
 	want     map[string]map[string]string // by kind, from its first run
-	finished map[string]int               // results, by id
+	finished map[string]string            // kinds, by id
+	live     *liveFeed
 }
 
 func (w *workload) run(kind, id string) {
@@ -136,15 +177,15 @@ func (w *workload) tend(more bool) {
 		case j == nil && more:
 			w.run(kind, fmt.Sprint(kind, "-", len(w.finished)))
 		case j == nil || !j.hasEnded():
-		case j.stdout.String() == "" && strings.Contains(j.stderr.String(), "check NATS_URL"):
-			w.run(kind, j.id) // a command does not wait for a fleet that is down when it starts
+		case j.wasTurnedAway():
+			w.run(kind, j.id)
 		default:
 			feed := j.exits(0).feed()
 			if w.want[kind] == nil {
 				w.want[kind] = essence(feed)
 			}
 			testkit.Equal(w.t, "the results of "+j.id, essence(feed), w.want[kind])
-			w.finished[j.id] = len(feed.Results)
+			w.finished[j.id] = kind
 			delete(w.running, kind)
 		}
 	}
@@ -156,30 +197,50 @@ func (w *workload) finish() {
 		w.cure()
 		w.tend(false)
 		if time.Now().After(deadline) {
-			w.t.Fatalf("these jobs have not ended: %v", slices.Collect(maps.Keys(w.running)))
+			w.t.Fatalf("these jobs have not ended: %v", w.runningIDs())
 		}
 	}
+	w.restarting.Wait()
 }
 
-// checkRecord checks in the stream itself that nothing came twice, or after its job's summary.
-func (w *workload) checkRecord() {
-	t := w.t
-	conn := testkit.Must(nats.Connect(w.natsAt))
-	defer conn.Close()
-	var log jetstream.Stream
-	testkit.Eventually(t, "the log has a leader", func() bool {
-		var err error
-		log, err = testkit.Must(jetstream.New(conn)).Stream(t.Context(), "TRAWL_LOG")
-		return err == nil && log.CachedInfo().Cluster.Leader != ""
-	})
-	for id, results := range w.finished {
-		filter, messages := "trawl.out."+id+".*", 0
-		for _, n := range testkit.Must(log.Info(t.Context(), jetstream.WithSubjectFilter(filter))).State.Subjects {
-			messages += int(n)
-		}
-		last := testkit.Must(log.GetLastMsgForSubject(t.Context(), filter))
-		testkit.Equal(t, "the record of "+id, []any{messages, last.Subject}, []any{results + 1, "trawl.out." + id + ".done"})
+func (w *workload) runningIDs() (ids []string) {
+	for _, j := range w.running {
+		ids = append(ids, j.id)
 	}
+	return ids
+}
+
+// suffer deals faults while it keeps the jobs going. They come in quick succession, but a fleet that stands
+// still has little to lose. So after a few, the next waits until the fleet has stored some more results.
+func (w *workload) suffer(faults int, longest time.Duration) {
+	const mostInARow, resultsBetween = 6, 10
+	inARow, heard, next := 0, w.live.heard(), time.Now()
+	for dealt := 0; dealt < faults && !w.t.Failed(); time.Sleep(50 * time.Millisecond) {
+		w.cure()
+		w.tend(true)
+		if now := w.live.heard(); now >= heard+resultsBetween {
+			inARow, heard = 0, now
+		}
+		if inARow < mostInARow && time.Now().After(next) && w.strike(longest) {
+			dealt++
+			inARow++
+			next = time.Now().Add(w.between(50*time.Millisecond, 1500*time.Millisecond))
+		}
+		if time.Since(next) > 3*testkit.Timeout {
+			w.t.Fatalf("the fleet has stopped, with these jobs: %v", w.runningIDs())
+		}
+	}
+	w.finish()
+}
+
+// checkRecords reads each job again as a user would, and returns how many of its messages the live feed has missed.
+func (w *workload) checkRecords() (missed int) {
+	for id, kind := range w.finished {
+		record := w.ask("results", id, "--json").feed()
+		testkit.Equal(w.t, "the record of "+id, essence(record), w.want[kind])
+		missed += w.live.check(id, record)
+	}
+	return missed
 }
 
 func TestChaos(t *testing.T) {
@@ -195,37 +256,38 @@ func TestChaos(t *testing.T) {
 	c.setAckWait(ackWait, 3)
 	blocked := testkit.NewSiteAt(t, blockedHost, testkit.Pages{})
 	jobs, modelURL := chaosJobs(t, blocked.URL)
-	c.env = append(c.env, "LLM_BASE_URL="+modelURL, "TRAWL_RATE=10")
-	c.start("trawl", "domains", "block", blockedHost).exits(0)
+	c.env = append(c.env, "LLM_BASE_URL="+modelURL, "TRAWL_RATE=5")
+	c.ask("domains", "block", blockedHost)
 	for range 2 {
-		c.add("dispatcher")
-		c.add("mapper", "--slots", "6")
-		c.add("agent-worker", "--slots", "2")
+		c.addRole("dispatcher")
+		c.addRole("mapper", "--slots", "6")
+		c.addRole("agent-worker", "--slots", "2")
 	}
 
-	w := &workload{chaos: c, jobs: jobs, running: map[string]*chaosJob{}, want: map[string]map[string]string{}, finished: map[string]int{}}
+	w := &workload{chaos: c, jobs: jobs, running: map[string]*chaosJob{}, want: map[string]map[string]string{}, finished: map[string]string{}}
+	w.live = c.listen()
 	w.tend(true)
 	w.finish()
-	for kind, results := range map[string]int{"crawl": 37, "map": 37, "render": 9, "extract": 25, "agent": 2} {
+	for kind, results := range map[string]int{"crawl": 38, "map": 38, "render": 10, "extract": 24, "agent": 2} {
 		testkit.Equal(t, "the undisturbed results of "+kind, len(w.want[kind])-1, results)
 	}
+	testkit.Equal(t, "undisturbed messages that the live feed has missed", w.checkRecords(), 0)
 
 	pipeline.begin(faults)
-	for dealt, next := 0, time.Now(); dealt < faults && !t.Failed(); time.Sleep(50 * time.Millisecond) {
-		c.cure()
-		w.tend(true)
-		if time.Now().After(next) && c.strike(ackWait*4/3) {
-			dealt, next = dealt+1, time.Now().Add(c.between(200*time.Millisecond, 6*time.Second))
-		}
-		if time.Since(next) > 3*testkit.Timeout {
-			t.Fatalf("there is nothing left to harm")
-		}
+	began := time.Now()
+	w.suffer(faults, ackWait*4/3)
+	t.Logf("the faults and the last jobs took %s", time.Since(began).Round(time.Second))
+	if t.Failed() {
+		return
 	}
-	w.finish()
-	w.checkRecord()
+	missed := w.checkRecords()
+	t.Logf("the live feed has heard %d messages, and missed %d", w.live.heard(), missed)
 	pipeline.check()
 	testkit.Equal(t, "connections to the blocked host", blocked.Connections(), 0)
 
+	for _, m := range c.members {
+		m.send(syscall.Signal(0)) // none may have ended by itself
+	}
 	for _, m := range c.all("agent-worker") {
 		c.signal(m, syscall.SIGKILL)
 	}

@@ -3,42 +3,15 @@
 package e2e
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"slices"
 	"strings"
 	"syscall"
-	"testing"
 	"time"
 
 	system "github.com/shirou/gopsutil/v4/process"
 
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
-
-// A member is a program of a fleet that is started again after it has ended.
-type member struct {
-	*process
-	name   string
-	args   []string
-	faulty bool
-}
-
-// A chaos is a fleet with two of each role, three NATS servers and Redis, and the means to harm them.
-type chaos struct {
-	*fleet
-	random  *rand.Rand
-	tmp     string
-	members []*member
-
-	others      []fault // to what is not a part of the fleet
-	redisFaulty bool
-	browsers    []*system.Process // every one that was seen
-	cures       []cure
-	deck        []fault
-	dealt       map[string]int
-}
 
 // A cure undoes a fault.
 type cure struct {
@@ -50,30 +23,6 @@ type cure struct {
 type fault struct {
 	name   string
 	strike func() (cure func())
-}
-
-func newChaos(t *testing.T, seed uint64) *chaos {
-	t.Helper()
-	c := &chaos{fleet: newMachine(t), random: rand.New(rand.NewPCG(seed, 0)), tmp: shortTempDir(t), dealt: map[string]int{}}
-	c.redis = testkit.StartRedis(t)
-	host := testkit.OwnLoopback(t)
-	var clients, routes []string
-	for i := range 3 { // below the ports that the system hands out
-		clients = append(clients, net.JoinHostPort(host, fmt.Sprint(14222+i)))
-		routes = append(routes, "nats://"+net.JoinHostPort(host, fmt.Sprint(16222+i)))
-	}
-	for i := range 3 {
-		_, port, _ := net.SplitHostPort(clients[i])
-		c.add("nats-server", "-js", "-sd", t.TempDir(), "-a", host, "-p", port, "-n", fmt.Sprint("n", i),
-			"--cluster_name", "chaos", "--cluster", routes[i], "--routes", strings.Join(routes, ","))
-	}
-	c.natsAt = strings.Join(clients, ",")
-	c.env = append(c.env, "NATS_URL="+c.natsAt, "REDIS_URL="+c.redis.URL, "TRAWL_REPLICAS=3", "TRAWL_ALLOW_PRIVATE=127.0.0.0/8", "TMPDIR="+c.tmp)
-	return c
-}
-
-func (c *chaos) add(name string, args ...string) {
-	c.members = append(c.members, &member{process: c.start(name, args...), name: name, args: args})
 }
 
 func (c *chaos) all(name string) []*member {
@@ -93,6 +42,10 @@ func (c *chaos) pick(name string) *member {
 	return sound[c.random.IntN(len(sound))]
 }
 
+func (c *chaos) pickOf(names ...string) *member { return c.pick(names[c.random.IntN(len(names))]) }
+
+func (c *chaos) pickWorker() *member { return c.pickOf("mapper", "agent-worker") }
+
 // lastLed returns the last line in which a dispatcher took the lead, which starts with its time.
 func (m *member) lastLed() (last string) {
 	for line := range strings.Lines(m.stderr.String()) {
@@ -108,7 +61,9 @@ func (c *chaos) signal(m *member, sig syscall.Signal) (cure func()) {
 	if m == nil {
 		return nil
 	}
-	c.noteBrowsers()
+	if m.name == "agent-worker" {
+		c.noteBrowsers()
+	}
 	m.faulty = true
 	m.send(sig)
 	return func() {
@@ -118,7 +73,7 @@ func (c *chaos) signal(m *member, sig syscall.Signal) (cure func()) {
 			return
 		}
 		testkit.Receive(c.t, m.name+" to end", m.ended)
-		m.process = c.start(m.name, m.args...)
+		m.launch()
 	}
 }
 
@@ -202,16 +157,14 @@ func (c *chaos) faults() []fault {
 			return c.harmRedis(func() { c.redis.Signal(syscall.SIGSTOP) }, func() { c.redis.Signal(syscall.SIGCONT) })
 		}},
 		{"kill all of NATS", c.killAllNATS},
-		{"stop a worker", func() func() {
-			return c.signal(c.pick([]string{"mapper", "agent-worker"}[c.random.IntN(2)]), syscall.SIGTERM)
-		}},
+		{"stop a worker", func() func() { return c.signal(c.pickWorker(), syscall.SIGTERM) }},
 	}
 	for _, name := range []string{"dispatcher", "mapper", "agent-worker", "nats-server"} {
 		faults = append(faults,
 			fault{"kill " + name, func() func() { return c.signal(c.pick(name), syscall.SIGKILL) }},
 			fault{"freeze " + name, func() func() { return c.signal(c.pick(name), syscall.SIGSTOP) }})
 	}
-	return append(faults, c.others...)
+	return slices.Concat(faults, c.networkFaults(), c.diskFaults(), c.others)
 }
 
 // strike deals the next fault that can be dealt, from a shuffled deck of them

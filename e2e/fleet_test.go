@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -18,7 +19,15 @@ import (
 // bin holds our programs, nats and nats-server. TestMain sets it.
 var bin string
 
+var prebuilt = flag.String("bin", "", "the absolute path of a directory that has the programs, which are otherwise built")
+
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if *prebuilt != "" {
+		bin = *prebuilt
+		m.Run()
+		return
+	}
 	var err error
 	bin, err = os.MkdirTemp("", "trawl-e2e-")
 	if err != nil {

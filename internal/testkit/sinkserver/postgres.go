@@ -35,6 +35,7 @@ type Postgres struct {
 	// Addr is its host and port.
 	Addr string
 	process
+	releasePort func()
 }
 
 // StartPostgres starts a server that is removed when the test ends. Under -short it skips the test.
@@ -74,8 +75,9 @@ func NewPostgres(ctx context.Context, args ...string) (*Postgres, error) {
 	if err != nil {
 		return nil, err
 	}
-	port := freePorts(1)[0]
-	p := &Postgres{Addr: net.JoinHostPort(Host, port)}
+	ports, release := testkit.ReservePorts(1)
+	port := ports[0]
+	p := &Postgres{Addr: net.JoinHostPort(Host, port), releasePort: release}
 	p.dir, p.signal = dir, "QUIT" // which, unlike KILL, ends the server's children at once
 	p.args = append([]string{filepath.Join(bin, "postgres"), "-D", "data", "-h", Host, "-p", port, "-k", ""}, args...)
 	err = p.initialize(ctx, bin)
@@ -119,6 +121,7 @@ func (p *Postgres) Start() error {
 // Remove stops the server, and deletes its data.
 func (p *Postgres) Remove() {
 	p.Stop()
+	p.releasePort()
 	_ = os.RemoveAll(p.dir)
 }
 

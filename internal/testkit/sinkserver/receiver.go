@@ -56,7 +56,9 @@ type Receiver struct {
 // StartReceiver starts a Receiver that is stopped when the test ends.
 func StartReceiver(t *testing.T) *Receiver {
 	t.Helper()
-	r := &Receiver{addr: net.JoinHostPort(Host, freePorts(1)[0])}
+	ports, release := testkit.ReservePorts(1)
+	t.Cleanup(release)
+	r := &Receiver{addr: net.JoinHostPort(Host, ports[0])}
 	r.URL = "http://" + r.addr
 	testkit.Check(t, r.Start())
 	t.Cleanup(r.Stop)

@@ -60,7 +60,8 @@ func StartS3(t *testing.T) *S3 {
 		"-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock", "-master.peers=none", "-master.telemetry=false",
 		"-master.volumeSizeLimitMB=256", "-volume.max=100", "-volume.minFreeSpace=0",
 	}
-	ports := freePorts(8)
+	ports, release := testkit.ReservePorts(8)
+	t.Cleanup(release)
 	for i, part := range []string{"s3", "master", "volume", "filer"} {
 		s.args = append(s.args, "-"+part+".port="+ports[2*i], "-"+part+".port.grpc="+ports[2*i+1])
 	}

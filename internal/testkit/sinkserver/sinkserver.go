@@ -8,10 +8,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"os/exec"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -20,20 +17,6 @@ import (
 
 // Host is the address of every server.
 const Host = "127.0.0.1"
-
-// freePorts returns so many ports that are free now. They are below those that
-// the kernel gives to clients, so that none is taken while its server is down.
-func freePorts(count int) (ports []string) {
-	for len(ports) < count {
-		port := strconv.Itoa(10_000 + rand.IntN(22_000))
-		listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", net.JoinHostPort(Host, port))
-		if err == nil {
-			defer listener.Close()
-			ports = append(ports, port)
-		}
-	}
-	return ports
-}
 
 // keeper runs a server, and sends it the signal $0 when its own standard input
 // closes. The kernel closes that pipe if the test's process dies.
