@@ -27,8 +27,8 @@ test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 test-writes: browser redis ## Try every way for a page to write under every label; make test tries a sample
 	go test -count=1 -timeout 60m -run TestNoWriteGoesUnaskedOrTwice $(TESTFLAGS) ./e2e -cross
 
-chaos: browser redis postgres s3 ## Kill and freeze a fleet 200 times; FAULTS and SEED change that
-	go test -count=1 -timeout 0 -run TestChaos -v ./e2e -faults $(or $(FAULTS),200) -seed $(or $(SEED),$(shell date +%s))
+chaos: browser redis postgres s3 ## Deal a fleet 200 faults; FAULTS and SEED change that, and several seeds run at once
+	scripts/chaos $(or $(FAULTS),200) $(or $(SEED),$(shell date +%s))
 
 test-deploy: ## Put the manifests, the compose file, the seccomp profile and the alerts before the real programs that read them
 	dir=$$(scripts/deploy-tools) && PATH="$$dir:$$PATH" go test -count=1 -timeout 15m -tags deploy -run Accept $(TESTFLAGS) ./e2e

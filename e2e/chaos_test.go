@@ -75,7 +75,8 @@ func startDocs(t *testing.T, blocked string) (urls []string) {
 				"/side-door": "<h1>The side door</h1>" + testkit.Links("/2", "/cellar"), "/cellar": "<h1>The cellar</h1>",
 			})
 		} else {
-			pages["/1"] += testkit.Links(urls[site-1] + "/5")
+			// Its text is that of the site's own link, since whichever is found first gives the page its title.
+			pages["/1"] += fmt.Sprintf(`<p><a href="%s/5">/5</a>`, urls[site-1])
 		}
 		urls = append(urls, testkit.NewSiteAt(t, host, pages).URL)
 	}
