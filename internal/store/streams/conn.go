@@ -158,13 +158,22 @@ func (c *Conn) connect() error {
 		nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(250*time.Millisecond),
 		nats.ReconnectBufSize(-1), // a write must fail now, not land long after it was given up
-		nats.PingInterval(10*time.Second),
+		nats.PingInterval(c.pingInterval()),
 		nats.DisconnectErrHandler(down),
 		nats.ReconnectErrHandler(down),
 		nats.ReconnectHandler(func(*nats.Conn) { c.monitor.Up() }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.hear(err) }),
 	)...)
 	return err
+}
+
+// pingInterval is a third of the longest that a client stays with a server that has gone silent. A service must
+// move on before its tasks go to others. A command may be on a slow line, where a pong waits behind megabytes.
+func (c *Conn) pingInterval() time.Duration {
+	if c.cfg.Wait && !c.cfg.Ephemeral {
+		return 3 * time.Second
+	}
+	return 10 * time.Second
 }
 
 // outlastElection gives a cluster that has just lost a server the time to choose new
