@@ -45,7 +45,7 @@ type chaos struct {
 	members []*member
 
 	natsListeners []string // for clients and for routes
-	natsConfig    string
+	accountConfig string   // the file
 	mayMount      bool
 
 	others      []fault        // to what is not a part of the fleet
@@ -69,33 +69,39 @@ func newChaos(t *testing.T, seed uint64) *chaos {
 	return c
 }
 
+// natsConfig keeps a server from telling clients where its peers are. Nothing keeps it from telling
+// its peers of each other, so it advertises a port that refuses them.
+const natsConfig = `
+	server_name: n%d
+	listen: %q
+	jetstream { store_dir: %q }
+	cluster { name: chaos, listen: %q, routes: [%q], advertise: %q, no_advertise: true }
+	include account.conf`
+
 // addNATSCluster starts three servers in a ring, so that each pair has one relay between them.
 func (c *chaos) addNATSCluster() {
 	const servers = 3
-	ports, release := testkit.ReservePorts(2 * servers)
+	ports, release := testkit.ReservePorts(2*servers + 1)
 	c.t.Cleanup(release)
 	for _, port := range ports {
 		c.natsListeners = append(c.natsListeners, "127.0.0.1:"+port)
 	}
-	clientAddrs, routeAddrs := c.natsListeners[:servers], c.natsListeners[servers:]
+	clientAddrs, routeAddrs, deadEnd := c.natsListeners[:servers], c.natsListeners[servers:], c.natsListeners[2*servers]
 	c.natsAt = strings.Join(clientAddrs, ",")
-	c.natsConfig = filepath.Join(c.t.TempDir(), "nats.conf")
+	configDir := c.t.TempDir()
+	c.accountConfig = filepath.Join(configDir, "account.conf")
 	c.limitStore(-1)
 
 	var toNext []*testkit.Relay
 	for i := range servers {
 		toNext = append(toNext, testkit.NewRelay(c.t, "tcp", routeAddrs[(i+1)%servers]))
 	}
-	// Servers tell each other where their peers are, and cannot be kept from it. So they are given an address that leads nowhere.
-	deadEnd := testkit.NewRelay(c.t, "unix", filepath.Join(c.tmp, "nowhere"))
 	for i := range servers {
-		m := &member{machine: c.fleet, name: "nats-server", disk: c.newDisk()}
+		path := filepath.Join(configDir, fmt.Sprint(i, ".conf"))
+		m := &member{machine: c.fleet, name: "nats-server", args: []string{"-c", path}, disk: c.newDisk()}
 		m.routes = []*testkit.Relay{toNext[i], toNext[(i+servers-1)%servers]}
-		m.args = []string{
-			"-c", c.natsConfig, "-js", "-sd", m.disk.dataDir, "-a", "127.0.0.1", "-p", ports[i], "-n", fmt.Sprint("n", i),
-			"--cluster_name", "chaos", "--cluster", "nats://" + routeAddrs[i], "--routes", "nats://" + toNext[i].Addr,
-			"--cluster_advertise", deadEnd.Addr, "--no_advertise",
-		}
+		config := fmt.Appendf(nil, natsConfig, i, clientAddrs[i], m.disk.dataDir, routeAddrs[i], "nats://"+toNext[i].Addr, deadEnd)
+		testkit.Check(c.t, os.WriteFile(path, config, 0o600))
 		m.launch()
 		c.members = append(c.members, m)
 	}

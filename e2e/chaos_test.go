@@ -214,7 +214,7 @@ func (w *workload) runningIDs() (ids []string) {
 // suffer deals faults while it keeps the jobs going. They come in quick succession, but a fleet that stands
 // still has little to lose. So after a few, the next waits until the fleet has stored some more results.
 func (w *workload) suffer(faults int, longest time.Duration) {
-	const mostInARow, resultsBetween = 6, 10
+	const mostInARow, resultsBetween = 5, 20
 	inARow, heard, next := 0, w.live.heard(), time.Now()
 	for dealt := 0; dealt < faults && !w.t.Failed(); time.Sleep(50 * time.Millisecond) {
 		w.cure()

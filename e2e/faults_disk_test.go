@@ -89,13 +89,13 @@ func (c *chaos) fillNATSDisk() (cure func()) {
 	}
 }
 
-// limitStore writes the servers' configuration, with the bytes that the fleet's account may store. For no limit, that is -1.
+// limitStore writes the configuration of the fleet's account, with the bytes that it may store. For no limit, that is -1.
 func (c *chaos) limitStore(bytes int) {
 	const config = `
 		accounts { TRAWL { jetstream { max_file: %d }, users: [{user: trawl, password: trawl}] } }
 		no_auth_user: trawl`
-	testkit.Check(c.t, os.WriteFile(c.natsConfig+".new", fmt.Appendf(nil, config, bytes), 0o600))
-	testkit.Check(c.t, os.Rename(c.natsConfig+".new", c.natsConfig))
+	testkit.Check(c.t, os.WriteFile(c.accountConfig+".new", fmt.Appendf(nil, config, bytes), 0o600))
+	testkit.Check(c.t, os.Rename(c.accountConfig+".new", c.accountConfig))
 }
 
 func (c *chaos) reachStoreLimit() (cure func()) {
@@ -106,7 +106,11 @@ func (c *chaos) reachStoreLimit() (cure func()) {
 		c.limitStore(limit)
 		for _, m := range c.all("nats-server") {
 			m.awaitLog("Server is ready") // before which the signal might end it
+			logged := len(m.stderr.String())
 			m.send(syscall.SIGHUP)
+			testkit.Eventually(c.t, "NATS takes the new limit", func() bool {
+				return strings.Contains(m.stderr.String()[logged:], "Reloaded server configuration")
+			})
 			m.faulty = faulty
 		}
 	}
