@@ -25,7 +25,10 @@ type Relay struct {
 // While nothing listens there, it hangs up on each client.
 func NewRelay(t *testing.T, network, target string) *Relay {
 	t.Helper()
-	listener := Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	// Trawl fetches nothing from the port of its own NATS or Redis on any loopback address, so no site may get the same.
+	ports, release := ReservePorts(1)
+	t.Cleanup(release)
+	listener := Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:"+ports[0]))
 	r := &Relay{Addr: listener.Addr().String(), network: network, target: target, open: map[net.Conn]context.CancelFunc{}}
 	var running sync.WaitGroup
 	running.Go(func() {
