@@ -99,6 +99,9 @@ services:
       <<: *role-environment
       TRAWL_CONCURRENCY:
       TRAWL_RETENTION:
+      TRAWL_SHARDS:
+      TRAWL_SPILL_AFTER:
+      TRAWL_DATA_DIR: /var/tmp
       TRAWL_MIN_APPROVE:
       TRAWL_ALLOW_SCRIPTS:
       TRAWL_API: auto # the dashboard, once there is a token
@@ -106,6 +109,7 @@ services:
       TRAWL_API_TOKENS:
       TRAWL_SEARXNG_URL:
       TRAWL_WEBHOOK_SECRET:
+    volumes: [frontier:/var/tmp]
     ports: ["127.0.0.1:${HTTP_PORT:-8080}:8080"]
     depends_on:
       nats: {condition: service_healthy}
@@ -209,6 +213,7 @@ services:
 
 volumes:
   nats:
+  frontier:
   postgres:
   s3:
 

@@ -3,14 +3,19 @@ package e2e
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"net/http"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/internal/testkit/demosite"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -147,6 +152,25 @@ func (p *process) await() *process {
 	return p
 }
 
+func TestALargeJobRunsOnShardsWithTheLeastPrivilege(t *testing.T) {
+	t.Parallel()
+	const pages = 150
+	site := testkit.NewSite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		page, _ := strconv.Atoi(path.Base(r.URL.Path))
+		fmt.Fprintf(w, `<!doctype html><title>Page</title><p>This is page %d.</p><a href="%d">one</a><a href="%d">two</a>`, page, (2*page+1)%pages, (2*page+2)%pages)
+	}))
+	c := composeWithUsers(t, "TRAWL_SHARDS=4", "TRAWL_SPILL_AFTER=8")
+	submitter := c.as("submitter")
+	// A job with rows has a part in every shard.
+	testkit.Equal(t, "the shard of the site", message.ShardOf("127.0.0.1", 4) != 0, true)
+	crawl := []string{"crawl", site.URL + "/0", "--limit", "0", "--sitemap", "skip", "--name", "large", "--since", "last", "--json"}
+	submitter.trawl(crawl...)
+	testkit.Equal(t, "unchanged pages", submitter.trawl(crawl...).feed().Summary.Changes[tasks.ChangeSame], pages)
+	rows := submitter.trawl("scrape", "--rows", tempFile(t, "url\n"+site.URL+"/1\n"), "--json").feed()
+	testkit.Equal(t, "rows", len(rows.Results), 1)
+	c.checkNothingWasDenied()
+}
+
 func TestWhatEachUserMayNotDo(t *testing.T) {
 	t.Parallel()
 	c := composeWithUsers(t)
@@ -163,6 +187,13 @@ func TestWhatEachUserMayNotDo(t *testing.T) {
 		"trawl.results.j.t":     nil,
 		"trawl.journal.j":       {"dispatcher"},
 		"trawl.ready.none.j":    {"dispatcher"},
+		"trawl.fold.j.segment":  {"dispatcher"},
+		"trawl.part.j.end":      {"dispatcher"},
+		"trawl.presence":        {"dispatcher"},
+
+		"trawl.shard.1.out.j.t":    append([]string{"dispatcher"}, workers...),
+		"trawl.shard.1.out.j.done": {"dispatcher"},
+		"trawl.shard.1.journal.j":  {"dispatcher"},
 
 		"$KV.TRAWL_STATE.rules":      nil,
 		"$KV.TRAWL_STATE.spend.j":    {"agent-worker"},
@@ -180,7 +211,7 @@ func TestWhatEachUserMayNotDo(t *testing.T) {
 	}
 	subscribers := map[string][]string{
 		"trawl.results.>": {"submitter"}, "trawl.answer.*.*": {"agent-worker"}, "_INBOX.approver.>": {"approver"}, "_INBOX.>": nil, ">": nil,
-		"trawl.live.screen.*.*": {"dispatcher"}, "trawl.live.input.*.*": {"agent-worker"},
+		"trawl.live.screen.*.*": {"dispatcher"}, "trawl.live.input.*.*": {"agent-worker"}, "trawl.lookup.*": {"dispatcher"},
 	}
 	for _, user := range natsUsers {
 		check := func(verb, subject string, allowed []string, try func(*nats.Conn) error) {

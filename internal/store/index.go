@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -201,7 +202,7 @@ func lookupSubject(shard int) string { return streams.TopicLookup.Subject(strcon
 func (d *Dispatch) ServeLookups(lease *Lease, withIndex func(job string, use func(*Index))) (stop func(), err error) {
 	sub, err := d.conn.NATS.Subscribe(lookupSubject(d.conn.ShardNumber()), func(msg *nats.Msg) {
 		var request lookup
-		if !lease.Fresh() || streams.Unmarshal(msg.Data, &request) != nil {
+		if !lease.Fresh() || !isInbox(msg.Reply) || streams.Unmarshal(msg.Data, &request) != nil {
 			return
 		}
 		reply := lookupReply{Unknown: true}
@@ -210,4 +211,9 @@ func (d *Dispatch) ServeLookups(lease *Lease, withIndex func(job string, use fun
 		_ = msg.Respond(data)          // or the worker asks again
 	})
 	return func() { _ = sub.Unsubscribe() }, err
+}
+
+// isInbox keeps a worker from having the dispatcher write, with its wider rights, to a store or to the server's API.
+func isInbox(subject string) bool {
+	return !strings.HasPrefix(subject, "trawl.") && !strings.HasPrefix(subject, "$")
 }

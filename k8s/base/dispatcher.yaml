@@ -1,4 +1,4 @@
-# One is active, and the other stands by.
+# They share the shards out. With one shard, one is active and the other stands by.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -45,6 +45,7 @@ spec:
             - {name: REDIS_PASSWORD_FILE, value: /run/secrets/trawl/redis-password}
             - {name: TRAWL_SECRETS_FILE, value: /run/secrets/trawl/secrets.json} # for destinations
             - {name: TRAWL_REPLICAS, value: "3"}
+            - {name: TRAWL_DATA_DIR, value: /data}
             - {name: GOMEMLIMIT, value: 800MiB}
           ports:
             - {name: http, containerPort: 8080}
@@ -65,6 +66,7 @@ spec:
           volumeMounts:
             - {name: secrets, mountPath: /run/secrets/trawl, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            - {name: data, mountPath: /data}
       volumes:
         - name: secrets
           secret:
@@ -77,6 +79,9 @@ spec:
               - {key: secrets.json, path: secrets.json}
         - name: tmp
           emptyDir: {sizeLimit: 256Mi}
+        # The frontiers of large jobs. A new pod gets them back from NATS.
+        - name: data
+          emptyDir: {}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
