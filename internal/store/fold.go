@@ -19,7 +19,7 @@ import (
 const (
 	// A segment ends at the first multiple of the stride at which it has this many strides of messages, or this many bytes.
 	segmentStrides = 8
-	segmentBytes   = 16 << 20
+	segmentBytes   = 8 << 20
 	// blockBytes is the size at which a block is compressed. To read one message is to read its block.
 	blockBytes = 128 << 10
 )

@@ -18,6 +18,7 @@ type Input struct {
 	Seq       uint64
 	Time      time.Time
 	Job, Task string
+	Size      int // of its message
 	// Body is a *Submission, *Start, *Step, *Tally, *Halt or *PeerNote. It is nil for a message that
 	// only moves the cursor.
 	Body any
@@ -67,7 +68,7 @@ func (d *Dispatch) ReadInputs(ctx context.Context, cursor uint64, out chan<- Inp
 	}
 	return d.conn.Scan(ctx, subjects, cursor+1, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
 		t, tokens := streams.SplitSubject(msg.Subject())
-		in := Input{Seq: meta.Sequence.Stream, Time: meta.Timestamp, Job: tokens[0], Task: tokens[1]}
+		in := Input{Seq: meta.Sequence.Stream, Time: meta.Timestamp, Job: tokens[0], Task: tokens[1], Size: len(msg.Data())}
 		switch t {
 		case streams.TopicSubmit:
 			data, err := d.conn.Body(ctx, msg.Headers(), msg.Data())

@@ -13,12 +13,16 @@ import (
 // for a URL does not grow with the job, and neither does the share of the journal that a takeover replays.
 const snapshotEvery = 6
 
+// foldAfterBytes is the size at which a job of few pages is folded too. To purge some of a job, NATS reads all that it has of it into memory.
+const foldAfterBytes = 24 << 20
+
 // A keeper does a job's work in the background: it indexes the segments of the jobs that it builds on, folds
 // its own log, and stores its snapshots. A small job's keeper starts no goroutine.
 type keeper struct {
 	index     *store.Index  // nil until it is needed
 	journaled atomic.Uint64 // the cursor in the journal's last entry
 
+	inputBytes   int           // of the results and steps that this leader has read
 	mustFold     bool          // the log has segments already
 	foldNow      chan struct{} // closed when the job has enough results
 	isFolding    bool
@@ -68,7 +72,7 @@ func (l *leader) serveLookups() {
 // keep starts what a job's keeper has become due to do.
 func (l *leader) keep(j *job) {
 	k := &j.keeper
-	shouldFold := k.mustFold || j.summary.Tasks > l.SpillAfter || !j.spill.disk.IsEmpty()
+	shouldFold := k.mustFold || j.summary.Tasks > l.SpillAfter || k.inputBytes > foldAfterBytes || !j.spill.disk.IsEmpty()
 	if k.index == nil && (shouldFold || len(j.readsFrom()) > 0) {
 		k.index, k.foldNow = store.NewIndex(j.spill.disk, l.Logger, l.serveLookups), make(chan struct{})
 		l.indexes.set(j.spec.ID, k.index)

@@ -184,6 +184,7 @@ func (l *leader) handle(ctx context.Context, in store.Input) error {
 		return nil
 	}
 	j.cursor, l.touched[j] = in.Seq, true
+	j.keeper.inputBytes += in.Size
 	return l.handleOf(ctx, j, in)
 }
 
