@@ -214,7 +214,7 @@ func (f *Finder) putFirst(ctx context.Context, t *message.Ticket, subject string
 	if err != nil {
 		return false, withoutConflict(err)
 	}
-	if !t.Folding && seq-t.Cursor < f.own.stride { // too few have been written since for a purge
+	if !t.Folding && seq-t.Cursor < firstPurgeStrides*f.own.stride {
 		return true, nil
 	}
 	earlier, err := f.lastFolded(ctx, []*JobLog{f.own}, subject)

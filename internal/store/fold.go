@@ -18,8 +18,11 @@ import (
 
 const (
 	// A segment ends at the first multiple of the stride at which it has this many strides of messages, or this many bytes.
-	segmentStrides = 8
-	segmentBytes   = 8 << 20
+	segmentStrides = 32
+	segmentBytes   = 4 << 20
+	// firstPurgeStrides is how long after its first segment a Folder purges nothing. A worker whose ticket
+	// is from before the job was folded need then not look for segments, unless the log has grown by as much.
+	firstPurgeStrides = 16
 	// blockBytes is the size at which a block is compressed. To read one message is to read its block.
 	blockBytes = 128 << 10
 )
@@ -36,6 +39,7 @@ type Folder struct {
 	// MayPurge reports whether the Folder's dispatcher is sure that it still leads.
 	MayPurge func() bool
 
+	first  uint64 // the place of the first segment that it has described
 	newest *segment
 	draft  *segmentDraft
 }
@@ -91,9 +95,8 @@ func (f *Folder) fold(ctx context.Context, end uint64) error {
 	f.newest, f.draft = stored, newSegmentDraft(f.draft.compressor)
 	f.Index.add(ctx, f.Log, stored, keys)
 
-	// A reader looks for new segments whenever it enters another stride. So that it knows
-	// of every segment that has been purged, one is purged only in a later stride than it was described in.
-	if previous == nil || previous.seq/f.Log.stride == stored.seq/f.Log.stride || !f.MayPurge() {
+	f.first = cmp.Or(f.first, stored.seq)
+	if !f.mayPurge(previous) {
 		return nil
 	}
 	for _, topic := range foldedTopics() {
@@ -102,6 +105,17 @@ func (f *Folder) fold(ctx context.Context, end uint64) error {
 		}
 	}
 	return nil
+}
+
+// mayPurge reports whether the segment before the newest, which may be nil, can leave the stream now.
+func (f *Folder) mayPurge(previous *segment) bool {
+	stride := f.Log.stride
+	if previous == nil || f.newest.seq < f.first+firstPurgeStrides*stride {
+		return false
+	}
+	// A reader looks for new segments whenever it enters another stride. So that it knows
+	// of every segment that has been purged, one is purged only in a later stride than it was described in.
+	return previous.seq/stride < f.newest.seq/stride && f.MayPurge()
 }
 
 // store fails if another Folder has described a segment meanwhile.

@@ -17,7 +17,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-// A folded is the job "f", whose segments have 32 messages.
+// A folded is the job "f", whose segments have 64 messages.
 type folded struct {
 	*Store
 	t      *testing.T
@@ -27,7 +27,7 @@ type folded struct {
 
 func setupFolded(t *testing.T) *folded {
 	t.Helper()
-	record := &message.JobRecord{Spec: &tasks.Job{ID: "f"}, Layout: message.Layout{Stride: 4}}
+	record := &message.JobRecord{Spec: &tasks.Job{ID: "f"}, Layout: message.Layout{Stride: 2}}
 	f := &folded{Store: setup(t), t: t}
 	testkit.Check(t, f.Jobs.Put(t.Context(), record))
 	f.log = f.LogOf(record, 0)

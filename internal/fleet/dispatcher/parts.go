@@ -22,8 +22,8 @@ func domainOf(u *url.URL) string { return cmp.Or(weburl.Domain(u.Hostname()), we
 // layOut decides which shards a new job has a part in, and shares its start URLs out.
 func (d *draft) layOut(cfg *Config) {
 	layout := &d.record.Layout
-	if cfg.SpillAfter < 8*message.DefaultStride {
-		layout.Stride = uint64(max(cfg.SpillAfter/8, 2))
+	if stride := cfg.SpillAfter / 32; stride < message.DefaultStride { // so that segments are no larger than such a job
+		layout.Stride = uint64(max(stride, 1))
 	}
 	// An archive is read without a request to any domain, and may be stored before its job is.
 	if cfg.Shards == 1 || d.spec.ReadsArchive() {

@@ -8,7 +8,7 @@ import (
 )
 
 // DefaultStride is the Stride of a [Layout] that has none.
-const DefaultStride = 1024
+const DefaultStride = 256
 
 // A Layout says where a job is kept. It is fixed when the job is accepted. The zero Layout is all in shard 0.
 type Layout struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -126,6 +127,10 @@ func (c *Conn) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (je
 	}
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNotFound):
+		if c.cfg.Ephemeral && cfg.MaxMsgsPerSubject == 0 && cfg.Storage == jetstream.FileStorage {
+			// No subject gets near this. With any such limit the server halves its blocks, of which it keeps a dozen in memory.
+			cfg.MaxMsgsPerSubject = math.MaxInt64
+		}
 		cfg.Replicas, cfg.Metadata = c.cfg.Replicas, map[string]string{formatKey: formatOf(cfg.Name)}
 		stream, err = c.createStream(ctx, cfg)
 	case err == nil && stream.CachedInfo().Config.Replicas < c.cfg.Replicas:
