@@ -40,3 +40,20 @@ func (c cache) colly(ctx context.Context) ([]string, error) {
 	}
 	return []string{path}, nil
 }
+
+// spider builds the Rust crawler's program, and returns its command. It is compiled with no
+// network, since one of its crates would otherwise ask Google for a list of Chrome's versions.
+func (c cache) spider(ctx context.Context) ([]string, error) {
+	const source = harness.Programs + "/spider/"
+	dir, err := c.Install(ctx, "spider", "cargo fetch --locked; unshare --map-root-user --net cargo build --release --frozen",
+		source+"Cargo.toml", source+"Cargo.lock", source+"main.rs")
+	return []string{filepath.Join(dir, "target", "release", "spider-links")}, err
+}
+
+// crawlee returns the command of the Crawlee program.
+func (c cache) crawlee(ctx context.Context) ([]string, error) { return c.node(ctx, "crawlee.mjs") }
+
+// python returns the installer of one of the programs that need a peer from PyPI.
+func (c cache) python(peer, program string) installer {
+	return func(ctx context.Context) ([]string, error) { return c.Python(ctx, peer, program) }
+}

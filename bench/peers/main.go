@@ -6,8 +6,8 @@
 //	make build && go run ./bench/peers [map] [crawl] [recipe] [render] [agent] [cold]
 //
 // The peers and the two manuals that they crawl are installed into the user's
-// cache directory on first use, with pip, npm and apt-get. Everything is served
-// on loopback. The exit status is 1 when a target is missed.
+// cache directory on first use, with pip, npm, cargo and apt-get. Everything is
+// served on loopback. The exit status is 1 when a target is missed.
 package main
 
 import (

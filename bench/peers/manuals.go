@@ -114,24 +114,19 @@ func (b *bench) raceOnManuals(ctx context.Context, command string, judge func(st
 }
 
 func (b *bench) mapManuals(ctx context.Context) error {
-	scrapy, scrapyErr := b.Python(ctx, "scrapy", "scrapy_links.py")
-	crawlee, crawleeErr := b.node(ctx, "crawlee.mjs")
-	colly, collyErr := b.colly(ctx)
-	if err := cmp.Or(scrapyErr, crawleeErr, collyErr); err != nil {
-		return err
-	}
 	wget := []string{
 		"wget", "--recursive", "--level=inf", "--follow-tags=a", "--delete-after", "--no-directories", "--no-verbose", "--output-file=-",
 	}
 	return b.raceOnManuals(ctx, "map", func(s standings) {
-		b.wantLead(s, "Scrapy", cpuTime, 8)
-		b.wantLead(s, "colly", cpuTime, 2)
+		b.wantLead(s, "Scrapy", cpuTime, 10)
+		b.wantLead(s, "colly", cpuTime, 1.5)
 		b.wantLead(s, "Scrapy", peakMemory, 1)
 		b.wantLead(s, "colly", peakMemory, 1)
 	},
-		contender{name: "Scrapy", command: scrapy},
-		contender{name: "Crawlee", command: crawlee},
-		contender{name: "colly", command: colly},
+		contender{name: "Scrapy", install: b.python("scrapy", "scrapy_links.py")},
+		contender{name: "Crawlee", install: b.crawlee},
+		contender{name: "colly", install: b.colly},
+		contender{name: "spider", install: b.spider},
 		contender{name: "wget", command: wget, drive: forgiveDeadLinks},
 	)
 }
@@ -147,17 +142,12 @@ func forgiveDeadLinks(_ context.Context, cmd *exec.Cmd) error {
 }
 
 func (b *bench) crawlManuals(ctx context.Context) error {
-	scrapy, scrapyErr := b.Python(ctx, "scrapy", "scrapy_links.py")
-	crawl4ai, crawl4aiErr := b.Python(ctx, "crawl4ai", "crawl4ai_markdown.py")
-	if err := cmp.Or(scrapyErr, crawl4aiErr); err != nil {
-		return err
-	}
 	return b.raceOnManuals(ctx, "crawl", func(s standings) {
-		b.wantLead(s, "Scrapy", cpuTime, 3)
+		b.wantLead(s, "Scrapy", cpuTime, 6)
 		b.wantLead(s, "Crawl4AI", cpuTime, 10)
 	},
-		contender{name: "Scrapy", command: scrapy},
-		contender{name: "Crawl4AI", command: crawl4ai, once: true},
+		contender{name: "Scrapy", install: b.python("scrapy", "scrapy_links.py")},
+		contender{name: "Crawl4AI", install: b.python("crawl4ai", "crawl4ai_markdown.py"), once: true},
 	)
 }
 

@@ -20,11 +20,16 @@ type contender struct {
 	name    string
 	command []string
 	env     []string
+	// install, if set, gives the start of the command. It is not called for a contender that -only leaves out.
+	install installer
 	// drive runs the command, if that takes more than waiting for it.
 	drive func(context.Context, *exec.Cmd) error
 	// once is set for a tool that takes minutes.
 	once bool
 }
+
+// An installer puts a peer into the cache, unless it is there, and returns its command.
+type installer func(context.Context) ([]string, error)
 
 // trawlWith returns Trawl as a contender. Its store, the guard and robots.txt
 // are as they always are. Only the rate is lifted, as it is for the peers.
@@ -41,12 +46,11 @@ type outputCheck func(name string, output []byte) error
 // race runs the contenders in turn, several times, so that a busy spell of the
 // machine falls on all. The first is Trawl. check is given each run's output.
 func (b *bench) race(ctx context.Context, title string, check outputCheck, contenders ...contender) (standings, error) {
-	only, err := regexp.Compile(b.only)
+	contenders, err := b.enter(ctx, contenders)
 	if err != nil {
 		return nil, err
 	}
 	trawl := contenders[0].name
-	contenders = slices.DeleteFunc(contenders, func(c contender) bool { return c.name != trawl && !only.MatchString(c.name) })
 	costs := map[string][]harness.Cost{}
 	for round := range b.runs {
 		for _, c := range contenders {
@@ -74,6 +78,29 @@ func (b *bench) race(ctx context.Context, title string, check outputCheck, conte
 			own.Memory/1e6, ratio(own.Memory, ours.Memory))
 	}
 	return s, nil
+}
+
+// enter returns the first contender and those that -only chooses, each ready to run.
+func (b *bench) enter(ctx context.Context, contenders []contender) ([]contender, error) {
+	only, err := regexp.Compile(b.only)
+	if err != nil {
+		return nil, err
+	}
+	var entered []contender
+	for i, c := range contenders {
+		if i > 0 && !only.MatchString(c.name) {
+			continue
+		}
+		if c.install != nil {
+			program, err := c.install(ctx)
+			if err != nil {
+				return nil, err
+			}
+			c.command = slices.Concat(program, c.command)
+		}
+		entered = append(entered, c)
+	}
+	return entered, nil
 }
 
 // runOnce runs c in a new directory, in which it has stored nothing yet.

@@ -20,10 +20,6 @@ import (
 // extractShop has Trawl learn a shop's recipes from nothing and apply them,
 // beside a spider for which somebody has written the selectors.
 func (b *bench) extractShop(ctx context.Context) error {
-	scrapy, err := b.Python(ctx, "scrapy", "scrapy_shop.py")
-	if err != nil {
-		return err
-	}
 	s := shop.New(shop.Config{Pages: 5000, Seed: 1})
 	site := httptest.NewServer(prerendered(ctx, s))
 	defer site.Close()
@@ -37,11 +33,12 @@ func (b *bench) extractShop(ctx context.Context) error {
 
 	trawl := b.trawlWith("crawl", site.URL+"/", "--schema", shop.Schema, "--limit", "0", "--concurrency", concurrency)
 	trawl.env = []string{"LLM_BASE_URL=" + model.URL}
+	scrapy := contender{name: "Scrapy", install: b.python("scrapy", "scrapy_shop.py"), command: []string{site.URL + "/"}}
 	check := func(_ string, output []byte) error { return checkProducts(s, site.URL, output) }
-	standings, err := b.race(ctx, "a shop of 5,000 pages", check, trawl, contender{name: "Scrapy", command: append(scrapy, site.URL+"/")})
+	standings, err := b.race(ctx, "a shop of 5,000 pages", check, trawl, scrapy)
 	if err == nil {
 		b.Say("Each got every value of every product right.")
-		b.wantLead(standings, "Scrapy", cpuTime, 3)
+		b.wantLead(standings, "Scrapy", cpuTime, 5)
 	}
 	return err
 }
