@@ -309,7 +309,7 @@ func tells(n *html.Node, a html.Attribute, silent bool) bool {
 		kind := htmltree.Attr(n, "type")
 		return n.DataAtom != atom.Option && kind != "hidden" && kind != "password" && kind != "radio" && kind != "checkbox"
 	}
-	return len(a.Val) <= 64 && tellingData.MatchString(a.Key)
+	return len(a.Val) <= 64 && strings.HasPrefix(a.Key, "data-") && tellingData.MatchString(a.Key)
 }
 
 func tidy(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -3,6 +3,7 @@ package page
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"net/http"
 	"regexp"
 	"slices"
@@ -42,7 +43,7 @@ func IsChallenge(src *Source) (vendor string, ok bool) {
 	if kind == jsonKind && src.Status >= http.StatusBadRequest && bytes.Contains(src.Body, []byte("captcha-delivery.com/")) {
 		return "datadome", true
 	}
-	if kind != htmlKind || !hasLittleText(src.Body) || !hasHint(src.Body) {
+	if kind != htmlKind || !mayBeChallenge(src.Body) {
 		return "", false
 	}
 	tree, err := htmltree.Parse(src.Body)
@@ -70,31 +71,51 @@ func announcedVendor(header http.Header) string {
 	return ""
 }
 
-// hints are words of which every challenge has one, by their first two letters.
-var hints = func() (table [1 << 10][]string) {
-	for _, word := range []string{
-		"captcha", "challenge", "turnstile", "human", "robot", " a bot", "verif", "checking ", "unusual traffic", "security check",
-		"characters you see", "just a moment", "access denied", "interruption", "cloudflare", "chl_", "_sec/", "sec-if-cpt",
-		"incapsula", "gokuprops", "altcha",
-	} {
-		table[pairOf(word[0], word[1])] = append(table[pairOf(word[0], word[1])], word)
+// hints are words of which every challenge has one.
+var hints = []string{
+	"captcha", "challenge", "turnstile", "human", "robot", " a bot", "verif", "checking ", "unusual traffic", "security check",
+	"characters you see", "just a moment", "access denied", "interruption", "cloudflare", "chl_", "_sec/", "sec-if-cpt",
+	"incapsula", "gokuprops", "altcha",
+}
+
+// hintStarts has a bit for the first four bytes of each hint. A few other starts have the same bits.
+var hintStarts = func() (set [1 << 10]uint64) {
+	for _, word := range hints {
+		bit := bitOfStart([]byte(word))
+		set[bit/64] |= 1 << (bit % 64)
 	}
-	return table
+	return set
 }()
 
-// pairOf is the same for either case.
-func pairOf(a, b byte) int { return int(a&31)<<5 | int(b&31) }
+// bitOfStart hashes the first four bytes of text, and is the same for either case.
+func bitOfStart(text []byte) uint16 {
+	const lowerCase, scatter = 0x20202020, 0x9E3779B1
+	return uint16((binary.LittleEndian.Uint32(text) | lowerCase) * scatter >> 16)
+}
 
-// hasHint, with hasLittleText, spares nearly every ordinary page a second parse.
+// mayBeChallenge spares nearly every ordinary page a second parse. The search for hints is the quicker
+// test for each byte, but the other one stops early on a long page.
+func mayBeChallenge(body []byte) bool {
+	const shortPage = 32 << 10
+	if len(body) <= shortPage {
+		return hasHint(body) && hasLittleText(body)
+	}
+	return hasLittleText(body) && hasHint(body)
+}
+
 func hasHint(body []byte) bool {
-	for i := 0; i+2 < len(body); i++ {
-		for _, word := range hints[pairOf(body[i], body[i+1])] {
-			if body[i+2]&31 == word[2]&31 && bytes.EqualFold(body[i:min(i+len(word), len(body))], []byte(word)) {
-				return true
-			}
+	for rest := body; len(rest) >= 4; rest = rest[1:] {
+		if bit := bitOfStart(rest); hintStarts[bit/64]&(1<<(bit%64)) != 0 && startsWithHint(rest) {
+			return true
 		}
 	}
 	return false
+}
+
+func startsWithHint(text []byte) bool {
+	return slices.ContainsFunc(hints, func(word string) bool {
+		return bytes.EqualFold(text[:min(len(word), len(text))], []byte(word))
+	})
 }
 
 // hasLittleText reports whether body has as little text as a challenge.

@@ -32,6 +32,9 @@ func decode(body []byte, contentType string, k kind) ([]byte, encoding.Encoding)
 	if enc == nil {
 		enc = encodingIn(contentType)
 	}
+	if enc == unicode.UTF8 && utf8.Valid(body) { // as most pages are, so their bytes are checked only once
+		return bytes.TrimLeft(body, "\uFEFF"), enc
+	}
 	if enc == nil || enc == unicode.UTF8 && !isMostlyUTF8(body) {
 		enc = declaredEncoding(body, k)
 	}
@@ -53,7 +56,10 @@ func decode(body []byte, contentType string, k kind) ([]byte, encoding.Encoding)
 
 // markedEncoding returns the encoding that a byte order mark names, or nil.
 func markedEncoding(body []byte) encoding.Encoding {
-	const longestMark = 3
+	const longestMark, lowestStart = 3, 0xEF
+	if len(body) == 0 || body[0] < lowestStart {
+		return nil
+	}
 	if _, name, isMarked := charset.DetermineEncoding(body[:min(len(body), longestMark)], ""); isMarked {
 		return lookupEncoding(name)
 	}
@@ -68,6 +74,9 @@ func lookupEncoding(label string) encoding.Encoding {
 
 // encodingIn returns the encoding that a Content-Type names, if any.
 func encodingIn(contentType string) encoding.Encoding {
+	if strings.EqualFold(contentType, "text/html; charset=utf-8") {
+		return unicode.UTF8
+	}
 	match := charsetParam.FindStringSubmatch(contentType)
 	if match == nil {
 		return nil

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"io"
 	"maps"
 	"strings"
 
@@ -23,6 +24,15 @@ func (p *Page) Text(main bool) string {
 	}
 	content := p.choose(main)
 	return htmltree.Text(content.Root, content.Omit)
+}
+
+// WriteText writes what [Page.Text] returns of the whole page.
+func (p *Page) WriteText(out io.Writer) error {
+	if p.csv == nil && p.root != nil {
+		return htmltree.WriteText(out, p.root)
+	}
+	_, err := io.WriteString(out, p.Text(false))
+	return err
 }
 
 // Markdown returns the page as GitHub-flavoured Markdown with absolute links.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -166,6 +167,9 @@ func (p *Page) Validators() (etag, lastModified string) {
 
 // clip collapses white space, and keeps at most limit characters.
 func clip(text string, limit int) string {
+	if len(text) <= limit && isCollapsed(text) {
+		return text
+	}
 	var out strings.Builder
 	out.Grow(min(len(text), limit))
 	for word := range strings.FieldsSeq(text) {
@@ -182,4 +186,17 @@ func clip(text string, limit int) string {
 		}
 	}
 	return out.String()
+}
+
+// isCollapsed reports whether text is printable ASCII, with single spaces between its words and none around them.
+func isCollapsed(text string) bool {
+	last := byte(' ')
+	for i := range len(text) {
+		c := text[i]
+		if c < ' ' || c >= utf8.RuneSelf || c == ' ' && last == ' ' {
+			return false
+		}
+		last = c
+	}
+	return last != ' '
 }

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"compress/flate"
 	"context"
@@ -44,7 +45,7 @@ func (b *body) Close() error {
 }
 
 // openBody replaces the body of resp, and refuses one that will not be read
-// before it is downloaded. cancel ends the request.
+// before it is downloaded. A page that is a success it reads into t.last. cancel ends the request.
 func (t *trip) openBody(ctx context.Context, cancel context.CancelCauseFunc, resp *http.Response) error {
 	wire := resp.Body
 	watchdog := time.AfterFunc(t.req.Timeout, func() {
@@ -92,8 +93,25 @@ func (t *trip) openBody(ctx context.Context, cancel context.CancelCauseFunc, res
 	if resp.ContentLength > page.MaxBytes {
 		return page.ErrTooLarge
 	}
-	b.Reader = &cappedReader{r: buffered, left: page.MaxBytes}
-	return nil
+	// colly would read the page in pieces of growing size, and copy them together. It is left an empty body.
+	b.Reader = http.NoBody
+	content, err := readSized(&cappedReader{r: buffered, left: page.MaxBytes}, resp)
+	if err == nil {
+		t.last.Body = content
+	}
+	return err
+}
+
+// readSized is [io.ReadAll] for the decoded body of resp. It allocates once if the response has said how long that is.
+func readSized(decoded io.Reader, resp *http.Response) ([]byte, error) {
+	const mostTrusted = 4 << 20 // a server could ask for memory that it never fills
+	if resp.ContentLength <= 0 || resp.ContentLength > mostTrusted || resp.Header.Get("Content-Encoding") != "" {
+		return io.ReadAll(decoded)
+	}
+	var content bytes.Buffer
+	content.Grow(int(resp.ContentLength) + bytes.MinRead)
+	_, err := content.ReadFrom(decoded)
+	return content.Bytes(), err
 }
 
 // decode undoes the body's content codings. As a browser does, it takes one

@@ -133,7 +133,11 @@ func (f *Fetcher) Get(ctx context.Context, req Request) (*page.Source, error) {
 		c.OnResponseHeaders(func(r *colly.Response) {
 			r.Headers.Del("Content-Type") // colly would decode by this charset, and ignore the page's own
 		})
-		c.OnResponse(func(r *colly.Response) { t.last.Body = r.Body })
+		c.OnResponse(func(r *colly.Response) {
+			if r.StatusCode >= http.StatusMultipleChoices { // the trip has read any other
+				t.last.Body = r.Body
+			}
+		})
 		return c.Visit(req.URL)
 	})
 	return t.last, err

@@ -146,6 +146,8 @@ func (b *builder) run(text string, element int) {
 			start = len(b.text)
 		}
 		b.text = append(b.text, word...)
+		word, text = htmltree.MoreWords(text)
+		b.text = append(b.text, word...)
 	}
 	if start >= 0 {
 		b.Runs = append(b.Runs, Run{start, len(b.text), element})

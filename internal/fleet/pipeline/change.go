@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bufio"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -17,27 +18,29 @@ import (
 // hash identifies what the job reads of p. It leaves out markup, in which
 // tokens and timestamps change with every request.
 func (t *Task) hash(p *page.Page) string {
-	var content string
+	digest := sha256.New()
+	out := bufio.NewWriterSize(digest, 1024) // it passes strings on without copying them whole, and a hash takes every write
+	_, _ = out.WriteString(p.Title + "\n")
 	switch r := t.Result; {
 	case t.Spec.NeedsModel():
-		content = extract.Readable(p) // this includes the links
+		_, _ = out.WriteString(extract.Readable(p)) // this includes the links
 	case r.Markdown != nil:
-		content = *r.Markdown
+		_, _ = out.WriteString(*r.Markdown)
 	case r.Chunks != nil:
-		content, _ = p.Markdown(*t.Spec.MainContent) // the chunks were cut from it, so it is not too large
+		markdown, _ := p.Markdown(*t.Spec.MainContent) // the chunks were cut from it, so it is not too large
+		_, _ = out.WriteString(markdown)
 	case r.Text != nil:
-		content = *r.Text
+		_, _ = out.WriteString(*r.Text)
 	default:
-		content = p.Text(false)
+		_ = p.WriteText(out)
 	}
-	digest := sha256.New()
-	fmt.Fprint(digest, p.Title, "\n", content)
 	if !t.Spec.NeedsModel() {
-		fmt.Fprint(digest, strings.Join(t.Result.Links, "\n"))
+		fmt.Fprint(out, strings.Join(t.Result.Links, "\n"))
 		for _, image := range t.Result.Images {
-			fmt.Fprint(digest, "\n", image.URL)
+			fmt.Fprint(out, "\n", image.URL)
 		}
 	}
+	_ = out.Flush()
 	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/url"
+	"slices"
 
 	"github.com/trawlfleet/trawl/internal/crawl/sitemap"
 	"github.com/trawlfleet/trawl/internal/job/urlscope"
@@ -20,7 +21,9 @@ func (t *Task) reportLinks(p *page.Page) {
 	}
 	var found message.Step
 	if t.Spec.Sitemap != tasks.SitemapOnly && (!t.Access.ObeysRobots() || !p.NoFollow()) {
-		for _, anchor := range p.Anchors() {
+		anchors := p.Anchors()
+		found.Links = slices.Grow(found.Links, len(anchors))
+		for _, anchor := range anchors {
 			found.Links = append(found.Links, message.Link{anchor.URL, anchor.Text})
 		}
 	}

@@ -107,11 +107,10 @@ func (t *Task) noteRemoval(ctx context.Context, outcome error) error {
 	if outcome != nil {
 		code = tasks.AsError(outcome).Code
 	}
-	hasNoRecord := code == tasks.CodeNotFound || outcome == nil && !hasValues(t.Result.Data)
 	switch {
 	case code == tasks.CodeRemoved:
 	case code == tasks.CodeNoMatch && t.hadRecord(): // where has left the record out, and the code still says so
-	case hasNoRecord && t.hadRecord():
+	case t.hadRecord() && (code == tasks.CodeNotFound || outcome == nil && !hasValues(t.Result.Data)):
 		t.Result.Data, t.Result.Via = nil, ""
 		outcome = t.earlier.Removed("it no longer holds what was asked for")
 	case code == tasks.CodeDuplicate || code == tasks.CodeNoMatch:

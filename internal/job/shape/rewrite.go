@@ -3,7 +3,6 @@ package shape
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/trawlfleet/trawl/internal/job/dataschema"
@@ -131,7 +130,9 @@ func (all Members) encode() json.RawMessage {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = fmt.Appendf(out, "%s:%s", encodeScalar(m.Name), m.Value)
+		out = append(out, encodeScalar(m.Name)...)
+		out = append(out, ':')
+		out = append(out, m.Value...)
 	}
 	return append(out, '}')
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"iter"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,11 +38,25 @@ func (s *Shape) Encode(value any) json.RawMessage {
 }
 
 func encodeScalar(value any) json.RawMessage {
+	if text, ok := value.(string); ok && needsNoEscape(text) {
+		return appendQuoted(make([]byte, 0, len(text)+len(`""`)), text)
+	}
 	encoded, err := Marshal(value)
 	if err != nil {
 		return json.RawMessage("null")
 	}
 	return encoded
+}
+
+// needsNoEscape reports whether text is ASCII that JSON takes as it is.
+func needsNoEscape(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' })
+}
+
+func appendQuoted(out []byte, text string) []byte {
+	out = append(out, '"')
+	out = append(out, text...)
+	return append(out, '"')
 }
 
 // Marshal is [json.Marshal], but leaves the ampersands of URLs and the angle brackets of text readable.
@@ -62,11 +75,13 @@ func (s *Shape) names(object map[string]any) (names []string) {
 			names = append(names, f.Name)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(object)) {
+	known := len(names)
+	for name := range object {
 		if s.Field(name) == nil {
 			names = append(names, name)
 		}
 	}
+	slices.Sort(names[known:])
 	return names
 }
 
@@ -151,10 +166,22 @@ func IsNullAt(value any, pointer string) bool {
 
 // IsEmpty reports whether a decoded value has no leaves.
 func IsEmpty(value any) bool {
-	for range (*Shape)(nil).Leaves(value) {
-		return false
+	switch value := value.(type) {
+	case nil:
+		return true
+	case string:
+		return strings.TrimSpace(value) == ""
+	case []any:
+		return !slices.ContainsFunc(value, func(item any) bool { return !IsEmpty(item) })
+	case map[string]any:
+		for _, member := range value {
+			if !IsEmpty(member) {
+				return false
+			}
+		}
+		return true
 	}
-	return true
+	return false
 }
 
 // Plain returns n as a decimal without an exponent or needless zeros.

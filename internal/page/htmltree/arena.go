@@ -38,7 +38,7 @@ func (a *arena) node() *html.Node {
 	return n
 }
 
-// keep returns a copy of at most slabSize attributes.
+// keep returns a copy of at most slabSize attributes, which have no namespace.
 func (a *arena) keep(attrs []html.Attribute) []html.Attribute {
 	if len(attrs) == 0 {
 		return nil
@@ -46,9 +46,11 @@ func (a *arena) keep(attrs []html.Attribute) []html.Attribute {
 	if len(a.attrs) < len(attrs) {
 		a.grow()
 	}
-	n := copy(a.attrs, attrs)
-	kept := a.attrs[:n:n]
-	a.attrs = a.attrs[n:]
+	kept := a.attrs[:len(attrs):len(attrs)]
+	for i := range attrs { // there are too few to be worth the call that copy makes
+		kept[i].Key, kept[i].Val = attrs[i].Key, attrs[i].Val
+	}
+	a.attrs = a.attrs[len(attrs):]
 	return kept
 }
 

@@ -16,7 +16,8 @@ const gutterDepth = 6
 // Code returns the text of a preformatted element with its spacing, but without
 // line numbers, buttons, popups, the elements in omit, or empty lines at its ends.
 func Code(pre *html.Node, omit map[*html.Node]bool) string {
-	code := string(appendCode(nil, pre, omit))
+	var scratch [2048]byte // enough for most listings
+	code := string(appendCode(scratch[:0], pre, omit))
 	// A character reference can smuggle in a carriage return, and highlighters
 	// indent with spaces that no compiler takes.
 	for _, swap := range [][2]string{{"\r\n", "\n"}, {"\r", "\n"}, {"\u00a0", " "}} {

@@ -1,9 +1,6 @@
 package htmltree
 
-import (
-	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
-)
+import "golang.org/x/net/html/atom"
 
 // A kind is a set of the ways in which parsing treats an element.
 type kind uint16
@@ -27,8 +24,6 @@ const (
 
 	container = special | holdsItems
 )
-
-func is(n *html.Node, k kind) bool { return kindOf(n.DataAtom)&k != 0 }
 
 func kindOf(name atom.Atom) kind {
 	switch name {

@@ -13,6 +13,23 @@ import (
 type lexer struct {
 	rest  string
 	token html.Token // its attributes last until the next
+	// fromAmpersand is the length of the document from the next known ampersand on. Most text and values
+	// end before that, and need not each be searched for one.
+	fromAmpersand int
+}
+
+func newLexer(document string) lexer { return lexer{rest: document, fromAmpersand: len(document)} }
+
+// hasAmpersand reports whether there is one in the first bytes of s, which is the end of the document.
+// Each call must ask about a later part than the last.
+func (l *lexer) hasAmpersand(s string, bytes int) bool {
+	if len(s) <= l.fromAmpersand {
+		l.fromAmpersand = 0
+		if i := strings.IndexByte(s, '&'); i >= 0 {
+			l.fromAmpersand = len(s) - i
+		}
+	}
+	return len(s)-bytes < l.fromAmpersand
 }
 
 func (l *lexer) next() html.TokenType {
@@ -24,7 +41,10 @@ func (l *lexer) read() html.TokenType {
 	s := l.rest
 	switch end := textEnd(s); {
 	case end > 0:
-		l.token.Data, l.rest = html.UnescapeString(s[:end]), s[end:]
+		l.token.Data, l.rest = s[:end], s[end:]
+		if l.hasAmpersand(s, end) {
+			l.token.Data = html.UnescapeString(l.token.Data)
+		}
 		return html.TextToken
 	case isLetter(s[1]):
 		return l.tag(s[1:])
@@ -76,7 +96,7 @@ func textEnd(s string) int {
 func (l *lexer) tag(s string) html.TokenType {
 	t := &l.token
 	t.Data, s = cutName(s, '/')
-	t.DataAtom, t.Attr = atom.Lookup([]byte(t.Data)), t.Attr[:0]
+	t.DataAtom, t.Attr = atomOf(t.Data), t.Attr[:0]
 	for range slabSize {
 		s = s[skipSpace(s, 0):]
 		switch {
@@ -89,17 +109,42 @@ func (l *lexer) tag(s string) html.TokenType {
 			l.rest = s[2:]
 			return html.SelfClosingTagToken
 		}
-		var a html.Attribute
-		a.Key, s = cutName(s, '=')
-		a.Val, s = cutValue(s)
-		if a.Key == "" {
+		var key, value string
+		key, s = cutName(s, '=')
+		if key == "" {
 			return html.ErrorToken
 		}
-		if !slices.ContainsFunc(t.Attr, func(b html.Attribute) bool { return a.Key == b.Key }) {
-			t.Attr = append(t.Attr, a)
+		before := s
+		value, s = cutValue(s)
+		if l.hasAmpersand(before, len(before)-len(s)) {
+			value = unescapeValue(value)
+		}
+		if !slices.ContainsFunc(t.Attr, func(a html.Attribute) bool { return a.Key == key }) {
+			t.Attr = append(t.Attr, html.Attribute{Key: key, Val: value})
 		}
 	}
 	return html.ErrorToken
+}
+
+// atomOf is [atom.Lookup], with no hashing for the most common tags.
+func atomOf(name string) atom.Atom {
+	switch name {
+	case "a":
+		return atom.A
+	case "p":
+		return atom.P
+	case "li":
+		return atom.Li
+	case "td":
+		return atom.Td
+	case "div":
+		return atom.Div
+	case "span":
+		return atom.Span
+	case "code":
+		return atom.Code
+	}
+	return atom.Lookup([]byte(name))
 }
 
 // cutName returns the name that s starts with, in lower case. One more byte than usual ends it.
@@ -125,7 +170,7 @@ func cutName(s string, end byte) (name, rest string) {
 	return string(lower), s[i:]
 }
 
-// cutValue reads what follows an attribute's name.
+// cutValue reads what follows an attribute's name, as it is written.
 func cutValue(s string) (value, rest string) {
 	s = s[skipSpace(s, 0):]
 	if s == "" || s[0] != '=' {
@@ -137,21 +182,21 @@ func cutValue(s string) (value, rest string) {
 		if end == 0 {
 			return "", ""
 		}
-		return unescapeValue(s[1:end]), s[end+1:]
+		return s[1:end], s[end+1:]
 	}
 	end := max(strings.IndexAny(s, " \t\n\f>"), 0)
 	if end == 0 && !strings.HasPrefix(s, ">") {
 		return "", ""
 	}
-	return unescapeValue(s[:end]), s[end:]
+	return s[:end], s[end:]
 }
 
 // unescapeValue is stricter than for text, so that a URL's &copy=1 or &region=2 is left alone.
 func unescapeValue(value string) string {
-	if strings.IndexByte(value, '&') < 0 {
+	before, after, found := strings.Cut(value, "&")
+	if !found {
 		return value
 	}
-	before, after, _ := strings.Cut(value, "&")
 	out := append(make([]byte, 0, len(value)), before...)
 	for piece := range strings.SplitSeq(after, "&") {
 		rest := strings.TrimLeftFunc(piece, func(r rune) bool { return r < 0x80 && isLetter(byte(r)) || '0' <= r && r <= '9' })

@@ -40,22 +40,31 @@ type builder struct {
 	lexer
 	*arena
 	doc             *html.Node
-	open            []*html.Node
+	open            []element
 	phase           phase
 	quirks          bool
 	merges, repairs int
 }
 
+// An element is an open one, with the kind that is so often asked of it.
+type element struct {
+	*html.Node
+	kind kind
+}
+
+func (e element) is(k kind) bool { return e.kind&k != 0 }
+
 // parseQuickly returns nil for a document that is not for a builder.
 func parseQuickly(document []byte, a *arena) *html.Node {
-	b := builder{lexer: lexer{rest: unsafe.String(unsafe.SliceData(document), len(document))}, arena: a, doc: a.node(), quirks: true}
-	if strings.Contains(b.rest, "\x00") {
+	source := unsafe.String(unsafe.SliceData(document), len(document))
+	if strings.Contains(source, "\x00") {
 		return nil
 	}
-	if strings.Contains(b.rest, "\r") {
-		b.rest = strings.ReplaceAll(strings.ReplaceAll(b.rest, "\r\n", "\n"), "\r", "\n")
+	if strings.Contains(source, "\r") {
+		source = strings.ReplaceAll(strings.ReplaceAll(source, "\r\n", "\n"), "\r", "\n")
 	}
-	b.doc.Type, b.open = html.DocumentNode, append(make([]*html.Node, 0, 64), b.doc)
+	b := builder{lexer: newLexer(source), arena: a, doc: a.node(), quirks: true}
+	b.doc.Type, b.open = html.DocumentNode, append(make([]element, 0, 64), element{Node: b.doc})
 	for b.rest != "" {
 		if b.closesTop() {
 			continue
@@ -99,28 +108,36 @@ func (b *builder) take(kind html.TokenType) bool {
 	}
 }
 
-func (b *builder) top() *html.Node { return b.open[len(b.open)-1] }
+func (b *builder) top() element { return b.open[len(b.open)-1] }
 
 func (b *builder) pop() { b.open = b.open[:len(b.open)-1] }
 
+// add is [html.Node.AppendChild] for a new node, which needs no checks.
 func (b *builder) add(parent *html.Node, kind html.NodeType, data string) *html.Node {
 	n := b.node()
-	n.Type, n.Data = kind, data
-	parent.AppendChild(n)
+	n.Type, n.Data, n.Parent = kind, data, parent
+	if last := parent.LastChild; last != nil {
+		last.NextSibling, n.PrevSibling = n, last
+	} else {
+		parent.FirstChild = n
+	}
+	parent.LastChild = n
 	return n
 }
 
-// push opens the element of the current token.
-func (b *builder) push() *html.Node {
-	n := b.add(b.top(), html.ElementNode, b.token.Data)
-	n.DataAtom, n.Attr, b.open = b.token.DataAtom, b.keep(b.token.Attr), append(b.open, n)
+// push opens the element of the current token, which is of a kind.
+func (b *builder) push(k kind) *html.Node {
+	n := b.add(b.top().Node, html.ElementNode, b.token.Data)
+	n.DataAtom, n.Attr = b.token.DataAtom, b.keep(b.token.Attr)
+	b.open = append(b.open, element{n, k})
 	return n
 }
 
 // imply opens an element whose start tag has been left out.
 func (b *builder) imply(name atom.Atom) {
-	n := b.add(b.top(), html.ElementNode, name.String())
-	n.DataAtom, b.open = name, append(b.open, n)
+	n := b.add(b.top().Node, html.ElementNode, name.String())
+	n.DataAtom = name
+	b.open = append(b.open, element{n, kindOf(name)})
 }
 
 // advance supplies what a document has left out of its frame, up to a phase.
@@ -141,39 +158,36 @@ func (b *builder) advance(to phase) {
 	b.phase = to
 }
 
-// doctype asks the library, which has the long list of those that mean quirks.
 func (b *builder) doctype() bool {
-	probe, err := html.Parse(strings.NewReader(b.token.Data + "<p><table>"))
-	if err != nil || b.phase != beforeDoctype {
+	d, ok := readDoctype(b.token.Data)
+	if !ok || b.phase != beforeDoctype {
 		return false
 	}
-	doctype, body := probe.FirstChild, probe.LastChild.LastChild
-	probe.RemoveChild(doctype)
-	b.doc.AppendChild(doctype)
-	b.phase, b.quirks = beforeHTML, body.LastChild.DataAtom == atom.P
+	b.add(b.doc, html.DoctypeNode, d.name).Attr = b.keep(d.identifiers)
+	b.phase, b.quirks = beforeHTML, d.quirks
 	return true
 }
 
 func (b *builder) comment() {
 	switch b.phase {
 	case afterBody:
-		b.add(b.open[1], html.CommentNode, b.token.Data)
+		b.add(b.open[1].Node, html.CommentNode, b.token.Data)
 	case afterHTML:
 		b.add(b.doc, html.CommentNode, b.token.Data)
 	default:
-		b.add(b.top(), html.CommentNode, b.token.Data)
+		b.add(b.top().Node, html.CommentNode, b.token.Data)
 	}
 }
 
 func (b *builder) text(text string) bool {
 	top := b.top()
-	if b.phase != inBody || is(top, tableFrame) {
+	if b.phase != inBody || top.is(tableFrame) {
 		words := text[skipSpace(text, 0):]
 		switch {
 		case words == "" && b.phase < inHead:
 			return true
 		case words == "":
-		case is(top, tableFrame):
+		case top.is(tableFrame):
 			return false
 		case b.phase < inHead:
 			text = words
@@ -201,12 +215,16 @@ func (b *builder) addText(text string) {
 		last.Data += text
 		b.merges++
 	default:
-		b.add(top, html.TextNode, text)
+		b.add(top.Node, html.TextNode, text)
 	}
 }
 
 func (b *builder) startTag() bool {
 	name := b.token.DataAtom
+	if top := b.top(); name == atom.Span && b.phase == inBody && top.Namespace == "" && !top.is(tableFrame) {
+		b.push(0) // the most common element has no rules
+		return true
+	}
 	kind := kindOf(name)
 	switch {
 	case b.top().Namespace != "":
@@ -227,21 +245,23 @@ func (b *builder) startTag() bool {
 	if kind&tablePart != 0 {
 		return b.startTablePart()
 	}
-	if is(b.top(), tableFrame) && (name != atom.Script || b.top().DataAtom == atom.Colgroup) || !b.makeRoom(name, kind) {
+	if b.top().is(tableFrame) && (name != atom.Script || b.top().DataAtom == atom.Colgroup) || !b.makeRoom(name, kind) {
 		return false
 	}
 	switch {
 	case name == atom.Svg:
 		return b.startInSVG()
 	case kind&rawText != 0:
-		return b.fillWithText(b.push())
+		return b.fillWithText(b.push(kind))
 	case kind&void != 0:
-		b.push()
+		b.push(kind)
 		b.pop()
 	case kind&formatting != 0:
-		slices.SortFunc(b.push().Attr, func(x, y html.Attribute) int { return cmp.Compare(x.Key, y.Key) }) // as the library does
+		if attrs := b.push(kind).Attr; len(attrs) > 1 {
+			slices.SortFunc(attrs, func(x, y html.Attribute) int { return cmp.Compare(x.Key, y.Key) }) // as the library does
+		}
 	default:
-		b.push()
+		b.push(kind)
 	}
 	return true
 }
@@ -252,7 +272,7 @@ func (b *builder) startFrame(at phase) bool {
 		return false
 	}
 	b.advance(at)
-	b.push()
+	b.push(kindOf(b.token.DataAtom))
 	b.phase++
 	return true
 }
@@ -298,7 +318,7 @@ func (b *builder) makeRoom(name atom.Atom, kind kind) bool {
 			return true
 		}
 	}
-	return kind&block == 0 || b.closeFrom(b.find(atom.P, scope|buttonScope)) && (kind&heading == 0 || !is(b.top(), heading))
+	return kind&block == 0 || b.closeFrom(b.find(atom.P, scope|buttonScope)) && (kind&heading == 0 || !b.top().is(heading))
 }
 
 // find returns the place of the innermost open element of a name, or 0 if there
@@ -307,7 +327,7 @@ func (b *builder) find(name atom.Atom, bounds kind) int {
 	for i := len(b.open) - 1; i > 0; i-- {
 		if n := b.open[i]; n.DataAtom == name {
 			return i
-		} else if is(n, bounds) {
+		} else if n.is(bounds) {
 			break
 		}
 	}
@@ -322,7 +342,7 @@ func (b *builder) closeFrom(place int) bool {
 	}
 	within := b.open[place+1:]
 	b.open = b.open[:place]
-	return !slices.ContainsFunc(within, func(n *html.Node) bool { return is(n, formatting) || n.DataAtom == atom.Form })
+	return !slices.ContainsFunc(within, func(n element) bool { return n.is(formatting) || n.DataAtom == atom.Form })
 }
 
 func (b *builder) endTag() bool {
@@ -355,7 +375,7 @@ func (b *builder) endEarly(name atom.Atom, kind kind) bool {
 	case name == atom.Table || kind&tablePart != 0:
 		place := b.find(name, tableScope)
 		return place > 0 && b.closeCell(place)
-	case name == 0 || name == atom.Br || name == atom.Form || kind&(obscure|heading) != 0 || is(b.top(), tableFrame):
+	case name == 0 || name == atom.Br || name == atom.Form || kind&(obscure|heading) != 0 || b.top().is(tableFrame):
 		return false
 	case kind&formatting != 0:
 		return b.find(name, 0) == 0
@@ -376,7 +396,7 @@ func (b *builder) endEarly(name atom.Atom, kind kind) bool {
 func (b *builder) closeCell(place int) bool {
 	within := b.open[place:]
 	b.open = b.open[:place]
-	return !slices.ContainsFunc(within, func(n *html.Node) bool { return n.DataAtom == atom.Form })
+	return !slices.ContainsFunc(within, func(n element) bool { return n.DataAtom == atom.Form })
 }
 
 // startTablePart opens a part of a table within its proper parent.
@@ -404,7 +424,7 @@ func (b *builder) startTablePart() bool {
 	for _, parent := range parents {
 		b.imply(parent)
 	}
-	b.push()
+	b.push(kindOf(b.token.DataAtom))
 	if name == atom.Col {
 		b.pop()
 	}

@@ -161,7 +161,7 @@ func lookup(name []byte) atom.Atom {
 			lower[i] |= 0x20
 		}
 	}
-	return atom.Lookup(lower[:len(name)])
+	return atomOf(string(lower[:len(name)]))
 }
 
 // opensMarkup reports whether a "<" is more than text when c follows it.

@@ -35,8 +35,9 @@ func (b *builder) startInSVG() bool {
 	if parent := b.top().DataAtom; !known || parent == atom.Title || parent == atom.Desc { // which hold HTML
 		return false
 	}
-	n := b.push()
-	n.Namespace, n.Data, n.DataAtom = "svg", name, atom.Lookup([]byte(name))
+	tag := atom.Lookup([]byte(name))
+	n := b.push(kindOf(tag))
+	n.Namespace, n.Data, n.DataAtom = "svg", name, tag
 	for i := range n.Attr {
 		switch a := &n.Attr[i]; {
 		case svgAttributes[a.Key] != "":

@@ -1,11 +1,9 @@
 package htmltree
 
 import (
-	"bytes"
+	"io"
 	"math"
 	"sync"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -19,19 +17,36 @@ func Text(root *html.Node, omit map[*html.Node]bool) string { return textOf(root
 func Excerpt(root *html.Node, enough int) string { return textOf(root, nil, enough) }
 
 // HasText reports whether Text would return any.
-func HasText(root *html.Node, omit map[*html.Node]bool) bool { return textOf(root, omit, 1) != "" }
+func HasText(root *html.Node, omit map[*html.Node]bool) bool {
+	w := gatherText(root, omit, 1)
+	defer textWriters.Put(w)
+	return len(w.out) > 0
+}
+
+// WriteText writes all the [Text] at root, and spares making a string of it.
+func WriteText(out io.Writer, root *html.Node) error {
+	w := gatherText(root, nil, math.MaxInt)
+	defer textWriters.Put(w)
+	_, err := out.Write(w.out)
+	return err
+}
+
+func textOf(root *html.Node, omit map[*html.Node]bool, enough int) string {
+	w := gatherText(root, omit, enough)
+	defer textWriters.Put(w)
+	return string(w.out)
+}
 
 // textWriters have buffers that have grown already.
 var textWriters = sync.Pool{New: func() any { return new(textWriter) }}
 
-func textOf(root *html.Node, omit map[*html.Node]bool, enough int) string {
+// gatherText returns one of the textWriters, which holds the text.
+func gatherText(root *html.Node, omit map[*html.Node]bool, enough int) *textWriter {
 	w := textWriters.Get().(*textWriter)
-	defer textWriters.Put(w)
-	w.out.Reset()
-	w.omit, w.enough, w.gap = omit, enough, noGap
+	w.out, w.omit, w.enough, w.gap = w.out[:0], omit, enough, noGap
 	w.node(root)
 	w.omit = nil
-	return w.out.String()
+	return w
 }
 
 // A gap separates one word from the next. Of several in a row, the widest is written.
@@ -44,7 +59,8 @@ const (
 	lineGap
 )
 
-func (g gap) String() string { return [...]string{"", " ", "\t", "\n"}[g] }
+// gapBytes has the character of each gap, in their order.
+const gapBytes = "\x00 \t\n"
 
 func gapAround(n *html.Node) gap {
 	switch {
@@ -62,13 +78,19 @@ func gapAround(n *html.Node) gap {
 type textWriter struct {
 	omit   map[*html.Node]bool
 	enough int
-	out    bytes.Buffer
+	out    []byte
 	gap    gap
 }
 
 func (w *textWriter) node(n *html.Node) {
 	if n.Type == html.TextNode {
 		w.words(n.Data)
+		return
+	}
+	if n.DataAtom == atom.Span && !actsAsControl(n) { // most of the elements in code and in styled text
+		if !w.omit[n] {
+			w.children(n)
+		}
 		return
 	}
 	if IsUnreadable(n) {
@@ -92,7 +114,7 @@ func (w *textWriter) node(n *html.Node) {
 }
 
 func (w *textWriter) children(n *html.Node) {
-	for child := n.FirstChild; child != nil && w.out.Len() < w.enough; child = child.NextSibling {
+	for child := n.FirstChild; child != nil && len(w.out) < w.enough; child = child.NextSibling {
 		w.node(child)
 	}
 }
@@ -106,16 +128,12 @@ func (w *textWriter) control(n *html.Node) {
 }
 
 func (w *textWriter) words(text string) {
-	for text != "" && w.out.Len() < w.enough {
+	for text != "" && len(w.out) < w.enough {
 		start := skipRunes(text, 0, true)
 		if start > 0 {
 			w.separate(spaceGap)
 		}
-		end := skipRunes(text, start, false)
-		// Words that single spaces part are written at once.
-		for end+1 < len(text) && end-start < w.enough-w.out.Len() && text[end] == ' ' && ' ' < text[end+1] && text[end+1] < utf8.RuneSelf {
-			end = skipRunes(text, end+1, false)
-		}
+		end := skipWords(text, start, start+min(w.enough-len(w.out), len(text)))
 		w.write(text[start:end])
 		text = text[end:]
 	}
@@ -127,35 +145,9 @@ func (w *textWriter) write(text string) {
 	if text == "" {
 		return
 	}
-	if w.out.Len() > 0 {
-		w.out.WriteString(w.gap.String())
+	if w.gap != noGap && len(w.out) > 0 {
+		w.out = append(w.out, gapBytes[w.gap])
 	}
 	w.gap = noGap
-	w.out.WriteString(text)
-}
-
-// NextWord splits off text's first word, and reports whether white space came
-// before it. The word is empty when text is all white space.
-func NextWord(text string) (word, rest string, spaced bool) {
-	start := skipRunes(text, 0, true)
-	end := skipRunes(text, start, false)
-	return text[start:end], text[end:], start > 0
-}
-
-// skipRunes skips white space, or all but white space. Every byte of a page's
-// text passes through it, so ASCII is not decoded.
-func skipRunes(text string, i int, space bool) int {
-	for i < len(text) {
-		isSpace, size := text[i] <= ' ', 1
-		if text[i] >= utf8.RuneSelf {
-			var r rune
-			r, size = utf8.DecodeRuneInString(text[i:])
-			isSpace = unicode.IsSpace(r)
-		}
-		if isSpace != space {
-			break
-		}
-		i += size
-	}
-	return i
+	w.out = append(w.out, text...)
 }

@@ -200,9 +200,10 @@ func (b *box) describe(known vocabulary) {
 
 // length counts the characters of text that are not space. An ideograph says
 // as much as a few letters, and counts for them.
-func length(text string) (n int) {
+func length(text string) int {
 	const firstIdeograph = 0x2E80
-	for _, r := range text {
+	n, rest := htmltree.CountASCII(text)
+	for _, r := range rest {
 		switch {
 		case r <= ' ':
 		case r < 0x80:

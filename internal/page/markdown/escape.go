@@ -5,13 +5,31 @@ import (
 	"strings"
 )
 
+// A byteSet answers quickly for each byte of a page's text.
+type byteSet [256]bool
+
+func setOf(members string) (set byteSet) {
+	for _, c := range []byte(members) {
+		set[c] = true
+	}
+	return set
+}
+
+var (
+	mayBeMarkup = setOf("\\*`[]~_<&")
+	// plainInURL has the bytes that a link's destination takes as they are, wherever they stand.
+	plainInURL = setOf("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~:/?#=%+,")
+)
+
 // appendEscaped escapes only what could be read as markup, since most Markdown
 // is read as it is, by people and by models.
 func appendEscaped(out, text []byte) []byte {
 	done := 0
 	for i, c := range text {
+		if !mayBeMarkup[c] {
+			continue
+		}
 		switch c {
-		case '\\', '*', '`', '[', ']', '~':
 		case '_':
 			if i > 0 && isAlphanumeric(text[i-1]) && i+1 < len(text) && isAlphanumeric(text[i+1]) {
 				continue
@@ -24,8 +42,6 @@ func appendEscaped(out, text []byte) []byte {
 			if !mayBeEntity(text[i+1:]) {
 				continue
 			}
-		default:
-			continue
 		}
 		out = append(append(out, text[done:i]...), '\\')
 		done = i
@@ -83,6 +99,11 @@ func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 
 // appendDestination ends a link or an image.
 func appendDestination(out []byte, url string) []byte {
 	out = append(out, "]("...)
+	plain := 0
+	for plain < len(url) && plainInURL[url[plain]] {
+		plain++
+	}
+	out, url = append(out, url[:plain]...), url[plain:]
 	paired := hasPairedParentheses(url)
 	for i := range len(url) {
 		switch c := url[i]; {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -36,10 +37,19 @@ type Options struct {
 	OnAnchor func(offset int, name string)
 }
 
+// outputs has buffers that have grown already.
+var outputs = sync.Pool{New: func() any { return new([]byte) }}
+
 // Render returns the Markdown of the trees at roots, one after another.
 func Render(opts Options, roots ...*html.Node) (string, error) {
 	r := renderer{Options: opts}
 	r.para.escapesDollars = opts.HasFormulas
+	out := outputs.Get().(*[]byte)
+	r.doc.out = (*out)[:0]
+	defer func() {
+		*out = r.doc.out
+		outputs.Put(out)
+	}()
 	for _, root := range roots {
 		r.element(root)
 		r.endBlock()
@@ -191,7 +201,9 @@ func (r *renderer) endBlock() {
 	case r.inCell:
 		r.para.separate(lineGap)
 	default:
-		r.doc.write(escapeLineStarts(r.para.finish()))
+		if text := r.para.finish(); text != "" {
+			r.doc.write(escapeLineStarts(text))
+		}
 	}
 }
 

@@ -39,6 +39,16 @@ type style struct {
 	link  *target // nil outside a link
 }
 
+// settled returns s with the mark of its link, or without a link that has been written already.
+func (s style) settled() style {
+	if s.link != nil && !s.link.spent {
+		s.marks |= linkMark
+	} else {
+		s.link = nil
+	}
+	return s
+}
+
 // A target is where one link leads.
 type target struct {
 	url   string
@@ -95,6 +105,10 @@ func (p *paragraph) text(text string, s style) {
 		p.begin(s, first)
 		p.run = append(p.run, word...)
 		p.noteLink()
+		if p.style == s.settled() { // the words that follow will need no marks
+			word, text = htmltree.MoreWords(text)
+			p.run = append(p.run, word...)
+		}
 	}
 }
 
@@ -148,11 +162,7 @@ func (p *paragraph) finish() string {
 
 // begin writes the gap and the marks that come before a word.
 func (p *paragraph) begin(s style, first rune) {
-	if s.link != nil && !s.link.spent {
-		s.marks |= linkMark
-	} else {
-		s.link = nil
-	}
+	s = s.settled()
 	g := p.gap
 	p.gap = noGap
 	if len(p.out)+len(p.run) == 0 {
@@ -293,5 +303,8 @@ func (p *paragraph) appendText(text []byte) []byte {
 
 // isWordRune reports whether Markdown takes r for neither space nor punctuation.
 func isWordRune(r rune) bool {
+	if ' ' <= r && r <= '~' {
+		return isAlphanumeric(byte(r))
+	}
 	return !unicode.IsSpace(r) && !unicode.IsPunct(r) && !unicode.IsSymbol(r)
 }
