@@ -1,6 +1,22 @@
 // Trawl runs jobs on a fleet, or on one that it starts in its own process.
 package main
 
-import "github.com/trawlfleet/trawl/internal/frontend/cli"
+import (
+	"os"
+	"runtime"
 
-func main() { cli.Main(cli.Trawl) }
+	"github.com/trawlfleet/trawl/internal/frontend/cli"
+)
+
+// ballastBytes is how much more garbage may gather between collections. A crawl keeps little and allocates
+// fast, so the collector would otherwise run every few dozen pages. A higher GOGC would cost a large heap far more.
+const ballastBytes = 32 << 20
+
+func main() {
+	var ballast []byte // it counts as live, but is never written, and so takes no memory itself
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		ballast = make([]byte, ballastBytes)
+	}
+	cli.Main(cli.Trawl)
+	runtime.KeepAlive(ballast)
+}

@@ -11,6 +11,11 @@ func Readable(p *page.Page) string {
 	if p.Root() == nil {
 		return p.Text(false)
 	}
-	text, _ := compact(dom.New(p), true)
+	return ReadableIn(dom.New(p))
+}
+
+// ReadableIn is [Readable] for a page that has been laid out already.
+func ReadableIn(doc *dom.Doc) string {
+	text, _ := compact(doc, true)
 	return text
 }

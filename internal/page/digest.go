@@ -1,8 +1,8 @@
 package page
 
 import (
-	"bufio"
 	"crypto/sha256"
+	"hash"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -15,24 +15,31 @@ import (
 // embedded data, inside its main content or not. It leaves out what differs between two
 // servings of one page, such as its programs, its hidden fields and what it says of its own URL.
 func (p *Page) Digest() []byte {
-	hash := sha256.New()
-	d := digester{out: bufio.NewWriterSize(hash, 1024), refs: p.refs}
+	d := digester{hash: sha256.New(), pending: make([]byte, 0, 2*digestBatch), refs: p.refs}
 	d.children(p.root)
-	_ = d.out.Flush() // a hash takes every write
-	return hash.Sum(nil)
+	d.hash.Write(d.pending)
+	return d.hash.Sum(nil)
 }
+
+// digestBatch is how many bytes are hashed at once. Most pieces of a page are shorter than a call is worth.
+const digestBatch = 512
 
 type digester struct {
-	out  *bufio.Writer
-	refs *resolver
+	hash    hash.Hash
+	pending []byte
+	refs    *resolver
 }
 
-func (d digester) write(text string) {
-	_, _ = d.out.WriteString(text)
-	_ = d.out.WriteByte(0)
+func (d *digester) write(text string) {
+	d.pending = append(d.pending, text...)
+	d.pending = append(d.pending, 0)
+	if len(d.pending) >= digestBatch {
+		d.hash.Write(d.pending)
+		d.pending = d.pending[:0]
+	}
 }
 
-func (d digester) children(parent *html.Node) {
+func (d *digester) children(parent *html.Node) {
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		switch {
 		case n.Type == html.TextNode:
@@ -47,7 +54,7 @@ func (d digester) children(parent *html.Node) {
 	}
 }
 
-func (d digester) attributes(n *html.Node) {
+func (d *digester) attributes(n *html.Node) {
 	for _, attr := range n.Attr {
 		value := attr.Val
 		switch attr.Key {

@@ -52,7 +52,8 @@ func (p *Page) Links() []string {
 // route, such as #/a or #!/a, keeps its fragment.
 func (p *Page) Anchors() []Anchor {
 	var anchors []Anchor
-	places := map[string]int{}
+	type place struct{ index, rank int } // of a URL's anchor, and of its text
+	places := map[string]place{}
 	usesDocsify := sync.OnceValue(p.usesDocsify)
 	for _, n := range p.links {
 		url := p.refs.route(crawlLinkOf(n))
@@ -65,12 +66,13 @@ func (p *Page) Anchors() []Anchor {
 		if strings.Contains(url, "#") && isInSwaggerUI(n) {
 			url, _, _ = strings.Cut(url, "#")
 		}
-		text := anchorText(n)
-		if i, seen := places[url]; !seen {
-			places[url] = len(anchors)
+		text, rank := anchorText(n)
+		if known, seen := places[url]; !seen {
+			places[url] = place{len(anchors), rank}
 			anchors = append(anchors, Anchor{url, text})
-		} else if textRank(text) > textRank(anchors[i].Text) {
-			anchors[i].Text = text
+		} else if rank > known.rank {
+			places[url] = place{known.index, rank}
+			anchors[known.index].Text = text
 		}
 	}
 	return anchors
@@ -160,20 +162,26 @@ func parseRefresh(content string) (ref string, seconds int) {
 	return ref, seconds
 }
 
-// anchorText falls back on a link's labels when its text says nothing.
-func anchorText(n *html.Node) string {
-	label := cmp.Or(htmltree.Attr(n, "aria-label"), htmltree.Attr(n, "title"), htmltree.Attr(n, "alt"))
+// anchorText returns what a link is called, and the textRank of that. It falls back on the link's labels when its text says nothing.
+func anchorText(n *html.Node) (text string, rank int) {
+	var innerAlt string
+	holdsLink := false
 	for inner := range htmltree.Elements(n) {
-		if inner.DataAtom == atom.A {
-			return clip(label, maxAnchorRunes) // the text is the inner link's
+		holdsLink = inner.DataAtom == atom.A
+		if holdsLink {
+			break // the text is the inner link's
 		}
-		label = cmp.Or(label, htmltree.Attr(inner, "alt"))
+		innerAlt = cmp.Or(innerAlt, htmltree.Attr(inner, "alt"))
 	}
-	text := clip(htmltree.Excerpt(n, maxAnchorRunes*utf8.UTFMax), maxAnchorRunes)
-	if textRank(text) > 1 {
-		return text
+	if !holdsLink {
+		text = clip(htmltree.Excerpt(n, maxAnchorRunes*utf8.UTFMax), maxAnchorRunes)
 	}
-	return cmp.Or(clip(label, maxAnchorRunes), text)
+	if rank := textRank(text); rank > 1 {
+		return text, rank
+	}
+	label := cmp.Or(htmltree.Attr(n, "aria-label"), htmltree.Attr(n, "title"), htmltree.Attr(n, "alt"), innerAlt)
+	text = cmp.Or(clip(label, maxAnchorRunes), text)
+	return text, textRank(text)
 }
 
 // textRank ranks the texts that lead to one URL. The longest says the most, unless
@@ -184,11 +192,19 @@ func textRank(text string) int {
 		return 0
 	}
 	if len(text) <= longestStock {
-		switch strings.ToLower(strings.Trim(text, " .…<>«»‹›←→")) {
+		switch strings.ToLower(strings.TrimFunc(text, isOrnament)) {
 		case "", "more", "read more", "learn more", "see more", "continue reading", "here", "click here", "link",
 			"details", "view", "view details", "next", "prev", "previous", "up", "back":
 			return 1
 		}
 	}
 	return 1 + len(text)
+}
+
+func isOrnament(r rune) bool {
+	switch r {
+	case ' ', '.', '…', '<', '>', '«', '»', '‹', '›', '←', '→':
+		return true
+	}
+	return false
 }

@@ -85,6 +85,9 @@ type Decision struct {
 	// Selecting is set if the model is asked because the prompt may pick among like pages, and says so.
 	Selecting string
 
+	// Doc is the page as the recipe has read it, if the action is Apply.
+	Doc *dom.Doc
+
 	stamp int // how far the template had come, for Claim
 	shape *shape.Shape
 }
@@ -190,6 +193,7 @@ func (b *Book) apply(d Decision, v *pageView, m match) Decision {
 		return d
 	}
 	d.Action, d.Data, d.Evidence = Apply, m.data, map[string]tasks.Evidence{}
+	d.Doc = v.Doc
 	for pointer, reading := range m.readings {
 		for _, s := range reading.Sources {
 			d.Evidence[pointer+s.Pointer] = evidence.Cite(v.Doc, s.Element, s.Text)

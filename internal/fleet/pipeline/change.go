@@ -19,19 +19,11 @@ import (
 // tokens and timestamps change with every request.
 func (t *Task) hash(p *page.Page) string {
 	digest := sha256.New()
-	out := bufio.NewWriterSize(digest, 1024) // it passes strings on without copying them whole, and a hash takes every write
-	_, _ = out.WriteString(p.Title + "\n")
-	switch r := t.Result; {
-	case t.Spec.NeedsModel():
-		_, _ = out.WriteString(extract.Readable(p)) // this includes the links
-	case r.Markdown != nil:
-		_, _ = out.WriteString(*r.Markdown)
-	case r.Chunks != nil:
-		markdown, _ := p.Markdown(*t.Spec.MainContent) // the chunks were cut from it, so it is not too large
-		_, _ = out.WriteString(markdown)
-	case r.Text != nil:
-		_, _ = out.WriteString(*r.Text)
-	default:
+	out := bufio.NewWriterSize(digest, 1024) // it passes a string on without making a copy of the whole
+	_, _ = out.WriteString(p.Title + "\n")   // a hash takes every write
+	if content, ok := t.contentOf(p); ok {
+		_, _ = out.WriteString(content)
+	} else {
 		_ = p.WriteText(out)
 	}
 	if !t.Spec.NeedsModel() {
@@ -42,6 +34,24 @@ func (t *Task) hash(p *page.Page) string {
 	}
 	_ = out.Flush()
 	return hex.EncodeToString(digest.Sum(nil)[:16])
+}
+
+// contentOf returns p in the form in which the job reads it. It is not ok for a job that takes no text, such as a map.
+func (t *Task) contentOf(p *page.Page) (content string, ok bool) {
+	switch r := t.Result; {
+	case t.recipeDoc != nil && t.recipeDoc.Page == p:
+		return extract.ReadableIn(t.recipeDoc), true
+	case t.Spec.NeedsModel():
+		return extract.Readable(p), true // this includes the links
+	case r.Markdown != nil:
+		return *r.Markdown, true
+	case r.Chunks != nil:
+		markdown, _ := p.Markdown(*t.Spec.MainContent) // the chunks were cut from it, so it is not too large
+		return markdown, true
+	case r.Text != nil:
+		return *r.Text, true
+	}
+	return "", false
 }
 
 // fingerprint gives the result what a later job compares its page by.

@@ -14,6 +14,7 @@ import (
 	"github.com/trawlfleet/trawl/internal/credentials/profile"
 	"github.com/trawlfleet/trawl/internal/credentials/secret"
 	"github.com/trawlfleet/trawl/internal/extract"
+	"github.com/trawlfleet/trawl/internal/extract/dom"
 	"github.com/trawlfleet/trawl/internal/extract/recipe"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
@@ -95,6 +96,7 @@ type Task struct {
 
 	scopeAt       string     // the first of the stubs that have kept a start URL in its scope
 	resultPage    *page.Page // a probe may replace the fetched page with the rendered one
+	recipeDoc     *dom.Doc   // the page as a recipe has read it, or nil
 	sharesCookies bool       // with the job's other tasks
 	hasTaught     bool       // a reading of the page is in the recipe book
 }

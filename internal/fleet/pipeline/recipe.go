@@ -66,5 +66,6 @@ func (t *Task) applyRecipe(d recipe.Decision) error {
 		return tasks.Errorf(tasks.CodeNotFound, "%s", d.Reason)
 	}
 	r.Via, r.Data, r.Evidence, r.ModelFields = tasks.ViaRecipe, d.Data, d.Evidence, d.Remaining
+	t.recipeDoc = d.Doc
 	return nil
 }

@@ -96,7 +96,7 @@ func (o *outline) outweighs(child, parent *box) bool {
 
 // isContainer reports whether b may be a whole text, and not only a part of one.
 func isContainer(b *box) bool {
-	switch b.node.DataAtom {
+	switch b.tag {
 	case atom.P, atom.Pre, atom.Ul, atom.Ol, atom.Dl, atom.Blockquote:
 		return false
 	case atom.Tbody, atom.Tr, atom.Td:
@@ -124,6 +124,6 @@ func continues(b, sibling *box) bool {
 	if isOpening && b.start < sibling.start {
 		return true
 	}
-	isAlike := b.node.DataAtom == sibling.node.DataAtom && b.class == sibling.class
-	return isAlike && (b.class != "" || b.node.DataAtom == atom.Section)
+	isAlike := b.tag == sibling.tag && b.class == sibling.class
+	return isAlike && (b.class != "" || b.tag == atom.Section)
 }

@@ -85,7 +85,7 @@ func (o *outline) isMasthead(b *box, total int) bool {
 // isBesideStory reports whether b is plainly a sidebar, and follows the page's heading and a text of its own.
 // It may then be longer than that text.
 func (o *outline) isBesideStory(b *box) bool {
-	isPlain := b.node.DataAtom == atom.Aside || b.class == "sidebar" || htmltree.Attr(b.node, "id") == "sidebar"
+	isPlain := b.tag == atom.Aside || b.class == "sidebar" || htmltree.Attr(b.node, "id") == "sidebar"
 	if !isPlain || !b.parent.holds(o.heading) || o.heading.dropped || b.start <= o.heading.start {
 		return false
 	}
@@ -97,7 +97,7 @@ func (o *outline) isQuotation(b *box) bool {
 	if b.is(sidebar) || b.text == 0 {
 		return false
 	}
-	for b.node.DataAtom != atom.Blockquote {
+	for b.tag != atom.Blockquote {
 		inner := o.firstChild(b)
 		if inner == nil || inner.text < b.text {
 			return false
@@ -114,7 +114,7 @@ func (o *outline) isMisnamed(b *box, alike map[string]int) bool {
 	if together := alike[b.class]; together > b.prose && share(together, o.root().prose) > nearlyAll {
 		return true
 	}
-	if b.node.DataAtom == atom.Aside {
+	if b.tag == atom.Aside {
 		return false
 	}
 	return share(b.prose, o.root().prose) > most && share(b.text, o.root().text) > most
@@ -137,7 +137,7 @@ func (b *box) isWrapperOfCode() bool { return share(b.code, b.text) > 0.5 }
 
 // isCardTitle reports whether b heads one entry of a listing.
 func isCardTitle(b *box) bool {
-	return b.parent.node.DataAtom == atom.Article || b.parent.node.DataAtom == atom.Li
+	return b.parent.tag == atom.Article || b.parent.tag == atom.Li
 }
 
 // findSpared returns the boxes that no label can drop, because they lead to the

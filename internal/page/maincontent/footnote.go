@@ -26,7 +26,7 @@ func (o *outline) markFootnotes() {
 // isReference reports whether b is a link in a sentence that is no more than a mark, such as "[12]" or "*".
 func isReference(b *box) bool {
 	const longestMark = 5
-	return b.node.DataAtom == atom.A && b.text > 0 && b.text <= longestMark && b.block.line.prose >= sentence/4
+	return b.tag == atom.A && b.text > 0 && b.text <= longestMark && b.block.line.prose >= sentence/4
 }
 
 // addTargets notes the ids that a reference may lead to. One that a script works has the id in a data attribute.
@@ -49,7 +49,7 @@ func addTargets(ids map[string]bool, reference *box) {
 }
 
 func isTarget(b *box, ids map[string]bool) bool {
-	return ids[htmltree.Attr(b.node, "id")] || b.node.DataAtom == atom.A && ids[htmltree.Attr(b.node, "name")]
+	return ids[htmltree.Attr(b.node, "id")] || b.tag == atom.A && ids[htmltree.Attr(b.node, "name")]
 }
 
 // mayBeFootnote tells a note from a section or a dialog, which a short link may lead to as well.

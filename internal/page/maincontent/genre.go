@@ -27,28 +27,36 @@ type head struct {
 	types map[string]bool // from OpenGraph, JSON-LD and microdata, in lower case
 }
 
-func readHead(document *html.Node) head {
-	h := head{types: map[string]bool{}}
-	for n := range htmltree.Elements(document) {
-		switch {
-		case n.DataAtom == atom.Title && h.title == "":
-			h.title = htmltree.RawText(n)
-		case n.DataAtom == atom.Meta && htmltree.Attr(n, "property") == "og:type":
-			h.types["og:"+strings.ToLower(htmltree.Attr(n, "content"))] = true
-		case n.DataAtom == atom.Script && htmltree.Attr(n, "type") == "application/ld+json":
-			h.readJSONTypes(htmltree.RawText(n))
-		default:
-			if itemType := htmltree.Attr(n, "itemtype"); itemType != "" {
-				h.types[strings.ToLower(itemType[strings.LastIndex(itemType, "/")+1:])] = true
-			}
+// note takes note of what an element declares. Elements must be given in document order.
+func (h *head) note(n *html.Node) {
+	switch {
+	case n.DataAtom == atom.Title && h.title == "":
+		h.title = htmltree.RawText(n)
+	case n.DataAtom == atom.Meta && htmltree.Attr(n, "property") == "og:type":
+		h.types["og:"+strings.ToLower(htmltree.Attr(n, "content"))] = true
+	case n.DataAtom == atom.Script && htmltree.Attr(n, "type") == "application/ld+json":
+		h.readJSONTypes(htmltree.RawText(n))
+	default:
+		if itemType := htmltree.Attr(n, "itemtype"); itemType != "" {
+			h.types[strings.ToLower(itemType[strings.LastIndex(itemType, "/")+1:])] = true
 		}
 	}
-	return h
+}
+
+// noteAll is note for an element that the outline leaves out, and for all within it.
+func (h *head) noteAll(n *html.Node) {
+	if n.Type != html.ElementNode || n.DataAtom == atom.Template {
+		return
+	}
+	h.note(n)
+	for inner := range htmltree.Elements(n) {
+		h.note(inner)
+	}
 }
 
 // readJSONTypes scans and does not decode, which is cheaper and forgives the
 // broken JSON that many pages have.
-func (h head) readJSONTypes(json string) {
+func (h *head) readJSONTypes(json string) {
 	for {
 		var found bool
 		_, json, found = strings.Cut(json, `"@type"`)
@@ -60,19 +68,18 @@ func (h head) readJSONTypes(json string) {
 	}
 }
 
-func (h head) declares(types ...string) bool {
+func (h *head) declares(types ...string) bool {
 	return slices.ContainsFunc(types, func(t string) bool { return h.types[t] })
 }
 
 // classify finds the page's heading and its genre.
 func (o *outline) classify() {
-	h := readHead(o.root().node)
-	o.title, o.genre = wordsOf(h.title), o.findGenre(h)
+	o.title, o.genre = wordsOf(o.head.title), o.findGenre()
 	o.heading = o.findHeading()
 }
 
-func (o *outline) findGenre(h head) genre {
-	switch {
+func (o *outline) findGenre() genre {
+	switch h := &o.head; {
 	case h.declares("discussionforumposting", "qapage") || o.hasPosts():
 		return thread
 	case h.declares("og:product", "og:product.item"):

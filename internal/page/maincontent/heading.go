@@ -20,8 +20,8 @@ func (o *outline) findHeading() (best *box) {
 	var bestScore float64
 	last := &box{} // a heading within a heading is not read again
 	for _, b := range o.boxes {
-		level := htmltree.HeadingLevel(b.node)
-		if level == 0 || level > 3 || b.text == 0 || b.text > longestHeading || last.holds(b) {
+		isHigh := b.tag == atom.H1 || b.tag == atom.H2 || b.tag == atom.H3
+		if !isHigh || b.text == 0 || b.text > longestHeading || last.holds(b) {
 			continue
 		}
 		last = b
@@ -38,7 +38,7 @@ func (o *outline) scoreHeading(b *box) float64 {
 	const lastResort, least, forH1, againstLink = 0.1, 0.3, 0.5, 0.2
 	shared, words := o.wordsInTitle(b)
 	score := share(shared, max(words, len(o.title)))
-	switch isH1 := b.node.DataAtom == atom.H1; {
+	switch isH1 := b.tag == atom.H1; {
 	case isH1 && b.inFrame && score < agreement:
 		return lastResort
 	case isH1:
@@ -56,7 +56,7 @@ func (o *outline) belongsFirst(main *box) bool {
 	for _, b := range o.boxes[main.start:o.heading.start] {
 		prose += b.line.prose
 	}
-	return o.heading.node.DataAtom == atom.H1 && (prose < sentence || share(o.wordsInTitle(o.heading)) >= agreement)
+	return o.heading.tag == atom.H1 && (prose < sentence || share(o.wordsInTitle(o.heading)) >= agreement)
 }
 
 func (o *outline) wordsInTitle(b *box) (shared, words int) {

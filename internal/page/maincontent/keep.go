@@ -30,7 +30,7 @@ func (o *outline) keepParts() {
 			o.clear(b, sidebar)
 		case isTick(b) || isCellIcon(b):
 			b.labels &^= control | loose | screenReaderOnly
-		case b.node.DataAtom == atom.Select && !b.parent.inFrame && isListOfChoices(b):
+		case b.tag == atom.Select && !b.parent.inFrame && isListOfChoices(b):
 			b.labels &^= control
 		}
 	}
@@ -46,7 +46,7 @@ func (o *outline) clear(b *box, labels label) {
 // keepWords keeps the label of a control, but not its icons.
 func (o *outline) keepWords(b *box) {
 	for _, inner := range o.subtree(b) {
-		if inner.node.DataAtom != atom.Svg {
+		if inner.tag != atom.Svg {
 			inner.labels &^= chrome | credit | banner
 		}
 	}
@@ -71,7 +71,7 @@ func (o *outline) keepTab(b *box) {
 // isDisclosure reports whether b is a button that heads a folded section.
 func isDisclosure(b *box) bool {
 	const longestCommand = 25
-	if b.node.DataAtom != atom.Button || b.text == 0 {
+	if b.tag != atom.Button || b.text == 0 {
 		return false
 	}
 	return b.block.is(headline) || b.text > longestCommand || opens(b.node) && !b.is(frame|menu|clutter)
@@ -100,17 +100,17 @@ func (o *outline) isBoxInText(b *box) bool {
 		return false
 	}
 	first := o.firstChild(b)
-	if first != nil && first.node.DataAtom == atom.P && first.class == "sidebar-title" {
+	if first != nil && first.tag == atom.P && first.class == "sidebar-title" {
 		return true // Sphinx's
 	}
-	if b.node.DataAtom != atom.Aside && !b.is(note) || b.has(promotion) || b.linkShare() > 0.5 {
+	if b.tag != atom.Aside && !b.is(note) || b.has(promotion) || b.linkShare() > 0.5 {
 		return false
 	}
-	if first != nil && first.node.DataAtom == atom.Ol && first.text == b.text {
+	if first != nil && first.tag == atom.Ol && first.text == b.text {
 		return b.inMain // numbered notes in the margin
 	}
 	isWritten := o.genre == general || b.is(note) || b.code > 0
-	return isWritten && (b.parent.node.DataAtom == atom.Section && b.prose > sentence || standsByText(b.node))
+	return isWritten && (b.parent.tag == atom.Section && b.prose > sentence || standsByText(b.node))
 }
 
 // standsByText reports whether the element before n is a part of running text.
@@ -128,26 +128,26 @@ func standsByText(n *html.Node) bool {
 
 // isTick reports whether b is the checkbox of an item in a list, or of a cell.
 func isTick(b *box) bool {
-	if b.node.DataAtom != atom.Input || !strings.EqualFold(htmltree.Attr(b.node, "type"), "checkbox") {
+	if b.tag != atom.Input || !strings.EqualFold(htmltree.Attr(b.node, "type"), "checkbox") {
 		return false
 	}
 	item := b.block
-	if item.node.DataAtom == atom.P {
+	if item.tag == atom.P {
 		item = item.parent
 	}
-	return item.node.DataAtom == atom.Li || item.node.DataAtom == atom.Td
+	return item.tag == atom.Li || item.tag == atom.Td
 }
 
 // isCellIcon reports whether b is all that a cell says: an icon, or the words that explain one to a screen reader.
 func isCellIcon(b *box) bool {
-	if b.node.DataAtom != atom.Svg && !b.is(screenReaderOnly) {
+	if b.tag != atom.Svg && !b.is(screenReaderOnly) {
 		return false
 	}
 	cell := b.block
-	if cell.node.DataAtom == atom.Div {
+	if cell.tag == atom.Div {
 		cell = cell.parent.block
 	}
-	return (cell.node.DataAtom == atom.Td || cell.node.DataAtom == atom.Th) && cell.text == b.text
+	return (cell.tag == atom.Td || cell.tag == atom.Th) && cell.text == b.text
 }
 
 // isListOfChoices reports whether a select has something to say: it has a single option, or it

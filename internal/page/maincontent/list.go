@@ -109,7 +109,7 @@ func (o *outline) appendRows(rows []*box, b *box) []*box {
 }
 
 func mayBeRow(b *box) bool {
-	switch b.node.DataAtom {
+	switch b.tag {
 	case atom.Li, atom.Tr, atom.Div, atom.Article, atom.A, atom.Figure, 0: // a custom element has no atom
 		return b.text > 0
 	}

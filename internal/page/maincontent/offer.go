@@ -98,7 +98,7 @@ func (o *outline) findOffer() *box {
 	tried := 0
 	var priced *box
 	for _, b := range o.afterHeading() {
-		if !htmltree.IsButton(b.node) || !b.mayOffer(o.root()) {
+		if !b.isButton || !b.mayOffer(o.root()) {
 			continue
 		}
 		tried++
@@ -117,11 +117,11 @@ func (o *outline) findOffer() *box {
 }
 
 func (b *box) isControl() bool {
-	return b.node.DataAtom == atom.Select || htmltree.IsButton(b.node)
+	return b.tag == atom.Select || b.isButton
 }
 
 func (b *box) isDisabledControl() bool {
-	return (b.isControl() || b.node.DataAtom == atom.A) && strings.Contains(htmltree.State(b.node), "disabled")
+	return (b.isControl() || b.tag == atom.A) && strings.Contains(htmltree.State(b.node), "disabled")
 }
 
 // isInOtherForm reports whether b is in a form that takes text, unless that wraps the page.
@@ -133,7 +133,7 @@ func (o *outline) isInOtherForm(b *box) bool {
 // isAside reports whether b, or what holds it within outer, is clutter, a menu or readers' comments.
 func (b *box) isAside(outer *box) bool {
 	for ; b != outer && !b.is(landmark); b = b.parent {
-		if b.is(clutter|replies) || b.node.DataAtom == atom.Nav || b.node.DataAtom == atom.Footer || b.node.DataAtom == atom.Dialog {
+		if b.is(clutter|replies) || b.tag == atom.Nav || b.tag == atom.Footer || b.tag == atom.Dialog {
 			return true
 		}
 	}
@@ -141,7 +141,7 @@ func (b *box) isAside(outer *box) bool {
 }
 
 func (b *box) closest(tag atom.Atom) *box {
-	for b != nil && b.node.DataAtom != tag {
+	for b != nil && b.tag != tag {
 		b = b.parent
 	}
 	return b

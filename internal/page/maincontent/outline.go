@@ -19,6 +19,7 @@ const sentence = 80
 type outline struct {
 	boxes   []*box // in document order, so that a subtree is a slice
 	known   vocabulary
+	head    head
 	genre   genre
 	title   map[string]bool // the words of the page's title
 	heading *box            // nil if there is none
@@ -32,6 +33,10 @@ type box struct {
 	parent     *box
 	block      *box // the nearest block, which may be this box
 	start, end int  // the subtree's place in the outline
+
+	// These repeat what the node says. The outline is walked many times, and the nodes lie scattered in memory.
+	tag      atom.Atom
+	isButton bool
 
 	class   string
 	labels  label
@@ -81,7 +86,7 @@ func (b *box) has(labels label) bool { return (b.labels|b.inner)&labels != 0 }
 // isEmbedded reports whether b is a part of a sentence or of a table of data. Its
 // names, such as "date" or "menu", then say what it means, and not where it stands.
 func (b *box) isEmbedded() bool {
-	switch b.node.DataAtom {
+	switch b.tag {
 	case atom.Button, atom.Input, atom.Select, atom.Svg:
 		return false
 	case atom.Td, atom.Th, atom.Tr, atom.Thead:
@@ -92,8 +97,8 @@ func (b *box) isEmbedded() bool {
 	if b.block == b {
 		return false
 	}
-	isCell := b.inTable && b.block.node.DataAtom == atom.Td
-	return isCell || b.text < sentence/2 && b.block.line.text-b.block.line.linked-b.text > sentence/4 && b.block.node.DataAtom != atom.Div
+	isCell := b.inTable && b.block.tag == atom.Td
+	return isCell || b.text < sentence/2 && b.block.line.text-b.block.line.linked-b.text > sentence/4 && b.block.tag != atom.Div
 }
 
 // hasHeaders reports whether a table's first row ends in a header cell.
@@ -114,6 +119,7 @@ func hasHeaders(table *html.Node) bool {
 
 func newOutline(document *html.Node) *outline {
 	o := outlines.Get().(*outline)
+	o.head = head{types: map[string]bool{}}
 	o.add(document, nil)
 	o.weigh()
 	return o
@@ -144,6 +150,7 @@ func (o *outline) newBox() *box {
 func (o *outline) add(n *html.Node, parent *box) {
 	b := o.newBox()
 	b.node, b.parent, b.block, b.start = n, parent, b, len(o.boxes)-1
+	b.tag, b.isButton = n.DataAtom, htmltree.IsButton(n)
 	if parent != nil {
 		b.describe(o.known)
 	}
@@ -151,10 +158,14 @@ func (o *outline) add(n *html.Node, parent *box) {
 		switch {
 		case child.Type == html.TextNode:
 			b.direct += length(child.Data)
-		case child.DataAtom == atom.Textarea:
-			b.inner |= textField
 		case !htmltree.IsUnreadable(child):
+			o.head.note(child)
 			o.add(child, b)
+		default:
+			o.head.noteAll(child)
+			if child.DataAtom == atom.Textarea {
+				b.inner |= textField
+			}
 		}
 	}
 	b.end = len(o.boxes)
@@ -168,7 +179,7 @@ func (o *outline) add(n *html.Node, parent *box) {
 
 func (o *outline) holdsOnlyMathML(b *box) bool {
 	first := o.firstChild(b)
-	return first != nil && first.node.DataAtom == atom.Math && first.end == b.end && b.direct == 0
+	return first != nil && first.tag == atom.Math && first.end == b.end && b.direct == 0
 }
 
 // describe works out what b is from its element, and where it stands from its parent.
@@ -185,7 +196,7 @@ func (b *box) describe(known vocabulary) {
 		b.block = parent.block
 	}
 	// A highlighter's names, such as "comment", describe the code and not the page.
-	if !parent.inCode && !parent.inMath && parent.node.DataAtom != atom.Code {
+	if !parent.inCode && !parent.inMath && parent.tag != atom.Code {
 		b.labels = labelsOf(n, known)
 	} else if isHidden(n) {
 		b.labels = hidden
@@ -294,7 +305,7 @@ func proseIn(b *box) int {
 		return plain
 	case b.line.linkShare() > mostlyLinks:
 		return 0
-	case b.node.DataAtom == atom.Td:
+	case b.tag == atom.Td:
 		return max(plain/2, plain*min(plain, sentence)/sentence)
 	}
 	return plain * min(plain, sentence) / sentence

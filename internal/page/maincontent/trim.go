@@ -33,11 +33,11 @@ func (o *outline) holdsEssentials(b *box) bool {
 }
 
 func isLinkList(b *box) bool {
-	switch b.node.DataAtom {
+	switch b.tag {
 	case atom.Div, atom.Section, atom.Ul, atom.Ol, atom.Form:
 		return b.linkShare() > 0.6
 	case atom.P:
-		return b.linkShare() > 0.8 && b.parent.node.DataAtom != atom.Li
+		return b.linkShare() > 0.8 && b.parent.tag != atom.Li
 	}
 	return false
 }
@@ -49,7 +49,7 @@ func (o *outline) dropForms(main *box) {
 		return
 	}
 	o.dropIf(main, func(b *box) bool {
-		if b.node.DataAtom != atom.Form || !b.has(textField) || b.holds(o.heading) || o.holdsEssentials(b) {
+		if b.tag != atom.Form || !b.has(textField) || b.holds(o.heading) || o.holdsEssentials(b) {
 			return false
 		}
 		isInRow := o.list != nil && o.list.holds(b)
