@@ -10,7 +10,7 @@ import (
 
 // ballastBytes is how much more garbage may gather between collections. A crawl keeps little and allocates
 // fast, so the collector would otherwise run every few dozen pages. A higher GOGC would cost a large heap far more.
-const ballastBytes = 32 << 20
+const ballastBytes = 16 << 20
 
 func main() {
 	var ballast []byte // it counts as live, but is never written, and so takes no memory itself
