@@ -66,9 +66,10 @@ func kindOf(name atom.Atom) kind {
 	case atom.Select:
 		return container | scope
 	case atom.Applet, atom.Basefont, atom.Bgsound, atom.Frame, atom.Frameset, atom.Image, atom.Keygen, atom.Listing, atom.Marquee,
-		atom.Math, atom.Nobr, atom.Noembed, atom.Noframes, atom.Object, atom.Plaintext, atom.Rb, atom.Rp, atom.Rt, atom.Rtc,
-		atom.Template, atom.Xmp:
+		atom.Math, atom.Nobr, atom.Noembed, atom.Noframes, atom.Object, atom.Plaintext, atom.Rb, atom.Rp, atom.Rt, atom.Rtc, atom.Xmp:
 		return obscure
+	case atom.Template:
+		return obscure | container | scope | tableScope // a builder knows one in the body that holds whole elements
 	}
 	return 0
 }

@@ -55,7 +55,7 @@ func (l *lexer) read() html.TokenType {
 		return html.EndTagToken
 	case strings.HasPrefix(s, "<!--"):
 		text, rest, closed := strings.Cut(s[4:], "-->")
-		if !closed || strings.HasPrefix(strings.TrimLeft(s[4:], "-"), ">") || strings.Contains(text, "--!") {
+		if !closed || strings.HasPrefix(strings.TrimPrefix(s[4:], "-"), ">") || strings.Contains(text, "--!") {
 			return html.ErrorToken
 		}
 		l.token.Data, l.rest = html.UnescapeString(text), rest

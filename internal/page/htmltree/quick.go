@@ -15,7 +15,7 @@ const (
 	quickDepth   = 256
 	quickNodes   = maxElements / 2
 	quickRepairs = 100_000 // end tags out of turn, each of which searches the open elements
-	quickMerges  = 100     // of text with the text before it, each of which copies both
+	quickMerges  = 100     // of text with the text before it, or of a repeated tag with the first, each of which reads both
 )
 
 // A phase is how far a builder has come through the frame of a document.
@@ -159,8 +159,11 @@ func (b *builder) advance(to phase) {
 }
 
 func (b *builder) doctype() bool {
+	if b.phase != beforeDoctype {
+		return b.phase <= inBody // a late one is ignored
+	}
 	d, ok := readDoctype(b.token.Data)
-	if !ok || b.phase != beforeDoctype {
+	if !ok {
 		return false
 	}
 	b.add(b.doc, html.DoctypeNode, d.name).Attr = b.keep(d.identifiers)
@@ -235,6 +238,7 @@ func (b *builder) startTag() bool {
 		return b.startFrame(beforeHead)
 	case name == atom.Body:
 		return b.startFrame(afterHead)
+	case name == atom.Template && b.phase == inBody:
 	case kind&obscure != 0, kind&ofHead != 0 && b.phase == afterHead && name != atom.Noscript:
 		return false
 	case kind&ofHead != 0 && b.phase <= inHead:
@@ -269,12 +273,31 @@ func (b *builder) startTag() bool {
 // startFrame opens html, head or body, each of which belongs in one phase.
 func (b *builder) startFrame(at phase) bool {
 	if b.phase > at {
-		return false
+		return b.repeatFrame()
 	}
 	b.advance(at)
 	b.push(kindOf(b.token.DataAtom))
 	b.phase++
 	return true
+}
+
+// repeatFrame takes a start tag of html, head or body that comes again, as in a page that has another pasted into it.
+// It only adds the attributes that html or body lacks.
+func (b *builder) repeatFrame() bool {
+	b.merges++
+	if b.phase != inBody || b.top().is(tableFrame) || b.find(atom.Template, 0) > 0 {
+		return false
+	}
+	if b.token.DataAtom == atom.Head {
+		return true
+	}
+	n := b.open[b.find(b.token.DataAtom, 0)].Node
+	for _, a := range b.token.Attr {
+		if !HasAttr(n, a.Key) {
+			n.Attr = append(n.Attr, a)
+		}
+	}
+	return len(n.Attr) <= slabSize
 }
 
 func (b *builder) fillWithText(n *html.Node) bool {
@@ -334,6 +357,16 @@ func (b *builder) find(name atom.Atom, bounds kind) int {
 	return 0
 }
 
+// findUnknown is find for a name that HTML does not define. No such element reaches past a special one.
+func (b *builder) findUnknown(name string) int {
+	for i := len(b.open) - 1; i > 0 && !b.open[i].is(special); i-- {
+		if b.open[i].Data == name {
+			return i
+		}
+	}
+	return 0
+}
+
 // closeFrom closes the element at a place that find has given, and those within
 // it. A formatting element or a form among those would live on in some way.
 func (b *builder) closeFrom(place int) bool {
@@ -351,8 +384,10 @@ func (b *builder) endTag() bool {
 	case name == atom.Head && b.phase == inHead:
 		b.advance(afterHead)
 		return true
-	case b.phase < inBody || name == atom.Head:
+	case b.phase < inBody || top.DataAtom == atom.Template && name != atom.Template:
 		return false
+	case name == atom.Head:
+		return b.phase == inBody && top.Namespace == "" && !top.is(tableFrame) // it is ignored
 	case name == atom.Body || name == atom.Html:
 		b.phase = afterBody
 		if name == atom.Html {
@@ -375,8 +410,10 @@ func (b *builder) endEarly(name atom.Atom, kind kind) bool {
 	case name == atom.Table || kind&tablePart != 0:
 		place := b.find(name, tableScope)
 		return place > 0 && b.closeCell(place)
-	case name == 0 || name == atom.Br || name == atom.Form || kind&(obscure|heading) != 0 || b.top().is(tableFrame):
+	case name == atom.Br || name == atom.Form || kind&(obscure|heading) != 0 || b.top().is(tableFrame):
 		return false
+	case name == 0:
+		return b.closeFrom(b.findUnknown(b.token.Data))
 	case kind&formatting != 0:
 		return b.find(name, 0) == 0
 	case name == atom.P:
@@ -401,7 +438,7 @@ func (b *builder) closeCell(place int) bool {
 
 // startTablePart opens a part of a table within its proper parent.
 func (b *builder) startTablePart() bool {
-	name, table := b.token.DataAtom, b.find(atom.Table, 0)
+	name, table := b.token.DataAtom, b.find(atom.Table, tableScope)
 	var parents []atom.Atom
 	switch name {
 	case atom.Col:

@@ -57,6 +57,8 @@ var ordinary = []string{
 	`<p><table><col><tr><td><b>a<td>b<tr><th>c</table><select><optgroup><option>a<option selected>b</select>`,
 	`<a title=x href="?a=1&copy=2&amp;b&region=3&lt&notit;&#65;">1 < 2 &notit;</a></span><br/>`,
 	`<svg viewBox="0 0 1 1"><title>Icon</title><linearGradient/><use xlink:href="#a"></use></svg>`,
+	`<x-app><!----><template><p>a<table><td>b</table></p></template><svg><image/><animate/><animateTransform/><marker/></svg></x-y></x-app>`,
+	`<body id=a>text<!DOCTYPE html><html lang=en><head><title>t</title></head><body id=b class=c>more`,
 }
 
 func TestOrdinaryDocumentsTakeTheQuickWay(t *testing.T) {
@@ -72,8 +74,8 @@ func TestOrdinaryDocumentsTakeTheQuickWay(t *testing.T) {
 func soup(random *rand.Rand) []byte {
 	names := strings.Fields(`html head body title meta script style noscript p p div div span a b i li ul ol dl dd dt h1 h2 pre table table
 		caption colgroup col tbody thead tfoot tr td th form button select option optgroup input hr br img textarea iframe svg g desc
-		clipPath dialog search address main x-y template object ruby label`)
-	bits := []string{"x", " ", "\n", "\r\n", " y ", "&amp;", "&#13;", "<", "<!--c-->", "<!--", "-->", "<!DOCTYPE html>", "<?x>", "</>", "&#32;"}
+		clipPath dialog search address main x-y x-y x-z template template image object ruby label`)
+	bits := []string{"x", " ", "\n", "\r\n", " y ", "&amp;", "&#13;", "<", "<!--c-->", "<!--", "-->", "-", ">", "<!DOCTYPE html>", "<?x>", "</>", "&#32;"}
 	attributes := []string{"", "", "", "", "/", " b=1 a='2'", " A", " a=b/", ` a="&amp=&amp&ampx;&semi;&#x41"`, " viewbox xml:lang=x", " a /", " a=", " a a"}
 	var out []byte
 	var open []string
