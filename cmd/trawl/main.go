@@ -13,10 +13,9 @@ import (
 const ballastBytes = 16 << 20
 
 func main() {
-	var ballast []byte // it counts as live, but is never written, and so takes no memory itself
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		ballast = make([]byte, ballastBytes)
+		ballast := make([]byte, ballastBytes) // it counts as live, but is never written, and so takes no memory itself
+		defer runtime.KeepAlive(ballast)
 	}
 	cli.Main(cli.Trawl)
-	runtime.KeepAlive(ballast)
 }
