@@ -10,7 +10,7 @@ import (
 
 // ballastBytes is how much more garbage may gather between collections. A crawl keeps little and allocates
 // fast, so the collector would otherwise run every few dozen pages. A higher GOGC would cost a large heap far more.
-const ballastBytes = 16 << 20
+const ballastBytes = 8 << 20
 
 func main() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
