@@ -1,6 +1,15 @@
 // Trawl runs jobs on a fleet, or on one that it starts in its own process.
 package main
 
-import "github.com/trawlfleet/trawl/internal/frontend/cli"
+import (
+	"os"
 
-func main() { cli.Main(cli.Trawl) }
+	"github.com/trawlfleet/trawl/internal/frontend/cli"
+)
+
+func main() {
+	if os.Getenv("GOGC") == "" {
+		go paceCollector()
+	}
+	cli.Main(cli.Trawl)
+}

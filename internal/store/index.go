@@ -16,8 +16,8 @@ import (
 	"github.com/trawlfleet/trawl/internal/store/streams"
 )
 
-// indexBuffer is how many entries an Index gathers before it writes them to disk.
-const indexBuffer = 200_000
+// An Index gathers so many entries before it writes them to disk. That rises with each write, since to merge them in gets dearer.
+const leastIndexBuffer, mostIndexBuffer = 40_000, 200_000
 
 // The first bytes of an Index's keys on disk. The map's other users have other ones.
 const (
@@ -35,6 +35,7 @@ type Index struct {
 	onSegment func()
 
 	covered map[string]uint64 // by disk key, the last segment of each log that has been added
+	buffer  int
 	flushAt int
 
 	mu      sync.Mutex
@@ -52,7 +53,7 @@ type location struct {
 // NewIndex returns the Index that has its entries on disk, where it may have some already.
 func NewIndex(disk *diskmap.Map, log *slog.Logger, onSegment func()) *Index {
 	return &Index{
-		disk: disk, log: log, onSegment: onSegment, flushAt: indexBuffer,
+		disk: disk, log: log, onSegment: onSegment, buffer: leastIndexBuffer, flushAt: leastIndexBuffer,
 		covered: map[string]uint64{}, recent: map[uint64]location{}, isReady: map[string]bool{},
 	}
 }
@@ -134,7 +135,8 @@ func (x *Index) add(ctx context.Context, l *JobLog, s *segment, keys segmentKeys
 	if err := x.flush(ctx); err != nil && ctx.Err() == nil {
 		x.log.WarnContext(ctx, "a job's index stays in memory, since the disk has failed", "job", l.job, "error", err)
 	}
-	x.flushAt = len(x.recent) + indexBuffer
+	x.buffer = min(x.buffer+x.buffer/16, mostIndexBuffer)
+	x.flushAt = len(x.recent) + x.buffer
 }
 
 func (x *Index) flush(ctx context.Context) error {
