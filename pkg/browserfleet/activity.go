@@ -53,11 +53,13 @@ type activity struct {
 	backstop backstop
 }
 
-// A tab is guarded by its activity's lock, but for the first four fields, which never change.
+// A tab is guarded by its activity's lock, but for the first five fields, which never change.
 type tab struct {
 	frame
 	life  context.Context // ends when it closes
 	close context.CancelFunc
+	// calmed has an element once a document has been parsed, or the last open request has ended.
+	calmed chan struct{}
 
 	unwanted bool // a popup that is closed at its first request; set before it runs
 
@@ -75,6 +77,7 @@ type tab struct {
 	repeats     map[string]repeat  // how often similar requests were made since the last action began
 	polls       map[string]bool    // the likenesses of requests that are known to be polls
 	lastTraffic time.Time
+	traffic     traffic
 
 	resources resources
 }
@@ -103,6 +106,7 @@ func newTab(id proto.TargetTargetID, session proto.TargetSessionID) *tab {
 		frame:    frame{id: proto.PageFrameID(id), session: session},
 		requests: map[string]request{}, overdue: map[string]request{},
 		repeats: map[string]repeat{}, polls: map[string]bool{}, lastTraffic: time.Now(),
+		traffic: traffic{inFlight: map[string]bool{}}, calmed: make(chan struct{}, 1),
 	}
 	t.life, t.close = context.WithCancel(context.Background())
 	return t
@@ -195,6 +199,23 @@ func (t *tab) finish(id string) {
 	if _, ok := t.requests[id]; ok {
 		delete(t.requests, id)
 		t.lastTraffic = time.Now()
+	}
+}
+
+// wakeSettle cuts short a pause of Settle.
+func (t *tab) wakeSettle() {
+	select {
+	case t.calmed <- struct{}{}:
+	default:
+	}
+}
+
+// requestEnded is finish for a request that the browser has done with.
+func (t *tab) requestEnded(id string) {
+	t.finish(id)
+	t.traffic.end(id)
+	if len(t.traffic.inFlight) == 0 {
+		t.wakeSettle()
 	}
 }
 

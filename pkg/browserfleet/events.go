@@ -35,6 +35,7 @@ type event struct {
 	}
 	ResourceType        string
 	RedirectedRequestID string
+	Initiator           struct{ Type string }
 	Request             struct {
 		URL, Method, PostData string
 		Headers               map[string]any
@@ -131,16 +132,19 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 				e.tab.url = e.URL
 			}
 		}),
-		"Page.frameAttached": locked(a.frameAttached),
-		"Page.frameDetached": locked(s.frameDetached),
+		"Page.frameAttached":            locked(func(e *event) { a.frameAttached(e); e.tab.traffic.hasCompany = true }),
+		"Page.frameRequestedNavigation": locked(noteDoubt),
+		"Page.frameScheduledNavigation": locked(noteDoubt),
+		"Page.windowOpen":               locked(noteDoubt),
+		"Page.frameDetached":            locked(s.frameDetached),
 
 		"Network.requestWillBeSent": locked(s.requestBegan),
 		"Network.responseReceived":  locked(a.responseReceived),
-		"Network.loadingFinished":   locked(func(e *event) { e.tab.finish(e.RequestID) }),
+		"Network.loadingFinished":   locked(func(e *event) { e.tab.requestEnded(e.RequestID) }),
 		"Network.loadingFailed":     locked(a.requestFailed),
 		"Network.webSocketCreated":  func(e *event) { s.socketCreated(ctx, e) },
 		"Debugger.paused":           func(e *event) { s.workerStopped(ctx, e) },
-		"Runtime.bindingCalled":     func(e *event) { s.messageHeld(ctx, e) },
+		"Runtime.bindingCalled":     func(e *event) { s.bindingCalled(ctx, e) },
 		"Fetch.requestPaused": func(e *event) {
 			if e.tab == nil {
 				s.catch(ctx, e)
@@ -164,7 +168,18 @@ func (s *Session) handlers(ctx context.Context) map[string]func(*event) {
 func (t *tab) setLoading(frame proto.PageFrameID, loading bool) {
 	if frame == t.id {
 		t.loading, t.lastTraffic = loading, time.Now()
+		t.wakeSettle()
 	}
+}
+
+func noteDoubt(e *event) { e.tab.traffic.lastDoubt = time.Now() }
+
+func (s *Session) bindingCalled(ctx context.Context, e *event) {
+	if e.Name == idleBinding {
+		s.idle.report(e.Payload)
+		return
+	}
+	s.messageHeld(ctx, e)
 }
 
 // linkDownload is the id under which a tab waits for a link with the attribute
@@ -192,6 +207,7 @@ func (s *Session) frameNavigated(e *event) {
 		clear(t.overdue)
 		clear(t.repeats)
 		t.resources = resources{}
+		t.traffic = traffic{inFlight: map[string]bool{}, stirs: t.traffic.stirs + 1}
 	}
 }
 
@@ -210,6 +226,7 @@ func (s *Session) frameDetached(e *event) {
 }
 
 func (s *Session) requestBegan(e *event) {
+	e.tab.traffic.begin(e)
 	isFrame := e.Type == "Document" && e.FrameID != e.tab.id && (s.opts.Interactive || domainOf(e.Request.URL) == domainOf(e.tab.url))
 	// A worker's script has no loader, and its end is told to the worker alone.
 	if isFrame || e.LoaderID != "" && (e.Type == "XHR" || e.Type == "Fetch" || e.Type == "Script" || e.Type == "Stylesheet") {
@@ -238,7 +255,7 @@ func (a *activity) requestFailed(e *event) {
 	if r, ok := e.tab.open(e.RequestID); ok && !e.Canceled && carriesData(e) {
 		a.addFailure(FailedRequest{Method: r.method, URL: r.url, Cause: e.ErrorText})
 	}
-	e.tab.finish(e.RequestID)
+	e.tab.requestEnded(e.RequestID)
 }
 
 func carriesData(e *event) bool { return e.Type != "Script" && e.Type != "Stylesheet" }

@@ -12,15 +12,6 @@ import (
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 )
 
-// A page has settled once neither its requests nor its content have moved for
-// quietTime. One that never rests is given up on, sooner if only content moves.
-const (
-	quietTime    = 150 * time.Millisecond
-	maxAnimation = time.Second
-	maxSettle    = longPoll
-	pollInterval = 25 * time.Millisecond
-)
-
 // Errors of a navigation.
 var (
 	ErrTimeout     = errors.New("the page did not respond in time")
@@ -56,6 +47,7 @@ func (s *Session) Back(ctx context.Context) error {
 		if request == nil {
 			return err
 		}
+		s.activity.doubt()
 		return page.send(request)
 	})
 }
@@ -82,6 +74,7 @@ func (s *Session) Reload(ctx context.Context) error {
 	if posted {
 		return errors.New("this page is the answer to a form, which reloading would send again; use goto or back")
 	}
+	s.activity.doubt()
 	return s.act(ctx, func(_ context.Context, page client) error { return page.send(proto.PageReload{}) })
 }
 
@@ -142,43 +135,4 @@ func (s *Session) stopLoading(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	_ = proto.PageStopLoading{}.Call(s.client(ctx, s.top().session)) // if it is stuck, the next call will say so
-}
-
-func (s *Session) awaitDocument(ctx context.Context) error {
-	for {
-		if loading, _ := s.activity.network(); !loading {
-			return nil
-		}
-		if err := stopwatch.Sleep(ctx, pollInterval); err != nil {
-			return err
-		}
-	}
-}
-
-// Settle waits until the page has settled, or has had long enough to. Every action does so
-// itself, so a caller needs it only after SessionOptions.Hold has kept a request waiting.
-func (s *Session) Settle(ctx context.Context) error {
-	for began, pause := time.Now(), time.Duration(0); ; {
-		if err := stopwatch.Sleep(ctx, pause); err != nil {
-			return err
-		}
-		var stillMS int64
-		err := s.onCurrentTab(ctx, func(ctx context.Context, top *frame) error {
-			if err := s.awaitDocument(ctx); err != nil {
-				return err
-			}
-			return s.call(ctx, top, &stillMS, "stillFor", s.opts.Interactive)
-		})
-		if err != nil {
-			return err
-		}
-		loading, quiet := s.activity.network()
-		waited := time.Since(began)
-		quiet = min(quiet, waited)
-		lacking := quietTime - min(quiet, time.Duration(stillMS)*time.Millisecond)
-		if !loading && (lacking <= 0 || quiet >= maxAnimation) || waited >= maxSettle {
-			return nil
-		}
-		pause = min(max(lacking, time.Millisecond), 2*pollInterval)
-	}
 }

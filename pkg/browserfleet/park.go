@@ -26,12 +26,20 @@ func (s *Session) Park(ctx context.Context) error {
 		return errors.New("the browser is being replaced")
 	}
 	defer s.beginStorageVisits()()
-	err := s.visitBlank(ctx, origins[0], func(page client, top proto.PageFrameID, origin string) error {
-		if err := runScript(page, top, forgetJS, "forgetTab", nil); err != nil {
+	err := s.visitBlank(ctx, origins[0], func(page client, _ proto.PageFrameID, origin string) error {
+		// The blank page has no script, so ours needs no world of its own.
+		forgot, err := proto.RuntimeEvaluate{Expression: forgetJS + "forgetTab()"}.Call(page)
+		if err != nil {
 			return err
 		}
-		// Left to itself, the process would keep the remains of dozens of pages.
-		page.post(proto.PageResetNavigationHistory{}, proto.HeapProfilerCollectGarbage{})
+		if forgot.ExceptionDetails != nil {
+			return errors.New("the tab's own storage could not be cleared")
+		}
+		page.post(proto.PageResetNavigationHistory{})
+		s.parkings++
+		if s.parkings%pagesPerCollection == 0 {
+			page.post(proto.HeapProfilerCollectGarbage{})
+		}
 		return page.send(proto.StorageClearDataForOrigin{Origin: origin, StorageTypes: storageTypes})
 	})
 	if err != nil {
@@ -40,6 +48,9 @@ func (s *Session) Park(ctx context.Context) error {
 	s.freeSlot()
 	return nil
 }
+
+// pagesPerCollection is how many pages' remains a parked tab may keep. Left to itself, its process would keep dozens.
+const pagesPerCollection = 8
 
 // storageTypes is where a page can keep things of its own, apart from cookies.
 const storageTypes = "local_storage,indexeddb,file_systems,cache_storage,service_workers"

@@ -123,8 +123,8 @@ func worldOf(c client, frame proto.PageFrameID) (proto.RuntimeExecutionContextID
 }
 
 // callInWorld installs the script in a document the first time that it is
-// needed there. Chromium could install it as each document loads, but after a
-// change of process it then gives that world's name to a new, empty one.
+// needed there. Chromium may have installed it as the document loaded, but after a
+// change of process it gives that world's name to a new, empty one.
 func callInWorld(c client, frame proto.PageFrameID, request proto.RuntimeCallFunctionOn) (_ *proto.RuntimeCallFunctionOnResult, err error) {
 	request.ExecutionContextID, err = worldOf(c, frame)
 	if err != nil {

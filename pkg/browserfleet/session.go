@@ -93,10 +93,12 @@ type Session struct {
 	workers sync.WaitGroup
 
 	sockets   socketHook
+	idle      idleProbe
 	activity  activity
 	reading   sync.Mutex // held for a snapshot or a picture, which hand out refs
 	afterRead func(context.Context)
 	lastRef   int
+	parkings  int
 	owners    map[string]*frame // the frame of each ref in the last snapshot
 }
 
@@ -109,7 +111,8 @@ func openSession(ctx context.Context, b *browser, opts SessionOptions) (_ *Sessi
 		opts.Vet = func(context.Context, DescribeFunc) error { return nil }
 	}
 	ctx, end := context.WithCancelCause(ctx)
-	s := &Session{opts: opts, browser: b, cause: func() error { return context.Cause(ctx) }, end: end, sockets: newSocketHook()}
+	s := &Session{opts: opts, browser: b, cause: func() error { return context.Cause(ctx) }, end: end}
+	s.sockets, s.idle = newSocketHook(), newIdleProbe()
 	s.activity.targets, s.activity.frames = map[proto.TargetSessionID]*tab{}, map[proto.PageFrameID]proto.TargetSessionID{}
 	s.activity.viewport = opts.Viewport
 	timeout := time.AfterFunc(controlTimeout, func() { end(errors.New("the browser does not answer")) })

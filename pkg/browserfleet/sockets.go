@@ -64,6 +64,7 @@ func (s *Session) workerStopped(ctx context.Context, e *event) {
 }
 
 func (s *Session) socketCreated(ctx context.Context, e *event) {
+	s.activity.update(func() { e.tab.traffic.hasCompany = true })
 	if s.holdsSockets() {
 		s.client(ctx, e.from).post(s.sockets.listen()...)
 	}

@@ -263,7 +263,7 @@ func (s *Session) visitBlank(ctx context.Context, origin string, visit originVis
 		for arrived := false; err == nil && !arrived; {
 			s.activity.update(func() { arrived = s.activity.current.url == origin+storagePath })
 			if !arrived {
-				err = stopwatch.Sleep(ctx, pollInterval/5)
+				err = s.activity.awaitTraffic(ctx, pollInterval/5)
 			}
 		}
 		if err != nil {

@@ -8,14 +8,15 @@ import (
 	"slices"
 
 	"github.com/go-rod/rod/lib/proto"
-	"github.com/go-rod/stealth"
 )
 
 // MaxTabs is the most tabs that a session keeps open.
 const MaxTabs = 8
 
-// stealthScript is stealth's script, which the blank page for reading storage does not get.
-const stealthScript = `if (location.pathname !== "` + storagePath + `") {` + stealth.JS + `}`
+// pageScript returns what runs in each frame before the page's own scripts. The blank page for reading storage is spared it.
+func (s *Session) pageScript() string {
+	return fmt.Sprintf("if (location.pathname !== %q) {\n%s;\n%s\n}", storagePath, stealthScript(), s.idle.script())
+}
 
 // pauseNewTargets has each new target wait until attach has seen to it.
 func pauseNewTargets() proto.Request {
@@ -38,7 +39,9 @@ func (s *Session) setup(isTab bool) []proto.Request {
 			requests = append(requests, more...)
 		}
 	}
-	add(!s.browser.personal, proto.PageAddScriptToEvaluateOnNewDocument{Source: stealthScript}, s.identity(viewport))
+	add(!s.browser.personal, proto.PageAddScriptToEvaluateOnNewDocument{Source: s.pageScript()}, s.identity(viewport))
+	// To send our script anew for each page would cost more than reading the page does.
+	add(!s.opts.Interactive && isTab, proto.PageAddScriptToEvaluateOnNewDocument{Source: script, WorldName: worldName})
 	add(s.opts.Locale != "", localeSetup(s.opts.Locale)...)
 	add(s.opts.Timezone != "", proto.EmulationSetTimezoneOverride{TimezoneID: s.opts.Timezone})
 	add(s.holdsSockets(), proto.PageAddScriptToEvaluateOnNewDocument{Source: s.sockets.script()})

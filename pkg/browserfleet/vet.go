@@ -120,6 +120,7 @@ func (s *Session) press(ctx context.Context, page client, k key) error {
 	if err != nil {
 		return err
 	}
+	s.activity.doubt() // a key may start a smooth scroll
 	return k.press(page)
 }
 

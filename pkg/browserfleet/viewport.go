@@ -66,6 +66,7 @@ func localeSetup(locale string) []proto.Request {
 func (s *Session) Resize(ctx context.Context, v Viewport) error {
 	return s.act(ctx, func(ctx context.Context, _ client) error {
 		s.activity.update(func() { s.activity.viewport = v })
+		s.activity.doubt()
 		touch := proto.EmulationSetTouchEmulationEnabled{Enabled: v.Mobile}
 		for _, t := range s.activity.openTabs() {
 			if err := s.client(ctx, t.session).send(v.metrics(), touch, s.identity(v)); err != nil {

@@ -45,6 +45,7 @@ const ENTRY_POINTS = {
   passageAt,
   prepareTyping,
   pressLoader,
+  probeIdle,
   removerOf,
   reveal,
   revealerOf,
