@@ -35,6 +35,8 @@ func (b *browser) connect(ctx context.Context) (*connection, error) {
 		cancel()
 		return nil, fmt.Errorf("connect to the browser: %w", err)
 	}
+	// rod has asked to hear of every change of every tab, which nothing here reads.
+	client{Client: conn, ctx: ctx}.post(proto.TargetSetDiscoverTargets{Discover: false})
 	return conn, nil
 }
 

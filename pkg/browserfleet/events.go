@@ -200,6 +200,7 @@ func (s *Session) frameNavigated(e *event) {
 	if t := e.tab; e.Frame.ID == t.id && e.Frame.URL != "about:blank" {
 		t.url, t.posted = e.Frame.URL, t.posting
 		t.documents++
+		t.entry.Store(nil)
 		if s.opts.HandsOn { // as the address bar has it
 			t.url = cmp.Or(e.Frame.UnreachableURL, e.Frame.URL+e.Frame.URLFragment)
 		}

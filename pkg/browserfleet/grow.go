@@ -277,7 +277,7 @@ func (g *listGrower) awaitRows(ctx context.Context, m move, sent int, isLikely b
 // watch gathers the list's rows until they have come, or have had their time. It returns what it
 // has seen in all, and the requests that the move has set off for the list.
 func (g *listGrower) watch(ctx context.Context, m move, sent int, isLikely bool) (seen sighting, requests []Resource, err error) {
-	for began := time.Now(); ; {
+	for began, isIdle := time.Now(), false; ; {
 		waited, err := g.opts.Await(ctx)
 		if err != nil {
 			return seen, nil, cutError{err}
@@ -294,10 +294,18 @@ func (g *listGrower) watch(ctx context.Context, m move, sent int, isLikely bool)
 		if m == press || g.Grew || g.ExpectsMore { // any other scroll is a guess, and what it sets off may be anything
 			requests = g.listRequests(m, sent)
 		}
-		if time.Since(began) >= g.timeToWait(seen, requests, isLikely) {
+		// An idle page has no timer that could end within debounceTime.
+		limit := g.timeToWait(seen, requests, isLikely)
+		if time.Since(began) >= limit || isIdle && limit <= debounceTime {
 			return seen, requests, nil
 		}
-		if err := g.Settle(ctx); err != nil {
+		if isIdle { // it would be found so again at once
+			if err := stopwatch.Sleep(ctx, quietTime); err != nil {
+				return seen, nil, err
+			}
+		}
+		isIdle, err = g.settle(ctx)
+		if err != nil {
 			return seen, nil, err
 		}
 	}

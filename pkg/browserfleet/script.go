@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
@@ -43,6 +44,10 @@ type frame struct {
 
 	parent *frame
 	ref    string // the ref of its element in parent
+
+	// entry is DevTools' handle on our script in the frame's document, or nil. It saves asking for the world
+	// before each call. A world's id would not do, since another process may give the same to the page's own world.
+	entry atomic.Pointer[proto.RuntimeRemoteObjectID]
 }
 
 // call runs a function of our script in a frame, and decodes what it returns
@@ -65,7 +70,7 @@ func (s *Session) call(ctx context.Context, f *frame, result any, function strin
 	// The document may be replaced between any two calls.
 	const tries = 10
 	for try := 1; ; try++ {
-		reply, err := callInWorld(s.client(ctx, f.session), f.id, request)
+		reply, err := f.callInWorld(s.client(ctx, f.session), request)
 		if err == nil {
 			return decodeReply(reply, result)
 		}
@@ -104,7 +109,7 @@ func fromBrowser(err error) bool { return errors.As(err, new(*cdp.Error)) }
 
 // node returns DevTools' handle on the element ref, or on the document for "".
 func (s *Session) node(ctx context.Context, f *frame, ref string) (proto.RuntimeRemoteObjectID, error) {
-	reply, err := callInWorld(s.client(ctx, f.session), f.id, proto.RuntimeCallFunctionOn{
+	reply, err := f.callInWorld(s.client(ctx, f.session), proto.RuntimeCallFunctionOn{
 		FunctionDeclaration: "function (ref) { return nodeOf(ref); }",
 		Arguments:           []*proto.RuntimeCallArgument{{Value: gson.New(ref)}},
 	})
@@ -122,22 +127,41 @@ func worldOf(c client, frame proto.PageFrameID) (proto.RuntimeExecutionContextID
 	return world.ExecutionContextID, nil
 }
 
-// callInWorld installs the script in a document the first time that it is
-// needed there. Chromium may have installed it as the document loaded, but after a
-// change of process it gives that world's name to a new, empty one.
-func callInWorld(c client, frame proto.PageFrameID, request proto.RuntimeCallFunctionOn) (_ *proto.RuntimeCallFunctionOnResult, err error) {
-	request.ExecutionContextID, err = worldOf(c, frame)
+// callInWorld makes a call in our script's world of the frame's current document.
+func (f *frame) callInWorld(c client, request proto.RuntimeCallFunctionOn) (*proto.RuntimeCallFunctionOnResult, error) {
+	if entry := f.entry.Load(); entry != nil {
+		request.ObjectID = *entry
+		if reply, err := request.Call(c); !fromBrowser(err) { // or else it has died with its document
+			return reply, err
+		}
+	}
+	entry, err := f.findEntry(c)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := request.Call(c)
-	if err != nil || reply.ExceptionDetails == nil { // our entry points throw nothing
-		return reply, err
-	}
-	if _, err := (proto.RuntimeEvaluate{Expression: script, ContextID: request.ExecutionContextID}).Call(c); err != nil {
-		return nil, err
-	}
+	f.entry.Store(&entry)
+	request.ObjectID = entry
 	return request.Call(c)
+}
+
+// findEntry installs the script in a document, unless it is there. Chromium may have installed it as the
+// document loaded, but after a change of process it gives that world's name to a new, empty one.
+func (f *frame) findEntry(c client) (proto.RuntimeRemoteObjectID, error) {
+	world, err := worldOf(c, f.id)
+	if err != nil {
+		return "", err
+	}
+	found, err := proto.RuntimeEvaluate{Expression: "globalThis.invoke", ContextID: world}.Call(c)
+	if err == nil && found.Result.ClassName != "AsyncFunction" {
+		found, err = proto.RuntimeEvaluate{Expression: script + "invoke", ContextID: world}.Call(c)
+	}
+	if err != nil {
+		return "", err
+	}
+	if found.ExceptionDetails != nil {
+		return "", fmt.Errorf("run a script in the page: %s", found.ExceptionDetails.Text)
+	}
+	return found.Result.ObjectID, nil
 }
 
 func decodeReply(reply *proto.RuntimeCallFunctionOnResult, result any) error {

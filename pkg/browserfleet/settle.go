@@ -22,20 +22,26 @@ const (
 // Settle waits until the page has settled, or has had long enough to. Every action does so
 // itself, so a caller needs it only after SessionOptions.Hold has kept a request waiting.
 func (s *Session) Settle(ctx context.Context) error {
+	_, err := s.settle(ctx)
+	return err
+}
+
+// settle is Settle, and reports whether the page was found idle.
+func (s *Session) settle(ctx context.Context) (isIdle bool, err error) {
 	for began := time.Now(); ; {
 		still, isIdle, err := s.watchContent(ctx)
 		if err != nil || isIdle {
-			return err
+			return isIdle, err
 		}
 		loading, quiet := s.activity.network()
 		waited := time.Since(began)
 		quiet = min(quiet, waited)
 		lacking := quietTime - min(quiet, still)
 		if !loading && (lacking <= 0 || quiet >= maxAnimation) || waited >= maxSettle {
-			return nil
+			return false, nil
 		}
 		if err := s.activity.awaitTraffic(ctx, min(max(lacking, time.Millisecond), 2*pollInterval)); err != nil {
-			return err
+			return false, err
 		}
 	}
 }

@@ -5,6 +5,16 @@ const SAME_COLOUR = 8;
 
 const PICTURES = "img, picture, video, canvas, svg, iframe, object, embed";
 
+/**
+ * Returns the channels of a computed colour that is opaque and in sRGB, or is none at all. Most pages have no other, and need no canvas.
+ * @param {string} colour
+ */
+function plainChannels(colour) {
+  if (colour === "rgba(0, 0, 0, 0)") return [0, 0, 0, 0];
+  const match = /^rgb\((\d+), (\d+), (\d+)\)$/.exec(colour);
+  return match && [...match.slice(1).map(Number), 255];
+}
+
 /** Judges the text of one state of the page, and keeps what it works out on the way. */
 class Camouflage {
   /** @type {Map<string, number[]>} */
@@ -39,15 +49,20 @@ class Camouflage {
   channelsOf(colour) {
     let channels = this.channels.get(colour);
     if (channels) return channels;
+    channels = plainChannels(colour) ?? this.paintedChannels(colour);
+    this.channels.set(colour, channels);
+    return channels;
+  }
+
+  /** @param {string} colour */
+  paintedChannels(colour) {
     this.pixel ??= /** @type {OffscreenCanvasRenderingContext2D} */ (
       new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true })
     );
     this.pixel.clearRect(0, 0, 1, 1);
     this.pixel.fillStyle = colour;
     this.pixel.fillRect(0, 0, 1, 1);
-    channels = Array.from(this.pixel.getImageData(0, 0, 1, 1).data);
-    this.channels.set(colour, channels);
-    return channels;
+    return Array.from(this.pixel.getImageData(0, 0, 1, 1).data);
   }
 
   /**

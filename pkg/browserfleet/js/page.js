@@ -48,28 +48,34 @@ function seemsIdle(question) {
 }
 
 /**
- * Reports whether the page stays idle and unchanged for two frames, and if so passes token to Go's binding.
- * The first frame lays it out. That may call its observers, load pictures and fonts, or start transitions.
+ * Reports whether the page is idle, and stays so without a change for two frames. If so, it passes token to Go's binding.
+ * The first frame lays the page out. That may call its observers, load pictures and fonts, or start transitions.
  * @param {string} question
  * @param {string} token
  */
 async function probeIdle(question, token) {
+  const maxFrames = 5;
   const scope = /** @type {Record<string, any>} */ (globalThis);
-  let hasChanged = false;
-  const observer = new MutationObserver(() => {
-    hasChanged = true;
-  });
+  let calmFrames = 0;
+  const startOver = () => {
+    calmFrames = -1; // the frame that is under way does not count
+  };
+  const observer = new MutationObserver(startOver);
   observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+  addEventListener("scroll", startOver, true);
   try {
-    for (let frames = 0; frames < 2; frames++) {
-      if (hasChanged || !seemsIdle(question)) return false;
+    for (let frames = 0; frames <= maxFrames && seemsIdle(question); frames++) {
+      if (calmFrames === 2) {
+        scope.reportIdle(token);
+        return true;
+      }
       await new Promise(requestAnimationFrame);
       await scope.scheduler.postTask(() => {}, { priority: "background" }); // which lets every other task go first
+      calmFrames++;
     }
-    if (hasChanged || !seemsIdle(question)) return false;
-    scope.reportIdle(token);
-    return true;
+    return false;
   } finally {
     observer.disconnect();
+    removeEventListener("scroll", startOver, true);
   }
 }

@@ -18,19 +18,21 @@ function trackPendingWork(question) {
   const originals = new WeakMap();
 
   /**
-   * Puts a proxy in the place of a method, a getter or a class, if this browser has it.
+   * Puts a proxy in the place of a method, a class or an accessor, if this browser has it. The name of a setter ends in "=".
    * @param {object | undefined} owner
    * @param {string} name
    * @param {ProxyHandler<any>} handler
    */
   function replace(owner, name, handler) {
-    const property = owner && Object.getOwnPropertyDescriptor(owner, name);
+    const key = name.replace("=", "");
+    const property = owner && Object.getOwnPropertyDescriptor(owner, key);
     if (!property) return;
-    const part = property.get ? "get" : "value";
+    const accessor = key === name ? "get" : "set";
+    const part = property.get ? accessor : "value";
     const original = property[part];
     const proxy = new Proxy(original, handler);
     originals.set(proxy, original);
-    Object.defineProperty(owner, name, { [part]: proxy });
+    Object.defineProperty(owner, key, { [part]: proxy });
     if (original.prototype) original.prototype.constructor = proxy;
   }
 
@@ -116,7 +118,7 @@ function trackPendingWork(question) {
   // These start one piece of work.
   noteUses(HORIZON_MS, [
     [scope, "createImageBitmap scroll scrollBy scrollTo"],
-    [Element.prototype, "animate requestFullscreen scroll scrollBy scrollIntoView scrollTo"],
+    [Element.prototype, "animate requestFullscreen scroll scrollBy scrollIntoView scrollTo scrollLeft= scrollTop="],
     [Document.prototype, "startViewTransition"],
     [History.prototype, "back forward go"],
     [MessagePort.prototype, "postMessage"],
@@ -145,7 +147,7 @@ function trackPendingWork(question) {
     apply: (show, self, args) => apply(show, originals.get(self) ?? self, args),
   });
 
-  for (const type of ["message", "scroll"]) addEventListener(type, () => keepBusy(HORIZON_MS), true);
+  addEventListener("message", () => keepBusy(HORIZON_MS), true);
   scope.navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
     const onlySetsAddress = event.destination.sameDocument && !event.hashChange && event.downloadRequest === null;
     if (!onlySetsAddress) keepBusy(HORIZON_MS);

@@ -7,22 +7,23 @@ const COMPUTED = "data-trawl-computed";
  * Returns the declarations by which a reader of the HTML can tell if el is kept
  * out of sight, whichever style sheet does that. For most elements it is "".
  * @param {Element} el
- * @param {Set<Element | null>} blended the elements whose own text has the colour of its background
+ * @param {CSSStyleDeclaration} style
+ * @param {Copier} copier
  */
-function hidingStyle(el, blended) {
+function hidingStyle(el, style, copier) {
+  const { blended } = copier;
   if (blended.has(el)) return "font-size:0px"; // which likewise hides its own text, and leaves its children theirs
-  const style = getComputedStyle(el);
   const size = (/** @type {string} */ name) => Number.parseFloat(style.getPropertyValue(name));
-  const isTiny = (/** @type {Element | null} */ at) => at && Number.parseFloat(getComputedStyle(at).fontSize) <= 1;
   /** @type {string[]} */
-  const names = isTiny(el) || isTiny(el.parentElement) || blended.has(el.parentElement) ? ["font-size"] : [];
+  const names = copier.isTiny(el) || copier.isTiny(el.parentElement) || blended.has(el.parentElement) ? ["font-size"] : [];
   if (size("text-indent") < -900) names.push("text-indent");
   if (style.clip !== "auto" || style.clipPath !== "none") names.push("position", "clip", "clip-path");
   if (isCollapsed(el, style)) names.push("overflow", "width", "height", "padding-top", "padding-bottom");
   if (style.transform !== "none" && !isShown(el)) names.push("transform");
   const box = el.getBoundingClientRect();
-  const isBeyond = box.right + scrollX < 0 || box.bottom + scrollY < 0;
-  if (isBeyond || box.left + scrollX > FAR_RIGHT) names.push("position", "left", "top", "margin-left", "margin-top", "transform");
+  const { x, y } = copier.scrolled;
+  const isBeyond = box.right + x < 0 || box.bottom + y < 0;
+  if (isBeyond || box.left + x > FAR_RIGHT) names.push("position", "left", "top", "margin-left", "margin-top", "transform");
   // What an area has scrolled or slid away, it can bring back.
   const inArea = () => nearest(parentOf(el), (at) => !at.matches("body") && getComputedStyle(at).overflow !== "visible");
   const verdict = isBeyond && document.dir !== "rtl" && isShown(el) && !inArea() ? ["off-page:yes"] : [];
@@ -99,8 +100,11 @@ function filledSlot(node) {
 class Copier {
   inert = document.implementation.createHTMLDocument();
   camouflage = new Camouflage();
-  /** @type {Set<Element | null>} */
+  /** @type {Set<Element | null>} The elements whose own text has the colour of its background. */
   blended = new Set();
+  /** @type {Map<Element, number>} */
+  fontSizes = new Map();
+  scrolled = { x: scrollX, y: scrollY };
   /** @type {{ ref: string, url: string, html: string }[]} */
   frames = [];
   hasShadowText = false;
@@ -159,9 +163,18 @@ class Copier {
    */
   noteHiding(el, copy) {
     if (el.matches("html, body, head *, svg *") || !el.checkVisibility()) return;
-    if (this.camouflage.hides(el, getComputedStyle(el))) this.blended.add(el);
-    const style = hidingStyle(el, this.blended);
-    if (style) copy.setAttribute(COMPUTED, style);
+    const style = getComputedStyle(el);
+    if (this.camouflage.hides(el, style)) this.blended.add(el);
+    const hiding = hidingStyle(el, style, this);
+    if (hiding) copy.setAttribute(COMPUTED, hiding);
+  }
+
+  /** @param {Element | null} el */
+  isTiny(el) {
+    if (!el) return false;
+    const size = this.fontSizes.get(el) ?? Number.parseFloat(getComputedStyle(el).fontSize);
+    this.fontSizes.set(el, size);
+    return size <= 1;
   }
 
   /** @param {HTMLIFrameElement} frame */
