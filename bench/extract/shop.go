@@ -52,7 +52,7 @@ func (b *bench) shop(ctx context.Context) error {
 	}
 	defer r.close()
 	b.shopHeading("shop")
-	for i, limit := range []float64{1.5, 0.7} {
+	for i, limit := range []float64{0.7, 0.3} {
 		name := fmt.Sprint("job ", i+1)
 		score, err := r.crawl(ctx, s, name)
 		if err != nil {

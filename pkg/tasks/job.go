@@ -160,7 +160,7 @@ type Job struct {
 	SitePatience *Duration `json:"site_patience,omitempty" help:"how long tasks wait for a site that has answered the job and then goes down, or 0s for not at all (default 15m); with per site the default is 30s"`
 
 	Learn *bool    `json:"learn,omitempty" help:"use and learn recipes and flows, which do without a model (default true)"`
-	Audit *float64 `json:"audit,omitempty" help:"the share of a recipe's pages that the model reads again, from 0 to 1 (default: falling to 0.005)"`
+	Audit *float64 `json:"audit,omitempty" help:"the share of a recipe's pages that the model reads again, from 0 to 1 (default: falling to as little as 0.001)"`
 
 	Vision Vision  `json:"vision,omitempty" help:"when an agent's model gets a screenshot: auto (after two failed steps), never or always (default auto)"`
 	Verify *Verify `json:"verify,omitempty" help:"what must hold before an agent is done: url, text, selector or files"`

@@ -22,6 +22,8 @@ const (
 	// that is passed, from firstAuditShare down to leastAuditShare.
 	firstAuditShare = 0.1
 	leastAuditShare = 0.005
+	// For a recipe that nothing has ever spoken against, it falls to a quarter each time, down to leastFlawlessShare.
+	leastFlawlessShare = 0.001
 	// leastFilterAudit is the least share under a prompt's condition, which may be wrong on only a few pages.
 	leastFilterAudit = 0.04
 	// maxUnchecked is how long after its last passed audit a recipe's next page is audited too.
@@ -135,10 +137,7 @@ func (m match) check(d *Decision, v *pageView, opts Options, draw float64) bool 
 	if !m.Imported {
 		d.Reason = cmp.Or(m.shift(v), m.hint)
 	}
-	share := max(firstAuditShare/math.Exp2(float64(m.Streak)), leastAuditShare)
-	if m.Filter.isTrusted() {
-		share = max(share, leastFilterAudit)
-	}
+	share, leastShare := m.auditShare()
 	if opts.Audit != nil {
 		share = *opts.Audit
 	}
@@ -162,11 +161,31 @@ func (m match) check(d *Decision, v *pageView, opts Options, draw float64) bool 
 		d.Reason = "the page was drawn for an audit"
 		// Each early audit thins the rest, so they take turns. Otherwise a fast
 		// crawl would draw hundreds before the first had returned.
-		if opts.Audit != nil || draw < leastAuditShare {
+		if opts.Audit != nil || draw < leastShare {
 			d.Action = Ask
 		}
 	}
 	return false
+}
+
+// auditShare returns the share of the recipe's pages to audit now, and the share that is audited however many pass.
+func (t *template) auditShare() (share, least float64) {
+	thinning, least := 2.0, leastAuditShare
+	if t.isFlawless() {
+		thinning, least = 4, leastFlawlessShare
+	}
+	share = max(firstAuditShare/math.Pow(thinning, float64(t.Streak)), least)
+	if t.Filter.isTrusted() {
+		share = max(share, leastFilterAudit)
+	}
+	return share, least
+}
+
+// isFlawless reports whether lessons have proven a rule for each field, and the recipe has never been found wrong or
+// disputed since. One that skips pages does not count, since no one sees its mistakes.
+func (t *template) isFlawless() bool {
+	isUndisputed := t.Disputed == 0 && t.Retirements == 0 && t.UnshownChecks == 0 && t.Changed.IsZero()
+	return isUndisputed && !t.Imported && !t.NoMatch && t.Filter.Where == "" && !t.hasFieldWithoutRules()
 }
 
 // isStudying reports whether a field is left to the model just for want of rules, which may yet be found.
