@@ -12,17 +12,14 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
-	"time"
 
+	"github.com/trawlfleet/trawl/internal/frontend/apicall"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
 const (
-	// bodyTimeout is how long a request's body may take to arrive.
-	bodyTimeout = 5 * time.Minute
-
 	maxBody      = 1 << 20
 	maxBatchBody = 32 << 20
 )
@@ -45,7 +42,7 @@ type success struct {
 
 // key returns the API key. A browser's WebSocket can send no header, and has it as its subprotocol.
 func (c *call) key() string {
-	if scheme, key, _ := strings.Cut(c.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	if key, isGiven := apicall.Bearer(c.Request); isGiven {
 		return key
 	}
 	return c.Header.Get("Sec-WebSocket-Protocol")
@@ -54,9 +51,7 @@ func (c *call) key() string {
 // limitBody bounds the size of the body, and the time that it takes to arrive until stop is called.
 func (c *call) limitBody(limit int64) (stop func()) {
 	c.Body = http.MaxBytesReader(c.w, c.Body, limit)
-	controller := http.NewResponseController(c.w)
-	_ = controller.SetReadDeadline(time.Now().Add(bodyTimeout)) // a writer that has none is a test's
-	return func() { _ = controller.SetReadDeadline(time.Time{}) }
+	return apicall.LimitBodyTime(c.w)
 }
 
 // decode reads the body, of at most limit bytes, into v.

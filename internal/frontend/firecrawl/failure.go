@@ -31,6 +31,14 @@ func badRequest(format string, args ...any) error {
 	return failf(http.StatusBadRequest, "bad_request", format, args...)
 }
 
+// forbidden returns the refusal of a caller, or nil if there is no reason for one.
+func forbidden(reason error) error {
+	if reason == nil {
+		return nil
+	}
+	return failf(http.StatusForbidden, "forbidden", "%v", reason)
+}
+
 // refuseIf returns the refusal of an option that Trawl cannot honour, if it has been given.
 func refuseIf(isGiven bool, option, reason string) error {
 	if !isGiven {

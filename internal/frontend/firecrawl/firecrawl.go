@@ -8,15 +8,13 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
 	"github.com/trawlfleet/trawl/internal/fleet/client"
-	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/frontend/apicall"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -142,7 +140,7 @@ func (s *server) admit(c *call, needs []apitoken.Right) error {
 
 func (s *server) authorize(c *call, needs []apitoken.Right) error {
 	if len(s.Tokens) == 0 {
-		return checkLocal(c.Request)
+		return forbidden(cmp.Or(apicall.CheckHost(c.Request), apicall.CheckOrigin(c.Request, false)))
 	}
 	token := apitoken.Find(s.Tokens, c.key())
 	if token == nil {
@@ -150,26 +148,7 @@ func (s *server) authorize(c *call, needs []apitoken.Right) error {
 		return failf(http.StatusUnauthorized, "unauthorized", "the API key must be TRAWL_API_TOKEN, or one of TRAWL_API_TOKENS")
 	}
 	c.tokenName = token.Name
-	for _, right := range needs {
-		if !slices.Contains(token.Rights, right) {
-			return failf(http.StatusForbidden, "forbidden", "the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS",
-				token.Name, right)
-		}
-	}
-	return nil
-}
-
-// checkLocal keeps a web page from an API that has no token, whether it asks across origins or has pointed its own name here.
-func checkLocal(r *http.Request) error {
-	if !weburl.IsLoopback(r.Host) {
-		return failf(http.StatusForbidden, "forbidden", "without TRAWL_API_TOKEN, this answers only to localhost and loopback addresses")
-	}
-	site := cmp.Or(r.Header.Get("Sec-Fetch-Site"), "none")
-	_, originHost, _ := strings.Cut(r.Header.Get("Origin"), "://")
-	if site != "none" && site != "same-origin" || r.Header.Get("Origin") != "" && originHost != r.Host {
-		return failf(http.StatusForbidden, "forbidden", "without TRAWL_API_TOKEN, a page of another origin may not use this API")
-	}
-	return nil
+	return forbidden(apicall.CheckRights(token, needs))
 }
 
 // creditUsage is what some clients test a key with. Trawl counts no credits, so there are always plenty.

@@ -2,22 +2,16 @@ package firecrawl
 
 import (
 	"cmp"
-	"context"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/frontend/apicall"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-const (
-	// admissionTimeout outlasts a change of dispatcher.
-	admissionTimeout = 15 * time.Second
-
-	defaultCrawlLimit = 10_000
-)
+const defaultCrawlLimit = 10_000
 
 // started is the answer to a request whose job goes on by itself.
 type started struct {
@@ -36,14 +30,9 @@ func (c *call) start(job *tasks.Job) (*started, error) {
 	if _, err := job.Resolve(); err != nil { // as the dispatcher will, so that a mistake leaves nothing in the store
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(c.Context(), storeTimeout)
-	defer cancel()
-	admission, err := client.Submit(ctx, c.Store, job, client.Delay{After: admissionTimeout, KeepWaiting: func() bool { return false }})
+	admission, err := apicall.Submit(c.Context(), c.Store, job)
 	if err != nil {
 		return nil, err
-	}
-	if admission.Refusal != nil {
-		return nil, admission.Refusal.Error
 	}
 	return &started{Success: true, ID: admission.ID, URL: c.absolute(c.URL.Path + "/" + admission.ID)}, nil
 }

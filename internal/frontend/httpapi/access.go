@@ -4,16 +4,13 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"net/http"
-	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
-	"github.com/trawlfleet/trawl/internal/job/weburl"
+	"github.com/trawlfleet/trawl/internal/frontend/apicall"
 )
 
 const (
@@ -35,24 +32,23 @@ func (s *server) guard(next http.Handler) http.Handler {
 		} {
 			w.Header().Set(name, value)
 		}
-		switch {
-		case len(s.cfg.Tokens) == 0 && !weburl.IsLoopback(r.Host):
-			s.fail(w, r, forbidden("without TRAWL_API_TOKEN, this answers only to localhost and loopback addresses"))
-		case (strings.HasPrefix(r.URL.Path, "/v1/") || r.URL.Path == mcpPath) && isCrossOrigin(r):
-			s.fail(w, r, forbidden("a page of another origin may not use this API"))
-		default:
-			next.ServeHTTP(w, r)
+		if err := s.checkSource(r); err != nil {
+			s.fail(w, r, forbidden(err))
+			return
 		}
+		next.ServeHTTP(w, r)
 	})
 }
 
-func isCrossOrigin(r *http.Request) bool {
-	site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin")
-	if site == "same-origin" { // this header is right even behind a proxy that rewrites Host
-		return false
+func (s *server) checkSource(r *http.Request) error {
+	needsToken := len(s.cfg.Tokens) > 0
+	if err := apicall.CheckHost(r); err != nil && !needsToken {
+		return err
 	}
-	u, err := url.Parse(origin)
-	return site != "" && site != "none" || origin != "" && (err != nil || u.Host != r.Host)
+	if strings.HasPrefix(r.URL.Path, "/v1/") || r.URL.Path == mcpPath {
+		return apicall.CheckOrigin(r, needsToken)
+	}
+	return nil
 }
 
 // authorize holds a call to its token's rights, and notes the token's name in it.
@@ -66,18 +62,15 @@ func (s *server) authorize(c *call, needed ...apitoken.Right) error {
 		return unauthorized("send TRAWL_API_TOKEN, or one of TRAWL_API_TOKENS, in the header Authorization: Bearer TOKEN")
 	}
 	c.tokenName = token.Name
-	for _, right := range needed {
-		if !slices.Contains(token.Rights, right) {
-			return forbidden(fmt.Sprintf("the token %s may not %s; the operator gives it that right in TRAWL_API_TOKENS",
-				token.Name, right))
-		}
+	if err := apicall.CheckRights(token, needed); err != nil {
+		return forbidden(err)
 	}
 	return nil
 }
 
 // tokenOf returns the token that a request has, or has a pass for, or else nil.
 func (s *server) tokenOf(r *http.Request) *apitoken.Token {
-	if scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	if given, isGiven := apicall.Bearer(r); isGiven {
 		return apitoken.Find(s.cfg.Tokens, given)
 	}
 	for _, cookie := range r.CookiesNamed(sessionCookie) {

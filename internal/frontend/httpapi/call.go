@@ -9,8 +9,8 @@ import (
 	"mime"
 	"net/http"
 	"strconv"
-	"time"
 
+	"github.com/trawlfleet/trawl/internal/frontend/apicall"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -26,9 +26,7 @@ type call struct {
 }
 
 func (c *call) body() ([]byte, error) {
-	controller := http.NewResponseController(c.w)
-	_ = controller.SetReadDeadline(time.Now().Add(bodyTimeout)) // a writer that has none is a test's
-	defer func() { _ = controller.SetReadDeadline(time.Time{}) }()
+	defer apicall.LimitBodyTime(c.w)()
 	data, err := io.ReadAll(c.Body)
 	if err != nil && !errors.As(err, new(*http.MaxBytesError)) {
 		err = badRequest("the body did not arrive whole: %v", err)

@@ -84,4 +84,6 @@ func unauthorized(message string) error {
 	return &failure{http.StatusUnauthorized, "unauthorized", message}
 }
 
-func forbidden(message string) error { return &failure{http.StatusForbidden, "forbidden", message} }
+func forbidden(reason error) error {
+	return &failure{http.StatusForbidden, "forbidden", reason.Error()}
+}

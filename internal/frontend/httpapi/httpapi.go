@@ -15,17 +15,14 @@ import (
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
 	"github.com/trawlfleet/trawl/internal/extract/recipestore"
 	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/frontend/apicall"
 	"github.com/trawlfleet/trawl/internal/frontend/dashboard"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/ratelimit"
 )
 
-const (
-	// answerTimeout bounds a request that is not a stream, since the store sits out an outage.
-	answerTimeout = 30 * time.Second
-	// bodyTimeout is how long a request's body may take to arrive.
-	bodyTimeout = 5 * time.Minute
-)
+// answerTimeout bounds a request that is not a stream, since the store sits out an outage.
+const answerTimeout = 30 * time.Second
 
 // A Fleet holds the stores that the API reads and changes.
 type Fleet struct {
@@ -90,7 +87,7 @@ func (s *server) serve(route route) http.HandlerFunc {
 		if !route.streams {
 			timeout := answerTimeout
 			if route.maxBody > smallBody {
-				timeout += bodyTimeout
+				timeout += apicall.BodyTimeout
 			}
 			ctx, cancel := context.WithTimeout(r.Context(), timeout)
 			defer cancel()

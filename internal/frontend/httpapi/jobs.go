@@ -2,25 +2,20 @@ package httpapi
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"math"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/trawlfleet/trawl/internal/credentials/apitoken"
-	"github.com/trawlfleet/trawl/internal/fleet/client"
+	"github.com/trawlfleet/trawl/internal/frontend/apicall"
 	"github.com/trawlfleet/trawl/internal/job/attachment"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
-
-// admissionTimeout outlasts a change of dispatcher.
-const admissionTimeout = 15 * time.Second
 
 type accepted struct {
 	ID string `json:"id"`
@@ -57,14 +52,9 @@ func (s *server) submit(c *call) (any, error) {
 }
 
 func (c *call) start(job *tasks.Job) (any, error) {
-	ctx, cancel := context.WithTimeout(c.Context(), answerTimeout)
-	defer cancel()
-	admission, err := client.Submit(ctx, c.Store, job, client.Delay{After: admissionTimeout, KeepWaiting: func() bool { return false }})
+	admission, err := apicall.Submit(c.Context(), c.Store, job)
 	if err != nil {
 		return nil, err
-	}
-	if admission.Refusal != nil {
-		return nil, admission.Refusal.Error
 	}
 	if admission.Scheduled != nil {
 		c.w.Header().Set("Location", "/v1/schedules/"+url.PathEscape(job.Name))
