@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/trawlfleet/trawl/internal/job/click"
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 )
 
@@ -16,7 +17,7 @@ import (
 const hoverTime = 400 * time.Millisecond
 
 // MaxClickCount is the most clicks in a row: three select a paragraph.
-const MaxClickCount = 3
+const MaxClickCount = click.MaxCount
 
 // ClickOptions say how to click. The zero value is one click of the left button.
 type ClickOptions struct {
@@ -27,15 +28,7 @@ type ClickOptions struct {
 }
 
 // Check returns why such a click cannot be made, or nil.
-func (o ClickOptions) Check() error {
-	if o.Count < 0 || o.Count > MaxClickCount {
-		return fmt.Errorf("count must be from 1 to %d, not %d", MaxClickCount, o.Count)
-	}
-	if o.Button != "" && o.Button != "left" && o.Button != "right" {
-		return fmt.Errorf("button must be left or right, not %.40q", o.Button)
-	}
-	return nil
-}
+func (o ClickOptions) Check() error { return click.Check(o.Count, o.Button) }
 
 // Verb names the click, like "double-click".
 func (o ClickOptions) Verb() string {

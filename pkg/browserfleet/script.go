@@ -26,7 +26,7 @@ var scripts embed.FS
 // script is what runs in that world. A file's constants may use only those of the files before it.
 var script = joinScripts("elements", "hints", "colours", "page", "records", "readable", "widgets", "choices", "editors", "grids",
 	"virtual", "figures", "highlight", "snapshot", "controls", "actions", "effects", "secrets", "handson", "serialize",
-	"lists", "growing", "consent", "targets", "invoke")
+	"lists", "rows", "growing", "consent", "targets", "invoke")
 
 func joinScripts(names ...string) string {
 	var all strings.Builder
@@ -151,15 +151,17 @@ func (f *frame) findEntry(c client) (proto.RuntimeRemoteObjectID, error) {
 	if err != nil {
 		return "", err
 	}
-	found, err := proto.RuntimeEvaluate{Expression: "globalThis.invoke", ContextID: world}.Call(c)
+	lookUp := proto.RuntimeEvaluate{Expression: "globalThis.invoke", ContextID: world}
+	found, err := lookUp.Call(c)
 	if err == nil && found.Result.ClassName != "AsyncFunction" {
-		found, err = proto.RuntimeEvaluate{Expression: script + "invoke", ContextID: world}.Call(c)
+		// It throws if another goroutine has just installed it, which does no harm.
+		if _, err := (proto.RuntimeEvaluate{Expression: script, ContextID: world}).Call(c); err != nil {
+			return "", err
+		}
+		found, err = lookUp.Call(c)
 	}
 	if err != nil {
 		return "", err
-	}
-	if found.ExceptionDetails != nil {
-		return "", fmt.Errorf("run a script in the page: %s", found.ExceptionDetails.Text)
 	}
 	return found.Result.ObjectID, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trawlfleet/trawl/internal/job/click"
 	"github.com/trawlfleet/trawl/internal/job/secretref"
 )
 
@@ -186,12 +187,11 @@ func (a *Action) templates() (templates []string) {
 
 // checkInput refuses a click, a text or a choice that cannot be made.
 func (a *Action) checkInput() error {
-	const maxCount, maxValues = 3, 100
+	if err := click.Check(a.Count, a.Button); err != nil {
+		return err
+	}
+	const maxValues = 100
 	switch {
-	case a.Count < 0 || a.Count > maxCount:
-		return fmt.Errorf("count must be from 1 to %d, not %d", maxCount, a.Count)
-	case a.Button != "" && a.Button != "left" && a.Button != "right":
-		return fmt.Errorf("button must be left or right, not %.40q", a.Button)
 	case a.Append && a.Replace != "":
 		return errors.New("type takes append or replace, and not both")
 	case len(a.Values) > maxValues:
