@@ -59,14 +59,16 @@ func (b *bench) render(ctx context.Context) error {
 		}
 		return nil
 	}
+	const reusing = "Playwright, with tabs reused"
 	s, err := b.race(ctx, fmt.Sprint(b.pages, " pages in ", filepath.Base(browser)), check,
 		b.trawlWith("scrape", "--urls-file", list, "--allow-private", "127.0.0.1", "--concurrency", tabs),
 		contender{name: "Playwright", command: slices.Concat(playwright, []string{browser, tabs, list}), once: true},
-		contender{name: "Playwright, with tabs reused", command: slices.Concat(playwright, []string{browser, tabs, list, "reuse"})})
+		contender{name: reusing, command: slices.Concat(playwright, []string{browser, tabs, list, "reuse"})})
 	if err == nil {
 		b.Say("Each read all of every page.")
 		b.wantLead(s, "Playwright", wallTime, 1.5)
 		b.wantLead(s, "Playwright", peakMemory, 1)
+		b.wantLead(s, reusing, wallTime, 1.5)
 	}
 	return err
 }

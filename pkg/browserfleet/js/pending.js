@@ -49,7 +49,7 @@ function trackPendingWork(question) {
           return apply(start, self, [callback, ...rest]);
         }
         const delay = typeof rest[0] === "number" ? rest[0] | 0 : 0;
-        const run = function (/** @type {unknown[]} */ ...args) {
+        const run = (/** @type {unknown[]} */ ...args) => {
           if (name === "setInterval") due.set(id, now() + delay);
           else due.delete(id);
           return apply(callback, scope, args);
@@ -155,7 +155,7 @@ function trackPendingWork(question) {
 
   addEventListener(question, (event) => {
     const isDueSoon = (/** @type {number} */ time) => time < now() + HORIZON_MS;
-    const isBusy = now() < busyUntil || timers.some((due) => due.values().some(isDueSoon));
+    const isBusy = now() < busyUntil || timers.some((due) => Array.from(due.values()).some(isDueSoon));
     if (!isBusy) event.preventDefault();
   });
 }
