@@ -35,8 +35,5 @@ var Script = script
 // IsSameText is isSameText.
 var IsSameText = isSameText
 
-// StealthScript is stealthScript.
-var StealthScript = stealthScript
-
 // IsIdle reports whether the current tab is idle.
 func (s *Session) IsIdle(ctx context.Context) bool { return s.isIdle(ctx, s.top()) }

@@ -61,7 +61,7 @@ type mirror struct {
 	screen        Screen
 	stills        chan []byte           // nil unless they stand in for the screencast
 	screencastTab proto.TargetSessionID // the tab that sends pictures
-	adapted       []frame               // the frames whose menus are drawn in the page
+	adapted       []*frame               // the frames whose menus are drawn in the page
 }
 
 // Mirror lets a person work the session from elsewhere. It calls show whenever
@@ -241,16 +241,17 @@ func (m *mirror) adaptMenus(ctx context.Context, x, y float64) {
 	if err != nil {
 		return
 	}
-	f := frame{id: at.FrameID, session: page.session}
+	f := &frame{id: at.FrameID, session: page.session}
 	// The search stops at a frame of another site.
 	if described, err := (proto.DOMDescribeNode{BackendNodeID: at.BackendNodeID}).Call(page); err == nil {
 		m.activity.update(func() {
 			if session, ok := m.activity.frames[described.Node.FrameID]; ok {
-				f = frame{id: described.Node.FrameID, session: session}
+				f = &frame{id: described.Node.FrameID, session: session}
 			}
 		})
 	}
-	if runScript(m.client(ctx, f.session), f.id, menusJS, "drawMenusInPage", nil, true) == nil && !slices.Contains(m.adapted, f) {
+	isKnown := slices.ContainsFunc(m.adapted, func(other *frame) bool { return other.id == f.id && other.session == f.session })
+	if runScript(m.client(ctx, f.session), f.id, menusJS, "drawMenusInPage", nil, true) == nil && !isKnown {
 		m.adapted = append(m.adapted, f)
 	}
 }

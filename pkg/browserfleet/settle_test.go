@@ -4,8 +4,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-rod/stealth"
-
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/browserfleet"
 )
@@ -82,16 +80,4 @@ func TestASandboxedPageSettles(t *testing.T) {
 		Header: map[string][]string{"Content-Type": {"text/html"}, "Content-Security-Policy": {"sandbox"}},
 	}})
 	testkit.Contains(t, tab.text(), "No scripts")
-}
-
-// This fails if a new version of stealth is written in another way.
-func TestStealthHasOneCopyOfItsHelpers(t *testing.T) {
-	t.Parallel()
-	if size := len(browserfleet.StealthScript()); size > len(stealth.JS)/3 {
-		t.Errorf("the script has %d of its %d bytes", size, len(stealth.JS))
-	}
-	site := testkit.NewSite(t, testkit.Pages{"/": `<body><script>
-		frame = document.createElement("iframe"); frame.srcdoc = "x";
-		document.write([typeof chrome.app, typeof chrome.csi, navigator.hardwareConcurrency, !!frame.contentWindow].join())</script>`})
-	testkit.Contains(t, open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.SessionOptions{}).text(), "object,function,4,true")
 }

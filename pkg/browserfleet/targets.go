@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/go-rod/rod/lib/proto"
+	"github.com/go-rod/stealth"
 )
 
 // MaxTabs is the most tabs that a session keeps open.
@@ -15,7 +16,7 @@ const MaxTabs = 8
 
 // pageScript returns what runs in each frame before the page's own scripts. The blank page for reading storage is spared it.
 func (s *Session) pageScript() string {
-	return fmt.Sprintf("if (location.pathname !== %q) {\n%s;\n%s\n}", storagePath, stealthScript(), s.idle.script())
+	return fmt.Sprintf("if (location.pathname !== %q) {\n%s;\n%s\n}", storagePath, stealth.JS, s.idle.script())
 }
 
 // pauseNewTargets has each new target wait until attach has seen to it.
