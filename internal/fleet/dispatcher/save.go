@@ -13,7 +13,7 @@ import (
 )
 
 // workPerSave times the size from which a job is large is the least work between two saves.
-const workPerSave = 10
+const workPerSave = 4
 
 // A saving is one save of a job. It changes nothing in memory until the disk has taken it all.
 type saving struct {
@@ -57,9 +57,10 @@ func (j *job) save(ctx context.Context, place store.Place) error {
 	return nil
 }
 
-// planNextSave leaves more time where there is more to write each time, so that the cost for a task stays the same.
+// planNextSave leaves more time where there is more to write or to merge each time, so that the cost for a task stays the same.
 func (j *job) planNextSave() {
-	j.spill.saveAt = j.spill.work + max(workPerSave*j.spill.after, len(j.sites)+len(j.tasks))
+	least := workPerSave * j.spill.after
+	j.spill.saveAt = j.spill.work + max(least, 2*(len(j.sites)+len(j.tasks)), min(j.spill.links/16, 4*least))
 }
 
 func (s *saving) set(key []byte, v any) {

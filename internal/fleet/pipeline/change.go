@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bufio"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -17,28 +18,40 @@ import (
 // hash identifies what the job reads of p. It leaves out markup, in which
 // tokens and timestamps change with every request.
 func (t *Task) hash(p *page.Page) string {
-	var content string
-	switch r := t.Result; {
-	case t.Spec.NeedsModel():
-		content = extract.Readable(p) // this includes the links
-	case r.Markdown != nil:
-		content = *r.Markdown
-	case r.Chunks != nil:
-		content, _ = p.Markdown(*t.Spec.MainContent) // the chunks were cut from it, so it is not too large
-	case r.Text != nil:
-		content = *r.Text
-	default:
-		content = p.Text(false)
-	}
 	digest := sha256.New()
-	fmt.Fprint(digest, p.Title, "\n", content)
+	out := bufio.NewWriterSize(digest, 1024) // it passes a string on without making a copy of the whole
+	_, _ = out.WriteString(p.Title + "\n")   // a hash takes every write
+	if content, ok := t.contentOf(p); ok {
+		_, _ = out.WriteString(content)
+	} else {
+		_ = p.WriteText(out)
+	}
 	if !t.Spec.NeedsModel() {
-		fmt.Fprint(digest, strings.Join(t.Result.Links, "\n"))
+		fmt.Fprint(out, strings.Join(t.Result.Links, "\n"))
 		for _, image := range t.Result.Images {
-			fmt.Fprint(digest, "\n", image.URL)
+			fmt.Fprint(out, "\n", image.URL)
 		}
 	}
+	_ = out.Flush()
 	return hex.EncodeToString(digest.Sum(nil)[:16])
+}
+
+// contentOf returns p in the form in which the job reads it. It is not ok for a job that takes no text, such as a map.
+func (t *Task) contentOf(p *page.Page) (content string, ok bool) {
+	switch r := t.Result; {
+	case t.recipeDoc != nil && t.recipeDoc.Page == p:
+		return extract.ReadableIn(t.recipeDoc), true
+	case t.Spec.NeedsModel():
+		return extract.Readable(p), true // this includes the links
+	case r.Markdown != nil:
+		return *r.Markdown, true
+	case r.Chunks != nil:
+		markdown, _ := p.Markdown(*t.Spec.MainContent) // the chunks were cut from it, so it is not too large
+		return markdown, true
+	case r.Text != nil:
+		return *r.Text, true
+	}
+	return "", false
 }
 
 // fingerprint gives the result what a later job compares its page by.

@@ -1,9 +1,6 @@
 package htmltree
 
-import (
-	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
-)
+import "golang.org/x/net/html/atom"
 
 // A kind is a set of the ways in which parsing treats an element.
 type kind uint16
@@ -27,8 +24,6 @@ const (
 
 	container = special | holdsItems
 )
-
-func is(n *html.Node, k kind) bool { return kindOf(n.DataAtom)&k != 0 }
 
 func kindOf(name atom.Atom) kind {
 	switch name {
@@ -71,9 +66,10 @@ func kindOf(name atom.Atom) kind {
 	case atom.Select:
 		return container | scope
 	case atom.Applet, atom.Basefont, atom.Bgsound, atom.Frame, atom.Frameset, atom.Image, atom.Keygen, atom.Listing, atom.Marquee,
-		atom.Math, atom.Nobr, atom.Noembed, atom.Noframes, atom.Object, atom.Plaintext, atom.Rb, atom.Rp, atom.Rt, atom.Rtc,
-		atom.Template, atom.Xmp:
+		atom.Math, atom.Nobr, atom.Noembed, atom.Noframes, atom.Object, atom.Plaintext, atom.Rb, atom.Rp, atom.Rt, atom.Rtc, atom.Xmp:
 		return obscure
+	case atom.Template:
+		return obscure | container | scope | tableScope // a builder knows one in the body that holds whole elements
 	}
 	return 0
 }

@@ -10,8 +10,9 @@ import (
 // The names in SVG that a builder knows, by their lower case: the elements of
 // which icons are made, and every attribute that has a capital.
 var (
-	svgElements = byLowerCase(`a circle clipPath defs desc ellipse feBlend feColorMatrix feComposite feFlood feGaussianBlur feOffset
-		filter g line linearGradient mask path pattern polygon polyline radialGradient rect stop style svg symbol text title tspan use`)
+	svgElements = byLowerCase(`a animate animateTransform circle clipPath defs desc ellipse feBlend feColorMatrix feComposite feFlood
+		feGaussianBlur feOffset filter g image line linearGradient marker mask path pattern polygon polyline radialGradient rect stop
+		style svg symbol text title tspan use`)
 	svgAttributes = byLowerCase(`attributeName attributeType baseFrequency baseProfile calcMode clipPathUnits diffuseConstant edgeMode
 		filterUnits glyphRef gradientTransform gradientUnits kernelMatrix kernelUnitLength keyPoints keySplines keyTimes lengthAdjust
 		limitingConeAngle markerHeight markerUnits markerWidth maskContentUnits maskUnits numOctaves pathLength patternContentUnits
@@ -35,8 +36,9 @@ func (b *builder) startInSVG() bool {
 	if parent := b.top().DataAtom; !known || parent == atom.Title || parent == atom.Desc { // which hold HTML
 		return false
 	}
-	n := b.push()
-	n.Namespace, n.Data, n.DataAtom = "svg", name, atom.Lookup([]byte(name))
+	tag := atom.Lookup([]byte(name))
+	n := b.push(kindOf(tag))
+	n.Namespace, n.Data, n.DataAtom = "svg", name, tag
 	for i := range n.Attr {
 		switch a := &n.Attr[i]; {
 		case svgAttributes[a.Key] != "":
