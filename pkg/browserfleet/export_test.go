@@ -34,3 +34,6 @@ var Script = script
 
 // IsSameText is isSameText.
 var IsSameText = isSameText
+
+// IsIdle reports whether the current tab is idle.
+func (s *Session) IsIdle(ctx context.Context) bool { return s.isIdle(ctx, s.top()) }
