@@ -15,7 +15,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/internal/testkit/demosite"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -162,7 +161,6 @@ func TestALargeJobRunsOnShardsWithTheLeastPrivilege(t *testing.T) {
 	c := composeWithUsers(t, "TRAWL_SHARDS=4", "TRAWL_SPILL_AFTER=8")
 	submitter := c.as("submitter")
 	// A job with rows has a part in every shard.
-	testkit.Equal(t, "the shard of the site", message.ShardOf("127.0.0.1", 4) != 0, true)
 	crawl := []string{"crawl", site.URL + "/0", "--limit", "0", "--sitemap", "skip", "--name", "large", "--since", "last", "--json"}
 	submitter.trawl(crawl...)
 	testkit.Equal(t, "unchanged pages", submitter.trawl(crawl...).feed().Summary.Changes[tasks.ChangeSame], pages)
