@@ -2,7 +2,8 @@
 
 // Fleet measures a fleet of separate processes, on real NATS, Redis and Chromium.
 //
-//	make build && go run ./bench/fleet [linear] [fairness] [admission] [pacing] [scale] [shards] [frontier] [embedded] [browser] [snapshot] [rows]
+//	make build && go run ./bench/fleet [linear] [fairness] [admission] [pacing] [scale] [shards]
+//		[frontier] [embedded] [browser] [snapshot] [rows]
 //
 // Its sites are addresses in 127.0.0.0/8 that it serves itself. Each target is a
 // ratio or a bound within one run, and the exit status is 1 when one is missed.

@@ -64,7 +64,8 @@ func (b *bench) crawlEmbedded(ctx context.Context, pages int) (peak int64, _ err
 	dataDir := filepath.Join(b.scratch, strconv.Itoa(pages))
 	r.env = harness.Environ("TRAWL_DATA_DIR=" + dataDir)
 	p := &process{name: "trawl", ended: make(chan struct{})}
-	p.cmd = r.command(ctx, "trawl", "crawl", urls(w.hosts, 1)[0], "--limit", "0", "--sitemap", "skip", "--rate", "0", "--concurrency", "16", "--json")
+	p.cmd = r.command(ctx, "trawl", "crawl", urls(w.hosts, 1)[0],
+		"--limit", "0", "--sitemap", "skip", "--rate", "0", "--concurrency", "16", "--json")
 	var lines lineCounter
 	p.cmd.Stdout, p.cmd.Stderr = &lines, &p.log
 	if err := p.cmd.Start(); err != nil {

@@ -138,7 +138,7 @@ func (r *rig) replaceDispatcher(ctx context.Context, old *process, keepsDisk boo
 	before := r.web.served.Load()
 	err = await(ctx, func() bool { return r.web.served.Load() > before+moreThanWereOut })
 	took := time.Since(began)
-	r.Say("  the dispatcher was killed, and its %d MB on disk kept: %t. Work went on after %.1f s", megabytes(disk), keepsDisk, took.Seconds())
+	r.Say("  dispatcher killed, its %d MB on disk kept: %t; work went on after %.1f s", megabytes(disk), keepsDisk, took.Seconds())
 	return next, took, err
 }
 

@@ -51,7 +51,9 @@ func (l *JobLog) cursor(topic streams.Topic, mode readMode, first uint64) *curso
 }
 
 // each passes visit the job's messages on a topic from first to last, until it reports that it has had enough.
-func (l *JobLog) each(ctx context.Context, topic streams.Topic, mode readMode, first, last uint64, visit func(*logged) (bool, error)) error {
+func (l *JobLog) each(
+	ctx context.Context, topic streams.Topic, mode readMode, first, last uint64, visit func(*logged) (bool, error),
+) error {
 	c := l.cursor(topic, mode, first)
 	defer c.close()
 	_, err := c.each(ctx, last, visit)

@@ -159,7 +159,8 @@ func (f *Finder) ask(ctx context.Context, job, subject string) lookupReply {
 		if reply, err := f.askOnce(ctx, request); err == nil && !reply.Later {
 			return reply
 		}
-		if hasEnded, err := f.store.Jobs.HasEnded(ctx, f.own.job); hasEnded || err != nil || stopwatch.Sleep(ctx, backoff.Delay(try)) != nil {
+		hasEnded, err := f.store.Jobs.HasEnded(ctx, f.own.job)
+		if hasEnded || err != nil || stopwatch.Sleep(ctx, backoff.Delay(try)) != nil {
 			break
 		}
 	}

@@ -41,7 +41,6 @@ type Folder struct {
 
 	first  uint64 // the place of the first segment that it has described
 	newest *segment
-	draft  *segmentDraft
 }
 
 // Run folds until ctx ends. It returns only with an error.
@@ -55,44 +54,54 @@ func (f *Folder) Run(ctx context.Context) (err error) {
 	}
 	compressor, _ := zstd.NewWriter(nil, // the options are valid
 		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(4*blockBytes))
-	f.draft = newSegmentDraft(compressor)
+	for {
+		draft := newSegmentDraft(compressor)
+		end, err := f.gather(ctx, draft)
+		if err != nil {
+			return err
+		}
+		if err := f.fold(ctx, draft, end); err != nil {
+			return err
+		}
+	}
+}
+
+// gather fills the next segment, and returns where it ends. Each has a consumer of its own,
+// since on some servers the purge of one filter moves a consumer past the messages of its others.
+func (f *Folder) gather(ctx context.Context, draft *segmentDraft) (end uint64, _ error) {
 	var filters []string
 	for _, topic := range foldedTopics() {
 		filters = append(filters, f.Log.filter(topic))
 	}
-	first := cmp.Or(f.newest, &segment{End: 1}).End
-	return f.Log.conn.Scan(ctx, filters, first, func(msg jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
-		return false, f.add(ctx, asLogged(msg, meta))
-	})
-}
-
-func (f *Folder) add(ctx context.Context, msg *logged) error {
-	stride := f.Log.stride
-	isFull := f.draft.messages >= segmentStrides*stride || f.draft.bytes >= segmentBytes
-	if end := (f.draft.last/stride + 1) * stride; isFull && msg.Sequence >= end {
-		if err := f.fold(ctx, end); err != nil {
-			return err
+	first, stride := cmp.Or(f.newest, &segment{End: 1}).End, f.Log.stride
+	err := f.Log.conn.Scan(ctx, filters, first, func(delivered jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
+		msg := asLogged(delivered, meta)
+		end = (draft.last/stride + 1) * stride
+		isFull := draft.messages >= segmentStrides*stride || draft.bytes >= segmentBytes
+		if isFull && msg.Sequence >= end {
+			return true, nil
 		}
-	}
-	isRepeat, err := f.Log.isRepeat(ctx, f.newest, msg)
-	if err == nil && !isRepeat {
-		f.draft.add(msg)
-	}
-	return err
+		isRepeat, err := f.Log.isRepeat(ctx, f.newest, msg)
+		if err == nil && !isRepeat {
+			draft.add(msg)
+		}
+		return false, err
+	})
+	return end, err
 }
 
-func (f *Folder) fold(ctx context.Context, end uint64) error {
+func (f *Folder) fold(ctx context.Context, draft *segmentDraft, end uint64) error {
 	for f.Journaled() < end {
 		if err := stopwatch.Sleep(ctx, 20*time.Millisecond); err != nil {
 			return err
 		}
 	}
 	previous := f.newest
-	stored, keys, err := f.store(ctx, end)
+	stored, keys, err := f.store(ctx, draft, end)
 	if err != nil {
 		return fmt.Errorf("store a segment: %w", err)
 	}
-	f.newest, f.draft = stored, newSegmentDraft(f.draft.compressor)
+	f.newest = stored
 	f.Index.add(ctx, f.Log, stored, keys)
 
 	f.first = cmp.Or(f.first, stored.seq)
@@ -119,12 +128,12 @@ func (f *Folder) mayPurge(previous *segment) bool {
 }
 
 // store fails if another Folder has described a segment meanwhile.
-func (f *Folder) store(ctx context.Context, end uint64) (_ *segment, keys segmentKeys, err error) {
+func (f *Folder) store(ctx context.Context, draft *segmentDraft, end uint64) (_ *segment, keys segmentKeys, err error) {
 	conn := f.Log.conn
-	keys.entries = f.draft.finish()
-	s := &segment{End: end, Previous: cmp.Or(f.newest, &segment{}).seq, Blocks: f.draft.blocks}
+	keys.entries = draft.finish()
+	s := &segment{End: end, Previous: cmp.Or(f.newest, &segment{}).seq, Blocks: draft.blocks}
 	var parts []streams.Part
-	s.Object, parts, err = conn.PutParts(ctx, "segments/"+f.Log.job+"/"+rand.Text()[:12], f.draft.compressed)
+	s.Object, parts, err = conn.PutParts(ctx, "segments/"+f.Log.job+"/"+rand.Text()[:12], draft.compressed)
 	if err != nil {
 		return nil, keys, err
 	}

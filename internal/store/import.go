@@ -28,7 +28,7 @@ func (s *Store) ImportBaseline(ctx context.Context, from *Store, id, next string
 			return err
 		}
 	}
-	all := func(*PreviousResult) bool { return true }
+	all := func(*PreviousResult) (bool, error) { return true, nil }
 	return from.Results.EachPrevious(ctx, jobs, all, func(p *PreviousResult) error { return s.importResult(ctx, p) })
 }
 

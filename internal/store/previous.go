@@ -129,14 +129,19 @@ func (p *PreviousResult) Found(ctx context.Context) (*message.Step, error) {
 
 // EachPrevious passes each the latest previous result of every page in some finished jobs, which are
 // given newest first. It passes over the pages that isWanted turns down, and remembers the others if an older job follows.
-func (rs *Results) EachPrevious(ctx context.Context, jobs []string, isWanted func(*PreviousResult) bool, each func(*PreviousResult) error) error {
+func (rs *Results) EachPrevious(
+	ctx context.Context, jobs []string, isWanted func(*PreviousResult) (bool, error), each func(*PreviousResult) error,
+) error {
 	finder, seed := rs.store.newFinder(), maphash.MakeSeed()
 	seen := map[uint64]bool{} // by URL, since a correction has an id of its own
 	for i, job := range jobs {
 		_, err := rs.scan(ctx, job, scan{}, func(m Mark) (bool, error) {
 			p := &PreviousResult{&tasks.Result{}, traitsOf(m.msg.Header), rs.store, finder}
-			if streams.Unmarshal(m.msg.Data, p.Result) != nil || !isSure(p.Result) || !isWanted(p) {
+			if streams.Unmarshal(m.msg.Data, p.Result) != nil || !isSure(p.Result) {
 				return false, nil //nolint:nilerr // one unreadable result must not stop the job
+			}
+			if wanted, err := isWanted(p); !wanted || err != nil {
+				return false, err
 			}
 			page := maphash.String(seed, p.Traits.RowKey+p.URL)
 			if seen[page] {

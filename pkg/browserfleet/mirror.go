@@ -61,7 +61,7 @@ type mirror struct {
 	screen        Screen
 	stills        chan []byte           // nil unless they stand in for the screencast
 	screencastTab proto.TargetSessionID // the tab that sends pictures
-	adapted       []*frame               // the frames whose menus are drawn in the page
+	adapted       []*frame              // the frames whose menus are drawn in the page
 }
 
 // Mirror lets a person work the session from elsewhere. It calls show whenever

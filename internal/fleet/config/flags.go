@@ -103,7 +103,8 @@ func (s *Settings) Register(flags *pflag.FlagSet, groups Group, logLevel slog.Le
 		s.Redis.TLS.register(f, "redis", "Redis")
 	})
 	add(GroupDataDir, func(f *pflag.FlagSet) {
-		f.StringVar(&s.DataDir, "data-dir", "", "where an embedded fleet keeps its store, and a dispatcher large frontiers (default: the user's data directory)")
+		f.StringVar(&s.DataDir, "data-dir", "",
+			"where an embedded fleet keeps its store, and a dispatcher large frontiers (default: the user's data directory)")
 	})
 	add(GroupRate, func(f *pflag.FlagSet) {
 		f.Float64Var(&s.Rate, "rate", 2, "page requests a second per domain; 0 is unlimited")

@@ -87,6 +87,13 @@ func (j *job) wakeWaiters(id taskID) {
 	delete(j.deferrals.waiters, id)
 }
 
+// forgetRedirect follows a task that goes on from where it had been redirected to.
+func (j *job) forgetRedirect(t *task) {
+	if id := t.idOf(parseCanonical(t.at)); j.deferrals.redirected[id] == t {
+		delete(j.deferrals.redirected, id)
+	}
+}
+
 // wakeWaitersOf wakes the tasks that have waited for one that has closed.
 func (j *job) wakeWaitersOf(closed *task) {
 	j.wakeWaiters(closed.id)
@@ -101,7 +108,7 @@ func (j *job) wakeWaitersOf(closed *task) {
 
 // isIdle reports whether every open task of a running job is deferred. That includes a job that has none.
 func (j *job) isIdle() bool {
-	return j.cursor != 0 && j.halt == nil && j.open == len(j.deferrals.awaited)
+	return j.cursor != 0 && j.halt == nil && !j.isRechecking && j.open == len(j.deferrals.awaited)
 }
 
 // wakeIdle wakes the tasks that wait for no open task.

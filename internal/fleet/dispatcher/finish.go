@@ -42,7 +42,7 @@ func (l *leader) addFinalTasks(ctx context.Context, j *job) error {
 		return err
 	}
 	if j.isIdle() && j.awaitsRecheck() {
-		if err := l.recheck(ctx, j); err != nil {
+		if err := l.beginRecheck(ctx, j); err != nil {
 			return err
 		}
 	}
@@ -129,7 +129,9 @@ func (l *leader) conclude(ctx context.Context, j *job, whole *account) error {
 // forget drops a job, with its disk and its snapshot.
 func (l *leader) forget(ctx context.Context, j *job) error {
 	hasFiles := !j.spill.disk.IsEmpty()
+	j.detach()
 	l.stopKeeper(j)
+	delete(l.touched, j)
 	delete(l.jobs, j.spec.ID)
 	delete(l.hungry, j)
 	if !hasFiles {

@@ -34,7 +34,7 @@ type job struct {
 	cursor  uint64   // the last input handled; 0 until the start URLs are in
 	pending []change // applied, and not yet in the journal
 
-	// makeWay, which is set while the job is starting, returns once the other jobs have had a turn.
+	// makeWay, which is for a job that is starting, returns once the other jobs have had a turn.
 	makeWay    func() error
 	earlyHalts []store.Input // those that came before it had all its first tasks
 
@@ -48,6 +48,7 @@ type job struct {
 	halt               *halted
 	goodPages          map[string]string // by origin, the last page that it has served
 	windingSince       time.Time
+	isRechecking       bool
 	rechecked          bool
 	inherited          int
 	lastRow            int // the last row that has been admitted
@@ -249,6 +250,9 @@ func (j *job) move(m *move) {
 		s.admitted[j.classOf(parseCanonical(t.target()))]--
 		s.admitted[j.classOf(parseCanonical(m.At))]++
 	}
+	if m.At != "" && m.At != t.at && t.at != "" {
+		j.forgetRedirect(t)
+	}
 	t.progress = new(*t.progress) // it may be shared
 	t.at, t.scopeAt = cmp.Or(m.At, t.at), cmp.Or(m.ScopeAt, t.scopeAt)
 	if m.Widen {
@@ -403,7 +407,7 @@ func (j *job) detach() {
 
 // ended reports whether no further result can come.
 func (j *job) ended() bool {
-	return j.cursor != 0 && (j.open == 0 || j.halt != nil && j.atWork.used == 0)
+	return j.cursor != 0 && !j.isRechecking && (j.open == 0 || j.halt != nil && j.atWork.used == 0)
 }
 
 // parseCanonical parses a URL that a worker or Resolve has made canonical. It

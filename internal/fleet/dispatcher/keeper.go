@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/store"
 	"github.com/trawlfleet/trawl/internal/store/diskmap"
@@ -13,7 +14,8 @@ import (
 // for a URL does not grow with the job, and neither does the share of the journal that a takeover replays.
 const snapshotEvery = 6
 
-// foldAfterBytes is the size at which a job of few pages is folded too. To purge some of a job, NATS reads all that it has of it into memory.
+// foldAfterBytes is the size at which a job of few pages is folded too.
+// To purge some of a job, NATS reads all that it has of it into memory.
 const foldAfterBytes = 24 << 20
 
 // A keeper does a job's work in the background: it indexes the segments of the jobs that it builds on, folds
@@ -149,7 +151,8 @@ func (l *leader) snapshotIfDue(j *job) {
 	})
 }
 
-// stopKeeper waits for a job's goroutines, and closes its disk. A disk that has failed is removed, so that no leader starts from it.
+// stopKeeper waits for a job's goroutines, and closes its disk. A disk that has failed is removed,
+// with the snapshot that may have the same damage, so that the next leader starts from the journal.
 func (l *leader) stopKeeper(j *job) {
 	if k := &j.keeper; k.cancel != nil {
 		k.cancel()
@@ -157,7 +160,12 @@ func (l *leader) stopKeeper(j *job) {
 	}
 	l.indexes.set(j.spec.ID, nil)
 	j.spill.disk.Close()
-	if j.spill.err != nil {
-		_ = diskmap.Remove(j.spill.disk.Dir()) // or the next leader finds the same fault
+	if j.spill.err == nil {
+		return
 	}
+	// If these fail, the next leader finds the same fault and comes here too.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.background), time.Second)
+	defer cancel()
+	_ = diskmap.Remove(j.spill.disk.Dir())
+	_ = j.log.RemoveSnapshot(ctx)
 }

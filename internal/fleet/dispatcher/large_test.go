@@ -137,19 +137,20 @@ func (r *rig) messagesIn(shards int, topic streams.Topic, id string) (count int)
 	return count
 }
 
-func forShards(t *testing.T, test func(t *testing.T, r *rig, shards int)) {
+func forShards(t *testing.T, test func(r *rig, shards int)) {
 	t.Helper()
 	for _, shards := range []int{1, 3} {
 		t.Run(fmt.Sprint(shards, " shards"), func(t *testing.T) {
 			t.Parallel()
-			test(t, setup(t), shards)
+			test(setup(t), shards)
 		})
 	}
 }
 
 func TestALargeJobHasEachResultOnceThroughTakeovers(t *testing.T) {
 	t.Parallel()
-	forShards(t, func(t *testing.T, r *rig, shards int) {
+	forShards(t, func(r *rig, shards int) {
+		t := r.t
 		w, dir := &web{sites: 6, pages: 150}, t.TempDir()
 		leader := r.lead(shards, dir)
 		r.accept(w.job("a"))
@@ -196,7 +197,8 @@ func TestAFoldedClaimStillHolds(t *testing.T) {
 
 func TestAReaderGoesOnFromAnyPlace(t *testing.T) {
 	t.Parallel()
-	forShards(t, func(t *testing.T, r *rig, shards int) {
+	forShards(t, func(r *rig, shards int) {
+		t := r.t
 		w := &web{sites: 5, pages: 60}
 		r.lead(shards, t.TempDir())
 		r.accept(w.job("a"))
@@ -226,7 +228,8 @@ func TestAReaderGoesOnFromAnyPlace(t *testing.T) {
 
 func TestSinceAndRetryReadAFoldedJobThatHadAnotherNumberOfShards(t *testing.T) {
 	t.Parallel()
-	forShards(t, func(t *testing.T, r *rig, shards int) {
+	forShards(t, func(r *rig, shards int) {
+		t := r.t
 		broken := &web{sites: 4, pages: 80, fails: func(page int) bool { return page%7 == 5 }}
 		first, stopWork := r.lead(shards, t.TempDir()), r.serve(broken)
 		r.accept(broken.job("a"))
@@ -261,7 +264,8 @@ func TestSinceAndRetryReadAFoldedJobThatHadAnotherNumberOfShards(t *testing.T) {
 
 func TestErasingALargeJobLeavesNothing(t *testing.T) {
 	t.Parallel()
-	forShards(t, func(t *testing.T, r *rig, shards int) {
+	forShards(t, func(r *rig, shards int) {
+		t := r.t
 		w := &web{sites: 5, pages: 100}
 		leader := r.lead(shards, t.TempDir())
 		r.accept(w.job("a"))

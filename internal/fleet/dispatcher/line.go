@@ -82,18 +82,13 @@ func (l *line) push(t *task) {
 	l.tail = append(l.tail, t)
 }
 
-// leaveLine takes a task out of its line, if it is in one. It reports whether that had yet to hand it on.
-func (t *task) leaveLine() (wasInTail bool) {
-	l := t.line
-	if l == nil {
-		return false
+// leaveLine takes a task out of its line, if it is in one.
+func (t *task) leaveLine() {
+	if t.line != nil && !t.isInTail {
+		t.line.scheduled--
+		t.job().lines.noteHunger(t.line)
 	}
-	wasInTail, t.line, t.isInTail = t.isInTail, nil, false
-	if !wasInTail {
-		l.scheduled--
-		t.job().lines.noteHunger(l)
-	}
-	return wasInTail
+	t.line, t.isInTail = nil, false
 }
 
 // jumpLine schedules a task whose turn has not come here, since an earlier leader has released it.

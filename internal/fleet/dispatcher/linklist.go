@@ -58,7 +58,9 @@ func (s *site) loadLinks(saved []savedTask) (links []postponed) {
 
 func saveLinks(links []postponed) (saved []savedTask) {
 	for _, p := range links {
-		saved = append(saved, savedTask{ID: p.task.id(), URL: p.task.url(), Anchor: p.task.anchor(), Root: p.origin.root, Depth: int32(p.depth)})
+		saved = append(saved, savedTask{
+			ID: p.task.id(), URL: p.task.url(), Anchor: p.task.anchor(), Root: p.origin.root, Depth: int32(p.depth),
+		})
 	}
 	return saved
 }

@@ -94,8 +94,8 @@ func (s *site) load(saved savedSite) {
 func (j *job) loadTask(s *site, saved savedTask) *task {
 	need := cmp.Or(saved.Need, message.NeedFetch)
 	t := &task{
-		id: saved.ID, url: saved.URL, anchor: saved.Anchor, origin: &origin{site: s, rows: saved.Rows}, depth: saved.Depth, order: saved.Order,
-		progress: j.freshProgress(need), awaitsGrant: saved.AwaitsGrant,
+		id: saved.ID, url: saved.URL, anchor: saved.Anchor, origin: &origin{site: s, rows: saved.Rows},
+		depth: saved.Depth, order: saved.Order, progress: j.freshProgress(need), awaitsGrant: saved.AwaitsGrant,
 	}
 	if saved.Rows == nil {
 		t.origin = s.origin(saved.Root)

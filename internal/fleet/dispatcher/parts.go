@@ -63,7 +63,7 @@ func takeLayout(retry, earlier *message.JobRecord) (refusal error) {
 	parts := len(earlier.AllParts())
 	switch most := retry.Spec.MaxConcurrency; {
 	case most != nil && *most < parts:
-		return tasks.Invalidf("max_concurrency", "the job %s ran on %d shards, so its retry needs at least that many", earlier.Spec.ID, parts)
+		return tasks.Invalidf("max_concurrency", "the job %s ran on %d shards, so its retry needs as many", earlier.Spec.ID, parts)
 	case retry.Spec.ReadsArchive() && !earlier.IsAtHome():
 		return tasks.Invalidf("from", "the job %s read no archive, so its retry cannot; submit a new job", earlier.Spec.ID)
 	}
@@ -90,7 +90,7 @@ func (l *leader) startOtherParts(ctx context.Context, d *draft, record *message.
 
 // onStart begins this shard's part of a job. A new leader may read the order again.
 func (l *leader) onStart(ctx context.Context, in store.Input, start *message.Start) error {
-	if l.jobs[in.Job] == nil {
+	if j := l.jobs[in.Job]; j == nil || j.receipt != start.Receipt {
 		record, err := l.runningRecord(ctx, in.Job)
 		if record == nil || record.Receipt != start.Receipt {
 			return err
@@ -100,7 +100,7 @@ func (l *leader) onStart(ctx context.Context, in store.Input, start *message.Sta
 		}
 	}
 	j := l.jobs[in.Job]
-	if j.cursor != 0 || j.receipt != start.Receipt {
+	if j.cursor != 0 {
 		return nil
 	}
 	d := &draft{Input: in, urls: start.URLs}

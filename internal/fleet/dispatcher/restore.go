@@ -52,6 +52,11 @@ func (cfg *Config) runningRecord(ctx context.Context, id string) (*message.JobRe
 
 // open takes up the shard's part of a new job.
 func (l *leader) open(ctx context.Context, record *message.JobRecord) error {
+	if erased := l.jobs[record.Spec.ID]; erased != nil { // a part that has yet to hear of its job's end
+		if err := l.forget(ctx, erased); err != nil {
+			return err
+		}
+	}
 	if err := l.openFrom(ctx, record, l.newDisk(record)); err != nil {
 		return err
 	}

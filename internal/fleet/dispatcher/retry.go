@@ -48,10 +48,18 @@ func (l *leader) inherit(ctx context.Context, j *job) error {
 	}
 	takesAudits := summary != nil && summary.AwaitsAudit()
 	read := func(each func(entry) error) error {
+		changes := 0
 		_, err := l.Store.LogOf(earlier, l.shard).OpenJournal(ctx, store.Place{}, func(data []byte, _ store.Place) error {
 			var e entry
 			if err := streams.Unmarshal(data, &e); err != nil {
 				return fmt.Errorf("read the journal of %s: %w", j.spec.RetryOf, err)
+			}
+			changes += len(e.Changes)
+			if changes >= startSlice {
+				changes = 0
+				if err := j.makeWay(); err != nil {
+					return err
+				}
 			}
 			return each(e)
 		})
@@ -143,5 +151,6 @@ func keptForRetry(c change, rerun map[taskID]bool, takesAudits bool) (_ change, 
 	case c.Add != nil:
 		return c, c.Add.Class != classAudit // an audit task belongs to the earlier job's results
 	}
-	return c, c.Sitemaps != nil || c.Shift != nil || c.RaiseTrapCap != nil || c.Twin != nil || c.Rechecked || c.Loan != nil || c.Granted != nil
+	isOfPeers := c.Loan != nil || c.Granted != nil
+	return c, isOfPeers || c.Sitemaps != nil || c.Shift != nil || c.RaiseTrapCap != nil || c.Twin != nil || c.Rechecked
 }

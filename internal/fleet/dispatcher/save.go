@@ -143,7 +143,8 @@ func (s *saving) site(site *site) savedSite {
 	saved := savedSite{
 		Name: site.name, Rows: site.rows, Starts: map[string][]string{}, Admitted: site.admitted,
 		Open: site.open, OpenStarts: site.openStarts, OpenSitemaps: site.openSitemaps, Deferred: site.deferred, OpenAt: site.openAt,
-		Cookies: session.cookies, FirstURL: session.firstURL, NeedsVisit: session.needsVisit, IsOpen: session.isOpen, SignOuts: session.signOuts,
+		Cookies: session.cookies, FirstURL: session.firstURL, NeedsVisit: session.needsVisit,
+		IsOpen: session.isOpen, SignOuts: session.signOuts,
 		Repeats: site.repeats, Postponed: s.list(&site.postponed), Reserve: s.list(&site.reserve), Families: site.families,
 		Sitemaps: site.sitemaps, KnownSitemaps: site.knownSitemaps, Searched: site.searched,
 	}
@@ -176,7 +177,9 @@ func saveTask(t *task) savedTask {
 }
 
 func saveDeferrals(d *deferrals) savedDeferrals {
-	saved := savedDeferrals{Awaited: map[taskID]taskID{}, Waiters: map[taskID][]taskID{}, Redirected: map[taskID]taskID{}, Unknown: idsOf(d.unknown)}
+	saved := savedDeferrals{
+		Awaited: map[taskID]taskID{}, Waiters: map[taskID][]taskID{}, Redirected: map[taskID]taskID{}, Unknown: idsOf(d.unknown),
+	}
 	for t, awaited := range d.awaited {
 		saved.Awaited[t.id] = awaited
 	}

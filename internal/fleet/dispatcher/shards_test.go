@@ -115,3 +115,37 @@ func TestADomainIsAlwaysInTheSameShard(t *testing.T) {
 		testkit.Equal(t, domain, slices.Collect(maps.Keys(shards)), []int{message.ShardOf(domain, 4)})
 	}
 }
+
+func TestAnIDIsUsedAgainRightAfterItsJobIsErased(t *testing.T) {
+	t.Parallel()
+	r, w := setup(t), &web{sites: 8, pages: 3}
+	r.lead(4, t.TempDir())
+	r.serve(w)
+	for range 3 {
+		r.accept(w.job("a"))
+		results, _ := r.follow("a")
+		testkit.Equal(t, "pages", sortedKeys(results), w.urls())
+		testkit.Check(t, r.Expiry.Erase(t.Context(), "a"))
+	}
+}
+
+func TestAPartRechecksOnlyItsOwnPages(t *testing.T) {
+	t.Parallel()
+	r, w := setup(t), &web{sites: 8, pages: 10}
+	r.lead(4, t.TempDir())
+	stop := r.serve(w)
+	job := w.job("a")
+	job.URLs = job.URLs[1:]
+	r.accept(job)
+	r.follow("a")
+	stop()
+
+	r.work(succeed) // now no page has a link
+	job.ID, job.Since = "b", "a"
+	r.accept(job)
+	_, summary := r.follow("b")
+	testkit.Equal(t, "results", summary.Tasks, 80)
+	for host, site := range summary.Sites {
+		testkit.Equal(t, host, site.Counts[tasks.StatusDone], 10)
+	}
+}

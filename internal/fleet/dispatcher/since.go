@@ -3,6 +3,9 @@ package dispatcher
 import (
 	"cmp"
 	"context"
+	"errors"
+	"math"
+	"net/url"
 
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
@@ -69,49 +72,97 @@ func (j *job) awaitsRecheck() bool {
 	return j.spec.FollowsLinks() && len(j.since) > 0 && !j.rechecked
 }
 
-// recheck makes tasks of the pages that the earlier job read and to which no
-// link has led now. Only the site can say that one is gone, and a site that has
-// given us no page at all is not asked.
-func (l *leader) recheck(ctx context.Context, j *job) error {
-	byDomain := map[string][]*linkFilter{}
-	byRow := map[string]*linkFilter{}
-	var filters []*linkFilter
-	for _, s := range j.sites {
-		if s.summary.Counts[tasks.StatusDone] > 0 {
-			domain := s.rows.key() + weburl.Domain(parseCanonical(s.starts[""][0].root).Hostname())
-			filters = append(filters, j.newLinkFilter(s))
-			byDomain[domain] = append(byDomain[domain], filters[len(filters)-1])
-			byRow[s.rows.key()] = cmp.Or(byRow[s.rows.key()], filters[len(filters)-1])
-		}
-	}
-	isMissing := func(page *store.PreviousResult) bool {
-		u := parseCanonical(page.URL)
-		return u != nil && !j.hasSeen(j.idFor(&rowGroup{Row: tasks.Row{Key: page.Traits.RowKey}}, u))
-	}
-	err := l.Store.Results.EachPrevious(ctx, j.since, isMissing, func(page *store.PreviousResult) error {
-		u := parseCanonical(page.URL)
-		if page.Status != tasks.StatusDone {
+// A missingPage is one that the earlier job read, and to which no link has led now.
+type missingPage struct {
+	url, title string
+	depth      int
+	sites      []*site // those in whose scope it may be
+}
+
+// beginRecheck makes tasks of the missing pages, since only the site can say that one is gone.
+// The earlier job may be large, so it is read in slices, and this one waits meanwhile.
+func (l *leader) beginRecheck(ctx context.Context, j *job) error {
+	j.isRechecking = true
+	return l.inSlices(math.MaxUint64, func(makeWay func() error) error {
+		missing, err := l.findMissing(ctx, j, makeWay)
+		j.isRechecking, l.touched[j] = false, true
+		if errors.Is(err, errHalted) {
 			return nil
 		}
-		candidates := byDomain[page.Traits.RowKey+weburl.Domain(u.Hostname())]
-		if first := byRow[page.Traits.RowKey]; candidates == nil && first != nil {
-			candidates = []*linkFilter{first} // the job's own scope may admit it
+		if err != nil {
+			return err
 		}
-		for _, s := range candidates {
-			if o := s.site.originOf(u); o != nil {
-				s.offer(u, message.Link{page.URL, page.Title}, o, max(page.Depth, 1), true)
-				break
+		j.recheck(missing)
+		return l.commit(ctx)
+	})
+}
+
+var errHalted = errors.New("the job has been halted")
+
+func (l *leader) findMissing(ctx context.Context, j *job, makeWay func() error) (missing []missingPage, _ error) {
+	sitesFor, read := j.sitesForRecheck(), 0
+	isMissing := func(page *store.PreviousResult) (bool, error) {
+		read++
+		if read%startSlice == 0 {
+			if err := makeWay(); err != nil || j.halt != nil {
+				return false, cmp.Or(err, errHalted)
 			}
+		}
+		u, rows := parseCanonical(page.URL), &rowGroup{Row: tasks.Row{Key: page.Traits.RowKey}}
+		return u != nil && len(sitesFor(rows.Key, u)) > 0 && !j.hasSeen(j.idFor(rows, u)), nil
+	}
+	err := l.Store.Results.EachPrevious(ctx, j.since, isMissing, func(page *store.PreviousResult) error {
+		if page.Status == tasks.StatusDone {
+			missing = append(missing, missingPage{page.URL, page.Title, page.Depth, sitesFor(page.Traits.RowKey, parseCanonical(page.URL))})
 		}
 		return nil
 	})
-	if err != nil {
-		return err
+	return missing, err
+}
+
+// sitesForRecheck returns what finds the sites that may have a page of a row. A site that has given us no page at all is not asked.
+func (j *job) sitesForRecheck() func(rowKey string, u *url.URL) []*site {
+	byDomain, byRow := map[string][]*site{}, map[string][]*site{}
+	for _, s := range j.sites {
+		if s.summary.Counts[tasks.StatusDone] == 0 {
+			continue
+		}
+		domain := s.rows.key() + weburl.Domain(parseCanonical(s.starts[""][0].root).Hostname())
+		byDomain[domain] = append(byDomain[domain], s)
+		if byRow[s.rows.key()] == nil {
+			byRow[s.rows.key()] = []*site{s}
+		}
+	}
+	return func(rowKey string, u *url.URL) []*site {
+		if own := byDomain[rowKey+weburl.Domain(u.Hostname())]; own != nil {
+			return own
+		}
+		if rowKey == "" && j.record.PartFor(domainOf(u)) != j.shard { // that part may still be on its way there
+			return nil
+		}
+		return byRow[rowKey] // the job's own scope may admit it
+	}
+}
+
+func (j *job) recheck(missing []missingPage) {
+	filters := map[*site]*linkFilter{}
+	for _, s := range j.sites {
+		filters[s] = j.newLinkFilter(s)
+	}
+	for _, page := range missing {
+		u := parseCanonical(page.url)
+		for _, s := range page.sites {
+			if o := s.originOf(u); o != nil {
+				filters[s].offer(u, message.Link{page.url, page.title}, o, max(page.depth, 1), true)
+				break
+			}
+		}
 	}
 	j.decide(change{Rechecked: true})
-	for _, s := range filters {
-		s.decide()
-		j.advance(s.site)
+	for s, filter := range filters {
+		if s.summary.Counts[tasks.StatusDone] > 0 {
+			filter.decide()
+			j.advance(s)
+		}
 	}
-	return l.commit(ctx)
 }

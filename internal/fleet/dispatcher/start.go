@@ -16,8 +16,8 @@ const startSlice = 2000
 
 var errStartDropped = errors.New("the start of a job was dropped")
 
-// A start is the making of a job's first tasks. It is a coroutine of the leader, so a
-// million URLs hold up no other job for longer than a slice, and nothing needs a lock.
+// A start is the making of a job's first tasks, or of those for an earlier job's pages. It is a coroutine
+// of the leader, so a million URLs hold up no other job for longer than a slice, and nothing needs a lock.
 type start struct {
 	receipt uint64
 	// resume runs the next slice, and reports whether there are more. drop ends the start between two.
@@ -28,16 +28,23 @@ type start struct {
 
 // begin runs the first slice of a job's start, which is all of a small one.
 func (l *leader) begin(ctx context.Context, j *job, d *draft) error {
-	s := &start{receipt: d.Seq}
+	return l.inSlices(d.Seq, func(makeWay func() error) error {
+		j.makeWay = makeWay
+		return l.start(ctx, j, d)
+	})
+}
+
+// inSlices runs work until it first calls makeWay, which returns once the other jobs have had a turn.
+// The checkpoint stays before the input at receipt until it has ended.
+func (l *leader) inSlices(receipt uint64, work func(makeWay func() error) error) error {
+	s := &start{receipt: receipt}
 	s.resume, s.drop = iter.Pull(func(yield func(struct{}) bool) {
-		j.makeWay = func() error {
+		s.err = work(func() error {
 			if !yield(struct{}{}) {
 				return errStartDropped
 			}
 			return nil
-		}
-		s.err = l.start(ctx, j, d)
-		j.makeWay = nil
+		})
 	})
 	return l.runSlice(s)
 }

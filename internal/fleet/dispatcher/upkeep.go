@@ -35,6 +35,11 @@ func (l *leader) tick(ctx context.Context) error {
 }
 
 func (l *leader) tickJob(ctx context.Context, j *job) error {
+	if j.hasReported { // first, since nothing may be written for a job that has ended
+		if err := l.finish(ctx, j); err != nil || l.jobs[j.spec.ID] != j {
+			return err
+		}
+	}
 	if j.spans != nil {
 		if err := j.spans.Cover(ctx, j.lastResult); err != nil {
 			return err
@@ -44,7 +49,7 @@ func (l *leader) tickJob(ctx context.Context, j *job) error {
 		return err
 	}
 	j.unreported = false
-	if j.record.IsSplit() && j.cursor != 0 {
+	if len(j.peers.wanted) > 0 {
 		j.peers.askAgain(time.Now())
 		l.touched[j] = true
 	}

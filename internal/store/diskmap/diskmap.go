@@ -48,6 +48,8 @@ func (m *Map) open() error {
 		CacheSize: cacheBytes, LBaseMaxBytes: 16 << 20, MaxOpenFiles: 4096, FormatMajorVersion: pebble.FormatMinSupported,
 		DisableWAL: true, // every write is a whole file
 		Logger:     logger{m.log},
+		// The read that has met the damage fails. By default the process would end too.
+		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
 	}
 	// The last level has most of the keys. A filter for it would not fit the cache, and to read one costs more than it saves.
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)

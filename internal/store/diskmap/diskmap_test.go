@@ -1,6 +1,7 @@
 package diskmap_test
 
 import (
+	"bytes"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -21,7 +22,8 @@ func entriesOf(m *diskmap.Map) map[string]string {
 		if key == nil || err != nil {
 			return entries
 		}
-		entries[string(key)], from = string(value), append(key, 0)
+		entries[string(key)] = string(value)
+		from = slices.Concat(key, []byte{0})
 	}
 }
 
@@ -55,6 +57,23 @@ func TestAMapAndItsFrozenCopyAgreeWithAPlainOne(t *testing.T) {
 	copied := testkit.Must(diskmap.Open(copyDir, log))
 	defer copied.Close()
 	testkit.Equal(t, "the copy's entries", entriesOf(copied), want)
+}
+
+func TestADamagedTableIsAnError(t *testing.T) {
+	t.Parallel()
+	dir, log := t.TempDir(), slog.New(slog.DiscardHandler)
+	m := diskmap.New(dir, log)
+	var batch diskmap.Batch
+	batch.Set([]byte("key"), []byte("a value that will be damaged"))
+	testkit.Check(t, m.Apply(t.Context(), &batch))
+	m.Close()
+	table := testkit.Must(filepath.Glob(filepath.Join(dir, "*.sst")))[0]
+	testkit.Check(t, os.WriteFile(table, bytes.ReplaceAll(testkit.Must(os.ReadFile(table)), []byte("will"), []byte("WILL")), 0o600))
+
+	m = testkit.Must(diskmap.Open(dir, log))
+	defer m.Close()
+	_, _, err := m.Get([]byte("key"))
+	testkit.Fails(t, err, "checksum")
 }
 
 func TestAMapThatIsNeverWrittenMakesNoFile(t *testing.T) {
