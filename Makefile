@@ -4,7 +4,7 @@ TESTFLAGS ?=
 BENCH ?= peers fleet api extract snapshot quality documents sites miniwob destinations
 
 .PHONY: test-images test-clients test-warc test-interop test-openapi
-.PHONY: build demo test test-short test-live test-writes chaos test-deploy seccomp bench lint browser redis postgres s3 axe tesseract desktop
+.PHONY: build demo test test-short test-live test-writes test-large chaos test-deploy seccomp bench lint browser redis postgres s3 axe tesseract desktop
 
 build: ## Build the four programs into bin/
 	go build -o bin/ ./cmd/...
@@ -23,6 +23,9 @@ test-short: ## Run the tests that need no browser and no built program, but for 
 
 test-live: browser ## Run extraction and an agent on the model at LLM_BASE_URL
 	go test -count=1 -timeout 60m -tags live -run Live -v $(TESTFLAGS) ./e2e
+
+test-large: browser redis postgres tesseract ## Run the system tests again with every job on disk, folded and on shards
+	go test -count=1 -timeout 60m -parallel 4 $(TESTFLAGS) ./e2e/inprocess -large
 
 test-writes: browser redis ## Try every way for a page to write under every label; make test tries a sample
 	go test -count=1 -timeout 60m -run TestNoWriteGoesUnaskedOrTwice $(TESTFLAGS) ./e2e -cross

@@ -2,6 +2,7 @@ package inprocess
 
 import (
 	"context"
+	"flag"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 	"github.com/trawlfleet/trawl/internal/testkit"
 )
 
+var large = flag.Bool("large", false, "treat every job as a large one, on three shards")
+
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // A user runs trawl in this process, with a data directory of their own.
@@ -25,7 +28,11 @@ type user struct {
 
 func newUser(t *testing.T) *user {
 	t.Helper()
-	return &user{t: t, env: map[string]string{"TRAWL_DATA_DIR": t.TempDir(), "TRAWL_RATE": "0"}}
+	u := &user{t: t, env: map[string]string{"TRAWL_DATA_DIR": t.TempDir(), "TRAWL_RATE": "0"}}
+	if *large {
+		u.env["TRAWL_SHARDS"], u.env["TRAWL_SPILL_AFTER"] = "3", "1" // of three shards, the last has 127.0.0.1
+	}
+	return u
 }
 
 // with returns the user with one more variable set.
