@@ -70,26 +70,35 @@ func (q *Question) Wait(ctx context.Context, timeout time.Duration) (*tasks.Answ
 			if msg.Subject != q.sub.Subject {
 				continue
 			}
-			if answer := accept(q.ask, msg); answer != nil {
-				return answer, nil
+			answer, refusal := answerIn(q.ask, msg)
+			if refusal != nil {
+				respond(msg, refusal)
+				continue
 			}
+			q.unlist(ctx) // first, so that whoever has answered does not find the question again
+			respond(msg, nil)
+			return answer, nil
 		}
 	}
 }
 
 // Withdraw takes the question out of the inbox. If that fails, it leaves when it expires.
 func (q *Question) Withdraw(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	_ = q.store.Conn.State.Delete(ctx, askKey(q.ask))
+	q.unlist(ctx)
 	_ = q.sub.Unsubscribe()
 	for len(q.answers) > 0 {
 		respond(<-q.answers, errors.New("the question has been answered, or has expired"))
 	}
 }
 
-// accept returns the answer in msg, or nil if it is none to this ask. Either way it tells the sender.
-func accept(ask *tasks.Ask, msg *nats.Msg) *tasks.Answer {
+func (q *Question) unlist(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = q.store.Conn.State.Delete(ctx, askKey(q.ask))
+}
+
+// answerIn returns the answer in msg, or why that is none to this ask.
+func answerIn(ask *tasks.Ask, msg *nats.Msg) (*tasks.Answer, error) {
 	answer := &tasks.Answer{}
 	err := errors.New(`an answer is JSON like {"id":"…","approve":true} or {"id":"…","text":"123456"}`)
 	if textfile.DecodeStrict(msg.Data, answer) == nil {
@@ -98,12 +107,8 @@ func accept(ask *tasks.Ask, msg *nats.Msg) *tasks.Answer {
 	if time.Now().After(ask.Expires) { // as it is for a worker that was frozen
 		err = errors.New("the question has expired")
 	}
-	respond(msg, err)
-	if err != nil {
-		return nil
-	}
 	answer.By = msg.Header.Get(tasks.HeaderAnsweredBy)
-	return answer
+	return answer, err
 }
 
 func respond(msg *nats.Msg, refusal error) {
