@@ -252,8 +252,8 @@ func TestAnEstimateSpendsLittle(t *testing.T) {
 	var e estimate.Estimate
 	out := u.run(0, append([]string{"scrape", "--urls-file", u.file("urls", list.String()), "--json"}, args...)...).stdout.String()
 	testkit.Check(t, json.Unmarshal([]byte(out), &e))
-	if e.Pages != pages || e.Rows < pages*8/10 || e.Templates < 3 || e.Tokens == 0 || e.Tokens > e.MostTokens/10 || e.CostUSD.Nano == 0 || len(s.site.Hits()) > 20 {
-		t.Errorf("after %d requests: %s", len(s.site.Hits()), out)
+	if e.Pages != pages || e.Rows < pages*8/10 || e.Templates < 3 || e.Tokens == 0 || e.Tokens > e.MostTokens/10 || e.CostUSD.Nano == 0 || len(s.site.Counts()) > 20 {
+		t.Errorf("after requests for %d pages: %s", len(s.site.Counts()), out) // a correction may read one again
 	}
 	testkit.Contains(t, u.run(0, append([]string{"crawl", s.site.URL}, args...)...).stdout.String(), "at least", "Rows", "Templates", "Tokens", "Cost", "Time")
 }
