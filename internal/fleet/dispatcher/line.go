@@ -105,9 +105,9 @@ func (l *line) tidyTail() {
 	slices.SortFunc(l.tail, func(a, b *task) int { return cmp.Compare(a.order, b.order) })
 }
 
-// chunkSize shares a fixed number of tasks among the lines.
+// chunkSize shares a fixed number of tasks among the lines. Each site will have at least one.
 func (j *job) chunkSize() int {
-	return min(max(4*j.spill.after/max(len(j.lines.byKey), 1), minChunk), maxChunk)
+	return min(max(4*j.spill.after/max(len(j.lines.byKey), len(j.sites), 1), minChunk), maxChunk)
 }
 
 // isHungry reports whether refill has work to do.

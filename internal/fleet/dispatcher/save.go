@@ -30,11 +30,15 @@ func (j *job) isDueToSave() bool { return j.spill.isLarge() && j.spill.work >= j
 func (j *job) save(ctx context.Context, place store.Place) error {
 	defer j.planNextSave()
 	s := &saving{job: j}
+	const aboutBytesForATask = 100
+	s.batch.Grow(2*len(j.tasks), aboutBytesForATask*len(j.tasks))
 	for key := range j.spill.taken {
 		s.batch.Delete([]byte(key))
 	}
 	for _, id := range j.spill.newIDs {
-		s.batch.Set(seenKey(id), nil)
+		if t := j.tasks[id]; t == nil || !t.isInTail { // or it is written with its chunk
+			s.batch.Set(seenKey(id), nil)
+		}
 	}
 	for name, value := range j.spill.newMarks {
 		s.batch.Set(append([]byte{diskKeyMark}, name...), []byte(value))
@@ -78,6 +82,7 @@ func (s *saving) state(place store.Place) *savedJob {
 		Summary: j.summary, Readings: j.readings, Losses: j.losses,
 		Wanted: map[taskID]savedWant{}, Deferrals: saveDeferrals(&j.deferrals), Corrections: saveCorrections(&j.corrections),
 	}
+	saved.Sites = make([]savedSite, 0, len(j.sites))
 	for _, site := range j.sites {
 		saved.Sites = append(saved.Sites, s.site(site))
 	}

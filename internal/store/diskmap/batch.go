@@ -19,6 +19,11 @@ type change struct {
 	isDeletion             bool
 }
 
+// Grow makes room for some more changes, and bytes of their keys and values.
+func (b *Batch) Grow(changes, bytes int) {
+	b.changes, b.data = slices.Grow(b.changes, changes), slices.Grow(b.data, bytes)
+}
+
 // Set gives a key a value. It copies both.
 func (b *Batch) Set(key, value []byte) {
 	start := len(b.data)
