@@ -10,6 +10,8 @@ const (
 	// leastGarbage is how much may always gather between two collections. A crawl keeps little
 	// and allocates fast, so the collector would otherwise run every few dozen pages.
 	leastGarbage = 28 << 20
+	// snugBytes is the memory within which the program stays for as long as what is live leaves room.
+	snugBytes    = 176 << 20
 	paceInterval = 50 * time.Millisecond
 )
 
@@ -18,13 +20,27 @@ const (
 // takes no scanning, and which grows with the time between collections.
 func paceCollector() {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
-	for percent := 0; ; time.Sleep(paceInterval) {
+	var percent int
+	var limit int64
+	for ; ; time.Sleep(paceInterval) {
 		metrics.Read(samples)
-		if next := garbagePercent(samples[0].Value.Uint64(), samples[1].Value.Uint64()); next != percent {
+		live, scanned := samples[0].Value.Uint64(), samples[1].Value.Uint64()
+		if next := garbagePercent(live, scanned); next != percent {
 			percent = next
 			debug.SetGCPercent(percent)
 		}
+		if next := memoryLimit(live, scanned); next != limit {
+			limit = next
+			debug.SetMemoryLimit(limit)
+		}
 	}
+}
+
+// memoryLimit has freed memory returned to the system at once. It rises with what is live, so that a large heap is not collected without end.
+func memoryLimit(live, scanned uint64) int64 {
+	const runtimeBytes, step = 24 << 20, 8 << 20
+	needed := live + max(scanned/2, live/8) + runtimeBytes
+	return int64(max(needed/step*step+step, snugBytes))
 }
 
 // garbagePercent goes in steps of ten, since each change stops the program for a moment.

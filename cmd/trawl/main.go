@@ -8,7 +8,7 @@ import (
 )
 
 func main() {
-	if os.Getenv("GOGC") == "" {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		go paceCollector()
 	}
 	cli.Main(cli.Trawl)

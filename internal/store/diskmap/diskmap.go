@@ -22,7 +22,7 @@ import (
 )
 
 // cacheBytes is the memory in which a Map keeps what it has read lately.
-const cacheBytes = 16 << 20
+const cacheBytes = 12 << 20
 
 // A Map takes no file and no memory until it is first written. It is safe for concurrent use, until it is closed.
 type Map struct {
