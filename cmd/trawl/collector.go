@@ -36,7 +36,8 @@ func paceCollector() {
 	}
 }
 
-// memoryLimit has freed memory returned to the system at once. It rises with what is live, so that a large heap is not collected without end.
+// memoryLimit has freed memory returned to the system at once.
+// It rises with what is live, so that a large heap is not collected without end.
 func memoryLimit(live, scanned uint64) int64 {
 	const runtimeBytes, step = 24 << 20, 8 << 20
 	needed := live + max(scanned/2, live/8) + runtimeBytes
