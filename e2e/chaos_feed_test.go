@@ -65,8 +65,11 @@ func (f *liveFeed) hear(server string, msg *nats.Msg) {
 		f.jobs[job][task] = h
 		f.count++
 	}
-	if slices.Contains(h.servers, server) || !storedAt.Equal(h.storedAt) {
-		f.t.Errorf("%s was heard twice: as stored at %s, and with %v", msg.Subject, h.storedAt, msg.Header)
+	switch {
+	case !storedAt.Equal(h.storedAt):
+		f.t.Errorf("%s was stored twice: at %s, and with %v", msg.Subject, h.storedAt, msg.Header)
+	case slices.Contains(h.servers, server): // a cluster that was killed applies its last writes again
+		f.t.Logf("NATS has republished %s again", msg.Subject)
 	}
 	h.servers = append(h.servers, server)
 }

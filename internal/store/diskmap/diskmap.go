@@ -62,13 +62,27 @@ func (m *Map) open() error {
 	if err := os.MkdirAll(m.dir, 0o700); err != nil {
 		return err
 	}
-	db, err := pebble.Open(m.dir, options)
+	db, err := openPebble(m.dir, options)
 	if err != nil {
 		return fmt.Errorf("open %s: %w", m.dir, err)
 	}
 	m.options = options
 	m.db.Store(db)
 	return nil
+}
+
+// openPebble makes an error of a full disk, which Pebble takes for fatal. It has let go of all by then.
+func openPebble(dir string, options *pebble.Options) (_ *pebble.DB, err error) {
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case fatalError:
+			err = failure
+		default:
+			panic(failure)
+		}
+	}()
+	return pebble.Open(dir, options)
 }
 
 // Remove deletes the files of a Map, unless a process has it open.
@@ -186,7 +200,9 @@ func (l logger) Errorf(format string, args ...any) {
 	l.log.Debug("the disk has failed", "error", fmt.Sprintf(format, args...))
 }
 
-// Fatalf must not return. The dispatcher that takes over has lost nothing.
-func (logger) Fatalf(format string, args ...any) {
-	panic("the disk has failed: " + fmt.Sprintf(format, args...))
-}
+// Fatalf must not return. If that ends the process, the dispatcher that takes over has lost nothing.
+func (logger) Fatalf(format string, args ...any) { panic(fatalError(fmt.Sprintf(format, args...))) }
+
+type fatalError string
+
+func (e fatalError) Error() string { return string(e) }
