@@ -11,7 +11,7 @@ const (
 	// and allocates fast, so the collector would otherwise run every few dozen pages.
 	leastGarbage = 28 << 20
 	// snugBytes is the memory within which the program stays for as long as what is live leaves room.
-	snugBytes    = 152 << 20
+	snugBytes    = 176 << 20
 	paceInterval = 50 * time.Millisecond
 )
 
