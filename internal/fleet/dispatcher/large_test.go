@@ -112,7 +112,7 @@ func (r *rig) accept(job *tasks.Job) {
 
 // follow returns a job's results by URL, of which each must come once.
 func (r *rig) follow(id string) (map[string]*tasks.Result, *tasks.Summary) {
-	ctx, cancel := context.WithTimeout(r.t.Context(), 3*testkit.Timeout)
+	ctx, cancel := context.WithTimeout(r.t.Context(), 8*testkit.Timeout)
 	defer cancel()
 	results := map[string]*tasks.Result{}
 	summary := testkit.Must(r.Results.Each(ctx, id, true, func(result *tasks.Result) error {

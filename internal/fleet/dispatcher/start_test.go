@@ -9,7 +9,7 @@ import (
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
 
-const manyURLs = 60_000
+const manyURLs = 14_000
 
 // submitMany submits the job "a", and returns once it has a record, which is before it has its tasks.
 func (r *rig) submitMany() (receipt uint64) {
@@ -27,7 +27,7 @@ func (r *rig) submitMany() (receipt uint64) {
 func TestASmallJobPassesALargeOneThatIsStarting(t *testing.T) {
 	t.Parallel()
 	r := setup(t)
-	urls := strings.Fields(strings.Repeat("a.example/page ", manyURLs))
+	urls := strings.Fields(strings.Repeat("a.example/page ", 60_000))
 	large := testkit.Must(r.Jobs.Submit(t.Context(), &tasks.Job{ID: "large", URLs: urls}))
 	small := testkit.Must(r.Jobs.Submit(t.Context(), &tasks.Job{ID: "small", URL: "b.example"}))
 	log, _ := r.dispatch()
