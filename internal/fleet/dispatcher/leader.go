@@ -121,7 +121,7 @@ func (l *leader) loop(ctx context.Context, reconnects uint64) error {
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		case in := <-l.inputs:
-			err = l.handleBatch(ctx, in)
+			err = l.handleBatch(ctx, in, wake)
 		case d := <-l.unparked:
 			err = l.unpark(ctx, d)
 		case <-l.startsWaiting():
@@ -140,20 +140,22 @@ func (l *leader) loop(ctx context.Context, reconnects uint64) error {
 	}
 }
 
-// handleBatch handles in and the inputs waiting behind it, and commits.
-func (l *leader) handleBatch(ctx context.Context, in store.Input) error {
-	for n, links := 1, 0; ; n++ {
+// handleBatch handles in and the inputs close behind it, and commits. It waits for none once wake, which may be nil, has fired.
+func (l *leader) handleBatch(ctx context.Context, in store.Input, wake <-chan time.Time) error {
+	linger := l.sched.beginLinger(wake)
+	for n, links, hasMore := 1, 0, true; hasMore; n++ {
 		if err := l.handle(ctx, in); err != nil {
 			return err
 		}
 		if step, ok := in.Body.(*message.Step); ok {
 			links += len(step.Links)
 		}
-		if n == maxBatch || links >= maxBatchLinks || len(l.inputs) == 0 {
-			return l.commit(ctx)
+		if n == maxBatch || links >= maxBatchLinks {
+			break
 		}
-		in = <-l.inputs
+		in, hasMore = linger.next(l.inputs)
 	}
+	return l.commit(ctx)
 }
 
 func (l *leader) handle(ctx context.Context, in store.Input) error {

@@ -158,7 +158,7 @@ func (l *leader) catchUp(ctx context.Context) error {
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		case in := <-l.inputs:
-			err = l.handleBatch(ctx, in)
+			err = l.handleBatch(ctx, in, nil)
 		}
 	}
 	l.swept = end
