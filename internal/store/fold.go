@@ -63,38 +63,59 @@ func (f *Folder) Run(ctx context.Context) (err error) {
 		if err := f.fold(ctx, draft, end); err != nil {
 			return err
 		}
+		if draft.bytes >= segmentBytes {
+			continue // to lag behind large messages would cost NATS memory
+		}
+		// To read a segment of small ones in one go costs far less than to follow each write.
+		if err := f.awaitJournal(ctx, end+segmentStrides*f.Log.stride); err != nil {
+			return err
+		}
 	}
 }
 
-// gather fills the next segment, and returns where it ends. Each has a consumer of its own,
-// since on some servers the purge of one filter moves a consumer past the messages of its others.
+// gather fills the next segment, and returns where it ends.
 func (f *Folder) gather(ctx context.Context, draft *segmentDraft) (end uint64, _ error) {
-	var filters []string
-	for _, topic := range foldedTopics() {
-		filters = append(filters, f.Log.filter(topic))
-	}
 	first, stride := cmp.Or(f.newest, &segment{End: 1}).End, f.Log.stride
-	err := f.Log.conn.Scan(ctx, filters, first, func(delivered jetstream.Msg, meta *jetstream.MsgMetadata) (bool, error) {
-		msg := asLogged(delivered, meta)
+	// One consumer with a filter for each topic would do. But while that lags, the server may search all the subjects of a block for each message.
+	messages := mergedFeeds{
+		openFeed(ctx, f.Log.conn, f.Log.filter(streams.TopicJournal), first, false),
+		openFeed(ctx, f.Log.conn, streams.AnyTopic.Subject(f.Log.job, ">"), first, false),
+	}
+	defer messages.stop()
+	for {
+		msg, err := messages.next()
+		if err != nil {
+			return 0, err
+		}
 		end = (draft.last/stride + 1) * stride
 		isFull := draft.messages >= segmentStrides*stride || draft.bytes >= segmentBytes
 		if isFull && msg.Sequence >= end {
-			return true, nil
+			return end, nil
+		}
+		if topic, _ := streams.SplitSubject(msg.Subject); draft.open[topic] == nil {
+			continue
 		}
 		isRepeat, err := f.Log.isRepeat(ctx, f.newest, msg)
-		if err == nil && !isRepeat {
+		if err != nil {
+			return 0, err
+		}
+		if !isRepeat {
 			draft.add(msg)
 		}
-		return false, err
-	})
-	return end, err
+	}
+}
+
+// awaitJournal waits until the journal accounts for the log up to a place.
+func (f *Folder) awaitJournal(ctx context.Context, place uint64) (err error) {
+	for err == nil && f.Journaled() < place {
+		err = stopwatch.Sleep(ctx, 20*time.Millisecond)
+	}
+	return err
 }
 
 func (f *Folder) fold(ctx context.Context, draft *segmentDraft, end uint64) error {
-	for f.Journaled() < end {
-		if err := stopwatch.Sleep(ctx, 20*time.Millisecond); err != nil {
-			return err
-		}
+	if err := f.awaitJournal(ctx, end); err != nil {
+		return err
 	}
 	previous := f.newest
 	stored, keys, err := f.store(ctx, draft, end)

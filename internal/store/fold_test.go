@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"testing"
 
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
@@ -20,9 +21,10 @@ import (
 // A folded is the job "f", whose segments have 64 messages.
 type folded struct {
 	*Store
-	t      *testing.T
-	log    *JobLog
-	stored []string
+	t       *testing.T
+	log     *JobLog
+	journal *Journal
+	stored  []string
 }
 
 func setupFolded(t *testing.T) *folded {
@@ -31,6 +33,7 @@ func setupFolded(t *testing.T) *folded {
 	f := &folded{Store: setup(t), t: t}
 	testkit.Check(t, f.Jobs.Put(t.Context(), record))
 	f.log = f.LogOf(record, 0)
+	f.journal = testkit.Must(f.log.OpenJournal(t.Context(), Place{}, nil))
 	return f
 }
 
@@ -60,6 +63,7 @@ func (f *folded) putMore(n int) {
 		f.put(task, "first")
 		f.stored = append(f.stored, task)
 	}
+	testkit.Check(f.t, f.journal.Append(f.t.Context(), []byte(strconv.Itoa(len(f.stored)))))
 }
 
 // awaitPurge stores results until the stream has lost that of a task.

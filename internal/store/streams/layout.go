@@ -52,6 +52,9 @@ const (
 	TopicLive       Topic = "live"       // .<screen|input>.<job>.<ask>: a take-over, in no stream
 )
 
+// AnyTopic stands for every topic in a filter.
+const AnyTopic Topic = "*"
+
 // Subject returns the subject of this topic with some tokens after it.
 func (t Topic) Subject(tokens ...string) string {
 	return strings.Join(append([]string{"trawl", string(t)}, tokens...), ".")
