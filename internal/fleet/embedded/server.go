@@ -50,7 +50,7 @@ func startServer(ctx context.Context, cfg Config) (_ *natsServer, err error) {
 	dir := cfg.Dir
 	opts := &server.Options{
 		JetStream: true, StoreDir: dir, SyncAlways: cfg.Durable, NoSigs: true, Host: "127.0.0.1", Port: server.RANDOM_PORT,
-		SyncInterval: 15 * time.Second, // which is also when it frees the room of what has been purged
+		SyncInterval: 2 * time.Second, // which is also when it frees the memory and the room of what has been purged
 	}
 	if cfg.Listen == "" {
 		opts.Authorization = rand.Text()

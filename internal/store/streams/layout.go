@@ -130,7 +130,7 @@ func (c *Conn) ensureStream(ctx context.Context, cfg jetstream.StreamConfig) (je
 	}
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNotFound):
-		if c.cfg.Ephemeral && cfg.MaxMsgsPerSubject == 0 && cfg.Storage == jetstream.FileStorage {
+		if cfg.MaxMsgsPerSubject == 0 && cfg.Storage == jetstream.FileStorage {
 			// No subject gets near this. With any such limit the server halves its blocks, of which it keeps a dozen in memory.
 			cfg.MaxMsgsPerSubject = math.MaxInt64
 		}
