@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -47,6 +48,7 @@ type Process struct {
 // Main runs program in this process, and exits. The first signal asks it to
 // stop, and a second one ends it.
 func Main(program func(context.Context, Process) int) {
+	runtime.MemProfileRate = 0 // the NATS server links the profiler in, and nothing reads its samples
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	// The default would end the process at a write to a closed pipe, before it has tidied up.
