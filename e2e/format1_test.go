@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -142,19 +143,38 @@ func writeFormat1(t *testing.T, site *format1Site) {
 	newMachine(t).start("tar", "-czf", format1Archive, "--owner=0", "--group=0", "--numeric-owner", "--exclude=address", "-C", dir, ".").exits(0)
 }
 
+// tearMigration leaves each log as the worst kill would. The server writes a stream's new settings, and then their checksum.
+func tearMigration(t *testing.T, dir string) {
+	t.Helper()
+	const settings = "/jetstream/*/streams/TRAWL_LOG/meta.inf"
+	paths := slices.Concat(testkit.Must(filepath.Glob(dir+"/serve"+settings)), testkit.Must(filepath.Glob(dir+"/runs/*"+settings)))
+	testkit.Equal(t, "logs", len(paths), 4)
+	for _, path := range paths {
+		old := string(testkit.Must(os.ReadFile(path)))
+		testkit.Contains(t, old, `"trawl.format":"1"`)
+		testkit.Check(t, os.WriteFile(path, []byte(strings.Replace(old, `"trawl.format":"1"`, `"trawl.format":"2"`, 1)), 0o600))
+	}
+}
+
 func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	t.Parallel()
 	site := newFormat1Site(t)
 	if *format1Writer != "" {
 		writeFormat1(t, site)
 	}
-	for name, served := range map[string]bool{"embedded": false, "served": true} {
+	for name, how := range map[string]struct{ served, killed bool }{
+		"embedded": {}, "served": {served: true},
+		"embedded, killed in its migration": {killed: true}, "served, killed in its migration": {served: true, killed: true},
+	} {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Join(t.TempDir(), "data")
 			testkit.Check(t, os.Mkdir(dir, 0o700))
 			newMachine(t).start("tar", "-xzf", format1Archive, "--no-same-owner", "-C", dir).exits(0)
+			if how.killed {
+				tearMigration(t, dir)
+			}
 			readBefore := site.Counts()["/slow/1"]
-			s := openFormat1Store(t, "trawl", dir, site, served)
+			s := openFormat1Store(t, "trawl", dir, site, how.served)
 
 			testkit.Contains(t, s.run("jobs").stdout.String(), "finished", "taught", "interrupted")
 			finished := s.run("results", "finished", "--json").feed()

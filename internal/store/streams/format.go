@@ -39,7 +39,7 @@ func checkFormat(cfg jetstream.StreamConfig) error {
 }
 
 // Migrate brings TRAWL_LOG to the present format, which only adds subjects. That is one change
-// of its settings, so a kill leaves it in either format, and no message is touched.
+// of its settings, and no message is touched. If a kill tears those, the stream is made again over its messages.
 func (c *Conn) Migrate(ctx context.Context) error {
 	info, err := c.StreamInfo(ctx, LogStream)
 	if err != nil || info.Config.Metadata[formatKey] == logFormat {
