@@ -115,6 +115,21 @@ func TestAFolderThatIsStoppedAnywhereLosesNothing(t *testing.T) {
 	testkit.Equal(t, "results", f.read(), f.stored)
 }
 
+func TestAFoldedJournalIsReplayedWhole(t *testing.T) {
+	t.Parallel()
+	f := setupFolded(t)
+	f.putMore(10)
+	f.fold()
+	f.awaitPurge(f.stored[9])
+	entries := 0
+	testkit.Must(f.log.OpenJournal(t.Context(), Place{}, func(entry []byte, _ Place) error {
+		entries++
+		testkit.Equal(t, "an entry", string(entry), strconv.Itoa(10*entries))
+		return nil
+	}))
+	testkit.Equal(t, "entries", entries, len(f.stored)/10)
+}
+
 func TestASecondResultOfAFoldedTaskIsNotInTheRecord(t *testing.T) {
 	t.Parallel()
 	f := setupFolded(t)

@@ -115,6 +115,37 @@ func TestAJobOnManyDomainsGetsNoMoreWorkersForThat(t *testing.T) {
 	}
 }
 
+func TestAJobInFourShardsGetsNoMoreWorkersForThat(t *testing.T) {
+	t.Parallel()
+	const slots, smallPages = 16, 400
+	var leaders []*leader
+	for shard := range 4 {
+		l := &leader{sched: newScheduler(0, 100)}
+		l.jobs = map[string]*job{"split": startJob(l.sched, tasks.Job{URLs: pagesOf(fmt.Sprintf("site%d.example", shard), smallPages)})}
+		l.jobs["split"].record.Parts = []int{0, 1, 2, 3}
+		leaders = append(leaders, l)
+	}
+	small := startJob(leaders[2].sched, tasks.Job{URLs: pagesOf("small.example", smallPages)})
+	leaders[2].jobs["small"] = small
+
+	splitPages := 0
+	for queue := []*task{}; small.open > 0; queue = queue[1:] {
+		for _, l := range leaders {
+			l.sched.setSlots(message.Mapper, slots)
+			l.sched.shareWithShards(message.Mapper, len(queue), l.claim())
+			released, _ := l.sched.release(epoch)
+			queue = append(queue, released...)
+		}
+		if queue[0].job() != small {
+			splitPages++
+		}
+		finish(queue[0])
+	}
+	if splitPages < smallPages*9/10 || splitPages > smallPages*12/10 {
+		t.Errorf("the split job did %d pages while the small one did %d", splitPages, smallPages)
+	}
+}
+
 func TestSuspectsRunOneAtATime(t *testing.T) {
 	t.Parallel()
 	sched := newScheduler(0, 4)
