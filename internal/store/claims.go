@@ -56,7 +56,7 @@ func (f *Finder) loadClaim(ctx context.Context, subject string) (_ *message.Clai
 	if stored == nil {
 		return nil, 0, cmp.Or(err, fmt.Errorf("%s is missing from the log", subject))
 	}
-	claim, err := decode[message.Claim](ctx, f.own.conn, stored)
+	claim, err := streams.Decode[message.Claim](ctx, f.own.conn, stored)
 	return claim, seq, err
 }
 

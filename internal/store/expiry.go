@@ -222,10 +222,7 @@ func (p *Purge) Remove(ctx context.Context, d *Footprint) error {
 // Clear removes all that is left under the id of a job that has been unlisted.
 func (p *Purge) Clear(ctx context.Context, id string) error {
 	// Not "*."+id, which would take a profile that has the same name.
-	if err := p.clearBesideLog(ctx, id, keySpend+id, keyProgress+id, "*."+id+".>"); err != nil {
-		return err
-	}
-	if err := p.purgeInSlices(ctx, p.logs[0], keySubject(id)); err != nil {
+	if err := p.clearBesideSubjects(ctx, id, keySpend+id, keyProgress+id, "*."+id+".>"); err != nil {
 		return err
 	}
 	// The summary is the last of its job's results in shard 0.
@@ -251,16 +248,12 @@ func (p *Purge) Clear(ctx context.Context, id string) error {
 // of more the server counts every reader's backlog again, which takes milliseconds. Its filters take in all
 // topics and keys, which is safe since the id was made up, and so is no receipt and no profile's name.
 func (p *Purge) clearTiny(ctx context.Context, id string) error {
-	if err := p.clearBesideLog(ctx, id, "*."+id, "*."+id+".>"); err != nil {
+	if err := p.clearBesideSubjects(ctx, id, "*."+id, "*."+id+".>"); err != nil {
 		return err
 	}
-	if err := p.purgeInSlices(ctx, p.logs[0], keySubject(id)); err != nil {
-		return err
-	}
-	const anyTopic streams.Topic = "*"
 	summary := streams.TopicOut.Subject(id, tasks.SummaryToken)
 	for _, log := range p.logs {
-		for _, filter := range []string{anyTopic.Subject(id), anyTopic.Subject(id, ">")} {
+		for _, filter := range []string{streams.AnyTopic.Subject(id), streams.AnyTopic.Subject(id, ">")} {
 			counts, err := log.CountBySubject(ctx, log.LogName(), filter)
 			if err != nil {
 				return err
@@ -286,8 +279,8 @@ func (p *Purge) purgeSingly(ctx context.Context, log *streams.Conn, subject stri
 	return log.Purge(ctx, subject, jetstream.WithPurgeSequence(p.ends[log.LogName()]))
 }
 
-// clearBesideLog removes a job's blobs, and the keys of the state that match some filters.
-func (p *Purge) clearBesideLog(ctx context.Context, id string, filters ...string) error {
+// clearBesideSubjects removes a job's blobs, the keys of the state that match some filters, and the key of its cookies.
+func (p *Purge) clearBesideSubjects(ctx context.Context, id string, filters ...string) error {
 	for _, object := range p.byJob[id] {
 		if err := p.removeObject(ctx, object); err != nil {
 			return err
@@ -298,7 +291,7 @@ func (p *Purge) clearBesideLog(ctx context.Context, id string, filters ...string
 			return err
 		}
 	}
-	return nil
+	return p.purgeInSlices(ctx, p.logs[0], keySubject(id))
 }
 
 // RemoveStrayChunks removes what writers that died before cutoff have left of their objects.

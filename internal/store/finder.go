@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -95,15 +94,7 @@ func find[T any](ctx context.Context, f *Finder, job, subject string) (*T, error
 	if msg == nil {
 		return nil, err
 	}
-	return decode[T](ctx, f.store.Conn, msg)
-}
-
-func decode[T any](ctx context.Context, conn *streams.Conn, msg *logged) (*T, error) {
-	v := new(T)
-	if err := conn.Unpack(ctx, msg.Header, msg.Data, v); err != nil {
-		return nil, fmt.Errorf("read %s: %w", msg.Subject, err)
-	}
-	return v, nil
+	return streams.Decode[T](ctx, f.store.Conn, msg)
 }
 
 // lastFolded returns the last message on a subject in the segments of one job's logs, or nil.

@@ -70,7 +70,7 @@ func PartEnds[T any](ctx context.Context, s *Store, record *message.JobRecord) (
 		stored = append(stored, msg)
 	}
 	for _, msg := range stored {
-		counts, err := decode[T](ctx, s.Conn, msg)
+		counts, err := streams.Decode[T](ctx, s.Conn, msg)
 		if err != nil {
 			return nil, err
 		}

@@ -20,7 +20,6 @@ type PreviousResult struct {
 	*tasks.Result // with its blobs still in the object store until Fetch
 	Traits        message.Traits
 
-	store  *Store
 	finder *Finder
 }
 
@@ -48,12 +47,12 @@ func (f *Finder) Previous(ctx context.Context, job *tasks.Job, earlier []string,
 		if stored == nil {
 			continue
 		}
-		r, err := decode[tasks.Result](ctx, f.store.Conn, stored)
+		r, err := streams.Decode[tasks.Result](ctx, f.store.Conn, stored)
 		if err != nil {
 			return nil, err
 		}
 		if isSure(r) {
-			return &PreviousResult{r, traitsOf(stored.Header), f.store, f}, nil
+			return &PreviousResult{r, traitsOf(stored.Header), f}, nil
 		}
 	}
 	return nil, nil
@@ -61,7 +60,7 @@ func (f *Finder) Previous(ctx context.Context, job *tasks.Job, earlier []string,
 
 // ReadsLike reports whether the previous result can stand in for a result of job.
 func (p *PreviousResult) ReadsLike(ctx context.Context, job *tasks.Job) (bool, error) {
-	record, err := p.store.Jobs.Record(ctx, p.Job)
+	record, err := p.finder.store.Jobs.Record(ctx, p.Job)
 	if record == nil || job.NeedsModel() && record.Reading != message.CurrentReading {
 		return false, err
 	}
@@ -69,7 +68,7 @@ func (p *PreviousResult) ReadsLike(ctx context.Context, job *tasks.Job) (bool, e
 	if !isAlike || p.Recipe == "" {
 		return isAlike, nil
 	}
-	return p.store.Jobs.wasAudited(ctx, record)
+	return p.finder.store.Jobs.wasAudited(ctx, record)
 }
 
 // wasAudited reports whether audits have vouched for all that recipes read in an ended job.
@@ -110,7 +109,7 @@ func (p *PreviousResult) MarkRemoved(ctx context.Context, r *tasks.Result) error
 
 // Fetch completes the result from the object store.
 func (p *PreviousResult) Fetch(ctx context.Context) error {
-	return p.store.Conn.RestoreFields(ctx, &p.Blobs, p.Result)
+	return p.finder.store.Conn.RestoreFields(ctx, &p.Blobs, p.Result)
 }
 
 // Found returns the last step in which the page's links were reported.
@@ -136,7 +135,7 @@ func (rs *Results) EachPrevious(
 	seen := map[uint64]bool{} // by URL, since a correction has an id of its own
 	for i, job := range jobs {
 		_, err := rs.scan(ctx, job, scan{}, func(m Mark) (bool, error) {
-			p := &PreviousResult{&tasks.Result{}, traitsOf(m.msg.Header), rs.store, finder}
+			p := &PreviousResult{&tasks.Result{}, traitsOf(m.msg.Header), finder}
 			if streams.Unmarshal(m.msg.Data, p.Result) != nil || !isSure(p.Result) {
 				return false, nil //nolint:nilerr // one unreadable result must not stop the job
 			}

@@ -40,7 +40,7 @@ func (l *JobLog) OpenSpans(ctx context.Context) (*Spans, error) {
 	if msg == nil {
 		return s, err
 	}
-	last, err := decode[span](ctx, l.store.Conn, msg)
+	last, err := streams.Decode[span](ctx, l.store.Conn, msg)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (r *spanReader) read(ctx context.Context, each func(Mark) (bool, error)) (h
 }
 
 func (r *spanReader) readSpan(ctx context.Context, msg *logged, each func(Mark) (bool, error)) (enough bool, _ error) {
-	s, err := decode[span](ctx, r.store.Conn, msg)
+	s, err := streams.Decode[span](ctx, r.store.Conn, msg)
 	if err != nil {
 		return false, err
 	}

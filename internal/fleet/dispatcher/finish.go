@@ -70,7 +70,7 @@ func (l *leader) finish(ctx context.Context, j *job) error {
 	}
 	if record, err := l.runningRecord(ctx, j.spec.ID); err != nil {
 		return err
-	} else if record == nil || record.Receipt != j.receipt { // another part was the last
+	} else if record == nil || record.Receipt != j.record.Receipt { // another part was the last
 		return l.forget(ctx, j)
 	}
 	parts, err := store.PartEnds[account](ctx, l.Store, j.record)

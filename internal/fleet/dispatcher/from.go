@@ -178,8 +178,8 @@ func startsAmong(spec *tasks.Job, pages []store.ArchivedPage, over map[string]in
 
 // noteSourceGap makes a job incomplete that finds its pages in an archive which may lack some.
 func (j *job) noteSourceGap() {
-	if j.sourceGap != "" && (j.spec.WholeArchive || j.spec.FollowsLinks()) {
-		j.losses.AddUnknown(tasks.CodeNotArchived, "the archive may lack pages, since "+j.sourceGap)
+	if j.record.SourceGap != "" && (j.spec.WholeArchive || j.spec.FollowsLinks()) {
+		j.losses.AddUnknown(tasks.CodeNotArchived, "the archive may lack pages, since "+j.record.SourceGap)
 	}
 }
 
@@ -187,5 +187,5 @@ func (j *job) noteSourceGap() {
 // A page that a sound archive never had is like one that the site does not have.
 func (j *job) isLostToSource(failure *store.Tally) bool {
 	isInPart := len(j.spec.FromParts) > 0 && failure.HTTPStatus != 0
-	return failure.Error.Code == tasks.CodeNotArchived && (j.sourceGap != "" || isInPart)
+	return failure.Error.Code == tasks.CodeNotArchived && (j.record.SourceGap != "" || isInPart)
 }

@@ -22,11 +22,8 @@ type job struct {
 	record           *message.JobRecord
 	shard            int
 	spec             *tasks.Job
-	receipt          uint64
 	include, exclude weburl.Globs
 	search           relevance.Query
-	since            []string // the jobs that it is compared with
-	sourceGap        string   // as in its record
 
 	log     *store.JobLog
 	finder  *store.Finder
@@ -79,8 +76,7 @@ type job struct {
 
 func newJob(record *message.JobRecord, shard int, spill spill) *job {
 	j := &job{
-		record: record, shard: shard, spill: spill, spec: record.Spec, receipt: record.Receipt,
-		search: relevance.New(record.Spec.Search), since: record.Since, sourceGap: record.SourceGap, summary: record.Summary(),
+		record: record, shard: shard, spill: spill, spec: record.Spec, search: relevance.New(record.Spec.Search), summary: record.Summary(),
 		tasks: map[taskID]*task{}, sites: map[string]*site{}, shares: map[message.Role]*share{},
 		goodPages: map[string]string{}, outages: map[string]*outage{}, corrections: newCorrections(), deferrals: newDeferrals(),
 		peers: peers{wanted: map[taskID]*want{}, replies: map[int]*message.PeerNote{}},

@@ -91,9 +91,9 @@ func (l *leader) keep(j *job) {
 // readsFrom lists the earlier jobs in which workers look for single messages.
 func (j *job) readsFrom() []string {
 	if j.record.From == "" || j.record.HoldsSource {
-		return j.since
+		return j.record.Since
 	}
-	return append([]string{j.record.From}, j.since...)
+	return append([]string{j.record.From}, j.record.Since...)
 }
 
 func (k *keeper) start(parent context.Context, run func(context.Context)) {

@@ -75,10 +75,7 @@ func (l *leader) startOtherParts(ctx context.Context, d *draft, record *message.
 	if d.urlsByPart == nil || d.splitBy.Shards != record.Shards || !slices.Equal(d.splitBy.Parts, record.Parts) {
 		d.urlsByPart = splitURLs(&record.Layout, d.urls)
 	}
-	for _, shard := range record.AllParts() {
-		if shard == l.shard {
-			continue
-		}
+	for _, shard := range record.PartsBesides(l.shard) {
 		start := message.Start{Receipt: record.Receipt, URLs: d.urlsByPart[shard]}
 		if err := l.dispatch.Shard(shard).PutStart(ctx, record.Spec.ID, start); err != nil {
 			return err
@@ -90,7 +87,7 @@ func (l *leader) startOtherParts(ctx context.Context, d *draft, record *message.
 
 // onStart begins this shard's part of a job. A new leader may read the order again.
 func (l *leader) onStart(ctx context.Context, in store.Input, start *message.Start) error {
-	if j := l.jobs[in.Job]; j == nil || j.receipt != start.Receipt {
+	if j := l.jobs[in.Job]; j == nil || j.record.Receipt != start.Receipt {
 		record, err := l.runningRecord(ctx, in.Job)
 		if record == nil || record.Receipt != start.Receipt {
 			return err
@@ -123,10 +120,7 @@ func (l *leader) passHaltOn(ctx context.Context, id string, halt *message.Halt) 
 	if record == nil {
 		return err
 	}
-	for _, shard := range record.AllParts() {
-		if shard == l.shard {
-			continue
-		}
+	for _, shard := range record.PartsBesides(l.shard) {
 		if err := l.dispatch.Shard(shard).PutHalt(ctx, id, halt); err != nil {
 			return err
 		}
@@ -136,20 +130,18 @@ func (l *leader) passHaltOn(ctx context.Context, id string, halt *message.Halt) 
 
 // reportProgress publishes a job's summary so far. The first part of a split job adds up those of all.
 func (l *leader) reportProgress(ctx context.Context, j *job) error {
-	isSplit, own := j.record.IsSplit(), j.account()
-	if !isSplit {
-		if !j.unreported {
-			return nil
-		}
+	addsUp := j.record.IsSplit() && l.shard == j.record.Parts[0]
+	if !j.unreported && !addsUp {
+		return nil
+	}
+	own := j.account()
+	if !j.record.IsSplit() {
 		return l.Store.Jobs.SetProgress(ctx, own.progress(time.Now()))
 	}
 	if len(own.Counts.Sites) > store.MaxSitesInProgress {
 		own.Counts.Sites, own.HasManySites = nil, true
 	}
-	if l.shard != j.record.Parts[0] {
-		if !j.unreported {
-			return nil
-		}
+	if !addsUp {
 		return l.Store.Jobs.SetPartProgress(ctx, j.spec.ID, l.shard, own)
 	}
 	parts := []*account{own}

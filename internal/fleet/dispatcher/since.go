@@ -49,7 +49,7 @@ func (l *leader) baseline(ctx context.Context, spec *tasks.Job) (jobs []string, 
 // putDuplicate stores the result of a task that has another's page. If it
 // was a page of its own in the earlier job, it is removed.
 func (l *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) error {
-	earlier, err := j.finder.Previous(ctx, j.spec, j.since, r.Task)
+	earlier, err := j.finder.Previous(ctx, j.spec, j.record.Since, r.Task)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (l *leader) putDuplicate(ctx context.Context, j *job, r *tasks.Result) erro
 }
 
 func (j *job) awaitsRecheck() bool {
-	return j.spec.FollowsLinks() && len(j.since) > 0 && !j.rechecked
+	return j.spec.FollowsLinks() && len(j.record.Since) > 0 && !j.rechecked
 }
 
 // A missingPage is one that the earlier job read, and to which no link has led now.
@@ -111,7 +111,7 @@ func (l *leader) findMissing(ctx context.Context, j *job, makeWay func() error) 
 		u, rows := parseCanonical(page.URL), &rowGroup{Row: tasks.Row{Key: page.Traits.RowKey}}
 		return u != nil && len(sitesFor(rows.Key, u)) > 0 && !j.hasSeen(j.idFor(rows, u)), nil
 	}
-	err := l.Store.Results.EachPrevious(ctx, j.since, isMissing, func(page *store.PreviousResult) error {
+	err := l.Store.Results.EachPrevious(ctx, j.record.Since, isMissing, func(page *store.PreviousResult) error {
 		if page.Status == tasks.StatusDone {
 			missing = append(missing, missingPage{page.URL, page.Title, page.Depth, sitesFor(page.Traits.RowKey, parseCanonical(page.URL))})
 		}

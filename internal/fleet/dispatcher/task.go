@@ -70,7 +70,7 @@ func (t *task) ticket() message.Ticket {
 	j := t.job()
 	ticket := message.Ticket{
 		Stage: t.stage, Need: t.need, Position: int(t.order), Tries: t.tries,
-		Receipt: j.receipt, Shard: j.shard, Folding: j.keeper.isFolding,
+		Receipt: j.record.Receipt, Shard: j.shard, Folding: j.keeper.isFolding,
 	}
 	ticket.Task = message.Task{
 		Job: j.spec.ID, ID: t.id.String(), URL: t.url, Site: t.origin.site.host, Root: cmp.Or(t.origin.root, t.url),

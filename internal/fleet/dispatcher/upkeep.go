@@ -62,13 +62,14 @@ func (l *leader) survey(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	claim := l.claim()
 	for _, role := range message.Roles() {
 		load, err := l.Store.Tickets.AwaitLoad(ctx, role)
 		if err != nil {
 			return err
 		}
 		l.sched.setSlots(role, load.Slots())
-		l.sched.shareWithShards(role, load.Waiting+load.Running, l.claim())
+		l.sched.shareWithShards(role, load.Waiting+load.Running, claim)
 	}
 	return nil
 }

@@ -28,6 +28,11 @@ func (l *Layout) AllParts() []int {
 	return l.Parts
 }
 
+// PartsBesides returns the job's parts but for one shard's.
+func (l *Layout) PartsBesides(shard int) []int {
+	return slices.DeleteFunc(slices.Clone(l.AllParts()), func(part int) bool { return part == shard })
+}
+
 // IsSplit reports whether the job has several parts.
 func (l *Layout) IsSplit() bool { return len(l.Parts) > 1 }
 

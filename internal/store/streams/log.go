@@ -135,9 +135,14 @@ func Read[T any](ctx context.Context, c *Conn, subject string) (*T, error) {
 	if msg == nil {
 		return nil, err
 	}
+	return Decode[T](ctx, c, msg)
+}
+
+// Decode returns what a message of the log carries.
+func Decode[T any](ctx context.Context, c *Conn, msg *jetstream.RawStreamMsg) (*T, error) {
 	v := new(T)
 	if err := c.Unpack(ctx, msg.Header, msg.Data, v); err != nil {
-		return nil, fmt.Errorf("read %s: %w", subject, err)
+		return nil, fmt.Errorf("read %s: %w", msg.Subject, err)
 	}
 	return v, nil
 }
