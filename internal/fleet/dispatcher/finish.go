@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -82,7 +83,8 @@ func (l *leader) finish(ctx context.Context, j *job) error {
 
 // report tells readers of a part's last results, and the other parts of its account.
 func (l *leader) report(ctx context.Context, j *job) error {
-	if err := j.diskErr(); err != nil {
+	// The result of a task that a halt has ended can overtake that halt, which goes through shard 0.
+	if err := cmp.Or(l.catchUpOnHalt(ctx, j), j.diskErr()); err != nil {
 		return err
 	}
 	j.detach()

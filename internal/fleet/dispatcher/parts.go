@@ -128,6 +128,20 @@ func (l *leader) passHaltOn(ctx context.Context, id string, halt *message.Halt) 
 	return nil
 }
 
+// catchUpOnHalt takes in an order to stop that may not have been passed on yet. Shard 0 reads each in its turn.
+func (l *leader) catchUpOnHalt(ctx context.Context, j *job) error {
+	if l.shard == 0 {
+		return nil
+	}
+	halt, err := l.Store.Jobs.HaltOf(ctx, j.spec.ID)
+	if halt == nil {
+		return err
+	}
+	j.onHalt(halt, time.Now())
+	l.touched[j] = true
+	return l.commit(ctx)
+}
+
 // reportProgress publishes a job's summary so far. The first part of a split job adds up those of all.
 func (l *leader) reportProgress(ctx context.Context, j *job) error {
 	addsUp := j.record.IsSplit() && l.shard == j.record.Parts[0]

@@ -98,7 +98,10 @@ func (l *leader) reopen(ctx context.Context, record *message.JobRecord) error {
 	if err == nil && j.spans != nil {
 		j.lastResult, err = log.LastResult(ctx)
 	}
-	return err
+	if err != nil || j.cursor == 0 { // then its start does the rest
+		return err
+	}
+	return l.catchUpOnHalt(ctx, j)
 }
 
 // openFrom replays the rest of a job's journal. If it fails, it closes the disk.

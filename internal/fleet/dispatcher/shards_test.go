@@ -2,6 +2,7 @@ package dispatcher_test
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -79,6 +80,19 @@ func TestAHaltReachesEveryShard(t *testing.T) {
 		testkit.Check(t, r.Jobs.Halt(t.Context(), "a", tasks.Errorf(code, "stop")))
 		_, summary := r.follow("a")
 		testkit.Equal(t, "the summary", []any{summary.Status, summary.Unstarted}, []any{want, 13})
+	}
+}
+
+func TestAHaltCountsThoughTheLastResultOvertakesIt(t *testing.T) {
+	t.Parallel()
+	r := setup(t)
+	r.lead(4, t.TempDir())
+	r.work(func(context.Context, *worker.Work) error { return tasks.Errorf(tasks.CodeBudget, "spent") })
+	for site := range 12 {
+		id := fmt.Sprint("job", site)
+		r.accept(&tasks.Job{ID: id, URL: pageURL(site, 0)})
+		_, summary := r.follow(id)
+		testkit.Equal(t, id, summary.Status, tasks.StatusBudget)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"time"
 
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -108,16 +107,12 @@ func (l *leader) start(ctx context.Context, j *job, d *draft) error {
 	return l.attachInSlices(j)
 }
 
-// announceStart has shard 0 give the job its verdict. Any other shard catches up on a halt, which may have come before its order to start.
+// announceStart has shard 0 give the job its verdict. To any other shard, a halt may have come before its order to start.
 func (l *leader) announceStart(ctx context.Context, j *job, d *draft) error {
 	if l.shard == 0 {
 		return l.confirm(ctx, d)
 	}
-	halt, err := l.Store.Jobs.HaltOf(ctx, j.spec.ID)
-	if halt != nil {
-		j.onHalt(halt, time.Now())
-	}
-	return err
+	return l.catchUpOnHalt(ctx, j)
 }
 
 func (l *leader) startURLs(ctx context.Context, j *job, urls []string) error {
