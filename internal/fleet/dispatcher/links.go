@@ -57,7 +57,7 @@ func (j *job) follow(from *task, step *message.Step) {
 		}
 	}
 	// A page of a calendar that leads to something else is an archive, and no trap.
-	if s.families[family] > 0 && filter.taken[classPage] > 0 {
+	if filter.fromFamily && filter.taken[classPage] > 0 && s.familySize(family) > 0 {
 		j.decide(change{RaiseTrapCap: &trapCapRaise{s.name, family}})
 	}
 	filter.decide()
@@ -121,7 +121,7 @@ func (f *linkFilter) isLikelyTrap(u *url.URL) bool {
 		return false
 	}
 	f.families[family]++
-	return f.site.families[family]+f.families[family] > f.job.familyCap()
+	return f.site.familySize(family)+f.families[family] > f.job.familyCap()
 }
 
 func (f *linkFilter) isFull(c class) bool { return f.taken[c] >= f.site.room(c) }

@@ -80,7 +80,6 @@ func (s *site) load(saved savedSite) {
 	s.reserve = linkList{head: s.loadLinks(saved.Reserve.Head), onDisk: saved.Reserve.OnDisk}
 	maps.Copy(s.admitted, saved.Admitted)
 	maps.Copy(s.openAt, saved.OpenAt)
-	maps.Copy(s.families, saved.Families)
 	for dir, roots := range saved.Starts {
 		for _, root := range roots {
 			s.starts[dir] = append(s.starts[dir], s.origin(root))

@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +17,9 @@ import (
 
 // longRun is how many results in a row must be one page for the site to have turned the job away.
 const longRun = 10
+
+// maxGroups bounds a site's groups. The smallest makes room for a new one, since only a large one or the latest can matter.
+const maxGroups = 16
 
 // repeats is a site's account of the unlike URLs that gave the same page.
 type repeats struct {
@@ -64,6 +68,9 @@ func (r *repeats) note(t *task, d *done) {
 		r.Groups = map[taskID]*repeatGroup{}
 	}
 	if r.Groups[d.Repeats] == nil {
+		if len(r.Groups) == maxGroups {
+			r.dropSmallestGroup()
+		}
 		r.Groups[d.Repeats] = &repeatGroup{URLs: 1, Example: t.url}
 	}
 	r.Groups[d.Repeats].URLs++
@@ -71,6 +78,14 @@ func (r *repeats) note(t *task, d *done) {
 		r.Last, r.Run = d.Repeats, 0
 	}
 	r.Run++
+}
+
+// dropSmallestGroup spares the latest, so a group that is most of the results outgrows all others.
+func (r *repeats) dropSmallestGroup() {
+	others := slices.DeleteFunc(slices.Collect(maps.Keys(r.Groups)), func(id taskID) bool { return id == r.Last })
+	delete(r.Groups, slices.MinFunc(others, func(a, b taskID) int {
+		return cmp.Or(cmp.Compare(r.Groups[a].URLs, r.Groups[b].URLs), cmp.Compare(a, b))
+	}))
 }
 
 // concludeRepeats counts as lost the URLs of each site that has turned the job away.

@@ -150,7 +150,7 @@ func (s *saving) site(site *site) savedSite {
 		Open: site.open, OpenStarts: site.openStarts, OpenSitemaps: site.openSitemaps, Deferred: site.deferred, OpenAt: site.openAt,
 		Cookies: session.cookies, FirstURL: session.firstURL, NeedsVisit: session.needsVisit,
 		IsOpen: session.isOpen, SignOuts: session.signOuts,
-		Repeats: site.repeats, Postponed: s.list(&site.postponed), Reserve: s.list(&site.reserve), Families: site.families,
+		Repeats: site.repeats, Postponed: s.list(&site.postponed), Reserve: s.list(&site.reserve),
 		Sitemaps: site.sitemaps, KnownSitemaps: site.knownSitemaps, Searched: site.searched,
 	}
 	for dir, origins := range site.starts {

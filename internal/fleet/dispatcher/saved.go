@@ -8,7 +8,7 @@ import (
 
 // savedVersion goes up with any change to the types in this file, or to the keys on disk. They are no
 // promise: what another version has saved is passed over, and the job is rebuilt from its journal.
-const savedVersion = 1
+const savedVersion = 2
 
 // A savedJob is all of a job that follows from its journal, but for what has keys of its own on disk.
 type savedJob struct {
@@ -55,8 +55,7 @@ type savedSite struct {
 	HasSucceeded bool    `json:",omitempty"`
 	Failures     int     `json:",omitempty"`
 
-	Postponed, Reserve savedList      `json:",omitzero"`
-	Families           map[string]int `json:",omitempty"`
+	Postponed, Reserve savedList `json:",omitzero"`
 
 	Sitemaps      []string        `json:",omitempty"`
 	KnownSitemaps map[string]bool `json:",omitempty"`

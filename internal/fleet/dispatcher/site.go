@@ -5,6 +5,7 @@ import (
 	"math"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/trawlfleet/trawl/internal/job/urlscope"
@@ -36,7 +37,6 @@ type site struct {
 	held   map[int32][]*task
 
 	postponed, reserve linkList
-	families           map[string]int // the postponed links of each calendar or filter
 
 	sitemaps      []string // yet to be read
 	knownSitemaps map[string]bool
@@ -66,7 +66,7 @@ func (j *job) site(name string) *site {
 	summary := cmp.Or(j.summary.Sites[host], &tasks.SiteSummary{Counts: map[tasks.Status]int{}})
 	s := &site{name: name, host: host, job: j, summary: summary, origins: map[string]*origin{}}
 	if j.spec.FollowsLinks() {
-		s.starts, s.admitted, s.families = map[string][]*origin{}, map[class]int{}, map[string]int{}
+		s.starts, s.admitted = map[string][]*origin{}, map[class]int{}
 		if j.spec.Depth != nil {
 			s.openAt, s.held = map[int32]int{}, map[int32][]*task{}
 		}
@@ -186,9 +186,21 @@ func (s *site) postpone(a *added) {
 		}
 		s.postponed.tail = append(s.postponed.tail, postponed{s.origin(a.Root), a.Depth, t})
 		if family, kind := weburl.Family(parseCanonical(t.url())); kind != weburl.None {
-			s.families[family]++
+			s.addToFamily(family, +1)
 		}
 	}
+}
+
+func (s *site) familyMark(family string) string { return "family " + s.name + " " + family }
+
+// familySize returns how many links of a calendar or a filter have been postponed.
+func (s *site) familySize(family string) int {
+	size, _ := strconv.Atoi(s.job.spill.markOf(s.familyMark(family))) // 0 if there is no mark
+	return size
+}
+
+func (s *site) addToFamily(family string, links int) {
+	s.job.spill.mark(s.familyMark(family), strconv.Itoa(s.familySize(family)+links))
 }
 
 func (s *site) addSitemaps(more *sitemaps) {
