@@ -67,11 +67,12 @@ type job struct {
 	losses      message.Losses
 	unreported  bool // the summary has changed since progress was published
 
-	sched   *scheduler // nil while the journal is replayed, or the first tasks are made
-	atWork  semaphore  // tasks that have a ticket out
-	backlog semaphore  // tasks that mappers have handed to agent workers
-	shares  map[message.Role]*share
-	outages map[string]*outage // by origin
+	sched    *scheduler // nil while the journal is replayed, or the first tasks are made
+	atWork   semaphore  // tasks that have a ticket out
+	backlog  semaphore  // tasks that mappers have handed to agent workers
+	indexing semaphore  // in use until the jobs that it builds on are in its index
+	shares   map[message.Role]*share
+	outages  map[string]*outage // by origin
 }
 
 func newJob(record *message.JobRecord, shard int, spill spill) *job {
@@ -129,7 +130,7 @@ func (j *job) apply(c change) {
 		s.drop(&s.reserve, c.Shift.Reserve)
 		s.unhold()
 	case c.RaiseTrapCap != nil:
-		j.site(c.RaiseTrapCap.Site).families[c.RaiseTrapCap.Family]--
+		j.site(c.RaiseTrapCap.Site).addToFamily(c.RaiseTrapCap.Family, -1)
 	case c.Doubt != nil:
 		j.readings.addDoubt(*c.Doubt)
 	case c.Inherited > 0:

@@ -78,7 +78,15 @@ func (l *leader) keep(j *job) {
 	if k.index == nil && (shouldFold || len(j.readsFrom()) > 0) {
 		k.index, k.foldNow = store.NewIndex(j.spill.disk, l.Logger, l.serveLookups), make(chan struct{})
 		l.indexes.set(j.spec.ID, k.index)
+		hasEarlier := len(j.readsFrom()) > 0
+		if hasEarlier {
+			j.indexing.used++
+		}
 		k.start(l.background, func(ctx context.Context) {
+			if hasEarlier {
+				_ = l.indexEarlierJobs(ctx, j) // fold tries again, and says what is wrong
+				l.announceIndex(ctx, j)
+			}
 			l.keepUp(ctx, "folding a job's log again", func(ctx context.Context) error { return l.fold(ctx, j) })
 		})
 	}
@@ -103,13 +111,28 @@ func (k *keeper) start(parent context.Context, run func(context.Context)) {
 	k.running.Go(func() { run(k.ctx) })
 }
 
+func (l *leader) indexEarlierJobs(ctx context.Context, j *job) error {
+	for _, earlier := range j.readsFrom() {
+		if err := j.keeper.index.AddJob(ctx, l.Store, earlier); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// announceIndex has the leader release a job's tasks.
+func (l *leader) announceIndex(ctx context.Context, j *job) {
+	select {
+	case l.indexed <- j:
+	case <-ctx.Done():
+	}
+}
+
 // fold runs beside the leader, and so reads only what never changes of a job. It returns only with an error.
 func (l *leader) fold(ctx context.Context, j *job) error {
 	k := &j.keeper
-	for _, earlier := range j.readsFrom() {
-		if err := k.index.AddJob(ctx, l.Store, earlier); err != nil {
-			return err
-		}
+	if err := l.indexEarlierJobs(ctx, j); err != nil {
+		return err
 	}
 	select {
 	case <-ctx.Done():

@@ -41,6 +41,7 @@ type leader struct {
 
 	background context.Context //nolint:containedctx // the keepers' goroutines outlive the calls that start them
 	indexes    indexes
+	indexed    chan *job // those whose index has the jobs that they build on
 
 	parked      map[uint64]bool // the receipts of the drafts that are being checked
 	parkedBytes int
@@ -56,7 +57,7 @@ func newLeader(cfg Config, shard int, lease *store.Lease, janitor *janitor) *lea
 		Config: cfg, shard: shard, dispatch: cfg.Store.Dispatch.Shard(shard), lease: lease, janitor: janitor,
 		inputs: make(chan store.Input, maxBatch), sched: newScheduler(cfg.Rate, cfg.Concurrency),
 		jobs: map[string]*job{}, touched: map[*job]bool{}, hungry: map[*job]bool{}, indexes: indexes{byJob: map[string]*store.Index{}},
-		parked: map[uint64]bool{}, unparked: make(chan *draft, maxParked),
+		parked: map[uint64]bool{}, unparked: make(chan *draft, maxParked), indexed: make(chan *job),
 	}
 }
 
@@ -124,6 +125,8 @@ func (l *leader) loop(ctx context.Context, reconnects uint64) error {
 			err = l.handleBatch(ctx, in, wake)
 		case d := <-l.unparked:
 			err = l.unpark(ctx, d)
+		case j := <-l.indexed:
+			l.sched.leave(&j.indexing)
 		case <-l.startsWaiting():
 			err = l.runNextSlice()
 		case <-wake:

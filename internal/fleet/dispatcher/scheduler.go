@@ -283,6 +283,10 @@ func (s *scheduler) serve(l *lane) *task {
 		return nil
 	}
 
+	if l.job.indexing.used > 0 { // a worker would wait for the index with its slot held
+		l.job.indexing.waiting = append(l.job.indexing.waiting, l)
+		return nil
+	}
 	d := s.domains[l.domain]
 	if l.role == message.Mapper && l.job.backlog.used >= max(minBacklog, 2*s.roles[message.AgentWorker].cap) {
 		l.job.backlog.waiting = append(l.job.backlog.waiting, l)

@@ -146,6 +146,17 @@ func TestAJobInFourShardsGetsNoMoreWorkersForThat(t *testing.T) {
 	}
 }
 
+func TestAJobGetsNoTicketWhileItsIndexIsMade(t *testing.T) {
+	t.Parallel()
+	sched := newScheduler(0, 4)
+	recrawl := startJob(sched, tasks.Job{URL: "https://a.example/"})
+	recrawl.indexing.used++
+	startJob(sched, tasks.Job{URL: "https://b.example/"})
+	testkit.Equal(t, "meanwhile", urlsOf(sched.release(epoch)), []string{"https://b.example/"})
+	sched.leave(&recrawl.indexing)
+	testkit.Equal(t, "afterwards", urlsOf(sched.release(epoch)), []string{"https://a.example/"})
+}
+
 func TestSuspectsRunOneAtATime(t *testing.T) {
 	t.Parallel()
 	sched := newScheduler(0, 4)
