@@ -20,6 +20,9 @@ type ArchivedPage struct {
 // EachPage passes each the pages of a job's archive, perhaps one more than once. It goes by the job's results,
 // since only those tell a page from a sitemap, a download or a duplicate, and under which URL it was asked for.
 func (a *Archive) EachPage(ctx context.Context, each func(ArchivedPage)) error {
+	finder, removeIndex := a.store.newIndexedFinder()
+	defer removeIndex()
+	indexed := &Archive{a.part, finder, a.job, a.prefix}
 	_, err := a.store.Results.Walk(ctx, a.job, Walk{}, func(m Mark) (bool, error) {
 		r, err := a.store.Results.stored(ctx, a.job, m)
 		if err != nil {
@@ -33,7 +36,7 @@ func (a *Archive) EachPage(ctx context.Context, each func(ArchivedPage)) error {
 		if len(r.Pages) > 0 || !hasOwnPage(r) {
 			return false, nil
 		}
-		p, err := a.pageOf(ctx, r)
+		p, err := indexed.pageOf(ctx, r)
 		each(p)
 		return false, err
 	})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/trawlfleet/trawl/internal/job/shape"
 	"github.com/trawlfleet/trawl/internal/job/textfile"
+	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
 	"github.com/trawlfleet/trawl/pkg/tasks"
 )
@@ -35,15 +36,22 @@ type Question struct {
 
 func askKey(ask *tasks.Ask) string { return keyAsk + ask.Job + "." + ask.Task }
 
-// Post puts an ask in the inbox, and listens for its answer.
-func (a *Asks) Post(ctx context.Context, ask *tasks.Ask) (*Question, error) {
+// A storedAsk is an ask in the inbox, with the place in a shard's log after which its task's result will be.
+type storedAsk struct {
+	tasks.Ask
+	Shard  int    `json:"shard,omitempty"`
+	Cursor uint64 `json:"cursor,omitempty"`
+}
+
+// Post puts the ask of a ticket's task in the inbox, and listens for its answer.
+func (a *Asks) Post(ctx context.Context, t *message.Ticket, ask *tasks.Ask) (*Question, error) {
 	answers := make(chan *nats.Msg, 16)
 	sub, err := a.conn.NATS.ChanSubscribe(tasks.AnswerSubject(ask.Job, ask.Task), answers)
 	if err != nil {
 		return nil, fmt.Errorf("listen for an answer: %w", err)
 	}
 	question := &Question{a.store, ask, sub, answers}
-	stored := *ask
+	stored := storedAsk{*ask, t.Shard, t.Cursor}
 	stored.Screenshot = nil
 	stored.ScreenshotObject, err = a.store.Files.putPicture(ctx, ask.Job, ask.Task, ask.Screenshot)
 	if err == nil {
@@ -123,16 +131,16 @@ func respond(msg *nats.Msg, refusal error) {
 // List returns the questions that wait for a person, those that expire first
 // first, without their screenshots. job may be "*".
 func (a *Asks) List(ctx context.Context, job string) (asks []*tasks.Ask, err error) {
-	all, err := streams.LoadAll[tasks.Ask](ctx, a.conn, keyAsk+job+".")
-	finder := a.store.newFinder()
+	all, err := streams.LoadAll[storedAsk](ctx, a.conn, keyAsk+job+".")
 	for _, ask := range all {
 		// A worker that dies leaves its question behind.
-		result, err := finder.last(ctx, ask.Job, streams.TopicOut.Subject(ask.Job, ask.Task))
+		log := a.store.logIn(ask.Job, &message.Layout{}, ask.Shard)
+		result, err := log.lastSince(ctx, streams.TopicOut.Subject(ask.Job, ask.Task), ask.Cursor)
 		if err != nil {
 			return nil, err
 		}
 		if result == nil && time.Now().Before(ask.Expires) {
-			asks = append(asks, ask)
+			asks = append(asks, &ask.Ask)
 		}
 	}
 	slices.SortFunc(asks, func(a, b *tasks.Ask) int { return cmp.Or(a.Expires.Compare(b.Expires), cmp.Compare(a.ID, b.ID)) })

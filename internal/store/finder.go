@@ -2,9 +2,12 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -12,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
+	"github.com/trawlfleet/trawl/internal/store/diskmap"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/store/streams"
 )
@@ -28,6 +32,8 @@ type Finder struct {
 	store *Store
 	// own is the log of the running job that it works for, whose dispatcher has an index. It is nil for a mere reader.
 	own *JobLog
+	// index is that of a reader who looks for many messages. Such a Finder is for one goroutine.
+	index *Index
 
 	mu       sync.Mutex
 	logs     map[string][]*JobLog // by job
@@ -45,6 +51,17 @@ func (s *Store) FinderFor(record *message.JobRecord, shard int) *Finder {
 // newFinder returns one for a few reads. It remembers where jobs are, which is wrong once an id is used again.
 func (s *Store) newFinder() *Finder {
 	return &Finder{store: s, logs: map[string][]*JobLog{}, isFolded: map[string]bool{}}
+}
+
+// newIndexedFinder returns one for a read or more for each page of a job. It makes files only for a large job, which remove deletes.
+func (s *Store) newIndexedFinder() (f *Finder, remove func()) {
+	disk := diskmap.New(filepath.Join(os.TempDir(), "trawl-index-"+rand.Text()), s.Conn.Logger)
+	f = s.newFinder()
+	f.index = NewIndex(disk, s.Conn.Logger, func() {})
+	return f, func() {
+		disk.Close()
+		_ = diskmap.Remove(disk.Dir()) // it is among temporary files
+	}
 }
 
 // logsOf returns a job's logs, with that of the Finder's own shard first.
@@ -102,9 +119,9 @@ func (f *Finder) lastFolded(ctx context.Context, logs []*JobLog, subject string)
 	if isFolded, err := f.hasSegments(ctx, logs); !isFolded {
 		return nil, err
 	}
-	reply := f.ask(ctx, logs[0].job, subject)
+	reply, err := f.locate(ctx, logs, subject)
 	if reply.At == nil && !reply.Unknown {
-		return nil, nil
+		return nil, err
 	}
 	l, msg, err := readAt(ctx, logs, reply.At, subject)
 	if msg == nil && err == nil { // there is no index, or two subjects have one hash
@@ -137,11 +154,22 @@ func (f *Finder) hasSegments(ctx context.Context, logs []*JobLog) (isFolded bool
 	return isFolded, err
 }
 
+// locate looks a subject up in whichever index the Finder has.
+func (f *Finder) locate(ctx context.Context, logs []*JobLog, subject string) (lookupReply, error) {
+	switch {
+	case f.own != nil:
+		return f.ask(ctx, logs[0].job, subject), nil
+	case f.index == nil:
+		return lookupReply{Unknown: true}, nil
+	}
+	if err := f.index.catchUp(ctx, logs...); err != nil {
+		return lookupReply{}, err
+	}
+	return f.index.answer(lookup{Job: logs[0].job, Hash: hashOf(subject)}), nil
+}
+
 // ask waits for a dispatcher that is taking over. For all of a fleet's workers to search the segments would only slow it.
 func (f *Finder) ask(ctx context.Context, job, subject string) lookupReply {
-	if f.own == nil {
-		return lookupReply{Unknown: true}
-	}
 	data, _ := json.Marshal(lookup{f.own.job, job, hashOf(subject)}) // strings and a number always encode
 	request := &nats.Msg{Subject: lookupSubject(f.own.conn.ShardNumber()), Data: data}
 	defer stopwatch.Pause(ctx)()

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store/diskmap"
@@ -54,7 +55,7 @@ func (f *folded) fold() (stop func()) {
 }
 
 func (f *folded) put(task, title string) (first bool) {
-	return testkit.Must(f.Results.Put(f.t.Context(), &tasks.Result{Job: "f", Task: task, Title: title}, Notes{Cursor: 1}))
+	return testkit.Must(f.Results.Put(f.t.Context(), &tasks.Result{Job: "f", Task: task, Title: title, Status: tasks.StatusDone}, Notes{Cursor: 1}))
 }
 
 func (f *folded) putMore(n int) {
@@ -144,6 +145,46 @@ func TestASecondResultOfAFoldedTaskIsNotInTheRecord(t *testing.T) {
 	f.awaitPurge(f.stored[2])
 	testkit.Equal(t, "results, once that is folded too", f.read(), f.stored)
 	testkit.Equal(t, "by its id", testkit.Must(f.Results.Get(t.Context(), "f", f.stored[2])).Title, "first")
+}
+
+func TestAWalkThatLooksUpEachPageReadsNoSegmentAgainForIt(t *testing.T) {
+	t.Parallel()
+	f := setupFolded(t)
+	ticket := &message.Ticket{}
+	ticket.Job, ticket.ID = "f", fmt.Sprintf("%016x", 0)
+	testkit.Check(t, f.Tickets.PutStep(t.Context(), ticket, message.Step{Links: []message.Link{{"https://a.example/"}}}))
+	f.putMore(400)
+	stop := f.fold()
+	f.awaitPurge(f.stored[399])
+	stop()
+
+	requests, links := 0, 0
+	all := func(*PreviousResult) (bool, error) { return true, nil }
+	testkit.Check(t, f.Results.EachPrevious(t.Context(), []string{"f"}, all, func(p *PreviousResult) error {
+		before := f.Conn.NATS.Stats().OutMsgs
+		found, err := p.Found(t.Context())
+		requests += int(f.Conn.NATS.Stats().OutMsgs - before)
+		links += len(found.Links)
+		return err
+	}))
+	testkit.Equal(t, "links", links, 1)
+	if requests > 3*len(f.stored) {
+		t.Errorf("%d pages took %d requests", len(f.stored), requests)
+	}
+}
+
+func TestAQuestionIsListedUntilItsTaskHasAResultWhereverThatIs(t *testing.T) {
+	t.Parallel()
+	f := setupFolded(t)
+	f.putMore(1)
+	for _, task := range []string{f.stored[0], "waiting"} {
+		ask := &tasks.Ask{Job: "f", Task: task, Expires: time.Now().Add(time.Hour)}
+		defer testkit.Must(f.Asks.Post(t.Context(), &message.Ticket{Cursor: 1}, ask)).Withdraw(t.Context())
+	}
+	f.fold()
+	f.awaitPurge(f.stored[0])
+	asks := testkit.Must(f.Asks.List(t.Context(), "*"))
+	testkit.Equal(t, "questions", []any{len(asks), asks[0].Task}, []any{1, "waiting"})
 }
 
 func TestACorrectedResultIsGoneFromItsSegment(t *testing.T) {

@@ -131,8 +131,9 @@ func (p *PreviousResult) Found(ctx context.Context) (*message.Step, error) {
 func (rs *Results) EachPrevious(
 	ctx context.Context, jobs []string, isWanted func(*PreviousResult) (bool, error), each func(*PreviousResult) error,
 ) error {
-	finder, seed := rs.store.newFinder(), maphash.MakeSeed()
-	seen := map[uint64]bool{} // by URL, since a correction has an id of its own
+	finder, removeIndex := rs.store.newIndexedFinder()
+	defer removeIndex()
+	seed, seen := maphash.MakeSeed(), map[uint64]bool{} // by URL, since a correction has an id of its own
 	for i, job := range jobs {
 		_, err := rs.scan(ctx, job, scan{}, func(m Mark) (bool, error) {
 			p := &PreviousResult{&tasks.Result{}, traitsOf(m.msg.Header), finder}

@@ -218,6 +218,18 @@ func (l *JobLog) search(ctx context.Context, s *segment, subject string, since u
 	return nil, nil
 }
 
+// lastSince returns the last message on a subject that had none up to a place, or nil.
+func (l *JobLog) lastSince(ctx context.Context, subject string, since uint64) (*logged, error) {
+	if msg, err := l.conn.Last(ctx, subject); msg != nil || err != nil {
+		return msg, err
+	}
+	newest, err := l.newestSegment(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.search(ctx, newest, subject, since)
+}
+
 // isRepeat reports whether msg is a second result of its task. The stream refuses one only while it has the first.
 // So a worker that wakes from a long freeze can store another, once the first has been folded. newest may be nil.
 func (l *JobLog) isRepeat(ctx context.Context, newest *segment, msg *logged) (bool, error) {

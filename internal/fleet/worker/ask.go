@@ -21,7 +21,7 @@ func (w *Work) Ask(ctx context.Context, ask *tasks.Ask, timeout time.Duration, o
 	defer stopwatch.Pause(ctx)()
 	ask.ID, ask.Job, ask.Task = strings.ToLower(rand.Text()[:10]), w.Job, w.ID
 	ask.Expires = time.Now().Add(timeout).UTC()
-	question, err := w.store.Asks.Post(ctx, ask)
+	question, err := w.store.Asks.Post(ctx, &w.Ticket, ask)
 	if err != nil {
 		return nil, err
 	}
