@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -122,7 +123,7 @@ type Purge struct {
 	ends    map[string]uint64                  // by stream, the first sequence number to spare
 	byJob   map[string][]*jetstream.ObjectInfo // by the second part of their names
 	shared  []*jetstream.ObjectInfo            // submissions and inputs
-	whole   map[string]bool                    // the ids of the objects' chunks
+	strays  map[string][]string                // by the tag of their owner, the subjects of chunks that belong to no whole object
 
 	listedAll bool
 }
@@ -131,7 +132,7 @@ type Purge struct {
 func (e *Expiry) BeginPurge(ctx context.Context) (*Purge, error) {
 	p := &Purge{
 		store: e.store, streams: map[string]jetstream.Stream{}, ends: map[string]uint64{},
-		byJob: map[string][]*jetstream.ObjectInfo{}, whole: map[string]bool{},
+		byJob: map[string][]*jetstream.ObjectInfo{}, strays: map[string][]string{},
 	}
 	shards, err := e.conn.CountShards(ctx)
 	if err != nil {
@@ -149,27 +150,42 @@ func (e *Expiry) BeginPurge(ctx context.Context) (*Purge, error) {
 		}
 		p.streams[name], p.ends[name] = stream, stream.CachedInfo().State.LastSeq+1
 	}
-	described, err := e.conn.Subjects(ctx, streams.BlobStream, "$O."+streams.BlobBucketName+".M.*")
+	return p, p.listObjects(ctx)
+}
+
+func (p *Purge) listObjects(ctx context.Context) error {
+	conn := p.store.Conn
+	subjects, err := conn.Subjects(ctx, streams.BlobStream, ">")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	objects, err := streams.Find(ctx, e.conn, func() ([]*jetstream.ObjectInfo, error) {
+	objects, err := streams.Find(ctx, conn, func() ([]*jetstream.ObjectInfo, error) {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 		defer cancel()
-		return e.conn.Blobs.List(ctx, jetstream.ListObjectsShowDeleted())
+		return conn.Blobs.List(ctx, jetstream.ListObjectsShowDeleted())
 	}, jetstream.ErrNoObjectsFound)
 	listed := map[string]bool{}
 	for _, object := range objects {
-		p.whole[object.NUID], listed[streams.MetaSubject(object.Name)] = true, true
-		kind, rest, _ := strings.Cut(object.Name, "/")
-		if job, _, _ := strings.Cut(rest, "/"); kind == string(streams.TopicSubmit) || kind == inputsDir {
+		listed[streams.ChunkPrefix+object.NUID], listed[streams.MetaSubject(object.Name)] = true, true
+		kind, _, _ := strings.Cut(object.Name, "/")
+		if job := streams.OwnerOf(object.Name); kind == string(streams.TopicSubmit) || kind == inputsDir {
 			p.shared = append(p.shared, object)
 		} else {
 			p.byJob[job] = append(p.byJob[job], object)
 		}
 	}
-	p.listedAll = !slices.ContainsFunc(described, func(subject string) bool { return !listed[subject] })
-	return p, err
+	p.listedAll = true
+	for _, subject := range subjects {
+		switch id, isChunk := strings.CutPrefix(subject, streams.ChunkPrefix); {
+		case listed[subject]:
+		case isChunk:
+			tag, _, _ := strings.Cut(id, "-")
+			p.strays[tag] = append(p.strays[tag], subject)
+		default:
+			p.listedAll = false
+		}
+	}
+	return err
 }
 
 // Unlist is the first step of an expiry, and is quick.
@@ -286,6 +302,11 @@ func (p *Purge) clearBesideSubjects(ctx context.Context, id string, filters ...s
 			return err
 		}
 	}
+	for _, subject := range p.strays[streams.OwnerTag(id)] {
+		if err := p.purge(ctx, streams.BlobStream, subject, p.ends[streams.BlobStream]); err != nil {
+			return err
+		}
+	}
 	for _, keys := range filters {
 		if err := p.purge(ctx, streams.StateStream, "$KV."+streams.StateBucketName+"."+keys, p.ends[streams.StateStream]); err != nil {
 			return err
@@ -300,20 +321,16 @@ func (p *Purge) RemoveStrayChunks(ctx context.Context, cutoff time.Time) error {
 	if !p.listedAll {
 		return nil
 	}
-	subjects, err := p.store.Conn.Subjects(ctx, streams.BlobStream, streams.ChunkPrefix+"*")
-	for _, subject := range subjects {
-		if p.whole[strings.TrimPrefix(subject, streams.ChunkPrefix)] {
-			continue
-		}
+	for _, subject := range slices.Concat(slices.Collect(maps.Values(p.strays))...) {
 		last, err := p.store.Conn.Chunks.GetLastMsgForSubject(ctx, subject)
 		if err == nil && last.Time.Before(cutoff) {
 			err = p.purge(ctx, streams.BlobStream, subject, p.ends[streams.BlobStream])
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) { // it may have gone with its job
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // RemoveShared removes the submissions and inputs that unused approves of, by

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/trawlfleet/trawl/internal/fleet/dispatcher"
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
 	"github.com/trawlfleet/trawl/internal/store"
@@ -276,6 +278,9 @@ func TestErasingALargeJobLeavesNothing(t *testing.T) {
 			return jobs == 0
 		})
 		leader.stop()
+		// An object whose writer has died has chunks and no description.
+		testkit.Check(t, r.Conn.PutObject(t.Context(), "segments/a/cut-short", []byte("a page")))
+		testkit.Check(t, r.Conn.Chunks.Purge(t.Context(), jetstream.WithPurgeSubject(streams.MetaSubject("segments/a/cut-short"))))
 		testkit.Check(t, r.Expiry.Erase(t.Context(), "a"))
 		names := []string{streams.StateStream, streams.BlobStream}
 		for shard := range shards {

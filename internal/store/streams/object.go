@@ -7,7 +7,9 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -36,6 +38,16 @@ func MetaSubject(name string) string {
 	return "$O." + BlobBucketName + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
 }
 
+// OwnerOf returns the second part of an object's name, which for most is the id of their job.
+func OwnerOf(name string) string {
+	_, rest, _ := strings.Cut(name, "/")
+	owner, _, _ := strings.Cut(rest, "/")
+	return owner
+}
+
+// OwnerTag returns what the ids of an owner's objects have before a hyphen. It finds the chunks of one that was cut short, and so has no name.
+func OwnerTag(owner string) string { return fmt.Sprintf("%.8X", sha256.Sum256([]byte(owner))) }
+
 func digestOf(parts ...[]byte) string {
 	hash := sha256.New()
 	for _, part := range parts {
@@ -58,7 +70,7 @@ type Part struct {
 
 // PutParts stores some pieces of data as one object. It returns the object's id, and where each piece is.
 func (c *Conn) PutParts(ctx context.Context, name string, pieces [][]byte) (id string, parts []Part, err error) {
-	info := jetstream.ObjectInfo{Bucket: BlobBucketName, NUID: rand.Text(), Digest: digestOf(pieces...)}
+	info := jetstream.ObjectInfo{Bucket: BlobBucketName, NUID: OwnerTag(OwnerOf(name)) + "-" + rand.Text(), Digest: digestOf(pieces...)}
 	info.Name = name
 	var last uint64
 	for _, piece := range pieces {
