@@ -5,6 +5,8 @@ import (
 	"html"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -101,6 +103,9 @@ func TestOneApprovalAndOneFlowEnterAllRows(t *testing.T) {
 	const customers = "Ann Bo Nobody Bo"
 
 	dry := u.job(0, d.command(u, "Ann Bo", "--dry-run", "--approve", "none")...)
+	wouldSend := filepath.Join(t.TempDir(), "would-send.csv")
+	u.run(0, "results", dry.Summary.Job, "-o", wouldSend)
+	testkit.Contains(t, string(testkit.Must(os.ReadFile(wouldSend))), "Ann", "Bo")
 	testkit.Equal(t, "the dry run", byRow(dry, d.URL), []string{"1 / dry_run", "2 / dry_run"})
 	second := resultOfRow(dry, 2)
 	testkit.Equal(t, "what would be sent", second.WouldSend.Values, []tasks.FormValue{{Name: "Customer", Value: "Bo"}})

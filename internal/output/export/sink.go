@@ -14,11 +14,14 @@ type FileSink struct {
 	Partial string
 
 	held int
+	// hasDryRun is set once a task has stopped at its first write. None is then done, and the file is whole all the same.
+	hasDryRun bool
 }
 
 // Write saves a result.
 func (f *FileSink) Write(_ context.Context, r *tasks.Result) error {
 	f.held++
+	f.hasDryRun = f.hasDryRun || r.WouldSend != nil
 	return f.Writer.Write(r)
 }
 
@@ -29,7 +32,7 @@ func (f *FileSink) Flush(context.Context) (sink.Progress, error) {
 
 // Finish gives the file its name, or another if the results are not whole.
 func (f *FileSink) Finish(_ context.Context, summary *tasks.Summary) error {
-	if IsWhole(summary) {
+	if IsWhole(summary) || f.hasDryRun && summary != nil && summary.Complete {
 		return f.Writer.Close()
 	}
 	partial, err := f.Writer.ClosePartial()
