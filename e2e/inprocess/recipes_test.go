@@ -238,6 +238,20 @@ func TestFieldsAndList(t *testing.T) {
 	}
 }
 
+func TestAnEstimateOfAFewPagesHasNoMoreCallsThanPages(t *testing.T) {
+	t.Parallel()
+	s := newStore(t, 15, nil)
+	u := newUser(t).withModel(s.model)
+	for range 2 { // the second has the recipes of the first
+		var e estimate.Estimate
+		out := u.run(0, "crawl", s.site.URL, "--schema", shop.Schema, "--render", "never", "--estimate", "--json").stdout.String()
+		testkit.Check(t, json.Unmarshal([]byte(out), &e))
+		if e.Pages != 15 || e.Calls > 15 {
+			t.Error(out)
+		}
+	}
+}
+
 func TestAnEstimateSpendsLittle(t *testing.T) {
 	t.Parallel()
 	const pages = 2000

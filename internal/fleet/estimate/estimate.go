@@ -16,7 +16,6 @@ import (
 )
 
 const (
-
 	// The calls that a template costs until its audits have thinned, and the share of pages that cost one after that.
 	callsToLearn = 10
 	auditShare   = 0.005
@@ -139,7 +138,7 @@ func (e *Estimate) addModel(ctx context.Context, cfg Config, job *tasks.Job, s *
 		e.ModelReason = cmp.Or(e.ModelReason, book.SelectionReason())
 		for _, entry := range book.List() {
 			e.Templates++
-			cold += max(callsToLearn-entry.Checked, 0)
+			cold += callsToCome(entry.State, entry.Checked, e.Pages)
 			learnable = learnable && entry.State != recipe.Unlearnable && len(entry.Judgment) == 0
 		}
 	}
@@ -159,11 +158,20 @@ func (e *Estimate) addModel(ctx context.Context, cfg Config, job *tasks.Job, s *
 	}
 	calls, tokens := 1.0, float64(s.saved)/float64(s.pages)
 	if s.asked > 0 {
-		calls, tokens = float64(s.usage.Calls)/float64(s.asked), float64(s.usage.TotalTokens)/float64(s.asked)
+		calls, tokens = float64(s.askedUsage.Calls)/float64(s.asked), float64(s.askedUsage.TotalTokens)/float64(s.asked)
 	}
 	e.Calls, e.Tokens, e.MostTokens = int64(math.Round(asked*calls)), int64(asked*tokens), int64(pages*tokens)
 	e.CostUSD, e.MostCostUSD = s.costOf(e.Tokens), s.costOf(e.MostTokens)
 	return nil
+}
+
+// callsToCome returns what a template will cost in a job of some pages until its audits have thinned.
+func callsToCome(state recipe.State, checked, pages int) int {
+	calls := max(callsToLearn-checked, 0)
+	if state == recipe.Active { // only audits are left, of one page in ten at most, and the job's last
+		return min(calls, pages/10+1)
+	}
+	return calls
 }
 
 // addTime takes the longer of the work and the slowest domain's rate.

@@ -19,8 +19,9 @@ type sample struct {
 	pages, rows int
 	usage       tasks.Usage
 
-	asked            int   // pages that cost a call
-	saved            int64 // tokens, on the others
+	asked            int         // pages that cost a call
+	askedUsage       tasks.Usage // theirs alone, without the audits that end a job
+	saved            int64       // tokens, on the others
 	askedMS, otherMS int64
 	needsJudgment    bool
 }
@@ -48,6 +49,7 @@ func takeSample(ctx context.Context, cfg Config, job *tasks.Job, urls []string) 
 		s.pages, s.rows, s.saved = s.pages+1, s.rows+rowsOf(r), s.saved+r.TokensSaved
 		if r.Usage.Calls > 0 {
 			s.asked, s.askedMS = s.asked+1, s.askedMS+r.DurationMS
+			s.askedUsage.Add(r.Usage)
 		} else {
 			s.otherMS += r.DurationMS
 		}
