@@ -96,7 +96,7 @@ func suggest(job *Job, name string) string {
 			nearest, best = field.Name, distance
 		}
 	}
-	if best <= 2 {
+	if best <= 2 && !strings.HasPrefix(name, "$") { // $schema is about the file, and no slip for schema
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return fmt.Sprintf("remove it (the nearest known field is %q)", nearest)

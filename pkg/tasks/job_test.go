@@ -41,6 +41,7 @@ func TestRefusalsNameTheFieldAndTheFix(t *testing.T) {
 		{`{"urls":["a.example","mailto:me@a.example"]}`, "urls", "entry 2"},
 		{`{"urls":"a.example"}`, "urls", "a list of strings"},
 		{with(`"promt":"x"`), "promt", `did you mean "prompt"`},
+		{with(`"$schema":"job.json"`), "$schema", "remove it"},
 		{with(`"limt":1`), "limt", `did you mean "limit"`},
 		{with(`"URL":"x"`), "URL", `did you mean "url"`},
 		{with(`"max_depth":2`), "max_depth", `did you mean "depth"`},

@@ -36,6 +36,7 @@ type jobRun struct {
 	files            filesDir
 	prune            pruneFlag
 	paths            []string // the absolute paths of the files to convert, in the order of the job's inputs
+	isAccepted       bool     // a dispatcher has answered the submission
 }
 
 // jobSettings are those of a command that runs a job.
@@ -201,6 +202,8 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	err = r.submitAndFollow(ctx, fleet, job, out)
 	switch {
 	case ctx.Err() == nil || errors.As(err, new(exitStatus)) || errors.Is(context.Cause(ctx), errNoReader):
+	case r.remote() && !r.isAccepted:
+		say(r.Stderr, "No dispatcher has accepted the job yet. Once one has, it runs, and `trawl cancel %s` can stop it.", job.ID)
 	case r.remote():
 		say(r.Stderr, "The job goes on. Follow it with `trawl results %s --follow`, or stop it with `trawl cancel %[1]s`.", job.ID)
 	default:
@@ -215,6 +218,7 @@ func (r *jobRun) submitAndFollow(ctx context.Context, fleet *client.Fleet, job *
 	if err != nil {
 		return err
 	}
+	r.isAccepted = true
 	if admission.Refusal != nil {
 		return r.conclude(admission.Refusal, false, out)
 	}

@@ -118,11 +118,18 @@ func newEnv(record *shape.Shape, recordNames []string) (*cel.Env, error) {
 	return cel.NewEnv(options...)
 }
 
+// wrongTypes matches the checker's message for an operator, and the types that it was given.
+var wrongTypes = regexp.MustCompile(`no matching overload for '([^']+)' applied to '\((.*)\)'`)
+
 // explain adds to one of CEL's messages what a user needs to mend the condition.
 func explain(message string, record *shape.Shape) error {
 	message, _, _ = strings.Cut(decodeNames(message), " (in container")
 	if strings.HasPrefix(message, "Syntax error") {
 		return fmt.Errorf(`%.300s; write it like price < 50 && brand == "Acme", with || for or and ! for not`, message)
+	}
+	if m := wrongTypes.FindStringSubmatch(message); m != nil {
+		given := strings.NewReplacer("wrapper(", "", ")", "", "double", "number", "bool", "boolean", ", ", " and ").Replace(m[2])
+		message = fmt.Sprintf("%s does not work on %s; give a field its type, as in price:number", strings.Trim(m[1], "_@"), given)
 	}
 	var fields []string
 	for _, field := range record.Fields {
