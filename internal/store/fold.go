@@ -76,7 +76,8 @@ func (f *Folder) Run(ctx context.Context) (err error) {
 // gather fills the next segment, and returns where it ends.
 func (f *Folder) gather(ctx context.Context, draft *segmentDraft) (end uint64, _ error) {
 	first, stride := cmp.Or(f.newest, &segment{End: 1}).End, f.Log.stride
-	// One consumer with a filter for each topic would do. But while that lags, the server may search all the subjects of a block for each message.
+	// One consumer with a filter for each topic would do. But while that lags,
+	// the server may search all the subjects of a block for each message.
 	messages := mergedFeeds{
 		openFeed(ctx, f.Log.conn, f.Log.filter(streams.TopicJournal), first, false),
 		openFeed(ctx, f.Log.conn, streams.AnyTopic.Subject(f.Log.job, ">"), first, false),

@@ -45,7 +45,8 @@ func OwnerOf(name string) string {
 	return owner
 }
 
-// OwnerTag returns what the ids of an owner's objects have before a hyphen. It finds the chunks of one that was cut short, and so has no name.
+// OwnerTag returns what the ids of an owner's objects have before a hyphen.
+// It finds the chunks of one that was cut short, and so has no name.
 func OwnerTag(owner string) string { return fmt.Sprintf("%.8X", sha256.Sum256([]byte(owner))) }
 
 func digestOf(parts ...[]byte) string {
