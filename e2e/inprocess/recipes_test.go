@@ -152,7 +152,7 @@ func TestRecipesTravelToAFleetWithoutAModel(t *testing.T) {
 	t.Parallel()
 	s := newStore(t, 150, nil)
 	teacher := newUser(t).withModel(s.model)
-	s.crawl(teacher)
+	s.crawl(teacher, "--max-concurrency", "1", "--audit", "0") // so that the same pages teach in every run
 	testkit.Contains(t, teacher.run(0, "recipes").stdout.String(), "127.0.0.1/", "active", "price")
 	testkit.Contains(t, teacher.run(0, "recipes", "show", "127.0.0.1").stdout.String(), `"site": "127.0.0.1"`)
 	file := teacher.file("shop.json", teacher.run(0, "recipes", "export").stdout.String())
