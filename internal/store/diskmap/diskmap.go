@@ -4,6 +4,7 @@ package diskmap
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,8 +27,8 @@ const cacheBytes = 12 << 20
 
 // A Map takes no file and no memory until it is first written. It is safe for concurrent use, until it is closed.
 type Map struct {
-	dir string
-	log *slog.Logger
+	files *forgivingFS
+	log   *slog.Logger
 
 	writing sync.Mutex
 	options *pebble.Options
@@ -35,7 +36,9 @@ type Map struct {
 }
 
 // New returns an empty Map, which is to have its files in dir.
-func New(dir string, log *slog.Logger) *Map { return &Map{dir: dir, log: log} }
+func New(dir string, log *slog.Logger) *Map {
+	return &Map{files: &forgivingFS{FS: vfs.Default, dir: dir}, log: log}
+}
 
 // Open returns the Map that has its files in dir.
 func Open(dir string, log *slog.Logger) (*Map, error) {
@@ -46,6 +49,7 @@ func Open(dir string, log *slog.Logger) (*Map, error) {
 func (m *Map) open() error {
 	options := &pebble.Options{
 		CacheSize: cacheBytes, LBaseMaxBytes: 16 << 20, MaxOpenFiles: 4096, FormatMajorVersion: pebble.FormatMinSupported,
+		FS: m.files, MaxManifestFileSize: maxManifestBytes,
 		DisableWAL: true, // every write is a whole file
 		Logger:     logger{m.log},
 		// The read that has met the damage fails. By default the process would end too.
@@ -59,12 +63,12 @@ func (m *Map) open() error {
 	}
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.EnsureDefaults()
-	if err := os.MkdirAll(m.dir, 0o700); err != nil {
+	if err := os.MkdirAll(m.Dir(), 0o700); err != nil {
 		return err
 	}
-	db, err := openPebble(m.dir, options)
+	db, err := openPebble(m.Dir(), options)
 	if err != nil {
-		return fmt.Errorf("open %s: %w", m.dir, err)
+		return fmt.Errorf("open %s: %w", m.Dir(), err)
 	}
 	m.options = options
 	m.db.Store(db)
@@ -98,7 +102,7 @@ func Remove(dir string) error {
 }
 
 // Dir returns where the Map has its files, once it has any.
-func (m *Map) Dir() string { return m.dir }
+func (m *Map) Dir() string { return m.files.dir }
 
 // Close keeps the files.
 func (m *Map) Close() {
@@ -152,10 +156,10 @@ func (m *Map) Apply(ctx context.Context, b *Batch) error {
 			return err
 		}
 	}
-	path := filepath.Join(m.dir, "incoming")
+	path := filepath.Join(m.Dir(), "incoming")
 	defer func() { _ = os.Remove(path) }() // it is gone if all went well
 	if err := m.writeTable(path, b); err != nil {
-		return fmt.Errorf("write to %s: %w", m.dir, err)
+		return fmt.Errorf("write to %s: %w", m.Dir(), err)
 	}
 	return m.db.Load().Ingest(ctx, []string{path})
 }
@@ -181,10 +185,12 @@ func (m *Map) writeTable(path string, b *Batch) error {
 
 // Freeze passes use a directory with the files of the Map as it is now. [Open] reads a copy of them.
 func (m *Map) Freeze(use func(dir string) error) error {
-	dir := filepath.Join(m.dir, "frozen")
+	dir := filepath.Join(m.Dir(), "frozen")
 	_ = os.RemoveAll(dir)                    // that of a process that was killed
 	defer func() { _ = os.RemoveAll(dir) }() // or the next call does
-	if err := m.db.Load().Checkpoint(dir); err != nil {
+	manifest := m.files.manifest.Load() // a compaction may replace it meanwhile
+	err := m.db.Load().Checkpoint(dir)
+	if err := cmp.Or(manifest.err(), m.files.manifest.Load().err(), err); err != nil {
 		return err
 	}
 	return use(dir)
