@@ -68,6 +68,7 @@ services:
     command: [sh, /etc/nats/start.sh, /var/tmp, --config, /etc/nats/nats.conf, --addr, 0.0.0.0, --port, "4222", --http_port, "8222"]
     environment:
       STORE_LIMIT: ${STORE_LIMIT:-20GB}
+      GOGC: "50" # with Go's default, its spare buffers pile up during a large job
     user: "10001:10001"
     init: true
     volumes:

@@ -122,11 +122,15 @@ func (r *rig) startRoles(ctx context.Context, names ...string) ([]*process, erro
 }
 
 func (r *rig) command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	env := r.env
+	if name == "nats-server" {
+		env = append(slices.Clip(env), "GOGC=50") // as in the compose file and the manifests
+	}
 	if name != "redis-server" {
 		name = filepath.Join(r.bin, name)
 	}
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Env, cmd.Dir = r.env, r.dir
+	cmd.Env, cmd.Dir = env, r.dir
 	return cmd
 }
 

@@ -36,6 +36,7 @@ spec:
               valueFrom:
                 fieldRef: {fieldPath: metadata.name}
             - {name: GOMEMLIMIT, value: 1600MiB}
+            - {name: GOGC, value: "50"} # with Go's default, its spare buffers pile up during a large job
           ports:
             - {name: client, containerPort: 4222}
             - {name: cluster, containerPort: 6222}
