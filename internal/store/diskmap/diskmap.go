@@ -188,7 +188,7 @@ func (m *Map) Freeze(use func(dir string) error) error {
 	dir := filepath.Join(m.Dir(), "frozen")
 	_ = os.RemoveAll(dir)                    // that of a process that was killed
 	defer func() { _ = os.RemoveAll(dir) }() // or the next call does
-	manifest := m.files.manifest.Load() // a compaction may replace it meanwhile
+	manifest := m.files.manifest.Load()      // a compaction may replace it meanwhile
 	err := m.db.Load().Checkpoint(dir)
 	if err := cmp.Or(manifest.err(), m.files.manifest.Load().err(), err); err != nil {
 		return err
