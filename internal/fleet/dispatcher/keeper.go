@@ -78,16 +78,13 @@ func (l *leader) keep(j *job) {
 	if k.index == nil && (shouldFold || len(j.readsFrom()) > 0) {
 		k.index, k.foldNow = store.NewIndex(j.spill.disk, l.Logger, l.serveLookups), make(chan struct{})
 		l.indexes.set(j.spec.ID, k.index)
-		hasEarlier := len(j.readsFrom()) > 0
-		if hasEarlier {
+		onIndexed := func() {}
+		if len(j.readsFrom()) > 0 {
 			j.indexing.used++
+			onIndexed = sync.OnceFunc(func() { l.announceIndex(k.ctx, j) })
 		}
 		k.start(l.background, func(ctx context.Context) {
-			if hasEarlier {
-				_ = l.indexEarlierJobs(ctx, j) // fold tries again, and says what is wrong
-				l.announceIndex(ctx, j)
-			}
-			l.keepUp(ctx, "folding a job's log again", func(ctx context.Context) error { return l.fold(ctx, j) })
+			l.keepUp(ctx, "folding a job's log again", func(ctx context.Context) error { return l.fold(ctx, j, onIndexed) })
 		})
 	}
 	if shouldFold && !k.isFolding {
@@ -129,9 +126,11 @@ func (l *leader) announceIndex(ctx context.Context, j *job) {
 }
 
 // fold runs beside the leader, and so reads only what never changes of a job. It returns only with an error.
-func (l *leader) fold(ctx context.Context, j *job) error {
+func (l *leader) fold(ctx context.Context, j *job, onIndexed func()) error {
 	k := &j.keeper
-	if err := l.indexEarlierJobs(ctx, j); err != nil {
+	err := l.indexEarlierJobs(ctx, j)
+	onIndexed() // after an error too, or the job would wait for as long as that lasts
+	if err != nil {
 		return err
 	}
 	select {
