@@ -24,6 +24,15 @@ type Snapshot struct {
 	Files map[string]string `json:"files"`
 }
 
+// objects lists a snapshot's objects, oldest first, which is the order of their files' names.
+func (s *Snapshot) objects() []string {
+	var objects []string
+	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+		objects = append(objects, s.Files[name])
+	}
+	return objects
+}
+
 func (l *JobLog) snapshotSubject() string { return streams.TopicFold.Subject(l.job, "snapshot") }
 
 // snapshotObject names a file by its content, so one that has not changed is not sent again.
@@ -42,15 +51,15 @@ func (l *JobLog) PutSnapshot(ctx context.Context, dir string, work int) error {
 	if err != nil {
 		return err
 	}
-	isStored := map[string]bool{}
-	for _, object := range cmp.Or(old, &Snapshot{}).Files {
+	earlier, isStored := cmp.Or(old, &Snapshot{}).objects(), map[string]bool{}
+	for _, object := range earlier {
 		isStored[object] = true
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
 	}
-	snapshot := &Snapshot{Work: work, Files: map[string]string{}}
+	snapshot, isUsed := &Snapshot{Work: work, Files: map[string]string{}}, map[string]bool{}
 	for _, entry := range entries {
 		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
 		object := l.snapshotObject(data)
@@ -60,7 +69,7 @@ func (l *JobLog) PutSnapshot(ctx context.Context, dir string, work int) error {
 		if err != nil {
 			return err
 		}
-		snapshot.Files[entry.Name()], isStored[object] = object, true
+		snapshot.Files[entry.Name()], isStored[object], isUsed[object] = object, true, true
 	}
 	if _, err := l.conn.Write(ctx, l.snapshotSubject(), snapshot); err != nil {
 		return err
@@ -68,10 +77,7 @@ func (l *JobLog) PutSnapshot(ctx context.Context, dir string, work int) error {
 	if err := l.conn.Purge(ctx, l.snapshotSubject(), jetstream.WithPurgeKeep(1)); err != nil {
 		return err
 	}
-	for object := range maps.Values(snapshot.Files) {
-		delete(isStored, object)
-	}
-	return l.deleteObjects(ctx, slices.Collect(maps.Keys(isStored)))
+	return l.deleteObjects(ctx, slices.DeleteFunc(earlier, func(object string) bool { return isUsed[object] }))
 }
 
 // FetchSnapshot writes a snapshot's files into a new directory.
@@ -79,7 +85,8 @@ func (l *JobLog) FetchSnapshot(ctx context.Context, snapshot *Snapshot, dir stri
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	for name, object := range snapshot.Files {
+	for _, name := range slices.Sorted(maps.Keys(snapshot.Files)) { // so NATS reads each of its blocks once
+		object := snapshot.Files[name]
 		data, err := l.conn.GetObject(ctx, object)
 		if err != nil {
 			return fmt.Errorf("fetch %s: %w", name, err)
@@ -103,9 +110,11 @@ func (l *JobLog) RemoveSnapshot(ctx context.Context) error {
 	if err := l.conn.Purge(ctx, l.snapshotSubject()); err != nil {
 		return err
 	}
-	return l.deleteObjects(ctx, slices.Collect(maps.Values(snapshot.Files)))
+	return l.deleteObjects(ctx, snapshot.objects())
 }
 
+// deleteObjects must be given the oldest first. NATS reads a block into memory to delete from it, and frees it
+// at once only when that leaves it empty. In any other order, its memory grows with the size of the snapshot.
 func (l *JobLog) deleteObjects(ctx context.Context, names []string) error {
 	for _, name := range names {
 		if err := l.conn.DeleteObject(ctx, name); err != nil {
