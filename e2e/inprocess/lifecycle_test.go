@@ -117,3 +117,14 @@ func TestRulesForDomainsChangeAtRunTime(t *testing.T) {
 			`{"allow":["example.com"],"rates":{"example.com":0.5}}`+"\n")
 	}
 }
+
+func TestAJobIsCanceledBeforeADispatcherHasAcceptedIt(t *testing.T) {
+	t.Parallel()
+	site, u := testkit.NewSite(t, testkit.Pages{"/": "page"}), newUser(t).with("NATS_URL", testkit.NATS(t))
+	scrape := u.start("scrape", site.URL, "--id", "early", "--json")
+	testkit.Eventually(t, "the job waits", func() bool { return strings.Contains(scrape.stderr.String(), "waits for a dispatcher") })
+	testkit.Contains(t, u.run(0, "cancel", "early").stdout.String(), "will cancel it")
+	testkit.Contains(t, u.run(1, "cancel", "other").stderr.String(), "there is no job")
+	scrape.interrupt()
+	testkit.Contains(t, scrape.exits(130).stderr.String(), "trawl cancel early")
+}

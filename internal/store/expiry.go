@@ -229,6 +229,10 @@ func (p *Purge) Remove(ctx context.Context, d *Footprint) error {
 	default:
 		err = p.Clear(ctx, d.Summary.Job)
 	}
+	if err == nil && !d.Transient {
+		withdrawal := streams.TopicHalt.Subject(tasks.ReceiptID(d.Receipt))
+		err = p.purge(ctx, streams.LogStream, withdrawal, p.ends[streams.LogStream])
+	}
 	if err != nil {
 		return err
 	}

@@ -19,8 +19,10 @@ func (j *Jobs) Cancel(ctx context.Context, job string) error {
 	}
 	ctx, cancel := streams.FailWhenFull(ctx)
 	defer cancel()
-	return j.Halt(ctx, job, tasks.Errorf(tasks.CodeCanceled, "the job was canceled"))
+	return j.Halt(ctx, job, errCanceled())
 }
+
+func errCanceled() *tasks.Error { return tasks.Errorf(tasks.CodeCanceled, "the job was canceled") }
 
 // Halt stores an order to stop a job.
 func (j *Jobs) Halt(ctx context.Context, job string, cause *tasks.Error) error {

@@ -64,6 +64,9 @@ func (l *leader) judge(ctx context.Context, d *draft) error {
 		used.Field = "id"
 		return l.refuse(ctx, d, used)
 	}
+	if err := l.Store.Jobs.HaltIfWithdrawn(ctx, record); err != nil {
+		return err
+	}
 	if err := l.startOtherParts(ctx, d, record); err != nil {
 		return err
 	}

@@ -203,7 +203,7 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	switch {
 	case ctx.Err() == nil || errors.As(err, new(exitStatus)) || errors.Is(context.Cause(ctx), errNoReader):
 	case r.remote() && !r.isAccepted:
-		say(r.Stderr, "No dispatcher has accepted the job yet. Once one has, it runs, and `trawl cancel %s` can stop it.", job.ID)
+		say(r.Stderr, "No dispatcher has accepted the job yet. It runs once one has, unless you stop it with `trawl cancel %s`.", job.ID)
 	case r.remote():
 		say(r.Stderr, "The job goes on. Follow it with `trawl results %s --follow`, or stop it with `trawl cancel %[1]s`.", job.ID)
 	default:

@@ -105,7 +105,11 @@ func getJob(c *call) (any, error) {
 }
 
 func cancel(c *call) (any, error) {
-	if err := c.Jobs.Cancel(c.Context(), c.PathValue("id")); err != nil {
+	err := c.Jobs.Cancel(c.Context(), c.PathValue("id"))
+	if errors.Is(err, store.ErrNoJob) {
+		return c.Jobs.Withdraw(c.Context(), c.PathValue("id"))
+	}
+	if err != nil {
 		return nil, err
 	}
 	return c.job()
