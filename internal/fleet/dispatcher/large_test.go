@@ -245,6 +245,7 @@ func TestSinceAndRetryReadAFoldedJobThatHadAnotherNumberOfShards(t *testing.T) {
 		r.serve(w)
 		retry, since := w.job("retry"), w.job("since")
 		retry.RetryOf, since.Since = "a", "a"
+		since.Scope = nil // with one, it would run in a single shard
 		r.accept(retry)
 		rest, summary := r.follow("retry")
 		maps.DeleteFunc(before, func(_ string, result *tasks.Result) bool { return result.Status == tasks.StatusError })

@@ -34,15 +34,22 @@ func (d *draft) layOut(cfg *Config) {
 		layout.Parts = append(layout.Parts, shard)
 	}
 	switch {
-	case d.spec.MaxConcurrency != nil && len(d.urls) > 0: // only one scheduler could keep that
+	case needsOnePart(d.spec) && len(d.urls) > 0:
 		layout.Parts = []int{layout.PartFor(domainOf(parseCanonical(d.urls[0])))}
-	case d.spec.MaxConcurrency != nil:
+	case needsOnePart(d.spec):
 		layout.Parts = []int{0}
 	case !d.spec.HasRows():
 		d.urlsByPart = splitURLs(layout, d.urls)
 		layout.Parts = slices.Sorted(maps.Keys(d.urlsByPart))
 		d.splitBy = *layout
 	}
+}
+
+// needsOnePart reports whether a job asks for something that only one leader could decide. One is max_concurrency.
+// The other is which pages of an earlier job no link has led to, if any site's links may lead to them.
+func needsOnePart(spec *tasks.Job) bool {
+	rechecksAcrossSites := spec.Since != "" && spec.FollowsLinks() && len(spec.Scope) > 0 && !spec.HasRows()
+	return spec.MaxConcurrency != nil || rechecksAcrossSites
 }
 
 func splitURLs(layout *message.Layout, urls []string) map[int][]string {

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/trawlfleet/trawl/internal/fleet/worker"
+	"github.com/trawlfleet/trawl/internal/job/stopwatch"
 	"github.com/trawlfleet/trawl/internal/store/message"
 	"github.com/trawlfleet/trawl/internal/testkit"
 	"github.com/trawlfleet/trawl/pkg/tasks"
@@ -149,7 +151,7 @@ func TestAPartRechecksOnlyItsOwnPages(t *testing.T) {
 	r.lead(4, t.TempDir())
 	stop := r.serve(w)
 	job := w.job("a")
-	job.URLs = job.URLs[1:]
+	job.URLs, job.Scope = job.URLs[1:], nil
 	r.accept(job)
 	r.follow("a")
 	stop()
@@ -158,8 +160,38 @@ func TestAPartRechecksOnlyItsOwnPages(t *testing.T) {
 	job.ID, job.Since = "b", "a"
 	r.accept(job)
 	_, summary := r.follow("b")
+	testkit.Equal(t, "it is split", testkit.Must(r.Jobs.Record(t.Context(), "b")).IsSplit(), true)
 	testkit.Equal(t, "results", summary.Tasks, 80)
 	for host, site := range summary.Sites {
 		testkit.Equal(t, host, site.Counts[tasks.StatusDone], 10)
+	}
+}
+
+func TestAPageThatASlowSiteLeadsToIsNotRecheckedForAnotherSite(t *testing.T) {
+	t.Parallel()
+	r := setup(t)
+	r.lead(4, t.TempDir())
+	// The shared pages belong to the shard of the quick site, and only the slow one links to them.
+	layout := message.Layout{Shards: 4, Parts: []int{0, 1, 2, 3}}
+	sitesOf := map[int][]int{}
+	for site := range 40 {
+		part := layout.PartFor(fmt.Sprintf("site%d.example", site))
+		sitesOf[part] = append(sitesOf[part], site)
+	}
+	slow, quick, shared := sitesOf[0][0], sitesOf[1][0], sitesOf[1][1]
+	r.work(func(ctx context.Context, work *worker.Work) error {
+		if work.URL == pageURL(slow, 0) {
+			work.Found(work.URL, message.Step{Links: []message.Link{{pageURL(shared, 1)}, {pageURL(shared, 2)}}})
+			return stopwatch.Sleep(ctx, time.Second)
+		}
+		return nil
+	})
+	for _, job := range []tasks.Job{{ID: "a"}, {ID: "b", Since: "a"}} {
+		job.Kind, job.Sitemap, job.Scope = tasks.KindCrawl, tasks.SitemapSkip, []string{"*"}
+		job.URLs = []string{pageURL(slow, 0), pageURL(quick, 0)}
+		r.accept(&job)
+		_, summary := r.follow(job.ID)
+		done := func(site int) int { return summary.Sites[fmt.Sprintf("site%d.example", site)].Counts[tasks.StatusDone] }
+		testkit.Equal(t, "the pages of each site in "+job.ID, []int{done(slow), done(quick)}, []int{3, 1})
 	}
 }
