@@ -19,25 +19,29 @@ const (
 type linger struct {
 	mappers *role
 	outAt   int // how many tickets the mappers had when the batch began
-	timeout <-chan time.Time
+	until   time.Time
+	timeout <-chan time.Time // nil until the first wait
 	wake    <-chan time.Time // fires when a task is due
 }
 
-func (s *scheduler) beginLinger(wake <-chan time.Time) linger {
+func (s *scheduler) beginLinger(wake <-chan time.Time) *linger {
 	mappers, longest := s.roles[message.Mapper], shortLinger
 	if mappers.out >= mappers.cap {
 		longest = longLinger
 	}
-	return linger{mappers: mappers, outAt: mappers.out, timeout: time.After(longest), wake: wake}
+	return &linger{mappers: mappers, outAt: mappers.out, until: time.Now().Add(longest), wake: wake}
 }
 
 // next returns one more input for the batch, if there is one or it is worth waiting for.
-func (g linger) next(inputs <-chan store.Input) (in store.Input, ok bool) {
+func (g *linger) next(inputs <-chan store.Input) (in store.Input, ok bool) {
 	if len(inputs) > 0 {
 		return <-inputs, true
 	}
 	if 3*g.mappers.out <= 2*g.outAt {
 		return in, false
+	}
+	if g.timeout == nil {
+		g.timeout = time.After(time.Until(g.until))
 	}
 	select {
 	case in = <-inputs:

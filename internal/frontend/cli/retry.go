@@ -64,7 +64,7 @@ func (r *jobRun) previewRetry(ctx context.Context, job *tasks.Job) error {
 		say(r.Stderr, "The job %s has nothing to retry.", job.RetryOf)
 		return exitOK
 	}
-	say(r.Stderr, "Retrying %d that failed and %d that never started in %s, as the job %s.",
+	say(r.Stderr, "To retry: %d that failed and %d that never started in %s. The new job is %s.",
 		plan.Failed, plan.Unstarted, job.RetryOf, job.ID)
 	if plan.Sitemaps > 0 {
 		say(r.Stderr, "Sitemaps that are still to be read: %d.", plan.Sitemaps)
