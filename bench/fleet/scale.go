@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	quickjson "github.com/segmentio/encoding/json"
@@ -79,7 +80,7 @@ func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error)
 	defer r.close()
 	b.Say("A crawl of %d URLs", n)
 
-	dispatcher, began := roles[0], time.Now()
+	dispatcher, began, cpuBefore := roles[0], time.Now(), ownCPU()
 	for tenth := 1; tenth <= 10 && err == nil; tenth++ {
 		err = await(ctx, func() bool { return w.served.Load() >= int64(tenth*n/10) })
 		b.Say("  %3d%% after %4.0f s; peaks so far in MB: the dispatcher %d, NATS %d, the mapper %d", 10*tenth, time.Since(began).Seconds(),
@@ -100,6 +101,8 @@ func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error)
 		return run, err
 	}
 	b.Say("  it took %s, and NATS has %d MB on disk", wall.Round(time.Second), megabytes(sizeOf(filepath.Join(r.dir, "jetstream"))))
+	// They do the same for each page at any size, and so show how the machine's speed has moved.
+	b.Say("  the sites took %d µs of CPU a URL", ((ownCPU() - cpuBefore) / time.Duration(n)).Microseconds())
 	if err := r.checkResults(ctx, "large", n); err != nil {
 		return run, err
 	}
@@ -107,6 +110,13 @@ func (b *bench) runAtScale(ctx context.Context, n int) (run scaleRun, err error)
 	_, run.dispatcher = r.cost("dispatcher")
 	_, run.nats = r.cost("nats-server")
 	return run, nil
+}
+
+// ownCPU returns the CPU time of this process, which serves the sites.
+func ownCPU() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for other arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // closeAndAccount reports what each program has cost for n URLs, and returns the CPU of all for one.
