@@ -159,11 +159,7 @@ func (p *Purge) listObjects(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	objects, err := streams.Find(ctx, conn, func() ([]*jetstream.ObjectInfo, error) {
-		ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
-		defer cancel()
-		return conn.Blobs.List(ctx, jetstream.ListObjectsShowDeleted())
-	}, jetstream.ErrNoObjectsFound)
+	objects, err := conn.ListObjects(ctx)
 	listed := map[string]bool{}
 	for _, object := range objects {
 		listed[streams.ChunkPrefix+object.NUID], listed[streams.MetaSubject(object.Name)] = true, true

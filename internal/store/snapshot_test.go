@@ -1,10 +1,12 @@
 package store
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -45,4 +47,20 @@ func TestASnapshotsUnusedFilesAreDeletedOldestFirst(t *testing.T) {
 		deleted = append(deleted, request.Subject)
 	}
 	testkit.Equal(t, "the order", deleted, append(unused, kept...))
+}
+
+func TestObjectsAreListedWhileTheLastIsDeleted(t *testing.T) {
+	t.Parallel()
+	conn := setup(t).Conn
+	ctx, cancel := context.WithTimeout(t.Context(), 4*testkit.Timeout)
+	defer cancel()
+	for range 30 {
+		testkit.Check(t, conn.PutObject(ctx, "snapshots/f/0", []byte("table")))
+		var deleting sync.WaitGroup
+		deleting.Go(func() { _ = conn.DeleteObject(ctx, "snapshots/f/0") }) // the last list shows whether it has
+		_, err := conn.ListObjects(ctx)
+		deleting.Wait()
+		testkit.Check(t, err)
+	}
+	testkit.Equal(t, "objects", len(testkit.Must(conn.ListObjects(ctx))), 0)
 }
