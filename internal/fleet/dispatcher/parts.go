@@ -45,11 +45,15 @@ func (d *draft) layOut(cfg *Config) {
 	}
 }
 
-// needsOnePart reports whether a job asks for something that only one leader could decide. One is max_concurrency.
-// The other is which pages of an earlier job no link has led to, if any site's links may lead to them.
+// needsOnePart reports whether a job asks for something that only one leader could decide.
 func needsOnePart(spec *tasks.Job) bool {
-	rechecksAcrossSites := spec.Since != "" && spec.FollowsLinks() && len(spec.Scope) > 0 && !spec.HasRows()
-	return spec.MaxConcurrency != nil || rechecksAcrossSites
+	return spec.MaxConcurrency != nil || rechecksAcrossSites(spec)
+}
+
+// rechecksAcrossSites reports whether any of a job's sites may lead to a page of its earlier job.
+// Such a page is missing only once all of them have run out of tasks.
+func rechecksAcrossSites(spec *tasks.Job) bool {
+	return spec.Since != "" && spec.FollowsLinks() && len(spec.Scope) > 0 && !spec.HasRows()
 }
 
 func splitURLs(layout *message.Layout, urls []string) map[int][]string {
@@ -71,6 +75,9 @@ func takeLayout(retry, earlier *message.JobRecord) (refusal error) {
 	switch most := retry.Spec.MaxConcurrency; {
 	case most != nil && *most < parts:
 		return tasks.Invalidf("max_concurrency", "the job %s ran on %d shards, so its retry needs as many", earlier.Spec.ID, parts)
+	case parts > 1 && rechecksAcrossSites(retry.Spec) && !rechecksAcrossSites(earlier.Spec):
+		return tasks.Invalidf("since", "the job %s ran on %d shards, so its retry cannot have since with scope; submit a new job",
+			earlier.Spec.ID, parts)
 	case retry.Spec.ReadsArchive() && !earlier.IsAtHome():
 		return tasks.Invalidf("from", "the job %s read no archive, so its retry cannot; submit a new job", earlier.Spec.ID)
 	}

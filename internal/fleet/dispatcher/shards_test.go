@@ -195,3 +195,46 @@ func TestAPageThatASlowSiteLeadsToIsNotRecheckedForAnotherSite(t *testing.T) {
 		testkit.Equal(t, "the pages of each site in "+job.ID, []int{done(slow), done(quick)}, []int{3, 1})
 	}
 }
+
+func TestThePagesBehindEachOfASitesStartURLsAreRechecked(t *testing.T) {
+	t.Parallel()
+	r := setup(t)
+	r.lead(4, t.TempDir())
+	const sites = 8
+	var urls []string
+	for site := range sites {
+		urls = append(urls, pageURL(site, 0), pageURL(site, 1))
+	}
+	// Each site's two start URLs redirect to two other domains, whose links are gone in the second job.
+	r.work(func(_ context.Context, work *worker.Work) error {
+		if work.Depth > 0 {
+			return nil
+		}
+		movedTo := sites + slices.Index(urls, work.URL)
+		var found message.Step
+		if work.Job == "a" {
+			found.Links = []message.Link{{pageURL(movedTo, 1)}}
+		}
+		work.Found(pageURL(movedTo, 0), found)
+		return nil
+	})
+	for _, job := range []tasks.Job{{ID: "a"}, {ID: "b", Since: "a"}} {
+		job.Kind, job.Sitemap, job.URLs = tasks.KindCrawl, tasks.SitemapSkip, urls
+		r.accept(&job)
+		_, summary := r.follow(job.ID)
+		testkit.Equal(t, "the results of "+job.ID, summary.Tasks, 2*len(urls))
+	}
+}
+
+func TestTheRetryOfASplitCrawlCannotAddSinceToItsScope(t *testing.T) {
+	t.Parallel()
+	r, w := setup(t), &web{sites: 8, pages: 10, fails: func(page int) bool { return page == 5 }}
+	r.lead(4, t.TempDir())
+	r.serve(w)
+	r.accept(w.job("a"))
+	r.follow("a")
+	retry := w.job("b")
+	retry.RetryOf, retry.Since = "a", "a"
+	verdict := testkit.Must(r.Jobs.Verdict(t.Context(), testkit.Must(r.Jobs.Submit(t.Context(), retry))))
+	testkit.Fails(t, testkit.Must(r.Jobs.Status(t.Context(), verdict.Job)).Error, "cannot have since with scope")
+}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"net/url"
+	"slices"
 
 	"github.com/trawlfleet/trawl/internal/job/lineage"
 	"github.com/trawlfleet/trawl/internal/job/weburl"
@@ -123,12 +125,14 @@ func (l *leader) findMissing(ctx context.Context, j *job, makeWay func() error) 
 // sitesForRecheck returns what finds the sites that may have a page of a row. A site that has given us no page at all is not asked.
 func (j *job) sitesForRecheck() func(rowKey string, u *url.URL) []*site {
 	byDomain, byRow := map[string][]*site{}, map[string][]*site{}
-	for _, s := range j.sites {
+	for _, name := range slices.Sorted(maps.Keys(j.sites)) {
+		s := j.sites[name]
 		if s.summary.Counts[tasks.StatusDone] == 0 {
 			continue
 		}
-		domain := s.rows.key() + weburl.Domain(parseCanonical(s.starts[""][0].root).Hostname())
-		byDomain[domain] = append(byDomain[domain], s)
+		for domain := range s.startDomains() {
+			byDomain[s.rows.key()+domain] = append(byDomain[s.rows.key()+domain], s)
+		}
 		if byRow[s.rows.key()] == nil {
 			byRow[s.rows.key()] = []*site{s}
 		}
@@ -142,6 +146,17 @@ func (j *job) sitesForRecheck() func(rowKey string, u *url.URL) []*site {
 		}
 		return byRow[rowKey] // the job's own scope may admit it
 	}
+}
+
+// startDomains returns the domains at which a site's start URLs have ended up.
+func (s *site) startDomains() map[string]bool {
+	domains := map[string]bool{}
+	for _, origins := range s.starts {
+		for _, o := range origins {
+			domains[weburl.Domain(parseCanonical(o.root).Hostname())] = true
+		}
+	}
+	return domains
 }
 
 func (j *job) recheck(missing []missingPage) {
