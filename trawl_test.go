@@ -93,7 +93,7 @@ func TestAContextCancelsAJobAndCloseLeavesIt(t *testing.T) {
 	testkit.Equal(t, "the error of a closed fleet", errors.Is(err, trawl.ErrClosed), true)
 }
 
-func TestStartSaysSoIfAJobThatItGivesUpOnMayYetRun(t *testing.T) {
+func TestStartWithdrawsAJobThatNoDispatcherHasAnswered(t *testing.T) {
 	t.Parallel()
 	url, site := testkit.NATS(t), testkit.NewSite(t, testkit.Pages{"/": "hang"})
 	fleet := testkit.Must(trawl.Open(t.Context(), trawl.Config{NATSURL: url}))
@@ -104,10 +104,11 @@ func TestStartSaysSoIfAJobThatItGivesUpOnMayYetRun(t *testing.T) {
 	conn := testkit.Must(nats.Connect(url))
 	defer conn.Close()
 	testkit.Must(conn.Subscribe(tasks.SubmitSubject, func(*nats.Msg) { cancel() }))
+	halts := testkit.Must(conn.SubscribeSync("trawl.halt.*"))
 	testkit.Check(t, conn.Flush())
 	_, err := fleet.Start(ctx, trawl.Job{ID: "orphan", URL: site.URL})
 	testkit.Equal(t, "it is the context's error", errors.Is(err, context.Canceled), true)
-	testkit.Fails(t, err, "orphan may yet run")
+	testkit.Equal(t, "the order to stop", testkit.Must(halts.NextMsg(testkit.Timeout)).Subject, "trawl.halt."+tasks.ReceiptID(1))
 }
 
 func TestErrorsAreTyped(t *testing.T) {

@@ -225,7 +225,7 @@ func (p *Purge) Remove(ctx context.Context, d *Footprint) error {
 	default:
 		err = p.Clear(ctx, d.Summary.Job)
 	}
-	if err == nil && !d.Transient {
+	if err == nil && !d.isTiny {
 		withdrawal := streams.TopicHalt.Subject(tasks.ReceiptID(d.Receipt))
 		err = p.purge(ctx, streams.LogStream, withdrawal, p.ends[streams.LogStream])
 	}

@@ -24,10 +24,8 @@ func (j *Jobs) Withdraw(ctx context.Context, id string) (*tasks.Summary, error) 
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := streams.FailWhenFull(ctx)
-	defer cancel()
 	for _, record := range waiting {
-		if err := j.Halt(ctx, tasks.ReceiptID(record.Receipt), errCanceled()); err != nil {
+		if err := j.storeWithdrawal(ctx, record.Receipt); err != nil {
 			return nil, err
 		}
 	}
@@ -41,16 +39,40 @@ func (j *Jobs) Withdraw(ctx context.Context, id string) (*tasks.Summary, error) 
 	}
 }
 
+// CancelSubmission cancels the job that a submission has started, or would start. It leaves alone another's job with that id.
+func (j *Jobs) CancelSubmission(ctx context.Context, receipt uint64, id string) error {
+	isWaiting, err := j.AwaitsVerdict(ctx, receipt)
+	if isWaiting {
+		err = j.storeWithdrawal(ctx, receipt)
+	}
+	if err != nil {
+		return err
+	}
+	record, err := j.Record(ctx, id)
+	if record == nil || record.Receipt != receipt {
+		return err
+	}
+	return j.Cancel(ctx, id)
+}
+
+func (j *Jobs) storeWithdrawal(ctx context.Context, receipt uint64) error {
+	ctx, cancel := streams.FailWhenFull(ctx)
+	defer cancel()
+	return j.Halt(ctx, tasks.ReceiptID(receipt), errCanceled())
+}
+
 // HaltIfWithdrawn must be called once a job's record is stored, and before its first task is released.
 func (j *Jobs) HaltIfWithdrawn(ctx context.Context, record *message.JobRecord) error {
-	if record.Transient { // nobody has been told its id
-		return nil
-	}
-	withdrawal, err := j.HaltOf(ctx, tasks.ReceiptID(record.Receipt))
+	receiptID := tasks.ReceiptID(record.Receipt)
+	withdrawal, err := j.HaltOf(ctx, receiptID)
 	if withdrawal == nil {
 		return err
 	}
-	return j.Halt(ctx, record.Spec.ID, &withdrawal.Cause)
+	// Even where the two ids are the same it is written again, since the leader may have read past it.
+	if err := j.Halt(ctx, record.Spec.ID, &withdrawal.Cause); err != nil || record.Spec.ID == receiptID {
+		return err
+	}
+	return j.conn.Purge(ctx, streams.TopicHalt.Subject(receiptID))
 }
 
 // waitingAs returns the records that the submissions of a job with this id would get, if they have no verdict yet.
@@ -65,33 +87,38 @@ func (j *Jobs) waitingAs(ctx context.Context, id string) (waiting []*message.Job
 			return waiting, err
 		}
 		from = msg.Sequence + 1
+		data, err := j.conn.Body(ctx, msg.Header, msg.Data)
+		if err != nil && !errors.Is(err, streams.ErrObjectLost) {
+			return nil, err
+		}
+		record := draftRecord(msg, data, id)
+		if record == nil {
+			continue
+		}
 		isWaiting, err := j.AwaitsVerdict(ctx, msg.Sequence)
 		if err != nil {
 			return nil, err
 		}
-		if !isWaiting {
-			continue
-		}
-		if record := j.draftRecord(ctx, msg); record != nil && record.Spec.ID == id {
+		if isWaiting {
 			waiting = append(waiting, record)
 		}
 	}
 }
 
-// draftRecord returns nil for a submission that would start no job.
-func (j *Jobs) draftRecord(ctx context.Context, submission *jetstream.RawStreamMsg) *message.JobRecord {
-	data, err := j.conn.Body(ctx, submission.Header, submission.Data)
-	if err != nil {
-		return nil
-	}
+// draftRecord returns nil unless a submission, which carries data, would start a job with this id.
+func draftRecord(submission *jetstream.RawStreamMsg, data []byte, id string) *message.JobRecord {
 	written, err := tasks.ParseJob(data)
-	if err != nil || written.Schedule != "" {
+	if err != nil || written.Schedule != "" || cmp.Or(written.ID, tasks.ReceiptID(submission.Sequence)) != id {
 		return nil
 	}
 	spec, err := written.Resolve()
 	if err != nil {
 		return nil
 	}
-	spec.ID = cmp.Or(spec.ID, tasks.ReceiptID(submission.Sequence))
-	return &message.JobRecord{Spec: spec, Receipt: submission.Sequence, Submitted: submission.Time.UTC()}
+	spec.ID = id
+	record := &message.JobRecord{Spec: spec, Receipt: submission.Sequence, Submitted: submission.Time.UTC()}
+	if len(spec.URLs) > 0 {
+		record.FirstURL = spec.URLs[0]
+	}
+	return record
 }

@@ -159,12 +159,22 @@ func (f *Fleet) enter(ctx context.Context, job *tasks.Job) error {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopTimeout, cancel) })()
 	admission, err := Submit(longer, f.Store, job, Delay{})
 	if err != nil && longer.Err() != nil {
-		return fmt.Errorf("%w, and the job %s may yet run, since no dispatcher has answered", context.Cause(ctx), job.ID)
+		return f.withdraw(ctx, job.ID)
 	}
 	if err == nil && admission.Refusal != nil {
 		return admission.Refusal.Error
 	}
 	return err
+}
+
+// withdraw cancels a job that no dispatcher has answered. It returns the cause of ctx, which has ended.
+func (f *Fleet) withdraw(ctx context.Context, id string) error {
+	withdrawing, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	if _, err := f.Jobs.Withdraw(withdrawing, id); err != nil {
+		return fmt.Errorf("%w, and the job %s may yet run, since it could not be canceled: %w", context.Cause(ctx), id, err)
+	}
+	return context.Cause(ctx)
 }
 
 func (r *Run) watch(f *Fleet, job *tasks.Job) {

@@ -76,7 +76,7 @@ func (r *Runner) RunFor(ctx context.Context, s *store.Store, job tasks.Job, limi
 	summary, after, err := s.Jobs.Run(ctx, &job, isTransient)
 	if err != nil {
 		if ctx.Err() != nil {
-			abandon(ctx, s, after)
+			abandon(ctx, s, after, job.ID)
 		}
 		return nil, err
 	}
@@ -89,16 +89,14 @@ func (r *Runner) RunFor(ctx context.Context, s *store.Store, job tasks.Job, limi
 // NewID is [tasks.NewID] with enough randomness for thousands of jobs a second.
 func NewID(kind tasks.Kind) string { return tasks.NewID(kind) + strings.ToLower(rand.Text()[:8]) }
 
-// abandon cancels the job that a submission has started, whose caller has gone. If that fails, the job runs to its end.
-func abandon(ctx context.Context, s *store.Store, receipt uint64) {
+// abandon cancels the job of a submission whose caller has gone. If that fails, the job runs to its end.
+func abandon(ctx context.Context, s *store.Store, receipt uint64, id string) {
 	if receipt == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
-	if verdict, err := s.Jobs.Verdict(ctx, receipt); err == nil && !verdict.Repeat {
-		_ = s.Jobs.Cancel(ctx, verdict.Job)
-	}
+	_ = s.Jobs.CancelSubmission(ctx, receipt, id)
 }
 
 func readAnswer(ctx context.Context, s *store.Store, summary *tasks.Summary, after uint64) (*Answer, error) {

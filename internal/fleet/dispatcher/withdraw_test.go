@@ -54,3 +54,22 @@ func TestAWithdrawalLeavesTheIDOfARefusedJobFree(t *testing.T) {
 	r.submit("a.example")
 	testkit.Equal(t, "the status", r.summary().Status, tasks.StatusDone)
 }
+
+func TestCancelingASubmissionSparesTheJobThatItRepeats(t *testing.T) {
+	t.Parallel()
+	r := setup(t)
+	submit := func(id string) uint64 {
+		return testkit.Must(r.Jobs.Submit(t.Context(), &tasks.Job{ID: id, URL: "a.example"}))
+	}
+	submit("kept")
+	testkit.Check(t, r.Jobs.CancelSubmission(t.Context(), submit("kept"), "kept"))
+	last := submit("canceled")
+	testkit.Check(t, r.Jobs.CancelSubmission(t.Context(), last, "canceled"))
+	r.dispatch()
+	r.work(succeed)
+	testkit.Must(r.Jobs.Verdict(t.Context(), last))
+	for id, want := range map[string]tasks.Status{"kept": tasks.StatusDone, "canceled": tasks.StatusCanceled} {
+		_, summary := r.follow(id)
+		testkit.Equal(t, id, summary.Status, want)
+	}
+}

@@ -202,6 +202,8 @@ func (r *jobRun) run(ctx context.Context, job *tasks.Job, fromArgs []string) err
 	err = r.submitAndFollow(ctx, fleet, job, out)
 	switch {
 	case ctx.Err() == nil || errors.As(err, new(exitStatus)) || errors.Is(context.Cause(ctx), errNoReader):
+	case r.remote() && !r.isAccepted && resolved.Schedule != "":
+		say(r.Stderr, "No dispatcher has accepted the schedule yet. It is kept once one has, and `trawl schedules` then lists it.")
 	case r.remote() && !r.isAccepted:
 		say(r.Stderr, "No dispatcher has accepted the job yet. It runs once one has, unless you stop it with `trawl cancel %s`.", job.ID)
 	case r.remote():

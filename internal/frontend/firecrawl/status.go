@@ -162,6 +162,10 @@ func (list *errorList) add(r *tasks.Result) {
 // cancel answers with the status that the job then has. Its success says whether it has been canceled, and had not ended before.
 func cancel(c *call, kind tasks.Kind) (any, error) {
 	summary, err := c.job(kind)
+	if errors.Is(err, store.ErrNoJob) {
+		_, err = c.Jobs.Withdraw(c.Context(), c.PathValue("id"))
+		return map[string]any{"success": true, "status": firecrawldoc.Canceled}, err
+	}
 	if err != nil {
 		return nil, err
 	}
