@@ -306,3 +306,11 @@ func TestADocumentHasTheLiveStateOfItsControls(t *testing.T) {
 	testkit.Lacks(t, html, "-pin", "Typed words", "data-trawl-stale")
 	testkit.Equal(t, "the page afterwards", tab.text(), shown)
 }
+
+func TestAFieldThatIsNamedLikeAPropertyHidesNothing(t *testing.T) {
+	t.Parallel()
+	site := testkit.NewSite(t, testkit.Pages{"/": `<input name=nextSibling form=f><form id=f>before
+		<input name=firstChild><input name=childNodes>within</form><p>after`})
+	tab := open(t, newPool(t, browserfleet.Config{}), site.URL, browserfleet.SessionOptions{})
+	testkit.Contains(t, testkit.Must(tab.Document(t.Context(), 1<<20)).HTML, "before", "within</form><p>after")
+}

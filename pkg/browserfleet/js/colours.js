@@ -3,6 +3,8 @@
 /** The most by which a channel, of 255, may differ between two colours that look the same. */
 const SAME_COLOUR = 8;
 
+const WHITE = [255, 255, 255, 255];
+
 const PICTURES = "img, picture, video, canvas, svg, iframe, object, embed";
 
 /**
@@ -19,6 +21,8 @@ function plainChannels(colour) {
 class Camouflage {
   /** @type {Map<string, number[]>} */
   channels = new Map();
+  /** @type {Map<Element, number[]>} */
+  coloursBehind = new Map();
   /** @type {Map<Element, number[] | null>} */
   backgrounds = new Map();
   /** @type {{ el: Element, box: DOMRect }[] | null} */
@@ -32,14 +36,30 @@ class Camouflage {
    * @param {CSSStyleDeclaration} style
    */
   hides(el, style) {
-    if (!hasOwnText(el)) return false;
-    const background = this.backgroundOf(el);
-    if (!background) return false;
+    // Nearly all text is cleared by its two colours alone, which are the cheapest to read.
     const ink = this.channelsOf(style.webkitTextFillColor);
+    const behind = this.colourBehind(el, style);
     const opacity = ink[3] / 255;
-    const blends = [0, 1, 2].every((i) => Math.abs(ink[i] - background[i]) * opacity <= SAME_COLOUR);
+    const blends = [0, 1, 2].every((i) => Math.abs(ink[i] - behind[i]) * opacity <= SAME_COLOUR);
+    if (!blends || !hasOwnText(el) || !this.backgroundOf(el)) return false;
     const isOutlined = style.textShadow !== "none" || Number.parseFloat(style.webkitTextStrokeWidth) > 0;
-    return blends && !isOutlined && el.getAnimations().length === 0 && !this.overlapsPaint(el);
+    return !isOutlined && el.getAnimations().length === 0 && !this.overlapsPaint(el);
+  }
+
+  /**
+   * Returns the nearest background colour of el and its ancestors, whatever pictures or effects go with it.
+   * @param {Element} el
+   * @param {CSSStyleDeclaration} style
+   * @returns {number[]}
+   */
+  colourBehind(el, style) {
+    let colour = this.channelsOf(style.backgroundColor);
+    if (colour[3] === 0) {
+      const parent = parentOf(el);
+      colour = parent ? (this.coloursBehind.get(parent) ?? this.colourBehind(parent, getComputedStyle(parent))) : WHITE;
+    }
+    this.coloursBehind.set(el, colour);
+    return colour;
   }
 
   /**
@@ -89,7 +109,7 @@ class Camouflage {
     const parent = parentOf(el);
     if (parent) return this.backgroundOf(parent);
     const isWhite = window === window.top && !style.colorScheme.includes("dark");
-    return isWhite ? [255, 255, 255, 255] : null;
+    return isWhite ? WHITE : null;
   }
 
   /**

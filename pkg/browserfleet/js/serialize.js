@@ -80,10 +80,25 @@ const URL_ATTRIBUTES = ["href", "src", "poster", "action", "data-src"];
  */
 function drawnChildren(el) {
   const shadow = shadowOf(el);
-  const children = Array.from((shadow ?? el).childNodes).flatMap(filledSlot);
+  const children = [];
+  const nodes = Reflect.get(Node.prototype, "childNodes", shadow ?? el); // a form's field may have that name
+  for (let i = 0, count = nodes.length; i < count; i++) {
+    const child = nodes[i];
+    if (!isSlot(child)) children.push(child);
+    else for (const node of filledSlot(child)) children.push(node);
+  }
+  if (!shadow) return children;
   // Scripts are not drawn, but may hold the page's linked data.
-  const scripts = shadow ? Array.from(el.children).filter((child) => isTag(child, "script") && !child.assignedSlot) : [];
+  const scripts = Array.from(el.children).filter((child) => isTag(child, "script") && !child.assignedSlot);
   return [...children, ...scripts];
+}
+
+/**
+ * @param {Node} node
+ * @returns {node is HTMLSlotElement}
+ */
+function isSlot(node) {
+  return isElement(node) && isTag(node, "slot");
 }
 
 /**
@@ -91,7 +106,7 @@ function drawnChildren(el) {
  * @returns {Node[]}
  */
 function filledSlot(node) {
-  if (!isElement(node) || !isTag(node, "slot")) return [node];
+  if (!isSlot(node)) return [node];
   const assigned = node.assignedNodes();
   return (assigned.length > 0 ? assigned : Array.from(node.childNodes)).flatMap(filledSlot);
 }
@@ -115,17 +130,18 @@ class Copier {
    */
   copy(node) {
     if (!isElement(node)) return this.inert.importNode(node);
-    if (node.matches("iframe, frame") && isShown(node)) return this.markFrame(/** @type {HTMLIFrameElement} */ (node));
+    const tag = node.localName;
+    if ((tag === "iframe" || tag === "frame") && isShown(node)) return this.markFrame(/** @type {HTMLIFrameElement} */ (node));
     // A sheet in a shadow root would pass for one of the whole page.
-    if (node.matches("style, link") && node.getRootNode() !== document) return this.inert.createTextNode("");
-    if (isTag(node, "template")) return this.inert.importNode(node, true);
+    if ((tag === "style" || tag === "link") && node.getRootNode() !== document) return this.inert.createTextNode("");
+    if (tag === "template") return this.inert.importNode(node, true);
 
     const copy = this.emptyCopy(node);
     this.noteHiding(node, copy);
-    if (isTag(node, "noscript"))
+    if (tag === "noscript")
       copy.innerHTML = node.textContent; // as text, its markup would be escaped
     else this.copyChildren(node, copy);
-    if (node.matches("input, option, textarea")) stateUpdate(node)?.(copy);
+    if (tag === "input" || tag === "option" || tag === "textarea") stateUpdate(node)?.(copy);
     if (!shadowOf(node)) return copy;
 
     this.hasShadowText ||= collapse(copy.textContent) !== collapse(node.textContent);
@@ -148,8 +164,12 @@ class Copier {
    */
   copyChildren(el, copy) {
     const list = listWithLostRows(el);
-    const present = new Set(list?.presentRows());
-    const gathered = list?.copies() ?? [];
+    if (!list) {
+      for (const child of drawnChildren(el)) copy.appendChild(this.copy(child));
+      return;
+    }
+    const present = new Set(list.presentRows());
+    const gathered = list.copies();
     for (const child of drawnChildren(el)) {
       if (!present.has(/** @type {HTMLElement} */ (child))) copy.append(this.copy(child));
       else for (const row of gathered.splice(0)) copy.append(row);
