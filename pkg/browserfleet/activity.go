@@ -127,7 +127,7 @@ func (a *activity) hasTab(id proto.TargetTargetID) bool {
 	return slices.ContainsFunc(a.openTabs(), func(t *tab) bool { return t.id == proto.PageFrameID(id) })
 }
 
-// beginAction forgets what the last action set off. A request that has outlasted
+// beginAction forgets what the last action set off. A request or a script that has outlasted
 // the wait for that one is the page's own business.
 func (a *activity) beginAction() {
 	a.update(func() {
@@ -137,6 +137,9 @@ func (a *activity) beginAction() {
 			t.stopWaiting(id)
 		}
 		clear(t.repeats)
+		if a.screen == nil { // an expansion's scroll may be for a script that is yet to run
+			t.traffic.lastScript = time.Time{}
+		}
 	})
 }
 

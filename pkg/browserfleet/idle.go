@@ -85,6 +85,8 @@ type traffic struct {
 	// hasCompany is set if the document has had a frame or a socket, which may speak at any time, or too many requests to follow.
 	hasCompany bool
 	lastDoubt  time.Time // see doubtTime
+	// lastScript is when a script came that a script had asked for. Another thread may still be compiling it.
+	lastScript time.Time
 }
 
 func (t *traffic) begin(e *event) {
@@ -98,7 +100,7 @@ func (t *traffic) begin(e *event) {
 
 func (t *traffic) end(id string) {
 	if t.inFlight[id] {
-		t.lastDoubt = time.Now() // another thread may still be compiling it
+		t.lastScript = time.Now()
 	}
 	delete(t.inFlight, id)
 }
@@ -114,6 +116,7 @@ func (a *activity) calm(t *tab) (stirs int, isCalm bool) {
 	defer a.mu.Unlock()
 	isWaiting := t.loading || len(t.requests)+len(t.traffic.inFlight) > 0
 	// Tabs that one has opened can change each other.
-	isInDoubt := len(a.tabs) > 1 || t.traffic.hasCompany || time.Since(t.traffic.lastDoubt) < doubtTime
+	hasCompany := len(a.tabs) > 1 || t.traffic.hasCompany
+	isInDoubt := hasCompany || min(time.Since(t.traffic.lastDoubt), time.Since(t.traffic.lastScript)) < doubtTime
 	return t.traffic.stirs, a.current == t && !isWaiting && !isInDoubt
 }
