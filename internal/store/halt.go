@@ -17,12 +17,15 @@ func (j *Jobs) Cancel(ctx context.Context, job string) error {
 	if summary, err := j.Status(ctx, job); err != nil || summary.Status != tasks.StatusRunning {
 		return err
 	}
-	ctx, cancel := streams.FailWhenFull(ctx)
-	defer cancel()
-	return j.Halt(ctx, job, errCanceled())
+	return j.haltAsCanceled(ctx, job)
 }
 
-func errCanceled() *tasks.Error { return tasks.Errorf(tasks.CodeCanceled, "the job was canceled") }
+// haltAsCanceled does not wait for room in a full store, since a caller is waiting.
+func (j *Jobs) haltAsCanceled(ctx context.Context, id string) error {
+	ctx, cancel := streams.FailWhenFull(ctx)
+	defer cancel()
+	return j.Halt(ctx, id, tasks.Errorf(tasks.CodeCanceled, "the job was canceled"))
+}
 
 // Halt stores an order to stop a job.
 func (j *Jobs) Halt(ctx context.Context, job string, cause *tasks.Error) error {

@@ -56,9 +56,7 @@ func (j *Jobs) CancelSubmission(ctx context.Context, receipt uint64, id string) 
 }
 
 func (j *Jobs) storeWithdrawal(ctx context.Context, receipt uint64) error {
-	ctx, cancel := streams.FailWhenFull(ctx)
-	defer cancel()
-	return j.Halt(ctx, tasks.ReceiptID(receipt), errCanceled())
+	return j.haltAsCanceled(ctx, tasks.ReceiptID(receipt))
 }
 
 // HaltIfWithdrawn must be called once a job's record is stored, and before its first task is released.
